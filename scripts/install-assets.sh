@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Installs etcd, kube-apiserver, kube-controller-manager and kubectl into .assets/, where the tests look for them,
+# and the newest Node LTS beside them, for the test of the installed package.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+if ! command -v micromamba >/dev/null; then
+  echo "micromamba is not on PATH; install it, or set KUBEBUILDER_ASSETS to a folder with etcd, kube-apiserver and kubectl" >&2
+  exit 1
+fi
+[ -x .assets/kubernetes/bin/kube-apiserver ] ||
+  micromamba create -q -y -p "$PWD/.assets/kubernetes" -c conda-forge kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd
+[ -x .assets/node-lts/bin/node ] || micromamba create -q -y -p "$PWD/.assets/node-lts" -c conda-forge nodejs=26

@@ -1,0 +1,69 @@
+/** `T`, read-only at every depth. Whatever the runtime hands out is frozen too, so a mutation throws. */
+export type Frozen<T> = T extends object ? { readonly [K in keyof T]: Frozen<T[K]> } : T;
+
+/** `T`, writable at every depth: the copy that `update` hands to its callback. */
+export type Draft<T> = T extends object ? { -readonly [K in keyof T]: Draft<T[K]> } : T;
+
+export type JsonObject = Record<string, unknown>;
+
+export function isRecord(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function isList(value: unknown): value is readonly unknown[] {
+  return Array.isArray(value);
+}
+
+/** Reads an own property, so that keys such as `constructor` and `__proto__` are ordinary data. */
+export function member(value: unknown, key: string): unknown {
+  return isRecord(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+}
+
+/** Writes an own property, also when it is named `__proto__`. */
+export function setMember(target: JsonObject, key: string, value: unknown): void {
+  if (key !== '__proto__') target[key] = value;
+  else Object.defineProperty(target, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+export function deepFreeze<T>(value: T): T {
+  if (typeof value !== 'object' || value === null) return value;
+  if (isList(value)) for (const item of value) deepFreeze(item);
+  else for (const key in value) deepFreeze(value[key]);
+  return Object.freeze(value);
+}
+
+/** A deep copy as the server would receive it: `undefined` members are dropped, and dates become strings. */
+export function jsonCopy<T>(value: T): Draft<T> {
+  return JSON.parse(JSON.stringify(value)) as Draft<T>;
+}
+
+/**
+ * Structural equality, in which an `undefined` member is an absent one. Instances of classes other than Date, Set and
+ * Map may hide their state, so they are equal only to themselves.
+ */
+export function deepEqual(a: unknown, b: unknown): boolean {
+  if (a === b || Object.is(a, b)) return true;
+  if (isList(a)) return isList(b) && a.length === b.length && a.every((item, i) => deepEqual(item, b[i]));
+  if (!isRecord(a) || !isRecord(b)) return false;
+  if (!isPlain(a) || !isPlain(b)) {
+    if (a instanceof Date && b instanceof Date) return a.getTime() === b.getTime();
+    if ((a instanceof Set && b instanceof Set) || (a instanceof Map && b instanceof Map))
+      return deepEqual([...a], [...b]);
+    return false;
+  }
+  for (const key in a) if (!deepEqual(a[key], member(b, key))) return false;
+  for (const key in b) if (b[key] !== undefined && !Object.hasOwn(a, key)) return false;
+  return true;
+}
+
+function isPlain(value: object): boolean {
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === Object.prototype || prototype === null;
+}
+
+/** JSON with sorted keys: equal values give equal text. */
+export function canonicalJson(value: unknown): string {
+  const sorted = (_key: string, item: unknown): unknown =>
+    isRecord(item) ? Object.fromEntries(Object.entries(item).toSorted(([a], [b]) => (a < b ? -1 : 1))) : item;
+  return JSON.stringify(value, sorted) ?? 'null';
+}

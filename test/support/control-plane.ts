@@ -1,0 +1,119 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { generateKeyPairSync, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { asset } from './assets.ts';
+import { call, kubeconfigFor, type Server } from './server.ts';
+
+export interface ControlPlane extends Server {
+  /** Where etcd keeps its data. */
+  readonly dataFolder: string;
+  /** Stops both processes, calls `meanwhile`, and starts them again on the same ports. */
+  restart(meanwhile?: () => void): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** Starts a real etcd and kube-apiserver on loopback. `flags` are added to the API server's. */
+export async function startControlPlane(flags: readonly string[] = []): Promise<ControlPlane> {
+  const folder = mkdtempSync(join(tmpdir(), 'evenkeel-control-plane-'));
+  const file = (name: string): string => join(folder, name);
+  const [port, clientPort, peerPort] = await freePorts(3);
+  const url = `https://127.0.0.1:${port}`;
+  const etcdUrl = `http://127.0.0.1:${clientPort}`;
+  const token = randomUUID();
+  writeFileSync(file('tokens.csv'), `${token},admin,admin,system:masters\n`, { mode: 0o600 });
+  const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+  writeFileSync(file('accounts.key'), privateKey.export({ type: 'sec1', format: 'pem' }), { mode: 0o600 });
+
+  let processes: ChildProcess[] = [];
+  const kill = (): void => processes.forEach((child) => child.kill('SIGKILL'));
+  process.on('exit', kill);
+
+  function launch(name: string, args: readonly string[]): void {
+    const log = openSync(file('log'), 'a');
+    processes.push(spawn(asset(name), args, { stdio: ['ignore', log, log] }));
+    closeSync(log);
+  }
+
+  async function up(): Promise<string> {
+    launch('etcd', [
+      `--data-dir=${file('etcd')}`,
+      '--unsafe-no-fsync',
+      `--listen-client-urls=${etcdUrl}`,
+      `--advertise-client-urls=${etcdUrl}`,
+      `--listen-peer-urls=http://127.0.0.1:${peerPort}`,
+    ]);
+    launch('kube-apiserver', [
+      `--etcd-servers=${etcdUrl}`,
+      `--cert-dir=${folder}`,
+      '--bind-address=127.0.0.1',
+      '--advertise-address=127.0.0.1',
+      '--endpoint-reconciler-type=none',
+      `--secure-port=${port}`,
+      `--token-auth-file=${file('tokens.csv')}`,
+      '--authorization-mode=RBAC',
+      '--disable-admission-plugins=ServiceAccount',
+      `--service-account-key-file=${file('accounts.key')}`,
+      `--service-account-signing-key-file=${file('accounts.key')}`,
+      '--service-account-issuer=https://kubernetes.default.svc',
+      '--service-cluster-ip-range=10.96.0.0/16',
+      ...flags,
+    ]);
+    for (let tries = 0; tries < 1200 && processes.every((child) => child.exitCode === null); tries++) {
+      await delay(100);
+      if (!existsSync(file('apiserver.crt'))) continue;
+      const ca = readFileSync(file('apiserver.crt'), 'utf8');
+      const ready = (path: string): Promise<boolean> =>
+        call({ url, ca, token }, 'GET', path).then(
+          ({ status }) => status === 200,
+          () => false,
+        );
+      if ((await ready('/readyz')) && (await ready('/api/v1/namespaces/default'))) return ca;
+    }
+    await down();
+    throw new Error(`the control plane did not start:\n${readFileSync(file('log'), 'utf8').slice(-3000)}`);
+  }
+
+  async function down(): Promise<void> {
+    // The API server would wait a minute for its watchers; etcd needs a clean stop to flush its data.
+    for (const [index, child] of [...processes.entries()].toReversed()) {
+      if (child.exitCode !== null || child.signalCode !== null) continue;
+      child.kill(index === 0 ? 'SIGTERM' : 'SIGKILL');
+      await once(child, 'exit');
+    }
+    processes = [];
+  }
+
+  const ca = await up();
+  writeFileSync(file('kubeconfig'), kubeconfigFor({ url, ca, token }), { mode: 0o600 });
+  return {
+    url,
+    ca,
+    token,
+    servingKey: readFileSync(file('apiserver.key'), 'utf8'),
+    kubeconfig: file('kubeconfig'),
+    dataFolder: file('etcd'),
+    async restart(meanwhile) {
+      await down();
+      meanwhile?.();
+      await up();
+    },
+    async stop() {
+      await down();
+      process.off('exit', kill);
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
+
+async function freePorts(count: number): Promise<number[]> {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = servers.map((server) => (server.address() as AddressInfo).port);
+  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  return ports;
+}

@@ -1,0 +1,19 @@
+import type { TestProject } from 'vitest/node';
+import { lacksControlPlane } from './assets.ts';
+import { startControlPlane } from './control-plane.ts';
+import type { Server } from './server.ts';
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    /** The control plane that test files share. Each test keeps to a namespace or an API group of its own. */
+    server: Server;
+  }
+}
+
+export default async function setup(project: TestProject): Promise<(() => Promise<void>) | undefined> {
+  if (lacksControlPlane()) return undefined;
+  const plane = await startControlPlane();
+  const { url, ca, token, servingKey, kubeconfig } = plane;
+  project.provide('server', { url, ca, token, servingKey, kubeconfig });
+  return () => plane.stop();
+}
