@@ -1,0 +1,82 @@
+import { Composer, type CST, Lexer, LineCounter, Parser } from 'yaml';
+import { isList, member } from '../json.ts';
+import { errorAt } from '../text.ts';
+import { splitJsonStream } from './json-stream.ts';
+import { LIMITS, TOO_DEEP } from './limits.ts';
+import { syntaxProblem } from './syntax-problem.ts';
+import { type Expansion, JsonBuilder } from './to-json.ts';
+
+/** The keys and indexes that lead to a value. */
+export type Path = readonly (string | number)[];
+
+/** One document of a text, as plain JSON. */
+export interface SourceDocument {
+  readonly value: unknown;
+  /** The line of the entry at this path, or else of the nearest one around it. */
+  lineOf(path: Path): number;
+}
+
+/**
+ * The documents of a YAML or JSON text, as Kubernetes reads them, less the empty ones. A broken text is a `UsageError`
+ * that gives `file` and the line, and quotes nothing.
+ */
+export function* parseDocuments(text: string, file: string): Generator<SourceDocument> {
+  const expansion: Expansion = { values: 0, characters: 0 };
+  let linesBefore = 0;
+  for (const piece of splitJsonStream(text)) {
+    const lines = new LineCounter();
+    lines.addNewLine(0);
+    for (let end = piece.indexOf('\n'); end >= 0; end = piece.indexOf('\n', end + 1)) lines.addNewLine(end + 1);
+    const base = linesBefore;
+    // What is found missing at the very end belongs to the last line, not to the one after it.
+    const lineAt = (offset: number): number => base + lines.linePos(Math.min(offset, piece.length - 1)).line;
+    const error = (offset: number, problem: string): Error => errorAt(file, lineAt(offset), problem);
+    // Scalars stay text, to be given Kubernetes' meaning later; the parser's own search for repeated keys is quadratic.
+    const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, merge: false, uniqueKeys: false });
+    for (const { contents, errors } of composer.compose(boundedTokens(piece, error), true, piece.length)) {
+      if (errors[0]) throw error(errors[0].pos[0], syntaxProblem(errors[0]));
+      const builder = new JsonBuilder(expansion, error);
+      const value = builder.build(contents);
+      if (contents === null || value === null) continue;
+      const [start] = contents.range;
+      yield { value, lineOf: (path) => lineAt(offsetOf(value, path, builder.offsets) ?? start) };
+    }
+    linesBefore += lines.lineStarts.length - 1;
+  }
+}
+
+/** The only document of a text, or `undefined` if it has none. */
+export function parseDocument(text: string, file: string): SourceDocument | undefined {
+  const [first, second] = parseDocuments(text, file);
+  if (second) throw errorAt(file, second.lineOf([]), 'a second document starts here; this file takes only one');
+  return first;
+}
+
+/** Feeds the parser by hand, so that a text beyond the limits is refused before it is held in memory or recursed into. */
+function* boundedTokens(text: string, error: (offset: number, problem: string) => Error): Generator<CST.Token> {
+  const parser = new Parser();
+  let count = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) {
+      if (token.type === 'error') throw error(token.offset, syntaxProblem({ code: 'UNEXPECTED_TOKEN', message: '' }));
+      if (token.type === 'document') count = 0;
+      yield token;
+    }
+    // The stack also holds the document, and the scalar being read.
+    if (parser.stack.length > LIMITS.depth + 2) throw error(parser.offset, TOO_DEEP);
+    if (++count > LIMITS.tokens) {
+      throw error(parser.offset, `one document has more than ${LIMITS.tokens} tokens; split it into several`);
+    }
+  }
+  yield* parser.end();
+}
+
+function offsetOf(root: unknown, path: Path, offsets: JsonBuilder['offsets']): number | undefined {
+  let value = root;
+  let offset: number | undefined;
+  for (const step of path) {
+    offset = offsets.get(value)?.get(step) ?? offset;
+    value = isList(value) ? value[Number(step)] : member(value, String(step));
+  }
+  return offset;
+}

@@ -1,0 +1,28 @@
+import type { YAMLError } from 'yaml';
+
+/** The cause of a syntax error and its remedy, in words of ours: the parser's own quote the text, which may be secret. */
+export function syntaxProblem({ code, message }: Pick<YAMLError, 'code' | 'message'>): string {
+  switch (code) {
+    case 'TAB_AS_INDENT':
+      return 'a tab is used for indentation; use spaces';
+    case 'BAD_INDENT':
+      return message.startsWith('Flow')
+        ? 'a [ or { is not closed, or its lines are not indented; close it, or indent them further than its key'
+        : 'the indentation does not match the lines before; line up the entries of one map or list';
+    case 'BAD_DQ_ESCAPE':
+      return 'a backslash in double quotes starts no known escape; double it, or use single quotes';
+    case 'BAD_SCALAR_START':
+      return 'a value starts with a character that YAML reserves; put the value in quotes';
+    case 'BLOCK_AS_IMPLICIT_KEY':
+    case 'MULTILINE_IMPLICIT_KEY':
+      return 'a key stands where none can; check the indentation and the colons, and quote a value that holds ": "';
+    case 'MISSING_CHAR':
+      return message.includes('quote')
+        ? 'a quote is not closed, or its lines are not indented; close it, or indent them further than its key'
+        : 'a colon, comma, dash, space or bracket is missing; check this line and the one before';
+    case 'KEY_OVER_1024_CHARS':
+      return 'a key is longer than 1024 characters; shorten it';
+    default:
+      return 'this is not valid YAML or JSON; check the indentation, quotes and brackets here and just before';
+  }
+}
