@@ -1,0 +1,57 @@
+/** A token or PEM text, inline or in a file. */
+export type Material = {
+  /** For messages: `file:line: field`. */
+  readonly origin: string;
+} & (
+  | { readonly type: 'inline'; readonly text: string }
+  | {
+      readonly type: 'file';
+      /** As written. If it is relative, it starts from the folder of `kubeconfig`. */
+      readonly path: string;
+      readonly kubeconfig: string;
+    }
+);
+
+/** Where an API server is, and how to trust it. */
+export interface Cluster {
+  /** Without user, password, query or fragment. */
+  readonly server: URL;
+  /** Without one, Node's own authorities are trusted. */
+  readonly ca?: Material;
+  readonly insecure?: boolean;
+  readonly serverName?: string;
+  readonly proxy?: URL;
+  /** What the cluster's entry holds for an exec plugin. */
+  readonly pluginConfig?: unknown;
+}
+
+/** A program that prints a credential. */
+export interface Plugin {
+  /** For messages: `file:line`. */
+  readonly origin: string;
+  readonly apiVersion: string;
+  /** As written. If it is a relative path, it starts from the folder of `kubeconfig`. */
+  readonly command: string;
+  readonly kubeconfig: string;
+  readonly args: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+  readonly installHint?: string;
+  readonly provideClusterInfo: boolean;
+}
+
+/** Who makes the requests. A user with a `plugin` has no other credential. */
+export interface User {
+  readonly token?: Material;
+  readonly basic?: { readonly username: string; readonly password: string };
+  readonly certificate?: { readonly cert: Material; readonly key: Material };
+  readonly plugin?: Plugin;
+  /** Headers for every request. */
+  readonly impersonation?: Readonly<Record<string, string[]>>;
+}
+
+/** All that one context says. Nothing in it has been read from disk or run. */
+export interface Profile {
+  readonly cluster: Cluster;
+  readonly user: User;
+  readonly namespace: string;
+}

@@ -1,0 +1,83 @@
+import { once } from 'node:events';
+import { connect as connectTcp, isIP, type Socket } from 'node:net';
+import { connect as connectTls, type ConnectionOptions, type SecureContext } from 'node:tls';
+import { messageOf } from '../../model/errors.ts';
+import type { Cluster } from '../kubeconfig/profile.ts';
+import { ConnectionError, type ConnectionFault } from '../transport.ts';
+import { addressOf } from './address.ts';
+import { codeOf } from './read-text.ts';
+import { openTunnel } from './tunnel.ts';
+
+/** A connection that is being made. */
+export interface Dial {
+  /** Resolves after the handshake, so that a request that fails before then was certainly not sent. */
+  readonly socket: Promise<Socket>;
+  cancel(): void;
+}
+
+/** Connects to a cluster's server, through its proxy if it has one. Fails with a `ConnectionError`. */
+export function dial({ server, proxy, serverName, insecure }: Cluster, secureContext: SecureContext | undefined): Dial {
+  const cancelled = new AbortController();
+  const layers: Socket[] = [];
+  const destroy = (): void => layers.toReversed().forEach((layer) => layer.destroy());
+
+  async function add(layer: Socket, ready: string): Promise<Socket> {
+    // An error between two steps has no other listener, and the next step notices the closed socket.
+    layers.push(layer.on('error', () => undefined));
+    await once(layer, ready, { signal: cancelled.signal });
+    return layer;
+  }
+
+  function secure(socket: Socket, host: string, options: ConnectionOptions): Promise<Socket> {
+    if (socket.destroyed) throw new Error('the connection was closed');
+    // An address is checked against the certificate, but may not be sent as the server's name.
+    const servername = isIP(host) ? undefined : host;
+    return add(connectTls({ socket, host, servername, ...options }), 'secureConnect');
+  }
+
+  async function connect(): Promise<Socket> {
+    const first = addressOf(proxy ?? server);
+    let step = proxy ? `cannot reach the proxy ${proxy.protocol}//${proxy.host}` : `cannot reach ${server.origin}`;
+    let fault: ConnectionFault = 'refused';
+    try {
+      let socket = await add(connectTcp({ ...first, noDelay: true }), 'connect');
+      if (proxy) {
+        fault = 'tls';
+        if (proxy.protocol === 'https:') socket = await secure(socket, first.host, { rejectUnauthorized: !insecure });
+        fault = 'refused';
+        step = `the proxy ${proxy.protocol}//${proxy.host} did not connect to ${server.origin}`;
+        await openTunnel(socket, proxy, server);
+      }
+      if (server.protocol === 'http:') return socket;
+      fault = 'tls';
+      step = `the TLS handshake with ${server.origin} failed`;
+      return await secure(socket, serverName ?? addressOf(server).host, {
+        secureContext,
+        rejectUnauthorized: !insecure,
+      });
+    } catch (cause) {
+      destroy();
+      const code = codeOf(cause);
+      if (code === 'ETIMEDOUT') fault = 'timeout';
+      else if (code === 'ECONNRESET' || code === 'EPIPE') fault = 'reset';
+      throw new ConnectionError(`${step}: ${explain(cause)}`, { fault, sent: false, cause });
+    }
+  }
+
+  return {
+    socket: connect(),
+    cancel() {
+      cancelled.abort();
+      destroy();
+    },
+  };
+}
+
+function explain(error: unknown): string {
+  const code = codeOf(error);
+  if (code === 'ERR_SSL_WRONG_VERSION_NUMBER') return 'it does not speak TLS; check the scheme and the port';
+  if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') return `${messageOf(error)}; check server, or set tls-server-name`;
+  if (/SELF_SIGNED|UNABLE_TO_|SIGNATURE/.test(code))
+    return 'its certificate is not trusted; check certificate-authority';
+  return messageOf(error).trim();
+}

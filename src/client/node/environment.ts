@@ -1,0 +1,11 @@
+import type { Clock } from '../../model/clock.ts';
+
+/** Environment variables, as in `process.env`. */
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** What credentials need from outside. */
+export interface Surroundings {
+  readonly clock: Clock;
+  readonly env: Environment;
+  readonly warn: (message: string) => void;
+}

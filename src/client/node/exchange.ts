@@ -1,0 +1,104 @@
+import { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders, request as httpRequest } from 'node:http';
+import { messageOf } from '../../model/errors.ts';
+import { ConnectionError, type ConnectionFault, type Reply } from '../transport.ts';
+import type { Dial } from './dial.ts';
+import type { Pool, PoolRequest } from './pool.ts';
+import { codeOf } from './read-text.ts';
+import { ReplyBody } from './reply-body.ts';
+
+/** A request as it goes on the wire. */
+export interface Outgoing {
+  readonly method: string;
+  readonly path: string;
+  readonly headers: OutgoingHttpHeaders;
+  readonly body: Buffer | undefined;
+}
+
+/** One request on one connection, from the dial to the end of the reply. */
+export class Exchange {
+  /** Rejects with a `ConnectionError`, or with the reason given to `abort`. */
+  readonly reply: Promise<Reply>;
+  readonly #server: string;
+  readonly #ended: (exchange: Exchange) => void;
+  #reject: ((reason: unknown) => void) | undefined;
+  #request: ClientRequest | undefined;
+  #dial: Dial | undefined;
+  #body: ReplyBody | undefined;
+  #over = false;
+
+  /** `ended` is called once, in a later turn or by `abort`, however the exchange ends. */
+  constructor(pool: Pool, server: string, outgoing: Outgoing, ended: (exchange: Exchange) => void) {
+    this.#server = server;
+    this.#ended = ended;
+    this.reply = new Promise((resolve, reject) => {
+      this.#reject = reject;
+      const { method, path, headers, body } = outgoing;
+      const options: PoolRequest = { agent: pool, method, path, headers, dialing: (dial) => (this.#dial = dial) };
+      try {
+        this.#request = httpRequest(options)
+          .on('response', (message) => resolve(this.#receive(message)))
+          .on('error', (error) => this.#break(error))
+          .on('close', () => this.#body ?? this.#break(undefined))
+          .end(body);
+      } catch (cause) {
+        const message = `the request cannot be sent: ${messageOf(cause)}`;
+        queueMicrotask(() => this.abort(new ConnectionError(message, { fault: 'protocol', sent: false, cause })));
+      }
+    });
+  }
+
+  /** Whether the server may have received any of the request. */
+  get sent(): boolean {
+    return Boolean(this.#request?.socket);
+  }
+
+  /** Whether the connection had served an earlier request. */
+  get reused(): boolean {
+    return this.#request?.reusedSocket ?? false;
+  }
+
+  /** Ends the request, or the reading of its reply, with this reason. */
+  abort(reason: unknown, discard = true): void {
+    if (!this.#finish()) return;
+    if (this.#body) this.#body.end({ type: 'failed', error: reason }, discard);
+    else this.#reject?.(reason);
+    if (!this.sent) this.#dial?.cancel();
+    this.#request?.destroy();
+  }
+
+  #receive(message: IncomingMessage): Reply {
+    const body = new ReplyBody(message, () => this.abort(undefined));
+    this.#body = body;
+    message
+      .on('end', () => this.#finish() && body.end({ type: 'whole' }))
+      .on('error', (error) => this.#break(error))
+      .on('close', () => this.#break(undefined));
+    const { headers } = message;
+    // Node has joined every repeated header but this one.
+    const cookies = headers['set-cookie'];
+    const joined = cookies ? { ...headers, 'set-cookie': cookies.join(', ') } : headers;
+    return { status: message.statusCode ?? 0, headers: joined as Reply['headers'], body };
+  }
+
+  #break(cause: unknown): void {
+    if (this.#over) return;
+    if (cause instanceof ConnectionError) return this.abort(cause);
+    const what = this.#body ? `the reply from ${this.#server} was cut short` : `${this.#server} did not reply`;
+    const message = `${what}: ${cause === undefined ? 'the connection was closed' : messageOf(cause).trim()}`;
+    this.abort(new ConnectionError(message, { fault: faultOf(cause), sent: this.sent, cause }), false);
+  }
+
+  #finish(): boolean {
+    if (this.#over) return false;
+    this.#over = true;
+    this.#ended(this);
+    return true;
+  }
+}
+
+function faultOf(error: unknown): ConnectionFault {
+  const code = codeOf(error);
+  if (code === 'ETIMEDOUT') return 'timeout';
+  if (code.startsWith('HPE_')) return 'protocol';
+  return code.startsWith('ERR_SSL_') || code === 'EPROTO' ? 'tls' : 'reset';
+}

@@ -1,0 +1,126 @@
+import { setMaxListeners } from 'node:events';
+import type { OutgoingHttpHeaders } from 'node:http';
+import { messageOf } from '../../model/errors.ts';
+import type { Cluster, Profile } from '../kubeconfig/profile.ts';
+import { ConnectionError, type Reply, type Request, type Transport } from '../transport.ts';
+import type { Credential, Credentials } from './credentials.ts';
+import { Exchange } from './exchange.ts';
+import { Pool } from './pool.ts';
+
+/** HTTP/1.1 to one API server, over connections that are kept for reuse. */
+export class NodeTransport implements Transport {
+  readonly #cluster: Cluster;
+  readonly #credentials: Credentials;
+  readonly #origin: string;
+  readonly #prefix: string;
+  readonly #headers: OutgoingHttpHeaders;
+  readonly #exchanges = new Set<Exchange>();
+  #pool: Pool | undefined;
+  #closed = false;
+
+  /** It takes over `credentials`, and closes them. */
+  constructor({ cluster, user }: Profile, credentials: Credentials) {
+    this.#cluster = cluster;
+    this.#credentials = credentials;
+    this.#origin = cluster.server.origin;
+    this.#prefix = cluster.server.pathname.replace(/\/+$/, '');
+    this.#headers = { host: cluster.server.host, 'user-agent': `evenkeel (${process.platform}/${process.arch})` };
+    for (const [name, values] of Object.entries(user.impersonation ?? {})) {
+      // Node writes headers as Latin-1, and the server reads them as UTF-8.
+      this.#headers[name] = values.map((value) => Buffer.from(value).toString('latin1'));
+    }
+  }
+
+  async send(request: Request): Promise<Reply> {
+    const { signal } = request;
+    // Any number of requests may share a signal, and Node would warn of a leak at the eleventh.
+    setMaxListeners(0, signal);
+    let credential = this.#credentials.current() ?? (await this.#wait(signal, () => this.#credentials.renew()));
+    let mayRepeat = request.method === 'GET';
+    let mayRenew = true;
+    for (;;) {
+      const exchange = this.#begin(request, credential);
+      let reply: Reply;
+      try {
+        reply = await exchange.reply;
+      } catch (error) {
+        // A server may close an idle connection just as it is reused, and then it has closed the others too.
+        if (!mayRepeat || !exchange.reused || !isReset(error) || signal.aborted || this.#closed) throw error;
+        mayRepeat = false;
+        this.dropIdle();
+        continue;
+      }
+      if (reply.status !== 401 || !mayRenew) return reply;
+      mayRenew = false;
+      const refused = credential;
+      try {
+        credential = await this.#wait(signal, () => this.#credentials.replace(refused));
+      } catch (error) {
+        exchange.abort(error);
+        throw error;
+      }
+      if (credential === refused) return reply;
+      exchange.abort(undefined);
+    }
+  }
+
+  dropIdle(): void {
+    this.#pool?.dropIdle();
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#credentials.close();
+    for (const exchange of this.#exchanges) exchange.abort(this.#closedError(exchange.sent));
+    this.#pool?.retire();
+  }
+
+  #begin({ method, path, headers: own, body: text, signal }: Request, credential: Credential): Exchange {
+    this.#checkWanted(signal);
+    let pool = this.#pool;
+    if (!pool || pool.secureContext !== credential.secureContext) {
+      pool?.retire();
+      pool = this.#pool = new Pool(this.#cluster, credential.secureContext);
+    }
+    const body = text === undefined ? undefined : Buffer.from(text);
+    const headers = { ...this.#headers, ...own };
+    if (credential.authorization !== undefined) headers.authorization = credential.authorization;
+    if (body) headers['content-length'] = body.length;
+    const abort = (): void => exchange.abort(signal.reason);
+    const exchange = new Exchange(pool, this.#origin, { method, path: this.#prefix + path, headers, body }, () => {
+      this.#exchanges.delete(exchange);
+      signal.removeEventListener('abort', abort);
+    });
+    this.#exchanges.add(exchange);
+    signal.addEventListener('abort', abort);
+    return exchange;
+  }
+
+  /** Others may wait for the same credential, so a signal ends only this wait, and not the work. */
+  #wait(signal: AbortSignal, obtain: () => Promise<Credential>): Promise<Credential> {
+    this.#checkWanted(signal);
+    return new Promise((resolve, reject) => {
+      const abort = (): void => reject(signal.reason);
+      signal.addEventListener('abort', abort);
+      obtain()
+        .finally(() => signal.removeEventListener('abort', abort))
+        .then(resolve, (cause: unknown) => {
+          if (this.#closed) reject(this.#closedError(false));
+          else reject(new ConnectionError(messageOf(cause), { fault: 'credentials', sent: false, cause }));
+        });
+    });
+  }
+
+  #checkWanted(signal: AbortSignal): void {
+    signal.throwIfAborted();
+    if (this.#closed) throw this.#closedError(false);
+  }
+
+  #closedError(sent: boolean): ConnectionError {
+    return new ConnectionError(`the connection to ${this.#origin} was closed on our side`, { fault: 'reset', sent });
+  }
+}
+
+function isReset(error: unknown): boolean {
+  return error instanceof ConnectionError && error.fault === 'reset';
+}

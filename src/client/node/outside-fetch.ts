@@ -1,0 +1,53 @@
+import { setMaxListeners } from 'node:events';
+import type { Agent } from 'undici';
+
+/** The standard `fetch`, which also takes an authority to trust in place of the usual ones, and a client certificate (all PEM). */
+export type Fetch = (
+  url: string | URL,
+  init?: RequestInit & { ca?: string; cert?: string; key?: string },
+) => Promise<Response>;
+
+/** The sets of certificates whose connections are kept for reuse. */
+const MAX_AGENTS = 64;
+
+/** A `fetch` with connections of its own. `close` ends them and every request, and later calls reject. */
+export function createFetch(): { fetch: Fetch; close(): Promise<void> } {
+  /** The least recently used comes first. */
+  const agents = new Map<string, Agent>();
+  const draining = new Set<Agent>();
+  // An agent that is destroyed leaves alone the sockets that are still connecting; this ends them.
+  const closed = new AbortController();
+  setMaxListeners(0, closed.signal);
+
+  function keep(id: string, agent: Agent): void {
+    agents.delete(id);
+    agents.set(id, agent);
+    for (const [oldestId, oldest] of agents) {
+      if (agents.size <= MAX_AGENTS) return;
+      agents.delete(oldestId);
+      draining.add(oldest);
+      oldest.close(() => draining.delete(oldest));
+    }
+  }
+
+  return {
+    async fetch(url, { ca, cert, key, ...init } = {}) {
+      if (!cert !== !key) throw new TypeError('fetch takes cert and key together; give both or neither');
+      const undici = await import('undici');
+      closed.signal.throwIfAborted();
+      const id = JSON.stringify([ca, cert, key]);
+      const connect = { ca, cert, key, allowPartialTrustChain: Boolean(ca), signal: closed.signal };
+      const agent = agents.get(id) ?? new undici.Agent({ connect });
+      keep(id, agent);
+      // Node's own fetch, so that its Response, Headers and FormData are the ones that the caller knows.
+      return fetch(url, { ...init, dispatcher: agent as unknown as RequestInit['dispatcher'] });
+    },
+    async close() {
+      const all = [...agents.values(), ...draining];
+      agents.clear();
+      const destroyed = all.map((agent) => agent.destroy());
+      closed.abort(new Error('fetch is closed, since the operator has stopped'));
+      await Promise.all(destroyed);
+    },
+  };
+}
