@@ -1,0 +1,2 @@
+export * from './model/builtin/index.generated.ts';
+export type { Template, TemplateMeta } from './model/builtin/template.ts';
