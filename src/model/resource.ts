@@ -1,0 +1,122 @@
+import type { Condition } from './condition.ts';
+import { printerColumns } from './crd/columns.ts';
+import { namesOf, splitApiVersion } from './crd/names.ts';
+import { problemsOf } from './crd/problems.ts';
+import { refuse } from './crd/refusal.ts';
+import { ensureSpec, rootSchema } from './crd/root.ts';
+import { addRules } from './crd/rules.ts';
+import { scaleSubresource } from './crd/scale.ts';
+import type { Column, Crd, Rule, ScalePaths, Schema } from './crd/types.ts';
+import type { ZodSchema } from './crd/zod.ts';
+import { UsageError } from './errors.ts';
+import { deepFreeze, type Frozen, isList, isRecord, jsonCopy, member } from './json.ts';
+import { isKind, type Kind } from './kind.ts';
+import type { KubeObject } from './object.ts';
+import { checkOptions } from './options.ts';
+
+export type { Column, Crd, CrdSchema, Rule, ScalePaths, Schema, Validation } from './crd/types.ts';
+
+/** What `defineResource` takes. */
+export interface ResourceOptions<Spec, Status> {
+  /** A group and a version, such as `example.com/v1`. */
+  readonly apiVersion: string;
+  /** In CamelCase, such as `Website`. */
+  readonly kind: string;
+  readonly spec: Schema<Spec>;
+  /** The fields beside `conditions`, each of which becomes optional. The default is none. */
+  readonly status?: Schema<Status>;
+  /** The default is `'Namespaced'`. */
+  readonly scope?: 'Namespaced' | 'Cluster';
+  /** The default is the kind in lower case, with a regular English ending. */
+  readonly plural?: string;
+  /** Other names for kubectl. The default is none. */
+  readonly shortNames?: readonly string[];
+  /** What `kubectl get` shows between the name and the age. The default is nothing. */
+  readonly columns?: readonly Column[];
+  /** Serves the `scale` subresource. The default is not to. */
+  readonly scale?: ScalePaths;
+  /** CEL rules that the API server enforces. The default is none. */
+  readonly rules?: readonly Rule[];
+}
+
+/** An object of a kind that `defineResource` made. */
+export type ResourceObject<Spec, Status> = KubeObject & {
+  spec: Spec;
+  status?: Partial<Status> & { conditions?: Condition[] };
+};
+
+/** A kind of our own, with its definition. */
+export interface Resource<T = KubeObject> extends Kind<T> {
+  /** The CustomResourceDefinition, ready for server-side apply. */
+  readonly crd: Frozen<Crd>;
+  /**
+   * What the schemas, with their refinements, find wrong with an object: empty if it is valid. Each entry has a field's
+   * path and what was expected, never the value. It changes nothing and never throws.
+   */
+  readonly problems: (object: unknown) => string[];
+}
+
+const OPTIONS = ['apiVersion', 'kind', 'spec', 'status', 'scope', 'plural', 'shortNames', 'columns', 'scale', 'rules'];
+
+/**
+ * A kind of our own, from zod schemas: its types, its CRD and its validation. It throws a UsageError that names the
+ * field or the option that a CRD cannot express.
+ */
+export function defineResource<Spec extends object, Status extends object = object>(
+  options: ResourceOptions<Spec, Status>,
+): Resource<ResourceObject<Spec, Status>> {
+  try {
+    checkOptions('the definition', options ?? null, OPTIONS);
+    const spec = options.spec as ZodSchema;
+    const status = options.status as ZodSchema | undefined;
+    return Object.freeze({
+      apiVersion: options.apiVersion,
+      kind: options.kind,
+      crd: deepFreeze(jsonCopy(crdOf(options, spec, status))),
+      problems: (object: unknown) => problemsOf(object, spec, status),
+    });
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    const kind = member(options, 'kind');
+    throw new UsageError(`defineResource${typeof kind === 'string' ? ` ${kind}` : ''}: ${error.message}`);
+  }
+}
+
+/** Whether `defineResource` made this kind. */
+export function isResource(value: unknown): value is Resource {
+  return isKind(value) && isRecord(member(value, 'crd')) && typeof member(value, 'problems') === 'function';
+}
+
+function crdOf(options: ResourceOptions<object, object>, spec: ZodSchema, status: ZodSchema | undefined): Crd {
+  const { scope = 'Namespaced', shortNames = [], columns = [], rules = [], scale } = options;
+  if (scope !== 'Namespaced' && scope !== 'Cluster') refuse('scope', 'is unknown', `use 'Namespaced' or 'Cluster'`);
+  for (const [name, value] of Object.entries({ shortNames, columns, rules })) {
+    if (!isList(value)) refuse(name, 'is not a list', 'put it in brackets');
+  }
+  const { group, version } = splitApiVersion(options.apiVersion);
+  const names = namesOf(group, options.kind, options.plural, shortNames);
+  const root = rootSchema(spec, status);
+  addRules(root, rules);
+  ensureSpec(root);
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${names.plural}.${group}` },
+    spec: {
+      group,
+      names,
+      scope,
+      conversion: { strategy: 'None' },
+      versions: [
+        {
+          name: version,
+          served: true,
+          storage: true,
+          schema: { openAPIV3Schema: root },
+          subresources: { status: {}, scale: scale === undefined ? undefined : scaleSubresource(root, scale) },
+          additionalPrinterColumns: printerColumns(root, columns),
+        },
+      ],
+    },
+  };
+}
