@@ -1,6 +1,7 @@
 import { Composer, type CST, Lexer, LineCounter, Parser } from 'yaml';
 import { isList, member } from '../json.ts';
 import { errorAt } from '../text.ts';
+import { indentContinuations } from './indent-continuations.ts';
 import { splitJsonStream } from './json-stream.ts';
 import { LIMITS, TOO_DEEP } from './limits.ts';
 import { syntaxProblem } from './syntax-problem.ts';
@@ -13,7 +14,7 @@ export type Path = readonly (string | number)[];
 export interface SourceDocument {
   readonly value: unknown;
   /** The line of the entry at this path, or else of the nearest one around it. */
-  lineOf(path: Path): number;
+  readonly lineOf: (path: Path) => number;
 }
 
 /**
@@ -23,7 +24,8 @@ export interface SourceDocument {
 export function* parseDocuments(text: string, file: string): Generator<SourceDocument> {
   const expansion: Expansion = { values: 0, characters: 0 };
   let linesBefore = 0;
-  for (const piece of splitJsonStream(text)) {
+  for (const written of splitJsonStream(text)) {
+    const piece = indentContinuations(written);
     const lines = new LineCounter();
     lines.addNewLine(0);
     for (let end = piece.indexOf('\n'); end >= 0; end = piece.indexOf('\n', end + 1)) lines.addNewLine(end + 1);
@@ -34,7 +36,9 @@ export function* parseDocuments(text: string, file: string): Generator<SourceDoc
     // Scalars stay text, to be given Kubernetes' meaning later; the parser's own search for repeated keys is quadratic.
     const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, merge: false, uniqueKeys: false });
     for (const { contents, errors } of composer.compose(boundedTokens(piece, error), true, piece.length)) {
-      if (errors[0]) throw error(errors[0].pos[0], syntaxProblem(errors[0]));
+      // kubectl takes a comment straight after a quote or a bracket.
+      const broken = errors.find(({ message }) => !message.startsWith('Comments must be separated'));
+      if (broken) throw error(broken.pos[0], syntaxProblem(broken));
       const builder = new JsonBuilder(expansion, error);
       const value = builder.build(contents);
       if (contents === null || value === null) continue;

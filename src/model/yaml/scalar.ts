@@ -35,7 +35,7 @@ function plainValue(text: string): ScalarValue {
   if (TRUE.test(text)) return true;
   if (FALSE.test(text)) return false;
   if (NULL.test(text)) return null;
-  if (!/^[-+.\d]/.test(text)) return text;
+  if (!/^(?:[-+\d]|\.[^_])/.test(text)) return text;
   if (NOT_FINITE.test(text)) return Number.NaN;
   const digits = text.replaceAll('_', '');
   const [, sign, magnitude] = INTEGER.exec(digits) ?? [];

@@ -7,7 +7,7 @@ export function syntaxProblem({ code, message }: Pick<YAMLError, 'code' | 'messa
       return 'a tab is used for indentation; use spaces';
     case 'BAD_INDENT':
       return message.startsWith('Flow')
-        ? 'a [ or { is not closed, or its lines are not indented; close it, or indent them further than its key'
+        ? 'a [ or { before this is not closed; close it'
         : 'the indentation does not match the lines before; line up the entries of one map or list';
     case 'BAD_DQ_ESCAPE':
       return 'a backslash in double quotes starts no known escape; double it, or use single quotes';
@@ -18,7 +18,7 @@ export function syntaxProblem({ code, message }: Pick<YAMLError, 'code' | 'messa
       return 'a key stands where none can; check the indentation and the colons, and quote a value that holds ": "';
     case 'MISSING_CHAR':
       return message.includes('quote')
-        ? 'a quote is not closed, or its lines are not indented; close it, or indent them further than its key'
+        ? 'a quote is not closed; close it'
         : 'a colon, comma, dash, space or bracket is missing; check this line and the one before';
     case 'KEY_OVER_1024_CHARS':
       return 'a key is longer than 1024 characters; shorten it';
