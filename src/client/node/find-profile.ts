@@ -22,6 +22,11 @@ export interface ProfileSearch {
 /** The chosen context of the usual kubeconfigs or, if they have no context, the account of the Pod that we run in. */
 export async function findProfile(search: ProfileSearch, env: Environment): Promise<Profile> {
   const { kubeconfig, context, warn } = search;
+  // CI systems tempt people to pass the content, plain or as base64, and a path is repeated in messages.
+  if (/\n|^\s*\{\s*"|[A-Za-z\d+]{128}/.test(kubeconfig || env.KUBECONFIG || '')) {
+    const name = kubeconfig ? '--kubeconfig' : 'KUBECONFIG';
+    throw new UsageError(`${name} takes a path, not the content; write that to a file`);
+  }
   if (kubeconfig) return chooseContext(parseKubeconfig(await readText(kubeconfig), kubeconfig), context, warn);
 
   const files = env.KUBECONFIG

@@ -34,33 +34,34 @@ export class NodeTransport implements Transport {
   async send(request: Request): Promise<Reply> {
     const { signal } = request;
     // Any number of requests may share a signal, and Node would warn of a leak at the eleventh.
-    setMaxListeners(0, signal);
+    setMaxListeners(Infinity, signal);
     let credential = this.#credentials.current() ?? (await this.#wait(signal, () => this.#credentials.renew()));
     let mayRepeat = request.method === 'GET';
     let mayRenew = true;
+    let sent = false;
     for (;;) {
-      const exchange = this.#begin(request, credential);
-      let reply: Reply;
+      let exchange: Exchange | undefined;
       try {
-        reply = await exchange.reply;
-      } catch (error) {
-        // A server may close an idle connection just as it is reused, and then it has closed the others too.
-        if (!mayRepeat || !exchange.reused || !isReset(error) || signal.aborted || this.#closed) throw error;
-        mayRepeat = false;
-        this.dropIdle();
-        continue;
-      }
-      if (reply.status !== 401 || !mayRenew) return reply;
-      mayRenew = false;
-      const refused = credential;
-      try {
+        exchange = this.#begin(request, credential);
+        const reply = await exchange.reply;
+        if (reply.status !== 401 || !mayRenew) return reply;
+        mayRenew = false;
+        sent = true;
+        const refused = credential;
         credential = await this.#wait(signal, () => this.#credentials.replace(refused));
+        if (credential === refused) return reply;
+        exchange.abort(undefined);
       } catch (error) {
-        exchange.abort(error);
-        throw error;
+        exchange?.abort(error);
+        if (!(error instanceof ConnectionError) || error === signal.reason) throw error;
+        // A server may close an idle connection just as it is reused, and then it has closed the others too.
+        if (mayRepeat && exchange?.reused && error.fault === 'reset') {
+          mayRepeat = false;
+          sent = true;
+          this.dropIdle();
+        } else if (!sent || error.sent) throw error;
+        else throw new ConnectionError(error.message, { fault: error.fault, sent, cause: error.cause });
       }
-      if (credential === refused) return reply;
-      exchange.abort(undefined);
     }
   }
 
@@ -119,8 +120,4 @@ export class NodeTransport implements Transport {
   #closedError(sent: boolean): ConnectionError {
     return new ConnectionError(`the connection to ${this.#origin} was closed on our side`, { fault: 'reset', sent });
   }
-}
-
-function isReset(error: unknown): boolean {
-  return error instanceof ConnectionError && error.fault === 'reset';
 }

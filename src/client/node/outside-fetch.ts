@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Agent } from 'undici';
 
-/** The standard `fetch`, which also takes an authority to trust in place of the usual ones, and a client certificate (all PEM). */
+/** The standard `fetch`, which also takes PEM: `ca` to trust in place of the usual authorities, and `cert` with `key`. */
 export type Fetch = (
   url: string | URL,
   init?: RequestInit & { ca?: string; cert?: string; key?: string },
@@ -11,13 +11,13 @@ export type Fetch = (
 const MAX_AGENTS = 64;
 
 /** A `fetch` with connections of its own. `close` ends them and every request, and later calls reject. */
-export function createFetch(): { fetch: Fetch; close(): Promise<void> } {
+export function createFetch(): { fetch: Fetch; close: () => Promise<void> } {
   /** The least recently used comes first. */
   const agents = new Map<string, Agent>();
   const draining = new Set<Agent>();
   // An agent that is destroyed leaves alone the sockets that are still connecting; this ends them.
   const closed = new AbortController();
-  setMaxListeners(0, closed.signal);
+  setMaxListeners(Infinity, closed.signal);
 
   function keep(id: string, agent: Agent): void {
     agents.delete(id);
