@@ -33,7 +33,10 @@ export function corrected(name: string, schema: OpenApiSchema): OpenApiSchema {
     key,
     NULLABLE[name]?.includes(key) ? { ...field, nullable: true } : field,
   ]);
-  return { ...schema, properties: Object.fromEntries(fields) };
+  // Flow control's conditions are published without the two fields that make a condition.
+  const isCondition = name.startsWith('io.k8s.api.flowcontrol.') && name.endsWith('Condition');
+  const required = isCondition ? ['type', 'status'] : schema.required;
+  return { ...schema, required, properties: Object.fromEntries(fields) };
 }
 
 /** The kind that a schema describes, if it is one of objects with metadata. Lists and options are not. */

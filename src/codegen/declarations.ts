@@ -34,9 +34,8 @@ export function typeText(schema: OpenApiSchema, resolve: Resolve): string {
 /** An exported interface, or an alias if the schema has no fields. */
 export function declareType(name: string, schema: OpenApiSchema, resolve: Resolve): string {
   const text = typeText(schema, resolve);
-  return text.startsWith('{') && text.endsWith('}')
-    ? `export interface ${name} ${text}\n`
-    : `export type ${name} = ${text};\n`;
+  const hasFields = schema.type === 'object' && !schema.nullable && text.startsWith('{\n');
+  return hasFields ? `export interface ${name} ${text}\n` : `export type ${name} = ${text};\n`;
 }
 
 /** An exported interface for the stored objects of a kind. `KubeObject` must be in scope. */

@@ -20,8 +20,8 @@ export interface FlowSchemaCondition {
   lastTransitionTime?: Time;
   message?: string;
   reason?: string;
-  status?: string;
-  type?: string;
+  status: string;
+  type: string;
 }
 
 export interface FlowSchemaSpec {
@@ -78,8 +78,8 @@ export interface PriorityLevelConfigurationCondition {
   lastTransitionTime?: Time;
   message?: string;
   reason?: string;
-  status?: string;
-  type?: string;
+  status: string;
+  type: string;
 }
 
 export interface PriorityLevelConfigurationReference {
