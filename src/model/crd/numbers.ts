@@ -39,7 +39,7 @@ export function numberSchema(checks: readonly Check[], path: string): CrdSchema 
     multipleOf,
     allOf: others.length > 0 ? others.map((other) => ({ multipleOf: other })) : undefined,
   };
-  if (!((schema.minimum ?? 0) <= (schema.maximum ?? Infinity)) && schema.minimum !== undefined) {
+  if (!((schema.minimum ?? -Infinity) <= (schema.maximum ?? Infinity))) {
     refuse(path, 'allows no number', 'mend its bounds');
   }
   return schema;

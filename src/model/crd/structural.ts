@@ -125,7 +125,8 @@ function byType(schema: ZodSchema, checks: readonly Check[], path: string, conve
   }
 }
 
-function isAbsence({ _zod: { values } }: ZodSchema): boolean {
+function isAbsence({ _zod: { values, def } }: ZodSchema): boolean {
+  if (def.type === 'never') return true;
   return values !== undefined && [...values].every((value) => value === null || value === undefined);
 }
 

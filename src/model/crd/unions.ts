@@ -1,5 +1,5 @@
 import { deepEqual, member } from '../json.ts';
-import { oneOfPattern } from './pattern.ts';
+import { demands, intOrString } from './demands.ts';
 import { childPath, refuse } from './refusal.ts';
 import type { CrdSchema } from './types.ts';
 
@@ -65,17 +65,29 @@ function refuseDifference(path: string, key: string): never {
 function merge(options: readonly CrdSchema[], path: string): CrdSchema {
   const types = new Set(options.map((option) => (option['x-kubernetes-int-or-string'] ? 'either' : option.type)));
   const only = (...allowed: unknown[]): boolean => [...types].every((type) => allowed.includes(type));
-  if (types.has(undefined)) return anyValue();
-  if (only('object')) return { ...mergeObjects(options, path), ...demands(options) };
+  const demanding = (structure: CrdSchema): CrdSchema => ({ ...structure, ...demands(options, structure) });
+  if (types.has(undefined)) return absorb(options, path);
+  if (only('object')) return demanding(mergeObjects(options, path));
   if (only('array')) {
     const items = options.flatMap((option) => option.items ?? []);
-    return { type: 'array', items: unite(items, `${path}[*]`), ...demands(options) };
+    return demanding({ type: 'array', items: unite(items, `${path}[*]`) });
   }
-  for (const type of ['string', 'boolean', 'integer'] as const) if (only(type)) return { type, ...demands(options) };
-  if (only('integer', 'number')) return { type: 'number', ...demands(options) };
+  for (const type of ['string', 'boolean', 'integer'] as const) if (only(type)) return demanding({ type });
+  if (only('integer', 'number')) return demanding({ type: 'number' });
   if (only('integer', 'string', 'either')) return intOrString(options);
   const remedy = only('number', 'string') ? 'use z.int() for the number' : ANY_VALUE;
   return refuse(path, `may be ${[...types].join(' or ')}, but a CRD can mix only integers and strings`, remedy);
+}
+
+/** An option that allows any value leaves the others no structure to hang a default or a rule on. */
+function absorb(options: readonly CrdSchema[], path: string): CrdSchema {
+  const inner = ({ properties, items, additionalProperties }: CrdSchema): CrdSchema[] =>
+    [...Object.values(properties ?? {}), items, additionalProperties].filter((part) => part !== undefined);
+  for (let level = options.flatMap(inner); level.length > 0; level = level.flatMap(inner)) {
+    const lost = INDIVISIBLE.find((key) => level.some((field) => field[key] !== undefined));
+    if (lost) refuseDifference(path, lost);
+  }
+  return anyValue();
 }
 
 function mergeObjects(options: readonly CrdSchema[], path: string): CrdSchema {
@@ -84,11 +96,13 @@ function mergeObjects(options: readonly CrdSchema[], path: string): CrdSchema {
   if (values.length > 0) refuse(path, 'may be a record or an object, which a CRD cannot mix', ANY_VALUE);
   const keys = [...new Set(options.flatMap((option) => Object.keys(option.properties ?? {})))];
   const fields = keys.map((key): [string, CrdSchema] => {
-    const present = options.flatMap((option) => (member(option.properties, key) as CrdSchema | undefined) ?? []);
+    const declared = (option: CrdSchema): CrdSchema | undefined => member(option.properties, key) as CrdSchema;
+    // A loose option allows any value in a field that it does not name.
+    const present = options.flatMap(
+      (option) => declared(option) ?? (option['x-kubernetes-preserve-unknown-fields'] ? anyValue() : []),
+    );
     const field = unite(present, childPath(path, key));
-    if ('default' in field && field.default !== undefined && present.length < options.length) {
-      refuseDifference(childPath(path, key), 'default');
-    }
+    if (field.default !== undefined && !options.every(declared)) refuseDifference(childPath(path, key), 'default');
     return [key, field];
   });
   const required = keys.filter((key) => options.every((option) => option.required?.includes(key)));
@@ -99,48 +113,4 @@ function mergeObjects(options: readonly CrdSchema[], path: string): CrdSchema {
     'x-kubernetes-preserve-unknown-fields':
       options.some((option) => option['x-kubernetes-preserve-unknown-fields']) || undefined,
   };
-}
-
-/** Keywords for strings ignore integers and the reverse, so both sets can stand together once no `enum` is left. */
-function intOrString(options: readonly CrdSchema[]): CrdSchema {
-  const sides = (['integer', 'string'] as const).map((side) => {
-    const members = options.filter(({ type }) => type === side || type === undefined);
-    return withoutEnum(members.length === 1 ? demandsOf(members[0] ?? {}) : demands(members), side);
-  });
-  const [integers = {}, strings = {}] = sides;
-  const clash = Object.keys(integers).some((key) => key in strings);
-  return { 'x-kubernetes-int-or-string': true, ...(clash ? { allOf: sides } : { ...integers, ...strings }) };
-}
-
-function withoutEnum({ enum: values, format, ...schema }: CrdSchema, side: 'integer' | 'string'): CrdSchema {
-  if (schema.anyOf) return { ...schema, anyOf: schema.anyOf.map((option) => withoutEnum(option, side)) };
-  if (!values) return schema;
-  if (side === 'string') return { pattern: oneOfPattern(values as string[]) };
-  return { anyOf: (values as number[]).map((value) => ({ minimum: value, maximum: value })) };
-}
-
-function demands(options: readonly CrdSchema[]): CrdSchema {
-  if (options.every((option) => option.enum)) return { enum: [...new Set(options.flatMap((option) => option.enum))] };
-  const anyOf = options.map(demandsOf);
-  return anyOf.some((option) => deepEqual(option, {})) ? {} : { anyOf };
-}
-
-/** A schema less its structure, which the server forbids inside `anyOf`; so it does a field named `metadata`. */
-function demandsOf(schema: CrdSchema): CrdSchema {
-  const { type, title, description, default: _, nullable, additionalProperties, properties, items, ...rest } = schema;
-  const result: CrdSchema = Object.fromEntries(
-    Object.entries(rest).filter(([key, value]) => value !== undefined && !key.startsWith('x-kubernetes-')),
-  );
-  if (type !== 'string') delete result.format;
-  const fields = Object.entries(properties ?? {})
-    .map(([key, field]) => [key, demandsOf(field)] as const)
-    .filter(([key, field]) => key !== 'metadata' && !deepEqual(field, {}));
-  if (fields.length > 0) result.properties = Object.fromEntries(fields);
-  const ofItems = demandsOfItems(items);
-  return ofItems ? { ...result, items: ofItems } : result;
-}
-
-function demandsOfItems(items: CrdSchema | undefined): CrdSchema | undefined {
-  const result = items && demandsOf(items);
-  return deepEqual(result, {}) ? undefined : result;
 }
