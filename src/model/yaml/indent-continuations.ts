@@ -58,13 +58,14 @@ function* lexemes(text: string, from: number): Generator<Lexeme> {
   let offset = from;
   let depth = 0;
   let count = 0;
+  let documents = 0;
   let inScalar = false;
   for (const source of new Lexer().lex(text.slice(from))) {
     const type: Lexeme['type'] = inScalar ? null : CST.tokenType(source);
     inScalar = type === 'scalar';
     if (type === 'flow-map-start' || type === 'flow-seq-start') depth++;
     else if (type === 'flow-map-end' || type === 'flow-seq-end') depth--;
-    else if (type === 'doc-start') count = 0;
+    else if (type === 'doc-start' && ++documents <= LIMITS.documents) count = 0;
     if (depth < 0 || depth > LIMITS.depth || ++count > LIMITS.tokens) return;
     if (type !== null) yield { type, source, offset, depth };
     // These three are marks of the lexer's own, and are not in the text.

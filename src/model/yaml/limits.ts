@@ -4,6 +4,8 @@ export const LIMITS = {
   depth: 200,
   /** Keys, values, punctuation and runs of spaces in one document. The parser's memory follows this, not the bytes. */
   tokens: 1_000_000,
+  /** Documents in one text, empty ones too. */
+  documents: 100_000,
   /** The values that aliases may add to one text. */
   aliasedValues: 250_000,
   /** The characters of strings that aliases may add to one text. */

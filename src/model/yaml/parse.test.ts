@@ -78,6 +78,9 @@ describe('parsing YAML and JSON', () => {
     ['a: 1\nb: !!int hunter2', /^f:2: a value does not fit/],
     ['a: 1\nb: {{ hunter2 }}', /^f:2: .*template/],
     ['a: 1\nb: [hunter2\nc: 1', /^f:3: a \[ or \{ before this is not closed/],
+    ['```yaml\na: hunter2\n```', /^f:1: .*Markdown/],
+    ['a:\u00A0hunter2\nb: 1', /^f:1: .*no-break space/],
+    ['a:\n\u00A0\u00A0b: hunter2', /^f:2: .*no-break space/],
     ['a: 1\nb: .inf', /^f:2: JSON has no infinity/],
     ['a: 1\nb: 9007199254740993', /^f:2: an integer beyond 2\^53/],
     ['a: 1\nb: &hunter2 [*hunter2]', /^f:2: a \*alias is inside its own/],
@@ -116,6 +119,10 @@ describe('the limits', () => {
     const document = `- &a ${'x'.repeat(100_000)}\n${'- *a\n'.repeat(100)}---\n`;
     expect(values(document)).toHaveLength(1);
     expect(() => values(document + document)).toThrow('aliases expand to more than');
+  });
+
+  it('refuse too many documents, empty ones too', () => {
+    expect(() => values('---\n'.repeat(100_001))).toThrow('f:100001: there are more than 100000 documents');
   });
 
   it('refuse a document of too many tokens', () => {

@@ -4,7 +4,7 @@ import { errorAt } from '../text.ts';
 import { indentContinuations } from './indent-continuations.ts';
 import { splitJsonStream } from './json-stream.ts';
 import { LIMITS, TOO_DEEP } from './limits.ts';
-import { syntaxProblem } from './syntax-problem.ts';
+import { pasteProblem, syntaxProblem } from './syntax-problem.ts';
 import { type Expansion, JsonBuilder } from './to-json.ts';
 
 /** The keys and indexes that lead to a value. */
@@ -24,6 +24,7 @@ export interface SourceDocument {
 export function* parseDocuments(text: string, file: string): Generator<SourceDocument> {
   const expansion: Expansion = { values: 0, characters: 0 };
   let linesBefore = 0;
+  let count = 0;
   for (const written of splitJsonStream(text)) {
     const piece = indentContinuations(written);
     const lines = new LineCounter();
@@ -35,10 +36,12 @@ export function* parseDocuments(text: string, file: string): Generator<SourceDoc
     const error = (offset: number, problem: string): Error => errorAt(file, lineAt(offset), problem);
     // Scalars stay text, to be given Kubernetes' meaning later; the parser's own search for repeated keys is quadratic.
     const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, merge: false, uniqueKeys: false });
-    for (const { contents, errors } of composer.compose(boundedTokens(piece, error), true, piece.length)) {
+    for (const { contents, errors, range } of composer.compose(boundedTokens(piece, error), true, piece.length)) {
+      if (++count > LIMITS.documents)
+        throw error(range[0], `there are more than ${LIMITS.documents} documents; split the file`);
       // kubectl takes a comment straight after a quote or a bracket.
       const broken = errors.find(({ message }) => !message.startsWith('Comments must be separated'));
-      if (broken) throw error(broken.pos[0], syntaxProblem(broken));
+      if (broken) throw error(broken.pos[0], pasteProblem(piece, broken.pos[0]) ?? syntaxProblem(broken));
       const builder = new JsonBuilder(expansion, error);
       const value = builder.build(contents);
       if (contents === null || value === null) continue;
@@ -62,7 +65,11 @@ function* boundedTokens(text: string, error: (offset: number, problem: string) =
   let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) {
-      if (token.type === 'error') throw error(token.offset, syntaxProblem({ code: 'UNEXPECTED_TOKEN', message: '' }));
+      if (token.type === 'error')
+        throw error(
+          token.offset,
+          pasteProblem(text, token.offset) ?? syntaxProblem({ code: 'UNEXPECTED_TOKEN', message: '' }),
+        );
       if (token.type === 'document') count = 0;
       yield token;
     }

@@ -26,3 +26,13 @@ export function syntaxProblem({ code, message }: Pick<YAMLError, 'code' | 'messa
       return 'this is not valid YAML or JSON; check the indentation, quotes and brackets here and just before';
   }
 }
+
+/** The problem of a line that has a no-break space where YAML needs a plain one. */
+export const NO_BREAK_SPACE = 'a no-break space stands for a plain one, as in text copied from a page; replace it';
+
+/** The cause of a syntax error at this offset, if it is one of the marks that copying from a page leaves. */
+export function pasteProblem(text: string, offset: number): string | undefined {
+  const [line = ''] = text.slice(text.lastIndexOf('\n', offset) + 1).split('\n', 1);
+  if (line.startsWith('```')) return 'this is a Markdown fence; remove the lines of backticks';
+  return /(?:^ *|[:-])\u00A0/.test(line) ? NO_BREAK_SPACE : undefined;
+}

@@ -2,6 +2,7 @@ import { type Alias, isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scal
 import { deepEqual, isList, isRecord, type JsonObject, setMember } from '../json.ts';
 import { LIMITS, TOO_DEEP } from './limits.ts';
 import { type ScalarValue, scalarValue } from './scalar.ts';
+import { NO_BREAK_SPACE } from './syntax-problem.ts';
 
 /** What aliases have added so far. One is shared by all documents of a text, so that many small ones cannot add up. */
 export interface Expansion {
@@ -71,6 +72,9 @@ export class JsonBuilder {
   }
 
   #key(node: ParsedNode, depth: number): string {
+    // Valid YAML, but the entry would silently land in the wrong map.
+    if (isScalar(node) && node.type === 'PLAIN' && node.source.startsWith('\u00A0'))
+      throw this.#error(node.range[0], NO_BREAK_SPACE);
     const key = this.build(node, depth);
     if (typeof key === 'string' || typeof key === 'number' || typeof key === 'boolean') return String(key);
     throw this.#error(
