@@ -1,4 +1,4 @@
-import { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders, request as httpRequest } from 'node:http';
+import { type ClientRequest, type IncomingMessage, request as httpRequest } from 'node:http';
 import { messageOf } from '../../model/errors.ts';
 import { ConnectionError, type ConnectionFault, type Reply } from '../transport.ts';
 import type { Dial } from './dial.ts';
@@ -10,7 +10,8 @@ import { ReplyBody } from './reply-body.ts';
 export interface Outgoing {
   readonly method: string;
   readonly path: string;
-  readonly headers: OutgoingHttpHeaders;
+  /** Names and values in turn, which Node writes out without building a table of them. */
+  readonly headers: readonly string[];
   readonly body: Buffer | undefined;
 }
 
@@ -33,7 +34,14 @@ export class Exchange {
     this.reply = new Promise((resolve, reject) => {
       this.#reject = reject;
       const { method, path, headers, body } = outgoing;
-      const options: PoolRequest = { agent: pool, method, path, headers, dialing: (dial) => (this.#dial = dial) };
+      const options: PoolRequest = {
+        agent: pool,
+        servername: '',
+        method,
+        path,
+        headers,
+        dialing: (dial) => (this.#dial = dial),
+      };
       try {
         this.#request = httpRequest(options)
           .on('response', (message) => resolve(this.#receive(message)))

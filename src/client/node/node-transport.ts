@@ -1,5 +1,4 @@
 import { setMaxListeners } from 'node:events';
-import type { OutgoingHttpHeaders } from 'node:http';
 import { messageOf } from '../../model/errors.ts';
 import type { Cluster, Profile } from '../kubeconfig/profile.ts';
 import { ConnectionError, type Reply, type Request, type Transport } from '../transport.ts';
@@ -13,7 +12,7 @@ export class NodeTransport implements Transport {
   readonly #credentials: Credentials;
   readonly #origin: string;
   readonly #prefix: string;
-  readonly #headers: OutgoingHttpHeaders;
+  readonly #headers: [name: string, value: string][];
   readonly #exchanges = new Set<Exchange>();
   #pool: Pool | undefined;
   #closed = false;
@@ -24,10 +23,13 @@ export class NodeTransport implements Transport {
     this.#credentials = credentials;
     this.#origin = cluster.server.origin;
     this.#prefix = cluster.server.pathname.replace(/\/+$/, '');
-    this.#headers = { host: cluster.server.host, 'user-agent': `evenkeel (${process.platform}/${process.arch})` };
+    this.#headers = [
+      ['host', cluster.server.host],
+      ['user-agent', `evenkeel (${process.platform}/${process.arch})`],
+    ];
     for (const [name, values] of Object.entries(user.impersonation ?? {})) {
       // Node writes headers as Latin-1, and the server reads them as UTF-8.
-      this.#headers[name] = values.map((value) => Buffer.from(value).toString('latin1'));
+      for (const value of values) this.#headers.push([name, Buffer.from(value).toString('latin1')]);
     }
   }
 
@@ -84,9 +86,11 @@ export class NodeTransport implements Transport {
       pool = this.#pool = new Pool(this.#cluster, credential.secureContext);
     }
     const body = text === undefined ? undefined : Buffer.from(text);
-    const headers = { ...this.#headers, ...own };
-    if (credential.authorization !== undefined) headers.authorization = credential.authorization;
-    if (body) headers['content-length'] = body.length;
+    const headers: string[] = [];
+    for (const [name, value] of this.#headers) if (!(name in own)) headers.push(name, value);
+    for (const [name, value] of Object.entries(own)) headers.push(name, value);
+    if (credential.authorization !== undefined) headers.push('authorization', credential.authorization);
+    if (body || method !== 'GET') headers.push('content-length', String(body?.length ?? 0));
     const abort = (): void => exchange.abort(signal.reason);
     const exchange = new Exchange(pool, this.#origin, { method, path: this.#prefix + path, headers, body }, () => {
       this.#exchanges.delete(exchange);

@@ -6,6 +6,8 @@ import { type Dial, dial } from './dial.ts';
 
 /** The options of a request that goes through a `Pool`. */
 export interface PoolRequest extends ClientRequestArgs {
+  /** The pool knows its server; this spares the agent from working the name out for each request. */
+  readonly servername: '';
   /** Told when the request needs a new connection, so that it can cancel it. */
   readonly dialing?: (dial: Dial) => void;
 }
