@@ -18,3 +18,14 @@ export function messageOf(thrown: unknown): string {
     return 'a value that cannot be printed';
   }
 }
+
+/** The first places in a thrown error's stack, without its message, which may hold what must not be logged. */
+export function traceOf(thrown: unknown): string[] | undefined {
+  try {
+    if (!(thrown instanceof Error) || typeof thrown.stack !== 'string') return undefined;
+    const frames = thrown.stack.replace(thrown.message, '').match(/(?<=^ +at ).*/gm) ?? [];
+    return frames.slice(0, 5).map((frame) => frame.slice(0, 300));
+  } catch {
+    return undefined;
+  }
+}

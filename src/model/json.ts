@@ -19,6 +19,18 @@ export function member(value: unknown, key: string): unknown {
   return isRecord(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }
 
+/** A member that should be a string; the empty one if it is not. */
+export function textAt(value: unknown, key: string): string {
+  const found = member(value, key);
+  return typeof found === 'string' ? found : '';
+}
+
+/** A member that should be a list; the empty one if it is not. */
+export function listAt(value: unknown, key: string): readonly unknown[] {
+  const found = member(value, key);
+  return isList(found) ? found : [];
+}
+
 /** Writes an own property, also when it is named `__proto__`. */
 export function setMember(target: JsonObject, key: string, value: unknown): void {
   if (key !== '__proto__') target[key] = value;

@@ -19,7 +19,8 @@ export interface ServedKind extends Kind {
   readonly plural: string;
   readonly namespaced: boolean;
   readonly verbs: readonly string[];
-  readonly subresources: readonly string[];
+  /** The kind that each subresource takes, by its name. */
+  readonly subresources: Readonly<Record<string, Kind>>;
 }
 
 /**
@@ -45,6 +46,12 @@ export function kindId({ apiVersion, kind: name }: Kind<unknown>): string {
 
 export function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
+/** `Deployment.apps`, or `Pod`: equal for all versions of a kind. */
+export function groupKind({ apiVersion, kind: name }: Kind<unknown>): string {
+  const group = groupOf(apiVersion);
+  return group ? `${name}.${group}` : name;
 }
 
 export function isSecret({ apiVersion, kind: name }: Kind<unknown>): boolean {

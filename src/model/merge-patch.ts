@@ -28,3 +28,11 @@ export function patchedPart(target: unknown, patch: unknown): unknown {
   if (!isRecord(patch) || !isRecord(target)) return target ?? null;
   return Object.fromEntries(Object.keys(patch).map((key) => [key, patchedPart(member(target, key), patch[key])]));
 }
+
+/** Whether a merge patch would change `target`. Removing members from a map that is absent changes nothing. */
+export function patchChanges(target: unknown, patch: unknown): boolean {
+  if (!isRecord(patch)) return !deepEqual(target ?? null, patch);
+  const keys = Object.keys(patch);
+  if (!isRecord(target) && ((target ?? null) !== null || keys.length === 0)) return true;
+  return keys.some((key) => patchChanges(member(target, key), patch[key]));
+}

@@ -1,3 +1,4 @@
+import { UsageError } from './errors.ts';
 import type { Frozen } from './json.ts';
 
 /** An entry of `metadata.ownerReferences`. */
@@ -50,6 +51,19 @@ export function nameOf({ metadata }: StoredObject): ObjectName {
 /** `namespace/name`, or the name alone. No name holds a slash, so this is unique within a kind. */
 export function idOf({ namespace, name }: { readonly namespace?: string; readonly name: string }): string {
   return namespace ? `${namespace}/${name}` : name;
+}
+
+export function nameFromId(id: string): ObjectName {
+  const slash = id.indexOf('/');
+  return { namespace: id.slice(0, Math.max(0, slash)), name: id.slice(slash + 1) };
+}
+
+/** Refuses text that no object can have as its name, because it would not stay one segment of a URL's path. */
+export function checkSegment(what: string, text: unknown): asserts text is string {
+  if (typeof text !== 'string' || text === '') throw new UsageError(`the ${what} is missing; it must be a string`);
+  if (text === '.' || text === '..' || /[/%]|\p{Surrogate}/u.test(text)) {
+    throw new UsageError(`${JSON.stringify(text)} is not a valid ${what}: it may not be . or .., or hold / or %`);
+  }
 }
 
 export function isDeleting(object: StoredObject): boolean {

@@ -1,0 +1,53 @@
+import type { Cancel, Clock } from '../model/clock.ts';
+
+/** Knows who still has work to do, and so when the operator is settled. */
+export class Activity {
+  readonly #clock: Clock;
+  readonly #busy = new Set<object>();
+  #waiters: (() => void)[] = [];
+  #check: Cancel | undefined;
+  #closed = false;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  set(who: object, busy: boolean): void {
+    if (busy) this.#busy.add(who);
+    else if (this.#busy.delete(who)) this.#checkSoon();
+  }
+
+  async during<T>(work: Promise<T>): Promise<T> {
+    this.set(work, true);
+    try {
+      return await work;
+    } finally {
+      this.set(work, false);
+    }
+  }
+
+  /** Lets those go who wait, for nothing more will happen. */
+  close(): void {
+    this.#closed = true;
+    this.#check?.();
+    for (const resolve of this.#waiters.splice(0)) resolve();
+  }
+
+  /** Resolves once nobody is busy. */
+  idle(): Promise<void> {
+    if (this.#closed) return Promise.resolve();
+    return new Promise((resolve) => {
+      this.#waiters.push(resolve);
+      this.#checkSoon();
+    });
+  }
+
+  /** One piece of work often hands over to the next within a turn, so the verdict waits for the turn's end. */
+  #checkSoon(): void {
+    if (this.#busy.size > 0 || this.#waiters.length === 0) return;
+    this.#check ??= this.#clock.after(0, () => {
+      this.#check = undefined;
+      if (this.#busy.size === 0) for (const resolve of this.#waiters.splice(0)) resolve();
+    });
+  }
+}

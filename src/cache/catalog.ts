@@ -1,0 +1,162 @@
+import { Discoverer } from '../client/discovery.ts';
+import { type Cancel, jittered } from '../model/clock.ts';
+import { messageOf } from '../model/errors.ts';
+import { deepEqual } from '../model/json.ts';
+import { groupKind, type Kind, kindId, type ServedKind } from '../model/kind.ts';
+import { Waiting } from '../model/waiting.ts';
+import { Beacon } from './beacon.ts';
+import type { Reachability } from './reachability.ts';
+import { GRACE, type Surroundings } from './surroundings.ts';
+import type { Reader } from './tracking.ts';
+
+export interface CatalogHooks {
+  /** Calls back whenever an object that defines kinds changes, if such objects may be watched. */
+  watchDefinitions(onChange: () => void): Cancel;
+  /** The served kinds have changed. */
+  onChange(): void;
+}
+
+const POLL_INTERVAL = 8000;
+/** Discovery trails a new definition by a moment, so it is asked a few times after each. */
+const ECHOES = 4;
+const ECHO_INTERVAL = 350;
+
+/** The kinds that a cluster serves. It follows them only while somebody waits for one, or has read them all. */
+export class Catalog {
+  readonly #around: Surroundings;
+  readonly #reach: Reachability;
+  readonly #hooks: CatalogHooks;
+  readonly #discoverer: Discoverer;
+  #kinds = new Map<string, ServedKind>();
+  #preferred: readonly ServedKind[] = [];
+  #failed: readonly string[] = [];
+  readonly #changed = new Beacon(() => this.#restSoon());
+  readonly #awaited = new Map<string, Beacon>();
+  #running: Promise<void> | undefined;
+  #queued: Promise<void> | undefined;
+  #following: Cancel | undefined;
+  #poll: Cancel | undefined;
+  #echo: Cancel | undefined;
+  #echoesLeft = 0;
+  #rest: Cancel | undefined;
+  #closed = false;
+
+  constructor(around: Surroundings, reach: Reachability, hooks: CatalogHooks) {
+    this.#around = around;
+    this.#reach = reach;
+    this.#hooks = hooks;
+    this.#discoverer = new Discoverer(around.http);
+  }
+
+  /** Whether changes are being followed, so that a miss needs no look at the server. */
+  get current(): boolean {
+    return this.#following !== undefined;
+  }
+
+  find(kind: Kind<unknown>): ServedKind | undefined {
+    return this.#kinds.get(kindId(kind));
+  }
+
+  /** Every kind once, at its preferred version. The reader wakes when that changes. */
+  all(reader: Reader): readonly ServedKind[] {
+    reader.track(this.#changed.follow(reader.listener));
+    this.#follow();
+    return this.#preferred;
+  }
+
+  /** Has the reader woken when a missing kind appears, and gives what to throw meanwhile. */
+  awaitKind(kind: Kind<unknown>, reader: Reader): Waiting {
+    const id = kindId(kind);
+    const beacon = this.#awaited.get(id) ?? new Beacon(() => this.#restSoon());
+    this.#awaited.set(id, beacon);
+    reader.track(beacon.follow(reader.listener));
+    this.#follow();
+    const broken = this.#failed.includes(kind.apiVersion);
+    return new Waiting({
+      finding: 'unknown-kind',
+      message: `the cluster does not serve ${kind.kind} in ${kind.apiVersion}${broken ? ', whose discovery fails' : ''}`,
+      remedy: broken
+        ? 'mend the APIService of that group'
+        : 'install its CustomResourceDefinition (--install-crds installs those of the operator), or correct its name',
+    });
+  }
+
+  /** Resolves once the catalog is at least as fresh as the server was at the call. */
+  refresh(): Promise<void> {
+    if (!this.#running) return (this.#running = this.#load().finally(() => (this.#running = undefined)));
+    const again = (): Promise<void> => {
+      this.#queued = undefined;
+      return this.refresh();
+    };
+    return (this.#queued ??= this.#running.then(again, again));
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#rest?.();
+    this.#unfollow();
+  }
+
+  async #load(): Promise<void> {
+    const { kinds, failed } = await this.#discoverer.discover();
+    this.#failed = failed;
+    // A broken group says nothing about its kinds, so those that it had are kept, and in their order.
+    const next = new Map(kinds.map((kind) => [kindId(kind), kind]));
+    const kept = [...this.#kinds].filter(([, kind]) => failed.includes(kind.apiVersion));
+    const all = new Map([...kept, ...next]);
+    if (all.size === this.#kinds.size && [...all].every(([id, kind]) => deepEqual(kind, this.#kinds.get(id)))) return;
+    this.#kinds = all;
+    const byName = new Map([...all.values()].toReversed().map((kind) => [groupKind(kind), kind]));
+    const preferred = [...byName].toSorted(([a], [b]) => (a < b ? -1 : 1)).map(([, kind]) => kind);
+    const differs = !deepEqual(preferred, this.#preferred);
+    if (differs) this.#preferred = Object.freeze(preferred);
+    this.#hooks.onChange();
+    for (const [id, beacon] of this.#awaited) if (all.has(id) && this.#awaited.delete(id)) beacon.fire();
+    if (differs) this.#changed.fire();
+    this.#restSoon();
+  }
+
+  #follow(): void {
+    if (this.#following || this.#closed) return;
+    this.#following = this.#hooks.watchDefinitions(() => {
+      this.#echoesLeft = ECHOES;
+      if (!this.#echo) this.#scheduleEcho();
+    });
+    this.#schedulePoll();
+    this.#restSoon();
+  }
+
+  #schedulePoll(): void {
+    this.#poll = this.#around.clock.after(jittered(POLL_INTERVAL, this.#around.random), () => {
+      this.#schedulePoll();
+      this.#refreshQuietly();
+    });
+  }
+
+  #scheduleEcho(): void {
+    this.#echo = this.#around.clock.after(ECHO_INTERVAL, () => {
+      this.#echo = undefined;
+      if (--this.#echoesLeft > 0) this.#scheduleEcho();
+      this.#refreshQuietly();
+    });
+  }
+
+  #refreshQuietly(): void {
+    if (this.#reach.outage !== undefined) return;
+    this.refresh().catch((error: unknown) => this.#around.log.debug('discovery failed', { cause: messageOf(error) }));
+  }
+
+  #restSoon(): void {
+    if (!this.#following) return;
+    this.#rest ??= this.#around.clock.after(GRACE, () => {
+      this.#rest = undefined;
+      for (const [id, beacon] of this.#awaited) if (!beacon.followed) this.#awaited.delete(id);
+      if (this.#awaited.size === 0 && !this.#changed.followed) this.#unfollow();
+    });
+  }
+
+  #unfollow(): void {
+    for (const cancel of [this.#following, this.#poll, this.#echo]) cancel?.();
+    this.#following = this.#poll = this.#echo = undefined;
+  }
+}

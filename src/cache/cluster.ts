@@ -1,0 +1,153 @@
+import { isUnserved } from '../client/api-error.ts';
+import type { Cancel } from '../model/clock.ts';
+import { deepEqual } from '../model/json.ts';
+import { groupKind, kind, type Kind, kindId, type ServedKind } from '../model/kind.ts';
+import { Waiting } from '../model/waiting.ts';
+import { Catalog } from './catalog.ts';
+import { KindCache } from './kind-cache.ts';
+import { deniedAccess, forbidden, Permissions } from './permissions.ts';
+import { Reachability } from './reachability.ts';
+import type { Surroundings } from './surroundings.ts';
+import type { Reader } from './tracking.ts';
+
+/** A kind appears when an object of one of these does. */
+const DEFINING_KINDS = [
+  kind('apiextensions.k8s.io/v1', 'CustomResourceDefinition'),
+  kind('apiregistration.k8s.io/v1', 'APIService'),
+];
+
+/** One cluster as all its readers share it: its kinds, their caches, and the obstacles that can be waited out. */
+export class Cluster {
+  readonly around: Surroundings;
+  readonly reach: Reachability;
+  readonly permissions: Permissions;
+  readonly #catalog: Catalog;
+  readonly #caches = new Map<string, KindCache>();
+  readonly #abilities = { streamsLists: true };
+  #closed = false;
+
+  constructor(around: Surroundings) {
+    this.around = around;
+    this.reach = new Reachability(around);
+    this.permissions = new Permissions(around, this.reach);
+    this.#catalog = new Catalog(around, this.reach, {
+      watchDefinitions: (onChange) => this.#watchDefinitions(onChange),
+      onChange: () => this.#dropUnserved(),
+    });
+    this.reach.changed.follow({
+      wake: () => {
+        if (this.reach.outage === undefined) return;
+        for (const cache of this.#caches.values()) for (const feed of cache.feeds.all) feed.disconnect();
+      },
+    });
+  }
+
+  /** The cache of a kind, if the kind is known to be served. No watch starts until somebody reads. */
+  find(wanted: Kind<unknown>): KindCache | undefined {
+    const cache = this.#caches.get(kindId(wanted));
+    if (cache) return cache;
+    const served = this.#catalog.find(wanted);
+    return served && this.#create(served);
+  }
+
+  /** The cache of a kind. If the kind is not served, it throws `Waiting` and the reader wakes when it is. */
+  async open(wanted: Kind<unknown>, reader: Reader): Promise<KindCache> {
+    if (!this.#catalog.current && !this.#catalog.find(wanted)) await this.guard(reader, () => this.#catalog.refresh());
+    const cache = this.find(wanted);
+    if (!cache) throw this.#catalog.awaitKind(wanted, reader);
+    return cache;
+  }
+
+  serves(wanted: Kind<unknown>): boolean {
+    return this.#catalog.find(wanted) !== undefined;
+  }
+
+  rediscover(): Promise<void> {
+    return this.#catalog.refresh();
+  }
+
+  /** The served kinds, as a tracked read. */
+  async kinds(reader: Reader): Promise<readonly ServedKind[]> {
+    if (!this.#catalog.current) await this.guard(reader, () => this.#catalog.refresh());
+    return this.#catalog.all(reader);
+  }
+
+  /** The caches that hold the same objects at other versions. */
+  siblingsOf(cache: KindCache): KindCache[] {
+    return [...this.#caches.values()].filter(
+      (other) =>
+        other.kind.kind === cache.kind.kind && other !== cache && groupKind(other.kind) === groupKind(cache.kind),
+    );
+  }
+
+  /**
+   * Makes requests about a kind. An obstacle that will pass by itself, or by somebody's mending, is thrown as `Waiting`,
+   * and the reader wakes when it has passed.
+   */
+  async guard<T>(reader: Reader, requests: () => Promise<T>, about?: Kind): Promise<T> {
+    this.#requireReach(reader);
+    try {
+      return await requests();
+    } catch (error) {
+      const denied = deniedAccess(error);
+      if (denied) {
+        reader.track(this.permissions.follow(denied, reader.listener));
+        throw new Waiting(forbidden(denied));
+      }
+      if (about && isUnserved(error)) {
+        await this.guard(reader, () => this.#catalog.refresh());
+        if (!this.#catalog.find(about)) throw this.#catalog.awaitKind(about, reader);
+      }
+      await this.reach.examine(error);
+      this.#requireReach(reader);
+      throw error;
+    }
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#catalog.close();
+    this.permissions.close();
+    for (const cache of this.#caches.values()) cache.close();
+    this.#caches.clear();
+    this.reach.close();
+    this.around.http.close();
+  }
+
+  #requireReach(reader: Reader): void {
+    if (this.reach.outage === undefined) return;
+    reader.track(this.reach.changed.follow(reader.listener));
+    throw new Waiting(`the cluster is unreachable: ${this.reach.outage}`);
+  }
+
+  #create(served: ServedKind): KindCache {
+    const cache = new KindCache(served, {
+      around: this.around,
+      reach: this.reach,
+      abilities: this.#abilities,
+      onUnserved: () => void this.#catalog.refresh().catch(() => undefined),
+      onDeserted: () => this.#drop(cache),
+    });
+    if (this.#closed) cache.close();
+    else this.#caches.set(kindId(served), cache);
+    return cache;
+  }
+
+  #drop(cache: KindCache): void {
+    this.#caches.delete(kindId(cache.kind));
+    cache.close();
+  }
+
+  #dropUnserved(): void {
+    for (const cache of Array.from(this.#caches.values())) {
+      if (!deepEqual(this.#catalog.find(cache.kind), cache.kind)) this.#drop(cache);
+    }
+  }
+
+  #watchDefinitions(onChange: () => void): Cancel {
+    const cancels = DEFINING_KINDS.map((defining) => this.find(defining)?.observe(onChange, true));
+    // A definition may have come between the last look and now, to a cache that was open already.
+    onChange();
+    return () => cancels.forEach((cancel) => cancel?.());
+  }
+}

@@ -1,0 +1,63 @@
+import type { WireObject } from '../client/wire-object.ts';
+import { deepFreeze, setMember } from '../model/json.ts';
+import { isSecret, type Kind } from '../model/kind.ts';
+import type { KubeObject, ObjectMeta, StoredObject } from '../model/object.ts';
+
+/** One version of one object, as the cache holds it. */
+export interface Entry {
+  readonly object: StoredObject;
+  /** False if `object` is only the metadata. */
+  readonly whole: boolean;
+  /** For each manager that applied the object, the fields that it owns, as JSON: text takes the least memory. */
+  readonly applied: Readonly<Record<string, string>> | undefined;
+  /** Writes that the server stored in another form, by digest, each with a digest of the result. It outlives versions. */
+  rewritten: Map<string, string> | undefined;
+}
+
+const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
+/** Takes over an object that the server sent: trims it, and freezes it. */
+export function entryOf(kind: Kind, wire: WireObject, whole: boolean): Entry {
+  let applied: Record<string, string> | undefined;
+  for (const { manager, operation, subresource, apiVersion, fieldsV1 } of wire.metadata.managedFields ?? []) {
+    if (operation !== 'Apply' || subresource || !whole) continue;
+    // Fields that were named in another version cannot be compared, so they stand as something that no manifest has.
+    setMember(
+      (applied ??= {}),
+      manager ?? '',
+      apiVersion === kind.apiVersion ? JSON.stringify(fieldsV1 ?? {}) : '{"f:":{}}',
+    );
+  }
+  if (wire.metadata.managedFields) wire.metadata.managedFields = undefined;
+  // Items of a built-in list have no kind, and trimmed objects have another.
+  wire.apiVersion = kind.apiVersion;
+  wire.kind = kind.kind;
+  return { object: deepFreeze(whole ? wire : metadataOf(wire)), whole, applied, rewritten: undefined };
+}
+
+/** The object as a reader of only metadata, or of everything, is to see it. */
+export function viewOf({ object, whole }: Entry, metadataOnly: boolean): StoredObject {
+  return metadataOnly && whole ? deepFreeze(metadataOf(object)) : object;
+}
+
+export function withoutBody(entry: Entry): Entry {
+  return { object: viewOf(entry, true), whole: false, applied: undefined, rewritten: entry.rewritten };
+}
+
+function metadataOf(object: StoredObject): KubeObject {
+  let metadata = object.metadata as ObjectMeta;
+  // kubectl copies a Secret's data into this annotation.
+  if (isSecret(object) && metadata.annotations?.[LAST_APPLIED] !== undefined) {
+    const { [LAST_APPLIED]: _data, ...annotations } = metadata.annotations;
+    metadata = { ...metadata, annotations };
+  }
+  return { apiVersion: object.apiVersion, kind: object.kind, metadata };
+}
+
+export function versionOf(entry: Entry): string {
+  return entry.object.metadata.resourceVersion;
+}
+
+export function uidOf(entry: Entry | undefined): string | undefined {
+  return entry?.object.metadata.uid;
+}

@@ -1,0 +1,110 @@
+import { hasCode } from '../client/api-error.ts';
+import { type Cancel, jittered } from '../model/clock.ts';
+import type { Diagnosis } from '../model/finding.ts';
+import { member } from '../model/json.ts';
+import { Beacon } from './beacon.ts';
+import type { Reachability } from './reachability.ts';
+import type { Surroundings } from './surroundings.ts';
+import type { Dependency, Listener } from './tracking.ts';
+
+/** Something that an account may be allowed to do. An empty namespace means all, or none. */
+export interface Access {
+  readonly verb: string;
+  readonly group: string;
+  readonly resource: string;
+  readonly subresource?: string;
+  readonly namespace: string;
+  readonly name?: string;
+}
+
+const DENIAL =
+  /User ".*" cannot (\w+) resource "([^"/]+)(?:\/([^"]+))?" in API group "([^"]*)"(?: in the namespace "([^"]+)")?/;
+const PROBE_INTERVAL = 3000;
+
+/** The access that the authorizer denied. A 403 from admission, as for a quota, is no denial of access. */
+export function deniedAccess(error: unknown): Access | undefined {
+  if (!hasCode(error, 403)) return undefined;
+  const [, verb, resource = '', subresource, group = '', namespace = ''] = DENIAL.exec(error.message) ?? [];
+  return verb === undefined ? undefined : { verb, group, resource, subresource, namespace, name: error.subject?.name };
+}
+
+export function forbidden({ verb, group, resource, subresource, namespace }: Access): Diagnosis {
+  const what = `${resource}${subresource ? `/${subresource}` : ''}${group ? ` (group ${group})` : ''}`;
+  const reads = verb === 'list' || verb === 'watch';
+  const narrow = reads && namespace === '' ? ', or narrow the operator with --namespace' : '';
+  return {
+    finding: 'forbidden',
+    message: `may not ${verb} ${what} ${namespace ? `in ${namespace}` : 'at the cluster scope'}`,
+    remedy: `grant ${reads ? 'list and watch' : verb} on ${what} to the operator's account${narrow}`,
+  };
+}
+
+interface Probe {
+  readonly granted: Beacon;
+  /** A role may grant single objects, so the names that were denied are asked for in turn. */
+  readonly names: Set<string | undefined>;
+  cancel?: Cancel;
+}
+
+/** Waits for missing permissions, with one probe for each. */
+export class Permissions {
+  readonly #around: Surroundings;
+  readonly #reach: Reachability;
+  readonly #probes = new Map<string, Probe>();
+  #closed = false;
+
+  constructor(around: Surroundings, reach: Reachability) {
+    this.#around = around;
+    this.#reach = reach;
+  }
+
+  async allows(access: Access): Promise<boolean> {
+    const review = await this.#around.http.json({
+      method: 'POST',
+      path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
+      headers: { accept: 'application/json', 'content-type': 'application/json' },
+      body: JSON.stringify({ spec: { resourceAttributes: access } }),
+      purpose: { action: 'review our own access' },
+      timeout: PROBE_INTERVAL,
+    });
+    return member(member(review, 'status'), 'allowed') === true;
+  }
+
+  /** Wakes the listener once the access is granted. */
+  follow(access: Access, listener: Listener): Dependency {
+    const id = forbidden(access).message;
+    let probe = this.#probes.get(id);
+    if (!probe) {
+      probe = { granted: new Beacon(), names: new Set() };
+      this.#probes.set(id, probe);
+      this.#schedule(id, access, probe);
+    }
+    probe.names.add(access.name);
+    return probe.granted.follow(listener);
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const { cancel } of this.#probes.values()) cancel?.();
+  }
+
+  #schedule(id: string, access: Access, probe: Probe): void {
+    if (this.#closed) return;
+    const delay = jittered(PROBE_INTERVAL, this.#around.random);
+    probe.cancel = this.#around.clock.after(delay, () => void this.#ask(id, access, probe));
+  }
+
+  async #ask(id: string, access: Access, probe: Probe): Promise<void> {
+    if (probe.granted.followed) {
+      const [name] = probe.names;
+      probe.names.delete(name);
+      probe.names.add(name);
+      // Where even the review is refused, only the request itself can tell; so the keys are woken to try.
+      const refused = (error: unknown): boolean => hasCode(error, 403, 404);
+      const worthTrying = this.#reach.outage === undefined && (await this.allows({ ...access, name }).catch(refused));
+      if (!worthTrying) return this.#schedule(id, access, probe);
+    }
+    this.#probes.delete(id);
+    probe.granted.fire();
+  }
+}

@@ -1,0 +1,67 @@
+import type { Index } from '../model/object-index.ts';
+import type { StoredObject } from '../model/object.ts';
+import { matchesFields, matchesLabels, type Requirement } from '../model/selector.ts';
+import { type Entry, viewOf } from './entry.ts';
+
+/** Which objects of a kind a list is after. */
+export interface Query {
+  /** The empty string means all. */
+  readonly namespace: string;
+  readonly labels: readonly Requirement[];
+  readonly fields: readonly Requirement[];
+  /** The UID of an owner. */
+  readonly owner?: string;
+  readonly index?: { readonly index: Index<unknown>; readonly value: string };
+}
+
+/** What a reader is given of each object. */
+export interface View {
+  readonly metadataOnly: boolean;
+  readonly select?: (object: StoredObject) => unknown;
+}
+
+export function isMetadataField({ key }: Requirement): boolean {
+  return key.startsWith('metadata.');
+}
+
+/** Whether the query looks beyond metadata. */
+export function needsWhole({ fields, index }: Query): boolean {
+  return !fields.every(isMetadataField) || index?.index.metadataOnly === false;
+}
+
+/** Whether an entry matches. One that is only metadata matches unless its metadata rules it out. */
+export function matches(query: Query, entry: Entry): boolean {
+  const { metadata } = entry.object;
+  const { namespace, labels, fields, owner, index } = query;
+  return (
+    (namespace === '' || metadata.namespace === namespace) &&
+    matchesLabels(labels, metadata.labels) &&
+    matchesFields(entry.whole ? fields : fields.filter(isMetadataField), entry.object) &&
+    (owner === undefined || (metadata.ownerReferences?.some(({ uid }) => uid === owner) ?? false)) &&
+    (index === undefined ||
+      (!entry.whole && !index.index.metadataOnly) ||
+      indexValues(index.index, entry).includes(index.value))
+  );
+}
+
+/** The values of an entry in an index. An object on which the function fails has none: it must not harm the others. */
+export function indexValues(
+  index: Index<unknown>,
+  entry: Entry,
+  onError?: (error: unknown) => void,
+): readonly string[] {
+  if (!entry.whole && !index.metadataOnly) return [];
+  try {
+    const values = index.values(viewOf(entry, index.metadataOnly) as never);
+    if (!Array.isArray(values)) throw new TypeError('it must return an array of strings');
+    return values as readonly string[];
+  } catch (error) {
+    onError?.(error);
+    return [];
+  }
+}
+
+export function project(entry: Entry, { metadataOnly, select }: View): unknown {
+  const object = viewOf(entry, metadataOnly);
+  return select ? select(object) : object;
+}

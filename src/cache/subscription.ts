@@ -1,0 +1,63 @@
+import { deepEqual } from '../model/json.ts';
+import type { Entry } from './entry.ts';
+import { matches, needsWhole, project, type Query, type View } from './query.ts';
+import type { Dependency, Listener } from './tracking.ts';
+
+export interface SubscriptionHome {
+  unsubscribe(subscription: Subscription): void;
+}
+
+/** One listener's read of one object by its id, or of those that match a query. */
+export class Subscription implements Dependency {
+  /** `opening` until the read is answered: a change before then is part of the answer, and wakes nobody. */
+  state: 'opening' | 'open' | 'cancelled' = 'opening';
+  readonly home: SubscriptionHome;
+  readonly listener: Listener;
+  readonly subject: string | Query;
+  readonly view: View;
+
+  constructor(home: SubscriptionHome, listener: Listener, subject: string | Query, view: View) {
+    this.home = home;
+    this.listener = listener;
+    this.subject = subject;
+    this.view = view;
+  }
+
+  get needsWhole(): boolean {
+    return !this.view.metadataOnly || (typeof this.subject !== 'string' && needsWhole(this.subject));
+  }
+
+  open(): void {
+    if (this.state === 'opening') this.state = 'open';
+  }
+
+  cancel(): void {
+    if (this.state === 'cancelled') return;
+    this.state = 'cancelled';
+    this.home.unsubscribe(this);
+  }
+
+  supersedes(other: Dependency): boolean {
+    if (!(other instanceof Subscription) || other.home !== this.home || !deepEqual(other.subject, this.subject))
+      return false;
+    // Each run makes its projections anew, so they can be told apart only by their source.
+    return other.view.metadataOnly === this.view.metadataOnly && String(other.view.select) === String(this.view.select);
+  }
+
+  /** Whether the reader would see a difference. It is `unknown` until the body of the new version has been fetched. */
+  sees(before: Entry | undefined, after: Entry | undefined): boolean | 'unknown' {
+    const [was, is] = [this.covers(before), this.covers(after)];
+    if (!was || !is || !before || !after || !this.view.select) return was || is;
+    if (this.needsWhole && !(before.whole && after.whole)) return before.whole ? 'unknown' : true;
+    try {
+      return !deepEqual(project(before, this.view), project(after, this.view));
+    } catch {
+      // The run will meet the same error, and report it.
+      return true;
+    }
+  }
+
+  covers(entry: Entry | undefined): boolean {
+    return entry !== undefined && (typeof this.subject === 'string' || matches(this.subject, entry));
+  }
+}

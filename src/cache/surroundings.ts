@@ -1,0 +1,18 @@
+import type { Http } from '../client/http.ts';
+import type { Clock, Random } from '../model/clock.ts';
+import type { Logger } from '../model/log.ts';
+import type { Activity } from './activity.ts';
+
+/** What every part of one cluster's cache works with. */
+export interface Surroundings {
+  readonly http: Http;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly log: Logger;
+  readonly activity: Activity;
+  /** The namespace that watches are narrowed to, or the empty string. */
+  readonly namespace: string;
+}
+
+/** How long a watch or a probe outlives its last reader, so that the next run finds it still there. */
+export const GRACE = 5000;

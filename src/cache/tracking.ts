@@ -1,0 +1,34 @@
+import type { ManagedFields } from '../model/managed-fields.ts';
+import type { Entry } from './entry.ts';
+
+/** One object went from one state to another; `undefined` is absence. */
+export interface Change {
+  readonly id: string;
+  readonly before: Entry | undefined;
+  readonly after: Entry | undefined;
+  /**
+   * Whatever the writer passed along, if this operator made the change. An event that outruns the reply to a write is
+   * presumed to be that write's; if the reply shows otherwise, the change is told again with its true origin.
+   */
+  readonly origin: object | undefined;
+  /** Who owns which field now. The cache does not keep it. */
+  readonly managers: readonly ManagedFields[] | undefined;
+}
+
+export interface Listener {
+  /** Something that was read has changed. There is no `change` if that was not an object. */
+  wake(change?: Change): void;
+}
+
+/** One thing that a listener has read. */
+export interface Dependency {
+  /** Whether this, read later, makes `other` needless. */
+  supersedes(other: Dependency): boolean;
+  cancel(): void;
+}
+
+/** Whoever reads, for as long as it reads: it is handed each dependency, and must cancel it in the end. */
+export interface Reader {
+  readonly listener: Listener;
+  track(dependency: Dependency): void;
+}

@@ -1,0 +1,84 @@
+import { isStale, hasCode, leavesOutcomeUnknown } from '../client/api-error.ts';
+import { sendWrite, type Write } from '../client/requests.ts';
+import { wireObject } from '../client/wire-object.ts';
+import { listAt, member, textAt } from '../model/json.ts';
+import { idOf, isDeleting, nameOf, type ObjectName, type StoredObject } from '../model/object.ts';
+import type { Cluster } from './cluster.ts';
+import { type Entry, uidOf, versionOf } from './entry.ts';
+import { generatedId } from './inquiries.ts';
+import type { KindCache } from './kind-cache.ts';
+
+/** What a write came to. */
+export interface Written {
+  /** The object as the reply gave it. There is none if the reply was a Status, or a subresource of another kind. */
+  readonly entry: Entry | undefined;
+  /** The UID of the object, if the write ended its life. */
+  readonly ended: string | undefined;
+  readonly reply: unknown;
+}
+
+/**
+ * Sends a write, and brings the cache up to date with it before returning or throwing: that is how a later read sees it,
+ * however far the watch lags. The change is told with `origin`.
+ */
+export async function writeThrough(cluster: Cluster, cache: KindCache, write: Write, origin: object): Promise<Written> {
+  const { store } = cache;
+  const { namespace, subresource } = write.target;
+  const metadata = member(write.body, 'metadata');
+  const given = write.target.name ?? textAt(metadata, 'name');
+  let name: ObjectName | undefined = given ? { namespace, name: given } : undefined;
+  const inquiry = store.inquiries.begin(
+    name ? idOf(name) : generatedId(namespace, textAt(metadata, 'generateName')),
+    origin,
+  );
+  const refresh = async (stale: KindCache): Promise<void> => {
+    if (name && stale.feeds.find(namespace)) await stale.fetch(name).catch(() => stale.doubt(namespace));
+  };
+  let entry: Entry | undefined;
+  let ended: string | undefined;
+  let isOurs = false;
+  try {
+    const reply = await sendWrite(cluster.around.http, write);
+    if (subresource !== undefined && cache.kind.subresources[subresource]?.kind !== cache.kind.kind) {
+      // The reply does not show the object, so whatever has just happened to it is taken for this write.
+      isOurs = true;
+      await refresh(cache);
+    } else if (write.verb === 'delete' && textAt(reply, 'kind') === 'Status') {
+      ended = textAt(member(reply, 'details'), 'uid');
+    } else {
+      const arrival = store.arrival(wireObject(reply), true);
+      ({ entry } = arrival);
+      name = nameOf(entry.object);
+      if (isGone(entry.object, write.verb)) ended = uidOf(entry);
+      else store.found(arrival, inquiry);
+    }
+    if (ended !== undefined && name && !store.gone(idOf(name), ended, origin)) {
+      // Either the watch has told of the end already, or it has yet to tell of the object at all.
+      if (!inquiry.overtakings.some(({ change }) => uidOf(change.before) === ended)) cache.doubt(namespace);
+    }
+    for (const sibling of cluster.siblingsOf(cache)) await refresh(sibling);
+    return { entry, ended, reply };
+  } catch (error) {
+    if (leavesOutcomeUnknown(error))
+      for (const unsure of [cache, ...cluster.siblingsOf(cache)]) unsure.doubt(namespace);
+    else if (isStale(error) || hasCode(error, 404, 409)) {
+      // The server has just shown that it knows better than the cache.
+      store.inquiries.end(inquiry);
+      await refresh(cache);
+    }
+    throw error;
+  } finally {
+    store.inquiries.end(inquiry, ({ before, after }) => {
+      if (isOurs || (ended !== undefined && uidOf(before) === ended)) return true;
+      return entry !== undefined && after !== undefined && versionOf(after) === versionOf(entry);
+    });
+  }
+}
+
+/** Whether the object in a reply is its last state: the server removes it once nothing holds it. */
+function isGone(object: StoredObject, verb: Write['verb']): boolean {
+  if (!isDeleting(object)) return verb === 'delete';
+  const { finalizers = [], deletionGracePeriodSeconds = 0 } = object.metadata;
+  const isHeldNamespace = object.kind === 'Namespace' && listAt(member(object, 'spec'), 'finalizers').length > 0;
+  return finalizers.length === 0 && deletionGracePeriodSeconds === 0 && !isHeldNamespace;
+}

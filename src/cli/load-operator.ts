@@ -1,0 +1,47 @@
+import { realpathSync, statSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import * as evenkeel from '../index.ts';
+import * as kinds from '../kinds.ts';
+import { OperatorDefinition, type OperatorExport } from '../manager/define-operator.ts';
+import { messageOf, traceOf, UsageError } from '../model/errors.ts';
+import { member } from '../model/json.ts';
+
+/** The default export of an operator's module. Whatever is wrong with the module is one message, with its place. */
+export async function loadOperator(given: string): Promise<OperatorExport> {
+  if (!statSync(given, { throwIfNoEntry: false })?.isFile())
+    throw new UsageError(`${given}: no such file; give the path of the operator's module`);
+  if (!/\.[cm]?[jt]s$/.test(given))
+    throw new UsageError(`${given}: an operator is a .ts or .js module; manifests go after -f`);
+  const { createJiti } = await import('jiti');
+  // The module must get this very instance of evenkeel, or the runtime would not recognize its definitions and errors.
+  const jiti = createJiti(import.meta.url, {
+    virtualModules: { evenkeel, 'evenkeel/kinds': kinds },
+    fsCache: false,
+    sourceMaps: true,
+    interopDefault: false,
+  });
+  let module: unknown;
+  try {
+    module = await jiti.import(resolve(given));
+  } catch (error) {
+    throw new UsageError(describeFailure(given, error), { cause: error });
+  }
+  const exported = member(module, 'default');
+  if (exported instanceof OperatorDefinition || typeof exported === 'function') return exported as OperatorExport;
+  throw new UsageError(
+    `${given}: its default export is not an operator; end it with: export default defineOperator({ name, controllers })`,
+  );
+}
+
+function describeFailure(given: string, error: unknown): string {
+  const [message = '', ...rest] = messageOf(error).split('\n');
+  const own = resolve(import.meta.dirname, '..');
+  const places = [...rest, ...(traceOf(error) ?? [])].flatMap((line) => {
+    const [, file, row] = /(?:file:\/\/)?(\/[^():]+):(\d+)/.exec(line) ?? [];
+    return file && !file.includes('/node_modules/') && !file.startsWith(own) ? [{ file, row }] : [];
+  });
+  const [place] = places;
+  const file = !place || place.file === realpathSync(given) ? given : relative('.', place.file);
+  const remedy = message.startsWith('Cannot find') ? '; install it, or correct the import' : '';
+  return `${file}${place ? `:${place.row}` : ''}: ${message.trim()}${remedy}`;
+}

@@ -1,0 +1,67 @@
+import { createRequire } from 'node:module';
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { inert, LOG_FORMATS, LOG_LEVELS } from '../manager/log-sink.ts';
+import { milliseconds } from '../model/duration.ts';
+import { messageOf, UsageError } from '../model/errors.ts';
+import { run, type RunFlags } from './run.ts';
+
+const WRONG_USE = 2;
+
+/** Runs a command line, and gives its exit status: 0 for success, 1 for findings or failure, 2 for wrong use. */
+export async function main(args: readonly string[]): Promise<number> {
+  let status = 0;
+  const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+  const program = new Command('evenkeel')
+    .description('Runs Kubernetes controllers that neither spin nor stall')
+    .version(version)
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'evenkeel:')) });
+
+  program
+    .command('run')
+    .description('run operators against a cluster, until stopped')
+    .argument('<operator...>', 'a .ts or .js module whose default export is an operator')
+    .option('--kubeconfig <file>', "the kubeconfig (default: as kubectl finds it, or the Pod's account)", once)
+    .option('--context <name>', 'the context in the kubeconfig (default: the current one)', once)
+    .option('-n, --namespace <name>', 'reconcile and watch only this namespace (default: all)', once)
+    .option('--config <file>', 'a YAML or JSON file, given to an operator that is a function', once)
+    .option('--install-crds', "install or update the operator's CRDs first")
+    .option(
+      '-f, --filename <path>',
+      'apply a file, a folder or - first; may be repeated',
+      (path, paths: string[] = []) => [...paths, path],
+    )
+    .option('--until-settled', 'stop once there is nothing left to do, and list findings and parked keys')
+    .option('--timeout <duration>', 'how long --until-settled waits (default: 2m)', duration)
+    .addOption(new Option('--log-level <level>', 'the least that is logged (default: info)').choices(LOG_LEVELS))
+    .addOption(
+      new Option('--log-format <format>', '(default: text on a terminal, otherwise json)').choices(LOG_FORMATS),
+    )
+    .action(async (modules: string[], flags: RunFlags) => {
+      status = await run(modules, flags);
+    });
+
+  try {
+    await program.parseAsync(args, { from: 'user' });
+    return status;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_USE;
+    process.stderr.write(`evenkeel: ${inert(messageOf(error))}\n`);
+    return error instanceof UsageError ? WRONG_USE : 1;
+  }
+}
+
+function once(value: string, earlier: string | undefined): string {
+  if (earlier !== undefined) throw new InvalidArgumentError('The flag takes one value, and was given twice.');
+  if (value === '') throw new InvalidArgumentError('Give a value, or leave the flag out.');
+  return value;
+}
+
+function duration(text: string): number {
+  try {
+    if (milliseconds(text) > 0) return milliseconds(text);
+  } catch {
+    // It gets the same advice as a duration of 0.
+  }
+  throw new InvalidArgumentError('Write a duration such as 30s or 1h30m.');
+}

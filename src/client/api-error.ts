@@ -1,0 +1,98 @@
+import { listAt, member, textAt } from '../model/json.ts';
+import { withoutValues } from '../model/redaction.ts';
+import { ConnectionError } from './transport.ts';
+
+/** The API server's refusal of a request. Its message names fields, and never their values. */
+export class ApiError extends Error {
+  override readonly name = 'ApiError';
+  /** The HTTP status, such as 409. */
+  readonly code: number;
+  /** The Status' reason, such as `AlreadyExists`. Empty if the reply was no Status. */
+  readonly reason: string;
+  /** The object that the server speaks of, which may be another than the request's, such as its namespace. */
+  readonly subject: { readonly kind: string; readonly name: string } | undefined;
+  readonly causes: readonly { readonly reason: string; readonly field: string }[];
+  /** How many milliseconds the server asks us to wait; 0 if it does not. */
+  readonly retryAfter: number;
+
+  constructor(message: string, details: Pick<ApiError, 'code'> & Partial<Omit<ApiError, keyof Error>>) {
+    super(message);
+    this.code = details.code;
+    this.reason = details.reason ?? '';
+    this.subject = details.subject;
+    this.causes = details.causes ?? [];
+    this.retryAfter = details.retryAfter ?? 0;
+  }
+}
+
+/** What a request was for, as an error tells it. */
+export interface Purpose {
+  /** Such as `get ConfigMap default/page`. */
+  readonly action: string;
+  /** The server may echo what it was sent, so its prose about a Secret is dropped. */
+  readonly confidential?: boolean;
+}
+
+const MAX_MESSAGE = 2000;
+const LONGEST_RETRY_AFTER = 600_000;
+
+/** The error for a reply, or for an ERROR event, whose body may be a Status. */
+export function apiError(purpose: Purpose, code: number, body: unknown, retryAfter = 0): ApiError {
+  const details = member(body, 'details');
+  const causes = listAt(details, 'causes').map((cause) => ({
+    reason: textAt(cause, 'reason'),
+    field: textAt(cause, 'field'),
+  }));
+  const reason = textAt(body, 'reason');
+  let message = withoutValues(textAt(body, 'message')).slice(0, MAX_MESSAGE);
+  const mayEcho = code === 400 || code === 422 || code >= 500 || /webhook|policy/i.test(message);
+  if (purpose.confidential && mayEcho) message = causes.map((cause) => `${cause.field}: ${cause.reason}`).join(', ');
+  const seconds = Number(member(details, 'retryAfterSeconds') ?? 0) || 0;
+  return new ApiError(`cannot ${purpose.action}: ${message || `the server answered ${code} ${reason}`.trim()}`, {
+    code,
+    reason,
+    causes,
+    subject: textAt(details, 'name') ? { kind: textAt(details, 'kind'), name: textAt(details, 'name') } : undefined,
+    retryAfter: Math.min(LONGEST_RETRY_AFTER, Math.max(retryAfter, seconds * 1000)),
+  });
+}
+
+export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
+  return error instanceof ApiError && codes.includes(error.code);
+}
+
+/** The server knows the kind, and has no such object. Any other 404 proves nothing about the object. */
+export function isAbsence(error: unknown, name: string): boolean {
+  return hasCode(error, 404) && error.reason === 'NotFound' && error.subject?.name === name;
+}
+
+/** The server does not serve the path at all. */
+export function isUnserved(error: unknown): boolean {
+  return hasCode(error, 404) && error.subject === undefined;
+}
+
+/** The object is no longer the one, or at the version, that the write was guarded by. */
+export function isStale(error: unknown): boolean {
+  if (hasCode(error, 422)) return error.causes.some(({ field }) => field === 'metadata.uid');
+  return hasCode(error, 409) && /object has been modified|in (?:the )?precondition|uid mismatch/.test(error.message);
+}
+
+/** What the server would say of a write that rests on a read which we already know to be out of date. */
+export function staleError(action: string): ApiError {
+  return new ApiError(`cannot ${action}: the object has been modified or deleted`, { code: 409, reason: 'Conflict' });
+}
+
+/** The failure may be the whole server's, and not this request's alone. */
+export function suggestsOutage(error: unknown): boolean {
+  return error instanceof ConnectionError || hasCode(error, 401, 502, 503, 504);
+}
+
+/** The write may or may not have taken effect. */
+export function leavesOutcomeUnknown(error: unknown): boolean {
+  if (error instanceof ConnectionError) return error.sent;
+  return !(error instanceof ApiError) || error.code >= 500;
+}
+
+export function retryAfterOf(error: unknown): number {
+  return error instanceof ApiError ? error.retryAfter : 0;
+}

@@ -1,0 +1,79 @@
+import { member } from '../model/json.ts';
+import { apiError } from './api-error.ts';
+import { type Http, parseJson, protocolError } from './http.ts';
+import { pathOf, purposeOf, type Target } from './target.ts';
+import { accepting, type WireObject, wireObject } from './wire-object.ts';
+
+export type WatchEvent =
+  | { readonly type: 'ADDED' | 'MODIFIED' | 'DELETED'; readonly object: WireObject }
+  | { readonly type: 'BOOKMARK'; readonly resourceVersion: string; readonly endsList: boolean };
+
+export interface WatchOptions {
+  /** The version to resume from. Without it, the stream begins with every object, and then a bookmark that says so. */
+  readonly from?: string;
+  readonly metadataOnly: boolean;
+  /** From 0 to 1; it spreads the times at which watches end. */
+  readonly spread: number;
+  readonly signal: AbortSignal;
+  onOpen(): void;
+  onEvent(event: WatchEvent): void;
+}
+
+/** The server is asked to end each watch after 30 to 38 s, so a longer silence means that the connection is dead. */
+const SILENCE_LIMIT = 42_000;
+const MAX_EVENT = 16 * 2 ** 20;
+
+/** Follows one watch until the server ends it. An ERROR event is thrown, just as its status would be. */
+export function watch(http: Http, target: Target, options: WatchOptions): Promise<void> {
+  const { from, metadataOnly, spread, signal } = options;
+  const purpose = purposeOf('watch', target);
+  const path = pathOf(target, {
+    watch: true,
+    allowWatchBookmarks: true,
+    timeoutSeconds: 30 + Math.floor(spread * 9),
+    ...(from === undefined
+      ? { sendInitialEvents: true, resourceVersionMatch: 'NotOlderThan' }
+      : { resourceVersion: from }),
+  });
+  const exchange = {
+    method: 'GET',
+    path,
+    headers: accepting(metadataOnly),
+    purpose,
+    signal,
+    timeout: SILENCE_LIMIT,
+  } as const;
+
+  function deliver(line: string): void {
+    const event = parseJson(line);
+    const [type, object] = [member(event, 'type'), member(event, 'object')];
+    if (type === 'ADDED' || type === 'MODIFIED' || type === 'DELETED')
+      return options.onEvent({ type, object: wireObject(object) });
+    if (type === 'ERROR') throw apiError(purpose, Number(member(object, 'code')) || 500, object);
+    const metadata = member(object, 'metadata');
+    const resourceVersion = member(metadata, 'resourceVersion');
+    if (type !== 'BOOKMARK' || typeof resourceVersion !== 'string')
+      throw protocolError('a line that is no watch event');
+    const endsList = member(member(metadata, 'annotations'), 'k8s.io/initial-events-end') === 'true';
+    options.onEvent({ type, resourceVersion, endsList });
+  }
+
+  return http.exchange(exchange, async (reply, alive) => {
+    options.onOpen();
+    let partial = '';
+    for await (const chunk of reply.body) {
+      const lines = chunk.split('\n');
+      const rest = lines.pop() ?? '';
+      for (const line of lines) {
+        signal.throwIfAborted();
+        if (partial !== '' || line.trim() !== '') deliver(partial + line);
+        partial = '';
+      }
+      partial += rest;
+      if (partial.length > MAX_EVENT) throw protocolError(`an event of over ${MAX_EVENT / 2 ** 20} MiB`);
+      // Only a whole line is a sign of life; a trickle of bytes is not.
+      if (lines.length > 0) alive();
+    }
+    if (partial.trim() !== '') deliver(partial);
+  });
+}

@@ -1,0 +1,189 @@
+import { type Entry, uidOf, versionOf, viewOf } from '../../cache/entry.ts';
+import type { Reading } from '../../cache/reading.ts';
+import { isAbsence, isStale, staleError } from '../../client/api-error.ts';
+import { getObject } from '../../client/requests.ts';
+import { describe } from '../../client/target.ts';
+import { UsageError } from '../../model/errors.ts';
+import { isRecord, jsonCopy, type JsonObject, listAt, member, textAt } from '../../model/json.ts';
+import { isSecret, type Kind } from '../../model/kind.ts';
+import { normalize } from '../../model/manifest.ts';
+import { createMergePatch, patchChanges } from '../../model/merge-patch.ts';
+import { idOf, type ObjectName, type StoredObject } from '../../model/object.ts';
+import { checkOptions } from '../../model/options.ts';
+import type { Licence } from '../run/run.ts';
+import { subresourceOf } from './making.ts';
+import type { PatchOptions, Preconditions, UpdateOptions } from './options.ts';
+import { missing } from './reads.ts';
+import { type Scope, viewFrom, type ViewOptions } from './scope.ts';
+import { send } from './sending.ts';
+import { changesNothing, rememberResult } from './skipping.ts';
+
+const UPDATE_OPTIONS = ['subresource', 'fieldManager', 'select', 'metadataOnly'];
+const ATTEMPTS = 5;
+
+/** One object to be patched, and how. */
+export interface Patching {
+  readonly scope: Scope;
+  readonly reading: Reading;
+  readonly name: ObjectName;
+  readonly subresource?: string | undefined;
+  readonly fieldManager?: string | undefined;
+  readonly licence?: Licence;
+}
+
+export async function update(
+  scope: Scope,
+  kind: Kind<unknown>,
+  object: StoredObject,
+  change: (draft: never) => unknown,
+  options: UpdateOptions & ViewOptions = {},
+): Promise<unknown> {
+  checkOptions('ctx.update', options, UPDATE_OPTIONS);
+  const metadata = member(object, 'metadata');
+  const [uid, resourceVersion] = [textAt(metadata, 'uid'), textAt(metadata, 'resourceVersion')];
+  if (!uid || !resourceVersion)
+    throw new UsageError('ctx.update takes an object as it was read, with its uid and resourceVersion');
+  const reading = await scope.open(kind);
+  const name = scope.nameFor(reading, object.metadata.name, object.metadata.namespace);
+  const draft = jsonCopy(object);
+  if (change(draft as never) instanceof Promise)
+    throw new UsageError('the function that ctx.update takes must not be async');
+  const body = createMergePatch(object, jsonCopy(draft)) ?? {};
+  const patching = { scope, reading, name, subresource: options.subresource, fieldManager: options.fieldManager };
+  prepare(patching, body);
+  const view = viewFrom(options);
+  const subscription = reading.subscribe(idOf(name), view);
+  const current = await scope.run.interruptible(reading.peek(name, !view.metadataOnly, false, subscription));
+  const stale = (): Error => staleError(`update ${describe({ kind: reading.cache.kind, ...name })}`);
+  if (Object.keys(body).length === 0) {
+    if (!current || uidOf(current) !== uid) throw stale();
+    return scope.give(reading, name, current, view);
+  }
+  if (
+    current &&
+    versionOf(current) === resourceVersion &&
+    changesNothing(current, { body, subresource: options.subresource })
+  ) {
+    return scope.give(reading, name, current, view);
+  }
+  const entry = await sendPatch(patching, object, body, { uid, resourceVersion });
+  if (!entry) throw stale();
+  return scope.give(reading, name, entry, view);
+}
+
+export async function patch(
+  scope: Scope,
+  kind: Kind<unknown>,
+  given: string,
+  mergePatch: unknown,
+  options: PatchOptions & ViewOptions = {},
+): Promise<unknown> {
+  checkOptions('ctx.patch', options, [...UPDATE_OPTIONS, 'namespace', 'preconditions']);
+  checkOptions('"preconditions"', options.preconditions, ['uid', 'resourceVersion']);
+  if (!isRecord(mergePatch)) throw new UsageError('ctx.patch takes a merge patch, which is an object');
+  const reading = await scope.open(kind);
+  const name = scope.nameFor(reading, given, options.namespace);
+  const { subresource, fieldManager, preconditions = {} } = options;
+  const patching = { scope, reading, name, subresource, fieldManager };
+  const body = jsonCopy(mergePatch);
+  prepare(patching, body);
+  const view = viewFrom(options);
+  const whole = !view.metadataOnly || Object.keys(body).some((key) => key !== 'metadata');
+  const subscription = reading.subscribe(idOf(name), view);
+  let entry = await scope.run.interruptible(reading.peek(name, whole, false, subscription));
+  const { uid, resourceVersion } = preconditions;
+  if (uid !== undefined && resourceVersion === undefined) entry = await patchThatOne(patching, uid, whole, () => body);
+  else if (entry) {
+    const holds = resourceVersion === undefined || resourceVersion === versionOf(entry);
+    if (!holds || !(await isNeedless(patching, entry, body)))
+      entry = await sendPatch(patching, entry.object, body, preconditions);
+  }
+  if (!entry) throw missing(reading, name);
+  return scope.give(reading, name, entry, view);
+}
+
+/**
+ * Patches the object with this UID and no other, with a patch made from its latest state. The guard is its version,
+ * since a custom resource's status takes no notice of a UID. It gives `undefined` if that object is gone.
+ */
+export async function patchThatOne(
+  patching: Patching,
+  uid: string,
+  whole: boolean,
+  patchFor: (object: StoredObject) => JsonObject | undefined,
+): Promise<Entry | undefined> {
+  const { scope, reading, name, licence = 'work' } = patching;
+  for (let attempt = 1; ; attempt++) {
+    const read = reading.peek(name, whole);
+    const entry = await (licence === 'work' ? scope.run.interruptible(read) : read);
+    if (!entry || uidOf(entry) !== uid) return undefined;
+    const body = patchFor(viewOf(entry, !whole));
+    if (!body || (await isNeedless(patching, entry, body))) return entry;
+    try {
+      return await sendPatch(patching, entry.object, body, { uid, resourceVersion: versionOf(entry) });
+    } catch (error) {
+      if (!isStale(error) || attempt === ATTEMPTS) throw error;
+    }
+  }
+}
+
+/** Sends a merge patch, and gives the object afterwards, or `undefined` if there was none to patch. */
+export async function sendPatch(
+  patching: Patching,
+  base: StoredObject,
+  body: JsonObject,
+  guard: Preconditions,
+): Promise<Entry | undefined> {
+  const { scope, reading, name, subresource, fieldManager = scope.identity.controller, licence } = patching;
+  const { kind, store } = reading.cache;
+  const metadata = isRecord(body.metadata) ? body.metadata : {};
+  const remaining = metadata.finalizers === undefined ? undefined : listAt(metadata, 'finalizers');
+  if (remaining && base.metadata.finalizers?.some((finalizer) => !remaining.includes(finalizer))) {
+    await scope.run.interruptible(scope.run.sightings.confirmAbsences());
+  }
+  const guarded = { ...body, metadata: { ...metadata, ...guard } };
+  try {
+    const write = {
+      verb: 'patch',
+      target: { kind, ...name, subresource },
+      body: guarded,
+      query: { fieldManager },
+    } as const;
+    const { entry } = await send(scope, reading, write, licence);
+    if (!entry) return await reading.peek(name, true);
+    rememberResult(store.entries.get(idOf(name)), entry, { body, subresource });
+    return entry;
+  } catch (error) {
+    if (isAbsence(error, name.name)) return undefined;
+    throw error;
+  }
+}
+
+async function isNeedless(
+  { scope, reading, name, subresource }: Patching,
+  entry: Entry,
+  body: JsonObject,
+): Promise<boolean> {
+  const { kind } = reading.cache;
+  if (subresource === undefined || kind.subresources[subresource]?.kind === kind.kind)
+    return changesNothing(entry, { body, subresource });
+  // A scale is an object of another shape, which only the server has. It leaves out 0 replicas.
+  const { http } = scope.services.cluster.around;
+  const part = await scope.run.interruptible(reading.guard(() => getObject(http, { kind, ...name, subresource })));
+  return (
+    part !== undefined && !patchChanges({ ...part, spec: { replicas: 0, ...(member(part, 'spec') as object) } }, body)
+  );
+}
+
+/** Refuses the parts of a patch that the server would drop in silence. */
+function prepare({ reading, subresource }: Patching, body: JsonObject): void {
+  const { kind } = reading.cache;
+  if (isSecret(kind)) normalize(body, true);
+  if (subresource !== undefined) subresourceOf(reading, subresource);
+  if (subresource === undefined && kind.subresources.status && body.status !== undefined) {
+    throw new UsageError(`the status of a ${kind.kind} is written apart from the rest; pass subresource: 'status'`);
+  }
+  const stray = Object.keys(body).find((key) => key !== 'status' && key !== 'metadata');
+  if (subresource === 'status' && stray)
+    throw new UsageError(`a write to the status of a ${kind.kind} cannot change its ${stray}`);
+}

@@ -1,0 +1,138 @@
+import type { ConditionInput } from '../../model/condition.ts';
+import type { Duration } from '../../model/duration.ts';
+import type { Draft, Frozen } from '../../model/json.ts';
+import type { Kind, ServedKind } from '../../model/kind.ts';
+import type { Logger } from '../../model/log.ts';
+import type { Manifest, MergePatch } from '../../model/manifest.ts';
+import type { KubeObject } from '../../model/object.ts';
+import type { Trigger } from '../trigger.ts';
+import type {
+  ApplyOptions,
+  CreateOptions,
+  DeleteOptions,
+  EventInput,
+  GetOptions,
+  ListOptions,
+  MetadataOnly,
+  PatchOptions,
+  Selecting,
+  UpdateOptions,
+} from './options.ts';
+
+/** The reads of one cluster. Each is tracked: the key runs again when its answer would change. */
+export interface Reads {
+  /** The object, or `undefined` if it does not exist and for no other reason. */
+  get<T, R = Frozen<T>>(
+    kind: Kind<T>,
+    name: string,
+    options?: GetOptions & Selecting<T, R>,
+  ): Promise<NoInfer<R> | undefined>;
+  get<R = Frozen<KubeObject>>(
+    kind: Kind<unknown>,
+    name: string,
+    options: GetOptions & MetadataOnly<R>,
+  ): Promise<NoInfer<R> | undefined>;
+
+  /** The object; or it parks the key until the object exists. */
+  need<T, R = Frozen<T>>(kind: Kind<T>, name: string, options?: GetOptions & Selecting<T, R>): Promise<NoInfer<R>>;
+  need<R = Frozen<KubeObject>>(
+    kind: Kind<unknown>,
+    name: string,
+    options: GetOptions & MetadataOnly<R>,
+  ): Promise<NoInfer<R>>;
+
+  /** The objects that match, sorted by namespace and name. */
+  list<T, R = Frozen<T>>(kind: Kind<T>, options?: ListOptions & Selecting<T, R>): Promise<NoInfer<R>[]>;
+  list<R = Frozen<KubeObject>>(kind: Kind<unknown>, options: ListOptions & MetadataOnly<R>): Promise<NoInfer<R>[]>;
+
+  /** Every kind that the cluster serves, once, at its preferred version. */
+  kinds(): Promise<readonly ServedKind[]>;
+}
+
+/** The writes to one cluster. What a write returns counts as read, whether or not it had to be sent. */
+export interface Writes {
+  /** Server-side apply, skipped if it would change nothing. It fills in `apiVersion`, `kind`, the namespace and the owner. */
+  apply<T, R = Frozen<T>>(
+    kind: Kind<T>,
+    object: Manifest<NoInfer<T>>,
+    options?: ApplyOptions & Selecting<T, R>,
+  ): Promise<NoInfer<R>>;
+
+  /** Posts to a subresource of the object that `metadata.name` names, such as a Pod's `eviction`, and gives the reply. */
+  create<R = unknown>(
+    kind: Kind<unknown>,
+    object: { readonly metadata: { readonly name: string; readonly namespace?: string } } & Record<string, unknown>,
+    options: { readonly subresource: string },
+  ): Promise<Frozen<R>>;
+  /** Creates an object, and is never skipped. It fills in the same as `apply`; `metadata.generateName` works. */
+  create<T, R = Frozen<T>>(
+    kind: Kind<T>,
+    object: Manifest<NoInfer<T>>,
+    options?: CreateOptions & Selecting<T, R>,
+  ): Promise<NoInfer<R>>;
+
+  /** Sends what `change` alters in a copy of the object. If the object has changed since it was read, the key runs again. */
+  update<T, R = Frozen<T>>(
+    kind: Kind<T>,
+    object: Frozen<NoInfer<T>>,
+    change: (draft: Draft<T>) => void,
+    options?: UpdateOptions & Selecting<T, R>,
+  ): Promise<NoInfer<R>>;
+  update<R = Frozen<KubeObject>>(
+    kind: Kind<unknown>,
+    object: Frozen<KubeObject>,
+    change: (draft: KubeObject) => void,
+    options: UpdateOptions & MetadataOnly<R>,
+  ): Promise<NoInfer<R>>;
+
+  /** Sends a JSON merge patch, unless it would change nothing. It parks the key until the object exists. */
+  patch<T, R = Frozen<T>>(
+    kind: Kind<T>,
+    name: string,
+    patch: MergePatch<NoInfer<T>>,
+    options?: PatchOptions & Selecting<T, R>,
+  ): Promise<NoInfer<R>>;
+  patch<R = Frozen<KubeObject>>(
+    kind: Kind<unknown>,
+    name: string,
+    patch: MergePatch<KubeObject>,
+    options: PatchOptions & MetadataOnly<R>,
+  ): Promise<NoInfer<R>>;
+
+  /**
+   * Deletes an object: the very one that the run read, if it read one. Deleting what is gone succeeds. `gone` is false
+   * while finalizers or a grace period hold the object, and the key runs again when they no longer do.
+   */
+  delete(kind: Kind<unknown>, name: string, options?: DeleteOptions): Promise<{ readonly gone: boolean }>;
+}
+
+/** What `ctx.status` takes: a merge patch of the status, less its conditions. */
+export type StatusPatch<T> = T extends { status?: infer Status }
+  ? MergePatch<Omit<NonNullable<Status>, 'conditions'>> & { readonly conditions?: never }
+  : Readonly<Record<string, unknown>>;
+
+/** All that one run of a reconciler can do. `T` is the type of the reconciled object. */
+export interface Context<T = KubeObject> extends Reads, Writes {
+  /** Aborts at the deadline, when the object's deletion begins, and at shutdown. Pass it to whatever is slow. */
+  readonly signal: AbortSignal;
+  /** Its lines name the controller, the object and the run. */
+  readonly log: Logger;
+
+  /** Writes to the reconciled object's status now, unless that would change nothing, and gives the object. */
+  status(patch: StatusPatch<T>): Promise<Frozen<T>>;
+  /** States a condition of the reconciled object. The last of each type is written when the run ends, however it ends. */
+  condition(condition: ConditionInput): void;
+  /** Sends a Kubernetes Event about the reconciled object, in the background. Repeats are counted, and floods dropped. */
+  event(event: EventInput): void;
+
+  /** The time, in milliseconds since the epoch. It is not tracked. */
+  now(): number;
+  /** Whether a time has come. If not, the key runs again when it has. A string is RFC 3339, and a number is as from `now`. */
+  passed(time: number | string | Date): boolean;
+  /** Runs the key again after this long, if nothing else has run it by then. */
+  wakeAfter(duration: Duration): void;
+  /** Depends on something outside Kubernetes: `trigger.notify(key)` runs this key again. Call it before you look. */
+  track(trigger: Trigger, key: string): void;
+  /** Parks the key until something that it read changes, or `retry` is over (default one minute). */
+  wait(reason: string, options?: { readonly retry?: Duration }): never;
+}

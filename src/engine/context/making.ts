@@ -1,0 +1,179 @@
+import { versionOf } from '../../cache/entry.ts';
+import type { Reading } from '../../cache/reading.ts';
+import { isStale } from '../../client/api-error.ts';
+import { protocolError } from '../../client/http.ts';
+import { sendWrite } from '../../client/requests.ts';
+import { describe } from '../../client/target.ts';
+import { UsageError } from '../../model/errors.ts';
+import { deepFreeze, isRecord, jsonCopy, type JsonObject, listAt, member, textAt } from '../../model/json.ts';
+import { groupKind, isSecret, type Kind } from '../../model/kind.ts';
+import { normalize } from '../../model/manifest.ts';
+import { checkSegment, idOf, nameOf } from '../../model/object.ts';
+import { checkOptions } from '../../model/options.ts';
+import type { ApplyOptions, CreateOptions } from './options.ts';
+import { claim, type Ownership, referenceTo, sharedManager } from './ownership.ts';
+import { type Scope, viewFrom, type ViewOptions } from './scope.ts';
+import { send } from './sending.ts';
+import { changesNothing, rememberResult } from './skipping.ts';
+
+const CREATE_OPTIONS = ['owner', 'fieldManager', 'select'];
+const ATTEMPTS = 3;
+
+type Body = JsonObject & { metadata: JsonObject };
+
+export async function apply(
+  scope: Scope,
+  kind: Kind<unknown>,
+  object: unknown,
+  options: ApplyOptions & ViewOptions = {},
+): Promise<unknown> {
+  checkOptions('ctx.apply', options, [...CREATE_OPTIONS, 'force', 'adopt']);
+  const reading = await scope.open(kind);
+  const { cache } = reading;
+  const { body, namespace } = filledIn(scope, reading, object, cache.kind);
+  const name = scope.nameFor(reading, body.metadata.name, namespace || undefined);
+  const { ownership, manager } = addOwner(scope, reading, body, options);
+  if (cache.kind.subresources.status && body.status !== undefined) {
+    scope.log.warn(`ctx.apply does not write the status of a ${kind.kind}; use ctx.update with subresource: 'status'`);
+    delete body.status;
+  }
+  const { uid, resourceVersion, ...metadata } = body.metadata;
+  const intent = { body: { ...body, metadata }, manager };
+  const view = viewFrom(options);
+  const subscription = reading.subscribe(idOf(name), view);
+  for (let attempt = 1; ; attempt++) {
+    const existing = await scope.run.interruptible(reading.peek(name, true, false, subscription));
+    const guard = ownership && claim(scope.object, ownership, options.adopt ?? false, existing?.object);
+    if (existing && changesNothing(existing, intent)) return scope.give(reading, name, existing, view);
+    const guarded = { ...body, metadata: { ...guard, ...body.metadata } };
+    const query = { fieldManager: manager, force: options.force ?? true };
+    try {
+      const { entry } = await send(scope, reading, {
+        verb: 'apply',
+        target: { kind: cache.kind, ...name },
+        body: guarded,
+        query,
+      });
+      if (!entry) throw protocolError('no object in reply to an apply');
+      rememberResult(cache.store.entries.get(idOf(name)), entry, intent);
+      return scope.give(reading, name, entry, view);
+    } catch (error) {
+      // Our own guard has failed, and the cache now knows better; the caller's would fail again.
+      if (!isStale(error) || attempt === ATTEMPTS || uid !== undefined || resourceVersion !== undefined) throw error;
+    }
+  }
+}
+
+export async function create(
+  scope: Scope,
+  kind: Kind<unknown>,
+  object: unknown,
+  options: CreateOptions & ViewOptions & { readonly subresource?: string } = {},
+): Promise<unknown> {
+  const subresource = member(options, 'subresource');
+  checkOptions('ctx.create', options, subresource === undefined ? [...CREATE_OPTIONS, 'subresource'] : ['subresource']);
+  const reading = await scope.open(kind);
+  const { cache } = reading;
+  if (options.subresource !== undefined) return createSubresource(scope, reading, object, options.subresource);
+  const { body, namespace } = filledIn(scope, reading, object, cache.kind);
+  const target = { kind: cache.kind, namespace };
+  const view = viewFrom(options);
+  if (!cache.kind.verbs.includes('get')) {
+    // A review is a question, and is never stored.
+    scope.run.permit('work');
+    const answer = deepFreeze(
+      await reading.guard(() => sendWrite(scope.services.cluster.around.http, { verb: 'create', target, body })),
+    );
+    return options.select ? options.select(answer as never) : answer;
+  }
+  checkSegment(`name or generateName of the ${kind.kind}`, body.metadata.name ?? body.metadata.generateName);
+  const { manager } = addOwner(scope, reading, body, options);
+  // Until the object has a name, this holds the watch open, and has it bring what the view needs.
+  const placeholder = reading.subscribe(idOf({ namespace, name: '%' }), view);
+  try {
+    await scope.run.interruptible(reading.ready(namespace));
+    const { entry } = await send(scope, reading, { verb: 'create', target, body, query: { fieldManager: manager } });
+    if (!entry) throw protocolError('no object in reply to a create');
+    const name = nameOf(entry.object);
+    const subscription = reading.subscribe(idOf(name), view);
+    subscription.open();
+    const latest = cache.store.entries.get(idOf(name));
+    if ((!latest || versionOf(latest) !== versionOf(entry)) && subscription.sees(entry, latest))
+      scope.run.listener.wake();
+    return scope.give(reading, name, entry, view);
+  } finally {
+    placeholder.cancel();
+  }
+}
+
+async function createSubresource(
+  scope: Scope,
+  reading: Reading,
+  object: unknown,
+  subresource: string,
+): Promise<unknown> {
+  const { kind } = reading.cache;
+  const { body, namespace } = filledIn(scope, reading, object, subresourceOf(reading, subresource));
+  const name = scope.nameFor(reading, body.metadata.name, namespace || undefined);
+  const { reply } = await send(scope, reading, { verb: 'create', target: { kind, ...name, subresource }, body });
+  scope.run.noteSecret({ stringData: { token: textAt(member(reply, 'status'), 'token') } });
+  return deepFreeze(reply);
+}
+
+export function subresourceOf({ cache: { kind } }: Reading, subresource: string): Kind {
+  const found = member(kind.subresources, subresource) as Kind | undefined;
+  if (found) return found;
+  throw new UsageError(
+    `${kind.kind} has no subresource "${subresource}"; it has ${Object.keys(kind.subresources).join(', ') || 'none'}`,
+  );
+}
+
+/** A copy of the caller's manifest, with its type and namespace. */
+function filledIn(scope: Scope, reading: Reading, object: unknown, type: Kind): { body: Body; namespace: string } {
+  if (!isRecord(object)) throw new UsageError(`the ${type.kind} to write must be an object`);
+  const copy = jsonCopy(object);
+  for (const field of ['apiVersion', 'kind'] as const) {
+    if ((copy[field] ?? type[field]) !== type[field])
+      throw new UsageError(`the object's ${field} must be ${type[field]}, or left out`);
+  }
+  const metadata = isRecord(copy.metadata) ? copy.metadata : {};
+  const namespace = scope.oneNamespaceFor(reading, metadata.namespace as string | undefined);
+  if (namespace === '') delete metadata.namespace;
+  else metadata.namespace = namespace;
+  const body = { apiVersion: type.apiVersion, kind: type.kind, ...copy, metadata };
+  normalize(body, isSecret(type));
+  return { body, namespace };
+}
+
+function addOwner(
+  scope: Scope,
+  reading: Reading,
+  { metadata }: Body,
+  options: ApplyOptions,
+): { ownership?: Ownership; manager: string } {
+  const { object: owner, identity } = scope;
+  const { kind } = reading.cache;
+  const name = {
+    namespace: textAt(metadata, 'namespace'),
+    name: textAt(metadata, 'name') || textAt(metadata, 'generateName'),
+  };
+  const isItself = groupKind(kind) === groupKind(owner) && idOf(name) === idOf(owner.metadata);
+  const ownership = options.owner ?? (isItself ? false : 'controller');
+  if (![false, 'controller', 'shared'].includes(ownership))
+    throw new UsageError(`"owner" must be 'controller', 'shared' or false`);
+  if (ownership === false) {
+    if (options.adopt) throw new UsageError('"adopt" has no meaning without an owner');
+    return { manager: options.fieldManager ?? identity.controller };
+  }
+  const reference = referenceTo(owner, ownership, describe({ kind, ...name }), name.namespace);
+  metadata.ownerReferences = [
+    ...listAt(metadata, 'ownerReferences').filter((other) => member(other, 'uid') !== reference.uid),
+    reference,
+  ];
+  return {
+    ownership,
+    manager:
+      options.fieldManager ??
+      (ownership === 'shared' ? sharedManager(identity.controller, owner) : identity.controller),
+  };
+}

@@ -1,0 +1,103 @@
+import type { Frozen } from '../../model/json.ts';
+import type { Index } from '../../model/object-index.ts';
+import type { KubeObject } from '../../model/object.ts';
+import type { Fields, Labels } from '../../model/selector.ts';
+
+/** Narrows what a read or a write gives. */
+export interface Selecting<T, R> {
+  /** A pure projection of each object. The caller gets only its result, and wakes only when that changes. The default is the object. */
+  readonly select?: (object: Frozen<T>) => R;
+  readonly metadataOnly?: false;
+}
+
+/** Gives only `apiVersion`, `kind` and `metadata`. If every reader of a kind asks for that, no more is cached. */
+export interface MetadataOnly<R> {
+  readonly select?: (object: Frozen<KubeObject>) => R;
+  readonly metadataOnly: true;
+}
+
+/** The options of `get` and `need`. */
+export interface GetOptions {
+  /** The default is the reconciled object's. */
+  readonly namespace?: string;
+  /** Ask the server, not the cache. The read is tracked all the same. The default is false. */
+  readonly live?: boolean;
+}
+
+/** The options of `list`. An object must match all that are given. */
+export interface ListOptions extends GetOptions {
+  readonly labels?: Labels;
+  readonly fields?: Fields;
+  /** Every namespace that the operator watches. The default is false, unless the reconciled object has no namespace. */
+  readonly allNamespaces?: boolean;
+  /** Only objects that have the reconciled object as an owner. The default is false. */
+  readonly owned?: boolean;
+  /** Only objects that this index files under `value`. */
+  readonly index?: Index<unknown>;
+  readonly value?: string;
+}
+
+/** The options of `create`. */
+export interface CreateOptions {
+  /**
+   * How the object refers to the reconciled one: as its `'controller'` (the default), by a plain reference that leaves
+   * room for other owners (`'shared'`), or not at all (`false`).
+   */
+  readonly owner?: 'controller' | 'shared' | false;
+  /** The default is the controller's name; with a shared owner, followed by the reconciled object's. */
+  readonly fieldManager?: string;
+}
+
+/** The options of `apply`. */
+export interface ApplyOptions extends CreateOptions {
+  /** Take over fields that another manager owns. The default is true. */
+  readonly force?: boolean;
+  /** Become the owner of an existing object that has no controller. The default is false: that throws. */
+  readonly adopt?: boolean;
+}
+
+/** The options of `update`. */
+export interface UpdateOptions {
+  /** The default is the object itself. */
+  readonly subresource?: 'status';
+  /** The default is the controller's name. */
+  readonly fieldManager?: string;
+}
+
+/** What an object must be for a write to go ahead. If it is not, the key runs again on fresh data. */
+export interface Preconditions {
+  readonly uid?: string;
+  readonly resourceVersion?: string;
+}
+
+/** The options of `patch`. */
+export interface PatchOptions {
+  /** The default is the reconciled object's. */
+  readonly namespace?: string;
+  /** Such as `status` or `scale`. The default is the object itself. */
+  readonly subresource?: string;
+  readonly preconditions?: Preconditions;
+  /** The default is the controller's name. */
+  readonly fieldManager?: string;
+}
+
+/** The options of `delete`. */
+export interface DeleteOptions {
+  /** The default is the reconciled object's. */
+  readonly namespace?: string;
+  /** The default is the UID that the run read. If another object has the name, the one meant is gone, and that is success. */
+  readonly preconditions?: Preconditions;
+  /** What becomes of the object's dependents. The default is the server's, which for most kinds is `Background`. */
+  readonly propagation?: 'Background' | 'Foreground' | 'Orphan';
+  /** The default is the object's own. */
+  readonly gracePeriodSeconds?: number;
+}
+
+/** A Kubernetes Event. */
+export interface EventInput {
+  /** The default is `Normal`. */
+  readonly type?: 'Normal' | 'Warning';
+  /** One word in CamelCase. */
+  readonly reason: string;
+  readonly message: string;
+}

@@ -1,0 +1,97 @@
+import { viewOf } from '../../cache/entry.ts';
+import type { Reading } from '../../cache/reading.ts';
+import { staleError } from '../../client/api-error.ts';
+import { checkCondition, type Conditioned, type ConditionInput, setCondition } from '../../model/condition.ts';
+import { UsageError } from '../../model/errors.ts';
+import { isRecord, jsonCopy, listAt, member } from '../../model/json.ts';
+import { nameOf, type StoredObject } from '../../model/object.ts';
+import type { ControllerDefinition } from '../define-controller.ts';
+import { titleOf } from '../report/findings.ts';
+import type { Licence } from '../run/run.ts';
+import { type Patching, patchThatOne, sendPatch } from './changing.ts';
+import type { Scope } from './scope.ts';
+
+/** The writes of a run to the object that it runs for: status, conditions and the finalizer. None reaches another UID. */
+export class OwnObject {
+  readonly #scope: Scope;
+  readonly #reading: Reading;
+  readonly #controller: ControllerDefinition;
+  #conditions: Map<string, ConditionInput> | undefined;
+
+  constructor(scope: Scope, reading: Reading, controller: ControllerDefinition) {
+    this.#scope = scope;
+    this.#reading = reading;
+    this.#controller = controller;
+  }
+
+  get lacksFinalizer(): boolean {
+    const { finalizer } = this.#controller;
+    return finalizer !== undefined && !this.#scope.object.metadata.finalizers?.includes(finalizer);
+  }
+
+  async addFinalizer(): Promise<StoredObject> {
+    const { object } = this.#scope;
+    const { uid, resourceVersion, finalizers = [] } = object.metadata;
+    const body = { metadata: { finalizers: [...finalizers, this.#controller.finalizer] } };
+    const entry = await sendPatch(this.#patching('work'), object, body, { uid, resourceVersion });
+    if (!entry) throw staleError(`add a finalizer to ${titleOf(this.#scope.identity)}`);
+    return viewOf(entry, this.#controller.metadataOnly);
+  }
+
+  async removeFinalizer(): Promise<void> {
+    const { finalizer } = this.#controller;
+    this.#scope.run.permit('work');
+    if (finalizer === undefined) return;
+    await patchThatOne(
+      this.#patching('work'),
+      this.#scope.object.metadata.uid,
+      false,
+      ({ metadata: { finalizers = [] } }) =>
+        finalizers.includes(finalizer)
+          ? { metadata: { finalizers: finalizers.filter((other) => other !== finalizer) } }
+          : undefined,
+    );
+  }
+
+  async status(patch: unknown): Promise<StoredObject> {
+    if (!isRecord(patch)) throw new UsageError('ctx.status takes a merge patch of the status, which is an object');
+    if (patch.conditions !== undefined) throw new UsageError('ctx.status does not write conditions; use ctx.condition');
+    const { object, run, identity } = this.#scope;
+    const status = jsonCopy(patch);
+    const body = Object.keys(status).length > 0 ? { status } : undefined;
+    const entry = await patchThatOne(this.#statusPatching('record'), object.metadata.uid, true, () => body);
+    if (entry) return viewOf(entry, this.#controller.metadataOnly);
+    // Finalizing goes on after the object has gone, and there is nothing left to report to.
+    if (run.subject?.mode === 'finalize') return object;
+    throw staleError(`write the status of ${titleOf(identity)}`);
+  }
+
+  condition(input: ConditionInput): void {
+    checkCondition(input);
+    const { run } = this.#scope;
+    (this.#conditions ??= new Map()).set(input.type, { ...input, message: run.scrub(input.message ?? '') });
+    run.flush ??= () => this.#writeConditions();
+  }
+
+  async #writeConditions(): Promise<void> {
+    const { object, services } = this.#scope;
+    const inputs = [...(this.#conditions?.values() ?? [])];
+    this.#conditions = undefined;
+    if (inputs.length === 0) return;
+    await patchThatOne(this.#statusPatching('closing'), object.metadata.uid, true, (latest) => {
+      const conditions = [...listAt(member(latest, 'status'), 'conditions')];
+      // The generation is the one that the run saw, not the latest.
+      const draft = { metadata: { generation: object.metadata.generation }, status: { conditions } } as Conditioned;
+      for (const input of inputs) setCondition(draft, input, services.cluster.around.clock.now());
+      return { status: { conditions } };
+    });
+  }
+
+  #statusPatching(licence: Licence): Patching {
+    return { ...this.#patching(licence), subresource: this.#reading.cache.kind.subresources.status && 'status' };
+  }
+
+  #patching(licence: Licence): Patching {
+    return { scope: this.#scope, reading: this.#reading, name: nameOf(this.#scope.object), licence };
+  }
+}

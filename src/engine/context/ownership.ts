@@ -1,0 +1,64 @@
+import { createHash } from 'node:crypto';
+import { UsageError } from '../../model/errors.ts';
+import { idOf, type OwnerReference, type StoredObject } from '../../model/object.ts';
+import type { Preconditions } from './options.ts';
+
+export type Ownership = 'controller' | 'shared';
+
+const MAX_MANAGER = 128;
+
+/** The reference from `child`, in that namespace, to its owner. It throws where Kubernetes would collect the child for it. */
+export function referenceTo(
+  owner: StoredObject,
+  ownership: Ownership,
+  child: string,
+  namespace: string,
+): OwnerReference {
+  const { apiVersion, kind, metadata } = owner;
+  if (metadata.namespace !== undefined && metadata.namespace !== namespace) {
+    const why =
+      namespace === ''
+        ? 'a cluster-scoped object cannot have a namespaced owner'
+        : 'an owner must be in the same namespace';
+    throw new UsageError(
+      `${child} cannot be owned by ${kind} ${idOf(metadata)}: ${why}; pass owner: false, and delete it in finalize`,
+    );
+  }
+  const reference = { apiVersion, kind, name: metadata.name, uid: metadata.uid };
+  return ownership === 'controller' ? { ...reference, controller: true, blockOwnerDeletion: true } : reference;
+}
+
+/**
+ * The preconditions under which an owner may apply an object, so that the verdict holds however stale `existing` is.
+ * It throws if that would take over an object that is somebody else's.
+ */
+export function claim(
+  owner: StoredObject,
+  ownership: Ownership,
+  adopt: boolean,
+  existing: StoredObject | undefined,
+): Preconditions {
+  // The server creates an absent object whatever its version says, and refuses this version for one that exists.
+  if (!existing) return { resourceVersion: '1' };
+  const { uid, resourceVersion, ownerReferences = [] } = existing.metadata;
+  const controller = ownerReferences.find((reference) => reference.controller);
+  const isOurs = (reference: OwnerReference | undefined): boolean => reference?.uid === owner.metadata.uid;
+  if (isOurs(controller) || (ownerReferences.some(isOurs) && (!controller || ownership === 'shared'))) return { uid };
+  const child = `${existing.kind} ${idOf(existing.metadata)}`;
+  if (controller) {
+    const which = controller.kind === owner.kind && controller.name === owner.metadata.name ? 'an earlier ' : '';
+    throw new Error(
+      `${child} is controlled by ${which}${controller.kind} ${controller.name}; choose another name, or delete it`,
+    );
+  }
+  if (ownership === 'shared' && ownerReferences.length > 0) return { uid };
+  if (adopt) return { uid, resourceVersion };
+  throw new Error(`${child} exists and is not ours; choose another name, or pass adopt: true to take it over`);
+}
+
+/** The field manager of one owner of a shared object: each needs its own, or it would remove the others' references. */
+export function sharedManager(controller: string, { kind, metadata }: StoredObject): string {
+  const manager = `${controller}/${kind}/${idOf(metadata)}`;
+  if (manager.length <= MAX_MANAGER) return manager;
+  return `${manager.slice(0, MAX_MANAGER - 17)}-${createHash('sha256').update(manager).digest('hex').slice(0, 16)}`;
+}

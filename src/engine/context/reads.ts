@@ -1,0 +1,70 @@
+import { project, type Query } from '../../cache/query.ts';
+import type { Reading } from '../../cache/reading.ts';
+import { describe } from '../../client/target.ts';
+import { UsageError } from '../../model/errors.ts';
+import { type Kind, kindId } from '../../model/kind.ts';
+import type { ObjectName } from '../../model/object.ts';
+import { checkOptions } from '../../model/options.ts';
+import { parseFields, parseLabels } from '../../model/selector.ts';
+import { Waiting } from '../../model/waiting.ts';
+import type { GetOptions, ListOptions } from './options.ts';
+import { type Scope, viewFrom, type ViewOptions } from './scope.ts';
+
+const GET_OPTIONS = ['namespace', 'live', 'select', 'metadataOnly'];
+const LIST_OPTIONS = [...GET_OPTIONS, 'labels', 'fields', 'allNamespaces', 'owned', 'index', 'value'];
+
+export function missing({ cache: { kind } }: Reading, name: ObjectName): Waiting {
+  return new Waiting(`${describe({ kind, ...name })} does not exist`);
+}
+
+export async function get(
+  scope: Scope,
+  verb: 'get' | 'need',
+  kind: Kind<unknown>,
+  given: string,
+  options: GetOptions & ViewOptions = {},
+): Promise<unknown> {
+  checkOptions(`ctx.${verb}`, options, GET_OPTIONS);
+  const reading = await scope.open(kind);
+  const name = scope.nameFor(reading, given, options.namespace);
+  const view = viewFrom(options);
+  const entry = await scope.run.interruptible(reading.get(name, view, options.live));
+  if (entry) return scope.give(reading, name, entry, view);
+  scope.run.sightings.add(reading, name, []);
+  if (verb === 'need') throw missing(reading, name);
+  return undefined;
+}
+
+export async function list(
+  scope: Scope,
+  kind: Kind<unknown>,
+  options: ListOptions & ViewOptions = {},
+): Promise<unknown[]> {
+  checkOptions('ctx.list', options, LIST_OPTIONS);
+  const reading = await scope.open(kind);
+  const query = queryOf(scope, reading, options);
+  const view = viewFrom(options);
+  const entries = await scope.run.interruptible(reading.list(query, view, options.live));
+  scope.run.sightings.add(reading, query, entries);
+  scope.run.noteSecrets(entries);
+  return entries.map((entry) => project(entry, view));
+}
+
+function queryOf(scope: Scope, reading: Reading, options: ListOptions): Query {
+  const { index, value, allNamespaces, owned } = options;
+  const { kind } = reading.cache;
+  if (allNamespaces && options.namespace !== undefined)
+    throw new UsageError('ctx.list takes "namespace" or "allNamespaces", not both');
+  if ((index === undefined) !== (typeof value !== 'string'))
+    throw new UsageError('ctx.list takes "index" together with a string as "value"');
+  if (index && kindId(index.kind) !== kindId(kind))
+    throw new UsageError(`an index of ${kindId(index.kind)} cannot list ${kindId(kind)}`);
+  const given = allNamespaces ? '' : scope.namespaceFor(reading, options.namespace);
+  return {
+    namespace: kind.namespaced ? given || scope.services.cluster.around.namespace : '',
+    labels: parseLabels(options.labels),
+    fields: parseFields(options.fields),
+    owner: owned ? scope.object.metadata.uid : undefined,
+    index: index && value !== undefined ? { index, value } : undefined,
+  };
+}

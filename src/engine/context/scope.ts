@@ -1,0 +1,90 @@
+import type { Entry } from '../../cache/entry.ts';
+import { project, type View } from '../../cache/query.ts';
+import { Reading } from '../../cache/reading.ts';
+import { UsageError } from '../../model/errors.ts';
+import { isKind, type Kind } from '../../model/kind.ts';
+import type { Logger } from '../../model/log.ts';
+import { checkSegment, type ObjectName, type StoredObject } from '../../model/object.ts';
+import type { Subject } from '../report/findings.ts';
+import { runLogger } from '../report/run-log.ts';
+import type { Run } from '../run/run.ts';
+import type { Services } from '../services.ts';
+
+/** The options that say what a caller is given, as they are when their types have been erased. */
+export interface ViewOptions {
+  readonly select?: (object: never) => unknown;
+  readonly metadataOnly?: boolean;
+}
+
+const WHOLE: View = { metadataOnly: false };
+const METADATA: View = { metadataOnly: true };
+
+export function viewFrom({ select, metadataOnly = false }: ViewOptions): View {
+  if (select === undefined) return metadataOnly ? METADATA : WHOLE;
+  if (typeof select !== 'function') throw new UsageError('"select" must be a function');
+  return { metadataOnly, select: select as View['select'] };
+}
+
+/** Where a run's reads and writes happen: its cluster, and its object, which gives the defaults. */
+export class Scope {
+  readonly services: Services;
+  readonly run: Run;
+  readonly identity: Subject['identity'];
+  readonly object: StoredObject;
+  #log: Logger | undefined;
+
+  constructor(services: Services, run: Run, identity: Subject['identity'], object: StoredObject) {
+    this.services = services;
+    this.run = run;
+    this.identity = identity;
+    this.object = object;
+  }
+
+  get log(): Logger {
+    const { log, cluster } = this.services;
+    return (this.#log ??= runLogger(log, this.identity, this.run.id(cluster.around.random), this.run.scrub));
+  }
+
+  /** Begins to read or write a kind. If it is not served, that parks. */
+  async open(kind: Kind<unknown>): Promise<Reading> {
+    if (!isKind(kind))
+      throw new UsageError(`the first argument must be a kind, such as ConfigMap from 'evenkeel/kinds'`);
+    const { cluster } = this.services;
+    return new Reading(
+      cluster,
+      cluster.find(kind) ?? (await this.run.interruptible(cluster.open(kind, this.run))),
+      this.run,
+    );
+  }
+
+  /** The namespace that is meant for a kind: empty if the kind has none, or if neither the caller nor the object gives one. */
+  namespaceFor({ cache: { kind } }: Reading, given: string | undefined): string {
+    if (!kind.namespaced) {
+      if (given) this.log.warn(`${kind.kind} is cluster-scoped, so the namespace that was given for it has no effect`);
+      return '';
+    }
+    if (given !== undefined) checkSegment('namespace', given);
+    return given ?? this.object.metadata.namespace ?? '';
+  }
+
+  /** Like `namespaceFor`, where all namespaces will not do. */
+  oneNamespaceFor(reading: Reading, given: string | undefined): string {
+    const namespace = this.namespaceFor(reading, given);
+    const { kind, namespaced } = reading.cache.kind;
+    if (namespaced && namespace === '')
+      throw new UsageError(`give the namespace of the ${kind}, for a ${this.object.kind} has none to default to`);
+    return namespace;
+  }
+
+  nameFor(reading: Reading, name: unknown, namespace: string | undefined): ObjectName {
+    checkSegment(`name of the ${reading.cache.kind.kind}`, name);
+    return { namespace: this.oneNamespaceFor(reading, namespace), name };
+  }
+
+  /** Hands an object to the reconciler. */
+  give(reading: Reading, name: ObjectName, entry: Entry, view: View): unknown {
+    this.run.sightings.add(reading, name, [entry]);
+    this.run.noteSecrets([entry]);
+    return project(entry, view);
+  }
+}

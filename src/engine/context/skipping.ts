@@ -1,0 +1,46 @@
+import { createHash } from 'node:crypto';
+import type { Entry } from '../../cache/entry.ts';
+import { canonicalJson, type JsonObject, member } from '../../model/json.ts';
+import { isApplied } from '../../model/managed-fields.ts';
+import { patchChanges, patchedPart } from '../../model/merge-patch.ts';
+
+/** A manifest that a manager applies, or with no manager a merge patch. It holds no preconditions. */
+export interface Intent {
+  readonly body: JsonObject;
+  readonly manager?: string;
+  readonly subresource?: string;
+}
+
+const MAX_REMEMBERED = 8;
+
+/**
+ * Whether a write would change nothing. Either the object shows that, or the same write was sent before, the server
+ * stored it in a form of its own, and the fields that it touches still have that form.
+ */
+export function changesNothing(entry: Entry, intent: Intent): boolean {
+  if (isEvident(entry, intent)) return true;
+  const result = entry.rewritten?.get(digest(intent));
+  return result !== undefined && result === resultOf(entry, intent);
+}
+
+/** Remembers what the server made of a write, if that cannot be told from the write. `holder` is the cached entry. */
+export function rememberResult(holder: Entry | undefined, written: Entry, intent: Intent): void {
+  if (!holder || isEvident(written, intent)) return;
+  const remembered = (holder.rewritten ??= new Map<string, string>());
+  remembered.set(digest(intent), resultOf(written, intent));
+  if (remembered.size > MAX_REMEMBERED) remembered.delete(remembered.keys().next().value ?? '');
+}
+
+function isEvident(entry: Entry, { body, manager }: Intent): boolean {
+  if (manager === undefined) return !patchChanges(entry.object, body);
+  const owned = member(entry.applied, manager);
+  return isApplied(body, entry.object, typeof owned === 'string' ? (JSON.parse(owned) as JsonObject) : undefined);
+}
+
+function resultOf(entry: Entry, { body, manager }: Intent): string {
+  return digest([patchedPart(entry.object, body), manager === undefined ? null : member(entry.applied, manager)]);
+}
+
+function digest(value: unknown): string {
+  return createHash('sha256').update(canonicalJson(value)).digest('base64');
+}

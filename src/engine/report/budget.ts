@@ -1,0 +1,20 @@
+/** A token bucket: a burst at once, and then one for each interval. */
+export class Budget {
+  readonly #burst: number;
+  readonly #interval: number;
+  #tokens: number;
+  #at: number | undefined;
+
+  constructor(burst: number, interval: number) {
+    this.#tokens = this.#burst = burst;
+    this.#interval = interval;
+  }
+
+  take(now: number): boolean {
+    this.#tokens = Math.min(this.#burst, this.#tokens + Math.max(0, now - (this.#at ?? now)) / this.#interval);
+    this.#at = now;
+    if (this.#tokens < 1) return false;
+    this.#tokens--;
+    return true;
+  }
+}

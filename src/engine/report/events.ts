@@ -1,0 +1,123 @@
+import type { Cluster } from '../../cache/cluster.ts';
+import { hasCode } from '../../client/api-error.ts';
+import { sendWrite } from '../../client/requests.ts';
+import { timestamp } from '../../model/clock.ts';
+import { messageOf } from '../../model/errors.ts';
+import type { ServedKind } from '../../model/kind.ts';
+import type { StoredObject } from '../../model/object.ts';
+import type { EventInput } from '../context/options.ts';
+import { Budget } from './budget.ts';
+
+const EVENT: ServedKind = {
+  apiVersion: 'v1',
+  kind: 'Event',
+  group: '',
+  plural: 'events',
+  namespaced: true,
+  verbs: [],
+  subresources: {},
+};
+
+/** One Event object, which stands for all occurrences of the same thing. */
+interface Series {
+  readonly metadata: { readonly name: string; readonly namespace: string };
+  readonly fields: object;
+  count: number;
+  stored: boolean;
+}
+
+interface Subject {
+  readonly budget: Budget;
+  readonly series: Map<string, Series>;
+}
+
+const MAX_SUBJECTS = 2000;
+const MAX_SERIES = 25;
+const MAX_QUEUED = 1000;
+const MAX_MESSAGE = 1024;
+
+/** Sends Kubernetes Events, one at a time. They are a courtesy: what cannot be sent is dropped, and holds up nothing. */
+export class Events {
+  readonly #cluster: Cluster;
+  readonly #subjects = new Map<string, Subject>();
+  readonly #queue = new Set<Series>();
+  /** Resolves when the queue is empty. */
+  sending: Promise<void> | undefined;
+
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster;
+  }
+
+  record(object: StoredObject, controller: string, { type = 'Normal', reason, message }: EventInput): void {
+    const { clock, random, activity, log } = this.#cluster.around;
+    const { name, namespace, uid } = object.metadata;
+    const subject = remember(this.#subjects, `${controller} ${uid}`, MAX_SUBJECTS, () => ({
+      budget: new Budget(25, 300_000),
+      series: new Map<string, Series>(),
+    }));
+    const text = message.slice(0, MAX_MESSAGE);
+    const series = remember(subject.series, `${type} ${reason} ${text}`, MAX_SERIES, () => ({
+      metadata: {
+        name: `${name.slice(0, 200)}.${Math.floor(random() * 2 ** 52).toString(16)}`,
+        namespace: namespace ?? 'default',
+      },
+      fields: {
+        involvedObject: { apiVersion: object.apiVersion, kind: object.kind, name, namespace, uid },
+        type,
+        reason,
+        message: text,
+        source: { component: controller },
+        reportingComponent: controller,
+        firstTimestamp: timestamp(clock.now()),
+      },
+      count: 0,
+      stored: false,
+    }));
+    series.count++;
+    if (this.#queue.has(series) || !subject.budget.take(clock.now())) return;
+    if (this.#queue.size >= MAX_QUEUED) return log.warn('too many Events wait to be sent; some are dropped');
+    this.#queue.add(series);
+    this.sending ??= activity.during(this.#drain());
+  }
+
+  async #drain(): Promise<void> {
+    for (const series of this.#queue) {
+      this.#queue.delete(series);
+      await this.#send(series).catch((error: unknown) => {
+        const remedy = hasCode(error, 403) ? "grant create and patch on events to the operator's account" : undefined;
+        this.#cluster.around.log.warn('an Event could not be sent', { cause: messageOf(error), remedy });
+      });
+    }
+    this.sending = undefined;
+  }
+
+  async #send(series: Series): Promise<void> {
+    const { around, reach } = this.#cluster;
+    if (reach.outage !== undefined) return;
+    const { metadata, fields, count } = series;
+    const latest = { count, lastTimestamp: timestamp(around.clock.now()) };
+    if (series.stored) {
+      try {
+        return void (await sendWrite(around.http, {
+          verb: 'patch',
+          target: { kind: EVENT, ...metadata },
+          body: latest,
+        }));
+      } catch (error) {
+        // Events expire.
+        if (!hasCode(error, 404)) throw error;
+      }
+    }
+    const target = { kind: EVENT, namespace: metadata.namespace };
+    series.stored = true;
+    await sendWrite(around.http, { verb: 'create', target, body: { metadata, ...fields, ...latest } });
+  }
+}
+
+/** Gets or adds an entry, and forgets the oldest beyond the limit. */
+function remember<V>(map: Map<string, V>, key: string, limit: number, create: () => V): V {
+  const value = map.get(key) ?? create();
+  map.set(key, value);
+  if (map.size > limit) map.delete(map.keys().next().value ?? key);
+  return value;
+}

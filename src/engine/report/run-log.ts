@@ -1,0 +1,50 @@
+import { messageOf } from '../../model/errors.ts';
+import { isRecord } from '../../model/json.ts';
+import { isSecret } from '../../model/kind.ts';
+import { type LogFields, type Logger, loggerOf } from '../../model/log.ts';
+import type { BoundedLog } from './bounded-log.ts';
+import { causeOf } from './cause.ts';
+import type { Subject } from './findings.ts';
+
+const MAX_FIELDS = 8000;
+
+/**
+ * A reconciler's logger. Warnings and errors count as repeats across objects, since one fault may strike them all;
+ * other lines are repeats only if they are the same in everything.
+ */
+export function runLogger(
+  log: BoundedLog,
+  identity: Subject['identity'],
+  reconcileID: string,
+  scrub: (text: string) => string,
+): Logger {
+  return loggerOf((level, given, fields) => {
+    if (!log.enabled(level)) return;
+    const message = scrub(messageOf(given));
+    const text = printable(fields, scrub);
+    const isFault = level === 'warn' || level === 'error';
+    const sameness = isFault ? causeOf(message, identity) : `${identity.namespace} ${identity.name} ${message} ${text}`;
+    const line = { level, message, fields: { ...(JSON.parse(text) as LogFields), ...identity, reconcileID } };
+    log.write(line, `${identity.controller} ${sameness}`);
+  });
+}
+
+/** Fields as JSON of a bounded size, without any Secret's data. */
+function printable(fields: unknown, scrub: (text: string) => string): string {
+  const clean = (_key: string, value: unknown): unknown => {
+    if (typeof value === 'string' || typeof value === 'bigint' || value instanceof Error)
+      return scrub(messageOf(value));
+    const kind = isRecord(value) && { apiVersion: String(value.apiVersion), kind: String(value.kind) };
+    return kind && isSecret(kind) ? '[a Secret]' : value;
+  };
+  try {
+    const text = JSON.stringify(
+      fields === undefined || (isRecord(fields) && !(fields instanceof Error)) ? { ...fields } : { detail: fields },
+      clean,
+    );
+    if (!text.startsWith('{')) return JSON.stringify({ detail: JSON.parse(text) as unknown });
+    return text.length <= MAX_FIELDS ? text : JSON.stringify({ truncated: text.slice(0, MAX_FIELDS) });
+  } catch {
+    return JSON.stringify({ detail: 'fields that cannot be printed' });
+  }
+}

@@ -1,0 +1,152 @@
+import type { Entry } from '../../cache/entry.ts';
+import type { Dependency, Listener, Reader } from '../../cache/tracking.ts';
+import type { Random } from '../../model/clock.ts';
+import { UsageError } from '../../model/errors.ts';
+import { isSecret } from '../../model/kind.ts';
+import type { StoredObject } from '../../model/object.ts';
+import { secretTexts, withoutSecrets } from '../../model/redaction.ts';
+import type { Causes } from './causes.ts';
+import { Sightings } from './sightings.ts';
+import { type Author, Trail } from './trail.ts';
+
+export type AbortCause = 'deadline' | 'deletion' | 'shutdown';
+
+/** The reason of an aborted run's signal. */
+export class RunAborted extends Error {
+  override readonly name = 'AbortError';
+  readonly by: AbortCause;
+
+  constructor(by: AbortCause, message: string) {
+    super(message);
+    this.by = by;
+  }
+}
+
+/**
+ * How late in a run something may be done: `work` until the abort, a `record` of what was made until the grace after the
+ * abort is over, and the runtime's own `closing` until the key has moved on.
+ */
+export type Licence = 'work' | 'record' | 'closing';
+
+/** One call of `reconcile` or `finalize`: what it has read, what it may still do, and what it has under way. */
+export class Run implements Reader {
+  readonly listener: Listener & Author;
+  readonly causes: Causes;
+  readonly reads: Dependency[] = [];
+  readonly sightings = new Sightings();
+  /** What it runs for, once that is known. */
+  subject: { readonly object: StoredObject; readonly mode: 'reconcile' | 'finalize' } | undefined;
+  /** When it wants to run again. */
+  wakeAt = Infinity;
+  aborted: RunAborted | undefined;
+  /** The reconciler's function has been called. */
+  invoked = false;
+  /** It has returned or thrown. */
+  returned = false;
+  graceOver = false;
+  /** The key has taken over its reads, and moved on. */
+  retired = false;
+  /** Writes what the run has stated but not yet written. */
+  flush: (() => Promise<void>) | undefined;
+  /** There is none until it writes. */
+  trail: Trail | undefined;
+  #id: string | undefined;
+  #controller: AbortController | undefined;
+  #interrupts: Set<(reason: Error) => void> | undefined;
+  #calls: Set<Promise<unknown>> | undefined;
+  #secrets: Set<unknown> | undefined;
+
+  constructor(key: Listener & Author, causes: Causes) {
+    this.listener = key;
+    this.causes = causes;
+  }
+
+  get signal(): AbortSignal {
+    if (!this.#controller) {
+      this.#controller = new AbortController();
+      if (this.aborted) this.#controller.abort(this.aborted);
+    }
+    return this.#controller.signal;
+  }
+
+  /** What ties its log lines together. */
+  id(random: Random): string {
+    return (this.#id ??= Math.floor(random() * 2 ** 48)
+      .toString(16)
+      .padStart(12, '0'));
+  }
+
+  track(dependency: Dependency): void {
+    if (this.retired) dependency.cancel();
+    else this.reads.push(dependency);
+  }
+
+  openTrail(): Trail {
+    return (this.trail ??= new Trail(this.listener, this.causes));
+  }
+
+  abort(reason: RunAborted): void {
+    this.aborted = reason;
+    for (const interrupt of this.#interrupts ?? []) interrupt(reason);
+    this.#controller?.abort(reason);
+  }
+
+  /** Throws unless something with this licence may still be sent. */
+  permit(licence: Licence): void {
+    const isLate = this.retired || (licence === 'record' && this.graceOver);
+    if (this.aborted && (isLate || licence === 'work')) throw this.aborted;
+    if (isLate) throw ended();
+  }
+
+  /** Throws unless the reconciler may still begin something with this licence. */
+  admit(licence: Licence): void {
+    this.permit(licence);
+    if (this.returned) throw ended();
+  }
+
+  /** One call on `ctx`. The run does not end before the call does, even if the reconciler has not waited for it. */
+  async call<T>(licence: Licence, work: () => Promise<T>): Promise<T> {
+    this.admit(licence);
+    const pending = work();
+    const calls = (this.#calls ??= new Set());
+    calls.add(pending);
+    try {
+      return await pending;
+    } finally {
+      calls.delete(pending);
+    }
+  }
+
+  /** Resolves when no call is under way. */
+  async drain(): Promise<void> {
+    while (this.#calls?.size) await Promise.allSettled(this.#calls);
+  }
+
+  /** Waits for a read, but not past the abort. A write that was sent is always waited for. */
+  interruptible<T>(read: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const interrupts = (this.#interrupts ??= new Set());
+      if (this.aborted) reject(this.aborted);
+      interrupts.add(reject);
+      read.then((value) => {
+        interrupts.delete(reject);
+        resolve(value);
+      }, reject);
+    });
+  }
+
+  /** Notes the Secrets among what the run has been given, so that their data can be kept out of what it says. */
+  noteSecrets(entries: readonly Entry[]): void {
+    if (entries[0] && isSecret(entries[0].object)) for (const { object } of entries) this.noteSecret(object);
+  }
+
+  noteSecret(secret: unknown): void {
+    (this.#secrets ??= new Set()).add(secret);
+  }
+
+  readonly scrub = (text: string): string => withoutSecrets(text, [...(this.#secrets ?? [])].flatMap(secretTexts));
+}
+
+function ended(): UsageError {
+  return new UsageError('ctx was used after its run had ended; await everything that uses it before you return');
+}

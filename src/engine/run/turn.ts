@@ -1,0 +1,136 @@
+import { type Entry, uidOf, viewOf } from '../../cache/entry.ts';
+import type { KindCache } from '../../cache/kind-cache.ts';
+import { Reading } from '../../cache/reading.ts';
+import { isDeleting, type ObjectName, type StoredObject } from '../../model/object.ts';
+import { isResource } from '../../model/resource.ts';
+import { matchesLabels } from '../../model/selector.ts';
+import { createContext } from '../context/create-context.ts';
+import { OwnObject } from '../context/own-object.ts';
+import { Scope } from '../context/scope.ts';
+import type { ControllerDefinition } from '../define-controller.ts';
+import type { Subject } from '../report/findings.ts';
+import type { Services } from '../services.ts';
+import { FINISHED, type Outcome, outcomeOfAbort, outcomeOfThrow } from './outcome.ts';
+import type { Run } from './run.ts';
+
+/** What a key knows of its object's finalizing, from one run to the next. */
+export interface Finalizing {
+  /** The object, as it was when `finalize` was last called for it. */
+  readonly object: StoredObject;
+  /** `owed`: `finalize` must run once more, even if the object is no longer held, or gone. */
+  state: 'begun' | 'done' | 'owed';
+}
+
+export interface TurnTaker extends Subject {
+  readonly name: ObjectName;
+  finalizing: Finalizing | undefined;
+}
+
+/** What a controller has to do for an object, if anything. */
+export function dutyFor(controller: ControllerDefinition, object: StoredObject): 'reconcile' | 'finalize' | undefined {
+  const { labels, finalizers } = object.metadata;
+  if (!isDeleting(object)) return matchesLabels(controller.labels, labels) ? 'reconcile' : undefined;
+  if (!controller.finalize) return undefined;
+  const isOurs = controller.finalizer
+    ? finalizers?.includes(controller.finalizer)
+    : matchesLabels(controller.labels, labels);
+  return isOurs ? 'finalize' : undefined;
+}
+
+/** One turn of a key, from reading its object to writing what the reconciler left to be written. It never throws. */
+export async function takeTurn(
+  services: Services,
+  controller: ControllerDefinition,
+  cache: KindCache,
+  key: TurnTaker,
+  run: Run,
+): Promise<Outcome> {
+  let outcome: Outcome;
+  try {
+    const reading = new Reading(services.cluster, cache, run);
+    const owed = key.finalizing?.state === 'owed' ? key.finalizing : undefined;
+    const entry = await run.interruptible(reading.peek(key.name, !controller.metadataOnly, owed !== undefined));
+    const subject = chooseSubject(controller, entry, owed);
+    if (owed && subject?.mode !== 'finalize') key.finalizing = undefined;
+    if (!subject) return FINISHED;
+    run.subject = subject;
+    if (entry) {
+      run.sightings.add(reading, key.name, [entry]);
+      run.noteSecrets([entry]);
+    }
+    const scope = new Scope(services, run, key.identity, subject.object);
+    const own = new OwnObject(scope, reading, controller);
+    outcome = await (subject.mode === 'reconcile'
+      ? reconcile(controller, scope, own)
+      : finalize(controller, scope, own, key));
+  } catch (error) {
+    outcome = outcomeOfThrow(error);
+  }
+  return run.aborted ? outcomeOfAbort(run.aborted) : outcome;
+}
+
+function chooseSubject(
+  controller: ControllerDefinition,
+  entry: Entry | undefined,
+  owed: Finalizing | undefined,
+): Run['subject'] {
+  const object = entry && viewOf(entry, controller.metadataOnly);
+  if (owed && (!entry || uidOf(entry) === owed.object.metadata.uid))
+    return { object: object ?? owed.object, mode: 'finalize' };
+  const mode = object && dutyFor(controller, object);
+  return object && mode ? { object, mode } : undefined;
+}
+
+async function reconcile(controller: ControllerDefinition, scope: Scope, own: OwnObject): Promise<Outcome> {
+  const problems = isResource(controller.for) ? controller.for.problems(scope.object) : [];
+  if (problems.length > 0) return { is: 'invalid', problems };
+  const object = own.lacksFinalizer ? await own.addFinalizer() : scope.object;
+  await invoke(scope, own, (ctx) => controller.reconcile(object, ctx));
+  return FINISHED;
+}
+
+async function finalize(
+  controller: ControllerDefinition,
+  scope: Scope,
+  own: OwnObject,
+  key: TurnTaker,
+): Promise<Outcome> {
+  const { object } = scope;
+  const finalizing: Finalizing = { object, state: key.finalizing?.state === 'owed' ? 'owed' : 'begun' };
+  key.finalizing = finalizing;
+  const verdict = await invoke(scope, own, (ctx) => controller.finalize?.(object, ctx));
+  if (verdict !== 'done')
+    throw new Error(`finalize must return 'done' once all is cleaned up; until then, call ctx.wait`);
+  // A hung run has ended meanwhile, and may have made something that this one missed.
+  if (key.finalizing !== finalizing) return FINISHED;
+  await own.removeFinalizer();
+  finalizing.state = 'done';
+  return FINISHED;
+}
+
+/** Calls the reconciler, waits for the calls that it began, and writes its conditions, whatever became of it. */
+async function invoke(
+  scope: Scope,
+  own: OwnObject,
+  handler: (ctx: ReturnType<typeof createContext>) => unknown,
+): Promise<unknown> {
+  const { run } = scope;
+  run.permit('work');
+  run.invoked = true;
+  let result: { value: unknown } | { error: unknown };
+  try {
+    result = { value: await handler(createContext(scope, own)) };
+  } catch (error) {
+    result = { error };
+  }
+  run.returned = true;
+  await run.drain();
+  try {
+    await run.flush?.();
+  } catch (error) {
+    // The reconciler's own failure is the one to report, and its retry writes the conditions too.
+    if ('value' in result || outcomeOfThrow(result.error).is !== 'failed') throw error;
+  }
+  if ('error' in result) throw result.error;
+  return result.value;
+}

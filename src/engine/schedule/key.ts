@@ -1,0 +1,279 @@
+import { viewOf } from '../../cache/entry.ts';
+import type { KindCache } from '../../cache/kind-cache.ts';
+import type { Change, Listener } from '../../cache/tracking.ts';
+import { type Cancel, jittered } from '../../model/clock.ts';
+import { isDeleting, nameFromId, type ObjectName, type StoredObject } from '../../model/object.ts';
+import type { ControllerDefinition } from '../define-controller.ts';
+import type { Subject } from '../report/findings.ts';
+import { Causes, type Urgency } from '../run/causes.ts';
+import type { Outcome } from '../run/outcome.ts';
+import { Run } from '../run/run.ts';
+import { type Author, Trail } from '../run/trail.ts';
+import { dutyFor, type Finalizing, takeTurn, type TurnTaker } from '../run/turn.ts';
+import type { Services } from '../services.ts';
+import { Health } from './health.ts';
+import { Pause } from './pause.ts';
+import { ReadSet } from './read-set.ts';
+import { ABORT_GRACE, Supervision } from './supervision.ts';
+import { changesSpec, isFateful } from './urgency.ts';
+import type { Job, Lane, WorkQueue } from './work-queue.ts';
+
+/** What the keys of one kind under one controller share. */
+export interface KeyHome {
+  readonly services: Services;
+  readonly controller: ControllerDefinition;
+  readonly queue: WorkQueue;
+  readonly kindName: string;
+  /** There is none while the kind is not served. */
+  readonly cache: KindCache | undefined;
+  readonly stopped: boolean;
+  /** The key has nothing to do any more, ever. */
+  forget(key: Key): void;
+}
+
+/** Even `wakeAfter(0)` must not make a hot loop. */
+const SHORTEST_ALARM = 50;
+
+/** One object under one controller. It gathers the reasons to run, and runs when it may: once at a time, and never too often. */
+export class Key implements Listener, Job, Author, TurnTaker {
+  readonly id: string;
+  lane: Lane | undefined;
+  finalizing: Finalizing | undefined;
+  readonly #home: KeyHome;
+  readonly #reads = new ReadSet();
+  /** Set whenever the key is due to run. */
+  #causes: Causes | undefined;
+  #current: Supervision | undefined;
+  #hung: Run[] | undefined;
+  #pause: Pause | undefined;
+  #health: Health | undefined;
+  #alarm: { readonly at: number; readonly cancel: Cancel } | undefined;
+  #resync: Cancel | undefined;
+
+  constructor(home: KeyHome, id: string) {
+    this.#home = home;
+    this.id = id;
+  }
+
+  get name(): ObjectName {
+    return nameFromId(this.id);
+  }
+
+  get controllerName(): string {
+    return this.#home.controller.name;
+  }
+
+  get identity(): Subject['identity'] {
+    const { namespace, name } = this.name;
+    return { controller: this.controllerName, kind: this.#home.kindName, ...(namespace !== '' && { namespace }), name };
+  }
+
+  get object(): StoredObject | undefined {
+    return this.#home.cache?.store.entries.get(this.id)?.object;
+  }
+
+  get atRest(): boolean {
+    return !this.#causes && !this.#current;
+  }
+
+  /** What it waits for, if it is parked. */
+  get parked(): string | undefined {
+    return this.atRest ? this.#health?.parked : undefined;
+  }
+
+  wake(change?: Change): void {
+    this.#note(change, 'soon');
+  }
+
+  /** Queues the key though nothing is known to have changed, behind the keys for which something has. */
+  queueInBacklog(): void {
+    const causes = (this.#causes ??= new Causes());
+    causes.outside = true;
+    causes.resync = false;
+    this.#abortIfPointless();
+    this.#advance();
+  }
+
+  /** The key's own object has changed. */
+  objectChanged(change: Change): void {
+    const { before } = change;
+    const { controller } = this.#home;
+    const fateful = isFateful(change);
+    if (fateful) this.#abortIfPointless();
+    if (before && !this.object && controller.finalize && !controller.finalizer && dutyFor(controller, before.object)) {
+      // Nothing held the object, so this is the only chance to finalize it.
+      const isDone =
+        this.finalizing?.state === 'done' && this.finalizing.object.metadata.uid === before.object.metadata.uid;
+      if (!isDone && this.#current?.run.subject?.mode !== 'finalize')
+        this.finalizing = { object: viewOf(before, controller.metadataOnly), state: 'owed' };
+    }
+    if (before && fateful) this.#startAfresh();
+    // With no pause to cut short and no run that might earn one, the kind of change does not matter.
+    this.#note(change, fateful || ((this.#pause || this.#current) && changesSpec(change)) ? 'now' : 'soon');
+  }
+
+  start(free: () => void): void {
+    const { services, controller, cache } = this.#home;
+    const run = new Run(this, this.#causes ?? new Causes());
+    this.#causes = undefined;
+    if (!cache) {
+      free();
+      return this.#advance();
+    }
+    const turn = takeTurn(services, controller, cache, this, run);
+    this.#current = new Supervision(run, turn, services.cluster.around.clock, controller.timeout, {
+      free,
+      onHang: () => this.#onHang(run),
+      onRetire: (outcome) => this.#onRetire(run, outcome),
+      onLateEnd: () => this.#onLateEnd(run),
+    });
+  }
+
+  /** Ends the run, if there is one, and starts no other. */
+  stop(): void {
+    this.#current?.abort('shutdown');
+    this.#advance();
+  }
+
+  #note(change: Change | undefined, urgency: Urgency): void {
+    const causes = (this.#causes ??= new Causes());
+    const trail = change?.origin instanceof Trail ? change.origin : undefined;
+    causes.fresh = true;
+    causes.resync = false;
+    if (trail) causes.addTrail(trail);
+    else causes.outside = true;
+    if (trail?.author !== this) {
+      if (change) causes.addChange(change);
+      if (!change || !this.#health?.isPartOfLoop(change)) causes.hurry(urgency);
+    }
+    this.#advance();
+  }
+
+  /** Takes whichever step is due, after anything has happened to the key. */
+  #advance(): void {
+    const { services, queue } = this.#home;
+    if (!this.#current && !this.#hasPurpose) this.#lapse();
+    const causes = this.#causes;
+    services.cluster.around.activity.set(this, !this.atRest);
+    if (this.#current) return;
+    if (!causes) return this.#health?.cameToRest();
+    if (this.#pause) this.#pause.hurry(causes.urgency);
+    else if (this.#mayOverlap) queue.add(this, causes.fresh ? 'fresh' : 'backlog');
+  }
+
+  get #hasPurpose(): boolean {
+    const { controller, stopped, cache } = this.#home;
+    const { object } = this;
+    return (
+      !stopped &&
+      cache !== undefined &&
+      (this.finalizing?.state === 'owed' || (object !== undefined && dutyFor(controller, object) !== undefined))
+    );
+  }
+
+  get #mayOverlap(): boolean {
+    const { overlap } = this.#home.controller;
+    if (!this.#hung || overlap !== 'finalize') return !this.#hung || overlap === 'always';
+    const { object } = this;
+    // Another object of the same name is another key.
+    return (
+      !object ||
+      isDeleting(object) ||
+      this.#hung.every(({ subject }) => subject?.object.metadata.uid !== object.metadata.uid)
+    );
+  }
+
+  #abortIfPointless(): void {
+    const subject = this.#current?.run.subject;
+    const { object } = this;
+    if (subject?.mode !== 'reconcile') return;
+    if (!object || isDeleting(object) || object.metadata.uid !== subject.object.metadata.uid)
+      this.#current?.abort('deletion');
+  }
+
+  #onRetire(run: Run, outcome: Outcome): void {
+    const { services } = this.#home;
+    this.#current = undefined;
+    if (outcome.is === 'finished') this.#reads.replace(run.reads);
+    else this.#reads.add(run.reads);
+    this.#setAlarm(outcome.is === 'finished' ? run.wakeAt : Math.min(run.wakeAt, this.#alarm?.at ?? Infinity));
+    if (!this.#resync) this.#scheduleResync();
+    if (run.causes.urgency === 'now') this.#health?.forgiveFailures();
+    if (Health.isNeeded(run, outcome)) this.#health ??= new Health(services, this);
+    const pause = this.#home.stopped ? 0 : (this.#health?.assess(run, outcome) ?? 0);
+    if (outcome.is === 'failed' || outcome.is === 'stale' || outcome.is === 'interrupted')
+      this.#causes ??= new Causes();
+    if (outcome.is === 'stale') this.#causes?.inherit(run.causes);
+    if (pause > 0) {
+      this.#pause = new Pause(services.cluster.around.clock, pause, () => {
+        this.#pause = undefined;
+        this.#advance();
+      });
+    }
+    this.#advance();
+  }
+
+  #onHang(run: Run): void {
+    (this.#hung ??= []).push(run);
+    this.#home.services.findings.raise(this, {
+      finding: 'hang',
+      message: `${run.subject?.mode} is still going ${ABORT_GRACE / 1000} s after ${run.aborted?.message}`,
+      remedy: 'pass ctx.signal to whatever it awaits, so that it ends when it is aborted',
+    });
+  }
+
+  #onLateEnd(run: Run): void {
+    const others = this.#hung?.filter((other) => other !== run) ?? [];
+    this.#hung = others.length > 0 ? others : undefined;
+    if (!this.#hung) this.#home.services.findings.clear(this, 'hang');
+    const finalized = this.finalizing?.object;
+    // A finalize has come and perhaps gone without seeing what this run made.
+    if (finalized && finalized !== run.subject?.object && finalized.metadata.uid === run.subject?.object.metadata.uid) {
+      this.finalizing = { object: finalized, state: 'owed' };
+    }
+    this.wake();
+  }
+
+  #setAlarm(at: number): void {
+    if (this.#alarm?.at === at) return;
+    const { clock } = this.#home.services.cluster.around;
+    this.#alarm?.cancel();
+    const ring = (): void => {
+      this.#alarm = undefined;
+      this.wake();
+    };
+    this.#alarm =
+      at === Infinity ? undefined : { at, cancel: clock.after(Math.max(SHORTEST_ALARM, at - clock.now()), ring) };
+  }
+
+  #scheduleResync(): void {
+    const { clock, random } = this.#home.services.cluster.around;
+    this.#resync = clock.after(jittered(this.#home.controller.resync, random), () => {
+      this.#scheduleResync();
+      if (!this.atRest) return;
+      this.#causes = new Causes();
+      // An alarm that is due about now would have done the same, so it is no stall if this run writes.
+      this.#causes.resync = this.#alarm === undefined;
+      this.#causes.outside = true;
+      this.#advance();
+    });
+  }
+
+  /** Forgets how the key fared, for its object is another now, or has another purpose. */
+  #startAfresh(): void {
+    this.#health?.close();
+    this.#pause?.cancel();
+    this.#health = this.#pause = undefined;
+  }
+
+  /** Lets go of everything. The key itself stays while a run of it hangs. */
+  #lapse(): void {
+    this.#home.queue.remove(this);
+    this.#reads.replace([]);
+    this.#startAfresh();
+    this.#setAlarm(Infinity);
+    this.#resync?.();
+    this.#causes = this.#resync = undefined;
+    if (!this.#hung || this.#home.stopped) this.#home.forget(this);
+  }
+}

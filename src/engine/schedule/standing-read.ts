@@ -1,0 +1,81 @@
+import type { Dependency, Listener, Reader } from '../../cache/tracking.ts';
+import { retryAfterOf } from '../../client/api-error.ts';
+import { type Cancel, doubling, jittered } from '../../model/clock.ts';
+import { messageOf } from '../../model/errors.ts';
+import type { Diagnosis } from '../../model/finding.ts';
+import { Waiting } from '../../model/waiting.ts';
+import type { Subject } from '../report/findings.ts';
+import type { Services } from '../services.ts';
+
+const FAILING_AFTER = 8;
+
+/** A tracked read that belongs to no key, such as a controller's of its kind. It is repeated whenever its answer may change. */
+export class StandingRead implements Listener {
+  readonly #services: Services;
+  readonly #subject: Subject;
+  readonly #read: (reader: Reader) => Promise<void>;
+  #dependencies: Dependency[] = [];
+  #state: 'resting' | 'reading' | 'overtaken' | 'stopped' = 'resting';
+  #failures = 0;
+  #retry: Cancel | undefined;
+
+  constructor(services: Services, subject: Subject, read: (reader: Reader) => Promise<void>) {
+    this.#services = services;
+    this.#subject = subject;
+    this.#read = read;
+  }
+
+  wake(): void {
+    if (this.#state === 'reading') this.#state = 'overtaken';
+    if (this.#state !== 'resting') return;
+    this.#state = 'reading';
+    this.#retry?.();
+    this.#services.cluster.around.activity.set(this, true);
+    void this.#attempt().then((pending) => {
+      if (this.#state === 'stopped') return;
+      const again = this.#state === 'overtaken';
+      this.#state = 'resting';
+      if (again) this.wake();
+      else this.#services.cluster.around.activity.set(this, pending);
+    });
+  }
+
+  stop(): void {
+    this.#state = 'stopped';
+    this.#retry?.();
+    for (const dependency of this.#dependencies) dependency.cancel();
+    this.#services.cluster.around.activity.set(this, false);
+  }
+
+  /** Resolves to whether the operator is still unsettled for it: it has no answer, and no finding says why. */
+  async #attempt(): Promise<boolean> {
+    const earlier = this.#dependencies;
+    const dependencies: Dependency[] = (this.#dependencies = []);
+    const track = (dependency: Dependency): void =>
+      void (this.#state === 'stopped' ? dependency.cancel() : dependencies.push(dependency));
+    let obstacle: { diagnosis: Diagnosis | undefined } | undefined;
+    try {
+      await this.#read({ listener: this, track });
+      this.#failures = 0;
+    } catch (error) {
+      obstacle = error instanceof Waiting ? error : { diagnosis: this.#fail(error) };
+    }
+    for (const dependency of earlier) dependency.cancel();
+    if (this.#state === 'stopped') return false;
+    this.#services.findings.settle(
+      this.#subject,
+      ['unknown-kind', 'forbidden', 'failing'],
+      obstacle?.diagnosis ? [obstacle.diagnosis] : [],
+    );
+    return obstacle !== undefined && obstacle.diagnosis === undefined;
+  }
+
+  #fail(error: unknown): Diagnosis | undefined {
+    const { clock, random } = this.#services.cluster.around;
+    const delay = jittered(doubling(++this.#failures, 50, 3000), random);
+    if (this.#state !== 'stopped') this.#retry = clock.after(Math.max(delay, retryAfterOf(error)), () => this.wake());
+    return this.#failures < FAILING_AFTER
+      ? undefined
+      : { finding: 'failing', message: messageOf(error), remedy: 'mend that; it is retried every few seconds' };
+  }
+}

@@ -1,0 +1,25 @@
+import { Beacon } from '../cache/beacon.ts';
+import type { Dependency, Listener } from '../cache/tracking.ts';
+
+/** Tells the runtime of changes outside Kubernetes. */
+export interface Trigger {
+  /** Runs every key again whose last run called `ctx.track` with this trigger and key. */
+  notify(key: string): void;
+}
+
+export class KeyedTrigger implements Trigger {
+  readonly #beacons = new Map<string, Beacon>();
+
+  readonly notify = (key: string): void => this.#beacons.get(key)?.fire();
+
+  follow(key: string, listener: Listener): Dependency {
+    const beacon = this.#beacons.get(key) ?? new Beacon(() => this.#beacons.delete(key));
+    this.#beacons.set(key, beacon);
+    return beacon.follow(listener);
+  }
+}
+
+/** A trigger for something outside Kubernetes, such as a cloud's stream of events. */
+export function createTrigger(): Trigger {
+  return new KeyedTrigger();
+}

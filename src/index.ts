@@ -1,0 +1,66 @@
+/**
+ * A Kubernetes controller runtime whose controllers neither spin nor stall.
+ *
+ * @packageDocumentation
+ */
+
+export { ApiError } from './client/api-error.ts';
+export type { Fetch } from './client/node/outside-fetch.ts';
+export type { Context, Reads, StatusPatch, Writes } from './engine/context/context.ts';
+export type {
+  ApplyOptions,
+  CreateOptions,
+  DeleteOptions,
+  EventInput,
+  GetOptions,
+  ListOptions,
+  MetadataOnly,
+  PatchOptions,
+  Preconditions,
+  Selecting,
+  UpdateOptions,
+} from './engine/context/options.ts';
+export { type Controller, type ControllerOptions, defineController } from './engine/define-controller.ts';
+export { createTrigger, type Trigger } from './engine/trigger.ts';
+export {
+  defineOperator,
+  type Environment,
+  type Operator,
+  type OperatorExport,
+  type OperatorOptions,
+  type Permission,
+} from './manager/define-operator.ts';
+export type { LogOptions } from './manager/log-sink.ts';
+export { type RunningOperator, start, type StartOptions } from './manager/start.ts';
+export type { Cancel, Clock, Random } from './model/clock.ts';
+export {
+  type Condition,
+  type Conditioned,
+  type ConditionInput,
+  removeCondition,
+  setCondition,
+} from './model/condition.ts';
+export type { Duration } from './model/duration.ts';
+export { TerminalError } from './model/errors.ts';
+export type { Diagnosis, Finding, FindingType } from './model/finding.ts';
+export type { Draft, Frozen } from './model/json.ts';
+export { kind, type Kind, type ObjectOf, type ServedKind } from './model/kind.ts';
+export type { LogFields, Logger, LogLevel } from './model/log.ts';
+export type { Manifest, MergePatch } from './model/manifest.ts';
+export { defineIndex, type Index } from './model/object-index.ts';
+export type { KubeObject, ObjectMeta, OwnerReference } from './model/object.ts';
+export {
+  type Column,
+  type Crd,
+  type CrdSchema,
+  defineResource,
+  type Resource,
+  type ResourceObject,
+  type ResourceOptions,
+  type Rule,
+  type ScalePaths,
+  type Schema,
+  type Validation,
+} from './model/resource.ts';
+export type { Fields, Labels, LabelSelector } from './model/selector.ts';
+export { Waiting } from './model/waiting.ts';

@@ -1,0 +1,108 @@
+import type { Fetch } from '../client/node/outside-fetch.ts';
+import { checkName, type Controller, ControllerDefinition } from '../engine/define-controller.ts';
+import type { Clock, Random } from '../model/clock.ts';
+import { UsageError } from '../model/errors.ts';
+import { isList, member } from '../model/json.ts';
+import { isKind, type Kind } from '../model/kind.ts';
+import { checkOptions } from '../model/options.ts';
+import { isResource, type Resource } from '../model/resource.ts';
+
+/** Something that an operator must be allowed to do. */
+export interface Permission {
+  readonly kind: Kind<unknown>;
+  readonly verbs: readonly string[];
+  /** The default is the object itself. */
+  readonly subresource?: string;
+}
+
+/** What `defineOperator` takes. */
+export interface OperatorOptions {
+  /** Lower-case letters, digits, dots and dashes. */
+  readonly name: string;
+  readonly controllers: readonly Controller[];
+  /** Kinds of its own, beside those that its controllers are for, for `--install-crds`. The default is none. */
+  readonly resources?: readonly Resource<unknown>[];
+  /** What it needs to be allowed. At the start, it warns of each that is missing. The default is none. */
+  readonly permissions?: readonly Permission[];
+}
+
+/** Controllers that are run together. */
+export interface Operator {
+  readonly name: string;
+}
+
+/** All that an operator gets from outside. Tests replace it. */
+export interface Environment {
+  /** The content of `--config`, unchecked; `undefined` without one. */
+  readonly config: unknown;
+  readonly clock: Clock;
+  readonly random: Random;
+  /** The standard `fetch`, which also takes `ca`, `cert` and `key`. */
+  readonly fetch: Fetch;
+  /** Aborts when the operator stops. */
+  readonly signal: AbortSignal;
+}
+
+/** What an operator's module exports by default: the operator, or a function that makes it. */
+export type OperatorExport = Operator | ((environment: Environment) => Operator | Promise<Operator>);
+
+export class OperatorDefinition implements Operator {
+  readonly name: string;
+  readonly controllers: readonly ControllerDefinition[];
+  readonly resources: readonly Resource<unknown>[];
+  readonly permissions: readonly Permission[];
+
+  constructor(options: OperatorOptions) {
+    checkOptions('it', options ?? null, ['name', 'controllers', 'resources', 'permissions']);
+    const { name, controllers, resources = [], permissions = [] } = options;
+    checkName(name);
+    if (
+      !isList(controllers) ||
+      controllers.length === 0 ||
+      !controllers.every((item) => item instanceof ControllerDefinition)
+    ) {
+      throw new UsageError('"controllers" must list at least one result of defineController, and nothing else');
+    }
+    if (!isList(resources) || !resources.every(isResource))
+      throw new UsageError('"resources" must list results of defineResource');
+    if (
+      !isList(permissions) ||
+      !permissions.every((item) => isKind(member(item, 'kind')) && isList(member(item, 'verbs')))
+    ) {
+      throw new UsageError(`"permissions" must list entries such as { kind: Secret, verbs: ['get'] }`);
+    }
+    for (const permission of permissions) checkOptions('a permission', permission, ['kind', 'verbs', 'subresource']);
+    checkApart(controllers);
+    this.name = name;
+    this.controllers = [...controllers];
+    this.resources = [
+      ...new Set([...controllers.map((controller) => controller.for).filter(isResource), ...resources]),
+    ];
+    this.permissions = [...permissions];
+  }
+}
+
+/** Defines an operator, which is what a module exports by default. */
+export function defineOperator(options: OperatorOptions): Operator {
+  try {
+    return Object.freeze(new OperatorDefinition(options));
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    throw new UsageError(`defineOperator ${JSON.stringify(member(options, 'name') ?? '')}: ${error.message}`);
+  }
+}
+
+/** Controllers with one name would undo each other's applies, and with one finalizer would release each other's objects. */
+export function checkApart(controllers: readonly ControllerDefinition[]): void {
+  for (const [index, one] of controllers.entries()) {
+    for (const other of controllers.slice(0, index)) {
+      if (one.name === other.name)
+        throw new UsageError(`two controllers are named ${one.name}; give each a name of its own`);
+      if (one.finalizer !== undefined && one.finalizer === other.finalizer) {
+        throw new UsageError(
+          `controllers ${other.name} and ${one.name} share the finalizer ${one.finalizer}; give each one of its own`,
+        );
+      }
+    }
+  }
+}

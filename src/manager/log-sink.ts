@@ -1,0 +1,63 @@
+import { pino } from 'pino';
+import type { LogSink } from '../engine/report/bounded-log.ts';
+import type { Clock } from '../model/clock.ts';
+import { UsageError } from '../model/errors.ts';
+import type { LogFields, LogLevel } from '../model/log.ts';
+
+/** How an operator logs. */
+export interface LogOptions {
+  /** The least that is logged. The default is `info`. */
+  readonly logLevel?: LogLevel | 'silent';
+  /** The default is `text` on a terminal, and otherwise `json`: one object on each line. */
+  readonly logFormat?: 'text' | 'json';
+  /** Where lines go. The default is standard error. */
+  readonly logDestination?: { write(line: string): unknown; readonly isTTY?: boolean };
+}
+
+export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
+export const LOG_FORMATS = ['text', 'json'];
+
+/** Text from a cluster must not move a terminal's cursor, or pass for a line of its own. */
+export function inert(text: string): string {
+  return text.replaceAll(/[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu, (char) =>
+    char === '\n' ? '\\n' : `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export function createLogSink(options: LogOptions, clock: Clock): LogSink {
+  const {
+    logLevel = 'info',
+    logDestination = process.stderr,
+    logFormat = logDestination.isTTY ? 'text' : 'json',
+  } = options;
+  if (!LOG_LEVELS.includes(logLevel)) throw new UsageError(`the log level must be one of ${LOG_LEVELS.join(', ')}`);
+  if (!LOG_FORMATS.includes(logFormat)) throw new UsageError(`the log format must be one of ${LOG_FORMATS.join(', ')}`);
+  const time = (): string => new Date(clock.now()).toISOString();
+  const json = pino(
+    {
+      level: logLevel,
+      base: null,
+      timestamp: () => `,"time":"${time()}"`,
+      formatters: { level: (level) => ({ level }) },
+    },
+    logDestination,
+  );
+  return {
+    enabled: (level) => json.isLevelEnabled(level),
+    write(level, message, fields) {
+      if (logFormat === 'json') json[level](fields, '%s', message);
+      else
+        logDestination.write(
+          `${time().slice(11, 23)} ${level.toUpperCase().padEnd(5)} ${inert(message + textOf(fields))}\n`,
+        );
+    },
+  };
+}
+
+function textOf(fields: LogFields): string {
+  const word = (value: unknown): string =>
+    typeof value === 'string' && /^[^\s"=]+$/.test(value) ? value : JSON.stringify(value);
+  return Object.entries(fields)
+    .map(([key, value]) => (value === undefined ? '' : ` ${key}=${word(value)}`))
+    .join('');
+}

@@ -1,0 +1,140 @@
+import { Activity } from '../cache/activity.ts';
+import { Cluster } from '../cache/cluster.ts';
+import { forbidden } from '../cache/permissions.ts';
+import { whenPossible } from '../cache/when-possible.ts';
+import { Http } from '../client/http.ts';
+import type { Transport } from '../client/transport.ts';
+import { Engine, type KeyReport } from '../engine/engine.ts';
+import type { BoundedLog } from '../engine/report/bounded-log.ts';
+import { Events } from '../engine/report/events.ts';
+import { Findings } from '../engine/report/findings.ts';
+import type { Services } from '../engine/services.ts';
+import { type Clock, type Random, sleep } from '../model/clock.ts';
+import { messageOf } from '../model/errors.ts';
+import type { Finding } from '../model/finding.ts';
+import { kind } from '../model/kind.ts';
+import { secretTexts, withoutSecrets } from '../model/redaction.ts';
+import type { OperatorDefinition, Permission } from './define-operator.ts';
+import { type Installable, Installer } from './installing.ts';
+
+export interface ManagerOptions {
+  readonly operators: readonly OperatorDefinition[];
+  readonly transport: Transport;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly log: BoundedLog;
+  /** The only namespace to reconcile, or the empty string. */
+  readonly namespace: string;
+  /** The namespace of objects to install that name none. */
+  readonly defaultNamespace: string;
+  readonly installCrds: boolean;
+  readonly objects: readonly Installable[];
+  /** Aborted by `stop`. */
+  readonly life: AbortController;
+}
+
+/** Runs get 10 s after their abort; this leaves time for their last writes, and stays within a Pod's usual 30 s. */
+const SHUTDOWN_LIMIT = 20_000;
+
+/** Runs operators against one cluster, from the first request to the last. It has no clock or socket but those it is given. */
+export class Manager {
+  /** Resolves when everything has been installed and the controllers have started. */
+  readonly started: Promise<void>;
+  readonly #options: ManagerOptions;
+  readonly #services: Services;
+  #engine: Engine | undefined;
+  #stopped: Promise<void> | undefined;
+
+  constructor(options: ManagerOptions) {
+    const { transport, clock, random, log, namespace } = options;
+    const http = new Http(transport, clock, log.logger);
+    const cluster = new Cluster({ http, clock, random, log: log.logger, activity: new Activity(clock), namespace });
+    const events = new Events(cluster);
+    this.#options = options;
+    this.#services = { cluster, log, events, findings: new Findings(clock, log, events) };
+    this.started = cluster.around.activity.during(this.#start());
+  }
+
+  /** Why the cluster is unreachable, while it is. */
+  get outage(): string | undefined {
+    return this.#services.cluster.reach.outage;
+  }
+
+  async settled(): Promise<void> {
+    await this.started;
+    await this.#services.cluster.around.activity.idle();
+    if (this.#stopped) throw new Error('the operator was stopped before it settled');
+  }
+
+  findings(): Finding[] {
+    return this.#services.findings.list();
+  }
+
+  keys(): KeyReport[] {
+    return this.#engine?.keys() ?? [];
+  }
+
+  /** A text less the data of every Secret that is held now, for messages that cannot be traced to a run. */
+  scrub(text: string): string {
+    const secrets = this.#services.cluster.find(kind('v1', 'Secret'))?.store.entries.values() ?? [];
+    return withoutSecrets(
+      text,
+      [...secrets].flatMap(({ object }) => secretTexts(object)),
+    );
+  }
+
+  stop(): Promise<void> {
+    return (this.#stopped ??= this.#stop());
+  }
+
+  async #start(): Promise<void> {
+    const { operators, installCrds, objects, defaultNamespace, life, log } = this.#options;
+    const { cluster } = this.#services;
+    const installer = new Installer(cluster, defaultNamespace, life.signal);
+    for (const { name, resources } of installCrds ? operators : []) {
+      if (resources.length === 0) log.logger.warn(`${name} defines no resources, so there are no CRDs to install`);
+      for (const resource of resources) await installer.installCrd(name, resource);
+    }
+    await installer.applyAll(objects);
+    life.signal.throwIfAborted();
+    const controllers = operators.flatMap((operator) => operator.controllers);
+    this.#engine = new Engine(this.#services, controllers);
+    log.logger.info('started', {
+      controllers: controllers.map(({ name }) => name),
+      namespace: cluster.around.namespace || undefined,
+    });
+    void cluster.around.activity.during(this.#reviewPermissions(operators.flatMap(({ permissions }) => permissions)));
+  }
+
+  async #reviewPermissions(permissions: readonly Permission[]): Promise<void> {
+    const { cluster } = this.#services;
+    const { log, namespace } = cluster.around;
+    const { signal } = this.#options.life;
+    for (const { kind: needed, verbs, subresource } of permissions) {
+      await whenPossible(cluster, needed, signal, async ({ group, plural, namespaced }) => {
+        for (const verb of verbs) {
+          const access = { verb, group, resource: plural, subresource, namespace: namespaced ? namespace : '' };
+          const { message, remedy } = forbidden(access);
+          if (!(await cluster.permissions.allows(access)))
+            log.warn(`the operator ${message}, which it says it needs`, { remedy });
+        }
+      }).catch(
+        (error: unknown) =>
+          signal.aborted || log.warn(`the permissions on ${needed.kind} were not checked`, { cause: messageOf(error) }),
+      );
+    }
+  }
+
+  async #stop(): Promise<void> {
+    const { cluster, events, log } = this.#services;
+    const { clock, activity } = cluster.around;
+    this.#options.life.abort(new Error('the operator is stopping'));
+    const waiting = new AbortController();
+    const drained = this.#engine?.stop().then(() => events.sending);
+    await Promise.race([drained, sleep(clock, SHUTDOWN_LIMIT, waiting.signal)]);
+    waiting.abort();
+    log.close();
+    cluster.close();
+    activity.close();
+  }
+}

@@ -1,0 +1,158 @@
+import { connect } from '../client/node/connect.ts';
+import { createFetch, type Fetch } from '../client/node/outside-fetch.ts';
+import { systemClock } from '../client/node/system-clock.ts';
+import { BoundedLog } from '../engine/report/bounded-log.ts';
+import { causeOf } from '../engine/report/cause.ts';
+import type { Clock, Random } from '../model/clock.ts';
+import { messageOf, traceOf, UsageError } from '../model/errors.ts';
+import type { Finding } from '../model/finding.ts';
+import { checkOptions } from '../model/options.ts';
+import { checkApart, type Environment, OperatorDefinition, type OperatorExport } from './define-operator.ts';
+import type { Installable } from './installing.ts';
+import { createLogSink, type LogOptions } from './log-sink.ts';
+import { Manager } from './manager.ts';
+
+/** What `start` takes. Most options mirror the flags of `evenkeel run`. */
+export interface StartOptions extends LogOptions {
+  /** The path of a kubeconfig. The default is that of kubectl, or else the Pod's account. */
+  readonly kubeconfig?: string;
+  /** The default is the kubeconfig's current context. */
+  readonly context?: string;
+  /** Reconcile and watch only this namespace. The default is all. */
+  readonly namespace?: string;
+  /** Given to an operator that is a function. */
+  readonly config?: unknown;
+  /** Install or update the operator's CRDs first. One that it did not install is left as it is. The default is false. */
+  readonly installCrds?: boolean;
+  /** The default is real time. */
+  readonly clock?: Clock;
+  /** The default is `Math.random`. */
+  readonly random?: Random;
+  /** Given to an operator that is a function. The default reaches the network. */
+  readonly fetch?: Fetch;
+}
+
+/** An operator that runs in this process. */
+export interface RunningOperator {
+  /**
+   * Resolves when no key is queued, running, paced or retrying, and the caches have seen the operator's own writes.
+   * Parked keys and future timers do not count, nor does an outside change that the watch has yet to bring.
+   */
+  settled(): Promise<void>;
+  /** The findings that hold now. */
+  findings(): Finding[];
+  /** Aborts the runs, gives them 10 s to record what they made, and leaves no socket or timer. */
+  stop(): Promise<void>;
+}
+
+/** A manager, with what it borrowed from this process. */
+export interface Launched {
+  readonly manager: Manager;
+  stop(): Promise<void>;
+}
+
+const OPTIONS = [
+  'kubeconfig',
+  'context',
+  'namespace',
+  'config',
+  'installCrds',
+  'clock',
+  'random',
+  'fetch',
+  'logLevel',
+  'logFormat',
+  'logDestination',
+];
+
+/**
+ * Runs an operator in this process, and resolves once its controllers have started. While it runs, a rejection that
+ * nobody handles is logged, and does not end the process.
+ */
+export async function start(operator: OperatorExport, options: StartOptions = {}): Promise<RunningOperator> {
+  checkOptions('start', options, OPTIONS);
+  const launched = await launch([operator], options, []);
+  const { manager } = launched;
+  try {
+    await manager.started;
+  } catch (error) {
+    await launched.stop();
+    throw error;
+  }
+  return { settled: () => manager.settled(), findings: () => manager.findings(), stop: () => launched.stop() };
+}
+
+/** Gives operators the real world: this machine's credentials, sockets, time and standard error. */
+export async function launch(
+  exports: readonly OperatorExport[],
+  options: StartOptions,
+  objects: readonly Installable[],
+): Promise<Launched> {
+  const {
+    kubeconfig,
+    context,
+    namespace,
+    config,
+    installCrds = false,
+    clock = systemClock,
+    random = Math.random,
+  } = options;
+  if (namespace !== undefined && !/^[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?$/.test(namespace)) {
+    throw new UsageError(
+      `${JSON.stringify(namespace)} is not the name of a namespace; give one, or leave it out to watch all`,
+    );
+  }
+  if (config !== undefined && !exports.some((exported) => typeof exported === 'function')) {
+    throw new UsageError(
+      'a config was given, but the operator takes none; export a function of { config } that returns the operator',
+    );
+  }
+  const log = new BoundedLog(createLogSink(options, clock), clock);
+  const life = new AbortController();
+  const outside = createFetch();
+  let manager: Manager | undefined;
+  const onRejection = (error: unknown): void => {
+    const cause = manager?.scrub(messageOf(error)) ?? messageOf(error);
+    log.write(
+      {
+        level: 'error',
+        message: `a promise was rejected, and nobody awaited it: ${cause}`,
+        fields: { at: traceOf(error) },
+      },
+      causeOf(cause),
+    );
+  };
+  let stopping: Promise<void> | undefined;
+  const stop = async (): Promise<void> => {
+    await manager?.stop();
+    life.abort();
+    log.close();
+    await outside.close();
+    process.off('unhandledRejection', onRejection);
+  };
+  process.on('unhandledRejection', onRejection);
+  try {
+    const environment = { config, clock, random, fetch: options.fetch ?? outside.fetch, signal: life.signal };
+    const operators = await Promise.all(exports.map((exported) => operatorOf(exported, environment)));
+    checkApart(operators.flatMap(({ controllers }) => controllers));
+    const connection = await connect({ kubeconfig, context, clock, warn: log.logger.warn });
+    const { transport } = connection;
+    const namespaces = { namespace: namespace ?? '', defaultNamespace: namespace ?? connection.namespace };
+    manager = new Manager({ operators, transport, clock, random, log, ...namespaces, installCrds, objects, life });
+    return { manager, stop: () => (stopping ??= stop()) };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function operatorOf(exported: OperatorExport, environment: Environment): Promise<OperatorDefinition> {
+  let operator;
+  try {
+    operator = typeof exported === 'function' ? await exported(environment) : exported;
+  } catch (error) {
+    throw new UsageError(`the operator's function failed: ${messageOf(error)}`, { cause: error });
+  }
+  if (operator instanceof OperatorDefinition) return operator;
+  throw new UsageError('that is not an operator; give the result of defineOperator, or a function that returns one');
+}

@@ -1,0 +1,22 @@
+export type FindingType = 'spin' | 'fight' | 'hang' | 'stall' | 'failing' | 'unknown-kind' | 'forbidden' | 'invalid';
+
+/** What is wrong, apart from whom it is wrong for. Keys that share a cause have equal diagnoses. */
+export interface Diagnosis {
+  readonly finding: FindingType;
+  /** What happens, and why. It names fields, never their values. */
+  readonly message: string;
+  /** What to do about it. */
+  readonly remedy: string;
+}
+
+/** The runtime's diagnosis of a key, or of a controller that cannot see its kind. It clears itself. */
+export interface Finding extends Diagnosis {
+  readonly controller: string;
+  readonly kind: string;
+  /** Absent for a cluster-scoped object. */
+  readonly namespace?: string;
+  /** Absent when the finding is about the whole controller. */
+  readonly name?: string;
+  /** RFC 3339. */
+  readonly since: string;
+}

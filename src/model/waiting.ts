@@ -1,0 +1,24 @@
+import type { Diagnosis } from './finding.ts';
+
+/**
+ * Thrown by a read that has to wait. If it leaves the reconciler, the key parks until the cause ends. A reconciler may
+ * catch it and carry on; the read stays tracked. To park for a reason of your own, call `ctx.wait`.
+ */
+export class Waiting extends Error {
+  override readonly name = 'Waiting';
+  /** Set when somebody has to act, as for a missing permission. */
+  readonly diagnosis: Diagnosis | undefined;
+
+  constructor(reason: string | Diagnosis) {
+    super(typeof reason === 'string' ? reason : reason.message);
+    this.diagnosis = typeof reason === 'string' ? undefined : reason;
+  }
+}
+
+/** The waits in a thrown value, if it holds nothing else. */
+export function waitsIn(thrown: unknown): Waiting[] | undefined {
+  if (thrown instanceof Waiting) return [thrown];
+  if (!(thrown instanceof AggregateError) || thrown.errors.length === 0) return undefined;
+  const parts = (thrown.errors as unknown[]).map(waitsIn);
+  return parts.every((part) => part !== undefined) ? parts.flat() : undefined;
+}
