@@ -13,6 +13,7 @@ export default defineConfig({
   test: {
     include: ['{src,test}/**/*.test.ts'],
     globalSetup: 'test/support/global-setup.ts',
+    tags: [{ name: 'real-only', description: 'Needs what only a real kube-apiserver has, such as authorization' }],
     maxWorkers: 2,
     testTimeout: 120_000,
     hookTimeout: 180_000,

@@ -1,4 +1,4 @@
-import { isStale, hasCode, leavesOutcomeUnknown } from '../client/api-error.ts';
+import { hasCode, isAbsence, isStale, leavesOutcomeUnknown } from '../client/api-error.ts';
 import { sendWrite, type Write } from '../client/requests.ts';
 import { wireObject } from '../client/wire-object.ts';
 import { listAt, member, textAt } from '../model/json.ts';
@@ -34,6 +34,7 @@ export async function writeThrough(cluster: Cluster, cache: KindCache, write: Wr
   const refresh = async (stale: KindCache): Promise<void> => {
     if (name && stale.feeds.find(namespace)) await stale.fetch(name).catch(() => stale.doubt(namespace));
   };
+  const held = uidOf(store.entries.get(inquiry.id));
   let entry: Entry | undefined;
   let ended: string | undefined;
   let isOurs = false;
@@ -61,7 +62,8 @@ export async function writeThrough(cluster: Cluster, cache: KindCache, write: Wr
   } catch (error) {
     if (leavesOutcomeUnknown(error))
       for (const unsure of [cache, ...cluster.siblingsOf(cache)]) unsure.doubt(namespace);
-    else if (isStale(error) || hasCode(error, 404, 409)) {
+    else if (name && isAbsence(error, name.name)) store.gone(inquiry.id, held);
+    else if (isStale(error) || hasCode(error, 409)) {
       // The server has just shown that it knows better than the cache.
       store.inquiries.end(inquiry);
       await refresh(cache);

@@ -26,11 +26,10 @@ export async function main(args: readonly string[]): Promise<number> {
     .option('-n, --namespace <name>', 'reconcile and watch only this namespace (default: all)', once)
     .option('--config <file>', 'a YAML or JSON file, given to an operator that is a function', once)
     .option('--install-crds', "install or update the operator's CRDs first")
-    .option(
-      '-f, --filename <path>',
-      'apply a file, a folder or - first; may be repeated',
-      (path, paths: string[] = []) => [...paths, path],
-    )
+    .option('-f, --filename <path>', 'apply a file, a folder or - first; may be repeated', (path, paths?: string[]) => [
+      ...(paths ?? []),
+      path,
+    ])
     .option('--until-settled', 'stop once there is nothing left to do, and list findings and parked keys')
     .option('--timeout <duration>', 'how long --until-settled waits (default: 2m)', duration)
     .addOption(new Option('--log-level <level>', 'the least that is logged (default: info)').choices(LOG_LEVELS))

@@ -147,7 +147,7 @@ export async function launch(
 }
 
 async function operatorOf(exported: OperatorExport, environment: Environment): Promise<OperatorDefinition> {
-  let operator;
+  let operator: unknown;
   try {
     operator = typeof exported === 'function' ? await exported(environment) : exported;
   } catch (error) {

@@ -98,7 +98,10 @@ export async function patch(
     if (!holds || !(await isNeedless(patching, entry, body)))
       entry = await sendPatch(patching, entry.object, body, preconditions);
   }
-  if (!entry) throw missing(reading, name);
+  if (!entry)
+    throw (uid ?? resourceVersion) === undefined
+      ? missing(reading, name)
+      : staleError(`patch ${describe({ kind: reading.cache.kind, ...name })}`);
   return scope.give(reading, name, entry, view);
 }
 

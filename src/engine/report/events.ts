@@ -98,11 +98,8 @@ export class Events {
     const latest = { count, lastTimestamp: timestamp(around.clock.now()) };
     if (series.stored) {
       try {
-        return void (await sendWrite(around.http, {
-          verb: 'patch',
-          target: { kind: EVENT, ...metadata },
-          body: latest,
-        }));
+        await sendWrite(around.http, { verb: 'patch', target: { kind: EVENT, ...metadata }, body: latest });
+        return;
       } catch (error) {
         // Events expire.
         if (!hasCode(error, 404)) throw error;

@@ -74,7 +74,9 @@ export class Source implements KeyHome, Subject {
     if (this.stopped) return;
     if (this.#observing?.cache !== cache) {
       this.#observing?.cancel();
-      const observer = (change: Change): void => void (cache === this.cache && this.#onChange(change));
+      const observer = (change: Change): void => {
+        if (cache === this.cache) this.#onChange(change);
+      };
       this.#observing = { cache, cancel: cache.observe(observer, this.controller.metadataOnly) };
     }
     const feed = cache.feeds.home();

@@ -51,8 +51,10 @@ export class StandingRead implements Listener {
   async #attempt(): Promise<boolean> {
     const earlier = this.#dependencies;
     const dependencies: Dependency[] = (this.#dependencies = []);
-    const track = (dependency: Dependency): void =>
-      void (this.#state === 'stopped' ? dependency.cancel() : dependencies.push(dependency));
+    const track = (dependency: Dependency): void => {
+      if (this.#state === 'stopped') dependency.cancel();
+      else dependencies.push(dependency);
+    };
     let obstacle: { diagnosis: Diagnosis | undefined } | undefined;
     try {
       await this.#read({ listener: this, track });

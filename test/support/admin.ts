@@ -1,0 +1,124 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Kind } from '../../src/model/kind.ts';
+import type { Resource } from '../../src/model/resource.ts';
+import { call, type Endpoint } from './server.ts';
+
+const CLUSTER_SCOPED = /^(?:Namespace|Node|Cluster\w+|CustomResourceDefinition|APIService|\w+WebhookConfiguration)$/;
+export const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
+
+export function pluralOf({ kind }: Kind<unknown>): string {
+  return `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
+}
+
+/** Told of each write, so that it can wait for the news to arrive. */
+export type AfterWrite = (kind: Kind<unknown>, reply: unknown, deleted: boolean) => Promise<void>;
+
+/** The rest of the world: somebody else who reads and writes one namespace, straight on the server. */
+export class Admin {
+  readonly server: Endpoint;
+  readonly namespace: string;
+  readonly #afterWrite: AfterWrite | undefined;
+
+  constructor(server: Endpoint, namespace: string, afterWrite?: AfterWrite) {
+    this.server = server;
+    this.namespace = namespace;
+    this.#afterWrite = afterWrite;
+  }
+
+  path(kind: Kind<unknown>, name = ''): string {
+    const root = kind.apiVersion.includes('/') ? '/apis' : '/api';
+    const scope = CLUSTER_SCOPED.test(kind.kind) ? '' : `/namespaces/${this.namespace}`;
+    return `${root}/${kind.apiVersion}${scope}/${pluralOf(kind)}${name && `/${name}`}`;
+  }
+
+  async get(kind: Kind<unknown>, name: string) {
+    const { status, body } = await call(this.server, 'GET', this.path(kind, name));
+    return status === 404 ? undefined : checked(status, body);
+  }
+
+  async list(kind: Kind<unknown>, query = {}) {
+    const { status, body } = await call(
+      this.server,
+      'GET',
+      `${this.path(kind)}?${new URLSearchParams(query).toString()}`,
+    );
+    return checked(status, body).items;
+  }
+
+  async names(kind: Kind<unknown>, query = {}): Promise<string[]> {
+    return (await this.list(kind, query)).map(({ metadata }) => metadata.name);
+  }
+
+  /** Creates an object. It is sent as an apply, since the server holds up a POST to a new CRD for two seconds. */
+  create(kind: Kind<unknown>, name: string, { metadata = {}, ...fields } = {}, manager = 'admin') {
+    const object = { apiVersion: kind.apiVersion, kind: kind.kind, ...fields, metadata: { name, ...metadata } };
+    const headers = { 'content-type': 'application/apply-patch+yaml' };
+    return this.#write(kind, 'PATCH', `${this.path(kind, name)}?fieldManager=${manager}&force=true`, object, headers);
+  }
+
+  /** A merge patch. The name may end in a subresource, as in `a/status`. */
+  patch(kind: Kind<unknown>, name: string, patch: object, manager = 'editor') {
+    return this.#write(kind, 'PATCH', `${this.path(kind, name)}?fieldManager=${manager}`, patch);
+  }
+
+  delete(kind: Kind<unknown>, name: string, options = {}) {
+    return this.#write(kind, 'DELETE', this.path(kind, name), options);
+  }
+
+  /** Installs a CRD, and waits until its kind is discovered and served. */
+  async install(resource: Resource<unknown>): Promise<void> {
+    await this.create(CRD, resource.crd.metadata.name, resource.crd);
+    await this.#untilServed(resource, true);
+  }
+
+  /** Deletes a CRD, and waits until its kind is neither. */
+  async uninstall(resource: Resource<unknown>): Promise<void> {
+    await call(this.server, 'DELETE', this.path(CRD, resource.crd.metadata.name));
+    await this.#untilServed(resource, false);
+    await eventually(async () => !(await this.get(CRD, resource.crd.metadata.name)), 'the CRD is gone');
+  }
+
+  async #untilServed({ crd, apiVersion, kind }: Resource<unknown>, served: boolean): Promise<void> {
+    const aggregated = { accept: 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList' };
+    const isDiscovered = async () => {
+      const { body } = await call(this.server, 'GET', '/apis', undefined, aggregated);
+      return JSON.stringify(body.items.find(({ metadata }) => metadata.name === crd.spec.group) ?? '').includes(
+        `"${kind}"`,
+      );
+    };
+    const isServed = async () =>
+      (await call(this.server, 'GET', `/apis/${apiVersion}/${crd.spec.names.plural}`)).status === 200;
+    await eventually(
+      async () => (await isDiscovered()) === served && (await isServed()) === served,
+      `serving ${kind} is ${served}`,
+    );
+  }
+
+  async #write(kind: Kind<unknown>, method: string, path: string, body: object, headers = {}) {
+    const reply = await call(this.server, method, path, body, headers);
+    const object = checked(reply.status, reply.body);
+    await this.#afterWrite?.(kind, object, method === 'DELETE');
+    return object;
+  }
+}
+
+function checked(status: number, body) {
+  if (status >= 300) throw new Error(`the server answered ${status}: ${JSON.stringify(body)}`);
+  return body;
+}
+
+/** Waits in real time, under a generous deadline, for something that a real process does. */
+export async function eventually(holds: () => unknown, what: string): Promise<void> {
+  for (const deadline = Date.now() + 60_000; !(await holds()); await delay(5)) {
+    if (Date.now() > deadline) throw new Error(`gave up waiting until ${what}`);
+  }
+}
+
+/** Calls `work` for 0 to `count - 1`, some at a time. */
+export async function times(count: number, work: (index: number) => Promise<unknown>): Promise<void> {
+  let next = 0;
+  const worker = async () => {
+    while (next < count) await work(next++);
+  };
+  await Promise.all(Array.from({ length: 16 }, worker));
+}
