@@ -6,13 +6,14 @@ import { groupKind, type Kind, kindId, type ServedKind } from '../model/kind.ts'
 import { Waiting } from '../model/waiting.ts';
 import { Beacon } from './beacon.ts';
 import type { Reachability } from './reachability.ts';
+import { Refresh } from './refresh.ts';
 import { GRACE, type Surroundings } from './surroundings.ts';
 import type { Reader } from './tracking.ts';
 
 export interface CatalogHooks {
   /** Calls back whenever an object that defines kinds changes, if such objects may be watched. */
   watchDefinitions(onChange: () => void): Cancel;
-  /** The served kinds have changed. */
+  /** The served kinds may have changed. */
   onChange(): void;
 }
 
@@ -32,8 +33,7 @@ export class Catalog {
   #failed: readonly string[] = [];
   readonly #changed = new Beacon(() => this.#restSoon());
   readonly #awaited = new Map<string, Beacon>();
-  #running: Promise<void> | undefined;
-  #queued: Promise<void> | undefined;
+  readonly #refresh = new Refresh(() => this.#load());
   #following: Cancel | undefined;
   #poll: Cancel | undefined;
   #echo: Cancel | undefined;
@@ -83,12 +83,7 @@ export class Catalog {
 
   /** Resolves once the catalog is at least as fresh as the server was at the call. */
   refresh(): Promise<void> {
-    if (!this.#running) return (this.#running = this.#load().finally(() => (this.#running = undefined)));
-    const again = (): Promise<void> => {
-      this.#queued = undefined;
-      return this.refresh();
-    };
-    return (this.#queued ??= this.#running.then(again, again));
+    return this.#refresh.fresh();
   }
 
   close(): void {
@@ -100,13 +95,12 @@ export class Catalog {
   async #load(): Promise<void> {
     const { kinds, failed } = await this.#discoverer.discover();
     this.#failed = failed;
-    // A broken group says nothing about its kinds, so those that it had are kept, and in their order.
-    const next = new Map(kinds.map((kind) => [kindId(kind), kind]));
-    const kept = [...this.#kinds].filter(([, kind]) => failed.includes(kind.apiVersion));
-    const all = new Map([...kept, ...next]);
-    if (all.size === this.#kinds.size && [...all].every(([id, kind]) => deepEqual(kind, this.#kinds.get(id)))) return;
+    // A broken version says nothing about its kinds, so they are kept, and stay preferred if they were.
+    const isBroken = (kind: ServedKind): boolean => failed.includes(kind.apiVersion);
+    const ranked = [...this.#preferred.filter(isBroken), ...kinds, ...[...this.#kinds.values()].filter(isBroken)];
+    const all = new Map(ranked.map((kind) => [kindId(kind), kind]));
     this.#kinds = all;
-    const byName = new Map([...all.values()].toReversed().map((kind) => [groupKind(kind), kind]));
+    const byName = new Map(ranked.toReversed().map((kind) => [groupKind(kind), kind]));
     const preferred = [...byName].toSorted(([a], [b]) => (a < b ? -1 : 1)).map(([, kind]) => kind);
     const differs = !deepEqual(preferred, this.#preferred);
     if (differs) this.#preferred = Object.freeze(preferred);

@@ -125,7 +125,7 @@ export class Cluster {
       around: this.around,
       reach: this.reach,
       abilities: this.#abilities,
-      onUnserved: () => void this.#catalog.refresh().catch(() => undefined),
+      onDefinitionInDoubt: () => void this.#catalog.refresh().catch(() => undefined),
       onDeserted: () => this.#drop(cache),
     });
     if (this.#closed) cache.close();

@@ -1,7 +1,8 @@
-import { hasCode, isUnserved, retryAfterOf } from '../client/api-error.ts';
+import { hasCode, isSilence, isUnserved, retryAfterOf } from '../client/api-error.ts';
 import { listPages } from '../client/requests.ts';
 import type { Target } from '../client/target.ts';
-import { watch, type WatchEvent } from '../client/watch.ts';
+import { SHORTEST_WATCH, watch, type WatchEvent } from '../client/watch.ts';
+import { ConnectionError } from '../client/transport.ts';
 import { type Cancel, doubling, jittered, sleep } from '../model/clock.ts';
 import { messageOf } from '../model/errors.ts';
 import { compareVersions } from '../model/object.ts';
@@ -17,7 +18,7 @@ export type FeedState =
   | { readonly is: 'current' }
   /** The watch broke, or the kind has none. The server may well answer other requests. */
   | { readonly is: 'behind' }
-  /** Lists fail. `lasting` once that has gone on too long to be a hiccup. */
+  /** Lists fail, or are silent. `lasting` once that has gone on too long to be a hiccup. */
   | { readonly is: 'failing'; readonly error: unknown; readonly lasting: boolean }
   | { readonly is: 'forbidden'; readonly verb: 'list' | 'watch' }
   | { readonly is: 'stopped' };
@@ -29,8 +30,9 @@ export interface FeedOwner {
   /** Shared by a cluster's feeds: a server that cannot stream one list cannot stream any. */
   readonly abilities: { streamsLists: boolean };
   wantsWhole(): boolean;
-  onState(feed: Feed, before: FeedState): void;
-  onUnserved(): void;
+  onState(feed: Feed): void;
+  /** The kind may have been redefined or removed. */
+  onDefinitionInDoubt(): void;
 }
 
 const FIRST_PAUSE = 50;
@@ -40,6 +42,8 @@ const GOOD_LIFE = 5000;
 /** How long a resumed watch must stay open, and may take to catch up, before the cache answers again. */
 const PROBATION = 500;
 const LASTING_FAILURES = 8;
+/** How long a list may bring nothing before its readers stop holding their workers for it. */
+const PATIENCE = 5000;
 const UNWATCHABLE_INTERVAL = 10_000;
 
 /** Keeps the store current for one namespace, or for all: it lists, then watches, and heals whatever breaks. */
@@ -74,6 +78,12 @@ export class Feed {
   /** Whether the store may answer for this feed's objects. */
   get trusted(): boolean {
     return this.state.is === 'current' && this.#doubt === 'none';
+  }
+
+  /** Whether it tells of no changes for now, though single objects may well be got. */
+  get isBlind(): boolean {
+    const { state } = this;
+    return state.is === 'forbidden' || (state.is === 'failing' && !isSilence(state.error));
   }
 
   /** Stops trusting the store until a list has begun and ended. Large kinds are listed less often. */
@@ -128,17 +138,32 @@ export class Feed {
       const began = around.clock.now();
       let failure: unknown;
       await this.#follow(signal).catch((error: unknown) => (failure = error));
-      if (around.clock.now() - began >= GOOD_LIFE && this.position !== '') this.#failures = 0;
-      else if (!signal.aborted && this.#watchable) {
-        this.#failures++;
-        if (failure === undefined && this.state.is === 'current') this.#enter({ is: 'behind' });
-      }
-      if (failure !== undefined && !signal.aborted) await this.#fail(failure);
+      if (!signal.aborted) await this.#review(around.clock.now() - began, failure);
       const pause = this.#watchable
         ? doubling(Math.max(1, this.#failures), FIRST_PAUSE, LONGEST_PAUSE)
         : UNWATCHABLE_INTERVAL;
       await sleep(around.clock, Math.max(jittered(pause, around.random), retryAfterOf(failure)), this.#life.signal);
     }
+  }
+
+  /** Draws the lessons of one attempt. */
+  async #review(life: number, failure: unknown): Promise<void> {
+    const { log } = this.#owner.around;
+    const wentWell = this.#watchable ? life >= GOOD_LIFE && this.position !== '' : failure === undefined;
+    this.#failures = wentWell ? 0 : this.#failures + 1;
+    if (failure !== undefined) await this.#fail(failure);
+    else if (this.#watchable) {
+      if (!wentWell && this.state.is === 'current') this.#enter({ is: 'behind' });
+      // That is how the server tells a watcher that its CRD has changed.
+      if (life < SHORTEST_WATCH && this.#failures <= 1) this.#owner.onDefinitionInDoubt();
+    }
+    const isHeldOff = this.state.is === 'forbidden' || hasCode(failure, 429) || this.#owner.reach.outage !== undefined;
+    if (wentWell || this.#failures % LASTING_FAILURES !== 0 || isHeldOff) return;
+    log.warn(`${this.target.kind.plural} cannot be watched, so their changes are noticed late`, {
+      cause: failure === undefined ? undefined : messageOf(failure),
+    });
+    // Lists may work where watches do not.
+    this.position = '';
   }
 
   async #follow(signal: AbortSignal): Promise<void> {
@@ -203,7 +228,31 @@ export class Feed {
     this.#relistTimer?.();
     this.#relistTimer = undefined;
     if (this.state.is === 'behind' && this.#watchable) this.#enter({ is: 'listing' });
-    return this.#owner.store.beginListing(this.target.namespace);
+    const listing = this.#owner.store.beginListing(this.target.namespace);
+    let heard = false;
+    const check = (): void => {
+      if (heard) cancel = this.#owner.around.clock.after(PATIENCE, check);
+      else if (this.state.is === 'listing') {
+        const error = new ConnectionError(`the server is slow to list ${this.target.kind.plural}`, {
+          fault: 'timeout',
+          sent: true,
+        });
+        this.#enter({ is: 'failing', error, lasting: false });
+      }
+      heard = false;
+    };
+    let cancel = this.#owner.around.clock.after(PATIENCE, check);
+    return {
+      ...listing,
+      add(wire, whole) {
+        heard = true;
+        listing.add(wire, whole);
+      },
+      close() {
+        cancel();
+        listing.close();
+      },
+    };
   }
 
   #finishListing(listing: Listing, version: string): void {
@@ -257,7 +306,7 @@ export class Feed {
     if (hasCode(error, 403)) {
       return this.#enter({ is: 'forbidden', verb: error.message.startsWith('cannot list') ? 'list' : 'watch' });
     }
-    if (isUnserved(error)) this.#owner.onUnserved();
+    if (isUnserved(error)) this.#owner.onDefinitionInDoubt();
     if (this.position === '') {
       await reach.examine(error);
       if (reach.outage === undefined)
@@ -268,11 +317,7 @@ export class Feed {
     } else {
       this.#unverified ||= !hasCode(error, 429);
       this.#enter({ is: 'behind' });
-      if (this.#failures >= LASTING_FAILURES) {
-        around.log.warn(`the watch of ${this.target.kind.plural} keeps failing; changes go unnoticed meanwhile`, {
-          cause: messageOf(error),
-        });
-      }
+
       await reach.examine(error);
     }
   }
@@ -293,7 +338,7 @@ export class Feed {
       !(before.is === 'failing' && state.is === 'failing' && before.lasting !== state.lasting)
     )
       return;
-    this.#owner.onState(this, before);
+    this.#owner.onState(this);
     this.changed.fire();
   }
 

@@ -6,22 +6,23 @@ import { isSecret, type ServedKind } from '../model/kind.ts';
 import { idOf, nameFromId, type ObjectName } from '../model/object.ts';
 import { formatFields, formatLabels } from '../model/selector.ts';
 import { Audience } from './audience.ts';
-import { type Entry, uidOf } from './entry.ts';
-import type { Feed, FeedOwner, FeedState } from './feed.ts';
+import { type Entry, uidOf, withoutBody } from './entry.ts';
+import type { Feed, FeedOwner } from './feed.ts';
 import { Feeds } from './feeds.ts';
 import { Lookups } from './lookups.ts';
 import { matches, type Query, type View } from './query.ts';
+import { Refresh } from './refresh.ts';
 import { Store } from './store.ts';
 import { Subscription } from './subscription.ts';
 import { GRACE } from './surroundings.ts';
 import type { Change, Listener } from './tracking.ts';
 
-export interface KindOwner extends Pick<FeedOwner, 'around' | 'reach' | 'abilities' | 'onUnserved'> {
+export interface KindOwner extends Pick<FeedOwner, 'around' | 'reach' | 'abilities' | 'onDefinitionInDoubt'> {
   /** It has had no reader for a while. */
   onDeserted(): void;
 }
 
-/** How often an object is fetched when it may be got and not watched. */
+/** How often an object is fetched when it can be got and not watched. */
 const POLL_INTERVAL = 4000;
 
 /** Keeps the objects of one kind current for as long as somebody reads them. */
@@ -36,6 +37,7 @@ export class KindCache {
   readonly #observers = new Set<(change: Change) => void>();
   /** The objects that we may not even get, which no poll need ask for. */
   readonly #unreadable = new Set<string>();
+  readonly #refreshes = new Map<string, Refresh>();
   #users = 0;
   #whole = false;
   #tidying: Cancel | undefined;
@@ -68,7 +70,12 @@ export class KindCache {
       ...owner,
       store: this.store,
       wantsWhole: () => this.#whole,
-      onState: (feed, before) => this.#onState(feed, before),
+      onState: (feed) => this.#onState(feed),
+      onDefinitionInDoubt: () => {
+        // A field that the old schema pruned may be welcome now.
+        for (const entry of this.store.entries.values()) entry.rewritten = undefined;
+        owner.onDefinitionInDoubt();
+      },
     });
     this.#tidySoon();
   }
@@ -123,9 +130,23 @@ export class KindCache {
     }
   }
 
-  /** Asks the server for the objects that match, and takes the answer into the store. */
-  async fetchAll(query: Query, whole: boolean): Promise<void> {
-    whole ||= this.#whole;
+  /**
+   * Asks the server for the objects that match, and takes the answer into the store. The server knows no owners or
+   * indexes, so queries that differ only in those share their lists.
+   */
+  fetchAll({ namespace, labels, fields }: Query, whole: boolean): Promise<void> {
+    const id = JSON.stringify([namespace, labels, fields, whole || this.#whole]);
+    const refresh =
+      this.#refreshes.get(id) ??
+      new Refresh(
+        () => this.#list({ namespace, labels, fields }, whole || this.#whole),
+        () => this.#refreshes.delete(id),
+      );
+    this.#refreshes.set(id, refresh);
+    return refresh.fresh();
+  }
+
+  async #list(query: Query, whole: boolean): Promise<void> {
     const missing = new Set(this.select(query).map(({ object }) => idOf(object.metadata)));
     const list = async (fieldSelector: string): Promise<void> => {
       const options = { metadataOnly: !whole, query: { labelSelector: formatLabels(query.labels), fieldSelector } };
@@ -182,12 +203,11 @@ export class KindCache {
     }
   }
 
-  #onState(feed: Feed, before: FeedState): void {
+  #onState(feed: Feed): void {
     this.feeds.merge(feed);
-    if (feed.state.is === 'forbidden') {
-      this.#pollSoon();
-      if (feed.listed && before.is !== 'listing') this.#audience.wakeAll();
-    }
+    if (feed.isBlind) this.#pollSoon();
+    if (feed.listed && (feed.state.is === 'forbidden' || (feed.state.is === 'failing' && feed.state.lasting)))
+      this.#audience.wakeAll();
   }
 
   #pollSoon(): void {
@@ -199,11 +219,11 @@ export class KindCache {
     for (const id of Array.from(this.#audience.byId.keys())) {
       const name = nameFromId(id);
       if (this.closed || this.#owner.reach.outage !== undefined) break;
-      if (this.#unreadable.has(id) || this.feeds.find(name.namespace)?.state.is !== 'forbidden') continue;
+      if (this.#unreadable.has(id) || !this.feeds.find(name.namespace)?.isBlind) continue;
       await this.fetch(name).catch(() => undefined);
     }
     this.#polling = undefined;
-    if (this.feeds.all.some(({ state }) => state.is === 'forbidden')) this.#pollSoon();
+    if (this.feeds.all.some(({ isBlind }) => isBlind)) this.#pollSoon();
   }
 
   #release(): void {
@@ -227,7 +247,9 @@ export class KindCache {
     for (const id of this.#unreadable) if (this.#audience.byId.count(id) === 0) this.#unreadable.delete(id);
     const readers = (id: string): Subscription[] => {
       const entry = this.store.entries.get(id);
-      return [...this.#audience.of(id, entry)].filter((reader) => reader.subject === id || reader.covers(entry));
+      return [...this.#audience.of(id, entry)].filter(
+        (reader) => reader.covers(entry && withoutBody(entry)) || reader.subject === id,
+      );
     };
     const { all } = this.feeds;
     if (all.length !== 1 || !all[0]?.listed || all[0].target.namespace !== '') {

@@ -1,3 +1,4 @@
+import { isSilence } from '../client/api-error.ts';
 import { messageOf } from '../model/errors.ts';
 import { idOf, nameOf, type ObjectName } from '../model/object.ts';
 import { Waiting } from '../model/waiting.ts';
@@ -46,6 +47,8 @@ export class Reading {
     try {
       let feed = this.cache.feeds.for(name.namespace);
       if (!live && feed.state.is === 'listing') feed = await this.ready(name.namespace);
+      // A request for one object would hang as the list does.
+      if (feed.state.is === 'failing' && isSilence(feed.state.error)) this.#refuseIfObstructed(feed);
       for (let fetch = live || !feed.trusted; ; fetch = true) {
         if (fetch) await this.guard(() => this.cache.fetch(name, whole));
         const entry = this.cache.store.entries.get(idOf(name));
@@ -62,11 +65,7 @@ export class Reading {
     try {
       const whole = subscription.needsWhole;
       const feed = await this.ready(query.namespace);
-      const obstacle = obstacleOf(feed);
-      if (obstacle) {
-        this.#reader.track(feed.changed.follow(this.#reader.listener));
-        throw obstacle;
-      }
+      this.#refuseIfObstructed(feed);
       if (live || !feed.trusted) await this.refresh(query, whole);
       for (let round = 0; ; round++) {
         const entries = this.cache.select(query);
@@ -103,6 +102,13 @@ export class Reading {
 
   guard<T>(requests: () => Promise<T>): Promise<T> {
     return this.#cluster.guard(this.#reader, requests, this.cache.kind);
+  }
+
+  #refuseIfObstructed(feed: Feed): void {
+    const obstacle = obstacleOf(feed);
+    if (!obstacle) return;
+    this.#reader.track(feed.changed.follow(this.#reader.listener));
+    throw obstacle;
   }
 }
 

@@ -47,6 +47,8 @@ export class Subscription implements Dependency {
   /** Whether the reader would see a difference. It is `unknown` until the body of the new version has been fetched. */
   sees(before: Entry | undefined, after: Entry | undefined): boolean | 'unknown' {
     const [was, is] = [this.covers(before), this.covers(after)];
+    // Whether a Secret matches at all may depend on its body.
+    if (is && !was && !after?.whole && typeof this.subject !== 'string' && needsWhole(this.subject)) return 'unknown';
     if (!was || !is || !before || !after || !this.view.select) return was || is;
     if (this.needsWhole && !(before.whole && after.whole)) return before.whole ? 'unknown' : true;
     try {

@@ -7,6 +7,7 @@ import type { Cluster } from './cluster.ts';
 import { type Entry, uidOf, versionOf } from './entry.ts';
 import { generatedId } from './inquiries.ts';
 import type { KindCache } from './kind-cache.ts';
+import type { Change } from './tracking.ts';
 
 /** What a write came to. */
 export interface Written {
@@ -27,9 +28,10 @@ export async function writeThrough(cluster: Cluster, cache: KindCache, write: Wr
   const metadata = member(write.body, 'metadata');
   const given = write.target.name ?? textAt(metadata, 'name');
   let name: ObjectName | undefined = given ? { namespace, name: given } : undefined;
-  const inquiry = store.inquiries.begin(
-    name ? idOf(name) : generatedId(namespace, textAt(metadata, 'generateName')),
-    origin,
+  const id = name ? idOf(name) : generatedId(namespace, textAt(metadata, 'generateName'));
+  const inquiry = store.inquiries.begin(id, origin);
+  const siblings = new Map(
+    cluster.siblingsOf(cache).map((sibling) => [sibling, sibling.store.inquiries.begin(id, origin)]),
   );
   const refresh = async (stale: KindCache): Promise<void> => {
     if (name && stale.feeds.find(namespace)) await stale.fetch(name).catch(() => stale.doubt(namespace));
@@ -70,10 +72,12 @@ export async function writeThrough(cluster: Cluster, cache: KindCache, write: Wr
     }
     throw error;
   } finally {
-    store.inquiries.end(inquiry, ({ before, after }) => {
+    const isItsChange = ({ before, after }: Change): boolean => {
       if (isOurs || (ended !== undefined && uidOf(before) === ended)) return true;
       return entry !== undefined && after !== undefined && versionOf(after) === versionOf(entry);
-    });
+    };
+    store.inquiries.end(inquiry, isItsChange);
+    for (const [sibling, its] of siblings) sibling.store.inquiries.end(its, isItsChange);
   }
 }
 

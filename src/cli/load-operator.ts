@@ -5,6 +5,7 @@ import * as kinds from '../kinds.ts';
 import { OperatorDefinition, type OperatorExport } from '../manager/define-operator.ts';
 import { messageOf, traceOf, UsageError } from '../model/errors.ts';
 import { member } from '../model/json.ts';
+import { createTranspiler } from './transpiler.ts';
 
 /** The default export of an operator's module. Whatever is wrong with the module is one message, with its place. */
 export async function loadOperator(given: string): Promise<OperatorExport> {
@@ -16,6 +17,7 @@ export async function loadOperator(given: string): Promise<OperatorExport> {
   // The module must get this very instance of evenkeel, or the runtime would not recognize its definitions and errors.
   const jiti = createJiti(import.meta.url, {
     virtualModules: { evenkeel, 'evenkeel/kinds': kinds },
+    transform: createTranspiler(),
     fsCache: false,
     sourceMaps: true,
     interopDefault: false,
@@ -28,6 +30,10 @@ export async function loadOperator(given: string): Promise<OperatorExport> {
   }
   const exported = member(module, 'default');
   if (exported instanceof OperatorDefinition || typeof exported === 'function') return exported as OperatorExport;
+  if (Object.isFrozen(exported) && member(exported, 'controllers'))
+    throw new UsageError(
+      `${given}: it uses another copy of evenkeel than this command; run it with its own, as in: npx evenkeel run ${given}`,
+    );
   throw new UsageError(
     `${given}: its default export is not an operator; end it with: export default defineOperator({ name, controllers })`,
   );
@@ -37,7 +43,7 @@ function describeFailure(given: string, error: unknown): string {
   const [message = '', ...rest] = messageOf(error).split('\n');
   const own = resolve(import.meta.dirname, '..');
   const places = [...rest, ...(traceOf(error) ?? [])].flatMap((line) => {
-    const [, file, row] = /(?:file:\/\/)?(\/[^():]+):(\d+)/.exec(line) ?? [];
+    const [, file, row] = /(?:^|[\s(]|file:\/\/)(\/[^():]+):(\d+)/.exec(line) ?? [];
     return file && !file.includes('/node_modules/') && !file.startsWith(own) ? [{ file, row }] : [];
   });
   const [place] = places;

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import type { LogOptions } from '../manager/log-sink.ts';
 import { launch } from '../manager/start.ts';
 import { formatDuration } from '../model/duration.ts';
@@ -30,6 +31,10 @@ export async function run(modules: readonly string[], flags: RunFlags): Promise<
   const config = configFile === undefined ? undefined : await readConfig(configFile);
   const operators = [];
   for (const module of modules) operators.push(await loadOperator(module));
+
+  // Left alone, V8 lets the heap grow to several times what is live, and an operator has a memory limit to keep.
+  if (!/--(?:max-semi-space-size|no-optimize-for-size)/.test([process.env.NODE_OPTIONS, ...process.execArgv].join()))
+    setFlagsFromString('--optimize-for-size');
 
   const launched = await launch(operators, { ...options, config }, objects);
   const { manager } = launched;

@@ -46,7 +46,12 @@ export function apiError(purpose: Purpose, code: number, body: unknown, retryAft
   const reason = textAt(body, 'reason');
   let message = withoutValues(textAt(body, 'message')).slice(0, MAX_MESSAGE);
   const mayEcho = code === 400 || code === 422 || code >= 500 || /webhook|policy/i.test(message);
-  if (purpose.confidential && mayEcho) message = causes.map((cause) => `${cause.field}: ${cause.reason}`).join(', ');
+  if (purpose.confidential && mayEcho) {
+    const misfit = /typed patch object \(.*?\): ([\w.-]+):/.exec(message)?.[1];
+    message = misfit
+      ? `failed to create typed patch object: ${misfit} does not fit its schema`
+      : causes.map((cause) => `${cause.field}: ${cause.reason}`).join(', ');
+  }
   const seconds = Number(member(details, 'retryAfterSeconds') ?? 0) || 0;
   return new ApiError(`cannot ${purpose.action}: ${message || `the server answered ${code} ${reason}`.trim()}`, {
     code,
@@ -87,10 +92,18 @@ export function suggestsOutage(error: unknown): boolean {
   return error instanceof ConnectionError || hasCode(error, 401, 502, 503, 504);
 }
 
+export function isSilence(error: unknown): boolean {
+  return error instanceof ConnectionError && error.fault === 'timeout';
+}
+
 /** The write may or may not have taken effect. */
 export function leavesOutcomeUnknown(error: unknown): boolean {
   if (error instanceof ConnectionError) return error.sent;
-  return !(error instanceof ApiError) || error.code >= 500;
+  // These two come from before the server touches its storage.
+  return (
+    !(error instanceof ApiError) ||
+    (error.code >= 500 && !/failed calling webhook|typed patch object/.test(error.message))
+  );
 }
 
 export function retryAfterOf(error: unknown): number {

@@ -21,6 +21,8 @@ export interface WatchOptions {
 
 /** The server is asked to end each watch after 30 to 38 s, so a longer silence means that the connection is dead. */
 const SILENCE_LIMIT = 42_000;
+/** A watch that the server ends sooner than this was not ended by its timeout. */
+export const SHORTEST_WATCH = 27_000;
 const MAX_EVENT = 16 * 2 ** 20;
 
 /** Follows one watch until the server ends it. An ERROR event is thrown, just as its status would be. */

@@ -8,7 +8,7 @@ import { type Labels, parseLabels, type Requirement } from '../model/selector.ts
 import type { Context } from './context/context.ts';
 
 /** What `defineController` takes. */
-export interface ControllerOptions<T> {
+export interface ControllerOptions<T, Done = 'done' | Promise<'done'>> {
   /** Lower-case letters, digits, dots and dashes. It is stored in objects as their field manager, so keep it. */
   readonly name: string;
   /** A kind; or `{ kinds }`, for the metadata of every served kind that the function accepts, as kinds come and go. */
@@ -16,7 +16,7 @@ export interface ControllerOptions<T> {
   /** Makes the world match the object. It runs again whenever the object, or anything that it read, changes. */
   reconcile(object: Frozen<T>, ctx: Context<T>): unknown;
   /** Runs for a deleting object, in place of `reconcile`, until it returns `'done'`. By default nothing runs for one. */
-  finalize?(object: Frozen<T>, ctx: Context<T>): 'done' | Promise<'done'>;
+  finalize?(object: Frozen<T>, ctx: Context<T>): Done;
   /** Holds the object until `finalize` is done. The default is `evenkeel/NAME`; `false` holds nothing. */
   readonly finalizer?: string | false;
   /** Only objects that match. One that stops matching keeps its finalizer, and is finalized. The default is all. */
@@ -103,7 +103,11 @@ export class ControllerDefinition implements Controller {
 }
 
 /** Defines a controller: a function that reads and writes, and is run for each object of a kind. */
-export function defineController<T = KubeObject>(options: ControllerOptions<T>): Controller {
+export function defineController<
+  T = KubeObject,
+  const Done extends 'done' | Promise<'done'> = 'done' | Promise<'done'>,
+>(options: ControllerOptions<T, Done>): Controller {
+  // Without `const Done`, the compiler widens the result of `async () => 'done'` to a string, and refuses it.
   try {
     return Object.freeze(new ControllerDefinition(options as unknown as ControllerOptions<KubeObject>));
   } catch (error) {

@@ -1,16 +1,18 @@
 import type { Cluster } from '../cache/cluster.ts';
 import { entryOf } from '../cache/entry.ts';
 import { whenPossible } from '../cache/when-possible.ts';
+import { hasCode } from '../client/api-error.ts';
 import { getObject, sendWrite } from '../client/requests.ts';
 import { describe } from '../client/target.ts';
 import type { WireObject } from '../client/wire-object.ts';
 import { changesNothing } from '../engine/context/skipping.ts';
 import { sleep } from '../model/clock.ts';
-import { messageOf } from '../model/errors.ts';
+import { messageOf, UsageError } from '../model/errors.ts';
 import { isRecord, jsonCopy, type JsonObject, listAt, member, textAt } from '../model/json.ts';
 import { isSecret, kind, type Kind } from '../model/kind.ts';
 import { normalize } from '../model/manifest.ts';
 import type { Resource } from '../model/resource.ts';
+import { Waiting } from '../model/waiting.ts';
 
 /** An object to apply before the operator starts, and where it was written, for messages. */
 export interface Installable {
@@ -24,6 +26,13 @@ const FILE_MANAGER = 'evenkeel';
 /** Marks a CRD as installed by an operator, whose name is its value. */
 const INSTALLED_BY = 'evenkeel/installed-by';
 const ESTABLISH_TIMEOUT = 30_000;
+
+/** Whether the server refused the object for what it is. An apply that does not fit its schema gets a 500. */
+function isManifestsFault(error: unknown): boolean {
+  if (error instanceof Error && error.cause instanceof Waiting)
+    return error.cause.diagnosis?.finding === 'unknown-kind';
+  return hasCode(error, 400, 404, 422) || (hasCode(error, 500) && error.message.includes('typed patch object'));
+}
 
 /** Puts an operator's CRDs, and objects from files, into a cluster. What is there already is not written again. */
 export class Installer {
@@ -83,7 +92,7 @@ export class Installer {
       });
       if (object.kind === CRD.kind && object.apiVersion === CRD.apiVersion) await this.#untilServed(stored);
     } catch (error) {
-      throw new Error(`${origin}: ${messageOf(error)}`, { cause: error });
+      throw new (isManifestsFault(error) ? UsageError : Error)(`${origin}: ${messageOf(error)}`, { cause: error });
     }
   }
 

@@ -1,9 +1,11 @@
 import { isRecord, member } from './json.ts';
 
-const BEFORE_VALUE = /(?:Invalid|Unsupported|Duplicate) value: |, got (?=&value)/g;
+const BEFORE_VALUE = /(?:(?:Invalid|Unsupported|Duplicate) value|Not found): |, got (?=&value)/g;
 
 /** A message of the API server, less the values that it quotes from the object. */
-export function withoutValues(message: string): string {
+export function withoutValues(whole: string): string {
+  // The refusal of an immutable field goes on with a diff. A conflict goes on with paths.
+  const message = whole.startsWith('Apply failed with') ? whole : whole.replace(/\n[^]*/, '');
   let result = '';
   let from = 0;
   for (const { 0: lead, index } of message.matchAll(BEFORE_VALUE)) {

@@ -1,8 +1,9 @@
 import { APIService, ConfigMap, Secret } from 'evenkeel/kinds';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { CRD } from '../support/admin.ts';
 import { lacksControlPlane } from '../support/assets.ts';
 import { call } from '../support/server.ts';
-import { newKind, uniqueName, Widget, world } from '../support/world.ts';
+import { gate, newKind, uniqueName, Widget, world } from '../support/world.ts';
 
 const finalizersOf = async (w) => (await w.get(Widget, 'a'))?.metadata.finalizers;
 const held = { metadata: { finalizers: ['example.com/other'] } };
@@ -93,6 +94,24 @@ describe.skipIf(lacksControlPlane())('Finalizing', () => {
     await Promise.all([w.delete(Widget, 'a'), w.patch(Widget, 'b', { spec: { size: 2 } })]);
     await start();
     expect(await w.list(Widget)).toMatchObject([{ metadata: { name: 'b' }, status: { size: 2 } }]);
+  });
+
+  it('retries a failed finalize with finalizer: false, when the object goes while it runs', async () => {
+    const w = await world();
+    await w.create(Widget, 'a', { metadata: { finalizers: ['example.com/other'] } });
+    const go = gate();
+    let calls = 0;
+    const finalize = async () => {
+      if (++calls > 1) return 'done';
+      await go;
+      throw new Error('the cloud hiccups');
+    };
+    await w.run(() => {}, { finalizer: false, finalize });
+    await w.delete(Widget, 'a');
+    await w.patch(Widget, 'a', { metadata: { finalizers: null } });
+    go.open();
+    await w.pass(5000);
+    expect(calls).toBe(2);
   });
 });
 
@@ -200,5 +219,42 @@ describe.skipIf(lacksControlPlane())("A controller's kinds", () => {
       ],
     });
     expect(w.complaints).toMatchObject([{ msg: expect.stringContaining('may not patch widgets/status') }]);
+  });
+
+  it('writes the status after the CRD has gained its status subresource', async () => {
+    const w = await world();
+    const Gadget = newKind();
+    const [v1] = Gadget.crd.spec.versions;
+    await w.install({
+      ...Gadget,
+      crd: { ...Gadget.crd, spec: { ...Gadget.crd.spec, versions: [{ ...v1, subresources: {} }] } },
+    });
+    await w.create(Gadget, 'a', { spec: { n: 1 } });
+    await w.run((g, ctx) => ctx.status({ n: g.spec.n }), { for: Gadget });
+    const [watch] = w.proxy.watchesOf('gadgets');
+    await w.aside.patch(CRD, Gadget.crd.metadata.name, { spec: { versions: [v1] } });
+    await expect.poll(() => w.proxy.watches.has(watch)).toBe(false);
+    await w.pass(60_000);
+    await w.patch(Gadget, 'a', { spec: { n: 2 } });
+    await w.pass(60_000);
+    expect([(await w.get(Gadget, 'a')).status, w.findings, w.complaints]).toEqual([{ n: 2 }, [], []]);
+  });
+
+  it('writes a field that was pruned, once the CRD has it', async () => {
+    const w = await world();
+    const Gadget = newKind();
+    const [v1] = Gadget.crd.spec.versions;
+    const root = v1.schema.openAPIV3Schema;
+    const openAPIV3Schema = { ...root, properties: { ...root.properties, status: { type: 'object' } } };
+    const versions = [{ ...v1, schema: { openAPIV3Schema } }];
+    await w.install({ ...Gadget, crd: { ...Gadget.crd, spec: { ...Gadget.crd.spec, versions } } });
+    await w.create(Gadget, 'a', { spec: { n: 1 } });
+    await w.run((_, ctx) => ctx.status({ added: true }), { for: Gadget, resync: '30s' });
+    const [watch] = w.proxy.watchesOf('gadgets');
+    await w.aside.patch(CRD, Gadget.crd.metadata.name, { spec: { versions: [v1] } });
+    await expect.poll(() => w.proxy.watches.has(watch)).toBe(false);
+    await w.patch(Gadget, 'a', { spec: { n: 2 } });
+    await w.pass(90_000);
+    expect((await w.get(Gadget, 'a')).status).toEqual({ added: true });
   });
 });

@@ -281,4 +281,15 @@ describe.skipIf(lacksControlPlane())('Reading', () => {
     const w = await world();
     await expect(w.once(call)).rejects.toThrow(message);
   });
+
+  it('does not wake a list of Secrets by type for a Secret of another type', async () => {
+    const w = await world();
+    await w.create(Widget, 'a');
+    await w.create(Secret, 'other', { stringData: { v: '0' } });
+    await w.run((_, ctx) => ctx.list(Secret, { fields: { type: 'cluster.x-k8s.io/secret' } }));
+    await w.settle();
+    const before = w.runs.length;
+    for (let i = 1; i <= 5; i++) await w.patch(Secret, 'other', { stringData: { v: String(i) } });
+    expect(w.runs.length - before).toBe(0);
+  });
 });

@@ -397,4 +397,21 @@ describe.skipIf(lacksControlPlane())('Writing', () => {
     await expect(w.once(call)).rejects.toThrow(message);
     expect(w.proxy.writes()).toEqual([]);
   });
+
+  it('does not bring the reconciled object back by applying to it', async () => {
+    const w = await world();
+    await w.create(Widget, 'a');
+    const go = gate();
+    await w.run(async (widget, ctx) => {
+      await go;
+      await ctx.apply(Widget, { metadata: { name: widget.metadata.name, labels: { seen: 'yes' } } });
+    });
+    const catchUp = w.proxy.lag('widgets');
+    await w.delete(Widget, 'a');
+    go.open();
+    await w.pass(100);
+    catchUp();
+    await w.pass(5000);
+    expect(await w.names(Widget)).toEqual([]);
+  });
 });

@@ -25,7 +25,7 @@ describe.skipIf(lacksControlPlane())('2. One watch, however often it is read', (
 
   it('runs each of two controllers for one kind, for every key', async () => {
     const w = await world();
-    const calls = [];
+    const calls: string[] = [];
     await Promise.all([w.create(Widget, 'a'), w.create(Widget, 'b')]);
     await w.start(
       ['one', 'two'].map((name) => w.controller(({ metadata }) => calls.push(`${name} ${metadata.name}`), { name })),

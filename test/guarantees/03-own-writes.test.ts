@@ -1,10 +1,10 @@
 import { cpSync, rmSync } from 'node:fs';
-import { kind } from 'evenkeel';
 import { ConfigMap } from 'evenkeel/kinds';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { CRD } from '../support/admin.ts';
+import { times } from '../support/admin.ts';
 import { lacksControlPlane } from '../support/assets.ts';
 import { startControlPlane } from '../support/control-plane.ts';
+import { statusOf } from '../support/fault-proxy.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
 import { newKind, Widget, world } from '../support/world.ts';
 
@@ -64,13 +64,7 @@ describe.skipIf(lacksControlPlane())("3. A run sees its operator's earlier write
   it('shows a write at one version to a read at another', async () => {
     const w = await world();
     const V1 = newKind();
-    const V2 = kind(V1.apiVersion.replace(/v1$/, 'v2'), V1.kind);
-    const [version] = V1.crd.spec.versions;
-    await w.install({
-      ...V1,
-      crd: { ...V1.crd, spec: { ...V1.crd.spec, versions: [version, { ...version, name: 'v2', storage: false }] } },
-    });
-    await expect.poll(() => w.list(V2).catch(() => undefined)).toEqual([]);
+    const V2 = await w.installWithVersion(V1, 'v2');
     w.proxy.lag('gadgets');
     let seen;
     await w.create(Widget, 'a');
@@ -82,7 +76,6 @@ describe.skipIf(lacksControlPlane())("3. A run sees its operator's earlier write
     await w.settle();
     await w.within(3000, () => seen !== undefined);
     expect(seen).toEqual({ n: 1 });
-    await w.aside.delete(CRD, V1.crd.metadata.name);
   });
 
   it.each([
@@ -223,5 +216,39 @@ describe.skipIf(lacksControlPlane())("3. A run sees its operator's earlier write
       await w.patch(ConfigMap, 'x', { data: { v: 'new' } });
       expect(seen).toEqual(['new', 'y']);
     });
+  });
+
+  it('does not list the whole namespace once for each finalized object', async () => {
+    const w = await world();
+    await times(60, (i) => w.aside.create(Widget, `w${i}`));
+    await times(200, (i) => w.aside.create(ConfigMap, `unrelated${i}`));
+    const finalize = async (_, ctx) => ((await ctx.list(ConfigMap, { owned: true })).length ? ctx.wait('x') : 'done');
+    await w.run((_, ctx) => ctx.list(ConfigMap, { owned: true }), { finalize });
+    await w.settle();
+    const before = w.proxy.requests({ verb: 'list', plural: 'configmaps' }).length;
+    const catchUp = w.proxy.lag('widgets');
+    await times(60, (i) => w.aside.delete(Widget, `w${i}`));
+    await expect.poll(() => w.proxy.watchesOf('widgets')[0].held).toHaveLength(60);
+    catchUp();
+    await w.settle();
+    const lists = w.proxy.requests({ verb: 'list', plural: 'configmaps' }).slice(before);
+    expect([lists.length < 10, await w.names(Widget)]).toEqual([true, []]);
+  });
+
+  it('does not have every key list the namespace because one write meets a broken webhook', async () => {
+    const w = await world();
+    await times(60, (i) => w.aside.create(Widget, `w${i}`));
+    await times(200, (i) => w.aside.create(ConfigMap, `unrelated${i}`));
+    const broken = statusOf(500, 'InternalError', 'Internal error occurred: failed calling webhook "x.example.com"');
+    w.proxy.inject({ verb: 'apply', plural: 'configmaps' }, ({ reply }) => reply(500, broken));
+    await w.run(async (widget, ctx) => {
+      await ctx.list(ConfigMap, { owned: true });
+      await ctx.apply(ConfigMap, { metadata: { name: widget.metadata.name } });
+    });
+    await w.pass(5000);
+    const whole = w.proxy
+      .requests({ plural: 'configmaps' })
+      .filter(({ verb, query }) => verb === 'list' || query.has('sendInitialEvents'));
+    expect(whole.length).toBeLessThan(30);
   });
 });

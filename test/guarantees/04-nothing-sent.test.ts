@@ -181,4 +181,19 @@ describe.skipIf(lacksControlPlane())('4. Nothing to change, nothing sent', () =>
       expect(w.findings).toEqual([]);
     },
   );
+
+  it('sends no unchanged condition of a built-in kind when another writer changes its own', async () => {
+    const w = await world();
+    const labels = { a: 'b' };
+    const template = { metadata: { labels }, spec: { containers: [{ name: 'c', image: 'i' }] } };
+    await w.create(Deployment, 'd', { spec: { selector: { matchLabels: labels }, template } });
+    await w.run((_, ctx) => ctx.condition({ type: 'Scanned', status: true, reason: 'Clean' }), { for: Deployment });
+    const before = w.proxy.writes().length;
+    for (let i = 0; i < 5; i++) {
+      const ours = (await w.get(Deployment, 'd')).status.conditions.filter(({ type }) => type === 'Scanned');
+      const theirs = { type: 'Progressing', status: 'True', message: `step ${i}` };
+      await w.patch(Deployment, 'd/status', { status: { conditions: [...ours, theirs] } });
+    }
+    expect(w.proxy.writes()).toHaveLength(before);
+  });
 });

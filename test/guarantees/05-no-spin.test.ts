@@ -1,8 +1,9 @@
+import { defineController } from 'evenkeel';
 import { ConfigMap, Event } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { times } from '../support/admin.ts';
 import { lacksControlPlane } from '../support/assets.ts';
-import { Widget, world } from '../support/world.ts';
+import { newKind, Widget, world } from '../support/world.ts';
 
 const count = (widget, ctx) => widget.spec.size !== 0 && ctx.status({ count: (widget.status?.count ?? 0) + 1 });
 const paint = (color) => (_, ctx) => ctx.apply(ConfigMap, { metadata: { name: 'x' }, data: { color } });
@@ -242,5 +243,90 @@ describe.skipIf(lacksControlPlane())('5. No spin', () => {
     await w.run((_, ctx) => ctx.wakeAfter(0));
     await w.pass(1000);
     expect(w.runs).toHaveLength(21);
+  });
+
+  it.each([
+    ['fixed', 'status', { name: 'x' }],
+    ['generated', 'status', { generateName: 'x-' }],
+    ['fixed', 'finalizer', { name: 'x' }],
+    ['generated', 'finalizer', { generateName: 'x-' }],
+  ])('paces making and deleting a %s child whose controller writes a %s', async (_n, what, metadata) => {
+    const w = await world();
+    await w.create(Widget, 'set', { metadata: { labels: { role: 'set' } } });
+    let made = 0;
+    const parent = w.controller(
+      async (_, ctx) => {
+        const [child] = await ctx.list(Widget, { owned: true });
+        if (!child && made++ < 60) await ctx.create(Widget, { metadata: { ...metadata, labels: { role: 'm' } } });
+        else if (child && (child.status || child.metadata.finalizers) && !child.metadata.deletionTimestamp)
+          await ctx.delete(Widget, child.metadata.name);
+      },
+      { labels: { role: 'set' } },
+    );
+    const machine = defineController({
+      name: 'machine',
+      for: Widget,
+      labels: { role: 'm' },
+      reconcile: (_, ctx) => what === 'status' && ctx.status({ phase: 'Pending' }),
+      ...(what === 'finalizer' && { finalize: () => 'done' }),
+    });
+    await w.start([parent, machine]);
+    await w.pass(20_000);
+    expect(made).toBeLessThan(25);
+    expect(w.findings).toMatchObject([{ finding: 'spin', name: 'set' }]);
+  });
+
+  it('finds no spin in a parent that counts children whose Ready goes from False to True', async () => {
+    const w = await world();
+    await w.create(Widget, 'set', { metadata: { labels: { role: 'set' } } });
+    const isReady = (child) => child.status?.conditions?.[0].status === 'True';
+    const parent = w.controller(
+      async (_, ctx) => {
+        let ready = 0;
+        for (let i = 1; i <= 20; i++) {
+          const body = { metadata: { name: `m${i}`, labels: { role: 'm' } }, spec: { n: i } };
+          if (isReady(await ctx.apply(Widget, body))) ready++;
+        }
+        await ctx.status({ ready });
+      },
+      { labels: { role: 'set' } },
+    );
+    const machine = defineController({
+      name: 'machine',
+      for: Widget,
+      labels: { role: 'm' },
+      async reconcile(m, ctx) {
+        if (!m.status) return ctx.condition({ type: 'Ready', status: false, reason: 'Provisioning' });
+        if (isReady(m)) return;
+        await new Promise((resolve) => w.clock.after(m.spec.n * 1000, resolve)); // a call to a cloud
+        ctx.condition({ type: 'Ready', status: true, reason: 'Up' });
+      },
+    });
+    await w.start([parent, machine]);
+    await w.pass(21_000);
+    expect([w.complaints.map(({ msg }) => msg), (await w.get(Widget, 'set')).status.ready]).toEqual([[], 20]);
+  });
+
+  it('finds a fight over two children that the rival undoes in turn', async () => {
+    const w = await world();
+    await w.create(Widget, 'a');
+    await w.run(async (_, ctx) => {
+      for (const name of ['x', 'y']) await ctx.apply(ConfigMap, { metadata: { name }, data: { color: 'red' } });
+    });
+    for (let i = 0; i < 60; i++) await w.patch(ConfigMap, i % 2 ? 'x' : 'y', { data: { color: 'blue' } }, 'rival');
+    expect(w.findings).toMatchObject([{ finding: 'fight' }]);
+  });
+
+  it('finds a spin whose write is at another version than the controller reads', async () => {
+    const w = await world();
+    const Gadget = newKind();
+    const Old = await w.installWithVersion(Gadget, 'v1beta1');
+    await w.create(Gadget, 'a');
+    let n = 0;
+    await w.run((_, ctx) => n++ < 60 && ctx.patch(Old, 'a', { status: { n } }, { subresource: 'status' }), {
+      for: Gadget,
+    });
+    await w.pass(1000);
+    expect(n).toBeLessThan(30);
   });
 });

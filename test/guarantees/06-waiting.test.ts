@@ -264,4 +264,33 @@ describe.skipIf(lacksControlPlane())('6. Waiting is not failing', () => {
     await w.delete(Widget, 'a');
     expect([cleaned, await w.names(Widget), w.complaints]).toEqual([['a'], [], []]);
   });
+
+  it('keeps a list tracked when the cluster-wide permission is narrowed and the watch breaks', realOnly, async () => {
+    const w = await world();
+    await w.grant(['list', 'watch', 'get'], Widget, { everywhere: true });
+    await w.grant(['list', 'watch', 'get'], ConfigMap);
+    const revoke = await w.grant(['list', 'watch', 'get'], ConfigMap, { everywhere: true });
+    const labels = { only: w.namespace };
+    await w.create(Widget, 'a', { metadata: { labels } });
+    let seen = -1;
+    const reconcile = async (_, ctx) => (seen = (await ctx.list(ConfigMap)).length);
+    await w.start([w.controller(reconcile, { labels })], { user: w.restricted, namespace: '' });
+    await w.settle();
+    expect(seen).toBe(0);
+    await revoke();
+    for (const watch of w.proxy.watchesOf('configmaps')) watch.response.destroy();
+    await w.pass(5000);
+    await w.create(ConfigMap, 'x');
+    await w.pass(120_000);
+    expect([seen, w.findings, w.complaints]).toEqual([1, [], []]);
+  });
+
+  it('settles with a finding when a kind that cannot be watched cannot be listed either', realOnly, async () => {
+    const w = await world();
+    await w.create(Widget, 'a');
+    w.proxy.inject({ plural: 'componentstatuses' }, ({ reply }) => reply(503));
+    await w.run((_, ctx) => ctx.list({ apiVersion: 'v1', kind: 'ComponentStatus' }));
+    await w.settle();
+    expect([w.findings.length, w.parked.length]).toEqual([1, 1]);
+  });
 });

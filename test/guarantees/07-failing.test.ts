@@ -9,7 +9,7 @@ function fail() {
 }
 
 /** A world whose one key has failed for long enough to wait a whole minute, and has just run. */
-async function failingWorld(reconcile = fail, options = {}) {
+async function failingWorld(reconcile, options = {}) {
   const w = await world();
   await w.create(Widget, 'a');
   await w.run(reconcile, options);
@@ -46,7 +46,7 @@ describe.skipIf(lacksControlPlane())('7. Failing is paced and never given up', (
   });
 
   it('runs at once when the spec changes', async () => {
-    const w = await failingWorld();
+    const w = await failingWorld(fail);
     const before = w.runs.length;
     await w.patch(Widget, 'a', { spec: { size: 1 } });
     expect(w.runs).toHaveLength(before + 1);

@@ -65,8 +65,8 @@ describe.skipIf(lacksControlPlane())('8. No run outlives its purpose', () => {
     let verdict;
     w.proxy.inject({ plural: 'configmaps' }, ({ stall }) => stall());
     await w.create(Widget, 'a');
-    await w.run(async (_, ctx) => (verdict ??= await verdictOf(() => ctx.list(ConfigMap))), { timeout: '5s' });
-    await w.pass(5000);
+    await w.run(async (_, ctx) => (verdict ??= await verdictOf(() => ctx.list(ConfigMap))), { timeout: '3s' });
+    await w.pass(3000);
     expect(verdict).toBe('AbortError');
   });
 

@@ -111,4 +111,15 @@ describe.skipIf(lacksControlPlane())('9. No starvation', () => {
     expect(seen).toEqual({ a: 'b' });
     expect(w.findings.map(({ finding }) => finding)).toEqual(Array(thrown.length + 1).fill('failing'));
   });
+
+  it('runs other keys while many wait for a kind whose API hangs', async () => {
+    const w = await world();
+    for (let i = 0; i < 70; i++) await w.aside.create(Widget, `w${i}`);
+    w.proxy.inject({ plural: 'configmaps' }, ({ stall }) => stall());
+    await w.run(({ metadata }, ctx) => metadata.name !== 'healthy' && ctx.get(ConfigMap, 'x'));
+    const began = w.clock.now();
+    await w.create(Widget, 'healthy');
+    await w.within(200_000, () => w.runsOf('healthy') > 0);
+    expect(w.clock.now() - began).toBeLessThan(10_000);
+  });
 });

@@ -20,11 +20,11 @@ const withoutStreaming = (w) => w.proxy.inject(isStreamingList, ({ reply }) => r
 const cut = (w) => w.proxy.watchesOf('configmaps').forEach(({ response }) => response.destroy());
 
 /** A world with a key that lists ConfigMaps, of which there is one. `seen` has each list, as names with their values. */
-async function listingWorld(prepare = (_world) => {}, server = undefined) {
+async function listingWorld(prepare?, server?) {
   const w = await world(server);
   const seen = [];
   await Promise.all([w.create(Widget, 'a'), w.create(ConfigMap, 'x', { data: { v: '1' } })]);
-  const options = await prepare(w);
+  const options = await prepare?.(w);
   const select = ({ metadata, data }) => `${metadata.name}=${data?.v}`;
   await w.start(
     [w.controller(async (_, ctx) => seen.push((await ctx.list(ConfigMap, { select })).join()))],
@@ -209,5 +209,29 @@ describe.skipIf(lacksControlPlane())('10. Watches heal', () => {
     cut(w);
     await w.pass(5000);
     expect(Object.fromEntries(seen.slice(3))).toStrictEqual({ deleted: undefined, recreated: uid });
+  });
+
+  it('wakes a reader by name while lists of the kind keep failing and gets work', async () => {
+    const w = await world();
+    await w.create(Widget, 'a');
+    w.proxy.inject(
+      ({ plural, verb }) => plural === 'configmaps' && verb !== 'get',
+      ({ reply }) => reply(500),
+    );
+    let got = false;
+    await w.run(async (_, ctx) => (got = Boolean(await ctx.need(ConfigMap, 'x'))));
+    await w.pass(30_000);
+    await w.create(ConfigMap, 'x');
+    await w.within(5000, () => got);
+    expect(w.complaints[0].msg).toContain('configmaps cannot be watched');
+  });
+
+  it('relists while resumed watches keep failing and lists work', async () => {
+    const w = await world();
+    await w.run(() => {});
+    w.proxy.inject({ plural: 'widgets', verb: 'watch' }, ({ reply }) => reply(500));
+    await w.pass(45_000);
+    await w.create(Widget, 'a');
+    await w.within(30_000, () => w.runs.length === 1);
   });
 });

@@ -1,8 +1,8 @@
-import { ConfigMap, Event, Secret } from 'evenkeel/kinds';
+import { ConfigMap, Event, PersistentVolumeClaim, Pod, Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { times } from '../support/admin.ts';
 import { lacksControlPlane } from '../support/assets.ts';
-import { gapsOf, Widget, world } from '../support/world.ts';
+import { gapsOf, gate, Widget, world } from '../support/world.ts';
 
 const PASSWORD = 'correct-horse-battery';
 
@@ -95,6 +95,34 @@ describe.skipIf(lacksControlPlane())('11. Logs are bounded', () => {
     for (const secret of [PASSWORD.slice(0, 9), btoa(PASSWORD).slice(0, 12), w.server.token])
       expect(said).not.toContain(secret);
   });
+
+  it.each(['Pod', 'PersistentVolumeClaim'])(
+    'shows no value when the server refuses to change a %s',
+    { tags: ['real-only'] },
+    async (which) => {
+      const w = await world();
+      await w.create(Widget, 'a', { spec: { v: 'hunter-one' } });
+      await w.run(({ spec: { v } }, ctx) =>
+        which === 'Pod'
+          ? ctx.apply(Pod, {
+              metadata: { name: 'p' },
+              spec: { containers: [{ name: 'c', image: 'i', env: [{ name: 'PASSWORD', value: v }] }] },
+            })
+          : ctx.apply(PersistentVolumeClaim, {
+              metadata: { name: 'p' },
+              spec: {
+                accessModes: ['ReadWriteOnce'],
+                storageClassName: v,
+                resources: { requests: { storage: '1Gi' } },
+              },
+            }),
+      );
+      await w.patch(Widget, 'a', { spec: { v: 'hunter-two' } });
+      await w.pass(10_000);
+      expect(w.findings).toHaveLength(1);
+      expect(w.findings[0].message).not.toContain('hunter');
+    },
+  );
 });
 
 describe.skipIf(lacksControlPlane())('The resync', () => {
@@ -116,5 +144,42 @@ describe.skipIf(lacksControlPlane())('The resync', () => {
     await w.settle();
     expect(w.findings).toMatchObject([{ finding: 'stall', message: expect.stringContaining('status.untracked') }]);
     await w.within(60_000, () => w.findings.length === 0);
+  });
+
+  it('reports a resync that has to write, though the key has a timer a year away', async () => {
+    const w = await world();
+    await w.create(Widget, 'a');
+    let untracked = 'a';
+    await w.run(
+      async (_, ctx) => {
+        ctx.passed('2031-01-01T00:00:00Z');
+        await ctx.status({ untracked });
+      },
+      { resync: '20s' },
+    );
+    untracked = 'b';
+    await w.pass(21_000);
+    expect((await w.get(Widget, 'a')).status.untracked).toBe('b');
+    expect(w.findings).toMatchObject([{ finding: 'stall' }]);
+  });
+
+  it('reports no stall when a tracked input changes while the resync runs', async () => {
+    const w = await world();
+    await w.create(Widget, 'a');
+    await w.create(ConfigMap, 'in', { data: { v: '1' } });
+    let slow;
+    await w.run(
+      async (_, ctx) => {
+        await slow;
+        await ctx.status({ v: (await ctx.need(ConfigMap, 'in')).data.v });
+      },
+      { resync: '20s' },
+    );
+    slow = gate();
+    await w.pass(21_000);
+    await w.patch(ConfigMap, 'in', { data: { v: '2' } });
+    slow.open();
+    await w.pass(1000);
+    expect(w.findings).toEqual([]);
   });
 });

@@ -71,6 +71,20 @@ export class Admin {
     await this.#untilServed(resource, true);
   }
 
+  /** Installs a CRD that also serves another version, and gives the kind at that version. */
+  async installWithVersion(resource: Resource<unknown>, name: string): Promise<Kind<unknown>> {
+    const { crd, kind } = resource;
+    const [stored] = crd.spec.versions;
+    const other = {
+      ...resource,
+      apiVersion: `${crd.spec.group}/${name}`,
+      crd: { ...crd, spec: { ...crd.spec, versions: [stored, { ...stored, name, storage: false }] } },
+    };
+    await this.install(other);
+    await this.#untilServed(resource, true);
+    return { apiVersion: other.apiVersion, kind };
+  }
+
   /** Deletes a CRD, and waits until its kind is neither. */
   async uninstall(resource: Resource<unknown>): Promise<void> {
     await call(this.server, 'DELETE', this.path(CRD, resource.crd.metadata.name));
@@ -82,7 +96,8 @@ export class Admin {
     const aggregated = { accept: 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList' };
     const isDiscovered = async () => {
       const { body } = await call(this.server, 'GET', '/apis', undefined, aggregated);
-      return JSON.stringify(body.items.find(({ metadata }) => metadata.name === crd.spec.group) ?? '').includes(
+      const versions = body.items.find(({ metadata }) => metadata.name === crd.spec.group)?.versions;
+      return JSON.stringify(versions?.find(({ version }) => apiVersion.endsWith(`/${version}`)) ?? '').includes(
         `"${kind}"`,
       );
     };

@@ -30,12 +30,12 @@ export interface Interception {
   readonly seen: Seen;
   readonly response: ServerResponse;
   /** Passes it on, perhaps with another path, and relays the reply. */
-  pass(path?: string): Promise<void>;
+  readonly pass: (path?: string) => Promise<void>;
   /** Passes it on, and gives the reply without relaying it. */
-  ask(): Promise<{ status: number; body: string }>;
-  reply(status: number, body?: unknown, headers?: Record<string, string>): void;
+  readonly ask: () => Promise<{ status: number; body: string }>;
+  readonly reply: (status: number, body?: unknown, headers?: Record<string, string>) => void;
   /** Says that the request will get no answer for now, so that a manual clock need not wait for one. */
-  stall(): void;
+  readonly stall: () => void;
 }
 
 export type Fault = (interception: Interception) => unknown;

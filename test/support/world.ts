@@ -115,10 +115,7 @@ export class World extends Admin {
   }
 
   /** Starts an operator, in this namespace unless `namespace` is empty, and lets it do all that takes no time. */
-  async start(
-    controllers,
-    { namespace = this.namespace, user = undefined, logLevel = 'info', seed = 1, ...definition } = {},
-  ) {
+  async start(controllers, { namespace = this.namespace, user, logLevel = 'info', seed = 1, ...definition } = {}) {
     const { clock } = this;
     const logDestination = { write: (line) => this.logs.push(JSON.parse(line)) };
     const log = new BoundedLog(createLogSink({ logLevel, logDestination }, clock), clock);

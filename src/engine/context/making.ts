@@ -8,7 +8,7 @@ import { UsageError } from '../../model/errors.ts';
 import { deepFreeze, isRecord, jsonCopy, type JsonObject, listAt, member, textAt } from '../../model/json.ts';
 import { groupKind, isSecret, type Kind } from '../../model/kind.ts';
 import { normalize } from '../../model/manifest.ts';
-import { checkSegment, idOf, nameOf } from '../../model/object.ts';
+import { checkSegment, idOf, nameOf, type ObjectName } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import type { ApplyOptions, CreateOptions } from './options.ts';
 import { claim, type Ownership, referenceTo, sharedManager } from './ownership.ts';
@@ -43,7 +43,9 @@ export async function apply(
   const subscription = reading.subscribe(idOf(name), view);
   for (let attempt = 1; ; attempt++) {
     const existing = await scope.run.interruptible(reading.peek(name, true, false, subscription));
-    const guard = ownership && claim(scope.object, ownership, options.adopt ?? false, existing?.object);
+    // An apply must not bring the reconciled object back after its deletion.
+    const own = isItself(scope, cache.kind, name) ? { uid: scope.object.metadata.uid } : undefined;
+    const guard = own ?? (ownership && claim(scope.object, ownership, options.adopt ?? false, existing?.object));
     if (existing && changesNothing(existing, intent)) return scope.give(reading, name, existing, view);
     const guarded = { ...body, metadata: { ...guard, ...body.metadata } };
     const query = { fieldManager: manager, force: options.force ?? true };
@@ -145,6 +147,10 @@ function filledIn(scope: Scope, reading: Reading, object: unknown, type: Kind): 
   return { body, namespace };
 }
 
+function isItself({ object }: Scope, kind: Kind, name: ObjectName): boolean {
+  return groupKind(kind) === groupKind(object) && idOf(name) === idOf(object.metadata);
+}
+
 function addOwner(
   scope: Scope,
   reading: Reading,
@@ -157,8 +163,8 @@ function addOwner(
     namespace: textAt(metadata, 'namespace'),
     name: textAt(metadata, 'name') || textAt(metadata, 'generateName'),
   };
-  const isItself = groupKind(kind) === groupKind(owner) && idOf(name) === idOf(owner.metadata);
-  const ownership = options.owner ?? (isItself ? false : 'controller');
+
+  const ownership = options.owner ?? (isItself(scope, kind, name) ? false : 'controller');
   if (![false, 'controller', 'shared'].includes(ownership))
     throw new UsageError(`"owner" must be 'controller', 'shared' or false`);
   if (ownership === false) {

@@ -3,13 +3,20 @@ import type { Reading } from '../../cache/reading.ts';
 import { staleError } from '../../client/api-error.ts';
 import { checkCondition, type Conditioned, type ConditionInput, setCondition } from '../../model/condition.ts';
 import { UsageError } from '../../model/errors.ts';
-import { isRecord, jsonCopy, listAt, member } from '../../model/json.ts';
+import { deepEqual, isRecord, jsonCopy, listAt, member } from '../../model/json.ts';
 import { nameOf, type StoredObject } from '../../model/object.ts';
+import { isResource } from '../../model/resource.ts';
 import type { ControllerDefinition } from '../define-controller.ts';
 import { titleOf } from '../report/findings.ts';
 import type { Licence } from '../run/run.ts';
 import { type Patching, patchThatOne, sendPatch } from './changing.ts';
 import type { Scope } from './scope.ts';
+
+/** Other people's kinds may keep no `observedGeneration`, and no empty message. */
+function isStoredAs(condition: unknown, stored: unknown): boolean {
+  const defaults = { message: '', observedGeneration: member(condition, 'observedGeneration') };
+  return condition === stored || (isRecord(stored) && deepEqual(condition, { ...defaults, ...stored }));
+}
 
 /** The writes of a run to the object that it runs for: status, conditions and the finalizer. None reaches another UID. */
 export class OwnObject {
@@ -79,10 +86,16 @@ export class OwnObject {
     this.#conditions = undefined;
     if (inputs.length === 0) return;
     await patchThatOne(this.#statusPatching('closing'), object.metadata.uid, true, (latest) => {
-      const conditions = [...listAt(member(latest, 'status'), 'conditions')];
+      const stored = listAt(member(latest, 'status'), 'conditions');
+      const conditions = [...stored];
       // The generation is the one that the run saw, not the latest.
       const draft = { metadata: { generation: object.metadata.generation }, status: { conditions } } as Conditioned;
       for (const input of inputs) setCondition(draft, input, services.cluster.around.clock.now());
+      if (
+        !isResource(this.#controller.for) &&
+        conditions.every((condition, index) => isStoredAs(condition, stored[index]))
+      )
+        return undefined;
       return { status: { conditions } };
     });
   }

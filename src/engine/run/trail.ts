@@ -16,7 +16,7 @@ export interface Author {
 interface Link {
   readonly author: Author;
   readonly depth: number;
-  readonly marks: Map<string, 'wrote' | 'made' | 'unmade'>;
+  readonly marks: Map<string, 'wrote' | 'made' | 'remade' | 'unmade'>;
 }
 
 /** A field that a run set back to what it was before another writer changed it. */
@@ -56,6 +56,8 @@ export class Trail {
   /** Those that its chain had written already. */
   readonly repeated: string[] = [];
   readonly putBacks: PutBack[] = [];
+  /** Its causes until it has ended, for their replies may come after their events; then the least of their idle depths. */
+  #before: readonly Trail[] | number;
   readonly #own: Link;
   readonly #chain: Link[];
 
@@ -65,6 +67,29 @@ export class Trail {
     this.#chain = inherited.sort((a, b) => a.depth - b.depth).slice(1 - LONGEST_CHAIN);
     this.#own = { author, depth: (this.#chain.at(-1)?.depth ?? 0) + 1, marks: new Map() };
     this.#chain.push(this.#own);
+    this.#before = causes.outside ? 0 : (causes.trails ?? 0);
+  }
+
+  get #idleBefore(): number {
+    return typeof this.#before === 'number'
+      ? this.#before
+      : Math.min(...this.#before.map(({ idleDepth }) => idleDepth));
+  }
+
+  /** The run has ended. Its causes are let go, or a long chain would be held in memory. */
+  seal(): void {
+    this.#before = this.#idleBefore;
+  }
+
+  /** How many idle runs in a row, of whichever keys, separate this one from the nearest progress or outside change. */
+  get idleDepth(): number {
+    return this.progress ? 0 : this.#idleBefore + (this.repeated.length > 0 ? 1 : 0);
+  }
+
+  /** An outside change ran a spinning key, and it did just the same again: the spin goes on where it was. */
+  continueSpin(idleRuns: number): void {
+    this.progress = false;
+    this.#before = idleRuns;
   }
 
   /** Everybody whose runs are in the chain. */
@@ -87,7 +112,9 @@ export class Trail {
     this.#notePutBacks(object, paths, after, causes, manager);
     if (!before) this.#noteMaking(object);
     else if (!after || paths.includes('metadata.deletionTimestamp')) this.#noteUnmaking(object);
-    else for (const path of paths) this.#note(fieldName(object, path), 'wrote', 'wrote');
+    // Setting up an object that was made only to replace its like is part of that loop, and no progress.
+    else if (this.#latest(object.metadata.uid) !== 'remade')
+      for (const path of paths) this.#note(fieldName(object, path), 'wrote', 'wrote');
   }
 
   /** Objects with generated names differ in name, and are the same thing all the same. */
@@ -97,13 +124,14 @@ export class Trail {
   }
 
   #noteMaking(object: StoredObject): void {
-    this.#note(this.#thing(object), 'made', 'unmade');
-    this.#own.marks.set(object.metadata.uid, 'made');
+    const thing = this.#thing(object);
+    this.#own.marks.set(object.metadata.uid, this.#latest(thing) === 'unmade' ? 'remade' : 'made');
+    this.#note(thing, 'made', 'unmade');
   }
 
   /** Deleting what the chain has just made is no progress, and becomes a repeat if the chain makes it again. */
   #noteUnmaking(object: StoredObject): void {
-    if (this.#latest(object.metadata.uid) === 'made') this.#own.marks.set(this.#thing(object), 'unmade');
+    if (this.#latest(object.metadata.uid) !== undefined) this.#own.marks.set(this.#thing(object), 'unmade');
     else this.progress = true;
   }
 
@@ -130,6 +158,8 @@ export class Trail {
     );
     const first = changes?.[0];
     if (!changes || !first) return;
+    // Whoever releases an object that this chain deleted is no rival.
+    if (this.#latest(this.#thing(object)) === 'unmade') return;
     const different = pathsBetween(first.before, after);
     const unknowable = first.before !== undefined && (!after || !first.before.whole);
     for (const path of paths) {

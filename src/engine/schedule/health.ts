@@ -81,7 +81,7 @@ export class Health {
   }
 
   cameToRest(): void {
-    this.#loops?.checkSpin();
+    this.#loops?.cameToRest();
   }
 
   close(): void {

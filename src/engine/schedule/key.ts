@@ -1,7 +1,7 @@
 import { viewOf } from '../../cache/entry.ts';
 import type { KindCache } from '../../cache/kind-cache.ts';
 import type { Change, Listener } from '../../cache/tracking.ts';
-import { type Cancel, jittered } from '../../model/clock.ts';
+import type { Cancel } from '../../model/clock.ts';
 import { isDeleting, nameFromId, type ObjectName, type StoredObject } from '../../model/object.ts';
 import type { ControllerDefinition } from '../define-controller.ts';
 import type { Subject } from '../report/findings.ts';
@@ -14,6 +14,7 @@ import type { Services } from '../services.ts';
 import { Health } from './health.ts';
 import { Pause } from './pause.ts';
 import { ReadSet } from './read-set.ts';
+import type { Resynced, Resyncs } from './resyncs.ts';
 import { ABORT_GRACE, Supervision } from './supervision.ts';
 import { changesSpec, isFateful } from './urgency.ts';
 import type { Job, Lane, WorkQueue } from './work-queue.ts';
@@ -23,6 +24,7 @@ export interface KeyHome {
   readonly services: Services;
   readonly controller: ControllerDefinition;
   readonly queue: WorkQueue;
+  readonly resyncs: Resyncs;
   readonly kindName: string;
   /** There is none while the kind is not served. */
   readonly cache: KindCache | undefined;
@@ -35,7 +37,7 @@ export interface KeyHome {
 const SHORTEST_ALARM = 50;
 
 /** One object under one controller. It gathers the reasons to run, and runs when it may: once at a time, and never too often. */
-export class Key implements Listener, Job, Author, TurnTaker {
+export class Key implements Listener, Job, Author, TurnTaker, Resynced {
   readonly id: string;
   lane: Lane | undefined;
   finalizing: Finalizing | undefined;
@@ -48,7 +50,7 @@ export class Key implements Listener, Job, Author, TurnTaker {
   #pause: Pause | undefined;
   #health: Health | undefined;
   #alarm: { readonly at: number; readonly cancel: Cancel } | undefined;
-  #resync: Cancel | undefined;
+  #resyncAt: number | undefined;
 
   constructor(home: KeyHome, id: string) {
     this.#home = home;
@@ -94,6 +96,17 @@ export class Key implements Listener, Job, Author, TurnTaker {
     this.#advance();
   }
 
+  resync(): void {
+    const { resyncs, services, controller } = this.#home;
+    this.#resyncAt = resyncs.add(this);
+    if (!this.atRest) return;
+    this.#causes = new Causes();
+    this.#causes.outside = true;
+    // A key that polls would have seen the same by itself, so it is no stall if this run writes.
+    this.#causes.resync = (this.#alarm?.at ?? Infinity) - services.cluster.around.clock.now() > controller.resync;
+    this.#advance();
+  }
+
   /** The key's own object has changed. */
   objectChanged(change: Change): void {
     const { before } = change;
@@ -102,10 +115,9 @@ export class Key implements Listener, Job, Author, TurnTaker {
     if (fateful) this.#abortIfPointless();
     if (before && !this.object && controller.finalize && !controller.finalizer && dutyFor(controller, before.object)) {
       // Nothing held the object, so this is the only chance to finalize it.
-      const isDone =
-        this.finalizing?.state === 'done' && this.finalizing.object.metadata.uid === before.object.metadata.uid;
-      if (!isDone && this.#current?.run.subject?.mode !== 'finalize')
-        this.finalizing = { object: viewOf(before, controller.metadataOnly), state: 'owed' };
+      const isSame = this.finalizing?.object.metadata.uid === before.object.metadata.uid;
+      if (!isSame) this.finalizing = { object: viewOf(before, controller.metadataOnly), state: 'owed' };
+      else if (this.finalizing?.state === 'begun') this.finalizing.state = 'owed';
     }
     if (before && fateful) this.#startAfresh();
     // With no pause to cut short and no run that might earn one, the kind of change does not matter.
@@ -143,6 +155,8 @@ export class Key implements Listener, Job, Author, TurnTaker {
     if (trail) causes.addTrail(trail);
     else causes.outside = true;
     if (trail?.author !== this) {
+      // The run that is under way may see this change, and rightly write.
+      if (this.#current) this.#current.run.causes.resync = false;
       if (change) causes.addChange(change);
       if (!change || !this.#health?.isPartOfLoop(change)) causes.hurry(urgency);
     }
@@ -194,10 +208,11 @@ export class Key implements Listener, Job, Author, TurnTaker {
   #onRetire(run: Run, outcome: Outcome): void {
     const { services } = this.#home;
     this.#current = undefined;
+    run.trail?.seal();
     if (outcome.is === 'finished') this.#reads.replace(run.reads);
     else this.#reads.add(run.reads);
     this.#setAlarm(outcome.is === 'finished' ? run.wakeAt : Math.min(run.wakeAt, this.#alarm?.at ?? Infinity));
-    if (!this.#resync) this.#scheduleResync();
+    this.#resyncAt ??= this.#home.resyncs.add(this);
     if (run.causes.urgency === 'now') this.#health?.forgiveFailures();
     if (Health.isNeeded(run, outcome)) this.#health ??= new Health(services, this);
     const pause = this.#home.stopped ? 0 : (this.#health?.assess(run, outcome) ?? 0);
@@ -246,19 +261,6 @@ export class Key implements Listener, Job, Author, TurnTaker {
       at === Infinity ? undefined : { at, cancel: clock.after(Math.max(SHORTEST_ALARM, at - clock.now()), ring) };
   }
 
-  #scheduleResync(): void {
-    const { clock, random } = this.#home.services.cluster.around;
-    this.#resync = clock.after(jittered(this.#home.controller.resync, random), () => {
-      this.#scheduleResync();
-      if (!this.atRest) return;
-      this.#causes = new Causes();
-      // An alarm that is due about now would have done the same, so it is no stall if this run writes.
-      this.#causes.resync = this.#alarm === undefined;
-      this.#causes.outside = true;
-      this.#advance();
-    });
-  }
-
   /** Forgets how the key fared, for its object is another now, or has another purpose. */
   #startAfresh(): void {
     this.#health?.close();
@@ -272,8 +274,8 @@ export class Key implements Listener, Job, Author, TurnTaker {
     this.#reads.replace([]);
     this.#startAfresh();
     this.#setAlarm(Infinity);
-    this.#resync?.();
-    this.#causes = this.#resync = undefined;
+    if (this.#resyncAt !== undefined) this.#home.resyncs.remove(this, this.#resyncAt);
+    this.#causes = this.#resyncAt = undefined;
     if (!this.#hung || this.#home.stopped) this.#home.forget(this);
   }
 }

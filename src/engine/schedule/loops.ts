@@ -2,7 +2,7 @@ import type { Change } from '../../cache/tracking.ts';
 import { type Cancel, type Clock, doubling } from '../../model/clock.ts';
 import type { Diagnosis } from '../../model/finding.ts';
 import type { Causes } from '../run/causes.ts';
-import { type Author, fieldsOf, Trail } from '../run/trail.ts';
+import { type Author, fieldsOf, type PutBack, Trail } from '../run/trail.ts';
 
 /** How many runs in a row make a loop. */
 const TOLERATED = 10;
@@ -12,6 +12,15 @@ const SPIN_CHECK_INTERVAL = 1000;
 /** Fields put back further apart than this are mended drift, and no fight. */
 const FIGHT_MEMORY = 60_000;
 const CEASEFIRE = 5000;
+const MAX_CONTESTS = 64;
+
+/** How one field has been put back. */
+interface Contest {
+  readonly count: number;
+  readonly rival: string;
+  readonly at: number;
+  readonly gap: number;
+}
 
 export interface LoopReporter {
   raise(diagnosis: Diagnosis): void;
@@ -32,11 +41,11 @@ export class Loops {
   readonly #clock: Clock;
   readonly #reporter: LoopReporter;
   #idleRuns = 0;
-  #spin: { readonly fields: readonly string[]; readonly authors: Set<Author> } | undefined;
+  #spin: { readonly fields: readonly string[]; readonly self: Author; readonly authors: Set<Author> } | undefined;
+  /** Whether the key has run since the spin was last checked. */
+  #stirred = false;
   #spinCheck: Cancel | undefined;
-  #putBacks = 0;
-  #contested: readonly string[] = [];
-  #lastPutBack = 0;
+  readonly #contests = new Map<string, Contest>();
   #ceasefire: Cancel | undefined;
 
   constructor(clock: Clock, reporter: LoopReporter) {
@@ -46,34 +55,34 @@ export class Loops {
 
   /** Takes in a run that has ended, and gives how long the next must wait. */
   judge(causes: Causes, trail: Trail | undefined): number {
-    if (trail && trail.putBacks.length > 0) {
-      const pause = this.#countPutBack(trail);
-      // Two controllers of one operator that undo each other's work are fighting, whoever caused the run.
-      if (this.#putBacks > 1) return pause;
+    this.#stirred = true;
+    const putBacks = Math.max(0, ...(trail?.putBacks.map((putBack) => this.#countPutBack(putBack)) ?? []));
+    if (putBacks >= TOLERATED) this.#reportFight();
+    // Two controllers of one operator that undo each other's work are fighting, whoever caused the run.
+    if (putBacks > 1) return pauseAfter(putBacks);
+    if (trail && !causes.outside && !trail.progress && trail.repeated.length > 0) return this.#countIdleRun(trail);
+    if (this.#spin && trail?.wrote.some((field) => this.#spin?.fields.includes(field)) && causes.outside) {
+      trail.continueSpin(this.#idleRuns);
+      return pauseAfter(this.#idleRuns);
     }
-    const othersAdvanced = causes.trails?.some(({ author, progress }) => progress && author !== trail?.author) ?? false;
-    const isOwnDoing = !causes.outside && causes.trails !== undefined && !othersAdvanced;
-    if (trail && isOwnDoing && !trail.progress && trail.repeated.length > 0) return this.#countIdleRun(trail);
-    const goesOn = this.#spin && (!trail?.progress || trail.wrote.some((field) => this.#spin?.fields.includes(field)));
-    if (goesOn) return trail?.wrote.length ? pauseAfter(this.#idleRuns) : 0;
-    if (causes.outside || trail?.progress || (trail && othersAdvanced)) this.#endSpin();
+    if (trail?.progress || (causes.outside && !this.#spin)) this.#endSpin();
     return 0;
   }
 
   /** Whether a change is only the next round of a loop that is being paced, and so must not hurry the key. */
   isPartOf(change: Change): boolean {
-    if (this.#spin && change.origin instanceof Trail && this.#spin.authors.has(change.origin.author)) return true;
-    if (this.#putBacks < TOLERATED) return false;
-    const fields = fieldsOf(change);
-    const isOpaque =
-      change.after?.whole === false &&
-      this.#contested.some((field) => field.endsWith(` ${change.after?.object.kind} ${change.id}`));
-    return isOpaque || fields.some((field) => this.#contested.includes(field));
+    if (this.#spin && change.origin instanceof Trail && change.origin.authors.has(this.#spin.self)) return true;
+    const fought = this.#fought().map(([field]) => field);
+    if (fought.length === 0) return false;
+    // Which part of a Secret's data has changed does not show.
+    const { after, id } = change;
+    if (after?.whole === false && fought.some((field) => field.endsWith(` ${after.object.kind} ${id}`))) return true;
+    return fieldsOf(change).some((field) => fought.includes(field));
   }
 
-  /** A spin is over once everybody in it has come to rest. */
-  checkSpin(): void {
-    if (this.#spin && [...this.#spin.authors].every(({ atRest }) => atRest)) this.#endSpin();
+  /** The key is neither running nor due to, which ends a spin that passes through no other. */
+  cameToRest(): void {
+    if (this.#spin?.authors.size === 1) this.#endSpin();
   }
 
   close(): void {
@@ -82,8 +91,12 @@ export class Loops {
   }
 
   #countIdleRun(trail: Trail): number {
-    if (++this.#idleRuns < TOLERATED) return 0;
-    this.#spin = { fields: trail.repeated, authors: trail.authors };
+    // A key that is woken by many others, each of which soon comes to rest, is not going round in circles.
+    const idleRuns = Math.min(this.#idleRuns + 1, trail.idleDepth);
+    if (idleRuns < TOLERATED) this.#endSpin();
+    this.#idleRuns = idleRuns;
+    if (idleRuns < TOLERATED) return 0;
+    this.#spin = { fields: trail.repeated, self: trail.author, authors: trail.authors };
     this.#reporter.raise({
       finding: 'spin',
       message: `its own writes keep waking it, and it only rewrites ${some(trail.repeated)}`,
@@ -94,11 +107,14 @@ export class Loops {
     return pauseAfter(this.#idleRuns);
   }
 
+  /** A spin through several keys is over once they are all at rest, and no key that it made has come back to this one. */
   #keepCheckingSpin(): void {
     this.#spinCheck ??= this.#clock.after(SPIN_CHECK_INTERVAL, () => {
       this.#spinCheck = undefined;
-      this.checkSpin();
-      if (this.#spin) this.#keepCheckingSpin();
+      const goesOn = this.#stirred || [...(this.#spin?.authors ?? [])].some(({ atRest }) => !atRest);
+      this.#stirred = false;
+      if (goesOn) this.#keepCheckingSpin();
+      else this.#endSpin();
     });
   }
 
@@ -111,27 +127,34 @@ export class Loops {
     this.#reporter.clear('spin');
   }
 
-  #countPutBack({ putBacks }: Trail): number {
+  /** Gives how often in a row that field has been put back. */
+  #countPutBack({ field, rival }: PutBack): number {
     const now = this.#clock.now();
-    const gap = now - this.#lastPutBack;
-    const again = putBacks.filter(({ field }) => this.#contested.includes(field));
-    const isFighting = this.#putBacks >= TOLERATED;
-    if (again.length === 0 && isFighting) return 0;
-    this.#putBacks = again.length > 0 && (isFighting || gap < FIGHT_MEMORY) ? this.#putBacks + 1 : 1;
-    this.#contested = putBacks.map(({ field }) => field);
-    this.#lastPutBack = now;
-    const pause = pauseAfter(this.#putBacks);
-    if (pause === 0) return 0;
+    const earlier = this.#contests.get(field);
+    const gap = now - (earlier?.at ?? -Infinity);
+    const count = earlier && (earlier.count >= TOLERATED || gap < FIGHT_MEMORY) ? earlier.count + 1 : 1;
+    this.#contests.delete(field);
+    this.#contests.set(field, { count, rival, at: now, gap });
+    if (this.#contests.size > MAX_CONTESTS) this.#contests.delete(this.#contests.keys().next().value ?? field);
+    return count;
+  }
+
+  #fought(): [string, Contest][] {
+    return [...this.#contests].filter(([, { count }]) => count >= TOLERATED);
+  }
+
+  #reportFight(): void {
+    const fought = this.#fought();
     this.#reporter.raise({
       finding: 'fight',
-      message: `it keeps putting back ${some(again.map(({ field }) => field))}, against ${some(again.map(({ rival }) => rival))}`,
+      message: `it keeps putting back ${some(fought.map(([field]) => field).toSorted())}, against ${some(fought.map(([, { rival }]) => rival))}`,
       remedy: 'let one writer own the field, and leave it out of what the other writes',
     });
+    const round = Math.max(...fought.map(([, { gap, count }]) => Math.max(gap, pauseAfter(count))));
     this.#ceasefire?.();
-    this.#ceasefire = this.#clock.after(2 * Math.max(gap, pause) + CEASEFIRE, () => {
-      this.#putBacks = 0;
+    this.#ceasefire = this.#clock.after(2 * round + CEASEFIRE, () => {
+      this.#contests.clear();
       this.#reporter.clear('fight');
     });
-    return pause;
   }
 }

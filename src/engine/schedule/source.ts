@@ -11,6 +11,7 @@ import type { Subject } from '../report/findings.ts';
 import { dutyFor } from '../run/turn.ts';
 import type { Services } from '../services.ts';
 import { Key, type KeyHome } from './key.ts';
+import { Resyncs } from './resyncs.ts';
 import { StandingRead } from './standing-read.ts';
 import type { WorkQueue } from './work-queue.ts';
 
@@ -19,6 +20,7 @@ export class Source implements KeyHome, Subject {
   readonly services: Services;
   readonly controller: ControllerDefinition;
   readonly queue: WorkQueue;
+  readonly resyncs: Resyncs;
   readonly keys = new Map<string, Key>();
   /** The cache that the keys come from, once it has been listed. */
   cache: KindCache | undefined;
@@ -32,6 +34,7 @@ export class Source implements KeyHome, Subject {
     this.services = services;
     this.controller = controller;
     this.queue = queue;
+    this.resyncs = new Resyncs(services.cluster.around.clock, services.cluster.around.random, controller.resync);
     this.#kind = kind;
     this.#standing = new StandingRead(services, this, (reader) => this.#attach(reader));
     this.#standing.wake();

@@ -1,0 +1,1 @@
+readSettings: true
