@@ -1,0 +1,93 @@
+import type { JsonObject } from '../../model/json.ts';
+import type { Resource } from '../resources/resource.ts';
+import { SUBRESOURCE_VERBS } from '../verbs/dispatch.ts';
+
+/** The resources of one API group, by version, the preferred one first. */
+export type Group = ReadonlyMap<string, readonly Resource[]>;
+
+const OTHER_KINDS: Readonly<Record<string, JsonObject>> = {
+  eviction: { group: 'policy', version: 'v1', kind: 'Eviction' },
+  scale: { group: 'autoscaling', version: 'v1', kind: 'Scale' },
+};
+
+/** Stable before beta before alpha, each with the highest numbers first, and then the rest by name. */
+function byPreference(a: string, b: string): number {
+  const rank = (version: string): number[] => {
+    const [matched, major, stage, minor] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
+    return matched ? [stage === 'alpha' ? 1 : stage === 'beta' ? 2 : 3, Number(major), Number(minor ?? 0)] : [0, 0, 0];
+  };
+  const [left, right] = [rank(a), rank(b)];
+  return right.map((part, index) => part - (left[index] ?? 0)).find(Boolean) ?? (a < b ? -1 : 1);
+}
+
+/** Resources by group and version. */
+export function groupsOf(resources: readonly Resource[]): Map<string, Group> {
+  const names = new Set(resources.map(({ group }) => group));
+  return new Map(
+    [...names].map((name) => {
+      const members = resources.filter(({ group }) => group === name);
+      const versions = [...new Set(members.map(({ version }) => version))].sort(byPreference);
+      return [
+        name,
+        new Map(versions.map((version) => [version, members.filter((member) => member.version === version)])),
+      ];
+    }),
+  );
+}
+
+function aggregatedResource(resource: Resource): JsonObject {
+  const { group, version, kind } = resource;
+  const responseKind = { group, version, kind };
+  const subresources = resource.subresources.map((subresource) => ({
+    subresource,
+    responseKind: OTHER_KINDS[subresource] ?? responseKind,
+    verbs: SUBRESOURCE_VERBS[subresource],
+  }));
+  return {
+    resource: resource.plural,
+    responseKind,
+    scope: resource.namespaced ? 'Namespaced' : 'Cluster',
+    singularResource: resource.singular,
+    verbs: resource.verbs,
+    shortNames: resource.shortNames,
+    categories: resource.categories,
+    subresources: subresources.length > 0 ? subresources : undefined,
+  };
+}
+
+/** Aggregated discovery, for `/api` or `/apis`. */
+export function aggregated(groups: readonly (readonly [string, Group])[]): JsonObject {
+  const items = groups.map(([name, group]) => ({
+    metadata: { name: name || undefined },
+    versions: [...group].map(([version, resources]) => ({
+      version,
+      resources: resources.map(aggregatedResource),
+      freshness: 'Current',
+    })),
+  }));
+  return { kind: 'APIGroupDiscoveryList', apiVersion: 'apidiscovery.k8s.io/v2', metadata: {}, items };
+}
+
+/** A group as legacy discovery describes it. */
+export function legacyGroup(name: string, group: Group): JsonObject {
+  const versions = [...group.keys()].map((version) => ({ groupVersion: `${name}/${version}`, version }));
+  return { name, versions, preferredVersion: versions[0] };
+}
+
+/** One version of a group as legacy discovery describes it. */
+export function legacyResources(resources: readonly Resource[]): JsonObject {
+  const entries = resources.flatMap(
+    ({ plural, singular, namespaced, kind, verbs, shortNames, categories, subresources }) => [
+      { name: plural, singularName: singular, namespaced, kind, verbs, shortNames, categories },
+      ...subresources.map((name) => ({
+        name: `${plural}/${name}`,
+        singularName: '',
+        namespaced,
+        kind,
+        ...OTHER_KINDS[name],
+        verbs: SUBRESOURCE_VERBS[name],
+      })),
+    ],
+  );
+  return { kind: 'APIResourceList', apiVersion: 'v1', groupVersion: resources[0]?.apiVersion, resources: entries };
+}

@@ -1,0 +1,78 @@
+import { messageOf } from '../model/errors.ts';
+import { describeServer } from './discovery/describe-server.ts';
+import { keepHouse } from './housekeeping/keep-house.ts';
+import { DecodeError } from './schema/decode-built-in.ts';
+import type { State } from './state.ts';
+import { dispatch } from './verbs/dispatch.ts';
+import { chooseForm } from './wire/accept.ts';
+import { bodyTooLarge, MAX_BODY } from './wire/body.ts';
+import { type Answer, jsonAnswer, type RawRequest } from './wire/exchange.ts';
+import { parseRoute, splitPath } from './wire/route.ts';
+import { badRequest, methodNotAllowed, noSuchPath, StatusError } from './wire/status.ts';
+
+/** Clients limit the size of headers, so only so many warnings are sent, and only so much of each. */
+const [MAX_WARNINGS, MAX_WARNING] = [20, 400];
+
+function route(state: State, request: RawRequest, warn: (message: string) => void): Answer {
+  if (request.body && Buffer.byteLength(request.body) > MAX_BODY) throw bodyTooLarge();
+  const report = (message: string): void => {
+    warn(`embedded server: ${message}`);
+    state.warn(message);
+  };
+  if (request.headers['impersonate-user']) report('impersonation has no effect, because there is no authorization');
+  const { segments, query } = splitPath(request.path);
+  const target = parseRoute(segments);
+  if (!target?.plural) {
+    if (request.method !== 'GET') throw methodNotAllowed();
+    return describeServer(state.registry, request, segments);
+  }
+  const resource = state.registry.find(target.group, target.version, target.plural);
+  if (!resource) throw noSuchPath();
+  return dispatch({
+    ...target,
+    state,
+    resource,
+    request,
+    query,
+    form: chooseForm(request.headers.accept, 'meta.k8s.io/v1'),
+    warn,
+    report,
+  });
+}
+
+/** The reply that carries a refusal. */
+export function refusal(error: StatusError): Answer {
+  const seconds = error.details?.retryAfterSeconds;
+  return jsonAnswer(error.code, error, typeof seconds === 'number' ? { 'retry-after': String(seconds) } : {});
+}
+
+function asStatus(state: State, error: unknown): StatusError {
+  if (error instanceof StatusError) return error;
+  if (error instanceof DecodeError) return badRequest(error.message);
+  state.warn(`a request failed because of a bug in the embedded server: ${messageOf(error)}`);
+  return new StatusError(500, 'InternalError', `Internal error occurred: ${messageOf(error)}`);
+}
+
+function warningHeader(warnings: ReadonlySet<string>): string {
+  const printable = (text: string): string => text.slice(0, MAX_WARNING).replaceAll(/[^ -~]/g, '?');
+  return [...warnings]
+    .slice(0, MAX_WARNINGS)
+    .map((text) => `299 - ${JSON.stringify(printable(text))}`)
+    .join(', ');
+}
+
+/** Answers one request, and then does whatever follows from it. */
+export function handle(state: State, request: RawRequest): Answer {
+  const warnings = new Set<string>();
+  let answer: Answer;
+  try {
+    try {
+      answer = route(state, request, (message) => warnings.add(message));
+    } finally {
+      keepHouse(state);
+    }
+  } catch (error) {
+    answer = refusal(asStatus(state, error));
+  }
+  return warnings.size === 0 ? answer : { ...answer, headers: { ...answer.headers, warning: warningHeader(warnings) } };
+}

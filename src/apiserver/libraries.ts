@@ -1,0 +1,23 @@
+import { createRequire } from 'node:module';
+
+interface Libraries {
+  '@marcbachmann/cel-js': typeof import('@marcbachmann/cel-js');
+  re2js: typeof import('re2js');
+  yaml: typeof import('yaml');
+}
+
+const require = createRequire(import.meta.url);
+
+/**
+ * Loads a heavy library on first use. It is synchronous because `import()` takes real time, which would let the order
+ * of replies differ between two simulations of one seed.
+ */
+export function library<Name extends keyof Libraries>(name: Name): Libraries[Name] {
+  return require(name) as Libraries[Name];
+}
+
+/** Computes a value when it is first asked for. */
+export function lazy<T>(compute: () => T): () => T {
+  let known: { value: T } | undefined;
+  return () => (known ??= { value: compute() }).value;
+}

@@ -1,0 +1,48 @@
+import { deepEqual } from '../../model/json.ts';
+import type { Resource } from '../resources/resource.ts';
+import type { ApiObject } from '../schema/fields.ts';
+import type { State } from '../state.ts';
+import type { Stored } from '../storage/collection.ts';
+import { unclassified } from '../wire/status.ts';
+
+/** The largest object that etcd takes with its default settings. */
+const MAX_STORED = 1.5 * 2 ** 20;
+
+/** An object in a resource's version, if it exists. */
+export function load({ store }: State, resource: Resource, namespace: string, name: string): Stored | undefined {
+  const stored = store.collection(resource.id).get(namespace, name);
+  return stored && resource.fromStorage(stored);
+}
+
+/** An object that is not stored, in the shape of one that is. */
+export function unstored(object: ApiObject, { schema }: Pick<Resource, 'schema'>): Stored {
+  return { object, json: JSON.stringify(object), schema };
+}
+
+/** Stores an object under a new version, unless that would change nothing, and gives what a read would now give. */
+export function commit({ store }: State, resource: Resource, next: ApiObject, dryRun = false): Stored {
+  const { namespace = '', name = '' } = next.metadata;
+  const before = store.collection(resource.id).get(namespace, name);
+  const current = before?.object.metadata.resourceVersion;
+  // The placeholder keeps the field's place among the others.
+  const { object, schema } = resource.toStorage({
+    ...next,
+    metadata: { ...next.metadata, resourceVersion: current ?? '0' },
+  });
+  if (before && deepEqual(object, before.object)) return resource.fromStorage(before);
+  object.metadata.resourceVersion = dryRun ? current : String(store.revision + 1);
+  const stored = unstored(object, { schema });
+  if (stored.json.length > MAX_STORED) throw unclassified('etcdserver: request is too large');
+  if (!dryRun) {
+    for (const claim of (before && resource.rules.claims?.(before.object)) ?? []) store.claims.delete(claim);
+    for (const claim of resource.rules.claims?.(object) ?? []) store.claims.add(claim);
+    store.write(resource.id, namespace, name, stored);
+  }
+  return resource.fromStorage(stored);
+}
+
+/** Removes an object from the store. */
+export function erase({ store }: State, resource: Resource, object: ApiObject): void {
+  for (const claim of resource.rules.claims?.(object) ?? []) store.claims.delete(claim);
+  store.write(resource.id, object.metadata.namespace ?? '', object.metadata.name ?? '', undefined);
+}

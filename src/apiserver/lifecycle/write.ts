@@ -1,0 +1,190 @@
+import { timestamp } from '../../model/clock.ts';
+import { canonicalJson, deepEqual } from '../../model/json.ts';
+import { ignoreNewTimes, trackUpdate, withManagedFields, type Writer } from '../ownership/track.ts';
+import { KINDS } from '../resources/built-in/built-in.ts';
+import { validateMetadata } from '../resources/metadata.ts';
+import type { Admission, Resource } from '../resources/resource.ts';
+import { type ApiObject, at, withValueAt } from '../schema/fields.ts';
+import type { State } from '../state.ts';
+import type { Stored } from '../storage/collection.ts';
+import { invalid } from '../wire/field-error.ts';
+import { alreadyExists, conflict, invalidObject, notFound, refused } from '../wire/status.ts';
+import { commit, erase, load, unstored } from './commit.ts';
+import { newName, newUid } from './identity.ts';
+
+/** One write, by a client or by the server itself. */
+export interface Write {
+  readonly state: State;
+  readonly resource: Resource;
+  readonly subresource: string;
+  readonly manager: string;
+  readonly dryRun: boolean;
+  /** Says that something is accepted here and not acted on as a real server would. */
+  readonly report: (message: string) => void;
+}
+
+const NAME_ATTEMPTS = 8;
+const MODIFIED = 'the object has been modified; please apply your changes to the latest version and try again';
+
+/** The author of a write, as `managedFields` records it. */
+export function writerOf({ state, resource, subresource, manager }: Write): Writer {
+  const { apiVersion, schema, ignored } = resource;
+  const time = timestamp(state.clock.now());
+  return {
+    name: manager,
+    apiVersion,
+    subresource,
+    time,
+    schema,
+    ignored: subresource === 'status' ? ignored.status : ignored.main,
+  };
+}
+
+/** The object with its writer on record as the owner of what it changes. An apply keeps its own record. */
+export function tracked(write: Write, object: ApiObject, old?: ApiObject): ApiObject {
+  return withManagedFields(object, trackUpdate(old ?? write.resource.empty, object, writerOf(write)));
+}
+
+/** Creates a freshly decoded object, which it takes over. */
+export function createObject(write: Write, object: ApiObject): Stored {
+  const { state, resource } = write;
+  const { metadata } = object;
+  const existing = (): Stored | undefined => load(state, resource, metadata.namespace ?? '', metadata.name ?? '');
+  checkHome(write, object);
+  if (!metadata.name && metadata.generateName) {
+    for (let n = 0; n < NAME_ATTEMPTS && (n === 0 || existing()); n++)
+      metadata.name = newName(metadata.generateName, state.random);
+  }
+  metadata.uid = newUid(state.random);
+  metadata.creationTimestamp = timestamp(state.clock.now());
+  metadata.deletionTimestamp = metadata.deletionGracePeriodSeconds = undefined;
+  if (resource.rules.generation) metadata.generation = 1;
+  if (resource.subresources.includes('status') && !resource.rules.createsWithStatus)
+    object.status = resource.empty.status;
+
+  const admission = prepare(write, object, undefined);
+  validate(resource, object, admission);
+  const taken = existing();
+  if (taken) throw alreadyExists(resource, metadata.name ?? '', taken.object.metadata.deletionTimestamp !== undefined);
+  return commit(state, resource, object, write.dryRun);
+}
+
+/** Refuses an object whose namespace or CRD is absent or on its way out. */
+function checkHome({ state, resource }: Write, { metadata }: ApiObject): void {
+  const { namespace, name = metadata.generateName ?? '' } = metadata;
+  if (resource.custom && load(state, KINDS.definitions, '', resource.id)?.object.metadata.deletionTimestamp) {
+    throw refused(resource, '', 'create not allowed while custom resource definition is terminating');
+  }
+  if (!namespace) return;
+  const home = load(state, KINDS.namespaces, '', namespace);
+  if (!home) throw notFound(KINDS.namespaces, namespace);
+  if (!home.object.metadata.deletionTimestamp) return;
+  const cause = {
+    reason: 'NamespaceTerminating',
+    message: `namespace ${namespace} is being terminated`,
+    field: 'metadata.namespace',
+  };
+  throw refused(
+    resource,
+    name,
+    `unable to create new content in namespace ${namespace} because it is being terminated`,
+    [cause],
+  );
+}
+
+/** Replaces an object with a freshly decoded one, which it takes over. Removing the last finalizer deletes it. */
+export function updateObject(write: Write, old: ApiObject, proposed: ApiObject): Stored {
+  const { state, resource } = write;
+  const { name = '', resourceVersion } = old.metadata;
+  if (!proposed.metadata.resourceVersion && resource.rules.updateNeedsVersion) {
+    const cause = invalid('metadata.resourceVersion', 0, 'must be specified for an update');
+    throw invalidObject({ group: resource.group, kind: resource.plural }, name, [cause]);
+  }
+  if ((proposed.metadata.resourceVersion ?? resourceVersion) !== resourceVersion)
+    throw conflict(resource, name, MODIFIED);
+
+  const object = confine(write, old, ignoreNewTimes(old, proposed));
+  const { metadata } = object;
+  metadata.resourceVersion = resourceVersion;
+  metadata.uid ??= old.metadata.uid;
+  metadata.creationTimestamp = old.metadata.creationTimestamp;
+  metadata.deletionTimestamp = old.metadata.deletionTimestamp ?? metadata.deletionTimestamp;
+  metadata.deletionGracePeriodSeconds ??= old.metadata.deletionGracePeriodSeconds;
+  const admission = prepare(write, object, old);
+  const isNewGeneration = write.subresource !== 'status' && changesGeneration(resource, old, object);
+  metadata.generation = isNewGeneration ? (old.metadata.generation ?? 0) + 1 : old.metadata.generation;
+  validate(resource, object, admission);
+
+  const isDue = old.metadata.deletionTimestamp && !old.metadata.deletionGracePeriodSeconds;
+  if (!isDue || metadata.finalizers || resource.rules.isHeld?.(object))
+    return commit(state, resource, object, write.dryRun);
+  if (!write.dryRun) erase(state, resource, old);
+  return unstored(object, resource);
+}
+
+/** Takes back whatever this endpoint cannot change. The result has metadata of its own. */
+function confine({ resource, subresource }: Write, old: ApiObject, object: ApiObject): ApiObject {
+  const { managedFields } = object.metadata;
+  if (subresource !== 'status')
+    return resource.subresources.includes('status') ? { ...object, status: old.status } : object;
+  const restore = (result: ApiObject, path: string): ApiObject => withValueAt(result, path, at(old, path)) as ApiObject;
+  const confined = resource.custom
+    ? { ...old, status: object.status }
+    : ['spec', ...(resource.rules.statusIgnores ?? [])].reduce(restore, object);
+  return withManagedFields(confined, managedFields);
+}
+
+function changesGeneration({ rules: { generation } }: Resource, old: ApiObject, object: ApiObject): boolean {
+  if (!generation) return false;
+  const paths = generation === true ? [] : generation;
+  return (
+    !deepEqual({ ...old, metadata: undefined }, { ...object, metadata: undefined }) ||
+    paths.some((path) => !deepEqual(at(old, path), at(object, path)))
+  );
+}
+
+function prepare(
+  { state, resource, subresource, report }: Write,
+  object: ApiObject,
+  old: ApiObject | undefined,
+): Admission {
+  const { random, toolbox, store } = state;
+  const admission = {
+    old,
+    subresource,
+    random,
+    toolbox,
+    report,
+    isClaimed: (claim: string) => store.claims.has(claim),
+  };
+  const { metadata } = object;
+  metadata.selfLink = undefined;
+  const owners = new Map(metadata.ownerReferences?.map((owner) => [canonicalJson(owner), owner]));
+  if (owners.size < (metadata.ownerReferences?.length ?? 0)) {
+    report('metadata.ownerReferences has an entry twice, and only one is kept');
+    metadata.ownerReferences = [...owners.values()];
+  }
+  resource.rules.prepare?.(object, admission);
+  return admission;
+}
+
+function validate(resource: Resource, object: ApiObject, admission: Admission): void {
+  const errors = [
+    ...validateMetadata(resource, object, admission.old),
+    ...(resource.rules.validate?.(object, admission) ?? []),
+  ];
+  if (errors.length > 0) throw invalidObject(resource, object.metadata.name ?? '', errors);
+}
+
+/** A write that the server makes itself, on behalf of a component that a real cluster would have. */
+export function writeAs(
+  state: State,
+  manager: string,
+  resource: Resource,
+  subresource: string,
+  old: ApiObject,
+  next: ApiObject,
+): Stored {
+  const write = { state, resource, subresource, manager, dryRun: false, report: state.warn };
+  return updateObject(write, old, tracked(write, resource.decode(next), old));
+}

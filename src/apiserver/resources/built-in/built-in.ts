@@ -1,0 +1,101 @@
+import { isList, isRecord } from '../../../model/json.ts';
+import { groupOf } from '../../../model/kind.ts';
+import { fieldSet } from '../../ownership/field-set.ts';
+import { builtInSchema } from '../../schema/built-in-schemas.ts';
+import { decodeBuiltIn } from '../../schema/decode-built-in.ts';
+import { type ApiObject, childPath } from '../../schema/fields.ts';
+import { propertyOf, type Schema } from '../../schema/schema.ts';
+import type { ResourceFacts } from '../../schema/type-facts.ts';
+import { type FieldError, unsupported } from '../../wire/field-error.ts';
+import { qualified } from '../../wire/status.ts';
+import { AGE } from '../age.ts';
+import type { Resource, Rules } from '../resource.ts';
+import { BUILT_IN_COLUMNS } from './columns.ts';
+import { DEFAULTS } from './defaults.ts';
+import { BUILT_IN_RESOURCES } from './resources.generated.ts';
+import { BUILT_IN_RULES } from './rules.ts';
+
+function checkEnums(value: unknown, schema: Schema | undefined, path: string, errors: FieldError[]): FieldError[] {
+  const allowed = schema?.field?.enum;
+  if (allowed && typeof value === 'string' && value !== '' && !allowed.includes(value))
+    errors.push(unsupported(path, value, allowed));
+  else if (isList(value)) value.forEach((item, index) => checkEnums(item, schema?.items, `${path}[${index}]`, errors));
+  else if (isRecord(value) && schema?.properties) {
+    for (const key in value) checkEnums(value[key], propertyOf(schema, key), childPath(path, key), errors);
+  }
+  return errors;
+}
+
+function builtInResource(facts: ResourceFacts): Resource {
+  const { apiVersion, kind, plural, subresources } = facts;
+  const group = groupOf(apiVersion);
+  const schema = builtInSchema(facts.type);
+  const own = BUILT_IN_RULES[kind] ?? {};
+  const rules: Rules = {
+    ...own,
+    *validate(object, admission) {
+      const errors = [...(own.validate?.(object, admission) ?? [])];
+      yield* errors;
+      yield* checkEnums(object.spec, propertyOf(schema, 'spec'), 'spec', []).filter(
+        ({ field }) => !errors.some((error) => error.field === field),
+      );
+    },
+  };
+  const decode: Resource['decode'] = (input, decoding) =>
+    decodeBuiltIn({ ...input, apiVersion, kind }, schema, {
+      unknown: decoding?.unknown,
+      defaults: DEFAULTS,
+    }) as ApiObject;
+  return {
+    id: qualified(plural, group),
+    group,
+    version: apiVersion.replace(/.*\//, ''),
+    apiVersion,
+    kind,
+    listKind: `${kind}List`,
+    plural,
+    singular: kind.toLowerCase(),
+    shortNames: facts.shortNames,
+    categories: facts.categories,
+    namespaced: facts.namespaced,
+    custom: false,
+    verbs: facts.verbs.split(' '),
+    subresources,
+    scale: subresources.includes('scale')
+      ? { replicas: 'spec.replicas', statusReplicas: 'status.replicas', selector: 'spec.selector' }
+      : undefined,
+    deprecation: undefined,
+    schema,
+    rules,
+    columns: BUILT_IN_COLUMNS[kind] ?? [AGE],
+    empty: decodeBuiltIn({ apiVersion, kind }, schema, {}) as ApiObject,
+    ignored: {
+      main: subresources.includes('status') ? fieldSet('status') : undefined,
+      status: fieldSet('spec', ...(own.statusIgnores ?? [])),
+    },
+    decode,
+    toStorage: (object) => ({ object: decode(object), schema }),
+    fromStorage: (stored) => stored,
+  };
+}
+
+/** The built-in kinds, by the names of their collections. */
+export const BUILT_IN: ReadonlyMap<string, Resource> = new Map(
+  BUILT_IN_RESOURCES.map(builtInResource).map((resource) => [resource.id, resource]),
+);
+
+function builtIn(id: string): Resource {
+  const resource = BUILT_IN.get(id);
+  if (!resource) throw new Error(`the table of built-in kinds lacks ${id}`);
+  return resource;
+}
+
+/** The kinds that the server itself reads and writes. */
+export const KINDS = {
+  budgets: builtIn('poddisruptionbudgets.policy'),
+  definitions: builtIn('customresourcedefinitions.apiextensions.k8s.io'),
+  deployments: builtIn('deployments.apps'),
+  namespaces: builtIn('namespaces'),
+  pods: builtIn('pods'),
+  reviews: builtIn('selfsubjectaccessreviews.authorization.k8s.io'),
+};

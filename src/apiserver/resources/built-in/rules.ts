@@ -1,0 +1,160 @@
+import { deepEqual, member } from '../../../model/json.ts';
+import { type ApiObject, at, recordAt, recordsAt, textAt, textsAt } from '../../schema/fields.ts';
+import { type FieldError, forbidden, invalid, required, tooLong } from '../../wire/field-error.ts';
+import { DEFINITION_RULES } from '../custom/definition-rules.ts';
+import { immutable, named } from '../metadata.ts';
+import { checkDataKey, checkDnsLabel, checkPathSegment } from '../names.ts';
+import type { Admission, Rules } from '../resource.ts';
+import { POD_RULES } from './pods.ts';
+import { SERVICE_RULES } from './services.ts';
+import { WORKLOAD_RULES } from './workloads.ts';
+
+const MAX_DATA = 2 ** 20;
+const SECRET_KEYS: ReadonlyMap<string, readonly string[]> = new Map([
+  ['kubernetes.io/tls', ['tls.crt', 'tls.key']],
+  ['kubernetes.io/dockerconfigjson', ['.dockerconfigjson']],
+  ['kubernetes.io/ssh-auth', ['ssh-privatekey']],
+]);
+
+function* validateData(object: ApiObject, { old }: Admission): Iterable<FieldError> {
+  const isSecret = object.kind === 'Secret';
+  if (isSecret) yield* immutable(object, old, 'type');
+  for (const field of old?.immutable ? ['immutable', 'data', 'binaryData'] : []) {
+    if (!deepEqual(object[field], old?.[field])) yield forbidden(field, 'field is immutable when `immutable` is set');
+  }
+  let size = 0;
+  for (const field of ['data', 'binaryData']) {
+    for (const [key, value] of Object.entries(recordAt(object, field))) {
+      yield* named(`${field}[${key}]`, key, checkDataKey);
+      size += Buffer.byteLength(String(value), isSecret || field === 'binaryData' ? 'base64' : 'utf8');
+    }
+  }
+  if (size > MAX_DATA) yield tooLong(isSecret ? 'data' : '[]', MAX_DATA);
+  for (const key of SECRET_KEYS.get(textAt(object, 'type')) ?? [])
+    if (member(object.data, key) === undefined) yield required(`data[${key}]`);
+}
+
+const NAMESPACE_RULES: Rules = {
+  checkName: checkDnsLabel,
+  returnsDeleted: true,
+  fields: { 'status.phase': 'status.phase' },
+  prepare(namespace, { old, subresource }) {
+    if (!old) namespace.spec = { finalizers: [...new Set([...textsAt(namespace, 'spec.finalizers'), 'kubernetes'])] };
+    else if (subresource !== 'finalize') namespace.spec = old.spec;
+  },
+  beginTermination: (namespace) => ({
+    ...namespace,
+    status: { ...recordAt(namespace, 'status'), phase: 'Terminating' },
+  }),
+  isHeld: (namespace) => textsAt(namespace, 'spec.finalizers').length > 0,
+};
+
+const NODE_RULES: Rules = {
+  createsWithStatus: true,
+  fields: { 'spec.unschedulable': 'spec.unschedulable' },
+  prepare(node, { old }) {
+    const taint = { key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' };
+    const taints = recordsAt(node, 'spec.taints');
+    if (old || taints.some(({ key, effect }) => key === taint.key && effect === taint.effect)) return;
+    recordAt(node, 'spec').taints = [...taints, taint];
+  },
+  *validate(node, { old }) {
+    const earlier = textAt(old, 'spec.providerID');
+    if (earlier && earlier !== textAt(node, 'spec.providerID'))
+      yield forbidden('spec.providerID', 'node updates may not change providerID except from "" to valid');
+  },
+};
+
+const EVENT_RULES: Rules = {
+  checkName: checkPathSegment,
+  createsOnUpdate: true,
+  fields: {
+    ...Object.fromEntries(
+      ['kind', 'namespace', 'name', 'uid', 'apiVersion', 'resourceVersion', 'fieldPath'].map((key) => [
+        `involvedObject.${key}`,
+        `involvedObject.${key}`,
+      ]),
+    ),
+    reason: 'reason',
+    reportingComponent: 'reportingComponent',
+    source: 'source.component',
+    type: 'type',
+  },
+  *validate(event) {
+    const involved = textAt(event, 'involvedObject.namespace');
+    if (event.eventTime) {
+      for (const field of ['reportingComponent', 'reportingInstance', 'action', 'reason'])
+        if (!event[field]) yield required(field);
+    } else if ((involved || 'default') !== event.metadata.namespace) {
+      yield invalid('involvedObject.namespace', involved, 'does not match event.namespace');
+    }
+  },
+};
+
+const ROLE_RULES: Rules = { checkName: checkPathSegment, createsOnUpdate: true };
+const BINDING_RULES: Rules = {
+  ...ROLE_RULES,
+  *validate(binding, { old }) {
+    if (old && !deepEqual(binding.roleRef, old.roleRef))
+      yield invalid('roleRef', binding.roleRef, 'cannot change roleRef');
+  },
+};
+
+/** Adds a report that objects of a kind have no effect here. */
+function inert(rules: Rules, consequence: string): Rules {
+  return { ...rules, prepare: ({ kind }, { report }) => report(`a ${kind} is stored, but ${consequence}`) };
+}
+
+const WEBHOOK_RULES = inert({ generation: true, updateNeedsVersion: true }, 'its webhooks are not called');
+
+/** The rules of the built-in kinds that have any, by kind. */
+export const BUILT_IN_RULES: Readonly<Record<string, Rules>> = {
+  ...WORKLOAD_RULES,
+  ClusterRole: ROLE_RULES,
+  ClusterRoleBinding: BINDING_RULES,
+  ConfigMap: { validate: validateData },
+  CustomResourceDefinition: DEFINITION_RULES,
+  EndpointSlice: { generation: ['metadata.labels'] },
+  Endpoints: { createsOnUpdate: true },
+  Event: EVENT_RULES,
+  Ingress: { generation: true },
+  IngressClass: { generation: true },
+  Lease: {
+    createsOnUpdate: true,
+    updateNeedsVersion: true,
+    *validate(lease) {
+      const seconds = at(lease, 'spec.leaseDurationSeconds');
+      if (typeof seconds === 'number' && seconds <= 0)
+        yield invalid('spec.leaseDurationSeconds', seconds, 'must be greater than 0');
+    },
+  },
+  LimitRange: inert({ createsOnUpdate: true }, 'its limits and defaults are not applied'),
+  MutatingWebhookConfiguration: WEBHOOK_RULES,
+  Namespace: NAMESPACE_RULES,
+  NetworkPolicy: { generation: true },
+  Node: NODE_RULES,
+  PersistentVolume: { returnsDeleted: true },
+  PersistentVolumeClaim: { returnsDeleted: true },
+  Pod: POD_RULES,
+  PodDisruptionBudget: {
+    checkName: checkPathSegment,
+    generation: true,
+    updateNeedsVersion: true,
+    *validate(budget) {
+      const { minAvailable, maxUnavailable } = recordAt(budget, 'spec');
+      if (minAvailable !== undefined && maxUnavailable !== undefined)
+        yield invalid('spec', budget.spec, 'minAvailable and maxUnavailable cannot be both set');
+    },
+  },
+  PodTemplate: { generation: true, returnsDeleted: true },
+  PriorityClass: inert({ generation: true }, 'every Pod has priority 0'),
+  ResourceQuota: inert({ returnsDeleted: true }, 'it is not enforced'),
+  Role: ROLE_RULES,
+  RoleBinding: BINDING_RULES,
+  Secret: { validate: validateData, fields: { type: 'type' } },
+  Service: SERVICE_RULES,
+  ServiceAccount: { returnsDeleted: true },
+  StorageClass: { returnsDeleted: true },
+  ValidatingWebhookConfiguration: WEBHOOK_RULES,
+  VolumeAttachment: { returnsDeleted: true, updateNeedsVersion: true },
+};

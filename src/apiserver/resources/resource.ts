@@ -1,0 +1,110 @@
+import type { Random } from '../../model/clock.ts';
+import type { JsonObject } from '../../model/json.ts';
+import type { CelCompiler } from '../cel/compile.ts';
+import type { Fields } from '../ownership/field-set.ts';
+import type { CustomDecoding } from '../schema/decode-custom.ts';
+import type { ApiObject } from '../schema/fields.ts';
+import type { Matcher } from '../schema/patterns.ts';
+import type { Schema } from '../schema/schema.ts';
+import type { Stored } from '../storage/collection.ts';
+import type { FieldError } from '../wire/field-error.ts';
+
+/** Compilers that remember their work. They hold nothing of a server's contents, so its copies share them. */
+export interface Toolbox {
+  readonly matches: Matcher;
+  readonly compileCel: CelCompiler;
+}
+
+/** What a kind's rules are told about a write. */
+export interface Admission {
+  /** The object that it replaces, unless it creates one. */
+  readonly old: ApiObject | undefined;
+  readonly subresource: string;
+  readonly random: Random;
+  readonly toolbox: Toolbox;
+  readonly isClaimed: (claim: string) => boolean;
+  /** Says that something is accepted here and not acted on as a real server would. */
+  readonly report: (message: string) => void;
+}
+
+/** A column of `kubectl get`. */
+export interface Column {
+  readonly name: string;
+  readonly type: string;
+  readonly format?: string;
+  readonly description?: string;
+  readonly priority?: number;
+  readonly cell: (object: ApiObject, now: number) => unknown;
+}
+
+/** How a kind differs from the plainest one. */
+export interface Rules {
+  /** What is wrong with a name. The default allows DNS subdomains. */
+  readonly checkName?: (name: string) => string[];
+  /** Whether `generation` counts changes outside metadata and status. It may name further paths that count. */
+  readonly generation?: true | readonly string[];
+  /** Sets what the server decides. It may change the new object, but nothing that it shares with the old one. */
+  readonly prepare?: (object: ApiObject, admission: Admission) => void;
+  readonly validate?: (object: ApiObject, admission: Admission) => Iterable<FieldError>;
+  /** Whether a create may set the status, although there is a subresource for it. */
+  readonly createsWithStatus?: boolean;
+  /** What a write to the status cannot change, apart from `spec`. */
+  readonly statusIgnores?: readonly string[];
+  readonly createsOnUpdate?: boolean;
+  readonly updateNeedsVersion?: boolean;
+  /** Whether a delete answers with the object and not with a Status. */
+  readonly returnsDeleted?: boolean;
+  readonly orphansByDefault?: boolean;
+  /** How many seconds a deletion takes, for a kind that is deleted gracefully. */
+  readonly gracePeriod?: (object: ApiObject, requested: number | undefined) => number;
+  /** For a kind that holds other objects: what the first delete does in place of the usual. */
+  readonly beginTermination?: (object: ApiObject, now: string) => ApiObject;
+  /** Whether something other than `metadata.finalizers` keeps a deleted object. */
+  readonly isHeld?: (object: ApiObject) => boolean;
+  /** What the object has that no other may. */
+  readonly claims?: (object: ApiObject) => string[];
+  /** Field selectors beyond name and namespace, each with the path that it reads. */
+  readonly fields?: Readonly<Record<string, string>>;
+}
+
+/** Where an object keeps what its Scale shows. */
+export interface ScalePaths {
+  readonly replicas: string;
+  readonly statusReplicas: string;
+  readonly selector: string | undefined;
+}
+
+/** A kind at one version, as it is served. */
+export interface Resource {
+  /** Names its collection, which all its versions share: `deployments.apps`. */
+  readonly id: string;
+  readonly group: string;
+  readonly version: string;
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly listKind: string;
+  readonly plural: string;
+  readonly singular: string;
+  readonly shortNames: readonly string[] | undefined;
+  readonly categories: readonly string[] | undefined;
+  readonly namespaced: boolean;
+  readonly custom: boolean;
+  readonly verbs: readonly string[];
+  readonly subresources: readonly string[];
+  readonly scale: ScalePaths | undefined;
+  readonly deprecation: string | undefined;
+  readonly schema: Schema;
+  readonly rules: Rules;
+  /** The columns after the name. */
+  readonly columns: readonly Column[];
+  /** The object with nothing set, against which a create is compared. */
+  readonly empty: ApiObject;
+  /** What a write cannot change: through the object's own endpoint, and through that of its status. */
+  readonly ignored: { readonly main: Fields; readonly status: Fields };
+  /** A fresh copy with defaults and without unknown fields. It throws a `DecodeError`. */
+  decode(input: JsonObject, decoding?: CustomDecoding): ApiObject;
+  /** A fresh copy in the version that is stored, and the schema of that version. */
+  toStorage(object: ApiObject): Omit<Stored, 'json'>;
+  /** A stored object in this version. */
+  fromStorage(stored: Stored): Stored;
+}

@@ -1,0 +1,132 @@
+import { timestamp } from '../../model/clock.ts';
+import { isList, isRecord, type JsonObject, member, setMember } from '../../model/json.ts';
+import { builtInSchema } from './built-in-schemas.ts';
+import { childPath } from './fields.ts';
+import { isBase64, isDateTime } from './formats.ts';
+import { formatQuantity, parseQuantity } from './quantity.ts';
+import { type Schema, valuesOf } from './schema.ts';
+
+/** A value that cannot be held by the Go type of its field. */
+export class DecodeError extends Error {
+  override readonly name = 'DecodeError';
+}
+
+/** For each Go type, what sets its defaults in place. It runs after those of the type's fields. */
+export type Defaults = Readonly<Record<string, ((value: JsonObject) => void) | undefined>>;
+
+/** What a decoding is given, and what it finds. */
+export interface Decoding {
+  readonly defaults?: Defaults;
+  /** Receives the paths of the fields that were dropped because no schema declares them. */
+  readonly unknown?: string[];
+}
+
+const ZEROS: JsonObject = { string: '', boolean: false, int32: 0, int64: 0, double: 0, IntOrString: 0, Quantity: '0' };
+const NESTED_SCHEMA = builtInSchema('apiextensions.v1.JSONSchemaProps');
+
+/**
+ * Copies a value as a round trip through its Go type would: unknown fields go, zero values come and go, and times and
+ * quantities take their canonical form.
+ */
+export function decodeBuiltIn(value: unknown, schema: Schema, decoding: Decoding, path = ''): unknown {
+  if (schema.properties) return decodeStruct(value ?? {}, schema, decoding, path);
+  if (value === null || value === undefined) return member(ZEROS, schema.goType ?? '') ?? null;
+  const { items } = schema;
+  if (items) {
+    if (!isList(value)) throw mismatch(value, schema, path);
+    return value.map((item, index) => decodeBuiltIn(item, items, decoding, `${path}[${index}]`));
+  }
+  const values = valuesOf(schema);
+  if (!values) return decodeLeaf(value, schema, decoding, path);
+  if (!isRecord(value)) throw mismatch(value, schema, path);
+  const map: JsonObject = {};
+  for (const key of Object.keys(value).sort()) {
+    if (value[key] !== undefined) setMember(map, key, decodeBuiltIn(value[key], values, decoding, `${path}.${key}`));
+  }
+  return map;
+}
+
+function decodeStruct(value: unknown, schema: Schema, decoding: Decoding, path: string): JsonObject {
+  if (!isRecord(value)) throw mismatch(value, schema, path);
+  const { properties = {}, goType = '' } = schema;
+  if (decoding.unknown) {
+    for (const key in value) if (!Object.hasOwn(properties, key)) decoding.unknown.push(childPath(path, key));
+  }
+  const struct: JsonObject = {};
+  for (const key in properties) {
+    const property = properties[key] as Schema;
+    const unset = property.field?.unset;
+    const given = value[key] ?? undefined;
+    if (given !== undefined || unset === 'zero') {
+      const decoded = decodeBuiltIn(given, property, decoding, childPath(path, key));
+      if (unset !== undefined || !isZero(decoded)) struct[key] = decoded;
+    } else if (unset === 'null') struct[key] = null;
+  }
+  decoding.defaults?.[goType]?.(struct);
+  return struct;
+}
+
+function isZero(value: unknown): boolean {
+  return typeof value === 'object' && value !== null ? Object.keys(value).length === 0 : !value;
+}
+
+function decodeLeaf(value: unknown, schema: Schema, decoding: Decoding, path: string): unknown {
+  switch (schema.goType) {
+    case 'string':
+    case 'boolean':
+      if (typeof value === schema.goType) return value;
+      break;
+    case 'double':
+      if (typeof value === 'number') return value;
+      break;
+    case 'int32':
+    case 'int64':
+      if (fits(value, schema.goType === 'int32' ? 31 : 63)) return value;
+      break;
+    case 'IntOrString':
+      if (typeof value === 'string' || fits(value, 31)) return value;
+      break;
+    case 'byte':
+      if (typeof value !== 'string') break;
+      if (!isBase64(value.replaceAll(/[\r\n]/g, ''))) throw new DecodeError(`illegal base64 data in ${path}`);
+      return Buffer.from(value, 'base64').toString('base64');
+    case 'Time':
+    case 'MicroTime':
+      if (typeof value !== 'string') break;
+      return decodeTime(value, schema.goType === 'MicroTime');
+    case 'Quantity':
+      return decodeQuantity(value);
+    case 'JSONSchemaPropsOrArray':
+    case 'JSONSchemaPropsOrBool':
+      return isRecord(value) ? decodeStruct(value, NESTED_SCHEMA, decoding, path) : value;
+    default:
+      return value;
+  }
+  throw mismatch(value, schema, path);
+}
+
+function fits(value: unknown, bits: number): boolean {
+  return typeof value === 'number' && Number.isInteger(value) && value >= -(2 ** bits) && value < 2 ** bits;
+}
+
+function decodeTime(text: string, micro: boolean): string {
+  const fraction = /\.\d+/.exec(text)?.[0] ?? '';
+  if (!isDateTime(text) || (micro && fraction.length !== 7)) {
+    throw new DecodeError(`parsing time "${text}" as "2006-01-02T15:04:05${micro ? '.000000' : ''}Z07:00"`);
+  }
+  const seconds = fraction === '' && text.endsWith('Z') ? text : timestamp(Date.parse(text));
+  return micro ? `${seconds.slice(0, -1)}${fraction}Z` : seconds;
+}
+
+function decodeQuantity(value: unknown): string {
+  const text = typeof value === 'string' ? value.trim() : JSON.stringify(value);
+  const quantity = parseQuantity(text);
+  if (quantity) return formatQuantity(quantity);
+  throw new DecodeError("quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'");
+}
+
+function mismatch(value: unknown, schema: Schema, path: string): DecodeError {
+  const found = isList(value) ? 'array' : typeof value === 'boolean' ? 'bool' : typeof value;
+  const wanted = schema.field?.type ?? schema.goType ?? schema.type;
+  return new DecodeError(`json: cannot unmarshal ${found} into Go struct field ${path} of type ${wanted}`);
+}

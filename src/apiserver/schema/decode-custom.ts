@@ -1,0 +1,54 @@
+import { isList, isRecord, type JsonObject, member, setMember } from '../../model/json.ts';
+import { OBJECT_META } from './built-in-schemas.ts';
+import { decodeBuiltIn, type Decoding } from './decode-built-in.ts';
+import { childPath } from './fields.ts';
+import { memberOf, type Schema } from './schema.ts';
+
+const ANYTHING: Schema = { 'x-kubernetes-preserve-unknown-fields': true, nullable: true };
+
+/** How a custom resource is decoded. */
+export interface CustomDecoding extends Decoding {
+  /** Leaves a null that has no default for validation to refuse, as happens to the result of an apply. */
+  readonly keepNulls?: boolean;
+  /** Only prunes, as happens to an object that is read in another version than it was stored in. */
+  readonly withoutDefaults?: boolean;
+}
+
+/** Copies a custom resource with sorted keys, prunes what its schema does not declare, and sets its defaults. */
+export function decodeCustom(value: unknown, schema: Schema, decoding: CustomDecoding, path = ''): unknown {
+  const preserves = schema['x-kubernetes-preserve-unknown-fields'] === true;
+  if (isList(value)) {
+    const declared = schema.items ?? (preserves ? ANYTHING : {});
+    const items = preserves ? { ...declared, 'x-kubernetes-preserve-unknown-fields': true } : declared;
+    return value.map((item, index) => {
+      const given = item === null && !items.nullable ? (items.default ?? null) : item;
+      return decodeCustom(given, items, decoding, `${path}[${index}]`);
+    });
+  }
+  if (!isRecord(value)) return value;
+
+  const keys = Object.keys(value);
+  for (const key in decoding.withoutDefaults ? undefined : schema.properties) {
+    if (schema.properties?.[key]?.default !== undefined && !Object.hasOwn(value, key)) keys.push(key);
+  }
+  const isResource = schema['x-kubernetes-embedded-resource'] === true;
+  const result: JsonObject = {};
+  for (const key of keys.sort()) {
+    let given = member(value, key);
+    if (isResource && key === 'metadata') {
+      result[key] = decodeBuiltIn(given, OBJECT_META, decoding, childPath(path, key));
+      continue;
+    }
+    const isKept =
+      preserves || schema.additionalProperties === true || (isResource && /^(?:apiVersion|kind)$/.test(key));
+    const child = memberOf(schema, key) ?? (isKept ? ANYTHING : undefined);
+    if (!child) {
+      decoding.unknown?.push(childPath(path, key));
+      continue;
+    }
+    if (given === undefined) given = child.default;
+    else if (given === null && !child.nullable) given = child.default ?? (decoding.keepNulls ? null : undefined);
+    if (given !== undefined) setMember(result, key, decodeCustom(given, child, decoding, childPath(path, key)));
+  }
+  return result;
+}

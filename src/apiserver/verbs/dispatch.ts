@@ -1,0 +1,87 @@
+import { unstored } from '../lifecycle/commit.ts';
+import { tracked } from '../lifecycle/write.ts';
+import { KINDS } from '../resources/built-in/built-in.ts';
+import type { Answer } from '../wire/exchange.ts';
+import { methodNotAllowed, noSuchPath, notFound } from '../wire/status.ts';
+import { type Call, decodeInput, flag, readBody, writeOf } from './call.ts';
+import { remove, removeAll } from './delete.ts';
+import { evict } from './eviction.ts';
+import { patch } from './patch.ts';
+import { answerObject } from './present.ts';
+import { create, replace } from './put.ts';
+import { get, list } from './read.ts';
+import { scale } from './scale.ts';
+import { watch } from './watch.ts';
+
+const LISTING = [
+  'labelSelector',
+  'fieldSelector',
+  'resourceVersion',
+  'resourceVersionMatch',
+  'sendInitialEvents',
+  'timeoutSeconds',
+  'watch',
+  'allowWatchBookmarks',
+];
+const WRITING = ['dryRun', 'fieldManager', 'fieldValidation'];
+const DELETING = ['dryRun', 'gracePeriodSeconds', 'orphanDependents', 'propagationPolicy'];
+/** Every answer comes at once, so any `timeout` is met. */
+const ANYWHERE = ['timeout', 'includeObject'];
+
+/** What carries out each verb, and the parameters that it acts on. */
+const VERBS = {
+  get: { handle: get, parameters: ['resourceVersion'] },
+  list: { handle: list, parameters: [...LISTING, 'limit', 'continue'] },
+  watch: { handle: watch, parameters: LISTING },
+  create: { handle: create, parameters: WRITING },
+  update: { handle: replace, parameters: WRITING },
+  patch: { handle: patch, parameters: [...WRITING, 'force'] },
+  delete: { handle: remove, parameters: DELETING },
+  deletecollection: { handle: removeAll, parameters: [...LISTING, ...DELETING, 'limit', 'continue'] },
+};
+type Verb = keyof typeof VERBS;
+
+/** The verbs of each subresource. */
+export const SUBRESOURCE_VERBS: Readonly<Record<string, readonly string[]>> = {
+  eviction: ['create'],
+  finalize: ['update'],
+  scale: ['get', 'patch', 'update'],
+  status: ['get', 'patch', 'update'],
+};
+
+function verbOf({ request: { method }, name, subresource, query }: Call): Verb | undefined {
+  if (method === 'GET') return name ? 'get' : flag(query, 'watch') ? 'watch' : 'list';
+  if (method === 'DELETE') return name ? 'delete' : 'deletecollection';
+  if (method === 'POST') return name && !subresource ? undefined : 'create';
+  return !name ? undefined : method === 'PUT' ? 'update' : method === 'PATCH' ? 'patch' : undefined;
+}
+
+/** There is no authorization, so whoever may ask may do anything. */
+function review(call: Call): Answer {
+  const { resource } = call;
+  const asked = tracked(writeOf(call), decodeInput(call, resource, readBody(call, resource.schema)));
+  return answerObject(call, 201, unstored({ ...asked, status: { allowed: true } }, resource));
+}
+
+/** Carries out a request for a kind that is served. */
+export function dispatch(call: Call): Answer {
+  const { resource, namespace, name, subresource, query } = call;
+  const verb = verbOf(call);
+  if (resource.namespaced ? name && !namespace : namespace) throw noSuchPath();
+  if (subresource && !resource.subresources.includes(subresource))
+    throw resource.custom ? notFound(resource, name) : noSuchPath();
+  const verbs = subresource ? SUBRESOURCE_VERBS[subresource] : resource.verbs;
+  const isAcrossNamespaces = resource.namespaced && !namespace;
+  if (!verb || !verbs?.includes(verb) || (isAcrossNamespaces && verb !== 'list' && verb !== 'watch'))
+    throw methodNotAllowed();
+
+  const { handle, parameters } = VERBS[verb];
+  for (const parameter of query.keys()) {
+    if (!parameters.includes(parameter) && !ANYWHERE.includes(parameter))
+      call.report(`the parameter ${parameter} has no effect on a ${verb}`);
+  }
+  if (resource.deprecation) call.warn(resource.deprecation);
+  if (resource === KINDS.reviews) return review(call);
+  if (subresource === 'scale' && resource.scale) return scale(call, resource.scale);
+  return subresource === 'eviction' ? evict(call) : handle(call);
+}

@@ -1,0 +1,70 @@
+import { formatLabels } from '../../model/selector.ts';
+import { unstored } from '../lifecycle/commit.ts';
+import { tracked, updateObject } from '../lifecycle/write.ts';
+import { selectorAt } from '../resources/built-in/workloads.ts';
+import type { ScalePaths } from '../resources/resource.ts';
+import { type ApiObject, at, numberAt, textAt, withValueAt } from '../schema/fields.ts';
+import type { Answer } from '../wire/exchange.ts';
+import { invalid } from '../wire/field-error.ts';
+import { invalidObject, StatusError } from '../wire/status.ts';
+import { type Call, checkAddress, decodeInput, readBody, writeOf } from './call.ts';
+import { applied, configurationIn, isApply, patched } from './patch.ts';
+import { answerObject } from './present.ts';
+import { checkUid } from './put.ts';
+import { existing } from './read.ts';
+import { SCALE } from './subresource-kinds.ts';
+
+function scaleOf({ resource }: Call, paths: ScalePaths, object: ApiObject): ApiObject {
+  const { name, namespace, uid, resourceVersion, creationTimestamp } = object.metadata;
+  const selector =
+    paths.selector &&
+    (resource.custom ? textAt(object, paths.selector) : formatLabels(selectorAt(object, paths.selector) ?? []));
+  return SCALE.decode({
+    metadata: { name, namespace, uid, resourceVersion, creationTimestamp },
+    spec: { replicas: numberAt(object, paths.replicas) },
+    status: { replicas: numberAt(object, paths.statusReplicas), selector },
+  });
+}
+
+function rescale(call: Call, paths: ScalePaths, old: ApiObject): ApiObject {
+  const { request, resource } = call;
+  const applies = request.method === 'PATCH' && isApply(call);
+  const write = writeOf(call);
+  let wanted: ApiObject;
+  if (request.method === 'PUT') {
+    wanted = decodeInput(call, SCALE, readBody(call, SCALE.schema));
+    checkAddress(call, wanted);
+  } else wanted = applies ? configurationIn(call, SCALE) : patched(call, SCALE, scaleOf(call, paths, old));
+  checkUid(call, wanted.metadata.uid, old.metadata.uid);
+  const replicas = numberAt(wanted, 'spec.replicas');
+  if (replicas < 0 && !resource.custom) {
+    throw invalidObject({ group: 'autoscaling', kind: 'Scale' }, call.name, [
+      invalid('spec.replicas', replicas, 'must be greater than or equal to 0'),
+    ]);
+  }
+
+  const { apiVersion, kind } = resource;
+  const { resourceVersion = old.metadata.resourceVersion } = wanted.metadata;
+  const base = applies
+    ? { apiVersion, kind, metadata: { resourceVersion } }
+    : { ...old, metadata: { ...old.metadata, resourceVersion } };
+  const changed = withValueAt(base, paths.replicas, replicas);
+  return updateObject(
+    write,
+    old,
+    applies ? applied(call, write, old, changed) : tracked(write, resource.decode(changed), old),
+  ).object;
+}
+
+/** GET, PUT or PATCH of an object's Scale. */
+export function scale(call: Call, paths: ScalePaths): Answer {
+  const old = existing(call).object;
+  const isRead = call.request.method === 'GET';
+  if (isRead && at(old, paths.replicas) === undefined) {
+    const message = `the spec replicas field ".${paths.replicas}" does not exist`;
+    throw new StatusError(500, 'InternalError', `Internal error occurred: ${message}`, { causes: [{ message }] });
+  }
+  const scaled = scaleOf(call, paths, isRead ? old : rescale(call, paths, old));
+  // A Scale has no columns of its own.
+  return answerObject({ ...call, form: { ...call.form, as: '' } }, 200, unstored(scaled, SCALE));
+}

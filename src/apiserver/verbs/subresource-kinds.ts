@@ -1,0 +1,17 @@
+import { builtInSchema } from '../schema/built-in-schemas.ts';
+import { decodeBuiltIn } from '../schema/decode-built-in.ts';
+import type { ApiObject } from '../schema/fields.ts';
+import type { Patchable } from './patch.ts';
+
+function unstoredKind(group: string, kind: string): Patchable {
+  const [apiVersion, schema] = [`${group}/v1`, builtInSchema(`${group}.v1.${kind}`)];
+  const decode: Patchable['decode'] = (input, decoding = {}) =>
+    decodeBuiltIn({ ...input, apiVersion, kind }, schema, decoding) as ApiObject;
+  return { apiVersion, kind, custom: false, schema, decode };
+}
+
+/** What the `scale` subresource speaks. */
+export const SCALE = unstoredKind('autoscaling', 'Scale');
+
+/** What the `eviction` subresource takes. */
+export const EVICTION = unstoredKind('policy', 'Eviction');

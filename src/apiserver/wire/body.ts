@@ -1,0 +1,73 @@
+import { messageOf } from '../../model/errors.ts';
+import { library } from '../libraries.ts';
+import type { RawRequest } from './exchange.ts';
+import { badRequest, type StatusError, tooLarge } from './status.ts';
+
+/** The largest request body, in bytes. */
+export const MAX_BODY = 3 * 2 ** 20;
+
+/** The deepest nesting. Every walk over an object recurses, and this keeps them all well within the stack. */
+export const MAX_DEPTH = 500;
+
+/** The refusal of a body over the limit. */
+export function bodyTooLarge(): StatusError {
+  return tooLarge(`limit is ${MAX_BODY}`);
+}
+
+/** The request's media type, without its parameters. */
+export function mediaTypeOf({ headers }: RawRequest): string {
+  return (headers['content-type'] ?? '').replace(/;.*/, '').trim().toLowerCase();
+}
+
+/** The request's body as text. */
+export function textOf({ body = '' }: RawRequest): string {
+  return typeof body === 'string' ? body : Buffer.from(body).toString();
+}
+
+/** Refuses a value that is nested too deeply, or has a number that JSON cannot write. */
+export function checkDepth(value: unknown, depth = 0): void {
+  if (typeof value === 'number' && !Number.isFinite(value)) throw badRequest('json: a number is out of range');
+  if (typeof value !== 'object' || value === null) return;
+  if (depth === MAX_DEPTH) throw badRequest(`json: exceeded max depth of ${MAX_DEPTH}`);
+  for (const part of Object.values(value)) checkDepth(part, depth + 1);
+}
+
+/** Parses JSON, or throws a 400 whose message begins with `context`. */
+export function parseJson(text: string, context: string): unknown {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    throw badRequest(`${context}: ${messageOf(error)}`);
+  }
+  checkDepth(value);
+  return value;
+}
+
+/** Parses YAML as Kubernetes reads it, or throws a 400. */
+export function parseYaml(text: string): unknown {
+  // Programs send JSON, which needs no library.
+  if (/^\s*\{\s*"/.test(text)) {
+    try {
+      return parseJson(text, 'error decoding YAML');
+    } catch (error) {
+      if (!messageOf(error).startsWith('error decoding')) throw error;
+    }
+  }
+  // The library takes seconds to give up on such nesting.
+  if (new RegExp(`(?:[[{]\\s*){${MAX_DEPTH}}`).test(text)) throw badRequest('error decoding YAML: exceeded max depth');
+  let json: string;
+  try {
+    const value: unknown = library('yaml').parse(text, {
+      version: '1.1',
+      uniqueKeys: false,
+      logLevel: 'error',
+      customTags: (tags) =>
+        tags.filter((tag) => typeof tag === 'string' || !(tag.tag.endsWith('timestamp') || tag.format === 'TIME')),
+    });
+    json = JSON.stringify(value ?? null);
+  } catch (error) {
+    throw badRequest(`error decoding YAML: ${messageOf(error).split('\n')[0]}`);
+  }
+  return parseJson(json, 'error decoding YAML');
+}

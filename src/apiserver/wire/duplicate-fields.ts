@@ -1,0 +1,46 @@
+import { childPath } from '../schema/fields.ts';
+
+interface Level {
+  /** The keys so far, for an object. */
+  readonly keys: Set<string> | undefined;
+  step: string | number;
+}
+
+const MAX_FOUND = 100;
+
+function endOfString(json: string, start: number): number {
+  let index = start + 1;
+  while (index < json.length && json[index] !== '"') index += json[index] === '\\' ? 2 : 1;
+  return index;
+}
+
+function pathOf(levels: readonly Level[]): string {
+  return levels.reduce((path, { step }) => (typeof step === 'number' ? `${path}[${step}]` : childPath(path, step)), '');
+}
+
+/** The paths of the members that valid JSON has twice. `JSON.parse` keeps the last of them without a word. */
+export function duplicateFields(json: string): string[] {
+  const found: string[] = [];
+  const levels: Level[] = [];
+  let expectsKey = false;
+  for (let index = 0; index < json.length && found.length < MAX_FOUND; index++) {
+    const [character, level] = [json[index], levels.at(-1)];
+    if (character === '"') {
+      const start = index;
+      index = endOfString(json, start);
+      if (!expectsKey || !level?.keys) continue;
+      expectsKey = false;
+      level.step = JSON.parse(json.slice(start, index + 1)) as string;
+      if (level.keys.has(level.step)) found.push(pathOf(levels));
+      level.keys.add(level.step);
+    } else if (character === '{' || character === '[') {
+      expectsKey = character === '{';
+      levels.push({ keys: expectsKey ? new Set() : undefined, step: 0 });
+    } else if (character === '}' || character === ']') levels.pop();
+    else if (character === ',' && level) {
+      expectsKey = level.keys !== undefined;
+      if (typeof level.step === 'number') level.step++;
+    }
+  }
+  return found;
+}

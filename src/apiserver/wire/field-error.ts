@@ -1,0 +1,73 @@
+/** One reason why an object is invalid: an entry of a Status's `details.causes`. */
+export interface FieldError {
+  readonly reason: string;
+  readonly message: string;
+  readonly field: string;
+}
+
+function fieldError(reason: string, field: string, ...parts: string[]): FieldError {
+  return { reason, message: parts.filter(Boolean).join(': '), field: field || '<nil>' };
+}
+
+function show(value: unknown): string {
+  return JSON.stringify(value ?? null);
+}
+
+/** A field has a value that breaks a rule. */
+export function invalid(field: string, value: unknown, detail: string): FieldError {
+  return fieldError('FieldValueInvalid', field, 'Invalid value', show(value), detail);
+}
+
+/** A field has a value of the wrong type or format. */
+export function wrongType(field: string, value: unknown, detail: string): FieldError {
+  return fieldError('FieldValueTypeInvalid', field, 'Invalid value', show(value), detail);
+}
+
+/** A field is missing. */
+export function required(field: string, detail = ''): FieldError {
+  return fieldError('FieldValueRequired', field, 'Required value', detail);
+}
+
+/** A field may not be set, or changed. */
+export function forbidden(field: string, detail: string): FieldError {
+  return fieldError('FieldValueForbidden', field, 'Forbidden', detail);
+}
+
+/** An item repeats an earlier one. */
+export function duplicate(field: string, value: unknown): FieldError {
+  return fieldError('FieldValueDuplicate', field, 'Duplicate value', show(value));
+}
+
+/** A field names something that does not exist. */
+export function missing(field: string, value: unknown): FieldError {
+  return fieldError('FieldValueNotFound', field, 'Not found', show(value));
+}
+
+/** A field has none of the allowed values. */
+export function unsupported(field: string, value: unknown, allowed: readonly unknown[]): FieldError {
+  const names = allowed.map((item) => show(typeof item === 'string' ? item : show(item)));
+  const detail = `supported values: ${names.join(', ')}`;
+  return fieldError('FieldValueNotSupported', field, 'Unsupported value', show(value), detail);
+}
+
+/** A string is longer than its limit. */
+export function tooLong(field: string, limit: number): FieldError {
+  return fieldError(
+    'FieldValueTooLong',
+    field,
+    'Too long',
+    `may not be more than ${limit} byte${limit === 1 ? '' : 's'}`,
+  );
+}
+
+/** A list or a map is larger than its limit. */
+export function tooMany(field: string, count: number, limit: number): FieldError {
+  const detail = `must have at most ${limit} item${limit === 1 ? '' : 's'}`;
+  return fieldError('FieldValueTooMany', field, 'Too many', String(count), detail);
+}
+
+/** Several messages as one, the way Kubernetes joins them. */
+export function aggregate(messages: readonly string[]): string {
+  const distinct = [...new Set(messages)];
+  return distinct.length === 1 ? distinct.join('') : `[${distinct.join(', ')}]`;
+}
