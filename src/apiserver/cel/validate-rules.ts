@@ -99,10 +99,10 @@ function messageFor({ rule, message, messageExpression }: CelRule, bindings: Bin
   }
 }
 
-function violation({ reason, fieldPath = '' }: CelRule, { value, schema, path }: Place, message: string): FieldError {
+function violation({ reason, fieldPath = '' }: CelRule, { schema, path }: Place, message: string): FieldError {
   const field = (path + fieldPath.replaceAll(/\['(.*?)'\]/g, '[$1]')).replace(/^\./, '');
   if (reason === 'FieldValueForbidden') return forbidden(field, message);
   if (reason === 'FieldValueRequired') return required(field, message);
-  const shown = typeof value === 'object' ? schema.type : value;
+  const shown = schema.type ?? '';
   return reason === 'FieldValueDuplicate' ? duplicate(field, shown) : invalid(field, shown, message);
 }

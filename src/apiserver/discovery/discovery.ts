@@ -37,7 +37,8 @@ export function groupsOf(resources: readonly Resource[]): Map<string, Group> {
 
 function aggregatedResource(resource: Resource): JsonObject {
   const { group, version, kind } = resource;
-  const responseKind = { group, version, kind };
+  // The real server leaves it to clients to fill these in for built-in kinds.
+  const responseKind = resource.custom ? { group, version, kind } : { group: '', version: '', kind };
   const subresources = resource.subresources.map((subresource) => ({
     subresource,
     responseKind: OTHER_KINDS[subresource] ?? responseKind,

@@ -1,4 +1,5 @@
 import { deepEqual } from '../../model/json.ts';
+import { isSameButForTimes } from '../ownership/track.ts';
 import type { Resource } from '../resources/resource.ts';
 import type { ApiObject } from '../schema/fields.ts';
 import type { State } from '../state.ts';
@@ -19,8 +20,19 @@ export function unstored(object: ApiObject, { schema }: Pick<Resource, 'schema'>
   return { object, json: JSON.stringify(object), schema };
 }
 
+/** How an object is stored. */
+export interface Commit {
+  readonly dryRun?: boolean;
+  readonly residue?: Stored['residue'];
+}
+
 /** Stores an object under a new version, unless that would change nothing, and gives what a read would now give. */
-export function commit({ store }: State, resource: Resource, next: ApiObject, dryRun = false): Stored {
+export function commit(
+  { store }: State,
+  resource: Resource,
+  next: ApiObject,
+  { dryRun, residue }: Commit = {},
+): Stored {
   const { namespace = '', name = '' } = next.metadata;
   const before = store.collection(resource.id).get(namespace, name);
   const current = before?.object.metadata.resourceVersion;
@@ -29,9 +41,13 @@ export function commit({ store }: State, resource: Resource, next: ApiObject, dr
     ...next,
     metadata: { ...next.metadata, resourceVersion: current ?? '0' },
   });
-  if (before && deepEqual(object, before.object)) return resource.fromStorage(before);
+  if (before && isSameButForTimes(object, before.object)) {
+    if (!residue) object.metadata.managedFields = before.object.metadata.managedFields;
+    if (residue === before.residue && deepEqual(object.metadata, before.object.metadata))
+      return resource.fromStorage(before);
+  }
   object.metadata.resourceVersion = dryRun ? current : String(store.revision + 1);
-  const stored = unstored(object, { schema });
+  const stored = { ...unstored(object, { schema }), residue };
   if (stored.json.length > MAX_STORED) throw unclassified('etcdserver: request is too large');
   if (!dryRun) {
     for (const claim of (before && resource.rules.claims?.(before.object)) ?? []) store.claims.delete(claim);

@@ -96,7 +96,7 @@ export function deleteObject(
       resource === KINDS.namespaces ? finalizersFor(resource, object.metadata, options) : object.metadata.finalizers;
     const metadata = { ...object.metadata, finalizers, deletionTimestamp: timestamp(now) };
     return {
-      object: commit(state, resource, beginTermination({ ...object, metadata }, timestamp(now)), dryRun).object,
+      object: commit(state, resource, beginTermination({ ...object, metadata }, timestamp(now)), { dryRun }).object,
       gone: false,
     };
   }
@@ -107,7 +107,7 @@ export function deleteObject(
   // Watchers see a graceful deletion begin even if it takes no time.
   const last =
     metadata && (waits || resource.rules.gracePeriod)
-      ? commit(state, resource, { ...object, metadata }, dryRun).object
+      ? commit(state, resource, { ...object, metadata }, { dryRun }).object
       : object;
   if (waits) return { object: last, gone: false };
   if (dryRun) return { object: last, gone: true };

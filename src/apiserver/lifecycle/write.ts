@@ -1,6 +1,6 @@
 import { timestamp } from '../../model/clock.ts';
 import { canonicalJson, deepEqual } from '../../model/json.ts';
-import { ignoreNewTimes, trackUpdate, withManagedFields, type Writer } from '../ownership/track.ts';
+import { trackUpdate, withManagedFields, type Writer } from '../ownership/track.ts';
 import { KINDS } from '../resources/built-in/built-in.ts';
 import { validateMetadata } from '../resources/metadata.ts';
 import type { Admission, Resource } from '../resources/resource.ts';
@@ -9,11 +9,11 @@ import type { State } from '../state.ts';
 import type { Stored } from '../storage/collection.ts';
 import { invalid } from '../wire/field-error.ts';
 import { alreadyExists, conflict, invalidObject, notFound, refused } from '../wire/status.ts';
-import { commit, erase, load, unstored } from './commit.ts';
+import { type Commit, commit, erase, load, unstored } from './commit.ts';
 import { newName, newUid } from './identity.ts';
 
 /** One write, by a client or by the server itself. */
-export interface Write {
+export interface Write extends Commit {
   readonly state: State;
   readonly resource: Resource;
   readonly subresource: string;
@@ -29,7 +29,8 @@ const MODIFIED = 'the object has been modified; please apply your changes to the
 /** The author of a write, as `managedFields` records it. */
 export function writerOf({ state, resource, subresource, manager }: Write): Writer {
   const { apiVersion, schema, ignored } = resource;
-  const time = timestamp(state.clock.now());
+  // A real server records no time for a write to a Scale.
+  const time = subresource === 'scale' ? undefined : timestamp(state.clock.now());
   return {
     name: manager,
     apiVersion,
@@ -66,14 +67,14 @@ export function createObject(write: Write, object: ApiObject): Stored {
   validate(resource, object, admission);
   const taken = existing();
   if (taken) throw alreadyExists(resource, metadata.name ?? '', taken.object.metadata.deletionTimestamp !== undefined);
-  return commit(state, resource, object, write.dryRun);
+  return commit(state, resource, object, write);
 }
 
 /** Refuses an object whose namespace or CRD is absent or on its way out. */
 function checkHome({ state, resource }: Write, { metadata }: ApiObject): void {
   const { namespace, name = metadata.generateName ?? '' } = metadata;
   if (resource.custom && load(state, KINDS.definitions, '', resource.id)?.object.metadata.deletionTimestamp) {
-    throw refused(resource, '', 'create not allowed while custom resource definition is terminating');
+    throw refused(resource, name, 'create not allowed while custom resource definition is terminating');
   }
   if (!namespace) return;
   const home = load(state, KINDS.namespaces, '', namespace);
@@ -103,7 +104,7 @@ export function updateObject(write: Write, old: ApiObject, proposed: ApiObject):
   if ((proposed.metadata.resourceVersion ?? resourceVersion) !== resourceVersion)
     throw conflict(resource, name, MODIFIED);
 
-  const object = confine(write, old, ignoreNewTimes(old, proposed));
+  const object = confine(write, old, proposed);
   const { metadata } = object;
   metadata.resourceVersion = resourceVersion;
   metadata.uid ??= old.metadata.uid;
@@ -116,8 +117,7 @@ export function updateObject(write: Write, old: ApiObject, proposed: ApiObject):
   validate(resource, object, admission);
 
   const isDue = old.metadata.deletionTimestamp && !old.metadata.deletionGracePeriodSeconds;
-  if (!isDue || metadata.finalizers || resource.rules.isHeld?.(object))
-    return commit(state, resource, object, write.dryRun);
+  if (!isDue || metadata.finalizers || resource.rules.isHeld?.(object)) return commit(state, resource, object, write);
   if (!write.dryRun) erase(state, resource, old);
   return unstored(object, resource);
 }

@@ -17,7 +17,7 @@ export function claimedFields(value: unknown, schema: Schema | undefined): Field
   for (const [step, part] of indexParts(value, schema)) {
     let child = part instanceof Duplicates ? LEAF : claimedFields(part, schemaAt(schema, step));
     // A named field that only holds others is not claimed itself, but an item, an entry or an empty object is.
-    if (isList(value) || !namedField(schema, step.slice(2)) || (!child && isRecord(part))) child = union(child, LEAF);
+    if (isList(value) || !namedField(schema, step.slice(2)) || deepEqual(part, {})) child = union(child, LEAF);
     if (child) (children ??= {})[step] = child;
   }
   return children;

@@ -12,7 +12,7 @@ export interface Writer {
   readonly name: string;
   readonly apiVersion: string;
   readonly subresource: string;
-  readonly time: string;
+  readonly time: string | undefined;
   readonly schema: Schema;
   /** What this endpoint cannot change, and so cannot own. */
   readonly ignored: Fields;
@@ -118,12 +118,12 @@ function conflictError(conflicts: readonly Manager[]): StatusError {
   return new StatusError(409, 'Conflict', `Apply failed with ${summary}`, { causes });
 }
 
-/** Keeps the old `managedFields` if only their times differ, so that a write that changes nothing is not stored. */
-export function ignoreNewTimes(live: ApiObject, next: ApiObject): ApiObject {
+/** Whether two objects are equal, apart from the times in `managedFields`. A write of such an object is not stored. */
+export function isSameButForTimes(a: ApiObject, b: ApiObject): boolean {
   const timeless = (object: ApiObject): ApiObject =>
     withManagedFields(
       object,
       object.metadata.managedFields?.map((entry) => ({ ...entry, time: undefined })),
     );
-  return deepEqual(timeless(live), timeless(next)) ? withManagedFields(next, live.metadata.managedFields) : next;
+  return deepEqual(timeless(a), timeless(b));
 }

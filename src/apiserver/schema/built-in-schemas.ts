@@ -13,7 +13,7 @@ const PRIMITIVES: Readonly<Record<string, Schema>> = {
   IntOrString: { format: 'int-or-string', oneOf: [{ type: 'integer' }, { type: 'string' }] },
   Quantity: { oneOf: [{ type: 'string' }, { type: 'number' }] },
   FieldsV1: { type: 'object' },
-  RawExtension: { type: 'object' },
+  RawExtension: { type: 'object', 'x-kubernetes-map-type': 'atomic' },
   CustomResourceSubresourceStatus: { type: 'object' },
 };
 

@@ -59,7 +59,8 @@ function decodeStruct(value: unknown, schema: Schema, decoding: Decoding, path: 
     const given = value[key] ?? undefined;
     if (given !== undefined || unset === 'zero') {
       const decoded = decodeBuiltIn(given, property, decoding, childPath(path, key));
-      if (unset !== undefined || !isZero(decoded)) struct[key] = decoded;
+      if (unset === 'null' && typeof decoded === 'object' && !property.goType && isZero(decoded)) struct[key] = null;
+      else if (unset !== undefined || !isZero(decoded)) struct[key] = decoded;
     } else if (unset === 'null') struct[key] = null;
   }
   decoding.defaults?.[goType]?.(struct);

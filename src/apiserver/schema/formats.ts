@@ -40,7 +40,7 @@ const matching = (pattern: RegExp) => (text: string) => pattern.test(text);
 const uuid = (version: string, variant: string) =>
   matching(new RegExp(`^[\\da-f]{8}-?[\\da-f]{4}-?${version}[\\da-f]{3}-?${variant}[\\da-f]{3}-?[\\da-f]{12}$`, 'i'));
 
-/** The string formats that are checked, by their names without dashes. Kubernetes ignores those that it does not know. */
+/** The string formats that are checked, by their names without dashes. */
 export const FORMATS: ReadonlyMap<string, (text: string) => boolean> = new Map([
   ['bsonobjectid', matching(/^[\da-f]{24}$/i)],
   ['byte', (text) => text !== '' && isBase64(text)],
@@ -61,6 +61,7 @@ export const FORMATS: ReadonlyMap<string, (text: string) => boolean> = new Map([
       /^(?:[\da-f]{2}([:-])(?:[\da-f]{2}\1){4}(?:(?:[\da-f]{2}\1){2})?[\da-f]{2}|(?:[\da-f]{4}\.){2,3}[\da-f]{4})$/i,
     ),
   ],
+  ['password', () => true],
   ['ssn', matching(/^\d{3}[- ]\d{2}[- ]\d{4}$/)],
   ['uri', isUri],
   ['uuid', uuid('[\\da-f]', '[\\da-f]')],
@@ -68,6 +69,3 @@ export const FORMATS: ReadonlyMap<string, (text: string) => boolean> = new Map([
   ['uuid4', uuid('4', '[89ab]')],
   ['uuid5', uuid('5', '[89ab]')],
 ]);
-
-/** Formats that Kubernetes checks and this server does not. A CRD that uses one gets a warning. */
-export const UNCHECKED_FORMATS: readonly string[] = ['creditcard', 'isbn', 'isbn10', 'isbn13', 'rgbcolor'];

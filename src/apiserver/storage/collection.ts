@@ -7,6 +7,11 @@ export interface Stored {
   readonly json: string;
   /** The schema that it was decoded with. A reader with the same one need not decode it again. */
   readonly schema: object;
+  /**
+   * The empty members of metadata that an apply left in a custom resource. A real server stores them and never shows
+   * them, so the next write makes a new version although it seems to change nothing.
+   */
+  readonly residue?: string;
 }
 
 /** One write. An object that is created has no `before`, and one that is deleted no `after`. */

@@ -91,8 +91,8 @@ export function writeOf({ state, resource, subresource, request, query, report }
 /** The object in a request's body. Only built-in types may come as protobuf. */
 export function readBody({ request }: Call, schema: Schema): JsonObject {
   const type = mediaTypeOf(request) || JSON_TYPE;
-  const accepted = schema.goType ? [JSON_TYPE, YAML_TYPE, PROTOBUF_TYPE] : [JSON_TYPE, YAML_TYPE];
-  if (!accepted.includes(type)) throw unsupportedMediaType(accepted);
+  const accepted = [JSON_TYPE, YAML_TYPE, PROTOBUF_TYPE];
+  if (!accepted.includes(type) || (type === PROTOBUF_TYPE && !schema.goType)) throw unsupportedMediaType(accepted);
   if (type === PROTOBUF_TYPE) return decodeProtobuf(Buffer.from(request.body ?? ''), schema);
   const body = type === YAML_TYPE ? parseYaml(textOf(request)) : parseJson(textOf(request), 'the body is not JSON');
   if (!isRecord(body)) throw badRequest('the body is not an object');
@@ -124,7 +124,7 @@ export function decodeInput(
   }
   if (kind && kind !== as.kind) {
     if (!as.custom || typeof kind !== 'string') throw fail(`its kind is ${JSON.stringify(kind)}`);
-    throw invalidObject(call.resource, as.decode(input).metadata.name ?? '', [
+    throw invalidObject({ group: call.group, kind }, as.decode(input).metadata.name ?? '', [
       invalid('kind', kind, `must be ${as.kind}`),
     ]);
   }

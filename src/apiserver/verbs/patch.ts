@@ -10,6 +10,7 @@ import { applyStrategicPatch } from '../patch/strategic-patch.ts';
 import { DecodeError } from '../schema/decode-built-in.ts';
 import { type ApiObject, at, textAt } from '../schema/fields.ts';
 import type { Schema } from '../schema/schema.ts';
+import type { Stored } from '../storage/collection.ts';
 import { mediaTypeOf, parseJson, parseYaml, textOf } from '../wire/body.ts';
 import type { Answer } from '../wire/exchange.ts';
 import { invalid } from '../wire/field-error.ts';
@@ -79,8 +80,19 @@ export function configurationIn({ request }: Call, as: Patchable): ApiObject {
   );
 }
 
+function residueOf({ metadata }: ApiObject): string | undefined {
+  const keys = ['labels', 'annotations', 'finalizers', 'ownerReferences'] as const;
+  const empty = keys.filter((key) => metadata[key] !== undefined && Object.keys(metadata[key] ?? {}).length === 0);
+  return empty.map((key) => `${key}=${JSON.stringify(metadata[key])}`).join() || undefined;
+}
+
 /** The result of an apply, with its `managedFields`. */
-export function applied(call: Call, write: Write, old: ApiObject | undefined, configuration: JsonObject): ApiObject {
+export function applied(
+  call: Call,
+  write: Write,
+  old: ApiObject | undefined,
+  configuration: JsonObject,
+): Pick<Stored, 'object' | 'residue'> {
   const { resource, query } = call;
   const live = old ?? resource.empty;
   const isKubectl = write.manager === 'kubectl';
@@ -95,7 +107,7 @@ export function applied(call: Call, write: Write, old: ApiObject | undefined, co
       keepNulls: true,
     });
     checkAddress(call, object);
-    return object;
+    return { object, residue: resource.custom && !write.subresource ? residueOf(merged) : undefined };
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
     throw unclassified(`failed to convert new object to proper version: ${error.message}`);
@@ -113,8 +125,8 @@ export function patch(call: Call): Answer {
   }
   const old = load(state, resource, namespace, name)?.object;
   if (!old && call.subresource) throw notFound(resource, name);
-  const object = applied(call, write, old, configurationIn(call, resource));
-  if (old) return answerObject(call, 200, updateObject(write, old, object));
+  const { object, residue } = applied(call, write, old, configurationIn(call, resource));
+  if (old) return answerObject(call, 200, updateObject({ ...write, residue }, old, object));
   const { uid } = object.metadata;
   if (uid)
     throw conflict(
@@ -122,5 +134,5 @@ export function patch(call: Call): Answer {
       name,
       `uid mismatch: the provided object specified uid ${uid}, and no existing object was found`,
     );
-  return answerObject(call, 201, createObject(write, object));
+  return answerObject(call, 201, createObject({ ...write, residue }, object));
 }

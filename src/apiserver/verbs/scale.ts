@@ -1,6 +1,9 @@
 import { formatLabels } from '../../model/selector.ts';
 import { unstored } from '../lifecycle/commit.ts';
 import { tracked, updateObject } from '../lifecycle/write.ts';
+import { fieldSet, intersection } from '../ownership/field-set.ts';
+import { readManagers } from '../ownership/managers.ts';
+import { withManagedFields } from '../ownership/track.ts';
 import { selectorAt } from '../resources/built-in/workloads.ts';
 import type { ScalePaths } from '../resources/resource.ts';
 import { type ApiObject, at, numberAt, textAt, withValueAt } from '../schema/fields.ts';
@@ -49,10 +52,19 @@ function rescale(call: Call, paths: ScalePaths, old: ApiObject): ApiObject {
     ? { apiVersion, kind, metadata: { resourceVersion } }
     : { ...old, metadata: { ...old.metadata, resourceVersion } };
   const changed = withValueAt(base, paths.replicas, replicas);
+  if (applies) return updateObject(write, old, applied(call, write, old, changed).object).object;
+  // A Scale leaves out 0 replicas, so scaling to 0 removes the field and leaves it without an owner.
+  const asScaled = (object: ApiObject): ApiObject =>
+    withValueAt(object, paths.replicas, at(object, paths.replicas) || undefined) as ApiObject;
+  const next = resource.decode(changed);
+  // Nor does it get one later: as with any object, updates are tracked only while there is a record to add to.
+  const field = fieldSet(paths.replicas);
+  if (!readManagers(old.metadata.managedFields).some(({ fields }) => intersection(fields, field)))
+    return updateObject(write, old, next).object;
   return updateObject(
     write,
     old,
-    applies ? applied(call, write, old, changed) : tracked(write, resource.decode(changed), old),
+    withManagedFields(next, tracked(write, asScaled(next), asScaled(old)).metadata.managedFields),
   ).object;
 }
 

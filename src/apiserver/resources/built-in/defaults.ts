@@ -73,6 +73,14 @@ function statefulSetSpec(spec: JsonObject): void {
     Object.assign(claim, { apiVersion: 'v1', kind: 'PersistentVolumeClaim' });
 }
 
+/** The annotation in which a DaemonSet counts the changes to its template. */
+export const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation';
+
+function daemonSet(value: JsonObject): void {
+  const metadata = recordAt(value, 'metadata');
+  metadata.annotations = { [TEMPLATE_GENERATION]: '0', ...recordAt(metadata, 'annotations') };
+}
+
 function job(value: JsonObject): void {
   const spec = recordAt(value, 'spec');
   if (spec.parallelism === undefined) spec.completions ??= 1;
@@ -151,6 +159,7 @@ export const DEFAULTS: Defaults = {
   'admissionregistration.v1.ValidatingWebhook': constant(webhook),
   'apiextensions.v1.CustomResourceDefinition': definition,
   'apiextensions.v1.ServiceReference': constant({ port: 443 }),
+  'apps.v1.DaemonSet': daemonSet,
   'apps.v1.DaemonSetSpec': constant({ revisionHistoryLimit: 10 }),
   'apps.v1.DaemonSetUpdateStrategy': rollingUpdate({ maxUnavailable: 1, maxSurge: 0 }),
   'apps.v1.DeploymentSpec': constant({ replicas: 1, revisionHistoryLimit: 10, progressDeadlineSeconds: 600 }),

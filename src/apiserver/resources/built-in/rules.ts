@@ -102,7 +102,13 @@ const BINDING_RULES: Rules = {
 
 /** Adds a report that objects of a kind have no effect here. */
 function inert(rules: Rules, consequence: string): Rules {
-  return { ...rules, prepare: ({ kind }, { report }) => report(`a ${kind} is stored, but ${consequence}`) };
+  return {
+    ...rules,
+    prepare(object, admission) {
+      rules.prepare?.(object, admission);
+      admission.report(`a ${object.kind} is stored, but ${consequence}`);
+    },
+  };
 }
 
 const WEBHOOK_RULES = inert({ generation: true, updateNeedsVersion: true }, 'its webhooks are not called');
@@ -147,7 +153,7 @@ export const BUILT_IN_RULES: Readonly<Record<string, Rules>> = {
     },
   },
   PodTemplate: { generation: true, returnsDeleted: true },
-  PriorityClass: inert({ generation: true }, 'every Pod has priority 0'),
+  PriorityClass: inert({ prepare: ({ metadata }) => void (metadata.generation = 1) }, 'every Pod has priority 0'),
   ResourceQuota: inert({ returnsDeleted: true }, 'it is not enforced'),
   Role: ROLE_RULES,
   RoleBinding: BINDING_RULES,

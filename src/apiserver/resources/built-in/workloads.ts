@@ -5,6 +5,7 @@ import { type FieldError, forbidden, invalid, required, unsupported } from '../.
 import { immutable, validateLabels } from '../metadata.ts';
 import { checkDnsLabel } from '../names.ts';
 import type { Admission, Rules } from '../resource.ts';
+import { TEMPLATE_GENERATION } from './defaults.ts';
 import { validatePodSpec } from './pods.ts';
 
 const STATEFUL_SET_CHANGEABLE = [
@@ -93,7 +94,7 @@ function prepareJob(job: ApiObject, { old }: Admission): void {
 }
 
 function prepareDaemonSet(set: ApiObject, { old }: Admission): void {
-  const key = 'deprecated.daemonset.template.generation';
+  const key = TEMPLATE_GENERATION;
   const step = deepEqual(at(set, 'spec.template'), at(old, 'spec.template')) ? 0 : 1;
   set.metadata.annotations = {
     ...set.metadata.annotations,

@@ -137,7 +137,7 @@ export function customKind({ metadata, spec }: Definition): CustomKind {
       empty: { apiVersion, kind: names.kind, metadata: {} },
       ignored: {
         main: subresources.includes('status') ? fieldSet('status') : undefined,
-        status: fieldSet('metadata', 'spec'),
+        status: fieldSet('spec'),
       },
       decode,
       toStorage: (object) => ({ object: storage.decode(object), schema: storage.schema }),

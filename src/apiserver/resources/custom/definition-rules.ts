@@ -1,6 +1,6 @@
 import { deepEqual } from '../../../model/json.ts';
 import { checkRules } from '../../cel/check-rules.ts';
-import { UNCHECKED_FORMATS } from '../../schema/formats.ts';
+import { FORMATS } from '../../schema/formats.ts';
 import { schemaNodes, validateStructure } from '../../schema/structural.ts';
 import { type FieldError, invalid, required, unsupported } from '../../wire/field-error.ts';
 import { immutable, named } from '../metadata.ts';
@@ -70,8 +70,12 @@ function* validateVersions(versions: readonly Version[], { toolbox, report }: Ad
     const nodes = part?.openAPIV3Schema ? [...schemaNodes(part.openAPIV3Schema, `${path}.openAPIV3Schema`)] : [];
     const errors = validateStructure(nodes, toolbox.matches);
     yield* errors.length > 0 ? errors : nodes.flatMap((node) => [...checkRules(node, toolbox.compileCel, report)]);
-    for (const { schema } of nodes)
-      if (UNCHECKED_FORMATS.includes(schema.format ?? '')) report(`the format ${schema.format} is not checked`);
+    for (const {
+      schema: { type, format },
+    } of nodes) {
+      if (type === 'string' && format && !FORMATS.has(format.replaceAll('-', '')))
+        report(`the format ${format} is not checked`);
+    }
   }
   for (const [path, subresources] of placesOf(versions, 'subresources', 'subresources')) {
     for (const [key, root] of [
