@@ -3,7 +3,6 @@ import { createRequire } from 'node:module';
 interface Libraries {
   '@marcbachmann/cel-js': typeof import('@marcbachmann/cel-js');
   re2js: typeof import('re2js');
-  yaml: typeof import('yaml');
 }
 
 const require = createRequire(import.meta.url);

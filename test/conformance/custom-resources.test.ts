@@ -385,7 +385,7 @@ describe.skipIf(lacksControlPlane())('both servers', () => {
     const refuse = async (definition) => {
       const view = ({ reason, details }) => ({
         reason,
-        fields: [...new Set(details?.causes?.map(({ field }) => field))].sort(),
+        fields: [...new Set(details?.causes?.map(({ field }) => field))].sort((a, b) => a.localeCompare(b)),
       });
       expect
         .soft(

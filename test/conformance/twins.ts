@@ -93,6 +93,7 @@ export async function twins({ real = inject('server'), exactTimes = false } = {}
     async define(definition) {
       const created = await pair.post(CRDS, definition);
       expect(created.status, JSON.stringify(created.body)).toBe(201);
+      onTestFinished(() => askReal('DELETE', `${CRDS}/${definition.metadata.name}`));
       const { group, names, versions } = definition.spec;
       const { name } = versions.find(({ served }) => served);
       const listed = async () =>

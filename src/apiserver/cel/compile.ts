@@ -63,7 +63,10 @@ function compile(environment: Environment, functions: ReadonlySet<string>, sourc
   const program = environment.parse(rewritten);
   const { valid, type = 'dyn', error } = program.check();
   if (valid) return { state: 'ready', ast, type, usesOldSelf: names.includes('oldSelf'), run: program };
-  if ([...calls, ...names].some((name) => MISSING.includes(name)))
+  const hasTwoVariables = nodes.some(
+    ({ op, args }) => op === 'rcall' && /^(?:all|exists)/.test(args[0]) && args[2].length === 3,
+  );
+  if (hasTwoVariables || [...calls, ...names].some((name) => MISSING.includes(name)))
     return { state: 'unsupported', why: firstLine(error) };
   const undeclared = calls.find((name) => !functions.has(name));
   if (undeclared) return { state: 'malformed', why: `undeclared reference to '${undeclared}'` };

@@ -28,15 +28,23 @@ function link(): ReadonlyMap<string, Schema> {
   // Types refer to each other and to themselves, so every struct exists before any gets its fields.
   const unfilled = Object.entries(BUILT_IN_TYPES).map(([goType, { atomic, fields }]) => {
     const properties: Record<string, Schema> = {};
-    structs.set(goType, { type: 'object', goType, properties, 'x-kubernetes-map-type': atomic ? 'atomic' : undefined });
-    return { properties, fields };
+    const members: { key: string; schema: Schema }[] = [];
+    structs.set(goType, {
+      type: 'object',
+      goType,
+      properties,
+      members,
+      'x-kubernetes-map-type': atomic ? 'atomic' : undefined,
+    });
+    return { properties, members, fields };
   });
-  for (const { properties, fields } of unfilled) {
+  for (const { properties, members, fields } of unfilled) {
     for (const [key, field] of Object.entries(fields)) {
       const base = resolve(field.type, structs);
       // One shape for all, which keeps the walks over objects fast.
-      properties[key] = {
+      const schema = {
         type: base.type,
+        members: base.members,
         goType: base.goType,
         properties: base.properties,
         additionalProperties: base.additionalProperties,
@@ -47,6 +55,8 @@ function link(): ReadonlyMap<string, Schema> {
         'x-kubernetes-list-map-keys': field.keys,
         'x-kubernetes-map-type': field.map ?? base['x-kubernetes-map-type'],
       };
+      properties[key] = schema;
+      members.push({ key, schema });
     }
   }
   return structs;

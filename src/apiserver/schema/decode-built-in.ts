@@ -48,13 +48,12 @@ export function decodeBuiltIn(value: unknown, schema: Schema, decoding: Decoding
 
 function decodeStruct(value: unknown, schema: Schema, decoding: Decoding, path: string): JsonObject {
   if (!isRecord(value)) throw mismatch(value, schema, path);
-  const { properties = {}, goType = '' } = schema;
+  const { properties = {}, members = [], goType = '' } = schema;
   if (decoding.unknown) {
     for (const key in value) if (!Object.hasOwn(properties, key)) decoding.unknown.push(childPath(path, key));
   }
   const struct: JsonObject = {};
-  for (const key in properties) {
-    const property = properties[key] as Schema;
+  for (const { key, schema: property } of members) {
     const unset = property.field?.unset;
     const given = value[key] ?? undefined;
     if (given !== undefined || unset === 'zero') {

@@ -48,6 +48,8 @@ export interface Schema {
   readonly 'x-kubernetes-validations'?: readonly CelRule[];
   /** Built-in kinds only: the name of the Go type. */
   readonly goType?: string;
+  /** Built-in kinds only: `properties` as a list, which is faster to walk. */
+  readonly members?: readonly { readonly key: string; readonly schema: Schema }[];
   /** Built-in kinds only: the field of a struct that this schema describes. */
   readonly field?: FieldFacts;
 }

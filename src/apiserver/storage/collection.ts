@@ -50,6 +50,8 @@ export class Collection {
   #history: Change[] = [];
   #historySize = 0;
   #oldest: number;
+  /** The last list at a given revision, which every further page of it would otherwise sort again. */
+  #snapshot: { namespace: string; revision: number; objects: readonly Stored[] } | undefined;
 
   constructor(oldest: number) {
     this.#oldest = oldest;
@@ -70,7 +72,8 @@ export class Collection {
   }
 
   /** The objects of a namespace, or all of them, in order, as they were at a revision no older than `oldest`. */
-  list(namespace: string, revision = Infinity): Stored[] {
+  list(namespace: string, revision = Infinity): readonly Stored[] {
+    if (this.#snapshot?.namespace === namespace && this.#snapshot.revision === revision) return this.#snapshot.objects;
     const found = new Map<string, Stored>();
     for (const objects of namespace === '' ? this.#namespaces.values() : [this.#namespaces.get(namespace)]) {
       for (const stored of objects?.values() ?? []) found.set(keyOf(stored), stored);
@@ -80,7 +83,9 @@ export class Collection {
       if (change.before) found.set(keyOf(change.before), change.before);
       else found.delete(`${change.namespace}/${change.name}`);
     }
-    return [...found.keys()].sort().map((key) => found.get(key) as Stored);
+    const objects = [...found.keys()].sort().map((key) => found.get(key) as Stored);
+    if (revision !== Infinity) this.#snapshot = { namespace, revision, objects };
+    return objects;
   }
 
   /** The changes after a revision. */

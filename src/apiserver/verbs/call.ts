@@ -7,7 +7,7 @@ import type { Schema } from '../schema/schema.ts';
 import type { State } from '../state.ts';
 import type { Form } from '../wire/accept.ts';
 import { mediaTypeOf, parseJson, parseYaml, textOf } from '../wire/body.ts';
-import { duplicateFields } from '../wire/duplicate-fields.ts';
+import { duplicateFields } from '../wire/json-scan.ts';
 import { JSON_TYPE, type RawRequest } from '../wire/exchange.ts';
 import { type FieldError, forbidden, invalid, required, tooLong, unsupported } from '../wire/field-error.ts';
 import { decodeProtobuf, PROTOBUF_TYPE } from '../wire/protobuf.ts';

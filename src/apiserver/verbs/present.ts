@@ -1,5 +1,6 @@
+import { stringify } from 'yaml';
 import type { JsonObject } from '../../model/json.ts';
-import { library } from '../libraries.ts';
+
 import type { Column } from '../resources/resource.ts';
 import type { ApiObject } from '../schema/fields.ts';
 import type { Stored } from '../storage/collection.ts';
@@ -90,7 +91,7 @@ function answer({ form }: Call, status: number, json: string): Answer {
   return {
     status,
     headers: { 'content-type': 'application/yaml' },
-    body: library('yaml').stringify(JSON.parse(json), { version: '1.1' }),
+    body: stringify(JSON.parse(json), { version: '1.1' }),
   };
 }
 

@@ -38,10 +38,10 @@ function encode(position: Position): string {
   return Buffer.from(JSON.stringify(position)).toString('base64url');
 }
 
-function decode(token: string): Position {
+function decode(token: string, revision: number): Position {
   const position = parseJson(Buffer.from(token, 'base64url').toString(), 'invalid continue token');
   const [rv, after] = [member(position, 'rv'), member(position, 'after')];
-  if (typeof rv !== 'number' || typeof after !== 'string')
+  if (typeof rv !== 'number' || rv > revision || typeof after !== 'string')
     throw badRequest('invalid continue token: continue key is not valid');
   return { rv, after };
 }
@@ -56,13 +56,23 @@ function startOf(call: Call, limit: number): Position {
     return { rv: isExact ? version : -1, after: '' };
   }
   if (version > 0) throw badRequest('specifying resource version is not allowed when using continue');
-  const position = decode(token);
+  const position = decode(token, state.store.revision);
   if (position.rv < 0 || position.rv >= oldest) return position;
   const error = expired(
     'The provided continue parameter is too old to display a consistent list result. Start a new list without it, or go on with the token in this reply and accept an inconsistent list.',
   );
   error.metadata = { continue: encode({ ...position, rv: -1 }) };
   throw error;
+}
+
+function indexAfter(sorted: readonly Stored[], key: string): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (keyOf(sorted[middle] as Stored) > key) high = middle;
+    else low = middle + 1;
+  }
+  return low;
 }
 
 /** One page of the objects that a request selects. Every page of a list shows the same moment. */
@@ -73,14 +83,11 @@ export function page(call: Call): { items: Stored[]; metadata: ListMeta } {
   const limit = integer(query, 'limit') ?? 0;
   const { rv: wanted, after } = startOf(call, limit);
   const rv = wanted < 0 ? state.store.revision : wanted;
-  const candidates = state.store
-    .collection(resource.id)
-    .list(namespace, rv)
-    .filter((stored) => keyOf(stored) > after);
+  const candidates = state.store.collection(resource.id).list(namespace, rv);
 
   const items: Stored[] = [];
-  for (const [index, candidate] of candidates.entries()) {
-    const view = resource.fromStorage(candidate);
+  for (let index = indexAfter(candidates, after); index < candidates.length; index++) {
+    const view = resource.fromStorage(candidates[index] as Stored);
     if (!matches(view.object)) continue;
     const remaining = candidates.length - index - 1;
     if (items.push(view) !== limit || remaining === 0) continue;

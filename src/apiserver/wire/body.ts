@@ -1,6 +1,7 @@
 import { messageOf } from '../../model/errors.ts';
-import { library } from '../libraries.ts';
+import { parseDocument } from '../../model/yaml/parse.ts';
 import type { RawRequest } from './exchange.ts';
+import { isDeeperThan } from './json-scan.ts';
 import { badRequest, type StatusError, tooLarge } from './status.ts';
 
 /** The largest request body, in bytes. */
@@ -12,6 +13,10 @@ export const MAX_DEPTH = 500;
 /** The refusal of a body over the limit. */
 export function bodyTooLarge(): StatusError {
   return tooLarge(`limit is ${MAX_BODY}`);
+}
+
+function tooDeep(): StatusError {
+  return badRequest(`json: exceeded max depth of ${MAX_DEPTH}`);
 }
 
 /** The request's media type, without its parameters. */
@@ -28,12 +33,13 @@ export function textOf({ body = '' }: RawRequest): string {
 export function checkDepth(value: unknown, depth = 0): void {
   if (typeof value === 'number' && !Number.isFinite(value)) throw badRequest('json: a number is out of range');
   if (typeof value !== 'object' || value === null) return;
-  if (depth === MAX_DEPTH) throw badRequest(`json: exceeded max depth of ${MAX_DEPTH}`);
+  if (depth === MAX_DEPTH) throw tooDeep();
   for (const part of Object.values(value)) checkDepth(part, depth + 1);
 }
 
 /** Parses JSON, or throws a 400 whose message begins with `context`. */
 export function parseJson(text: string, context: string): unknown {
+  if (isDeeperThan(text, MAX_DEPTH)) throw tooDeep();
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -46,28 +52,21 @@ export function parseJson(text: string, context: string): unknown {
 
 /** Parses YAML as Kubernetes reads it, or throws a 400. */
 export function parseYaml(text: string): unknown {
-  // Programs send JSON, which needs no library.
-  if (/^\s*\{\s*"/.test(text)) {
-    try {
-      return parseJson(text, 'error decoding YAML');
-    } catch (error) {
-      if (!messageOf(error).startsWith('error decoding')) throw error;
-    }
-  }
-  // The library takes seconds to give up on such nesting.
-  if (new RegExp(`(?:[[{]\\s*){${MAX_DEPTH}}`).test(text)) throw badRequest('error decoding YAML: exceeded max depth');
-  let json: string;
+  let value: unknown;
   try {
-    const value: unknown = library('yaml').parse(text, {
-      version: '1.1',
-      uniqueKeys: false,
-      logLevel: 'error',
-      customTags: (tags) =>
-        tags.filter((tag) => typeof tag === 'string' || !(tag.tag.endsWith('timestamp') || tag.format === 'TIME')),
-    });
-    json = JSON.stringify(value ?? null);
+    value = asJson(text) ?? parseDocument(text, 'the body')?.value;
   } catch (error) {
-    throw badRequest(`error decoding YAML: ${messageOf(error).split('\n')[0]}`);
+    throw badRequest(`error decoding YAML: ${messageOf(error)}`);
   }
-  return parseJson(json, 'error decoding YAML');
+  checkDepth(value);
+  return value;
+}
+
+/** Programs apply JSON, which its own parser reads far faster. */
+function asJson(text: string): unknown {
+  try {
+    return isDeeperThan(text, MAX_DEPTH) ? undefined : JSON.parse(text);
+  } catch {
+    return undefined;
+  }
 }

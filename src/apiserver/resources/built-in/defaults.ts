@@ -93,7 +93,7 @@ function job(value: JsonObject): void {
     podReplacementPolicy: spec.podFailurePolicy ? 'Failed' : 'TerminatingOrFailed',
   });
   const { labels } = recordAt(spec, 'template.metadata');
-  if (isRecord(labels)) recordAt(value, 'metadata').labels ??= { ...labels };
+  if (isRecord(labels)) recordAt(value, 'metadata').labels ??= labels;
 }
 
 function serviceSpec(spec: JsonObject): void {

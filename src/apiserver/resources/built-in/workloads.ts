@@ -88,7 +88,7 @@ function prepareJob(job: ApiObject, { old }: Admission): void {
     'job-name': name,
   };
   // A Job with no labels of its own takes those of its template, the generated ones too.
-  if (deepEqual(job.metadata.labels, template.labels)) delete job.metadata.labels;
+  if (job.metadata.labels === template.labels) delete job.metadata.labels;
   template.labels = { ...generated, ...recordAt(template, 'labels') };
   spec.selector = { matchLabels: { 'batch.kubernetes.io/controller-uid': uid } };
 }

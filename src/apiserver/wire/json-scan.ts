@@ -44,3 +44,15 @@ export function duplicateFields(json: string): string[] {
   }
   return found;
 }
+
+/** Whether JSON text is nested beyond a limit. It stops there, where `JSON.parse` would build a million lists first. */
+export function isDeeperThan(json: string, limit: number): boolean {
+  if (json.length <= limit) return false;
+  for (let [index, depth] = [0, 0]; index < json.length; index++) {
+    const character = json[index];
+    if (character === '"') index = endOfString(json, index);
+    else if (character === '}' || character === ']') depth--;
+    else if ((character === '{' || character === '[') && ++depth > limit) return true;
+  }
+  return false;
+}
