@@ -223,7 +223,7 @@ describe('a connection in process', () => {
   test('closes a watch when its reader leaves the loop', async () => {
     const { server, clock } = embedded();
     const { body } = await server.connect().send(get('/api/v1/namespaces?watch=1&timeoutSeconds=30'));
-    for await (const _line of body) break;
+    for await (const line of body) if (line.includes('default')) break;
     expect(clock.pending).toBe(0);
   });
 

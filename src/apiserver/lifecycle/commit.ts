@@ -1,4 +1,3 @@
-import { deepEqual } from '../../model/json.ts';
 import { isSameButForTimes } from '../ownership/track.ts';
 import type { Resource } from '../resources/resource.ts';
 import type { ApiObject } from '../schema/fields.ts';
@@ -41,10 +40,9 @@ export function commit(
     ...next,
     metadata: { ...next.metadata, resourceVersion: current ?? '0' },
   });
-  if (before && isSameButForTimes(object, before.object)) {
-    if (!residue) object.metadata.managedFields = before.object.metadata.managedFields;
-    if (residue === before.residue && deepEqual(object.metadata, before.object.metadata))
-      return resource.fromStorage(before);
+  if (before && !residue && isSameButForTimes(object, before.object)) {
+    if (!before.residue) return resource.fromStorage(before);
+    object.metadata.managedFields = before.object.metadata.managedFields;
   }
   object.metadata.resourceVersion = dryRun ? current : String(store.revision + 1);
   const stored = { ...unstored(object, { schema }), residue };

@@ -8,10 +8,10 @@ export interface Stored {
   /** The schema that it was decoded with. A reader with the same one need not decode it again. */
   readonly schema: object;
   /**
-   * The empty members of metadata that an apply left in a custom resource. A real server stores them and never shows
-   * them, so the next write makes a new version although it seems to change nothing.
+   * Whether an apply left an empty member, such as `labels: {}`, in a custom resource's metadata. A real server stores
+   * it and never shows it, so that write and the next each make a new version, even if they seem to change nothing.
    */
-  readonly residue?: string;
+  readonly residue?: boolean;
 }
 
 /** One write. An object that is created has no `before`, and one that is deleted no `after`. */

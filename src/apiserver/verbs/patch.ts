@@ -80,10 +80,9 @@ export function configurationIn({ request }: Call, as: Patchable): ApiObject {
   );
 }
 
-function residueOf({ metadata }: ApiObject): string | undefined {
+function hasResidue({ metadata }: ApiObject): boolean {
   const keys = ['labels', 'annotations', 'finalizers', 'ownerReferences'] as const;
-  const empty = keys.filter((key) => metadata[key] !== undefined && Object.keys(metadata[key] ?? {}).length === 0);
-  return empty.map((key) => `${key}=${JSON.stringify(metadata[key])}`).join() || undefined;
+  return keys.some((key) => metadata[key] !== undefined && Object.keys(metadata[key] ?? {}).length === 0);
 }
 
 /** The result of an apply, with its `managedFields`. */
@@ -107,7 +106,7 @@ export function applied(
       keepNulls: true,
     });
     checkAddress(call, object);
-    return { object, residue: resource.custom && !write.subresource ? residueOf(merged) : undefined };
+    return { object, residue: resource.custom && !write.subresource && hasResidue(merged) };
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
     throw unclassified(`failed to convert new object to proper version: ${error.message}`);
