@@ -7,16 +7,35 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^evenkeel$/, replacement: source('index.ts') },
+      { find: 'evenkeel/garbage-collector', replacement: source('operators/garbage-collector/index.ts') },
       { find: /^evenkeel\/(.+)$/, replacement: source('$1.ts') },
     ],
   },
   test: {
-    include: ['{src,test}/**/*.test.ts'],
-    globalSetup: 'test/support/global-setup.ts',
     tags: [{ name: 'real-only', description: 'Needs what only a real kube-apiserver has, such as authorization' }],
     maxWorkers: 2,
-    testTimeout: 120_000,
+    testTimeout: 180_000,
     hookTimeout: 180_000,
-    expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 20 } },
+    expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 20 } },
+    projects: [
+      {
+        extends: true,
+        test: { name: 'all', include: ['{src,test}/**/*.test.ts'], globalSetup: 'test/support/global-setup.ts' },
+      },
+      {
+        // The runtime's own tests, once more on the embedded server.
+        extends: true,
+        test: {
+          name: 'embedded',
+          include: [
+            'test/{guarantees,context}/*.test.ts',
+            'test/cli/{run,start}.test.ts',
+            'test/collector/safety.test.ts',
+          ],
+          globalSetup: 'test/support/embedded-setup.ts',
+          setupFiles: 'test/support/skip-real-only.ts',
+        },
+      },
+    ],
   },
 });

@@ -1,6 +1,5 @@
 import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
-import { pathToFileURL } from 'node:url';
 import { type ApiServer, createApiServer } from '../src/apiserver/api-server.ts';
 import { systemClock } from '../src/client/node/system-clock.ts';
 
@@ -100,5 +99,3 @@ export async function benchmarkEmbedded(): Promise<EmbeddedFigures> {
     console.log(`  write among ${objects} objects: ${microseconds.toFixed(0)} µs`);
   return { firstStart, laterStart, copy, writes };
 }
-
-if (process.argv[1] && import.meta.url === pathToFileURL(process.argv[1]).href) await benchmarkEmbedded();

@@ -7,9 +7,9 @@ import {
   eventsIn,
   PATCH,
   requestOf,
-  seeded,
   widgetDefinition,
 } from '../../test/support/embedded.ts';
+import { seeded } from '../../test/support/seeded.ts';
 import { ManualClock } from '../../test/support/manual-clock.ts';
 import { ConnectionError } from '../client/transport.ts';
 

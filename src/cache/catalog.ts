@@ -38,6 +38,8 @@ export class Catalog {
   #poll: Cancel | undefined;
   #echo: Cancel | undefined;
   #echoesLeft = 0;
+  /** How many changes of definitions have not been followed by a look at discovery yet. */
+  #unread = 0;
   #rest: Cancel | undefined;
   #closed = false;
 
@@ -48,9 +50,9 @@ export class Catalog {
     this.#discoverer = new Discoverer(around.http);
   }
 
-  /** Whether changes are being followed, so that a miss needs no look at the server. */
+  /** Whether changes are being followed and none is outstanding, so that a miss needs no look at the server. */
   get current(): boolean {
-    return this.#following !== undefined;
+    return this.#following !== undefined && this.#unread === 0;
   }
 
   find(kind: Kind<unknown>): ServedKind | undefined {
@@ -115,6 +117,8 @@ export class Catalog {
     this.#following = this.#hooks.watchDefinitions(() => {
       this.#echoesLeft = ECHOES;
       if (!this.#echo) this.#scheduleEcho();
+      this.#unread++;
+      void this.#around.activity.during(this.#refreshQuietly()).then(() => this.#unread--);
     });
     this.#schedulePoll();
     this.#restSoon();
@@ -123,7 +127,7 @@ export class Catalog {
   #schedulePoll(): void {
     this.#poll = this.#around.clock.after(jittered(POLL_INTERVAL, this.#around.random), () => {
       this.#schedulePoll();
-      this.#refreshQuietly();
+      void this.#refreshQuietly();
     });
   }
 
@@ -131,13 +135,15 @@ export class Catalog {
     this.#echo = this.#around.clock.after(ECHO_INTERVAL, () => {
       this.#echo = undefined;
       if (--this.#echoesLeft > 0) this.#scheduleEcho();
-      this.#refreshQuietly();
+      void this.#refreshQuietly();
     });
   }
 
-  #refreshQuietly(): void {
+  async #refreshQuietly(): Promise<void> {
     if (this.#reach.outage !== undefined) return;
-    this.refresh().catch((error: unknown) => this.#around.log.debug('discovery failed', { cause: messageOf(error) }));
+    await this.refresh().catch((error: unknown) =>
+      this.#around.log.debug('discovery failed', { cause: messageOf(error) }),
+    );
   }
 
   #restSoon(): void {

@@ -7,10 +7,14 @@ import { messageOf, traceOf, UsageError } from '../model/errors.ts';
 import { member } from '../model/json.ts';
 import { createTranspiler } from './transpiler.ts';
 
-/** The default export of an operator's module. Whatever is wrong with the module is one message, with its place. */
+/** The name of the built-in garbage collector. */
+export const COLLECTOR = 'garbage-collector';
+
+/** A built-in operator, or the default export of an operator's module. Whatever is wrong with the module is one message, with its place. */
 export async function loadOperator(given: string): Promise<OperatorExport> {
+  if (given === COLLECTOR) return (await import('../operators/garbage-collector/index.ts')).default;
   if (!statSync(given, { throwIfNoEntry: false })?.isFile())
-    throw new UsageError(`${given}: no such file; give the path of the operator's module`);
+    throw new UsageError(`${given}: no such file; give the path of the operator's module, or the name ${COLLECTOR}`);
   if (!/\.[cm]?[jt]s$/.test(given))
     throw new UsageError(`${given}: an operator is a .ts or .js module; manifests go after -f`);
   const { createJiti } = await import('jiti');

@@ -20,7 +20,7 @@ export async function main(args: readonly string[]): Promise<number> {
   program
     .command('run')
     .description('run operators against a cluster, until stopped')
-    .argument('<operator...>', 'a .ts or .js module whose default export is an operator')
+    .argument('<operator...>', 'a .ts or .js module whose default export is an operator, or garbage-collector')
     .option('--kubeconfig <file>', "the kubeconfig (default: as kubectl finds it, or the Pod's account)", once)
     .option('--context <name>', 'the context in the kubeconfig (default: the current one)', once)
     .option('-n, --namespace <name>', 'reconcile and watch only this namespace (default: all)', once)
@@ -32,6 +32,9 @@ export async function main(args: readonly string[]): Promise<number> {
     ])
     .option('--until-settled', 'stop once there is nothing left to do, and list findings and parked keys')
     .option('--timeout <duration>', 'how long --until-settled waits (default: 2m)', duration)
+    .option('--embedded', 'run on an API server in this process, with its garbage collector')
+    .option('--stand-ins', 'have the embedded server mark Pods and Deployments ready')
+    .option('--write-kubeconfig <file>', 'serve the embedded server on loopback, and write a kubeconfig for it', once)
     .addOption(new Option('--log-level <level>', 'the least that is logged (default: info)').choices(LOG_LEVELS))
     .addOption(
       new Option('--log-format <format>', '(default: text on a terminal, otherwise json)').choices(LOG_FORMATS),

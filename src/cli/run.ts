@@ -1,12 +1,14 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
+import type { Embedded } from '../embedded/cluster.ts';
 import type { LogOptions } from '../manager/log-sink.ts';
-import { launch } from '../manager/start.ts';
+import { launch, type Launched } from '../manager/start.ts';
 import { formatDuration } from '../model/duration.ts';
 import { UsageError } from '../model/errors.ts';
-import { loadOperator } from './load-operator.ts';
+import { COLLECTOR, loadOperator } from './load-operator.ts';
 import { readConfig, readManifests } from './manifests/read.ts';
-import { summary } from './summary.ts';
+import { objectTree } from './object-tree.ts';
+import { kubectlHint, summary } from './summary.ts';
 
 export interface RunFlags extends Pick<LogOptions, 'logLevel' | 'logFormat'> {
   readonly kubeconfig?: string;
@@ -17,50 +19,107 @@ export interface RunFlags extends Pick<LogOptions, 'logLevel' | 'logFormat'> {
   readonly filename?: string[];
   readonly untilSettled?: boolean;
   readonly timeout?: number;
+  readonly embedded?: boolean;
+  readonly standIns?: boolean;
+  readonly writeKubeconfig?: string;
 }
 
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 /** `evenkeel run`. Every input is read and checked before anything is sent to the cluster. */
 export async function run(modules: readonly string[], flags: RunFlags): Promise<number> {
-  const { filename, untilSettled, timeout = 120_000, config: configFile, ...options } = flags;
+  const {
+    filename,
+    untilSettled,
+    timeout = 120_000,
+    config: configFile,
+    embedded: isEmbedded,
+    standIns,
+    writeKubeconfig,
+    ...rest
+  } = flags;
   if (flags.timeout !== undefined && !untilSettled)
     throw new UsageError('--timeout limits --until-settled; add that, or leave it out');
+  if (!isEmbedded && (standIns || writeKubeconfig)) {
+    throw new UsageError(
+      `${standIns ? '--stand-ins' : '--write-kubeconfig'} is for --embedded; add that, or leave it out`,
+    );
+  }
   const documents = filename ? await readManifests(filename, process.stdin) : [];
   const objects = documents.map(({ object, file, line }) => ({ object, origin: `${file}:${line}` }));
-  const config = configFile === undefined ? undefined : await readConfig(configFile);
+  const options = { ...rest, config: configFile === undefined ? undefined : await readConfig(configFile) };
+  if (configFile !== undefined && modules.every((module) => module === COLLECTOR))
+    throw new UsageError(`${COLLECTOR} takes no --config; leave it out`);
   const operators = [];
   for (const module of modules) operators.push(await loadOperator(module));
 
-  // Left alone, V8 lets the heap grow to several times what is live, and an operator has a memory limit to keep.
-  if (!/--(?:max-semi-space-size|no-optimize-for-size)/.test([process.env.NODE_OPTIONS, ...process.execArgv].join()))
-    setFlagsFromString('--optimize-for-size');
+  let embedded: Embedded | undefined;
+  let launched: Launched | undefined;
+  try {
+    if (isEmbedded) {
+      const { Embedded } = await import('../embedded/cluster.ts');
+      const logLevel = flags.logLevel === 'info' ? undefined : flags.logLevel;
+      embedded = await Embedded.open({
+        standIns,
+        garbageCollector: !modules.includes(COLLECTOR),
+        logLevel,
+        logFormat: flags.logFormat,
+      });
+    }
+    keepHeapSmall();
+    const interrupted = nextSignal();
+    launched = await (embedded ? embedded.launch(operators, options, objects) : launch(operators, options, objects));
+    if (untilSettled && !writeKubeconfig) return await report(launched, embedded, timeout, interrupted);
+    if (await Promise.race([launched.manager.started, interrupted])) return untilSettled ? 1 : 0;
+    if (embedded && writeKubeconfig) {
+      // Whoever waits for the file finds the CRDs and the objects in place.
+      await (await embedded.serve()).writeKubeconfig(writeKubeconfig);
+      process.stdout.write(kubectlHint(writeKubeconfig));
+    }
+    return untilSettled ? await report(launched, embedded, timeout, interrupted) : await interrupted.then(() => 0);
+  } finally {
+    await launched?.stop();
+    await embedded?.stop();
+  }
+}
 
-  const launched = await launch(operators, { ...options, config }, objects);
+/** Waits until the operator is settled, and prints how things stand. */
+async function report(
+  launched: Launched,
+  embedded: Embedded | undefined,
+  timeout: number,
+  interrupted: Promise<'interrupted'>,
+): Promise<number> {
   const { manager } = launched;
-  const over = new AbortController();
-  const interrupted = new Promise<'interrupted'>((resolve) => {
-    // The second signal finds no listener, and ends the process at once.
+  const end = await Promise.race([
+    launched.settled(),
+    interrupted,
+    delay(Math.min(timeout, 2 ** 31 - 1), 'expired' as const),
+  ]);
+  const findings = [...manager.findings(), ...(embedded?.collector?.manager.findings() ?? [])];
+  const why = end === 'expired' ? `Not settled after ${formatDuration(timeout)}` : 'Interrupted before it settled';
+  const outage = manager.outage === undefined ? '' : `; the cluster is unreachable: ${manager.outage}`;
+  // The embedded server's objects end with the process, so this is the only look at them.
+  const objects = embedded && (await objectTree(embedded.server.connect()));
+  process.stdout.write(summary(`${end ? why : 'Settled'}${outage}`, findings, manager.keys(), objects));
+  return end || findings.length > 0 ? 1 : 0;
+}
+
+/** The second signal finds no listener, and ends the process at once. */
+function nextSignal(): Promise<'interrupted'> {
+  return new Promise((resolve) => {
     const onSignal = (): void => {
       for (const signal of SIGNALS) process.off(signal, onSignal);
       resolve('interrupted');
     };
     for (const signal of SIGNALS) process.on(signal, onSignal);
   });
-  try {
-    if (!untilSettled) {
-      await Promise.race([interrupted, manager.started.then(() => interrupted)]);
-      return 0;
-    }
-    const expired = delay(Math.min(timeout, 2 ** 31 - 1), 'expired' as const, { signal: over.signal });
-    const end = await Promise.race([manager.settled(), interrupted, expired]);
-    const findings = manager.findings();
-    const why = end === 'expired' ? `Not settled after ${formatDuration(timeout)}` : 'Interrupted before it settled';
-    const outage = manager.outage === undefined ? '' : `; the cluster is unreachable: ${manager.outage}`;
-    process.stdout.write(summary(`${end ? why : 'Settled'}${outage}`, findings, manager.keys()));
-    return end || findings.length > 0 ? 1 : 0;
-  } finally {
-    over.abort();
-    await launched.stop();
-  }
+}
+
+/** Left alone, V8 lets the heap grow to several times what is live, and an operator has a memory limit to keep. */
+function keepHeapSmall(): void {
+  const tuned = /--(?:max-semi-space-size|no-optimize-for-size)/.test(
+    [process.env.NODE_OPTIONS, ...process.execArgv].join(),
+  );
+  if (!tuned) setFlagsFromString('--optimize-for-size');
 }

@@ -52,7 +52,8 @@ export class Http {
     this.#open.add(controller);
     try {
       const reply = await this.#transport.send({ method, path, headers, body, signal: controller.signal });
-      this.#reportWarnings(reply, purpose);
+      // Whoever asks for metadata alone has not chosen a deprecated version, nor sent a field.
+      if (!headers.accept?.includes('PartialObjectMetadata')) this.#reportWarnings(reply, purpose);
       if (reply.status < 300 || reply.status === 304) return await read(reply, alive);
       const status = parseOrNothing(await textOf(reply, MAX_ERROR_BODY));
       throw apiError(purpose, reply.status, status, this.#retryAfter(reply));

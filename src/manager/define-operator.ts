@@ -35,6 +35,8 @@ export interface Operator {
 export interface Environment {
   /** The content of `--config`, unchecked; `undefined` without one. */
   readonly config: unknown;
+  /** The namespace that the operator is narrowed to; `undefined` if it sees all. */
+  readonly namespace: string | undefined;
   readonly clock: Clock;
   readonly random: Random;
   /** The standard `fetch`, which also takes `ca`, `cert` and `key`. */

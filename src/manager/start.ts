@@ -1,6 +1,7 @@
 import { connect } from '../client/node/connect.ts';
 import { createFetch, type Fetch } from '../client/node/outside-fetch.ts';
 import { systemClock } from '../client/node/system-clock.ts';
+import type { Transport } from '../client/transport.ts';
 import { BoundedLog } from '../engine/report/bounded-log.ts';
 import { causeOf } from '../engine/report/cause.ts';
 import type { Clock, Random } from '../model/clock.ts';
@@ -48,7 +49,8 @@ export interface RunningOperator {
 /** A manager, with what it borrowed from this process. */
 export interface Launched {
   readonly manager: Manager;
-  stop(): Promise<void>;
+  readonly settled: () => Promise<void>;
+  readonly stop: () => Promise<void>;
 }
 
 const OPTIONS = [
@@ -69,9 +71,13 @@ const OPTIONS = [
  * Runs an operator in this process, and resolves once its controllers have started. While it runs, a rejection that
  * nobody handles is logged, and does not end the process.
  */
-export async function start(operator: OperatorExport, options: StartOptions = {}): Promise<RunningOperator> {
+export function start(operator: OperatorExport, options: StartOptions = {}): Promise<RunningOperator> {
+  return startWith(options, () => launch([operator], options, []));
+}
+
+export async function startWith(options: StartOptions, begin: () => Promise<Launched>): Promise<RunningOperator> {
   checkOptions('start', options, OPTIONS);
-  const launched = await launch([operator], options, []);
+  const launched = await begin();
   const { manager } = launched;
   try {
     await manager.started;
@@ -79,14 +85,15 @@ export async function start(operator: OperatorExport, options: StartOptions = {}
     await launched.stop();
     throw error;
   }
-  return { settled: () => manager.settled(), findings: () => manager.findings(), stop: () => launched.stop() };
+  return { settled: () => launched.settled(), findings: () => manager.findings(), stop: () => launched.stop() };
 }
 
-/** Gives operators the real world: this machine's credentials, sockets, time and standard error. */
+/** Gives operators the real world: this machine's credentials, sockets, time and standard error. `inProcess` takes the kubeconfig's place. */
 export async function launch(
   exports: readonly OperatorExport[],
   options: StartOptions,
   objects: readonly Installable[],
+  inProcess?: Transport,
 ): Promise<Launched> {
   const {
     kubeconfig,
@@ -132,14 +139,34 @@ export async function launch(
   };
   process.on('unhandledRejection', onRejection);
   try {
-    const environment = { config, clock, random, fetch: options.fetch ?? outside.fetch, signal: life.signal };
+    const environment = {
+      config,
+      namespace,
+      clock,
+      random,
+      fetch: options.fetch ?? outside.fetch,
+      signal: life.signal,
+    };
     const operators = await Promise.all(exports.map((exported) => operatorOf(exported, environment)));
     checkApart(operators.flatMap(({ controllers }) => controllers));
-    const connection = await connect({ kubeconfig, context, clock, warn: log.logger.warn });
+    const connection = inProcess
+      ? { transport: inProcess, namespace: 'default' }
+      : await connect({ kubeconfig, context, clock, warn: log.logger.warn });
     const { transport } = connection;
     const namespaces = { namespace: namespace ?? '', defaultNamespace: namespace ?? connection.namespace };
-    manager = new Manager({ operators, transport, clock, random, log, ...namespaces, installCrds, objects, life });
-    return { manager, stop: () => (stopping ??= stop()) };
+    const started = new Manager({
+      operators,
+      transport,
+      clock,
+      random,
+      log,
+      ...namespaces,
+      installCrds,
+      objects,
+      life,
+    });
+    manager = started;
+    return { manager, settled: () => started.settled(), stop: () => (stopping ??= stop()) };
   } catch (error) {
     await stop();
     throw error;

@@ -4,11 +4,11 @@ import { ConfigMap, Deployment, Namespace, Service } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { Website } from '../../examples/website/operator.ts';
 import { CRD } from '../support/admin.ts';
-import { lacksControlPlane, projectRoot } from '../support/assets.ts';
+import { projectRoot } from '../support/assets.ts';
 import { EVENKEEL, evenkeel, launch } from '../support/command.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
 import { kubeconfigFor } from '../support/server.ts';
-import { newKind, uniqueName, Widget, world } from '../support/world.ts';
+import { lacksServer, newKind, uniqueName, Widget, world } from '../support/world.ts';
 
 const operatorWith = (reconcile: string, options = '') => `
 import { defineController, defineOperator, kind, TerminalError } from 'evenkeel';
@@ -34,7 +34,7 @@ async function project(files = {}) {
   return { w, path, args, run };
 }
 
-describe.skipIf(lacksControlPlane())('evenkeel run', () => {
+describe.skipIf(lacksServer())('evenkeel run', () => {
   it("creates the website example's children and exits 0, and a second run sends no write", async () => {
     const { w, run } = await project();
     const example = [

@@ -1,12 +1,12 @@
 import { pathToFileURL } from 'node:url';
 import { defineController, defineOperator, start } from 'evenkeel';
 import { describe, expect, inject, it, onTestFinished } from 'vitest';
-import { lacksControlPlane, projectRoot } from '../support/assets.ts';
+import { projectRoot } from '../support/assets.ts';
 import { launch } from '../support/command.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
-import { newKind, Widget, world } from '../support/world.ts';
+import { lacksServer, newKind, Widget, world } from '../support/world.ts';
 
-describe.skipIf(lacksControlPlane())('start', () => {
+describe.skipIf(lacksServer())('start', () => {
   it('runs an operator in this process, and gives its findings once it has settled', async () => {
     const w = await world();
     const Gadget = newKind();

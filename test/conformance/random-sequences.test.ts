@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { lacksControlPlane } from '../support/assets.ts';
-import { deployment, seeded, widgetDefinition } from '../support/embedded.ts';
+import { deployment, widgetDefinition } from '../support/embedded.ts';
+import { seeded } from '../support/seeded.ts';
 import { twins, unworded } from './twins.ts';
 
 const SEEDS = Number(process.env.CONFORMANCE_SEEDS ?? 4);

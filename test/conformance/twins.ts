@@ -4,7 +4,8 @@ import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { expect, inject, onTestFinished } from 'vitest';
 import { createApiServer } from '../../src/apiserver/api-server.ts';
-import { CRDS, eventsIn, PATCH, requestOf, seeded } from '../support/embedded.ts';
+import { CRDS, eventsIn, PATCH, requestOf } from '../support/embedded.ts';
+import { seeded } from '../support/seeded.ts';
 import { Aliases } from './aliases.ts';
 
 const agent = new Agent({ keepAlive: true, timeout: 4000 });

@@ -1,14 +1,13 @@
 import { APIService, ConfigMap, Secret } from 'evenkeel/kinds';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { CRD } from '../support/admin.ts';
-import { lacksControlPlane } from '../support/assets.ts';
 import { call } from '../support/server.ts';
-import { gate, newKind, uniqueName, Widget, world } from '../support/world.ts';
+import { gate, lacksServer, newKind, uniqueName, Widget, world } from '../support/world.ts';
 
 const finalizersOf = async (w) => (await w.get(Widget, 'a'))?.metadata.finalizers;
 const held = { metadata: { finalizers: ['example.com/other'] } };
 
-describe.skipIf(lacksControlPlane())('Finalizing', () => {
+describe.skipIf(lacksServer())('Finalizing', () => {
   it('stores the finalizer before the first reconcile, and removes only that entry, after the conditions', async () => {
     const w = await world();
     let atFirst;
@@ -115,7 +114,7 @@ describe.skipIf(lacksControlPlane())('Finalizing', () => {
   });
 });
 
-describe.skipIf(lacksControlPlane())("A controller's kinds", () => {
+describe.skipIf(lacksServer())("A controller's kinds", () => {
   it('reconciles Secrets whole, though it watches only their metadata', async () => {
     const w = await world();
     const seen = [];

@@ -2,12 +2,11 @@ import { createTrigger, defineIndex, kind } from 'evenkeel';
 import { ConfigMap, Namespace, Pod, Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { times } from '../support/admin.ts';
-import { lacksControlPlane } from '../support/assets.ts';
-import { newKind, Widget, world } from '../support/world.ts';
+import { lacksServer, newKind, Widget, world } from '../support/world.ts';
 
 const names = { select: ({ metadata }) => metadata.name };
 
-describe.skipIf(lacksControlPlane())('Reading', () => {
+describe.skipIf(lacksServer())('Reading', () => {
   it('gives frozen, plain objects with their kind and without managed fields', async () => {
     const w = await world();
     const stored = await w.create(ConfigMap, 'x', { data: { a: 'b' } });

@@ -10,14 +10,13 @@ import {
   ServiceAccount,
 } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
-import { lacksControlPlane } from '../support/assets.ts';
-import { gate, Widget, world } from '../support/world.ts';
+import { gate, lacksServer, Widget, world } from '../support/world.ts';
 
 const x = { metadata: { name: 'x' } };
 const managersOf = (object) => object.metadata.managedFields.map(({ manager }) => manager).sort();
 const referenceTo = ({ apiVersion, kind, metadata: { name, uid } }) => ({ apiVersion, kind, name, uid });
 
-describe.skipIf(lacksControlPlane())('Writing', () => {
+describe.skipIf(lacksServer())('Writing', () => {
   it.each(['apply', 'create'])('%s fills in the kind, the namespace, the owner and the field manager', async (verb) => {
     const w = await world();
     const given = await w.once((ctx) => ctx[verb](ConfigMap, { ...x, data: { text: 'a\u0085\u007f\u2028😀' } }));

@@ -1,10 +1,9 @@
 import { createTrigger, defineIndex } from 'evenkeel';
 import { ConfigMap, Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
-import { lacksControlPlane } from '../support/assets.ts';
-import { gate, newKind, Widget, world } from '../support/world.ts';
+import { gate, lacksServer, newKind, Widget, world } from '../support/world.ts';
 
-describe.skipIf(lacksControlPlane())('1. No lost wake-up', () => {
+describe.skipIf(lacksServer())('1. No lost wake-up', () => {
   it('runs a key again after any change to its object, and not otherwise', async () => {
     const w = await world();
     await w.create(Widget, 'a');

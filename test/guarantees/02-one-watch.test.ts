@@ -2,12 +2,11 @@ import { defineIndex } from 'evenkeel';
 import { ConfigMap, Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { times } from '../support/admin.ts';
-import { lacksControlPlane } from '../support/assets.ts';
-import { newKind, Widget, world } from '../support/world.ts';
+import { lacksServer, newKind, Widget, world } from '../support/world.ts';
 
 const isMetadata = ({ seen }) => seen.headers.accept.includes('PartialObjectMetadata');
 
-describe.skipIf(lacksControlPlane())('2. One watch, however often it is read', () => {
+describe.skipIf(lacksServer())('2. One watch, however often it is read', () => {
   it('shares one watch among all keys, controllers and ways of reading', async () => {
     const w = await world();
     await times(20, (i) => w.aside.create(Widget, `w${i}`));

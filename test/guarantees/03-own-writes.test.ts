@@ -2,18 +2,17 @@ import { cpSync, rmSync } from 'node:fs';
 import { ConfigMap } from 'evenkeel/kinds';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { times } from '../support/admin.ts';
-import { lacksControlPlane } from '../support/assets.ts';
 import { startControlPlane } from '../support/control-plane.ts';
 import { statusOf } from '../support/fault-proxy.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
-import { newKind, Widget, world } from '../support/world.ts';
+import { lacksServer, newKind, Widget, world } from '../support/world.ts';
 
 const oneChild = async (_, ctx) => {
   if ((await ctx.list(ConfigMap, { owned: true })).length === 0)
     await ctx.create(ConfigMap, { metadata: { generateName: 'child-' } });
 };
 
-describe.skipIf(lacksControlPlane())("3. A run sees its operator's earlier writes", () => {
+describe.skipIf(lacksServer())("3. A run sees its operator's earlier writes", () => {
   it("makes one child with generateName, though the child's watch lags by 5 s while the parent runs four times", async () => {
     const w = await world();
     const catchUp = w.proxy.lag('configmaps');

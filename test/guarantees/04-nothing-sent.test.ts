@@ -1,8 +1,7 @@
 import { ConfigMap, Deployment, Pod, Secret, Service } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
-import { lacksControlPlane } from '../support/assets.ts';
 import { serveMutatingWebhook } from '../support/webhook.ts';
-import { Widget, world } from '../support/world.ts';
+import { lacksServer, Widget, world } from '../support/world.ts';
 
 const labels = { app: 'x' };
 const deployment = (container = {}, pod = {}) => ({
@@ -32,7 +31,7 @@ async function writesOf(w, reconcile, later = reconcile) {
   return [first, again, w.proxy.writes().length - first - again];
 }
 
-describe.skipIf(lacksControlPlane())('4. Nothing to change, nothing sent', () => {
+describe.skipIf(lacksServer())('4. Nothing to change, nothing sent', () => {
   it.each([
     ['a ConfigMap', ConfigMap, named({ data: { a: 'b', constructor: 'c' }, metadata: { labels: {} } })],
     ['a Secret with stringData', Secret, named({ stringData: { a: 'b' } })],

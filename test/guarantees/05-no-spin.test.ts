@@ -2,13 +2,12 @@ import { defineController } from 'evenkeel';
 import { ConfigMap, Event } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { times } from '../support/admin.ts';
-import { lacksControlPlane } from '../support/assets.ts';
-import { newKind, Widget, world } from '../support/world.ts';
+import { lacksServer, newKind, Widget, world } from '../support/world.ts';
 
 const count = (widget, ctx) => widget.spec.size !== 0 && ctx.status({ count: (widget.status?.count ?? 0) + 1 });
 const paint = (color) => (_, ctx) => ctx.apply(ConfigMap, { metadata: { name: 'x' }, data: { color } });
 
-describe.skipIf(lacksControlPlane())('5. No spin', () => {
+describe.skipIf(lacksServer())('5. No spin', () => {
   it('paces a key after 10 idle runs, from 100 ms doubling to 30 s, and names the field', async () => {
     const w = await world();
     await w.create(Widget, 'a');

@@ -1,8 +1,7 @@
 import { ConfigMap, Event, Namespace, Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { CRD, times } from '../support/admin.ts';
-import { lacksControlPlane } from '../support/assets.ts';
-import { newKind, uniqueName, Widget, world } from '../support/world.ts';
+import { lacksServer, newKind, uniqueName, Widget, world } from '../support/world.ts';
 
 const errorsOf = (w) => w.logs.filter(({ level }) => level === 'error');
 const realOnly = { tags: ['real-only'] };
@@ -14,7 +13,7 @@ async function restrictedWorld() {
   return w;
 }
 
-describe.skipIf(lacksControlPlane())('6. Waiting is not failing', () => {
+describe.skipIf(lacksServer())('6. Waiting is not failing', () => {
   it('parks on a missing object with no worker, no back-off and no error, and runs when it appears', async () => {
     const w = await world();
     const done = [];
@@ -251,15 +250,20 @@ describe.skipIf(lacksControlPlane())('6. Waiting is not failing', () => {
     expect([w.findings, await w.names(Widget)]).toEqual([[], []]);
   });
 
-  it('lets deletion interrupt the wait for a child that a terminating namespace can never have', realOnly, async () => {
+  it('lets deletion interrupt the wait for a child that a terminating namespace can never have', async () => {
     const w = await world();
     const cleaned = [];
     await w.create(Widget, 'a');
-    await w.aside.delete(Namespace, w.namespace);
-    await expect.poll(() => w.aside.create(Secret, uniqueName('probe')).catch(String)).toContain('being terminated');
-    await w.run((_, ctx) => ctx.apply(ConfigMap, { metadata: { name: 'child' } }), {
-      finalize: ({ metadata }) => (cleaned.push(metadata.name), 'done'),
-    });
+    const doomed = await w.elsewhere();
+    await doomed.create(ConfigMap, 'slow', { metadata: { finalizers: ['example.com/held'] } });
+    await w.aside.delete(Namespace, doomed.namespace);
+    await expect.poll(() => doomed.create(Secret, uniqueName('probe')).catch(String)).toContain('being terminated');
+    await w.run(
+      (_, ctx) => ctx.apply(ConfigMap, { metadata: { name: 'child', namespace: doomed.namespace } }, { owner: false }),
+      {
+        finalize: ({ metadata }) => (cleaned.push(metadata.name), 'done'),
+      },
+    );
     expect(w.parked).toMatchObject([{ waitsFor: expect.stringContaining('is terminating') }]);
     await w.delete(Widget, 'a');
     expect([cleaned, await w.names(Widget), w.complaints]).toEqual([['a'], [], []]);

@@ -1,8 +1,7 @@
 import { TerminalError } from 'evenkeel';
 import { ConfigMap } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
-import { lacksControlPlane } from '../support/assets.ts';
-import { gate, Widget, world } from '../support/world.ts';
+import { gate, lacksServer, Widget, world } from '../support/world.ts';
 
 function fail() {
   throw new Error('the service is down');
@@ -17,7 +16,7 @@ async function failingWorld(reconcile, options = {}) {
   return w;
 }
 
-describe.skipIf(lacksControlPlane())('7. Failing is paced and never given up', () => {
+describe.skipIf(lacksServer())('7. Failing is paced and never given up', () => {
   it('retries after 50 ms, doubling to 60 s, with jitter, for ever', async () => {
     const w = await world();
     await w.create(Widget, 'a');

@@ -1,8 +1,7 @@
 import { ConfigMap } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { times } from '../support/admin.ts';
-import { lacksControlPlane } from '../support/assets.ts';
-import { gate, Widget, world } from '../support/world.ts';
+import { gate, lacksServer, Widget, world } from '../support/world.ts';
 
 const aborted = ({ signal }) =>
   new Promise((resolve) => signal.addEventListener('abort', () => resolve(signal.reason)));
@@ -25,7 +24,7 @@ async function hungWorld(options = {}) {
   return { w, release, finalized };
 }
 
-describe.skipIf(lacksControlPlane())('8. No run outlives its purpose', () => {
+describe.skipIf(lacksServer())('8. No run outlives its purpose', () => {
   it.each([
     ['at the deadline', (w) => w.pass(60_000), 'longer than 1m'],
     ["when the object's deletion begins", (w) => w.delete(Widget, 'held'), 'being deleted'],

@@ -2,10 +2,9 @@ import { createTrigger } from 'evenkeel';
 import { ConfigMap } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { times } from '../support/admin.ts';
-import { lacksControlPlane } from '../support/assets.ts';
-import { gate, Widget, world } from '../support/world.ts';
+import { gate, lacksServer, Widget, world } from '../support/world.ts';
 
-describe.skipIf(lacksControlPlane())('9. No starvation', () => {
+describe.skipIf(lacksServer())('9. No starvation', () => {
   it('runs one new object within a few turns, ahead of 5,000 from the start', async () => {
     const w = await world();
     const begin = gate();

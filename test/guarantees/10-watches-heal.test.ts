@@ -1,12 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { ConfigMap } from 'evenkeel/kinds';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, inject, it, onTestFinished } from 'vitest';
 import { times } from '../support/admin.ts';
-import { lacksControlPlane } from '../support/assets.ts';
 import { startControlPlane } from '../support/control-plane.ts';
 import { statusOf } from '../support/fault-proxy.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
-import { gapsOf, Widget, world } from '../support/world.ts';
+import { gapsOf, lacksServer, Widget, world } from '../support/world.ts';
 
 const WATCH = { verb: 'watch', plural: 'configmaps' };
 const inStream =
@@ -33,7 +32,7 @@ async function listingWorld(prepare?, server?) {
   return { w, seen };
 }
 
-describe.skipIf(lacksControlPlane())('10. Watches heal', () => {
+describe.skipIf(lacksServer())('10. Watches heal', () => {
   it('notices a silent connection within 45 s, resumes, and reconciles a change made meanwhile', async () => {
     const { w, seen } = await listingWorld();
     w.proxy.watchesOf('configmaps')[0].silent = true;
@@ -103,9 +102,10 @@ describe.skipIf(lacksControlPlane())('10. Watches heal', () => {
     ).toEqual(['list', 'watch']);
   });
 
-  it('lists and watches in one request where the server can stream', { tags: ['real-only'] }, async () => {
-    const plane = await startControlPlane(['--watch-cache=false']);
-    onTestFinished(() => plane.stop());
+  it('lists and watches in one request where the server can stream', async () => {
+    // The shared real server's etcd is too old for that, unless the watch cache is off.
+    const plane = inject('embedded') ? undefined : await startControlPlane(['--watch-cache=false']);
+    onTestFinished(() => plane?.stop());
     const { w, seen } = await listingWorld(undefined, plane);
     await w.patch(ConfigMap, 'x', { data: { v: '2' } });
     expect(seen).toEqual(['x=1', 'x=2']);

@@ -1,12 +1,11 @@
 import { ConfigMap, Event, PersistentVolumeClaim, Pod, Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { times } from '../support/admin.ts';
-import { lacksControlPlane } from '../support/assets.ts';
-import { gapsOf, gate, Widget, world } from '../support/world.ts';
+import { gapsOf, gate, lacksServer, Widget, world } from '../support/world.ts';
 
 const PASSWORD = 'correct-horse-battery';
 
-describe.skipIf(lacksControlPlane())('11. Logs are bounded', () => {
+describe.skipIf(lacksServer())('11. Logs are bounded', () => {
   it('logs a repeated message once, and then as a count at growing intervals', async () => {
     const w = await world();
     await w.create(Widget, 'a');
@@ -125,7 +124,7 @@ describe.skipIf(lacksControlPlane())('11. Logs are bounded', () => {
   );
 });
 
-describe.skipIf(lacksControlPlane())('The resync', () => {
+describe.skipIf(lacksServer())('The resync', () => {
   it('runs each key about once an hour, spread out, and is no finding while it writes nothing', async () => {
     const w = await world();
     await times(10, (i) => w.aside.create(Widget, `w${i}`));

@@ -1,8 +1,7 @@
 import { ConfigMap } from 'evenkeel/kinds';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { lacksControlPlane } from '../support/assets.ts';
-import { gate, Widget, world } from '../support/world.ts';
+import { gate, lacksServer, Widget, world } from '../support/world.ts';
 
 const KEYS = ['a', 'b', 'c'];
 const input = fc.constantFrom('i0', 'i1', 'i2');
@@ -170,7 +169,7 @@ async function breachesOf(steps): Promise<string[]> {
   return breaches;
 }
 
-describe.skipIf(lacksControlPlane())('Under random reads, writes, watch lag, disconnects and relists', () => {
+describe.skipIf(lacksServer())('Under random reads, writes, watch lag, disconnects and relists', () => {
   it(
     'loses no wake-up, never runs a key twice at once, and gives no read older than an own write',
     { timeout: 3_600_000 },

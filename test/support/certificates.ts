@@ -1,7 +1,6 @@
-import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import 'reflect-metadata';
+import { createPrivateKey, KeyObject, webcrypto } from 'node:crypto';
+import * as x509 from '@peculiar/x509';
 
 /** A certificate and its key, as PEM. */
 export interface KeyPair {
@@ -9,21 +8,31 @@ export interface KeyPair {
   readonly key: string;
 }
 
-/** A new certificate for `name`, valid for loopback and for `api.test`. Without an issuer it signs itself. */
-export function issueCertificate(name: string, issuer?: KeyPair): KeyPair {
-  const cwd = mkdtempSync(join(tmpdir(), 'evenkeel-certificate-'));
-  try {
-    const args = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -keyout key -out cert'.split(
-      ' ',
-    );
-    args.push('-subj', `/CN=${name}`, '-addext', 'subjectAltName=IP:127.0.0.1,DNS:api.test');
-    if (issuer) {
-      writeFileSync(join(cwd, 'issuer'), issuer.cert + issuer.key, { mode: 0o600 });
-      args.push('-CA', 'issuer', '-CAkey', 'issuer');
-    }
-    execFileSync('openssl', args, { cwd, stdio: 'pipe' });
-    return { cert: readFileSync(join(cwd, 'cert'), 'utf8'), key: readFileSync(join(cwd, 'key'), 'utf8') };
-  } finally {
-    rmSync(cwd, { recursive: true, force: true });
-  }
+const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
+const DAY = 86_400_000;
+
+/** A new certificate for `name`, valid for loopback and for `api.test`. Without an issuer it signs itself. Each may sign others. */
+export async function issueCertificate(name: string, issuer?: KeyPair): Promise<KeyPair> {
+  const keys = await webcrypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
+  const issuersKey = issuer && createPrivateKey(issuer.key).export({ type: 'pkcs8', format: 'der' });
+  const certificate = await x509.X509CertificateGenerator.create({
+    subject: `CN=${name}`,
+    issuer: issuer ? new x509.X509Certificate(issuer.cert).subject : `CN=${name}`,
+    notBefore: new Date(Date.now() - DAY),
+    notAfter: new Date(Date.now() + DAY),
+    publicKey: keys.publicKey,
+    signingKey: issuersKey
+      ? await webcrypto.subtle.importKey('pkcs8', issuersKey, ALGORITHM, false, ['sign'])
+      : keys.privateKey,
+    signingAlgorithm: ALGORITHM,
+    extensions: [
+      new x509.BasicConstraintsExtension(true),
+      new x509.SubjectAlternativeNameExtension([
+        { type: 'ip', value: '127.0.0.1' },
+        { type: 'dns', value: 'api.test' },
+      ]),
+    ],
+  });
+  const key = KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' }).toString();
+  return { cert: `${certificate.toString('pem')}\n`, key };
 }

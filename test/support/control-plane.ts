@@ -94,7 +94,7 @@ export async function startControlPlane(flags: readonly string[] = []): Promise<
     url,
     ca,
     token,
-    servingKey: readFileSync(file('apiserver.key'), 'utf8'),
+
     kubeconfig: file('kubeconfig'),
     dataFolder: file('etcd'),
     async restart(meanwhile) {

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { onTestFinished } from 'vitest';
 import { createApiServer } from '../../src/apiserver/api-server.ts';
 import { ManualClock } from './manual-clock.ts';
+import { seeded } from './seeded.ts';
 
 /** The media types of the four kinds of patch. */
 export const PATCH = {
@@ -10,12 +10,6 @@ export const PATCH = {
   merge: { 'content-type': 'application/merge-patch+json' },
   strategic: { 'content-type': 'application/strategic-merge-patch+json' },
 };
-
-/** The same numbers for the same seed. */
-export function seeded(seed) {
-  let count = 0;
-  return () => createHash('sha256').update(`${seed} ${count++}`).digest().readUIntBE(0, 6) / 2 ** 48;
-}
 
 /** A request with the headers that nearly all have. A body that is not text is sent as JSON. */
 export function requestOf(method, path, body, headers = {}) {

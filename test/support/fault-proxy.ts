@@ -5,7 +5,7 @@ import type { AddressInfo, Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import type { Clock } from '../../src/model/clock.ts';
-import { issueCertificate, type KeyPair } from './certificates.ts';
+import { issueCertificate } from './certificates.ts';
 import type { Endpoint } from './server.ts';
 
 /** A request that reached the proxy. */
@@ -58,7 +58,7 @@ interface Rule {
 }
 
 const PATH = /^\/(?:api|apis\/[^/]+)\/[^/]+(?:\/namespaces\/([^/]+))?\/([^/]+)(?:\/([^/]+))?(?:\/(.+))?$/;
-let identity: KeyPair | undefined;
+const identity = await issueCertificate('proxy');
 
 export function statusOf(code: number, reason = '', message = 'injected'): object {
   return { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Failure', code, reason, message };
@@ -71,8 +71,8 @@ export class FaultProxy {
   readonly sockets = new Set<Socket>();
   /** Told of each request that is left without an answer on purpose. */
   onStall: (seen: Seen) => void = () => undefined;
-  readonly #identity = (identity ??= issueCertificate('proxy'));
-  readonly #server = createServer(this.#identity, (request, response) => {
+
+  readonly #server = createServer(identity, (request, response) => {
     this.#serve(request, response).catch(() => response.destroy());
   });
   readonly #agent = new Agent({ keepAlive: true });
@@ -94,7 +94,7 @@ export class FaultProxy {
   }
 
   get endpoint(): Endpoint {
-    return { url: `https://127.0.0.1:${this.#port}`, ca: this.#identity.cert, token: this.#upstream.token };
+    return { url: `https://127.0.0.1:${this.#port}`, ca: identity.cert, token: this.#upstream.token };
   }
 
   /** Begins to listen; after `close`, on the same port. */

@@ -7,13 +7,15 @@ declare module 'vitest' {
   interface ProvidedContext {
     /** The control plane that test files share. Each test keeps to a namespace or an API group of its own. */
     server: Server;
+    /** Whether that is the embedded one. */
+    embedded: boolean;
   }
 }
 
 export default async function setup(project: TestProject): Promise<(() => Promise<void>) | undefined> {
   if (lacksControlPlane()) return undefined;
   const plane = await startControlPlane();
-  const { url, ca, token, servingKey, kubeconfig } = plane;
-  project.provide('server', { url, ca, token, servingKey, kubeconfig });
+  const { url, ca, token, kubeconfig } = plane;
+  project.provide('server', { url, ca, token, kubeconfig });
   return () => plane.stop();
 }

@@ -1,8 +1,7 @@
-import type { Random } from '../../src/model/clock.ts';
+import { createHash } from 'node:crypto';
 
-/** Random numbers that one seed always repeats: a Lehmer generator, whose products stay exact in a double. */
-export function seeded(seed: number): Random {
-  const modulus = 2 ** 31 - 1;
-  let state = ((seed * 7919 + 104_729) % (modulus - 1)) + 1;
-  return () => (state = (state * 48_271) % modulus) / modulus;
+/** The same numbers for the same seed. */
+export function seeded(seed) {
+  let count = 0;
+  return () => createHash('sha256').update(`${seed} ${count++}`).digest().readUIntBE(0, 6) / 2 ** 48;
 }

@@ -4,14 +4,12 @@ import { text } from 'node:stream/consumers';
 /** How to reach an API server as its administrator. */
 export interface Endpoint {
   readonly url: string;
-  /** PEM. It is the serving certificate too, followed by its issuer. */
+  /** PEM. */
   readonly ca: string;
   readonly token: string;
 }
 
 export interface Server extends Endpoint {
-  /** The key of the serving certificate, so that a proxy or a webhook can serve under the same name. */
-  readonly servingKey: string;
   /** The path of an administrator's kubeconfig. */
   readonly kubeconfig: string;
 }

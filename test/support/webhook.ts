@@ -10,7 +10,7 @@ import type { World } from './world.ts';
 
 /** Serves a webhook that applies a JSON patch to each ConfigMap in a world's namespace, and waits until it is called. */
 export async function serveMutatingWebhook(w: World, patch: readonly object[]): Promise<void> {
-  const identity = issueCertificate('webhook');
+  const identity = await issueCertificate('webhook');
   let calls = 0;
   const server = createServer(identity, (request, response) => {
     void json(request).then((review) => {

@@ -8,6 +8,7 @@ import { Namespace, Role, RoleBinding, ClusterRole, ClusterRoleBinding } from '.
 import { createLogSink } from '../../src/manager/log-sink.ts';
 import { Manager } from '../../src/manager/manager.ts';
 import { Admin, eventually, pluralOf } from './admin.ts';
+import { lacksControlPlane } from './assets.ts';
 import { FaultProxy } from './fault-proxy.ts';
 import { ManualClock } from './manual-clock.ts';
 import { scratchFolder } from './scratch-folder.ts';
@@ -29,6 +30,11 @@ export const Widget = defineResource({
 });
 
 const prepared = new Map<string, Promise<void>>();
+
+/** Whether there is no shared server to test on, embedded or real. */
+export function lacksServer(): boolean {
+  return !inject('embedded') && lacksControlPlane();
+}
 
 export function uniqueName(prefix: string): string {
   return `${prefix}-${randomUUID().slice(0, 8)}`;

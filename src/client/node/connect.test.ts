@@ -5,7 +5,7 @@ import { scratchFolder } from '../../../test/support/scratch-folder.ts';
 import { UsageError } from '../../model/errors.ts';
 
 const server = 'https://127.0.0.1:1';
-const [pair, other] = [issueCertificate('one'), issueCertificate('other')];
+const [pair, other] = [await issueCertificate('one'), await issueCertificate('other')];
 const exec = { apiVersion: 'client.authentication.k8s.io/v1', command: 'plugin', interactiveMode: 'Never' };
 
 describe('a broken kubeconfig', () => {

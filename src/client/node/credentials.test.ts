@@ -5,8 +5,8 @@ import { describe, expect, it } from 'vitest';
 import { issueCertificate } from '../../../test/support/certificates.ts';
 import { connectWith, serveOnLoopback } from '../../../test/support/connection.ts';
 
-const authority = issueCertificate('authority');
-const [alice, bob] = ['alice', 'bob'].map((name) => issueCertificate(name, authority));
+const authority = await issueCertificate('authority');
+const [alice, bob] = await Promise.all(['alice', 'bob'].map((name) => issueCertificate(name, authority)));
 
 /** Connects to a server that answers with the caller's token or name, unless that is in `refused`. */
 async function connectAs(user, files, env) {

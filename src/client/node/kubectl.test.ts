@@ -10,8 +10,8 @@ import { connectForTest, kubeconfigOf } from '../../../test/support/connection.t
 import { startControlPlane } from '../../../test/support/control-plane.ts';
 import { scratchFolder } from '../../../test/support/scratch-folder.ts';
 
-const authority = issueCertificate('authority');
-const alice = issueCertificate('alice', authority);
+const authority = await issueCertificate('authority');
+const alice = await issueCertificate('alice', authority);
 const review = {
   method: 'POST',
   path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',

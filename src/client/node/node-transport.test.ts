@@ -182,10 +182,10 @@ describe('closing', () => {
   });
 });
 
-describe('trust', () => {
-  const root = issueCertificate('root');
-  const middle = issueCertificate('middle', root);
-  const leaf = issueCertificate('leaf', middle);
+describe('trust', async () => {
+  const root = await issueCertificate('root');
+  const middle = await issueCertificate('middle', root);
+  const leaf = await issueCertificate('leaf', middle);
   const trusting = ({ cert }) => ({ 'certificate-authority-data': btoa(cert) });
 
   async function ask(cluster) {
@@ -208,7 +208,7 @@ describe('trust', () => {
 
   it('sends nothing to a server that it cannot verify', async () => {
     const names = ['other.test', '127.0.0.2'].map((name) => ({ ...trusting(root), 'tls-server-name': name }));
-    for (const cluster of [{}, trusting(issueCertificate('stranger')), ...names]) {
+    for (const cluster of [{}, trusting(await issueCertificate('stranger')), ...names]) {
       await expect(ask(cluster)).rejects.toMatchObject({ fault: 'tls', sent: false });
     }
   });

@@ -5,7 +5,7 @@ import { issueCertificate } from '../../../test/support/certificates.ts';
 import { serveOnLoopback } from '../../../test/support/connection.ts';
 import { createFetch } from './outside-fetch.ts';
 
-const authority = issueCertificate('authority');
+const authority = await issueCertificate('authority');
 const ca = authority.cert;
 
 async function start() {
@@ -25,7 +25,7 @@ async function start() {
 describe('the fetch of an operator', () => {
   it('trusts an authority, and shows a certificate, only in the calls that give them', async () => {
     const { fetch, url } = await start();
-    expect(await (await fetch(url, { ca, ...issueCertificate('alice', authority) })).text()).toBe('alice');
+    expect(await (await fetch(url, { ca, ...(await issueCertificate('alice', authority)) })).text()).toBe('alice');
     expect(await (await fetch(new URL(url), { ca })).text()).toBe('nobody');
     await expect(fetch(url)).rejects.toMatchObject({ cause: { code: 'DEPTH_ZERO_SELF_SIGNED_CERT' } });
     await expect(fetch(url, { ca, cert: ca })).rejects.toThrow('cert and key together');

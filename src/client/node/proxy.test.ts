@@ -8,7 +8,7 @@ import { issueCertificate } from '../../../test/support/certificates.ts';
 import { connectWith, serveOnLoopback } from '../../../test/support/connection.ts';
 import { proxyFromEnvironment } from './choose-proxy.ts';
 
-const pair = issueCertificate('server');
+const pair = await issueCertificate('server');
 const trusted = { 'certificate-authority-data': btoa(pair.cert) };
 
 /** A proxy that wants the login `me:p@ss`, and joins everyone to one server, whatever they ask for. */
@@ -87,7 +87,7 @@ describe.each(['http', 'https', 'socks5'])('a proxy-url of %s', (scheme) => {
 describe('a proxy', () => {
   it('is not given its login over TLS that cannot be verified', async () => {
     const { url, targets } = await startProxy('https');
-    const stranger = { 'certificate-authority-data': btoa(issueCertificate('stranger').cert) };
+    const stranger = { 'certificate-authority-data': btoa((await issueCertificate('stranger')).cert) };
     const { ask } = await connectWith({ server: 'https://api.test', 'proxy-url': url(), ...stranger });
     await expect(ask()).rejects.toMatchObject({ fault: 'tls', sent: false });
     expect(targets).toEqual([]);

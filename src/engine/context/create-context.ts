@@ -13,7 +13,7 @@ import { remove } from './deleting.ts';
 import { apply, create } from './making.ts';
 import type { EventInput } from './options.ts';
 import type { OwnObject } from './own-object.ts';
-import { get, list } from './reads.ts';
+import { get, kinds, list } from './reads.ts';
 import type { Scope } from './scope.ts';
 
 type AnyKind = Kind<unknown>;
@@ -41,7 +41,7 @@ class RunContext implements Record<keyof Context, unknown> {
   readonly need = (kind: AnyKind, name: string, options?: object) =>
     this.#work((scope) => get(scope, 'need', kind, name, options));
   readonly list = (kind: AnyKind, options?: object) => this.#work((scope) => list(scope, kind, options));
-  readonly kinds = () => this.#work(({ run, services }) => run.interruptible(services.cluster.kinds(run)));
+  readonly kinds = () => this.#work(kinds);
 
   readonly apply = (kind: AnyKind, object: unknown, options?: object) =>
     this.#work((scope) => apply(scope, kind, object, options));

@@ -2,7 +2,7 @@ import { project, type Query } from '../../cache/query.ts';
 import type { Reading } from '../../cache/reading.ts';
 import { describe } from '../../client/target.ts';
 import { UsageError } from '../../model/errors.ts';
-import { type Kind, kindId } from '../../model/kind.ts';
+import { groupKind, type Kind, kindId, type ServedKind } from '../../model/kind.ts';
 import type { ObjectName } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import { parseFields, parseLabels } from '../../model/selector.ts';
@@ -48,6 +48,16 @@ export async function list(
   scope.run.sightings.add(reading, query, entries);
   scope.run.noteSecrets(entries);
   return entries.map((entry) => project(entry, view));
+}
+
+export async function kinds({ run, services: { cluster } }: Scope): Promise<readonly ServedKind[]> {
+  const served = await run.interruptible(cluster.kinds(run));
+  run.sightings.confirmKinds ??= async () => {
+    await cluster.guard(run, () => cluster.rediscover());
+    const known = new Set(served.map(groupKind));
+    return (await cluster.kinds(run)).every((now) => known.has(groupKind(now)));
+  };
+  return served;
 }
 
 function queryOf(scope: Scope, reading: Reading, options: ListOptions): Query {

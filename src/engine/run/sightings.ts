@@ -17,6 +17,8 @@ export class Sightings {
   /** Filled from the sightings only when it is asked, since most runs delete nothing. */
   #uids: Map<string, string> | undefined;
   #indexed = 0;
+  /** Set once the run has read which kinds there are: it asks the server whether those are still all. */
+  confirmKinds: (() => Promise<boolean>) | undefined;
 
   add(reading: Reading, subject: Sighting['subject'], entries: readonly Entry[]): void {
     this.#all.push({ reading, subject, entries });
@@ -37,8 +39,9 @@ export class Sightings {
    * If not, it throws as for a stale write; the cache then knows better, and so will the next run.
    */
   async confirmAbsences(): Promise<void> {
+    if ((await this.confirmKinds?.()) === false) throw staleError('remove a finalizer before a new kind is dealt with');
     const everSeen = new Set(this.#all.flatMap(({ entries }) => entries.map(uidOf)));
-    for (const { reading, subject, entries } of this.#all) {
+    const confirm = async ({ reading, subject, entries }: Sighting): Promise<void> => {
       let found: (Entry | undefined)[] = [];
       if (!('name' in subject)) {
         await reading.refresh(subject, needsWhole(subject));
@@ -49,6 +52,7 @@ export class Sightings {
           `remove a finalizer before a ${reading.cache.kind.kind} that the run did not see is dealt with`,
         );
       }
-    }
+    };
+    await Promise.all(this.#all.map(confirm));
   }
 }

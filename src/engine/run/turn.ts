@@ -19,6 +19,8 @@ export interface Finalizing {
   readonly object: StoredObject;
   /** `owed`: `finalize` must run once more, even if the object is no longer held, or gone. */
   state: 'begun' | 'done' | 'owed';
+  /** It is owed for a run that ended late, so only the server knows whether the name is still free. */
+  readonly late?: boolean;
 }
 
 export interface TurnTaker extends Subject {
@@ -49,7 +51,7 @@ export async function takeTurn(
   try {
     const reading = new Reading(services.cluster, cache, run);
     const owed = key.finalizing?.state === 'owed' ? key.finalizing : undefined;
-    const entry = await run.interruptible(reading.peek(key.name, !controller.metadataOnly, owed !== undefined));
+    const entry = await run.interruptible(reading.peek(key.name, !controller.metadataOnly, owed?.late));
     const subject = chooseSubject(controller, entry, owed);
     if (owed && subject?.mode !== 'finalize') key.finalizing = undefined;
     if (!subject) return FINISHED;
@@ -96,7 +98,11 @@ async function finalize(
   key: TurnTaker,
 ): Promise<Outcome> {
   const { object } = scope;
-  const finalizing: Finalizing = { object, state: key.finalizing?.state === 'owed' ? 'owed' : 'begun' };
+  const finalizing: Finalizing = {
+    object,
+    state: key.finalizing?.state === 'owed' ? 'owed' : 'begun',
+    late: key.finalizing?.late,
+  };
   key.finalizing = finalizing;
   const verdict = await invoke(scope, own, (ctx) => controller.finalize?.(object, ctx));
   if (verdict !== 'done')

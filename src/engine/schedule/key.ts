@@ -244,7 +244,7 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
     const finalized = this.finalizing?.object;
     // A finalize has come and perhaps gone without seeing what this run made.
     if (finalized && finalized !== run.subject?.object && finalized.metadata.uid === run.subject?.object.metadata.uid) {
-      this.finalizing = { object: finalized, state: 'owed' };
+      this.finalizing = { object: finalized, state: 'owed', late: true };
     }
     this.wake();
   }

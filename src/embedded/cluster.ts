@@ -1,0 +1,125 @@
+import { type ApiServer, createApiServer } from '../apiserver/api-server.ts';
+import type { HttpsFront } from '../apiserver/https-front.ts';
+import { systemClock } from '../client/node/system-clock.ts';
+import type { OperatorExport } from '../manager/define-operator.ts';
+import type { Installable } from '../manager/installing.ts';
+import type { LogOptions } from '../manager/log-sink.ts';
+import { launch, type Launched, type RunningOperator, type StartOptions, startWith } from '../manager/start.ts';
+import type { Clock, Random } from '../model/clock.ts';
+import { UsageError } from '../model/errors.ts';
+import { member, textAt } from '../model/json.ts';
+import { checkOptions } from '../model/options.ts';
+import garbageCollector from '../operators/garbage-collector/index.ts';
+
+/** What `startEmbedded` takes. The log options are the garbage collector's, which logs only warnings by default. */
+export interface EmbeddedOptions extends LogOptions {
+  /** Mark Pods and Deployments ready, as a cluster would. The default is false. */
+  readonly standIns?: boolean;
+  /** The default is true. */
+  readonly garbageCollector?: boolean;
+  /** Also that of operators started on it. The default is real time. */
+  readonly clock?: Clock;
+  /** Also that of operators started on it. The default is `Math.random`. */
+  readonly random?: Random;
+}
+
+/** An API server in this process. It stores nothing, and runs no Pods. */
+export interface EmbeddedCluster {
+  /** Runs an operator against it, with no socket between them. It is settled only when the garbage collector is too. */
+  start(operator: OperatorExport, options?: Omit<StartOptions, 'kubeconfig' | 'context'>): Promise<RunningOperator>;
+  /** Serves it over HTTPS on loopback, for kubectl and other clients. By default any free port is taken. */
+  serve(options?: { readonly port?: number }): Promise<HttpsFront>;
+  /** Stops its operators, its listeners and itself. */
+  stop(): Promise<void>;
+}
+
+/** Starts an embedded API server, with its garbage collector. */
+export function startEmbedded(options: EmbeddedOptions = {}): Promise<EmbeddedCluster> {
+  return Embedded.open(options);
+}
+
+export class Embedded implements EmbeddedCluster {
+  readonly server: ApiServer;
+  readonly #defaults: Pick<StartOptions, 'clock' | 'random'>;
+  readonly #launched: Launched[] = [];
+  readonly #fronts: HttpsFront[] = [];
+  collector: Launched | undefined;
+
+  private constructor(server: ApiServer, defaults: Pick<StartOptions, 'clock' | 'random'>) {
+    this.server = server;
+    this.#defaults = defaults;
+  }
+
+  static async open(options: EmbeddedOptions): Promise<Embedded> {
+    checkOptions('startEmbedded', options, [
+      'standIns',
+      'garbageCollector',
+      'clock',
+      'random',
+      'logLevel',
+      'logFormat',
+      'logDestination',
+    ]);
+    const {
+      standIns,
+      garbageCollector: collects = true,
+      clock = systemClock,
+      random = Math.random,
+      logLevel = 'warn',
+      ...log
+    } = options;
+    const embedded = new Embedded(createApiServer({ clock, random, standIns }), { clock, random });
+    if (collects) embedded.collector = await embedded.launch([garbageCollector], { ...log, logLevel }, []);
+    return embedded;
+  }
+
+  start(operator: OperatorExport, options: StartOptions = {}): Promise<RunningOperator> {
+    return startWith(options, () => this.launch([operator], options, []));
+  }
+
+  async launch(
+    operators: readonly OperatorExport[],
+    options: StartOptions,
+    objects: readonly Installable[],
+  ): Promise<Launched> {
+    if ((options.kubeconfig ?? options.context) !== undefined) {
+      throw new UsageError(
+        'the embedded server takes no kubeconfig or context; leave those out, or run against that cluster',
+      );
+    }
+    const launched = await launch(operators, { ...this.#defaults, ...options }, objects, this.server.connect());
+    this.#launched.push(launched);
+    return { ...launched, settled: () => this.#settle(launched) };
+  }
+
+  async serve(options: { readonly port?: number } = {}): Promise<HttpsFront> {
+    const { serve } = await import('../apiserver/https-front.ts');
+    const front = await serve(this.server, options);
+    this.#fronts.push(front);
+    return front;
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(this.#launched.splice(0).map((launched) => launched.stop()));
+    await Promise.all(this.#fronts.splice(0).map((front) => front.close()));
+    this.server.close();
+  }
+
+  /** The operator and the collector may each give the other work, so both must be settled with no write in between. */
+  async #settle(launched: Launched): Promise<void> {
+    for (let before = '', now = this.#version(); now !== before; [before, now] = [now, this.#version()]) {
+      await launched.settled();
+      await this.collector?.manager.settled();
+    }
+  }
+
+  #version(): string {
+    const { body } = this.server.handle({
+      method: 'GET',
+      path: '/api/v1/namespaces?limit=1',
+      headers: {},
+      body: undefined,
+    });
+    return textAt(member(typeof body === 'string' ? JSON.parse(body) : undefined, 'metadata'), 'resourceVersion');
+  }
+}

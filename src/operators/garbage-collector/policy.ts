@@ -1,0 +1,49 @@
+import type { DeleteOptions, Frozen, KubeObject, OwnerReference } from 'evenkeel';
+
+export type Metadata = Frozen<KubeObject>;
+export type Reference = Frozen<OwnerReference>;
+
+export const ORPHAN = 'orphan';
+export const FOREGROUND = 'foregroundDeletion';
+
+/** An owner is `waiting` while it is being deleted in the foreground, which its dependents must go before. */
+export type OwnerState = 'alive' | 'waiting' | 'absent';
+
+export type Verdict =
+  | { readonly is: 'keep' }
+  /** An owner is alive; the references to these others are to go. */
+  | { readonly is: 'detach'; readonly uids: readonly string[] }
+  | { readonly is: 'delete'; readonly awaited: boolean };
+
+export function isWaiting({ metadata }: Metadata): boolean {
+  return metadata.deletionTimestamp !== undefined && (metadata.finalizers?.includes(FOREGROUND) ?? false);
+}
+
+/** What the object that a reference names, if there is one, means for that reference. */
+export function stateOf(reference: Reference, found: Metadata): OwnerState {
+  if (found.metadata.uid !== reference.uid) return 'absent';
+  return isWaiting(found) ? 'waiting' : 'alive';
+}
+
+export function verdictOn(owners: readonly { readonly uid: string; readonly state: OwnerState }[]): Verdict {
+  const living = new Set(owners.filter(({ state }) => state === 'alive').map(({ uid }) => uid));
+  if (owners.length > 0 && living.size === 0)
+    return { is: 'delete', awaited: owners.some(({ state }) => state === 'waiting') };
+  // Two references may share a UID, one of them under a wrong name. The right one must stay.
+  const uids = owners.map(({ uid }) => uid).filter((uid) => !living.has(uid));
+  return uids.length === 0 ? { is: 'keep' } : { is: 'detach', uids };
+}
+
+/** The policy that an object's own finalizers ask for. */
+export function ownPolicy({ metadata: { finalizers = [] } }: Metadata): DeleteOptions['propagation'] {
+  if (finalizers.includes(ORPHAN)) return 'Orphan';
+  return finalizers.includes(FOREGROUND) ? 'Foreground' : 'Background';
+}
+
+export function blocks(dependent: Metadata, owner: Metadata): boolean {
+  return (
+    dependent.metadata.ownerReferences?.some(
+      ({ uid, blockOwnerDeletion }) => uid === owner.metadata.uid && blockOwnerDeletion,
+    ) ?? false
+  );
+}
