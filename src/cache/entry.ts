@@ -1,15 +1,15 @@
 import type { WireObject } from '../client/wire-object.ts';
-import { deepFreeze, setMember } from '../model/json.ts';
+import { deepFreeze } from '../model/json.ts';
 import { isSecret, type Kind } from '../model/kind.ts';
 import type { KubeObject, ObjectMeta, StoredObject } from '../model/object.ts';
+import { type AppliedFields, AppliedFieldsPool } from './applied-fields.ts';
 
 /** One version of one object, as the cache holds it. */
 export interface Entry {
   readonly object: StoredObject;
   /** False if `object` is only the metadata. */
   readonly whole: boolean;
-  /** For each manager that applied the object, the fields that it owns, as JSON: text takes the least memory. */
-  readonly applied: Readonly<Record<string, string>> | undefined;
+  readonly applied: AppliedFields | undefined;
   /** Writes that the server stored in another form, by digest, each with a digest of the result. It outlives versions. */
   rewritten: Map<string, string> | undefined;
 }
@@ -17,17 +17,8 @@ export interface Entry {
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /** Takes over an object that the server sent: trims it, and freezes it. */
-export function entryOf(kind: Kind, wire: WireObject, whole: boolean): Entry {
-  let applied: Record<string, string> | undefined;
-  for (const { manager, operation, subresource, apiVersion, fieldsV1 } of wire.metadata.managedFields ?? []) {
-    if (operation !== 'Apply' || subresource || !whole) continue;
-    // Fields that were named in another version cannot be compared, so they stand as something that no manifest has.
-    setMember(
-      (applied ??= {}),
-      manager ?? '',
-      apiVersion === kind.apiVersion ? JSON.stringify(fieldsV1 ?? {}) : '{"f:":{}}',
-    );
-  }
+export function entryOf(kind: Kind, wire: WireObject, whole: boolean, pool = new AppliedFieldsPool()): Entry {
+  const applied = whole ? pool.of(wire, kind.apiVersion) : undefined;
   if (wire.metadata.managedFields) wire.metadata.managedFields = undefined;
   // Items of a built-in list have no kind, and trimmed objects have another.
   wire.apiVersion = kind.apiVersion;

@@ -252,7 +252,7 @@ export class KindCache {
       );
     };
     const { all } = this.feeds;
-    if (all.length !== 1 || !all[0]?.listed || all[0].target.namespace !== '') {
+    if (all.length !== 1 || !all[0]?.listed) {
       const read = new Set(
         this.#audience
           .all()

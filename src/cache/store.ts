@@ -2,6 +2,7 @@ import type { WireObject } from '../client/wire-object.ts';
 import { deepEqual } from '../model/json.ts';
 import type { ServedKind } from '../model/kind.ts';
 import { compareVersions, idOf } from '../model/object.ts';
+import { AppliedFieldsPool } from './applied-fields.ts';
 import { type Entry, entryOf, uidOf, versionOf, withoutBody } from './entry.ts';
 import { Inquiries, type Inquiry } from './inquiries.ts';
 import type { Change } from './tracking.ts';
@@ -44,6 +45,7 @@ export class Store {
   readonly inquiries: Inquiries;
   readonly #kind: ServedKind;
   readonly #hooks: StoreHooks;
+  readonly #pool = new AppliedFieldsPool();
   readonly #tombstones = new Map<string, Tombstone>();
   /** For each list in progress, the objects that replies have touched since it began. */
   readonly #listings = new Set<Set<string>>();
@@ -56,7 +58,7 @@ export class Store {
 
   arrival(wire: WireObject, whole: boolean): Arrival {
     const managers = wire.metadata.managedFields;
-    return { id: idOf(wire.metadata), managers, entry: entryOf(this.#kind, wire, whole) };
+    return { id: idOf(wire.metadata), managers, entry: entryOf(this.#kind, wire, whole, this.#pool) };
   }
 
   /** Takes an event of a watch. */

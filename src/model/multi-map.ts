@@ -31,6 +31,8 @@ export class MultiMap<V> {
 
   delete(key: string, value: V): void {
     const held = this.#map.get(key);
-    if (held === value || (held instanceof Set && held.delete(value) && held.size === 0)) this.#map.delete(key);
+    if (held === value) this.#map.delete(key);
+    else if (held instanceof Set && held.delete(value) && held.size === 1)
+      for (const last of held) this.#map.set(key, last);
   }
 }

@@ -74,24 +74,31 @@ describe.skipIf(lacksServer())('2. One watch, however often it is read', () => {
     expect([seen, w.runsOf('b')]).toEqual([[undefined, 1], 0]);
   });
 
-  it('narrows a watch to the namespaces that it may list, and widens it when it may list all', async () => {
-    const w = await world();
-    const Gadget = newKind();
-    await w.install(Gadget);
-    await w.grant(['list', 'watch', 'get'], Gadget, { everywhere: true });
-    await w.grant(['list', 'watch'], ConfigMap);
-    await w.create(Gadget, 'a');
-    let names;
-    const read = async (_, ctx) => (names = await ctx.list(ConfigMap, { select: ({ metadata }) => metadata.name }));
-    await w.start([w.controller(read, { for: Gadget })], { namespace: '', user: w.restricted });
-    await w.create(ConfigMap, 'x');
-    expect([names, w.proxy.watchesOf('configmaps').map(({ seen }) => seen.namespace)]).toEqual([['x'], [w.namespace]]);
+  it(
+    'narrows a watch to the namespaces that it may list, and widens it when it may list all',
+    { tags: ['real-only'] },
+    async () => {
+      const w = await world();
+      const Gadget = newKind();
+      await w.install(Gadget);
+      await w.grant(['list', 'watch', 'get'], Gadget, { everywhere: true });
+      await w.grant(['list', 'watch'], ConfigMap);
+      await w.create(Gadget, 'a');
+      let names;
+      const read = async (_, ctx) => (names = await ctx.list(ConfigMap, { select: ({ metadata }) => metadata.name }));
+      await w.start([w.controller(read, { for: Gadget })], { namespace: '', user: w.restricted });
+      await w.create(ConfigMap, 'x');
+      expect([names, w.proxy.watchesOf('configmaps').map(({ seen }) => seen.namespace)]).toEqual([
+        ['x'],
+        [w.namespace],
+      ]);
 
-    await w.grant(['list', 'watch'], ConfigMap, { everywhere: true });
-    await w.pass(10_000);
-    await w.create(ConfigMap, 'y');
-    expect([names, w.proxy.watchesOf('configmaps').map(({ seen }) => seen.namespace)]).toEqual([['x', 'y'], ['']]);
-  });
+      await w.grant(['list', 'watch'], ConfigMap, { everywhere: true });
+      await w.pass(10_000);
+      await w.create(ConfigMap, 'y');
+      expect([names, w.proxy.watchesOf('configmaps').map(({ seen }) => seen.namespace)]).toEqual([['x', 'y'], ['']]);
+    },
+  );
 
   it('stops a watch soon after its last reader goes', async () => {
     const w = await world();

@@ -38,8 +38,7 @@ describe.skipIf(lacksServer())('10. Watches heal', () => {
     w.proxy.watchesOf('configmaps')[0].silent = true;
     await w.patch(ConfigMap, 'x', { data: { v: '2' } });
     await w.within(45_000, () => seen.at(-1) === 'x=2');
-    const [silent, resumed] = w.proxy.requests(WATCH);
-    expect(resumed.query.get('resourceVersion')).toBe(silent.query.get('resourceVersion'));
+    expect(w.proxy.watchesOf('configmaps')[0].lines[0]).toContain('"MODIFIED"');
     expect(w.proxy.watchesOf('configmaps')).toHaveLength(1);
   });
 
@@ -48,7 +47,7 @@ describe.skipIf(lacksServer())('10. Watches heal', () => {
     const mend = w.proxy.inject(WATCH, ({ reply }) => reply(200, ''));
     w.proxy.watchesOf('configmaps')[0].response.end();
     await w.pass(60_000);
-    const gaps = gapsOf(w.proxy.requests(WATCH));
+    const gaps = gapsOf(w.proxy.requests(WATCH).filter((request) => !isStreamingList(request)));
     expect(gaps.length).toBeLessThan(35);
     expect([Math.min(...gaps) >= 40, Math.max(...gaps) < 4000]).toEqual([true, true]);
     mend();

@@ -153,8 +153,7 @@ async function breachesOf(steps): Promise<string[]> {
   actions['catch up']();
   resume.open();
   await w.pass(50_000);
-  await w.create(ConfigMap, 'marker');
-  await w.create(Widget, 'marker', { spec: { size: 13 } });
+
   await w.settle();
   const reds = [...inputs].sort(([a], [b]) => a.localeCompare(b)).filter(([, { red }]) => red);
   for (const [key, { reads, serial: latest }] of plans) {

@@ -10,19 +10,19 @@ export function pluralOf({ kind }: Kind<unknown>): string {
   return `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
 }
 
-/** Told of each write, so that it can wait for the news to arrive. */
-export type AfterWrite = (kind: Kind<unknown>, reply: unknown, deleted: boolean) => Promise<void>;
+/** Told of each write before it is sent, and then of its reply, so that it can wait for the news to arrive. */
+export type OnWrite = (kind: Kind<unknown>) => (reply: unknown, deleted: boolean) => Promise<void>;
 
 /** The rest of the world: somebody else who reads and writes one namespace, straight on the server. */
 export class Admin {
   readonly server: Endpoint;
   readonly namespace: string;
-  readonly #afterWrite: AfterWrite | undefined;
+  readonly #onWrite: OnWrite | undefined;
 
-  constructor(server: Endpoint, namespace: string, afterWrite?: AfterWrite) {
+  constructor(server: Endpoint, namespace: string, onWrite?: OnWrite) {
     this.server = server;
     this.namespace = namespace;
-    this.#afterWrite = afterWrite;
+    this.#onWrite = onWrite;
   }
 
   path(kind: Kind<unknown>, name = ''): string {
@@ -110,9 +110,10 @@ export class Admin {
   }
 
   async #write(kind: Kind<unknown>, method: string, path: string, body: object, headers = {}) {
+    const onReply = this.#onWrite?.(kind);
     const reply = await call(this.server, method, path, body, headers);
     const object = checked(reply.status, reply.body);
-    await this.#afterWrite?.(kind, object, method === 'DELETE');
+    await onReply?.(object, method === 'DELETE');
     return object;
   }
 }

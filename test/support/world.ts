@@ -11,6 +11,7 @@ import { Admin, eventually, pluralOf } from './admin.ts';
 import { lacksControlPlane } from './assets.ts';
 import { FaultProxy } from './fault-proxy.ts';
 import { ManualClock } from './manual-clock.ts';
+import { News } from './news.ts';
 import { scratchFolder } from './scratch-folder.ts';
 import { seeded } from './seeded.ts';
 import { call, type Endpoint, kubeconfigFor } from './server.ts';
@@ -73,10 +74,12 @@ export class World extends Admin {
   readonly runs: { name: string; at: number }[] = [];
   operator: Manager;
   readonly #traffic = new Traffic();
+  /** The latest write to each resource. A watch that resumes must catch up with it before time may pass. */
+  readonly #news = new Map<string, News>();
   readonly #managers: Manager[] = [];
 
   constructor(server: Endpoint, namespace: string) {
-    super(server, namespace, (kind, reply, deleted) => this.#untilHeard(pluralOf(kind), reply, deleted));
+    super(server, namespace, (kind) => this.#announce(kind, namespace));
     this.aside = new Admin(server, namespace);
     this.proxy = new FaultProxy(server, this.clock);
     this.proxy.onStall = (seen) => this.#traffic.excuse(seen);
@@ -87,9 +90,7 @@ export class World extends Admin {
   async elsewhere(): Promise<Admin> {
     const namespace = uniqueName('other');
     await this.create(Namespace, namespace);
-    return new Admin(this.server, namespace, (kind, reply, deleted) =>
-      this.#untilHeard(pluralOf(kind), reply, deleted),
-    );
+    return new Admin(this.server, namespace, (kind) => this.#announce(kind, namespace));
   }
 
   /** A controller for Widgets, unless the options say otherwise, whose runs are recorded. */
@@ -180,7 +181,7 @@ export class World extends Admin {
 
   /** Resolves when the operator waits for nothing but time, or for what the test holds back. */
   quiet(): Promise<void> {
-    return this.#traffic.quiet(() => this.clock.busy);
+    return this.#traffic.quiet(() => this.clock.busy || [...this.#news.values()].some(({ isOnItsWay }) => isOnItsWay));
   }
 
   /** Keeps time still while something real happens inside a reconciler or a fault. */
@@ -240,35 +241,16 @@ export class World extends Admin {
     return this.logs.filter(({ level }) => level === 'warn' || level === 'error');
   }
 
-  async #untilHeard(plural: string, reply, deleted: boolean): Promise<void> {
-    const {
-      uid = reply.details?.uid,
-      resourceVersion,
-      namespace = this.namespace,
-      deletionTimestamp,
-      finalizers = [],
-    } = reply.metadata;
-    const isGone = (deleted || deletionTimestamp) && finalizers.length === 0 && !reply.spec?.finalizers;
-    const tells = (line: string) => {
-      const { type, object } = JSON.parse(line);
-      if (isGone && type === 'DELETED' && object.metadata.uid === uid) return true;
-      return (
-        (!isGone || deletionTimestamp) &&
-        Number(object.metadata.resourceVersion) >= Number(resourceVersion) + (isGone && !deleted ? 1 : 0)
-      );
+  /** Called before each write; what it gives is called with the reply. */
+  #announce(kind, namespace: string) {
+    const since = this.proxy.seen.length;
+    return async (reply, deleted: boolean): Promise<void> => {
+      const plural = pluralOf(kind);
+      const news = new News(this.proxy, since, plural, reply.metadata.namespace ?? namespace, reply, deleted);
+      this.#news.set(`${namespace}/${plural}`, news);
+      await eventually(() => !news.isOnItsWay, `the watch of ${plural} tells of a write`);
+      await this.quiet();
     };
-    const isBehind = ({ seen, silent, lines, held }) =>
-      !silent &&
-      [namespace, ''].includes(seen.namespace) &&
-      !(Number(seen.query.get('resourceVersion')) >= Number(resourceVersion ?? Infinity)) &&
-      !lines.findLast(tells) &&
-      !held.findLast(tells);
-    const open = this.proxy.watchesOf(plural);
-    await eventually(
-      () => !open.some((watch) => this.proxy.watches.has(watch) && isBehind(watch)),
-      `the watch of ${plural} tells of a write`,
-    );
-    await this.quiet();
   }
 }
 

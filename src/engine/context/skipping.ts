@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
+import { fieldsAppliedBy } from '../../cache/applied-fields.ts';
 import type { Entry } from '../../cache/entry.ts';
-import { canonicalJson, type JsonObject, member } from '../../model/json.ts';
+import { canonicalJson, type JsonObject } from '../../model/json.ts';
 import { isApplied } from '../../model/managed-fields.ts';
 import { patchChanges, patchedPart } from '../../model/merge-patch.ts';
 
@@ -33,12 +34,11 @@ export function rememberResult(holder: Entry | undefined, written: Entry, intent
 
 function isEvident(entry: Entry, { body, manager }: Intent): boolean {
   if (manager === undefined) return !patchChanges(entry.object, body);
-  const owned = member(entry.applied, manager);
-  return isApplied(body, entry.object, typeof owned === 'string' ? (JSON.parse(owned) as JsonObject) : undefined);
+  return isApplied(body, entry.object, fieldsAppliedBy(manager, entry.object, entry.applied));
 }
 
 function resultOf(entry: Entry, { body, manager }: Intent): string {
-  return digest([patchedPart(entry.object, body), manager === undefined ? null : member(entry.applied, manager)]);
+  return digest([patchedPart(entry.object, body), manager === undefined ? null : entry.applied?.get(manager)]);
 }
 
 function digest(value: unknown): string {
