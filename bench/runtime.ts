@@ -97,10 +97,12 @@ async function whileRunning(server: Server, namespace: string, size: number): Pr
   try {
     await delay(3000);
     await afterRuns(size);
+    // After a start, V8 compacts the heap a few times, which is no cost of events.
+    await delay(15_000);
     // The first rounds let the compiler warm up, which the start of a large operator has done already.
     for (let round = 0; round < 3; round++) await sendEvents();
     const costs = [];
-    for (let round = 0, before = await usage(); round < 5; round++) {
+    for (let round = 0, before = await usage(); round < 9; round++) {
       const after = await sendEvents();
       costs.push(((after.cpuSeconds - before.cpuSeconds) / EVENTS) * 1000);
       before = after;
@@ -109,7 +111,7 @@ async function whileRunning(server: Server, namespace: string, size: number): Pr
     await delay(REST);
     const runs = (await usage()).runs - resting.runs;
     return {
-      'one event: CPU ms': round(costs.toSorted((a, b) => a - b)[2] ?? Number.NaN),
+      'one event: CPU ms': round(costs.toSorted((a, b) => a - b)[4] ?? Number.NaN),
       'runs in 10 s of rest': runs,
     };
   } finally {

@@ -29,7 +29,7 @@ export class Audience {
   }
 
   all(): Subscription[] {
-    return [...[...this.byId.keys()].flatMap((id) => [...this.byId.get(id)]), ...this.#lookups.subscriptions];
+    return [...this.byId.keys().flatMap((id) => [...this.byId.get(id)]), ...this.#lookups.subscriptions];
   }
 
   /** Those who may have read either of two versions of an object. */

@@ -216,7 +216,7 @@ export class KindCache {
   }
 
   async #poll(): Promise<void> {
-    for (const id of Array.from(this.#audience.byId.keys())) {
+    for (const id of this.#audience.byId.keys()) {
       const name = nameFromId(id);
       if (this.closed || this.#owner.reach.outage !== undefined) break;
       if (this.#unreadable.has(id) || !this.feeds.find(name.namespace)?.isBlind) continue;

@@ -2,15 +2,20 @@ const NOTHING: readonly never[] = [];
 
 /** A map from a key to a set of values. Most keys have one value, which is kept without a set to save memory. */
 export class MultiMap<V> {
-  readonly #map = new Map<string, V | Set<V>>();
+  /**
+   * A key that loses its last value stays for a while, vacant. In V8, deleting and adding one key over and over makes
+   * each look-up of it slower, until as many have been deleted as the map holds.
+   */
+  readonly #map = new Map<string, V | Set<V> | undefined>();
+  #size = 0;
 
   /** The number of keys. */
   get size(): number {
-    return this.#map.size;
+    return this.#size;
   }
 
-  keys(): Iterable<string> {
-    return this.#map.keys();
+  keys(): string[] {
+    return [...this.#map.keys()].filter((key) => this.#map.get(key) !== undefined);
   }
 
   get(key: string): Iterable<V> {
@@ -25,14 +30,19 @@ export class MultiMap<V> {
 
   add(key: string, value: V): void {
     const held = this.#map.get(key);
+    if (held === undefined) this.#size++;
     if (held instanceof Set) held.add(value);
     else this.#map.set(key, held === undefined || held === value ? value : new Set([held, value]));
   }
 
   delete(key: string, value: V): void {
     const held = this.#map.get(key);
-    if (held === value) this.#map.delete(key);
-    else if (held instanceof Set && held.delete(value) && held.size === 1)
-      for (const last of held) this.#map.set(key, last);
+    if (held instanceof Set) {
+      if (held.delete(value) && held.size === 1) for (const last of held) this.#map.set(key, last);
+    } else if (held === value) {
+      this.#map.set(key, undefined);
+      if (this.#map.size <= 2 * --this.#size) return;
+      for (const [other, values] of this.#map) if (values === undefined) this.#map.delete(other);
+    }
   }
 }
