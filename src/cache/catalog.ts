@@ -13,6 +13,8 @@ import type { Reader } from './tracking.ts';
 export interface CatalogHooks {
   /** Calls back whenever an object that defines kinds changes, if such objects may be watched. */
   watchDefinitions(onChange: () => void): Cancel;
+  /** These kinds are about to be given up, once this resolves. */
+  beforeLoss(kinds: readonly ServedKind[]): Promise<void>;
   /** The served kinds may have changed. */
   onChange(): void;
 }
@@ -101,6 +103,7 @@ export class Catalog {
     const isBroken = (kind: ServedKind): boolean => failed.includes(kind.apiVersion);
     const ranked = [...this.#preferred.filter(isBroken), ...kinds, ...[...this.#kinds.values()].filter(isBroken)];
     const all = new Map(ranked.map((kind) => [kindId(kind), kind]));
+    await this.#hooks.beforeLoss([...this.#kinds].filter(([id]) => !all.has(id)).map(([, kind]) => kind));
     this.#kinds = all;
     const byName = new Map(ranked.toReversed().map((kind) => [groupKind(kind), kind]));
     const preferred = [...byName].toSorted(([a], [b]) => (a < b ? -1 : 1)).map(([, kind]) => kind);

@@ -1,5 +1,5 @@
 import { isUnserved } from '../client/api-error.ts';
-import type { Cancel } from '../model/clock.ts';
+import { type Cancel, sleep } from '../model/clock.ts';
 import { deepEqual } from '../model/json.ts';
 import { groupKind, kind, type Kind, kindId, type ServedKind } from '../model/kind.ts';
 import { Waiting } from '../model/waiting.ts';
@@ -16,6 +16,9 @@ const DEFINING_KINDS = [
   kind('apiregistration.k8s.io/v1', 'APIService'),
 ];
 
+const DRAIN_LIMIT = 2000;
+const DRAIN_STEP = 50;
+
 /** One cluster as all its readers share it: its kinds, their caches, and the obstacles that can be waited out. */
 export class Cluster {
   readonly around: Surroundings;
@@ -24,7 +27,7 @@ export class Cluster {
   readonly #catalog: Catalog;
   readonly #caches = new Map<string, KindCache>();
   readonly #abilities = { streamsLists: true };
-  #closed = false;
+  readonly #life = new AbortController();
 
   constructor(around: Surroundings) {
     this.around = around;
@@ -32,6 +35,7 @@ export class Cluster {
     this.permissions = new Permissions(around, this.reach);
     this.#catalog = new Catalog(around, this.reach, {
       watchDefinitions: (onChange) => this.#watchDefinitions(onChange),
+      beforeLoss: (kinds) => this.#drain(kinds),
       onChange: () => this.#dropUnserved(),
     });
     this.reach.changed.follow({
@@ -105,7 +109,7 @@ export class Cluster {
   }
 
   close(): void {
-    this.#closed = true;
+    this.#life.abort();
     this.#catalog.close();
     this.permissions.close();
     for (const cache of this.#caches.values()) cache.close();
@@ -128,7 +132,7 @@ export class Cluster {
       onDefinitionInDoubt: () => void this.#catalog.refresh().catch(() => undefined),
       onDeserted: () => this.#drop(cache),
     });
-    if (this.#closed) cache.close();
+    if (this.#life.signal.aborted) cache.close();
     else this.#caches.set(kindId(served), cache);
     return cache;
   }
@@ -136,6 +140,14 @@ export class Cluster {
   #drop(cache: KindCache): void {
     this.#caches.delete(kindId(cache.kind));
     cache.close();
+  }
+
+  /** The objects of a kind go just before it does. Discovery may outrun the watch, whose last events must not be lost. */
+  async #drain(kinds: readonly ServedKind[]): Promise<void> {
+    const isEmpty = (lost: ServedKind): boolean => !this.#caches.get(kindId(lost))?.store.entries.size;
+    for (let waited = 0; waited < DRAIN_LIMIT && !kinds.every(isEmpty); waited += DRAIN_STEP) {
+      await sleep(this.around.clock, DRAIN_STEP, this.#life.signal);
+    }
   }
 
   #dropUnserved(): void {

@@ -1,12 +1,13 @@
 import { hasCode, isSilence, isUnserved, retryAfterOf } from '../client/api-error.ts';
 import { listPages } from '../client/requests.ts';
 import type { Target } from '../client/target.ts';
-import { SHORTEST_WATCH, watch, type WatchEvent } from '../client/watch.ts';
 import { ConnectionError } from '../client/transport.ts';
+import { SHORTEST_WATCH, watch, type WatchEvent } from '../client/watch.ts';
 import { type Cancel, doubling, jittered, sleep } from '../model/clock.ts';
 import { messageOf } from '../model/errors.ts';
 import { compareVersions } from '../model/object.ts';
 import { Beacon } from './beacon.ts';
+import { onSilence } from './on-silence.ts';
 import type { Reachability } from './reachability.ts';
 import type { Listing, Store } from './store.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -22,6 +23,10 @@ export type FeedState =
   | { readonly is: 'failing'; readonly error: unknown; readonly lasting: boolean }
   | { readonly is: 'forbidden'; readonly verb: 'list' | 'watch' }
   | { readonly is: 'stopped' };
+
+export function isLasting(state: FeedState): boolean {
+  return state.is === 'failing' && state.lasting;
+}
 
 export interface FeedOwner {
   readonly around: Surroundings;
@@ -42,8 +47,6 @@ const GOOD_LIFE = 5000;
 /** How long a resumed watch must stay open, and may take to catch up, before the cache answers again. */
 const PROBATION = 500;
 const LASTING_FAILURES = 8;
-/** How long a list may bring nothing before its readers stop holding their workers for it. */
-const PATIENCE = 5000;
 const UNWATCHABLE_INTERVAL = 10_000;
 
 /** Keeps the store current for one namespace, or for all: it lists, then watches, and heals whatever breaks. */
@@ -228,31 +231,12 @@ export class Feed {
     this.#relistTimer?.();
     this.#relistTimer = undefined;
     if (this.state.is === 'behind' && this.#watchable) this.#enter({ is: 'listing' });
-    const listing = this.#owner.store.beginListing(this.target.namespace);
-    let heard = false;
-    const check = (): void => {
-      if (heard) cancel = this.#owner.around.clock.after(PATIENCE, check);
-      else if (this.state.is === 'listing') {
-        const error = new ConnectionError(`the server is slow to list ${this.target.kind.plural}`, {
-          fault: 'timeout',
-          sent: true,
-        });
-        this.#enter({ is: 'failing', error, lasting: false });
-      }
-      heard = false;
-    };
-    let cancel = this.#owner.around.clock.after(PATIENCE, check);
-    return {
-      ...listing,
-      add(wire, whole) {
-        heard = true;
-        listing.add(wire, whole);
-      },
-      close() {
-        cancel();
-        listing.close();
-      },
-    };
+    const { store, around } = this.#owner;
+    return onSilence(store.beginListing(this.target.namespace), around.clock, () => {
+      const message = `the server is slow to list ${this.target.kind.plural}`;
+      const error = new ConnectionError(message, { fault: 'timeout', sent: true });
+      if (this.state.is === 'listing') this.#enter({ is: 'failing', error, lasting: false });
+    });
   }
 
   #finishListing(listing: Listing, version: string): void {
@@ -317,7 +301,6 @@ export class Feed {
     } else {
       this.#unverified ||= !hasCode(error, 429);
       this.#enter({ is: 'behind' });
-
       await reach.examine(error);
     }
   }
@@ -333,18 +316,14 @@ export class Feed {
     if (before.is === 'stopped') return;
     this.state = state;
     this.#report();
-    if (
-      before.is === state.is &&
-      !(before.is === 'failing' && state.is === 'failing' && before.lasting !== state.lasting)
-    )
-      return;
+    if (before.is === state.is && isLasting(before) === isLasting(state)) return;
     this.#owner.onState(this);
     this.changed.fire();
   }
 
   #report(): void {
     const { state } = this;
-    const givenUp = state.is === 'forbidden' || state.is === 'stopped' || (state.is === 'failing' && state.lasting);
+    const givenUp = state.is === 'forbidden' || state.is === 'stopped' || isLasting(state);
     this.#owner.around.activity.set(
       this,
       !givenUp && (state.is === 'listing' || state.is === 'failing' || this.#doubt !== 'none'),

@@ -7,7 +7,7 @@ import { idOf, nameFromId, type ObjectName } from '../model/object.ts';
 import { formatFields, formatLabels } from '../model/selector.ts';
 import { Audience } from './audience.ts';
 import { type Entry, uidOf, withoutBody } from './entry.ts';
-import type { Feed, FeedOwner } from './feed.ts';
+import { type Feed, type FeedOwner, isLasting } from './feed.ts';
 import { Feeds } from './feeds.ts';
 import { Lookups } from './lookups.ts';
 import { matches, type Query, type View } from './query.ts';
@@ -206,8 +206,7 @@ export class KindCache {
   #onState(feed: Feed): void {
     this.feeds.merge(feed);
     if (feed.isBlind) this.#pollSoon();
-    if (feed.listed && (feed.state.is === 'forbidden' || (feed.state.is === 'failing' && feed.state.lasting)))
-      this.#audience.wakeAll();
+    if (feed.listed && (feed.state.is === 'forbidden' || isLasting(feed.state))) this.#audience.wakeAll();
   }
 
   #pollSoon(): void {

@@ -8,7 +8,7 @@ import { UsageError } from '../model/errors.ts';
 import { COLLECTOR, loadOperator } from './load-operator.ts';
 import { readConfig, readManifests } from './manifests/read.ts';
 import { objectTree } from './object-tree.ts';
-import { kubectlHint, summary } from './summary.ts';
+import { howToLook, kubectlCommand, summary } from './summary.ts';
 
 export interface RunFlags extends Pick<LogOptions, 'logLevel' | 'logFormat'> {
   readonly kubeconfig?: string;
@@ -74,7 +74,10 @@ export async function run(modules: readonly string[], flags: RunFlags): Promise<
     if (embedded && writeKubeconfig) {
       // Whoever waits for the file finds the CRDs and the objects in place.
       await (await embedded.serve()).writeKubeconfig(writeKubeconfig);
-      process.stdout.write(kubectlHint(writeKubeconfig));
+      if (!untilSettled)
+        process.stdout.write(
+          `The embedded server is up. Look at it with: ${kubectlCommand(writeKubeconfig, launched.manager.plurals)}\n`,
+        );
     }
     return untilSettled ? await report(launched, embedded, timeout, interrupted) : await interrupted.then(() => 0);
   } finally {
@@ -102,6 +105,7 @@ async function report(
   // The embedded server's objects end with the process, so this is the only look at them.
   const objects = embedded && (await objectTree(embedded.server.connect()));
   process.stdout.write(summary(`${end ? why : 'Settled'}${outage}`, findings, manager.keys(), objects));
+  if (embedded) process.stdout.write(howToLook(process.argv.slice(2), manager.plurals));
   return end || findings.length > 0 ? 1 : 0;
 }
 

@@ -4,14 +4,28 @@ import { inert } from '../manager/log-sink.ts';
 import type { Finding } from '../model/finding.ts';
 
 const MAX_LISTED = 50;
-const HOW_TO_LOOK = [
-  'To look with kubectl, keep it running: pass --write-kubeconfig FILE in place of --until-settled, and then run',
-  '  kubectl --kubeconfig FILE get all',
-];
+const KUBECONFIG = 'embedded.kubeconfig';
 
-export function kubectlHint(kubeconfig: string): string {
-  const word = /^[-\w./]+$/.test(kubeconfig) ? kubeconfig : `'${kubeconfig.replaceAll("'", String.raw`'\''`)}'`;
-  return `The embedded server is up. Look at it with: kubectl --kubeconfig ${inert(word)} get all\n`;
+function shellWord(text: string): string {
+  return inert(/^[-\w./=]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`);
+}
+
+/** A kubectl command that shows an embedded server's usual objects, and those of these resources. */
+export function kubectlCommand(kubeconfig: string, plurals: readonly string[]): string {
+  return `kubectl --kubeconfig ${shellWord(kubeconfig)} get ${[...plurals, 'all'].join(',')}`;
+}
+
+/** How to run the same command line so that kubectl can look. */
+export function howToLook(args: readonly string[], plurals: readonly string[]): string {
+  const ends = (arg: string, index: number): boolean =>
+    /^--(?:until-settled|timeout|write-kubeconfig)/.test(arg) ||
+    ['--timeout', '--write-kubeconfig'].includes(args[index - 1] ?? '');
+  const kept = args.filter((arg, index) => !ends(arg, index)).map(shellWord);
+  return `
+To look with kubectl, keep it running, and ask from another terminal:
+  npx evenkeel ${kept.join(' ')} --write-kubeconfig ${KUBECONFIG}
+  ${kubectlCommand(KUBECONFIG, plurals)}
+`;
 }
 
 /** What `--until-settled` prints: the verdict, and then whatever is not simply done. */
@@ -33,7 +47,6 @@ export function summary(
     ...section('Parked', inState('parked'), (key) => `${who(key)}: ${key.waitsFor}`),
     ...section('Still running or due to run', inState('busy'), who),
     ...section('Objects', objects ?? [], String),
-    ...(objects ? ['', ...HOW_TO_LOOK] : []),
   ];
   return `${lines.map(inert).join('\n')}\n`;
 }

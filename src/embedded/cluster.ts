@@ -1,6 +1,7 @@
 import { type ApiServer, createApiServer } from '../apiserver/api-server.ts';
 import type { HttpsFront } from '../apiserver/https-front.ts';
 import { systemClock } from '../client/node/system-clock.ts';
+import type { Transport } from '../client/transport.ts';
 import type { OperatorExport } from '../manager/define-operator.ts';
 import type { Installable } from '../manager/installing.ts';
 import type { LogOptions } from '../manager/log-sink.ts';
@@ -38,14 +39,28 @@ export function startEmbedded(options: EmbeddedOptions = {}): Promise<EmbeddedCl
   return Embedded.open(options);
 }
 
+const REQUESTS_BETWEEN_BREAKS = 32;
+
+/** In process, a reply needs no I/O; so a long run of requests would keep timers, signals and kubectl waiting. */
+function withBreaks(transport: Transport, clock: Clock): Transport {
+  let count = 0;
+  return {
+    ...transport,
+    async send(request) {
+      if (++count % REQUESTS_BETWEEN_BREAKS === 0) await new Promise<void>((resolve) => clock.after(0, resolve));
+      return transport.send(request);
+    },
+  };
+}
+
 export class Embedded implements EmbeddedCluster {
   readonly server: ApiServer;
-  readonly #defaults: Pick<StartOptions, 'clock' | 'random'>;
+  readonly #defaults: { readonly clock: Clock; readonly random: Random };
   readonly #launched: Launched[] = [];
   readonly #fronts: HttpsFront[] = [];
   collector: Launched | undefined;
 
-  private constructor(server: ApiServer, defaults: Pick<StartOptions, 'clock' | 'random'>) {
+  private constructor(server: ApiServer, defaults: { clock: Clock; random: Random }) {
     this.server = server;
     this.#defaults = defaults;
   }
@@ -87,7 +102,12 @@ export class Embedded implements EmbeddedCluster {
         'the embedded server takes no kubeconfig or context; leave those out, or run against that cluster',
       );
     }
-    const launched = await launch(operators, { ...this.#defaults, ...options }, objects, this.server.connect());
+    const launched = await launch(
+      operators,
+      { ...this.#defaults, ...options },
+      objects,
+      withBreaks(this.server.connect(), this.#defaults.clock),
+    );
     this.#launched.push(launched);
     return { ...launched, settled: () => this.#settle(launched) };
   }

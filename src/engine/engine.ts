@@ -63,10 +63,9 @@ export class Engine {
       if (this.#stopped) return;
       for (const [id, source] of sources) {
         if (wanted.has(id)) continue;
-        void source.stop();
+        void source.retire().then(() => this.#sources.delete(source));
         findings.clear(source);
         sources.delete(id);
-        this.#sources.delete(source);
       }
       for (const [id, kind] of wanted) {
         const source = sources.get(id) ?? new Source(this.#services, controller, queue, kind);

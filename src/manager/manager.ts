@@ -60,6 +60,11 @@ export class Manager {
     return this.#services.cluster.reach.outage;
   }
 
+  /** The plurals of the operators' own resources. */
+  get plurals(): string[] {
+    return this.#options.operators.flatMap(({ resources }) => resources.map(({ crd }) => crd.spec.names.plural));
+  }
+
   async settled(): Promise<void> {
     await this.started;
     await this.#services.cluster.around.activity.idle();

@@ -23,7 +23,7 @@ describe('evenkeel run --embedded', () => {
     const { status, stdout, stderr } = await launch('npm', ['start', '--silent']).ended;
     expect([status, stderr]).toEqual([0, expect.not.stringMatching(/"level":"(?:warn|error)"/)]);
     expect(stdout).toMatch(
-      /^Settled: 1 key, 0 parked, 0 findings\n[^]*\n {2}Website default\/shop {2}Ready=True\n {4}Deployment default\/shop[^]*kubectl --kubeconfig/,
+      /^Settled: 1 key, 0 parked, 0 findings\n[^]*\n {2}Website default\/shop {2}Ready=True\n {4}Deployment default\/shop[^]*site.yaml --write-kubeconfig embedded.kubeconfig\n {2}kubectl --kubeconfig embedded.kubeconfig get websites,all\n$/,
     );
   });
 
@@ -105,6 +105,23 @@ describe('startEmbedded', () => {
     await admin.delete(Website, 'shop', { propagationPolicy: 'Foreground' });
     await running.settled();
     expect([await admin.names(Website), await admin.names(Deployment), running.findings()]).toEqual([[], [], []]);
+  });
+
+  it('lets timers in during a long run of requests', async () => {
+    const { cluster, admin } = await open({ garbageCollector: false });
+    let requests = 0;
+    let interrupted = false;
+    const reconcile = async (_, ctx) => {
+      setImmediate(() => (interrupted = true));
+      while (!interrupted && ++requests < 1000) await ctx.get(ConfigMap, 'x', { live: true });
+    };
+    await admin.create(ConfigMap, 'x');
+    const busy = defineOperator({
+      name: 'busy',
+      controllers: [defineController({ name: 'busy', for: ConfigMap, reconcile })],
+    });
+    await (await cluster.start(busy, { logLevel: 'silent' })).settled();
+    expect(requests).toBeLessThan(100);
   });
 
   it('can do without the collector', async () => {

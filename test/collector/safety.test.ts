@@ -1,7 +1,7 @@
 import garbageCollector from 'evenkeel/garbage-collector';
 import { ClusterRole, ConfigMap, Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
-import { times } from '../support/admin.ts';
+import { eventually, times } from '../support/admin.ts';
 import { lacksServer, newKind, uniqueName, Widget, world } from '../support/world.ts';
 
 const to = ({ apiVersion, kind, metadata: { name, uid } }, blockOwnerDeletion = true) => ({
@@ -102,6 +102,86 @@ describe.skipIf(lacksServer())('The garbage collector', () => {
       ['resourceVersion', 'uid'],
       ['uid'],
     ]);
+  });
+
+  it('collects the dependents of an owner that it saw go, though the kind went before it looked', async () => {
+    const w = await world();
+    const Gadget = newKind();
+    await w.install(Gadget);
+    const owner = await w.create(Gadget, 'owner');
+    await w.create(ConfigMap, 'child', ownedBy(to(owner)));
+    await w.create(ConfigMap, 'misnamed', ownedBy({ ...to(owner), kind: 'Unknown' }));
+    await collecting(w, Gadget.crd.spec.group);
+    w.proxy.inject({ verb: 'get', plural: 'gadgets' }, ({ pass }) => w.aside.uninstall(Gadget).then(() => pass()), 1);
+    await w.delete(Gadget, 'owner');
+    await w.settle();
+    expect(await w.names(ConfigMap)).toEqual(['misnamed']);
+  });
+
+  it('keeps a dependent that changes its owner while the old one is examined', async () => {
+    const w = await world();
+    const [owner, keeper] = [await w.create(Widget, 'owner'), await w.create(Widget, 'keeper')];
+    const held = (...owners) => ({ metadata: { ...ownedBy(...owners).metadata, finalizers: ['example.com/held'] } });
+    await w.create(Secret, 'blocker', held(to(owner)));
+    const child = await w.create(ConfigMap, 'child', ownedBy(to(owner, false)));
+    await w.create(Secret, 'deepest', held(to(await w.create(Secret, 'grandchild', ownedBy(to(child))))));
+    await w.delete(Secret, 'grandchild', { propagationPolicy: 'Foreground' });
+    await w.delete(Secret, 'blocker');
+    await collecting(w);
+    w.proxy.inject(
+      { verb: 'get', name: 'owner' },
+      async ({ pass }) => {
+        await w.aside.patch(ConfigMap, 'child', ownedBy(to(keeper)));
+        await eventually(
+          () => w.proxy.watchesOf('configmaps')[0].lines.join().includes('keeper'),
+          'the collector is told',
+        );
+        await pass();
+      },
+      1,
+    );
+    await w.delete(Widget, 'owner', { propagationPolicy: 'Foreground' });
+    await w.settle();
+    expect((await w.get(ConfigMap, 'child')).metadata).not.toHaveProperty('deletionTimestamp');
+  });
+
+  it("collects in the background though the owner's kind cannot be listed", async () => {
+    const w = await world();
+    w.proxy.inject(
+      ({ plural, verb }) => plural === 'secrets' && verb !== 'get',
+      ({ reply }) => reply(500),
+    );
+    await w.create(ConfigMap, 'child', ownedBy({ apiVersion: 'v1', kind: 'Secret', name: 'gone', uid: 'gone' }));
+    await collecting(w);
+    expect(await w.names(ConfigMap)).toEqual([]);
+  });
+
+  it('keeps, and does not retry, a dependent whose owner has a name that no object can have', async () => {
+    const w = await world();
+    await w.create(ConfigMap, 'child', ownedBy({ apiVersion: 'v1', kind: 'Secret', name: '../x', uid: 'x' }));
+    await collecting(w);
+    expect([await w.names(ConfigMap), w.findings]).toMatchObject([
+      ['child'],
+      [{ finding: 'failing', message: expect.stringContaining('not a valid name') }],
+    ]);
+  });
+
+  it('orphans busy dependents in one go, and asks for nothing outside its namespace', async () => {
+    const w = await world();
+    const owner = await w.create(Widget, 'owner');
+    await times(5, (i) => w.aside.create(ConfigMap, `d${i}`, ownedBy(to(owner))));
+    await collecting(w);
+    let turn = 0;
+    w.proxy.inject(
+      ({ verb, plural }) => verb === 'patch' && plural === 'configmaps' && ++turn % 3 > 0,
+      ({ seen, pass }) => w.aside.patch(ConfigMap, seen.name, { data: { turn: `${turn}` } }).then(() => pass()),
+    );
+    await w.delete(Widget, 'owner', { propagationPolicy: 'Orphan' });
+    expect([
+      await w.names(Widget),
+      (await w.list(ConfigMap)).flatMap(({ metadata }) => metadata.ownerReferences ?? []),
+    ]).toEqual([[], []]);
+    expect(w.proxy.requests({ plural: 'clusterroles' })).toEqual([]);
   });
 
   it('orphans a dependent that its cache has not seen, before it lets the owner go', async () => {

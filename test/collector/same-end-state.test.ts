@@ -7,11 +7,12 @@ import { asset, lacks, lacksControlPlane } from '../support/assets.ts';
 import { EVENKEEL } from '../support/command.ts';
 import { startControlPlane } from '../support/control-plane.ts';
 import { seeded } from '../support/seeded.ts';
-import { Widget } from '../support/world.ts';
+import { newKind, Widget } from '../support/world.ts';
 import { Graph, HELD } from './graph.ts';
 
 const held = { finalizers: [HELD] };
 const loose = { blockOwnerDeletion: false };
+const Gadget = newKind();
 const isReal = !lacksControlPlane() && !lacks(asset('kube-controller-manager'));
 
 /** The servers by the collector that each has. Without the real programs, only the embedded one is tested. */
@@ -22,7 +23,7 @@ beforeAll(async () => {
   const embedded = await startEmbedded({ logLevel: 'silent' });
   stops.push(() => embedded.stop());
   servers.embedded = await embedded.serve();
-  await new Admin(servers.embedded, '').install(Widget);
+  for (const resource of [Widget, Gadget]) await new Admin(servers.embedded, '').install(resource);
   const collectors: Record<string, (kubeconfig: string) => ChildProcess> = {
     'kube-controller-manager': (kubeconfig) =>
       spawn(
@@ -43,7 +44,7 @@ beforeAll(async () => {
   for (const [name, run] of isReal ? Object.entries(collectors) : []) {
     const plane = (servers[name] = await startControlPlane());
     stops.push(() => plane.stop());
-    await new Admin(plane, '').install(Widget);
+    for (const resource of [Widget, Gadget]) await new Admin(plane, '').install(resource);
     const child = run(plane.kubeconfig);
     stops.push(() => child.kill('SIGKILL'));
   }
@@ -236,6 +237,18 @@ describe('Every collector reaches the same end state:', () => {
         .poll(() => events.list(Event, { fieldSelector: `involvedObject.name=${g.admin.namespace}.child` }))
         .toMatchObject([{ type: 'Warning', reason: 'OwnerRefInvalidNamespace' }]);
     });
+  });
+
+  it('collects the dependents of objects that go with their CRD', async () => {
+    const states = await underEach(async (g) => {
+      await g.add('kept');
+      for (let i = 0; i < 100; i++)
+        await g.add(`owner${i}`, [], { kind: Gadget }).then(() => g.add(`child${i}`, [`owner${i}`]));
+      await g.settled();
+      await g.admin.uninstall(Gadget);
+      return g.settled();
+    });
+    expect(states).toEqual(allBe('kept'));
   });
 
   /** Whether a foreground deletion reaches past an object that a finalizer holds may depend on who is quicker. */

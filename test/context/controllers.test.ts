@@ -65,11 +65,22 @@ describe.skipIf(lacksServer())('Finalizing', () => {
     const w = await world();
     const finalized = [];
     await Promise.all([w.create(Widget, 'a', held), w.create(Widget, 'unheld')]);
-    await w.run(() => {}, { finalizer: false, finalize: ({ metadata }) => (finalized.push(metadata.name), 'done') });
+    await w.run(() => {}, {
+      finalizer: false,
+      finalize: ({ metadata }) => (finalized.push([metadata.name, metadata.finalizers?.length]), 'done'),
+    });
     await w.delete(Widget, 'a');
     await w.delete(Widget, 'unheld');
     await w.patch(Widget, 'a', { metadata: { finalizers: null } });
-    expect([finalized, w.proxy.writes(), w.operator.keys()]).toEqual([['a', 'unheld'], [], []]);
+    expect([finalized, w.proxy.writes(), w.operator.keys()]).toEqual([
+      [
+        ['a', 1],
+        ['unheld', undefined],
+        ['a', undefined],
+      ],
+      [],
+      [],
+    ]);
   });
 
   it('reconciles only matching objects; one that stops matching keeps its finalizer, and is finalized', async () => {

@@ -134,6 +134,17 @@ describe.skipIf(lacksServer())('Writing', () => {
     expect(updated.data).toEqual({ kept: '1', changed: '2' });
   });
 
+  it('gives the version that the caller examined when an update changes nothing', async () => {
+    const w = await world();
+    await w.create(ConfigMap, 'x', { data: { v: '1' } });
+    const result = await w.once(async (ctx) => {
+      const examined = await ctx.need(ConfigMap, 'x');
+      await ctx.patch(ConfigMap, 'x', { data: { v: '2' } });
+      return ctx.update(ConfigMap, examined, () => {});
+    });
+    expect(result.data).toEqual({ v: '1' });
+  });
+
   it("writes conditions on another controller's object with update, setCondition and removeCondition", async () => {
     const w = await world();
     const condition = (type) => ({

@@ -30,7 +30,7 @@ describe.skipIf(lacksServer())("3. A run sees its operator's earlier writes", ()
 
   it("shows one controller another's creates, patches and deletes, and never goes back when the watch catches up", async () => {
     const w = await world();
-    const catchUp = w.proxy.lag('configmaps');
+    w.proxy.lag('configmaps');
     const seen = [];
     await w.create(Widget, 'a', { spec: { size: 0 } });
     const steps = [
@@ -47,8 +47,8 @@ describe.skipIf(lacksServer())("3. A run sees its operator's earlier writes", ()
       w.controller(read, { name: 'reader' }),
     ]);
     for (let size = 1; size < steps.length; size++) await w.patch(Widget, 'a', { spec: { size } });
-    catchUp();
     await w.create(ConfigMap, 'marker');
+    while (w.proxy.drip('configmaps')) await w.quiet();
     expect(seen.filter((value, i) => i === 0 || value !== seen[i - 1])).toEqual([
       undefined,
       '1',

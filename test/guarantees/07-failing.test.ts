@@ -90,7 +90,10 @@ describe.skipIf(lacksServer())('7. Failing is paced and never given up', () => {
     });
     const before = w.runs.length;
     await w.pass(45_000);
-    expect(w.runs).toHaveLength(before);
+    expect([w.runs.length, w.gaps.filter((gap, index) => gap < Math.min(48_000, 40 * 2 ** index))]).toEqual([
+      before,
+      [],
+    ]);
   });
 
   it('is hurried by an outside change that comes while a write of its own is under way', async () => {

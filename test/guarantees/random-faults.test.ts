@@ -23,7 +23,10 @@ const step = fc.oneof(
       plural: fc.constantFrom('configmaps', 'configmaps', 'widgets'),
     }),
   },
-  { weight: 4, arbitrary: fc.record({ is: fc.constantFrom('catch up', 'resume', 'lose a reply', 'outage') }) },
+  {
+    weight: 4,
+    arbitrary: fc.record({ is: fc.constantFrom('catch up', 'drip', 'drip', 'resume', 'lose a reply', 'outage') }),
+  },
   { weight: 3, arbitrary: fc.record({ is: fc.constant('pass'), duration: fc.constantFrom(60, 600, 6000) }) },
 );
 
@@ -128,6 +131,7 @@ async function breachesOf(steps): Promise<string[]> {
     },
     silence: ({ plural }) => w.proxy.watchesOf(plural).forEach((watch) => (watch.silent = true)),
     'catch up': () => mends.splice(0).forEach((mend) => mend()),
+    drip: () => w.proxy.drip('configmaps'),
     resume() {
       resume.open();
       resume = gate();

@@ -12,7 +12,7 @@ export function asset(name: string): string {
 export function lacks(...paths: string[]): boolean {
   const absent = paths.filter((path) => !existsSync(path));
   if (absent.length === 0) return false;
-  const message = `${absent.join(', ')} not found; scripts/install-assets.sh installs the real components`;
+  const message = `${absent.join(', ')} not found; docs/development.md says where the tests get what they need`;
   if (process.env.CI) throw new Error(message);
   console.warn(`Skipping: ${message}`);
   return true;

@@ -146,6 +146,13 @@ export class FaultProxy {
     };
   }
 
+  /** Lets one of the events that are held back through. False if there is none. */
+  drip(plural: string): boolean {
+    const holding = this.watchesOf(plural).filter(({ held }) => held.length > 0);
+    for (const watch of holding) this.#relay(watch, watch.held.shift());
+    return holding.length > 0;
+  }
+
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const seen = describe(request, await text(request), this.#clock.now());
     this.seen.push(seen);

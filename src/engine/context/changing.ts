@@ -4,7 +4,7 @@ import { isAbsence, isStale, staleError } from '../../client/api-error.ts';
 import { getObject } from '../../client/requests.ts';
 import { describe } from '../../client/target.ts';
 import { UsageError } from '../../model/errors.ts';
-import { isRecord, jsonCopy, type JsonObject, listAt, member, textAt } from '../../model/json.ts';
+import { deepFreeze, isRecord, jsonCopy, type JsonObject, listAt, member, textAt } from '../../model/json.ts';
 import { isSecret, type Kind } from '../../model/kind.ts';
 import { normalize } from '../../model/manifest.ts';
 import { createMergePatch, patchChanges } from '../../model/merge-patch.ts';
@@ -57,7 +57,10 @@ export async function update(
   const stale = (): Error => staleError(`update ${describe({ kind: reading.cache.kind, ...name })}`);
   if (Object.keys(body).length === 0) {
     if (!current || uidOf(current) !== uid) throw stale();
-    return scope.give(reading, name, current, view);
+    // A later version would pass for one that the caller has examined, and might guard its next write.
+    const examined =
+      versionOf(current) === resourceVersion ? current : { ...current, object: deepFreeze(jsonCopy(object)) };
+    return scope.give(reading, name, examined, view);
   }
   if (
     current &&

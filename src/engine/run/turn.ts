@@ -51,7 +51,11 @@ export async function takeTurn(
   try {
     const reading = new Reading(services.cluster, cache, run);
     const owed = key.finalizing?.state === 'owed' ? key.finalizing : undefined;
-    const entry = await run.interruptible(reading.peek(key.name, !controller.metadataOnly, owed?.late));
+    // What the cache has just seen go needs no second look, and its kind may have gone too.
+    const isGone = owed && !owed.late && !key.object;
+    const entry = await (isGone
+      ? undefined
+      : run.interruptible(reading.peek(key.name, !controller.metadataOnly, owed?.late)));
     const subject = chooseSubject(controller, entry, owed);
     if (owed && subject?.mode !== 'finalize') key.finalizing = undefined;
     if (!subject) return FINISHED;

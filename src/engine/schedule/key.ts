@@ -26,8 +26,10 @@ export interface KeyHome {
   readonly queue: WorkQueue;
   readonly resyncs: Resyncs;
   readonly kindName: string;
-  /** There is none while the kind is not served. */
+  /** There is none until the kind has been listed. */
   readonly cache: KindCache | undefined;
+  /** False once the kind has gone, and its objects with it. */
+  readonly served: boolean;
   readonly stopped: boolean;
   /** The key has nothing to do any more, ever. */
   forget(key: Key): void;
@@ -71,7 +73,7 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
   }
 
   get object(): StoredObject | undefined {
-    return this.#home.cache?.store.entries.get(this.id)?.object;
+    return this.#home.served ? this.#home.cache?.store.entries.get(this.id)?.object : undefined;
   }
 
   get atRest(): boolean {
@@ -114,10 +116,10 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
     const fateful = isFateful(change);
     if (fateful) this.#abortIfPointless();
     if (before && !this.object && controller.finalize && !controller.finalizer && dutyFor(controller, before.object)) {
-      // Nothing held the object, so this is the only chance to finalize it.
-      const isSame = this.finalizing?.object.metadata.uid === before.object.metadata.uid;
-      if (!isSame) this.finalizing = { object: viewOf(before, controller.metadataOnly), state: 'owed' };
-      else if (this.finalizing?.state === 'begun') this.finalizing.state = 'owed';
+      // Nothing held the object, so this is the last chance to finalize it.
+      const object = viewOf(before, controller.metadataOnly);
+      const metadata = Object.freeze({ ...object.metadata, finalizers: undefined });
+      this.finalizing = { object: Object.freeze({ ...object, metadata }), state: 'owed' };
     }
     if (before && fateful) this.#startAfresh();
     // With no pause to cut short and no run that might earn one, the kind of change does not matter.
@@ -176,11 +178,10 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
   }
 
   get #hasPurpose(): boolean {
-    const { controller, stopped, cache } = this.#home;
+    const { controller, stopped } = this.#home;
     const { object } = this;
     return (
       !stopped &&
-      cache !== undefined &&
       (this.finalizing?.state === 'owed' || (object !== undefined && dutyFor(controller, object) !== undefined))
     );
   }

@@ -24,9 +24,12 @@ export class Source implements KeyHome, Subject {
   readonly keys = new Map<string, Key>();
   /** The cache that the keys come from, once it has been listed. */
   cache: KindCache | undefined;
+  served = true;
   stopped = false;
   #kind: Kind<unknown>;
   #observing: { readonly cache: KindCache; readonly cancel: Cancel } | undefined;
+  #retired = false;
+  #emptied: Promise<void> | undefined;
   #onEmpty: (() => void) | undefined;
   readonly #standing: StandingRead;
 
@@ -60,21 +63,31 @@ export class Source implements KeyHome, Subject {
     if (this.keys.size === 0) this.#onEmpty?.();
   }
 
-  /** Resolves when every key's run has ended, or hangs. */
-  async stop(): Promise<void> {
-    this.stopped = true;
+  /** The kind is no longer wanted. Resolves when the objects that went with it have been finalized. */
+  retire(): Promise<void> {
+    this.#retired = true;
     this.#standing.stop();
     this.#observing?.cancel();
+    this.#loseKind();
+    return (this.#emptied ??= new Promise((resolve) => {
+      this.#onEmpty = resolve;
+      if (this.keys.size === 0) resolve();
+    }));
+  }
+
+  /** Resolves when every key's run has ended, or hangs. */
+  stop(): Promise<void> {
+    this.stopped = true;
     for (const key of this.keys.values()) key.stop();
-    if (this.keys.size > 0) await new Promise<void>((resolve) => (this.#onEmpty = resolve));
+    return this.retire();
   }
 
   async #attach(reader: Reader): Promise<void> {
     const cache = await this.services.cluster.open(this.#kind, reader).catch((error: unknown) => {
-      if (error instanceof Waiting && error.diagnosis?.finding === 'unknown-kind') this.#takeKeysFrom(undefined);
+      if (error instanceof Waiting && error.diagnosis?.finding === 'unknown-kind') this.#loseKind();
       throw error;
     });
-    if (this.stopped) return;
+    if (this.#retired) return;
     if (this.#observing?.cache !== cache) {
       this.#observing?.cancel();
       const observer = (change: Change): void => {
@@ -89,9 +102,15 @@ export class Source implements KeyHome, Subject {
     if (obstacle) throw obstacle;
   }
 
-  #takeKeysFrom(cache: KindCache | undefined): void {
+  #loseKind(): void {
+    this.served = false;
+    for (const key of this.keys.values()) key.queueInBacklog();
+  }
+
+  #takeKeysFrom(cache: KindCache): void {
     this.cache = cache;
-    for (const [id, { object }] of cache?.store.entries ?? []) this.#keyFor(id, object);
+    this.served = true;
+    for (const [id, { object }] of cache.store.entries) this.#keyFor(id, object);
     for (const key of this.keys.values()) key.queueInBacklog();
   }
 

@@ -1,15 +1,36 @@
-import { ApiError, type Context, type DeleteOptions } from 'evenkeel';
-import { dependents, detach, kindOf } from './dependents.ts';
-import { isWaiting, type Metadata, type OwnerState, ownPolicy, type Reference, stateOf, verdictOn } from './policy.ts';
+import { type Context, type DeleteOptions, TerminalError } from 'evenkeel';
+import type { Departed } from './departed.ts';
+import { type Coverage, dependents, detach, isConflict, kindOf } from './dependents.ts';
+import {
+  groupOf,
+  isWaiting,
+  type Metadata,
+  type OwnerState,
+  ownPolicy,
+  type Reference,
+  stateOf,
+  verdictOn,
+} from './policy.ts';
 
 /** Deletes an object that has no living owner left, and otherwise drops its references to those that are not. */
-export async function collect(object: Metadata, ctx: Context): Promise<void> {
+export async function collect(object: Metadata, ctx: Context, covers: Coverage, departed: Departed): Promise<void> {
   const references = object.metadata.ownerReferences ?? [];
   if (references.length === 0 || (await hasUnresolvableOwner(object, ctx))) return;
 
+  async function ownerState(reference: Reference, live: boolean): Promise<OwnerState> {
+    const select = (found: Metadata): OwnerState => stateOf(reference, found);
+    try {
+      return (await ctx.get(kindOf(reference), reference.name, { metadataOnly: true, select, live })) ?? 'absent';
+    } catch (error) {
+      if (departed.has(reference, object.metadata.namespace, ctx)) return 'absent';
+      // No request can ask for a name such as a/b, so no retry can tell.
+      throw error instanceof Error && error.name === 'UsageError' ? new TerminalError(error.message) : error;
+    }
+  }
+
   // The cache only nominates. Whatever is done rests on the server's word.
   const examine = async (live: boolean) =>
-    Promise.all(references.map(async (reference) => ({ ...reference, state: await ownerState(ctx, reference, live) })));
+    Promise.all(references.map(async (reference) => ({ ...reference, state: await ownerState(reference, live) })));
   if (verdictOn(await examine(false)).is === 'keep') return;
   const owners = await examine(true);
   for (const owner of owners) if (owner.state === 'absent') await warnIfElsewhere(object, owner, ctx);
@@ -18,22 +39,17 @@ export async function collect(object: Metadata, ctx: Context): Promise<void> {
   if (verdict.is === 'detach') await detach(ctx, object, verdict.uids);
   if (verdict.is !== 'delete') return;
 
-  const own = verdict.awaited ? await dependents(ctx) : [];
+  const own = verdict.awaited ? await dependents(ctx, covers) : [];
   if (own.length === 0) return remove(object, ownPolicy(object), ctx);
   // A dependent that waits already may be waiting for this very object's owner, and then nobody could go first.
   await remove(own.some(isWaiting) ? await unblock(object, ctx) : object, 'Foreground', ctx);
-}
-
-async function ownerState(ctx: Context, reference: Reference, live: boolean): Promise<OwnerState> {
-  const select = (found: Metadata): OwnerState => stateOf(reference, found);
-  return (await ctx.get(kindOf(reference), reference.name, { metadataOnly: true, select, live })) ?? 'absent';
 }
 
 /** A reference has no namespace, so a cluster-scoped object cannot say which namespaced owner it means. */
 async function hasUnresolvableOwner(object: Metadata, ctx: Context): Promise<boolean> {
   if (object.metadata.namespace !== undefined) return false;
   const namespaced = (await ctx.kinds()).filter((served) => served.namespaced);
-  const groupOf = (apiVersion: string): string => apiVersion.split('/').at(-2) ?? '';
+
   const unresolvable = (object.metadata.ownerReferences ?? []).filter((reference) =>
     namespaced.some(({ kind, group }) => kind === reference.kind && group === groupOf(reference.apiVersion)),
   );
@@ -49,7 +65,8 @@ async function warnIfElsewhere(object: Metadata, reference: Reference, ctx: Cont
     metadataOnly: true,
     select,
   } as const;
-  const [namespace] = await ctx.list(kindOf(reference), options);
+  // The warning is a courtesy, which a kind that cannot be listed must not hold up.
+  const [namespace] = await ctx.list(kindOf(reference), options).catch(() => []);
   if (namespace === undefined || namespace === object.metadata.namespace) return;
   const message = `its owner ${reference.kind} ${reference.name} is in namespace ${namespace}, where no reference from here can reach`;
   ctx.event({ type: 'Warning', reason: 'OwnerRefInvalidNamespace', message });
@@ -72,7 +89,7 @@ async function remove(object: Metadata, propagation: DeleteOptions['propagation'
   try {
     await ctx.delete(kindOf(object), name, { propagation, preconditions: { uid, resourceVersion } });
   } catch (error) {
-    if (!(error instanceof ApiError) || error.code !== 409) throw error;
+    if (!isConflict(error)) throw error;
     // An object that changes all the time would otherwise never be deleted.
     const select = ({ metadata }: Metadata): string => JSON.stringify([metadata.ownerReferences, metadata.finalizers]);
     if ((await ctx.get(kindOf(object), name, { metadataOnly: true, live: true, select })) !== select(object))

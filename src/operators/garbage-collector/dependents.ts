@@ -1,9 +1,16 @@
-import { type Context, kind, type Kind, type ServedKind } from 'evenkeel';
+import { ApiError, type Context, kind, type Kind, type ServedKind } from 'evenkeel';
 import type { Metadata } from './policy.ts';
+
+/** Which kinds the collector looks after. */
+export type Coverage = (kind: ServedKind) => boolean;
 
 export function isCollected({ kind: name, group, verbs }: ServedKind): boolean {
   const isEvent = name === 'Event' && (group === '' || group === 'events.k8s.io');
   return !isEvent && ['list', 'watch', 'delete'].every((verb) => verbs.includes(verb));
+}
+
+export function isConflict(error: unknown): boolean {
+  return error instanceof ApiError && error.code === 409;
 }
 
 /** The kind of an object, or of the one that a reference names. */
@@ -12,8 +19,8 @@ export function kindOf(named: Kind): Kind {
 }
 
 /** Every object that names the reconciled one as an owner. It parks while any kind cannot be listed. */
-export async function dependents(ctx: Context): Promise<Metadata[]> {
-  const kinds = (await ctx.kinds()).filter(isCollected);
+export async function dependents(ctx: Context, covers: Coverage): Promise<Metadata[]> {
+  const kinds = (await ctx.kinds()).filter(covers);
   return (await Promise.all(kinds.map((served) => ctx.list(served, { owned: true, metadataOnly: true })))).flat();
 }
 

@@ -4,19 +4,25 @@
  * @packageDocumentation
  */
 
-import { defineController, defineOperator, type Environment, type Operator } from 'evenkeel';
+import { defineController, defineOperator, type Environment, type Operator, type ServedKind } from 'evenkeel';
 import { collect } from './collect.ts';
+import { Departed } from './departed.ts';
 import { isCollected } from './dependents.ts';
 import { release } from './release.ts';
 
 /** The garbage collector, for `start`. Narrowed to a namespace, it leaves cluster-scoped objects alone. */
 export default function garbageCollector({ namespace }: Environment): Operator {
+  // From one namespace, it could not see all the dependents of a cluster-scoped owner.
+  const covers = (kind: ServedKind): boolean => isCollected(kind) && (kind.namespaced || namespace === undefined);
+  const departed = new Departed();
   const collector = defineController({
     name: 'garbage-collector',
-    // From one namespace, it could not see all the dependents of a cluster-scoped owner.
-    for: { kinds: (kind) => isCollected(kind) && (kind.namespaced || namespace === undefined) },
-    reconcile: collect,
-    finalize: release,
+    for: { kinds: covers },
+    reconcile: (object, ctx) => collect(object, ctx, covers, departed),
+    finalize(object, ctx) {
+      departed.note(object);
+      return release(object, ctx, covers);
+    },
     // The API server adds the finalizers, as each deletion's propagation policy asks.
     finalizer: false,
   });

@@ -15,6 +15,10 @@ export type Verdict =
   | { readonly is: 'detach'; readonly uids: readonly string[] }
   | { readonly is: 'delete'; readonly awaited: boolean };
 
+export function groupOf(apiVersion: string): string {
+  return apiVersion.split('/').at(-2) ?? '';
+}
+
 export function isWaiting({ metadata }: Metadata): boolean {
   return metadata.deletionTimestamp !== undefined && (metadata.finalizers?.includes(FOREGROUND) ?? false);
 }
