@@ -73,6 +73,10 @@ export async function twins({ real = inject('server'), exactTimes = false } = {}
     return theirReply;
   }
 
+  /** The real server refuses watches, and lists at version 0, while its cache of a new kind is being filled. */
+  const untilCached = (collection) =>
+    expect.poll(async () => (await askReal('GET', `${collection}?resourceVersion=0`)).status).not.toBe(429);
+
   const pair = {
     id,
     server,
@@ -100,6 +104,7 @@ export async function twins({ real = inject('server'), exactTimes = false } = {}
       const listed = async () =>
         (await askReal('GET', `/apis/${group}/${name}`)).body.resources?.map((each) => each.name);
       await expect.poll(listed).toContain(names.plural);
+      await untilCached(`/apis/${group}/${name}/${names.plural}`);
       // It holds each create for 2 s while a CRD has been established for under 5 s.
       const backdate = [
         { op: 'test', path: '/status/conditions/1/type', value: 'Established' },
@@ -110,6 +115,7 @@ export async function twins({ real = inject('server'), exactTimes = false } = {}
 
     /** Opens a watch on both. `next` gives the next events, which must be equal. */
     async watch(path, headers) {
+      await untilCached(path.split('?')[0]);
       const asked = requestOf('GET', path, undefined, headers);
       const replies = [await sendReal(real, theirs.resolve(asked)), server.handle(ours.resolve(asked))];
       onTestFinished(() => void replies[0].body.destroy());

@@ -249,8 +249,20 @@ describe.skipIf(lacksServer())('5. No spin', () => {
     ['generated', 'status', { generateName: 'x-' }],
     ['fixed', 'finalizer', { name: 'x' }],
     ['generated', 'finalizer', { generateName: 'x-' }],
-  ])('paces making and deleting a %s child whose controller writes a %s', async (_n, what, metadata) => {
+    ['quick generated', 'status', { generateName: 'x-' }],
+  ])('paces making and deleting a %s child whose controller writes a %s', async (child, what, metadata) => {
     const w = await world();
+    // A quick child is done before the reply to its creation comes.
+    w.proxy.inject(
+      ({ verb, plural }) => child.startsWith('quick') && verb === 'create' && plural === 'widgets',
+      async ({ ask, reply }) => {
+        const { status, body } = await ask();
+        await expect
+          .poll(() => w.proxy.requests({ name: JSON.parse(body).metadata.name, subresource: 'status', status: 200 }))
+          .toHaveLength(1);
+        reply(status, body);
+      },
+    );
     await w.create(Widget, 'set', { metadata: { labels: { role: 'set' } } });
     let made = 0;
     const parent = w.controller(

@@ -101,8 +101,9 @@ export class Admin {
         `"${kind}"`,
       );
     };
+    // A list at version 0 is refused, as a watch is, until the server's cache of the kind is ready.
     const isServed = async () =>
-      (await call(this.server, 'GET', `/apis/${apiVersion}/${crd.spec.names.plural}`)).status === 200;
+      (await call(this.server, 'GET', `/apis/${apiVersion}/${crd.spec.names.plural}?resourceVersion=0`)).status === 200;
     await eventually(
       async () => (await isDiscovered()) === served && (await isServed()) === served,
       `serving ${kind} is ${served}`,

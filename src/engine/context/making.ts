@@ -100,8 +100,16 @@ export async function create(
     const subscription = reading.subscribe(idOf(name), view);
     subscription.open();
     const latest = cache.store.entries.get(idOf(name));
-    if ((!latest || versionOf(latest) !== versionOf(entry)) && subscription.sees(entry, latest))
-      scope.run.listener.wake();
+    if ((!latest || versionOf(latest) !== versionOf(entry)) && subscription.sees(entry, latest)) {
+      // It changed before the reply came, in answer to this very write.
+      scope.run.listener.wake({
+        id: idOf(name),
+        before: entry,
+        after: latest,
+        origin: scope.run.trail,
+        managers: undefined,
+      });
+    }
     return scope.give(reading, name, entry, view);
   } finally {
     placeholder.cancel();

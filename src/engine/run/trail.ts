@@ -83,7 +83,8 @@ export class Trail {
 
   /** How many idle runs in a row, of whichever keys, separate this one from the nearest progress or outside change. */
   get idleDepth(): number {
-    return this.progress ? 0 : this.#idleBefore + (this.repeated.length > 0 ? 1 : 0);
+    // A write whose event has come and whose reply has not is presumed idle; each key's own count bounds that.
+    return this.progress ? 0 : this.#idleBefore + (this.repeated.length > 0 || this.wrote.length === 0 ? 1 : 0);
   }
 
   /** An outside change ran a spinning key, and it did just the same again: the spin goes on where it was. */
@@ -113,14 +114,19 @@ export class Trail {
     if (!before) this.#noteMaking(object);
     else if (!after || paths.includes('metadata.deletionTimestamp')) this.#noteUnmaking(object);
     // Setting up an object that was made only to replace its like is part of that loop, and no progress.
-    else if (this.#latest(object.metadata.uid) !== 'remade')
-      for (const path of paths) this.#note(fieldName(object, path), 'wrote', 'wrote');
+    else if (!this.#isRemade(object)) for (const path of paths) this.#note(fieldName(object, path), 'wrote', 'wrote');
   }
 
   /** Objects with generated names differ in name, and are the same thing all the same. */
   #thing(object: StoredObject): string {
     const { generateName, name } = object.metadata;
     return fieldName({ ...object, metadata: { ...object.metadata, name: generateName ?? name } }, '');
+  }
+
+  /** The reply to its making may be yet to come, and then the chain's last word is that its like was unmade. */
+  #isRemade(object: StoredObject): boolean {
+    const mark = this.#latest(object.metadata.uid);
+    return mark === undefined ? this.#latest(this.#thing(object)) === 'unmade' : mark === 'remade';
   }
 
   #noteMaking(object: StoredObject): void {
