@@ -31,16 +31,18 @@ describe.skipIf(lacksServer())('The garbage collector', () => {
     const Gadget = newKind();
     const owner = { apiVersion: Gadget.apiVersion, kind: 'Gadget', name: 'gone', uid: 'gone' };
     await times(1000, (i) => w.aside.create(ConfigMap, `d${i}`, ownedBy(owner)));
+    const listenAgain = w.ignoreOthersKinds();
     await collecting(w, Gadget.crd.spec.group);
     const before = w.proxy.seen.length;
     await w.pass(30_000);
     const requests = w.proxy.seen.slice(before).filter(({ verb }) => verb !== 'watch');
-    expect([requests.length < 100, requests.filter(({ verb }) => verb !== 'other')]).toEqual([true, []]);
+    expect([requests.length < 30, requests.filter(({ verb }) => verb !== 'other')]).toEqual([true, []]);
     expect([(await w.names(ConfigMap)).length, w.logs.length < 10]).toEqual([1000, true]);
     expect(w.logs.filter(({ finding, repeated }) => finding && !repeated)).toMatchObject([
       { finding: 'unknown-kind', msg: expect.stringContaining('Gadget') },
     ]);
 
+    listenAgain();
     await w.install(Gadget);
     await w.within(2000, () => w.proxy.writes({ verb: 'delete' }).length > 0);
     await w.settle();

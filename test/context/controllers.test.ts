@@ -203,6 +203,7 @@ describe.skipIf(lacksServer())("A controller's kinds", () => {
   it('keeps the kinds of a group whose discovery breaks', async () => {
     const w = await world();
     await w.create(Widget, 'a');
+    w.ignoreOthersKinds();
     await w.run((_, ctx) => ctx.kinds());
     w.proxy.inject({ path: '/apis' }, async ({ seen, ask, reply }) => {
       delete seen.headers['if-none-match'];

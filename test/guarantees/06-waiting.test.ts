@@ -61,18 +61,19 @@ describe.skipIf(lacksServer())('6. Waiting is not failing', () => {
     const w = await world();
     const Gadget = newKind();
     await times(100, (i) => w.aside.create(Widget, `w${i}`));
+    const listenAgain = w.ignoreOthersKinds();
     await w.run((_, ctx) => ctx.get(Gadget, 'x'));
     await w.pass(5000);
     const before = w.proxy.seen.length;
     await w.pass(25_000);
-    // Definitions that other tests install meanwhile cause a few more looks.
-    expect(w.proxy.seen.length - before).toBeLessThan(50);
+    expect(w.proxy.seen.length - before).toBeLessThan(20);
     expect(w.findings).toHaveLength(100);
     expect(w.complaints).toMatchObject([
       { finding: 'unknown-kind', msg: expect.stringContaining(`Gadget in ${Gadget.apiVersion}`) },
       { repeated: 99 },
     ]);
 
+    listenAgain();
     await w.install(Gadget);
     await w.within(2000, () => w.parked.length === 0);
     expect([w.runs.length, w.findings, errorsOf(w)]).toEqual([200, [], []]);

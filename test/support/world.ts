@@ -189,6 +189,12 @@ export class World extends Admin {
     return this.#traffic.during(work);
   }
 
+  /** Holds back the news of the kinds that other tests define meanwhile, until the result is called. */
+  ignoreOthersKinds(): () => void {
+    const undos = ['customresourcedefinitions', 'apiservices'].map((plural) => this.proxy.lag(plural));
+    return () => undos.forEach((undo) => undo());
+  }
+
   /** Lets time pass. */
   pass(duration: number): Promise<void> {
     return this.clock.advance(duration);
