@@ -6,9 +6,10 @@
 
 export { ApiError } from './client/api-error.ts';
 export type { Fetch } from './client/node/outside-fetch.ts';
-export type { Context, Reads, StatusPatch, Writes } from './engine/context/context.ts';
+export type { ClusterHandle, Context, Reads, StatusPatch, Writes } from './engine/context/context.ts';
 export type {
   ApplyOptions,
+  ClusterRef,
   CreateOptions,
   DeleteOptions,
   EventInput,
@@ -17,11 +18,13 @@ export type {
   MetadataOnly,
   PatchOptions,
   Preconditions,
+  SecretRef,
   Selecting,
   UpdateOptions,
 } from './engine/context/options.ts';
 export { type Controller, type ControllerOptions, defineController } from './engine/define-controller.ts';
 export { createTrigger, type Trigger } from './engine/trigger.ts';
+export type { ClusterFault, ClusterHealth } from './fleet/health.ts';
 export {
   defineOperator,
   type Environment,
@@ -30,6 +33,7 @@ export {
   type OperatorOptions,
   type Permission,
 } from './manager/define-operator.ts';
+export type { AllowOptions } from './manager/fleet-options.ts';
 export type { LogOptions } from './manager/log-sink.ts';
 export { type RunningOperator, start, type StartOptions } from './manager/start.ts';
 export type { Cancel, Clock, Random } from './model/clock.ts';

@@ -8,6 +8,8 @@ import { scratchFolder } from './support/scratch-folder.ts';
 const BREACHES = {
   'src/model/up.ts': `import '../client/http.ts';`,
   'src/cache/up.ts': `import '../engine/engine.ts';`,
+  'src/fleet/up.ts': `import '../engine/engine.ts';`,
+  'src/fleet/timer.ts': 'setTimeout(() => undefined, 1);',
   'src/engine/run/up.ts': `import '../../manager/manager.ts';`,
   'src/manager/up.ts': `import '../apiserver/api-server.ts';`,
   'src/apiserver/up.ts': `import '../embedded/cluster.ts';`,

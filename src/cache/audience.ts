@@ -50,8 +50,8 @@ export class Audience {
   }
 
   /** Has everyone read again, because the way to read has changed. */
-  wakeAll(): void {
-    for (const { state, listener } of this.all()) if (state === 'open') listener.wake();
+  wakeAll(cause?: Change): void {
+    for (const { state, listener } of this.all()) if (state === 'open') listener.wake(cause);
   }
 
   #defer(subscription: Subscription, change: Change): void {

@@ -1,4 +1,4 @@
-import type { Dependency, Listener } from './tracking.ts';
+import type { Change, Dependency, Listener } from './tracking.ts';
 
 class Attention implements Dependency {
   readonly beacon: Beacon;
@@ -41,9 +41,9 @@ export class Beacon {
     if (this.#attentions.delete(attention) && !this.followed) this.#onDeserted?.();
   }
 
-  /** Wakes those who follow it now. They go on following. */
-  fire(): void {
-    for (const { listener } of Array.from(this.#attentions)) listener.wake();
+  /** Wakes those who follow it now. They go on following. `cause` is the change that led to it, if one did. */
+  fire(cause?: Change): void {
+    for (const { listener } of Array.from(this.#attentions)) listener.wake(cause);
   }
 
   /** Resolves when it next fires. */

@@ -7,7 +7,7 @@ import { Waiting } from '../model/waiting.ts';
 import { Beacon } from './beacon.ts';
 import type { Reachability } from './reachability.ts';
 import { Refresh } from './refresh.ts';
-import { GRACE, type Surroundings } from './surroundings.ts';
+import { clusterTitle, GRACE, type Surroundings } from './surroundings.ts';
 import type { Reader } from './tracking.ts';
 
 export interface CatalogHooks {
@@ -76,12 +76,13 @@ export class Catalog {
     reader.track(beacon.follow(reader.listener));
     this.#follow();
     const broken = this.#failed.includes(kind.apiVersion);
+    const how = this.#around.remote === undefined ? '(--install-crds installs those of the operator)' : 'there';
     return new Waiting({
       finding: 'unknown-kind',
-      message: `the cluster does not serve ${kind.kind} in ${kind.apiVersion}${broken ? ', whose discovery fails' : ''}`,
+      message: `${clusterTitle(this.#around)} does not serve ${kind.kind} in ${kind.apiVersion}${broken ? ', whose discovery fails' : ''}`,
       remedy: broken
         ? 'mend the APIService of that group'
-        : 'install its CustomResourceDefinition (--install-crds installs those of the operator), or correct its name',
+        : `install its CustomResourceDefinition ${how}, or correct its name`,
     });
   }
 

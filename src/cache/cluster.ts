@@ -6,9 +6,10 @@ import { Waiting } from '../model/waiting.ts';
 import { Catalog } from './catalog.ts';
 import { KindCache } from './kind-cache.ts';
 import { deniedAccess, forbidden, Permissions } from './permissions.ts';
-import { Reachability } from './reachability.ts';
-import type { Surroundings } from './surroundings.ts';
-import type { Reader } from './tracking.ts';
+import { Reachability, VERDICT_AFTER } from './reachability.ts';
+import { clusterTitle, type Surroundings } from './surroundings.ts';
+import type { Change, Reader } from './tracking.ts';
+import { Turnstile } from './turnstile.ts';
 
 /** A kind appears when an object of one of these does. */
 const DEFINING_KINDS = [
@@ -28,9 +29,11 @@ export class Cluster {
   readonly #caches = new Map<string, KindCache>();
   readonly #abilities = { streamsLists: true };
   readonly #life = new AbortController();
+  readonly #turnstile: Turnstile | undefined;
 
   constructor(around: Surroundings) {
     this.around = around;
+    this.#turnstile = around.remote === undefined ? undefined : new Turnstile(around.clock);
     this.reach = new Reachability(around);
     this.permissions = new Permissions(around, this.reach);
     this.#catalog = new Catalog(around, this.reach, {
@@ -42,6 +45,7 @@ export class Cluster {
       wake: () => {
         if (this.reach.outage === undefined) return;
         for (const cache of this.#caches.values()) for (const feed of cache.feeds.all) feed.disconnect();
+        if (this.#turnstile) around.http.abortAll(this.reach.outage.message);
       },
     });
   }
@@ -56,7 +60,9 @@ export class Cluster {
 
   /** The cache of a kind. If the kind is not served, it throws `Waiting` and the reader wakes when it is. */
   async open(wanted: Kind<unknown>, reader: Reader): Promise<KindCache> {
-    if (!this.#catalog.current && !this.#catalog.find(wanted)) await this.guard(reader, () => this.#catalog.refresh());
+    const isUnsure = (): boolean => !this.#catalog.current && !this.#catalog.find(wanted);
+    // By the time that this reader has its turn, another may have asked.
+    if (isUnsure()) await this.guard(reader, async () => isUnsure() && this.#catalog.refresh());
     const cache = this.find(wanted);
     if (!cache) throw this.#catalog.awaitKind(wanted, reader);
     return cache;
@@ -90,38 +96,75 @@ export class Cluster {
    */
   async guard<T>(reader: Reader, requests: () => Promise<T>, about?: Kind): Promise<T> {
     this.#requireReach(reader);
+    return this.waitFor(reader, this.#attempt(reader, requests, about));
+  }
+
+  /** Waits for something that takes this cluster's answer. */
+  waitFor<T>(reader: Reader, wait: Promise<T>): Promise<T> {
+    return this.around.remote !== undefined && reader.away ? reader.away(wait) : wait;
+  }
+
+  get closed(): boolean {
+    return this.#life.signal.aborted;
+  }
+
+  /** Throws `Waiting` once the connection is closed. Whoever closed it has woken the readers. */
+  requireOpen(): void {
+    if (this.closed) throw new Waiting(`the connection to ${clusterTitle(this.around)} was closed`);
+  }
+
+  /** Ends every watch and request. `cause` is the change that the readers are woken with. */
+  close(cause?: Change): void {
+    this.#life.abort();
+    this.#catalog.close();
+    this.permissions.close();
+    for (const cache of this.#caches.values()) cache.close(cause);
+    this.#caches.clear();
+    this.reach.close(cause);
+    this.around.http.close();
+  }
+
+  async #attempt<T>(reader: Reader, requests: () => Promise<T>, about: Kind | undefined): Promise<T> {
     try {
-      return await requests();
+      return await (this.#turnstile?.pass(reader, () => this.#sendRemote(reader, requests)) ?? requests());
     } catch (error) {
+      if (error instanceof Waiting) throw error;
       const denied = deniedAccess(error);
       if (denied) {
         reader.track(this.permissions.follow(denied, reader.listener));
-        throw new Waiting(forbidden(denied));
+        throw new Waiting(forbidden(denied, this.around.remote));
       }
       if (about && isUnserved(error)) {
         await this.guard(reader, () => this.#catalog.refresh());
         if (!this.#catalog.find(about)) throw this.#catalog.awaitKind(about, reader);
       }
-      await this.reach.examine(error);
+      if (!this.#turnstile) await this.reach.examine(error);
       this.#requireReach(reader);
       throw error;
     }
   }
 
-  close(): void {
-    this.#life.abort();
-    this.#catalog.close();
-    this.permissions.close();
-    for (const cache of this.#caches.values()) cache.close();
-    this.#caches.clear();
-    this.reach.close();
-    this.around.http.close();
+  /** A silence raises the suspicion early, so that the verdict is in when the request's time is up. */
+  async #sendRemote<T>(reader: Reader, requests: () => Promise<T>): Promise<T> {
+    const { clock, http } = this.around;
+    this.#requireReach(reader);
+    const cancel = clock.after(http.caution.timeout - VERDICT_AFTER, () => void this.reach.check());
+    try {
+      return await requests();
+    } catch (error) {
+      // The place is kept until then, or the next in line would be sent to a cluster that is about to be found down.
+      await this.reach.examine(error);
+      throw error;
+    } finally {
+      cancel();
+    }
   }
 
   #requireReach(reader: Reader): void {
+    this.requireOpen();
     if (this.reach.outage === undefined) return;
     reader.track(this.reach.changed.follow(reader.listener));
-    throw new Waiting(`the cluster is unreachable: ${this.reach.outage}`);
+    throw new Waiting(`${clusterTitle(this.around)} is unreachable: ${this.reach.outage.message}`);
   }
 
   #create(served: ServedKind): KindCache {
@@ -132,7 +175,7 @@ export class Cluster {
       onDefinitionInDoubt: () => void this.#catalog.refresh().catch(() => undefined),
       onDeserted: () => this.#drop(cache),
     });
-    if (this.#life.signal.aborted) cache.close();
+    if (this.closed) cache.close();
     else this.#caches.set(kindId(served), cache);
     return cache;
   }

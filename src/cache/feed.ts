@@ -1,5 +1,5 @@
 import { hasCode, isSilence, isUnserved, retryAfterOf } from '../client/api-error.ts';
-import { listPages } from '../client/requests.ts';
+import { listPages, type Page } from '../client/requests.ts';
 import type { Target } from '../client/target.ts';
 import { ConnectionError } from '../client/transport.ts';
 import { SHORTEST_WATCH, watch, type WatchEvent } from '../client/watch.ts';
@@ -64,7 +64,7 @@ export class Feed {
   #attempt = new AbortController();
   #begun = false;
   #failures = 0;
-  /** The server may have been restored since we last heard from it. */
+  /** The server may have been restored or replaced since we last heard from it. */
   #unverified = false;
   /** `raised` until a list begins, then `listing` until that list ends. */
   #doubt: 'none' | 'raised' | 'listing' = 'none';
@@ -111,7 +111,9 @@ export class Feed {
   /** The cluster is down, so the connection is as good as dead, whatever it seems. */
   disconnect(): void {
     this.#unverified = true;
-    if (this.state.is === 'current' || this.state.is === 'listing') this.#enter({ is: 'behind' });
+    const isSilent = this.state.is === 'failing' && isSilence(this.state.error);
+    if (isSilent || this.state.is === 'current' || this.state.is === 'listing') this.#enter({ is: 'behind' });
+    this.#report();
     this.#attempt.abort();
   }
 
@@ -157,6 +159,7 @@ export class Feed {
     if (failure !== undefined) await this.#fail(failure);
     else if (this.#watchable) {
       if (!wentWell && this.state.is === 'current') this.#enter({ is: 'behind' });
+      this.#unverified ||= life < SHORTEST_WATCH;
       // That is how the server tells a watcher that its CRD has changed.
       if (life < SHORTEST_WATCH && this.#failures <= 1) this.#owner.onDefinitionInDoubt();
     }
@@ -180,12 +183,15 @@ export class Feed {
     else this.position = '';
   }
 
-  /** A restored server would accept our position, and stay silent until its versions had grown past it. */
+  /** A server that was restored or built anew would accept our position, and tell nothing of what came before it. */
   async #verify(signal: AbortSignal): Promise<void> {
     const options = { metadataOnly: true, query: { limit: 1 }, signal };
     try {
       const first = await listPages(this.#owner.around.http, this.target, options).next();
-      if (!first.done && compareVersions(first.value.resourceVersion, this.position) < 0) this.position = '';
+      const isSame = ({ resourceVersion, items }: Page): boolean =>
+        !(compareVersions(resourceVersion, this.position) < 0) &&
+        this.#owner.store.recognizes(this.target.namespace, items[0]);
+      if (!first.done && !isSame(first.value)) this.position = '';
     } catch (error) {
       if (!hasCode(error, 403)) throw error;
       this.position = '';
@@ -231,11 +237,12 @@ export class Feed {
     this.#relistTimer?.();
     this.#relistTimer = undefined;
     if (this.state.is === 'behind' && this.#watchable) this.#enter({ is: 'listing' });
-    const { store, around } = this.#owner;
+    const { store, around, reach } = this.#owner;
     return onSilence(store.beginListing(this.target.namespace), around.clock, () => {
       const message = `the server is slow to list ${this.target.kind.plural}`;
       const error = new ConnectionError(message, { fault: 'timeout', sent: true });
       if (this.state.is === 'listing') this.#enter({ is: 'failing', error, lasting: false });
+      void reach.examine(error);
     });
   }
 
@@ -323,10 +330,10 @@ export class Feed {
 
   #report(): void {
     const { state } = this;
-    const givenUp = state.is === 'forbidden' || state.is === 'stopped' || isLasting(state);
-    this.#owner.around.activity.set(
-      this,
-      !givenUp && (state.is === 'listing' || state.is === 'failing' || this.#doubt !== 'none'),
-    );
+    const { around, reach } = this.#owner;
+    // In a fleet some cluster is always down, and the operator is settled all the same.
+    const isExcused = around.remote !== undefined && reach.outage !== undefined;
+    const givenUp = state.is === 'forbidden' || state.is === 'stopped' || isLasting(state) || isExcused;
+    around.activity.set(this, !givenUp && (state.is === 'listing' || state.is === 'failing' || this.#doubt !== 'none'));
   }
 }

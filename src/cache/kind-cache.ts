@@ -48,6 +48,7 @@ export class KindCache {
     this.#owner = owner;
     const { around } = owner;
     this.store = new Store(kind, {
+      cluster: around.remote,
       position: (namespace) => this.feeds.find(namespace)?.position ?? '',
       doubt: (namespace) => this.doubt(namespace),
       onReplace: (id, before, after) => this.#lookups.refile(id, before, after),
@@ -180,12 +181,12 @@ export class KindCache {
       if (feed.target.namespace === '' || feed.target.namespace === namespace) feed.doubt();
   }
 
-  close(): void {
+  close(cause?: Change): void {
     this.closed = true;
     this.#tidying?.();
     this.#polling?.();
     this.feeds.stop();
-    this.#audience.wakeAll();
+    this.#audience.wakeAll(cause);
   }
 
   /** A Secret's data is fetched when it is read, and never watched. */

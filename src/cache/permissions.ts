@@ -4,7 +4,7 @@ import type { Diagnosis } from '../model/finding.ts';
 import { member } from '../model/json.ts';
 import { Beacon } from './beacon.ts';
 import type { Reachability } from './reachability.ts';
-import type { Surroundings } from './surroundings.ts';
+import { inCluster, type Surroundings } from './surroundings.ts';
 import type { Dependency, Listener } from './tracking.ts';
 
 /** Something that an account may be allowed to do. An empty namespace means all, or none. */
@@ -28,14 +28,15 @@ export function deniedAccess(error: unknown): Access | undefined {
   return verb === undefined ? undefined : { verb, group, resource, subresource, namespace, name: error.subject?.name };
 }
 
-export function forbidden({ verb, group, resource, subresource, namespace }: Access): Diagnosis {
+export function forbidden({ verb, group, resource, subresource, namespace }: Access, remote?: string): Diagnosis {
   const what = `${resource}${subresource ? `/${subresource}` : ''}${group ? ` (group ${group})` : ''}`;
   const reads = verb === 'list' || verb === 'watch';
-  const narrow = reads && namespace === '' ? ', or narrow the operator with --namespace' : '';
+  const narrow = reads && namespace === '' && remote === undefined ? ', or narrow the operator with --namespace' : '';
+  const account = remote === undefined ? "the operator's account" : "the user of that cluster's kubeconfig";
   return {
     finding: 'forbidden',
-    message: `may not ${verb} ${what} ${namespace ? `in ${namespace}` : 'at the cluster scope'}`,
-    remedy: `grant ${reads ? 'list and watch' : verb} on ${what} to the operator's account${narrow}`,
+    message: `may not ${verb} ${what} ${namespace ? `in ${namespace}` : 'at the cluster scope'}${inCluster(remote)}`,
+    remedy: `grant ${reads ? 'list and watch' : verb} on ${what} to ${account}${narrow}`,
   };
 }
 

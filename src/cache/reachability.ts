@@ -1,25 +1,35 @@
 import { suggestsOutage } from '../client/api-error.ts';
-import { jsonOf } from '../client/http.ts';
+import { parseJson, protocolError } from '../client/http.ts';
 import { type Cancel, jittered } from '../model/clock.ts';
-import { messageOf } from '../model/errors.ts';
+import { isList, member } from '../model/json.ts';
 import { Beacon } from './beacon.ts';
+import { type Outage, outageOf } from './outage.ts';
 import type { Surroundings } from './surroundings.ts';
+import type { Change, Dependency, Listener } from './tracking.ts';
 
-const VERDICT_AFTER = 3000;
+/** How long a cluster that is under suspicion has to answer. */
+export const VERDICT_AFTER = 3000;
 const PROBE_INTERVAL = 2000;
 /** Probes overlap: a frozen one must not delay the next, and a slow server must have time to answer. */
 const PROBE_TIMEOUT = 10_000;
+const HEARTBEAT_INTERVAL = 10_000;
+const MAX_PROBE_REPLY = 2 ** 20 / 4;
 
 /** Whether a cluster answers. While it does not, this holds the only probe, and nobody else dials. */
 export class Reachability {
   /** Why the cluster is taken to be down; `undefined` while it is not. */
-  outage: string | undefined;
+  outage: Outage | undefined;
   /** Fires when it goes down, and when it comes back. */
   readonly changed = new Beacon();
+  /** Fires then too, and when the cause of an outage changes. */
+  readonly #news = new Beacon();
   readonly #around: Surroundings;
   #verdict: Promise<void> | undefined;
   #probes = new AbortController();
+  #sent = 0;
+  #latestAnswered = 0;
   #timer: Cancel | undefined;
+  #heartbeat: Cancel | undefined;
   #closed = false;
 
   constructor(around: Surroundings) {
@@ -28,35 +38,57 @@ export class Reachability {
 
   /** Finds out whether a request's failure was the whole cluster's. Afterwards, `outage` tells. */
   async examine(error: unknown): Promise<void> {
-    if (!suggestsOutage(error) || this.outage !== undefined || this.#closed) return;
-    this.#verdict ??= this.#judge().finally(() => (this.#verdict = undefined));
+    if (suggestsOutage(error)) await this.check();
+  }
+
+  /** Finds out whether the cluster answers, on a new connection. Afterwards, `outage` tells. */
+  async check(timeout = VERDICT_AFTER): Promise<void> {
+    if (this.outage !== undefined || this.#closed) return;
+    this.#verdict ??= this.#judge(timeout).finally(() => (this.#verdict = undefined));
     await this.#verdict;
   }
 
-  close(): void {
-    this.#closed = true;
-    this.#timer?.();
-    this.#probes.abort();
-    this.changed.fire();
+  /** Wakes the listener when `outage` changes, and has a quiet cluster asked now and then, so that it does change. */
+  monitor(listener: Listener): Dependency {
+    if (!this.#heartbeat) this.#beatSoon();
+    return this.#news.follow(listener);
   }
 
-  async #judge(): Promise<void> {
-    this.#around.http.dropIdle();
-    const failure = await this.#probe(VERDICT_AFTER);
-    if (failure === undefined || this.#closed) return;
-    this.outage = failure;
-    this.#around.log.warn('the cluster is unreachable; keys that need it are parked until it answers', {
-      cause: failure,
-    });
+  close(cause?: Change): void {
+    this.#closed = true;
+    this.#timer?.();
+    this.#heartbeat?.();
+    this.#probes.abort();
+    this.changed.fire(cause);
+  }
+
+  async #judge(timeout: number): Promise<void> {
+    const { http, clock, log } = this.#around;
+    const began = clock.now();
+    http.dropIdle();
+    const outage = await this.#probe(timeout);
+    const isOnlySlow = outage?.cause === 'timed-out' && (http.lastSuccess ?? began) > began;
+    if (!outage || isOnlySlow || this.#closed) return;
+    this.outage = outage;
+    log.warn('the cluster is unreachable; keys that need it are parked until it answers', { cause: outage.message });
     this.changed.fire();
+    this.#news.fire();
     this.#keepProbing();
   }
 
   #keepProbing(): void {
     this.#timer = this.#around.clock.after(jittered(PROBE_INTERVAL, this.#around.random), () => {
       this.#keepProbing();
-      void this.#probe(PROBE_TIMEOUT).then((failure) => {
-        if (failure === undefined && this.outage !== undefined && !this.#closed) this.#recover();
+      const number = ++this.#sent;
+      const { signal } = this.#probes;
+      void this.#probe(PROBE_TIMEOUT).then((outage) => {
+        if (signal.aborted) return;
+        if (!outage) return this.#recover();
+        if (number < this.#latestAnswered) return;
+        this.#latestAnswered = number;
+        if (outage.cause === this.outage?.cause) return;
+        this.outage = outage;
+        this.#news.fire();
       });
     });
   }
@@ -68,17 +100,36 @@ export class Reachability {
     this.#probes = new AbortController();
     this.#around.log.info('the cluster answers again');
     this.changed.fire();
+    this.#news.fire();
   }
 
-  /** Resolves to the cause of the failure, if it fails. Unlike `/version`, this path checks our credentials. */
-  async #probe(timeout: number): Promise<string | undefined> {
+  #beatSoon(): void {
+    const { clock, random } = this.#around;
+    if (!this.#closed) this.#heartbeat = clock.after(jittered(HEARTBEAT_INTERVAL, random), () => void this.#beat());
+  }
+
+  async #beat(): Promise<void> {
+    const { http, clock } = this.#around;
+    const isQuiet = clock.now() - (http.lastSuccess ?? -Infinity) > HEARTBEAT_INTERVAL / 2;
+    // A failure may be that of one kept connection, so it only raises the suspicion.
+    if (this.#news.followed && isQuiet && !this.outage && (await this.#probe(PROBE_TIMEOUT))) await this.check();
+    this.#heartbeat = undefined;
+    if (this.#news.followed) this.#beatSoon();
+  }
+
+  /** Unlike `/version`, this path checks our credentials. */
+  async #probe(timeout: number): Promise<Outage | undefined> {
+    const { http } = this.#around;
     const { signal } = this.#probes;
     const request = { method: 'GET', path: '/api', headers: { accept: 'application/json' }, signal, timeout } as const;
     try {
-      await this.#around.http.exchange({ ...request, purpose: { action: 'reach the API server' } }, jsonOf);
+      await http.exchange({ ...request, purpose: { action: 'reach the API server' } }, async (reply) => {
+        const versions = member(parseJson(await http.textOf(reply, MAX_PROBE_REPLY)), 'versions');
+        if (!isList(versions)) throw protocolError('a reply that no API server would');
+      });
       return undefined;
     } catch (error) {
-      return signal.aborted || suggestsOutage(error) ? messageOf(error) : undefined;
+      return outageOf(error);
     }
   }
 }

@@ -9,18 +9,19 @@ import type { KindCache } from './kind-cache.ts';
 import { forbidden } from './permissions.ts';
 import type { Query, View } from './query.ts';
 import type { Subscription } from './subscription.ts';
+import { inCluster, type Surroundings } from './surroundings.ts';
 import type { Reader } from './tracking.ts';
 
 /** With more Secrets than this to fetch, one list costs less than a request for each. */
 const FETCHED_SINGLY = 4;
 
 /** Why a feed cannot list, if that is so: what a reader of its lists must wait out. */
-export function obstacleOf({ state, target }: Feed): Waiting | undefined {
+export function obstacleOf({ state, target }: Feed, { remote }: Surroundings): Waiting | undefined {
   const { kind, namespace } = target;
   if (state.is === 'forbidden')
-    return new Waiting(forbidden({ verb: state.verb, group: kind.group, resource: kind.plural, namespace }));
+    return new Waiting(forbidden({ verb: state.verb, group: kind.group, resource: kind.plural, namespace }, remote));
   if (state.is !== 'failing') return undefined;
-  const message = messageOf(state.error);
+  const message = messageOf(state.error) + inCluster(remote);
   const remedy = `mend what keeps the server from listing ${kind.plural}, such as a conversion webhook or an APIService`;
   return new Waiting(state.lasting ? { finding: 'failing', message, remedy } : message);
 }
@@ -28,11 +29,11 @@ export function obstacleOf({ state, target }: Feed): Waiting | undefined {
 /** One reader's reads of one kind. The store answers only when it can vouch for the answer; otherwise it is refreshed first. */
 export class Reading {
   readonly cache: KindCache;
-  readonly #cluster: Cluster;
+  readonly cluster: Cluster;
   readonly #reader: Reader;
 
   constructor(cluster: Cluster, cache: KindCache, reader: Reader) {
-    this.#cluster = cluster;
+    this.cluster = cluster;
     this.cache = cache;
     this.#reader = reader;
   }
@@ -89,7 +90,7 @@ export class Reading {
     for (;;) {
       const feed = this.cache.feeds.for(namespace);
       if (feed.state.is !== 'listing') return feed;
-      await feed.changed.next();
+      await this.cluster.waitFor(this.#reader, feed.changed.next());
     }
   }
 
@@ -101,11 +102,11 @@ export class Reading {
   }
 
   guard<T>(requests: () => Promise<T>): Promise<T> {
-    return this.#cluster.guard(this.#reader, requests, this.cache.kind);
+    return this.cluster.guard(this.#reader, requests, this.cache.kind);
   }
 
   #refuseIfObstructed(feed: Feed): void {
-    const obstacle = obstacleOf(feed);
+    const obstacle = obstacleOf(feed, this.cluster.around);
     if (!obstacle) return;
     this.#reader.track(feed.changed.follow(this.#reader.listener));
     throw obstacle;

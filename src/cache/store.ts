@@ -7,7 +7,7 @@ import { type Entry, entryOf, uidOf, versionOf, withoutBody } from './entry.ts';
 import { Inquiries, type Inquiry } from './inquiries.ts';
 import type { Change } from './tracking.ts';
 
-export interface StoreHooks {
+export interface StoreHooks extends Pick<Change, 'cluster'> {
   /** The version up to which a watch has told everything about a namespace, or the empty string. */
   position(namespace: string): string;
   /** The store can no longer vouch for a namespace, until it has been listed again. */
@@ -134,6 +134,16 @@ export class Store {
     };
   }
 
+  /**
+   * Whether the first object of a list, or the lack of one, fits what is held. No UID outlives its cluster, so this
+   * fails for a cluster that was built anew, whatever its versions are.
+   */
+  recognizes(namespace: string, first: WireObject | undefined): boolean {
+    if (first) return uidOf(this.entries.get(idOf(first.metadata))) === first.metadata.uid;
+    for (const id of this.entries.keys()) if (inNamespace(id, namespace)) return false;
+    return true;
+  }
+
   /** Keeps only the metadata of an object. */
   trim(id: string): void {
     const held = this.entries.get(id);
@@ -165,7 +175,7 @@ export class Store {
   #commit(id: string, after: Entry | undefined, managers: Change['managers'], origin?: object): void {
     const before = this.entries.get(id);
     this.#replace(id, after);
-    this.inquiries.tell({ id, before, after, origin, managers });
+    this.inquiries.tell({ cluster: this.#hooks.cluster, id, before, after, origin, managers });
   }
 
   #replace(id: string, after: Entry | undefined): void {

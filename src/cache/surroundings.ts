@@ -12,6 +12,18 @@ export interface Surroundings {
   readonly activity: Activity;
   /** The namespace that watches are narrowed to, or the empty string. */
   readonly namespace: string;
+  /** The cluster's name, unless it is our own. */
+  readonly remote?: string;
+}
+
+/** How messages name a cluster. */
+export function clusterTitle({ remote }: Pick<Surroundings, 'remote'>): string {
+  return remote === undefined ? 'the cluster' : `cluster ${remote}`;
+}
+
+/** What follows the name of a thing in a message, to say which cluster it is in. */
+export function inCluster(remote: string | undefined): string {
+  return remote === undefined ? '' : ` in cluster ${remote}`;
 }
 
 /** How long a watch or a probe outlives its last reader, so that the next run finds it still there. */

@@ -3,6 +3,8 @@ import type { Entry } from './entry.ts';
 
 /** One object went from one state to another; `undefined` is absence. */
 export interface Change {
+  /** The name of its cluster, unless that is our own. */
+  readonly cluster: string | undefined;
   readonly id: string;
   readonly before: Entry | undefined;
   readonly after: Entry | undefined;
@@ -31,4 +33,8 @@ export interface Dependency {
 export interface Reader {
   readonly listener: Listener;
   track(dependency: Dependency): void;
+  /** Its requests to a busy cluster go before those of the backlog. */
+  readonly hurried?: boolean;
+  /** Waits for another cluster, giving up meanwhile whatever others might need. */
+  away?<T>(wait: Promise<T>): Promise<T>;
 }

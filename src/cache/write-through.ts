@@ -40,6 +40,11 @@ export async function writeThrough(cluster: Cluster, cache: KindCache, write: Wr
   let entry: Entry | undefined;
   let ended: string | undefined;
   let isOurs = false;
+  const doubt = (): void => {
+    for (const unsure of [cache, ...cluster.siblingsOf(cache)]) unsure.doubt(namespace);
+  };
+  // Whoever gives the write up does not wait for the cache to learn what came of it.
+  write.signal?.addEventListener('abort', doubt);
   try {
     const reply = await sendWrite(cluster.around.http, write);
     if (subresource !== undefined && cache.kind.subresources[subresource]?.kind !== cache.kind.kind) {
@@ -62,8 +67,7 @@ export async function writeThrough(cluster: Cluster, cache: KindCache, write: Wr
     for (const sibling of cluster.siblingsOf(cache)) await refresh(sibling);
     return { entry, ended, reply };
   } catch (error) {
-    if (leavesOutcomeUnknown(error))
-      for (const unsure of [cache, ...cluster.siblingsOf(cache)]) unsure.doubt(namespace);
+    if (leavesOutcomeUnknown(error)) doubt();
     else if (name && isAbsence(error, name.name)) store.gone(inquiry.id, held);
     else if (isStale(error) || hasCode(error, 409)) {
       // The server has just shown that it knows better than the cache.
@@ -72,6 +76,7 @@ export async function writeThrough(cluster: Cluster, cache: KindCache, write: Wr
     }
     throw error;
   } finally {
+    write.signal?.removeEventListener('abort', doubt);
     const isItsChange = ({ before, after }: Change): boolean => {
       if (isOurs || (ended !== undefined && uidOf(before) === ended)) return true;
       return entry !== undefined && after !== undefined && versionOf(after) === versionOf(entry);

@@ -26,10 +26,9 @@ export async function main(args: readonly string[]): Promise<number> {
     .option('-n, --namespace <name>', 'reconcile and watch only this namespace (default: all)', once)
     .option('--config <file>', 'a YAML or JSON file, given to an operator that is a function', once)
     .option('--install-crds', "install or update the operator's CRDs first")
-    .option('-f, --filename <path>', 'apply a file, a folder or - first; may be repeated', (path, paths?: string[]) => [
-      ...(paths ?? []),
-      path,
-    ])
+    .option('-f, --filename <path>', 'apply a file, a folder or - first; may be repeated', repeated)
+    .option('--allow-context <name>', 'let operators reach this context of the kubeconfig; may be repeated', repeated)
+    .option('--allow-proxy-url', 'let a kubeconfig from a Secret name a proxy')
     .option('--until-settled', 'stop once there is nothing left to do, and list findings and parked keys')
     .option('--timeout <duration>', 'how long --until-settled waits (default: 2m)', duration)
     .option('--embedded', 'run on an API server in this process, with its garbage collector')
@@ -57,6 +56,10 @@ function once(value: string, earlier: string | undefined): string {
   if (earlier !== undefined) throw new InvalidArgumentError('The flag takes one value, and was given twice.');
   if (value === '') throw new InvalidArgumentError('Give a value, or leave the flag out.');
   return value;
+}
+
+function repeated(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, once(value, undefined)];
 }
 
 function duration(text: string): number {

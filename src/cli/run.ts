@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import type { Embedded } from '../embedded/cluster.ts';
+import type { AllowOptions } from '../manager/fleet-options.ts';
 import type { LogOptions } from '../manager/log-sink.ts';
 import { launch, type Launched } from '../manager/start.ts';
 import { formatDuration } from '../model/duration.ts';
@@ -10,7 +11,7 @@ import { readConfig, readManifests } from './manifests/read.ts';
 import { objectTree } from './object-tree.ts';
 import { howToLook, kubectlCommand, summary } from './summary.ts';
 
-export interface RunFlags extends Pick<LogOptions, 'logLevel' | 'logFormat'> {
+export interface RunFlags extends Pick<LogOptions, 'logLevel' | 'logFormat'>, AllowOptions {
   readonly kubeconfig?: string;
   readonly context?: string;
   readonly namespace?: string;

@@ -53,6 +53,7 @@ export function apiError(purpose: Purpose, code: number, body: unknown, retryAft
       : causes.map((cause) => `${cause.field}: ${cause.reason}`).join(', ');
   }
   const seconds = Number(member(details, 'retryAfterSeconds') ?? 0) || 0;
+  if (code >= 300 && code < 400) message = `the server answered ${code}, and redirects are not followed`;
   return new ApiError(`cannot ${purpose.action}: ${message || `the server answered ${code} ${reason}`.trim()}`, {
     code,
     reason,
@@ -89,7 +90,11 @@ export function staleError(action: string): ApiError {
 
 /** The failure may be the whole server's, and not this request's alone. */
 export function suggestsOutage(error: unknown): boolean {
-  return error instanceof ConnectionError || hasCode(error, 401, 502, 503, 504);
+  return error instanceof ConnectionError || hasCode(error, 401, 502, 503, 504) || isRedirect(error);
+}
+
+export function isRedirect(error: unknown): boolean {
+  return error instanceof ApiError && error.code >= 300 && error.code < 400;
 }
 
 export function isSilence(error: unknown): boolean {

@@ -1,6 +1,6 @@
 import { deepFreeze, isList, listAt, member, textAt } from '../model/json.ts';
 import { groupOf, type Kind, type ServedKind } from '../model/kind.ts';
-import { type Http, jsonOf, protocolError, textOf } from './http.ts';
+import { type Http, parseJson, protocolError } from './http.ts';
 
 export interface Discovery {
   /** Within a group, the preferred version comes first. */
@@ -13,6 +13,9 @@ const AGGREGATED = ['v2', 'v2beta1'].map(
   (v) => `application/json;g=apidiscovery.k8s.io;v=${v};as=APIGroupDiscoveryList`,
 );
 const API_VERSION = /^(?:[a-z0-9][-a-z0-9.]*\/)?[a-z0-9][-a-z0-9]*$/;
+
+const MAX_VERSIONS = 2000;
+const ASKED_AT_ONCE = 32;
 
 /** Asks a server which kinds it serves. Asking again costs little while nothing has changed. */
 export class Discoverer {
@@ -37,10 +40,10 @@ export class Discoverer {
     return this.#http.exchange({ method: 'GET', path, headers, purpose }, async (reply) => {
       if (reply.status === 304 && known) {
         // The connection is free again only once the empty body has been read.
-        await textOf(reply, 0);
+        await this.#http.textOf(reply, 0);
         return known.found;
       }
-      const document = await jsonOf(reply);
+      const document = parseJson(await this.#http.textOf(reply));
       if (member(document, 'kind') !== 'APIGroupDiscoveryList') return this.#oneByOne(path, document);
       const found = fromAggregated(document);
       if (reply.headers.etag) this.#known.set(path, { etag: reply.headers.etag, found });
@@ -77,7 +80,11 @@ export class Discoverer {
         return { kinds: [], failed: [apiVersion] };
       }
     };
-    return merged(await Promise.all([...versions].filter((version) => API_VERSION.test(version)).map(ask)));
+    const valid = [...versions].filter((version) => API_VERSION.test(version));
+    if (valid.length > MAX_VERSIONS) throw protocolError(`a list of over ${MAX_VERSIONS} API versions`);
+    const found: Discovery[] = [];
+    while (valid.length > 0) found.push(...(await Promise.all(valid.splice(0, ASKED_AT_ONCE).map(ask))));
+    return merged(found);
   }
 }
 

@@ -1,8 +1,8 @@
-import type { Cancel, Clock } from '../model/clock.ts';
+import type { Clock } from '../model/clock.ts';
 import { formatDuration } from '../model/duration.ts';
 import type { Logger } from '../model/log.ts';
-import { withoutValues } from '../model/redaction.ts';
-import { apiError, type Purpose } from './api-error.ts';
+import { withoutSecrets, withoutValues } from '../model/redaction.ts';
+import { ApiError, apiError, type Purpose } from './api-error.ts';
 import { ConnectionError, type Reply, type Request, type Transport } from './transport.ts';
 
 export interface Exchange extends Omit<Request, 'signal'> {
@@ -12,19 +12,34 @@ export interface Exchange extends Omit<Request, 'signal'> {
   readonly timeout?: number;
 }
 
-export const REQUEST_TIMEOUT = 30_000;
+/** How far a server is trusted. */
+export interface Caution {
+  /** The time allowed for a request that names none. */
+  readonly timeout: number;
+  /** How many characters all unfinished replies may hold between them. */
+  readonly maxBuffered: number;
+  /** What is blotted out if the server repeats it. */
+  readonly credentials: readonly string[];
+}
+
+const TRUSTING: Caution = { timeout: 30_000, maxBuffered: Infinity, credentials: [] };
 const MAX_BODY = 256 * 2 ** 20;
 const MAX_ERROR_BODY = 8 * 2 ** 20;
 
 /** Requests with deadlines on the injected clock, and with refusals turned into typed errors. */
 export class Http {
+  readonly caution: Caution;
+  /** When the server last gave a whole reply that was no refusal, or a line of a watch. */
+  lastSuccess: number | undefined;
   readonly #transport: Transport;
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #open = new Set<AbortController>();
+  #buffered = 0;
   #closed: ConnectionError | undefined;
 
-  constructor(transport: Transport, clock: Clock, log: Logger) {
+  constructor(transport: Transport, clock: Clock, log: Logger, caution = TRUSTING) {
+    this.caution = caution;
     this.#transport = transport;
     this.#clock = clock;
     this.#log = log;
@@ -32,7 +47,7 @@ export class Http {
 
   /** Sends a request, and lets `read` consume a reply that is no refusal. */
   async exchange<T>(exchange: Exchange, read: (reply: Reply, alive: () => void) => Promise<T>): Promise<T> {
-    const { method, path, headers, body, purpose, signal, timeout = REQUEST_TIMEOUT } = exchange;
+    const { method, path, headers, body, purpose, signal, timeout = this.caution.timeout } = exchange;
     if (this.#closed) throw this.#closed;
     signal?.throwIfAborted();
     const controller = new AbortController();
@@ -42,30 +57,60 @@ export class Http {
       controller.abort(new ConnectionError(message, { fault: 'timeout', sent: true }));
       this.#transport.dropIdle();
     };
-    let cancel: Cancel | undefined;
+    let cancel = this.#clock.after(timeout, expire);
     const alive = (): void => {
-      cancel?.();
+      this.lastSuccess = this.#clock.now();
+      cancel();
       cancel = this.#clock.after(timeout, expire);
     };
-    alive();
     signal?.addEventListener('abort', abort);
     this.#open.add(controller);
     try {
       const reply = await this.#transport.send({ method, path, headers, body, signal: controller.signal });
       // Whoever asks for metadata alone has not chosen a deprecated version, nor sent a field.
       if (!headers.accept?.includes('PartialObjectMetadata')) this.#reportWarnings(reply, purpose);
-      if (reply.status < 300 || reply.status === 304) return await read(reply, alive);
-      const status = parseOrNothing(await textOf(reply, MAX_ERROR_BODY));
-      throw apiError(purpose, reply.status, status, this.#retryAfter(reply));
+      if (reply.status >= 300 && reply.status !== 304) {
+        const status = parseOrNothing(await this.textOf(reply, MAX_ERROR_BODY));
+        throw apiError(purpose, reply.status, status, this.#retryAfter(reply));
+      }
+      const result = await read(reply, alive);
+      this.lastSuccess = this.#clock.now();
+      return result;
+    } catch (error) {
+      if (error instanceof ApiError) error.message = withoutSecrets(error.message, this.caution.credentials);
+      throw error;
     } finally {
-      cancel?.();
+      cancel();
       signal?.removeEventListener('abort', abort);
       this.#open.delete(controller);
     }
   }
 
   json(exchange: Exchange): Promise<unknown> {
-    return this.exchange(exchange, jsonOf);
+    return this.exchange(exchange, async (reply) => parseJson(await this.textOf(reply)));
+  }
+
+  /** The whole of a reply. It throws once that is longer than the limit. */
+  async textOf(reply: Reply, limit = MAX_BODY): Promise<string> {
+    const { maxBuffered } = this.caution;
+    let text = '';
+    try {
+      for await (const chunk of reply.body) {
+        text += chunk;
+        this.#buffered += chunk.length;
+        if (text.length > limit) throw protocolError(`a reply of over ${limit / 2 ** 20} MiB`);
+        if (this.#buffered > maxBuffered) throw protocolError(`over ${maxBuffered / 2 ** 20} MiB at once`);
+      }
+      return text;
+    } finally {
+      this.#buffered -= text.length;
+    }
+  }
+
+  /** Ends every request that is under way. */
+  abortAll(message: string): void {
+    const reason = new ConnectionError(message, { fault: 'reset', sent: true });
+    for (const controller of this.#open) controller.abort(reason);
   }
 
   dropIdle(): void {
@@ -73,8 +118,8 @@ export class Http {
   }
 
   close(): void {
-    this.#closed = new ConnectionError('the operator has stopped', { fault: 'reset', sent: false });
-    for (const controller of this.#open) controller.abort(this.#closed);
+    this.#closed = new ConnectionError('the connection was closed', { fault: 'reset', sent: false });
+    this.abortAll(this.#closed.message);
     this.#transport.close();
   }
 
@@ -86,14 +131,10 @@ export class Http {
   /** This is how the server tells of a field that it dropped, or of a version that is deprecated. */
   #reportWarnings({ headers }: Reply, purpose: Purpose): void {
     for (const [, text = ''] of headers.warning?.matchAll(/299 \S+ "((?:\\.|[^"\\])*)"/g) ?? []) {
-      const warning = withoutValues(text.replaceAll(/\\(.)/g, '$1'));
+      const warning = withoutSecrets(withoutValues(text.replaceAll(/\\(.)/g, '$1')), this.caution.credentials);
       this.#log.warn(`the API server warns: ${warning}`, { request: purpose.action });
     }
   }
-}
-
-export async function jsonOf(reply: Reply): Promise<unknown> {
-  return parseJson(await textOf(reply, MAX_BODY));
 }
 
 /** Parses what the server sent. The parser's own error would quote the text. */
@@ -113,13 +154,4 @@ function parseOrNothing(text: string): unknown {
   } catch {
     return undefined;
   }
-}
-
-export async function textOf(reply: Reply, limit: number): Promise<string> {
-  let text = '';
-  for await (const chunk of reply.body) {
-    text += chunk;
-    if (text.length > limit) throw protocolError(`a reply of over ${limit / 2 ** 20} MiB`);
-  }
-  return text;
 }

@@ -1,6 +1,6 @@
 import { isList, member, textAt } from '../model/json.ts';
 import { isAbsence } from './api-error.ts';
-import { type Http, protocolError, REQUEST_TIMEOUT } from './http.ts';
+import { type Http, protocolError } from './http.ts';
 import { pathOf, purposeOf, type QueryParameters, type Target } from './target.ts';
 import { accepting, type WireObject, wireObject } from './wire-object.ts';
 
@@ -55,6 +55,8 @@ export interface Write {
   readonly target: Target;
   readonly body: object;
   readonly query?: QueryParameters;
+  /** Gives the write up, with its outcome unknown. */
+  readonly signal?: AbortSignal;
 }
 
 const FORMS = {
@@ -65,15 +67,16 @@ const FORMS = {
 } as const;
 
 /** Sends a write, once. The server is told to give up before we do, so that it does not land long after. */
-export function sendWrite(http: Http, { verb, target, body, query }: Write): Promise<unknown> {
+export function sendWrite(http: Http, { verb, target, body, query, signal }: Write): Promise<unknown> {
   const [method, type] = FORMS[verb];
   // An apply is parsed as YAML, which refuses or folds these characters unless they are escaped.
   const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return http.json({
     method,
-    path: pathOf(target, { ...query, timeout: `${REQUEST_TIMEOUT / 1000 - 2}s` }),
+    path: pathOf(target, { ...query, timeout: `${http.caution.timeout / 1000 - 2}s` }),
     headers: { accept: 'application/json', 'content-type': type },
     body: JSON.stringify(body).replaceAll(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, escape),
     purpose: purposeOf(verb, target),
+    signal,
   });
 }

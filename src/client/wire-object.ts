@@ -1,4 +1,4 @@
-import { member } from '../model/json.ts';
+import { isList, isRecord, member } from '../model/json.ts';
 import type { ManagedFields } from '../model/managed-fields.ts';
 import type { KubeObject } from '../model/object.ts';
 import { protocolError } from './http.ts';
@@ -8,9 +8,32 @@ export interface WireObject extends KubeObject {
   metadata: KubeObject['metadata'] & { managedFields?: ManagedFields[] };
 }
 
-/** Refuses whatever has no name, so that no Status or stray reply is ever taken for an object. */
+const isText = (value: unknown): boolean => typeof value === 'string';
+const isTextMap = (value: unknown): boolean => isRecord(value) && Object.values(value).every(isText);
+const isListOf = (fits: (item: unknown) => boolean) => (value: unknown) => isList(value) && value.every(fits);
+
+/** The metadata that the runtime itself looks into, where no reconciler's failure would catch an error. */
+const SHAPES = Object.entries({
+  namespace: isText,
+  generateName: isText,
+  uid: isText,
+  resourceVersion: isText,
+  labels: isTextMap,
+  annotations: isRecord,
+  finalizers: isListOf(isText),
+  ownerReferences: isListOf(isRecord),
+  managedFields: isListOf(isRecord),
+});
+
+/** Refuses whatever has no name, so that no Status or stray reply is ever taken for an object; and garbled metadata. */
 export function wireObject(value: unknown): WireObject {
-  if (typeof member(member(value, 'metadata'), 'name') !== 'string') throw protocolError('an object that has no name');
+  const metadata = member(value, 'metadata');
+  if (!isRecord(metadata) || !isText(metadata.name)) throw protocolError('an object that has no name');
+  for (const [field, fits] of SHAPES) {
+    const given = metadata[field];
+    if (given === null) delete metadata[field];
+    else if (given !== undefined && !fits(given)) throw protocolError(`an object whose metadata.${field} is garbled`);
+  }
   return value as WireObject;
 }
 

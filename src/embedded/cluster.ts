@@ -27,7 +27,7 @@ export interface EmbeddedOptions extends LogOptions {
 /** An API server in this process. It stores nothing, and runs no Pods. */
 export interface EmbeddedCluster {
   /** Runs an operator against it, with no socket between them. It is settled only when the garbage collector is too. */
-  start(operator: OperatorExport, options?: Omit<StartOptions, 'kubeconfig' | 'context'>): Promise<RunningOperator>;
+  start(operator: OperatorExport, options?: Omit<StartOptions, 'context'>): Promise<RunningOperator>;
   /** Serves it over HTTPS on loopback, for kubectl and other clients. By default any free port is taken. */
   serve(options?: { readonly port?: number }): Promise<HttpsFront>;
   /** Stops its operators, its listeners and itself. */
@@ -97,7 +97,8 @@ export class Embedded implements EmbeddedCluster {
     options: StartOptions,
     objects: readonly Installable[],
   ): Promise<Launched> {
-    if ((options.kubeconfig ?? options.context) !== undefined) {
+    // A kubeconfig is then only where the allowed contexts are.
+    if (options.context !== undefined || (options.kubeconfig !== undefined && !options.allowContext?.length)) {
       throw new UsageError(
         'the embedded server takes no kubeconfig or context; leave those out, or run against that cluster',
       );

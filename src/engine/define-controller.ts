@@ -1,3 +1,5 @@
+import { DEFAULT_KEY, isSecretKey } from '../fleet/address.ts';
+import type { ClusterSelector } from '../fleet/fleet.ts';
 import { type Duration, milliseconds } from '../model/duration.ts';
 import { UsageError } from '../model/errors.ts';
 import { type Frozen, member } from '../model/json.ts';
@@ -21,7 +23,12 @@ export interface ControllerOptions<T, Done = 'done' | Promise<'done'>> {
   readonly finalizer?: string | false;
   /** Only objects that match. One that stops matching keeps its finalizer, and is finalized. The default is all. */
   readonly labels?: Labels;
-  /** How many keys may run at once. The default is 32. */
+  /**
+   * Reconciles the objects of every cluster whose kubeconfig is in a Secret that matches `labels`, under `key` (default
+   * `value`). The default is those of our own cluster.
+   */
+  readonly clusters?: { readonly labels: Labels; readonly key?: string };
+  /** How many keys may run at once, not counting those that wait for another cluster. The default is 32. */
   readonly concurrency?: number;
   /** When a run is aborted. The default is 60 s. */
   readonly timeout?: Duration;
@@ -43,6 +50,7 @@ const OPTIONS = [
   'finalize',
   'finalizer',
   'labels',
+  'clusters',
   'concurrency',
   'timeout',
   'overlap',
@@ -61,6 +69,7 @@ export class ControllerDefinition implements Controller {
   readonly finalize: Handler | undefined;
   readonly finalizer: string | undefined;
   readonly labels: readonly Requirement[];
+  readonly clusters: ClusterSelector | undefined;
   readonly concurrency: number;
   readonly timeout: number;
   readonly overlap: 'finalize' | 'always' | 'never';
@@ -89,6 +98,7 @@ export class ControllerDefinition implements Controller {
     this.finalize = options.finalize?.bind(options);
     this.finalizer = this.finalize && finalizer !== false ? (finalizer ?? `evenkeel/${name}`) : undefined;
     this.labels = parseLabels(options.labels);
+    this.clusters = options.clusters === undefined ? undefined : selectorOf(options.clusters);
     this.concurrency = concurrency;
     this.timeout = milliseconds(timeout);
     this.overlap = overlap;
@@ -121,6 +131,15 @@ export function checkName(name: unknown): void {
     typeof name === 'string' && NAME.test(name),
     '"name" must be up to 63 lower-case letters, digits, dots and dashes',
   );
+}
+
+function selectorOf(clusters: NonNullable<ControllerOptions<KubeObject>['clusters']>): ClusterSelector {
+  checkOptions('"clusters"', clusters, ['labels', 'key']);
+  const { key = DEFAULT_KEY } = clusters;
+  const labels = parseLabels(clusters.labels);
+  ensure(labels.length > 0, '"clusters" needs "labels", or every Secret would be taken for a kubeconfig');
+  ensure(isSecretKey(key), 'the "key" of "clusters" must be a key of a Secret, such as value');
+  return { labels, key };
 }
 
 function ensure(holds: boolean, otherwise: string): void {

@@ -1,12 +1,17 @@
-import type { Reader } from '../cache/tracking.ts';
+import { clusterName, type SecretAddress } from '../fleet/address.ts';
+import type { ClusterSelector } from '../fleet/fleet.ts';
 import { messageOf } from '../model/errors.ts';
 import { groupKind, isKind, type ServedKind } from '../model/kind.ts';
 import type { ControllerDefinition } from './define-controller.ts';
 import type { Subject } from './report/findings.ts';
+import type { Coverage } from './schedule/coverage.ts';
+import { Follower } from './schedule/follower.ts';
+import type { Crew } from './schedule/key.ts';
+import { Resyncs } from './schedule/resyncs.ts';
 import { Source } from './schedule/source.ts';
-import { StandingRead } from './schedule/standing-read.ts';
 import { WorkQueue } from './schedule/work-queue.ts';
 import type { Services } from './services.ts';
+import { homeSite, remoteSite, type Site } from './site.ts';
 
 /** How one key stands. */
 export type KeyReport = Subject['identity'] & {
@@ -14,25 +19,25 @@ export type KeyReport = Subject['identity'] & {
   readonly waitsFor: string | undefined;
 };
 
-/** Runs controllers against one cluster. Each has worker slots of its own, so that none can hold up another. */
+/** Runs controllers. Each has worker slots of its own, so that none can hold up another. */
 export class Engine {
-  readonly #services: Services;
-  readonly #sources = new Set<Source>();
-  readonly #followers: StandingRead[] = [];
-  #stopped = false;
+  readonly #controllers: { readonly crew: Crew & { stopped: boolean }; readonly coverage: Coverage }[];
 
   constructor(services: Services, controllers: readonly ControllerDefinition[]) {
-    this.#services = services;
-    for (const controller of controllers) {
-      const queue = new WorkQueue(services.cluster.around.clock, controller.concurrency);
-      if (isKind(controller.for)) this.#sources.add(new Source(services, controller, queue, controller.for));
-      else this.#followKinds(controller, queue, controller.for.kinds);
-    }
+    const { clock, random } = services;
+    this.#controllers = controllers.map((controller) => {
+      const { concurrency, resync, clusters } = controller;
+      const [queue, resyncs] = [new WorkQueue(clock, concurrency), new Resyncs(clock, random, resync)];
+      const crew = { services, controller, queue, resyncs, stopped: false };
+      const coverage = clusters ? coverClusters(crew, clusters) : coverSite(crew, homeSite(services));
+      coverage.resume();
+      return { crew, coverage };
+    });
   }
 
   keys(): KeyReport[] {
-    return [...this.#sources].flatMap((source) =>
-      [...source.keys.values()].map(({ identity, parked, atRest }) => ({
+    return this.#controllers.flatMap(({ coverage }) =>
+      coverage.listKeys().map(({ identity, parked, atRest }) => ({
         ...identity,
         state: atRest ? (parked === undefined ? 'resting' : 'parked') : 'busy',
         waitsFor: parked,
@@ -42,44 +47,55 @@ export class Engine {
 
   /** Aborts every run, and starts no other. Resolves when they have ended, or hang. */
   async stop(): Promise<void> {
-    this.#stopped = true;
-    for (const follower of this.#followers) follower.stop();
-    await Promise.all([...this.#sources].map((source) => source.stop()));
+    const emptied = this.#controllers.map(({ crew, coverage }) => {
+      crew.stopped = true;
+      for (const key of coverage.listKeys()) key.stop();
+      return new Promise<void>((resolve) => coverage.retire(resolve));
+    });
+    await Promise.all(emptied);
   }
+}
 
-  #followKinds(controller: ControllerDefinition, queue: WorkQueue, accepts: (kind: ServedKind) => boolean): void {
-    const { cluster, log, findings } = this.#services;
-    const sources = new Map<string, Source>();
-    const isWanted = (kind: ServedKind): boolean => {
-      try {
-        return kind.verbs.includes('list') && kind.verbs.includes('watch') && accepts(kind);
-      } catch (error) {
-        log.logger.error(`the "kinds" function of ${controller.name} throws: ${messageOf(error)}`, { kind: kind.kind });
-        return false;
-      }
-    };
-    const follow = async (reader: Reader): Promise<void> => {
-      const wanted = new Map((await cluster.kinds(reader)).filter(isWanted).map((kind) => [groupKind(kind), kind]));
-      if (this.#stopped) return;
-      for (const [id, source] of sources) {
-        if (wanted.has(id)) continue;
-        void source.retire().then(() => this.#sources.delete(source));
-        findings.clear(source);
-        sources.delete(id);
-      }
-      for (const [id, kind] of wanted) {
-        const source = sources.get(id) ?? new Source(this.#services, controller, queue, kind);
-        source.retarget(kind);
-        sources.set(id, source);
-        this.#sources.add(source);
-      }
-    };
-    const follower = new StandingRead(
-      this.#services,
-      { identity: { controller: controller.name, kind: 'any kind' } },
-      follow,
-    );
-    this.#followers.push(follower);
-    follower.wake();
-  }
+function coverClusters(crew: Crew, selector: ClusterSelector): Coverage {
+  const { services, controller } = crew;
+  const identity = { controller: controller.name, kind: 'Secret' };
+  return new Follower<SecretAddress, Coverage>(
+    services,
+    { identity },
+    {
+      async wanted(reader) {
+        const addresses = await services.fleet.select(selector, reader);
+        return new Map(addresses.map((address) => [clusterName(address), address]));
+      },
+      create: (address) => coverSite(crew, remoteSite(services, address)),
+    },
+  );
+}
+
+function coverSite(crew: Crew, site: Site): Coverage {
+  const { services, controller } = crew;
+  const subject = controller.for;
+  if (isKind(subject)) return new Source(crew, site, subject);
+  const isWanted = (kind: ServedKind): boolean => {
+    try {
+      return kind.verbs.includes('list') && kind.verbs.includes('watch') && subject.kinds(kind);
+    } catch (error) {
+      const message = `the "kinds" function of ${controller.name} throws: ${messageOf(error)}`;
+      services.log.logger.error(message, { kind: kind.kind });
+      return false;
+    }
+  };
+  const identity = { controller: controller.name, ...(site.name && { cluster: site.name }), kind: 'any kind' };
+  return new Follower<ServedKind, Source>(
+    services,
+    { identity },
+    {
+      async wanted(reader) {
+        const kinds = await (await site.connect(reader)).kinds(reader);
+        return new Map(kinds.filter(isWanted).map((kind) => [groupKind(kind), kind]));
+      },
+      create: (kind) => new Source(crew, site, kind),
+      update: (source, kind) => source.retarget(kind),
+    },
+  );
 }

@@ -1,11 +1,19 @@
+import type { Activity } from '../cache/activity.ts';
 import type { Cluster } from '../cache/cluster.ts';
+import type { Fleet } from '../fleet/fleet.ts';
+import type { Clock, Random } from '../model/clock.ts';
 import type { BoundedLog } from './report/bounded-log.ts';
 import type { Events } from './report/events.ts';
 import type { Findings } from './report/findings.ts';
 
 /** What all controllers of a process share. */
 export interface Services {
-  readonly cluster: Cluster;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly activity: Activity;
+  /** Our own cluster. */
+  readonly home: Cluster;
+  readonly fleet: Fleet;
   readonly log: BoundedLog;
   readonly events: Events;
   readonly findings: Findings;

@@ -9,6 +9,7 @@ import type { BoundedLog } from '../engine/report/bounded-log.ts';
 import { Events } from '../engine/report/events.ts';
 import { Findings } from '../engine/report/findings.ts';
 import type { Services } from '../engine/services.ts';
+import { Fleet, type FleetOptions } from '../fleet/fleet.ts';
 import { type Clock, type Random, sleep } from '../model/clock.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
@@ -20,6 +21,7 @@ import { type Installable, Installer } from './installing.ts';
 export interface ManagerOptions {
   readonly operators: readonly OperatorDefinition[];
   readonly transport: Transport;
+  readonly fleet: FleetOptions;
   readonly clock: Clock;
   readonly random: Random;
   readonly log: BoundedLog;
@@ -36,7 +38,7 @@ export interface ManagerOptions {
 /** Runs get 10 s after their abort; this leaves time for their last writes, and stays within a Pod's usual 30 s. */
 const SHUTDOWN_LIMIT = 20_000;
 
-/** Runs operators against one cluster, from the first request to the last. It has no clock or socket but those it is given. */
+/** Runs operators, from the first request to the last. It has no clock or socket but those it is given. */
 export class Manager {
   /** Resolves when everything has been installed and the controllers have started. */
   readonly started: Promise<void>;
@@ -48,16 +50,18 @@ export class Manager {
   constructor(options: ManagerOptions) {
     const { transport, clock, random, log, namespace } = options;
     const http = new Http(transport, clock, log.logger);
-    const cluster = new Cluster({ http, clock, random, log: log.logger, activity: new Activity(clock), namespace });
-    const events = new Events(cluster);
+    const activity = new Activity(clock);
+    const home = new Cluster({ http, clock, random, log: log.logger, activity, namespace });
+    const fleet = new Fleet(home, options.fleet);
+    const events = new Events();
     this.#options = options;
-    this.#services = { cluster, log, events, findings: new Findings(clock, log, events) };
-    this.started = cluster.around.activity.during(this.#start());
+    this.#services = { clock, random, activity, home, fleet, log, events, findings: new Findings(clock, log, events) };
+    this.started = activity.during(this.#start());
   }
 
   /** Why the cluster is unreachable, while it is. */
   get outage(): string | undefined {
-    return this.#services.cluster.reach.outage;
+    return this.#services.home.reach.outage?.message;
   }
 
   /** The plurals of the operators' own resources. */
@@ -67,7 +71,7 @@ export class Manager {
 
   async settled(): Promise<void> {
     await this.started;
-    await this.#services.cluster.around.activity.idle();
+    await this.#services.activity.idle();
     if (this.#stopped) throw new Error('the operator was stopped before it settled');
   }
 
@@ -81,7 +85,7 @@ export class Manager {
 
   /** A text less the data of every Secret that is held now, for messages that cannot be traced to a run. */
   scrub(text: string): string {
-    const secrets = this.#services.cluster.find(kind('v1', 'Secret'))?.store.entries.values() ?? [];
+    const secrets = this.#services.home.find(kind('v1', 'Secret'))?.store.entries.values() ?? [];
     return withoutSecrets(
       text,
       [...secrets].flatMap(({ object }) => secretTexts(object)),
@@ -94,7 +98,7 @@ export class Manager {
 
   async #start(): Promise<void> {
     const { operators, installCrds, objects, defaultNamespace, life, log } = this.#options;
-    const { cluster } = this.#services;
+    const cluster = this.#services.home;
     const installer = new Installer(cluster, defaultNamespace, life.signal);
     for (const { name, resources } of installCrds ? operators : []) {
       if (resources.length === 0) log.logger.warn(`${name} defines no resources, so there are no CRDs to install`);
@@ -112,7 +116,7 @@ export class Manager {
   }
 
   async #reviewPermissions(permissions: readonly Permission[]): Promise<void> {
-    const { cluster } = this.#services;
+    const cluster = this.#services.home;
     const { log, namespace } = cluster.around;
     const { signal } = this.#options.life;
     for (const { kind: needed, verbs, subresource } of permissions) {
@@ -131,15 +135,15 @@ export class Manager {
   }
 
   async #stop(): Promise<void> {
-    const { cluster, events, log } = this.#services;
-    const { clock, activity } = cluster.around;
+    const { clock, activity, home, fleet, events, log } = this.#services;
     this.#options.life.abort(new Error('the operator is stopping'));
     const waiting = new AbortController();
-    const drained = this.#engine?.stop().then(() => events.sending);
+    const drained = this.#engine?.stop().then(() => events.sent(home));
     await Promise.race([drained, sleep(clock, SHUTDOWN_LIMIT, waiting.signal)]);
     waiting.abort();
     log.close();
-    cluster.close();
+    fleet.close();
+    home.close();
     activity.close();
   }
 }

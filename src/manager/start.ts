@@ -1,3 +1,4 @@
+import { isNamespace } from '../client/kubeconfig/choose.ts';
 import { connect } from '../client/node/connect.ts';
 import { createFetch, type Fetch } from '../client/node/outside-fetch.ts';
 import { systemClock } from '../client/node/system-clock.ts';
@@ -9,12 +10,13 @@ import { messageOf, traceOf, UsageError } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
 import { checkOptions } from '../model/options.ts';
 import { checkApart, type Environment, OperatorDefinition, type OperatorExport } from './define-operator.ts';
+import { type AllowOptions, fleetOptionsOf } from './fleet-options.ts';
 import type { Installable } from './installing.ts';
 import { createLogSink, type LogOptions } from './log-sink.ts';
 import { Manager } from './manager.ts';
 
 /** What `start` takes. Most options mirror the flags of `evenkeel run`. */
-export interface StartOptions extends LogOptions {
+export interface StartOptions extends LogOptions, AllowOptions {
   /** The path of a kubeconfig. The default is that of kubectl, or else the Pod's account. */
   readonly kubeconfig?: string;
   /** The default is the kubeconfig's current context. */
@@ -59,6 +61,8 @@ const OPTIONS = [
   'namespace',
   'config',
   'installCrds',
+  'allowContext',
+  'allowProxyUrl',
   'clock',
   'random',
   'fetch',
@@ -104,7 +108,7 @@ export async function launch(
     clock = systemClock,
     random = Math.random,
   } = options;
-  if (namespace !== undefined && !/^[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?$/.test(namespace)) {
+  if (namespace !== undefined && !isNamespace(namespace)) {
     throw new UsageError(
       `${JSON.stringify(namespace)} is not the name of a namespace; give one, or leave it out to watch all`,
     );
@@ -149,6 +153,7 @@ export async function launch(
     };
     const operators = await Promise.all(exports.map((exported) => operatorOf(exported, environment)));
     checkApart(operators.flatMap(({ controllers }) => controllers));
+    const fleet = await fleetOptionsOf(options, clock, log.logger.warn);
     const connection = inProcess
       ? { transport: inProcess, namespace: 'default' }
       : await connect({ kubeconfig, context, clock, warn: log.logger.warn });
@@ -157,6 +162,7 @@ export async function launch(
     const started = new Manager({
       operators,
       transport,
+      fleet,
       clock,
       random,
       log,

@@ -13,6 +13,8 @@ export interface Diagnosis {
 export interface Finding extends Diagnosis {
   readonly controller: string;
   readonly kind: string;
+  /** The cluster that the object is in, for a controller with `clusters`: its Secret, as in `default/prod`. */
+  readonly cluster?: string;
   /** Absent for a cluster-scoped object. */
   readonly namespace?: string;
   /** Absent when the finding is about the whole controller. */

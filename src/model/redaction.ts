@@ -33,7 +33,9 @@ function endOfValue(text: string, start: number): number {
 }
 
 /** A shorter value, such as `true`, would blot out ordinary words, and is no secret worth the name. */
-const SHORTEST_SECRET = 6;
+export function isWorthHiding(text: string): boolean {
+  return text.length >= 6;
+}
 
 /** The values of a Secret, encoded and decoded, as they might turn up in a message. */
 export function secretTexts(secret: unknown): string[] {
@@ -46,7 +48,7 @@ export function secretTexts(secret: unknown): string[] {
     ...valuesOf('stringData'),
   ];
   const forms = plain.flatMap((value) => [value.trim(), JSON.stringify(value.trim()).slice(1, -1)]);
-  return [...valuesOf('data'), ...forms].filter((text) => text.length >= SHORTEST_SECRET);
+  return [...valuesOf('data'), ...forms].filter(isWorthHiding);
 }
 
 /** JSON.parse quotes the start of what it cannot parse, which no search for the whole value would find. */

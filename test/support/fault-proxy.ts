@@ -76,11 +76,12 @@ export class FaultProxy {
     this.#serve(request, response).catch(() => response.destroy());
   });
   readonly #agent = new Agent({ keepAlive: true });
-  readonly #upstream: Endpoint;
+  #upstream: Endpoint;
   readonly #clock: Clock;
   readonly #rules = new Set<Rule>();
   readonly #lagging = new Set<string>();
   #port = 0;
+  #exchanged: [given: string, sent: string] | undefined;
 
   /** Watches time out on `clock`, as the server's would on real time. */
   constructor(upstream: Endpoint, clock: Clock) {
@@ -95,6 +96,14 @@ export class FaultProxy {
 
   get endpoint(): Endpoint {
     return { url: `https://127.0.0.1:${this.#port}`, ca: identity.cert, token: this.#upstream.token };
+  }
+
+  /** Puts another server behind the same address, which takes the same token. Watches end as if in good order. */
+  replaceUpstream(upstream: Endpoint): void {
+    const { token } = this.#upstream;
+    this.#upstream = { ...upstream, token };
+    this.#exchanged = [`Bearer ${token}`, `Bearer ${upstream.token}`];
+    for (const { response } of this.watches) response.end();
   }
 
   /** Begins to listen; after `close`, on the same port. */
@@ -160,6 +169,7 @@ export class FaultProxy {
       new Promise((resolve, reject) => {
         const { url, ca } = this.#upstream;
         const { host: _, ...headers } = request.headers;
+        if (this.#exchanged && headers.authorization === this.#exchanged[0]) headers.authorization = this.#exchanged[1];
         const outgoing = httpsRequest(url, { path, method: request.method, headers, ca, agent: this.#agent }, resolve);
         outgoing.on('error', reject).end(seen.body);
         if (seen.verb === 'watch') response.on('close', () => outgoing.destroy());

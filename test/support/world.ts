@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { expect, inject, onTestFinished } from 'vitest';
 import { z } from 'zod';
-import { connect } from '../../src/client/node/connect.ts';
+import { connect, transportFor } from '../../src/client/node/connect.ts';
 import { BoundedLog } from '../../src/engine/report/bounded-log.ts';
 import { defineController, defineOperator, defineResource } from '../../src/index.ts';
 import { Namespace, Role, RoleBinding, ClusterRole, ClusterRoleBinding } from '../../src/kinds.ts';
@@ -12,6 +12,7 @@ import { lacksControlPlane } from './assets.ts';
 import { FaultProxy } from './fault-proxy.ts';
 import { ManualClock } from './manual-clock.ts';
 import { News } from './news.ts';
+import { Remote } from './remote.ts';
 import { scratchFolder } from './scratch-folder.ts';
 import { seeded } from './seeded.ts';
 import { call, type Endpoint, kubeconfigFor } from './server.ts';
@@ -77,6 +78,9 @@ export class World extends Admin {
   /** The latest write to each resource. A watch that resumes must catch up with it before time may pass. */
   readonly #news = new Map<string, News>();
   readonly #managers: Manager[] = [];
+  readonly #remotes: Remote[] = [];
+  /** The server of each connection that was made to another cluster. */
+  readonly dials: string[] = [];
 
   constructor(server: Endpoint, namespace: string) {
     super(server, namespace, (kind) => this.#announce(kind, namespace));
@@ -91,6 +95,18 @@ export class World extends Admin {
     const namespace = uniqueName('other');
     await this.create(Namespace, namespace);
     return new Admin(this.server, namespace, (kind) => this.#announce(kind, namespace));
+  }
+
+  /** Another cluster, with a proxy of its own. Its Secret is there unless `joined` is false. */
+  async cluster(name: string, server: Endpoint = this.server, { joined = true } = {}): Promise<Remote> {
+    const namespace = uniqueName(name);
+    const proxy = new FaultProxy(server, this.clock);
+    proxy.onStall = (seen) => this.#traffic.excuse(seen);
+    const remote = new Remote(this, name, proxy, server, namespace, (kind) => this.#announce(kind, namespace, proxy));
+    this.#remotes.push(remote);
+    await Promise.all([remote.aside.create(Namespace, namespace), proxy.listen()]);
+    if (joined) await remote.join();
+    return remote;
   }
 
   /** A controller for Widgets, unless the options say otherwise, whose runs are recorded. */
@@ -122,15 +138,23 @@ export class World extends Admin {
   }
 
   /** Starts an operator, in this namespace unless `namespace` is empty, and lets it do all that takes no time. */
-  async start(controllers, { namespace = this.namespace, user, logLevel = 'info', seed = 1, ...definition } = {}) {
+  async start(
+    controllers,
+    { namespace = this.namespace, user, logLevel = 'info', seed = 1, fleet = {}, ...definition } = {},
+  ) {
     const { clock } = this;
     const logDestination = { write: (line) => this.logs.push(JSON.parse(line)) };
     const log = new BoundedLog(createLogSink({ logLevel, logDestination }, clock), clock);
     const kubeconfig = scratchFolder({ config: kubeconfigFor(this.proxy.endpoint, user) })('config');
     const { transport } = await connect({ kubeconfig, clock, env: {}, warn: log.logger.warn });
+    const dial = async (profile) => {
+      this.dials.push(profile.cluster.server.origin);
+      return this.#traffic.counted(await transportFor(profile, { clock, env: {}, warn: log.logger.warn }));
+    };
     this.operator = new Manager({
       operators: [defineOperator({ name: 'test', controllers, ...definition })],
       transport: this.#traffic.counted(transport),
+      fleet: { dial, ...fleet },
       clock,
       random: seeded(seed),
       log,
@@ -225,6 +249,11 @@ export class World extends Admin {
     await all;
   }
 
+  async close(): Promise<void> {
+    await this.stop();
+    await Promise.all([this, ...this.#remotes].map(({ proxy }) => proxy.close()));
+  }
+
   runsOf(name: string): number {
     return this.runs.filter((run) => run.name === name).length;
   }
@@ -248,11 +277,11 @@ export class World extends Admin {
   }
 
   /** Called before each write; what it gives is called with the reply. */
-  #announce(kind, namespace: string) {
-    const since = this.proxy.seen.length;
+  #announce(kind, namespace: string, proxy = this.proxy) {
+    const since = proxy.seen.length;
     return async (reply, deleted: boolean): Promise<void> => {
       const plural = pluralOf(kind);
-      const news = new News(this.proxy, since, plural, reply.metadata.namespace ?? namespace, reply, deleted);
+      const news = new News(proxy, since, plural, reply.metadata.namespace ?? namespace, reply, deleted);
       this.#news.set(`${namespace}/${plural}`, news);
       await eventually(() => !news.isOnItsWay, `the watch of ${plural} tells of a write`);
       await this.quiet();
@@ -269,9 +298,6 @@ export async function world(server: Endpoint = inject('server')): Promise<World>
   const made = new World(server, uniqueName('test'));
   if (!prepared.has(server.url)) prepared.set(server.url, made.aside.install(Widget));
   await Promise.all([prepared.get(server.url), made.aside.create(Namespace, made.namespace), made.proxy.listen()]);
-  onTestFinished(async () => {
-    await made.stop();
-    await made.proxy.close();
-  });
+  onTestFinished(() => made.close());
   return made;
 }

@@ -42,7 +42,7 @@ function named(root: Section, noun: string): Map<string, Section> {
   const entries = new Map<string, Section>();
   for (const entry of root.sections(`${noun}s`)) {
     const name = entry.text('name') ?? '';
-    if (entries.has(name)) throw entry.error('name', `a second ${noun} is named ${JSON.stringify(name)}; rename one`);
+    if (entries.has(name)) throw entry.error('name', `an earlier ${noun} has the same name; rename one`);
     entries.set(name, entry);
   }
   return entries;

@@ -46,7 +46,7 @@ describe('a broken kubeconfig', () => {
     ['users:\n- user:\n    token: "hunter2\n', ':3: a quote is not closed; close it'],
     ['hunter2', ':1: this is not a kubeconfig; check the path'],
     ['apiVersion: v1\nkind: Secret', ':2: this is not a kubeconfig, whose kind is Config; check the path'],
-    ['users:\n- name: a\n- name: a', ':3: a second user is named "a"; rename one'],
+    ['users:\n- name: a\n- name: a', ':3: an earlier user has the same name; rename one'],
     ['contexts: [{name: b}, {name: a}]', ': no context is chosen by current-context; use one of "a", "b"'],
     ['\ncurrent-context: gone', ':2: there is no context named "gone"; define one'],
   ])('such as %j gets one message', async (config, message) => {

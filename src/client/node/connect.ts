@@ -1,8 +1,9 @@
 import type { Clock } from '../../model/clock.ts';
+import type { Profile } from '../kubeconfig/profile.ts';
 import type { Transport } from '../transport.ts';
 import { proxyFromEnvironment } from './choose-proxy.ts';
 import { Credentials } from './credentials.ts';
-import type { Environment } from './environment.ts';
+import type { Environment, Surroundings } from './environment.ts';
 import { findProfile, type ProfileSearch } from './find-profile.ts';
 import { NodeTransport } from './node-transport.ts';
 
@@ -28,9 +29,14 @@ export interface Connection {
  */
 export async function connect(options: ConnectOptions): Promise<Connection> {
   const { clock, warn, env = process.env } = options;
-  const found = await findProfile(options, env);
-  const { server, proxy = proxyFromEnvironment(server, env) } = found.cluster;
-  const profile = { ...found, cluster: { ...found.cluster, proxy } };
-  const transport = new NodeTransport(profile, await Credentials.open(profile, { clock, env, warn }));
-  return { transport, server: server.href.replace(/\/+$/, ''), namespace: profile.namespace };
+  const profile = await findProfile(options, env);
+  const transport = await transportFor(profile, { clock, env, warn });
+  return { transport, server: profile.cluster.server.href.replace(/\/+$/, ''), namespace: profile.namespace };
+}
+
+/** The way to the cluster of a profile, with its credentials and no others. Fails with a `UsageError`. */
+export async function transportFor(given: Profile, surroundings: Surroundings): Promise<Transport> {
+  const { server, proxy = proxyFromEnvironment(server, surroundings.env) } = given.cluster;
+  const profile = { ...given, cluster: { ...given.cluster, proxy } };
+  return new NodeTransport(profile, await Credentials.open(profile, surroundings));
 }

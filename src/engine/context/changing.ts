@@ -174,7 +174,7 @@ async function isNeedless(
   if (subresource === undefined || kind.subresources[subresource]?.kind === kind.kind)
     return changesNothing(entry, { body, subresource });
   // A scale is an object of another shape, which only the server has. It leaves out 0 replicas.
-  const { http } = scope.services.cluster.around;
+  const { http } = scope.cluster.around;
   const part = await scope.run.interruptible(reading.guard(() => getObject(http, { kind, ...name, subresource })));
   return (
     part !== undefined && !patchChanges({ ...part, spec: { replicas: 0, ...(member(part, 'spec') as object) } }, body)

@@ -1,3 +1,4 @@
+import type { ClusterHealth } from '../../fleet/health.ts';
 import type { ConditionInput } from '../../model/condition.ts';
 import type { Duration } from '../../model/duration.ts';
 import type { Draft, Frozen } from '../../model/json.ts';
@@ -8,6 +9,7 @@ import type { KubeObject } from '../../model/object.ts';
 import type { Trigger } from '../trigger.ts';
 import type {
   ApplyOptions,
+  ClusterRef,
   CreateOptions,
   DeleteOptions,
   EventInput,
@@ -15,6 +17,7 @@ import type {
   ListOptions,
   MetadataOnly,
   PatchOptions,
+  SecretRef,
   Selecting,
   UpdateOptions,
 } from './options.ts';
@@ -106,6 +109,15 @@ export interface Writes {
   delete(kind: Kind<unknown>, name: string, options?: DeleteOptions): Promise<{ readonly gone: boolean }>;
 }
 
+/**
+ * Another cluster, for one run. The namespace defaults to `default`, and nothing gets an owner. A call parks while the
+ * cluster has no valid kubeconfig or is down.
+ */
+export interface ClusterHandle extends Reads, Writes {
+  /** Whether it can be used, and if not, why. This is tracked, and never parks. */
+  health(): Promise<ClusterHealth>;
+}
+
 /** What `ctx.status` takes: a merge patch of the status, less its conditions. */
 export type StatusPatch<T> = T extends { status?: infer Status }
   ? MergePatch<Omit<NonNullable<Status>, 'conditions'>> & { readonly conditions?: never }
@@ -117,6 +129,16 @@ export interface Context<T = KubeObject> extends Reads, Writes {
   readonly signal: AbortSignal;
   /** Its lines name the controller, the object and the run. */
   readonly log: Logger;
+
+  /** Another cluster. Nothing is read or dialled until the handle is used. */
+  cluster(ref: ClusterRef): ClusterHandle;
+  /**
+   * Our own cluster. With `clusters`, the namespace defaults to that of the kubeconfig's Secret, and nothing gets an
+   * owner; otherwise these are the reads and writes of `ctx` itself.
+   */
+  readonly home: Reads & Writes;
+  /** With `clusters`, the Secret of the cluster that the reconciled object is in; otherwise `undefined`. */
+  readonly clusterRef: Required<SecretRef> | undefined;
 
   /** Writes to the reconciled object's status now, unless that would change nothing, and gives the object. */
   status(patch: StatusPatch<T>): Promise<Frozen<T>>;

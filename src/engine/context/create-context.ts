@@ -1,29 +1,29 @@
+import { clusterName } from '../../fleet/address.ts';
 import type { ConditionInput } from '../../model/condition.ts';
 import { type Duration, milliseconds } from '../../model/duration.ts';
 import { UsageError } from '../../model/errors.ts';
-import type { Kind } from '../../model/kind.ts';
+
 import type { Logger } from '../../model/log.ts';
-import type { StoredObject } from '../../model/object.ts';
+
 import { checkOptions } from '../../model/options.ts';
 import { Waiting } from '../../model/waiting.ts';
 import { KeyedTrigger, type Trigger } from '../trigger.ts';
-import { patch, update } from './changing.ts';
-import type { Context } from './context.ts';
-import { remove } from './deleting.ts';
-import { apply, create } from './making.ts';
-import type { EventInput } from './options.ts';
+import { Access, within } from './access.ts';
+import type { ClusterHandle, Context } from './context.ts';
+import type { ClusterRef, EventInput } from './options.ts';
 import type { OwnObject } from './own-object.ts';
-import { get, kinds, list } from './reads.ts';
-import type { Scope } from './scope.ts';
-
-type AnyKind = Kind<unknown>;
+import { Scope } from './scope.ts';
+import { addressOf, createHandle } from './visit.ts';
 
 /** `Context` with its types erased. Its methods are arrows, so that a reconciler may take them off it. */
-class RunContext implements Record<keyof Context, unknown> {
+class RunContext extends Access implements Record<keyof Context, unknown> {
   readonly #scope: Scope;
   readonly #own: OwnObject;
+  #home: Access | undefined;
+  #handles: Map<string, ClusterHandle> | undefined;
 
   constructor(scope: Scope, own: OwnObject) {
+    super(within(scope));
     this.#scope = scope;
     this.#own = own;
   }
@@ -36,23 +36,24 @@ class RunContext implements Record<keyof Context, unknown> {
     return this.#scope.log;
   }
 
-  readonly get = (kind: AnyKind, name: string, options?: object) =>
-    this.#work((scope) => get(scope, 'get', kind, name, options));
-  readonly need = (kind: AnyKind, name: string, options?: object) =>
-    this.#work((scope) => get(scope, 'need', kind, name, options));
-  readonly list = (kind: AnyKind, options?: object) => this.#work((scope) => list(scope, kind, options));
-  readonly kinds = () => this.#work(kinds);
+  get clusterRef(): Context['clusterRef'] {
+    return this.#scope.site.address;
+  }
 
-  readonly apply = (kind: AnyKind, object: unknown, options?: object) =>
-    this.#work((scope) => apply(scope, kind, object, options));
-  readonly create = (kind: AnyKind, object: unknown, options?: object) =>
-    this.#work((scope) => create(scope, kind, object, options));
-  readonly update = (kind: AnyKind, object: StoredObject, change: (draft: never) => void, options?: object) =>
-    this.#work((scope) => update(scope, kind, object, change, options));
-  readonly patch = (kind: AnyKind, name: string, body: unknown, options?: object) =>
-    this.#work((scope) => patch(scope, kind, name, body, options));
-  readonly delete = (kind: AnyKind, name: string, options?: object) =>
-    this.#work((scope) => remove(scope, kind, name, options));
+  get home(): Access {
+    const { site, services } = this.#scope;
+    if (!site.address) return this;
+    const { namespace } = site.address;
+    return (this.#home ??= new Access(within(new Scope(this.#scope, services.home, { namespace }))));
+  }
+
+  readonly cluster = (ref: ClusterRef): ClusterHandle => {
+    const address = addressOf(ref, this.#scope);
+    const handles = (this.#handles ??= new Map<string, ClusterHandle>());
+    const handle = handles.get(clusterName(address)) ?? createHandle(this.#scope, address);
+    handles.set(clusterName(address), handle);
+    return handle;
+  };
 
   readonly status = (body: unknown) => this.#scope.run.call('record', () => this.#own.status(body));
 
@@ -62,16 +63,16 @@ class RunContext implements Record<keyof Context, unknown> {
   };
 
   readonly event = (event: EventInput): void => {
-    const { run, services, object, identity } = this.#scope;
+    const { run, services, cluster, object, identity } = this.#scope;
     run.admit('work');
     checkOptions('ctx.event', event ?? null, ['type', 'reason', 'message']);
     if (!['Normal', 'Warning'].includes(event.type ?? 'Normal') || !event.reason || typeof event.message !== 'string') {
       throw new UsageError(`ctx.event takes a reason, a message, and as its type 'Normal' or 'Warning'`);
     }
-    services.events.record(object, identity.controller, { ...event, message: run.scrub(event.message) });
+    services.events.record(cluster, object, identity.controller, { ...event, message: run.scrub(event.message) });
   };
 
-  readonly now = (): number => this.#scope.services.cluster.around.clock.now();
+  readonly now = (): number => this.#scope.services.clock.now();
 
   readonly passed = (time: number | string | Date): boolean => {
     const at = typeof time === 'number' ? time : time instanceof Date ? time.getTime() : Date.parse(time);
@@ -102,10 +103,6 @@ class RunContext implements Record<keyof Context, unknown> {
     const { run } = this.#scope;
     run.admit('work');
     run.wakeAt = Math.min(run.wakeAt, time);
-  }
-
-  #work<T>(work: (scope: Scope) => Promise<T>): Promise<T> {
-    return this.#scope.run.call('work', () => work(this.#scope));
   }
 }
 

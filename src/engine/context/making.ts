@@ -84,7 +84,7 @@ export async function create(
     // A review is a question, and is never stored.
     scope.run.permit('work');
     const answer = deepFreeze(
-      await reading.guard(() => sendWrite(scope.services.cluster.around.http, { verb: 'create', target, body })),
+      await reading.guard(() => sendWrite(scope.cluster.around.http, { verb: 'create', target, body })),
     );
     return options.select ? options.select(answer as never) : answer;
   }
@@ -103,6 +103,7 @@ export async function create(
     if ((!latest || versionOf(latest) !== versionOf(entry)) && subscription.sees(entry, latest)) {
       // It changed before the reply came, in answer to this very write.
       scope.run.listener.wake({
+        cluster: scope.cluster.around.remote,
         id: idOf(name),
         before: entry,
         after: latest,
@@ -155,8 +156,8 @@ function filledIn(scope: Scope, reading: Reading, object: unknown, type: Kind): 
   return { body, namespace };
 }
 
-function isItself({ object }: Scope, kind: Kind, name: ObjectName): boolean {
-  return groupKind(kind) === groupKind(object) && idOf(name) === idOf(object.metadata);
+function isItself({ object, elsewhere }: Scope, kind: Kind, name: ObjectName): boolean {
+  return !elsewhere && groupKind(kind) === groupKind(object) && idOf(name) === idOf(object.metadata);
 }
 
 function addOwner(
@@ -165,20 +166,21 @@ function addOwner(
   { metadata }: Body,
   options: ApplyOptions,
 ): { ownership?: Ownership; manager: string } {
-  const { object: owner, identity } = scope;
+  const { identity, elsewhere } = scope;
   const { kind } = reading.cache;
   const name = {
     namespace: textAt(metadata, 'namespace'),
     name: textAt(metadata, 'name') || textAt(metadata, 'generateName'),
   };
 
-  const ownership = options.owner ?? (isItself(scope, kind, name) ? false : 'controller');
+  const ownership = options.owner ?? (elsewhere || isItself(scope, kind, name) ? false : 'controller');
   if (![false, 'controller', 'shared'].includes(ownership))
     throw new UsageError(`"owner" must be 'controller', 'shared' or false`);
   if (ownership === false) {
     if (options.adopt) throw new UsageError('"adopt" has no meaning without an owner');
     return { manager: options.fieldManager ?? identity.controller };
   }
+  const owner = scope.ownerFor('owner');
   const reference = referenceTo(owner, ownership, describe({ kind, ...name }), name.namespace);
   metadata.ownerReferences = [
     ...listAt(metadata, 'ownerReferences').filter((other) => member(other, 'uid') !== reference.uid),

@@ -93,6 +93,19 @@ export interface DeleteOptions {
   readonly gracePeriodSeconds?: number;
 }
 
+/** A kubeconfig in a Secret of our own cluster. */
+export interface SecretRef {
+  /** The Secret's name. */
+  readonly secret: string;
+  /** The default is `value`. */
+  readonly key?: string;
+  /** The Secret's. The default is the reconciled object's; with `clusters`, that of the object's cluster's Secret. */
+  readonly namespace?: string;
+}
+
+/** Another cluster: by its kubeconfig in a Secret, or by a context that `--allow-context` names. */
+export type ClusterRef = SecretRef | { readonly context: string };
+
 /** A Kubernetes Event. */
 export interface EventInput {
   /** The default is `Normal`. */

@@ -90,7 +90,7 @@ export class OwnObject {
       const conditions = [...stored];
       // The generation is the one that the run saw, not the latest.
       const draft = { metadata: { generation: object.metadata.generation }, status: { conditions } } as Conditioned;
-      for (const input of inputs) setCondition(draft, input, services.cluster.around.clock.now());
+      for (const input of inputs) setCondition(draft, input, services.clock.now());
       if (
         !isResource(this.#controller.for) &&
         conditions.every((condition, index) => isStoredAs(condition, stored[index]))

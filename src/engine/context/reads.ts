@@ -1,5 +1,7 @@
 import { project, type Query } from '../../cache/query.ts';
 import type { Reading } from '../../cache/reading.ts';
+import { inCluster } from '../../cache/surroundings.ts';
+import { staleError } from '../../client/api-error.ts';
 import { describe } from '../../client/target.ts';
 import { UsageError } from '../../model/errors.ts';
 import { groupKind, type Kind, kindId, type ServedKind } from '../../model/kind.ts';
@@ -13,8 +15,8 @@ import { type Scope, viewFrom, type ViewOptions } from './scope.ts';
 const GET_OPTIONS = ['namespace', 'live', 'select', 'metadataOnly'];
 const LIST_OPTIONS = [...GET_OPTIONS, 'labels', 'fields', 'allNamespaces', 'owned', 'index', 'value'];
 
-export function missing({ cache: { kind } }: Reading, name: ObjectName): Waiting {
-  return new Waiting(`${describe({ kind, ...name })} does not exist`);
+export function missing({ cache: { kind }, cluster }: Reading, name: ObjectName): Waiting {
+  return new Waiting(`${describe({ kind, ...name })} does not exist${inCluster(cluster.around.remote)}`);
 }
 
 export async function get(
@@ -50,13 +52,14 @@ export async function list(
   return entries.map((entry) => project(entry, view));
 }
 
-export async function kinds({ run, services: { cluster } }: Scope): Promise<readonly ServedKind[]> {
+export async function kinds({ run, cluster }: Scope): Promise<readonly ServedKind[]> {
   const served = await run.interruptible(cluster.kinds(run));
-  run.sightings.confirmKinds ??= async () => {
+  run.sightings.addAbsence(cluster, async () => {
     await cluster.guard(run, () => cluster.rediscover());
     const known = new Set(served.map(groupKind));
-    return (await cluster.kinds(run)).every((now) => known.has(groupKind(now)));
-  };
+    if ((await cluster.kinds(run)).some((now) => !known.has(groupKind(now))))
+      throw staleError('remove a finalizer before a new kind is dealt with');
+  });
   return served;
 }
 
@@ -71,10 +74,10 @@ function queryOf(scope: Scope, reading: Reading, options: ListOptions): Query {
     throw new UsageError(`an index of ${kindId(index.kind)} cannot list ${kindId(kind)}`);
   const given = allNamespaces ? '' : scope.namespaceFor(reading, options.namespace);
   return {
-    namespace: kind.namespaced ? given || scope.services.cluster.around.namespace : '',
+    namespace: kind.namespaced ? given || scope.cluster.around.namespace : '',
     labels: parseLabels(options.labels),
     fields: parseFields(options.fields),
-    owner: owned ? scope.object.metadata.uid : undefined,
+    owner: owned ? scope.ownerFor('owned').metadata.uid : undefined,
     index: index && value !== undefined ? { index, value } : undefined,
   };
 }

@@ -1,3 +1,4 @@
+import type { Cluster } from '../../cache/cluster.ts';
 import type { Entry } from '../../cache/entry.ts';
 import { project, type View } from '../../cache/query.ts';
 import { Reading } from '../../cache/reading.ts';
@@ -9,6 +10,7 @@ import type { Subject } from '../report/findings.ts';
 import { runLogger } from '../report/run-log.ts';
 import type { Run } from '../run/run.ts';
 import type { Services } from '../services.ts';
+import type { Site } from '../site.ts';
 
 /** The options that say what a caller is given, as they are when their types have been erased. */
 export interface ViewOptions {
@@ -25,36 +27,63 @@ export function viewFrom({ select, metadataOnly = false }: ViewOptions): View {
   return { metadataOnly, select: select as View['select'] };
 }
 
-/** Where a run's reads and writes happen: its cluster, and its object, which gives the defaults. */
-export class Scope {
+/** What a run is for. */
+export interface Assignment {
   readonly services: Services;
   readonly run: Run;
   readonly identity: Subject['identity'];
   readonly object: StoredObject;
+  readonly site: Site;
+}
+
+/** How a scope in another cluster than the object's differs. */
+export interface Elsewhere {
+  readonly namespace: string;
+  /** Gives up a write. */
+  readonly signal?: AbortSignal;
+}
+
+/** Where a run's reads and writes happen: a cluster, and the defaults there. */
+export class Scope implements Assignment {
+  readonly services: Services;
+  readonly run: Run;
+  readonly identity: Subject['identity'];
+  readonly object: StoredObject;
+  readonly site: Site;
+  readonly cluster: Cluster;
+  /** Set unless this is the object's own cluster. */
+  readonly elsewhere: Elsewhere | undefined;
   #log: Logger | undefined;
 
-  constructor(services: Services, run: Run, identity: Subject['identity'], object: StoredObject) {
+  constructor({ services, run, identity, object, site }: Assignment, cluster: Cluster, elsewhere?: Elsewhere) {
     this.services = services;
     this.run = run;
     this.identity = identity;
     this.object = object;
+    this.site = site;
+    this.cluster = cluster;
+    this.elsewhere = elsewhere;
   }
 
   get log(): Logger {
-    const { log, cluster } = this.services;
-    return (this.#log ??= runLogger(log, this.identity, this.run.id(cluster.around.random), this.run.scrub));
+    const { log, random } = this.services;
+    return (this.#log ??= runLogger(log, this.identity, this.run.id(random), this.run.scrub));
+  }
+
+  /** The reconciled object, for an option that relates another object to it. */
+  ownerFor(option: string): StoredObject {
+    if (!this.elsewhere) return this.object;
+    throw new UsageError(
+      `"${option}" has no meaning in another cluster, where nothing can be owned by the ${this.object.kind}; use labels, and delete in finalize`,
+    );
   }
 
   /** Begins to read or write a kind. If it is not served, that parks. */
   async open(kind: Kind<unknown>): Promise<Reading> {
     if (!isKind(kind))
       throw new UsageError(`the first argument must be a kind, such as ConfigMap from 'evenkeel/kinds'`);
-    const { cluster } = this.services;
-    return new Reading(
-      cluster,
-      cluster.find(kind) ?? (await this.run.interruptible(cluster.open(kind, this.run))),
-      this.run,
-    );
+    const { cluster, run } = this;
+    return new Reading(cluster, cluster.find(kind) ?? (await run.interruptible(cluster.open(kind, run))), run);
   }
 
   /** The namespace that is meant for a kind: empty if the kind has none, or if neither the caller nor the object gives one. */
@@ -64,7 +93,7 @@ export class Scope {
       return '';
     }
     if (given !== undefined) checkSegment('namespace', given);
-    return given ?? this.object.metadata.namespace ?? '';
+    return given ?? this.elsewhere?.namespace ?? this.object.metadata.namespace ?? '';
   }
 
   /** Like `namespaceFor`, where all namespaces will not do. */

@@ -1,5 +1,6 @@
 import { uidOf } from '../../cache/entry.ts';
 import type { Reading } from '../../cache/reading.ts';
+import { inCluster } from '../../cache/surroundings.ts';
 import { writeThrough, type Written } from '../../cache/write-through.ts';
 import { hasCode } from '../../client/api-error.ts';
 import type { Write } from '../../client/requests.ts';
@@ -15,18 +16,23 @@ const TERMINATING_RETRY = 60_000;
 
 /** The one way in which a run's write leaves: checked against the run's licence, seen by the cache, and noted in its trail. */
 export async function send(scope: Scope, reading: Reading, write: Write, licence: Licence = 'work'): Promise<Written> {
-  const { run, services } = scope;
-  const { cache } = reading;
+  const { run } = scope;
+  const { cluster, cache } = reading;
   const { namespace, name, subresource } = write.target;
   run.permit(licence);
   if (isSecret(cache.kind)) run.noteSecret(write.body);
   const stored = (): Written['entry'] =>
     name === undefined ? undefined : cache.store.entries.get(idOf({ namespace, name }));
-  const before = stored();
+  let before: Written['entry'];
   const trail = run.openTrail();
   let written: Written;
   try {
-    written = await reading.guard(() => writeThrough(services.cluster, cache, write, trail));
+    written = await reading.guard(() => {
+      // It may have waited for its turn.
+      run.permit(licence);
+      before = stored();
+      return writeThrough(cluster, cache, { ...write, signal: scope.elsewhere?.signal }, trail);
+    });
   } catch (error) {
     throw await namespaceObstacle(scope, namespace, error);
   }
@@ -35,15 +41,18 @@ export async function send(scope: Scope, reading: Reading, write: Write, licence
   const separate = cache.kind.subresources.status !== undefined;
   const isOurs = (path: string): boolean => !separate || /^status\b/.test(path) === (subresource === 'status');
   const manager = String(write.query?.fieldManager ?? scope.identity.controller);
-  trail.record(after && uidOf(after) !== uidOf(before) ? undefined : before, after, run.causes, manager, isOurs);
+  if (after && uidOf(after) !== uidOf(before)) before = undefined;
+  trail.record({ cluster: cluster.around.remote, before, after, manager, isOurs }, run.causes);
   return written;
 }
 
 /** A namespace that is missing or terminating is something to wait for. Any other error is given back as it is. */
 async function namespaceObstacle(scope: Scope, namespace: string, error: unknown): Promise<unknown> {
   if (hasCode(error, 403) && error.causes.some(({ reason }) => reason === 'NamespaceTerminating')) {
-    scope.run.wakeAt = Math.min(scope.run.wakeAt, scope.services.cluster.around.clock.now() + TERMINATING_RETRY);
-    return new Waiting(`namespace ${namespace} is terminating, so nothing can be created in it`);
+    scope.run.wakeAt = Math.min(scope.run.wakeAt, scope.services.clock.now() + TERMINATING_RETRY);
+    return new Waiting(
+      `namespace ${namespace} is terminating${inCluster(scope.cluster.around.remote)}, so nothing can be created in it`,
+    );
   }
   if (!hasCode(error, 404) || error.subject?.kind !== 'namespaces' || error.subject.name !== namespace) return error;
   const name = { namespace: '', name: namespace };

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { fieldsAppliedBy } from '../../cache/applied-fields.ts';
 import type { Entry } from '../../cache/entry.ts';
+import { dropOldest } from '../../model/drop-oldest.ts';
 import { canonicalJson, type JsonObject } from '../../model/json.ts';
 import { isApplied } from '../../model/managed-fields.ts';
 import { patchChanges, patchedPart } from '../../model/merge-patch.ts';
@@ -29,7 +30,7 @@ export function rememberResult(holder: Entry | undefined, written: Entry, intent
   if (!holder || isEvident(written, intent)) return;
   const remembered = (holder.rewritten ??= new Map<string, string>());
   remembered.set(digest(intent), resultOf(written, intent));
-  if (remembered.size > MAX_REMEMBERED) remembered.delete(remembered.keys().next().value ?? '');
+  dropOldest(remembered, MAX_REMEMBERED);
 }
 
 function isEvident(entry: Entry, { body, manager }: Intent): boolean {

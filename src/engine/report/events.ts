@@ -2,6 +2,7 @@ import type { Cluster } from '../../cache/cluster.ts';
 import { hasCode } from '../../client/api-error.ts';
 import { sendWrite } from '../../client/requests.ts';
 import { timestamp } from '../../model/clock.ts';
+import { dropOldest } from '../../model/drop-oldest.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { ServedKind } from '../../model/kind.ts';
 import type { StoredObject } from '../../model/object.ts';
@@ -36,8 +37,25 @@ const MAX_SERIES = 25;
 const MAX_QUEUED = 1000;
 const MAX_MESSAGE = 1024;
 
-/** Sends Kubernetes Events, one at a time. They are a courtesy: what cannot be sent is dropped, and holds up nothing. */
+/** Sends Kubernetes Events. They are a courtesy: what cannot be sent is dropped, and holds up nothing. */
 export class Events {
+  readonly #outboxes = new WeakMap<Cluster, Outbox>();
+
+  /** An Event goes to the cluster that its object is in. */
+  record(cluster: Cluster, object: StoredObject, controller: string, event: EventInput): void {
+    const outbox = this.#outboxes.get(cluster) ?? new Outbox(cluster);
+    this.#outboxes.set(cluster, outbox);
+    outbox.record(object, controller, event);
+  }
+
+  /** Resolves when none waits to be sent to this cluster. */
+  async sent(cluster: Cluster): Promise<void> {
+    await this.#outboxes.get(cluster)?.sending;
+  }
+}
+
+/** The Events for one cluster, which are sent one at a time. */
+class Outbox {
   readonly #cluster: Cluster;
   readonly #subjects = new Map<string, Subject>();
   readonly #queue = new Set<Series>();
@@ -84,6 +102,7 @@ export class Events {
     for (const series of this.#queue) {
       this.#queue.delete(series);
       await this.#send(series).catch((error: unknown) => {
+        if (this.#cluster.closed) return;
         const remedy = hasCode(error, 403) ? "grant create and patch on events to the operator's account" : undefined;
         this.#cluster.around.log.warn('an Event could not be sent', { cause: messageOf(error), remedy });
       });
@@ -115,6 +134,6 @@ export class Events {
 function remember<V>(map: Map<string, V>, key: string, limit: number, create: () => V): V {
   const value = map.get(key) ?? create();
   map.set(key, value);
-  if (map.size > limit) map.delete(map.keys().next().value ?? key);
+  dropOldest(map, limit);
   return value;
 }

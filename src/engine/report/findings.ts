@@ -1,3 +1,5 @@
+import type { Cluster } from '../../cache/cluster.ts';
+import { inCluster } from '../../cache/surroundings.ts';
 import { type Clock, timestamp } from '../../model/clock.ts';
 import type { Diagnosis, Finding, FindingType } from '../../model/finding.ts';
 import { idOf, type StoredObject } from '../../model/object.ts';
@@ -7,9 +9,11 @@ import type { Events } from './events.ts';
 
 /** Whom a finding can be about: a key, or a controller's view of a kind. */
 export interface Subject {
-  readonly identity: Pick<Finding, 'controller' | 'kind' | 'namespace' | 'name'>;
+  readonly identity: Pick<Finding, 'controller' | 'cluster' | 'kind' | 'namespace' | 'name'>;
   /** Where its Events go. */
   readonly object?: StoredObject | undefined;
+  /** The cluster that the object is in. */
+  readonly cluster?: Cluster | undefined;
 }
 
 /** One cause on thousands of keys must not become thousands of requests. */
@@ -27,8 +31,8 @@ const REASONS: Record<FindingType, string> = {
 };
 
 /** Such as `Website default/shop`. */
-export function titleOf({ kind, namespace, name }: Omit<Subject['identity'], 'controller'>): string {
-  return name === undefined ? kind : `${kind} ${idOf({ namespace, name })}`;
+export function titleOf({ cluster, kind, namespace, name }: Omit<Subject['identity'], 'controller'>): string {
+  return (name === undefined ? kind : `${kind} ${idOf({ namespace, name })}`) + inCluster(cluster);
 }
 
 /** The findings that hold now. Each is announced once, when it arises or its cause changes. */
@@ -50,7 +54,7 @@ export class Findings {
   }
 
   raise(subject: Subject, diagnosis: Diagnosis): void {
-    const { identity, object } = subject;
+    const { identity, object, cluster } = subject;
     const { finding: type, message, remedy } = diagnosis;
     const byType = this.#held.get(subject) ?? new Map<FindingType, { finding: Finding; cause: string }>();
     const earlier = byType.get(type);
@@ -61,8 +65,8 @@ export class Findings {
     if (earlier) this.#count(earlier.cause, -1);
     const fields = { finding: type, ...identity, since, remedy };
     this.#log.write({ level: 'warn', message: `${titleOf(identity)}: ${message}`, fields }, cause);
-    if (this.#count(cause, 1) > EVENTS_FOR_ONE_CAUSE || !object) return;
-    this.#events.record(object, identity.controller, {
+    if (this.#count(cause, 1) > EVENTS_FOR_ONE_CAUSE || !object || !cluster) return;
+    this.#events.record(cluster, object, identity.controller, {
       type: 'Warning',
       reason: REASONS[type],
       message: `${message}; ${remedy}`,

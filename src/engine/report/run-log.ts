@@ -4,7 +4,7 @@ import { isSecret } from '../../model/kind.ts';
 import { type LogFields, type Logger, loggerOf } from '../../model/log.ts';
 import type { BoundedLog } from './bounded-log.ts';
 import { causeOf } from './cause.ts';
-import type { Subject } from './findings.ts';
+import { type Subject, titleOf } from './findings.ts';
 
 const MAX_FIELDS = 8000;
 
@@ -23,7 +23,7 @@ export function runLogger(
     const message = scrub(messageOf(given));
     const text = printable(fields, scrub);
     const isFault = level === 'warn' || level === 'error';
-    const sameness = isFault ? causeOf(message, identity) : `${identity.namespace} ${identity.name} ${message} ${text}`;
+    const sameness = isFault ? causeOf(message, identity) : `${titleOf(identity)} ${message} ${text}`;
     const line = { level, message, fields: { ...(JSON.parse(text) as LogFields), ...identity, reconcileID } };
     log.write(line, `${identity.controller} ${sameness}`);
   });

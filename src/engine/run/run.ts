@@ -28,6 +28,12 @@ export class RunAborted extends Error {
  */
 export type Licence = 'work' | 'record' | 'closing';
 
+/** A run's hold on a worker. */
+export interface Seat {
+  /** Waits without the worker, and then for a worker again. */
+  away<T>(wait: Promise<T>): Promise<T>;
+}
+
 /** One call of `reconcile` or `finalize`: what it has read, what it may still do, and what it has under way. */
 export class Run implements Reader {
   readonly listener: Listener & Author;
@@ -50,15 +56,22 @@ export class Run implements Reader {
   flush: (() => Promise<void>) | undefined;
   /** There is none until it writes. */
   trail: Trail | undefined;
+  readonly #seat: Seat;
   #id: string | undefined;
+  #abroad: Set<AbortController> | undefined;
   #controller: AbortController | undefined;
   #interrupts: Set<(reason: Error) => void> | undefined;
   #calls: Set<Promise<unknown>> | undefined;
   #secrets: Set<unknown> | undefined;
 
-  constructor(key: Listener & Author, causes: Causes) {
+  constructor(key: Listener & Author, causes: Causes, seat: Seat) {
     this.listener = key;
     this.causes = causes;
+    this.#seat = seat;
+  }
+
+  get hurried(): boolean {
+    return this.causes.fresh;
   }
 
   get signal(): AbortSignal {
@@ -81,6 +94,10 @@ export class Run implements Reader {
     else this.reads.push(dependency);
   }
 
+  away<T>(wait: Promise<T>): Promise<T> {
+    return this.#seat.away(wait);
+  }
+
   openTrail(): Trail {
     return (this.trail ??= new Trail(this.listener, this.causes));
   }
@@ -89,6 +106,26 @@ export class Run implements Reader {
     this.aborted = reason;
     for (const interrupt of this.#interrupts ?? []) interrupt(reason);
     this.#controller?.abort(reason);
+  }
+
+  /** Gives up the calls to other clusters, writes too. */
+  abandon(reason: RunAborted): void {
+    for (const call of this.#abroad ?? []) call.abort(reason);
+  }
+
+  /** Does something in another cluster, and waits for it until it is abandoned, which the signal tells. */
+  async abandonable<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const call = new AbortController();
+    const abroad = (this.#abroad ??= new Set());
+    abroad.add(call);
+    try {
+      return await new Promise((resolve, reject) => {
+        call.signal.addEventListener('abort', () => reject(call.signal.reason));
+        work(call.signal).then(resolve, reject);
+      });
+    } finally {
+      abroad.delete(call);
+    }
   }
 
   /** Throws unless something with this licence may still be sent. */

@@ -2,8 +2,8 @@ import { type Entry, uidOf } from '../../cache/entry.ts';
 import { needsWhole, type Query } from '../../cache/query.ts';
 import type { Reading } from '../../cache/reading.ts';
 import { staleError } from '../../client/api-error.ts';
-import { groupKind, type Kind } from '../../model/kind.ts';
-import { idOf, type ObjectName, type StoredObject } from '../../model/object.ts';
+import { groupKind } from '../../model/kind.ts';
+import { idOf, type ObjectName } from '../../model/object.ts';
 
 interface Sighting {
   readonly reading: Reading;
@@ -17,21 +17,27 @@ export class Sightings {
   /** Filled from the sightings only when it is asked, since most runs delete nothing. */
   #uids: Map<string, string> | undefined;
   #indexed = 0;
-  /** Set once the run has read which kinds there are: it asks the server whether those are still all. */
-  confirmKinds: (() => Promise<boolean>) | undefined;
+  /** Absences that are not those of objects, by whom they are about. Each rejects if the server knows better. */
+  #confirmations: Map<object, () => Promise<void>> | undefined;
 
   add(reading: Reading, subject: Sighting['subject'], entries: readonly Entry[]): void {
     this.#all.push({ reading, subject, entries });
   }
 
+  /** Notes how to confirm some other absence, such as that of further kinds in a cluster. Only the first for each counts. */
+  addAbsence(about: object, confirm: () => Promise<void>): void {
+    if (!this.#confirmations?.has(about)) (this.#confirmations ??= new Map()).set(about, confirm);
+  }
+
   /** The UID that the run last saw under a name. */
-  uidOf(kind: Kind<unknown>, name: ObjectName): string | undefined {
+  uidOf(reading: Reading, name: ObjectName): string | undefined {
     const uids = (this.#uids ??= new Map<string, string>());
-    const keyOf = (object: StoredObject): string => `${groupKind(object)} ${idOf(object.metadata)}`;
-    for (const { entries } of this.#all.slice(this.#indexed))
-      for (const { object } of entries) uids.set(keyOf(object), object.metadata.uid);
+    const keyOf = ({ cluster, cache }: Reading, id: string): string =>
+      `${cluster.around.remote} ${groupKind(cache.kind)} ${id}`;
+    for (const seen of this.#all.slice(this.#indexed))
+      for (const { object } of seen.entries) uids.set(keyOf(seen.reading, idOf(object.metadata)), object.metadata.uid);
     this.#indexed = this.#all.length;
-    return uids.get(`${groupKind(kind)} ${idOf(name)}`);
+    return uids.get(keyOf(reading, idOf(name)));
   }
 
   /**
@@ -39,7 +45,7 @@ export class Sightings {
    * If not, it throws as for a stale write; the cache then knows better, and so will the next run.
    */
   async confirmAbsences(): Promise<void> {
-    if ((await this.confirmKinds?.()) === false) throw staleError('remove a finalizer before a new kind is dealt with');
+    for (const confirm of this.#confirmations?.values() ?? []) await confirm();
     const everSeen = new Set(this.#all.flatMap(({ entries }) => entries.map(uidOf)));
     const confirm = async ({ reading, subject, entries }: Sighting): Promise<void> => {
       let found: (Entry | undefined)[] = [];

@@ -1,4 +1,5 @@
 import { type Entry, viewOf } from '../../cache/entry.ts';
+import { inCluster } from '../../cache/surroundings.ts';
 import type { Change } from '../../cache/tracking.ts';
 import { changedFields } from '../../model/changed-fields.ts';
 import { managerOf } from '../../model/managed-fields.ts';
@@ -28,9 +29,27 @@ export interface PutBack {
 /** A loop that passes through more runs than this is not noticed. */
 const LONGEST_CHAIN = 64;
 
+/** A write that took an object from one state to another. */
+export interface Transition extends Pick<Change, 'cluster' | 'before' | 'after'> {
+  readonly manager: string;
+  /** Rules out the fields that the write cannot have changed. */
+  readonly isOurs: (path: string) => boolean;
+}
+
+/** An object, and the cluster that it is in. */
+interface Located {
+  readonly object: StoredObject;
+  readonly cluster: Change['cluster'];
+}
+
+/** Such as `ConfigMap default/page`. */
+export function objectTitle({ kind, metadata }: StoredObject, cluster: Change['cluster']): string {
+  return `${kind} ${idOf(metadata)}${inCluster(cluster)}`;
+}
+
 /** Such as `data.color of ConfigMap default/page`; or with no path, the object's existence. */
-function fieldName({ kind, metadata }: StoredObject, path: string): string {
-  return `${path || 'the existence'} of ${kind} ${idOf(metadata)}`;
+function fieldName({ object, cluster }: Located, path: string): string {
+  return `${path || 'the existence'} of ${objectTitle(object, cluster)}`;
 }
 
 /** The paths at which two states of an object differ, as far as both are known. The empty path is its existence. */
@@ -41,9 +60,9 @@ function pathsBetween(before: Entry | undefined, after: Entry | undefined): stri
 }
 
 /** The fields that a change touched. For a Secret, whose data is not watched, that may be none. */
-export function fieldsOf({ before, after }: Change): string[] {
+export function fieldsOf({ cluster, before, after }: Change): string[] {
   const object = (after ?? before)?.object;
-  return object ? pathsBetween(before, after).map((path) => fieldName(object, path)) : [];
+  return object ? pathsBetween(before, after).map((path) => fieldName({ object, cluster }, path)) : [];
 }
 
 /** What one run's writes amount to, seen against the writes that caused it. It travels with each change that the run makes. */
@@ -98,46 +117,45 @@ export class Trail {
     return new Set(this.#chain.map(({ author }) => author));
   }
 
-  /** Notes a write that took an object from one state to another. `isOurs` rules out fields that it cannot have changed. */
-  record(
-    before: Entry | undefined,
-    after: Entry | undefined,
-    causes: Causes,
-    manager: string,
-    isOurs: (path: string) => boolean,
-  ): void {
+  /** Notes one of the run's writes. */
+  record(write: Transition, causes: Causes): void {
+    const { cluster, before, after, isOurs } = write;
     const object = (after ?? before)?.object;
     if (!object) return;
+    const it = { object, cluster };
     const paths = pathsBetween(before, after).filter((path) => path === '' || isOurs(path));
-    this.wrote.push(...paths.map((path) => fieldName(object, path)));
-    this.#notePutBacks(object, paths, after, causes, manager);
-    if (!before) this.#noteMaking(object);
-    else if (!after || paths.includes('metadata.deletionTimestamp')) this.#noteUnmaking(object);
+    this.wrote.push(...paths.map((path) => fieldName(it, path)));
+    this.#notePutBacks(it, paths, write, causes);
+    if (!before) this.#noteMaking(it);
+    else if (!after || paths.includes('metadata.deletionTimestamp')) this.#noteUnmaking(it);
     // Setting up an object that was made only to replace its like is part of that loop, and no progress.
-    else if (!this.#isRemade(object)) for (const path of paths) this.#note(fieldName(object, path), 'wrote', 'wrote');
+    else if (!this.#isRemade(it)) for (const path of paths) this.#note(fieldName(it, path), 'wrote', 'wrote');
   }
 
   /** Objects with generated names differ in name, and are the same thing all the same. */
-  #thing(object: StoredObject): string {
+  #thing({ object, cluster }: Located): string {
     const { generateName, name } = object.metadata;
-    return fieldName({ ...object, metadata: { ...object.metadata, name: generateName ?? name } }, '');
+    return fieldName(
+      { object: { ...object, metadata: { ...object.metadata, name: generateName ?? name } }, cluster },
+      '',
+    );
   }
 
   /** The reply to its making may be yet to come, and then the chain's last word is that its like was unmade. */
-  #isRemade(object: StoredObject): boolean {
-    const mark = this.#latest(object.metadata.uid);
-    return mark === undefined ? this.#latest(this.#thing(object)) === 'unmade' : mark === 'remade';
+  #isRemade(it: Located): boolean {
+    const mark = this.#latest(it.object.metadata.uid);
+    return mark === undefined ? this.#latest(this.#thing(it)) === 'unmade' : mark === 'remade';
   }
 
-  #noteMaking(object: StoredObject): void {
-    const thing = this.#thing(object);
-    this.#own.marks.set(object.metadata.uid, this.#latest(thing) === 'unmade' ? 'remade' : 'made');
+  #noteMaking(it: Located): void {
+    const thing = this.#thing(it);
+    this.#own.marks.set(it.object.metadata.uid, this.#latest(thing) === 'unmade' ? 'remade' : 'made');
     this.#note(thing, 'made', 'unmade');
   }
 
   /** Deleting what the chain has just made is no progress, and becomes a repeat if the chain makes it again. */
-  #noteUnmaking(object: StoredObject): void {
-    if (this.#latest(object.metadata.uid) !== undefined) this.#own.marks.set(this.#thing(object), 'unmade');
+  #noteUnmaking(it: Located): void {
+    if (this.#latest(it.object.metadata.uid) !== undefined) this.#own.marks.set(this.#thing(it), 'unmade');
     else this.progress = true;
   }
 
@@ -151,21 +169,17 @@ export class Trail {
     return this.#chain.findLast(({ marks }) => marks.has(field))?.marks.get(field);
   }
 
-  #notePutBacks(
-    object: StoredObject,
-    paths: string[],
-    after: Entry | undefined,
-    causes: Causes,
-    manager: string,
-  ): void {
+  #notePutBacks(it: Located, paths: string[], { after, manager }: Transition, causes: Causes): void {
+    const { object, cluster } = it;
     const id = idOf(object.metadata);
     const changes = causes.changes?.filter(
-      (change) => change.id === id && (change.after ?? change.before)?.object.kind === object.kind,
+      (change) =>
+        change.id === id && change.cluster === cluster && (change.after ?? change.before)?.object.kind === object.kind,
     );
     const first = changes?.[0];
     if (!changes || !first) return;
     // Whoever releases an object that this chain deleted is no rival.
-    if (this.#latest(this.#thing(object)) === 'unmade') return;
+    if (this.#latest(this.#thing(it)) === 'unmade') return;
     const different = pathsBetween(first.before, after);
     const unknowable = first.before !== undefined && (!after || !first.before.whole);
     for (const path of paths) {
@@ -174,7 +188,7 @@ export class Trail {
       const change = changes.find((other) => pathsBetween(other.before, other.after).includes(path)) ?? first;
       const ours = change.origin instanceof Trail ? change.origin.author.controllerName : undefined;
       const named = path === '' && !change.after ? undefined : managerOf(change.managers ?? [], path, manager);
-      this.putBacks.push({ field: fieldName(object, path), rival: named ?? ours ?? 'an unknown writer' });
+      this.putBacks.push({ field: fieldName(it, path), rival: named ?? ours ?? 'an unknown writer' });
     }
   }
 }

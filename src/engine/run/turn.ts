@@ -1,3 +1,4 @@
+import type { Cluster } from '../../cache/cluster.ts';
 import { type Entry, uidOf, viewOf } from '../../cache/entry.ts';
 import type { KindCache } from '../../cache/kind-cache.ts';
 import { Reading } from '../../cache/reading.ts';
@@ -10,6 +11,7 @@ import { Scope } from '../context/scope.ts';
 import type { ControllerDefinition } from '../define-controller.ts';
 import type { Subject } from '../report/findings.ts';
 import type { Services } from '../services.ts';
+import type { Site } from '../site.ts';
 import { FINISHED, type Outcome, outcomeOfAbort, outcomeOfThrow } from './outcome.ts';
 import type { Run } from './run.ts';
 
@@ -21,6 +23,13 @@ export interface Finalizing {
   state: 'begun' | 'done' | 'owed';
   /** It is owed for a run that ended late, so only the server knows whether the name is still free. */
   readonly late?: boolean;
+}
+
+/** Where a key's object comes from. */
+export interface Origin {
+  readonly site: Site;
+  readonly cluster: Cluster;
+  readonly cache: KindCache;
 }
 
 export interface TurnTaker extends Subject {
@@ -43,13 +52,13 @@ export function dutyFor(controller: ControllerDefinition, object: StoredObject):
 export async function takeTurn(
   services: Services,
   controller: ControllerDefinition,
-  cache: KindCache,
+  { site, cluster, cache }: Origin,
   key: TurnTaker,
   run: Run,
 ): Promise<Outcome> {
   let outcome: Outcome;
   try {
-    const reading = new Reading(services.cluster, cache, run);
+    const reading = new Reading(cluster, cache, run);
     const owed = key.finalizing?.state === 'owed' ? key.finalizing : undefined;
     // What the cache has just seen go needs no second look, and its kind may have gone too.
     const isGone = owed && !owed.late && !key.object;
@@ -64,7 +73,7 @@ export async function takeTurn(
       run.sightings.add(reading, key.name, [entry]);
       run.noteSecrets([entry]);
     }
-    const scope = new Scope(services, run, key.identity, subject.object);
+    const scope = new Scope({ services, run, identity: key.identity, object: subject.object, site }, cluster);
     const own = new OwnObject(scope, reading, controller);
     outcome = await (subject.mode === 'reconcile'
       ? reconcile(controller, scope, own)

@@ -65,7 +65,7 @@ export class Health {
     if (outcome.is !== 'stale' || diagnoses.length > 0)
       this.#services.findings.settle(this.#subject, OF_OUTCOME, diagnoses);
     this.#watchForStall(run);
-    const { random } = this.#services.cluster.around;
+    const { random } = this.#services;
     const backOff = retries > 0 ? jittered(doubling(retries, FIRST_RETRY, LONGEST_RETRY), random) : 0;
     const asked = outcome.is === 'failed' ? retryAfterOf(outcome.error) : 0;
     return Math.max(backOff, Math.min(asked, LONGEST_RETRY), this.#judgeLoops(run));
@@ -91,9 +91,9 @@ export class Health {
   }
 
   #judgeLoops({ causes, trail }: Run): number {
-    const { findings, cluster } = this.#services;
+    const { findings, clock } = this.#services;
     if (!trail && !this.#loops) return 0;
-    this.#loops ??= new Loops(cluster.around.clock, {
+    this.#loops ??= new Loops(clock, {
       raise: (diagnosis) => findings.raise(this.#subject, diagnosis),
       clear: (type) => findings.clear(this.#subject, type),
     });
@@ -101,12 +101,12 @@ export class Health {
   }
 
   #logFailure(run: Run, error: unknown): void {
-    const { log, cluster } = this.#services;
+    const { log, random } = this.#services;
     const { identity } = this.#subject;
     const message = run.scrub(messageOf(error));
     const fields = {
       ...identity,
-      reconcileID: run.id(cluster.around.random),
+      reconcileID: run.id(random),
       failures: this.#failures,
       at: traceOf(error),
     };
@@ -117,14 +117,14 @@ export class Health {
   }
 
   #watchForStall({ subject, causes, trail }: Run): void {
-    const { findings, cluster } = this.#services;
+    const { findings, clock } = this.#services;
     if (subject?.mode === 'finalize' && this.parked !== undefined) {
       if (this.#stall?.of !== 'deletion') {
         this.#endStall();
         this.#stall = {
           of: 'deletion',
           overdue: false,
-          timer: cluster.around.clock.after(STALL_AFTER, () => this.#reportParkedDeletion()),
+          timer: clock.after(STALL_AFTER, () => this.#reportParkedDeletion()),
         };
       } else if (this.#stall.overdue) this.#reportParkedDeletion();
     } else if (this.#stall?.of === 'deletion') {

@@ -1,5 +1,6 @@
+import type { Cluster } from '../../cache/cluster.ts';
 import { viewOf } from '../../cache/entry.ts';
-import type { KindCache } from '../../cache/kind-cache.ts';
+
 import type { Change, Listener } from '../../cache/tracking.ts';
 import type { Cancel } from '../../model/clock.ts';
 import { isDeleting, nameFromId, type ObjectName, type StoredObject } from '../../model/object.ts';
@@ -9,28 +10,34 @@ import { Causes, type Urgency } from '../run/causes.ts';
 import type { Outcome } from '../run/outcome.ts';
 import { Run } from '../run/run.ts';
 import { type Author, Trail } from '../run/trail.ts';
-import { dutyFor, type Finalizing, takeTurn, type TurnTaker } from '../run/turn.ts';
+import { dutyFor, type Finalizing, type Origin, takeTurn, type TurnTaker } from '../run/turn.ts';
 import type { Services } from '../services.ts';
 import { Health } from './health.ts';
 import { Pause } from './pause.ts';
 import { ReadSet } from './read-set.ts';
 import type { Resynced, Resyncs } from './resyncs.ts';
+import type { Slot } from './slot.ts';
 import { ABORT_GRACE, Supervision } from './supervision.ts';
 import { changesSpec, isFateful } from './urgency.ts';
 import type { Job, Lane, WorkQueue } from './work-queue.ts';
 
-/** What the keys of one kind under one controller share. */
-export interface KeyHome {
+/** What all keys of one controller share. */
+export interface Crew {
   readonly services: Services;
   readonly controller: ControllerDefinition;
   readonly queue: WorkQueue;
   readonly resyncs: Resyncs;
-  readonly kindName: string;
-  /** There is none until the kind has been listed. */
-  readonly cache: KindCache | undefined;
-  /** False once the kind has gone, and its objects with it. */
-  readonly served: boolean;
   readonly stopped: boolean;
+}
+
+/** What the keys of one kind in one cluster share beside that. */
+export interface KeyHome {
+  readonly crew: Crew;
+  readonly identity: Subject['identity'];
+  /** There is none until the kind has been listed. */
+  readonly origin: Origin | undefined;
+  /** False once the kind or its cluster has gone, and its objects with it. */
+  readonly served: boolean;
   /** The key has nothing to do any more, ever. */
   forget(key: Key): void;
 }
@@ -64,16 +71,20 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
   }
 
   get controllerName(): string {
-    return this.#home.controller.name;
+    return this.#home.crew.controller.name;
   }
 
   get identity(): Subject['identity'] {
     const { namespace, name } = this.name;
-    return { controller: this.controllerName, kind: this.#home.kindName, ...(namespace !== '' && { namespace }), name };
+    return { ...this.#home.identity, ...(namespace !== '' && { namespace }), name };
   }
 
   get object(): StoredObject | undefined {
-    return this.#home.served ? this.#home.cache?.store.entries.get(this.id)?.object : undefined;
+    return this.#home.served ? this.#home.origin?.cache.store.entries.get(this.id)?.object : undefined;
+  }
+
+  get cluster(): Cluster | undefined {
+    return this.#home.origin?.cluster;
   }
 
   get atRest(): boolean {
@@ -99,20 +110,20 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
   }
 
   resync(): void {
-    const { resyncs, services, controller } = this.#home;
+    const { resyncs, services, controller } = this.#home.crew;
     this.#resyncAt = resyncs.add(this);
     if (!this.atRest) return;
     this.#causes = new Causes();
     this.#causes.outside = true;
     // A key that polls would have seen the same by itself, so it is no stall if this run writes.
-    this.#causes.resync = (this.#alarm?.at ?? Infinity) - services.cluster.around.clock.now() > controller.resync;
+    this.#causes.resync = (this.#alarm?.at ?? Infinity) - services.clock.now() > controller.resync;
     this.#advance();
   }
 
   /** The key's own object has changed. */
   objectChanged(change: Change): void {
     const { before } = change;
-    const { controller } = this.#home;
+    const { controller } = this.#home.crew;
     const fateful = isFateful(change);
     if (fateful) this.#abortIfPointless();
     if (before && !this.object && controller.finalize && !controller.finalizer && dutyFor(controller, before.object)) {
@@ -126,16 +137,18 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
     this.#note(change, fateful || ((this.#pause || this.#current) && changesSpec(change)) ? 'now' : 'soon');
   }
 
-  start(free: () => void): void {
-    const { services, controller, cache } = this.#home;
-    const run = new Run(this, this.#causes ?? new Causes());
+  start(slot: Slot): void {
+    const { services, controller } = this.#home.crew;
+    const { origin } = this.#home;
+    const { free } = slot;
+    const run = new Run(this, this.#causes ?? new Causes(), slot);
     this.#causes = undefined;
-    if (!cache) {
+    if (!origin) {
       free();
       return this.#advance();
     }
-    const turn = takeTurn(services, controller, cache, this, run);
-    this.#current = new Supervision(run, turn, services.cluster.around.clock, controller.timeout, {
+    const turn = takeTurn(services, controller, origin, this, run);
+    this.#current = new Supervision(run, turn, services.clock, controller.timeout, {
       free,
       onHang: () => this.#onHang(run),
       onRetire: (outcome) => this.#onRetire(run, outcome),
@@ -167,10 +180,10 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
 
   /** Takes whichever step is due, after anything has happened to the key. */
   #advance(): void {
-    const { services, queue } = this.#home;
+    const { services, queue } = this.#home.crew;
     if (!this.#current && !this.#hasPurpose) this.#lapse();
     const causes = this.#causes;
-    services.cluster.around.activity.set(this, !this.atRest);
+    services.activity.set(this, !this.atRest);
     if (this.#current) return;
     if (!causes) return this.#health?.cameToRest();
     if (this.#pause) this.#pause.hurry(causes.urgency);
@@ -178,16 +191,15 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
   }
 
   get #hasPurpose(): boolean {
-    const { controller, stopped } = this.#home;
+    const { controller, stopped } = this.#home.crew;
     const { object } = this;
-    return (
-      !stopped &&
-      (this.finalizing?.state === 'owed' || (object !== undefined && dutyFor(controller, object) !== undefined))
-    );
+    // What is owed in a cluster that we have left cannot be done.
+    const isOwed = this.finalizing?.state === 'owed' && (this.#home.served || !this.cluster?.closed);
+    return !stopped && (isOwed || (object !== undefined && dutyFor(controller, object) !== undefined));
   }
 
   get #mayOverlap(): boolean {
-    const { overlap } = this.#home.controller;
+    const { overlap } = this.#home.crew.controller;
     if (!this.#hung || overlap !== 'finalize') return !this.#hung || overlap === 'always';
     const { object } = this;
     // Another object of the same name is another key.
@@ -207,21 +219,21 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
   }
 
   #onRetire(run: Run, outcome: Outcome): void {
-    const { services } = this.#home;
+    const { services } = this.#home.crew;
     this.#current = undefined;
     run.trail?.seal();
     if (outcome.is === 'finished') this.#reads.replace(run.reads);
     else this.#reads.add(run.reads);
     this.#setAlarm(outcome.is === 'finished' ? run.wakeAt : Math.min(run.wakeAt, this.#alarm?.at ?? Infinity));
-    this.#resyncAt ??= this.#home.resyncs.add(this);
+    this.#resyncAt ??= this.#home.crew.resyncs.add(this);
     if (run.causes.urgency === 'now') this.#health?.forgiveFailures();
     if (Health.isNeeded(run, outcome)) this.#health ??= new Health(services, this);
-    const pause = this.#home.stopped ? 0 : (this.#health?.assess(run, outcome) ?? 0);
+    const pause = this.#home.crew.stopped ? 0 : (this.#health?.assess(run, outcome) ?? 0);
     if (outcome.is === 'failed' || outcome.is === 'stale' || outcome.is === 'interrupted')
       this.#causes ??= new Causes();
     if (outcome.is === 'stale') this.#causes?.inherit(run.causes);
     if (pause > 0) {
-      this.#pause = new Pause(services.cluster.around.clock, pause, () => {
+      this.#pause = new Pause(services.clock, pause, () => {
         this.#pause = undefined;
         this.#advance();
       });
@@ -231,7 +243,7 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
 
   #onHang(run: Run): void {
     (this.#hung ??= []).push(run);
-    this.#home.services.findings.raise(this, {
+    this.#home.crew.services.findings.raise(this, {
       finding: 'hang',
       message: `${run.subject?.mode} is still going ${ABORT_GRACE / 1000} s after ${run.aborted?.message}`,
       remedy: 'pass ctx.signal to whatever it awaits, so that it ends when it is aborted',
@@ -241,7 +253,7 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
   #onLateEnd(run: Run): void {
     const others = this.#hung?.filter((other) => other !== run) ?? [];
     this.#hung = others.length > 0 ? others : undefined;
-    if (!this.#hung) this.#home.services.findings.clear(this, 'hang');
+    if (!this.#hung) this.#home.crew.services.findings.clear(this, 'hang');
     const finalized = this.finalizing?.object;
     // A finalize has come and perhaps gone without seeing what this run made.
     if (finalized && finalized !== run.subject?.object && finalized.metadata.uid === run.subject?.object.metadata.uid) {
@@ -252,7 +264,7 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
 
   #setAlarm(at: number): void {
     if (this.#alarm?.at === at) return;
-    const { clock } = this.#home.services.cluster.around;
+    const { clock } = this.#home.crew.services;
     this.#alarm?.cancel();
     const ring = (): void => {
       this.#alarm = undefined;
@@ -271,12 +283,12 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
 
   /** Lets go of everything. The key itself stays while a run of it hangs. */
   #lapse(): void {
-    this.#home.queue.remove(this);
+    this.#home.crew.queue.remove(this);
     this.#reads.replace([]);
     this.#startAfresh();
     this.#setAlarm(Infinity);
-    if (this.#resyncAt !== undefined) this.#home.resyncs.remove(this, this.#resyncAt);
+    if (this.#resyncAt !== undefined) this.#home.crew.resyncs.remove(this, this.#resyncAt);
     this.#causes = this.#resyncAt = undefined;
-    if (!this.#hung || this.#home.stopped) this.#home.forget(this);
+    if (!this.#hung || this.#home.crew.stopped) this.#home.forget(this);
   }
 }

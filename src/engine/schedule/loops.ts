@@ -1,8 +1,9 @@
 import type { Change } from '../../cache/tracking.ts';
 import { type Cancel, type Clock, doubling } from '../../model/clock.ts';
+import { dropOldest } from '../../model/drop-oldest.ts';
 import type { Diagnosis } from '../../model/finding.ts';
 import type { Causes } from '../run/causes.ts';
-import { type Author, fieldsOf, type PutBack, Trail } from '../run/trail.ts';
+import { type Author, fieldsOf, objectTitle, type PutBack, Trail } from '../run/trail.ts';
 
 /** How many runs in a row make a loop. */
 const TOLERATED = 10;
@@ -75,8 +76,9 @@ export class Loops {
     const fought = this.#fought().map(([field]) => field);
     if (fought.length === 0) return false;
     // Which part of a Secret's data has changed does not show.
-    const { after, id } = change;
-    if (after?.whole === false && fought.some((field) => field.endsWith(` ${after.object.kind} ${id}`))) return true;
+    const { after, cluster } = change;
+    if (after?.whole === false && fought.some((field) => field.endsWith(` ${objectTitle(after.object, cluster)}`)))
+      return true;
     return fieldsOf(change).some((field) => fought.includes(field));
   }
 
@@ -135,7 +137,7 @@ export class Loops {
     const count = earlier && (earlier.count >= TOLERATED || gap < FIGHT_MEMORY) ? earlier.count + 1 : 1;
     this.#contests.delete(field);
     this.#contests.set(field, { count, rival, at: now, gap });
-    if (this.#contests.size > MAX_CONTESTS) this.#contests.delete(this.#contests.keys().next().value ?? field);
+    dropOldest(this.#contests, MAX_CONTESTS);
     return count;
   }
 

@@ -6,49 +6,51 @@ import type { Cancel } from '../../model/clock.ts';
 import type { Kind } from '../../model/kind.ts';
 import type { StoredObject } from '../../model/object.ts';
 import { Waiting } from '../../model/waiting.ts';
-import type { ControllerDefinition } from '../define-controller.ts';
 import type { Subject } from '../report/findings.ts';
-import { dutyFor } from '../run/turn.ts';
-import type { Services } from '../services.ts';
-import { Key, type KeyHome } from './key.ts';
-import { Resyncs } from './resyncs.ts';
+import { dutyFor, type Origin } from '../run/turn.ts';
+import type { Site } from '../site.ts';
+import type { Coverage } from './coverage.ts';
+import { type Crew, Key, type KeyHome } from './key.ts';
 import { StandingRead } from './standing-read.ts';
-import type { WorkQueue } from './work-queue.ts';
 
-/** Turns the objects of one kind into the keys of one controller. */
-export class Source implements KeyHome, Subject {
-  readonly services: Services;
-  readonly controller: ControllerDefinition;
-  readonly queue: WorkQueue;
-  readonly resyncs: Resyncs;
-  readonly keys = new Map<string, Key>();
-  /** The cache that the keys come from, once it has been listed. */
-  cache: KindCache | undefined;
-  served = true;
-  stopped = false;
+/** Turns the objects of one kind in one cluster into the keys of one controller. The keys outlive a change of connection. */
+export class Source implements KeyHome, Subject, Coverage {
+  readonly crew: Crew;
+  readonly identity: Subject['identity'];
+  origin: Origin | undefined;
+  served = false;
+  readonly #site: Site;
+  readonly #keys = new Map<string, Key>();
+  readonly #standing: StandingRead;
   #kind: Kind<unknown>;
   #observing: { readonly cache: KindCache; readonly cancel: Cancel } | undefined;
-  #retired = false;
-  #emptied: Promise<void> | undefined;
   #onEmpty: (() => void) | undefined;
-  readonly #standing: StandingRead;
 
-  constructor(services: Services, controller: ControllerDefinition, queue: WorkQueue, kind: Kind<unknown>) {
-    this.services = services;
-    this.controller = controller;
-    this.queue = queue;
-    this.resyncs = new Resyncs(services.cluster.around.clock, services.cluster.around.random, controller.resync);
+  constructor(crew: Crew, site: Site, kind: Kind<unknown>) {
+    this.crew = crew;
+    this.identity = { controller: crew.controller.name, ...(site.name && { cluster: site.name }), kind: kind.kind };
+    this.#site = site;
     this.#kind = kind;
-    this.#standing = new StandingRead(services, this, (reader) => this.#attach(reader));
-    this.#standing.wake();
+    this.#standing = new StandingRead(crew.services, this, (reader) => this.#attach(reader));
   }
 
-  get kindName(): string {
-    return this.#kind.kind;
+  listKeys(): Key[] {
+    return [...this.#keys.values()];
   }
 
-  get identity(): Subject['identity'] {
-    return { controller: this.controller.name, kind: this.kindName };
+  resume(): void {
+    this.#onEmpty = undefined;
+    this.#standing.start();
+  }
+
+  /** The objects that went with a kind are finalized first. */
+  retire(onEmpty: () => void): void {
+    this.#standing.stop();
+    this.#observing?.cancel();
+    this.#observing = undefined;
+    this.#onEmpty = onEmpty;
+    if (this.#keys.size === 0) onEmpty();
+    this.#loseKind();
   }
 
   /** Follows the same objects at another version. */
@@ -59,70 +61,50 @@ export class Source implements KeyHome, Subject {
   }
 
   forget(key: Key): void {
-    if (this.keys.get(key.id) === key) this.keys.delete(key.id);
-    if (this.keys.size === 0) this.#onEmpty?.();
-  }
-
-  /** The kind is no longer wanted. Resolves when the objects that went with it have been finalized. */
-  retire(): Promise<void> {
-    this.#retired = true;
-    this.#standing.stop();
-    this.#observing?.cancel();
-    this.#loseKind();
-    return (this.#emptied ??= new Promise((resolve) => {
-      this.#onEmpty = resolve;
-      if (this.keys.size === 0) resolve();
-    }));
-  }
-
-  /** Resolves when every key's run has ended, or hangs. */
-  stop(): Promise<void> {
-    this.stopped = true;
-    for (const key of this.keys.values()) key.stop();
-    return this.retire();
+    if (this.#keys.get(key.id) !== key) return;
+    this.#keys.delete(key.id);
+    if (this.#keys.size === 0) this.#onEmpty?.();
   }
 
   async #attach(reader: Reader): Promise<void> {
-    const cache = await this.services.cluster.open(this.#kind, reader).catch((error: unknown) => {
+    const cluster = await this.#site.connect(reader);
+    const cache = await cluster.open(this.#kind, reader).catch((error: unknown) => {
       if (error instanceof Waiting && error.diagnosis?.finding === 'unknown-kind') this.#loseKind();
       throw error;
     });
-    if (this.#retired) return;
+    if (this.#standing.stopped) return;
+    const isTaken = (): boolean => this.served && this.origin?.cache === cache;
     if (this.#observing?.cache !== cache) {
       this.#observing?.cancel();
       const observer = (change: Change): void => {
-        if (cache === this.cache) this.#onChange(change);
+        if (isTaken()) this.#keyFor(change.id, change.after?.object)?.objectChanged(change);
       };
-      this.#observing = { cache, cancel: cache.observe(observer, this.controller.metadataOnly) };
+      this.#observing = { cache, cancel: cache.observe(observer, this.crew.controller.metadataOnly) };
     }
     const feed = cache.feeds.home();
     reader.track(feed.changed.follow(reader.listener));
-    if (feed.listed && this.cache !== cache) this.#takeKeysFrom(cache);
-    const obstacle = obstacleOf(feed) ?? (this.cache === cache ? undefined : new Waiting('the first list'));
+    if (feed.listed && !isTaken()) this.#takeKeysFrom({ site: this.#site, cluster, cache });
+    const obstacle = obstacleOf(feed, cluster.around) ?? (isTaken() ? undefined : new Waiting('the first list'));
     if (obstacle) throw obstacle;
   }
 
   #loseKind(): void {
     this.served = false;
-    for (const key of this.keys.values()) key.queueInBacklog();
+    for (const key of this.#keys.values()) key.queueInBacklog();
   }
 
-  #takeKeysFrom(cache: KindCache): void {
-    this.cache = cache;
+  #takeKeysFrom(origin: Origin): void {
+    this.origin = origin;
     this.served = true;
-    for (const [id, { object }] of cache.store.entries) this.#keyFor(id, object);
-    for (const key of this.keys.values()) key.queueInBacklog();
-  }
-
-  #onChange(change: Change): void {
-    this.#keyFor(change.id, change.after?.object)?.objectChanged(change);
+    for (const [id, { object }] of origin.cache.store.entries) this.#keyFor(id, object);
+    for (const key of this.#keys.values()) key.queueInBacklog();
   }
 
   #keyFor(id: string, object: StoredObject | undefined): Key | undefined {
-    let key = this.keys.get(id);
-    const home = this.cache?.feeds.home().target.namespace ?? '';
-    if (!key && object && inNamespace(id, home) && dutyFor(this.controller, object))
-      this.keys.set(id, (key = new Key(this, id)));
+    let key = this.#keys.get(id);
+    const home = this.origin?.cache.feeds.home().target.namespace ?? '';
+    if (!key && object && inNamespace(id, home) && dutyFor(this.crew.controller, object))
+      this.#keys.set(id, (key = new Key(this, id)));
     return key;
   }
 }

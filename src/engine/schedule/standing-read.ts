@@ -15,7 +15,8 @@ export class StandingRead implements Listener {
   readonly #subject: Subject;
   readonly #read: (reader: Reader) => Promise<void>;
   #dependencies: Dependency[] = [];
-  #state: 'resting' | 'reading' | 'overtaken' | 'stopped' = 'resting';
+  #state: 'resting' | 'reading' | 'overtaken' = 'resting';
+  #stopped = true;
   #failures = 0;
   #retry: Cancel | undefined;
 
@@ -25,26 +26,38 @@ export class StandingRead implements Listener {
     this.#read = read;
   }
 
+  get stopped(): boolean {
+    return this.#stopped;
+  }
+
+  /** Makes the read for the first time, or for the first since `stop`. */
+  start(): void {
+    this.#stopped = false;
+    this.#services.activity.set(this, true);
+    this.wake();
+  }
+
   wake(): void {
+    if (this.#stopped) return;
     if (this.#state === 'reading') this.#state = 'overtaken';
     if (this.#state !== 'resting') return;
     this.#state = 'reading';
     this.#retry?.();
-    this.#services.cluster.around.activity.set(this, true);
+    this.#services.activity.set(this, true);
     void this.#attempt().then((pending) => {
-      if (this.#state === 'stopped') return;
       const again = this.#state === 'overtaken';
       this.#state = 'resting';
       if (again) this.wake();
-      else this.#services.cluster.around.activity.set(this, pending);
+      else this.#services.activity.set(this, pending && !this.#stopped);
     });
   }
 
   stop(): void {
-    this.#state = 'stopped';
+    this.#stopped = true;
     this.#retry?.();
-    for (const dependency of this.#dependencies) dependency.cancel();
-    this.#services.cluster.around.activity.set(this, false);
+    for (const dependency of this.#dependencies.splice(0)) dependency.cancel();
+    this.#services.findings.clear(this.#subject);
+    this.#services.activity.set(this, false);
   }
 
   /** Resolves to whether the operator is still unsettled for it: it has no answer, and no finding says why. */
@@ -52,7 +65,7 @@ export class StandingRead implements Listener {
     const earlier = this.#dependencies;
     const dependencies: Dependency[] = (this.#dependencies = []);
     const track = (dependency: Dependency): void => {
-      if (this.#state === 'stopped') dependency.cancel();
+      if (this.#stopped) dependency.cancel();
       else dependencies.push(dependency);
     };
     let obstacle: { diagnosis: Diagnosis | undefined } | undefined;
@@ -63,19 +76,21 @@ export class StandingRead implements Listener {
       obstacle = error instanceof Waiting ? error : { diagnosis: this.#fail(error) };
     }
     for (const dependency of earlier) dependency.cancel();
-    if (this.#state === 'stopped') return false;
+    if (this.#stopped) return false;
     this.#services.findings.settle(
       this.#subject,
-      ['unknown-kind', 'forbidden', 'failing'],
+      ['unknown-kind', 'forbidden', 'invalid', 'failing'],
       obstacle?.diagnosis ? [obstacle.diagnosis] : [],
     );
-    return obstacle !== undefined && obstacle.diagnosis === undefined;
+    // In a fleet some cluster is always down, and the operator is settled all the same.
+    const isExcused = obstacle instanceof Waiting && this.#subject.identity.cluster !== undefined;
+    return obstacle !== undefined && obstacle.diagnosis === undefined && !isExcused;
   }
 
   #fail(error: unknown): Diagnosis | undefined {
-    const { clock, random } = this.#services.cluster.around;
+    const { clock, random } = this.#services;
     const delay = jittered(doubling(++this.#failures, 50, 3000), random);
-    if (this.#state !== 'stopped') this.#retry = clock.after(Math.max(delay, retryAfterOf(error)), () => this.wake());
+    if (!this.#stopped) this.#retry = clock.after(Math.max(delay, retryAfterOf(error)), () => this.wake());
     return this.#failures < FAILING_AFTER
       ? undefined
       : { finding: 'failing', message: messageOf(error), remedy: 'mend that; it is retried every few seconds' };

@@ -41,13 +41,18 @@ export class Supervision {
   }
 
   abort(by: AbortCause): void {
-    if (this.run.aborted || this.run.retired) return;
+    if (this.run.retired) return;
     const why = {
       deadline: `it took longer than ${formatDuration(this.#timeout)}`,
       deletion: 'its object is being deleted',
       shutdown: 'the operator is stopping',
     };
     const reason = new RunAborted(by, `the run was aborted, because ${why[by]}`);
+    if (!this.run.aborted) this.#beginGrace(reason);
+    if (by === 'deletion') this.run.abandon(reason);
+  }
+
+  #beginGrace(reason: RunAborted): void {
     this.#timer();
     this.#timer = this.#clock.after(ABORT_GRACE, () => void this.#endGrace(reason));
     this.#supervisor.free();

@@ -1,12 +1,13 @@
 import type { Clock } from '../../model/clock.ts';
+import { Slot, type Workers } from './slot.ts';
 
 export type Lane = 'fresh' | 'backlog';
 
 export interface Job {
   /** The lane that it waits in. Set by the queue. */
   lane: Lane | undefined;
-  /** Begins the job, which holds a worker slot until it calls `free`. Calling that again does nothing. */
-  start(free: () => void): void;
+  /** Begins the job, which holds the slot until it frees it. */
+  start(slot: Slot): void;
 }
 
 /** While both lanes have jobs, the backlog gets one turn in this many. */
@@ -36,9 +37,10 @@ class Line {
 }
 
 /** One controller's worker slots, and who is next for one. Fresh changes go first, and the backlog is never starved. */
-export class WorkQueue {
+export class WorkQueue implements Workers {
   readonly #clock: Clock;
   readonly #lines = { fresh: new Line(), backlog: new Line() };
+  readonly #returning = new Set<() => void>();
   #free: number;
   #turn = 0;
   #pumping = false;
@@ -60,13 +62,34 @@ export class WorkQueue {
     job.lane = undefined;
   }
 
+  release(): void {
+    this.#free++;
+    this.#pumpSoon();
+  }
+
+  reclaim(grant: () => void): void {
+    this.#returning.add(grant);
+    this.#seatReturning();
+  }
+
+  #seatReturning(): void {
+    for (const grant of this.#returning) {
+      if (this.#free === 0) return;
+      this.#returning.delete(grant);
+      this.#free--;
+      grant();
+    }
+  }
+
   /** Runs that never wait would otherwise follow each other without a break, and no watch event would get in. */
   #pumpSoon(): void {
     if (this.#free === 0 || this.#pumping) return;
     this.#pumping = true;
     this.#clock.after(0, () => {
       this.#pumping = false;
-      for (let job; this.#free > 0 && (job = this.#next());) this.#start(job);
+      this.#seatReturning();
+      // A job may free its slot as it starts, and that slot is for the next turn.
+      for (let job, room = this.#free; room-- > 0 && this.#free > 0 && (job = this.#next());) this.#start(job);
     });
   }
 
@@ -79,15 +102,9 @@ export class WorkQueue {
   }
 
   #start(job: Job): void {
-    let held = true;
     this.#turn++;
     this.#free--;
     job.lane = undefined;
-    job.start(() => {
-      if (!held) return;
-      held = false;
-      this.#free++;
-      this.#pumpSoon();
-    });
+    job.start(new Slot(this));
   }
 }

@@ -1,0 +1,45 @@
+import type { Kind } from '../../model/kind.ts';
+import type { StoredObject } from '../../model/object.ts';
+import { patch, update } from './changing.ts';
+import type { Reads, Writes } from './context.ts';
+import { remove } from './deleting.ts';
+import { apply, create } from './making.ts';
+import { get, kinds, list } from './reads.ts';
+import type { Scope } from './scope.ts';
+
+type AnyKind = Kind<unknown>;
+
+/** Does one call of a reconciler, in the scope that it is meant for. */
+export type Performer = <T>(work: (scope: Scope) => Promise<T>) => Promise<T>;
+
+/** The reads and writes of one cluster, with their types erased. They are arrows, so that a reconciler may take them off it. */
+export class Access implements Record<keyof Reads | keyof Writes, unknown> {
+  readonly #perform: Performer;
+
+  constructor(perform: Performer) {
+    this.#perform = perform;
+  }
+
+  readonly get = (kind: AnyKind, name: string, options?: object) =>
+    this.#perform((scope) => get(scope, 'get', kind, name, options));
+  readonly need = (kind: AnyKind, name: string, options?: object) =>
+    this.#perform((scope) => get(scope, 'need', kind, name, options));
+  readonly list = (kind: AnyKind, options?: object) => this.#perform((scope) => list(scope, kind, options));
+  readonly kinds = () => this.#perform(kinds);
+
+  readonly apply = (kind: AnyKind, object: unknown, options?: object) =>
+    this.#perform((scope) => apply(scope, kind, object, options));
+  readonly create = (kind: AnyKind, object: unknown, options?: object) =>
+    this.#perform((scope) => create(scope, kind, object, options));
+  readonly update = (kind: AnyKind, object: StoredObject, change: (draft: never) => void, options?: object) =>
+    this.#perform((scope) => update(scope, kind, object, change, options));
+  readonly patch = (kind: AnyKind, name: string, body: unknown, options?: object) =>
+    this.#perform((scope) => patch(scope, kind, name, body, options));
+  readonly delete = (kind: AnyKind, name: string, options?: object) =>
+    this.#perform((scope) => remove(scope, kind, name, options));
+}
+
+/** Performs calls in one scope, as work of its run. */
+export function within(scope: Scope): Performer {
+  return (work) => scope.run.call('work', () => work(scope));
+}

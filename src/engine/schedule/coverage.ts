@@ -1,0 +1,10 @@
+import type { Key } from './key.ts';
+
+/** Some of a controller's keys: those of one kind, of every kind in a cluster, or of every cluster. */
+export interface Coverage {
+  listKeys(): Key[];
+  /** Begins, or after `retire` begins again. */
+  resume(): void;
+  /** Its objects are no longer wanted. It calls back when they have all been let go, unless it resumes first. */
+  retire(onEmpty: () => void): void;
+}

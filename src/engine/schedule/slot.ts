@@ -1,0 +1,62 @@
+import type { Seat } from '../run/run.ts';
+
+/** Where slots come from. */
+export interface Workers {
+  /** Takes a slot back. */
+  release(): void;
+  /** Calls back with a slot, before any job that has yet to begin gets one. */
+  reclaim(grant: () => void): void;
+}
+
+/** One job's worker slot. The job gives it up while it waits for another cluster, and gets one back to go on. */
+export class Slot implements Seat {
+  readonly #workers: Workers;
+  #state: 'held' | 'lent' | 'reclaiming' | 'freed' = 'held';
+  #waits = 0;
+  #returning: (() => void)[] | undefined;
+
+  constructor(workers: Workers) {
+    this.#workers = workers;
+  }
+
+  async away<T>(wait: Promise<T>): Promise<T> {
+    this.#waits++;
+    if (this.#state === 'held') this.#giveUp('lent');
+    try {
+      return await wait;
+    } finally {
+      // While another wait goes on, the job may be waiting for that one next, and must not do so with a slot.
+      if (--this.#waits === 0 && this.#state !== 'freed') await this.#reclaim();
+    }
+  }
+
+  /** Gives the slot up for good. Calling it again does nothing. */
+  readonly free = (): void => {
+    if (this.#state === 'held') this.#giveUp('freed');
+    this.#state = 'freed';
+    this.#resume();
+  };
+
+  #giveUp(state: 'lent' | 'freed'): void {
+    this.#state = state;
+    this.#workers.release();
+  }
+
+  #reclaim(): Promise<void> {
+    return new Promise((resolve) => {
+      (this.#returning ??= []).push(resolve);
+      if (this.#state === 'reclaiming') return;
+      this.#state = 'reclaiming';
+      this.#workers.reclaim(() => {
+        if (this.#state === 'freed') this.#workers.release();
+        else if (this.#waits > 0) this.#giveUp('lent');
+        else this.#state = 'held';
+        this.#resume();
+      });
+    });
+  }
+
+  #resume(): void {
+    for (const resolve of this.#returning?.splice(0) ?? []) resolve();
+  }
+}

@@ -1,0 +1,84 @@
+import type { Cluster } from '../cache/cluster.ts';
+import { Reading } from '../cache/reading.ts';
+import type { Reader } from '../cache/tracking.ts';
+import type { Profile } from '../client/kubeconfig/profile.ts';
+import { loggerOf } from '../model/log.ts';
+import type { Requirement } from '../model/selector.ts';
+import { type Address, clusterName, type SecretAddress } from './address.ts';
+import type { Dial } from './connection.ts';
+import { contextSource, SECRET, secretSource } from './kubeconfig-source.ts';
+import { Member } from './member.ts';
+
+/** How other clusters are reached. */
+export interface FleetOptions {
+  readonly dial: Dial;
+  /** The contexts of our own kubeconfig that may be used, by name. The default is none. */
+  readonly contexts?: ReadonlyMap<string, Profile>;
+  /** Whether a kubeconfig from a Secret may name a proxy. The default is false. */
+  readonly allowProxyUrl?: boolean;
+}
+
+/** Which Secrets hold the kubeconfigs of a controller's clusters. */
+export interface ClusterSelector {
+  readonly labels: readonly Requirement[];
+  readonly key: string;
+}
+
+/** The other clusters that are in use. All controllers share them. */
+export class Fleet {
+  readonly #home: Cluster;
+  readonly #options: FleetOptions;
+  readonly #members = new Map<string, Member>();
+  #closed = false;
+
+  constructor(home: Cluster, options: FleetOptions) {
+    this.#home = home;
+    this.#options = options;
+  }
+
+  /** The cluster at an address. It must be read at once, for it lasts only as long as its readers do. */
+  member(address: Address): Member {
+    const name = clusterName(address);
+    return this.#members.get(name) ?? this.#admit(address, name);
+  }
+
+  /** The addresses of the matching Secrets, as a tracked read of their metadata. */
+  async select({ labels, key }: ClusterSelector, reader: Reader): Promise<SecretAddress[]> {
+    const home = this.#home;
+    const reading = new Reading(home, await home.open(SECRET, reader), reader);
+    const query = { namespace: home.around.namespace, labels, fields: [] };
+    const entries = await reading.list(query, { metadataOnly: true, select: () => true });
+    return entries.map(({ object: { metadata } }) => ({
+      secret: metadata.name,
+      namespace: metadata.namespace ?? '',
+      key,
+    }));
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const member of this.#members.values()) member.close();
+    this.#members.clear();
+  }
+
+  #admit(address: Address, name: string): Member {
+    const { dial, contexts, allowProxyUrl = false } = this.#options;
+    const { clock, random, activity, log: common } = this.#home.around;
+    const log = loggerOf((level, message, fields) => common[level](message, { ...fields, cluster: name }));
+    const member = new Member({
+      around: { clock, random, activity, log, namespace: '', remote: name },
+      source:
+        'context' in address
+          ? contextSource(address.context, contexts?.get(address.context))
+          : secretSource(this.#home, address, { allowProxyUrl, warn: log.warn }),
+      dial,
+      onDeserted: () => {
+        this.#members.delete(name);
+        member.close();
+      },
+    });
+    if (this.#closed) member.close();
+    else this.#members.set(name, member);
+    return member;
+  }
+}
