@@ -1,8 +1,18 @@
 import { cpus, totalmem } from 'node:os';
 import { benchmarkEmbedded } from './embedded.ts';
+import { benchFleet } from './fleet.ts';
+import { benchOutages } from './outages.ts';
 import { benchRuntime } from './runtime.ts';
 
+const PARTS = new Map<string, () => Promise<unknown>>([
+  ['embedded', benchmarkEmbedded],
+  ['runtime', benchRuntime],
+  ['fleet', benchFleet],
+  ['outages', benchOutages],
+]);
+
+const chosen = process.argv.slice(2);
+const unknown = chosen.find((name) => !PARTS.has(name));
+if (unknown) throw new Error(`there is no benchmark "${unknown}"; choose from ${[...PARTS.keys()].join(', ')}`);
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`);
-const only = process.argv[2];
-if (only !== 'runtime') await benchmarkEmbedded();
-if (only !== 'embedded') await benchRuntime();
+for (const [name, run] of PARTS) if (chosen.length === 0 || chosen.includes(name)) await run();

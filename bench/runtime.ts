@@ -6,6 +6,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { projectRoot } from '../test/support/assets.ts';
 import { startControlPlane } from '../test/support/control-plane.ts';
 import { call, type Server } from '../test/support/server.ts';
+import { quantile, round } from './figures.ts';
 import type { Usage } from './operator.ts';
 
 const SIZES = [10, 2000, 20_000];
@@ -111,7 +112,7 @@ async function whileRunning(server: Server, namespace: string, size: number): Pr
     await delay(REST);
     const runs = (await usage()).runs - resting.runs;
     return {
-      'one event: CPU ms': round(costs.toSorted((a, b) => a - b)[4] ?? Number.NaN),
+      'one event: CPU ms': round(quantile(costs, 0.5)),
       'runs in 10 s of rest': runs,
     };
   } finally {
@@ -148,8 +149,4 @@ async function apply(server: Server, path: string, object: object): Promise<void
     'content-type': 'application/apply-patch+yaml',
   });
   if (status >= 300) throw new Error(`the server answered ${status}: ${JSON.stringify(body)}`);
-}
-
-function round(value: number): number {
-  return Number(value.toPrecision(3));
 }

@@ -7,7 +7,7 @@ import { Catalog } from './catalog.ts';
 import { KindCache } from './kind-cache.ts';
 import { deniedAccess, forbidden, Permissions } from './permissions.ts';
 import { Reachability, VERDICT_AFTER } from './reachability.ts';
-import { clusterTitle, type Surroundings } from './surroundings.ts';
+import { clusterTitle, GRACE, type Surroundings } from './surroundings.ts';
 import type { Change, Reader } from './tracking.ts';
 import { Turnstile } from './turnstile.ts';
 
@@ -30,6 +30,7 @@ export class Cluster {
   readonly #abilities = { streamsLists: true };
   readonly #life = new AbortController();
   readonly #turnstile: Turnstile | undefined;
+  #sweep: Cancel | undefined;
 
   constructor(around: Surroundings) {
     this.around = around;
@@ -116,6 +117,7 @@ export class Cluster {
   /** Ends every watch and request. `cause` is the change that the readers are woken with. */
   close(cause?: Change): void {
     this.#life.abort();
+    this.#sweep?.();
     this.#catalog.close();
     this.permissions.close();
     for (const cache of this.#caches.values()) cache.close(cause);
@@ -157,6 +159,9 @@ export class Cluster {
       throw error;
     } finally {
       cancel();
+      // A burst leaves many sockets, which add up over a fleet.
+      this.#sweep?.();
+      if (!this.closed) this.#sweep = clock.after(GRACE, () => http.dropIdle());
     }
   }
 

@@ -104,6 +104,8 @@ export class Feed {
 
   #relist(): void {
     this.position = '';
+    // Readers wait for a list that is under way, and during an outage none is.
+    if (this.#owner.reach.outage !== undefined) return;
     if (this.state.is === 'current' || this.state.is === 'behind') this.#enter({ is: 'listing' });
     this.#attempt.abort();
   }

@@ -105,7 +105,8 @@ async function report(
   const outage = manager.outage === undefined ? '' : `; the cluster is unreachable: ${manager.outage}`;
   // The embedded server's objects end with the process, so this is the only look at them.
   const objects = embedded && (await objectTree(embedded.server.connect()));
-  process.stdout.write(summary(`${end ? why : 'Settled'}${outage}`, findings, manager.keys(), objects));
+  const standing = { findings, keys: manager.keys(), clusters: manager.clusters(), objects };
+  process.stdout.write(summary(`${end ? why : 'Settled'}${outage}`, standing));
   if (embedded) process.stdout.write(howToLook(process.argv.slice(2), manager.plurals));
   return end || findings.length > 0 ? 1 : 0;
 }

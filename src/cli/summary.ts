@@ -1,5 +1,6 @@
 import type { KeyReport } from '../engine/engine.ts';
 import { titleOf } from '../engine/report/findings.ts';
+import type { ClusterReport } from '../fleet/fleet.ts';
 import { inert } from '../manager/log-sink.ts';
 import type { Finding } from '../model/finding.ts';
 
@@ -28,13 +29,16 @@ To look with kubectl, keep it running, and ask from another terminal:
 `;
 }
 
+/** How an operator stands. */
+export interface Standing {
+  readonly findings: readonly Finding[];
+  readonly keys: readonly KeyReport[];
+  readonly clusters: readonly ClusterReport[];
+  readonly objects: readonly string[] | undefined;
+}
+
 /** What `--until-settled` prints: the verdict, and then whatever is not simply done. */
-export function summary(
-  verdict: string,
-  findings: readonly Finding[],
-  keys: readonly KeyReport[],
-  objects?: readonly string[],
-): string {
+export function summary(verdict: string, { findings, keys, clusters, objects }: Standing): string {
   const who = (subject: KeyReport | Finding): string => `${titleOf(subject)} (${subject.controller})`;
   const inState = (state: KeyReport['state']): KeyReport[] => keys.filter((key) => key.state === state);
   const lines = [
@@ -46,9 +50,14 @@ export function summary(
     ),
     ...section('Parked', inState('parked'), (key) => `${who(key)}: ${key.waitsFor}`),
     ...section('Still running or due to run', inState('busy'), who),
+    ...section('Other clusters', clusters, ({ name, health }) => `${name}: ${stateOf(health)}`),
     ...section('Objects', objects ?? [], String),
   ];
   return `${lines.map(inert).join('\n')}\n`;
+}
+
+function stateOf(health: ClusterReport['health']): string {
+  return health?.state === 'down' ? `down (${health.cause}): ${health.message}` : (health?.state ?? 'no answer yet');
 }
 
 function section<T>(title: string, items: readonly T[], describe: (item: T) => string): string[] {

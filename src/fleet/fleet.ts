@@ -6,6 +6,7 @@ import { loggerOf } from '../model/log.ts';
 import type { Requirement } from '../model/selector.ts';
 import { type Address, clusterName, type SecretAddress } from './address.ts';
 import type { Dial } from './connection.ts';
+import type { ClusterHealth } from './health.ts';
 import { contextSource, SECRET, secretSource } from './kubeconfig-source.ts';
 import { Member } from './member.ts';
 
@@ -22,6 +23,12 @@ export interface FleetOptions {
 export interface ClusterSelector {
   readonly labels: readonly Requirement[];
   readonly key: string;
+}
+
+export interface ClusterReport {
+  readonly name: string;
+  /** There is none until the first answer. */
+  readonly health: ClusterHealth | undefined;
 }
 
 /** The other clusters that are in use. All controllers share them. */
@@ -53,6 +60,13 @@ export class Fleet {
       namespace: metadata.namespace ?? '',
       key,
     }));
+  }
+
+  /** How each cluster that is in use stands. */
+  report(): ClusterReport[] {
+    return [...this.#members]
+      .map(([name, { health }]) => ({ name, health }))
+      .sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
   close(): void {

@@ -1,5 +1,5 @@
 import type { Cluster } from '../cache/cluster.ts';
-import type { View } from '../cache/query.ts';
+
 import { Reading } from '../cache/reading.ts';
 import type { Reader } from '../cache/tracking.ts';
 import type { Profile } from '../client/kubeconfig/profile.ts';
@@ -17,8 +17,11 @@ export type Found =
   | { readonly is: 'found'; readonly content: string; readonly read: () => Profile; readonly namesFiles?: boolean }
   | Extract<Link, { is: 'blocked' }>;
 
-/** A tracked read of a cluster's kubeconfig. With `live` it asks the server. */
-export type KubeconfigSource = (reader: Reader, live?: boolean) => Promise<Found>;
+/**
+ * Reads a cluster's kubeconfig. The reader wakes when an obstacle has passed, and with `follow` at each change of the
+ * Secret too. `confirm` asks the server.
+ */
+export type KubeconfigSource = (reader: Reader, manner: 'look' | 'follow' | 'confirm') => Promise<Found>;
 
 export const SECRET = kind('v1', 'Secret');
 
@@ -29,14 +32,15 @@ export function secretSource(
   options: Parameters<typeof readTenantKubeconfig>[2],
 ): KubeconfigSource {
   const name = { namespace, name: secret };
-  const contentOf = (object: unknown): string => textAt(member(object, 'data'), key);
-  const view: View = { metadataOnly: false, select: contentOf };
-  return async (reader, live) => {
+
+  return async (reader, manner) => {
     let content: string | undefined;
     try {
       const reading = new Reading(home, home.find(SECRET) ?? (await home.open(SECRET, reader)), reader);
-      const entry = await reading.get(name, view, live);
-      content = entry && contentOf(entry.object);
+      const entry = await (manner === 'follow'
+        ? reading.get(name, { metadataOnly: false })
+        : reading.peek(name, true, manner === 'confirm'));
+      content = entry && textAt(member(entry.object, 'data'), key);
     } catch (error) {
       if (error instanceof Waiting) return { is: 'blocked', cause: 'unreadable-secret', waiting: error };
       throw error;

@@ -17,15 +17,18 @@ export interface MemberOptions {
 
 const FILES_RETRY = 4000;
 
-/** One other cluster, for as long as somebody reads it. It has one connection, which follows its kubeconfig. */
+/**
+ * One other cluster, for as long as somebody reads it. It follows the kubeconfig for all its readers, so that old
+ * credentials go at once, even while every reader is busy or paced. A new connection is opened by the next reader.
+ */
 export class Member implements Listener {
   readonly #options: MemberOptions;
-  /** Every reader follows this, which fires when a connection has been given up. */
-  readonly #replaced = new Beacon(() => this.#leaveSoon());
-  #current: { readonly content: string; readonly connection: Connection } | undefined;
-  /** Its own read of the kubeconfig, so that old credentials go at once, even while every reader is busy or paced. */
-  #ownRead: Dependency[] | undefined;
-  /** What last changed the kubeconfig. Readers are woken with it, so that a loop through the Secret is seen as one. */
+  /** Every reader follows this, which fires when the kubeconfig has changed. */
+  readonly #changed = new Beacon(() => this.#leaveSoon());
+  #known: Found | undefined;
+  #connection: Connection | undefined;
+  #following: Dependency[] | undefined;
+  /** What last changed the Secret. Readers are woken with it, so that a loop through the Secret is seen as one. */
   #cause: Change | undefined;
   #earlierSuccess: number | undefined;
   #leaving: Cancel | undefined;
@@ -36,17 +39,25 @@ export class Member implements Listener {
     this.#options = options;
   }
 
+  /** How it stands, as far as its readers have found out. */
+  get health(): ClusterHealth | undefined {
+    const link = this.#known?.is === 'blocked' ? this.#known : this.#connection?.link;
+    return link && this.#healthOf(link);
+  }
+
   /** What the kubeconfig leads to now, as a tracked read. It waits for the first answer of a new connection. */
   async link(reader: Reader): Promise<Link> {
     this.#leaving?.();
-    reader.track(this.#replaced.follow(reader.listener));
-    if (!this.#ownRead) this.wake();
+    reader.track(this.#changed.follow(reader.listener));
+    if (!this.#following) this.wake();
     for (;;) {
-      const found = await this.#options.source(reader);
-      const connection = this.#adopt(found);
-      if (!(connection instanceof Connection)) return connection;
+      // Each reader looks for itself, and so sees the operator's own writes to the Secret.
+      const found = await this.#options.source(reader, 'look');
+      this.#note(found);
+      if (found.is === 'blocked') return found;
+      const connection = (this.#connection ??= this.#open(found));
       const link = connection.link ?? (await (reader.away?.(connection.opened) ?? connection.opened));
-      if (this.#closed || connection === this.#current?.connection) return link;
+      if (this.#closed || connection === this.#connection) return link;
     }
   }
 
@@ -58,33 +69,31 @@ export class Member implements Listener {
   }
 
   /** How a link stands, as a tracked read. */
-  healthOf(link: Link, reader: Reader): ClusterHealth {
-    const lastSuccess = this.#lastSuccess;
-    if (link.is === 'blocked') return { state: 'down', cause: link.cause, message: link.waiting.message, lastSuccess };
-    const { reach } = link.cluster;
-    reader.track(reach.monitor(reader.listener));
-    return reach.outage ? { state: 'down', ...reach.outage, lastSuccess } : { state: 'up', lastSuccess };
+  monitor(link: Link, reader: Reader): ClusterHealth {
+    if (link.is === 'open') reader.track(link.cluster.reach.monitor(reader.listener));
+    return this.#healthOf(link);
   }
 
   /** Asks our own cluster whether the Secret is really absent. */
   async lacksSecret(reader: Reader): Promise<boolean> {
-    const found = await this.#options.source(reader, true);
-    if (found.is === 'blocked' && found.cause === 'unreadable-secret') throw found.waiting;
+    const found = await this.#options.source(reader, 'confirm');
+    if (isUnreadable(found)) throw found.waiting;
     return found.is === 'blocked';
   }
 
+  /** The Secret may have changed. */
   wake(change?: Change): void {
     if (this.#closed) return;
-    const earlier = this.#ownRead ?? [];
-    const reads: Dependency[] = (this.#ownRead = []);
-    const track = (read: Dependency): void => (this.#ownRead === reads ? void reads.push(read) : read.cancel());
+    const earlier = this.#following ?? [];
+    const reads: Dependency[] = (this.#following = []);
+    const track = (read: Dependency): void => (this.#following === reads ? void reads.push(read) : read.cancel());
     this.#cause = change;
     void this.#options
-      .source({ listener: this, track })
-      // The readers make the same read, and it is for them to open a connection, or to retry.
+      .source({ listener: this, track }, 'follow')
       .then(
-        (found) => this.#dropUnless(found),
-        () => undefined,
+        (found) => this.#note(found),
+        // Its readers retry at their own pace, and note what they find.
+        () => this.#changed.fire(change),
       )
       .finally(() => earlier.forEach((read) => read.cancel()));
   }
@@ -93,49 +102,56 @@ export class Member implements Listener {
     this.#closed = true;
     this.#leaving?.();
     this.#retry?.();
-    for (const read of this.#ownRead ?? []) read.cancel();
-    this.#ownRead = [];
-    this.#current?.connection.close();
+    for (const read of this.#following ?? []) read.cancel();
+    this.#following = [];
+    this.#connection?.close();
   }
 
-  get #lastSuccess(): number | undefined {
-    return this.#current?.connection.lastSuccess ?? this.#earlierSuccess;
+  #healthOf(link: Link): ClusterHealth {
+    const lastSuccess = this.#connection?.lastSuccess ?? this.#earlierSuccess;
+    if (link.is === 'blocked') return { state: 'down', cause: link.cause, message: link.waiting.message, lastSuccess };
+    const { outage } = link.cluster.reach;
+    return outage ? { state: 'down', ...outage, lastSuccess } : { state: 'up', lastSuccess };
   }
 
-  #adopt(found: Found): Connection | Link {
-    this.#dropUnless(found);
-    if (found.is === 'blocked') return found;
-    const { around, dial } = this.#options;
-    if (!this.#current) {
-      const connection = new Connection(around, dial, found.read);
-      this.#current = { content: found.content, connection };
-      // Nothing tells when a broken file is mended.
-      void connection.opened.then(({ is }) => {
-        if (is === 'blocked' && found.namesFiles && !this.#closed)
-          this.#retry = around.clock.after(FILES_RETRY, () => this.#drop());
-      });
-    }
-    if (this.#closed) this.#current.connection.close();
-    return this.#current.connection;
-  }
-
-  #dropUnless(found: Found): void {
-    const current = this.#current;
+  #note(found: Found): void {
+    const known = this.#known;
     // A Secret that cannot be read for now may well be unchanged.
-    if (!current || (found.is === 'found' ? found.content === current.content : found.cause !== 'no-secret')) return;
-    this.#drop();
+    if (known && isUnreadable(found)) return;
+    this.#known = found;
+    if (known && !isUnreadable(known) && contentOf(known) !== contentOf(found)) this.#startAfresh();
   }
 
-  #drop(): void {
-    const [current, cause] = [this.#current, this.#cause];
-    this.#earlierSuccess = this.#lastSuccess;
-    this.#current = this.#cause = undefined;
-    current?.connection.close(cause);
-    this.#replaced.fire(cause);
+  #open({ read, namesFiles }: Extract<Found, { is: 'found' }>): Connection {
+    const { around, dial } = this.#options;
+    const connection = new Connection(around, dial, read);
+    if (this.#closed) connection.close();
+    // Nothing tells when a broken file is mended.
+    void connection.opened.then(({ is }) => {
+      if (is === 'blocked' && namesFiles && !this.#closed)
+        this.#retry = around.clock.after(FILES_RETRY, () => this.#startAfresh());
+    });
+    return connection;
+  }
+
+  #startAfresh(): void {
+    const [connection, cause] = [this.#connection, this.#cause];
+    this.#earlierSuccess = connection?.lastSuccess ?? this.#earlierSuccess;
+    this.#connection = this.#cause = undefined;
+    connection?.close(cause);
+    this.#changed.fire(cause);
   }
 
   #leaveSoon(): void {
     const { around, onDeserted } = this.#options;
     if (!this.#closed) this.#leaving = around.clock.after(GRACE, onDeserted);
   }
+}
+
+function isUnreadable(found: Found): found is Extract<Found, { is: 'blocked' }> & { cause: 'unreadable-secret' } {
+  return found.is === 'blocked' && found.cause === 'unreadable-secret';
+}
+
+function contentOf(found: Found): string | undefined {
+  return found.is === 'found' ? found.content : undefined;
 }

@@ -9,7 +9,7 @@ import type { BoundedLog } from '../engine/report/bounded-log.ts';
 import { Events } from '../engine/report/events.ts';
 import { Findings } from '../engine/report/findings.ts';
 import type { Services } from '../engine/services.ts';
-import { Fleet, type FleetOptions } from '../fleet/fleet.ts';
+import { type ClusterReport, Fleet, type FleetOptions } from '../fleet/fleet.ts';
 import { type Clock, type Random, sleep } from '../model/clock.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
@@ -77,6 +77,10 @@ export class Manager {
 
   findings(): Finding[] {
     return this.#services.findings.list();
+  }
+
+  clusters(): ClusterReport[] {
+    return this.#services.fleet.report();
   }
 
   keys(): KeyReport[] {

@@ -1,7 +1,9 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import type { Kind } from '../../src/model/kind.ts';
 import type { Resource } from '../../src/model/resource.ts';
 import { call, type Endpoint } from './server.ts';
+import { eventually } from './waiting.ts';
+
+export { eventually, times } from './waiting.ts';
 
 const CLUSTER_SCOPED = /^(?:Namespace|Node|Cluster\w+|CustomResourceDefinition|APIService|\w+WebhookConfiguration)$/;
 export const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
@@ -122,20 +124,4 @@ export class Admin {
 function checked(status: number, body) {
   if (status >= 300) throw new Error(`the server answered ${status}: ${JSON.stringify(body)}`);
   return body;
-}
-
-/** Waits in real time, under a generous deadline, for something that a real process does. */
-export async function eventually(holds: () => unknown, what: string): Promise<void> {
-  for (const deadline = Date.now() + 60_000; !(await holds()); await delay(5)) {
-    if (Date.now() > deadline) throw new Error(`gave up waiting until ${what}`);
-  }
-}
-
-/** Calls `work` for 0 to `count - 1`, some at a time. */
-export async function times(count: number, work: (index: number) => Promise<unknown>): Promise<void> {
-  let next = 0;
-  const worker = async () => {
-    while (next < count) await work(next++);
-  };
-  await Promise.all(Array.from({ length: 16 }, worker));
 }

@@ -158,7 +158,7 @@ export class FaultProxy {
   /** Lets one of the events that are held back through. False if there is none. */
   drip(plural: string): boolean {
     const holding = this.watchesOf(plural).filter(({ held }) => held.length > 0);
-    for (const watch of holding) this.#relay(watch, watch.held.shift());
+    for (const watch of holding) this.#relay(watch, watch.held.shift() ?? '');
     return holding.length > 0;
   }
 

@@ -1,3 +1,5 @@
+import { onTestFinished } from 'vitest';
+import { startEmbedded } from '../../src/embedded.ts';
 import { Secret } from '../../src/kinds.ts';
 import { Admin, type OnWrite } from './admin.ts';
 import type { FaultProxy } from './fault-proxy.ts';
@@ -9,6 +11,14 @@ export const FLEET = { fleet: 'test' };
 /** The fields of a Secret that holds a kubeconfig. */
 export function kubeconfigSecret(text: string | Buffer, key = 'value', labels: object = FLEET) {
   return { metadata: { labels }, data: { [key]: Buffer.from(text).toString('base64') } };
+}
+
+/** An embedded server on loopback until the current test ends, for a test that needs whole clusters of its own. */
+export async function servedEmbedded(): Promise<Endpoint> {
+  const cluster = await startEmbedded({ garbageCollector: false });
+  onTestFinished(() => cluster.stop());
+  const { url, ca, token } = await cluster.serve();
+  return { url, ca, token };
 }
 
 /** One test's namespace in another cluster, which operators reach through a fault proxy. */

@@ -98,8 +98,11 @@ export class World extends Admin {
   }
 
   /** Another cluster, with a proxy of its own. Its Secret is there unless `joined` is false. */
-  async cluster(name: string, server: Endpoint = this.server, { joined = true } = {}): Promise<Remote> {
-    const namespace = uniqueName(name);
+  async cluster(
+    name: string,
+    server: Endpoint = this.server,
+    { joined = true, namespace = uniqueName(name) } = {},
+  ): Promise<Remote> {
     const proxy = new FaultProxy(server, this.clock);
     proxy.onStall = (seen) => this.#traffic.excuse(seen);
     const remote = new Remote(this, name, proxy, server, namespace, (kind) => this.#announce(kind, namespace, proxy));
@@ -149,7 +152,7 @@ export class World extends Admin {
     const { transport } = await connect({ kubeconfig, clock, env: {}, warn: log.logger.warn });
     const dial = async (profile) => {
       this.dials.push(profile.cluster.server.origin);
-      return this.#traffic.counted(await transportFor(profile, { clock, env: {}, warn: log.logger.warn }));
+      return this.#traffic.counted(await this.during(transportFor(profile, { clock, env: {}, warn: log.logger.warn })));
     };
     this.operator = new Manager({
       operators: [defineOperator({ name: 'test', controllers, ...definition })],

@@ -55,7 +55,7 @@ class Visit {
     const { run, services } = this.#assignment;
     return run.call('work', async () => {
       const remote = services.fleet.member(this.#address);
-      return Object.freeze(remote.healthOf(await this.#link(), run));
+      return Object.freeze(remote.monitor(await this.#link(), run));
     });
   }
 
