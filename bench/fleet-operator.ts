@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { defineController, defineOperator } from 'evenkeel';
-import { ConfigMap, Node, Secret } from 'evenkeel/kinds';
+import { Node, Secret } from 'evenkeel/kinds';
 
 /** What the operator's own process holds, and has used so far. */
 export interface Holdings {
@@ -25,15 +25,17 @@ process.on('message', (collect: boolean) => {
   } satisfies Holdings);
 });
 
-/** For each kubeconfig, follow that cluster's health and Nodes, and write their versions into a ConfigMap there. */
+/** For each kubeconfig, follow that cluster's Nodes, and copy a label of each into an annotation. */
 const census = defineController({
   name: 'census',
   for: Secret,
   async reconcile({ metadata }, ctx) {
     const cluster = ctx.cluster({ secret: metadata.name });
-    await cluster.health();
-    const versions = await cluster.list(Node, { select: (node) => node.metadata.resourceVersion });
-    await cluster.apply(ConfigMap, { metadata: { name: 'census' }, data: { versions: versions.join() } });
+    if (metadata.labels?.health) await cluster.health();
+    for (const node of await cluster.list(Node)) {
+      const { name, labels: { at } = {} } = node.metadata;
+      if (at) await cluster.patch(Node, name, { metadata: { annotations: { at } } });
+    }
   },
 });
 

@@ -88,7 +88,7 @@ async function measure(
     return ((await once(child, 'message')) as [Holdings])[0];
   };
   const addAll = async (): Promise<number> => {
-    for (const { server } of live) send(server, 'DELETE', '/api/v1/namespaces/default/configmaps/census');
+    for (const { server } of live) changeNode(server);
     const served = Promise.all(live.map((cluster) => cluster.written()));
     const began = performance.now();
     kubeconfigs.forEach((value, i) =>
@@ -96,6 +96,10 @@ async function measure(
     );
     await served;
     return (performance.now() - began) / 1000;
+  };
+  const shareOfCore = async (): Promise<number> => {
+    const [begins, ends] = [await ask(false), await delay(REST).then(() => ask(false))];
+    return round(((ends.cpuSeconds - begins.cpuSeconds) / REST) * 100_000);
   };
   const removeAll = async (): Promise<Holdings> => {
     kubeconfigs.forEach((_, i) => send(home, 'DELETE', `${SECRETS}/c${i}`));
@@ -107,8 +111,12 @@ async function measure(
     const before = await ask(true);
     const seconds = await addAll();
     await delay(30_000);
-    const [restBegins, full] = [await ask(false), await delay(REST).then(() => ask(true))];
+    const atRest = await shareOfCore();
+    const full = await ask(true);
     const latencies = await timeChanges(live);
+    kubeconfigs.forEach((_, i) => send(home, 'PATCH', `${SECRETS}/c${i}`, { metadata: { labels: { health: 'yes' } } }));
+    await delay(40_000);
+    const withHealth = await shareOfCore();
     const removed = await removeAll();
     await addAll();
     const again = await removeAll();
@@ -116,7 +124,8 @@ async function measure(
       [before, full, removed, again].map((holdings) => round(holdings[field])).join(' → ');
     return {
       'resident MiB for each cluster': round((full.rssMiB - before.rssMiB) / CLUSTERS),
-      'at rest: % of a core': round(((full.cpuSeconds - restBegins.cpuSeconds) / REST) * 100_000),
+      'at rest: % of a core': atRest,
+      'the same, while each key also reads health()': withHealth,
       [`first write to ${live.length} live clusters: s`]: round(seconds),
       'change to write: median ms': round(quantile(latencies, 0.5)),
       'change to write: 99th percentile ms': round(quantile(latencies, 0.99)),
@@ -137,12 +146,16 @@ async function timeChanges(live: readonly StandIn[]): Promise<number[]> {
   while (latencies.length < CHANGES) {
     for (const cluster of live) {
       const [written, began] = [cluster.written(), performance.now()];
-      send(cluster.server, 'PATCH', '/api/v1/nodes/node-0', { metadata: { labels: { at: `${began}` } } });
+      changeNode(cluster.server);
       await written;
       latencies.push(performance.now() - began);
     }
   }
   return latencies;
+}
+
+function changeNode(server: ApiServer): void {
+  send(server, 'PATCH', '/api/v1/nodes/node-0', { metadata: { labels: { at: `${performance.now()}` } } });
 }
 
 async function standIn(server: ApiServer): Promise<StandIn> {
@@ -157,5 +170,5 @@ async function standIn(server: ApiServer): Promise<StandIn> {
 function send(server: ApiServer, method: string, path: string, object: object = {}): void {
   const headers = { 'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json' };
   const { status } = server.handle({ method, path, headers, body: JSON.stringify(object) });
-  if (status >= 300 && !(method === 'DELETE' && status === 404)) throw new Error(`${method} ${path} got ${status}`);
+  if (status >= 300) throw new Error(`${method} ${path} got ${status}`);
 }

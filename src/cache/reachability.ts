@@ -10,9 +10,11 @@ import type { Change, Dependency, Listener } from './tracking.ts';
 /** How long a cluster that is under suspicion has to answer. */
 export const VERDICT_AFTER = 3000;
 const PROBE_INTERVAL = 2000;
+/** Each probe of a dead cluster is a new connection, and a fleet has many dead clusters. */
+const REMOTE_PROBE_INTERVAL = 3000;
 /** Probes overlap: a frozen one must not delay the next, and a slow server must have time to answer. */
 const PROBE_TIMEOUT = 10_000;
-const HEARTBEAT_INTERVAL = 10_000;
+const LONGEST_QUIET = 20_000;
 const MAX_PROBE_REPLY = 2 ** 20 / 4;
 
 /** Whether a cluster answers. While it does not, this holds the only probe, and nobody else dials. */
@@ -77,7 +79,8 @@ export class Reachability {
   }
 
   #keepProbing(): void {
-    this.#timer = this.#around.clock.after(jittered(PROBE_INTERVAL, this.#around.random), () => {
+    const { clock, random, remote } = this.#around;
+    this.#timer = clock.after(jittered(remote === undefined ? PROBE_INTERVAL : REMOTE_PROBE_INTERVAL, random), () => {
       this.#keepProbing();
       const number = ++this.#sent;
       const { signal } = this.#probes;
@@ -103,14 +106,17 @@ export class Reachability {
     this.#news.fire();
   }
 
+  get #quietFor(): number {
+    return this.#around.clock.now() - (this.#around.http.lastSuccess ?? -Infinity);
+  }
+
   #beatSoon(): void {
-    const { clock, random } = this.#around;
-    if (!this.#closed) this.#heartbeat = clock.after(jittered(HEARTBEAT_INTERVAL, random), () => void this.#beat());
+    const delay = this.#quietFor < LONGEST_QUIET ? LONGEST_QUIET - this.#quietFor : LONGEST_QUIET;
+    if (!this.#closed) this.#heartbeat = this.#around.clock.after(delay, () => void this.#beat());
   }
 
   async #beat(): Promise<void> {
-    const { http, clock } = this.#around;
-    const isQuiet = clock.now() - (http.lastSuccess ?? -Infinity) > HEARTBEAT_INTERVAL / 2;
+    const isQuiet = this.#quietFor >= LONGEST_QUIET;
     // A failure may be that of one kept connection, so it only raises the suspicion.
     if (this.#news.followed && isQuiet && !this.outage && (await this.#probe(PROBE_TIMEOUT))) await this.check();
     this.#heartbeat = undefined;

@@ -29,9 +29,9 @@ export class Connection {
   #cluster: Cluster | undefined;
   #closed = false;
 
-  /** `read` gives the profile, or throws the reason why there is none. */
-  constructor(around: Omit<Surroundings, 'http'>, dial: Dial, read: () => Profile) {
-    this.opened = this.#open(around, dial, read).then((link) => (this.link = link));
+  /** `read` gives the profile, or throws the reason why there is none. Nothing is done before `turn`. */
+  constructor(around: Omit<Surroundings, 'http'>, dial: Dial, read: () => Profile, turn: Promise<void>) {
+    this.opened = turn.then(async () => (this.link = await this.#open(around, dial, read)));
   }
 
   get lastSuccess(): number | undefined {

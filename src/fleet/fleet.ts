@@ -36,6 +36,7 @@ export class Fleet {
   readonly #home: Cluster;
   readonly #options: FleetOptions;
   readonly #members = new Map<string, Member>();
+  #lastTurn = Promise.resolve();
   #closed = false;
 
   constructor(home: Cluster, options: FleetOptions) {
@@ -75,6 +76,15 @@ export class Fleet {
     this.#members.clear();
   }
 
+  /**
+   * One connection is opened in each turn of the event loop. A thousand handshakes at once would keep this process so
+   * busy that their clusters seemed not to answer.
+   */
+  #nextTurn(): Promise<void> {
+    const { clock } = this.#home.around;
+    return (this.#lastTurn = this.#lastTurn.then(() => new Promise((resolve) => clock.after(0, resolve))));
+  }
+
   #admit(address: Address, name: string): Member {
     const { dial, contexts, allowProxyUrl = false } = this.#options;
     const { clock, random, activity, log: common } = this.#home.around;
@@ -86,6 +96,7 @@ export class Fleet {
           ? contextSource(address.context, contexts?.get(address.context))
           : secretSource(this.#home, address, { allowProxyUrl, warn: log.warn }),
       dial,
+      nextTurn: () => this.#nextTurn(),
       onDeserted: () => {
         this.#members.delete(name);
         member.close();

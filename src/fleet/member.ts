@@ -11,6 +11,8 @@ export interface MemberOptions {
   readonly around: Omit<Surroundings, 'http'>;
   readonly source: KubeconfigSource;
   readonly dial: Dial;
+  /** Resolves when a connection may be opened. */
+  readonly nextTurn: () => Promise<void>;
   /** It has had no reader for a while. */
   readonly onDeserted: () => void;
 }
@@ -123,8 +125,8 @@ export class Member implements Listener {
   }
 
   #open({ read, namesFiles }: Extract<Found, { is: 'found' }>): Connection {
-    const { around, dial } = this.#options;
-    const connection = new Connection(around, dial, read);
+    const { around, dial, nextTurn } = this.#options;
+    const connection = new Connection(around, dial, read, nextTurn());
     if (this.#closed) connection.close();
     // Nothing tells when a broken file is mended.
     void connection.opened.then(({ is }) => {

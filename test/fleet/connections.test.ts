@@ -214,7 +214,7 @@ describe.skipIf(lacksServer())('health()', () => {
     expect(reports).toHaveLength(1);
     const lastSuccess = prod.proxy.seen.at(-1).at;
     const thaw = prod.freeze();
-    await w.within(25_000, () => reports.length === 2);
+    await w.within(33_000, () => reports.length === 2);
     await w.pass(120_000);
     expect(reports.slice(1)).toMatchObject([{ state: 'down', cause: 'timed-out', lastSuccess }]);
 
@@ -224,7 +224,7 @@ describe.skipIf(lacksServer())('health()', () => {
     starting();
     await w.within(5000, () => reports.at(-1).state === 'up');
     await prod.proxy.close();
-    await w.within(25_000, () => reports.at(-1).state === 'down');
+    await w.within(33_000, () => reports.at(-1).state === 'down');
     expect(reports.slice(2).map(({ cause }) => cause)).toEqual(['unavailable', undefined, 'refused']);
   });
 

@@ -6,6 +6,11 @@ import { ExecPlugin } from './exec-plugin.ts';
 import { type Identity, readAuthority, readIdentity } from './secrets.ts';
 
 const REREAD_INTERVAL = 60_000;
+/**
+ * With OpenSSL 3.0, Node's own choice of curves makes the start of each handshake five times as dear. A later one must
+ * be left its choice, which resists quantum computers.
+ */
+const CURVES = process.versions.openssl.startsWith('3.0.') ? 'X25519:P-256:P-384:P-521:X448' : undefined;
 
 /** What a request is sent with. It stays the same object, and so does its context, until its content changes. */
 export interface Credential {
@@ -56,7 +61,7 @@ export class Credentials {
 
   /** The credential to use after the server refused this one: the same object if there is no other. */
   replace(refused: Credential): Promise<Credential> {
-    if (refused === this.#latest?.credential && !this.#renewal) {
+    if (refused === this.#latest?.credential && !this.#renewal && !isAllInline(this.#profile)) {
       this.#expires = 0;
       this.#plugin?.refuse();
     }
@@ -92,7 +97,7 @@ export class Credentials {
         : { authorization, secureContext: sameTls ? before.credential.secureContext : this.#secureContext(contents) };
     this.#latest = { contents, credential };
     this.#obtained = this.#surroundings.clock.now();
-    this.#expires = Math.min(expires, this.#obtained + REREAD_INTERVAL);
+    this.#expires = Math.min(expires, isAllInline(this.#profile) ? Infinity : this.#obtained + REREAD_INTERVAL);
     return credential;
   }
 
@@ -101,12 +106,16 @@ export class Credentials {
     if (cluster.server.protocol === 'http:') return undefined;
     try {
       // kubectl trusts every certificate that it is given, and OpenSSL by default only those that sign themselves.
-      return createSecureContext({ ca, cert, key, allowPartialTrustChain: true });
+      return createSecureContext({ ca, cert, key, ecdhCurve: CURVES, allowPartialTrustChain: true });
     } catch (error) {
       const origin = user.certificate?.cert.origin ?? user.plugin?.origin ?? cluster.ca?.origin;
       throw new UsageError(`${origin}: OpenSSL refuses the certificate (${messageOf(error)}); issue another`);
     }
   }
+}
+
+function isAllInline({ cluster: { ca }, user: { token, certificate, plugin } }: Profile): boolean {
+  return !plugin && [ca, token, certificate?.cert, certificate?.key].every((material) => material?.type !== 'file');
 }
 
 async function readContents({ cluster, user }: Profile): Promise<Contents> {
