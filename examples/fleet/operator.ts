@@ -1,17 +1,8 @@
-import {
-  type Context,
-  defineController,
-  defineOperator,
-  defineResource,
-  type Labels,
-  type Manifest,
-  type Reads,
-  Waiting,
-} from 'evenkeel';
+import { defineController, defineOperator, defineResource, type Labels, type Reads, Waiting } from 'evenkeel';
 import { ConfigMap, Secret } from 'evenkeel/kinds';
 import { z } from 'zod';
 
-/** Has a ConfigMap copied to other clusters, into the namespace `default` and under this object's name. */
+/** Has a ConfigMap copied to other clusters, into the namespace `default` and under this object's name. One that stops matching keeps its copy. */
 export const Distribution = defineResource({
   apiVersion: 'example.com/v1',
   kind: 'Distribution',
@@ -37,7 +28,9 @@ const distribution = defineController({
 
     // All at once, so that a slow cluster delays no other's copy.
     const copy = { metadata: { name: metadata.name }, data, binaryData };
-    const clusters = await Promise.all(secrets.map((secret) => copyTo(ctx, secret, copy)));
+    const results = await Promise.allSettled(secrets.map((secret) => ctx.cluster({ secret }).apply(ConfigMap, copy)));
+    const errors = results.map((result) => (result.status === 'rejected' ? (result.reason as Error) : undefined));
+    const clusters = secrets.map((name, i) => ({ name, copied: !errors[i], message: errors[i]?.message }));
 
     const lacking = clusters.filter(({ copied }) => !copied).map(({ name }) => name);
     ctx.condition(
@@ -51,6 +44,10 @@ const distribution = defineController({
           },
     );
     await ctx.status({ copied: `${clusters.length - lacking.length}/${clusters.length}`, clusters });
+
+    // A wait stays tracked though it was caught. A failure has to be thrown, to be retried.
+    const failures = errors.filter((error) => error && !(error instanceof Waiting));
+    if (failures.length > 0) throw new AggregateError(failures);
   },
   async finalize({ metadata, spec }, ctx) {
     // This waits for a cluster that is down, until it answers or its Secret is deleted.
@@ -64,18 +61,4 @@ export default defineOperator({ name: 'fleet', controllers: [distribution] });
 
 function matching(ctx: Reads, labels: Labels): Promise<string[]> {
   return ctx.list(Secret, { labels, metadataOnly: true, select: ({ metadata }) => metadata.name });
-}
-
-async function copyTo(ctx: Pick<Context, 'cluster'>, secret: string, copy: Manifest<ConfigMap>) {
-  const cluster = ctx.cluster({ secret });
-  const health = await cluster.health();
-  if (health.state === 'down') return { name: secret, copied: false, message: health.message };
-  try {
-    await cluster.apply(ConfigMap, copy);
-    return { name: secret, copied: true };
-  } catch (error) {
-    // What it waits for stays tracked, so this runs again when that is over.
-    if (error instanceof Waiting) return { name: secret, copied: false, message: error.message };
-    throw error;
-  }
 }

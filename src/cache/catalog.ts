@@ -49,7 +49,7 @@ export class Catalog {
     this.#around = around;
     this.#reach = reach;
     this.#hooks = hooks;
-    this.#discoverer = new Discoverer(around.http);
+    this.#discoverer = new Discoverer(around.http, around.kindPool);
   }
 
   /** Whether changes are being followed and none is outstanding, so that a miss needs no look at the server. */

@@ -6,10 +6,10 @@ import { Waiting } from '../model/waiting.ts';
 import { Catalog } from './catalog.ts';
 import { KindCache } from './kind-cache.ts';
 import { deniedAccess, forbidden, Permissions } from './permissions.ts';
-import { Reachability, VERDICT_AFTER } from './reachability.ts';
-import { clusterTitle, GRACE, type Surroundings } from './surroundings.ts';
+import { Reachability } from './reachability.ts';
+import { RemoteRequests } from './remote-requests.ts';
+import { clusterTitle, type Surroundings } from './surroundings.ts';
 import type { Change, Reader } from './tracking.ts';
-import { Turnstile } from './turnstile.ts';
 
 /** A kind appears when an object of one of these does. */
 const DEFINING_KINDS = [
@@ -29,13 +29,12 @@ export class Cluster {
   readonly #caches = new Map<string, KindCache>();
   readonly #abilities = { streamsLists: true };
   readonly #life = new AbortController();
-  readonly #turnstile: Turnstile | undefined;
-  #sweep: Cancel | undefined;
+  readonly #remote: RemoteRequests | undefined;
 
   constructor(around: Surroundings) {
     this.around = around;
-    this.#turnstile = around.remote === undefined ? undefined : new Turnstile(around.clock);
     this.reach = new Reachability(around);
+    this.#remote = around.remote === undefined ? undefined : new RemoteRequests(around, this.reach);
     this.permissions = new Permissions(around, this.reach);
     this.#catalog = new Catalog(around, this.reach, {
       watchDefinitions: (onChange) => this.#watchDefinitions(onChange),
@@ -46,7 +45,7 @@ export class Cluster {
       wake: () => {
         if (this.reach.outage === undefined) return;
         for (const cache of this.#caches.values()) for (const feed of cache.feeds.all) feed.disconnect();
-        if (this.#turnstile) around.http.abortAll(this.reach.outage.message);
+        if (this.#remote) around.http.abortAll(this.reach.outage.message);
       },
     });
   }
@@ -117,7 +116,7 @@ export class Cluster {
   /** Ends every watch and request. `cause` is the change that the readers are woken with. */
   close(cause?: Change): void {
     this.#life.abort();
-    this.#sweep?.();
+    this.#remote?.close();
     this.#catalog.close();
     this.permissions.close();
     for (const cache of this.#caches.values()) cache.close(cause);
@@ -127,8 +126,12 @@ export class Cluster {
   }
 
   async #attempt<T>(reader: Reader, requests: () => Promise<T>, about: Kind | undefined): Promise<T> {
+    const inTurn = (): Promise<T> => {
+      this.#requireReach(reader);
+      return requests();
+    };
     try {
-      return await (this.#turnstile?.pass(reader, () => this.#sendRemote(reader, requests)) ?? requests());
+      return await (this.#remote?.make(reader, inTurn) ?? requests());
     } catch (error) {
       if (error instanceof Waiting) throw error;
       const denied = deniedAccess(error);
@@ -140,28 +143,9 @@ export class Cluster {
         await this.guard(reader, () => this.#catalog.refresh());
         if (!this.#catalog.find(about)) throw this.#catalog.awaitKind(about, reader);
       }
-      if (!this.#turnstile) await this.reach.examine(error);
+      if (!this.#remote) await this.reach.examine(error);
       this.#requireReach(reader);
       throw error;
-    }
-  }
-
-  /** A silence raises the suspicion early, so that the verdict is in when the request's time is up. */
-  async #sendRemote<T>(reader: Reader, requests: () => Promise<T>): Promise<T> {
-    const { clock, http } = this.around;
-    this.#requireReach(reader);
-    const cancel = clock.after(http.caution.timeout - VERDICT_AFTER, () => void this.reach.check());
-    try {
-      return await requests();
-    } catch (error) {
-      // The place is kept until then, or the next in line would be sent to a cluster that is about to be found down.
-      await this.reach.examine(error);
-      throw error;
-    } finally {
-      cancel();
-      // A burst leaves many sockets, which add up over a fleet.
-      this.#sweep?.();
-      if (!this.closed) this.#sweep = clock.after(GRACE, () => http.dropIdle());
     }
   }
 

@@ -10,7 +10,7 @@ import { Beacon } from './beacon.ts';
 import { onSilence } from './on-silence.ts';
 import type { Reachability } from './reachability.ts';
 import type { Listing, Store } from './store.ts';
-import type { Surroundings } from './surroundings.ts';
+import { inCluster, type Surroundings } from './surroundings.ts';
 
 export type FeedState =
   /** A list is under way, or about to be. */
@@ -241,7 +241,7 @@ export class Feed {
     if (this.state.is === 'behind' && this.#watchable) this.#enter({ is: 'listing' });
     const { store, around, reach } = this.#owner;
     return onSilence(store.beginListing(this.target.namespace), around.clock, () => {
-      const message = `the server is slow to list ${this.target.kind.plural}`;
+      const message = `the server is slow to list ${this.target.kind.plural}${inCluster(around.remote)}`;
       const error = new ConnectionError(message, { fault: 'timeout', sent: true });
       if (this.state.is === 'listing') this.#enter({ is: 'failing', error, lasting: false });
       void reach.examine(error);

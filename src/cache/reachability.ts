@@ -1,7 +1,7 @@
-import { suggestsOutage } from '../client/api-error.ts';
+import { hasCode, suggestsOutage } from '../client/api-error.ts';
 import { parseJson, protocolError } from '../client/http.ts';
 import { type Cancel, jittered } from '../model/clock.ts';
-import { isList, member } from '../model/json.ts';
+import { member } from '../model/json.ts';
 import { Beacon } from './beacon.ts';
 import { type Outage, outageOf } from './outage.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -123,16 +123,23 @@ export class Reachability {
     if (this.#news.followed) this.#beatSoon();
   }
 
-  /** Unlike `/version`, this path checks our credentials. */
+  /**
+   * Reading an object shows that the server's storage works too, which discovery does not need. Whoever may not read
+   * it can still learn from discovery that the server takes our credentials.
+   */
   async #probe(timeout: number): Promise<Outage | undefined> {
     const { http } = this.#around;
     const { signal } = this.#probes;
-    const request = { method: 'GET', path: '/api', headers: { accept: 'application/json' }, signal, timeout } as const;
-    try {
-      await http.exchange({ ...request, purpose: { action: 'reach the API server' } }, async (reply) => {
-        const versions = member(parseJson(await http.textOf(reply, MAX_PROBE_REPLY)), 'versions');
-        if (!isList(versions)) throw protocolError('a reply that no API server would');
+    const request = { method: 'GET', headers: { accept: 'application/json' }, signal, timeout } as const;
+    const ask = (path: string, field: string): Promise<void> =>
+      http.exchange({ ...request, path, purpose: { action: 'reach the API server' } }, async (reply) => {
+        const answer = member(parseJson(await http.textOf(reply, MAX_PROBE_REPLY)), field);
+        if (answer === undefined) throw protocolError('a reply that no API server would');
       });
+    try {
+      await ask('/api/v1/namespaces/default', 'metadata').catch((error: unknown) =>
+        hasCode(error, 403, 404) ? ask('/api', 'versions') : Promise.reject(error),
+      );
       return undefined;
     } catch (error) {
       return outageOf(error);

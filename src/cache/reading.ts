@@ -9,7 +9,7 @@ import type { KindCache } from './kind-cache.ts';
 import { forbidden } from './permissions.ts';
 import type { Query, View } from './query.ts';
 import type { Subscription } from './subscription.ts';
-import { inCluster, type Surroundings } from './surroundings.ts';
+import type { Surroundings } from './surroundings.ts';
 import type { Reader } from './tracking.ts';
 
 /** With more Secrets than this to fetch, one list costs less than a request for each. */
@@ -21,7 +21,7 @@ export function obstacleOf({ state, target }: Feed, { remote }: Surroundings): W
   if (state.is === 'forbidden')
     return new Waiting(forbidden({ verb: state.verb, group: kind.group, resource: kind.plural, namespace }, remote));
   if (state.is !== 'failing') return undefined;
-  const message = messageOf(state.error) + inCluster(remote);
+  const message = messageOf(state.error);
   const remedy = `mend what keeps the server from listing ${kind.plural}, such as a conversion webhook or an APIService`;
   return new Waiting(state.lasting ? { finding: 'failing', message, remedy } : message);
 }

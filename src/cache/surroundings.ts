@@ -1,4 +1,5 @@
 import type { Http } from '../client/http.ts';
+import type { KindPool } from '../client/kind-pool.ts';
 import type { Clock, Random } from '../model/clock.ts';
 import type { Logger } from '../model/log.ts';
 import type { Activity } from './activity.ts';
@@ -14,6 +15,7 @@ export interface Surroundings {
   readonly namespace: string;
   /** The cluster's name, unless it is our own. */
   readonly remote?: string;
+  readonly kindPool?: KindPool;
 }
 
 /** How messages name a cluster. */

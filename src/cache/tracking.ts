@@ -33,6 +33,8 @@ export interface Dependency {
 export interface Reader {
   readonly listener: Listener;
   track(dependency: Dependency): void;
+  /** Whose share of a remote cluster's requests it uses. The default is the runtime's own. */
+  readonly party?: string;
   /** Its requests to a busy cluster go before those of the backlog. */
   readonly hurried?: boolean;
   /** Waits for another cluster, giving up meanwhile whatever others might need. */

@@ -3,14 +3,14 @@ import { Waiting } from '../model/waiting.ts';
 import { Beacon } from './beacon.ts';
 import type { Reader } from './tracking.ts';
 
-/** How many requests of readers one remote cluster is sent at once. */
+/** How many requests may be under way at once. */
 const PLACES = 16;
 const LONGEST_WAIT = 10_000;
 /** While both lines have readers, the backlog gets one turn in this many. */
 const BACKLOG_SHARE = 4;
 
 /**
- * Limits the requests to one remote cluster. Worker slots cannot, for a run gives up its own while it waits. A reader
+ * Limits the requests of one controller to one remote cluster. Worker slots cannot, for a run gives up its own while it waits. A reader
  * that has been through once goes before the backlog, so that runs end rather than all advance by one step.
  */
 export class Turnstile {

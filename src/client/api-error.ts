@@ -33,24 +33,32 @@ export interface Purpose {
   readonly confidential?: boolean;
 }
 
-const MAX_MESSAGE = 2000;
+export const MAX_MESSAGE = 2000;
+const MAX_WORD = 300;
+const MAX_CAUSES = 100;
 const LONGEST_RETRY_AFTER = 600_000;
 
 /** The error for a reply, or for an ERROR event, whose body may be a Status. */
 export function apiError(purpose: Purpose, code: number, body: unknown, retryAfter = 0): ApiError {
   const details = member(body, 'details');
-  const causes = listAt(details, 'causes').map((cause) => ({
-    reason: textAt(cause, 'reason'),
-    field: textAt(cause, 'field'),
-  }));
-  const reason = textAt(body, 'reason');
+  const shortAt = (from: unknown, key: string): string => textAt(from, key).slice(0, MAX_WORD);
+  const causes = listAt(details, 'causes')
+    .slice(0, MAX_CAUSES)
+    .map((cause) => ({
+      reason: shortAt(cause, 'reason'),
+      field: shortAt(cause, 'field'),
+    }));
+  const reason = shortAt(body, 'reason');
   let message = withoutValues(textAt(body, 'message')).slice(0, MAX_MESSAGE);
   const mayEcho = code === 400 || code === 422 || code >= 500 || /webhook|policy/i.test(message);
   if (purpose.confidential && mayEcho) {
     const misfit = /typed patch object \(.*?\): ([\w.-]+):/.exec(message)?.[1];
     message = misfit
       ? `failed to create typed patch object: ${misfit} does not fit its schema`
-      : causes.map((cause) => `${cause.field}: ${cause.reason}`).join(', ');
+      : causes
+          .map((cause) => `${cause.field}: ${cause.reason}`)
+          .join(', ')
+          .slice(0, MAX_MESSAGE);
   }
   const seconds = Number(member(details, 'retryAfterSeconds') ?? 0) || 0;
   if (code >= 300 && code < 400) message = `the server answered ${code}, and redirects are not followed`;
@@ -58,7 +66,7 @@ export function apiError(purpose: Purpose, code: number, body: unknown, retryAft
     code,
     reason,
     causes,
-    subject: textAt(details, 'name') ? { kind: textAt(details, 'kind'), name: textAt(details, 'name') } : undefined,
+    subject: textAt(details, 'name') ? { kind: shortAt(details, 'kind'), name: shortAt(details, 'name') } : undefined,
     retryAfter: Math.min(LONGEST_RETRY_AFTER, Math.max(retryAfter, seconds * 1000)),
   });
 }
@@ -90,6 +98,7 @@ export function staleError(action: string): ApiError {
 
 /** The failure may be the whole server's, and not this request's alone. */
 export function suggestsOutage(error: unknown): boolean {
+  if (hasCode(error, 500)) return /etcdserver|rpc error|storage/.test(error.message);
   return error instanceof ConnectionError || hasCode(error, 401, 502, 503, 504) || isRedirect(error);
 }
 

@@ -1,6 +1,8 @@
 import { deepFreeze, isList, listAt, member, textAt } from '../model/json.ts';
 import { groupOf, type Kind, type ServedKind } from '../model/kind.ts';
+import { MultiMap } from '../model/multi-map.ts';
 import { type Http, parseJson, protocolError } from './http.ts';
+import type { KindPool } from './kind-pool.ts';
 
 export interface Discovery {
   /** Within a group, the preferred version comes first. */
@@ -14,16 +16,20 @@ const AGGREGATED = ['v2', 'v2beta1'].map(
 );
 const API_VERSION = /^(?:[a-z0-9][-a-z0-9.]*\/)?[a-z0-9][-a-z0-9]*$/;
 
+const MAX_DOCUMENT = 16 * 2 ** 20;
+const MAX_KINDS = 10_000;
 const MAX_VERSIONS = 2000;
 const ASKED_AT_ONCE = 32;
 
 /** Asks a server which kinds it serves. Asking again costs little while nothing has changed. */
 export class Discoverer {
   readonly #http: Http;
+  readonly #pool: KindPool | undefined;
   readonly #known = new Map<string, { etag: string; found: Discovery }>();
 
-  constructor(http: Http) {
+  constructor(http: Http, pool?: KindPool) {
     this.#http = http;
+    this.#pool = pool;
   }
 
   async discover(): Promise<Discovery> {
@@ -43,12 +49,17 @@ export class Discoverer {
         await this.#http.textOf(reply, 0);
         return known.found;
       }
-      const document = parseJson(await this.#http.textOf(reply));
-      if (member(document, 'kind') !== 'APIGroupDiscoveryList') return this.#oneByOne(path, document);
-      const found = fromAggregated(document);
+      const document = parseJson(await this.#http.textOf(reply, MAX_DOCUMENT));
+      if (member(document, 'kind') !== 'APIGroupDiscoveryList')
+        return this.#shared(await this.#oneByOne(path, document));
+      const found = this.#shared(fromAggregated(document));
       if (reply.headers.etag) this.#known.set(path, { etag: reply.headers.etag, found });
       return found;
     });
+  }
+
+  #shared(found: Discovery): Discovery {
+    return this.#pool ? { ...found, kinds: found.kinds.map(this.#pool.share) } : found;
   }
 
   /** For a server, or a proxy before it, that has no aggregated discovery. */
@@ -82,9 +93,9 @@ export class Discoverer {
     };
     const valid = [...versions].filter((version) => API_VERSION.test(version));
     if (valid.length > MAX_VERSIONS) throw protocolError(`a list of over ${MAX_VERSIONS} API versions`);
-    const found: Discovery[] = [];
-    while (valid.length > 0) found.push(...(await Promise.all(valid.splice(0, ASKED_AT_ONCE).map(ask))));
-    return merged(found);
+    let found = merged([]);
+    while (valid.length > 0) found = merged([found, ...(await Promise.all(valid.splice(0, ASKED_AT_ONCE).map(ask)))]);
+    return found;
   }
 }
 
@@ -112,11 +123,17 @@ function fromAggregated(document: unknown): Discovery {
 }
 
 function fromResourceList(apiVersion: string, resources: readonly unknown[]): ServedKind[] {
+  if (resources.length > MAX_KINDS) throw protocolError(`a list of over ${MAX_KINDS} kinds`);
+  const partsOf = new MultiMap<unknown>();
+  for (const resource of resources) {
+    const [plural = '', part] = textAt(resource, 'name').split('/');
+    if (part !== undefined) partsOf.add(plural, resource);
+  }
   return resources
     .filter((resource) => !textAt(resource, 'name').includes('/'))
     .map((resource) => {
       const plural = textAt(resource, 'name');
-      const parts = resources.filter((part) => textAt(part, 'name').startsWith(`${plural}/`));
+      const parts = [...partsOf.get(plural)];
       return served(apiVersion, resource, {
         kind: textAt(resource, 'kind'),
         plural,
@@ -146,7 +163,10 @@ function served(apiVersion: string, resource: unknown, { parts, ...facts }: Fact
 }
 
 function merged(parts: readonly Discovery[]): Discovery {
-  return { kinds: parts.flatMap(({ kinds }) => kinds), failed: parts.flatMap(({ failed }) => failed) };
+  const all = { kinds: parts.flatMap(({ kinds }) => kinds), failed: parts.flatMap(({ failed }) => failed) };
+  if (all.kinds.length > MAX_KINDS || all.failed.length > MAX_VERSIONS)
+    throw protocolError(`a list of over ${MAX_KINDS} kinds`);
+  return all;
 }
 
 function joined(group: string, version: string): string {

@@ -2,7 +2,7 @@ import type { Clock } from '../model/clock.ts';
 import { formatDuration } from '../model/duration.ts';
 import type { Logger } from '../model/log.ts';
 import { withoutSecrets, withoutValues } from '../model/redaction.ts';
-import { ApiError, apiError, type Purpose } from './api-error.ts';
+import { ApiError, apiError, MAX_MESSAGE, type Purpose } from './api-error.ts';
 import { ConnectionError, type Reply, type Request, type Transport } from './transport.ts';
 
 export interface Exchange extends Omit<Request, 'signal'> {
@@ -20,9 +20,11 @@ export interface Caution {
   readonly maxBuffered: number;
   /** What is blotted out if the server repeats it. */
   readonly credentials: readonly string[];
+  /** What follows an action in errors, to say which server it was meant for. */
+  readonly where: string;
 }
 
-const TRUSTING: Caution = { timeout: 30_000, maxBuffered: Infinity, credentials: [] };
+const TRUSTING: Caution = { timeout: 30_000, maxBuffered: Infinity, credentials: [], where: '' };
 const MAX_BODY = 256 * 2 ** 20;
 const MAX_ERROR_BODY = 8 * 2 ** 20;
 
@@ -47,7 +49,8 @@ export class Http {
 
   /** Sends a request, and lets `read` consume a reply that is no refusal. */
   async exchange<T>(exchange: Exchange, read: (reply: Reply, alive: () => void) => Promise<T>): Promise<T> {
-    const { method, path, headers, body, purpose, signal, timeout = this.caution.timeout } = exchange;
+    const { method, path, headers, body, signal, timeout = this.caution.timeout } = exchange;
+    const purpose = this.located(exchange.purpose);
     if (this.#closed) throw this.#closed;
     signal?.throwIfAborted();
     const controller = new AbortController();
@@ -84,6 +87,12 @@ export class Http {
       signal?.removeEventListener('abort', abort);
       this.#open.delete(controller);
     }
+  }
+
+  /** A purpose as errors tell it. */
+  located(purpose: Purpose): Purpose {
+    const { where } = this.caution;
+    return where === '' ? purpose : { ...purpose, action: purpose.action + where };
   }
 
   json(exchange: Exchange): Promise<unknown> {
@@ -131,7 +140,10 @@ export class Http {
   /** This is how the server tells of a field that it dropped, or of a version that is deprecated. */
   #reportWarnings({ headers }: Reply, purpose: Purpose): void {
     for (const [, text = ''] of headers.warning?.matchAll(/299 \S+ "((?:\\.|[^"\\])*)"/g) ?? []) {
-      const warning = withoutSecrets(withoutValues(text.replaceAll(/\\(.)/g, '$1')), this.caution.credentials);
+      const warning = withoutSecrets(
+        withoutValues(text.replaceAll(/\\(.)/g, '$1')).slice(0, MAX_MESSAGE),
+        this.caution.credentials,
+      );
       this.#log.warn(`the API server warns: ${warning}`, { request: purpose.action });
     }
   }

@@ -51,7 +51,7 @@ export function watch(http: Http, target: Target, options: WatchOptions): Promis
     const [type, object] = [member(event, 'type'), member(event, 'object')];
     if (type === 'ADDED' || type === 'MODIFIED' || type === 'DELETED')
       return options.onEvent({ type, object: wireObject(object) });
-    if (type === 'ERROR') throw apiError(purpose, Number(member(object, 'code')) || 500, object);
+    if (type === 'ERROR') throw apiError(http.located(purpose), Number(member(object, 'code')) || 500, object);
     const metadata = member(object, 'metadata');
     const resourceVersion = member(metadata, 'resourceVersion');
     if (type !== 'BOOKMARK' || typeof resourceVersion !== 'string')

@@ -50,7 +50,7 @@ export class Engine {
     const emptied = this.#controllers.map(({ crew, coverage }) => {
       crew.stopped = true;
       for (const key of coverage.listKeys()) key.stop();
-      return new Promise<void>((resolve) => coverage.retire(resolve));
+      return new Promise<void>((resolve) => coverage.retire('cluster', resolve));
     });
     await Promise.all(emptied);
   }
@@ -67,6 +67,7 @@ function coverClusters(crew: Crew, selector: ClusterSelector): Coverage {
         const addresses = await services.fleet.select(selector, reader);
         return new Map(addresses.map((address) => [clusterName(address), address]));
       },
+      items: 'cluster',
       create: (address) => coverSite(crew, remoteSite(services, address)),
     },
   );
@@ -94,6 +95,7 @@ function coverSite(crew: Crew, site: Site): Coverage {
         const kinds = await (await site.connect(reader)).kinds(reader);
         return new Map(kinds.filter(isWanted).map((kind) => [groupKind(kind), kind]));
       },
+      items: 'kind',
       create: (kind) => new Source(crew, site, kind),
       update: (source, kind) => source.retarget(kind),
     },

@@ -1,5 +1,5 @@
 import { Cluster } from '../cache/cluster.ts';
-import type { Surroundings } from '../cache/surroundings.ts';
+import { inCluster, type Surroundings } from '../cache/surroundings.ts';
 import type { Change } from '../cache/tracking.ts';
 import { Http } from '../client/http.ts';
 import type { Profile } from '../client/kubeconfig/profile.ts';
@@ -51,7 +51,12 @@ export class Connection {
         around.log.warn(
           "the namespace of a kubeconfig's context is ignored; in another cluster the default is default",
         );
-      const caution = { timeout: REQUEST_TIMEOUT, maxBuffered: MAX_BUFFERED, credentials: credentialsOf(profile) };
+      const caution = {
+        timeout: REQUEST_TIMEOUT,
+        maxBuffered: MAX_BUFFERED,
+        credentials: credentialsOf(profile),
+        where: inCluster(around.remote),
+      };
       http = new Http(await dial(profile), around.clock, around.log, caution);
     } catch (error) {
       const waiting = new Waiting({

@@ -1,6 +1,7 @@
 import type { Cluster } from '../cache/cluster.ts';
 import { Reading } from '../cache/reading.ts';
 import type { Reader } from '../cache/tracking.ts';
+import { KindPool } from '../client/kind-pool.ts';
 import type { Profile } from '../client/kubeconfig/profile.ts';
 import { loggerOf } from '../model/log.ts';
 import type { Requirement } from '../model/selector.ts';
@@ -36,6 +37,7 @@ export class Fleet {
   readonly #home: Cluster;
   readonly #options: FleetOptions;
   readonly #members = new Map<string, Member>();
+  readonly #kindPool = new KindPool();
   #lastTurn = Promise.resolve();
   #closed = false;
 
@@ -90,7 +92,7 @@ export class Fleet {
     const { clock, random, activity, log: common } = this.#home.around;
     const log = loggerOf((level, message, fields) => common[level](message, { ...fields, cluster: name }));
     const member = new Member({
-      around: { clock, random, activity, log, namespace: '', remote: name },
+      around: { clock, random, activity, log, namespace: '', remote: name, kindPool: this.#kindPool },
       source:
         'context' in address
           ? contextSource(address.context, contexts?.get(address.context))

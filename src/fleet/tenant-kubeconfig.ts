@@ -2,7 +2,7 @@ import { chooseContext } from '../client/kubeconfig/choose.ts';
 import { type Kubeconfig, parseKubeconfig } from '../client/kubeconfig/parse.ts';
 import type { Profile } from '../client/kubeconfig/profile.ts';
 import type { Section } from '../client/kubeconfig/section.ts';
-import { decodeText } from '../model/text.ts';
+import { decodeText, errorAt } from '../model/text.ts';
 
 const runs = (field: string): string =>
   `${field} is refused, since it would run a program; give a token or a client certificate`;
@@ -22,6 +22,10 @@ const REFUSED = {
 };
 const PROXY = { 'proxy-url': 'proxy-url is refused; remove it, or run the operator with --allow-proxy-url' };
 
+/** Parsing holds up the whole process, and costs by the structure, not by the long words. */
+const MAX_STRUCTURE = 16 * 1024;
+const ENCODED = /[\w+/=]{60,}/g;
+
 /**
  * The current context of a kubeconfig that somebody else wrote, with nothing in it but inline credentials. Fails with a
  * `UsageError`, which gives `file` and a line, and quotes nothing.
@@ -31,7 +35,10 @@ export function readTenantKubeconfig(
   file: string,
   options: { readonly allowProxyUrl: boolean; readonly warn: (message: string) => void },
 ): Profile {
-  const config = parseKubeconfig(decodeText(bytes, file), file);
+  const text = decodeText(bytes, file);
+  if (text.replaceAll(ENCODED, '').length > MAX_STRUCTURE)
+    throw errorAt(file, 1, 'it is over 16 KiB beside its certificates and tokens; leave only one context in it');
+  const config = parseKubeconfig(text, file);
   for (const entry of config.users.values()) refuse(entry.section('user'), REFUSED.user);
   for (const entry of config.clusters.values())
     refuse(entry.section('cluster'), { ...REFUSED.cluster, ...(!options.allowProxyUrl && PROXY) });

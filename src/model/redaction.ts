@@ -55,7 +55,11 @@ export function secretTexts(secret: unknown): string[] {
 const QUOTED_JSON = /(?:\.\.\.)?".*"(?:\.\.\.)? is not valid JSON/s;
 
 export function withoutSecrets(text: string, secrets: Iterable<string>): string {
-  let result = text.replace(QUOTED_JSON, 'the text is not valid JSON');
+  // The search takes quadratic time where it finds nothing.
+  let result =
+    text.includes('" is not valid JSON') || text.includes('... is not valid JSON')
+      ? text.replace(QUOTED_JSON, 'the text is not valid JSON')
+      : text;
   for (const secret of [...secrets].toSorted((a, b) => b.length - a.length))
     result = result.replaceAll(secret, '[redacted]');
   return result;

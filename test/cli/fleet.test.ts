@@ -39,8 +39,8 @@ describe('The fleet example', () => {
     await expect.poll(() => existsSync(file)).toBe(true);
     const home = adminOf(readFileSync(file, 'utf8'));
     const status = async () => (await home.get(Distribution, 'settings'))?.status;
-    const copyIn = async (name) =>
-      (await adminOf(atob((await home.get(Secret, name)).data.value)).get(ConfigMap, 'settings'))?.data;
+    const standIn = async (name) => adminOf(atob((await home.get(Secret, name)).data.value));
+    const copyIn = async (name) => (await (await standIn(name)).get(ConfigMap, 'settings'))?.data;
     await expect.poll(status).toMatchObject({
       copied: '2/3',
       clusters: [
@@ -56,6 +56,14 @@ describe('The fleet example', () => {
     await expect.poll(status).toMatchObject({ copied: '3/3', conditions: [{ status: 'True' }] });
     const copies = () => Promise.all(['east', 'north', 'west', 'lab'].map(copyIn));
     await expect.poll(copies).toEqual([{ color: 'blue' }, { color: 'blue' }, { color: 'blue' }, undefined]);
+
+    await (await standIn('east')).patch(ConfigMap, 'settings', { immutable: true });
+    await home.patch(ConfigMap, 'settings', { data: { color: 'red' } });
+    await expect.poll(status).toMatchObject({
+      copied: '2/3',
+      clusters: [{ copied: false, message: expect.stringContaining('immutable') }, { copied: true }, { copied: true }],
+      conditions: [{ reason: 'Incomplete' }],
+    });
 
     await home.delete(Distribution, 'settings');
     await expect.poll(status).toBeUndefined();

@@ -60,6 +60,7 @@ describe.skipIf(lacksServer())("A tenant's kubeconfig", () => {
     ['data.value:1', () => '{ token: "hush-hush'],
     ['neither UTF-8', () => Buffer.from([0xc3, 0x28, 0xff])],
     ['has no data.value', () => ''],
+    ['over 16 KiB', () => `a: ${'"'.repeat(1_000_000)}`],
   ])('parks its readers with a finding: %s (%#)', async (cause, textOf) => {
     const { w, bad, begin, expectGoodToBeServed } = await twoTenants();
     const path = scratchFolder({ 'hush-hush': 'token' });
@@ -80,6 +81,10 @@ describe.skipIf(lacksServer())("A tenant's kubeconfig", () => {
 
   it.each([
     ['a byte-order mark and CRLF', (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`],
+    [
+      'a long bundle of authorities',
+      (text) => text.replace(/(?<=-data": ")[^"]+/, (ca) => btoa(`${atob(ca)}\n`.repeat(200))),
+    ],
     ['UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
   ])('is read when it was saved with %s', async (_, save) => {
     const { w, bad, health, begin } = await twoTenants();
@@ -136,6 +141,47 @@ describe.skipIf(lacksServer())("A tenant's server", () => {
     expect(said).not.toContain(bad.server.token);
   });
 
+  it('has what it says cut short', async () => {
+    const { bad, health, begin } = await twoTenants();
+    bad.proxy.inject({}, ({ reply }) => reply(500, { kind: 'Status', reason: '"'.repeat(100_000) }));
+    await begin();
+    expect(health.bad.message.length).toBeLessThan(1000);
+  });
+
+  it('may not serve any number of kinds', async () => {
+    const { w, bad, begin } = await twoTenants();
+    const resources = Array.from({ length: 6000 }, (_, i) => ({ name: `r${i}`, kind: `K${i}` }));
+    bad.proxy.inject({ path: '/api' }, ({ reply }) => reply(200, { versions: ['v1', 'v2'] }));
+    bad.proxy.inject(
+      ({ path }) => /^\/api\/v\d$/.test(path),
+      ({ reply }) => reply(200, { resources }),
+    );
+    await begin();
+    expect(w.complaints).toMatchObject([{ msg: expect.stringContaining('over 10000 kinds') }]);
+  });
+
+  it('cannot keep a list going with the same continue token', async () => {
+    const { w, bad, begin } = await twoTenants();
+    const page = { items: [], metadata: { resourceVersion: '1', continue: 'again' } };
+    bad.proxy.inject({ verb: 'watch' }, ({ reply }) => reply(400));
+    bad.proxy.inject({ verb: 'list' }, ({ reply }) => reply(200, page), 100);
+    await begin();
+    expect(bad.proxy.requests({ verb: 'list' })).toHaveLength(2);
+    await w.pass(20_000);
+    expect(JSON.stringify(w.complaints)).toContain('pages never end');
+  });
+
+  it('cannot keep a read going by answering with another object', async () => {
+    const w = await world();
+    const bad = await w.cluster('bad');
+    await bad.create(Secret, 'wanted');
+    const other = { metadata: { name: 'other', ...bad.here, uid: 'u', resourceVersion: '1' } };
+    bad.proxy.inject({ verb: 'get', name: 'wanted' }, ({ reply }) => reply(200, other), 100);
+    await expect(w.once((ctx) => ctx.cluster(bad.ref).get(Secret, 'wanted', bad.here))).rejects.toThrow(
+      'another object',
+    );
+  });
+
   const PARTS = [
     ['every request', {}],
     ['discovery', { path: '/apis' }],
@@ -181,7 +227,7 @@ describe.skipIf(lacksServer())("A tenant's server", () => {
   it('may not hold more than 64 MiB in all its unfinished replies', async () => {
     const w = await world();
     const bad = await w.cluster('bad');
-    bad.proxy.inject({ verb: 'get' }, ({ response, stall }) =>
+    bad.proxy.inject({ verb: 'get', plural: 'configmaps' }, ({ response, stall }) =>
       response.writeHead(200).write('x'.repeat(20 * 2 ** 20), stall),
     );
     await w.create(Widget, 'a');

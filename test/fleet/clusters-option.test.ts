@@ -118,6 +118,44 @@ describe.skipIf(lacksServer())('A controller with clusters', () => {
     expect([(await east.get(Widget, 'a')).status, w.complaints]).toEqual([{ done: true }, []]);
   });
 
+  it('finalizes, with no finalizer, what was deleted before a rotation ended an outage', async () => {
+    const { w, east } = await fleet();
+    await east.create(Widget, 'a');
+    const finalized = [];
+    const finalize = ({ metadata }) => (finalized.push(metadata.name), 'done');
+    await w.run(() => undefined, { clusters, finalizer: false, finalize });
+    await east.join({ token: 'expired' });
+    await east.aside.delete(Widget, 'a');
+    await east.join();
+    expect([w.operator.keys(), finalized]).toEqual([[], ['a']]);
+  });
+
+  it('runs a failing key at once when a rotation shows that its object is being deleted', async () => {
+    const { w, east } = await fleet();
+    await east.create(Widget, 'a');
+    await w.run(() => Promise.reject(new Error('no')), { clusters, finalize: () => 'done' });
+    await w.within(600_000, () => w.runs.length === 13);
+    await east.join({ token: 'expired' });
+    await east.aside.delete(Widget, 'a');
+    await east.join();
+    expect(await east.names(Widget)).toEqual([]);
+  });
+
+  it.each(['reconcile', 'finalize'])('aborts %s when its cluster leaves, and leaves the finalizer', async (mode) => {
+    const { w, east } = await fleet();
+    await east.create(Widget, 'a');
+    const held = gate();
+    let signal;
+    const hold = (_, ctx) => ((signal = ctx.signal), held.then(() => 'done'));
+    await w.run(mode === 'reconcile' ? hold : () => undefined, { clusters, finalize: hold });
+    if (mode === 'finalize') await east.delete(Widget, 'a');
+    await w.patch(Secret, 'east', { metadata: { labels: null } });
+    expect(signal.reason.message).toContain('no longer matches');
+    held.open();
+    await w.settle(0);
+    expect([(await east.get(Widget, 'a')).metadata.finalizers, w.operator.keys()]).toEqual([['evenkeel/test'], []]);
+  });
+
   it('serves the other clusters, and settles, while more keys than workers are stuck on a frozen one', async () => {
     const { w, east, west } = await fleet();
     await times(20, (i) => east.aside.create(Widget, `w${i}`));

@@ -3,6 +3,7 @@ import { ConfigMap, Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { issueCertificate } from '../support/certificates.ts';
 import { serveOnLoopback } from '../support/connection.ts';
+import { statusOf } from '../support/fault-proxy.ts';
 import { kubeconfigSecret, servedEmbedded } from '../support/remote.ts';
 import { kubeconfigFor } from '../support/server.ts';
 import { gate, lacksServer, Widget, world } from '../support/world.ts';
@@ -157,7 +158,7 @@ describe.skipIf(lacksServer())('The connection to another cluster', () => {
     await w.settle(0);
     expect(w.parked).toHaveLength(11);
     await w.pass(60_000);
-    expect(new Set(prod.proxy.seen.map(({ path }) => path))).toEqual(new Set(['/api']));
+    expect(new Set(prod.proxy.seen.map(({ path }) => path))).toEqual(new Set(['/api/v1/namespaces/default']));
     expect(prod.proxy.seen.length).toBeLessThan(40);
     await expect.poll(() => prod.proxy.sockets.size).toBeLessThan(8);
   });
@@ -226,6 +227,26 @@ describe.skipIf(lacksServer())('health()', () => {
     await prod.proxy.close();
     await w.within(33_000, () => reports.at(-1).state === 'down');
     expect(reports.slice(2).map(({ cause }) => cause)).toEqual(['unavailable', undefined, 'refused']);
+  });
+
+  it.each([
+    ['times out', ({ stall }) => stall(), 'timed-out'],
+    ['fails', ({ reply }) => reply(500, statusOf(500, '', 'etcdserver: no leader')), 'unavailable'],
+  ])('takes a cluster to be down while its storage %s, though discovery answers', async (_, fault, cause) => {
+    const w = await world();
+    const prod = await w.cluster('prod');
+    let health;
+    await w.create(Widget, 'a');
+    await w.run(async ({ spec }, ctx) => {
+      health = await ctx.cluster(prod.ref).health();
+      await ctx.cluster(prod.ref).apply(ConfigMap, prod.page('page', { size: String(spec?.size) }));
+    });
+    const mend = prod.proxy.inject(({ verb }) => verb !== 'other', fault);
+    await w.patch(Widget, 'a', { spec: { size: 1 } });
+    await w.pass(600_000);
+    expect([health.cause, w.findings]).toEqual([cause, []]);
+    mend();
+    await w.within(5000, () => prod.proxy.writes({ status: 200 }).length === 1);
   });
 
   it('keeps the time of the last success across a new kubeconfig', async () => {

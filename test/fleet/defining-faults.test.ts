@@ -90,7 +90,7 @@ describe.skipIf(lacksControlPlane())('Between two real clusters', () => {
     const before = proxy.seen.length;
     await proxy.listen();
     await expect.poll(size).toEqual({ size: '2' });
-    expect(proxy.seen[before].path).toBe('/api');
+    expect(proxy.seen[before].path).toBe('/api/v1/namespaces/default');
     expect([levels, operator.findings()]).toEqual([['info', 'warn', 'info'], []]);
   });
 

@@ -228,7 +228,9 @@ describe.skipIf(lacksServer())('The guarantees, through ctx.cluster', () => {
     expect(w.gaps[0]).toBeGreaterThan(10_000);
     expect(w.gaps[0]).toBeLessThanOrEqual(10_050);
     expect(prod.proxy.writes().map(({ query }) => query.get('timeout'))).toEqual(['8s', '8s']);
-    expect(w.complaints).toMatchObject([{ level: 'error', msg: expect.stringContaining('silent for 10s') }]);
+    expect(w.complaints).toMatchObject([
+      { level: 'error', msg: expect.stringContaining(`in cluster ${prod.title}: the server was silent for 10s`) },
+    ]);
   });
 
   it.each([
@@ -295,6 +297,46 @@ describe.skipIf(lacksServer())('The guarantees, through ctx.cluster', () => {
     slow();
     await w.settle();
     expect([(await prod.names(ConfigMap)).length, w.parked, w.complaints]).toEqual([60, [], []]);
+  });
+
+  it('9: a controller whose writes hang does not hold up another in the same cluster', async () => {
+    const w = await world();
+    const prod = await w.cluster('prod');
+    await times(20, (i) => w.aside.create(Widget, `w${i}`, { metadata: { labels: { stuck: 'yes' } } }));
+    prod.proxy.inject(
+      ({ verb, name }) => verb === 'apply' && name !== 'fine',
+      ({ stall }) => stall(),
+    );
+    const copy = ({ metadata }, ctx) => ctx.cluster(prod.ref).apply(ConfigMap, prod.page(metadata.name));
+    await w.start([w.controller(copy, { name: 'stuck', labels: 'stuck' }), w.controller(copy, { labels: '!stuck' })]);
+    await w.create(Widget, 'fine');
+    expect(await prod.names(ConfigMap)).toEqual(['fine']);
+  });
+
+  it('9: sends the request of a fresh change ahead of the backlog', async () => {
+    const w = await world();
+    const prod = await w.cluster('prod');
+    const held = [];
+    await w.create(Widget, 'warm');
+    const copy = ({ metadata }, ctx) => ctx.cluster(prod.ref).apply(ConfigMap, prod.page(metadata.name));
+    await times(40, (i) => w.aside.create(Widget, `w${i}`, { metadata: { labels: { late: 'yes' } } }));
+    prod.proxy.inject({ verb: 'apply' }, ({ stall, pass }) => (stall(), held.push(pass)));
+    // Reading for a while first leaves the writes as the backlog's first requests.
+    const listed = gate();
+    await w.start([
+      w.controller((_, ctx) => ctx.cluster(prod.ref).list(ConfigMap, prod.here), { name: 'warm', labels: '!late' }),
+      w.controller((widget, ctx) => listed.then(() => copy(widget, ctx)), { labels: 'late' }),
+    ]);
+    listed.open();
+    await w.create(Widget, 'fresh', { metadata: { labels: { late: 'yes' } } });
+    await Promise.all(held.slice(0, 2).map((pass) => pass()));
+    await expect.poll(() => held).toHaveLength(18);
+    expect(
+      prod.proxy
+        .writes()
+        .slice(16)
+        .map(({ name }) => name),
+    ).toContain('fresh');
   });
 
   it('9: lets no more runs go on at once than there are workers, when they come back from a cluster', async () => {

@@ -218,7 +218,7 @@ describe.skipIf(lacksServer())('6. Waiting is not failing', () => {
     const [runs, requests] = [w.runs.length, w.proxy.seen.length];
     await w.pass(3_600_000);
     expect([w.runs.length, w.parked.length, errorsOf(w)]).toEqual([runs, 20, []]);
-    expect(w.proxy.seen.slice(requests).filter(({ path }) => path !== '/api')).toEqual([]);
+    expect(w.proxy.seen.slice(requests).filter(({ path }) => path !== '/api/v1/namespaces/default')).toEqual([]);
     expect(w.proxy.seen.length - requests).toBeLessThan(2400);
 
     await mend();

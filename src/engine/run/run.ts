@@ -9,7 +9,7 @@ import type { Causes } from './causes.ts';
 import { Sightings } from './sightings.ts';
 import { type Author, Trail } from './trail.ts';
 
-export type AbortCause = 'deadline' | 'deletion' | 'shutdown';
+export type AbortCause = 'deadline' | 'deletion' | 'departure' | 'shutdown';
 
 /** The reason of an aborted run's signal. */
 export class RunAborted extends Error {
@@ -68,6 +68,10 @@ export class Run implements Reader {
     this.listener = key;
     this.causes = causes;
     this.#seat = seat;
+  }
+
+  get party(): string {
+    return this.listener.controllerName;
   }
 
   get hurried(): boolean {

@@ -1,7 +1,7 @@
 import type { Reader } from '../../cache/tracking.ts';
 import type { Subject } from '../report/findings.ts';
 import type { Services } from '../services.ts';
-import type { Coverage } from './coverage.ts';
+import type { Coverage, Loss } from './coverage.ts';
 import type { Key } from './key.ts';
 import { StandingRead } from './standing-read.ts';
 
@@ -9,6 +9,7 @@ import { StandingRead } from './standing-read.ts';
 export interface Plan<Item, Part extends Coverage> {
   /** A tracked read of what is wanted now, by ids. */
   wanted(reader: Reader): Promise<ReadonlyMap<string, Item>>;
+  readonly items: Loss;
   create(item: Item): Part;
   /** The item that a part stands for may have changed. */
   update?(part: Part, item: Item): void;
@@ -42,10 +43,10 @@ export class Follower<Item, Part extends Coverage> implements Coverage {
     this.#standing.start();
   }
 
-  retire(onEmpty: () => void): void {
+  retire(loss: Loss, onEmpty: () => void): void {
     this.#standing.stop();
     this.#onEmpty = undefined;
-    for (const id of Array.from(this.#parts.keys())) this.#retirePart(id);
+    for (const id of Array.from(this.#parts.keys())) this.#retirePart(id, loss);
     this.#wanted.clear();
     if (this.#parts.size === 0) onEmpty();
     else this.#onEmpty = onEmpty;
@@ -54,7 +55,7 @@ export class Follower<Item, Part extends Coverage> implements Coverage {
   #cover(wanted: ReadonlyMap<string, Item>): void {
     const before = this.#wanted;
     this.#wanted = new Set(wanted.keys());
-    for (const id of before) if (!wanted.has(id)) this.#retirePart(id);
+    for (const id of before) if (!wanted.has(id)) this.#retirePart(id, this.#plan.items);
     for (const [id, item] of wanted) {
       const part = this.#parts.get(id) ?? this.#plan.create(item);
       this.#parts.set(id, part);
@@ -63,8 +64,8 @@ export class Follower<Item, Part extends Coverage> implements Coverage {
     }
   }
 
-  #retirePart(id: string): void {
-    this.#parts.get(id)?.retire(() => {
+  #retirePart(id: string, loss: Loss): void {
+    this.#parts.get(id)?.retire(loss, () => {
       this.#parts.delete(id);
       if (this.#parts.size === 0) this.#onEmpty?.();
     });

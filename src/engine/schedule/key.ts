@@ -38,6 +38,8 @@ export interface KeyHome {
   readonly origin: Origin | undefined;
   /** False once the kind or its cluster has gone, and its objects with it. */
   readonly served: boolean;
+  /** The cluster is no longer ours to work on. */
+  readonly left: boolean;
   /** The key has nothing to do any more, ever. */
   forget(key: Key): void;
 }
@@ -193,8 +195,7 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
   get #hasPurpose(): boolean {
     const { controller, stopped } = this.#home.crew;
     const { object } = this;
-    // What is owed in a cluster that we have left cannot be done.
-    const isOwed = this.finalizing?.state === 'owed' && (this.#home.served || !this.cluster?.closed);
+    const isOwed = this.finalizing?.state === 'owed' && !this.#home.left;
     return !stopped && (isOwed || (object !== undefined && dutyFor(controller, object) !== undefined));
   }
 
@@ -211,6 +212,7 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
   }
 
   #abortIfPointless(): void {
+    if (this.#home.left) return this.#current?.abort('departure');
     const subject = this.#current?.run.subject;
     const { object } = this;
     if (subject?.mode !== 'reconcile') return;

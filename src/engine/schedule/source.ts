@@ -1,3 +1,4 @@
+import { uidOf, versionOf } from '../../cache/entry.ts';
 import type { KindCache } from '../../cache/kind-cache.ts';
 import { obstacleOf } from '../../cache/reading.ts';
 import { inNamespace } from '../../cache/store.ts';
@@ -9,7 +10,7 @@ import { Waiting } from '../../model/waiting.ts';
 import type { Subject } from '../report/findings.ts';
 import { dutyFor, type Origin } from '../run/turn.ts';
 import type { Site } from '../site.ts';
-import type { Coverage } from './coverage.ts';
+import type { Coverage, Loss } from './coverage.ts';
 import { type Crew, Key, type KeyHome } from './key.ts';
 import { StandingRead } from './standing-read.ts';
 
@@ -19,6 +20,7 @@ export class Source implements KeyHome, Subject, Coverage {
   readonly identity: Subject['identity'];
   origin: Origin | undefined;
   served = false;
+  left = false;
   readonly #site: Site;
   readonly #keys = new Map<string, Key>();
   readonly #standing: StandingRead;
@@ -44,7 +46,8 @@ export class Source implements KeyHome, Subject, Coverage {
   }
 
   /** The objects that went with a kind are finalized first. */
-  retire(onEmpty: () => void): void {
+  retire(loss: Loss, onEmpty: () => void): void {
+    this.left = loss === 'cluster';
     this.#standing.stop();
     this.#observing?.cancel();
     this.#observing = undefined;
@@ -94,8 +97,17 @@ export class Source implements KeyHome, Subject, Coverage {
   }
 
   #takeKeysFrom(origin: Origin): void {
+    const earlier = this.served ? this.origin?.cache.store.entries : undefined;
     this.origin = origin;
     this.served = true;
+    this.left = false;
+    // No watch has told what happened between the two caches.
+    for (const [id, before] of earlier ?? []) {
+      const after = origin.cache.store.entries.get(id);
+      if (after && uidOf(after) === uidOf(before) && versionOf(after) === versionOf(before)) continue;
+      const change = { cluster: this.#site.name, id, before, after, origin: undefined, managers: undefined };
+      this.#keys.get(id)?.objectChanged(change);
+    }
     for (const [id, { object }] of origin.cache.store.entries) this.#keyFor(id, object);
     for (const key of this.#keys.values()) key.queueInBacklog();
   }

@@ -45,11 +45,12 @@ export class Supervision {
     const why = {
       deadline: `it took longer than ${formatDuration(this.#timeout)}`,
       deletion: 'its object is being deleted',
+      departure: 'the Secret of its cluster has gone, or no longer matches',
       shutdown: 'the operator is stopping',
     };
     const reason = new RunAborted(by, `the run was aborted, because ${why[by]}`);
     if (!this.run.aborted) this.#beginGrace(reason);
-    if (by === 'deletion') this.run.abandon(reason);
+    if (by === 'deletion' || by === 'departure') this.run.abandon(reason);
   }
 
   #beginGrace(reason: RunAborted): void {
