@@ -5,8 +5,10 @@ import { createCelCompiler } from './cel/compile.ts';
 import { handle } from './handle.ts';
 import { connectInProcess } from './in-process.ts';
 import { Registry } from './resources/registry.ts';
+import type { Resource } from './resources/resource.ts';
 import { createMatcher } from './schema/patterns.ts';
 import type { State } from './state.ts';
+import type { Change } from './storage/collection.ts';
 import { Store } from './storage/store.ts';
 import type { Answer, RawRequest } from './wire/exchange.ts';
 
@@ -22,6 +24,10 @@ export interface ApiServerOptions {
    * The client gets a Warning header each time. By default nobody else is told.
    */
   readonly warn?: (message: string) => void;
+  /** Hears of every write, the server's own too, before its request is answered. By default nobody does. */
+  readonly onChange?: (change: Change) => void;
+  /** The built-in kinds that discovery lists, here and in every copy. The default is all. */
+  readonly lists?: (kind: Resource) => boolean;
 }
 
 /** A Kubernetes API server in memory, for development and tests. */
@@ -30,6 +36,8 @@ export interface ApiServer {
   connect(): Transport;
   /** Answers a request from a client that is already trusted. It throws a `ConnectionError` once the server is closed. */
   handle(request: RawRequest): Answer;
+  /** The kinds that it serves now. */
+  kinds(): readonly Resource[];
   /** Forgets the history of changes, so that every earlier resource version and continue token gets a 410. */
   compact(): void;
   /**
@@ -46,7 +54,7 @@ const NAMESPACES = ['default', 'kube-node-lease', 'kube-public', 'kube-system'];
 const MAX_WARNINGS = 1000;
 
 function open(options: ApiServerOptions, contents: Pick<State, 'store' | 'registry' | 'toolbox'>): ApiServer {
-  checkOptions('the embedded API server', options, ['clock', 'random', 'standIns', 'warn']);
+  checkOptions('the embedded API server', options, ['clock', 'random', 'standIns', 'warn', 'onChange', 'lists']);
   const { store, registry, toolbox } = contents;
   const said = new Set<string>();
   const warn = (message: string): void => {
@@ -60,6 +68,7 @@ function open(options: ApiServerOptions, contents: Pick<State, 'store' | 'regist
     random: options.random,
     standIns: options.standIns ?? false,
     warn,
+    onChange: options.onChange,
   };
   let closed = false;
   const answer = (request: RawRequest): Answer => {
@@ -69,6 +78,7 @@ function open(options: ApiServerOptions, contents: Pick<State, 'store' | 'regist
   return {
     connect: () => connectInProcess(answer),
     handle: answer,
+    kinds: () => registry.served(),
     compact: () => store.compact(),
     copy: (own) => open(own, { store: store.copy(), registry: new Registry(registry), toolbox }),
     close() {
@@ -83,7 +93,7 @@ export function createApiServer(options: ApiServerOptions): ApiServer {
   const matches = createMatcher();
   const server = open(options, {
     store: new Store(),
-    registry: new Registry(),
+    registry: new Registry(undefined, options.lists),
     toolbox: { matches, compileCel: createCelCompiler(matches) },
   });
   for (const name of NAMESPACES) {

@@ -12,6 +12,11 @@ export class Activity {
     this.#clock = clock;
   }
 
+  /** How many have work to do. */
+  get busy(): number {
+    return this.#busy.size;
+  }
+
   set(who: object, busy: boolean): void {
     if (busy) this.#busy.add(who);
     else if (this.#busy.delete(who)) this.#checkSoon();

@@ -72,6 +72,11 @@ export class Cluster {
     return this.#catalog.find(wanted) !== undefined;
   }
 
+  /** Stops trusting every cache until it has been listed again. */
+  doubtAll(): void {
+    for (const cache of this.#caches.values()) for (const feed of cache.feeds.all) feed.doubt();
+  }
+
   rediscover(): Promise<void> {
     return this.#catalog.refresh();
   }

@@ -10,8 +10,16 @@ import { createTranspiler } from './transpiler.ts';
 /** The name of the built-in garbage collector. */
 export const COLLECTOR = 'garbage-collector';
 
-/** A built-in operator, or the default export of an operator's module. Whatever is wrong with the module is one message, with its place. */
+/** A built-in operator, or the default export of an operator's module. */
 export async function loadOperator(given: string): Promise<OperatorExport> {
+  return asOperator(given, await loadDefault(given), 'run');
+}
+
+/**
+ * A built-in operator, or the default export of a module. Whatever is wrong with the module is one message, with its
+ * place. `more` are further subpaths of this package, by name.
+ */
+export async function loadDefault(given: string, more: Readonly<Record<string, object>> = {}): Promise<unknown> {
   if (given === COLLECTOR) return (await import('../operators/garbage-collector/index.ts')).default;
   if (!statSync(given, { throwIfNoEntry: false })?.isFile())
     throw new UsageError(`${given}: no such file; give the path of the operator's module, or the name ${COLLECTOR}`);
@@ -20,7 +28,7 @@ export async function loadOperator(given: string): Promise<OperatorExport> {
   const { createJiti } = await import('jiti');
   // The module must get this very instance of evenkeel, or the runtime would not recognize its definitions and errors.
   const jiti = createJiti(import.meta.url, {
-    virtualModules: { evenkeel, 'evenkeel/kinds': kinds },
+    virtualModules: { evenkeel, 'evenkeel/kinds': kinds, ...more },
     transform: createTranspiler(),
     fsCache: false,
     sourceMaps: true,
@@ -32,11 +40,17 @@ export async function loadOperator(given: string): Promise<OperatorExport> {
   } catch (error) {
     throw new UsageError(describeFailure(given, error), { cause: error });
   }
-  const exported = member(module, 'default');
+  return member(module, 'default');
+}
+
+/** What a module exports, if that is an operator. `command` is for the advice. */
+export function asOperator(given: string, exported: unknown, command: 'run' | 'check'): OperatorExport {
   if (exported instanceof OperatorDefinition || typeof exported === 'function') return exported as OperatorExport;
-  if (Object.isFrozen(exported) && member(exported, 'controllers'))
+  if (command === 'run' && member(exported, 'steps'))
+    throw new UsageError(`${given}: it is a scenario; give it to evenkeel check, or run its operator`);
+  if (Object.isFrozen(exported) && (member(exported, 'controllers') ?? member(exported, 'steps')))
     throw new UsageError(
-      `${given}: it uses another copy of evenkeel than this command; run it with its own, as in: npx evenkeel run ${given}`,
+      `${given}: it uses another copy of evenkeel than this command; run it with its own, as in: npx evenkeel ${command} ${given}`,
     );
   throw new UsageError(
     `${given}: its default export is not an operator; end it with: export default defineOperator({ name, controllers })`,

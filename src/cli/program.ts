@@ -3,6 +3,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from 'commander
 import { inert, LOG_FORMATS, LOG_LEVELS } from '../manager/log-sink.ts';
 import { milliseconds } from '../model/duration.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
+import type { CheckFlags } from './check/check.ts';
 import { run, type RunFlags } from './run.ts';
 
 const WRONG_USE = 2;
@@ -42,6 +43,29 @@ export async function main(args: readonly string[]): Promise<number> {
       status = await run(modules, flags);
     });
 
+  program
+    .command('check')
+    .description('simulate an operator under faults, and report what goes wrong')
+    .argument('<module>', 'a .ts or .js module whose default export is an operator or a scenario, or garbage-collector')
+    .option(
+      '-f, --filename <path>',
+      'objects and CRDs: a file, a folder or -; may be repeated',
+      (path, paths?: string[]) => [...(paths ?? []), path],
+    )
+    .option('--config <file>', 'a YAML or JSON file, given to an operator that is a function', once)
+    .option('--runs <number>', 'the most trials (default: each single fault, and 200 combinations)', wholeFrom(1))
+    .option('--seed <number>', 'decides every trial (default: 0)', wholeFrom(0))
+    .option(
+      '--jobs <number>',
+      'the most processes (default: one for each core, once a check proves long)',
+      wholeFrom(1),
+    )
+    .option('--json', 'print one JSON object')
+    .option('--report <file>', "write the last trial's timeline as one HTML file", once)
+    .action(async (module: string, flags: CheckFlags) => {
+      status = await (await import('./check/check.ts')).check(module, flags);
+    });
+
   try {
     await program.parseAsync(args, { from: 'user' });
     return status;
@@ -60,6 +84,14 @@ function once(value: string, earlier: string | undefined): string {
 
 function repeated(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, once(value, undefined)];
+}
+
+function wholeFrom(least: number): (text: string, earlier: number | undefined) => number {
+  return (text, earlier) => {
+    const number = Number(once(text, earlier?.toString()));
+    if (/^\d+$/.test(text) && Number.isSafeInteger(number) && number >= least) return number;
+    throw new InvalidArgumentError(`Write a whole number, ${least} or more.`);
+  };
 }
 
 function duration(text: string): number {

@@ -7,7 +7,8 @@ import type { Finding } from '../model/finding.ts';
 const MAX_LISTED = 50;
 const KUBECONFIG = 'embedded.kubeconfig';
 
-function shellWord(text: string): string {
+/** Text as one word of a shell's command. */
+export function shellWord(text: string): string {
   return inert(/^[-\w./=]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`);
 }
 
@@ -66,6 +67,6 @@ function section<T>(title: string, items: readonly T[], describe: (item: T) => s
   return ['', `${title}:`, ...items.slice(0, MAX_LISTED).map((item) => `  ${describe(item)}`), ...rest];
 }
 
-function count(amount: number, noun: string): string {
+export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }

@@ -6,7 +6,7 @@ import type { ControllerDefinition } from './define-controller.ts';
 import type { Subject } from './report/findings.ts';
 import type { Coverage } from './schedule/coverage.ts';
 import { Follower } from './schedule/follower.ts';
-import type { Crew } from './schedule/key.ts';
+import type { Crew, Key } from './schedule/key.ts';
 import { Resyncs } from './schedule/resyncs.ts';
 import { Source } from './schedule/source.ts';
 import { WorkQueue } from './schedule/work-queue.ts';
@@ -17,6 +17,7 @@ import { homeSite, remoteSite, type Site } from './site.ts';
 export type KeyReport = Subject['identity'] & {
   readonly state: 'resting' | 'parked' | 'busy';
   readonly waitsFor: string | undefined;
+  readonly due: Key['due'];
 };
 
 /** Runs controllers. Each has worker slots of its own, so that none can hold up another. */
@@ -37,12 +38,18 @@ export class Engine {
 
   keys(): KeyReport[] {
     return this.#controllers.flatMap(({ coverage }) =>
-      coverage.listKeys().map(({ identity, parked, atRest }) => ({
+      coverage.listKeys().map(({ identity, parked, atRest, due }) => ({
         ...identity,
         state: atRest ? (parked === undefined ? 'resting' : 'parked') : 'busy',
         waitsFor: parked,
+        due,
       })),
     );
+  }
+
+  /** Runs every key once more, though nothing has changed. */
+  rerun(): void {
+    for (const { coverage } of this.#controllers) for (const key of coverage.listKeys()) key.queueInBacklog();
   }
 
   /** Aborts every run, and starts no other. Resolves when they have ended, or hang. */

@@ -2,6 +2,7 @@ import type { Activity } from '../cache/activity.ts';
 import type { Cluster } from '../cache/cluster.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { Clock, Random } from '../model/clock.ts';
+import type { Observer } from './observer.ts';
 import type { BoundedLog } from './report/bounded-log.ts';
 import type { Events } from './report/events.ts';
 import type { Findings } from './report/findings.ts';
@@ -17,4 +18,5 @@ export interface Services {
   readonly log: BoundedLog;
   readonly events: Events;
   readonly findings: Findings;
+  readonly observer?: Observer | undefined;
 }

@@ -33,6 +33,7 @@ export interface ManagerOptions {
   readonly objects: readonly Installable[];
   /** Aborted by `stop`. */
   readonly life: AbortController;
+  readonly observer?: Services['observer'];
 }
 
 /** Runs get 10 s after their abort; this leaves time for their last writes, and stays within a Pod's usual 30 s. */
@@ -55,7 +56,7 @@ export class Manager {
     const fleet = new Fleet(home, options.fleet);
     const events = new Events();
     this.#options = options;
-    this.#services = { clock, random, activity, home, fleet, log, events, findings: new Findings(clock, log, events) };
+    this.#services = { clock, random, activity, home, fleet, log, events, findings: new Findings(clock, log, events), observer: options.observer };
     this.started = activity.during(this.#start());
   }
 
@@ -73,6 +74,27 @@ export class Manager {
     await this.started;
     await this.#services.activity.idle();
     if (this.#stopped) throw new Error('the operator was stopped before it settled');
+  }
+
+  /** Whether it has work to do at this very moment. */
+  get busy(): boolean {
+    return this.#services.activity.busy > 0;
+  }
+
+  /** Whether it has more to do than to sit out the pauses of its keys. */
+  get working(): boolean {
+    const paused = this.keys().filter(({ state, due }) => state === 'busy' && due.paused);
+    return this.#services.activity.busy > paused.length;
+  }
+
+  /** Runs every key once more, though nothing has changed. */
+  rerun(): void {
+    this.#engine?.rerun();
+  }
+
+  /** Lists every watched kind again, so that `settled` waits for what the watches have yet to bring. */
+  catchUp(): void {
+    this.#services.home.doubtAll();
   }
 
   findings(): Finding[] {

@@ -13,7 +13,7 @@ import { checkApart, type Environment, OperatorDefinition, type OperatorExport }
 import { type AllowOptions, fleetOptionsOf } from './fleet-options.ts';
 import type { Installable } from './installing.ts';
 import { createLogSink, type LogOptions } from './log-sink.ts';
-import { Manager } from './manager.ts';
+import { Manager, type ManagerOptions } from './manager.ts';
 
 /** What `start` takes. Most options mirror the flags of `evenkeel run`. */
 export interface StartOptions extends LogOptions, AllowOptions {
@@ -98,6 +98,7 @@ export async function launch(
   options: StartOptions,
   objects: readonly Installable[],
   inProcess?: Transport,
+  observer?: ManagerOptions['observer'],
 ): Promise<Launched> {
   const {
     kubeconfig,
@@ -170,6 +171,7 @@ export async function launch(
       installCrds,
       objects,
       life,
+      observer,
     });
     manager = started;
     return { manager, settled: () => started.settled(), stop: () => (stopping ??= stop()) };
@@ -179,7 +181,8 @@ export async function launch(
   }
 }
 
-async function operatorOf(exported: OperatorExport, environment: Environment): Promise<OperatorDefinition> {
+/** The operator that a module's export stands for. */
+export async function operatorOf(exported: OperatorExport, environment: Environment): Promise<OperatorDefinition> {
   let operator: unknown;
   try {
     operator = typeof exported === 'function' ? await exported(environment) : exported;

@@ -25,6 +25,7 @@ function follow(state: State, { collection, namespace, name, after }: Change): v
 export function keepHouse(state: State): void {
   for (let changes = state.store.takeUnseen(); changes.length > 0; changes = state.store.takeUnseen()) {
     for (const change of changes) {
+      state.onChange?.(change);
       try {
         follow(state, change);
       } catch (error) {

@@ -9,7 +9,10 @@ export class Registry {
   /** Documents that describe these kinds. A copy shares them until its own kinds change. */
   #documents: Map<string, string>;
 
-  constructor(original?: Registry) {
+  readonly #listed: readonly Resource[];
+
+  constructor(original?: Registry, lists: (builtIn: Resource) => boolean = () => true) {
+    this.#listed = original ? original.#listed : [...BUILT_IN.values()].filter(lists);
     this.#custom = new Map(original ? original.#custom : []);
     this.#documents = original ? original.#documents : new Map<string, string>();
   }
@@ -24,10 +27,7 @@ export class Registry {
 
   /** Every kind at every version that is served: the built-in ones first, and the others by name. */
   served(): Resource[] {
-    return [
-      ...BUILT_IN.values(),
-      ...[...this.#custom.keys()].sort().flatMap((id) => this.#custom.get(id)?.served ?? []),
-    ];
+    return [...this.#listed, ...[...this.#custom.keys()].sort().flatMap((id) => this.#custom.get(id)?.served ?? [])];
   }
 
   /** One resource for each collection. */

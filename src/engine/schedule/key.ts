@@ -98,6 +98,11 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
     return this.atRest ? this.#health?.parked : undefined;
   }
 
+  /** When its pause ends, or else when its own timer runs it. */
+  get due(): { readonly at: number; readonly paused: boolean } {
+    return { at: this.#pause?.due ?? this.#alarm?.at ?? Infinity, paused: this.#pause !== undefined };
+  }
+
   wake(change?: Change): void {
     this.#note(change, 'soon');
   }
@@ -149,6 +154,7 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
       free();
       return this.#advance();
     }
+    services.observer?.began(this.identity, run);
     const turn = takeTurn(services, controller, origin, this, run);
     this.#current = new Supervision(run, turn, services.clock, controller.timeout, {
       free,
@@ -231,6 +237,7 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
     if (run.causes.urgency === 'now') this.#health?.forgiveFailures();
     if (Health.isNeeded(run, outcome)) this.#health ??= new Health(services, this);
     const pause = this.#home.crew.stopped ? 0 : (this.#health?.assess(run, outcome) ?? 0);
+    services.observer?.ended(this.identity, run, outcome);
     if (outcome.is === 'failed' || outcome.is === 'stale' || outcome.is === 'interrupted')
       this.#causes ??= new Causes();
     if (outcome.is === 'stale') this.#causes?.inherit(run.causes);

@@ -18,6 +18,10 @@ export class Pause {
     this.#timer = clock.after(duration, onEnd);
   }
 
+  get due(): number {
+    return this.#due;
+  }
+
   hurry(urgency: Urgency): void {
     const delay = urgency === 'now' ? 0 : SOON;
     if (urgency === 'none' || this.#clock.now() + delay >= this.#due) return;

@@ -1,0 +1,29 @@
+import { inert } from '../../manager/log-sink.ts';
+import type { CheckResult } from '../../simulator/check.ts';
+import { count } from '../summary.ts';
+
+/** What `evenkeel check` prints. `replay` is the command that repeats the trial which failed. */
+export function verdictText({ runs, findings, notes }: CheckResult, replay: string): string {
+  const [first] = findings;
+  const lines = findings.flatMap(({ finding, message, remedy }, index) => [
+    `${finding}: ${message}`,
+    ...(remedy === findings[index + 1]?.remedy ? [] : [`  What to do: ${remedy}`, '']),
+  ]);
+  if (first) {
+    const { faults, story } = first;
+    lines.push(
+      faults.length === 0 ? 'It takes no fault:' : `It takes ${count(faults.length, 'fault')}, marked with !:`,
+      ...story,
+      '',
+      `Replay: ${replay}`,
+      '',
+    );
+  }
+  lines.push(
+    ...notes.map((note) => `Note: ${note}`),
+    first
+      ? `Failed: ${count(findings.length, 'finding')} in trial ${runs}`
+      : `Passed: ${count(runs, 'trial')}, no findings`,
+  );
+  return `${lines.map(inert).join('\n')}\n`;
+}

@@ -1,0 +1,48 @@
+import { formatDuration } from '../../model/duration.ts';
+import { HOME } from '../verdict.ts';
+import { type Fault, LASTS } from './fault.ts';
+
+/** A fault in words, such as `the operator crashes after "create Pod default/web-*"`. */
+export function describeFault(fault: Fault): string {
+  const what = `"${fault.at.label}"`;
+  const where = 'cluster' in fault && fault.cluster !== HOME ? `cluster ${fault.cluster}` : 'the cluster';
+  switch (fault.is) {
+    case 'crash':
+      return `the operator crashes ${fault.when} ${what}`;
+    case 'timeout':
+      return fault.when === 'before' ? `${what} never arrives` : `${what} takes effect, and is never answered`;
+    case 'slow':
+      return `${fault.when === 'before' ? what : `the reply to ${what}`} takes ${formatDuration(LASTS.slow)}`;
+    case 'lost-reply':
+      return `${what} ${fault.at.sort === 'read' ? 'arrives' : 'takes effect'}, and its reply is lost`;
+    case 'conflict':
+      return `${what} is answered with 409`;
+    case 'throttle':
+      return `${what} is answered with 429`;
+    case 'error':
+      return `${what} is answered with 500`;
+    case 'outage':
+      return `the outside world is down for ${formatDuration(LASTS.outage)}, from ${what}`;
+    case 'lag':
+      return `${fault.plural ? `the watch of ${fault.plural}` : 'every watch'} on ${where} lags by ${formatDuration(LASTS.lag)}, from ${what}`;
+    case 'drop':
+      return `the watches on ${where} are cut, before ${what}`;
+    case 'silence':
+      return `the watches on ${where} go silent, before ${what}`;
+    case 'expire':
+      return `the watches on ${where} are cut and their history expires, before ${what}`;
+    case 'down':
+    case 'frozen':
+      return `${where} is ${fault.is} for ${formatDuration(LASTS[fault.is])}, from ${what}`;
+    case 'clock':
+      return `the clock moves by ${formatDuration(LASTS.tick)} between runs, from ${what}`;
+    case 'late-crd':
+      return `the CRD ${fault.name} and its objects arrive ${formatDuration(LASTS.lateCrd)} late`;
+    case 'delete':
+      return `the user deletes ${fault.target}, before ${what}`;
+    case 'recreate':
+      return `the user deletes ${fault.target} and makes it again, before ${what}`;
+    case 'hurry':
+      return `the user takes the next step early, before ${what}`;
+  }
+}

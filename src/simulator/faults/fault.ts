@@ -1,0 +1,96 @@
+/** A moment of a trial, named so that it is found again when the seed or the other faults change. */
+export interface Point {
+  /** How many of the user's steps have begun. The final deletion counts as one more. */
+  readonly phase: number;
+  /** `step` is just before the user acts, `start` just after, and `rest` when all that followed is over. */
+  readonly sort: 'step' | 'start' | 'run' | 'read' | 'write' | 'call' | 'rest';
+  /** Such as `apply Deployment default/shop`. */
+  readonly label: string;
+  /** How many of its phase had that label before it. */
+  readonly nth: number;
+  readonly request?: RequestFacts;
+}
+
+/** What decides which faults a request can meet. */
+export interface RequestFacts {
+  readonly cluster: string;
+  readonly plural: string;
+  /** It names a resourceVersion, so that it can meet a conflict. */
+  readonly guarded: boolean;
+}
+
+/** A fault of one request or call. `after` is once it has taken effect. */
+export type Mishap =
+  | { readonly is: 'crash' | 'timeout' | 'slow'; readonly when: 'before' | 'after' }
+  | { readonly is: 'lost-reply' | 'conflict' | 'throttle' | 'error' | 'outage' };
+
+/** A fault between the operator and one cluster. A lag without `plural` is of every watch. */
+export interface Disruption {
+  readonly is: 'lag' | 'drop' | 'silence' | 'expire' | 'down' | 'frozen';
+  readonly cluster: string;
+  readonly plural?: string;
+}
+
+/** What a user may do at any moment. It is no failure, so it changes which end state is right. */
+export type Action =
+  | { readonly is: 'delete' | 'recreate'; readonly target: string }
+  /** The next step comes now. */
+  | { readonly is: 'hurry' };
+
+export type Effect =
+  | Mishap
+  | Disruption
+  | Action
+  | { readonly is: 'clock' }
+  | { readonly is: 'late-crd'; readonly name: string };
+
+export type Fault = Effect & { readonly at: Point };
+
+/** The kinds of fault. */
+export type FaultType = Effect['is'];
+
+/** Those that find most come first, and so are tried first. */
+export const FAULT_TYPES: readonly FaultType[] = [
+  'crash',
+  'lost-reply',
+  'error',
+  'clock',
+  'lag',
+  'delete',
+  'recreate',
+  'hurry',
+  'conflict',
+  'timeout',
+  'slow',
+  'throttle',
+  'outage',
+  'late-crd',
+  'down',
+  'frozen',
+  'expire',
+  'drop',
+  'silence',
+];
+
+/** How long faults last, in milliseconds. */
+export const LASTS = {
+  lag: 5000,
+  slow: 5000,
+  down: 20_000,
+  frozen: 45_000,
+  outage: 120_000,
+  lateCrd: 15_000,
+  restart: 2000,
+  /** From the end of an object that the operator only reads to its recreation. */
+  absence: 5000,
+  /** How far the clock moves before each run: enough to change a timestamp of whole seconds. */
+  tick: 1100,
+} as const;
+
+export function isAction(fault: Fault): fault is Fault & Action {
+  return fault.is === 'delete' || fault.is === 'recreate' || fault.is === 'hurry';
+}
+
+export function pointId({ phase, label, nth }: Pick<Point, 'phase' | 'label' | 'nth'>): string {
+  return `${phase} ${nth} ${label}`;
+}

@@ -1,0 +1,61 @@
+import type { OperatorDefinition } from '../manager/define-operator.ts';
+import { UsageError } from '../model/errors.ts';
+import type { ScenarioDefinition } from './scenario.ts';
+import type { Stage } from './time/stage.ts';
+import type { Ground, Plan } from './trial.ts';
+import { Driver, Halt } from './world/driver.ts';
+import { prepare, type Prepared } from './world/prepare.ts';
+import { Simulation } from './world/simulation.ts';
+
+/** How many prepared worlds the trials are spread over. */
+const VARIANTS = 16;
+
+/** Only an operator's function can say which CRDs it needs, so each is called once, in a world that is empty. */
+async function meetOperators(scenario: ScenarioDefinition, stage: Stage): Promise<readonly OperatorDefinition[]> {
+  const prepared = prepare(
+    { ...scenario, objects: new Map([...scenario.objects.keys()].map((name) => [name, []])) },
+    [],
+    0,
+  );
+  const simulation = new Simulation({
+    scenario,
+    prepared,
+    seed: 0,
+    traced: false,
+    collects: false,
+    pass: () => undefined,
+  });
+  stage.ambient = simulation;
+  simulation.start();
+  const limit = simulation.timeline.now + 600_000;
+  const driver = new Driver(simulation, stage);
+  try {
+    while (!simulation.definitions && simulation.timeline.next < limit) await driver.settle(simulation.timeline.next);
+  } catch (error) {
+    throw error instanceof Halt
+      ? new UsageError(`the operator's function cannot be simulated: ${error.message}`)
+      : error;
+  }
+  if (simulation.definitions) return simulation.definitions;
+  throw new UsageError(
+    "the operator's function never returns in a simulation, where real I/O does not end; let it await only its fetch and timers",
+  );
+}
+
+/** Readies a scenario for its trials. */
+export async function groundFor(scenario: ScenarioDefinition, stage: Stage): Promise<Ground> {
+  const operators = await meetOperators(scenario, stage);
+  const worlds = new Map<string, Prepared>();
+  return {
+    scenario,
+    operators,
+    preparedFor({ seed, faults }: Plan): Prepared {
+      const late = faults.find((fault) => fault.is === 'late-crd')?.name;
+      const variant = seed % VARIANTS;
+      const id = `${variant} ${late}`;
+      const prepared = worlds.get(id) ?? prepare(scenario, operators, variant, late);
+      worlds.set(id, prepared);
+      return prepared;
+    },
+  };
+}

@@ -1,0 +1,28 @@
+import { messageOf, UsageError } from '../../model/errors.ts';
+import type { World } from '../world/view.ts';
+
+/** Refuses a function of a scenario that would go on after its moment has passed. */
+export function refuseAsync(what: string, result: unknown): void {
+  if (!(result instanceof Promise)) return;
+  result.catch(() => undefined);
+  throw new UsageError(`${what} must not be async; every call on the world is answered at once`);
+}
+
+/** Asks an invariant or a goal. It gives `undefined` if that holds, and otherwise the end of a sentence. */
+export function breachOf(
+  what: string,
+  claim: (world: World<unknown>) => unknown,
+  world: World<unknown>,
+): string | undefined {
+  let result: unknown;
+  try {
+    result = claim(world);
+  } catch (error) {
+    if (error instanceof UsageError) throw new UsageError(`${what}: ${error.message}`);
+    return `: ${messageOf(error).split('\n')[0]}`;
+  }
+  refuseAsync(what, result);
+  if (result !== undefined && typeof result !== 'boolean')
+    throw new UsageError(`${what} must return true or false, or else throw when it does not hold`);
+  return result === false ? '' : undefined;
+}

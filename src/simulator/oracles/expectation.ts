@@ -1,0 +1,102 @@
+import { OUTSIDE, type Problem, some } from '../verdict.ts';
+import { pathTo, titleOfMember } from './end-state.ts';
+import { emptyTree, mergeInto, type Tree } from './tree.ts';
+
+/** What some fault-free trials agree on. Whatever they do not is `undefined`, and exempt. */
+export interface Expectation {
+  readonly count: number | undefined;
+  readonly leaves: string | undefined;
+  readonly children: ReadonlyMap<string, Expectation>;
+  /** If the trials have keys that they do not share, as with random names: what all those together come to. */
+  readonly others: Expectation | undefined;
+}
+
+/** One way in which an end state is not as expected. */
+export interface Difference {
+  readonly object: string;
+  /** Empty for the object itself. */
+  readonly path: string;
+  readonly counts: readonly [actual: number, expected: number] | undefined;
+}
+
+function leavesOf({ leaves }: Tree): string {
+  return leaves.length === 1 ? (leaves[0] as string) : leaves.toSorted().join('\0');
+}
+
+function unanimous<T>(values: readonly T[]): T | undefined {
+  return values.every((value) => value === values[0]) ? values[0] : undefined;
+}
+
+function othersOf(tree: Tree, shared: { has(key: string): boolean }): Tree {
+  const others = emptyTree();
+  for (const [key, child] of tree.children ?? []) if (!shared.has(key)) mergeInto(others, child);
+  return others;
+}
+
+function agree(trees: readonly Tree[], depth: number): Expectation {
+  const keys = new Set(trees.flatMap(({ children }) => [...(children?.keys() ?? [])]));
+  // Kinds are never merged with each other.
+  const shared = new Set([...keys].filter((key) => depth === 0 || trees.every(({ children }) => children?.has(key))));
+  const below = (key: string): Tree[] => trees.map(({ children }) => children?.get(key) ?? emptyTree());
+  const others = shared.size < keys.size ? trees.map((tree) => othersOf(tree, shared)) : undefined;
+  return {
+    count: unanimous(trees.map(({ count }) => count)),
+    leaves: unanimous(trees.map(leavesOf)),
+    children: new Map([...shared].map((key) => [key, agree(below(key), depth + 1)])),
+    others: others && agree(others, depth + 1),
+  };
+}
+
+/** What these end states have in common. */
+export function expectationOf(trees: readonly Tree[]): Expectation {
+  return agree(trees, 0);
+}
+
+const NOTHING: Expectation = { count: 0, leaves: '', children: new Map(), others: undefined };
+
+/** Where an end state departs from an expectation. */
+export function differences(tree: Tree, expectation: Expectation): Difference[] {
+  const found: Difference[] = [];
+  const keys: string[] = [];
+  const note = (counts: Difference['counts']): void => {
+    const [family = '', name = '', ...rest] = keys;
+    found.push({ object: titleOfMember(family, name), path: rest.reduce(pathTo, ''), counts });
+  };
+  const visit = (key: string, actual: Tree, expected: Expectation): void => {
+    keys.push(key);
+    compare(actual, expected);
+    keys.pop();
+  };
+  function compare(actual: Tree, expected: Expectation): void {
+    // How many there are is left to chance, and so is all that is in them.
+    if (expected.count === undefined) return;
+    if (actual.count !== expected.count) return note([actual.count, expected.count]);
+    if (expected.leaves !== undefined && leavesOf(actual) !== expected.leaves) return note(undefined);
+    for (const [key, child] of expected.children) visit(key, actual.children?.get(key) ?? emptyTree(), child);
+    if (expected.others) return visit('*', othersOf(actual, expected.children), expected.others);
+    for (const [key, child] of actual.children ?? []) if (!expected.children.has(key)) visit(key, child, NOTHING);
+  }
+  compare(tree, expectation);
+  return found;
+}
+
+function phrase({ path, counts }: Difference): string {
+  if (!counts) return `${path} differs`;
+  const [actual, expected] = counts;
+  if (actual === 0) return `${path || 'it'} is missing`;
+  if (expected === 0) return `${path || 'it'} should not be there`;
+  return `there are ${actual}${path ? ` of ${path}` : ''} in place of ${expected}`;
+}
+
+/** One `diverged` finding for each object that differs, those that are missing or too many first. */
+export function divergences(all: readonly Difference[]): Problem[] {
+  const weight = ({ object, path }: Difference): number => (object === OUTSIDE || path === '' ? 0 : 1);
+  const objects = new Set(all.toSorted((a, b) => weight(a) - weight(b)).map(({ object }) => object));
+  return [...objects].map((object) => ({
+    finding: 'diverged',
+    object,
+    message: `the end state is not that of a trial without faults: ${some(all.filter((one) => one.object === object).map(phrase))}`,
+    remedy:
+      'let every run work from what exists, whatever became of earlier runs; if this may differ, exempt it in a scenario',
+  }));
+}

@@ -1,0 +1,15 @@
+import type { Fetch } from '../../client/node/outside-fetch.ts';
+import type { Clock, Random } from '../../model/clock.ts';
+
+/** What code gets when it reaches for a global, in place of the machine's own. */
+export interface Ambient {
+  /** The clock of whoever is running. */
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly fetch: Fetch;
+  /** Takes a line that was meant for the console. */
+  print(text: () => string): void;
+}
+
+/** A member of a global or of a built-in module, and what stands in for it. */
+export type Substitute = readonly [holder: object, name: string, value: unknown];

@@ -1,0 +1,338 @@
+import type { OperatorDefinition } from '../manager/define-operator.ts';
+import { messageOf, UsageError } from '../model/errors.ts';
+import { formatDuration } from '../model/duration.ts';
+import { withoutSecrets } from '../model/redaction.ts';
+import { describeFault } from './faults/describe.ts';
+import { type Fault, LASTS, type Point } from './faults/fault.ts';
+import { Injector } from './faults/injector.ts';
+import { breachOf, refuseAsync } from './oracles/claims.ts';
+import { type EndState, endState, outsideTree } from './oracles/end-state.ts';
+import { judgeForcedRun } from './oracles/forced-run.ts';
+import { isStuck, leftovers } from './oracles/leaks.ts';
+import type { Tree } from './oracles/tree.ts';
+import type { ScenarioDefinition } from './scenario.ts';
+import { watchForEscapes } from './time/escapes.ts';
+import type { Stage } from './time/stage.ts';
+import type { OpenEntry } from './trace.ts';
+import { HOME, OPERATOR, type Problem } from './verdict.ts';
+import { Driver, Halt } from './world/driver.ts';
+import { install, type Prepared } from './world/prepare.ts';
+import { keyTitle } from './world/run-log.ts';
+import type { Item, ItemChange } from './world/simulated-cluster.ts';
+import { Simulation } from './world/simulation.ts';
+import { User } from './world/user.ts';
+
+/** All that decides one trial. */
+export interface Plan {
+  /** The source of every latency, UID and random number. */
+  readonly seed: number;
+  readonly faults: readonly Fault[];
+  /** How many resync periods go by before the end state is taken. */
+  readonly linger: number;
+}
+
+/** What every trial of a scenario shares. */
+export interface Ground {
+  readonly scenario: ScenarioDefinition;
+  /** The operator, and then its neighbours. */
+  readonly operators: readonly OperatorDefinition[];
+  preparedFor(plan: Plan): Prepared;
+}
+
+/** What came of a trial, before it is compared with any other. */
+export interface Result {
+  /** Nothing, if it went well. */
+  readonly problems: readonly Problem[];
+  /** There is none if it ended before the deletion. */
+  readonly end: EndState | undefined;
+  /** Empty unless it was traced. */
+  readonly entries: readonly OpenEntry[];
+  /** How many of the entries came before the deletion. */
+  readonly entriesAtEnd: number;
+  readonly fired: readonly Fault[];
+  readonly points: readonly Point[];
+  /** The objects at the start of each phase, and at the end. */
+  readonly stock: readonly (readonly Item[])[];
+  /** The first phase whose step depends on what the operator has done. */
+  readonly firstDependent: number;
+  /** The keys that were parked at the end, each with what it waited for. */
+  readonly parked: readonly string[];
+  readonly simulation: Simulation;
+}
+
+/** How long timers are followed before the user's next step. */
+const REST = 300_000;
+/** Enough for the runtime to call a loop a spin. */
+const TICKING_RUNS = 30;
+/** The runtime gives up on a request after 30 s, and a run has 10 s after its abort. */
+const STUCK_REQUEST = 90_000;
+
+/** One whole simulation, from its first objects to the verdict. */
+class Trial {
+  readonly #ground: Ground;
+  readonly #plan: Plan;
+  readonly #prepared: Prepared;
+  readonly #injector: Injector;
+  readonly #simulation: Simulation;
+  readonly #driver: Driver;
+  readonly #user: User;
+  readonly #stock: Item[][] = [];
+  #firstDependent = Infinity;
+  #stepping = false;
+  #end: EndState | undefined;
+  #entriesAtEnd = 0;
+  #parked: string[] = [];
+
+  constructor(ground: Ground, plan: Plan, stage: Stage, traced: boolean, poll?: () => void) {
+    this.#ground = ground;
+    this.#plan = plan;
+    this.#prepared = ground.preparedFor(plan);
+    this.#injector = new Injector(plan.faults, (fault) => this.#onFault(fault));
+    this.#simulation = new Simulation({
+      scenario: ground.scenario,
+      prepared: this.#prepared,
+      seed: plan.seed,
+      traced,
+      collects: collects(ground.operators),
+      pass: (sort, label, request) => this.#injector.pass(sort, label, request),
+      onWrite: (subject, changes) => this.#onWrite(subject, changes),
+    });
+    this.#driver = new Driver(this.#simulation, stage, poll);
+    this.#user = new User(this.#simulation);
+  }
+
+  get simulation(): Simulation {
+    return this.#simulation;
+  }
+
+  async run(): Promise<Result> {
+    const simulation = this.#simulation;
+    let problems: readonly Problem[];
+    try {
+      simulation.start();
+      const outsideAtStart = this.#outside();
+      await this.#live();
+      problems = await this.#judge();
+      if (problems.length === 0) problems = await this.#tearDown(outsideAtStart);
+    } catch (error) {
+      if (!(error instanceof Halt)) throw error;
+      ({ problems } = error);
+    }
+    return {
+      problems: problems.map((problem) => ({
+        ...problem,
+        message: withoutSecrets(problem.message, simulation.secrets),
+      })),
+      end: this.#end,
+      entries: simulation.trace?.entries ?? [],
+      entriesAtEnd: this.#entriesAtEnd,
+      fired: this.#injector.fired,
+      points: this.#injector.points,
+      stock: this.#stock,
+      firstDependent: this.#firstDependent,
+      parked: this.#parked,
+      simulation,
+    };
+  }
+
+  get #resync(): number {
+    return Math.max(...(this.#ground.operators[0]?.controllers.map(({ resync }) => resync) ?? []));
+  }
+
+  /** The user's steps, each once the last has had its effect, and then a long quiet. */
+  async #live(): Promise<void> {
+    const [injector, driver] = [this.#injector, this.#driver];
+    const { steps } = this.#ground.scenario;
+    this.#stock.push(this.#simulation.items);
+    this.#pass('start', 'the start');
+    for (;;) {
+      await driver.follow(REST);
+      const { length } = injector.fired;
+      this.#pass('rest', 'the quiet afterwards');
+      if (injector.fired.length > length) await driver.follow(REST);
+      const step = steps[injector.phase];
+      if (step === undefined) break;
+      this.#takeStep();
+      if (typeof step === 'number') await this.#wait(step);
+    }
+    await this.#wait(this.#resync * this.#plan.linger);
+  }
+
+  #takeStep(): void {
+    const [injector, user] = [this.#injector, this.#user];
+    const step = this.#ground.scenario.steps[injector.phase];
+    injector.nextPhase();
+    const name = `step ${injector.phase}`;
+    if (typeof step === 'function') {
+      this.#pass('step', name);
+      user.looked = false;
+      this.#stepping = true;
+      try {
+        refuseAsync('it', step(user.hands));
+      } catch (error) {
+        // Without a fault, it is the step that is wrong. With one, the world is not as the step had a right to expect.
+        if (injector.fired.length === 0)
+          throw new UsageError(`${name} of the scenario: ${messageOf(error)}`, { cause: error });
+        const message = `${name} fails, as it does not without faults: ${messageOf(error)}`;
+        this.#simulation.problems.push({ finding: 'goal', object: this.#firstKey(), message, remedy: QUIET_REMEDY });
+      }
+      this.#stepping = false;
+      if (user.looked) this.#firstDependent = Math.min(this.#firstDependent, injector.phase);
+    }
+    this.#stock.push(this.#simulation.items);
+    this.#pass('start', `what follows ${name}`);
+  }
+
+  async #wait(duration: number): Promise<void> {
+    await this.#driver.settle();
+    this.#simulation.trace?.add('note', 'the simulator', `${formatDuration(duration)} go by`);
+    this.#injector.counts = 'writes';
+    await this.#driver.wait(duration);
+    this.#injector.counts = 'all';
+  }
+
+  /** Faults have stopped. The oracles that need no other trial. */
+  async #judge(): Promise<readonly Problem[]> {
+    const simulation = this.#simulation;
+    const { goal, exempt = [] } = this.#ground.scenario.options;
+    this.#injector.counts = 'nothing';
+    simulation.ticks = 0;
+    const held = simulation.findings;
+    const outside = (): string =>
+      JSON.stringify(this.#outside(), (_, value: unknown) => (value instanceof Map ? [...value] : value));
+    const rewrites = await judgeForcedRun(simulation, this.#driver, outside);
+    if (rewrites.length + held.length > 0) return rewrites.length > 0 ? rewrites : held;
+
+    const parked = simulation.manager?.keys().filter(({ state }) => state === 'parked') ?? [];
+    this.#parked = parked.map((key) =>
+      withoutSecrets(`${keyTitle(key)} stays parked: ${key.waitsFor}`, simulation.secrets),
+    );
+    const isMoot = this.#injector.fired.some((fault) => fault.is === 'delete' && this.#isUsers(fault.target));
+    const breach = goal && !isMoot ? breachOf('the goal', goal, this.#user.eyes) : undefined;
+    if (breach !== undefined) {
+      const message = `all is quiet, and the goal is not reached${breach}${parked[0] ? `; it is parked: ${parked[0].waitsFor}` : ''}`;
+      return [
+        { finding: 'goal', object: parked[0] ? keyTitle(parked[0]) : this.#firstKey(), message, remedy: QUIET_REMEDY },
+      ];
+    }
+    this.#end = endState(simulation.items, simulation.outside?.state?.(), simulation.aliases, exempt);
+    this.#entriesAtEnd = simulation.trace?.entries.length ?? 0;
+    this.#stock.push(simulation.items);
+    return [];
+  }
+
+  /** The user deletes all that the user made: what is reconciled first, the last made first, and then what that used. */
+  async #tearDown(outsideAtStart: Tree): Promise<readonly Problem[]> {
+    const [simulation, driver] = [this.#simulation, this.#driver];
+    this.#injector.nextPhase();
+    this.#injector.counts = 'all';
+    simulation.trace?.add('note', 'the simulator', 'the user deletes everything');
+    const isKey = ({ title }: Item): boolean => simulation.runs.keys.has(title);
+    const mine = simulation.items
+      .filter((item) => item.madeBy === 'user' && (item.object.kind !== 'Namespace' || isKey(item)))
+      .reverse();
+    const isDone = (): boolean => !simulation.items.some(isStuck);
+    for (const batch of [...mine.filter(isKey).map((item) => [item]), mine.filter((item) => !isKey(item))]) {
+      if (!batch[0]) continue;
+      if (!isKey(batch[0])) await driver.follow(this.#resync, isDone);
+      this.#pass('step', `the deletion of ${batch[0].alias}`);
+      for (const item of batch) this.#user.delete(item);
+      await driver.follow(REST, isDone);
+    }
+    this.#injector.counts = 'nothing';
+    const { exempt = [] } = this.#ground.scenario.options;
+    const left = (): Problem[] =>
+      leftovers(simulation.items, { before: outsideAtStart, after: this.#outside() }, exempt);
+    // What is left may yet go by a timer, or be named by the runtime's own finding.
+    if (left().length > 0) await this.#driver.wait(Math.max(this.#resync, 2 * REST));
+    return simulation.findings.length > 0 ? simulation.findings : left();
+  }
+
+  #outside(): Tree {
+    return outsideTree(this.#simulation.outside?.state?.(), this.#ground.scenario.options.exempt ?? []);
+  }
+
+  #isUsers(alias: string): boolean {
+    return this.#stock.some((items) => items.some((item) => item.alias === alias && item.madeBy === 'user'));
+  }
+
+  /** The object to name when the trouble is the whole world's: the one that a fault struck, or else the first key. */
+  #firstKey(): string {
+    const keys = [...this.#simulation.runs.keys];
+    return keys.find((key) => this.#injector.fired.some(({ at }) => at.label.endsWith(key))) ?? keys[0] ?? OPERATOR;
+  }
+
+  #pass(sort: Point['sort'], label: string): void {
+    if (this.#injector.pass(sort, label)) this.#simulation.crash();
+  }
+
+  #onWrite(subject: string, changes: readonly ItemChange[]): void {
+    const { problems } = this.#simulation;
+    this.#user.notice(changes);
+    const { looked } = this.#user;
+    for (const [name, invariant] of Object.entries(this.#ground.scenario.options.invariants ?? {})) {
+      if (problems.length > 0) break;
+      let breach: string | undefined;
+      try {
+        breach = breachOf(`the invariant "${name}"`, invariant, this.#user.eyes);
+      } catch (error) {
+        // Thrown from here, it would reach the writer.
+        this.#simulation.failure ??= { error };
+      }
+      if (breach === undefined) continue;
+      const message = `"${name}" does not hold after the last write to it${breach}`;
+      problems.push({
+        finding: 'invariant',
+        object: subject,
+        message,
+        remedy: 'order or guard the writes so that it holds after each',
+      });
+    }
+    this.#user.looked =
+      looked || (this.#stepping && changes[0]?.before !== undefined && changes[0].before.madeBy !== 'user');
+  }
+
+  #onFault(fault: Fault): void {
+    const simulation = this.#simulation;
+    const { now } = simulation.timeline;
+    const find = (alias: string): Item | undefined => simulation.items.find((item) => item.alias === alias);
+    simulation.trace?.add('fault', 'faults', describeFault(fault));
+    this.#driver.lastFault = now;
+    const holdsRequests =
+      fault.is === 'frozen' || ((fault.is === 'timeout' || fault.is === 'slow') && fault.at.sort !== 'call');
+    if (holdsRequests) simulation.stuckUntil = now + STUCK_REQUEST;
+    if ('cluster' in fault) simulation.ways.get(fault.cluster)?.disrupt(fault);
+    else if (fault.is === 'clock') simulation.ticks = TICKING_RUNS;
+    else if (fault.is === 'delete') this.#user.delete(find(fault.target));
+    else if (fault.is === 'recreate') this.#user.recreate(find(fault.target));
+    else if (fault.is === 'hurry') this.#takeStep();
+    else if (fault.is === 'late-crd') {
+      const arrive = (): void => this.#prepared.withheld.forEach((object) => install(simulation.cluster(HOME), object));
+      simulation.world.soon(LASTS.lateCrd, arrive);
+      // The runtime promises to notice within 10 s.
+      simulation.world.soon(LASTS.lateCrd + 10_000);
+    }
+  }
+}
+
+const QUIET_REMEDY = 'look for an early return that rests on something saved before the work was done';
+
+/** Whether the simulator has to do the garbage collector's work. */
+export function collects(operators: readonly OperatorDefinition[]): boolean {
+  return !operators.some(({ name }) => name === 'garbage-collector');
+}
+
+/** Runs one trial. A traced one is slower: it keeps a record, and watches for escapes to real I/O. */
+export async function runTrial(ground: Ground, plan: Plan, stage: Stage, traced = false): Promise<Result> {
+  const escapes = traced ? watchForEscapes((what) => trial.simulation.escaped(what, ESCAPE_REMEDY)) : undefined;
+  const trial = new Trial(ground, plan, stage, traced, escapes && (() => escapes.poll()));
+  try {
+    return await trial.run();
+  } finally {
+    escapes?.stop();
+  }
+}
+
+/** What to do about real I/O. */
+export const ESCAPE_REMEDY =
+  "reach the outside through the operator's fetch, or through something that its function is given, and let a scenario stand in for it";

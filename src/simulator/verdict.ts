@@ -1,0 +1,36 @@
+import type { FindingType } from '../model/finding.ts';
+import { idOf } from '../model/object.ts';
+
+/** The runtime's findings, and those that only a simulation can make. */
+export type CheckFindingType = FindingType | 'diverged' | 'leak' | 'goal' | 'invariant' | 'nondeterministic';
+
+/** One thing that a trial found wrong. */
+export interface Problem {
+  readonly finding: CheckFindingType;
+  /** Such as `Website default/shop`. */
+  readonly object: string;
+  /** It names fields, never their values. */
+  readonly message: string;
+  readonly remedy: string;
+}
+
+/** The name of the cluster that the operator runs against. */
+export const HOME = 'home';
+
+/** What stands in the place of an object when the stand-in's state is meant. */
+export const OUTSIDE = 'the outside world';
+
+/** The same when no one object is to blame. */
+export const OPERATOR = 'the operator';
+
+/** Such as `ConfigMap default/page`, or `ConfigMap default/page in cluster east`. */
+export function titleIn(cluster: string, kind: string, name: { namespace?: string; name?: string }): string {
+  const title = name.name === undefined ? kind : `${kind} ${idOf({ namespace: name.namespace, name: name.name })}`;
+  return cluster === HOME ? title : `${title} in cluster ${cluster}`;
+}
+
+/** The first few of some words, for a message. */
+export function some(words: Iterable<string>): string {
+  const all = [...new Set(words)];
+  return all.slice(0, 3).join(', ') + (all.length > 3 ? ` and ${all.length - 3} more` : '');
+}
