@@ -56,7 +56,17 @@ export class Manager {
     const fleet = new Fleet(home, options.fleet);
     const events = new Events();
     this.#options = options;
-    this.#services = { clock, random, activity, home, fleet, log, events, findings: new Findings(clock, log, events), observer: options.observer };
+    this.#services = {
+      clock,
+      random,
+      activity,
+      home,
+      fleet,
+      log,
+      events,
+      findings: new Findings(clock, log, events),
+      observer: options.observer,
+    };
     this.started = activity.during(this.#start());
   }
 

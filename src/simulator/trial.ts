@@ -187,7 +187,10 @@ class Trial {
     await this.#driver.settle();
     this.#simulation.trace?.add('note', 'the simulator', `${formatDuration(duration)} go by`);
     this.#injector.counts = 'writes';
+    const { length } = this.#injector.fired;
     await this.#driver.wait(duration);
+    this.#injector.counts = 'nothing';
+    if (this.#injector.fired.length > length) await this.#driver.follow(REST);
     this.#injector.counts = 'all';
   }
 

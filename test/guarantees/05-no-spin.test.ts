@@ -44,6 +44,17 @@ describe.skipIf(lacksServer())('5. No spin', () => {
     expect([w.runs.length, w.findings.length]).toEqual([paced + 2, 0]);
   });
 
+  it('does not fight the garbage collector over the child of an owner whose deletion its watch has yet to bring', async () => {
+    const w = await world();
+    await w.create(Widget, 'a');
+    await w.run(paint('red'));
+    w.proxy.lag('widgets');
+    await w.aside.delete(Widget, 'a');
+    await w.delete(ConfigMap, 'x');
+    await w.pass(1000);
+    expect([await w.names(ConfigMap), w.proxy.writes().length]).toEqual([[], 1]);
+  });
+
   it('finalizes a paced key at once', async () => {
     const w = await world();
     await w.create(Widget, 'a');

@@ -64,7 +64,7 @@ export async function takeTurn(
     const isGone = owed && !owed.late && !key.object;
     const entry = await (isGone
       ? undefined
-      : run.interruptible(reading.peek(key.name, !controller.metadataOnly, owed?.late)));
+      : run.interruptible(reading.peek(key.name, !controller.metadataOnly, owed?.late || hasLostDependent(key, run))));
     const subject = chooseSubject(controller, entry, owed);
     if (owed && subject?.mode !== 'finalize') key.finalizing = undefined;
     if (!subject) return FINISHED;
@@ -82,6 +82,23 @@ export async function takeTurn(
     outcome = outcomeOfThrow(error);
   }
   return run.aborted ? outcomeOfAbort(run.aborted) : outcome;
+}
+
+/**
+ * The garbage collector may have heard of an object's deletion before our watch has. Making the dependent again would
+ * then begin a fight with it, so the server is asked whether the object is still there.
+ */
+function hasLostDependent({ object }: TurnTaker, { causes }: Run): boolean {
+  if (!object || isDeleting(object)) return false;
+  const isDependent = (entry: Entry | undefined): boolean =>
+    entry !== undefined &&
+    !isDeleting(entry.object) &&
+    (entry.object.metadata.ownerReferences?.some(({ uid }) => uid === object.metadata.uid) ?? false);
+  return (
+    causes.changes?.some(
+      ({ before, after }) => isDependent(before) && (!isDependent(after) || uidOf(after) !== uidOf(before)),
+    ) ?? false
+  );
 }
 
 function chooseSubject(

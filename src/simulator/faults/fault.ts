@@ -9,6 +9,8 @@ export interface Point {
   /** How many of its phase had that label before it. */
   readonly nth: number;
   readonly request?: RequestFacts;
+  /** It comes while time is only being passed, when too little may be left for what a user's action sets off. */
+  readonly isLate?: boolean;
 }
 
 /** What decides which faults a request can meet. */

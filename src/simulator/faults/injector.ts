@@ -1,4 +1,4 @@
-import { type Fault, type Mishap, type Point, pointId, type RequestFacts } from './fault.ts';
+import { type Fault, isAction, type Mishap, type Point, pointId, type RequestFacts } from './fault.ts';
 
 const MISHAPS = new Set(['crash', 'timeout', 'slow', 'lost-reply', 'conflict', 'throttle', 'error', 'outage']);
 
@@ -33,10 +33,11 @@ export class Injector {
       return undefined;
     const nth = this.#seen.get(label) ?? 0;
     this.#seen.set(label, nth + 1);
-    const point = { phase: this.phase, sort, label, nth, request };
+    const point = { phase: this.phase, sort, label, nth, request, isLate: this.counts === 'writes' };
     this.points.push(point);
     let mishap: Mishap | undefined;
     for (const fault of this.#planned.get(pointId(point)) ?? []) {
+      if (point.isLate && isAction(fault)) continue;
       if (MISHAPS.has(fault.is)) {
         if (mishap || (fault.is === 'conflict' && !request?.guarded)) continue;
         mishap = fault as Mishap;

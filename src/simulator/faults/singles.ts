@@ -46,8 +46,8 @@ function disruptionsAt({ sort, phase, request }: Point, { simulation }: Result):
 }
 
 /** What the user may do at a point, without making nonsense of the steps that follow or of those that came before. */
-function actionsAt({ sort, phase }: Point, result: Result, { steps }: ScenarioDefinition): Effect[] {
-  if (sort === 'read' || sort === 'step' || phase > steps.length) return [];
+function actionsAt({ sort, phase, isLate }: Point, result: Result, { steps }: ScenarioDefinition): Effect[] {
+  if (isLate || sort === 'read' || sort === 'step' || phase > steps.length) return [];
   const { stock, firstDependent, simulation } = result;
   const isLast = phase === steps.length;
   const isFree = phase < firstDependent;

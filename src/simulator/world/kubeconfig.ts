@@ -5,6 +5,11 @@ export function hostOf(cluster: string): string {
   return `${cluster}.invalid`;
 }
 
+/** The scenario's name for a cluster that the runtime knows by its Secret. */
+export function clusterBehind(address: string): string {
+  return /\/(.+)-kubeconfig$/.exec(address)?.[1] ?? address;
+}
+
 /** The Secret through which the operator reaches a further cluster. */
 export function kubeconfigSecret(name: string, { labels, namespace = 'default' }: ScenarioCluster): ScenarioObject {
   const kubeconfig = {

@@ -85,10 +85,12 @@ export class OperatorProcess {
       observer,
       fleet: {
         dial: async ({ cluster: { server } }) => {
- const way = [...ways].find(([name]) => name !== HOME && hostOf(name) === server.host)?.[1];
- if (way) return linkTo(way);
- throw new Error('its server is not in the simulation; add a cluster to the scenario\'s "clusters", which makes the Secret');
- },
+          const way = [...ways].find(([name]) => name !== HOME && hostOf(name) === server.host)?.[1];
+          if (way) return linkTo(way);
+          throw new Error(
+            'its server is not in the simulation; add a cluster to the scenario\'s "clusters", which makes the Secret',
+          );
+        },
       },
     });
     await this.manager.started;

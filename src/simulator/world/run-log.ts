@@ -5,8 +5,9 @@ import type { Run } from '../../engine/run/run.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { OpenEntry, Trace } from '../trace.ts';
 import { HOME, titleIn } from '../verdict.ts';
+import { clusterBehind } from './kubeconfig.ts';
 
-type Identity = Subject['identity'] & { readonly cluster?: string };
+type Identity = Subject['identity'];
 
 /** What one run changed. */
 export interface Writing {
@@ -19,7 +20,7 @@ export interface Writing {
 
 /** The title of a key's object. */
 export function keyTitle(key: Omit<Identity, 'controller'>): string {
-  return titleIn(key.cluster ?? HOME, key.kind, key);
+  return titleIn(key.cluster === undefined ? HOME : clusterBehind(key.cluster), key.kind, key);
 }
 
 function ending(run: Run, outcome: Outcome): string {

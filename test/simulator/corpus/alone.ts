@@ -75,10 +75,12 @@ export const ALONE = {
     operator: (bug) =>
       operatorOf({
         async reconcile(_, ctx) {
-          if ((await ctx.list(ConfigMap, { owned: true, labels: { app: 'shop' } })).length > 0) return;
-          const { metadata } = await ctx.create(ConfigMap, {
-            metadata: { generateName: 'shop-', labels: { app: bug ? 'Shop' : 'shop' } },
-          });
+          const [found] = await ctx.list(ConfigMap, { owned: true, labels: { app: 'shop' } });
+          const { metadata } =
+            found ??
+            (await ctx.create(ConfigMap, {
+              metadata: { generateName: 'shop-', labels: { app: bug ? 'Shop' : 'shop' } },
+            }));
           await ctx.patch(ConfigMap, metadata.name, { data: { seen: 'yes' } });
         },
       }),
