@@ -261,7 +261,8 @@ class Trial {
 
   /** The object to name when the trouble is the whole world's: the one that a fault struck, or else the first key. */
   #firstKey(): string {
-    const keys = [...this.#simulation.runs.keys];
+    const all = [...this.#simulation.runs.keys];
+    const keys = [...all.filter((key) => this.#isUsers(key)), ...all];
     return keys.find((key) => this.#injector.fired.some(({ at }) => at.label.endsWith(key))) ?? keys[0] ?? OPERATOR;
   }
 

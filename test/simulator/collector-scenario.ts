@@ -28,7 +28,7 @@ export default defineScenario({
       );
       add(world, 'grandchild', add(world, 'child', foreground));
       add(world, 'collected', background);
-      add(world, 'orphan', background, orphaning);
+      add(world, 'shared', background, add(world, 'orphan', orphaning));
     },
     (world) => {
       world.delete(ConfigMap, 'background');
@@ -40,5 +40,6 @@ export default defineScenario({
     'an owner that is deleted in the foreground outlives its dependents': (world) =>
       names(world).includes('foreground') || !names(world).includes('child'),
   },
-  goal: (world) => names(world).join() === 'orphan' && !world.get(ConfigMap, 'orphan').metadata.ownerReferences,
+  goal: (world) =>
+    world.list(ConfigMap).map(({ metadata }) => `${metadata.name}:${metadata.ownerReferences?.length ?? 0}`).join() === 'orphan:0,shared:1',
 });

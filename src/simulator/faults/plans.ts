@@ -38,7 +38,7 @@ export class Planner {
     if (place < 0) return calmPlan(seed);
     const single = this.singles[place];
     return single
-      ? { seed: single.seed, faults: [single.fault], linger: LINGER }
+      ? { seed: single.seed, faults: single.crash ? [single.fault, single.crash] : [single.fault], linger: LINGER }
       : { seed, faults: this.#combination(seed), linger: LINGER };
   }
 

@@ -7,6 +7,8 @@ import { type Effect, type Fault, FAULT_TYPES, type Point, pointId } from './fau
 export interface Single {
   readonly fault: Fault;
   readonly seed: number;
+  /** A crash at the same point, so that a deletion meets the work half done. */
+  readonly crash?: Fault;
 }
 
 const BOTH = ['before', 'after'] as const;
@@ -80,5 +82,13 @@ export function singlesOf(results: readonly Result[], scenario: ScenarioDefiniti
     }),
   );
   const types = FAULT_TYPES.filter((type) => !scenario.options.without?.includes(type));
-  return types.flatMap((type) => singles.filter(({ fault }) => fault.is === type));
+  const isUsers = (alias: string): boolean => results[0]?.stock.flat().find((item) => item.alias === alias)?.madeBy === 'user';
+  const withCrashes = (single: Single): Single[] => {
+    const { fault } = single;
+    const { at } = fault;
+    const interrupts = fault.is === 'delete' && isUsers(fault.target) && (at.sort === 'write' || at.sort === 'call');
+    const moments = interrupts && types.includes('crash') ? BOTH : [];
+    return [single, ...moments.map((when) => ({ ...single, crash: { is: 'crash', when, at } as const }))];
+  };
+  return types.flatMap((type) => singles.filter(({ fault }) => fault.is === type)).flatMap(withCrashes);
 }
