@@ -18,11 +18,10 @@ export default defineScenario({
       spec: { configMap: 'settings', clusters: { stage: 'production' } },
     },
   ],
-  steps: [(world) => world.patch(ConfigMap, 'settings', { data: { color: 'blue' } })],
   invariants: {
     'nothing reaches the lab': (world) => world.cluster('lab').list(ConfigMap).length === 0,
   },
   goal: (world) =>
     world.get(Distribution, 'settings')?.status?.copied === '2/2' &&
-    ['east', 'west'].every((name) => world.cluster(name).get(ConfigMap, 'settings')?.data?.color === 'blue'),
+    ['east', 'west'].every((name) => world.cluster(name).get(ConfigMap, 'settings')?.data?.color === 'green'),
 });

@@ -4,6 +4,7 @@ import { checkOptions } from '../model/options.ts';
 import { createCelCompiler } from './cel/compile.ts';
 import { handle } from './handle.ts';
 import { connectInProcess } from './in-process.ts';
+import { BUILT_IN } from './resources/built-in/built-in.ts';
 import { Registry } from './resources/registry.ts';
 import type { Resource } from './resources/resource.ts';
 import { createMatcher } from './schema/patterns.ts';
@@ -36,8 +37,10 @@ export interface ApiServer {
   connect(): Transport;
   /** Answers a request from a client that is already trusted. It throws a `ConnectionError` once the server is closed. */
   handle(request: RawRequest): Answer;
-  /** The kinds that it serves now. */
+  /** The kinds that it serves now, listed or not. */
   kinds(): readonly Resource[];
+  /** The kind that it serves under a path. */
+  find(group: string, version: string, plural: string): Resource | undefined;
   /** Forgets the history of changes, so that every earlier resource version and continue token gets a 410. */
   compact(): void;
   /**
@@ -78,7 +81,8 @@ function open(options: ApiServerOptions, contents: Pick<State, 'store' | 'regist
   return {
     connect: () => connectInProcess(answer),
     handle: answer,
-    kinds: () => registry.served(),
+    kinds: () => registry.served(BUILT_IN.values()),
+    find: (group, version, plural) => registry.find(group, version, plural),
     compact: () => store.compact(),
     copy: (own) => open(own, { store: store.copy(), registry: new Registry(registry), toolbox }),
     close() {

@@ -4,7 +4,7 @@ import { describeFault } from './faults/describe.ts';
 import { isAction } from './faults/fault.ts';
 import { calmPlan, Planner, SURVEYED } from './faults/plans.ts';
 import { singlesOf } from './faults/singles.ts';
-import { groundFor } from './ground.ts';
+import { followsKinds, groundFor, narrowed } from './ground.ts';
 import { firstDisagreement, REPEAT_REMEDY } from './oracles/determinism.ts';
 import { divergences } from './oracles/expectation.ts';
 import { References } from './oracles/references.ts';
@@ -49,12 +49,14 @@ export class Checker {
   /** What the user should know though it is no finding. */
   readonly notes: readonly string[];
   readonly #ground: Ground;
+  readonly #narrow: Ground;
   readonly #references: References;
 
   private constructor(ground: Ground, survey: readonly Result[]) {
     const { parked, simulation } = survey[0] as Result;
     const { warnings } = ground.preparedFor(calmPlan(0));
     this.#ground = ground;
+    this.#narrow = narrowed(ground, survey);
     this.#references = new References(ground, simulation.runs.keys);
     this.planner = new Planner(singlesOf(survey, ground.scenario));
     this.notes = [...new Set([...parked, ...warnings, ...simulation.warnings])];
@@ -120,7 +122,9 @@ export class Checker {
   }
 
   async #judge(plan: Plan, stage: Stage, traced: boolean): Promise<Judged> {
-    const result = await runTrial(this.#ground, plan, stage, traced);
+    const ground = traced ? this.#ground : this.#narrow;
+    let result = await runTrial(ground, plan, stage, traced);
+    if (ground !== this.#ground && followsKinds(result)) result = await runTrial(this.#ground, plan, stage);
     const action = result.fired.find(isAction);
     // What an early deletion leaves behind is better told as a leak.
     if (!result.end || (action && result.problems.length > 0)) return { result, problems: result.problems };

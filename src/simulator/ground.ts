@@ -1,8 +1,9 @@
 import type { OperatorDefinition } from '../manager/define-operator.ts';
 import { UsageError } from '../model/errors.ts';
+import type { Kind } from '../model/kind.ts';
 import type { ScenarioDefinition } from './scenario.ts';
 import type { Stage } from './time/stage.ts';
-import type { Ground, Plan } from './trial.ts';
+import type { Ground, Plan, Result } from './trial.ts';
 import { Driver, Halt } from './world/driver.ts';
 import { prepare, type Prepared } from './world/prepare.ts';
 import { Simulation } from './world/simulation.ts';
@@ -15,7 +16,7 @@ async function meetOperators(scenario: ScenarioDefinition, stage: Stage): Promis
   const prepared = prepare(
     { ...scenario, objects: new Map([...scenario.objects.keys()].map((name) => [name, []])) },
     [],
-    0,
+    { variant: 0 },
   );
   const simulation = new Simulation({
     scenario,
@@ -44,7 +45,32 @@ async function meetOperators(scenario: ScenarioDefinition, stage: Stage): Promis
 
 /** Readies a scenario for its trials. */
 export async function groundFor(scenario: ScenarioDefinition, stage: Stage): Promise<Ground> {
-  const operators = await meetOperators(scenario, stage);
+  return groundOf(scenario, await meetOperators(scenario, stage), scenario.options.kinds);
+}
+
+/** Whether an operator has asked which kinds there are, or has waited for one. */
+export function followsKinds({ simulation }: Result): boolean {
+  return [...simulation.asked.values()].some(({ kind }) => kind === 'CustomResourceDefinition');
+}
+
+/**
+ * The same ground, whose discovery lists only the kinds that these trials used: the full list is a tenth of a trial's
+ * work. A trial goes just the same on it, unless it `followsKinds`.
+ */
+export function narrowed(ground: Ground, results: readonly Result[]): Ground {
+  if (results.some(followsKinds)) return ground;
+  return groundOf(
+    ground.scenario,
+    ground.operators,
+    results.flatMap(({ simulation }) => [...simulation.asked.values()]),
+  );
+}
+
+function groundOf(
+  scenario: ScenarioDefinition,
+  operators: readonly OperatorDefinition[],
+  kinds: readonly Kind<unknown>[] | undefined,
+): Ground {
   const worlds = new Map<string, Prepared>();
   return {
     scenario,
@@ -53,7 +79,7 @@ export async function groundFor(scenario: ScenarioDefinition, stage: Stage): Pro
       const late = faults.find((fault) => fault.is === 'late-crd')?.name;
       const variant = seed % VARIANTS;
       const id = `${variant} ${late}`;
-      const prepared = worlds.get(id) ?? prepare(scenario, operators, variant, late);
+      const prepared = worlds.get(id) ?? prepare(scenario, operators, { variant, lateCrd: late, kinds });
       worlds.set(id, prepared);
       return prepared;
     },

@@ -330,9 +330,13 @@ export function collects(operators: readonly OperatorDefinition[]): boolean {
 export async function runTrial(ground: Ground, plan: Plan, stage: Stage, traced = false): Promise<Result> {
   const escapes = traced ? watchForEscapes((what) => trial.simulation.escaped(what, ESCAPE_REMEDY)) : undefined;
   const trial = new Trial(ground, plan, stage, traced, escapes && (() => escapes.poll()));
+  // Errors are many, and nobody will read their stacks.
+  const { stackTraceLimit } = Error;
+  if (!traced) Error.stackTraceLimit = 0;
   try {
     return await trial.run();
   } finally {
+    Error.stackTraceLimit = stackTraceLimit;
     escapes?.stop();
   }
 }

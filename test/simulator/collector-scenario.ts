@@ -41,5 +41,8 @@ export default defineScenario({
       names(world).includes('foreground') || !names(world).includes('child'),
   },
   goal: (world) =>
-    world.list(ConfigMap).map(({ metadata }) => `${metadata.name}:${metadata.ownerReferences?.length ?? 0}`).join() === 'orphan:0,shared:1',
+    world
+      .list(ConfigMap)
+      .map(({ metadata }) => `${metadata.name}:${metadata.ownerReferences?.length ?? 0}`)
+      .join() === 'orphan:0,shared:1',
 });

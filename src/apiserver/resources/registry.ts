@@ -26,8 +26,8 @@ export class Registry {
   }
 
   /** Every kind at every version that is served: the built-in ones first, and the others by name. */
-  served(): Resource[] {
-    return [...this.#listed, ...[...this.#custom.keys()].sort().flatMap((id) => this.#custom.get(id)?.served ?? [])];
+  served(builtIn: Iterable<Resource> = this.#listed): Resource[] {
+    return [...builtIn, ...[...this.#custom.keys()].sort().flatMap((id) => this.#custom.get(id)?.served ?? [])];
   }
 
   /** One resource for each collection. */

@@ -82,7 +82,8 @@ export function singlesOf(results: readonly Result[], scenario: ScenarioDefiniti
     }),
   );
   const types = FAULT_TYPES.filter((type) => !scenario.options.without?.includes(type));
-  const isUsers = (alias: string): boolean => results[0]?.stock.flat().find((item) => item.alias === alias)?.madeBy === 'user';
+  const isUsers = (alias: string): boolean =>
+    results[0]?.stock.flat().find((item) => item.alias === alias)?.madeBy === 'user';
   const withCrashes = (single: Single): Single[] => {
     const { fault } = single;
     const { at } = fault;

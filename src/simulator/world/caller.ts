@@ -1,3 +1,4 @@
+import type { Kind } from '../../model/kind.ts';
 import type { Injector } from '../faults/injector.ts';
 import type { Party } from '../time/timeline.ts';
 import type { Author } from './simulated-cluster.ts';
@@ -10,5 +11,6 @@ export interface Caller {
   readonly latency: () => number;
   readonly pass: Injector['pass'];
   readonly crash: () => void;
+  readonly onRequest: (kind: Kind<unknown>) => void;
   readonly onWatch: (cluster: string, plural: string) => void;
 }

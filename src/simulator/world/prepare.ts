@@ -3,7 +3,7 @@ import type { OperatorDefinition } from '../../manager/define-operator.ts';
 import type { Installable } from '../../manager/installing.ts';
 import { messageOf, UsageError } from '../../model/errors.ts';
 import { isRecord, member, textAt } from '../../model/json.ts';
-import { groupOf } from '../../model/kind.ts';
+import { groupOf, type Kind } from '../../model/kind.ts';
 import type { ScenarioDefinition } from '../scenario.ts';
 import { seeded } from '../time/seeded.ts';
 import { HOME } from '../verdict.ts';
@@ -95,11 +95,10 @@ function definedBy(name: string | undefined, all: readonly Installable[]): Insta
 export function prepare(
   scenario: ScenarioDefinition,
   operators: readonly OperatorDefinition[],
-  variant: number,
-  lateCrd?: string,
+  { variant, lateCrd, kinds }: { variant: number; lateCrd?: string; kinds?: readonly Kind<unknown>[] },
 ): Prepared {
   const time = EPOCH + variant * VARIANT_GAP;
-  const { standIns = true, kinds } = scenario.options;
+  const { standIns = true } = scenario.options;
   const warnings: string[] = [];
   const withheld = definedBy(lateCrd, objectsFor(HOME, scenario, operators));
   const clusters = [...scenario.objects.keys()].map((name) => {

@@ -1,6 +1,7 @@
 import { parseRoute } from '../../apiserver/wire/route.ts';
 import type { Request } from '../../client/transport.ts';
 import { member, textAt } from '../../model/json.ts';
+import type { Kind } from '../../model/kind.ts';
 import type { RequestFacts } from '../faults/fault.ts';
 import { titleIn } from '../verdict.ts';
 import { aliasOf, type SimulatedCluster } from './simulated-cluster.ts';
@@ -11,6 +12,7 @@ export interface Labelled extends RequestFacts {
   readonly sort: 'read' | 'write' | undefined;
   readonly label: string;
   readonly isWatch: boolean;
+  readonly kind: Kind<unknown> | undefined;
 }
 
 function verbOf({ method, headers }: Request): string {
@@ -21,25 +23,35 @@ function verbOf({ method, headers }: Request): string {
 export function labelled(cluster: SimulatedCluster, request: Request): Labelled {
   const { method, path, body = '' } = request;
   const [pathname = '', query = ''] = path.split('?');
-  const route = parseRoute(pathname.slice(1).split('/').map(decodeURIComponent));
-  const { plural = '', namespace, name, subresource, group } = route ?? {};
+  const segments = pathname.slice(1).split('/');
+  const route = parseRoute(pathname.includes('%') ? segments.map(decodeURIComponent) : segments);
+  const { plural = '', namespace, name, subresource, group = '', version = '' } = route ?? {};
+  const kind = cluster.server.find(group, version, plural);
   const isWatch = query.startsWith('watch=true');
   // Version 1 is how an apply says that it expects no object.
   const guarded = method !== 'POST' && /"resourceVersion":"(?!1")/.test(body);
-  const facts = { cluster: cluster.name, plural, guarded, isWatch };
-  const read = (what: string): Labelled => ({ ...facts, sort: 'read', label: titleIn(cluster.name, what, {}) });
-  if (plural === '') return read(`get ${pathname}`);
-  if (method === 'GET' && !name) return read(`${isWatch ? 'watch' : 'list'} ${plural}`);
-  if (method !== 'GET' && (plural === 'events' || group === 'authorization.k8s.io'))
-    return { ...facts, sort: undefined, label: '' };
+  const as = (sort: Labelled['sort'], label: string): Labelled => ({
+    cluster: cluster.name,
+    plural,
+    guarded,
+    isWatch,
+    kind,
+    sort,
+    label,
+  });
+  if (plural === '') return as('read', titleIn(cluster.name, `get ${pathname}`, {}));
+  if (method === 'GET' && !name)
+    return as('read', titleIn(cluster.name, `${isWatch ? 'watch' : 'list'} ${plural}`, {}));
+  if (method !== 'GET' && (plural === 'events' || group === 'authorization.k8s.io')) return as(undefined, '');
 
-  const kind = cluster.server.kinds().find((served) => served.plural === plural && served.group === group);
   const metadata = name
-    ? kind && cluster.itemsOf(kind).find(({ object }) => object.metadata.name === name)?.object.metadata
+    ? kind && cluster.item(kind, namespace ?? '', name)?.object.metadata
     : member(JSON.parse(body), 'metadata');
   const generateName = textAt(metadata, 'generateName');
   const alias = aliasOf({ name: name || textAt(metadata, 'name') || generateName, generateName });
   const title = titleIn(cluster.name, kind?.kind ?? plural, { namespace, name: alias });
-  const label = `${verbOf(request)} ${subresource ? `the ${subresource} of ` : ''}${title}`;
-  return { ...facts, sort: method === 'GET' ? 'read' : 'write', label };
+  return as(
+    method === 'GET' ? 'read' : 'write',
+    `${verbOf(request)} ${subresource ? `the ${subresource} of ` : ''}${title}`,
+  );
 }

@@ -99,6 +99,10 @@ export class SimulatedCluster {
     );
   }
 
+  item({ id }: Resource, namespace: string, name: string): Item | undefined {
+    return this.#items.get(`${id} ${namespace}/${name}`);
+  }
+
   /** The objects of a kind, at whichever version. */
   itemsOf({ apiVersion, kind }: Kind<unknown>): Item[] {
     const group = groupOf(apiVersion);

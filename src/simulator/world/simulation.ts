@@ -5,7 +5,7 @@ import type { Manager } from '../../manager/manager.ts';
 import type { Clock, Random } from '../../model/clock.ts';
 import { messageOf, UsageError } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
-import { isSecret } from '../../model/kind.ts';
+import { isSecret, type Kind } from '../../model/kind.ts';
 import { secretTexts } from '../../model/redaction.ts';
 import { LASTS } from '../faults/fault.ts';
 import type { Injector } from '../faults/injector.ts';
@@ -63,6 +63,8 @@ export class Simulation implements Ambient {
   /** The random part of every generated name, as `*`. */
   readonly aliases = new Map<string, string>();
   readonly watched = new Map<string, { readonly cluster: string; readonly plural: string }>();
+  /** The kinds that any operator has made a request about. */
+  readonly asked = new Set<Kind<unknown>>();
   /** How many writes there have been. */
   writes = 0;
   /** How many more runs the clock moves before. */
@@ -218,7 +220,10 @@ export class Simulation implements Ambient {
       pass: isJudged ? pass : () => undefined,
       // A stand-in may answer the call of a life that has ended since.
       crash: () => void (party.alive && this.crash()),
-      onWatch: (cluster, plural) => void (isJudged && this.watched.set(`${cluster} ${plural}`, { cluster, plural })),
+      onWatch: (cluster, plural) => {
+        if (isJudged) this.watched.set(`${cluster} ${plural}`, { cluster, plural });
+      },
+      onRequest: (kind) => void this.asked.add(kind),
     };
     const ownWays = [...this.clusters].map(([name, cluster]) => [name, new Conditions(cluster, this.world)] as const);
     const sink: LogSink = {
