@@ -3,12 +3,14 @@ import { benchmarkEmbedded } from './embedded.ts';
 import { benchFleet } from './fleet.ts';
 import { benchOutages } from './outages.ts';
 import { benchRuntime } from './runtime.ts';
+import { benchSimulator } from './simulator.ts';
 
 const PARTS = new Map<string, () => Promise<unknown>>([
   ['embedded', benchmarkEmbedded],
   ['runtime', benchRuntime],
   ['fleet', benchFleet],
   ['outages', benchOutages],
+  ['simulator', benchSimulator],
 ]);
 
 const chosen = process.argv.slice(2);

@@ -13,6 +13,7 @@ const BREACHES = {
   'src/engine/run/up.ts': `import '../../manager/manager.ts';`,
   'src/manager/up.ts': `import '../apiserver/api-server.ts';`,
   'src/apiserver/up.ts': `import '../embedded/cluster.ts';`,
+  'src/simulator/up.ts': `import '../cli/run.ts';`,
   'src/operators/one/private.ts': `import '../../model/json.ts';`,
   'src/client/socket.ts': `import 'node:https';`,
   'src/cache/machine.ts': `import '../client/node/system-clock.ts';`,

@@ -86,7 +86,7 @@ const inTurn: Strategy = async (runs, search, onProgress) => {
 
 export function survey(scenario: ScenarioDefinition): Promise<Checker | Account> {
   // Node loads these on first use, and sets real timers as it does.
-  if (scenario.options.outside) void new Response();
+  if (scenario.options.outside) Response.error();
   return onStage((stage) => Checker.survey(scenario, stage));
 }
 

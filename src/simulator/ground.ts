@@ -1,7 +1,7 @@
 import type { OperatorDefinition } from '../manager/define-operator.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Kind } from '../model/kind.ts';
-import type { ScenarioDefinition } from './scenario.ts';
+import { ScenarioDefinition } from './scenario.ts';
 import type { Stage } from './time/stage.ts';
 import type { Ground, Plan, Result } from './trial.ts';
 import { Driver, Halt } from './world/driver.ts';
@@ -13,11 +13,9 @@ const VARIANTS = 16;
 
 /** Only an operator's function can say which CRDs it needs, so each is called once, in a world that is empty. */
 async function meetOperators(scenario: ScenarioDefinition, stage: Stage): Promise<readonly OperatorDefinition[]> {
-  const prepared = prepare(
-    { ...scenario, objects: new Map([...scenario.objects.keys()].map((name) => [name, []])) },
-    [],
-    { variant: 0 },
-  );
+  const prepared = prepare(new ScenarioDefinition({ ...scenario.options, objects: [], clusters: {} }), [], {
+    variant: 0,
+  });
   const simulation = new Simulation({
     scenario,
     prepared,

@@ -80,10 +80,10 @@ export async function real(scenario: ScenarioDefinition, seed: number, server: R
   }
 
   async function begin(exported: typeof operator, index: number, install: typeof objects): Promise<void> {
+    const given = exported as OperatorExport;
+    const extra = { clock: clock.userClock, outside };
     const made: OperatorExport =
-      typeof exported === 'function'
-        ? (environment) => exported({ ...environment, clock: clock.userClock, outside })
-        : exported;
+      typeof given === 'function' ? (environment) => given({ ...environment, ...extra }) : given;
     const options = {
       ...server,
       clock,
@@ -92,7 +92,7 @@ export async function real(scenario: ScenarioDefinition, seed: number, server: R
       installCrds: true,
       logLevel: 'silent',
     } as const;
-    const observer = { began: () => void runs++, ended: () => undefined };
+    const observer = { began: () => runs++, ended: () => undefined };
     running[index] = await launch([made], options, install, undefined, observer);
     await running[index].manager.started;
   }

@@ -84,7 +84,9 @@ function objectsOf(backend: Backend, cluster: string, home: string): TestObjects
     list: async (kind, { namespace = home, ...rest } = {}) => (await view(kind, namespace)).list(kind, rest),
     apply: async (kind, object) => written(applying(kind, object)),
     patch: async (kind, name, patch, options) => written(patching(kind, name, patch as never, options)),
-    delete: async (...args) => void (await write(deleting(...args))),
+    async delete(...args) {
+      await write(deleting(...args));
+    },
   };
 }
 

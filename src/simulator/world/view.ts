@@ -42,8 +42,8 @@ export interface World<O = undefined> extends ClusterView {
 
 /** What a view rests on. */
 export interface Access {
-  read(kind: Kind<unknown>): StoredObject[];
-  write(edit: Edit): string;
+  readonly read: (kind: Kind<unknown>) => StoredObject[];
+  readonly write: (edit: Edit) => string;
 }
 
 export function checkKind(kind: unknown): void {

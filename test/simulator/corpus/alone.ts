@@ -403,7 +403,7 @@ export const ALONE = {
 
   'state that the module holds': {
     expected: { finding: 'nondeterministic', object: SHOP, says: 'status.port' },
-    operator(bug) {
+    operator: (bug) => {
       let nextPort = 8000;
       return operatorOf({
         async reconcile({ status }, ctx) {

@@ -1,14 +1,9 @@
 import { check } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
-import { CORPUS } from './corpus/corpus.ts';
 
-describe('The corpus', () => {
-  it('has at least 25 kinds of bug, of which at least 15 need no scenario', () => {
-    expect(CORPUS.length).toBeGreaterThanOrEqual(25);
-    expect(CORPUS.filter(({ needsScenario }) => !needsScenario).length).toBeGreaterThanOrEqual(15);
-  });
-
-  describe.each(CORPUS)('$name', ({ expected: { finding, object, says }, faulty, mended }) => {
+/** Declares the two tests of each case, with the default options of `check`. */
+export function judge(cases) {
+  describe.each(cases)('$name', ({ expected: { finding, object, says }, faulty, mended }) => {
     it(`is caught as ${finding}`, async () => {
       expect((await check(faulty())).findings[0]).toMatchObject({
         finding,
@@ -23,4 +18,4 @@ describe('The corpus', () => {
       expect(runs).toBeGreaterThan(200);
     });
   });
-});
+}

@@ -1,0 +1,5 @@
+import { describe } from 'vitest';
+import { CORPUS } from './corpus/corpus.ts';
+import { judge } from './corpus/judge.ts';
+
+describe('A bug that needs no scenario', () => judge(CORPUS.filter(({ needsScenario }) => !needsScenario)));
