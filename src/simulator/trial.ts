@@ -328,8 +328,8 @@ export function collects(operators: readonly OperatorDefinition[]): boolean {
 
 /** Runs one trial. A traced one is slower: it keeps a record, and watches for escapes to real I/O. */
 export async function runTrial(ground: Ground, plan: Plan, stage: Stage, traced = false): Promise<Result> {
+  const trial = new Trial(ground, plan, stage, traced, () => escapes?.poll());
   const escapes = traced ? watchForEscapes((what) => trial.simulation.escaped(what, ESCAPE_REMEDY)) : undefined;
-  const trial = new Trial(ground, plan, stage, traced, escapes && (() => escapes.poll()));
   // Errors are many, and nobody will read their stacks.
   const { stackTraceLimit } = Error;
   if (!traced) Error.stackTraceLimit = 0;

@@ -1,4 +1,4 @@
-import { TerminalError } from 'evenkeel';
+import { ApiError, TerminalError } from 'evenkeel';
 import { ConfigMap, Node, Secret } from 'evenkeel/kinds';
 import { check, defineScenario } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
@@ -12,7 +12,7 @@ const child = (_, ctx) => ctx.apply(ConfigMap, { metadata: { name: 'shop' } });
 /** Counts the failures of a write in its status. */
 async function counting({ status }, ctx) {
   await child(undefined, ctx).catch(async (error) => {
-    await ctx.status({ count: (status?.count ?? 0) + 1 });
+    if (error instanceof ApiError) await ctx.status({ count: (status?.count ?? 0) + 1 });
     throw error;
   });
   await ctx.status({ phase: 'Ready' });

@@ -1,3 +1,4 @@
+import { usersFinalizers } from '../oracles/leaks.ts';
 import type { ScenarioDefinition } from '../scenario.ts';
 import type { Result } from '../trial.ts';
 import { HOME } from '../verdict.ts';
@@ -64,7 +65,11 @@ function actionsAt({ sort, phase, isLate }: Point, result: Result, { steps }: Sc
   const canHurry = typeof steps[phase] === 'function' && phase + 1 < firstDependent && sort !== 'rest';
   return [
     ...deleted.map((target) => ({ is: 'delete', target }) as const),
-    ...(isFree ? mine.map(({ alias }) => ({ is: 'recreate', target: alias }) as const) : []),
+    ...(isFree
+      ? mine
+          .filter((item) => usersFinalizers(item).length === 0)
+          .map(({ alias }) => ({ is: 'recreate', target: alias }) as const)
+      : []),
     ...(canHurry ? [{ is: 'hurry' } as const] : []),
   ];
 }

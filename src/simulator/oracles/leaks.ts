@@ -5,11 +5,15 @@ import type { Item } from '../world/simulated-cluster.ts';
 import { exemptionsFor, pathTo } from './end-state.ts';
 import type { Tree } from './tree.ts';
 
+/** The finalizers that the user has put on an object. Nobody in the simulation may be there to remove them. */
+export function usersFinalizers({ script }: Item): unknown[] {
+  return script.flatMap(({ body }) => listAt(member(body, 'metadata'), 'finalizers'));
+}
+
 /** Whether an object is being deleted, and is held by more than the user's own finalizers. */
-export function isStuck({ object: { metadata }, script }: Item): boolean {
-  if (!metadata.deletionTimestamp) return false;
-  const own = script.flatMap(({ body }) => listAt(member(body, 'metadata'), 'finalizers'));
-  return metadata.finalizers?.some((finalizer) => !own.includes(finalizer)) ?? false;
+export function isStuck(item: Item): boolean {
+  const { deletionTimestamp, finalizers = [] } = item.object.metadata;
+  return deletionTimestamp !== undefined && finalizers.some((finalizer) => !usersFinalizers(item).includes(finalizer));
 }
 
 /** The paths at which there is more than there was. */

@@ -8,6 +8,7 @@ import { STYLE } from './style.ts';
 const MAX_ENTRIES = 800;
 /** A label of the time takes this many columns. */
 const LABEL_WIDTH = 4;
+const WITHIN_RUNS = ['write', 'call', 'fault', 'failure'];
 const MEANINGS = {
   run: 'run',
   write: 'write',
@@ -28,7 +29,13 @@ function lanes(entries: readonly TraceEntry[], blamed: readonly string[]): Marku
   const cells = shown.map((entry, index) => {
     const { at, until = Infinity, type, subject, text } = entry;
     const column = index + 2;
-    const last = type === 'run' ? shown.findLastIndex((other, later) => later === index || other.at < until) : index;
+    const last =
+      type === 'run'
+        ? shown.findLastIndex(
+            (other, later) =>
+              later === index || other.at < until || (other.at === until && WITHIN_RUNS.includes(other.type)),
+          )
+        : index;
     return [
       index % LABEL_WIDTH === 0
         ? markup`<span class="time" style="grid-area: 1 / ${column} / 2 / span ${LABEL_WIDTH}">${offset(at)}</span>`

@@ -46,7 +46,8 @@ export class Collector {
       const { items } = this.#cluster;
       const byUid = new Map(items.map((item) => [item.object.metadata.uid, item.object]));
       // One write at a time, so that the operator can come between any two.
-      if (items.some((item) => this.#release(item, items) || this.#collect(item, byUid))) this.#sweepSoon();
+      if (items.some((item) => this.#collect(item, byUid)) || items.some((item) => this.#release(item, items)))
+        this.#sweepSoon();
     });
   }
 
