@@ -49,7 +49,7 @@ const FILES = {
   'twice.ts': operatorThat(`
     if (status?.failures >= 2) return;
     await ctx.apply(ConfigMap, { metadata: { name: 'one' } }).catch(async (error) => {
-      await ctx.status({ failures: (status?.failures ?? 0) + 1 });
+      if (error.name === 'ApiError') await ctx.status({ failures: (status?.failures ?? 0) + 1 });
       throw error;
     });
     await ctx.status({ failures: null, phase: 'Ready' });`),

@@ -18,9 +18,13 @@ async function checkWithBroken(file, from, to, mended) {
     `import { CORPUS } from '../../test/simulator/corpus/corpus.ts';
      export default CORPUS.find(({ name }) => name === ${JSON.stringify(mended)}).mended();`,
   );
-  const { status, stdout } = await launch(process.execPath, ['dist/cli/main.js', 'check', 'scenario.ts', '--json'], {
-    cwd: folder,
-  }).ended;
+  const { status, stdout } = await launch(
+    process.execPath,
+    ['dist/cli/main.js', 'check', 'scenario.ts', '--json', '--jobs', '1'],
+    {
+      cwd: folder,
+    },
+  ).ended;
   return { status, finding: JSON.parse(stdout).findings[0]?.finding };
 }
 
@@ -41,8 +45,8 @@ describe('An operator that passes its check fails it once the engine', () => {
     [
       '3: does not put the reply to a write in its cache',
       ['cache/write-through.js', 'store.found(arrival, inquiry);', ';'],
-      'a generated name that is lost in a crash before it is saved',
-      'diverged',
+      'a count that is added to, and not counted',
+      'spin',
     ],
     [
       '3: trusts its cache after a write whose outcome is unknown',

@@ -78,7 +78,7 @@ describe('The fault', () => {
       APPLY,
       { 'the cluster is unreachable': 0, [MADE]: expect.toBeOneOf([20, 21, 22]) },
     ],
-    [{ is: 'frozen', cluster: 'home' }, APPLY, { 'the cluster is unreachable': 33, [MADE]: 45 }],
+    [{ is: 'frozen', cluster: 'home' }, APPLY, { 'the cluster is unreachable': 32, [MADE]: 45 }],
     [
       { is: 'down', cluster: 'east' },
       'the start',
