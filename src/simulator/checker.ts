@@ -71,7 +71,7 @@ export class Checker {
       const hasEscaped = result.problems[0]?.finding === 'nondeterministic';
       const again = seed === 0 && !hasEscaped ? await runTrial(ground, calmPlan(seed), stage, true) : result;
       const disagreement = firstDisagreement(result.entries, again.entries);
-      const problems = disagreement ? [disagreement] : result.problems;
+      const problems = disagreement ? [disagreement, ...result.problems] : result.problems;
       if (problems.length > 0) return accountOf(seed, { result, problems });
       if (result.simulation.runs.keys.size === 0) {
         throw new UsageError(

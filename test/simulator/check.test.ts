@@ -133,7 +133,7 @@ describe('A scenario', () => {
 
   it("names the write after which an invariant fails, with the assertion's own words", async () => {
     const invariants = {
-      'there is no child': (world) => void expect(world.list(ConfigMap).length, 'children').toBe(0),
+      'there is no child': (world) => expect(world.list(ConfigMap).length, 'children').toBe(0),
     };
     const [{ finding, message, story }] = await found(child, { invariants });
     expect([finding, story.at(-1)]).toEqual([
@@ -208,7 +208,7 @@ describe('A check', () => {
 
   it.each([
     ['the operator', { objects: [app()] }, (password) => password],
-    ['a goal', { goal: (world) => void expect(world.get(Secret, 'login').data.password).toBe('') }, () => undefined],
+    ['a goal', { goal: (world) => expect(world.get(Secret, 'login').data.password).toBe('') }, () => undefined],
   ])("keeps a Secret's data out of what it says, though %s quotes it", async (_, more, complaint) => {
     const login = {
       apiVersion: 'v1',

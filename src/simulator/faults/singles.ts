@@ -12,6 +12,8 @@ export interface Single {
   readonly crash?: Fault;
 }
 
+/** A write that a timer keeps repeating, such as a heartbeat, is struck only among its first few. */
+const LATE_REPEATS = 8;
 const BOTH = ['before', 'after'] as const;
 
 function mishapsAt({ sort, request }: Point): Effect[] {
@@ -79,7 +81,7 @@ export function singlesOf(results: readonly Result[], scenario: ScenarioDefiniti
   const seen = new Set<string>();
   const singles = results.flatMap((result, seed) =>
     result.points.flatMap((at) => {
-      if (seen.has(pointId(at))) return [];
+      if (seen.has(pointId(at)) || (at.isLate && at.nth >= LATE_REPEATS)) return [];
       seen.add(pointId(at));
       const clock: Effect[] = at.sort === 'run' ? [{ is: 'clock' }] : [];
       const effects = [...mishapsAt(at), ...clock, ...disruptionsAt(at, result), ...actionsAt(at, result, scenario)];

@@ -6,7 +6,7 @@ import type { Fetch } from '../../client/node/outside-fetch.ts';
 import { systemClock } from '../../client/node/system-clock.ts';
 import { listPages, sendWrite } from '../../client/requests.ts';
 import type { OperatorExport } from '../../manager/define-operator.ts';
-import { launch, type Launched } from '../../manager/start.ts';
+import { launch, type Launched, operatorOf } from '../../manager/start.ts';
 import { UsageError } from '../../model/errors.ts';
 import { kindId, type Kind, type ServedKind } from '../../model/kind.ts';
 import { loggerOf } from '../../model/log.ts';
@@ -80,10 +80,8 @@ export async function real(scenario: ScenarioDefinition, seed: number, server: R
   }
 
   async function begin(exported: typeof operator, index: number, install: typeof objects): Promise<void> {
-    const given = exported as OperatorExport;
     const extra = { clock: clock.userClock, outside };
-    const made: OperatorExport =
-      typeof given === 'function' ? (environment) => given({ ...environment, ...extra }) : given;
+    const made: OperatorExport = (environment) => operatorOf(exported as OperatorExport, { ...environment, ...extra });
     const options = {
       ...server,
       clock,

@@ -60,8 +60,10 @@ function virtualDate(clock: () => Clock): DateConstructor {
 export function virtualTimers(clock: () => Clock): Substitute[] {
   const timeout = (delay: unknown, callback: () => void, repeats = false): VirtualTimeout =>
     new VirtualTimeout(clock(), Number(delay) >= 1 ? Number(delay) : 1, callback, repeats);
-  const clearing = (real: (timer: never) => void) => (timer: unknown) =>
-    void (timer instanceof VirtualTimeout ? timer.close() : real(timer as never));
+  const clearing = (real: (timer: never) => void) => (timer: unknown) => {
+    if (timer instanceof VirtualTimeout) timer.close();
+    else real(timer as never);
+  };
 
   const sleep = (delay: unknown, value?: unknown, { signal }: { signal?: AbortSignal } = {}): Promise<unknown> =>
     new Promise((resolve, reject) => {

@@ -219,7 +219,9 @@ export class Simulation implements Ambient {
       latency: this.#latency,
       pass: isJudged ? pass : () => undefined,
       // A stand-in may answer the call of a life that has ended since.
-      crash: () => void (party.alive && this.crash()),
+      crash: () => {
+        if (party.alive) this.crash();
+      },
       onWatch: (cluster, plural) => {
         if (isJudged) this.watched.set(`${cluster} ${plural}`, { cluster, plural });
       },
