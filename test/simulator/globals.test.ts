@@ -1,4 +1,4 @@
-import { generateKeyPairSync, randomBytes, randomInt, randomUUID } from 'node:crypto';
+import { generateKeyPairSync, pbkdf2, randomBytes, randomInt, randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { connect, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -114,6 +114,10 @@ describe('An operator is told that it', () => {
     ['uses the file system, at globals.test.ts', () => readFile(import.meta.filename)],
     ['sets a real timer', () => new Promise((resolve) => kept(resolve, 1))],
     ['waits for cryptography', () => crypto.subtle.digest('SHA-256', new Uint8Array(1))],
+    [
+      'waits for cryptography on another thread',
+      () => new Promise((resolve) => pbkdf2('a', 'b', 1, 8, 'sha256', resolve)),
+    ],
     ['calls GET https://cloud.example/machines', () => fetch('https://cloud.example/machines?token=hunter2')],
   ])('%s', async (what, reconcile) => {
     const findings = await checked(reconcile);

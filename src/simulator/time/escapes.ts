@@ -9,12 +9,17 @@ const ESCAPES: readonly (readonly [RegExp, string])[] = [
   [/^(?:Timeout|Immediate)$/, 'sets a real timer, with a function that it kept from before the simulation'],
 ];
 
-/** The nearest caller that is neither Node nor this file, as ` at operator.ts:12`. */
-function place(): string {
+function stackHere(): string {
   const limit = Error.stackTraceLimit;
   Error.stackTraceLimit = 40;
-  const frames = new Error().stack?.matchAll(/^ +at (?:.*\()?(?!node:)([^()\n]*[/\\][^()\n]*):(\d+):\d+\)?$/gm) ?? [];
+  const { stack = '' } = new Error();
   Error.stackTraceLimit = limit;
+  return stack;
+}
+
+/** The nearest caller that is neither Node nor this file, as `, at operator.ts:12`. */
+function placeIn(stack: string): string {
+  const frames = stack.matchAll(/^ +at (?:.*\()?([^()\n]*[/\\][^()\n]*):(\d+):\d+\)?$/gm);
   const [, file, line] = [...frames].find(([, path]) => !/^node:|[/\\]escapes\.[jt]s$/.test(path ?? '')) ?? [];
   return file ? `, at ${basename(file)}:${line}` : '';
 }
@@ -24,19 +29,21 @@ function place(): string {
  * for every trial. `poll` is for cryptography, which shows only afterwards whether it was asked to wait.
  */
 export function watchForEscapes(onEscape: (what: string) => void): { poll(): void; stop(): void } {
-  const jobs: { resource: object; where: string }[] = [];
+  const jobs: { resource: object; stack: string }[] = [];
   const hook = createHook({
     init(_id, type, _trigger, resource) {
       if (type === 'PROMISE' || type === 'TickObject') return;
       const [, what] = ESCAPES.find(([types]) => types.test(type)) ?? [];
-      if (what) onEscape(what + place());
-      else if (type.endsWith('REQUEST')) jobs.push({ resource, where: place() });
+      if (what) onEscape(what + placeIn(stackHere()));
+      else if (type.endsWith('REQUEST')) jobs.push({ resource, stack: stackHere() });
     },
   }).enable();
   return {
     poll() {
-      const waiting = jobs.splice(0).find(({ resource }) => 'ondone' in resource);
-      if (waiting) onEscape(`waits for cryptography on another thread${waiting.where}`);
+      const waiting = jobs
+        .splice(0)
+        .find(({ resource, stack }) => 'ondone' in resource || stack.includes('node:internal/crypto/webcrypto'));
+      if (waiting) onEscape(`waits for cryptography on another thread${placeIn(waiting.stack)}`);
     },
     stop: () => void hook.disable(),
   };
