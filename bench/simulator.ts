@@ -1,6 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { resolve } from 'node:path';
 import { createJiti } from 'jiti';
+import { readManifests } from '../src/cli/manifests/read.ts';
+import type { Operator } from '../src/index.ts';
 import type { Scenario } from '../src/testing.ts';
 
 type Testing = typeof import('../src/testing.ts');
@@ -31,19 +33,13 @@ function cpuSeconds(): number {
 
 /** Checks the website example, and gives the trials for each CPU-second: while the code warms up, and after that. */
 export async function measureRate(): Promise<{ cold: number; warm: number }> {
-  const { checkWith } = (await import(`${ROOT}/dist/simulator/check.js`)) as typeof import('../src/simulator/check.ts');
-  const { loadScenario } = (await import(
-    `${ROOT}/dist/cli/check/load-scenario.js`
-  )) as typeof import('../src/cli/check/load-scenario.ts');
-  const { readManifests } = (await import(
-    `${ROOT}/dist/cli/manifests/read.js`
-  )) as typeof import('../src/cli/manifests/read.ts');
+  const { check, defineScenario } = (await import(`${ROOT}/dist/testing.js`)) as Testing;
+  const { default: operator } = await load<{ default: Operator }>('examples/website/operator.ts');
   const documents = await readManifests([`${ROOT}/examples/website/site.yaml`], process.stdin);
-  const objects = documents.map(({ object, file }) => ({ object, origin: file }));
-  const scenario = await loadScenario({ module: `${ROOT}/examples/website/operator.ts`, objects, config: undefined });
+  const scenario = defineScenario({ operator, objects: documents.map(({ object }) => object) });
   const began = cpuSeconds();
   let warmAt = Number.NaN;
-  const { findings } = await checkWith(scenario, {
+  const { findings } = await check(scenario, {
     runs: WARM_UP + MEASURED,
     onProgress(done) {
       if (done === WARM_UP) warmAt = cpuSeconds();
