@@ -3,9 +3,10 @@ import { messageOf, UsageError } from '../model/errors.ts';
 import { formatDuration } from '../model/duration.ts';
 import { withoutSecrets } from '../model/redaction.ts';
 import { describeFault } from './faults/describe.ts';
-import { type Fault, LASTS, type Point } from './faults/fault.ts';
+import { enact } from './faults/enact.ts';
+import type { Fault, Point } from './faults/fault.ts';
 import { Injector } from './faults/injector.ts';
-import { breachOf, refuseAsync } from './oracles/claims.ts';
+import { breachOf, brokenInvariants } from './oracles/claims.ts';
 import { type EndState, endState, outsideTree } from './oracles/end-state.ts';
 import { judgeForcedRun } from './oracles/forced-run.ts';
 import { isStuck, leftovers } from './oracles/leaks.ts';
@@ -14,9 +15,9 @@ import type { ScenarioDefinition } from './scenario.ts';
 import { watchForEscapes } from './time/escapes.ts';
 import type { Stage } from './time/stage.ts';
 import type { OpenEntry } from './trace.ts';
-import { HOME, OPERATOR, type Problem } from './verdict.ts';
+import { OPERATOR, type Problem } from './verdict.ts';
 import { Driver, Halt } from './world/driver.ts';
-import { install, type Prepared } from './world/prepare.ts';
+import type { Prepared } from './world/prepare.ts';
 import { keyTitle } from './world/run-log.ts';
 import type { Item, ItemChange } from './world/simulated-cluster.ts';
 import { Simulation } from './world/simulation.ts';
@@ -62,10 +63,7 @@ export interface Result {
 
 /** How long timers are followed before the user's next step. */
 const REST = 300_000;
-/** Enough for the runtime to call a loop a spin. */
-const TICKING_RUNS = 30;
-/** The runtime gives up on a request after 30 s, and a run has 10 s after its abort. */
-const STUCK_REQUEST = 90_000;
+const QUIET_REMEDY = 'look for an early return that rests on something saved before the work was done';
 
 /** One whole simulation, from its first objects to the verdict. */
 class Trial {
@@ -78,7 +76,6 @@ class Trial {
   readonly #user: User;
   readonly #stock: Item[][] = [];
   #firstDependent = Infinity;
-  #stepping = false;
   #end: EndState | undefined;
   #entriesAtEnd = 0;
   #parked: string[] = [];
@@ -119,10 +116,7 @@ class Trial {
       ({ problems } = error);
     }
     return {
-      problems: problems.map((problem) => ({
-        ...problem,
-        message: withoutSecrets(problem.message, simulation.secrets),
-      })),
+      problems,
       end: this.#end,
       entries: simulation.trace?.entries ?? [],
       entriesAtEnd: this.#entriesAtEnd,
@@ -150,6 +144,7 @@ class Trial {
       const { length } = injector.fired;
       this.#pass('rest', 'the quiet afterwards');
       if (injector.fired.length > length) await driver.follow(REST);
+      if (this.#user.isRecreating) await driver.follow(this.#resync, () => !this.#user.isRecreating);
       const step = steps[injector.phase];
       if (step === undefined) break;
       this.#takeStep();
@@ -165,10 +160,8 @@ class Trial {
     const name = `step ${injector.phase}`;
     if (typeof step === 'function') {
       this.#pass('step', name);
-      user.looked = false;
-      this.#stepping = true;
       try {
-        refuseAsync('it', step(user.hands));
+        if (user.take(step).isDependent) this.#firstDependent = Math.min(this.#firstDependent, injector.phase);
       } catch (error) {
         // Without a fault, it is the step that is wrong. With one, the world is not as the step had a right to expect.
         if (injector.fired.length === 0)
@@ -176,8 +169,6 @@ class Trial {
         const message = `${name} fails, as it does not without faults: ${messageOf(error)}`;
         this.#simulation.problems.push({ finding: 'goal', object: this.#firstKey(), message, remedy: QUIET_REMEDY });
       }
-      this.#stepping = false;
-      if (user.looked) this.#firstDependent = Math.min(this.#firstDependent, injector.phase);
     }
     this.#stock.push(this.#simulation.items);
     this.#pass('start', `what follows ${name}`);
@@ -224,30 +215,29 @@ class Trial {
     return [];
   }
 
-  /** The user deletes all that the user made: what is reconciled first, the last made first, and then what that used. */
+  /** The oracle that deletion finishes and leaves nothing behind. Faults strike until all has been deleted. */
   async #tearDown(outsideAtStart: Tree): Promise<readonly Problem[]> {
-    const [simulation, driver] = [this.#simulation, this.#driver];
-    this.#injector.nextPhase();
-    this.#injector.counts = 'all';
-    simulation.trace?.add('note', 'the simulator', 'the user deletes everything');
-    const isKey = ({ title }: Item): boolean => simulation.runs.keys.has(title);
-    const mine = simulation.items
-      .filter((item) => item.madeBy === 'user' && (item.object.kind !== 'Namespace' || isKey(item)))
-      .reverse();
-    const isDone = (): boolean => !simulation.items.some(isStuck);
-    for (const batch of [...mine.filter(isKey).map((item) => [item]), mine.filter((item) => !isKey(item))]) {
-      if (!batch[0]) continue;
-      if (!isKey(batch[0])) await driver.follow(this.#resync, isDone);
-      this.#pass('step', `the deletion of ${batch[0].alias}`);
-      for (const item of batch) this.#user.delete(item);
-      await driver.follow(REST, isDone);
-    }
-    this.#injector.counts = 'nothing';
+    const [simulation, driver, injector] = [this.#simulation, this.#driver, this.#injector];
     const { exempt = [] } = this.#ground.scenario.options;
+    injector.nextPhase();
+    injector.counts = 'all';
+    simulation.trace?.add('note', 'the simulator', 'the user deletes everything');
+    const isDone = (): boolean => !simulation.items.some(isStuck);
+    const remove = async (items: readonly Item[]): Promise<void> => {
+      if (items[0]) this.#pass('step', `the deletion of ${items[0].alias}`);
+      for (const item of items) this.#user.delete(item);
+      await driver.follow(REST, isDone);
+    };
+    // A finalizer may need what its object used, such as credentials.
+    const { reconciled, used } = this.#user.belongings;
+    for (const item of reconciled) await remove([item]);
+    await driver.follow(this.#resync, isDone);
+    await remove(used);
+    injector.counts = 'nothing';
     const left = (): Problem[] =>
       leftovers(simulation.items, { before: outsideAtStart, after: this.#outside() }, exempt);
     // What is left may yet go by a timer, or be named by the runtime's own finding.
-    if (left().length > 0) await this.#driver.wait(Math.max(this.#resync, 2 * REST));
+    if (left().length > 0) await driver.wait(Math.max(this.#resync, 2 * REST));
     return simulation.findings.length > 0 ? simulation.findings : left();
   }
 
@@ -271,55 +261,25 @@ class Trial {
   }
 
   #onWrite(subject: string, changes: readonly ItemChange[]): void {
-    const { problems } = this.#simulation;
+    const simulation = this.#simulation;
+    const { invariants = {} } = this.#ground.scenario.options;
     this.#user.notice(changes);
-    const { looked } = this.#user;
-    for (const [name, invariant] of Object.entries(this.#ground.scenario.options.invariants ?? {})) {
-      if (problems.length > 0) break;
-      let breach: string | undefined;
-      try {
-        breach = breachOf(`the invariant "${name}"`, invariant, this.#user.eyes);
-      } catch (error) {
-        // Thrown from here, it would reach the writer.
-        this.#simulation.failure ??= { error };
-      }
-      if (breach === undefined) continue;
-      const message = `"${name}" does not hold after the last write to it${breach}`;
-      problems.push({
-        finding: 'invariant',
-        object: subject,
-        message,
-        remedy: 'order or guard the writes so that it holds after each',
-      });
+    try {
+      if (simulation.problems.length === 0)
+        simulation.problems.push(...brokenInvariants(invariants, this.#user.eyes, subject));
+    } catch (error) {
+      // Thrown from here, it would reach the writer.
+      simulation.failure ??= { error };
     }
-    this.#user.looked =
-      looked || (this.#stepping && changes[0]?.before !== undefined && changes[0].before.madeBy !== 'user');
   }
 
   #onFault(fault: Fault): void {
-    const simulation = this.#simulation;
-    const { now } = simulation.timeline;
-    const find = (alias: string): Item | undefined => simulation.items.find((item) => item.alias === alias);
-    simulation.trace?.add('fault', 'faults', describeFault(fault));
-    this.#driver.lastFault = now;
-    const holdsRequests =
-      fault.is === 'frozen' || ((fault.is === 'timeout' || fault.is === 'slow') && fault.at.sort !== 'call');
-    if (holdsRequests) simulation.stuckUntil = now + STUCK_REQUEST;
-    if ('cluster' in fault) simulation.ways.get(fault.cluster)?.disrupt(fault);
-    else if (fault.is === 'clock') simulation.ticks = TICKING_RUNS;
-    else if (fault.is === 'delete') this.#user.delete(find(fault.target));
-    else if (fault.is === 'recreate') this.#user.recreate(find(fault.target));
-    else if (fault.is === 'hurry') this.#takeStep();
-    else if (fault.is === 'late-crd') {
-      const arrive = (): void => this.#prepared.withheld.forEach((object) => install(simulation.cluster(HOME), object));
-      simulation.world.soon(LASTS.lateCrd, arrive);
-      // The runtime promises to notice within 10 s.
-      simulation.world.soon(LASTS.lateCrd + 10_000);
-    }
+    this.#simulation.trace?.add('fault', 'faults', describeFault(fault));
+    this.#driver.lastFault = this.#simulation.timeline.now;
+    if (fault.is === 'hurry') this.#takeStep();
+    else enact(fault, this.#simulation, this.#user, this.#prepared);
   }
 }
-
-const QUIET_REMEDY = 'look for an early return that rests on something saved before the work was done';
 
 /** Whether the simulator has to do the garbage collector's work. */
 export function collects(operators: readonly OperatorDefinition[]): boolean {

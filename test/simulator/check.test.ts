@@ -2,6 +2,7 @@ import { ApiError, TerminalError } from 'evenkeel';
 import { ConfigMap, Node, Secret } from 'evenkeel/kinds';
 import { check, defineScenario } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
+import { FAULT_TYPES } from '../../src/simulator/faults/fault.ts';
 import { App, app, cloud, cloudClient, configMap, operatorOf, SHOP } from './corpus/case.ts';
 
 const scenario = (reconcile, more = {}) =>
@@ -118,6 +119,27 @@ describe('A scenario', () => {
     ];
     const goal = (world) => world.get(App, 'shop').status.phase === 'Ready';
     expect((await check(scenario(reconcile, { steps, goal }))).findings).toEqual([]);
+  });
+
+  it('is not failed for a step that would come while a slow finalizer holds up a recreation', async () => {
+    const finalize = ({ metadata }, ctx) =>
+      ctx.passed(Date.parse(metadata.deletionTimestamp) + 1_200_000) ? 'done' : ctx.wait('its notice to end');
+    const operator = operatorOf({ reconcile: child, finalize });
+    const steps = [(world) => world.patch(App, 'shop', { spec: { size: 2 } }), '1m'];
+    const goal = (world) => world.get(App, 'shop').spec.size === 2;
+    const without = FAULT_TYPES.filter((type) => type !== 'recreate');
+    expect(await found(child, { operator, steps, goal, without }, 30)).toEqual([]);
+  });
+
+  it('is not failed for objects that have owners', async () => {
+    const owned = (world) => {
+      const { name, uid } = world.apply(ConfigMap, { metadata: { name: 'owner' } }).metadata;
+      const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name, uid }];
+      world.apply(App, { metadata: { name: 'shop', ownerReferences }, spec: {} });
+    };
+    const without = FAULT_TYPES.filter((type) => type !== 'recreate');
+    const goal = (world) => world.get(ConfigMap, 'shop') !== undefined;
+    expect(await found(child, { objects: [], steps: [owned], goal, without }, 40)).toEqual([]);
   });
 
   it('keeps the status of its objects, makes their namespaces, and gives the config', async () => {

@@ -2,6 +2,7 @@ import { usersFinalizers } from '../oracles/leaks.ts';
 import type { ScenarioDefinition } from '../scenario.ts';
 import type { Result } from '../trial.ts';
 import { HOME } from '../verdict.ts';
+import type { Item } from '../world/simulated-cluster.ts';
 import { type Effect, type Fault, FAULT_TYPES, type Point, pointId } from './fault.ts';
 
 /** A fault, and the seed of a fault-free trial that is known to pass its point. */
@@ -64,14 +65,16 @@ function actionsAt({ sort, phase, isLate }: Point, result: Result, { steps }: Sc
     ...(isLast ? mine.filter(({ title }) => simulation.runs.keys.has(title)).map(({ alias }) => alias) : []),
     ...(isLast && isFree && sort !== 'start' && sort !== 'run' ? made : []),
   ];
+  // What an owner takes with it, or a finalizer of the user's holds, nobody would bring back.
+  const owners = stock
+    .flat()
+    .flatMap(({ madeBy, object }) => (madeBy === 'user' && object.metadata.ownerReferences) || []);
+  const canComeBack = (item: Item): boolean =>
+    usersFinalizers(item).length === 0 && !owners.some(({ uid }) => uid === item.object.metadata.uid);
   const canHurry = typeof steps[phase] === 'function' && phase + 1 < firstDependent && sort !== 'rest';
   return [
     ...deleted.map((target) => ({ is: 'delete', target }) as const),
-    ...(isFree
-      ? mine
-          .filter((item) => usersFinalizers(item).length === 0)
-          .map(({ alias }) => ({ is: 'recreate', target: alias }) as const)
-      : []),
+    ...(isFree ? mine.filter(canComeBack).map(({ alias }) => ({ is: 'recreate', target: alias }) as const) : []),
     ...(canHurry ? [{ is: 'hurry' } as const] : []),
   ];
 }

@@ -1,4 +1,5 @@
 import { messageOf, UsageError } from '../../model/errors.ts';
+import type { Problem } from '../verdict.ts';
 import type { World } from '../world/view.ts';
 
 /** Refuses a function of a scenario that would go on after its moment has passed. */
@@ -25,4 +26,23 @@ export function breachOf(
   if (result !== undefined && typeof result !== 'boolean')
     throw new UsageError(`${what} must return true or false, or else throw when it does not hold`);
   return result === false ? '' : undefined;
+}
+
+/** The invariants that do not hold, now that `subject` has been written. */
+export function brokenInvariants(
+  invariants: Readonly<Record<string, (world: World<unknown>) => unknown>>,
+  world: World<unknown>,
+  subject: string,
+): Problem[] {
+  return Object.entries(invariants).flatMap(([name, invariant]) => {
+    const breach = breachOf(`the invariant "${name}"`, invariant, world);
+    if (breach === undefined) return [];
+    const message = `"${name}" does not hold after the last write to it${breach}`;
+    return {
+      finding: 'invariant',
+      object: subject,
+      message,
+      remedy: 'order or guard the writes so that it holds after each',
+    };
+  });
 }

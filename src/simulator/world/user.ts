@@ -1,36 +1,60 @@
 import { UsageError } from '../../model/errors.ts';
 import { LASTS } from '../faults/fault.ts';
+import { refuseAsync } from '../oracles/claims.ts';
 import { HOME } from '../verdict.ts';
 import { editOf, type Item, type ItemChange } from './simulated-cluster.ts';
 import type { Simulation } from './simulation.ts';
 import { type Access, accessTo, viewOf, type World } from './view.ts';
 
+function refuseWrite(): never {
+  throw new UsageError('it may only read; write in a step');
+}
+
 /** The person at the keyboard: takes a scenario's steps, and deletes and recreates objects. */
 export class User {
-  /** Whether a step has looked at the world or touched what the operator made, so that it cannot come at any time. */
-  looked = false;
-  /** For steps. */
-  readonly hands: World<unknown>;
-  /** For invariants and the goal, which may not write. */
+  /** The world for invariants and the goal, which may not write. */
   readonly eyes: World<unknown>;
   readonly #simulation: Simulation;
   #awaited: { readonly item: Item; readonly absence: number } | undefined;
 
   constructor(simulation: Simulation) {
     this.#simulation = simulation;
-    this.hands = this.#world((access) => ({
-      read: (kind) => {
-        this.looked = true;
-        return access.read(kind);
+    this.eyes = this.#world(({ read }) => ({ read, write: refuseWrite }));
+  }
+
+  /** Whether an object that is to be made again has yet to go. */
+  get isRecreating(): boolean {
+    return this.#awaited !== undefined;
+  }
+
+  /** What the user has made, the last first. A namespace is left out, for its deletion would hide what has leaked in it. */
+  get belongings(): { reconciled: Item[]; used: Item[] } {
+    const { items, runs } = this.#simulation;
+    const mine = items.filter(({ madeBy }) => madeBy === 'user').reverse();
+    return {
+      reconciled: mine.filter(({ title }) => runs.keys.has(title)),
+      used: mine.filter(({ title, object }) => !runs.keys.has(title) && object.kind !== 'Namespace'),
+    };
+  }
+
+  /** Takes a step. One that looks at the world, or touches what others made, depends on when it comes. */
+  take(step: (world: World<unknown>) => unknown): { isDependent: boolean } {
+    const others = this.#simulation.items.filter(({ madeBy }) => madeBy !== 'user');
+    let isDependent = false;
+    const watched = ({ read, write }: Access): Access => ({
+      read(kind) {
+        isDependent = true;
+        return read(kind);
       },
-      write: access.write,
-    }));
-    this.eyes = this.#world(({ read }) => ({
-      read,
-      write() {
-        throw new UsageError('it may only read; write in a step');
+      write(edit) {
+        isDependent ||= others.some(
+          ({ object }) => object.kind === edit.kind.kind && object.metadata.name === edit.name,
+        );
+        return write(edit);
       },
-    }));
+    });
+    refuseAsync('it', step(this.#world(watched, () => (isDependent = true))));
+    return { isDependent };
   }
 
   /** Deletes an object, if it is there. */
@@ -55,19 +79,16 @@ export class User {
     this.#simulation.world.soon(absence, () => item.script.forEach((edit) => cluster.edit(edit, 'user')));
   }
 
-  #world(adapt: (access: Access) => Access): World<unknown> {
+  #world(adapt: (access: Access) => Access, onOutside?: () => void): World<unknown> {
     const simulation = this.#simulation;
     const cluster = (name: string) => viewOf(adapt(accessTo(simulation.cluster(name))));
-    const look = (): unknown => {
-      this.looked = true;
-      return simulation.outside;
-    };
     return {
       ...cluster(HOME),
       cluster,
       now: () => simulation.timeline.now,
       get outside() {
-        return look();
+        onOutside?.();
+        return simulation.outside;
       },
     };
   }
