@@ -44,7 +44,14 @@ describe.skipIf(lacksControlPlane() || lacks(NEWEST_LTS))(
         specifier = join(repository, (await sh(repository, 'npm', 'pack', '--silent')).trim());
       }
 
-      const compilerOptions = { strict: true, module: 'nodenext', target: 'es2023', noEmit: true, types: ['node'] };
+      const compilerOptions = {
+        strict: true,
+        module: 'nodenext',
+        target: 'es2023',
+        noEmit: true,
+        allowImportingTsExtensions: true,
+        types: ['node'],
+      };
       const path = scratchFolder({
         'package.json': '{ "type": "module" }',
         'tsconfig.json': JSON.stringify({ compilerOptions }),
@@ -65,6 +72,9 @@ describe.skipIf(lacksControlPlane() || lacks(NEWEST_LTS))(
       ];
       expect(await sh(path(), path('node_modules/.bin/evenkeel'), 'run', 'operator.ts', ...flags)).toContain(
         'Settled: 1 key',
+      );
+      expect(await sh(path(), path('node_modules/.bin/evenkeel'), 'check', 'scenario.ts', '--runs', '20')).toContain(
+        'Passed: 20 trials',
       );
       expect(await w.names(Deployment)).toEqual(['shop']);
     });
