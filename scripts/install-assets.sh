@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs etcd, kube-apiserver, kube-controller-manager and kubectl into .assets/, where the tests look for them,
-# and the newest Node LTS beside them, for the test of the installed package.
+# the newest Node LTS beside them, for the test of the installed package, and promtool.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 if ! command -v micromamba >/dev/null; then
@@ -10,3 +10,11 @@ fi
 [ -x .assets/kubernetes/bin/kube-apiserver ] ||
   micromamba create -q -y -p "$PWD/.assets/kubernetes" -c conda-forge kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd
 [ -x .assets/node-lts/bin/node ] || micromamba create -q -y -p "$PWD/.assets/node-lts" -c conda-forge nodejs=26
+
+# conda-forge's Prometheus has no promtool. Debian's is unpacked, not installed, so that no service is started.
+if [ ! -x .assets/promtool ] && command -v apt-get >/dev/null; then
+  folder=$(mktemp -d)
+  (cd "$folder" && { apt-get download -qq prometheus || { apt-get update -qq && apt-get download -qq prometheus; }; } && dpkg -x ./*.deb .)
+  cp "$folder/usr/bin/promtool" .assets/promtool
+  rm -r "$folder"
+fi

@@ -34,8 +34,10 @@ export {
   type Permission,
 } from './manager/define-operator.ts';
 export type { AllowOptions } from './manager/fleet-options.ts';
+export type { ReplicaOptions } from './manager/leases/options.ts';
 export type { LogOptions } from './manager/log-sink.ts';
 export { type RunningOperator, start, type StartOptions } from './manager/start.ts';
+export type { TelemetryOptions } from './manager/telemetry/telemetry.ts';
 export type { Cancel, Clock, Random } from './model/clock.ts';
 export {
   type Condition,
@@ -67,4 +69,4 @@ export {
   type Validation,
 } from './model/resource.ts';
 export type { Fields, Labels, LabelSelector } from './model/selector.ts';
-export { Waiting } from './model/waiting.ts';
+export { type WaitCause, Waiting } from './model/waiting.ts';

@@ -77,13 +77,16 @@ export class Catalog {
     this.#follow();
     const broken = this.#failed.includes(kind.apiVersion);
     const how = this.#around.remote === undefined ? '(--install-crds installs those of the operator)' : 'there';
-    return new Waiting({
-      finding: 'unknown-kind',
-      message: `${clusterTitle(this.#around)} does not serve ${kind.kind} in ${kind.apiVersion}${broken ? ', whose discovery fails' : ''}`,
-      remedy: broken
-        ? 'mend the APIService of that group'
-        : `install its CustomResourceDefinition ${how}, or correct its name`,
-    });
+    return new Waiting(
+      {
+        finding: 'unknown-kind',
+        message: `${clusterTitle(this.#around)} does not serve ${kind.kind} in ${kind.apiVersion}${broken ? ', whose discovery fails' : ''}`,
+        remedy: broken
+          ? 'mend the APIService of that group'
+          : `install its CustomResourceDefinition ${how}, or correct its name`,
+      },
+      'kind',
+    );
   }
 
   /** Resolves once the catalog is at least as fresh as the server was at the call. */

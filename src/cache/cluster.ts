@@ -77,6 +77,19 @@ export class Cluster {
     for (const cache of this.#caches.values()) for (const feed of cache.feeds.all) feed.doubt();
   }
 
+  /** This replica's shards have changed. */
+  reshard(how: 'more' | 'fewer'): void {
+    for (const cache of this.#caches.values()) {
+      if (how === 'more') cache.feeds.widen();
+      else cache.narrow();
+    }
+  }
+
+  /** How many objects of each kind are cached. */
+  census(): { readonly kind: ServedKind; readonly objects: number }[] {
+    return [...this.#caches.values()].map(({ kind, store }) => ({ kind, objects: store.entries.size }));
+  }
+
   rediscover(): Promise<void> {
     return this.#catalog.refresh();
   }
@@ -115,7 +128,7 @@ export class Cluster {
 
   /** Throws `Waiting` once the connection is closed. Whoever closed it has woken the readers. */
   requireOpen(): void {
-    if (this.closed) throw new Waiting(`the connection to ${clusterTitle(this.around)} was closed`);
+    if (this.closed) throw new Waiting(`the connection to ${clusterTitle(this.around)} was closed`, 'cluster');
   }
 
   /** Ends every watch and request. `cause` is the change that the readers are woken with. */
@@ -142,7 +155,7 @@ export class Cluster {
       const denied = deniedAccess(error);
       if (denied) {
         reader.track(this.permissions.follow(denied, reader.listener));
-        throw new Waiting(forbidden(denied, this.around.remote));
+        throw new Waiting(forbidden(denied, this.around.remote), 'permission');
       }
       if (about && isUnserved(error)) {
         await this.guard(reader, () => this.#catalog.refresh());
@@ -158,7 +171,7 @@ export class Cluster {
     this.requireOpen();
     if (this.reach.outage === undefined) return;
     reader.track(this.reach.changed.follow(reader.listener));
-    throw new Waiting(`${clusterTitle(this.around)} is unreachable: ${this.reach.outage.message}`);
+    throw new Waiting(`${clusterTitle(this.around)} is unreachable: ${this.reach.outage.message}`, 'cluster');
   }
 
   #create(served: ServedKind): KindCache {

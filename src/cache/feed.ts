@@ -35,6 +35,8 @@ export interface FeedOwner {
   /** Shared by a cluster's feeds: a server that cannot stream one list cannot stream any. */
   readonly abilities: { streamsLists: boolean };
   wantsWhole(): boolean;
+  /** Whether the feed for all namespaces keeps the objects of this one. */
+  keeps(namespace: string): boolean;
   onState(feed: Feed): void;
   /** The kind may have been redefined or removed. */
   onDefinitionInDoubt(): void;
@@ -89,6 +91,10 @@ export class Feed {
     return state.is === 'forbidden' || (state.is === 'failing' && !isSilence(state.error));
   }
 
+  /** Whether it keeps the store current for a namespace. */
+  readonly covers = (namespace: string): boolean =>
+    this.target.namespace === '' ? this.#owner.keeps(namespace) : this.target.namespace === namespace;
+
   /** Stops trusting the store until a list has begun and ended. Large kinds are listed less often. */
   doubt(): void {
     if (this.#life.signal.aborted || !this.#watchable) return;
@@ -97,7 +103,7 @@ export class Feed {
     if (this.position !== '') this.#relistSoon();
   }
 
-  /** Whole objects are wanted from now on. */
+  /** More is wanted from now on: whole objects, or those of further namespaces. */
   upgrade(): void {
     if (this.#begun) this.#relist();
   }
@@ -240,7 +246,7 @@ export class Feed {
     this.#relistTimer = undefined;
     if (this.state.is === 'behind' && this.#watchable) this.#enter({ is: 'listing' });
     const { store, around, reach } = this.#owner;
-    return onSilence(store.beginListing(this.target.namespace), around.clock, () => {
+    return onSilence(store.beginListing(this.covers), around.clock, () => {
       const message = `the server is slow to list ${this.target.kind.plural}${inCluster(around.remote)}`;
       const error = new ConnectionError(message, { fault: 'timeout', sent: true });
       if (this.state.is === 'listing') this.#enter({ is: 'failing', error, lasting: false });
@@ -276,7 +282,8 @@ export class Feed {
       }
       const version = event.type === 'BOOKMARK' ? event.resourceVersion : event.object.metadata.resourceVersion;
       if (!(compareVersions(version, this.position) < 0)) this.position = version;
-      if (event.type !== 'BOOKMARK') store.event(event.type, event.object, whole);
+      if (event.type !== 'BOOKMARK' && this.covers(event.object.metadata.namespace ?? ''))
+        store.event(event.type, event.object, whole);
     };
     const from = listing ? undefined : this.position;
     try {

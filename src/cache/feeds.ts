@@ -10,16 +10,23 @@ export class Feeds {
   readonly #owner: FeedOwner;
   readonly #home: string;
   readonly #feeds = new Map<string, Feed>();
+  /** Set while the home feed keeps only the namespaces of this replica's shards. */
+  #inShards: ((namespace: string) => boolean) | undefined;
   #stopped = false;
 
-  constructor(kind: ServedKind, owner: FeedOwner) {
+  constructor(kind: ServedKind, owner: Omit<FeedOwner, 'keeps'>) {
     this.#kind = kind;
-    this.#owner = owner;
+    this.#owner = { ...owner, keeps: (namespace) => this.#keeps(namespace) };
     this.#home = kind.namespaced ? owner.around.namespace : '';
+    this.#inShards = kind.namespaced ? owner.around.inShards : undefined;
   }
 
   get all(): Feed[] {
     return [...this.#feeds.values()];
+  }
+
+  get isSharded(): boolean {
+    return this.#inShards !== undefined;
   }
 
   /** The home feed, started if need be. */
@@ -29,37 +36,51 @@ export class Feeds {
 
   /** The feed that answers for a namespace, if it has been started. */
   find(namespace: string): Feed | undefined {
-    return this.#feeds.get(namespace) ?? this.#feeds.get('');
+    return this.#feeds.get(namespace) ?? (this.#keeps(namespace) ? this.#feeds.get('') : undefined);
   }
 
-  /** The feed that answers for a namespace, started if need be. */
+  /** The feed that answers for a namespace, or with the empty string for all, started if need be. */
   for(namespace: string): Feed {
+    if (namespace === '' && this.#inShards) {
+      this.widen();
+      this.#inShards = undefined;
+    }
     const own = this.#feeds.get(namespace);
     if (own) return own;
-    if (this.#home !== '') return this.#start(namespace || this.#home);
+    if (this.#home !== '' || !this.#keeps(namespace)) return this.#start(namespace || this.#home);
     const home = this.home();
     return home.state.is === 'forbidden' ? this.#start(namespace) : home;
   }
 
-  /** Stops the feeds of single namespaces that nobody reads. */
-  prune(isRead: (namespace: string) => boolean): void {
+  /** The home feed is to keep objects that it has been dropping. */
+  widen(): void {
+    if (this.#inShards) this.#feeds.get('')?.upgrade();
+  }
+
+  /** Stops the feeds of single namespaces that are not needed. */
+  prune(isNeeded: (namespace: string) => boolean): void {
     for (const [namespace, feed] of this.#feeds) {
-      if (namespace === this.#home || isRead(namespace)) continue;
+      if (namespace === this.#home || isNeeded(namespace)) continue;
       this.#feeds.delete(namespace);
       feed.stop();
     }
   }
 
-  /** Lets a feed for all namespaces take over, once it is allowed. It lists first, to overrule what the others said. */
+  /** Lets a feed for all namespaces take over what it covers. It lists first, to overrule what the others said. */
   merge(feed: Feed): void {
-    if (feed.target.namespace !== '' || feed.state.is !== 'current' || this.#feeds.size === 1) return;
-    this.prune(() => false);
-    feed.doubt();
+    if (feed.target.namespace !== '' || feed.state.is !== 'current') return;
+    const before = this.#feeds.size;
+    this.prune((namespace) => !this.#keeps(namespace));
+    if (this.#feeds.size < before) feed.doubt();
   }
 
   stop(): void {
     this.#stopped = true;
     for (const feed of this.all) feed.stop();
+  }
+
+  #keeps(namespace: string): boolean {
+    return this.#inShards?.(namespace) ?? true;
   }
 
   #start(namespace: string): Feed {

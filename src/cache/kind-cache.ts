@@ -40,6 +40,8 @@ export class KindCache {
   readonly #refreshes = new Map<string, Refresh>();
   #users = 0;
   #whole = false;
+  /** The store may hold objects of shards that were given up. */
+  #hasStrays = false;
   #tidying: Cancel | undefined;
   #polling: Cancel | undefined;
 
@@ -181,6 +183,14 @@ export class KindCache {
       if (feed.target.namespace === '' || feed.target.namespace === namespace) feed.doubt();
   }
 
+  /** This replica has fewer shards. What is still read of the others gets feeds of its own, and the rest is let go. */
+  narrow(): void {
+    if (!this.feeds.isSharded) return;
+    for (const namespace of this.#namespacesRead()) this.feeds.for(namespace);
+    this.#hasStrays = true;
+    this.#tidySoon();
+  }
+
   close(cause?: Change): void {
     this.closed = true;
     this.#tidying?.();
@@ -239,6 +249,11 @@ export class KindCache {
     if (!this.closed) this.#tidying ??= this.#owner.around.clock.after(GRACE, () => this.#tidy());
   }
 
+  #namespacesRead(): Set<string> {
+    const subjects = this.#audience.all().map(({ subject }) => subject);
+    return new Set(subjects.map((subject) => (typeof subject === 'string' ? nameFromId(subject) : subject).namespace));
+  }
+
   /** Lets go of whatever has lost its last reader. */
   #tidy(): void {
     this.#tidying = undefined;
@@ -252,12 +267,9 @@ export class KindCache {
       );
     };
     const { all } = this.feeds;
-    if (all.length !== 1 || !all[0]?.listed) {
-      const read = new Set(
-        this.#audience
-          .all()
-          .map(({ subject }) => (typeof subject === 'string' ? nameFromId(subject) : subject).namespace),
-      );
+    if (this.#hasStrays || all.length !== 1 || !all[0]?.listed) {
+      this.#hasStrays = false;
+      const read = this.#namespacesRead();
       this.feeds.prune((namespace) => read.has(namespace));
       const isFed = (feed?: Feed): boolean => feed !== undefined && (feed.listed || feed.state.is !== 'forbidden');
       this.store.forget((id) => !isFed(this.feeds.find(nameFromId(id).namespace)) && readers(id).length === 0);

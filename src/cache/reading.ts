@@ -1,4 +1,5 @@
 import { isSilence } from '../client/api-error.ts';
+import type { Target } from '../client/target.ts';
 import { messageOf } from '../model/errors.ts';
 import { idOf, nameOf, type ObjectName } from '../model/object.ts';
 import { Waiting } from '../model/waiting.ts';
@@ -19,11 +20,14 @@ const FETCHED_SINGLY = 4;
 export function obstacleOf({ state, target }: Feed, { remote }: Surroundings): Waiting | undefined {
   const { kind, namespace } = target;
   if (state.is === 'forbidden')
-    return new Waiting(forbidden({ verb: state.verb, group: kind.group, resource: kind.plural, namespace }, remote));
+    return new Waiting(
+      forbidden({ verb: state.verb, group: kind.group, resource: kind.plural, namespace }, remote),
+      'permission',
+    );
   if (state.is !== 'failing') return undefined;
   const message = messageOf(state.error);
   const remedy = `mend what keeps the server from listing ${kind.plural}, such as a conversion webhook or an APIService`;
-  return new Waiting(state.lasting ? { finding: 'failing', message, remedy } : message);
+  return new Waiting(state.lasting ? { finding: 'failing', message, remedy } : message, 'list');
 }
 
 /** One reader's reads of one kind. The store answers only when it can vouch for the answer; otherwise it is refreshed first. */
@@ -51,7 +55,7 @@ export class Reading {
       // A request for one object would hang as the list does.
       if (feed.state.is === 'failing' && isSilence(feed.state.error)) this.#refuseIfObstructed(feed);
       for (let fetch = live || !feed.trusted; ; fetch = true) {
-        if (fetch) await this.guard(() => this.cache.fetch(name, whole));
+        if (fetch) await this.guard('get', name, () => this.cache.fetch(name, whole));
         const entry = this.cache.store.entries.get(idOf(name));
         if (!whole || entry?.whole !== false) return entry;
       }
@@ -73,7 +77,9 @@ export class Reading {
         const partial = whole ? entries.filter((entry) => !entry.whole) : [];
         if (partial.length === 0) return entries.sort(byName);
         if (round === 0 && partial.length > FETCHED_SINGLY) await this.refresh(query, true);
-        else for (const { object } of partial) await this.guard(() => this.cache.fetch(nameOf(object), true));
+        else
+          for (const name of partial.map(({ object }) => nameOf(object)))
+            await this.guard('get', name, () => this.cache.fetch(name, true));
       }
     } finally {
       subscription.open();
@@ -82,7 +88,7 @@ export class Reading {
 
   /** Brings the objects that match up to date with the server. */
   refresh(query: Query, whole: boolean): Promise<void> {
-    return this.guard(() => this.cache.fetchAll(query, whole));
+    return this.guard('list', { namespace: query.namespace }, () => this.cache.fetchAll(query, whole));
   }
 
   /** The feed for a namespace, once it is not in the middle of a list. */
@@ -101,8 +107,12 @@ export class Reading {
     return subscription;
   }
 
-  guard<T>(requests: () => Promise<T>): Promise<T> {
-    return this.cluster.guard(this.#reader, requests, this.cache.kind);
+  /** Makes a request about this kind, as `Cluster.guard` does. */
+  guard<T>(verb: string, target: Omit<Target, 'kind'>, request: () => Promise<T>): Promise<T> {
+    const { kind } = this.cache;
+    const reply = this.cluster.guard(this.#reader, request, kind);
+    this.#reader.onRequest?.({ ...target, verb, kind, cluster: this.cluster.around.remote }, reply);
+    return reply;
   }
 
   #refuseIfObstructed(feed: Feed): void {

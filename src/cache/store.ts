@@ -1,7 +1,7 @@
 import type { WireObject } from '../client/wire-object.ts';
 import { deepEqual } from '../model/json.ts';
 import type { ServedKind } from '../model/kind.ts';
-import { compareVersions, idOf } from '../model/object.ts';
+import { compareVersions, idOf, nameFromId } from '../model/object.ts';
 import { AppliedFieldsPool } from './applied-fields.ts';
 import { type Entry, entryOf, uidOf, versionOf, withoutBody } from './entry.ts';
 import { Inquiries, type Inquiry } from './inquiries.ts';
@@ -107,15 +107,18 @@ export class Store {
     return true;
   }
 
-  /** Begins to take a consistent list of a namespace, or of all. It overrules whatever was known before it began. */
-  beginListing(namespace: string): Listing {
+  /** Begins to take a consistent list of the namespaces that it covers. It overrules whatever was known before it began. */
+  beginListing(covers: (namespace: string) => boolean): Listing {
     const touched = new Set<string>();
     const listed = new Set<string>();
     this.#listings.add(touched);
     const isOverruled = (id: string, version: string, listVersion: string): boolean =>
-      inNamespace(id, namespace) && !listed.has(id) && !(touched.has(id) && compareVersions(version, listVersion) > 0);
+      !listed.has(id) &&
+      covers(nameFromId(id).namespace) &&
+      !(touched.has(id) && compareVersions(version, listVersion) > 0);
     return {
       add: (wire, whole) => {
+        if (!covers(wire.metadata.namespace ?? '')) return;
         const id = idOf(wire.metadata);
         listed.add(id);
         const held = this.entries.get(id);

@@ -16,6 +16,8 @@ export interface Surroundings {
   /** The cluster's name, unless it is our own. */
   readonly remote?: string;
   readonly kindPool?: KindPool;
+  /** Whether a namespace is among this replica's shards. The objects of any other are cached only while they are read. */
+  readonly inShards?: (namespace: string) => boolean;
 }
 
 /** How messages name a cluster. */

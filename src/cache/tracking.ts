@@ -1,3 +1,4 @@
+import type { Target } from '../client/target.ts';
 import type { ManagedFields } from '../model/managed-fields.ts';
 import type { Entry } from './entry.ts';
 
@@ -29,6 +30,12 @@ export interface Dependency {
   cancel(): void;
 }
 
+/** What a request is about. */
+export interface RequestLabel extends Target {
+  readonly verb: string;
+  readonly cluster: Change['cluster'];
+}
+
 /** Whoever reads, for as long as it reads: it is handed each dependency, and must cancel it in the end. */
 export interface Reader {
   readonly listener: Listener;
@@ -37,6 +44,8 @@ export interface Reader {
   readonly party?: string;
   /** Its requests to a busy cluster go before those of the backlog. */
   readonly hurried?: boolean;
+  /** Hears of each request that is made for it. */
+  onRequest?: ((request: RequestLabel, reply: Promise<unknown>) => void) | undefined;
   /** Waits for another cluster, giving up meanwhile whatever others might need. */
   away?<T>(wait: Promise<T>): Promise<T>;
 }

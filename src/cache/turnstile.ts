@@ -55,7 +55,7 @@ export class Turnstile {
           },
         });
         reader.track(attention);
-        reject(new Waiting('the cluster is busy with our other requests'));
+        reject(new Waiting('the cluster is busy with our other requests', 'cluster'));
       });
       line.add(admit);
     });

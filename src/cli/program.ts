@@ -30,6 +30,20 @@ export async function main(args: readonly string[]): Promise<number> {
     .option('-f, --filename <path>', 'apply a file, a folder or - first; may be repeated', repeated)
     .option('--allow-context <name>', 'let operators reach this context of the kubeconfig; may be repeated', repeated)
     .option('--allow-proxy-url', 'let a kubeconfig from a Secret name a proxy')
+    .option('--leader-elect', 'reconcile only while holding a Lease, so that other replicas can stand by')
+    .addOption(new Option('--no-leader-elect').hideHelp())
+    .option('--shards <number>', 'share the namespaces among the replicas, in this many shards', wholeFrom(1))
+    .option('--leader-election-id <name>', "the name of the Lease (default: the operator's)", once)
+    .option('--leader-election-namespace <name>', "where the Leases are (default: the Pod's, or the context's)", once)
+    .option(
+      '--metrics-bind-address <address>',
+      'where to serve /metrics, such as :8443 (default: 0, for nowhere)',
+      once,
+    )
+    .option('--metrics-secure', 'serve them over TLS to those whom the cluster allows; the default, unless =false')
+    .addOption(new Option('--no-metrics-secure').hideHelp())
+    .option('--metrics-cert-path <folder>', 'the tls.crt and tls.key for that (default: self-signed)', once)
+    .option('--health-probe-bind-address <address>', 'where to serve /healthz and /readyz, such as :8081', once)
     .option('--until-settled', 'stop once there is nothing left to do, and list findings and parked keys')
     .option('--timeout <duration>', 'how long --until-settled waits (default: 2m)', duration)
     .option('--embedded', 'run on an API server in this process, with its garbage collector')
@@ -67,13 +81,19 @@ export async function main(args: readonly string[]): Promise<number> {
     });
 
   try {
-    await program.parseAsync(args, { from: 'user' });
+    await program.parseAsync(args.map(withoutBooleanValue), { from: 'user' });
     return status;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_USE;
     process.stderr.write(`evenkeel: ${inert(messageOf(error))}\n`);
     return error instanceof UsageError ? WRONG_USE : 1;
   }
+}
+
+/** Charts that were written for Go programs give a switch a value, as in `--leader-elect=false`. */
+function withoutBooleanValue(arg: string): string {
+  const [, name, value] = /^--(leader-elect|metrics-secure)=(true|false)$/.exec(arg) ?? [];
+  return name === undefined ? arg : `--${value === 'true' ? '' : 'no-'}${name}`;
 }
 
 function once(value: string, earlier: string | undefined): string {

@@ -2,8 +2,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import type { Embedded } from '../embedded/cluster.ts';
 import type { AllowOptions } from '../manager/fleet-options.ts';
+import type { ReplicaOptions } from '../manager/leases/options.ts';
 import type { LogOptions } from '../manager/log-sink.ts';
 import { launch, type Launched } from '../manager/start.ts';
+import type { TelemetryOptions } from '../manager/telemetry/telemetry.ts';
 import { formatDuration } from '../model/duration.ts';
 import { UsageError } from '../model/errors.ts';
 import { COLLECTOR, loadOperator } from './load-operator.ts';
@@ -11,7 +13,8 @@ import { readConfig, readManifests } from './manifests/read.ts';
 import { objectTree } from './object-tree.ts';
 import { howToLook, kubectlCommand, summary } from './summary.ts';
 
-export interface RunFlags extends Pick<LogOptions, 'logLevel' | 'logFormat'>, AllowOptions {
+export interface RunFlags
+  extends Pick<LogOptions, 'logLevel' | 'logFormat'>, AllowOptions, ReplicaOptions, TelemetryOptions {
   readonly kubeconfig?: string;
   readonly context?: string;
   readonly namespace?: string;

@@ -2,6 +2,7 @@ import { clusterName, type SecretAddress } from '../fleet/address.ts';
 import type { ClusterSelector } from '../fleet/fleet.ts';
 import { messageOf } from '../model/errors.ts';
 import { groupKind, isKind, type ServedKind } from '../model/kind.ts';
+import type { WaitCause } from '../model/waiting.ts';
 import type { ControllerDefinition } from './define-controller.ts';
 import type { Subject } from './report/findings.ts';
 import type { Coverage } from './schedule/coverage.ts';
@@ -9,7 +10,7 @@ import { Follower } from './schedule/follower.ts';
 import type { Crew, Key } from './schedule/key.ts';
 import { Resyncs } from './schedule/resyncs.ts';
 import { Source } from './schedule/source.ts';
-import { WorkQueue } from './schedule/work-queue.ts';
+import { type Lane, WorkQueue } from './schedule/work-queue.ts';
 import type { Services } from './services.ts';
 import { homeSite, remoteSite, type Site } from './site.ts';
 
@@ -19,6 +20,15 @@ export type KeyReport = Subject['identity'] & {
   readonly waitsFor: string | undefined;
   readonly due: Key['due'];
 };
+
+export interface Load {
+  readonly controller: string;
+  readonly keys: number;
+  /** Those that are taken. */
+  readonly workers: number;
+  readonly queued: Readonly<Record<Lane, number>>;
+  readonly parked: Readonly<Record<WaitCause, number>>;
+}
 
 /** Runs controllers. Each has worker slots of its own, so that none can hold up another. */
 export class Engine {
@@ -47,6 +57,26 @@ export class Engine {
     );
   }
 
+  /** How each controller stands, in numbers. */
+  load(): Load[] {
+    return this.#controllers.map(({ crew: { controller, queue }, coverage }) => {
+      const queued = { fresh: 0, backlog: 0 };
+      const parked = { object: 0, kind: 0, permission: 0, cluster: 0, list: 0, reconciler: 0 };
+      const keys = coverage.listKeys();
+      for (const { lane, parkedOn } of keys) {
+        if (lane) queued[lane]++;
+        if (parkedOn) parked[parkedOn]++;
+      }
+      return {
+        controller: controller.name,
+        keys: keys.length,
+        workers: controller.concurrency - queue.free,
+        queued,
+        parked,
+      };
+    });
+  }
+
   /** Runs every key once more, though nothing has changed. */
   rerun(): void {
     for (const { coverage } of this.#controllers) for (const key of coverage.listKeys()) key.queueInBacklog();
@@ -71,7 +101,10 @@ function coverClusters(crew: Crew, selector: ClusterSelector): Coverage {
     { identity },
     {
       async wanted(reader) {
-        const addresses = await services.fleet.select(selector, reader);
+        const { fleet, mandate } = services;
+        if (mandate) reader.track(mandate.changed.follow(reader.listener));
+        const all = await fleet.select(selector, reader);
+        const addresses = all.filter(({ namespace }) => mandate?.concerns(namespace) ?? true);
         return new Map(addresses.map((address) => [clusterName(address), address]));
       },
       items: 'cluster',

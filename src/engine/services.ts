@@ -2,6 +2,7 @@ import type { Activity } from '../cache/activity.ts';
 import type { Cluster } from '../cache/cluster.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { Clock, Random } from '../model/clock.ts';
+import type { Mandate } from './mandate.ts';
 import type { Observer } from './observer.ts';
 import type { BoundedLog } from './report/bounded-log.ts';
 import type { Events } from './report/events.ts';
@@ -18,5 +19,7 @@ export interface Services {
   readonly log: BoundedLog;
   readonly events: Events;
   readonly findings: Findings;
+  /** There is none where this is the only replica. */
+  readonly mandate?: Mandate | undefined;
   readonly observer?: Observer | undefined;
 }

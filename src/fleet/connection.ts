@@ -59,11 +59,14 @@ export class Connection {
       };
       http = new Http(await dial(profile), around.clock, around.log, caution);
     } catch (error) {
-      const waiting = new Waiting({
-        finding: 'invalid',
-        message: `the kubeconfig of cluster ${around.remote} is invalid: ${messageOf(error)}`,
-        remedy: 'nothing is sent to that cluster until it is mended',
-      });
+      const waiting = new Waiting(
+        {
+          finding: 'invalid',
+          message: `the kubeconfig of cluster ${around.remote} is invalid: ${messageOf(error)}`,
+          remedy: 'nothing is sent to that cluster until it is mended',
+        },
+        'cluster',
+      );
       return { is: 'blocked', cause: 'invalid-kubeconfig', waiting };
     }
     const cluster = (this.#cluster = new Cluster({ ...around, http }));

@@ -72,6 +72,11 @@ export class Fleet {
       .sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
+  /** Stops trusting every cache until it has been listed again. */
+  doubtAll(): void {
+    for (const member of this.#members.values()) member.doubtAll();
+  }
+
   close(): void {
     this.#closed = true;
     for (const member of this.#members.values()) member.close();

@@ -46,7 +46,11 @@ export function secretSource(
       throw error;
     }
     if (content === undefined)
-      return { is: 'blocked', cause: 'no-secret', waiting: new Waiting(`Secret ${idOf(name)} does not exist`) };
+      return {
+        is: 'blocked',
+        cause: 'no-secret',
+        waiting: new Waiting(`Secret ${idOf(name)} does not exist`, 'object'),
+      };
     const read = (): Profile => {
       if (content === '')
         throw new UsageError(`the Secret has no data.${key}; put the kubeconfig there, or pass "key"`);
@@ -59,10 +63,13 @@ export function secretSource(
 /** A context of our own kubeconfig, which has a profile only if it was allowed. */
 export function contextSource(context: string, profile: Profile | undefined): KubeconfigSource {
   if (profile) return () => Promise.resolve({ is: 'found', content: context, read: () => profile, namesFiles: true });
-  const waiting = new Waiting({
-    finding: 'forbidden',
-    message: `may not use the context ${JSON.stringify(context)}`,
-    remedy: 'run the operator with --allow-context and that name',
-  });
+  const waiting = new Waiting(
+    {
+      finding: 'forbidden',
+      message: `may not use the context ${JSON.stringify(context)}`,
+      remedy: 'run the operator with --allow-context and that name',
+    },
+    'permission',
+  );
   return () => Promise.resolve({ is: 'blocked', cause: 'not-allowed', waiting });
 }

@@ -100,6 +100,11 @@ export class Member implements Listener {
       .finally(() => earlier.forEach((read) => read.cancel()));
   }
 
+  doubtAll(): void {
+    const link = this.#connection?.link;
+    if (link?.is === 'open') link.cluster.doubtAll();
+  }
+
   close(): void {
     this.#closed = true;
     this.#leaving?.();

@@ -4,7 +4,7 @@ import { forbidden } from '../cache/permissions.ts';
 import { whenPossible } from '../cache/when-possible.ts';
 import { Http } from '../client/http.ts';
 import type { Transport } from '../client/transport.ts';
-import { Engine, type KeyReport } from '../engine/engine.ts';
+import { Engine, type KeyReport, type Load } from '../engine/engine.ts';
 import type { BoundedLog } from '../engine/report/bounded-log.ts';
 import { Events } from '../engine/report/events.ts';
 import { Findings } from '../engine/report/findings.ts';
@@ -17,6 +17,7 @@ import { kind } from '../model/kind.ts';
 import { secretTexts, withoutSecrets } from '../model/redaction.ts';
 import type { OperatorDefinition, Permission } from './define-operator.ts';
 import { type Installable, Installer } from './installing.ts';
+import { Election, type ElectionOptions } from './leases/election.ts';
 
 export interface ManagerOptions {
   readonly operators: readonly OperatorDefinition[];
@@ -33,6 +34,8 @@ export interface ManagerOptions {
   readonly objects: readonly Installable[];
   /** Aborted by `stop`. */
   readonly life: AbortController;
+  /** The default is to be the only replica. */
+  readonly election?: ElectionOptions | undefined;
   readonly observer?: Services['observer'];
 }
 
@@ -45,6 +48,7 @@ export class Manager {
   readonly started: Promise<void>;
   readonly #options: ManagerOptions;
   readonly #services: Services;
+  readonly #election: Election | undefined;
   #engine: Engine | undefined;
   #stopped: Promise<void> | undefined;
 
@@ -52,10 +56,23 @@ export class Manager {
     const { transport, clock, random, log, namespace } = options;
     const http = new Http(transport, clock, log.logger);
     const activity = new Activity(clock);
-    const home = new Cluster({ http, clock, random, log: log.logger, activity, namespace });
+    const around = { http, clock, random, log: log.logger, activity, namespace };
+    const election =
+      options.election &&
+      new Election(around, options.election, {
+        onGain() {
+          // Our watches may have yet to bring the last holder's writes.
+          home.reshard('more');
+          home.doubtAll();
+          fleet.doubtAll();
+        },
+        onLoss: () => home.reshard('fewer'),
+      });
+    const home = new Cluster({ ...around, inShards: options.election?.shards ? election?.concerns : undefined });
     const fleet = new Fleet(home, options.fleet);
     const events = new Events();
     this.#options = options;
+    this.#election = election;
     this.#services = {
       clock,
       random,
@@ -65,6 +82,7 @@ export class Manager {
       log,
       events,
       findings: new Findings(clock, log, events),
+      mandate: election,
       observer: options.observer,
     };
     this.started = activity.during(this.#start());
@@ -111,6 +129,24 @@ export class Manager {
     return this.#services.findings.list();
   }
 
+  load(): Load[] {
+    return this.#engine?.load() ?? [];
+  }
+
+  /** Whether the controllers have started, and have not been told to stop. A standby is ready too. */
+  get ready(): boolean {
+    return this.#engine !== undefined && !this.#stopped;
+  }
+
+  leases(): Election['leases'] {
+    return this.#election?.leases ?? [];
+  }
+
+  /** How many objects of our own cluster are cached, by kind. */
+  census(): ReturnType<Cluster['census']> {
+    return this.#services.home.census();
+  }
+
   clusters(): ClusterReport[] {
     return this.#services.fleet.report();
   }
@@ -141,6 +177,7 @@ export class Manager {
       for (const resource of resources) await installer.installCrd(name, resource);
     }
     await installer.applyAll(objects);
+    await this.#election?.start(life.signal);
     life.signal.throwIfAborted();
     const controllers = operators.flatMap((operator) => operator.controllers);
     this.#engine = new Engine(this.#services, controllers);
@@ -174,10 +211,13 @@ export class Manager {
     const { clock, activity, home, fleet, events, log } = this.#services;
     this.#options.life.abort(new Error('the operator is stopping'));
     const waiting = new AbortController();
-    const drained = this.#engine?.stop().then(() => events.sent(home));
+    const drained = Promise.resolve(this.#engine?.stop())
+      .then(() => events.sent(home))
+      .then(() => this.#election?.resign());
     await Promise.race([drained, sleep(clock, SHUTDOWN_LIMIT, waiting.signal)]);
     waiting.abort();
     log.close();
+    this.#election?.close();
     fleet.close();
     home.close();
     activity.close();

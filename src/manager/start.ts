@@ -3,6 +3,7 @@ import { connect } from '../client/node/connect.ts';
 import { createFetch, type Fetch } from '../client/node/outside-fetch.ts';
 import { systemClock } from '../client/node/system-clock.ts';
 import type { Transport } from '../client/transport.ts';
+import { together } from '../engine/observer.ts';
 import { BoundedLog } from '../engine/report/bounded-log.ts';
 import { causeOf } from '../engine/report/cause.ts';
 import type { Clock, Random } from '../model/clock.ts';
@@ -12,11 +13,13 @@ import { checkOptions } from '../model/options.ts';
 import { checkApart, type Environment, OperatorDefinition, type OperatorExport } from './define-operator.ts';
 import { type AllowOptions, fleetOptionsOf } from './fleet-options.ts';
 import type { Installable } from './installing.ts';
+import { electionOf, type ReplicaOptions } from './leases/options.ts';
 import { createLogSink, type LogOptions } from './log-sink.ts';
 import { Manager, type ManagerOptions } from './manager.ts';
+import { Telemetry, type TelemetryOptions } from './telemetry/telemetry.ts';
 
 /** What `start` takes. Most options mirror the flags of `evenkeel run`. */
-export interface StartOptions extends LogOptions, AllowOptions {
+export interface StartOptions extends LogOptions, AllowOptions, ReplicaOptions, TelemetryOptions {
   /** The path of a kubeconfig. The default is that of kubectl, or else the Pod's account. */
   readonly kubeconfig?: string;
   /** The default is the kubeconfig's current context. */
@@ -63,6 +66,14 @@ const OPTIONS = [
   'installCrds',
   'allowContext',
   'allowProxyUrl',
+  'leaderElect',
+  'shards',
+  'leaderElectionId',
+  'leaderElectionNamespace',
+  'metricsBindAddress',
+  'metricsSecure',
+  'metricsCertPath',
+  'healthProbeBindAddress',
   'clock',
   'random',
   'fetch',
@@ -122,6 +133,7 @@ export async function launch(
   const log = new BoundedLog(createLogSink(options, clock), clock);
   const life = new AbortController();
   const outside = createFetch();
+  const telemetry = new Telemetry(clock, log.logger);
   let manager: Manager | undefined;
   const onRejection = (error: unknown): void => {
     const cause = manager?.scrub(messageOf(error)) ?? messageOf(error);
@@ -139,6 +151,7 @@ export async function launch(
     await manager?.stop();
     life.abort();
     log.close();
+    await telemetry.close();
     await outside.close();
     process.off('unhandledRejection', onRejection);
   };
@@ -153,17 +166,25 @@ export async function launch(
       signal: life.signal,
     };
     const operators = await Promise.all(exports.map((exported) => operatorOf(exported, environment)));
-    checkApart(operators.flatMap(({ controllers }) => controllers));
+    const controllers = operators.flatMap((operator) => operator.controllers);
+    checkApart(controllers);
     const fleet = await fleetOptionsOf(options, clock, log.logger.warn);
     const connection = inProcess
-      ? { transport: inProcess, namespace: 'default' }
+      ? { transport: inProcess, server: 'https://embedded', namespace: 'default' }
       : await connect({ kubeconfig, context, clock, warn: log.logger.warn });
-    const { transport } = connection;
+
     const namespaces = { namespace: namespace ?? '', defaultNamespace: namespace ?? connection.namespace };
+    const id = operators
+      .map(({ name }) => name)
+      .toSorted()
+      .join('.');
+    const election = electionOf(options, { id, namespace: connection.namespace });
+    await telemetry.open(options, controllers, connection.transport);
     const started = new Manager({
       operators,
-      transport,
-      fleet,
+      transport: telemetry.counted(connection.transport, new URL(connection.server).host),
+      // A fleet's hosts are too many to be labels.
+      fleet: { ...fleet, dial: async (profile) => telemetry.counted(await fleet.dial(profile), 'other-clusters') },
       clock,
       random,
       log,
@@ -171,8 +192,10 @@ export async function launch(
       installCrds,
       objects,
       life,
-      observer,
+      election,
+      observer: together(observer, telemetry.observer),
     });
+    telemetry.describe(started);
     manager = started;
     return { manager, settled: () => started.settled(), stop: () => (stopping ??= stop()) };
   } catch (error) {

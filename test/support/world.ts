@@ -78,7 +78,7 @@ export class World extends Admin {
   /** The latest write to each resource. A watch that resumes must catch up with it before time may pass. */
   readonly #news = new Map<string, News>();
   readonly #managers: Manager[] = [];
-  readonly #remotes: Remote[] = [];
+  readonly #proxies: FaultProxy[] = [];
   /** The server of each connection that was made to another cluster. */
   readonly dials: string[] = [];
 
@@ -97,17 +97,24 @@ export class World extends Admin {
     return new Admin(this.server, namespace, (kind) => this.#announce(kind, namespace));
   }
 
+  /** One more proxy, for another cluster or another replica. */
+  async newProxy(server: Endpoint = this.server): Promise<FaultProxy> {
+    const proxy = new FaultProxy(server, this.clock);
+    proxy.onStall = (seen) => this.#traffic.excuse(seen);
+    this.#proxies.push(proxy);
+    await proxy.listen();
+    return proxy;
+  }
+
   /** Another cluster, with a proxy of its own. Its Secret is there unless `joined` is false. */
   async cluster(
     name: string,
     server: Endpoint = this.server,
     { joined = true, namespace = uniqueName(name) } = {},
   ): Promise<Remote> {
-    const proxy = new FaultProxy(server, this.clock);
-    proxy.onStall = (seen) => this.#traffic.excuse(seen);
+    const proxy = await this.newProxy(server);
     const remote = new Remote(this, name, proxy, server, namespace, (kind) => this.#announce(kind, namespace, proxy));
-    this.#remotes.push(remote);
-    await Promise.all([remote.aside.create(Namespace, namespace), proxy.listen()]);
+    await remote.aside.create(Namespace, namespace);
     if (joined) await remote.join();
     return remote;
   }
@@ -143,12 +150,21 @@ export class World extends Admin {
   /** Starts an operator, in this namespace unless `namespace` is empty, and lets it do all that takes no time. */
   async start(
     controllers,
-    { namespace = this.namespace, user, logLevel = 'info', seed = 1, fleet = {}, ...definition } = {},
+    {
+      namespace = this.namespace,
+      user,
+      logLevel = 'info',
+      seed = 1,
+      fleet = {},
+      election,
+      clock = this.clock,
+      proxy = this.proxy,
+      ...definition
+    } = {},
   ) {
-    const { clock } = this;
     const logDestination = { write: (line) => this.logs.push(JSON.parse(line)) };
     const log = new BoundedLog(createLogSink({ logLevel, logDestination }, clock), clock);
-    const kubeconfig = scratchFolder({ config: kubeconfigFor(this.proxy.endpoint, user) })('config');
+    const kubeconfig = scratchFolder({ config: kubeconfigFor(proxy.endpoint, user) })('config');
     const { transport } = await connect({ kubeconfig, clock, env: {}, warn: log.logger.warn });
     const dial = async (profile) => {
       this.dials.push(profile.cluster.server.origin);
@@ -158,6 +174,7 @@ export class World extends Admin {
       operators: [defineOperator({ name: 'test', controllers, ...definition })],
       transport: this.#traffic.counted(transport),
       fleet: { dial, ...fleet },
+      election,
       clock,
       random: seeded(seed),
       log,
@@ -167,6 +184,8 @@ export class World extends Admin {
       objects: [],
       life: new AbortController(),
     });
+    // A test that expects the start to fail looks at this itself.
+    this.operator.started.catch(() => undefined);
     this.#managers.push(this.operator);
     await this.quiet();
     return this.operator;
@@ -254,7 +273,7 @@ export class World extends Admin {
 
   async close(): Promise<void> {
     await this.stop();
-    await Promise.all([this, ...this.#remotes].map(({ proxy }) => proxy.close()));
+    await Promise.all([this.proxy, ...this.#proxies].map((proxy) => proxy.close()));
   }
 
   runsOf(name: string): number {

@@ -175,7 +175,8 @@ async function isNeedless(
     return changesNothing(entry, { body, subresource });
   // A scale is an object of another shape, which only the server has. It leaves out 0 replicas.
   const { http } = scope.cluster.around;
-  const part = await scope.run.interruptible(reading.guard(() => getObject(http, { kind, ...name, subresource })));
+  const target = { kind, ...name, subresource };
+  const part = await scope.run.interruptible(reading.guard('get', target, () => getObject(http, target)));
   return (
     part !== undefined && !patchChanges({ ...part, spec: { replicas: 0, ...(member(part, 'spec') as object) } }, body)
   );

@@ -84,7 +84,9 @@ export async function create(
     // A review is a question, and is never stored.
     scope.run.permit('work');
     const answer = deepFreeze(
-      await reading.guard(() => sendWrite(scope.cluster.around.http, { verb: 'create', target, body })),
+      await reading.guard('create', target, () =>
+        sendWrite(scope.cluster.around.http, { verb: 'create', target, body }),
+      ),
     );
     return options.select ? options.select(answer as never) : answer;
   }

@@ -16,7 +16,7 @@ const GET_OPTIONS = ['namespace', 'live', 'select', 'metadataOnly'];
 const LIST_OPTIONS = [...GET_OPTIONS, 'labels', 'fields', 'allNamespaces', 'owned', 'index', 'value'];
 
 export function missing({ cache: { kind }, cluster }: Reading, name: ObjectName): Waiting {
-  return new Waiting(`${describe({ kind, ...name })} does not exist${inCluster(cluster.around.remote)}`);
+  return new Waiting(`${describe({ kind, ...name })} does not exist${inCluster(cluster.around.remote)}`, 'object');
 }
 
 export async function get(

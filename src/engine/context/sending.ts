@@ -27,7 +27,7 @@ export async function send(scope: Scope, reading: Reading, write: Write, licence
   const trail = run.openTrail();
   let written: Written;
   try {
-    written = await reading.guard(() => {
+    written = await reading.guard(write.verb, write.target, () => {
       // It may have waited for its turn.
       run.permit(licence);
       before = stored();
@@ -52,6 +52,7 @@ async function namespaceObstacle(scope: Scope, namespace: string, error: unknown
     scope.run.wakeAt = Math.min(scope.run.wakeAt, scope.services.clock.now() + TERMINATING_RETRY);
     return new Waiting(
       `namespace ${namespace} is terminating${inCluster(scope.cluster.around.remote)}, so nothing can be created in it`,
+      'object',
     );
   }
   if (!hasCode(error, 404) || error.subject?.kind !== 'namespaces' || error.subject.name !== namespace) return error;

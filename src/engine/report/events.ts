@@ -7,6 +7,7 @@ import { messageOf } from '../../model/errors.ts';
 import type { ServedKind } from '../../model/kind.ts';
 import type { StoredObject } from '../../model/object.ts';
 import type { EventInput } from '../context/options.ts';
+import type { Tenure } from '../mandate.ts';
 import { Budget } from './budget.ts';
 
 const EVENT: ServedKind = {
@@ -19,12 +20,21 @@ const EVENT: ServedKind = {
   subresources: {},
 };
 
+/** Who tells of what, and under which lease. */
+export interface Sender {
+  readonly cluster: Cluster;
+  readonly object: StoredObject;
+  readonly controller: string;
+  readonly tenure: Tenure | undefined;
+}
+
 /** One Event object, which stands for all occurrences of the same thing. */
 interface Series {
   readonly metadata: { readonly name: string; readonly namespace: string };
   readonly fields: object;
   count: number;
   stored: boolean;
+  tenure?: Tenure | undefined;
 }
 
 interface Subject {
@@ -42,10 +52,11 @@ export class Events {
   readonly #outboxes = new WeakMap<Cluster, Outbox>();
 
   /** An Event goes to the cluster that its object is in. */
-  record(cluster: Cluster, object: StoredObject, controller: string, event: EventInput): void {
+  record(sender: Sender, event: EventInput): void {
+    const { cluster } = sender;
     const outbox = this.#outboxes.get(cluster) ?? new Outbox(cluster);
     this.#outboxes.set(cluster, outbox);
-    outbox.record(object, controller, event);
+    outbox.record(sender, event);
   }
 
   /** Resolves when none waits to be sent to this cluster. */
@@ -66,7 +77,7 @@ class Outbox {
     this.#cluster = cluster;
   }
 
-  record(object: StoredObject, controller: string, { type = 'Normal', reason, message }: EventInput): void {
+  record({ object, controller, tenure }: Sender, { type = 'Normal', reason, message }: EventInput): void {
     const { clock, random, activity, log } = this.#cluster.around;
     const { name, namespace, uid } = object.metadata;
     const subject = remember(this.#subjects, `${controller} ${uid}`, MAX_SUBJECTS, () => ({
@@ -74,7 +85,7 @@ class Outbox {
       series: new Map<string, Series>(),
     }));
     const text = message.slice(0, MAX_MESSAGE);
-    const series = remember(subject.series, `${type} ${reason} ${text}`, MAX_SERIES, () => ({
+    const series = remember(subject.series, `${type} ${reason} ${text}`, MAX_SERIES, (): Series => ({
       metadata: {
         name: `${name.slice(0, 200)}.${Math.floor(random() * 2 ** 52).toString(16)}`,
         namespace: namespace ?? 'default',
@@ -92,6 +103,7 @@ class Outbox {
       stored: false,
     }));
     series.count++;
+    series.tenure = tenure;
     if (this.#queue.has(series) || !subject.budget.take(clock.now())) return;
     if (this.#queue.size >= MAX_QUEUED) return log.warn('too many Events wait to be sent; some are dropped');
     this.#queue.add(series);
@@ -112,7 +124,7 @@ class Outbox {
 
   async #send(series: Series): Promise<void> {
     const { around, reach } = this.#cluster;
-    if (reach.outage !== undefined) return;
+    if (reach.outage !== undefined || series.tenure?.holds() === false) return;
     const { metadata, fields, count } = series;
     const latest = { count, lastTimestamp: timestamp(around.clock.now()) };
     if (series.stored) {
@@ -122,6 +134,7 @@ class Outbox {
       } catch (error) {
         // Events expire.
         if (!hasCode(error, 404)) throw error;
+        if (series.tenure?.holds() === false) return;
       }
     }
     const target = { kind: EVENT, namespace: metadata.namespace };

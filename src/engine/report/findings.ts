@@ -3,6 +3,7 @@ import { inCluster } from '../../cache/surroundings.ts';
 import { type Clock, timestamp } from '../../model/clock.ts';
 import type { Diagnosis, Finding, FindingType } from '../../model/finding.ts';
 import { idOf, type StoredObject } from '../../model/object.ts';
+import type { Tenure } from '../mandate.ts';
 import type { BoundedLog } from './bounded-log.ts';
 import { causeOf } from './cause.ts';
 import type { Events } from './events.ts';
@@ -14,6 +15,10 @@ export interface Subject {
   readonly object?: StoredObject | undefined;
   /** The cluster that the object is in. */
   readonly cluster?: Cluster | undefined;
+  /** False once it is another replica's. */
+  readonly isOurs?: boolean;
+  /** The lease that its Events are written under. */
+  readonly tenure?: Tenure | undefined;
 }
 
 /** One cause on thousands of keys must not become thousands of requests. */
@@ -65,12 +70,15 @@ export class Findings {
     if (earlier) this.#count(earlier.cause, -1);
     const fields = { finding: type, ...identity, since, remedy };
     this.#log.write({ level: 'warn', message: `${titleOf(identity)}: ${message}`, fields }, cause);
-    if (this.#count(cause, 1) > EVENTS_FOR_ONE_CAUSE || !object || !cluster) return;
-    this.#events.record(cluster, object, identity.controller, {
-      type: 'Warning',
-      reason: REASONS[type],
-      message: `${message}; ${remedy}`,
-    });
+    if (this.#count(cause, 1) > EVENTS_FOR_ONE_CAUSE || !object || !cluster || subject.isOurs === false) return;
+    this.#events.record(
+      { cluster, object, controller: identity.controller, tenure: subject.tenure },
+      {
+        type: 'Warning',
+        reason: REASONS[type],
+        message: `${message}; ${remedy}`,
+      },
+    );
   }
 
   /** Makes these the subject's only findings among the given types. */

@@ -5,11 +5,12 @@ import { UsageError } from '../../model/errors.ts';
 import { isSecret } from '../../model/kind.ts';
 import type { StoredObject } from '../../model/object.ts';
 import { secretTexts, withoutSecrets } from '../../model/redaction.ts';
+import type { Tenure } from '../mandate.ts';
 import type { Causes } from './causes.ts';
 import { Sightings } from './sightings.ts';
 import { type Author, Trail } from './trail.ts';
 
-export type AbortCause = 'deadline' | 'deletion' | 'departure' | 'shutdown';
+export type AbortCause = 'deadline' | 'deletion' | 'departure' | 'handover' | 'lease' | 'shutdown';
 
 /** The reason of an aborted run's signal. */
 export class RunAborted extends Error {
@@ -38,6 +39,8 @@ export interface Seat {
 export class Run implements Reader {
   readonly listener: Listener & Author;
   readonly causes: Causes;
+  /** The lease that it runs under, if there are several replicas. */
+  readonly tenure: Tenure | undefined;
   readonly reads: Dependency[] = [];
   readonly sightings = new Sightings();
   /** What it runs for, once that is known. */
@@ -54,6 +57,7 @@ export class Run implements Reader {
   retired = false;
   /** Writes what the run has stated but not yet written. */
   flush: (() => Promise<void>) | undefined;
+  onRequest: Reader['onRequest'];
   /** There is none until it writes. */
   trail: Trail | undefined;
   readonly #seat: Seat;
@@ -64,7 +68,8 @@ export class Run implements Reader {
   #calls: Set<Promise<unknown>> | undefined;
   #secrets: Set<unknown> | undefined;
 
-  constructor(key: Listener & Author, causes: Causes, seat: Seat) {
+  constructor(key: Listener & Author, causes: Causes, seat: Seat, tenure?: Tenure) {
+    this.tenure = tenure;
     this.listener = key;
     this.causes = causes;
     this.#seat = seat;
@@ -134,6 +139,7 @@ export class Run implements Reader {
 
   /** Throws unless something with this licence may still be sent. */
   permit(licence: Licence): void {
+    if (this.tenure?.holds() === false) throw this.aborted ?? ended();
     const isLate = this.retired || (licence === 'record' && this.graceOver);
     if (this.aborted && (isLate || licence === 'work')) throw this.aborted;
     if (isLate) throw ended();

@@ -3,6 +3,7 @@ import { retryAfterOf } from '../../client/api-error.ts';
 import { type Cancel, doubling, jittered } from '../../model/clock.ts';
 import { messageOf, traceOf } from '../../model/errors.ts';
 import type { Diagnosis, FindingType } from '../../model/finding.ts';
+import type { WaitCause } from '../../model/waiting.ts';
 import { causeOf } from '../report/cause.ts';
 import { type Subject, titleOf } from '../report/findings.ts';
 import type { Outcome } from '../run/outcome.ts';
@@ -24,6 +25,7 @@ const OF_OUTCOME: readonly FindingType[] = ['failing', 'forbidden', 'unknown-kin
 export class Health {
   /** What the key waits for, if it is parked. */
   parked: string | undefined;
+  parkedOn: WaitCause | undefined;
   readonly #services: Services;
   readonly #subject: Subject;
   #failures = 0;
@@ -57,6 +59,7 @@ export class Health {
               .join('; '),
           )
         : undefined;
+    this.parkedOn = outcome.is === 'parked' ? outcome.waits[0]?.on : undefined;
     this.#staleRuns = outcome.is === 'stale' ? this.#staleRuns + 1 : 0;
     if (outcome.is !== 'stale') this.#failures = outcome.is === 'failed' ? this.#failures + 1 : 0;
     const retries = outcome.is === 'stale' ? this.#staleRuns - FREE_STALE_RUNS : this.#failures;

@@ -1,10 +1,11 @@
 import type { Cluster } from '../../cache/cluster.ts';
 import { viewOf } from '../../cache/entry.ts';
-
 import type { Change, Listener } from '../../cache/tracking.ts';
 import type { Cancel } from '../../model/clock.ts';
 import { isDeleting, nameFromId, type ObjectName, type StoredObject } from '../../model/object.ts';
+import type { WaitCause } from '../../model/waiting.ts';
 import type { ControllerDefinition } from '../define-controller.ts';
+import type { Tenure } from '../mandate.ts';
 import type { Subject } from '../report/findings.ts';
 import { Causes, type Urgency } from '../run/causes.ts';
 import type { Outcome } from '../run/outcome.ts';
@@ -40,6 +41,8 @@ export interface KeyHome {
   readonly served: boolean;
   /** The cluster is no longer ours to work on. */
   readonly left: boolean;
+  /** The namespace by which the key is shared out among replicas. */
+  shareOf(id: string): string;
   /** The key has nothing to do any more, ever. */
   forget(key: Key): void;
 }
@@ -89,13 +92,30 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
     return this.#home.origin?.cluster;
   }
 
+  get tenure(): Tenure | undefined {
+    return this.#home.crew.services.mandate?.tenureOf(this.#home.shareOf(this.id));
+  }
+
+  get isOurs(): boolean {
+    return !this.#home.crew.services.mandate || this.tenure !== undefined;
+  }
+
   get atRest(): boolean {
     return !this.#causes && !this.#current;
+  }
+
+  /** Whether it has run or is due to, and has not let go of everything since. */
+  get isEngaged(): boolean {
+    return !this.atRest || this.#resyncAt !== undefined;
   }
 
   /** What it waits for, if it is parked. */
   get parked(): string | undefined {
     return this.atRest ? this.#health?.parked : undefined;
+  }
+
+  get parkedOn(): WaitCause | undefined {
+    return this.atRest ? this.#health?.parkedOn : undefined;
   }
 
   /** When its pause ends, or else when its own timer runs it. */
@@ -148,20 +168,27 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
     const { services, controller } = this.#home.crew;
     const { origin } = this.#home;
     const { free } = slot;
-    const run = new Run(this, this.#causes ?? new Causes(), slot);
+
+    const run = new Run(this, this.#causes ?? new Causes(), slot, this.tenure);
     this.#causes = undefined;
-    if (!origin) {
+    if (!origin || !this.isOurs) {
       free();
       return this.#advance();
     }
     services.observer?.began(this.identity, run);
-    const turn = takeTurn(services, controller, origin, this, run);
+    const take = (): Promise<Outcome> => takeTurn(services, controller, origin, this, run);
+    const turn = services.observer?.surround?.(run, take) ?? take();
     this.#current = new Supervision(run, turn, services.clock, controller.timeout, {
       free,
       onHang: () => this.#onHang(run),
       onRetire: (outcome) => this.#onRetire(run, outcome),
       onLateEnd: () => this.#onLateEnd(run),
     });
+  }
+
+  /** Lets go of everything, if the key is another replica's now. */
+  review(): void {
+    this.#advance();
   }
 
   /** Ends the run, if there is one, and starts no other. */
@@ -195,12 +222,16 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
     if (this.#current) return;
     if (!causes) return this.#health?.cameToRest();
     if (this.#pause) this.#pause.hurry(causes.urgency);
-    else if (this.#mayOverlap) queue.add(this, causes.fresh ? 'fresh' : 'backlog');
+    else if (this.#mayOverlap) {
+      if (this.lane === undefined) services.observer?.queued?.(this.controllerName, causes);
+      queue.add(this, causes.fresh ? 'fresh' : 'backlog');
+    }
   }
 
   get #hasPurpose(): boolean {
     const { controller, stopped } = this.#home.crew;
     const { object } = this;
+    if (!this.isOurs) return false;
     const isOwed = this.finalizing?.state === 'owed' && !this.#home.left;
     return !stopped && (isOwed || (object !== undefined && dutyFor(controller, object) !== undefined));
   }

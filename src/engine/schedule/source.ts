@@ -2,10 +2,10 @@ import { uidOf, versionOf } from '../../cache/entry.ts';
 import type { KindCache } from '../../cache/kind-cache.ts';
 import { obstacleOf } from '../../cache/reading.ts';
 import { inNamespace } from '../../cache/store.ts';
-import type { Change, Reader } from '../../cache/tracking.ts';
+import type { Change, Dependency, Reader } from '../../cache/tracking.ts';
 import type { Cancel } from '../../model/clock.ts';
 import type { Kind } from '../../model/kind.ts';
-import type { StoredObject } from '../../model/object.ts';
+import { nameFromId, type StoredObject } from '../../model/object.ts';
 import { Waiting } from '../../model/waiting.ts';
 import type { Subject } from '../report/findings.ts';
 import { dutyFor, type Origin } from '../run/turn.ts';
@@ -26,6 +26,7 @@ export class Source implements KeyHome, Subject, Coverage {
   readonly #standing: StandingRead;
   #kind: Kind<unknown>;
   #observing: { readonly cache: KindCache; readonly cancel: Cancel } | undefined;
+  #mandate: Dependency | undefined;
   #onEmpty: (() => void) | undefined;
 
   constructor(crew: Crew, site: Site, kind: Kind<unknown>) {
@@ -42,6 +43,7 @@ export class Source implements KeyHome, Subject, Coverage {
 
   resume(): void {
     this.#onEmpty = undefined;
+    this.#mandate = this.crew.services.mandate?.changed.follow({ wake: () => this.#review() });
     this.#standing.start();
   }
 
@@ -49,6 +51,7 @@ export class Source implements KeyHome, Subject, Coverage {
   retire(loss: Loss, onEmpty: () => void): void {
     this.left = loss === 'cluster';
     this.#standing.stop();
+    this.#mandate?.cancel();
     this.#observing?.cancel();
     this.#observing = undefined;
     this.#onEmpty = onEmpty;
@@ -61,6 +64,10 @@ export class Source implements KeyHome, Subject, Coverage {
     if (kind.apiVersion === this.#kind.apiVersion) return;
     this.#kind = kind;
     this.#standing.wake();
+  }
+
+  shareOf(id: string): string {
+    return this.#site.address?.namespace ?? nameFromId(id).namespace;
   }
 
   forget(key: Key): void {
@@ -87,8 +94,18 @@ export class Source implements KeyHome, Subject, Coverage {
     const feed = cache.feeds.home();
     reader.track(feed.changed.follow(reader.listener));
     if (feed.listed && !isTaken()) this.#takeKeysFrom({ site: this.#site, cluster, cache });
-    const obstacle = obstacleOf(feed, cluster.around) ?? (isTaken() ? undefined : new Waiting('the first list'));
+    const obstacle =
+      obstacleOf(feed, cluster.around) ?? (isTaken() ? undefined : new Waiting('the first list', 'list'));
     if (obstacle) throw obstacle;
+  }
+
+  /** Other namespaces are this replica's now. */
+  #review(): void {
+    for (const key of this.#keys.values()) key.review();
+    for (const [id, { object }] of (this.served && this.origin?.cache.store.entries) || []) {
+      // A key that was given up stays while a run of it hangs.
+      if (!this.#keys.get(id)?.isEngaged) this.#keyFor(id, object)?.queueInBacklog();
+    }
   }
 
   #loseKind(): void {
@@ -115,8 +132,9 @@ export class Source implements KeyHome, Subject, Coverage {
   #keyFor(id: string, object: StoredObject | undefined): Key | undefined {
     let key = this.#keys.get(id);
     const home = this.origin?.cache.feeds.home().target.namespace ?? '';
-    if (!key && object && inNamespace(id, home) && dutyFor(this.crew.controller, object))
-      this.#keys.set(id, (key = new Key(this, id)));
+    const { controller, services } = this.crew;
+    if (key || !object || (services.mandate && !services.mandate.tenureOf(this.shareOf(id)))) return key;
+    if (inNamespace(id, home) && dutyFor(controller, object)) this.#keys.set(id, (key = new Key(this, id)));
     return key;
   }
 }

@@ -31,6 +31,7 @@ export class Supervision {
     this.#clock = clock;
     this.#timeout = timeout;
     this.#supervisor = supervisor;
+    run.tenure?.enter(this);
     this.#timer = clock.after(timeout, () => this.abort('deadline'));
     void turn.then((outcome) => {
       this.#timer();
@@ -46,6 +47,8 @@ export class Supervision {
       deadline: `it took longer than ${formatDuration(this.#timeout)}`,
       deletion: 'its object is being deleted',
       departure: 'the Secret of its cluster has gone, or no longer matches',
+      handover: 'its shard goes to another replica',
+      lease: 'the lease was lost',
       shutdown: 'the operator is stopping',
     };
     const reason = new RunAborted(by, `the run was aborted, because ${why[by]}`);
@@ -76,5 +79,6 @@ export class Supervision {
     if (this.run.retired) return;
     this.run.retired = true;
     this.#supervisor.onRetire(outcome);
+    this.run.tenure?.leave(this);
   }
 }

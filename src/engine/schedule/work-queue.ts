@@ -50,6 +50,11 @@ export class WorkQueue implements Workers {
     this.#free = slots;
   }
 
+  /** How many slots are not taken. */
+  get free(): number {
+    return this.#free;
+  }
+
   /** Queues a job, or moves it up from the backlog. */
   add(job: Job, lane: Lane): void {
     if (job.lane === lane || job.lane === 'fresh') return;

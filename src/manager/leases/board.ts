@@ -1,0 +1,103 @@
+import type { Cluster } from '../../cache/cluster.ts';
+import type { KindCache } from '../../cache/kind-cache.ts';
+import { writeThrough } from '../../cache/write-through.ts';
+import type { Write } from '../../client/requests.ts';
+import type { Lease } from '../../model/builtin/index.generated.ts';
+import type { Cancel } from '../../model/clock.ts';
+import { deepEqual, type Frozen } from '../../model/json.ts';
+import { idOf } from '../../model/object.ts';
+
+/** What is known of one Lease. */
+interface Sighting {
+  readonly spec: Frozen<Lease>['spec'];
+  /** Set until the Lease has gone unchanged for its whole length. */
+  expiry: Cancel | undefined;
+}
+
+/** A write that takes longer is overtaken by the next renewal. */
+const WRITE_TIMEOUT = 4000;
+
+/**
+ * An operator's Leases, as they change. One is live until it has gone unchanged for its length, by our own timer. The
+ * times in it are never read, so the replicas' clocks need not agree.
+ */
+export class Board {
+  readonly #cluster: Cluster;
+  readonly #cache: KindCache;
+  readonly #sightings = new Map<string, Sighting>();
+  readonly #onChange: () => void;
+  readonly #cancels: Cancel[];
+
+  /** The cluster is narrowed to the namespace of the Leases. */
+  constructor(cluster: Cluster, cache: KindCache, isRelevant: (name: string) => boolean, onChange: () => void) {
+    this.#cluster = cluster;
+    this.#cache = cache;
+    this.#onChange = onChange;
+    const stopObserving = cache.observe(({ before, after }) => {
+      const name = (after ?? before)?.object.metadata.name ?? '';
+      if (isRelevant(name)) this.#note(name);
+    }, false);
+    const listing = cache.feeds.home().changed.follow({ wake: onChange });
+    this.#cancels = [stopObserving, () => listing.cancel()];
+  }
+
+  get listed(): boolean {
+    return this.#cache.feeds.home().listed;
+  }
+
+  /** The Leases that exist, or that went while they were live. */
+  get names(): string[] {
+    return [...this.#sightings.keys()];
+  }
+
+  get(name: string): Frozen<Lease> | undefined {
+    const id = idOf({ namespace: this.#cluster.around.namespace, name });
+    return this.#cache.store.entries.get(id)?.object as Frozen<Lease> | undefined;
+  }
+
+  /** Who may still rely on a Lease. Deleting it does not end that, for its holder may not have heard. */
+  holderOf(name: string): string | undefined {
+    const sighting = this.#sightings.get(name);
+    return (sighting?.expiry && sighting.spec?.holderIdentity) || undefined;
+  }
+
+  /** Creates a Lease, or changes it unless somebody else has since we last saw it. */
+  put(name: string, spec: Lease['spec']): Promise<void> {
+    const resourceVersion = this.get(name)?.metadata.resourceVersion;
+    if (resourceVersion === undefined) return this.#send('create', undefined, { metadata: { name }, spec });
+    return this.#send('patch', name, { metadata: { resourceVersion }, spec });
+  }
+
+  /** Deletes a Lease, unless it has changed since we last saw it. */
+  delete(name: string): Promise<void> {
+    return this.#send('delete', name, { preconditions: { resourceVersion: this.get(name)?.metadata.resourceVersion } });
+  }
+
+  close(): void {
+    for (const cancel of this.#cancels) cancel();
+    for (const { expiry } of this.#sightings.values()) expiry?.();
+  }
+
+  async #send(verb: Write['verb'], name: string | undefined, body: object): Promise<void> {
+    const target = { kind: this.#cache.kind, namespace: this.#cluster.around.namespace, name };
+    await writeThrough(this.#cluster, this.#cache, { verb, target, body, timeout: WRITE_TIMEOUT }, this);
+  }
+
+  #note(name: string): void {
+    const lease = this.get(name);
+    const earlier = this.#sightings.get(name);
+    if (!lease) {
+      if (!earlier?.expiry) this.#sightings.delete(name);
+    } else if (!earlier || !deepEqual(earlier.spec, lease.spec)) {
+      earlier?.expiry?.();
+      const expire = (): void => {
+        sighting.expiry = undefined;
+        this.#note(name);
+      };
+      const length = (lease.spec?.leaseDurationSeconds ?? 0) * 1000;
+      const sighting: Sighting = { spec: lease.spec, expiry: this.#cluster.around.clock.after(length, expire) };
+      this.#sightings.set(name, sighting);
+    }
+    this.#onChange();
+  }
+}

@@ -1,0 +1,68 @@
+import { once } from 'node:events';
+import type { IncomingMessage, Server, ServerResponse } from 'node:http';
+import type { AddressInfo, Socket } from 'node:net';
+import { messageOf, UsageError } from '../../model/errors.ts';
+
+/** Where to listen. Without a host, on every interface. */
+export interface BindAddress {
+  /** The flag that gave it. */
+  readonly flag: string;
+  readonly host: string | undefined;
+  readonly port: number;
+}
+
+export interface Listener {
+  /** Such as `127.0.0.1:8081`. */
+  readonly address: string;
+  close(): Promise<void>;
+}
+
+export interface Answer {
+  readonly status: number;
+  readonly text: string;
+  readonly type?: string;
+}
+
+/** An address as Go programs take it: `:8081`, `127.0.0.1:8081` or `[::1]:8081`. For `0` there is none. */
+export function bindAddress(flag: string, text: unknown = '0'): BindAddress | undefined {
+  if (text === '0') return undefined;
+  const [, bracketed, bare, port] =
+    (typeof text === 'string' && /^(?:\[([^\]]+)\]|([^:]*)):(\d{1,5})$/.exec(text)) || [];
+  if (port === undefined || Number(port) > 65_535)
+    throw new UsageError(`${flag} is not valid; write it like :8080 or 127.0.0.1:8080, or as 0 for none`);
+  return { flag, host: bracketed ?? (bare || undefined), port: Number(port) };
+}
+
+/** Has a server answer GET requests by their path. */
+export async function listen(
+  server: Server,
+  { flag, host, port }: BindAddress,
+  answer: (path: string, request: IncomingMessage) => Answer | Promise<Answer>,
+): Promise<Listener> {
+  const respond = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    const isRead = request.method === 'GET' || request.method === 'HEAD';
+    const path = request.url?.split('?')[0] ?? '';
+    const { status, text, type } = isRead
+      ? await answer(path, request)
+      : { status: 405, text: 'only GET is served\n', type: undefined };
+    response.writeHead(status, { 'content-type': type ?? 'text/plain; charset=utf-8' }).end(text);
+  };
+  server.on('request', (request, response) => void respond(request, response).catch(() => response.destroy()));
+  // The server's own list lacks those that have not finished their handshake.
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket: Socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
+  try {
+    await once(server.listen({ host, port }), 'listening');
+  } catch (cause) {
+    throw new UsageError(`${flag}: ${messageOf(cause)}; choose another address, or 0 for none`, { cause });
+  }
+  const bound = server.address() as AddressInfo;
+  return {
+    address: `${bound.family === 'IPv6' ? `[${bound.address}]` : bound.address}:${bound.port}`,
+    close: () =>
+      new Promise((resolve) => {
+        server.close(() => resolve());
+        for (const socket of sockets) socket.destroy();
+      }),
+  };
+}

@@ -1,0 +1,90 @@
+import { Http } from '../../client/http.ts';
+import type { Transport } from '../../client/transport.ts';
+import type { ControllerDefinition } from '../../engine/define-controller.ts';
+import { type Observer, together } from '../../engine/observer.ts';
+import type { Clock } from '../../model/clock.ts';
+import { UsageError } from '../../model/errors.ts';
+import type { Logger } from '../../model/log.ts';
+import type { Manager } from '../manager.ts';
+import { bindAddress, type Listener } from '../serving/listen.ts';
+import type { MetricsEndpoint } from '../serving/metrics-endpoint.ts';
+import type { Metrics } from './metrics.ts';
+
+/** What an operator serves about itself. By default it listens on nothing. */
+export interface TelemetryOptions {
+  /** Where to serve `/metrics`, such as `:8443`. The default is `0`, for nowhere. */
+  readonly metricsBindAddress?: string;
+  /** Serve them over TLS, and only to those who may get `/metrics` in the cluster. The default is true. */
+  readonly metricsSecure?: boolean;
+  /** A folder with `tls.crt` and `tls.key` for that, which are reread. The default is a self-signed certificate. */
+  readonly metricsCertPath?: string;
+  /** Where to serve `/healthz` and `/readyz`, such as `:8081`. The default is `0`, for nowhere. */
+  readonly healthProbeBindAddress?: string;
+}
+
+/** Where an OpenTelemetry SDK registers itself. */
+const OPENTELEMETRY = Symbol.for('opentelemetry.js.api.1');
+
+/** The metrics, probes and traces of one manager. Each is loaded only if it is wanted. */
+export class Telemetry {
+  observer: Observer | undefined;
+  readonly #around: { readonly clock: Clock; readonly log: Logger };
+  readonly #listeners: Listener[] = [];
+  #metrics: Metrics | undefined;
+  #manager: Manager | undefined;
+
+  constructor(clock: Clock, log: Logger) {
+    this.#around = { clock, log };
+  }
+
+  /** Begins to listen. A taken port or a missing certificate fails with a `UsageError`. */
+  async open(options: TelemetryOptions, controllers: readonly ControllerDefinition[], home: Transport): Promise<void> {
+    const { clock, log } = this.#around;
+    const endpoint = metricsEndpointOf(options, log);
+    const probes = bindAddress('--health-probe-bind-address', options.healthProbeBindAddress);
+    if (probes) {
+      const { serveProbes } = await import('../serving/probes.ts');
+      this.#serving('the health probes', 'http', await serveProbes(probes, () => this.#manager?.ready ?? false));
+    }
+    if (endpoint) {
+      const [{ Metrics }, { serveMetrics }] = [
+        await import('./metrics.ts'),
+        await import('../serving/metrics-endpoint.ts'),
+      ];
+      this.#metrics = new Metrics(clock, controllers);
+      const listener = await serveMetrics(endpoint, this.#metrics, { clock, log, http: new Http(home, clock, log) });
+      this.#serving('the metrics', endpoint.secure ? 'https' : 'http', listener);
+    }
+    const tracing = OPENTELEMETRY in globalThis ? (await import('./tracing.ts')).traceRuns() : undefined;
+    this.observer = together(this.#metrics?.observer, tracing);
+  }
+
+  counted(transport: Transport, host: string): Transport {
+    return this.#metrics?.counted(transport, host) ?? transport;
+  }
+
+  describe(manager: Manager): void {
+    this.#manager = manager;
+    this.#metrics?.describe(manager);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#listeners.splice(0).map((listener) => listener.close()));
+  }
+
+  #serving(what: string, scheme: string, listener: Listener): void {
+    this.#listeners.push(listener);
+    this.#around.log.info(`serving ${what}`, { address: `${scheme}://${listener.address}` });
+  }
+}
+
+function metricsEndpointOf(options: TelemetryOptions, log: Logger): MetricsEndpoint | undefined {
+  const { metricsSecure: secure = true, metricsCertPath: certPath } = options;
+  const address = bindAddress('--metrics-bind-address', options.metricsBindAddress);
+  if (typeof secure !== 'boolean') throw new UsageError('"metricsSecure" must be true or false');
+  // Charts pass these whatever the address is, so they are no error.
+  if (!address && (options.metricsSecure ?? certPath) !== undefined)
+    log.warn('--metrics-secure and --metrics-cert-path have no effect without --metrics-bind-address');
+  else if (!secure && certPath !== undefined) log.warn('--metrics-cert-path has no effect with --metrics-secure=false');
+  return address && { address, secure, certPath };
+}
