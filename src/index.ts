@@ -38,6 +38,13 @@ export type { ReplicaOptions } from './manager/leases/options.ts';
 export type { LogOptions } from './manager/log-sink.ts';
 export { type RunningOperator, start, type StartOptions } from './manager/start.ts';
 export type { TelemetryOptions } from './manager/telemetry/telemetry.ts';
+export {
+  type AdmissionRequest,
+  defineWebhook,
+  type Webhook,
+  type WebhookOptions,
+} from './manager/webhooks/define-webhook.ts';
+export type { WebhookServerOptions } from './manager/webhooks/options.ts';
 export type { Cancel, Clock, Random } from './model/clock.ts';
 export {
   type Condition,
@@ -57,9 +64,12 @@ export { defineIndex, type Index } from './model/object-index.ts';
 export type { KubeObject, ObjectMeta, OwnerReference } from './model/object.ts';
 export {
   type Column,
+  type Converted,
+  type Convertible,
   type Crd,
   type CrdSchema,
   defineResource,
+  type OlderVersion,
   type Resource,
   type ResourceObject,
   type ResourceOptions,

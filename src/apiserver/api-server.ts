@@ -1,7 +1,9 @@
 import { ConnectionError, type Transport } from '../client/transport.ts';
-import type { Clock, Random } from '../model/clock.ts';
+import type { Hooks } from '../manager/webhooks/hooks.ts';
+import type { Cancel, Clock, Random } from '../model/clock.ts';
 import { checkOptions } from '../model/options.ts';
 import { createCelCompiler } from './cel/compile.ts';
+import { Extensions } from './extensions.ts';
 import { handle } from './handle.ts';
 import { connectInProcess } from './in-process.ts';
 import { BUILT_IN } from './resources/built-in/built-in.ts';
@@ -41,6 +43,8 @@ export interface ApiServer {
   kinds(): readonly Resource[];
   /** The kind that it serves under a path. */
   find(group: string, version: string, plural: string): Resource | undefined;
+  /** Has it, and every copy of it, call these webhooks and conversions, until the result is called. */
+  extend(hooks: Hooks): Cancel;
   /** Forgets the history of changes, so that every earlier resource version and continue token gets a 410. */
   compact(): void;
   /**
@@ -83,6 +87,7 @@ function open(options: ApiServerOptions, contents: Pick<State, 'store' | 'regist
     handle: answer,
     kinds: () => registry.served(BUILT_IN.values()),
     find: (group, version, plural) => registry.find(group, version, plural),
+    extend: (hooks) => toolbox.extensions.add(hooks),
     compact: () => store.compact(),
     copy: (own) => open(own, { store: store.copy(), registry: new Registry(registry), toolbox }),
     close() {
@@ -98,7 +103,7 @@ export function createApiServer(options: ApiServerOptions): ApiServer {
   const server = open(options, {
     store: new Store(),
     registry: new Registry(undefined, options.lists),
-    toolbox: { matches, compileCel: createCelCompiler(matches) },
+    toolbox: { matches, compileCel: createCelCompiler(matches), extensions: new Extensions() },
   });
   for (const name of NAMESPACES) {
     const body = JSON.stringify({ metadata: { name } });

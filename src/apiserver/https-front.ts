@@ -4,7 +4,7 @@ import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
 import { dirname } from 'node:path';
-import { loopbackCertificate } from '../manager/serving/self-signed.ts';
+import { selfSigned } from '../manager/serving/self-signed.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
 import { checkOptions } from '../model/options.ts';
 import type { ApiServer } from './api-server.ts';
@@ -60,7 +60,7 @@ async function writePrivate(file: string, text: string): Promise<void> {
 /** Serves an embedded API server over HTTPS on loopback, for kubectl and other clients. By default any free port is taken. */
 export async function serve(server: ApiServer, options: { readonly port?: number } = {}): Promise<HttpsFront> {
   checkOptions('serve', options, ['port']);
-  const { cert, key } = await loopbackCertificate('evenkeel embedded API server');
+  const { cert, key } = await selfSigned('evenkeel embedded API server');
   const token = randomBytes(32).toString('hex');
   const listener = createServer({ cert, key, keepAliveTimeout: 120_000 }, (request, response) => {
     relay(server, token, request, response).catch(() => response.destroy());

@@ -6,6 +6,7 @@ import type { ReplicaOptions } from '../manager/leases/options.ts';
 import type { LogOptions } from '../manager/log-sink.ts';
 import { launch, type Launched } from '../manager/start.ts';
 import type { TelemetryOptions } from '../manager/telemetry/telemetry.ts';
+import type { WebhookServerOptions } from '../manager/webhooks/options.ts';
 import { formatDuration } from '../model/duration.ts';
 import { UsageError } from '../model/errors.ts';
 import { COLLECTOR, loadOperator } from './load-operator.ts';
@@ -14,7 +15,12 @@ import { objectTree } from './object-tree.ts';
 import { howToLook, kubectlCommand, summary } from './summary.ts';
 
 export interface RunFlags
-  extends Pick<LogOptions, 'logLevel' | 'logFormat'>, AllowOptions, ReplicaOptions, TelemetryOptions {
+  extends
+    Pick<LogOptions, 'logLevel' | 'logFormat'>,
+    AllowOptions,
+    ReplicaOptions,
+    TelemetryOptions,
+    WebhookServerOptions {
   readonly kubeconfig?: string;
   readonly context?: string;
   readonly namespace?: string;

@@ -50,7 +50,9 @@ export function apiError(purpose: Purpose, code: number, body: unknown, retryAft
     }));
   const reason = shortAt(body, 'reason');
   let message = withoutValues(textAt(body, 'message')).slice(0, MAX_MESSAGE);
-  const mayEcho = code === 400 || code === 422 || code >= 500 || /webhook|policy/i.test(message);
+  // Names are in quotes, and a Secret may well be named for a webhook.
+  const isFromAdmission = /webhook|policy/i.test(message.replaceAll(/"[^"]*"/g, ''));
+  const mayEcho = code === 400 || code === 422 || code >= 500 || isFromAdmission;
   if (purpose.confidential && mayEcho) {
     const misfit = /typed patch object \(.*?\): ([\w.-]+):/.exec(message)?.[1];
     message = misfit

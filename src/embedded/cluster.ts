@@ -103,12 +103,10 @@ export class Embedded implements EmbeddedCluster {
         'the embedded server takes no kubeconfig or context; leave those out, or run against that cluster',
       );
     }
-    const launched = await launch(
-      operators,
-      { ...this.#defaults, ...options },
-      objects,
-      withBreaks(this.server.connect(), this.#defaults.clock),
-    );
+    const launched = await launch(operators, { ...this.#defaults, ...options }, objects, {
+      transport: withBreaks(this.server.connect(), this.#defaults.clock),
+      extend: (hooks) => this.server.extend(hooks),
+    });
     this.#launched.push(launched);
     return { ...launched, settled: () => this.#settle(launched) };
   }

@@ -6,6 +6,7 @@ import { isList, member } from '../model/json.ts';
 import { isKind, type Kind } from '../model/kind.ts';
 import { checkOptions } from '../model/options.ts';
 import { isResource, type Resource } from '../model/resource.ts';
+import { checkOnePerKind, type Webhook, WebhookDefinition } from './webhooks/define-webhook.ts';
 
 /** Something that an operator must be allowed to do. */
 export interface Permission {
@@ -20,7 +21,9 @@ export interface OperatorOptions {
   /** Lower-case letters, digits, dots and dashes. */
   readonly name: string;
   readonly controllers: readonly Controller[];
-  /** Kinds of its own, beside those that its controllers are for, for `--install-crds`. The default is none. */
+  /** The default is none. */
+  readonly webhooks?: readonly Webhook[];
+  /** Kinds of its own, beside those that its controllers and webhooks are for, for `--install-crds`. The default is none. */
   readonly resources?: readonly Resource<unknown>[];
   /** What it needs to be allowed. At the start, it warns of each that is missing. The default is none. */
   readonly permissions?: readonly Permission[];
@@ -51,20 +54,24 @@ export type OperatorExport = Operator | ((environment: Environment) => Operator 
 export class OperatorDefinition implements Operator {
   readonly name: string;
   readonly controllers: readonly ControllerDefinition[];
+  readonly webhooks: readonly WebhookDefinition[];
   readonly resources: readonly Resource<unknown>[];
   readonly permissions: readonly Permission[];
 
   constructor(options: OperatorOptions) {
-    checkOptions('it', options ?? null, ['name', 'controllers', 'resources', 'permissions']);
-    const { name, controllers, resources = [], permissions = [] } = options;
+    checkOptions('it', options ?? null, ['name', 'controllers', 'webhooks', 'resources', 'permissions']);
+    const { name, controllers, webhooks = [], resources = [], permissions = [] } = options;
     checkName(name);
     if (
       !isList(controllers) ||
-      controllers.length === 0 ||
+      (controllers.length === 0 && !webhooks?.length) ||
       !controllers.every((item) => item instanceof ControllerDefinition)
     ) {
       throw new UsageError('"controllers" must list at least one result of defineController, and nothing else');
     }
+    if (!isList(webhooks) || !webhooks.every((item) => item instanceof WebhookDefinition))
+      throw new UsageError('"webhooks" must list results of defineWebhook');
+    checkOnePerKind(webhooks);
     if (!isList(resources) || !resources.every(isResource))
       throw new UsageError('"resources" must list results of defineResource');
     if (
@@ -77,8 +84,9 @@ export class OperatorDefinition implements Operator {
     checkApart(controllers);
     this.name = name;
     this.controllers = [...controllers];
+    this.webhooks = [...webhooks];
     this.resources = [
-      ...new Set([...controllers.map((controller) => controller.for).filter(isResource), ...resources]),
+      ...new Set([...[...controllers, ...webhooks].map((each) => each.for).filter(isResource), ...resources]),
     ];
     this.permissions = [...permissions];
   }

@@ -47,7 +47,7 @@ export class Installer {
     this.#signal = signal;
   }
 
-  async installCrd(operator: string, { crd }: Resource<unknown>): Promise<void> {
+  async installCrd(operator: string, crd: Resource<unknown>['crd']): Promise<void> {
     const object = { ...crd, metadata: { ...crd.metadata, annotations: { [INSTALLED_BY]: operator } } };
     await this.#apply({ object, origin: '--install-crds' }, `evenkeel/${operator}`, (existing) => {
       if (existing.metadata.annotations?.[INSTALLED_BY] === operator) return true;

@@ -18,6 +18,8 @@ import { secretTexts, withoutSecrets } from '../model/redaction.ts';
 import type { OperatorDefinition, Permission } from './define-operator.ts';
 import { type Installable, Installer } from './installing.ts';
 import { Election, type ElectionOptions } from './leases/election.ts';
+import { configurationsOf, crdFor } from './webhooks/configurations.ts';
+import type { WebhookServer } from './webhooks/webhook-server.ts';
 
 export interface ManagerOptions {
   readonly operators: readonly OperatorDefinition[];
@@ -34,6 +36,8 @@ export interface ManagerOptions {
   readonly objects: readonly Installable[];
   /** Aborted by `stop`. */
   readonly life: AbortController;
+  /** The default is to serve none. */
+  readonly webhooks?: Pick<WebhookServer, 'target' | 'certify'> | undefined;
   /** The default is to be the only replica. */
   readonly election?: ElectionOptions | undefined;
   readonly observer?: Services['observer'];
@@ -169,13 +173,19 @@ export class Manager {
   }
 
   async #start(): Promise<void> {
-    const { operators, installCrds, objects, defaultNamespace, life, log } = this.#options;
+    const { operators, installCrds, objects, defaultNamespace, life, log, webhooks } = this.#options;
     const cluster = this.#services.home;
     const installer = new Installer(cluster, defaultNamespace, life.signal);
-    for (const { name, resources } of installCrds ? operators : []) {
-      if (resources.length === 0) log.logger.warn(`${name} defines no resources, so there are no CRDs to install`);
-      for (const resource of resources) await installer.installCrd(name, resource);
+    const target = webhooks?.target;
+    for (const operator of installCrds ? operators : []) {
+      const { name, resources } = operator;
+      const configurations = target ? configurationsOf(operator, target) : [];
+      if (resources.length + configurations.length === 0)
+        log.logger.warn(`${name} defines no resources, so there are no CRDs to install`);
+      for (const resource of resources) await installer.installCrd(name, crdFor(resource, target));
+      await installer.applyAll(configurations.map((object) => ({ object, origin: '--install-crds' })));
     }
+    await webhooks?.certify(cluster, life.signal);
     await installer.applyAll(objects);
     await this.#election?.start(life.signal);
     life.signal.throwIfAborted();

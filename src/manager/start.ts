@@ -6,7 +6,7 @@ import type { Transport } from '../client/transport.ts';
 import { together } from '../engine/observer.ts';
 import { BoundedLog } from '../engine/report/bounded-log.ts';
 import { causeOf } from '../engine/report/cause.ts';
-import type { Clock, Random } from '../model/clock.ts';
+import type { Cancel, Clock, Random } from '../model/clock.ts';
 import { messageOf, traceOf, UsageError } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
 import { checkOptions } from '../model/options.ts';
@@ -17,9 +17,13 @@ import { electionOf, type ReplicaOptions } from './leases/options.ts';
 import { createLogSink, type LogOptions } from './log-sink.ts';
 import { Manager, type ManagerOptions } from './manager.ts';
 import { Telemetry, type TelemetryOptions } from './telemetry/telemetry.ts';
+import { Hooks } from './webhooks/hooks.ts';
+import { openWebhooks } from './webhooks/open-webhooks.ts';
+import { type WebhookServerOptions, webhookServingOf } from './webhooks/options.ts';
+import type { WebhookServer } from './webhooks/webhook-server.ts';
 
 /** What `start` takes. Most options mirror the flags of `evenkeel run`. */
-export interface StartOptions extends LogOptions, AllowOptions, ReplicaOptions, TelemetryOptions {
+export interface StartOptions extends LogOptions, AllowOptions, ReplicaOptions, TelemetryOptions, WebhookServerOptions {
   /** The path of a kubeconfig. The default is that of kubectl, or else the Pod's account. */
   readonly kubeconfig?: string;
   /** The default is the kubeconfig's current context. */
@@ -51,6 +55,13 @@ export interface RunningOperator {
   stop(): Promise<void>;
 }
 
+/** An API server in this process, which calls webhooks without a socket too. */
+export interface InProcess {
+  readonly transport: Transport;
+  /** Gives the undo. */
+  extend(hooks: Hooks): Cancel;
+}
+
 /** A manager, with what it borrowed from this process. */
 export interface Launched {
   readonly manager: Manager;
@@ -74,6 +85,10 @@ const OPTIONS = [
   'metricsSecure',
   'metricsCertPath',
   'healthProbeBindAddress',
+  'webhookCertPath',
+  'webhookService',
+  'webhookUrl',
+  'webhookBindAddress',
   'clock',
   'random',
   'fetch',
@@ -108,7 +123,7 @@ export async function launch(
   exports: readonly OperatorExport[],
   options: StartOptions,
   objects: readonly Installable[],
-  inProcess?: Transport,
+  inProcess?: InProcess,
   observer?: ManagerOptions['observer'],
 ): Promise<Launched> {
   const {
@@ -134,6 +149,8 @@ export async function launch(
   const life = new AbortController();
   const outside = createFetch();
   const telemetry = new Telemetry(clock, log.logger);
+  let webhooks: WebhookServer | undefined;
+  let retract: Cancel | undefined;
   let manager: Manager | undefined;
   const onRejection = (error: unknown): void => {
     const cause = manager?.scrub(messageOf(error)) ?? messageOf(error);
@@ -151,7 +168,8 @@ export async function launch(
     await manager?.stop();
     life.abort();
     log.close();
-    await telemetry.close();
+    retract?.();
+    await Promise.all([telemetry.close(), webhooks?.close()]);
     await outside.close();
     process.off('unhandledRejection', onRejection);
   };
@@ -170,7 +188,7 @@ export async function launch(
     checkApart(controllers);
     const fleet = await fleetOptionsOf(options, clock, log.logger.warn);
     const connection = inProcess
-      ? { transport: inProcess, server: 'https://embedded', namespace: 'default' }
+      ? { transport: inProcess.transport, server: 'https://embedded', namespace: 'default' }
       : await connect({ kubeconfig, context, clock, warn: log.logger.warn });
 
     const namespaces = { namespace: namespace ?? '', defaultNamespace: namespace ?? connection.namespace };
@@ -180,6 +198,12 @@ export async function launch(
       .join('.');
     const election = electionOf(options, { id, namespace: connection.namespace });
     await telemetry.open(options, controllers, connection.transport);
+    const hooks = new Hooks(operators);
+    const serving = webhookServingOf(options, connection.namespace);
+    const secret = { namespace: connection.namespace, name: `${id}-webhook-cert` };
+    const setting = { serving, operators, hooks, secret, meterFor: telemetry.meterFor };
+    webhooks = await openWebhooks(setting, inProcess !== undefined, { clock, log: log.logger });
+    retract = inProcess?.extend(hooks);
     const started = new Manager({
       operators,
       transport: telemetry.counted(connection.transport, new URL(connection.server).host),
@@ -192,6 +216,7 @@ export async function launch(
       installCrds,
       objects,
       life,
+      webhooks,
       election,
       observer: together(observer, telemetry.observer),
     });

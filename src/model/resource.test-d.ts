@@ -31,4 +31,18 @@ defineResource({ ...names, spec: z.string() });
 // @ts-expect-error A spec is a schema, not a shape.
 defineResource({ ...names, spec: { image: z.string() } });
 // @ts-expect-error There is no such option.
-defineResource({ ...names, spec, versions: [] });
+defineResource({ ...names, spec, version: 'v1' });
+
+const [size, count] = [z.object({ size: z.int() }), z.object({ count: z.int() })];
+defineResource({
+  ...names,
+  spec: size,
+  versions: {
+    v1alpha1: {
+      spec: count,
+      toCurrent: (old) => ({ spec: { size: old.spec.count } }),
+      // @ts-expect-error The older version has no size.
+      fromCurrent: (current) => ({ spec: { size: current.spec.size } }),
+    },
+  },
+});

@@ -53,7 +53,10 @@ describe('defineResource', () => {
   });
 
   it.for([
-    [{ versions: [] }, 'has no option "versions"'],
+    [{ version: 'v1' }, 'has no option "version"'],
+    [{ versions: [] }, 'give each version by its name'],
+    [{ versions: { v1: {} } }, 'is the current version'],
+    [{ versions: { v1alpha1: { spec: z.object({}), toCurrent() {} } } }, 'versions.v1alpha1.fromCurrent'],
     [{ apiVersion: 'v1' }, 'apiVersion is not'],
     [{ apiVersion: 'example/v1' }, 'apiVersion is not'],
     [{ apiVersion: 'example.com/V1' }, 'apiVersion is not'],

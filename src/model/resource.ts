@@ -1,5 +1,6 @@
 import type { Condition } from './condition.ts';
 import { printerColumns } from './crd/columns.ts';
+import { type Converter, converterOf, type OlderVersion, olderVersions } from './crd/conversion.ts';
 import { namesOf, splitApiVersion } from './crd/names.ts';
 import { problemsOf } from './crd/problems.ts';
 import { refuse } from './crd/refusal.ts';
@@ -14,10 +15,11 @@ import { isKind, type Kind } from './kind.ts';
 import type { KubeObject } from './object.ts';
 import { checkOptions } from './options.ts';
 
+export type { Converted, Convertible, OlderVersion } from './crd/conversion.ts';
 export type { Column, Crd, CrdSchema, Rule, ScalePaths, Schema, Validation } from './crd/types.ts';
 
 /** What `defineResource` takes. */
-export interface ResourceOptions<Spec, Status> {
+export interface ResourceOptions<Spec, Status, Older = object> {
   /** A group and a version, such as `example.com/v1`. */
   readonly apiVersion: string;
   /** In CamelCase, such as `Website`. */
@@ -37,6 +39,8 @@ export interface ResourceOptions<Spec, Status> {
   readonly scale?: ScalePaths;
   /** CEL rules that the API server enforces. The default is none. */
   readonly rules?: readonly Rule[];
+  /** Older versions, by names such as `v1alpha1`. Serving them takes the webhook server. The default is none. */
+  readonly versions?: { readonly [Name in keyof Older]: OlderVersion<Older[Name], NoInfer<Spec>, NoInfer<Status>> };
 }
 
 /** An object of a kind that `defineResource` made. */
@@ -56,23 +60,48 @@ export interface Resource<T = KubeObject> extends Kind<T> {
   readonly problems: (object: unknown) => string[];
 }
 
-const OPTIONS = ['apiVersion', 'kind', 'spec', 'status', 'scope', 'plural', 'shortNames', 'columns', 'scale', 'rules'];
+const OPTIONS = [
+  'apiVersion',
+  'kind',
+  'spec',
+  'status',
+  'scope',
+  'plural',
+  'shortNames',
+  'columns',
+  'scale',
+  'rules',
+  'versions',
+];
+/** Until the webhook's address is known, this fails a conversion, where no conversion at all would lose fields. */
+const NO_ADDRESS = { service: { namespace: 'system', name: 'webhook-service', path: '/convert', port: 443 } };
 
 /**
  * A kind of our own, from zod schemas: its types, its CRD and its validation. It throws a UsageError that names the
  * field or the option that a CRD cannot express.
  */
-export function defineResource<Spec extends object, Status extends object = object>(
-  options: ResourceOptions<Spec, Status>,
+export function defineResource<Spec extends object, Status extends object = object, Older = object>(
+  options: ResourceOptions<Spec, Status, Older>,
 ): Resource<ResourceObject<Spec, Status>> {
   try {
     checkOptions('the definition', options ?? null, OPTIONS);
     const spec = options.spec as ZodSchema;
     const status = options.status as ZodSchema | undefined;
+    const { group, version } = splitApiVersion(options.apiVersion);
+    const older = olderVersions(options.versions ?? {}, version);
+    const crd = crdOf({ ...options, versions: undefined }, spec, status);
+    for (const [name, { spec: oldSpec, status: oldStatus = status }] of older)
+      addVersion(
+        crd,
+        splitApiVersion(`${group}/${name}`).version,
+        oldSpec as ZodSchema,
+        oldStatus as ZodSchema | undefined,
+      );
     return Object.freeze({
+      ...(older.size > 0 && { convert: converterOf(group, version, older) }),
       apiVersion: options.apiVersion,
       kind: options.kind,
-      crd: deepFreeze(jsonCopy(crdOf(options, spec, status))),
+      crd: deepFreeze(jsonCopy(crd)),
       problems: (object: unknown) => problemsOf(object, spec, status),
     });
   } catch (error) {
@@ -85,6 +114,25 @@ export function defineResource<Spec extends object, Status extends object = obje
 /** Whether `defineResource` made this kind. */
 export function isResource(value: unknown): value is Resource {
   return isKind(value) && isRecord(member(value, 'crd')) && typeof member(value, 'problems') === 'function';
+}
+
+/** How a resource's versions are converted, if it has several. */
+export function converterFor(resource: Resource<unknown>): Converter | undefined {
+  return member(resource, 'convert') as Converter | undefined;
+}
+
+function addVersion({ spec: crd }: Crd, name: string, spec: ZodSchema, status: ZodSchema | undefined): void {
+  const root = rootSchema(spec, status);
+  ensureSpec(root);
+  crd.conversion = { strategy: 'Webhook', webhook: { conversionReviewVersions: ['v1'], clientConfig: NO_ADDRESS } };
+  crd.versions.push({
+    name,
+    served: true,
+    storage: false,
+    schema: { openAPIV3Schema: root },
+    subresources: { status: {} },
+    additionalPrinterColumns: printerColumns(root, []),
+  });
 }
 
 function crdOf(options: ResourceOptions<object, object>, spec: ZodSchema, status: ZodSchema | undefined): Crd {

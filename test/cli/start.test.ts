@@ -1,5 +1,5 @@
 import { pathToFileURL } from 'node:url';
-import { defineController, defineOperator, start } from 'evenkeel';
+import { defineController, defineOperator, defineWebhook, start } from 'evenkeel';
 import { describe, expect, inject, it, onTestFinished } from 'vitest';
 import { projectRoot } from '../support/assets.ts';
 import { launch } from '../support/command.ts';
@@ -96,7 +96,18 @@ describe('Definitions', () => {
     [() => controller({ clusters: { label: { a: 'b' } } }), '"clusters" has no option "label"'],
     [() => controller({ clusters: { labels: { a: 'b' }, key: 'a/b' } }), 'must be a key of a Secret'],
     [() => defineOperator({ name: 'a', controllers: [] }), 'at least one result of defineController'],
-    [() => defineOperator({ name: 'a', controllers: [controller()], webhooks: [] }), 'has no option "webhooks"'],
+    [() => defineOperator({ name: 'a', controllers: [controller()], webhooks: [{}] }), 'results of defineWebhook'],
+    [() => defineWebhook({ for: Widget }), 'defineWebhook Widget: give a function'],
+    [() => defineWebhook({ for: Widget, mutate() {} }), 'has no option "mutate"'],
+    [
+      () =>
+        defineOperator({
+          name: 'a',
+          controllers: [],
+          webhooks: [1, 2].map(() => defineWebhook({ for: Widget, validate() {} })),
+        }),
+      'join them into one',
+    ],
     [() => defineOperator({ name: 'a', controllers: [controller(), controller()] }), 'two controllers are named a'],
     [
       () =>
@@ -110,7 +121,7 @@ describe('Definitions', () => {
       () => start(defineOperator({ name: 'a', controllers: [controller()] }), { namespace: 'a/b' }),
       'not the name of a namespace',
     ],
-    [() => start(defineOperator({ name: 'a', controllers: [controller()] }), { shards: 2 }), 'has no option "shards"'],
+    [() => start(defineOperator({ name: 'a', controllers: [controller()] }), { shard: 2 }), 'has no option "shard"'],
     [() => start({ name: 'a' }), 'not an operator'],
   ])('refuses %s', async (define, message) => {
     await expect(Promise.resolve().then(define)).rejects.toThrow(message);

@@ -71,7 +71,7 @@ function establish(state: State, definition: Definition): void {
   );
   const isAccepted = names.status === 'True';
   if (isAccepted && registry.custom(id)?.generation !== metadata.generation) {
-    registry.define(id, customKind(definition));
+    registry.define(id, customKind(definition, state.toolbox.extensions));
     // They would go on showing objects by the old schema.
     store.collection(id).endWatches();
   }

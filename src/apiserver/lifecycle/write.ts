@@ -1,3 +1,4 @@
+import type { Phase } from '../../manager/webhooks/define-webhook.ts';
 import { timestamp } from '../../model/clock.ts';
 import { canonicalJson, deepEqual } from '../../model/json.ts';
 import { trackUpdate, withManagedFields, type Writer } from '../ownership/track.ts';
@@ -21,6 +22,8 @@ export interface Write extends Commit {
   readonly dryRun: boolean;
   /** Says that something is accepted here and not acted on as a real server would. */
   readonly report: (message: string) => void;
+  /** Gives the client a warning. */
+  readonly warn?: (message: string) => void;
 }
 
 const NAME_ATTEMPTS = 8;
@@ -47,8 +50,9 @@ export function tracked(write: Write, object: ApiObject, old?: ApiObject): ApiOb
 }
 
 /** Creates a freshly decoded object, which it takes over. */
-export function createObject(write: Write, object: ApiObject): Stored {
+export function createObject(write: Write, proposed: ApiObject): Stored {
   const { state, resource } = write;
+  const object = admitted('default', write, proposed);
   const { metadata } = object;
   const existing = (): Stored | undefined => load(state, resource, metadata.namespace ?? '', metadata.name ?? '');
   checkHome(write, object);
@@ -65,6 +69,7 @@ export function createObject(write: Write, object: ApiObject): Stored {
 
   const admission = prepare(write, object, undefined);
   validate(resource, object, admission);
+  admitted('validate', write, object);
   const taken = existing();
   if (taken) throw alreadyExists(resource, metadata.name ?? '', taken.object.metadata.deletionTimestamp !== undefined);
   return commit(state, resource, object, write);
@@ -104,7 +109,7 @@ export function updateObject(write: Write, old: ApiObject, proposed: ApiObject):
   if ((proposed.metadata.resourceVersion ?? resourceVersion) !== resourceVersion)
     throw conflict(resource, name, MODIFIED);
 
-  const object = confine(write, old, proposed);
+  const object = confine(write, old, admitted('default', write, proposed, old));
   const { metadata } = object;
   metadata.resourceVersion = resourceVersion;
   metadata.uid ??= old.metadata.uid;
@@ -115,11 +120,18 @@ export function updateObject(write: Write, old: ApiObject, proposed: ApiObject):
   const isNewGeneration = write.subresource !== 'status' && changesGeneration(resource, old, object);
   metadata.generation = isNewGeneration ? (old.metadata.generation ?? 0) + 1 : old.metadata.generation;
   validate(resource, object, admission);
+  admitted('validate', write, object, old);
 
   const isDue = old.metadata.deletionTimestamp && !old.metadata.deletionGracePeriodSeconds;
   if (!isDue || metadata.finalizers || resource.rules.isHeld?.(object)) return commit(state, resource, object, write);
   if (!write.dryRun) erase(state, resource, old);
   return unstored(object, resource);
+}
+
+function admitted(phase: Phase, write: Write, object: ApiObject, old?: ApiObject): ApiObject {
+  if (write.subresource !== '') return object;
+  const result = write.state.toolbox.extensions.admit(phase, write, object, old);
+  return result === object ? object : write.resource.decode(result);
 }
 
 /** Takes back whatever this endpoint cannot change. The result has metadata of its own. */

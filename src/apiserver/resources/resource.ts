@@ -1,6 +1,7 @@
 import type { Random } from '../../model/clock.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { CelCompiler } from '../cel/compile.ts';
+import type { Extensions } from '../extensions.ts';
 import type { Fields } from '../ownership/field-set.ts';
 import type { CustomDecoding } from '../schema/decode-custom.ts';
 import type { ApiObject } from '../schema/fields.ts';
@@ -13,6 +14,7 @@ import type { FieldError } from '../wire/field-error.ts';
 export interface Toolbox {
   readonly matches: Matcher;
   readonly compileCel: CelCompiler;
+  readonly extensions: Extensions;
 }
 
 /** What a kind's rules are told about a write. */

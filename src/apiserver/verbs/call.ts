@@ -59,7 +59,7 @@ export function checkDryRun(dryRun: readonly string[] = []): FieldError[] {
 }
 
 /** The write that a POST, a PUT or a PATCH asks for. It throws if the options are wrong. */
-export function writeOf({ state, resource, subresource, request, query, report }: Call): Write {
+export function writeOf({ state, resource, subresource, request, query, report, warn }: Call): Write {
   const manager = query.get('fieldManager') ?? '';
   const validation = query.get('fieldValidation') ?? '';
   const errors: FieldError[] = [];
@@ -83,6 +83,7 @@ export function writeOf({ state, resource, subresource, request, query, report }
     resource,
     subresource,
     report,
+    warn,
     manager: manager || program || 'unknown',
     dryRun: query.has('dryRun'),
   };

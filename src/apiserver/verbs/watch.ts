@@ -103,8 +103,14 @@ export function watch(call: Call): Answer {
   const cancelTimeout = seconds > 0 ? clock.after(seconds * 1000, finish) : undefined;
   const stop = collection.observe({
     changed(change) {
-      const text = change.revision > from ? lineFor(call, selection, change) : undefined;
-      if (text) stream.push(text);
+      try {
+        const text = change.revision > from ? lineFor(call, selection, change) : undefined;
+        if (text) stream.push(text);
+      } catch (error) {
+        // A conversion that fails for one watcher is not the writer's failure.
+        stream.push(`${JSON.stringify({ type: 'ERROR', object: error })}\n`);
+        stream.end('finished');
+      }
     },
     ended: () => stream.end('finished'),
   });

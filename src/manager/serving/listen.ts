@@ -33,18 +33,19 @@ export function bindAddress(flag: string, text: unknown = '0'): BindAddress | un
   return { flag, host: bracketed ?? (bare || undefined), port: Number(port) };
 }
 
-/** Has a server answer GET requests by their path. */
+/** Has a server answer the requests of one method, by their path. */
 export async function listen(
   server: Server,
   { flag, host, port }: BindAddress,
   answer: (path: string, request: IncomingMessage) => Answer | Promise<Answer>,
+  method: 'GET' | 'POST' = 'GET',
 ): Promise<Listener> {
   const respond = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
-    const isRead = request.method === 'GET' || request.method === 'HEAD';
+    const isServed = request.method === method || (method === 'GET' && request.method === 'HEAD');
     const path = request.url?.split('?')[0] ?? '';
-    const { status, text, type } = isRead
+    const { status, text, type } = isServed
       ? await answer(path, request)
-      : { status: 405, text: 'only GET is served\n', type: undefined };
+      : { status: 405, text: `only ${method} is served\n`, type: undefined };
     response.writeHead(status, { 'content-type': type ?? 'text/plain; charset=utf-8' }).end(text);
   };
   server.on('request', (request, response) => void respond(request, response).catch(() => response.destroy()));

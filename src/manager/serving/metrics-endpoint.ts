@@ -8,7 +8,7 @@ import type { Metrics } from '../telemetry/metrics.ts';
 import { followKeyPair, type KeyPair, readKeyPair } from './certificate-folder.ts';
 import { type Answer, type BindAddress, listen, type Listener } from './listen.ts';
 import { Scrapers } from './scrapers.ts';
-import { loopbackCertificate } from './self-signed.ts';
+import { selfSigned } from './self-signed.ts';
 
 export interface MetricsEndpoint {
   readonly address: BindAddress;
@@ -44,8 +44,7 @@ export async function serveMetrics(
     return { status: 200, ...(await metrics.scrape()) };
   };
   if (!secure) return listen(createPlainServer(), address, answer);
-  if (certPath === undefined)
-    return listen(createTlsServer(await loopbackCertificate('evenkeel metrics')), address, answer);
+  if (certPath === undefined) return listen(createTlsServer(await selfSigned('evenkeel metrics')), address, answer);
 
   const read = (): Promise<KeyPair> => readKeyPair('--metrics-cert-path', certPath);
   const first = await read();

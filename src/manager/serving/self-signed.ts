@@ -1,24 +1,29 @@
 import { KeyObject, webcrypto } from 'node:crypto';
+import { isIP } from 'node:net';
 
 const DAY = 86_400_000;
 
-/** A new self-signed certificate for loopback, and its key, in PEM. It is its own authority, and can sign no other. */
-export async function loopbackCertificate(name: string): Promise<{ cert: string; key: string }> {
+/**
+ * A new certificate for these hosts, valid for a year, and its key, in PEM. It is its own authority, and can sign no
+ * other. The default is loopback, from now on.
+ */
+export async function selfSigned(
+  name: string,
+  hosts: readonly string[] = ['127.0.0.1', 'localhost'],
+  now = Date.now(),
+): Promise<{ cert: string; key: string }> {
   await import('reflect-metadata');
   const x509 = await import('@peculiar/x509');
   const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
   const keys = await webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify']);
   const certificate = await x509.X509CertificateGenerator.createSelfSigned({
     name: `CN=${name}`,
-    notBefore: new Date(Date.now() - DAY),
-    notAfter: new Date(Date.now() + 365 * DAY),
+    notBefore: new Date(now - DAY),
+    notAfter: new Date(now + 365 * DAY),
     keys,
     signingAlgorithm: algorithm,
     extensions: [
-      new x509.SubjectAlternativeNameExtension([
-        { type: 'ip', value: '127.0.0.1' },
-        { type: 'dns', value: 'localhost' },
-      ]),
+      new x509.SubjectAlternativeNameExtension(hosts.map((value) => ({ type: isIP(value) ? 'ip' : 'dns', value }))),
       new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
     ],
   });

@@ -1,9 +1,10 @@
-import { Counter, Gauge, Registry } from 'prom-client';
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Transport } from '../../client/transport.ts';
 import type { ControllerDefinition } from '../../engine/define-controller.ts';
 import type { Observer } from '../../engine/observer.ts';
 import type { Clock } from '../../model/clock.ts';
 import type { Manager } from '../manager.ts';
+import type { Meter } from '../webhooks/endpoint.ts';
 import { observeRuns } from './run-metrics.ts';
 import { describeState } from './state-metrics.ts';
 
@@ -59,6 +60,40 @@ export class Metrics {
           this.#requests.inc({ code, method: request.method, host });
         }
       },
+    };
+  }
+
+  meterFor(paths: readonly string[]): Meter {
+    const common = { registers: [this.#registry], labelNames: ['webhook'] };
+    const latency = new Histogram({
+      name: 'controller_runtime_webhook_latency_seconds',
+      help: 'How long reviews took',
+      ...common,
+    });
+    const inFlight = new Gauge({
+      name: 'controller_runtime_webhook_requests_in_flight',
+      help: 'The reviews under way',
+      ...common,
+    });
+    const total = new Counter({
+      name: 'controller_runtime_webhook_requests_total',
+      help: 'Reviews, by the status of the reply',
+      ...common,
+      labelNames: ['webhook', 'code'],
+    });
+    for (const webhook of paths) {
+      latency.zero({ webhook });
+      inFlight.set({ webhook }, 0);
+      for (const code of [200, 500]) total.inc({ webhook, code }, 0);
+    }
+    return (webhook) => {
+      const stop = latency.startTimer({ webhook });
+      inFlight.inc({ webhook });
+      return (code) => {
+        stop();
+        inFlight.dec({ webhook });
+        total.inc({ webhook, code });
+      };
     };
   }
 

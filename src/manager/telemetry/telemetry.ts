@@ -8,6 +8,7 @@ import type { Logger } from '../../model/log.ts';
 import type { Manager } from '../manager.ts';
 import { bindAddress, type Listener } from '../serving/listen.ts';
 import type { MetricsEndpoint } from '../serving/metrics-endpoint.ts';
+import type { Meter } from '../webhooks/endpoint.ts';
 import type { Metrics } from './metrics.ts';
 
 /** What an operator serves about itself. By default it listens on nothing. */
@@ -62,6 +63,8 @@ export class Telemetry {
   counted(transport: Transport, host: string): Transport {
     return this.#metrics?.counted(transport, host) ?? transport;
   }
+
+  readonly meterFor = (paths: readonly string[]): Meter | undefined => this.#metrics?.meterFor(paths);
 
   describe(manager: Manager): void {
     this.#manager = manager;

@@ -46,7 +46,8 @@ function isLabel(name: unknown): name is string {
   return typeof name === 'string' && LABEL.test(name);
 }
 
-function pluralOf(singular: string): string {
+/** The regular English plural. */
+export function pluralOf(singular: string): string {
   if (/(?:[sxz]|[cs]h)$/.test(singular)) return `${singular}es`;
   return /[^aeiou]y$/.test(singular) ? `${singular.slice(0, -1)}ies` : `${singular}s`;
 }

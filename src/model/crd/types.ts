@@ -93,7 +93,7 @@ export interface Crd {
     group: string;
     names: { kind: string; listKind: string; plural: string; singular: string; shortNames?: string[] };
     scope: 'Namespaced' | 'Cluster';
-    conversion: { strategy: string };
+    conversion: { strategy: string; webhook?: { conversionReviewVersions: string[]; clientConfig: object } };
     versions: {
       name: string;
       served: boolean;

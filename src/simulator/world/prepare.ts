@@ -1,6 +1,7 @@
 import { createApiServer } from '../../apiserver/api-server.ts';
 import type { OperatorDefinition } from '../../manager/define-operator.ts';
 import type { Installable } from '../../manager/installing.ts';
+import { Hooks } from '../../manager/webhooks/hooks.ts';
 import { messageOf, UsageError } from '../../model/errors.ts';
 import { isRecord, member, textAt } from '../../model/json.ts';
 import { groupOf, type Kind } from '../../model/kind.ts';
@@ -114,6 +115,10 @@ export function prepare(
         ALWAYS_LISTED.includes(served.kind) ||
         kinds.some(({ kind, apiVersion }) => kind === served.kind && apiVersion === served.apiVersion));
     const cluster = new SimulatedCluster(name, options, (own) => createApiServer({ ...own, lists }));
+    // Further clusters have the operator's CRDs, and so need its conversions; but its webhooks guard only the home.
+    cluster.server.extend(
+      new Hooks(operators.map(({ resources, webhooks }) => ({ resources, webhooks: name === HOME ? webhooks : [] }))),
+    );
     for (let skipped = 0; skipped < variant * 101; skipped++) cluster.server.compact();
     const all = objectsFor(name, scenario, operators);
     const late = name === HOME ? definedBy(lateCrd, all) : [];

@@ -1,4 +1,5 @@
 import { createRuleValidator } from '../../cel/validate-rules.ts';
+import type { Extensions } from '../../extensions.ts';
 import { fieldSet } from '../../ownership/field-set.ts';
 import { decodeCustom } from '../../schema/decode-custom.ts';
 import { type ApiObject, at } from '../../schema/fields.ts';
@@ -97,7 +98,7 @@ function rulesOf(version: Version, schema: Schema): Rules {
 }
 
 /** The resources that a valid CRD defines. */
-export function customKind({ metadata, spec }: Definition): CustomKind {
+export function customKind({ metadata, spec }: Definition, extensions: Extensions): CustomKind {
   const { group, names } = spec;
   const forms = (spec.versions ?? []).map((version) => {
     const apiVersion = `${group}/${version.name}`;
@@ -140,14 +141,19 @@ export function customKind({ metadata, spec }: Definition): CustomKind {
         status: fieldSet('spec'),
       },
       decode,
-      toStorage: (object) => ({ object: storage.decode(object), schema: storage.schema }),
+      toStorage: (object) => ({
+        object: storage.decode(extensions.convert(object, storage.apiVersion)),
+        schema: storage.schema,
+      }),
       fromStorage(stored) {
         if (stored.schema === schema) return stored;
         let view = views.get(stored);
         if (!view) {
           // Defaults are those of the version that the object was stored in, as that version is defined now.
           const written = forms.find((form) => form.apiVersion === stored.object.apiVersion) ?? storage;
-          const object = decode(written.decode(stored.object), { withoutDefaults: true });
+          const object = decode(extensions.convert(written.decode(stored.object), apiVersion), {
+            withoutDefaults: true,
+          });
           views.set(stored, (view = { object, json: JSON.stringify(object), schema }));
         }
         return view;

@@ -113,7 +113,8 @@ function* validate(definition: Definition, admission: Admission): Iterable<Field
         'cannot set to true, set x-kubernetes-preserve-unknown-fields to true in spec.versions[*].schema instead',
       );
     }
-    if (spec.conversion.strategy === 'Webhook') {
+    const kind = { apiVersion: `${spec.group}/`, kind: spec.names.kind };
+    if (spec.conversion.strategy === 'Webhook' && !admission.toolbox.extensions.converts(kind)) {
       admission.report(
         `the conversion webhook of ${definition.metadata.name} is not called; its versions differ only in apiVersion and by pruning`,
       );

@@ -1,0 +1,119 @@
+import { createContext, Script } from 'node:vm';
+import { type Clock, sleep } from '../../model/clock.ts';
+import { messageOf } from '../../model/errors.ts';
+import { createJsonPatch } from '../../model/json-patch.ts';
+import { isList, isRecord, type JsonObject, member, textAt } from '../../model/json.ts';
+import { isKind, kindId } from '../../model/kind.ts';
+import type { Logger } from '../../model/log.ts';
+import { CONVERT_PATH, webhookName } from './configurations.ts';
+import type { Phase, WebhookDefinition } from './define-webhook.ts';
+import type { Hooks } from './hooks.ts';
+import { review, type Verdict } from './review.ts';
+
+/** Gives the response to a review's request, or `undefined` if that is malformed. */
+type Responder = (request: JsonObject) => Promise<JsonObject | undefined>;
+
+/** The API server waits for 10 s, and would then not say why it refuses. */
+const DEADLINE = 8000;
+/** Nothing else runs meanwhile. */
+const LONGEST_BUSY = 2000;
+
+/** Answers the API server's reviews. Whatever a webhook does, the answer comes in time and says what happened. */
+export class Answers {
+  readonly #hooks: Hooks;
+  readonly #around: { readonly clock: Clock; readonly log: Logger };
+  readonly #routes = new Map<string, { readonly type: object; readonly respond: Responder }>();
+  readonly #sandbox = createContext();
+  readonly #script = new Script('call()');
+
+  constructor(hooks: Hooks, around: { readonly clock: Clock; readonly log: Logger }) {
+    this.#hooks = hooks;
+    this.#around = around;
+    const type = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' };
+    for (const webhook of hooks.webhooks) {
+      for (const phase of (['default', 'validate'] as const).filter((each) => webhook[each]))
+        this.#routes.set(webhook.path(phase), { type, respond: (request) => this.#admit(webhook, phase, request) });
+    }
+    if (!hooks.converts) return;
+    this.#routes.set(CONVERT_PATH, {
+      type: { apiVersion: 'apiextensions.k8s.io/v1', kind: 'ConversionReview' },
+      respond: async (request) => this.#convert(request),
+    });
+  }
+
+  get paths(): string[] {
+    return [...this.#routes.keys()];
+  }
+
+  /** The review that answers another, or `undefined` if that is malformed. */
+  async answer(path: string, body: unknown): Promise<object | undefined> {
+    const [route, request] = [this.#routes.get(path), member(body, 'request')];
+    if (!route || !isRecord(request) || !textAt(request, 'uid')) return undefined;
+    const response = await route.respond(request);
+    return response && { ...route.type, response: { uid: request.uid, ...response } };
+  }
+
+  async #admit(webhook: WebhookDefinition, phase: Phase, request: JsonObject): Promise<JsonObject | undefined> {
+    const { object, oldObject, operation } = request;
+    if (operation === 'DELETE' || operation === 'CONNECT') return { allowed: true };
+    if (!isRecord(object) || !isKind(object) || kindId(object) !== kindId(webhook.for)) return undefined;
+    const proposal = { object, old: isRecord(oldObject) ? oldObject : undefined, dryRun: request.dryRun === true };
+    const verdict = await this.#inTime(() => review(webhook, phase, proposal));
+    const { warnings } = verdict;
+    if (!verdict.allowed) {
+      if (verdict.thrown)
+        this.#around.log.warn(`the webhook ${webhookName(webhook, phase)} failed, and so denied a write`, {
+          cause: verdict.message,
+        });
+      return { allowed: false, warnings, status: { code: 403, reason: 'Forbidden', message: verdict.message } };
+    }
+    const patch = createJsonPatch(object, verdict.object);
+    const encoded = Buffer.from(JSON.stringify(patch)).toString('base64');
+    return { allowed: true, warnings, ...(patch.length > 0 && { patchType: 'JSONPatch', patch: encoded }) };
+  }
+
+  async #inTime(call: () => Verdict | Promise<Verdict>): Promise<Verdict> {
+    const denial = (message: string): Verdict => ({ allowed: false, message, thrown: true, warnings: [] });
+    const over = new AbortController();
+    try {
+      const late = sleep(this.#around.clock, DEADLINE, over.signal);
+      return await Promise.race([
+        this.#briefly(call),
+        late.then(() => denial(`it did not end within ${DEADLINE / 1000} s`)),
+      ]);
+    } catch (error) {
+      return denial(messageOf(error));
+    } finally {
+      over.abort();
+    }
+  }
+
+  #convert({ objects, desiredAPIVersion: to }: JsonObject): JsonObject | undefined {
+    if (!isList(objects) || typeof to !== 'string') return undefined;
+    const convert = (object: unknown): JsonObject => {
+      const converter = isRecord(object) && isKind(object) && this.#hooks.converterFor(object);
+      if (!converter) throw new Error('this operator converts no such kind');
+      return converter(object, to);
+    };
+    try {
+      return { result: { status: 'Success' }, convertedObjects: this.#briefly(() => objects.map(convert)) };
+    } catch (error) {
+      const message = `cannot convert to ${to}: ${messageOf(error)}`.slice(0, 2000);
+      this.#around.log.warn('a conversion failed', { cause: message });
+      return { result: { status: 'Failure', message } };
+    }
+  }
+
+  /** A script's time limit is the only way to end a loop, or a regular expression that some input makes endless. */
+  #briefly<T>(call: () => T): T {
+    this.#sandbox.call = call;
+    try {
+      return this.#script.runInContext(this.#sandbox, { timeout: LONGEST_BUSY }) as T;
+    } catch (error) {
+      if (member(error, 'code') !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+      throw new Error(`it computed for over ${LONGEST_BUSY / 1000} s, and was stopped`, { cause: error });
+    } finally {
+      this.#sandbox.call = undefined;
+    }
+  }
+}

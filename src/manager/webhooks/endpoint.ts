@@ -1,0 +1,65 @@
+import type { IncomingMessage } from 'node:http';
+import type { Answer } from '../serving/listen.ts';
+import type { Answers } from './answers.ts';
+import { CONVERT_PATH } from './configurations.ts';
+
+/** Told of each request as it begins; what it gives is told the status of the reply. */
+export type Meter = (path: string) => (status: number) => void;
+
+const MIB = 2 ** 20;
+/** Two objects of the largest size that an API server takes; or for a conversion, a page of a list. */
+const LIMITS = { admission: 8 * MIB, conversion: 64 * MIB, all: 128 * MIB };
+
+/** Takes the reviews off the wire. Anybody in the cluster can send one, so what they may cost is bounded. */
+export class Endpoint {
+  readonly #answers: Answers;
+  readonly #meter: Meter | undefined;
+  #buffered = 0;
+
+  constructor(answers: Answers, meter: Meter | undefined) {
+    this.#answers = answers;
+    this.#meter = meter;
+  }
+
+  readonly answer = async (path: string, request: IncomingMessage): Promise<Answer> => {
+    if (!this.#answers.paths.includes(path)) return { status: 404, text: 'no webhook has this path\n' };
+    const done = this.#meter?.(path);
+    let answer: Answer = { status: 400, text: 'the request was cut short\n' };
+    try {
+      return (answer = await this.#review(path, request));
+    } finally {
+      done?.(answer.status);
+    }
+  };
+
+  async #review(path: string, request: IncomingMessage): Promise<Answer> {
+    const limit = path === CONVERT_PATH ? LIMITS.conversion : LIMITS.admission;
+    const chunks: Buffer[] = [];
+    let [size, held] = [0, 0];
+    try {
+      // What is too much is read and dropped, so that the client gets to read the reply.
+      for await (const chunk of request as AsyncIterable<Buffer>) {
+        size += chunk.length;
+        if (size > limit || held + chunk.length < size || this.#buffered > LIMITS.all) continue;
+        chunks.push(chunk);
+        held += chunk.length;
+        this.#buffered += chunk.length;
+      }
+      if (size > limit) return { status: 413, text: `a review may have ${limit / MIB} MiB\n` };
+      if (held < size) return { status: 429, text: 'too many large reviews are under way\n' };
+      const review = await this.#answers.answer(path, parse(Buffer.concat(chunks).toString()));
+      if (!review) return { status: 400, text: 'that is not a review of what this path is for\n' };
+      return { status: 200, type: 'application/json', text: JSON.stringify(review) };
+    } finally {
+      this.#buffered -= held;
+    }
+  }
+}
+
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,149 @@
+import { X509Certificate } from 'node:crypto';
+import { isIP } from 'node:net';
+import type { Cluster } from '../../cache/cluster.ts';
+import { whenPossible } from '../../cache/when-possible.ts';
+import { hasCode, staleError } from '../../client/api-error.ts';
+import { keyPair } from '../../client/node/secrets.ts';
+import { getObject, sendWrite } from '../../client/requests.ts';
+import type { WireObject } from '../../client/wire-object.ts';
+import { type JsonObject, listAt, member, textAt } from '../../model/json.ts';
+import { kind, type Kind } from '../../model/kind.ts';
+import type { KeyPair } from '../serving/certificate-folder.ts';
+import { selfSigned } from '../serving/self-signed.ts';
+
+export interface OwnCertificateOptions {
+  readonly host: string;
+  /** Where all replicas keep it. */
+  readonly secret: { readonly namespace: string; readonly name: string };
+  /** The webhook configurations and CRDs that must trust it. */
+  readonly trusters: readonly { readonly kind: Kind<unknown>; readonly name: string }[];
+}
+
+const SECRET = kind('v1', 'Secret');
+const RENEW_BEFORE = 120 * 86_400_000;
+/** How long every API server is given to hear of a new certificate before it is served. */
+const SPREAD = 10_000;
+
+const encode = (text: string): string => Buffer.from(text).toString('base64');
+
+/**
+ * A certificate that the operator issues, rotates and injects itself. The Secret holds the newest and the one before,
+ * and both are trusted. So replicas need agree on nothing else, and no request meets a certificate that is not trusted.
+ */
+export class OwnCertificate {
+  /** What to serve. There is none before the first round. */
+  serving: KeyPair | undefined;
+  readonly #cluster: Cluster;
+  readonly #options: OwnCertificateOptions;
+  readonly #signal: AbortSignal;
+  #trusted: { readonly cert: string; readonly since: number } | undefined;
+
+  constructor(cluster: Cluster, options: OwnCertificateOptions, signal: AbortSignal) {
+    this.#cluster = cluster;
+    this.#options = options;
+    this.#signal = signal;
+  }
+
+  /** One round of issuing and injecting whatever is due. It gives whether all is as it should be. */
+  async tend(): Promise<boolean> {
+    const { clock, log } = this.#cluster.around;
+    const [newest, previous] = await this.#pairs();
+    const bundle = encode(newest.cert + (previous?.cert ?? ''));
+    let [isInjected, wasInjected] = [true, true];
+    for (const truster of this.#options.trusters) {
+      const found = await this.#inject(truster, bundle);
+      wasInjected &&= found !== 'injected';
+      if (found !== 'absent') continue;
+      isInjected = false;
+      log.warn(`${truster.kind.kind} ${truster.name} does not exist, so its webhooks are not called`, {
+        remedy: 'apply what "evenkeel manifests" prints, or pass --install-crds',
+      });
+    }
+    if (this.#trusted?.cert !== newest.cert) {
+      const wasAllAlong = wasInjected && !this.serving;
+      this.#trusted = { cert: newest.cert, since: wasAllAlong ? -Infinity : clock.now() };
+    }
+    const hasSpread = clock.now() - this.#trusted.since >= SPREAD;
+    this.serving = hasSpread || !previous ? newest : previous;
+    return isInjected && this.serving === newest;
+  }
+
+  #pairs(): Promise<[newest: KeyPair, previous: KeyPair | undefined]> {
+    const { http, clock, log } = this.#cluster.around;
+    const { secret, host } = this.#options;
+    return whenPossible(this.#cluster, SECRET, this.#signal, async (served) => {
+      const stored = await getObject(http, { kind: served, ...secret });
+      const [newest, before] = ['tls', 'previous'].map((prefix) => pairIn(stored, prefix));
+      if (newest && this.#lasts(newest, RENEW_BEFORE))
+        return [newest, before && this.#lasts(before, 0) ? before : undefined];
+      const previous = [newest, this.serving].find((pair) => pair && this.#lasts(pair, 0));
+      const issued = await selfSigned('evenkeel webhooks', [host], clock.now());
+      const data = {
+        'tls.crt': encode(issued.cert),
+        'tls.key': encode(issued.key),
+        'previous.crt': encode(previous?.cert ?? ''),
+        'previous.key': encode(previous?.key ?? ''),
+      };
+      const { namespace, name } = secret;
+      const write = stored
+        ? ({ verb: 'patch', target: { kind: served, ...secret }, body: guarded(stored, { data }) } as const)
+        : ({ verb: 'create', target: { kind: served, namespace }, body: { metadata: { name }, data } } as const);
+      await sendWrite(http, write).catch((error: unknown) => {
+        // Another replica was quicker, and the next attempt finds what it issued.
+        throw hasCode(error, 409) ? staleError(`store the webhooks' certificate`) : error;
+      });
+      log.info('issued a certificate for the webhooks', { secret: `${namespace}/${name}` });
+      return [issued, previous];
+    });
+  }
+
+  #lasts({ cert }: KeyPair, margin: number): boolean {
+    const { host } = this.#options;
+    const parsed = new X509Certificate(cert);
+    const fits = isIP(host) ? parsed.checkIP(host) : parsed.checkHost(host);
+    return fits !== undefined && Date.parse(parsed.validTo) - margin > this.#cluster.around.clock.now();
+  }
+
+  #inject(
+    truster: OwnCertificateOptions['trusters'][number],
+    caBundle: string,
+  ): Promise<'absent' | 'found' | 'injected'> {
+    const { http } = this.#cluster.around;
+    return whenPossible(this.#cluster, truster.kind, this.#signal, async (served) => {
+      const target = { kind: served, namespace: '', name: truster.name };
+      const stored = await getObject(http, target);
+      if (!stored) return 'absent';
+      const conversion = member(member(member(stored, 'spec'), 'conversion'), 'webhook');
+      const callers = conversion ? [conversion] : listAt(stored, 'webhooks');
+      if (callers.every((caller) => textAt(member(caller, 'clientConfig'), 'caBundle') === caBundle)) return 'found';
+      const webhooks = callers.map((caller) => ({
+        ...(caller as JsonObject),
+        clientConfig: { ...(member(caller, 'clientConfig') as JsonObject), caBundle },
+      }));
+      const patch = conversion ? { spec: { conversion: { webhook: webhooks[0] } } } : { webhooks };
+      await sendWrite(http, {
+        verb: 'patch',
+        target,
+        body: guarded(stored, patch),
+        query: { fieldManager: 'evenkeel/ca' },
+      });
+      return 'injected';
+    });
+  }
+}
+
+function guarded({ metadata: { resourceVersion } }: WireObject, patch: object): object {
+  return { metadata: { resourceVersion }, ...patch };
+}
+
+function pairIn(secret: unknown, prefix: string): KeyPair | undefined {
+  const read = (ending: string): string =>
+    Buffer.from(textAt(member(secret, 'data'), prefix + ending), 'base64').toString();
+  const [cert, key] = [read('.crt'), read('.key')];
+  try {
+    keyPair({ text: cert, origin: '' }, { text: key, origin: '' });
+    return { cert, key };
+  } catch {
+    return undefined;
+  }
+}

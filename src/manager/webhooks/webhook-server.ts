@@ -1,0 +1,106 @@
+import { createServer, type Server } from 'node:https';
+import type { Cluster } from '../../cache/cluster.ts';
+import { addressOf } from '../../client/node/address.ts';
+import { type Cancel, jittered, sleep } from '../../model/clock.ts';
+import { messageOf } from '../../model/errors.ts';
+import { converterFor } from '../../model/resource.ts';
+import type { OperatorDefinition } from '../define-operator.ts';
+import { followKeyPair, type KeyPair, readKeyPair } from '../serving/certificate-folder.ts';
+import { listen, type Listener } from '../serving/listen.ts';
+import { Answers } from './answers.ts';
+import { configurationsOf, type WebhookTarget } from './configurations.ts';
+import { Endpoint, type Meter } from './endpoint.ts';
+import type { Hooks } from './hooks.ts';
+import type { WebhookServing } from './options.ts';
+import { OwnCertificate } from './own-certificate.ts';
+
+export interface WebhookServerSetting {
+  readonly serving: WebhookServing;
+  readonly operators: readonly OperatorDefinition[];
+  readonly hooks: Hooks;
+  /** The Secret for a certificate of our own. With a Service, it is in that one's namespace. */
+  readonly secret: { readonly namespace: string; readonly name: string };
+  readonly meterFor: (paths: readonly string[]) => Meter | undefined;
+}
+
+const TEND_INTERVAL = { calm: 30_000, unsettled: 2000 };
+
+/** Serves webhooks and conversions over TLS. Every replica does, whether or not it leads. */
+export class WebhookServer {
+  readonly #setting: WebhookServerSetting;
+  readonly #server: Server = createServer({
+    requestTimeout: 30_000,
+    headersTimeout: 10_000,
+    keepAliveTimeout: 120_000,
+  });
+  #listener: Listener | undefined;
+  #unfollow: Cancel | undefined;
+
+  constructor(setting: WebhookServerSetting) {
+    this.#setting = setting;
+  }
+
+  get target(): WebhookTarget | undefined {
+    return this.#setting.serving.target;
+  }
+
+  /** Takes the port, so that a mistake shows before anything is sent. Fails with a `UsageError`. */
+  async open(around: Pick<Cluster['around'], 'clock' | 'log'>): Promise<void> {
+    const { serving, hooks, meterFor } = this.#setting;
+    const { certPath } = serving;
+    if (certPath !== undefined) {
+      const read = (): Promise<KeyPair> => readKeyPair('--webhook-cert-path', certPath);
+      const first = await read();
+      this.#server.setSecureContext(first);
+      this.#unfollow = followKeyPair(read, first, around, (pair) => this.#server.setSecureContext(pair));
+    }
+    const answers = new Answers(hooks, around);
+    const { answer } = new Endpoint(answers, meterFor(answers.paths));
+    this.#listener = await listen(this.#server, serving.address, answer, 'POST');
+    around.log.info('serving the webhooks', { address: `https://${this.#listener.address}` });
+  }
+
+  /** Resolves once there is a certificate to serve, and keeps it current until the signal aborts. */
+  async certify(cluster: Cluster, signal: AbortSignal): Promise<void> {
+    const { target } = this;
+    if (!target) return;
+    const { operators, secret } = this.#setting;
+    const crds = operators.flatMap(({ resources }) => resources.filter(converterFor).map(({ crd }) => crd));
+    const trusters = [...operators.flatMap((operator) => configurationsOf(operator, target)), ...crds];
+    const certificate = new OwnCertificate(
+      cluster,
+      {
+        host: 'url' in target ? addressOf(new URL(target.url)).host : `${target.service}.${target.namespace}.svc`,
+        secret: 'url' in target ? secret : { ...secret, namespace: target.namespace },
+        trusters: trusters.map(({ apiVersion, kind, metadata }) => ({
+          kind: { apiVersion, kind },
+          name: metadata.name,
+        })),
+      },
+      signal,
+    );
+    const tend = async (): Promise<boolean> => {
+      const before = certificate.serving?.cert;
+      const isCalm = await certificate.tend();
+      if (certificate.serving && certificate.serving.cert !== before)
+        this.#server.setSecureContext(certificate.serving);
+      return isCalm;
+    };
+    const { clock, random, log } = cluster.around;
+    const keepTending = async (isCalm: boolean): Promise<void> => {
+      while (!signal.aborted) {
+        await sleep(clock, jittered(TEND_INTERVAL[isCalm ? 'calm' : 'unsettled'], random), signal);
+        isCalm = await tend().catch((error: unknown) => {
+          if (!signal.aborted) log.warn("the webhooks' certificate cannot be tended", { cause: messageOf(error) });
+          return false;
+        });
+      }
+    };
+    void keepTending(await tend());
+  }
+
+  async close(): Promise<void> {
+    this.#unfollow?.();
+    await this.#listener?.close();
+  }
+}
