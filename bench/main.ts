@@ -1,6 +1,7 @@
 import { cpus, totalmem } from 'node:os';
 import { benchmarkEmbedded } from './embedded.ts';
 import { benchFleet } from './fleet.ts';
+import { benchHandover } from './handover.ts';
 import { benchOutages } from './outages.ts';
 import { benchRuntime } from './runtime.ts';
 import { benchSimulator } from './simulator.ts';
@@ -10,6 +11,7 @@ const PARTS = new Map<string, () => Promise<unknown>>([
   ['runtime', benchRuntime],
   ['fleet', benchFleet],
   ['outages', benchOutages],
+  ['handover', benchHandover],
   ['simulator', benchSimulator],
 ]);
 
