@@ -1,6 +1,9 @@
 import type { ServedKind } from '../model/kind.ts';
 import { Feed, type FeedOwner } from './feed.ts';
 
+/** Beyond this many namespaces of other shards, one watch that keeps everything costs less than one for each. */
+const MAX_FOREIGN = 4;
+
 /**
  * The feeds of one kind. One serves everybody: the home feed, for all namespaces or for the operator's own. Another is
  * opened only for a namespace that the home feed does not, or may not, cover.
@@ -41,7 +44,8 @@ export class Feeds {
 
   /** The feed that answers for a namespace, or with the empty string for all, started if need be. */
   for(namespace: string): Feed {
-    if (namespace === '' && this.#inShards) {
+    const isOneTooMany = this.#feeds.size > MAX_FOREIGN && !this.find(namespace) && !this.#keeps(namespace);
+    if (this.#inShards && (namespace === '' || isOneTooMany)) {
       this.widen();
       this.#inShards = undefined;
     }

@@ -60,7 +60,8 @@ export function apiError(purpose: Purpose, code: number, body: unknown, retryAft
       : causes
           .map((cause) => `${cause.field}: ${cause.reason}`)
           .join(', ')
-          .slice(0, MAX_MESSAGE);
+          .slice(0, MAX_MESSAGE)
+          .replace(/^: $/, '');
   }
   const seconds = Number(member(details, 'retryAfterSeconds') ?? 0) || 0;
   if (code >= 300 && code < 400) message = `the server answered ${code}, and redirects are not followed`;

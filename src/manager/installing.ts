@@ -8,7 +8,7 @@ import type { WireObject } from '../client/wire-object.ts';
 import { changesNothing } from '../engine/context/skipping.ts';
 import { sleep } from '../model/clock.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
-import { isRecord, jsonCopy, type JsonObject, listAt, member, textAt } from '../model/json.ts';
+import { deepEqual, isRecord, jsonCopy, type JsonObject, listAt, member, textAt } from '../model/json.ts';
 import { isSecret, kind, type Kind } from '../model/kind.ts';
 import { normalize } from '../model/manifest.ts';
 import type { Resource } from '../model/resource.ts';
@@ -47,13 +47,19 @@ export class Installer {
     this.#signal = signal;
   }
 
-  async installCrd(operator: string, crd: Resource<unknown>['crd']): Promise<void> {
+  /** Unless the CRD `isAddressed`, its conversion has only a placeholder, which must not replace a working address. */
+  async installCrd(operator: string, crd: Resource<unknown>['crd'], isAddressed: boolean): Promise<void> {
     const object = { ...crd, metadata: { ...crd.metadata, annotations: { [INSTALLED_BY]: operator } } };
     await this.#apply({ object, origin: '--install-crds' }, `evenkeel/${operator}`, (existing) => {
-      if (existing.metadata.annotations?.[INSTALLED_BY] === operator) return true;
-      this.#cluster.around.log.warn(
-        `CustomResourceDefinition ${crd.metadata.name} was not installed by ${operator}, so it is left as it is`,
+      const [ours, theirs] = [crd, existing].map((each) =>
+        member(member(member(each, 'spec'), 'conversion'), 'webhook'),
       );
+      const isOurs = existing.metadata.annotations?.[INSTALLED_BY] === operator;
+      if (isOurs && (isAddressed || !ours || !theirs || deepEqual(ours, theirs))) return true;
+      const why = isOurs
+        ? 'has a conversion address, and no --webhook-service or --webhook-url gives one'
+        : `was not installed by ${operator}`;
+      this.#cluster.around.log.warn(`CustomResourceDefinition ${crd.metadata.name} ${why}, so it is left as it is`);
       return false;
     });
   }

@@ -45,6 +45,8 @@ export interface ManagerOptions {
 
 /** Runs get 10 s after their abort; this leaves time for their last writes, and stays within a Pod's usual 30 s. */
 const SHUTDOWN_LIMIT = 20_000;
+/** How long Events may keep the next leader waiting. */
+const LAST_EVENTS = 300;
 
 /** Runs operators, from the first request to the last. It has no clock or socket but those it is given. */
 export class Manager {
@@ -182,7 +184,8 @@ export class Manager {
       const configurations = target ? configurationsOf(operator, target) : [];
       if (resources.length + configurations.length === 0)
         log.logger.warn(`${name} defines no resources, so there are no CRDs to install`);
-      for (const resource of resources) await installer.installCrd(name, crdFor(resource, target));
+      for (const resource of resources)
+        await installer.installCrd(name, crdFor(resource, target), target !== undefined);
       await installer.applyAll(configurations.map((object) => ({ object, origin: '--install-crds' })));
     }
     await webhooks?.certify(cluster, life.signal);
@@ -221,10 +224,13 @@ export class Manager {
     const { clock, activity, home, fleet, events, log } = this.#services;
     this.#options.life.abort(new Error('the operator is stopping'));
     const waiting = new AbortController();
-    const drained = Promise.resolve(this.#engine?.stop())
-      .then(() => events.sent(home))
-      .then(() => this.#election?.resign());
-    await Promise.race([drained, sleep(clock, SHUTDOWN_LIMIT, waiting.signal)]);
+    const drain = async (): Promise<void> => {
+      this.#election?.withdraw();
+      await this.#engine?.stop();
+      await Promise.race([events.sent(home), ...(this.#election ? [sleep(clock, LAST_EVENTS, waiting.signal)] : [])]);
+      await this.#election?.resign();
+    };
+    await Promise.race([drain(), sleep(clock, SHUTDOWN_LIMIT, waiting.signal)]);
     waiting.abort();
     log.close();
     this.#election?.close();

@@ -200,8 +200,8 @@ export async function launch(
     await telemetry.open(options, controllers, connection.transport);
     const hooks = new Hooks(operators);
     const serving = webhookServingOf(options, connection.namespace);
-    const secret = { namespace: connection.namespace, name: `${id}-webhook-cert` };
-    const setting = { serving, operators, hooks, secret, meterFor: telemetry.meterFor };
+
+    const setting = { serving, operators, hooks, secret: `${id}-webhook-cert`, meterFor: telemetry.meterFor };
     webhooks = await openWebhooks(setting, inProcess !== undefined, { clock, log: log.logger });
     retract = inProcess?.extend(hooks);
     const started = new Manager({

@@ -143,6 +143,34 @@ describe.skipIf(lacksServer())('Leader election', () => {
     expect([one.runs.length, two.runs, (await w.get(Lease, 'test')).spec.holderIdentity]).toEqual([1, [], 'one']);
   });
 
+  it('does not keep its successor waiting for an Event', async () => {
+    const w = await world();
+    const one = await replica(w, 'one', (_, ctx) => ctx.event({ reason: 'Ran', message: 'once' }));
+    const two = await replica(w, 'two', () => undefined);
+    one.proxy.inject({ plural: 'events' }, ({ stall }) => stall());
+    await w.create(Widget, 'a');
+    await w.pass(100);
+    await expect.poll(() => one.proxy.requests({ plural: 'events' })).toHaveLength(1);
+    void one.manager.stop();
+    await w.pass(500);
+    await expect.poll(() => two.manager.leases()[0].held).toBe(true);
+  });
+
+  it('aborts a write that is under way when its Lease is lost', async () => {
+    const w = await world();
+    const one = await replica(w, 'one', done);
+    let closed = false;
+    one.proxy.inject({ verb: 'patch' }, ({ stall, seen, response }) => {
+      if (seen.plural === 'widgets') response.on('close', () => (closed = true));
+      stall();
+    });
+    await w.create(Widget, 'a');
+    await w.pass(100);
+    await expect.poll(() => one.proxy.writes({ plural: 'widgets' })).toHaveLength(1);
+    await w.pass(10_000);
+    await expect.poll(() => closed).toBe(true);
+  });
+
   it('is not settled while it stands by', async () => {
     const w = await world();
     const [one, two] = [await replica(w, 'one', done), await replica(w, 'two', done)];

@@ -126,6 +126,24 @@ describe('Shards', () => {
     ]);
   });
 
+  it('are not held beside the one Lease of a standby that took over in the same moment', async () => {
+    const { w, add } = await sharded();
+    const leader = await add('leader', undefined, { shards: undefined });
+    const rivals = [await add('standby', undefined, { shards: undefined }), await add('next')];
+    await leader.manager.stop();
+    await w.pass(60_000);
+    expect(rivals.map(({ runs }) => runs.length).toSorted((a, b) => a - b)).toEqual([0, 6]);
+  });
+
+  it('keep to one watch when many namespaces of other shards are read', async () => {
+    const { w, add } = await sharded();
+    for (let i = 0; i < 30; i++) await w.aside.create(Namespace, `team-${i}`);
+    const read = ({ metadata }, ctx) => ctx.get(ConfigMap, 'page', { namespace: metadata.name });
+    const all = [await add('one', read, { for: Namespace }), await add('two', read, { for: Namespace })];
+    await w.pass(20_000);
+    await expect.poll(() => all.flatMap(({ proxy }) => proxy.watchesOf('configmaps'))).toHaveLength(1);
+  });
+
   it.each([4, undefined])('wait for the replicas that have %s shards to stop', async (shards) => {
     const { w, add } = await sharded();
     const old = await add('old', undefined, { shards });

@@ -3,9 +3,10 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { connect } from 'node:tls';
-import { start } from 'evenkeel';
-import { MutatingWebhookConfiguration, Secret } from 'evenkeel/kinds';
+import { defineOperator, defineWebhook, start } from 'evenkeel';
+import { MutatingWebhookConfiguration, Secret, ValidatingWebhookConfiguration } from 'evenkeel/kinds';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { systemClock } from '../../src/client/node/system-clock.ts';
 import { selfSigned } from '../../src/manager/serving/self-signed.ts';
 import { configurationsOf, crdFor } from '../../src/manager/webhooks/configurations.ts';
 import { Admin, CRD } from '../support/admin.ts';
@@ -17,7 +18,7 @@ import { type ControlPlane, startControlPlane } from '../support/control-plane.t
 import { scrape } from '../support/scrape.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
 import { call, kubeconfigFor } from '../support/server.ts';
-import { uniqueName } from '../support/world.ts';
+import { gate, uniqueName } from '../support/world.ts';
 import shops, { OldShop, Shop } from './shop.ts';
 
 async function freePort(): Promise<number> {
@@ -60,9 +61,12 @@ describe.skipIf(lacksControlPlane())('Webhooks on a real API server', () => {
     return (await call(plane, 'POST', `${admin.path(OldShop)}?dryRun=All`, shop)).body.message;
   };
 
-  async function serving(port: number, options: object) {
+  const bundle = async () =>
+    atob((await admin.get(MutatingWebhookConfiguration, 'shops')).webhooks[0].clientConfig.caBundle);
+
+  async function serving(port: number, options: object, definition = shops) {
     const logs = [];
-    const operator = await start(shops, {
+    const operator = await start(definition, {
       kubeconfig: plane.kubeconfig,
       webhookBindAddress: `127.0.0.1:${port}`,
       logDestination: { write: (line) => logs.push(JSON.parse(line)) },
@@ -133,15 +137,58 @@ describe.skipIf(lacksControlPlane())('Webhooks on a real API server', () => {
     await admin.patch(MutatingWebhookConfiguration, 'shops', { webhooks: stripped });
     const other = await freePort();
     await serving(other, { webhookUrl: `https://127.0.0.1:${port}` });
-    expect((await admin.get(MutatingWebhookConfiguration, 'shops')).webhooks).toEqual(webhooks);
     const { data } = await admin.get(Secret, 'shops-webhook-cert');
+    expect(await bundle()).toContain(atob(data['tls.crt']));
     await expect.poll(() => certificateAt(other)).toBe(fingerprintOf(atob(data['tls.crt'])));
+  });
+
+  it('go on trusting a replica whose Secret was deleted, and in the end only the newest certificate', async () => {
+    const { port } = await selfCertified();
+    const webhookUrl = `https://127.0.0.1:${port}`;
+    await admin.delete(Secret, 'shops-webhook-cert');
+    await serving(0, { webhookUrl });
+    const fingerprints = async () => (await bundle()).split(/(?=-----BEGIN)/).map(fingerprintOf);
+    expect(await fingerprints()).toContain(await certificateAt(port));
+    const newest = fingerprintOf(atob((await admin.get(Secret, 'shops-webhook-cert')).data['tls.crt']));
+    await serving(0, { webhookUrl, clock: { ...systemClock, now: () => Date.now() + 601_000 } });
+    expect(await fingerprints()).toEqual([newest]);
+  });
+
+  it('keep the address of a conversion when CRDs are installed without one', async () => {
+    const { port } = await selfCertified();
+    const { logs } = await serving(0, { installCrds: true, webhookBindAddress: undefined });
+    const { clientConfig } = (await admin.get(CRD, Shop.crd.metadata.name)).spec.conversion.webhook;
+    expect([clientConfig.url, JSON.stringify(logs)]).toEqual([
+      `https://127.0.0.1:${port}/convert`,
+      expect.stringContaining('left as it is'),
+    ]);
+  });
+
+  it('can guard Secrets though their own certificate is in one, and finish a review when they stop', async () => {
+    const [port, began, held] = [await freePort(), gate(), gate()];
+    const validate = ({ metadata }) => (metadata.name === 'slow' ? (began.open(), held) : ['no']);
+    const guard = defineOperator({
+      name: 'guard',
+      controllers: [],
+      webhooks: [defineWebhook({ for: Secret, validate })],
+    });
+    const { operator } = await serving(port, { installCrds: true, webhookUrl: `https://127.0.0.1:${port}` }, guard);
+    onTestFinished(() => admin.delete(ValidatingWebhookConfiguration, 'guard'));
+    const write = (name) =>
+      call(plane, 'POST', '/api/v1/namespaces/kube-public/secrets?dryRun=All', { metadata: { name } });
+    await expect.poll(async () => (await write('a')).status).toBe(403);
+    const slow = write('slow');
+    await began;
+    const stopped = operator.stop();
+    await expect.poll(() => certificateAt(port).catch(({ code }) => code)).toBe('ECONNREFUSED');
+    held.open();
+    expect([(await slow).status, await stopped]).toEqual([201, undefined]);
   });
 
   it('work through kubectl with the certificate in a folder, across its rotation', async () => {
     const [port, authority] = [await freePort(), await issueCertificate('authority')];
     const [first, second] = [await issueCertificate('first', authority), await issueCertificate('second', authority)];
-    const target = { url: `https://127.0.0.1:${port}` };
+    const target = { url: `https://127.0.0.1:${port}`, namespace: 'default' };
     const trusting = (object) =>
       JSON.parse(JSON.stringify(object).replaceAll('"url":', `"caBundle":"${btoa(authority.cert)}","url":`));
     for (const object of [crdFor(Shop, target), ...configurationsOf(shops, target)])
@@ -208,7 +255,8 @@ describe.skipIf(lacksControlPlane())('Webhooks on a real API server', () => {
     await serving(await freePort(), { installCrds: true, webhookService: 'kube-public/hooks' });
     const service = { namespace: 'kube-public', name: 'hooks', port: 443 };
     const { data } = await new Admin(plane, 'kube-public').get(Secret, 'shops-webhook-cert');
-    const trusted = { service, caBundle: data['tls.crt'] };
+    const trusted = { service, caBundle: expect.any(String) };
+    expect(await bundle()).toContain(atob(data['tls.crt']));
     expect(new X509Certificate(atob(data['tls.crt'])).subjectAltName).toBe('DNS:hooks.kube-public.svc');
     expect((await admin.get(MutatingWebhookConfiguration, 'shops')).webhooks).toMatchObject([
       { clientConfig: trusted },

@@ -31,7 +31,11 @@ export async function send(scope: Scope, reading: Reading, write: Write, licence
       // It may have waited for its turn.
       run.permit(licence);
       before = stored();
-      return writeThrough(cluster, cache, { ...write, signal: scope.elsewhere?.signal }, trail);
+      const until = (signal?: AbortSignal): Promise<Written> =>
+        writeThrough(cluster, cache, { ...write, signal }, trail);
+      const abroad = scope.elsewhere?.signal;
+      // It may yet have to wait for a connection, and must not leave once the lease is lost.
+      return run.tenure && !abroad ? run.abandonable('leased', until) : until(abroad);
     });
   } catch (error) {
     throw await namespaceObstacle(scope, namespace, error);

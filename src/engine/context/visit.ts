@@ -47,7 +47,9 @@ class Visit {
       const cluster = (this.#cluster ??= link.cluster);
       cluster.requireOpen();
       run.permit('work');
-      return run.abandonable((signal) => work(new Scope(this.#assignment, cluster, { namespace: 'default', signal })));
+      return run.abandonable('abroad', (signal) =>
+        work(new Scope(this.#assignment, cluster, { namespace: 'default', signal })),
+      );
     });
   }
 

@@ -62,7 +62,7 @@ export class Run implements Reader {
   trail: Trail | undefined;
   readonly #seat: Seat;
   #id: string | undefined;
-  #abroad: Set<AbortController> | undefined;
+  #abandonable: Map<AbortController, 'abroad' | 'leased'> | undefined;
   #controller: AbortController | undefined;
   #interrupts: Set<(reason: Error) => void> | undefined;
   #calls: Set<Promise<unknown>> | undefined;
@@ -117,23 +117,24 @@ export class Run implements Reader {
     this.#controller?.abort(reason);
   }
 
-  /** Gives up the calls to other clusters, writes too. */
+  /** Gives up the calls to other clusters, writes too; and once the lease is lost, every write. */
   abandon(reason: RunAborted): void {
-    for (const call of this.#abroad ?? []) call.abort(reason);
+    for (const [call, why] of this.#abandonable ?? [])
+      if (why === 'abroad' || reason.by === 'lease') call.abort(reason);
   }
 
-  /** Does something in another cluster, and waits for it until it is abandoned, which the signal tells. */
-  async abandonable<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  /** Does something in another cluster or under a lease, and waits for it until it is abandoned, which the signal tells. */
+  async abandonable<T>(why: 'abroad' | 'leased', work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const call = new AbortController();
-    const abroad = (this.#abroad ??= new Set());
-    abroad.add(call);
+    const calls = (this.#abandonable ??= new Map());
+    calls.set(call, why);
     try {
       return await new Promise((resolve, reject) => {
         call.signal.addEventListener('abort', () => reject(call.signal.reason));
         work(call.signal).then(resolve, reject);
       });
     } finally {
-      abroad.delete(call);
+      calls.delete(call);
     }
   }
 

@@ -87,7 +87,11 @@ export class Source implements KeyHome, Subject, Coverage {
     if (this.#observing?.cache !== cache) {
       this.#observing?.cancel();
       const observer = (change: Change): void => {
-        if (isTaken()) this.#keyFor(change.id, change.after?.object)?.objectChanged(change);
+        const key = isTaken() ? this.#keyFor(change.id, change.after?.object) : undefined;
+        // The objects of a shard that was just taken are a backlog, as at a start.
+        const isBacklog = !change.before && cache.feeds.isSharded && cache.feeds.home().state.is === 'listing';
+        if (isBacklog) key?.queueInBacklog();
+        else key?.objectChanged(change);
       };
       this.#observing = { cache, cancel: cache.observe(observer, this.crew.controller.metadataOnly) };
     }

@@ -53,7 +53,7 @@ export class Supervision {
     };
     const reason = new RunAborted(by, `the run was aborted, because ${why[by]}`);
     if (!this.run.aborted) this.#beginGrace(reason);
-    if (by === 'deletion' || by === 'departure') this.run.abandon(reason);
+    if (by === 'deletion' || by === 'departure' || by === 'lease') this.run.abandon(reason);
   }
 
   #beginGrace(reason: RunAborted): void {

@@ -14,8 +14,8 @@ interface Sighting {
   expiry: Cancel | undefined;
 }
 
-/** A write that takes longer is overtaken by the next renewal. */
-const WRITE_TIMEOUT = 4000;
+/** The server gets 5 s of this, and one more renewal can be tried before the deadline. */
+const WRITE_TIMEOUT = 7000;
 
 /**
  * An operator's Leases, as they change. One is live until it has gone unchanged for its length, by our own timer. The
@@ -59,6 +59,11 @@ export class Board {
   holderOf(name: string): string | undefined {
     const sighting = this.#sightings.get(name);
     return (sighting?.expiry && sighting.spec?.holderIdentity) || undefined;
+  }
+
+  /** Brings what is known up to date with the server. */
+  refresh(): Promise<void> {
+    return this.#cache.fetchAll({ namespace: this.#cluster.around.namespace, labels: [], fields: [] }, true);
   }
 
   /** Creates a Lease, or changes it unless somebody else has since we last saw it. */

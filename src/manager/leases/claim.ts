@@ -19,6 +19,8 @@ export interface Claimant {
 }
 
 export interface ClaimHooks {
+  /** The Lease has been taken. Whether it may be relied on; if not, it is released. */
+  confirm?(): Promise<boolean>;
   onGain(): void;
   /** No run may begin under it any more. */
   onClose(): void;
@@ -78,6 +80,7 @@ export class Claim {
     const { clock, log } = this.#claimant;
     const sent = clock.now();
     if (!(await this.#write('take'))) return false;
+    if ((await this.#hooks.confirm?.()) === false) return this.#write('release').then(() => false);
     const tenure = (this.tenure = new Tenure(clock, sent + RENEW_DEADLINE));
     this.#relyUntil(tenure, sent + RENEW_DEADLINE);
     let isVacant = false;

@@ -48,6 +48,10 @@ export class Election implements Mandate {
   #presence: Claim | undefined;
   #tick: Cancel | undefined;
   #stepping: Cancel | undefined;
+  #announcing: Cancel | undefined;
+  #hasLost = false;
+  /** It has stepped back for a rival, and tries again only at its next tick, which is not the rival's. */
+  #yielding = false;
   #stopped = false;
 
   constructor(around: Surroundings, options: ElectionOptions, hooks: ElectionHooks) {
@@ -92,9 +96,13 @@ export class Election implements Mandate {
     this.#keepTicking();
   }
 
+  /** Takes no further Lease. */
+  withdraw(): void {
+    this.#stopped = true;
+  }
+
   /** Releases each Lease once the runs under it have ended, so that another replica can take over at once. */
   async resign(): Promise<void> {
-    this.#stopped = true;
     const claims = [...this.#claims.values(), ...(this.#presence ? [this.#presence] : [])];
     for (const claim of claims) claim.giveUp();
     await Promise.all(claims.map(({ ended }) => ended));
@@ -106,6 +114,7 @@ export class Election implements Mandate {
     this.#stopped = true;
     this.#tick?.();
     this.#stepping?.();
+    this.#announcing?.();
     for (const claim of [...this.#claims.values(), this.#presence]) claim?.forfeit();
     this.#claimant?.board.close();
     this.#cluster.close();
@@ -136,6 +145,7 @@ export class Election implements Mandate {
   #keepTicking(): void {
     const { clock, random } = this.#cluster.around;
     this.#tried.clear();
+    this.#yielding = false;
     this.#stepSoon();
     this.#tick = clock.after(jittered(RETRY_PERIOD, random), () => this.#keepTicking());
   }
@@ -158,9 +168,36 @@ export class Election implements Mandate {
     if (this.#options.shards !== undefined) this.#showPresence(claimant);
     for (const shard of give) this.#claims.get(shard)?.giveUp();
     const { board, log } = claimant;
-    const rival = board.names.find((name) => this.#names.roleOf(name) === 'rival' && board.holderOf(name));
+    const rival = this.#rivalOn(board);
     if (rival) return log.info('waiting for the replicas with another number of shards to stop', { lease: rival });
-    for (const shard of take) if (this.#mayTry(board, this.#names.shard(shard))) this.#take(claimant, shard);
+    for (const shard of this.#yielding ? [] : take)
+      if (this.#mayTry(board, this.#names.shard(shard))) this.#take(claimant, shard);
+  }
+
+  #rivalOn(board: Board): string | undefined {
+    return board.names.find((name) => this.#names.roleOf(name) === 'rival' && board.holderOf(name));
+  }
+
+  /** A replica with another number of shards may have taken its Lease in the same moment. Whoever asks later sees both. */
+  async #isUnrivalled(board: Board): Promise<boolean> {
+    const isAlone = await board.refresh().then(
+      () => !this.#rivalOn(board),
+      () => false,
+    );
+    this.#yielding ||= !isAlone;
+    return isAlone;
+  }
+
+  /** Each announcement has every key looked at, so those of one turn are made as one. */
+  #announceSoon(isLoss = false): void {
+    this.#hasLost ||= isLoss;
+    if (this.#cluster.closed) return;
+    this.#announcing ??= this.#cluster.around.clock.after(0, () => {
+      const hasLost = this.#hasLost;
+      [this.#announcing, this.#hasLost] = [undefined, false];
+      this.changed.fire();
+      if (hasLost) this.#hooks.onLoss();
+    });
   }
 
   #outlook({ board, identity }: Claimant): Outlook {
@@ -202,19 +239,18 @@ export class Election implements Mandate {
   #take(claimant: Claimant, shard: number): void {
     const lease = this.#names.shard(shard);
     const claim = new Claim(claimant, lease, {
+      confirm: () => this.#isUnrivalled(claimant.board),
       onGain: () => {
         claimant.log.info(`holding the Lease ${lease}`, { lease });
         this.#hooks.onGain();
-        this.changed.fire();
+        this.#announceSoon();
         this.#stepSoon();
       },
-      onClose: () => this.changed.fire(),
+      onClose: () => this.#announceSoon(),
       onEnd: (gained) => {
         this.#claims.delete(shard);
         this.#stepSoon();
-        if (!gained) return;
-        this.#hooks.onLoss();
-        this.changed.fire();
+        if (gained) this.#announceSoon(true);
       },
     });
     this.#claims.set(shard, claim);

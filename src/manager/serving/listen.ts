@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
+import { systemClock } from '../../client/node/system-clock.ts';
+import { sleep } from '../../model/clock.ts';
 import { messageOf, UsageError } from '../../model/errors.ts';
 
 /** Where to listen. Without a host, on every interface. */
@@ -22,6 +24,9 @@ export interface Answer {
   readonly text: string;
   readonly type?: string;
 }
+
+/** How long a stop waits for the requests that are under way. A webhook has 8 s. */
+const LAST_REPLIES = 8500;
 
 /** An address as Go programs take it: `:8081`, `127.0.0.1:8081` or `[::1]:8081`. For `0` there is none. */
 export function bindAddress(flag: string, text: unknown = '0'): BindAddress | undefined {
@@ -48,7 +53,14 @@ export async function listen(
       : { status: 405, text: `only ${method} is served\n`, type: undefined };
     response.writeHead(status, { 'content-type': type ?? 'text/plain; charset=utf-8' }).end(text);
   };
-  server.on('request', (request, response) => void respond(request, response).catch(() => response.destroy()));
+  const underWay = new Set<Promise<unknown>>();
+  server.on('request', (request, response) => {
+    const ended: Promise<unknown> = once(response, 'close')
+      .catch(() => undefined)
+      .then(() => underWay.delete(ended));
+    underWay.add(ended);
+    respond(request, response).catch(() => response.destroy());
+  });
   // The server's own list lacks those that have not finished their handshake.
   const sockets = new Set<Socket>();
   server.on('connection', (socket: Socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
@@ -60,10 +72,13 @@ export async function listen(
   const bound = server.address() as AddressInfo;
   return {
     address: `${bound.family === 'IPv6' ? `[${bound.address}]` : bound.address}:${bound.port}`,
-    close: () =>
-      new Promise((resolve) => {
-        server.close(() => resolve());
-        for (const socket of sockets) socket.destroy();
-      }),
+    async close() {
+      const closed = new Promise((resolve) => server.close(resolve));
+      const over = new AbortController();
+      await Promise.race([Promise.all(underWay), sleep(systemClock, LAST_REPLIES, over.signal)]);
+      over.abort();
+      for (const socket of sockets) socket.destroy();
+      await closed;
+    },
   };
 }

@@ -2,6 +2,8 @@ import { KeyObject, webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
 
 const DAY = 86_400_000;
+/** How long before its issue a certificate is valid, for clocks that are behind. */
+export const BACKDATED = DAY;
 
 /**
  * A new certificate for these hosts, valid for a year, and its key, in PEM. It is its own authority, and can sign no
@@ -18,7 +20,7 @@ export async function selfSigned(
   const keys = await webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify']);
   const certificate = await x509.X509CertificateGenerator.createSelfSigned({
     name: `CN=${name}`,
-    notBefore: new Date(now - DAY),
+    notBefore: new Date(now - BACKDATED),
     notAfter: new Date(now + 365 * DAY),
     keys,
     signingAlgorithm: algorithm,

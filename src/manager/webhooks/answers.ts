@@ -93,10 +93,10 @@ export class Answers {
     const convert = (object: unknown): JsonObject => {
       const converter = isRecord(object) && isKind(object) && this.#hooks.converterFor(object);
       if (!converter) throw new Error('this operator converts no such kind');
-      return converter(object, to);
+      return this.#briefly(() => converter(object, to));
     };
     try {
-      return { result: { status: 'Success' }, convertedObjects: this.#briefly(() => objects.map(convert)) };
+      return { result: { status: 'Success' }, convertedObjects: objects.map(convert) };
     } catch (error) {
       const message = `cannot convert to ${to}: ${messageOf(error)}`.slice(0, 2000);
       this.#around.log.warn('a conversion failed', { cause: message });

@@ -1,15 +1,19 @@
 import type { Frozen } from '../../model/json.ts';
-import { groupOf } from '../../model/kind.ts';
+import { groupKind, groupOf } from '../../model/kind.ts';
 import type { Crd, Resource } from '../../model/resource.ts';
 import type { OperatorDefinition } from '../define-operator.ts';
 import type { Installable } from '../installing.ts';
 import type { Phase, WebhookDefinition } from './define-webhook.ts';
 
-/** How the API server reaches the webhooks. */
-export type WebhookTarget = { readonly url: string } | { readonly service: string; readonly namespace: string };
+/** How the API server reaches the webhooks, and the namespace that the operator keeps its own objects in. */
+export type WebhookTarget = { readonly namespace: string } & ({ readonly url: string } | { readonly service: string });
 
 export const CONVERT_PATH = '/convert';
 const KINDS = { default: 'MutatingWebhookConfiguration', validate: 'ValidatingWebhookConfiguration' } as const;
+
+/** The operator must be able to start while none of its replicas answers, so it does not guard these in its own namespace. */
+const NEEDED_TO_RUN = ['Secret', 'Lease.coordination.k8s.io'];
+const NEEDED_TO_DEPLOY = ['Pod', 'ReplicaSet.apps', 'Deployment.apps'];
 
 function clientConfig(target: WebhookTarget, path: string): object {
   if ('url' in target) return { url: target.url + path };
@@ -38,7 +42,7 @@ export function configurationsOf(operator: OperatorDefinition, target: WebhookTa
 }
 
 function entryOf(webhook: WebhookDefinition, phase: Phase, target: WebhookTarget): object {
-  const { apiVersion, kind } = webhook.for;
+  const { apiVersion } = webhook.for;
   const rule = {
     apiGroups: [groupOf(apiVersion)],
     apiVersions: [apiVersion.split('/').at(-1)],
@@ -46,9 +50,8 @@ function entryOf(webhook: WebhookDefinition, phase: Phase, target: WebhookTarget
     operations: ['CREATE', 'UPDATE'],
     scope: '*',
   };
-  // The operator's own Pods must be able to start while none of them runs.
-  const spared =
-    kind === 'Pod' && apiVersion === 'v1' && 'service' in target ? ['kube-system', target.namespace] : undefined;
+  const needed = 'service' in target ? [...NEEDED_TO_RUN, ...NEEDED_TO_DEPLOY] : NEEDED_TO_RUN;
+  const spared = needed.includes(groupKind(webhook.for)) && [...new Set(['kube-system', target.namespace])];
   return {
     name: webhookName(webhook, phase),
     admissionReviewVersions: ['v1'],

@@ -31,15 +31,15 @@ export function webhookServingOf(options: WebhookServerOptions, ownNamespace: st
   const address = bindAddress('--webhook-bind-address', webhookBindAddress ?? ':9443');
   if (!address) return undefined;
   if (certPath !== undefined) return { address, certPath };
-  if (url !== undefined) return { address, target: urlTarget(url) };
+  if (url !== undefined) return { address, target: { url: originOf(url), namespace: ownNamespace } };
   return service === undefined ? undefined : { address, target: serviceTarget(service, ownNamespace) };
 }
 
-function urlTarget(text: string): WebhookTarget {
+function originOf(text: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.protocol !== 'https:' || url.href !== `${url.origin}/`)
     throw new UsageError('--webhook-url must be like https://HOST:PORT, with no path');
-  return { url: url.origin };
+  return url.origin;
 }
 
 function serviceTarget(text: string, ownNamespace: string): WebhookTarget {

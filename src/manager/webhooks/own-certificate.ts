@@ -9,7 +9,7 @@ import type { WireObject } from '../../client/wire-object.ts';
 import { type JsonObject, listAt, member, textAt } from '../../model/json.ts';
 import { kind, type Kind } from '../../model/kind.ts';
 import type { KeyPair } from '../serving/certificate-folder.ts';
-import { selfSigned } from '../serving/self-signed.ts';
+import { BACKDATED, selfSigned } from '../serving/self-signed.ts';
 
 export interface OwnCertificateOptions {
   readonly host: string;
@@ -23,12 +23,15 @@ const SECRET = kind('v1', 'Secret');
 const RENEW_BEFORE = 120 * 86_400_000;
 /** How long every API server is given to hear of a new certificate before it is served. */
 const SPREAD = 10_000;
+/** How long earlier certificates stay trusted beside a new one. */
+const OVERLAP = 600_000;
+const PEM = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----\n/g;
 
 const encode = (text: string): string => Buffer.from(text).toString('base64');
 
 /**
  * A certificate that the operator issues, rotates and injects itself. The Secret holds the newest and the one before,
- * and both are trusted. So replicas need agree on nothing else, and no request meets a certificate that is not trusted.
+ * and for a while both are trusted. So replicas need agree on nothing else, and no request meets a certificate that is not trusted.
  */
 export class OwnCertificate {
   /** What to serve. There is none before the first round. */
@@ -47,11 +50,15 @@ export class OwnCertificate {
   /** One round of issuing and injecting whatever is due. It gives whether all is as it should be. */
   async tend(): Promise<boolean> {
     const { clock, log } = this.#cluster.around;
-    const [newest, previous] = await this.#pairs();
-    const bundle = encode(newest.cert + (previous?.cert ?? ''));
+    const [newest, before] = await this.#pairs();
+    const age = clock.now() - Date.parse(new X509Certificate(newest.cert).validFrom) - BACKDATED;
+    const previous = age < OVERLAP ? before : undefined;
+    // Another replica may still serve a certificate that the Secret has lost.
+    const bundleFor = (present: string): string =>
+      [...new Set([newest.cert, previous?.cert ?? '', ...(age < OVERLAP ? (present.match(PEM) ?? []) : [])])].join('');
     let [isInjected, wasInjected] = [true, true];
     for (const truster of this.#options.trusters) {
-      const found = await this.#inject(truster, bundle);
+      const found = await this.#inject(truster, bundleFor);
       wasInjected &&= found !== 'injected';
       if (found !== 'absent') continue;
       isInjected = false;
@@ -106,7 +113,7 @@ export class OwnCertificate {
 
   #inject(
     truster: OwnCertificateOptions['trusters'][number],
-    caBundle: string,
+    bundleFor: (present: string) => string,
   ): Promise<'absent' | 'found' | 'injected'> {
     const { http } = this.#cluster.around;
     return whenPossible(this.#cluster, truster.kind, this.#signal, async (served) => {
@@ -115,7 +122,9 @@ export class OwnCertificate {
       if (!stored) return 'absent';
       const conversion = member(member(member(stored, 'spec'), 'conversion'), 'webhook');
       const callers = conversion ? [conversion] : listAt(stored, 'webhooks');
-      if (callers.every((caller) => textAt(member(caller, 'clientConfig'), 'caBundle') === caBundle)) return 'found';
+      const bundles = callers.map((caller) => textAt(member(caller, 'clientConfig'), 'caBundle'));
+      const caBundle = encode(bundleFor(bundles.map((bundle) => Buffer.from(bundle, 'base64').toString()).join('')));
+      if (bundles.every((bundle) => bundle === caBundle)) return 'found';
       const webhooks = callers.map((caller) => ({
         ...(caller as JsonObject),
         clientConfig: { ...(member(caller, 'clientConfig') as JsonObject), caBundle },

@@ -18,8 +18,8 @@ export interface WebhookServerSetting {
   readonly serving: WebhookServing;
   readonly operators: readonly OperatorDefinition[];
   readonly hooks: Hooks;
-  /** The Secret for a certificate of our own. With a Service, it is in that one's namespace. */
-  readonly secret: { readonly namespace: string; readonly name: string };
+  /** The name of the Secret for a certificate of our own. */
+  readonly secret: string;
   readonly meterFor: (paths: readonly string[]) => Meter | undefined;
 }
 
@@ -71,7 +71,7 @@ export class WebhookServer {
       cluster,
       {
         host: 'url' in target ? addressOf(new URL(target.url)).host : `${target.service}.${target.namespace}.svc`,
-        secret: 'url' in target ? secret : { ...secret, namespace: target.namespace },
+        secret: { name: secret, namespace: target.namespace },
         trusters: trusters.map(({ apiVersion, kind, metadata }) => ({
           kind: { apiVersion, kind },
           name: metadata.name,
