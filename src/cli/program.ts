@@ -72,7 +72,7 @@ export async function main(args: readonly string[]): Promise<number> {
     )
     .option('--config <file>', 'a YAML or JSON file, given to an operator that is a function', once)
     .option('--runs <number>', 'the most trials (default: each single fault, and 200 combinations)', wholeFrom(1))
-    .option('--seed <number>', 'decides every trial (default: 0)', wholeFrom(0))
+    .option('--seed <number>', 'decides the first trial and the combinations (default: 0)', wholeFrom(0))
     .option(
       '--jobs <number>',
       'the most processes (default: one for each core, once a check proves long)',

@@ -12,7 +12,7 @@ import type { CheckFindingType } from './verdict.ts';
 export interface CheckOptions {
   /** The most trials. The default is one for each single fault, up to 5,000, and 200 combinations. */
   readonly runs?: number;
-  /** Decides every trial. With that of a finding and `runs: 1`, it replays that finding. The default is 0. */
+  /** Decides the first trial and the combinations. With that of a finding and `runs: 1`, it replays that finding. The default is 0. */
   readonly seed?: number;
   /** Called a few times a second. The default is nothing. */
   readonly onProgress?: (done: number, runs: number) => void;
@@ -54,8 +54,6 @@ export type Searcher = (from: number, to: number) => Promise<number | undefined>
 /** Finds the first of so many trials that fails. */
 export type Strategy = (runs: number, own: Searcher, onProgress: (done: number) => void) => Promise<number | undefined>;
 
-const MOST_SINGLES = 5000;
-const COMBINATIONS = 200;
 /** The event loop gets a turn after this many real milliseconds. */
 const SLICE = 100;
 /** How many trials are asked for at a time. */
@@ -112,14 +110,12 @@ export async function checkWith(
   const { seed = 0, onProgress } = options;
   const checker = await survey(scenario);
   if (!(checker instanceof Checker)) return resultOf(1, checker, []);
-  const { length: singles } = checker.planner.singles;
-  const { runs = 1 + Math.min(singles, MOST_SINGLES) + COMBINATIONS } = options;
+  const { runs = checker.planner.usualRuns } = options;
   const failed = await strategy(runs, searcherOf(checker, seed), (done) => onProgress?.(done, runs));
   const last = failed ?? runs - 1;
   const account = await onStage((stage) => checker.tell(trialSeed(seed, last), failed !== undefined, stage));
-  const isShort = failed === undefined && runs > 1 && runs <= singles;
-  const short = `only ${runs - 1} of the ${singles} single faults were tried; ${singles + 1} runs try all`;
-  return resultOf(last + 1, account, isShort ? [...checker.notes, short] : checker.notes);
+  const gaps = failed === undefined && runs > 1 ? await onStage((stage) => checker.gaps(runs, stage)) : [];
+  return resultOf(last + 1, account, [...checker.notes, ...gaps]);
 }
 
 /**

@@ -114,6 +114,28 @@ export class Checker {
     return accountOf(seed, judged);
   }
 
+  /** What a check of so many trials has left out, though it passed. */
+  async gaps(runs: number, stage: Stage): Promise<string[]> {
+    const { singles, thoroughRuns } = this.planner;
+    const tried = this.planner.tried(runs).map(({ fault }) => fault);
+    const gaps: string[] = [];
+    const deletions = new Map(
+      tried.flatMap((fault) => (fault.is === 'delete' ? [[fault.target, fault] as const] : [])),
+    );
+    for (const [target, deletion] of deletions) {
+      if (!(await this.#references.admits(deletion, stage)))
+        gaps.push(`deleting ${target} was left out, since the operator does not get over that even without a fault`);
+    }
+    if (tried.length === singles.length) return gaps;
+    const types = new Set(tried.map(({ is }) => is));
+    const untried = [...new Set(singles.map(({ fault }) => fault.is))].filter((type) => !types.has(type));
+    const none = untried.length > 0 ? `, and no ${untried.join(', ')}` : '';
+    return [
+      ...gaps,
+      `only ${tried.length} of the ${singles.length} single faults were tried${none}; ${thoroughRuns} runs try all`,
+    ];
+  }
+
   async #planOf(seed: number, stage: Stage): Promise<Plan> {
     const plan = this.planner.planOf(seed);
     const action = plan.faults.find(isAction);

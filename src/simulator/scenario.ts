@@ -73,7 +73,7 @@ export interface ScenarioOptions<O = undefined> extends Setting<O> {
   /** What must hold after every write, by name. Each fails by returning false or by throwing. The default is none. */
   readonly invariants?: Readonly<Record<string, (world: World<O>) => boolean | void>>;
   /** What must hold in the end, before all is deleted. It fails in the same ways. The default is none. */
-  readonly goal?: (world: World<O>) => boolean | void;
+  readonly goal?: (world: World<O>) => boolean | undefined;
   /** The default is nothing, beside what differs between fault-free trials. */
   readonly exempt?: readonly Exemption[];
   /** Kinds of fault to leave out. The default is none. */
@@ -162,6 +162,10 @@ export class ScenarioDefinition implements Scenario {
       ensure(
         exemption.kind === 'outside' || isKind(exemption.kind),
         `an exemption's "kind" must be a kind, or 'outside'`,
+      );
+      ensure(
+        ['name', 'field'].every((key) => ['undefined', 'string'].includes(typeof member(exemption, key))),
+        `an exemption's "name" and "field" must each be one string`,
       );
     }
     ensure(isRecord(clusters), '"clusters" must map names to clusters, as in { east: {} }');

@@ -165,7 +165,9 @@ class Trial {
       } catch (error) {
         // Without a fault, it is the step that is wrong. With one, the world is not as the step had a right to expect.
         if (injector.fired.length === 0)
-          throw new UsageError(`${name} of the scenario: ${messageOf(error)}`, { cause: error });
+          throw new UsageError(
+            `${name} of the scenario: ${withoutSecrets(messageOf(error), this.#simulation.secrets)}`,
+          );
         const message = `${name} fails, as it does not without faults: ${messageOf(error)}`;
         this.#simulation.problems.push({ finding: 'goal', object: this.#firstKey(), message, remedy: QUIET_REMEDY });
       }
@@ -202,7 +204,7 @@ class Trial {
       withoutSecrets(`${keyTitle(key)} stays parked: ${key.waitsFor}`, simulation.secrets),
     );
     const isMoot = this.#injector.fired.some((fault) => fault.is === 'delete' && this.#isUsers(fault.target));
-    const breach = goal && !isMoot ? breachOf('the goal', goal, this.#user.eyes) : undefined;
+    const breach = goal && !isMoot ? breachOf('the goal', goal, this.#user.eyes, { mustAffirm: true }) : undefined;
     if (breach !== undefined) {
       const message = `all is quiet, and the goal is not reached${breach}${parked[0] ? `; it is parked: ${parked[0].waitsFor}` : ''}`;
       return [

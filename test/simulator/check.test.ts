@@ -257,3 +257,42 @@ describe('A check', () => {
     await expect(check(scenario(child), options)).rejects.toThrow(message);
   });
 });
+
+describe('A check that could mislead', () => {
+  it('does not take a goal that gives undefined for reached', async () => {
+    const goal = (world) => world.get(App, 'shop')?.status?.conditions?.some(({ type }) => type === 'Ready');
+    expect(await found(() => undefined, { goal }, 1)).toMatchObject([{ finding: 'goal' }]);
+  });
+
+  it('says which deletion and which types of fault it left out', async () => {
+    async function reconcile({ status }, ctx) {
+      if (status?.phase && !(await ctx.get(ConfigMap, 'shop'))) throw new TerminalError('it is gone');
+      await child(undefined, ctx);
+      await ctx.status({ phase: 'Ready' });
+    }
+    const without = FAULT_TYPES.filter((type) => type !== 'delete');
+    expect((await check(scenario(reconcile, { without }), { runs: 100 })).notes).toContainEqual(
+      expect.stringContaining('deleting ConfigMap default/shop was left out'),
+    );
+    expect((await check(scenario(child), { runs: 3 })).notes).toEqual([expect.stringMatching(/and no .*timeout/)]);
+  });
+
+  it("shows no part of a Secret's data that it would cut off itself", async () => {
+    const stringData = { key: 'first-line-hush\nsecond', url: 'https://cloud.example/path-hush?token=a' };
+    const objects = [app(), { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'key' }, stringData }];
+    const fail = () => {
+      throw new Error(stringData.key);
+    };
+    const outside = () => ({ fetch: async () => new Response() });
+    const result = await check(
+      scenario(() => fetch(stringData.url), { objects, outside, goal: fail }),
+      { runs: 1 },
+    );
+    expect([result.findings.length, JSON.stringify(result).includes('hush')]).toEqual([1, false]);
+    await expect(check(scenario(child, { objects, steps: [fail] }))).rejects.toThrow(/scenario: \[redacted]$/);
+  });
+
+  it('refuses an exemption that would match nothing', () => {
+    expect(() => scenario(child, { exempt: [{ kind: App, field: ['status'] }] })).toThrow('one string');
+  });
+});

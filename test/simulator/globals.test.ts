@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { generateKeyPairSync, pbkdf2, randomBytes, randomInt, randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { connect, createServer } from 'node:net';
@@ -112,6 +113,7 @@ describe('An operator is told that it', () => {
 
   it.each([
     ['uses the file system, at globals.test.ts', () => readFile(import.meta.filename)],
+    ['starts a process or a thread, at globals.test.ts', () => void execFileSync('true')],
     ['sets a real timer', () => new Promise((resolve) => kept(resolve, 1))],
     ['waits for cryptography', () => crypto.subtle.digest('SHA-256', new Uint8Array(1))],
     [

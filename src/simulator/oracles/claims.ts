@@ -14,6 +14,7 @@ export function breachOf(
   what: string,
   claim: (world: World<unknown>) => unknown,
   world: World<unknown>,
+  { mustAffirm = false } = {},
 ): string | undefined {
   let result: unknown;
   try {
@@ -25,6 +26,8 @@ export function breachOf(
   refuseAsync(what, result);
   if (result !== undefined && typeof result !== 'boolean')
     throw new UsageError(`${what} must return true or false, or else throw when it does not hold`);
+  // That is what `?.` gives for a status that was never written.
+  if (result === undefined && mustAffirm) return ': it gave undefined, not true';
   return result === false ? '' : undefined;
 }
 

@@ -1,5 +1,9 @@
 import { createHook } from 'node:async_hooks';
+import childProcess from 'node:child_process';
+import fs from 'node:fs';
 import { basename } from 'node:path';
+import type { Substitute } from './ambient.ts';
+import { install } from './stage.ts';
 
 /** What each of Node's asynchronous resources means that the code has done. */
 const ESCAPES: readonly (readonly [RegExp, string])[] = [
@@ -7,6 +11,26 @@ const ESCAPES: readonly (readonly [RegExp, string])[] = [
   [/^(?:TCP|UDP|PIPECONNECT|GETADDRINFO|GETNAMEINFO|QUERYWRAP|HTTP)/, 'uses the network'],
   [/^(?:PROCESSWRAP|WORKER)$/, 'starts a process or a thread'],
   [/^(?:Timeout|Immediate)$/, 'sets a real timer, with a function that it kept from before the simulation'],
+];
+
+/** Calls that need no event loop, and change the machine. Reading a file is not among them, for modules are loaded so. */
+const SYNCHRONOUS: readonly (readonly [object, readonly string[], string])[] = [
+  [childProcess, ['execSync', 'execFileSync', 'spawnSync'], 'starts a process or a thread'],
+  [
+    fs,
+    [
+      'writeFileSync',
+      'appendFileSync',
+      'copyFileSync',
+      'cpSync',
+      'mkdirSync',
+      'mkdtempSync',
+      'renameSync',
+      'rmSync',
+      'unlinkSync',
+    ],
+    'uses the file system',
+  ],
 ];
 
 function stackHere(): string {
@@ -38,6 +62,16 @@ export function watchForEscapes(onEscape: (what: string) => void): { poll(): voi
       else if (type.endsWith('REQUEST')) jobs.push({ resource, stack: stackHere() });
     },
   }).enable();
+  const reporting = ([holder, names, what]: (typeof SYNCHRONOUS)[number]): Substitute[] =>
+    names.map((name) => {
+      const real = Reflect.get(holder, name) as (...args: unknown[]) => unknown;
+      const substitute = (...args: unknown[]): unknown => {
+        onEscape(what + placeIn(stackHere()));
+        return real(...args);
+      };
+      return [holder, name, substitute];
+    });
+  const restore = install(SYNCHRONOUS.flatMap(reporting));
   return {
     poll() {
       const waiting = jobs
@@ -45,6 +79,9 @@ export function watchForEscapes(onEscape: (what: string) => void): { poll(): voi
         .find(({ resource, stack }) => 'ondone' in resource || stack.includes('node:internal/crypto/webcrypto'));
       if (waiting) onEscape(`waits for cryptography on another thread${placeIn(waiting.stack)}`);
     },
-    stop: () => void hook.disable(),
+    stop() {
+      hook.disable();
+      restore();
+    },
   };
 }

@@ -16,7 +16,7 @@ export interface Stage {
 }
 
 /** Puts the substitutes in place, for named imports too, and gives what takes them out. */
-function install(substitutes: readonly Substitute[]): () => void {
+export function install(substitutes: readonly Substitute[]): () => void {
   const originals = substitutes.map(([holder, name]) => Object.getOwnPropertyDescriptor(holder, name));
   for (const [index, [holder, name, value]] of substitutes.entries()) {
     const enumerable = originals[index]?.enumerable ?? false;

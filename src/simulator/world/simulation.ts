@@ -6,7 +6,7 @@ import type { Clock, Random } from '../../model/clock.ts';
 import { messageOf, UsageError } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import { isSecret, type Kind } from '../../model/kind.ts';
-import { secretTexts } from '../../model/redaction.ts';
+import { isWorthHiding, secretTexts } from '../../model/redaction.ts';
 import { LASTS } from '../faults/fault.ts';
 import type { Injector } from '../faults/injector.ts';
 import type { Outside, ScenarioDefinition, Setting } from '../scenario.ts';
@@ -298,6 +298,13 @@ export class Simulation implements Ambient {
   }
 
   #noteSecret({ object }: Item): void {
-    if (isSecret(object)) for (const text of secretTexts(object)) this.secrets.add(text);
+    if (!isSecret(object)) return;
+    // A story shows the first line of a message, and a URL without its query.
+    const parts = secretTexts(object).flatMap((text) => [
+      text,
+      ...text.split('\n'),
+      ...(URL.canParse(text) ? [text.replace(/[?#].*/s, '')] : []),
+    ]);
+    for (const part of parts.map((each) => each.trim()).filter(isWorthHiding)) this.secrets.add(part);
   }
 }
