@@ -9,6 +9,7 @@ import { isKind, type Kind } from '../model/kind.ts';
 import { checkOptions } from '../model/options.ts';
 import { FAULT_TYPES, type FaultType } from './faults/fault.ts';
 import { HOME } from './verdict.ts';
+import type { Witness } from './witness.ts';
 import type { World } from './world/view.ts';
 
 /** An object as a manifest has it. One that names no namespace goes to `default`. */
@@ -119,6 +120,7 @@ export class ScenarioDefinition implements Scenario {
   /** The objects of each cluster, the home first. */
   readonly objects: ReadonlyMap<string, readonly Installable[]>;
   readonly steps: readonly (((world: World<unknown>) => unknown) | number)[];
+  witness: Witness | undefined;
 
   /** `more` are objects for the home cluster that come from files. `namespace` is for those there that name none. */
   constructor(options: ScenarioOptions<unknown>, more: readonly Installable[] = [], namespace = 'default') {

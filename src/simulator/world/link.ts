@@ -77,6 +77,7 @@ export class Link implements Transport {
       const arrive = (): void => {
         const what = labelled(this.#conditions.cluster, request);
         if (what.kind) this.#caller.onRequest(what.kind);
+        this.#caller.witness?.onRequest(what.cluster, request);
         const mishap =
           what.sort && !this.#conditions.isDown ? this.#caller.pass(what.sort, what.label, what) : undefined;
         if (!mishap || !('when' in mishap) || mishap.when === 'after') return serve(what, mishap);

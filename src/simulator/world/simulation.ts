@@ -226,6 +226,7 @@ export class Simulation implements Ambient {
         if (isJudged) this.watched.set(`${cluster} ${plural}`, { cluster, plural });
       },
       onRequest: (kind) => void this.asked.add(kind),
+      witness: isJudged ? scenario.witness : undefined,
     };
     const ownWays = [...this.clusters].map(([name, cluster]) => [name, new Conditions(cluster, this.world)] as const);
     const sink: LogSink = {
@@ -255,6 +256,7 @@ export class Simulation implements Ambient {
   }
 
   #beforeRun(key: string, controller: string): void {
+    this.#options.scenario.witness?.onRun(controller);
     const name = key.slice(Math.max(key.lastIndexOf('/'), key.indexOf(' ')) + 1);
     const alias = this.aliases.get(name);
     const mishap = this.#options.pass(
