@@ -1,0 +1,70 @@
+import { parseRoute, splitPath } from '../../apiserver/wire/route.ts';
+import type { Request } from '../../client/transport.ts';
+import type { OperatorDefinition } from '../../manager/define-operator.ts';
+import { listAt, member } from '../../model/json.ts';
+import { groupOf, isKind, type Kind } from '../../model/kind.ts';
+import { isResource } from '../../model/resource.ts';
+import type { Grant } from './rbac.ts';
+
+/** What an operator does with a resource of its own cluster, wherever that is. */
+export type Access = Omit<Grant, 'namespace'>;
+
+/** The plural of a kind. */
+export type PluralOf = (kind: Kind<unknown>) => string;
+
+/** Every read is tracked by a watch, and goes to the server when the cache is behind. */
+const READ = ['get', 'list', 'watch'];
+
+function accessTo(kind: Kind<unknown>, verbs: readonly string[], pluralOf: PluralOf, subresource?: string): Access {
+  return { group: groupOf(kind.apiVersion), resource: pluralOf(kind) + (subresource ? `/${subresource}` : ''), verbs };
+}
+
+/** What follows from an operator's definition: its `permissions`, and the kinds that its controllers are for. */
+export function declaredAccess({ controllers, permissions }: OperatorDefinition, pluralOf: PluralOf): Access[] {
+  const own = controllers.flatMap(({ for: kind, clusters, finalizer }): Access[] => {
+    if (clusters) return [{ group: '', resource: 'secrets', verbs: READ }];
+    if (!isKind(kind)) return [];
+    return [
+      accessTo(kind, finalizer === undefined ? READ : [...READ, 'patch'], pluralOf),
+      ...(isResource(kind) ? [accessTo(kind, ['patch'], pluralOf, 'status')] : []),
+    ];
+  });
+  return [...own, ...permissions.map(({ kind, verbs, subresource }) => accessTo(kind, verbs, pluralOf, subresource))];
+}
+
+/** What an account needs for this request, and for those that the runtime may send in its place. */
+export function requestedAccess(request: Request, pluralOf: PluralOf): Access[] {
+  const route = parseRoute(splitPath(request.path).segments);
+  // Discovery, and asking about one's own access, are open to every account.
+  if (!route?.plural || route.plural === 'selfsubjectaccessreviews') return [];
+  // The probe of the server's health makes do with discovery where it may not read this.
+  if (request.method === 'GET' && request.path === '/api/v1/namespaces/default') return [];
+  const { group, plural, name, subresource } = route;
+  return [
+    { group, resource: subresource ? `${plural}/${subresource}` : plural, verbs: verbsOf(request, name, subresource) },
+    // The admission plugin OwnerReferencesPermissionEnforcement asks for this, as on OpenShift.
+    ...blockedOwners(request).map((owner) => accessTo(owner, ['update'], pluralOf, 'finalizers')),
+  ];
+}
+
+function verbsOf({ method, headers }: Request, name: string, subresource: string): readonly string[] {
+  switch (method) {
+    case 'GET':
+      return name === '' ? READ : ['get'];
+    case 'POST':
+      return ['create'];
+    case 'PUT':
+      return ['update'];
+    case 'PATCH':
+      return headers['content-type']?.includes('apply') && subresource === '' ? ['create', 'patch'] : ['patch'];
+    case 'DELETE':
+      return [name === '' ? 'deletecollection' : 'delete'];
+  }
+}
+
+function blockedOwners({ body }: Request): Kind<unknown>[] {
+  if (!body?.includes('"blockOwnerDeletion":true')) return [];
+  return listAt(member(JSON.parse(body), 'metadata'), 'ownerReferences')
+    .filter((reference) => member(reference, 'blockOwnerDeletion') === true)
+    .filter(isKind);
+}

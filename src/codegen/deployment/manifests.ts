@@ -1,0 +1,46 @@
+import type { OperatorDefinition } from '../../manager/define-operator.ts';
+import type { Observed } from './observe.ts';
+import { type Installation, labelName, type Part } from './part.ts';
+import { configuration, election, metrics, reconciling } from './parts.ts';
+import { rolesFor } from './rbac.ts';
+import { workload } from './workload.ts';
+
+export interface ManifestOptions {
+  readonly image: string;
+  /** One that exists. The default is `NAME-system`, which is then among the objects. */
+  readonly namespace?: string | undefined;
+  /** The only namespace that is reconciled. The default is all. */
+  readonly watchNamespace?: string | undefined;
+  readonly shards?: number | undefined;
+  /** The text of the operator's `--config`. */
+  readonly config?: string | undefined;
+}
+
+/** All that a cluster needs to run an operator, in an order in which it can be applied. */
+export function manifestsFor(operator: OperatorDefinition, observed: Observed, options: ManifestOptions): object[] {
+  const { name } = operator;
+  const { namespace = labelName(name, 'system') } = options;
+  const labels = { 'app.kubernetes.io/name': name, 'control-plane': 'controller-manager' };
+  const installation: Installation = { name, namespace, labels };
+  const parts: Part[] = [
+    reconciling(observed, options.watchNamespace),
+    election(installation, options.shards),
+    metrics(installation),
+    configuration(installation, options.config),
+  ];
+  const grants = parts.flatMap((part) => part.grants ?? []);
+  return [
+    // A namespace that holds other things must get no Pod standard from us, and must outlive `kubectl delete -f`.
+    ...(options.namespace === undefined ? [ownNamespace(installation)] : []),
+    ...operator.resources.map(({ crd }) => crd),
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace, labels } },
+    ...rolesFor({ name, namespace }, grants, labels),
+    workload(installation, options.image, parts),
+    ...parts.flatMap(({ objects = [] }) => objects),
+  ];
+}
+
+function ownNamespace({ namespace, labels }: Installation): object {
+  const standard = { 'pod-security.kubernetes.io/enforce': 'restricted' };
+  return { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace, labels: { ...labels, ...standard } } };
+}

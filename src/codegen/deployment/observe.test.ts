@@ -1,0 +1,99 @@
+import { describe, expect, it } from 'vitest';
+import { z } from 'zod';
+import { defineController, defineOperator, defineResource, kind } from '../../index.ts';
+import { CertificateSigningRequest, ConfigMap, Node, Pod, Secret, Service } from '../../kinds.ts';
+import { ScenarioDefinition } from '../../simulator/scenario.ts';
+import { manifestsFor } from './manifests.ts';
+import { observe } from './observe.ts';
+
+const Goose = defineResource({ apiVersion: 'example.com/v1', kind: 'Goose', plural: 'geese', spec: z.object({}) });
+const goose = { apiVersion: 'example.com/v1', kind: 'Goose', metadata: { name: 'one' }, spec: {} };
+const READ = 'get list watch';
+
+/** The roles that an operator gets, as the verbs of each resource by namespace; and the notes. */
+async function granted(reconcile, { controller = {}, permissions = [], scenario = {}, runs = 1, ...options } = {}) {
+  const controllers = [defineController({ name: 'goose', for: Goose, reconcile, ...controller })];
+  const operator = defineOperator({ name: 'goose', controllers, permissions });
+  const observed = await observe(new ScenarioDefinition({ operator, objects: [goose], ...scenario }), [operator], {
+    runs,
+  });
+  const roles = manifestsFor(operator, observed, { image: 'goose', ...options })
+    .filter(({ rules }) => rules?.[0].resources)
+    .map(({ metadata, rules }) => [
+      metadata.namespace ?? 'cluster',
+      Object.fromEntries(rules.map(({ resources, verbs }) => [resources[0], verbs.join(' ')])),
+    ]);
+  return { ...Object.fromEntries(roles), notes: observed.notes };
+}
+
+describe('The RBAC of an operator', () => {
+  it('is what it reads and writes, and what the runtime needs, and no more', async () => {
+    const reconcile = async (_, ctx) => {
+      await ctx.get(Secret, 'absent');
+      await ctx.apply(ConfigMap, { metadata: { name: 'made' } });
+      await ctx.delete(Service, 'old');
+    };
+    expect(await granted(reconcile, { controller: { finalize: () => 'done' } })).toEqual({
+      cluster: {
+        configmaps: `${READ} create patch`,
+        events: 'create patch',
+        geese: `${READ} patch`,
+        'geese/finalizers': 'update',
+        'geese/status': 'patch',
+        secrets: READ,
+        services: `${READ} delete`,
+        subjectaccessreviews: 'create',
+        tokenreviews: 'create',
+      },
+      'goose-system': { leases: `${READ} create patch` },
+      notes: [],
+    });
+  });
+
+  it('has what it does only after a fault', async () => {
+    const reconcile = (_, ctx) =>
+      ctx.apply(ConfigMap, { metadata: { name: 'made' } }).catch(async (error) => {
+        await ctx.list(Pod);
+        throw error;
+      });
+    expect((await granted(reconcile)).cluster).not.toHaveProperty('pods');
+    const without = ['crash', 'slow', 'timeout', 'throttle', 'lost-reply', 'delete', 'recreate'];
+    const { cluster } = await granted(reconcile, { runs: 60, scenario: { without } });
+    expect([cluster.pods, cluster.namespaces]).toEqual([READ, undefined]);
+  });
+
+  it('leaves out what it does in other clusters, and what its neighbours do', async () => {
+    const controllers = [defineController({ name: 'other', for: Goose, reconcile: (_, ctx) => ctx.list(Service) })];
+    const scenario = { clusters: { east: {} }, neighbours: [defineOperator({ name: 'other', controllers })] };
+    const { cluster } = await granted((_, ctx) => ctx.cluster({ secret: 'east-kubeconfig' }).list(Pod), { scenario });
+    expect([cluster.secrets, cluster.pods, cluster.services]).toEqual([READ, undefined, undefined]);
+  });
+
+  it('has its permissions, and says what it had to guess and what never ran', async () => {
+    const permissions = [
+      { kind: Pod, subresource: 'eviction', verbs: ['create'] },
+      { kind: CertificateSigningRequest, verbs: ['get'] },
+      { kind: kind('other.example.com/v1', 'Proxy'), verbs: ['delete'] },
+    ];
+    expect(await granted(() => undefined, { permissions, scenario: { objects: [] } })).toMatchObject({
+      cluster: { geese: READ, 'pods/eviction': 'create', certificatesigningrequests: 'get', proxies: 'delete' },
+      notes: [expect.stringContaining('controller goose never ran'), expect.stringContaining('taken to be proxies')],
+    });
+  });
+
+  it('is a Role in the one namespace that it watches, but for kinds that have none', async () => {
+    const reconcile = (_, ctx) => Promise.all([ctx.list(Secret), ctx.list(Node)]);
+    const { cluster, pond } = await granted(reconcile, { watchNamespace: 'pond' });
+    expect(cluster).toEqual({ nodes: READ, subjectaccessreviews: 'create', tokenreviews: 'create' });
+    expect(pond).toEqual({ events: 'create patch', geese: READ, 'geese/status': 'patch', secrets: READ });
+  });
+
+  it('lets shards delete their Leases', async () => {
+    expect((await granted(() => undefined, { shards: 4 }))['goose-system'].leases).toBe(`${READ} create patch delete`);
+  });
+
+  it('is not guessed from an operator that fails without any fault', async () => {
+    const reconcile = (_, ctx) => ctx.list(kind('other.example.com/v1', 'Absent'));
+    await expect(granted(reconcile)).rejects.toThrow(/what it needs is unknown: unknown-kind/);
+  });
+});

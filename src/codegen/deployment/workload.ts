@@ -1,0 +1,54 @@
+import type { Deployment } from '../../kinds.ts';
+import type { Manifest } from '../../model/manifest.ts';
+import type { Installation, Part } from './part.ts';
+
+/** A Deployment that meets the restricted Pod standard. The image's entry point must be `evenkeel run OPERATOR`. */
+export function workload(
+  { name, namespace, labels }: Installation,
+  image: string,
+  parts: readonly Part[],
+): Manifest<Deployment> {
+  const [volumes, mounts] = [parts.flatMap((part) => part.volumes ?? []), parts.flatMap((part) => part.mounts ?? [])];
+  const annotations = Object.fromEntries(parts.flatMap((part) => Object.entries(part.annotations ?? {})));
+  const container = {
+    name: 'manager',
+    image,
+    args: [...parts.flatMap(({ args = [] }) => args), '--health-probe-bind-address=:8081'],
+    ports: [...parts.flatMap(({ ports = [] }) => ports), { name: 'probes', containerPort: 8081 }],
+    livenessProbe: { httpGet: { path: '/healthz', port: 'probes' }, initialDelaySeconds: 15, timeoutSeconds: 5 },
+    readinessProbe: { httpGet: { path: '/readyz', port: 'probes' }, periodSeconds: 5, timeoutSeconds: 5 },
+    // A limit on CPU would throttle the renewal of the Lease too.
+    resources: { requests: { cpu: '100m', memory: '128Mi' }, limits: { memory: '512Mi' } },
+    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+    ...(mounts.length > 0 && { volumeMounts: mounts }),
+  } as const;
+  return {
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    // It becomes part of the Pods' host names.
+    metadata: { name: name.replaceAll('.', '-'), namespace, labels },
+    spec: {
+      replicas: 2,
+      selector: { matchLabels: labels },
+      template: {
+        metadata: { labels, ...(Object.keys(annotations).length > 0 && { annotations }) },
+        spec: {
+          serviceAccountName: name,
+          // The user is the image's, for OpenShift refuses a Pod that chooses its own.
+          securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
+          topologySpreadConstraints: [
+            {
+              maxSkew: 1,
+              topologyKey: 'kubernetes.io/hostname',
+              whenUnsatisfiable: 'ScheduleAnyway',
+              labelSelector: { matchLabels: labels },
+            },
+          ],
+          containers: [container],
+          ...(volumes.length > 0 && { volumes }),
+        },
+      },
+    },
+  };
+}
