@@ -4,6 +4,7 @@ import { inert, LOG_FORMATS, LOG_LEVELS } from '../manager/log-sink.ts';
 import { milliseconds } from '../model/duration.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
 import type { CheckFlags } from './check/check.ts';
+import { addGenerators } from './generate/commands.ts';
 import { run, type RunFlags } from './run.ts';
 
 const WRONG_USE = 2;
@@ -83,6 +84,8 @@ export async function main(args: readonly string[]): Promise<number> {
     .action(async (module: string, flags: CheckFlags) => {
       status = await (await import('./check/check.ts')).check(module, flags);
     });
+
+  addGenerators(program, { once, repeated, wholeFrom });
 
   try {
     await program.parseAsync(args.map(withoutBooleanValue), { from: 'user' });

@@ -1,0 +1,33 @@
+import { yamlText } from '../../codegen/yaml-text.ts';
+import { UsageError } from '../../model/errors.ts';
+import { deepEqual } from '../../model/json.ts';
+import { loadOperator } from '../load-operator.ts';
+import { readConfig } from '../manifests/read.ts';
+import { definitionOf } from './definition.ts';
+import { divertConsole } from './output.ts';
+
+/** `evenkeel crds`. */
+export async function crds(modules: readonly string[], flags: { readonly config?: string }): Promise<void> {
+  divertConsole();
+  const config = flags.config === undefined ? undefined : await readConfig(flags.config);
+  const found = new Map<string, object>();
+  let isConfigUsed = false;
+  for (const module of modules) {
+    const exported = await loadOperator(module);
+    isConfigUsed ||= typeof exported === 'function';
+    for (const { crd } of (await definitionOf(exported, config)).resources) {
+      const { name } = crd.metadata;
+      if (!deepEqual(found.get(name) ?? crd, crd))
+        throw new UsageError(`${module}: ${name} is defined twice, and differently; share one defineResource`);
+      found.set(name, crd);
+    }
+  }
+  if (flags.config !== undefined && !isConfigUsed)
+    throw new UsageError('a config was given, but the operator takes none; leave out --config');
+  if (found.size === 0) {
+    throw new UsageError(
+      `${modules.join(', ')}: there is no kind from defineResource; list any that no controller is for in "resources"`,
+    );
+  }
+  process.stdout.write(yamlText([...found.values()]));
+}

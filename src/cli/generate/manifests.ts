@@ -1,0 +1,76 @@
+import { isNamespace } from '../../client/kubeconfig/choose.ts';
+import { readText } from '../../client/node/read-text.ts';
+import { manifestsFor } from '../../codegen/deployment/manifests.ts';
+import { hasObjects, observe } from '../../codegen/deployment/observe.ts';
+import { yamlText } from '../../codegen/yaml-text.ts';
+import type { OperatorDefinition, OperatorExport } from '../../manager/define-operator.ts';
+import { electionOf } from '../../manager/leases/options.ts';
+import { UsageError } from '../../model/errors.ts';
+import { parseDocument } from '../../model/yaml/parse.ts';
+import { groundFor } from '../../simulator/ground.ts';
+import type { ScenarioDefinition } from '../../simulator/scenario.ts';
+import { onStage } from '../../simulator/time/stage.ts';
+import { loadScenario } from '../check/load-scenario.ts';
+import { progressOn } from '../check/progress.ts';
+import { readManifests } from '../manifests/read.ts';
+import { definitionOf } from './definition.ts';
+import { divertConsole, note } from './output.ts';
+
+export interface ManifestsFlags {
+  readonly image?: string;
+  readonly filename?: string[];
+  readonly config?: string;
+  readonly namespace?: string;
+  readonly watchNamespace?: string;
+  readonly shards?: number;
+  readonly runs?: number;
+}
+
+type Operators = [OperatorDefinition, ...OperatorDefinition[]];
+
+/** `evenkeel manifests`. It prints all of them or nothing. */
+export async function manifests(module: string, flags: ManifestsFlags): Promise<void> {
+  const { image, filename = [], namespace, watchNamespace, shards, runs } = flags;
+  if (image === undefined || !/^[a-z\d[][\w.:/@[\]-]*$/i.test(image) || image.includes('://'))
+    throw new UsageError("--image must name the operator's image, as in: --image registry.example.com/operator:1.0");
+  for (const [flag, name] of Object.entries({ '--namespace': namespace, '--watch-namespace': watchNamespace })) {
+    if (name !== undefined && !isNamespace(name))
+      throw new UsageError(`${flag} must be the name of a namespace: up to 63 lower-case letters, digits and dashes`);
+  }
+  if (shards !== undefined && watchNamespace !== undefined)
+    throw new UsageError('--shards shares out namespaces, and --watch-namespace leaves only one; give one of the two');
+  // What `run` would refuse in the Pod is refused now.
+  electionOf({ shards }, { id: 'operator', namespace: 'default' });
+
+  divertConsole();
+  const config = flags.config === undefined ? undefined : await readText(flags.config);
+  const documents = await readManifests(filename, process.stdin);
+  const scenario = await loadScenario({
+    module,
+    objects: documents.map(({ object, file, line }) => ({ object, origin: `${file}:${line}` })),
+    config: config === undefined ? undefined : parseDocument(config, flags.config ?? '')?.value,
+  });
+  if (runs !== undefined && !hasObjects(scenario))
+    throw new UsageError('--runs limits the simulation, which has no object; give one with -f, or leave it out');
+
+  const operators = await operatorsOf(scenario);
+  const progress = progressOn(process.stderr, () => performance.now());
+  const observed = await observe(scenario, operators, {
+    runs,
+    onProgress: (done, total) => progress.update(done, total),
+  }).finally(() => progress.end());
+
+  for (const text of observed.notes) note(text);
+  if (config === undefined && scenario.options.config !== undefined)
+    note("the scenario's config is not deployed; if the operator needs one, give it with --config");
+  process.stdout.write(
+    yamlText(manifestsFor(operators[0], observed, { image, namespace, watchNamespace, shards, config })),
+  );
+}
+
+/** With nothing to simulate, the operator's function is called as `run` calls it, and so may do real I/O. */
+async function operatorsOf(scenario: ScenarioDefinition): Promise<Operators> {
+  const { operator, config, outside } = scenario.options;
+  if (!hasObjects(scenario) && !outside) return [await definitionOf(operator as OperatorExport, config)];
+  return (await onStage((stage) => groundFor(scenario, stage))).operators as Operators;
+}

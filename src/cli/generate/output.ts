@@ -1,0 +1,12 @@
+import { Console } from 'node:console';
+import { inert } from '../../manager/log-sink.ts';
+
+/** Says something on standard error, for standard output goes to a file or to kubectl. */
+export function note(text: string): void {
+  process.stderr.write(`Note: ${inert(text)}\n`);
+}
+
+/** Keeps what an operator's module logs out of the YAML. */
+export function divertConsole(): void {
+  globalThis.console = new Console(process.stderr);
+}
