@@ -36,6 +36,7 @@ describe('evenkeel manifests', () => {
     expect(all('Role').map(({ metadata }) => metadata.namespace)).toContain('default');
     const [{ metadata, data }] = all('ConfigMap');
     expect(data).toEqual({ 'config.yaml': config });
+    expect(stdout).toMatch(/^kind: ConfigMap$[^]*^kind: Deployment$/m);
     expect(all('Deployment')[0].spec.template.spec).toMatchObject({
       volumes: [{ configMap: { name: metadata.name } }],
       containers: [

@@ -35,6 +35,7 @@ export function manifestsFor(operator: OperatorDefinition, observed: Observed, o
     ...operator.resources.map(({ crd }) => crd),
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace, labels } },
     ...rolesFor({ name, namespace }, grants, labels),
+    ...parts.flatMap(({ prerequisites = [] }) => prerequisites),
     workload(installation, options.image, parts),
     ...parts.flatMap(({ objects = [] }) => objects),
   ];

@@ -21,6 +21,8 @@ export interface Part {
   readonly mounts?: readonly VolumeMount[];
   /** On the Pods, which are replaced when one changes. */
   readonly annotations?: Readonly<Record<string, string>>;
+  /** Objects that a Pod reads as it starts. They are printed before the Deployment. */
+  readonly prerequisites?: readonly object[];
   /** They are printed after the Deployment. */
   readonly objects?: readonly object[];
 }

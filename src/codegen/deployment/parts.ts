@@ -62,6 +62,6 @@ export function configuration({ name, namespace, labels }: Installation, text: s
     mounts: [{ name: 'config', mountPath: '/etc/evenkeel', readOnly: true }],
     // The file is read only at the start.
     annotations: { 'evenkeel/config': createHash('sha256').update(text).digest('hex').slice(0, 16) },
-    objects: [{ apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { 'config.yaml': text } }],
+    prerequisites: [{ apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { 'config.yaml': text } }],
   };
 }
