@@ -104,6 +104,8 @@ describe.skipIf(lacksServer())('The guarantees, through ctx.cluster', () => {
     await prod.install(Gadget);
     await w.within(2000, () => w.findings.length === 0);
     expect(w.parked[0].waitsFor).toBe(`Gadget ${prod.namespace}/g does not exist in cluster ${prod.title}`);
+    // The server refuses to watch a new kind until its own cache of it is ready.
+    await w.within(60_000, () => prod.proxy.watchesOf('gadgets').length > 0);
     await prod.create(Gadget, 'g');
     expect(w.parked).toEqual([]);
   });

@@ -4,7 +4,13 @@ import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { connect } from 'node:tls';
 import { defineOperator, defineWebhook, start } from 'evenkeel';
-import { MutatingWebhookConfiguration, Secret, ValidatingWebhookConfiguration } from 'evenkeel/kinds';
+import {
+  Deployment,
+  MutatingWebhookConfiguration,
+  Secret,
+  Service,
+  ValidatingWebhookConfiguration,
+} from 'evenkeel/kinds';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { systemClock } from '../../src/client/node/system-clock.ts';
 import { selfSigned } from '../../src/manager/serving/self-signed.ts';
@@ -12,7 +18,7 @@ import { configurationsOf, crdFor } from '../../src/manager/webhooks/configurati
 import { Admin, CRD } from '../support/admin.ts';
 import { asset, lacksControlPlane } from '../support/assets.ts';
 import { issueCertificate } from '../support/certificates.ts';
-import { launch } from '../support/command.ts';
+import { evenkeel, launch } from '../support/command.ts';
 import { serveOnLoopback } from '../support/connection.ts';
 import { type ControlPlane, startControlPlane } from '../support/control-plane.ts';
 import { scrape } from '../support/scrape.ts';
@@ -262,6 +268,68 @@ describe.skipIf(lacksControlPlane())('Webhooks on a real API server', () => {
       { clientConfig: trusted },
     ]);
     expect((await admin.get(CRD, Shop.crd.metadata.name)).spec.conversion.webhook.clientConfig).toMatchObject(trusted);
+  });
+
+  it('are certified with nothing but the account and the objects from evenkeel manifests', async () => {
+    const input = JSON.stringify({
+      apiVersion: Shop.apiVersion,
+      kind: 'Shop',
+      metadata: { name: 'a' },
+      spec: { size: 1 },
+    });
+    const printed = await evenkeel(
+      ['manifests', 'test/webhooks/shop.ts', '-f', '-', '--image', 'shops:1', '--runs', '2'],
+      { input },
+    );
+    const args = [
+      '--kubeconfig',
+      plane.kubeconfig,
+      '--cache-dir',
+      scratchFolder()(),
+      'apply',
+      '--server-side',
+      '--force-conflicts',
+      '-f',
+      '-',
+    ];
+    expect(await launch(asset('kubectl'), args, { input: printed.stdout }).ended).toMatchObject({
+      status: 0,
+      stderr: '',
+    });
+    const home = new Admin(plane, 'shops-system');
+    const [container] = (await home.get(Deployment, 'shops')).spec.template.spec.containers;
+    const webhookService = container.args.find((arg) => arg.startsWith('--webhook-service=')).split('=')[1];
+    const account = { token: plane.token, as: 'system:serviceaccount:shops-system:shops' };
+    const kubeconfig = scratchFolder({ config: kubeconfigFor(plane, account) })('config');
+    const mayGet = [
+      '--kubeconfig',
+      kubeconfig,
+      '--cache-dir',
+      scratchFolder()(),
+      'auth',
+      'can-i',
+      'get',
+      '-n',
+      'shops-system',
+    ];
+    const may = async (what) => (await launch(asset('kubectl'), [...mayGet, what]).ended).stdout.trim();
+    await expect
+      .poll(() =>
+        Promise.all(['secrets/shops-webhook-cert', 'secrets/other', `crd/${Shop.crd.metadata.name}`].map(may)),
+      )
+      .toEqual(['yes', 'no', 'yes']);
+
+    await serving(0, { kubeconfig, webhookService });
+    const cert = atob((await home.get(Secret, 'shops-webhook-cert')).data['tls.crt']);
+    const { clientConfig } = (await admin.get(CRD, Shop.crd.metadata.name)).spec.conversion.webhook;
+    expect([await bundle(), atob(clientConfig.caBundle)]).toEqual([
+      expect.stringContaining(cert),
+      expect.stringContaining(cert),
+    ]);
+    const { spec } = await home.get(Service, clientConfig.service.name);
+    expect(container.ports).toContainEqual(
+      expect.objectContaining({ name: spec.ports[0].targetPort, containerPort: 9443 }),
+    );
   });
 
   it.each([

@@ -1,7 +1,8 @@
 import type { OperatorDefinition } from '../../manager/define-operator.ts';
+import { crdFor } from '../../manager/webhooks/configurations.ts';
 import type { Observed } from './observe.ts';
 import { type Installation, labelName, type Part } from './part.ts';
-import { configuration, election, metrics, reconciling } from './parts.ts';
+import { configuration, election, metrics, reconciling, webhooks, webhookTarget } from './parts.ts';
 import { rolesFor } from './rbac.ts';
 import { workload } from './workload.ts';
 
@@ -26,13 +27,14 @@ export function manifestsFor(operator: OperatorDefinition, observed: Observed, o
     reconciling(observed, options.watchNamespace),
     election(installation, options.shards),
     metrics(installation),
+    webhooks(installation, operator),
     configuration(installation, options.config),
   ];
   const grants = parts.flatMap((part) => part.grants ?? []);
   return [
     // A namespace that holds other things must get no Pod standard from us, and must outlive `kubectl delete -f`.
     ...(options.namespace === undefined ? [ownNamespace(installation)] : []),
-    ...operator.resources.map(({ crd }) => crd),
+    ...operator.resources.map((resource) => crdFor(resource, webhookTarget(installation))),
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace, labels } },
     ...rolesFor({ name, namespace }, grants, labels),
     ...parts.flatMap(({ prerequisites = [] }) => prerequisites),

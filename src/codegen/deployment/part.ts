@@ -23,6 +23,8 @@ export interface Part {
   readonly annotations?: Readonly<Record<string, string>>;
   /** Objects that a Pod reads as it starts. They are printed before the Deployment. */
   readonly prerequisites?: readonly object[];
+  /** How long a Pod goes on serving after it has been told to go, while Services drop it. */
+  readonly lingerSeconds?: number;
   /** They are printed after the Deployment. */
   readonly objects?: readonly object[];
 }

@@ -1,4 +1,7 @@
 import { createHash } from 'node:crypto';
+import type { OperatorDefinition } from '../../manager/define-operator.ts';
+import { configurationsOf } from '../../manager/webhooks/configurations.ts';
+import { converterFor } from '../../model/resource.ts';
 import type { Observed } from './observe.ts';
 import { type Installation, labelName, type Part } from './part.ts';
 import { type Grant, RBAC } from './rbac.ts';
@@ -48,6 +51,51 @@ export function metrics({ name, namespace, labels }: Installation): Part {
         metadata: { name: `evenkeel:${namespace}:${name}:metrics-reader`, labels },
         rules: [{ nonResourceURLs: ['/metrics'], verbs: ['get'] }],
       },
+    ],
+  };
+}
+
+/** Where the API server reaches the webhooks and conversions. */
+export function webhookTarget({ name, namespace }: Installation): { service: string; namespace: string } {
+  return { service: labelName(name, 'webhook'), namespace };
+}
+
+/** Webhooks and conversions, if there are any, with a certificate that the operator issues and injects itself. */
+export function webhooks(installation: Installation, operator: OperatorDefinition): Part {
+  const { name, namespace, labels } = installation;
+  const target = webhookTarget(installation);
+  const configurations = configurationsOf(operator, target).map((each) => ({
+    ...each,
+    metadata: { ...each.metadata, labels },
+  }));
+  const converted = operator.resources.filter(converterFor).map(({ crd }) => crd.metadata.name);
+  if (configurations.length + converted.length === 0) return {};
+  const verbs = ['get', 'patch'];
+  const crds = { group: 'apiextensions.k8s.io', resource: 'customresourcedefinitions', names: converted, verbs };
+  return {
+    grants: [
+      // A name cannot narrow the right to create.
+      { group: '', resource: 'secrets', verbs: ['create'], namespace },
+      { group: '', resource: 'secrets', names: [`${name}-webhook-cert`], verbs, namespace },
+      ...configurations.map(({ kind }) => ({
+        group: 'admissionregistration.k8s.io',
+        resource: `${kind.toLowerCase()}s`,
+        names: [name],
+        verbs,
+      })),
+      ...(converted.length > 0 ? [crds] : []),
+    ],
+    args: [`--webhook-service=${namespace}/${target.service}`],
+    ports: [{ name: 'webhooks', containerPort: 9443 }],
+    lingerSeconds: 3,
+    objects: [
+      {
+        apiVersion: 'v1',
+        kind: 'Service',
+        metadata: { name: target.service, namespace, labels },
+        spec: { selector: labels, ports: [{ name: 'https', port: 443, targetPort: 'webhooks' }] },
+      },
+      ...configurations,
     ],
   };
 }

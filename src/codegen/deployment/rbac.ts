@@ -7,6 +7,8 @@ export interface Grant {
   /** A plural, or one with a subresource: `pods/eviction`. */
   readonly resource: string;
   readonly verbs: readonly string[];
+  /** The default is every object. */
+  readonly names?: readonly string[];
   /** The default is the whole cluster. */
   readonly namespace?: string | undefined;
 }
@@ -14,14 +16,20 @@ export interface Grant {
 export const RBAC = 'rbac.authorization.k8s.io';
 const VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete'];
 
-/** One rule for each resource, in an order that does not depend on that of the grants, so that diffs stay small. */
+/** One rule for each resource and list of names, in an order that does not depend on that of the grants, so that diffs stay small. */
 export function rulesOf(grants: readonly Grant[]): PolicyRule[] {
-  const ids = new Set(grants.map(({ group, resource }) => `${group} ${resource}`));
+  const idOf = ({ group, resource, names = [] }: Grant): string => [group, resource, ...names].join(' ');
+  const ids = new Set(grants.map(idOf));
   return [...ids].toSorted().map((id) => {
-    const [group = '', resource = ''] = id.split(' ');
-    const given = grants.flatMap((grant) => (grant.group === group && grant.resource === resource ? grant.verbs : []));
+    const [group = '', resource = '', ...names] = id.split(' ');
+    const given = grants.flatMap((grant) => (idOf(grant) === id ? grant.verbs : []));
     const verbs = new Set([...VERBS.filter((verb) => given.includes(verb)), ...given.toSorted()]);
-    return { apiGroups: [group], resources: [resource], verbs: [...verbs] };
+    return {
+      apiGroups: [group],
+      resources: [resource],
+      ...(names.length > 0 && { resourceNames: names }),
+      verbs: [...verbs],
+    };
   });
 }
 

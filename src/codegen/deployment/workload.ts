@@ -10,6 +10,7 @@ export function workload(
 ): Manifest<Deployment> {
   const [volumes, mounts] = [parts.flatMap((part) => part.volumes ?? []), parts.flatMap((part) => part.mounts ?? [])];
   const annotations = Object.fromEntries(parts.flatMap((part) => Object.entries(part.annotations ?? {})));
+  const seconds = Math.max(...parts.map(({ lingerSeconds = 0 }) => lingerSeconds));
   const container = {
     name: 'manager',
     image,
@@ -20,6 +21,7 @@ export function workload(
     // A limit on CPU would throttle the renewal of the Lease too.
     resources: { requests: { cpu: '100m', memory: '128Mi' }, limits: { memory: '512Mi' } },
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
+    ...(seconds > 0 && { lifecycle: { preStop: { sleep: { seconds } } } }),
     terminationMessagePolicy: 'FallbackToLogsOnError',
     ...(mounts.length > 0 && { volumeMounts: mounts }),
   } as const;
@@ -35,6 +37,7 @@ export function workload(
         metadata: { labels, ...(Object.keys(annotations).length > 0 && { annotations }) },
         spec: {
           serviceAccountName: name,
+          ...(seconds > 0 && { terminationGracePeriodSeconds: 30 + seconds }),
           // The user is the image's, for OpenShift refuses a Pod that chooses its own.
           securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
           topologySpreadConstraints: [
