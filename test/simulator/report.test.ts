@@ -32,6 +32,7 @@ export default defineScenario({
   objects: [{ apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', metadata: { name: ${JSON.stringify(NAME)} } }],
   goal(world) {
     if (!world.get(Secret, 'token')) throw new Error(${JSON.stringify(COMPLAINT)});
+    return true;
   },
 });`;
 
