@@ -47,19 +47,22 @@ export async function benchOutages(): Promise<void> {
     await Promise.all([copy('refused'), delay(OUTAGE)]);
     const afterRefusing = await secondsUntil(isCopied('refused'), () => proxy.listen());
 
+    // Until the resumed watch is trusted, it is a read that would get stuck.
+    await delay(2000);
     const thaw = freeze();
     await times(STUCK, (i) => copy(`stuck-${i}`));
-    await eventually(() => proxy.writes({ name: 'stuck-0' }).length > 0, 'a write is stuck');
+    const onTheWire = (): string => proxy.writes().find(({ name }) => name.startsWith('stuck'))?.name ?? '';
+    await eventually(onTheWire, 'a write is stuck');
     const deletion = await secondsUntil(
-      async () => !(await pageIn(home, 'stuck-0')),
-      () => call(home, 'DELETE', `${DEFAULT}/configmaps/stuck-0`),
+      async () => !(await pageIn(home, onTheWire())),
+      () => call(home, 'DELETE', `${DEFAULT}/configmaps/${onTheWire()}`),
     );
     const other = await secondsUntil(
       async () => JSON.stringify(await pageIn(home, 'other')).includes('evenkeel/copier'),
       () => create('other'),
     );
     await delay(OUTAGE);
-    const afterFreeze = await secondsUntil(isCopied('stuck-1'), thaw);
+    const afterFreeze = await secondsUntil(isCopied(onTheWire() === 'stuck-1' ? 'stuck-2' : 'stuck-1'), thaw);
     console.table({
       'from the end of 30 s of refusing to the write': { seconds: afterRefusing },
       'from the end of a freeze of 30 s to the write': { seconds: afterFreeze },

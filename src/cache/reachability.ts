@@ -11,7 +11,8 @@ import type { Change, Dependency, Listener } from './tracking.ts';
 export const VERDICT_AFTER = 3000;
 const PROBE_INTERVAL = 2000;
 /** Each probe of a dead cluster is a new connection, and a fleet has many dead clusters. */
-const REMOTE_PROBE_INTERVAL = 3000;
+const REMOTE_PROBE_INTERVAL = 4000;
+const EARLY = 50;
 /** Probes overlap: a frozen one must not delay the next, and a slow server must have time to answer. */
 const PROBE_TIMEOUT = 10_000;
 const LONGEST_QUIET = 20_000;
@@ -79,8 +80,7 @@ export class Reachability {
   }
 
   #keepProbing(): void {
-    const { clock, random, remote } = this.#around;
-    this.#timer = clock.after(jittered(remote === undefined ? PROBE_INTERVAL : REMOTE_PROBE_INTERVAL, random), () => {
+    this.#timer = this.#around.clock.after(this.#untilNextProbe(), () => {
       this.#keepProbing();
       const number = ++this.#sent;
       const { signal } = this.#probes;
@@ -94,6 +94,15 @@ export class Reachability {
         this.#news.fire();
       });
     });
+  }
+
+  /** A fleet's probes fall on the same moments, for waking the process costs more than a probe does. */
+  #untilNextProbe(): number {
+    const { clock, random, remote } = this.#around;
+    if (remote === undefined) return jittered(PROBE_INTERVAL, random);
+    // A timer may fire a moment early, which must not lead to two probes.
+    const sinceLast = (clock.now() + EARLY) % REMOTE_PROBE_INTERVAL;
+    return REMOTE_PROBE_INTERVAL + EARLY - sinceLast;
   }
 
   #recover(): void {
