@@ -78,5 +78,6 @@ export {
   type Schema,
   type Validation,
 } from './model/resource.ts';
-export type { Fields, Labels, LabelSelector } from './model/selector.ts';
+export { type Fields, type Labels, type LabelSelector, parseSelector, type Selector } from './model/selector.ts';
 export { type WaitCause, Waiting } from './model/waiting.ts';
+export { type ManifestObject, parseManifests } from './model/yaml/objects.ts';

@@ -20,5 +20,11 @@ export type ClusterHealth = {
   readonly lastSuccess: number | undefined;
 } & (
   | { readonly state: 'up'; readonly cause?: undefined; readonly message?: undefined }
-  | { readonly state: 'down'; readonly cause: ClusterFault; readonly message: string }
+  | {
+      readonly state: 'down';
+      readonly cause: ClusterFault;
+      readonly message: string;
+      /** `lastSuccess`, or without one, when this process began to use it. A grace period counts from here. */
+      readonly since: number;
+    }
 );

@@ -25,6 +25,7 @@ const FILES_RETRY = 4000;
  */
 export class Member implements Listener {
   readonly #options: MemberOptions;
+  readonly #began: number;
   /** Every reader follows this, which fires when the kubeconfig has changed. */
   readonly #changed = new Beacon(() => this.#leaveSoon());
   #known: Found | undefined;
@@ -39,6 +40,7 @@ export class Member implements Listener {
 
   constructor(options: MemberOptions) {
     this.#options = options;
+    this.#began = options.around.clock.now();
   }
 
   /** How it stands, as far as its readers have found out. */
@@ -116,9 +118,10 @@ export class Member implements Listener {
 
   #healthOf(link: Link): ClusterHealth {
     const lastSuccess = this.#connection?.lastSuccess ?? this.#earlierSuccess;
-    if (link.is === 'blocked') return { state: 'down', cause: link.cause, message: link.waiting.message, lastSuccess };
+    const down = { state: 'down', lastSuccess, since: lastSuccess ?? this.#began } as const;
+    if (link.is === 'blocked') return { ...down, cause: link.cause, message: link.waiting.message };
     const { outage } = link.cluster.reach;
-    return outage ? { state: 'down', ...outage, lastSuccess } : { state: 'up', lastSuccess };
+    return outage ? { ...down, ...outage } : { state: 'up', lastSuccess };
   }
 
   #note(found: Found): void {

@@ -11,6 +11,16 @@ export function applyMergePatch(target: unknown, patch: unknown): unknown {
   return result;
 }
 
+/** One merge patch with the members of both. Where they disagree, the second holds. */
+export function joinMergePatches(first: JsonObject, second: JsonObject): JsonObject {
+  const result = { ...first };
+  for (const [key, value] of Object.entries(second)) {
+    const earlier = member(first, key);
+    setMember(result, key, isRecord(earlier) && isRecord(value) ? joinMergePatches(earlier, value) : value);
+  }
+  return result;
+}
+
 /** The merge patch that turns `from` into `to`, or `undefined` if they are equal. */
 export function createMergePatch(from: object, to: object): JsonObject | undefined {
   let patch: JsonObject | undefined;

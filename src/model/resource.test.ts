@@ -66,6 +66,8 @@ describe('defineResource', () => {
     [{ plural: 'Sites' }, 'plural is not'],
     [{ shortNames: 'ws' }, 'shortNames is not a list'],
     [{ shortNames: ['ws', 'w.s'] }, 'shortNames[1] is not'],
+    [{ categories: ['All'] }, 'categories[0] is not'],
+    [{ labels: { tier: 1 } }, 'labels is not a map of strings'],
     [{ scope: 'cluster' }, `'Cluster'`],
     [{ spec: undefined }, 'spec is not a zod 4 schema'],
     [{ spec: z.string() }, 'spec is not always an object'],
@@ -117,12 +119,15 @@ describe.skipIf(lacksControlPlane())('a resource on a real API server', () => {
     expect(body.metadata.generation).toBe(1);
   });
 
-  it('is discovered under its scope, plural and short names', async () => {
-    const resource = define({ kind: 'Mouse', plural: 'mice', scope: 'Cluster', shortNames: ['mse'] });
+  it('is discovered under its scope, plural, short names and categories, and has its labels', async () => {
+    const others = { shortNames: ['mse'], categories: ['pets'] };
+    const resource = define({ kind: 'Mouse', plural: 'mice', scope: 'Cluster', ...others, labels: { tier: 'core' } });
     await installResource(server, resource, { image: 'a' });
     await expect
       .poll(async () => (await call(server, 'GET', `/apis/${resource.apiVersion}`)).body.resources)
-      .toContainEqual(expect.objectContaining({ name: 'mice', kind: 'Mouse', namespaced: false, shortNames: ['mse'] }));
+      .toContainEqual(expect.objectContaining({ name: 'mice', kind: 'Mouse', namespaced: false, ...others }));
+    const path = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${resource.crd.metadata.name}`;
+    expect((await call(server, 'GET', path)).body.metadata.labels).toEqual({ tier: 'core' });
   });
 
   it('always has a spec: the server demands it, or supplies it when it may be empty', async () => {

@@ -33,6 +33,10 @@ export interface ResourceOptions<Spec, Status, Older = object> {
   readonly plural?: string;
   /** Other names for kubectl. The default is none. */
   readonly shortNames?: readonly string[];
+  /** Names under which kubectl lists it with other kinds. The default is none. */
+  readonly categories?: readonly string[];
+  /** Those of the CRD itself. The default is none. */
+  readonly labels?: Readonly<Record<string, string>>;
   /** What `kubectl get` shows between the name and the age. The default is nothing. */
   readonly columns?: readonly Column[];
   /** Serves the `scale` subresource. The default is not to. */
@@ -68,6 +72,8 @@ const OPTIONS = [
   'scope',
   'plural',
   'shortNames',
+  'categories',
+  'labels',
   'columns',
   'scale',
   'rules',
@@ -136,20 +142,22 @@ function addVersion({ spec: crd }: Crd, name: string, spec: ZodSchema, status: Z
 }
 
 function crdOf(options: ResourceOptions<object, object>, spec: ZodSchema, status: ZodSchema | undefined): Crd {
-  const { scope = 'Namespaced', shortNames = [], columns = [], rules = [], scale } = options;
+  const { scope = 'Namespaced', shortNames = [], categories = [], labels, columns = [], rules = [], scale } = options;
   if (scope !== 'Namespaced' && scope !== 'Cluster') refuse('scope', 'is unknown', `use 'Namespaced' or 'Cluster'`);
-  for (const [name, value] of Object.entries({ shortNames, columns, rules })) {
+  for (const [name, value] of Object.entries({ shortNames, categories, columns, rules })) {
     if (!isList(value)) refuse(name, 'is not a list', 'put it in brackets');
   }
+  if (labels !== undefined && !(isRecord(labels) && Object.values(labels).every((value) => typeof value === 'string')))
+    refuse('labels', 'is not a map of strings', `write one such as { tier: 'core' }`);
   const { group, version } = splitApiVersion(options.apiVersion);
-  const names = namesOf(group, options.kind, options.plural, shortNames);
+  const names = namesOf(group, options.kind, options.plural, { shortNames, categories });
   const root = rootSchema(spec, status);
   addRules(root, rules);
   ensureSpec(root);
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${names.plural}.${group}` },
+    metadata: { name: `${names.plural}.${group}`, labels },
     spec: {
       group,
       names,

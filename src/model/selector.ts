@@ -101,6 +101,19 @@ export function formatLabels(requirements: readonly Requirement[]): string {
   return terms.join(',');
 }
 
+/** A label selector that has been checked. */
+export interface Selector {
+  /** As a string, such as `app=web,!legacy`. That of a selector which matches everything is empty. */
+  readonly text: string;
+  readonly matches: (labels: Readonly<Record<string, string>> | undefined) => boolean;
+}
+
+/** Reads a selector as `list` does, for use on objects in hand. It throws if the selector is invalid, and says why. */
+export function parseSelector(labels: Labels | undefined): Selector {
+  const requirements = parseLabels(labels);
+  return { text: formatLabels(requirements), matches: (given) => matchesLabels(requirements, given) };
+}
+
 export function parseFields(fields: Fields | undefined): Requirement[] {
   if (fields === undefined) return [];
   if (typeof fields !== 'string')

@@ -202,7 +202,7 @@ describe.skipIf(lacksServer())('health()', () => {
       { state: 'down', cause: 'invalid-kubeconfig', message: expect.stringContaining('clusters is not a list') },
       { state: 'down', cause: 'refused' },
       { state: 'down', cause: 'tls', message: expect.stringContaining('certificate is not trusted') },
-      { state: 'down', cause: 'unauthorized', lastSuccess: undefined },
+      { state: 'down', cause: 'unauthorized', lastSuccess: undefined, since: Date.parse('2030-01-01T00:00:00Z') },
       { state: 'up', lastSuccess: w.clock.now() },
     ]);
     expect([w.parked, w.findings]).toEqual([[], []]);
@@ -217,7 +217,7 @@ describe.skipIf(lacksServer())('health()', () => {
     const thaw = prod.freeze();
     await w.within(33_000, () => reports.length === 2);
     await w.pass(120_000);
-    expect(reports.slice(1)).toMatchObject([{ state: 'down', cause: 'timed-out', lastSuccess }]);
+    expect(reports.slice(1)).toMatchObject([{ state: 'down', cause: 'timed-out', lastSuccess, since: lastSuccess }]);
 
     const starting = prod.proxy.inject({}, ({ reply }) => reply(503));
     thaw();

@@ -19,7 +19,7 @@ export async function init(folder: string, { group = 'example.com', kind = 'Gree
     '--group must be a domain of your own in lower case, such as example.com',
   );
   ensure(
-    () => namesOf(group, kind, undefined, []),
+    () => namesOf(group, kind, undefined, { shortNames: [], categories: [] }),
     '--kind must be up to 59 letters and digits with a capital first, such as Website',
   );
   if (kind === 'ConfigMap') throw new UsageError("--kind: the new operator uses Kubernetes' ConfigMap; choose another");

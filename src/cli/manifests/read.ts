@@ -1,7 +1,7 @@
 import { readText } from '../../client/node/read-text.ts';
 import { UsageError } from '../../model/errors.ts';
 import { parseDocument, parseDocuments } from '../../model/yaml/parse.ts';
-import { type ManifestDocument, objectsOf } from './objects.ts';
+import { type ManifestDocument, objectsOf } from '../../model/yaml/objects.ts';
 import { filesOf } from './sources.ts';
 
 export type { ManifestDocument };

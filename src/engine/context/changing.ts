@@ -48,7 +48,9 @@ export async function update(
   const draft = jsonCopy(object);
   if (change(draft as never) instanceof Promise)
     throw new UsageError('the function that ctx.update takes must not be async');
-  const body = createMergePatch(object, jsonCopy(draft)) ?? {};
+  const wanted: JsonObject = jsonCopy(draft);
+  if (isSecret(kind)) normalize(wanted, true);
+  const body = createMergePatch(object, wanted) ?? {};
   const patching = { scope, reading, name, subresource: options.subresource, fieldManager: options.fieldManager };
   prepare(patching, body);
   const view = viewFrom(options);
@@ -71,6 +73,7 @@ export async function update(
   }
   const entry = await sendPatch(patching, object, body, { uid, resourceVersion });
   if (!entry) throw stale();
+  if (uid === scope.object.metadata.uid) scope.generation = entry.object.metadata.generation;
   return scope.give(reading, name, entry, view);
 }
 

@@ -118,7 +118,7 @@ export interface ClusterHandle extends Reads, Writes {
   health(): Promise<ClusterHealth>;
 }
 
-/** What `ctx.status` takes: a merge patch of the status, less its conditions. */
+/** What `ctx.status` and `ctx.report` take: a merge patch of the status, less its conditions. */
 export type StatusPatch<T> = T extends { status?: infer Status }
   ? MergePatch<Omit<NonNullable<Status>, 'conditions'>> & { readonly conditions?: never }
   : Readonly<Record<string, unknown>>;
@@ -144,6 +144,8 @@ export interface Context<T = KubeObject> extends Reads, Writes {
   status(patch: StatusPatch<T>): Promise<Frozen<T>>;
   /** States a condition of the reconciled object. The last of each type is written when the run ends, however it ends. */
   condition(condition: ConditionInput): void;
+  /** States part of its status. That is written with the conditions, in one request, so nobody sees one without the other. */
+  report(patch: StatusPatch<T>): void;
   /** Sends a Kubernetes Event about the reconciled object, in the background. Repeats are counted, and floods dropped. */
   event(event: EventInput): void;
 

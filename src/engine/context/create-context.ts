@@ -62,6 +62,11 @@ class RunContext extends Access implements Record<keyof Context, unknown> {
     this.#own.condition(condition);
   };
 
+  readonly report = (patch: unknown): void => {
+    this.#scope.run.admit('record');
+    this.#own.report(patch);
+  };
+
   readonly event = (event: EventInput): void => {
     const { run, services, cluster, object, identity } = this.#scope;
     run.admit('work');

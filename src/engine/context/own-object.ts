@@ -3,7 +3,8 @@ import type { Reading } from '../../cache/reading.ts';
 import { staleError } from '../../client/api-error.ts';
 import { checkCondition, type Conditioned, type ConditionInput, setCondition } from '../../model/condition.ts';
 import { UsageError } from '../../model/errors.ts';
-import { deepEqual, isRecord, jsonCopy, listAt, member } from '../../model/json.ts';
+import { deepEqual, isRecord, jsonCopy, type JsonObject, listAt, member } from '../../model/json.ts';
+import { joinMergePatches } from '../../model/merge-patch.ts';
 import { nameOf, type StoredObject } from '../../model/object.ts';
 import { isResource } from '../../model/resource.ts';
 import type { ControllerDefinition } from '../define-controller.ts';
@@ -18,12 +19,19 @@ function isStoredAs(condition: unknown, stored: unknown): boolean {
   return condition === stored || (isRecord(stored) && deepEqual(condition, { ...defaults, ...stored }));
 }
 
+function statusPatch(method: string, patch: unknown): JsonObject {
+  if (!isRecord(patch)) throw new UsageError(`${method} takes a merge patch of the status, which is an object`);
+  if (patch.conditions !== undefined) throw new UsageError(`${method} does not write conditions; use ctx.condition`);
+  return jsonCopy(patch);
+}
+
 /** The writes of a run to the object that it runs for: status, conditions and the finalizer. None reaches another UID. */
 export class OwnObject {
   readonly #scope: Scope;
   readonly #reading: Reading;
   readonly #controller: ControllerDefinition;
   #conditions: Map<string, ConditionInput> | undefined;
+  #report: JsonObject | undefined;
 
   constructor(scope: Scope, reading: Reading, controller: ControllerDefinition) {
     this.#scope = scope;
@@ -61,10 +69,8 @@ export class OwnObject {
   }
 
   async status(patch: unknown): Promise<StoredObject> {
-    if (!isRecord(patch)) throw new UsageError('ctx.status takes a merge patch of the status, which is an object');
-    if (patch.conditions !== undefined) throw new UsageError('ctx.status does not write conditions; use ctx.condition');
     const { object, run, identity } = this.#scope;
-    const status = jsonCopy(patch);
+    const status = statusPatch('ctx.status', patch);
     const body = Object.keys(status).length > 0 ? { status } : undefined;
     const entry = await patchThatOne(this.#statusPatching('record'), object.metadata.uid, true, () => body);
     if (entry) return viewOf(entry, this.#controller.metadataOnly);
@@ -77,27 +83,34 @@ export class OwnObject {
     checkCondition(input);
     const { run } = this.#scope;
     (this.#conditions ??= new Map()).set(input.type, { ...input, message: run.scrub(input.message ?? '') });
-    run.flush ??= () => this.#writeConditions();
+    run.flush ??= () => this.#writeStated();
   }
 
-  async #writeConditions(): Promise<void> {
-    const { object, services } = this.#scope;
-    const inputs = [...(this.#conditions?.values() ?? [])];
-    this.#conditions = undefined;
-    if (inputs.length === 0) return;
-    await patchThatOne(this.#statusPatching('closing'), object.metadata.uid, true, (latest) => {
-      const stored = listAt(member(latest, 'status'), 'conditions');
-      const conditions = [...stored];
-      // The generation is the one that the run saw, not the latest.
-      const draft = { metadata: { generation: object.metadata.generation }, status: { conditions } } as Conditioned;
-      for (const input of inputs) setCondition(draft, input, services.clock.now());
-      if (
-        !isResource(this.#controller.for) &&
-        conditions.every((condition, index) => isStoredAs(condition, stored[index]))
-      )
-        return undefined;
-      return { status: { conditions } };
+  report(patch: unknown): void {
+    this.#report = joinMergePatches(this.#report ?? {}, statusPatch('ctx.report', patch));
+    this.#scope.run.flush ??= () => this.#writeStated();
+  }
+
+  async #writeStated(): Promise<void> {
+    const [inputs, report] = [[...(this.#conditions?.values() ?? [])], this.#report];
+    this.#conditions = this.#report = undefined;
+    await patchThatOne(this.#statusPatching('closing'), this.#scope.object.metadata.uid, true, (latest) => {
+      const conditions = inputs.length > 0 ? this.#mergedConditions(latest, inputs) : undefined;
+      const status = { ...report, ...(conditions && { conditions }) };
+      return Object.keys(status).length > 0 ? { status } : undefined;
     });
+  }
+
+  /** Gives nothing if the server has them already, in a form of its own. */
+  #mergedConditions(latest: StoredObject, inputs: readonly ConditionInput[]): unknown[] | undefined {
+    const { generation, services } = this.#scope;
+    const stored = listAt(member(latest, 'status'), 'conditions');
+    const conditions = [...stored];
+    const draft = { metadata: { generation }, status: { conditions } } as Conditioned;
+    for (const input of inputs) setCondition(draft, input, services.clock.now());
+    const isStored =
+      !isResource(this.#controller.for) && conditions.every((condition, index) => isStoredAs(condition, stored[index]));
+    return isStored ? undefined : conditions;
   }
 
   #statusPatching(licence: Licence): Patching {

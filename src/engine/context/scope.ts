@@ -53,6 +53,8 @@ export class Scope implements Assignment {
   readonly cluster: Cluster;
   /** Set unless this is the object's own cluster. */
   readonly elsewhere: Elsewhere | undefined;
+  /** The generation of the object that the run has seen: the one that it was given, or that its own update made. */
+  generation: number | undefined;
   #log: Logger | undefined;
 
   constructor({ services, run, identity, object, site }: Assignment, cluster: Cluster, elsewhere?: Elsewhere) {
@@ -60,6 +62,7 @@ export class Scope implements Assignment {
     this.run = run;
     this.identity = identity;
     this.object = object;
+    this.generation = this.object.metadata.generation;
     this.site = site;
     this.cluster = cluster;
     this.elsewhere = elsewhere;

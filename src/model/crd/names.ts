@@ -20,7 +20,7 @@ export function namesOf(
   group: string,
   kind: unknown,
   chosenPlural: unknown,
-  shortNames: readonly string[],
+  { shortNames, categories }: Readonly<Record<'shortNames' | 'categories', readonly string[]>>,
 ): Crd['spec']['names'] {
   // The name of its list, four letters longer, must be a label too.
   if (typeof kind !== 'string' || !/^[A-Z][A-Za-z0-9]{0,58}$/.test(kind)) {
@@ -30,16 +30,22 @@ export function namesOf(
   const plural = chosenPlural ?? pluralOf(singular);
   if (!isLabel(plural)) refuse('plural', 'is not a valid name', LABEL_FORM);
   if (`${plural}.${group}`.length > 253) refuse('apiVersion', 'makes a CRD name over 253 characters', 'shorten it');
-  for (const [index, name] of shortNames.entries()) {
-    if (!isLabel(name)) refuse(`shortNames[${index}]`, 'is not a valid name', LABEL_FORM);
-  }
+
   return {
     kind,
     listKind: `${kind}List`,
     plural,
     singular,
-    shortNames: shortNames.length > 0 ? [...new Set(shortNames)] : undefined,
+    shortNames: otherNames('shortNames', shortNames),
+    categories: otherNames('categories', categories),
   };
+}
+
+function otherNames(option: string, names: readonly string[]): string[] | undefined {
+  for (const [index, name] of names.entries()) {
+    if (!isLabel(name)) refuse(`${option}[${index}]`, 'is not a valid name', LABEL_FORM);
+  }
+  return names.length > 0 ? [...new Set(names)] : undefined;
 }
 
 function isLabel(name: unknown): name is string {

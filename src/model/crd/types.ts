@@ -88,10 +88,17 @@ export interface CrdSchema {
 export interface Crd {
   apiVersion: string;
   kind: string;
-  metadata: { name: string };
+  metadata: { name: string; labels?: Record<string, string> };
   spec: {
     group: string;
-    names: { kind: string; listKind: string; plural: string; singular: string; shortNames?: string[] };
+    names: {
+      kind: string;
+      listKind: string;
+      plural: string;
+      singular: string;
+      shortNames?: string[];
+      categories?: string[];
+    };
     scope: 'Namespaced' | 'Cluster';
     conversion: { strategy: string; webhook?: { conversionReviewVersions: string[]; clientConfig: object } };
     versions: {

@@ -1,14 +1,18 @@
-import { isList, isRecord, type JsonObject, member } from '../../model/json.ts';
-import { errorAt } from '../../model/text.ts';
-import type { Path, SourceDocument } from '../../model/yaml/parse.ts';
+import { isList, isRecord, type JsonObject, member } from '../json.ts';
+import { errorAt } from '../text.ts';
+import { parseDocuments, type Path, type SourceDocument } from './parse.ts';
+
+/** An object as a manifest has it. It can also be passed as its own kind. */
+export interface ManifestObject {
+  apiVersion: string;
+  kind: string;
+  metadata: { name: string; namespace?: string };
+  [field: string]: unknown;
+}
 
 /** One object to apply, and where it starts. */
 export interface ManifestDocument {
-  object: {
-    apiVersion: string;
-    kind: string;
-    metadata: { name: string; namespace?: string };
-  } & Record<string, unknown>;
+  object: ManifestObject;
   file: string;
   line: number;
 }
@@ -41,7 +45,7 @@ export function objectsOf(document: SourceDocument, file: string): ManifestDocum
     return value;
   }
 
-  function metadataOf(object: JsonObject, at: Path): ManifestDocument['object']['metadata'] {
+  function metadataOf(object: JsonObject, at: Path): ManifestObject['metadata'] {
     const metadata = object.metadata ?? {};
     if (!isRecord(metadata)) throw error(at, 'metadata is not a map; indent "name:" below it');
     const name = segment(metadata, at, 'name');
@@ -82,4 +86,17 @@ export function objectsOf(document: SourceDocument, file: string): ManifestDocum
   }
 
   return collect(document.value, [], {});
+}
+
+/**
+ * The objects of a YAML or JSON text, as Kubernetes reads them, with Lists and arrays unpacked. It throws for a broken
+ * text, with a message that gives `source` and the line, and quotes nothing.
+ */
+export function parseManifests(text: string, source: string): ManifestObject[] {
+  return [...parseDocuments(text, source)].flatMap(({ value, lineOf }) => {
+    const parts: SourceDocument[] = isList(value)
+      ? value.map((item, index) => ({ value: item, lineOf: (path) => lineOf([index, ...path]) }))
+      : [{ value, lineOf }];
+    return parts.flatMap((part) => objectsOf(part, source)).map(({ object }) => object);
+  });
 }
