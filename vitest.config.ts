@@ -7,8 +7,8 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^evenkeel$/, replacement: source('index.ts') },
-      { find: 'evenkeel/garbage-collector', replacement: source('operators/garbage-collector/index.ts') },
-      { find: /^evenkeel\/(.+)$/, replacement: source('$1.ts') },
+      { find: /^evenkeel\/(kinds|embedded|testing)$/, replacement: source('$1.ts') },
+      { find: /^evenkeel\/(.+)$/, replacement: source('operators/$1/index.ts') },
     ],
   },
   test: {

@@ -5,10 +5,8 @@ import * as kinds from '../kinds.ts';
 import { OperatorDefinition, type OperatorExport } from '../manager/define-operator.ts';
 import { messageOf, traceOf, UsageError } from '../model/errors.ts';
 import { member } from '../model/json.ts';
+import { BUILT_IN, BUILT_IN_NAMES } from './built-in-operators.ts';
 import { createTranspiler } from './transpiler.ts';
-
-/** The name of the built-in garbage collector. */
-export const COLLECTOR = 'garbage-collector';
 
 /** A built-in operator, or the default export of an operator's module. */
 export async function loadOperator(given: string): Promise<OperatorExport> {
@@ -20,9 +18,10 @@ export async function loadOperator(given: string): Promise<OperatorExport> {
  * place. `more` are further subpaths of this package, by name.
  */
 export async function loadDefault(given: string, more: Readonly<Record<string, object>> = {}): Promise<unknown> {
-  if (given === COLLECTOR) return (await import('../operators/garbage-collector/index.ts')).default;
+  const builtIn = BUILT_IN.get(given);
+  if (builtIn) return (await builtIn()).default;
   if (!statSync(given, { throwIfNoEntry: false })?.isFile())
-    throw new UsageError(`${given}: no such file; give the path of the operator's module, or the name ${COLLECTOR}`);
+    throw new UsageError(`${given}: no such file; give the path of the operator's module, or one of ${BUILT_IN_NAMES}`);
   if (!/\.[cm]?[jt]s$/.test(given))
     throw new UsageError(`${given}: an operator is a .ts or .js module; manifests go after -f`);
   const { createJiti } = await import('jiti');

@@ -3,6 +3,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from 'commander
 import { inert, LOG_FORMATS, LOG_LEVELS } from '../manager/log-sink.ts';
 import { milliseconds } from '../model/duration.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
+import { BUILT_IN_NAMES } from './built-in-operators.ts';
 import type { CheckFlags } from './check/check.ts';
 import { addGenerators } from './generate/commands.ts';
 import { run, type RunFlags } from './run.ts';
@@ -22,7 +23,7 @@ export async function main(args: readonly string[]): Promise<number> {
   program
     .command('run')
     .description('run operators against a cluster, until stopped')
-    .argument('<operator...>', 'a .ts or .js module whose default export is an operator, or garbage-collector')
+    .argument('<operator...>', `a .ts or .js module whose default export is an operator, or one of ${BUILT_IN_NAMES}`)
     .option('--kubeconfig <file>', "the kubeconfig (default: as kubectl finds it, or the Pod's account)", once)
     .option('--context <name>', 'the context in the kubeconfig (default: the current one)', once)
     .option('-n, --namespace <name>', 'reconcile and watch only this namespace (default: all)', once)
@@ -65,7 +66,10 @@ export async function main(args: readonly string[]): Promise<number> {
   program
     .command('check')
     .description('simulate an operator under faults, and report what goes wrong')
-    .argument('<module>', 'a .ts or .js module whose default export is an operator or a scenario, or garbage-collector')
+    .argument(
+      '<module>',
+      `a .ts or .js module whose default export is an operator or a scenario, or one of ${BUILT_IN_NAMES}`,
+    )
     .option(
       '-f, --filename <path>',
       'objects and CRDs: a file, a folder or -; may be repeated',

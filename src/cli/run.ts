@@ -9,7 +9,8 @@ import type { TelemetryOptions } from '../manager/telemetry/telemetry.ts';
 import type { WebhookServerOptions } from '../manager/webhooks/options.ts';
 import { formatDuration } from '../model/duration.ts';
 import { UsageError } from '../model/errors.ts';
-import { COLLECTOR, loadOperator } from './load-operator.ts';
+import { checkConfigIsRead, COLLECTOR } from './built-in-operators.ts';
+import { loadOperator } from './load-operator.ts';
 import { readConfig, readManifests } from './manifests/read.ts';
 import { objectTree } from './object-tree.ts';
 import { howToLook, kubectlCommand, summary } from './summary.ts';
@@ -58,8 +59,7 @@ export async function run(modules: readonly string[], flags: RunFlags): Promise<
   const documents = filename ? await readManifests(filename, process.stdin) : [];
   const objects = documents.map(({ object, file, line }) => ({ object, origin: `${file}:${line}` }));
   const options = { ...rest, config: configFile === undefined ? undefined : await readConfig(configFile) };
-  if (configFile !== undefined && modules.every((module) => module === COLLECTOR))
-    throw new UsageError(`${COLLECTOR} takes no --config; leave it out`);
+  if (configFile !== undefined) checkConfigIsRead(modules);
   const operators = [];
   for (const module of modules) operators.push(await loadOperator(module));
 

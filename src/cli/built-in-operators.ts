@@ -1,0 +1,21 @@
+import { UsageError } from '../model/errors.ts';
+
+/** The name of the built-in garbage collector. */
+export const COLLECTOR = 'garbage-collector';
+
+/** The operators that come with the package. Each is loaded only when it is used. */
+export const BUILT_IN: ReadonlyMap<string, () => Promise<{ default: unknown }>> = new Map(
+  Object.entries({
+    'cluster-api': () => import('../operators/cluster-api/index.ts'),
+    [COLLECTOR]: () => import('../operators/garbage-collector/index.ts'),
+  }),
+);
+
+/** Their names, for messages. */
+export const BUILT_IN_NAMES = [...BUILT_IN.keys()].join(', ');
+
+/** Refuses a `--config` that none of these operators would read. */
+export function checkConfigIsRead(modules: readonly string[]): void {
+  if (modules.every((module) => BUILT_IN.has(module) && module !== 'cluster-api'))
+    throw new UsageError(`${modules.join(' or ')} takes no --config; leave it out`);
+}

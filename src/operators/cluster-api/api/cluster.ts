@@ -1,0 +1,59 @@
+import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { z } from 'zod';
+import {
+  conditionColumn,
+  CORE,
+  count,
+  counters,
+  fields,
+  gates,
+  keyedBy,
+  observed,
+  opaque,
+  optional,
+  PAUSED_COLUMN,
+  PHASE_COLUMN,
+  reference,
+  text,
+  textMap,
+} from './parts.ts';
+
+const port = z.int32().min(1).max(65_535);
+const ranges = fields({ cidrBlocks: z.array(text) });
+const group = optional({ desiredReplicas: count, ...counters, upgradePlan: z.array(fields({ version: text })) });
+
+/** A Kubernetes cluster, with the provider's objects that make it. */
+export const Cluster = defineResource({
+  ...CORE,
+  kind: 'Cluster',
+  shortNames: ['cl'],
+  spec: optional({
+    paused: z.boolean(),
+    clusterNetwork: optional({ apiServerPort: port, pods: ranges, services: ranges, serviceDomain: text }),
+    controlPlaneEndpoint: optional({ host: text, port }),
+    controlPlaneRef: reference,
+    infrastructureRef: reference,
+    availabilityGates: gates,
+    topology: opaque,
+  }),
+  status: optional({
+    ...observed,
+    phase: z.enum(['Pending', 'Provisioning', 'Provisioned', 'Deleting', 'Failed', 'Unknown']),
+    initialization: optional({ infrastructureProvisioned: z.boolean(), controlPlaneInitialized: z.boolean() }),
+    failureDomains: keyedBy('name', fields({ name: text }, { controlPlane: z.boolean(), attributes: textMap })),
+    controlPlane: group,
+    workers: group,
+  }),
+  columns: [
+    conditionColumn('Available'),
+    { name: 'CP Desired', jsonPath: '.status.controlPlane.desiredReplicas' },
+    { name: 'CP Available', jsonPath: '.status.controlPlane.availableReplicas' },
+    { name: 'CP Up-to-date', jsonPath: '.status.controlPlane.upToDateReplicas' },
+    { name: 'W Desired', jsonPath: '.status.workers.desiredReplicas' },
+    { name: 'W Available', jsonPath: '.status.workers.availableReplicas' },
+    { name: 'W Up-to-date', jsonPath: '.status.workers.upToDateReplicas' },
+    PAUSED_COLUMN,
+    PHASE_COLUMN,
+  ],
+});
+export type Cluster = Frozen<ObjectOf<typeof Cluster>>;

@@ -1,0 +1,63 @@
+import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { z } from 'zod';
+import {
+  CLUSTER_COLUMN,
+  CORE,
+  count,
+  countOrPercent,
+  fields,
+  observed,
+  optional,
+  PAUSED_COLUMN,
+  selector,
+  text,
+} from './parts.ts';
+
+const machineConditions = z.array(
+  fields({ type: text.max(316), status: z.enum(['True', 'False', 'Unknown']), timeoutSeconds: count }),
+);
+
+/** Marks the unhealthy Machines of a Cluster, for their owners or a provider to replace. */
+export const MachineHealthCheck = defineResource({
+  ...CORE,
+  kind: 'MachineHealthCheck',
+  shortNames: ['mhc', 'mhcs'],
+  spec: fields(
+    { clusterName: text.max(63), selector },
+    {
+      checks: optional({
+        nodeStartupTimeoutSeconds: count,
+        unhealthyNodeConditions: z.array(fields({ type: text, status: text, timeoutSeconds: count })),
+        unhealthyMachineConditions: machineConditions.max(100),
+      }),
+      remediation: optional({
+        templateRef: fields({ apiVersion: text, kind: text, name: text }),
+        triggerIf: optional({
+          unhealthyInRange: z.string().regex(/^\[\d+-\d+\]$/),
+          unhealthyLessThanOrEqualTo: countOrPercent,
+        }),
+      }),
+    },
+  ),
+  status: optional({
+    ...observed,
+    expectedMachines: count,
+    currentHealthy: count,
+    remediationsAllowed: count,
+    targets: z.array(text),
+  }),
+  rules: [
+    {
+      path: '.spec.checks.unhealthyMachineConditions[*].type',
+      rule: "!(self in ['Ready', 'Available', 'HealthCheckSucceeded', 'OwnerRemediated', 'ExternallyRemediated'])",
+      message: 'follows from the verdict, so it cannot be a ground for it',
+    },
+  ],
+  columns: [
+    CLUSTER_COLUMN,
+    { name: 'Replicas', jsonPath: '.status.expectedMachines' },
+    { name: 'Healthy', jsonPath: '.status.currentHealthy' },
+    PAUSED_COLUMN,
+  ],
+});
+export type MachineHealthCheck = Frozen<ObjectOf<typeof MachineHealthCheck>>;

@@ -1,0 +1,108 @@
+import { type Column, defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { z } from 'zod';
+import { initialization, machineTemplate } from './machine.ts';
+import {
+  CLUSTER_COLUMN,
+  CORE,
+  count,
+  counters,
+  countOrPercent,
+  fields,
+  observed,
+  optional,
+  PAUSED_COLUMN,
+  PHASE_COLUMN,
+  selector,
+  text,
+  time,
+} from './parts.ts';
+
+const group = { clusterName: text.max(63), template: machineTemplate };
+const setOptions = {
+  replicas: count,
+  machineNaming: optional({ template: text }),
+  deletion: optional({ order: z.enum(['Random', 'Newest', 'Oldest']) }),
+};
+const scale = { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' };
+const columns: Column[] = [
+  CLUSTER_COLUMN,
+  { name: 'Desired', jsonPath: '.spec.replicas' },
+  { name: 'Current', jsonPath: '.status.replicas' },
+  { name: 'Ready', jsonPath: '.status.readyReplicas' },
+  { name: 'Available', jsonPath: '.status.availableReplicas' },
+  { name: 'Up-to-date', jsonPath: '.status.upToDateReplicas' },
+  PAUSED_COLUMN,
+  { name: 'Version', jsonPath: '.spec.template.spec.version' },
+];
+
+/** A number of like Machines. */
+export const MachineSet = defineResource({
+  ...CORE,
+  kind: 'MachineSet',
+  shortNames: ['ms'],
+  spec: fields({ ...group, selector }, setOptions),
+  status: optional({ ...observed, ...counters, selector: text }),
+  scale: { ...scale, labelSelectorPath: '.status.selector' },
+  columns,
+});
+export type MachineSet = Frozen<ObjectOf<typeof MachineSet>>;
+
+/** Machines that are replaced, through MachineSets, when their template changes. */
+export const MachineDeployment = defineResource({
+  ...CORE,
+  kind: 'MachineDeployment',
+  shortNames: ['md'],
+  spec: fields(
+    { ...group, selector },
+    {
+      ...setOptions,
+      paused: z.boolean(),
+      remediation: optional({ maxInFlight: countOrPercent }),
+      rollout: optional({
+        after: time,
+        strategy: optional({
+          type: z.enum(['RollingUpdate', 'OnDelete']),
+          rollingUpdate: optional({ maxSurge: countOrPercent, maxUnavailable: countOrPercent }),
+        }),
+      }),
+    },
+  ),
+  status: optional({
+    ...observed,
+    ...counters,
+    selector: text,
+    phase: z.enum(['ScalingUp', 'ScalingDown', 'Running', 'Failed', 'Unknown']),
+  }),
+  scale: { ...scale, labelSelectorPath: '.status.selector' },
+  columns: [...columns, PHASE_COLUMN],
+});
+export type MachineDeployment = Frozen<ObjectOf<typeof MachineDeployment>>;
+
+/** Hosts that their provider scales as one group. */
+export const MachinePool = defineResource({
+  ...CORE,
+  kind: 'MachinePool',
+  shortNames: ['mp'],
+  spec: fields(group, { replicas: count, failureDomains: z.array(text), providerIDList: z.array(text) }),
+  status: optional({
+    ...observed,
+    ...counters,
+    initialization,
+    nodeRefs: z.array(optional({ apiVersion: z.string(), kind: z.string(), name: z.string(), uid: z.string() })),
+    phase: z.enum([
+      'Pending',
+      'Provisioning',
+      'Provisioned',
+      'Running',
+      'ScalingUp',
+      'ScalingDown',
+      'Scaling',
+      'Deleting',
+      'Failed',
+      'Unknown',
+    ]),
+  }),
+  scale,
+  columns: [...columns, PHASE_COLUMN],
+});
+export type MachinePool = Frozen<ObjectOf<typeof MachinePool>>;

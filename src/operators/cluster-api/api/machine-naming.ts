@@ -1,0 +1,46 @@
+export const DEFAULT_NAMING = '{{ .machineSet.name }}-{{ .random }}';
+/** It has no vowel, so no word can come of it. */
+const ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
+const SUFFIX = 5;
+const LONGEST = 63;
+const FIELD = /\{\{\s*\.(machineSet\.name|cluster\.name|random)\s*\}\}/g;
+const SUBDOMAIN = /^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:\.[a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$/;
+
+export function randomSuffix(random: () => number): string {
+  return Array.from({ length: SUFFIX }, () => ALPHABET[Math.floor(random() * ALPHABET.length)]).join('');
+}
+
+/** A name, with the `generateName` that it could have come from. */
+export interface NewName {
+  readonly name: string;
+  readonly generateName: string | undefined;
+}
+
+/** Ends a name with a random suffix, and cuts it to fit a label. */
+export function suffixed(prefix: string, suffix: string): NewName {
+  const generateName = prefix.slice(0, LONGEST - SUFFIX);
+  return { name: generateName + suffix, generateName };
+}
+
+export function machineName(template: string, names: { set: string; cluster: string }, suffix: string): NewName {
+  const values: Record<string, string> = {
+    'machineSet.name': names.set,
+    'cluster.name': names.cluster,
+    random: suffix,
+  };
+  const name = template.replace(FIELD, (_, field: string) => values[field] ?? '');
+  if (name.length > LONGEST) return suffixed(name, suffix);
+  const prefix = name.slice(0, -SUFFIX);
+  return { name, generateName: name.endsWith(suffix) && /[^.]$/.test(prefix) ? prefix : undefined };
+}
+
+export function namingProblems(template: string | undefined, names: { set: string; cluster: string }): string[] {
+  if (template === undefined) return [];
+  const path = 'spec.machineNaming.template';
+  if (template.replace(FIELD, '').includes('{{'))
+    return [`${path} may hold only {{ .cluster.name }}, {{ .machineSet.name }} and {{ .random }}`];
+  if (![...template.matchAll(FIELD)].some(([, field]) => field === 'random'))
+    return [`${path} must hold {{ .random }}`];
+  const { name } = machineName(template, names, 'xxxxx');
+  return SUBDOMAIN.test(name) ? [] : [`${path} must give a DNS subdomain: lower-case letters, digits, - and .`];
+}

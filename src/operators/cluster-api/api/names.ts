@@ -1,0 +1,89 @@
+/** The labels that Cluster API and its providers agree on. */
+export const LABEL = {
+  clusterName: 'cluster.x-k8s.io/cluster-name',
+  controlPlane: 'cluster.x-k8s.io/control-plane',
+  controlPlaneName: 'cluster.x-k8s.io/control-plane-name',
+  setName: 'cluster.x-k8s.io/set-name',
+  deploymentName: 'cluster.x-k8s.io/deployment-name',
+  poolName: 'cluster.x-k8s.io/pool-name',
+  templateHash: 'machine-template-hash',
+  watchFilter: 'cluster.x-k8s.io/watch-filter',
+  drain: 'cluster.x-k8s.io/drain',
+  interruptible: 'cluster.x-k8s.io/interruptible',
+} as const;
+
+/** The same for annotations. */
+export const ANNOTATION = {
+  paused: 'cluster.x-k8s.io/paused',
+  deleteMachine: 'cluster.x-k8s.io/delete-machine',
+  remediateMachine: 'cluster.x-k8s.io/remediate-machine',
+  skipRemediation: 'cluster.x-k8s.io/skip-remediation',
+  excludeDrain: 'machine.cluster.x-k8s.io/exclude-node-draining',
+  excludeVolumeWait: 'machine.cluster.x-k8s.io/exclude-wait-for-node-volume-detach',
+  certificatesExpiry: 'machine.cluster.x-k8s.io/certificates-expiry',
+  clonedFromName: 'cluster.x-k8s.io/cloned-from-name',
+  clonedFromGroupKind: 'cluster.x-k8s.io/cloned-from-groupkind',
+  clusterName: 'cluster.x-k8s.io/cluster-name',
+  clusterNamespace: 'cluster.x-k8s.io/cluster-namespace',
+  machine: 'cluster.x-k8s.io/machine',
+  ownerKind: 'cluster.x-k8s.io/owner-kind',
+  ownerName: 'cluster.x-k8s.io/owner-name',
+  labelsFromMachine: 'cluster.x-k8s.io/labels-from-machine',
+  annotationsFromMachine: 'cluster.x-k8s.io/annotations-from-machine',
+  revision: 'machinedeployment.clusters.x-k8s.io/revision',
+  revisionHistory: 'machinedeployment.clusters.x-k8s.io/revision-history',
+  desiredReplicas: 'machinedeployment.clusters.x-k8s.io/desired-replicas',
+  maxReplicas: 'machinedeployment.clusters.x-k8s.io/max-replicas',
+  disableMachineCreate: 'cluster.x-k8s.io/disable-machine-create',
+  skipPreflight: 'machineset.cluster.x-k8s.io/skip-preflight-checks',
+  autoscalerMin: 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size',
+  autoscalerMax: 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size',
+  replicasManagedBy: 'cluster.x-k8s.io/replicas-managed-by',
+} as const;
+
+/** Annotations that only this implementation writes. */
+export const OWN_ANNOTATION = {
+  /** On a MachineSet: the `rollout.after` that had passed when it was made. */
+  rolloutAfter: 'evenkeel/rollout-after',
+  /** On a Machine or MachinePool: when deleting a Node first failed. */
+  nodeDeletionFailing: 'evenkeel/node-deletion-failing-since',
+  /** On a ClusterResourceSetBinding: why each set is not applied. */
+  addOnProblems: 'evenkeel/add-on-problems',
+} as const;
+
+/** The prefixes of the annotations that hold a Machine's deletion. */
+export const HOOK = {
+  preDrain: 'pre-drain.delete.hook.machine.cluster.x-k8s.io',
+  preTerminate: 'pre-terminate.delete.hook.machine.cluster.x-k8s.io',
+} as const;
+
+export const FINALIZER = {
+  cluster: 'cluster.cluster.x-k8s.io',
+  machine: 'machine.cluster.x-k8s.io',
+  machineSet: 'cluster.x-k8s.io/machineset',
+  machineDeployment: 'cluster.x-k8s.io/machinedeployment',
+  machinePool: 'machinepool.cluster.x-k8s.io',
+  resourceSet: 'addons.cluster.x-k8s.io',
+} as const;
+
+export const TAINT = {
+  uninitialized: { key: 'node.cluster.x-k8s.io/uninitialized', effect: 'NoSchedule' },
+  outdated: { key: 'node.cluster.x-k8s.io/outdated-revision', effect: 'PreferNoSchedule' },
+} as const;
+
+export function isLabelValue(text: string): boolean {
+  return /^(?:[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?)?$/.test(text);
+}
+
+/** The 32-bit FNV-1a hash. */
+export function fnv(text: string): number {
+  return Buffer.from(text).reduce((hash, byte) => Math.imul(hash ^ byte, 0x01_00_01_93), 0x81_1c_9d_c5) >>> 0;
+}
+
+/** An object's name as the value of a label, which is shorter than a name may be. */
+export function labelValueOf(name: string): string {
+  if (isLabelValue(name)) return name;
+  const bytes = Buffer.alloc(4);
+  bytes.writeUInt32BE(fnv(name));
+  return `hash_${bytes.toString('base64url')}_z`;
+}

@@ -1,0 +1,46 @@
+import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { z } from 'zod';
+import {
+  CLUSTER_COLUMN,
+  conditionColumn,
+  CORE,
+  fields,
+  observed,
+  optional,
+  PAUSED_COLUMN,
+  selector,
+  text,
+  time,
+} from './parts.ts';
+
+const ADD_ONS = { ...CORE, apiVersion: 'addons.cluster.x-k8s.io/v1beta2' };
+const source = { kind: z.enum(['Secret', 'ConfigMap']), name: text };
+
+/** Manifests, in ConfigMaps and Secrets, that every matching Cluster gets. */
+export const ClusterResourceSet = defineResource({
+  ...ADD_ONS,
+  kind: 'ClusterResourceSet',
+  spec: fields(
+    { clusterSelector: selector, resources: z.array(fields(source)) },
+    { strategy: z.enum(['ApplyOnce', 'Reconcile']) },
+  ),
+  status: optional(observed),
+  columns: [conditionColumn('Applied', 'ResourcesApplied'), PAUSED_COLUMN],
+});
+export type ClusterResourceSet = Frozen<ObjectOf<typeof ClusterResourceSet>>;
+
+const record = fields({ ...source, applied: z.boolean() }, { hash: text, lastAppliedTime: time });
+/** What has become of one ConfigMap or Secret in one Cluster. */
+export type ResourceRecord = Frozen<z.infer<typeof record>>;
+
+/** The record of the ClusterResourceSets that one Cluster has got. */
+export const ClusterResourceSetBinding = defineResource({
+  ...ADD_ONS,
+  kind: 'ClusterResourceSetBinding',
+  spec: fields(
+    { clusterName: text.max(63) },
+    { bindings: z.array(fields({ clusterResourceSetName: text }, { resources: z.array(record) })) },
+  ),
+  columns: [CLUSTER_COLUMN],
+});
+export type ClusterResourceSetBinding = Frozen<ObjectOf<typeof ClusterResourceSetBinding>>;
