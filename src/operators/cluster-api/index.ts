@@ -4,8 +4,20 @@
  * @packageDocumentation
  */
 
-import { defineOperator, type Operator } from 'evenkeel';
+import { defineOperator, type Environment, type Operator } from 'evenkeel';
+import { z } from 'zod';
 import { webhooks } from './admission/webhooks.ts';
+import { LABEL } from './api/names.ts';
+import { clusterController } from './cluster/controller.ts';
+import { healthCheckController } from './health-check/controller.ts';
+import { machineDeploymentController } from './machine-deployment/controller.ts';
+import { machinePoolController } from './machine-pool/controller.ts';
+import { machineSetController } from './machine-set/controller.ts';
+import { machineController } from './machine/controller.ts';
+import { AddOns } from './resource-set/add-ons.ts';
+import { bindingController } from './resource-set/binding-controller.ts';
+import { resourceSetController } from './resource-set/controller.ts';
+import { deliveryController } from './resource-set/delivery.ts';
 
 export { Cluster } from './api/cluster.ts';
 export { MachineHealthCheck } from './api/health-check.ts';
@@ -13,7 +25,29 @@ export { MachineDeployment, MachinePool, MachineSet } from './api/machine-groups
 export { Machine, MachineDrainRule } from './api/machine.ts';
 export { ClusterResourceSet, ClusterResourceSetBinding } from './api/resource-set.ts';
 
-/** The operator, for `start`. */
-export default function clusterApi(): Operator {
-  return defineOperator({ name: 'cluster-api', controllers: [], webhooks });
+/** The operators of one process share a config, so this one keeps to a section of its own. */
+const Config = z.looseObject({ clusterApi: z.strictObject({ watchFilter: z.string().min(1).optional() }).optional() });
+
+/** The operator, for `start`. With `clusterApi.watchFilter` in its config, it handles only objects with that label value. */
+export default function clusterApi({ config, random }: Environment): Operator {
+  const parsed = Config.safeParse(config ?? {});
+  if (!parsed.success) throw new Error(`the config of cluster-api is invalid: ${z.prettifyError(parsed.error)}`);
+  const filter = parsed.data.clusterApi?.watchFilter;
+  const settings = { random, labels: filter === undefined ? undefined : { [LABEL.watchFilter]: filter } };
+  const addOns = new AddOns();
+  return defineOperator({
+    name: 'cluster-api',
+    controllers: [
+      clusterController(settings),
+      machineController(settings),
+      machineSetController(settings),
+      machineDeploymentController(settings),
+      machinePoolController(settings),
+      healthCheckController(settings),
+      resourceSetController(settings, addOns),
+      deliveryController(settings, addOns),
+      bindingController(),
+    ],
+    webhooks,
+  });
 }

@@ -1,0 +1,40 @@
+import { type Context, Waiting } from 'evenkeel';
+import { Secret } from 'evenkeel/kinds';
+import { adminKubeconfig } from '../../shared/kubeconfig.ts';
+import type { Cluster } from '../api/cluster.ts';
+import { LABEL } from '../api/names.ts';
+import { kubeconfigOf, workloadOf } from '../common/cluster-facts.ts';
+import { conditionOf, no, type Verdict, yes } from '../common/conditions.ts';
+import { referenceTo } from '../common/owners.ts';
+import { messageOf } from '../common/steps.ts';
+
+/** An outage that is shorter is not reported. */
+const GRACE = 50_000;
+
+/** The `RemoteConnectionProbe` condition. */
+export async function probe(ctx: Context, cluster: Cluster): Promise<Verdict> {
+  const health = await workloadOf(ctx, cluster.metadata.name).health();
+  if (health.state === 'up') return yes('ProbeSucceeded');
+  const wasUp = conditionOf(cluster, 'RemoteConnectionProbe')?.status === 'True';
+  return wasUp && !ctx.passed(health.since + GRACE) ? yes('ProbeSucceeded') : no('ProbeFailed', health.message);
+}
+
+/** Where no control-plane provider supplies a kubeconfig, makes one from the cluster's certificate authority. */
+export async function ensureKubeconfig(ctx: Context, cluster: Cluster): Promise<void> {
+  const { name } = cluster.metadata;
+  const { host, port } = cluster.spec.controlPlaneEndpoint ?? {};
+  if (!host || !port || (await ctx.get(Secret, kubeconfigOf(name), { metadataOnly: true }))) return;
+  const { data = {} } = await ctx.need(Secret, `${name}-ca`);
+  const [cert = '', key = ''] = ['tls.crt', 'tls.key'].map((field) =>
+    Buffer.from(data[field] ?? '', 'base64').toString(),
+  );
+  const value = await adminKubeconfig({ name, host, port }, { cert, key }, ctx.now()).catch((error: unknown) => {
+    throw new Waiting(`Secret ${name}-ca cannot be used: ${messageOf(error)}`, 'object');
+  });
+  const metadata = {
+    name: kubeconfigOf(name),
+    labels: { [LABEL.clusterName]: name },
+    ownerReferences: [referenceTo(cluster)],
+  };
+  await ctx.create(Secret, { metadata, type: 'cluster.x-k8s.io/secret', stringData: { value } }, { owner: false });
+}

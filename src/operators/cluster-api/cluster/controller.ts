@@ -1,0 +1,85 @@
+import { type Context, type Controller, defineController, Waiting } from 'evenkeel';
+import { Cluster } from '../api/cluster.ts';
+import { FINALIZER } from '../api/names.ts';
+import { factsOf } from '../common/cluster-facts.ts';
+import { no, state, type Verdict, yes } from '../common/conditions.ts';
+import { holdAt, holdIfPaused, isPaused } from '../common/holding.ts';
+import { some } from '../common/merge.ts';
+import { asController, referenceTo } from '../common/owners.ts';
+import type { Settings } from '../common/settings.ts';
+import { Steps } from '../common/steps.ts';
+import { adopt, find, removeAt } from '../contract/provided.ts';
+import { controlPlane, infraCluster } from '../contract/roles.ts';
+import { ensureKubeconfig, probe } from './connection.ts';
+import { membersOf } from './members.ts';
+import { hasEndpoint, isProvisioned, type Observed, reportCluster } from './status.ts';
+
+export function clusterController({ labels }: Settings): Controller {
+  return defineController({ name: 'cluster', for: Cluster, labels, finalizer: FINALIZER.cluster, reconcile, finalize });
+}
+
+async function reconcile(given: Cluster, ctx: Context<Cluster>): Promise<void> {
+  if (isPaused(ctx, given, factsOf(given))) return;
+  const steps = new Steps();
+  const seen = await observe(ctx, given);
+  const owner = given.spec.topology ? asController(given) : referenceTo(given);
+  await steps.each([seen.infrastructure, seen.controlPlane], (it) =>
+    adopt(ctx, it, { owner, cluster: given.metadata.name }),
+  );
+  const observed = { ...seen, cluster: await withEndpoint(ctx, seen) };
+  reportCluster(ctx, observed, await connect(ctx, observed, steps));
+  steps.end();
+  ctx.report({ observedGeneration: observed.cluster.metadata.generation });
+}
+
+/** It never asks the workload cluster for anything, which may well be dead. */
+async function finalize(cluster: Cluster, ctx: Context<Cluster>): Promise<'done'> {
+  holdIfPaused(ctx, cluster, factsOf(cluster));
+  const observed = await observe(ctx, cluster);
+  reportCluster(ctx, observed, undefined);
+
+  const { pools, deployments, sets, machines } = observed.members;
+  const own = machines.filter(({ role }) => role !== 'control-plane' || !observed.controlPlane);
+  const workers = [...pools, ...deployments, ...sets, ...own];
+  if (workers.length > 0) {
+    const steps = new Steps();
+    const doomed = workers.filter(({ isDirect, deleting }) => isDirect && !deleting);
+    await steps.each(doomed, ({ kind, name }) => ctx.delete(kind, name));
+    const message = `waiting for ${some(workers.map(({ title }) => title))} to go`;
+    await steps.run(async () => holdAt(ctx, 'WaitingForWorkersDeletion', message));
+    steps.end();
+  }
+  await removeAt(ctx, 'WaitingForControlPlaneDeletion', observed.controlPlane);
+  await removeAt(ctx, 'WaitingForInfrastructureDeletion', observed.infrastructure);
+  state(ctx, { Deleting: yes('DeletionCompleted') });
+  return 'done';
+}
+
+async function observe(ctx: Context, cluster: Cluster): Promise<Observed> {
+  const { infrastructureRef, controlPlaneRef } = cluster.spec;
+  return {
+    cluster,
+    infrastructure: infrastructureRef && (await find(ctx, infrastructureRef, infraCluster)),
+    controlPlane: controlPlaneRef && (await find(ctx, controlPlaneRef, controlPlane)),
+    members: await membersOf(ctx, cluster),
+  };
+}
+
+/** Takes the endpoint from the first provider that is done and has one. */
+async function withEndpoint(ctx: Context, observed: Observed): Promise<Cluster> {
+  const { cluster } = observed;
+  const source = [observed.infrastructure?.it, observed.controlPlane?.it].find((it) => it?.isDone && it.endpoint);
+  if (hasEndpoint(cluster) || !source) return cluster;
+  return ctx.update(Cluster, cluster, ({ spec }) => void (spec.controlPlaneEndpoint = source.endpoint));
+}
+
+async function connect(ctx: Context, observed: Observed, steps: Steps): Promise<Verdict> {
+  if (!isProvisioned(observed)) return no('ProbeFailed', 'waiting for the infrastructure');
+  try {
+    if (!observed.controlPlane) await ensureKubeconfig(ctx, observed.cluster);
+  } catch (error) {
+    steps.keep(error);
+    if (error instanceof Waiting && error.on === 'object') return no('ProbeFailed', error.message);
+  }
+  return probe(ctx, observed.cluster);
+}

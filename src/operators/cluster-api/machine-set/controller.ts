@@ -1,0 +1,140 @@
+import { type Context, type Controller, defineController, parseSelector, type Random, Waiting } from 'evenkeel';
+import { machineSetProblems } from '../admission/problems.ts';
+import { NO_TAINTS } from '../admission/webhooks.ts';
+import { MachineSet } from '../api/machine-groups.ts';
+import { Machine } from '../api/machine.ts';
+import { ANNOTATION, FINALIZER, LABEL } from '../api/names.ts';
+import { claim, complete, type Completed, isControlledBy } from '../common/claiming.ts';
+import { findCluster } from '../common/cluster-facts.ts';
+import { isDeleting, no, state, stateOn } from '../common/conditions.ts';
+import { dismiss } from '../common/dismissing.ts';
+import { holdIfPaused, isPaused, needCluster, refuse } from '../common/holding.ts';
+import { controllerOf } from '../common/owners.ts';
+import { groupVerdicts, countersOf, replicaOf } from '../common/replicas.ts';
+import type { Settings } from '../common/settings.ts';
+import { isConflict, messageOf, Steps } from '../common/steps.ts';
+import { keepTemplates, type Templates } from '../contract/templates.ts';
+import { surplusOf } from './deletion-order.ts';
+import { isFrom, makeMachine, newName, propagate, sparesOf } from './machines.ts';
+import { planRemediation } from './remediation.ts';
+import { type Situation, situationOf } from './situation.ts';
+
+type ReadySet = Completed<MachineSet>;
+
+/** The most that one run makes. Its writes bring the next, which sees whether more are still wanted. */
+const BATCH = 20;
+
+export function machineSetController({ labels, random }: Settings): Controller {
+  return defineController({
+    name: 'machineset',
+    for: MachineSet,
+    labels,
+    finalizer: FINALIZER.machineSet,
+    reconcile: (set, ctx) => reconcile(set, ctx, random),
+    finalize,
+  });
+}
+
+async function reconcile(given: MachineSet, ctx: Context<MachineSet>, random: Random): Promise<void> {
+  const cluster = await needCluster(ctx, given, 'MachinesReady');
+  if (isPaused(ctx, given, cluster)) return;
+  refuse(ctx, 'MachinesReady', machineSetProblems(given));
+  if (given.spec.template.spec.taints?.length) ctx.log.warn(NO_TAINTS);
+  const set = await complete(ctx, given, cluster);
+  const situation = await situationOf(ctx, set, cluster);
+  const { templates, isSuperseded } = situation;
+
+  // A Machine that the watch has yet to bring, as after a move, would be made twice.
+  let machines = await claim(ctx, Machine, set);
+  if (wouldMakeOrDelete(set, machines, situation)) machines = await claim(ctx, Machine, set, true);
+  report(ctx, set, machines, situation.obstacle);
+
+  const steps = new Steps();
+  const surplus = surplusOf(machines, set.spec.replicas, set.spec.deletion?.order);
+  const staying = machines.filter((machine) => !surplus.includes(machine));
+  const remedies = planRemediation(staying, situation);
+  await steps.each(surplus, ({ metadata }) => ctx.delete(Machine, metadata.name));
+  await steps.each(staying, async (machine) => {
+    const remedy = remedies.find((other) => other.machine === machine);
+    if (remedy) await stateOn(ctx, machine, { OwnerRemediated: remedy.verdict });
+    await (remedy?.deletes ? ctx.delete(Machine, machine.metadata.name) : propagate(ctx, set, machine));
+  });
+
+  if (templates instanceof Waiting) {
+    if (!isSuperseded) steps.keep(templates);
+  } else {
+    if (!controllerOf(set)) await steps.run(() => keepTemplates(ctx, templates, cluster));
+    await steps.run(() =>
+      grow(ctx, set, { machines, templates, shortfall: shortfallOf(set, machines, situation) }, random),
+    );
+  }
+  steps.end();
+  ctx.report({ observedGeneration: set.metadata.generation });
+}
+
+async function finalize(set: MachineSet, ctx: Context<MachineSet>): Promise<'done'> {
+  holdIfPaused(ctx, set, await findCluster(ctx, set.spec.clusterName));
+  const owned = await ctx.list(Machine, { owned: true, labels: { [LABEL.clusterName]: set.spec.clusterName } });
+  const machines = owned.filter((machine) => isControlledBy(machine, set));
+  ctx.report(countersOf(machines.map(replicaOf)));
+  state(ctx, groupVerdicts(ctx, machines.map(replicaOf), 0));
+  const steps = new Steps();
+  await steps.each(machines.filter(isDeleting), (machine) => propagate(ctx, set, machine));
+  await steps.run(() => dismiss(ctx, set, machines));
+  steps.end();
+  return 'done';
+}
+
+/** Those that are being deleted still count, so that a replacement never runs beside what it replaces. */
+function shortfallOf(set: ReadySet, machines: readonly Machine[], { obstacle }: Situation): number {
+  const mayMake = obstacle === undefined && set.metadata.annotations?.[ANNOTATION.disableMachineCreate] !== 'true';
+  return mayMake ? Math.max(0, set.spec.replicas - machines.length) : 0;
+}
+
+function wouldMakeOrDelete(set: ReadySet, machines: readonly Machine[], situation: Situation): boolean {
+  return (
+    shortfallOf(set, machines, situation) > 0 ||
+    surplusOf(machines, set.spec.replicas).length > 0 ||
+    planRemediation(machines, situation).some(({ deletes }) => deletes)
+  );
+}
+
+/** Makes the Machines that are lacking. The clones of one that was left unfinished are used, or else deleted. */
+async function grow(
+  ctx: Context<MachineSet>,
+  set: ReadySet,
+  { machines, templates, shortfall }: { machines: readonly Machine[]; templates: Templates; shortfall: number },
+  random: Random,
+): Promise<void> {
+  const spares = await sparesOf(ctx, set, templates, machines);
+  const unfit = spares.filter(
+    (spare) => !isFrom(spare, templates.bootstrap) && !isFrom(spare, templates.infrastructure),
+  );
+  const fit = spares.filter(({ metadata }) => !unfit.some((other) => other.metadata.name === metadata.name));
+  const names = [
+    ...new Map(fit.map(({ metadata: { name, generateName } }) => [name, { name, generateName }])).values(),
+  ].slice(0, shortfall);
+  for (const spare of spares) {
+    if (!names.some(({ name }) => name === spare.metadata.name)) await ctx.delete(spare, spare.metadata.name);
+  }
+  const all = [...machines];
+  try {
+    for (let made = 0; made < Math.min(shortfall, BATCH); made++)
+      all.push(await makeMachine(ctx, set, templates, names[made] ?? newName(set, random), fit));
+  } catch (error) {
+    if (!isConflict(error)) report(ctx, set, all, messageOf(error));
+    throw error;
+  }
+  if (shortfall > 0) report(ctx, set, all, undefined);
+}
+
+function report(
+  ctx: Context<MachineSet>,
+  { spec }: ReadySet,
+  machines: readonly Machine[],
+  obstacle: string | undefined,
+): void {
+  const replicas = machines.map(replicaOf);
+  ctx.report({ ...countersOf(replicas), selector: parseSelector(spec.selector).text });
+  state(ctx, { ...groupVerdicts(ctx, replicas, spec.replicas, obstacle), Deleting: no('NotDeleting') });
+}

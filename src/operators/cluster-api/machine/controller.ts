@@ -1,0 +1,85 @@
+import { type Context, type Controller, defineController } from 'evenkeel';
+import { labelWithCluster } from '../admission/defaults.ts';
+import { NO_TAINTS } from '../admission/webhooks.ts';
+import { Machine } from '../api/machine.ts';
+import { FINALIZER, LABEL } from '../api/names.ts';
+import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
+import { isDeleting } from '../common/conditions.ts';
+import { holdIfPaused, isPaused, needCluster } from '../common/holding.ts';
+import { mark } from '../common/node-marks.ts';
+import { addOwner, asController, controllerOf, groupOf } from '../common/owners.ts';
+import type { Settings } from '../common/settings.ts';
+import { Steps } from '../common/steps.ts';
+import { adopt, find } from '../contract/provided.ts';
+import { bootstrapConfig, infraMachine } from '../contract/roles.ts';
+import { lineageOf } from './lineage.ts';
+import { marksFor } from './marks.ts';
+import { lookForNode } from './sighting.ts';
+import { type Observed, reportMachine } from './status.ts';
+import { tearDown } from './tear-down.ts';
+
+const GROUP_LABELS = [LABEL.setName, LABEL.poolName, LABEL.controlPlaneName];
+
+export function machineController({ labels }: Settings): Controller {
+  return defineController({ name: 'machine', for: Machine, labels, finalizer: FINALIZER.machine, reconcile, finalize });
+}
+
+async function reconcile(given: Machine, ctx: Context<Machine>): Promise<void> {
+  const cluster = await needCluster(ctx, given, 'Ready');
+  if (isPaused(ctx, given, cluster)) return;
+  if (given.spec.taints?.length) ctx.log.warn(NO_TAINTS);
+
+  const observed = await observe(ctx, given, cluster);
+  const { machine, bootstrap, infrastructure, sighting, lineage } = observed;
+  reportMachine(ctx, observed);
+
+  const steps = new Steps();
+  await steps.each([bootstrap, infrastructure], (provided) =>
+    adopt(ctx, provided, {
+      owner: asController(machine),
+      cluster: cluster.name,
+      yields: (other) =>
+        other.kind === 'MachineSet' ||
+        (other.kind === cluster.controlPlaneRef?.kind && groupOf(other) === cluster.controlPlaneRef.apiGroup),
+    }),
+  );
+  if (sighting.is === 'unseen') steps.keep(sighting.waiting);
+  if (sighting.is === 'found') {
+    const traits = { outdated: lineage?.superseded ?? false, interruptible: infrastructure.it?.interruptible ?? false };
+    await steps.run(() =>
+      mark(workloadOf(ctx, cluster.name), sighting.node, (marks) => marksFor(machine, traits, marks)),
+    );
+  }
+  steps.end();
+  ctx.report({ observedGeneration: machine.metadata.generation });
+}
+
+async function finalize(machine: Machine, ctx: Context<Machine>): Promise<'done'> {
+  const cluster = await findCluster(ctx, machine.spec.clusterName);
+  holdIfPaused(ctx, machine, cluster);
+  const observed = await observe(ctx, machine, cluster);
+  reportMachine(ctx, observed);
+  return tearDown(ctx, observed, cluster);
+}
+
+/** Reads what a Machine refers to, and copies into its spec what the providers have found out. */
+async function observe(ctx: Context, given: Machine, cluster: ClusterFacts | undefined): Promise<Observed> {
+  const {
+    bootstrap: { configRef },
+    infrastructureRef,
+  } = given.spec;
+  const bootstrap = configRef && (await find(ctx, configRef, bootstrapConfig));
+  const infrastructure = await find(ctx, infrastructureRef, infraMachine);
+  const isAlone = !controllerOf(given) && !GROUP_LABELS.some((label) => given.metadata.labels?.[label] !== undefined);
+  const machine = await ctx.update(Machine, given, (draft) => {
+    labelWithCluster(draft);
+    if (cluster && isAlone && !isDeleting(given)) addOwner(draft, cluster.owner);
+    if (bootstrap?.it?.isDone) draft.spec.bootstrap.dataSecretName ??= bootstrap.it.secretName;
+    if (infrastructure.it?.isDone) {
+      draft.spec.providerID = infrastructure.it.providerID;
+      draft.spec.failureDomain = infrastructure.it.chosenFailureDomain ?? draft.spec.failureDomain;
+    }
+  });
+  const sighting = await lookForNode(ctx, machine, cluster);
+  return { machine, bootstrap, infrastructure, sighting, lineage: await lineageOf(ctx, machine) };
+}

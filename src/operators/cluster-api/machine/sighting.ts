@@ -1,0 +1,100 @@
+import { type ClusterHandle, type Context, type Frozen, Waiting } from 'evenkeel';
+import { Node } from 'evenkeel/kinds';
+import type { Machine } from '../api/machine.ts';
+import { type ClusterFacts, workloadOf } from '../common/cluster-facts.ts';
+import { conditionOf, isDeleting, no, unknown, type Verdict, type Verdicts, verdictsOf } from '../common/conditions.ts';
+import { some } from '../common/merge.ts';
+import { marksOf } from '../common/node-marks.ts';
+import { byProviderID, nodeVerdicts, statesOf } from '../common/nodes.ts';
+
+/** How long the conditions of a Node that cannot be seen are kept. */
+const GRACE = 300_000;
+
+/** A Node, less what changes with every heartbeat. */
+function nodeFacts(node: Frozen<Node>) {
+  const { metadata, spec, status } = node;
+  return {
+    name: metadata.name,
+    providerID: spec?.providerID,
+    states: statesOf(node),
+    info: status?.nodeInfo,
+    cordoned: spec?.unschedulable === true,
+    volumes: status?.volumesAttached?.map(({ name }) => name) ?? [],
+    marks: marksOf(node),
+  };
+}
+export type NodeFacts = ReturnType<typeof nodeFacts>;
+
+/** What is known of a Machine's Node. */
+export type Sighting =
+  | { readonly is: 'found'; readonly node: NodeFacts }
+  | { readonly is: 'absent'; readonly node?: undefined; readonly verdict: Verdict }
+  /** There may be one. Without a verdict, the conditions stay as they are. */
+  | {
+      readonly is: 'unseen';
+      readonly node?: undefined;
+      readonly waiting: Waiting;
+      readonly verdict: Verdict | undefined;
+    };
+
+export async function lookForNode(
+  ctx: Context,
+  machine: Machine,
+  cluster: ClusterFacts | undefined,
+): Promise<Sighting> {
+  const { providerID } = machine.spec;
+  const hadNode = machine.status?.nodeRef !== undefined;
+  const absent = (message: string): Sighting => {
+    if (hadNode)
+      return { is: 'absent', verdict: no('NodeDeleted', `Node ${machine.status?.nodeRef?.name} has been deleted`) };
+    return {
+      is: 'absent',
+      verdict: isDeleting(machine) ? unknown('NodeDoesNotExist') : unknown('InspectionFailed', message),
+    };
+  };
+  if (!providerID) return absent('waiting for a providerID');
+  if (!cluster || (cluster.deleting && isDeleting(machine))) return unseen(new Waiting('the Cluster is being deleted'));
+
+  const workload = workloadOf(ctx, cluster.name);
+  const health = await workload.health();
+  if (health.state === 'down') {
+    if (cluster.initializedAt === undefined && !hadNode) return absent('waiting for the control plane');
+    const isLost = ctx.passed(Math.max(health.since, cluster.initializedAt ?? 0) + GRACE);
+    return unseen(
+      new Waiting(health.message, 'cluster'),
+      isLost ? unknown('ConnectionDown', health.message) : undefined,
+    );
+  }
+  try {
+    const nodes = await nodesOf(workload, machine, providerID);
+    if (nodes.length < 2)
+      return nodes[0] ? { is: 'found', node: nodes[0] } : absent('waiting for a Node with its providerID');
+    const message = `the Nodes ${some(nodes.map(({ name }) => name))} all have its providerID`;
+    return unseen(new Waiting(message, 'object'), unknown('InternalError', message));
+  } catch (error) {
+    if (!(error instanceof Waiting)) throw error;
+    return unseen(error, error.on === 'permission' ? unknown('InternalError', error.message) : undefined);
+  }
+}
+
+function unseen(waiting: Waiting, verdict?: Verdict): Sighting {
+  return { is: 'unseen', waiting, verdict };
+}
+
+async function nodesOf(workload: ClusterHandle, machine: Machine, providerID: string): Promise<NodeFacts[]> {
+  const name = machine.status?.nodeRef?.name;
+  const known = name === undefined ? undefined : await workload.get(Node, name, { select: nodeFacts });
+  if (known?.providerID === providerID) return [known];
+  // A Node that the watch has yet to bring would go without a drain.
+  const live = isDeleting(machine) && name === undefined;
+  return workload.list(Node, { index: byProviderID, value: providerID, select: nodeFacts, live });
+}
+
+/** The conditions `NodeReady` and `NodeHealthy`. */
+export function sightingVerdicts(machine: Machine, sighting: Sighting): Verdicts {
+  if (sighting.is === 'found') return nodeVerdicts(sighting.node.states);
+  if (!sighting.verdict && conditionOf(machine, 'NodeHealthy'))
+    return verdictsOf(machine, ['NodeReady', 'NodeHealthy']);
+  const verdict = sighting.verdict ?? unknown('ConnectionDown', 'the cluster cannot be reached');
+  return { NodeReady: verdict, NodeHealthy: verdict };
+}
