@@ -15,6 +15,7 @@ describe('typeText', () => {
     [{ type: 'object', additionalProperties: { type: 'array', items: text } }, 'Record<string, string[]>'],
     [{ type: 'object', additionalProperties: true }, 'Record<string, unknown>'],
     [{ 'x-kubernetes-preserve-unknown-fields': true, nullable: true }, 'unknown'],
+    [{ 'x-kubernetes-preserve-unknown-fields': true, anyOf: [] }, 'unknown'],
     [{ default: {}, allOf: [{ $ref: '#/components/schemas/a' }] }, 'A'],
   ])('turns %j into %s', ([schema, expected]) => {
     expect(typeText(schema, resolve)).toBe(expected);

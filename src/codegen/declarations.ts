@@ -66,9 +66,11 @@ function alternatives(schema: OpenApiSchema, resolve: Resolve): string[] {
       const values = typeof schema.additionalProperties === 'object' ? schema.additionalProperties : {};
       return [`Record<string, ${typeText(values, resolve)}>`];
     }
-    default:
+    default: {
       // Beside a type, these keywords only narrow the values; alone, they list the types.
-      return (schema.oneOf ?? schema.anyOf)?.map((option) => typeText(option, resolve)) ?? ['unknown'];
+      const options = schema.oneOf ?? schema.anyOf;
+      return options?.length ? options.map((option) => typeText(option, resolve)) : ['unknown'];
+    }
   }
 }
 

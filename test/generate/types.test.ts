@@ -114,6 +114,7 @@ describe('evenkeel types', () => {
     [[crd('A', 'a.io')], ['--crd', 'b.io'], /--crd b.io: no CRD/],
     [[crd('A', 'a.io')], ['--context', 'east'], /give one or the other/],
     [[{ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'a' } }], [], /there is no CRD/],
+    [[], [], /there is no CRD to make types from in <stdin>; give files of CRDs/],
   ])('refuses bad input, and prints no code (%#)', async (objects, flags, message) => {
     expect(await typesOf(objects, ...flags)).toEqual({ status: 2, stdout: '', stderr: expect.stringMatching(message) });
   });

@@ -30,7 +30,7 @@ export async function types(stray: readonly string[], flags: TypesFlags): Promis
 
   const isWanted = (name: string): boolean => choices.length === 0 || choices.some((choice) => picks(choice, name));
   const found = filename ? await fileCrds(filename, isWanted) : await clusterCrds({ kubeconfig, context }, isWanted);
-  const place = filename ? filename.join(', ') : 'the cluster';
+  const place = filename ? filename.map((path) => (path === '-' ? '<stdin>' : path)).join(', ') : 'the cluster';
   const missed = choices.find((choice) => !found.some(({ name }) => picks(choice, name)));
   if (missed !== undefined) {
     throw new UsageError(
@@ -54,7 +54,11 @@ function picks(choice: string, name: string): boolean {
 
 /** A project's release is often one file, with its CRDs among all else. */
 async function fileCrds(paths: readonly string[], isWanted: (name: string) => boolean): Promise<Found[]> {
-  const all = await readManifests(paths, process.stdin);
+  const all = await readManifests(paths, process.stdin).catch((error: unknown) => {
+    // Nothing is applied here, and without -f the cluster would be asked, so that advice does not fit.
+    if (error instanceof UsageError && error.message.includes(': there is no object to apply;')) return [];
+    throw error;
+  });
   const crds = all.filter(({ object }) => object.kind === 'CustomResourceDefinition');
   if (crds.length < all.length) note(`left out ${count(all.length - crds.length, 'object')} other than CRDs`);
   return crds
