@@ -25,9 +25,15 @@ describe('evenkeel init', () => {
     expect(readFileSync(path("Café's $(Shop)/notes.txt"), 'utf8')).toBe('mine');
   });
 
+  it('gives no name whose namespace would be kube-system', async () => {
+    const { stdout } = await evenkeel(['init', 'kube'], { cwd: scratchFolder()() });
+    expect(stdout).toContain('Made the operator kube-operator,');
+  });
+
   it.each([
     [['new', '--kind', "A'; b"], {}, 2, /--kind must be/],
     [['new', '--kind', 'ConfigMap'], {}, 2, /choose another/],
+    [['new', '--kind', 'Object'], {}, 2, /choose another/],
     [['new', '--group', 'apps'], {}, 2, /--group must be a domain/],
     [['file'], {}, 2, /not a folder/],
     [['new'], { PATH: '' }, 1, /"npm" is on the PATH/],

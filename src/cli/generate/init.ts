@@ -23,6 +23,7 @@ export async function init(folder: string, { group = 'example.com', kind = 'Gree
     '--kind must be up to 59 letters and digits with a capital first, such as Website',
   );
   if (kind === 'ConfigMap') throw new UsageError("--kind: the new operator uses Kubernetes' ConfigMap; choose another");
+  if (kind === 'Object') throw new UsageError("--kind: the new operator needs JavaScript's Object; choose another");
 
   const name = nameFrom(basename(resolve(folder)));
   const own = await ownPackage();
@@ -44,7 +45,10 @@ function ensure(check: () => unknown, message: string): void {
   }
 }
 
-/** A name for the operator and for its package, which npm does not let depend on a package of the same name. */
+/**
+ * A name for the operator and for its package. npm lets no package depend on one of its own name, and the namespace
+ * of `kube` would be `kube-system`.
+ */
 function nameFrom(folder: string): string {
   const words =
     folder
@@ -54,5 +58,5 @@ function nameFrom(folder: string): string {
       .match(/[a-z\d]+/g) ?? [];
   const name = words.join('-').slice(0, 50).replace(/-$/, '');
   if (name === '') return 'operator';
-  return ['evenkeel', 'zod', 'typescript', 'vitest'].includes(name) ? `${name}-operator` : name;
+  return ['evenkeel', 'zod', 'typescript', 'vitest', 'kube'].includes(name) ? `${name}-operator` : name;
 }
