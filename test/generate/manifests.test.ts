@@ -93,6 +93,56 @@ describe('evenkeel manifests', () => {
     expect(await ended).toMatchObject({ status: 0, stderr: expect.not.stringMatching(/"level":"(?:warn|error)"/) });
   });
 
+  it('simulates nothing for an operator with only webhooks, and grants it no Events', async () => {
+    const operator = `
+      import { defineOperator, defineWebhook } from 'evenkeel';
+      import { Secret } from 'evenkeel/kinds';
+      const webhooks = [defineWebhook({ for: Secret, validate() {} })];
+      export default defineOperator({ name: 'rules', controllers: [], webhooks });`;
+    const args = ['manifests', scratchFolder({ 'operator.ts': operator })('operator.ts'), '--image', 'a:1'];
+    const alone = await evenkeel(args);
+    expect(alone).toEqual({ status: 0, stdout: expect.stringContaining('kind: ValidatingWebhookC'), stderr: '' });
+    const input = JSON.stringify({ ...Secret, metadata: { name: 'sample' } });
+    expect(await evenkeel([...args, '-f', '-'], { input })).toEqual(alone);
+    expect(alone.stdout).not.toContain('- events');
+  });
+
+  it('does not take kube-system for a namespace of its own', async () => {
+    const operator = `
+      import { defineController, defineOperator } from 'evenkeel';
+      import { Node } from 'evenkeel/kinds';
+      const controllers = [defineController({ name: 'nodes', for: Node, reconcile() {} })];
+      export default defineOperator({ name: 'kube', controllers });`;
+    const args = ['manifests', scratchFolder({ 'operator.ts': operator })('operator.ts'), '--image', 'a:1'];
+    expect(await evenkeel(args)).toEqual({ status: 2, stdout: '', stderr: expect.stringMatching(/kube-system.* -n/) });
+    expect((await evenkeel([...args, '-n', 'kube-system'])).status).toBe(0);
+  });
+
+  it.skipIf(lacksControlPlane())('grants every built-in kind where the server has it', async () => {
+    const w = await world();
+    const list = ['--kubeconfig', w.server.kubeconfig, 'api-resources', '--no-headers'];
+    const rows = (await launch(asset('kubectl'), list).ended).stdout.trim().split('\n');
+    const served = rows
+      .map((row) => row.split(/ +/))
+      .map((cells) => ({ plural: cells[0], apiVersion: cells.at(-3), scope: cells.at(-2), kind: cells.at(-1) }))
+      .filter(({ apiVersion }) => /^(?:v1|[^.]+\/.*|.*\.k8s\.io\/.*)$/.test(apiVersion));
+    const operator = `
+      import { defineOperator, defineWebhook, kind } from 'evenkeel';
+      import { Secret } from 'evenkeel/kinds';
+      const permissions = ${JSON.stringify(served)}.map((one) => ({ kind: kind(one.apiVersion, one.kind), verbs: ['use'] }));
+      const webhooks = [defineWebhook({ for: Secret, validate() {} })];
+      export default defineOperator({ name: 'all', controllers: [], webhooks, permissions });`;
+    const module = scratchFolder({ 'operator.ts': operator })('operator.ts');
+    const { stdout, stderr } = await evenkeel(['manifests', module, '--image', 'a:1', '--watch-namespace', 'shop']);
+    const granted = parseAllDocuments(stdout)
+      .map((document) => document.toJS())
+      .flatMap(({ kind, rules = [] }) =>
+        rules.filter(({ verbs }) => verbs.includes('use')).map(({ resources }) => `${kind} ${resources[0]}`),
+      );
+    const expected = served.map(({ plural, scope }) => `${scope === 'true' ? 'Role' : 'ClusterRole'} ${plural}`);
+    expect([stderr, new Set(granted)]).toEqual(['', new Set(expected)]);
+  });
+
   it.each([
     [{ image: 'a b' }, /--image must name/],
     [{ namespace: 'Shop' }, /--namespace must be/],

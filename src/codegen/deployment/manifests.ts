@@ -1,5 +1,6 @@
 import type { OperatorDefinition } from '../../manager/define-operator.ts';
 import { crdFor } from '../../manager/webhooks/configurations.ts';
+import { UsageError } from '../../model/errors.ts';
 import type { Observed } from './observe.ts';
 import { type Installation, labelName, type Part } from './part.ts';
 import { configuration, election, metrics, reconciling, webhooks, webhookTarget } from './parts.ts';
@@ -21,6 +22,8 @@ export interface ManifestOptions {
 export function manifestsFor(operator: OperatorDefinition, observed: Observed, options: ManifestOptions): object[] {
   const { name } = operator;
   const { namespace = labelName(name, 'system') } = options;
+  if (options.namespace === undefined && namespace === 'kube-system')
+    throw new UsageError(`the namespace of ${name} would be kube-system, which is Kubernetes' own; name one with -n`);
   const labels = { 'app.kubernetes.io/name': name, 'control-plane': 'controller-manager' };
   const installation: Installation = { name, namespace, labels };
   const parts: Part[] = [

@@ -81,6 +81,12 @@ describe('The RBAC of an operator', () => {
     });
   });
 
+  it('says what it had to guess of a CRD in a group of k8s.io too', async () => {
+    const permissions = [{ kind: kind('gateway.networking.k8s.io/v1', 'Gateway'), verbs: ['get'] }];
+    const { notes } = await granted(() => undefined, { permissions });
+    expect(notes).toEqual([expect.stringMatching(/taken to be gateways, and it is granted in all namespaces/)]);
+  });
+
   it('is a Role in the one namespace that it watches, but for kinds that have none', async () => {
     const reconcile = (_, ctx) => Promise.all([ctx.list(Secret), ctx.list(Node)]);
     const { cluster, pond } = await granted(reconcile, { watchNamespace: 'pond' });

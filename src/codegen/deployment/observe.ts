@@ -1,15 +1,18 @@
 import type { OperatorDefinition } from '../../manager/define-operator.ts';
 import { pluralOf as regularPlural } from '../../model/crd/names.ts';
-import { groupKind, groupOf, isKind, type Kind } from '../../model/kind.ts';
+import { groupKind, isKind, type Kind } from '../../model/kind.ts';
 import { type CheckOptions, checkWith } from '../../simulator/check.ts';
 import type { ScenarioDefinition } from '../../simulator/scenario.ts';
 import { HOME } from '../../simulator/verdict.ts';
 import { prepare } from '../../simulator/world/prepare.ts';
 import { type Access, declaredAccess, requestedAccess } from './access.ts';
+import { isBuiltIn, isKnownNamespaced } from './unsimulated.ts';
 
 /** What an operator needs in its own cluster. */
 export interface Observed {
   readonly access: readonly (Access & { readonly namespaced: boolean })[];
+  /** Whether it has a controller. Only those send Events. */
+  readonly reconciles: boolean;
   /** Whether it reconciles a kind without namespaces, whose Events go to `default`. */
   readonly reconcilesClusterScoped: boolean;
   /** Why that may not be all. */
@@ -37,14 +40,18 @@ export async function observe(
   const notes = new Set<string>();
   const pluralOf = (kind: Kind<unknown>): string => {
     const plural = find(kind)?.plural ?? regularPlural(kind.kind.toLowerCase());
-    if (!find(kind) && !/^[^.]*$|\.k8s\.io$/.test(groupOf(kind.apiVersion)))
-      notes.add(`the plural of ${groupKind(kind)} is taken to be ${plural}; to be sure, give its CRD with -f`);
+    if (!find(kind) && !isBuiltIn(kind)) {
+      notes.add(
+        `the plural of ${groupKind(kind)} is taken to be ${plural}, and it is granted in all namespaces; to be sure of its plural and scope, give its CRD with -f`,
+      );
+    }
     return plural;
   };
 
   const seen = new Map<string, Access>();
   const idle = new Set(operator.controllers.map(({ name }) => name));
-  if (hasObjects(scenario)) {
+  const reconciles = operator.controllers.length > 0;
+  if (reconciles && hasObjects(scenario)) {
     scenario.witness = {
       onRun: (controller) => void idle.delete(controller),
       onRequest(cluster, request) {
@@ -77,7 +84,8 @@ export async function observe(
     served.some((kind) => kind.namespaced && kind.group === group && kind.plural === resource.split('/')[0]);
   const access = [...declaredAccess(operator, pluralOf), ...seen.values()];
   return {
-    access: access.map((one) => ({ ...one, namespaced: isNamespaced(one) })),
+    access: access.map((one) => ({ ...one, namespaced: isNamespaced(one) || isKnownNamespaced(one) })),
+    reconciles,
     reconcilesClusterScoped: operator.controllers.some(
       ({ for: kind, clusters }) => !clusters && !(isKind(kind) && find(kind)?.namespaced),
     ),

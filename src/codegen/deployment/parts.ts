@@ -7,11 +7,12 @@ import { type Installation, labelName, type Part } from './part.ts';
 import { type Grant, RBAC } from './rbac.ts';
 
 /** The controllers' reads and writes, and their Events: in one namespace if that is `watched`, or else in all. */
-export function reconciling({ access, reconcilesClusterScoped }: Observed, watched: string | undefined): Part {
+export function reconciling(observed: Observed, watched: string | undefined): Part {
+  const { access, reconciles, reconcilesClusterScoped } = observed;
   const events = { group: '', resource: 'events', verbs: ['create', 'patch'] };
   const grants: Grant[] = [
     ...access.map(({ namespaced, ...grant }) => ({ ...grant, namespace: namespaced ? watched : undefined })),
-    { ...events, namespace: watched },
+    ...(reconciles ? [{ ...events, namespace: watched }] : []),
   ];
   if (watched !== undefined && reconcilesClusterScoped) grants.push({ ...events, namespace: 'default' });
   // Whoever waits for a kind watches both ways in which one can come, and a simulation has only the first.
