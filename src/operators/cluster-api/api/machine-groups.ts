@@ -78,6 +78,16 @@ export const MachineDeployment = defineResource({
 });
 export type MachineDeployment = Frozen<ObjectOf<typeof MachineDeployment>>;
 
+const objectReference = optional({
+  apiVersion: z.string(),
+  kind: z.string(),
+  namespace: z.string(),
+  name: z.string(),
+  uid: z.string(),
+  resourceVersion: z.string(),
+  fieldPath: z.string(),
+});
+
 /** Hosts that their provider scales as one group. */
 export const MachinePool = defineResource({
   ...CORE,
@@ -88,7 +98,7 @@ export const MachinePool = defineResource({
     ...observed,
     ...counters,
     initialization,
-    nodeRefs: z.array(optional({ apiVersion: z.string(), kind: z.string(), name: z.string(), uid: z.string() })),
+    nodeRefs: z.array(objectReference),
     phase: z.enum([
       'Pending',
       'Provisioning',
