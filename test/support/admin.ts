@@ -5,11 +5,12 @@ import { eventually } from './waiting.ts';
 
 export { eventually, times } from './waiting.ts';
 
-const CLUSTER_SCOPED = /^(?:Namespace|Node|Cluster\w+|CustomResourceDefinition|APIService|\w+WebhookConfiguration)$/;
+const CLUSTER_SCOPED =
+  /^(?:Namespace|Node|ClusterRole\w*|PersistentVolume|VolumeAttachment|CustomResourceDefinition|APIService|\w+WebhookConfiguration)$/;
 export const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
 
-export function pluralOf({ kind }: Kind<unknown>): string {
-  return `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
+export function pluralOf({ kind, plural }: Kind<unknown> & { plural?: string }): string {
+  return plural ?? `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
 }
 
 /** Told of each write before it is sent, and then of its reply, so that it can wait for the news to arrive. */

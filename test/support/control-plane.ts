@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { asset } from './assets.ts';
+import type { KeyPair } from './certificates.ts';
 import { call, kubeconfigFor, type Server } from './server.ts';
 
 export interface ControlPlane extends Server {
@@ -17,8 +18,11 @@ export interface ControlPlane extends Server {
   stop(): Promise<void>;
 }
 
-/** Starts a real etcd and kube-apiserver on loopback. `flags` are added to the API server's. */
-export async function startControlPlane(flags: readonly string[] = []): Promise<ControlPlane> {
+/**
+ * Starts a real etcd and kube-apiserver on loopback. `flags` are added to the API server's. Given an `authority`, it
+ * serves that certificate, and takes the client certificates that it has signed.
+ */
+export async function startControlPlane(flags: readonly string[] = [], authority?: KeyPair): Promise<ControlPlane> {
   const folder = mkdtempSync(join(tmpdir(), 'evenkeel-control-plane-'));
   const file = (name: string): string => join(folder, name);
   const [port, clientPort, peerPort] = await freePorts(3);
@@ -28,6 +32,10 @@ export async function startControlPlane(flags: readonly string[] = []): Promise<
   writeFileSync(file('tokens.csv'), `${token},admin,admin,system:masters\n`, { mode: 0o600 });
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   writeFileSync(file('accounts.key'), privateKey.export({ type: 'sec1', format: 'pem' }), { mode: 0o600 });
+  if (authority) {
+    writeFileSync(file('apiserver.crt'), authority.cert);
+    writeFileSync(file('apiserver.key'), authority.key, { mode: 0o600 });
+  }
 
   let processes: ChildProcess[] = [];
   const kill = (): void => processes.forEach((child) => child.kill('SIGKILL'));
@@ -61,6 +69,7 @@ export async function startControlPlane(flags: readonly string[] = []): Promise<
       `--service-account-signing-key-file=${file('accounts.key')}`,
       '--service-account-issuer=https://kubernetes.default.svc',
       '--service-cluster-ip-range=10.96.0.0/16',
+      ...(authority ? [`--client-ca-file=${file('apiserver.crt')}`] : []),
       ...flags,
     ]);
     for (let tries = 0; tries < 1200 && processes.every((child) => child.exitCode === null); tries++) {

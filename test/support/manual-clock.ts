@@ -8,11 +8,15 @@ interface Timer {
 
 /** Time that moves only when the test says so. A delay of 0 needs no time, so it passes by itself. */
 export class ManualClock implements Clock {
-  #now = Date.parse('2030-01-01T00:00:00Z');
+  #now: number;
   readonly #timers = new Set<Timer>();
   #immediates = 0;
   /** Awaited before time moves, so that real I/O takes no virtual time. */
   quiet: () => Promise<void> = turn;
+
+  constructor(start = Date.parse('2030-01-01T00:00:00Z')) {
+    this.#now = start;
+  }
 
   now(): number {
     return this.#now;

@@ -65,7 +65,7 @@ export function gate() {
  * Its own writes return once the operator has heard of them and has done all that it does without time passing.
  */
 export class World extends Admin {
-  readonly clock = new ManualClock();
+  readonly clock: ManualClock;
   readonly proxy: FaultProxy;
   /** Writes that wait for nothing, for use inside a reconciler or a fault. */
   readonly aside: Admin;
@@ -82,8 +82,9 @@ export class World extends Admin {
   /** The server of each connection that was made to another cluster. */
   readonly dials: string[] = [];
 
-  constructor(server: Endpoint, namespace: string) {
+  constructor(server: Endpoint, namespace: string, start?: number) {
     super(server, namespace, (kind) => this.#announce(kind, namespace));
+    this.clock = new ManualClock(start);
     this.aside = new Admin(server, namespace);
     this.proxy = new FaultProxy(server, this.clock);
     this.proxy.onStall = (seen) => this.#traffic.excuse(seen);
@@ -157,6 +158,7 @@ export class World extends Admin {
       seed = 1,
       fleet = {},
       election,
+      observer,
       clock = this.clock,
       proxy = this.proxy,
       ...definition
@@ -175,6 +177,7 @@ export class World extends Admin {
       transport: this.#traffic.counted(transport),
       fleet: { dial, ...fleet },
       election,
+      observer,
       clock,
       random: seeded(seed),
       log,
@@ -315,9 +318,9 @@ export function gapsOf(events: readonly { at: number }[]): number[] {
   return events.slice(1).map(({ at }, index) => at - events[index].at);
 }
 
-/** Makes a world for the current test, on the shared server unless another is given. */
-export async function world(server: Endpoint = inject('server')): Promise<World> {
-  const made = new World(server, uniqueName('test'));
+/** Makes a world for the current test, on the shared server unless another is given. Its clock begins at `start`. */
+export async function world(server: Endpoint = inject('server'), start?: number): Promise<World> {
+  const made = new World(server, uniqueName('test'), start);
   if (!prepared.has(server.url)) prepared.set(server.url, made.aside.install(Widget));
   await Promise.all([prepared.get(server.url), made.aside.create(Namespace, made.namespace), made.proxy.listen()]);
   onTestFinished(() => made.close());
