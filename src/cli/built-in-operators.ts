@@ -7,6 +7,7 @@ export const COLLECTOR = 'garbage-collector';
 export const BUILT_IN: ReadonlyMap<string, () => Promise<{ default: unknown }>> = new Map(
   Object.entries({
     'cluster-api': () => import('../operators/cluster-api/index.ts'),
+    'memory-provider': () => import('../operators/memory-provider/index.ts'),
     [COLLECTOR]: () => import('../operators/garbage-collector/index.ts'),
   }),
 );

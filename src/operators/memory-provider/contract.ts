@@ -1,0 +1,53 @@
+import type { Context, Frozen, KubeObject } from 'evenkeel';
+import { Cluster } from 'evenkeel/cluster-api';
+
+const CLUSTER_NAME = 'cluster.x-k8s.io/cluster-name';
+const PAUSED = 'cluster.x-k8s.io/paused';
+
+/** What a provider needs to know of a Cluster. */
+export interface ClusterFacts {
+  readonly name: string;
+  readonly hasInfrastructure: boolean;
+}
+
+/** The name of the object's owner of that core kind, once core has adopted it. */
+export function ownerName({ metadata }: Frozen<KubeObject>, kind: string): string | undefined {
+  return metadata.ownerReferences?.find((ref) => ref.kind === kind && ref.apiVersion.startsWith('cluster.x-k8s.io/'))
+    ?.name;
+}
+
+function clusterNameOf(object: Frozen<KubeObject>): string | undefined {
+  return ownerName(object, 'Cluster') ?? object.metadata.labels?.[CLUSTER_NAME];
+}
+
+/** Whether the object or its Cluster is paused. It states the Paused condition. */
+export async function isPaused(object: Frozen<KubeObject>, ctx: Context): Promise<boolean> {
+  const name = clusterNameOf(object);
+  const paused =
+    object.metadata.annotations?.[PAUSED] !== undefined ||
+    (!!name && (await ctx.get(Cluster, name, { select: ({ spec }) => spec.paused })) === true);
+  ctx.condition({ type: 'Paused', status: paused, reason: paused ? 'Paused' : 'NotPaused' });
+  return paused;
+}
+
+/** The object's Cluster; or nothing while the provider must be idle, for want of such an owner or during a pause. */
+export async function activeCluster(
+  object: Frozen<KubeObject>,
+  ctx: Context,
+  ...owners: string[]
+): Promise<ClusterFacts | undefined> {
+  const name = clusterNameOf(object);
+  if (!name || !owners.some((kind) => ownerName(object, kind)) || (await isPaused(object, ctx))) return undefined;
+  return ctx.get(Cluster, name, {
+    select: ({ status }) => ({ name, hasInfrastructure: status?.initialization?.infrastructureProvisioned === true }),
+  });
+}
+
+/** A Secret of the type, and with the label, that Cluster API expects. */
+export function secretOf(cluster: ClusterFacts, name: string, stringData: Record<string, string>) {
+  return { metadata: { name, labels: { [CLUSTER_NAME]: cluster.name } }, type: 'cluster.x-k8s.io/secret', stringData };
+}
+
+export function kubeconfigName(cluster: ClusterFacts): string {
+  return `${cluster.name}-kubeconfig`;
+}

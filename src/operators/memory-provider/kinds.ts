@@ -1,0 +1,132 @@
+import { type Column, defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { z } from 'zod';
+
+const text = z.string().min(1);
+const count = z.int32().min(0);
+const textMap = z.record(z.string(), z.string());
+const endpoint = z.object({ host: text, port: z.int32().min(1).max(65_535) });
+const failureDomains = z.array(
+  z.object({ name: text, controlPlane: z.boolean().optional(), attributes: textMap.optional() }),
+);
+const provisioned = z.object({ provisioned: z.boolean() });
+const nodeReady = z.enum(['True', 'False', 'Unknown']).describe("The Node's Ready condition. The default is True");
+
+const behaviour = z
+  .object({
+    provisionSeconds: count.describe('How long after its creation it is provisioned, at the earliest'),
+    deleteSeconds: count.describe('How long its deletion takes'),
+    failure: text.describe('While this is set, nothing new is made, and Ready is False with this message'),
+  })
+  .partial();
+/** The delays and the failure that every kind takes. */
+export type Behaviour = Frozen<z.infer<typeof behaviour>>;
+
+/** Core finds a provider's version by this label of its CRD. */
+function inGroup(group: 'infrastructure' | 'controlplane' | 'bootstrap') {
+  return {
+    apiVersion: `${group}.cluster.x-k8s.io/v1alpha1`,
+    labels: { 'cluster.x-k8s.io/v1beta2': 'v1alpha1' },
+    categories: ['cluster-api'],
+  };
+}
+
+function templateOf<Spec extends z.ZodType>(spec: Spec) {
+  const metadata = z.object({ labels: textMap, annotations: textMap }).partial();
+  return z.object({ template: z.object({ metadata, spec }).partial() });
+}
+
+const columns: Column[] = [
+  { name: 'Ready', jsonPath: '.status.conditions[?(@.type=="Ready")].status' },
+  { name: 'Reason', jsonPath: '.status.conditions[?(@.type=="Ready")].reason' },
+];
+
+/** The infrastructure of a Cluster, which is nothing but its failure domains. */
+export const MemoryCluster = defineResource({
+  ...inGroup('infrastructure'),
+  kind: 'MemoryCluster',
+  spec: behaviour.extend({ failureDomains, controlPlaneEndpoint: endpoint }).partial(),
+  status: z.object({ initialization: provisioned, failureDomains }),
+  columns,
+});
+export type MemoryCluster = Frozen<ObjectOf<typeof MemoryCluster>>;
+
+/** A control plane that is an embedded API server in the provider's process. */
+export const MemoryControlPlane = defineResource({
+  ...inGroup('controlplane'),
+  kind: 'MemoryControlPlane',
+  spec: behaviour.extend({
+    version: text,
+    replicas: count.default(1),
+    down: z.boolean().optional().describe('Closes its port. Its objects are kept'),
+    controlPlaneEndpoint: endpoint.optional(),
+  }),
+  status: z.object({
+    initialization: z.object({ controlPlaneInitialized: z.boolean() }),
+    externalManagedControlPlane: z.boolean(),
+    versions: z.array(z.object({ version: text, replicas: count })),
+    version: text,
+    replicas: count,
+    readyReplicas: count,
+    availableReplicas: count,
+    upToDateReplicas: count,
+  }),
+  scale: { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' },
+  columns: [
+    ...columns,
+    { name: 'Port', jsonPath: '.spec.controlPlaneEndpoint.port' },
+    { name: 'Version', jsonPath: '.status.version' },
+  ],
+});
+export type MemoryControlPlane = Frozen<ObjectOf<typeof MemoryControlPlane>>;
+
+const hostSpec = behaviour.extend({ nodeReady }).partial();
+
+/** The host of a Machine, which is nothing but its Node. */
+export const MemoryMachine = defineResource({
+  ...inGroup('infrastructure'),
+  kind: 'MemoryMachine',
+  spec: hostSpec.extend({ providerID: text.optional() }),
+  status: z.object({
+    initialization: provisioned,
+    addresses: z.array(z.object({ type: text, address: text })),
+    failureDomain: text,
+  }),
+  columns,
+});
+export type MemoryMachine = Frozen<ObjectOf<typeof MemoryMachine>>;
+
+/** What a MachineSet makes its MemoryMachines from. */
+export const MemoryMachineTemplate = defineResource({
+  ...inGroup('infrastructure'),
+  kind: 'MemoryMachineTemplate',
+  spec: templateOf(hostSpec),
+});
+export type MemoryMachineTemplate = Frozen<ObjectOf<typeof MemoryMachineTemplate>>;
+
+/** The hosts of a MachinePool. */
+export const MemoryMachinePool = defineResource({
+  ...inGroup('infrastructure'),
+  kind: 'MemoryMachinePool',
+  spec: hostSpec.extend({ providerIDList: z.array(text).optional() }),
+  status: z.object({ initialization: provisioned, ready: z.boolean(), replicas: count }),
+  columns: [...columns, { name: 'Replicas', jsonPath: '.status.replicas' }],
+});
+export type MemoryMachinePool = Frozen<ObjectOf<typeof MemoryMachinePool>>;
+
+/** The bootstrap data of a Machine or a MachinePool. */
+export const MemoryConfig = defineResource({
+  ...inGroup('bootstrap'),
+  kind: 'MemoryConfig',
+  spec: behaviour,
+  status: z.object({ initialization: z.object({ dataSecretCreated: z.boolean() }), dataSecretName: text }),
+  columns,
+});
+export type MemoryConfig = Frozen<ObjectOf<typeof MemoryConfig>>;
+
+/** What a MachineSet makes its MemoryConfigs from. */
+export const MemoryConfigTemplate = defineResource({
+  ...inGroup('bootstrap'),
+  kind: 'MemoryConfigTemplate',
+  spec: templateOf(behaviour),
+});
+export type MemoryConfigTemplate = Frozen<ObjectOf<typeof MemoryConfigTemplate>>;
