@@ -4,6 +4,7 @@ import { Node, Secret } from 'evenkeel/kinds';
 import memoryProvider, * as kinds from 'evenkeel/memory-provider';
 import { startTestCluster } from 'evenkeel/testing';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { conditionOf } from './looking.ts';
 
 vi.mock('evenkeel/embedded', () => {
   throw new Error('no server may be started in a simulation');
@@ -61,14 +62,11 @@ async function setUp() {
     change,
     make,
     provision,
-    async condition(kind: Kind<unknown>, wanted = 'Ready') {
-      const found = (await home.get(kind, 'a')).status?.conditions?.find(({ type }) => type === wanted);
-      return found && `${found.status}/${found.reason}`;
-    },
+    condition: async (kind: Kind<unknown>, type = 'Ready') => conditionOf(await home.get(kind, 'a'), type),
     isMade: async (kind: Kind<unknown>) => (await home.get(kind, 'a')).status?.initialization !== undefined,
     nodes: async () => (await east.list(Node)).map((node) => node.metadata.name),
     /** As core does. */
-    async copyList() {
+    copyList: async () => {
       const { providerIDList } = (await home.get(MemoryMachinePool, 'a')).spec;
       await change(MachinePool, { spec: { providerIDList } });
     },
