@@ -19,11 +19,11 @@ const EXAMPLE = [
 ];
 
 describe('evenkeel run --embedded', () => {
-  it('is what npm start runs: it shows the reconciled example, and says how to look with kubectl', async () => {
-    const { status, stdout, stderr } = await launch('npm', ['start', '--silent']).ended;
+  it('shows the reconciled example, and says how to look with kubectl', async () => {
+    const { status, stdout, stderr } = await evenkeel([...EXAMPLE, '--stand-ins', '--until-settled']);
     expect([status, stderr]).toEqual([0, expect.not.stringMatching(/"level":"(?:warn|error)"/)]);
     expect(stdout).toMatch(
-      /^Settled: 1 key, 0 parked, 0 findings\n[^]*\n {2}Website default\/shop {2}Ready=True\n {4}Deployment default\/shop[^]*site.yaml --write-kubeconfig embedded.kubeconfig\n {2}kubectl --kubeconfig embedded.kubeconfig get websites,all\n$/,
+      /^Settled: 1 key, 0 parked, 0 findings\n[^]*\n {2}Website default\/shop {2}Ready=True\n {4}Deployment default\/shop[^]*site.yaml --stand-ins --write-kubeconfig embedded.kubeconfig\n {2}kubectl --kubeconfig embedded.kubeconfig get websites,all\n$/,
     );
   });
 

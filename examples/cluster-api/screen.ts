@@ -1,0 +1,58 @@
+import type { WriteStream } from 'node:tty';
+import { styleText } from 'node:util';
+import { type Branch, rowsOf } from './tree.ts';
+
+/** Where the tour shows its progress. */
+export interface Screen {
+  /** `step` is the index of the one under way; past the last, all are done. */
+  show(step: number, tree: readonly Branch[]): void;
+  /** Prints text that stays, such as a log line. */
+  write(text: string): void;
+}
+
+/** A line for each step, and one for each change of the tree. */
+export function plainScreen(output: Pick<WriteStream, 'write'>, titles: readonly string[]): Screen {
+  let [lastStep, lastStates] = [-1, new Map<string, string>()];
+  return {
+    write: (text) => void output.write(text),
+    show(step, tree) {
+      const states = new Map(rowsOf(tree).map(({ name, state }) => [name, state]));
+      for (const [name, state] of states) if (lastStates.get(name) !== state) output.write(`  ${name}: ${state}\n`);
+      for (const name of lastStates.keys()) if (!states.has(name)) output.write(`  ${name}: gone\n`);
+      if (step !== lastStep && step < titles.length) output.write(`${step + 1}. ${titles[step]}\n`);
+      [lastStep, lastStates] = [step, states];
+    },
+  };
+}
+
+const COLOURS = { good: 'green', busy: 'yellow', bad: 'red' } as const;
+const NAME_WIDTH = 42;
+
+/** The steps and the tree, drawn again in place. */
+export function liveScreen(output: WriteStream, titles: readonly string[]): Screen {
+  let [frame, height] = ['', 0];
+  const paint = (colour: Parameters<typeof styleText>[0], text: string): string =>
+    output.hasColors() ? styleText(colour, text) : text;
+  // A line that wraps, or one that has scrolled away, would spoil the count of lines to go back; so wrapping is off.
+  const draw = (above: string, next: string): void => {
+    const back = height > 0 ? `\u001B[${height}A` : '';
+    output.write(`${back}\u001B[J${above}\u001B[?7l${next}\u001B[?7h`);
+    [frame, height] = [next, next.split('\n').length - 1];
+  };
+  return {
+    write: (text) => draw(text, frame),
+    show(step, tree) {
+      const steps = titles.map((title, index) => {
+        if (index < step) return `${paint('green', '✓')} ${title}`;
+        return index === step ? paint('bold', `▸ ${title}`) : paint('dim', `  ${title}`);
+      });
+      const rows = rowsOf(tree).map(
+        ({ lead, name, state, mood }) =>
+          `${paint('dim', lead)}${name.padEnd(NAME_WIDTH - lead.length)} ${paint(COLOURS[mood], state)}`,
+      );
+      const lines = [...steps, ...(rows.length > 0 ? ['', ...rows] : [])].slice(0, (output.rows || Infinity) - 1);
+      const next = lines.map((line) => `${line}\n`).join('');
+      if (next !== frame) draw('', next);
+    },
+  };
+}
