@@ -1,4 +1,5 @@
 import { cpus, totalmem } from 'node:os';
+import { benchClusterApi } from './cluster-api.ts';
 import { benchmarkEmbedded } from './embedded.ts';
 import { benchFleet } from './fleet.ts';
 import { benchHandover } from './handover.ts';
@@ -13,6 +14,7 @@ const PARTS = new Map<string, () => Promise<unknown>>([
   ['outages', benchOutages],
   ['handover', benchHandover],
   ['simulator', benchSimulator],
+  ['cluster-api', benchClusterApi],
 ]);
 
 const chosen = process.argv.slice(2);
