@@ -11,13 +11,14 @@ import { treeOf } from './tree.ts';
 
 /** Takes the steps on an embedded management cluster. It rejects if one fails or takes too long, and at any finding. */
 export async function tour(steps: readonly Step[], screen: Screen, secondsForEach = 60): Promise<void> {
-  const options = { installCrds: true, logLevel: 'warn', logFormat: 'text', logDestination: screen } as const;
+  const options = { logLevel: 'warn', logFormat: 'text', logDestination: screen } as const;
   const management = await startEmbedded({ logFormat: 'text', logDestination: screen });
   const progress: Progress = { step: 0, since: Date.now() };
   try {
     const operators: RunningOperator[] = [];
-    for (const operator of [clusterApi, memoryProvider, guide(steps, screen, progress)])
-      operators.push(await management.start(operator, options));
+    for (const operator of [clusterApi, memoryProvider])
+      operators.push(await management.start(operator, { ...options, installCrds: true }));
+    operators.push(await management.start(guide(steps, screen, progress), options));
 
     for (; ; await delay(50)) {
       const [finding] = operators.flatMap((operator) => operator.findings());

@@ -27,6 +27,8 @@ export interface Caution {
 const TRUSTING: Caution = { timeout: 30_000, maxBuffered: Infinity, credentials: [], where: '' };
 const MAX_BODY = 256 * 2 ** 20;
 const MAX_ERROR_BODY = 8 * 2 ** 20;
+/** Nobody can act on this warning: a finalizer that is stored on objects keeps its name. */
+const FINALIZER_ADVICE = 'prefer a domain-qualified finalizer name';
 
 /** Requests with deadlines on the injected clock, and with refusals turned into typed errors. */
 export class Http {
@@ -144,7 +146,8 @@ export class Http {
         withoutValues(text.replaceAll(/\\(.)/g, '$1')).slice(0, MAX_MESSAGE),
         this.caution.credentials,
       );
-      this.#log.warn(`the API server warns: ${warning}`, { request: purpose.action });
+      const level = warning.includes(FINALIZER_ADVICE) ? 'debug' : 'warn';
+      this.#log[level](`the API server warns: ${warning}`, { request: purpose.action });
     }
   }
 }
