@@ -13,7 +13,7 @@ const KINDS = { default: 'MutatingWebhookConfiguration', validate: 'ValidatingWe
 
 /** The operator must be able to start while none of its replicas answers, so it does not guard these in its own namespace. */
 const NEEDED_TO_RUN = ['Secret', 'Lease.coordination.k8s.io'];
-const NEEDED_TO_DEPLOY = ['Pod', 'ReplicaSet.apps', 'Deployment.apps'];
+const NEEDED_TO_DEPLOY = ['ConfigMap', 'Pod', 'ReplicaSet.apps', 'Deployment.apps'];
 
 function clientConfig(target: WebhookTarget, path: string): object {
   if ('url' in target) return { url: target.url + path };
