@@ -55,6 +55,12 @@ export function controlPlane(servers: Servers): Controller {
     },
     async finalize(plane, ctx) {
       await release(plane, ctx);
+      // The kubeconfig goes first, so that those who use it do not take the server's end for an outage.
+      const [kubeconfig] = await ctx.list(Secret, { owned: true, metadataOnly: true });
+      if (kubeconfig) {
+        await ctx.delete(Secret, kubeconfig.metadata.name);
+        ctx.wait('its kubeconfig to be deleted');
+      }
       await servers.stop(plane.metadata.uid);
       return 'done';
     },

@@ -33,7 +33,7 @@ export default function memoryProvider(environment: Environment): Operator {
     resources: [MemoryMachineTemplate, MemoryConfigTemplate],
     permissions: [
       ...[Cluster, Machine, MachinePool].map((kind) => ({ kind, verbs: ['get', 'list', 'watch'] })),
-      { kind: Secret, verbs: ['get', 'list', 'watch', 'create', 'patch'] },
+      { kind: Secret, verbs: ['get', 'list', 'watch', 'create', 'patch', 'delete'] },
     ],
   });
 }
