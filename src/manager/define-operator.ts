@@ -8,13 +8,15 @@ import { checkOptions } from '../model/options.ts';
 import { isResource, type Resource } from '../model/resource.ts';
 import { checkOnePerKind, type Webhook, WebhookDefinition } from './webhooks/define-webhook.ts';
 
-/** Something that an operator must be allowed to do. */
-export interface Permission {
-  readonly kind: Kind<unknown>;
-  readonly verbs: readonly string[];
-  /** The default is the object itself. */
-  readonly subresource?: string;
-}
+/** Something that an operator must be allowed to do: with one kind, or with all that an API group has or will have. */
+export type Permission = { readonly verbs: readonly string[] } & (
+  | {
+      readonly kind: Kind<unknown>;
+      /** The default is the object itself. */
+      readonly subresource?: string;
+    }
+  | { readonly group: string }
+);
 
 /** What `defineOperator` takes. */
 export interface OperatorOptions {
@@ -74,13 +76,7 @@ export class OperatorDefinition implements Operator {
     checkOnePerKind(webhooks);
     if (!isList(resources) || !resources.every(isResource))
       throw new UsageError('"resources" must list results of defineResource');
-    if (
-      !isList(permissions) ||
-      !permissions.every((item) => isKind(member(item, 'kind')) && isList(member(item, 'verbs')))
-    ) {
-      throw new UsageError(`"permissions" must list entries such as { kind: Secret, verbs: ['get'] }`);
-    }
-    for (const permission of permissions) checkOptions('a permission', permission, ['kind', 'verbs', 'subresource']);
+    checkPermissions(permissions);
     checkApart(controllers);
     this.name = name;
     this.controllers = [...controllers];
@@ -115,4 +111,13 @@ export function checkApart(controllers: readonly ControllerDefinition[]): void {
       }
     }
   }
+}
+
+function checkPermissions(permissions: readonly Permission[]): void {
+  const isPermission = (item: unknown): boolean =>
+    (isKind(member(item, 'kind')) || typeof member(item, 'group') === 'string') && isList(member(item, 'verbs'));
+  if (!isList(permissions) || !permissions.every(isPermission))
+    throw new UsageError(`"permissions" must list entries such as { kind: Secret, verbs: ['get'] }`);
+  for (const item of permissions)
+    checkOptions('a permission', item, 'kind' in item ? ['kind', 'verbs', 'subresource'] : ['group', 'verbs']);
 }

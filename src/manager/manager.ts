@@ -1,7 +1,5 @@
 import { Activity } from '../cache/activity.ts';
 import { Cluster } from '../cache/cluster.ts';
-import { forbidden } from '../cache/permissions.ts';
-import { whenPossible } from '../cache/when-possible.ts';
 import { Http } from '../client/http.ts';
 import type { Transport } from '../client/transport.ts';
 import { Engine, type KeyReport, type Load } from '../engine/engine.ts';
@@ -11,13 +9,13 @@ import { Findings } from '../engine/report/findings.ts';
 import type { Services } from '../engine/services.ts';
 import { type ClusterReport, Fleet, type FleetOptions } from '../fleet/fleet.ts';
 import { type Clock, type Random, sleep } from '../model/clock.ts';
-import { messageOf } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
 import { kind } from '../model/kind.ts';
 import { secretTexts, withoutSecrets } from '../model/redaction.ts';
-import type { OperatorDefinition, Permission } from './define-operator.ts';
+import type { OperatorDefinition } from './define-operator.ts';
 import { type Installable, Installer } from './installing.ts';
 import { Election, type ElectionOptions } from './leases/election.ts';
+import { reviewPermissions } from './review-permissions.ts';
 import { configurationsOf, crdFor } from './webhooks/configurations.ts';
 import type { WebhookServer } from './webhooks/webhook-server.ts';
 
@@ -198,26 +196,8 @@ export class Manager {
       controllers: controllers.map(({ name }) => name),
       namespace: cluster.around.namespace || undefined,
     });
-    void cluster.around.activity.during(this.#reviewPermissions(operators.flatMap(({ permissions }) => permissions)));
-  }
-
-  async #reviewPermissions(permissions: readonly Permission[]): Promise<void> {
-    const cluster = this.#services.home;
-    const { log, namespace } = cluster.around;
-    const { signal } = this.#options.life;
-    for (const { kind: needed, verbs, subresource } of permissions) {
-      await whenPossible(cluster, needed, signal, async ({ group, plural, namespaced }) => {
-        for (const verb of verbs) {
-          const access = { verb, group, resource: plural, subresource, namespace: namespaced ? namespace : '' };
-          const { message, remedy } = forbidden(access);
-          if (!(await cluster.permissions.allows(access)))
-            log.warn(`the operator ${message}, which it says it needs`, { remedy });
-        }
-      }).catch(
-        (error: unknown) =>
-          signal.aborted || log.warn(`the permissions on ${needed.kind} were not checked`, { cause: messageOf(error) }),
-      );
-    }
+    const needed = operators.flatMap(({ permissions }) => permissions);
+    void cluster.around.activity.during(reviewPermissions(cluster, needed, this.#options.life.signal));
   }
 
   async #stop(): Promise<void> {

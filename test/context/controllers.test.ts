@@ -227,9 +227,13 @@ describe.skipIf(lacksServer())("A controller's kinds", () => {
       permissions: [
         { kind: Widget, verbs: ['list'] },
         { kind: Widget, verbs: ['patch'], subresource: 'status' },
+        { group: 'apps', verbs: ['get'] },
       ],
     });
-    expect(w.complaints).toMatchObject([{ msg: expect.stringContaining('may not patch widgets/status') }]);
+    expect(w.complaints).toMatchObject([
+      { msg: expect.stringContaining('may not patch widgets/status') },
+      { msg: expect.stringContaining('may not get * (group apps)') },
+    ]);
   });
 
   it('writes the status after the CRD has gained its status subresource', async () => {

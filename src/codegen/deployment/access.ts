@@ -29,7 +29,12 @@ export function declaredAccess({ controllers, permissions }: OperatorDefinition,
       ...(isResource(kind) ? [accessTo(kind, ['patch'], pluralOf, 'status')] : []),
     ];
   });
-  return [...own, ...permissions.map(({ kind, verbs, subresource }) => accessTo(kind, verbs, pluralOf, subresource))];
+  const listed = permissions.map((item) =>
+    'kind' in item
+      ? accessTo(item.kind, item.verbs, pluralOf, item.subresource)
+      : { group: item.group, resource: '*', verbs: item.verbs },
+  );
+  return [...own, ...listed];
 }
 
 /** What an account needs for this request, and for those that the runtime may send in its place. */

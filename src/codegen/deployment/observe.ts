@@ -81,6 +81,7 @@ export async function observe(
       notes.add(`controller ${name} is granted only the kinds that the simulation has; list others in "permissions"`);
   }
   const isNamespaced = ({ group, resource }: Access): boolean =>
+    resource === '*' ||
     served.some((kind) => kind.namespaced && kind.group === group && kind.plural === resource.split('/')[0]);
   const access = [...declaredAccess(operator, pluralOf), ...seen.values()];
   return {

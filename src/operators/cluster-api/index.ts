@@ -14,6 +14,7 @@ import { machineDeploymentController } from './machine-deployment/controller.ts'
 import { machinePoolController } from './machine-pool/controller.ts';
 import { machineSetController } from './machine-set/controller.ts';
 import { machineController } from './machine/controller.ts';
+import { permissions } from './permissions.ts';
 import { AddOns } from './resource-set/add-ons.ts';
 import { bindingController } from './resource-set/binding-controller.ts';
 import { resourceSetController } from './resource-set/controller.ts';
@@ -49,5 +50,6 @@ export default function clusterApi({ config, random }: Environment): Operator {
       bindingController(),
     ],
     webhooks,
+    permissions,
   });
 }
