@@ -4,6 +4,8 @@ import { GRACE, type Surroundings } from './surroundings.ts';
 import type { Reader } from './tracking.ts';
 import { Turnstile } from './turnstile.ts';
 
+const LEEWAY = 1000;
+
 /** How readers' requests reach a cluster that is not our own: in turn, and under suspicion. */
 export class RemoteRequests {
   readonly #around: Surroundings;
@@ -32,8 +34,8 @@ export class RemoteRequests {
 
   async #supervise<T>(requests: () => Promise<T>): Promise<T> {
     const { clock, http } = this.#around;
-    // A silence raises the suspicion early, so that the verdict is in when the request's time is up.
-    const cancel = clock.after(http.caution.timeout - VERDICT_AFTER, () => void this.#reach.check());
+    // A silence raises the suspicion early, so that the verdict is in, and acted on, before the request's time is up.
+    const cancel = clock.after(http.caution.timeout - VERDICT_AFTER - LEEWAY, () => void this.#reach.check());
     try {
       return await requests();
     } catch (error) {

@@ -68,6 +68,8 @@ export function statusOf(code: number, reason = '', message = 'injected'): objec
 export class FaultProxy {
   readonly seen: Seen[] = [];
   readonly watches = new Set<OpenWatch>();
+  /** When a watch last came to the end of its time. */
+  lastWatchEnd = -Infinity;
   readonly sockets = new Set<Socket>();
   /** Told of each request that is left without an answer on purpose. */
   onStall: (seen: Seen) => void = () => undefined;
@@ -200,7 +202,10 @@ export class FaultProxy {
 
   #follow(seen: Seen, answer: IncomingMessage, response: ServerResponse): void {
     const watch: OpenWatch = { seen, lines: [], held: [], silent: false, response };
-    const end = (): unknown => watch.silent || response.end();
+    const end = (): void => {
+      this.lastWatchEnd = this.#clock.now();
+      if (!watch.silent) response.end();
+    };
     const cancel = this.#clock.after(Number(seen.query.get('timeoutSeconds') ?? 1800) * 1000, end);
     let listing = seen.query.has('sendInitialEvents');
     this.watches.add(watch);

@@ -91,7 +91,7 @@ export function drain(contract) {
       true,
       ['free'],
     ]);
-    expect(conditionOf(await read(), 'Deleting').message).toMatch(/guarded.*budget/is);
+    expect(conditionOf(await read(), 'Deleting').message).toMatch(/budget.*guarded/);
 
     await allowDisruptions(s, 1);
     await s.w.within(1000, () => s.evicted.includes('guarded'));

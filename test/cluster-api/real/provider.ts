@@ -82,7 +82,8 @@ export class Provider {
     const owner = (object, kind) => all[kind].find((each) => nameOf(each) === ownerOf(object, kind));
     const plans = {
       InfraCluster: (land) => !land.status && ownerOf(land, 'Cluster') && (() => this.#provisionLand(land)),
-      ControlPlane: (plane) => !plane.status && hasLand && (() => this.#provisionControlPlane(plane, cluster)),
+      ControlPlane: (plane) =>
+        !plane.status && hasLand && ownerOf(plane, 'Cluster') && (() => this.#provisionControlPlane(plane, cluster)),
       Config: (config) =>
         !config.status &&
         hasLand &&

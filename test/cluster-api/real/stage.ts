@@ -14,6 +14,7 @@ import { conditionsOf } from './wire.ts';
 export const OLD = 'v1.33.4';
 export const NEW = 'v1.34.1';
 const DAY = 86_400_000;
+const RENEWAL = 150;
 
 /** One test's Cluster `prod`: the operator, its provider, and the server that stands for its workload cluster. */
 class Stage {
@@ -50,7 +51,11 @@ class Stage {
     for (let turn = 0; turn < 200; turn++) {
       await this.w.settle();
       await look?.();
-      if (!(await this.provider.step())) return;
+      if (await this.provider.step()) continue;
+      // Between one watch and the next, the operator hears nothing until time passes.
+      const renewed = Math.max(this.w.proxy.lastWatchEnd, this.workload.proxy.lastWatchEnd) + RENEWAL;
+      if (renewed <= this.w.clock.now()) return;
+      await this.w.pass(renewed - this.w.clock.now());
     }
     throw new Error('the operator and the provider do not come to rest');
   }

@@ -38,8 +38,11 @@ export function deliveryController({ labels }: Settings, addOns: AddOns): Contro
         const { name } = cluster.metadata;
         const wanted = await addOns.read(ctx, spec);
         if (wanted.some(({ is }) => is === 'wrong-type')) continue;
+        const existing = await ctx.get(ClusterResourceSetBinding, name);
+        // A move pauses the Cluster, and brings its binding later. Without that record, everything would be applied again.
+        if (!existing && cluster.spec.paused) break;
         const binding =
-          (await ctx.get(ClusterResourceSetBinding, name)) ??
+          existing ??
           (await ctx.create(
             ClusterResourceSetBinding,
             {
