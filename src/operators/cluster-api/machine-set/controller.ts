@@ -15,7 +15,7 @@ import type { Settings } from '../common/settings.ts';
 import { isConflict, messageOf, Steps } from '../common/steps.ts';
 import { keepTemplates, type Templates } from '../contract/templates.ts';
 import { surplusOf } from './deletion-order.ts';
-import { isFrom, makeMachine, newName, propagate, sparesOf } from './machines.ts';
+import { makeMachine, newName, propagate, sortOut, sparesOf } from './machines.ts';
 import { planRemediation } from './remediation.ts';
 import { type Situation, situationOf } from './situation.ts';
 
@@ -99,26 +99,17 @@ function wouldMakeOrDelete(set: ReadySet, machines: readonly Machine[], situatio
   );
 }
 
-/** Makes the Machines that are lacking. The clones of one that was left unfinished are used, or else deleted. */
+/** Makes the Machines that are lacking, and reports what keeps it from that. */
 async function grow(
   ctx: Context<MachineSet>,
   set: ReadySet,
   { machines, templates, shortfall }: { machines: readonly Machine[]; templates: Templates; shortfall: number },
   random: Random,
 ): Promise<void> {
-  const spares = await sparesOf(ctx, set, templates, machines);
-  const unfit = spares.filter(
-    (spare) => !isFrom(spare, templates.bootstrap) && !isFrom(spare, templates.infrastructure),
-  );
-  const fit = spares.filter(({ metadata }) => !unfit.some((other) => other.metadata.name === metadata.name));
-  const names = [
-    ...new Map(fit.map(({ metadata: { name, generateName } }) => [name, { name, generateName }])).values(),
-  ].slice(0, shortfall);
-  for (const spare of spares) {
-    if (!names.some(({ name }) => name === spare.metadata.name)) await ctx.delete(spare, spare.metadata.name);
-  }
   const all = [...machines];
   try {
+    const spares = await sparesOf(ctx, set, templates, machines);
+    const { names, fit } = await sortOut(ctx, spares, templates, shortfall);
     for (let made = 0; made < Math.min(shortfall, BATCH); made++)
       all.push(await makeMachine(ctx, set, templates, names[made] ?? newName(set, random), fit));
   } catch (error) {

@@ -115,9 +115,26 @@ export async function sparesOf(
 }
 
 /** Whether a spare is just what this template would give. */
-export function isFrom(spare: Spare, template: ProviderObject | undefined): boolean {
+function isFrom(spare: Spare, template: ProviderObject | undefined): boolean {
   const source = spare.metadata.annotations?.[ANNOTATION.clonedFromName];
   return template !== undefined && spare.kind === cloneKind(template).kind && source === template.metadata.name;
+}
+
+/** Keeps the spares of as many unfinished Machines as are wanted, and deletes the others. */
+export async function sortOut(
+  ctx: Context,
+  spares: readonly Spare[],
+  { bootstrap, infrastructure }: Templates,
+  wanted: number,
+): Promise<{ names: NewName[]; fit: Spare[] }> {
+  const unfit = spares.filter((spare) => !isFrom(spare, bootstrap) && !isFrom(spare, infrastructure));
+  const fit = spares.filter(({ metadata }) => !unfit.some((other) => other.metadata.name === metadata.name));
+  const byName = new Map(fit.map(({ metadata: { name, generateName } }) => [name, { name, generateName }]));
+  const names = [...byName.values()].slice(0, wanted);
+  for (const spare of spares) {
+    if (!names.some(({ name }) => name === spare.metadata.name)) await ctx.delete(spare, spare.metadata.name);
+  }
+  return { names, fit };
 }
 
 export function newName({ metadata, spec }: MachineSet, random: Random): NewName {

@@ -23,7 +23,8 @@ export async function situationOf(ctx: Context, set: MachineSet, cluster: Cluste
   return {
     templates,
     isSuperseded: revisionOf(set) < (deployment?.revision ?? 0),
-    maxInFlight: deployment?.maxInFlight ?? Infinity,
+    // A deployment that the watch has yet to bring may have a limit.
+    maxInFlight: name === undefined ? Infinity : (deployment?.maxInFlight ?? 0),
     obstacle: templates instanceof Waiting ? templates.message : await preflight(ctx, set, cluster, templates),
   };
 }
