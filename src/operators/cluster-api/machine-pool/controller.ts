@@ -19,6 +19,7 @@ import { bootstrapConfig, infraPool } from '../contract/roles.ts';
 import { machinesOf, mirrorHosts } from './machines.ts';
 import { nodesWith, retireNodes } from './nodes.ts';
 import { type Observed, reportPool } from './status.ts';
+import { isTaken, unlessTaken } from './taken.ts';
 
 export function machinePoolController({ labels }: Settings): Controller {
   return defineController({
@@ -57,8 +58,9 @@ async function reconcile(given: MachinePool, ctx: Context<MachinePool>): Promise
   await steps.each([bootstrap, infrastructure], (it) =>
     adopt(ctx, it, { owner: asController(pool), cluster: cluster.name }),
   );
+  // Some providers are not ready while they scale, and the Nodes that they have listed still come and go.
+  if (hosts || pool.spec.providerIDList?.length) await steps.run(() => tendNodes(ctx, observed, cluster));
   if (machineKind) await steps.run(() => mirrorHosts(ctx, pool, machineKind, steps));
-  if (hosts) await steps.run(() => tendNodes(ctx, observed, cluster));
   steps.end();
   ctx.report({ observedGeneration: pool.metadata.generation });
 }
@@ -70,7 +72,8 @@ async function finalize(pool: MachinePool, ctx: Context<MachinePool>): Promise<'
   reportPool(ctx, observed, undefined);
 
   const machines = await machinesOf(ctx, pool);
-  const gone = await Promise.all([remove(ctx, observed.bootstrap), remove(ctx, observed.infrastructure)]);
+  const own = [observed.bootstrap, observed.infrastructure].filter((provided) => !isTaken(provided));
+  const gone = await Promise.all(own.map((provided) => remove(ctx, provided)));
   await Promise.all(
     machines.filter((machine) => !isDeleting(machine)).map(({ metadata }) => ctx.delete(Machine, metadata.name)),
   );
@@ -95,8 +98,8 @@ async function observe(ctx: Context, pool: MachinePool): Promise<Observed> {
   } = pool.spec.template.spec;
   return {
     pool,
-    bootstrap: configRef && (await find(ctx, configRef, bootstrapConfig)),
-    infrastructure: await find(ctx, infrastructureRef, infraPool),
+    bootstrap: configRef && unlessTaken(await find(ctx, configRef, bootstrapConfig), pool),
+    infrastructure: unlessTaken(await find(ctx, infrastructureRef, infraPool), pool),
   };
 }
 

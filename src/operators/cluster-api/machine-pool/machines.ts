@@ -2,8 +2,9 @@ import type { Context, Manifest } from 'evenkeel';
 import type { MachinePool } from '../api/machine-groups.ts';
 import { Machine } from '../api/machine.ts';
 import { FINALIZER, LABEL, labelValueOf } from '../api/names.ts';
-import { isDeleting } from '../common/conditions.ts';
+import { isDeleting, state, unknown } from '../common/conditions.ts';
 import type { Steps } from '../common/steps.ts';
+import { isObstacle } from '../contract/provided.ts';
 import { resolve } from '../contract/resolve.ts';
 import { inPlaceFields } from '../machine-set/machines.ts';
 
@@ -19,7 +20,10 @@ export function machinesOf(ctx: Context, pool: MachinePool): Promise<Machine[]> 
 export async function mirrorHosts(ctx: Context, pool: MachinePool, machineKind: string, steps: Steps): Promise<void> {
   const { clusterName, template } = pool.spec;
   const { apiGroup } = template.spec.infrastructureRef;
-  const { kind } = await resolve(ctx, { apiGroup, kind: machineKind });
+  const { kind } = await resolve(ctx, { apiGroup, kind: machineKind }).catch((error: unknown) => {
+    if (isObstacle(error)) state(ctx, { InfrastructureReady: unknown('InternalError', error.message) });
+    throw error;
+  });
   const hosts = await ctx.list(kind, {
     labels: labelsOf(pool),
     select: (host) => ({ name: host.metadata.name, deleting: isDeleting(host) }),
