@@ -33,7 +33,7 @@ export function resourceSetController({ labels }: Settings, addOns: AddOns): Con
         if (holder)
           await ctx.update(holder, holder, (draft) => addOwner(draft, referenceTo(set)), { metadataOnly: true });
       }
-      ctx.report({ observedGeneration: set.metadata.generation });
+      if (verdict?.status !== 'False') ctx.report({ observedGeneration: set.metadata.generation });
     },
     async finalize(set, ctx): Promise<'done'> {
       holdIfPaused(ctx, set);

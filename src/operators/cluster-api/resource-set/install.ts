@@ -14,9 +14,17 @@ export async function install(workload: ClusterHandle, manifest: ManifestObject,
   try {
     await workload.create<unknown, null>(manifest, object, UNSEEN);
   } catch (error) {
-    if (!(error instanceof ApiError) || error.reason !== 'AlreadyExists') throw error;
+    if (!(await existed(workload, manifest, error))) throw error;
     if (strategy === 'Reconcile') await overwrite(workload, manifest);
   }
+}
+
+/** A server checks an object before its name, so a Service that exists is refused for its own address or node port. */
+async function existed(workload: ClusterHandle, manifest: ManifestObject, error: unknown): Promise<boolean> {
+  if (!(error instanceof ApiError)) return false;
+  if (error.reason !== 'Invalid') return error.reason === 'AlreadyExists';
+  const { name, namespace } = manifest.metadata;
+  return (await workload.get(manifest, name, { namespace, live: true, select: () => true })) ?? false;
 }
 
 /** Makes an object that exists equal to its manifest, but for its status and for what the server keeps in its metadata. */
