@@ -1,4 +1,4 @@
-import { type Context, Waiting } from 'evenkeel';
+import type { Context } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import { adminKubeconfig } from '../../shared/kubeconfig.ts';
 import type { Cluster } from '../api/cluster.ts';
@@ -19,22 +19,27 @@ export async function probe(ctx: Context, cluster: Cluster): Promise<Verdict> {
   return wasUp && !ctx.passed(health.since + GRACE) ? yes('ProbeSucceeded') : no('ProbeFailed', health.message);
 }
 
-/** Where no control-plane provider supplies a kubeconfig, makes one from the cluster's certificate authority. */
-export async function ensureKubeconfig(ctx: Context, cluster: Cluster): Promise<void> {
+/** Makes a kubeconfig from the cluster's certificate authority, if there is none. It gives what stands in the way. */
+export async function ensureKubeconfig(ctx: Context, cluster: Cluster): Promise<string | undefined> {
   const { name } = cluster.metadata;
   const { host, port } = cluster.spec.controlPlaneEndpoint ?? {};
-  if (!host || !port || (await ctx.get(Secret, kubeconfigOf(name), { metadataOnly: true }))) return;
-  const { data = {} } = await ctx.need(Secret, `${name}-ca`);
+  if (!host || !port || (await ctx.get(Secret, kubeconfigOf(name), { metadataOnly: true }))) return undefined;
+  const authority = await ctx.get(Secret, `${name}-ca`);
+  if (!authority) return `neither Secret ${kubeconfigOf(name)} nor Secret ${name}-ca exists`;
   const [cert = '', key = ''] = ['tls.crt', 'tls.key'].map((field) =>
-    Buffer.from(data[field] ?? '', 'base64').toString(),
+    Buffer.from(authority.data?.[field] ?? '', 'base64').toString(),
   );
-  const value = await adminKubeconfig({ name, host, port }, { cert, key }, ctx.now()).catch((error: unknown) => {
-    throw new Waiting(`Secret ${name}-ca cannot be used: ${messageOf(error)}`, 'object');
-  });
+  let value: string;
+  try {
+    value = await adminKubeconfig({ name, host, port }, { cert, key }, ctx.now());
+  } catch (error) {
+    return `Secret ${name}-ca cannot be used: ${messageOf(error)}`;
+  }
   const metadata = {
     name: kubeconfigOf(name),
     labels: { [LABEL.clusterName]: name },
     ownerReferences: [referenceTo(cluster)],
   };
   await ctx.create(Secret, { metadata, type: 'cluster.x-k8s.io/secret', stringData: { value } }, { owner: false });
+  return undefined;
 }

@@ -1,4 +1,4 @@
-import { type Context, type Controller, defineController, Waiting } from 'evenkeel';
+import { type Context, type Controller, defineController } from 'evenkeel';
 import { Cluster } from '../api/cluster.ts';
 import { FINALIZER } from '../api/names.ts';
 import { factsOf } from '../common/cluster-facts.ts';
@@ -8,7 +8,7 @@ import { some } from '../common/merge.ts';
 import { asController, referenceTo } from '../common/owners.ts';
 import type { Settings } from '../common/settings.ts';
 import { Steps } from '../common/steps.ts';
-import { adopt, find, removeAt } from '../contract/provided.ts';
+import { adopt, adoptIfHeld, type Claim, find, removeAt } from '../contract/provided.ts';
 import { controlPlane, infraCluster } from '../contract/roles.ts';
 import { ensureKubeconfig, probe } from './connection.ts';
 import { membersOf } from './members.ts';
@@ -22,11 +22,8 @@ async function reconcile(given: Cluster, ctx: Context<Cluster>): Promise<void> {
   if (isPaused(ctx, given, factsOf(given))) return;
   const steps = new Steps();
   const seen = await observe(ctx, given);
-  const owner = given.spec.topology ? asController(given) : referenceTo(given);
-  await steps.each([seen.infrastructure, seen.controlPlane], (it) =>
-    adopt(ctx, it, { owner, cluster: given.metadata.name }),
-  );
-  const observed = { ...seen, cluster: await withEndpoint(ctx, seen) };
+  await steps.each([seen.infrastructure, seen.controlPlane], (it) => adopt(ctx, it, claimOf(given)));
+  const observed = { ...seen, cluster: (await steps.amend(() => withEndpoint(ctx, seen))) ?? given };
   reportCluster(ctx, observed, await connect(ctx, observed, steps));
   steps.end();
   ctx.report({ observedGeneration: observed.cluster.metadata.generation });
@@ -37,6 +34,7 @@ async function finalize(cluster: Cluster, ctx: Context<Cluster>): Promise<'done'
   holdIfPaused(ctx, cluster, factsOf(cluster));
   const observed = await observe(ctx, cluster);
   reportCluster(ctx, observed, undefined);
+  for (const it of [observed.controlPlane, observed.infrastructure]) await adoptIfHeld(ctx, it, claimOf(cluster));
 
   const { pools, deployments, sets, machines } = observed.members;
   const own = machines.filter(({ role }) => role !== 'control-plane' || !observed.controlPlane);
@@ -53,6 +51,13 @@ async function finalize(cluster: Cluster, ctx: Context<Cluster>): Promise<'done'
   await removeAt(ctx, 'WaitingForInfrastructureDeletion', observed.infrastructure);
   state(ctx, { Deleting: yes('DeletionCompleted') });
   return 'done';
+}
+
+function claimOf(cluster: Cluster): Claim {
+  return {
+    owner: cluster.spec.topology ? asController(cluster) : referenceTo(cluster),
+    cluster: cluster.metadata.name,
+  };
 }
 
 async function observe(ctx: Context, cluster: Cluster): Promise<Observed> {
@@ -74,12 +79,7 @@ async function withEndpoint(ctx: Context, observed: Observed): Promise<Cluster> 
 }
 
 async function connect(ctx: Context, observed: Observed, steps: Steps): Promise<Verdict> {
-  if (!isProvisioned(observed)) return no('ProbeFailed', 'waiting for the infrastructure');
-  try {
-    if (!observed.controlPlane) await ensureKubeconfig(ctx, observed.cluster);
-  } catch (error) {
-    steps.keep(error);
-    if (error instanceof Waiting && error.on === 'object') return no('ProbeFailed', error.message);
-  }
-  return probe(ctx, observed.cluster);
+  const obstacle = observed.controlPlane ? undefined : await steps.run(() => ensureKubeconfig(ctx, observed.cluster));
+  if (obstacle) return no('ProbeFailed', obstacle);
+  return isProvisioned(observed) ? probe(ctx, observed.cluster) : no('ProbeFailed', 'waiting for the infrastructure');
 }

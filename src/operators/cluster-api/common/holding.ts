@@ -3,7 +3,7 @@
 import { type Context, type Duration, type Frozen, type KubeObject, TerminalError, Waiting } from 'evenkeel';
 import { ANNOTATION } from '../api/names.ts';
 import { type ClusterFacts, findCluster } from './cluster-facts.ts';
-import { hasAnnotation, no, state, unknown, yes } from './conditions.ts';
+import { hasAnnotation, no, state, unknown, type Verdicts, yes } from './conditions.ts';
 
 type Part = Frozen<KubeObject> & { readonly spec: { readonly clusterName: string } };
 
@@ -20,12 +20,17 @@ export function isPaused(ctx: Context, object: Frozen<KubeObject>, cluster?: Pic
   return why.length > 0;
 }
 
-/** An object's Cluster. Without one, the key parks, and the `headline` condition says why. */
-export async function needCluster(ctx: Context, { spec }: Part, headline: string): Promise<ClusterFacts> {
+/** An object's Cluster. Without one, the key parks, the `headline` condition says why, and `others` follow. */
+export async function needCluster(
+  ctx: Context,
+  { spec }: Part,
+  headline: string,
+  others: Verdicts = {},
+): Promise<ClusterFacts> {
   const cluster = await findCluster(ctx, spec.clusterName);
   if (cluster) return cluster;
   const message = `Cluster ${spec.clusterName} does not exist`;
-  state(ctx, { [headline]: unknown('InternalError', message) });
+  state(ctx, { ...others, [headline]: unknown('InternalError', message) });
   throw new Waiting(message, 'object');
 }
 

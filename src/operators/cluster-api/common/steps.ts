@@ -23,6 +23,15 @@ export class Steps {
     }
   }
 
+  /** The same for a write to the reconciled object. If that is out of date, so is all that would follow. */
+  async amend<T>(write: () => Promise<T>): Promise<T | undefined> {
+    return write().catch((error: unknown) => {
+      if (isConflict(error)) throw error;
+      this.keep(error);
+      return undefined;
+    });
+  }
+
   /** Takes a step for each item, all at once. */
   async each<T>(items: readonly T[], step: (item: T) => Promise<unknown>): Promise<void> {
     await Promise.all(items.map((item) => this.run(() => step(item))));

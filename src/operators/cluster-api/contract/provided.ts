@@ -4,7 +4,7 @@ import type { Reference } from '../api/parts.ts';
 import { isDeleting, no, state, unknown, type Verdict, yes } from '../common/conditions.ts';
 import { holdAt } from '../common/holding.ts';
 import { addOwner, controllerOf, isSameOwner } from '../common/owners.ts';
-import { type Contract, resolve } from './resolve.ts';
+import { type Contract, isName, resolve } from './resolve.ts';
 import type { ProviderObject, Role } from './roles.ts';
 
 /** What a reference leads to. A missing kind or permission makes it unreadable, which must never pass for missing. */
@@ -13,6 +13,11 @@ export type Provided<T> = { readonly title: string } & (
   | { readonly is: 'missing'; readonly it?: undefined }
   | { readonly is: 'unreadable'; readonly it?: undefined; readonly waiting: Waiting }
 );
+
+/** The same for its would-be controller. An object that another has taken is neither to be used nor to be deleted. */
+export type Claimed<T> =
+  | Provided<T>
+  | { readonly title: string; readonly is: 'taken'; readonly it?: undefined; readonly waiting: Waiting };
 
 /** Whether a wait is one that somebody has to end, and so is worth a condition. */
 export function isObstacle(error: unknown): error is Waiting {
@@ -28,7 +33,8 @@ export async function find<T>(
   const title = `${ref.kind} ${ref.name}`;
   try {
     const { kind, contract } = await resolve(ctx, ref);
-    const it = await ctx.get(kind, ref.name, { select: (object) => view(object, contract) });
+    const select = (object: ProviderObject): T => view(object, contract);
+    const it = isName(ref.name) ? await ctx.get(kind, ref.name, { select }) : undefined;
     return it === undefined ? { title, is: 'missing' } : { title, is: 'found', it };
   } catch (error) {
     if (isObstacle(error)) return { title, is: 'unreadable', waiting: error };
@@ -42,24 +48,36 @@ export function known<T>(provided: Provided<T> | undefined): T | undefined {
   return provided?.it;
 }
 
-/**
- * Makes a core object the owner of a provider's, which lets the provider begin. `yields` picks the owners that have
- * held it only until now.
- */
+/** A core object's title to a provider's. */
+export interface Claim {
+  readonly owner: OwnerReference;
+  readonly cluster: string;
+  /** Picks the owners that have held it only until now. The default is none. */
+  readonly yields?: (other: Frozen<OwnerReference>) => boolean;
+}
+
+/** Tells apart an object whose controller stands in the way of the claim. */
+export function unlessTaken<T extends Pick<Role, 'object'>>(
+  provided: Claimed<T>,
+  { owner, yields }: Claim,
+): Claimed<T> {
+  const rival = provided.it && controllerOf(provided.it.object);
+  if (!owner.controller || !rival || isSameOwner(rival, owner) || yields?.(rival)) return provided;
+  const message = `${provided.title} is controlled by ${rival.kind} ${rival.name}; refer to another one`;
+  return { title: provided.title, is: 'taken', waiting: new Waiting(message, 'object') };
+}
+
+/** Makes a core object the owner of a provider's, which lets the provider begin. */
 export async function adopt(
   ctx: Context,
-  provided: Provided<Pick<Role, 'object'>> | undefined,
-  {
-    owner,
-    cluster,
-    yields,
-  }: { owner: OwnerReference; cluster: string; yields?: (other: Frozen<OwnerReference>) => boolean },
+  given: Claimed<Pick<Role, 'object'>> | undefined,
+  claim: Claim,
 ): Promise<void> {
+  const { owner, cluster, yields } = claim;
+  const provided = given && unlessTaken(given, claim);
+  if (provided?.is === 'taken') throw provided.waiting;
   const object = known(provided)?.object;
-  if (!object || isDeleting(object)) return;
-  const rival = controllerOf(object);
-  if (owner.controller && rival && !isSameOwner(rival, owner) && !yields?.(rival))
-    throw new Error(`${provided?.title} is controlled by ${rival.kind} ${rival.name}; refer to another one`);
+  if (!object) return;
   await ctx.update(
     object,
     object,
@@ -72,10 +90,17 @@ export async function adopt(
   );
 }
 
+/** Adopts an object that is to be deleted, if its provider has work to do on it, which it does only for an owner. */
+export async function adoptIfHeld(ctx: Context, provided: Claimed<Role> | undefined, claim: Claim): Promise<void> {
+  if (provided?.it?.object.metadata.finalizers?.length && unlessTaken(provided, claim).it)
+    await adopt(ctx, provided, claim);
+}
+
 /** A provider's own condition; or where it has none, whether it has ever been done. */
-export function mirror(provided: Provided<Role>, type: 'Ready' | 'Available', wasDone: boolean): Verdict {
+export function mirror(provided: Claimed<Role>, type: 'Ready' | 'Available', wasDone: boolean): Verdict {
   const { title } = provided;
-  if (provided.is === 'unreadable') return unknown('InternalError', provided.waiting.message);
+  if (provided.is === 'unreadable' || provided.is === 'taken')
+    return unknown('InternalError', provided.waiting.message);
   if (provided.is === 'missing')
     return wasDone
       ? no('ObjectDeleted', `${title} has been deleted`)
@@ -90,8 +115,8 @@ export async function remove(ctx: Context, provided: Provided<Role> | undefined)
 }
 
 /** The stage of a deletion that lasts until a provider's object is gone. */
-export async function removeAt(ctx: Context, stage: string, provided: Provided<Role> | undefined): Promise<void> {
-  if (!provided || provided.is === 'missing') return;
+export async function removeAt(ctx: Context, stage: string, provided: Claimed<Role> | undefined): Promise<void> {
+  if (!provided || provided.is === 'missing' || provided.is === 'taken') return;
   const message = provided.is === 'found' ? `waiting for ${provided.title} to go` : provided.waiting.message;
   state(ctx, { Deleting: yes(stage, message) });
   if (!(await remove(ctx, provided))) holdAt(ctx, stage, message);

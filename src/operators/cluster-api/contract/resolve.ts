@@ -35,6 +35,11 @@ export function contractOf(
   return undefined;
 }
 
+/** Whether any object could be called so. The runtime refuses to ask for one that could not. */
+export function isName(text: string): boolean {
+  return !/^\.{0,2}$|[/%]/.test(text);
+}
+
 /** The kind that a reference means. It parks the key until its provider is installed. */
 export async function resolve(ctx: Context, ref: Pick<Reference, 'apiGroup' | 'kind'>): Promise<ProviderKind> {
   const read = (plural: string) =>
@@ -43,7 +48,7 @@ export async function resolve(ctx: Context, ref: Pick<Reference, 'apiGroup' | 'k
       select: ({ metadata }) => ({ name: metadata.name, declared: contractOf(metadata.labels) }),
     });
   // Every reader of discovery wakes for every new kind, so it is asked only where the usual plural fails.
-  let crd = await read(`${ref.kind.toLowerCase()}s`);
+  let crd = isName(`${ref.kind}.${ref.apiGroup}`) ? await read(`${ref.kind.toLowerCase()}s`) : undefined;
   if (!crd) {
     const served = (await ctx.kinds()).find((other) => other.group === ref.apiGroup && other.kind === ref.kind);
     crd = served && (await read(served.plural));

@@ -60,7 +60,11 @@ function theirVerdict({ type, status, reason = '', message = '' }: Frozen<TheirC
     return unknown('InvalidConditionReported', `the status of its ${type} condition is not True, False or Unknown`);
   // The older conditions need no reason, and take any text for one.
   if (/^[A-Za-z](?:[\w,:]*\w)?$/.test(reason)) return { status, reason, message };
-  return { status, reason: 'NoReasonReported', message: [reason, message].filter(Boolean).join(': ') };
+  return {
+    status,
+    reason: status === 'True' ? type : 'NoReasonReported',
+    message: [reason, message].filter(Boolean).join(': '),
+  };
 }
 
 function role(object: ProviderObject, isDone: boolean | undefined): Role {
@@ -92,10 +96,15 @@ export function infraCluster(object: ProviderObject, contract: Contract) {
   };
 }
 
+function versionsOf({ status: { versions, version, replicas } = {} }: ProviderObject): readonly VersionCount[] {
+  if (versions?.length) return versions;
+  return version ? [{ version, replicas }] : [];
+}
+
 export function controlPlane(object: ProviderObject, contract: Contract) {
   const { spec, status = {} } = object;
   const isOld = contract === 'v1beta1';
-  const { replicas, readyReplicas, unavailableReplicas = 0, version } = status;
+  const { replicas, readyReplicas, unavailableReplicas = 0 } = status;
   // A count of 0 is left out, so only `replicas` tells that a provider counts at all.
   const available =
     replicas === undefined ? undefined : Math.max(0, (spec?.replicas ?? replicas) - unavailableReplicas);
@@ -109,7 +118,7 @@ export function controlPlane(object: ProviderObject, contract: Contract) {
       availableReplicas: isOld ? available : status.availableReplicas,
       upToDateReplicas: isOld ? status.updatedReplicas : status.upToDateReplicas,
     },
-    versions: status.versions ?? (version ? [{ version, replicas }] : []),
+    versions: versionsOf(object),
   };
 }
 
@@ -120,7 +129,7 @@ export function controlPlaneState(object: ProviderObject) {
     deleting: isDeleting(object),
     hasNoMachines: status.externalManagedControlPlane === true,
     wanted: spec?.version,
-    running: status.versions?.map(({ version }) => version) ?? (status.version ? [status.version] : []),
+    running: versionsOf(object).map(({ version }) => version),
   };
 }
 

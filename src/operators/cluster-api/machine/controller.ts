@@ -1,16 +1,16 @@
-import { type Context, type Controller, defineController } from 'evenkeel';
+import { type Context, type Controller, defineController, type Draft } from 'evenkeel';
 import { labelWithCluster } from '../admission/defaults.ts';
 import { NO_TAINTS } from '../admission/webhooks.ts';
 import { Machine } from '../api/machine.ts';
 import { FINALIZER, LABEL } from '../api/names.ts';
 import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
-import { isDeleting } from '../common/conditions.ts';
+import { isDeleting, no } from '../common/conditions.ts';
 import { holdIfPaused, isPaused, needCluster } from '../common/holding.ts';
 import { mark } from '../common/node-marks.ts';
 import { addOwner, asController, controllerOf, groupOf } from '../common/owners.ts';
 import type { Settings } from '../common/settings.ts';
 import { Steps } from '../common/steps.ts';
-import { adopt, find } from '../contract/provided.ts';
+import { adopt, adoptIfHeld, type Claim, find, unlessTaken } from '../contract/provided.ts';
 import { bootstrapConfig, infraMachine } from '../contract/roles.ts';
 import { lineageOf } from './lineage.ts';
 import { marksFor } from './marks.ts';
@@ -25,24 +25,16 @@ export function machineController({ labels }: Settings): Controller {
 }
 
 async function reconcile(given: Machine, ctx: Context<Machine>): Promise<void> {
-  const cluster = await needCluster(ctx, given, 'Ready');
+  const cluster = await needCluster(ctx, given, 'Ready', { Available: no('NotReady') });
   if (isPaused(ctx, given, cluster)) return;
   if (given.spec.taints?.length) ctx.log.warn(NO_TAINTS);
 
-  const observed = await observe(ctx, given, cluster);
+  const steps = new Steps();
+  const observed = await observe(ctx, given, cluster, steps);
   const { machine, bootstrap, infrastructure, sighting, lineage } = observed;
   reportMachine(ctx, observed);
 
-  const steps = new Steps();
-  await steps.each([bootstrap, infrastructure], (provided) =>
-    adopt(ctx, provided, {
-      owner: asController(machine),
-      cluster: cluster.name,
-      yields: (other) =>
-        other.kind === 'MachineSet' ||
-        (other.kind === cluster.controlPlaneRef?.kind && groupOf(other) === cluster.controlPlaneRef.apiGroup),
-    }),
-  );
+  await steps.each([bootstrap, infrastructure], (provided) => adopt(ctx, provided, claimOf(machine, cluster)));
   if (sighting.is === 'unseen') steps.keep(sighting.waiting);
   if (sighting.is === 'found') {
     const traits = { outdated: lineage?.superseded ?? false, interruptible: infrastructure.it?.interruptible ?? false };
@@ -57,21 +49,43 @@ async function reconcile(given: Machine, ctx: Context<Machine>): Promise<void> {
 async function finalize(machine: Machine, ctx: Context<Machine>): Promise<'done'> {
   const cluster = await findCluster(ctx, machine.spec.clusterName);
   holdIfPaused(ctx, machine, cluster);
-  const observed = await observe(ctx, machine, cluster);
+  const steps = new Steps();
+  const observed = await observe(ctx, machine, cluster, steps);
   reportMachine(ctx, observed);
+  await steps.each([observed.bootstrap, observed.infrastructure], (it) =>
+    adoptIfHeld(ctx, it, claimOf(machine, cluster)),
+  );
+  // Without its providerID, a Machine would seem to have no Node to drain.
+  steps.end();
   return tearDown(ctx, observed, cluster);
 }
 
+/** A MachineSet or a control plane holds a clone only until its Machine exists. */
+function claimOf(machine: Machine, cluster: ClusterFacts | undefined): Claim {
+  const plane = cluster?.controlPlaneRef;
+  return {
+    owner: asController(machine),
+    cluster: machine.spec.clusterName,
+    yields: (other) => other.kind === 'MachineSet' || (other.kind === plane?.kind && groupOf(other) === plane.apiGroup),
+  };
+}
+
 /** Reads what a Machine refers to, and copies into its spec what the providers have found out. */
-async function observe(ctx: Context, given: Machine, cluster: ClusterFacts | undefined): Promise<Observed> {
+async function observe(
+  ctx: Context,
+  given: Machine,
+  cluster: ClusterFacts | undefined,
+  steps: Steps,
+): Promise<Observed> {
   const {
     bootstrap: { configRef },
     infrastructureRef,
   } = given.spec;
-  const bootstrap = configRef && (await find(ctx, configRef, bootstrapConfig));
-  const infrastructure = await find(ctx, infrastructureRef, infraMachine);
+  const claim = claimOf(given, cluster);
+  const bootstrap = configRef && unlessTaken(await find(ctx, configRef, bootstrapConfig), claim);
+  const infrastructure = unlessTaken(await find(ctx, infrastructureRef, infraMachine), claim);
   const isAlone = !controllerOf(given) && !GROUP_LABELS.some((label) => given.metadata.labels?.[label] !== undefined);
-  const machine = await ctx.update(Machine, given, (draft) => {
+  const complete = (draft: Draft<Machine>): void => {
     labelWithCluster(draft);
     if (cluster && isAlone && !isDeleting(given)) addOwner(draft, cluster.owner);
     if (bootstrap?.it?.isDone) draft.spec.bootstrap.dataSecretName ??= bootstrap.it.secretName;
@@ -79,7 +93,8 @@ async function observe(ctx: Context, given: Machine, cluster: ClusterFacts | und
       draft.spec.providerID = infrastructure.it.providerID;
       draft.spec.failureDomain = infrastructure.it.chosenFailureDomain ?? draft.spec.failureDomain;
     }
-  });
+  };
+  const machine = (await steps.amend(() => ctx.update(Machine, given, complete))) ?? given;
   const sighting = await lookForNode(ctx, machine, cluster);
   return { machine, bootstrap, infrastructure, sighting, lineage: await lineageOf(ctx, machine) };
 }

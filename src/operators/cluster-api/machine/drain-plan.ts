@@ -65,7 +65,8 @@ export function treatmentOf(
           parseSelector(namespaceSelector).matches(around.namespaceLabels),
       ),
   );
-  return { behavior: rule?.drain.behavior ?? 'Drain', order: rule?.drain.order ?? 0 };
+  const { behavior = 'Drain', order = 0 } = rule?.drain ?? {};
+  return { behavior, order: behavior === 'Drain' ? order : 0 };
 }
 
 /** The Pods that hold up the drain now: those of the lowest order that is still there. */

@@ -69,14 +69,20 @@ export async function podsOn(site: Site, live: boolean): Promise<(PodFacts & Tre
   );
 }
 
+/** A rule with an invalid selector may be meant to spare a Pod, so it holds the drains that it could apply to. */
 async function rulesFor({ ctx, machine, cluster }: Site): Promise<MachineDrainRule['spec'][]> {
-  const rules = await ctx.list(MachineDrainRule);
-  for (const rule of rules) {
-    const [problem] = drainRuleProblems(rule);
-    if (problem) throw new Waiting(`MachineDrainRule ${rule.metadata.name} is invalid: ${problem}`, 'object');
-  }
   const labels = { machine: machine.metadata.labels, cluster: cluster.labels };
-  return rules.map(({ spec }) => spec).filter((rule) => appliesTo(rule, labels));
+  const rules = (await ctx.list(MachineDrainRule)).filter((rule) => {
+    checkSelectors(rule, 'machines');
+    return appliesTo(rule.spec, labels);
+  });
+  for (const rule of rules) checkSelectors(rule, 'pods');
+  return rules.map(({ spec }) => spec);
+}
+
+function checkSelectors(rule: MachineDrainRule, field: 'machines' | 'pods'): void {
+  const problem = drainRuleProblems(rule).find((text) => text.startsWith(`spec.${field}`));
+  if (problem) throw new Waiting(`MachineDrainRule ${rule.metadata.name} is invalid: ${problem}`, 'object');
 }
 
 /** Gives the server's refusal, if there is one. */

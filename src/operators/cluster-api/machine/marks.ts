@@ -4,8 +4,8 @@ import { claimed, isTaint, type Marks } from '../common/node-marks.ts';
 import { controllerOf } from '../common/owners.ts';
 
 const COPIED_LABEL =
-  /^(?:node-role\.kubernetes\.io|(?:[^/]+\.)?(?:node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io))\//;
-const COPIED_ANNOTATION = /^(?:[^/]+\.)?node\.cluster\.x-k8s\.io\//;
+  /^(?:node-role\.kubernetes\.io|(?:[^/]+\.)?(?:node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io))(?:\/|$)/;
+const COPIED_ANNOTATION = /^(?:[^/]+\.)?node\.cluster\.x-k8s\.io(?:\/|$)/;
 
 type Entries = Marks['labels'];
 

@@ -2,7 +2,7 @@ import { type ClusterHandle, type Context, type Frozen, Waiting } from 'evenkeel
 import { Node } from 'evenkeel/kinds';
 import type { Machine } from '../api/machine.ts';
 import { type ClusterFacts, workloadOf } from '../common/cluster-facts.ts';
-import { conditionOf, isDeleting, no, unknown, type Verdict, type Verdicts, verdictsOf } from '../common/conditions.ts';
+import { isDeleting, no, unknown, type Verdict, type Verdicts, verdictsOf } from '../common/conditions.ts';
 import { some } from '../common/merge.ts';
 import { marksOf } from '../common/node-marks.ts';
 import { byProviderID, nodeVerdicts, statesOf } from '../common/nodes.ts';
@@ -93,8 +93,7 @@ async function nodesOf(workload: ClusterHandle, machine: Machine, providerID: st
 /** The conditions `NodeReady` and `NodeHealthy`. */
 export function sightingVerdicts(machine: Machine, sighting: Sighting): Verdicts {
   if (sighting.is === 'found') return nodeVerdicts(sighting.node.states);
-  if (!sighting.verdict && conditionOf(machine, 'NodeHealthy'))
-    return verdictsOf(machine, ['NodeReady', 'NodeHealthy']);
+  const kept = sighting.verdict ? {} : verdictsOf(machine, ['NodeReady', 'NodeHealthy']);
   const verdict = sighting.verdict ?? unknown('ConnectionDown', 'the cluster cannot be reached');
-  return { NodeReady: verdict, NodeHealthy: verdict };
+  return { NodeReady: verdict, NodeHealthy: verdict, ...kept };
 }

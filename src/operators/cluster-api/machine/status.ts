@@ -1,6 +1,7 @@
 import type { Context } from 'evenkeel';
 import type { Machine } from '../api/machine.ts';
 import { ANNOTATION, LABEL } from '../api/names.ts';
+import { time } from '../api/parts.ts';
 import { kubeletLags } from '../api/version.ts';
 import {
   isDeleting,
@@ -15,7 +16,7 @@ import {
   yes,
 } from '../common/conditions.ts';
 import { summary } from '../common/merge.ts';
-import { mirror, type Provided } from '../contract/provided.ts';
+import { type Claimed, mirror } from '../contract/provided.ts';
 import type { BootstrapConfig, InfraMachine } from '../contract/roles.ts';
 import type { Lineage } from './lineage.ts';
 import { type Sighting, sightingVerdicts } from './sighting.ts';
@@ -24,8 +25,8 @@ import { type Sighting, sightingVerdicts } from './sighting.ts';
 export interface Observed {
   readonly machine: Machine;
   /** There is none without a `configRef`. */
-  readonly bootstrap: Provided<BootstrapConfig> | undefined;
-  readonly infrastructure: Provided<InfraMachine>;
+  readonly bootstrap: Claimed<BootstrapConfig> | undefined;
+  readonly infrastructure: Claimed<InfraMachine>;
   readonly sighting: Sighting;
   readonly lineage: Lineage | undefined;
 }
@@ -40,7 +41,8 @@ function hasData({ machine }: Observed): boolean {
 }
 
 function isProvisioned({ machine, infrastructure }: Observed): boolean {
-  return infrastructure.it?.isDone === true || machine.status?.initialization?.infrastructureProvisioned === true;
+  if (machine.status?.initialization?.infrastructureProvisioned) return true;
+  return infrastructure.it?.isDone === true && machine.spec.providerID !== undefined;
 }
 
 function phaseOf(observed: Observed): 'Deleting' | 'Running' | 'Provisioned' | 'Provisioning' | 'Pending' {
@@ -54,8 +56,8 @@ function phaseOf(observed: Observed): 'Deleting' | 'Running' | 'Provisioned' | '
 function certificatesExpiry({ machine, bootstrap }: Observed): string | null {
   if (machine.metadata.labels?.[LABEL.controlPlane] === undefined) return null;
   const times = [machine, bootstrap?.it?.object].map((it) => it?.metadata.annotations?.[ANNOTATION.certificatesExpiry]);
-  const time = times.map((text) => Date.parse(text ?? '')).find(Number.isFinite);
-  return time === undefined ? null : timestamp(time);
+  const expiry = times.find((text) => text !== undefined && time.safeParse(text).success);
+  return expiry === undefined ? null : timestamp(Date.parse(expiry));
 }
 
 function bootstrapReady(observed: Observed): Verdict {

@@ -7,9 +7,8 @@ import { hasAnnotation, isDeleting, state, timestamp, yes } from '../common/cond
 import { holdAt } from '../common/holding.ts';
 import { some } from '../common/merge.ts';
 import { deleteNodesOrGiveUp } from '../common/nodes.ts';
-import { controllerNamed } from '../common/owners.ts';
-import { find, known, type Provided, removeAt } from '../contract/provided.ts';
-import { controlPlaneState, type Role } from '../contract/roles.ts';
+import { find, known, removeAt } from '../contract/provided.ts';
+import { controlPlaneState } from '../contract/roles.ts';
 import { drain, type Site } from './drain.ts';
 import type { Observed } from './status.ts';
 import { attachedVolumes } from './volumes.ts';
@@ -49,15 +48,12 @@ export async function tearDown(
   observed: Observed,
   cluster: ClusterFacts | undefined,
 ): Promise<'done'> {
-  const { machine, sighting } = observed;
-  const [infrastructure, bootstrap] = [observed.infrastructure, observed.bootstrap].map((it) =>
-    unlessAnothers(machine, it),
-  );
+  const { machine, sighting, infrastructure, bootstrap } = observed;
   const served = cluster && (await looksAfterNode(ctx, observed, cluster)) ? cluster : undefined;
 
   if (served) awaitHooks(ctx, machine, HOOK.preDrain, 'WaitingForPreDrainHook', 'waitForPreDrainHookStartTime');
-  const isRunning = infrastructure?.is === 'found' && !isDeleting(infrastructure.it.object);
-  if (served && isRunning && !machine.status?.deletion?.waitForPreTerminateHookStartTime) {
+  const mayRun = infrastructure.it ? !isDeleting(infrastructure.it.object) : infrastructure.is === 'unreadable';
+  if (served && mayRun && !machine.status?.deletion?.waitForPreTerminateHookStartTime) {
     await pass(ctx, DRAIN, observed, served);
     await pass(ctx, DETACH, observed, served);
   }
@@ -73,12 +69,6 @@ export async function tearDown(
   }
   state(ctx, { Deleting: yes('DeletionCompleted') });
   return 'done';
-}
-
-/** A Machine that was pointed at another's host must not take that with it. */
-function unlessAnothers(machine: Machine, provided: Provided<Role> | undefined): Provided<Role> | undefined {
-  const owner = provided?.it && controllerNamed(provided.it.object, 'Machine');
-  return owner === undefined || owner === machine.metadata.name ? provided : undefined;
 }
 
 /** Whether there may be a Node, and a control plane that will go on serving it. */
