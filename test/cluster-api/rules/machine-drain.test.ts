@@ -66,6 +66,19 @@ describe('A drain', () => {
     expect(await r.stage()).toBe('gone');
   });
 
+  it('waits for a Pod whose namespace is being deleted, and evicts the others', async () => {
+    const r = await oneMachine();
+    await r.workload.apply(Namespace, named('doomed'));
+    await r.pod('far', { namespace: 'doomed' });
+    await r.pod('app');
+    await r.workload.delete(Namespace, 'doomed');
+    await r.retire();
+    await r.endPod('app');
+    expect([await r.stage(), await why(r)]).toEqual(['DrainingNode', expect.stringContaining('doomed')]);
+    await r.endPod('far', { namespace: 'doomed' });
+    expect(await r.stage()).toBe('gone');
+  });
+
   it("spares a DaemonSet's Pods only while they run and it exists", async () => {
     const r = await oneMachine();
     const template = { metadata: app('agent'), spec: { containers: [{ name: 'main', image: 'agent' }] } };

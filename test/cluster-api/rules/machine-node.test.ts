@@ -2,7 +2,7 @@ import { Machine } from 'evenkeel/cluster-api';
 import { Node } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { annotate, CAPI, conditionsOf, INITIALIZED, newCluster, oneMachine, taintsOf } from './by-hand.ts';
-import { named, Plane, rig } from './rig.ts';
+import { Host, named, Plane, rig } from './rig.ts';
 
 const NODELESS = [{}, {}, { nodeless: true }];
 const addNode = (r, name, providerID = 'test://m', more = {}) =>
