@@ -119,6 +119,19 @@ describe('A MachineHealthCheck', () => {
     expect([conditionOf(await r.get(Machine, 'a'), 'HealthCheckSucceeded'), r.events()]).toEqual([before, []]);
   });
 
+  it('gives a Machine that could not join during an outage its whole startup time afterwards', async () => {
+    const r = await checked();
+    await r.machine('late', {}, WEB, { nodeless: true });
+    await r.check({ checks: { nodeStartupTimeoutSeconds: 30 } });
+    await r.disconnect();
+    await r.advance('20m');
+    await r.connect();
+    await r.advance('28s');
+    expect(await r.verdict('late')).toBeUndefined();
+    await r.advance('3s');
+    expect(await r.verdict('late')).toBe('False/NodeStartupTimeout');
+  });
+
   it('judges nothing while the cluster cannot be reached, and at once when it can', async () => {
     const r = await checked('a');
     await r.check();

@@ -54,6 +54,20 @@ describe('A MachineSet with unhealthy Machines', () => {
     expect(new Set(await deletingOf(r, Machine))).toEqual(new Set(names.slice(2)));
   });
 
+  it('defers while its deployment, which may have a limit, is not to be seen', async () => {
+    const r = await rig();
+    await r.set(1);
+    const [name] = await r.names(Machine);
+    // The collector cannot look up an owner of a version that is not served, and so leaves the set alone.
+    const owner = { apiVersion: 'cluster.x-k8s.io/v1beta1', kind: 'MachineDeployment', name: 'web', uid: '1' };
+    const { ownerReferences } = (await r.get(MachineSet, 'web')).metadata;
+    await r.patch(MachineSet, 'web', {
+      metadata: { ownerReferences: [...ownerReferences, { ...owner, controller: true }] },
+    });
+    await condemn(r, name);
+    expect(await reasonsOf(r, [name])).toEqual([DEFERRED]);
+  });
+
   it('does not count a Machine that the user deleted against maxInFlight', async () => {
     const r = await rig();
     const [a, b] = await growTo(r, 2, 1);

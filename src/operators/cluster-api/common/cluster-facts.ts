@@ -15,6 +15,8 @@ export interface ClusterFacts {
   readonly controlPlaneRef: Reference | undefined;
   readonly infrastructureReadyAt: number | undefined;
   readonly initializedAt: number | undefined;
+  /** When the last outage that was long enough to report has ended. */
+  readonly reachableAt: number | undefined;
 }
 
 export function factsOf(cluster: Cluster): ClusterFacts {
@@ -28,6 +30,7 @@ export function factsOf(cluster: Cluster): ClusterFacts {
     controlPlaneRef: cluster.spec.controlPlaneRef,
     infrastructureReadyAt: trueSince(cluster, 'InfrastructureReady'),
     initializedAt: trueSince(cluster, 'ControlPlaneInitialized'),
+    reachableAt: trueSince(cluster, 'RemoteConnectionProbe'),
   };
 }
 

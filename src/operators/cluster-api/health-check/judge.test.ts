@@ -15,6 +15,7 @@ const cases = fc.record({
   isWorker: fc.boolean(),
   infrastructureAt: maybe(seconds),
   initializedAt: maybe(seconds),
+  reachableAt: maybe(seconds),
   host: state,
   node: fc.constantFrom('there', 'there', 'deleted', 'to come', 'to come', 'unseen'),
   ofMachine: state,
@@ -47,7 +48,11 @@ function judged(c, now = ms(c.now)) {
     unhealthyMachineConditions: [{ type: 'Cool', status: 'False', timeoutSeconds: c.machineTimeout }],
     unhealthyNodeConditions: [{ type: 'Ready', status: 'False', timeoutSeconds: c.nodeTimeout }],
   };
-  const cluster = { infrastructureReadyAt: ms(c.infrastructureAt), initializedAt: ms(c.initializedAt) };
+  const cluster = {
+    infrastructureReadyAt: ms(c.infrastructureAt),
+    initializedAt: ms(c.initializedAt),
+    reachableAt: ms(c.reachableAt),
+  };
   return judge({ machine, node: { there: states, unseen: 'unseen' }[c.node] ?? 'absent' }, checks, cluster, now);
 }
 
@@ -67,6 +72,7 @@ function expected(c) {
     c.born,
     c.infrastructureAt,
     c.initializedAt ?? 0,
+    c.reachableAt ?? Infinity,
     c.host?.status === 'True' ? c.host.since : 0,
   );
   if (c.node === 'to come' && c.startup !== 0 && c.now - began >= (c.startup ?? 600)) return 'NodeStartupTimeout';

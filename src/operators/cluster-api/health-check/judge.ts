@@ -28,7 +28,7 @@ interface Countdown {
   readonly message: string;
 }
 
-type ClusterTimes = Pick<ClusterFacts, 'infrastructureReadyAt' | 'initializedAt'>;
+type ClusterTimes = Pick<ClusterFacts, 'infrastructureReadyAt' | 'initializedAt' | 'reachableAt'>;
 
 function machineCountdowns({ machine, node }: Target, checks: Spec['checks']): Countdown[] {
   const fromNode: Verdicts = typeof node === 'object' ? nodeVerdicts(node) : {};
@@ -70,6 +70,8 @@ function nodeCountdowns({ machine, node }: Target, checks: Spec['checks'], clust
     cluster.initializedAt ?? 0,
     cluster.infrastructureReadyAt ?? 0,
     trueSince(machine, 'InfrastructureReady') ?? 0,
+    // No Node could join a cluster that was down.
+    node === 'absent' ? (cluster.reachableAt ?? Infinity) : 0,
   );
   return seconds === 0
     ? []
