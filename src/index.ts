@@ -5,6 +5,7 @@
  */
 
 export { ApiError } from './client/api-error.ts';
+export type { Tunnel } from './client/transport.ts';
 export type { Fetch } from './client/node/outside-fetch.ts';
 export type { ClusterHandle, Context, Reads, StatusPatch, Writes } from './engine/context/context.ts';
 export type {
@@ -17,6 +18,7 @@ export type {
   ListOptions,
   MetadataOnly,
   PatchOptions,
+  PortForwardOptions,
   Preconditions,
   SecretRef,
   Selecting,

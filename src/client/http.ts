@@ -51,7 +51,7 @@ export class Http {
 
   /** Sends a request, and lets `read` consume a reply that is no refusal. */
   async exchange<T>(exchange: Exchange, read: (reply: Reply, alive: () => void) => Promise<T>): Promise<T> {
-    const { method, path, headers, body, signal, timeout = this.caution.timeout } = exchange;
+    const { method, path, headers, body, upgrade, signal, timeout = this.caution.timeout } = exchange;
     const purpose = this.located(exchange.purpose);
     if (this.#closed) throw this.#closed;
     signal?.throwIfAborted();
@@ -71,7 +71,7 @@ export class Http {
     signal?.addEventListener('abort', abort);
     this.#open.add(controller);
     try {
-      const reply = await this.#transport.send({ method, path, headers, body, signal: controller.signal });
+      const reply = await this.#transport.send({ method, path, headers, body, upgrade, signal: controller.signal });
       // Whoever asks for metadata alone has not chosen a deprecated version, nor sent a field.
       if (!headers.accept?.includes('PartialObjectMetadata')) this.#reportWarnings(reply, purpose);
       if (reply.status >= 300 && reply.status !== 304) {

@@ -6,6 +6,8 @@ export interface Request {
   /** Names are in lower case. */
   readonly headers: Readonly<Record<string, string>>;
   readonly body?: string;
+  /** Asks for a WebSocket with this subprotocol. */
+  readonly upgrade?: string;
   /** Ends the request, or the reading of its body, with the signal's reason. */
   readonly signal: AbortSignal;
 }
@@ -16,6 +18,15 @@ export interface Reply {
   readonly headers: Readonly<Record<string, string | undefined>>;
   /** Text as it arrives. It throws a `ConnectionError` if it is cut short; leaving the loop closes the stream. */
   readonly body: AsyncIterable<string>;
+  /** The WebSocket, if one was asked for and granted. */
+  readonly socket?: Tunnel;
+}
+
+/** An open connection. Iterate over it for what arrives; that ends when either side closes it. */
+export interface Tunnel extends AsyncIterable<Uint8Array> {
+  /** Resolves when the bytes have left. */
+  write(bytes: Uint8Array): Promise<void>;
+  close(): void;
 }
 
 /** The way to one API server, credentials included. It sets no deadline and follows no redirect. */

@@ -30,6 +30,7 @@ export async function issueCertificate(name: string, issuer?: KeyPair): Promise<
       new x509.SubjectAlternativeNameExtension([
         { type: 'ip', value: '127.0.0.1' },
         { type: 'dns', value: 'api.test' },
+        { type: 'dns', value: 'localhost' },
       ]),
     ],
   });

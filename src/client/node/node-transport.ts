@@ -5,6 +5,7 @@ import { ConnectionError, type Reply, type Request, type Transport } from '../tr
 import type { Credential, Credentials } from './credentials.ts';
 import { Exchange } from './exchange.ts';
 import { Pool } from './pool.ts';
+import { Upgrade } from './upgrade.ts';
 
 /** HTTP/1.1 to one API server, over connections that are kept for reuse. */
 export class NodeTransport implements Transport {
@@ -13,7 +14,7 @@ export class NodeTransport implements Transport {
   readonly #origin: string;
   readonly #prefix: string;
   readonly #headers: [name: string, value: string][];
-  readonly #exchanges = new Set<Exchange>();
+  readonly #exchanges = new Set<Exchange | Upgrade>();
   #pool: Pool | undefined;
   #closed = false;
 
@@ -42,7 +43,7 @@ export class NodeTransport implements Transport {
     let mayRenew = true;
     let sent = false;
     for (;;) {
-      let exchange: Exchange | undefined;
+      let exchange: Exchange | Upgrade | undefined;
       try {
         exchange = this.#begin(request, credential);
         const reply = await exchange.reply;
@@ -78,7 +79,10 @@ export class NodeTransport implements Transport {
     this.#pool?.retire();
   }
 
-  #begin({ method, path, headers: own, body: text, signal }: Request, credential: Credential): Exchange {
+  #begin(
+    { method, path, headers: own, body: text, upgrade, signal }: Request,
+    credential: Credential,
+  ): Exchange | Upgrade {
     this.#checkWanted(signal);
     let pool = this.#pool;
     if (!pool || pool.secureContext !== credential.secureContext) {
@@ -92,10 +96,14 @@ export class NodeTransport implements Transport {
     if (credential.authorization !== undefined) headers.push('authorization', credential.authorization);
     if (body || method !== 'GET') headers.push('content-length', String(body?.length ?? 0));
     const abort = (): void => exchange.abort(signal.reason);
-    const exchange = new Exchange(pool, this.#origin, { method, path: this.#prefix + path, headers, body }, () => {
+    const ended = (): void => {
       this.#exchanges.delete(exchange);
       signal.removeEventListener('abort', abort);
-    });
+    };
+    const outgoing = { method, path: this.#prefix + path, headers, body };
+    const exchange = upgrade
+      ? new Upgrade(pool, this.#origin, outgoing, upgrade, ended)
+      : new Exchange(pool, this.#origin, outgoing, ended);
     this.#exchanges.add(exchange);
     signal.addEventListener('abort', abort);
     return exchange;

@@ -1,3 +1,4 @@
+import type { Tunnel } from '../../client/transport.ts';
 import type { ClusterHealth } from '../../fleet/health.ts';
 import type { ConditionInput } from '../../model/condition.ts';
 import type { Duration } from '../../model/duration.ts';
@@ -20,6 +21,7 @@ import type {
   SecretRef,
   Selecting,
   UpdateOptions,
+  PortForwardOptions,
 } from './options.ts';
 
 /** The reads of one cluster. Each is tracked: the key runs again when its answer would change. */
@@ -116,6 +118,8 @@ export interface Writes {
 export interface ClusterHandle extends Reads, Writes {
   /** Whether it can be used, and if not, why. This is tracked, and never parks. */
   health(): Promise<ClusterHealth>;
+  /** Connects to a port of a Pod for as long as `use` takes, and gives its result. What passes is not tracked. */
+  portForward<T>(to: PortForwardOptions, use: (tunnel: Tunnel) => Promise<T>): Promise<T>;
 }
 
 /** What `ctx.status` and `ctx.report` take: a merge patch of the status, less its conditions. */

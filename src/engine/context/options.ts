@@ -114,3 +114,11 @@ export interface EventInput {
   readonly reason: string;
   readonly message: string;
 }
+
+/** Where `portForward` leads. */
+export interface PortForwardOptions {
+  readonly pod: string;
+  readonly port: number;
+  /** The default is `default`. */
+  readonly namespace?: string;
+}

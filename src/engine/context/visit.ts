@@ -9,6 +9,7 @@ import { checkSegment } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import { Access } from './access.ts';
 import type { ClusterHandle } from './context.ts';
+import { portForward } from './forwarding.ts';
 import type { ClusterRef } from './options.ts';
 import { type Assignment, Scope } from './scope.ts';
 
@@ -76,5 +77,9 @@ class Visit {
 
 export function createHandle(assignment: Assignment, address: Address): ClusterHandle {
   const visit = new Visit(assignment, address);
-  return Object.assign(new Access((work) => visit.perform(work)), { health: () => visit.health() }) as ClusterHandle;
+  const own: Pick<ClusterHandle, 'health' | 'portForward'> = {
+    health: () => visit.health(),
+    portForward: (to, use) => visit.perform((scope) => portForward(scope, to, use)),
+  };
+  return Object.assign(new Access((work) => visit.perform(work)), own) as ClusterHandle;
 }

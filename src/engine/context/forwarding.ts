@@ -1,0 +1,33 @@
+import { forwardPort } from '../../client/port-forward.ts';
+import type { Tunnel } from '../../client/transport.ts';
+import { UsageError } from '../../model/errors.ts';
+import { kind } from '../../model/kind.ts';
+import { checkOptions } from '../../model/options.ts';
+import type { PortForwardOptions } from './options.ts';
+import type { Scope } from './scope.ts';
+
+const POD = kind('v1', 'Pod');
+
+export async function portForward<T>(
+  scope: Scope,
+  options: PortForwardOptions,
+  use: (tunnel: Tunnel) => Promise<T>,
+): Promise<T> {
+  checkOptions('portForward', options ?? null, ['pod', 'port', 'namespace']);
+  const { pod, port, namespace } = options;
+  if (!Number.isInteger(port) || port < 1 || port > 65_535 || typeof use !== 'function')
+    throw new UsageError('portForward takes a "port" from 1 to 65535, and then a function that uses the tunnel');
+  const { run, cluster, elsewhere } = scope;
+  const reading = await scope.open(POD);
+  const name = scope.nameFor(reading, pod, namespace);
+  const tunnel = await reading.guard('get', { ...name, subresource: 'portforward' }, () =>
+    forwardPort(cluster.around.http, { kind: reading.cache.kind, ...name }, port, elsewhere?.signal),
+  );
+  try {
+    run.permit('work');
+    // Whatever listens in the Pod may hang, and must not hold a worker.
+    return await run.away(run.interruptible(use(tunnel)));
+  } finally {
+    tunnel.close();
+  }
+}

@@ -1,0 +1,164 @@
+import type { Clock } from 'evenkeel';
+import { z } from 'zod';
+
+/** Sends one request to a member's JSON gateway. It is a GET if it has no body. */
+export type EtcdRoute = (
+  path: string,
+  body: string | undefined,
+  signal: AbortSignal,
+) => Promise<{ readonly status: number; readonly text: string }>;
+
+export interface EtcdLimits {
+  readonly clock: Clock;
+  readonly signal: AbortSignal;
+}
+
+const TIMEOUT = 15_000;
+const NOT_FOUND = 5;
+const MAX_MESSAGE = 300;
+
+/** The gateway leaves out what is zero, false or empty. An ID has 64 bits, so it stays text. */
+const id = z.string().regex(/^\d+$/);
+const urls = z.array(z.string()).default([]);
+const member = z
+  .object({
+    ID: id,
+    name: z.string().default(''),
+    peerURLs: urls,
+    clientURLs: urls,
+    isLearner: z.boolean().default(false),
+  })
+  .transform(({ ID, name, peerURLs, clientURLs, isLearner }) => ({
+    id: ID,
+    name,
+    peerUrls: peerURLs,
+    clientUrls: clientURLs,
+    isLearner,
+  }));
+const members = z.object({ members: z.array(member).min(1) });
+const status = z.object({
+  header: z.object({ member_id: id, cluster_id: id }),
+  leader: id.optional(),
+  version: z.string(),
+  isLearner: z.boolean().default(false),
+  errors: z.array(z.string()).default([]),
+});
+const alarms = z.object({ alarms: z.array(z.object({ memberID: id, alarm: z.string().default('NONE') })).default([]) });
+const refusal = z.object({ code: z.int(), message: z.string() });
+
+/** A member that has never started has no name. */
+export type EtcdMember = z.infer<typeof member>;
+
+export interface EtcdStatus {
+  readonly id: string;
+  readonly clusterId: string;
+  /** `undefined` while there is none. */
+  readonly leader: string | undefined;
+  readonly version: string;
+  readonly isLearner: boolean;
+  readonly errors: readonly string[];
+}
+
+/** A member has refused a call. `code` is gRPC's: 9 for "not now", as for a learner that is behind, and 14 for unavailable. */
+export class EtcdError extends Error {
+  override readonly name = 'EtcdError';
+  readonly code: number | undefined;
+
+  constructor(message: string, code?: number) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** One member of an etcd cluster. Each call has 15 s, and is sent once. */
+export class EtcdClient {
+  readonly #title: string;
+  readonly #route: EtcdRoute;
+  readonly #limits: EtcdLimits;
+
+  constructor(title: string, route: EtcdRoute, limits: EtcdLimits) {
+    this.#title = title;
+    this.#route = route;
+    this.#limits = limits;
+  }
+
+  /** Before etcd 3.5, this is what the one member knows, also if it is cut off from the others. */
+  async members(): Promise<EtcdMember[]> {
+    return (await this.#call('cluster/member/list', { linearizable: true }, members)).members;
+  }
+
+  async status(): Promise<EtcdStatus> {
+    const { header, leader, ...rest } = await this.#call('maintenance/status', {}, status);
+    return { id: header.member_id, clusterId: header.cluster_id, leader, ...rest };
+  }
+
+  /** Those of all members, such as `NOSPACE`. It needs a quorum. */
+  async alarms(): Promise<{ id: string; alarm: string }[]> {
+    const reply = await this.#call('maintenance/alarm', { action: 'GET' }, alarms);
+    return reply.alarms.filter(({ alarm }) => alarm !== 'NONE').map(({ memberID, alarm }) => ({ id: memberID, alarm }));
+  }
+
+  /** Whether it has a leader and no alarm, and can read through a quorum. It throws if the member does not answer. */
+  async isHealthy(): Promise<boolean> {
+    const { text } = await this.#send('/health', undefined);
+    return z.object({ health: z.literal('true') }).safeParse(parseOrNothing(text)).success;
+  }
+
+  /** Gives all members, the new one too. */
+  async addLearner(peerUrl: string): Promise<EtcdMember[]> {
+    return (await this.#call('cluster/member/add', { peerURLs: [peerUrl], isLearner: true }, members)).members;
+  }
+
+  async promote(ID: string): Promise<void> {
+    await this.#call('cluster/member/promote', { ID }, z.object({}));
+  }
+
+  /** Removing one that is gone succeeds. */
+  async remove(ID: string): Promise<void> {
+    try {
+      await this.#call('cluster/member/remove', { ID }, z.object({}));
+    } catch (error) {
+      if (!(error instanceof EtcdError && error.code === NOT_FOUND && error.message.includes('member not found')))
+        throw error;
+    }
+  }
+
+  /** Only the leader can do this. */
+  async moveLeader(targetID: string): Promise<void> {
+    await this.#call('maintenance/transfer-leadership', { targetID }, z.object({}));
+  }
+
+  async #call<T>(what: string, body: object, schema: z.ZodType<T>): Promise<T> {
+    const reply = await this.#send(`/v3/${what}`, JSON.stringify(body));
+    const value = parseOrNothing(reply.text);
+    if (reply.status !== 200) {
+      const { code, message = `status ${reply.status}` } = refusal.safeParse(value).data ?? {};
+      throw new EtcdError(`${this.#title} refuses ${what}: ${message.slice(0, MAX_MESSAGE)}`, code);
+    }
+    const parsed = schema.safeParse(value);
+    if (parsed.success) return parsed.data;
+    throw new EtcdError(`${this.#title} answers ${what} with something that is not etcd's reply`);
+  }
+
+  async #send(path: string, body: string | undefined): ReturnType<EtcdRoute> {
+    const { clock, signal } = this.#limits;
+    const late = new AbortController();
+    const cancel = clock.after(TIMEOUT, () => late.abort(new Error(`${this.#title} was silent for 15 s`)));
+    const either = AbortSignal.any([signal, late.signal]);
+    try {
+      return await this.#route(path, body, either);
+    } catch (error) {
+      throw either.aborted ? either.reason : error;
+    } finally {
+      cancel();
+    }
+  }
+}
+
+function parseOrNothing(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

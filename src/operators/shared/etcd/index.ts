@@ -1,0 +1,2 @@
+export { EtcdClient, EtcdError, type EtcdMember, type EtcdStatus } from './client.ts';
+export { etcdAt, etcdThrough, type EtcdTls } from './routes.ts';

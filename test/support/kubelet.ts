@@ -1,0 +1,31 @@
+import { createServer } from 'node:https';
+import { connect } from 'node:net';
+import { WebSocketServer } from 'ws';
+import { issueCertificate } from './certificates.ts';
+import { serveOnLoopback } from './connection.ts';
+
+/**
+ * Speaks a kubelet's side of port-forwarding over WebSockets. `ports` maps `NAMESPACE/POD:PORT` to a port on loopback;
+ * for any other, it reports a failure on the error channel.
+ */
+export async function standInKubelet(ports: Record<string, number>) {
+  const server = createServer(await issueCertificate('kubelet'));
+  const handleProtocols = (offered) => offered.has('v4.channel.k8s.io') && 'v4.channel.k8s.io';
+  new WebSocketServer({ server, handleProtocols }).on('connection', (client, request) => {
+    const url = new URL(request.url, 'https://kubelet');
+    const port = Number(url.searchParams.get('port'));
+    const send = (channel, bytes) => client.send(Buffer.concat([Buffer.of(channel), bytes]));
+    for (const channel of [0, 1]) send(channel, Buffer.of(port % 256, port >> 8));
+    const target = ports[`${url.pathname.replace('/portForward/', '')}:${port}`];
+    if (!target) {
+      send(1, Buffer.from(`nothing listens on ${port}`));
+      return client.close();
+    }
+    const socket = connect(target, '127.0.0.1');
+    socket.on('data', (bytes) => send(0, bytes)).on('error', (error) => send(1, Buffer.from(error.message)));
+    socket.on('close', () => client.close());
+    client.on('message', (message) => message[0] === 0 && socket.write(message.subarray(1)));
+    client.on('close', () => socket.destroy());
+  });
+  return serveOnLoopback(server);
+}
