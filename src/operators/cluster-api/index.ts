@@ -6,6 +6,7 @@
 
 import { defineOperator, type Environment, type Operator } from 'evenkeel';
 import { z } from 'zod';
+import { type Cryptography, realCryptography } from '../shared/certificates.ts';
 import { webhooks } from './admission/webhooks.ts';
 import { LABEL } from './api/names.ts';
 import { clusterController } from './cluster/controller.ts';
@@ -20,8 +21,10 @@ import { bindingController } from './resource-set/binding-controller.ts';
 import { resourceSetController } from './resource-set/controller.ts';
 import { deliveryController } from './resource-set/delivery.ts';
 
+export type { ClientIdentity, Cryptography, KeyAlgorithm, KeyPair, Validity } from '../shared/certificates.ts';
 export { Cluster } from './api/cluster.ts';
 export { MachineHealthCheck } from './api/health-check.ts';
+export { KubeadmConfig, KubeadmConfigTemplate } from './api/kubeadm-config.ts';
 export { MachineDeployment, MachinePool, MachineSet } from './api/machine-groups.ts';
 export { Machine, MachineDrainRule } from './api/machine.ts';
 export { ClusterResourceSet, ClusterResourceSetBinding } from './api/resource-set.ts';
@@ -29,12 +32,18 @@ export { ClusterResourceSet, ClusterResourceSetBinding } from './api/resource-se
 /** The operators of one process share a config, so this one keeps to a section of its own. */
 const Config = z.looseObject({ clusterApi: z.strictObject({ watchFilter: z.string().min(1).optional() }).optional() });
 
-/** The operator, for `start`. With `clusterApi.watchFilter` in its config, it handles only objects with that label value. */
-export default function clusterApi({ config, random }: Environment): Operator {
+/**
+ * The operator, for `start`. With `clusterApi.watchFilter` in its config, it handles only objects with that label value.
+ * A simulation passes a stand-in for `cryptography`; the default is Node's.
+ */
+export default function clusterApi(
+  { config, random }: Environment,
+  cryptography: Cryptography = realCryptography,
+): Operator {
   const parsed = Config.safeParse(config ?? {});
   if (!parsed.success) throw new Error(`the config of cluster-api is invalid: ${z.prettifyError(parsed.error)}`);
   const filter = parsed.data.clusterApi?.watchFilter;
-  const settings = { random, labels: filter === undefined ? undefined : { [LABEL.watchFilter]: filter } };
+  const settings = { random, cryptography, labels: filter === undefined ? undefined : { [LABEL.watchFilter]: filter } };
   const addOns = new AddOns();
   return defineOperator({
     name: 'cluster-api',

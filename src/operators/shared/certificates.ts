@@ -1,4 +1,4 @@
-import { createPrivateKey, KeyObject, webcrypto, X509Certificate } from 'node:crypto';
+import { createPrivateKey, KeyObject, randomInt, webcrypto, X509Certificate } from 'node:crypto';
 
 /** A certificate and its private key, in PEM. */
 export interface KeyPair {
@@ -6,13 +6,35 @@ export interface KeyPair {
   readonly key: string;
 }
 
-/** Who a client is, and from when to when, in milliseconds since the epoch. */
-export interface ClientIdentity {
-  readonly user: string;
-  readonly group: string;
+/** From when to when, in milliseconds since the epoch. */
+export interface Validity {
   readonly from: number;
   readonly until: number;
 }
+
+/** Who a client is, and for how long. */
+export interface ClientIdentity extends Validity {
+  readonly user: string;
+  readonly group: string;
+}
+
+/** The sorts of key that kubeadm knows. */
+export type KeyAlgorithm = 'ECDSA-P256' | 'ECDSA-P384' | 'RSA-2048' | 'RSA-3072' | 'RSA-4096';
+
+/** Where keys, signatures and secrets come from. The real one works on other threads, which a simulation forbids. */
+export interface Cryptography {
+  /** A new self-signed authority, called `kubernetes`, that can sign no other authority. */
+  authority(algorithm: KeyAlgorithm, validity: Validity): Promise<KeyPair>;
+  /** A new key, with its public key in place of a certificate. */
+  signingKeys(algorithm: KeyAlgorithm): Promise<KeyPair>;
+  /** A new client certificate that an authority has signed, and its key. */
+  client(authority: KeyPair, identity: ClientIdentity): Promise<KeyPair>;
+  /** So many lower-case letters and digits that nobody can guess. */
+  secret(length: number): string;
+}
+
+/** How long before now a certificate begins, for a server whose clock is behind. */
+export const BACKDATED = 300_000;
 
 const RSA = { name: 'RSASSA-PKCS1-v1_5', hash: 'SHA-256' };
 const CURVES: Readonly<Record<string, string>> = { prime256v1: 'P-256', secp384r1: 'P-384', secp521r1: 'P-521' };
@@ -34,12 +56,46 @@ async function signerOf(authority: KeyPair): Promise<webcrypto.CryptoKey> {
   return webcrypto.subtle.importKey('pkcs8', key.export({ type: 'pkcs8', format: 'der' }), algorithm, false, ['sign']);
 }
 
+async function loadX509() {
+  await import('reflect-metadata');
+  return import('@peculiar/x509');
+}
+
+function generateKeys(algorithm: KeyAlgorithm): Promise<webcrypto.CryptoKeyPair> {
+  const size = Number(algorithm.replaceAll(/\D/g, ''));
+  const parameters = algorithm.startsWith('RSA')
+    ? { ...RSA, modulusLength: size, publicExponent: new Uint8Array([1, 0, 1]) }
+    : { name: 'ECDSA', namedCurve: `P-${size}` };
+  return webcrypto.subtle.generateKey(parameters, true, ['sign', 'verify']);
+}
+
+function privatePem({ privateKey }: webcrypto.CryptoKeyPair): string {
+  const type = privateKey.algorithm.name === 'ECDSA' ? 'sec1' : 'pkcs1';
+  return KeyObject.from(privateKey).export({ type, format: 'pem' }).toString();
+}
+
+async function issueAuthority(algorithm: KeyAlgorithm, { from, until }: Validity): Promise<KeyPair> {
+  const [x509, keys] = await Promise.all([loadX509(), generateKeys(algorithm)]);
+  const { digitalSignature, keyEncipherment, keyCertSign } = x509.KeyUsageFlags;
+  const certificate = await x509.X509CertificateGenerator.createSelfSigned({
+    name: [{ CN: ['kubernetes'] }],
+    notBefore: new Date(from),
+    notAfter: new Date(until),
+    keys,
+    signingAlgorithm: { name: keys.privateKey.algorithm.name, hash: 'SHA-256' },
+    extensions: [
+      new x509.BasicConstraintsExtension(true, 0, true),
+      new x509.KeyUsagesExtension(digitalSignature | keyEncipherment | keyCertSign, true),
+      await x509.SubjectKeyIdentifierExtension.create(keys.publicKey),
+    ],
+  });
+  return { cert: `${certificate.toString('pem')}\n`, key: privatePem(keys) };
+}
+
 /** A new client certificate that an authority has signed, and its key. */
 export async function issueClient(authority: KeyPair, { user, group, from, until }: ClientIdentity): Promise<KeyPair> {
   const signingKey = await signerOf(authority);
-  await import('reflect-metadata');
-  const x509 = await import('@peculiar/x509');
-  const keys = await webcrypto.subtle.generateKey({ name: 'ECDSA', namedCurve: 'P-256' }, true, ['sign', 'verify']);
+  const [x509, keys] = await Promise.all([loadX509(), generateKeys('ECDSA-P256')]);
   const certificate = await x509.X509CertificateGenerator.create({
     subject: [{ O: [group] }, { CN: [user] }],
     issuer: new x509.X509Certificate(authority.cert).subjectName,
@@ -53,8 +109,17 @@ export async function issueClient(authority: KeyPair, { user, group, from, until
       new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.clientAuth]),
     ],
   });
-  return {
-    cert: `${certificate.toString('pem')}\n`,
-    key: KeyObject.from(keys.privateKey).export({ type: 'sec1', format: 'pem' }).toString(),
-  };
+  return { cert: `${certificate.toString('pem')}\n`, key: privatePem(keys) };
 }
+
+/** Node's own. */
+export const realCryptography: Cryptography = {
+  authority: issueAuthority,
+  async signingKeys(algorithm) {
+    const keys = await generateKeys(algorithm);
+    const cert = KeyObject.from(keys.publicKey).export({ type: 'spki', format: 'pem' }).toString();
+    return { cert, key: privatePem(keys) };
+  },
+  client: issueClient,
+  secret: (length) => Array.from({ length }, () => randomInt(36).toString(36)).join(''),
+};

@@ -1,9 +1,7 @@
 import { isIPv6 } from 'node:net';
-import { issueClient, type KeyPair } from './certificates.ts';
+import { BACKDATED, type Cryptography, type KeyPair, realCryptography } from './certificates.ts';
 
 const YEAR = 365 * 86_400_000;
-/** For a server whose clock is behind. */
-const BACKDATED = 300_000;
 
 function base64(text: string): string {
   return Buffer.from(text).toString('base64');
@@ -14,9 +12,10 @@ export async function adminKubeconfig(
   { name, host, port }: { readonly name: string; readonly host: string; readonly port: number },
   authority: KeyPair,
   now: number,
+  cryptography: Cryptography = realCryptography,
 ): Promise<string> {
   const identity = { user: 'kubernetes-admin', group: 'system:masters', from: now - BACKDATED, until: now + YEAR };
-  const { cert, key } = await issueClient(authority, identity);
+  const { cert, key } = await cryptography.client(authority, identity);
   const [user, server] = [`${name}-admin`, `https://${isIPv6(host) ? `[${host}]` : host}:${port}`];
   const config = {
     apiVersion: 'v1',

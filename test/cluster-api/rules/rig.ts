@@ -4,6 +4,7 @@ import { Node } from 'evenkeel/kinds';
 import { startTestCluster } from 'evenkeel/testing';
 import { onTestFinished } from 'vitest';
 import { z } from 'zod';
+import { standInCryptography } from './stand-in-cryptography.ts';
 
 export const GROUP = 'provider.example.com';
 export const CLUSTER_LABEL = { 'cluster.x-k8s.io/cluster-name': 'demo' };
@@ -82,9 +83,15 @@ const provider = defineOperator({
  * Cluster API on simulated servers, with a provider, and unless `bare`, the Cluster `demo` with its control plane up.
  * Each write is followed by all that it leads to at once.
  */
-export async function rig({ webhooks = false, bare = false, objects = [], config } = {}) {
+export async function rig({
+  webhooks = false,
+  bare = false,
+  objects = [],
+  config,
+  cryptography = standInCryptography(),
+} = {}) {
   const operator = (environment) => {
-    const whole = clusterApi(environment);
+    const whole = clusterApi(environment, cryptography);
     return webhooks ? whole : defineOperator({ ...whole, webhooks: [] });
   };
   const test = await startTestCluster({

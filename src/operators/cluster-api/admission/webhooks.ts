@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type AdmissionRequest, defineWebhook, type Draft, type Frozen, type Resource, type Webhook } from 'evenkeel';
 import { Cluster } from '../api/cluster.ts';
 import { MachineHealthCheck } from '../api/health-check.ts';
+import { KubeadmConfig, KubeadmConfigTemplate } from '../api/kubeadm-config.ts';
 import { MachineDeployment, MachinePool, MachineSet } from '../api/machine-groups.ts';
 import { Machine, MachineDrainRule, type MachineSpec } from '../api/machine.ts';
 import { ClusterResourceSet, ClusterResourceSetBinding } from '../api/resource-set.ts';
@@ -12,6 +13,7 @@ import {
   defaultMachinePool,
   defaultMachineSet,
 } from './defaults.ts';
+import { kubeadmConfigProblems } from './kubeadm-config.ts';
 import {
   clusterProblems,
   drainRuleProblems,
@@ -99,6 +101,10 @@ export const webhooks: readonly Webhook[] = [
     fixed: ['clusterName'],
   }),
   webhook(MachineHealthCheck, { defaults: defaultHealthCheck, problems: healthCheckProblems, fixed: ['clusterName'] }),
+  webhook(KubeadmConfig, { problems: ({ spec }) => kubeadmConfigProblems('spec', spec) }),
+  webhook(KubeadmConfigTemplate, {
+    problems: ({ spec }) => kubeadmConfigProblems('spec.template.spec', spec.template.spec ?? {}),
+  }),
   webhook(MachineDrainRule, { problems: drainRuleProblems }),
   webhook(ClusterResourceSet, {
     defaults: ({ spec }) => void (spec.strategy ??= 'ApplyOnce'),

@@ -66,6 +66,9 @@ export const FINALIZER = {
   resourceSet: 'addons.cluster.x-k8s.io',
 } as const;
 
+/** The type of the Secrets that are generated. */
+export const SECRET_TYPE = 'cluster.x-k8s.io/secret';
+
 export const TAINT = {
   uninitialized: { key: 'node.cluster.x-k8s.io/uninitialized', effect: 'NoSchedule' },
   outdated: { key: 'node.cluster.x-k8s.io/outdated-revision', effect: 'PreferNoSchedule' },

@@ -1,8 +1,10 @@
 import type { Context } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
+import type { Cryptography } from '../../shared/certificates.ts';
 import { adminKubeconfig } from '../../shared/kubeconfig.ts';
 import type { Cluster } from '../api/cluster.ts';
-import { LABEL } from '../api/names.ts';
+import { LABEL, SECRET_TYPE } from '../api/names.ts';
+import { readPair } from '../common/cluster-certificates.ts';
 import { kubeconfigOf, workloadOf } from '../common/cluster-facts.ts';
 import { conditionOf, no, type Verdict, yes } from '../common/conditions.ts';
 import { referenceTo } from '../common/owners.ts';
@@ -20,18 +22,19 @@ export async function probe(ctx: Context, cluster: Cluster): Promise<Verdict> {
 }
 
 /** Makes a kubeconfig from the cluster's certificate authority, if there is none. It gives what stands in the way. */
-export async function ensureKubeconfig(ctx: Context, cluster: Cluster): Promise<string | undefined> {
+export async function ensureKubeconfig(
+  ctx: Context,
+  cluster: Cluster,
+  cryptography: Cryptography,
+): Promise<string | undefined> {
   const { name } = cluster.metadata;
   const { host, port } = cluster.spec.controlPlaneEndpoint ?? {};
   if (!host || !port || (await ctx.get(Secret, kubeconfigOf(name), { metadataOnly: true }))) return undefined;
-  const authority = await ctx.get(Secret, `${name}-ca`);
+  const authority = await readPair(ctx, name, 'ca');
   if (!authority) return `neither Secret ${kubeconfigOf(name)} nor Secret ${name}-ca exists`;
-  const [cert = '', key = ''] = ['tls.crt', 'tls.key'].map((field) =>
-    Buffer.from(authority.data?.[field] ?? '', 'base64').toString(),
-  );
   let value: string;
   try {
-    value = await adminKubeconfig({ name, host, port }, { cert, key }, ctx.now());
+    value = await adminKubeconfig({ name, host, port }, authority, ctx.now(), cryptography);
   } catch (error) {
     return `Secret ${name}-ca cannot be used: ${messageOf(error)}`;
   }
@@ -40,6 +43,6 @@ export async function ensureKubeconfig(ctx: Context, cluster: Cluster): Promise<
     labels: { [LABEL.clusterName]: name },
     ownerReferences: [referenceTo(cluster)],
   };
-  await ctx.create(Secret, { metadata, type: 'cluster.x-k8s.io/secret', stringData: { value } }, { owner: false });
+  await ctx.create(Secret, { metadata, type: SECRET_TYPE, stringData: { value } }, { owner: false });
   return undefined;
 }

@@ -1,4 +1,5 @@
 import { type Context, type Controller, defineController } from 'evenkeel';
+import type { Cryptography } from '../../shared/certificates.ts';
 import { Cluster } from '../api/cluster.ts';
 import { FINALIZER } from '../api/names.ts';
 import { factsOf } from '../common/cluster-facts.ts';
@@ -14,17 +15,24 @@ import { ensureKubeconfig, probe } from './connection.ts';
 import { membersOf } from './members.ts';
 import { hasEndpoint, isProvisioned, type Observed, reportCluster } from './status.ts';
 
-export function clusterController({ labels }: Settings): Controller {
-  return defineController({ name: 'cluster', for: Cluster, labels, finalizer: FINALIZER.cluster, reconcile, finalize });
+export function clusterController({ labels, cryptography }: Settings): Controller {
+  return defineController({
+    name: 'cluster',
+    for: Cluster,
+    labels,
+    finalizer: FINALIZER.cluster,
+    reconcile: (cluster, ctx) => reconcile(cluster, ctx, cryptography),
+    finalize,
+  });
 }
 
-async function reconcile(given: Cluster, ctx: Context<Cluster>): Promise<void> {
+async function reconcile(given: Cluster, ctx: Context<Cluster>, cryptography: Cryptography): Promise<void> {
   if (isPaused(ctx, given, factsOf(given))) return;
   const steps = new Steps();
   const seen = await observe(ctx, given);
   await steps.each([seen.infrastructure, seen.controlPlane], (it) => adopt(ctx, it, claimOf(given)));
   const observed = { ...seen, cluster: (await steps.amend(() => withEndpoint(ctx, seen))) ?? given };
-  reportCluster(ctx, observed, await connect(ctx, observed, steps));
+  reportCluster(ctx, observed, await connect(ctx, observed, steps, cryptography));
   steps.end();
   ctx.report({ observedGeneration: observed.cluster.metadata.generation });
 }
@@ -78,8 +86,10 @@ async function withEndpoint(ctx: Context, observed: Observed): Promise<Cluster> 
   return ctx.update(Cluster, cluster, ({ spec }) => void (spec.controlPlaneEndpoint = source.endpoint));
 }
 
-async function connect(ctx: Context, observed: Observed, steps: Steps): Promise<Verdict> {
-  const obstacle = observed.controlPlane ? undefined : await steps.run(() => ensureKubeconfig(ctx, observed.cluster));
+async function connect(ctx: Context, observed: Observed, steps: Steps, cryptography: Cryptography): Promise<Verdict> {
+  const obstacle = observed.controlPlane
+    ? undefined
+    : await steps.run(() => ensureKubeconfig(ctx, observed.cluster, cryptography));
   if (obstacle) return no('ProbeFailed', obstacle);
   return isProvisioned(observed) ? probe(ctx, observed.cluster) : no('ProbeFailed', 'waiting for the infrastructure');
 }

@@ -1,0 +1,31 @@
+import type { KubeadmConfigSpec } from '../api/kubeadm-config.ts';
+import { unless } from './problems.ts';
+
+/** What is wrong with a KubeadmConfig's spec, wherever it stands. */
+export function kubeadmConfigProblems(path: string, spec: KubeadmConfigSpec): string[] {
+  const { files = [], users = [], diskSetup, joinConfiguration } = spec;
+  const { authProvider, exec } = joinConfiguration?.discovery?.file?.kubeConfig?.user ?? {};
+  return [
+    ...unless(spec.format !== 'ignition' && !spec.ignition, 'format: Ignition is not supported; use cloud-config'),
+    ...files.flatMap((file, index) => [
+      ...unless(!file.content || !file.contentFrom, `files[${index}] may have content or contentFrom, not both`),
+      ...unless(
+        files.findIndex((other) => other.path === file.path) === index,
+        `files[${index}].path is that of an earlier file`,
+      ),
+    ]),
+    ...users.flatMap(({ passwd, passwdFrom }, index) =>
+      unless(!passwd || !passwdFrom, `users[${index}] may have passwd or passwdFrom, not both`),
+    ),
+    ...unless(
+      !authProvider || !exec,
+      'joinConfiguration.discovery.file.kubeConfig.user may have authProvider or exec, not both',
+    ),
+    ...(diskSetup?.partitions ?? []).flatMap(({ diskLayout = [] }, index) =>
+      unless(
+        diskLayout.reduce((sum, { percentage }) => sum + percentage, 0) <= 100,
+        `diskSetup.partitions[${index}].diskLayout adds up to more than 100 percent`,
+      ),
+    ),
+  ].map((problem) => `${path}.${problem}`);
+}

@@ -1,0 +1,101 @@
+import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { z } from 'zod';
+import { clusterConfiguration, initConfiguration, joinConfiguration } from './kubeadm-settings.ts';
+import { conditionColumn, CORE, fields, observed, optional, PAUSED_COLUMN, text, textMap } from './parts.ts';
+
+const BOOTSTRAP = {
+  ...CORE,
+  apiVersion: 'bootstrap.cluster.x-k8s.io/v1beta2',
+  labels: { 'cluster.x-k8s.io/v1beta2': 'v1beta2' },
+} as const;
+
+const texts = z.array(text);
+const source = fields({ secret: fields({ name: text, key: text }) });
+
+const file = fields(
+  { path: text },
+  {
+    content: text,
+    contentFrom: source,
+    contentFormat: z.enum(['Raw', 'Template']),
+    encoding: z.enum(['base64', 'gzip', 'gzip+base64']),
+    append: z.boolean(),
+    owner: text,
+    permissions: text,
+  },
+);
+
+const user = fields(
+  { name: text },
+  {
+    gecos: text,
+    groups: text,
+    homeDir: text,
+    inactive: z.boolean(),
+    lockPassword: z.boolean(),
+    passwd: text,
+    passwdFrom: source,
+    primaryGroup: text,
+    shell: text,
+    sshAuthorizedKeys: texts,
+    sudo: text,
+  },
+);
+
+const partition = fields(
+  { device: text },
+  {
+    layout: z.boolean(),
+    diskLayout: z.array(fields({ percentage: z.int32().min(1).max(100) }, { partitionType: text })),
+    overwrite: z.boolean(),
+    tableType: z.enum(['mbr', 'gpt']),
+  },
+);
+
+const filesystem = fields(
+  { device: text, filesystem: text },
+  { label: text, partition: text, overwrite: z.boolean(), replaceFS: text, extraOpts: texts },
+);
+
+export const kubeadmConfigSpec = optional({
+  clusterConfiguration,
+  initConfiguration,
+  joinConfiguration,
+  files: z.array(file),
+  users: z.array(user),
+  diskSetup: optional({ partitions: z.array(partition), filesystems: z.array(filesystem) }),
+  mounts: z.array(texts),
+  ntp: optional({ enabled: z.boolean(), servers: texts }),
+  bootCommands: texts,
+  preKubeadmCommands: texts,
+  postKubeadmCommands: texts,
+  verbosity: z.int32(),
+  format: z.enum(['cloud-config', 'ignition']),
+  ignition: optional({ containerLinuxConfig: optional({ additionalConfig: text, strict: z.boolean() }) }),
+});
+export type KubeadmConfigSpec = Frozen<z.infer<typeof kubeadmConfigSpec>>;
+export type ClusterConfiguration = NonNullable<KubeadmConfigSpec['clusterConfiguration']>;
+
+/** How one Machine, or each of a MachinePool, runs kubeadm. It is turned into cloud-init data. */
+export const KubeadmConfig = defineResource({
+  ...BOOTSTRAP,
+  kind: 'KubeadmConfig',
+  spec: kubeadmConfigSpec,
+  status: optional({ ...observed, dataSecretName: text, initialization: optional({ dataSecretCreated: z.boolean() }) }),
+  columns: [
+    conditionColumn('Ready'),
+    PAUSED_COLUMN,
+    { name: 'Data secret created', jsonPath: '.status.initialization.dataSecretCreated' },
+  ],
+});
+export type KubeadmConfig = Frozen<ObjectOf<typeof KubeadmConfig>>;
+
+/** What a MachineSet makes each KubeadmConfig from. */
+export const KubeadmConfigTemplate = defineResource({
+  ...BOOTSTRAP,
+  kind: 'KubeadmConfigTemplate',
+  spec: fields({
+    template: optional({ metadata: optional({ labels: textMap, annotations: textMap }), spec: kubeadmConfigSpec }),
+  }),
+});
+export type KubeadmConfigTemplate = Frozen<ObjectOf<typeof KubeadmConfigTemplate>>;

@@ -1,0 +1,17 @@
+import type { Cryptography } from 'evenkeel/cluster-api';
+import { issueCertificate } from '../../support/certificates.ts';
+
+/** A real certificate, so that whatever parses one can. It is made before any simulation begins. */
+export const SAMPLE = await issueCertificate('kubernetes');
+
+/** Answers at once, and in the same order each time. Each key differs from the others, by a line before its PEM. */
+export function standInCryptography(): Cryptography {
+  let count = 0;
+  const pair = async () => ({ cert: SAMPLE.cert, key: `key ${++count}\n${SAMPLE.key}` });
+  return {
+    authority: pair,
+    signingKeys: pair,
+    client: pair,
+    secret: (length) => String(++count).padStart(length, 'x'),
+  };
+}
