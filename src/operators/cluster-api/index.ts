@@ -10,6 +10,7 @@ import { type Cryptography, realCryptography } from '../shared/certificates.ts';
 import { webhooks } from './admission/webhooks.ts';
 import { LABEL } from './api/names.ts';
 import { clusterController } from './cluster/controller.ts';
+import { controlPlaneController } from './control-plane/controller.ts';
 import { healthCheckController } from './health-check/controller.ts';
 import { machineDeploymentController } from './machine-deployment/controller.ts';
 import { machinePoolController } from './machine-pool/controller.ts';
@@ -23,6 +24,7 @@ import { deliveryController } from './resource-set/delivery.ts';
 
 export type { ClientIdentity, Cryptography, KeyAlgorithm, KeyPair, Validity } from '../shared/certificates.ts';
 export { Cluster } from './api/cluster.ts';
+export { KubeadmControlPlane } from './api/control-plane.ts';
 export { MachineHealthCheck } from './api/health-check.ts';
 export { KubeadmConfig, KubeadmConfigTemplate } from './api/kubeadm-config.ts';
 export { MachineDeployment, MachinePool, MachineSet } from './api/machine-groups.ts';
@@ -37,7 +39,7 @@ const Config = z.looseObject({ clusterApi: z.strictObject({ watchFilter: z.strin
  * A simulation passes a stand-in for `cryptography`; the default is Node's.
  */
 export default function clusterApi(
-  { config, random }: Environment,
+  { config, random, fetch, clock }: Environment,
   cryptography: Cryptography = realCryptography,
 ): Operator {
   const parsed = Config.safeParse(config ?? {});
@@ -53,6 +55,7 @@ export default function clusterApi(
       machineSetController(settings),
       machineDeploymentController(settings),
       machinePoolController(settings),
+      controlPlaneController(settings, { fetch, clock }),
       healthCheckController(settings),
       resourceSetController(settings, addOns),
       deliveryController(settings, addOns),

@@ -1,6 +1,7 @@
 import type { Permission } from 'evenkeel';
 import { ConfigMap, CustomResourceDefinition, Secret } from 'evenkeel/kinds';
 import { Cluster } from './api/cluster.ts';
+import { KubeadmControlPlane } from './api/control-plane.ts';
 import { MachineHealthCheck } from './api/health-check.ts';
 import { MachineDeployment, MachinePool, MachineSet } from './api/machine-groups.ts';
 import { Machine, MachineDrainRule } from './api/machine.ts';
@@ -8,7 +9,7 @@ import { ClusterResourceSet, ClusterResourceSetBinding } from './api/resource-se
 
 const READ = ['get', 'list', 'watch'];
 const MANAGE = [...READ, 'create', 'patch', 'delete'];
-const OWNERS = [Cluster, Machine, MachineSet, MachineDeployment, MachinePool, ClusterResourceSet];
+const OWNERS = [Cluster, Machine, MachineSet, MachineDeployment, MachinePool, ClusterResourceSet, KubeadmControlPlane];
 
 /** What core needs in the management cluster. A provider outside the usual three groups needs a role of its own. */
 export const permissions: readonly Permission[] = [

@@ -12,6 +12,7 @@ export const UPSTREAM = join(projectRoot, '../shared/upstream/cluster-api');
 export const CONTRACTS = ['v1beta1', 'v1beta2'];
 export const CORE_KINDS = [
   core.Cluster,
+  core.KubeadmControlPlane,
   core.Machine,
   core.MachineSet,
   core.MachineDeployment,

@@ -8,7 +8,7 @@ import type { Cluster } from '../api/cluster.ts';
 import type { MachineHealthCheck } from '../api/health-check.ts';
 import type { MachineDeployment, MachinePool, MachineSet } from '../api/machine-groups.ts';
 import { namingProblems } from '../api/machine-naming.ts';
-import type { Machine, MachineDrainRule, MachineSpec } from '../api/machine.ts';
+import type { Machine, MachineDrainRule, MachineSpec, MachineTemplate } from '../api/machine.ts';
 import { ANNOTATION, isLabelValue, LABEL } from '../api/names.ts';
 import { PREFLIGHT_CHECKS, skippedChecks } from '../api/preflight-checks.ts';
 import type { ClusterResourceSet } from '../api/resource-set.ts';
@@ -69,10 +69,19 @@ export function machineProblems({ metadata, spec }: Machine): string[] {
   return machineSpecProblems('spec', spec, !metadata.ownerReferences?.some(({ kind }) => kind === 'MachinePool'));
 }
 
-export function templateProblems({ metadata, spec }: MachineSet | MachineDeployment | MachinePool): string[] {
-  const { labels = {}, annotations = {} } = spec.template.metadata ?? {};
+export function metadataProblems(
+  path: string,
+  { labels = {}, annotations = {} }: MachineTemplate['metadata'] = {},
+): string[] {
   const badLabels = Object.entries(labels).filter(([key, value]) => !KEY.test(key) || !isLabelValue(value));
   const badAnnotations = Object.keys(annotations).filter((key) => !KEY.test(key.toLowerCase()));
+  return [
+    ...badLabels.map(([key]) => `${path}.labels: the key or the value of ${key} is not valid`),
+    ...badAnnotations.map((key) => `${path}.annotations: ${key} is not a valid key`),
+  ];
+}
+
+export function templateProblems({ metadata, spec }: MachineSet | MachineDeployment | MachinePool): string[] {
   const badSizes = [ANNOTATION.autoscalerMin, ANNOTATION.autoscalerMax].filter(
     (key) => !/^\d+$/.test(metadata.annotations?.[key] ?? '0'),
   );
@@ -82,8 +91,7 @@ export function templateProblems({ metadata, spec }: MachineSet | MachineDeploym
       spec.clusterName === spec.template.spec.clusterName,
       'spec.template.spec.clusterName must equal spec.clusterName',
     ),
-    ...badLabels.map(([key]) => `spec.template.metadata.labels: the key or the value of ${key} is not valid`),
-    ...badAnnotations.map((key) => `spec.template.metadata.annotations: ${key} is not a valid key`),
+    ...metadataProblems('spec.template.metadata', spec.template.metadata),
     ...badSizes.map((key) => `the annotation ${key} must be a whole number`),
   ];
 }

@@ -1,11 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type AdmissionRequest, defineWebhook, type Draft, type Frozen, type Resource, type Webhook } from 'evenkeel';
 import { Cluster } from '../api/cluster.ts';
+import { KubeadmControlPlane } from '../api/control-plane.ts';
 import { MachineHealthCheck } from '../api/health-check.ts';
 import { KubeadmConfig, KubeadmConfigTemplate } from '../api/kubeadm-config.ts';
 import { MachineDeployment, MachinePool, MachineSet } from '../api/machine-groups.ts';
 import { Machine, MachineDrainRule, type MachineSpec } from '../api/machine.ts';
 import { ClusterResourceSet, ClusterResourceSetBinding } from '../api/resource-set.ts';
+import {
+  configurationOf,
+  controlPlaneChangeProblems,
+  controlPlaneProblems,
+  defaultControlPlane,
+  NO_COREFILE_MIGRATION,
+} from './control-plane.ts';
 import {
   defaultHealthCheck,
   defaultMachine,
@@ -61,7 +69,7 @@ function webhook<T extends { spec: object }>(kind: Resource<T>, { defaults, prob
   });
 }
 
-function taintProblems(path: string, { taints }: MachineSpec): string[] {
+function taintProblems(path: string, { taints }: Pick<MachineSpec, 'taints'>): string[] {
   return unless(!taints?.length, `${path}: ${NO_TAINTS}`);
 }
 
@@ -104,6 +112,18 @@ export const webhooks: readonly Webhook[] = [
   webhook(KubeadmConfig, { problems: ({ spec }) => kubeadmConfigProblems('spec', spec) }),
   webhook(KubeadmConfigTemplate, {
     problems: ({ spec }) => kubeadmConfigProblems('spec.template.spec', spec.template.spec ?? {}),
+  }),
+  webhook(KubeadmControlPlane, {
+    defaults: defaultControlPlane,
+    problems(plane, { old, warn }) {
+      if (old && configurationOf(old).dns?.imageTag !== configurationOf(plane).dns?.imageTag)
+        warn(NO_COREFILE_MIGRATION);
+      return [
+        ...controlPlaneProblems(plane),
+        ...taintProblems('spec.machineTemplate.spec', plane.spec.machineTemplate.spec),
+        ...(old ? controlPlaneChangeProblems(plane, old) : []),
+      ];
+    },
   }),
   webhook(MachineDrainRule, { problems: drainRuleProblems }),
   webhook(ClusterResourceSet, {

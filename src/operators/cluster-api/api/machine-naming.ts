@@ -3,7 +3,7 @@ export const DEFAULT_NAMING = '{{ .machineSet.name }}-{{ .random }}';
 const ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
 const SUFFIX = 5;
 const LONGEST = 63;
-const FIELD = /\{\{\s*\.(machineSet\.name|cluster\.name|random)\s*\}\}/g;
+const FIELD = /\{\{\s*\.([\w.]+)\s*\}\}/g;
 const SUBDOMAIN = /^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:\.[a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$/;
 
 export function randomSuffix(random: () => number): string {
@@ -22,23 +22,36 @@ export function suffixed(prefix: string, suffix: string): NewName {
   return { name: generateName + suffix, generateName };
 }
 
-export function machineName(template: string, names: { set: string; cluster: string }, suffix: string): NewName {
-  const values: Record<string, string> = {
-    'machineSet.name': names.set,
-    'cluster.name': names.cluster,
-    random: suffix,
-  };
-  const name = template.replace(FIELD, (_, field: string) => values[field] ?? '');
+/** What a naming template can refer to. */
+interface Names {
+  readonly cluster: string;
+  /** The name of what makes the Machine. */
+  readonly set: string;
+  /** What a template calls that. The default is `machineSet`. */
+  readonly owner?: 'machineSet' | 'kubeadmControlPlane';
+}
+
+function expand(template: string, { cluster, set, owner = 'machineSet' }: Names, suffix: string): string {
+  const values = new Map([
+    [`${owner}.name`, set],
+    ['cluster.name', cluster],
+    ['random', suffix],
+  ]);
+  return template.replace(FIELD, (whole, field: string) => values.get(field) ?? whole);
+}
+
+export function machineName(template: string, names: Names, suffix: string): NewName {
+  const name = expand(template, names, suffix);
   if (name.length > LONGEST) return suffixed(name, suffix);
   const prefix = name.slice(0, -SUFFIX);
   return { name, generateName: name.endsWith(suffix) && /[^.]$/.test(prefix) ? prefix : undefined };
 }
 
-export function namingProblems(template: string | undefined, names: { set: string; cluster: string }): string[] {
+export function namingProblems(template: string | undefined, names: Names): string[] {
   if (template === undefined) return [];
   const path = 'spec.machineNaming.template';
-  if (template.replace(FIELD, '').includes('{{'))
-    return [`${path} may hold only {{ .cluster.name }}, {{ .machineSet.name }} and {{ .random }}`];
+  if (expand(template, names, '').includes('{{'))
+    return [`${path} may hold only {{ .cluster.name }}, {{ .${names.owner ?? 'machineSet'}.name }} and {{ .random }}`];
   if (![...template.matchAll(FIELD)].some(([, field]) => field === 'random'))
     return [`${path} must hold {{ .random }}`];
   const { name } = machineName(template, names, 'xxxxx');

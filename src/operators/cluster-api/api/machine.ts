@@ -19,6 +19,12 @@ import {
   time,
 } from './parts.ts';
 
+export const machineDeletion = optional({
+  nodeDrainTimeoutSeconds: count,
+  nodeVolumeDetachTimeoutSeconds: count,
+  nodeDeletionTimeoutSeconds: count,
+});
+
 const machineSpec = fields(
   {
     clusterName: text.max(63),
@@ -31,11 +37,7 @@ const machineSpec = fields(
     failureDomain: text,
     minReadySeconds: count,
     readinessGates: gates,
-    deletion: optional({
-      nodeDrainTimeoutSeconds: count,
-      nodeVolumeDetachTimeoutSeconds: count,
-      nodeDeletionTimeoutSeconds: count,
-    }),
+    deletion: machineDeletion,
     taints: z.array(opaque),
   },
 );

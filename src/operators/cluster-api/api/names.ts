@@ -39,16 +39,22 @@ export const ANNOTATION = {
   autoscalerMin: 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size',
   autoscalerMax: 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size',
   replicasManagedBy: 'cluster.x-k8s.io/replicas-managed-by',
+  skipCoreDns: 'controlplane.cluster.x-k8s.io/skip-coredns',
+  skipKubeProxy: 'controlplane.cluster.x-k8s.io/skip-kube-proxy',
+  remediationInProgress: 'controlplane.cluster.x-k8s.io/remediation-in-progress',
+  remediationFor: 'controlplane.cluster.x-k8s.io/remediation-for',
 } as const;
 
 /** Annotations that only this implementation writes. */
 export const OWN_ANNOTATION = {
-  /** On a MachineSet: the `rollout.after` that had passed when it was made. */
+  /** On a MachineSet or a control-plane Machine: the `rollout.after` that had passed when it was made. */
   rolloutAfter: 'evenkeel/rollout-after',
   /** On a Machine or MachinePool: when deleting a Node first failed. */
   nodeDeletionFailing: 'evenkeel/node-deletion-failing-since',
   /** On a ClusterResourceSetBinding: why each set is not applied. */
   addOnProblems: 'evenkeel/add-on-problems',
+  /** On an infrastructure machine, from its provider: where its etcd is reached without a port-forward. */
+  etcdEndpoint: 'evenkeel/etcd-endpoint',
 } as const;
 
 /** The prefixes of the annotations that hold a Machine's deletion. */
@@ -57,6 +63,9 @@ export const HOOK = {
   preTerminate: 'pre-terminate.delete.hook.machine.cluster.x-k8s.io',
 } as const;
 
+/** It keeps a control-plane Machine's host until its etcd member is out. */
+export const KUBEADM_HOOK = `${HOOK.preTerminate}/kcp-cleanup`;
+
 export const FINALIZER = {
   cluster: 'cluster.cluster.x-k8s.io',
   machine: 'machine.cluster.x-k8s.io',
@@ -64,6 +73,7 @@ export const FINALIZER = {
   machineDeployment: 'cluster.x-k8s.io/machinedeployment',
   machinePool: 'machinepool.cluster.x-k8s.io',
   resourceSet: 'addons.cluster.x-k8s.io',
+  controlPlane: 'kubeadm.controlplane.cluster.x-k8s.io',
 } as const;
 
 /** The type of the Secrets that are generated. */

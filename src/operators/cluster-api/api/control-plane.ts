@@ -1,0 +1,94 @@
+import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { z } from 'zod';
+import { kubeadmConfigSpec } from './kubeadm-config.ts';
+import { machineDeletion } from './machine.ts';
+import {
+  conditionColumn,
+  CORE,
+  count,
+  counters,
+  countOrPercent,
+  fields,
+  gates,
+  observed,
+  opaque,
+  optional,
+  PAUSED_COLUMN,
+  reference,
+  text,
+  textMap,
+  time,
+} from './parts.ts';
+
+export const ODD_REPLICAS = 'spec.replicas must be odd, unless etcd is external';
+export const SOME_REPLICAS = 'spec.replicas must be at least 1';
+
+const machineTemplate = fields(
+  {
+    spec: fields(
+      { infrastructureRef: reference },
+      { readinessGates: gates, deletion: machineDeletion, taints: z.array(opaque) },
+    ),
+  },
+  { metadata: optional({ labels: textMap, annotations: textMap }) },
+);
+
+const IS_EXTERNAL = 'self.?kubeadmConfigSpec.?clusterConfiguration.?etcd.?external.hasValue()';
+
+/** The control-plane Machines of a Cluster, which run kubeadm, and unless it is external, their etcd. */
+export const KubeadmControlPlane = defineResource({
+  ...CORE,
+  apiVersion: 'controlplane.cluster.x-k8s.io/v1beta2',
+  kind: 'KubeadmControlPlane',
+  shortNames: ['kcp'],
+  labels: { 'cluster.x-k8s.io/v1beta2': 'v1beta2' },
+  spec: fields(
+    { version: text, machineTemplate },
+    {
+      replicas: z.int32(),
+      kubeadmConfigSpec,
+      machineNaming: optional({ template: text }),
+      remediation: optional({ maxRetry: z.int32(), retryPeriodSeconds: count, minHealthyPeriodSeconds: count }),
+      rollout: optional({
+        after: time,
+        before: optional({ certificatesExpiryDays: z.int32().min(7) }),
+        strategy: optional({ type: z.enum(['RollingUpdate']), rollingUpdate: optional({ maxSurge: countOrPercent }) }),
+      }),
+    },
+  ),
+  // No webhook is called for the scale subresource.
+  rules: [
+    { path: '.spec', rule: '!has(self.replicas) || self.replicas >= 1', message: SOME_REPLICAS },
+    { path: '.spec', rule: `!has(self.replicas) || self.replicas % 2 == 1 || ${IS_EXTERNAL}`, message: ODD_REPLICAS },
+  ],
+  status: optional({
+    ...observed,
+    ...counters,
+    selector: text,
+    version: text,
+    initialization: optional({ controlPlaneInitialized: z.boolean() }),
+    lastRemediation: fields({ machine: text, time, retryCount: count }),
+  }),
+  scale: {
+    specReplicasPath: '.spec.replicas',
+    statusReplicasPath: '.status.replicas',
+    labelSelectorPath: '.status.selector',
+  },
+  columns: [
+    { name: 'Cluster', jsonPath: '.metadata.ownerReferences[?(@.kind=="Cluster")].name', type: 'string' },
+    conditionColumn('Available'),
+    { name: 'Desired', jsonPath: '.spec.replicas' },
+    { name: 'Current', jsonPath: '.status.replicas' },
+    { name: 'Ready', jsonPath: '.status.readyReplicas' },
+    { name: 'Up-to-date', jsonPath: '.status.upToDateReplicas' },
+    PAUSED_COLUMN,
+    { name: 'Initialized', jsonPath: '.status.initialization.controlPlaneInitialized' },
+    { name: 'Version', jsonPath: '.spec.version' },
+  ],
+});
+export type KubeadmControlPlane = Frozen<ObjectOf<typeof KubeadmControlPlane>>;
+
+/** Whether each Machine runs a member of etcd. */
+export function isStacked({ spec }: Pick<KubeadmControlPlane, 'spec'>): boolean {
+  return spec.kubeadmConfigSpec?.clusterConfiguration?.etcd?.external === undefined;
+}

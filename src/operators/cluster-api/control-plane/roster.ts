@@ -1,0 +1,81 @@
+// A control plane's Machines, as the management cluster has them.
+
+import { type Frozen, type KubeObject } from 'evenkeel';
+import { minorsAhead } from '../admission/control-plane.ts';
+import { KubeadmControlPlane } from '../api/control-plane.ts';
+import { KubeadmConfig } from '../api/kubeadm-config.ts';
+import { Machine } from '../api/machine.ts';
+import { ANNOTATION } from '../api/names.ts';
+import { isControlledBy } from '../common/claiming.ts';
+import { hasAnnotation, isDeleting } from '../common/conditions.ts';
+import { refuse } from '../common/holding.ts';
+import { addOwner, asController, controllerOf, groupOf } from '../common/owners.ts';
+import { isName, resolve } from '../contract/resolve.ts';
+import { formOf } from './configs.ts';
+import type { Made } from './outdated.ts';
+import { selectorOf, type Site } from './site.ts';
+
+export interface Enrolled extends Made {
+  /** It has joined a cluster, or has been seen to serve one. */
+  readonly hasServed: boolean;
+}
+
+export function configNameOf({
+  spec: {
+    bootstrap: { configRef },
+  },
+}: Machine): string | undefined {
+  const isKubeadm = configRef?.kind === KubeadmConfig.kind && configRef.apiGroup === groupOf(KubeadmConfig);
+  return isKubeadm && isName(configRef.name) ? configRef.name : undefined;
+}
+
+function adoptionProblems(machine: Machine, plane: KubeadmControlPlane): string[] {
+  const [title, rival] = [`Machine ${machine.metadata.name}`, controllerOf(machine)];
+  if (rival) return [`${title} is controlled by ${rival.kind} ${rival.name}; a Cluster can have one control plane`];
+  if (configNameOf(machine) === undefined) return [`${title} cannot be adopted without a KubeadmConfig`];
+  return Math.abs(minorsAhead(machine.spec.version, plane.spec.version)) <= 1
+    ? []
+    : [`${title} cannot be adopted unless its version is within one minor version of spec.version`];
+}
+
+/** The Cluster's control-plane Machines. It adopts those that have no controller, and stops at any that it cannot have. */
+export async function claimMachines({ ctx, plane, cluster }: Site, live: boolean): Promise<Machine[]> {
+  const all = await ctx.list(Machine, { labels: selectorOf(cluster.name), live });
+  const others = all.filter((machine) => !isControlledBy(machine, plane));
+  if (others.length === 0) return all;
+  refuse(
+    ctx,
+    'Available',
+    others.flatMap((machine) => adoptionProblems(machine, plane)),
+  );
+  // They may have been set free by a deletion that the watch has yet to bring.
+  const isAlive = (latest: Frozen<KubeObject>): boolean =>
+    latest.metadata.uid === plane.metadata.uid && !isDeleting(latest);
+  if (!(await ctx.get(KubeadmControlPlane, plane.metadata.name, { live: true, select: isAlive })))
+    return ctx.wait('its deletion to be seen');
+  return Promise.all(
+    all.map(async (machine) =>
+      others.includes(machine)
+        ? ctx.update(Machine, machine, (draft) => addOwner(draft, asController(plane)))
+        : machine,
+    ),
+  );
+}
+
+function configFacts(config: KubeadmConfig) {
+  // Upstream's CRD lets it be absent.
+  const { spec = {} } = config as Partial<KubeadmConfig>;
+  return { spec, hasExpiry: hasAnnotation(config, ANNOTATION.certificatesExpiry) };
+}
+
+/** Reads what a Machine was made from. */
+export async function enrol({ ctx }: Site, machine: Machine, live: boolean): Promise<Enrolled> {
+  const [name, ref] = [configNameOf(machine), machine.spec.infrastructureRef];
+  const { kind } = await resolve(ctx, ref);
+  const [config, host] = await Promise.all([
+    name === undefined ? undefined : ctx.get(KubeadmConfig, name, { select: configFacts, live }),
+    isName(ref.name) ? ctx.get(kind, ref.name, { select: ({ metadata }) => metadata.annotations, live }) : undefined,
+  ]);
+  const hasServed = config !== undefined && (config.hasExpiry || formOf(config.spec) === 'join');
+  return { machine, config: config?.spec, host, hasServed };
+}
