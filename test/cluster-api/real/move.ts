@@ -79,4 +79,20 @@ export function move(contract) {
     expect(changes()).toEqual([]);
     expect(await picture(s)).toEqual(before);
   });
+
+  it.each(['machines', 'machinesets'])(
+    'makes nothing twice while the watch of %s has yet to bring them',
+    async (plural) => {
+      const s = await stageWithCluster(contract);
+      await s.addDeployment({ replicas: 2 });
+      await s.edit(Cluster, 'prod', { spec: { paused: true } });
+      const changes = s.recordComingsAndGoings();
+      const catchUp = s.w.proxy.lag(plural);
+      await moveAll(s);
+      await s.edit(Cluster, 'prod', { spec: { paused: false } });
+      catchUp();
+      await s.pass(1000);
+      expect(changes()).toEqual([]);
+    },
+  );
 }

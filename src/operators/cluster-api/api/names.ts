@@ -45,6 +45,8 @@ export const ANNOTATION = {
 export const OWN_ANNOTATION = {
   /** On a MachineSet: the `rollout.after` that had passed when it was made. */
   rolloutAfter: 'evenkeel/rollout-after',
+  /** On a MachineSet: the UID of the deployment that made it. A move or a restore gives that another. */
+  madeBy: 'evenkeel/made-by',
   /** On a Machine or MachinePool: when deleting a Node first failed. */
   nodeDeletionFailing: 'evenkeel/node-deletion-failing-since',
   /** On a ClusterResourceSetBinding: why each set is not applied. */

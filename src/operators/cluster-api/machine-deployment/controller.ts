@@ -9,6 +9,7 @@ import { conditionOf, isDeleting, no, state, yes } from '../common/conditions.ts
 import { dismiss } from '../common/dismissing.ts';
 import { holdIfPaused, isPaused, needCluster, refuse } from '../common/holding.ts';
 import { countersOf, groupVerdicts, obstacleIn, rollingOut } from '../common/replicas.ts';
+import { revisionOf } from '../common/revisions.ts';
 import type { Settings } from '../common/settings.ts';
 import { Steps } from '../common/steps.ts';
 import { findTemplates, keepTemplates } from '../contract/templates.ts';
@@ -39,9 +40,10 @@ async function reconcile(given: MachineDeployment, ctx: Context<MachineDeploymen
   const templates = await findTemplates(ctx, deployment.spec.template.spec);
   const mayMakeSet = !(templates instanceof Waiting) && !deployment.spec.paused && !cluster.deleting;
 
-  // No set is made or resized on the word of a watch that may lag.
+  // No set but the very first is made or resized on the word of a watch that may lag.
   let sets = await survey(ctx, deployment);
-  const isDue = sets.current ? isChange(sets, nextSizes(deployment, sets, mayMakeSet)) : mayMakeSet;
+  const hasHadSet = sets.all.length > 0 || revisionOf(deployment) > 0;
+  const isDue = sets.current ? isChange(sets, nextSizes(deployment, sets, mayMakeSet)) : mayMakeSet && hasHadSet;
   if (isDue) sets = await survey(ctx, deployment, true);
   report(ctx, deployment, sets, templates instanceof Waiting ? templates.message : heldUpBy(sets));
 

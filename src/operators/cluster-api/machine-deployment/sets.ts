@@ -46,7 +46,10 @@ export function newSet(
     metadata: {
       ...suffixed(`${metadata.name}-`, suffix),
       finalizers: [FINALIZER.machineSet],
-      annotations: after && ctx.passed(after) ? { [OWN_ANNOTATION.rolloutAfter]: after } : {},
+      annotations: {
+        [OWN_ANNOTATION.madeBy]: metadata.uid,
+        ...(after && ctx.passed(after) && { [OWN_ANNOTATION.rolloutAfter]: after }),
+      },
     },
     spec: {
       selector: { ...spec.selector, matchLabels: { ...spec.selector.matchLabels, [LABEL.templateHash]: hash } },
@@ -79,6 +82,7 @@ function annotationsFor(
     [ANNOTATION.desiredReplicas]: String(bounds.replicas),
     [ANNOTATION.maxReplicas]: String(bounds.most),
     [ANNOTATION.disableMachineCreate]: String(makesNone),
+    [OWN_ANNOTATION.madeBy]: own[OWN_ANNOTATION.madeBy],
     [OWN_ANNOTATION.rolloutAfter]: own[OWN_ANNOTATION.rolloutAfter],
   };
 }

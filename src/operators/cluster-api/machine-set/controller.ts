@@ -3,7 +3,7 @@ import { machineSetProblems } from '../admission/problems.ts';
 import { NO_TAINTS } from '../admission/webhooks.ts';
 import { MachineSet } from '../api/machine-groups.ts';
 import { Machine } from '../api/machine.ts';
-import { ANNOTATION, FINALIZER, LABEL } from '../api/names.ts';
+import { ANNOTATION, FINALIZER, LABEL, OWN_ANNOTATION } from '../api/names.ts';
 import { claim, complete, type Completed, isControlledBy } from '../common/claiming.ts';
 import { findCluster } from '../common/cluster-facts.ts';
 import { isDeleting, no, state, stateOn } from '../common/conditions.ts';
@@ -44,9 +44,8 @@ async function reconcile(given: MachineSet, ctx: Context<MachineSet>, random: Ra
   const situation = await situationOf(ctx, set, cluster);
   const { templates, isSuperseded } = situation;
 
-  // A Machine that the watch has yet to bring, as after a move, would be made twice.
   let machines = await claim(ctx, Machine, set);
-  if (wouldMakeOrDelete(set, machines, situation)) machines = await claim(ctx, Machine, set, true);
+  if (needsFreshList(set, machines, situation)) machines = await claim(ctx, Machine, set, true);
   report(ctx, set, machines, situation.obstacle);
 
   const steps = new Steps();
@@ -91,9 +90,15 @@ function shortfallOf(set: ReadySet, machines: readonly Machine[], { obstacle }: 
   return mayMake ? Math.max(0, set.spec.replicas - machines.length) : 0;
 }
 
-function wouldMakeOrDelete(set: ReadySet, machines: readonly Machine[], situation: Situation): boolean {
+/**
+ * Whether it would act on a list that may lag. A run sees the Machines that this operator made; but one that came by a
+ * move, and that the watch has yet to bring, would be made twice.
+ */
+function needsFreshList(set: ReadySet, machines: readonly Machine[], situation: Situation): boolean {
+  const maker = set.metadata.annotations?.[OWN_ANNOTATION.madeBy];
+  const wasMadeHere = maker !== undefined && maker === controllerOf(set)?.uid;
   return (
-    shortfallOf(set, machines, situation) > 0 ||
+    (!wasMadeHere && shortfallOf(set, machines, situation) > 0) ||
     surplusOf(machines, set.spec.replicas).length > 0 ||
     planRemediation(machines, situation).some(({ deletes }) => deletes)
   );
