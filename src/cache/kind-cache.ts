@@ -24,6 +24,8 @@ export interface KindOwner extends Pick<FeedOwner, 'around' | 'reach' | 'abiliti
 
 /** How often an object is fetched when it can be got and not watched. */
 const POLL_INTERVAL = 4000;
+const MANY_LISTS = 4;
+const SLOW_LIST = 1000;
 
 /** Keeps the objects of one kind current for as long as somebody reads them. */
 export class KindCache {
@@ -37,7 +39,7 @@ export class KindCache {
   readonly #observers = new Set<(change: Change) => void>();
   /** The objects that we may not even get, which no poll need ask for. */
   readonly #unreadable = new Set<string>();
-  readonly #refreshes = new Map<string, Refresh>();
+  readonly #refreshes = new Map<string, { readonly refresh: Refresh; readonly since: number }>();
   #users = 0;
   #whole = false;
   /** The store may hold objects of shards that were given up. */
@@ -137,16 +139,25 @@ export class KindCache {
    * Asks the server for the objects that match, and takes the answer into the store. The server knows no owners or
    * indexes, so queries that differ only in those share their lists.
    */
-  fetchAll({ namespace, labels, fields }: Query, whole: boolean): Promise<void> {
-    const id = JSON.stringify([namespace, labels, fields, whole || this.#whole]);
-    const refresh =
-      this.#refreshes.get(id) ??
-      new Refresh(
-        () => this.#list({ namespace, labels, fields }, whole || this.#whole),
-        () => this.#refreshes.delete(id),
-      );
-    this.#refreshes.set(id, refresh);
-    return refresh.fresh();
+  fetchAll(query: Query, wantsWhole: boolean): Promise<void> {
+    const whole = wantsWhole || this.#whole;
+    // A server may read all of a namespace for each selector. Once it falls behind, more of those would keep it there.
+    const shares = whole === this.#whole && this.#isServerBehind;
+    const { namespace, labels, fields } = shares ? { namespace: query.namespace, labels: [], fields: [] } : query;
+    const id = JSON.stringify([namespace, labels, fields, whole]);
+    const load = (): Promise<void> => this.#list({ namespace, labels, fields }, whole || this.#whole);
+    const pending = this.#refreshes.get(id) ?? {
+      refresh: new Refresh(load, () => this.#refreshes.delete(id)),
+      since: this.#owner.around.clock.now(),
+    };
+    this.#refreshes.set(id, pending);
+    return pending.refresh.fresh();
+  }
+
+  get #isServerBehind(): boolean {
+    const [oldest] = this.#refreshes.values();
+    const now = this.#owner.around.clock.now();
+    return this.#refreshes.size >= MANY_LISTS && now - (oldest?.since ?? now) >= SLOW_LIST;
   }
 
   async #list(query: Query, whole: boolean): Promise<void> {

@@ -87,6 +87,18 @@ export function faults() {
     });
   });
 
+  it('makes all Machines on a server that takes 2 s for each write, with no run past its deadline', async () => {
+    const s = await stageWithCluster('v1beta2');
+    const isForSet = ({ query }) => query.get('fieldManager')?.includes('machineset');
+    s.w.proxy.inject(isForSet, ({ stall, pass }) => {
+      stall();
+      s.w.clock.after(2000, () => void s.w.during(pass()));
+    });
+    await s.w.create(MachineDeployment, 'workers', { spec: s.deploymentSpec({ replicas: 7 }) });
+    await s.w.pass(2 * MINUTE);
+    expect([(await s.w.names(Machine)).length, s.w.complaints]).toEqual([7, []]);
+  });
+
   it.each(['has just frozen', 'froze during a drain', 'was frozen when the operator started'])(
     'Hung worker: a Cluster whose API server %s is gone within 10 s',
     async (when) => {

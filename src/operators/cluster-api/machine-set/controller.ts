@@ -23,6 +23,8 @@ type ReadySet = Completed<MachineSet>;
 
 /** The most that one run makes. Its writes bring the next, which sees whether more are still wanted. */
 const BATCH = 20;
+/** On a slow server it makes fewer, and so ends before its deadline. */
+const BATCH_TIME = 15_000;
 
 export function machineSetController({ labels, random }: Settings): Controller {
   return defineController({
@@ -115,7 +117,8 @@ async function grow(
   try {
     const spares = await sparesOf(ctx, set, templates, machines);
     const { names, fit } = await sortOut(ctx, spares, templates, shortfall);
-    for (let made = 0; made < Math.min(shortfall, BATCH); made++)
+    const until = ctx.now() + BATCH_TIME;
+    for (let made = 0; made < Math.min(shortfall, BATCH) && ctx.now() < until; made++)
       all.push(await makeMachine(ctx, set, templates, names[made] ?? newName(set, random), fit));
   } catch (error) {
     if (!isConflict(error)) report(ctx, set, all, messageOf(error));
