@@ -2,7 +2,8 @@ import { isList, isRecord, member } from '../../model/json.ts';
 import { groupOf } from '../../model/kind.ts';
 import type { Exemption } from '../scenario.ts';
 import { OUTSIDE, titleIn } from '../verdict.ts';
-import { aliasOf, type Item } from '../world/simulated-cluster.ts';
+import type { Aliases } from '../world/aliases.ts';
+import type { Item } from '../world/simulated-cluster.ts';
 import { childOf, emptyTree, type Tree } from './tree.ts';
 
 const UID = /[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}/g;
@@ -19,13 +20,15 @@ export interface EndState {
 }
 
 /** The exemptions that speak of an object. */
-export function exemptionsFor({ object }: Item, exempt: readonly Exemption[]): Exemption[] {
+export function exemptionsFor({ object, cluster, alias }: Item, exempt: readonly Exemption[]): Exemption[] {
   return exempt.filter(
     ({ kind, name }) =>
       kind !== 'outside' &&
       kind.kind === object.kind &&
       groupOf(kind.apiVersion) === groupOf(object.apiVersion) &&
-      (name === undefined || name === object.metadata.name || name === aliasOf(object.metadata)),
+      (name === undefined ||
+        name === object.metadata.name ||
+        alias === titleIn(cluster, object.kind, { ...object.metadata, name })),
   );
 }
 
@@ -72,17 +75,16 @@ export function outsideTree(state: unknown, exempt: readonly Exemption[], plain 
   return tree;
 }
 
-/** The objects and the outside world, apart from generated names, UIDs and times. `aliases` has every generated name. */
+/** The objects and the outside world, apart from generated names, UIDs and times. */
 export function endState(
   items: readonly Item[],
   outside: unknown,
-  aliases: ReadonlyMap<string, string>,
+  aliases: Aliases,
   exempt: readonly Exemption[],
 ): EndState {
   const byUid = new Map(items.map((item) => [item.object.metadata.uid, item]));
   const plain = (text: string): string => {
-    let result = text;
-    for (const [name, alias] of aliases) if (result.includes(name)) result = result.replaceAll(name, alias);
+    const result = aliases.plain(text);
     if (result.length < 20) return result;
     return result.replace(UID, (uid) => (byUid.has(uid) ? '(uid)' : '(unknown uid)')).replace(TIME, '(time)');
   };

@@ -4,7 +4,7 @@ import { member, textAt } from '../../model/json.ts';
 import type { Kind } from '../../model/kind.ts';
 import type { RequestFacts } from '../faults/fault.ts';
 import { titleIn } from '../verdict.ts';
-import { aliasOf, type SimulatedCluster } from './simulated-cluster.ts';
+import type { SimulatedCluster } from './simulated-cluster.ts';
 
 /** What a request is, in words that are the same in every trial. */
 export interface Labelled extends RequestFacts {
@@ -44,11 +44,11 @@ export function labelled(cluster: SimulatedCluster, request: Request): Labelled 
     return as('read', titleIn(cluster.name, `${isWatch ? 'watch' : 'list'} ${plural}`, {}));
   if (method !== 'GET' && (plural === 'events' || group === 'authorization.k8s.io')) return as(undefined, '');
 
-  const metadata = name
-    ? kind && cluster.item(kind, namespace ?? '', name)?.object.metadata
-    : member(JSON.parse(body), 'metadata');
+  const stored = name && kind ? cluster.item(kind, namespace ?? '', name)?.object.metadata : undefined;
+  const mayCreate = !name || verbOf(request) === 'apply';
+  const metadata = stored ?? (mayCreate ? member(JSON.parse(body), 'metadata') : undefined);
   const generateName = textAt(metadata, 'generateName');
-  const alias = aliasOf({ name: name || textAt(metadata, 'name') || generateName, generateName });
+  const alias = cluster.aliases.of({ name: name || textAt(metadata, 'name') || generateName, generateName });
   const title = titleIn(cluster.name, kind?.kind ?? plural, { namespace, name: alias });
   return as(
     method === 'GET' ? 'read' : 'write',

@@ -8,6 +8,7 @@ import type { JsonObject } from '../../model/json.ts';
 import { isSecret, type Kind, groupOf } from '../../model/kind.ts';
 import { checkSegment, type StoredObject } from '../../model/object.ts';
 import { titleIn } from '../verdict.ts';
+import { Aliases } from './aliases.ts';
 
 /** Who writes. `setup` is the simulator, for what no trial deletes; a server's follow-ups count as its caller's. */
 export type Author = 'setup' | 'user' | 'operator' | 'neighbour' | 'collector';
@@ -38,6 +39,8 @@ export interface Edit {
 export interface ClusterOptions extends Pick<ApiServerOptions, 'clock' | 'random' | 'standIns' | 'warn'> {
   /** Hears of the changes of one request, once all are made. Events are left out. */
   readonly onWrites?: (changes: readonly ItemChange[], by: Author) => void;
+  /** Those of the trial, which its clusters share. The default is its own. */
+  readonly aliases?: Aliases;
 }
 
 export interface ItemChange {
@@ -51,26 +54,23 @@ const FORMS = {
   delete: ['DELETE', 'application/json', ''],
 } as const;
 
-/** A generated name with `*` for its random part; any other name as it is. */
-export function aliasOf({ name, generateName }: { readonly name: string; readonly generateName?: string }): string {
-  return generateName && name.startsWith(generateName.slice(0, 58)) ? `${generateName}*` : name;
-}
-
 /** An embedded API server, with a running account of its objects and of who made them. */
 export class SimulatedCluster {
   readonly name: string;
   readonly server: ApiServer;
+  readonly aliases: Aliases;
   readonly #items: Map<string, Item>;
   readonly #onWrites: ClusterOptions['onWrites'];
   #changes: Change[] = [];
 
   constructor(
     name: string,
-    { onWrites, ...options }: ClusterOptions,
+    { onWrites, aliases = new Aliases(), ...options }: ClusterOptions,
     open: (options: ApiServerOptions) => ApiServer,
     items: ReadonlyMap<string, Item> = new Map(),
   ) {
     this.name = name;
+    this.aliases = aliases;
     this.#items = new Map(items);
     this.#onWrites = onWrites;
     this.server = open({ ...options, onChange: (change) => this.#changes.push(change) });
@@ -155,7 +155,8 @@ export class SimulatedCluster {
       const after = object && {
         cluster: this.name,
         title: before?.title ?? titleIn(this.name, object.kind, object.metadata),
-        alias: before?.alias ?? titleIn(this.name, object.kind, { namespace, name: aliasOf(object.metadata) }),
+        alias:
+          before?.alias ?? titleIn(this.name, object.kind, { namespace, name: this.aliases.note(object.metadata) }),
         object,
         madeBy: before?.madeBy ?? by,
         script: isScripted ? [...(before?.script ?? []), edit] : (before?.script ?? []),

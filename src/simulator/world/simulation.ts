@@ -15,6 +15,7 @@ import { below, seeded } from '../time/seeded.ts';
 import { Party, Timeline } from '../time/timeline.ts';
 import { Trace } from '../trace.ts';
 import { HOME, OPERATOR, OUTSIDE, type Problem } from '../verdict.ts';
+import { Aliases } from './aliases.ts';
 import type { Caller } from './caller.ts';
 import { Collector } from './collector.ts';
 import { Conditions } from './conditions.ts';
@@ -60,8 +61,7 @@ export class Simulation implements Ambient {
   readonly warnings = new Set<string>();
   /** The data of every Secret that there has been. */
   readonly secrets = new Set<string>();
-  /** The random part of every generated name, as `*`. */
-  readonly aliases = new Map<string, string>();
+  readonly aliases = new Aliases();
   readonly watched = new Map<string, { readonly cluster: string; readonly plural: string }>();
   /** The kinds that any operator has made a request about. */
   readonly asked = new Set<Kind<unknown>>();
@@ -98,6 +98,7 @@ export class Simulation implements Ambient {
     for (const original of prepared.clusters) {
       const { name } = original;
       const cluster = original.copy({
+        aliases: this.aliases,
         clock: this.world,
         random: seeded(seed, `server ${name}`),
         standIns: scenario.options.standIns ?? true,
@@ -257,12 +258,7 @@ export class Simulation implements Ambient {
 
   #beforeRun(key: string, controller: string): void {
     this.#options.scenario.witness?.onRun(controller);
-    const name = key.slice(Math.max(key.lastIndexOf('/'), key.indexOf(' ')) + 1);
-    const alias = this.aliases.get(name);
-    const mishap = this.#options.pass(
-      'run',
-      `a run of ${controller} for ${alias ? key.slice(0, -name.length) + alias : key}`,
-    );
+    const mishap = this.#options.pass('run', `a run of ${controller} for ${this.aliases.plain(key)}`);
     // The run has begun, and only a timer can come between.
     if (mishap) this.world.soon(0, () => this.crash());
     if (this.ticks <= 0) return;
@@ -284,8 +280,6 @@ export class Simulation implements Ambient {
     this.writes++;
     for (const change of changes) {
       const item = (change.after ?? change.before) as Item;
-      const { name } = item.object.metadata;
-      if (item.alias !== item.title) this.aliases.set(name, `${item.object.metadata.generateName}*`);
       this.#noteSecret(item);
       const writer = change === changes[0] ? by : undefined;
       this.trace?.add(
