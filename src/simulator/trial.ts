@@ -95,7 +95,7 @@ class Trial {
       onWrite: (subject, changes) => this.#onWrite(subject, changes),
     });
     this.#driver = new Driver(this.#simulation, stage, poll);
-    this.#user = new User(this.#simulation);
+    this.#user = new User(this.#simulation, this.#injector.fired);
   }
 
   get simulation(): Simulation {

@@ -169,3 +169,27 @@ describe('A check', () => {
     expect([...orders]).toEqual(expect.arrayContaining(['abab', 'baba', 'aabb']));
   });
 });
+
+describe('An invariant', () => {
+  it('can tell which faults have struck', async () => {
+    const invariants = { 'nothing has crashed': (world) => !world.faults().includes('crash') };
+    const { findings } = await check(defineScenario({ ...options, invariants }));
+    expect(findings).toMatchObject([{ finding: 'invariant', faults: [expect.stringContaining('crashes')] }]);
+  });
+});
+
+describe('An object that is made again', () => {
+  it('has what the user wrote to it while its deletion was held up', async () => {
+    const scenario = defineScenario({
+      operator: operatorOf({
+        reconcile: () => undefined,
+        finalize: async ({ spec }, ctx) => (spec.image === 'web:2' ? 'done' : ctx.wait('an image', { retry: '1h' })),
+      }),
+      objects: [app()],
+      steps: options.steps,
+      goal: (world) => world.get(App, 'shop').spec.image === 'web:2',
+      without: FAULT_TYPES.filter((type) => type !== 'recreate'),
+    });
+    expect((await check(scenario)).findings).toEqual([]);
+  });
+});

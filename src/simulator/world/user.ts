@@ -1,10 +1,10 @@
 import { UsageError } from '../../model/errors.ts';
-import { LASTS } from '../faults/fault.ts';
+import { type Fault, LASTS } from '../faults/fault.ts';
 import { refuseAsync } from '../oracles/claims.ts';
 import { HOME } from '../verdict.ts';
 import { editOf, type Item, type ItemChange } from './simulated-cluster.ts';
 import type { Simulation } from './simulation.ts';
-import { type Access, accessTo, viewOf, type World } from './view.ts';
+import { type Access, accessTo, type ClusterView, viewOf, type World } from './view.ts';
 
 function refuseWrite(): never {
   throw new UsageError('it may only read; write in a step');
@@ -15,9 +15,12 @@ export class User {
   /** The world for invariants and the goal, which may not write. */
   readonly eyes: World<unknown>;
   readonly #simulation: Simulation;
+  readonly #fired: readonly Fault[];
   #awaited: { readonly item: Item; readonly absence: number } | undefined;
 
-  constructor(simulation: Simulation) {
+  /** `fired` grows as faults strike. */
+  constructor(simulation: Simulation, fired: readonly Fault[]) {
+    this.#fired = fired;
     this.#simulation = simulation;
     this.eyes = this.#world(({ read }) => ({ read, write: refuseWrite }));
   }
@@ -73,19 +76,27 @@ export class User {
 
   notice(changes: readonly ItemChange[]): void {
     const { item, absence = 0 } = this.#awaited ?? {};
-    if (!item || !changes.some(({ before, after }) => !after && before?.title === item.title)) return;
+    // Steps may have written to it while a finalizer held it.
+    const gone = item && changes.find(({ before, after }) => !after && before?.title === item.title)?.before;
+    if (!gone) return;
     this.#awaited = undefined;
-    const cluster = this.#simulation.cluster(item.cluster);
-    this.#simulation.world.soon(absence, () => item.script.forEach((edit) => cluster.edit(edit, 'user')));
+    const cluster = this.#simulation.cluster(gone.cluster);
+    this.#simulation.world.soon(absence, () => gone.script.forEach((edit) => cluster.edit(edit, 'user')));
   }
 
   #world(adapt: (access: Access) => Access, onOutside?: () => void): World<unknown> {
     const simulation = this.#simulation;
-    const cluster = (name: string) => viewOf(adapt(accessTo(simulation.cluster(name))));
+    const views = new Map<string, ClusterView>();
+    const cluster = (name: string): ClusterView => {
+      const view = views.get(name) ?? viewOf(adapt(accessTo(simulation.cluster(name))));
+      views.set(name, view);
+      return view;
+    };
     return {
       ...cluster(HOME),
       cluster,
       now: () => simulation.timeline.now,
+      faults: () => this.#fired.map(({ is }) => is),
       get outside() {
         onOutside?.();
         return simulation.outside;

@@ -5,6 +5,7 @@ import { type Manifest, type MergePatch, normalize } from '../../model/manifest.
 import { idOf, type StoredObject } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import { type Labels, matchesLabels, parseLabels } from '../../model/selector.ts';
+import type { FaultType } from '../faults/fault.ts';
 import type { Edit, SimulatedCluster } from './simulated-cluster.ts';
 
 /** One simulated cluster, as its administrator sees it. Every call is answered at once, and meets no fault. */
@@ -38,6 +39,8 @@ export interface World<O = undefined> extends ClusterView {
   readonly outside: O;
   /** Virtual milliseconds since the epoch. */
   now(): number;
+  /** The types of the faults that have struck so far. A bound on what the operator deletes cannot hold against `delete`. */
+  faults(): FaultType[];
 }
 
 /** What a view rests on. */
@@ -94,6 +97,12 @@ export function accessTo(cluster: SimulatedCluster): Access {
 }
 
 export function viewOf({ read, write }: Access): ClusterView {
+  // Invariants read the same objects after every write, and most are unchanged.
+  const copies = new WeakMap<StoredObject, StoredObject>();
+  const copyOf = (kind: Kind<unknown>, object: StoredObject): never => {
+    if (copies.get(object)?.apiVersion !== kind.apiVersion) copies.set(object, handedOut(kind, object));
+    return copies.get(object) as never;
+  };
   const written = (edit: Edit): never => handedOut(edit.kind, JSON.parse(write(edit)) as StoredObject);
   return {
     get(kind, name, options = {}) {
@@ -103,7 +112,7 @@ export function viewOf({ read, write }: Access): ClusterView {
       const found = read(kind).find(
         ({ metadata }) => metadata.name === name && (metadata.namespace ?? namespace) === namespace,
       );
-      return found && handedOut(kind, found);
+      return found && copyOf(kind, found);
     },
     list(kind, options = {}) {
       checkKind(kind);
@@ -113,7 +122,7 @@ export function viewOf({ read, write }: Access): ClusterView {
         .filter(({ metadata }) => (options.namespace ?? metadata.namespace) === metadata.namespace)
         .filter(({ metadata }) => matchesLabels(labels, metadata.labels))
         .sort((a, b) => (idOf(a.metadata) < idOf(b.metadata) ? -1 : 1))
-        .map((object) => handedOut(kind, object));
+        .map((object) => copyOf(kind, object));
     },
     apply: (kind, object) => written(applying(kind, object)),
     patch: (kind, name, patch, options) => written(patching(kind, name, patch as never, options)),
