@@ -33,16 +33,29 @@ export function nodeConditions(ready: string, now: number) {
   return [{ type: 'Ready', status: ready, lastTransitionTime }, ...pressures];
 }
 
+const WORKLOAD = { secret: 'demo-kubeconfig' };
 const UNSEEN = { select: () => null };
 
-const plane = defineController({
-  name: 'plane',
+const founding = defineController({
+  name: 'founding',
   for: Cluster,
   async reconcile({ metadata: { name } }, ctx) {
     if ((await ctx.get(Plane, name, UNSEEN)) === null) return;
     const spec = { controlPlaneEndpoint: { host: 'demo.example.com', port: 443 } };
     const status = { initialization: { controlPlaneInitialized: true }, externalManagedControlPlane: true };
-    await ctx.create(Plane, { metadata: { name }, spec, status }, UNSEEN);
+    await ctx.create(Plane, { metadata: { name, finalizers: ['evenkeel/plane'] }, spec, status }, UNSEEN);
+  },
+});
+
+/** A real workload cluster goes with its control plane. The simulated one stays, and is emptied. */
+const plane = defineController({
+  name: 'plane',
+  for: Plane,
+  reconcile: () => undefined,
+  async finalize(_, ctx) {
+    const workload = ctx.cluster(WORKLOAD);
+    for (const { metadata } of await workload.list(Node)) await workload.delete(Node, metadata.name);
+    return 'done';
   },
 });
 
@@ -63,7 +76,7 @@ const host = defineController({
   async reconcile({ metadata: { name }, spec: { providerID, busy } }, ctx) {
     // A kubelet takes far longer to start than core takes to learn the ID.
     if (!(await ctx.get(Machine, name, { select: ({ spec }) => spec.providerID }))) return;
-    const workload = ctx.cluster({ secret: 'demo-kubeconfig' });
+    const workload = ctx.cluster(WORKLOAD);
     if ((await workload.get(Node, name, UNSEEN)) === null) return;
     if (busy) {
       const metadata = { name, namespace: 'default', labels: { app: 'shop' } };
@@ -74,11 +87,7 @@ const host = defineController({
     await workload.create(Node, { metadata: { name }, spec: { providerID }, status }, UNSEEN);
   },
   async finalize({ metadata: { name }, spec }, ctx) {
-    const workload = ctx.cluster({ secret: 'demo-kubeconfig' });
-    if (spec.busy) await workload.delete(Pod, name, { namespace: 'default' });
-    // A real workload cluster goes with its Cluster, and the simulated one stays.
-    const select = ({ metadata }) => !metadata.deletionTimestamp;
-    if (!(await ctx.get(Cluster, 'demo', { select, live: true }))) await workload.delete(Node, name);
+    if (spec.busy) await ctx.cluster(WORKLOAD).delete(Pod, name, { namespace: 'default' });
     return 'done';
   },
 });
@@ -101,7 +110,7 @@ const farm = defineController({
       const metadata = { name: lacking, labels, ownerReferences };
       await ctx.create(Host, { metadata, spec: { busy: true } }, { owner: false, ...UNSEEN });
     }
-    const providerIDList = [...new Set([...present, ...wanted])].map((each) => `test://${each}`).sort();
+    const providerIDList = [...new Set([...present, ...wanted])].map((each: string) => `test://${each}`).sort();
     const status = { ready: true, replicas: providerIDList.length, infrastructureMachineKind: Host.kind };
     await ctx.patch(Farm, name, { spec: { providerIDList }, status });
     for (const surplus of present.filter((each) => !wanted.includes(each))) {
@@ -111,5 +120,9 @@ const farm = defineController({
   },
 });
 
-export const hosts = defineOperator({ name: 'hosts', controllers: [plane, host], webhooks: [provisioning] });
-export const farms = defineOperator({ name: 'farms', controllers: [plane, host, farm], webhooks: [provisioning] });
+export const hosts = defineOperator({ name: 'hosts', controllers: [founding, plane, host], webhooks: [provisioning] });
+export const farms = defineOperator({
+  name: 'farms',
+  controllers: [founding, plane, host, farm],
+  webhooks: [provisioning],
+});

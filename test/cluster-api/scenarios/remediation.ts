@@ -32,7 +32,12 @@ export const remediation = {
     }),
     ...deployment({ replicas: 2, remediation: { maxInFlight: 1 } }),
   ],
-  steps: [failNodes, (world) => world.patch(MachineHealthCheck, 'web', { spec: tolerating(2) })],
+  steps: [
+    failNodes,
+    (world) => world.patch(MachineHealthCheck, 'web', { spec: tolerating(2) }),
+    // The user's deletions come after the last step. A check that goes halfway through its work leaves half of it done.
+    '1m',
+  ],
   invariants: {
     ...inBounds({ surge: 0, unavailable: 0 }),
     ...madeOnce({ machines: 4 }),
