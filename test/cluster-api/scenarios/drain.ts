@@ -10,7 +10,8 @@ export const drain = {
   neighbours: [hosts],
   clusters: { demo: { objects: [budget] } },
   outside: memory,
-  objects: [...cluster, ...deployment({ replicas: 2 }, { host: { busy: true } })],
+  // The last is deleted first, so here the Cluster takes its workers with it.
+  objects: [...deployment({ replicas: 2 }, { host: { busy: true } }), ...cluster],
   steps: [
     (world) => world.patch(Cluster, 'demo', { spec: { paused: true } }),
     '1m',

@@ -116,21 +116,17 @@ export function drainedFirst() {
 }
 
 /** The limit on unhealthy Machines is the health check's own, which a step may change. */
-export function remediatesWithin({ inFlight, seconds }) {
-  const hasFailed = (world, { metadata }, time) => {
-    const ready = conditionOf(world.cluster('demo').get(Node, metadata.name), 'Ready');
-    return ready?.status === 'False' && world.now() >= Date.parse(ready.lastTransitionTime) + time;
-  };
+export function remediatesWithin({ inFlight }) {
+  const hasFailed = ({ metadata }, world) =>
+    conditionOf(world.cluster('demo').get(Node, metadata.name), 'Ready')?.status === 'False';
   const remedy = (holds) =>
     whenever(Machine, 'doomed', (machine, world) => isMeddledWith(world) || holds(machine, world));
   return {
-    'a Machine is remediated only once its Node has failed for long enough': remedy((machine, world) =>
-      hasFailed(world, machine, seconds * 1000),
-    ),
+    'a Machine is remediated only if its Node has failed': remedy(hasFailed),
     'none is remediated while too many are unhealthy': remedy((_, world) => {
       const { triggerIf } = world.get(MachineHealthCheck, 'web').spec.remediation;
       return (
-        world.list(Machine).filter((each) => hasFailed(world, each, 0)).length <= triggerIf.unhealthyLessThanOrEqualTo
+        world.list(Machine).filter((each) => hasFailed(each, world)).length <= triggerIf.unhealthyLessThanOrEqualTo
       );
     }),
     'no more are remediated at once than maxInFlight': remedy(

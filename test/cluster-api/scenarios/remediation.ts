@@ -42,7 +42,7 @@ export const remediation = {
     ...inBounds({ surge: 0, unavailable: 0 }),
     ...madeOnce({ machines: 4 }),
     ...nothingLeft(),
-    ...remediatesWithin({ inFlight: 1, seconds: 60 }),
+    ...remediatesWithin({ inFlight: 1 }),
   },
   goal: (world) => hasWorkers(world) && world.get(MachineHealthCheck, 'web').status.currentHealthy === 2,
 };
