@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs etcd, kube-apiserver, kube-controller-manager and kubectl into .assets/, where the tests look for them,
-# the newest Node LTS beside them, for the test of the installed package, and promtool.
+# the newest Node LTS beside them, for the test of the installed package, promtool and cloud-init.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 if ! command -v micromamba >/dev/null; then
@@ -16,5 +16,16 @@ if [ ! -x .assets/promtool ] && command -v apt-get >/dev/null; then
   folder=$(mktemp -d)
   (cd "$folder" && { apt-get download -qq prometheus || { apt-get update -qq && apt-get download -qq prometheus; }; } && dpkg -x ./*.deb .)
   cp "$folder/usr/bin/promtool" .assets/promtool
+  rm -r "$folder"
+fi
+
+# The same for cloud-init, whose schema check the tests run with Debian's Python, and for the modules that it imports.
+if [ ! -x .assets/cloud-init/usr/bin/cloud-init ] && command -v apt-get >/dev/null; then
+  folder=$(mktemp -d)
+  packages=(cloud-init python3-{attr,certifi,chardet,charset-normalizer,configobj,idna,jinja2,json-pointer,jsonpatch}
+    python3-{jsonschema,markupsafe,netifaces,pyrsistent,requests,serial,six,urllib3,yaml})
+  (cd "$folder" && { apt-get download -qq "${packages[@]}" || { apt-get update -qq && apt-get download -qq "${packages[@]}"; }; })
+  for package in "$folder"/*.deb; do dpkg -x "$package" "$folder/root"; done
+  mv "$folder/root" .assets/cloud-init
   rm -r "$folder"
 fi

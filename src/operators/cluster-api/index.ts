@@ -12,6 +12,7 @@ import { LABEL } from './api/names.ts';
 import { clusterController } from './cluster/controller.ts';
 import { controlPlaneController } from './control-plane/controller.ts';
 import { healthCheckController } from './health-check/controller.ts';
+import { kubeadmConfigController } from './kubeadm-config/controller.ts';
 import { machineDeploymentController } from './machine-deployment/controller.ts';
 import { machinePoolController } from './machine-pool/controller.ts';
 import { machineSetController } from './machine-set/controller.ts';
@@ -57,6 +58,7 @@ export default function clusterApi(
       machinePoolController(settings),
       controlPlaneController(settings, { fetch, clock }),
       healthCheckController(settings),
+      kubeadmConfigController(settings),
       resourceSetController(settings, addOns),
       deliveryController(settings, addOns),
       bindingController(),

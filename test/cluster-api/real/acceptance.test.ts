@@ -6,6 +6,7 @@ import { definitions } from './definitions.ts';
 import { deployments } from './deployments.ts';
 import { drain } from './drain.ts';
 import { faults } from './faults.ts';
+import { kubeadmConfigs } from './kubeadm-configs.ts';
 import { move } from './move.ts';
 import { CONTRACTS, startPlanes, stopPlanes, UPSTREAM } from './planes.ts';
 import { pools } from './pools.ts';
@@ -28,6 +29,7 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))("Cluster API on real ser
   });
   describe('add-ons', addOns);
   describe('a Cluster without a control plane object', clustersWithoutControlPlane);
+  describe('KubeadmConfigs', kubeadmConfigs);
   describe('faults', faults);
   describe('our own definitions', definitions);
 });

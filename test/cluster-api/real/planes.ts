@@ -21,6 +21,8 @@ export const CORE_KINDS = [
   core.MachineDrainRule,
   core.ClusterResourceSet,
   core.ClusterResourceSetBinding,
+  core.KubeadmConfig,
+  core.KubeadmConfigTemplate,
 ];
 
 export const WORKLOAD_CA = await issueCertificate('kubernetes');
@@ -36,7 +38,10 @@ export function upstreamCrd({ crd: { spec } }) {
 }
 
 export async function startPlanes() {
-  [planes.management, planes.workload] = await Promise.all([startControlPlane(), startControlPlane([], WORKLOAD_CA)]);
+  [planes.management, planes.workload] = await Promise.all([
+    startControlPlane(),
+    startControlPlane(['--enable-bootstrap-token-auth'], WORKLOAD_CA),
+  ]);
   for (const contract of CONTRACTS) planes.providers[contract] = providerKinds(contract);
   const kinds = [
     ...CORE_KINDS.map((kind) => ({ apiVersion: kind.apiVersion, kind: kind.kind, crd: upstreamCrd(kind) })),

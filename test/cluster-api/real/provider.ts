@@ -68,6 +68,11 @@ export class Provider {
     return this.#workload.patch(Node, `${node}/status`, { status: { conditions: this.#nodeConditions(conditions) } });
   }
 
+  supplyKubeconfig(cluster) {
+    const secret = kubeconfigSecret(kubeconfigFor(this.#workload.proxy.endpoint), 'value', { [CLUSTER_NAME]: cluster });
+    return this.#w.create(Secret, `${cluster}-kubeconfig`, { ...secret, type: 'cluster.x-k8s.io/secret' });
+  }
+
   #claims(all) {
     const isUnclaimed = ({ metadata }) => metadata.ownerReferences && !metadata.finalizers;
     const claim = (role, object) => () =>
@@ -113,9 +118,7 @@ export class Provider {
   }
 
   async #provisionControlPlane(plane, cluster) {
-    const labels = { [CLUSTER_NAME]: nameOf(cluster) };
-    const secret = kubeconfigSecret(kubeconfigFor(this.#workload.proxy.endpoint), 'value', labels);
-    await this.#w.create(Secret, `${nameOf(cluster)}-kubeconfig`, { ...secret, type: 'cluster.x-k8s.io/secret' });
+    await this.supplyKubeconfig(nameOf(cluster));
     const { version, replicas } = plane.spec;
     await this.#status('ControlPlane', plane, {
       version,

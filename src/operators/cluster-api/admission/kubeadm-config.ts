@@ -21,11 +21,33 @@ export function kubeadmConfigProblems(path: string, spec: KubeadmConfigSpec): st
       !authProvider || !exec,
       'joinConfiguration.discovery.file.kubeConfig.user may have authProvider or exec, not both',
     ),
-    ...(diskSetup?.partitions ?? []).flatMap(({ diskLayout = [] }, index) =>
-      unless(
-        diskLayout.reduce((sum, { percentage }) => sum + percentage, 0) <= 100,
-        `diskSetup.partitions[${index}].diskLayout adds up to more than 100 percent`,
-      ),
+    ...(diskSetup?.partitions ?? []).flatMap(({ layout, diskLayout }, index) =>
+      [
+        ...unless((layout === undefined) !== (diskLayout === undefined), ' needs either layout or diskLayout'),
+        ...unless(
+          (diskLayout ?? []).reduce((sum, { percentage }) => sum + percentage, 0) <= 100,
+          '.diskLayout adds up to more than 100 percent',
+        ),
+      ].map((problem) => `diskSetup.partitions[${index}]${problem}`),
     ),
+    ...repeatedArguments(spec),
   ].map((problem) => `${path}.${problem}`);
+}
+
+function repeatedArguments({
+  clusterConfiguration: cluster,
+  initConfiguration,
+  joinConfiguration,
+}: KubeadmConfigSpec): string[] {
+  const lists = {
+    'clusterConfiguration.apiServer.extraArgs': cluster?.apiServer?.extraArgs,
+    'clusterConfiguration.controllerManager.extraArgs': cluster?.controllerManager?.extraArgs,
+    'clusterConfiguration.scheduler.extraArgs': cluster?.scheduler?.extraArgs,
+    'clusterConfiguration.etcd.local.extraArgs': cluster?.etcd?.local?.extraArgs,
+    'initConfiguration.nodeRegistration.kubeletExtraArgs': initConfiguration?.nodeRegistration?.kubeletExtraArgs,
+    'joinConfiguration.nodeRegistration.kubeletExtraArgs': joinConfiguration?.nodeRegistration?.kubeletExtraArgs,
+  };
+  return Object.entries(lists).flatMap(([path, list = []]) =>
+    unless(new Set(list.map(({ name }) => name)).size === list.length, `${path} may have each name only once`),
+  );
 }

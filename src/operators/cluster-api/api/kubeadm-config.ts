@@ -42,11 +42,16 @@ const user = fields(
   },
 );
 
+/** A name, or the GUID of a GPT type. */
+const partitionType = z
+  .string()
+  .regex(/^(?:Linux(?:Swap|RAID|Extended)?|LVM|Fat32|NTFS|[\dA-Fa-f]{8}(?:-[\dA-Fa-f]{4}){3}-[\dA-Fa-f]{12})$/);
+
 const partition = fields(
   { device: text },
   {
     layout: z.boolean(),
-    diskLayout: z.array(fields({ percentage: z.int32().min(1).max(100) }, { partitionType: text })),
+    diskLayout: z.array(fields({ percentage: z.int32().min(1).max(100) }, { partitionType })),
     overwrite: z.boolean(),
     tableType: z.enum(['mbr', 'gpt']),
   },

@@ -1,0 +1,145 @@
+// The data goes the way that it does on a host: through cloud-init's Jinja and its YAML reader, and then to kubeadm.
+
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { afterAll, describe, expect, it } from 'vitest';
+import { certificateFiles, cloudInit } from '../../../src/operators/cluster-api/kubeadm-config/cloud-init.ts';
+import { initFile, joinFile } from '../../../src/operators/cluster-api/kubeadm-config/kubeadm-file.ts';
+import { asset, lacks, projectRoot } from '../../support/assets.ts';
+import { SAMPLE } from '../rules/stand-in-cryptography.ts';
+import { criSocket, EXTERNAL_ETCD, localAPIEndpoint, RICH } from './specs.ts';
+
+const PYTHON = '/usr/bin/python3';
+const CLOUD_INIT = join(projectRoot, '.assets/cloud-init/usr');
+const RENDER = `
+import json, sys
+from cloudinit import safeyaml
+from cloudinit.handlers.jinja_template import render_jinja_payload
+host = {"ds": {"meta_data": {"local-hostname": "host-1", "id": "007"}}}
+texts = [render_jinja_payload(text, "data", host) for text in json.load(sys.stdin)]
+json.dump([{"text": text, "data": safeyaml.load(text)} for text in texts], sys.stdout)
+`;
+const folder = mkdtempSync(join(tmpdir(), 'kubeadm-config-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function run(program, args, input?) {
+  const env = { PYTHONPATH: join(CLOUD_INIT, 'lib/python3/dist-packages'), PYTHONUTF8: '1', PATH: '/usr/bin' };
+  const { status, stdout, stderr } = spawnSync(program, args, { input, env, encoding: 'utf8' });
+  if (status !== 0) throw new Error(stdout + stderr);
+  return stdout;
+}
+function saved(text) {
+  writeFileSync(join(folder, 'file'), text);
+  return join(folder, 'file');
+}
+const render = (texts) => JSON.parse(run(PYTHON, ['-S', '-c', RENDER], JSON.stringify(texts)));
+const checkSchema = (text) =>
+  run(PYTHON, ['-S', join(CLOUD_INIT, 'bin/cloud-init'), 'schema', '--config-file', saved(text)]);
+// kubeadm reads v1beta3 still, but refuses to install the versions that get it.
+const validate = (text) =>
+  run(asset('kubeadm'), ['config', 'validate', '--config', saved(text.replace('v1.30.0', 'v1.34.0'))]);
+
+const CLUSTER = {
+  name: 'demo',
+  endpoint: '127.0.0.1:1',
+  networking: { dnsDomain: 'k8s.local', podSubnet: '10.0.0.0/16,fd00::/56', serviceSubnet: '10.1.0.0/16,fd01::/112' },
+};
+const nodeRegistration = { criSocket };
+const PLAIN = { initConfiguration: { nodeRegistration, localAPIEndpoint }, joinConfiguration: { nodeRegistration } };
+const bootstrapToken = {
+  token: 'abcdef.0123456789abcdef',
+  apiServerEndpoint: CLUSTER.endpoint,
+  caCertHashes: [`sha256:${'0'.repeat(64)}`],
+};
+const joining = (spec, more?) => ({
+  ...spec,
+  joinConfiguration: { ...spec.joinConfiguration, discovery: { bootstrapToken }, ...more },
+});
+
+function dataOf(role, spec, version) {
+  if (role === 'worker') return cloudInit(spec, 'join', joinFile(joining(spec), version, false).text);
+  const files = [
+    ...certificateFiles(spec, { ca: SAMPLE, sa: SAMPLE, proxy: SAMPLE, etcd: SAMPLE }),
+    ...(spec.files ?? []),
+  ];
+  if (role === 'first') return cloudInit({ ...spec, files }, 'init', initFile(spec, version, CLUSTER).text);
+  return cloudInit(
+    { ...spec, files },
+    'join',
+    joinFile(joining(spec, { controlPlane: { localAPIEndpoint } }), version, true).text,
+  );
+}
+const kubeadmOf = ({ data }) => data.write_files.find(({ path }) => path.startsWith('/run/kubeadm/')).content;
+
+describe.skipIf(lacks(asset('kubeadm'), PYTHON, CLOUD_INIT))('Bootstrap data', () => {
+  it.each(['v1.34.0', 'v1.30.0'])('for %s has configs that kubeadm accepts', (version) => {
+    const external = { ...PLAIN, clusterConfiguration: { etcd: EXTERNAL_ETCD, future: 1 } };
+    const cases = ['first', 'member', 'worker'].flatMap((role) =>
+      [PLAIN, RICH].map((spec) => dataOf(role, spec, version)),
+    );
+    const configs = render([...cases, dataOf('first', external, version)]).map(kubeadmOf);
+    for (const config of configs) expect(validate(config)).toBe('ok\n');
+    expect(configs[1]).toMatch(/host-1[^]*farm:\/\/007/);
+    expect(() => validate(`${configs[0]}future: 1\n`)).toThrow('unknown field');
+  });
+
+  it("passes cloud-init's schema check", () => {
+    const empty = { ...PLAIN, users: [], mounts: [], bootCommands: [], diskSetup: { partitions: [], filesystems: [] } };
+    const all = render([
+      dataOf('first', RICH, 'v1.34.0'),
+      dataOf('member', RICH, 'v1.30.0'),
+      dataOf('worker', empty, 'v1.34.0'),
+    ]);
+    for (const { text } of all) expect(checkSchema(text)).toContain('Valid cloud-config');
+    expect(() => checkSchema(all[0].text.replace('lock_passwd', 'lockPassword'))).toThrow('schema errors');
+  });
+
+  it('keeps text as it is, but for whole Jinja tags', () => {
+    const pieces = [
+      '\n',
+      '\n',
+      ' ',
+      '  ',
+      '\t',
+      '\r',
+      '"',
+      "'",
+      '\\',
+      ': ',
+      ' #',
+      '- ',
+      '---',
+      '|',
+      '&a',
+      '*a',
+      '!',
+      'a',
+      '=',
+      '<<',
+    ]
+      .concat(['yes', 'null', '0640', '1:30', '\0', '\x7F', '\x85', '\u2028', '\uFEFF', '\u00A0', 'é', '😀'])
+      .concat(['${#list[@]}', '{{ .Id }}', '{%s']);
+    const text = fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 6 }).map((parts) => parts.join(''));
+    const same = [...pieces, ...fc.sample(text, { seed: 1, numRuns: 1500 })];
+    const tags = {
+      'echo {{ ds.meta_data.id }}': 'echo 007',
+      '{{ ds.meta_data.id }}': '007',
+      [`echo '{{ ds.meta_data["local-hostname"] }}' "x"`]: `echo 'host-1' "x"`,
+      '  {{ ds.meta_data["id"] }}\nb\n': '  007\nb\n',
+      'a\n{% if ds %}b{% endif %}\n': 'a\nb\n',
+      'echo ${#a} {{ ds.meta_data.id }}': 'echo ${#a} 007',
+      '{% raw %}{{ a }}{% endraw %}': '{{ a }}',
+    };
+    const [given, wanted] = [
+      [...same, ...Object.keys(tags)],
+      [...same, ...Object.values(tags)],
+    ];
+    const spec = { bootCommands: given, files: given.map((content) => ({ path: '/f', content })) };
+    const [{ data }] = render([cloudInit(spec, 'join', '')]);
+    expect(data.bootcmd).toEqual(wanted);
+    expect(data.write_files.slice(0, -2).map(({ content }) => content)).toEqual(wanted);
+  });
+});

@@ -1,0 +1,76 @@
+import { X509Certificate } from 'node:crypto';
+import { KubeadmConfig, KubeadmConfigTemplate, Machine } from 'evenkeel/cluster-api';
+import { ConfigMap, Secret } from 'evenkeel/kinds';
+import { expect, it } from 'vitest';
+import { call } from '../../support/server.ts';
+import { configRef, textsOf, unpack } from '../kubeadm-config/bench.ts';
+import { RICH } from '../kubeadm-config/specs.ts';
+import { planes } from './planes.ts';
+import { referenceTo } from './provider-kinds.ts';
+import { emptyStage, NEW } from './stage.ts';
+import { nameOf } from './wire.ts';
+
+const DAY = 86_400_000;
+
+export function kubeadmConfigs() {
+  it('give one of three Machines the data to init, and then the others and the workers tokens to join', async () => {
+    const stage = await emptyStage('v1beta2');
+    const { w, workload, kinds, provider } = stage;
+    provider.holds.add('InfraMachine');
+    await stage.addCluster({ spec: { controlPlaneRef: null } });
+    await provider.supplyKubeconfig('prod');
+    await w.aside.create(KubeadmConfigTemplate, 'join', { spec: { template: { spec: RICH } } });
+    await stage.addDeployment({
+      template: { spec: { bootstrap: { configRef: configRef('join', 'KubeadmConfigTemplate') } } },
+    });
+    for (const name of ['a', 'b', 'c']) {
+      await w.aside.create(KubeadmConfig, name, { spec: RICH });
+      await w.aside.create(kinds.InfraMachine, name, { spec: {} });
+    }
+    const addMember = (name) => {
+      const refs = {
+        bootstrap: { configRef: configRef(name) },
+        infrastructureRef: referenceTo(kinds.InfraMachine, name),
+      };
+      const metadata = { labels: { 'cluster.x-k8s.io/control-plane': '' } };
+      return w.aside.create(Machine, name, { metadata, spec: { clusterName: 'prod', version: NEW, ...refs } });
+    };
+    await Promise.all(['a', 'b', 'c'].map(addMember));
+    await stage.pass(5000);
+
+    const allData = async () => {
+      const names = (await w.list(Machine)).flatMap(({ spec }) => spec.bootstrap.dataSecretName ?? []);
+      return Promise.all(names.map(async (name) => unpack(textsOf(await w.get(Secret, name)).value)));
+    };
+    expect((await allData()).map(({ verb }) => verb)).toEqual(['init']);
+    const authority = textsOf(await w.get(Secret, 'prod-ca'))['tls.crt'];
+    const { validFrom, validTo, publicKey } = new X509Certificate(authority);
+    expect([Date.parse(validTo) - Date.parse(validFrom), publicKey.asymmetricKeyType]).toEqual([
+      730 * DAY + 300_000,
+      'ec',
+    ]);
+
+    provider.holds.clear();
+    await stage.pass(5000);
+    const all = await allData();
+    expect(all.map(({ verb }) => verb).sort()).toEqual(['init', 'join', 'join', 'join']);
+    expect(all.flatMap(({ files }) => files['/etc/pki/k8s/ca.crt']?.content ?? [])).toEqual([
+      authority,
+      authority,
+      authority,
+    ]);
+    expect(await w.get(ConfigMap, 'prod-lock')).toBeUndefined();
+    for (const config of await w.list(KubeadmConfig))
+      expect(await stage.conditions(KubeadmConfig, nameOf(config))).toMatchObject({
+        Ready: expect.stringMatching(/^True/),
+      });
+
+    expect(workload.proxy.writes({ plural: 'secrets', status: 201 })).toHaveLength(3);
+    const { token } = all.find(({ verb }) => verb === 'join').kubeadm[0].discovery.bootstrapToken;
+    const review = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenReview', spec: { token } };
+    const groups = async () =>
+      (await call(planes.workload, 'POST', '/apis/authentication.k8s.io/v1/tokenreviews', review)).body.status.user
+        .groups;
+    await expect.poll(groups).toContain('system:bootstrappers:kubeadm:default-node-token');
+  });
+}
