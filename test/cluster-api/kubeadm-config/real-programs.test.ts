@@ -38,9 +38,12 @@ function saved(text) {
 const render = (texts) => JSON.parse(run(PYTHON, ['-S', '-c', RENDER], JSON.stringify(texts)));
 const checkSchema = (text) =>
   run(PYTHON, ['-S', join(CLOUD_INIT, 'bin/cloud-init'), 'schema', '--config-file', saved(text)]);
-// kubeadm reads v1beta3 still, but refuses to install the versions that get it.
-const validate = (text) =>
-  run(asset('kubeadm'), ['config', 'validate', '--config', saved(text.replace('v1.30.0', 'v1.34.0'))]);
+function validate(text) {
+  const old = text.includes('kubeadm.k8s.io/v1beta3') ? process.env.KUBEADM_1_30 : undefined;
+  // Today's kubeadm still reads v1beta3, but refuses to install the versions that get it.
+  const file = saved(old ? text : text.replace('v1.30.0', 'v1.34.0'));
+  return run(old ?? asset('kubeadm'), ['config', 'validate', '--config', file]);
+}
 
 const CLUSTER = {
   name: 'demo',

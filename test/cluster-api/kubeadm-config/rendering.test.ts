@@ -50,7 +50,7 @@ describe("kubeadm's config", () => {
     });
     const { text, leftOut } = joinFile(RICH, 'v1.30.0', false);
     expect(documentsOf(text)[0].discovery).toEqual({ timeout: '65s' });
-    expect(leftOut.map((path) => path.split('.').at(-1)).sort()).toEqual([
+    expect(leftOut.map((path) => path.replace(/.*\./, '')).sort()).toEqual([
       'controlPlaneComponentHealthCheckSeconds',
       'discoverySeconds',
       'etcdAPICallSeconds',

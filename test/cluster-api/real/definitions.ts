@@ -1,7 +1,13 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { start } from 'evenkeel';
-import clusterApi, { Cluster, MachineDeployment, MachineHealthCheck } from 'evenkeel/cluster-api';
+import clusterApi, {
+  Cluster,
+  KubeadmConfig,
+  KubeadmConfigTemplate,
+  MachineDeployment,
+  MachineHealthCheck,
+} from 'evenkeel/cluster-api';
 import { MutatingWebhookConfiguration, Namespace, ValidatingWebhookConfiguration } from 'evenkeel/kinds';
 import { expect, it, onTestFinished } from 'vitest';
 import { Admin, CRD, eventually } from '../../support/admin.ts';
@@ -151,6 +157,12 @@ export function definitions() {
     });
     await expect(admin.patch(MachineHealthCheck, 'check', { spec: { clusterName: 'other' } })).rejects.toThrow(
       'spec.clusterName cannot be changed',
+    );
+    const files = [{ path: '/a' }, { path: '/a' }];
+    expect((await propose(KubeadmConfig, { files })).message).toContain('denied the request: spec.files[1].path');
+    const template = { spec: { format: 'ignition' } };
+    expect((await propose(KubeadmConfigTemplate, { template })).message).toContain(
+      'spec.template.spec.format: Ignition',
     );
     const topology = { classRef: { name: 'quick' }, version: 'v1.34.1' };
     expect(await propose(Cluster, { topology })).toMatchObject({ kind: 'Cluster', spec: { topology } });

@@ -53,7 +53,7 @@ export function kubeadmConfigs() {
     provider.holds.clear();
     await stage.pass(5000);
     const all = await allData();
-    expect(all.map(({ verb }) => verb).sort()).toEqual(['init', 'join', 'join', 'join']);
+    expect(all.map(({ verb }) => String(verb)).sort()).toEqual(['init', 'join', 'join', 'join']);
     expect(all.flatMap(({ files }) => files['/etc/pki/k8s/ca.crt']?.content ?? [])).toEqual([
       authority,
       authority,

@@ -31,9 +31,11 @@ export const WORKLOAD_CA = await issueCertificate('kubernetes');
 export const planes = { management: undefined, workload: undefined, providers: {} };
 
 /** Upstream's CRD for one of our kinds, serving v1beta2 alone. */
-export function upstreamCrd({ crd: { spec } }) {
+export function upstreamCrd({ crd: { metadata, spec } }) {
   const crd = parse(readFileSync(join(UPSTREAM, `${spec.group}_${spec.names.plural}.yaml`), 'utf8'));
   for (const version of crd.spec.versions) version.served = version.name === 'v1beta2';
+  // Upstream adds a provider's contract label only when it builds a release.
+  crd.metadata.labels = { ...crd.metadata.labels, ...metadata.labels };
   return crd;
 }
 
