@@ -19,8 +19,8 @@ export function unpack(text) {
 }
 
 /** The Cluster `demo`, whose Site has yet to be provisioned. No host comes up until the test says so. */
-export async function bench(spec = {}) {
-  const r = await rig({ bare: true });
+export async function bench(spec = {}, cryptography?) {
+  const r = await rig({ bare: true, cryptography });
   await r.aside.apply(Site, { ...named('demo'), spec: endpoint('demo.example.com') });
   await r.connect();
   await r.apply(Cluster, { ...named('demo'), spec: { infrastructureRef: ref(Site, 'demo'), ...spec } });

@@ -3,7 +3,7 @@ import { ConfigMap, Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { conditionsOf, ownersOf } from '../rules/by-hand.ts';
 import { CLUSTER_LABEL, named, Plane, ref } from '../rules/rig.ts';
-import { SAMPLE } from '../rules/stand-in-cryptography.ts';
+import { SAMPLE, standInCryptography } from '../rules/stand-in-cryptography.ts';
 import { bench, textsOf } from './bench.ts';
 import { EXTERNAL_ETCD } from './specs.ts';
 
@@ -152,10 +152,17 @@ describe('KubeadmConfigs of a new cluster', () => {
     expect(kubeadm[0].controlPlaneEndpoint).toBe('own:1');
   });
 
-  it("never make an external etcd's keys", async () => {
-    const b = await bench();
+  it("never make an external etcd's keys, nor replace an authority that came while theirs was being made", async () => {
+    const others = standInCryptography();
+    const authority = async () => {
+      if (!(await b.aside.get(Secret, 'demo-ca')))
+        await b.aside.apply(Secret, { ...named('demo-ca', { labels: CLUSTER_LABEL }), stringData: PAIR });
+      return others.authority();
+    };
+    const b = await bench({}, { ...others, authority });
     await b.provision();
     await b.member('a', { clusterConfiguration: { etcd: EXTERNAL_ETCD } });
     expect(await b.names(Secret, { labels: CLUSTER_LABEL })).toEqual(['demo-ca', 'demo-proxy', 'demo-sa']);
+    expect(textsOf(await b.get(Secret, 'demo-ca'))).toEqual(PAIR);
   });
 });
