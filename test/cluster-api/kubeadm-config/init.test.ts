@@ -156,7 +156,11 @@ describe('KubeadmConfigs of a new cluster', () => {
     const others = standInCryptography();
     const authority = async () => {
       if (!(await b.aside.get(Secret, 'demo-ca')))
-        await b.aside.apply(Secret, { ...named('demo-ca', { labels: CLUSTER_LABEL }), stringData: PAIR });
+        await b.aside.apply(Secret, {
+          ...named('demo-ca', { labels: CLUSTER_LABEL }),
+          type: 'cluster.x-k8s.io/secret',
+          stringData: PAIR,
+        });
       return others.authority();
     };
     const b = await bench({}, { ...others, authority });

@@ -53,7 +53,9 @@ describe('A KubeadmConfig that joins', () => {
     });
     await b.advance('4m');
     expect(await b.minutesLeft('w')).toBe(11);
-    await b.advance('12m');
+    await b.advance('2m');
+    expect(await b.minutesLeft('w')).toBe(14);
+    await b.advance('10m');
     expect(await b.minutesLeft('w')).toBe(14);
     await b.boot('w');
     await b.advance('15m');
