@@ -1,0 +1,117 @@
+// A provider whose hosts do what kubeadm would with their bootstrap data, a step every few seconds.
+
+import { defineController, defineOperator, defineWebhook, kind } from 'evenkeel';
+import { KubeadmConfig, Machine } from 'evenkeel/cluster-api';
+import { ClusterRoleBinding, ConfigMap, Node, Pod, Secret } from 'evenkeel/kinds';
+import { ModelledEtcd } from './etcd.ts';
+
+export const GROUP = 'provider.example.com';
+export const [Site, Host, HostTemplate] = ['Site', 'Host', 'HostTemplate'].map((name) => kind(`${GROUP}/v1`, name));
+export const ROLE = 'node-role.kubernetes.io/control-plane';
+export const SYSTEM = { namespace: 'kube-system' };
+export const COMPONENTS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
+
+const UNSEEN = { select: () => null };
+const PAUSE = 2000;
+
+/** `stages` has how far each host has come. One whose spec has `stopBefore` gets no further than that. */
+export function outside() {
+  const etcd = new ModelledEtcd();
+  return { etcd, stages: new Map(), fetch: (request: Request) => etcd.fetch(request) };
+}
+
+export function nodeConditions(ready: string, now: number) {
+  const lastTransitionTime = new Date(now).toISOString().replace(/\.\d+/, '');
+  const pressures = ['MemoryPressure', 'DiskPressure', 'PIDPressure'].map((type) => ({ type, status: 'False' }));
+  return [{ type: 'Ready', status: ready, lastTransitionTime }, ...pressures];
+}
+
+async function ensure(workload, type, object) {
+  const { name, namespace } = object.metadata;
+  if ((await workload.get(type, name, { namespace, ...UNSEEN })) !== null) await workload.create(type, object, UNSEEN);
+}
+
+const STAGES = {
+  async boot({ name, etcd, workload, isFirst }) {
+    if (!isFirst) return;
+    const ClusterConfiguration = 'kind: ClusterConfiguration\nclusterName: demo\nkubernetesVersion: v1.0.0\n';
+    await ensure(workload, ConfigMap, {
+      metadata: { name: 'kubeadm-config', ...SYSTEM },
+      data: { ClusterConfiguration },
+    });
+    etcd.found(name);
+  },
+  async register({ name, workload, spec, version, now }) {
+    if (spec.nodeless) return;
+    await ensure(workload, Node, {
+      metadata: { name, labels: { [ROLE]: '' } },
+      spec: { providerID: spec.providerID, taints: [{ key: ROLE, effect: 'NoSchedule' }] },
+      status: { conditions: nodeConditions('True', now), nodeInfo: { kubeletVersion: version } },
+    });
+  },
+  add: ({ name, etcd, isFirst }) => isFirst || etcd.add(name),
+  async start({ name, etcd, workload, spec }) {
+    for (const component of spec.nodeless ? [] : COMPONENTS) {
+      const metadata = { name: `${component}-${name}`, ...SYSTEM, annotations: { 'kubernetes.io/config.mirror': 'x' } };
+      await ensure(workload, Pod, {
+        metadata,
+        spec: { nodeName: name, containers: [{ name: component, image: 'x' }] },
+      });
+      const status = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
+      await workload.patch(Pod, metadata.name, { status }, { ...SYSTEM, subresource: 'status', ...UNSEEN });
+    }
+    etcd.start(name);
+  },
+  promote: ({ name, etcd }) => etcd.promote(name),
+};
+
+const provisioning = defineWebhook({
+  for: Host,
+  default(draft, { old }) {
+    if (old) return;
+    const { metadata } = draft;
+    metadata.finalizers = ['evenkeel/host'];
+    metadata.annotations = { 'evenkeel/etcd-endpoint': `https://${metadata.name}.test:2379`, ...metadata.annotations };
+    draft.spec.providerID = `test://${metadata.name}`;
+    draft.status = { initialization: { provisioned: true } };
+  },
+});
+
+/** A real workload cluster goes with its last host. The simulated one stays, and is emptied. */
+async function empty(workload) {
+  for (const type of [Node, ConfigMap, Secret, ClusterRoleBinding]) {
+    for (const { metadata } of await workload.list(type, { allNamespaces: true, live: true }))
+      if (type === Node || /^(?:kubeadm|bootstrap-token)/.test(metadata.name))
+        await workload.delete(type, metadata.name, { namespace: metadata.namespace });
+  }
+}
+
+export function hosts({ outside: { etcd, stages } }) {
+  const host = defineController({
+    name: 'host',
+    for: Host,
+    async reconcile({ metadata: { name }, spec }, ctx) {
+      const { done = 0, due = 0 } = stages.get(name) ?? {};
+      const [stage, take] = Object.entries(STAGES)[done] ?? [];
+      if (!stage || stage === spec.stopBefore || !ctx.passed(due)) return;
+      const machine = await ctx.get(Machine, name, { select: (it) => it.spec });
+      if (!machine) return;
+      const cfg = await ctx.need(KubeadmConfig, name);
+      const isFirst = !cfg.spec.joinConfiguration; // TEMP
+      const workload = ctx.cluster({ secret: 'demo-kubeconfig' });
+      await take({ name, etcd, workload, spec, isFirst, version: machine.version, now: ctx.now() });
+      stages.set(name, { done: done + 1, due: ctx.now() + PAUSE });
+      ctx.wakeAfter(PAUSE);
+    },
+    async finalize({ metadata: { name } }, ctx) {
+      etcd.stop(name);
+      if (!stages.has(name)) return 'done';
+      const workload = ctx.cluster({ secret: 'demo-kubeconfig' });
+      for (const each of COMPONENTS)
+        await workload.delete(Pod, `${each}-${name}`, { ...SYSTEM, gracePeriodSeconds: 0 });
+      if (etcd.running.size === 0) await empty(workload);
+      return 'done';
+    },
+  });
+  return defineOperator({ name: 'hosts', controllers: [host], webhooks: [provisioning] });
+}
