@@ -16,6 +16,7 @@ import { makeMachine } from './machines.ts';
 import type { Plan } from './plan.ts';
 import { parseRecord } from './remediation-record.ts';
 import { isMarked, refused } from './remediation.ts';
+import { confirmCertificates } from './secrets.ts';
 import type { Site } from './site.ts';
 import type { Means, Survey } from './survey.ts';
 
@@ -81,6 +82,7 @@ export async function carryOut(site: Site, seen: Survey, move: Move, { record }:
   switch (move.is) {
     case 'create': {
       const template = tools.template ?? ctx.wait('its infrastructure template');
+      await confirmCertificates(site);
       if (move.form === 'join') await prepareJoin(site);
       const { metadata } = await makeMachine(site, { ...move, template, replaces: record }, tools.random);
       return ctx.event({

@@ -79,6 +79,7 @@ describe('The next step', () => {
     ['a old leader, b old, c, d old', 'lead c'],
     ['a old, b old nodeless memberless', 'delete b', { replicas: 1 }],
     ['a old, b old young nodeless memberless', 'wait: Machine b may still be joining', { replicas: 1 }],
+    ['a, b old young unnamed', 'delete b', { replicas: 1 }],
     ['a old, b old, c old, d old young nodeless memberless', 'delete d'],
   ]);
 

@@ -1,12 +1,12 @@
 // What a run does, from all that it has seen.
 
 import type { Verdict } from '../common/conditions.ts';
-import { type Board, healthTypes, holds, isOutdated, memberOf, type Seat, type Step, wait } from './board.ts';
+import { type Board, healthTypes, holds, isOutdated, type Seat, type Step, wait } from './board.ts';
 import { departure, dismissal, strayRemoval } from './departure.ts';
 import { domainForNew, seatToRemove } from './placement.ts';
 import type { RemediationRecord } from './remediation-record.ts';
 import { isSpent, planRemediation, type RemediationTerms } from './remediation.ts';
-import { additionRisk, isMajority, isSound, removalRisk } from './safety.ts';
+import { additionRisk, isMajority, isSound, leavingWith, removalRisk } from './safety.ts';
 
 /** A Machine that is younger, and has no member, may be about to get one. */
 const JOINING = 300_000;
@@ -55,7 +55,7 @@ function grow(board: Board, { obstacle, domains, underWay }: Terms): Step {
 /** Whether its host could become a voter in the moment before it goes, and take the quorum with it. */
 function mayYetJoin(seat: Seat, board: Board, { passed }: Terms): boolean {
   const { members } = board.etcd;
-  if (!members || memberOf(seat, board.etcd)) return false;
+  if (!members || leavingWith(seat, board).length > 0) return false;
   const sound = members.filter((member) => isSound(member, board)).length;
   return !isMajority(sound, members.length + 1) && !passed(seat.created + JOINING);
 }

@@ -59,6 +59,15 @@ export async function keepCertificates(
     : readCertificates(ctx, cluster.name, configuration);
 }
 
+/** Parks the key if the server has lost a certificate that the cache still holds. */
+export async function confirmCertificates({ ctx, plane, cluster }: Site): Promise<void> {
+  await Promise.all(
+    purposesOf(configurationOf(plane)).map((purpose) =>
+      ctx.need(Secret, `${cluster.name}-${purpose}`, { live: true, metadataOnly: true, select: () => true }),
+    ),
+  );
+}
+
 /** When a kubeconfig is to be made again, which is at once if it is broken or trusts another authority. */
 export function renewalOf(kubeconfig: string, authority: KeyPair): number {
   try {
