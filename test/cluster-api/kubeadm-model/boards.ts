@@ -3,7 +3,14 @@
 import fc from 'fast-check';
 
 export const HOOK = 'pre-terminate.delete.hook.machine.cluster.x-k8s.io/kcp-cleanup';
-export const HEALTH = ['EtcdMemberHealthy', 'EtcdPodHealthy', 'APIServerPodHealthy', 'ControllerManagerPodHealthy', 'SchedulerPodHealthy', 'NodeKubeadmLabelsAndTaintsSet'];
+export const HEALTH = [
+  'EtcdMemberHealthy',
+  'EtcdPodHealthy',
+  'APIServerPodHealthy',
+  'ControllerManagerPodHealthy',
+  'SchedulerPodHealthy',
+  'NodeKubeadmLabelsAndTaintsSet',
+];
 export const NOW = Date.parse('2030-01-01T00:00:00Z');
 export const said = (status: string, reason = 'Said') => ({ status, reason, message: '' });
 
@@ -17,7 +24,9 @@ function piece(text: string, index: number) {
   const is = (...some) => some.some((trait) => traits.includes(trait));
   const isLeaving = is('draining', 'drained', 'released');
   const lacks = (type: string) =>
-    isLeaving || is('dead', 'nodeless') || traits.includes(`no-${type}`) ||
+    isLeaving ||
+    is('dead', 'nodeless') ||
+    traits.includes(`no-${type}`) ||
     (type === 'EtcdMemberHealthy' && is('learner', 'unnamed', 'memberless')) ||
     (type === 'APIServerPodHealthy' && is('apiless'));
   const seat = {
@@ -26,7 +35,10 @@ function piece(text: string, index: number) {
     deletingSince: isLeaving ? NOW - 100 + index : undefined,
     failureDomain: traits.find((trait) => trait.startsWith('in-'))?.slice(3),
     node: is('nodeless') ? undefined : name,
-    annotations: { ...(!is('released') && { [HOOK]: '' }), ...(is('offered') && { 'cluster.x-k8s.io/delete-machine': '' }) },
+    annotations: {
+      ...(!is('released') && { [HOOK]: '' }),
+      ...(is('offered') && { 'cluster.x-k8s.io/delete-machine': '' }),
+    },
     verdicts: {
       ...Object.fromEntries(HEALTH.map((type) => [type, said(lacks(type) ? 'False' : 'True')])),
       ...(is('marked') && { HealthCheckSucceeded: said('False'), OwnerRemediated: said('False') }),

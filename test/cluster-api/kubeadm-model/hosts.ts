@@ -1,7 +1,7 @@
 // A provider whose hosts do what kubeadm would with their bootstrap data, a step every few seconds.
 
 import { defineController, defineOperator, defineWebhook, kind } from 'evenkeel';
-import { KubeadmConfig, Machine } from 'evenkeel/cluster-api';
+import { Machine } from 'evenkeel/cluster-api';
 import { ClusterRoleBinding, ConfigMap, Node, Pod, Secret } from 'evenkeel/kinds';
 import { ModelledEtcd } from './etcd.ts';
 
@@ -95,9 +95,9 @@ export function hosts({ outside: { etcd, stages } }) {
       const [stage, take] = Object.entries(STAGES)[done] ?? [];
       if (!stage || stage === spec.stopBefore || !ctx.passed(due)) return;
       const machine = await ctx.get(Machine, name, { select: (it) => it.spec });
-      if (!machine) return;
-      const cfg = await ctx.need(KubeadmConfig, name);
-      const isFirst = !cfg.spec.joinConfiguration; // TEMP
+      if (!machine?.bootstrap.dataSecretName) return;
+      const select = ({ data }) => atob(data.value).includes('kubeadm init');
+      const isFirst = await ctx.need(Secret, machine.bootstrap.dataSecretName, { select });
       const workload = ctx.cluster({ secret: 'demo-kubeconfig' });
       await take({ name, etcd, workload, spec, isFirst, version: machine.version, now: ctx.now() });
       stages.set(name, { done: done + 1, due: ctx.now() + PAUSE });

@@ -34,7 +34,11 @@ describe("A KubeadmControlPlane's kubeconfig", () => {
     await rig.delete(Secret, 'demo-kubeconfig');
     expect(await issued()).toBe(0);
     const { type, metadata, data } = await secret();
-    expect([type, metadata.labels, ownersOf({ metadata })]).toEqual([`${CAPI}secret`, { [`${CAPI}cluster-name`]: 'demo' }, ['KubeadmControlPlane/demo!']]);
+    expect([type, metadata.labels, ownersOf({ metadata })]).toEqual([
+      `${CAPI}secret`,
+      { [`${CAPI}cluster-name`]: 'demo' },
+      ['KubeadmControlPlane/demo!'],
+    ]);
     expect(JSON.parse(atob(data.value)).clusters[0].cluster.server).toBe('https://demo.example.com:6443');
 
     await rig.advance('59m');

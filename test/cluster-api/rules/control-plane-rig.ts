@@ -12,7 +12,10 @@ export const HOOK = 'pre-terminate.delete.hook.machine.cluster.x-k8s.io/kcp-clea
 export const KCP = 'controlplane.cluster.x-k8s.io/';
 
 /** The Cluster `demo` with a KubeadmControlPlane, on simulated servers, with modelled hosts and etcd. It has just begun. */
-export async function planeRig(spec = {}, { objects = [cluster(), template('host')], cryptography = standInCryptography() } = {}) {
+export async function planeRig(
+  spec = {},
+  { objects = [cluster(), template('host')], cryptography = standInCryptography() } = {},
+) {
   const test = await startTestCluster({
     operator: (environment) => defineOperator({ ...clusterApi(environment, cryptography), webhooks: [] }),
     objects: [...crds, ...objects, controlPlane(spec)],
@@ -27,7 +30,9 @@ export async function planeRig(spec = {}, { objects = [cluster(), template('host
   const plane = () => test.get(KubeadmControlPlane, 'demo');
   /** The oldest first. */
   const machines = async () =>
-    (await test.list(Machine)).toSorted((a, b) => a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp));
+    (await test.list(Machine)).toSorted((a, b) =>
+      a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp),
+    );
   return {
     ...test,
     etcd,
@@ -45,13 +50,19 @@ export async function planeRig(spec = {}, { objects = [cluster(), template('host
     /** Does what a MachineHealthCheck would. */
     async condemn(name) {
       const draft = structuredClone(await test.get(Machine, name));
-      for (const type of ['HealthCheckSucceeded', 'OwnerRemediated']) setCondition(draft, { type, status: false, reason: 'Told' }, test.now());
+      for (const type of ['HealthCheckSucceeded', 'OwnerRemediated'])
+        setCondition(draft, { type, status: false, reason: 'Told' }, test.now());
       await test.patch(Machine, name, { status: { conditions: draft.status.conditions } }, { subresource: 'status' });
       await test.settle();
     },
     async kill(name) {
       etcd.stop(name);
-      await workload.patch(Node, name, { status: { conditions: nodeConditions('Unknown', test.now()) } }, { subresource: 'status' });
+      await workload.patch(
+        Node,
+        name,
+        { status: { conditions: nodeConditions('Unknown', test.now()) } },
+        { subresource: 'status' },
+      );
       await test.settle();
     },
   };

@@ -28,7 +28,11 @@ describe('A KubeadmControlPlane in trouble', () => {
     const [, , d] = await rig.names();
     const record = JSON.parse((await rig.get(Machine, d)).metadata.annotations[`${KCP}remediation-for`]);
     const { metadata, status } = await rig.plane();
-    expect([record.machine, status.lastRemediation, metadata.annotations ?? {}]).toEqual([a, { machine: a, time: record.timestamp, retryCount: 0 }, {}]);
+    expect([record.machine, status.lastRemediation, metadata.annotations ?? {}]).toEqual([
+      a,
+      { machine: a, time: record.timestamp, retryCount: 0 },
+      {},
+    ]);
     expect([rig.etcd.names(), rig.etcd.history]).toEqual([[b, c, d].sort(), [`elect ${b}`, `remove ${a}`]]);
 
     await rig.condemn(d);
@@ -38,7 +42,10 @@ describe('A KubeadmControlPlane in trouble', () => {
     const [, , e] = await rig.names();
     await rig.condemn(e);
     await rig.advance('6m');
-    expect([await rig.machineSays(e, 'OwnerRemediated'), (await rig.plane()).status.lastRemediation.retryCount]).toEqual(['False/CannotBeRemediated', 1]);
+    expect([
+      await rig.machineSays(e, 'OwnerRemediated'),
+      (await rig.plane()).status.lastRemediation.retryCount,
+    ]).toEqual(['False/CannotBeRemediated', 1]);
   });
 
   it('replaces a first Machine that never comes up, with the same authority, and drops a record that is none', async () => {
@@ -50,7 +57,11 @@ describe('A KubeadmControlPlane in trouble', () => {
     await rig.condemn(first);
     await rig.advance('30s');
     expect(await rig.names()).not.toContain(first);
-    expect([await rig.says('Available'), rig.etcd.foundings, (await rig.get(Secret, 'demo-ca')).data]).toEqual(['True/Available', 1, data]);
+    expect([await rig.says('Available'), rig.etcd.foundings, (await rig.get(Secret, 'demo-ca')).data]).toEqual([
+      'True/Available',
+      1,
+      data,
+    ]);
   });
 
   it('notices by itself what only etcd knows, and changes nothing while etcd or the cluster cannot be seen', async () => {
@@ -61,7 +72,10 @@ describe('A KubeadmControlPlane in trouble', () => {
     rig.etcd.frozen.add(c);
     await rig.advance('2m');
     const members = () => Promise.all([a, b, c].map((name) => rig.machineSays(name, 'EtcdMemberHealthy')));
-    expect([await members(), rig.etcd.history]).toEqual([['True/Healthy', 'False/NotHealthy', 'False/NotHealthy'], ['remove stranger']]);
+    expect([await members(), rig.etcd.history]).toEqual([
+      ['True/Healthy', 'False/NotHealthy', 'False/NotHealthy'],
+      ['remove stranger'],
+    ]);
     expect(await rig.says('Available')).toBe('False/NotAvailable');
 
     rig.etcd.alarms = [];
@@ -78,14 +92,20 @@ describe('A KubeadmControlPlane in trouble', () => {
     await rig.change({ replicas: 1 }, '4m');
     expect([await rig.says('Available'), await members()]).toEqual(['True/Available', Array(3).fill('True/Healthy')]);
     await rig.advance('1m1s');
-    expect([await rig.says('Available', 'EtcdClusterHealthy'), await members()]).toEqual(['False/NotAvailable Unknown/ConnectionDown', Array(3).fill('Unknown/ConnectionDown')]);
+    expect([await rig.says('Available', 'EtcdClusterHealthy'), await members()]).toEqual([
+      'False/NotAvailable Unknown/ConnectionDown',
+      Array(3).fill('Unknown/ConnectionDown'),
+    ]);
     expect(await rig.names()).toEqual([a, b, c]);
 
     // etcd refuses a removal for some seconds after the last.
     rig.etcd.refusals.set('remove', 14);
     await rig.patch(Secret, 'demo-kubeconfig', { data });
     await rig.advance('10s');
-    expect([(await rig.get(Machine, a)).metadata.annotations[HOOK], await rig.message('ScalingDown')]).toEqual(['', expect.stringContaining('not now')]);
+    expect([(await rig.get(Machine, a)).metadata.annotations[HOOK], await rig.message('ScalingDown')]).toEqual([
+      '',
+      expect.stringContaining('not now'),
+    ]);
     rig.etcd.refusals.clear();
     await rig.advance('3s');
     expect([await rig.names(), rig.etcd.names()]).toEqual([[c], [c]]);
@@ -97,16 +117,31 @@ describe('A KubeadmControlPlane in trouble', () => {
     rig.etcd.refusals.set('transfer-leadership', 9);
     await rig.condemn(a);
     await rig.advance('5s');
-    expect([await rig.machineSays(a, 'OwnerRemediated'), await rig.machineSays(a, 'Deleting')]).toEqual(['False/CannotBeRemediated', 'False/NotDeleting']);
+    expect([await rig.machineSays(a, 'OwnerRemediated'), await rig.machineSays(a, 'Deleting')]).toEqual([
+      'False/CannotBeRemediated',
+      'False/NotDeleting',
+    ]);
   });
 
   it('uses or deletes what a failed try has left of a Machine', async () => {
     const rig = await planeRig();
     await rig.advance('30s');
-    const { apiVersion, kind, metadata: { uid } } = await rig.plane();
+    const {
+      apiVersion,
+      kind,
+      metadata: { uid },
+    } = await rig.plane();
     const leave = (name, from) => {
-      const annotations = { [`${CAPI}cloned-from-name`]: from, [`${CAPI}cloned-from-groupkind`]: 'HostTemplate.provider.example.com' };
-      const metadata = { name, annotations, labels: { [`${CAPI}cluster-name`]: 'demo' }, ownerReferences: [{ apiVersion, kind, name: 'demo', uid }] };
+      const annotations = {
+        [`${CAPI}cloned-from-name`]: from,
+        [`${CAPI}cloned-from-groupkind`]: 'HostTemplate.provider.example.com',
+      };
+      const metadata = {
+        name,
+        annotations,
+        labels: { [`${CAPI}cluster-name`]: 'demo' },
+        ownerReferences: [{ apiVersion, kind, name: 'demo', uid }],
+      };
       return rig.apply(Host, { metadata, spec: {} });
     };
     await leave('unwanted', 'host');
@@ -125,7 +160,10 @@ describe('A KubeadmControlPlane in trouble', () => {
 });
 
 describe('Deleting a KubeadmControlPlane', () => {
-  const left = async (rig) => (await Promise.all([Cluster, KubeadmControlPlane, Machine, KubeadmConfig, Host].map((kind) => rig.list(kind)))).flat();
+  const left = async (rig) =>
+    (
+      await Promise.all([Cluster, KubeadmControlPlane, Machine, KubeadmConfig, Host].map((kind) => rig.list(kind)))
+    ).flat();
 
   it('waits for the workers, and for neither a run that hangs on etcd nor the workload cluster', async () => {
     const rig = await ofThree();

@@ -8,7 +8,11 @@ const test = await startTestCluster({ operator: clusterApi, standIns: false });
 afterAll(() => test.stop());
 
 let made = 0;
-const store = (spec) => test.apply(KubeadmControlPlane, { metadata: { name: `plane-${++made}` }, spec: applyMergePatch(controlPlane().spec, spec) });
+const store = (spec) =>
+  test.apply(KubeadmControlPlane, {
+    metadata: { name: `plane-${++made}` },
+    spec: applyMergePatch(controlPlane().spec, spec),
+  });
 const config = (kubeadmConfigSpec) => ({ kubeadmConfigSpec });
 const settings = (clusterConfiguration) => config({ clusterConfiguration });
 const surge = (maxSurge) => ({ rollout: { strategy: { rollingUpdate: { maxSurge } } } });
@@ -50,7 +54,10 @@ describe("A KubeadmControlPlane's webhook", () => {
     ['.kubeadmControlPlane.name', { machineNaming: { template: '{{ .machineSet.name }}{{ .random }}' } }],
     ['machineTemplate.metadata.labels', { machineTemplate: { metadata: { labels: { a: 'b c' } } } }],
     ['taints are not supported', { machineTemplate: { spec: { taints: [{ key: 'a' }] } } }],
-    ['above caCertificateValidityPeriodDays', settings({ certificateValidityPeriodDays: 9, caCertificateValidityPeriodDays: 8 })],
+    [
+      'above caCertificateValidityPeriodDays',
+      settings({ certificateValidityPeriodDays: 9, caCertificateValidityPeriodDays: 8 }),
+    ],
     ['below the 30 days', { ...before(30), ...settings({ certificateValidityPeriodDays: 30 }) }],
     ['below the 365 days', before(365)],
     ['controlPlaneComponentHealthCheckSeconds', config({ initConfiguration: patience })],

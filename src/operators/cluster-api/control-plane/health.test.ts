@@ -8,7 +8,11 @@ const short = ({ status, reason }) => `${status[0]}/${reason}`;
 const TAINT = { key: ROLE, effect: 'NoSchedule' };
 
 describe('A static Pod', () => {
-  const running = (container, ready = 'False') => ({ phase: 'Running', conditions: [{ type: 'Ready', status: ready }], containerStatuses: [container] });
+  const running = (container, ready = 'False') => ({
+    phase: 'Running',
+    conditions: [{ type: 'Ready', status: ready }],
+    containerStatuses: [container],
+  });
   it.for([
     [undefined, 'F/Provisioning'],
     [running({ state: { running: {} }, lastState: { terminated: {} } }, 'True'), 'T/Running'],
@@ -39,20 +43,26 @@ describe("A Machine's member, Pod and Node", () => {
     [{ pods: {} }, 'T/Healthy F/DoesNotExist T/Set'],
     [{ node: undefined }, 'T/Healthy U/InspectionFailed U/InspectionFailed'],
     [{ node: node(undefined, undefined, 'Unknown') }, 'T/Healthy U/InspectionFailed T/Set'],
-    [{ node: node(undefined, [TAINT, { key: 'node.kubernetes.io/unreachable' }]) }, 'T/Healthy U/InspectionFailed T/Set'],
+    [
+      { node: node(undefined, [TAINT, { key: 'node.kubernetes.io/unreachable' }]) },
+      'T/Healthy U/InspectionFailed T/Set',
+    ],
     [{ node: node({}) }, 'T/Healthy T/Said F/NotSet'],
     [{ node: node(undefined, []) }, 'T/Healthy T/Said F/NotSet'],
     [{ node: node(undefined, []), wantsTaint: false }, 'T/Healthy T/Said T/Set'],
   ])('with %j are %s', ([changes, wanted, other]) => {
     const found = { nodeName: 'a', node: node(), pods: { EtcdPodHealthy: said('True') }, wantsTaint: true, ...changes };
     const { EtcdMemberHealthy, EtcdPodHealthy, NodeKubeadmLabelsAndTaintsSet } = healthVerdicts(found, other ?? etcd);
-    expect([EtcdMemberHealthy, EtcdPodHealthy, NodeKubeadmLabelsAndTaintsSet].filter(Boolean).map(short).join(' ')).toBe(wanted);
+    expect(
+      [EtcdMemberHealthy, EtcdPodHealthy, NodeKubeadmLabelsAndTaintsSet].filter(Boolean).map(short).join(' '),
+    ).toBe(wanted);
   });
 });
 
 describe("A control plane's components, etcd and availability", () => {
   const around = (more = {}) => ({ nodes: [], hostless: [], isNew: () => false, ...more });
-  const sums = (board, more) => [componentsHealthy, etcdHealthy, available].map((sum) => short(sum(board, around(more)))).join(' ');
+  const sums = (board, more) =>
+    [componentsHealthy, etcdHealthy, available].map((sum) => short(sum(board, around(more)))).join(' ');
   it.for([
     ['a, b, c', 'T/Healthy T/Healthy T/Available'],
     ['a, b, c dead', 'F/NotHealthy F/NotHealthy T/Available'],
@@ -85,7 +95,11 @@ describe('A survey of etcd', () => {
       const status = async () => ({ id: node, clusterId: '1', leader: 'b', ...says });
       return use({ status, alarms: async () => [], members: async () => MEMBERS, ...calls });
     };
-    const found = await surveyEtcd(dial, MEMBERS.map(({ name }) => ({ node: name })), new AbortController().signal);
+    const found = await surveyEtcd(
+      dial,
+      MEMBERS.map(({ name }) => ({ node: name })),
+      new AbortController().signal,
+    );
     return found.why ?? found.members.map(({ name, fault }) => (fault ? `${name}: ${fault}` : name)).join(', ');
   }
   const each = (quirk) => ({ a: quirk, b: quirk, c: quirk });
@@ -94,12 +108,28 @@ describe('A survey of etcd', () => {
     ['finds a member that is silent', { a: { status: fail('refused') } }, 'a: refused, b, c'],
     ['finds one that is cut off', { c: { says: { leader: undefined } } }, 'a, b, c: it sees no leader'],
     ['finds an impostor', { c: { says: { id: 'a' } } }, 'a, b, c: another member answers in its place'],
-    ['finds an alarm', { b: { alarms: async () => [{ id: 'c', alarm: 'NOSPACE' }] } }, 'a, b, c: it has the alarm NOSPACE'],
+    [
+      'finds an alarm',
+      { b: { alarms: async () => [{ id: 'c', alarm: 'NOSPACE' }] } },
+      'a, b, c: it has the alarm NOSPACE',
+    ],
     ["takes the leader's list", { a: { members: async () => [] } }, 'a, b, c'],
-    ['takes no list from one without a quorum', { b: { alarms: fail('timed out'), members: async () => [] } }, 'a, b, c'],
-    ['has no list without a leader', each({ says: { leader: undefined } }), 'etcd cannot be inspected: it has no leader'],
+    [
+      'takes no list from one without a quorum',
+      { b: { alarms: fail('timed out'), members: async () => [] } },
+      'a, b, c',
+    ],
+    [
+      'has no list without a leader',
+      each({ says: { leader: undefined } }),
+      'etcd cannot be inspected: it has no leader',
+    ],
     ['has none if all fail', each({ members: fail('broken') }), 'etcd cannot be inspected: broken'],
-    ['has none for two clusters', { a: { says: { clusterId: '2' } } }, expect.stringContaining('several etcd clusters')],
+    [
+      'has none for two clusters',
+      { a: { says: { clusterId: '2' } } },
+      expect.stringContaining('several etcd clusters'),
+    ],
   ])('%s', async ([, quirks, wanted]) => {
     expect(await surveyOf(quirks)).toEqual(wanted);
   });

@@ -9,6 +9,7 @@ import { minorsAhead } from '../admission/control-plane.ts';
 import type { ClusterConfiguration } from '../api/kubeadm-config.ts';
 import { withV } from '../api/version.ts';
 import { workloadOf } from '../common/cluster-facts.ts';
+import { kubeadmClusterConfiguration } from '../kubeadm-config/kubeadm-file.ts';
 import { configFor } from './configs.ts';
 import type { Site } from './site.ts';
 import { KUBE_SYSTEM, KUBEADM_CONFIG } from './survey.ts';
@@ -39,12 +40,6 @@ const BINDINGS = [
   },
 ];
 
-function rendered(configuration: ClusterConfiguration, version: string): Record<string, unknown> {
-  const days = configuration.certificateValidityPeriodDays;
-  const whole = { ...configuration, kind: 'ClusterConfiguration', kubernetesVersion: version };
-  return { ...whole, apiVersion: 'kubeadm.k8s.io/v1beta4', certificateValidityPeriod: days && `${days * 24}h` };
-}
-
 /** The stored ClusterConfiguration with the spec's fields in it, and the same text if that changes nothing. */
 export function updatedConfiguration(stored: string, configuration: ClusterConfiguration, version: string): string {
   let before: Record<string, unknown>;
@@ -53,7 +48,10 @@ export function updatedConfiguration(stored: string, configuration: ClusterConfi
   } catch {
     throw new Error(`the ConfigMap kube-system/${KUBEADM_CONFIG} has no valid ClusterConfiguration; restore it`);
   }
-  const wanted = rendered(configuration, version);
+  const wanted: Record<string, unknown> = {
+    ...kubeadmClusterConfiguration(configuration, version),
+    kubernetesVersion: version,
+  };
   const merged = { ...before, ...Object.fromEntries(FOLLOWED.map((field) => [field, wanted[field]])) };
   const after: unknown = JSON.parse(JSON.stringify(merged));
   return isDeepStrictEqual(before, after) ? stored : stringify(after, { version: '1.1' });

@@ -21,7 +21,9 @@ function told({ step }) {
 
 function table(title: string, rows) {
   it.for(rows)(`${title}: [%s] → %s`, ([text, wanted, terms, more]) => {
-    expect(told(plan(boardOf(text, more), termsOf(terms)))).toMatch(wanted instanceof RegExp ? wanted : new RegExp(`^${wanted}$`));
+    expect(told(plan(boardOf(text, more), termsOf(terms)))).toMatch(
+      wanted instanceof RegExp ? wanted : new RegExp(`^${wanted}$`),
+    );
   });
 }
 
@@ -161,8 +163,21 @@ describe('An unhealthy Machine', () => {
   });
 
   it('is taken in order: asked for, without a Node, by the gravest fault, and the oldest', () => {
-    const faults = ['NodeKubeadmLabelsAndTaintsSet', 'SchedulerPodHealthy', 'ControllerManagerPodHealthy', 'APIServerPodHealthy', 'EtcdPodHealthy', 'EtcdMemberHealthy'];
-    const marked = ['a marked', ...faults.map((type, index) => `m${index} marked no-${type}`), 'n marked nodeless memberless', 'o marked', 'z marked'];
+    const faults = [
+      'NodeKubeadmLabelsAndTaintsSet',
+      'SchedulerPodHealthy',
+      'ControllerManagerPodHealthy',
+      'APIServerPodHealthy',
+      'EtcdPodHealthy',
+      'EtcdMemberHealthy',
+    ];
+    const marked = [
+      'a marked',
+      ...faults.map((type, index) => `m${index} marked no-${type}`),
+      'n marked nodeless memberless',
+      'o marked',
+      'z marked',
+    ];
     const order = [];
     while (order.length < marked.length) {
       const board = boardOf([...marked.filter((each) => !order.includes(each.split(' ')[0])), 'ok'].join(', '));
@@ -214,7 +229,11 @@ describe('An unhealthy Machine', () => {
 });
 
 describe('On any board', () => {
-  const anyTerms = fc.record({ replicas: fc.constantFrom(1, 3, 5), maxSurge: fc.nat(1), underWay: fc.constantFrom(undefined, UNDER_WAY.underWay) });
+  const anyTerms = fc.record({
+    replicas: fc.constantFrom(1, 3, 5),
+    maxSurge: fc.nat(1),
+    underWay: fc.constantFrom(undefined, UNDER_WAY.underWay),
+  });
   function always(holds, more = {}) {
     const seen = new Set();
     const property = fc.property(anyBoard, anyTerms, (text, terms) => {
@@ -247,7 +266,9 @@ describe('On any board', () => {
   it('the member of a Machine that stays is never removed, and no Machine is released with its member', () => {
     const seen = always((step, { seats, etcd }) => {
       if (step.is === 'release') return seats.length === 1 || etcd.members.every(({ name }) => name !== step.seat.node);
-      const host = step.is === 'remove-member' && seats[seats.findIndex(({ name }) => name === 'abcdef'[Number(step.member.id) - 1])];
+      const host =
+        step.is === 'remove-member' &&
+        seats[seats.findIndex(({ name }) => name === 'abcdef'[Number(step.member.id) - 1])];
       return !host || host.deletingSince !== undefined;
     });
     expect(seen).toContain('remove-member');
@@ -257,7 +278,9 @@ describe('On any board', () => {
     const seen = always((step, { seats }, { replicas, maxSurge }) => {
       if (step.is !== 'create' && step.is !== 'delete') return true;
       const isCalm = seats.every(({ deletingSince }) => deletingSince === undefined);
-      return isCalm && (step.is === 'delete' ? seats.length > 1 : step.form === 'join' && seats.length < replicas + maxSurge);
+      return (
+        isCalm && (step.is === 'delete' ? seats.length > 1 : step.form === 'join' && seats.length < replicas + maxSurge)
+      );
     });
     expect(seen).toContain('create');
   });

@@ -17,19 +17,34 @@ describe('An image', () => {
 
 describe("The cluster's own ClusterConfiguration", () => {
   const KEPT = { clusterName: 'demo', controlPlaneEndpoint: 'a:1', networking: { dnsDomain: 'local' } };
-  const stored = JSON.stringify({ ...KEPT, apiVersion: 'kubeadm.k8s.io/v1beta3', imageRepository: 'old', scheduler: { extraArgs: { a: 'b' } } });
+  const stored = JSON.stringify({
+    ...KEPT,
+    apiVersion: 'kubeadm.k8s.io/v1beta3',
+    imageRepository: 'old',
+    scheduler: { extraArgs: { a: 'b' } },
+  });
   const spec = { apiServer: { extraArgs: [{ name: 'profiling', value: 'no' }] }, certificateValidityPeriodDays: 2 };
 
   it("follows the spec, in the shape of the version's kubeadm, and keeps what is the cluster's", () => {
     const read = (version: string) => parse(updatedConfiguration(stored, spec, version), { version: '1.1' });
-    const at = (api: string, kubernetesVersion: string) => ({ ...KEPT, apiVersion: `kubeadm.k8s.io/${api}`, kind: 'ClusterConfiguration', kubernetesVersion });
-    expect(read('v1.31.0')).toEqual({ ...at('v1beta4', 'v1.31.0'), apiServer: spec.apiServer, certificateValidityPeriod: '48h' });
+    const at = (api: string, kubernetesVersion: string) => ({
+      ...KEPT,
+      apiVersion: `kubeadm.k8s.io/${api}`,
+      kind: 'ClusterConfiguration',
+      kubernetesVersion,
+    });
+    expect(read('v1.31.0')).toEqual({
+      ...at('v1beta4', 'v1.31.0'),
+      apiServer: spec.apiServer,
+      certificateValidityPeriod: '48h',
+    });
     expect(read('v1.30.0')).toEqual({ ...at('v1beta3', 'v1.30.0'), apiServer: { extraArgs: { profiling: 'no' } } });
   });
 
   it('keeps its text if nothing changes, and is not guessed if it is broken', () => {
     const once = `# a comment\n${updatedConfiguration(stored, spec, 'v1.31.0')}`;
     expect(updatedConfiguration(once, spec, 'v1.31.0')).toBe(once);
-    for (const broken of ['', '{', '- a']) expect(() => updatedConfiguration(broken, spec, 'v1.31.0')).toThrow(/kubeadm-config.*restore/);
+    for (const broken of ['', '{', '- a'])
+      expect(() => updatedConfiguration(broken, spec, 'v1.31.0')).toThrow(/kubeadm-config.*restore/);
   });
 });
