@@ -3,6 +3,7 @@ import { benchClusterApi } from './cluster-api.ts';
 import { benchmarkEmbedded } from './embedded.ts';
 import { benchFleet } from './fleet.ts';
 import { benchHandover } from './handover.ts';
+import { benchLocalClusters } from './local-clusters.ts';
 import { benchOutages } from './outages.ts';
 import { benchRuntime } from './runtime.ts';
 import { benchSimulator } from './simulator.ts';
@@ -15,6 +16,7 @@ const PARTS = new Map<string, () => Promise<unknown>>([
   ['handover', benchHandover],
   ['simulator', benchSimulator],
   ['cluster-api', benchClusterApi],
+  ['local-clusters', benchLocalClusters],
 ]);
 
 const chosen = process.argv.slice(2);

@@ -9,6 +9,9 @@ if ! command -v micromamba >/dev/null; then
 fi
 [ -x .assets/kubernetes/bin/kube-apiserver ] ||
   micromamba create -q -y -p "$PWD/.assets/kubernetes" -c conda-forge kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd
+# The local provider's clusters are upgraded from this version.
+[ -x .assets/kubernetes-1.33/bin/kube-apiserver ] ||
+  micromamba create -q -y -p "$PWD/.assets/kubernetes-1.33" -c conda-forge kubernetes-server=1.33.4
 [ -x .assets/node-lts/bin/node ] || micromamba create -q -y -p "$PWD/.assets/node-lts" -c conda-forge nodejs=26
 
 # conda-forge's Prometheus has no promtool. Debian's is unpacked, not installed, so that no service is started.

@@ -38,16 +38,3 @@ function noneIfUnreachable(error: unknown): [] {
   if (error instanceof Waiting) return [];
   throw error;
 }
-
-type Conditions = readonly { readonly type: string; readonly status: string; readonly reason?: string }[];
-
-export function conditionOf(
-  object: { readonly status?: { readonly conditions?: Conditions } } | undefined,
-  type: string,
-): Conditions[number] | undefined {
-  return object?.status?.conditions?.find((condition) => condition.type === type);
-}
-
-export function holds(object: Parameters<typeof conditionOf>[0], type: string): boolean {
-  return conditionOf(object, type)?.status === 'True';
-}

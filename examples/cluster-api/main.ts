@@ -1,15 +1,15 @@
-import { liveScreen, plainScreen } from './screen.ts';
+import { screenFor } from '../../src/cli/screen/screen.ts';
 import { STEPS } from './steps.ts';
 import { tour } from './tour.ts';
 
-const { stdout, stderr, env } = process;
+const { stdout, stderr } = process;
 const titles = STEPS.map(({ title }) => title);
 // A reader that goes away, as `head` does, is no failure of the tour.
 stdout.on('error', () => undefined);
 
 stdout.write('Cluster API on evenkeel. Every cluster here is an API server in this process.\n\n');
 try {
-  await tour(STEPS, (stdout.isTTY && env.TERM !== 'dumb' ? liveScreen : plainScreen)(stdout, titles));
+  await tour(STEPS, screenFor(stdout, titles));
   stdout.write(`
 Done in ${process.uptime().toFixed(0)} s, with no findings. To keep such a cluster, and look at it with kubectl:
   npx evenkeel run cluster-api memory-provider --embedded --install-crds \\

@@ -2,7 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { type Context, kind, parseManifests } from 'evenkeel';
 import { Cluster, MachineDeployment } from 'evenkeel/cluster-api';
 import { MemoryMachine } from 'evenkeel/memory-provider';
-import { holds, look, NAMESPACE, type View } from './look.ts';
+import { holds } from '../../src/cli/screen/branches.ts';
+import { look, NAMESPACE, type View } from './look.ts';
 
 const NEW_VERSION = 'v1.34.0';
 

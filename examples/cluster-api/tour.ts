@@ -4,8 +4,8 @@ import clusterApi from 'evenkeel/cluster-api';
 import { startEmbedded } from 'evenkeel/embedded';
 import { Namespace } from 'evenkeel/kinds';
 import memoryProvider from 'evenkeel/memory-provider';
+import type { Screen } from '../../src/cli/screen/screen.ts';
 import { look, type View } from './look.ts';
-import type { Screen } from './screen.ts';
 import type { Step } from './steps.ts';
 import { treeOf } from './tree.ts';
 

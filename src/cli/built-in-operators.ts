@@ -8,6 +8,7 @@ export const BUILT_IN: ReadonlyMap<string, () => Promise<{ default: unknown }>> 
   Object.entries({
     'cluster-api': () => import('../operators/cluster-api/index.ts'),
     'memory-provider': () => import('../operators/memory-provider/index.ts'),
+    'local-provider': () => import('../operators/local-provider/index.ts'),
     [COLLECTOR]: () => import('../operators/garbage-collector/index.ts'),
   }),
 );
@@ -17,6 +18,6 @@ export const BUILT_IN_NAMES = [...BUILT_IN.keys()].join(', ');
 
 /** Refuses a `--config` that none of these operators would read. */
 export function checkConfigIsRead(modules: readonly string[]): void {
-  if (modules.every((module) => BUILT_IN.has(module) && module !== 'cluster-api'))
+  if (modules.every((module) => BUILT_IN.has(module) && module !== 'cluster-api' && module !== 'local-provider'))
     throw new UsageError(`${modules.join(' or ')} takes no --config; leave it out`);
 }

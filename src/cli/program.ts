@@ -5,6 +5,7 @@ import { milliseconds } from '../model/duration.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
 import { BUILT_IN_NAMES } from './built-in-operators.ts';
 import type { CheckFlags } from './check/check.ts';
+import { addClusterCommands } from './cluster/commands.ts';
 import { addGenerators } from './generate/commands.ts';
 import { run, type RunFlags } from './run.ts';
 
@@ -90,6 +91,7 @@ export async function main(args: readonly string[]): Promise<number> {
     });
 
   addGenerators(program, { once, repeated, wholeFrom });
+  addClusterCommands(program, { once, wholeFrom, duration });
 
   try {
     await program.parseAsync(args.map(withoutBooleanValue), { from: 'user' });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { MemoryCluster } from 'evenkeel/memory-provider';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { liveScreen, plainScreen } from '../../examples/cluster-api/screen.ts';
+import { liveScreen, plainScreen } from '../../src/cli/screen/screen.ts';
 import { STEPS } from '../../examples/cluster-api/steps.ts';
 import { tour } from '../../examples/cluster-api/tour.ts';
 import { projectRoot } from '../support/assets.ts';

@@ -1,5 +1,5 @@
 import type { Installable } from '../../manager/installing.ts';
-
+import { UsageError } from '../../model/errors.ts';
 import { ScenarioDefinition } from '../../simulator/scenario.ts';
 import * as testing from '../../testing.ts';
 import { BUILT_IN, checkConfigIsRead } from '../built-in-operators.ts';
@@ -14,6 +14,10 @@ export interface Subject {
 
 /** The module's scenario, or the one that its operator and the objects make. */
 export async function loadScenario({ module, objects, config }: Subject): Promise<ScenarioDefinition> {
+  if (module === 'local-provider')
+    throw new UsageError(
+      'local-provider starts real processes on the machine where it runs, so it can be neither simulated nor deployed; use evenkeel run',
+    );
   if (config !== undefined) checkConfigIsRead([module]);
   const subpaths: Record<string, object> = { 'evenkeel/testing': testing };
   for (const [name, load] of BUILT_IN) subpaths[`evenkeel/${name}`] = await load();

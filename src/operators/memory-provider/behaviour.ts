@@ -1,16 +1,11 @@
 import type { ConditionInput, Context, Frozen, KubeObject } from 'evenkeel';
-import type { Machine } from 'evenkeel/cluster-api';
-import { type ClusterFacts, isPaused } from './contract.ts';
+import { isPaused, notReady } from '../shared/provider/contract.ts';
 import type { Behaviour } from './kinds.ts';
 
 type Provided = Frozen<KubeObject> & { readonly spec: Behaviour };
 
 /** These waits end by a tracked read, so they need no retry sooner than the resync. */
 const TRACKED = { retry: '1h' };
-
-export function notReady(reason: string, message?: string): ConditionInput {
-  return { type: 'Ready', status: false, reason, message };
-}
 
 /** The Ready condition of something that has been made. */
 export function readiness({ spec }: Provided): ConditionInput {
@@ -23,16 +18,6 @@ export function obstacleTo(object: Provided, ctx: Context): ConditionInput | und
   if (failure) return readiness(object);
   if (isOver(ctx, object.metadata.creationTimestamp, provisionSeconds)) return undefined;
   return notReady('Provisioning', `It takes ${provisionSeconds} s`);
-}
-
-/** What the Cluster lacks for anything to be made in it. */
-export function lackOfInfrastructure(cluster: ClusterFacts): ConditionInput | undefined {
-  return cluster.hasInfrastructure ? undefined : notReady('WaitingForClusterInfrastructure');
-}
-
-/** A Machine with an empty name there needs no data. */
-export function lackOfBootstrapData({ bootstrap }: Machine['spec']): ConditionInput | undefined {
-  return bootstrap.dataSecretName === undefined ? notReady('WaitingForBootstrapData') : undefined;
 }
 
 /** Lets an object go when it is not paused, and its deletion has taken as long as it should. */

@@ -1,11 +1,7 @@
 import { defineController } from 'evenkeel';
 import { obstacleTo, readiness, release } from './behaviour.ts';
-import { activeCluster } from './contract.ts';
+import { activeCluster, isManagedElsewhere } from '../shared/provider/contract.ts';
 import { MemoryCluster } from './kinds.ts';
-
-function isManagedElsewhere({ metadata }: MemoryCluster): boolean {
-  return metadata.annotations?.['cluster.x-k8s.io/managed-by'] !== undefined;
-}
 
 export const cluster = defineController({
   name: 'memory-cluster',

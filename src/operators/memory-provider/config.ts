@@ -1,7 +1,7 @@
 import { defineController } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import { obstacleTo, readiness, release } from './behaviour.ts';
-import { activeCluster, secretOf } from './contract.ts';
+import { activeCluster, secretOf } from '../shared/provider/contract.ts';
 import { MemoryConfig } from './kinds.ts';
 
 const DATA = { format: 'cloud-config', value: '#cloud-config\n# A stand-in Node has nothing to run.\n' };

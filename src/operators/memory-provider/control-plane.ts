@@ -1,7 +1,14 @@
 import { type ConditionInput, type Context, type Controller, defineController } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
-import { lackOfInfrastructure, notReady, obstacleTo, readiness, release } from './behaviour.ts';
-import { activeCluster, type ClusterFacts, kubeconfigName, secretOf } from './contract.ts';
+import { obstacleTo, readiness, release } from './behaviour.ts';
+import {
+  activeCluster,
+  type ClusterFacts,
+  kubeconfigName,
+  secretOf,
+  lackOfInfrastructure,
+  notReady,
+} from '../shared/provider/contract.ts';
 import { MemoryControlPlane } from './kinds.ts';
 import { kubeconfigOf, portOf, type Servers } from './servers.ts';
 

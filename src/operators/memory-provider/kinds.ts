@@ -1,14 +1,16 @@
-import { type Column, defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
+import {
+  columns,
+  count,
+  endpoint,
+  failureDomains,
+  inGroup,
+  provisioned,
+  templateOf,
+  text,
+} from '../shared/provider/schemas.ts';
 
-const text = z.string().min(1);
-const count = z.int32().min(0);
-const textMap = z.record(z.string(), z.string());
-const endpoint = z.object({ host: text, port: z.int32().min(1).max(65_535) });
-const failureDomains = z.array(
-  z.object({ name: text, controlPlane: z.boolean().optional(), attributes: textMap.optional() }),
-);
-const provisioned = z.object({ provisioned: z.boolean() });
 const nodeReady = z.enum(['True', 'False', 'Unknown']).describe("The Node's Ready condition. The default is True");
 
 const behaviour = z
@@ -20,25 +22,6 @@ const behaviour = z
   .partial();
 /** The delays and the failure that every kind takes. */
 export type Behaviour = Frozen<z.infer<typeof behaviour>>;
-
-/** Core finds a provider's version by this label of its CRD. */
-function inGroup(group: 'infrastructure' | 'controlplane' | 'bootstrap') {
-  return {
-    apiVersion: `${group}.cluster.x-k8s.io/v1alpha1`,
-    labels: { 'cluster.x-k8s.io/v1beta2': 'v1alpha1' },
-    categories: ['cluster-api'],
-  };
-}
-
-function templateOf<Spec extends z.ZodType>(spec: Spec) {
-  const metadata = z.object({ labels: textMap, annotations: textMap }).partial();
-  return z.object({ template: z.object({ metadata, spec }).partial() });
-}
-
-const columns: Column[] = [
-  { name: 'Ready', jsonPath: '.status.conditions[?(@.type=="Ready")].status' },
-  { name: 'Reason', jsonPath: '.status.conditions[?(@.type=="Ready")].reason' },
-];
 
 /** The infrastructure of a Cluster, which is nothing but its failure domains. */
 export const MemoryCluster = defineResource({

@@ -1,6 +1,6 @@
 import { type Context, kind, setCondition } from 'evenkeel';
 import { Namespace, Node } from 'evenkeel/kinds';
-import { type ClusterFacts, kubeconfigName } from './contract.ts';
+import { type ClusterFacts, kubeconfigName } from '../shared/provider/contract.ts';
 import type { MemoryMachine, MemoryMachinePool } from './kinds.ts';
 import { type Host, nodeOf, readyCondition } from './node.ts';
 

@@ -1,7 +1,7 @@
 import { defineController } from 'evenkeel';
 import { MachinePool } from 'evenkeel/cluster-api';
-import { lackOfBootstrapData, lackOfInfrastructure, obstacleTo, readiness, release } from './behaviour.ts';
-import { activeCluster, ownerName } from './contract.ts';
+import { obstacleTo, readiness, release } from './behaviour.ts';
+import { activeCluster, ownerName, lackOfBootstrapData, lackOfInfrastructure } from '../shared/provider/contract.ts';
 import { MemoryMachinePool } from './kinds.ts';
 import { runKubelets } from './kubelet.ts';
 import { DEFAULT_VERSION, type Host, providerIDOf } from './node.ts';

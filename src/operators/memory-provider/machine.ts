@@ -1,7 +1,7 @@
 import { defineController } from 'evenkeel';
 import { Machine } from 'evenkeel/cluster-api';
-import { lackOfBootstrapData, lackOfInfrastructure, obstacleTo, readiness, release } from './behaviour.ts';
-import { activeCluster, ownerName } from './contract.ts';
+import { obstacleTo, readiness, release } from './behaviour.ts';
+import { activeCluster, ownerName, lackOfBootstrapData, lackOfInfrastructure } from '../shared/provider/contract.ts';
 import { MemoryMachine } from './kinds.ts';
 import { runKubelets } from './kubelet.ts';
 import { addressesOf, DEFAULT_VERSION, providerIDOf } from './node.ts';

@@ -1,7 +1,7 @@
-import type { Context, Frozen, KubeObject } from 'evenkeel';
-import { Cluster } from 'evenkeel/cluster-api';
+import type { ConditionInput, Context, Frozen, KubeObject } from 'evenkeel';
+import { Cluster, type Machine } from 'evenkeel/cluster-api';
 
-const CLUSTER_NAME = 'cluster.x-k8s.io/cluster-name';
+export const CLUSTER_NAME = 'cluster.x-k8s.io/cluster-name';
 const PAUSED = 'cluster.x-k8s.io/paused';
 
 /** What a provider needs to know of a Cluster. */
@@ -50,4 +50,22 @@ export function secretOf(cluster: ClusterFacts, name: string, stringData: Record
 
 export function kubeconfigName(cluster: ClusterFacts): string {
   return `${cluster.name}-kubeconfig`;
+}
+
+export function notReady(reason: string, message?: string): ConditionInput {
+  return { type: 'Ready', status: false, reason, message };
+}
+
+/** What the Cluster lacks for anything to be made in it. */
+export function lackOfInfrastructure(cluster: ClusterFacts): ConditionInput | undefined {
+  return cluster.hasInfrastructure ? undefined : notReady('WaitingForClusterInfrastructure');
+}
+
+/** A Machine with an empty name there needs no data. */
+export function lackOfBootstrapData({ bootstrap }: Machine['spec']): ConditionInput | undefined {
+  return bootstrap.dataSecretName === undefined ? notReady('WaitingForBootstrapData') : undefined;
+}
+
+export function isManagedElsewhere({ metadata }: Frozen<KubeObject>): boolean {
+  return metadata.annotations?.['cluster.x-k8s.io/managed-by'] !== undefined;
 }

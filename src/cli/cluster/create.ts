@@ -1,0 +1,137 @@
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Context } from '../../engine/context/context.ts';
+import { Namespace } from '../../kinds.ts';
+import { TerminalError, UsageError } from '../../model/errors.ts';
+import { kind } from '../../model/kind.ts';
+import type { OwnerReference } from '../../model/object.ts';
+import { dataFolderOf, openDataFolder } from '../../operators/local-provider/host/data-folder.ts';
+import { Programs } from '../../operators/local-provider/host/programs.ts';
+import { conditionOf, holds } from '../screen/branches.ts';
+import { screenFor } from '../screen/screen.ts';
+import { shellWord } from '../summary.ts';
+import { kubeconfigFile, kubeconfigOf } from './kubeconfig.ts';
+import { type ClusterFlags, managementOf } from './management.ts';
+import { type Part, partsOf, type Shape } from './objects.ts';
+import { treeOf } from './tree.ts';
+import { type View, viewOf } from './view.ts';
+
+export interface CreateFlags extends ClusterFlags {
+  readonly members?: number;
+  readonly workers?: number;
+  readonly kubernetesVersion?: string;
+}
+
+/** Reasons of a host's Ready condition that waiting does not mend. */
+const HOPELESS = [
+  'ProgramsMissing',
+  'InvalidBootstrapData',
+  'UnusableDataFolder',
+  'NotSupported',
+  'CannotListen',
+  'CannotStart',
+];
+
+/** `evenkeel cluster create`. */
+export async function create(name: string, flags: CreateFlags): Promise<void> {
+  const shape = await shapeOf(name, flags);
+  const parts = partsOf(name, shape);
+  const management = await managementOf(flags, {
+    timeout: 300_000,
+    kinds: parts.map((part) => part.kind),
+    makesFolder: true,
+  });
+  const { own, namespace } = management;
+  const file = kubeconfigFile(openDataFolder(management.dataFolder), namespace, name);
+  const titles = [
+    own ? `Start the management cluster in ${own.dataFolder}` : 'Reach the management cluster',
+    `Start the first member, of Kubernetes ${shape.version}`,
+    ...(shape.members + shape.workers > 1 ? ['Join the others'] : []),
+  ];
+  const screen = screenFor(process.stdout, titles);
+
+  screen.show(0, []);
+  await management.exclusively(async () => {
+    await own?.start(management.deadline);
+    const made = new Map<Part, OwnerReference>();
+    await management.until('the objects to be made', (ctx) => makeParts(ctx, { name, namespace }, parts, made));
+  });
+  const kubeconfig = await management
+    .until(`Cluster ${name} to be ready`, async (ctx) => {
+      const view = await viewOf(ctx, namespace, name);
+      if (view?.cluster.metadata.deletionTimestamp) throw new TerminalError(`Cluster ${name} is being deleted`);
+      if (!view) return undefined;
+      const ready = view.machines.filter(
+        ({ machine, host }) => holds(machine, 'Available') && holds(host, 'Ready'),
+      ).length;
+      const isDone = ready === shape.members + shape.workers && holds(view.cluster, 'Available');
+      screen.show(isDone ? titles.length : Math.min(ready + 1, 2, titles.length - 1), [treeOf(view, 'none')]);
+      checkHope(view);
+      return isDone ? kubeconfigOf(ctx, namespace, name) : undefined;
+    })
+    .catch((error: Error) => {
+      throw new Error(
+        `${error.message}; "evenkeel cluster describe ${name}" shows how it stands, and "evenkeel cluster delete ${name}" removes it`,
+      );
+    });
+
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  rmSync(file, { force: true });
+  writeFileSync(file, kubeconfig, { mode: 0o600 });
+  process.stdout.write(
+    `\nCluster ${name} is ready after ${process.uptime().toFixed(0)} s. Use it with:\n  kubectl --kubeconfig ${shellWord(file)} get nodes\n`,
+  );
+}
+
+/** All that can be wrong with the request is found before anything is started. */
+async function shapeOf(
+  name: string,
+  { members = 1, workers = 0, kubernetesVersion, dataDir }: CreateFlags,
+): Promise<Shape> {
+  if (!/^[a-z](?:[-a-z0-9]{0,38}[a-z0-9])?$/.test(name))
+    throw new UsageError(
+      `${JSON.stringify(name)} cannot name a cluster; use at most 40 lower-case letters, digits and dashes, and begin with a letter`,
+    );
+  if (members % 2 === 0)
+    throw new UsageError(
+      `${members} members survive no more failures than ${members - 1}; give --members an odd number`,
+    );
+  if (kubernetesVersion !== undefined && !/^v?\d+\.\d+(?:\.\d+[-+\w.]*)?$/.test(kubernetesVersion))
+    throw new UsageError(`${JSON.stringify(kubernetesVersion)} is not a version; write it like 1.34 or v1.34.3`);
+  const { version } = await new Programs(dataFolderOf(dataDir)).find(kubernetesVersion);
+  return { members, workers, version };
+}
+
+/** Makes those that are not yet in `made`. The Cluster owns the others from the start, so that none outlives it. */
+async function makeParts(
+  ctx: Context,
+  { name, namespace }: { name: string; namespace: string },
+  parts: readonly Part[],
+  made: Map<Part, OwnerReference>,
+): Promise<true> {
+  const todo = parts
+    .filter((part) => !made.has(part))
+    .map((part) => ({ part, type: kind<{ spec: object }>(part.kind.apiVersion, part.kind.kind) }));
+  for (const { type } of made.size === 0 ? todo : []) {
+    const existing = await ctx.get(type, name, { namespace, live: true });
+    if (existing?.metadata.ownerReferences?.some((owner) => owner.kind === 'Cluster' && owner.name === name))
+      ctx.wait(`the ${type.kind} of an earlier Cluster ${name} to be collected`);
+    if (existing)
+      throw new TerminalError(`${type.kind} ${namespace}/${name} exists; choose another name, or delete that first`);
+  }
+  if (!(await ctx.get(Namespace, namespace)))
+    await ctx.create(Namespace, { metadata: { name: namespace } }, { owner: false });
+  for (const { part, type } of todo) {
+    const object = { metadata: { name, namespace, ownerReferences: [...made.values()].slice(0, 1) }, spec: part.spec };
+    const { metadata } = await ctx.create(type, object, { owner: false });
+    made.set(part, { apiVersion: type.apiVersion, kind: type.kind, name, uid: metadata.uid });
+  }
+  return true;
+}
+
+function checkHope({ infrastructure, machines }: View): void {
+  for (const host of [infrastructure, ...machines.map((each) => each.host)]) {
+    const { reason = '', message } = conditionOf(host, 'Ready') ?? {};
+    if (HOPELESS.includes(reason)) throw new TerminalError(`${host?.kind} ${host?.metadata.name}: ${message}`);
+  }
+}

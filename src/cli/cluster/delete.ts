@@ -1,0 +1,47 @@
+import { rmSync } from 'node:fs';
+import { Namespace } from '../../kinds.ts';
+import { TerminalError } from '../../model/errors.ts';
+import { Cluster } from '../../operators/cluster-api/index.ts';
+import { screenFor } from '../screen/screen.ts';
+import { kubeconfigFile } from './kubeconfig.ts';
+import { type ClusterFlags, type Management, managementOf, noSuchCluster, resume } from './management.ts';
+import { treeOf } from './tree.ts';
+import { viewOf } from './view.ts';
+
+/** `evenkeel cluster delete`. */
+export async function remove(name: string, flags: ClusterFlags): Promise<void> {
+  const management = await managementOf(flags, { timeout: 300_000, kinds: [Cluster] });
+  const { namespace } = management;
+  await resume(management);
+  const screen = screenFor(process.stdout, [`Delete Cluster ${name}`]);
+  let uid: string | undefined;
+  await management.until(`Cluster ${name} to be gone`, async (ctx) => {
+    const view = await viewOf(ctx, namespace, name);
+    uid ??= view?.cluster.metadata.uid;
+    if (!view || view.cluster.metadata.uid !== uid) return true;
+    screen.show(0, [treeOf(view, 'none')]);
+    if (view.cluster.spec.paused)
+      throw new TerminalError(`Cluster ${name} is paused; set its spec.paused to false first`);
+    if (!view.cluster.metadata.deletionTimestamp) await ctx.delete(Cluster, name, { namespace });
+    return undefined;
+  });
+  if (uid) {
+    screen.show(1, []);
+    rmSync(kubeconfigFile(management.dataFolder, namespace, name), { force: true });
+  }
+  await management.exclusively(() => retireIfIdle(management));
+  if (!uid) throw noSuchCluster(name, management);
+}
+
+/** The data folder's management cluster goes with its last Cluster, so that no process is left. */
+async function retireIfIdle(management: Management): Promise<void> {
+  const { own } = management;
+  if (!own?.exists) return;
+  const { clusters, system } = await management.until('the management cluster', async (ctx) => ({
+    clusters: await ctx.list(Cluster, { allNamespaces: true, metadataOnly: true }),
+    system: await ctx.need(Namespace, 'kube-system'),
+  }));
+  if (clusters.length > 0) return;
+  await own.remove(system.metadata.uid);
+  process.stdout.write('No cluster is left, so the management cluster is removed too.\n');
+}

@@ -1,0 +1,112 @@
+import { existsSync } from 'node:fs';
+import { Discoverer } from '../../client/discovery.ts';
+import { Http } from '../../client/http.ts';
+import { isNamespace } from '../../client/kubeconfig/choose.ts';
+import { connect } from '../../client/node/connect.ts';
+import { systemClock } from '../../client/node/system-clock.ts';
+import type { Context } from '../../engine/context/context.ts';
+import { formatDuration } from '../../model/duration.ts';
+import { TerminalError, UsageError } from '../../model/errors.ts';
+import { groupKind, type Kind } from '../../model/kind.ts';
+import { loggerOf } from '../../model/log.ts';
+import { dataFolderOf, openDataFolder } from '../../operators/local-provider/host/data-folder.ts';
+import { follow } from './follow.ts';
+import { withLock } from './lock.ts';
+import { OwnManagement } from './own-management.ts';
+
+/** What every `evenkeel cluster` command takes. */
+export interface ClusterFlags {
+  readonly dataDir?: string;
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly namespace?: string;
+  readonly timeout?: number;
+}
+
+/** The cluster that holds the Cluster objects, for the time of one command. */
+export interface Management {
+  /** Absent if the user has named one. */
+  readonly own: OwnManagement | undefined;
+  readonly dataFolder: string;
+  readonly namespace: string;
+  readonly deadline: AbortSignal;
+  /** Calls `look` whenever something that it has read changes, until it gives a value. */
+  until<T>(what: string, look: (ctx: Context) => Promise<T | undefined>): Promise<T>;
+  /** While `work` runs, no other command starts or removes the data folder's management cluster. */
+  exclusively<T>(work: () => Promise<T>): Promise<T>;
+}
+
+interface Needs {
+  /** The default of `--timeout`. */
+  readonly timeout: number;
+  /** What a management cluster that the user has named must serve. */
+  readonly kinds: readonly Kind<unknown>[];
+  readonly makesFolder?: boolean;
+}
+
+/** It starts nothing. */
+export async function managementOf(flags: ClusterFlags, needs: Needs): Promise<Management> {
+  const { kubeconfig, context, timeout = needs.timeout } = flags;
+  if (flags.namespace !== undefined && !isNamespace(flags.namespace))
+    throw new UsageError(`${JSON.stringify(flags.namespace)} is not the name of a namespace`);
+  const deadline = AbortSignal.timeout(Math.min(timeout, 2 ** 31 - 1));
+  const limit = { deadline, after: formatDuration(timeout) };
+  const path = dataFolderOf(flags.dataDir);
+  if (kubeconfig !== undefined || context !== undefined) {
+    const namespace = await checkServes({ kubeconfig, context }, needs.kinds);
+    return {
+      own: undefined,
+      dataFolder: path,
+      namespace: flags.namespace ?? namespace,
+      deadline,
+      until: (what, look) => follow({ kubeconfig, context }, { ...limit, what }, look),
+      exclusively: (work) => work(),
+    };
+  }
+  const own = new OwnManagement(existsSync(path) || needs.makesFolder ? openDataFolder(path) : path);
+  const check = (): void => own.check('etcd', 'kube-apiserver', 'operators');
+  return {
+    own,
+    dataFolder: own.dataFolder,
+    namespace: flags.namespace ?? 'default',
+    deadline,
+    until: (what, look) => follow({ kubeconfig: own.kubeconfig }, { ...limit, what, check }, look),
+    exclusively: (work) => withLock(own.folder, deadline, work),
+  };
+}
+
+/** Starts again what has ended of the data folder's management cluster, as after a reboot. It must exist. */
+export async function resume(management: Management): Promise<void> {
+  const { own, deadline } = management;
+  await management.exclusively(async () => {
+    if (own && !own.exists)
+      throw new Error(`there is no cluster in ${own.dataFolder}; make one with: evenkeel cluster create NAME`);
+    await own?.start(deadline);
+  });
+}
+
+export function noSuchCluster(name: string, { namespace }: Management): Error {
+  return new TerminalError(
+    `there is no Cluster ${namespace}/${name}; "evenkeel cluster describe" shows those that there are`,
+  );
+}
+
+/** Gives the context's namespace. */
+async function checkServes(
+  where: Pick<ClusterFlags, 'kubeconfig' | 'context'>,
+  wanted: readonly Kind<unknown>[],
+): Promise<string> {
+  const log = loggerOf(() => undefined);
+  const { transport, server, namespace } = await connect({ ...where, clock: systemClock, warn: log.warn });
+  const http = new Http(transport, systemClock, log);
+  try {
+    const served = (await new Discoverer(http).discover()).kinds.map(groupKind);
+    const missing = wanted.find((kind) => !served.includes(groupKind(kind)));
+    if (!missing) return namespace;
+    throw new UsageError(
+      `${server} does not serve ${missing.kind}; keep this running for it: evenkeel run cluster-api local-provider --install-crds`,
+    );
+  } finally {
+    http.close();
+  }
+}

@@ -1,0 +1,76 @@
+import type { Kind } from '../../model/kind.ts';
+import {
+  Cluster,
+  KubeadmConfigTemplate,
+  KubeadmControlPlane,
+  MachineDeployment,
+  MachineHealthCheck,
+} from '../../operators/cluster-api/index.ts';
+import { LocalCluster, LocalMachineTemplate } from '../../operators/local-provider/index.ts';
+
+export interface Shape {
+  readonly members: number;
+  readonly workers: number;
+  readonly version: string;
+}
+
+/** An object that has the cluster's name. */
+export interface Part {
+  readonly kind: Kind<unknown>;
+  readonly spec: object;
+}
+
+/** Long enough for a process to be started again. */
+const UNHEALTHY_SECONDS = 30;
+
+/** What a cluster is made of. The Cluster comes first. */
+export function partsOf(name: string, { members, workers, version }: Shape): Part[] {
+  const ref = ({ apiVersion, kind }: Kind<unknown>) => ({ apiGroup: apiVersion.split('/')[0], kind, name });
+  const infrastructureRef = ref(LocalMachineTemplate);
+  const labels = { 'cluster.x-k8s.io/cluster-name': name, 'cluster.x-k8s.io/deployment-name': name };
+  const pool = [
+    { kind: KubeadmConfigTemplate, spec: { template: { spec: { format: 'cloud-config' } } } },
+    {
+      kind: MachineDeployment,
+      spec: {
+        clusterName: name,
+        replicas: workers,
+        selector: { matchLabels: labels },
+        template: {
+          metadata: { labels },
+          spec: { clusterName: name, version, infrastructureRef, bootstrap: { configRef: ref(KubeadmConfigTemplate) } },
+        },
+      },
+    },
+  ];
+  return [
+    { kind: Cluster, spec: { infrastructureRef: ref(LocalCluster), controlPlaneRef: ref(KubeadmControlPlane) } },
+    { kind: LocalCluster, spec: {} },
+    { kind: LocalMachineTemplate, spec: { template: { spec: {} } } },
+    {
+      kind: KubeadmControlPlane,
+      spec: {
+        replicas: members,
+        version,
+        machineTemplate: { spec: { infrastructureRef } },
+        // RSA keys would take each member seconds to make.
+        kubeadmConfigSpec: { clusterConfiguration: { encryptionAlgorithm: 'ECDSA-P256' } },
+      },
+    },
+    {
+      kind: MachineHealthCheck,
+      spec: {
+        clusterName: name,
+        selector: { matchLabels: { 'cluster.x-k8s.io/control-plane': '' } },
+        checks: {
+          unhealthyNodeConditions: ['False', 'Unknown'].map((status) => ({
+            type: 'Ready',
+            status,
+            timeoutSeconds: UNHEALTHY_SECONDS,
+          })),
+        },
+      },
+    },
+    ...(workers > 0 ? pool : []),
+  ];
+}

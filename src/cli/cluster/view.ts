@@ -1,0 +1,48 @@
+import type { Context } from '../../engine/context/context.ts';
+import type { Condition } from '../../model/condition.ts';
+import type { Frozen } from '../../model/json.ts';
+import { groupOf, kind } from '../../model/kind.ts';
+import type { KubeObject } from '../../model/object.ts';
+import { Cluster, Machine, MachineDeployment } from '../../operators/cluster-api/index.ts';
+import { CLUSTER_NAME } from '../../operators/shared/provider/contract.ts';
+
+interface Contract {
+  spec?: { replicas?: number; version?: string };
+  status?: { conditions?: Condition[]; availableReplicas?: number; standIn?: boolean };
+}
+
+/** An object of any provider, as far as it is shown. */
+export type Provided = Frozen<KubeObject & Contract>;
+
+/** A Cluster, with all that belongs to it. */
+export interface View {
+  readonly cluster: Cluster;
+  readonly infrastructure: Provided | undefined;
+  readonly controlPlane: Provided | undefined;
+  readonly deployments: readonly MachineDeployment[];
+  readonly machines: readonly { readonly machine: Machine; readonly host: Provided | undefined }[];
+}
+
+/** Nothing, if there is no such Cluster. */
+export async function viewOf(ctx: Context, namespace: string, name: string): Promise<View | undefined> {
+  const cluster = await ctx.get(Cluster, name, { namespace });
+  if (!cluster) return undefined;
+  const kinds = await ctx.kinds();
+  const find = async (ref: Cluster['spec']['controlPlaneRef']): Promise<Provided | undefined> => {
+    const served = kinds.find((each) => each.kind === ref?.kind && groupOf(each.apiVersion) === ref.apiGroup);
+    return ref && served && ctx.get(kind<Contract>(served.apiVersion, served.kind), ref.name, { namespace });
+  };
+  const own = { namespace, labels: { [CLUSTER_NAME]: name } };
+  const machines = (await ctx.list(Machine, own)).toSorted((a, b) =>
+    (a.metadata.creationTimestamp ?? '').localeCompare(b.metadata.creationTimestamp ?? ''),
+  );
+  return {
+    cluster,
+    infrastructure: await find(cluster.spec.infrastructureRef),
+    controlPlane: await find(cluster.spec.controlPlaneRef),
+    deployments: await ctx.list(MachineDeployment, own),
+    machines: await Promise.all(
+      machines.map(async (machine) => ({ machine, host: await find(machine.spec.infrastructureRef) })),
+    ),
+  };
+}

@@ -1,0 +1,111 @@
+import { join } from 'node:path';
+import { API_PORT, etcdUrls, isLoopback } from '../host/address.ts';
+import type { Release } from '../host/programs.ts';
+import { invalidData } from '../obstacle.ts';
+import { confined, under } from './confine.ts';
+import { type ClusterConfiguration, documentOf, type Instructions } from './instructions.ts';
+
+/** kubeadm refuses to advertise a loopback address. It is given this one, which is replaced before anything starts. */
+export const PLACEHOLDER = '203.0.113.1';
+
+/** Where a member is made. */
+export interface Site {
+  readonly folder: string;
+  readonly address: string;
+  readonly release: Release;
+}
+
+/** The folder that stands for the host's `/`. Ours are beside it, out of the reach of the bootstrap data. */
+export function rootOf(folder: string): string {
+  return join(folder, 'root');
+}
+
+export function pkiOf(folder: string, { certificatesDir }: ClusterConfiguration): string {
+  return under(rootOf(folder), certificatesDir || '/etc/kubernetes/pki');
+}
+
+export interface KubeadmConfigs {
+  /** It makes this member's certificates and commands. */
+  readonly local: string;
+  /** It has the ClusterConfiguration as it was given, for the cluster to keep. */
+  readonly shared: string;
+  readonly skipped: readonly string[];
+}
+
+export function kubeadmConfigs(instructions: Instructions, given: ClusterConfiguration, site: Site): KubeadmConfigs {
+  const { folder, address, release } = site;
+  const { controlPlaneEndpoint = '', apiServer = {}, controllerManager = {}, scheduler = {}, etcd = {} } = given;
+  if (!isLoopback(controlPlaneEndpoint.replace(/:\d+$/, '')))
+    throw invalidData(
+      `controlPlaneEndpoint is "${controlPlaneEndpoint}", which is not in 127.0.0.0/8; leave it to the LocalCluster`,
+    );
+  if (etcd.external)
+    throw invalidData('etcd.external is not supported here; leave it out, and each Machine runs a member');
+
+  const [root, pki, urls] = [rootOf(folder), pkiOf(folder, given), etcdUrls(address)];
+  // Left alone, these two would make a certificate that no probe could trust.
+  const serving = {
+    'bind-address': address,
+    'tls-cert-file': join(pki, 'apiserver.crt'),
+    'tls-private-key-file': join(pki, 'apiserver.key'),
+  };
+  const parts = {
+    etcd: confined(
+      'etcd',
+      etcd.local ?? {},
+      { 'listen-client-urls': urls.client, 'listen-metrics-urls': urls.metrics, 'pre-vote': 'true' },
+      root,
+    ),
+    // The Service "kubernetes" may not have a loopback endpoint.
+    apiServer: confined(
+      'kube-apiserver',
+      apiServer,
+      { 'bind-address': address, 'etcd-servers': urls.client, 'endpoint-reconciler-type': 'none' },
+      root,
+    ),
+    controllerManager: confined(
+      'kube-controller-manager',
+      controllerManager,
+      // Nodes are reported when they change. Without heartbeats, they must not be given up while the operator is stopped.
+      { ...serving, 'flex-volume-plugin-dir': join(folder, 'volume-plugins'), 'node-monitor-grace-period': '87600h' },
+      root,
+    ),
+    scheduler: confined('kube-scheduler', scheduler, serving, root),
+  };
+  const { RootlessControlPlane: makesUsers, ...featureGates } = given.featureGates ?? {};
+  const withAddress = (names: readonly string[] = []): string[] => [...names, address];
+  // Any other kubernetesVersion, such as "stable", would be looked up online.
+  const shared = { ...given, kubernetesVersion: release.version };
+  const local = {
+    ...shared,
+    featureGates,
+    certificatesDir: pki,
+    apiServer: { ...parts.apiServer.configuration, certSANs: withAddress(apiServer.certSANs) },
+    controllerManager: parts.controllerManager.configuration,
+    scheduler: parts.scheduler.configuration,
+    etcd: {
+      local: {
+        ...parts.etcd.configuration,
+        // kubeadm chooses etcd's flags by this.
+        imageTag: release.etcdVersion,
+        dataDir: under(root, etcd.local?.dataDir || '/var/lib/etcd'),
+        serverCertSANs: withAddress(etcd.local?.serverCertSANs),
+        peerCertSANs: withAddress(etcd.local?.peerCertSANs),
+      },
+    },
+  };
+  const init = documentOf('InitConfiguration', {
+    bootstrapTokens: instructions.bootstrapTokens,
+    localAPIEndpoint: { advertiseAddress: PLACEHOLDER, bindPort: instructions.port ?? API_PORT },
+    // Without a socket, kubeadm would dial the usual ones to find a container runtime.
+    nodeRegistration: { name: instructions.node.name, criSocket: 'unix:///dev/null' },
+  });
+  return {
+    local: init + documentOf('ClusterConfiguration', local),
+    shared: init + documentOf('ClusterConfiguration', shared),
+    skipped: [
+      ...Object.values(parts).flatMap(({ skipped }) => skipped),
+      ...(makesUsers ? ['the feature gate RootlessControlPlane'] : []),
+    ],
+  };
+}

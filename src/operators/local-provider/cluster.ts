@@ -1,0 +1,65 @@
+import { type Context, type Controller, defineController } from 'evenkeel';
+import { Machine } from 'evenkeel/cluster-api';
+import { activeCluster, CLUSTER_NAME, isManagedElsewhere, isPaused, notReady } from '../shared/provider/contract.ts';
+import { serve } from './endpoint/endpoint.ts';
+import { addressOf, API_PORT, type Endpoint, isLoopback } from './host/address.ts';
+import { LocalCluster, LocalMachine } from './kinds.ts';
+import { Obstacle, reportingObstacles } from './obstacle.ts';
+import type { Surroundings } from './surroundings.ts';
+
+export function clusterController(around: Surroundings): Controller {
+  return defineController({
+    name: 'local-cluster',
+    for: LocalCluster,
+    overlap: 'never',
+    reconcile: (infrastructure, ctx) => reportingObstacles(ctx, () => reconcile(infrastructure, ctx, around)),
+    async finalize(infrastructure, ctx) {
+      if (await isPaused(infrastructure, ctx)) ctx.wait('the pause to end');
+      await around.folders.removeOf(infrastructure);
+      return 'done';
+    },
+  });
+}
+
+async function reconcile(
+  infrastructure: LocalCluster,
+  ctx: Context<LocalCluster>,
+  { folders, lookout }: Surroundings,
+): Promise<void> {
+  const cluster = !isManagedElsewhere(infrastructure) && (await activeCluster(infrastructure, ctx, 'Cluster'));
+  if (!cluster) return;
+  const { name, uid } = infrastructure.metadata;
+  const { controlPlaneEndpoint: listen = { host: addressOf(uid), port: API_PORT }, failureDomains } =
+    infrastructure.spec;
+  if (!isLoopback(listen.host))
+    throw new Obstacle(
+      'NotLoopback',
+      `${listen.host} is not in 127.0.0.0/8; leave spec.controlPlaneEndpoint out, and one is chosen`,
+    );
+  await ctx.patch(LocalCluster, name, { spec: { controlPlaneEndpoint: listen } }, { preconditions: { uid } });
+
+  const folder = await folders.make(infrastructure, ctx);
+  const running = await serve(folder, { listen, servers: await serversOf(cluster.name, ctx) }, lookout, ctx);
+  ctx.report({ folder, pid: running?.pid ?? null, failureDomains: failureDomains?.length ? failureDomains : null });
+  if (!running) throw new Obstacle('ProcessEnded', `the endpoint's process has ended; see its log in ${folder}`);
+  if (!running.ready) return ctx.condition(notReady('WaitingForProcess', 'the endpoint does not listen yet'));
+  ctx.report({ initialization: { provisioned: true } });
+  ctx.condition({ type: 'Ready', status: true, reason: 'Ready' });
+}
+
+/** The cluster's API servers. One whose Machine is being deleted loses its clients before it loses its etcd member. */
+async function serversOf(cluster: string, ctx: Context): Promise<Endpoint[]> {
+  const labels = { [CLUSTER_NAME]: cluster };
+  const leaving = await ctx.list(Machine, {
+    labels,
+    fields: 'metadata.deletionTimestamp!=',
+    select: ({ spec }) => spec.infrastructureRef.name,
+  });
+  const hosts = await ctx.list(LocalMachine, {
+    labels,
+    select: ({ metadata, status }) => ({ name: metadata.name, server: status?.apiServer }),
+  });
+  const all = hosts.flatMap(({ name, server }) => (server && isLoopback(server.host) ? { name, server } : []));
+  const staying = all.filter(({ name }) => !leaving.includes(name));
+  return (staying.length > 0 ? staying : all).map(({ server }) => server);
+}

@@ -1,0 +1,27 @@
+import { createHash } from 'node:crypto';
+import { isIPv4 } from 'node:net';
+
+export interface Endpoint {
+  readonly host: string;
+  readonly port: number;
+}
+
+export const API_PORT = 6443;
+
+/** One of 15 million loopback addresses, so that every host can use the usual ports. It is the same for the same seed. */
+export function addressOf(seed: string): string {
+  const [a = 0, b = 0, c = 0] = createHash('sha256').update(seed).digest();
+  return [127, 16 + (a % 239), b, 1 + (c % 254)].join('.');
+}
+
+export function isLoopback(host: string): boolean {
+  return isIPv4(host) && host.startsWith('127.');
+}
+
+export function etcdUrls(address: string): {
+  readonly client: string;
+  readonly peer: string;
+  readonly metrics: string;
+} {
+  return { client: `https://${address}:2379`, peer: `https://${address}:2380`, metrics: `http://${address}:2381` };
+}

@@ -1,0 +1,62 @@
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Context, Frozen, KubeObject } from 'evenkeel';
+import { Namespace } from 'evenkeel/kinds';
+import { openDataFolder } from './data-folder.ts';
+import { readJson, writeJson } from './json-file.ts';
+import { killAll } from './processes.ts';
+
+/** Whose a folder is. Several management clusters may share a data folder. */
+interface Owner {
+  /** The UID of the management cluster's kube-system. */
+  readonly management: string;
+  readonly uid: string;
+}
+
+const OWNER_FILE = 'owner.json';
+
+/** The folders of LocalClusters and LocalMachines. Every file and every process of an object belongs to its folder. */
+export class HostFolders {
+  readonly #dataFolder: string;
+  #root: string | undefined;
+
+  constructor(dataFolder: string) {
+    this.#dataFolder = dataFolder;
+  }
+
+  pathOf({ metadata }: Frozen<KubeObject>): string {
+    return join(this.#open(), `${metadata.name.slice(0, 63)}_${metadata.uid}`);
+  }
+
+  async make(object: Frozen<KubeObject>, ctx: Context): Promise<string> {
+    const management = await ctx.need(Namespace, 'kube-system', { select: ({ metadata }) => metadata.uid });
+    const folder = this.pathOf(object);
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    writeJson(join(folder, OWNER_FILE), { management, uid: object.metadata.uid } satisfies Owner);
+    return folder;
+  }
+
+  list(): (Owner & { readonly folder: string })[] {
+    if (!existsSync(join(this.#dataFolder, 'hosts'))) return [];
+    return readdirSync(this.#open()).flatMap((name) => {
+      const folder = join(this.#open(), name);
+      const owner = readJson<Owner>(join(folder, OWNER_FILE));
+      return owner ? { ...owner, folder } : [];
+    });
+  }
+
+  /** Ends the object's processes, and removes its files. Where no host was ever made, the data folder is not touched. */
+  async removeOf(object: Frozen<KubeObject>): Promise<void> {
+    if (existsSync(join(this.#dataFolder, 'hosts'))) await removeHost(this.pathOf(object));
+  }
+
+  #open(): string {
+    return (this.#root ??= join(openDataFolder(this.#dataFolder), 'hosts'));
+  }
+}
+
+export async function removeHost(folder: string): Promise<void> {
+  await killAll(folder);
+  await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+}

@@ -1,0 +1,20 @@
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+
+/** What `writeJson` stored, or nothing if there is no such file. The data folder's format vouches for its shape. */
+export function readJson<T>(path: string): T | undefined {
+  if (!existsSync(path)) return undefined;
+  try {
+    return JSON.parse(readFileSync(path, 'utf8')) as T;
+  } catch (error) {
+    throw new Error(`${path} cannot be read as JSON; delete what it belongs to, and make that again`, { cause: error });
+  }
+}
+
+/** A reader, or a crash, finds the old content or the new, never a part. */
+export function writeJson(path: string, value: unknown): void {
+  const text = `${JSON.stringify(value, undefined, 2)}\n`;
+  if (existsSync(path) && readFileSync(path, 'utf8') === text) return;
+  const draft = `${path}.${process.pid}`;
+  writeFileSync(draft, text, { mode: 0o600, flush: true });
+  renameSync(draft, path);
+}

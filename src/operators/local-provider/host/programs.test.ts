@@ -1,0 +1,47 @@
+import { describe, expect, it } from 'vitest';
+import { scratchFolder } from '../../../../test/support/scratch-folder.ts';
+import { Programs } from './programs.ts';
+
+function release(folder, version) {
+  const names = ['kubeadm', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
+  return Object.fromEntries(names.map((name) => [`${folder}/${name}`, `#!/bin/sh\necho ${version}`]));
+}
+
+describe('Programs', () => {
+  const setUp = (folders) => {
+    const scratch = scratchFolder({
+      ...release('data/programs/a/bin', 'v1.33.10'),
+      ...release('old', 'v1.33.9'),
+      ...release('new', 'v1.34.1'),
+      'new/etcd': '#!/bin/sh\necho etcd Version: 3.5.1',
+      'partial/kubeadm': '#!/bin/sh\necho v1.35.0',
+    });
+    return {
+      scratch,
+      programs: new Programs(
+        scratch('data'),
+        folders.map((name) => scratch(name)),
+      ),
+    };
+  };
+
+  it.each([
+    [undefined, 'new'],
+    ['1.33', 'data/programs/a/bin'],
+    ['v1.33.9', 'old'],
+  ])('of the version %s are those in %s', async (wanted, folder) => {
+    const { scratch, programs } = setUp(['old', 'new', 'partial']);
+    expect(await programs.find(wanted)).toMatchObject({
+      etcdVersion: '3.5.1',
+      paths: { 'kube-apiserver': scratch(`${folder}/kube-apiserver`), etcd: scratch('new/etcd') },
+    });
+  });
+
+  it('that are missing get the command that installs them where they will be found', async () => {
+    const { scratch, programs } = setUp(['old']);
+    await expect(programs.find('v1.33.1')).rejects.toThrow(
+      `Kubernetes v1.33.1 is not installed (there is v1.33.9, v1.33.10); install it with "micromamba create -y -p '${scratch('data/programs/v1.33.1')}' -c conda-forge kubernetes-server=1.33.1 etcd"`,
+    );
+    await expect(programs.find()).rejects.toThrow('etcd is not installed');
+  });
+});

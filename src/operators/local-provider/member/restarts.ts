@@ -1,0 +1,54 @@
+import { type Component, COMPONENTS } from '../names.ts';
+
+/** The latest start of a component. */
+export interface Life {
+  readonly startedAt: number;
+  /** When it was first seen to have ended. */
+  readonly endedAt?: number;
+  readonly restarts: number;
+  /** How many lives in a row, before this one, were short. */
+  readonly crashes: number;
+}
+export type Lives = Readonly<Partial<Record<Component, Life>>>;
+
+export type Decision =
+  | { readonly is: 'dead' }
+  /** `lives` are as they will be after the starts. At `due`, there is more to start. */
+  | { readonly is: 'alive'; readonly lives: Lives; readonly start: readonly Component[]; readonly due: number };
+
+const SHORT_LIFE = 60_000;
+const MAX_DELAY = 60_000;
+
+/**
+ * What a kubelet would do: a process that has ended starts again, after a delay that doubles. But once all four have
+ * run, a Machine on which none runs is dead, like a computer that was switched off.
+ */
+export function decide(
+  before: Lives,
+  running: readonly Component[],
+  wanted: readonly Component[],
+  now: number,
+): Decision {
+  if (running.length === 0 && COMPONENTS.every((name) => before[name])) return { is: 'dead' };
+  const [lives, start] = [{ ...before }, [] as Component[]];
+  let due = Infinity;
+  for (const name of COMPONENTS) {
+    const life = before[name];
+    if (running.includes(name)) {
+      const { startedAt = now, restarts = 0, crashes = 0 } = life ?? {};
+      lives[name] = { startedAt, restarts, crashes };
+    } else if (life) {
+      const { endedAt = now } = life;
+      const crashes = endedAt - life.startedAt < SHORT_LIFE ? life.crashes : 0;
+      const next = endedAt + Math.min(1000 * 2 ** crashes, MAX_DELAY);
+      lives[name] =
+        next > now ? { ...life, endedAt } : { startedAt: now, restarts: life.restarts + 1, crashes: crashes + 1 };
+      if (next > now) due = Math.min(due, next);
+      else start.push(name);
+    } else if (wanted.includes(name)) {
+      lives[name] = { startedAt: now, restarts: 0, crashes: 0 };
+      start.push(name);
+    }
+  }
+  return { is: 'alive', lives, start, due };
+}

@@ -1,0 +1,12 @@
+/** On a LocalMachine: where its etcd member is reached, with no port-forward. */
+export const ETCD_ENDPOINT = 'evenkeel/etcd-endpoint';
+/** The label of a worker's Node that is no process, and the taint of every Node that cannot run a Pod. */
+export const STAND_IN = 'evenkeel/stand-in';
+
+/** The processes of a control-plane member, in the order in which they start. */
+export const COMPONENTS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] as const;
+export type Component = (typeof COMPONENTS)[number];
+
+export function forEachComponent<T>(valueOf: (component: Component) => T): Record<Component, T> {
+  return Object.fromEntries(COMPONENTS.map((component) => [component, valueOf(component)])) as Record<Component, T>;
+}
