@@ -5,6 +5,7 @@ import clusterApi, {
   Cluster,
   KubeadmConfig,
   KubeadmConfigTemplate,
+  KubeadmControlPlane,
   MachineDeployment,
   MachineHealthCheck,
 } from 'evenkeel/cluster-api';
@@ -106,6 +107,12 @@ export function definitions() {
       variables: [{ name: 'size', value: { x: 1 } }],
     };
     expect((await admin.create(Cluster, 'other', { spec: { topology } })).spec).toEqual({ topology });
+
+    const machineTemplate = { spec: { infrastructureRef: spec.template.spec.infrastructureRef } };
+    await admin.create(KubeadmControlPlane, 'plane', { spec: { replicas: 1, version: 'v1.34.1', machineTemplate } });
+    await expect(admin.patch(KubeadmControlPlane, 'plane/scale', { spec: { replicas: 2 } })).rejects.toThrow(
+      'must be odd',
+    );
   });
 
   it("leave upstream's alone under --install-crds", async () => {

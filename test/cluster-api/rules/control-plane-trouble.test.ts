@@ -123,6 +123,25 @@ describe('A KubeadmControlPlane in trouble', () => {
     ]);
   });
 
+  it("port-forwards to a member's Pod unless its host names an endpoint, and sends its certificate over nothing but TLS", async () => {
+    const rig = await planeRig();
+    await rig.advance('30s');
+    const [name] = await rig.names();
+    const asked = rig.etcd.requests;
+    for (const [endpoint, message] of [
+      [null, `etcd-${name}`],
+      [`http://${name}.test:2379`, 'must be https://HOST:PORT'],
+    ]) {
+      await rig.patch(Host, name, { metadata: { annotations: { 'evenkeel/etcd-endpoint': endpoint } } });
+      await rig.advance('1s');
+      expect([await rig.says('EtcdClusterHealthy'), await rig.message('EtcdClusterHealthy')]).toEqual([
+        'Unknown/InspectionFailed',
+        expect.stringContaining(message),
+      ]);
+    }
+    expect(rig.etcd.requests).toBe(asked);
+  });
+
   it('uses or deletes what a failed try has left of a Machine', async () => {
     const rig = await planeRig();
     await rig.advance('30s');

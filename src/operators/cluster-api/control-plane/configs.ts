@@ -19,7 +19,8 @@ export function configFor(form: Form, spec: KubeadmConfigSpec, version: string):
   const config = copyOf(spec, version);
   delete config[form === 'init' ? 'joinConfiguration' : 'initConfiguration'];
   if (form === 'join') (config.joinConfiguration ??= {}).controlPlane ??= {};
-  return config;
+  // Upstream's schema takes no empty spec.
+  return Object.keys(config).length > 0 ? config : { format: 'cloud-config' };
 }
 
 export function formOf({ joinConfiguration, initConfiguration }: KubeadmConfigSpec): Form {

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { Environment } from 'evenkeel';
 import { BACKDATED, type Cryptography, type KeyPair } from '../../shared/certificates.ts';
 import { etcdAt, type EtcdClient, etcdThrough, type EtcdTls } from '../../shared/etcd/index.ts';
@@ -49,7 +50,9 @@ export class EtcdAccess {
   }
 
   async #credentials(authority: KeyPair, now: number): Promise<EtcdTls> {
-    const kept = this.#issued.get(authority.cert);
+    // The certificate alone is public, and must not get anybody another cluster's credentials.
+    const id = createHash('sha256').update(authority.cert).update(authority.key).digest('base64');
+    const kept = this.#issued.get(id);
     if (kept && now < kept.until) return kept.tls;
     for (const [key, { until }] of this.#issued) if (until <= now) this.#issued.delete(key);
     const identity = {
@@ -59,7 +62,7 @@ export class EtcdAccess {
       until: now + 2 * DAY,
     };
     const tls = { ca: authority.cert, ...(await this.#cryptography.client(authority, identity)) };
-    this.#issued.set(authority.cert, { tls, until: now + DAY });
+    this.#issued.set(id, { tls, until: now + DAY });
     return tls;
   }
 }

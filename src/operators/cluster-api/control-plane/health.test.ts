@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { boardOf, HEALTH, said } from '../../../../test/cluster-api/kubeadm-model/boards.ts';
+import { EtcdAccess } from './etcd-access.ts';
 import { surveyEtcd } from './etcd-survey.ts';
 import { healthVerdicts, nodeFacts, podVerdict, ROLE } from './health.ts';
 import { available, componentsHealthy, etcdHealthy } from './overall-health.ts';
@@ -83,6 +84,21 @@ describe("A control plane's components, etcd and availability", () => {
     for (const type of HEALTH) board.seats[1].verdicts[type] = said('Unknown');
     expect(sums(board, {})).toBe('U/HealthUnknown U/HealthUnknown T/Available');
     expect(sums(board, { hostless: ['b'] })).toBe('T/Healthy T/Healthy T/Available');
+  });
+});
+
+describe('The client certificate for etcd', () => {
+  it('is made once a day for each authority, and never for one who has only its certificate', async () => {
+    const signers = [];
+    const access = new EtcdAccess({}, { client: async ({ key }) => void signers.push(key) });
+    for (const [key, hours] of [
+      ['ours', 0],
+      ['ours', 23],
+      ['theirs', 23],
+      ['ours', 24],
+    ])
+      await access.open({ ctx: { now: () => hours * 3_600_000 } }, { cert: 'public', key });
+    expect(signers).toEqual(['ours', 'theirs', 'ours']);
   });
 });
 

@@ -175,9 +175,7 @@ export async function makeMachine(
   await passMetadata(site, hostKind, name.name);
   if (!isLeft(KubeadmConfig)) {
     const metadata = { ...name, labels: { [LABEL.clusterName]: cluster.name }, ownerReferences: [owner] };
-    // Upstream's schema takes no empty spec.
-    const spec = Object.keys(config).length > 0 ? { spec: config } : {};
-    await ctx.create(KubeadmConfig, { metadata, ...spec }, { owner: false, select: () => null });
+    await ctx.create(KubeadmConfig, { metadata, spec: config }, { owner: false, select: () => null });
   }
   await passMetadata(site, KubeadmConfig, name.name);
 

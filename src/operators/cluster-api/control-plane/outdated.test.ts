@@ -15,6 +15,10 @@ describe('The config of a new Machine', () => {
     });
   });
 
+  it('is never empty', () => {
+    expect(configFor('init', { joinConfiguration: named('j') }, V)).toEqual({ format: 'cloud-config' });
+  });
+
   it.for([
     ['v1.30.9', undefined, undefined],
     ['v1.31.0', undefined, true],

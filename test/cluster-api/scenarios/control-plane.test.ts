@@ -1,0 +1,34 @@
+// A trial is too long for the usual check here, which begins with four that have no fault. So one trial gets many
+// faults, and is judged by all oracles but the comparison of end states.
+
+import { describe, expect, it } from 'vitest';
+import { isAction } from '../../../src/simulator/faults/fault.ts';
+import { calmPlan } from '../../../src/simulator/faults/plans.ts';
+import { singlesOf } from '../../../src/simulator/faults/singles.ts';
+import { groundFor } from '../../../src/simulator/ground.ts';
+import { onStage } from '../../../src/simulator/time/stage.ts';
+import { runTrial } from '../../../src/simulator/trial.ts';
+import scenario from './control-plane.ts';
+
+const TYPES = ['crash', 'lost-reply', 'error', 'timeout', 'lag', 'silence', 'down', 'outage'];
+
+describe('A control plane, from its first Machine to its deletion', () => {
+  it('keeps its quorum, its authorities and its one beginning through faults all along the way', async () => {
+    // Node loads this on first use, and sets real timers as it does.
+    Response.error();
+    const [calm, stormy] = await onStage(async (stage) => {
+      const ground = await groundFor(scenario, stage);
+      const first = await runTrial(ground, calmPlan(0), stage, true);
+      const all = singlesOf([first], scenario)
+        .map(({ fault }) => fault)
+        .filter((fault) => !isAction(fault));
+      const faults = TYPES.flatMap((type, index) => {
+        const points = all.filter(({ is }) => is === type);
+        return [0, 1, 2].map((third) => points[Math.floor(((third + index / TYPES.length) * points.length) / 3)]);
+      });
+      return [first, await runTrial(ground, calmPlan(0, faults), stage, false)];
+    });
+    expect([calm.problems, stormy.problems]).toEqual([[], []]);
+    expect(stormy.fired.length).toBeGreaterThan(10);
+  });
+});
