@@ -33,7 +33,7 @@ describe('A KubeadmControlPlane in trouble', () => {
       { machine: a, time: record.timestamp, retryCount: 0 },
       {},
     ]);
-    expect([rig.etcd.names(), rig.etcd.history]).toEqual([[b, c, d].sort(), [`elect ${b}`, `remove ${a}`]]);
+    expect([new Set(rig.etcd.names()), rig.etcd.history]).toEqual([new Set([b, c, d]), [`elect ${b}`, `remove ${a}`]]);
 
     await rig.condemn(d);
     await rig.advance('4m');

@@ -94,18 +94,18 @@ describe('A Machine is outdated', () => {
   const within = (certificatesExpiryDays: number) => ({ rollout: { before: { certificatesExpiryDays } } });
   it.for([
     [undefined, { version: '1.30.0' }],
-    [/version is v1.30.0, not v1.30.1/, { version: 'v1.30.1' }],
+    ['version is v1.30.0, not v1.30.1', { version: 'v1.30.1' }],
     [undefined, {}, { host: from('t', 'T.g') }],
-    [/not made from T t/, {}, { host: from('u', 'T.g') }],
-    [/not made from T t/, {}, { host: from('t', 'U.g') }],
+    ['not made from T t', {}, { host: from('u', 'T.g') }],
+    ['not made from T t', {}, { host: from('t', 'U.g') }],
     [undefined, { kubeadmConfigSpec: BOTH }],
-    [/differs in files/, { kubeadmConfigSpec: BOTH }, { config: {} }],
+    ['differs in files', { kubeadmConfigSpec: BOTH }, { config: {} }],
     [undefined, after('01-01')],
-    [/rollout.after/, after('03-01')],
+    ['rollout.after', after('03-01')],
     [undefined, after('03-01'), {}, { 'evenkeel/rollout-after': '2030-03-01T00:00:00Z' }],
     [undefined, after('07-01')],
     [undefined, within(9)],
-    [/certificates expire/, within(10)],
+    ['certificates expire', within(10)],
   ])('by %s under %j, with %j', ([reason, spec, made, annotations]) => {
     const machine = {
       metadata: { creationTimestamp: '2030-02-01T00:00:00Z', annotations },
@@ -114,7 +114,7 @@ describe('A Machine is outdated', () => {
     };
     const wanted = { version: V, machineTemplate: { spec: { infrastructureRef } }, ...spec };
     expect(outdatedBy({ machine, ...made }, wanted, (time) => time <= NOW)).toEqual(
-      reason ? [expect.stringMatching(reason)] : [],
+      reason ? [expect.stringContaining(reason)] : [],
     );
   });
 
