@@ -36,6 +36,7 @@ async function setUp() {
   });
   onTestFinished(() => home.stop());
   const metadata = { name: 'east' };
+  await home.apply(Secret, { metadata: { name: 'data' } });
   await home.apply(Cluster, { metadata, spec: {} });
   await home.apply(Machine, { metadata, spec: HOST });
   await home.apply(MachinePool, { metadata, spec: { clusterName: 'east', replicas: 2, template: { spec: HOST } } });
@@ -183,6 +184,27 @@ describe("A MemoryControlPlane with somebody else's kubeconfig", () => {
     await home.settle();
     expect(await condition(MemoryControlPlane)).toBe('False/WaitingForKubeconfig');
     expect((await home.get(MemoryControlPlane, 'a')).status.availableReplicas).toBe(0);
+  });
+});
+
+describe.each([
+  [MemoryMachine.kind, MemoryMachine, Machine],
+  [MemoryMachinePool.kind, MemoryMachinePool, MachinePool],
+])('A %s whose bootstrap data Secret is missing', (_, kind, owner) => {
+  it('names it, is made when it comes, and stays made when it goes', async () => {
+    const { home, make, condition } = await setUp();
+    await home.delete(Secret, 'data');
+    await make(kind, owner);
+    expect(await condition(kind)).toBe('False/WaitingForBootstrapData');
+    expect((await home.get(kind, 'a')).status.conditions).toContainEqual(
+      expect.objectContaining({ message: 'Secret data does not exist' }),
+    );
+    await home.apply(Secret, { metadata: { name: 'data' } });
+    await home.settle();
+    expect(await condition(kind)).toBe('True/Ready');
+    await home.delete(Secret, 'data');
+    await home.settle();
+    expect(await condition(kind)).toBe('True/Ready');
   });
 });
 

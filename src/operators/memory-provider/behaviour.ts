@@ -1,5 +1,6 @@
 import type { ConditionInput, Context, Frozen, KubeObject } from 'evenkeel';
 import type { Machine } from 'evenkeel/cluster-api';
+import { Secret } from 'evenkeel/kinds';
 import { type ClusterFacts, isPaused } from './contract.ts';
 import type { Behaviour } from './kinds.ts';
 
@@ -31,8 +32,13 @@ export function lackOfInfrastructure(cluster: ClusterFacts): ConditionInput | un
 }
 
 /** A Machine with an empty name there needs no data. */
-export function lackOfBootstrapData({ bootstrap }: Machine['spec']): ConditionInput | undefined {
-  return bootstrap.dataSecretName === undefined ? notReady('WaitingForBootstrapData') : undefined;
+export async function lackOfBootstrapData(
+  { bootstrap: { dataSecretName: name } }: Machine['spec'],
+  ctx: Context,
+): Promise<ConditionInput | undefined> {
+  if (name === undefined) return notReady('WaitingForBootstrapData');
+  if (name === '' || (await ctx.get(Secret, name, { metadataOnly: true, select: () => true }))) return undefined;
+  return notReady('WaitingForBootstrapData', `Secret ${name} does not exist`);
 }
 
 /** Lets an object go when it is not paused, and its deletion has taken as long as it should. */

@@ -24,7 +24,9 @@ export const machinePool = defineController({
     const wanted = hosts.map((host) => host.providerID);
     if (!listed) {
       const obstacle =
-        lackOfInfrastructure(cluster) ?? lackOfBootstrapData(pool.template.spec) ?? obstacleTo(infrastructure, ctx);
+        lackOfInfrastructure(cluster) ??
+        (await lackOfBootstrapData(pool.template.spec, ctx)) ??
+        obstacleTo(infrastructure, ctx);
       return obstacle ? ctx.condition(obstacle) : list(wanted);
     }
 

@@ -19,7 +19,8 @@ export const machine = defineController({
     const { name, uid } = infrastructure.metadata;
     const { providerID } = infrastructure.spec;
     if (!providerID) {
-      const obstacle = lackOfInfrastructure(cluster) ?? lackOfBootstrapData(machine) ?? obstacleTo(infrastructure, ctx);
+      const obstacle =
+        lackOfInfrastructure(cluster) ?? (await lackOfBootstrapData(machine, ctx)) ?? obstacleTo(infrastructure, ctx);
       if (obstacle) return ctx.condition(obstacle);
       const spec = { providerID: providerIDOf(infrastructure) };
       return ctx.patch(MemoryMachine, name, { spec }, { preconditions: { uid } });
