@@ -153,6 +153,17 @@ describe('In an outage, the conditions about a Node', () => {
     expect(await verdicts(r)).toEqual(WELL);
   });
 
+  it('do not wait for a providerID that has come meanwhile', async () => {
+    const r = await rig();
+    await r.disconnect();
+    await r.machine('m', {}, {}, { manual: true });
+    expect(await r.message(Machine, 'm', 'NodeReady')).toBe('waiting for a providerID');
+    await r.patch(Host, 'm', { spec: { providerID: 'test://m' } });
+    await r.status(Host, 'm', { initialization: { provisioned: true } });
+    expect(await verdicts(r)).toEqual(both('Unknown/InspectionFailed'));
+    expect(await r.message(Machine, 'm', 'NodeReady')).toContain('demo-kubeconfig');
+  });
+
   it('are kept after a restart, and only those that are missing are set', async () => {
     const r = await oneMachine();
     await r.disconnect();

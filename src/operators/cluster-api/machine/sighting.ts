@@ -2,7 +2,7 @@ import { type ClusterHandle, type Context, type Frozen, Waiting } from 'evenkeel
 import { Node } from 'evenkeel/kinds';
 import type { Machine } from '../api/machine.ts';
 import { type ClusterFacts, workloadOf } from '../common/cluster-facts.ts';
-import { isDeleting, no, unknown, type Verdict, type Verdicts, verdictsOf } from '../common/conditions.ts';
+import { conditionOf, isDeleting, no, unknown, type Verdict, type Verdicts, verdictsOf } from '../common/conditions.ts';
 import { some } from '../common/merge.ts';
 import { marksOf } from '../common/node-marks.ts';
 import { byProviderID, nodeVerdicts, statesOf } from '../common/nodes.ts';
@@ -60,10 +60,11 @@ export async function lookForNode(
   if (health.state === 'down') {
     if (cluster.initializedAt === undefined && !hadNode) return absent('waiting for the control plane');
     const isLost = ctx.passed(Math.max(health.since, cluster.initializedAt ?? 0) + GRACE);
-    return unseen(
-      new Waiting(health.message, 'cluster'),
-      isLost ? unknown('ConnectionDown', health.message) : undefined,
-    );
+    const waiting = new Waiting(health.message, 'cluster');
+    if (isLost) return unseen(waiting, unknown('ConnectionDown', health.message));
+    // What it was waiting for, such as its providerID, may have come since.
+    const wasWaiting = conditionOf(machine, 'NodeReady')?.reason === 'InspectionFailed';
+    return unseen(waiting, wasWaiting ? unknown('InspectionFailed', health.message) : undefined);
   }
   try {
     const nodes = await nodesOf(workload, machine, providerID);
