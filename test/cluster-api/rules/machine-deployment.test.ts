@@ -181,15 +181,17 @@ describe('A MachineDeployment', () => {
     expect((await r.list(Machine)).map(({ spec }) => spec.version)).toEqual(Array(3).fill('v1.34.1'));
   });
 
-  it('removes no old Machine while the cluster cannot be seen', async () => {
+  // For the first five minutes, Machines keep the conditions that they had.
+  it.each(['1s', '6m'])('removes no old Machine when the cluster has not been seen for %s', async (outage) => {
     const r = await rig();
     await r.deployment(2, {
       rollout: { strategy: { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } } },
     });
     await r.disconnect();
-    await r.advance('6m');
+    await r.advance(outage);
     await editMachine(r, { version: 'v1.34.1' });
     expect(await sizesOf(r)).toEqual([2, 0]);
+    expect(await r.message(MachineDeployment, 'web', 'RollingOut')).toMatch(/held up: .*demo-kubeconfig/);
     await r.connect();
     expect((await r.list(Machine)).map(({ spec }) => spec.version)).toEqual(Array(2).fill('v1.34.1'));
   });

@@ -92,9 +92,11 @@ export function machinesUpToDate(ctx: Pick<Context, 'passed'>, replicas: readonl
   return counted.length > 0 ? across('UpToDate', counted) : yes('NoReplicas');
 }
 
-export function rollingOut(replicas: readonly Replica[]): Verdict {
+export function rollingOut(replicas: readonly Replica[], obstacle?: string): Verdict {
   const { length } = having(replicas, 'UpToDate', 'False');
-  return length > 0 ? yes('RollingOut', `${length} of ${replicas.length} are not up to date`) : no('NotRollingOut');
+  if (length === 0) return no('NotRollingOut');
+  const course = `${length} of ${replicas.length} are not up to date`;
+  return yes('RollingOut', obstacle ? `${course}, and held up: ${obstacle}` : course);
 }
 
 /** Whether a health check has asked a Machine's owner to replace it. */

@@ -4,7 +4,7 @@ import { NO_TAINTS } from '../admission/webhooks.ts';
 import { MachineDeployment, MachineSet } from '../api/machine-groups.ts';
 import { ANNOTATION, FINALIZER } from '../api/names.ts';
 import { claim, complete, type Completed } from '../common/claiming.ts';
-import { findCluster } from '../common/cluster-facts.ts';
+import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
 import { conditionOf, isDeleting, no, state, yes } from '../common/conditions.ts';
 import { dismiss } from '../common/dismissing.ts';
 import { holdIfPaused, isPaused, needCluster, refuse } from '../common/holding.ts';
@@ -42,16 +42,19 @@ async function reconcile(given: MachineDeployment, ctx: Context<MachineDeploymen
 
   // No set but the very first is made or resized on the word of a watch that may lag.
   let sets = await survey(ctx, deployment);
+  const outage = await outageOf(ctx, cluster, sets);
+  const sizesFor = (seen: Survey): Sizes =>
+    nextSizes(deployment, { ...seen, isUnsure: seen.isUnsure || outage !== undefined }, mayMakeSet);
   const hasHadSet = sets.all.length > 0 || revisionOf(deployment) > 0;
-  const isDue = sets.current ? isChange(sets, nextSizes(deployment, sets, mayMakeSet)) : mayMakeSet && hasHadSet;
+  const isDue = sets.current ? isChange(sets, sizesFor(sets)) : mayMakeSet && hasHadSet;
   if (isDue) sets = await survey(ctx, deployment, true);
-  report(ctx, deployment, sets, templates instanceof Waiting ? templates.message : heldUpBy(sets));
+  report(ctx, deployment, sets, templates instanceof Waiting ? templates.message : heldUpBy(sets), outage);
 
   const steps = new Steps();
   if (templates instanceof Waiting) steps.keep(templates);
   else await steps.run(() => keepTemplates(ctx, templates, cluster));
 
-  const sizes = nextSizes(deployment, sets, mayMakeSet);
+  const sizes = sizesFor(sets);
   const bounds = boundsOf(deployment.spec.replicas, deployment.spec.rollout);
   const current = sets.current?.set ?? (mayMakeSet ? await unusedSet(ctx, deployment, random) : undefined);
   if (current) {
@@ -88,6 +91,13 @@ async function finalize(deployment: MachineDeployment, ctx: Context<MachineDeplo
     deployment,
     all.map(({ set }) => set),
   );
+}
+
+/** Why a rollout cannot see the Nodes. Their Machines keep their conditions for minutes, so those do not show it. */
+async function outageOf(ctx: Context, cluster: ClusterFacts, { old }: Survey): Promise<string | undefined> {
+  if (cluster.initializedAt === undefined || cluster.deleting || old.every(({ machines }) => machines === 0))
+    return undefined;
+  return (await workloadOf(ctx, cluster.name).health()).message;
 }
 
 function nextSizes({ spec }: Deployment, { current, old, isUnsure }: Survey, mayMakeSet: boolean): Sizes {
@@ -128,6 +138,7 @@ function report(
   { spec }: Deployment,
   { all }: Survey,
   obstacle: string | undefined,
+  outage: string | undefined,
 ): void {
   const replicas = all.flatMap(({ members }) => members);
   const counters = countersOf(replicas);
@@ -143,7 +154,7 @@ function report(
       counters.availableReplicas >= least
         ? yes('Available')
         : no('NotAvailable', `${counters.availableReplicas} replicas are available, and ${least} must be`),
-    RollingOut: rollingOut(replicas),
+    RollingOut: rollingOut(replicas, outage),
     ...groupVerdicts(ctx, replicas, spec.replicas, obstacle),
     Deleting: no('NotDeleting'),
   });
