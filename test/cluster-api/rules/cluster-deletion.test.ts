@@ -1,4 +1,4 @@
-import { Cluster, Machine, MachineDeployment, MachineHealthCheck, MachineSet } from 'evenkeel/cluster-api';
+import { Cluster, Machine, MachineDeployment, MachineHealthCheck, MachinePool, MachineSet } from 'evenkeel/cluster-api';
 import { describe, expect, it } from 'vitest';
 import {
   annotate,
@@ -11,13 +11,30 @@ import {
   PRE_TERMINATE,
   RELEASED,
 } from './by-hand.ts';
-import { Host, HostTemplate, named, nameOf, Plane, rig, Site } from './rig.ts';
+import { despiteFailure } from './marks.ts';
+import { groupSpec, Host, HostTemplate, named, nameOf, Plane, rig, Site } from './rig.ts';
 
 const stage = (r) => r.says(Cluster, 'demo', 'Deleting');
 const going = async (r, kind) => (await r.list(kind)).filter(isDeleting).map(nameOf);
 const HOOKED = { annotations: { [PRE_TERMINATE]: '' } };
 
 describe('A Cluster that is deleted', () => {
+  it('takes along the parts that were never valid', async () => {
+    const r = await rig();
+    const { template, selector } = groupSpec(1, {}, { version: 'latest' });
+    const parts = [
+      [MachineDeployment, { template, selector }],
+      [MachineSet, { template, selector }],
+      [MachinePool, { template }],
+      [MachineHealthCheck, { selector: {} }],
+    ];
+    for (const [kind, spec] of parts)
+      await r.aside.apply(kind, { ...named('bad'), spec: { clusterName: 'demo', ...spec } });
+    await despiteFailure(r.aside.settle());
+    await r.delete(Cluster, 'demo');
+    expect(await Promise.all(parts.map(([kind]) => r.names(kind)))).toEqual([[], [], [], []]);
+  });
+
   it("deletes its own workers, waits for others' too, and leaves the control plane's Machines to that", async () => {
     const r = await newCluster({}, HELD);
     await r.machine('own', {}, HOOKED);

@@ -1,9 +1,10 @@
 // The ways in which a run ends before its work is done.
 
-import { type Context, type Duration, type Frozen, type KubeObject, TerminalError, Waiting } from 'evenkeel';
-import { ANNOTATION } from '../api/names.ts';
+import { ApiError, type Context, type Duration, type Frozen, type KubeObject, TerminalError, Waiting } from 'evenkeel';
+import { ANNOTATION, LABEL } from '../api/names.ts';
 import { type ClusterFacts, findCluster } from './cluster-facts.ts';
 import { hasAnnotation, no, state, unknown, type Verdicts, yes } from './conditions.ts';
+import { addOwner } from './owners.ts';
 
 type Part = Frozen<KubeObject> & { readonly spec: { readonly clusterName: string } };
 
@@ -39,6 +40,28 @@ export function refuse(ctx: Context, headline: string, problems: readonly string
   if (problems.length === 0) return;
   state(ctx, { [headline]: verdict('InternalError', problems.join('; ')) });
   throw new TerminalError(problems.join('; '));
+}
+
+/** The same for a part of a Cluster, which is to go with that all the same. */
+export async function refusePart(
+  ctx: Context,
+  part: Part,
+  cluster: ClusterFacts,
+  headline: string,
+  problems: readonly string[],
+): Promise<void> {
+  if (problems.length === 0) return;
+  try {
+    await ctx.update<KubeObject>(part, part, (draft) => {
+      (draft.metadata.labels ??= {})[LABEL.clusterName] = cluster.name;
+      // A Cluster deletes the other kinds by their label.
+      if (part.kind === 'MachineHealthCheck') addOwner(draft, cluster.owner);
+    });
+  } catch (error) {
+    // A webhook that has come since refuses every write to it.
+    if (!(error instanceof ApiError) || ![400, 403, 422].includes(error.code)) throw error;
+  }
+  refuse(ctx, headline, problems);
 }
 
 /** Parks a deletion until something that it read changes. */

@@ -3,7 +3,7 @@ import { labelWithCluster } from '../admission/defaults.ts';
 import { healthCheckProblems } from '../admission/problems.ts';
 import { MachineHealthCheck } from '../api/health-check.ts';
 import { conditionOf, no, state, stateOn, type Verdict, yes } from '../common/conditions.ts';
-import { isPaused, needCluster, refuse } from '../common/holding.ts';
+import { isPaused, needCluster, refusePart } from '../common/holding.ts';
 import { addOwner } from '../common/owners.ts';
 import type { Settings } from '../common/settings.ts';
 import { Steps } from '../common/steps.ts';
@@ -17,7 +17,7 @@ export function healthCheckController({ labels }: Settings): Controller {
 async function reconcile(given: MachineHealthCheck, ctx: Context<MachineHealthCheck>): Promise<void> {
   const cluster = await needCluster(ctx, given, 'RemediationAllowed');
   if (isPaused(ctx, given, cluster)) return;
-  refuse(ctx, 'RemediationAllowed', healthCheckProblems(given));
+  await refusePart(ctx, given, cluster, 'RemediationAllowed', healthCheckProblems(given));
   const check = await ctx.update(MachineHealthCheck, given, (draft) => {
     labelWithCluster(draft);
     addOwner(draft, cluster.owner);

@@ -7,7 +7,7 @@ import { claim, complete, type Completed } from '../common/claiming.ts';
 import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
 import { conditionOf, isDeleting, no, state, yes } from '../common/conditions.ts';
 import { dismiss } from '../common/dismissing.ts';
-import { holdIfPaused, isPaused, needCluster, refuse } from '../common/holding.ts';
+import { holdIfPaused, isPaused, needCluster, refusePart } from '../common/holding.ts';
 import { countersOf, groupVerdicts, obstacleIn, rollingOut } from '../common/replicas.ts';
 import { revisionOf } from '../common/revisions.ts';
 import type { Settings } from '../common/settings.ts';
@@ -33,7 +33,7 @@ export function machineDeploymentController({ labels, random }: Settings): Contr
 async function reconcile(given: MachineDeployment, ctx: Context<MachineDeployment>, random: Random): Promise<void> {
   const cluster = await needCluster(ctx, given, 'Available');
   if (isPaused(ctx, given, cluster)) return;
-  refuse(ctx, 'Available', machineDeploymentProblems(given));
+  await refusePart(ctx, given, cluster, 'Available', machineDeploymentProblems(given));
   if (given.spec.template.spec.taints?.length) ctx.log.warn(NO_TAINTS);
   const deployment = await complete(ctx, given, cluster);
   await claim(ctx, MachineSet, deployment);

@@ -8,7 +8,7 @@ import { Machine } from '../api/machine.ts';
 import { FINALIZER } from '../api/names.ts';
 import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
 import { isDeleting } from '../common/conditions.ts';
-import { hold, holdIfPaused, isPaused, needCluster, refuse } from '../common/holding.ts';
+import { hold, holdIfPaused, isPaused, needCluster, refusePart } from '../common/holding.ts';
 import { claimed, mark } from '../common/node-marks.ts';
 import { deleteNodesOrGiveUp } from '../common/nodes.ts';
 import { addOwner, asController } from '../common/owners.ts';
@@ -35,7 +35,7 @@ export function machinePoolController({ labels }: Settings): Controller {
 async function reconcile(given: MachinePool, ctx: Context<MachinePool>): Promise<void> {
   const cluster = await needCluster(ctx, given, 'InfrastructureReady');
   if (isPaused(ctx, given, cluster)) return;
-  refuse(ctx, 'InfrastructureReady', templateProblems(given));
+  await refusePart(ctx, given, cluster, 'InfrastructureReady', templateProblems(given));
   if (given.spec.template.spec.taints?.length) ctx.log.warn(NO_TAINTS);
 
   const { bootstrap, infrastructure } = await observe(ctx, given);

@@ -8,7 +8,7 @@ import { claim, complete, type Completed, isControlledBy } from '../common/claim
 import { findCluster } from '../common/cluster-facts.ts';
 import { isDeleting, no, state, stateOn } from '../common/conditions.ts';
 import { dismiss } from '../common/dismissing.ts';
-import { holdIfPaused, isPaused, needCluster, refuse } from '../common/holding.ts';
+import { holdIfPaused, isPaused, needCluster, refusePart } from '../common/holding.ts';
 import { controllerOf } from '../common/owners.ts';
 import { groupVerdicts, countersOf, replicaOf } from '../common/replicas.ts';
 import type { Settings } from '../common/settings.ts';
@@ -40,7 +40,7 @@ export function machineSetController({ labels, random }: Settings): Controller {
 async function reconcile(given: MachineSet, ctx: Context<MachineSet>, random: Random): Promise<void> {
   const cluster = await needCluster(ctx, given, 'MachinesReady');
   if (isPaused(ctx, given, cluster)) return;
-  refuse(ctx, 'MachinesReady', machineSetProblems(given));
+  await refusePart(ctx, given, cluster, 'MachinesReady', machineSetProblems(given));
   if (given.spec.template.spec.taints?.length) ctx.log.warn(NO_TAINTS);
   const set = await complete(ctx, given, cluster);
   const situation = await situationOf(ctx, set, cluster);
