@@ -1,5 +1,7 @@
 import type { ConditionInput, Context, Frozen, KubeObject } from 'evenkeel';
-import { isPaused, notReady } from '../shared/provider/contract.ts';
+import type { Machine } from 'evenkeel/cluster-api';
+import { Secret } from 'evenkeel/kinds';
+import { isPaused, lackOfBootstrapData, notReady } from '../shared/provider/contract.ts';
 import type { Behaviour } from './kinds.ts';
 
 type Provided = Frozen<KubeObject> & { readonly spec: Behaviour };
@@ -18,6 +20,14 @@ export function obstacleTo(object: Provided, ctx: Context): ConditionInput | und
   if (failure) return readiness(object);
   if (isOver(ctx, object.metadata.creationTimestamp, provisionSeconds)) return undefined;
   return notReady('Provisioning', `It takes ${provisionSeconds} s`);
+}
+
+/** A host here reads no data, and yet waits for its Secret as a real one would. An empty name means that there is none. */
+export async function lackOfDataSecret(spec: Machine['spec'], ctx: Context): Promise<ConditionInput | undefined> {
+  const name = spec.bootstrap.dataSecretName;
+  if (!name || (await ctx.get(Secret, name, { metadataOnly: true, select: () => true })))
+    return lackOfBootstrapData(spec);
+  return notReady('WaitingForBootstrapData', `Secret ${name} does not exist`);
 }
 
 /** Lets an object go when it is not paused, and its deletion has taken as long as it should. */

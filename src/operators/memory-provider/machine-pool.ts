@@ -1,7 +1,7 @@
 import { defineController } from 'evenkeel';
 import { MachinePool } from 'evenkeel/cluster-api';
-import { obstacleTo, readiness, release } from './behaviour.ts';
-import { activeCluster, ownerName, lackOfBootstrapData, lackOfInfrastructure } from '../shared/provider/contract.ts';
+import { lackOfDataSecret, obstacleTo, readiness, release } from './behaviour.ts';
+import { activeCluster, ownerName, lackOfInfrastructure } from '../shared/provider/contract.ts';
 import { MemoryMachinePool } from './kinds.ts';
 import { runKubelets } from './kubelet.ts';
 import { DEFAULT_VERSION, type Host, providerIDOf } from './node.ts';
@@ -24,7 +24,9 @@ export const machinePool = defineController({
     const wanted = hosts.map((host) => host.providerID);
     if (!listed) {
       const obstacle =
-        lackOfInfrastructure(cluster) ?? lackOfBootstrapData(pool.template.spec) ?? obstacleTo(infrastructure, ctx);
+        lackOfInfrastructure(cluster) ??
+        (await lackOfDataSecret(pool.template.spec, ctx)) ??
+        obstacleTo(infrastructure, ctx);
       return obstacle ? ctx.condition(obstacle) : list(wanted);
     }
 

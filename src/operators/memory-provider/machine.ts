@@ -1,7 +1,7 @@
 import { defineController } from 'evenkeel';
 import { Machine } from 'evenkeel/cluster-api';
-import { obstacleTo, readiness, release } from './behaviour.ts';
-import { activeCluster, ownerName, lackOfBootstrapData, lackOfInfrastructure } from '../shared/provider/contract.ts';
+import { lackOfDataSecret, obstacleTo, readiness, release } from './behaviour.ts';
+import { activeCluster, ownerName, lackOfInfrastructure } from '../shared/provider/contract.ts';
 import { MemoryMachine } from './kinds.ts';
 import { runKubelets } from './kubelet.ts';
 import { addressesOf, DEFAULT_VERSION, providerIDOf } from './node.ts';
@@ -19,7 +19,8 @@ export const machine = defineController({
     const { name, uid } = infrastructure.metadata;
     const { providerID } = infrastructure.spec;
     if (!providerID) {
-      const obstacle = lackOfInfrastructure(cluster) ?? lackOfBootstrapData(machine) ?? obstacleTo(infrastructure, ctx);
+      const obstacle =
+        lackOfInfrastructure(cluster) ?? (await lackOfDataSecret(machine, ctx)) ?? obstacleTo(infrastructure, ctx);
       if (obstacle) return ctx.condition(obstacle);
       const spec = { providerID: providerIDOf(infrastructure) };
       return ctx.patch(MemoryMachine, name, { spec }, { preconditions: { uid } });
