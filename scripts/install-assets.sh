@@ -32,3 +32,13 @@ if [ ! -x .assets/cloud-init/usr/bin/cloud-init ] && command -v apt-get >/dev/nu
   mv "$folder/root" .assets/cloud-init
   rm -r "$folder"
 fi
+
+# Only when asked: the container runtime of the local provider's real workers.
+if [ "${1:-}" = containers ] && [ ! -d .assets/containers ]; then
+  folder=$(mktemp -d)
+  packages=(containerd runc busybox-static containernetworking-plugins)
+  (cd "$folder" && { apt-get download -qq "${packages[@]}" || { apt-get update -qq && apt-get download -qq "${packages[@]}"; }; })
+  for package in "$folder"/*.deb; do dpkg -x "$package" "$folder/root"; done
+  mv "$folder/root" .assets/containers
+  rm -r "$folder"
+fi

@@ -78,7 +78,7 @@ describe.skipIf(lacks(asset('kubeadm'), join(projectRoot, '.assets/kubernetes-1.
       await rig.killOperators();
       kubectl('create', 'deployment', 'web', '--image', 'localhost/web');
       await rig.until('a Pod is found unschedulable', () =>
-        kubectl('get', 'pods', '-o', 'yaml').includes('evenkeel/stand-in'),
+        kubectl('get', 'pods', '-o', 'yaml').includes('reason: Unschedulable'),
       );
 
       // Any command brings back a management cluster that has ended, and its operators find their processes again.

@@ -32,7 +32,8 @@ export function addClusterCommands(program: Command, { once, wholeFrom, duration
 
   command('create <name>', 'make a cluster, and wait until it is ready', '5m')
     .option('--members <number>', 'how many control-plane members; an odd number (default: 1)', wholeFrom(1))
-    .option('--workers <number>', 'how many stand-in workers, which run no Pods (default: 0)', wholeFrom(0))
+    .option('--workers <number>', 'how many workers; they are stand-ins, which run no Pods (default: 0)', wholeFrom(0))
+    .option('--real-workers', 'make the workers kubelets, which do run Pods, and by default have one; it needs root')
     .option('--kubernetes-version <version>', 'such as 1.34 or v1.34.3 (default: the newest installed)', once)
     .action(async (name: string, flags: CreateFlags) => (await import('./create.ts')).create(name, flags));
 

@@ -7,6 +7,7 @@ import { kind } from '../../model/kind.ts';
 import type { OwnerReference } from '../../model/object.ts';
 import { dataFolderOf, openDataFolder } from '../../operators/local-provider/host/data-folder.ts';
 import { Programs } from '../../operators/local-provider/host/programs.ts';
+import { findRuntime } from '../../operators/local-provider/worker/setup.ts';
 import { conditionOf, holds } from '../screen/branches.ts';
 import { screenFor } from '../screen/screen.ts';
 import { shellWord } from '../summary.ts';
@@ -19,6 +20,7 @@ import { type View, viewOf } from './view.ts';
 export interface CreateFlags extends ClusterFlags {
   readonly members?: number;
   readonly workers?: number;
+  readonly realWorkers?: boolean;
   readonly kubernetesVersion?: string;
 }
 
@@ -30,6 +32,7 @@ const HOPELESS = [
   'NotSupported',
   'CannotListen',
   'CannotStart',
+  'Dead',
 ];
 
 /** `evenkeel cluster create`. */
@@ -86,7 +89,7 @@ export async function create(name: string, flags: CreateFlags): Promise<void> {
 /** All that can be wrong with the request is found before anything is started. */
 async function shapeOf(
   name: string,
-  { members = 1, workers = 0, kubernetesVersion, dataDir }: CreateFlags,
+  { members = 1, realWorkers = false, workers = realWorkers ? 1 : 0, kubernetesVersion, dataDir }: CreateFlags,
 ): Promise<Shape> {
   if (!/^[a-z](?:[-a-z0-9]{0,38}[a-z0-9])?$/.test(name))
     throw new UsageError(
@@ -99,7 +102,8 @@ async function shapeOf(
   if (kubernetesVersion !== undefined && !/^v?\d+\.\d+(?:\.\d+[-+\w.]*)?$/.test(kubernetesVersion))
     throw new UsageError(`${JSON.stringify(kubernetesVersion)} is not a version; write it like 1.34 or v1.34.3`);
   const { version } = await new Programs(dataFolderOf(dataDir)).find(kubernetesVersion);
-  return { members, workers, version };
+  if (realWorkers) findRuntime(dataFolderOf(dataDir));
+  return { members, workers, realWorkers, version };
 }
 
 /** Makes those that are not yet in `made`. The Cluster owns the others from the start, so that none outlives it. */

@@ -11,6 +11,7 @@ import { LocalCluster, LocalMachineTemplate } from '../../operators/local-provid
 export interface Shape {
   readonly members: number;
   readonly workers: number;
+  readonly realWorkers: boolean;
   readonly version: string;
 }
 
@@ -24,7 +25,7 @@ export interface Part {
 const UNHEALTHY_SECONDS = 30;
 
 /** What a cluster is made of. The Cluster comes first. */
-export function partsOf(name: string, { members, workers, version }: Shape): Part[] {
+export function partsOf(name: string, { members, workers, realWorkers, version }: Shape): Part[] {
   const ref = ({ apiVersion, kind }: Kind<unknown>) => ({ apiGroup: apiVersion.split('/')[0], kind, name });
   const infrastructureRef = ref(LocalMachineTemplate);
   const labels = { 'cluster.x-k8s.io/cluster-name': name, 'cluster.x-k8s.io/deployment-name': name };
@@ -46,7 +47,7 @@ export function partsOf(name: string, { members, workers, version }: Shape): Par
   return [
     { kind: Cluster, spec: { infrastructureRef: ref(LocalCluster), controlPlaneRef: ref(KubeadmControlPlane) } },
     { kind: LocalCluster, spec: {} },
-    { kind: LocalMachineTemplate, spec: { template: { spec: {} } } },
+    { kind: LocalMachineTemplate, spec: { template: { spec: realWorkers ? { realWorker: true } : {} } } },
     {
       kind: KubeadmControlPlane,
       spec: {

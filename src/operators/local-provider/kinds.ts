@@ -28,11 +28,18 @@ export const LocalCluster = defineResource({
 });
 export type LocalCluster = Frozen<ObjectOf<typeof LocalCluster>>;
 
-/** The host of a Machine: the processes of a control-plane member, or a stand-in for a worker. */
+const hostSpec = z.object({
+  realWorker: z
+    .boolean()
+    .optional()
+    .describe('A worker is a kubelet with containerd, and no stand-in. That needs root'),
+});
+
+/** The host of a Machine: the processes of a control-plane member or a worker, or a stand-in for a worker. */
 export const LocalMachine = defineResource({
   ...inGroup('infrastructure'),
   kind: 'LocalMachine',
-  spec: z.object({ providerID: text.optional() }),
+  spec: hostSpec.extend({ providerID: text.optional() }),
   status: z.object({
     initialization: provisioned,
     addresses: z.array(z.object({ type: text, address: text })),
@@ -50,6 +57,6 @@ export type LocalMachine = Frozen<ObjectOf<typeof LocalMachine>>;
 export const LocalMachineTemplate = defineResource({
   ...inGroup('infrastructure'),
   kind: 'LocalMachineTemplate',
-  spec: templateOf(z.object({})),
+  spec: templateOf(hostSpec),
 });
 export type LocalMachineTemplate = Frozen<ObjectOf<typeof LocalMachineTemplate>>;

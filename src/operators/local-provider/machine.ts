@@ -1,5 +1,6 @@
 import { type Context, type Controller, defineController } from 'evenkeel';
 import { Machine } from 'evenkeel/cluster-api';
+import { ClusterRoleBinding } from 'evenkeel/kinds';
 import {
   activeCluster,
   isPaused,
@@ -22,6 +23,7 @@ import { Obstacle, reportingObstacles } from './obstacle.ts';
 import { addressesOf, nodeReadiness, reportNode } from './report/node.ts';
 import { releasePods, reportPods } from './report/pods.ts';
 import type { Surroundings } from './surroundings.ts';
+import { runWorker } from './worker/run-worker.ts';
 
 export function machineController(around: Surroundings): Controller {
   return defineController({
@@ -67,8 +69,9 @@ async function reconcile(
   if (!plan && infrastructure.spec.providerID)
     throw new Obstacle('Lost', `it has a providerID, but its files are not in ${host.folder}; delete the Machine`);
   if (!plan) ctx.condition(notReady('Preparing'));
-  plan ??= writePlan(host.folder, await prepare(host, around.programs));
+  plan ??= writePlan(host.folder, await prepare(host, around, infrastructure.spec.realWorker ?? false));
   await announce(infrastructure, host, plan, ctx);
+  if (plan.worker) return runWorker(host, plan, plan.worker, around.lookout);
 
   const state = plan.member && (await runMember(host, plan, plan.member, around));
   if (state) reportProcesses(state, host, ctx);
@@ -99,7 +102,7 @@ async function announce(
     initialization: { provisioned: true },
     addresses: addressesOf(host, plan),
     failureDomain: host.machine.failureDomain ?? null,
-    standIn: !plan.member,
+    standIn: !plan.member && !plan.worker,
     folder: host.folder,
     apiServer: plan.member?.apiServer ?? null,
   });
@@ -126,8 +129,15 @@ async function actAsKubelet(host: Host, plan: Plan, state: MemberState | undefin
   await releasePods(host, node.name);
 }
 
-async function publishOnce({ folder, ctx }: Host, member: Member): Promise<void> {
+async function publishOnce({ folder, ctx, workload }: Host, member: Member): Promise<void> {
   if (readProgress(folder).hasPublished) return;
+  // kubeadm makes this binding only in a whole init. The API server's certificate for kubelets depends on it.
+  const [name, apiGroup] = ['kubeadm:cluster-admins', 'rbac.authorization.k8s.io'];
+  await workload.apply(ClusterRoleBinding, {
+    metadata: { name },
+    roleRef: { apiGroup, kind: 'ClusterRole', name: 'cluster-admin' },
+    subjects: [{ apiGroup, kind: 'Group', name }],
+  });
   await publishCluster(folder, member, ctx.signal);
   noteProgress(folder, { hasPublished: true });
 }

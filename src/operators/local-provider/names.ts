@@ -3,6 +3,9 @@ export const ETCD_ENDPOINT = 'evenkeel/etcd-endpoint';
 /** The label of a worker's Node that is no process, and the taint of every Node that cannot run a Pod. */
 export const STAND_IN = 'evenkeel/stand-in';
 
+/** This machine's, as Go names it. */
+export const ARCHITECTURE = process.arch === 'x64' ? 'amd64' : process.arch;
+
 /** The processes of a control-plane member, in the order in which they start. */
 export const COMPONENTS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] as const;
 export type Component = (typeof COMPONENTS)[number];

@@ -13,6 +13,7 @@ const Config = z.looseObject({
 
 /** What the controllers have of this machine. Making it touches nothing. */
 export interface Surroundings extends Pick<Environment, 'fetch' | 'clock'> {
+  readonly dataFolder: string;
   readonly folders: HostFolders;
   readonly programs: Programs;
   readonly lookout: Lookout;
@@ -22,11 +23,13 @@ export function surroundingsOf(environment: Environment): Surroundings {
   const parsed = Config.safeParse(environment.config ?? {});
   if (!parsed.success) throw new Error(`the config of local-provider is invalid: ${z.prettifyError(parsed.error)}`);
   const { dataDir, programs } = parsed.data.localProvider ?? {};
+  const dataFolder = dataFolderOf(dataDir);
   return {
+    dataFolder,
     fetch: environment.fetch,
     clock: environment.clock,
-    folders: new HostFolders(dataFolderOf(dataDir)),
-    programs: new Programs(dataFolderOf(dataDir), programs),
+    folders: new HostFolders(dataFolder),
+    programs: new Programs(dataFolder, programs),
     lookout: new Lookout(environment),
   };
 }

@@ -8,6 +8,7 @@ const CONFIG_FILES = ['/run/kubeadm/kubeadm.yaml', '/run/kubeadm/kubeadm-join-co
 const Args = z.array(z.object({ name: z.string(), value: z.string().default('') }));
 const Taint = z.object({ key: z.string(), value: z.string().optional(), effect: z.string() });
 const Listener = z.looseObject({ bindPort: z.int().min(0).max(65_535).optional() });
+const Discovery = z.object({ token: z.string(), apiServerEndpoint: z.string() }).partial();
 const NodeConfiguration = z.looseObject({
   kind: z.string(),
   nodeRegistration: z
@@ -15,6 +16,7 @@ const NodeConfiguration = z.looseObject({
     .optional(),
   localAPIEndpoint: Listener.optional(),
   controlPlane: z.looseObject({ localAPIEndpoint: Listener.optional() }).nullish(),
+  discovery: z.object({ bootstrapToken: Discovery.nullish() }).optional(),
   bootstrapTokens: z.array(z.unknown()).optional(),
 });
 const Component = z.looseObject({
@@ -58,6 +60,7 @@ export interface Instructions {
   /** Only for `init`. A member that joins reads the cluster's. */
   readonly cluster?: ClusterConfiguration | undefined;
   readonly bootstrapTokens?: readonly unknown[] | undefined;
+  readonly discovery?: z.infer<typeof Discovery> | undefined;
   readonly skipped: readonly string[];
 }
 
@@ -111,6 +114,7 @@ export function instructionsIn({ files }: CloudConfig, hostname: string): Instru
     port: (config.controlPlane ?? config).localAPIEndpoint?.bindPort || undefined,
     cluster: cluster && clusterConfigurationOf(cluster),
     bootstrapTokens: config.bootstrapTokens,
+    discovery: config.discovery?.bootstrapToken ?? undefined,
     skipped: [
       ...documents.filter((each) => each !== own && each !== cluster).map(({ kind }) => kind),
       ...keysBeyond(config, UNDERSTOOD),

@@ -58,5 +58,6 @@ export class HostFolders {
 
 export async function removeHost(folder: string): Promise<void> {
   await killAll(folder);
-  await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  // A real worker's containers end a moment after its process.
+  await rm(folder, { recursive: true, force: true, maxRetries: 10 });
 }

@@ -4,8 +4,9 @@ import { ConfigMap, Secret } from 'evenkeel/kinds';
 import { type Instance, parseYaml, readCloudConfig } from '../bootstrap/cloud-config.ts';
 import { clusterConfigurationOf, instructionsIn } from '../bootstrap/instructions.ts';
 import { makeMember } from '../bootstrap/kubeadm.ts';
-import type { Programs } from '../host/programs.ts';
 import { Obstacle } from '../obstacle.ts';
+import type { Surroundings } from '../surroundings.ts';
+import { makeWorker } from '../worker/setup.ts';
 import type { Plan } from './record.ts';
 
 /** A Machine, and what is around it while it is reconciled. */
@@ -18,17 +19,30 @@ export interface Host extends Instance {
 }
 
 /** Reads the bootstrap data, and makes all that the host needs to start. */
-export async function prepare(host: Host, programs: Programs): Promise<Plan> {
+export async function prepare(host: Host, { programs, dataFolder }: Surroundings, realWorker: boolean): Promise<Plan> {
   const { ctx, machine, folder, address } = host;
   const data = readCloudConfig(await dataOf(host), host);
   const instructions = instructionsIn(data, host.name);
   const { role, node } = instructions;
-  const skipped = [...data.skipped, ...instructions.skipped];
-  if (role === 'worker') return { role, node, version: machine.version ?? 'v0.0.0', skipped };
+  const unwritten =
+    role === 'worker' ? [...data.files.keys()].filter((path) => !/^\/run\/(?:kubeadm|cluster-api)\//.test(path)) : [];
+  const skipped = [...data.skipped, ...instructions.skipped, ...unwritten.map((path) => `the file ${path}`)];
+  if (role === 'worker' && !realWorker) return { role, node, version: machine.version ?? 'v0.0.0', skipped };
 
   if (!machine.version)
     throw new Obstacle('NoVersion', 'the Machine names no version to choose programs by; set its spec.version');
   const release = await programs.find(machine.version);
+  if (role === 'worker') {
+    const { data: pair } = await ctx.need(Secret, `${host.clusterName}-ca`);
+    const given = { dataFolder, providerID: host.providerID, authority: atob(pair?.['tls.crt'] ?? '') };
+    return {
+      role,
+      node,
+      version: release.version,
+      worker: makeWorker({ folder, address, release }, instructions, given),
+      skipped,
+    };
+  }
   const cluster = instructions.cluster ?? (await storedConfiguration(host));
   const member = await makeMember(
     { folder, address, release },

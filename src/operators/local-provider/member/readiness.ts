@@ -22,6 +22,6 @@ export function readinessOf(
 export function completenessOf(skipped: readonly string[]): ConditionInput {
   const type = 'BootstrapDataApplied';
   if (skipped.length === 0) return { type, status: true, reason: 'Applied' };
-  const message = `The local provider runs no shell command and no kubelet, and chooses addresses itself. It left out: ${skipped.join(', ')}`;
+  const message = `The local provider runs no shell command, and chooses addresses and a kubelet's settings itself. It left out: ${skipped.join(', ')}`;
   return { type, status: false, reason: 'PartlyApplied', message };
 }

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Instructions, Registration } from '../bootstrap/instructions.ts';
 import type { Member } from '../bootstrap/kubeadm.ts';
 import { readJson, writeJson } from '../host/json-file.ts';
+import type { Command } from '../host/processes.ts';
 import type { Lives } from './restarts.ts';
 
 /** What a Machine's bootstrap data has been made into. It never changes. */
@@ -11,6 +12,8 @@ export interface Plan {
   readonly node: Registration;
   /** A worker has none. */
   readonly member?: Member | undefined;
+  /** Only for a real worker. */
+  readonly worker?: Command | undefined;
   readonly skipped: readonly string[];
 }
 

@@ -3,10 +3,8 @@ import { Node } from 'evenkeel/kinds';
 import type { Host } from '../member/prepare.ts';
 import { noteProgress, type Plan, readProgress } from '../member/record.ts';
 import type { MemberState } from '../member/run-member.ts';
-import { STAND_IN } from '../names.ts';
+import { ARCHITECTURE, STAND_IN } from '../names.ts';
 import { Obstacle } from '../obstacle.ts';
-
-const ARCHITECTURE = process.arch === 'x64' ? 'amd64' : process.arch;
 
 export function addressesOf({ address }: Host, { node }: Plan): { type: string; address: string }[] {
   return [

@@ -99,7 +99,7 @@ export async function reportPods(
   }
 }
 
-/** A Pod that was bound here despite the taint never ran, so its deletion is complete at once. A drain waits for that. */
+/** No Pod runs on this Node, so the deletion of one that is bound here is complete at once. A drain waits for that. */
 export async function releasePods({ workload }: Host, nodeName: string): Promise<void> {
   const pods = await workload.list(Pod, {
     allNamespaces: true,

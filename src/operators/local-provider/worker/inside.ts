@@ -1,0 +1,14 @@
+// The relay's half in a worker's network namespace. It is given the cluster's endpoint and the kubelet's, as JSON.
+import type { Server } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Endpoint } from '../host/address.ts';
+import { listenAt, relay } from './relay.ts';
+
+const { endpoint, kubelet } = JSON.parse(process.argv[2] ?? '') as Record<'endpoint' | 'kubelet', Endpoint>;
+process.on('disconnect', () => process.exit(0));
+process.once('message', (_, server) => relay(server as Server, kubelet));
+
+// The worker's own script brings the loopback interface up.
+let own: Server | undefined;
+while (!(own = await listenAt(endpoint).catch(() => undefined))) await delay(100);
+process.send?.('endpoint', own, {}, () => own.close());
