@@ -67,6 +67,8 @@ export const options = {
   ],
   steps: [change({ replicas: 3 }), change({ version: 'v1.34.0' }), killLeader, change({ replicas: 1 })],
   invariants,
+  // A Cluster or a control plane that is made again is another cluster, and not what it was.
+  without: ['recreate'],
   goal(world) {
     const [machines, { status }] = [world.list(Machine), world.get(KubeadmControlPlane, 'demo')];
     return (
