@@ -111,7 +111,7 @@ describe('A KubeadmControlPlane in trouble', () => {
     expect([await rig.names(), rig.etcd.names()]).toEqual([[c], [c]]);
   });
 
-  it('keeps an unhealthy Machine whose leadership cannot be moved, and says so', async () => {
+  it('keeps an unhealthy Machine whose leadership cannot be moved, and releases it once its member is out, though nothing can be seen then', async () => {
     const rig = await ofThree();
     const [a] = await rig.names();
     rig.etcd.refusals.set('transfer-leadership', 9);
@@ -121,6 +121,15 @@ describe('A KubeadmControlPlane in trouble', () => {
       'False/CannotBeRemediated',
       'False/NotDeleting',
     ]);
+
+    const stop = rig.etcd.stop.bind(rig.etcd);
+    rig.etcd.stop = (host) => {
+      rig.etcd.refusals.set('status', 14);
+      stop(host);
+    };
+    rig.etcd.refusals.clear();
+    await rig.advance('3s');
+    expect([rig.etcd.history.at(-1), await rig.get(Machine, a)]).toEqual([`remove ${a}`, undefined]);
   });
 
   it("port-forwards to a member's Pod unless its host names an endpoint, and sends its certificate over nothing but TLS", async () => {

@@ -3,7 +3,6 @@
 
 import { describe, expect, it } from 'vitest';
 import { isAction } from '../../../src/simulator/faults/fault.ts';
-import { calmPlan } from '../../../src/simulator/faults/plans.ts';
 import { singlesOf } from '../../../src/simulator/faults/singles.ts';
 import { groundFor } from '../../../src/simulator/ground.ts';
 import { onStage } from '../../../src/simulator/time/stage.ts';
@@ -11,6 +10,7 @@ import { runTrial } from '../../../src/simulator/trial.ts';
 import scenario from './control-plane.ts';
 
 const TYPES = ['crash', 'lost-reply', 'error', 'timeout', 'lag', 'silence', 'down', 'outage'];
+const planOf = (faults) => ({ seed: 0, faults, linger: 0.1 });
 
 describe('A control plane, from its first Machine to its deletion', () => {
   it('keeps its quorum, its authorities and its one beginning through faults all along the way', async () => {
@@ -18,7 +18,7 @@ describe('A control plane, from its first Machine to its deletion', () => {
     Response.error();
     const [calm, stormy] = await onStage(async (stage) => {
       const ground = await groundFor(scenario, stage);
-      const first = await runTrial(ground, calmPlan(0), stage, true);
+      const first = await runTrial(ground, planOf([]), stage, true);
       const all = singlesOf([first], scenario)
         .map(({ fault }) => fault)
         .filter((fault) => !isAction(fault));
@@ -26,7 +26,7 @@ describe('A control plane, from its first Machine to its deletion', () => {
         const points = all.filter(({ is }) => is === type);
         return [0, 1, 2].map((third) => points[Math.floor(((third + index / TYPES.length) * points.length) / 3)]);
       });
-      return [first, await runTrial(ground, calmPlan(0, faults), stage, false)];
+      return [first, await runTrial(ground, planOf(faults), stage, false)];
     });
     expect([calm.problems, stormy.problems]).toEqual([[], []]);
     expect(stormy.fired.length).toBeGreaterThan(10);

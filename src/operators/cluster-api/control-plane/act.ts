@@ -97,7 +97,9 @@ export async function carryOut(site: Site, seen: Survey, move: Move, { record }:
       return release(ctx, machineOf(move.seat));
     case 'remove-member':
       await ask(move.through, (client) => client.remove(move.member.id));
-      return ctx.event({ reason: 'EtcdMemberRemoved', message: `${titleOf(move.member)} has been removed` });
+      ctx.event({ reason: 'EtcdMemberRemoved', message: `${titleOf(move.member)} has been removed` });
+      // Its API server is useless from now on, and may be the one that another look at the cluster would go to.
+      return move.seat && release(ctx, machineOf(move.seat));
     case 'move-leader':
       return ask(move.seat, (client) => client.moveLeader(move.to.id)).catch(async (error: unknown) => {
         const OwnerRemediated = refused(`etcd's leader cannot be moved off it: ${messageOf(error)}`);

@@ -45,7 +45,8 @@ export type Move =
   | { readonly is: 'create'; readonly form: 'init' | 'join'; readonly failureDomain: string | undefined }
   | { readonly is: 'delete' | 'release'; readonly seat: Seat }
   | { readonly is: 'move-leader'; readonly seat: Seat; readonly to: Member }
-  | { readonly is: 'remove-member'; readonly member: Member; readonly through: Seat };
+  /** `seat` is the member's own Machine, which is then released. */
+  | { readonly is: 'remove-member'; readonly member: Member; readonly through: Seat; readonly seat?: Seat };
 
 export type Step = Move | { readonly is: 'wait'; readonly why: string };
 

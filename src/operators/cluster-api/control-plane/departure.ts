@@ -10,6 +10,7 @@ import {
   memberOf,
   ranked,
   type Seat,
+  seatOf,
   type Step,
   titleOf,
   unclaimed,
@@ -45,7 +46,7 @@ function expulsion(member: Member, board: Board): Step {
   // A learner has no vote, and one that has never started casts none.
   const risk = member.isLearner || !member.name ? undefined : quorumRisk(board, { without: [member] });
   const [through] = successorsOf(member, board);
-  if (!risk && through) return { is: 'remove-member', member, through };
+  if (!risk && through) return { is: 'remove-member', member, through, seat: seatOf(member, board.seats) };
   return wait(`${titleOf(member)} cannot be removed: ${risk ?? 'no other member is healthy'}`);
 }
 

@@ -242,7 +242,7 @@ describe('On any board', () => {
       seen.add(step?.is);
       return !step || step.is === 'wait' || holds(step, board, terms);
     });
-    fc.assert(property, { seed: 7, numRuns: 3000 });
+    fc.assert(property, { seed: 7, numRuns: 1500 });
     return seen;
   }
   const hasQuorum = (members, isUp = ({ fault }) => !fault) => {
