@@ -3,6 +3,8 @@ import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, it, onTestFailed, onTestFinished } from 'vitest';
+import { killAll } from '../../src/operators/local-provider/host/processes.ts';
+import { noteProgress } from '../../src/operators/local-provider/member/record.ts';
 import { asset, lacks, projectRoot } from '../support/assets.ts';
 import { HANGS } from './hung-worker.ts';
 import { OLD, STEPS, take } from './life.ts';
@@ -59,7 +61,7 @@ function killAlongTheWay(rig) {
 describe.skipIf(lacks(asset('kubeadm'), join(projectRoot, '.assets/kubernetes-1.33/bin/kubeadm')))(
   'Real clusters',
   () => {
-    it('one command gives three members that kubectl can use, and another leaves nothing', async () => {
+    it('one command gives three members that kubectl can use and that outlast a reboot, and another leaves nothing', async () => {
       const rig = open();
       const output = await rig.cluster('create', 'demo', '--members', '3', '--workers', '1');
       const [, file] = /kubectl --kubeconfig (\S+) get nodes/.exec(output);
@@ -96,8 +98,23 @@ describe.skipIf(lacks(asset('kubeadm'), join(projectRoot, '.assets/kubernetes-1.
       expect(second).toContain('Cluster second is ready');
       expect(rig.processes('hosts')).toEqual(expect.arrayContaining(before));
 
-      expect(await rig.cluster('delete', 'demo')).not.toContain('management');
-      expect(await rig.cluster('delete', 'second', '-n', 'other')).toContain('the management cluster is removed too');
+      expect(await rig.cluster('delete', 'second', '-n', 'other')).not.toContain('management');
+
+      // After a reboot, the same members come back with their data.
+      const uids = async () => (await rig.machines()).map(({ metadata }) => metadata.uid);
+      const [machines, hosts] = [await uids(), await rig.hosts()];
+      await rig.killOperators();
+      for (const { folder } of rig.processes()) await killAll(folder);
+      for (const { status } of hosts) noteProgress(status.folder, { boot: 'an earlier one' });
+      await rig.cluster('describe');
+      await rig.until('every member is ready again', async () => {
+        const pids = rig.processes('hosts').map(({ pid }) => pid);
+        const processes = (await rig.hosts()).flatMap(({ status }) => status.processes ?? []);
+        return processes.every(({ pid, ready }) => ready && pids.includes(pid));
+      });
+      expect([kubectl('get', 'deployments', '-o', 'name'), await uids()]).toEqual(['deployment.apps/web\n', machines]);
+
+      expect(await rig.cluster('delete', 'demo')).toContain('the management cluster is removed too');
       expect(rig.processes()).toEqual([]);
       expect(
         readdirSync(rig.folder, { recursive: true, encoding: 'utf8' })
