@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, readlinkSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import clusterApi, { Cluster, KubeadmConfig, Machine } from 'evenkeel/cluster-api';
 import { startEmbedded } from 'evenkeel/embedded';
@@ -49,10 +49,11 @@ async function setUp() {
     },
     condition: async (kind, name, type = 'Ready') =>
       (await home.get(kind, name)).status?.conditions?.find((each) => each.type === type) ?? {},
-    restart: async (meanwhile) => {
+    restart: async (meanwhile, settings = {}) => {
       await provider.stop();
       await meanwhile();
-      provider = await embedded.start(localProvider, options);
+      const config = { localProvider: { ...options.config.localProvider, ...settings } };
+      provider = await embedded.start(localProvider, { ...options, config });
     },
   };
 }
@@ -179,13 +180,39 @@ describe.skipIf(lacks(asset('kubeadm'), asset('etcd')))('The local provider', ()
       await expect.poll(async () => (await api.list('/api/v1/nodes')).length, SLOWLY).toBe(1);
       expect(await api.list('/api/v1/namespaces/default/pods')).toEqual([]);
 
-      // A member that is killed stays dead, unless that was a reboot.
+      // A program that has moved is found again. One that cannot start is named, and the Pod shows it all the same.
+      const moveScheduler = (program) => {
+        const plan = JSON.parse(readFileSync(join(folder, 'plan.json'), 'utf8'));
+        plan.member.components['kube-scheduler'].program = program;
+        writeFileSync(join(folder, 'plan.json'), JSON.stringify(plan));
+      };
+      await restart(async () => {
+        moveScheduler(join(folder, 'plan.json'));
+        await killAll(folder, 'kube-scheduler');
+      });
+      await expect.poll(() => condition(LocalMachine, 'first'), SLOWLY).toMatchObject({ reason: 'CannotStart' });
+      expect(await scheduler()).toMatchObject({ ready: false });
+      moveScheduler(scratch('gone'));
+      await expect.poll(scheduler, SLOWLY).toMatchObject({ ready: true, restartCount: 2 });
+
+      // A host whose files are lost, or whose name is taken, says so, and the first one's Node too.
+      await addMachine('twin', { config: { joinConfiguration: { nodeRegistration: { name: 'node-first' } } } });
+      await addMachine('lost', { config: { format: 'cloud-config' } });
+      await expect.poll(() => condition(LocalMachine, 'twin'), SLOWLY).toMatchObject({ reason: 'NodeNameTaken' });
+      await expect.poll(() => condition(Machine, 'lost'), SLOWLY).toMatchObject({ status: 'True' });
+      await restart(async () => rmSync((await home.get(LocalMachine, 'lost')).status.folder, { recursive: true }));
+      await expect.poll(() => condition(Machine, 'lost', 'NodeReady'), SLOWLY).toMatchObject({ status: 'False' });
+
+      // A member that is killed stays dead, until it is switched on, or this machine has rebooted.
       await killAll(folder);
       await expect
         .poll(() => condition(LocalMachine, 'first'), SLOWLY)
         .toMatchObject({ status: 'False', reason: 'Dead' });
       expect(processes().map(({ name }) => name)).toEqual(['endpoint']);
+      await home.patch(LocalMachine, 'first', { metadata: { annotations: { 'evenkeel/power-on': '1' } } });
+      await expect.poll(() => processes().length, SLOWLY).toBe(5);
       await restart(async () => {
+        await killAll(folder);
         const file = join(folder, 'progress.json');
         writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), boot: 'an earlier one' }));
       });
@@ -197,6 +224,26 @@ describe.skipIf(lacks(asset('kubeadm'), asset('etcd')))('The local provider', ()
       expect([processes(), readdirSync(scratch('data/hosts'))]).toEqual([[], []]);
     },
   );
+
+  it('keeps a host that is in another data folder, and names a port that is taken', async () => {
+    const { scratch, home, processes, condition, restart } = await setUp();
+    await expect.poll(() => condition(LocalCluster, 'east')).toMatchObject({ status: 'True' });
+    const { host, port } = (await home.get(LocalCluster, 'east')).spec.controlPlaneEndpoint;
+    await home.create(LocalCluster, 'west', { spec: {} });
+    const infrastructureRef = { apiGroup: 'infrastructure.cluster.x-k8s.io', kind: 'LocalCluster', name: 'west' };
+    await home.create(Cluster, 'west', { spec: { infrastructureRef, controlPlaneEndpoint: { host, port } } });
+    await expect.poll(() => condition(LocalCluster, 'west')).toMatchObject({ reason: 'CannotListen' });
+    await home.delete(Cluster, 'west');
+    await expect.poll(async () => (await home.list(Cluster)).length).toBe(1);
+
+    await restart(() => home.delete(Cluster, 'east'), { dataDir: scratch('other') });
+    await expect
+      .poll(() => condition(LocalCluster, 'east'))
+      .toMatchObject({ reason: 'UnusableDataFolder', message: expect.stringContaining(`dataDir: ${scratch('data')}`) });
+    await restart(() => undefined);
+    await expect.poll(() => home.list(Cluster)).toEqual([]);
+    expect(processes()).toEqual([]);
+  });
 
   it('says what keeps a host from being made, and ends the processes of an object that was forced away', async () => {
     const { scratch, home, processes, addMachine, condition, restart } = await setUp();
@@ -213,6 +260,8 @@ describe.skipIf(lacks(asset('kubeadm'), asset('etcd')))('The local provider', ()
       .toMatchObject({ reason: 'ProgramsMissing', message: expect.stringContaining('kubernetes-server=1.32.99') });
     await home.patch(LocalMachine, 'old', { spec: { providerID: 'local://default/old' } });
     await expect.poll(() => condition(LocalMachine, 'old')).toMatchObject({ reason: 'Lost' });
+    await home.patch(LocalCluster, 'east', { spec: { controlPlaneEndpoint: { port: 7443 } } });
+    await expect.poll(() => condition(LocalCluster, 'east')).toMatchObject({ reason: 'EndpointDiffers' });
     await home.patch(LocalCluster, 'east', { spec: { controlPlaneEndpoint: { host: '::1', port: 6443 } } });
     await expect.poll(() => condition(LocalCluster, 'east')).toMatchObject({ reason: 'NotLoopback' });
 

@@ -3,6 +3,7 @@ import type { CreateFlags } from './create.ts';
 import type { DescribeFlags } from './describe.ts';
 import type { KubeconfigFlags } from './kubeconfig.ts';
 import type { ClusterFlags } from './management.ts';
+import type { PurgeFlags } from './purge.ts';
 
 /** How the program reads the values of flags. */
 interface Parsers {
@@ -10,6 +11,8 @@ interface Parsers {
   readonly wholeFrom: (least: number) => (text: string, earlier: number | undefined) => number;
   readonly duration: (text: string) => number;
 }
+
+const DATA_DIR = 'where the clusters are kept (default: $EVENKEEL_DATA_DIR, or ~/.local/share/evenkeel)';
 
 /** Adds `evenkeel cluster`. Each of its commands is loaded only when it is used. */
 export function addClusterCommands(program: Command, { once, wholeFrom, duration }: Parsers): void {
@@ -20,11 +23,7 @@ export function addClusterCommands(program: Command, { once, wholeFrom, duration
     cluster
       .command(usage)
       .description(description)
-      .option(
-        '--data-dir <folder>',
-        'where the clusters are kept (default: $EVENKEEL_DATA_DIR, or ~/.local/share/evenkeel)',
-        once,
-      )
+      .option('--data-dir <folder>', DATA_DIR, once)
       .option('--kubeconfig <file>', "a management cluster of your own (default: the data folder's)", once)
       .option('--context <name>', 'the same, by its context', once)
       .option('-n, --namespace <name>', "the Cluster's namespace (default: default, or the context's)", once)
@@ -52,4 +51,11 @@ export function addClusterCommands(program: Command, { once, wholeFrom, duration
   command('delete <name>', 'delete a cluster with its processes and files, and wait until it is gone', '5m').action(
     async (name: string, flags: ClusterFlags) => (await import('./delete.ts')).remove(name, flags),
   );
+
+  cluster
+    .command('purge')
+    .description('destroy all clusters in the data folder, even if its management cluster cannot start')
+    .option('--data-dir <folder>', DATA_DIR, once)
+    .option('--yes', 'confirm that their data is to be lost')
+    .action(async (flags: PurgeFlags) => (await import('./purge.ts')).purge(flags));
 }

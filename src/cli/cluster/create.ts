@@ -32,7 +32,10 @@ const HOPELESS = [
   'NotSupported',
   'CannotListen',
   'CannotStart',
+  'KubeadmFailed',
+  'NodeNameTaken',
   'Dead',
+  'Lost',
 ];
 
 /** `evenkeel cluster create`. */
@@ -99,6 +102,7 @@ async function shapeOf(
     throw new UsageError(
       `${members} members survive no more failures than ${members - 1}; give --members an odd number`,
     );
+  if (realWorkers && workers === 0) throw new UsageError('--real-workers needs --workers to be 1 or more');
   if (kubernetesVersion !== undefined && !/^v?\d+\.\d+(?:\.\d+[-+\w.]*)?$/.test(kubernetesVersion))
     throw new UsageError(`${JSON.stringify(kubernetesVersion)} is not a version; write it like 1.34 or v1.34.3`);
   const { version } = await new Programs(dataFolderOf(dataDir)).find(kubernetesVersion);

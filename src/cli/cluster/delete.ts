@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { Namespace } from '../../kinds.ts';
 import { TerminalError } from '../../model/errors.ts';
+import { ANNOTATION } from '../../operators/cluster-api/api/names.ts';
 import { Cluster } from '../../operators/cluster-api/index.ts';
 import { screenFor } from '../screen/screen.ts';
 import { kubeconfigFile } from './kubeconfig.ts';
@@ -22,6 +23,8 @@ export async function remove(name: string, flags: ClusterFlags): Promise<void> {
     screen.show(0, [treeOf(view, 'none')]);
     if (view.cluster.spec.paused)
       throw new TerminalError(`Cluster ${name} is paused; set its spec.paused to false first`);
+    if (view.cluster.metadata.annotations?.[ANNOTATION.paused] !== undefined)
+      throw new TerminalError(`Cluster ${name} is paused; remove its annotation ${ANNOTATION.paused} first`);
     if (!view.cluster.metadata.deletionTimestamp) await ctx.delete(Cluster, name, { namespace });
     return undefined;
   });

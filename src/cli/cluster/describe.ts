@@ -10,7 +10,7 @@ export interface DescribeFlags extends ClusterFlags {
 
 /** `evenkeel cluster describe`. */
 export async function describe(name: string | undefined, flags: DescribeFlags): Promise<void> {
-  const management = await managementOf(flags, { timeout: 60_000, kinds: [Cluster] });
+  const management = await managementOf(flags, { timeout: 60_000, kinds: [Cluster], onlyReads: true });
   const { namespace } = management;
   await resume(management);
   const views = await management.until('the management cluster', async (ctx) => {

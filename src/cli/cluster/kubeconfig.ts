@@ -13,11 +13,11 @@ export interface KubeconfigFlags extends ClusterFlags {
 /** `evenkeel cluster kubeconfig`. */
 export async function kubeconfig(name: string | undefined, flags: KubeconfigFlags): Promise<void> {
   if ((name === undefined) === !flags.management) throw new UsageError("give either a cluster's name or --management");
-  if (flags.management && (flags.kubeconfig ?? flags.context) !== undefined)
+  if (flags.management && (flags.kubeconfig ?? flags.context ?? flags.namespace) !== undefined)
     throw new UsageError(
-      "--management is for the data folder's management cluster; leave out --kubeconfig and --context",
+      "--management is for the data folder's management cluster; leave out --kubeconfig, --context and --namespace",
     );
-  const management = await managementOf(flags, { timeout: 60_000, kinds: [Cluster] });
+  const management = await managementOf(flags, { timeout: 60_000, kinds: [Cluster], onlyReads: true });
   const { own, namespace } = management;
   await resume(management);
   if (name === undefined) return void process.stdout.write(readFileSync(own?.kubeconfig ?? ''));

@@ -42,6 +42,8 @@ interface Needs {
   /** What a management cluster that the user has named must serve. */
   readonly kinds: readonly Kind<unknown>[];
   readonly makesFolder?: boolean;
+  /** It keeps nothing in the data folder. */
+  readonly onlyReads?: boolean;
 }
 
 /** It starts nothing. */
@@ -53,6 +55,8 @@ export async function managementOf(flags: ClusterFlags, needs: Needs): Promise<M
   const limit = { deadline, after: formatDuration(timeout) };
   const path = dataFolderOf(flags.dataDir);
   if (kubeconfig !== undefined || context !== undefined) {
+    if (needs.onlyReads && flags.dataDir !== undefined)
+      throw new UsageError('--data-dir and --kubeconfig or --context each name a management cluster; give only one');
     const namespace = await checkServes({ kubeconfig, context }, needs.kinds);
     return {
       own: undefined,

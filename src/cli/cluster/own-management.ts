@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { createFetch } from '../../client/node/outside-fetch.ts';
+import { messageOf } from '../../model/errors.ts';
 import { makeMember, type Member, superAdminKubeconfig } from '../../operators/local-provider/bootstrap/kubeadm.ts';
 import { addressOf, API_PORT } from '../../operators/local-provider/host/address.ts';
 import { HostFolders, removeHost } from '../../operators/local-provider/host/host-folders.ts';
@@ -36,12 +37,30 @@ export class OwnManagement {
 
   /** Makes it if need be, and starts whichever of its processes does not run. */
   async start(deadline: AbortSignal): Promise<void> {
+    await this.#start(deadline).catch((error: unknown) => {
+      const wayOut = `Its logs are in ${this.folder}. To give up all clusters in this data folder: evenkeel cluster purge`;
+      throw new Error(`${messageOf(error)}\n${wayOut}`, { cause: error });
+    });
+  }
+
+  /** Ends every process of the data folder, and removes every cluster in it. It needs no server. */
+  async purge(): Promise<void> {
+    await removeHost(this.folder);
+    for (const { folder } of new HostFolders(this.dataFolder).list()) await removeHost(folder);
+    rmSync(join(this.dataFolder, 'kubeconfigs'), { recursive: true, force: true });
+  }
+
+  async #start(deadline: AbortSignal): Promise<void> {
     const member = readJson<Member>(this.#record) ?? (await this.#make(deadline));
+    const [programs, version] = [
+      new Programs(this.dataFolder),
+      member.components['kube-apiserver'].image.split(':').at(-1) ?? '',
+    ];
     const { fetch, close } = createFetch();
     try {
       const probes = probesOf(member, fetch);
       for (const name of ['etcd', 'kube-apiserver'] as const) {
-        await this.#keepRunning(name, member.components[name]);
+        await this.#keepRunning(name, () => programs.relocate(member.components[name], name, version));
         while (!(await probes[name](deadline).catch(() => false))) {
           this.check(name);
           if (deadline.aborted)
@@ -55,7 +74,7 @@ export class OwnManagement {
     const config = join(this.folder, 'operators.json');
     writeJson(config, { localProvider: { dataDir: this.dataFolder } });
     const args = [EVENKEEL, 'run', ...OPERATORS, '--install-crds', '--kubeconfig', this.kubeconfig, '--config', config];
-    await this.#keepRunning('operators', { program: process.execPath, args, env: Programs.environment() });
+    await this.#keepRunning('operators', () => ({ program: process.execPath, args, env: Programs.environment() }));
   }
 
   /** Throws if one of its processes has ended. */
@@ -77,9 +96,9 @@ export class OwnManagement {
     return join(this.folder, 'member.json');
   }
 
-  async #keepRunning(name: string, command: Command): Promise<void> {
+  async #keepRunning(name: string, command: () => Command | Promise<Command>): Promise<void> {
     rotate(this.folder, name);
-    if (!pidsIn(this.folder)[name]) await launch(this.folder, name, command);
+    if (!pidsIn(this.folder)[name]) await launch(this.folder, name, await command());
   }
 
   async #make(signal: AbortSignal): Promise<Member> {

@@ -1,5 +1,5 @@
 import { type Context, type Controller, defineController } from 'evenkeel';
-import { Machine } from 'evenkeel/cluster-api';
+import { Cluster, Machine } from 'evenkeel/cluster-api';
 import { activeCluster, CLUSTER_NAME, isManagedElsewhere, isPaused, notReady } from '../shared/provider/contract.ts';
 import { serve } from './endpoint/endpoint.ts';
 import { addressOf, API_PORT, type Endpoint, isLoopback } from './host/address.ts';
@@ -15,7 +15,7 @@ export function clusterController(around: Surroundings): Controller {
     reconcile: (infrastructure, ctx) => reportingObstacles(ctx, () => reconcile(infrastructure, ctx, around)),
     async finalize(infrastructure, ctx) {
       if (await isPaused(infrastructure, ctx)) ctx.wait('the pause to end');
-      await around.folders.removeOf(infrastructure);
+      await reportingObstacles(ctx, () => around.folders.removeOf(infrastructure));
       return 'done';
     },
   });
@@ -29,12 +29,18 @@ async function reconcile(
   const cluster = !isManagedElsewhere(infrastructure) && (await activeCluster(infrastructure, ctx, 'Cluster'));
   if (!cluster) return;
   const { name, uid } = infrastructure.metadata;
-  const { controlPlaneEndpoint: listen = { host: addressOf(uid), port: API_PORT }, failureDomains } =
+  const known = await ctx.get(Cluster, cluster.name, { select: endpointOf });
+  const { controlPlaneEndpoint: listen = known ?? { host: addressOf(uid), port: API_PORT }, failureDomains } =
     infrastructure.spec;
   if (!isLoopback(listen.host))
     throw new Obstacle(
       'NotLoopback',
       `${listen.host} is not in 127.0.0.0/8; leave spec.controlPlaneEndpoint out, and one is chosen`,
+    );
+  if (known && (known.host !== listen.host || known.port !== listen.port))
+    throw new Obstacle(
+      'EndpointDiffers',
+      `the Cluster, its kubeconfig and its certificates name ${known.host}:${known.port}; set spec.controlPlaneEndpoint to that`,
     );
   await ctx.patch(LocalCluster, name, { spec: { controlPlaneEndpoint: listen } }, { preconditions: { uid } });
 
@@ -45,6 +51,11 @@ async function reconcile(
   if (!running.ready) return ctx.condition(notReady('WaitingForProcess', 'the endpoint does not listen yet'));
   ctx.report({ initialization: { provisioned: true } });
   ctx.condition({ type: 'Ready', status: true, reason: 'Ready' });
+}
+
+function endpointOf({ spec }: Cluster): Endpoint | undefined {
+  const { host, port } = spec.controlPlaneEndpoint ?? {};
+  return host && port ? { host, port } : undefined;
 }
 
 /** The cluster's API servers. One whose Machine is being deleted loses its clients before it loses its etcd member. */

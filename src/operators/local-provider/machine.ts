@@ -13,14 +13,15 @@ import {
 import { type Member, publishCluster } from './bootstrap/kubeadm.ts';
 import { addressOf, etcdUrls } from './host/address.ts';
 import { lastWords } from './host/logs.ts';
+import { currentBoot } from './host/processes.ts';
 import { LocalMachine } from './kinds.ts';
 import { type Host, prepare } from './member/prepare.ts';
 import { completenessOf, readinessOf } from './member/readiness.ts';
 import { noteProgress, type Plan, readPlan, readProgress, writePlan } from './member/record.ts';
 import { type MemberState, runMember } from './member/run-member.ts';
-import { COMPONENTS, ETCD_ENDPOINT } from './names.ts';
+import { COMPONENTS, ETCD_ENDPOINT, POWER_ON } from './names.ts';
 import { Obstacle, reportingObstacles } from './obstacle.ts';
-import { addressesOf, nodeReadiness, reportNode } from './report/node.ts';
+import { addressesOf, nodeReadiness, reportLoss, reportNode } from './report/node.ts';
 import { releasePods, reportPods } from './report/pods.ts';
 import type { Surroundings } from './surroundings.ts';
 import { runWorker } from './worker/run-worker.ts';
@@ -35,7 +36,7 @@ export function machineController(around: Surroundings): Controller {
     reconcile: (infrastructure, ctx) => reportingObstacles(ctx, () => reconcile(infrastructure, ctx, around)),
     async finalize(infrastructure, ctx) {
       if (await isPaused(infrastructure, ctx)) ctx.wait('the pause to end');
-      await around.folders.removeOf(infrastructure);
+      await reportingObstacles(ctx, () => around.folders.removeOf(infrastructure));
       return 'done';
     },
   });
@@ -50,7 +51,7 @@ async function reconcile(
   const owner = ownerName(infrastructure, 'Machine');
   const machine = owner && (await ctx.get(Machine, owner, { select: ({ spec }) => spec }));
   if (!cluster || !machine) return;
-  const { name, namespace, uid } = infrastructure.metadata;
+  const { name, namespace, uid, annotations = {} } = infrastructure.metadata;
   const lack = !infrastructure.spec.providerID && (lackOfInfrastructure(cluster) ?? lackOfBootstrapData(machine));
   if (lack) return ctx.condition(lack);
 
@@ -61,13 +62,24 @@ async function reconcile(
     folder: await around.folders.make(infrastructure, ctx),
     clusterName: cluster.name,
     machine,
+    boot: `${currentBoot()}/${annotations[POWER_ON] ?? ''}`,
+    isLeaving: async (options) =>
+      (await ctx.get(Machine, owner, { ...options, select: ({ metadata }) => !!metadata.deletionTimestamp })) ?? true,
     workload: ctx.cluster({ secret: kubeconfigName(cluster) }),
     ctx,
   };
   let plan = readPlan(host.folder);
   // To bootstrap again would found a second cluster, or give an etcd member's name to one without its data.
-  if (!plan && infrastructure.spec.providerID)
-    throw new Obstacle('Lost', `it has a providerID, but its files are not in ${host.folder}; delete the Machine`);
+  if (!plan && infrastructure.spec.providerID) {
+    const lost = new Obstacle(
+      'Lost',
+      `it has a providerID, but its files are not in ${host.folder}; delete the Machine`,
+    );
+    // The cluster may be lost with it, and then the run ends at the Node.
+    ctx.condition(notReady(lost.reason, lost.message));
+    await reportLoss(host, await ctx.get(Machine, owner, { select: ({ status }) => status?.nodeRef?.name }));
+    throw lost;
+  }
   if (!plan) ctx.condition(notReady('Preparing'));
   plan ??= writePlan(host.folder, await prepare(host, around, infrastructure.spec.realWorker ?? false));
   await announce(infrastructure, host, plan, ctx);
@@ -85,6 +97,7 @@ async function reconcile(
 
   // Core deletes the Node, so it must know of the host before there is one.
   if (machine.providerID === host.providerID) await actAsKubelet(host, plan, state);
+  if (state?.obstacle) throw state.obstacle;
 }
 
 /** Tells core and the endpoint of the host. This is written before any process starts. */

@@ -1,13 +1,16 @@
 import { createHash, X509Certificate } from 'node:crypto';
 import { Cluster, KubeadmConfig, MachinePool } from 'evenkeel/cluster-api';
 import { Secret } from 'evenkeel/kinds';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { parse } from 'yaml';
+import { Events } from '../../../src/engine/report/events.ts';
 import { ownedBy, ownersOf } from '../rules/by-hand.ts';
 import { named, Site } from '../rules/rig.ts';
 import { SAMPLE } from '../rules/stand-in-cryptography.ts';
 import { configRef, runningBench, SYSTEM, textsOf } from './bench.ts';
 
+const sent = vi.spyOn(Events.prototype, 'record');
+const reasons = () => sent.mock.calls.map(([, { reason }]) => reason);
 const from = (name, key) => ({ secret: { name, key } });
 
 describe('A KubeadmConfig that joins', () => {
@@ -41,6 +44,7 @@ describe('A KubeadmConfig that joins', () => {
       'usage-bootstrap-signing': 'true',
       'usage-bootstrap-authentication': 'true',
       'auth-extra-groups': 'system:bootstrappers:kubeadm:default-node-token',
+      description: 'Made for KubeadmConfig w',
     });
     expect(await b.minutesLeft('w')).toBe(15);
 
@@ -67,6 +71,7 @@ describe('A KubeadmConfig that joins', () => {
     await b.aside.cluster('workload').delete(Secret, await b.tokenName('late'), SYSTEM);
     await b.advance('1s');
     expect(b.findings().map(({ message }) => message)).toEqual([expect.stringContaining('Machine late cannot join')]);
+    expect(reasons()).toContain('TokenGone');
   });
 
   it('for a pool gets a new token and new data when the token is gone, or runs down beside Nodes', async () => {
@@ -155,6 +160,7 @@ describe('A KubeadmConfig that joins', () => {
     expect(data.kubeadm[0].discovery.bootstrapToken.apiServerEndpoint).toBe('[fd00::1]:1');
     expect(ownersOf(await b.get(Secret, 'w'))).toEqual(['KubeadmConfig/w!']);
     expect(await b.why('w')).toMatch(/^left out.*: spec.users\[0\].inactive$/);
+    expect(reasons()).toContain('FieldsLeftOut');
   });
 
   it('says why it can have no data', async () => {

@@ -1,4 +1,4 @@
-import clusterApi, { KubeadmControlPlane } from 'evenkeel/cluster-api';
+import clusterApi, { KubeadmConfig, KubeadmConfigTemplate, KubeadmControlPlane } from 'evenkeel/cluster-api';
 import { startTestCluster } from 'evenkeel/testing';
 import { afterAll, describe, expect, it } from 'vitest';
 import { applyMergePatch } from '../../../src/model/merge-patch.ts';
@@ -60,6 +60,10 @@ describe("A KubeadmControlPlane's webhook", () => {
     ],
     ['below the 30 days', { ...before(30), ...settings({ certificateValidityPeriodDays: 30 }) }],
     ['below the 365 days', before(365)],
+    [
+      'below the 365 days',
+      { version: 'v1.30.0', ...before(400), ...settings({ certificateValidityPeriodDays: 1000 }) },
+    ],
     ['controlPlaneComponentHealthCheckSeconds', config({ initConfiguration: patience })],
     ['spec.kubeadmConfigSpec.files[1].path', config({ files: [{ path: '/a' }, { path: '/a' }] })],
   ])('refuses with "%s"', async ([message, spec]) => {
@@ -84,5 +88,20 @@ describe("A KubeadmControlPlane's webhook", () => {
     await expect(scale(0)).rejects.toThrow('at least 1');
     await expect(scale(4)).rejects.toThrow('must be odd');
     await scale(3);
+  });
+});
+
+describe.for([
+  [KubeadmConfig, (spec) => spec],
+  [KubeadmConfigTemplate, (spec) => ({ template: { spec } })],
+])('The admission of a $0.kind', ([kind, wrap]) => {
+  const secret = { name: 's', key: 'k' };
+  it.for([
+    ['content or contentFrom, not both', { content: 'a', contentFrom: { secret } }],
+    ['secret.name', { contentFrom: { secret: { key: 'k' } } }],
+    ['secret.key', { contentFrom: { secret: { name: 's' } } }],
+  ])('refuses with "%s"', async ([message, file]) => {
+    const spec = wrap({ files: [{ path: '/a', ...file }] });
+    await expect(test.apply(kind, { metadata: { name: 'bad' }, spec })).rejects.toThrow(message);
   });
 });

@@ -1,4 +1,4 @@
-import { Cluster, Machine, MachineSet } from 'evenkeel/cluster-api';
+import { Cluster, KubeadmConfigTemplate, Machine, MachineSet } from 'evenkeel/cluster-api';
 import { describe, expect, it } from 'vitest';
 import { installKind } from './late-kinds.ts';
 import { annotate, despiteFailure, ownersOf } from './marks.ts';
@@ -38,11 +38,9 @@ describe('The preflight checks of a MachineSet', () => {
   it('want equal minors for kubeadm', async () => {
     const r = await rig();
     const apiGroup = 'bootstrap.cluster.x-k8s.io';
-    await installKind(r, 'KubeadmConfig', {}, apiGroup);
-    const Template = await installKind(r, 'KubeadmConfigTemplate', {}, apiGroup);
-    await r.apply(Template, { ...named('join'), ...EMPTY });
+    await r.apply(KubeadmConfigTemplate, { ...named('join'), ...EMPTY });
     await planeAt(r, 'v1.35.0', { version: 'v1.35.0' });
-    await r.set(1, {}, { bootstrap: { configRef: { ...ref(Template, 'join'), apiGroup } } });
+    await r.set(1, {}, { bootstrap: { configRef: { ...ref(KubeadmConfigTemplate, 'join'), apiGroup } } });
     expect([await r.names(Machine), await obstacleOf(r)]).toEqual([[], expect.stringContaining('KubeadmVersionSkew')]);
     await planeAt(r, 'v1.34.7', { version: 'v1.34.7' });
     expect(await r.names(Machine)).toHaveLength(1);

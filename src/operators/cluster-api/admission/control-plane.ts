@@ -8,7 +8,7 @@ import { parseVersion, withV } from '../api/version.ts';
 import { kubeadmConfigProblems } from './kubeadm-config.ts';
 import { metadataProblems, unless } from './problems.ts';
 
-export const CERTIFICATE_DAYS = 365;
+const CERTIFICATE_DAYS = 365;
 export const NO_COREFILE_MIGRATION =
   "the Corefile is not migrated when CoreDNS's image changes; check the ConfigMap kube-system/coredns against the new version";
 const AUTHORITY_DAYS = 3650;
@@ -41,17 +41,23 @@ function imageProblems({ imageRepository, dns, etcd }: ClusterConfiguration): st
   ]);
 }
 
+/** How long a Machine's certificates last. Before Kubernetes 1.31, kubeadm cannot be told. */
+export function certificateDays(asked: number | undefined, version: string | undefined): number {
+  return minorsAhead(version, 'v1.31.0') < 0 ? CERTIFICATE_DAYS : (asked ?? CERTIFICATE_DAYS);
+}
+
 function certificateProblems(plane: KubeadmControlPlane): string[] {
   const { certificateValidityPeriodDays: days, caCertificateValidityPeriodDays = AUTHORITY_DAYS } =
     configurationOf(plane);
+  const lasting = certificateDays(days, plane.spec.version);
   return [
     ...unless(
       (days ?? 0) <= caCertificateValidityPeriodDays,
       `${CLUSTER}.certificateValidityPeriodDays may not be above caCertificateValidityPeriodDays`,
     ),
     ...unless(
-      (plane.spec.rollout?.before?.certificatesExpiryDays ?? 0) < (days ?? CERTIFICATE_DAYS),
-      `spec.rollout.before.certificatesExpiryDays must be below the ${days ?? CERTIFICATE_DAYS} days that certificates last`,
+      (plane.spec.rollout?.before?.certificatesExpiryDays ?? 0) < lasting,
+      `spec.rollout.before.certificatesExpiryDays must be below the ${lasting} days that certificates last`,
     ),
   ];
 }

@@ -3,6 +3,9 @@ import { z } from 'zod';
 import { clusterConfiguration, initConfiguration, joinConfiguration } from './kubeadm-settings.ts';
 import { conditionColumn, CORE, fields, observed, optional, PAUSED_COLUMN, text, textMap } from './parts.ts';
 
+/** kubeadm's default. */
+export const CERTIFICATES_DIR = '/etc/kubernetes/pki';
+
 const BOOTSTRAP = {
   ...CORE,
   apiVersion: 'bootstrap.cluster.x-k8s.io/v1beta2',

@@ -18,7 +18,7 @@ import { dropSpares, noteExpiry, propagate } from './machines.ts';
 import { nextLook } from './pace.ts';
 import { type Plan, plan } from './plan.ts';
 import { parseRecord } from './remediation-record.ts';
-import { claimMachines } from './roster.ts';
+import { claimMachines, refuseFixedChanges } from './roster.ts';
 import { confirm, findHome, ownerOf, type Site } from './site.ts';
 import { reportPlane } from './status.ts';
 import { type Survey, survey } from './survey.ts';
@@ -62,6 +62,7 @@ async function reconcile(
   const site = { ctx, plane, cluster };
 
   const claimed = await claimMachines(site, false);
+  await refuseFixedChanges(site, claimed);
   const ground = await layGroundwork(site, claimed, { cryptography, access });
   const machines = await Promise.all(claimed.map((machine) => propagate(site, machine)));
 

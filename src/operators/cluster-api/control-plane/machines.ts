@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import type { Frozen, Kind, KubeObject, Manifest, Random } from 'evenkeel';
-import { CERTIFICATE_DAYS } from '../admission/control-plane.ts';
+import { certificateDays } from '../admission/control-plane.ts';
 import { isStacked } from '../api/control-plane.ts';
 import { KubeadmConfig, type KubeadmConfigSpec } from '../api/kubeadm-config.ts';
 import { machineName, type NewName, randomSuffix } from '../api/machine-naming.ts';
@@ -100,7 +100,7 @@ export async function noteExpiry({ ctx }: Site, machine: Machine): Promise<void>
         : { uid: config.metadata.uid, days: config.spec?.clusterConfiguration?.certificateValidityPeriodDays },
   });
   if (!lacking) return;
-  const expiry = timestamp(createdAt(machine) + (lacking.days ?? CERTIFICATE_DAYS) * DAY);
+  const expiry = timestamp(createdAt(machine) + certificateDays(lacking.days, machine.spec.version) * DAY);
   const metadata = { annotations: { [ANNOTATION.certificatesExpiry]: expiry } };
   await ctx.patch(KubeadmConfig, name, { metadata }, { preconditions: { uid: lacking.uid }, select: () => null });
 }

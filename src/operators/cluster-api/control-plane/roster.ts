@@ -1,9 +1,9 @@
 // A control plane's Machines, as the management cluster has them.
 
 import { type Frozen, type KubeObject } from 'evenkeel';
-import { minorsAhead } from '../admission/control-plane.ts';
-import { KubeadmControlPlane } from '../api/control-plane.ts';
-import { KubeadmConfig } from '../api/kubeadm-config.ts';
+import { configurationOf, minorsAhead } from '../admission/control-plane.ts';
+import { isStacked, KubeadmControlPlane } from '../api/control-plane.ts';
+import { CERTIFICATES_DIR, type ClusterConfiguration, KubeadmConfig } from '../api/kubeadm-config.ts';
 import { Machine } from '../api/machine.ts';
 import { ANNOTATION } from '../api/names.ts';
 import { isControlledBy } from '../common/claiming.ts';
@@ -60,6 +60,32 @@ export async function claimMachines({ ctx, plane, cluster }: Site, live: boolean
         : machine,
     ),
   );
+}
+
+/** What the plane's spec says otherwise than a Machine was made, though it cannot change. */
+async function breachesBy({ ctx, plane }: Site, machine: Machine): Promise<string[]> {
+  const name = configNameOf(machine);
+  const select = (config: KubeadmConfig) => configFacts(config).spec.clusterConfiguration;
+  const made = name === undefined ? undefined : await ctx.get(KubeadmConfig, name, { select });
+  const hasMember = made
+    ? !made.etcd?.external
+    : machine.spec.readinessGates?.some(({ conditionType }) => conditionType === 'EtcdMemberHealthy') || undefined;
+  const folderOf = ({ certificatesDir }: ClusterConfiguration): string => certificatesDir || CERTIFICATES_DIR;
+  return [
+    hasMember === !isStacked(plane) && `etcd cannot change from ${hasMember ? 'local' : 'external'}`,
+    made &&
+      folderOf(made) !== folderOf(configurationOf(plane)) &&
+      `certificatesDir cannot change from ${folderOf(made)}`,
+  ].filter((breach) => typeof breach === 'string');
+}
+
+/** Stops at a change that the webhook would have refused. If etcd were taken for external, nothing would guard its quorum. */
+export async function refuseFixedChanges(site: Site, machines: readonly Machine[]): Promise<void> {
+  const breaches = new Set((await Promise.all(machines.map((machine) => breachesBy(site, machine)))).flat());
+  const problems = [...breaches].map(
+    (breach) => `spec.kubeadmConfigSpec.clusterConfiguration.${breach}; change it back`,
+  );
+  refuse(site.ctx, 'Available', problems);
 }
 
 function configFacts(config: KubeadmConfig) {

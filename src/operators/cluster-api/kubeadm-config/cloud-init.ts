@@ -1,4 +1,4 @@
-import type { KubeadmConfigSpec } from '../api/kubeadm-config.ts';
+import { CERTIFICATES_DIR, type KubeadmConfigSpec } from '../api/kubeadm-config.ts';
 import type { ClusterCertificates } from '../common/cluster-certificates.ts';
 import { yamlText } from './yaml-text.ts';
 
@@ -24,7 +24,7 @@ export function rootFile(path: string, content: string, permissions = '0640'): F
 
 /** The key pairs, where a control plane's kubeadm looks for them. */
 export function certificateFiles(spec: KubeadmConfigSpec, pairs: ClusterCertificates['pairs']): File[] {
-  const { certificatesDir = '/etc/kubernetes/pki', etcd } = spec.clusterConfiguration ?? {};
+  const { certificatesDir = CERTIFICATES_DIR, etcd } = spec.clusterConfiguration ?? {};
   const inFolder = (name: string) => `${certificatesDir.replace(/\/$/, '')}/${name}`;
   const external = etcd?.external;
   const places = [

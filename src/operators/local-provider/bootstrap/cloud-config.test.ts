@@ -28,6 +28,13 @@ describe('Bootstrap data', () => {
     expect(filesOf(data, '#cloud-config')['/a']).toBe(content);
   });
 
+  it('keeps a raw block as it is, and lists other Jinja', () => {
+    const raw = { write_files: [{ path: '/a', content: '{% raw %}{{ hostname }}{% endraw %} {{ hostname }}' }] };
+    expect([filesOf(raw)['/a'], read(raw).skipped]).toEqual(['{{ hostname }} one', []]);
+    const loop = { write_files: [{ path: '/a', content: '{% if a %}b{% endif %}' }] };
+    expect(read(loop).skipped).toEqual(['Jinja other than variables and raw blocks']);
+  });
+
   it('lists what is not done, and quotes no command', () => {
     const runcmd = ['login secret', 'kubeadm init --config /run/kubeadm/kubeadm.yaml && echo success', ['ls', '/']];
     expect(read({ runcmd, bootcmd: ['secret'], users: [{}], ntp: null }).skipped).toEqual([

@@ -30,6 +30,8 @@ const File = z.looseObject({
   append: z.boolean().optional(),
 });
 const Data = z.looseObject({ write_files: z.array(File).nullish(), runcmd: z.array(z.unknown()).nullish() });
+/** A raw block, a variable, or the start of any other tag. */
+const JINJA = /\{% *raw *%\}([^]*?)\{% *endraw *%\}|\{\{ *([\w.]+) *\}\}|\{[{%#]/g;
 const KUBEADM = /^kubeadm (?:init|join) --config /;
 
 export function readCloudConfig(text: string, instance: Instance): CloudConfig {
@@ -50,7 +52,7 @@ export function readCloudConfig(text: string, instance: Instance): CloudConfig {
   const skipped = [
     ...(commands > 0 ? [`${commands} shell command${commands === 1 ? '' : 's'} in runcmd`] : []),
     ...Object.keys(rest).filter((key) => rest[key] !== null),
-    ...[...unknown].map((name) => `the template variable ${name}`),
+    ...unknown,
   ];
   return { files, skipped };
 }
@@ -81,9 +83,14 @@ function render(text: string, { name, address, providerID }: Instance, unknown: 
       provider_id: providerID,
     }),
   );
-  return text.replaceAll(/\{\{ *([\w.]+) *\}\}/g, (whole, variable: string) => {
+  return text.replaceAll(JINJA, (whole, raw: string | undefined, variable: string | undefined) => {
+    if (raw !== undefined) return raw;
+    if (variable === undefined) {
+      unknown.add('Jinja other than variables and raw blocks');
+      return whole;
+    }
     const value = values.get(variable.replace(/^(?:ds\.meta_data|v1)\./, ''));
-    if (value === undefined) unknown.add(variable);
+    if (value === undefined) unknown.add(`the template variable ${variable}`);
     return value ?? whole;
   });
 }

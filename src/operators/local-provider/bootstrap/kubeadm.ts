@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
 import { API_PORT, type Endpoint } from '../host/address.ts';
@@ -21,6 +21,8 @@ export interface Member {
 }
 
 const ANY_PLACEHOLDER = new RegExp(String.raw`\b${PLACEHOLDER.replaceAll('.', '[.]')}\b`, 'g');
+
+const SHARED_KEYS = ['ca.key', 'etcd/ca.key', 'front-proxy-ca.key', 'sa.key'];
 
 interface StaticPod {
   readonly spec: { readonly containers: readonly [{ readonly command: readonly string[]; readonly image: string }] };
@@ -55,6 +57,10 @@ export async function makeMember(
     mkdirSync(path);
   }
   for (const [path, content] of given.files) writeUnder(rootOf(folder), path, content);
+  const pki = pkiOf(folder, given.cluster);
+  const missing = given.instructions.role === 'join' && SHARED_KEYS.find((name) => !existsSync(join(pki, name)));
+  // kubeadm would make another, which no other member trusts.
+  if (missing) throw invalidData(`it joins without ${missing} in the cluster's certificatesDir; leave that as it was`);
   writeFileSync(workOf(folder, 'local.yaml'), local);
   writeFileSync(workOf(folder, 'shared.yaml'), shared);
 
@@ -82,7 +88,7 @@ export async function makeMember(
     return { program: release.paths[name], args, cwd: rootOf(folder), image };
   });
   const apiServer = { host: address, port: given.instructions.port ?? API_PORT };
-  return { apiServer, pki: pkiOf(folder, given.cluster), kubeadm: release.paths.kubeadm, components, skipped };
+  return { apiServer, pki, kubeadm: release.paths.kubeadm, components, skipped };
 }
 
 /** Does what `kubeadm init` does once the API server is up. The config goes last, as the sign that all is done. */

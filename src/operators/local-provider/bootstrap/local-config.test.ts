@@ -31,6 +31,10 @@ describe("A member's kubeadm config", () => {
     ]);
   });
 
+  it("says that etcd's version is not the data's to choose", () => {
+    expect(configsOf({ etcd: { local: { imageTag: '3.6.0' } } }).skipped).toEqual(['etcd.local.imageTag']);
+  });
+
   it.each([
     [{ controlPlaneEndpoint: '127.example.invalid:6443' }, 'not in 127.0.0.0/8'],
     [{ controlPlaneEndpoint: undefined }, 'not in 127.0.0.0/8'],

@@ -105,6 +105,7 @@ export function kubeadmConfigs(instructions: Instructions, given: ClusterConfigu
     shared: init + documentOf('ClusterConfiguration', shared),
     skipped: [
       ...Object.values(parts).flatMap(({ skipped }) => skipped),
+      ...(etcd.local?.imageTag ? ['etcd.local.imageTag'] : []),
       ...(makesUsers ? ['the feature gate RootlessControlPlane'] : []),
     ],
   };

@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Context, Frozen, KubeObject } from 'evenkeel';
 import { Namespace } from 'evenkeel/kinds';
+import { Obstacle } from '../obstacle.ts';
 import { openDataFolder } from './data-folder.ts';
 import { readJson, writeJson } from './json-file.ts';
 import { killAll } from './processes.ts';
@@ -13,6 +14,8 @@ interface Owner {
   readonly management: string;
   readonly uid: string;
 }
+
+type Housed = Frozen<KubeObject> & { readonly status?: { readonly folder?: string } };
 
 const OWNER_FILE = 'owner.json';
 
@@ -29,7 +32,8 @@ export class HostFolders {
     return join(this.#open(), `${metadata.name.slice(0, 63)}_${metadata.uid}`);
   }
 
-  async make(object: Frozen<KubeObject>, ctx: Context): Promise<string> {
+  async make(object: Housed, ctx: Context): Promise<string> {
+    this.#checkIsHere(object);
     const management = await ctx.need(Namespace, 'kube-system', { select: ({ metadata }) => metadata.uid });
     const folder = this.pathOf(object);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -47,8 +51,18 @@ export class HostFolders {
   }
 
   /** Ends the object's processes, and removes its files. Where no host was ever made, the data folder is not touched. */
-  async removeOf(object: Frozen<KubeObject>): Promise<void> {
+  async removeOf(object: Housed): Promise<void> {
+    this.#checkIsHere(object);
     if (existsSync(join(this.#dataFolder, 'hosts'))) await removeHost(this.pathOf(object));
+  }
+
+  /** Otherwise the host would pass for lost, and its deletion would leave its processes running. */
+  #checkIsHere(object: Housed): void {
+    const { folder } = object.status ?? {};
+    if (!folder || !existsSync(join(folder, OWNER_FILE)) || folder === this.pathOf(object)) return;
+    if (readJson<Owner>(join(folder, OWNER_FILE))?.uid !== object.metadata.uid) return;
+    const problem = `its files are in another data folder; run the provider with localProvider.dataDir: ${dirname(dirname(folder))}`;
+    throw new Obstacle('UnusableDataFolder', problem);
   }
 
   #open(): string {

@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { type Component, COMPONENTS, forEachComponent } from '../names.ts';
 import { Obstacle } from '../obstacle.ts';
 import { PROGRAMS } from './data-folder.ts';
+import type { Command } from './processes.ts';
 
 /** The programs of one Kubernetes version, by their paths. */
 export interface Release {
@@ -68,6 +69,11 @@ export class Programs {
         etcd,
       },
     };
+  }
+
+  /** The same command, with its program found again if that is no longer where it was. */
+  async relocate(command: Command, name: Component, version: string): Promise<Command> {
+    return existsSync(command.program) ? command : { ...command, program: (await this.find(version)).paths[name] };
   }
 
   #places(): readonly string[] {

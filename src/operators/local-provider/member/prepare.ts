@@ -14,6 +14,10 @@ export interface Host extends Instance {
   readonly folder: string;
   readonly clusterName: string;
   readonly machine: Machine['spec'];
+  /** It changes when this machine reboots, or the user switches the host on. */
+  readonly boot: string;
+  /** Whether its Machine is being deleted. */
+  readonly isLeaving: (options?: { readonly live: boolean }) => Promise<boolean>;
   readonly workload: ClusterHandle;
   readonly ctx: Context;
 }

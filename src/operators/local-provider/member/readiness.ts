@@ -1,14 +1,15 @@
 import type { ConditionInput } from 'evenkeel';
 import { notReady } from '../../shared/provider/contract.ts';
-import { type Component, COMPONENTS } from '../names.ts';
+import { type Component, COMPONENTS, REVIVAL } from '../names.ts';
 import type { MemberState } from './run-member.ts';
 
 /** The Ready condition that a member's processes amount to. `why` tells why one has ended. */
 export function readinessOf(
-  { processes, isDead, joining }: MemberState,
+  { processes, isDead, joining, obstacle }: MemberState,
   why: (name: Component) => string,
 ): ConditionInput {
-  if (isDead) return notReady('Dead', 'all its processes have ended, and are not started again; delete the Machine');
+  if (isDead) return notReady('Dead', `all its processes have ended; ${REVIVAL}`);
+  if (obstacle) return notReady(obstacle.reason, obstacle.message);
   const ended = COMPONENTS.find((name) => processes[name].life && processes[name].pid === undefined);
   if (ended) return notReady('ProcessEnded', `${ended} has ended, and will be started again: ${why(ended)}`);
   if (joining) return notReady('JoiningEtcd', joining);

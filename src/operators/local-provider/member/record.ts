@@ -19,7 +19,7 @@ export interface Plan {
 
 /** How far a host has come. */
 export interface Progress {
-  /** The boot of this machine that `lives` are from. */
+  /** The host's boot that `lives` are from. */
   readonly boot?: string;
   readonly lives?: Lives;
   /** Its etcd member votes. */

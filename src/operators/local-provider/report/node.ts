@@ -89,3 +89,11 @@ export async function reportNode(host: Host, plan: Plan, ready: ConditionInput):
   }
   return uid;
 }
+
+/** Marks the Node of a host whose files are gone, so that a health check can replace it. */
+export async function reportLoss({ workload, providerID, ctx }: Host, name: string | undefined): Promise<void> {
+  const node = name === undefined ? undefined : await workload.get(Node, name);
+  if (node?.spec?.providerID !== providerID) return;
+  const lost = { type: 'Ready', status: false, reason: 'Lost', message: 'Its files are gone' };
+  await workload.update(Node, node, (draft) => setCondition(draft, lost, ctx.now()), { subresource: 'status' });
+}

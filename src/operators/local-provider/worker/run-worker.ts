@@ -3,31 +3,29 @@ import { Node } from 'evenkeel/kinds';
 import { notReady } from '../../shared/provider/contract.ts';
 import { lastWords } from '../host/logs.ts';
 import type { Lookout } from '../host/lookout.ts';
-import { type Command, currentBoot, launch, pidsIn } from '../host/processes.ts';
+import { type Command, launch, pidsIn } from '../host/processes.ts';
 import type { Host } from '../member/prepare.ts';
 import { noteProgress, type Plan, readProgress } from '../member/record.ts';
+import { REVIVAL } from '../names.ts';
 import { addressesOf } from '../report/node.ts';
 import { releasePods } from '../report/pods.ts';
 
 const NAME = 'worker';
 const AWAITS_PROVIDER = 'node.cloudprovider.kubernetes.io/uninitialized';
 
-/** Starts a real worker, once for each boot of this machine, and does for its Node what a cloud provider would. */
+/** Starts a real worker, once for each boot, and does for its Node what a cloud provider would. */
 export async function runWorker(host: Host, plan: Plan, command: Command, lookout: Lookout): Promise<void> {
-  const { ctx, folder, workload } = host;
+  const { ctx, folder, workload, boot } = host;
   // Core deletes the Node, so it must know of the host before there is one.
   if (host.machine.providerID !== host.providerID) return ctx.condition(notReady('Preparing'));
-  if (readProgress(folder).boot !== currentBoot()) {
+  if (readProgress(folder).boot !== boot) {
     ctx.signal.throwIfAborted();
     if (!pidsIn(folder)[NAME]) await launch(folder, NAME, command);
-    noteProgress(folder, { boot: currentBoot() });
+    noteProgress(folder, { boot });
   }
   const pid = (await lookout.look(ctx, folder, { [NAME]: async () => true }))[NAME]?.pid;
   ctx.report({ processes: [{ name: NAME, ...(pid && { pid }), ready: pid !== undefined, restarts: 0 }] });
-  if (!pid)
-    ctx.condition(
-      notReady('Dead', `it has ended, and is not started again; delete the Machine: ${lastWords(folder, NAME)}`),
-    );
+  if (!pid) ctx.condition(notReady('Dead', `it has ended (${lastWords(folder, NAME)}); ${REVIVAL}`));
 
   const node = await workload.get(Node, plan.node.name);
   const isOurs = node?.spec?.providerID === host.providerID;

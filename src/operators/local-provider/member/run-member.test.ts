@@ -1,0 +1,54 @@
+import { mkdirSync } from 'node:fs';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { scratchFolder } from '../../../../test/support/scratch-folder.ts';
+import { killAll, pidsIn } from '../host/processes.ts';
+import { Programs } from '../host/programs.ts';
+import { forEachComponent } from '../names.ts';
+import { takeSeat } from './join-etcd.ts';
+import { runMember } from './run-member.ts';
+
+vi.mock('./join-etcd.ts');
+vi.mock('./probes.ts');
+
+/** A member that joins, whose processes only sleep. */
+function joining(isLeaving = () => false) {
+  const scratch = scratchFolder();
+  const folder = scratch();
+  onTestFinished(() => killAll(folder));
+  const args = ['-e', 'setTimeout(() => {}, 6e4)', '--', `--data-dir=${scratch('etcd')}`];
+  const member = { components: forEachComponent(() => ({ program: process.execPath, args })) };
+  const ctx = { signal: new AbortController().signal, now: () => 0, wakeAfter: vi.fn(), list: async () => [] };
+  const host = { ctx, folder, address: '127.16.0.1', boot: 'a', isLeaving: async (options) => isLeaving(options) };
+  const look = async () => (pidsIn(folder).etcd ? { etcd: { pid: pidsIn(folder).etcd } } : {});
+  const tools = { lookout: { look }, programs: new Programs(folder, []) };
+  const promote = vi.fn();
+  vi.mocked(takeSeat).mockReset().mockResolvedValue({ flags: [], promote });
+  return { scratch, promote, run: () => runMember(host, { role: 'join', node: { name: 'two' } }, member, tools) };
+}
+
+describe('A member that joins', () => {
+  it('is promoted once its etcd runs', async () => {
+    const { run, promote } = joining();
+    expect([(await run()).joining, promote.mock.calls.length]).toEqual(['it starts as a learner', 0]);
+    expect([(await run()).joining, promote.mock.calls.length]).toEqual([undefined, 1]);
+  });
+
+  it('takes no seat while its Machine is being deleted', async () => {
+    const { run } = joining(() => true);
+    expect([(await run()).processes.etcd.pid, vi.mocked(takeSeat).mock.calls]).toEqual([undefined, []]);
+  });
+
+  it('is not promoted if only the server knows of that deletion', async () => {
+    const { run, promote } = joining((options) => options?.live === true);
+    await run();
+    expect([(await run()).joining, promote.mock.calls]).toEqual([expect.stringContaining('being deleted'), []]);
+  });
+
+  it('starts its etcd while no other answers only if that has data', async () => {
+    const { run, scratch } = joining();
+    vi.mocked(takeSeat).mockRejectedValue(new Error('no other member is ready'));
+    expect((await run()).processes.etcd.pid).toBeUndefined();
+    mkdirSync(scratch('etcd/member/wal'), { recursive: true });
+    expect((await run()).processes.etcd.pid).toBeDefined();
+  });
+});
