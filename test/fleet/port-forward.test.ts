@@ -34,7 +34,11 @@ async function stage(ports, kubeconfig = kubeconfigFor(server)) {
   await admin.create(Secret, 'workload', kubeconfigSecret(kubeconfig));
 
   const jobs = new Map();
-  const reconcile = ({ metadata }, ctx) => jobs.get(metadata.name)(ctx.cluster({ secret: 'workload' }), ctx);
+  // The write of its finalizer makes a key run again, and a job is for one run.
+  const reconcile = async ({ metadata }, ctx) => {
+    await jobs.get(metadata.name)?.(ctx.cluster({ secret: 'workload' }), ctx);
+    jobs.delete(metadata.name);
+  };
   const controller = defineController({
     name: 'test',
     for: ConfigMap,

@@ -227,7 +227,9 @@ describe.skipIf(lacksServer())("3. A run sees its operator's earlier writes", ()
     const before = w.proxy.requests({ verb: 'list', plural: 'configmaps' }).length;
     const catchUp = w.proxy.lag('widgets');
     await times(60, (i) => w.aside.delete(Widget, `w${i}`));
-    await expect.poll(() => w.proxy.watchesOf('widgets')[0].held).toHaveLength(60);
+    // The watch may also hold echoes of the operator's last writes.
+    const deletions = () => w.proxy.watchesOf('widgets')[0].held.filter((line) => line.includes('"deletionTimestamp"'));
+    await expect.poll(deletions).toHaveLength(60);
     catchUp();
     await w.settle();
     const lists = w.proxy.requests({ verb: 'list', plural: 'configmaps' }).slice(before);
