@@ -12,7 +12,10 @@ export default defineConfig({
     ],
   },
   test: {
-    tags: [{ name: 'real-only', description: 'Needs what only a real kube-apiserver has, such as authorization' }],
+    tags: [
+      { name: 'real-only', description: 'Needs what only a real kube-apiserver has, such as authorization' },
+      { name: 'long', description: 'Repeats at length what another test samples; `npm run test:long` runs it' },
+    ],
     maxWorkers: 2,
     testTimeout: 180_000,
     hookTimeout: 180_000,

@@ -15,12 +15,15 @@ describe.skipIf(lacksControlPlane() || lacks(NEWEST_LTS))(
   'The installed package',
   { tags: ['real-only'], timeout: 600_000 },
   () => {
+    const TITLE = 'comes from %s on %s, runs a .ts operator, and has the types to check it';
+    it.each([['a git URL', 'the newest LTS', NEWEST_LTS]])(TITLE, installs);
     it.each([
       ['a tarball', 'this Node', process.execPath],
       ['a git URL', 'this Node', process.execPath],
       ['a tarball', 'the newest LTS', NEWEST_LTS],
-      ['a git URL', 'the newest LTS', NEWEST_LTS],
-    ])('comes from %s on %s, runs a .ts operator, and has the types to check it', async (source, _, node) => {
+    ])(TITLE, { tags: ['long'] }, installs);
+
+    async function installs(source, _, node) {
       const w = await world();
       const env = { PATH: `${dirname(node)}${delimiter}${process.env.PATH}`, npm_config_prefer_offline: 'true' };
       const sh = async (cwd: string, program: string, ...args: string[]) => {
@@ -77,6 +80,6 @@ describe.skipIf(lacksControlPlane() || lacks(NEWEST_LTS))(
         'Passed: 20 trials',
       );
       expect(await w.names(Deployment)).toEqual(['shop']);
-    });
+    }
   },
 );

@@ -18,15 +18,16 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))("Cluster API on real ser
   beforeAll(startPlanes);
   afterAll(stopPlanes);
 
-  describe.each(CONTRACTS)('under the contract %s', (contract) => {
-    describe('a Cluster', () => clusters(contract));
-    describe('a MachineDeployment', () => deployments(contract));
-    describe('a rollout', () => rollouts(contract));
-    describe("a Machine's deletion", () => drain(contract));
-    describe('a MachineHealthCheck', () => remediation(contract));
-    describe('a MachinePool', () => pools(contract));
-    describe('after a move, the operator', () => move(contract));
-  });
+  for (const contract of CONTRACTS)
+    describe(`under the contract ${contract}`, { tags: contract === 'v1beta1' ? ['long'] : [] }, () => {
+      describe('a Cluster', () => clusters(contract));
+      describe('a MachineDeployment', () => deployments(contract));
+      describe('a rollout', () => rollouts(contract));
+      describe("a Machine's deletion", () => drain(contract));
+      describe('a MachineHealthCheck', () => remediation(contract));
+      describe('a MachinePool', () => pools(contract));
+      describe('after a move, the operator', () => move(contract));
+    });
   describe('add-ons', addOns);
   describe('a Cluster without a control plane object', clustersWithoutControlPlane);
   describe('KubeadmConfigs', kubeadmConfigs);

@@ -1,7 +1,7 @@
 import { check } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
 
-/** Declares the two tests of each case, with the default options of `check`. */
+/** Declares the tests of each case. */
 export function judge(cases) {
   describe.each(cases)('$name', ({ expected: { finding, object, says }, faulty, mended }) => {
     it(`is caught as ${finding}`, async () => {
@@ -12,7 +12,11 @@ export function judge(cases) {
       });
     });
 
-    it('passes once mended', async () => {
+    it('passes its first trials once mended', async () => {
+      expect(await check(mended(), { runs: 30 })).toMatchObject({ runs: 30, findings: [] });
+    });
+
+    it('passes once mended', { tags: ['long'] }, async () => {
       const { findings, runs } = await check(mended());
       expect(findings).toEqual([]);
       expect(runs).toBeGreaterThan(200);
