@@ -35,8 +35,13 @@ export function kubeadmConfigs() {
       const metadata = { labels: { 'cluster.x-k8s.io/control-plane': '' } };
       return w.aside.create(Machine, name, { metadata, spec: { clusterName: 'prod', version: NEW, ...refs } });
     };
+    // Two of them find the lock free.
+    const rivals = [];
+    const race = ({ pass, stall }) => (rivals.push(pass) < 2 ? stall() : Promise.all(rivals.map((go) => go())));
+    w.proxy.inject({ verb: 'create', plural: 'configmaps' }, race, 2);
     await Promise.all(['a', 'b', 'c'].map(addMember));
     await stage.pass(5000);
+    expect(w.proxy.writes({ plural: 'configmaps', status: 409 })).not.toEqual([]);
 
     const allData = async () => {
       const names = (await w.list(Machine)).flatMap(({ spec }) => spec.bootstrap.dataSecretName ?? []);

@@ -1,6 +1,6 @@
 // Only one Machine of a cluster may run `kubeadm init`. Whoever makes the ConfigMap is that one.
 
-import type { Context, Frozen } from 'evenkeel';
+import { ApiError, type Context, type Frozen } from 'evenkeel';
 import { ConfigMap } from 'evenkeel/kinds';
 import { Machine } from '../api/machine.ts';
 import { LABEL } from '../api/names.ts';
@@ -49,7 +49,12 @@ export async function takeInitLock(ctx: Context, situation: Situation): Promise<
   }
   const metadata = { name, labels: { [LABEL.clusterName]: cluster.name }, ownerReferences: [cluster.owner] };
   const data = { [KEY]: JSON.stringify({ machineName: owner.name }) };
-  await ctx.create(ConfigMap, { metadata, data }, { owner: false });
+  try {
+    await ctx.create(ConfigMap, { metadata, data }, { owner: false });
+  } catch (error) {
+    if (!(error instanceof ApiError && error.reason === 'AlreadyExists')) throw error;
+    hold(ctx, `another Machine has just taken ConfigMap ${name}`, '1s');
+  }
   // It may have been free because another Machine has been through all of it since this run first looked.
   await needUnbegunCluster(ctx, situation);
 }
