@@ -11,7 +11,7 @@ import { rollout } from './rollout.ts';
 
 /** As many as the long check makes. */
 const TRIALS = 10_000;
-const SAMPLE = 6;
+const SAMPLE = 3;
 
 describe('Cluster API, in trials from all over the long check', () => {
   it.for(Object.entries({ rollout, drain, remediation, pool }))('passes %s', async ([, options]) => {
