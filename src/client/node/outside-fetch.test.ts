@@ -31,6 +31,12 @@ describe('the fetch of an operator', () => {
     await expect(fetch(url, { ca, cert: ca })).rejects.toThrow('cert and key together');
   });
 
+  it('accepts any certificate only in the calls that ask for it', async () => {
+    const { fetch, url } = await start();
+    expect(await (await fetch(url, { insecure: true })).text()).toBe('nobody');
+    await expect(fetch(url)).rejects.toMatchObject({ cause: { code: 'DEPTH_ZERO_SELF_SIGNED_CERT' } });
+  });
+
   it("takes and gives the platform's own classes", async () => {
     const { fetch, url } = await start();
     const body = new FormData();

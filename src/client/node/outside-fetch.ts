@@ -1,10 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import type { Agent } from 'undici';
 
-/** The standard `fetch`, which also takes PEM: `ca` to trust in place of the usual authorities, and `cert` with `key`. */
+/**
+ * The standard `fetch`, which also takes PEM: `ca` to trust in place of the usual authorities, and `cert` with `key`.
+ * With `insecure`, the server's certificate is not checked.
+ */
 export type Fetch = (
   url: string | URL,
-  init?: RequestInit & { ca?: string; cert?: string; key?: string },
+  init?: RequestInit & { ca?: string; cert?: string; key?: string; insecure?: boolean },
 ) => Promise<Response>;
 
 /** The sets of certificates whose connections are kept for reuse. */
@@ -31,12 +34,13 @@ export function createFetch(): { fetch: Fetch; close: () => Promise<void> } {
   }
 
   return {
-    async fetch(url, { ca, cert, key, ...init } = {}) {
+    async fetch(url, { ca, cert, key, insecure = false, ...init } = {}) {
       if (!cert !== !key) throw new TypeError('fetch takes cert and key together; give both or neither');
       const undici = await import('undici');
       closed.signal.throwIfAborted();
-      const id = JSON.stringify([ca, cert, key]);
-      const connect = { ca, cert, key, allowPartialTrustChain: Boolean(ca), signal: closed.signal };
+      const id = JSON.stringify([ca, cert, key, insecure]);
+      const trust = insecure ? { rejectUnauthorized: false } : { ca, allowPartialTrustChain: Boolean(ca) };
+      const connect = { ...trust, cert, key, signal: closed.signal };
       const agent = agents.get(id) ?? new undici.Agent({ connect });
       keep(id, agent);
       // Node's own fetch, so that its Response, Headers and FormData are the ones that the caller knows.
