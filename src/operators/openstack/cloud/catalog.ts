@@ -1,0 +1,46 @@
+import type { Credentials } from './credentials.ts';
+import { CloudError } from './error.ts';
+import type { Token } from './keystone.ts';
+
+/** `types` are its names in a catalog, the preferred first. `version` is added to an address that has none. */
+const SERVICES = {
+  Neutron: { types: ['network'], version: 'v2.0' },
+  Nova: { types: ['compute'], version: 'v2.1' },
+  Glance: { types: ['image'], version: 'v2' },
+  Cinder: { types: ['volumev3', 'block-storage', 'block-store', 'volume'], version: 'v3' },
+  Octavia: { types: ['load-balancer'], version: 'v2' },
+};
+
+export type Service = keyof typeof SERVICES;
+
+/** The end of an address that has a version, and perhaps a project after it. */
+export const VERSIONED = /(\/v\d+(?:\.\d+)?)(?:\/[^/]+)?$/;
+
+/** The address below which a service has its collections. */
+export function endpointOf(
+  service: Service,
+  { catalog, projectId }: Pick<Token, 'catalog' | 'projectId'>,
+  wanted: Pick<Credentials, 'region' | 'interface'>,
+): string {
+  const { types, version } = SERVICES[service];
+  const offered = types
+    .flatMap((type) => catalog.filter((entry) => entry.type === type))
+    .flatMap(({ endpoints }) => endpoints)
+    .filter((endpoint) => endpoint.interface === wanted.interface)
+    .map(({ url, region, region_id }) => ({ url, region: region_id ?? region ?? '' }));
+  const regions = [...new Set(offered.map(({ region }) => region))].sort();
+  if (regions.length > 1 && wanted.region === undefined)
+    throw new CloudError('credentials', `${service} is in several regions; choose one of ${regions.join(', ')}`);
+
+  const chosen = offered.find(({ region }) => region === (wanted.region ?? region));
+  if (!chosen) {
+    const where = regions.length > 0 ? ` in the region ${wanted.region}, only in ${regions.join(', ')}` : '';
+    throw new CloudError('unsupported', `the catalog has no ${wanted.interface} endpoint of ${service}${where}`);
+  }
+  const url = URL.canParse(chosen.url) ? new URL(chosen.url) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw new CloudError('unsupported', `the catalog's endpoint of ${service} is no HTTP address`);
+  const path = url.pathname.replace(/\/$/, '');
+  if (VERSIONED.test(path)) return url.origin + path;
+  return `${url.origin}${path}/${version}${service === 'Cinder' ? `/${encodeURIComponent(projectId)}` : ''}`;
+}

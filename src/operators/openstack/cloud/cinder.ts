@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { Collection, shape } from './collection.ts';
+import { dictionary, id, listOf, type Named, text } from './fields.ts';
+import type { Caller } from './session.ts';
+
+const volume = z.object({
+  id,
+  name: text,
+  description: text,
+  /** `creating`, `downloading`, `available`, `reserved`, `in-use`, `deleting`, `error` and more. */
+  status: z.string(),
+  /** In GiB. */
+  size: z.number(),
+  availability_zone: text,
+  volume_type: text,
+  metadata: dictionary,
+  attachments: listOf(z.object({ server_id: text })),
+});
+export type Volume = z.infer<typeof volume>;
+
+export interface NewVolume extends Named {
+  readonly size: number;
+  readonly imageRef?: string;
+  readonly volume_type?: string;
+  readonly availability_zone?: string;
+  readonly metadata?: Readonly<Record<string, string>>;
+}
+
+const VOLUME = shape({
+  to: 'Cinder',
+  noun: 'volume',
+  path: 'volumes',
+  listPath: 'volumes/detail',
+  key: 'volume',
+  item: volume,
+});
+
+export interface Cinder {
+  /** Deleting a volume that is attached or busy is `invalid`. */
+  readonly volumes: Collection<Volume, { readonly name?: string }, NewVolume, Named>;
+}
+
+export function cinder(call: Caller): Cinder {
+  return { volumes: new Collection(call, VOLUME) };
+}

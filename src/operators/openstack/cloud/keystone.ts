@@ -1,0 +1,64 @@
+import type { Clock } from 'evenkeel';
+import { z } from 'zod';
+import type { Credentials } from './credentials.ts';
+import { CloudError } from './error.ts';
+import { refusal, understood } from './refusal.ts';
+import { type Message, unanswered, type Wire } from './wire.ts';
+
+const RENEWAL_MARGIN = 300_000;
+
+const time = z.string().transform(Date.parse).pipe(z.number());
+const endpoint = z.object({
+  interface: z.string(),
+  region: z.string().nullish(),
+  region_id: z.string().nullish(),
+  url: z.string(),
+});
+const catalog = z.array(z.object({ type: z.string(), endpoints: z.array(endpoint).default([]) }));
+const issued = z.object({
+  token: z.object({
+    issued_at: time,
+    expires_at: time,
+    project: z.object({ id: z.string() }).optional(),
+    catalog: catalog.default([]),
+  }),
+});
+
+export type Catalog = z.infer<typeof catalog>;
+
+export interface Token {
+  readonly text: string;
+  /** By our clock, which need not agree with Keystone's. */
+  readonly renewAt: number;
+  readonly projectId: string;
+  readonly catalog: Catalog;
+}
+
+export async function logIn(wire: Wire, credentials: Credentials, clock: Clock, signal: AbortSignal): Promise<Token> {
+  const message: Message = {
+    to: 'Keystone',
+    purpose: 'issue a token',
+    method: 'POST',
+    url: `${credentials.authUrl}/auth/tokens`,
+    body: { auth: credentials.auth },
+    writes: false,
+  };
+  const asked = clock.now();
+  const reply = await wire.send(message, signal);
+  const { status } = reply;
+  // Keystone's own words may quote the request, so they are left out.
+  if (status >= 400 && status < 500 && status !== 408) {
+    const remedy = status === 404 ? 'auth_url and the application credential' : 'the user, secret, project and domains';
+    const text = `Keystone refuses the credentials with status ${status}; check ${remedy} in clouds.yaml`;
+    throw new CloudError('credentials', text, { status });
+  }
+  if (status >= 300) throw refusal(message, { ...reply, body: undefined }, []);
+
+  const { token } = understood(message, reply, issued);
+  const text = reply.headers.get('x-subject-token');
+  if (!text) throw unanswered(message, 'the reply has no token', status);
+  if (!token.project) throw new CloudError('credentials', 'clouds.yaml names no project; add auth.project_id');
+  const life = token.expires_at - token.issued_at;
+  const renewAt = asked + life - Math.min(RENEWAL_MARGIN, life / 2);
+  return { text, renewAt, projectId: token.project.id, catalog: token.catalog };
+}

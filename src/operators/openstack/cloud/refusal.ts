@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { CloudError, type CloudFault } from './error.ts';
+import { type Message, quotable, type Reply, unanswered } from './wire.ts';
+
+const explanation = z.object({ message: z.string(), type: z.string().optional() });
+
+/** Each service has its own form. What has none of them is a proxy's or a stranger's, and is not passed on. */
+const errorBody = z.union([
+  z.object({ faultstring: z.string() }).transform(({ faultstring }) => ({ message: faultstring, type: undefined })),
+  explanation.extend({ title: z.string() }),
+  z.record(z.string(), explanation).transform((wrapped) => Object.values(wrapped)[0]),
+]);
+
+const FAULTS: Readonly<Record<number, CloudFault>> = {
+  401: 'credentials',
+  403: 'forbidden',
+  404: 'not-found',
+  405: 'unsupported',
+  406: 'unsupported',
+  409: 'conflict',
+};
+
+/** Neutron says so with 409, Nova and Octavia with 403, and Cinder with 413. */
+const OVER_QUOTA = /quota (?:exceeded|has been met)|exceeds allowed .*quota|maximum number of .*exceeded/i;
+
+/** The error for a reply that is no success. */
+export function refusal(
+  message: Message,
+  { status, body }: Reply,
+  secrets: readonly (string | undefined)[],
+): CloudError {
+  const said = errorBody.safeParse(body).data;
+  const why = said ? quotable(said.message, secrets) : `status ${status}`;
+  if (status < 400) return unanswered(message, 'it redirects, which is not followed; mend the address', status);
+  if (status >= 500 || status === 408) return unanswered(message, why, status);
+  // A proxy that has lost its service answers 404 too. Taken for an absence, that would leak the resource.
+  if (status === 404 && !said) return unanswered({ ...message, writes: false }, 'a 404 that is not its own', status);
+  const isQuota = [403, 409, 413].includes(status) && (said?.type === 'OverQuota' || OVER_QUOTA.test(why));
+  const fault = isQuota ? 'quota' : (FAULTS[status] ?? 'invalid');
+  return new CloudError(fault, `${message.to} refuses to ${message.purpose}: ${why}`, { status, type: said?.type });
+}
+
+/** The body of a successful reply, in the shape that the API reference gives it. */
+export function understood<T>(message: Message, { body, status }: Reply, schema: z.ZodType<T>): T {
+  const { data, error } = schema.safeParse(body);
+  if (!error) return data;
+  throw unanswered(message, `the reply has an unexpected ${error.issues[0]?.path.join('.') || 'form'}`, status);
+}

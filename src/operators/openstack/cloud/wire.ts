@@ -1,0 +1,167 @@
+import type { Clock, Fetch, Random } from 'evenkeel';
+import type { Credentials } from './credentials.ts';
+import { CloudError } from './error.ts';
+
+const TIMEOUT = 30_000;
+const MAX_REPLY = 32 * 2 ** 20;
+const MAX_MESSAGE = 400;
+/** Of one request, while the cloud answers that there are too many. */
+const MAX_TRIES = 4;
+/** A longer pause is not spent inside a run. */
+const MAX_PAUSE = 10_000;
+const MAX_RETRY_AFTER = 3_600_000;
+
+export interface Surroundings {
+  readonly fetch: Fetch;
+  readonly clock: Clock;
+  readonly random: Random;
+  /** Aborts when the operator stops. */
+  readonly signal: AbortSignal;
+}
+
+export interface Message {
+  /** The service's name, such as `Neutron`. */
+  readonly to: string;
+  /** Follows "to", as in `create a port`. */
+  readonly purpose: string;
+  readonly method: 'GET' | 'POST' | 'PUT' | 'DELETE';
+  readonly url: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: object;
+  /** Whether it changes anything. */
+  readonly writes: boolean;
+}
+
+export interface Reply {
+  readonly status: number;
+  readonly headers: Headers;
+  /** `undefined` unless it is JSON. */
+  readonly body: unknown;
+}
+
+/** Text from outside, as one short line without the secrets. */
+export function quotable(text: string, secrets: readonly (string | undefined)[]): string {
+  const blotted = secrets.reduce<string>((rest, secret) => (secret ? rest.replaceAll(secret, '***') : rest), text);
+  return blotted
+    .slice(0, 10 * MAX_MESSAGE)
+    .replaceAll(/\breq-[\da-f-]{36}/g, 'req-…')
+    .replaceAll(/(?:\s|<br \/>)+/g, ' ')
+    .trim()
+    .slice(0, MAX_MESSAGE);
+}
+
+export function unanswered({ to, purpose, writes }: Message, why: string, status?: number): CloudError {
+  const fault = writes ? 'unknown-outcome' : 'unavailable';
+  return new CloudError(fault, `${to} gave no proper answer when asked to ${purpose}: ${why}`, { status });
+}
+
+/** The promise's result, unless the signal aborts first. */
+export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason as Error);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    void promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+/** How long a reply asks us to stay away, if it is a rate limit. Cinder's 413 for a quota says 0 s. */
+function pauseAsked({ status, headers }: Reply, now: number, otherwise: number): number | undefined {
+  const text = headers.get('retry-after') ?? '';
+  const asked = /^\d+(?:\.\d+)?$/.test(text) ? Number(text) * 1000 : Date.parse(text) - now;
+  if (status !== 429 && status !== 413) return undefined;
+  if (asked > 0) return Math.min(asked, MAX_RETRY_AFTER);
+  return status === 429 ? otherwise : undefined;
+}
+
+async function readJson({ body }: Response): Promise<unknown> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+    size += chunk.length;
+    if (size > MAX_REPLY) throw new Error('the reply is longer than 32 MiB');
+    chunks.push(chunk);
+  }
+  try {
+    return JSON.parse(Buffer.concat(chunks).toString());
+  } catch {
+    return undefined;
+  }
+}
+
+function causeOf(error: unknown): string {
+  if (!(error instanceof Error)) return 'the request failed';
+  if (error.cause !== undefined) return causeOf(error.cause);
+  const code = 'code' in error ? String(error.code) : '';
+  if (/SELF_SIGNED|UNABLE_TO_(?:VERIFY|GET_ISSUER)/.test(code))
+    return `its certificate is not trusted (${code}); put its CA in the Secret's key cacert`;
+  // OpenSSL's messages hold the address of a thread.
+  return code.startsWith('ERR_SSL') ? code : error.message || code;
+}
+
+/** Carries the requests of one set of credentials, within a time limit and the cloud's rate limits. */
+export class Wire {
+  readonly #surroundings: Surroundings;
+  readonly #credentials: Credentials;
+  /** By service. All runs keep a pause that one of them was told. */
+  readonly #closedUntil = new Map<string, number>();
+
+  constructor(surroundings: Surroundings, credentials: Credentials) {
+    this.#surroundings = surroundings;
+    this.#credentials = credentials;
+  }
+
+  /** Only a request that a rate limit has turned away is sent again: that one is known to have had no effect. */
+  async send(message: Message, signal: AbortSignal): Promise<Reply> {
+    const { clock, random } = this.#surroundings;
+    const { to, purpose } = message;
+    for (let tries = 0; ; tries++) {
+      const retryAfter = (this.#closedUntil.get(to) ?? 0) - clock.now();
+      if (retryAfter > MAX_PAUSE || tries === MAX_TRIES) {
+        const text = `${to} limits the rate of requests, and has put off one to ${purpose}`;
+        throw new CloudError('rate-limit', text, { retryAfter });
+      }
+      if (retryAfter > 0) await this.#sleep(Math.ceil(retryAfter * (1 + random() / 5)), signal);
+      const reply = await this.#exchange(message, signal);
+      const pause = pauseAsked(reply, clock.now(), 1000 * 2 ** tries);
+      if (pause === undefined) return reply;
+      this.#closedUntil.set(to, Math.max(this.#closedUntil.get(to) ?? 0, clock.now() + pause));
+    }
+  }
+
+  async #sleep(delay: number, signal: AbortSignal): Promise<void> {
+    let cancel = (): void => undefined;
+    const over = new Promise<void>((resolve) => (cancel = this.#surroundings.clock.after(delay, resolve)));
+    await unlessAborted(over, signal).finally(cancel);
+  }
+
+  async #exchange(message: Message, signal: AbortSignal): Promise<Reply> {
+    signal.throwIfAborted();
+    const { fetch, clock } = this.#surroundings;
+    const { method, url, headers, body } = message;
+    // AbortSignal.any would leave something on the operator's signal for each call.
+    const call = new AbortController();
+    const abort = (): void => call.abort(signal.reason);
+    signal.addEventListener('abort', abort);
+    const cancel = clock.after(TIMEOUT, () => call.abort(new Error('it was silent for 30 s')));
+    try {
+      const response = await fetch(url, {
+        ...this.#credentials.tls,
+        method,
+        headers: { accept: 'application/json', ...(body && { 'content-type': 'application/json' }), ...headers },
+        body: body && JSON.stringify(body),
+        // To follow one would carry the token, or the password, to wherever it points.
+        redirect: 'manual',
+        signal: call.signal,
+      });
+      return { status: response.status, headers: response.headers, body: await readJson(response) };
+    } catch (error) {
+      signal.throwIfAborted();
+      const cause = causeOf(call.signal.aborted ? call.signal.reason : error);
+      throw unanswered(message, quotable(cause, [this.#credentials.secret, headers?.['x-auth-token']]));
+    } finally {
+      cancel();
+      signal.removeEventListener('abort', abort);
+    }
+  }
+}
