@@ -54,6 +54,17 @@ class Routers extends Tagged<is.Router, is.NewRouter, is.NewRouter> {
   }
 }
 
+class Rules extends Collection<is.SecurityGroupRule, Partial<is.SecurityGroupRule>, is.NewSecurityGroupRule, never> {
+  /** Makes all or none, in one request. They must be of one group. */
+  async createAll(rules: readonly is.NewSecurityGroupRule[]): Promise<is.SecurityGroupRule[]> {
+    if (rules.length === 0) return [];
+    const { to, path, page } = this.shape;
+    const body = { security_group_rules: rules };
+    return (await this.call({ to, purpose: 'create security group rules', method: 'POST', path, body, reply: page }))
+      .items;
+  }
+}
+
 function neutronShape<T>(noun: string, item: z.ZodType<T>, key = noun.replaceAll(' ', '_')): Shape<T> {
   return shape({ to: 'Neutron', noun, path: `${key.replaceAll('_', '-')}s`, key, item });
 }
@@ -72,10 +83,7 @@ export interface Neutron {
   readonly subnets: Tagged<is.Subnet, is.NewSubnet, is.SubnetChange, Ipv6Modes>;
   readonly routers: Routers;
   readonly securityGroups: Tagged<is.SecurityGroup, Named, Named>;
-  readonly securityGroupRules: Omit<
-    Collection<is.SecurityGroupRule, Partial<is.SecurityGroupRule>, is.NewSecurityGroupRule, never>,
-    'update'
-  >;
+  readonly securityGroupRules: Omit<Rules, 'update'>;
   readonly ports: Tagged<is.Port, is.NewPort, is.PortChange>;
   /** On a cloud without trunks, their list is `not-found`. */
   readonly trunks: Tagged<is.Trunk, is.NewTrunk, Named>;
@@ -93,7 +101,7 @@ export function neutron(call: Caller): Neutron {
     subnets: new Tagged(call, SUBNET),
     routers: new Routers(call, ROUTER),
     securityGroups: new Tagged(call, GROUP),
-    securityGroupRules: new Collection(call, RULE),
+    securityGroupRules: new Rules(call, RULE),
     ports: new Tagged(call, PORT),
     trunks: new Tagged(call, TRUNK),
     floatingIps: new Tagged(call, FLOATING_IP),
