@@ -42,7 +42,8 @@ def write(programs, data, urls, password):
               fernet_tokens=keys, fernet_receipts=keys, credential=keys)
     configure(
         'neutron',
-        dict(bind_host='127.0.0.1', bind_port=port('neutron'), api_workers=0, rpc_workers=0, core_plugin='ml2',
+        dict(bind_host='127.0.0.1', bind_port=port('neutron'), api_workers=0, rpc_workers=0,
+             rpc_state_report_workers=0, core_plugin='ml2',
              service_plugins='router,trunk', api_paste_config=share / 'neutron-common/api-paste.ini',
              dhcp_agent_notification=False, network_auto_schedule=False, router_auto_schedule=False,
              notify_nova_on_port_status_changes=False, notify_nova_on_port_data_changes=False),
@@ -69,7 +70,7 @@ def write(programs, data, urls, password):
     configure(
         'cinder',
         dict(osapi_volume_listen='127.0.0.1', osapi_volume_listen_port=port('cinder'), enabled_backends='empty',
-             api_paste_config=share / 'cinder-common/api-paste.ini',
+             scheduler_driver_init_wait_time=1, api_paste_config=share / 'cinder-common/api-paste.ini',
              resource_query_filters_file=programs / 'etc/cinder/resource_filters.json'),
         empty=dict(volume_driver='empty_volumes.Driver', target_helper='fake', target_ip_address='127.0.0.1'),
         nova=dict(admin, interface='public'))

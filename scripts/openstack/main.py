@@ -23,12 +23,15 @@ NAMES = 'keystone', 'neutron', 'placement', 'glance', 'nova', 'cinder', 'octavia
 programs, data = map(pathlib.Path, sys.argv[1:3])
 ports = {name: int(sys.argv[3]) + index for index, name in enumerate(NAMES)}
 urls = {name: f'http://127.0.0.1:{port}' for name, port in ports.items()}
+processes = []
 
 
 def launch(name, task, *arguments):
     with open(f'{name}.log', 'a') as log:
         command = [sys.executable, SERVICE, task, name, str(ports[name]), *arguments]
-        return subprocess.Popen(command, stdout=log, stderr=log)
+        process = subprocess.Popen(command, stdout=log, stderr=log)
+    processes.append(process)
+    return process
 
 
 def manage(name, *commands):
@@ -95,6 +98,9 @@ def main():
 
 
 def end(*_):
+    # Glance leaves the process group, and Neutron's workers are known only by it.
+    for process in processes:
+        process.kill()
     os.killpg(0, signal.SIGKILL)
 
 

@@ -57,6 +57,7 @@ def nova():
 
 def cinder():
     """The same goes for its parts."""
+    import threading
     from cinder.cmd.api import CONF, config, coordination, logging, objects, rpc, service
     objects.register_all()
     CONF(sys.argv[1:], project=name)
@@ -66,9 +67,8 @@ def cinder():
     rpc.init(CONF)
     service.Service.create(binary='cinder-scheduler').start()
     service.Service.create(binary='cinder-volume', host='host@empty', service_name='empty').start()
-    api = service.WSGIService('osapi_volume')
-    api.start()
-    api.wait()
+    service.WSGIService('osapi_volume').start()
+    threading.Event().wait()
 
 
 def octavia():
@@ -78,15 +78,26 @@ def octavia():
 
 
 def make_schema():
-    """Neutron's and Octavia's migrations do not run on SQLite, so the tables are made from the models."""
+    """Neutron's and Octavia's migrations are written for other databases, so the tables are made from the models."""
     import sqlalchemy
+    database = sqlalchemy.create_engine(f'sqlite:///{name}.db')
     if name == 'neutron':
         from neutron.db.migration.models import head
-        tables = head.get_metadata()
-    else:
-        from octavia.db import base_models, models  # noqa: F401
-        tables = base_models.BASE.metadata
-    tables.create_all(sqlalchemy.create_engine(f'sqlite:///{name}.db'))
+        head.get_metadata().create_all(database)
+        return
+    from octavia.common import constants
+    from octavia.db import base_models, models
+    base_models.BASE.metadata.create_all(database)
+    for model, names in (
+        (models.ProvisioningStatus, constants.SUPPORTED_PROVISIONING_STATUSES),
+        (models.OperatingStatus, constants.SUPPORTED_OPERATING_STATUSES),
+        (models.LBTopology, constants.SUPPORTED_LB_TOPOLOGIES),
+        (models.Protocol, constants.SUPPORTED_PROTOCOLS),
+        (models.Algorithm, constants.SUPPORTED_LB_ALGORITHMS),
+        (models.HealthMonitorType, constants.SUPPORTED_HEALTH_MONITOR_TYPES),
+        (models.ClientAuthenticationMode, constants.SUPPORTED_CLIENT_AUTH_MODES),
+    ):
+        database.execute(model.__table__.insert(), [dict(name=each) for each in names])
 
 
 if name == 'nova':
