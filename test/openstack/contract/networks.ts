@@ -54,7 +54,7 @@ export function networksContract(newRig: NewRig): void {
         name: 'invalid HTTPBadRequest',
         mtu: 'invalid InvalidInput',
         twice: 'invalid InvalidInput',
-        cidr: 'invalid HTTPBadRequest',
+        cidr: 'invalid InvalidInput',
         overlap: 'invalid InvalidInput',
         dns: 'invalid HTTPBadRequest',
         network: 'not-found NetworkNotFound',

@@ -14,7 +14,7 @@ export function toAddress(number: number): string {
 export function rangeOf(cidr: string): [number, number] {
   const [address, bits] = String(cidr).split('/');
   if (!isIPv4(address) || !/^\d+$/.test(bits) || Number(bits) > 32)
-    refuse(400, 'HTTPBadRequest', `Invalid input for cidr. Reason: '${cidr}' is not a valid IP subnet.`);
+    refuse(400, 'InvalidInput', `Invalid input for cidr. Reason: '${cidr}' is not a valid IP subnet.`);
   const size = 2 ** (32 - Number(bits));
   const first = Math.floor(toNumber(address) / size) * size;
   return [first, first + size - 1];

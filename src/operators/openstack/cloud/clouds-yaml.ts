@@ -1,4 +1,4 @@
-import { parseDocument } from 'yaml';
+import { parseAllDocuments } from 'yaml';
 import { CloudError } from './error.ts';
 
 const MAX_LENGTH = 65_536;
@@ -64,28 +64,44 @@ export class Section {
   }
 }
 
+/** For the marks that copying from a page leaves. */
+function pasteRemedy(text: string): string | undefined {
+  if (/^```/m.test(text)) return 'remove the lines of backticks';
+  return /(?:^ *|:)\u00A0/m.test(text) ? 'replace its no-break spaces with plain ones' : undefined;
+}
+
 /** The parser's own messages quote the text, so none is passed on. */
 function parse(text: string): unknown {
   if (text.length > MAX_LENGTH) throw unfit('is longer than 64 KiB; keep only the cloud that is used');
   // Every scalar stays text, so that a password such as 0123 or 1e3 is sent as it was written.
-  const document = parseDocument(text, { schema: 'failsafe', customTags: ['null'], merge: true, logLevel: 'error' });
+  const documents = parseAllDocuments(text.replaceAll(/\r\n?/g, '\n'), {
+    schema: 'failsafe',
+    customTags: ['null'],
+    merge: true,
+    logLevel: 'error',
+  });
   // A password that begins with ! is read as a tag, which is only a warning.
-  const problem = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
+  const [problem] = documents.flatMap(({ errors, warnings }) => [
+    ...errors,
+    ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED'),
+  ]);
   const quoting = 'put a value in quotes if it has ": " or begins with a sign';
   if (problem) {
     const remedies: Partial<Record<typeof problem.code, string>> = {
       TAB_AS_INDENT: 'indent with spaces, not tabs',
       DUPLICATE_KEY: 'a key is repeated, so remove one',
-      MULTIPLE_DOCS: 'a second document begins, so merge the two',
     };
-    const remedy = remedies[problem.code] ?? `check the indentation, and ${quoting}`;
+    const remedy = pasteRemedy(text) ?? remedies[problem.code] ?? `check the indentation, and ${quoting}`;
     throw unfit(`is not valid YAML at line ${problem.linePos?.[0].line ?? 1}; ${remedy}`);
   }
+  let values: unknown[];
   try {
-    return document.toJS();
+    values = documents.map((document) => document.toJS() as unknown).filter((value) => value !== null);
   } catch {
     throw unfit(`has a *alias that cannot be expanded; ${quoting}`);
   }
+  if (values.length > 1) throw unfit('has a second document; put all clouds below one "clouds:"');
+  return values[0];
 }
 
 /** The entry of one cloud. */
@@ -93,8 +109,9 @@ export function cloudEntry(text: string, name: string): Section {
   const file = parse(text);
   const clouds = isMapping(file) ? file.clouds : undefined;
   if (!isMapping(clouds)) {
-    const pasted = text.includes('\u00A0') ? ', and replace its no-break spaces with plain ones' : '';
-    throw unfit(`has no map "clouds"; begin it with "clouds:", indent each cloud below that${pasted}`);
+    throw unfit(
+      `has no map "clouds"; ${pasteRemedy(text) ?? 'begin it with "clouds:", and indent each cloud below that'}`,
+    );
   }
   const entry = Object.hasOwn(clouds, name) ? clouds[name] : undefined;
   if (isMapping(entry)) return new Section('', entry);
