@@ -32,9 +32,10 @@ class Admin:
         self.urls, self.password, self.token = urls, password, ''
         admin = dict(name='admin', domain=dict(id='default'))
         identity = dict(methods=['password'], password=dict(user=dict(admin, password=password)))
-        headers, _ = self.send('POST', 'keystone', '/v3/auth/tokens',
+        headers, body = self.send('POST', 'keystone', '/v3/auth/tokens',
                                dict(auth=dict(identity=identity, scope=dict(project=admin))))
         self.token = headers['x-subject-token']
+        self.user, self.project = (body['token'][part]['id'] for part in ('user', 'project'))
 
     def send(self, method, service, path, body=None):
         is_raw = isinstance(body, bytes)
@@ -50,7 +51,12 @@ class Admin:
     def create(self, service, root, kind, /, **fields):
         return self.send('POST', service, f'{root}/{kind}s', {kind: fields})[1][kind]['id']
 
+    def grant(self, role, user, project):
+        self.send('PUT', 'keystone', f'/v3/projects/{project}/users/{user}/roles/{role}')
+
     def register_services(self):
+        # The services act as the administrator, and Cinder lets only a service detach a volume.
+        self.grant(self.create('keystone', '/v3', 'role', name='service'), self.user, self.project)
         for kind, (name, path) in CATALOG.items():
             service = self.create('keystone', '/v3', 'service', type=kind, name=name)
             for interface in 'public', 'internal':
@@ -64,7 +70,7 @@ class Admin:
         user = self.create('keystone', '/v3', 'user', name='evenkeel', domain_id='default', password=password)
         member = self.send('GET', 'keystone', '/v3/roles?name=member')[1]['roles'][0]['id']
         for role in member, self.create('keystone', '/v3', 'role', name='load-balancer_member'):
-            self.send('PUT', 'keystone', f'/v3/projects/{project}/users/{user}/roles/{role}')
+            self.grant(role, user, project)
 
         network = self.create('neutron', '/v2.0', 'network', name='public', **{'router:external': True})
         self.create('neutron', '/v2.0', 'subnet', name='public', network_id=network, cidr='198.18.0.0/16', ip_version=4,

@@ -8,8 +8,8 @@ from octavia.db import api, models
 from octavia_lib.api.drivers import exceptions
 
 PENDING_SECONDS = 1
-PARTS = dict(healthmonitors=models.HealthMonitor, members=models.Member, pools=models.Pool, listeners=models.Listener,
-             loadbalancers=models.LoadBalancer)
+KEYS = {models.HealthMonitor: 'healthmonitors', models.Member: 'members', models.Pool: 'pools',
+        models.Listener: 'listeners', models.LoadBalancer: 'loadbalancers'}
 
 database = threading.Lock()
 
@@ -26,28 +26,39 @@ def one_at_a_time(application):
     def serve(environment, start_response):
         with database:
             reply = list(application(environment, start_response))
-        if environment['REQUEST_METHOD'] != 'GET':
-            threading.Timer(PENDING_SECONDS, report, [pending()]).start()
+            if environment['REQUEST_METHOD'] != 'GET':
+                ids = {row.id for row in unfinished(api.get_session())}
+                threading.Timer(PENDING_SECONDS, report, [ids]).start()
         return reply
 
     return serve
 
 
-def pending():
-    with database:
-        return {row.id for model in PARTS.values() for row in unfinished(model)}
+def unfinished(session):
+    return [row for model in KEYS for row in session.query(model).filter(model.provisioning_status.like('PENDING%'))]
 
 
-def unfinished(model):
-    return api.get_session().query(model).filter(model.provisioning_status.like('PENDING%')).all()
+def with_parts(row):
+    """It is for the provider to delete what a load balancer or a pool holds."""
+    yield row
+    if isinstance(row, models.LoadBalancer):
+        yield from row.listeners
+        for pool in row.pools:
+            yield from with_parts(pool)
+    elif isinstance(row, models.Pool):
+        yield from filter(None, [*row.members, row.health_monitor])
 
 
 def report(ids):
-    def status(row):
-        if row.provisioning_status == 'PENDING_DELETE':
-            return dict(id=row.id, provisioning_status='DELETED')
-        return dict(id=row.id, provisioning_status='ACTIVE', operating_status='ONLINE')
-
     with database:
-        statuses = {key: [status(row) for row in unfinished(model) if row.id in ids] for key, model in PARTS.items()}
+        session = api.get_session()
+        statuses = {key: [] for key in KEYS.values()}
+        for row in unfinished(session):
+            if row.id not in ids:
+                continue
+            if row.provisioning_status == 'PENDING_DELETE':
+                for part in with_parts(row):
+                    statuses[KEYS[type(part)]].append(dict(id=part.id, provisioning_status='DELETED'))
+            else:
+                statuses[KEYS[type(row)]].append(dict(id=row.id, provisioning_status='ACTIVE', operating_status='ONLINE'))
         driver_updater.DriverUpdater().update_loadbalancer_status(statuses)
