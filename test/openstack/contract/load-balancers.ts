@@ -75,6 +75,7 @@ export function loadBalancersContract(newRig: NewRig): void {
       await rig.until(async () => !(await loadBalancers.get(loadbalancer_id)));
       for (const collection of [loadBalancers, listeners, pools, monitors]) expect(await collection.list()).toEqual([]);
       expect(await outcome(members.list())).toBe('not-found');
+      await members.delete(member.id);
       expect(await ports.get(balancer.vip_port_id)).toBeUndefined();
       expect(await floatingIps.get(floating.id)).toMatchObject({ port_id: undefined });
     });

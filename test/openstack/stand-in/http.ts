@@ -39,6 +39,7 @@ export function errorBody(service: string, { status, type, message }: Refusal): 
   if (status === 401 || service === 'identity') return { error: { code: status, title: type, message } };
   if (service === 'network') return { NeutronError: { type, message, detail: '' } };
   if (service === 'image') return { message, code: `${status} ${type}`, title: type };
+  if (type === 'NoPoolForMembers') return { code: status, title: 'Bad Request', description: message };
   if (service === 'load-balancer') return { faultcode: 'Client', faultstring: message, debuginfo: null };
   return { [type]: { code: status, message } };
 }

@@ -52,7 +52,8 @@ function remove(store: Store, name: TableName, row: Row, cascade: boolean): void
 
 export function octavia(store: Store, { method, path, url, body }: Call): Answer {
   const { tables, settings } = store;
-  const pool_id = path[2] === 'members' ? tables.pools.need(path[1]).id : undefined;
+  const pool_id = path[2] === 'members' ? path[1] : undefined;
+  if (pool_id && !tables.pools.has(pool_id)) refuse(404, 'NoPoolForMembers', `Pool ${pool_id} not found.`);
   const [name, id] = (pool_id ? path.slice(2) : path) as [TableName | 'providers', string?];
   if (name === 'providers')
     return { status: 200, body: { providers: settings.providers.map((each) => ({ name: each })) } };

@@ -90,6 +90,7 @@ describe('A clouds.yaml', () => {
   it('gives an application credential no scope, and a user only if it goes by name', () => {
     const secret = { application_credential_secret: 's', password: undefined };
     const methods = ['application_credential'];
+    expect(read(file({}, { ...secret, application_credential_id: 'i' })).ignored).toEqual(['auth.project_name']);
     expect(read(file({}, { ...secret, application_credential_id: 'i' })).auth).toEqual({
       identity: { methods, application_credential: { id: 'i', secret: 's' } },
     });

@@ -50,14 +50,16 @@ function subjects(auth: Section): { user: () => object; project: () => object | 
   const [ofUser, ofProject, common, fallback] = ['user_', 'project_', '', 'default_'].map(domainOf);
   const lastResort = reference(auth.text('default_domain'), undefined);
   const user = reference(auth.text('user_id'), auth.text('username'));
-  const project = reference(auth.text('project_id', 'tenant_id'), auth.text('project_name', 'tenant_name'));
   const within = (subject: Reference, own: Reference | undefined, key: string): object =>
     'id' in subject
       ? subject
       : { ...subject, domain: own ?? common ?? fallback ?? lastResort ?? ofUser ?? ofProject ?? missing(key) };
   return {
     user: () => within(user ?? missing('auth.username'), ofUser, 'auth.user_domain_name'),
-    project: () => project && within(project, ofProject, 'auth.project_domain_name'),
+    project() {
+      const project = reference(auth.text('project_id', 'tenant_id'), auth.text('project_name', 'tenant_name'));
+      return project && within(project, ofProject, 'auth.project_domain_name');
+    },
   };
 }
 

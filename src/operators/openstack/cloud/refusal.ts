@@ -7,6 +7,10 @@ const explanation = z.object({ message: z.string(), type: z.string().optional() 
 /** Each service has its own form. What has none of them is a proxy's or a stranger's, and is not passed on. */
 const errorBody = z.union([
   z.object({ faultstring: z.string() }).transform(({ faultstring }) => ({ message: faultstring, type: undefined })),
+  // Octavia, for the members of a pool that is gone.
+  z
+    .object({ code: z.number(), title: z.string(), description: z.string() })
+    .transform(({ description }) => ({ message: description, type: undefined })),
   explanation.extend({ title: z.string() }),
   z.record(z.string(), explanation).transform((wrapped) => Object.values(wrapped)[0]),
 ]);
