@@ -9,6 +9,7 @@ export const BUILT_IN: ReadonlyMap<string, () => Promise<{ default: unknown }>> 
     'cluster-api': () => import('../operators/cluster-api/index.ts'),
     'memory-provider': () => import('../operators/memory-provider/index.ts'),
     'local-provider': () => import('../operators/local-provider/index.ts'),
+    openstack: () => import('../operators/openstack/index.ts'),
     [COLLECTOR]: () => import('../operators/garbage-collector/index.ts'),
   }),
 );

@@ -6,7 +6,8 @@ import type { ClusterConfiguration } from '../api/kubeadm-config.ts';
 import { namingProblems } from '../api/machine-naming.ts';
 import { parseVersion, withV } from '../api/version.ts';
 import { kubeadmConfigProblems } from './kubeadm-config.ts';
-import { metadataProblems, unless } from './problems.ts';
+import { unless } from '../../shared/problems.ts';
+import { metadataProblems } from './problems.ts';
 
 const CERTIFICATE_DAYS = 365;
 export const NO_COREFILE_MIGRATION =

@@ -1,8 +1,8 @@
 // What is wrong with an object by itself. The webhooks refuse such an object, and the controllers report one that was
 // stored without them.
 
-import { isIP } from 'node:net';
 import { type LabelSelector, parseSelector } from 'evenkeel';
+import { isRange, unless } from '../../shared/problems.ts';
 import { type Amount, isAmount } from '../api/amount.ts';
 import type { Cluster } from '../api/cluster.ts';
 import type { MachineHealthCheck } from '../api/health-check.ts';
@@ -17,10 +17,6 @@ import { parseVersion } from '../api/version.ts';
 const KEY = /^(?:[a-z0-9](?:[-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?$/;
 const LABEL_NAME = 'metadata.name must be a label value: up to 63 letters, digits, -, _ or .';
 
-export function unless(holds: unknown, problem: string): string[] {
-  return holds ? [] : [problem];
-}
-
 function selectorProblems(path: string, selector: LabelSelector | undefined, mayBeEmpty = true): string[] {
   try {
     return unless(parseSelector(selector).text !== '' || mayBeEmpty, `${path} is empty; give it a label to match`);
@@ -31,11 +27,6 @@ function selectorProblems(path: string, selector: LabelSelector | undefined, may
 
 function amountProblems(path: string, amount: Amount | undefined): string[] {
   return unless(isAmount(amount ?? 0), `${path} must be a number from 0, or a percentage such as 25%`);
-}
-
-function isRange(text: string): boolean {
-  const [, address = '', bits] = /^(.*)\/(\d+)$/.exec(text) ?? [];
-  return isIP(address) > 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);
 }
 
 export function clusterProblems({ metadata, spec }: Cluster): string[] {

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type AdmissionRequest, defineWebhook, type Draft, type Frozen, type Resource, type Webhook } from 'evenkeel';
+import { unless } from '../../shared/problems.ts';
 import { Cluster } from '../api/cluster.ts';
 import { KubeadmControlPlane } from '../api/control-plane.ts';
 import { MachineHealthCheck } from '../api/health-check.ts';
@@ -31,7 +32,6 @@ import {
   machineSetProblems,
   resourceSetProblems,
   templateProblems,
-  unless,
 } from './problems.ts';
 import { unknownFields } from './unknown-fields.ts';
 

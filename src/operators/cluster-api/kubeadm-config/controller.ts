@@ -1,7 +1,7 @@
 import { type Context, type Controller, defineController, TerminalError, Waiting } from 'evenkeel';
 import type { Cryptography } from '../../shared/certificates.ts';
 import { kubeadmConfigProblems } from '../admission/kubeadm-config.ts';
-import { unless } from '../admission/problems.ts';
+import { unless } from '../../shared/problems.ts';
 import { KubeadmConfig } from '../api/kubeadm-config.ts';
 import { conditionOf, no, state, type Verdict, yes } from '../common/conditions.ts';
 import { hold, isPaused } from '../common/holding.ts';

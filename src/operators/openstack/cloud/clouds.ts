@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { type Cinder, cinder } from './cinder.ts';
 import { type Identity, parseCredentials } from './credentials.ts';
+import { isFault } from './error.ts';
 import { type Glance, glance } from './glance.ts';
 import { type Neutron, neutron } from './neutron.ts';
 import { type Nova, nova } from './nova.ts';
@@ -28,10 +29,17 @@ export class Clouds {
     this.#surroundings = surroundings;
   }
 
-  /** It sends nothing, and throws a `credentials` error if the clouds.yaml is unfit. */
-  connect(identity: Identity, signal: AbortSignal): Cloud {
+  /**
+   * It sends nothing, and throws a `credentials` error if the clouds.yaml is unfit. `onDoubt` is called when a create
+   * ends with no answer, so that the cloud may still be at work on it.
+   */
+  connect(identity: Identity, signal: AbortSignal, onDoubt?: () => void): Cloud {
     const session = this.#session(identity);
-    const call: Caller = (request) => session.call(request, signal);
+    const call: Caller = (request) =>
+      session.call(request, signal).catch((error: unknown) => {
+        if (request.method === 'POST' && (signal.aborted || isFault(error, 'unknown-outcome'))) onDoubt?.();
+        throw error;
+      });
     return {
       ...neutron(call),
       ...nova(call),

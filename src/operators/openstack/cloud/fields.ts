@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 /** Services, versions and extensions differ in whether an empty field is absent, null or empty. */
-export function orElse<T>(schema: z.ZodType<T>, empty: () => T): z.ZodType<T> {
+export function orElse<T>(schema: z.ZodType<T>, empty: () => NoInfer<T>): z.ZodType<T> {
   return schema.nullish().transform((value) => value ?? empty());
 }
 

@@ -16,16 +16,22 @@ export function ownerName({ metadata }: Frozen<KubeObject>, kind: string): strin
     ?.name;
 }
 
-function clusterNameOf(object: Frozen<KubeObject>): string | undefined {
+export function clusterNameOf(object: Frozen<KubeObject>): string | undefined {
   return ownerName(object, 'Cluster') ?? object.metadata.labels?.[CLUSTER_NAME];
 }
 
-/** Whether the object or its Cluster is paused. It states the Paused condition. */
-export async function isPaused(object: Frozen<KubeObject>, ctx: Context): Promise<boolean> {
+/** Whether the object or its Cluster is paused. */
+export async function hasPause(object: Frozen<KubeObject>, ctx: Context): Promise<boolean> {
   const name = clusterNameOf(object);
-  const paused =
+  return (
     object.metadata.annotations?.[PAUSED] !== undefined ||
-    (!!name && (await ctx.get(Cluster, name, { select: ({ spec }) => spec.paused })) === true);
+    (!!name && (await ctx.get(Cluster, name, { select: ({ spec }) => spec.paused })) === true)
+  );
+}
+
+/** The same, and it states the Paused condition. */
+export async function isPaused(object: Frozen<KubeObject>, ctx: Context): Promise<boolean> {
+  const paused = await hasPause(object, ctx);
   ctx.condition({ type: 'Paused', status: paused, reason: paused ? 'Paused' : 'NotPaused' });
   return paused;
 }

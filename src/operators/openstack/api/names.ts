@@ -1,0 +1,46 @@
+// A resource is found again by its name, and is ours only if it also has the marker that its create call gave it.
+// Neither may depend on a UID or on the status, which a move does not keep.
+
+import type { Role } from './cluster.ts';
+
+/** On an OpenStackCluster or an OpenStackMachine: the project that its resources are in. */
+export const PROJECT = 'evenkeel/openstack-project';
+/** On an OpenStackCluster: the settings that the bastion was begun with, for as long as any part of it may exist. */
+export const BASTION = 'evenkeel/openstack-bastion';
+/** In the metadata of a server or a volume: whom it is for. Their names do not tell the cluster. */
+export const OWNER_KEY = 'evenkeel-owner';
+
+const MADE_FOR = 'Created by cluster-api-provider-openstack cluster';
+
+export type Names = ReturnType<typeof namesOf>;
+
+/** The names and the markers of what is made for a Cluster. */
+export function namesOf(namespace: string | undefined, cluster: string) {
+  const full = `${namespace}-${cluster}`;
+  const balancer = `k8s-clusterapi-cluster-${full}-kubeapi`;
+  return {
+    /** Of the network, its subnet and the router. */
+    network: `k8s-clusterapi-cluster-${full}`,
+    group: (role: Role) => `k8s-cluster-${full}-secgroup-${role}`,
+    balancer,
+    /** Of a listener, its pool and its monitor. */
+    listener: (port: number) => `${balancer}-${port}`,
+    member: (port: number, machine: string) => `${balancer}-${port}-${machine}`,
+    bastion: `${cluster}-bastion`,
+
+    description: `${MADE_FOR} ${full}`,
+    portDescription: `${MADE_FOR} ${cluster}`,
+    groupDescription: 'Cluster API managed group',
+    /** The value under `OWNER_KEY`. */
+    owner: (machine: string) => `${namespace}/${cluster}/${machine}`,
+  };
+}
+
+/** What the Node of a server will have. Only a machine's own `identityRef` gives it a region. */
+export function providerIDOf(server: string, region = ''): string {
+  return `openstack://${region}/${server}`;
+}
+
+export function serverIn(providerID: string | undefined): string | undefined {
+  return /^openstack:\/\/[^/]*\/([^/]+)$/.exec(providerID ?? '')?.[1];
+}

@@ -1,0 +1,118 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Context } from 'evenkeel';
+import { z } from 'zod';
+import { bastionProblems } from '../admission/problems.ts';
+import { unsupportedOfBastion } from '../admission/unsupported.ts';
+import type { ClusterSpec, ClusterStatus, OpenStackCluster } from '../api/cluster.ts';
+import { machineSpec, type MachineSpec } from '../api/machine.ts';
+import { BASTION } from '../api/names.ts';
+import { annotate, type Site } from '../common/access.ts';
+import { checkSpec, Hold, state, underWay } from '../common/steps.ts';
+import { destroyServer } from '../server/destroy.ts';
+import { ensureServer } from '../server/ensure.ts';
+import type { Plot } from '../server/plot.ts';
+import { findPorts } from '../server/ports.ts';
+import { deleteFloatingIps, ensureFloatingIp, namedAddresses } from './floating-ips.ts';
+import { deleteGroups } from './security-groups.ts';
+
+/** What cannot change in a server. */
+interface Settings {
+  readonly spec: MachineSpec;
+  readonly zone: string;
+}
+
+const SETTINGS = z.object({ spec: machineSpec, zone: z.string() });
+
+function settingsIn({ bastion }: ClusterSpec): Settings | undefined {
+  return bastion?.spec && { spec: bastion.spec, zone: bastion.availabilityZone ?? '' };
+}
+
+/** Ports and volumes are named after the spec, so only the one that they were made from finds them all. */
+function begunWith({ metadata }: OpenStackCluster): Settings | undefined {
+  const text = metadata.annotations?.[BASTION];
+  try {
+    return text === undefined ? undefined : SETTINGS.parse(JSON.parse(text));
+  } catch {
+    throw new Hold(`the annotation ${BASTION} is damaged; remove it`);
+  }
+}
+
+function plotOf({ names }: Site, { spec, zone }: Settings, status: ClusterStatus): Plot {
+  return {
+    name: names.bastion,
+    path: 'spec.bastion.spec',
+    spec,
+    zone,
+    record: status.bastion ?? {},
+    network: status.network,
+  };
+}
+
+/** Its server, ports and volumes. */
+export async function destroyBastion(site: Site, cluster: OpenStackCluster, status: ClusterStatus): Promise<void> {
+  const settings = begunWith(cluster) ?? settingsIn(cluster.spec);
+  if (settings) await destroyServer(site, plotOf(site, settings, status), status.bastion?.id);
+}
+
+/** Makes, replaces or removes the bastion. `status` is the cluster's as this run has found it. */
+export async function tendBastion(
+  site: Site,
+  cluster: OpenStackCluster,
+  status: ClusterStatus,
+  ctx: Context<OpenStackCluster>,
+): Promise<void> {
+  const { spec } = cluster;
+  checkSpec(unsupportedOfBastion(spec), spec.bastion?.enabled ? bastionProblems(spec) : [], 'InvalidMachineSpec');
+  const wanted = spec.bastion?.enabled ? settingsIn(spec) : undefined;
+  const begun = begunWith(cluster);
+  const taken = [spec.controlPlaneEndpoint?.host, status.apiServerLoadBalancer?.ip, spec.apiServerFloatingIP];
+  const kept = [...taken, ...namedAddresses(spec)];
+
+  if (begun ? !isDeepStrictEqual(begun, wanted) : !wanted && status.bastion) {
+    await destroyBastion(site, cluster, status);
+    await ctx.status({ bastion: null });
+    status = { ...status, bastion: undefined };
+    // The bastion that replaces it takes over its address.
+    if (!wanted) await deleteFloatingIps(site, kept);
+  }
+  await annotate(ctx, cluster, BASTION, wanted ? JSON.stringify(wanted) : null);
+  if (!wanted) {
+    if (spec.managedSecurityGroups) await deleteGroups(site, 'bastion');
+    ctx.report({ bastionSecurityGroup: null });
+    if (status.conditions?.some(({ type }) => type === 'BastionReady'))
+      state(ctx, ['BastionReady'], false, 'Disabled', 'the cluster has no bastion');
+    return;
+  }
+
+  const plot = plotOf(site, wanted, status);
+  const server = await ensureServer(site, plot, {
+    tags: spec.tags,
+    group: status.bastionSecurityGroup?.id,
+    save: (bastion) => ctx.status({ bastion }),
+  });
+  if (!server) return state(ctx, ['BastionReady'], false, 'InstanceNotReady', 'its ports are ready for a server');
+  const { id, name, status: serverState, key_name: sshKeyName } = server;
+  ctx.report({ bastion: { id, name, state: serverState, sshKeyName } });
+  if (serverState === 'BUILD') throw underWay('InstanceNotReady', `the server ${id} is being built`);
+  if (serverState !== 'ACTIVE')
+    throw new Hold(
+      `the server ${id} is ${serverState}; start it, or delete it and it is made again`,
+      'InstanceNotReady',
+      '1m',
+    );
+
+  const port = (await findPorts(site, plot)).flat().find(({ device_id }) => device_id === id);
+  if (!port) throw new Hold(`the server ${id} has lost its ports; delete it, and it is made again`);
+  const [external, address] = [status.externalNetwork?.id, spec.bastion?.floatingIP];
+  if (address) await vacate(site, port.id, address, kept);
+  const floatingIP = external ? await ensureFloatingIp(site, spec, { external, port: port.id, address, taken }) : null;
+  ctx.report({ bastion: { ip: port.fixed_ips[0]?.ip_address ?? null, floatingIP } });
+  state(ctx, ['BastionReady'], true, 'Ready', `the server ${id} is ACTIVE`);
+}
+
+/** Makes room on a port for the address that the user names. */
+async function vacate(site: Site, port_id: string, address: string, kept: (string | undefined)[]): Promise<void> {
+  await deleteFloatingIps(site, kept);
+  for (const { id, floating_ip_address } of await site.cloud.floatingIps.list({ port_id }))
+    if (floating_ip_address !== address) await site.cloud.floatingIps.update(id, { port_id: null });
+}

@@ -1,0 +1,11 @@
+import type { ClusterSpec } from '../api/cluster.ts';
+import type { Zone } from '../cloud/index.ts';
+
+/** A merge patch from the failure domains that are recorded to one for each zone that is available. */
+export function failureDomainsOf(spec: ClusterSpec, zones: readonly Zone[], recorded: object = {}) {
+  const { controlPlaneAvailabilityZones: chosen = [], controlPlaneOmitAvailabilityZone: omits } = spec;
+  const entries: [string, { controlPlane: boolean } | null][] = Object.keys(recorded).map((name) => [name, null]);
+  for (const { name, available } of zones)
+    if (available) entries.push([name, { controlPlane: chosen.length > 0 ? chosen.includes(name) : !omits }]);
+  return Object.fromEntries(entries);
+}

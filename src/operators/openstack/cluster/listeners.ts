@@ -1,0 +1,50 @@
+// The parts of a load balancer need no marker of their own, since they are looked for only within ours.
+
+import { isDeepStrictEqual } from 'node:util';
+import type { ClusterSpec } from '../api/cluster.ts';
+import type { Site } from '../common/access.ts';
+import { rangeKey } from './addressing.ts';
+import type { Turns } from './turns.ts';
+
+/** The listener of a port, with its pool and that pool's monitor. */
+export async function ensureListener(
+  { cloud, names }: Site,
+  turns: Turns,
+  { tags, apiServerLoadBalancer }: ClusterSpec,
+  port: number,
+  allowed_cidrs: readonly string[],
+): Promise<void> {
+  const { id: loadbalancer_id, provider } = turns.balancer;
+  const name = names.listener(port);
+  const parts = { name, tags, protocol: 'TCP' } as const;
+
+  let [listener] = await cloud.listeners.list({ loadbalancer_id, name });
+  listener ??= await turns.take(() =>
+    cloud.listeners.create({
+      ...parts,
+      loadbalancer_id,
+      protocol_port: port,
+      ...(allowed_cidrs.length > 0 && { allowed_cidrs }),
+    }),
+  );
+  const { id: listener_id } = listener;
+  if (!isDeepStrictEqual(new Set(listener.allowed_cidrs.map(rangeKey)), new Set(allowed_cidrs.map(rangeKey))))
+    await turns.take(() => cloud.listeners.update(listener_id, { allowed_cidrs }));
+
+  let [pool] = await cloud.pools.list({ loadbalancer_id, name });
+  const lb_algorithm = provider === 'ovn' ? 'SOURCE_IP_PORT' : 'ROUND_ROBIN';
+  pool ??= await turns.take(() => cloud.pools.create({ ...parts, listener_id, lb_algorithm }));
+  const { id: pool_id, healthmonitor_id } = pool;
+
+  const { delay, timeout, maxRetries, maxRetriesDown } = apiServerLoadBalancer?.monitor ?? {};
+  const timing = {
+    delay: delay || 10,
+    timeout: timeout || 5,
+    max_retries: maxRetries || 5,
+    max_retries_down: maxRetriesDown || 3,
+  };
+  const monitor = healthmonitor_id && (await cloud.monitors.get(healthmonitor_id));
+  if (!monitor) await turns.take(() => cloud.monitors.create({ name, tags, pool_id, type: 'TCP', ...timing }));
+  else if (!isDeepStrictEqual(monitor, { ...monitor, ...timing }))
+    await turns.take(() => cloud.monitors.update(monitor.id, timing));
+}

@@ -1,0 +1,110 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { ClusterSpec, NetworkStatus, OpenStackCluster } from '../api/cluster.ts';
+import type { Network, Subnet } from '../cloud/index.ts';
+import type { Site } from '../common/access.ts';
+import { atMostOne, lookUp, type NeutronReference, ours, tagged } from '../common/finding.ts';
+import { Hold } from '../common/steps.ts';
+import { deletePort } from '../server/ports.ts';
+
+type ManagedSubnet = NonNullable<ClusterSpec['managedSubnets']>[number];
+
+/** What a status says of a resource. */
+export function noted({ id, name, tags }: Pick<Network, 'id' | 'name' | 'tags'>) {
+  return { id, name, tags: tags.toSorted() };
+}
+
+export function networkStatus(network: Network, subnets: readonly Subnet[]): NetworkStatus {
+  return { ...noted(network), subnets: subnets.map((subnet) => ({ ...noted(subnet), cidr: subnet.cidr })) };
+}
+
+export async function findExternalNetwork({ cloud }: Site, { spec, status }: OpenStackCluster) {
+  if (spec.disableExternalNetwork) return undefined;
+  const [within, inUse] = [{ 'router:external': true }, status?.externalNetwork?.id];
+  if (spec.externalNetwork)
+    return lookUp(cloud.networks, 'spec.externalNetwork', spec.externalNetwork, { within, inUse });
+  const what = 'spec.externalNetwork is not set, and the search for an external network';
+  return atMostOne(await cloud.networks.list(within), what, inUse);
+}
+
+/** A network that exists already, with the subnets that are named, or else with all. Either part implies the other. */
+export async function findNetwork(
+  { cloud }: Site,
+  path: string,
+  given: { readonly network?: NeutronReference; readonly subnets?: readonly NeutronReference[] },
+  inUse: NetworkStatus | undefined,
+): Promise<NetworkStatus | undefined> {
+  let network = given.network && (await lookUp(cloud.networks, `${path}.network`, given.network, { inUse: inUse?.id }));
+  const subnets: Subnet[] = [];
+  for (const [index, reference] of (given.subnets ?? []).entries()) {
+    const at = `${path}.subnets[${index}]`;
+    const how = { within: { network_id: network?.id }, inUse: inUse?.subnets?.[index]?.id };
+    const subnet = await lookUp(cloud.subnets, at, reference, how);
+    network ??= await lookUp(cloud.networks, `the network of ${at}`, { id: subnet.network_id });
+    if (subnet.network_id !== network.id) throw new Hold(`${at} is not in the network ${network.id}`);
+    subnets.push(subnet);
+  }
+  if (!network) return undefined;
+  if (subnets.length > 0) return networkStatus(network, subnets);
+
+  const all = await cloud.subnets.list({ network_id: network.id });
+  const kept = all.filter(({ id }) => inUse?.subnets?.some((subnet) => subnet.id === id));
+  const chosen = (kept.length > 0 ? kept : all).toSorted((a, b) => a.ip_version - b.ip_version);
+  if (chosen.length === 0 || new Set(chosen.map(({ ip_version }) => ip_version)).size < chosen.length)
+    throw new Hold(
+      `${path}.network has ${chosen.length} subnets; name one in ${path}.subnets, or one of each IP family`,
+    );
+  return networkStatus(network, chosen);
+}
+
+export async function findClusterNetwork(site: Site, { spec, status }: OpenStackCluster): Promise<NetworkStatus> {
+  const network = await findNetwork(site, 'spec', spec, status?.network);
+  if (!network) throw new Hold('spec needs managedSubnets, or else a network or subnets that exist');
+  return network;
+}
+
+export async function ensureNetwork(site: Site, { spec, status }: OpenStackCluster): Promise<Network> {
+  const { cloud, names } = site;
+  const { network: name, description } = names;
+  const inUse = status?.network?.id;
+  let network = atMostOne(await cloud.networks.list(ours(site, name)), `the network ${name}`, inUse);
+  // Upstream gives its networks no description. A second one would split the cluster.
+  if (!network && inUse && (await cloud.networks.get(inUse)))
+    throw new Hold(
+      `the network ${inUse} is not marked as ours; give it the name ${name} and the description "${description}"`,
+    );
+  network ??= await cloud.networks.create({
+    name,
+    description,
+    mtu: spec.networkMTU || undefined,
+    port_security_enabled: spec.disablePortSecurity ? false : undefined,
+  });
+  return tagged(cloud.networks, network, spec.tags);
+}
+
+export async function ensureSubnet(site: Site, { spec }: OpenStackCluster, network_id: string, wanted: ManagedSubnet) {
+  const { cloud, names } = site;
+  const { network: name, description } = names;
+  const { cidr, dnsNameservers: dns_nameservers = [], allocationPools: allocation_pools } = wanted;
+  let subnet =
+    atMostOne(await cloud.subnets.list({ ...ours(site, name), network_id }), `the subnet ${name}`) ??
+    (await cloud.subnets.create({
+      name,
+      description,
+      network_id,
+      cidr,
+      ip_version: 4,
+      dns_nameservers,
+      allocation_pools,
+    }));
+  if (!isDeepStrictEqual(subnet.dns_nameservers, dns_nameservers))
+    subnet = await cloud.subnets.update(subnet.id, { dns_nameservers });
+  return tagged(cloud.subnets, subnet, spec.tags);
+}
+
+/** The network takes its subnet along. A port that is not ours, or that is in use, keeps it. */
+export async function deleteNetwork(site: Site, { id }: Network): Promise<void> {
+  const { cloud, project, names } = site;
+  const ports = await cloud.ports.list({ project_id: project, network_id: id, description: names.portDescription });
+  for (const port of ports.filter(({ device_id }) => !device_id)) await deletePort(site, port);
+  await cloud.networks.delete(id);
+}

@@ -1,0 +1,64 @@
+import type { NetworkStatus, OpenStackCluster } from '../api/cluster.ts';
+import type { Network, Router } from '../cloud/index.ts';
+import type { Site } from '../common/access.ts';
+import { atMostOne, lookUp, matching, neutronFilter, noneIf, ours, tagged } from '../common/finding.ts';
+import { noted } from './network.ts';
+
+export function routerStatus(router: Router) {
+  const ips = router.external_gateway_info?.external_fixed_ips.map(({ ip_address }) => ip_address) ?? [];
+  return { ...noted(router), ips: ips.sort() };
+}
+
+export async function findRouter({ cloud }: Site, { spec, status }: OpenStackCluster): Promise<Router | undefined> {
+  return spec.router && lookUp(cloud.routers, 'spec.router', spec.router, { inUse: status?.router?.id });
+}
+
+export async function ensureRouter(site: Site, { spec, status }: OpenStackCluster, external: string): Promise<Router> {
+  const { cloud, names } = site;
+  const { network: name, description } = names;
+  const found = atMostOne(await cloud.routers.list(ours(site, name)), `the router ${name}`, status?.router?.id);
+  if (found?.external_gateway_info) return tagged(cloud.routers, found, spec.tags);
+
+  const addresses = [];
+  for (const [index, { subnet, fixedIP }] of (spec.externalRouterIPs ?? []).entries()) {
+    const path = `spec.externalRouterIPs[${index}].subnet`;
+    const { id } = await lookUp(cloud.subnets, path, subnet, { within: { network_id: external } });
+    addresses.push({ subnet_id: id, ip_address: fixedIP || undefined });
+  }
+  const external_gateway_info = {
+    network_id: external,
+    external_fixed_ips: addresses.length > 0 ? addresses : undefined,
+  };
+  const router = await (found
+    ? cloud.routers.update(found.id, { external_gateway_info })
+    : cloud.routers.create({ name, description, external_gateway_info }));
+  return tagged(cloud.routers, router, spec.tags);
+}
+
+async function joinedSubnets({ cloud }: Site, router: Router, network: string): Promise<string[]> {
+  const ports = await cloud.ports.list({ device_id: router.id, network_id: network });
+  return [...new Set(ports.flatMap(({ fixed_ips }) => fixed_ips.map(({ subnet_id }) => subnet_id)))];
+}
+
+export async function join(site: Site, router: Router, { id, subnets = [] }: NetworkStatus): Promise<void> {
+  const joined = await joinedSubnets(site, router, id);
+  for (const subnet of subnets)
+    if (!joined.includes(subnet.id)) await site.cloud.routers.addInterface(router.id, subnet.id);
+}
+
+/** The user's router only loses its interface. */
+export async function deleteRouter(
+  site: Site,
+  { spec }: OpenStackCluster,
+  networks: readonly Network[],
+): Promise<void> {
+  const { cloud, names } = site;
+  const own = await noneIf('not-found', cloud.routers.list(ours(site, names.network)));
+  const given =
+    spec.router && networks.length > 0 ? await matching(cloud.routers, spec.router.id, neutronFilter(spec.router)) : [];
+  for (const router of [...own, ...given])
+    for (const network of networks)
+      for (const subnet of await joinedSubnets(site, router, network.id))
+        await cloud.routers.removeInterface(router.id, subnet);
+  for (const { id } of own) await cloud.routers.delete(id);
+}

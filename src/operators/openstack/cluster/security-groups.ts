@@ -1,0 +1,47 @@
+import type { NetworkStatus, OpenStackCluster, Role } from '../api/cluster.ts';
+import type { SecurityGroup } from '../cloud/index.ts';
+import type { Site } from '../common/access.ts';
+import { atMostOne, noneIf, ours, tagged } from '../common/finding.ts';
+import { ruleChanges, wantedRules } from './rules.ts';
+
+const FIELDS = {
+  controlplane: 'controlPlaneSecurityGroup',
+  worker: 'workerSecurityGroup',
+  bastion: 'bastionSecurityGroup',
+} as const;
+
+export type GroupStatus = Partial<Record<(typeof FIELDS)[Role], { id: string; name: string }>>;
+
+function findGroups(site: Site, role: Role): Promise<SecurityGroup[]> {
+  return site.cloud.securityGroups.list(ours(site, site.names.group(role), site.names.groupDescription));
+}
+
+export async function ensureGroups(site: Site, { spec, status }: OpenStackCluster, network: NetworkStatus) {
+  const { cloud, names } = site;
+  const roles: Role[] = spec.bastion?.enabled ? ['controlplane', 'worker', 'bastion'] : ['controlplane', 'worker'];
+  const groups = new Map<Role, SecurityGroup>();
+  for (const role of roles) {
+    const name = names.group(role);
+    const group =
+      atMostOne(await findGroups(site, role), `the security group ${name}`, status?.[FIELDS[role]]?.id) ??
+      (await cloud.securityGroups.create({ name, description: names.groupDescription }));
+    groups.set(role, await tagged(cloud.securityGroups, group, spec.tags));
+  }
+
+  const ids = Object.fromEntries([...groups].map(([role, { id }]) => [role, id]));
+  const ranges = (network.subnets ?? []).map(({ cidr }) => cidr);
+  const result: GroupStatus = {};
+  for (const [role, { id, name, security_group_rules }] of groups) {
+    const { surplus, missing } = ruleChanges(security_group_rules, wantedRules(role, spec, ids, ranges));
+    for (const rule of surplus) await cloud.securityGroupRules.delete(rule.id);
+    if (missing.length > 0)
+      await cloud.securityGroupRules.createAll(missing.map((rule) => ({ ...rule, security_group_id: id })));
+    result[FIELDS[role]] = { id, name };
+  }
+  return result;
+}
+
+export async function deleteGroups(site: Site, ...roles: Role[]): Promise<void> {
+  for (const role of roles)
+    for (const { id } of await noneIf('not-found', findGroups(site, role))) await site.cloud.securityGroups.delete(id);
+}

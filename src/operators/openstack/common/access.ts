@@ -1,0 +1,80 @@
+import type { Context, Environment } from 'evenkeel';
+import { Secret } from 'evenkeel/kinds';
+import { unsupportedIdentity } from '../admission/unsupported.ts';
+import type { ClusterSpec, OpenStackCluster } from '../api/cluster.ts';
+import type { OpenStackMachine } from '../api/machine.ts';
+import { type Names, namesOf, PROJECT } from '../api/names.ts';
+import { type Cloud, Clouds } from '../cloud/index.ts';
+import { checkSpec, Hold } from './steps.ts';
+
+/** How long the cloud gets to finish a create whose answer nobody heard. */
+const SETTLING = 10_000;
+
+/** Where a cluster's resources are, and what they are called. */
+export interface Site {
+  readonly cloud: Cloud;
+  readonly project: string;
+  readonly names: Names;
+}
+
+type Subject = OpenStackCluster | OpenStackMachine;
+
+/** Lets runs into the cloud, once what they will find there can be trusted. */
+export class Access {
+  readonly #clouds: Clouds;
+  /** By UID: until when a resource may yet appear that a list does not show now. */
+  readonly #unsettled = new Map<string, number>();
+
+  constructor(environment: Environment) {
+    this.#clouds = new Clouds(environment);
+  }
+
+  async enter(object: Subject, ctx: Context, cluster: string, identity: ClusterSpec['identityRef']): Promise<Site> {
+    const { uid, namespace, annotations } = object.metadata;
+    const recorded = annotations?.[PROJECT];
+    const doubt = (): void => void this.#unsettled.set(uid, ctx.now() + SETTLING);
+    // Another process has worked on it, and may have ended in the middle of a create.
+    if (!this.#unsettled.has(uid)) this.#unsettled.set(uid, recorded ? ctx.now() + SETTLING : 0);
+    if (!ctx.passed(this.#unsettled.get(uid) ?? 0)) ctx.wait('the cloud to finish what it may have been asked to make');
+
+    const cloud = this.#clouds.connect(await readIdentity(ctx, identity), ctx.signal, doubt);
+    const project = await cloud.projectId();
+    // From another project, all that exists would seem to be gone, and would be made again or left behind.
+    if (recorded && recorded !== project)
+      throw new Hold(
+        `the Secret ${identity.name} is for the project ${project}, and the resources are in ${recorded}; give credentials for that one, or remove the annotation ${PROJECT} to abandon them`,
+      );
+    if (!recorded && !object.metadata.deletionTimestamp) await annotate(ctx, object, PROJECT, project);
+    return { cloud, project, names: namesOf(namespace, cluster) };
+  }
+
+  /** Ends a finalizer's work. */
+  release({ metadata }: Subject): 'done' {
+    this.#unsettled.delete(metadata.uid);
+    return 'done';
+  }
+}
+
+/** An annotation outlasts a move, as the status does not. */
+export async function annotate(ctx: Context, object: Subject, key: string, value: string | null): Promise<void> {
+  const { name, uid } = object.metadata;
+  await ctx.patch(object, name, { metadata: { annotations: { [key]: value } } }, { preconditions: { uid } });
+}
+
+async function readIdentity(ctx: Context, identityRef: ClusterSpec['identityRef']) {
+  checkSpec(unsupportedIdentity('spec', { identityRef }), [], 'UnsupportedField');
+  const { name, cloudName, region } = identityRef;
+  const data =
+    /^[a-z0-9][-.a-z0-9]*$/.test(name) && (await ctx.get(Secret, name, { select: ({ data }) => data ?? {} }));
+  if (!data) throw new Hold(`the Secret ${name} does not exist; it is needed until the deletion is complete`);
+  const [cloudsYaml, cacert] = [data['clouds.yaml'], data.cacert].map(
+    (text) => text && Buffer.from(text, 'base64').toString(),
+  );
+  if (!cloudsYaml) throw new Hold(`the Secret ${name} has no key clouds.yaml`);
+  return { cloudsYaml, cacert, cloudName, region };
+}
+
+/** What to add to a Ready condition's message. */
+export function ignoredKeys({ cloud }: Site): string[] {
+  return cloud.ignored.map((key) => `${key} in clouds.yaml has no effect`);
+}

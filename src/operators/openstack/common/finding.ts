@@ -1,0 +1,96 @@
+// Finding what the user refers to, and what we have made.
+
+import type { ClusterSpec } from '../api/cluster.ts';
+import { type CloudFault, isFault } from '../cloud/index.ts';
+import type { Site } from './access.ts';
+import { Hold } from './steps.ts';
+
+interface Identified {
+  readonly id: string;
+}
+
+interface Source<T, Filter> {
+  list(filter: Filter): Promise<T[]>;
+  get(id: string): Promise<T | undefined>;
+}
+
+/** One or none. Among several, the one that is `inUse` stays in use, so that a newcomer cannot break a cluster. */
+export function atMostOne<T extends Identified>(found: readonly T[], what: string, inUse?: string): T | undefined {
+  const one = found.length > 1 ? found.find(({ id }) => id === inUse) : found[0];
+  if (one || found.length === 0) return one;
+  const ids = found.map(({ id }) => id).sort();
+  throw new Hold(`${what} has ${ids.length} matches, and may have only one: ${ids.slice(0, 5).join(', ')}`);
+}
+
+export function exactlyOne<T extends Identified>(found: readonly T[], what: string, inUse?: string): T {
+  const one = atMostOne(found, what, inUse);
+  if (!one) throw new Hold(`${what} has no match in the cloud`);
+  return one;
+}
+
+/** All that a reference matches. */
+export async function matching<T, Filter>(
+  source: Source<T, Filter>,
+  id: string | undefined,
+  filter: Filter,
+): Promise<T[]> {
+  if (id === undefined) return source.list(filter);
+  const one = await source.get(id);
+  return one ? [one] : [];
+}
+
+export type NeutronReference = NonNullable<ClusterSpec['subnets']>[number];
+
+/** A reference's filter in Neutron's terms. An empty field is one that is not given. */
+export function neutronFilter({ filter = {} }: NeutronReference) {
+  return {
+    name: filter.name || undefined,
+    description: filter.description || undefined,
+    project_id: filter.projectID || undefined,
+    cidr: filter.cidr || undefined,
+    gateway_ip: filter.gatewayIP || undefined,
+    ip_version: filter.ipVersion || undefined,
+    ipv6_address_mode: filter.ipv6AddressMode || undefined,
+    ipv6_ra_mode: filter.ipv6RAMode || undefined,
+    tags: filter.tags,
+    'tags-any': filter.tagsAny,
+    'not-tags': filter.notTags,
+    'not-tags-any': filter.notTagsAny,
+  };
+}
+
+/** What the reference at `path` means. `within` narrows its filter. */
+export async function lookUp<T extends Identified>(
+  source: Source<T, ReturnType<typeof neutronFilter>>,
+  path: string,
+  reference: NeutronReference,
+  { within, inUse }: { within?: Partial<T>; inUse?: string } = {},
+): Promise<T> {
+  return exactlyOne(await matching(source, reference.id, { ...neutronFilter(reference), ...within }), path, inUse);
+}
+
+/** The filter for what we have made under a name. */
+export function ours({ project, names }: Site, name: string, description = names.description) {
+  return { project_id: project, name, description };
+}
+
+/** A cloud that lacks a service or an extension has none of its resources. */
+export async function noneIf<T>(fault: CloudFault, list: Promise<T[]>): Promise<T[]> {
+  try {
+    return await list;
+  } catch (error) {
+    if (isFault(error, fault)) return [];
+    throw error;
+  }
+}
+
+/** Adds the tags that a resource lacks. That takes a call of its own, so one that is adopted may lack them all. */
+export async function tagged<T extends Identified & { readonly tags: readonly string[] }>(
+  source: { setTags(id: string, tags: readonly string[]): Promise<void> },
+  resource: T,
+  wanted: readonly string[] = [],
+): Promise<T> {
+  const tags = [...new Set([...resource.tags, ...wanted])].sort();
+  if (tags.length > resource.tags.length) await source.setTags(resource.id, tags);
+  return { ...resource, tags };
+}

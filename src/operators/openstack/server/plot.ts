@@ -1,0 +1,34 @@
+import type { NetworkStatus } from '../api/cluster.ts';
+import type { MachineSpec, PortSpec, Resolved } from '../api/machine.ts';
+
+/** What the status says of a server's making. All of it can be found again. */
+export interface ServerRecord {
+  readonly resolved?: Resolved;
+  readonly resources?: { readonly ports?: readonly { readonly id: string }[] };
+}
+
+/** A machine's server or the bastion, whether it exists or not. This is enough to find all its parts. */
+export interface Plot {
+  readonly name: string;
+  readonly spec: MachineSpec;
+  /** Where that spec is, for messages. */
+  readonly path: string;
+  readonly zone?: string;
+  readonly record: ServerRecord;
+  /** The cluster's. */
+  readonly network: NetworkStatus | undefined;
+}
+
+/** The ports that a server is to have, in order, each with its name. */
+export function portsOf({ name, spec }: Plot): (PortSpec & { readonly name: string })[] {
+  const ports: readonly PortSpec[] = spec.ports?.length ? spec.ports : [{}];
+  return ports.map((port, index) => ({ ...port, name: `${name}-${port.nameSuffix || index}` }));
+}
+
+export function isOnClusterNetwork({ network, fixedIPs }: PortSpec): boolean {
+  return !network && !fixedIPs?.some(({ subnet }) => subnet);
+}
+
+export function distinct(...lists: (readonly string[] | undefined)[]): string[] {
+  return [...new Set(lists.flatMap((list) => list ?? []))];
+}

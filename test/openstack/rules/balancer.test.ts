@@ -1,0 +1,191 @@
+import { OpenStackCluster } from 'evenkeel/openstack';
+import { describe, expect, it } from 'vitest';
+import { machine, MANAGED, SMALL } from '../objects.ts';
+import { BALANCER, conditionsOf, MARKER, NETWORK, rig, rigWithCluster } from './rig.ts';
+
+const balanced = (apiServerLoadBalancer = {}, more = {}) => ({ ...MANAGED, apiServerLoadBalancer, ...more });
+
+describe('The load balancer', () => {
+  it('gets a floating IP, and for each port a listener, a pool and a monitor; and goes with all of them', async () => {
+    const r = await rig();
+    const before = r.cloud.state();
+    const { spec, status } = await r.addCluster(balanced({ additionalPorts: [9345] }, { tags: ['team'] }));
+    const balancer = r.one('loadbalancers', BALANCER);
+    expect(balancer).toMatchObject({
+      description: MARKER,
+      tags: ['team'],
+      vip_subnet_id: r.one('subnets', NETWORK).id,
+    });
+    expect(r.all('floatingips')).toMatchObject([{ description: MARKER, port_id: balancer.vip_port_id }]);
+    const ip = r.all('floatingips')[0].floating_ip_address;
+    expect(spec.controlPlaneEndpoint).toEqual({ host: ip, port: 6443 });
+    expect(status.apiServerLoadBalancer).toMatchObject({
+      id: balancer.id,
+      name: BALANCER,
+      ip,
+      internalIP: balancer.vip_address,
+    });
+    for (const port of [6443, 9345]) {
+      const name = `${BALANCER}-${port}`;
+      expect(r.one('listeners', name)).toMatchObject({ protocol: 'TCP', protocol_port: port });
+      expect(r.one('pools', name)).toMatchObject({ protocol: 'TCP', lb_algorithm: 'ROUND_ROBIN' });
+      expect(r.one('healthmonitors', name)).toMatchObject({
+        type: 'TCP',
+        delay: 10,
+        timeout: 5,
+        max_retries: 5,
+        max_retries_down: 3,
+      });
+    }
+
+    const writes = r.recordWrites();
+    expect(await r.removeCluster()).toBeUndefined();
+    expect(writes().slice(0, 2)).toEqual(['DELETE floatingips', 'DELETE loadbalancers']);
+    expect(r.cloud.state()).toEqual(before);
+  });
+
+  it('keeps the cluster from being ready until it is ACTIVE, and from going until it is gone', async () => {
+    const r = await rig({ delay: 200_000 });
+    const land = await r.addCluster(balanced());
+    expect(conditionsOf(land).Ready).toMatch(/^False\/WaitingForLoadBalancer/);
+    expect([land.status.ready, land.spec.controlPlaneEndpoint, r.all('listeners')]).toEqual([undefined, undefined, []]);
+    r.cloud.settings.delay = 1000;
+    await r.pass();
+    expect((await r.land()).status.ready).toBe(true);
+
+    r.cloud.settings.delay = 200_000;
+    expect(conditionsOf(await r.removeCluster()).Ready).toMatch(/^False\/Deleting: waiting for the load balancer/);
+    await r.pass();
+    expect(await r.land()).toBeUndefined();
+  });
+
+  it('takes its provider, flavor, network and address from the spec', async () => {
+    const r = await rig({ providers: ['noop', 'ovn'], loadBalancerFlavors: [{ id: 'f1', name: 'large' }] });
+    const { subnet } = r.network('front', '10.9.0.0/24');
+    const wanted = { provider: 'ovn', flavor: 'large', network: { filter: { name: 'front' } } };
+    const { spec } = await r.addCluster(
+      balanced(wanted, { disableAPIServerFloatingIP: true, apiServerFixedIP: '10.9.0.9' }),
+    );
+    expect(r.one('loadbalancers', BALANCER)).toMatchObject({
+      provider: 'ovn',
+      flavor_id: 'f1',
+      vip_subnet_id: subnet.id,
+    });
+    expect([spec.controlPlaneEndpoint.host, r.all('floatingips')]).toEqual(['10.9.0.9', []]);
+    expect(r.all('pools')).toMatchObject([{ lb_algorithm: 'SOURCE_IP_PORT' }]);
+    await r.addMachine('cp');
+    expect(r.all('members')).toMatchObject([{ subnet_id: r.one('subnets', NETWORK).id }]);
+  });
+
+  it("follows changes to its monitor and to who is allowed, which always includes the cluster's own", async () => {
+    const r = await rigWithCluster(balanced({}, { bastion: { spec: SMALL } }));
+    const { status } = await r.editCluster({
+      apiServerLoadBalancer: { allowedCIDRs: ['192.0.2.7'], monitor: { delay: 20 } },
+    });
+    const addresses = ['192.0.2.7', status.router.ips[0], status.bastion.ip, status.bastion.floatingIP];
+    const allowed = ['10.6.0.0/24', ...addresses.map((address) => `${address}/32`)].sort();
+    expect([r.all('listeners')[0].allowed_cidrs, status.apiServerLoadBalancer.allowedCIDRs]).toEqual([
+      allowed,
+      allowed,
+    ]);
+    expect(r.all('healthmonitors')).toMatchObject([{ delay: 20, timeout: 5 }]);
+    await r.editCluster({ apiServerLoadBalancer: { allowedCIDRs: null } });
+    expect(r.all('listeners')[0].allowed_cidrs).toEqual([]);
+  });
+
+  it('leaves behind a floating IP that the user has come to name', async () => {
+    const r = await rigWithCluster(balanced());
+    const { ip } = (await r.land()).status.apiServerLoadBalancer;
+    await r.editCluster({ apiServerFloatingIP: ip });
+    expect(await r.removeCluster()).toBeUndefined();
+    expect(r.all('floatingips')).toMatchObject([{ floating_ip_address: ip, port_id: null }]);
+  });
+
+  it('does not take a floating IP from another port', async () => {
+    const r = await rigWithCluster(balanced());
+    const [ip] = r.all('floatingips');
+    const { id } = r.cloud.create('ports', { network_id: r.one('networks', NETWORK).id });
+    ip.port_id = id;
+    await r.pass('31m');
+    expect((await r.conditions()).APIEndpointReady).toContain(`is in use by the port ${id}`);
+    expect(ip.port_id).toBe(id);
+  });
+
+  it('is made again after an ERROR once it is deleted, with the same endpoint and its members', async () => {
+    const r = await rigWithCluster(balanced({}, { controlPlaneEndpoint: { host: 'api.example.org', port: 6443 } }));
+    await r.addMachine('cp');
+    const [[ip], old] = [r.all('floatingips'), r.one('loadbalancers', BALANCER)];
+    old.provisioning_status = 'ERROR';
+    await r.pass('31m');
+    expect((await r.conditions()).Ready).toMatch(/^False\/APIEndpointConfigFailed: .* is in ERROR/);
+    r.cloud.send('DELETE', `/load-balancer/v2/lbaas/loadbalancers/${old.id}?cascade=true`);
+    await r.pass();
+    expect(r.all('floatingips')).toMatchObject([{ id: ip.id, port_id: r.one('loadbalancers', BALANCER).vip_port_id }]);
+    expect(r.names('members')).toEqual([`${BALANCER}-6443-cp`]);
+  });
+
+  it('is reported as missing on a cloud without Octavia, and does not hold up the deletion there', async () => {
+    const r = await rig({ without: ['load-balancer'] });
+    expect(conditionsOf(await r.addCluster(balanced())).APIEndpointReady).toMatch(
+      /^False.*no public endpoint of Octavia/,
+    );
+    expect([await r.removeCluster(), r.all('networks')]).toEqual([undefined, []]);
+  });
+});
+
+describe('A control-plane machine', () => {
+  it('joins each pool, as a worker does not, and leaves them before its server goes', async () => {
+    const r = await rigWithCluster(balanced({ additionalPorts: [9345] }));
+    await r.put(...machine('cp-a'), ...machine('cp-b'));
+    await r.addMachine('web');
+    const members = (...names) => [6443, 9345].flatMap((port) => names.map((name) => `${BALANCER}-${port}-${name}`));
+    expect(r.names('members')).toEqual(members('cp-a', 'cp-b'));
+    const address = r.one('ports', 'cp-a-0').fixed_ips[0].ip_address;
+    expect(r.one('members', `${BALANCER}-9345-cp-a`)).toMatchObject({ address, protocol_port: 9345 });
+    expect((await r.conditions('cp-a')).APIServerIngressReadyCondition).toMatch(/^True/);
+
+    const writes = r.recordWrites();
+    await r.removeMachine('cp-a');
+    expect(writes()).toEqual(['DELETE pools/members', 'DELETE pools/members', 'DELETE servers', 'DELETE ports']);
+    expect(r.names('members')).toEqual(members('cp-b'));
+  });
+
+  it('is not ready while it cannot join, and can go though the load balancer is in ERROR', async () => {
+    const r = await rigWithCluster(balanced(), { quotas: { members: 0 } });
+    const { status } = await r.addMachine('cp');
+    expect(conditionsOf({ status }).APIServerIngressReadyCondition).toMatch(/^False\/LoadBalancerMemberError: .*Quota/);
+    expect(status.ready).toBeUndefined();
+    r.cloud.settings.quotas = {};
+    await r.pass();
+    expect((await r.machine('cp')).status.ready).toBe(true);
+
+    r.one('loadbalancers', BALANCER).provisioning_status = 'ERROR';
+    expect([await r.removeMachine('cp'), await r.removeCluster(), r.all('members')]).toEqual([
+      undefined,
+      undefined,
+      [],
+    ]);
+  });
+
+  it('takes the floating IP if there is no load balancer and no other has it, and hands it on', async () => {
+    const r = await rigWithCluster();
+    const { host } = (await r.k.get(OpenStackCluster, 'land')).spec.controlPlaneEndpoint;
+    const external = { type: 'ExternalIP', address: host };
+    await r.addMachine('web');
+    expect((await r.addMachine('cp-a')).status.addresses).toContainEqual(external);
+    expect((await r.addMachine('cp-b')).status.addresses).not.toContainEqual(external);
+    expect(r.all('floatingips')).toMatchObject([{ port_id: r.one('ports', 'cp-a-0').id }]);
+
+    await r.removeMachine('cp-a');
+    expect(r.all('floatingips')).toMatchObject([{ floating_ip_address: host, port_id: r.one('ports', 'cp-b-0').id }]);
+    expect((await r.machine('cp-b')).status.addresses).toContainEqual(external);
+  });
+
+  it('says so if that floating IP is gone', async () => {
+    const r = await rigWithCluster();
+    r.cloud.tables.floatingips.clear();
+    expect(conditionsOf(await r.addMachine('cp')).Ready).toMatch(
+      /^False\/FloatingIPError: the project has no floating IP/,
+    );
+  });
+});

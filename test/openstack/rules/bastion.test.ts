@@ -1,0 +1,70 @@
+import { describe, expect, it } from 'vitest';
+import { MANAGED, SMALL } from '../objects.ts';
+import { conditionsOf, group, MARKER, rig, rigWithCluster } from './rig.ts';
+
+const NAME = 'prod-bastion';
+const withBastion = (spec = {}, more = {}) => ({ ...MANAGED, bastion: { spec: { ...SMALL, ...spec }, ...more } });
+
+describe('The bastion', () => {
+  it('is a server with a group and a floating IP of its own, which all go when it is disabled', async () => {
+    const r = await rigWithCluster(MANAGED, { zones: ['a', 'b'], keyPairs: ['ops'] });
+    const before = r.cloud.state();
+    const land = await r.editCluster(withBastion({ sshKeyName: 'ops' }, { availabilityZone: 'b' }));
+    const [server, port] = [r.one('servers', NAME), r.one('ports', `${NAME}-0`)];
+    expect([server.availability_zone, port.security_groups]).toEqual([
+      'b',
+      [r.one('security_groups', group('bastion')).id],
+    ]);
+    expect(r.all('floatingips')).toMatchObject([{ port_id: null }, { port_id: port.id, description: MARKER }]);
+    const floatingIP = r.all('floatingips')[1].floating_ip_address;
+    const ip = port.fixed_ips[0].ip_address;
+    expect(land.status.bastion).toMatchObject({
+      id: server.id,
+      name: NAME,
+      state: 'ACTIVE',
+      sshKeyName: 'ops',
+      ip,
+      floatingIP,
+    });
+    expect(conditionsOf(land).BastionReady).toMatch(/^True/);
+
+    const { status } = await r.editCluster({ bastion: { enabled: false } });
+    expect([status.bastion, status.bastionSecurityGroup]).toEqual([undefined, undefined]);
+    expect(r.cloud.state()).toEqual(before);
+  });
+
+  it('is replaced when its spec changes or its server vanishes, keeps its address, and leaves nothing behind', async () => {
+    const r = await rigWithCluster(withBastion({ rootVolume: { sizeGiB: 1 }, trunk: true }));
+    const first = (await r.land()).status.bastion;
+    const spec = { rootVolume: null, trunk: null, ports: [{ nameSuffix: 'ssh' }] };
+    const second = (await r.editCluster({ bastion: { spec } })).status.bastion;
+    expect(second.id).not.toBe(first.id);
+    expect([r.names('ports'), r.all('volumes'), r.all('trunks')]).toEqual([['', `${NAME}-ssh`], [], []]);
+
+    r.cloud.removeServer(second.id);
+    await r.pass('32m');
+    expect((await r.land()).status.bastion).toMatchObject({
+      id: r.one('servers', NAME).id,
+      floatingIP: first.floatingIP,
+    });
+    expect(r.all('floatingips')).toHaveLength(2);
+  });
+
+  it('changes to a floating IP that is named, with no new server, and leaves that one behind', async () => {
+    const r = await rigWithCluster(withBastion());
+    const [{ id }, { floating_ip_address: floatingIP }] = [r.one('servers', NAME), r.floatingIp()];
+    expect((await r.editCluster({ bastion: { floatingIP } })).status.bastion).toMatchObject({ id, floatingIP });
+    expect(r.all('floatingips')).toHaveLength(2);
+    await r.removeCluster();
+    expect([r.all('servers'), r.all('floatingips')]).toMatchObject([[], [{ floating_ip_address: floatingIP }]]);
+  });
+
+  it('does not hold up the cluster when it cannot be made, and comes once its spec is mended', async () => {
+    const r = await rig();
+    expect(conditionsOf(await r.addCluster(withBastion({ flavor: 'huge' })))).toMatchObject({
+      Ready: expect.stringMatching(/^True/),
+      BastionReady: 'False/InvalidMachineSpec: spec.bastion.spec.flavor has no match in the cloud',
+    });
+    expect(conditionsOf(await r.editCluster({ bastion: { spec: { flavor: 'small' } } })).BastionReady).toMatch(/^True/);
+  });
+});

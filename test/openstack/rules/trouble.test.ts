@@ -1,0 +1,255 @@
+import { defineOperator } from 'evenkeel';
+import { Secret } from 'evenkeel/kinds';
+import openstack, { OpenStackCluster, OpenStackMachine } from 'evenkeel/openstack';
+import { describe, expect, it } from 'vitest';
+import { Cluster, Machine } from '../core.ts';
+import { cluster, identityRef, machine, MANAGED, secret, secrets, SMALL } from '../objects.ts';
+import { standInCloudsYaml } from '../stand-in/index.ts';
+import { conditionsOf, rig, rigWithCluster } from './rig.ts';
+
+/** Holds when the cloud gets no more than a round of requests every half minute. */
+async function expectPaced(r, perRound) {
+  const before = r.cloud.requests.length;
+  await r.pass('10m');
+  expect(r.cloud.requests.length - before).toBeLessThanOrEqual(21 * perRound);
+}
+
+describe('Bad input', () => {
+  it('in the Secret is named, is paced, shows no credential, and is got over as soon as it is mended', async () => {
+    const r = await rig();
+    await r.k.delete(Secret, 'cloud');
+    expect(conditionsOf(await r.addCluster()).Ready).toMatch(/^False\/OpenStackError: the Secret cloud does not exist/);
+    const complaintOf = async (data) => {
+      await r.put(secret('cloud', data));
+      await r.k.settle();
+      expect(JSON.stringify([await r.land(), r.k.findings()])).not.toContain('hunter2');
+      return (await r.conditions()).Ready;
+    };
+    expect(await complaintOf({ other: 'hunter2' })).toContain('has no key clouds.yaml');
+    expect(await complaintOf({ 'clouds.yaml': 'clouds: {password: hunter2' })).toMatch(/^False.*clouds.yaml/);
+    expect(await complaintOf({ 'clouds.yaml': standInCloudsYaml('hunter2') })).toMatch(/^False.*Keystone/);
+    await expectPaced(r, 1);
+    expect(await complaintOf({ 'clouds.yaml': standInCloudsYaml() })).toMatch(/^True/);
+  });
+
+  it('in the Secret holds up a deletion', async () => {
+    const r = await rigWithCluster();
+    await r.addMachine('web');
+    await r.k.delete(Secret, 'cloud');
+    expect(conditionsOf(await r.removeMachine('web')).Ready).toMatch(/^False\/InstanceDeleteFailed: the Secret cloud/);
+    await r.put(...secrets);
+    await r.pass();
+    expect([await r.machine('web'), r.all('servers')]).toEqual([undefined, []]);
+  });
+
+  it('such as credentials for another project makes and releases nothing', async () => {
+    const r = await rigWithCluster();
+    const annotations = { 'evenkeel/openstack-project': 'elsewhere' };
+    expect((await r.land()).metadata.annotations).toEqual({
+      'evenkeel/openstack-project': r.all('networks')[0].project_id,
+    });
+    await r.k.patch(OpenStackCluster, 'land', { metadata: { annotations } });
+    const writes = r.recordWrites();
+    expect(conditionsOf(await r.removeCluster()).Ready).toContain('the resources are in elsewhere');
+    expect(writes()).toEqual([]);
+  });
+
+  it.each([
+    ['networks', 'NetworkReady', 'NetworkCreateFailed'],
+    ['subnets', 'NetworkReady', 'SubnetCreateFailed'],
+    ['routers', 'RouterReady', 'RouterCreateFailed'],
+    ['security_groups', 'SecurityGroupsReady', 'SecurityGroupCreateFailed'],
+    ['floatingips', 'APIEndpointReady', 'APIEndpointConfigFailed'],
+  ])("such as an exceeded quota of %s shows in the cluster's %s", async (table, type, reason) => {
+    const r = await rig({ quotas: { [table]: 0 } });
+    const complaint = expect.stringMatching(new RegExp(`^False/${reason}: .*Quota exceeded`));
+    expect(conditionsOf(await r.addCluster())).toMatchObject({ [type]: complaint, Ready: complaint });
+    await expectPaced(r, 10);
+    r.cloud.settings.quotas = {};
+    await r.pass('31s');
+    expect((await r.conditions()).Ready).toMatch(/^True/);
+  });
+
+  it.each(['ports', 'volumes', 'servers'])(
+    "such as an exceeded quota of %s shows in the machine's conditions",
+    async (table) => {
+      const r = await rigWithCluster(MANAGED, { quotas: { [table]: 0 } });
+      const made = await r.addMachine('web', { rootVolume: { sizeGiB: 1 } });
+      expect(conditionsOf(made).Ready).toMatch(/^False\/InstanceCreateFailed: .*quota/i);
+      await expectPaced(r, 5);
+      r.cloud.settings.quotas = {};
+      await r.pass('1m');
+      expect((await r.conditions('web')).Ready).toMatch(/^True/);
+    },
+  );
+
+  it("such as a machine's filter with no match, or with several, makes nothing until there is one", async () => {
+    const r = await rigWithCluster();
+    const writes = r.recordWrites();
+    await r.addMachine('web', { image: { filter: { tags: ['new'] } } });
+    expect((await r.conditions('web')).Ready).toBe('False/InvalidMachineSpec: spec.image has no match in the cloud');
+    const images = ['a', 'b'].map((name) => r.cloud.add('images', { name, status: 'active', tags: ['new'] }));
+    await expectPaced(r, 4);
+    expect((await r.conditions('web')).Ready).toMatch(/spec.image has 2 matches/);
+    expect(writes()).toEqual([]);
+    images[0].tags = [];
+    await r.pass('1m');
+    expect(r.one('servers', 'web').imageRef).toBe(images[1].id);
+  });
+
+  it("such as a cluster's filter with no match may be corrected, as one that has matched may not", async () => {
+    const r = await rig();
+    r.network('home', '10.7.0.0/24');
+    const land = await r.addCluster({ network: { filter: { name: 'hmoe' } } });
+    expect(conditionsOf(land).NetworkReady).toBe('False/OpenStackError: spec.network has no match in the cloud');
+    expect((await r.editCluster({ network: { filter: { name: 'home' } } })).status.ready).toBe(true);
+    await expect(r.editCluster({ network: { filter: { name: 'other' } } })).rejects.toThrow(
+      'spec.network cannot be changed',
+    );
+  });
+
+  it('that no webhook has refused is reported', async () => {
+    const r = await rig(
+      {},
+      { operator: (environment) => defineOperator({ name: 'bare', controllers: openstack(environment).controllers }) },
+    );
+    await r.addCluster({ managedSubnets: [{ cidr: '10.6.0.0' }] });
+    await r.addMachine('web', { ports: [{ nameSuffix: '1' }, {}] });
+    expect((await r.conditions()).Ready).toMatch(/^False\/InvalidClusterSpec: spec.managedSubnets\[0\].cidr/);
+    expect((await r.conditions('web')).Ready).toMatch(/^False\/InvalidMachineSpec: spec.ports\[1\]/);
+    expect(r.cloud.requests).toEqual([]);
+  });
+});
+
+describe('A field that is not acted on is named', () => {
+  const ofCluster = { identityRef: { ...identityRef, type: 'ClusterIdentity' } };
+
+  it('in a machine, which is not made and can be deleted', async () => {
+    const r = await rigWithCluster();
+    const writes = r.recordWrites();
+    const spec = { image: { imageRef: { name: 'a' } }, floatingIPPoolRef: { kind: 'Pool', name: 'b' } };
+    expect(conditionsOf(await r.addMachine('web', spec)).Ready).toMatch(
+      /^False\/UnsupportedField: spec.image.imageRef.*spec.floatingIPPoolRef/,
+    );
+    expect(conditionsOf(await r.addMachine('own', ofCluster)).Ready).toMatch(
+      /^False\/UnsupportedField: spec.identityRef.type/,
+    );
+    expect([await r.removeMachine('web'), writes()]).toEqual([undefined, []]);
+  });
+
+  it('in a cluster, its bastion and its clouds.yaml', async () => {
+    const r = await rig();
+    const bastion = { spec: { ...SMALL, identityRef } };
+    const land = await r.addCluster({ ...MANAGED, ...ofCluster, bastion, network: { filter: { name: 'idle' } } });
+    expect(conditionsOf(land).Ready).toMatch(/^False\/UnsupportedField: spec.identityRef.type: ClusterIdentity/);
+    await r.put(secret('cloud', { 'clouds.yaml': standInCloudsYaml().replace('"region_name"', '"colour":"blue",$&') }));
+    expect(conditionsOf(await r.editCluster({ identityRef: { type: 'Secret' } }))).toMatchObject({
+      Ready: expect.stringMatching(
+        /^True.*spec.network has no effect with managedSubnets; colour in clouds.yaml has no effect/,
+      ),
+      BastionReady: expect.stringMatching(/^False\/UnsupportedField: spec.bastion.spec.identityRef/),
+    });
+  });
+});
+
+describe('A cloud that does not answer', () => {
+  it('makes the conditions Unknown, and nothing is taken for gone', async () => {
+    const r = await rigWithCluster();
+    await r.addMachine('web');
+    r.cloud.failures = [{ on: /GET/, status: 503 }];
+    await r.k.advance('35m');
+    expect([(await r.conditions()).Ready, (await r.conditions('web')).Ready]).toEqual([
+      expect.stringMatching(/^Unknown/),
+      expect.stringMatching(/^Unknown/),
+    ]);
+    r.cloud.failures = [];
+    await r.pass();
+    expect([(await r.conditions()).Ready, (await r.conditions('web')).Ready]).toEqual([
+      expect.stringMatching(/^True/),
+      expect.stringMatching(/^True/),
+    ]);
+  });
+
+  /** The next create of a port takes effect after 8 s, whether or not its sender is still there. */
+  function slowPort(r, answersAtOnce) {
+    const { cloud } = r;
+    const serve = cloud.fetch.bind(cloud);
+    cloud.fetch = async (request) => {
+      if (request.method !== 'POST' || !request.url.endsWith('/ports')) return serve(request);
+      cloud.fetch = serve;
+      const late = new Promise((resolve) => setTimeout(resolve, 8000)).then(() => serve(request));
+      return answersAtOnce ? new Response('', { status: 504 }) : late;
+    };
+  }
+
+  it.each([
+    ['a proxy has given up', true, () => undefined],
+    ['the operator has been restarted', false, (r) => r.k.restart()],
+  ])('gets time to finish a create after %s, so that nothing is made twice', async (_, answersAtOnce, interrupt) => {
+    const r = await rigWithCluster();
+    slowPort(r, answersAtOnce);
+    await r.put(...machine('web'));
+    await r.k.advance('1s');
+    await interrupt(r);
+    await r.pass();
+    expect([(await r.machine('web')).status.ready, r.names('ports')]).toEqual([true, ['', 'web-0']]);
+  });
+
+  it('gets time to finish a create that a deletion has interrupted, so that nothing is left', async () => {
+    const r = await rigWithCluster();
+    slowPort(r, false);
+    await r.put(...machine('web'));
+    await r.k.advance('1s');
+    expect([await r.removeMachine('web'), r.names('ports')]).toEqual([undefined, ['']]);
+  });
+});
+
+describe('After a move, with new UIDs and no status', () => {
+  const KINDS = [Cluster, Machine, OpenStackCluster, OpenStackMachine];
+  const everything = async (r) => (await Promise.all(KINDS.map((kind) => r.k.list(kind)))).flat();
+
+  async function moved(spec) {
+    const old = await rig();
+    const before = old.cloud.state();
+    await old.put(...cluster({ ...MANAGED, bastion: { spec: SMALL }, ...spec }), ...machine('cp'));
+    await old.addMachine('web', { trunk: true, rootVolume: { sizeGiB: 1 } });
+    await old.pause(true);
+    const objects = await everything(old);
+    const r = await rig();
+    for (const [name, table] of Object.entries(r.cloud.tables)) {
+      table.clear();
+      for (const [id, row] of old.cloud.tables[name]) table.set(id, structuredClone(row));
+    }
+    // Images are retired while their servers live on.
+    r.cloud.tables.images.clear();
+    await r.put(
+      ...objects.map(({ status: _, metadata: { name, labels, annotations, finalizers }, ...rest }) => ({
+        ...rest,
+        metadata: { name, labels, annotations, finalizers },
+      })),
+    );
+    return { r, before, objects };
+  }
+
+  it.each([{}, { apiServerLoadBalancer: {} }])('everything is found again, and nothing is made: %j', async (spec) => {
+    const { r, objects } = await moved(spec);
+    const writes = r.recordWrites();
+    await r.pause(false);
+    const facts = (list) =>
+      list.slice(1).map((object) => {
+        const { resolved: _, conditions: __, bastion, ...status } = object.status ?? {};
+        return [object.spec, status, { ...bastion, resolved: undefined }, conditionsOf(object)];
+      });
+    expect(facts(await everything(r))).toEqual(facts(objects));
+    expect(writes()).toEqual([]);
+  });
+
+  it('a deletion that comes before any status finds everything too', async () => {
+    const { r, before } = await moved({ apiServerLoadBalancer: {} });
+    await r.k.settle();
+    for (const name of ['cp', 'web']) await r.k.delete(Machine, name);
+    await r.removeCluster();
+    await r.pause(false);
+    expect([await r.land(), r.cloud.state()]).toEqual([undefined, before]);
+  });
+});
