@@ -15,7 +15,7 @@ const expected = {
 };
 
 export const options = {
-  ...setting([...cluster(spec), ...machine('cp')], 0),
+  ...setting([...cluster(spec), ...machine('cp')], { delay: 0, floatingIps: 2 }),
   steps: [
     (world) =>
       world.patch(OpenStackCluster, 'land', { spec: { bastion: { spec: { ports: [{ nameSuffix: 'ssh' }] } } } }),

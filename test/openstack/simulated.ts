@@ -27,12 +27,11 @@ function made({ tables, foreignIds }, table) {
   return tables[table].all().filter(isOurs);
 }
 
-export const invariants = {
+const invariantsWith = (floatingIps) => ({
   'nothing exists twice'({ outside }) {
     for (const table of ALL) {
       const rows = made(outside, table);
-      // The endpoint has one floating IP, and the bastion another.
-      const most = table === 'floatingips' ? 2 : new Set(rows.map(({ name }) => name)).size;
+      const most = table === 'floatingips' ? floatingIps : new Set(rows.map(({ name }) => name)).size;
       if (rows.length > most) assert.fail(`there are ${rows.length} ${table}`);
     }
   },
@@ -49,17 +48,17 @@ export const invariants = {
       ([table, id]) => tables[table].has(id) && !tables[table].get(id).device_id && !tables[table].get(id).port_id,
     );
   },
-};
+});
 
 /** `delay` is how long the cloud takes over a server, a volume or a change to a load balancer. */
-export function setting(objects, delay) {
+export function setting(objects, { delay, floatingIps }) {
   return {
     operator: openstack,
     neighbours: [core],
     standIns: false,
     outside: (surroundings) => cloudWithNamesakes(surroundings, delay),
     objects: [...coreCrds, ...secrets, ...objects],
-    invariants,
+    invariants: invariantsWith(floatingIps),
   };
 }
 

@@ -45,7 +45,6 @@ async function stage({ fetch: through = undefined } = {}) {
     ...project,
     k: admin,
     put,
-    logs,
     condition,
     untilReady: (kind, name, type?) => expect.poll(() => condition(kind, name, type)).toMatch(/^True/),
     async deleteCluster() {
@@ -103,12 +102,13 @@ describe.skipIf(lacksOpenStack() || lacksControlPlane() || lacks(UPSTREAM))('The
   });
 
   it('Lost wake-up: adopts a port that is not in status, and the server comes up with no resync and no second port', async () => {
-    const { k, put, cloud, logs, untilReady, deleteCluster } = await stage();
+    const { k, put, cloud, untilReady, deleteCluster } = await stage();
     await put(...cluster({ managedSubnets: MANAGED.managedSubnets }));
     await untilReady(OpenStackCluster, 'land');
     const network_id = (await k.get(OpenStackCluster, 'land')).status.network.id;
     const { id } = await cloud.ports.create({ name: 'web-0', description: PORT_MARKER, network_id });
 
+    // The run that adopts the port ends with its status write, and sets no timer. The resync is an hour away.
     await put(...machine('web'));
     await untilReady(OpenStackMachine, 'web');
     const [server] = await cloud.servers.list();
@@ -117,12 +117,6 @@ describe.skipIf(lacksOpenStack() || lacksControlPlane() || lacks(UPSTREAM))('The
       'ACTIVE',
       { ports: [{ id }] },
     ]);
-    console.log(
-      logs
-        .filter(({ name }) => name === 'web')
-        .map(({ time, controller, name, namespace, level, ...rest }) => JSON.stringify(rest))
-        .join('\n'),
-    );
     await deleteCluster();
   });
 

@@ -244,6 +244,21 @@ describe('After a move, with new UIDs and no status', () => {
     expect(writes()).toEqual([]);
   });
 
+  it('the objects in the old home go and take nothing along, though their finalizers have come back', async () => {
+    const r = await rigWithCluster();
+    await r.addMachine('web');
+    await r.pause(true);
+    const writes = r.recordWrites();
+    const metadata = { annotations: { 'clusterctl.cluster.x-k8s.io/delete-for-move': '' }, finalizers: null };
+    await r.k.patch(OpenStackMachine, 'web', { metadata });
+    await r.k.patch(OpenStackCluster, 'land', { metadata });
+    await r.pass();
+    await r.k.delete(Machine, 'web');
+    await r.k.delete(Cluster, 'prod');
+    await r.pass();
+    expect([await everything(r), writes()]).toEqual([[], []]);
+  });
+
   it('a deletion that comes before any status finds everything too', async () => {
     const { r, before } = await moved({ apiServerLoadBalancer: {} });
     await r.k.settle();

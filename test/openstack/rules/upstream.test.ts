@@ -1,5 +1,4 @@
-import { OpenStackCluster, OpenStackMachine, OpenStackMachineTemplate } from 'evenkeel/openstack';
-import openstack from 'evenkeel/openstack';
+import openstack, { OpenStackCluster, OpenStackMachine, OpenStackMachineTemplate } from 'evenkeel/openstack';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { Admin } from '../../support/admin.ts';
 import { lacks, lacksControlPlane } from '../../support/assets.ts';
@@ -77,17 +76,18 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))('On a real API server', 
     for (const object of objects) await w.aside.create(object, object.metadata.name, object);
     await w.aside.create(OpenStackMachineTemplate, 'small', { spec: { template: { spec: SMALL } } });
     await start();
-    await w.pass('1m');
+    await w.pass(45_000);
     expect(conditionsOf(await w.get(OpenStackMachine, 'cp')).Ready).toMatch(/^False.*Quota/);
     cloud.settings.quotas = {};
-    await w.pass('1m');
+    await w.pass(45_000);
     for (const object of [await w.get(OpenStackCluster, 'land'), await w.get(OpenStackMachine, 'cp')])
       expect(Object.values(conditionsOf(object)).filter((line) => !line.startsWith('True'))).toEqual([]);
 
-    const written = w.proxy.writes().length;
+    const [written, asked] = [w.proxy.writes().length, cloud.requests.length];
     await w.stop();
     await start();
-    await w.pass('31m');
+    await w.pass(20_000);
+    expect(cloud.requests.length).toBeGreaterThan(asked);
     expect(
       w.proxy
         .writes()
@@ -97,7 +97,7 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))('On a real API server', 
 
     await w.delete(OpenStackCluster, 'land');
     await w.delete(OpenStackMachine, 'cp');
-    await w.pass('1m');
+    await w.pass(45_000);
     expect([await w.list(OpenStackCluster), cloud.state()]).toEqual([[], before]);
     expect(w.proxy.seen.filter(({ verb, status }) => verb !== 'watch' && [400, 422].includes(status))).toEqual([]);
     expect([w.complaints, w.findings]).toEqual([[], []]);

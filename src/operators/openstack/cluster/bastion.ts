@@ -6,7 +6,8 @@ import { unsupportedOfBastion } from '../admission/unsupported.ts';
 import type { ClusterSpec, ClusterStatus, OpenStackCluster } from '../api/cluster.ts';
 import { machineSpec, type MachineSpec } from '../api/machine.ts';
 import { BASTION } from '../api/names.ts';
-import { annotate, type Site } from '../common/access.ts';
+import type { Site } from '../common/access.ts';
+import { annotate } from '../common/own-object.ts';
 import { checkSpec, Hold, state, underWay } from '../common/steps.ts';
 import { destroyServer } from '../server/destroy.ts';
 import { ensureServer } from '../server/ensure.ts';
@@ -65,6 +66,7 @@ export async function tendBastion(
   checkSpec(unsupportedOfBastion(spec), spec.bastion?.enabled ? bastionProblems(spec) : [], 'InvalidMachineSpec');
   const wanted = spec.bastion?.enabled ? settingsIn(spec) : undefined;
   const begun = begunWith(cluster);
+  if (!spec.bastion && !begun && !status.bastion && !status.bastionSecurityGroup) return;
   const taken = [spec.controlPlaneEndpoint?.host, status.apiServerLoadBalancer?.ip, spec.apiServerFloatingIP];
   const kept = [...taken, ...namedAddresses(spec)];
 
@@ -79,9 +81,7 @@ export async function tendBastion(
   if (!wanted) {
     if (spec.managedSecurityGroups) await deleteGroups(site, 'bastion');
     ctx.report({ bastionSecurityGroup: null });
-    if (status.conditions?.some(({ type }) => type === 'BastionReady'))
-      state(ctx, ['BastionReady'], false, 'Disabled', 'the cluster has no bastion');
-    return;
+    return state(ctx, ['BastionReady'], false, 'Disabled', 'the cluster has no bastion');
   }
 
   const plot = plotOf(site, wanted, status);
@@ -94,6 +94,7 @@ export async function tendBastion(
   const { id, name, status: serverState, key_name: sshKeyName } = server;
   ctx.report({ bastion: { id, name, state: serverState, sshKeyName } });
   if (serverState === 'BUILD') throw underWay('InstanceNotReady', `the server ${id} is being built`);
+  if (server['OS-EXT-STS:task_state'] === 'deleting') throw underWay('Deleting', `waiting for the server ${id} to go`);
   if (serverState !== 'ACTIVE')
     throw new Hold(
       `the server ${id} is ${serverState}; start it, or delete it and it is made again`,

@@ -3,7 +3,7 @@ import { Cluster } from 'evenkeel/cluster-api';
 import {
   CLUSTER_NAME,
   clusterNameOf,
-  hasPause,
+  hasMoved, hasPause,
   isManagedElsewhere,
   ownerName,
 } from '../../shared/provider/contract.ts';
@@ -13,6 +13,7 @@ import { type ClusterSpec, type ClusterStatus, OpenStackCluster } from '../api/c
 import { OpenStackMachine } from '../api/machine.ts';
 import { type Access, ignoredKeys, type Site } from '../common/access.ts';
 import { ours } from '../common/finding.ts';
+import { complete } from '../common/own-object.ts';
 import { checkSpec, Hold, state, step } from '../common/steps.ts';
 import { apiPortOf } from './addressing.ts';
 import { deleteBalancer, ensureBalancer } from './balancer.ts';
@@ -48,7 +49,7 @@ export function clusterController(access: Access): Controller {
     overlap: 'never',
     reconcile: (cluster, ctx) => reconcile(cluster, ctx, access),
     async finalize(cluster, ctx) {
-      await tearDown(cluster, ctx, access);
+      if (!hasMoved(cluster)) await tearDown(cluster, ctx, access);
       return access.release(cluster);
     },
   });
@@ -77,8 +78,7 @@ async function reconcile(cluster: OpenStackCluster, ctx: Ctx, access: Access): P
     provideHost(site, cluster.spec, status),
   );
   const controlPlaneEndpoint = { host, port: apiPortOf(cluster.spec) };
-  const { name: own, uid } = cluster.metadata;
-  await ctx.patch(OpenStackCluster, own, { spec: { controlPlaneEndpoint } }, { preconditions: { uid } });
+  await complete(ctx, cluster, { controlPlaneEndpoint });
   ctx.report({ apiServerLoadBalancer });
   state(ctx, ['APIEndpointReady'], true, 'Ready', `the endpoint is ${host}:${controlPlaneEndpoint.port}`);
 

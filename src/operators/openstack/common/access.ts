@@ -1,10 +1,10 @@
 import type { Context, Environment } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import { unsupportedIdentity } from '../admission/unsupported.ts';
-import type { ClusterSpec, OpenStackCluster } from '../api/cluster.ts';
-import type { OpenStackMachine } from '../api/machine.ts';
+import type { ClusterSpec } from '../api/cluster.ts';
 import { type Names, namesOf, PROJECT } from '../api/names.ts';
 import { type Cloud, Clouds } from '../cloud/index.ts';
+import { annotate, type Subject } from './own-object.ts';
 import { checkSpec, Hold } from './steps.ts';
 
 /** How long the cloud gets to finish a create whose answer nobody heard. */
@@ -16,8 +16,6 @@ export interface Site {
   readonly project: string;
   readonly names: Names;
 }
-
-type Subject = OpenStackCluster | OpenStackMachine;
 
 /** Lets runs into the cloud, once what they will find there can be trusted. */
 export class Access {
@@ -53,12 +51,6 @@ export class Access {
     this.#unsettled.delete(metadata.uid);
     return 'done';
   }
-}
-
-/** An annotation outlasts a move, as the status does not. */
-export async function annotate(ctx: Context, object: Subject, key: string, value: string | null): Promise<void> {
-  const { name, uid } = object.metadata;
-  await ctx.patch(object, name, { metadata: { annotations: { [key]: value } } }, { preconditions: { uid } });
 }
 
 async function readIdentity(ctx: Context, identityRef: ClusterSpec['identityRef']) {

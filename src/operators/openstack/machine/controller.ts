@@ -1,7 +1,7 @@
 import { type Context, type Controller, defineController, defineIndex } from 'evenkeel';
 import { Machine } from 'evenkeel/cluster-api';
 import { Secret } from 'evenkeel/kinds';
-import { CLUSTER_NAME, hasPause } from '../../shared/provider/contract.ts';
+import { CLUSTER_NAME, hasMoved, hasPause } from '../../shared/provider/contract.ts';
 import { machineProblems } from '../admission/problems.ts';
 import { unsupportedOfMachine } from '../admission/unsupported.ts';
 import { OpenStackMachine } from '../api/machine.ts';
@@ -9,6 +9,7 @@ import { PROJECT, providerIDOf, serverIn } from '../api/names.ts';
 import type { Server } from '../cloud/index.ts';
 import { apiFloatingIpOf } from '../cluster/addressing.ts';
 import { type Access, ignoredKeys, type Site } from '../common/access.ts';
+import { complete } from '../common/own-object.ts';
 import { checkSpec, Hold, state, step } from '../common/steps.ts';
 import { destroyServer } from '../server/destroy.ts';
 import { ensureServer, recognize } from '../server/ensure.ts';
@@ -36,7 +37,7 @@ export function machineController(access: Access): Controller {
     overlap: 'never',
     reconcile: (machine, ctx) => reconcile(machine, ctx, access),
     async finalize(machine, ctx) {
-      await tearDown(machine, ctx, access);
+      if (!hasMoved(machine)) await tearDown(machine, ctx, access);
       return access.release(machine);
     },
   });
@@ -74,7 +75,7 @@ async function reconcile(machine: OpenStackMachine, ctx: Ctx, access: Access): P
 
   const api = owner.isControlPlane ? await openIngress(site, machine, cluster, server, ctx) : undefined;
   const providerID = spec.providerID || providerIDOf(server.id, spec.identityRef?.region);
-  await ctx.patch(OpenStackMachine, metadata.name, { spec: { providerID } }, { preconditions: { uid: metadata.uid } });
+  await complete(ctx, machine, { providerID });
   ctx.report({
     addresses: addressesOf(server, metadata.name, api),
     ready: true,

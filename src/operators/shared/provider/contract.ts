@@ -72,6 +72,11 @@ export function lackOfBootstrapData({ bootstrap }: Machine['spec']): ConditionIn
   return bootstrap.dataSecretName === undefined ? notReady('WaitingForBootstrapData') : undefined;
 }
 
+/** `clusterctl move` deletes an object once its copy is in the new home. What it stands for must then stay. */
+export function hasMoved({ metadata }: Frozen<KubeObject>): boolean {
+  return metadata.annotations?.['clusterctl.cluster.x-k8s.io/delete-for-move'] !== undefined;
+}
+
 export function isManagedElsewhere({ metadata }: Frozen<KubeObject>): boolean {
   return metadata.annotations?.['cluster.x-k8s.io/managed-by'] !== undefined;
 }
