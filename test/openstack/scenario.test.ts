@@ -25,7 +25,8 @@ describe('The OpenStack provider, in trials from all over the long check', () =>
 
 /** The operator, with a `fetch` that is at fault. */
 function through(wrap) {
-  return (environment) => plain.operator({ ...environment, fetch: (url, init) => wrap(environment.fetch, String(url), init) });
+  return (environment) =>
+    plain.operator({ ...environment, fetch: (url, init) => wrap(environment.fetch, String(url), init) });
 }
 
 describe('The invariants catch an operator that', () => {

@@ -18,7 +18,7 @@ import { lacksOpenStack, realProject } from './project.ts';
 let plane;
 
 /** A new project and a new namespace, with Cluster API, the garbage collector and the provider on real time. */
-async function stage({ fetch: through = undefined } = {}) {
+async function stage(through?) {
   const project = await realProject();
   const admin = new Admin(plane, uniqueName('os'));
   await admin.create(Namespace, admin.namespace);
@@ -47,7 +47,7 @@ async function stage({ fetch: through = undefined } = {}) {
     put,
     condition,
     untilReady: (kind, name, type?) => expect.poll(() => condition(kind, name, type)).toMatch(/^True/),
-    async deleteCluster() {
+    deleteCluster: async () => {
       await admin.delete(Cluster, 'prod');
       await expect.poll(() => admin.names(Cluster)).toEqual([]);
       expect(await contents(project.cloud)).toEqual([]);
@@ -130,7 +130,7 @@ describe.skipIf(lacksOpenStack() || lacksControlPlane() || lacks(UPSTREAM))('The
       await reply.text();
       throw new Error('the connection broke');
     };
-    const { k, put, cloud, untilReady, deleteCluster } = await stage({ fetch: forgetful });
+    const { k, put, cloud, untilReady, deleteCluster } = await stage(forgetful);
     const rule = {
       name: 'all',
       direction: 'ingress',

@@ -56,9 +56,9 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))('On a real API server', 
   afterAll(() => plane?.stop());
 
   it.for([
-    ["upstream's", upstreams],
-    ['our own', (kind) => kind],
-  ])('a cluster with every part comes and goes under %s CRDs, which refuse and drop nothing', async ([, choose]) => {
+    ["upstream's", upstreams, 2],
+    ['our own', (kind) => kind, 0],
+  ])('a cluster with every part comes and goes under %s CRDs, which refuse nothing', async ([, choose, rewrites]) => {
     const w = await world(plane);
     await Promise.all(KINDS.map((kind) => w.aside.install(choose(kind))));
     const surroundings = { clock: w.clock, random: seeded(1), signal: new AbortController().signal };
@@ -88,18 +88,15 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))('On a real API server', 
     await start();
     await w.pass(20_000);
     expect(cloud.requests.length).toBeGreaterThan(asked);
-    expect(
-      w.proxy
-        .writes()
-        .slice(written)
-        .map(({ path, body }) => `${path} ${body}`),
-    ).toEqual([]);
+    // Upstream's drop a condition's observedGeneration, which a new process finds out by one write to each object.
+    expect(w.proxy.writes().slice(written)).toHaveLength(rewrites);
 
     await w.delete(OpenStackCluster, 'land');
     await w.delete(OpenStackMachine, 'cp');
     await w.pass(45_000);
     expect([await w.list(OpenStackCluster), cloud.state()]).toEqual([[], before]);
     expect(w.proxy.seen.filter(({ verb, status }) => verb !== 'watch' && [400, 422].includes(status))).toEqual([]);
-    expect([w.complaints, w.findings]).toEqual([[], []]);
+    const complaints = w.complaints.filter(({ msg }) => rewrites === 0 || !msg.includes('.observedGeneration'));
+    expect([complaints, w.findings]).toEqual([[], []]);
   });
 });

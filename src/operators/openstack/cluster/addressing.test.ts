@@ -19,12 +19,17 @@ describe('Two ranges of one length', () => {
   });
 
   it('have keys even if they are none', () => {
-    expect(['', 'all', '10.0.0.0/99', '1:2/x', '::1]/[', 'fe80::1%eth0'].map((text) => typeof rangeKey(text))).toEqual(Array(6).fill('string'));
+    expect(['', 'all', '10.0.0.0/99', '1:2/x', '::1]/[', 'fe80::1%eth0'].map((text) => typeof rangeKey(text))).toEqual(
+      Array(6).fill('string'),
+    );
   });
 });
 
 describe('Those who may reach the load balancer', () => {
-  const status = { network: { subnets: [{ cidr: '10.6.0.0/24' }, { cidr: '2001:db8::/64' }] }, router: { ips: ['198.18.0.2'] } };
+  const status = {
+    network: { subnets: [{ cidr: '10.6.0.0/24' }, { cidr: '2001:db8::/64' }] },
+    router: { ips: ['198.18.0.2'] },
+  };
 
   it("are anyone, or those who are named and the cluster's own of that family, each once", () => {
     expect(allowedRanges([], status, 4)).toEqual([]);

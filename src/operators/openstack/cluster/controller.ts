@@ -3,7 +3,8 @@ import { Cluster } from 'evenkeel/cluster-api';
 import {
   CLUSTER_NAME,
   clusterNameOf,
-  hasMoved, hasPause,
+  hasMoved,
+  hasPause,
   isManagedElsewhere,
   ownerName,
 } from '../../shared/provider/contract.ts';

@@ -6,7 +6,11 @@ const GROUPS = { controlplane: 'cp', worker: 'w', bastion: 'b' };
 const role = fc.constantFrom('controlplane', 'worker', 'bastion');
 const rule = fc
   .tuple(
-    fc.record({ name: fc.string(), direction: fc.constantFrom('ingress', 'egress'), protocol: fc.constantFrom('tcp', 'TCP', '6', 'udp', '') }),
+    fc.record({
+      name: fc.string(),
+      direction: fc.constantFrom('ingress', 'egress'),
+      protocol: fc.constantFrom('tcp', 'TCP', '6', 'udp', ''),
+    }),
     fc.constantFrom({}, { portRangeMin: 1, portRangeMax: 65_535 }, { portRangeMin: 6443, portRangeMax: 6443 }),
     fc.oneof(
       fc.record({ remoteIPPrefix: fc.constantFrom('', '0.0.0.0/0', '192.0.2.1', '192.0.2.1/32', '2001:db8:0::/32') }),
@@ -15,7 +19,10 @@ const rule = fc
   )
   .map((parts) => Object.assign({}, ...parts));
 const spec = fc.record({
-  managedSecurityGroups: fc.record({ allowAllInClusterTraffic: fc.boolean(), allNodesSecurityGroupRules: fc.array(rule) }),
+  managedSecurityGroups: fc.record({
+    allowAllInClusterTraffic: fc.boolean(),
+    allNodesSecurityGroupRules: fc.array(rule),
+  }),
 });
 
 describe('The rules of a managed group', () => {
@@ -31,8 +38,20 @@ describe('The rules of a managed group', () => {
   });
 
   it('never open a port to all for want of the group that it is for', () => {
-    const ssh = { name: 'a', direction: 'ingress', protocol: 'tcp', portRangeMin: 23, portRangeMax: 23, remoteManagedGroups: ['bastion'] };
-    const rules = wantedRules('worker', { managedSecurityGroups: { allNodesSecurityGroupRules: [ssh] } }, { controlplane: 'cp', worker: 'w' }, []);
+    const ssh = {
+      name: 'a',
+      direction: 'ingress',
+      protocol: 'tcp',
+      portRangeMin: 23,
+      portRangeMax: 23,
+      remoteManagedGroups: ['bastion'],
+    };
+    const rules = wantedRules(
+      'worker',
+      { managedSecurityGroups: { allNodesSecurityGroupRules: [ssh] } },
+      { controlplane: 'cp', worker: 'w' },
+      [],
+    );
     expect(rules.filter((one) => one.direction === 'ingress' && !one.remote_group_id)).toEqual([]);
   });
 

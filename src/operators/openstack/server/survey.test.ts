@@ -5,7 +5,9 @@ import { sortOut } from './survey.ts';
 const id = fc.constantFrom('s1', 's2', 's3');
 const metadata = fc.constantFrom({}, { 'evenkeel-owner': 'a/prod/web' }, { 'evenkeel-owner': 'b/prod/web' });
 const namesakes = fc.record({
-  servers: fc.uniqueArray(fc.record({ id, metadata, status: fc.constant('ACTIVE') }), { selector: (server) => server.id }),
+  servers: fc.uniqueArray(fc.record({ id, metadata, status: fc.constant('ACTIVE') }), {
+    selector: (server) => server.id,
+  }),
   ports: fc.array(fc.array(fc.record({ device_id: fc.oneof(id, fc.constant('')) }))),
 });
 
@@ -19,7 +21,9 @@ describe('Of the namesakes of a server and its ports', () => {
         expect(servers.includes(server)).toBe(owner === 'a/prod/web' || held.includes(server.id));
         if (owner === 'b/prod/web') expect(held).not.toContain(server.id);
       }
-      expect(held.filter((device) => device === '')).toEqual(found.ports.flat().flatMap(({ device_id }) => (device_id ? [] : '')));
+      expect(held.filter((device) => device === '')).toEqual(
+        found.ports.flat().flatMap(({ device_id }) => (device_id ? [] : '')),
+      );
     });
     fc.assert(property, { seed: 1 });
   });
