@@ -46,7 +46,33 @@ export function deepFreeze<T>(value: T): T {
 
 /** A deep copy as the server would receive it: `undefined` members are dropped, and dates become strings. */
 export function jsonCopy<T>(value: T): Draft<T> {
-  return JSON.parse(JSON.stringify(value)) as Draft<T>;
+  return copyOf(value, 0) as Draft<T>;
+}
+
+/** Beyond this depth a value may well be a cycle, for which `JSON.stringify` has the better error. */
+const MAX_DEPTH = 100;
+
+/** Plain data is copied directly, which is several times faster than a round trip through text. */
+function copyOf(value: unknown, depth: number): unknown {
+  if (typeof value === 'string' || typeof value === 'boolean' || value === null || value === undefined) return value;
+  if (typeof value === 'number') return Number.isFinite(value) ? value + 0 : null;
+  if (typeof value === 'object' && depth < MAX_DEPTH && !('toJSON' in value)) {
+    if (isList(value)) {
+      const list: unknown[] = [];
+      for (const item of value) list.push(copyOf(item, depth + 1) ?? null);
+      return list;
+    }
+    if (isPlain(value)) {
+      const record: JsonObject = {};
+      for (const key in value) {
+        const item = copyOf((value as JsonObject)[key], depth + 1);
+        if (item !== undefined) setMember(record, key, item);
+      }
+      return record;
+    }
+  }
+  const text = JSON.stringify(value) as string | undefined;
+  return text === undefined ? undefined : JSON.parse(text);
 }
 
 /**
@@ -54,8 +80,13 @@ export function jsonCopy<T>(value: T): Draft<T> {
  * Map may hide their state, so they are equal only to themselves.
  */
 export function deepEqual(a: unknown, b: unknown): boolean {
-  if (a === b || Object.is(a, b)) return true;
-  if (isList(a)) return isList(b) && a.length === b.length && a.every((item, i) => deepEqual(item, b[i]));
+  if (a === b) return true;
+  if (typeof a !== 'object') return Object.is(a, b);
+  if (isList(a)) {
+    if (!isList(b) || a.length !== b.length) return false;
+    for (let index = 0; index < a.length; index++) if (!deepEqual(a[index], b[index])) return false;
+    return true;
+  }
   if (!isRecord(a) || !isRecord(b)) return false;
   if (!isPlain(a) || !isPlain(b)) {
     if (a instanceof Date && b instanceof Date) return a.getTime() === b.getTime();
@@ -63,9 +94,15 @@ export function deepEqual(a: unknown, b: unknown): boolean {
       return deepEqual([...a], [...b]);
     return false;
   }
-  for (const key in a) if (!deepEqual(a[key], member(b, key))) return false;
-  for (const key in b) if (b[key] !== undefined && !Object.hasOwn(a, key)) return false;
-  return true;
+  let unmatched = 0;
+  for (const key in a) {
+    const item = a[key];
+    if (item === undefined) continue;
+    if (!Object.hasOwn(b, key) || !deepEqual(item, b[key])) return false;
+    unmatched--;
+  }
+  for (const key in b) if (b[key] !== undefined) unmatched++;
+  return unmatched === 0;
 }
 
 function isPlain(value: object): boolean {

@@ -4,7 +4,16 @@ import { isAbsence, isStale, staleError } from '../../client/api-error.ts';
 import { getObject } from '../../client/requests.ts';
 import { describe } from '../../client/target.ts';
 import { UsageError } from '../../model/errors.ts';
-import { deepFreeze, isRecord, jsonCopy, type JsonObject, listAt, member, textAt } from '../../model/json.ts';
+import {
+  deepEqual,
+  deepFreeze,
+  isRecord,
+  jsonCopy,
+  type JsonObject,
+  listAt,
+  member,
+  textAt,
+} from '../../model/json.ts';
 import { isSecret, type Kind } from '../../model/kind.ts';
 import { normalize } from '../../model/manifest.ts';
 import { createMergePatch, patchChanges } from '../../model/merge-patch.ts';
@@ -48,9 +57,7 @@ export async function update(
   const draft = jsonCopy(object);
   if (change(draft as never) instanceof Promise)
     throw new UsageError('the function that ctx.update takes must not be async');
-  const wanted: JsonObject = jsonCopy(draft);
-  if (isSecret(kind)) normalize(wanted, true);
-  const body = createMergePatch(object, wanted) ?? {};
+  const body = differenceOf(object, draft, isSecret(kind));
   const patching = { scope, reading, name, subresource: options.subresource, fieldManager: options.fieldManager };
   prepare(patching, body);
   const view = viewFrom(options);
@@ -75,6 +82,13 @@ export async function update(
   if (!entry) throw stale();
   if (uid === scope.object.metadata.uid) scope.generation = entry.object.metadata.generation;
   return scope.give(reading, name, entry, view);
+}
+
+function differenceOf(object: StoredObject, draft: object, isConfidential: boolean): JsonObject {
+  if (deepEqual(object, draft)) return {};
+  const wanted = jsonCopy(draft) as JsonObject;
+  if (isConfidential) normalize(wanted, true);
+  return createMergePatch(object, wanted) ?? {};
 }
 
 export async function patch(

@@ -67,6 +67,8 @@ export class Run implements Reader {
   #interrupts: Set<(reason: Error) => void> | undefined;
   #calls: Set<Promise<unknown>> | undefined;
   #secrets: Set<unknown> | undefined;
+  /** Their data in every form, once that has been needed. */
+  #hidden: string[] | undefined;
 
   constructor(key: Listener & Author, causes: Causes, seat: Seat, tenure?: Tenure) {
     this.tenure = tenure;
@@ -190,9 +192,11 @@ export class Run implements Reader {
 
   noteSecret(secret: unknown): void {
     (this.#secrets ??= new Set()).add(secret);
+    this.#hidden = undefined;
   }
 
-  readonly scrub = (text: string): string => withoutSecrets(text, [...(this.#secrets ?? [])].flatMap(secretTexts));
+  readonly scrub = (text: string): string =>
+    text && withoutSecrets(text, (this.#hidden ??= [...(this.#secrets ?? [])].flatMap(secretTexts)));
 }
 
 function ended(): UsageError {
