@@ -142,6 +142,21 @@ describe('A MachineSet', () => {
     expect(await r.names(Machine)).toEqual([expect.not.stringMatching(name)]);
   });
 
+  it('deletes no surplus Machine that has changed since it was chosen', async () => {
+    const r = await rig();
+    await r.set(1);
+    const [name] = await r.names(Machine);
+    await r.aside.patch(MachineSet, 'web', { spec: { replicas: 0 } });
+    // No read and write are as quick as this.
+    for (let tick = 0; tick < 200; tick++) {
+      await annotate(r.aside, Machine, name, 'tick', String(tick));
+      await r.advance(1);
+    }
+    expect(await deletingOf(r, Machine)).toEqual([]);
+    await r.advance('2s');
+    expect(await r.names(Machine)).toEqual([]);
+  });
+
   it('makes no Machine while disable-machine-create is "true"', async () => {
     const r = await rig();
     const key = 'cluster.x-k8s.io/disable-machine-create';

@@ -54,7 +54,10 @@ async function reconcile(given: MachineSet, ctx: Context<MachineSet>, random: Ra
   const surplus = surplusOf(machines, set.spec.replicas, set.spec.deletion?.order);
   const staying = machines.filter((machine) => !surplus.includes(machine));
   const remedies = planRemediation(staying, situation);
-  await steps.each(surplus, ({ metadata }) => ctx.delete(Machine, metadata.name));
+  // One that has just become available may no longer be the right one to go.
+  await steps.each(surplus, ({ metadata: { name, resourceVersion } }) =>
+    ctx.delete(Machine, name, { preconditions: { resourceVersion } }),
+  );
   await steps.each(staying, async (machine) => {
     const remedy = remedies.find((other) => other.machine === machine);
     if (remedy) await stateOn(ctx, machine, { OwnerRemediated: remedy.verdict });
