@@ -51,7 +51,7 @@ const STAGES = {
   },
   add: ({ name, etcd, isFirst }) => isFirst || etcd.add(name),
   async start({ name, etcd, workload, spec }) {
-    for (const component of spec.nodeless ? [] : COMPONENTS) {
+    const run = async (component) => {
       const metadata = { name: `${component}-${name}`, ...SYSTEM, annotations: { 'kubernetes.io/config.mirror': 'x' } };
       await ensure(workload, Pod, {
         metadata,
@@ -59,7 +59,8 @@ const STAGES = {
       });
       const status = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
       await workload.patch(Pod, metadata.name, { status }, { ...SYSTEM, subresource: 'status', ...UNSEEN });
-    }
+    };
+    if (!spec.nodeless) await Promise.all(COMPONENTS.map(run));
     etcd.start(name);
   },
   promote: ({ name, etcd }) => etcd.promote(name),
@@ -107,8 +108,9 @@ export function hosts({ outside: { etcd, stages } }) {
       etcd.stop(name);
       if (!stages.has(name)) return 'done';
       const workload = ctx.cluster({ secret: 'demo-kubeconfig' });
-      for (const each of COMPONENTS)
-        await workload.delete(Pod, `${each}-${name}`, { ...SYSTEM, gracePeriodSeconds: 0 });
+      await Promise.all(
+        COMPONENTS.map((each) => workload.delete(Pod, `${each}-${name}`, { ...SYSTEM, gracePeriodSeconds: 0 })),
+      );
       if (etcd.running.size === 0) await empty(workload);
       return 'done';
     },

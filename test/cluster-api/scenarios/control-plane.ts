@@ -3,18 +3,29 @@
 import clusterApi, { KubeadmControlPlane, Machine, MachineHealthCheck } from 'evenkeel/cluster-api';
 import { Node, Secret } from 'evenkeel/kinds';
 import { defineScenario } from 'evenkeel/testing';
-import { Host, hosts, nodeConditions, outside } from '../kubeadm-model/hosts.ts';
+import { Host, hosts, nodeConditions, outside, SYSTEM } from '../kubeadm-model/hosts.ts';
 import { cluster, controlPlane, crds, madeFrom, object, template } from '../kubeadm-model/objects.ts';
 import { standInCryptography } from '../rules/stand-in-cryptography.ts';
 
 const isLiving = (it) => it !== undefined && !it.metadata.deletionTimestamp;
-const change = (spec) => (world) => world.patch(KubeadmControlPlane, 'demo', { spec });
+export const change = (spec) => (world) => world.patch(KubeadmControlPlane, 'demo', { spec });
+
+/** Stops etcd's leader, and gives the name of its host. */
+export function stopLeader({ outside: { etcd } }) {
+  const name = etcd.leader;
+  if (etcd.running.size < 3) throw new Error(`only ${etcd.running.size} members run`);
+  etcd.stop(name);
+  return name;
+}
+
+/** A real cluster deletes them as they expire. Their names are left to chance. */
+export function expireTokens(world) {
+  const workload = world.cluster('demo');
+  for (const { metadata } of workload.list(Secret, SYSTEM)) workload.delete(Secret, metadata.name, SYSTEM);
+}
 
 function killLeader(world) {
-  const { etcd } = world.outside;
-  const name = etcd.leader;
-  if (etcd.running.size < 3) throw new Error(`only ${etcd.running.size} members run after the rollout`);
-  etcd.stop(name);
+  const name = stopLeader(world);
   const status = { conditions: nodeConditions('Unknown', world.now()) };
   world.cluster('demo').patch(Node, name, { status }, { subresource: 'status' });
 }
@@ -65,8 +76,10 @@ export const options = {
       },
     }),
   ],
-  steps: [change({ replicas: 3 }), change({ version: 'v1.34.0' }), killLeader, change({ replicas: 1 })],
+  steps: [change({ replicas: 3 }), change({ version: 'v1.34.0' }), killLeader, change({ replicas: 1 }), expireTokens],
   invariants,
+  // Keys and tokens are left to chance. An invariant watches over the authorities.
+  exempt: [{ kind: Secret, field: 'data' }],
   // A Cluster or a control plane that is made again is another cluster, and not what it was.
   without: ['recreate'],
   goal(world) {

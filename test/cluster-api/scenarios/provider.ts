@@ -105,6 +105,8 @@ const farm = defineController({
     const present: string[] = await ctx.list(Host, { labels, select: ({ metadata }) => metadata.name });
     const wanted = Array.from({ length: pool.replicas }, (_, index) => `${name}-${pool.version}-${index}`);
     for (const lacking of wanted.filter((each) => !present.includes(each))) {
+      // Core tells hosts apart by name, so a name is free only once its Machine has gone.
+      if ((await ctx.get(Machine, lacking, { live: true, ...UNSEEN })) === null) continue;
       // A host may be lacking because the farm has just been deleted.
       const { uid } = await ctx.need(Farm, name, { live: true, select: ({ metadata }) => ({ uid: metadata.uid }) });
       const ownerReferences = [{ apiVersion: Farm.apiVersion, kind: Farm.kind, name, uid }];
