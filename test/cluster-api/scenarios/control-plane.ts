@@ -1,6 +1,6 @@
 // A control plane begins, grows to three, rolls to another version, loses a member, and shrinks to one.
 
-import clusterApi, { KubeadmControlPlane, Machine, MachineHealthCheck } from 'evenkeel/cluster-api';
+import clusterApi, { KubeadmConfig, KubeadmControlPlane, Machine, MachineHealthCheck } from 'evenkeel/cluster-api';
 import { Node, Secret } from 'evenkeel/kinds';
 import { defineScenario } from 'evenkeel/testing';
 import { Host, hosts, nodeConditions, outside, SYSTEM } from '../kubeadm-model/hosts.ts';
@@ -79,7 +79,10 @@ export const options = {
   steps: [change({ replicas: 3 }), change({ version: 'v1.34.0' }), killLeader, change({ replicas: 1 }), expireTokens],
   invariants,
   // Keys and tokens are left to chance. An invariant watches over the authorities.
-  exempt: [{ kind: Secret, field: 'data' }],
+  exempt: [
+    { kind: Secret, field: 'data' },
+    { kind: KubeadmConfig, field: 'spec.joinConfiguration.discovery.bootstrapToken.token' },
+  ],
   // A Cluster or a control plane that is made again is another cluster, and not what it was.
   without: ['recreate'],
   goal(world) {
