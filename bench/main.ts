@@ -5,12 +5,14 @@ import { benchFleet } from './fleet.ts';
 import { benchHandover } from './handover.ts';
 import { benchLocalClusters } from './local-clusters.ts';
 import { benchOutages } from './outages.ts';
+import { benchPage } from './page.ts';
 import { benchRuntime } from './runtime.ts';
 import { benchSimulator } from './simulator.ts';
 
 const PARTS = new Map<string, () => Promise<unknown>>([
   ['embedded', benchmarkEmbedded],
   ['runtime', benchRuntime],
+  ['page', benchPage],
   ['fleet', benchFleet],
   ['outages', benchOutages],
   ['handover', benchHandover],

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { defineController, defineOperator, type Operator, type RunningOperator, Waiting } from 'evenkeel';
+import { defineController, defineOperator, type Operator, Waiting } from 'evenkeel';
 import clusterApi from 'evenkeel/cluster-api';
 import { startEmbedded } from 'evenkeel/embedded';
 import { Namespace } from 'evenkeel/kinds';
@@ -9,15 +9,28 @@ import { look, type View } from './look.ts';
 import type { Step } from './steps.ts';
 import { treeOf } from './tree.ts';
 
+export interface TourOptions {
+  /** The default is 60. */
+  readonly secondsForEach?: number;
+  /** Is given the address of Cluster API's live page, before the first step. */
+  readonly onPage?: (url: string) => void;
+  /** Is called after the last step. Everything keeps running until it resolves. */
+  readonly linger?: (() => Promise<unknown>) | undefined;
+}
+
 /** Takes the steps on an embedded management cluster. It rejects if one fails or takes too long, and at any finding. */
-export async function tour(steps: readonly Step[], screen: Screen, secondsForEach = 60): Promise<void> {
+export async function tour(
+  steps: readonly Step[],
+  screen: Screen,
+  { secondsForEach = 60, onPage, linger }: TourOptions = {},
+): Promise<void> {
   const options = { logLevel: 'warn', logFormat: 'text', logDestination: screen } as const;
   const management = await startEmbedded({ logFormat: 'text', logDestination: screen });
   const progress: Progress = { step: 0, since: Date.now() };
   try {
-    const operators: RunningOperator[] = [];
-    for (const operator of [clusterApi, memoryProvider])
-      operators.push(await management.start(operator, { ...options, installCrds: true }));
+    const core = await management.start(clusterApi, { ...options, installCrds: true, debugBindAddress: ':0' });
+    if (core.url) onPage?.(core.url);
+    const operators = [core, await management.start(memoryProvider, { ...options, installCrds: true })];
     operators.push(await management.start(guide(steps, screen, progress), options));
 
     for (; ; await delay(50)) {
@@ -25,7 +38,7 @@ export async function tour(steps: readonly Step[], screen: Screen, secondsForEac
       const title = steps[progress.step]?.title;
       if (finding) throw new Error(`there is a finding, ${finding.finding}: ${finding.message}`);
       if (progress.failure) throw new Error(`"${title}" failed: ${progress.failure}`);
-      if (title === undefined) return;
+      if (title === undefined) return void (await linger?.());
       if (Date.now() - progress.since > secondsForEach * 1000)
         throw new Error(`"${title}" is not done after ${secondsForEach} s`);
     }

@@ -85,6 +85,10 @@ export class Cluster {
     }
   }
 
+  get caches(): KindCache[] {
+    return [...this.#caches.values()];
+  }
+
   /** How many objects of each kind are cached. */
   census(): { readonly kind: ServedKind; readonly objects: number }[] {
     return [...this.#caches.values()].map(({ kind, store }) => ({ kind, objects: store.entries.size }));

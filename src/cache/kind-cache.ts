@@ -85,6 +85,11 @@ export class KindCache {
     this.#tidySoon();
   }
 
+  /** The name of its cluster, unless that is our own. */
+  get cluster(): string | undefined {
+    return this.#owner.around.remote;
+  }
+
   subscribe(listener: Listener, subject: string | Query, view: View): Subscription {
     const subscription = new Subscription(this, listener, subject, view);
     this.#audience.add(subscription);

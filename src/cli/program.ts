@@ -8,6 +8,7 @@ import type { CheckFlags } from './check/check.ts';
 import { addClusterCommands } from './cluster/commands.ts';
 import { addGenerators } from './generate/commands.ts';
 import { run, type RunFlags } from './run.ts';
+import type { WhyFlags } from './why.ts';
 
 const WRONG_USE = 2;
 
@@ -47,6 +48,7 @@ export async function main(args: readonly string[]): Promise<number> {
     .addOption(new Option('--no-metrics-secure').hideHelp())
     .option('--metrics-cert-path <folder>', 'the tls.crt and tls.key for that (default: self-signed)', once)
     .option('--health-probe-bind-address <address>', 'where to serve /healthz and /readyz, such as :8081', once)
+    .option('--debug-bind-address <address>', 'where to serve the live page and "why", such as :8082 on loopback', once)
     .option('--webhook-cert-path <folder>', 'serve webhooks with the tls.crt and tls.key in this folder', once)
     .option('--webhook-service <name>', 'serve them behind this Service, with a certificate of our own', once)
     .option('--webhook-url <url>', 'the same from outside the cluster, at this URL', once)
@@ -88,6 +90,19 @@ export async function main(args: readonly string[]): Promise<number> {
     .option('--report <file>', "write the last trial's timeline as one HTML file", once)
     .action(async (module: string, flags: CheckFlags) => {
       status = await (await import('./check/check.ts')).check(module, flags);
+    });
+
+  program
+    .command('why')
+    .description('explain why an object is stuck, or list all that is not settled')
+    .argument('[object]', 'KIND/NAME, with a kind, a plural or a short name')
+    .argument('[name]', 'the name, if it is given apart from the kind')
+    .option('-n, --namespace <name>', 'its namespace (default: the only one that has it, or else default)', once)
+    .option('--cluster <name>', 'its cluster, for a controller with "clusters", as NAMESPACE/SECRET', once)
+    .option('--address <url>', 'the URL that "run --debug-bind-address" logs (default: $EVENKEEL_ADDRESS)', once)
+    .option('--json', 'print one JSON object')
+    .action(async (object: string | undefined, name: string | undefined, flags: WhyFlags) => {
+      await (await import('./why.ts')).why(object, name, flags);
     });
 
   addGenerators(program, { once, repeated, wholeFrom });

@@ -1,6 +1,7 @@
 import type { KeyReport } from '../engine/engine.ts';
 import { titleOf } from '../engine/report/findings.ts';
 import type { ClusterReport } from '../fleet/fleet.ts';
+import { count } from '../inspect/wording.ts';
 import { inert } from '../manager/log-sink.ts';
 import type { Finding } from '../model/finding.ts';
 
@@ -65,8 +66,4 @@ function section<T>(title: string, items: readonly T[], describe: (item: T) => s
   if (items.length === 0) return [];
   const rest = items.length > MAX_LISTED ? [`  and ${items.length - MAX_LISTED} more`] : [];
   return ['', `${title}:`, ...items.slice(0, MAX_LISTED).map((item) => `  ${describe(item)}`), ...rest];
-}
-
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }

@@ -157,6 +157,7 @@ function served(apiVersion: string, resource: unknown, { parts, ...facts }: Fact
     apiVersion,
     group: groupOf(apiVersion),
     ...facts,
+    shortNames: strings(resource, 'shortNames'),
     verbs: strings(resource, 'verbs').toSorted(),
     subresources,
   });

@@ -57,6 +57,10 @@ export class Engine {
     );
   }
 
+  liveKeys(): Key[] {
+    return this.#controllers.flatMap(({ coverage }) => coverage.listKeys()).filter(({ isEngaged }) => isEngaged);
+  }
+
   /** How each controller stands, in numbers. */
   load(): Load[] {
     return this.#controllers.map(({ crew: { controller, queue }, coverage }) => {

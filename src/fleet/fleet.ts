@@ -72,6 +72,11 @@ export class Fleet {
       .sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
+  /** The cluster of this name, while a connection is open. */
+  connected(name: string): Cluster | undefined {
+    return this.#members.get(name)?.cluster;
+  }
+
   /** Stops trusting every cache until it has been listed again. */
   doubtAll(): void {
     for (const member of this.#members.values()) member.doubtAll();

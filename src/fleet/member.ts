@@ -49,6 +49,12 @@ export class Member implements Listener {
     return link && this.#healthOf(link);
   }
 
+  /** The cluster, while a connection is open. */
+  get cluster(): Cluster | undefined {
+    const link = this.#connection?.link;
+    return link?.is === 'open' ? link.cluster : undefined;
+  }
+
   /** What the kubeconfig leads to now, as a tracked read. It waits for the first answer of a new connection. */
   async link(reader: Reader): Promise<Link> {
     this.#leaving?.();

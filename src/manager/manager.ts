@@ -6,6 +6,7 @@ import { Engine, type KeyReport, type Load } from '../engine/engine.ts';
 import type { BoundedLog } from '../engine/report/bounded-log.ts';
 import { Events } from '../engine/report/events.ts';
 import { Findings } from '../engine/report/findings.ts';
+import type { Key } from '../engine/schedule/key.ts';
 import type { Services } from '../engine/services.ts';
 import { type ClusterReport, Fleet, type FleetOptions } from '../fleet/fleet.ts';
 import { type Clock, type Random, sleep } from '../model/clock.ts';
@@ -157,6 +158,16 @@ export class Manager {
 
   keys(): KeyReport[] {
     return this.#engine?.keys() ?? [];
+  }
+
+  /** The keys themselves, for a closer look. */
+  liveKeys(): Key[] {
+    return this.#engine?.liveKeys() ?? [];
+  }
+
+  /** Another cluster while it is connected, or without a name our own. */
+  cluster(name?: string): Cluster | undefined {
+    return name === undefined ? this.#services.home : this.#services.fleet.connected(name);
   }
 
   /** A text less the data of every Secret that is held now, for messages that cannot be traced to a run. */

@@ -49,6 +49,8 @@ export interface RunningOperator {
    * Parked keys and future timers do not count, nor does an outside change that the watch has yet to bring.
    */
   settled(): Promise<void>;
+  /** The address of the live page, with its token, if `debugBindAddress` was given. */
+  readonly url: string | undefined;
   /** The findings that hold now. */
   findings(): Finding[];
   /** Aborts the runs, gives them 10 s to record what they made, and leaves no socket or timer. */
@@ -65,6 +67,7 @@ export interface InProcess {
 /** A manager, with what it borrowed from this process. */
 export interface Launched {
   readonly manager: Manager;
+  readonly url: string | undefined;
   readonly settled: () => Promise<void>;
   readonly stop: () => Promise<void>;
 }
@@ -85,6 +88,7 @@ const OPTIONS = [
   'metricsSecure',
   'metricsCertPath',
   'healthProbeBindAddress',
+  'debugBindAddress',
   'webhookCertPath',
   'webhookService',
   'webhookUrl',
@@ -115,7 +119,12 @@ export async function startWith(options: StartOptions, begin: () => Promise<Laun
     await launched.stop();
     throw error;
   }
-  return { settled: () => launched.settled(), findings: () => manager.findings(), stop: () => launched.stop() };
+  return {
+    url: launched.url,
+    settled: () => launched.settled(),
+    findings: () => manager.findings(),
+    stop: () => launched.stop(),
+  };
 }
 
 /** Gives operators the real world: this machine's credentials, sockets, time and standard error. `inProcess` takes the kubeconfig's place. */
@@ -222,7 +231,7 @@ export async function launch(
     });
     telemetry.describe(started);
     manager = started;
-    return { manager, settled: () => started.settled(), stop: () => (stopping ??= stop()) };
+    return { manager, url: telemetry.debugUrl, settled: () => started.settled(), stop: () => (stopping ??= stop()) };
   } catch (error) {
     await stop();
     throw error;

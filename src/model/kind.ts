@@ -17,6 +17,7 @@ export interface ServedKind extends Kind {
   /** The empty string for the core group. */
   readonly group: string;
   readonly plural: string;
+  readonly shortNames: readonly string[];
   readonly namespaced: boolean;
   readonly verbs: readonly string[];
   /** The kind that each subresource takes, by its name. */

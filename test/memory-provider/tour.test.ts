@@ -7,6 +7,7 @@ import { liveScreen, plainScreen } from '../../src/cli/screen/screen.ts';
 import { STEPS } from '../../examples/cluster-api/steps.ts';
 import { tour } from '../../examples/cluster-api/tour.ts';
 import { projectRoot } from '../support/assets.ts';
+import { ask } from '../inspect/asking.ts';
 import { launch } from '../support/command.ts';
 
 const TITLES = STEPS.map(({ title }) => title);
@@ -27,10 +28,23 @@ function terminal(rows: number, hasColors = true) {
 }
 
 describe('npm start', () => {
+  it(
+    'with --keep, leaves the cluster up, and the live page whose address it has printed',
+    { tags: ['long'] },
+    async () => {
+      const { child, output, ended } = launch('node_modules/.bin/jiti', ['examples/cluster-api/main.ts', '--keep']);
+      await expect.poll(() => output.stdout).toContain('until you press Ctrl-C');
+      expect(await ask(/live page: (\S+)/.exec(output.stdout)[1], 'cluster/demo')).toContain('Controller cluster');
+      child.kill('SIGINT');
+      expect((await ended).status).toBe(0);
+    },
+  );
+
   it('takes a cluster through its life, in plain lines when it is not on a terminal', async () => {
     const { status, stdout, stderr } = await launch('npm', ['start', '--silent']).ended;
     expect([status, stderr]).toEqual([0, '']);
     expect(stdout).not.toContain(ESCAPE);
+    expect(stdout).toMatch(/^The live page: http:\/\/127\.0\.0\.1:\d+\/\S+\/$/m);
     expect(stdout.match(/(?<=^\d\. ).*/gm)).toEqual(TITLES);
     const [, create, install, lose, roll, remove] = stdout.split(/^\d\. .*/m);
     expect(create).toContain('MachineDeployment workers: 3 available of 3, v1.33.0');
@@ -38,7 +52,7 @@ describe('npm start', () => {
     expect(lose).toMatch(/Machine (\S+): Node unreachable\n[^]*Machine \1: gone\n[^]*: Running\n/);
     expect(roll.match(/Machine \S+: gone/g)).toHaveLength(3);
     expect(remove).toMatch(/Cluster demo: gone\n[^]*with no findings/);
-    expect(stdout).not.toMatch(/warn|error/i);
+    expect(stdout.replace(/http:\S+/, '')).not.toMatch(/warn|error/i);
   });
 
   it('draws a tree in place on a terminal', async () => {
@@ -89,7 +103,7 @@ Cluster demo Available
 
   it('fails when a step does not end', async () => {
     const endless = { title: 'Wait', begin: async () => () => false };
-    await expect(tour([endless], quiet(), 0)).rejects.toThrow('"Wait" is not done after 0 s');
+    await expect(tour([endless], quiet(), { secondsForEach: 0 })).rejects.toThrow('"Wait" is not done after 0 s');
   });
 
   it('fails at a finding', async () => {

@@ -1,16 +1,8 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { chromium, type Page } from 'playwright-core';
 import { onTestFinished } from 'vitest';
+import { CHROMIUM } from './chromium.ts';
 
-/** The browser: the one that `CHROMIUM` names, or the one on the PATH. It may not be installed. */
-export const CHROMIUM =
-  process.env.CHROMIUM ??
-  (process.env.PATH ?? '')
-    .split(delimiter)
-    .map((folder) => join(folder, 'chromium'))
-    .find(existsSync) ??
-  'chromium';
+export { CHROMIUM };
 
 /** A page in a browser that is closed after the current test. */
 export async function newPage(): Promise<Page> {

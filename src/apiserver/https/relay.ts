@@ -1,16 +1,11 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
+import { isSameToken } from '../../model/token.ts';
 import type { ApiServer } from '../api-server.ts';
 import { refusal } from '../handle.ts';
 import { bodyTooLarge, MAX_BODY } from '../wire/body.ts';
 import type { Answer } from '../wire/exchange.ts';
 import { StatusError } from '../wire/status.ts';
-
-function isSame(a: string, b: string): boolean {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-  return timingSafeEqual(digest(a), digest(b));
-}
 
 /** Why a request is turned away before its body is read. */
 function objectionTo({ headers, socket }: IncomingMessage, token: string): StatusError | undefined {
@@ -18,7 +13,7 @@ function objectionTo({ headers, socket }: IncomingMessage, token: string): Statu
   const hosts = [`127.0.0.1:${socket.localPort}`, `localhost:${socket.localPort}`];
   if (!hosts.includes(headers.host?.toLowerCase() ?? ''))
     return new StatusError(403, 'Forbidden', `the Host header must be ${hosts.join(' or ')}`);
-  if (!isSame(headers.authorization ?? '', `Bearer ${token}`))
+  if (!isSameToken(headers.authorization ?? '', `Bearer ${token}`))
     return new StatusError(401, 'Unauthorized', 'Unauthorized');
   return Number(headers['content-length']) > MAX_BODY ? bodyTooLarge() : undefined;
 }

@@ -1,6 +1,6 @@
 import { inert } from '../../manager/log-sink.ts';
 import type { CheckResult } from '../../simulator/check.ts';
-import { count } from '../summary.ts';
+import { count } from '../../inspect/wording.ts';
 
 /** What `evenkeel check` prints. `replay` is the command that repeats the trial which failed. */
 export function verdictText({ runs, findings, notes }: CheckResult, replay: string): string {

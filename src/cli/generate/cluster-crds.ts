@@ -13,6 +13,7 @@ const CRD: ServedKind = {
   group: 'apiextensions.k8s.io',
   plural: 'customresourcedefinitions',
   namespaced: false,
+  shortNames: [],
   verbs: [],
   subresources: {},
 };

@@ -3,7 +3,8 @@ import { type CrdSource, crdSource } from '../../codegen/crd-source.ts';
 import { UsageError } from '../../model/errors.ts';
 import { deepEqual } from '../../model/json.ts';
 import { readManifests } from '../manifests/read.ts';
-import { count, shellWord } from '../summary.ts';
+import { count } from '../../inspect/wording.ts';
+import { shellWord } from '../summary.ts';
 import { clusterCrds } from './cluster-crds.ts';
 import { note } from './output.ts';
 

@@ -16,6 +16,7 @@ const EVENT: ServedKind = {
   group: '',
   plural: 'events',
   namespaced: true,
+  shortNames: [],
   verbs: [],
   subresources: {},
 };

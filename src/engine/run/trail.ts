@@ -52,8 +52,15 @@ function fieldName({ object, cluster }: Located, path: string): string {
   return `${path || 'the existence'} of ${objectTitle(object, cluster)}`;
 }
 
+/** Takes such a name apart again. */
+export function splitField(field: string): { path: string; object: string } {
+  const index = field.lastIndexOf(' of ');
+  const path = field.slice(0, index);
+  return { path: path === 'the existence' ? '' : path, object: field.slice(index + ' of '.length) };
+}
+
 /** The paths at which two states of an object differ, as far as both are known. The empty path is its existence. */
-function pathsBetween(before: Entry | undefined, after: Entry | undefined): string[] {
+export function pathsBetween(before: Entry | undefined, after: Entry | undefined): string[] {
   if (!before || !after) return before === after ? [] : [''];
   const metadataOnly = !before.whole || !after.whole;
   return changedFields(viewOf(before, metadataOnly), viewOf(after, metadataOnly));
@@ -72,7 +79,9 @@ export class Trail {
   progress = false;
   /** Every field that it changed. */
   readonly wrote: string[] = [];
-  /** Those that its chain had written already. */
+  /** The objects whose life it ended. */
+  removed: string[] | undefined;
+  /** Those fields that its chain had written already. */
   readonly repeated: string[] = [];
   readonly putBacks: PutBack[] = [];
   /** Its causes until it has ended, for their replies may come after their events; then the least of their idle depths. */
@@ -125,6 +134,7 @@ export class Trail {
     const it = { object, cluster };
     const paths = pathsBetween(before, after).filter((path) => path === '' || isOurs(path));
     this.wrote.push(...paths.map((path) => fieldName(it, path)));
+    if (!after) (this.removed ??= []).push(objectTitle(object, cluster));
     this.#notePutBacks(it, paths, write, causes);
     if (!before) this.#noteMaking(it);
     else if (!after || paths.includes('metadata.deletionTimestamp')) this.#noteUnmaking(it);

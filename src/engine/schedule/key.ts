@@ -1,6 +1,7 @@
 import type { Cluster } from '../../cache/cluster.ts';
 import { viewOf } from '../../cache/entry.ts';
-import type { Change, Listener } from '../../cache/tracking.ts';
+import type { KindCache } from '../../cache/kind-cache.ts';
+import type { Change, Dependency, Listener } from '../../cache/tracking.ts';
 import type { Cancel } from '../../model/clock.ts';
 import { isDeleting, nameFromId, type ObjectName, type StoredObject } from '../../model/object.ts';
 import type { WaitCause } from '../../model/waiting.ts';
@@ -90,6 +91,23 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
 
   get cluster(): Cluster | undefined {
     return this.#home.origin?.cluster;
+  }
+
+  get cache(): KindCache | undefined {
+    return this.#home.origin?.cache;
+  }
+
+  /** What it depends on. */
+  get reads(): Dependency[] {
+    return this.#reads.all;
+  }
+
+  get resyncAt(): number | undefined {
+    return this.#resyncAt && this.#home.crew.resyncs.timeOf(this.#resyncAt);
+  }
+
+  get isRunning(): boolean {
+    return this.#current !== undefined;
   }
 
   get tenure(): Tenure | undefined {

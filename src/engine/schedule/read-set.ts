@@ -8,6 +8,10 @@ export class ReadSet {
   #finished: readonly Dependency[] = [];
   #since: Dependency[] | undefined;
 
+  get all(): Dependency[] {
+    return [...this.#finished, ...(this.#since ?? [])];
+  }
+
   replace(reads: readonly Dependency[]): void {
     for (const read of this.#finished) read.cancel();
     for (const read of this.#since ?? []) read.cancel();

@@ -26,6 +26,10 @@ export class Resyncs {
     this.#period = period;
   }
 
+  timeOf(moment: number): number {
+    return Math.round((moment * this.#period) / RESOLUTION);
+  }
+
   /** Calls `resync` once, after a period less its jitter. Gives the moment, which `remove` takes. */
   add(member: Resynced): number {
     const now = this.#clock.now();

@@ -23,6 +23,7 @@ export interface Answer {
   readonly status: number;
   readonly text: string;
   readonly type?: string;
+  readonly headers?: Readonly<Record<string, string>>;
 }
 
 /** How long a stop waits for the requests that are under way. A webhook has 8 s. */
@@ -48,10 +49,10 @@ export async function listen(
   const respond = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const isServed = request.method === method || (method === 'GET' && request.method === 'HEAD');
     const path = request.url?.split('?')[0] ?? '';
-    const { status, text, type } = isServed
+    const { status, text, type, headers }: Answer = isServed
       ? await answer(path, request)
-      : { status: 405, text: `only ${method} is served\n`, type: undefined };
-    response.writeHead(status, { 'content-type': type ?? 'text/plain; charset=utf-8' }).end(text);
+      : { status: 405, text: `only ${method} is served\n` };
+    response.writeHead(status, { ...headers, 'content-type': type ?? 'text/plain; charset=utf-8' }).end(text);
   };
   const underWay = new Set<Promise<unknown>>();
   server.on('request', (request, response) => {

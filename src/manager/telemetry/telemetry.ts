@@ -6,7 +6,7 @@ import type { Clock } from '../../model/clock.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { Logger } from '../../model/log.ts';
 import type { Manager } from '../manager.ts';
-import { bindAddress, type Listener } from '../serving/listen.ts';
+import { type BindAddress, bindAddress, type Listener } from '../serving/listen.ts';
 import type { MetricsEndpoint } from '../serving/metrics-endpoint.ts';
 import type { Meter } from '../webhooks/endpoint.ts';
 import type { Metrics } from './metrics.ts';
@@ -21,14 +21,18 @@ export interface TelemetryOptions {
   readonly metricsCertPath?: string;
   /** Where to serve `/healthz` and `/readyz`, such as `:8081`. The default is `0`, for nowhere. */
   readonly healthProbeBindAddress?: string;
+  /** Where to serve the live page and `evenkeel why`. Without a host, as in `:8082`, on loopback. The default is `0`, for nowhere. */
+  readonly debugBindAddress?: string;
 }
 
 /** Where an OpenTelemetry SDK registers itself. */
 const OPENTELEMETRY = Symbol.for('opentelemetry.js.api.1');
 
-/** The metrics, probes and traces of one manager. Each is loaded only if it is wanted. */
+/** The metrics, probes, traces and live page of one manager. Each is loaded only if it is wanted. */
 export class Telemetry {
   observer: Observer | undefined;
+  /** The address of the live page, with its token. */
+  debugUrl: string | undefined;
   readonly #around: { readonly clock: Clock; readonly log: Logger };
   readonly #listeners: Listener[] = [];
   #metrics: Metrics | undefined;
@@ -43,6 +47,7 @@ export class Telemetry {
     const { clock, log } = this.#around;
     const endpoint = metricsEndpointOf(options, log);
     const probes = bindAddress('--health-probe-bind-address', options.healthProbeBindAddress);
+    const debug = bindAddress('--debug-bind-address', options.debugBindAddress);
     if (probes) {
       const { serveProbes } = await import('../serving/probes.ts');
       this.#serving('the health probes', 'http', await serveProbes(probes, () => this.#manager?.ready ?? false));
@@ -57,7 +62,7 @@ export class Telemetry {
       this.#serving('the metrics', endpoint.secure ? 'https' : 'http', listener);
     }
     const tracing = OPENTELEMETRY in globalThis ? (await import('./tracing.ts')).traceRuns() : undefined;
-    this.observer = together(this.#metrics?.observer, tracing);
+    this.observer = together(this.#metrics?.observer, tracing, debug && (await this.#record(debug)));
   }
 
   counted(transport: Transport, host: string): Transport {
@@ -73,6 +78,21 @@ export class Telemetry {
 
   async close(): Promise<void> {
     await Promise.all(this.#listeners.splice(0).map((listener) => listener.close()));
+  }
+
+  async #record(address: BindAddress): Promise<Observer> {
+    const { clock, log } = this.#around;
+    const [{ Recorder }, { Moment }, { serveDebug }] = await Promise.all([
+      import('../debug/recorder.ts'),
+      import('../debug/moment.ts'),
+      import('../debug/debug-server.ts'),
+    ]);
+    const recorder = new Recorder(clock);
+    const listener = await serveDebug(address, () => this.#manager && new Moment(this.#manager, recorder, clock.now()));
+    this.#listeners.push(listener);
+    this.debugUrl = listener.url;
+    log.info('serving the live page', { url: listener.url });
+    return recorder;
   }
 
   #serving(what: string, scheme: string, listener: Listener): void {

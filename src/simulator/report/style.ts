@@ -1,17 +1,5 @@
-/** The report's whole style sheet. */
-export const STYLE = `
-:root { color-scheme: light dark; --ink: #1c2430; --dim: #5d6878; --line: #dde2e9; --page: #fff; --panel: #f5f7fa;
-  --run: #9db8dc; --write: #14705a; --call: #7a4cc0; --user: #1f5fc4; --fault: #c62828; --failure: #a85a00; }
-@media (prefers-color-scheme: dark) { :root { --ink: #e3e8ef; --dim: #9aa6b6; --line: #303947; --page: #14181f; --panel: #1c222c;
-  --run: #44618a; --write: #4cc9a4; --call: #b794f4; --user: #7db0ff; --fault: #ff7b72; --failure: #f0b056; } }
-body { margin: 0 auto; padding: 1.5rem; max-width: 76rem; background: var(--page); color: var(--ink); font: 15px/1.5 system-ui, sans-serif; }
-h1 { font-size: 1.4rem; margin: 0 0 1rem; overflow-wrap: anywhere; }
-h2 { font-size: 1.05rem; margin: 1.75rem 0 .5rem; }
-p { margin: .3rem 0; overflow-wrap: anywhere; }
-code { font: 13px ui-monospace, monospace; overflow-wrap: anywhere; }
-.finding { background: var(--panel); border-left: 4px solid var(--fault); padding: .5rem 1rem; margin: .5rem 0; }
-.finding strong, .key .fault, tr.fault { color: var(--fault); }
-.dim, tr.log, tr.note, tr.run, td:first-child { color: var(--dim); }
+/** It takes its colours from variables of the page. */
+export const TIMELINE_STYLE = `
 .scroll { overflow-x: auto; border: 1px solid var(--line); border-radius: 6px; }
 .lanes { display: grid; font-size: 13px; width: max-content; min-width: 100%; align-items: center; }
 .lanes > * { min-height: 0; }
@@ -28,7 +16,23 @@ code { font: 13px ui-monospace, monospace; overflow-wrap: anywhere; }
 .strike { justify-self: center; align-self: stretch; border-left: 1px dashed var(--fault); }
 .key { display: flex; flex-wrap: wrap; gap: .3rem 1.2rem; margin: .5rem 0; font-size: 13px; color: var(--dim); }
 .key .mark { display: inline-block; vertical-align: middle; margin-right: .3rem; } .key .mark.run { width: 22px; height: 12px; }
-table { border-collapse: collapse; width: 100%; font-size: 13.5px; }
+`;
+
+/** The report's whole style sheet. */
+export const STYLE = `
+:root { color-scheme: light dark; --ink: #1c2430; --dim: #5d6878; --line: #dde2e9; --page: #fff; --panel: #f5f7fa;
+  --run: #9db8dc; --write: #14705a; --call: #7a4cc0; --user: #1f5fc4; --fault: #c62828; --failure: #a85a00; }
+@media (prefers-color-scheme: dark) { :root { --ink: #e3e8ef; --dim: #9aa6b6; --line: #303947; --page: #14181f; --panel: #1c222c;
+  --run: #44618a; --write: #4cc9a4; --call: #b794f4; --user: #7db0ff; --fault: #ff7b72; --failure: #f0b056; } }
+body { margin: 0 auto; padding: 1.5rem; max-width: 76rem; background: var(--page); color: var(--ink); font: 15px/1.5 system-ui, sans-serif; }
+h1 { font-size: 1.4rem; margin: 0 0 1rem; overflow-wrap: anywhere; }
+h2 { font-size: 1.05rem; margin: 1.75rem 0 .5rem; }
+p { margin: .3rem 0; overflow-wrap: anywhere; }
+code { font: 13px ui-monospace, monospace; overflow-wrap: anywhere; }
+.finding { background: var(--panel); border-left: 4px solid var(--fault); padding: .5rem 1rem; margin: .5rem 0; }
+.finding strong, .key .fault, tr.fault { color: var(--fault); }
+.dim, tr.log, tr.note, tr.run, td:first-child { color: var(--dim); }
+${TIMELINE_STYLE}table { border-collapse: collapse; width: 100%; font-size: 13.5px; }
 th, td { text-align: left; vertical-align: top; padding: .2rem .6rem; border-bottom: 1px solid var(--line); }
 td:first-child { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
 td:nth-child(n + 3) { overflow-wrap: anywhere; }

@@ -1,0 +1,70 @@
+import { tellExplanation, tellUnsettled } from '../inspect/why-text.ts';
+import type { Explanation, Unsettled } from '../manager/debug/reports.ts';
+import { inert } from '../manager/log-sink.ts';
+import { messageOf, UsageError } from '../model/errors.ts';
+import { isRecord, member, textAt } from '../model/json.ts';
+
+export interface WhyFlags {
+  readonly namespace?: string;
+  readonly cluster?: string;
+  readonly address?: string;
+  readonly json?: boolean;
+}
+
+const PATIENCE = 10_000;
+const HOW_TO_SERVE = 'start the operator with --debug-bind-address :8082, and give the url that it logs as --address';
+
+/** The page's URL, less what a browser may have added to it. */
+function baseOf(address: string | undefined): URL {
+  if (!address) throw new UsageError(`no address was given; ${HOW_TO_SERVE}`);
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (!url || !['http:', 'https:'].includes(url.protocol))
+    throw new UsageError(`the address is not a URL; ${HOW_TO_SERVE}`);
+  return new URL(url.pathname.replace(/\/*$/, '/'), url.origin);
+}
+
+/** Errors name the server, and never the token. */
+async function ask(base: URL, view: string, query: Record<string, string | undefined>): Promise<object> {
+  const url = new URL(`api/${view}`, base);
+  for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
+  let text: string;
+  try {
+    text = await (await fetch(url, { redirect: 'manual', signal: AbortSignal.timeout(PATIENCE) })).text();
+  } catch (error) {
+    const cause = messageOf(error instanceof Error ? (error.cause ?? error) : error) || 'the connection failed';
+    throw new Error(
+      `cannot reach ${base.origin}: ${cause}; check that the operator runs, and forward its port if it is in a Pod`,
+    );
+  }
+  const answer = parsed(text);
+  if (member(answer, 'error') !== undefined) throw new Error(textAt(answer, 'error'));
+  if (isRecord(answer) && answer.keys !== undefined) return answer;
+  throw new Error(`${base.origin} is not an operator's live page; ${HOW_TO_SERVE}`);
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function wantedOf(object: string, apart: string | undefined): { kind: string; name: string } {
+  const [kind, name, extra] = [...object.split('/'), ...(apart === undefined ? [] : [apart])];
+  if (kind && name && extra === undefined) return { kind, name };
+  throw new UsageError(
+    'name the object as KIND/NAME, with its namespace after -n; or name none, to list what is not settled',
+  );
+}
+
+/** `evenkeel why`. */
+export async function why(object: string | undefined, name: string | undefined, flags: WhyFlags): Promise<void> {
+  const { namespace, cluster, address = process.env.EVENKEEL_ADDRESS, json } = flags;
+  const wanted = object === undefined ? undefined : wantedOf(object, name);
+  const answer = await ask(baseOf(address), wanted ? 'why' : 'unsettled', { ...wanted, namespace, cluster });
+  const tell = (): string[] => (wanted ? tellExplanation(answer as Explanation) : tellUnsettled(answer as Unsettled));
+  // What `inert` escapes is the same text to a reader of JSON.
+  const lines = json ? JSON.stringify(answer, undefined, 2).split('\n') : tell();
+  process.stdout.write(`${lines.map(inert).join('\n')}\n`);
+}

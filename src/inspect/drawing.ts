@@ -1,0 +1,77 @@
+// What the graphs of an object show, apart from where it goes. Pure.
+
+import type { Explanation, KeyDetail, ObjectRef } from '../manager/debug/reports.ts';
+
+export interface Box {
+  readonly title: string;
+  readonly note?: string | undefined;
+  readonly tone?: 'self' | 'bad' | undefined;
+  readonly object?: ObjectRef | undefined;
+}
+
+export interface Arrow {
+  readonly from: string;
+  readonly to: string;
+  readonly text: string;
+  readonly tone?: 'bad' | undefined;
+}
+
+export interface Drawing {
+  readonly boxes: readonly Box[];
+  readonly arrows: readonly Arrow[];
+}
+
+/** Of the children, and of the reads. The lists beside the graph have the rest. */
+const MAX_DRAWN = 6;
+
+/** Each box and arrow is drawn as it was first given, so the root causes come first. */
+export function surroundingsOf({ object, causes, keys, children, moreChildren }: Explanation): Drawing {
+  const boxes = new Map<string, Box>([[object.title, { title: object.title, tone: 'self' }]]);
+  const arrows = new Map<string, Arrow>();
+  const draw = (from: string, text: string, box: Box, tone?: 'bad'): void => {
+    const way = `${from}\n${box.title}`;
+    if (!boxes.has(box.title)) boxes.set(box.title, box);
+    if (!arrows.has(way)) arrows.set(way, { from, to: box.title, text, tone });
+  };
+  for (const { links, end } of causes) {
+    for (const [index, { by, object: next }] of links.entries()) {
+      const last = index === links.length - 1 ? ({ note: end, tone: 'bad' } as const) : {};
+      draw(links[index - 1]?.object.title ?? object.title, by, { title: next.title, object: next, ...last }, 'bad');
+    }
+  }
+  const drawSome = (text: string, all: readonly Box[], unlisted: number): void => {
+    const fresh = all.filter(({ title }) => !arrows.has(`${object.title}\n${title}`));
+    const rest = Math.max(0, fresh.length - MAX_DRAWN) + unlisted;
+    for (const box of fresh.slice(0, MAX_DRAWN)) draw(object.title, text, box);
+    if (rest > 0) draw(object.title, text, { title: `${rest} more that it ${text}` });
+  };
+  drawSome(
+    'owns',
+    children.map((child) => ({ title: child.title, object: child })),
+    moreChildren,
+  );
+  const reads = keys
+    .flatMap((key) => key.reads)
+    .map((read): Box => {
+      if (read.is === 'list') return { title: read.title, note: `a list of ${read.count}` };
+      return {
+        title: read.object.title,
+        object: read.object,
+        note: read.exists === false ? 'does not exist' : undefined,
+      };
+    });
+  drawSome(
+    'reads',
+    reads,
+    keys.reduce((sum, key) => sum + key.moreReads, 0),
+  );
+  return { boxes: [...boxes.values()], arrows: [...arrows.values()] };
+}
+
+/** The loop of a key that spins or fights. */
+export function loopOf({ findings, runs }: KeyDetail): Drawing | undefined {
+  const turns = runs.findLast(({ loop }) => loop)?.loop;
+  if (!turns || !findings.some(({ finding }) => finding === 'spin' || finding === 'fight')) return undefined;
+  const titles = new Set(turns.flatMap(({ from, to }) => [from, to]));
+  return { boxes: [...titles].map((title) => ({ title })), arrows: turns.map((turn) => ({ ...turn, tone: 'bad' })) };
+}

@@ -1,0 +1,88 @@
+import { graphlib, layout } from '@dagrejs/dagre';
+import { useMemo } from 'preact/hooks';
+import type { Box, Drawing } from '../drawing.ts';
+import { linkToObject } from './route.ts';
+
+interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+type Placed = Point & { readonly width: number; readonly height: number };
+
+/** The font has one width, so text need not be measured. */
+const CHARACTER = 7.3;
+const MAX_CHARACTERS = 52;
+
+function cut(text: string): string {
+  return text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS - 1)}…` : text;
+}
+
+function linesOf({ title, note, object }: Box): string[] {
+  const name = object ? [object.kind, title.slice(object.kind.length + 1)] : title.split(/ (?=on )|, (?=by )/);
+  return [...name, ...(note ? [note] : [])].map(cut);
+}
+
+function place({ boxes, arrows }: Drawing) {
+  const graph = new graphlib.Graph({ multigraph: true });
+  graph.setGraph({ rankdir: 'LR', nodesep: 12, edgesep: 16, ranksep: 40, marginx: 12, marginy: 12 });
+  for (const [index, box] of boxes.entries()) {
+    const lines = linesOf(box);
+    const width = Math.max(...lines.map(({ length }) => length)) * CHARACTER + 20;
+    graph.setNode(String(index), { width, height: lines.length * 16 + 12 });
+  }
+  const idOf = (title: string): string => String(boxes.findIndex((box) => box.title === title));
+  const edges = arrows.map(({ from, to }, index) => ({ v: idOf(from), w: idOf(to), name: String(index) }));
+  // The last to be added is drawn at the top.
+  for (const [index, edge] of [...edges.entries()].reverse())
+    graph.setEdge(edge, { width: cut(arrows[index]?.text ?? '').length * CHARACTER, height: 16, labelpos: 'c' });
+  layout(graph);
+  return {
+    size: graph.graph() as Pick<Placed, 'width' | 'height'>,
+    boxes: boxes.map((box, index) => ({ ...box, ...(graph.node(String(index)) as Placed) })),
+    arrows: edges.map((edge, index) => ({ ...arrows[index], ...(graph.edge(edge) as Point & { points: Point[] }) })),
+  };
+}
+
+function Node({ box }: { box: Box & Placed }) {
+  const { x, y, width, height, title, note, tone = '', object } = box;
+  const lines = linesOf(box);
+  const shape = (
+    <g class={`node ${tone}`} transform={`translate(${x - width / 2} ${y - height / 2})`}>
+      <title>{note ? `${title}: ${note}` : title}</title>
+      <rect width={width} height={height} rx={6} />
+      {lines.map((line, index) => (
+        <text key={index} x={10} y={18 + 16 * index} class={note && index === lines.length - 1 ? 'note' : undefined}>
+          {line}
+        </text>
+      ))}
+    </g>
+  );
+  return object ? <a href={linkToObject(object)}>{shape}</a> : shape;
+}
+
+export function Graph({ drawing, label }: { drawing: Drawing; label: string }) {
+  const { size, boxes, arrows } = useMemo(() => place(drawing), [JSON.stringify(drawing)]);
+  return (
+    <div class="scroll graph" tabIndex={0} role="group" aria-label={label}>
+      <svg
+        viewBox={`0 0 ${size.width} ${size.height}`}
+        style={{ maxWidth: `${size.width}px`, minWidth: `${0.7 * size.width}px` }}
+      >
+        <marker id="head" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">
+          <path d="M0 0L8 4L0 8z" />
+        </marker>
+        {arrows.map(({ points, x, y, text = '', tone = '' }, index) => (
+          <g key={index} class={`arrow ${tone}`}>
+            <polyline points={points.map((point) => `${point.x},${point.y}`).join(' ')} marker-end="url(#head)" />
+            <text x={x} y={y + 4}>
+              {cut(text)}
+            </text>
+          </g>
+        ))}
+        {boxes.map((box) => (
+          <Node key={box.title} box={box} />
+        ))}
+      </svg>
+    </div>
+  );
+}

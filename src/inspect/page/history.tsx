@@ -1,0 +1,73 @@
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { RunReport } from '../../manager/debug/reports.ts';
+import { lanes } from '../../simulator/report/timeline.ts';
+import type { TraceEntry } from '../../simulator/trace.ts';
+import { ago, reasonsOf, tellOutcome, tellTouch, timeOfDay } from '../wording.ts';
+
+const MEANINGS = { run: 'run', user: 'change that woke it', write: 'its write', failure: 'failed run' };
+
+function entriesOf(run: RunReport, subject: string): TraceEntry[] {
+  const { at, took, outcome, message = '', changes = [], wrote = [] } = run;
+  const until = at + took;
+  const hasFailed = outcome === 'failed' || outcome === 'terminal' || outcome === 'invalid';
+  return [
+    ...changes.map((change) => ({ at, type: 'user', subject: change.object, text: tellTouch(change) }) as const),
+    { at, until, type: 'run', subject, text: tellOutcome(run) },
+    ...wrote.map((write) => ({ at: until, type: 'write', subject: write.object, text: tellTouch(write) }) as const),
+    ...(hasFailed ? [{ at: until, type: 'failure', subject, text: message } as const] : []),
+  ];
+}
+
+/** The table below says the same in words, and is the way for a keyboard. */
+function Timeline({ runs, controller }: { runs: readonly RunReport[]; controller: string }) {
+  const holder = useRef<HTMLDivElement>(null);
+  const entries = runs.flatMap((run) => entriesOf(run, `Runs of ${controller}`));
+  const { text } = lanes(entries, { blamed: [], label: timeOfDay, meanings: MEANINGS });
+  useLayoutEffect(() => {
+    const scroller = holder.current?.querySelector('.scroll');
+    if (scroller) scroller.scrollLeft = scroller.scrollWidth;
+  }, [text]);
+  return <div ref={holder} class="timeline" dangerouslySetInnerHTML={{ __html: text }} />;
+}
+
+export function Lines({ lines }: { lines: readonly string[] }) {
+  return lines.map((line, index) => <div key={index}>{line}</div>);
+}
+
+export function History({ runs, controller, now }: { runs: readonly RunReport[]; controller: string; now: number }) {
+  return (
+    <>
+      <h3>Its latest runs</h3>
+      <Timeline runs={runs} controller={controller} />
+      <table class="runs">
+        <thead>
+          <tr>
+            <th>When</th>
+            <th>Because</th>
+            <th>What came of it</th>
+            <th>Wrote</th>
+          </tr>
+        </thead>
+        <tbody>
+          {runs.toReversed().map((run, index) => (
+            <tr key={index}>
+              <td class="tight" title={new Date(run.at).toISOString()}>
+                {ago(run.at, now)}
+              </td>
+              <td>
+                <Lines lines={reasonsOf(run)} />
+              </td>
+              <td>
+                {tellOutcome(run)}
+                {run.message && <div class="dim">{run.message}</div>}
+              </td>
+              <td>
+                <Lines lines={run.wrote?.map(tellTouch) ?? []} />
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </>
+  );
+}

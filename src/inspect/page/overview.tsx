@@ -1,0 +1,113 @@
+import { type Group, KEY_STATES, type Overview } from '../../manager/debug/reports.ts';
+import { count, headlineOf } from '../wording.ts';
+import { Live } from './live.tsx';
+import { FindingBox, ObjectLink, State } from './parts.tsx';
+import { Plot } from './plot.tsx';
+import { linkTo } from './route.ts';
+
+const RATE = [
+  ['perSecond', 'all', '--user'],
+  ['failedPerSecond', 'failed', '--fault'],
+] as const;
+const LATENCY = [
+  ['mean', 'mean', '--write'],
+  ['longest', 'longest', '--failure'],
+] as const;
+
+function Cause({ group: { cause, count: all, keys } }: { group: Group }) {
+  return (
+    <div class="box warn">
+      <p>
+        <strong>{count(all, 'key')}:</strong> {cause}
+      </p>
+      <ul>
+        {keys.map(({ object, controller, state }) => (
+          <li key={controller + object.title}>
+            <State state={state} /> <ObjectLink object={object} /> <span class="dim">in {controller}</span>
+          </li>
+        ))}
+        {all > keys.length && <li class="dim">and {all - keys.length} more</li>}
+      </ul>
+    </div>
+  );
+}
+
+function Controller({ name, states, samples }: Overview['controllers'][number]) {
+  const present = KEY_STATES.filter((state) => states[state]);
+  return (
+    <section class="card" aria-label={name}>
+      <div>
+        <h3>
+          <a href={linkTo('keys', { controller: name })}>{name}</a>
+        </h3>
+        <p class="states">
+          {present.map((state) => (
+            <a key={state} class={`badge ${state}`} href={linkTo('keys', { controller: name, state })}>
+              {states[state]} {state}
+            </a>
+          ))}
+        </p>
+      </div>
+      {samples.some(({ perSecond }) => perSecond > 0) ? (
+        <>
+          <Plot title="Runs per second" samples={samples} lines={RATE} />
+          <Plot title="Milliseconds per run" samples={samples} lines={LATENCY} />
+        </>
+      ) : (
+        <p class="dim">No runs in the last five minutes</p>
+      )}
+    </section>
+  );
+}
+
+function Summary({ now, unsettled, findings, moreFindings, controllers }: Overview) {
+  // What is listed as a finding need not be listed again.
+  const isTold = ({ keys, count: all }: Group): boolean =>
+    moreFindings === 0 && all === keys.length && keys.every((key) => key.findings.length > 0 && key.state !== 'parked');
+  const groups = unsettled.groups.filter((group) => !isTold(group));
+  const keyless = controllers.filter(({ states }) => Object.keys(states).length === 0);
+  return (
+    <>
+      <p class="lead">{headlineOf(unsettled)}</p>
+      <p class="dim">A key is one object under one controller.</p>
+      {unsettled.notices.map((notice) => (
+        <p key={notice} class="box warn sentence">
+          {notice}
+        </p>
+      ))}
+      {findings.length > 0 && <h2>Findings</h2>}
+      {findings.map((finding) => (
+        <FindingBox
+          key={`${finding.controller} ${finding.finding} ${finding.object?.title}`}
+          finding={finding}
+          now={now}
+        >
+          {finding.object ? <ObjectLink object={finding.object} /> : finding.kind}{' '}
+          <span class="dim">in {finding.controller},</span>
+        </FindingBox>
+      ))}
+      {moreFindings > 0 && <a href={linkTo('keys')}>and {count(moreFindings, 'more finding')}</a>}
+      {groups.length > 0 && <h2>Held up, by cause</h2>}
+      {groups.map((group) => (
+        <Cause key={group.cause} group={group} />
+      ))}
+      {unsettled.moreGroups > 0 && <a href={linkTo('keys')}>and {count(unsettled.moreGroups, 'rarer cause')}</a>}
+      <h2>Controllers</h2>
+      {controllers
+        .filter((controller) => !keyless.includes(controller))
+        .map((controller) => (
+          <Controller key={controller.name} {...controller} />
+        ))}
+      {keyless.length > 0 && <p class="dim">With no keys: {keyless.map(({ name }) => name).join(', ')}</p>}
+    </>
+  );
+}
+
+export function OverviewView() {
+  return (
+    <>
+      <h1>Overview</h1>
+      <Live<Overview> view="overview">{(data) => <Summary {...data} />}</Live>
+    </>
+  );
+}

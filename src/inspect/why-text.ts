@@ -1,0 +1,75 @@
+// What `evenkeel why` prints.
+
+import type { Explanation, KeyDetail, Unsettled } from '../manager/debug/reports.ts';
+import {
+  ago,
+  calmOf,
+  count,
+  headlineOf,
+  reasonsOf,
+  span,
+  STATES,
+  tellNext,
+  tellOutcome,
+  tellRead,
+  tellTouch,
+} from './wording.ts';
+
+const MAX_READS = 12;
+const LABEL_WIDTH = 12;
+
+function field(label: string, values: readonly string[]): string[] {
+  return values.map((value, index) => `  ${(index === 0 ? label : '').padEnd(LABEL_WIDTH)}${value}`);
+}
+
+function tellKey(key: KeyDetail, now: number): string[] {
+  const { controller, state, runningSince, waiting, lastError, findings, reads, moreReads, runs } = key;
+  const last = runs.at(-1);
+  const unlisted = Math.max(0, reads.length - MAX_READS) + moreReads;
+  // A run that only follows the key's own write says less than the one that wrote.
+  const prime = runs.findLast(({ prompts, changes }) => changes?.length || !prompts.includes('own-write'));
+  const wrote = runs.findLast((run) => run.wrote?.length);
+  return [
+    '',
+    `Controller ${controller}: ${state}${runningSince === undefined ? '' : ` for ${span(now - runningSince)}`} (${STATES[state]})`,
+    ...findings.flatMap(({ finding, message, remedy, since }) => [
+      ...field('Finding', [`${finding}, for ${span(now - Date.parse(since))}: ${message}`]),
+      ...field('To do', [remedy]),
+    ]),
+    ...field('Waiting', waiting ? [`for ${span(now - waiting.since)}: ${waiting.reason}`] : []),
+    ...field('Last run', last ? [`${ago(last.at, now)}: ${tellOutcome(last)}`] : ['none has ended yet']),
+    ...field('Because', last ? reasonsOf(last) : []),
+    ...field('Before that', prime && prime !== last ? reasonsOf(prime) : []),
+    ...field('Read', [...reads.slice(-MAX_READS).map(tellRead), ...(unlisted > 0 ? [`and ${unlisted} more`] : [])]),
+    ...field('Wrote', wrote?.wrote?.map((touch) => `${ago(wrote.at, now)}: ${tellTouch(touch)}`) ?? []),
+    ...field('Last error', lastError ? [`${ago(lastError.at, now)}: ${lastError.message}`] : []),
+    ...field('Next run', [tellNext(key, now)]),
+  ];
+}
+
+export function tellExplanation(explanation: Explanation): string[] {
+  const { now, causes, waiters, keys } = explanation;
+  const waiting = waiters.map(({ object, controller }) => `${object.title} (${controller})`);
+  const verdict = causes.length > 0 ? causes.map(({ text }) => text) : [calmOf(explanation)];
+  return [...verdict, ...field('Holds up', waiting), ...keys.flatMap((key) => tellKey(key, now))];
+}
+
+export function tellUnsettled(unsettled: Unsettled): string[] {
+  const { findings, groups, moreGroups, notices } = unsettled;
+  return [
+    headlineOf(unsettled),
+    ...notices.map((notice) => `Note: ${notice}`),
+    ...findings.flatMap(({ controller, finding, message, remedy }) => [
+      '',
+      `Controller ${controller} has the finding ${finding}: ${message}`,
+      `  To do: ${remedy}`,
+    ]),
+    ...groups.flatMap((group) => [
+      '',
+      `${count(group.count, 'key')}: ${group.cause}`,
+      ...group.keys.map(({ object, controller, state }) => `  ${object.title} (${controller}, ${state})`),
+      ...(group.count > group.keys.length ? [`  and ${group.count - group.keys.length} more`] : []),
+    ]),
+    ...(moreGroups > 0 ? ['', `and ${count(moreGroups, 'rarer cause')}`] : []),
+  ];
+}

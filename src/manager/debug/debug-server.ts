@@ -1,0 +1,119 @@
+import { randomBytes } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { createServer, type IncomingMessage } from 'node:http';
+import { messageOf, UsageError } from '../../model/errors.ts';
+import { isSameToken } from '../../model/token.ts';
+import { type Answer, type BindAddress, listen, type Listener } from '../serving/listen.ts';
+import { explain } from './explain.ts';
+import { findThing } from './find-thing.ts';
+import type { Moment } from './moment.ts';
+import { clusterPage, type Filter, keyPage, overview, unsettled, type Wanted } from './surveys.ts';
+
+/** The same folder from `src/` and from `dist/`. */
+const PAGE = new URL('../../../dist/inspect/page/', import.meta.url);
+const FILES = new Map([
+  ['', ['index.html', 'text/html']],
+  ['page.js', ['page.js', 'text/javascript']],
+  ['page.css', ['page.css', 'text/css']],
+] as const);
+const HEADERS = {
+  'cache-control': 'no-store',
+  // The token is in the address.
+  'referrer-policy': 'no-referrer',
+  'x-content-type-options': 'nosniff',
+  'content-security-policy':
+    "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+};
+/** The page asks, and nothing is pushed. So a browser that stalls holds one bounded answer on each connection, for this long. */
+const PATIENCE = 30_000;
+const MAX_CONNECTIONS = 64;
+
+function filterOf(query: URLSearchParams): Filter {
+  const text = (name: string): string => query.get(name) ?? '';
+  const offset = Math.max(0, Number.parseInt(text('offset'), 10) || 0);
+  return { search: text('search'), state: text('state'), controller: text('controller'), offset };
+}
+
+function placeOf(query: URLSearchParams): Pick<Wanted, 'namespace' | 'cluster'> {
+  return { namespace: query.get('namespace') || undefined, cluster: query.get('cluster') || undefined };
+}
+
+function why(moment: Moment, query: URLSearchParams): unknown {
+  const [kind, name] = [query.get('kind'), query.get('name')];
+  if (!kind || !name) throw new UsageError('give a kind and a name');
+  return explain(moment, findThing(moment, { kind, name, ...placeOf(query) }));
+}
+
+const VIEWS = new Map<string, (moment: Moment, query: URLSearchParams) => unknown>([
+  ['api/overview', overview],
+  ['api/unsettled', (moment, query) => unsettled(moment, placeOf(query))],
+  ['api/keys', (moment, query) => keyPage(moment, filterOf(query))],
+  ['api/clusters', (moment, query) => clusterPage(moment, filterOf(query))],
+  ['api/why', why],
+]);
+
+function json(status: number, body: unknown): Answer {
+  return { status, text: JSON.stringify(body), type: 'application/json' };
+}
+
+/** Any port will do, for a port-forward. Any other name may be that of a site which has pointed itself at this machine. */
+function isOurHost({ headers, socket }: IncomingMessage, bound: string): boolean {
+  const name = headers.host
+    ?.toLowerCase()
+    .replace(/:\d+$/, '')
+    .replace(/^\[(.*)\]$/, '$1');
+  const local = socket.localAddress?.replace(/^::ffff:/, '');
+  return name !== undefined && ['localhost', '127.0.0.1', '::1', bound.toLowerCase(), local].includes(name);
+}
+
+/** Serves the page, and the answers that it and `evenkeel why` ask for. `look` gives nothing until there is a manager. */
+export async function serveDebug(
+  address: BindAddress,
+  look: () => Moment | undefined,
+): Promise<Listener & { url: string }> {
+  const token = randomBytes(16).toString('base64url');
+  const { host = '127.0.0.1' } = address;
+
+  async function answer(path: string, request: IncomingMessage): Promise<Answer> {
+    if (!isOurHost(request, host))
+      return json(403, { error: 'the Host is not ours; use localhost, or the address that is listened on' });
+    const [, given = '', ...rest] = path.split('/');
+    if (!isSameToken(given, token))
+      return json(403, {
+        error: 'the token is missing or wrong; use the whole URL that the operator logged at its last start',
+      });
+    if (rest.length === 0) return { status: 308, text: '', headers: { location: `${token}/` } };
+    const route = rest.join('/');
+    const [file, view] = [FILES.get(route as ''), VIEWS.get(route)];
+    if (file)
+      return { status: 200, text: await readFile(new URL(file[0], PAGE), 'utf8'), type: `${file[1]}; charset=utf-8` };
+    if (!view) return json(404, { error: 'there is no such page' });
+    const moment = look();
+    if (!moment) return json(503, { error: 'the operator is starting; ask again' });
+    try {
+      return json(200, view(moment, new URLSearchParams(request.url?.slice(path.length))));
+    } catch (error) {
+      // It is an answer like another, and a browser would log any other status as an error of the page.
+      if (error instanceof UsageError) return json(200, { error: error.message });
+      throw error;
+    }
+  }
+
+  const server = createServer().setTimeout(PATIENCE);
+  server.maxConnections = MAX_CONNECTIONS;
+  // Requests that are sent without waiting for the last would each hold an answer.
+  const answering = new WeakSet<object>();
+  server.prependListener('request', ({ socket }, response) => {
+    if (answering.has(socket)) socket.destroy();
+    answering.add(socket);
+    response.once('finish', () => answering.delete(socket));
+  });
+  const listener = await listen(server, { ...address, host }, async (path, request) => {
+    if (request.socket.destroyed) return json(400, {});
+    const { headers, ...rest } = await answer(path, request).catch((error: unknown) =>
+      json(500, { error: messageOf(error) }),
+    );
+    return { ...rest, headers: { ...HEADERS, ...headers } };
+  });
+  return { ...listener, url: `http://${listener.address.replace(/^(?:0\.0\.0\.0|\[::\]):/, 'localhost:')}/${token}/` };
+}

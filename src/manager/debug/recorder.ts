@@ -1,0 +1,109 @@
+import type { Observer } from '../../engine/observer.ts';
+import type { Outcome } from '../../engine/run/outcome.ts';
+import type { Run } from '../../engine/run/run.ts';
+import { Key } from '../../engine/schedule/key.ts';
+import type { Clock } from '../../model/clock.ts';
+import type { KeyDetail, RunReport, Sample } from './reports.ts';
+import { type Beginning, reportOf } from './run-report.ts';
+import { Series } from './series.ts';
+
+/** How many runs before its latest are kept: for one key, and for all together. */
+export interface HistoryLimits {
+  readonly perKey: number;
+  readonly total: number;
+}
+
+const LIMITS: HistoryLimits = { perKey: 19, total: 4000 };
+
+/** What is known of one key's past. Runs are kept as JSON, which takes less memory than objects do. */
+export class Past {
+  latest: string | undefined;
+  outcome: Outcome['is'] | undefined;
+  earlier: string[] | undefined;
+  current: Beginning | undefined;
+  waiting: { readonly reason: string; readonly since: number } | undefined;
+  lastError: KeyDetail['lastError'];
+  /** When it has asked to run. */
+  alarm: number | undefined;
+}
+
+/** Keeps the history of runs. A key's latest run lasts as long as the key does, and earlier ones until room is needed. */
+export class Recorder implements Observer {
+  readonly #clock: Clock;
+  readonly #limits: HistoryLimits;
+  readonly #began: number;
+  readonly #pasts = new WeakMap<object, Past>();
+  /** The keys that have earlier runs, with the one that ran longest ago first. */
+  readonly #withHistory = new Set<Past>();
+  readonly #series = new Map<string, Series>();
+
+  #kept = 0;
+
+  constructor(clock: Clock, limits = LIMITS) {
+    this.#clock = clock;
+    this.#limits = limits;
+    this.#began = clock.now();
+  }
+
+  began(_: unknown, { listener: key }: Run): void {
+    const at = this.#clock.now();
+    const past = this.#pasts.get(key) ?? new Past();
+    past.current = { at, isDue: (past.alarm ?? Infinity) <= at };
+    this.#pasts.set(key, past);
+  }
+
+  ended(_: unknown, run: Run, outcome: Outcome): void {
+    const key = run.listener;
+    const past = this.#pasts.get(key);
+    if (!past?.current || !(key instanceof Key)) return;
+    const now = this.#clock.now();
+    const report = reportOf(key, run, outcome, past.current, now);
+    const hasFailed = outcome.is === 'failed' || outcome.is === 'terminal' || outcome.is === 'invalid';
+    if (past.latest !== undefined) this.#archive(past, past.latest);
+    past.latest = JSON.stringify(report);
+    past.outcome = outcome.is;
+    past.current = undefined;
+    if (hasFailed) past.lastError = { at: now, message: report.message ?? '' };
+    const reason = outcome.is === 'parked' ? report.message : undefined;
+    if (outcome.is !== 'stale' && outcome.is !== 'interrupted' && reason !== past.waiting?.reason)
+      past.waiting = reason === undefined ? undefined : { reason, since: now };
+    past.alarm = key.due.at === Infinity ? undefined : key.due.at;
+    this.#seriesOf(key.controllerName).add(now, report.took, hasFailed);
+  }
+
+  pastOf(key: Key): Readonly<Past> | undefined {
+    return this.#pasts.get(key);
+  }
+
+  /** The latest is the last. */
+  runsOf(key: Key): RunReport[] {
+    const { earlier = [], latest } = this.#pasts.get(key) ?? {};
+    return [...earlier, ...(latest === undefined ? [] : [latest])].map((text) => JSON.parse(text) as RunReport);
+  }
+
+  samplesOf(controller: string): Sample[] {
+    return this.#seriesOf(controller).samples(this.#began, this.#clock.now());
+  }
+
+  #seriesOf(controller: string): Series {
+    const series = this.#series.get(controller) ?? new Series();
+    this.#series.set(controller, series);
+    return series;
+  }
+
+  #archive(past: Past, run: string): void {
+    const earlier = (past.earlier ??= []);
+    if (earlier.push(run) > this.#limits.perKey) earlier.shift();
+    else this.#kept++;
+    this.#withHistory.delete(past);
+    this.#withHistory.add(past);
+    if (this.#kept <= this.#limits.total) return;
+    // A tenth goes at a time, since the search for the first of a set passes all that were deleted before it.
+    for (const oldest of this.#withHistory) {
+      if (this.#kept <= 0.9 * this.#limits.total) break;
+      this.#kept -= oldest.earlier?.length ?? 0;
+      oldest.earlier = undefined;
+      this.#withHistory.delete(oldest);
+    }
+  }
+}

@@ -1,0 +1,174 @@
+// What the debug server answers with. Times are milliseconds since the epoch. Nothing here holds a value from an object.
+
+import type { FeedState } from '../../cache/feed.ts';
+import type { Finding } from '../../model/finding.ts';
+
+/** Names an object, which need not exist. */
+export interface ObjectRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly namespace?: string | undefined;
+  readonly name: string;
+  /** Absent for our own cluster. */
+  readonly cluster?: string | undefined;
+  /** Such as `Website default/shop`. */
+  readonly title: string;
+}
+
+/** `failed` is not retried until something changes, and `held` waits for a run that hangs. */
+export const KEY_STATES = ['failed', 'held', 'retrying', 'paced', 'parked', 'running', 'queued', 'resting'] as const;
+export type KeyState = (typeof KEY_STATES)[number];
+
+/** Some fields of one object. The list is cut short, and `more` says by how many. */
+export interface Touch {
+  readonly object: string;
+  readonly how: 'created' | 'changed' | 'deleted';
+  readonly fields?: readonly string[] | undefined;
+  readonly more?: number | undefined;
+  /** A controller of this operator, or else a field manager. Absent if that cannot be told. */
+  readonly by?: string | undefined;
+}
+
+/** A reason to run that is no change by somebody else. `signal` is a trigger, or the end of an obstacle. */
+export type Prompt = 'start' | 'own-write' | 'timer' | 'retry' | 'resync' | 'signal';
+
+export interface RunReport {
+  readonly at: number;
+  readonly took: number;
+  readonly mode: 'reconcile' | 'finalize';
+  readonly outcome: 'finished' | 'parked' | 'invalid' | 'interrupted' | 'stale' | 'terminal' | 'failed';
+  /** What it waits for, or its error. */
+  readonly message?: string | undefined;
+  readonly prompts: readonly Prompt[];
+  readonly changes?: readonly Touch[] | undefined;
+  readonly wrote?: readonly Touch[] | undefined;
+  /** Set if it only did again what was done before. */
+  readonly loop?: readonly Turn[] | undefined;
+}
+
+/** One arrow of a loop, between objects, controllers and rivals. */
+export interface Turn {
+  readonly from: string;
+  readonly to: string;
+  readonly text: string;
+}
+
+export type Read =
+  | { readonly is: 'object'; readonly object: ObjectRef; readonly exists: boolean | undefined }
+  | { readonly is: 'list'; readonly title: string; readonly count: number };
+
+export interface KeyDetail {
+  readonly controller: string;
+  readonly state: KeyState;
+  readonly runningSince: number | undefined;
+  readonly waiting: { readonly reason: string; readonly since: number; readonly on: readonly ObjectRef[] } | undefined;
+  readonly lastError: { readonly at: number; readonly message: string } | undefined;
+  /** When it runs though nothing changes. There is none if it is running or queued. */
+  readonly next: { readonly at: number; readonly for: 'pause' | 'timer' | 'resync' } | undefined;
+  readonly findings: readonly Finding[];
+  readonly reads: readonly Read[];
+  readonly moreReads: number;
+  /** The latest is the last. */
+  readonly runs: readonly RunReport[];
+}
+
+/** The way from an object to one root cause. */
+export interface Chain {
+  readonly start: ObjectRef;
+  readonly links: readonly { readonly by: 'waits for' | 'owns'; readonly object: ObjectRef }[];
+  readonly is: 'missing' | 'finding' | 'failing' | 'cycle' | 'waiting' | 'idle';
+  /** What is true of the last object, such as `does not exist`. */
+  readonly end: string;
+  /** All of it as one sentence. */
+  readonly text: string;
+}
+
+export interface Explanation {
+  readonly now: number;
+  readonly object: ObjectRef;
+  readonly exists: boolean;
+  readonly causes: readonly Chain[];
+  /** The parked keys that wait for it. */
+  readonly waiters: readonly KeyRow[];
+  readonly keys: readonly KeyDetail[];
+  readonly children: readonly ObjectRef[];
+  readonly moreChildren: number;
+}
+
+export interface KeyRow {
+  readonly object: ObjectRef;
+  readonly controller: string;
+  readonly state: KeyState;
+  readonly note: string | undefined;
+  readonly findings: readonly Finding['finding'][];
+}
+
+/** How many keys or clusters one answer holds. */
+export const PAGE_SIZE = 100;
+
+export interface KeyPage {
+  readonly total: number;
+  readonly keys: readonly KeyRow[];
+}
+
+/** Keys that have one root cause, or causes that differ only in their names. */
+export interface Group {
+  readonly cause: string;
+  readonly count: number;
+  /** The first few. */
+  readonly keys: readonly KeyRow[];
+}
+
+export interface Unsettled {
+  readonly keys: number;
+  readonly stuck: number;
+  /** Those that are queued or running, and have no trouble. */
+  readonly busy: number;
+  /** Findings about a whole controller. */
+  readonly findings: readonly Finding[];
+  readonly groups: readonly Group[];
+  readonly moreGroups: number;
+  /** What explains a lack of keys or of progress, such as an outage. */
+  readonly notices: readonly string[];
+}
+
+/** The runs that ended in one interval. Durations are absent if there was none. */
+export interface Sample {
+  readonly at: number;
+  readonly perSecond: number;
+  readonly failedPerSecond: number;
+  readonly mean: number | null;
+  readonly longest: number | null;
+}
+
+export interface Overview {
+  readonly now: number;
+  readonly unsettled: Unsettled;
+  readonly findings: readonly (Finding & { readonly object: ObjectRef | undefined })[];
+  readonly moreFindings: number;
+  readonly controllers: readonly {
+    readonly name: string;
+    readonly states: Readonly<Partial<Record<KeyState, number>>>;
+    readonly samples: readonly Sample[];
+  }[];
+}
+
+export interface ClusterRow {
+  /** Absent for our own. */
+  readonly name: string | undefined;
+  readonly state: 'up' | 'down' | 'connecting';
+  readonly message: string | undefined;
+  readonly lastSuccess: number | undefined;
+  readonly watches: readonly {
+    readonly kind: string;
+    readonly namespace: string;
+    readonly state: FeedState['is'];
+    readonly objects: number;
+  }[];
+}
+
+export interface ClusterPage {
+  readonly now: number;
+  readonly total: number;
+  readonly clusters: readonly ClusterRow[];
+}

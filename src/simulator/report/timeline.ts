@@ -1,0 +1,60 @@
+// The timeline of the simulator's report, and of the live page. It runs in browsers too.
+
+import type { TraceEntry } from '../trace.ts';
+import { type Markup, markup } from './markup.ts';
+
+export interface TimelineOptions {
+  /** The subjects to point out. */
+  readonly blamed: readonly string[];
+  readonly label: (at: number) => string;
+  /** Where the entry at an index is told in full. The default is nowhere. */
+  readonly link?: (index: number) => string;
+  /** The legend. The default is that of a trial. */
+  readonly meanings?: Readonly<Partial<Record<TraceEntry['type'], string>>>;
+}
+
+/** A label of the time takes this many columns. */
+const LABEL_WIDTH = 4;
+const WITHIN_RUNS = ['write', 'call', 'fault', 'failure'];
+const MEANINGS = {
+  run: 'run',
+  write: 'write',
+  user: "user's write",
+  call: 'call to the outside',
+  failure: 'failed run',
+  fault: 'fault',
+};
+
+/** One lane for each subject, and one column for each entry: a scale of time would crush all that matters into a line. */
+export function lanes(
+  entries: readonly TraceEntry[],
+  { blamed, label, link, meanings = MEANINGS }: TimelineOptions,
+): Markup {
+  const shown = entries.filter(({ type }) => type !== 'log');
+  const subjects = [...new Set(shown.map(({ subject }) => subject))];
+  const cells = shown.map((entry, index) => {
+    const { at, until = Infinity, type, subject, text } = entry;
+    const column = index + 2;
+    const last =
+      type === 'run'
+        ? shown.findLastIndex(
+            (other, later) =>
+              later === index || other.at < until || (other.at === until && WITHIN_RUNS.includes(other.type)),
+          )
+        : index;
+    return [
+      index % LABEL_WIDTH === 0
+        ? markup`<span class="time" style="grid-area: 1 / ${column} / 2 / span ${LABEL_WIDTH}">${label(at)}</span>`
+        : '',
+      type === 'fault' ? markup`<span class="strike" style="grid-area: 2 / ${column} / -1"></span>` : '',
+      markup`<a class="mark ${type}" ${link ? markup` href="${link(entries.indexOf(entry))}"` : ''} title="${label(at)} ${text}" style="grid-area: ${subjects.indexOf(subject) + 2} / ${column} / auto / ${Math.max(last, index) + 3}"></a>`,
+    ];
+  });
+  const rows = subjects.map(
+    (subject, index) =>
+      markup`<span class="lane${blamed.includes(subject) ? ' blamed' : ''}" style="grid-row: ${index + 2}" title="${subject}">${subject}</span><span class="track" style="grid-row: ${index + 2}"></span>`,
+  );
+  const grid = `grid-template: repeat(${subjects.length + 1}, auto) / max-content repeat(${shown.length + LABEL_WIDTH}, minmax(18px, 1fr))`;
+  return markup`<div class="scroll"><div class="lanes" style="${grid}"><span class="lane" style="grid-row: 1"></span>${rows}${cells}</div></div>
+<div class="key">${Object.entries(meanings).map(([type, meaning]) => markup`<span><span class="mark ${type}"></span>${meaning}</span>`)}</div>`;
+}

@@ -1,0 +1,32 @@
+import { onTestFinished, vi } from 'vitest';
+import { why } from '../../src/cli/why.ts';
+import { serveDebug } from '../../src/manager/debug/debug-server.ts';
+import { Moment } from '../../src/manager/debug/moment.ts';
+import { Recorder } from '../../src/manager/debug/recorder.ts';
+
+/** What `evenkeel why` prints, without a process of its own. */
+export async function ask(address: string, object?: string, flags = {}): Promise<string> {
+  const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+  try {
+    await why(object, undefined, { address, ...flags });
+    return write.mock.calls.map(([text]) => text).join('');
+  } finally {
+    write.mockRestore();
+  }
+}
+
+/** Starts an operator in a world, with its history recorded and served. */
+export async function inspected(w, controllers, { limits = undefined, ...options } = {}) {
+  const recorder = new Recorder(w.clock, limits);
+  const manager = await w.start(controllers, { ...options, observer: recorder });
+  const address = { flag: 'test', host: undefined, port: 0 };
+  const server = await serveDebug(address, () => new Moment(manager, recorder, w.clock.now()));
+  onTestFinished(() => server.close());
+  const text = async (object?: string, flags?) => (await ask(server.url, object, flags)).replaceAll(w.namespace, 'ns');
+  return {
+    url: server.url,
+    text,
+    json: async (object?: string, flags?) => JSON.parse(await text(object, { ...flags, json: true })),
+    view: async (path: string) => (await fetch(`${server.url}api/${path}`)).json(),
+  };
+}

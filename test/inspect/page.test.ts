@@ -1,0 +1,136 @@
+import { defineController, defineOperator, TerminalError } from 'evenkeel';
+import { ConfigMap, Secret } from 'evenkeel/kinds';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { Embedded } from '../../src/embedded/cluster.ts';
+import { lacks } from '../support/assets.ts';
+import { CHROMIUM, newPage } from '../support/browser.ts';
+import { Widget } from '../support/world.ts';
+
+const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
+
+let count = 0;
+const BEHAVIOURS = {
+  calm: () => undefined,
+  parent: (ctx) => ctx.apply(ConfigMap, { metadata: { name: 'settings', labels: { mounts: 'password' } } }),
+  spin: (ctx) => ctx.status({ count: count++ }),
+  markup: () => Promise.reject(new TerminalError(MARKUP)),
+  remote: (ctx) => ctx.cluster({ secret: 'edge' }).list(ConfigMap),
+};
+
+const operator = defineOperator({
+  name: 'test',
+  controllers: [
+    defineController({ name: 'widget', for: Widget, reconcile: ({ spec }, ctx) => BEHAVIOURS[spec.does](ctx) }),
+    defineController({
+      name: 'mount',
+      for: ConfigMap,
+      labels: 'mounts',
+      reconcile: ({ metadata }, ctx) => ctx.need(Secret, metadata.labels.mounts),
+    }),
+  ],
+});
+
+/** The page of an operator with these Widgets. The test fails at any error in the browser, and at any foreign request. */
+async function opened(widgets: Record<string, keyof typeof BEHAVIOURS>) {
+  const embedded = await Embedded.open({ garbageCollector: false });
+  onTestFinished(() => embedded.stop());
+  const objects = Object.entries(widgets).map(([name, does]) => ({
+    object: { apiVersion: Widget.apiVersion, kind: Widget.kind, metadata: { name }, spec: { does } },
+    origin: name,
+  }));
+  const options = { installCrds: true, debugBindAddress: ':0', logDestination: { write: () => undefined } };
+  const { url, manager } = await embedded.launch([operator], options, objects);
+  await manager.started;
+  const page = await newPage();
+  const faults: string[] = [];
+  page.on('console', (message) => ['error', 'warning'].includes(message.type()) && faults.push(message.text()));
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
+  page.setDefaultTimeout(60_000);
+  await page.goto(url);
+  return { page, url, faults, embedded };
+}
+
+describe.skipIf(lacks(CHROMIUM))('The live page', () => {
+  it('leads by keyboard from a stuck key to its cause, and shows it clear when that is mended', async () => {
+    const { page, faults, embedded } = await opened({ blog: 'calm', shop: 'parent' });
+    const follow = async (name: string) => {
+      const link = page.getByRole('link', { name }).first();
+      await link.waitFor();
+      while (!(await link.evaluate((it) => it === document.activeElement))) await page.keyboard.press('Tab');
+      await page.keyboard.press('Enter');
+    };
+    await page.getByText('1 key: Secret default/password does not exist').waitFor();
+    await page.keyboard.press('/');
+    await page.getByText('1 to 3 of 3').waitFor();
+    await page.keyboard.type('SHOP widget');
+    await page.getByText('1 to 1 of 1').waitFor();
+    await follow('Widget default/shop');
+
+    const cause = page.locator('.cause');
+    expect(await cause.innerText()).toBe(
+      'Widget default/shop owns ConfigMap default/settings, which waits for Secret default/password, which does not exist',
+    );
+    expect(await page.locator('.arrow.bad').allTextContents()).toEqual(['owns', 'waits for']);
+    expect(await page.locator('.lanes .mark.write').getAttribute('title')).toContain(
+      'created ConfigMap default/settings',
+    );
+    const shared = page.url();
+    await follow('Secret default/password');
+    await page.getByRole('heading', { name: 'It holds up' }).waitFor();
+
+    await page.goto('about:blank');
+    await page.goto(shared);
+    await page.getByText('does not exist').first().waitFor();
+    const headers = { 'content-type': 'application/json' };
+    const body = JSON.stringify({ metadata: { name: 'password' } });
+    embedded.server.handle({ method: 'POST', path: '/api/v1/namespaces/default/secrets', headers, body });
+    await page.getByText('Widget default/shop is settled').waitFor();
+    await page.getByRole('link', { name: 'Overview' }).click();
+    await page.getByText('All is settled: 3 keys').waitFor();
+    expect(faults).toEqual([]);
+  });
+
+  it('shows findings first, plots, a loop, clusters and both themes, and keeps text as text', async () => {
+    const many = Object.fromEntries(Array.from({ length: 120 }, (_, index) => [`calm-${index}`, 'calm']));
+    const { page, url, faults } = await opened({ top: 'spin', odd: 'markup', far: 'remote', ...many });
+    await page.locator('.box.bad', { hasText: 'status.count' }).waitFor();
+    expect(await page.getByRole('heading', { level: 2 }).allInnerTexts()).toEqual([
+      'Findings',
+      'Held up, by cause',
+      'Controllers',
+    ]);
+    expect(await page.getByRole('region', { name: 'widget' }).locator('canvas').count()).toBe(2);
+    await page.getByRole('link', { name: '120 resting' }).click();
+    await page.getByRole('link', { name: 'Next' }).click();
+    await page.getByText('101 to 120 of 120').waitFor();
+
+    await page.goto(`${url}#/object?kind=widgets&name=top`);
+    await page.getByRole('heading', { name: 'The loop' }).waitFor();
+    const arrows = page.getByRole('group', { name: 'The loop' }).locator('.arrow');
+    expect(await arrows.allTextContents()).toEqual(['rewrites status.count', 'wakes']);
+
+    for (const view of [
+      '',
+      'keys',
+      'object?kind=widget&name=odd',
+      `object?kind=widget&name=${encodeURIComponent(MARKUP)}`,
+    ]) {
+      await page.goto('about:blank');
+      await page.goto(`${url}#/${view}`);
+      await page.locator('.box, td').getByText(MARKUP).first().waitFor();
+      expect(await page.locator('img, b').count()).toBe(0);
+    }
+
+    await page.getByRole('link', { name: 'Clusters' }).click();
+    expect(await page.locator('details', { hasText: 'default/edge' }).innerText()).toMatch(/^down[^]*does not exist/);
+    expect(await page.getByRole('row', { name: 'widgets.test' }).innerText()).toMatch(/up to date\s+123/);
+
+    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    expect(await background()).toBe('rgb(255, 255, 255)');
+    await page.getByRole('button', { name: 'dark theme' }).click();
+    await page.reload();
+    await expect.poll(background).toBe('rgb(20, 24, 31)');
+    expect(faults).toEqual([]);
+  });
+});
