@@ -4,7 +4,7 @@ import type { Draft } from 'evenkeel';
 import { isStacked, type KubeadmControlPlane, ODD_REPLICAS, SOME_REPLICAS } from '../api/control-plane.ts';
 import type { ClusterConfiguration } from '../api/kubeadm-config.ts';
 import { namingProblems } from '../api/machine-naming.ts';
-import { parseVersion, withV } from '../api/version.ts';
+import { parseVersion, withV } from '../../shared/version.ts';
 import { kubeadmConfigProblems } from './kubeadm-config.ts';
 import { unless } from '../../shared/problems.ts';
 import { metadataProblems } from './problems.ts';

@@ -12,7 +12,7 @@ import type { Machine, MachineDrainRule, MachineSpec, MachineTemplate } from '..
 import { ANNOTATION, isLabelValue, LABEL } from '../api/names.ts';
 import { PREFLIGHT_CHECKS, skippedChecks } from '../api/preflight-checks.ts';
 import type { ClusterResourceSet } from '../api/resource-set.ts';
-import { parseVersion } from '../api/version.ts';
+import { parseVersion } from '../../shared/version.ts';
 
 const KEY = /^(?:[a-z0-9](?:[-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?$/;
 const LABEL_NAME = 'metadata.name must be a label value: up to 63 letters, digits, -, _ or .';

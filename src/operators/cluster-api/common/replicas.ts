@@ -2,7 +2,7 @@
 
 import type { Context } from 'evenkeel';
 import type { Machine } from '../api/machine.ts';
-import { compareVersions, withV } from '../api/version.ts';
+import { compareVersions, withV } from '../../shared/version.ts';
 import { createdAt, isDeleting, no, type Verdict, type Verdicts, verdictsOf, yes } from './conditions.ts';
 import { across, some } from './merge.ts';
 

@@ -5,7 +5,7 @@ import { DaemonSet, Deployment } from 'evenkeel/kinds';
 import { configurationOf, NO_COREFILE_MIGRATION } from '../admission/control-plane.ts';
 import type { KubeadmControlPlane } from '../api/control-plane.ts';
 import { ANNOTATION } from '../api/names.ts';
-import { withV } from '../api/version.ts';
+import { withV } from '../../shared/version.ts';
 import { workloadOf } from '../common/cluster-facts.ts';
 import { conditionOf, hasAnnotation, no, type Verdict, yes } from '../common/conditions.ts';
 import type { Site } from './site.ts';

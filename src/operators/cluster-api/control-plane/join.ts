@@ -7,7 +7,7 @@ import { parse, stringify } from 'yaml';
 import { z } from 'zod';
 import { minorsAhead } from '../admission/control-plane.ts';
 import type { ClusterConfiguration } from '../api/kubeadm-config.ts';
-import { withV } from '../api/version.ts';
+import { withV } from '../../shared/version.ts';
 import { workloadOf } from '../common/cluster-facts.ts';
 import { kubeadmClusterConfiguration } from '../kubeadm-config/kubeadm-file.ts';
 import { configFor } from './configs.ts';

@@ -8,7 +8,7 @@ import { KubeadmConfig, type KubeadmConfigSpec } from '../api/kubeadm-config.ts'
 import { machineName, type NewName, randomSuffix } from '../api/machine-naming.ts';
 import { Machine } from '../api/machine.ts';
 import { ANNOTATION, FINALIZER, KUBEADM_HOOK, LABEL, labelValueOf, OWN_ANNOTATION } from '../api/names.ts';
-import { withV } from '../api/version.ts';
+import { withV } from '../../shared/version.ts';
 import { createdAt, hasAnnotation, isDeleting, timestamp } from '../common/conditions.ts';
 import { groupOf, referenceTo } from '../common/owners.ts';
 import { isName, resolve } from '../contract/resolve.ts';

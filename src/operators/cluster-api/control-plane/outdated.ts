@@ -3,7 +3,7 @@ import type { KubeadmConfigSpec } from '../api/kubeadm-config.ts';
 import type { Machine } from '../api/machine.ts';
 import { ANNOTATION, OWN_ANNOTATION } from '../api/names.ts';
 import type { Reference } from '../api/parts.ts';
-import { kubeletLags, withV } from '../api/version.ts';
+import { isOtherRelease, withV } from '../../shared/version.ts';
 import { createdAt, no, type Verdict, yes } from '../common/conditions.ts';
 import { configChanges } from './configs.ts';
 
@@ -48,5 +48,5 @@ export function outdatedBy(
 export function upToDate({ spec, status }: Machine, reasons: readonly string[]): Verdict {
   if (reasons.length > 0) return no('NotUpToDate', reasons.join('; '));
   const kubelet = status?.nodeInfo?.kubeletVersion;
-  return kubeletLags(kubelet, spec.version) ? no('Updating', `its kubelet is at ${kubelet}`) : yes('UpToDate');
+  return isOtherRelease(kubelet, spec.version) ? no('Updating', `its kubelet is at ${kubelet}`) : yes('UpToDate');
 }

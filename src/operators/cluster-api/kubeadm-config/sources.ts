@@ -4,7 +4,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Context } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import type { KubeadmConfigSpec } from '../api/kubeadm-config.ts';
-import { withV } from '../api/version.ts';
+import { withV } from '../../shared/version.ts';
 import { hold } from '../common/holding.ts';
 import { find, known } from '../contract/provided.ts';
 import { isName } from '../contract/resolve.ts';

@@ -1,7 +1,7 @@
 import type { Context } from 'evenkeel';
 import type { MachinePool } from '../api/machine-groups.ts';
 import { ANNOTATION } from '../api/names.ts';
-import { kubeletLags } from '../api/version.ts';
+import { isOtherRelease } from '../../shared/version.ts';
 import { hasAnnotation, isDeleting, state, yes } from '../common/conditions.ts';
 import { joinVersions } from '../common/replicas.ts';
 import { mirror, type Provided } from '../contract/provided.ts';
@@ -58,7 +58,7 @@ export function reportPool(
       availableReplicas: readyTimes.filter(
         (since) => minReadySeconds === 0 || ctx.passed(since + minReadySeconds * 1000),
       ).length,
-      upToDateReplicas: nodes.filter((node) => !kubeletLags(node.version, version)).length,
+      upToDateReplicas: nodes.filter((node) => !isOtherRelease(node.version, version)).length,
       versions: joinVersions(nodes.flatMap((node) => (node.version ? { version: node.version, replicas: 1 } : []))),
     });
   }

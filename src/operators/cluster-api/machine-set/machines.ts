@@ -6,7 +6,7 @@ import { DEFAULT_NAMING, machineName, type NewName, randomSuffix } from '../api/
 import { Machine, type MachineSpec } from '../api/machine.ts';
 import { ANNOTATION, FINALIZER, LABEL, labelValueOf } from '../api/names.ts';
 import type { Reference } from '../api/parts.ts';
-import { withV } from '../api/version.ts';
+import { withV } from '../../shared/version.ts';
 import { isDeleting } from '../common/conditions.ts';
 import { groupOf, referenceTo } from '../common/owners.ts';
 import { resolve } from '../contract/resolve.ts';

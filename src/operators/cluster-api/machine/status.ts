@@ -2,7 +2,7 @@ import type { Context } from 'evenkeel';
 import type { Machine } from '../api/machine.ts';
 import { ANNOTATION, LABEL } from '../api/names.ts';
 import { time } from '../api/parts.ts';
-import { kubeletLags } from '../api/version.ts';
+import { isOtherRelease } from '../../shared/version.ts';
 import {
   isDeleting,
   no,
@@ -75,7 +75,7 @@ function upToDate({ machine, lineage, sighting }: Observed): Verdict | undefined
   if (!lineage) return undefined;
   if (lineage.outdatedBy.length > 0) return no('NotUpToDate', lineage.outdatedBy.join(', '));
   const kubelet = (sighting.node?.info ?? machine.status?.nodeInfo)?.kubeletVersion;
-  return kubeletLags(kubelet, lineage.version) ? no('Updating', `its kubelet is at ${kubelet}`) : yes('UpToDate');
+  return isOtherRelease(kubelet, lineage.version) ? no('Updating', `its kubelet is at ${kubelet}`) : yes('UpToDate');
 }
 
 function available(ctx: Context<Machine>, machine: Machine, ready: Verdict): Verdict {

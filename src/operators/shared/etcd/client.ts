@@ -11,6 +11,8 @@ export type EtcdRoute = (
 export interface EtcdLimits {
   readonly clock: Clock;
   readonly signal: AbortSignal;
+  /** For each call, in milliseconds. The default is 15 s. */
+  readonly timeout?: number;
 }
 
 const TIMEOUT = 15_000;
@@ -70,7 +72,7 @@ export class EtcdError extends Error {
   }
 }
 
-/** One member of an etcd cluster. Each call has 15 s, and is sent once. */
+/** One member of an etcd cluster. Each call is sent once. */
 export class EtcdClient {
   readonly #title: string;
   readonly #route: EtcdRoute;
@@ -141,9 +143,11 @@ export class EtcdClient {
   }
 
   async #send(path: string, body: string | undefined): ReturnType<EtcdRoute> {
-    const { clock, signal } = this.#limits;
+    const { clock, signal, timeout = TIMEOUT } = this.#limits;
     const late = new AbortController();
-    const cancel = clock.after(TIMEOUT, () => late.abort(new Error(`${this.#title} was silent for 15 s`)));
+    const cancel = clock.after(timeout, () =>
+      late.abort(new Error(`${this.#title} was silent for ${timeout / 1000} s`)),
+    );
     const either = AbortSignal.any([signal, late.signal]);
     try {
       return await this.#route(path, body, either);

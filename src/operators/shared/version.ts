@@ -29,9 +29,9 @@ export function compareVersions(left: string, right: string): number {
   return Number(!a.prerelease) - Number(!b.prerelease);
 }
 
-/** Whether a kubelet runs another release than it should. Distributions add suffixes of their own, which do not count. */
-export function kubeletLags(kubelet: string | undefined, wanted: string | undefined): boolean {
-  const [a, b] = [parseVersion(kubelet), parseVersion(wanted)];
+/** Whether a program runs another release than it should. Distributions add suffixes of their own, which do not count. */
+export function isOtherRelease(actual: string | undefined, wanted: string | undefined): boolean {
+  const [a, b] = [parseVersion(actual), parseVersion(wanted)];
   return a !== undefined && b !== undefined && (a.major !== b.major || a.minor !== b.minor || a.patch !== b.patch);
 }
 
