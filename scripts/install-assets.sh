@@ -12,6 +12,8 @@ fi
 # The local provider's clusters are upgraded from this version.
 [ -x .assets/kubernetes-1.33/bin/kube-apiserver ] ||
   micromamba create -q -y -p "$PWD/.assets/kubernetes-1.33" -c conda-forge kubernetes-server=1.33.4
+# The etcd operator's clusters are upgraded from this version.
+[ -x .assets/etcd-3.4.9/bin/etcd ] || micromamba create -q -y -p "$PWD/.assets/etcd-3.4.9" -c conda-forge etcd=3.4.9
 [ -x .assets/node-lts/bin/node ] || micromamba create -q -y -p "$PWD/.assets/node-lts" -c conda-forge nodejs=26
 
 # conda-forge's Prometheus has no promtool. Debian's is unpacked, not installed, so that no service is started.

@@ -10,6 +10,7 @@ export const BUILT_IN: ReadonlyMap<string, () => Promise<{ default: unknown }>> 
     'memory-provider': () => import('../operators/memory-provider/index.ts'),
     'local-provider': () => import('../operators/local-provider/index.ts'),
     openstack: () => import('../operators/openstack/index.ts'),
+    etcd: () => import('../operators/etcd/index.ts'),
     [COLLECTOR]: () => import('../operators/garbage-collector/index.ts'),
   }),
 );

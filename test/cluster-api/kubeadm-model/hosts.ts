@@ -3,7 +3,7 @@
 import { defineController, defineOperator, defineWebhook, kind } from 'evenkeel';
 import { Machine } from 'evenkeel/cluster-api';
 import { ClusterRoleBinding, ConfigMap, Node, Pod, Secret } from 'evenkeel/kinds';
-import { ModelledEtcd } from './etcd.ts';
+import { ModelledEtcd } from '../../support/modelled-etcd.ts';
 
 export const GROUP = 'provider.example.com';
 export const [Site, Host, HostTemplate] = ['Site', 'Host', 'HostTemplate'].map((name) => kind(`${GROUP}/v1`, name));

@@ -144,17 +144,21 @@ export class EtcdClient {
 
   async #send(path: string, body: string | undefined): ReturnType<EtcdRoute> {
     const { clock, signal, timeout = TIMEOUT } = this.#limits;
-    const late = new AbortController();
+    signal.throwIfAborted();
+    // Node keeps a signal from `AbortSignal.any` alive while it has a listener, and all that the listener can reach.
+    const call = new AbortController();
+    const abort = () => call.abort(signal.reason);
+    signal.addEventListener('abort', abort);
     const cancel = clock.after(timeout, () =>
-      late.abort(new Error(`${this.#title} was silent for ${timeout / 1000} s`)),
+      call.abort(new Error(`${this.#title} was silent for ${timeout / 1000} s`)),
     );
-    const either = AbortSignal.any([signal, late.signal]);
     try {
-      return await this.#route(path, body, either);
+      return await this.#route(path, body, call.signal);
     } catch (error) {
-      throw either.aborted ? either.reason : error;
+      throw call.signal.aborted ? call.signal.reason : error;
     } finally {
       cancel();
+      signal.removeEventListener('abort', abort);
     }
   }
 }

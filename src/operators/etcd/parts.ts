@@ -1,0 +1,82 @@
+// What matters of a cluster's Pods and claims. A run wakes only when that changes.
+
+import type { Context, Frozen } from 'evenkeel';
+import { PersistentVolumeClaim, Pod } from 'evenkeel/kinds';
+import type { EtcdCluster } from './kind.ts';
+import { NOTES } from './names.ts';
+import type { Security } from './wish.ts';
+
+export interface ClaimFacts {
+  readonly name: string;
+  readonly template: string | undefined;
+  readonly isDeleting: boolean;
+}
+
+export interface PodFacts extends ClaimFacts {
+  readonly version: string;
+  readonly image: string | undefined;
+  readonly security: Security;
+  /** An `ended` one never runs again. */
+  readonly phase: 'pending' | 'running' | 'ended';
+  readonly isReady: boolean;
+  /** Since when it has been ready, or has not. */
+  readonly since: number;
+  readonly hasRestarted: boolean;
+  /** Why the kubelet does not run etcd now, as in `CrashLoopBackOff`. */
+  readonly waiting: string | undefined;
+  /** What Kubernetes says is wrong with it. */
+  readonly trouble: string | undefined;
+}
+
+export interface Parts {
+  readonly pods: readonly PodFacts[];
+  readonly claims: readonly ClaimFacts[];
+}
+
+const LONGEST_TROUBLE = 300;
+
+function claimFacts({ metadata }: Frozen<PersistentVolumeClaim | Pod>): ClaimFacts {
+  const { name, annotations, deletionTimestamp } = metadata;
+  return { name, template: annotations?.[NOTES.template], isDeleting: deletionTimestamp !== undefined };
+}
+
+function troubleOf({ conditions, initContainerStatuses = [], containerStatuses = [] }: Frozen<Pod>['status'] & {}) {
+  const unscheduled = conditions?.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
+  if (unscheduled) return unscheduled.message ?? 'it cannot be scheduled';
+  const stuck = [...initContainerStatuses, ...containerStatuses].find(({ state }) => state?.waiting?.reason);
+  if (!stuck) return undefined;
+  const { reason, message } = stuck.state?.waiting ?? {};
+  // After a crash, the kubelet keeps the end of the log.
+  const detail = reason === 'CrashLoopBackOff' ? stuck.lastState?.terminated?.message : message;
+  return [`container ${stuck.name} is in ${reason}`, detail?.trim().split('\n').at(-1)].filter(Boolean).join(': ');
+}
+
+export function podFacts(pod: Frozen<Pod>): PodFacts {
+  const { metadata, spec, status = {} } = pod;
+  const command = spec?.containers.find(({ name }) => name === 'etcd')?.command ?? [];
+  const isSecure = (port: string) => command.some((word) => word.startsWith(`--listen-${port}-urls=https:`));
+  const ready = status.conditions?.find(({ type }) => type === 'Ready');
+  const etcd = status.containerStatuses?.find(({ name }) => name === 'etcd');
+  const hasEnded = status.phase === 'Failed' || status.phase === 'Succeeded';
+  return {
+    ...claimFacts(pod),
+    version: metadata.annotations?.[NOTES.version] ?? '',
+    image: metadata.annotations?.[NOTES.image],
+    security: { peer: isSecure('peer'), client: isSecure('client') },
+    phase: hasEnded ? 'ended' : (status.phase ?? 'Pending') === 'Pending' ? 'pending' : 'running',
+    isReady: ready?.status === 'True' && !hasEnded,
+    since: Date.parse(ready?.lastTransitionTime ?? metadata.creationTimestamp),
+    hasRestarted: (etcd?.restartCount ?? 0) > 0,
+    waiting: etcd?.state?.waiting?.reason,
+    trouble: troubleOf(status)?.slice(0, LONGEST_TROUBLE),
+  };
+}
+
+/** They are found by their owner, so that a label that someone removes does not kill a member. */
+export async function readParts(ctx: Context<EtcdCluster>): Promise<Parts> {
+  const [pods, claims] = await Promise.all([
+    ctx.list(Pod, { owned: true, select: podFacts }),
+    ctx.list(PersistentVolumeClaim, { owned: true, metadataOnly: true, select: claimFacts }),
+  ]);
+  return { pods, claims };
+}

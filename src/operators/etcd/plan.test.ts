@@ -1,0 +1,103 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { plan } from './plan.ts';
+import { votersOf } from './situation.ts';
+
+const rarely = fc.integer({ min: 0, max: 5 }).map((drawn) => drawn === 0);
+const state = fc.record({
+  health: fc.constantFrom('well', 'well', 'well', 'well', 'well', 'unready', 'down', 'waiting', 'dead', 'leaving'),
+  isStale: fc.boolean(),
+  isOutdated: rarely,
+});
+
+function memberOf({ health, isStale, isOutdated }, index: number, isLearner = false) {
+  const name = `m${index}`;
+  const pod = { name, image: isStale ? 'old' : 'new', waiting: health === 'waiting' ? 'ImagePullBackOff' : undefined };
+  return {
+    name,
+    pod,
+    isLearner,
+    isLeader: false,
+    isUp: ['well', 'unready', 'leaving'].includes(health),
+    isDead: ['dead', 'leaving'].includes(health),
+    ailment: health === 'well' ? undefined : health,
+    isStale,
+    isOutdated: isStale || isOutdated,
+  };
+}
+
+const hasQuorum = (members) => votersOf(members).filter(({ isUp }) => isUp).length > votersOf(members).length / 2;
+
+const clusters = fc
+  .tuple(fc.array(state, { minLength: 1, maxLength: 7 }), fc.array(state, { maxLength: 1 }), fc.nat())
+  .map(([voters, learners, leader]) => {
+    const members = [...voters.map((it, index) => memberOf(it, index)), ...learners.map((it) => memberOf(it, 9, true))];
+    const able = votersOf(members).filter(({ isUp }) => isUp);
+    return members.map((member) => ({ ...member, isLeader: member === able[leader % able.length] }));
+  })
+  .filter(hasQuorum);
+
+const next = (members, size: number) =>
+  plan(
+    { is: 'quorum', members, alarms: [] },
+    { pods: members.map(({ pod }) => pod), claims: [] },
+    { size, image: 'new' },
+  );
+
+function holds(property, members = clusters): void {
+  fc.assert(fc.property(members, fc.integer({ min: 1, max: 7 }), property), { seed: 1, numRuns: 2000 });
+}
+
+describe('The next step', () => {
+  it('leaves a quorum, also while a member restarts', () => {
+    holds((members, size) => {
+      const { is, member } = next(members, size);
+      const changed = { remove: [], upgrade: [{ ...member, isUp: false }], promote: [{ ...member, isLearner: false }] }[
+        is
+      ];
+      expect(hasQuorum(members.flatMap((each) => (each === member && changed ? changed : each)))).toBe(true);
+    });
+  });
+
+  it('neither removes nor restarts a leader that could hand over', () => {
+    holds((members, size) => {
+      const { is, member } = next(members, size);
+      const hasHeir = votersOf(members).some(({ isUp, isDead, isLeader }) => isUp && !isDead && !isLeader);
+      expect(['remove', 'upgrade'].includes(is) && member.isLeader && hasHeir).toBe(false);
+    });
+  });
+
+  it('adds no member and disturbs no healthy voter while one is unhealthy', () => {
+    holds((members, size) => {
+      const { is, member } = next(members, size);
+      const disturbs = ['remove', 'upgrade'].includes(is) && !member.isLearner && !member.ailment;
+      expect((disturbs || is === 'add' || is === 'promote') && votersOf(members).some(({ ailment }) => ailment)).toBe(
+        false,
+      );
+    });
+  });
+
+  it('leads, step by step, to the size and the version', () => {
+    const healthy = clusters.map((members) =>
+      members.map((it) => ({ ...it, isUp: true, isDead: false, ailment: undefined })),
+    );
+    const fresh = { health: 'well', isStale: false, isOutdated: false };
+    holds((first, size) => {
+      let members = first;
+      for (let count = 0, step = next(members, size); step.is !== 'rest'; step = next(members, size)) {
+        if (++count > 30) throw new Error('it does not end');
+        const { is, member } = step;
+        const change = { promote: { isLearner: false }, upgrade: { isStale: false }, lead: { isLeader: true } }[is];
+        members = members
+          .filter((each) => is !== 'remove' || each !== member)
+          .map((each) => ({
+            ...each,
+            ...(is === 'lead' ? { isLeader: false } : {}),
+            ...(each === member ? change : {}),
+          }))
+          .concat(is === 'add' ? memberOf(fresh, 10 + count, true) : []);
+      }
+      expect(members.map(({ isStale, isLearner }) => isStale || isLearner)).toEqual(Array(size).fill(false));
+    }, healthy);
+  });
+});

@@ -1,0 +1,172 @@
+// What the Pods and the answers of etcd come to. Pure.
+
+import type { EtcdStatus } from '../shared/etcd/index.ts';
+import { isOtherRelease } from '../shared/version.ts';
+import type { EtcdCluster } from './kind.ts';
+import { founderOf } from './names.ts';
+import type { Parts, PodFacts } from './parts.ts';
+import type { Roll, Survey } from './survey.ts';
+import type { Wish } from './wish.ts';
+
+export interface Member {
+  readonly id: string;
+  /** That of its Pod; or its ID, if somebody else added it. */
+  readonly name: string;
+  readonly peerUrl: string;
+  readonly isLearner: boolean;
+  readonly isLeader: boolean;
+  readonly pod: PodFacts | undefined;
+  /** It has been added, and its Pod is yet to be made. */
+  readonly isUnborn: boolean;
+  /** It answers, and has a leader. */
+  readonly isUp: boolean;
+  /** The version that it says it runs. */
+  readonly runs: string | undefined;
+  /** Why it is not healthy. */
+  readonly ailment: string | undefined;
+  /** It does not come back. */
+  readonly isDead: boolean;
+  /** Its Pod is for another version than the spec's. */
+  readonly isStale: boolean;
+  /** Its Pod is not as a new one would be. */
+  readonly isOutdated: boolean;
+}
+
+export interface Quorum {
+  readonly is: 'quorum';
+  readonly members: readonly Member[];
+  readonly witness: PodFacts;
+  readonly alarms: readonly string[];
+}
+
+export type Situation =
+  /** No client has been let in yet. */
+  | { readonly is: 'founding'; readonly founder: string; readonly ailment: string | undefined }
+  | Quorum
+  /** `unknown` is for a cluster that may be well, and that the operator cannot ask. */
+  | { readonly is: 'lost' | 'unknown'; readonly why: string };
+
+/** How long a member may be down before it is replaced. */
+export const PATIENCE = 120_000;
+const IMAGE_TROUBLE = /Image/;
+
+export function isOutdated(name: string, { pods, claims }: Parts, wish: Wish): boolean {
+  const isOld = [...pods, ...claims].some((part) => part.name === name && part.template !== wish.template);
+  return isOld || pods.some((pod) => pod.name === name && pod.image !== wish.image);
+}
+
+function statusOf(name: string, { answers }: Survey): EtcdStatus | undefined {
+  const answer = answers.get(name);
+  return answer instanceof Error ? undefined : answer;
+}
+
+/** Why the etcd in a Pod takes no part. */
+function absenceOf(pod: PodFacts | undefined, { answers }: Survey): string | undefined {
+  if (!pod) return 'it has no Pod';
+  const answer = answers.get(pod.name);
+  if (!answer) return pod.trouble ?? `its Pod ${pod.phase === 'ended' ? 'has ended' : 'is pending'}`;
+  if (answer instanceof Error) return pod.trouble ?? answer.message;
+  return answer.leader ? undefined : 'it has no leader';
+}
+
+function memberOf(
+  entry: Roll['members'][number],
+  roll: Roll,
+  { parts, survey, wish, availableSince, passed }: Evidence,
+): Member {
+  const { id, isLearner } = entry;
+  const pod = parts.pods.find(({ name }) => name === entry.pod);
+  const status = pod && statusOf(pod.name, survey);
+  const absence = status && status.id !== id ? 'another member answers in its place' : absenceOf(pod, survey);
+  const isUnborn = isLearner && entry.name === '' && entry.pod !== undefined && !pod;
+
+  const ailment = (): string | undefined => {
+    if (absence || !pod) return absence;
+    if (pod.isDeleting) return 'its Pod is being deleted';
+    // The old process answers, and its Pod is ready, until the kubelet has seen a new image.
+    if (isOtherRelease(status?.version, pod.version)) return `it runs ${status?.version}, and not yet ${pod.version}`;
+    return pod.isReady || isLearner ? undefined : 'its Pod is not ready';
+  };
+  const isDead = (): boolean => {
+    if (!pod) return !isUnborn;
+    if (pod.isDeleting || pod.phase === 'ended') return true;
+    // The kubelet must agree, for it may be the operator that is cut off.
+    if (!absence || pod.isReady) return false;
+    // A replacement would lack the image too, and a learner may need long to be scheduled or to catch up.
+    if (IMAGE_TROUBLE.test(pod.waiting ?? '') || (isLearner && !pod.hasRestarted)) return false;
+    return passed(Math.max(pod.since, availableSince) + PATIENCE);
+  };
+  return {
+    id,
+    name: entry.pod ?? id,
+    peerUrl: entry.peerUrls[0] ?? '',
+    isLearner,
+    isLeader: id === roll.leader,
+    pod,
+    isUnborn,
+    isUp: !absence,
+    runs: status?.version,
+    ailment: ailment(),
+    isDead: isDead(),
+    isStale: pod !== undefined && pod.version !== wish.version,
+    isOutdated: isOutdated(entry.pod ?? id, parts, wish),
+  };
+}
+
+/** Silence alone does not show that a quorum is lost. Too few members that might have one does. */
+function withoutRoll({ status }: EtcdCluster, { parts: { pods }, survey }: Evidence): Situation {
+  const hopeful = pods.filter((pod) => {
+    const answer = statusOf(pod.name, survey);
+    return answer ? answer.leader !== undefined && !answer.isLearner : pod.isReady;
+  });
+  const known = [
+    ...(status?.members?.ready ?? []),
+    ...(status?.members?.unready ?? []),
+    ...pods.map(({ name }) => name),
+  ];
+  const absences = [...new Set(known)].sort().flatMap((name) => {
+    const absence = absenceOf(
+      pods.find((pod) => pod.name === name),
+      survey,
+    );
+    return absence ? `${name}: ${absence}` : [];
+  });
+  const why = [...(survey.roll instanceof Error ? [survey.roll.message] : []), ...absences].join('; ');
+  // The size in the status may be one removal behind.
+  const least = Math.max(1, Math.ceil((status?.size ?? 0) / 2));
+  return { is: hopeful.length < least ? 'lost' : 'unknown', why: why || 'no member has a Pod' };
+}
+
+export interface Evidence {
+  readonly wish: Wish;
+  readonly parts: Parts;
+  readonly survey: Survey;
+  /** Since when there has been a quorum. No member is blamed for being down before that. */
+  readonly availableSince: number;
+  readonly passed: (time: number) => boolean;
+}
+
+export function situationOf(cluster: EtcdCluster, evidence: Evidence): Situation {
+  const { parts, survey } = evidence;
+  const { roll } = survey;
+  const { phase } = cluster.status ?? {};
+  if (phase === 'Creating' || (!phase && parts.pods.length + parts.claims.length === 0)) {
+    const founder = parts.pods[0]?.name ?? founderOf(cluster);
+    const unready = parts.pods[0]?.isReady ? undefined : 'its Pod is not ready';
+    const ailment = absenceOf(parts.pods[0], survey) ?? (roll instanceof Error ? roll.message : unready);
+    return { is: 'founding', founder, ailment };
+  }
+  if (!roll || roll instanceof Error) return withoutRoll(cluster, evidence);
+  const members = roll.members.map((entry) => memberOf(entry, roll, evidence));
+  return { is: 'quorum', members, witness: roll.witness, alarms: roll.alarms };
+}
+
+export function votersOf(members: readonly Member[]): Member[] {
+  return members.filter(({ isLearner }) => !isLearner);
+}
+
+/** The versions that the voters run. One that is silent is taken to run what all did when they last agreed. */
+export function runningVersions({ status }: EtcdCluster, situation: Situation): string[] {
+  const voters = situation.is === 'quorum' ? votersOf(situation.members) : [{ runs: undefined }];
+  return voters.flatMap(({ runs }) => runs ?? status?.currentVersion ?? []);
+}

@@ -1,0 +1,118 @@
+// A kubelet for the simulator, whose Pods run the modelled etcd as their commands say.
+
+import { defineController, defineOperator } from 'evenkeel';
+import { PersistentVolumeClaim, Pod } from 'evenkeel/kinds';
+import { hostOf, ModelledEtcd } from '../support/modelled-etcd.ts';
+
+/** How long the kubelet takes to see a new image, and then to start it. The Pod stays ready all the while. */
+const PAUSE = 300;
+const UID = { metadataOnly: true, select: ({ metadata }) => metadata.uid };
+const UNSEEN = { subresource: 'status', select: () => null };
+
+export const flagsOf = ({ spec }) =>
+  Object.fromEntries(spec.containers[0].command.slice(1).map((word) => /^--([^=]+)=(.*)$/.exec(word).slice(1)));
+
+export function podStatus(now: number, waiting?: string, restartCount = 0) {
+  const lastTransitionTime = new Date(now).toISOString().replace(/\.\d+/, '');
+  const state = waiting ? { waiting: { reason: waiting } } : { running: {} };
+  return {
+    phase: 'Running',
+    conditions: [{ type: 'Ready', status: waiting ? 'False' : 'True', lastTransitionTime }],
+    containerStatuses: [{ name: 'etcd', image: '', imageID: '', ready: !waiting, restartCount, state }],
+  };
+}
+
+export class Machines {
+  /** One for each EtcdCluster that there has been, by its UID. */
+  clusters = new Map<string, ModelledEtcd>();
+  /** By the Pod's name: its `uid`, its `etcd`, whether its `volume` `hasData`, the `image` that runs, and when the kubelet is next `due`. */
+  containers = new Map();
+  /** The images that cannot be pulled. */
+  missing = new Set();
+  /** Whether the operator is cut off from all members. */
+  isCutOff = false;
+
+  /** The latest. */
+  get etcd() {
+    return [...this.clusters.values()].at(-1);
+  }
+
+  state() {
+    const living = [...this.clusters.values()].filter(({ running }) => running.size > 0);
+    return living.map(({ members }) => members.map(({ host, isLearner, version }) => ({ host, isLearner, version })));
+  }
+
+  fetch(request: Request) {
+    const etcd = this.containers.get(hostOf(request.url))?.etcd;
+    if (!etcd || this.isCutOff) throw new Error('connect EHOSTUNREACH');
+    return etcd.fetch(request);
+  }
+}
+
+/** Gives whether etcd comes up. A member that has no data must be told of exactly the members that there are. */
+function boot(pod, etcd: ModelledEtcd, hasData: boolean): boolean {
+  const flags = flagsOf(pod);
+  const version = pod.spec.containers[0].image.split(':v').at(-1);
+  const state = flags['initial-cluster-state'] ?? pod.metadata.annotations['evenkeel/cluster-state'];
+  const told = flags['initial-cluster'].split(',').map((entry) => entry.split('=')[1]);
+  const known = etcd.members.map(({ peerURLs }) => peerURLs[0]);
+  if (!hasData && state === 'new') etcd.found(flags.name, flags['initial-advertise-peer-urls'], version);
+  else if (hasData || (told.length === known.length && known.every((url) => told.includes(url))))
+    etcd.start(flags.name, version);
+  if (!etcd.running.has(flags.name)) return false;
+  etcd.memberOn(flags.name).clientURLs = [flags['advertise-client-urls']];
+  return true;
+}
+
+export function kubelet({ outside: { clusters, containers, missing } }) {
+  const pods = defineController({
+    name: 'kubelet',
+    for: Pod,
+    finalizer: false,
+    async reconcile(pod, ctx) {
+      const { name, uid, ownerReferences: [owner] = [] } = pod.metadata;
+      if (!owner) return;
+      const { image } = pod.spec.containers[0];
+      if (!clusters.has(owner.uid)) clusters.set(owner.uid, new ModelledEtcd());
+      const etcd = clusters.get(owner.uid);
+      if (containers.get(name)?.uid !== uid) {
+        const claim = pod.spec.volumes[0].persistentVolumeClaim?.claimName;
+        const volume = claim ? await ctx.need(PersistentVolumeClaim, claim, UID) : uid;
+        const earlier = containers.get(name);
+        containers.set(name, { uid, etcd, volume, hasData: earlier?.volume === volume && earlier.hasData });
+      }
+      const container = containers.get(name);
+      if (container.image === image) return;
+      if (container.image) {
+        if (!ctx.passed((container.due ??= ctx.now() + PAUSE))) return;
+        etcd.stop(name);
+        if (!ctx.passed(container.due + PAUSE)) return;
+      }
+      const trouble = missing.has(image)
+        ? 'ImagePullBackOff'
+        : boot(pod, etcd, container.hasData)
+          ? undefined
+          : 'CrashLoopBackOff';
+      Object.assign(container, { image, due: undefined, hasData: container.hasData || !trouble });
+      if (!trouble && pod.status.conditions?.[0].status === 'True') return;
+      const status = podStatus(ctx.now(), trouble, trouble === 'CrashLoopBackOff' ? 1 : 0);
+      await ctx.patch(Pod, name, { status }, UNSEEN);
+    },
+    finalize({ metadata: { name } }) {
+      containers.get(name)?.etcd.stop(name);
+      return 'done';
+    },
+  });
+  return defineOperator({ name: 'kubelet', controllers: [pods] });
+}
+
+export const CLAIM = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+
+export const etcdCluster = (spec, name = 'demo') => ({
+  apiVersion: 'etcd.database.coreos.com/v1beta2',
+  kind: 'EtcdCluster',
+  metadata: { name },
+  spec,
+});
+
+export const conditionOf = (cluster, type: string) => cluster?.status?.conditions?.find((it) => it.type === type);

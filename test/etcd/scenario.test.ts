@@ -1,0 +1,73 @@
+import etcd, { EtcdCluster } from 'evenkeel/etcd';
+import { PersistentVolumeClaim, Pod } from 'evenkeel/kinds';
+import { check, defineScenario } from 'evenkeel/testing';
+import { describe, expect, it } from 'vitest';
+import { searcherOf, survey } from '../../src/simulator/check.ts';
+import { isAction } from '../../src/simulator/faults/fault.ts';
+import { trialSeed } from '../../src/simulator/faults/plans.ts';
+import { options as one } from './scenario.ts';
+import { options as three } from './scenario-three.ts';
+
+/** As many as the long check makes. */
+const TRIALS = 10_000;
+const SAMPLE = 6;
+
+describe('The etcd operator, in trials from all over the long check', () => {
+  it.for(Object.entries({ one, three }))('passes with a cluster of %s', async ([, options]) => {
+    const checker = await survey(defineScenario(options));
+    expect(checker.problems).toBeUndefined();
+    // An action of the user's takes several more trials, to compare with.
+    const all = Array.from({ length: TRIALS - 1 }, (_, index) => index + 1).filter(
+      (index) => !checker.planner.planOf(trialSeed(0, index)).faults.some(isAction),
+    );
+    for (let taken = 0; taken < SAMPLE; taken++) {
+      const index = all[Math.floor(((taken + 0.02) * all.length) / SAMPLE)];
+      const failed = await searcherOf(checker, 0)(index, index + 1);
+      expect(failed, `replay it with --seed ${trialSeed(0, index)} --runs 1`).toBeUndefined();
+    }
+  });
+});
+
+/** The operator, with each call of a sort put through `meddle`, which gets its body and the way to send one. */
+const meddling = (call: string, meddle) => ({
+  operator: (environment) =>
+    etcd({
+      ...environment,
+      async fetch(url, init) {
+        if (!url.pathname.endsWith(call)) return environment.fetch(url, init);
+        const send = async (body) => (await environment.fetch(url, { ...init, body: JSON.stringify(body) })).json();
+        return Response.json(await meddle(JSON.parse(init.body), send, environment.outside));
+      },
+    }),
+});
+
+function forget(world) {
+  world.patch(EtcdCluster, 'demo', { status: { phase: 'Creating' } }, { subresource: 'status' });
+  for (const kind of [Pod, PersistentVolumeClaim])
+    for (const { metadata } of world.list(kind)) world.delete(kind, metadata.name);
+}
+
+describe('Each invariant is found broken by an operator that breaks it', () => {
+  const breaches = {
+    'quorum is never lost by our own action': meddling('add', (body, send) => send({ ...body, isLearner: false })),
+    'a cluster that has let clients in is never begun again': { steps: [forget] },
+    'no member is added twice': meddling('add', (body, send) => send(body).then(() => send(body))),
+    'a voter keeps its Pod and its claim until it is out': meddling('list', async (body, send) => ({
+      members: (await send(body)).members.filter(({ isLearner }, index) => isLearner || index < 2),
+    })),
+    'the leader hands over before it goes': meddling('status', async (body, send) => ({
+      ...(await send(body)),
+      leader: '1',
+    })),
+    'a quorum that holds is never reported lost': meddling('status', async (body, send, outside) => ({
+      ...(await send(body)),
+      ...(outside.etcd.members.length > 1 ? { leader: undefined } : {}),
+    })),
+  };
+
+  it.for(Object.keys(three.invariants))('%s', async (name) => {
+    const scenario = defineScenario({ ...three, ...breaches[name], invariants: { [name]: three.invariants[name] } });
+    const { findings } = await check(scenario, { runs: 1 });
+    expect(findings).toMatchObject([{ finding: 'invariant', message: expect.stringContaining(name) }]);
+  });
+});
