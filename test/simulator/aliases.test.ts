@@ -29,4 +29,18 @@ describe('A name that is built on a generated one', () => {
       'apply ConfigMap default/data-shop-*-*',
     ]);
   });
+
+  it('is so as the host of a call too', async () => {
+    const caller = operatorOf({
+      async reconcile(_, ctx) {
+        const [made] = await ctx.list(ConfigMap, { owned: true });
+        const { metadata } = made ?? (await ctx.create(ConfigMap, { metadata: { generateName: 'shop-' } }));
+        await fetch(`https://${metadata.name}.test/health`);
+      },
+    });
+    const outside = () => ({ fetch: () => new Response() });
+    const { planner } = await survey(defineScenario({ operator: caller, objects: [app()], outside }));
+    const calls = planner.singles.map(({ fault }) => fault.at).filter(({ sort }) => sort === 'call');
+    expect([...new Set(calls.map(({ label }) => label))]).toEqual(['GET https://shop-*.test']);
+  });
 });

@@ -10,6 +10,8 @@ import type { Caller } from './caller.ts';
 const HEADERS_TIMEOUT = 300_000;
 
 export interface OutsideHooks {
+  /** A text without the random parts of generated names, which a Pod's host name has. */
+  plain(text: string): string;
   /** A call was answered. `what` has no query, which may hold a credential. */
   onCall(what: string, answer: string): void;
   /** A call was made, and there is no stand-in to answer it. */
@@ -81,7 +83,7 @@ export class OutsideLine {
 
       const arrive = (): void => {
         // A path may hold an id that differs from trial to trial.
-        const mishap = caller.pass('call', `${request.method} ${origin}`);
+        const mishap = caller.pass('call', `${request.method} ${this.#hooks.plain(origin)}`);
         if (mishap?.is === 'outage') this.#downUntil = party.now() + LASTS.outage;
         if (caller.author === 'operator' && party.now() < this.#downUntil)
           end(latency(), failure('connect ECONNREFUSED'));

@@ -160,6 +160,7 @@ export class Simulation implements Ambient {
     const { outside, neighbours = [] } = scenario.options;
     this.outside = outside?.({ clock: this.world.userClock, random: seeded(seed, 'outside') });
     this.#line = new OutsideLine(this.outside, this.world, {
+      plain: (text) => this.aliases.plain(text),
       onCall: (what, answer) => {
         this.trace?.add('call', OUTSIDE, `${what} ${answer}`);
         this.#options.onWrite?.(OUTSIDE, []);
