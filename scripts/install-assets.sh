@@ -44,3 +44,25 @@ if [ "${1:-}" = containers ] && [ ! -d .assets/containers ]; then
   mv "$folder/root" .assets/containers
   rm -r "$folder"
 fi
+
+# Only when asked, and with Go: maintained versions of etcd, which neither conda-forge nor Debian has.
+if [ "${1:-}" = etcd ]; then
+  for version in 3.5.37 3.6.16; do
+    program=$PWD/.assets/etcd-${version%.*}/bin/etcd
+    [ ! -x "$program" ] || continue
+    folder=$(mktemp -d)
+    cat >"$folder/main.go" <<'GO'
+package main
+
+import (
+	"os"
+
+	"go.etcd.io/etcd/server/v3/etcdmain"
+)
+
+func main() { etcdmain.Main(os.Args) }
+GO
+    (cd "$folder" && go mod init etcd && go get "go.etcd.io/etcd/server/v3/etcdmain@v$version" && CGO_ENABLED=0 go build -o "$program")
+    rm -r "$folder"
+  done
+fi

@@ -1,9 +1,7 @@
-// A cluster gets a load balancer with one member, and a bastion that is then replaced. Its trials are long, so only
-// the faults strike that can make a resource leak or exist twice.
+// A cluster gets a load balancer with one member, and a bastion that is then replaced.
 
 import { OpenStackCluster } from 'evenkeel/openstack';
 import { defineScenario } from 'evenkeel/testing';
-import { FAULT_TYPES } from '../../src/simulator/faults/fault.ts';
 import { cluster, machine, MANAGED, SMALL } from './objects.ts';
 import { hasJust, setting } from './simulated.ts';
 
@@ -21,7 +19,6 @@ export const options = {
       world.patch(OpenStackCluster, 'land', { spec: { bastion: { spec: { ports: [{ nameSuffix: 'ssh' }] } } } }),
   ],
   goal: (world) => hasJust(world, expected, 2),
-  without: FAULT_TYPES.filter((type) => !['crash', 'lost-reply', 'delete', 'hurry'].includes(type)),
 };
 
 export default defineScenario(options);

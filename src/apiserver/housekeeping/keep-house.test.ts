@@ -96,6 +96,15 @@ describe('the stand-ins', () => {
     expect(call('GET', `${PODS}/a`).status).toBe(404);
   });
 
+  test('observe each generation of a Pod, and leave the rest of its status', () => {
+    const { call } = embedded({ standIns: true });
+    call('POST', PODS, pod());
+    const conditions = [{ type: 'Ready', status: 'False' }];
+    call('PATCH', `${PODS}/a/status`, { status: { conditions } });
+    call('PATCH', `${PODS}/a`, { spec: { containers: [{ name: 'web', image: 'web:2' }] } });
+    expect(call('GET', `${PODS}/a`).body.status).toMatchObject({ observedGeneration: 2, conditions });
+  });
+
   test('roll out each generation of a Deployment', () => {
     const { call } = embedded({ standIns: true });
     call('POST', DEPLOYMENTS, deployment('a'));

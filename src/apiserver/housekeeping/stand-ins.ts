@@ -48,15 +48,18 @@ function availableStatus(deployment: ApiObject, now: string): JsonObject {
   };
 }
 
-/** Does for a Pod what a kubelet would. It leaves alone any status that a test writes once the Pod has started. */
+function nextStatus(pod: ApiObject, now: number): JsonObject | undefined {
+  const { generation = 0 } = pod.metadata;
+  if (at(pod, 'status.phase') === 'Pending' && !at(pod, 'status.startTime')) return runningStatus(pod, timestamp(now));
+  const observed = numberAt(pod, 'status.observedGeneration');
+  return observed > 0 && observed < generation ? { ...recordAt(pod, 'status'), observedGeneration: generation } : undefined;
+}
+
+/** Does for a Pod what a kubelet would. Once the Pod has started, it leaves alone any status that a test writes. */
 export function standInForKubelet(state: State, pod: ApiObject): void {
   if (pod.metadata.deletionGracePeriodSeconds) deleteObject(state, KINDS.pods, pod, { gracePeriodSeconds: 0 });
-  else if (!pod.metadata.deletionTimestamp && at(pod, 'status.phase') === 'Pending' && !at(pod, 'status.startTime')) {
-    writeAs(state, MANAGER, KINDS.pods, 'status', pod, {
-      ...pod,
-      status: runningStatus(pod, timestamp(state.clock.now())),
-    });
-  }
+  const status = pod.metadata.deletionTimestamp ? undefined : nextStatus(pod, state.clock.now());
+  if (status) writeAs(state, MANAGER, KINDS.pods, 'status', pod, { ...pod, status });
 }
 
 /** Reports each new generation of a Deployment as rolled out. */
