@@ -16,7 +16,7 @@ export async function ask(address: string, object?: string, flags = {}): Promise
 }
 
 /** Starts an operator in a world, with its history recorded and served. */
-export async function inspected(w, controllers, { limits = undefined, ...options } = {}) {
+export async function inspected(w, controllers, { limits, ...options } = {}) {
   const recorder = new Recorder(w.clock, limits);
   const manager = await w.start(controllers, { ...options, observer: recorder });
   const address = { flag: 'test', host: undefined, port: 0 };

@@ -6,7 +6,6 @@ import { startEmbedded } from 'evenkeel/embedded';
 import { Namespace } from 'evenkeel/kinds';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { EVENKEEL, evenkeel, launch } from '../support/command.ts';
-import { scratchFolder } from '../support/scratch-folder.ts';
 import { ask } from './asking.ts';
 
 async function served() {
@@ -80,7 +79,7 @@ describe('evenkeel why', () => {
   it('says what is wrong with an address or an argument', async () => {
     const { url } = await served();
     const stranger = createServer((_, reply) => reply.end('<html>')).listen(0, '127.0.0.1');
-    onTestFinished(() => void stranger.close().closeAllConnections());
+    onTestFinished(() => stranger.close().closeAllConnections());
     await once(stranger, 'listening');
     await expect(ask('')).rejects.toThrow('no address was given; start the operator with --debug-bind-address');
     await expect(ask('localhost:8082')).rejects.toThrow('the address is not a URL');
@@ -91,40 +90,17 @@ describe('evenkeel why', () => {
   });
 
   it('follows a wait in Cluster API that is three objects deep, at the url that run logs', async () => {
-    const group = (role: string) => `${role}.cluster.x-k8s.io`;
-    const object = (apiVersion, kind, name, spec) => JSON.stringify({ apiVersion, kind, metadata: { name }, spec });
-    const [core, memory] = ['cluster.x-k8s.io/v1beta2', `${group('infrastructure')}/v1alpha1`];
-    const host = { apiGroup: group('infrastructure'), kind: 'MemoryMachine', name: 'b' };
-    const configRef = { apiGroup: group('bootstrap'), kind: 'KubeadmConfig', name: 'b' };
-
-    const manifests = [
-      object(core, 'Cluster', 'a', {
-        infrastructureRef: { ...host, kind: 'MemoryCluster', name: 'a' },
-        controlPlaneRef: { apiGroup: group('controlplane'), kind: 'MemoryControlPlane', name: 'a' },
-      }),
-      object(memory, 'MemoryCluster', 'a', {}),
-      object(`${group('controlplane')}/v1alpha1`, 'MemoryControlPlane', 'a', { version: 'v1.34.0' }),
-      object(core, 'Machine', 'b', {
-        clusterName: 'a',
-        version: 'v1.34.0',
-        bootstrap: { configRef },
-        infrastructureRef: host,
-      }),
-      object(memory, 'MemoryMachine', 'b', {}),
-      object(`${group('bootstrap')}/v1beta2`, 'KubeadmConfig', 'b', {}),
-    ];
-    const file = scratchFolder({ 'cluster.yaml': manifests.join('\n---\n') })('cluster.yaml');
-    const flags = ['--embedded', '--install-crds', '-f', file, '--debug-bind-address', ':0'];
+    const flags = ['--embedded', '--install-crds', '-f', 'examples/stuck-cluster.yaml', '--debug-bind-address', ':0'];
     const { output } = launch(process.execPath, [EVENKEEL, 'run', 'cluster-api', 'memory-provider', ...flags]);
     await expect.poll(() => output.stderr).toMatch(/"url".*\n/);
     const { url } = JSON.parse(output.stderr.split('\n').find((line) => line.includes('"url"')));
     const chain =
-      'Cluster default/a owns Machine default/b, which owns KubeadmConfig default/b, which waits for Secret default/a-ca, which does not exist';
-    await expect.poll(() => ask(url, 'cl/a').catch(String), { interval: 200 }).toContain(chain);
+      'Cluster default/prod owns Machine default/worker, which owns KubeadmConfig default/worker, which waits for Secret default/prod-ca, which does not exist';
+    await expect.poll(() => ask(url, 'cl/prod').catch(String), { interval: 200 }).toContain(chain);
 
-    const told = await evenkeel(['why', 'clusters', 'a', '-n', 'default', '--address', url]);
+    const told = await evenkeel(['why', 'clusters', 'prod', '-n', 'default', '--address', url]);
     expect([told.status, told.stdout.split('\n')[0]]).toEqual([0, chain]);
-    const json = await evenkeel(['why', 'Cluster/a', '--json'], { env: { EVENKEEL_ADDRESS: url } });
+    const json = await evenkeel(['why', 'Cluster/prod', '--json'], { env: { EVENKEEL_ADDRESS: url } });
     expect(JSON.parse(json.stdout).causes[0]).toMatchObject({ is: 'missing', text: chain });
     expect(await evenkeel(['why', 'cluster/z', '--address', url])).toMatchObject({
       status: 1,

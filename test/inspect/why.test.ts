@@ -170,7 +170,7 @@ Controller test: resting (it has nothing to do)
     await remote.proxy.close();
     await w.pass(20_000);
     expect(firstLine(await why.text('widget/a'))).toMatch(
-      /owns ConfigMap ns\/b, which waits: cluster .* is unreachable/,
+      /owns ConfigMap ns\/b, which waits for Secret .*, which cannot be seen: .*ECONNREFUSED/,
     );
     expect((await why.view('clusters?search=down')).clusters).toMatchObject([{ name: there.cluster, state: 'down' }]);
   });
@@ -231,7 +231,10 @@ Controller test: resting (it has nothing to do)
     expect(await why.text()).toBe(`8 keys: 8 held up, 0 queued or running
 
 7 keys: Secret ns/b-key does not exist (and 6 like it)
-${[...'bcdef'].map((name) => `  Widget ns/${name} (test, parked)`).join('\n')}
+${'bcdef'
+  .split('')
+  .map((name) => `  Widget ns/${name} (test, parked)`)
+  .join('\n')}
   and 2 more
 
 1 key: Widget ns/a waits: a delivery

@@ -52,7 +52,9 @@ function nextStatus(pod: ApiObject, now: number): JsonObject | undefined {
   const { generation = 0 } = pod.metadata;
   if (at(pod, 'status.phase') === 'Pending' && !at(pod, 'status.startTime')) return runningStatus(pod, timestamp(now));
   const observed = numberAt(pod, 'status.observedGeneration');
-  return observed > 0 && observed < generation ? { ...recordAt(pod, 'status'), observedGeneration: generation } : undefined;
+  return observed > 0 && observed < generation
+    ? { ...recordAt(pod, 'status'), observedGeneration: generation }
+    : undefined;
 }
 
 /** Does for a Pod what a kubelet would. Once the Pod has started, it leaves alone any status that a test writes. */

@@ -20,6 +20,8 @@ export class Moment implements Web<Thing> {
   readonly things: Things;
   readonly findings: readonly Finding[];
   readonly #findingsByKey = new MultiMap<Finding>();
+  /** Why each cluster that is down is so, by its name. */
+  readonly #outages = new Map<string, string>();
   readonly #waits = new Map<Key, readonly Thing[]>();
 
   constructor(manager: Manager, recorder: Recorder, now: number) {
@@ -29,6 +31,8 @@ export class Moment implements Web<Thing> {
     this.things = new Things(manager.liveKeys());
     this.findings = manager.findings();
     for (const finding of this.findings) this.#findingsByKey.add(`${finding.controller} ${titleOf(finding)}`, finding);
+    for (const { name, health } of manager.clusters())
+      if (health?.state === 'down') this.#outages.set(name, health.message ?? 'its cluster is down');
   }
 
   stateOf(key: Key): KeyState {
@@ -112,7 +116,10 @@ export class Moment implements Web<Thing> {
     };
   }
 
-  standingOf({ object, keys }: Thing): Ending {
+  standingOf({ ref, object, keys }: Thing): Ending {
+    // What was last seen of it may be untrue by now, and no news of it can come.
+    const outage = ref.cluster === undefined ? undefined : this.#outages.get(ref.cluster);
+    if (outage !== undefined) return { is: 'failing', end: `cannot be seen: ${outage}` };
     if (!object) return { is: 'missing', end: 'does not exist' };
     if (keys.some(({ atRest }) => !atRest)) return { is: 'idle', end: 'is being worked on' };
     const { finalizers = [] } = object.metadata;

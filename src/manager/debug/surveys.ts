@@ -46,7 +46,7 @@ function allKeys({ things }: Moment): (readonly [Key, Thing])[] {
 
 function matcherFor(search: string): (text: () => string) => boolean {
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  return (text) => words.length === 0 || words.every((word) => text().toLowerCase().includes(word));
+  return (text) => words.every((word) => text().toLowerCase().includes(word));
 }
 
 export function noticesOf({ manager }: Moment): string[] {
