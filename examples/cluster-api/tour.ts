@@ -38,10 +38,11 @@ export async function tour(
       const title = steps[progress.step]?.title;
       if (finding) throw new Error(`there is a finding, ${finding.finding}: ${finding.message}`);
       if (progress.failure) throw new Error(`"${title}" failed: ${progress.failure}`);
-      if (title === undefined) return await linger?.();
+      if (title === undefined) break;
       if (Date.now() - progress.since > secondsForEach * 1000)
         throw new Error(`"${title}" is not done after ${secondsForEach} s`);
     }
+    await linger?.();
   } finally {
     await management.stop();
   }

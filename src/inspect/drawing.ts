@@ -1,6 +1,6 @@
 // What the graphs of an object show, apart from where it goes. Pure.
 
-import type { Explanation, KeyDetail, ObjectRef } from '../manager/debug/reports.ts';
+import type { Explanation, KeyDetail, KeyState, ObjectRef, Read } from '../manager/debug/reports.ts';
 
 export interface Box {
   readonly title: string;
@@ -23,6 +23,12 @@ export interface Drawing {
 
 /** Of the children, and of the reads. The lists beside the graph have the rest. */
 const MAX_DRAWN = 6;
+const STUCK: readonly KeyState[] = ['failed', 'held', 'retrying', 'paced', 'parked'];
+
+function boxOf(read: Read): Box {
+  if (read.is === 'list') return { title: read.title, note: `a list of ${read.count}` };
+  return { title: read.object.title, object: read.object, note: read.exists === false ? 'does not exist' : undefined };
+}
 
 /** Each box and arrow is drawn as it was first given, so the root causes come first. */
 export function surroundingsOf({ object, causes, keys, children, moreChildren }: Explanation): Drawing {
@@ -40,29 +46,25 @@ export function surroundingsOf({ object, causes, keys, children, moreChildren }:
     }
   }
   const drawSome = (text: string, all: readonly Box[], unlisted: number): void => {
-    const fresh = all.filter(({ title }) => !arrows.has(`${object.title}\n${title}`));
+    const isFresh = ({ title }: Box, index: number): boolean =>
+      !arrows.has(`${object.title}\n${title}`) && all.findIndex((other) => other.title === title) === index;
+    const fresh = all.filter(isFresh);
     const rest = Math.max(0, fresh.length - MAX_DRAWN) + unlisted;
     for (const box of fresh.slice(0, MAX_DRAWN)) draw(object.title, text, box);
     if (rest > 0) draw(object.title, text, { title: `${rest} more that it ${text}` });
   };
-  drawSome(
-    'owns',
-    children.map((child) => ({ title: child.title, object: child })),
-    moreChildren,
-  );
-  const reads = keys
-    .flatMap((key) => key.reads)
-    .map((read): Box => {
-      if (read.is === 'list') return { title: read.title, note: `a list of ${read.count}` };
-      return {
-        title: read.object.title,
-        object: read.object,
-        note: read.exists === false ? 'does not exist' : undefined,
-      };
-    });
+  const reads = keys.flatMap((key) => key.reads);
+  const isChild = (read: Read): boolean => read.is === 'object' && read.isChild;
+  const keyed = children.map(({ object: child, state = 'resting' }): Box => {
+    const note = state === 'resting' ? undefined : state;
+    return { title: child.title, object: child, note, tone: STUCK.includes(state) ? 'bad' : undefined };
+  });
+  // Where children are left unlisted, a read may be one of those, and would count twice.
+  const others = moreChildren > 0 ? [] : reads.filter(isChild).map(boxOf);
+  drawSome('owns', [...keyed, ...others], moreChildren);
   drawSome(
     'reads',
-    reads,
+    reads.filter((read) => !isChild(read)).map(boxOf),
     keys.reduce((sum, key) => sum + key.moreReads, 0),
   );
   return { boxes: [...boxes.values()], arrows: [...arrows.values()] };

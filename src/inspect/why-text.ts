@@ -9,10 +9,11 @@ import {
   reasonsOf,
   span,
   STATES,
+  tellAlike,
   tellNext,
   tellOutcome,
   tellRead,
-  tellTouch,
+  writesOf,
 } from './wording.ts';
 
 const MAX_READS = 12;
@@ -41,17 +42,23 @@ function tellKey(key: KeyDetail, now: number): string[] {
     ...field('Because', last ? reasonsOf(last) : []),
     ...field('Before that', prime && prime !== last ? reasonsOf(prime) : []),
     ...field('Read', [...reads.slice(-MAX_READS).map(tellRead), ...(unlisted > 0 ? [`and ${unlisted} more`] : [])]),
-    ...field('Wrote', wrote?.wrote?.map((touch) => `${ago(wrote.at, now)}: ${tellTouch(touch)}`) ?? []),
+    ...field('Wrote', wrote ? writesOf(wrote).map((line) => `${ago(wrote.at, now)}: ${line}`) : []),
     ...field('Last error', lastError ? [`${ago(lastError.at, now)}: ${lastError.message}`] : []),
     ...field('Next run', [tellNext(key, now)]),
   ];
 }
 
 export function tellExplanation(explanation: Explanation): string[] {
-  const { now, causes, waiters, keys } = explanation;
+  const { now, causes, moreCauses, notices, waiters, keys } = explanation;
   const waiting = waiters.map(({ object, controller }) => `${object.title} (${controller})`);
-  const verdict = causes.length > 0 ? causes.map(({ text }) => text) : [calmOf(explanation)];
-  return [...verdict, ...field('Holds up', waiting), ...keys.flatMap((key) => tellKey(key, now))];
+  const verdict = causes.length > 0 ? causes.map((chain) => chain.text + tellAlike(chain)) : [calmOf(explanation)];
+  return [
+    ...verdict,
+    ...(moreCauses > 0 ? [`and ${count(moreCauses, 'more cause')}`] : []),
+    ...field('Holds up', waiting),
+    ...notices.map((notice) => `Note: ${notice}`),
+    ...keys.flatMap((key) => tellKey(key, now)),
+  ];
 }
 
 export function tellUnsettled(unsettled: Unsettled): string[] {

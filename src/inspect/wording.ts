@@ -1,6 +1,7 @@
 // How reports are put into words, on the terminal and on the page alike.
 
 import type {
+  Chain,
   Explanation,
   KeyDetail,
   KeyState,
@@ -68,9 +69,21 @@ export function tellTouch({ object, how, fields = [], more, by }: Touch): string
 }
 
 /** Why a run came about, a line for each reason. */
-export function reasonsOf({ changes = [], prompts }: RunReport): string[] {
+export function reasonsOf({ changes = [], hasMoreChanges, prompts }: RunReport): string[] {
   const told = changes.map((change) => tellTouch({ ...change, by: change.by ?? 'somebody' }));
-  return [...new Set(told), ...prompts.map((prompt) => PROMPTS[prompt])];
+  return [
+    ...new Set(told),
+    ...(hasMoreChanges ? ['and more changes'] : []),
+    ...prompts.map((prompt) => PROMPTS[prompt]),
+  ];
+}
+
+export function writesOf({ wrote = [], moreWrites }: RunReport): string[] {
+  return [...wrote.map(tellTouch), ...(moreWrites ? [`and ${count(moreWrites, 'more object')}`] : [])];
+}
+
+export function tellAlike({ alike }: Chain): string {
+  return alike > 0 ? ` (and ${alike} like it)` : '';
 }
 
 export function tellOutcome({ mode, outcome, took }: RunReport): string {
@@ -94,9 +107,10 @@ export function tellNext({ state, next }: KeyDetail, now: number): string {
 }
 
 /** What to say of an object that nothing holds up. */
-export function calmOf({ object, exists, keys }: Explanation): string {
+export function calmOf({ object, exists, keys, notices }: Explanation): string {
   if (keys.length === 0)
     return `${object.title} ${exists ? 'exists, and is reconciled by no controller here' : 'does not exist'}`;
+  if (notices.length > 0) return `${object.title} has nothing that holds it up, as far as can be seen`;
   const isAtWork = keys.some(({ state }) => state !== 'resting');
   return `${object.title} ${isAtWork ? 'is being worked on' : 'is settled'}, and nothing holds it or its children up`;
 }

@@ -3,6 +3,9 @@ import { why } from '../../src/cli/why.ts';
 import { serveDebug } from '../../src/manager/debug/debug-server.ts';
 import { Moment } from '../../src/manager/debug/moment.ts';
 import { Recorder } from '../../src/manager/debug/recorder.ts';
+import { Widget, world } from '../support/world.ts';
+
+export const firstLine = (text: string) => text.split('\n')[0];
 
 /** What `evenkeel why` prints, without a process of its own. */
 export async function ask(address: string, object?: string, flags = {}): Promise<string> {
@@ -29,4 +32,11 @@ export async function inspected(w, controllers, { limits, ...options } = {}) {
     json: async (object?: string, flags?) => JSON.parse(await text(object, { ...flags, json: true })),
     view: async (path: string) => (await fetch(`${server.url}api/${path}`)).json(),
   };
+}
+
+/** The same for one Widget, named `a`, under one controller. */
+export async function planted(reconcile, options = {}, starting = {}) {
+  const w = await world();
+  await w.create(Widget, 'a', { spec: { size: 1 } });
+  return { w, why: await inspected(w, [w.controller(reconcile, options)], starting) };
 }

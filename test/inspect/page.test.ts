@@ -13,6 +13,7 @@ const BEHAVIOURS = {
   calm: () => undefined,
   parent: (ctx) => ctx.apply(ConfigMap, { metadata: { name: 'settings', labels: { mounts: 'password' } } }),
   spin: (ctx) => ctx.status({ count: count++ }),
+  fight: (ctx) => ctx.apply(ConfigMap, { metadata: { name: 'paint' }, data: { color: 'red' } }),
   markup: () => Promise.reject(new TerminalError(MARKUP)),
   remote: (ctx) => ctx.cluster({ secret: 'edge' }).list(ConfigMap),
 };
@@ -132,5 +133,28 @@ describe.skipIf(lacks(CHROMIUM))('The live page', () => {
     await page.reload();
     await expect.poll(background).toBe('rgb(20, 24, 31)');
     expect(faults).toEqual([]);
+  });
+
+  it("draws a fight with its rival's name as text, and says when the operator has gone", async () => {
+    const { page, url, faults, embedded } = await opened({ wall: 'fight' });
+    const path = '/api/v1/namespaces/default/configmaps/paint';
+    const headers = { 'content-type': 'application/merge-patch+json' };
+    const body = JSON.stringify({ data: { color: 'blue' } });
+    const rival = `?fieldManager=${encodeURIComponent(MARKUP)}`;
+    const painting = setInterval(
+      () => embedded.server.handle({ method: 'PATCH', path: path + rival, headers, body }),
+      50,
+    );
+    onTestFinished(() => clearInterval(painting));
+    await page.goto(`${url}#/object?kind=widgets&name=wall`);
+    const arrows = page.getByRole('group', { name: 'The loop' }).locator('.arrow');
+    await arrows.first().waitFor();
+    expect(await arrows.allTextContents()).toEqual(['changes data.color', 'wakes', 'puts it back']);
+    expect(await page.locator('.lanes .mark.user').last().getAttribute('title')).toContain(MARKUP);
+    expect([await page.locator('img, b').count(), faults]).toEqual([0, []]);
+
+    clearInterval(painting);
+    await embedded.stop();
+    await page.getByText('the operator does not answer').waitFor();
   });
 });

@@ -8,11 +8,15 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { EVENKEEL, evenkeel, launch } from '../support/command.ts';
 import { ask } from './asking.ts';
 
+const IDLE = defineOperator({
+  name: 'idle',
+  controllers: [defineController({ name: 'idle', for: Namespace, reconcile: () => undefined })],
+});
+
 async function served() {
   const embedded = await startEmbedded({ garbageCollector: false });
   onTestFinished(() => embedded.stop());
-  const controllers = [defineController({ name: 'idle', for: Namespace, reconcile: () => undefined })];
-  const running = await embedded.start(defineOperator({ name: 'idle', controllers }), {
+  const running = await embedded.start(IDLE, {
     debugBindAddress: ':0',
     logLevel: 'error',
   });
@@ -64,6 +68,21 @@ describe('The debug server', () => {
 
     const idle = Array.from({ length: 70 }, () => open().resume());
     await expect.poll(() => idle.filter(({ closed }) => closed).length).toBe(6);
+  });
+
+  it('says so on a standby, which has no keys', async () => {
+    const embedded = await startEmbedded({ garbageCollector: false });
+    onTestFinished(() => embedded.stop());
+    const options = {
+      debugBindAddress: ':0',
+      logLevel: 'error',
+      leaderElect: true,
+      leaderElectionNamespace: 'default',
+    };
+    const leader = await embedded.start(IDLE, options);
+    await expect.poll(() => ask(leader.url)).toMatch(/^All is settled: [1-9]/);
+    const standby = await embedded.start(IDLE, options);
+    expect(await ask(standby.url)).toContain('Note: this replica holds 0 of 1 leases');
   });
 
   it('is gone once the operator has stopped, which why tells without the token', async () => {

@@ -2,16 +2,9 @@ import { describe, expect, it } from 'vitest';
 import { createTrigger, TerminalError } from '../../src/index.ts';
 import { ConfigMap, Secret } from '../../src/kinds.ts';
 import { gate, lacksServer, newKind, Widget, world } from '../support/world.ts';
-import { inspected } from './asking.ts';
+import { firstLine, inspected, planted } from './asking.ts';
 
-const firstLine = (text: string) => text.split('\n')[0];
 const page = (name: string, data) => ({ metadata: { name }, data });
-
-async function planted(reconcile, options = {}, starting = {}) {
-  const w = await world();
-  await w.create(Widget, 'a', { spec: { size: 1 } });
-  return { w, why: await inspected(w, [w.controller(reconcile, options)], starting) };
-}
 
 describe.skipIf(lacksServer())('why names the finding', () => {
   it('spin, with its field and its loop', async () => {
@@ -172,6 +165,8 @@ Controller test: resting (it has nothing to do)
     expect(firstLine(await why.text('widget/a'))).toMatch(
       /owns ConfigMap ns\/b, which waits for Secret .*, which cannot be seen: .*ECONNREFUSED/,
     );
+    expect(await why.text()).toContain('Note: another cluster is down: ns/edge');
+    expect(firstLine(await why.text('secret/c', there))).toContain('cannot be seen');
     expect((await why.view('clusters?search=down')).clusters).toMatchObject([{ name: there.cluster, state: 'down' }]);
   });
 
@@ -183,19 +178,29 @@ Controller test: resting (it has nothing to do)
       'Widget ns/a is not Ready, though no run of it waits or fails',
     );
     expect(await why.text('widget/a')).toContain('changed status.conditions[Ready] of Widget ns/a');
+    expect(await why.text()).toContain('1 key: Widget ns/a is not Ready');
     await w.patch(Widget, 'a', { spec: { size: 2 } });
     expect(firstLine(await why.text('widget/a'))).toContain('Widget ns/a is settled');
   });
 
-  it('names a cycle of waits, also where no reason names an object', async () => {
+  it('names a cycle of waits, and as a guess where no reason names an object', async () => {
     const w = await world();
-    for (const [name, peer] of ['ab', 'bc', 'cb']) await w.create(Widget, name, { spec: { peer } });
-    const reconcile = ({ spec }, ctx) => ctx.get(Widget, spec.peer).then(() => ctx.wait('its peer to be ready'));
+    for (const [name, peer] of ['ab', 'bc', 'cb', 'xy', 'yx']) await w.create(Widget, name, { spec: { peer } });
+    const reconcile = async ({ spec: { peer } }, ctx) => {
+      await ctx.get(Widget, peer);
+      ctx.wait(peer < 'x' ? `Widget ${peer} to be ready` : 'an address');
+    };
     const why = await inspected(w, [w.controller(reconcile)]);
     expect(firstLine(await why.text('widget/a'))).toBe(
       'Widget ns/a waits for Widget ns/b, which waits for Widget ns/c, which waits for Widget ns/b, which closes a cycle: none of them can go on',
     );
-    expect(await why.text()).toContain('3 keys: Widget ns/b and Widget ns/c wait for each other, in a cycle');
+    expect((await why.text('widget/x')).split('\n', 2)).toEqual([
+      'Widget ns/x waits: an address (and 1 like it)',
+      'Widget ns/x may wait for Widget ns/y, which may wait for Widget ns/x, which may close a cycle of waits',
+    ]);
+    expect(await why.text()).toMatch(
+      /3 keys: Widget ns\/b and Widget ns\/c wait for each other, in a cycle[^]*2 keys: Widget ns\/x waits: an address/,
+    );
   });
 
   it("names the finalizer that holds what a deletion waits for, and takes no child's look at its owner for a cycle", async () => {

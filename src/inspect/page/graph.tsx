@@ -17,6 +17,10 @@ function cut(text: string): string {
   return text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS - 1)}…` : text;
 }
 
+function widthOf(label: string): number {
+  return cut(label).length * CHARACTER;
+}
+
 function linesOf({ title, note, object }: Box): string[] {
   const name = object ? [object.kind, title.slice(object.kind.length + 1)] : title.split(/ (?=on )|, (?=by )/);
   return [...name, ...(note ? [note] : [])].map(cut);
@@ -34,7 +38,7 @@ function place({ boxes, arrows }: Drawing) {
   const edges = arrows.map(({ from, to }, index) => ({ v: idOf(from), w: idOf(to), name: String(index) }));
   // The last to be added is drawn at the top.
   for (const [index, edge] of [...edges.entries()].reverse())
-    graph.setEdge(edge, { width: cut(arrows[index]?.text ?? '').length * CHARACTER, height: 16, labelpos: 'c' });
+    graph.setEdge(edge, { width: widthOf(arrows[index]?.text ?? ''), height: 16, labelpos: 'c' });
   layout(graph);
   return {
     size: graph.graph() as Pick<Placed, 'width' | 'height'>,
@@ -74,6 +78,7 @@ export function Graph({ drawing, label }: { drawing: Drawing; label: string }) {
         {arrows.map(({ points, x, y, text = '', tone = '' }, index) => (
           <g key={index} class={`arrow ${tone}`}>
             <polyline points={points.map((point) => `${point.x},${point.y}`).join(' ')} marker-end="url(#head)" />
+            <rect x={x - widthOf(text) / 2} y={y - 8} width={widthOf(text)} height={16} />
             <text x={x} y={y + 4}>
               {cut(text)}
             </text>

@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { RunReport } from '../../manager/debug/reports.ts';
 import { lanes } from '../../simulator/report/timeline.ts';
 import type { TraceEntry } from '../../simulator/trace.ts';
-import { ago, reasonsOf, tellOutcome, tellTouch, timeOfDay } from '../wording.ts';
+import { ago, reasonsOf, tellOutcome, tellTouch, timeOfDay, writesOf } from '../wording.ts';
 
 const MEANINGS = { run: 'run', user: 'change that woke it', write: 'its write', failure: 'failed run' };
 
@@ -37,7 +37,9 @@ export function Lines({ lines }: { lines: readonly string[] }) {
 export function History({ runs, controller, now }: { runs: readonly RunReport[]; controller: string; now: number }) {
   return (
     <>
-      <h3>Its latest runs</h3>
+      <h3>
+        Its latest runs <span class="dim">in order, and not to scale</span>
+      </h3>
       <Timeline runs={runs} controller={controller} />
       <table class="runs">
         <thead>
@@ -62,7 +64,7 @@ export function History({ runs, controller, now }: { runs: readonly RunReport[];
                 {run.message && <div class="dim">{run.message}</div>}
               </td>
               <td>
-                <Lines lines={run.wrote?.map(tellTouch) ?? []} />
+                <Lines lines={writesOf(run)} />
               </td>
             </tr>
           ))}

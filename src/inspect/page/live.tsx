@@ -42,7 +42,7 @@ export function Live<T>({ view, params = {}, children }: LiveProps<T>) {
           if (isWanted) setAnswer(answer);
           last = answer.data;
         }
-        const pause = Math.min(PATIENCE, Math.max(INTERVAL, RESTRAINT * (performance.now() - began)));
+        const pause = Math.max(INTERVAL, RESTRAINT * (performance.now() - began));
         await new Promise((resolve) => setTimeout(resolve, pause));
       }
     }

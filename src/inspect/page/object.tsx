@@ -1,14 +1,15 @@
 import type { ComponentChildren } from 'preact';
 import type { Chain, Explanation, KeyDetail } from '../../manager/debug/reports.ts';
 import { loopOf, surroundingsOf } from '../drawing.ts';
-import { ago, calmOf, span, STATES, tellNext, tellRead } from '../wording.ts';
+import { ago, calmOf, count, span, STATES, tellAlike, tellNext, tellRead } from '../wording.ts';
 import { Graph } from './graph.tsx';
 import { History, Lines } from './history.tsx';
 import { Live } from './live.tsx';
-import { FindingBox, ObjectLink, State } from './parts.tsx';
+import { FindingBox, Notices, ObjectLink, State } from './parts.tsx';
 import type { Route } from './route.ts';
 
-function Cause({ start, links, end }: Chain) {
+function Cause(chain: Chain) {
+  const { start, links, end } = chain;
   return (
     <p class="box warn cause">
       {start.title}{' '}
@@ -18,6 +19,7 @@ function Cause({ start, links, end }: Chain) {
         </span>
       ))}
       <strong>{end}</strong>
+      {tellAlike(chain)}
     </p>
   );
 }
@@ -67,13 +69,15 @@ function Key({ detail, now }: { detail: KeyDetail; now: number }) {
 }
 
 function Details(explanation: Explanation) {
-  const { now, exists, causes, waiters, keys } = explanation;
+  const { now, exists, causes, moreCauses, notices, waiters, keys } = explanation;
   const drawing = surroundingsOf(explanation);
   return (
     <>
       {causes.map((chain) => (
         <Cause key={chain.text} {...chain} />
       ))}
+      {moreCauses > 0 && <p class="dim">and {count(moreCauses, 'more cause')}</p>}
+      <Notices notices={notices} />
       {causes.length === 0 && <p class={`box cause ${exists ? 'good' : 'bad'}`}>{calmOf(explanation)}</p>}
       {waiters.length > 0 && <h2>It holds up</h2>}
       {waiters.map(({ object, controller }) => (

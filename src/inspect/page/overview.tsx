@@ -1,7 +1,7 @@
 import { type Group, KEY_STATES, type Overview } from '../../manager/debug/reports.ts';
 import { count, headlineOf } from '../wording.ts';
 import { Live } from './live.tsx';
-import { FindingBox, ObjectLink, State } from './parts.tsx';
+import { FindingBox, Notices, ObjectLink, State } from './parts.tsx';
 import { Plot } from './plot.tsx';
 import { linkTo } from './route.ts';
 
@@ -70,11 +70,7 @@ function Summary({ now, unsettled, findings, moreFindings, controllers }: Overvi
     <>
       <p class="lead">{headlineOf(unsettled)}</p>
       <p class="dim">A key is one object under one controller.</p>
-      {unsettled.notices.map((notice) => (
-        <p key={notice} class="box warn sentence">
-          {notice}
-        </p>
-      ))}
+      <Notices notices={unsettled.notices} />
       {findings.length > 0 && <h2>Findings</h2>}
       {findings.map((finding) => (
         <FindingBox

@@ -18,6 +18,14 @@ export function State({ state }: { state: KeyState }) {
   );
 }
 
+export function Notices({ notices }: { notices: readonly string[] }) {
+  return notices.map((notice) => (
+    <p key={notice} class="box warn sentence">
+      {notice}
+    </p>
+  ));
+}
+
 export function FindingBox({
   finding,
   now,

@@ -10,11 +10,11 @@ const nodes = fc.array(fc.record({ fails: fc.boolean(), waits: some, owns: some 
 });
 
 const webOf = (all) => ({
-  refOf: (at) => ({ group: '', kind: 'Node', name: String(at), title: `Node ${at}` }),
+  refOf: (at) => ({ group: '', kind: `Kind${at}`, name: String(at), title: `Node ${at}` }),
   faultsOf: (at) => (all[at].fails ? [{ is: 'failing', end: 'fails' }] : []),
-  waitsOf: (at) => (all[at].waits.length > 0 ? [{ reason: 'others', on: all[at].waits }] : []),
+  waitsOf: (at) => (all[at].waits.length > 0 ? [{ reason: 'others', on: all[at].waits, isGuess: false }] : []),
   childrenOf: (at) => all[at].owns,
-  unreadinessOf: () => undefined,
+  delayOf: () => undefined,
   standingOf: () => ({ is: 'idle', end: 'rests' }),
 });
 
@@ -27,7 +27,7 @@ function reachable(all): number[] {
 const pathOf = ({ links }) => [0, ...links.map(({ object }) => Number(object.name))];
 const holds = (claim) =>
   fc.assert(
-    fc.property(nodes, (all) => claim(all, chainsFrom(0, webOf(all), 1000))),
+    fc.property(nodes, (all) => claim(all, chainsFrom(0, webOf(all)))),
     { seed: 1, numRuns: 500 },
   );
 

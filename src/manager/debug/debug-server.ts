@@ -5,9 +5,10 @@ import { messageOf, UsageError } from '../../model/errors.ts';
 import { isSameToken } from '../../model/token.ts';
 import { type Answer, type BindAddress, listen, type Listener } from '../serving/listen.ts';
 import { explain } from './explain.ts';
-import { findThing } from './find-thing.ts';
+import { findThing, type Wanted } from './find-thing.ts';
 import type { Moment } from './moment.ts';
-import { clusterPage, type Filter, keyPage, overview, unsettled, type Wanted } from './surveys.ts';
+import { clusterPage, type Filter, keyPage, overview } from './surveys.ts';
+import { unsettled } from './unsettled.ts';
 
 /** The same folder from `src/` and from `dist/`. */
 const PAGE = new URL('../../../dist/inspect/page/', import.meta.url);

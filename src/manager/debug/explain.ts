@@ -5,7 +5,7 @@ import { describe } from '../../client/target.ts';
 import type { Key } from '../../engine/schedule/key.ts';
 import { chainsFrom } from './chains.ts';
 import type { Moment } from './moment.ts';
-import type { Explanation, KeyDetail, KeyRow, Read } from './reports.ts';
+import { type Explanation, KEY_STATES, type KeyDetail, type KeyRow, type Read } from './reports.ts';
 import { type KeyRead, readsOf, refOf, type Thing } from './things.ts';
 
 const MAX_CAUSES = 5;
@@ -14,12 +14,14 @@ const MAX_CHILDREN = 50;
 const MAX_WAITERS = 10;
 
 /** A selector's values come from objects, so only its keys are told. */
-function told({ cache, subject }: KeyRead): Read {
+function told({ cache, subject }: KeyRead, reader: Thing): Read {
   const { kind, cluster, store, feeds } = cache;
   if (typeof subject === 'string') {
     const object = refOf(kind, subject, cluster);
     const isKnown = feeds.find(object.namespace ?? '')?.listed;
-    return { is: 'object', object, exists: store.entries.has(subject) || (isKnown ? false : undefined) };
+    const owners = store.entries.get(subject)?.object.metadata.ownerReferences ?? [];
+    const isChild = owners.some(({ uid }) => uid === reader.object?.metadata.uid);
+    return { is: 'object', object, exists: store.entries.has(subject) || (isKnown ? false : undefined), isChild };
   }
   const { namespace, labels, fields, owner, index } = subject;
   const filters = [
@@ -38,6 +40,11 @@ function nextOf(key: Key): KeyDetail['next'] {
   return due.at < resyncAt ? { at: due.at, for: 'timer' } : { at: resyncAt, for: 'resync' };
 }
 
+function awaitedBy(moment: Moment, key: Key, thing: Thing): readonly Thing[] {
+  const wait = moment.waitOf(key, thing);
+  return wait && !wait.isGuess ? wait.on : [];
+}
+
 function detailOf(moment: Moment, key: Key, thing: Thing): KeyDetail {
   const past = moment.recorder.pastOf(key);
   const all = readsOf(key).filter(({ cache, subject }) => cache !== key.cache || subject !== key.id);
@@ -45,14 +52,14 @@ function detailOf(moment: Moment, key: Key, thing: Thing): KeyDetail {
   const reads = new Map(
     all
       .slice(-MAX_READS)
-      .map(told)
+      .map((read) => told(read, thing))
       .map((read) => [JSON.stringify(read), read]),
   );
   return {
     controller: key.controllerName,
     state: moment.stateOf(key),
     runningSince: past?.current?.at,
-    waiting: past?.waiting && { ...past.waiting, on: moment.awaitedBy(key, thing).map(({ ref }) => ref) },
+    waiting: past?.waiting && { ...past.waiting, on: awaitedBy(moment, key, thing).map(({ ref }) => ref) },
     lastError: past?.lastError,
     next: nextOf(key),
     findings: moment.findingsOf(key, thing),
@@ -67,22 +74,33 @@ function waitersOf(moment: Moment, thing: Thing): KeyRow[] {
   for (const other of moment.things.reconciled) {
     const mayWait = (key: Key): boolean => key.parked?.includes(thing.ref.name) ?? false;
     for (const key of other.keys.filter(mayWait))
-      if (moment.awaitedBy(key, other).includes(thing)) rows.push(moment.rowOf(key, other));
+      if (awaitedBy(moment, key, other).includes(thing)) rows.push(moment.rowOf(key, other));
     if (rows.length >= MAX_WAITERS) break;
   }
   return rows;
 }
 
+/** Where the most troubled of an object's keys stands in `KEY_STATES`, or beyond them if it has none. */
+function rankOf(moment: Moment, { keys }: Thing): number {
+  return Math.min(KEY_STATES.length, ...keys.map((key) => KEY_STATES.indexOf(moment.stateOf(key))));
+}
+
 export function explain(moment: Moment, thing: Thing): Explanation {
-  const children = moment.childrenOf(thing);
+  const children = moment.childrenOf(thing).map((child) => ({ object: child.ref, rank: rankOf(moment, child) }));
+  const causes = chainsFrom(thing, moment);
   return {
     now: moment.now,
     object: thing.ref,
     exists: thing.object !== undefined,
     waiters: waitersOf(moment, thing),
-    causes: chainsFrom(thing, moment).slice(0, MAX_CAUSES),
+    causes: causes.slice(0, MAX_CAUSES),
+    moreCauses: Math.max(0, causes.length - MAX_CAUSES),
+    notices: moment.notices,
     keys: thing.keys.map((key) => detailOf(moment, key, thing)),
-    children: children.slice(0, MAX_CHILDREN).map(({ ref }) => ref),
+    children: children
+      .sort((a, b) => a.rank - b.rank)
+      .slice(0, MAX_CHILDREN)
+      .map(({ object, rank }) => ({ object, state: KEY_STATES[rank] })),
     moreChildren: Math.max(0, children.length - MAX_CHILDREN),
   };
 }

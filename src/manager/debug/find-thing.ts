@@ -1,12 +1,19 @@
-import type { Key } from '../../engine/schedule/key.ts';
-import { idOf } from '../../model/object.ts';
+import { nameFromId } from '../../model/object.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { ServedKind } from '../../model/kind.ts';
 import type { Moment } from './moment.ts';
-import { noticesOf, type Wanted } from './surveys.ts';
 import { readsOf, type Thing } from './things.ts';
 
 const MAX_NAMED = 5;
+
+/** An object as a user names it. */
+export interface Wanted {
+  /** A kind, plural or short name, in any case, with or without `.group` or `.version.group`. */
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string | undefined;
+  readonly cluster?: string | undefined;
+}
 
 function answersTo({ kind, plural, shortNames, group, apiVersion }: ServedKind, given: string): boolean {
   const [word = '', ...rest] = given.toLowerCase().split('.');
@@ -20,18 +27,23 @@ function some(texts: Iterable<string>): string {
   return all.slice(0, MAX_NAMED).join(', ') + (all.length > MAX_NAMED ? ` and ${all.length - MAX_NAMED} more` : '');
 }
 
-/** An object that has no key, though it is in the cache or somebody has looked for it. */
-function findRead(
-  { manager, things }: Moment,
-  { kind, name, namespace = 'default', cluster }: Wanted,
-): Thing | undefined {
-  for (const cache of manager.cluster(cluster)?.caches.filter((each) => answersTo(each.kind, kind)) ?? []) {
-    const id = idOf({ namespace: cache.kind.namespaced ? namespace : '', name });
-    const isRead = (key: Key): boolean => readsOf(key).some((read) => read.cache === cache && read.subject === id);
-    if (cache.store.entries.has(id) || things.reconciled.some(({ keys }) => keys.some(isRead)))
-      return things.at(cache, id);
-  }
-  return undefined;
+/** The objects of a name that have no key, though they are in a cache or somebody has looked for them. */
+function withoutKeys(moment: Moment, { kind, name, cluster }: Wanted): Thing[] {
+  const { things } = moment;
+  const caches = things.cachesIn(cluster).filter((cache) => answersTo(cache.kind, kind));
+  const isNamed = (id: unknown): id is string => typeof id === 'string' && nameFromId(id).name === name;
+  const cached = caches.flatMap((cache) =>
+    [...cache.store.entries.keys()].filter(isNamed).map((id) => things.at(cache, id)),
+  );
+  const sought = things.keys.flatMap(([key, thing]) => [
+    ...readsOf(key).flatMap(({ cache, subject }) => (isNamed(subject) ? things.at(cache, subject) : [])),
+    ...(moment.waitOf(key, thing)?.on ?? []),
+  ]);
+  const isWanted = ({ ref }: Thing): boolean =>
+    ref.name === name &&
+    ref.cluster === cluster &&
+    caches.some((it) => it.kind.kind === ref.kind && it.kind.group === ref.group);
+  return [...new Set([...cached, ...sought.filter(isWanted)])];
 }
 
 /** Without a namespace or a cluster, it is the only one of that name, or else the one in `default` of our own cluster. */
@@ -39,13 +51,13 @@ export function findThing(moment: Moment, { kind, name, namespace, cluster }: Wa
   const { reconciled } = moment.things;
   const kinds = new Set(reconciled.flatMap(({ keys }) => keys[0]?.cache?.kind ?? []));
   const matching = new Set([...kinds].filter((served) => answersTo(served, kind)));
-  const named = reconciled.filter(
+  const isPlaced = ({ ref }: Thing): boolean =>
+    (!ref.namespace || (namespace ?? ref.namespace) === ref.namespace) && (cluster ?? ref.cluster) === ref.cluster;
+  const keyed = reconciled.filter(
     ({ ref, keys: [key] }) => ref.name === name && key?.cache && matching.has(key.cache.kind),
   );
-  const placed = named.filter(
-    ({ ref }) =>
-      (!ref.namespace || (namespace ?? ref.namespace) === ref.namespace) && (cluster ?? ref.cluster) === ref.cluster,
-  );
+  const named = keyed.some(isPlaced) ? keyed : [...keyed, ...withoutKeys(moment, { kind, name, cluster })];
+  const placed = named.filter(isPlaced);
   const usual = placed.filter(
     ({ ref }) => (namespace ?? 'default') === (ref.namespace ?? namespace ?? 'default') && ref.cluster === cluster,
   );
@@ -55,10 +67,8 @@ export function findThing(moment: Moment, { kind, name, namespace, cluster }: Wa
     const titles = placed.map(({ ref }) => `${ref.title}${ref.group && matching.size > 1 ? ` (${ref.group})` : ''}`);
     throw new UsageError(`that could be ${some(titles)}; give its namespace, its cluster, or its kind as KIND.GROUP`);
   }
-  const read = named.length > 0 ? undefined : findRead(moment, { kind, name, namespace, cluster });
-  if (read) return read;
   const troubles = moment.findings.filter((finding) => finding.name === undefined);
-  const hints = [...noticesOf(moment), ...troubles.map(({ controller, message }) => `${controller}: ${message}`)];
+  const hints = [...moment.notices, ...troubles.map(({ controller, message }) => `${controller}: ${message}`)];
   const place = `${namespace ? ` in ${namespace}` : ''}${cluster ? ` in cluster ${cluster}` : ''}`;
   let why = `it does not exist, or is in a namespace that is not watched`;
   if (named.length > 0) why = `there is ${some(named.map(({ ref }) => ref.title))}`;

@@ -1,16 +1,22 @@
 import { titleOf } from '../../engine/report/findings.ts';
 import type { Key } from '../../engine/schedule/key.ts';
+import { formatDuration } from '../../model/duration.ts';
 import type { Finding } from '../../model/finding.ts';
 import { listAt, member } from '../../model/json.ts';
 import { MultiMap } from '../../model/multi-map.ts';
 import { isDeleting } from '../../model/object.ts';
 import type { Manager } from '../manager.ts';
-import type { Ending, Web } from './chains.ts';
+import { waitOf } from './awaited.ts';
+import type { Ending, Wait, Web } from './chains.ts';
 import type { Recorder } from './recorder.ts';
 import type { KeyRow, KeyState, ObjectRef } from './reports.ts';
+import { brief } from './run-report.ts';
 import { type Thing, Things } from './things.ts';
 
 const READINESS = ['Ready', 'Available'];
+/** A run that has lasted this long is named to the keys that wait for its worker. */
+const LONG_RUN = 1000;
+const MAX_NAMED = 3;
 
 /** How all keys stand at one moment. It must not be kept across an `await`. */
 export class Moment implements Web<Thing> {
@@ -22,17 +28,34 @@ export class Moment implements Web<Thing> {
   readonly #findingsByKey = new MultiMap<Finding>();
   /** Why each cluster that is down is so, by its name. */
   readonly #outages = new Map<string, string>();
-  readonly #waits = new Map<Key, readonly Thing[]>();
+  readonly #waits = new Map<Key, Wait<Thing>>();
+  #oldestRuns: Map<string, { title: string; since: number }> | undefined;
 
   constructor(manager: Manager, recorder: Recorder, now: number) {
     this.now = now;
     this.manager = manager;
     this.recorder = recorder;
-    this.things = new Things(manager.liveKeys());
-    this.findings = manager.findings();
+    this.things = new Things(manager);
+    this.findings = manager.findings().map((finding) => ({ ...finding, message: brief(finding.message) }));
     for (const finding of this.findings) this.#findingsByKey.add(`${finding.controller} ${titleOf(finding)}`, finding);
     for (const { name, health } of manager.clusters())
-      if (health?.state === 'down') this.#outages.set(name, health.message ?? 'its cluster is down');
+      if (health?.state === 'down') this.#outages.set(name, brief(health.message ?? 'its cluster is down'));
+  }
+
+  /** What explains a lack of keys or of progress. */
+  get notices(): string[] {
+    const { manager } = this;
+    const leases = manager.leases();
+    const ours = leases.filter(({ held }) => held).length;
+    const down = [...this.#outages.keys()];
+    const unnamed = down.length > MAX_NAMED ? ` and ${down.length - MAX_NAMED} more` : '';
+    return [
+      manager.outage !== undefined && `the cluster is unreachable: ${brief(manager.outage)}`,
+      down.length > 0 && `another cluster is down: ${down.slice(0, MAX_NAMED).join(', ')}${unnamed}`,
+      !manager.ready && 'the controllers have not started',
+      ours < leases.length &&
+        `this replica holds ${ours} of ${leases.length} leases, and knows only the keys under those`,
+    ].filter((notice) => notice !== false);
   }
 
   stateOf(key: Key): KeyState {
@@ -60,16 +83,18 @@ export class Moment implements Web<Thing> {
       object: thing.ref,
       controller: key.controllerName,
       state: this.stateOf(key),
-      note: findings[0]?.message ?? key.parked ?? error,
+      note: findings[0]?.message ?? (key.parked === undefined ? error : brief(key.parked)),
       findings: findings.map(({ finding }) => finding),
     };
   }
 
-  awaitedBy(key: Key, thing: Thing): readonly Thing[] {
+  /** There is none unless the key is parked. */
+  waitOf(key: Key, thing: Thing): Wait<Thing> | undefined {
+    if (key.parked === undefined) return undefined;
     const isTroubled = (other: Thing): boolean => other.keys.some((its) => this.isStuck(its, other));
-    const awaited = this.#waits.get(key) ?? this.things.awaitedBy(key, thing, isTroubled);
-    this.#waits.set(key, awaited);
-    return awaited;
+    const wait = this.#waits.get(key) ?? waitOf(key, thing, brief(key.parked), this.things, isTroubled);
+    this.#waits.set(key, wait);
+    return wait;
   }
 
   refOf({ ref }: Thing): ObjectRef {
@@ -77,30 +102,42 @@ export class Moment implements Web<Thing> {
   }
 
   faultsOf(thing: Thing): Ending[] {
-    return thing.keys.flatMap((key): Ending[] => {
-      const findings = this.findingsOf(key, thing);
-      const error = this.recorder.pastOf(key)?.lastError?.message;
-      if (findings.length === 0)
-        return this.#isFailing(key) ? [{ is: 'failing', end: `fails in ${key.controllerName}: ${error}` }] : [];
-      // A stalled deletion is the effect of a wait, which leads further.
-      const isEffect = ({ finding }: Finding): boolean => finding === 'stall' && this.awaitedBy(key, thing).length > 0;
-      return findings
-        .filter((finding) => !isEffect(finding))
-        .map(({ finding, message }) => ({ is: 'finding', end: `has the finding ${finding}: ${message}` }));
-    });
+    // What was last seen of it may be untrue by now, and no news of it can come.
+    const outage = thing.ref.cluster === undefined ? undefined : this.#outages.get(thing.ref.cluster);
+    if (outage !== undefined) return [{ is: 'failing', end: `cannot be seen: ${outage}` }];
+    return thing.keys.flatMap((key) => this.faultsOfKey(key, thing));
   }
 
-  waitsOf(thing: Thing): { reason: string; on: readonly Thing[] }[] {
-    return thing.keys.flatMap((key) => {
-      if (key.parked === undefined) return [];
-      const on = this.awaitedBy(key, thing);
-      // Then the finding says the same, and what to do.
-      return on.length === 0 && this.findingsOf(key, thing).length > 0 ? [] : { reason: key.parked, on };
-    });
+  faultsOfKey(key: Key, thing: Thing): Ending[] {
+    const findings = this.findingsOf(key, thing);
+    const error = this.recorder.pastOf(key)?.lastError?.message;
+    if (findings.length === 0)
+      return this.#isFailing(key) ? [{ is: 'failing', end: `fails in ${key.controllerName}: ${error}` }] : [];
+    // A stalled deletion is the effect of a wait, which leads further.
+    return findings
+      .filter(({ finding }) => finding !== 'stall' || !this.#leadsOn(key, thing))
+      .map(({ finding, message }) => ({ is: 'finding', end: `has the finding ${finding}: ${message}` }));
+  }
+
+  waitsOf(thing: Thing): Wait<Thing>[] {
+    // A finding says the same as a wait that leads nowhere, and also what to do.
+    return thing.keys
+      .filter((key) => this.#leadsOn(key, thing) || this.findingsOf(key, thing).length === 0)
+      .flatMap((key) => this.waitOf(key, thing) ?? []);
   }
 
   childrenOf(thing: Thing): Thing[] {
     return this.things.childrenOf(thing);
+  }
+
+  delayOf(thing: Thing): Ending | undefined {
+    const { object, keys } = thing;
+    const queued = keys.find((key) => this.stateOf(key) === 'queued');
+    if (queued) return this.#starvationOf(queued);
+    const { finalizers = [] } = object?.metadata ?? {};
+    if (object && isDeleting(object) && finalizers.length > 0 && keys.every(({ atRest }) => atRest))
+      return { is: 'waiting', end: `is being deleted, and is held by the finalizer ${finalizers.join(', ')}` };
+    return this.unreadinessOf(thing);
   }
 
   /** A reconciler may report an obstacle and return, rather than wait. The runtime then knows only that much. */
@@ -116,16 +153,28 @@ export class Moment implements Web<Thing> {
     };
   }
 
-  standingOf({ ref, object, keys }: Thing): Ending {
-    // What was last seen of it may be untrue by now, and no news of it can come.
-    const outage = ref.cluster === undefined ? undefined : this.#outages.get(ref.cluster);
-    if (outage !== undefined) return { is: 'failing', end: `cannot be seen: ${outage}` };
+  standingOf({ object, keys }: Thing): Ending | undefined {
     if (!object) return { is: 'missing', end: 'does not exist' };
-    if (keys.some(({ atRest }) => !atRest)) return { is: 'idle', end: 'is being worked on' };
-    const { finalizers = [] } = object.metadata;
-    if (isDeleting(object) && finalizers.length > 0)
-      return { is: 'waiting', end: `is being deleted, and is held by the finalizer ${finalizers.join(', ')}` };
-    return { is: 'idle', end: keys.length > 0 ? 'has nothing left to do' : 'is reconciled by no controller here' };
+    return keys.some(({ atRest }) => !atRest) ? { is: 'idle', end: 'is being worked on' } : undefined;
+  }
+
+  #starvationOf({ controllerName }: Key): Ending | undefined {
+    if (!this.#oldestRuns) {
+      const running = this.things.keys.flatMap(([key, { ref }]) => {
+        const since = this.recorder.pastOf(key)?.current?.at;
+        return since === undefined ? [] : [[key.controllerName, { title: ref.title, since }] as const];
+      });
+      this.#oldestRuns = new Map(running.sort(([, a], [, b]) => b.since - a.since));
+    }
+    const { title, since = this.now } = this.#oldestRuns.get(controllerName) ?? {};
+    if (this.now - since < LONG_RUN) return undefined;
+    const end = `waits for a worker of ${controllerName}; ${title} has had one for ${formatDuration(this.now - since)}`;
+    return { is: 'waiting', end };
+  }
+
+  #leadsOn(key: Key, thing: Thing): boolean {
+    const wait = this.waitOf(key, thing);
+    return wait !== undefined && !wait.isGuess && wait.on.length > 0;
   }
 
   #isFailing(key: Key): boolean {

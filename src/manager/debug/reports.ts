@@ -41,7 +41,9 @@ export interface RunReport {
   readonly message?: string | undefined;
   readonly prompts: readonly Prompt[];
   readonly changes?: readonly Touch[] | undefined;
+  readonly hasMoreChanges?: true | undefined;
   readonly wrote?: readonly Touch[] | undefined;
+  readonly moreWrites?: number | undefined;
   /** Set if it only did again what was done before. */
   readonly loop?: readonly Turn[] | undefined;
 }
@@ -54,7 +56,12 @@ export interface Turn {
 }
 
 export type Read =
-  | { readonly is: 'object'; readonly object: ObjectRef; readonly exists: boolean | undefined }
+  | {
+      readonly is: 'object';
+      readonly object: ObjectRef;
+      readonly exists: boolean | undefined;
+      readonly isChild: boolean;
+    }
   | { readonly is: 'list'; readonly title: string; readonly count: number };
 
 export interface KeyDetail {
@@ -75,10 +82,12 @@ export interface KeyDetail {
 /** The way from an object to one root cause. */
 export interface Chain {
   readonly start: ObjectRef;
-  readonly links: readonly { readonly by: 'waits for' | 'owns'; readonly object: ObjectRef }[];
+  readonly links: readonly { readonly by: 'waits for' | 'may wait for' | 'owns'; readonly object: ObjectRef }[];
   readonly is: 'missing' | 'finding' | 'failing' | 'cycle' | 'waiting' | 'idle';
   /** What is true of the last object, such as `does not exist`. */
   readonly end: string;
+  /** How many more causes differ from it only in their names. */
+  readonly alike: number;
   /** All of it as one sentence. */
   readonly text: string;
 }
@@ -88,10 +97,13 @@ export interface Explanation {
   readonly object: ObjectRef;
   readonly exists: boolean;
   readonly causes: readonly Chain[];
+  readonly moreCauses: number;
+  readonly notices: readonly string[];
   /** The parked keys that wait for it. */
   readonly waiters: readonly KeyRow[];
   readonly keys: readonly KeyDetail[];
-  readonly children: readonly ObjectRef[];
+  /** Those that are held up come first. One without a key has no state. */
+  readonly children: readonly { readonly object: ObjectRef; readonly state: KeyState | undefined }[];
   readonly moreChildren: number;
 }
 

@@ -5,7 +5,7 @@ import { titleOf } from '../../engine/report/findings.ts';
 import type { Causes } from '../../engine/run/causes.ts';
 import type { Outcome } from '../../engine/run/outcome.ts';
 import type { Run } from '../../engine/run/run.ts';
-import { objectTitle, pathsBetween, splitField, Trail } from '../../engine/run/trail.ts';
+import { type Author, objectTitle, pathsBetween, splitField, Trail } from '../../engine/run/trail.ts';
 import { Key } from '../../engine/schedule/key.ts';
 import { messageOf } from '../../model/errors.ts';
 import { managerOf } from '../../model/managed-fields.ts';
@@ -23,6 +23,11 @@ export interface Beginning {
   readonly isDue: boolean;
 }
 
+/** A message, cut to a length that a report can hold. */
+export function brief(message: string): string {
+  return message.length > MAX_MESSAGE ? `${message.slice(0, MAX_MESSAGE - 1)}…` : message;
+}
+
 function touch(object: string, how: Touch['how'], paths: readonly string[], by?: string): Touch {
   if (how !== 'changed') return { object, how, by };
   // Several fields of one item, such as a condition, are told as that item.
@@ -34,7 +39,14 @@ function touch(object: string, how: Touch['how'], paths: readonly string[], by?:
   return { object, how, fields, more: all.length - fields.length || undefined, by };
 }
 
-function told({ before, after, cluster, origin, managers = [] }: Change): Touch[] {
+/** Another key of the same controller is told apart from this one. */
+function nameOf(author: Author, key: Key): string {
+  return author instanceof Key && author.controllerName === key.controllerName
+    ? actorOf(author)
+    : author.controllerName;
+}
+
+function told({ before, after, cluster, origin, managers = [] }: Change, key: Key): Touch[] {
   const object = (after ?? before)?.object;
   if (!object) return [];
   const how = !after ? 'deleted' : before?.object.metadata.uid === object.metadata.uid ? 'changed' : 'created';
@@ -42,7 +54,7 @@ function told({ before, after, cluster, origin, managers = [] }: Change): Touch[
   // Nobody is on record for a deletion, nor for its beginning.
   const isOnRecord = how !== 'deleted' && !paths.includes('metadata.deletionTimestamp');
   const manager = (): string | undefined => (isOnRecord ? managerOf(managers, paths[0] ?? '', '') : undefined);
-  const by = origin instanceof Trail ? `controller ${origin.author.controllerName}` : manager();
+  const by = origin instanceof Trail ? `controller ${nameOf(origin.author, key)}` : manager();
   return [touch(objectTitle(object, cluster), how, paths, by)];
 }
 
@@ -64,16 +76,18 @@ function byObject(fields: readonly string[]): [object: string, paths: string[]][
   const objects = new Map<string, string[]>();
   for (const { object, path } of fields.map(splitField)) {
     if (objects.has(object)) objects.get(object)?.push(path);
-    else if (objects.size < MAX_OBJECTS) objects.set(object, [path]);
+    else objects.set(object, [path]);
   }
   return [...objects];
 }
 
-function writesOf(trail: Trail): Touch[] {
-  return byObject(trail.wrote).map(([object, paths]) => {
+function writesOf(trail: Trail): Pick<RunReport, 'wrote' | 'moreWrites'> {
+  const all = byObject(trail.wrote);
+  const wrote = all.slice(0, MAX_OBJECTS).map(([object, paths]) => {
     if (!paths.includes('')) return touch(object, 'changed', paths);
     return touch(object, trail.removed?.includes(object) ? 'deleted' : 'created', []);
   });
+  return { wrote, moreWrites: all.length - wrote.length || undefined };
 }
 
 /** How a key appears in a loop. */
@@ -116,17 +130,18 @@ function messageFor(outcome: Outcome): string | undefined {
 
 export function reportOf(key: Key, run: Run, outcome: Outcome, { at, isDue }: Beginning, now: number): RunReport {
   const { trail, causes, subject, aborted } = run;
-  const changes = causes.changes?.slice(0, MAX_OBJECTS).flatMap(told);
+  const changes = causes.changes?.slice(0, MAX_OBJECTS).flatMap((change) => told(change, key));
   const message = messageFor(outcome) ?? aborted?.message;
   return {
     at,
     took: now - at,
     mode: subject?.mode ?? 'reconcile',
     outcome: outcome.is,
-    message: message && run.scrub(message).slice(0, MAX_MESSAGE),
+    message: message && brief(run.scrub(message)),
     prompts: promptsOf(run, isDue),
     changes,
-    wrote: trail && writesOf(trail),
+    hasMoreChanges: (causes.changes?.length ?? 0) > MAX_OBJECTS || undefined,
+    ...(trail && writesOf(trail)),
     loop: trail && loopOf(key, trail, changes ?? []),
   };
 }

@@ -6,7 +6,8 @@ import { titleOf } from '../../engine/report/findings.ts';
 import type { Key } from '../../engine/schedule/key.ts';
 import type { ServedKind } from '../../model/kind.ts';
 import { MultiMap } from '../../model/multi-map.ts';
-import { idOf, nameFromId, type StoredObject } from '../../model/object.ts';
+import { isDeleting, nameFromId, type StoredObject } from '../../model/object.ts';
+import type { Manager } from '../manager.ts';
 import type { ObjectRef } from './reports.ts';
 
 /** One object, present or not, with the keys that it has. There is one for each name, so they compare by identity. */
@@ -39,12 +40,24 @@ export function readsOf(key: Key): KeyRead[] {
 }
 
 export class Things {
+  /** Every key, with its object. */
+  readonly keys: readonly (readonly [Key, Thing])[];
+  /** Those that have keys. */
+  readonly reconciled: readonly Thing[];
+  readonly #manager: Manager;
   readonly #things = new Map<string, Thing>();
   readonly #byUid = new Map<string, Thing>();
   readonly #byOwner = new MultiMap<Thing>();
 
-  constructor(keys: readonly Key[]) {
-    for (const key of keys) if (key.cache) this.at(key.cache, key.id).keys.push(key);
+  constructor(manager: Manager) {
+    this.#manager = manager;
+    this.keys = manager.liveKeys().flatMap((key) => (key.cache ? [[key, this.at(key.cache, key.id)] as const] : []));
+    for (const [key, thing] of this.keys) thing.keys.push(key);
+    this.reconciled = [...this.#things.values()];
+    // An object that only waits for its finalizers has no key, and may still hold its owner up.
+    const clusters = [undefined, ...manager.clusters().map(({ name }) => name)];
+    for (const cache of clusters.flatMap((cluster) => this.cachesIn(cluster)))
+      for (const [id, { object }] of cache.store.entries) if (isDeleting(object)) this.at(cache, id);
     for (const thing of this.#things.values()) {
       if (!thing.object) continue;
       const { uid, ownerReferences = [] } = thing.object.metadata;
@@ -53,9 +66,8 @@ export class Things {
     }
   }
 
-  /** Those that have keys. */
-  get reconciled(): Thing[] {
-    return [...this.#things.values()].filter(({ keys }) => keys.length > 0);
+  cachesIn(cluster: string | undefined): readonly KindCache[] {
+    return this.#manager.cluster(cluster)?.caches ?? [];
   }
 
   at({ kind, cluster, store }: KindCache, id: string): Thing {
@@ -66,35 +78,13 @@ export class Things {
     return thing;
   }
 
-  /** Its dependents that have keys. */
+  /** Its dependents that have keys, or are being deleted. */
   childrenOf({ object }: Thing): Thing[] {
     return object ? [...this.#byOwner.get(object.metadata.uid)] : [];
   }
 
-  /**
-   * The objects that a parked key waits for: those among its reads that its reason names. Where it names none, they are
-   * the parked or troubled ones that it read by name, other than its owners, which every object reads.
-   */
-  awaitedBy(key: Key, self: Thing, isTroubled: (thing: Thing) => boolean): Thing[] {
-    if (key.parkedOn !== 'object' && key.parkedOn !== 'reconciler') return [];
-    const words = new Set(key.parked?.match(/[\w][-\w.:]*\w|\w/g));
-    const reads = readsOf(key);
-    const byName = reads.flatMap(({ cache, subject }) => (typeof subject === 'string' ? this.at(cache, subject) : []));
-    const listed = reads.flatMap(({ cache, subject, subscription }) => {
-      if (typeof subject === 'string') return [];
-      const namespace = cache.kind.namespaced ? subject.namespace || (self.ref.namespace ?? '') : '';
-      const ids = [...words].map((name) => idOf({ namespace, name }));
-      return ids.filter((id) => subscription.covers(cache.store.entries.get(id))).map((id) => this.at(cache, id));
-    });
-    const named = [...new Set([...byName, ...listed])].filter((it) => it !== self && words.has(it.ref.name));
-    const exactly = named.filter(({ ref: { kind } }) => words.has(kind) || words.has(`${kind}s`));
-    if (exactly.length > 0) return exactly;
-    const owners = this.#ownersOf(self);
-    const isOther = (it: Thing): boolean => it !== self && !owners.has(it);
-    return named.some(isOther) ? named.filter(isOther) : [...new Set(byName)].filter(isOther).filter(isTroubled);
-  }
-
-  #ownersOf(thing: Thing): Set<Thing> {
+  /** Itself, and all above it. */
+  ownersOf(thing: Thing): Set<Thing> {
     const owners = new Set([thing]);
     for (const { object } of owners) {
       for (const { uid } of object?.metadata.ownerReferences ?? []) {
