@@ -64,11 +64,9 @@ async function measure(size: number): Promise<{ figures: Figures; writes: Figure
   const rule = { level: 'Metadata', verbs: ['create', 'update', 'patch', 'delete'], namespaces: ['default'] };
   const audit = { apiVersion: 'audit.k8s.io/v1', kind: 'Policy', omitStages: ['RequestReceived'], rules: [rule] };
   writeFileSync(policy, JSON.stringify(audit));
-  const server = await startControlPlane([
-    `--audit-policy-file=${policy}`,
-    `--audit-log-path=${auditLog}`,
-    '--audit-log-maxsize=10000',
-  ]);
+  const server = await startControlPlane({
+    flags: [`--audit-policy-file=${policy}`, `--audit-log-path=${auditLog}`, '--audit-log-maxsize=10000'],
+  });
   const running: Process[] = [];
   try {
     const core = await launch(server, folder, CORE, running);

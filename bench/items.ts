@@ -6,7 +6,9 @@ import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { projectRoot } from '../test/support/assets.ts';
 import { call, type Server } from '../test/support/server.ts';
+import { times } from '../test/support/waiting.ts';
 import type { Usage } from './operator.ts';
+import { versionOf } from './watch.ts';
 
 export function launch(server: Server, namespace: string, ...flags: string[]): ChildProcess {
   const args = [
@@ -37,27 +39,20 @@ export async function settle(
   return { ...(JSON.parse(report) as Usage), seconds: (performance.now() - began) / 1000 };
 }
 
-/** Custom resources of about 2 KB, as the server sends them. */
-export async function createItems(server: Server, namespace: string, size: number): Promise<void> {
+export function itemsIn(namespace: string): string {
+  return `/apis/bench.example.com/v1/namespaces/${namespace}/items`;
+}
+
+/** Custom resources of about 2 KB, as the server sends them. It gives the resource version after the last. */
+export async function createItems(server: Server, namespace: string, size: number): Promise<string> {
   await call(server, 'POST', '/api/v1/namespaces', { metadata: { name: namespace } });
-  let next = 0;
-  const worker = async (): Promise<void> => {
-    while (next < size) {
-      const name = `item-${next++}`;
-      const notes = Array.from({ length: 8 }, (_, i) => ({
-        name: `note-${i}`,
-        text: `${name} ${i} `.padEnd(120, 'x'),
-      }));
-      const item = {
-        apiVersion: 'bench.example.com/v1',
-        kind: 'Item',
-        metadata: { name },
-        spec: { value: name, notes },
-      };
-      await apply(server, `/apis/bench.example.com/v1/namespaces/${namespace}/items/${name}?fieldManager=bench`, item);
-    }
-  };
-  await Promise.all(Array.from({ length: 16 }, worker));
+  await times(size, (index) => {
+    const name = `item-${index}`;
+    const notes = Array.from({ length: 8 }, (_, i) => ({ name: `note-${i}`, text: `${name} ${i} `.padEnd(120, 'x') }));
+    const item = { apiVersion: 'bench.example.com/v1', kind: 'Item', metadata: { name }, spec: { value: name, notes } };
+    return apply(server, `${itemsIn(namespace)}/${name}?fieldManager=bench`, item);
+  });
+  return versionOf(server, itemsIn(namespace));
 }
 
 export async function apply(server: Server, path: string, object: object): Promise<void> {

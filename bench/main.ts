@@ -1,5 +1,7 @@
 import { cpus, totalmem } from 'node:os';
 import { benchClusterApi } from './cluster-api.ts';
+import { benchGrowth, benchPeers } from './compare/compare.ts';
+import { benchFaults } from './compare/faults.ts';
 import { benchmarkEmbedded } from './embedded.ts';
 import { benchFleet } from './fleet.ts';
 import { benchHandover } from './handover.ts';
@@ -12,6 +14,9 @@ import { benchSimulator } from './simulator.ts';
 const PARTS = new Map<string, () => Promise<unknown>>([
   ['embedded', benchmarkEmbedded],
   ['runtime', benchRuntime],
+  ['peers', benchPeers],
+  ['growth', benchGrowth],
+  ['faults', benchFaults],
   ['page', benchPage],
   ['fleet', benchFleet],
   ['outages', benchOutages],

@@ -10,7 +10,7 @@ const summary = (events) => events.map(({ type, object }) => `${type} ${object.m
 describe.skipIf(lacksControlPlane())('both servers', () => {
   let real;
   // With this etcd, streaming lists work only without the watch cache.
-  beforeAll(async () => void (real = await startControlPlane(['--watch-cache=false'])));
+  beforeAll(async () => void (real = await startControlPlane({ flags: ['--watch-cache=false'] })));
   afterAll(() => real.stop());
 
   describe.each(['ConfigMap', 'Widget'])('watching a %s', (kind) => {
@@ -65,7 +65,7 @@ describe.skipIf(lacksControlPlane())('both servers', () => {
 
 describe.skipIf(lacksControlPlane())('both servers, after a compaction,', () => {
   test('answer 410 to old watches, lists and continue tokens', async ({ onTestFinished }) => {
-    const real = await startControlPlane(['--watch-cache=false', '--etcd-compaction-interval=2s']);
+    const real = await startControlPlane({ flags: ['--watch-cache=false', '--etcd-compaction-interval=2s'] });
     onTestFinished(() => real.stop());
     const both = await twins({ real });
     const path = both.in('v1', 'configmaps');

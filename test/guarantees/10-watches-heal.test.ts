@@ -103,7 +103,7 @@ describe.skipIf(lacksServer())('10. Watches heal', () => {
 
   it('lists and watches in one request where the server can stream', async () => {
     // The shared real server's etcd is too old for that, unless the watch cache is off.
-    const plane = inject('embedded') ? undefined : await startControlPlane(['--watch-cache=false']);
+    const plane = inject('embedded') ? undefined : await startControlPlane({ flags: ['--watch-cache=false'] });
     onTestFinished(() => plane?.stop());
     const { w, seen } = await listingWorld(undefined, plane);
     await w.patch(ConfigMap, 'x', { data: { v: '2' } });

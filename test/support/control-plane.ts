@@ -13,16 +13,31 @@ import { call, kubeconfigFor, type Server } from './server.ts';
 export interface ControlPlane extends Server {
   /** Where etcd keeps its data. */
   readonly dataFolder: string;
+  readonly etcdUrl: string;
   /** Stops both processes, calls `meanwhile`, and starts them again on the same ports. */
   restart(meanwhile?: () => void): Promise<void>;
+  restartOnly(program: Program): Promise<void>;
   stop(): Promise<void>;
 }
 
-/**
- * Starts a real etcd and kube-apiserver on loopback. `flags` are added to the API server's. Given an `authority`, it
- * serves that certificate, and takes the client certificates that it has signed.
- */
-export async function startControlPlane(flags: readonly string[] = [], authority?: KeyPair): Promise<ControlPlane> {
+interface ControlPlaneOptions {
+  /** Added to the API server's. */
+  readonly flags?: readonly string[];
+  /** It serves this certificate, and takes the client certificates that this has signed. */
+  readonly authority?: KeyPair;
+  /** The path of another etcd than the usual one. */
+  readonly etcd?: string;
+}
+
+const PROGRAMS = ['etcd', 'kube-apiserver'] as const;
+type Program = (typeof PROGRAMS)[number];
+
+/** Starts a real etcd and kube-apiserver on loopback. */
+export async function startControlPlane({
+  flags = [],
+  authority,
+  etcd,
+}: ControlPlaneOptions = {}): Promise<ControlPlane> {
   const folder = mkdtempSync(join(tmpdir(), 'evenkeel-control-plane-'));
   const file = (name: string): string => join(folder, name);
   const [port, clientPort, peerPort] = await freePorts(3);
@@ -37,13 +52,14 @@ export async function startControlPlane(flags: readonly string[] = [], authority
     writeFileSync(file('apiserver.key'), authority.key, { mode: 0o600 });
   }
 
-  let processes: ChildProcess[] = [];
+  const processes = new Map<Program, ChildProcess>();
   const kill = (): void => processes.forEach((child) => child.kill('SIGKILL'));
   process.on('exit', kill);
 
-  function launch(name: string, args: readonly string[]): void {
+  function launch(name: Program, args: readonly string[]): void {
+    if (processes.has(name)) return;
     const log = openSync(file('log'), 'a');
-    processes.push(spawn(asset(name), args, { stdio: ['ignore', log, log] }));
+    processes.set(name, spawn((name === 'etcd' && etcd) || asset(name), args, { stdio: ['ignore', log, log] }));
     closeSync(log);
   }
 
@@ -72,7 +88,7 @@ export async function startControlPlane(flags: readonly string[] = [], authority
       ...(authority ? [`--client-ca-file=${file('apiserver.crt')}`] : []),
       ...flags,
     ]);
-    for (let tries = 0; tries < 1200 && processes.every((child) => child.exitCode === null); tries++) {
+    for (let tries = 0; tries < 1200 && [...processes.values()].every((child) => child.exitCode === null); tries++) {
       await delay(100);
       if (!existsSync(file('apiserver.crt'))) continue;
       const ca = readFileSync(file('apiserver.crt'), 'utf8');
@@ -87,14 +103,15 @@ export async function startControlPlane(flags: readonly string[] = [], authority
     throw new Error(`the control plane did not start:\n${readFileSync(file('log'), 'utf8').slice(-3000)}`);
   }
 
-  async function down(): Promise<void> {
+  async function down(names: readonly Program[] = PROGRAMS): Promise<void> {
     // The API server would wait a minute for its watchers; etcd needs a clean stop to flush its data.
-    for (const [index, child] of [...processes.entries()].toReversed()) {
-      if (child.exitCode !== null || child.signalCode !== null) continue;
-      child.kill(index === 0 ? 'SIGTERM' : 'SIGKILL');
+    for (const name of names.toReversed()) {
+      const child = processes.get(name);
+      processes.delete(name);
+      if (!child || child.exitCode !== null || child.signalCode !== null) continue;
+      child.kill(name === 'etcd' ? 'SIGTERM' : 'SIGKILL');
       await once(child, 'exit');
     }
-    processes = [];
   }
 
   const ca = await up();
@@ -106,9 +123,14 @@ export async function startControlPlane(flags: readonly string[] = [], authority
 
     kubeconfig: file('kubeconfig'),
     dataFolder: file('etcd'),
+    etcdUrl,
     async restart(meanwhile) {
       await down();
       meanwhile?.();
+      await up();
+    },
+    async restartOnly(name) {
+      await down([name]);
       await up();
     },
     async stop() {

@@ -55,7 +55,7 @@ describe.skipIf(lacksControlPlane())('on the same files, a real server takes us 
   beforeAll(async () => {
     const folder = mkdtempSync(join(tmpdir(), 'evenkeel-client-ca-'));
     writeFileSync(join(folder, 'ca'), authority.cert);
-    plane = await startControlPlane([`--client-ca-file=${join(folder, 'ca')}`]);
+    plane = await startControlPlane({ flags: [`--client-ca-file=${join(folder, 'ca')}`] });
     cluster = { server: plane.url, 'certificate-authority-data': btoa(plane.ca) };
     return async () => {
       await plane.stop();

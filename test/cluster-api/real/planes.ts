@@ -42,7 +42,7 @@ export function upstreamCrd({ crd: { metadata, spec } }) {
 export async function startPlanes() {
   [planes.management, planes.workload] = await Promise.all([
     startControlPlane(),
-    startControlPlane(['--enable-bootstrap-token-auth'], WORKLOAD_CA),
+    startControlPlane({ flags: ['--enable-bootstrap-token-auth'], authority: WORKLOAD_CA }),
   ]);
   for (const contract of CONTRACTS) planes.providers[contract] = providerKinds(contract);
   const kinds = [

@@ -1,0 +1,81 @@
+// The same work on evenkeel and on its peers, in turn, against one control plane.
+
+import { startControlPlane } from '../../test/support/control-plane.ts';
+import type { Server } from '../../test/support/server.ts';
+import { currentEtcd } from '../current-etcd.ts';
+import { quantile, round } from '../figures.ts';
+import { settle } from '../items.ts';
+import { buildPeers, evenkeelOn, OURS, type Peer, RIVAL } from './peers.ts';
+import {
+  cachePods,
+  changeAtRest,
+  changeInBacklog,
+  coldStart,
+  converge,
+  type Figures,
+  type Measure,
+  oneObject,
+} from './works.ts';
+
+const { ROUNDS = '3', SCALE = '1', PEERS } = process.env;
+const scaled = (size: number): number => Math.ceil(size * Number(SCALE));
+
+function spread(values: readonly number[]): string {
+  const [least, median, most] = [0, 0.5, 1].map((share) => round(quantile(values, share)));
+  return `${median} (${least}–${most})`;
+}
+
+/** Prints medians with their range, and evenkeel's over controller-runtime's. Each round begins with another peer. */
+export async function compareOn(
+  title: string,
+  peers: readonly Peer[],
+  measure: Measure,
+  rounds = Number(ROUNDS),
+): Promise<void> {
+  const results = new Map(peers.map(({ name }) => [name, [] as Figures[]]));
+  for (let turn = 0; turn < rounds; turn++) {
+    const first = turn % peers.length;
+    for (const peer of [...peers.slice(first), ...peers.slice(0, first)])
+      results.get(peer.name)?.push(await measure(peer));
+  }
+  const rows = Object.keys(results.get(OURS)?.[0] ?? {}).map((figure) => {
+    const of = (name: string): number[] => results.get(name)?.map((figures) => figures[figure] ?? Number.NaN) ?? [];
+    const ratio = (quantile(of(OURS), 0.5) / quantile(of(RIVAL), 0.5)).toFixed(2);
+    const cells = peers.map(({ name }) => [name, spread(of(name))] as const);
+    return [figure, { ...Object.fromEntries(cells), ...(results.has(RIVAL) && { ratio }) }] as const;
+  });
+  console.log(title);
+  console.table(Object.fromEntries(rows));
+}
+
+async function onControlPlane(use: (server: Server) => Promise<void>): Promise<void> {
+  const server = await startControlPlane({ etcd: currentEtcd() });
+  try {
+    await settle(server, 'default', '--install-crds');
+    await use(server);
+  } finally {
+    await server.stop();
+  }
+}
+
+export async function benchPeers(): Promise<void> {
+  const peers = [evenkeelOn('operator.js'), ...buildPeers(PEERS?.split(','))];
+  const [many, fewer, more] = [scaled(20_000), scaled(5000), 3 * Number(ROUNDS)];
+  await onControlPlane(async (server) => {
+    await compareOn('One object', peers, await oneObject(server), more);
+    await compareOn(`A cold start on ${many} objects`, peers, await coldStart(server, many));
+    await compareOn('A change during that backlog', peers, await changeInBacklog(server, many));
+    await compareOn('A change at rest', peers, await changeAtRest(server, many));
+    await compareOn(`Caching ${many} Pods`, peers, await cachePods(server, many));
+  });
+  // A server that holds less spends less on its garbage, which leaves the peers more of the machine.
+  await onControlPlane((server) => compareOn(`Converging ${fewer} new objects`, peers, converge(server, fewer)));
+}
+
+export async function benchGrowth(): Promise<void> {
+  const peers = [evenkeelOn('operator.js'), ...buildPeers([RIVAL])];
+  await onControlPlane(async (server) => {
+    for (const size of [10_000, 100_000].map(scaled))
+      await compareOn(`A cold start on ${size} objects`, peers, await coldStart(server, size, 0));
+  });
+}

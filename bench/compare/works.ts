@@ -1,0 +1,162 @@
+// The pieces of work that the peers are compared on. Each prepares its objects, and gives the way to measure one peer.
+
+import { EventEmitter, once } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
+import { call, type Server } from '../../test/support/server.ts';
+import { quantile } from '../figures.ts';
+import { createItems, itemsIn, settle } from '../items.ts';
+import { versionOf, watch } from '../watch.ts';
+import type { Peer } from './peers.ts';
+import { createPods } from './pods.ts';
+import { type Running, whileRunning } from './running.ts';
+
+export type Figures = Record<string, number>;
+export type Measure = (peer: Peer) => Promise<Figures>;
+
+/** Time for a runtime to give back what its start took, as V8 does after 8 s. */
+const SETTLING = 12_000;
+const CHANGES = 300;
+const PAUSE = 10;
+
+let serial = 0;
+
+function on<T>(server: Server, peer: Peer, where: Where, use: (running: Running) => Promise<T>): Promise<T> {
+  const { namespace, size, work = 'items' } = where;
+  return whileRunning(
+    peer,
+    { KUBECONFIG: server.kubeconfig, NAMESPACE: namespace, WORK: work, EXPECTED: `${size}` },
+    use,
+  );
+}
+
+interface Where {
+  readonly namespace: string;
+  readonly size: number;
+  readonly work?: string;
+}
+
+const prepared = new Set<number>();
+
+/** Items that need no change. Their ConfigMaps and status are evenkeel's, which suits every peer. */
+async function settledItems(server: Server, size: number): Promise<Where> {
+  const namespace = `settled-${size}`;
+  if (!prepared.has(size)) {
+    await createItems(server, namespace, size);
+    await settle(server, namespace);
+    prepared.add(size);
+  }
+  return { namespace, size };
+}
+
+async function start(running: Running): Promise<Figures> {
+  const seconds = (await running.lastRun) / 1000;
+  await running.quiet();
+  return { 'CPU, s': running.cpuSeconds, 'wall time, s': seconds, 'peak memory, MiB': running.peakMiB };
+}
+
+export async function coldStart(server: Server, size: number, settling = SETTLING): Promise<Measure> {
+  const where = await settledItems(server, size);
+  return (peer) =>
+    on(server, peer, where, async (running) => {
+      const figures = await start(running);
+      if (settling === 0) return figures;
+      await delay(settling);
+      return { ...figures, 'settled memory, MiB': running.residentMiB };
+    });
+}
+
+export async function cachePods(server: Server, size: number): Promise<Measure> {
+  await createPods(server, 'pods', size);
+  return (peer) => on(server, peer, { namespace: 'pods', size, work: 'pods' }, start);
+}
+
+export async function oneObject(server: Server): Promise<Measure> {
+  const where = await settledItems(server, 1);
+  return (peer) =>
+    on(server, peer, where, async (running) => {
+      const first = await running.firstRun;
+      await running.quiet();
+      return { 'memory, MiB': running.residentMiB, 'first run, ms': first };
+    });
+}
+
+/** By the server's own count. A watch counts when it has ended. */
+async function requestsServed(server: Server): Promise<number> {
+  const { body } = await call(server, 'GET', '/metrics');
+  const samples = String(body).match(/^apiserver_request_total\{.*resource="(?:items|configmaps)".*$/gm) ?? [];
+  return samples.reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+}
+
+export function converge(server: Server, size: number): Measure {
+  return async (peer) => {
+    const namespace = `new-${++serial}`;
+    const version = await createItems(server, namespace, size);
+    const [done, news] = [new Set<string>(), new EventEmitter()];
+    const stop = watch<{ status?: { value?: string } }>(server, itemsIn(namespace), version, ({ metadata, status }) => {
+      if (status?.value && done.add(metadata.name).size === size) news.emit('all');
+    });
+    const [before, began] = [await requestsServed(server), performance.now()];
+    const figures = await on(server, peer, { namespace, size }, async (running) => {
+      await Promise.all([once(news, 'all'), running.lastRun]);
+      const seconds = (performance.now() - began) / 1000;
+      await running.quiet();
+      return {
+        'CPU, s': running.cpuSeconds,
+        'wall time, s': seconds,
+        requests: (await requestsServed(server)) - before,
+      };
+    });
+    stop();
+    return figures;
+  };
+}
+
+/** Gives the way to change an Item, which resolves to the milliseconds until a watch shows its ConfigMap follow. */
+async function changer(
+  server: Server,
+  namespace: string,
+): Promise<{ change(name: string): Promise<number>; stop(): void }> {
+  const path = `/api/v1/namespaces/${namespace}/configmaps`;
+  const [news, version] = [new EventEmitter(), await versionOf(server, path)];
+  const stop = watch<{ data: { value: string } }>(server, path, version, ({ data }) => news.emit(data.value));
+  async function change(name: string): Promise<number> {
+    const [value, began] = [`change-${++serial}`, performance.now()];
+    await Promise.all([once(news, value), call(server, 'PATCH', `${itemsIn(namespace)}/${name}`, { spec: { value } })]);
+    return performance.now() - began;
+  }
+  return { change, stop };
+}
+
+export async function changeAtRest(server: Server, size: number): Promise<Measure> {
+  const where = await settledItems(server, size);
+  return (peer) =>
+    on(server, peer, where, async (running) => {
+      const { change, stop } = await changer(server, where.namespace);
+      await start(running);
+      const latencies: number[] = [];
+      for (let index = 0; index < CHANGES; index++, await delay(PAUSE))
+        latencies.push(await change(`item-${index % size}`));
+      await running.quiet();
+      stop();
+      return { 'median, ms': quantile(latencies, 0.5), '99th percentile, ms': quantile(latencies, 0.99) };
+    });
+}
+
+/** The change comes as the first run ends, and is to the last object by name. */
+export async function changeInBacklog(server: Server, size: number): Promise<Measure> {
+  const where = await settledItems(server, size);
+  const last =
+    Array.from({ length: size }, (_, index) => `item-${index}`)
+      .sort()
+      .at(-1) ?? '';
+  return async (peer) => {
+    const { change, stop } = await changer(server, where.namespace);
+    return on(server, peer, where, async (running) => {
+      await running.firstRun;
+      const latency = await change(last);
+      await running.quiet();
+      stop();
+      return { ms: latency };
+    });
+  };
+}
