@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { MANAGED, SMALL } from '../objects.ts';
-import { conditionsOf, group, MARKER, rig, rigWithCluster } from './rig.ts';
+import { conditionsOf, group, MARKER, PORT_MARKER, rig, rigWithCluster } from './rig.ts';
 
 const NAME = 'prod-bastion';
 const withBastion = (spec = {}, more = {}) => ({ ...MANAGED, bastion: { spec: { ...SMALL, ...spec }, ...more } });
@@ -66,5 +66,49 @@ describe('The bastion', () => {
       BastionReady: 'False/InvalidMachineSpec: spec.bastion.spec.flavor has no match in the cloud',
     });
     expect(conditionsOf(await r.editCluster({ bastion: { spec: { flavor: 'small' } } })).BastionReady).toMatch(/^True/);
+  });
+});
+
+describe("The bastion of another namespace's cluster of the same name", () => {
+  function theirs(r, name = NAME, metadata = {}) {
+    const { network } = r.network('theirs', '10.9.0.0/24');
+    const port = r.cloud.create('ports', { name: `${NAME}-0`, description: PORT_MARKER, network_id: network.id });
+    const [flavorRef, imageRef] = [r.one('flavors', 'small').id, r.one('images', 'node').id];
+    const server = { name, metadata, flavorRef, imageRef, networks: [{ port: port.id }] };
+    r.cloud.send('POST', '/compute/v2.1/servers', { server });
+  }
+  const endpoint = { controlPlaneEndpoint: { host: 'api.example.org', port: 6443 } };
+
+  it.each([
+    ['has no network', { ...withBastion(), ...endpoint }],
+    [
+      'shares its network, and has got no further',
+      { ...withBastion(), managedSubnets: [], network: { filter: { name: 'theirs' } } },
+    ],
+  ])('outlasts a cluster that %s', async (_, spec) => {
+    const r = await rig({ quotas: { networks: 1, floatingips: 0 } });
+    theirs(r);
+    await r.addCluster(spec);
+    expect([await r.removeCluster(), r.names('servers'), r.names('ports')]).toEqual([undefined, [NAME], [`${NAME}-0`]]);
+  });
+
+  it('is not adopted for a port that names another network', async () => {
+    const r = await rig();
+    theirs(r);
+    const { network } = r.network('front', '10.8.0.0/24');
+    await r.addCluster({ ...withBastion({ ports: [{ network: { id: network.id } }] }) });
+    expect(r.names('servers')).toEqual([NAME, NAME]);
+  });
+
+  it('keeps its port on a shared network when it has been renamed', async () => {
+    const r = await rig();
+    theirs(r, 'jump', { 'evenkeel-owner': `other/prod/${NAME}` });
+    await r.addCluster({ network: { filter: { name: 'theirs' } }, bastion: { spec: SMALL }, ...endpoint });
+    expect(r.names('servers')).toEqual(['jump', NAME]);
+    expect([await r.removeCluster(), r.names('servers'), r.names('ports')]).toEqual([
+      undefined,
+      ['jump'],
+      [`${NAME}-0`],
+    ]);
   });
 });

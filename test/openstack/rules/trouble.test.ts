@@ -259,6 +259,18 @@ describe('After a move, with new UIDs and no status', () => {
     expect([await everything(r), writes()]).toEqual([[], []]);
   });
 
+  it('a deletion finds a port that no server holds, and one whose network cannot be told', async () => {
+    const { r } = await moved({});
+    r.cloud.removeServer(r.one('servers', 'web').id);
+    await r.k.settle();
+    await r.k.patch(OpenStackCluster, 'land', { metadata: { annotations: { 'cluster.x-k8s.io/paused': '' } } });
+    await r.k.delete(Machine, 'web');
+    await r.pause(false);
+    r.all('networks')[0].name = 'renamed';
+    await r.removeMachine('cp');
+    expect([await r.k.list(OpenStackMachine), r.names('ports')]).toEqual([[], ['', 'prod-bastion-0']]);
+  });
+
   it('a deletion that comes before any status finds everything too', async () => {
     const { r, before } = await moved({ apiServerLoadBalancer: {} });
     await r.k.settle();

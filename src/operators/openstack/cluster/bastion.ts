@@ -14,6 +14,7 @@ import { ensureServer } from '../server/ensure.ts';
 import type { Plot } from '../server/plot.ts';
 import { findPorts } from '../server/ports.ts';
 import { deleteFloatingIps, ensureFloatingIp, namedAddresses } from './floating-ips.ts';
+import { recallNetwork } from './network.ts';
 import { deleteGroups } from './security-groups.ts';
 
 /** What cannot change in a server. */
@@ -50,9 +51,18 @@ function plotOf({ names }: Site, { spec, zone }: Settings, status: ClusterStatus
 }
 
 /** Its server, ports and volumes. */
-export async function destroyBastion(site: Site, cluster: OpenStackCluster, status: ClusterStatus): Promise<void> {
-  const settings = begunWith(cluster) ?? settingsIn(cluster.spec);
-  if (settings) await destroyServer(site, plotOf(site, settings, status), status.bastion?.id);
+export async function destroyBastion(
+  site: Site,
+  cluster: OpenStackCluster,
+  status: ClusterStatus,
+  ctx: Context<OpenStackCluster>,
+): Promise<void> {
+  // A bastion comes only after the endpoint.
+  const mayExist = status.bastion ?? cluster.spec.controlPlaneEndpoint?.host;
+  const settings = begunWith(cluster) ?? (mayExist ? settingsIn(cluster.spec) : undefined);
+  if (!settings) return;
+  const plot = plotOf(site, settings, { ...status, network: await recallNetwork(site, { ...cluster, status }) });
+  await destroyServer(site, plot, status.bastion?.id, (bastion) => ctx.status({ bastion }));
 }
 
 /** Makes, replaces or removes the bastion. `status` is the cluster's as this run has found it. */
@@ -71,7 +81,7 @@ export async function tendBastion(
   const kept = [...taken, ...namedAddresses(spec)];
 
   if (begun ? !isDeepStrictEqual(begun, wanted) : !wanted && status.bastion) {
-    await destroyBastion(site, cluster, status);
+    await destroyBastion(site, cluster, status, ctx);
     await ctx.status({ bastion: null });
     status = { ...status, bastion: undefined };
     // The bastion that replaces it takes over its address.
@@ -102,7 +112,7 @@ export async function tendBastion(
       '1m',
     );
 
-  const port = (await findPorts(site, plot)).flat().find(({ device_id }) => device_id === id);
+  const port = (await findPorts(site, plot, [id])).flat().find(({ device_id }) => device_id === id);
   if (!port) throw new Hold(`the server ${id} has lost its ports; delete it, and it is made again`);
   const [external, address] = [status.externalNetwork?.id, spec.bastion?.floatingIP];
   if (address) await vacate(site, port.id, address, kept);

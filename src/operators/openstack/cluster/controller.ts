@@ -158,7 +158,7 @@ async function tearDown(cluster: OpenStackCluster, ctx: Ctx, access: Access): Pr
     if (machines.length > 0) throw new Hold('waiting for the OpenStackMachines to go', 'Deleting', '1h');
     const site = await access.enter(cluster, ctx, name, spec.identityRef);
 
-    await destroyBastion(site, cluster, status);
+    await destroyBastion(site, cluster, status, ctx);
     await deleteFloatingIps(site, namedAddresses(spec));
     if (spec.apiServerLoadBalancer?.enabled || status.apiServerLoadBalancer) await deleteBalancer(site, status);
     const networks = await site.cloud.networks.list(ours(site, site.names.network));

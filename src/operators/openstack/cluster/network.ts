@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ClusterSpec, NetworkStatus, OpenStackCluster } from '../api/cluster.ts';
+import type { ClusterSpec, ClusterStatus, NetworkStatus, OpenStackCluster } from '../api/cluster.ts';
 import type { Network, Subnet } from '../cloud/index.ts';
 import type { Site } from '../common/access.ts';
-import { atMostOne, lookUp, type NeutronReference, ours, tagged } from '../common/finding.ts';
+import { atMostOne, ifResolvable, lookUp, type NeutronReference, ours, tagged } from '../common/finding.ts';
 import { Hold } from '../common/steps.ts';
 import { deletePort } from '../server/ports.ts';
 
@@ -60,6 +60,17 @@ export async function findClusterNetwork(site: Site, { spec, status }: OpenStack
   const network = await findNetwork(site, 'spec', spec, status?.network);
   if (!network) throw new Hold('spec needs managedSubnets, or else a network or subnets that exist');
   return network;
+}
+
+/** The cluster's network, for a deletion that may come before any status. It makes nothing. */
+export async function recallNetwork(
+  site: Site,
+  { spec, status }: { spec?: ClusterSpec; status?: ClusterStatus } = {},
+): Promise<NetworkStatus | undefined> {
+  if (status?.network) return status.network;
+  if (spec && !spec.managedSubnets?.length) return ifResolvable(findNetwork(site, 'spec', spec, undefined));
+  const [marked, twin] = await site.cloud.networks.list(ours(site, site.names.network));
+  return marked && !twin ? noted(marked) : undefined;
 }
 
 export async function ensureNetwork(site: Site, { spec, status }: OpenStackCluster): Promise<Network> {

@@ -84,6 +84,16 @@ export async function noneIf<T>(fault: CloudFault, list: Promise<T[]>): Promise<
   }
 }
 
+/** What a look-up gives, or nothing if its reference is of no use: it has no match, has several, or is malformed. */
+export async function ifResolvable<T>(lookup: Promise<T>): Promise<T | undefined> {
+  try {
+    return await lookup;
+  } catch (error) {
+    if (error instanceof Hold || isFault(error, 'invalid')) return undefined;
+    throw error;
+  }
+}
+
 /** Adds the tags that a resource lacks. That takes a call of its own, so one that is adopted may lack them all. */
 export async function tagged<T extends Identified & { readonly tags: readonly string[] }>(
   source: { setTags(id: string, tags: readonly string[]): Promise<void> },

@@ -8,6 +8,7 @@ import { OpenStackMachine } from '../api/machine.ts';
 import { PROJECT, providerIDOf, serverIn } from '../api/names.ts';
 import type { Server } from '../cloud/index.ts';
 import { apiFloatingIpOf } from '../cluster/addressing.ts';
+import { recallNetwork } from '../cluster/network.ts';
 import { type Access, ignoredKeys, type Site } from '../common/access.ts';
 import { complete } from '../common/own-object.ts';
 import { checkSpec, Hold, state, step } from '../common/steps.ts';
@@ -61,7 +62,7 @@ async function reconcile(machine: OpenStackMachine, ctx: Ctx, access: Access): P
 
   const identity = spec.identityRef ?? cluster.spec.identityRef;
   const site = await step(ctx, INSTANCE, 'OpenStackError', () => access.enter(machine, ctx, clusterName, identity));
-  const plot = { ...plotOf(machine, cluster), zone: owner.failureDomain };
+  const plot = { ...plotOf(machine, cluster.status.network), zone: owner.failureDomain };
   const server = knownId
     ? await step(ctx, INSTANCE, 'OpenStackError', () => recognize(site, plot, knownId, (record) => ctx.status(record)))
     : await step(ctx, INSTANCE, 'InstanceCreateFailed', () => provide(site, plot, cluster, owner, ctx));
@@ -90,8 +91,8 @@ function serverIdOf({ spec, status }: OpenStackMachine): string | undefined {
   return serverIn(spec.providerID) ?? (status?.instanceID || undefined);
 }
 
-function plotOf({ metadata, spec, status = {} }: OpenStackMachine, cluster: Infrastructure | undefined): Plot {
-  return { name: metadata.name, path: 'spec', spec, record: status, network: cluster?.status.network };
+function plotOf({ metadata, spec, status = {} }: OpenStackMachine, network: Plot['network']): Plot {
+  return { name: metadata.name, path: 'spec', spec, record: status, network };
 }
 
 function provide(site: Site, plot: Plot, { spec, status }: Infrastructure, owner: Owner, ctx: Ctx) {
@@ -165,6 +166,7 @@ async function tearDown(machine: OpenStackMachine, ctx: Ctx, access: Access): Pr
     const site = await access.enter(machine, ctx, clusterName, identity);
     if (cluster?.spec.apiServerLoadBalancer?.enabled && (await ownerOf(machine, ctx))?.isControlPlane !== false)
       await leavePools(site, cluster, metadata.name);
-    await destroyServer(site, plotOf(machine, cluster), serverIdOf(machine));
+    const plot = plotOf(machine, await recallNetwork(site, cluster));
+    await destroyServer(site, plot, serverIdOf(machine), (record) => ctx.status(record));
   });
 }

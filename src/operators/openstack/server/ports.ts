@@ -1,18 +1,26 @@
 import type { ResolvedPort } from '../api/machine.ts';
 import type { NewPort, Port } from '../cloud/index.ts';
 import type { Site } from '../common/access.ts';
-import { noneIf, tagged } from '../common/finding.ts';
-import { isOnClusterNetwork, type Plot, portsOf } from './plot.ts';
+import { ifResolvable, noneIf, tagged } from '../common/finding.ts';
+import { type Plot, portsOf } from './plot.ts';
+import { placeOf } from './resolve.ts';
 
-/** For each port that a server is to have, all that bear its name and its marker. */
-export async function findPorts({ cloud, project, names }: Site, plot: Plot): Promise<Port[][]> {
+/**
+ * For each port that a server is to have, all that bear its name and its marker on its network. The marker does not
+ * tell the namespace. So if the network cannot be told either, only those count that are recorded, or that one of the
+ * `marked` servers holds.
+ */
+export async function findPorts(site: Site, plot: Plot, marked: readonly string[]): Promise<Port[][]> {
+  const { cloud, project, names } = site;
+  const { resolved, resources } = plot.record;
+  const isProven = ({ id, device_id }: Port) =>
+    marked.includes(device_id) || resources?.ports?.some((port) => port.id === id);
   const found = [];
   for (const [index, port] of portsOf(plot).entries()) {
-    const network_id =
-      plot.record.resolved?.ports?.[index]?.networkID ?? (isOnClusterNetwork(port) ? plot.network?.id : undefined);
+    const place = resolved?.ports?.[index] ?? (await ifResolvable(placeOf(site, plot, plot.path, port)));
     const markers = port.description ? [port.description] : [names.portDescription, names.description];
-    const namesakes = await cloud.ports.list({ project_id: project, name: port.name, network_id });
-    found.push(namesakes.filter(({ description }) => markers.includes(description)));
+    const namesakes = await cloud.ports.list({ project_id: project, name: port.name, network_id: place?.networkID });
+    found.push(namesakes.filter((one) => markers.includes(one.description) && (place || isProven(one))));
   }
   return found;
 }

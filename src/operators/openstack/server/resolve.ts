@@ -61,7 +61,7 @@ async function resolvePorts(site: Site, plot: Plot, inherited: Inheritance): Pro
 }
 
 /** A port's network, and its addresses there. */
-async function placeOf(
+export async function placeOf(
   { cloud }: Site,
   { network: home }: Plot,
   path: string,
