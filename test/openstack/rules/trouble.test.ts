@@ -47,11 +47,32 @@ describe('Bad input', () => {
     const annotations = { 'evenkeel/openstack-project': 'elsewhere' };
     expect((await r.land()).metadata.annotations).toEqual({
       'evenkeel/openstack-project': r.all('networks')[0].project_id,
+      'evenkeel/openstack-region': 'RegionOne',
     });
     await r.k.patch(OpenStackCluster, 'land', { metadata: { annotations } });
     const writes = r.recordWrites();
     expect(conditionsOf(await r.removeCluster()).Ready).toContain('the resources are in elsewhere');
     expect(writes()).toEqual([]);
+  });
+
+  it('such as another region makes, ends and releases nothing, and a misspelt one is not recorded', async () => {
+    const r = await rig({ regions: ['RegionOne', 'RegionTwo'] });
+    const choose = async (region) => {
+      await r.put(secret('cloud', { 'clouds.yaml': standInCloudsYaml().replace('RegionOne', region) }));
+      await r.pass();
+    };
+    await choose('RegionOen');
+    expect(conditionsOf(await r.addCluster()).Ready).toContain('no public endpoint of Neutron');
+    await choose('RegionOne');
+    await r.addMachine('web');
+    const writes = r.recordWrites();
+    await choose('RegionTwo');
+    const objects = [await r.land(), await r.addMachine('new'), await r.removeMachine('web')];
+    for (const object of objects)
+      expect(conditionsOf(object).Ready).toContain('the region RegionTwo, and the resources are in RegionOne');
+    expect(writes()).toEqual([]);
+    await choose('RegionOne');
+    expect(r.names('servers')).toEqual(['new']);
   });
 
   it.each([

@@ -45,11 +45,9 @@ export class Keystone {
       .filter(([type]) => !settings.without.includes(type))
       .map(([type, endpoint]) => ({
         type,
-        endpoints: ['public', 'internal'].map((face) => ({
-          interface: face,
-          region_id: 'RegionOne',
-          url: ORIGIN + endpoint.path,
-        })),
+        endpoints: settings.regions.flatMap((region_id) =>
+          ['public', 'internal'].map((face) => ({ interface: face, region_id, url: ORIGIN + endpoint.path })),
+        ),
       }));
     const token = {
       issued_at: new Date(clock.now()).toISOString(),

@@ -32,6 +32,8 @@ export class Settings {
   password = 'open-sesame';
   /** The most resources of each kind. The default is no limit. */
   quotas: Partial<Record<TableName, number>> = {};
+  /** Those of the catalog. All lead to the same resources. */
+  regions = ['RegionOne'];
   zones = ['nova'];
   keyPairs: string[] = [];
   volumeTypes = ['__DEFAULT__'];

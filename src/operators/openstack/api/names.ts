@@ -5,6 +5,8 @@ import type { Role } from './cluster.ts';
 
 /** On an OpenStackCluster or an OpenStackMachine: the project that its resources are in. */
 export const PROJECT = 'evenkeel/openstack-project';
+/** Beside that: their region. */
+export const REGION = 'evenkeel/openstack-region';
 /** On an OpenStackCluster: the settings that the bastion was begun with, for as long as any part of it may exist. */
 export const BASTION = 'evenkeel/openstack-bastion';
 /** In the metadata of a server or a volume: whom it is for. Their names do not tell the cluster. */

@@ -16,14 +16,15 @@ export type Service = keyof typeof SERVICES;
 /** The end of an address that has a version, and perhaps a project after it. */
 export const VERSIONED = /(\/v\d+(?:\.\d+)?)(?:\/[^/]+)?$/;
 
-/** The address below which a service has its collections. */
-export function endpointOf(
+type Wanted = Pick<Credentials, 'region' | 'interface'>;
+
+/** The catalog's entry for a service: in the region that is named, or else in the only one. */
+export function offerOf(
   service: Service,
-  { catalog, projectId }: Pick<Token, 'catalog' | 'projectId'>,
-  wanted: Pick<Credentials, 'region' | 'interface'>,
-): string {
-  const { types, version } = SERVICES[service];
-  const offered = types
+  { catalog }: Pick<Token, 'catalog'>,
+  wanted: Wanted,
+): { url: string; region: string } {
+  const offered = SERVICES[service].types
     .flatMap((type) => catalog.filter((entry) => entry.type === type))
     .flatMap(({ endpoints }) => endpoints)
     .filter((endpoint) => endpoint.interface === wanted.interface)
@@ -37,6 +38,17 @@ export function endpointOf(
     const where = regions.length > 0 ? ` in the region ${wanted.region}, only in ${regions.join(', ')}` : '';
     throw new CloudError('unsupported', `the catalog has no ${wanted.interface} endpoint of ${service}${where}`);
   }
+  return chosen;
+}
+
+/** The address below which a service has its collections. */
+export function endpointOf(
+  service: Service,
+  { catalog, projectId }: Pick<Token, 'catalog' | 'projectId'>,
+  wanted: Wanted,
+): string {
+  const { version } = SERVICES[service];
+  const chosen = offerOf(service, { catalog }, wanted);
   const url = URL.canParse(chosen.url) ? new URL(chosen.url) : undefined;
   if (!url || !/^https?:$/.test(url.protocol))
     throw new CloudError('unsupported', `the catalog's endpoint of ${service} is no HTTP address`);

@@ -17,6 +17,8 @@ export interface Cloud extends Neutron, Nova, Glance, Cinder, Octavia {
   readonly ignored: readonly string[];
   /** An administrator's lists span all projects, unless they are filtered by this. */
   projectId(): Promise<string>;
+  /** The one that is named, or else the only one. It rejects if the catalog has no such region. */
+  region(): Promise<string>;
 }
 
 /** The way to every cloud. An operator makes one, which keeps the tokens. */
@@ -48,6 +50,7 @@ export class Clouds {
       ...octavia(call),
       ignored: session.credentials.ignored,
       projectId: async () => (await session.token(signal)).projectId,
+      region: () => session.region(signal),
     };
   }
 

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { endpointOf, type Service, VERSIONED } from './catalog.ts';
+import { endpointOf, offerOf, type Service, VERSIONED } from './catalog.ts';
 import type { Credentials } from './credentials.ts';
 import { type CloudError, isFault } from './error.ts';
 import { logIn, type Token } from './keystone.ts';
@@ -49,11 +49,16 @@ export class Session {
     return unlessAborted(this.#login, signal);
   }
 
+  /** Neutron's, since every cluster needs that service. */
+  async region(signal: AbortSignal): Promise<string> {
+    return this.#inCatalog(offerOf, 'Neutron', await this.token(signal)).region;
+  }
+
   async call<T>(call: Call<T>, signal: AbortSignal): Promise<T> {
     const { to, purpose, method, body } = call;
     for (let isSecondTry = false; ; isSecondTry = true) {
       const token = await this.token(signal);
-      const endpoint = this.#endpoint(to, token);
+      const endpoint = this.#inCatalog(endpointOf, to, token);
       const headers: Record<string, string> = { 'x-auth-token': token.text };
       if (to === 'Nova') {
         this.#microversion ??= await this.#discover(endpoint, token, signal);
@@ -88,9 +93,9 @@ export class Session {
     if (this.#token === token) this.#token = undefined;
   }
 
-  #endpoint(service: Service, token: Token): string {
+  #inCatalog<T>(find: (service: Service, token: Token, wanted: Credentials) => T, service: Service, token: Token): T {
     try {
-      return endpointOf(service, token, this.credentials);
+      return find(service, token, this.credentials);
     } catch (error) {
       if (this.#token && this.#surroundings.clock.now() >= this.#token.since + CATALOG_LASTS) this.#forget(token);
       throw error;

@@ -87,7 +87,7 @@ export async function tendBastion(
     // The bastion that replaces it takes over its address.
     if (!wanted) await deleteFloatingIps(site, kept);
   }
-  await annotate(ctx, cluster, BASTION, wanted ? JSON.stringify(wanted) : null);
+  await annotate(ctx, cluster, { [BASTION]: wanted ? JSON.stringify(wanted) : null });
   if (!wanted) {
     if (spec.managedSecurityGroups) await deleteGroups(site, 'bastion');
     ctx.report({ bastionSecurityGroup: null });

@@ -2,7 +2,7 @@ import type { Context, Environment } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import { unsupportedIdentity } from '../admission/unsupported.ts';
 import type { ClusterSpec } from '../api/cluster.ts';
-import { type Names, namesOf, PROJECT } from '../api/names.ts';
+import { type Names, namesOf, PROJECT, REGION } from '../api/names.ts';
 import { type Cloud, Clouds } from '../cloud/index.ts';
 import { annotate, type Subject } from './own-object.ts';
 import { checkSpec, Hold } from './steps.ts';
@@ -17,6 +17,19 @@ export interface Site {
   readonly names: Names;
 }
 
+/** Where an object's resources are recorded to be. */
+export function homeOf({ metadata: { annotations } }: Subject) {
+  return { project: annotations?.[PROJECT], region: annotations?.[REGION] };
+}
+
+/** From another project or region, all that exists would seem to be gone, and would be made again or left behind. */
+function checkPlace(secret: string, what: 'project' | 'region', given: string, recorded: string | undefined): void {
+  if (recorded !== undefined && recorded !== given)
+    throw new Hold(
+      `the Secret ${secret} is for the ${what} ${given}, and the resources are in ${recorded}; give credentials for that one, or remove the annotation ${what === 'project' ? PROJECT : REGION} to abandon them`,
+    );
+}
+
 /** Lets runs into the cloud, once what they will find there can be trusted. */
 export class Access {
   readonly #clouds: Clouds;
@@ -27,22 +40,28 @@ export class Access {
     this.#clouds = new Clouds(environment);
   }
 
-  async enter(object: Subject, ctx: Context, cluster: string, identity: ClusterSpec['identityRef']): Promise<Site> {
-    const { uid, namespace, annotations } = object.metadata;
-    const recorded = annotations?.[PROJECT];
+  /** `inherited` is the home of the object whose identity this is, for one that has recorded none of its own yet. */
+  async enter(
+    object: Subject,
+    ctx: Context,
+    cluster: string,
+    identity: ClusterSpec['identityRef'],
+    inherited?: ReturnType<typeof homeOf>,
+  ): Promise<Site> {
+    const { uid, namespace, deletionTimestamp } = object.metadata;
+    const recorded = homeOf(object);
     const doubt = (): void => void this.#unsettled.set(uid, ctx.now() + SETTLING);
     // Another process has worked on it, and may have ended in the middle of a create.
-    if (!this.#unsettled.has(uid)) this.#unsettled.set(uid, recorded ? ctx.now() + SETTLING : 0);
+    if (!this.#unsettled.has(uid)) this.#unsettled.set(uid, recorded.project ? ctx.now() + SETTLING : 0);
     if (!ctx.passed(this.#unsettled.get(uid) ?? 0)) ctx.wait('the cloud to finish what it may have been asked to make');
 
     const cloud = this.#clouds.connect(await readIdentity(ctx, identity), ctx.signal, doubt);
     const project = await cloud.projectId();
-    // From another project, all that exists would seem to be gone, and would be made again or left behind.
-    if (recorded && recorded !== project)
-      throw new Hold(
-        `the Secret ${identity.name} is for the project ${project}, and the resources are in ${recorded}; give credentials for that one, or remove the annotation ${PROJECT} to abandon them`,
-      );
-    if (!recorded && !object.metadata.deletionTimestamp) await annotate(ctx, object, PROJECT, project);
+    checkPlace(identity.name, 'project', project, recorded.project ?? inherited?.project);
+    const region = await cloud.region();
+    checkPlace(identity.name, 'region', region, recorded.region ?? inherited?.region);
+    if (!deletionTimestamp && (recorded.project !== project || recorded.region !== region))
+      await annotate(ctx, object, { [PROJECT]: project, [REGION]: region });
     return { cloud, project, names: namesOf(namespace, cluster) };
   }
 

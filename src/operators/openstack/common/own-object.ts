@@ -5,9 +5,13 @@ import type { OpenStackMachine } from '../api/machine.ts';
 export type Subject = OpenStackCluster | OpenStackMachine;
 
 /** An annotation outlasts a move, as the status does not. */
-export async function annotate(ctx: Context, object: Subject, key: string, value: string | null): Promise<void> {
+export async function annotate(
+  ctx: Context,
+  object: Subject,
+  annotations: Record<string, string | null>,
+): Promise<void> {
   const { name, uid } = object.metadata;
-  await ctx.patch(object, name, { metadata: { annotations: { [key]: value } } }, { preconditions: { uid } });
+  await ctx.patch(object, name, { metadata: { annotations } }, { preconditions: { uid } });
 }
 
 /** Fills in fields of the spec. It is an update, so that the run's conditions speak of the generation that results. */

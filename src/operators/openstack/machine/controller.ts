@@ -61,7 +61,10 @@ async function reconcile(machine: OpenStackMachine, ctx: Ctx, access: Access): P
     return state(ctx, INSTANCE, false, 'WaitingForBootstrapData', 'the Machine has no bootstrap data yet');
 
   const identity = spec.identityRef ?? cluster.spec.identityRef;
-  const site = await step(ctx, INSTANCE, 'OpenStackError', () => access.enter(machine, ctx, clusterName, identity));
+  const home = spec.identityRef ? undefined : cluster.home;
+  const site = await step(ctx, INSTANCE, 'OpenStackError', () =>
+    access.enter(machine, ctx, clusterName, identity, home),
+  );
   const plot = { ...plotOf(machine, cluster.status.network), zone: owner.failureDomain };
   const server = knownId
     ? await step(ctx, INSTANCE, 'OpenStackError', () => recognize(site, plot, knownId, (record) => ctx.status(record)))

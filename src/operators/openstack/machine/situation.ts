@@ -3,6 +3,7 @@ import { Cluster, Machine } from 'evenkeel/cluster-api';
 import { CLUSTER_NAME, ownerName } from '../../shared/provider/contract.ts';
 import { OpenStackCluster } from '../api/cluster.ts';
 import type { OpenStackMachine } from '../api/machine.ts';
+import { homeOf } from '../common/access.ts';
 
 const CONTROL_PLANE = 'cluster.x-k8s.io/control-plane';
 
@@ -11,11 +12,13 @@ export type Owner = NonNullable<Awaited<ReturnType<typeof ownerOf>>>;
 
 /** What machines need of their OpenStackCluster. Each run costs calls to the cloud, so nothing else wakes them. */
 export async function infrastructureOf(cluster: string, ctx: Context) {
-  const select = ({ metadata, spec, status = {} }: OpenStackCluster) => {
+  const select = (object: OpenStackCluster) => {
+    const { metadata, spec, status = {} } = object;
     const { bastion, managedSecurityGroups, ...rest } = spec;
     const { ready, network, controlPlaneSecurityGroup, workerSecurityGroup, apiServerLoadBalancer } = status;
     return {
       isDeleting: metadata.deletionTimestamp !== undefined,
+      home: homeOf(object),
       spec: rest,
       status: { ready, network, controlPlaneSecurityGroup, workerSecurityGroup },
       balancer: apiServerLoadBalancer?.id,
