@@ -305,6 +305,15 @@ describe('The managed security groups', () => {
     expect(writes()).toEqual([]);
   });
 
+  it('keep their rules while Neutron refuses one of those that are to replace them', async () => {
+    const r = await rigWithCluster();
+    const before = rulesOf(r, 'controlplane');
+    const allNodesSecurityGroupRules = [{ name: 'bgp', direction: 'ingress', portRangeMin: 179, portRangeMax: 179 }];
+    await r.editCluster({ managedSecurityGroups: { allowAllInClusterTraffic: true, allNodesSecurityGroupRules } });
+    expect((await r.conditions()).SecurityGroupsReady).toMatch(/^False.*specify protocol/);
+    expect(rulesOf(r, 'controlplane')).toEqual(expect.arrayContaining(before));
+  });
+
   it('admit SSH from the bastion while there is one, and every port of the endpoint', async () => {
     const bastion = { spec: { flavor: 'small', image: { filter: { name: 'node' } } } };
     const r = await rigWithCluster({

@@ -33,9 +33,10 @@ export async function ensureGroups(site: Site, { spec, status }: OpenStackCluste
   const result: GroupStatus = {};
   for (const [role, { id, name, security_group_rules }] of groups) {
     const { surplus, missing } = ruleChanges(security_group_rules, wantedRules(role, spec, ids, ranges));
-    for (const rule of surplus) await cloud.securityGroupRules.delete(rule.id);
     if (missing.length > 0)
       await cloud.securityGroupRules.createAll(missing.map((rule) => ({ ...rule, security_group_id: id })));
+    // Only now, so that a rule that is refused does not cut the cluster's own traffic.
+    for (const rule of surplus) await cloud.securityGroupRules.delete(rule.id);
     result[FIELDS[role]] = { id, name };
   }
   return result;
