@@ -253,6 +253,36 @@ describe('A member', () => {
   });
 });
 
+describe('A Pod that the kubelet turns away', () => {
+  const pod = { persistentVolumeClaimSpec: CLAIM };
+  const revive = async ({ cluster, outside, pass }) => {
+    const { leader } = outside.etcd;
+    const annotations = { 'evenkeel/restart-from-volumes': 'true' };
+    await cluster.patch(EtcdCluster, 'demo', { metadata: { annotations } });
+    await cluster.delete(Pod, leader);
+    await pass();
+  };
+
+  it.for([
+    ['the first member', modelled, ({ create }) => create({ size: 1, pod })],
+    ['a learner', () => running(1), ({ change }) => change({ size: 2 })],
+    ['a claim', () => running(1), revive],
+  ])('is reported, and made again after a minute or a change of the spec: that of %s', async ([, begin, act]) => {
+    const world = await begin();
+    const rejected = (world.outside.rejected = new Set());
+    await act(world);
+    expect([rejected.size, (await world.condition()).message]).toEqual([
+      1,
+      expect.stringContaining('OutOfcpu: the node is full'),
+    ]);
+    await world.pass('1m');
+    expect(rejected.size).toBe(2);
+    world.outside.rejected = undefined;
+    await world.change({ pod: { nodeSelector: { size: 'large' } } });
+    expect(await world.condition()).toMatchObject({ status: 'True' });
+  });
+});
+
 describe('An upgrade', () => {
   const upgraded = async (cluster) =>
     (await cluster.list(Pod)).filter(({ spec }) => spec.containers[0].image !== `${IMAGE}:v3.6.4`);

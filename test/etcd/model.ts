@@ -29,6 +29,8 @@ export class Machines {
   containers = new Map();
   /** The images that cannot be pulled. */
   missing = new Set();
+  /** While this is set, the kubelet turns every new Pod away, and counts them here. */
+  rejected: Set<string> | undefined;
   /** Whether the operator is cut off from all members. */
   isCutOff = false;
 
@@ -64,7 +66,8 @@ function boot(pod, etcd: ModelledEtcd, hasData: boolean): boolean {
   return true;
 }
 
-export function kubelet({ outside: { clusters, containers, missing } }) {
+export function kubelet({ outside }) {
+  const { clusters, containers, missing } = outside;
   const pods = defineController({
     name: 'kubelet',
     for: Pod,
@@ -76,6 +79,13 @@ export function kubelet({ outside: { clusters, containers, missing } }) {
       if (!clusters.has(owner.uid)) clusters.set(owner.uid, new ModelledEtcd());
       const etcd = clusters.get(owner.uid);
       if (containers.get(name)?.uid !== uid) {
+        if (pod.status.phase === 'Failed') return;
+        if (outside.rejected) {
+          if (!ctx.passed(Date.parse(pod.metadata.creationTimestamp) + 1000)) return;
+          outside.rejected.add(uid);
+          const status = { phase: 'Failed', reason: 'OutOfcpu', message: 'the node is full' };
+          return void (await ctx.patch(Pod, name, { status }, UNSEEN));
+        }
         const claim = pod.spec.volumes[0].persistentVolumeClaim?.claimName;
         const volume = claim ? await ctx.need(PersistentVolumeClaim, claim, UID) : uid;
         const earlier = containers.get(name);

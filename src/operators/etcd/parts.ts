@@ -21,6 +21,7 @@ export interface PodFacts extends ClaimFacts {
   readonly isReady: boolean;
   /** Since when it has been ready, or has not. */
   readonly since: number;
+  readonly createdAt: number;
   readonly hasRestarted: boolean;
   /** Why the kubelet does not run etcd now, as in `CrashLoopBackOff`. */
   readonly waiting: string | undefined;
@@ -40,7 +41,10 @@ function claimFacts({ metadata }: Frozen<PersistentVolumeClaim | Pod>): ClaimFac
   return { name, template: annotations?.[NOTES.template], isDeleting: deletionTimestamp !== undefined };
 }
 
-function troubleOf({ conditions, initContainerStatuses = [], containerStatuses = [] }: Frozen<Pod>['status'] & {}) {
+function troubleOf(status: Frozen<Pod>['status'] & {}) {
+  const { phase, conditions, initContainerStatuses = [], containerStatuses = [] } = status;
+  const verdict = [status.reason, status.message].filter(Boolean).join(': ');
+  if (phase === 'Failed' && verdict) return `its Pod has failed with ${verdict}`;
   const unscheduled = conditions?.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
   if (unscheduled) return unscheduled.message ?? 'it cannot be scheduled';
   const stuck = [...initContainerStatuses, ...containerStatuses].find(({ state }) => state?.waiting?.reason);
@@ -66,6 +70,7 @@ export function podFacts(pod: Frozen<Pod>): PodFacts {
     phase: hasEnded ? 'ended' : (status.phase ?? 'Pending') === 'Pending' ? 'pending' : 'running',
     isReady: ready?.status === 'True' && !hasEnded,
     since: Date.parse(ready?.lastTransitionTime ?? metadata.creationTimestamp),
+    createdAt: Date.parse(metadata.creationTimestamp),
     hasRestarted: (etcd?.restartCount ?? 0) > 0,
     waiting: etcd?.state?.waiting?.reason,
     trouble: troubleOf(status)?.slice(0, LONGEST_TROUBLE),

@@ -55,25 +55,29 @@ function retire(is: 'remove' | 'upgrade', quorum: Quorum, member: Member): Step 
   return member.isLeader && member.isUp && heir ? { is: 'lead', quorum, member: heir } : { is, quorum, member };
 }
 
-function found(name: string, ailment: string | undefined, parts: Parts, wish: Wish): Step {
+function found({ founder: name, ailment, isHeld }: Situation & { is: 'founding' }, parts: Parts, wish: Wish): Step {
   const [pod] = parts.pods;
   const deleting = [...parts.pods, ...parts.claims].map(({ isDeleting }) => isDeleting);
   if (deleting.includes(true) && deleting.includes(false)) return { is: 'discard', names: [name] };
   if (deleting.includes(true))
     return { is: 'wait', reason: 'Creating', message: `${name} is made again once it has gone` };
-  if (pod?.phase === 'ended' || isOutdated(name, parts, wish)) return { is: 'discard', names: [name] };
+  if ((pod?.phase === 'ended' && !isHeld) || isOutdated(name, parts, wish)) return { is: 'discard', names: [name] };
   if (!pod) return { is: 'found', name };
   return ailment ? { is: 'wait', reason: 'Creating', message: `${name}: ${ailment}` } : { is: 'open', name };
 }
 
-function withoutQuorum(why: string, { pods, claims }: Parts, wish: Wish): Step {
+function withoutQuorum(why: string, held: readonly string[], { pods, claims }: Parts, wish: Wish): Step {
   const names = claims
     .filter(
       ({ name, isDeleting }) =>
         !isDeleting && !pods.some((pod) => pod.name === name && (pod.phase !== 'ended' || pod.isDeleting)),
     )
     .map(({ name }) => name);
-  if (wish.mayRevive && names.length > 0) return { is: 'revive', names };
+  if (wish.mayRevive && names.length > 0) {
+    const due = names.filter((name) => !held.includes(name));
+    if (due.length > 0) return { is: 'revive', names: due };
+    return { is: 'wait', reason: 'QuorumLost', message: `starting ${names.join(', ')} again within a minute (${why})` };
+  }
   const remedy =
     names.length > 0
       ? `annotate this with ${REVIVE}=true to start members again from their claims`
@@ -135,11 +139,11 @@ function withQuorum(quorum: Quorum, { pods, claims }: Parts, wish: Wish): Step {
 export function plan(situation: Situation, parts: Parts, wish: Wish): Step {
   switch (situation.is) {
     case 'founding':
-      return found(situation.founder, situation.ailment, parts, wish);
+      return found(situation, parts, wish);
     case 'quorum':
       return withQuorum(situation, parts, wish);
     case 'lost':
-      return withoutQuorum(situation.why, parts, wish);
+      return withoutQuorum(situation.why, situation.held, parts, wish);
     case 'unknown':
       return { is: 'wait', reason: 'Unreachable', message: situation.why };
   }

@@ -41,18 +41,31 @@ export interface Quorum {
 
 export type Situation =
   /** No client has been let in yet. */
-  | { readonly is: 'founding'; readonly founder: string; readonly ailment: string | undefined }
+  | {
+      readonly is: 'founding';
+      readonly founder: string;
+      readonly ailment: string | undefined;
+      readonly isHeld: boolean;
+    }
   | Quorum
-  /** `unknown` is for a cluster that may be well, and that the operator cannot ask. */
-  | { readonly is: 'lost' | 'unknown'; readonly why: string };
+  /** `unknown` is for a cluster that may be well, and that the operator cannot ask. `held` names Pods. */
+  | { readonly is: 'lost' | 'unknown'; readonly why: string; readonly held: readonly string[] };
 
 /** How long a member may be down before it is replaced. */
 export const PATIENCE = 120_000;
+/** The least time from one Pod to its replacement. */
+const RETRY = 60_000;
 const IMAGE_TROUBLE = /Image/;
 
 export function isOutdated(name: string, { pods, claims }: Parts, wish: Wish): boolean {
   const isOld = [...pods, ...claims].some((part) => part.name === name && part.template !== wish.template);
   return isOld || pods.some((pod) => pod.name === name && pod.image !== wish.image);
+}
+
+/** A Pod that has ended at once is kept for a while, since one just like it would most likely end too. */
+function isHeld(pod: PodFacts | undefined, { wish, passed }: Evidence): boolean {
+  if (pod?.phase !== 'ended' || pod.isDeleting) return false;
+  return pod.template === wish.template && pod.image === wish.image && !passed(pod.createdAt + RETRY);
 }
 
 function statusOf(name: string, { answers }: Survey): EtcdStatus | undefined {
@@ -69,11 +82,8 @@ function absenceOf(pod: PodFacts | undefined, { answers }: Survey): string | und
   return answer.leader ? undefined : 'it has no leader';
 }
 
-function memberOf(
-  entry: Roll['members'][number],
-  roll: Roll,
-  { parts, survey, wish, availableSince, passed }: Evidence,
-): Member {
+function memberOf(entry: Roll['members'][number], roll: Roll, evidence: Evidence): Member {
+  const { parts, survey, wish, availableSince, passed } = evidence;
   const { id, isLearner } = entry;
   const pod = parts.pods.find(({ name }) => name === entry.pod);
   const status = pod && statusOf(pod.name, survey);
@@ -89,6 +99,7 @@ function memberOf(
   };
   const isDead = (): boolean => {
     if (!pod) return !isUnborn;
+    if (isLearner && isHeld(pod, evidence)) return false;
     if (pod.isDeleting || pod.phase === 'ended') return true;
     // The kubelet must agree, for it may be the operator that is cut off.
     if (!absence || pod.isReady) return false;
@@ -114,7 +125,9 @@ function memberOf(
 }
 
 /** Silence alone does not show that a quorum is lost. Too few members that might have one does. */
-function withoutRoll({ status }: EtcdCluster, { parts: { pods }, survey }: Evidence): Situation {
+function withoutRoll({ status }: EtcdCluster, evidence: Evidence): Situation {
+  const { parts, survey } = evidence;
+  const { pods } = parts;
   const hopeful = pods.filter((pod) => {
     const answer = statusOf(pod.name, survey);
     return answer ? answer.leader !== undefined && !answer.isLearner : pod.isReady;
@@ -134,7 +147,8 @@ function withoutRoll({ status }: EtcdCluster, { parts: { pods }, survey }: Evide
   const why = [...(survey.roll instanceof Error ? [survey.roll.message] : []), ...absences].join('; ');
   // The size in the status may be one removal behind.
   const least = Math.max(1, Math.ceil((status?.size ?? 0) / 2));
-  return { is: hopeful.length < least ? 'lost' : 'unknown', why: why || 'no member has a Pod' };
+  const held = pods.filter((pod) => isHeld(pod, evidence)).map(({ name }) => name);
+  return { is: hopeful.length < least ? 'lost' : 'unknown', why: why || 'no member has a Pod', held };
 }
 
 export interface Evidence {
@@ -154,7 +168,7 @@ export function situationOf(cluster: EtcdCluster, evidence: Evidence): Situation
     const founder = parts.pods[0]?.name ?? founderOf(cluster);
     const unready = parts.pods[0]?.isReady ? undefined : 'its Pod is not ready';
     const ailment = absenceOf(parts.pods[0], survey) ?? (roll instanceof Error ? roll.message : unready);
-    return { is: 'founding', founder, ailment };
+    return { is: 'founding', founder, ailment, isHeld: isHeld(parts.pods[0], evidence) };
   }
   if (!roll || roll instanceof Error) return withoutRoll(cluster, evidence);
   const members = roll.members.map((entry) => memberOf(entry, roll, evidence));
