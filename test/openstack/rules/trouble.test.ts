@@ -129,6 +129,39 @@ describe('Bad input', () => {
     );
   });
 
+  it("such as a load balancer's network or flavor may be corrected until there is a load balancer", async () => {
+    const r = await rig({ loadBalancerFlavors: [{ id: 'f1', name: 'large' }], quotas: { listeners: 0 } });
+    const edit = (apiServerLoadBalancer) => r.editCluster({ apiServerLoadBalancer });
+    await r.addCluster({ ...MANAGED, apiServerLoadBalancer: { network: { filter: { name: 'hmoe' } } } });
+    await edit({ network: null, subnets: [{ filter: { name: 'hmoe' } }], flavor: 'lrage', provider: 'onv' });
+    await edit({ subnets: null, flavor: 'large', provider: null });
+    expect(r.all('loadbalancers')).toMatchObject([{ flavor_id: 'f1' }]);
+    await expect(edit({ flavor: null })).rejects.toThrow('spec.apiServerLoadBalancer cannot be changed');
+    await expect(r.editCluster({ disableAPIServerFloatingIP: true })).rejects.toThrow('cannot be changed');
+  });
+
+  it.each([{ apiServerLoadBalancer: {} }, {}])(
+    'such as a floating IP that cannot be had may be disabled: %j',
+    async (spec) => {
+      const r = await rig();
+      r.one('networks', 'public')['router:external'] = false;
+      expect(conditionsOf(await r.addCluster({ ...MANAGED, ...spec })).Ready).toContain(
+        'set disableAPIServerFloatingIP',
+      );
+      const address = spec.apiServerLoadBalancer ? {} : { apiServerFixedIP: '10.6.0.9' };
+      expect((await r.editCluster({ disableAPIServerFloatingIP: true, ...address })).status.ready).toBe(true);
+    },
+  );
+
+  it('such as the ID of a network that is not external is named, and may be corrected', async () => {
+    const r = await rig();
+    const { id } = r.network('inner', '10.9.0.0/24').network;
+    expect(conditionsOf(await r.addCluster({ ...MANAGED, externalNetwork: { id } })).NetworkReady).toMatch(
+      /^False.*spec.externalNetwork .* router:external/,
+    );
+    expect((await r.editCluster({ externalNetwork: { id: r.one('networks', 'public').id } })).status.ready).toBe(true);
+  });
+
   it('that no webhook has refused is reported', async () => {
     const r = await rig(
       {},

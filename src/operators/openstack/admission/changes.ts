@@ -21,12 +21,20 @@ export function templateChangeProblems(now: MachineSpec, old: MachineSpec): stri
   return changed('spec.template.spec', now, old, []).map((problem) => `${problem}; make a new template`);
 }
 
+/** Whether a step is stuck, in a cluster that has never been ready. */
+function hasFailed({ status }: OpenStackCluster, type: string): boolean {
+  return !status?.ready && (status?.conditions ?? []).some((one) => one.type === type && one.status === 'False');
+}
+
 /** The spec, less the parts of its fields that may change. */
-function fixedParts(given: ClusterSpec): ClusterSpec {
+function fixedParts(given: ClusterSpec, old: OpenStackCluster): ClusterSpec {
   const spec = structuredClone(given) as Draft<ClusterSpec>;
   for (const subnet of spec.managedSubnets ?? []) delete subnet.dnsNameservers;
   delete spec.apiServerLoadBalancer?.allowedCIDRs;
   delete spec.apiServerLoadBalancer?.monitor;
+  if (hasFailed(old, 'APIEndpointReady') && !old.status?.apiServerLoadBalancer)
+    for (const field of ['network', 'subnets', 'flavor', 'provider', 'availabilityZone'] as const)
+      delete spec.apiServerLoadBalancer?.[field];
   if (spec.managedSecurityGroups) spec.managedSecurityGroups = { allowAllInClusterTraffic: false };
   return spec;
 }
@@ -51,15 +59,16 @@ function pinned(now: ClusterSpec, { spec, status = {} }: OpenStackCluster): (key
   ];
 }
 
-/** The references that have been tried and have never led anywhere, so that nothing is built on them. */
-function mendable({ spec, status = {} }: OpenStackCluster): (keyof ClusterSpec)[] {
-  const hasFailed = (type: string) => status.conditions?.some((one) => one.type === type && one.status === 'False');
-  if (status.ready) return [];
-  if (hasFailed('NetworkReady') && !status.network)
+/** The fields that have been tried and have never led anywhere, so that nothing is built on them. */
+function mendable(old: OpenStackCluster): (keyof ClusterSpec)[] {
+  const { spec, status: { network, router, apiServerLoadBalancer: balancer } = {} } = old;
+  if (hasFailed(old, 'NetworkReady') && !network)
     return spec.managedSubnets?.length
       ? ['externalNetwork']
       : ['externalNetwork', 'network', 'subnets', 'managedSubnets'];
-  return hasFailed('RouterReady') && !status.router ? ['router', 'externalRouterIPs'] : [];
+  if (hasFailed(old, 'RouterReady') && !router) return ['router', 'externalRouterIPs'];
+  if (!hasFailed(old, 'APIEndpointReady') || balancer?.ip) return [];
+  return ['disableAPIServerFloatingIP', 'apiServerFloatingIP', ...(balancer ? [] : (['apiServerFixedIP'] as const))];
 }
 
 export function clusterChangeProblems(now: ClusterSpec, old: OpenStackCluster): string[] {
@@ -76,7 +85,7 @@ export function clusterChangeProblems(now: ClusterSpec, old: OpenStackCluster): 
   if (disableAPIServerFloatingIP && !apiServerFixedIP) free.push('apiServerFixedIP');
   if (disableAPIServerFloatingIP && !apiServerPort) free.push('apiServerPort');
   return [
-    ...changed('spec', fixedParts(now), fixedParts(old.spec), free),
+    ...changed('spec', fixedParts(now, old), fixedParts(old.spec, old), free),
     ...unless(now.bastion ?? !old.spec.bastion?.enabled, 'spec.bastion cannot be removed while it is enabled'),
   ];
 }

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
-import type { ClusterSpec, ClusterStatus, NetworkStatus } from '../api/cluster.ts';
+import type { Context } from 'evenkeel';
+import type { ClusterSpec, ClusterStatus, NetworkStatus, OpenStackCluster } from '../api/cluster.ts';
 import type { LoadBalancer } from '../cloud/index.ts';
 import type { Site } from '../common/access.ts';
 import { atMostOne, exactlyOne, noneIf, ours } from '../common/finding.ts';
@@ -17,13 +18,21 @@ export function findBalancers(site: Site): Promise<LoadBalancer[]> {
 }
 
 /** The API server's load balancer with all its parts, but for the members, which the machines add. */
-export async function ensureBalancer(site: Site, spec: ClusterSpec, status: ClusterStatus) {
+export async function ensureBalancer(
+  site: Site,
+  spec: ClusterSpec,
+  status: ClusterStatus,
+  ctx: Context<OpenStackCluster>,
+) {
   const { apiServerLoadBalancer: wanted } = spec;
   const { network, apiServerLoadBalancer: before } = status;
   const own = wanted && (await findNetwork(site, PATH, wanted, before?.loadBalancerNetwork));
   const balancer =
     atMostOne(await findBalancers(site), `the load balancer ${site.names.balancer}`, before?.id) ??
     (await createBalancer(site, spec, own ?? network));
+  const { id, name, tags, vip_address: internalIP } = balancer;
+  // The webhook lets the spec be corrected until the status shows that something is built on it.
+  if (!before) ctx.report({ apiServerLoadBalancer: { id, name, internalIP, ip: '' } });
   const turns = new Turns(site, balancer);
   // It is PENDING_UPDATE whenever a machine comes or goes, which is no news about the cluster.
   if (balancer.provisioning_status !== 'PENDING_UPDATE') await turns.rest();
@@ -36,11 +45,11 @@ export async function ensureBalancer(site: Site, spec: ClusterSpec, status: Clus
         address: apiFloatingIpOf(spec),
         taken: [spec.bastion?.floatingIP, status.bastion?.floatingIP],
       });
+  if (!status.ready) ctx.report({ apiServerLoadBalancer: { ip } });
   const allowedCIDRs = allowedRanges(wanted?.allowedCIDRs, status, isIP(balancer.vip_address));
   for (const port of apiPortsOf(spec)) await ensureListener(site, turns, spec, port, allowedCIDRs);
   if (!status.ready) await turns.rest();
 
-  const { id, name, tags, vip_address: internalIP } = balancer;
   return { id, name, tags: tags.toSorted(), ip, internalIP, allowedCIDRs, loadBalancerNetwork: own ?? network };
 }
 

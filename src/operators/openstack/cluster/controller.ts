@@ -76,7 +76,7 @@ async function reconcile(cluster: OpenStackCluster, ctx: Ctx, access: Access): P
   }
 
   const { host, apiServerLoadBalancer } = await step(ctx, ENDPOINT, 'APIEndpointConfigFailed', () =>
-    provideHost(site, cluster.spec, status),
+    provideHost(site, cluster.spec, status, ctx),
   );
   const controlPlaneEndpoint = { host, port: apiPortOf(cluster.spec) };
   await complete(ctx, cluster, { controlPlaneEndpoint });
@@ -130,10 +130,10 @@ async function provideNetwork(site: Site, cluster: OpenStackCluster, ctx: Ctx) {
 }
 
 /** A host that is set stays, since certificates and kubeconfigs name it. */
-async function provideHost(site: Site, spec: ClusterSpec, status: ClusterStatus) {
+async function provideHost(site: Site, spec: ClusterSpec, status: ClusterStatus, ctx: Ctx) {
   const host = spec.controlPlaneEndpoint?.host;
   if (spec.apiServerLoadBalancer?.enabled) {
-    const balancer = await ensureBalancer(site, spec, status);
+    const balancer = await ensureBalancer(site, spec, status, ctx);
     return { host: host || balancer.ip || balancer.internalIP, apiServerLoadBalancer: balancer };
   }
   if (host) return { host };

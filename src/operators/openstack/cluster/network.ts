@@ -40,7 +40,6 @@ export async function findNetwork(
     const how = { within: { network_id: network?.id }, inUse: inUse?.subnets?.[index]?.id };
     const subnet = await lookUp(cloud.subnets, at, reference, how);
     network ??= await lookUp(cloud.networks, `the network of ${at}`, { id: subnet.network_id });
-    if (subnet.network_id !== network.id) throw new Hold(`${at} is not in the network ${network.id}`);
     subnets.push(subnet);
   }
   if (!network) return undefined;

@@ -59,14 +59,18 @@ export function neutronFilter({ filter = {} }: NeutronReference) {
   };
 }
 
-/** What the reference at `path` means. `within` narrows its filter. */
+/** What the reference at `path` means. `within` narrows its filter, and holds for an ID too. */
 export async function lookUp<T extends Identified>(
   source: Source<T, ReturnType<typeof neutronFilter>>,
   path: string,
   reference: NeutronReference,
   { within, inUse }: { within?: Partial<T>; inUse?: string } = {},
 ): Promise<T> {
-  return exactlyOne(await matching(source, reference.id, { ...neutronFilter(reference), ...within }), path, inUse);
+  const one = exactlyOne(await matching(source, reference.id, { ...neutronFilter(reference), ...within }), path, inUse);
+  for (const [key, value] of Object.entries<unknown>(within ?? {}))
+    if (value !== undefined && one[key as keyof T] !== value)
+      throw new Hold(`${path} is ${one.id}, and must be one whose ${key} is ${JSON.stringify(value)}`);
+  return one;
 }
 
 /** The filter for what we have made under a name. */
