@@ -258,6 +258,44 @@ describe('A cloud that does not answer', () => {
   });
 });
 
+describe('A service that leaves the catalog', () => {
+  async function withdraw(r, ...types) {
+    r.cloud.settings.without = types;
+    r.cloud.revokeTokens();
+    await r.pass();
+  }
+
+  it('holds up the deletion of a machine that may have a volume or a member there, and of no other', async () => {
+    const r = await rigWithCluster({ ...MANAGED, apiServerLoadBalancer: {} });
+    await r.addMachine('cp');
+    r.cloud.settings.quotas = { servers: 0 };
+    await r.addMachine('web', { rootVolume: { sizeGiB: 1 } });
+    await withdraw(r, 'volumev3', 'load-balancer');
+    await r.addMachine('cp-late', { rootVolume: { sizeGiB: 1 } });
+    expect(await r.removeMachine('cp-late')).toBeUndefined();
+    for (const name of ['web', 'cp'])
+      expect(conditionsOf((await r.removeMachine(name)) ?? {}).Ready).toContain('no public endpoint');
+    await withdraw(r);
+    expect([await r.k.list(OpenStackMachine), r.all('volumes'), r.all('members')]).toEqual([[], [], []]);
+  });
+
+  it('holds up the deletion of a cluster whose load balancer is in no status', async () => {
+    const r = await rig();
+    r.cloud.failures = [{ on: /POST .*loadbalancers/, status: 403, afterwards: true }];
+    await r.put(...cluster({ ...MANAGED, apiServerLoadBalancer: {} }));
+    await r.k.advance('1s');
+    await withdraw(r, 'load-balancer');
+    expect(conditionsOf((await r.removeCluster()) ?? {}).Ready).toContain('no public endpoint of Octavia');
+  });
+
+  it('is not inferred from a 405', async () => {
+    const r = await rigWithCluster();
+    r.cloud.failures = [{ on: /volumes/, status: 405 }];
+    await r.addMachine('web', { rootVolume: { sizeGiB: 1 } });
+    expect(await r.removeMachine('web')).toBeDefined();
+  });
+});
+
 describe('After a move, with new UIDs and no status', () => {
   const KINDS = [Cluster, Machine, OpenStackCluster, OpenStackMachine];
   const everything = async (r) => (await Promise.all(KINDS.map((kind) => r.k.list(kind)))).flat();

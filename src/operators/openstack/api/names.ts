@@ -7,6 +7,8 @@ import type { Role } from './cluster.ts';
 export const PROJECT = 'evenkeel/openstack-project';
 /** Beside that: their region. */
 export const REGION = 'evenkeel/openstack-region';
+/** Beside those: that a service which a cloud may lack may hold some of them. */
+export const USES = { Cinder: 'evenkeel/openstack-cinder', Octavia: 'evenkeel/openstack-octavia' };
 /** On an OpenStackCluster: the settings that the bastion was begun with, for as long as any part of it may exist. */
 export const BASTION = 'evenkeel/openstack-bastion';
 /** In the metadata of a server or a volume: whom it is for. Their names do not tell the cluster. */

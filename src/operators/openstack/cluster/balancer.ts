@@ -3,7 +3,7 @@ import type { Context } from 'evenkeel';
 import type { ClusterSpec, ClusterStatus, NetworkStatus, OpenStackCluster } from '../api/cluster.ts';
 import type { LoadBalancer } from '../cloud/index.ts';
 import type { Site } from '../common/access.ts';
-import { atMostOne, exactlyOne, noneIf, ours } from '../common/finding.ts';
+import { atMostOne, exactlyOne, noneIfAbsent, ours } from '../common/finding.ts';
 import { underWay } from '../common/steps.ts';
 import { allowedRanges, apiFloatingIpOf, apiPortsOf, hostAddressOf } from './addressing.ts';
 import { ensureFloatingIp } from './floating-ips.ts';
@@ -27,8 +27,10 @@ export async function ensureBalancer(
   const { apiServerLoadBalancer: wanted } = spec;
   const { network, apiServerLoadBalancer: before } = status;
   const own = wanted && (await findNetwork(site, PATH, wanted, before?.loadBalancerNetwork));
+  const found = await findBalancers(site);
+  await site.recordUse('Octavia');
   const balancer =
-    atMostOne(await findBalancers(site), `the load balancer ${site.names.balancer}`, before?.id) ??
+    atMostOne(found, `the load balancer ${site.names.balancer}`, before?.id) ??
     (await createBalancer(site, spec, own ?? network));
   const { id, name, tags, vip_address: internalIP } = balancer;
   // The webhook lets the spec be corrected until the status shows that something is built on it.
@@ -71,7 +73,7 @@ async function createBalancer({ cloud, names }: Site, spec: ClusterSpec, network
 
 /** With all its parts. It ends only when the load balancer is gone. */
 export async function deleteBalancer(site: Site, { apiServerLoadBalancer: recorded }: ClusterStatus): Promise<void> {
-  const find = () => (recorded ? findBalancers(site) : noneIf('unsupported', findBalancers(site)));
+  const find = () => noneIfAbsent(recorded !== undefined || site.hasUsed('Octavia'), findBalancers(site));
   const found = await find();
   for (const { id, provisioning_status } of found)
     if (!provisioning_status.startsWith('PENDING')) await site.cloud.loadBalancers.delete(id, { cascade: true });

@@ -2,7 +2,7 @@ import type { Context, Environment } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import { unsupportedIdentity } from '../admission/unsupported.ts';
 import type { ClusterSpec } from '../api/cluster.ts';
-import { type Names, namesOf, PROJECT, REGION } from '../api/names.ts';
+import { type Names, namesOf, PROJECT, REGION, USES } from '../api/names.ts';
 import { type Cloud, Clouds } from '../cloud/index.ts';
 import { annotate, type Subject } from './own-object.ts';
 import { checkSpec, Hold } from './steps.ts';
@@ -15,6 +15,9 @@ export interface Site {
   readonly cloud: Cloud;
   readonly project: string;
   readonly names: Names;
+  /** Comes before the first create in a service that a cloud may lack, and after a call that shows it to be there. */
+  readonly recordUse: (service: keyof typeof USES) => Promise<void>;
+  readonly hasUsed: (service: keyof typeof USES) => boolean;
 }
 
 /** Where an object's resources are recorded to be. */
@@ -48,7 +51,7 @@ export class Access {
     identity: ClusterSpec['identityRef'],
     inherited?: ReturnType<typeof homeOf>,
   ): Promise<Site> {
-    const { uid, namespace, deletionTimestamp } = object.metadata;
+    const { uid, namespace, annotations, deletionTimestamp } = object.metadata;
     const recorded = homeOf(object);
     const doubt = (): void => void this.#unsettled.set(uid, ctx.now() + SETTLING);
     // Another process has worked on it, and may have ended in the middle of a create.
@@ -62,7 +65,11 @@ export class Access {
     checkPlace(identity.name, 'region', region, recorded.region ?? inherited?.region);
     if (!deletionTimestamp && (recorded.project !== project || recorded.region !== region))
       await annotate(ctx, object, { [PROJECT]: project, [REGION]: region });
-    return { cloud, project, names: namesOf(namespace, cluster) };
+    const hasUsed: Site['hasUsed'] = (service) => annotations?.[USES[service]] !== undefined;
+    const recordUse: Site['recordUse'] = async (service) => {
+      if (!hasUsed(service)) await annotate(ctx, object, { [USES[service]]: 'used' });
+    };
+    return { cloud, project, names: namesOf(namespace, cluster), hasUsed, recordUse };
   }
 
   /** Ends a finalizer's work. */

@@ -78,12 +78,23 @@ export function ours({ project, names }: Site, name: string, description = names
   return { project_id: project, name, description };
 }
 
-/** A cloud that lacks a service or an extension has none of its resources. */
+/** A cloud that lacks an extension has none of its resources. */
 export async function noneIf<T>(fault: CloudFault, list: Promise<T[]>): Promise<T[]> {
   try {
     return await list;
   } catch (error) {
     if (isFault(error, fault)) return [];
+    throw error;
+  }
+}
+
+/** A service that the catalog lacks has nothing of ours, unless it has been used. */
+export async function noneIfAbsent<T>(hasUsed: boolean, list: Promise<T[]>): Promise<T[]> {
+  try {
+    return await list;
+  } catch (error) {
+    // With a status, the service is there and has refused.
+    if (!hasUsed && isFault(error, 'unsupported') && error.status === undefined) return [];
     throw error;
   }
 }

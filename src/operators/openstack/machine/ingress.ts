@@ -5,7 +5,7 @@ import { apiFloatingIpOf, apiPortsOf } from '../cluster/addressing.ts';
 import { findBalancers } from '../cluster/balancer.ts';
 import { Turns } from '../cluster/turns.ts';
 import type { Site } from '../common/access.ts';
-import { atMostOne, noneIf } from '../common/finding.ts';
+import { atMostOne, noneIfAbsent } from '../common/finding.ts';
 import { Hold, underWay } from '../common/steps.ts';
 import type { Holding } from './addresses.ts';
 import type { Infrastructure } from './situation.ts';
@@ -28,6 +28,7 @@ export async function joinPools(site: Site, cluster: Infrastructure, name: strin
   const ip = fixed_ips.find(({ subnet_id }) => subnet_id === network?.subnets?.[0]?.id) ?? fixed_ips[0];
   if (!ip) throw new Hold(`the server ${server.id} has no address on the cluster's network`);
 
+  await site.recordUse('Octavia');
   const turns = new Turns(site, balancer);
   const pools = await cloud.pools.list({ loadbalancer_id: balancer.id });
   for (const port of apiPortsOf(cluster.spec)) {
@@ -51,7 +52,7 @@ export async function joinPools(site: Site, cluster: Infrastructure, name: strin
 /** It ends only when the machine is in no pool. */
 export async function leavePools(site: Site, cluster: Infrastructure, name: string): Promise<void> {
   const { cloud, names } = site;
-  for (const balancer of await noneIf('unsupported', findBalancers(site))) {
+  for (const balancer of await noneIfAbsent(site.hasUsed('Octavia'), findBalancers(site))) {
     // Such a one takes no change but its own deletion, which has to wait for the machines.
     if (balancer.provisioning_status === 'ERROR') continue;
     const turns = new Turns(site, balancer);

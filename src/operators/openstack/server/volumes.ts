@@ -1,7 +1,7 @@
 import { OWNER_KEY } from '../api/names.ts';
 import type { BlockDevice, Volume } from '../cloud/index.ts';
 import type { Site } from '../common/access.ts';
-import { atMostOne, noneIf } from '../common/finding.ts';
+import { atMostOne, noneIfAbsent } from '../common/finding.ts';
 import { Hold, underWay } from '../common/steps.ts';
 import type { Plot } from './plot.ts';
 
@@ -41,8 +41,10 @@ export async function ensureDisks(site: Site, plot: Plot, image: string | undefi
   const volumes: [Wanted, Volume][] = [];
   for (const wanted of volumesOf(plot)) {
     const { name, description, sizeGiB, type, availabilityZone: zone, tag } = wanted;
+    const found = await findVolumes(site, plot, wanted);
+    await site.recordUse('Cinder');
     const volume =
-      atMostOne(await findVolumes(site, plot, wanted), `the volume ${name}`) ??
+      atMostOne(found, `the volume ${name}`) ??
       (await site.cloud.volumes.create({
         name,
         description,
@@ -81,7 +83,7 @@ function disk(
 export async function deleteVolumes(site: Site, plot: Plot): Promise<void> {
   let left: Volume | undefined;
   for (const wanted of volumesOf(plot))
-    for (const volume of await noneIf('unsupported', findVolumes(site, plot, wanted))) {
+    for (const volume of await noneIfAbsent(site.hasUsed('Cinder'), findVolumes(site, plot, wanted))) {
       if (['available', 'error'].includes(volume.status)) await site.cloud.volumes.delete(volume.id);
       left ??= volume;
     }
