@@ -167,6 +167,20 @@ describe('A control-plane machine', () => {
     ]);
   });
 
+  it('that went during an ERROR loses its member after the failover, and no other member goes', async () => {
+    const r = await rigWithCluster(balanced());
+    await r.put(...machine('cp-a'));
+    await r.addMachine('cp-b');
+    const member = { name: 'by-hand', address: '10.6.0.200', protocol_port: 6443 };
+    r.cloud.send('POST', `/load-balancer/v2/lbaas/pools/${r.all('pools')[0].id}/members`, { member });
+    await r.pass();
+    r.one('loadbalancers', BALANCER).provisioning_status = 'ERROR';
+    await r.removeMachine('cp-a');
+    r.one('loadbalancers', BALANCER).provisioning_status = 'ACTIVE';
+    await r.pass('31m');
+    expect(r.names('members')).toEqual(['by-hand', `${BALANCER}-6443-cp-b`]);
+  });
+
   it('takes the floating IP if there is no load balancer and no other has it, and hands it on', async () => {
     const r = await rigWithCluster();
     const { host } = (await r.k.get(OpenStackCluster, 'land')).spec.controlPlaneEndpoint;

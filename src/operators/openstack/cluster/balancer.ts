@@ -7,7 +7,7 @@ import { atMostOne, exactlyOne, noneIfAbsent, ours } from '../common/finding.ts'
 import { underWay } from '../common/steps.ts';
 import { allowedRanges, apiFloatingIpOf, apiPortsOf, hostAddressOf } from './addressing.ts';
 import { ensureFloatingIp } from './floating-ips.ts';
-import { ensureListener } from './listeners.ts';
+import { ensureListener, pruneMembers } from './listeners.ts';
 import { findNetwork } from './network.ts';
 import { Turns } from './turns.ts';
 
@@ -49,7 +49,10 @@ export async function ensureBalancer(
       });
   if (!status.ready) ctx.report({ apiServerLoadBalancer: { ip } });
   const allowedCIDRs = allowedRanges(wanted?.allowedCIDRs, status, isIP(balancer.vip_address));
-  for (const port of apiPortsOf(spec)) await ensureListener(site, turns, spec, port, allowedCIDRs);
+  for (const port of apiPortsOf(spec)) {
+    const pool = await ensureListener(site, turns, spec, port, allowedCIDRs);
+    await pruneMembers(site, turns, pool, port, ctx);
+  }
   if (!status.ready) await turns.rest();
 
   return { id, name, tags: tags.toSorted(), ip, internalIP, allowedCIDRs, loadBalancerNetwork: own ?? network };

@@ -1,19 +1,22 @@
 // The parts of a load balancer need no marker of their own, since they are looked for only within ours.
 
 import { isDeepStrictEqual } from 'node:util';
+import type { Context } from 'evenkeel';
 import type { ClusterSpec } from '../api/cluster.ts';
+import { OpenStackMachine } from '../api/machine.ts';
+import { isObjectName } from '../api/names.ts';
 import type { Site } from '../common/access.ts';
 import { rangeKey } from './addressing.ts';
 import type { Turns } from './turns.ts';
 
-/** The listener of a port, with its pool and that pool's monitor. */
+/** The listener of a port, with its pool and that pool's monitor. It gives the pool's ID. */
 export async function ensureListener(
   { cloud, names }: Site,
   turns: Turns,
   { tags, apiServerLoadBalancer }: ClusterSpec,
   port: number,
   allowed_cidrs: readonly string[],
-): Promise<void> {
+): Promise<string> {
   const { id: loadbalancer_id, provider } = turns.balancer;
   const name = names.listener(port);
   const parts = { name, tags, protocol: 'TCP' } as const;
@@ -47,4 +50,22 @@ export async function ensureListener(
   if (!monitor) await turns.take(() => cloud.monitors.create({ name, tags, pool_id, type: 'TCP', ...timing }));
   else if (!isDeepStrictEqual(monitor, { ...monitor, ...timing }))
     await turns.take(() => cloud.monitors.update(monitor.id, timing));
+  return pool_id;
+}
+
+/** A machine that goes while the load balancer is in ERROR cannot take its member along. */
+export async function pruneMembers(
+  { cloud, names }: Site,
+  turns: Turns,
+  pool: string,
+  port: number,
+  ctx: Context,
+): Promise<void> {
+  const [members, prefix] = [cloud.members(pool), names.member(port, '')];
+  for (const { id, name } of await members.list()) {
+    const machine = name.startsWith(prefix) ? name.slice(prefix.length) : '';
+    if (!isObjectName(machine)) continue;
+    const exists = (live: boolean) => ctx.get(OpenStackMachine, machine, { live, select: () => true });
+    if (!(await exists(false)) && !(await exists(true))) await turns.take(() => members.delete(id));
+  }
 }

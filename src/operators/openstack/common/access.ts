@@ -2,7 +2,7 @@ import type { Context, Environment } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import { unsupportedIdentity } from '../admission/unsupported.ts';
 import type { ClusterSpec } from '../api/cluster.ts';
-import { type Names, namesOf, PROJECT, REGION, USES } from '../api/names.ts';
+import { isObjectName, type Names, namesOf, PROJECT, REGION, USES } from '../api/names.ts';
 import { type Cloud, Clouds } from '../cloud/index.ts';
 import { annotate, type Subject } from './own-object.ts';
 import { checkSpec, Hold } from './steps.ts';
@@ -82,8 +82,7 @@ export class Access {
 async function readIdentity(ctx: Context, identityRef: ClusterSpec['identityRef']) {
   checkSpec(unsupportedIdentity('spec', { identityRef }), [], 'UnsupportedField');
   const { name, cloudName, region } = identityRef;
-  const data =
-    /^[a-z0-9][-.a-z0-9]*$/.test(name) && (await ctx.get(Secret, name, { select: ({ data }) => data ?? {} }));
+  const data = isObjectName(name) && (await ctx.get(Secret, name, { select: ({ data }) => data ?? {} }));
   if (!data) throw new Hold(`the Secret ${name} does not exist; it is needed until the deletion is complete`);
   const [cloudsYaml, cacert] = [data['clouds.yaml'], data.cacert].map(
     (text) => text && Buffer.from(text, 'base64').toString(),

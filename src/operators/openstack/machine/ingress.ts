@@ -54,6 +54,7 @@ export async function leavePools(site: Site, cluster: Infrastructure, name: stri
   const { cloud, names } = site;
   for (const balancer of await noneIfAbsent(site.hasUsed('Octavia'), findBalancers(site))) {
     // Such a one takes no change but its own deletion, which has to wait for the machines.
+    // If it is failed over, the cluster's run removes the member.
     if (balancer.provisioning_status === 'ERROR') continue;
     const turns = new Turns(site, balancer);
     const pools = await cloud.pools.list({ loadbalancer_id: balancer.id });
