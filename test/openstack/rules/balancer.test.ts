@@ -77,6 +77,16 @@ describe('The load balancer', () => {
     expect(r.all('members')).toMatchObject([{ subnet_id: r.one('subnets', NETWORK).id }]);
   });
 
+  it('takes its zone and its first subnet from the spec, and names any other subnet as idle', async () => {
+    const r = await rig();
+    const { network, subnet } = r.network('front', '10.9.0.0/24');
+    const other = r.cloud.create('subnets', { network_id: network.id, cidr: '10.9.1.0/24', ip_version: 4 });
+    const wanted = { availabilityZone: 'edge', subnets: [{ id: other.id }, { id: subnet.id }] };
+    const land = await r.addCluster(balanced(wanted, { disableAPIServerFloatingIP: true }));
+    expect(r.all('loadbalancers')).toMatchObject([{ availability_zone: 'edge', vip_subnet_id: other.id }]);
+    expect(conditionsOf(land).Ready).toMatch(/^True.*spec.apiServerLoadBalancer.subnets\[1\] has no effect/);
+  });
+
   it("follows changes to its monitor and to who is allowed, which always includes the cluster's own", async () => {
     const r = await rigWithCluster(balanced({}, { bastion: { spec: SMALL } }));
     const { status } = await r.editCluster({

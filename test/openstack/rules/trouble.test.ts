@@ -191,6 +191,46 @@ describe('A field that is not acted on is named', () => {
     expect([await r.removeMachine('web'), writes()]).toEqual([undefined, []]);
   });
 
+  it('when another field, or what the cloud lacks, makes it idle', async () => {
+    const r = await rig();
+    r.one('networks', 'public')['router:external'] = false;
+    const both = { ...SMALL, flavorID: r.one('flavors', 'small').id };
+    const { Ready, BastionReady } = conditionsOf(
+      await r.addCluster({
+        ...MANAGED,
+        controlPlaneEndpoint: { host: 'api.example.org', port: 443 },
+        apiServerPort: 1,
+        disableAPIServerFloatingIP: true,
+        apiServerFixedIP: '10.6.0.9',
+        apiServerLoadBalancer: { enabled: false, allowedCIDRs: ['192.0.2.0/24'] },
+        controlPlaneAvailabilityZones: ['nova', 'typo'],
+        controlPlaneOmitAvailabilityZone: true,
+        bastion: { spec: both, floatingIP: '198.18.0.9' },
+      }),
+    );
+    expect(Ready.match(/spec\S+(?: \w+)?(?= has no effect)/g)).toEqual([
+      'spec.apiServerFixedIP',
+      'spec.apiServerPort',
+      'spec.controlPlaneOmitAvailabilityZone',
+      'spec.apiServerLoadBalancer.allowedCIDRs',
+      'spec.bastion.spec.flavor',
+      'spec.controlPlaneAvailabilityZones: typo',
+    ]);
+    expect(BastionReady).toMatch(/^True.*spec.bastion.floatingIP has no effect/);
+    expect(conditionsOf(await r.addMachine('web', both)).Ready).toMatch(/^True.*spec.flavor has no effect/);
+  });
+
+  it('but not one that the endpoint was made from', async () => {
+    const r = await rigWithCluster({
+      ...MANAGED,
+      apiServerPort: 1,
+      disableAPIServerFloatingIP: true,
+      apiServerFixedIP: '10.6.0.9',
+    });
+    await r.pass('31m');
+    expect((await r.conditions()).Ready).not.toContain('no effect');
+  });
+
   it('in a cluster, its bastion and its clouds.yaml', async () => {
     const r = await rig();
     const bastion = { spec: { ...SMALL, identityRef } };

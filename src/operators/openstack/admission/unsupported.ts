@@ -31,12 +31,31 @@ export function unsupportedOfBastion({ bastion }: ClusterSpec): string[] {
   ];
 }
 
+export function idleOfMachine(path: string, { flavor, flavorID }: MachineSpec): string[] {
+  return unless(!flavor || !flavorID, `${path}.flavor has no effect with flavorID`);
+}
+
+function idleOfBalancer({ apiServerLoadBalancer }: ClusterSpec): string[] {
+  const { enabled, ...rest } = apiServerLoadBalancer ?? {};
+  const idle = enabled
+    ? (apiServerLoadBalancer?.subnets ?? [])
+        .map((_, index) => `subnets[${index}] has no effect after the first`)
+        .slice(1)
+    : Object.keys(rest)
+        .sort()
+        .map((field) => `${field} has no effect while it is not enabled`);
+  return idle.map((text) => `spec.apiServerLoadBalancer.${text}`);
+}
+
 /** The fields that others make idle. They do no harm, so the cluster is made all the same. */
 export function idleFields(spec: ClusterSpec): string[] {
   const idle = (when: unknown, why: string, ...fields: (keyof ClusterSpec)[]): string[] =>
     fields.flatMap((field) => unless(!when || !spec[field], `spec.${field} has no effect ${why}`));
   const isManaged = spec.managedSubnets?.length;
   const hasBalancer = spec.apiServerLoadBalancer?.enabled;
+  // An endpoint that was made from a field is equal to it.
+  const { host, port } = spec.controlPlaneEndpoint ?? {};
+  const hasOtherHost = host && host !== spec.apiServerFixedIP;
   return [
     ...idle(isManaged, 'with managedSubnets', 'network', 'subnets'),
     ...idle(!isManaged, 'without managedSubnets', 'networkMTU', 'disablePortSecurity', 'externalRouterIPs'),
@@ -44,6 +63,19 @@ export function idleFields(spec: ClusterSpec): string[] {
     ...idle(spec.disableExternalNetwork, 'with disableExternalNetwork', 'externalNetwork', 'externalRouterIPs'),
     ...idle(spec.disableAPIServerFloatingIP, 'with disableAPIServerFloatingIP', 'apiServerFloatingIP'),
     ...idle(!hasBalancer && !spec.disableAPIServerFloatingIP, 'without disableAPIServerFloatingIP', 'apiServerFixedIP'),
+    ...idle(
+      !hasBalancer && spec.disableAPIServerFloatingIP && hasOtherHost,
+      'with controlPlaneEndpoint.host',
+      'apiServerFixedIP',
+    ),
+    ...idle(port && port !== spec.apiServerPort, 'with controlPlaneEndpoint.port', 'apiServerPort'),
+    ...idle(
+      spec.controlPlaneAvailabilityZones?.length,
+      'with controlPlaneAvailabilityZones',
+      'controlPlaneOmitAvailabilityZone',
+    ),
+    ...idleOfBalancer(spec),
+    ...(spec.bastion?.enabled && spec.bastion.spec ? idleOfMachine('spec.bastion.spec', spec.bastion.spec) : []),
     ...rulesIn(spec).flatMap(([path, { remoteManagedGroups }]) =>
       unless(
         spec.bastion?.enabled || !remoteManagedGroups?.includes('bastion'),

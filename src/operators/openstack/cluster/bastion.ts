@@ -118,7 +118,8 @@ export async function tendBastion(
   if (address) await vacate(site, port.id, address, kept);
   const floatingIP = external ? await ensureFloatingIp(site, spec, { external, port: port.id, address, taken }) : null;
   ctx.report({ bastion: { ip: port.fixed_ips[0]?.ip_address ?? null, floatingIP } });
-  state(ctx, ['BastionReady'], true, 'Ready', `the server ${id} is ACTIVE`);
+  const note = address && !external ? '; spec.bastion.floatingIP has no effect without an external network' : '';
+  state(ctx, ['BastionReady'], true, 'Ready', `the server ${id} is ACTIVE${note}`);
 }
 
 /** Makes room on a port for the address that the user names. */

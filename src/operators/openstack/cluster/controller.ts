@@ -19,7 +19,7 @@ import { checkSpec, Hold, state, step } from '../common/steps.ts';
 import { apiPortOf } from './addressing.ts';
 import { deleteBalancer, ensureBalancer } from './balancer.ts';
 import { destroyBastion, tendBastion } from './bastion.ts';
-import { failureDomainsOf } from './failure-domains.ts';
+import { failureDomainsOf, idleZones } from './failure-domains.ts';
 import { deleteFloatingIps, ensureFloatingIp, namedAddresses } from './floating-ips.ts';
 import {
   deleteNetwork,
@@ -86,7 +86,7 @@ async function reconcile(cluster: OpenStackCluster, ctx: Ctx, access: Access): P
   const zones = await step(ctx, READY, 'OpenStackError', () => site.cloud.zones.list());
   const failureDomains = failureDomainsOf(cluster.spec, zones, status.failureDomains);
   ctx.report({ failureDomains, ready: true, initialization: { provisioned: true } });
-  const notes = [...idleFields(cluster.spec), ...ignoredKeys(site)];
+  const notes = [...idleFields(cluster.spec), ...idleZones(cluster.spec, zones), ...ignoredKeys(site)];
   state(ctx, READY, true, 'Ready', ['the infrastructure is in place', ...notes].join('; '));
 
   const provided = { ...cluster, spec: { ...cluster.spec, controlPlaneEndpoint } };

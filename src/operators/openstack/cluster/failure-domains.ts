@@ -9,3 +9,13 @@ export function failureDomainsOf(spec: ClusterSpec, zones: readonly Zone[], reco
     if (available) entries.push([name, { controlPlane: chosen.length > 0 ? chosen.includes(name) : !omits }]);
   return Object.fromEntries(entries);
 }
+
+/** What to add to the Ready condition's message. */
+export function idleZones(
+  { controlPlaneAvailabilityZones: chosen = [] }: ClusterSpec,
+  zones: readonly Zone[],
+): string[] {
+  return chosen
+    .filter((name) => !zones.some((zone) => zone.available && zone.name === name))
+    .map((name) => `spec.controlPlaneAvailabilityZones: ${name} has no effect, since no such zone is available`);
+}

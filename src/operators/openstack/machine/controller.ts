@@ -3,7 +3,7 @@ import { Machine } from 'evenkeel/cluster-api';
 import { Secret } from 'evenkeel/kinds';
 import { CLUSTER_NAME, hasMoved, hasPause } from '../../shared/provider/contract.ts';
 import { machineProblems } from '../admission/problems.ts';
-import { unsupportedOfMachine } from '../admission/unsupported.ts';
+import { idleOfMachine, unsupportedOfMachine } from '../admission/unsupported.ts';
 import { OpenStackMachine } from '../api/machine.ts';
 import { PROJECT, providerIDOf, serverIn } from '../api/names.ts';
 import type { Server } from '../cloud/index.ts';
@@ -85,7 +85,7 @@ async function reconcile(machine: OpenStackMachine, ctx: Ctx, access: Access): P
     ready: true,
     initialization: { provisioned: true },
   });
-  const notes = spec.identityRef ? ignoredKeys(site) : [];
+  const notes = [...idleOfMachine('spec', spec), ...(spec.identityRef ? ignoredKeys(site) : [])];
   state(ctx, ['Ready'], true, 'Ready', [`the server ${server.id} is ACTIVE`, ...notes].join('; '));
   ctx.wakeAfter('10m');
 }
