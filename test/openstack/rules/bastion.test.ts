@@ -50,6 +50,15 @@ describe('The bastion', () => {
     expect(r.all('floatingips')).toHaveLength(2);
   });
 
+  it('is made again from the image that has replaced its own', async () => {
+    const r = await rigWithCluster(withBastion());
+    r.cloud.tables.images.clear();
+    const { id } = r.cloud.add('images', { name: 'node', status: 'active' });
+    r.cloud.removeServer(r.one('servers', NAME).id);
+    await r.pass('32m');
+    expect([r.all('servers'), r.names('ports')]).toMatchObject([[{ imageRef: id }], ['', `${NAME}-0`]]);
+  });
+
   it('changes to a floating IP that is named, with no new server, and leaves that one behind', async () => {
     const r = await rigWithCluster(withBastion());
     const [{ id }, { floating_ip_address: floatingIP }] = [r.one('servers', NAME), r.floatingIp()];

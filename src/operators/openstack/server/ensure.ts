@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { OWNER_KEY } from '../api/names.ts';
-import type { Server } from '../cloud/index.ts';
+import { isFault, type Server } from '../cloud/index.ts';
 import type { Site } from '../common/access.ts';
 import { atMostOne } from '../common/finding.ts';
 import { Hold, underWay } from '../common/steps.ts';
 import { distinct, type Plot, type ServerRecord } from './plot.ts';
 import { ensurePort } from './ports.ts';
-import { type Inheritance, resolve } from './resolve.ts';
+import { type Inheritance, resolve, resolveServer } from './resolve.ts';
 import { isGone, isMarked, type Survey, survey } from './survey.ts';
 import { ensureDisks } from './volumes.ts';
 
@@ -30,9 +30,7 @@ export async function ensureServer(site: Site, plot: Plot, order: Order): Promis
   }
 
   if (!record.resolved) {
-    const resolved = await resolve(site, plot, order).catch((error: unknown) => {
-      throw error instanceof Hold ? new Hold(error.message, 'InvalidMachineSpec') : error;
-    });
+    const resolved = await resolve(site, plot, order).catch(blameSpec);
     await order.save({ resolved });
     plot = { ...plot, record: { ...record, resolved } };
     found = {
@@ -57,7 +55,14 @@ export async function ensureServer(site: Site, plot: Plot, order: Order): Promis
     return undefined;
   }
 
-  const { id } = await boot(site, plot, order);
+  const { id } = await boot(site, plot, order).catch(async (error: unknown) => {
+    // An image, a flavor or a group may have been replaced since it was resolved. The ports stay where they are.
+    if (isFault(error, 'invalid', 'not-found'))
+      await order.save({
+        resolved: { ...plot.record.resolved, ...(await resolveServer(site, plot).catch(blameSpec)) },
+      });
+    throw error;
+  });
   const made = await site.cloud.servers.get(id);
   if (!made) throw underWay('InstanceNotReady', `the server ${id} does not show yet`);
   return made;
@@ -74,6 +79,10 @@ export async function recognize(site: Site, plot: Plot, id: string, save: Order[
     throw new Hold(`the server ${id} was not made for this machine, so it is left alone`, 'InvalidMachineSpec');
   await save(portsHeld(found, server));
   return server;
+}
+
+function blameSpec(error: unknown): never {
+  throw error instanceof Hold ? new Hold(error.message, 'InvalidMachineSpec') : error;
 }
 
 function portsHeld({ ports }: Survey, server: Server): ServerRecord {

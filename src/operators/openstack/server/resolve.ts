@@ -13,8 +13,11 @@ export interface Inheritance {
 
 /** Turns every reference of a spec into an ID. It makes nothing. */
 export async function resolve(site: Site, plot: Plot, inherited: Inheritance): Promise<Resolved> {
-  const { cloud } = site;
-  const { path, spec } = plot;
+  return { ...(await resolveServer(site, plot)), ports: await resolvePorts(site, plot, inherited) };
+}
+
+/** The same without the ports. */
+export async function resolveServer({ cloud }: Site, { path, spec }: Plot): Promise<Resolved> {
   const { image, flavor, flavorID, serverGroup } = spec;
   const images = await matching(cloud.images, image.id, {
     name: image.filter?.name || undefined,
@@ -28,7 +31,6 @@ export async function resolve(site: Site, plot: Plot, inherited: Inheritance): P
     imageID,
     flavorID: exactlyOne(flavors, `${path}.${flavorID ? 'flavorID' : 'flavor'}`).id,
     serverGroupID: groups && exactlyOne(groups, `${path}.serverGroup`).id,
-    ports: await resolvePorts(site, plot, inherited),
   };
 }
 
