@@ -42,6 +42,21 @@ describe('Bad input', () => {
     expect([await r.machine('web'), r.all('servers')]).toEqual([undefined, []]);
   });
 
+  it.each([{ type: 'ClusterIdentity' }, { name: 'cluod' }])(
+    'does not hold up the deletion of what never reached the cloud: %j',
+    async (mistake) => {
+      const r = await rig();
+      const spec = { identityRef: { ...identityRef, ...mistake } };
+      await r.addCluster({ ...MANAGED, ...spec });
+      await r.addMachine('web');
+      expect(await r.removeMachine('web')).toBeUndefined();
+      await r.addMachine('taken-over', { providerID: 'openstack:///a' });
+      expect(await r.removeMachine('taken-over')).toBeDefined();
+      await r.k.patch(OpenStackMachine, 'taken-over', { metadata: { finalizers: null } });
+      expect(await r.removeCluster()).toBeUndefined();
+    },
+  );
+
   it('such as credentials for another project makes and releases nothing', async () => {
     const r = await rigWithCluster();
     const annotations = { 'evenkeel/openstack-project': 'elsewhere' };

@@ -156,7 +156,8 @@ async function tearDown(cluster: OpenStackCluster, ctx: Ctx, access: Access): Pr
   await step(ctx, READY, 'DeleteFailed', async () => {
     const machines = await ctx.list(OpenStackMachine, { labels: { [CLUSTER_NAME]: name }, select: () => true });
     if (machines.length > 0) throw new Hold('waiting for the OpenStackMachines to go', 'Deleting', '1h');
-    const site = await access.enter(cluster, ctx, name, spec.identityRef);
+    const site = await access.enterToDelete(cluster, ctx, name, spec.identityRef);
+    if (!site) return;
 
     await destroyBastion(site, cluster, status, ctx);
     await deleteFloatingIps(site, namedAddresses(spec));

@@ -3,8 +3,8 @@ import { Secret } from 'evenkeel/kinds';
 import { unsupportedIdentity } from '../admission/unsupported.ts';
 import type { ClusterSpec } from '../api/cluster.ts';
 import { isObjectName, type Names, namesOf, PROJECT, REGION, USES } from '../api/names.ts';
-import { type Cloud, Clouds } from '../cloud/index.ts';
-import { annotate, type Subject } from './own-object.ts';
+import { type Cloud, CloudError, Clouds } from '../cloud/index.ts';
+import { annotate, hasReachedCloud, type Subject } from './own-object.ts';
 import { checkSpec, Hold } from './steps.ts';
 
 /** How long the cloud gets to finish a create whose answer nobody heard. */
@@ -70,6 +70,21 @@ export class Access {
       if (!hasUsed(service)) await annotate(ctx, object, { [USES[service]]: 'used' });
     };
     return { cloud, project, names: namesOf(namespace, cluster), hasUsed, recordUse };
+  }
+
+  /** The same for a deletion. It gives nothing if there is no way in, and the object has never found one. */
+  async enterToDelete(
+    object: Subject,
+    ctx: Context,
+    cluster: string,
+    identity: ClusterSpec['identityRef'],
+  ): Promise<Site | undefined> {
+    try {
+      return await this.enter(object, ctx, cluster, identity);
+    } catch (error) {
+      if ((error instanceof Hold || error instanceof CloudError) && !hasReachedCloud(object)) return undefined;
+      throw error;
+    }
   }
 
   /** Ends a finalizer's work. */

@@ -5,12 +5,12 @@ import { CLUSTER_NAME, hasMoved, hasPause } from '../../shared/provider/contract
 import { machineProblems } from '../admission/problems.ts';
 import { idleOfMachine, unsupportedOfMachine } from '../admission/unsupported.ts';
 import { OpenStackMachine } from '../api/machine.ts';
-import { PROJECT, providerIDOf, serverIn } from '../api/names.ts';
+import { providerIDOf, serverIn } from '../api/names.ts';
 import type { Server } from '../cloud/index.ts';
 import { apiFloatingIpOf } from '../cluster/addressing.ts';
 import { recallNetwork } from '../cluster/network.ts';
 import { type Access, ignoredKeys, type Site } from '../common/access.ts';
-import { complete } from '../common/own-object.ts';
+import { complete, hasReachedCloud } from '../common/own-object.ts';
 import { checkSpec, Hold, state, step } from '../common/steps.ts';
 import { destroyServer } from '../server/destroy.ts';
 import { ensureServer, recognize } from '../server/ensure.ts';
@@ -161,12 +161,13 @@ async function tearDown(machine: OpenStackMachine, ctx: Ctx, access: Access): Pr
     const cluster = clusterName ? await infrastructureOf(clusterName, ctx) : undefined;
     const identity = spec.identityRef ?? cluster?.spec.identityRef;
     if (!clusterName || !identity) {
-      if (!metadata.annotations?.[PROJECT] && !spec.providerID) return;
+      if (!hasReachedCloud(machine)) return;
       throw new Hold(
         `it needs the label ${CLUSTER_NAME}, and that cluster's OpenStackCluster or its own spec.identityRef`,
       );
     }
-    const site = await access.enter(machine, ctx, clusterName, identity);
+    const site = await access.enterToDelete(machine, ctx, clusterName, identity);
+    if (!site) return;
     if (cluster?.spec.apiServerLoadBalancer?.enabled && (await ownerOf(machine, ctx))?.isControlPlane !== false)
       await leavePools(site, cluster, metadata.name);
     const plot = plotOf(machine, await recallNetwork(site, cluster));
