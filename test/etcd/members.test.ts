@@ -412,6 +412,21 @@ describe('A cluster', () => {
     ]);
   });
 
+  it('that upstream has made is left alone', async () => {
+    const { cluster, create, change, pass, condition, names } = await modelled();
+    await create({ size: 1 });
+    const [name] = await names();
+    await cluster.patch(Pod, name, { metadata: { annotations: { 'evenkeel/template': null } } });
+    await pass();
+    await cluster.delete(Service, 'demo-client');
+    await change({ size: 3 });
+    expect([(await condition()).reason, await names(), await names(Service)]).toEqual([
+      'ForeignCluster',
+      [name],
+      ['demo'],
+    ]);
+  });
+
   it('with an alarm is not available, and does not grow', async () => {
     const { etcd, change, history, condition } = await running(1);
     etcd.alarms = [{ memberID: '1', alarm: 'NOSPACE' }];

@@ -3,7 +3,7 @@ import { Service } from 'evenkeel/kinds';
 import { type Scene, take } from './act.ts';
 import { EtcdCluster } from './kind.ts';
 import { clientService, peerService } from './manifests.ts';
-import { type Notice, pauseOf, skewOf, specProblem } from './obstacles.ts';
+import { foreignOf, type Notice, pauseOf, skewOf, specProblem } from './obstacles.ts';
 import { readParts } from './parts.ts';
 import { plan, type Step } from './plan.ts';
 import { runningVersions, type Situation, situationOf } from './situation.ts';
@@ -29,9 +29,9 @@ function lookAgain({ reason, message }: Notice, { cluster, parts, ctx }: Scene):
 }
 
 /** They are kept also without a quorum, for members cannot find each other without theirs. */
-async function keepServices({ cluster, ctx }: Scene, situation: Situation, step: Step): Promise<void> {
+async function keepServices({ cluster, parts, ctx }: Scene, situation: Situation, step: Step): Promise<void> {
   const isFounding = situation.is === 'founding';
-  if (cluster.spec.paused || (isFounding && step.is === 'refrain')) return;
+  if (cluster.spec.paused || foreignOf(parts) || (isFounding && step.is === 'refrain')) return;
   await ctx.apply(Service, peerService(cluster));
   if (!isFounding) await ctx.apply(Service, clientService(cluster));
 }
@@ -69,6 +69,7 @@ export function etcdClusters(environment: Environment): Controller {
 
       const obstacle =
         pauseOf(cluster) ??
+        foreignOf(parts) ??
         specProblem(cluster, wish, parts) ??
         problem ??
         skewOf(runningVersions(cluster, situation), wish.version);

@@ -25,6 +25,14 @@ export function pauseOf({ spec }: EtcdCluster): Notice | undefined {
   return spec.paused ? { reason: 'Paused', message: 'nothing is changed until spec.paused is unset' } : undefined;
 }
 
+/** Upstream's Pods and claims have the same owner and names as ours, and no template. */
+export function foreignOf({ pods, claims }: Parts): Notice | undefined {
+  const all = [...pods, ...claims];
+  if (all.length === 0 || all.some(({ template }) => template !== undefined)) return undefined;
+  const message = 'another operator has made its members; restore a snapshot into a new cluster';
+  return { reason: 'ForeignCluster', message };
+}
+
 function reservedFields(cluster: EtcdCluster, wish: Wish): string[] {
   const { labels = {}, annotations = {}, etcdEnv = [] } = cluster.spec.pod ?? {};
   const flags =
