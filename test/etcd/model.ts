@@ -84,7 +84,8 @@ export function kubelet({ outside }) {
           if (!ctx.passed(Date.parse(pod.metadata.creationTimestamp) + 1000)) return;
           outside.rejected.add(uid);
           const status = { phase: 'Failed', reason: 'OutOfcpu', message: 'the node is full' };
-          return void (await ctx.patch(Pod, name, { status }, UNSEEN));
+          await ctx.patch(Pod, name, { status }, UNSEEN);
+          return;
         }
         const claim = pod.spec.volumes[0].persistentVolumeClaim?.claimName;
         const volume = claim ? await ctx.need(PersistentVolumeClaim, claim, UID) : uid;

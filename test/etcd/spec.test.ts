@@ -1,7 +1,7 @@
 // On the real API server, which judges the objects that the operator makes.
 
 import { EtcdCluster } from 'evenkeel/etcd';
-import { PersistentVolumeClaim, Pod, Secret, Service } from 'evenkeel/kinds';
+import { Event, PersistentVolumeClaim, Pod, Secret, Service } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { lacksControlPlane } from '../support/assets.ts';
 import { issueCertificate } from '../support/certificates.ts';
@@ -118,6 +118,17 @@ describe.skipIf(lacksControlPlane())('The spec of an EtcdCluster', () => {
       [{ pod: { labels: { app: 'x', etcd_node: 'x' } } }, 'ReservedField', /app in spec.pod.labels, etcd_node in/],
       [{ pod: { annotations: { 'etcd.version': 'x' } } }, 'ReservedField', /etcd.version in spec.pod.annotations/],
       [{ pod: { etcdEnv: [{ name: 'ETCD_DATA_DIR' }] } }, 'ReservedField', /ETCD_DATA_DIR in spec.pod.etcdEnv/],
+      [
+        {
+          pod: {
+            etcdEnv: ['CONFIG_FILE', 'ENABLE_GRPC_GATEWAY', 'FORCE_NEW_CLUSTER'].map((name) => ({
+              name: `ETCD_${name}`,
+            })),
+          },
+        },
+        'ReservedField',
+        /ETCD_CONFIG_FILE in .*ETCD_ENABLE_GRPC_GATEWAY in .*ETCD_FORCE_NEW_CLUSTER in/,
+      ],
       [{ TLS: {} }, 'InvalidTLS', /names no Secret/],
       [{ TLS: { static: { operatorSecret: 'x' } } }, 'InvalidTLS', /both member.serverSecret and operatorSecret/],
       [{ TLS }, 'TLSChanged', /cannot be turned on for the peer port/],
@@ -188,5 +199,16 @@ describe.skipIf(lacksControlPlane())('The spec of an EtcdCluster', () => {
     await put('server', secrets.server);
     await cluster.advance('5s');
     expect(await condition()).toMatchObject({ status: 'True' });
+  });
+});
+
+describe.skipIf(lacksControlPlane())('A lost quorum', () => {
+  it('is told in an Event', async () => {
+    const { cluster, create, crash, names } = await real();
+    await create({ size: 1 });
+    await crash((await names())[0]);
+    await cluster.settle();
+    const warnings = async () => (await cluster.list(Event)).filter(({ type }) => type === 'Warning');
+    await expect.poll(warnings, { timeout: 10_000 }).toMatchObject([{ reason: 'QuorumLost' }]);
   });
 });

@@ -1,3 +1,4 @@
+import { OpenStackCluster } from 'evenkeel/openstack';
 import { describe, expect, it } from 'vitest';
 import { MANAGED, SMALL } from '../objects.ts';
 import { conditionsOf, group, MARKER, PORT_MARKER, rig, rigWithCluster } from './rig.ts';
@@ -68,6 +69,19 @@ describe('The bastion', () => {
     expect([r.all('servers'), r.all('floatingips')]).toMatchObject([[], [{ floating_ip_address: floatingIP }]]);
   });
 
+  it('reports what the cloud refuses, and an annotation that is damaged', async () => {
+    const r = await rigWithCluster(withBastion(), { quotas: { servers: 0 } });
+    expect((await r.conditions()).BastionReady).toMatch(/^False\/BastionCreateFailed: .*Quota/);
+    const annotate = async (text) => {
+      await r.k.patch(OpenStackCluster, 'land', { metadata: { annotations: { 'evenkeel/openstack-bastion': text } } });
+      await r.pass('10s');
+      return (await r.conditions()).BastionReady;
+    };
+    r.cloud.settings.quotas = {};
+    expect(await annotate('{')).toMatch(/^False\/BastionCreateFailed: the annotation .* is damaged; remove it/);
+    expect([await annotate(null), r.names('ports')]).toEqual([expect.stringMatching(/^True/), ['', `${NAME}-0`]]);
+  });
+
   it('does not hold up the cluster when it cannot be made, and comes once its spec is mended', async () => {
     const r = await rig();
     expect(conditionsOf(await r.addCluster(withBastion({ flavor: 'huge' })))).toMatchObject({
@@ -79,12 +93,13 @@ describe('The bastion', () => {
 });
 
 describe("The bastion of another namespace's cluster of the same name", () => {
-  function theirs(r, name = NAME, metadata = {}) {
+  async function theirs(r, name = NAME, metadata = {}) {
     const { network } = r.network('theirs', '10.9.0.0/24');
     const port = r.cloud.create('ports', { name: `${NAME}-0`, description: PORT_MARKER, network_id: network.id });
     const [flavorRef, imageRef] = [r.one('flavors', 'small').id, r.one('images', 'node').id];
     const server = { name, metadata, flavorRef, imageRef, networks: [{ port: port.id }] };
     r.cloud.send('POST', '/compute/v2.1/servers', { server });
+    await r.pass();
   }
   const endpoint = { controlPlaneEndpoint: { host: 'api.example.org', port: 6443 } };
 
@@ -96,22 +111,22 @@ describe("The bastion of another namespace's cluster of the same name", () => {
     ],
   ])('outlasts a cluster that %s', async (_, spec) => {
     const r = await rig({ quotas: { networks: 1, floatingips: 0 } });
-    theirs(r);
+    await theirs(r);
     await r.addCluster(spec);
     expect([await r.removeCluster(), r.names('servers'), r.names('ports')]).toEqual([undefined, [NAME], [`${NAME}-0`]]);
   });
 
   it('is not adopted for a port that names another network', async () => {
     const r = await rig();
-    theirs(r);
+    await theirs(r);
     const { network } = r.network('front', '10.8.0.0/24');
-    await r.addCluster({ ...withBastion({ ports: [{ network: { id: network.id } }] }) });
+    await r.addCluster(withBastion({ ports: [{ network: { id: network.id } }] }));
     expect(r.names('servers')).toEqual([NAME, NAME]);
   });
 
   it('keeps its port on a shared network when it has been renamed', async () => {
     const r = await rig();
-    theirs(r, 'jump', { 'evenkeel-owner': `other/prod/${NAME}` });
+    await theirs(r, 'jump', { 'evenkeel-owner': `other/prod/${NAME}` });
     await r.addCluster({ network: { filter: { name: 'theirs' } }, bastion: { spec: SMALL }, ...endpoint });
     expect(r.names('servers')).toEqual(['jump', NAME]);
     expect([await r.removeCluster(), r.names('servers'), r.names('ports')]).toEqual([

@@ -2,6 +2,7 @@ import { OpenStackMachine } from 'evenkeel/openstack';
 import { describe, expect, it } from 'vitest';
 import { Machine } from '../core.ts';
 import { identityRef, machine, MANAGED, secret, USER_DATA } from '../objects.ts';
+import { standInCloudsYaml } from '../stand-in/index.ts';
 import { conditionsOf, group, NETWORK, PORT_MARKER, rig, rigWithCluster } from './rig.ts';
 
 function leftPort(r, name, fields = {}) {
@@ -99,6 +100,22 @@ describe('An OpenStackMachine', () => {
     expect((await r.addMachine('b', { identityRef: regional })).spec.providerID).toBe(
       `openstack://RegionOne/${r.one('servers', 'b').id}`,
     );
+  });
+
+  it("uses its own identity, and not the cluster's", async () => {
+    const r = await rigWithCluster();
+    const made = await r.addMachine('web', { identityRef: { ...identityRef, name: 'own' } });
+    expect(conditionsOf(made).Ready).toContain('the Secret own does not exist');
+    await r.put(secret('own', { 'clouds.yaml': standInCloudsYaml() }), secret('cloud', { other: '' }));
+    await r.pass('15s');
+    expect([r.names('servers'), await r.removeMachine('web'), r.all('servers')]).toEqual([['web'], undefined, []]);
+  });
+
+  it('stops for good at a failureMessage alone', async () => {
+    const r = await rig();
+    await r.addMachine('web');
+    await r.k.patch(OpenStackMachine, 'web', { status: { failureMessage: 'given up' } }, { subresource: 'status' });
+    expect([(await r.addCluster()).status.ready, r.names('ports')]).toEqual([true, ['']]);
   });
 
   it('saves what it has resolved before it makes anything, and keeps to that', async () => {
@@ -246,6 +263,33 @@ describe("A machine's server", () => {
     expect(r.cloud.state()).toEqual(before);
   });
 
+  it('is reported when there are several, and all are deleted', async () => {
+    const r = await rigWithCluster();
+    for (const name of ['a', 'b']) boot(r, 'web', leftPort(r, name), { 'evenkeel-owner': 'default/prod/web' });
+    expect(conditionsOf(await r.addMachine('web')).Ready).toMatch(
+      /^False\/InstanceCreateFailed: the server web has 2 matches/,
+    );
+    expect([await r.removeMachine('web'), r.all('servers')]).toEqual([undefined, []]);
+  });
+
+  it('is neither given up nor deleted while its cell is down', async () => {
+    const r = await rigWithCluster();
+    await r.addMachine('web');
+    const server = r.one('servers', 'web');
+    const before = { ...server };
+    Object.assign(server, { status: 'UNKNOWN', name: '', metadata: {} });
+    const writes = r.recordWrites();
+    await r.pass('11m');
+    expect((await r.conditions('web')).Ready).toMatch(/^Unknown\/InstanceNotReady: .* is UNKNOWN/);
+    expect([conditionsOf(await r.removeMachine('web')).Ready, writes()]).toEqual([
+      expect.stringContaining('does not know the state'),
+      [],
+    ]);
+    Object.assign(server, before);
+    await r.pass();
+    expect([await r.machine('web'), r.all('servers')]).toEqual([undefined, []]);
+  });
+
   it('is waited for while it builds, while it is stopped, and while it is deleted', async () => {
     const r = await rigWithCluster(MANAGED, { delay: 200_000 });
     const building = await r.addMachine('web');
@@ -292,6 +336,7 @@ describe("A machine's server", () => {
 
   it.each([
     ['vanished', (r) => r.cloud.removeServer(r.one('servers', 'web').id)],
+    ['been deleted', (r) => (r.one('servers', 'web').status = 'DELETED')],
     ['been soft-deleted', (r) => (r.one('servers', 'web').status = 'SOFT_DELETED')],
   ])('is never made again once it has %s', async (_, lose) => {
     const r = await rigWithCluster();
@@ -354,6 +399,20 @@ describe("A machine's volumes", () => {
       { source_type: 'blank', destination_type: 'local', volume_size: 1, tag: 'scratch' },
     ]);
     expect([await r.removeMachine('web'), r.all('volumes')]).toEqual([undefined, []]);
+  });
+
+  it('are waited for with no limit, as is the deletion of the server', async () => {
+    const r = await rigWithCluster(MANAGED, { delay: 370_000 });
+    await r.addMachine('web', { rootVolume: { sizeGiB: 1 } });
+    await r.pass('4m');
+    expect((await r.conditions('web')).Ready).toMatch(/^False\/WaitingForVolumes/);
+    r.cloud.settings.delay = 0;
+    await r.pass('30s');
+    expect((await r.conditions('web')).Ready).toMatch(/^True/);
+    r.cloud.settings.delay = 370_000;
+    await r.removeMachine('web');
+    await r.pass('4m');
+    expect((await r.conditions('web')).Ready).toMatch(/^False\/Deleting: waiting for the server/);
   });
 
   it('come after the image, if that is the root', async () => {

@@ -261,6 +261,27 @@ describe('A field that is not acted on is named', () => {
   });
 });
 
+describe('A cloud', () => {
+  it("is trusted by the Secret's cacert", async () => {
+    const cacert = '-----BEGIN CERTIFICATE-----';
+    const trusted = new Set();
+    const operator = (environment) =>
+      openstack({ ...environment, fetch: (url, { ca, ...init }) => (trusted.add(ca), environment.fetch(url, init)) });
+    const r = await rig({}, { operator });
+    await r.put(secret('cloud', { 'clouds.yaml': standInCloudsYaml(), cacert }));
+    expect([(await r.addCluster()).status.ready, [...trusted]]).toEqual([true, [cacert]]);
+  });
+
+  it('that limits the rate is reported, and asked again when it says', async () => {
+    const r = await rig();
+    r.cloud.failures = [{ on: /network/, status: 429, headers: { 'retry-after': '125' }, times: 1 }];
+    expect(conditionsOf(await r.addCluster()).Ready).toMatch(/^False.*Neutron limits the rate/);
+    expect(r.cloud.requests.filter((line) => line.includes('network'))).toHaveLength(1);
+    await r.pass('20s');
+    expect((await r.conditions()).Ready).toMatch(/^True/);
+  });
+});
+
 describe('A cloud that does not answer', () => {
   it('makes the conditions Unknown, and nothing is taken for gone', async () => {
     const r = await rigWithCluster();

@@ -1,4 +1,4 @@
-import { OpenStackCluster, OpenStackMachine, OpenStackMachineTemplate } from 'evenkeel/openstack';
+import openstack, { OpenStackCluster, OpenStackMachine, OpenStackMachineTemplate } from 'evenkeel/openstack';
 import { describe, expect, it } from 'vitest';
 import { identityRef, MANAGED, SMALL } from '../objects.ts';
 import { rig } from './rig.ts';
@@ -101,6 +101,23 @@ describe('Admission', () => {
       [{ apiServerFloatingIP: 'api' }, null, 'must be an IPv4 address'],
       [{ apiServerLoadBalancer: { additionalPorts: [0] } }, null, 'must be from 1 to 65535'],
       [{ apiServerLoadBalancer: { allowedCIDRs: ['all'] } }, null, 'allowedCIDRs must be'],
+    ]);
+  });
+
+  it('warns of what is not supported, and of what has no effect', () => {
+    const machine = { ...SMALL, flavorID: ID, floatingIPPoolRef: {} };
+    const specs = [
+      { ...MANAGED, identityRef: { type: 'ClusterIdentity' }, network: {} },
+      machine,
+      { template: { spec: machine } },
+    ];
+    const warned = [];
+    for (const [index, webhook] of openstack({}).webhooks.entries())
+      webhook.validate({ spec: specs[index] }, { warn: (text) => warned.push(text.split(/:? /)[0]) });
+    expect(warned).toEqual([
+      'spec.identityRef.type',
+      'spec.network',
+      ...['spec', 'spec.template.spec'].flatMap((path) => [`${path}.floatingIPPoolRef`, `${path}.flavor`]),
     ]);
   });
 
