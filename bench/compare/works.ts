@@ -115,7 +115,7 @@ export function converge(server: Server, size: number): Measure {
 async function changer(
   server: Server,
   namespace: string,
-): Promise<{ change(name: string): Promise<number>; stop(): void }> {
+): Promise<{ change: (name: string) => Promise<number>; stop: () => void }> {
   const path = `/api/v1/namespaces/${namespace}/configmaps`;
   const [news, version] = [new EventEmitter(), await versionOf(server, path)];
   const stop = watch<{ data: { value: string } }>(server, path, version, ({ data }) => news.emit(data.value));

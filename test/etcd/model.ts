@@ -88,7 +88,8 @@ export function kubelet({ outside }) {
           return;
         }
         const claim = pod.spec.volumes[0].persistentVolumeClaim?.claimName;
-        const volume = claim ? await ctx.need(PersistentVolumeClaim, claim, UID) : uid;
+        // A kubelet asks the server for a claim, so it never mounts an earlier one of the same name.
+        const volume = claim ? await ctx.need(PersistentVolumeClaim, claim, { ...UID, live: true }) : uid;
         const earlier = containers.get(name);
         containers.set(name, { uid, etcd, volume, hasData: earlier?.volume === volume && earlier.hasData });
       }

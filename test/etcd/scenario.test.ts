@@ -2,29 +2,13 @@ import etcd, { EtcdCluster } from 'evenkeel/etcd';
 import { PersistentVolumeClaim, Pod } from 'evenkeel/kinds';
 import { check, defineScenario } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
-import { searcherOf, survey } from '../../src/simulator/check.ts';
-import { isAction } from '../../src/simulator/faults/fault.ts';
-import { trialSeed } from '../../src/simulator/faults/plans.ts';
+import { expectSampleToPass } from '../support/sample-trials.ts';
 import { options as one } from './scenario.ts';
 import { options as three } from './scenario-three.ts';
 
-/** As many as the long check makes. */
-const TRIALS = 10_000;
-const SAMPLE = 6;
-
 describe('The etcd operator, in trials from all over the long check', () => {
   it.for(Object.entries({ one, three }))('passes with a cluster of %s', async ([, options]) => {
-    const checker = await survey(defineScenario(options));
-    expect(checker.problems).toBeUndefined();
-    // An action of the user's takes several more trials, to compare with.
-    const all = Array.from({ length: TRIALS - 1 }, (_, index) => index + 1).filter(
-      (index) => !checker.planner.planOf(trialSeed(0, index)).faults.some(isAction),
-    );
-    for (let taken = 0; taken < SAMPLE; taken++) {
-      const index = all[Math.floor(((taken + 0.02) * all.length) / SAMPLE)];
-      const failed = await searcherOf(checker, 0)(index, index + 1);
-      expect(failed, `replay it with --seed ${trialSeed(0, index)} --runs 1`).toBeUndefined();
-    }
+    await expectSampleToPass(options, 6);
   });
 });
 

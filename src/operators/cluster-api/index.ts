@@ -23,7 +23,6 @@ import { bindingController } from './resource-set/binding-controller.ts';
 import { resourceSetController } from './resource-set/controller.ts';
 import { deliveryController } from './resource-set/delivery.ts';
 
-export type { ClientIdentity, Cryptography, KeyAlgorithm, KeyPair, Validity } from '../shared/certificates.ts';
 export { Cluster } from './api/cluster.ts';
 export { KubeadmControlPlane } from './api/control-plane.ts';
 export { MachineHealthCheck } from './api/health-check.ts';
@@ -35,10 +34,9 @@ export { ClusterResourceSet, ClusterResourceSetBinding } from './api/resource-se
 /** The operators of one process share a config, so this one keeps to a section of its own. */
 const Config = z.looseObject({ clusterApi: z.strictObject({ watchFilter: z.string().min(1).optional() }).optional() });
 
-/**
- * The operator, for `start`. With `clusterApi.watchFilter` in its config, it handles only objects with that label value.
- * A simulation passes a stand-in for `cryptography`; the default is Node's.
- */
+/** The operator, for `start`. With `clusterApi.watchFilter` in its config, it handles only objects with that label value. */
+export default function clusterApi(environment: Environment): Operator;
+// Our own simulations pass a stand-in for `cryptography`, which is no part of the API.
 export default function clusterApi(
   { config, random, fetch, clock }: Environment,
   cryptography: Cryptography = realCryptography,

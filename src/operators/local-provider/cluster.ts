@@ -1,7 +1,8 @@
 import { type Context, type Controller, defineController } from 'evenkeel';
 import { Cluster, Machine } from 'evenkeel/cluster-api';
-import { activeCluster, CLUSTER_NAME, isManagedElsewhere, isPaused, notReady } from '../shared/provider/contract.ts';
+import { activeCluster, CLUSTER_NAME, isManagedElsewhere, notReady } from '../shared/provider/contract.ts';
 import { serve } from './endpoint/endpoint.ts';
+import { finalize } from './finalize.ts';
 import { addressOf, API_PORT, type Endpoint, isLoopback } from './host/address.ts';
 import { LocalCluster, LocalMachine } from './kinds.ts';
 import { Obstacle, reportingObstacles } from './obstacle.ts';
@@ -13,11 +14,7 @@ export function clusterController(around: Surroundings): Controller {
     for: LocalCluster,
     overlap: 'never',
     reconcile: (infrastructure, ctx) => reportingObstacles(ctx, () => reconcile(infrastructure, ctx, around)),
-    async finalize(infrastructure, ctx) {
-      if (await isPaused(infrastructure, ctx)) ctx.wait('the pause to end');
-      await reportingObstacles(ctx, () => around.folders.removeOf(infrastructure));
-      return 'done';
-    },
+    finalize: (infrastructure, ctx) => finalize(infrastructure, ctx, around),
   });
 }
 

@@ -3,7 +3,6 @@ import { Machine } from 'evenkeel/cluster-api';
 import { ClusterRoleBinding } from 'evenkeel/kinds';
 import {
   activeCluster,
-  isPaused,
   kubeconfigName,
   lackOfBootstrapData,
   lackOfInfrastructure,
@@ -11,6 +10,7 @@ import {
   ownerName,
 } from '../shared/provider/contract.ts';
 import { type Member, publishCluster } from './bootstrap/kubeadm.ts';
+import { finalize } from './finalize.ts';
 import { addressOf, etcdUrls } from './host/address.ts';
 import { lastWords } from './host/logs.ts';
 import { currentBoot } from './host/processes.ts';
@@ -34,11 +34,7 @@ export function machineController(around: Surroundings): Controller {
     overlap: 'never',
     timeout: '3m',
     reconcile: (infrastructure, ctx) => reportingObstacles(ctx, () => reconcile(infrastructure, ctx, around)),
-    async finalize(infrastructure, ctx) {
-      if (await isPaused(infrastructure, ctx)) ctx.wait('the pause to end');
-      await reportingObstacles(ctx, () => around.folders.removeOf(infrastructure));
-      return 'done';
-    },
+    finalize: (infrastructure, ctx) => finalize(infrastructure, ctx, around),
   });
 }
 
