@@ -1,45 +1,51 @@
+import { entriesOf, ManagedText } from '../client/managed-text.ts';
 import type { WireObject } from '../client/wire-object.ts';
 import type { JsonObject } from '../model/json.ts';
-import type { StoredObject } from '../model/object.ts';
+import { FIRST_OWNER, type ManagedFields } from '../model/managed-fields.ts';
 
-/** For each manager that applied an object, the fields that it owns there, as JSON. */
-export type AppliedFields = ReadonlyMap<string, string>;
+/** For each manager that applied an object, the fields that it owns there. Its first owner is named `FIRST_OWNER`. */
+export type AppliedFields = ReadonlyMap<string, JsonObject>;
 
-/** Stands for the UID of the object's first owner, which is all that tells the fields of sibling objects apart. */
-const OWNER = '\0';
 /** Fields that were named in another version cannot be compared, so they stand as something that no manifest has. */
-const INCOMPARABLE = '{"f:":{}}';
+const INCOMPARABLE = { 'f:': {} };
+const FIRST_OWNER_JSON = JSON.stringify(FIRST_OWNER);
+const TIME = /"time":"[^"]*"/g;
 const MAX_SHARED = 256;
 
 /** Keeps what it takes to skip an apply, and no more of `managedFields`. Objects of the same shape share one copy. */
 export class AppliedFieldsPool {
-  readonly #shared = new Map<string, AppliedFields>();
+  readonly #shared = new Map<string, AppliedFields | undefined>();
 
-  of({ metadata }: WireObject, apiVersion: string): AppliedFields | undefined {
-    const owner = metadata.ownerReferences?.[0]?.uid;
-    const applied: [string, string][] = [];
-    for (const entry of metadata.managedFields ?? []) {
-      if (entry.operation !== 'Apply' || entry.subresource) continue;
-      const fields = entry.apiVersion === apiVersion ? JSON.stringify(entry.fieldsV1 ?? {}) : INCOMPARABLE;
-      applied.push([entry.manager ?? '', owner ? fields.replaceAll(owner, OWNER) : fields]);
-    }
-    if (applied.length === 0) return undefined;
-    const id = applied.flat().join('\n');
+  of({ metadata: { managedFields, ownerReferences } }: WireObject, apiVersion: string): AppliedFields | undefined {
+    const owner = ownerReferences?.[0]?.uid;
+    const ofEntries = (): AppliedFields | undefined => {
+      const applied = appliedIn(entriesOf(managedFields), apiVersion);
+      if (applied.length === 0) return undefined;
+      const text = anonymous(JSON.stringify(applied), owner);
+      return this.#share(text, () => new Map(JSON.parse(text) as typeof applied));
+    };
+    if (!(managedFields instanceof ManagedText)) return ofEntries();
+    // Siblings differ only in their owner and their times, so one of them is parsed for all.
+    const { text } = managedFields;
+    return text.includes('"Apply"') ? this.#share(anonymous(text, owner).replaceAll(TIME, ''), ofEntries) : undefined;
+  }
+
+  #share(id: string, make: () => AppliedFields | undefined): AppliedFields | undefined {
     let shared = this.#shared.get(id);
     if (!shared) {
-      if (this.#shared.size === MAX_SHARED) this.#shared.clear();
-      this.#shared.set(id, (shared = new Map(applied)));
+      if (this.#shared.size >= MAX_SHARED) this.#shared.clear();
+      this.#shared.set(id, (shared = make()));
     }
     return shared;
   }
 }
 
-/** The fields of an object that a manager owns by applying them. */
-export function fieldsAppliedBy(
-  manager: string,
-  object: StoredObject,
-  applied: AppliedFields | undefined,
-): JsonObject | undefined {
-  const text = applied?.get(manager)?.replaceAll(OWNER, () => object.metadata.ownerReferences?.[0]?.uid ?? '');
-  return text === undefined ? undefined : (JSON.parse(text) as JsonObject);
+function appliedIn(entries: readonly ManagedFields[], apiVersion: string): [manager: string, fields: JsonObject][] {
+  return entries
+    .filter(({ operation, subresource }) => operation === 'Apply' && !subresource)
+    .map((entry) => [entry.manager ?? '', entry.apiVersion === apiVersion ? (entry.fieldsV1 ?? {}) : INCOMPARABLE]);
+}
+
+function anonymous(json: string, owner: string | undefined): string {
+  return owner ? json.replaceAll(`"k:{\\"uid\\":\\"${owner}\\"}"`, FIRST_OWNER_JSON) : json;
 }

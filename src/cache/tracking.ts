@@ -1,5 +1,5 @@
+import type { Managers } from '../client/managed-text.ts';
 import type { Target } from '../client/target.ts';
-import type { ManagedFields } from '../model/managed-fields.ts';
 import type { Entry } from './entry.ts';
 
 /** One object went from one state to another; `undefined` is absence. */
@@ -15,7 +15,7 @@ export interface Change {
    */
   readonly origin: object | undefined;
   /** Who owns which field now. The cache does not keep it. */
-  readonly managers: readonly ManagedFields[] | undefined;
+  readonly managers: Managers | undefined;
 }
 
 export interface Listener {

@@ -1,4 +1,5 @@
 import { hasCode, isAbsence, isStale, leavesOutcomeUnknown } from '../client/api-error.ts';
+import { parseJson, parseObject } from '../client/http.ts';
 import { sendWrite, type Write } from '../client/requests.ts';
 import { wireObject } from '../client/wire-object.ts';
 import { listAt, member, textAt } from '../model/json.ts';
@@ -46,9 +47,10 @@ export async function writeThrough(cluster: Cluster, cache: KindCache, write: Wr
   // Whoever gives the write up does not wait for the cache to learn what came of it.
   write.signal?.addEventListener('abort', doubt);
   try {
-    const reply = await sendWrite(cluster.around.http, write);
-    if (subresource !== undefined && cache.kind.subresources[subresource]?.kind !== cache.kind.kind) {
-      // The reply does not show the object, so whatever has just happened to it is taken for this write.
+    const showsObject = subresource === undefined || cache.kind.subresources[subresource]?.kind === cache.kind.kind;
+    const reply = await sendWrite(cluster.around.http, write, showsObject ? parseObject : parseJson);
+    if (!showsObject) {
+      // Whatever has just happened to the object is taken for this write.
       isOurs = true;
       await refresh(cache);
     } else if (write.verb === 'delete' && textAt(reply, 'kind') === 'Status') {

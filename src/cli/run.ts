@@ -1,5 +1,4 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
 import type { Embedded } from '../embedded/cluster.ts';
 import type { AllowOptions } from '../manager/fleet-options.ts';
 import type { ReplicaOptions } from '../manager/leases/options.ts';
@@ -10,6 +9,7 @@ import type { WebhookServerOptions } from '../manager/webhooks/options.ts';
 import { formatDuration } from '../model/duration.ts';
 import { UsageError } from '../model/errors.ts';
 import { checkConfigIsRead, COLLECTOR } from './built-in-operators.ts';
+import { keepHeapSmall } from './heap.ts';
 import { loadOperator } from './load-operator.ts';
 import { readConfig, readManifests } from './manifests/read.ts';
 import { objectTree } from './object-tree.ts';
@@ -129,12 +129,4 @@ function nextSignal(): Promise<'interrupted'> {
     };
     for (const signal of SIGNALS) process.on(signal, onSignal);
   });
-}
-
-/** Left alone, V8 lets the heap grow to several times what is live, and an operator has a memory limit to keep. */
-function keepHeapSmall(): void {
-  const tuned = /--(?:max-semi-space-size|no-optimize-for-size)/.test(
-    [process.env.NODE_OPTIONS, ...process.execArgv].join(),
-  );
-  if (!tuned) setFlagsFromString('--optimize-for-size');
 }

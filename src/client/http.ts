@@ -3,6 +3,7 @@ import { formatDuration } from '../model/duration.ts';
 import type { Logger } from '../model/log.ts';
 import { withoutSecrets, withoutValues } from '../model/redaction.ts';
 import { ApiError, apiError, MAX_MESSAGE, type Purpose } from './api-error.ts';
+import { parseLeavingManagers, parseOrNothing } from './managed-text.ts';
 import { ConnectionError, type Reply, type Request, type Transport } from './transport.ts';
 
 export interface Exchange extends Omit<Request, 'signal'> {
@@ -63,8 +64,12 @@ export class Http {
       this.#transport.dropIdle();
     };
     let cancel = this.#clock.after(timeout, expire);
+    let heardAt: number | undefined;
     const alive = (): void => {
       this.lastSuccess = this.#clock.now();
+      // A list that is streamed brings many lines in each millisecond.
+      if (heardAt === this.lastSuccess) return;
+      heardAt = this.lastSuccess;
       cancel();
       cancel = this.#clock.after(timeout, expire);
     };
@@ -97,8 +102,8 @@ export class Http {
     return where === '' ? purpose : { ...purpose, action: purpose.action + where };
   }
 
-  json(exchange: Exchange): Promise<unknown> {
-    return this.exchange(exchange, async (reply) => parseJson(await this.textOf(reply)));
+  json(exchange: Exchange, parse = parseJson): Promise<unknown> {
+    return this.exchange(exchange, async (reply) => parse(await this.textOf(reply)));
   }
 
   /** The whole of a reply. It throws once that is longer than the limit. */
@@ -154,19 +159,19 @@ export class Http {
 
 /** Parses what the server sent. The parser's own error would quote the text. */
 export function parseJson(text: string): unknown {
-  const value = parseOrNothing(text);
+  return parsed(parseOrNothing(text));
+}
+
+/** The same for an object that is bound for the cache, or for a watch event with one in `field`. */
+export function parseObject(text: string, field?: string): unknown {
+  return parsed(parseLeavingManagers(text, field));
+}
+
+function parsed(value: unknown): unknown {
   if (value === undefined) throw protocolError('a reply that is not JSON');
   return value;
 }
 
 export function protocolError(what: string): ConnectionError {
   return new ConnectionError(`the server sent ${what}`, { fault: 'protocol', sent: true });
-}
-
-function parseOrNothing(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,7 +1,7 @@
 import { isList, member, textAt } from '../model/json.ts';
 import { idOf } from '../model/object.ts';
 import { isAbsence } from './api-error.ts';
-import { type Http, protocolError } from './http.ts';
+import { type Http, parseJson, protocolError } from './http.ts';
 import { pathOf, purposeOf, type QueryParameters, type Target } from './target.ts';
 import { accepting, type WireObject, wireObject } from './wire-object.ts';
 
@@ -76,12 +76,12 @@ const FORMS = {
 } as const;
 
 /** Sends a write, once. The server is told to give up before we do, so that it does not land long after. */
-export function sendWrite(http: Http, write: Write): Promise<unknown> {
+export function sendWrite(http: Http, write: Write, parse = parseJson): Promise<unknown> {
   const { verb, target, body, query, signal, timeout = http.caution.timeout } = write;
   const [method, type] = FORMS[verb];
   // An apply is parsed as YAML, which refuses or folds these characters unless they are escaped.
   const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return http.json({
+  const exchange = {
     method,
     path: pathOf(target, { ...query, timeout: `${timeout / 1000 - 2}s` }),
     headers: { accept: 'application/json', 'content-type': type },
@@ -89,5 +89,6 @@ export function sendWrite(http: Http, write: Write): Promise<unknown> {
     purpose: purposeOf(verb, target),
     signal,
     timeout,
-  });
+  };
+  return http.json(exchange, parse);
 }

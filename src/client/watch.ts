@@ -1,6 +1,6 @@
 import { member } from '../model/json.ts';
 import { apiError } from './api-error.ts';
-import { type Http, parseJson, protocolError } from './http.ts';
+import { type Http, parseObject, protocolError } from './http.ts';
 import { pathOf, purposeOf, type Target } from './target.ts';
 import { accepting, type WireObject, wireObject } from './wire-object.ts';
 
@@ -47,7 +47,7 @@ export function watch(http: Http, target: Target, options: WatchOptions): Promis
   } as const;
 
   function deliver(line: string): void {
-    const event = parseJson(line);
+    const event = parseObject(line, 'object');
     const [type, object] = [member(event, 'type'), member(event, 'object')];
     if (type === 'ADDED' || type === 'MODIFIED' || type === 'DELETED')
       return options.onEvent({ type, object: wireObject(object) });

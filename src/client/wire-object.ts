@@ -1,11 +1,11 @@
 import { isList, isRecord, member } from '../model/json.ts';
-import type { ManagedFields } from '../model/managed-fields.ts';
 import type { KubeObject } from '../model/object.ts';
 import { protocolError } from './http.ts';
+import { ManagedText, type Managers } from './managed-text.ts';
 
 /** An object as the server sent it, before the cache has trimmed and frozen it. */
 export interface WireObject extends KubeObject {
-  metadata: KubeObject['metadata'] & { managedFields?: ManagedFields[] };
+  metadata: KubeObject['metadata'] & { managedFields?: Managers };
 }
 
 const isText = (value: unknown): boolean => typeof value === 'string';
@@ -22,7 +22,7 @@ const SHAPES = Object.entries({
   annotations: isRecord,
   finalizers: isListOf(isText),
   ownerReferences: isListOf(isRecord),
-  managedFields: isListOf(isRecord),
+  managedFields: (value: unknown) => value instanceof ManagedText || isListOf(isRecord)(value),
 });
 
 /** Refuses whatever has no name, so that no Status or stray reply is ever taken for an object; and garbled metadata. */

@@ -1,5 +1,6 @@
 import { deepEqual, isList, isRecord, type JsonObject, member } from './json.ts';
 import { groupOf } from './kind.ts';
+import type { StoredObject } from './object.ts';
 
 /** An entry of `metadata.managedFields`. */
 export interface ManagedFields {
@@ -15,6 +16,15 @@ export interface ManagedFields {
 const BUILT_IN_GROUP =
   /^(?:[a-z]*|(?:admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io)$/;
 
+/** Stands for `k:{"uid":…}` with the UID of the object's first owner, which is all that tells siblings' fields apart. */
+export const FIRST_OWNER = 'k:{"uid":""}';
+
+/** What a comparison needs to know of the object as a whole. */
+interface Whole {
+  readonly isBuiltIn: boolean;
+  readonly firstOwner: string | undefined;
+}
+
 /** No manager owns these. */
 const UNOWNED = new Set(['name', 'namespace', 'uid', 'resourceVersion', 'creationTimestamp', 'generation']);
 
@@ -22,33 +32,38 @@ const UNOWNED = new Set(['name', 'namespace', 'uid', 'resourceVersion', 'creatio
  * Whether applying `manifest` would leave `live` as it is, given the fields that the manager owns there: it must own
  * just the fields of the manifest, and they must have the manifest's values. In doubt the answer is no.
  */
-export function isApplied(manifest: JsonObject, live: object, owned: JsonObject | undefined): boolean {
+export function isApplied(manifest: JsonObject, live: StoredObject, owned: JsonObject | undefined): boolean {
   const { apiVersion, kind: _kind, metadata, ...wanted } = manifest;
   const entries = Object.entries(metadata as JsonObject).filter(([key]) => !UNOWNED.has(key));
   if (entries.length > 0) wanted.metadata = Object.fromEntries(entries);
-  return mapHolds(wanted, live, owned ?? {}, BUILT_IN_GROUP.test(groupOf(String(apiVersion))));
+  return mapHolds(wanted, live, owned ?? {}, {
+    isBuiltIn: BUILT_IN_GROUP.test(groupOf(String(apiVersion))),
+    firstOwner: live.metadata.ownerReferences?.[0]?.uid,
+  });
 }
 
-function holds(want: unknown, have: unknown, owned: unknown, builtIn: boolean): boolean {
+function holds(want: unknown, have: unknown, owned: unknown, whole: Whole): boolean {
   if (!isRecord(owned)) {
     // Nobody owns an empty list with keys, nor a map that holds nothing else.
-    if (isList(want)) return want.length === 0 && (have === undefined ? builtIn : deepEqual(have, want));
-    return isRecord(want) && Object.keys(want).length > 0 && mapHolds(want, have, {}, builtIn);
+    if (isList(want)) return want.length === 0 && (have === undefined ? whole.isBuiltIn : deepEqual(have, want));
+    return isRecord(want) && Object.keys(want).length > 0 && mapHolds(want, have, {}, whole);
   }
   if (partsOf(owned).length === 0) return deepEqual(want, have) || (have === undefined && isZero(want));
-  if (isRecord(want)) return mapHolds(want, have, owned, builtIn);
-  return isList(want) && isList(have) && listHolds(want, have, owned, builtIn);
+  if (isRecord(want)) return mapHolds(want, have, owned, whole);
+  return isList(want) && isList(have) && listHolds(want, have, owned, whole);
 }
 
-function mapHolds(want: JsonObject, have: unknown, owned: JsonObject, builtIn: boolean): boolean {
+function mapHolds(want: JsonObject, have: unknown, owned: JsonObject, whole: Whole): boolean {
   return (
     partsOf(owned).every((part) => member(want, part.slice(2)) !== undefined) &&
-    Object.keys(want).every((key) => holds(want[key], member(have, key), owned[`f:${key}`], builtIn))
+    Object.keys(want).every((key) => holds(want[key], member(have, key), owned[`f:${key}`], whole))
   );
 }
 
-function listHolds(want: readonly unknown[], have: readonly unknown[], owned: JsonObject, builtIn: boolean): boolean {
-  const unmatched = new Map(partsOf(owned).map((part) => [part, JSON.parse(part.slice(2)) as unknown]));
+function listHolds(want: readonly unknown[], have: readonly unknown[], owned: JsonObject, whole: Whole): boolean {
+  const keyOf = (part: string): unknown =>
+    part === FIRST_OWNER ? { uid: whole.firstOwner } : JSON.parse(part.slice(2));
+  const unmatched = new Map(partsOf(owned).map((part) => [part, keyOf(part)]));
   if (unmatched.size !== want.length) return false;
   let position = -1;
   return want.every((item) => {
@@ -61,7 +76,7 @@ function listHolds(want: readonly unknown[], have: readonly unknown[], owned: Js
           : deepEqual(other, key);
       if (!isItem(item)) continue;
       const index = have.findIndex(isItem);
-      if (index <= position || (keyed && !holds(item, have[index], owned[part], builtIn))) continue;
+      if (index <= position || (keyed && !holds(item, have[index], owned[part], whole))) continue;
       position = index;
       return unmatched.delete(part);
     }

@@ -23,7 +23,9 @@ describe.skipIf(lacksServer())('why blames', () => {
     ['an object that is well', (ctx) => ctx.apply(ConfigMap, named('b')), 'ConfigMap b to be signed'],
   ])('the reason of a wait, and not %s', async ([, read, reason]) => {
     const { why } = await planted((_, ctx) => read(ctx).then(() => ctx.wait(reason)));
-    expect((await why.json('widget/a')).causes.map(({ text }) => text)).toEqual([`Widget ns/a waits: ${String(reason)}`]);
+    expect((await why.json('widget/a')).causes.map(({ text }) => text)).toEqual([
+      `Widget ns/a waits: ${String(reason)}`,
+    ]);
     expect(await why.text()).toContain(`1 key: Widget ns/a waits: ${String(reason)}`);
   });
 

@@ -1,7 +1,8 @@
-import { type ClientRequest, type IncomingMessage, request as httpRequest } from 'node:http';
+import type { ClientRequest, IncomingMessage } from 'node:http';
 import { messageOf } from '../../model/errors.ts';
 import { ConnectionError, type ConnectionFault, type Reply } from '../transport.ts';
 import type { Dial } from './dial.ts';
+import { http } from './node-http.ts';
 import type { Pool, PoolRequest } from './pool.ts';
 import { codeOf } from './read-text.ts';
 import { ReplyBody } from './reply-body.ts';
@@ -43,7 +44,8 @@ export class Exchange {
         dialing: (dial) => (this.#dial = dial),
       };
       try {
-        this.#request = httpRequest(options)
+        this.#request = http
+          .request(options)
           .on('response', (message) => resolve(this.#receive(message)))
           .on('error', (error) => this.#break(error))
           .on('close', () => this.#body ?? this.#break(undefined))

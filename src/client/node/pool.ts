@@ -1,8 +1,9 @@
-import { Agent, type ClientRequestArgs } from 'node:http';
+import type { ClientRequestArgs } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { SecureContext } from 'node:tls';
 import type { Cluster } from '../kubeconfig/profile.ts';
 import { type Dial, dial } from './dial.ts';
+import { http } from './node-http.ts';
 
 /** The options of a request that goes through a `Pool`. */
 export interface PoolRequest extends ClientRequestArgs {
@@ -16,7 +17,7 @@ export interface PoolRequest extends ClientRequestArgs {
  * The connections that share one set of certificates. It is a plain HTTP agent that is handed finished TLS sockets:
  * the HTTPS agent would build a key from the certificates for every request.
  */
-export class Pool extends Agent {
+export class Pool extends http.Agent {
   readonly secureContext: SecureContext | undefined;
   readonly #cluster: Cluster;
 

@@ -1,7 +1,8 @@
-import { type IncomingMessage, request } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { unescape } from 'node:querystring';
 import { addressOf } from './address.ts';
+import { http } from './node-http.ts';
 
 /** Asks the proxy at the other end of `socket` to join it to the server. The proxy resolves the server's name. */
 export function openTunnel(socket: Socket, proxy: URL, server: URL): Promise<void> {
@@ -22,7 +23,8 @@ function httpTunnel(socket: Socket, server: URL, login: Login | undefined): Prom
   if (login)
     headers['proxy-authorization'] = `Basic ${Buffer.from(`${login.userId}:${login.password}`).toString('base64')}`;
   return new Promise((resolve, reject) => {
-    request({ method: 'CONNECT', path: target, headers, createConnection: () => socket })
+    http
+      .request({ method: 'CONNECT', path: target, headers, createConnection: () => socket })
       .on('connect', ({ statusCode }: IncomingMessage) => {
         if (statusCode === 200) resolve();
         else reject(new Error(`it answered ${statusCode}${statusCode === 407 ? '; check its user and password' : ''}`));

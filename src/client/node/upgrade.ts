@@ -1,7 +1,6 @@
 import { on } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
-import { promisify } from 'node:util';
 import type { WebSocket } from 'ws';
 import { messageOf } from '../../model/errors.ts';
 import { ConnectionError, type Reply } from '../transport.ts';
@@ -64,7 +63,8 @@ export class Upgrade {
     const messages = on(socket, 'message', options) as AsyncIterable<[Buffer]>;
     const tunnel = {
       [Symbol.asyncIterator]: () => this.#read(messages),
-      write: promisify((bytes: Uint8Array, done: (error?: Error) => void) => socket.send(bytes, done)),
+      write: (bytes: Uint8Array) =>
+        new Promise<void>((sent, failed) => socket.send(bytes, (error) => (error ? failed(error) : sent()))),
       close: () => this.abort(undefined),
     };
     socket

@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { fieldsAppliedBy } from '../../cache/applied-fields.ts';
 import type { Entry } from '../../cache/entry.ts';
 import { dropOldest } from '../../model/drop-oldest.ts';
 import { canonicalJson, type JsonObject } from '../../model/json.ts';
@@ -35,7 +34,7 @@ export function rememberResult(holder: Entry | undefined, written: Entry, intent
 
 function isEvident(entry: Entry, { body, manager }: Intent): boolean {
   if (manager === undefined) return !patchChanges(entry.object, body);
-  return isApplied(body, entry.object, fieldsAppliedBy(manager, entry.object, entry.applied));
+  return isApplied(body, entry.object, entry.applied?.get(manager));
 }
 
 function resultOf(entry: Entry, { body, manager }: Intent): string {

@@ -1,6 +1,7 @@
 import { type Entry, viewOf } from '../../cache/entry.ts';
 import { inCluster } from '../../cache/surroundings.ts';
 import type { Change } from '../../cache/tracking.ts';
+import { entriesOf } from '../../client/managed-text.ts';
 import { changedFields } from '../../model/changed-fields.ts';
 import { managerOf } from '../../model/managed-fields.ts';
 import { idOf, type StoredObject } from '../../model/object.ts';
@@ -197,7 +198,7 @@ export class Trail {
         continue;
       const change = changes.find((other) => pathsBetween(other.before, other.after).includes(path)) ?? first;
       const ours = change.origin instanceof Trail ? change.origin.author.controllerName : undefined;
-      const named = path === '' && !change.after ? undefined : managerOf(change.managers ?? [], path, manager);
+      const named = path === '' && !change.after ? undefined : managerOf(entriesOf(change.managers), path, manager);
       this.putBacks.push({ field: fieldName(it, path), rival: named ?? ours ?? 'an unknown writer' });
     }
   }

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { createServer, type IncomingMessage } from 'node:http';
+import type { IncomingMessage } from 'node:http';
+import { http } from '../../client/node/node-http.ts';
 import { messageOf, UsageError } from '../../model/errors.ts';
 import { isSameToken } from '../../model/token.ts';
 import { type Answer, type BindAddress, listen, type Listener } from '../serving/listen.ts';
@@ -100,7 +101,7 @@ export async function serveDebug(
     }
   }
 
-  const server = createServer().setTimeout(PATIENCE);
+  const server = http.createServer().setTimeout(PATIENCE);
   server.maxConnections = MAX_CONNECTIONS;
   // Requests that are sent without waiting for the last would each hold an answer.
   const answering = new WeakSet<object>();

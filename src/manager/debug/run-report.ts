@@ -1,6 +1,7 @@
 // Telling one run in a few bounded words, so that no object is kept alive by its history.
 
 import type { Change } from '../../cache/tracking.ts';
+import { entriesOf } from '../../client/managed-text.ts';
 import { titleOf } from '../../engine/report/findings.ts';
 import type { Causes } from '../../engine/run/causes.ts';
 import type { Outcome } from '../../engine/run/outcome.ts';
@@ -46,14 +47,15 @@ function nameOf(author: Author, key: Key): string {
     : author.controllerName;
 }
 
-function told({ before, after, cluster, origin, managers = [] }: Change, key: Key): Touch[] {
+function told({ before, after, cluster, origin, managers }: Change, key: Key): Touch[] {
   const object = (after ?? before)?.object;
   if (!object) return [];
   const how = !after ? 'deleted' : before?.object.metadata.uid === object.metadata.uid ? 'changed' : 'created';
   const paths = how === 'changed' ? pathsBetween(before, after) : [];
   // Nobody is on record for a deletion, nor for its beginning.
   const isOnRecord = how !== 'deleted' && !paths.includes('metadata.deletionTimestamp');
-  const manager = (): string | undefined => (isOnRecord ? managerOf(managers, paths[0] ?? '', '') : undefined);
+  const manager = (): string | undefined =>
+    isOnRecord ? managerOf(entriesOf(managers), paths[0] ?? '', '') : undefined;
   const by = origin instanceof Trail ? `controller ${nameOf(origin.author, key)}` : manager();
   return [touch(objectTitle(object, cluster), how, paths, by)];
 }

@@ -1,5 +1,6 @@
-import { createServer as createPlainServer, type IncomingMessage } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
+import { http } from '../../client/node/node-http.ts';
 import type { Http } from '../../client/http.ts';
 import type { Clock } from '../../model/clock.ts';
 import { messageOf } from '../../model/errors.ts';
@@ -43,7 +44,7 @@ export async function serveMetrics(
     }
     return { status: 200, ...(await metrics.scrape()) };
   };
-  if (!secure) return listen(createPlainServer(), address, answer);
+  if (!secure) return listen(http.createServer(), address, answer);
   if (certPath === undefined) return listen(createTlsServer(await selfSigned('evenkeel metrics')), address, answer);
 
   const read = (): Promise<KeyPair> => readKeyPair('--metrics-cert-path', certPath);

@@ -1,0 +1,55 @@
+// `managedFields` is up to two thirds of an object, and is hardly ever looked at. So it is kept from the parser.
+
+import { isList, isRecord, member } from '../model/json.ts';
+import type { ManagedFields } from '../model/managed-fields.ts';
+
+const KEY = '"managedFields":';
+/** A list that holds no list, as `managedFields` never does. */
+const FLAT_LIST = /\[[^"[\]]*(?:"[^"\\]*(?:\\.[^"\\]*)*"[^"[\]]*)*\]/y;
+/** The pattern needs stack in proportion to its text. */
+const LONGEST = 2 ** 20;
+const PLACEHOLDER = 0;
+
+/** An object's `managedFields`, as the JSON that the server sent. */
+export class ManagedText {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+/** Who owns which field, parsed or not. */
+export type Managers = ManagedText | readonly ManagedFields[];
+
+/** What is garbled counts as nobody's. */
+export function entriesOf(managers: Managers | undefined): readonly ManagedFields[] {
+  if (!(managers instanceof ManagedText)) return managers ?? [];
+  const entries = parseOrNothing(managers.text);
+  return isList(entries) ? entries.filter(isRecord) : [];
+}
+
+/**
+ * Parses the JSON of an object, or of a watch event with the object in `field`. The object's `managedFields` become a
+ * `ManagedText`, unless the text has an unusual form. It gives `undefined` for what is not JSON.
+ */
+export function parseLeavingManagers(text: string, field?: string): unknown {
+  const start = text.indexOf(KEY) + KEY.length;
+  FLAT_LIST.lastIndex = start;
+  if (start < KEY.length || text.length > LONGEST || !FLAT_LIST.test(text)) return parseOrNothing(text);
+  const end = FLAT_LIST.lastIndex;
+  const value = parseOrNothing(`${text.slice(0, start)}${PLACEHOLDER}${text.slice(end)}`);
+  const metadata = member(field === undefined ? value : member(value, field), 'metadata');
+  // The first key of that name may be anybody's, as in a template.
+  if (!isRecord(metadata) || metadata.managedFields !== PLACEHOLDER) return parseOrNothing(text);
+  metadata.managedFields = new ManagedText(text.slice(start, end));
+  return value;
+}
+
+export function parseOrNothing(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
