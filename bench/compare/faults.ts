@@ -14,7 +14,8 @@ import { Relay } from '../relay.ts';
 import { buildPeers, evenkeelOn, type Peer, RIVAL } from './peers.ts';
 import { type Running, whileRunning } from './running.ts';
 
-const OUTAGE = 45_000;
+/** It ends midway between two polls of the advised peer, which is the average case. */
+const OUTAGE = 47_500;
 const PATIENCE = 60_000;
 /** For a fault whose right outcome needs no waiting. */
 const GLANCE = 10_000;

@@ -32,7 +32,8 @@ export class Running {
   constructor(peer: Peer, orders: Orders) {
     const [program = '', ...args] = peer.command(orders.NAMESPACE);
     const began = performance.now();
-    const child = spawn(program, args, { env: { ...process.env, ...orders }, stdio: ['ignore', 'pipe', 'pipe'] });
+    // Nothing is inherited, as in a container: a setting for Node or for Go would count against that peer.
+    const child = spawn(program, args, { env: { ...orders }, stdio: ['ignore', 'pipe', 'pipe'] });
     let tail = '';
     child.stderr.on('data', (chunk: Buffer) => {
       this.logBytes += chunk.length;

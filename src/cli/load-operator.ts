@@ -1,16 +1,29 @@
 import { realpathSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { relative, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import * as evenkeel from '../index.ts';
 import * as kinds from '../kinds.ts';
 import { OperatorDefinition, type OperatorExport } from '../manager/define-operator.ts';
 import { messageOf, traceOf, UsageError } from '../model/errors.ts';
 import { member } from '../model/json.ts';
 import { BUILT_IN, BUILT_IN_NAMES } from './built-in-operators.ts';
-import { createTranspiler } from './transpiler.ts';
 
 /** A built-in operator, or the default export of an operator's module. */
 export async function loadOperator(given: string): Promise<OperatorExport> {
-  return asOperator(given, await loadDefault(given), 'run');
+  return (await loadCompiled(given)) ?? asOperator(given, await loadDefault(given), 'run');
+}
+
+/** JavaScript that uses this very copy of evenkeel starts sooner without a loader. All else, errors too, is left to that. */
+async function loadCompiled(given: string): Promise<OperatorExport | undefined> {
+  if (!/\.m?js$/.test(given)) return undefined;
+  const file = resolve(given);
+  try {
+    if (createRequire(file).resolve('evenkeel') !== resolve(import.meta.dirname, '../index.js')) return undefined;
+    return asOperator(given, member(await import(pathToFileURL(file).href), 'default'), 'run');
+  } catch {
+    return undefined;
+  }
 }
 
 /**
@@ -24,7 +37,7 @@ export async function loadDefault(given: string, more: Readonly<Record<string, o
     throw new UsageError(`${given}: no such file; give the path of the operator's module, or one of ${BUILT_IN_NAMES}`);
   if (!/\.[cm]?[jt]s$/.test(given))
     throw new UsageError(`${given}: an operator is a .ts or .js module; manifests go after -f`);
-  const { createJiti } = await import('jiti');
+  const [{ createJiti }, { createTranspiler }] = await Promise.all([import('jiti'), import('./transpiler.ts')]);
   // The module must get this very instance of evenkeel, or the runtime would not recognize its definitions and errors.
   const jiti = createJiti(import.meta.url, {
     virtualModules: { evenkeel, 'evenkeel/kinds': kinds, ...more },

@@ -12,8 +12,6 @@ import { checkConfigIsRead, COLLECTOR } from './built-in-operators.ts';
 import { keepHeapSmall } from './heap.ts';
 import { loadOperator } from './load-operator.ts';
 import { readConfig, readManifests } from './manifests/read.ts';
-import { objectTree } from './object-tree.ts';
-import { howToLook, kubectlCommand, summary } from './summary.ts';
 
 export interface RunFlags
   extends
@@ -84,6 +82,7 @@ export async function run(modules: readonly string[], flags: RunFlags): Promise<
     if (embedded && writeKubeconfig) {
       // Whoever waits for the file finds the CRDs and the objects in place.
       await (await embedded.serve()).writeKubeconfig(writeKubeconfig);
+      const { kubectlCommand } = await import('./summary.ts');
       if (!untilSettled)
         process.stdout.write(
           `The embedded server is up. Look at it with: ${kubectlCommand(writeKubeconfig, launched.manager.plurals)}\n`,
@@ -104,6 +103,10 @@ async function report(
   interrupted: Promise<'interrupted'>,
 ): Promise<number> {
   const { manager } = launched;
+  const [{ howToLook, summary }, { objectTree }] = await Promise.all([
+    import('./summary.ts'),
+    import('./object-tree.ts'),
+  ]);
   const end = await Promise.race([
     launched.settled(),
     interrupted,

@@ -75,6 +75,22 @@ describe.skipIf(lacksServer())('evenkeel run', () => {
     ]);
   });
 
+  it('loads compiled JavaScript without a loader, and still tells where it fails', async () => {
+    const tell = `import { createRequire } from 'node:module';
+      console.log('loader:', Object.keys(createRequire(import.meta.url).cache).some((file) => file.includes('jiti')));`;
+    const { run, path } = await project({
+      'package.json': readFileSync(join(projectRoot, 'package.json'), 'utf8'),
+      'op.js': tell + plain(),
+      'broken.js': `\nthrow new Error('no good');`,
+    });
+    symlinkSync(join(projectRoot, 'dist'), path('dist'));
+    expect(await run(['op.js', '--until-settled'])).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/^loader: false\n/),
+    });
+    expect(await run(['broken.js'])).toMatchObject({ status: 2, stderr: 'evenkeel: broken.js:2: no good\n' });
+  });
+
   it('lists parked keys, and exits 0 with them', async () => {
     const { run } = await project({ 'op.ts': plain(`ctx.wait('the \\u001b[31mmoon\\nto rise');`) });
     const { status, stdout } = await run(['op.ts', '-f', '-', '--until-settled'], { input: widget('a') });
