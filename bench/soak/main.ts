@@ -89,8 +89,10 @@ function verdict(): string[] {
 
 say(`Node ${process.version}, seed ${SEED}. The operators' logs are in ${folder}, which stays if the soak fails`);
 try {
-  for (const each of operators) each.start();
+  for (const each of survivors) each.start();
   for (let index = 0; index < CLUSTERS_IN_EACH; index++) for (const each of NAMESPACES) await user.create(each);
+  // The others have installed the CRDs by now.
+  victim.start();
   await converge();
   for (let turn = 0; turn < ROUNDS; turn++) {
     const end = Date.now() + (MINUTES * 60_000) / ROUNDS;
