@@ -32,7 +32,8 @@ describe.skipIf(lacksEtcd())('A cluster of real etcd, with TLS and under writes'
       const killed = await world.leader();
       await workers.get(killed).end('SIGKILL');
       await admin.patch(Pod, `${killed}/status`, { status: { phase: 'Failed' } });
-      await expect.poll(() => admin.names(Pod)).not.toContain(killed);
+      // Its Pod may go before the status does, which until then says that all is ready.
+      await expect.poll(async () => (await world.cluster()).status.members.ready).not.toContain(killed);
       const members = await reaches(3, older);
       expect(calls()).toEqual(['remove', ...joins]);
 
