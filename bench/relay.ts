@@ -7,6 +7,7 @@ export class Relay {
   readonly #target: Endpoint;
   readonly #server = createServer({ noDelay: true }, (socket) => this.#join(socket));
   readonly #sockets = new Set<Socket>();
+  readonly #stranded = new WeakSet<Socket>();
   #port = 0;
   #isFrozen = false;
 
@@ -35,6 +36,11 @@ export class Relay {
     for (const socket of this.#sockets) socket.pause();
   }
 
+  /** The connections that are open stay silent for good, as when a router forgets them. New ones work. */
+  strand(): void {
+    for (const socket of this.#sockets) this.#stranded.add(socket);
+  }
+
   /** What was held back arrives late. */
   thaw(): void {
     this.#isFrozen = false;
@@ -53,10 +59,10 @@ export class Relay {
       [server, client],
     ] as const) {
       this.#sockets.add(from);
-      from.on('data', (chunk) => to.write(chunk)).on('error', () => undefined);
+      from.on('data', (chunk) => this.#stranded.has(from) || to.write(chunk)).on('error', () => undefined);
       from.on('close', () => {
         this.#sockets.delete(from);
-        to.destroySoon();
+        if (!this.#stranded.has(to)) to.destroySoon();
       });
       if (this.#isFrozen) from.pause();
     }

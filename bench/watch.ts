@@ -13,18 +13,24 @@ export function watch<T>(
   { url, ca, token }: Endpoint,
   path: string,
   version: string,
-  onObject: (object: T & { metadata: { name: string } }) => void,
+  onObject: (object: T & { metadata: { name: string } }, type: string) => void,
+  onEnd?: () => void,
 ): () => void {
   const options = { ca, headers: { authorization: `Bearer ${token}` } };
   const outgoing = request(`${url}${path}?watch=true&resourceVersion=${version}`, options, (reply) =>
     createInterface(reply)
       .on('error', () => undefined)
       .on('line', (line) => {
+        // A line is cut short when the server is killed.
+        if (reply.statusCode !== 200 || !line.endsWith('}}')) return;
         const { type, object } = JSON.parse(line) as { type: string; object: Parameters<typeof onObject>[0] };
-        if (type === 'ERROR') throw new Error(`the watch of ${path} has failed: ${line}`);
-        onObject(object);
+        if (type === 'ERROR' && !onEnd) throw new Error(`the watch of ${path} has failed: ${line}`);
+        if (type !== 'ERROR') onObject(object, type);
       }),
   );
-  outgoing.on('error', () => undefined).end();
+  outgoing
+    .on('error', () => undefined)
+    .on('close', () => onEnd?.())
+    .end();
   return () => outgoing.destroy();
 }

@@ -5,7 +5,7 @@ import type { Server } from '../../test/support/server.ts';
 import { currentEtcd } from '../current-etcd.ts';
 import { quantile, round } from '../figures.ts';
 import { settle } from '../items.ts';
-import { buildPeers, evenkeelOn, OURS, type Peer, RIVAL } from './peers.ts';
+import { buildPeers, evenkeelOn, OURS, type Peer, RIVAL, UNTRIMMED, withUntrimmed } from './peers.ts';
 import {
   cachePods,
   changeAtRest,
@@ -15,6 +15,7 @@ import {
   type Figures,
   type Measure,
   oneObject,
+  settled,
 } from './works.ts';
 
 const { ROUNDS = '3', SCALE = '1', PEERS } = process.env;
@@ -40,9 +41,10 @@ export async function compareOn(
   }
   const rows = Object.keys(results.get(OURS)?.[0] ?? {}).map((figure) => {
     const of = (name: string): number[] => results.get(name)?.map((figures) => figures[figure] ?? Number.NaN) ?? [];
-    const ratio = (quantile(of(OURS), 0.5) / quantile(of(RIVAL), 0.5)).toFixed(2);
+    const ratios = [RIVAL, UNTRIMMED].filter((name) => results.has(name));
+    const ratio = ratios.map((name) => (quantile(of(OURS), 0.5) / quantile(of(name), 0.5)).toFixed(2)).join(', ');
     const cells = peers.map(({ name }) => [name, spread(of(name))] as const);
-    return [figure, { ...Object.fromEntries(cells), ...(results.has(RIVAL) && { ratio }) }] as const;
+    return [figure, { ...Object.fromEntries(cells), ratio }] as const;
   });
   console.log(title);
   console.table(Object.fromEntries(rows));
@@ -60,13 +62,15 @@ async function onControlPlane(use: (server: Server) => Promise<void>): Promise<v
 
 export async function benchPeers(): Promise<void> {
   const peers = [evenkeelOn('operator.js'), ...buildPeers(PEERS?.split(','))];
+  const all = withUntrimmed(peers);
   const [many, fewer, more] = [scaled(20_000), scaled(5000), 3 * Number(ROUNDS)];
   await onControlPlane(async (server) => {
     await compareOn('One object', peers, await oneObject(server), more);
-    await compareOn(`A cold start on ${many} objects`, peers, await coldStart(server, many));
-    await compareOn('A change during that backlog', peers, await changeInBacklog(server, many));
+    await compareOn(`A cold start on ${many} objects`, all, await coldStart(server, many));
+    await compareOn('The same, when it has rested', all, await settled(server, many, all), 1);
+    await compareOn('A change during that backlog', peers, await changeInBacklog(server, many), Number(ROUNDS) + 2);
     await compareOn('A change at rest', peers, await changeAtRest(server, many));
-    await compareOn(`Caching ${many} Pods`, peers, await cachePods(server, many));
+    await compareOn(`Caching ${many} Pods`, all, await cachePods(server, many));
   });
   // A server that holds less spends less on its garbage, which leaves the peers more of the machine.
   await onControlPlane((server) => compareOn(`Converging ${fewer} new objects`, peers, converge(server, fewer)));
@@ -76,6 +80,6 @@ export async function benchGrowth(): Promise<void> {
   const peers = [evenkeelOn('operator.js'), ...buildPeers([RIVAL])];
   await onControlPlane(async (server) => {
     for (const size of [10_000, 100_000].map(scaled))
-      await compareOn(`A cold start on ${size} objects`, peers, await coldStart(server, size, 0));
+      await compareOn(`A cold start on ${size} objects`, peers, await coldStart(server, size));
   });
 }

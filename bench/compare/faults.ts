@@ -90,7 +90,8 @@ const FAULTS: Record<string, Fault> = {
     },
   },
   'duplicate-watch': {
-    async play(_, subjects) {
+    async play(server, subjects) {
+      for (const { item } of subjects) await eventually(() => valueOf(server, item), 'the Nodes have been read');
       await delay(GLANCE - 2000);
       const before = subjects.map(({ running }) => running.logBytes);
       await delay(2000);
@@ -98,6 +99,13 @@ const FAULTS: Record<string, Fault> = {
     },
   },
 };
+
+/** A watch is logged as it begins and as it ends, under one ID. */
+function requestsOf(user: string, folder: string): number {
+  const lines = readFileSync(join(folder, 'audit.log'), 'utf8').split('\n');
+  const own = lines.filter((line) => line.includes(`"impersonatedUser":{"username":"${user}"`));
+  return new Set(own.map((line) => /"auditID":"([^"]+)"/.exec(line)?.[1])).size;
+}
 
 interface Contender {
   readonly peer: Peer;
@@ -138,14 +146,14 @@ async function sideBySide(
   }
   async function finish(): Promise<object[]> {
     await Promise.all(subjects.map(({ running }) => running.quiet()));
+    const before = contenders.map((contender) => requestsOf(userOf(contender), folder));
     await Promise.all(contenders.map((contender) => createItems(server, userOf(contender), 1)));
     const seconds = await fault.play(server, subjects);
-    const audit = readFileSync(join(folder, 'audit.log'), 'utf8');
     return contenders.map((contender, index) => ({
       fault: work,
       on: [contender.peer.name, contender.way].filter(Boolean).join(', as '),
       'seconds to recover': seconds[index],
-      requests: audit.split(`"impersonatedUser":{"username":"${userOf(contender)}"`).length - 1,
+      requests: requestsOf(userOf(contender), folder) - (before[index] ?? 0),
       'log bytes': subjects[index]?.running.logBytes,
     }));
   }

@@ -15,6 +15,13 @@ const BUILT = join(projectRoot, '.assets/peers');
 
 export const OURS = 'evenkeel';
 export const RIVAL = 'controller-runtime';
+export const UNTRIMMED = 'the same, untrimmed';
+
+/** The peers, and controller-runtime once more with its default cache, which keeps `managedFields`. */
+export function withUntrimmed(peers: readonly Peer[]): Peer[] {
+  const twin = (peer: Peer): Peer => ({ name: UNTRIMMED, command: (space) => [...peer.command(space), 'untrimmed'] });
+  return peers.flatMap((peer) => (peer.name === RIVAL ? [peer, twin(peer)] : peer));
+}
 
 export function evenkeelOn(module: string): Peer {
   const run = [process.execPath, join(projectRoot, 'dist/cli/main.js'), 'run', join(SOURCES, 'evenkeel', module)];

@@ -13,8 +13,8 @@ import { type Running, whileRunning } from './running.ts';
 export type Figures = Record<string, number>;
 export type Measure = (peer: Peer) => Promise<Figures>;
 
-/** Time for a runtime to give back what its start took, as V8 does after 8 s. */
-const SETTLING = 12_000;
+/** Time for a runtime to give back what its start took, as V8 does after 8 s and Go after 2 min. */
+const SETTLING = 150_000;
 const CHANGES = 300;
 const PAUSE = 10;
 
@@ -54,15 +54,28 @@ async function start(running: Running): Promise<Figures> {
   return { 'CPU, s': running.cpuSeconds, 'wall time, s': seconds, 'peak memory, MiB': running.peakMiB };
 }
 
-export async function coldStart(server: Server, size: number, settling = SETTLING): Promise<Measure> {
+export async function coldStart(server: Server, size: number): Promise<Measure> {
   const where = await settledItems(server, size);
-  return (peer) =>
-    on(server, peer, where, async (running) => {
-      const figures = await start(running);
-      if (settling === 0) return figures;
-      await delay(settling);
-      return { ...figures, 'settled memory, MiB': running.residentMiB };
+  return (peer) => on(server, peer, where, start);
+}
+
+/** The peers start in turn, and rest together. */
+export async function settled(server: Server, size: number, peers: readonly Peer[]): Promise<Measure> {
+  const where = await settledItems(server, size);
+  const results = new Map<Peer, Figures>();
+  const rests: Promise<unknown>[] = [];
+  for (const peer of peers) {
+    await new Promise((started, failed) => {
+      const rest = on(server, peer, where, async (running) => {
+        started(await start(running));
+        await delay(SETTLING);
+        results.set(peer, { 'memory, MiB': running.residentMiB, 'CPU since its start, s': running.cpuSeconds });
+      });
+      rests.push(rest.catch(failed));
     });
+  }
+  await Promise.all(rests);
+  return (peer) => Promise.resolve(results.get(peer) ?? {});
 }
 
 export async function cachePods(server: Server, size: number): Promise<Measure> {
@@ -103,7 +116,7 @@ export function converge(server: Server, size: number): Measure {
       return {
         'CPU, s': running.cpuSeconds,
         'wall time, s': seconds,
-        requests: (await requestsServed(server)) - before,
+        'requests for both kinds': (await requestsServed(server)) - before,
       };
     });
     stop();
@@ -153,10 +166,12 @@ export async function changeInBacklog(server: Server, size: number): Promise<Mea
     const { change, stop } = await changer(server, where.namespace);
     return on(server, peer, where, async (running) => {
       await running.firstRun;
-      const latency = await change(last);
+      let isDrained = false;
+      running.lastRun.then(() => (isDrained = true)).catch(() => undefined);
+      const figures = { ms: await change(last), 'a backlog was left': Number(!isDrained) };
       await running.quiet();
       stop();
-      return { ms: latency };
+      return figures;
     });
   };
 }

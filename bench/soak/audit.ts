@@ -2,7 +2,7 @@
 
 import type { Condition, KubeObject } from 'evenkeel';
 import { call, type Endpoint } from '../../test/support/server.ts';
-import { CORE, INFRASTRUCTURE, pathOf, type Wanted } from './user.ts';
+import { CONTROL_PLANE, CORE, INFRASTRUCTURE, pathOf, type Wanted } from './user.ts';
 
 /** The fields that are looked at, of whichever kind. */
 interface Seen extends KubeObject {
@@ -16,7 +16,7 @@ const KINDS = {
   [CORE]: ['Cluster', 'MachineDeployment', 'MachineSet', 'Machine', 'MachinePool', 'MachineHealthCheck'],
   [INFRASTRUCTURE]: ['MemoryCluster', 'MemoryMachine', 'MemoryMachinePool', 'MemoryMachineTemplate'],
   [BOOTSTRAP]: ['MemoryConfig', 'MemoryConfigTemplate'],
-  'controlplane.cluster.x-k8s.io/v1alpha1': ['MemoryControlPlane'],
+  [CONTROL_PLANE]: ['MemoryControlPlane'],
   v1: ['Secret'],
 };
 

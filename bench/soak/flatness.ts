@@ -2,7 +2,7 @@ import { quantile, round } from '../figures.ts';
 import type { Holdings } from './operator-process.ts';
 
 /** How much more the last third may hold than the second. The first is for warming up. Idle sockets come and go most. */
-const MOST_GROWTH: Holdings = { heapMiB: 1.1, sockets: 1.25, watches: 1.1 };
+const MOST_GROWTH: Holdings = { heapMiB: 1.05, sockets: 1.25, watches: 1.1 };
 
 /** The medians of each third of a process's samples, and which of them grow. */
 export function flatnessOf(samples: readonly Holdings[]): { medians: Record<string, string>; growing: string[] } {
@@ -11,7 +11,7 @@ export function flatnessOf(samples: readonly Holdings[]): { medians: Record<stri
     const values = samples.map((sample) => sample[what]);
     const medians = [0, 1, 2].map((index) => round(quantile(values.slice(index * third, (index + 1) * third), 0.5)));
     const [, middle = 0, last = 0] = medians;
-    return { what, text: medians.join(', '), isFlat: last <= middle * MOST_GROWTH[what] };
+    return { what, text: medians.join(', '), isFlat: middle > 0 && last <= middle * MOST_GROWTH[what] };
   });
   return {
     medians: Object.fromEntries(rows.map(({ what, text }) => [what, text])),

@@ -5,6 +5,7 @@ import type { Random } from 'evenkeel';
 import type { ControlPlane } from '../../test/support/control-plane.ts';
 import type { Relay } from '../relay.ts';
 import type { OperatorProcess } from './operator-process.ts';
+import type { User } from './user.ts';
 
 async function compact({ etcdUrl }: ControlPlane): Promise<void> {
   const ask = (what: string, body: object): Promise<Response> =>
@@ -19,6 +20,7 @@ export function mishapsOf(
   server: ControlPlane,
   operators: readonly OperatorProcess[],
   victim: OperatorProcess,
+  user: User,
   random: Random,
 ): Record<string, () => Promise<unknown>> {
   const upTo = (seconds: number): Promise<void> => delay(random() * seconds * 1000);
@@ -34,6 +36,8 @@ export function mishapsOf(
       await upTo(50);
       for (const relay of relays) relay.thaw();
     },
+    'strand connections': () => Promise.resolve(someRelays().forEach((relay) => relay.strand())),
+    'close a workload cluster': () => user.closeAny(() => upTo(20)),
     // The server forgets its own history only as it restarts, and then nobody can resume a watch.
     async 'compact while cut off'() {
       const relays = someRelays();

@@ -16,6 +16,7 @@ export interface Wanted {
 }
 
 export const CORE = 'cluster.x-k8s.io/v1beta2';
+export const CONTROL_PLANE = 'controlplane.cluster.x-k8s.io/v1alpha1';
 export const INFRASTRUCTURE = 'infrastructure.cluster.x-k8s.io/v1alpha1';
 
 const MOST_REPLICAS = 4;
@@ -78,11 +79,8 @@ export class User {
       object.kind === 'MachineHealthCheck'
         ? { ...object, spec: { ...(object.spec as object), ...QUICK_HEALTH_CHECK } }
         : object;
-    for (const object of [...memoryPool(name, `${name}-pool`, 1), ...memoryCluster(name, 2).map(quickened)]) {
-      const path = pathOf(object.apiVersion, object.kind, namespace);
-      // A kind is not found until its CRD is served.
-      while (!(await this.#insist('POST', path, object))) await delay(500);
-    }
+    for (const object of [...memoryPool(name, `${name}-pool`, 1), ...memoryCluster(name, 2).map(quickened)])
+      await this.#insist('POST', pathOf(object.apiVersion, object.kind, namespace), object);
     this.clusters.add({ namespace, name, replicas: 2, poolReplicas: 1, version: 'v1.33.0' });
   }
 
@@ -97,6 +95,21 @@ export class User {
     if (!what || !change || !cluster) return;
     await change(cluster);
     this.counts[what] = (this.counts[what] ?? 0) + 1;
+  }
+
+  /** Closes the port of a cluster for a while. It comes back with another token and certificate. */
+  async closeAny(meanwhile: () => Promise<void>): Promise<void> {
+    const cluster = oneOf([...this.clusters], this.#random);
+    if (!cluster) return;
+    await this.#patch(cluster, CONTROL_PLANE, 'MemoryControlPlane', cluster.name, { down: true });
+    await meanwhile();
+    await this.#patch(cluster, CONTROL_PLANE, 'MemoryControlPlane', cluster.name, { down: null });
+  }
+
+  /** Resolves once the CRDs are served. */
+  async ready(): Promise<void> {
+    for (const { apiVersion, kind } of memoryCluster('any', 0))
+      await this.#insist('GET', pathOf(apiVersion, kind, 'any'));
   }
 
   #patch({ namespace }: Wanted, apiVersion: string, kind: string, name: string, spec: object): Promise<unknown> {
@@ -116,7 +129,7 @@ export class User {
       const reply = await call(this.#server, method, path, body).catch(() => undefined);
       if (!reply || reply.status >= 500 || reply.status === 429) continue;
       if (reply.status < 300 || reply.status === 409) return reply.body;
-      // A server that has just started says the same of a kind that it has yet to load.
+      // That is the answer for a kind that is not served yet, as just after a start.
       if (reply.status === 404 && typeof reply.body === 'string') continue;
       if (reply.status === 404) return undefined;
       throw new Error(`the server answered ${reply.status} to ${method} ${path}: ${JSON.stringify(reply.body)}`);

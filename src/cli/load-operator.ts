@@ -1,6 +1,6 @@
-import { realpathSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { relative, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import * as evenkeel from '../index.ts';
 import * as kinds from '../kinds.ts';
@@ -14,11 +14,18 @@ export async function loadOperator(given: string): Promise<OperatorExport> {
   return (await loadCompiled(given)) ?? asOperator(given, await loadDefault(given), 'run');
 }
 
-/** JavaScript that uses this very copy of evenkeel starts sooner without a loader. All else, errors too, is left to that. */
+function packageTypeIn(folder: string): unknown {
+  const file = join(folder, 'package.json');
+  if (existsSync(file)) return member(JSON.parse(readFileSync(file, 'utf8')), 'type');
+  return dirname(folder) === folder ? undefined : packageTypeIn(dirname(folder));
+}
+
+/** An ES module that uses this very copy of evenkeel starts sooner without a loader. All else, errors too, is left to that. */
 async function loadCompiled(given: string): Promise<OperatorExport | undefined> {
-  if (!/\.m?js$/.test(given)) return undefined;
   const file = resolve(given);
   try {
+    if (!file.endsWith('.mjs') && !(file.endsWith('.js') && packageTypeIn(dirname(file)) === 'module'))
+      return undefined;
     if (createRequire(file).resolve('evenkeel') !== resolve(import.meta.dirname, '../index.js')) return undefined;
     return asOperator(given, member(await import(pathToFileURL(file).href), 'default'), 'run');
   } catch {

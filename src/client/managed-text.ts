@@ -42,7 +42,8 @@ export function parseLeavingManagers(text: string, field?: string): unknown {
   const metadata = member(field === undefined ? value : member(value, field), 'metadata');
   // The first key of that name may be anybody's, as in a template.
   if (!isRecord(metadata) || metadata.managedFields !== PLACEHOLDER) return parseOrNothing(text);
-  metadata.managedFields = new ManagedText(text.slice(start, end));
+  // A plain slice would keep alive all that came from the network with it. Joining makes V8 copy.
+  metadata.managedFields = new ManagedText(` ${text.slice(start, end)}`.slice(1));
   return value;
 }
 

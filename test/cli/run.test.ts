@@ -91,6 +91,14 @@ describe.skipIf(lacksServer())('evenkeel run', () => {
     expect(await run(['broken.js'])).toMatchObject({ status: 2, stderr: 'evenkeel: broken.js:2: no good\n' });
   });
 
+  it('loads a .js module outside a package of modules with no word from Node', async () => {
+    const { type: _, ...own } = JSON.parse(readFileSync(join(projectRoot, 'package.json'), 'utf8'));
+    const { run, path } = await project({ 'package.json': JSON.stringify(own), 'op.js': plain() });
+    symlinkSync(join(projectRoot, 'dist'), path('dist'));
+    const { status, stderr } = await run(['op.js', '--until-settled']);
+    expect([status, linesOf(stderr)]).toMatchObject([0, [{ msg: 'started' }]]);
+  });
+
   it('lists parked keys, and exits 0 with them', async () => {
     const { run } = await project({ 'op.ts': plain(`ctx.wait('the \\u001b[31mmoon\\nto rise');`) });
     const { status, stdout } = await run(['op.ts', '-f', '-', '--until-settled'], { input: widget('a') });

@@ -74,7 +74,6 @@ func duplicateWatch(mgr ctrl.Manager, advised bool) {
 			return []ctrl.Request{{NamespacedName: client.ObjectKeyFromObject(item)}}
 		})
 		watch := func() {
-			ctrl.LoggerFrom(ctx).Info("Starting EventSource", "source", "Node")
 			must(self.Watch(source.Kind[client.Object](remote.GetCache(), &corev1.Node{}, toItem)))
 		}
 		if advised {

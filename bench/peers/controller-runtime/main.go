@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"sync/atomic"
 
@@ -75,10 +76,14 @@ func (pods) Reconcile(context.Context, *corev1.Pod) (ctrl.Result, error) {
 
 func main() {
 	ctrl.SetLogger(zap.New())
+	caching := cache.Options{DefaultNamespaces: map[string]cache.Config{os.Getenv("NAMESPACE"): {}}}
+	if !slices.Contains(os.Args, "untrimmed") {
+		caching.DefaultTransform = cache.TransformStripManagedFields()
+	}
 	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{
 		Scheme:     newScheme(),
 		Metrics:    metricsserver.Options{BindAddress: "0"},
-		Cache:      cache.Options{DefaultNamespaces: map[string]cache.Config{os.Getenv("NAMESPACE"): {}}},
+		Cache:      caching,
 		Controller: config.Controller{MaxConcurrentReconciles: 32},
 	})
 	must(err)

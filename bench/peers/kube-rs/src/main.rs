@@ -77,20 +77,26 @@ fn retry<K, C>(_: Arc<K>, error: &Error, _: Arc<C>) -> Action {
     Action::requeue(Duration::from_secs(1))
 }
 
+fn trim<K: Resource>(object: &mut K) {
+    object.meta_mut().managed_fields = None;
+}
+
 #[tokio::main]
 async fn main() -> Result<(), Error> {
     let client = Client::try_default().await?;
     let namespace = env::var("NAMESPACE").unwrap();
     let (config, watching) = (Config::default().concurrency(32), watcher::Config::default());
     if env::var("WORK").unwrap() == "pods" {
-        let pods = Controller::new(Api::<Pod>::namespaced(client, &namespace), watching).with_config(config);
+        let (store, writer) = reflector::store();
+        let events = watcher(Api::<Pod>::namespaced(client, &namespace), watching).default_backoff().modify(trim);
+        let pods = Controller::for_stream(events.reflect(writer).applied_objects(), store).with_config(config);
         pods.run(|_, _| async { count() }, retry, Arc::new(())).for_each(|_| async {}).await;
         return Ok(());
     }
     let (items, maps) = (Api::namespaced(client.clone(), &namespace), Api::namespaced(client, &namespace));
     let ((store, item_writer), (held, map_writer)) = (reflector::store(), reflector::store());
-    let item_events = watcher(items.clone(), watching.clone()).default_backoff().reflect(item_writer);
-    let map_events = watcher(maps.clone(), watching).default_backoff().reflect(map_writer);
+    let item_events = watcher(items.clone(), watching.clone()).default_backoff().modify(trim).reflect(item_writer);
+    let map_events = watcher(maps.clone(), watching).default_backoff().modify(trim).reflect(map_writer);
     let changed = item_events.applied_objects().predicate_filter(predicates::generation, Default::default());
     Controller::for_stream(changed, store)
         .owns_stream(map_events.touched_objects())
