@@ -66,7 +66,7 @@ async function sample(): Promise<void> {
 }
 
 async function repeat(end: number, pause: number, step: () => Promise<void>): Promise<void> {
-  for (; Date.now() < end; await delay(Math.min(pause, end - Date.now()))) await step();
+  for (; Date.now() < end; await delay(Math.max(0, Math.min(pause, end - Date.now())))) await step();
 }
 
 async function until(what: string, problemsNow: () => Promise<string[]>): Promise<void> {
