@@ -40,7 +40,9 @@ describe('Parsing an object without its managedFields', () => {
     const json = fc.oneof(text, fc.array(text), fc.dictionary(text, fc.array(text)));
     const managedFields = fc.array(fc.dictionary(text, fc.oneof(text, fc.dictionary(text, text))));
     const object = fc.record({ data: json, metadata: fc.record({ name: text, managedFields }), spec: json });
-    const agrees = (value, indent) => expect(inFull(JSON.stringify(value, null, indent))).toEqual(value);
+    const agrees = (value, indent) => {
+      expect(inFull(JSON.stringify(value, null, indent))).toEqual(value);
+    };
     fc.assert(fc.property(object, fc.constantFrom(0, 0, 2), agrees), { seed: 1, numRuns: 300 });
   });
 });
