@@ -4,7 +4,8 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { projectRoot } from './support/assets.ts';
 import { launch } from './support/command.ts';
 
-const pages = ['README.md', ...readdirSync(join(projectRoot, 'docs')).map((name) => `docs/${name}`)];
+const files = ['README.md', ...readdirSync(join(projectRoot, 'docs')).map((name) => `docs/${name}`)];
+const pages = files.filter((file) => file.endsWith('.md'));
 const textOf = (page: string) => readFileSync(join(projectRoot, page), 'utf8');
 
 describe('The docs', () => {
