@@ -9,6 +9,9 @@ import { quantile, round } from './figures.ts';
 import { createItems, launch, settle } from './items.ts';
 import type { Usage } from './operator.ts';
 
+/** The page's, in a function that Chromium runs. */
+declare const document: { body: { innerText: string } };
+
 const KEYS = 20_000;
 /** Converging needs new objects for every round. */
 const NEW_KEYS = 2000;
@@ -65,7 +68,7 @@ async function browse(server: Server): Promise<Record<string, number>> {
     const timed = async (act: () => Promise<unknown>, text: string): Promise<number> => {
       const began = performance.now();
       await act();
-      await page.waitForFunction(`document.body.innerText.includes(${JSON.stringify(text)})`);
+      await page.waitForFunction((wanted) => document.body.innerText.includes(wanted), text);
       return round(performance.now() - began);
     };
     const click = (name: string) => () => page.getByRole('link', { name }).first().click();
