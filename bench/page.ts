@@ -15,7 +15,8 @@ declare const document: { body: { innerText: string } };
 const KEYS = 20_000;
 /** Converging needs new objects for every round. */
 const NEW_KEYS = 2000;
-const ROUNDS = 5;
+/** Two runs of the same work can differ by a fifth, which is far more than what is looked for. */
+const ROUNDS = 21;
 const RECORDING = '--debug-bind-address=:0';
 
 /** What recording costs, and how quickly the live page answers. */
