@@ -15,8 +15,7 @@ declare const document: { body: { innerText: string } };
 const KEYS = 20_000;
 /** Converging needs new objects for every round. */
 const NEW_KEYS = 2000;
-/** Two runs of the same work can differ by a fifth, which is far more than what is looked for. */
-const ROUNDS = 21;
+const ROUNDS = 11;
 const RECORDING = '--debug-bind-address=:0';
 
 /** What recording costs, and how quickly the live page answers. */
@@ -27,13 +26,13 @@ export async function benchPage(): Promise<void> {
     await createItems(server, 'many', KEYS);
     await settle(server, 'many');
     let serial = 0;
-    const converge = async (...flags: string[]): Promise<Usage> => {
+    const newItems = async (): Promise<string> => {
       await createItems(server, `new-${++serial}`, NEW_KEYS);
-      return settle(server, `new-${serial}`, ...flags);
+      return `new-${serial}`;
     };
     console.table({
-      [`restart on ${KEYS}`]: await compare((...flags) => settle(server, 'many', ...flags)),
-      [`converge ${NEW_KEYS}`]: await compare(converge),
+      [`restart on ${KEYS}`]: await compare(server, () => Promise.resolve('many')),
+      [`converge ${NEW_KEYS}`]: await compare(server, newItems),
     });
     console.table(await browse(server));
   } finally {
@@ -41,13 +40,17 @@ export async function benchPage(): Promise<void> {
   }
 }
 
-/** The ratios of runs with recording to those without. They take turns at going first. */
-async function compare(measure: (...flags: string[]) => Promise<Usage>): Promise<Record<string, string>> {
+/**
+ * The ratios of runs with recording to those without. The two of a pair run at once, since the machine's speed drifts
+ * by more than recording costs. They take turns at being launched first.
+ */
+async function compare(server: Server, namespace: () => Promise<string>): Promise<Record<string, string>> {
   const pairs: (readonly [Usage, Usage])[] = [];
   for (let turn = 0; turn < ROUNDS; turn++) {
-    const early = turn % 2 === 0 ? await measure() : undefined;
-    const recorded = await measure(RECORDING);
-    pairs.push([early ?? (await measure()), recorded]);
+    const [first, second] = [await namespace(), await namespace()];
+    const early = turn % 2 === 0 ? settle(server, first) : undefined;
+    const recorded = settle(server, early ? second : first, RECORDING);
+    pairs.push(await Promise.all([early ?? settle(server, second), recorded]));
   }
   const ratioOf = (field: keyof Usage): string => {
     const ratios = pairs.map(([plain, recorded]) => recorded[field] / plain[field]);
