@@ -15,7 +15,7 @@ declare const document: { body: { innerText: string } };
 const KEYS = 20_000;
 /** Converging needs new objects for every round. */
 const NEW_KEYS = 2000;
-const ROUNDS = 11;
+const ROUNDS = 15;
 const RECORDING = '--debug-bind-address=:0';
 
 /** What recording costs, and how quickly the live page answers. */

@@ -8,11 +8,11 @@ export interface Observer {
   /** A key has joined the queue, for these causes. */
   queued?(controller: string, causes: Causes): void;
   /** The run is about to read its object. */
-  began(key: Subject['identity'], run: Run): void;
+  began(key: Subject, run: Run): void;
   /** Calls the run, as in a context of its own. */
   surround?<T>(run: Run, call: () => T): T;
   /** The key has moved on, and its findings take the run into account. */
-  ended(key: Subject['identity'], run: Run, outcome: Outcome): void;
+  ended(key: Subject, run: Run, outcome: Outcome): void;
 }
 
 /** One observer that tells several, or none if there are none. */

@@ -56,6 +56,8 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
   readonly id: string;
   lane: Lane | undefined;
   finalizing: Finalizing | undefined;
+  /** What the recorder of runs knows of it. A WeakMap of all keys would slow every collection of garbage. */
+  past: object | undefined;
   readonly #home: KeyHome;
   readonly #reads = new ReadSet();
   /** Set whenever the key is due to run. */
@@ -193,7 +195,7 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
       free();
       return this.#advance();
     }
-    services.observer?.began(this.identity, run);
+    services.observer?.began(this, run);
     const take = (): Promise<Outcome> => takeTurn(services, controller, origin, this, run);
     const turn = services.observer?.surround?.(run, take) ?? take();
     this.#current = new Supervision(run, turn, services.clock, controller.timeout, {
@@ -286,7 +288,7 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
     if (run.causes.urgency === 'now') this.#health?.forgiveFailures();
     if (Health.isNeeded(run, outcome)) this.#health ??= new Health(services, this);
     const pause = this.#home.crew.stopped ? 0 : (this.#health?.assess(run, outcome) ?? 0);
-    services.observer?.ended(this.identity, run, outcome);
+    services.observer?.ended(this, run, outcome);
     if (outcome.is === 'failed' || outcome.is === 'stale' || outcome.is === 'interrupted')
       this.#causes ??= new Causes();
     if (outcome.is === 'stale') this.#causes?.inherit(run.causes);

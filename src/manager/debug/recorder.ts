@@ -1,4 +1,5 @@
 import type { Observer } from '../../engine/observer.ts';
+import type { Subject } from '../../engine/report/findings.ts';
 import type { Outcome } from '../../engine/run/outcome.ts';
 import type { Run } from '../../engine/run/run.ts';
 import { Key } from '../../engine/schedule/key.ts';
@@ -27,12 +28,15 @@ export class Past {
   alarm: number | undefined;
 }
 
+function pastOf({ past }: Key): Past | undefined {
+  return past instanceof Past ? past : undefined;
+}
+
 /** Keeps the history of runs. A key's latest run lasts as long as the key does, and earlier ones until room is needed. */
 export class Recorder implements Observer {
   readonly #clock: Clock;
   readonly #limits: HistoryLimits;
   readonly #began: number;
-  readonly #pasts = new WeakMap<object, Past>();
   /** The keys that have earlier runs, with the one that ran longest ago first. */
   readonly #withHistory = new Set<Past>();
   readonly #series = new Map<string, Series>();
@@ -45,17 +49,18 @@ export class Recorder implements Observer {
     this.#began = clock.now();
   }
 
-  began(_: unknown, { listener: key }: Run): void {
+  began(key: Subject): void {
+    if (!(key instanceof Key)) return;
     const at = this.#clock.now();
-    const past = this.#pasts.get(key) ?? new Past();
+    const past = pastOf(key) ?? new Past();
     past.current = { at, isDue: (past.alarm ?? Infinity) <= at };
-    this.#pasts.set(key, past);
+    key.past = past;
   }
 
-  ended(_: unknown, run: Run, outcome: Outcome): void {
-    const key = run.listener;
-    const past = this.#pasts.get(key);
-    if (!past?.current || !(key instanceof Key)) return;
+  ended(key: Subject, run: Run, outcome: Outcome): void {
+    if (!(key instanceof Key)) return;
+    const past = pastOf(key);
+    if (!past?.current) return;
     const now = this.#clock.now();
     const report = reportOf(key, run, outcome, past.current, now);
     const hasFailed = outcome.is === 'failed' || outcome.is === 'terminal' || outcome.is === 'invalid';
@@ -72,12 +77,12 @@ export class Recorder implements Observer {
   }
 
   pastOf(key: Key): Readonly<Past> | undefined {
-    return this.#pasts.get(key);
+    return pastOf(key);
   }
 
   /** The latest is the last. */
   runsOf(key: Key): RunReport[] {
-    const { earlier = [], latest } = this.#pasts.get(key) ?? {};
+    const { earlier = [], latest } = pastOf(key) ?? {};
     return [...earlier, ...(latest === undefined ? [] : [latest])].map((text) => JSON.parse(text) as RunReport);
   }
 

@@ -1,7 +1,6 @@
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 import type { ControllerDefinition } from '../../engine/define-controller.ts';
 import type { Observer } from '../../engine/observer.ts';
-import type { Subject } from '../../engine/report/findings.ts';
 import type { Causes } from '../../engine/run/causes.ts';
 import type { Outcome } from '../../engine/run/outcome.ts';
 import type { Run } from '../../engine/run/run.ts';
@@ -117,11 +116,11 @@ export function observeRuns(registry: Registry, clock: Clock, controllers: reado
       queuedAt.set(causes, clock.now());
       adds.inc({ name: controller, controller });
     },
-    began({ controller }: Subject['identity'], run) {
+    began({ identity: { controller } }, run) {
       waited.observe({ name: controller, controller }, secondsSince(queuedAt.get(run.causes)));
       running.get(controller)?.set(run, clock.now());
     },
-    ended({ controller }, run, outcome) {
+    ended({ identity: { controller } }, run, outcome) {
       const [result, seconds] = [resultOf(run, outcome), secondsSince(running.get(controller)?.get(run))];
       running.get(controller)?.delete(run);
       total.inc({ controller, result });

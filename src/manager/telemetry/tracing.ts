@@ -38,7 +38,7 @@ export function traceRuns(): Observer {
   }
 
   return {
-    began({ controller, cluster, kind, namespace, name }, run) {
+    began({ identity: { controller, cluster, kind, namespace, name } }, run) {
       // A run is often started by the timer of another, whose context it must not inherit.
       const span = tracer.startSpan(`reconcile ${controller}`, {}, ROOT_CONTEXT);
       spans.set(run, span);
@@ -58,7 +58,7 @@ export function traceRuns(): Observer {
       const span = spans.get(run);
       return span ? context.with(trace.setSpan(ROOT_CONTEXT, span), call) : call();
     },
-    ended({ controller }, run, outcome) {
+    ended({ identity: { controller } }, run, outcome) {
       const span = spans.get(run);
       if (run.subject?.mode === 'finalize') span?.updateName(`finalize ${controller}`);
       span?.setAttribute('evenkeel.outcome', outcome.is);

@@ -55,7 +55,7 @@ export class RunLog implements Observer {
     return [...this.#open.values()].at(-1)?.key;
   }
 
-  began(identity: Identity, run: Run): void {
+  began({ identity }: Subject, run: Run): void {
     const key = keyTitle(identity);
     this.#hooks.onBegin(key, identity.controller);
     this.keys.add(key);
@@ -64,7 +64,7 @@ export class RunLog implements Observer {
     this.#open.set(run, { key, entry: this.#trace?.add('run', key, `a run of ${identity.controller} does not end`) });
   }
 
-  ended(identity: Identity, run: Run, outcome: Outcome): void {
+  ended({ identity }: Subject, run: Run, outcome: Outcome): void {
     const { key, entry } = this.#open.get(run) ?? {};
     if (key === undefined) return;
     this.#open.delete(run);

@@ -35,7 +35,7 @@ class Stage {
   }
 
   start() {
-    const observer = { began: (key) => this.runs.push(key), ended: () => undefined };
+    const observer = { began: ({ identity }) => this.runs.push(identity), ended: () => undefined };
     return this.w.start(clusterApi(this.#environment()).controllers, { observer });
   }
 
