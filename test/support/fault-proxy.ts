@@ -73,6 +73,8 @@ export class FaultProxy {
   readonly sockets = new Set<Socket>();
   /** Told of each request that is left without an answer on purpose. */
   onStall: (seen: Seen) => void = () => undefined;
+  /** Called before a write is passed on. What it gives is called with the reply, if the write succeeded. */
+  onWrite: ((seen: Seen) => (reply) => void) | undefined;
 
   readonly #server = createServer(identity, (request, response) => {
     this.#serve(request, response).catch(() => response.destroy());
@@ -135,8 +137,6 @@ export class FaultProxy {
 
   /** The writes, less Events and reviews. */
   writes(like: Partial<Seen> = {}): Seen[] {
-    const isWrite = ({ verb, plural }: Seen): boolean =>
-      ['create', 'apply', 'patch', 'delete'].includes(verb) && plural !== 'events' && !plural.endsWith('reviews');
     return this.requests(like).filter(isWrite);
   }
 
@@ -189,10 +189,13 @@ export class FaultProxy {
         response.end(typeof body === 'string' ? body : `${JSON.stringify(body)}\n`);
       },
       pass: async (path) => {
+        const onReply = isWrite(seen) ? this.onWrite?.(seen) : undefined;
         const answer = await forward(path);
         response.writeHead((seen.status = answer.statusCode ?? 0), answer.headers);
-        if (seen.verb === 'watch' && seen.status === 200) this.#follow(seen, answer, response);
-        else response.end(await text(answer));
+        if (seen.verb === 'watch' && seen.status === 200) return this.#follow(seen, answer, response);
+        const body = await text(answer);
+        if (seen.status < 300) onReply?.(JSON.parse(body));
+        response.end(body);
       },
     };
     const rule = [...this.#rules].find(({ matches, times }) => times > 0 && matches(seen));
@@ -229,6 +232,10 @@ export class FaultProxy {
     watch.lines.push(line);
     watch.response.write(`${line}\n`);
   }
+}
+
+function isWrite({ verb, plural }: Seen): boolean {
+  return ['create', 'apply', 'patch', 'delete'].includes(verb) && plural !== 'events' && !plural.endsWith('reviews');
 }
 
 function isLike(seen: Seen, like: Partial<Seen>): boolean {

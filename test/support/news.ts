@@ -32,6 +32,11 @@ export class News {
       (isGone && type === 'DELETED' && object.metadata.uid === (metadata.uid ?? details.uid));
   }
 
+  /** A deletion's version is not known, so it is later than nothing. */
+  isLaterThan(other: News): boolean {
+    return Number.isFinite(this.#version) && this.#version > other.#version;
+  }
+
   /** Whether the server has still to send it on a watch that is open. */
   get isOnItsWay(): boolean {
     return this.#proxy.watchesOf(this.#plural).some((watch) => !this.#isDone(watch));

@@ -8,7 +8,7 @@ export async function replica(
   reconcile,
   { shards, namespace = w.namespace, skew = 0, ...options } = {},
 ) {
-  const made = { proxy: await w.newProxy(), runs: [], skew, manager: undefined };
+  const made = { proxy: await w.replicaProxy(), runs: [], skew, manager: undefined };
   const recorded = (object, ctx) => (made.runs.push(object.metadata.name), reconcile(object, ctx));
   made.manager = await w.start([defineController({ name: 'test', for: Widget, ...options, reconcile: recorded })], {
     proxy: made.proxy,

@@ -79,6 +79,7 @@ export class World extends Admin {
   readonly #news = new Map<string, News>();
   readonly #managers: Manager[] = [];
   readonly #proxies: FaultProxy[] = [];
+  readonly #replicas: FaultProxy[] = [];
   /** The server of each connection that was made to another cluster. */
   readonly dials: string[] = [];
 
@@ -98,12 +99,23 @@ export class World extends Admin {
     return new Admin(this.server, namespace, (kind) => this.#announce(kind, namespace));
   }
 
-  /** One more proxy, for another cluster or another replica. */
+  /** One more proxy, for another cluster or another operator. */
   async newProxy(server: Endpoint = this.server): Promise<FaultProxy> {
     const proxy = new FaultProxy(server, this.clock);
     proxy.onStall = (seen) => this.#traffic.excuse(seen);
     this.#proxies.push(proxy);
     await proxy.listen();
+    return proxy;
+  }
+
+  /** A proxy for one of several replicas. Time stands still until each has heard what the test or any of them wrote. */
+  async replicaProxy(): Promise<FaultProxy> {
+    const proxy = await this.newProxy();
+    this.#replicas.push(proxy);
+    proxy.onWrite = ({ plural, namespace, verb }) => {
+      const spread = this.#spread(plural, namespace, this.#replicas);
+      return (reply) => spread(reply, verb === 'delete');
+    };
     return proxy;
   }
 
@@ -114,7 +126,7 @@ export class World extends Admin {
     { joined = true, namespace = uniqueName(name) } = {},
   ): Promise<Remote> {
     const proxy = await this.newProxy(server);
-    const remote = new Remote(this, name, proxy, server, namespace, (kind) => this.#announce(kind, namespace, proxy));
+    const remote = new Remote(this, name, proxy, server, namespace, (kind) => this.#announce(kind, namespace, [proxy]));
     await remote.aside.create(Namespace, namespace);
     if (joined) await remote.join();
     return remote;
@@ -302,15 +314,27 @@ export class World extends Admin {
   }
 
   /** Called before each write; what it gives is called with the reply. */
-  #announce(kind, namespace: string, proxy = this.proxy) {
-    const since = proxy.seen.length;
+  #announce(kind, namespace: string, proxies = [this.proxy, ...this.#replicas]) {
+    const plural = pluralOf(kind);
+    const spread = this.#spread(plural, namespace, proxies);
     return async (reply, deleted: boolean): Promise<void> => {
-      const plural = pluralOf(kind);
-      const news = new News(proxy, since, plural, reply.metadata.namespace ?? namespace, reply, deleted);
-      this.#news.set(`${namespace}/${plural}`, news);
-      await eventually(() => !news.isOnItsWay, `the watch of ${plural} tells of a write`);
+      const all = spread(reply, deleted);
+      await eventually(() => all.every((news) => !news.isOnItsWay), `the watch of ${plural} tells of a write`);
       await this.quiet();
     };
+  }
+
+  /** Called before a write, too. What it gives makes the reply news to the watches of those proxies. */
+  #spread(plural: string, namespace: string, proxies: readonly FaultProxy[]) {
+    const hearers = proxies.map((proxy) => ({ proxy, since: proxy.seen.length }));
+    return (reply, deleted: boolean): News[] =>
+      hearers.map(({ proxy, since }) => {
+        const news = new News(proxy, since, plural, reply.metadata.namespace ?? namespace, reply, deleted);
+        const key = `${proxy.endpoint.url}/${namespace}/${plural}`;
+        // Replies to writes that overlap may come in any order.
+        if (!this.#news.get(key)?.isLaterThan(news)) this.#news.set(key, news);
+        return news;
+      });
   }
 }
 
