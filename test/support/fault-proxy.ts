@@ -74,7 +74,7 @@ export class FaultProxy {
   /** Told of each request that is left without an answer on purpose. */
   onStall: (seen: Seen) => void = () => undefined;
   /** Called before a write is passed on. What it gives is called with the reply, if the write succeeded. */
-  onWrite: ((seen: Seen) => (reply) => void) | undefined;
+  onWrite: ((seen: Seen) => (reply: unknown) => void) | undefined;
 
   readonly #server = createServer(identity, (request, response) => {
     this.#serve(request, response).catch(() => response.destroy());
