@@ -14,6 +14,7 @@ describe('Programs', () => {
       ...release('old', 'v1.33.9'),
       ...release('new', 'v1.34.1'),
       'new/etcd': '#!/bin/sh\necho etcd Version: 3.5.1',
+      'lone/etcd': '#!/bin/sh\necho etcd Version: 3.4.9',
       'partial/kubeadm': '#!/bin/sh\necho v1.35.0',
     });
     return {
@@ -35,6 +36,11 @@ describe('Programs', () => {
       etcdVersion: '3.5.1',
       paths: { 'kube-apiserver': scratch(`${folder}/kube-apiserver`), etcd: scratch('new/etcd') },
     });
+  });
+
+  it("that lack etcd take another release's before one that stands alone", async () => {
+    const etcdFrom = async (folders) => (await setUp(folders).programs.find('1.33')).etcdVersion;
+    expect([await etcdFrom(['lone', 'new']), await etcdFrom(['lone'])]).toEqual(['3.5.1', '3.4.9']);
   });
 
   it('that are missing get the command that installs them where they will be found', async () => {

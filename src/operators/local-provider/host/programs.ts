@@ -58,7 +58,9 @@ export class Programs {
       const what = version === undefined ? 'Kubernetes' : `Kubernetes ${version}`;
       throw this.#missing(`${what} is not installed${others && ` (there is ${others})`}`, version ?? SUGGESTED);
     }
-    const etcd = [chosen.folder, ...folders].map((folder) => join(folder, 'etcd')).find((path) => existsSync(path));
+    // An etcd that came with no release may be too old for kubeadm's flags, or newer than that of the next release.
+    const preferred = [chosen, ...installed].map(({ folder }) => folder);
+    const etcd = [...preferred, ...folders].map((folder) => join(folder, 'etcd')).find((path) => existsSync(path));
     if (!etcd) throw this.#missing('etcd is not installed', chosen.version);
     return {
       version: chosen.version,
