@@ -65,6 +65,17 @@ function reportVolumes({ workload }, node, names) {
   return workload.patch(Node, `${node}/status`, { status: { volumesAttached } });
 }
 
+/** The two ways in which a volume shows. Each gives what ends it. */
+async function asAttachment(s, node) {
+  const name = await attachVolume(s, node, 'data');
+  return () => s.workload.delete(VolumeAttachment, name);
+}
+
+async function inNodeStatus(s, node) {
+  await reportVolumes(s, node, ['logs']);
+  return () => reportVolumes(s, node, []);
+}
+
 export function drain(contract) {
   it('goes through both hooks, a disruption budget and the volumes, each as soon as it allows', async () => {
     const { s, machine, read, retire, stage } = await oneMachine(contract);
@@ -190,5 +201,38 @@ export function drain(contract) {
     await retire();
     await expect.poll(async () => (await s.pass(0), stage())).toBe('gone');
     expect((await s.workload.get(Pod, 'app')).metadata.deletionGracePeriodSeconds).toBe(1);
+  });
+
+  it('gives Pods their time on a Node that has recovered while its watch lags', async () => {
+    const { s, machine, retire, stage } = await oneMachine(contract);
+    const node = machine.status.nodeRef.name;
+    await s.addPod('app', machine);
+    await s.provider.report(node, { Ready: 'Unknown' });
+    await s.settle();
+    s.workload.proxy.lag('nodes');
+    await s.provider.report(node);
+    s.provider.holds.add('kubelet');
+    await retire();
+    const { metadata } = await s.workload.get(Pod, 'app');
+    expect([await stage(), metadata.deletionGracePeriodSeconds]).toEqual(['DrainingNode', 30]);
+  });
+
+  it.each([
+    ['nodes', asAttachment, inNodeStatus],
+    ['volumeattachments', inNodeStatus, asAttachment],
+  ])('waits for a volume that a lagging watch of %s hides', async (lagging, seen, hidden) => {
+    const { s, machine, retire, stage } = await oneMachine(contract);
+    const detachSeen = await seen(s, machine.status.nodeRef.name);
+    await retire();
+    const catchUp = s.workload.proxy.lag(lagging);
+    const detachHidden = await hidden(s, machine.status.nodeRef.name);
+    await detachSeen();
+    await s.settle();
+    expect(await stage()).toBe('WaitingForVolumeDetach');
+
+    catchUp();
+    await detachHidden();
+    await s.settle();
+    expect(await stage()).toBe('gone');
   });
 }

@@ -5,7 +5,7 @@ import { type Machine, MachineDrainRule } from '../api/machine.ts';
 import type { ClusterFacts } from '../common/cluster-facts.ts';
 import { some } from '../common/merge.ts';
 import { appliesTo, currentRound, podFacts, type PodFacts, type Treatment, treatmentOf } from './drain-plan.ts';
-import type { NodeFacts } from './sighting.ts';
+import { nodeFacts, type NodeFacts } from './sighting.ts';
 
 /** A Node that is being emptied. */
 export interface Site {
@@ -22,6 +22,12 @@ const EVICTION_RETRY = '20s';
 /** Its kubelet has stopped reporting, and so will never confirm that a Pod or a volume has gone. */
 export function isUnreachable({ states }: NodeFacts): boolean {
   return states.Ready?.status === 'Unknown';
+}
+
+/** The same site, with its Node as the server has it now. */
+export async function confirmed(site: Site): Promise<Site> {
+  const node = await site.workload.get(Node, site.node.name, { select: nodeFacts, live: true });
+  return node ? { ...site, node } : site;
 }
 
 /** Cordons the Node and evicts the Pods that are next. It gives what is still in the way, and waits for nothing. */

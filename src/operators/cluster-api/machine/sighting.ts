@@ -11,7 +11,7 @@ import { byProviderID, nodeVerdicts, statesOf } from '../common/nodes.ts';
 const GRACE = 300_000;
 
 /** A Node, less what changes with every heartbeat. */
-function nodeFacts(node: Frozen<Node>) {
+export function nodeFacts(node: Frozen<Node>) {
   const { metadata, spec, status } = node;
   return {
     name: metadata.name,

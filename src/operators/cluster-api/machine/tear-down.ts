@@ -9,7 +9,7 @@ import { some } from '../common/merge.ts';
 import { deleteNodesOrGiveUp } from '../common/nodes.ts';
 import { find, known, removeAt } from '../contract/provided.ts';
 import { controlPlaneState } from '../contract/roles.ts';
-import { drain, type Site } from './drain.ts';
+import { confirmed, drain, isUnreachable, type Site } from './drain.ts';
 import type { Observed } from './status.ts';
 import { attachedVolumes } from './volumes.ts';
 
@@ -115,13 +115,9 @@ async function pass(
   let pending: string | undefined;
   try {
     if (sighting.is === 'unseen') throw sighting.waiting;
-    pending = await stage.advance({
-      ctx,
-      workload: workloadOf(ctx, cluster.name),
-      cluster,
-      machine,
-      node: sighting.node,
-    });
+    const site = { ctx, workload: workloadOf(ctx, cluster.name), cluster, machine, node: sighting.node };
+    // Nothing is waited for on an unreachable Node, so that must not be old news.
+    pending = await stage.advance(isUnreachable(site.node) ? await confirmed(site) : site);
   } catch (error) {
     state(ctx, {
       Deleting: yes(stage.reason, error instanceof Waiting ? error.message : "it fails; see the operator's log"),

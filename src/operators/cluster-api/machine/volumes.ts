@@ -1,18 +1,24 @@
 import { defineIndex } from 'evenkeel';
 import { PersistentVolume, PersistentVolumeClaim, VolumeAttachment } from 'evenkeel/kinds';
 import { some } from '../common/merge.ts';
-import { isUnreachable, podsOn, type Site } from './drain.ts';
+import { confirmed, isUnreachable, podsOn, type Site } from './drain.ts';
 
 const byAttachedNode = defineIndex(VolumeAttachment, ({ spec, status }) => (status?.attached ? [spec.nodeName] : []));
 
 /** Names the volumes that have yet to leave the Node, if there are any. Those of Pods that the drain skips never will. */
 export async function attachedVolumes(site: Site): Promise<string | undefined> {
+  if (isUnreachable(site.node)) return undefined;
+  // The host goes next, so the end of the wait may not rest on a watch that lags.
+  return (await volumesLeft(site, false)) ?? volumesLeft(await confirmed(site), true);
+}
+
+async function volumesLeft(site: Site, live: boolean): Promise<string | undefined> {
   const { workload, node } = site;
-  if (isUnreachable(node)) return undefined;
   const attachments = await workload.list(VolumeAttachment, {
     index: byAttachedNode,
     value: node.name,
     select: ({ metadata, spec }) => spec.source.persistentVolumeName ?? metadata.name,
+    live,
   });
   const attached = [...node.volumes, ...attachments];
   if (attached.length === 0) return undefined;
