@@ -217,6 +217,33 @@ export function drain(contract) {
     expect([await stage(), metadata.deletionGracePeriodSeconds]).toEqual(['DrainingNode', 30]);
   });
 
+  it('drains a Node that has registered again while its watch lags', async () => {
+    const { s, machine, retire, stage } = await oneMachine(contract);
+    const { metadata, spec } = await s.nodeOf(machine);
+    await s.addPod('app', machine);
+    s.provider.holds.add('kubelet');
+    await s.workload.delete(Node, metadata.name);
+    await s.settle();
+    s.workload.proxy.lag('nodes');
+    await s.workload.create(Node, metadata.name, { spec });
+    await retire();
+    expect([await stage(), s.evicted]).toEqual(['DrainingNode', ['app']]);
+  });
+
+  it('heeds a new drain rule while its watch lags', async () => {
+    const { s, machine, retire, stage } = await oneMachine(contract);
+    await s.addPod('first', machine);
+    s.provider.holds.add('kubelet');
+    await retire();
+    s.w.proxy.lag('machinedrainrules');
+    const pods = [{ selector: { matchLabels: { app: 'monitor' } } }];
+    await s.w.create(MachineDrainRule, 'spared', { spec: { drain: { behavior: 'Skip' }, pods } });
+    await s.addPod('monitor', machine, { labels: { app: 'monitor' } });
+    s.provider.holds.clear();
+    await s.settle();
+    expect([await stage(), s.evicted]).toEqual(['gone', ['first']]);
+  });
+
   it.each([
     ['nodes', asAttachment, inNodeStatus],
     ['volumeattachments', inNodeStatus, asAttachment],

@@ -53,7 +53,7 @@ export async function drain(site: Site): Promise<string | undefined> {
 /** The Node's Pods, each with what the drain does with it. */
 export async function podsOn(site: Site, live: boolean): Promise<(PodFacts & Treatment)[]> {
   const { workload, node } = site;
-  const rules = await rulesFor(site);
+  const rules = await rulesFor(site, live);
   const needsNamespaces = rules.some(({ pods }) => pods?.some(({ namespaceSelector }) => namespaceSelector));
   const pods = await workload.list(Pod, {
     allNamespaces: true,
@@ -76,9 +76,9 @@ export async function podsOn(site: Site, live: boolean): Promise<(PodFacts & Tre
 }
 
 /** A rule with an invalid selector may be meant to spare a Pod, so it holds the drains that it could apply to. */
-async function rulesFor({ ctx, machine, cluster }: Site): Promise<MachineDrainRule['spec'][]> {
+async function rulesFor({ ctx, machine, cluster }: Site, live: boolean): Promise<MachineDrainRule['spec'][]> {
   const labels = { machine: machine.metadata.labels, cluster: cluster.labels };
-  const rules = (await ctx.list(MachineDrainRule)).filter((rule) => {
+  const rules = (await ctx.list(MachineDrainRule, { live })).filter((rule) => {
     checkSelectors(rule, 'machines');
     return appliesTo(rule.spec, labels);
   });

@@ -84,9 +84,12 @@ function unseen(waiting: Waiting, verdict?: Verdict): Sighting {
 
 async function nodesOf(workload: ClusterHandle, machine: Machine, providerID: string): Promise<NodeFacts[]> {
   const name = machine.status?.nodeRef?.name;
-  const known = name === undefined ? undefined : await workload.get(Node, name, { select: nodeFacts });
-  if (known?.providerID === providerID) return [known];
-  // A Node that the watch has yet to bring would go without a drain.
+  // A Node that the watch has yet to bring would go without a drain, so a deletion asks the server.
+  if (name !== undefined) {
+    let known = await workload.get(Node, name, { select: nodeFacts });
+    if (!known && isDeleting(machine)) known = await workload.get(Node, name, { select: nodeFacts, live: true });
+    if (known?.providerID === providerID) return [known];
+  }
   const live = isDeleting(machine) && name === undefined;
   return workload.list(Node, { index: byProviderID, value: providerID, select: nodeFacts, live });
 }
