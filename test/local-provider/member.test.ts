@@ -258,6 +258,8 @@ describe.skipIf(lacks(asset('kubeadm'), asset('etcd')))('The local provider', ()
     await expect
       .poll(() => condition(LocalMachine, 'old'))
       .toMatchObject({ reason: 'ProgramsMissing', message: expect.stringContaining('kubernetes-server=1.32.99') });
+    await home.patch(Machine, 'old', { spec: { version: null } });
+    await expect.poll(() => condition(LocalMachine, 'old')).toMatchObject({ reason: 'NoVersion' });
     await home.patch(LocalMachine, 'old', { spec: { providerID: 'local://default/old' } });
     await expect.poll(() => condition(LocalMachine, 'old')).toMatchObject({ reason: 'Lost' });
     await home.patch(LocalCluster, 'east', { spec: { controlPlaneEndpoint: { port: 7443 } } });

@@ -1,7 +1,9 @@
 import { X509Certificate } from 'node:crypto';
-import { KubeadmConfig, KubeadmConfigTemplate, Machine } from 'evenkeel/cluster-api';
-import { ConfigMap, Secret } from 'evenkeel/kinds';
+import { KubeadmConfig, KubeadmConfigTemplate, KubeadmControlPlane, Machine } from 'evenkeel/cluster-api';
+import { ClusterRole, ClusterRoleBinding, ConfigMap, Secret } from 'evenkeel/kinds';
 import { expect, it } from 'vitest';
+import { parseAllDocuments } from 'yaml';
+import { evenkeel } from '../../support/command.ts';
 import { call } from '../../support/server.ts';
 import { configRef, textsOf, unpack } from '../kubeadm-config/bench.ts';
 import { RICH } from '../kubeadm-config/specs.ts';
@@ -12,10 +14,27 @@ import { nameOf } from './wire.ts';
 
 const DAY = 86_400_000;
 
+/** Starts the operator again, with the role that its manifests give it and one for the provider's kinds. */
+async function restartUnderRoles(stage) {
+  const { w, kinds } = stage;
+  const { stdout } = await evenkeel(['manifests', 'cluster-api', '--image', 'a:1']);
+  const rules = parseAllDocuments(stdout).flatMap((it) => (it.get('kind') === 'ClusterRole' ? it.toJS().rules : []));
+  const [name, apiGroup] = [w.namespace, 'rbac.authorization.k8s.io'];
+  await w.stop();
+  await w.aside.create(ClusterRole, name, { rules });
+  await w.aside.create(ClusterRoleBinding, name, {
+    roleRef: { apiGroup, kind: 'ClusterRole', name },
+    subjects: [{ apiGroup, kind: 'User', name }],
+  });
+  for (const kind of Object.values(kinds)) await w.grant(['get', 'list', 'watch', 'create', 'patch', 'delete'], kind);
+  await stage.start({ user: w.restricted });
+}
+
 export function kubeadmConfigs() {
   it('give one of three Machines the data to init, and then the others and the workers tokens to join', async () => {
     const stage = await emptyStage('v1beta2');
     const { w, workload, kinds, provider } = stage;
+    await restartUnderRoles(stage);
     provider.holds.add('InfraMachine');
     await stage.addCluster({ spec: { controlPlaneRef: null } });
     await provider.supplyKubeconfig('prod');
@@ -70,6 +89,7 @@ export function kubeadmConfigs() {
         Ready: expect.stringMatching(/^True/),
       });
 
+    expect(w.proxy.requests({ status: 403 }).map(({ path }) => path)).toEqual([]);
     expect(workload.proxy.writes({ plural: 'secrets', status: 201 })).toHaveLength(3);
     const { token } = all.find(({ verb }) => verb === 'join').kubeadm[0].discovery.bootstrapToken;
     const review = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenReview', spec: { token } };
@@ -77,5 +97,34 @@ export function kubeadmConfigs() {
       (await call(planes.workload, 'POST', '/apis/authentication.k8s.io/v1/tokenreviews', review)).body.status.user
         .groups;
     await expect.poll(groups).toContain('system:bootstrappers:kubeadm:default-node-token');
+  });
+
+  it("are made by a KubeadmControlPlane, under its role and upstream's field managers", async () => {
+    const stage = await emptyStage('v1beta2');
+    const { w, kinds, provider } = stage;
+    await restartUnderRoles(stage);
+    provider.holds.add('InfraMachine');
+    await w.aside.create(KubeadmControlPlane, 'kubeadm', {
+      spec: {
+        version: NEW,
+        machineTemplate: { spec: { infrastructureRef: referenceTo(kinds.InfraTemplate, 'small') } },
+      },
+    });
+    // No host comes up to serve under the new authority.
+    stage.expectedWarnings.push(/unreachable/);
+    const controlPlaneRef = { apiGroup: 'controlplane.cluster.x-k8s.io', kind: 'KubeadmControlPlane', name: 'kubeadm' };
+    await stage.addCluster({ spec: { controlPlaneRef } });
+    await stage.pass(5000);
+
+    const [machine] = await w.list(Machine);
+    const config = await w.get(KubeadmConfig, machine.spec.bootstrap.configRef.name);
+    const appliers = ({ metadata }) =>
+      metadata.managedFields.filter(({ operation }) => operation === 'Apply').map(({ manager }) => manager);
+    expect([machine, config].map(appliers)).toEqual([
+      ['capi-kubeadmcontrolplane'],
+      ['capi-kubeadmcontrolplane-metadata'],
+    ]);
+    expect(unpack(textsOf(await w.get(Secret, machine.spec.bootstrap.dataSecretName)).value).verb).toBe('init');
+    expect(w.proxy.requests({ status: 403 }).map(({ path }) => path)).toEqual([]);
   });
 }

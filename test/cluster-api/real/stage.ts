@@ -3,6 +3,7 @@ import garbageCollector from 'evenkeel/garbage-collector';
 import { Node, Pod } from 'evenkeel/kinds';
 import { expect, onTestFinished } from 'vitest';
 import { applyMergePatch } from '../../../src/model/merge-patch.ts';
+import { realCryptography } from '../../../src/operators/shared/certificates.ts';
 import { seeded } from '../../support/seeded.ts';
 import { call } from '../../support/server.ts';
 import { world } from '../../support/world.ts';
@@ -34,9 +35,9 @@ class Stage {
     this.provider = new Provider(w, workload, this.kinds, contract);
   }
 
-  start() {
+  start(options = {}) {
     const observer = { began: ({ identity }) => this.runs.push(identity), ended: () => undefined };
-    return this.w.start(clusterApi(this.#environment()).controllers, { observer });
+    return this.w.start(clusterApi(this.#environment(), this.#cryptography()).controllers, { observer, ...options });
   }
 
   /** Runs the garbage collector beside the operator from now on. */
@@ -204,6 +205,15 @@ class Stage {
 
   #machineSpec(configRef, infrastructureRef) {
     return { clusterName: 'prod', version: OLD, bootstrap: { configRef }, infrastructureRef };
+  }
+
+  /** Making a key takes real time, during which the clock must stand still. */
+  #cryptography() {
+    const held = ['authority', 'signingKeys', 'client'].map((name) => [
+      name,
+      (...args) => this.w.during(realCryptography[name](...args)),
+    ]);
+    return { ...realCryptography, ...Object.fromEntries(held) };
   }
 
   #environment() {
