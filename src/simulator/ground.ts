@@ -34,6 +34,8 @@ async function meetOperators(scenario: ScenarioDefinition, stage: Stage): Promis
     throw error instanceof Halt
       ? new UsageError(`the operator's function cannot be simulated: ${error.message}`)
       : error;
+  } finally {
+    simulation.end();
   }
   if (simulation.definitions) return simulation.definitions;
   throw new UsageError(

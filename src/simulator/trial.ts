@@ -300,6 +300,7 @@ export async function runTrial(ground: Ground, plan: Plan, stage: Stage, traced 
   } finally {
     Error.stackTraceLimit = stackTraceLimit;
     escapes?.stop();
+    trial.simulation.end();
   }
 }
 

@@ -55,6 +55,9 @@ export async function simulated(scenario: ScenarioDefinition, seed: number): Pro
     restart: async () => open().crash(),
     now: () => simulation.timeline.now,
     findings: () => simulation.manager?.findings() ?? [],
-    stop: async () => void (stopped = true),
+    async stop() {
+      stopped = true;
+      simulation.end();
+    },
   };
 }

@@ -1,5 +1,6 @@
 import type { Fetch } from '../../client/node/outside-fetch.ts';
 import type { Clock, Random } from '../../model/clock.ts';
+import type { CombinedSignals } from './combined-signals.ts';
 
 /** What code gets when it reaches for a global, in place of the machine's own. */
 export interface Ambient {
@@ -7,6 +8,7 @@ export interface Ambient {
   readonly clock: Clock;
   readonly random: Random;
   readonly fetch: Fetch;
+  readonly signals: CombinedSignals;
   /** Takes a line that was meant for the console. */
   print(text: () => string): void;
 }

@@ -2,6 +2,7 @@ import { syncBuiltinESMExports } from 'node:module';
 import { format } from 'node:util';
 import type { Fetch } from '../../client/node/outside-fetch.ts';
 import type { Ambient, Substitute } from './ambient.ts';
+import { notingCombinedSignals } from './combined-signals.ts';
 import { virtualChance } from './virtual-chance.ts';
 import { virtualTimers } from './virtual-timers.ts';
 
@@ -76,6 +77,7 @@ function take(): { stage: Stage; leave: () => void } {
   const restore = install([
     ...virtualTimers(() => stage.ambient?.clock ?? real),
     ...virtualChance(() => (stage.ambient?.random ?? random)()),
+    notingCombinedSignals(() => stage.ambient?.signals),
     ...['log', 'info', 'warn', 'error', 'debug'].map((name): Substitute => [console, name, print]),
     [globalThis, 'fetch', virtualFetch],
     [

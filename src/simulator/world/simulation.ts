@@ -11,6 +11,7 @@ import { LASTS } from '../faults/fault.ts';
 import type { Injector } from '../faults/injector.ts';
 import type { Outside, ScenarioDefinition, Setting } from '../scenario.ts';
 import type { Ambient } from '../time/ambient.ts';
+import { CombinedSignals } from '../time/combined-signals.ts';
 import { below, seeded } from '../time/seeded.ts';
 import { Party, Timeline } from '../time/timeline.ts';
 import { Trace } from '../trace.ts';
@@ -62,6 +63,7 @@ export class Simulation implements Ambient {
   /** The data of every Secret that there has been. */
   readonly secrets = new Set<string>();
   readonly aliases = new Aliases();
+  readonly signals = new CombinedSignals();
   readonly watched = new Map<string, { readonly cluster: string; readonly plural: string }>();
   /** The kinds that any operator has made a request about. */
   readonly asked = new Set<Kind<unknown>>();
@@ -182,6 +184,11 @@ export class Simulation implements Ambient {
     this.#operator?.kill();
     this.runs.crashed();
     this.#operator = this.#launch('operator', this.#options.scenario.options.operator, LASTS.restart);
+  }
+
+  /** Lets it be collected. None of its timers may be fired afterwards. */
+  end(): void {
+    this.signals.release();
   }
 
   print(text: () => string): void {
