@@ -14,7 +14,8 @@ describe('Programs', () => {
       ...release('old', 'v1.33.9'),
       ...release('new', 'v1.34.1'),
       'new/etcd': '#!/bin/sh\necho etcd Version: 3.5.1',
-      'lone/etcd': '#!/bin/sh\necho etcd Version: 3.4.9',
+      'lone/etcd': '#!/bin/sh\necho etcd Version: 3.4.16',
+      'ancient/etcd': '#!/bin/sh\necho etcd Version: 3.4.9',
       'partial/kubeadm': '#!/bin/sh\necho v1.35.0',
     });
     return {
@@ -40,7 +41,15 @@ describe('Programs', () => {
 
   it("that lack etcd take another release's before one that stands alone", async () => {
     const etcdFrom = async (folders) => (await setUp(folders).programs.find('1.33')).etcdVersion;
-    expect([await etcdFrom(['lone', 'new']), await etcdFrom(['lone'])]).toEqual(['3.5.1', '3.4.9']);
+    expect([await etcdFrom(['lone', 'new']), await etcdFrom(['lone'])]).toEqual(['3.5.1', '3.4.16']);
+  });
+
+  it("pass over an etcd that is too old for kubeadm's flags, and name it if there is no other", async () => {
+    expect((await setUp(['ancient', 'lone']).programs.find('1.33')).etcdVersion).toBe('3.4.16');
+    const { scratch, programs } = setUp(['ancient']);
+    await expect(programs.find('1.33')).rejects.toThrow(
+      `etcd 3.4.16 or later is not installed (${scratch('ancient/etcd')} is 3.4.9); install it with "micromamba`,
+    );
   });
 
   it('that are missing get the command that installs them where they will be found', async () => {

@@ -16,6 +16,10 @@ export interface Release {
 
 const KUBERNETES = ['kubeadm', ...COMPONENTS.filter((name) => name !== 'etcd')];
 const SUGGESTED = 'v1.34.3';
+/** The oldest that is tested. 3.4.9 lacks a flag that kubeadm sets. */
+const OLDEST_ETCD = '3.4.16';
+
+const compareVersions = (a: string, b: string): number => a.localeCompare(b, 'en', { numeric: true });
 
 function binFoldersIn(parent: string): string[] {
   return existsSync(parent) ? readdirSync(parent).map((name) => join(parent, name, 'bin')) : [];
@@ -52,23 +56,22 @@ export class Programs {
       installed.push({ folder, version: await this.#versionOf(join(folder, 'kubeadm'), ['version', '-o', 'short']) });
     const [chosen] = installed
       .filter((each) => version === undefined || `${each.version}.`.startsWith(`${version}.`))
-      .toSorted((a, b) => b.version.localeCompare(a.version, 'en', { numeric: true }));
+      .toSorted((a, b) => compareVersions(b.version, a.version));
     const others = [...new Set(installed.map((each) => each.version))].join(', ');
     if (!chosen) {
       const what = version === undefined ? 'Kubernetes' : `Kubernetes ${version}`;
       throw this.#missing(`${what} is not installed${others && ` (there is ${others})`}`, version ?? SUGGESTED);
     }
-    // An etcd that came with no release may be too old for kubeadm's flags, or newer than that of the next release.
+    // An etcd that came with no release may be newer than that of the next release.
     const preferred = [chosen, ...installed].map(({ folder }) => folder);
-    const etcd = [...preferred, ...folders].map((folder) => join(folder, 'etcd')).find((path) => existsSync(path));
-    if (!etcd) throw this.#missing('etcd is not installed', chosen.version);
+    const etcd = await this.#etcdIn([...preferred, ...folders], chosen.version);
     return {
       version: chosen.version,
-      etcdVersion: await this.#versionOf(etcd, ['--version']),
+      etcdVersion: etcd.version,
       paths: {
         ...forEachComponent((name) => join(chosen.folder, name)),
         kubeadm: join(chosen.folder, 'kubeadm'),
-        etcd,
+        etcd: etcd.path,
       },
     };
   }
@@ -76,6 +79,18 @@ export class Programs {
   /** The same command, with its program found again if that is no longer where it was. */
   async relocate(command: Command, name: Component, version: string): Promise<Command> {
     return existsSync(command.program) ? command : { ...command, program: (await this.find(version)).paths[name] };
+  }
+
+  /** The first that is new enough. */
+  async #etcdIn(folders: readonly string[], kubernetes: string): Promise<{ path: string; version: string }> {
+    const tooOld = [];
+    for (const path of new Set(folders.map((folder) => join(folder, 'etcd')).filter((each) => existsSync(each)))) {
+      const version = await this.#versionOf(path, ['--version']);
+      if (compareVersions(version, OLDEST_ETCD) >= 0) return { path, version };
+      tooOld.push(`${path} is ${version}`);
+    }
+    if (tooOld.length === 0) throw this.#missing('etcd is not installed', kubernetes);
+    throw this.#missing(`etcd ${OLDEST_ETCD} or later is not installed (${tooOld.join(', ')})`, kubernetes);
   }
 
   #places(): readonly string[] {
