@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import { compareVersions } from '../../shared/version.ts';
 import { type Component, COMPONENTS, forEachComponent } from '../names.ts';
 import { Obstacle } from '../obstacle.ts';
 import { PROGRAMS } from './data-folder.ts';
@@ -18,8 +19,6 @@ const KUBERNETES = ['kubeadm', ...COMPONENTS.filter((name) => name !== 'etcd')];
 const SUGGESTED = 'v1.34.3';
 /** The oldest that is tested. 3.4.9 lacks a flag that kubeadm sets. */
 const OLDEST_ETCD = '3.4.16';
-
-const compareVersions = (a: string, b: string): number => a.localeCompare(b, 'en', { numeric: true });
 
 function binFoldersIn(parent: string): string[] {
   return existsSync(parent) ? readdirSync(parent).map((name) => join(parent, name, 'bin')) : [];
