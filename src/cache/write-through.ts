@@ -1,6 +1,6 @@
 import { hasCode, isAbsence, isStale, leavesOutcomeUnknown } from '../client/api-error.ts';
 import { parseJson, parseObject } from '../client/http.ts';
-import { sendWrite, type Write } from '../client/requests.ts';
+import { sendWrite, type Write } from '../client/write.ts';
 import { wireObject } from '../client/wire-object.ts';
 import { listAt, member, textAt } from '../model/json.ts';
 import { idOf, isDeleting, nameOf, type ObjectName, type StoredObject } from '../model/object.ts';

@@ -2,7 +2,7 @@ import { versionOf } from '../../cache/entry.ts';
 import type { Reading } from '../../cache/reading.ts';
 import { isStale } from '../../client/api-error.ts';
 import { protocolError } from '../../client/http.ts';
-import { sendWrite } from '../../client/requests.ts';
+import { sendWrite } from '../../client/write.ts';
 import { describe } from '../../client/target.ts';
 import { UsageError } from '../../model/errors.ts';
 import { deepFreeze, isRecord, jsonCopy, type JsonObject, listAt, member, textAt } from '../../model/json.ts';

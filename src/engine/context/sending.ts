@@ -3,7 +3,7 @@ import type { Reading } from '../../cache/reading.ts';
 import { inCluster } from '../../cache/surroundings.ts';
 import { writeThrough, type Written } from '../../cache/write-through.ts';
 import { hasCode } from '../../client/api-error.ts';
-import type { Write } from '../../client/requests.ts';
+import type { Write } from '../../client/write.ts';
 import { isSecret, kind } from '../../model/kind.ts';
 import { idOf } from '../../model/object.ts';
 import { Waiting } from '../../model/waiting.ts';

@@ -1,6 +1,6 @@
 import type { Cluster } from '../../cache/cluster.ts';
 import { hasCode } from '../../client/api-error.ts';
-import { sendWrite } from '../../client/requests.ts';
+import { sendWrite } from '../../client/write.ts';
 import { timestamp } from '../../model/clock.ts';
 import { dropOldest } from '../../model/drop-oldest.ts';
 import { messageOf } from '../../model/errors.ts';

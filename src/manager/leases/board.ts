@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cache/cluster.ts';
 import type { KindCache } from '../../cache/kind-cache.ts';
 import { writeThrough } from '../../cache/write-through.ts';
-import type { Write } from '../../client/requests.ts';
+import type { Write } from '../../client/write.ts';
 import type { Lease } from '../../model/builtin/index.generated.ts';
 import type { Cancel } from '../../model/clock.ts';
 import { deepEqual, type Frozen } from '../../model/json.ts';

@@ -1,0 +1,38 @@
+import { type Http, parseJson } from './http.ts';
+import { pathOf, purposeOf, type QueryParameters, type Target } from './target.ts';
+
+export interface Write {
+  readonly verb: 'create' | 'apply' | 'patch' | 'delete';
+  readonly target: Target;
+  readonly body: object;
+  readonly query?: QueryParameters;
+  /** Gives the write up, with its outcome unknown. */
+  readonly signal?: AbortSignal;
+  /** The default is the server's usual. */
+  readonly timeout?: number;
+}
+
+const FORMS = {
+  create: ['POST', 'application/json'],
+  apply: ['PATCH', 'application/apply-patch+yaml'],
+  patch: ['PATCH', 'application/merge-patch+json'],
+  delete: ['DELETE', 'application/json'],
+} as const;
+
+/** Sends a write, once. The server is told to give up before we do, so that it does not land long after. */
+export function sendWrite(http: Http, write: Write, parse = parseJson): Promise<unknown> {
+  const { verb, target, body, query, signal, timeout = http.caution.timeout } = write;
+  const [method, type] = FORMS[verb];
+  // An apply is parsed as YAML, which refuses or folds these characters unless they are escaped.
+  const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  const exchange = {
+    method,
+    path: pathOf(target, { ...query, timeout: `${timeout / 1000 - 2}s` }),
+    headers: { accept: 'application/json', 'content-type': type },
+    body: JSON.stringify(body).replaceAll(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, escape),
+    purpose: purposeOf(verb, target),
+    signal,
+    timeout,
+  };
+  return http.json(exchange, parse);
+}
