@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Embedded } from '../embedded/cluster.ts';
 import type { AllowOptions } from '../manager/fleet-options.ts';
@@ -5,6 +6,7 @@ import type { ReplicaOptions } from '../manager/leases/options.ts';
 import type { LogOptions } from '../manager/log-sink.ts';
 import { launch, type Launched } from '../manager/start.ts';
 import type { TelemetryOptions } from '../manager/telemetry/telemetry.ts';
+import { untilAborted } from '../manager/until-aborted.ts';
 import type { WebhookServerOptions } from '../manager/webhooks/options.ts';
 import { formatDuration } from '../model/duration.ts';
 import { UsageError } from '../model/errors.ts';
@@ -12,6 +14,7 @@ import { checkConfigIsRead, COLLECTOR } from './built-in-operators.ts';
 import { keepHeapSmall } from './heap.ts';
 import { loadOperator } from './load-operator.ts';
 import { readConfig, readManifests } from './manifests/read.ts';
+import { terminationSignal } from './signals.ts';
 
 export interface RunFlags
   extends
@@ -33,10 +36,30 @@ export interface RunFlags
   readonly writeKubeconfig?: string;
 }
 
-const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+/** The process must have ended 20 s after a signal, whatever its stop is waiting for. */
+const STOP_LIMIT = 19_500;
 
-/** `evenkeel run`. Every input is read and checked before anything is sent to the cluster. */
+/** `evenkeel run`. A signal ends it at any stage, also while the user's module or function is still awaiting. */
 export async function run(modules: readonly string[], flags: RunFlags): Promise<number> {
+  const signal = terminationSignal();
+  const interrupted = once(signal, 'abort').then(() => 'interrupted' as const);
+  const statusIfStopped = flags.untilSettled ? 1 : 0;
+  try {
+    const overdue = interrupted.then(() => delay(STOP_LIMIT, statusIfStopped));
+    return await Promise.race([runUntilStopped(modules, flags, signal, interrupted), overdue]);
+  } catch (error) {
+    if (signal.aborted) return statusIfStopped;
+    throw error;
+  }
+}
+
+/** Every input is read and checked before anything is sent to the cluster. */
+async function runUntilStopped(
+  modules: readonly string[],
+  flags: RunFlags,
+  signal: AbortSignal,
+  interrupted: Promise<'interrupted'>,
+): Promise<number> {
   const {
     filename,
     untilSettled,
@@ -54,12 +77,13 @@ export async function run(modules: readonly string[], flags: RunFlags): Promise<
       `${standIns ? '--stand-ins' : '--write-kubeconfig'} is for --embedded; add that, or leave it out`,
     );
   }
-  const documents = filename ? await readManifests(filename, process.stdin) : [];
+  const documents = filename ? await untilAborted(readManifests(filename, process.stdin), signal) : [];
   const objects = documents.map(({ object, file, line }) => ({ object, origin: `${file}:${line}` }));
-  const options = { ...rest, config: configFile === undefined ? undefined : await readConfig(configFile) };
+  const config = configFile === undefined ? undefined : await untilAborted(readConfig(configFile), signal);
+  const options = { ...rest, config, signal };
   if (configFile !== undefined) checkConfigIsRead(modules);
   const operators = [];
-  for (const module of modules) operators.push(await loadOperator(module));
+  for (const module of modules) operators.push(await untilAborted(loadOperator(module), signal));
 
   let embedded: Embedded | undefined;
   let launched: Launched | undefined;
@@ -75,10 +99,9 @@ export async function run(modules: readonly string[], flags: RunFlags): Promise<
       });
     }
     keepHeapSmall();
-    const interrupted = nextSignal();
     launched = await (embedded ? embedded.launch(operators, options, objects) : launch(operators, options, objects));
     if (untilSettled && !writeKubeconfig) return await report(launched, embedded, timeout, interrupted);
-    if (await Promise.race([launched.manager.started, interrupted])) return untilSettled ? 1 : 0;
+    await untilAborted(launched.manager.started, signal);
     if (embedded && writeKubeconfig) {
       // Whoever waits for the file finds the CRDs and the objects in place.
       await (await embedded.serve()).writeKubeconfig(writeKubeconfig);
@@ -121,15 +144,4 @@ async function report(
   process.stdout.write(summary(`${end ? why : 'Settled'}${outage}`, standing));
   if (embedded) process.stdout.write(howToLook(process.argv.slice(2), manager.plurals));
   return end || findings.length > 0 ? 1 : 0;
-}
-
-/** The second signal finds no listener, and ends the process at once. */
-function nextSignal(): Promise<'interrupted'> {
-  return new Promise((resolve) => {
-    const onSignal = (): void => {
-      for (const signal of SIGNALS) process.off(signal, onSignal);
-      resolve('interrupted');
-    };
-    for (const signal of SIGNALS) process.on(signal, onSignal);
-  });
 }

@@ -5,7 +5,14 @@ import type { Transport } from '../client/transport.ts';
 import type { OperatorExport } from '../manager/define-operator.ts';
 import type { Installable } from '../manager/installing.ts';
 import type { LogOptions } from '../manager/log-sink.ts';
-import { launch, type Launched, type RunningOperator, type StartOptions, startWith } from '../manager/start.ts';
+import {
+  launch,
+  type Launched,
+  type LaunchOptions,
+  type RunningOperator,
+  type StartOptions,
+  startWith,
+} from '../manager/start.ts';
 import type { Clock, Random } from '../model/clock.ts';
 import { UsageError } from '../model/errors.ts';
 import { member, textAt } from '../model/json.ts';
@@ -94,7 +101,7 @@ export class Embedded implements EmbeddedCluster {
 
   async launch(
     operators: readonly OperatorExport[],
-    options: StartOptions,
+    options: LaunchOptions,
     objects: readonly Installable[],
   ): Promise<Launched> {
     // A kubeconfig is then only where the allowed contexts are.

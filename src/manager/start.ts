@@ -17,6 +17,7 @@ import { electionOf, type ReplicaOptions } from './leases/options.ts';
 import { createLogSink, type LogOptions } from './log-sink.ts';
 import { Manager, type ManagerOptions } from './manager.ts';
 import { Telemetry, type TelemetryOptions } from './telemetry/telemetry.ts';
+import { untilAborted } from './until-aborted.ts';
 import { Hooks } from './webhooks/hooks.ts';
 import { openWebhooks } from './webhooks/open-webhooks.ts';
 import { type WebhookServerOptions, webhookServingOf } from './webhooks/options.ts';
@@ -40,6 +41,12 @@ export interface StartOptions extends LogOptions, AllowOptions, ReplicaOptions, 
   readonly random?: Random;
   /** Given to an operator that is a function. The default reaches the network. */
   readonly fetch?: Fetch;
+}
+
+/** What `launch` takes. */
+export interface LaunchOptions extends StartOptions {
+  /** Gives up a launch that still waits for an operator's function or for a kubeconfig. */
+  readonly signal?: AbortSignal;
 }
 
 /** An operator that runs in this process. */
@@ -130,7 +137,7 @@ export async function startWith(options: StartOptions, begin: () => Promise<Laun
 /** Gives operators the real world: this machine's credentials, sockets, time and standard error. `inProcess` takes the kubeconfig's place. */
 export async function launch(
   exports: readonly OperatorExport[],
-  options: StartOptions,
+  options: LaunchOptions,
   objects: readonly Installable[],
   inProcess?: InProcess,
   observer?: ManagerOptions['observer'],
@@ -143,6 +150,7 @@ export async function launch(
     installCrds = false,
     clock = systemClock,
     random = Math.random,
+    signal = new AbortController().signal,
   } = options;
   if (namespace !== undefined && !isNamespace(namespace)) {
     throw new UsageError(
@@ -192,13 +200,16 @@ export async function launch(
       fetch: options.fetch ?? outside.fetch,
       signal: life.signal,
     };
-    const operators = await Promise.all(exports.map((exported) => operatorOf(exported, environment)));
+    const operators = await untilAborted(
+      Promise.all(exports.map((exported) => operatorOf(exported, environment))),
+      signal,
+    );
     const controllers = operators.flatMap((operator) => operator.controllers);
     checkApart(controllers);
-    const fleet = await fleetOptionsOf(options, clock, log.logger.warn);
+    const fleet = await untilAborted(fleetOptionsOf(options, clock, log.logger.warn), signal);
     const connection = inProcess
       ? { transport: inProcess.transport, server: 'https://embedded', namespace: 'default' }
-      : await connect({ kubeconfig, context, clock, warn: log.logger.warn });
+      : await untilAborted(connect({ kubeconfig, context, clock, warn: log.logger.warn }), signal);
 
     const namespaces = { namespace: namespace ?? '', defaultNamespace: namespace ?? connection.namespace };
     const id = operators
@@ -229,6 +240,8 @@ export async function launch(
       election,
       observer: together(observer, telemetry.observer),
     });
+    // The caller reports a failed start, and may begin to wait for it only after it has failed.
+    started.started.catch(() => undefined);
     telemetry.describe(started);
     manager = started;
     return { manager, url: telemetry.debugUrl, settled: () => started.settled(), stop: () => (stopping ??= stop()) };
