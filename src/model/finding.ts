@@ -1,4 +1,13 @@
-export type FindingType = 'spin' | 'fight' | 'hang' | 'stall' | 'failing' | 'unknown-kind' | 'forbidden' | 'invalid';
+export type FindingType =
+  | 'spin'
+  | 'fight'
+  | 'hang'
+  | 'stall'
+  | 'failing'
+  | 'unknown-kind'
+  | 'forbidden'
+  | 'invalid'
+  | 'leftover';
 
 /** What is wrong, apart from whom it is wrong for. Keys that share a cause have equal diagnoses. */
 export interface Diagnosis {

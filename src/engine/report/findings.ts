@@ -33,6 +33,7 @@ const REASONS: Record<FindingType, string> = {
   'unknown-kind': 'UnknownKind',
   forbidden: 'Forbidden',
   invalid: 'Invalid',
+  leftover: 'Leftover',
 };
 
 /** Such as `Website default/shop`. */

@@ -12,6 +12,7 @@ const FINDINGS: readonly FindingType[] = [
   'unknown-kind',
   'forbidden',
   'invalid',
+  'leftover',
 ];
 
 type Add = (labels: Record<string, string>, amount?: number) => void;
