@@ -44,19 +44,21 @@ export function deepFreeze<T>(value: T): T {
   return Object.freeze(value);
 }
 
-/** A deep copy as the server would receive it: `undefined` members are dropped, and dates become strings. */
+/** A deep copy as the server would receive it: `undefined` members are dropped, and dates become strings. Bigints stay. */
 export function jsonCopy<T>(value: T): Draft<T> {
   return copyOf(value, 0) as Draft<T>;
 }
 
-/** Beyond this depth a value may well be a cycle, for which `JSON.stringify` has the better error. */
+/** At this depth a value may well be a cycle, for which `JSON.stringify` has the better error. */
 const MAX_DEPTH = 100;
 
 /** Plain data is copied directly, which is several times faster than a round trip through text. */
 function copyOf(value: unknown, depth: number): unknown {
   if (typeof value === 'string' || typeof value === 'boolean' || value === null || value === undefined) return value;
   if (typeof value === 'number') return Number.isFinite(value) ? value + 0 : null;
-  if (typeof value === 'object' && depth < MAX_DEPTH && !('toJSON' in value)) {
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : value;
+  if (depth === MAX_DEPTH) JSON.stringify(value, (_, item: unknown) => (typeof item === 'bigint' ? 0 : item));
+  if (typeof value === 'object' && typeof (value as JsonObject).toJSON !== 'function') {
     if (isList(value)) {
       const list: unknown[] = [];
       for (const item of value) list.push(copyOf(item, depth + 1) ?? null);
@@ -108,11 +110,4 @@ export function deepEqual(a: unknown, b: unknown): boolean {
 function isPlain(value: object): boolean {
   const prototype: unknown = Object.getPrototypeOf(value);
   return prototype === Object.prototype || prototype === null;
-}
-
-/** JSON with sorted keys: equal values give equal text. */
-export function canonicalJson(value: unknown): string {
-  const sorted = (_key: string, item: unknown): unknown =>
-    isRecord(item) ? Object.fromEntries(Object.entries(item).toSorted(([a], [b]) => (a < b ? -1 : 1))) : item;
-  return JSON.stringify(value, sorted) ?? 'null';
 }

@@ -1,4 +1,5 @@
-import { canonicalJson, isList, isRecord, member } from '../../model/json.ts';
+import { isList, isRecord, member } from '../../model/json.ts';
+import { canonicalJson } from '../../model/json-text.ts';
 import { earlierItems, identityOf } from '../schema/correlate.ts';
 import { isResourceMember, propertyOf, type Schema, valuesOf } from '../schema/schema.ts';
 import type { CelCompiler } from './compile.ts';

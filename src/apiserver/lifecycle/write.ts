@@ -1,6 +1,7 @@
 import type { Phase } from '../../manager/webhooks/define-webhook.ts';
 import { timestamp } from '../../model/clock.ts';
-import { canonicalJson, deepEqual } from '../../model/json.ts';
+import { deepEqual } from '../../model/json.ts';
+import { canonicalJson } from '../../model/json-text.ts';
 import { trackUpdate, withManagedFields, type Writer } from '../ownership/track.ts';
 import { KINDS } from '../resources/built-in/built-in.ts';
 import { validateMetadata } from '../resources/metadata.ts';

@@ -1,4 +1,5 @@
-import { canonicalJson, member } from '../../model/json.ts';
+import { member } from '../../model/json.ts';
+import { canonicalJson } from '../../model/json-text.ts';
 import type { ApiObject } from '../schema/fields.ts';
 import type { Schema } from '../schema/schema.ts';
 import { claimedFields, compare } from './compare.ts';

@@ -1,4 +1,5 @@
-import { canonicalJson, isList, isRecord, member } from '../../model/json.ts';
+import { isList, isRecord, member } from '../../model/json.ts';
+import { canonicalJson } from '../../model/json-text.ts';
 import { OBJECT_META } from '../schema/built-in-schemas.ts';
 import { isResourceMember, propertyOf, type Schema, valuesOf } from '../schema/schema.ts';
 

@@ -1,4 +1,5 @@
-import { canonicalJson, isList, isRecord, type JsonObject, member, setMember } from '../../model/json.ts';
+import { isList, isRecord, type JsonObject, member, setMember } from '../../model/json.ts';
+import { canonicalJson } from '../../model/json-text.ts';
 import { memberOf, type Schema } from '../schema/schema.ts';
 import { badRequest, unclassified } from '../wire/status.ts';
 

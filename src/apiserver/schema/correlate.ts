@@ -1,4 +1,5 @@
-import { canonicalJson, isList, member } from '../../model/json.ts';
+import { isList, member } from '../../model/json.ts';
+import { canonicalJson } from '../../model/json-text.ts';
 import type { Schema } from './schema.ts';
 
 /** What tells an item of a set or a keyed list from the others. */

@@ -1,4 +1,5 @@
-import { canonicalJson, deepEqual, isList, isRecord, type JsonObject, member } from '../../model/json.ts';
+import { deepEqual, isList, isRecord, type JsonObject, member } from '../../model/json.ts';
+import { canonicalJson } from '../../model/json-text.ts';
 import {
   duplicate,
   type FieldError,

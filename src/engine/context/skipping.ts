@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { Entry } from '../../cache/entry.ts';
 import { dropOldest } from '../../model/drop-oldest.ts';
-import { canonicalJson, type JsonObject } from '../../model/json.ts';
+import { type JsonObject } from '../../model/json.ts';
+import { canonicalJson } from '../../model/json-text.ts';
 import { isApplied } from '../../model/managed-fields.ts';
 import { patchChanges, patchedPart } from '../../model/merge-patch.ts';
 

@@ -1,0 +1,52 @@
+import type { Clock } from '../model/clock.ts';
+import { groupKind, type Kind } from '../model/kind.ts';
+import { hasCode, isSilence } from './api-error.ts';
+
+/** An API server gives a write 34 s at most, whatever it is asked for. */
+const LONGEST = 40_000;
+/** Well above the longest pause between two tries of a key. */
+const REMEMBERED = 600_000;
+
+/**
+ * How long one cluster's writes may take. Admission webhooks can make every write of a kind slower than the usual limit,
+ * so a write that runs out of time doubles the limit for its kind, until no write has been slow for a while.
+ */
+export class WriteTimeouts {
+  readonly #clock: Clock;
+  readonly #usual: number;
+  readonly #raised = new Map<string, { readonly timeout: number; readonly until: number }>();
+
+  constructor(clock: Clock, usual: number) {
+    this.#clock = clock;
+    this.#usual = usual;
+  }
+
+  /** Makes one write, which is told its time limit. */
+  async limit<T>(kind: Kind<unknown>, write: (timeout: number) => Promise<T>): Promise<T> {
+    const began = this.#clock.now();
+    const timeout = this.#timeoutFor(kind);
+    try {
+      const result = await write(timeout);
+      if (timeout > this.#usual && this.#clock.now() - began > this.#usual / 2) this.#raise(kind, timeout);
+      return result;
+    } catch (error) {
+      if (ranOutOfTime(error)) this.#raise(kind, Math.min(2 * timeout, LONGEST));
+      throw error;
+    }
+  }
+
+  #timeoutFor(kind: Kind<unknown>): number {
+    const raised = this.#raised.size > 0 ? this.#raised.get(groupKind(kind)) : undefined;
+    return raised && raised.until > this.#clock.now() ? raised.timeout : this.#usual;
+  }
+
+  #raise(kind: Kind<unknown>, timeout: number): void {
+    const until = this.#clock.now() + REMEMBERED;
+    this.#raised.set(groupKind(kind), { timeout: Math.max(timeout, this.#timeoutFor(kind)), until });
+  }
+}
+
+/** At the deadline, whichever part of the server notices first answers: its timeout filter, or the step under way. */
+function ranOutOfTime(error: unknown): boolean {
+  return isSilence(error) || hasCode(error, 504) || (hasCode(error, 500) && /deadline exceeded/.test(error.message));
+}

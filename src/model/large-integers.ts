@@ -1,0 +1,132 @@
+// Users are given every integer as a number, which rounds one beyond 2^53. So that it can be sent back unchanged, the
+// map or list that holds it also gets its exact value, under a symbol. Code of ours that writes works with bigints.
+
+import { isList, isRecord, jsonCopy, type JsonObject, setMember } from './json.ts';
+import { hasLeaf, isRounded, mayHaveLostDigits, withDigitsOf } from './json-text.ts';
+import { type Place, traceOrigins } from './integer-origins.ts';
+
+/** Registered, since an operator and the command that runs it may each have a copy of this module. */
+const EXACT = Symbol.for('evenkeel.exactIntegers');
+
+/** By key or index. Whatever has such an integer further down has an empty one. */
+type ExactValues = ReadonlyMap<string, bigint>;
+
+/** Whether `roundIntegers` rounded anything in a value. It does not search. */
+export function hasRoundedIntegers(value: unknown): boolean {
+  return typeof value === 'object' && value !== null && EXACT in value;
+}
+
+function exactValuesOf(holder: unknown): ExactValues | undefined {
+  if (!hasRoundedIntegers(holder)) return undefined;
+  const { [EXACT]: values } = holder as { [EXACT]: ExactValues };
+  // Once the items of a list have moved, an index says nothing.
+  const hasMoved = isList(holder) && [...values].some(([index, exact]) => holder[Number(index)] !== Number(exact));
+  return hasMoved ? undefined : values;
+}
+
+/** Like `JSON.parse`, but it keeps the exact value of each integer that it rounds. */
+export function parseRounding(text: string): unknown {
+  const value: unknown = JSON.parse(text);
+  return mayHaveLostDigits(text, value) ? roundIntegers(withDigitsOf(text, value)) : value;
+}
+
+/** Turns the bigints in a map or a list into numbers, in place, and keeps their exact values. */
+export function roundIntegers<T>(root: T): T {
+  const holders = new Map<object, ExactValues>();
+  const first = new Map<number, bigint>();
+  const ambiguous = new Set<number>();
+  const visit = (value: unknown): boolean => {
+    if (typeof value !== 'object' || value === null) return false;
+    let values: Map<string, bigint> | undefined;
+    for (const [key, item] of Object.entries(value)) {
+      if (typeof item === 'bigint') {
+        const rounded = Number(item);
+        setMember(value as JsonObject, key, rounded);
+        (values ??= new Map()).set(key, item);
+        if ((first.get(rounded) ?? item) === item) first.set(rounded, item);
+        else ambiguous.add(rounded);
+      } else if (visit(item)) values ??= new Map();
+    }
+    if (values) holders.set(value, values);
+    return values !== undefined;
+  };
+  visit(root);
+  for (const [holder, value] of holders) {
+    // A spread copies a symbol only if it is enumerable, but then it also shows in comparisons and in the console. So it
+    // is enumerable only where the number alone does not tell which integer is meant.
+    const enumerable = isRecord(holder) && [...value.values()].some((exact) => ambiguous.has(Number(exact)));
+    Object.defineProperty(holder, EXACT, { value, enumerable });
+  }
+  return root;
+}
+
+/** A copy to hand to a user's function, of a value that may hold bigints. */
+export function roundedCopy<T>(value: T): ReturnType<typeof jsonCopy<T>> {
+  const copy = jsonCopy(value);
+  return hasLeaf(copy, (leaf) => typeof leaf === 'bigint') ? roundIntegers(copy) : copy;
+}
+
+/** An object that was read, with bigints. Unless it needs any, that is the object itself. */
+export function exactFormOf<T>(read: T): T {
+  return hasRoundedIntegers(read) ? (exactCopy(read) as T) : read;
+}
+
+/**
+ * Like `jsonCopy`, but each integer beyond 2^53 becomes the bigint that it was rounded from. A number that was taken out
+ * of its map or list is looked for in `sources`. It throws if it might be
+ * one of several integers.
+ */
+export function exactCopy<T>(value: T, sources?: IntegerSources): ReturnType<typeof jsonCopy<T>> {
+  const copy = jsonCopy(value);
+  if (!hasLeaf(copy, isRounded)) return copy;
+  const places = placesIn(value, copy);
+  if (sources && places.some(({ exact }) => exact === undefined))
+    traceOrigins(places, (rounded) => sources.placesOf(rounded));
+  // What comes from nowhere is the user's own number, and is sent as JavaScript prints it.
+  for (const { holder, key, rounded, exact } of places) setMember(holder, key, exact ?? BigInt(String(rounded)));
+  return copy;
+}
+
+/** The objects with rounded integers that a user's function was given. */
+export class IntegerSources {
+  #objects: Set<unknown> | undefined;
+  #unindexed: unknown[] | undefined;
+  #places: Map<number, Place[]> | undefined;
+
+  add(object: unknown): this {
+    if (!hasRoundedIntegers(object) || this.#objects?.has(object)) return this;
+    (this.#objects ??= new Set()).add(object);
+    (this.#unindexed ??= []).push(object);
+    return this;
+  }
+
+  placesOf(rounded: number): readonly Place[] {
+    const places = (this.#places ??= new Map<number, Place[]>());
+    for (const place of this.#unindexed?.splice(0).flatMap((object) => placesIn(object, object)) ?? []) {
+      if (place.exact !== undefined && !places.get(place.rounded)?.push(place)) places.set(place.rounded, [place]);
+    }
+    return places.get(rounded) ?? [];
+  }
+}
+
+/** The rounded numbers in `copy`, with the exact values that `original` has for them. */
+function placesIn(original: unknown, copy: unknown): Place[] {
+  const places: Place[] = [];
+  const steps: Place['steps'][number][] = [];
+  const visit = (from: unknown, value: unknown): void => {
+    if (typeof value !== 'object' || value === null) return;
+    const values = exactValuesOf(from);
+    const holder = value as JsonObject;
+    for (const [key, item] of Object.entries(holder)) {
+      steps.push({ holder, key });
+      if (isRounded(item)) {
+        const known = values?.get(key);
+        const exact = known !== undefined && Number(known) === item ? known : undefined;
+        places.push({ holder, key, steps: [...steps], rounded: item, exact });
+      } else visit((from as JsonObject | null | undefined)?.[key], item);
+      steps.pop();
+    }
+  };
+  visit(original, copy);
+  return places;
+}
