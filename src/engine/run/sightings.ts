@@ -17,6 +17,9 @@ export class Sightings {
   /** Filled from the sightings only when it is asked, since most runs delete nothing. */
   #uids: Map<string, string> | undefined;
   #indexed = 0;
+  /** The UIDs of all sightings up to `#collected`, filled in the same way. */
+  #seen: Set<string | undefined> | undefined;
+  #collected = 0;
   /** Absences that are not those of objects, by whom they are about. Each rejects if the server knows better. */
   #confirmations: Map<object, () => Promise<void>> | undefined;
 
@@ -40,20 +43,27 @@ export class Sightings {
     return uids.get(keyOf(reading, idOf(name)));
   }
 
+  /** Whether the run was given the object with this UID, by a read or as the result of a write. */
+  has(uid: string | undefined): boolean {
+    const seen = (this.#seen ??= new Set());
+    for (const { entries } of this.#all.slice(this.#collected)) for (const entry of entries) seen.add(uidOf(entry));
+    this.#collected = this.#all.length;
+    return seen.has(uid);
+  }
+
   /**
    * Asks the server whether everything that the run took to be absent really is, before a finalizer goes on that ground.
    * If not, it throws as for a stale write; the cache then knows better, and so will the next run.
    */
   async confirmAbsences(): Promise<void> {
     for (const confirm of this.#confirmations?.values() ?? []) await confirm();
-    const everSeen = new Set(this.#all.flatMap(({ entries }) => entries.map(uidOf)));
     const confirm = async ({ reading, subject, entries }: Sighting): Promise<void> => {
       let found: (Entry | undefined)[] = [];
       if (!('name' in subject)) {
         await reading.refresh(subject, needsWhole(subject));
         found = reading.cache.select(subject);
       } else if (entries.length === 0) found = [await reading.peek(subject, false, true)];
-      if (found.some((entry) => entry && !everSeen.has(uidOf(entry)))) {
+      if (found.some((entry) => entry && !this.has(uidOf(entry)))) {
         throw staleError(
           `remove a finalizer before a ${reading.cache.kind.kind} that the run did not see is dealt with`,
         );
