@@ -45,13 +45,12 @@ if [ "${1:-}" = containers ] && [ ! -d .assets/containers ]; then
   rm -r "$folder"
 fi
 
-# Only when asked, and with Go: maintained versions of etcd, which neither conda-forge nor Debian has.
-if [ "${1:-}" = etcd ]; then
-  for version in 3.5.37 3.6.16; do
-    program=$PWD/.assets/etcd-${version%.*}/bin/etcd
-    [ ! -x "$program" ] || continue
-    folder=$(mktemp -d)
-    cat >"$folder/main.go" <<'GO'
+# Neither conda-forge nor Debian has a maintained etcd, so Go builds it.
+build_etcd() {
+  local program=$PWD/.assets/etcd-${1%.*}/bin/etcd folder
+  [ ! -x "$program" ] || return 0
+  folder=$(mktemp -d)
+  cat >"$folder/main.go" <<'GO'
 package main
 
 import (
@@ -62,7 +61,15 @@ import (
 
 func main() { etcdmain.Main(os.Args) }
 GO
-    (cd "$folder" && go mod init etcd && go get "go.etcd.io/etcd/server/v3/etcdmain@v$version" && CGO_ENABLED=0 go build -o "$program")
-    rm -r "$folder"
-  done
+  (cd "$folder" && go mod init etcd && go get "go.etcd.io/etcd/server/v3/etcdmain@v$1" && CGO_ENABLED=0 go build -o "$program")
+  rm -r "$folder"
+}
+
+if command -v go >/dev/null; then
+  build_etcd 3.6.16
+else
+  echo "Go is not on PATH, so etcd 3.6 is not built. The tests will use etcd 3.4, and skip those of streamed lists." >&2
 fi
+
+# Only when asked: the version before it, for the etcd operator's upgrade.
+if [ "${1:-}" = etcd ]; then build_etcd 3.5.37; fi

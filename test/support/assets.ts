@@ -8,6 +8,17 @@ export function asset(name: string): string {
   return join(process.env.KUBEBUILDER_ASSETS ?? join(projectRoot, '.assets/kubernetes/bin'), name);
 }
 
+/** Only Go can build this one: `scripts/install-assets.sh` does, where Go is installed. */
+export const CURRENT_ETCD = join(projectRoot, '.assets/etcd-3.6/bin/etcd');
+
+/** etcd 3.4, on which the API server refuses to stream a list, so that clients must fall back to pages. */
+export const OLD_ETCD = join(projectRoot, '.assets/kubernetes/bin/etcd');
+
+/** The etcd of a test's control plane: that of `KUBEBUILDER_ASSETS`, or else the newest that is installed. */
+export function defaultEtcd(): string {
+  return !process.env.KUBEBUILDER_ASSETS && existsSync(CURRENT_ETCD) ? CURRENT_ETCD : asset('etcd');
+}
+
 /** Whether tests that need these files must be skipped. It says so; in CI it throws, for there nothing may be absent. */
 export function lacks(...paths: string[]): boolean {
   const absent = paths.filter((path) => !existsSync(path));
@@ -20,4 +31,9 @@ export function lacks(...paths: string[]): boolean {
 
 export function lacksControlPlane(): boolean {
   return lacks(asset('etcd'), asset('kube-apiserver'), asset('kubectl'));
+}
+
+/** Whether tests that need the API server to stream lists must be skipped. `KUBEBUILDER_ASSETS` brings its own etcd. */
+export function lacksCurrentEtcd(): boolean {
+  return lacks(process.env.KUBEBUILDER_ASSETS ? asset('etcd') : CURRENT_ETCD);
 }

@@ -6,7 +6,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { asset } from './assets.ts';
+import { asset, defaultEtcd } from './assets.ts';
 import type { KeyPair } from './certificates.ts';
 import { call, kubeconfigFor, type Server } from './server.ts';
 
@@ -25,7 +25,7 @@ interface ControlPlaneOptions {
   readonly flags?: readonly string[];
   /** It serves this certificate, and takes the client certificates that this has signed. */
   readonly authority?: KeyPair;
-  /** The path of another etcd than the usual one. */
+  /** The path of etcd. The default is `defaultEtcd()`. */
   readonly etcd?: string;
 }
 
@@ -36,7 +36,7 @@ type Program = (typeof PROGRAMS)[number];
 export async function startControlPlane({
   flags = [],
   authority,
-  etcd,
+  etcd = defaultEtcd(),
 }: ControlPlaneOptions = {}): Promise<ControlPlane> {
   const folder = mkdtempSync(join(tmpdir(), 'evenkeel-control-plane-'));
   const file = (name: string): string => join(folder, name);
@@ -59,7 +59,7 @@ export async function startControlPlane({
   function launch(name: Program, args: readonly string[]): void {
     if (processes.has(name)) return;
     const log = openSync(file('log'), 'a');
-    processes.set(name, spawn((name === 'etcd' && etcd) || asset(name), args, { stdio: ['ignore', log, log] }));
+    processes.set(name, spawn(name === 'etcd' ? etcd : asset(name), args, { stdio: ['ignore', log, log] }));
     closeSync(log);
   }
 

@@ -1,5 +1,5 @@
 import type { TestProject } from 'vitest/node';
-import { lacksControlPlane } from './assets.ts';
+import { lacksControlPlane, lacksCurrentEtcd } from './assets.ts';
 import { startControlPlane } from './control-plane.ts';
 import type { Server } from './server.ts';
 
@@ -14,6 +14,7 @@ declare module 'vitest' {
 
 export default async function setup(project: TestProject): Promise<(() => Promise<void>) | undefined> {
   if (lacksControlPlane()) return undefined;
+  if (lacksCurrentEtcd()) console.warn('The tests use etcd 3.4, so the API server sends lists in pages only.');
   const plane = await startControlPlane();
   const { url, ca, token, kubeconfig } = plane;
   project.provide('server', { url, ca, token, kubeconfig });
