@@ -1,4 +1,5 @@
 import { isUnserved } from '../client/api-error.ts';
+import { WriteTimeouts } from '../client/write-timeouts.ts';
 import { type Cancel, sleep } from '../model/clock.ts';
 import { deepEqual } from '../model/json.ts';
 import { groupKind, kind, type Kind, kindId, type ServedKind } from '../model/kind.ts';
@@ -25,6 +26,7 @@ export class Cluster {
   readonly around: Surroundings;
   readonly reach: Reachability;
   readonly permissions: Permissions;
+  readonly writeTimeouts: WriteTimeouts;
   readonly #catalog: Catalog;
   readonly #caches = new Map<string, KindCache>();
   readonly #abilities = { streamsLists: true };
@@ -33,6 +35,7 @@ export class Cluster {
 
   constructor(around: Surroundings) {
     this.around = around;
+    this.writeTimeouts = new WriteTimeouts(around.clock, around.http.caution.timeout);
     this.reach = new Reachability(around);
     this.#remote = around.remote === undefined ? undefined : new RemoteRequests(around, this.reach);
     this.permissions = new Permissions(around, this.reach);
