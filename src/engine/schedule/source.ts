@@ -137,6 +137,7 @@ export class Source implements KeyHome, Subject, Coverage {
     let key = this.#keys.get(id);
     const home = this.origin?.cache.feeds.home().target.namespace ?? '';
     const { controller, services } = this.crew;
+    if (this.origin) services.onObject?.(this.origin, id);
     if (key || !object || (services.mandate && !services.mandate.tenureOf(this.shareOf(id)))) return key;
     if (inNamespace(id, home) && dutyFor(controller, object)) this.#keys.set(id, (key = new Key(this, id)));
     return key;
