@@ -3,6 +3,7 @@ import type { Dependency, Listener, Reader } from '../../cache/tracking.ts';
 import type { Random } from '../../model/clock.ts';
 import { UsageError } from '../../model/errors.ts';
 import { isSecret } from '../../model/kind.ts';
+import { IntegerSources } from '../../model/large-integers.ts';
 import type { StoredObject } from '../../model/object.ts';
 import { secretTexts, withoutSecrets } from '../../model/redaction.ts';
 import type { Tenure } from '../mandate.ts';
@@ -43,6 +44,8 @@ export class Run implements Reader {
   readonly tenure: Tenure | undefined;
   readonly reads: Dependency[] = [];
   readonly sightings = new Sightings();
+  /** What it was given with integers beyond 2^53, which its writes send back exactly. */
+  readonly integers = new IntegerSources();
   /** What it runs for, once that is known. */
   subject: { readonly object: StoredObject; readonly mode: 'reconcile' | 'finalize' } | undefined;
   /** When it wants to run again. */
@@ -185,8 +188,9 @@ export class Run implements Reader {
     });
   }
 
-  /** Notes the Secrets among what the run has been given, so that their data can be kept out of what it says. */
+  /** Notes what the run has been given: its large integers, and its Secrets, whose data is kept out of what it says. */
   noteSecrets(entries: readonly Entry[]): void {
+    for (const { object } of entries) this.integers.add(object);
     if (entries[0] && isSecret(entries[0].object)) for (const { object } of entries) this.noteSecret(object);
   }
 
