@@ -1,5 +1,5 @@
 import { messageOf } from '../../model/errors.ts';
-import { isRecord } from '../../model/json.ts';
+import { isList, isRecord } from '../../model/json.ts';
 import { isSecret } from '../../model/kind.ts';
 import { type LogFields, type Logger, loggerOf } from '../../model/log.ts';
 import type { BoundedLog } from './bounded-log.ts';
@@ -34,8 +34,13 @@ function printable(fields: unknown, scrub: (text: string) => string): string {
   const clean = (_key: string, value: unknown): unknown => {
     if (typeof value === 'string' || typeof value === 'bigint' || value instanceof Error)
       return scrub(messageOf(value));
-    const kind = isRecord(value) && { apiVersion: String(value.apiVersion), kind: String(value.kind) };
-    return kind && isSecret(kind) ? '[a Secret]' : value;
+    if (typeof value === 'number') return scrub(String(value)) === String(value) ? value : '[redacted]';
+    if (!isRecord(value)) return value;
+    // JSON would show each byte as a number. A Buffer has been through its `toJSON` by now.
+    if (ArrayBuffer.isView(value) || (value.type === 'Buffer' && isList(value.data))) return '[bytes]';
+    if (isSecret({ apiVersion: String(value.apiVersion), kind: String(value.kind) })) return '[a Secret]';
+    if (Object.keys(value).every((key) => scrub(key) === key)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, field]) => [scrub(key), field]));
   };
   try {
     const text = JSON.stringify(
