@@ -1,3 +1,4 @@
+import { truncate } from '../model/errors.ts';
 import { listAt, member, textAt } from '../model/json.ts';
 import { withoutValues } from '../model/redaction.ts';
 import { ConnectionError } from './transport.ts';
@@ -34,6 +35,7 @@ export interface Purpose {
 }
 
 export const MAX_MESSAGE = 2000;
+const MAX_EXAMINED = 2 ** 16;
 const MAX_WORD = 300;
 const MAX_CAUSES = 100;
 const LONGEST_RETRY_AFTER = 600_000;
@@ -49,7 +51,7 @@ export function apiError(purpose: Purpose, code: number, body: unknown, retryAft
       field: shortAt(cause, 'field'),
     }));
   const reason = shortAt(body, 'reason');
-  let message = withoutValues(textAt(body, 'message')).slice(0, MAX_MESSAGE);
+  let message = truncate(withoutValues(textAt(body, 'message').slice(0, MAX_EXAMINED)), MAX_MESSAGE);
   // Names are in quotes, and a Secret may well be named for a webhook.
   const isFromAdmission = /webhook|policy/i.test(message.replaceAll(/"[^"]*"/g, ''));
   const mayEcho = code === 400 || code === 422 || code >= 500 || isFromAdmission;
@@ -78,9 +80,13 @@ export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
   return error instanceof ApiError && codes.includes(error.code);
 }
 
-/** The server knows the kind, and has no such object. Any other 404 proves nothing about the object. */
+/**
+ * The server knows the kind, and has no such object. Any other 404 proves nothing about the object. Aggregated APIs,
+ * such as metrics-server, may name it as `namespace/name`.
+ */
 export function isAbsence(error: unknown, name: string): boolean {
-  return hasCode(error, 404) && error.reason === 'NotFound' && error.subject?.name === name;
+  if (!hasCode(error, 404) || error.reason !== 'NotFound' || !error.subject) return false;
+  return error.subject.name === name || error.subject.name.endsWith(`/${name}`);
 }
 
 /** The server does not serve the path at all. */
