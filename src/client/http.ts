@@ -4,6 +4,7 @@ import type { Logger } from '../model/log.ts';
 import { withoutSecrets, withoutValues } from '../model/redaction.ts';
 import { ApiError, apiError, MAX_MESSAGE, type Purpose } from './api-error.ts';
 import { parseLeavingManagers, parseOrNothing } from './managed-text.ts';
+import { Throttle } from './throttle.ts';
 import { ConnectionError, type Reply, type Request, type Transport } from './transport.ts';
 
 export interface Exchange extends Omit<Request, 'signal'> {
@@ -34,6 +35,7 @@ const FINALIZER_ADVICE = 'prefer a domain-qualified finalizer name';
 /** Requests with deadlines on the injected clock, and with refusals turned into typed errors. */
 export class Http {
   readonly caution: Caution;
+  readonly throttle: Throttle;
   /** When the server last gave a whole reply that was no refusal, or a line of a watch. */
   lastSuccess: number | undefined;
   readonly #transport: Transport;
@@ -45,6 +47,7 @@ export class Http {
 
   constructor(transport: Transport, clock: Clock, log: Logger, caution = TRUSTING) {
     this.caution = caution;
+    this.throttle = new Throttle(clock);
     this.#transport = transport;
     this.#clock = clock;
     this.#log = log;
@@ -136,6 +139,7 @@ export class Http {
   close(): void {
     this.#closed = new ConnectionError('the connection was closed', { fault: 'reset', sent: false });
     this.abortAll(this.#closed.message);
+    this.throttle.close();
     this.#transport.close();
   }
 
