@@ -1,4 +1,5 @@
 import { deepEqual, isList, isRecord, type JsonObject, member } from './json.ts';
+import { canonicalJson, parseExactJson } from './json-text.ts';
 import { groupOf } from './kind.ts';
 import type { StoredObject } from './object.ts';
 
@@ -15,6 +16,10 @@ export interface ManagedFields {
 /** Groups whose objects are Go structs, which store an empty list as no list. */
 const BUILT_IN_GROUP =
   /^(?:[a-z]*|(?:admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io)$/;
+
+export function isBuiltIn(apiVersion: string): boolean {
+  return BUILT_IN_GROUP.test(groupOf(apiVersion));
+}
 
 /** Stands for `k:{"uid":…}` with the UID of the object's first owner, which is all that tells siblings' fields apart. */
 export const FIRST_OWNER = 'k:{"uid":""}';
@@ -37,7 +42,7 @@ export function isApplied(manifest: JsonObject, live: StoredObject, owned: JsonO
   const entries = Object.entries(metadata as JsonObject).filter(([key]) => !UNOWNED.has(key));
   if (entries.length > 0) wanted.metadata = Object.fromEntries(entries);
   return mapHolds(wanted, live, owned ?? {}, {
-    isBuiltIn: BUILT_IN_GROUP.test(groupOf(String(apiVersion))),
+    isBuiltIn: isBuiltIn(String(apiVersion)),
     firstOwner: live.metadata.ownerReferences?.[0]?.uid,
   });
 }
@@ -61,27 +66,43 @@ function mapHolds(want: JsonObject, have: unknown, owned: JsonObject, whole: Who
 }
 
 function listHolds(want: readonly unknown[], have: readonly unknown[], owned: JsonObject, whole: Whole): boolean {
-  const keyOf = (part: string): unknown =>
-    part === FIRST_OWNER ? { uid: whole.firstOwner } : JSON.parse(part.slice(2));
-  const unmatched = new Map(partsOf(owned).map((part) => [part, keyOf(part)]));
-  if (unmatched.size !== want.length) return false;
-  let position = -1;
-  return want.every((item) => {
-    for (const [part, key] of unmatched) {
-      const keyed = part.startsWith('k:') && isRecord(key);
-      // The server fills in a part of the key that has a default, such as a port's protocol.
-      const isItem = (other: unknown): boolean =>
-        keyed
-          ? Object.keys(key).every((name) => (member(other, name) ?? key[name]) === key[name])
-          : deepEqual(other, key);
-      if (!isItem(item)) continue;
-      const index = have.findIndex(isItem);
-      if (index <= position || (keyed && !holds(item, have[index], owned[part], whole))) continue;
-      position = index;
-      return unmatched.delete(part);
+  const parts = partsOf(owned).map((step) => ({
+    step,
+    key: step === FIRST_OWNER ? { uid: whole.firstOwner } : parseExactJson(step.slice(2)),
+  }));
+  if (parts.length !== want.length) return false;
+  const isKeyed = parts.every(({ step, key }) => step.startsWith('k:') && isRecord(key));
+  const names = isKeyed ? [...new Set(parts.flatMap(({ key }) => Object.keys(key as JsonObject)))] : undefined;
+  const places = new Map(have.map((item, index) => [identityOf(item, names), index] as const).reverse());
+  // The server fills in a part of the key that has a default, such as a port's protocol. So there is an index of the
+  // parts for each choice of key fields that the manifest's items make.
+  const indexes = new Map<string, Map<string, typeof parts>>();
+  const partsFor = (item: unknown): typeof parts => {
+    const given = names?.filter((name) => (member(item, name) ?? null) !== null);
+    let index = indexes.get(String(given));
+    if (!index) {
+      indexes.set(String(given), (index = new Map<string, typeof parts>()));
+      for (const part of parts) {
+        const identity = identityOf(part.key, given);
+        if (!index.get(identity)?.push(part)) index.set(identity, [part]);
+      }
     }
-    return false;
-  });
+    return index.get(identityOf(item, given)) ?? [];
+  };
+  let position = -1;
+  return want.every((item) =>
+    partsFor(item).some(({ step, key }) => {
+      const index = places.get(identityOf(key, names)) ?? -1;
+      if (index <= position || (isKeyed && !holds(item, have[index], owned[step], whole))) return false;
+      position = index;
+      return true;
+    }),
+  );
+}
+
+/** What tells an item from the others: these fields of it, or with no names all of it. A zero value may be left out. */
+export function identityOf(item: unknown, names: readonly string[] | undefined): string {
+  return canonicalJson(names ? names.map((name) => member(item, name) || null) : item);
 }
 
 function partsOf(owned: JsonObject): string[] {
