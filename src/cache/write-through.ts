@@ -48,7 +48,9 @@ export async function writeThrough(cluster: Cluster, cache: KindCache, write: Wr
   write.signal?.addEventListener('abort', doubt);
   try {
     const showsObject = subresource === undefined || cache.kind.subresources[subresource]?.kind === cache.kind.kind;
-    const reply = await sendWrite(cluster.around.http, write, showsObject ? parseObject : parseJson);
+    const reply = await cluster.writeTimeouts.limit(cache.kind, (timeout) =>
+      sendWrite(cluster.around.http, { timeout, ...write }, showsObject ? parseObject : parseJson),
+    );
     if (!showsObject) {
       // Whatever has just happened to the object is taken for this write.
       isOurs = true;
