@@ -1,6 +1,7 @@
 // `managedFields` is up to two thirds of an object, and is hardly ever looked at. So it is kept from the parser.
 
 import { isList, isRecord, member } from '../model/json.ts';
+import { parseRounding } from '../model/large-integers.ts';
 import type { ManagedFields } from '../model/managed-fields.ts';
 
 const KEY = '"managedFields":';
@@ -49,7 +50,7 @@ export function parseLeavingManagers(text: string, field?: string): unknown {
 
 export function parseOrNothing(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseRounding(text);
   } catch {
     return undefined;
   }

@@ -1,3 +1,5 @@
+import { toJson } from '../model/json-text.ts';
+
 /** The part of an OpenAPI v3 schema that decides a type. A CRD's schemas fit it too. */
 export interface OpenApiSchema {
   readonly $ref?: string;
@@ -48,7 +50,7 @@ export function declareKind(name: string, schema: OpenApiSchema, resolve: Resolv
 function alternatives(schema: OpenApiSchema, resolve: Resolve): string[] {
   const reference = referenceOf(schema);
   if (reference !== undefined) return [resolve(reference)];
-  if (schema.enum?.length) return schema.enum.map((value) => JSON.stringify(value));
+  if (schema.enum?.length) return schema.enum.map(toJson);
   if (schema['x-kubernetes-int-or-string']) return ['number', 'string'];
   switch (schema.type) {
     case 'string':

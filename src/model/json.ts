@@ -1,3 +1,5 @@
+import { isRounded } from './json-text.ts';
+
 /** `T`, read-only at every depth. Whatever the runtime hands out is frozen too, so a mutation throws. */
 export type Frozen<T> = T extends object ? { readonly [K in keyof T]: Frozen<T[K]> } : T;
 
@@ -5,6 +7,15 @@ export type Frozen<T> = T extends object ? { readonly [K in keyof T]: Frozen<T[K
 export type Draft<T> = T extends object ? { -readonly [K in keyof T]: Draft<T[K]> } : T;
 
 export type JsonObject = Record<string, unknown>;
+
+/**
+ * Under this key, a map or a list that was read has the exact values of its integers beyond 2^53. The symbol is
+ * registered, since an operator and the command that runs it may each have a copy of this module.
+ */
+export const EXACT = Symbol.for('evenkeel.exactIntegers');
+
+/** By key or index. Whatever has such an integer further down has an empty one. */
+export type ExactValues = ReadonlyMap<string, bigint>;
 
 export function isRecord(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -86,7 +97,10 @@ export function deepEqual(a: unknown, b: unknown): boolean {
   if (typeof a !== 'object') return Object.is(a, b);
   if (isList(a)) {
     if (!isList(b) || a.length !== b.length) return false;
-    for (let index = 0; index < a.length; index++) if (!deepEqual(a[index], b[index])) return false;
+    for (let index = 0; index < a.length; index++) {
+      const item = a[index];
+      if (!deepEqual(item, b[index]) || (isRounded(item) && differExactly(a, b, String(index)))) return false;
+    }
     return true;
   }
   if (!isRecord(a) || !isRecord(b)) return false;
@@ -101,10 +115,16 @@ export function deepEqual(a: unknown, b: unknown): boolean {
     const item = a[key];
     if (item === undefined) continue;
     if (!Object.hasOwn(b, key) || !deepEqual(item, b[key])) return false;
+    if (isRounded(item) && differExactly(a, b, key)) return false;
     unmatched--;
   }
   for (const key in b) if (b[key] !== undefined) unmatched++;
   return unmatched === 0;
+}
+
+function differExactly(a: object, b: object, key: string): boolean {
+  const [first, second] = [a, b].map((holder) => (holder as { [EXACT]?: ExactValues })[EXACT]?.get(key));
+  return first !== undefined && second !== undefined && first !== second;
 }
 
 function isPlain(value: object): boolean {

@@ -1,15 +1,9 @@
 // Users are given every integer as a number, which rounds one beyond 2^53. So that it can be sent back unchanged, the
 // map or list that holds it also gets its exact value, under a symbol. Code of ours that writes works with bigints.
 
-import { isList, isRecord, jsonCopy, type JsonObject, setMember } from './json.ts';
+import { EXACT, type ExactValues, isList, isRecord, jsonCopy, type JsonObject, setMember } from './json.ts';
 import { hasLeaf, isRounded, mayHaveLostDigits, withDigitsOf } from './json-text.ts';
 import { type Place, traceOrigins } from './integer-origins.ts';
-
-/** Registered, since an operator and the command that runs it may each have a copy of this module. */
-const EXACT = Symbol.for('evenkeel.exactIntegers');
-
-/** By key or index. Whatever has such an integer further down has an empty one. */
-type ExactValues = ReadonlyMap<string, bigint>;
 
 /** Whether `roundIntegers` rounded anything in a value. It does not search. */
 export function hasRoundedIntegers(value: unknown): boolean {
@@ -98,6 +92,11 @@ export class IntegerSources {
     (this.#objects ??= new Set()).add(object);
     (this.#unindexed ??= []).push(object);
     return this;
+  }
+
+  /** Adds an object that is about to be changed, as it is now. */
+  addDraft(draft: unknown): this {
+    return hasRoundedIntegers(draft) ? this.add(roundIntegers(exactCopy(draft))) : this;
   }
 
   placesOf(rounded: number): readonly Place[] {

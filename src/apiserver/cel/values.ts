@@ -32,6 +32,7 @@ export function visibleField(schema: Schema, key: string): Schema | undefined {
  */
 export function toCel(value: unknown, schema: Schema, compile: CelCompiler, like?: unknown): unknown {
   if (typeof value === 'number') return schema.type !== 'number' && Number.isInteger(value) ? BigInt(value) : value;
+  if (typeof value === 'bigint') return schema.type === 'number' ? Number(value) : value;
   if (typeof value === 'string') return fromText(value, schema.format, compile);
   if (isList(value)) {
     const counterpart = earlierItems(schema, like);

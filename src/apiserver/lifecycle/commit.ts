@@ -1,3 +1,4 @@
+import { toJson } from '../../model/json-text.ts';
 import { isSameButForTimes } from '../ownership/track.ts';
 import type { Resource } from '../resources/resource.ts';
 import type { ApiObject } from '../schema/fields.ts';
@@ -16,7 +17,7 @@ export function load({ store }: State, resource: Resource, namespace: string, na
 
 /** An object that is not stored, in the shape of one that is. */
 export function unstored(object: ApiObject, { schema }: Pick<Resource, 'schema'>): Stored {
-  return { object, json: JSON.stringify(object), schema };
+  return { object, json: toJson(object), schema };
 }
 
 /** How an object is stored. */

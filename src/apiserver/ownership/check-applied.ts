@@ -1,4 +1,5 @@
 import { isList, isRecord, member } from '../../model/json.ts';
+import { toJson } from '../../model/json-text.ts';
 import { type Schema, valuesOf } from '../schema/schema.ts';
 import { describeStep } from './field-set.ts';
 import { namedField, stepToItem } from './parts.ts';
@@ -16,10 +17,11 @@ export function* checkApplied(value: unknown, schema: Schema | undefined, path =
   const isOpen = open || schema['x-kubernetes-preserve-unknown-fields'] === true;
   const scalar = SCALARS[schema.type ?? ''];
   if (scalar) {
-    if (typeof value !== scalar[0]) yield `${path}: expected ${scalar[1]}, got ${JSON.stringify(value)}`;
+    if ((typeof value === 'bigint' ? 'number' : typeof value) !== scalar[0])
+      yield `${path}: expected ${scalar[1]}, got ${toJson(value)}`;
   } else if (schema.type === 'array') {
     if (isList(value)) yield* checkItems(value, schema, path, isOpen);
-    else yield `${path}: expected list, got ${JSON.stringify(value)}`;
+    else yield `${path}: expected list, got ${toJson(value)}`;
   } else if (isRecord(value)) {
     const takesAny = isOpen || !schema.properties || schema.additionalProperties === true;
     for (const [key, part] of Object.entries(value)) {
@@ -27,7 +29,7 @@ export function* checkApplied(value: unknown, schema: Schema | undefined, path =
       if (child) yield* checkApplied(part, child, `${path}.${key}`, isOpen && !child.goType);
       else if (!takesAny) yield `${path}.${key}: field not declared in schema`;
     }
-  } else if (schema.type === 'object') yield `${path}: expected map, got ${JSON.stringify(value)}`;
+  } else if (schema.type === 'object') yield `${path}: expected map, got ${toJson(value)}`;
 }
 
 function* checkItems(list: readonly unknown[], schema: Schema, path: string, open: boolean): Iterable<string> {
@@ -39,7 +41,7 @@ function* checkItems(list: readonly unknown[], schema: Schema, path: string, ope
     if (keys && !isRecord(item)) {
       yield `${path}: element ${index}: associative list with keys may not have ${item === null ? 'a null element' : 'non-map elements'}`;
     } else if (keys?.every((key) => member(item, key) === undefined) && step === 'k:{}') {
-      yield `${path}: element ${index}: associative list with keys has an element that omits all key fields ${JSON.stringify(keys).replaceAll(',', ' ')} (and doesn't have default values for any key fields)`;
+      yield `${path}: element ${index}: associative list with keys has an element that omits all key fields ${toJson(keys).replaceAll(',', ' ')} (and doesn't have default values for any key fields)`;
     } else {
       if (seen.has(step)) yield `${path}: duplicate entries for key ${describeStep(step)}`;
       yield* checkApplied(item, schema.items, path + describeStep(step), open);

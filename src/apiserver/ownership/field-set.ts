@@ -1,4 +1,5 @@
 import { isRecord } from '../../model/json.ts';
+import { parseExactJson, toJson } from '../../model/json-text.ts';
 
 /**
  * A set of field paths, kept as `fieldsV1` writes it, so that it needs no encoding. A node is a member if it is a leaf
@@ -92,7 +93,7 @@ export function describeStep(step: string): string {
   const text = step.slice(2);
   if (step.startsWith('f:')) return `.${text}`;
   if (!step.startsWith('k:')) return step.startsWith('v:') ? `[=${text}]` : `[${text}]`;
-  const keys = Object.entries(JSON.parse(text) as object).map(([key, value]) => `${key}=${JSON.stringify(value)}`);
+  const keys = Object.entries(parseExactJson(text) as object).map(([key, value]) => `${key}=${toJson(value)}`);
   return `[${keys.join(',')}]`;
 }
 

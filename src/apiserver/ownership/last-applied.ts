@@ -1,5 +1,5 @@
 import { member } from '../../model/json.ts';
-import { canonicalJson } from '../../model/json-text.ts';
+import { canonicalJson, parseExactJson } from '../../model/json-text.ts';
 import type { ApiObject } from '../schema/fields.ts';
 import type { Schema } from '../schema/schema.ts';
 import { claimedFields, compare } from './compare.ts';
@@ -11,7 +11,7 @@ const ANNOTATION = 'kubectl.kubernetes.io/last-applied-configuration';
 export function appliedByKubectl(live: ApiObject, schema: Schema): Fields {
   let last: unknown;
   try {
-    last = JSON.parse(live.metadata.annotations?.[ANNOTATION] ?? '');
+    last = parseExactJson(live.metadata.annotations?.[ANNOTATION] ?? '');
   } catch {
     return undefined;
   }

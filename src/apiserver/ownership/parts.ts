@@ -1,5 +1,5 @@
 import { isList, isRecord, member } from '../../model/json.ts';
-import { canonicalJson } from '../../model/json-text.ts';
+import { canonicalJson, toJson } from '../../model/json-text.ts';
 import { OBJECT_META } from '../schema/built-in-schemas.ts';
 import { isResourceMember, propertyOf, type Schema, valuesOf } from '../schema/schema.ts';
 
@@ -23,7 +23,7 @@ export function stepToItem(list: Schema, item: unknown): string {
   const members: string[] = [];
   for (const key of keys.length > 1 ? keys.toSorted() : keys) {
     const value = member(item, key) ?? propertyOf(list.items, key)?.default;
-    if (value !== undefined) members.push(`${JSON.stringify(key)}:${JSON.stringify(value)}`);
+    if (value !== undefined) members.push(`${JSON.stringify(key)}:${toJson(value)}`);
   }
   return `k:{${members.join(',')}}`;
 }

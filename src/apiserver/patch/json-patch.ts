@@ -1,4 +1,5 @@
-import { deepEqual, isList, isRecord, member, setMember } from '../../model/json.ts';
+import { deepEqual, isList, isRecord, jsonCopy, member, setMember } from '../../model/json.ts';
+import { toJson } from '../../model/json-text.ts';
 import { checkDepth, MAX_BODY } from '../wire/body.ts';
 import { badRequest, StatusError, tooLarge } from '../wire/status.ts';
 
@@ -19,7 +20,7 @@ export function applyJsonPatch(target: unknown, patch: unknown): unknown {
   if (patch.length > MAX_OPERATIONS) {
     throw tooLarge(`The allowed maximum operations in a JSON patch is ${MAX_OPERATIONS}, got ${patch.length}`);
   }
-  const holder = { root: JSON.parse(JSON.stringify(target)) as unknown };
+  const holder = { root: jsonCopy(target) };
   let copied = 0;
   for (const { op, path, from, value = null } of patch) {
     if (op === 'add') locate(holder, path).add(value);
@@ -31,10 +32,10 @@ export function applyJsonPatch(target: unknown, patch: unknown): unknown {
     } else if (op === 'copy') {
       const source = locate(holder, from).value;
       checkDepth(source);
-      const text = JSON.stringify(source) as string | undefined;
+      const text = source === undefined ? undefined : toJson(source);
       // Each copy can double the object.
       if (text === undefined || (copied += text.length) > MAX_BODY) throw rejected();
-      locate(holder, path).add(JSON.parse(text));
+      locate(holder, path).add(jsonCopy(source));
     } else if (op !== 'test' || !deepEqual(locate(holder, path).value ?? null, value)) throw rejected();
   }
   checkDepth(holder.root);

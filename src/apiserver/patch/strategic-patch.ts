@@ -1,5 +1,5 @@
 import { isList, isRecord, type JsonObject, member, setMember } from '../../model/json.ts';
-import { canonicalJson } from '../../model/json-text.ts';
+import { canonicalJson, toJson } from '../../model/json-text.ts';
 import { memberOf, type Schema } from '../schema/schema.ts';
 import { badRequest, unclassified } from '../wire/status.ts';
 
@@ -11,7 +11,7 @@ export function applyStrategicPatch(target: unknown, patch: JsonObject, schema: 
   const { $patch: directive, $retainKeys: retained, ...changes } = patch;
   if (directive === 'delete') return {};
   if (directive === 'replace') return applyStrategicPatch({}, changes, schema);
-  if (directive !== undefined) throw unclassified(`unknown patch type: ${JSON.stringify(directive)} in a map`);
+  if (directive !== undefined) throw unclassified(`unknown patch type: ${toJson(directive)} in a map`);
 
   const result: JsonObject = isRecord(target) ? { ...target } : {};
   if (retained !== undefined) {
@@ -47,7 +47,7 @@ function mergeList(current: readonly unknown[], patch: readonly unknown[], order
     if (!mergeKey) return canonicalJson(item);
     const key = member(item, mergeKey);
     if (key !== undefined) return canonicalJson(key);
-    throw unclassified(`map: ${JSON.stringify(item)} does not contain declared merge key: ${mergeKey}`);
+    throw unclassified(`map: ${toJson(item)} does not contain declared merge key: ${mergeKey}`);
   };
   const directed = (directive: string | undefined): unknown[] =>
     patch.filter((item) => member(item, '$patch') === directive);

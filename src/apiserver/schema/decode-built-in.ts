@@ -1,5 +1,6 @@
 import { timestamp } from '../../model/clock.ts';
 import { isList, isRecord, type JsonObject, member, setMember } from '../../model/json.ts';
+import { toJson } from '../../model/json-text.ts';
 import { builtInSchema } from './built-in-schemas.ts';
 import { childPath } from './fields.ts';
 import { isBase64, isDateTime } from './formats.ts';
@@ -77,7 +78,7 @@ function decodeLeaf(value: unknown, schema: Schema, decoding: Decoding, path: st
       if (typeof value === schema.goType) return value;
       break;
     case 'double':
-      if (typeof value === 'number') return value;
+      if (typeof value === 'number' || typeof value === 'bigint') return Number(value);
       break;
     case 'int32':
     case 'int64':
@@ -106,7 +107,8 @@ function decodeLeaf(value: unknown, schema: Schema, decoding: Decoding, path: st
 }
 
 function fits(value: unknown, bits: number): boolean {
-  return typeof value === 'number' && Number.isInteger(value) && value >= -(2 ** bits) && value < 2 ** bits;
+  const isInteger = typeof value === 'bigint' || (typeof value === 'number' && Number.isInteger(value));
+  return isInteger && value >= -(2 ** bits) && value < 2 ** bits;
 }
 
 function decodeTime(text: string, micro: boolean): string {
@@ -119,14 +121,15 @@ function decodeTime(text: string, micro: boolean): string {
 }
 
 function decodeQuantity(value: unknown): string {
-  const text = typeof value === 'string' ? value.trim() : JSON.stringify(value);
+  const text = typeof value === 'string' ? value.trim() : toJson(value);
   const quantity = parseQuantity(text);
   if (quantity) return formatQuantity(quantity);
   throw new DecodeError("quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'");
 }
 
 function mismatch(value: unknown, schema: Schema, path: string): DecodeError {
-  const found = isList(value) ? 'array' : typeof value === 'boolean' ? 'bool' : typeof value;
+  const type = typeof value === 'bigint' ? 'number' : typeof value;
+  const found = isList(value) ? 'array' : type === 'boolean' ? 'bool' : type;
   const wanted = schema.field?.type ?? schema.goType ?? schema.type;
   return new DecodeError(`json: cannot unmarshal ${found} into Go struct field ${path} of type ${wanted}`);
 }

@@ -1,4 +1,5 @@
 import { isList, isRecord, type JsonObject, member, setMember } from '../../model/json.ts';
+import { isRounded } from '../../model/json-text.ts';
 import { OBJECT_META } from './built-in-schemas.ts';
 import { decodeBuiltIn, type Decoding } from './decode-built-in.ts';
 import { childPath } from './fields.ts';
@@ -25,6 +26,7 @@ export function decodeCustom(value: unknown, schema: Schema, decoding: CustomDec
       return decodeCustom(given, items, decoding, `${path}[${index}]`);
     });
   }
+  if (typeof value === 'bigint' || isRounded(value)) return asStored(value);
   if (!isRecord(value)) return value;
 
   const keys = Object.keys(value);
@@ -51,4 +53,10 @@ export function decodeCustom(value: unknown, schema: Schema, decoding: CustomDec
     if (given !== undefined) setMember(result, key, decodeCustom(given, child, decoding, childPath(path, key)));
   }
   return result;
+}
+
+/** A number is stored as text, and read back as an integer if that text fits 64 bits, or else as a float. */
+function asStored(number: number | bigint): number | bigint {
+  const integer = BigInt(String(number));
+  return integer === BigInt.asIntN(64, integer) ? integer : Number(number);
 }

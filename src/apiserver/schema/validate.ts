@@ -1,5 +1,5 @@
 import { deepEqual, isList, isRecord, type JsonObject, member } from '../../model/json.ts';
-import { canonicalJson } from '../../model/json-text.ts';
+import { canonicalJson, parseExactJson } from '../../model/json-text.ts';
 import {
   duplicate,
   type FieldError,
@@ -34,7 +34,7 @@ export function validateSchema(place: Place, matches: Matcher): FieldError[] {
   if (value === null && schema.nullable) return [];
   const errors = checkType(place);
   if (typeof value === 'string') errors.push(...checkString(value, place, matches));
-  else if (typeof value === 'number') errors.push(...checkNumber(value, place));
+  else if (typeof value === 'number' || typeof value === 'bigint') errors.push(...checkNumber(value, place));
   else if (isList(value)) for (const error of checkList(value, place, matches)) errors.push(error);
   else if (isRecord(value)) for (const error of checkObject(value, place, matches)) errors.push(error);
   if (schema.enum && !schema.enum.some((allowed) => deepEqual(allowed, value))) {
@@ -47,7 +47,8 @@ export function validateSchema(place: Place, matches: Matcher): FieldError[] {
 }
 
 function typeOf(value: unknown): string {
-  if (typeof value === 'number') return Number.isInteger(value) && Math.abs(value) <= 2 ** 63 ? 'integer' : 'number';
+  if (typeof value === 'bigint') return 'integer';
+  if (typeof value === 'number') return Number.isSafeInteger(value) ? 'integer' : 'number';
   return value === null ? 'null' : isList(value) ? 'array' : typeof value;
 }
 
@@ -78,19 +79,26 @@ function checkString(text: string, place: Place, matches: Matcher): FieldError[]
   return errors;
 }
 
-function checkNumber(number: number, place: Place): FieldError[] {
+function checkNumber(value: number | bigint, place: Place): FieldError[] {
+  const number = Number(value);
   const { minimum = -Infinity, maximum = Infinity, exclusiveMinimum, exclusiveMaximum, multipleOf } = place.schema;
   const rules: string[] = [];
-  if (multipleOf && Math.abs(number / multipleOf - Math.round(number / multipleOf)) > 1e-9) {
+  if (multipleOf && !isMultiple(value, multipleOf)) {
     rules.push(`should be a multiple of ${multipleOf}`);
   }
-  if (number < minimum || (exclusiveMinimum && number === minimum)) {
+  if (value < minimum || (exclusiveMinimum && number === minimum)) {
     rules.push(`should be greater than ${exclusiveMinimum ? '' : 'or equal to '}${minimum}`);
   }
-  if (number > maximum || (exclusiveMaximum && number === maximum)) {
+  if (value > maximum || (exclusiveMaximum && number === maximum)) {
     rules.push(`should be less than ${exclusiveMaximum ? '' : 'or equal to '}${maximum}`);
   }
-  return rules.map((rule) => breaks(place, number, rule));
+  return rules.map((rule) => breaks(place, value, rule));
+}
+
+function isMultiple(value: number | bigint, divisor: number): boolean {
+  if (typeof value === 'bigint' && Number.isInteger(divisor)) return value % BigInt(divisor) === 0n;
+  const quotient = Number(value) / divisor;
+  return Math.abs(quotient - Math.round(quotient)) <= 1e-9;
 }
 
 function* checkList(list: readonly unknown[], place: Place, matches: Matcher): Iterable<FieldError> {
@@ -110,7 +118,7 @@ function* checkList(list: readonly unknown[], place: Place, matches: Matcher): I
     const identity = identityOf(item, schema);
     const key = canonicalJson(identity);
     counts.set(key, (counts.get(key) ?? 0) + 1);
-    if (counts.get(key) === 2) yield duplicate(`${path}[${index}]`, JSON.parse(key));
+    if (counts.get(key) === 2) yield duplicate(`${path}[${index}]`, parseExactJson(key));
   }
 }
 

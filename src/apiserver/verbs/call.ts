@@ -1,4 +1,5 @@
 import { isRecord, type JsonObject } from '../../model/json.ts';
+import { toJson } from '../../model/json-text.ts';
 import type { Write } from '../lifecycle/write.ts';
 import type { Resource } from '../resources/resource.ts';
 import { DecodeError } from '../schema/decode-built-in.ts';
@@ -117,14 +118,14 @@ export function decodeInput(
   if (as.custom && !kind) throw fail("Object 'Kind' is missing");
   if (apiVersion !== as.apiVersion && (as.custom || apiVersion)) {
     throw badRequest(
-      `the API version in the data (${JSON.stringify(apiVersion)}) does not match the expected API version (${as.apiVersion})`.replaceAll(
+      `the API version in the data (${toJson(apiVersion)}) does not match the expected API version (${as.apiVersion})`.replaceAll(
         '"',
         '',
       ),
     );
   }
   if (kind && kind !== as.kind) {
-    if (!as.custom || typeof kind !== 'string') throw fail(`its kind is ${JSON.stringify(kind)}`);
+    if (!as.custom || typeof kind !== 'string') throw fail(`its kind is ${toJson(kind)}`);
     throw invalidObject({ group: call.group, kind }, as.decode(input).metadata.name ?? '', [
       invalid('kind', kind, `must be ${as.kind}`),
     ]);

@@ -1,4 +1,4 @@
-import { isRecord, type JsonObject } from '../../model/json.ts';
+import { isList, isRecord, type JsonObject } from '../../model/json.ts';
 import { applyMergePatch } from '../../model/merge-patch.ts';
 import { load } from '../lifecycle/commit.ts';
 import { createObject, tracked, updateObject, type Write, writerOf } from '../lifecycle/write.ts';
@@ -54,13 +54,25 @@ export function patched(call: Call, as: Patchable, old: ApiObject): ApiObject {
   let result: unknown;
   if (type === JSON_PATCH) result = applyJsonPatch(old, patch);
   else if (!isRecord(patch)) throw badRequest('error decoding patch: it is not an object');
-  else result = type === MERGE_PATCH ? applyMergePatch(old, patch) : applyStrategicPatch(old, patch, as.schema);
+  else
+    result =
+      type === MERGE_PATCH
+        ? applyMergePatch(old, withoutNullsInLists(patch))
+        : applyStrategicPatch(old, patch, as.schema);
   // The real server quotes the whole result here, which could be a Secret.
   const object = decodeInput(call, as, isRecord(result) ? result : {}, (why) =>
     invalidObject({ group: '', kind: '' }, '', [invalid('patch', '', why)]),
   );
   checkAddress(call, object);
   return object;
+}
+
+/** Unlike RFC 7386, a real server's merge patch also drops the nulls of a map that is inside a list. */
+function withoutNullsInLists(value: unknown, isInList = false): unknown {
+  if (isList(value)) return value.map((item) => withoutNullsInLists(item, true));
+  if (!isRecord(value)) return value;
+  const kept = Object.entries(value).filter(([, item]) => item !== null || !isInList);
+  return Object.fromEntries(kept.map(([key, item]) => [key, withoutNullsInLists(item, isInList)]));
 }
 
 /** The configuration in the body of an apply. */

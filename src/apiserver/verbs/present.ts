@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
 import type { JsonObject } from '../../model/json.ts';
+import { toJson, parseExactJson } from '../../model/json-text.ts';
 
 import type { Column } from '../resources/resource.ts';
 import type { ApiObject } from '../schema/fields.ts';
@@ -53,9 +54,8 @@ function table({ state, resource, query }: Call, objects: readonly ApiObject[], 
 export function renderObject(call: Call, { object, json }: Pick<Stored, 'object' | 'json'>): string {
   const { as } = call.form;
   if (as === '') return json;
-  if (as === 'Table')
-    return JSON.stringify(table(call, [object], { resourceVersion: object.metadata.resourceVersion }));
-  if (as === 'PartialObjectMetadata') return JSON.stringify(partial(object));
+  if (as === 'Table') return toJson(table(call, [object], { resourceVersion: object.metadata.resourceVersion }));
+  if (as === 'PartialObjectMetadata') return toJson(partial(object));
   throw notAcceptable(`you requested ${as}, but the requested object is not a list`);
 }
 
@@ -63,11 +63,11 @@ function renderList(call: Call, items: readonly Stored[], metadata: ListMeta): s
   const { form, resource } = call;
   const { apiVersion, listKind: kind } = resource;
   const objects = items.map(({ object }) => object);
-  if (form.as === 'Table') return JSON.stringify(table(call, objects, metadata));
+  if (form.as === 'Table') return toJson(table(call, objects, metadata));
   if (form.as === 'PartialObjectMetadata')
     throw notAcceptable(`you requested ${form.as}, but the requested object is a list`);
   if (form.as)
-    return JSON.stringify({
+    return toJson({
       kind: form.as,
       apiVersion: META,
       metadata,
@@ -75,14 +75,14 @@ function renderList(call: Call, items: readonly Stored[], metadata: ListMeta): s
     });
   if (!resource.custom) {
     // The items of a built-in list do not repeat their kind.
-    return JSON.stringify({
+    return toJson({
       kind,
       apiVersion,
       metadata,
       items: objects.map((object) => ({ ...object, kind: undefined, apiVersion: undefined })),
     });
   }
-  const rest = JSON.stringify({ kind, metadata: { ...metadata, continue: metadata.continue ?? '' } }).slice(1);
+  const rest = toJson({ kind, metadata: { ...metadata, continue: metadata.continue ?? '' } }).slice(1);
   return `{"apiVersion":"${apiVersion}","items":[${items.map(({ json }) => json).join(',')}],${rest}`;
 }
 
@@ -91,7 +91,7 @@ function answer({ form }: Call, status: number, json: string): Answer {
   return {
     status,
     headers: { 'content-type': 'application/yaml' },
-    body: stringify(JSON.parse(json), { version: '1.1' }),
+    body: stringify(parseExactJson(json), { version: '1.1' }),
   };
 }
 

@@ -1,4 +1,5 @@
 import { messageOf } from '../../model/errors.ts';
+import { parseExactJson } from '../../model/json-text.ts';
 import { parseDocument } from '../../model/yaml/parse.ts';
 import type { RawRequest } from './exchange.ts';
 import { isDeeperThan } from './json-scan.ts';
@@ -42,7 +43,7 @@ export function parseJson(text: string, context: string): unknown {
   if (isDeeperThan(text, MAX_DEPTH)) throw tooDeep();
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = parseExactJson(text);
   } catch (error) {
     throw badRequest(`${context}: ${messageOf(error)}`);
   }
@@ -54,7 +55,7 @@ export function parseJson(text: string, context: string): unknown {
 export function parseYaml(text: string): unknown {
   let value: unknown;
   try {
-    value = asJson(text) ?? parseDocument(text, 'the body')?.value;
+    value = asJson(text) ?? parseDocument(text, 'the body', 'bigint')?.value;
   } catch (error) {
     throw badRequest(`error decoding YAML: ${messageOf(error)}`);
   }
@@ -65,7 +66,7 @@ export function parseYaml(text: string): unknown {
 /** Programs apply JSON, which its own parser reads far faster. */
 function asJson(text: string): unknown {
   try {
-    return isDeeperThan(text, MAX_DEPTH) ? undefined : JSON.parse(text);
+    return isDeeperThan(text, MAX_DEPTH) ? undefined : parseExactJson(text);
   } catch {
     return undefined;
   }

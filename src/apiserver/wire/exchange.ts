@@ -1,3 +1,4 @@
+import { toJson } from '../../model/json-text.ts';
 import type { EventStream } from './event-stream.ts';
 
 /** An HTTP request from a client that is already trusted. */
@@ -22,5 +23,5 @@ export const JSON_TYPE = 'application/json';
 
 /** A reply with a JSON body. */
 export function jsonAnswer(status: number, value: unknown, headers: Answer['headers'] = {}): Answer {
-  return { status, headers: { 'content-type': JSON_TYPE, ...headers }, body: JSON.stringify(value) };
+  return { status, headers: { 'content-type': JSON_TYPE, ...headers }, body: toJson(value) };
 }

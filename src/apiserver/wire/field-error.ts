@@ -1,3 +1,5 @@
+import { toJson } from '../../model/json-text.ts';
+
 /** One reason why an object is invalid: an entry of a Status's `details.causes`. */
 export interface FieldError {
   readonly reason: string;
@@ -10,7 +12,7 @@ function fieldError(reason: string, field: string, ...parts: string[]): FieldErr
 }
 
 function show(value: unknown): string {
-  return JSON.stringify(value ?? null);
+  return toJson(value ?? null);
 }
 
 /** A field has a value that breaks a rule. */

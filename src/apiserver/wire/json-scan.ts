@@ -1,3 +1,4 @@
+import { endOfString } from '../../model/json-text.ts';
 import { childPath } from '../schema/fields.ts';
 
 interface Level {
@@ -7,12 +8,6 @@ interface Level {
 }
 
 const MAX_FOUND = 100;
-
-function endOfString(json: string, start: number): number {
-  let index = start + 1;
-  while (index < json.length && json[index] !== '"') index += json[index] === '\\' ? 2 : 1;
-  return index;
-}
 
 function pathOf(levels: readonly Level[]): string {
   return levels.reduce((path, { step }) => (typeof step === 'number' ? `${path}[${step}]` : childPath(path, step)), '');

@@ -104,7 +104,10 @@ function decodeValue(value: Value | undefined, schema: Schema, depth: number): u
   if (goType === 'string') return asBytes(value).toString();
   if (goType === 'byte') return asBytes(value).toString('base64');
   if (goType === 'boolean') return asInteger(value) !== 0;
-  if (goType === 'int32' || goType === 'int64') return asInteger(value);
+  if (goType === 'int32' || goType === 'int64') {
+    const number = asInteger(value);
+    return typeof value === 'bigint' && !Number.isSafeInteger(number) ? BigInt.asIntN(64, value) : number;
+  }
   const message = readMessage(asBytes(value));
   if (schema.properties) return decodeStruct(message, schema, depth);
   switch (goType) {

@@ -38,7 +38,11 @@ export function inParallel(briefing: Briefing, jobs: number, eager: boolean): St
     }
 
     async function help(): Promise<void> {
-      const helper = fork(new URL('helper.js', import.meta.url), { stdio: ['ignore', 'ignore', 'ignore', 'ipc'] });
+      // A manifest may hold a bigint, which JSON cannot carry.
+      const helper = fork(new URL('helper.js', import.meta.url), {
+        stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+        serialization: 'advanced',
+      });
       helpers.push(helper.on('error', () => undefined));
       await ask(helper, briefing);
       for (let share = take(); share; share = take()) {

@@ -1,4 +1,5 @@
-import { isRecord, member } from '../json.ts';
+import { isRecord, jsonCopy, member } from '../json.ts';
+import { hasRoundedIntegers } from '../large-integers.ts';
 import { expectation } from './expectation.ts';
 import { childPath } from './refusal.ts';
 import { type Issue, issuesOf, type ZodSchema } from './zod.ts';
@@ -7,7 +8,9 @@ import { type Issue, issuesOf, type ZodSchema } from './zod.ts';
 const MAX_PROBLEMS = 20;
 
 /** What is wrong with the spec and the status of a stored object. */
-export function problemsOf(object: unknown, spec: ZodSchema, status: ZodSchema | undefined): string[] {
+export function problemsOf(stored: unknown, spec: ZodSchema, status: ZodSchema | undefined): string[] {
+  // A zod record would take the symbol that keeps exact values for one of its keys.
+  const object = hasRoundedIntegers(stored) ? jsonCopy(stored) : stored;
   const problems = guarded('spec', () => issuesOf(spec, member(object, 'spec')));
   if (status) problems.push(...guarded('status', () => statusIssues(status, member(object, 'status'))));
   if (problems.length <= MAX_PROBLEMS) return problems;

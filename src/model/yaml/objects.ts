@@ -90,7 +90,8 @@ export function objectsOf(document: SourceDocument, file: string): ManifestDocum
 
 /**
  * The objects of a YAML or JSON text, as Kubernetes reads them, with Lists and arrays unpacked. It throws for a broken
- * text, with a message that gives `source` and the line, and quotes nothing.
+ * text, with a message that gives `source` and the line, and quotes nothing. An integer beyond 2^53 is a bigint, which
+ * every write takes.
  */
 export function parseManifests(text: string, source: string): ManifestObject[] {
   return [...parseDocuments(text, source)].flatMap(({ value, lineOf }) => {

@@ -63,8 +63,9 @@ describe('parsing YAML and JSON', () => {
     expect([[], ['b', 0], ['b', 0, 'd'], ['b', 0, 'e']].map(lineOf)).toEqual([6, 7, 8, 7]);
   });
 
-  it('lets the bounds of a schema be the ends of int64', () => {
-    expect(values('maximum: 9223372036854775807')).toEqual([{ maximum: 2 ** 63 }]);
+  it('keeps an integer of 64 bits as a bigint, but refuses it in a file of settings', () => {
+    expect(() => parseDocument('a: 1\nb: 9007199254740993', 'f')).toThrow(/^f:2: an integer beyond 2\^53/);
+    expect(values('maximum: 9223372036854775807')).toEqual([{ maximum: 2n ** 63n - 1n }]);
   });
 
   it.each([
@@ -82,7 +83,6 @@ describe('parsing YAML and JSON', () => {
     ['a:\u00A0hunter2\nb: 1', /^f:1: .*no-break space/],
     ['a:\n\u00A0\u00A0b: hunter2', /^f:2: .*no-break space/],
     ['a: 1\nb: .inf', /^f:2: JSON has no infinity/],
-    ['a: 1\nb: 9007199254740993', /^f:2: an integer beyond 2\^53/],
     ['a: 1\nb: &hunter2 [*hunter2]', /^f:2: a \*alias is inside its own/],
     ['a: 1\n<<: hunter2', /^f:2: << merges only maps/],
     ['hunter2: 1\nhunter2: 2', /^f:2: a key is repeated/],

@@ -5,7 +5,7 @@ import { indentContinuations } from './indent-continuations.ts';
 import { splitJsonStream } from './json-stream.ts';
 import { LIMITS, TOO_DEEP } from './limits.ts';
 import { pasteProblem, syntaxProblem } from './syntax-problem.ts';
-import { type Expansion, JsonBuilder } from './to-json.ts';
+import { type Expansion, JsonBuilder, type LargeIntegers } from './to-json.ts';
 
 /** The keys and indexes that lead to a value. */
 export type Path = readonly (string | number)[];
@@ -19,9 +19,13 @@ export interface SourceDocument {
 
 /**
  * The documents of a YAML or JSON text, as Kubernetes reads them, less the empty ones. A broken text is a `UsageError`
- * that gives `file` and the line, and quotes nothing.
+ * that gives `file` and the line, and quotes nothing. By default an integer beyond 2^53 is a bigint.
  */
-export function* parseDocuments(text: string, file: string): Generator<SourceDocument> {
+export function* parseDocuments(
+  text: string,
+  file: string,
+  largeIntegers: LargeIntegers = 'bigint',
+): Generator<SourceDocument> {
   const expansion: Expansion = { values: 0, characters: 0 };
   let linesBefore = 0;
   let count = 0;
@@ -42,7 +46,7 @@ export function* parseDocuments(text: string, file: string): Generator<SourceDoc
       // kubectl takes a comment straight after a quote or a bracket.
       const broken = errors.find(({ message }) => !message.startsWith('Comments must be separated'));
       if (broken) throw error(broken.pos[0], pasteProblem(piece, broken.pos[0]) ?? syntaxProblem(broken));
-      const builder = new JsonBuilder(expansion, error);
+      const builder = new JsonBuilder(expansion, error, largeIntegers);
       const value = builder.build(contents);
       if (contents === null || value === null) continue;
       const [start] = contents.range;
@@ -52,9 +56,13 @@ export function* parseDocuments(text: string, file: string): Generator<SourceDoc
   }
 }
 
-/** The only document of a text, or `undefined` if it has none. */
-export function parseDocument(text: string, file: string): SourceDocument | undefined {
-  const [first, second] = parseDocuments(text, file);
+/** The only document of a text, or `undefined` if it has none. By default it holds no bigint. */
+export function parseDocument(
+  text: string,
+  file: string,
+  largeIntegers: LargeIntegers = 'refuse',
+): SourceDocument | undefined {
+  const [first, second] = parseDocuments(text, file, largeIntegers);
   if (second) throw errorAt(file, second.lineOf([]), 'a second document starts here; this file takes only one');
   return first;
 }

@@ -10,8 +10,8 @@ export interface Expansion {
   characters: number;
 }
 
-/** A schema's bounds are floats to the server too, and generators like to write the ends of int64 there. */
-const MAY_ROUND = new Set(['maximum', 'minimum']);
+/** What becomes of an integer beyond 2^53. */
+export type LargeIntegers = 'bigint' | 'refuse';
 
 /** Turns the nodes of one document into plain JSON, in which no two places share a map or a list. */
 export class JsonBuilder {
@@ -21,18 +21,20 @@ export class JsonBuilder {
   readonly #anchors = new Map<string, { value: unknown }>();
   readonly #expansion: Expansion;
   readonly #error: (offset: number, problem: string) => Error;
+  readonly #largeIntegers: LargeIntegers;
 
-  constructor(expansion: Expansion, error: (offset: number, problem: string) => Error) {
+  constructor(expansion: Expansion, error: (offset: number, problem: string) => Error, largeIntegers: LargeIntegers) {
+    this.#largeIntegers = largeIntegers;
     this.#expansion = expansion;
     this.#error = error;
   }
 
-  build(node: ParsedNode | null, depth = 0, key = ''): unknown {
+  build(node: ParsedNode | null, depth = 0): unknown {
     if (node === null) return null;
     if (isAlias(node)) return this.#alias(node, depth);
     const anchor: { value: unknown } = { value: undefined };
     if (node.anchor !== undefined) this.#anchors.set(node.anchor, anchor);
-    if (isScalar(node)) return (anchor.value = this.#scalar(node, key));
+    if (isScalar(node)) return (anchor.value = this.#scalar(node));
     if (depth >= LIMITS.depth) throw this.#error(node.range[0], TOO_DEEP);
     if (isMap(node)) return (anchor.value = this.#map(node, depth + 1));
     const list = node.items.map((item) => this.build(item, depth + 1));
@@ -40,13 +42,12 @@ export class JsonBuilder {
     return (anchor.value = list);
   }
 
-  #scalar(node: Scalar.Parsed, key: string): Exclude<ScalarValue, bigint> {
+  #scalar(node: Scalar.Parsed): ScalarValue {
     const value = scalarValue(node.source, node.type === 'PLAIN', node.tag);
     const refuse = (problem: string): Error => this.#error(node.range[0], problem);
     if (value === undefined) throw refuse('a value does not fit its !! tag; mend the value, or remove the tag');
     if (Number.isNaN(value)) throw refuse('JSON has no infinity and no NaN; put the value in quotes if it is text');
-    if (typeof value !== 'bigint') return value;
-    if (MAY_ROUND.has(key)) return Number(value);
+    if (typeof value !== 'bigint' || this.#largeIntegers === 'bigint') return value;
     throw refuse('an integer beyond 2^53 would be rounded; use a smaller one, or put it in quotes if it is text');
   }
 
@@ -61,7 +62,7 @@ export class JsonBuilder {
         continue;
       }
       const key = this.#key(pair.key, depth);
-      const value = this.build(pair.value, depth, key);
+      const value = this.build(pair.value, depth);
       if (offsets.has(key) && !deepEqual(map[key], value)) {
         throw this.#error(offset, 'a key is repeated with another value; remove one, or put --- between two objects');
       }
@@ -76,7 +77,8 @@ export class JsonBuilder {
     if (isScalar(node) && node.type === 'PLAIN' && node.source.startsWith('\u00A0'))
       throw this.#error(node.range[0], NO_BREAK_SPACE);
     const key = this.build(node, depth);
-    if (typeof key === 'string' || typeof key === 'number' || typeof key === 'boolean') return String(key);
+    if (typeof key === 'string' || typeof key === 'number' || typeof key === 'bigint' || typeof key === 'boolean')
+      return String(key);
     throw this.#error(
       node.range[0],
       isMap(node) || isSeq(node)

@@ -1,4 +1,5 @@
 import { UsageError } from '../../model/errors.ts';
+import { parseExactJson } from '../../model/json-text.ts';
 import { groundFor } from '../ground.ts';
 import type { ScenarioDefinition } from '../scenario.ts';
 import { watchForEscapes } from '../time/escapes.ts';
@@ -49,7 +50,7 @@ export async function simulated(scenario: ScenarioDefinition, seed: number): Pro
       accessTo(open().cluster(cluster))
         .read(open().cluster(cluster).need(kind))
         .filter(({ metadata }) => (metadata.namespace ?? namespace) === namespace),
-    write: async (cluster, edit) => JSON.parse(open().cluster(cluster).edit(edit, 'user')) as unknown,
+    write: async (cluster, edit) => parseExactJson(open().cluster(cluster).edit(edit, 'user')),
     settle: () => drive((driver) => driver.settle()),
     advance: (duration) => drive((driver) => driver.advance(duration)),
     restart: async () => open().crash(),

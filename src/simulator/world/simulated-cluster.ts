@@ -5,6 +5,7 @@ import type { Answer, RawRequest } from '../../apiserver/wire/exchange.ts';
 import { apiError } from '../../client/api-error.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { JsonObject } from '../../model/json.ts';
+import { toJson } from '../../model/json-text.ts';
 import { isSecret, type Kind, groupOf } from '../../model/kind.ts';
 import { checkSegment, type StoredObject } from '../../model/object.ts';
 import { titleIn } from '../verdict.ts';
@@ -133,7 +134,7 @@ export class SimulatedCluster {
         method,
         path: verb === 'delete' ? path : `${path}?fieldManager=${by}${query}`,
         headers: { 'content-type': type },
-        body: JSON.stringify(edit.body),
+        body: toJson(edit.body),
       },
       by,
       edit,

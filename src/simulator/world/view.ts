@@ -1,6 +1,8 @@
 import { UsageError } from '../../model/errors.ts';
-import { deepFreeze, type Frozen, isRecord, jsonCopy, type JsonObject, member, textAt } from '../../model/json.ts';
+import { deepFreeze, type Frozen, isRecord, type JsonObject, member, textAt } from '../../model/json.ts';
+import { parseExactJson } from '../../model/json-text.ts';
 import { isKind, isSecret, type Kind } from '../../model/kind.ts';
+import { exactCopy, exactFormOf, roundedCopy } from '../../model/large-integers.ts';
 import { type Manifest, type MergePatch, normalize } from '../../model/manifest.ts';
 import { idOf, type StoredObject } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
@@ -56,7 +58,9 @@ export function checkKind(kind: unknown): void {
 /** An object as a reconciler would be given it. */
 export function handedOut(kind: Kind<unknown>, object: StoredObject): never {
   const metadata = { ...object.metadata, managedFields: undefined };
-  return deepFreeze(jsonCopy({ ...object, apiVersion: kind.apiVersion, kind: kind.kind, metadata })) as never;
+  return deepFreeze(
+    roundedCopy({ ...exactFormOf(object), apiVersion: kind.apiVersion, kind: kind.kind, metadata }),
+  ) as never;
 }
 
 /** The edit that applies a manifest. */
@@ -70,7 +74,7 @@ export function applying(kind: Kind<unknown>, object: unknown): Edit {
     resourceVersion: ___,
     ...metadata
   } = (member(object, 'metadata') ?? {}) as JsonObject;
-  const body = jsonCopy({ apiVersion: kind.apiVersion, kind: kind.kind, ...object, metadata });
+  const body = exactCopy({ apiVersion: kind.apiVersion, kind: kind.kind, ...exactFormOf(object), metadata });
   normalize(body, isSecret(kind));
   const [name, namespace] = [textAt(metadata, 'name'), textAt(metadata, 'namespace') || undefined];
   return { verb: 'apply', kind: { apiVersion: kind.apiVersion, kind: kind.kind }, name, namespace, body };
@@ -80,7 +84,7 @@ export function patching(...[kind, name, patch, options = {}]: Parameters<Cluste
   checkKind(kind);
   checkOptions('patch', options, ['namespace', 'subresource']);
   if (!isRecord(patch)) throw new UsageError('patch takes a merge patch, which is an object');
-  return { verb: 'patch', kind, name, ...options, body: jsonCopy(patch) };
+  return { verb: 'patch', kind, name, ...options, body: exactCopy(patch) };
 }
 
 export function deleting(...[kind, name, options = {}]: Parameters<ClusterView['delete']>): Edit {
@@ -103,7 +107,7 @@ export function viewOf({ read, write }: Access): ClusterView {
     if (copies.get(object)?.apiVersion !== kind.apiVersion) copies.set(object, handedOut(kind, object));
     return copies.get(object) as never;
   };
-  const written = (edit: Edit): never => handedOut(edit.kind, JSON.parse(write(edit)) as StoredObject);
+  const written = (edit: Edit): never => handedOut(edit.kind, parseExactJson(write(edit)) as StoredObject);
   return {
     get(kind, name, options = {}) {
       checkKind(kind);

@@ -1,3 +1,4 @@
+import { toJson } from '../../../model/json-text.ts';
 import { createRuleValidator } from '../../cel/validate-rules.ts';
 import type { Extensions } from '../../extensions.ts';
 import { fieldSet } from '../../ownership/field-set.ts';
@@ -38,8 +39,9 @@ function columnsOf({ additionalPrinterColumns }: Version): Column[] {
     const cell = (object: ApiObject, now: number): unknown => {
       const value = find?.(object) ?? null;
       if (value === null) return null;
-      if (column.type === 'string') return typeof value === 'string' ? value : JSON.stringify(value);
+      if (column.type === 'string') return typeof value === 'string' ? value : toJson(value);
       if (column.type === 'date') return typeof value === 'string' ? age(value, now) : null;
+      if (typeof value === 'bigint') return column.type === 'boolean' ? null : value;
       if (column.type === 'integer') return typeof value === 'number' ? Math.trunc(value) : null;
       return typeof value === column.type ? value : null;
     };
@@ -154,7 +156,7 @@ export function customKind({ metadata, spec }: Definition, extensions: Extension
           const object = decode(extensions.convert(written.decode(stored.object), apiVersion), {
             withoutDefaults: true,
           });
-          views.set(stored, (view = { object, json: JSON.stringify(object), schema }));
+          views.set(stored, (view = { object, json: toJson(object), schema }));
         }
         return view;
       },

@@ -1,4 +1,5 @@
 import { isList, isRecord, member } from '../../../model/json.ts';
+import { toJson } from '../../../model/json-text.ts';
 import { at } from '../../schema/fields.ts';
 
 type Step = (value: unknown) => readonly unknown[];
@@ -16,7 +17,7 @@ function stepOf([, name, index, quoted, tested = '', operator, ...literals]: Reg
   const holds = (item: unknown): boolean => {
     const found = at(item, tested);
     if (found === undefined || !operator) return found !== undefined;
-    return ((typeof found === 'string' ? found : JSON.stringify(found)) === literal) === (operator === '==');
+    return ((typeof found === 'string' ? found : toJson(found)) === literal) === (operator === '==');
   };
   return (value) => (isList(value) ? value.filter(holds) : []);
 }
