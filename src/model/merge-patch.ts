@@ -1,4 +1,4 @@
-import { deepEqual, isRecord, type JsonObject, member, setMember } from './json.ts';
+import { deepEqual, isList, isRecord, type JsonObject, member, setMember } from './json.ts';
 
 /** Applies a JSON merge patch (RFC 7386). Neither argument changes; the result shares their parts. */
 export function applyMergePatch(target: unknown, patch: unknown): unknown {
@@ -11,14 +11,40 @@ export function applyMergePatch(target: unknown, patch: unknown): unknown {
   return result;
 }
 
-/** One merge patch with the members of both. Where they disagree, the second holds. */
-export function joinMergePatches(first: JsonObject, second: JsonObject): JsonObject {
-  const result = { ...first };
-  for (const [key, value] of Object.entries(second)) {
-    const earlier = member(first, key);
-    setMember(result, key, isRecord(earlier) && isRecord(value) ? joinMergePatches(earlier, value) : value);
+/** Like `applyMergePatch`, for a patch that `createMergePatch` made: a null in a part that is new is a value. */
+export function applyDifference(target: unknown, patch: unknown): unknown {
+  if (!isRecord(patch) || !isRecord(target)) return patch;
+  const result: JsonObject = { ...target };
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) delete result[key];
+    else setMember(result, key, applyDifference(member(target, key), value));
   }
   return result;
+}
+
+/** Whether a list in a patch has a map with a null. Unlike RFC 7386, an API server drops that member. */
+export function hasNullInList(patch: unknown): boolean {
+  return isList(patch) ? hasNullMember(patch) : isRecord(patch) && Object.values(patch).some(hasNullInList);
+}
+
+/** Whether a patch that `createMergePatch` made has a null which is a value, and which a server would drop. */
+export function hasNullValue(target: unknown, patch: unknown): boolean {
+  if (!isRecord(patch) || !isRecord(target)) return hasNullMember(patch);
+  return Object.entries(patch).some(([key, value]) => hasNullValue(member(target, key), value));
+}
+
+function hasNullMember(value: unknown): boolean {
+  if (isList(value)) return value.some(hasNullMember);
+  return isRecord(value) && Object.values(value).some((item) => item === null || hasNullMember(item));
+}
+
+/** Adds the members of one merge patch to another, which changes. Where they disagree, the second holds. */
+export function joinMergePatches(first: JsonObject, second: JsonObject): JsonObject {
+  for (const [key, value] of Object.entries(second)) {
+    const earlier = member(first, key);
+    setMember(first, key, isRecord(earlier) && isRecord(value) ? joinMergePatches(earlier, value) : value);
+  }
+  return first;
 }
 
 /** The merge patch that turns `from` into `to`, or `undefined` if they are equal. */

@@ -4,23 +4,25 @@ import { isAbsence, isStale, staleError } from '../../client/api-error.ts';
 import { getObject } from '../../client/requests.ts';
 import { describe } from '../../client/target.ts';
 import { UsageError } from '../../model/errors.ts';
-import {
-  deepEqual,
-  deepFreeze,
-  isRecord,
-  jsonCopy,
-  type JsonObject,
-  listAt,
-  member,
-  textAt,
-} from '../../model/json.ts';
+import { deepEqual, deepFreeze, isRecord, type JsonObject, listAt, member, textAt } from '../../model/json.ts';
 import { isSecret, type Kind } from '../../model/kind.ts';
+import { type PatchStep, settingFields } from '../../model/json-patch.ts';
+import { exactCopy, exactFormOf, roundedCopy } from '../../model/large-integers.ts';
+import { isBuiltIn } from '../../model/managed-fields.ts';
 import { normalize } from '../../model/manifest.ts';
-import { createMergePatch, patchChanges } from '../../model/merge-patch.ts';
+import {
+  applyDifference,
+  applyMergePatch,
+  createMergePatch,
+  hasNullInList,
+  hasNullValue,
+  patchChanges,
+} from '../../model/merge-patch.ts';
 import { idOf, type ObjectName, type StoredObject } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import type { Licence } from '../run/run.ts';
 import { subresourceOf } from './making.ts';
+import { nextRunsPatch, onlyStatusRaisesGeneration, withNextGeneration } from './observed-generation.ts';
 import type { PatchOptions, Preconditions, UpdateOptions } from './options.ts';
 import { missing } from './reads.ts';
 import { type Scope, viewFrom, type ViewOptions } from './scope.ts';
@@ -38,6 +40,8 @@ export interface Patching {
   readonly subresource?: string | undefined;
   readonly fieldManager?: string | undefined;
   readonly licence?: Licence;
+  /** The patch is the difference between two states, so a null in a part that is new is a value. */
+  readonly isDifference?: boolean;
 }
 
 export async function update(
@@ -54,11 +58,14 @@ export async function update(
     throw new UsageError('ctx.update takes an object as it was read, with its uid and resourceVersion');
   const reading = await scope.open(kind);
   const name = scope.nameFor(reading, object.metadata.name, object.metadata.namespace);
-  const draft = jsonCopy(object);
+  const { integers } = scope.run;
+  const before = exactCopy(object, integers.add(object));
+  const draft = roundedCopy(before);
   if (change(draft as never) instanceof Promise)
     throw new UsageError('the function that ctx.update takes must not be async');
-  const body = differenceOf(object, draft, isSecret(kind));
-  const patching = { scope, reading, name, subresource: options.subresource, fieldManager: options.fieldManager };
+  const body = differenceOf(before, exactCopy(draft, integers), isSecret(kind));
+  const { subresource, fieldManager } = options;
+  const patching = { scope, reading, name, subresource, fieldManager, isDifference: !isBuiltIn(kind.apiVersion) };
   prepare(patching, body);
   const view = viewFrom(options);
   const subscription = reading.subscribe(idOf(name), view);
@@ -68,27 +75,22 @@ export async function update(
     if (!current || uidOf(current) !== uid) throw stale();
     // A later version would pass for one that the caller has examined, and might guard its next write.
     const examined =
-      versionOf(current) === resourceVersion ? current : { ...current, object: deepFreeze(jsonCopy(object)) };
+      versionOf(current) === resourceVersion ? current : { ...current, object: deepFreeze(roundedCopy(before)) };
     return scope.give(reading, name, examined, view);
   }
-  if (
-    current &&
-    versionOf(current) === resourceVersion &&
-    changesNothing(current, { body, subresource: options.subresource })
-  ) {
+  if (current && versionOf(current) === resourceVersion && changesNothing(current, { body, subresource })) {
     return scope.give(reading, name, current, view);
   }
-  const entry = await sendPatch(patching, object, body, { uid, resourceVersion });
+  const entry = await sendPatch(patching, before, body, { uid, resourceVersion });
   if (!entry) throw stale();
   if (uid === scope.object.metadata.uid) scope.generation = entry.object.metadata.generation;
   return scope.give(reading, name, entry, view);
 }
 
-function differenceOf(object: StoredObject, draft: object, isConfidential: boolean): JsonObject {
-  if (deepEqual(object, draft)) return {};
-  const wanted = jsonCopy(draft) as JsonObject;
-  if (isConfidential) normalize(wanted, true);
-  return createMergePatch(object, wanted) ?? {};
+function differenceOf(before: object, after: object, isConfidential: boolean): JsonObject {
+  if (deepEqual(before, after)) return {};
+  if (isConfidential) normalize(after as JsonObject, true);
+  return createMergePatch(before, after) ?? {};
 }
 
 export async function patch(
@@ -105,14 +107,16 @@ export async function patch(
   const name = scope.nameFor(reading, given, options.namespace);
   const { subresource, fieldManager, preconditions = {} } = options;
   const patching = { scope, reading, name, subresource, fieldManager };
-  const body = jsonCopy(mergePatch);
+  const body = exactCopy(mergePatch, scope.run.integers);
   prepare(patching, body);
   const view = viewFrom(options);
   const whole = !view.metadataOnly || Object.keys(body).some((key) => key !== 'metadata');
   const subscription = reading.subscribe(idOf(name), view);
   let entry = await scope.run.interruptible(reading.peek(name, whole, false, subscription));
   const { uid, resourceVersion } = preconditions;
-  if (uid !== undefined && resourceVersion === undefined) entry = await patchThatOne(patching, uid, whole, () => body);
+  const guardedUid = uid ?? (entry && restsOnObject(patching, entry.object, body) ? uidOf(entry) : undefined);
+  if (guardedUid !== undefined && resourceVersion === undefined)
+    entry = await patchThatOne(patching, guardedUid, whole, () => body);
   else if (entry) {
     const holds = resourceVersion === undefined || resourceVersion === versionOf(entry);
     if (!holds || !(await isNeedless(patching, entry, body)))
@@ -140,7 +144,7 @@ export async function patchThatOne(
     const read = reading.peek(name, whole);
     const entry = await (licence === 'work' ? scope.run.interruptible(read) : read);
     if (!entry || uidOf(entry) !== uid) return undefined;
-    const body = patchFor(viewOf(entry, !whole));
+    const body = patchFor(exactFormOf(viewOf(entry, !whole)));
     if (!body || (await isNeedless(patching, entry, body))) return entry;
     try {
       return await sendPatch(patching, entry.object, body, { uid, resourceVersion: versionOf(entry) });
@@ -164,22 +168,65 @@ export async function sendPatch(
   if (remaining && base.metadata.finalizers?.some((finalizer) => !remaining.includes(finalizer))) {
     await scope.run.interruptible(scope.run.sightings.confirmAbsences());
   }
-  const guarded = { ...body, metadata: { ...metadata, ...guard } };
+  const whole = restsOnObject(patching, base, body) ? await wholeAt(patching, guard) : undefined;
+  const restamped = whole && onlyStatusRaisesGeneration(kind, whole, body) ? whole : undefined;
+  const sent = restamped ? withNextGeneration(restamped, body) : body;
+  const guarded = { ...sent, metadata: { ...metadata, ...guard } };
   try {
     const write = {
       verb: 'patch',
       target: { kind, ...name, subresource },
       body: guarded,
+      operations: whole && losesNulls(patching, whole, sent) ? asJsonPatch(patching, whole, guarded) : undefined,
       query: { fieldManager },
     } as const;
     const { entry } = await send(scope, reading, write, licence);
     if (!entry) return await reading.peek(name, true);
-    rememberResult(store.entries.get(idOf(name)), entry, { body, subresource });
+    const cached = store.entries.get(idOf(name));
+    rememberResult(cached, entry, { body, subresource });
+    if (restamped) {
+      rememberResult(cached, entry, { body: nextRunsPatch(restamped, body), subresource });
+      const { uid, generation } = restamped.metadata;
+      if (uid === scope.object.metadata.uid && generation === scope.generation)
+        scope.generation = entry.object.metadata.generation;
+    }
     return entry;
   } catch (error) {
     if (isAbsence(error, name.name)) return undefined;
     throw error;
   }
+}
+
+/** Whether what is sent for a patch depends on the rest of the object, and so must be guarded by its version. */
+function restsOnObject(patching: Patching, object: StoredObject, body: JsonObject): boolean {
+  return losesNulls(patching, object, body) || onlyStatusRaisesGeneration(patching.reading.cache.kind, object, body);
+}
+
+function losesNulls({ isDifference }: Patching, object: StoredObject, { metadata: _, ...fields }: JsonObject): boolean {
+  return isDifference ? hasNullValue(object, fields) : hasNullInList(fields);
+}
+
+/** The whole object at the version that a write is guarded by. The caller may have read only a part of it. */
+async function wholeAt({ reading, name }: Patching, { resourceVersion }: Preconditions): Promise<StoredObject> {
+  for (const live of [false, true]) {
+    const entry = await reading.peek(name, true, live);
+    if (entry && versionOf(entry) === resourceVersion) return exactFormOf(entry.object);
+  }
+  throw staleError(`patch ${describe({ kind: reading.cache.kind, ...name })}`);
+}
+
+/** A JSON patch that does what a merge patch means, for its values arrive with their nulls. */
+function asJsonPatch(
+  { isDifference }: Patching,
+  object: StoredObject,
+  { metadata, ...fields }: JsonObject,
+): PatchStep[] {
+  const changed = (patch: unknown, result: unknown): JsonObject =>
+    Object.fromEntries(Object.keys(patch as JsonObject).map((key) => [key, member(result, key)]));
+  return settingFields({
+    ...changed(fields, (isDifference ? applyDifference : applyMergePatch)(object, fields)),
+    metadata: changed(metadata, applyMergePatch(object.metadata, metadata)),
+  });
 }
 
 async function isNeedless(

@@ -5,8 +5,9 @@ import { protocolError } from '../../client/http.ts';
 import { sendWrite } from '../../client/write.ts';
 import { describe } from '../../client/target.ts';
 import { UsageError } from '../../model/errors.ts';
-import { deepFreeze, isRecord, jsonCopy, type JsonObject, listAt, member, textAt } from '../../model/json.ts';
+import { deepFreeze, isRecord, type JsonObject, listAt, member, textAt } from '../../model/json.ts';
 import { groupKind, isSecret, type Kind } from '../../model/kind.ts';
+import { exactCopy } from '../../model/large-integers.ts';
 import { normalize } from '../../model/manifest.ts';
 import { checkSegment, idOf, nameOf, type ObjectName } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
@@ -144,7 +145,7 @@ export function subresourceOf({ cache: { kind } }: Reading, subresource: string)
 /** A copy of the caller's manifest, with its type and namespace. */
 function filledIn(scope: Scope, reading: Reading, object: unknown, type: Kind): { body: Body; namespace: string } {
   if (!isRecord(object)) throw new UsageError(`the ${type.kind} to write must be an object`);
-  const copy = jsonCopy(object);
+  const copy = exactCopy(object, scope.run.integers);
   for (const field of ['apiVersion', 'kind'] as const) {
     if ((copy[field] ?? type[field]) !== type[field])
       throw new UsageError(`the object's ${field} must be ${type[field]}, or left out`);

@@ -3,7 +3,8 @@ import type { Reading } from '../../cache/reading.ts';
 import { staleError } from '../../client/api-error.ts';
 import { checkCondition, type Conditioned, type ConditionInput, setCondition } from '../../model/condition.ts';
 import { UsageError } from '../../model/errors.ts';
-import { deepEqual, isRecord, jsonCopy, type JsonObject, listAt, member } from '../../model/json.ts';
+import { deepEqual, isRecord, type JsonObject, listAt, member } from '../../model/json.ts';
+import { exactCopy } from '../../model/large-integers.ts';
 import { joinMergePatches } from '../../model/merge-patch.ts';
 import { nameOf, type StoredObject } from '../../model/object.ts';
 import { isResource } from '../../model/resource.ts';
@@ -19,10 +20,10 @@ function isStoredAs(condition: unknown, stored: unknown): boolean {
   return condition === stored || (isRecord(stored) && deepEqual(condition, { ...defaults, ...stored }));
 }
 
-function statusPatch(method: string, patch: unknown): JsonObject {
+function statusPatch({ run }: Scope, method: string, patch: unknown): JsonObject {
   if (!isRecord(patch)) throw new UsageError(`${method} takes a merge patch of the status, which is an object`);
   if (patch.conditions !== undefined) throw new UsageError(`${method} does not write conditions; use ctx.condition`);
-  return jsonCopy(patch);
+  return exactCopy(patch, run.integers);
 }
 
 /** The writes of a run to the object that it runs for: status, conditions and the finalizer. None reaches another UID. */
@@ -70,8 +71,8 @@ export class OwnObject {
 
   async status(patch: unknown): Promise<StoredObject> {
     const { object, run, identity } = this.#scope;
-    const status = statusPatch('ctx.status', patch);
-    const body = Object.keys(status).length > 0 ? { status } : undefined;
+    const status = statusPatch(this.#scope, 'ctx.status', patch);
+    const body = Object.keys(status).length > 0 ? { status: this.#asObserved(status) } : undefined;
     const entry = await patchThatOne(this.#statusPatching('record'), object.metadata.uid, true, () => body);
     if (entry) return viewOf(entry, this.#controller.metadataOnly);
     // Finalizing goes on after the object has gone, and there is nothing left to report to.
@@ -87,7 +88,7 @@ export class OwnObject {
   }
 
   report(patch: unknown): void {
-    this.#report = joinMergePatches(this.#report ?? {}, statusPatch('ctx.report', patch));
+    this.#report = joinMergePatches(this.#report ?? {}, statusPatch(this.#scope, 'ctx.report', patch));
     this.#scope.run.flush ??= () => this.#writeStated();
   }
 
@@ -96,9 +97,18 @@ export class OwnObject {
     this.#conditions = this.#report = undefined;
     await patchThatOne(this.#statusPatching('closing'), this.#scope.object.metadata.uid, true, (latest) => {
       const conditions = inputs.length > 0 ? this.#mergedConditions(latest, inputs) : undefined;
-      const status = { ...report, ...(conditions && { conditions }) };
+      const status = { ...this.#asObserved(report), ...(conditions && { conditions }) };
       return Object.keys(status).length > 0 ? { status } : undefined;
     });
+  }
+
+  /** With no status subresource, the run's own writes to the status may have raised the generation that it was given. */
+  #asObserved(status: JsonObject | undefined): JsonObject | undefined {
+    const { object, generation } = this.#scope;
+    if (this.#reading.cache.kind.subresources.status || generation === undefined) return status;
+    return status?.observedGeneration === object.metadata.generation
+      ? { ...status, observedGeneration: generation }
+      : status;
   }
 
   /** Gives nothing if the server has them already, in a form of its own. */

@@ -3,6 +3,7 @@ import type { Entry } from '../../cache/entry.ts';
 import { dropOldest } from '../../model/drop-oldest.ts';
 import { type JsonObject } from '../../model/json.ts';
 import { canonicalJson } from '../../model/json-text.ts';
+import { exactFormOf } from '../../model/large-integers.ts';
 import { isApplied } from '../../model/managed-fields.ts';
 import { patchChanges, patchedPart } from '../../model/merge-patch.ts';
 
@@ -34,12 +35,15 @@ export function rememberResult(holder: Entry | undefined, written: Entry, intent
 }
 
 function isEvident(entry: Entry, { body, manager }: Intent): boolean {
-  if (manager === undefined) return !patchChanges(entry.object, body);
-  return isApplied(body, entry.object, entry.applied?.get(manager));
+  if (manager === undefined) return !patchChanges(exactFormOf(entry.object), body);
+  return isApplied(body, exactFormOf(entry.object), entry.applied?.get(manager));
 }
 
 function resultOf(entry: Entry, { body, manager }: Intent): string {
-  return digest([patchedPart(entry.object, body), manager === undefined ? null : entry.applied?.get(manager)]);
+  return digest([
+    patchedPart(exactFormOf(entry.object), body),
+    manager === undefined ? null : entry.applied?.get(manager),
+  ]);
 }
 
 function digest(value: unknown): string {
