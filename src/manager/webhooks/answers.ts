@@ -3,6 +3,7 @@ import { type Clock, sleep } from '../../model/clock.ts';
 import { messageOf } from '../../model/errors.ts';
 import { createJsonPatch } from '../../model/json-patch.ts';
 import { isList, isRecord, type JsonObject, member, textAt } from '../../model/json.ts';
+import { toJson } from '../../model/json-text.ts';
 import { isKind, kindId } from '../../model/kind.ts';
 import type { Logger } from '../../model/log.ts';
 import { CONVERT_PATH, webhookName } from './configurations.ts';
@@ -68,7 +69,7 @@ export class Answers {
       return { allowed: false, warnings, status: { code: 403, reason: 'Forbidden', message: verdict.message } };
     }
     const patch = createJsonPatch(object, verdict.object);
-    const encoded = Buffer.from(JSON.stringify(patch)).toString('base64');
+    const encoded = Buffer.from(toJson(patch)).toString('base64');
     return { allowed: true, warnings, ...(patch.length > 0 && { patchType: 'JSONPatch', patch: encoded }) };
   }
 

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { parseExactJson, toJson } from '../../model/json-text.ts';
 import type { Answer } from '../serving/listen.ts';
 import type { Answers } from './answers.ts';
 import { CONVERT_PATH } from './configurations.ts';
@@ -49,7 +50,7 @@ export class Endpoint {
       if (held < size) return { status: 429, text: 'too many large reviews are under way\n' };
       const review = await this.#answers.answer(path, parse(Buffer.concat(chunks).toString()));
       if (!review) return { status: 400, text: 'that is not a review of what this path is for\n' };
-      return { status: 200, type: 'application/json', text: JSON.stringify(review) };
+      return { status: 200, type: 'application/json', text: toJson(review) };
     } finally {
       this.#buffered -= held;
     }
@@ -58,7 +59,7 @@ export class Endpoint {
 
 function parse(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseExactJson(text);
   } catch {
     return undefined;
   }

@@ -1,10 +1,11 @@
 import { messageOf } from '../../model/errors.ts';
 import { deepEqual, deepFreeze, isList, jsonCopy, type JsonObject } from '../../model/json.ts';
 import { isSecret } from '../../model/kind.ts';
+import { exactCopy, IntegerSources, roundedCopy } from '../../model/large-integers.ts';
 import { secretTexts, withoutSecrets } from '../../model/redaction.ts';
 import type { Phase, WebhookDefinition } from './define-webhook.ts';
 
-/** A write that is to be judged. */
+/** A write that is to be judged. Here and in the verdict, an integer beyond 2^53 is a bigint. */
 export interface Proposal {
   readonly object: JsonObject;
   readonly old: JsonObject | undefined;
@@ -37,10 +38,12 @@ export function review(webhook: WebhookDefinition, phase: Phase, proposal: Propo
     thrown: true,
     warnings,
   });
-  const draft = phase === 'default' ? jsonCopy(object) : deepFreeze(jsonCopy(object));
+  const draft = phase === 'default' ? roundedCopy(object) : deepFreeze(roundedCopy(object));
+  const earlier = old && deepFreeze(roundedCopy(old));
+  const integers = new IntegerSources().addDraft(draft).add(earlier);
 
   function conclude(result: unknown): Verdict {
-    if (phase === 'default') return { allowed: true, object: jsonCopy(draft), warnings };
+    if (phase === 'default') return { allowed: true, object: exactCopy(draft, integers), warnings };
     const problems = result ?? [];
     if (!isList(problems) || !problems.every((problem) => typeof problem === 'string'))
       throw new Error('validate must return a list of problems as strings, or nothing');
@@ -49,7 +52,7 @@ export function review(webhook: WebhookDefinition, phase: Phase, proposal: Propo
   }
 
   try {
-    const result = call(draft as never, { old: old && deepFreeze(jsonCopy(old)), dryRun, warn } as never);
+    const result = call(draft as never, { old: earlier, dryRun, warn } as never);
     return result instanceof Promise ? result.then(conclude).catch(fail) : conclude(result);
   } catch (error) {
     return fail(error);

@@ -1,5 +1,6 @@
 import { UsageError } from '../errors.ts';
 import { type Frozen, isRecord, jsonCopy, type JsonObject, member, textAt } from '../json.ts';
+import { exactCopy, IntegerSources, roundedCopy } from '../large-integers.ts';
 import type { ObjectMeta } from '../object.ts';
 import { checkOptions } from '../options.ts';
 import { refuse } from './refusal.ts';
@@ -32,7 +33,7 @@ export interface OlderVersion<OldSpec, Spec, Status> {
 
 type AnyVersion = OlderVersion<unknown, unknown, object>;
 
-/** Gives an object at another `apiVersion`. It throws what a conversion function throws. */
+/** Gives an object at another `apiVersion`. An integer beyond 2^53 is a bigint in both. It throws what a conversion function throws. */
 export type Converter = (object: JsonObject, apiVersion: string) => JsonObject;
 
 /** The `versions` of a definition, checked, by their names. */
@@ -64,7 +65,9 @@ export function converterOf(group: string, current: string, older: ReadonlyMap<s
 }
 
 function step(object: JsonObject, convert: (given: Convertible<unknown, JsonObject>) => unknown): JsonObject {
-  const { metadata = {}, spec = {}, status } = jsonCopy(object);
+  const given = roundedCopy(object);
+  const integers = new IntegerSources().addDraft(given);
+  const { metadata = {}, spec = {}, status } = given;
   const result = convert({ metadata, spec, status } as Convertible<unknown, JsonObject>);
   if (!isRecord(result) || !isRecord(result.spec))
     throw new UsageError('a conversion must return { spec }, and must not be async');
@@ -72,10 +75,11 @@ function step(object: JsonObject, convert: (given: Convertible<unknown, JsonObje
   const conditions = member(object.status, 'conditions');
   const own = isRecord(object.metadata) ? object.metadata : {};
   const annotations = jsonCopy({ ...(own.annotations as object), ...(result.annotations as object) });
+  const converted = exactCopy({ spec: result.spec, status: result.status }, integers);
   return jsonCopy({
     ...object,
     metadata: { ...own, annotations: Object.keys(annotations).length > 0 ? annotations : undefined },
-    spec: result.spec,
-    status: isRecord(result.status) ? { ...result.status, conditions } : object.status,
+    spec: converted.spec,
+    status: isRecord(converted.status) ? { ...converted.status, conditions } : object.status,
   });
 }
