@@ -10,6 +10,7 @@ export interface ManagedFields {
   readonly apiVersion?: string;
   readonly subresource?: string;
   readonly time?: string;
+  readonly fieldsType?: string;
   readonly fieldsV1?: JsonObject;
 }
 
@@ -101,7 +102,7 @@ function listHolds(want: readonly unknown[], have: readonly unknown[], owned: Js
 }
 
 /** What tells an item from the others: these fields of it, or with no names all of it. A zero value may be left out. */
-export function identityOf(item: unknown, names: readonly string[] | undefined): string {
+function identityOf(item: unknown, names: readonly string[] | undefined): string {
   return canonicalJson(names ? names.map((name) => member(item, name) || null) : item);
 }
 

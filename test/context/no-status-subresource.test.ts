@@ -54,6 +54,7 @@ describe.skipIf(lacksServer())('On a CRD with no status subresource', () => {
     ['a status', (object, ctx) => ctx.status(observed(object))],
     ['a report', (object, ctx) => ctx.report(observed(object))],
     ['a patch', (object, ctx) => ctx.patch(Plain, 'a', { status: observed(object) })],
+    ['an apply', (object, ctx) => ctx.apply(Plain, { metadata: { name: 'a' }, status: observed(object) })],
     ['an update', (object, ctx) => ctx.update(Plain, object, (draft) => setCondition(draft, ready, ctx.now()))],
   ])('%s that tells the generation is written once for each spec', async (_, reconcile) => {
     expect(await writesOf(reconcile)).toEqual([1, 1, 0]);

@@ -11,6 +11,8 @@ import { exactCopy } from '../../model/large-integers.ts';
 import { normalize } from '../../model/manifest.ts';
 import { checkSegment, idOf, nameOf, type ObjectName } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
+import { isInvalid, takeOverClashes } from './clashes.ts';
+import { appliedWithNextGeneration } from './observed-generation.ts';
 import type { ApplyOptions, CreateOptions } from './options.ts';
 import { claim, type Ownership, referenceTo, sharedManager } from './ownership.ts';
 import { type Scope, viewFrom, type ViewOptions } from './scope.ts';
@@ -42,27 +44,32 @@ export async function apply(
   const intent = { body: { ...body, metadata }, manager };
   const view = viewFrom(options);
   const subscription = reading.subscribe(idOf(name), view);
+  const target = { kind: cache.kind, ...name };
+  const query = { fieldManager: manager, force: options.force ?? true };
+  const isGuarded = uid !== undefined || resourceVersion !== undefined;
   for (let attempt = 1; ; attempt++) {
     const existing = await scope.run.interruptible(reading.peek(name, true, false, subscription));
     // An apply must not bring the reconciled object back after its deletion.
     const own = isItself(scope, cache.kind, name) ? { uid: scope.object.metadata.uid } : undefined;
     const guard = own ?? (ownership && claim(scope.object, ownership, options.adopt ?? false, existing?.object));
     if (existing && changesNothing(existing, intent)) return scope.give(reading, name, existing, view);
-    const guarded = { ...body, metadata: { ...guard, ...body.metadata } };
-    const query = { fieldManager: manager, force: options.force ?? true };
+    const restamped = existing && appliedWithNextGeneration(cache.kind, existing.object, intent.body);
+    const version = restamped && { resourceVersion: versionOf(existing) };
+    const guarded = { ...(restamped ?? body), metadata: { ...guard, ...version, ...body.metadata } };
     try {
-      const { entry } = await send(scope, reading, {
-        verb: 'apply',
-        target: { kind: cache.kind, ...name },
-        body: guarded,
-        query,
-      });
+      const { entry } = await send(scope, reading, { verb: 'apply', target, body: guarded, query });
       if (!entry) throw protocolError('no object in reply to an apply');
-      rememberResult(cache.store.entries.get(idOf(name)), entry, intent);
+      rememberResult(cache.store.entries.get(idOf(name)), entry, { body: restamped ?? intent.body, manager });
       return scope.give(reading, name, entry, view);
     } catch (error) {
+      if (attempt === ATTEMPTS) throw error;
+      if (existing && query.force && isInvalid(error) && resourceVersion === undefined) {
+        const isController = ownership === 'controller';
+        const applying = { scope, reading, target, uid: existing.object.metadata.uid, intent, isController };
+        if (await takeOverClashes(applying, error)) continue;
+      }
       // Our own guard has failed, and the cache now knows better; the caller's would fail again.
-      if (!isStale(error) || attempt === ATTEMPTS || uid !== undefined || resourceVersion !== undefined) throw error;
+      if (!isStale(error) || isGuarded) throw error;
     }
   }
 }

@@ -29,6 +29,16 @@ export function nextRunsPatch(object: StoredObject, patch: JsonObject): JsonObje
   return { ...patch, status: { ...(patch.status as JsonObject), ...movedOn(patch.status, object) } };
 }
 
+/** The manifest to apply in place of one whose status tells the generation that the apply would outdate, if it does. */
+export function appliedWithNextGeneration(
+  kind: ServedKind,
+  object: StoredObject,
+  manifest: JsonObject,
+): JsonObject | undefined {
+  if (kind.subresources.status || object.metadata.generation === undefined) return undefined;
+  return Object.keys(movedOn(manifest.status, object)).length > 0 ? nextRunsPatch(object, manifest) : undefined;
+}
+
 /** The fields of a status that hold the object's generation, with the next one in its place. */
 function movedOn(status: unknown, { metadata: { generation = 0 } }: StoredObject): JsonObject {
   const isCurrent = (holder: unknown): holder is JsonObject => member(holder, 'observedGeneration') === generation;

@@ -15,6 +15,7 @@ export interface Intent {
 }
 
 const MAX_REMEMBERED = 8;
+const REFUSAL_LIFETIME = 300_000;
 
 /**
  * Whether a write would change nothing. Either the object shows that, or the same write was sent before, the server
@@ -28,9 +29,25 @@ export function changesNothing(entry: Entry, intent: Intent): boolean {
 
 /** Remembers what the server made of a write, if that cannot be told from the write. `holder` is the cached entry. */
 export function rememberResult(holder: Entry | undefined, written: Entry, intent: Intent): void {
-  if (!holder || isEvident(written, intent)) return;
+  if (holder && !isEvident(written, intent)) remember(holder, digest(intent), resultOf(written, intent));
+}
+
+/** Remembers for five minutes that a manifest is invalid for this spec of an object, whatever is removed from it. */
+export function rememberRefusal(holder: Entry | undefined, intent: Intent, now: number): void {
+  if (holder) remember(holder, refusalId(holder, intent), String(now + REFUSAL_LIFETIME));
+}
+
+export function isRefusalKnown(entry: Entry | undefined, intent: Intent, now: number): boolean {
+  return entry !== undefined && now < Number(entry.rewritten?.get(refusalId(entry, intent)) ?? -Infinity);
+}
+
+function refusalId({ object: { metadata } }: Entry, intent: Intent): string {
+  return digest(['refused', intent, metadata.generation ?? metadata.resourceVersion]);
+}
+
+function remember(holder: Entry, id: string, outcome: string): void {
   const remembered = (holder.rewritten ??= new Map<string, string>());
-  remembered.set(digest(intent), resultOf(written, intent));
+  remembered.set(id, outcome);
   dropOldest(remembered, MAX_REMEMBERED);
 }
 

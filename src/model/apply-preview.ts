@@ -1,0 +1,126 @@
+import { isApplyOf, withCanonicalSteps } from './field-sets.ts';
+import { isList, isRecord, type JsonObject, member } from './json.ts';
+import { canonicalJson, parseExactJson } from './json-text.ts';
+import type { ManagedFields } from './managed-fields.ts';
+
+/** A part of an object that an apply leaves in place, although the manifest does not have it. */
+export interface Leftover {
+  /** The way to it in `managedFields`. */
+  readonly steps: readonly string[];
+  /** The names of the fields on that way. */
+  readonly fields: readonly string[];
+  readonly isItem: boolean;
+  /** If no manager owns any of it, the server filled it in. */
+  readonly isOwned: boolean;
+  /** Those of its parts that could be removed while the rest stays. */
+  readonly parts: readonly Leftover[];
+}
+
+/** What an apply would make of an object. */
+export interface ApplyPreview {
+  readonly leftovers: readonly Leftover[];
+  readonly without: (removed: ReadonlySet<Leftover>) => JsonObject;
+}
+
+/** A place in the object, with what each manager owns there. */
+interface Position {
+  readonly steps: readonly string[];
+  readonly ours: JsonObject | undefined;
+  readonly others: readonly JsonObject[];
+}
+
+/** Gives a value less some leftovers, or `undefined` if it is one of them. */
+type Render = (removed: ReadonlySet<Leftover>) => unknown;
+
+/**
+ * Merges a manifest into an object as server-side apply does. It needs no schema, since `managedFields` show which lists
+ * have keys. They do not always show which maps are atomic, so the result may have more than the server's would.
+ */
+export function previewApply(
+  manifest: JsonObject,
+  live: JsonObject,
+  entries: readonly ManagedFields[],
+  manager: string,
+): ApplyPreview {
+  const fieldsOf = (isOurs: boolean): JsonObject[] =>
+    entries.filter((entry) => isApplyOf(manager, entry) === isOurs).map(({ fieldsV1 }) => withCanonicalSteps(fieldsV1));
+  const leftovers: Leftover[] = [];
+  const render = merge(manifest, live, { steps: [], ours: fieldsOf(true)[0], others: fieldsOf(false) }, leftovers);
+  return { leftovers, without: (removed) => render(removed) as JsonObject };
+}
+
+/** Either value may be absent. What only `have` holds is added to `leftovers`. */
+function merge(want: unknown, have: unknown, at: Position, leftovers: Leftover[]): Render {
+  if (want === undefined) return keep(have, at, leftovers);
+  return mergeParts(want, have, at, leftovers) ?? (() => want);
+}
+
+function keep(have: unknown, at: Position, leftovers: Leftover[]): Render {
+  const { steps, ours, others } = at;
+  const isItem = !steps.at(-1)?.startsWith('f:');
+  // The server removes what we applied before, unless somebody else holds it too.
+  if (ours && !(isItem ? others.some(ownsItself) : others.length > 0)) return () => undefined;
+  const parts: Leftover[] = [];
+  const render = (stepsBelow(at).length > 0 && mergeParts(isList(have) ? [] : {}, have, at, parts)) || (() => have);
+  const leftover = {
+    steps,
+    fields: steps.filter((step) => step.startsWith('f:')).map((step) => step.slice(2)),
+    isItem,
+    isOwned: others.length > 0,
+    // An item without one of its plain fields would be another item, such as a port that has lost its name.
+    parts: isItem ? parts.filter(({ fields }) => typeof member(have, fields.at(-1) ?? '') === 'object') : parts,
+  };
+  leftovers.push(leftover);
+  return (removed) => (removed.has(leftover) ? undefined : render(removed));
+}
+
+/** Gives nothing for values that are replaced whole. */
+function mergeParts(want: unknown, have: unknown, at: Position, leftovers: Leftover[]): Render | undefined {
+  if (isList(want) && isList(have) && stepsBelow(at).length > 0) return mergeItems(want, have, at, leftovers);
+  if (!isRecord(want) || !isRecord(have)) return undefined;
+  const members = Object.keys({ ...have, ...want }).map(
+    (key) => [key, merge(member(want, key), member(have, key), below(at, `f:${key}`), leftovers)] as const,
+  );
+  return (removed) => Object.fromEntries(members.map(([key, render]) => [key, render(removed)]));
+}
+
+function mergeItems(want: readonly unknown[], have: readonly unknown[], at: Position, leftovers: Leftover[]): Render {
+  const keys = stepsBelow(at).filter((step) => step.startsWith('k:'));
+  const names = [...new Set(keys.flatMap((step) => Object.keys(parseExactJson(step.slice(2)) as JsonObject)))];
+  const stepTo = (item: unknown, by: readonly string[]): string =>
+    keys.length === 0
+      ? `v:${canonicalJson(item)}`
+      : `k:${canonicalJson(Object.fromEntries(by.map((name) => [name, member(item, name)])))}`;
+  const unmatched = new Map(want.map((item) => [stepTo(item, names), item]));
+  const items = have.map((item) => {
+    const position = below(at, stepTo(item, names));
+    // A manifest may leave out a key that has a default. One that somebody else set need not have that value.
+    const isDefault = (name: string): boolean =>
+      position.ours ? !position.ours[`f:${name}`] : below(position, `f:${name}`).others.length === 0;
+    const forms = [names, ...names.filter(isDefault).map((omitted) => names.filter((name) => name !== omitted))];
+    const step = forms.map((by) => stepTo(item, by)).find((form) => unmatched.has(form)) ?? '';
+    const wanted = unmatched.get(step);
+    unmatched.delete(step);
+    return merge(wanted, item, position, leftovers);
+  });
+  return (removed) => [
+    ...items.map((render) => render(removed)).filter((item) => item !== undefined),
+    ...unmatched.values(),
+  ];
+}
+
+function below({ steps, ours, others }: Position, step: string): Position {
+  return {
+    steps: [...steps, step],
+    ours: member(ours, step) as JsonObject | undefined,
+    others: others.map((fields) => member(fields, step)).filter(isRecord),
+  };
+}
+
+function stepsBelow({ ours = {}, others }: Position): string[] {
+  return [ours, ...others].flatMap((fields) => Object.keys(fields)).filter((step) => step !== '.');
+}
+
+function ownsItself(fields: JsonObject): boolean {
+  return '.' in fields || Object.keys(fields).length === 0;
+}
