@@ -1,6 +1,7 @@
 import type { Clock } from '../model/clock.ts';
 import { groupKind, type Kind } from '../model/kind.ts';
 import { hasCode, isSilence } from './api-error.ts';
+import { SERVERS_MARGIN } from './write.ts';
 
 /** An API server gives a write 34 s at most, whatever it is asked for. */
 const LONGEST = 40_000;
@@ -30,7 +31,9 @@ export class WriteTimeouts {
       if (timeout > this.#usual && this.#clock.now() - began > this.#usual / 2) this.#raise(kind, timeout);
       return result;
     } catch (error) {
-      if (ranOutOfTime(error)) this.#raise(kind, Math.min(2 * timeout, LONGEST));
+      // A server whose time is up may also just cut the connection.
+      const isLate = this.#clock.now() - began >= timeout - SERVERS_MARGIN;
+      if (isLate || ranOutOfTime(error)) this.#raise(kind, Math.min(2 * timeout, LONGEST));
       throw error;
     }
   }

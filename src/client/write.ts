@@ -17,6 +17,9 @@ export interface Write {
   readonly timeout?: number;
 }
 
+/** The server is told to give up a write this long before we do, so that it does not land long after. */
+export const SERVERS_MARGIN = 2000;
+
 const FORMS = {
   create: ['POST', 'application/json'],
   apply: ['PATCH', 'application/apply-patch+yaml'],
@@ -24,7 +27,7 @@ const FORMS = {
   delete: ['DELETE', 'application/json'],
 } as const;
 
-/** Sends a write, once. The server is told to give up before we do, so that it does not land long after. */
+/** Sends a write, once. */
 export function sendWrite(http: Http, write: Write, parse = parseJson): Promise<unknown> {
   const { verb, target, body, operations, query, signal, timeout = http.caution.timeout } = write;
   const [method, type] = FORMS[verb];
@@ -32,7 +35,7 @@ export function sendWrite(http: Http, write: Write, parse = parseJson): Promise<
   const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
   const exchange = {
     method,
-    path: pathOf(target, { ...query, timeout: `${timeout / 1000 - 2}s` }),
+    path: pathOf(target, { ...query, timeout: `${(timeout - SERVERS_MARGIN) / 1000}s` }),
     headers: { accept: 'application/json', 'content-type': operations ? 'application/json-patch+json' : type },
     body: toJson(operations ?? body).replaceAll(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, escape),
     purpose: purposeOf(verb, target),
