@@ -73,8 +73,9 @@ function listHolds(want: readonly unknown[], have: readonly unknown[], owned: Js
   }));
   if (parts.length !== want.length) return false;
   const isKeyed = parts.every(({ step, key }) => step.startsWith('k:') && isRecord(key));
-  const names = isKeyed ? [...new Set(parts.flatMap(({ key }) => Object.keys(key as JsonObject)))] : undefined;
-  const places = new Map(have.map((item, index) => [identityOf(item, names), index] as const).reverse());
+  const names = isKeyed ? namesIn(parts) : undefined;
+  const places = new Map<string, number>();
+  for (let index = have.length - 1; index >= 0; index--) places.set(identityOf(have[index], names), index);
   // The server fills in a part of the key that has a default, such as a port's protocol. So there is an index of the
   // parts for each choice of key fields that the manifest's items make.
   const indexes = new Map<string, Map<string, typeof parts>>();
@@ -101,9 +102,18 @@ function listHolds(want: readonly unknown[], have: readonly unknown[], owned: Js
   );
 }
 
+function namesIn(parts: readonly { readonly key: unknown }[]): string[] {
+  const names = new Set<string>();
+  for (const { key } of parts) for (const name in key as JsonObject) names.add(name);
+  return [...names];
+}
+
 /** What tells an item from the others: these fields of it, or with no names all of it. A zero value may be left out. */
 function identityOf(item: unknown, names: readonly string[] | undefined): string {
-  return canonicalJson(names ? names.map((name) => member(item, name) || null) : item);
+  if (!names) return canonicalJson(item);
+  let identity = '';
+  for (const name of names) identity += `${canonicalJson(member(item, name) || null)},`;
+  return identity;
 }
 
 function partsOf(owned: JsonObject): string[] {
