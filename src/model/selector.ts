@@ -1,4 +1,5 @@
 import { UsageError } from './errors.ts';
+import { toJson } from './json-text.ts';
 import { isList, isRecord, member } from './json.ts';
 
 /** A label selector as objects hold it. */
@@ -135,7 +136,7 @@ function fieldRequirement(key: string, operator: string | undefined, value: unkn
 export function fieldTexts(object: unknown, path: string): string[] {
   const value = path.split('.').reduce(member, object) ?? undefined;
   if (value === undefined) return ['', 'false'];
-  return [typeof value === 'string' ? value : JSON.stringify(value)];
+  return [typeof value === 'string' ? value : toJson(value)];
 }
 
 export function matchesFields(requirements: readonly Requirement[], object: unknown): boolean {

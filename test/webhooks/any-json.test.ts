@@ -52,6 +52,11 @@ const lists = fc.array(fc.record({ name: fc.constant('item'), value: json }, { n
   maxLength: 6,
 });
 
+function integersIn(value: unknown): bigint[] {
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? [] : [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(integersIn) : [];
+}
+
 /** Each of its three parts makes a list anew, in reverse, and leaves every `value` in it alone. */
 function operatorIn(group: string) {
   const turned = (items = []) => items.map((item) => ({ ...item })).reverse();
@@ -143,6 +148,7 @@ describe.each([
       const name = `box-${count++}`;
       await create(name, items);
       const held = (await read(Box, name)).spec.items;
+      expect(integersIn(held), 'the create').toEqual(expect.arrayContaining(integersIn(items)));
       const [forward, backward] = [textOf(held), textOf(held.toReversed())];
       await admin.patch(Box, name, { metadata: { labels: { a: 'b' } } });
       expect(textOf((await read(Box, name)).spec.items), 'the webhook').toBe(backward);

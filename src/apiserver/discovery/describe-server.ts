@@ -1,3 +1,4 @@
+import { toJson } from '../../model/json-text.ts';
 import { createHash } from 'node:crypto';
 import { RELEASE } from '../resources/built-in/resources.generated.ts';
 import type { Registry } from '../resources/registry.ts';
@@ -56,7 +57,7 @@ function openApi(registry: Registry, { headers }: RawRequest, [version, ...rest]
   const resources = served.filter((resource) => rootOf(resource) === rest.join('/'));
   if (resources.length === 0) throw noSuchPath();
   const body = registry.document(`openapi ${rest.join('/')}`, () =>
-    JSON.stringify(openApiDocument(resources, VERSION.gitVersion)),
+    toJson(openApiDocument(resources, VERSION.gitVersion)),
   );
   return { status: 200, headers: { 'content-type': JSON_TYPE }, body };
 }

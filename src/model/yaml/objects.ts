@@ -18,6 +18,7 @@ export interface ManifestDocument {
 }
 
 const API_VERSION = /^(?:[a-z\d][a-z\d.-]*\/)?[a-z\d][a-z\d-]*$/i;
+const BOUNDS = new Set(['minimum', 'maximum', 'multipleOf']);
 const KIND = /^[a-z][a-z\d-]*$/i;
 
 /** The objects of one document: itself, or the items of a list. Each is checked as far as a request depends on it. */
@@ -82,10 +83,21 @@ export function objectsOf(document: SourceDocument, file: string): ManifestDocum
       return items.flatMap((item, index) => collect(item, [...at, 'items', index], type));
     }
     const metadata = metadataOf(object, [...at, 'metadata']);
+    if (kind === 'CustomResourceDefinition') roundBounds(object);
     return [{ object: { ...object, apiVersion, kind, metadata }, file, line: document.lineOf(at) }];
   }
 
   return collect(document.value, [], {});
+}
+
+/** A schema's bounds are floats to the server too, and generators like to write the ends of int64 there. */
+function roundBounds(value: unknown): void {
+  if (isList(value)) for (const item of value) roundBounds(item);
+  if (!isRecord(value)) return;
+  for (const [key, item] of Object.entries(value)) {
+    if (typeof item === 'bigint' && BOUNDS.has(key)) value[key] = Number(item);
+    else if (key !== 'default' && key !== 'enum') roundBounds(item);
+  }
 }
 
 /**
