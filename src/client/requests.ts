@@ -1,8 +1,11 @@
-import { isList, member, textAt } from '../model/json.ts';
+import { member, textAt } from '../model/json.ts';
 import { idOf } from '../model/object.ts';
 import { isAbsence } from './api-error.ts';
 import { type Http, protocolError } from './http.ts';
+import { ListParser } from './list-parser.ts';
+import { PageSize } from './page-size.ts';
 import { pathOf, purposeOf, type QueryParameters, type Target } from './target.ts';
+import type { Reply } from './transport.ts';
 import { accepting, type WireObject, wireObject } from './wire-object.ts';
 
 /** The object as the server has it now, or `undefined` if the server says that there is none. */
@@ -26,8 +29,13 @@ export async function getObject(
 
 export interface PageOptions {
   readonly metadataOnly: boolean;
+  /** A `limit` here holds for every page. */
   readonly query?: QueryParameters;
   readonly signal?: AbortSignal;
+  /** What earlier lists of the kind have shown. The default begins afresh. */
+  readonly size?: PageSize;
+  /** Takes each object as it arrives. Then the pages hold none. */
+  readonly onItem?: (item: WireObject) => void;
 }
 
 export interface Page {
@@ -35,24 +43,57 @@ export interface Page {
   readonly resourceVersion: string;
 }
 
-const PAGE_SIZE = 500;
 const MAX_PAGES = 4000;
 
 /** The pages of one consistent list. If its continue token expires, it throws the 410: what came so far is not the whole. */
 export async function* listPages(http: Http, target: Target, options: PageOptions): AsyncGenerator<Page> {
-  const { metadataOnly, query, signal } = options;
+  const { metadataOnly, query, signal, size = new PageSize(), onItem } = options;
   const [headers, purpose] = [accepting(metadataOnly, 'List'), purposeOf('list', target)];
+  let limit = size.first();
   let token = '';
   let pages = 0;
   do {
-    const path = pathOf(target, { limit: PAGE_SIZE, ...query, continue: token });
-    const page = await http.json({ method: 'GET', path, headers, purpose, signal });
-    const [items, metadata] = [member(page, 'items'), member(page, 'metadata')];
-    if (items !== null && !isList(items)) throw protocolError('a list that has no items');
+    const path = pathOf(target, { limit, ...query, continue: token });
+    const items: WireObject[] = [];
+    let [count, length] = [0, 0];
+    const read = async ({ body }: Reply, alive: () => void): Promise<unknown> => {
+      const parser = new ListParser((item) => {
+        signal?.throwIfAborted();
+        // Only a whole object is a sign of life; a trickle of bytes is not.
+        alive();
+        count++;
+        if (onItem) onItem(wireObject(item));
+        else items.push(wireObject(item));
+      });
+      for await (const chunk of body) {
+        length += chunk.length;
+        parser.push(chunk);
+      }
+      return parser.end();
+    };
+    const metadata = await http
+      .exchange({ method: 'GET', path, headers, purpose, signal }, read)
+      .catch((error: unknown) => {
+        size.fail(error);
+        throw error;
+      });
+    limit = size.next(count, length);
     const next = textAt(metadata, 'continue');
     if (next !== '' && (next === token || ++pages === MAX_PAGES)) throw protocolError('a list whose pages never end');
     token = next;
     signal?.throwIfAborted();
-    yield { items: (items ?? []).map(wireObject), resourceVersion: textAt(metadata, 'resourceVersion') };
+    yield { items, resourceVersion: textAt(metadata, 'resourceVersion') };
   } while (token !== '');
+}
+
+/**
+ * The hash under which the server publishes the schemas of an API version. Every account may read it. It is empty if the
+ * version is not published yet, and `undefined` if the server gives no hashes.
+ */
+export async function schemaHash(http: Http, apiVersion: string): Promise<string | undefined> {
+  const purpose = { action: 'get the index of its schemas' };
+  const index = await http.json({ method: 'GET', path: '/openapi/v3', headers: accepting(false), purpose });
+  const hashOf = (path: string): string | undefined =>
+    /hash=(\w+)/.exec(textAt(member(member(index, 'paths'), path), 'serverRelativeURL'))?.[1];
+  return hashOf('api/v1') && (hashOf(`apis/${apiVersion}`) ?? '');
 }

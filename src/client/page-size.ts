@@ -1,0 +1,38 @@
+import { hasCode } from './api-error.ts';
+import { ConnectionError } from './transport.ts';
+
+const MAX_ITEMS = 500;
+const MAX_BYTES = 16 * 2 ** 20;
+const MIN_BYTES = 2 ** 18;
+
+/** How many objects to ask for in one page of a kind. It follows the size of the objects, and shrinks when a page fails. */
+export class PageSize {
+  #items = MAX_ITEMS;
+  /** How long a page should be. */
+  #bytes = MAX_BYTES;
+  #hasExpired = false;
+
+  /** The limit for the first page of a list. There is none after a continue token has expired, for the next might too. */
+  first(): number | undefined {
+    const limit = this.#hasExpired ? undefined : this.#items;
+    this.#hasExpired = false;
+    // Whatever made pages fail may have passed.
+    this.#bytes = Math.min(MAX_BYTES, this.#bytes * 1.1);
+    return limit;
+  }
+
+  /** Takes in a page that came whole, and gives the limit for the next. */
+  next(items: number, bytes: number): number {
+    if (items > 0) this.#items = Math.max(1, Math.min(MAX_ITEMS, Math.floor((this.#bytes * items) / bytes)));
+    return this.#items;
+  }
+
+  /** Takes in the failure of a page. */
+  fail(error: unknown): void {
+    this.#hasExpired = hasCode(error, 410);
+    const wasCutOff = error instanceof ConnectionError && error.sent && ['timeout', 'reset'].includes(error.fault);
+    if (!wasCutOff && !hasCode(error, 413, 500, 502, 504)) return;
+    this.#items = Math.ceil(this.#items / 4);
+    this.#bytes = Math.max(MIN_BYTES, this.#bytes / 4);
+  }
+}
