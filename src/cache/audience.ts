@@ -1,19 +1,22 @@
 import { MultiMap } from '../model/multi-map.ts';
+import type { DeferredWakes } from './deferred-wakes.ts';
 import type { Entry } from './entry.ts';
 import type { Lookups } from './lookups.ts';
 import type { Subscription } from './subscription.ts';
 import type { Change } from './tracking.ts';
 
+/** Fetches what its readers need to know of an object of which only the metadata is watched, and gives the object. */
+type Load = (id: string, readers: () => Subscription[]) => Promise<Entry | undefined>;
+
 /** The readers of one kind. It tells each change to those who would see a difference, and to nobody else. */
 export class Audience {
   readonly byId = new MultiMap<Subscription>();
   readonly #lookups: Lookups;
-  readonly #load: (id: string) => Promise<Entry | undefined>;
+  readonly #load: Load;
   /** For each object whose body is being fetched: who waits for it, with the first change that each has not been told. */
   readonly #undecided = new Map<string, Map<Subscription, Change>>();
 
-  /** `load` fetches the whole of an object of which only the metadata is watched. */
-  constructor(lookups: Lookups, load: (id: string) => Promise<Entry | undefined>) {
+  constructor(lookups: Lookups, load: Load) {
     this.#lookups = lookups;
     this.#load = load;
   }
@@ -40,11 +43,18 @@ export class Audience {
     return readers;
   }
 
-  tell(change: Change): void {
+  /** With `deferred`, the wake-ups are left there. */
+  tell(change: Change, deferred?: DeferredWakes): void {
     for (const subscription of this.of(change.id, change.before, change.after)) {
       if (subscription.state !== 'open' || this.#undecided.get(change.id)?.has(subscription)) continue;
       const sees = subscription.sees(change.before, change.after);
       if (sees === 'unknown') this.#defer(subscription, change);
+      else if (sees && deferred)
+        deferred.add(
+          change.id,
+          subscription,
+          () => subscription.state === 'open' && subscription.listener.wake(change),
+        );
       else if (sees) subscription.listener.wake(change);
     }
   }
@@ -63,7 +73,7 @@ export class Audience {
       this.#undecided.delete(change.id);
       for (const [reader, told] of first) if (reader.state === 'open' && sees(reader, told)) reader.listener.wake(told);
     };
-    this.#load(change.id).then(
+    this.#load(change.id, () => [...first.keys()]).then(
       (after) => decide((reader, { before }) => reader.sees(before, after) !== false),
       () => decide(() => true),
     );

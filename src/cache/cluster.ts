@@ -29,7 +29,7 @@ export class Cluster {
   readonly writeTimeouts: WriteTimeouts;
   readonly #catalog: Catalog;
   readonly #caches = new Map<string, KindCache>();
-  readonly #abilities = { streamsLists: true };
+  readonly #abilities = { streamsLists: true, pagedKinds: new Set<string>() };
   readonly #life = new AbortController();
   readonly #remote: RemoteRequests | undefined;
 

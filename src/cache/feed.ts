@@ -2,22 +2,26 @@ import { hasCode, isSilence, isUnserved, retryAfterOf } from '../client/api-erro
 import { listPages, type Page } from '../client/requests.ts';
 import type { Target } from '../client/target.ts';
 import { ConnectionError } from '../client/transport.ts';
-import { SHORTEST_WATCH, watch, type WatchEvent } from '../client/watch.ts';
+import { SHORTEST_WATCH, watch, type WatchEvent, watchSeconds } from '../client/watch.ts';
 import { type Cancel, doubling, jittered, sleep } from '../model/clock.ts';
 import { messageOf } from '../model/errors.ts';
-import { compareVersions } from '../model/object.ts';
+import { kindId } from '../model/kind.ts';
+import { compareVersions, idOf } from '../model/object.ts';
 import { Beacon } from './beacon.ts';
-import { onSilence } from './on-silence.ts';
+import type { Lister } from './lister.ts';
+import { everythingIn } from './query.ts';
 import type { Reachability } from './reachability.ts';
 import type { Listing, Store } from './store.ts';
+import { StreamedList } from './streamed-list.ts';
 import { inCluster, type Surroundings } from './surroundings.ts';
+import { Watchdog } from './watchdog.ts';
 
 export type FeedState =
   /** A list is under way, or about to be. */
   | { readonly is: 'listing' }
-  /** The watch is open, or being renewed after a good life. */
+  /** The watch is open, or being renewed after a good life. For a kind with no watch, the last poll went well. */
   | { readonly is: 'current' }
-  /** The watch broke, or the kind has none. The server may well answer other requests. */
+  /** The watch broke. The server may well answer other requests. */
   | { readonly is: 'behind' }
   /** Lists fail, or are silent. `lasting` once that has gone on too long to be a hiccup. */
   | { readonly is: 'failing'; readonly error: unknown; readonly lasting: boolean }
@@ -32,12 +36,17 @@ export interface FeedOwner {
   readonly around: Surroundings;
   readonly reach: Reachability;
   readonly store: Store;
-  /** Shared by a cluster's feeds: a server that cannot stream one list cannot stream any. */
-  readonly abilities: { streamsLists: boolean };
+  readonly lister: Lister;
+  /** Shared by a cluster's feeds. A server that refuses to stream one list refuses all; one that ignores it may be aggregated. */
+  readonly abilities: { streamsLists: boolean; readonly pagedKinds: Set<string> };
   wantsWhole(): boolean;
   /** Whether the feed for all namespaces keeps the objects of this one. */
   keeps(namespace: string): boolean;
   onState(feed: Feed): void;
+  /** The watch has reported on this object, or with no id a list on all. */
+  onReport(id?: string): void;
+  /** A watch has ended. The server cuts it short, or forgets its version, when the kind's CRD changes. */
+  onWatchEnd(isSuspect: boolean): void;
   /** The kind may have been redefined or removed. */
   onDefinitionInDoubt(): void;
 }
@@ -49,7 +58,16 @@ const GOOD_LIFE = 5000;
 /** How long a resumed watch must stay open, and may take to catch up, before the cache answers again. */
 const PROBATION = 500;
 const LASTING_FAILURES = 8;
-const UNWATCHABLE_INTERVAL = 10_000;
+/** Failures are lasting, however few they were, once no list can succeed within this long of the first. */
+const LASTING_TIME = 30_000;
+/** The longest pause after lists that fetched objects and then failed, since each of those is a load on the server. */
+const LONGEST_COSTLY_PAUSE = 60_000;
+/** How long a list may bring nothing before its readers stop holding their workers for it. */
+const PATIENCE = 5000;
+/** A watch that ends this much before its time has been cut short. */
+const EARLY = 250;
+/** How often a kind that has no watch is polled. */
+export const UNWATCHABLE_INTERVAL = 10_000;
 
 /** Keeps the store current for one namespace, or for all: it lists, then watches, and heals whatever breaks. */
 export class Feed {
@@ -66,6 +84,8 @@ export class Feed {
   #attempt = new AbortController();
   #begun = false;
   #failures = 0;
+  /** The lists since the last that ended well: when the first began, and how many attempts fetched objects in vain. */
+  #unfinished: { readonly since: number; costly: number } | undefined;
   /** The server may have been restored or replaced since we last heard from it. */
   #unverified = false;
   /** `raised` until a list begins, then `listing` until that list ends. */
@@ -97,7 +117,7 @@ export class Feed {
 
   /** Stops trusting the store until a list has begun and ended. Large kinds are listed less often. */
   doubt(): void {
-    if (this.#life.signal.aborted || !this.#watchable) return;
+    if (this.#life.signal.aborted) return;
     this.#doubt = 'raised';
     this.#report();
     if (this.position !== '') this.#relistSoon();
@@ -119,6 +139,7 @@ export class Feed {
   /** The cluster is down, so the connection is as good as dead, whatever it seems. */
   disconnect(): void {
     this.#unverified = true;
+    this.#unfinished = undefined;
     const isSilent = this.state.is === 'failing' && isSilence(this.state.error);
     if (isSilent || this.state.is === 'current' || this.state.is === 'listing') this.#enter({ is: 'behind' });
     this.#report();
@@ -152,14 +173,19 @@ export class Feed {
       let failure: unknown;
       await this.#follow(signal).catch((error: unknown) => (failure = error));
       if (!signal.aborted) await this.#review(around.clock.now() - began, failure);
-      const pause = this.#watchable
-        ? doubling(Math.max(1, this.#failures), FIRST_PAUSE, LONGEST_PAUSE)
-        : UNWATCHABLE_INTERVAL;
-      await sleep(around.clock, Math.max(jittered(pause, around.random), retryAfterOf(failure)), this.#life.signal);
+      // The wait for the next poll is cut short when a list is needed sooner.
+      const isPolling = !this.#watchable && failure === undefined && !signal.aborted;
+      const pause = jittered(isPolling ? UNWATCHABLE_INTERVAL : this.#backOff, around.random);
+      await sleep(around.clock, Math.max(pause, retryAfterOf(failure)), isPolling ? signal : this.#life.signal);
     }
   }
 
-  /** Draws the lessons of one attempt. */
+  get #backOff(): number {
+    const costly = Math.min(LONGEST_COSTLY_PAUSE, FIRST_PAUSE * 3 ** ((this.#unfinished?.costly ?? 0) - 1));
+    return Math.max(costly, doubling(Math.max(1, this.#failures), FIRST_PAUSE, LONGEST_PAUSE));
+  }
+
+  /** Updates the failure count after a list or watch ends, and decides whether to relist. */
   async #review(life: number, failure: unknown): Promise<void> {
     const { log } = this.#owner.around;
     const wentWell = this.#watchable ? life >= GOOD_LIFE && this.position !== '' : failure === undefined;
@@ -184,11 +210,10 @@ export class Feed {
     const whole = this.#owner.wantsWhole();
     if (this.position !== '' && this.#unverified) await this.#verify(signal);
     if (this.position === '') {
-      if (this.#watchable && this.#owner.abilities.streamsLists && (await this.#stream(whole, signal))) return;
-      await this.#list(whole, signal);
+      const hasWatched = await this.#list(whole, signal);
+      if (hasWatched) return;
     }
     if (this.#watchable) await this.#watch(whole, signal, undefined);
-    else this.position = '';
   }
 
   /** A server that was restored or built anew would accept our position, and tell nothing of what came before it. */
@@ -207,94 +232,117 @@ export class Feed {
     this.#unverified = false;
   }
 
-  /** Lists and watches in one request. False if pages have to serve. */
-  async #stream(whole: boolean, signal: AbortSignal): Promise<boolean> {
-    const listing = this.#beginListing();
-    try {
-      await this.#watch(whole, signal, listing);
-    } catch (error) {
-      if (this.position !== '' || !hasCode(error, 400, 405, 410, 422, 500, 504)) throw error;
-      if (hasCode(error, 400, 422, 500)) this.#owner.abilities.streamsLists = false;
-    } finally {
-      listing.close();
-    }
-    signal.throwIfAborted();
-    return this.position !== '';
-  }
-
-  async #list(whole: boolean, signal: AbortSignal): Promise<void> {
-    const listing = this.#beginListing();
-    try {
-      let version = '';
-      // Continue tokens that keep expiring would never let a paged list end.
-      const expiring = this.state.is === 'failing' && hasCode(this.state.error, 410);
-      const options = { metadataOnly: !whole, signal, query: expiring ? { limit: undefined } : {} };
-      for await (const page of listPages(this.#owner.around.http, this.target, options)) {
-        for (const item of page.items) listing.add(item, whole);
-        version = page.resourceVersion;
-      }
-      signal.throwIfAborted();
-      this.#finishListing(listing, version);
-    } finally {
-      listing.close();
-    }
-  }
-
-  #beginListing(): Listing {
+  /** Makes a full list. True if that was streamed, in which case the watch that followed it has ended too. */
+  async #list(whole: boolean, signal: AbortSignal): Promise<boolean> {
+    const { around, store, lister, abilities } = this.#owner;
+    const { kind, namespace } = this.target;
+    const unfinished = (this.#unfinished ??= { since: around.clock.now(), costly: 0 });
     if (this.#doubt === 'raised') this.#doubt = 'listing';
     this.#relistTimer?.();
     this.#relistTimer = undefined;
-    if (this.state.is === 'behind' && this.#watchable) this.#enter({ is: 'listing' });
-    const { store, around, reach } = this.#owner;
-    return onSilence(store.beginListing(this.covers), around.clock, () => {
-      const message = `the server is slow to list ${this.target.kind.plural}${inCluster(around.remote)}`;
-      const error = new ConnectionError(message, { fault: 'timeout', sent: true });
-      if (this.state.is === 'listing') this.#enter({ is: 'failing', error, lasting: false });
-      void reach.examine(error);
-    });
+    if (this.state.is === 'behind') this.#enter({ is: 'listing' });
+    const silence = new Watchdog(around.clock, PATIENCE, 1, () => this.#onSilence());
+    let hasFetched = false;
+    const begin = (): Listing => {
+      const listing = store.beginListing(this.covers);
+      return {
+        ...listing,
+        add(wire) {
+          hasFetched = true;
+          silence.step();
+          listing.add(wire, whole);
+        },
+        finish: (version) => {
+          silence.stop();
+          listing.finish(version);
+          listing.close();
+          this.#onListed(version);
+        },
+      };
+    };
+    let listing = begin();
+    try {
+      const mayStream = this.#watchable && abilities.streamsLists && !abilities.pagedKinds.has(kindId(kind));
+      const outcome = mayStream ? await this.#stream(whole, signal, listing) : undefined;
+      if (outcome === 'listed') return true;
+      listing.close();
+      listing = begin();
+      listing.finish(await lister.list(everythingIn(namespace), whole, (wire) => listing.add(wire, whole), signal));
+      if (outcome === 'unfinished') abilities.pagedKinds.add(kindId(kind));
+      return false;
+    } finally {
+      if (hasFetched && !signal.aborted) unfinished.costly++;
+      silence.stop();
+      listing.close();
+    }
   }
 
-  #finishListing(listing: Listing, version: string): void {
-    listing.finish(version);
-    listing.close();
-    this.position = version || '0';
+  /** Lists and watches in one request. Unless it has `listed`, pages have to serve. */
+  async #stream(whole: boolean, signal: AbortSignal, listing: Listing): Promise<'listed' | 'refused' | 'unfinished'> {
+    const request = new AbortController();
+    const abort = (): void => request.abort();
+    const stream = new StreamedList(listing, whole, this.#owner.around.clock, abort);
+    let isRefused = false;
+    signal.throwIfAborted();
+    signal.addEventListener('abort', abort);
+    try {
+      await this.#watch(whole, request.signal, stream);
+    } catch (error) {
+      isRefused = hasCode(error, 400, 405, 410, 422, 500, 504);
+      if (this.position !== '' || !(isRefused || request.signal.aborted)) throw error;
+      if (hasCode(error, 400, 422, 500)) this.#owner.abilities.streamsLists = false;
+    } finally {
+      stream.stop();
+      signal.removeEventListener('abort', abort);
+    }
+    signal.throwIfAborted();
+    return this.position !== '' ? 'listed' : isRefused ? 'refused' : 'unfinished';
+  }
+
+  #onSilence(): void {
+    const { around, reach } = this.#owner;
+    const message = `the server is slow to list ${this.target.kind.plural}${inCluster(around.remote)}`;
+    const error = new ConnectionError(message, { fault: 'timeout', sent: true });
+    if (this.state.is === 'listing') this.#enter({ is: 'failing', error, lasting: false });
+    void reach.examine(error);
+  }
+
+  #onListed(version: string): void {
+    this.position = this.#watchable ? version || '0' : '';
     this.listed = true;
     this.#listedAt = this.#owner.around.clock.now();
+    this.#unfinished = undefined;
     this.#unverified = false;
     if (this.#doubt === 'listing') this.#doubt = 'none';
-    if (this.#doubt === 'raised') this.#relistSoon();
-    this.#enter({ is: this.#watchable ? 'current' : 'behind' });
+    if (this.#doubt === 'raised' && this.#watchable) this.#relistSoon();
+    this.#owner.onReport();
+    this.#enter({ is: 'current' });
   }
 
-  async #watch(whole: boolean, signal: AbortSignal, listing: Listing | undefined): Promise<void> {
+  async #watch(whole: boolean, signal: AbortSignal, stream: StreamedList | undefined): Promise<void> {
     const { around, store } = this.#owner;
     let probation: Cancel | undefined;
     const onOpen = (): void => {
-      if (listing || this.state.is === 'current' || signal.aborted) return;
+      if (stream) return stream.opened();
+      if (this.state.is === 'current' || signal.aborted) return;
       this.#enter({ is: 'behind' });
       probation = around.clock.after(PROBATION, () => signal.aborted || this.#enter({ is: 'current' }));
     };
-    const onEvent = (event: WatchEvent): void => {
-      if (listing && this.position === '') {
-        if (event.type === 'ADDED') listing.add(event.object, whole);
-        else if (event.type === 'BOOKMARK' && event.endsList) this.#finishListing(listing, event.resourceVersion);
-        return;
-      }
+    const onEvent = (event: WatchEvent, length: number): void => {
+      if (stream && this.position === '') return stream.take(event, length);
       const version = event.type === 'BOOKMARK' ? event.resourceVersion : event.object.metadata.resourceVersion;
-      if (!(compareVersions(version, this.position) < 0)) this.position = version;
-      if (event.type !== 'BOOKMARK' && this.covers(event.object.metadata.namespace ?? ''))
-        store.event(event.type, event.object, whole);
+      // An aggregated API may give no versions.
+      if (version && !(compareVersions(version, this.position) < 0)) this.position = version;
+      if (event.type === 'BOOKMARK' || !this.covers(event.object.metadata.namespace ?? '')) return;
+      this.#owner.onReport(idOf(event.object.metadata));
+      store.event(event.type, event.object, whole);
     };
-    const from = listing ? undefined : this.position;
+    const from = stream ? undefined : this.position;
+    const seconds = watchSeconds(around.random());
+    const due = around.clock.now() + seconds * 1000 - EARLY;
     try {
-      await watch(around.http, this.target, {
-        from,
-        metadataOnly: !whole,
-        spread: around.random(),
-        signal,
-        onOpen,
-        onEvent,
-      });
+      await watch(around.http, this.target, { from, metadataOnly: !whole, seconds, signal, onOpen, onEvent });
+      if (this.#failures === 0 || around.clock.now() >= due) this.#owner.onWatchEnd(around.clock.now() < due);
     } finally {
       probation?.();
     }
@@ -304,16 +352,19 @@ export class Feed {
     const { around, reach } = this.#owner;
     around.log.debug('a watch broke, and will be resumed', { kind: this.target.kind.kind, cause: messageOf(error) });
     if (hasCode(error, 403)) {
+      this.#unfinished = undefined;
       return this.#enter({ is: 'forbidden', verb: error.message.startsWith('cannot list') ? 'list' : 'watch' });
     }
     if (isUnserved(error)) this.#owner.onDefinitionInDoubt();
     if (this.position === '') {
       await reach.examine(error);
+      const isOverdue = around.clock.now() + this.#backOff - (this.#unfinished?.since ?? Infinity) >= LASTING_TIME;
       if (reach.outage === undefined)
-        this.#enter({ is: 'failing', error, lasting: this.#failures >= LASTING_FAILURES });
+        this.#enter({ is: 'failing', error, lasting: this.#failures >= LASTING_FAILURES || isOverdue });
     } else if (hasCode(error, 410) || (hasCode(error, 504) && error.message.includes('Too large resource version'))) {
       this.position = '';
       this.#enter({ is: 'listing' });
+      this.#owner.onWatchEnd(true);
     } else {
       this.#unverified ||= !hasCode(error, 429);
       this.#enter({ is: 'behind' });
@@ -343,6 +394,7 @@ export class Feed {
     // In a fleet some cluster is always down, and the operator is settled all the same.
     const isExcused = around.remote !== undefined && reach.outage !== undefined;
     const givenUp = state.is === 'forbidden' || state.is === 'stopped' || isLasting(state) || isExcused;
-    around.activity.set(this, !givenUp && (state.is === 'listing' || state.is === 'failing' || this.#doubt !== 'none'));
+    const awaitsList = this.#doubt !== 'none' && this.#watchable;
+    around.activity.set(this, !givenUp && (state.is === 'listing' || state.is === 'failing' || awaitsList));
   }
 }

@@ -70,6 +70,15 @@ export class Feeds {
     }
   }
 
+  /** Stops every feed that is not in the middle of a list, the home feed too. They start again when they are needed. */
+  rest(): void {
+    for (const [namespace, feed] of this.#feeds) {
+      if (feed.state.is === 'listing') continue;
+      this.#feeds.delete(namespace);
+      feed.stop();
+    }
+  }
+
   /** Lets a feed for all namespaces take over what it covers. It lists first, to overrule what the others said. */
   merge(feed: Feed): void {
     if (feed.target.namespace !== '' || feed.state.is !== 'current') return;

@@ -1,19 +1,23 @@
 import { hasCode } from '../client/api-error.ts';
-import { getObject, listPages } from '../client/requests.ts';
-import { type Cancel, jittered } from '../model/clock.ts';
+import { getObject } from '../client/requests.ts';
+import type { Cancel } from '../model/clock.ts';
 import { messageOf } from '../model/errors.ts';
 import { isSecret, type ServedKind } from '../model/kind.ts';
-import { idOf, nameFromId, type ObjectName } from '../model/object.ts';
-import { formatFields, formatLabels } from '../model/selector.ts';
+import { compareVersions, idOf, nameFromId, type ObjectName } from '../model/object.ts';
 import { Audience } from './audience.ts';
-import { type Entry, uidOf, withoutBody } from './entry.ts';
-import { type Feed, type FeedOwner, isLasting } from './feed.ts';
+import { DeferredWakes } from './deferred-wakes.ts';
+import { type Entry, uidOf, versionOf, withoutBody } from './entry.ts';
+import { type Feed, type FeedOwner, isLasting, UNWATCHABLE_INTERVAL } from './feed.ts';
 import { Feeds } from './feeds.ts';
+import { Lister } from './lister.ts';
+import { LiveLists } from './live-lists.ts';
 import { Lookups } from './lookups.ts';
+import { Poller } from './poller.ts';
 import { matches, type Query, type View } from './query.ts';
-import { Refresh } from './refresh.ts';
+import { SchemaChanges } from './schema-changes.ts';
+import { SecretTypes } from './secret-types.ts';
 import { Store } from './store.ts';
-import { Subscription } from './subscription.ts';
+import { distinctQueries, Subscription } from './subscription.ts';
 import { GRACE } from './surroundings.ts';
 import type { Change, Listener } from './tracking.ts';
 
@@ -22,44 +26,51 @@ export interface KindOwner extends Pick<FeedOwner, 'around' | 'reach' | 'abiliti
   onDeserted(): void;
 }
 
-/** How often an object is fetched when it can be got and not watched. */
-const POLL_INTERVAL = 4000;
-const MANY_LISTS = 4;
-const SLOW_LIST = 1000;
+/** How often an object is fetched when it may be got, and its kind's watch is forbidden or failing. */
+const BLIND_INTERVAL = 4000;
 
 /** Keeps the objects of one kind current for as long as somebody reads them. */
 export class KindCache {
   readonly kind: ServedKind;
   readonly store: Store;
   readonly feeds: Feeds;
+  readonly live: LiveLists;
+  readonly schema: SchemaChanges;
+  /** Only Secrets have these. */
+  readonly types: SecretTypes | undefined;
+  readonly isWatchable: boolean;
   closed = false;
   readonly #owner: KindOwner;
   readonly #lookups: Lookups;
   readonly #audience: Audience;
+  readonly #deferred: DeferredWakes;
+  readonly #poller: Poller;
   readonly #observers = new Set<(change: Change) => void>();
   /** The objects that we may not even get, which no poll need ask for. */
   readonly #unreadable = new Set<string>();
-  readonly #refreshes = new Map<string, { readonly refresh: Refresh; readonly since: number }>();
+  /** For a kind that cannot be watched: when each object was last fetched. A doubt replaces the map. */
+  #fetchedAt = new Map<string, number>();
+  readonly #loads = new Map<string, Promise<void>>();
   #users = 0;
   #whole = false;
+  /** The store is taking in the reply to a reader's request. */
+  #isReading = false;
   /** The store may hold objects of shards that were given up. */
   #hasStrays = false;
   #tidying: Cancel | undefined;
-  #polling: Cancel | undefined;
 
   constructor(kind: ServedKind, owner: KindOwner) {
     this.kind = kind;
+    this.isWatchable = kind.verbs.includes('watch');
     this.#owner = owner;
     const { around } = owner;
+    const lister = new Lister(kind, around);
     this.store = new Store(kind, {
       cluster: around.remote,
       position: (namespace) => this.feeds.find(namespace)?.position ?? '',
       doubt: (namespace) => this.doubt(namespace),
       onReplace: (id, before, after) => this.#lookups.refile(id, before, after),
-      onChange: (change) => {
-        this.#audience.tell(change);
-        for (const observer of this.#observers) observer(change);
-      },
+      onChange: (change) => this.#tell(change),
     });
     this.#lookups = new Lookups(this.store.entries, isSecret(kind), ({ object }, error) => {
       const { namespace, name } = object.metadata;
@@ -70,17 +81,34 @@ export class KindCache {
         cause,
       });
     });
-    this.#audience = new Audience(this.#lookups, (id) => around.activity.during(this.#loadWhole(nameFromId(id))));
+    this.#audience = new Audience(this.#lookups, (id, readers) => around.activity.during(this.#examine(id, readers)));
+    this.#deferred = new DeferredWakes(around.clock);
+    this.types = isSecret(kind) ? new SecretTypes(lister, this.store.entries) : undefined;
+    this.live = new LiveLists(lister, around.clock, {
+      kind,
+      store: this.store,
+      wantsWhole: () => this.#whole,
+      select: (query) => this.select(query),
+      fetch: (name, whole) => this.fetch(name, whole),
+      takeReply: (take) => this.#takeReply(take),
+    });
+    this.schema = new SchemaChanges(kind, around, () => {
+      // A field that the old schema pruned may be welcome now.
+      for (const entry of this.store.entries.values()) entry.rewritten = undefined;
+    });
+    this.#poller = new Poller(around, this.isWatchable ? BLIND_INTERVAL : UNWATCHABLE_INTERVAL, {
+      isNeeded: () => (this.isWatchable ? this.feeds.all.some(({ isBlind }) => isBlind) : this.#audience.byId.size > 0),
+      ids: () => this.#audience.byId.keys(),
+      poll: (id) => this.#poll(id),
+    });
     this.feeds = new Feeds(kind, {
       ...owner,
       store: this.store,
+      lister,
       wantsWhole: () => this.#whole,
       onState: (feed) => this.#onState(feed),
-      onDefinitionInDoubt: () => {
-        // A field that the old schema pruned may be welcome now.
-        for (const entry of this.store.entries.values()) entry.rewritten = undefined;
-        owner.onDefinitionInDoubt();
-      },
+      onReport: (id) => (id === undefined ? this.#deferred.releaseAll() : this.#deferred.release(id)),
+      onWatchEnd: (isSuspect) => this.schema.check(isSuspect),
     });
     this.#tidySoon();
   }
@@ -95,6 +123,7 @@ export class KindCache {
     this.#audience.add(subscription);
     this.#users++;
     if (subscription.needsWhole) this.#wantWhole();
+    if (!this.isWatchable && typeof subject === 'string') this.#poller.start();
     return subscription;
   }
 
@@ -114,87 +143,65 @@ export class KindCache {
     };
   }
 
+  /** Whether an entry matches, as far as is known without fetching more of it. */
+  matches(query: Query, entry: Entry): boolean {
+    return matches(query, entry) && !this.types?.rulesOut(query, entry);
+  }
+
   /** The cached entries that match. */
   select(query: Query): Entry[] {
     const entries = [...this.#lookups.candidates(query)].map((id) => this.store.entries.get(id));
-    return entries.filter((entry): entry is Entry => entry !== undefined && matches(query, entry));
+    return entries.filter((entry): entry is Entry => entry !== undefined && this.matches(query, entry));
+  }
+
+  /** For a kind that cannot be watched: whether the store has what the latest poll said of an object. */
+  isPolled(id: string): boolean {
+    const age = this.#owner.around.clock.now() - (this.#fetchedAt.get(id) ?? -Infinity);
+    return age <= UNWATCHABLE_INTERVAL || this.#isListed(id);
   }
 
   /** Asks the server for one object, and takes the answer into the store. */
   async fetch(name: ObjectName, whole = this.#whole): Promise<void> {
     const id = idOf(name);
-    const held = this.store.entries.get(id);
-    const inquiry = this.store.inquiries.begin(id);
+    const { store } = this;
+    const [held, since, fetchedAt] = [store.entries.get(id), store.updates, this.#fetchedAt];
+    const inquiry = store.inquiries.begin(id);
     whole ||= this.#whole;
     try {
       const wire = await getObject(this.#owner.around.http, { kind: this.kind, ...name }, !whole);
-      if (wire) this.store.found(this.store.arrival(wire, whole), inquiry);
-      else this.store.gone(id, uidOf(held));
+      if (!this.isWatchable) fetchedAt.set(id, this.#owner.around.clock.now());
+      this.#takeReply(() =>
+        wire ? store.read(store.arrival(wire, whole), since, inquiry) : held && store.gone(id, uidOf(held)),
+      );
       this.#unreadable.delete(id);
     } catch (error) {
       if (hasCode(error, 403)) this.#unreadable.add(id);
       throw error;
     } finally {
-      this.store.inquiries.end(inquiry);
+      store.inquiries.end(inquiry);
       this.#tidySoon();
     }
   }
 
-  /**
-   * Asks the server for the objects that match, and takes the answer into the store. The server knows no owners or
-   * indexes, so queries that differ only in those share their lists.
-   */
-  fetchAll(query: Query, wantsWhole: boolean): Promise<void> {
-    const whole = wantsWhole || this.#whole;
-    // A server may read all of a namespace for each selector. Once it falls behind, more of those would keep it there.
-    const shares = whole === this.#whole && this.#isServerBehind;
-    const { namespace, labels, fields } = shares ? { namespace: query.namespace, labels: [], fields: [] } : query;
-    const id = JSON.stringify([namespace, labels, fields, whole]);
-    const load = (): Promise<void> => this.#list({ namespace, labels, fields }, whole || this.#whole);
-    const pending = this.#refreshes.get(id) ?? {
-      refresh: new Refresh(load, () => this.#refreshes.delete(id)),
-      since: this.#owner.around.clock.now(),
-    };
-    this.#refreshes.set(id, pending);
-    return pending.refresh.fresh();
+  /** Like `fetch`, but it shares a request that is under way, and makes none if the store has what is needed by now. */
+  async load(name: ObjectName, whole: boolean): Promise<void> {
+    const id = idOf(name);
+    const lacksBody = whole && this.store.entries.get(id)?.whole === false;
+    if (!lacksBody && (this.isWatchable || this.isPolled(id))) return;
+    const key = `${id} ${whole}`;
+    const load = this.#loads.get(key) ?? this.fetch(name, whole).finally(() => this.#loads.delete(key));
+    this.#loads.set(key, load);
+    await load;
   }
 
-  get #isServerBehind(): boolean {
-    const [oldest] = this.#refreshes.values();
-    const now = this.#owner.around.clock.now();
-    return this.#refreshes.size >= MANY_LISTS && now - (oldest?.since ?? now) >= SLOW_LIST;
-  }
-
-  async #list(query: Query, whole: boolean): Promise<void> {
-    const missing = new Set(this.select(query).map(({ object }) => idOf(object.metadata)));
-    const list = async (fieldSelector: string): Promise<void> => {
-      const options = { metadataOnly: !whole, query: { labelSelector: formatLabels(query.labels), fieldSelector } };
-      for await (const page of listPages(
-        this.#owner.around.http,
-        { kind: this.kind, namespace: query.namespace },
-        options,
-      )) {
-        for (const wire of page.items) {
-          missing.delete(idOf(wire.metadata));
-          this.store.found(this.store.arrival(wire, whole));
-        }
-      }
-    };
-    try {
-      await list(formatFields(query.fields));
-    } catch (error) {
-      // The cache selects by any field, and the server by only a few.
-      if (!hasCode(error, 400) || query.fields.length === 0) throw error;
-      await list('');
-    } finally {
-      this.#tidySoon();
-    }
-    // Each of these is gone or no longer matches; the list does not say which.
-    for (const id of missing) await this.fetch(nameFromId(id), whole);
+  /** Asks the server for the objects that match, and takes the answer into the store. */
+  fetchAll(query: Query, whole: boolean): Promise<void> {
+    return this.live.fetch(query, whole);
   }
 
   /** A write may have taken effect unseen, so reads go to the server until the kind has been listed again. */
   doubt(namespace: string): void {
+    if (!this.isWatchable) this.#fetchedAt = new Map();
     for (const feed of this.feeds.all)
       if (feed.target.namespace === '' || feed.target.namespace === namespace) feed.doubt();
   }
@@ -210,8 +217,11 @@ export class KindCache {
   close(cause?: Change): void {
     this.closed = true;
     this.#tidying?.();
-    this.#polling?.();
+    this.#poller.stop();
+    this.live.close();
+    this.schema.close();
     this.feeds.stop();
+    this.#deferred.releaseAll();
     this.#audience.wakeAll(cause);
   }
 
@@ -222,34 +232,61 @@ export class KindCache {
     for (const feed of this.feeds.all) feed.upgrade();
   }
 
-  async #loadWhole(name: ObjectName): Promise<Entry | undefined> {
+  #takeReply(take: () => unknown): void {
+    this.#isReading = true;
+    try {
+      take();
+    } finally {
+      this.#isReading = false;
+      this.#tidySoon();
+    }
+  }
+
+  #tell(change: Change): void {
+    const { id, before, after, origin } = change;
+    const isDeferred = this.#isReading && origin === undefined;
+    if (!isDeferred) this.#deferred.release(id);
+    this.#audience.tell(change, isDeferred ? this.#deferred : undefined);
+    // Observers follow every real change at once. Only a reply that differs without one could keep them busy.
+    const isSameObject = isDeferred && before && after && uidOf(before) === uidOf(after);
+    const mayWait = isSameObject && !(this.isWatchable && compareVersions(versionOf(after), versionOf(before)) > 0);
+    for (const observer of this.#observers) {
+      if (mayWait) this.#deferred.add(id, observer, () => this.#observers.has(observer) && observer(change));
+      else observer(change);
+    }
+  }
+
+  /** Finds out as much about a changed Secret as it takes to tell whether its readers would see a difference. */
+  async #examine(id: string, readers: () => Subscription[]): Promise<Entry | undefined> {
+    // All readers of one change are known by the end of this turn.
+    await Promise.resolve();
     for (;;) {
-      const entry = this.store.entries.get(idOf(name));
-      if (!entry || entry.whole) return entry;
-      await this.fetch(name, true);
+      for (const query of distinctQueries(readers())) {
+        const entry = this.store.entries.get(id);
+        if (entry) await this.types?.learn(query, [entry]);
+      }
+      const entry = this.store.entries.get(id);
+      if (!entry || entry.whole || !readers().some((reader) => reader.covers(entry))) return entry;
+      await this.load(nameFromId(id), true);
     }
   }
 
   #onState(feed: Feed): void {
     this.feeds.merge(feed);
-    if (feed.isBlind) this.#pollSoon();
+    if (feed.isBlind) this.#poller.start();
     if (feed.listed && (feed.state.is === 'forbidden' || isLasting(feed.state))) this.#audience.wakeAll();
   }
 
-  #pollSoon(): void {
-    const { clock, random } = this.#owner.around;
-    if (!this.closed) this.#polling ??= clock.after(jittered(POLL_INTERVAL, random), () => void this.#poll());
+  #isListed(id: string): boolean {
+    return this.store.entries.has(id) && (this.feeds.find(nameFromId(id).namespace)?.trusted ?? false);
   }
 
-  async #poll(): Promise<void> {
-    for (const id of this.#audience.byId.keys()) {
-      const name = nameFromId(id);
-      if (this.closed || this.#owner.reach.outage !== undefined) break;
-      if (this.#unreadable.has(id) || !this.feeds.find(name.namespace)?.isBlind) continue;
-      await this.fetch(name).catch(() => undefined);
-    }
-    this.#polling = undefined;
-    if (this.feeds.all.some(({ isBlind }) => isBlind)) this.#pollSoon();
+  async #poll(id: string): Promise<void> {
+    const name = nameFromId(id);
+    const isDue = this.isWatchable ? this.feeds.find(name.namespace)?.isBlind : !this.#isListed(id);
+    if (!isDue || this.#unreadable.has(id) || this.#owner.reach.outage !== undefined) return;
+    await this.fetch(name);
+    this.#deferred.release(id);
   }
 
   #release(): void {
@@ -270,28 +307,40 @@ export class KindCache {
     return new Set(subjects.map((subject) => (typeof subject === 'string' ? nameFromId(subject) : subject).namespace));
   }
 
+  /** The ids of the objects that these readers read, or might if their bodies matched. */
+  #idsReadBy(readers: readonly Subscription[]): Set<string> {
+    const ids = new Set(readers.map(({ subject }) => subject).filter((subject) => typeof subject === 'string'));
+    for (const query of distinctQueries(readers)) {
+      for (const id of this.#lookups.candidates(query)) {
+        const entry = ids.has(id) ? undefined : this.store.entries.get(id);
+        if (entry && this.matches(query, withoutBody(entry))) ids.add(id);
+      }
+    }
+    return ids;
+  }
+
   /** Lets go of whatever has lost its last reader. */
   #tidy(): void {
     this.#tidying = undefined;
     if (this.#users === 0) return this.#owner.onDeserted();
     this.#lookups.prune();
-    for (const id of this.#unreadable) if (this.#audience.byId.count(id) === 0) this.#unreadable.delete(id);
-    const readers = (id: string): Subscription[] => {
-      const entry = this.store.entries.get(id);
-      return [...this.#audience.of(id, entry)].filter(
-        (reader) => reader.covers(entry && withoutBody(entry)) || reader.subject === id,
-      );
-    };
+    for (const ids of [this.#unreadable, this.#fetchedAt])
+      for (const id of ids.keys()) if (this.#audience.byId.count(id) === 0) ids.delete(id);
+    const [lister] = this.#lookups.subscriptions;
+    if (!this.isWatchable && !lister && this.#observers.size === 0) this.feeds.rest();
     const { all } = this.feeds;
     if (this.#hasStrays || all.length !== 1 || !all[0]?.listed) {
       this.#hasStrays = false;
-      const read = this.#namespacesRead();
-      this.feeds.prune((namespace) => read.has(namespace));
+      const namespaces = this.#namespacesRead();
+      this.feeds.prune((namespace) => namespaces.has(namespace));
+      const read = this.#idsReadBy(this.#audience.all());
       const isFed = (feed?: Feed): boolean => feed !== undefined && (feed.listed || feed.state.is !== 'forbidden');
-      this.store.forget((id) => !isFed(this.feeds.find(nameFromId(id).namespace)) && readers(id).length === 0);
+      this.store.forget((id) => !isFed(this.feeds.find(nameFromId(id).namespace)) && !read.has(id));
     }
-    if (!isSecret(this.kind)) return;
-    for (const [id, { whole }] of this.store.entries)
-      if (whole && !readers(id).some(({ needsWhole }) => needsWhole)) this.store.trim(id);
+    if (!this.types) return;
+    const readers = this.#audience.all().filter(({ needsWhole }) => needsWhole);
+    const read = this.#idsReadBy(readers);
+    for (const [id, { whole }] of this.store.entries) if (whole && !read.has(id)) this.store.trim(id);
+    this.types.prune(distinctQueries(readers));
   }
 }

@@ -20,6 +20,11 @@ export interface View {
   readonly select?: (object: StoredObject) => unknown;
 }
 
+/** The query for all objects of a namespace, or with the empty string of all. */
+export function everythingIn(namespace: string): Query {
+  return { namespace, labels: [], fields: [] };
+}
+
 export function isMetadataField({ key }: Requirement): boolean {
   return key.startsWith('metadata.');
 }

@@ -1,19 +1,24 @@
-import { isSilence } from '../client/api-error.ts';
+import { hasCode, isSilence, leavesOutcomeUnknown } from '../client/api-error.ts';
 import type { Target } from '../client/target.ts';
 import { messageOf } from '../model/errors.ts';
-import { idOf, nameOf, type ObjectName } from '../model/object.ts';
+import { inParallel } from '../model/in-parallel.ts';
+import { isSecret } from '../model/kind.ts';
+import { idOf, nameFromId, nameOf, type ObjectName } from '../model/object.ts';
 import { Waiting } from '../model/waiting.ts';
 import type { Cluster } from './cluster.ts';
 import type { Entry } from './entry.ts';
 import type { Feed } from './feed.ts';
 import type { KindCache } from './kind-cache.ts';
+import type { Comparison } from './live-lists.ts';
 import { forbidden } from './permissions.ts';
-import type { Query, View } from './query.ts';
+import { FETCHED_AT_ONCE } from './poller.ts';
+import { needsWhole, type Query, type View } from './query.ts';
+import { selectorFor } from './secret-types.ts';
 import type { Subscription } from './subscription.ts';
 import type { Surroundings } from './surroundings.ts';
 import type { Reader } from './tracking.ts';
 
-/** With more Secrets than this to fetch, one list costs less than a request for each. */
+/** With more objects than this to fetch, one list costs less than a request for each. */
 const FETCHED_SINGLY = 4;
 
 /** Why a feed cannot list, if that is so: what a reader of its lists must wait out. */
@@ -35,11 +40,14 @@ export class Reading {
   readonly cache: KindCache;
   readonly cluster: Cluster;
   readonly #reader: Reader;
+  /** The kind's count of schema changes when this began. */
+  #schemaChanges: number;
 
   constructor(cluster: Cluster, cache: KindCache, reader: Reader) {
     this.cluster = cluster;
     this.cache = cache;
     this.#reader = reader;
+    this.#schemaChanges = cache.schema.count;
   }
 
   /** A tracked read of one object. */
@@ -50,15 +58,25 @@ export class Reading {
   /** A read of one object that is tracked only by `subscription`, which opens in the same tick as the answer is taken. */
   async peek(name: ObjectName, whole: boolean, live = false, subscription?: Subscription): Promise<Entry | undefined> {
     try {
-      let feed = this.cache.feeds.for(name.namespace);
-      if (!live && feed.state.is === 'listing') feed = await this.ready(name.namespace);
-      // A request for one object would hang as the list does.
-      if (feed.state.is === 'failing' && isSilence(feed.state.error)) this.#refuseIfObstructed(feed);
-      for (let fetch = live || !feed.trusted; ; fetch = true) {
-        if (fetch) await this.guard('get', name, () => this.cache.fetch(name, whole));
-        const entry = this.cache.store.entries.get(idOf(name));
-        if (!whole || entry?.whole !== false) return entry;
+      const { cache } = this;
+      const id = idOf(name);
+      const load = (): Promise<void> => this.guard('get', name, () => cache.load(name, whole));
+      let isKnown: boolean;
+      if (cache.isWatchable) {
+        let feed = cache.feeds.for(name.namespace);
+        if (!live && feed.state.is === 'listing') feed = await this.ready(name.namespace);
+        // A request for one object would hang as the list does.
+        if (feed.state.is === 'failing' && isSilence(feed.state.error)) this.#refuseIfObstructed(feed);
+        isKnown = feed.trusted;
+      } else {
+        if (!live && !cache.isPolled(id)) await load();
+        isKnown = cache.isPolled(id);
       }
+      if (live || !isKnown) await this.guard('get', name, () => cache.fetch(name, whole));
+      while (whole && cache.store.entries.get(id)?.whole === false) await load();
+      const entry = cache.store.entries.get(id);
+      if (entry?.rewritten) this.#followSchema();
+      return entry;
     } finally {
       subscription?.open();
     }
@@ -71,24 +89,26 @@ export class Reading {
       const whole = subscription.needsWhole;
       const feed = await this.ready(query.namespace);
       this.#refuseIfObstructed(feed);
-      if (live || !feed.trusted) await this.refresh(query, whole);
-      for (let round = 0; ; round++) {
-        const entries = this.cache.select(query);
-        const partial = whole ? entries.filter((entry) => !entry.whole) : [];
-        if (partial.length === 0) return entries.sort(byName);
-        if (round === 0 && partial.length > FETCHED_SINGLY) await this.refresh(query, true);
-        else
-          for (const name of partial.map(({ object }) => nameOf(object)))
-            await this.guard('get', name, () => this.cache.fetch(name, true));
+      if (live || !feed.trusted) {
+        // The server knows no owners or indexes, so a list of whole objects would bring those of everybody else.
+        const isNarrower = query.owner !== undefined || query.index !== undefined;
+        await (isNarrower || isSecret(this.cache.kind) ? this.#compare(query) : this.#fetchAll(query, whole));
       }
+      return (await this.#select(query, whole, subscription)).sort(byName);
     } finally {
       subscription.open();
     }
   }
 
-  /** Brings the objects that match up to date with the server. */
-  refresh(query: Query, whole: boolean): Promise<void> {
-    return this.guard('list', { namespace: query.namespace }, () => this.cache.fetchAll(query, whole));
+  /** The objects that match on the server now. It reads only metadata where that is enough, and is not tracked. */
+  async confirm(query: Query): Promise<Entry[]> {
+    await this.#compare(query);
+    return this.#select(query, needsWhole(query));
+  }
+
+  /** Notes that a write to the object has been answered. If the server stored something else, a new schema may mend that. */
+  wrote(name: ObjectName): void {
+    if (this.cache.store.entries.get(idOf(name))?.rewritten) this.#followSchema(name);
   }
 
   /** The feed for a namespace, once it is not in the middle of a list. */
@@ -112,7 +132,78 @@ export class Reading {
     const { kind } = this.cache;
     const reply = this.cluster.guard(this.#reader, request, kind);
     this.#reader.onRequest?.({ ...target, verb, kind, cluster: this.cluster.around.remote }, reply);
+    if (verb !== 'get' && verb !== 'list') {
+      reply.catch((error: unknown) => {
+        if (hasCode(error, 400, 422, 500) && !leavesOutcomeUnknown(error))
+          this.#followSchema({ ...target, name: target.name ?? '' });
+      });
+    }
     return reply;
+  }
+
+  /** Has the reader woken when the kind's schema changes. `written` is an object whose write may have met the old one. */
+  #followSchema(written?: ObjectName): void {
+    const { schema, store } = this.cache;
+    const dependency = schema.follow(this.#reader.listener);
+    if (dependency) this.#reader.track(dependency);
+    if (!dependency || !written || schema.count === this.#schemaChanges) return;
+    this.#schemaChanges = schema.count;
+    const entry = store.entries.get(idOf(written));
+    if (entry) entry.rewritten = undefined;
+    this.#reader.listener.wake();
+  }
+
+  /** The cached entries that match, with their bodies if `whole`. The subscription opens in the tick that they are taken in. */
+  async #select(query: Query, whole: boolean, subscription?: Subscription): Promise<Entry[]> {
+    const { cache } = this;
+    for (let mayList = true; ;) {
+      const entries = cache.select(query);
+      const partial = whole ? entries.filter((entry) => !entry.whole) : [];
+      if (partial.length === 0) {
+        subscription?.open();
+        return entries;
+      }
+      const selector = selectorFor(query);
+      if (cache.types?.isUnknown(query, partial)) {
+        await this.guard('list', { namespace: query.namespace }, async () => cache.types?.learn(query, partial));
+      } else if (mayList && selector && partial.length > Math.max(FETCHED_SINGLY, entries.length / 2)) {
+        mayList = false;
+        await this.#fetchAll(selector, true);
+      } else {
+        const names = partial.map(({ object }) => nameOf(object));
+        await inParallel(names, FETCHED_AT_ONCE, (name) => this.guard('get', name, () => cache.load(name, true)));
+      }
+    }
+  }
+
+  #fetchAll(query: Query, whole: boolean): Promise<void> {
+    return this.guard('list', { namespace: query.namespace }, () => this.cache.fetchAll(query, whole));
+  }
+
+  /** Brings the objects that match up to date, by comparing the cache with a list of metadata. */
+  async #compare(query: Query): Promise<void> {
+    const { cache } = this;
+    const outdated = cache.live.outdated(query, await this.#listMetadata(query));
+    if (outdated.length > FETCHED_SINGLY && query.owner === undefined && !isSecret(cache.kind))
+      return this.#fetchAll(query, false);
+    const names = outdated.map(nameFromId);
+    await inParallel(names, FETCHED_AT_ONCE, (name) => this.guard('get', name, () => cache.fetch(name)));
+  }
+
+  async #listMetadata(query: Query): Promise<Comparison> {
+    const { cache, cluster } = this;
+    const reader = this.#reader;
+    const target = { namespace: query.namespace };
+    if (!cache.live.isComparing(query) || cluster.reach.outage !== undefined)
+      return this.guard('list', target, () => cache.live.compare(query, reader.listener).result);
+    // To share another reader's list is no request, so it need not wait for a turn.
+    const { result, mayPause } = cache.live.compare(query, reader.listener);
+    reader.onRequest?.({ ...target, verb: 'list', kind: cache.kind, cluster: cluster.around.remote }, result);
+    try {
+      return await (mayPause && reader.away ? reader.away(result) : cluster.waitFor(reader, result));
+    } catch {
+      return cluster.guard(reader, () => result, cache.kind);
+    }
   }
 
   #refuseIfObstructed(feed: Feed): void {

@@ -26,6 +26,8 @@ interface Tombstone {
 /** A full list in progress. */
 export interface Listing {
   add(wire: WireObject, whole: boolean): void;
+  /** The object was deleted before the list was complete. */
+  remove(wire: WireObject): void;
   /** The list is complete at this version, so whatever it lacks is gone. */
   finish(version: string): void;
   close(): void;
@@ -43,6 +45,8 @@ export interface Arrival extends Pick<Change, 'id' | 'managers'> {
 export class Store {
   readonly entries = new Map<string, Entry>();
   readonly inquiries: Inquiries;
+  /** Counts the events of watches and the replies to writes, so that a read can tell whether any came meanwhile. */
+  updates = 0;
   readonly #kind: ServedKind;
   readonly #hooks: StoreHooks;
   readonly #pool = new AppliedFieldsPool();
@@ -66,11 +70,28 @@ export class Store {
     const id = idOf(wire.metadata);
     const held = this.entries.get(id);
     const { uid, resourceVersion } = wire.metadata;
+    const stone = this.#tombstones.get(id);
+    this.updates++;
     const behind = held !== undefined && compareVersions(resourceVersion, versionOf(held)) <= 0;
     if (type !== 'DELETED') {
       if (!behind && !this.#isBuried(id, wire.metadata)) this.#put(this.arrival(wire, whole));
-    } else if (this.#tombstones.get(id)?.uid === uid) this.#tombstones.delete(id);
+    } else if (stone && stone.uid === uid) this.#tombstones.delete(id);
     else if (held && (uidOf(held) === uid || !behind)) this.#commit(id, undefined, undefined);
+  }
+
+  /**
+   * Takes an object from the reply to a get or a list, which was sent when `updates` was `since`. An aggregated API may
+   * give no versions, or other content under the same one. Then the reply is the latest word.
+   */
+  read(arrival: Arrival, since: number, inquiry?: Inquiry): void {
+    const { id, entry } = arrival;
+    const held = this.entries.get(id);
+    const order = compareVersions(versionOf(entry), held ? versionOf(held) : '0');
+    const isRepeat = held !== undefined && order === 0 && uidOf(held) === uidOf(entry);
+    if (!isRepeat && !Number.isNaN(order)) return this.found(arrival, inquiry);
+    if (!isRepeat && since !== this.updates) this.#hooks.doubt(entry.object.metadata.namespace ?? '');
+    this.#put(arrival);
+    this.#touch(id);
   }
 
   /** Takes an object from a reply. With the inquiry that asked for it, it can also tell that the server went back in time. */
@@ -79,6 +100,7 @@ export class Store {
     const { metadata } = entry.object;
     const held = this.entries.get(id);
     const namespace = metadata.namespace ?? '';
+    if (inquiry?.origin) this.updates++;
     const same = held !== undefined && versionOf(held) === metadata.resourceVersion && uidOf(held) === metadata.uid;
     const order = compareVersions(metadata.resourceVersion, held ? versionOf(held) : '0');
     const known =
@@ -100,9 +122,11 @@ export class Store {
   /** Takes a reply's word that the object with this UID is gone. False if the store never knew that object. */
   gone(id: string, uid: string | undefined, origin?: object): boolean {
     const held = this.entries.get(id);
-    if (!held || uid === undefined || uidOf(held) !== uid) return false;
+    if (!held || uidOf(held) !== uid) return false;
+    if (origin) this.updates++;
     this.#commit(id, undefined, undefined, origin);
-    this.#tombstones.set(id, { uid, version: versionOf(held) });
+    // The objects of an aggregated API may have no UID.
+    if (uid !== undefined) this.#tombstones.set(id, { uid, version: versionOf(held) });
     this.#touch(id);
     return true;
   }
@@ -126,6 +150,7 @@ export class Store {
         if (touched.has(id) && (behind || this.#isBuried(id, wire.metadata))) return;
         this.#put(this.arrival(wire, whole));
       },
+      remove: (wire) => void listed.delete(idOf(wire.metadata)),
       finish: (version) => {
         for (const [id, held] of this.entries)
           if (isOverruled(id, versionOf(held), version)) this.#commit(id, undefined, undefined);

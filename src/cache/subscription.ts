@@ -1,10 +1,11 @@
 import { deepEqual } from '../model/json.ts';
 import type { Entry } from './entry.ts';
-import { matches, needsWhole, project, type Query, type View } from './query.ts';
+import { needsWhole, project, type Query, type View } from './query.ts';
 import type { Dependency, Listener } from './tracking.ts';
 
 export interface SubscriptionHome {
   unsubscribe(subscription: Subscription): void;
+  matches(query: Query, entry: Entry): boolean;
 }
 
 /** One listener's read of one object by its id, or of those that match a query. */
@@ -60,6 +61,18 @@ export class Subscription implements Dependency {
   }
 
   covers(entry: Entry | undefined): boolean {
-    return entry !== undefined && (typeof this.subject === 'string' || matches(this.subject, entry));
+    return entry !== undefined && (typeof this.subject === 'string' || this.home.matches(this.subject, entry));
   }
+}
+
+/** The queries of those among the readers that list, each only once. */
+export function distinctQueries(readers: readonly Subscription[]): Query[] {
+  const byIndex = new Map<unknown, Map<string, Query>>();
+  for (const { subject } of readers) {
+    if (typeof subject === 'string') continue;
+    const { namespace, labels, fields, owner, index } = subject;
+    const queries = byIndex.get(index?.index) ?? new Map<string, Query>();
+    byIndex.set(index?.index, queries.set(JSON.stringify([namespace, labels, fields, owner, index?.value]), subject));
+  }
+  return [...byIndex.values()].flatMap((queries) => [...queries.values()]);
 }

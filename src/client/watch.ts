@@ -1,6 +1,7 @@
 import { member } from '../model/json.ts';
 import { apiError } from './api-error.ts';
 import { type Http, parseObject, protocolError } from './http.ts';
+import { MAX_OBJECT } from './list-parser.ts';
 import { pathOf, purposeOf, type Target } from './target.ts';
 import { accepting, type WireObject, wireObject } from './wire-object.ts';
 
@@ -12,27 +13,32 @@ export interface WatchOptions {
   /** The version to resume from. Without it, the stream begins with every object, and then a bookmark that says so. */
   readonly from?: string;
   readonly metadataOnly: boolean;
-  /** From 0 to 1; it spreads the times at which watches end. */
-  readonly spread: number;
+  /** When the server is to end it, from `watchSeconds`. */
+  readonly seconds: number;
   readonly signal: AbortSignal;
   onOpen(): void;
-  onEvent(event: WatchEvent): void;
+  /** `length` is that of the event's text. */
+  onEvent(event: WatchEvent, length: number): void;
 }
 
 /** The server is asked to end each watch after 30 to 38 s, so a longer silence means that the connection is dead. */
 const SILENCE_LIMIT = 42_000;
 /** A watch that the server ends sooner than this was not ended by its timeout. */
 export const SHORTEST_WATCH = 27_000;
-const MAX_EVENT = 16 * 2 ** 20;
+
+/** How long a watch is to last. `spread` is from 0 to 1, so that watches do not all end together. */
+export function watchSeconds(spread: number): number {
+  return 30 + Math.floor(spread * 9);
+}
 
 /** Follows one watch until the server ends it. An ERROR event is thrown, just as its status would be. */
 export function watch(http: Http, target: Target, options: WatchOptions): Promise<void> {
-  const { from, metadataOnly, spread, signal } = options;
+  const { from, metadataOnly, seconds, signal } = options;
   const purpose = purposeOf('watch', target);
   const path = pathOf(target, {
     watch: true,
     allowWatchBookmarks: true,
-    timeoutSeconds: 30 + Math.floor(spread * 9),
+    timeoutSeconds: seconds,
     ...(from === undefined
       ? { sendInitialEvents: true, resourceVersionMatch: 'NotOlderThan' }
       : { resourceVersion: from }),
@@ -50,14 +56,14 @@ export function watch(http: Http, target: Target, options: WatchOptions): Promis
     const event = parseObject(line, 'object');
     const [type, object] = [member(event, 'type'), member(event, 'object')];
     if (type === 'ADDED' || type === 'MODIFIED' || type === 'DELETED')
-      return options.onEvent({ type, object: wireObject(object) });
+      return options.onEvent({ type, object: wireObject(object) }, line.length);
     if (type === 'ERROR') throw apiError(http.located(purpose), Number(member(object, 'code')) || 500, object);
     const metadata = member(object, 'metadata');
     const resourceVersion = member(metadata, 'resourceVersion');
     if (type !== 'BOOKMARK' || typeof resourceVersion !== 'string')
       throw protocolError('a line that is no watch event');
     const endsList = member(member(metadata, 'annotations'), 'k8s.io/initial-events-end') === 'true';
-    options.onEvent({ type, resourceVersion, endsList });
+    options.onEvent({ type, resourceVersion, endsList }, line.length);
   }
 
   return http.exchange(exchange, async (reply, alive) => {
@@ -72,7 +78,7 @@ export function watch(http: Http, target: Target, options: WatchOptions): Promis
         partial = '';
       }
       partial += rest;
-      if (partial.length > MAX_EVENT) throw protocolError(`an event of over ${MAX_EVENT / 2 ** 20} MiB`);
+      if (partial.length > MAX_OBJECT) throw protocolError(`an event of over ${MAX_OBJECT / 2 ** 20} MiB`);
       // Only a whole line is a sign of life; a trickle of bytes is not.
       if (lines.length > 0) alive();
     }

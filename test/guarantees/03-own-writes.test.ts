@@ -231,6 +231,7 @@ describe.skipIf(lacksServer())("3. A run sees its operator's earlier writes", ()
     const deletions = () => w.proxy.watchesOf('widgets')[0].held.filter((line) => line.includes('"deletionTimestamp"'));
     await expect.poll(deletions).toHaveLength(60);
     catchUp();
+    await w.quiet();
     await w.settle();
     const lists = w.proxy.requests({ verb: 'list', plural: 'configmaps' }).slice(before);
     expect([lists.length < 10, await w.names(Widget)]).toEqual([true, []]);

@@ -1,5 +1,5 @@
 import { type Entry, uidOf } from '../../cache/entry.ts';
-import { needsWhole, type Query } from '../../cache/query.ts';
+import type { Query } from '../../cache/query.ts';
 import type { Reading } from '../../cache/reading.ts';
 import { staleError } from '../../client/api-error.ts';
 import { groupKind } from '../../model/kind.ts';
@@ -59,10 +59,8 @@ export class Sightings {
     for (const confirm of this.#confirmations?.values() ?? []) await confirm();
     const confirm = async ({ reading, subject, entries }: Sighting): Promise<void> => {
       let found: (Entry | undefined)[] = [];
-      if (!('name' in subject)) {
-        await reading.refresh(subject, needsWhole(subject));
-        found = reading.cache.select(subject);
-      } else if (entries.length === 0) found = [await reading.peek(subject, false, true)];
+      if (!('name' in subject)) found = await reading.confirm(subject);
+      else if (entries.length === 0) found = [await reading.peek(subject, false, true)];
       if (found.some((entry) => entry && !this.has(uidOf(entry)))) {
         throw staleError(
           `remove a finalizer before a ${reading.cache.kind.kind} that the run did not see is dealt with`,

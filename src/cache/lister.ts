@@ -1,0 +1,62 @@
+import { hasCode } from '../client/api-error.ts';
+import { PageSize } from '../client/page-size.ts';
+import { listPages } from '../client/requests.ts';
+import { ConnectionError } from '../client/transport.ts';
+import type { WireObject } from '../client/wire-object.ts';
+import { formatDuration } from '../model/duration.ts';
+import type { ServedKind } from '../model/kind.ts';
+import { formatFields, formatLabels } from '../model/selector.ts';
+import type { Query } from './query.ts';
+import { inCluster, type Surroundings } from './surroundings.ts';
+
+/** By then the server has compacted the version that the list began at. */
+const LONGEST_LIST = 600_000;
+
+/** Makes the paged lists of one kind, and keeps what it learns about the size of their pages. */
+export class Lister {
+  readonly #kind: ServedKind;
+  readonly #around: Surroundings;
+  readonly #wholePages = new PageSize();
+  readonly #metadataPages = new PageSize();
+
+  constructor(kind: ServedKind, around: Surroundings) {
+    this.#kind = kind;
+    this.#around = around;
+  }
+
+  /**
+   * Hands over each object as it arrives, and gives the list's version. The cache selects by any field and the server by
+   * only a few, so objects that the fields rule out may be among them.
+   */
+  async list(query: Query, whole: boolean, onItem: (wire: WireObject) => void, signal?: AbortSignal): Promise<string> {
+    try {
+      return await this.#list(query, whole, onItem, signal);
+    } catch (error) {
+      if (!hasCode(error, 400) || query.fields.length === 0) throw error;
+      return this.#list({ ...query, fields: [] }, whole, onItem, signal);
+    }
+  }
+
+  async #list(query: Query, whole: boolean, onItem: (wire: WireObject) => void, signal?: AbortSignal): Promise<string> {
+    const { http, clock, remote } = this.#around;
+    const deadline = clock.now() + LONGEST_LIST;
+    const pages = listPages(
+      http,
+      { kind: this.#kind, namespace: query.namespace },
+      {
+        metadataOnly: !whole,
+        query: { labelSelector: formatLabels(query.labels), fieldSelector: formatFields(query.fields) },
+        size: whole ? this.#wholePages : this.#metadataPages,
+        signal,
+        onItem: (wire) => {
+          if (clock.now() <= deadline) return onItem(wire);
+          const message = `cannot list ${this.#kind.plural}${inCluster(remote)} within ${formatDuration(LONGEST_LIST)}`;
+          throw new ConnectionError(message, { fault: 'protocol', sent: true });
+        },
+      },
+    );
+    let version = '';
+    for await (const page of pages) version = page.resourceVersion;
+    return version;
+  }
+}

@@ -1,0 +1,49 @@
+import { type Cancel, jittered } from '../model/clock.ts';
+import { inParallel } from '../model/in-parallel.ts';
+import type { Surroundings } from './surroundings.ts';
+
+export interface PollerOwner {
+  /** Whether polls are called for at all. */
+  isNeeded(): boolean;
+  /** The ids of the objects to fetch in this round. */
+  ids(): string[];
+  poll(id: string): Promise<void>;
+}
+
+/** How many requests for single objects one reader, or one round of polls, has under way. */
+export const FETCHED_AT_ONCE = 8;
+
+/** Fetches the objects that are read by name and that no watch reports on: each once in a round, however many read it. */
+export class Poller {
+  readonly #around: Surroundings;
+  readonly #interval: number;
+  readonly #owner: PollerOwner;
+  #timer: Cancel | undefined;
+  #stopped = false;
+
+  constructor(around: Surroundings, interval: number, owner: PollerOwner) {
+    this.#around = around;
+    this.#interval = interval;
+    this.#owner = owner;
+  }
+
+  /** Begins to poll, for as long as that is needed. */
+  start(): void {
+    const { clock, random } = this.#around;
+    if (!this.#stopped) this.#timer ??= clock.after(jittered(this.#interval, random), () => void this.#round());
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    this.#timer?.();
+  }
+
+  async #round(): Promise<void> {
+    // A reader that asks the server itself meets the same failure, and reports it.
+    await inParallel(this.#owner.ids(), FETCHED_AT_ONCE, async (id) => {
+      if (!this.#stopped) await this.#owner.poll(id).catch(() => undefined);
+    });
+    this.#timer = undefined;
+    if (this.#owner.isNeeded()) this.start();
+  }
+}
