@@ -5,6 +5,7 @@ import { deepEqual } from '../model/json.ts';
 import { groupKind, kind, type Kind, kindId, type ServedKind } from '../model/kind.ts';
 import { Waiting } from '../model/waiting.ts';
 import { Catalog } from './catalog.ts';
+import { HomeRequests } from './home-requests.ts';
 import { KindCache } from './kind-cache.ts';
 import { deniedAccess, forbidden, Permissions } from './permissions.ts';
 import { Reachability } from './reachability.ts';
@@ -32,12 +33,14 @@ export class Cluster {
   readonly #abilities = { streamsLists: true, pagedKinds: new Set<string>() };
   readonly #life = new AbortController();
   readonly #remote: RemoteRequests | undefined;
+  readonly #requests: HomeRequests | RemoteRequests;
 
   constructor(around: Surroundings) {
     this.around = around;
     this.writeTimeouts = new WriteTimeouts(around.clock, around.http.caution.timeout);
     this.reach = new Reachability(around);
     this.#remote = around.remote === undefined ? undefined : new RemoteRequests(around, this.reach);
+    this.#requests = this.#remote ?? new HomeRequests(around.http.throttle);
     this.permissions = new Permissions(around, this.reach);
     this.#catalog = new Catalog(around, this.reach, {
       watchDefinitions: (onChange) => this.#watchDefinitions(onChange),
@@ -156,7 +159,7 @@ export class Cluster {
       return requests();
     };
     try {
-      return await (this.#remote?.make(reader, inTurn) ?? requests());
+      return await this.#requests.make(reader, inTurn);
     } catch (error) {
       if (error instanceof Waiting) throw error;
       const denied = deniedAccess(error);
