@@ -288,7 +288,9 @@ export class Feed {
     try {
       await this.#watch(whole, request.signal, stream);
     } catch (error) {
-      isRefused = hasCode(error, 400, 405, 410, 422, 500, 504);
+      // Until its own cache of a kind is ready, as for a new CRD, the server refuses watches and still serves pages.
+      const isStarting = hasCode(error, 429) && error.message.includes('storage is (re)initializing');
+      isRefused = isStarting || hasCode(error, 400, 405, 410, 422, 500, 504);
       if (this.position !== '' || !(isRefused || request.signal.aborted)) throw error;
       if (hasCode(error, 400, 422, 500)) this.#owner.abilities.streamsLists = false;
     } finally {

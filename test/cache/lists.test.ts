@@ -3,6 +3,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { times } from '../support/admin.ts';
 import { lacksControlPlane } from '../support/assets.ts';
 import { startControlPlane } from '../support/control-plane.ts';
+import { statusOf } from '../support/fault-proxy.ts';
 import { call } from '../support/server.ts';
 import { gapsOf, lacksServer, Widget, world } from '../support/world.ts';
 
@@ -39,6 +40,37 @@ describe.skipIf(lacksServer())('A streamed list', () => {
     ];
     w.proxy.inject(isStreamingList, ({ response }) => response.writeHead(200).write(lines.join('')), 1);
     expect(await startLister(w)).toEqual([['changed=2', 'remade=2', 'same=1']]);
+    expect(w.proxy.requests(LIST)).toEqual([]);
+  });
+
+  it('gives way to pages while the server fills its own cache, but not while it is overloaded', async () => {
+    const w = await world();
+    const refuse = (message) =>
+      w.proxy.inject(isStreamingList, ({ reply }) => reply(429, statusOf(429, 'TooManyRequests', message)));
+    const relent = refuse('Too many requests, please try again later.');
+    const seen = await startLister(w);
+    await w.pass(1000);
+    expect(w.proxy.requests(LIST)).toEqual([]);
+    relent();
+    refuse('storage is (re)initializing');
+    await w.within(3000, () => seen.length === 1);
+  });
+
+  it('goes on while few objects come, if they are large', async () => {
+    const w = await world();
+    const end = { metadata: { resourceVersion: '1', annotations: { 'k8s.io/initial-events-end': 'true' } } };
+    const data = { v: '1', filler: 'x'.repeat(600_000) };
+    let response;
+    w.proxy.inject(isStreamingList, (request) => ((response = request.response).flushHeaders(), request.stall()), 1);
+    const seen = await startLister(w);
+    for (const name of ['a', 'b', 'c']) {
+      response.write(line('ADDED', { metadata: { name, namespace: w.namespace, resourceVersion: '1' }, data }));
+      const cached = () => w.operator.census().find(({ kind }) => kind.kind === 'ConfigMap').objects;
+      await expect.poll(cached).toBe('abc'.indexOf(name) + 1);
+      await w.pass(450);
+    }
+    response.write(line('BOOKMARK', end));
+    await expect.poll(() => seen).toEqual([['a=1', 'b=1', 'c=1']]);
     expect(w.proxy.requests(LIST)).toEqual([]);
   });
 
