@@ -125,7 +125,7 @@ describe.skipIf(lacksServer())('6. Waiting is not failing', () => {
   });
 
   it.each([
-    ['list', ['list', 'watch'], (_, ctx) => ctx.list(ConfigMap), 'may not list configmaps'],
+    ['list', ['list', 'watch'], (_, ctx) => ctx.list(ConfigMap), 'may not (list|watch) configmaps'],
     ['get', ['get'], ({ metadata }, ctx) => ctx.get(ConfigMap, metadata.name), 'may not get configmaps'],
     [
       'create',
@@ -147,7 +147,8 @@ describe.skipIf(lacksServer())('6. Waiting is not failing', () => {
       expect([w.runs.length, w.parked.length, errorsOf(w)]).toEqual([30, 30, []]);
       expect(w.findings[0]).toMatchObject({
         finding: 'forbidden',
-        message: `${message} in ${w.namespace}`,
+        // A streamed list is a watch.
+        message: expect.stringMatching(`^${message} in ${w.namespace}$`),
         remedy: expect.stringContaining('grant'),
       });
 
