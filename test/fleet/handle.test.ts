@@ -229,7 +229,7 @@ describe.skipIf(lacksServer())('The guarantees, through ctx.cluster', () => {
     await w.settle();
     expect(w.gaps[0]).toBeGreaterThan(10_000);
     expect(w.gaps[0]).toBeLessThanOrEqual(10_050);
-    expect(prod.proxy.writes().map(({ query }) => query.get('timeout'))).toEqual(['8s', '8s']);
+    expect(prod.proxy.writes().map(({ query }) => query.get('timeout'))).toEqual(['8s', '18s']);
     expect(w.complaints).toMatchObject([
       { level: 'error', msg: expect.stringContaining(`in cluster ${prod.title}: the server was silent for 10s`) },
     ]);
