@@ -190,6 +190,7 @@ export async function sendPatch(
       if (uid === scope.object.metadata.uid && generation === scope.generation)
         scope.generation = entry.object.metadata.generation;
     }
+    reading.wrote(name);
     return entry;
   } catch (error) {
     if (isAbsence(error, name.name)) return undefined;

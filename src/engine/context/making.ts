@@ -60,6 +60,7 @@ export async function apply(
       const { entry } = await send(scope, reading, { verb: 'apply', target, body: guarded, query });
       if (!entry) throw protocolError('no object in reply to an apply');
       rememberResult(cache.store.entries.get(idOf(name)), entry, { body: restamped ?? intent.body, manager });
+      reading.wrote(name);
       return scope.give(reading, name, entry, view);
     } catch (error) {
       if (attempt === ATTEMPTS) throw error;
