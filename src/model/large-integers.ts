@@ -67,8 +67,7 @@ export function exactFormOf<T>(read: T): T {
 
 /**
  * Like `jsonCopy`, but each integer beyond 2^53 becomes the bigint that it was rounded from. A number that was taken out
- * of its map or list is looked for in `sources`. It throws if it might be
- * one of several integers.
+ * of its map or list is looked for in `sources`. It throws if it might be one of several integers.
  */
 export function exactCopy<T>(value: T, sources?: IntegerSources): ReturnType<typeof jsonCopy<T>> {
   const copy = jsonCopy(value);
@@ -79,6 +78,19 @@ export function exactCopy<T>(value: T, sources?: IntegerSources): ReturnType<typ
   // What comes from nowhere is the user's own number, and is sent as JavaScript prints it.
   for (const { holder, key, rounded, exact } of places) setMember(holder, key, exact ?? BigInt(String(rounded)));
   return copy;
+}
+
+/** Whether `seen` has a rounded number that stands for other integers in one version of an object than in the next. */
+export function hidesChange(seen: unknown, before: unknown, after: unknown): boolean {
+  if (!hasRoundedIntegers(before) && !hasRoundedIntegers(after)) return false;
+  const versions = [before, after].map((object) => new IntegerSources().add(object));
+  const checked = new Set<number>();
+  return hasLeaf(seen, (leaf) => {
+    if (!isRounded(leaf) || checked.has(leaf)) return false;
+    checked.add(leaf);
+    const [was, is] = versions.map((sources) => String(sources.placesOf(leaf).map(({ exact }) => exact)));
+    return was !== is;
+  });
 }
 
 /** The objects with rounded integers that a user's function was given. */
