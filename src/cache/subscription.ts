@@ -1,4 +1,5 @@
 import { deepEqual } from '../model/json.ts';
+import { hidesChange } from '../model/large-integers.ts';
 import type { Entry } from './entry.ts';
 import { needsWhole, project, type Query, type View } from './query.ts';
 import type { Dependency, Listener } from './tracking.ts';
@@ -53,7 +54,8 @@ export class Subscription implements Dependency {
     if (!was || !is || !before || !after || !this.view.select) return was || is;
     if (this.needsWhole && !(before.whole && after.whole)) return before.whole ? 'unknown' : true;
     try {
-      return !deepEqual(project(before, this.view), project(after, this.view));
+      const seen = project(after, this.view);
+      return !deepEqual(project(before, this.view), seen) || hidesChange(seen, before.object, after.object);
     } catch {
       // The run will meet the same error, and report it.
       return true;
