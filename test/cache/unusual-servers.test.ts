@@ -40,6 +40,11 @@ describe.skipIf(lacksControlPlane())('On a server of its own', () => {
     return { w, seen, requests };
   }
 
+  it('a get gives undefined for an object that the 404 names as namespace/name', async () => {
+    const w = await world(plane);
+    expect(await w.once(async (ctx) => [await ctx.get(Sample, 'none')])).toEqual([undefined]);
+  });
+
   describe('a kind that cannot be watched, and whose replies all differ', () => {
     it.each([
       ['get a Sample', (ctx) => ctx.get(Sample, 'x')],

@@ -49,7 +49,9 @@ export async function startAggregatedApi(front: Endpoint) {
     const [, namespace, plural, name] = PATH.exec(pathname) ?? [];
     const kind = KINDS[plural];
     if (kind && name && ids.has(`${namespace}/${name}`)) return send(200, objectOf(kind, namespace, name));
-    if (!kind || name) return send(404, { kind: 'Status', code: 404, reason: 'NotFound', details: { name } });
+    // This is how metrics-server names an object that it lacks.
+    const details = { name: `${namespace}/${name}` };
+    if (!kind || name) return send(404, { kind: 'Status', code: 404, reason: 'NotFound', details });
     const items = [...ids]
       .filter((id) => id.startsWith(`${namespace}/`))
       .map((id) => objectOf(kind, namespace, id.split('/')[1]));
