@@ -4,6 +4,8 @@ const MANY_LISTS = 4;
 const SLOW_LIST = 1000;
 const LARGE_LIST = 100;
 const PAUSE_PER_OBJECT = 0.5;
+/** The pause doubles with each list that had to wait one out, this many times at most. */
+const MOST_DOUBLINGS = 2;
 const LONGEST_PAUSE = 10_000;
 /** All of these must still get a worker and write before their deadlines. */
 const MOST_WITHOUT_WORKER = 2000;
@@ -23,6 +25,8 @@ interface Series<T> {
   ended: Promise<void>;
   /** The pause after the last list that ended, if that was large, and who had asked for that list. */
   pause?: { readonly over: Promise<void>; readonly readers: ReadonlySet<unknown> };
+  /** How many of the lists have waited out a pause. */
+  pauses: number;
   /** How many objects the latest list was expected to have. */
   size: number;
   /** When the list that is under way began. */
@@ -62,7 +66,13 @@ export class SharedLists<T> {
   /** `size` tells how many objects to expect. Without it, there are no pauses. */
   join(id: string, reader: unknown, list: () => Promise<T>, size?: () => number): Share<T> {
     const earlier = this.#series.get(id);
-    const series: Series<T> = earlier ?? { next: undefined, ended: Promise.resolve(), size: 0, since: undefined };
+    const series: Series<T> = earlier ?? {
+      next: undefined,
+      ended: Promise.resolve(),
+      pauses: 0,
+      size: 0,
+      since: undefined,
+    };
     this.#series.set(id, series);
     if (!series.next) series.size = size?.() ?? 0;
     const { result, readers } = (series.next ??= this.#queue(id, series, list));
@@ -80,14 +90,18 @@ export class SharedLists<T> {
     const result = series.ended.then(async () => {
       const { pause } = series;
       // A reader that lists twice in a row, with nobody else around, is no burst.
-      if (pause && new Set([...pause.readers, ...readers]).size > 1) await pause.over;
+      if (pause && new Set([...pause.readers, ...readers]).size > 1) {
+        series.pauses++;
+        await pause.over;
+      }
       series.next = undefined;
       series.since = this.#clock.now();
       return list();
     });
     const finish = (): void => {
       series.since = undefined;
-      const length = Math.min(LONGEST_PAUSE, series.size * PAUSE_PER_OBJECT);
+      const perObject = PAUSE_PER_OBJECT * 2 ** Math.min(series.pauses, MOST_DOUBLINGS);
+      const length = Math.min(LONGEST_PAUSE, series.size * perObject);
       const pause =
         series.size >= LARGE_LIST ? { readers, over: sleep(this.#clock, length, this.#life.signal) } : undefined;
       series.pause = pause;

@@ -51,7 +51,7 @@ describe.skipIf(lacksServer())('Many owners that list their children in finalize
       await w.delete(Widget, `w${i}`);
       await w.pass(10);
     }
-    await w.pass(OWNERS / 2);
+    await w.pass(OWNERS * 2);
     expect(await w.names(Widget)).toEqual([]);
     expect(lists() - before).toBeLessThanOrEqual(4);
   });
