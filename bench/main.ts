@@ -2,6 +2,7 @@ import { cpus, totalmem } from 'node:os';
 import { benchClusterApi } from './cluster-api.ts';
 import { benchGrowth, benchPeers } from './compare/compare.ts';
 import { benchFaults } from './compare/faults.ts';
+import { benchCosts } from './costs/costs.ts';
 import { benchmarkEmbedded } from './embedded.ts';
 import { benchFleet } from './fleet.ts';
 import { benchHandover } from './handover.ts';
@@ -14,6 +15,7 @@ import { benchSimulator } from './simulator.ts';
 const PARTS = new Map<string, () => Promise<unknown>>([
   ['embedded', benchmarkEmbedded],
   ['runtime', benchRuntime],
+  ['costs', benchCosts],
   ['peers', benchPeers],
   ['growth', benchGrowth],
   ['faults', benchFaults],

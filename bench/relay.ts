@@ -4,6 +4,10 @@ import type { Endpoint } from '../test/support/server.ts';
 
 /** A network between a client and an API server. It passes bytes, so TLS and HTTP/2 work as they would without it. */
 export class Relay {
+  /** How many bytes the server has sent. */
+  downloaded = 0;
+  /** The most connections that were open at once. */
+  peakConnections = 0;
   readonly #target: Endpoint;
   readonly #server = createServer({ noDelay: true }, (socket) => this.#join(socket));
   readonly #sockets = new Set<Socket>();
@@ -66,5 +70,7 @@ export class Relay {
       });
       if (this.#isFrozen) from.pause();
     }
+    server.on('data', (chunk) => (this.downloaded += chunk.length));
+    this.peakConnections = Math.max(this.peakConnections, Math.ceil(this.#sockets.size / 2));
   }
 }
