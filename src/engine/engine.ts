@@ -4,6 +4,7 @@ import { messageOf } from '../model/errors.ts';
 import { groupKind, isKind, type ServedKind } from '../model/kind.ts';
 import type { WaitCause } from '../model/waiting.ts';
 import type { ControllerDefinition } from './define-controller.ts';
+import { Loops } from './loops/loops.ts';
 import type { Subject } from './report/findings.ts';
 import type { Coverage } from './schedule/coverage.ts';
 import { Follower } from './schedule/follower.ts';
@@ -33,13 +34,15 @@ export interface Load {
 /** Runs controllers. Each has worker slots of its own, so that none can hold up another. */
 export class Engine {
   readonly #controllers: { readonly crew: Crew & { stopped: boolean }; readonly coverage: Coverage }[];
+  readonly #loops: Loops;
 
   constructor(services: Services, controllers: readonly ControllerDefinition[]) {
-    const { clock, random } = services;
+    const { clock, random, findings } = services;
+    const loops = (this.#loops = new Loops(clock, findings));
     this.#controllers = controllers.map((controller) => {
       const { concurrency, resync, clusters } = controller;
       const [queue, resyncs] = [new WorkQueue(clock, concurrency), new Resyncs(clock, random, resync)];
-      const crew = { services, controller, queue, resyncs, stopped: false };
+      const crew = { services, controller, queue, resyncs, loops, stopped: false };
       const coverage = clusters ? coverClusters(crew, clusters) : coverSite(crew, homeSite(services));
       coverage.resume();
       return { crew, coverage };
@@ -93,6 +96,7 @@ export class Engine {
       for (const key of coverage.listKeys()) key.stop();
       return new Promise<void>((resolve) => coverage.retire('cluster', resolve));
     });
+    this.#loops.close();
     await Promise.all(emptied);
   }
 }

@@ -2,32 +2,44 @@ import { deepEqual, isList, isRecord, member } from './json.ts';
 
 const BOOKKEEPING = new Set(['metadata.resourceVersion', 'metadata.generation']);
 
+/** One field that differs between two versions of an object, with both values. */
+export interface FieldChange {
+  readonly path: string;
+  readonly before: unknown;
+  readonly after: unknown;
+}
+
 /**
  * The paths at which two versions of an object differ, such as `spec.containers[web].image`. A list whose items have
  * distinct names or types is followed by those, and a change of order is a change of the list. Any other list is one field.
  */
 export function changedFields(before: unknown, after: unknown): string[] {
-  const paths: string[] = [];
-  compare(before, after, '', paths);
-  return paths.filter((path) => !BOOKKEEPING.has(path));
+  return fieldChanges(before, after).map(({ path }) => path);
 }
 
-function compare(before: unknown, after: unknown, path: string, paths: string[]): void {
+/** Like `changedFields`, with the values. */
+export function fieldChanges(before: unknown, after: unknown): FieldChange[] {
+  const changes: FieldChange[] = [];
+  compare(before, after, '', changes);
+  return changes.filter(({ path }) => !BOOKKEEPING.has(path));
+}
+
+function compare(before: unknown, after: unknown, path: string, changes: FieldChange[]): void {
   if (deepEqual(before, after)) return;
-  const found = paths.length;
+  const found = changes.length;
   if (isRecord(before ?? {}) && isRecord(after ?? {})) {
     for (const key of new Set([...Object.keys(before ?? {}), ...Object.keys(after ?? {})])) {
-      compare(member(before, key), member(after, key), path ? `${path}.${key}` : key, paths);
+      compare(member(before, key), member(after, key), path ? `${path}.${key}` : key, changes);
     }
   } else {
     const [earlier, later] = [itemsByName(before ?? []), itemsByName(after ?? [])];
     if (earlier && later) {
       for (const name of new Set([...earlier.keys(), ...later.keys()])) {
-        compare(earlier.get(name), later.get(name), `${path}[${name}]`, paths);
+        compare(earlier.get(name), later.get(name), `${path}[${name}]`, changes);
       }
     }
   }
-  if (paths.length === found) paths.push(path);
+  if (changes.length === found) changes.push({ path, before, after });
 }
 
 function itemsByName(list: unknown): Map<string, unknown> | undefined {

@@ -1,3 +1,4 @@
+import { createTrigger } from 'evenkeel';
 import { ConfigMap } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { times } from '../support/admin.ts';
@@ -79,7 +80,7 @@ describe.skipIf(lacksServer())('8. No run outlives its purpose', () => {
     ctx.condition({ type: 'Made', status: true, reason: 'Late' });
     await w.pass(1);
     expect(await verdictOf(() => ctx.status({ made: 'another' }))).toBe('AbortError');
-    expect(await verdictOf(() => ctx.condition({ type: 'Made', status: false, reason: 'Later' }))).toBe('AbortError');
+    ctx.condition({ type: 'Made', status: false, reason: 'TooLate' });
     expect((await w.get(Widget, 'a')).status).toMatchObject({ made: 'a server', conditions: [{ reason: 'Late' }] });
   });
 
@@ -198,6 +199,58 @@ describe.skipIf(lacksServer())('8. No run outlives its purpose', () => {
     await w.run((_, given) => void (ctx = given));
     await expect(ctx.status({ late: true })).rejects.toThrow('after its run had ended');
     await expect(ctx.get(ConfigMap, 'x')).rejects.toThrow('after its run had ended');
+  });
+
+  it('drops a call that returns no promise once its run is aborted, and warns of one once it has ended', async () => {
+    const w = await world();
+    const contexts = {};
+    await Promise.all([w.create(Widget, 'aborted'), w.create(Widget, 'ended')]);
+    await w.run(({ metadata: { name } }, ctx) => {
+      contexts[name] = ctx;
+      return name === 'aborted' && aborted(ctx);
+    });
+    await w.delete(Widget, 'aborted');
+    for (const ctx of [contexts.aborted, contexts.ended]) {
+      ctx.event({ reason: 'Progress', message: 'half way' });
+      ctx.condition({ type: 'Ready', status: true, reason: 'Up' });
+      ctx.report({ late: true });
+      ctx.wakeAfter(100);
+      ctx.passed(w.clock.now() + 100);
+      ctx.track(createTrigger(), 'key');
+    }
+    await w.pass(1000);
+    expect([w.runs.length, w.proxy.writes()]).toEqual([2, []]);
+    expect(w.complaints.map(({ name, msg }) => [name, msg.split(':')[0]].join(' '))).toEqual(
+      ['event', 'condition', 'report', 'wakeAfter', 'passed', 'track'].map((call) => `ended ctx.${call} did nothing`),
+    );
+  });
+
+  it('names work that takes longer than the timeout and starts again, and not work that gets further', async () => {
+    const w = await world();
+    await Promise.all([w.create(Widget, 'again'), w.create(Widget, 'further')]);
+    await w.run(
+      async ({ metadata: { name } }, ctx) => {
+        for (let part = 0; part < 8; part++) {
+          if (name === 'further' && (await ctx.get(ConfigMap, `part${part}`))) continue;
+          await new Promise((resolve) => w.clock.after(400, resolve));
+          ctx.signal.throwIfAborted();
+          if (name === 'further') await ctx.apply(ConfigMap, { metadata: { name: `part${part}` } });
+          else await ctx.status({ part });
+        }
+      },
+      { timeout: '1s' },
+    );
+    await w.pass(2600);
+    expect(w.findings).toMatchObject([
+      {
+        finding: 'failing',
+        name: 'again',
+        message: expect.stringMatching(/starts from the beginning.*longer than 1s/),
+        remedy: expect.stringContaining('"timeout"'),
+      },
+    ]);
+    await w.pass(5000);
+    expect([(await w.names(ConfigMap)).length, w.findings.length]).toEqual([8, 1]);
   });
 
   it('stops after 10 s though a run hangs, and leaves no timer', async () => {

@@ -7,6 +7,8 @@ import type { Logger } from '../../model/log.ts';
 
 import { checkOptions } from '../../model/options.ts';
 import { Waiting } from '../../model/waiting.ts';
+import { attribute, onBehalfOf } from '../run/callbacks.ts';
+import type { Licence } from '../run/run.ts';
 import { KeyedTrigger, type Trigger } from '../trigger.ts';
 import { Access, within } from './access.ts';
 import type { ClusterHandle, Context } from './context.ts';
@@ -47,70 +49,83 @@ class RunContext extends Access implements Record<keyof Context, unknown> {
     return (this.#home ??= new Access(within(new Scope(this.#scope, services.home, { namespace }))));
   }
 
-  readonly cluster = (ref: ClusterRef): ClusterHandle => {
-    const address = addressOf(ref, this.#scope);
-    const handles = (this.#handles ??= new Map<string, ClusterHandle>());
-    const handle = handles.get(clusterName(address)) ?? createHandle(this.#scope, address);
-    handles.set(clusterName(address), handle);
-    return handle;
-  };
+  readonly cluster = (ref: ClusterRef): ClusterHandle =>
+    this.#attributed(() => {
+      const address = addressOf(ref, this.#scope);
+      const handles = (this.#handles ??= new Map<string, ClusterHandle>());
+      const handle = handles.get(clusterName(address)) ?? createHandle(this.#scope, address);
+      handles.set(clusterName(address), handle);
+      return handle;
+    });
 
   readonly status = (body: unknown) => this.#scope.run.call('record', () => this.#own.status(body));
 
-  readonly condition = (condition: ConditionInput): void => {
-    this.#scope.run.admit('record');
-    this.#own.condition(condition);
-  };
+  readonly condition = (condition: ConditionInput): void =>
+    this.#unlessLate('condition', 'record', () => this.#own.condition(condition));
 
-  readonly report = (patch: unknown): void => {
-    this.#scope.run.admit('record');
-    this.#own.report(patch);
-  };
+  readonly report = (patch: unknown): void => this.#unlessLate('report', 'record', () => this.#own.report(patch));
 
-  readonly event = (event: EventInput): void => {
-    const { run, services, cluster, object, identity } = this.#scope;
-    run.admit('work');
-    checkOptions('ctx.event', event ?? null, ['type', 'reason', 'message']);
-    if (!['Normal', 'Warning'].includes(event.type ?? 'Normal') || !event.reason || typeof event.message !== 'string') {
-      throw new UsageError(`ctx.event takes a reason, a message, and as its type 'Normal' or 'Warning'`);
-    }
-    services.events.record(
-      { cluster, object, controller: identity.controller, tenure: run.tenure },
-      { ...event, message: run.scrub(event.message) },
-    );
-  };
+  readonly event = (event: EventInput): void =>
+    this.#unlessLate('event', 'work', () => {
+      const { run, services, cluster, object, identity } = this.#scope;
+      checkOptions('ctx.event', event ?? null, ['type', 'reason', 'message']);
+      if (!['Normal', 'Warning'].includes(event.type ?? 'Normal') || !event.reason || typeof event.message !== 'string')
+        throw new UsageError(`ctx.event takes a reason, a message, and as its type 'Normal' or 'Warning'`);
+      services.events.record(
+        { cluster, object, controller: identity.controller, tenure: run.tenure },
+        { ...event, message: run.scrub(event.message) },
+      );
+    });
 
   readonly now = (): number => this.#scope.services.clock.now();
 
-  readonly passed = (time: number | string | Date): boolean => {
-    const at = typeof time === 'number' ? time : time instanceof Date ? time.getTime() : Date.parse(time);
-    if (Number.isNaN(at))
-      throw new UsageError('ctx.passed takes a Date, an RFC 3339 string, or milliseconds since the epoch');
-    if (at <= this.now()) return true;
-    this.#wakeAt(at);
-    return false;
-  };
+  readonly passed = (time: number | string | Date): boolean =>
+    this.#attributed(() => {
+      const at = typeof time === 'number' ? time : time instanceof Date ? time.getTime() : Date.parse(time);
+      if (Number.isNaN(at))
+        throw new UsageError('ctx.passed takes a Date, an RFC 3339 string, or milliseconds since the epoch');
+      if (at <= this.now()) return true;
+      this.#unlessLate('passed', 'work', () => this.#wakeAt(at));
+      return false;
+    });
 
-  readonly wakeAfter = (duration: Duration): void => this.#wakeAt(this.now() + milliseconds(duration));
+  readonly wakeAfter = (duration: Duration): void =>
+    this.#unlessLate('wakeAfter', 'work', () => this.#wakeAt(this.now() + milliseconds(duration)));
 
-  readonly track = (trigger: Trigger, key: string): void => {
-    const { run } = this.#scope;
-    run.admit('work');
-    if (!(trigger instanceof KeyedTrigger) || typeof key !== 'string')
-      throw new UsageError('ctx.track takes a trigger from createTrigger, and a string');
-    run.track(trigger.follow(key, run.listener));
-  };
+  readonly track = (trigger: Trigger, key: string): void =>
+    this.#unlessLate('track', 'work', () => {
+      const { run } = this.#scope;
+      if (!(trigger instanceof KeyedTrigger) || typeof key !== 'string')
+        throw new UsageError('ctx.track takes a trigger from createTrigger, and a string');
+      run.track(trigger.follow(key, { wake: run.listener.notify.bind(run.listener) }));
+    });
 
-  readonly wait = (reason: string, options: { readonly retry?: Duration } = {}): never => {
-    checkOptions('ctx.wait', options, ['retry']);
-    this.wakeAfter(options.retry ?? '1m');
-    throw new Waiting(String(reason));
-  };
+  readonly wait = (reason: string, options: { readonly retry?: Duration } = {}): never =>
+    this.#attributed(() => {
+      checkOptions('ctx.wait', options, ['retry']);
+      this.wakeAfter(options.retry ?? '1m');
+      throw new Waiting(String(reason));
+    });
 
   #wakeAt(time: number): void {
     const { run } = this.#scope;
-    run.admit('work');
     run.wakeAt = Math.min(run.wakeAt, time);
+  }
+
+  /** A call that returns no promise may come from a timer, where nothing would catch its refusal. So it is dropped. */
+  #unlessLate(method: string, licence: Licence, work: () => void): void {
+    const { run } = this.#scope;
+    const refusal = run.refusal(licence);
+    if (!refusal) this.#attributed(() => onBehalfOf(undefined, work));
+    else if (refusal !== run.aborted) this.log.warn(`ctx.${method} did nothing: ${refusal.message}`);
+  }
+
+  #attributed<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      throw attribute(error, this.#scope.run.culprit);
+    }
   }
 }
 

@@ -3,6 +3,7 @@ import type { Tunnel } from '../../client/transport.ts';
 import { UsageError } from '../../model/errors.ts';
 import { kind } from '../../model/kind.ts';
 import { checkOptions } from '../../model/options.ts';
+import { onBehalfOf } from '../run/callbacks.ts';
 import type { PortForwardOptions } from './options.ts';
 import type { Scope } from './scope.ts';
 
@@ -26,7 +27,7 @@ export async function portForward<T>(
   try {
     run.permit('work');
     // Whatever listens in the Pod may hang, and must not hold a worker.
-    return await run.away(run.interruptible(use(tunnel)));
+    return await run.away(run.interruptible(onBehalfOf(run.culprit, () => use(tunnel))));
   } finally {
     tunnel.close();
   }

@@ -1,10 +1,11 @@
 import type { Change } from '../../cache/tracking.ts';
-import type { Trail } from './trail.ts';
+import type { Chain } from '../loops/chain.ts';
+import type { Author, Trail } from './trail.ts';
 
 /** How far a cause may cut a key's pause short: not at all, to under a second, or to nothing. */
 export type Urgency = 'none' | 'soon' | 'now';
 
-const MAX_TRAILS = 16;
+const MAX_WRITES = 16;
 const MAX_CHANGES = 32;
 
 /** Why a key is to run: everything that has woken it since its last run began. */
@@ -16,14 +17,37 @@ export class Causes {
   /** Something has really changed, so the key goes before the backlog. */
   fresh = false;
   urgency: Urgency = 'none';
-  /** The latest runs of this operator whose writes are among them. */
-  trails: Trail[] | undefined;
   /** The first changes that were not the key's own. */
   changes: Change[] | undefined;
+  /** A trigger is among them. */
+  triggered = false;
+  /** The run has been held back for them once, which is enough. */
+  wasHeld = false;
+  /** The key's own latest run, if one of its writes is among them. */
+  own: Trail | undefined;
+  /** The latest writes of other keys that are among them, each with the UID of its object. */
+  #writes: { readonly trail: Trail; readonly uid: string | undefined }[] | undefined;
 
-  addTrail(trail: Trail): void {
-    const trails = (this.trails ??= []);
-    if (!trails.includes(trail) && trails.push(trail) > MAX_TRAILS) trails.shift();
+  /** The runs of this operator whose writes are among them. */
+  get trails(): Trail[] {
+    return [...new Set(this.#writes?.map(({ trail }) => trail)), ...(this.own ? [this.own] : [])];
+  }
+
+  get chains(): Chain[] {
+    return [
+      ...(this.#writes?.map(({ trail, uid }) => trail.chain(uid)) ?? []),
+      ...(this.own ? [this.own.chain()] : []),
+    ];
+  }
+
+  addWrite(key: Author, trail: Trail, uid?: string): void {
+    if (trail.author === key) {
+      if (trail.tick > (this.own?.tick ?? 0)) this.own = trail;
+      return;
+    }
+    const writes = (this.#writes ??= []);
+    if (writes.some((write) => write.trail === trail && write.uid === uid)) return;
+    if (writes.push({ trail, uid }) > MAX_WRITES) writes.shift();
   }
 
   addChange(change: Change): void {
@@ -38,7 +62,9 @@ export class Causes {
   inherit(earlier: Causes): void {
     this.outside ||= earlier.outside;
     this.fresh ||= earlier.fresh;
-    for (const trail of earlier.trails ?? []) this.addTrail(trail);
+    this.triggered ||= earlier.triggered;
+    this.own ??= earlier.own;
+    this.#writes = [...(earlier.#writes ?? []), ...(this.#writes ?? [])].slice(-MAX_WRITES);
     this.changes = [...(earlier.changes ?? []), ...(this.changes ?? [])].slice(0, MAX_CHANGES);
   }
 }

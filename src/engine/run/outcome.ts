@@ -31,5 +31,6 @@ export function outcomeOfThrow(error: unknown): Outcome {
 
 /** An aborted run may have been refused anything, so it has not finished, whatever it says. */
 export function outcomeOfAbort(aborted: RunAborted): Outcome {
+  if (aborted.by === 'exception') return outcomeOfThrow(aborted.cause);
   return aborted.by === 'deadline' ? { is: 'failed', error: aborted } : { is: 'interrupted' };
 }

@@ -2,24 +2,24 @@ import type { Entry } from '../../cache/entry.ts';
 import type { Dependency, Listener, Reader } from '../../cache/tracking.ts';
 import type { Random } from '../../model/clock.ts';
 import { UsageError } from '../../model/errors.ts';
-import { isSecret } from '../../model/kind.ts';
 import { IntegerSources } from '../../model/large-integers.ts';
 import type { StoredObject } from '../../model/object.ts';
-import { secretTexts, withoutSecrets } from '../../model/redaction.ts';
+import { Redactor } from '../../model/redaction.ts';
 import type { Tenure } from '../mandate.ts';
+import { type Culprit, onBehalfOf } from './callbacks.ts';
 import type { Causes } from './causes.ts';
 import { Sightings } from './sightings.ts';
 import { type Author, Trail } from './trail.ts';
 
-export type AbortCause = 'deadline' | 'deletion' | 'departure' | 'handover' | 'lease' | 'shutdown';
+export type AbortCause = 'deadline' | 'deletion' | 'departure' | 'exception' | 'handover' | 'lease' | 'shutdown';
 
 /** The reason of an aborted run's signal. */
 export class RunAborted extends Error {
   override readonly name = 'AbortError';
   readonly by: AbortCause;
 
-  constructor(by: AbortCause, message: string) {
-    super(message);
+  constructor(by: AbortCause, message: string, options?: ErrorOptions) {
+    super(message, options);
     this.by = by;
   }
 }
@@ -38,14 +38,18 @@ export interface Seat {
 
 /** One call of `reconcile` or `finalize`: what it has read, what it may still do, and what it has under way. */
 export class Run implements Reader {
-  readonly listener: Listener & Author;
+  readonly listener: Listener & Author & { notify(): void };
   readonly causes: Causes;
   /** The lease that it runs under, if there are several replicas. */
   readonly tenure: Tenure | undefined;
+  /** Takes the exceptions of the callbacks that the reconciler sets. */
+  readonly culprit: Culprit;
   readonly reads: Dependency[] = [];
   readonly sightings = new Sightings();
   /** What it was given with integers beyond 2^53, which its writes send back exactly. */
   readonly integers = new IntegerSources();
+  /** Knows the Secrets and the names that it was given. */
+  readonly redactor = new Redactor();
   /** What it runs for, once that is known. */
   subject: { readonly object: StoredObject; readonly mode: 'reconcile' | 'finalize' } | undefined;
   /** When it wants to run again. */
@@ -69,11 +73,9 @@ export class Run implements Reader {
   #controller: AbortController | undefined;
   #interrupts: Set<(reason: Error) => void> | undefined;
   #calls: Set<Promise<unknown>> | undefined;
-  #secrets: Set<unknown> | undefined;
-  /** Their data in every form, once that has been needed. */
-  #hidden: string[] | undefined;
 
-  constructor(key: Listener & Author, causes: Causes, seat: Seat, tenure?: Tenure) {
+  constructor(key: Run['listener'], causes: Causes, seat: Seat, culprit: Culprit, tenure?: Tenure) {
+    this.culprit = culprit;
     this.tenure = tenure;
     this.listener = key;
     this.causes = causes;
@@ -113,13 +115,15 @@ export class Run implements Reader {
   }
 
   openTrail(): Trail {
-    return (this.trail ??= new Trail(this.listener, this.causes));
+    return (this.trail ??= new Trail(this));
   }
 
   abort(reason: RunAborted): void {
     this.aborted = reason;
     for (const interrupt of this.#interrupts ?? []) interrupt(reason);
-    this.#controller?.abort(reason);
+    onBehalfOf(this.culprit, () => {
+      this.#controller?.abort(reason);
+    });
   }
 
   /** Gives up the calls to other clusters, writes too; and once the lease is lost, every write. */
@@ -145,22 +149,20 @@ export class Run implements Reader {
 
   /** Throws unless something with this licence may still be sent. */
   permit(licence: Licence): void {
-    if (this.tenure?.holds() === false) throw this.aborted ?? ended();
-    const isLate = this.retired || (licence === 'record' && this.graceOver);
-    if (this.aborted && (isLate || licence === 'work')) throw this.aborted;
-    if (isLate) throw ended();
+    const lateness = this.#lateness(licence);
+    if (lateness) throw lateness;
   }
 
-  /** Throws unless the reconciler may still begin something with this licence. */
-  admit(licence: Licence): void {
-    this.permit(licence);
-    if (this.returned) throw ended();
+  /** Why the reconciler may no longer begin something with this licence, if it may not. */
+  refusal(licence: Licence): Error | undefined {
+    return this.#lateness(licence) ?? (this.returned ? ended() : undefined);
   }
 
   /** One call on `ctx`. The run does not end before the call does, even if the reconciler has not waited for it. */
   async call<T>(licence: Licence, work: () => Promise<T>): Promise<T> {
-    this.admit(licence);
-    const pending = work();
+    const refusal = this.refusal(licence);
+    if (refusal) throw refusal;
+    const pending = onBehalfOf(undefined, work);
     const calls = (this.#calls ??= new Set());
     calls.add(pending);
     try {
@@ -191,16 +193,20 @@ export class Run implements Reader {
   /** Notes what the run has been given: its large integers, and its Secrets, whose data is kept out of what it says. */
   noteSecrets(entries: readonly Entry[]): void {
     for (const { object } of entries) this.integers.add(object);
-    if (entries[0] && isSecret(entries[0].object)) for (const { object } of entries) this.noteSecret(object);
+    this.redactor.note(entries);
   }
 
   noteSecret(secret: unknown): void {
-    (this.#secrets ??= new Set()).add(secret);
-    this.#hidden = undefined;
+    this.redactor.noteSecret(secret);
   }
 
-  readonly scrub = (text: string): string =>
-    text && withoutSecrets(text, (this.#hidden ??= [...(this.#secrets ?? [])].flatMap(secretTexts)));
+  readonly scrub = (text: string): string => this.redactor.scrub(text);
+
+  #lateness(licence: Licence): Error | undefined {
+    const isLate = this.retired || (licence === 'record' && this.graceOver) || this.tenure?.holds() === false;
+    if (isLate) return this.aborted ?? ended();
+    return licence === 'work' ? this.aborted : undefined;
+  }
 }
 
 function ended(): UsageError {

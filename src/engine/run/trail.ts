@@ -1,34 +1,24 @@
-import { type Entry, viewOf } from '../../cache/entry.ts';
-import { inCluster } from '../../cache/surroundings.ts';
+import { versionOf } from '../../cache/entry.ts';
 import type { Change } from '../../cache/tracking.ts';
-import { entriesOf } from '../../client/managed-text.ts';
-import { changedFields } from '../../model/changed-fields.ts';
-import { managerOf } from '../../model/managed-fields.ts';
-import { idOf, type StoredObject } from '../../model/object.ts';
+import type { FieldChange } from '../../model/changed-fields.ts';
+import type { StoredObject } from '../../model/object.ts';
+import { advances, type Ancestry, ancestryOf, type Chain, higher, type Rank } from '../loops/chain.ts';
+import { type PutBack, putBacksOf } from '../loops/fight.ts';
+import type { LoopGuard } from '../loops/loop-guard.ts';
+import { REPEATS } from '../loops/limits.ts';
+import type { Assessment, Write } from '../loops/write-history.ts';
 import type { Causes } from './causes.ts';
+import { changesBetween, fieldName, objectOf, objectTitle } from './fields.ts';
+import type { Run } from './run.ts';
 
 /** Whoever runs: a key. */
 export interface Author {
   /** It is neither running nor due to. */
   readonly atRest: boolean;
   readonly controllerName: string;
+  /** Gives its guard against loops, which it has only while it writes. */
+  openGuard(): LoopGuard;
 }
-
-/** What one run wrote. The links of the runs that caused each other make a chain. */
-interface Link {
-  readonly author: Author;
-  readonly depth: number;
-  readonly marks: Map<string, 'wrote' | 'made' | 'remade' | 'unmade'>;
-}
-
-/** A field that a run set back to what it was before another writer changed it. */
-export interface PutBack {
-  readonly field: string;
-  readonly rival: string;
-}
-
-/** A loop that passes through more runs than this is not noticed. */
-const LONGEST_CHAIN = 64;
 
 /** A write that took an object from one state to another. */
 export interface Transition extends Pick<Change, 'cluster' | 'before' | 'after'> {
@@ -37,169 +27,156 @@ export interface Transition extends Pick<Change, 'cluster' | 'before' | 'after'>
   readonly isOurs: (path: string) => boolean;
 }
 
-/** An object, and the cluster that it is in. */
-interface Located {
-  readonly object: StoredObject;
-  readonly cluster: Change['cluster'];
-}
+/**
+ * How many repeats an outside change excuses, if it had an effect of its own. Without this, a key that takes a few runs
+ * for each edit would seem to spin once edits came too fast for it to rest.
+ */
+const EXCUSED = { byRepeat: 1, byAdvance: REPEATS / 2, byRestart: Infinity };
 
-/** Such as `ConfigMap default/page`. */
-export function objectTitle({ kind, metadata }: StoredObject, cluster: Change['cluster']): string {
-  return `${kind} ${idOf(metadata)}${inCluster(cluster)}`;
-}
-
-/** Such as `data.color of ConfigMap default/page`; or with no path, the object's existence. */
-function fieldName({ object, cluster }: Located, path: string): string {
-  return `${path || 'the existence'} of ${objectTitle(object, cluster)}`;
-}
-
-/** Takes such a name apart again. */
-export function splitField(field: string): { path: string; object: string } {
-  const index = field.lastIndexOf(' of ');
-  const path = field.slice(0, index);
-  return { path: path === 'the existence' ? '' : path, object: field.slice(index + ' of '.length) };
-}
-
-/** The paths at which two states of an object differ, as far as both are known. The empty path is its existence. */
-export function pathsBetween(before: Entry | undefined, after: Entry | undefined): string[] {
-  if (!before || !after) return before === after ? [] : [''];
-  const metadataOnly = !before.whole || !after.whole;
-  return changedFields(viewOf(before, metadataOnly), viewOf(after, metadataOnly));
-}
-
-/** The fields that a change touched. For a Secret, whose data is not watched, that may be none. */
-export function fieldsOf({ cluster, before, after }: Change): string[] {
-  const object = (after ?? before)?.object;
-  return object ? pathsBetween(before, after).map((path) => fieldName({ object, cluster }, path)) : [];
-}
-
-/** What one run's writes amount to, seen against the writes that caused it. It travels with each change that the run makes. */
+/** What one run wrote, and what that amounts to. It travels with each change that the run makes. */
 export class Trail {
   readonly author: Author;
-  /** The run wrote something that its chain had not. */
-  progress = false;
+  readonly guard: LoopGuard;
+  readonly tick: number;
+  /** The highest rank among its writes. */
+  rank: Rank = 'setup';
   /** Every field that it changed. */
   readonly wrote: string[] = [];
   /** The objects whose life it ended. */
   removed: string[] | undefined;
-  /** Those fields that its chain had written already. */
-  readonly repeated: string[] = [];
+  /** The writes that have the run's rank. */
+  decisive: Assessment[] = [];
   readonly putBacks: PutBack[] = [];
-  /** Its causes until it has ended, for their replies may come after their events; then the least of their idle depths. */
-  #before: readonly Trail[] | number;
-  readonly #own: Link;
-  readonly #chain: Link[];
+  /** It changed an object that it had left alone lately, and that is not new. */
+  brokeNewGround = false;
+  /** It created an object, and either looks at what it creates or ignores it. */
+  creates: 'seen' | 'ignored' | undefined;
+  deletes = false;
+  /** The run is let go when it has ended, or a long chain would be held in memory. */
+  #run: Run | undefined;
+  #ancestry: Ancestry | undefined;
+  readonly #depths = new Map<string, number>();
+  #deepest = -1;
+  #excused = 0;
 
-  constructor(author: Author, causes: Causes) {
-    this.author = author;
-    const inherited = causes.outside ? [] : [...new Set(causes.trails?.flatMap((trail) => trail.#chain))];
-    this.#chain = inherited.sort((a, b) => a.depth - b.depth).slice(1 - LONGEST_CHAIN);
-    this.#own = { author, depth: (this.#chain.at(-1)?.depth ?? 0) + 1, marks: new Map() };
-    this.#chain.push(this.#own);
-    this.#before = causes.outside ? 0 : (causes.trails ?? 0);
+  constructor(run: Run) {
+    this.#run = run;
+    this.author = run.listener;
+    this.guard = run.listener.openGuard();
+    this.tick = this.guard.beginWriting(run);
   }
 
-  get #idleBefore(): number {
-    return typeof this.#before === 'number'
-      ? this.#before
-      : Math.min(...this.#before.map(({ idleDepth }) => idleDepth));
+  /** It is settled at the run's first reply, by when the replies to the writes that woke the run have come too. */
+  get ancestry(): Ancestry {
+    if (this.#ancestry) return this.#ancestry;
+    const causes = this.#run?.causes;
+    return ancestryOf(causes?.chains ?? [], causes?.outside ?? true, this.tick);
   }
 
-  /** The run has ended. Its causes are let go, or a long chain would be held in memory. */
-  seal(): void {
-    this.#before = this.#idleBefore;
-  }
-
-  /** How many idle runs in a row, of whichever keys, separate this one from the nearest progress or outside change. */
-  get idleDepth(): number {
-    // A write whose event has come and whose reply has not is presumed idle; each key's own count bounds that.
-    return this.progress ? 0 : this.#idleBefore + (this.repeated.length > 0 || this.wrote.length === 0 ? 1 : 0);
-  }
-
-  /** An outside change ran a spinning key, and it did just the same again: the spin goes on where it was. */
-  continueSpin(idleRuns: number): void {
-    this.progress = false;
-    this.#before = idleRuns;
-  }
-
-  /** Everybody whose runs are in the chain. */
-  get authors(): Set<Author> {
-    return new Set(this.#chain.map(({ author }) => author));
+  /** The chain as of the run's write to one object, or as of its deepest write. */
+  chain(uid?: string): Chain {
+    const { shallowest, deepest, began, createdAt, progressedAt, isOutside } = this.ancestry;
+    const base = shallowest.depth + 1;
+    const known = uid === undefined ? this.#deepest : (this.#depths.get(uid) ?? -1);
+    // A write whose event has come and whose reply has not is presumed to be a repeat.
+    const written = known < 0 ? Math.max(base, deepest.depth) : known;
+    const excused = this.guard.isSpinning ? 0 : this.#excused;
+    const depth = advances(this.rank) && !isOutside ? 0 : Math.max(Math.min(base, written), written - excused);
+    const line = depth > base ? deepest : shallowest;
+    // Whatever an outside change causes is new to its chain, which says nothing about the chains that it flows into.
+    const counts = began < this.tick;
+    return {
+      began,
+      since: line.since,
+      depth,
+      repeatsSince: depth === 0 ? this.tick : line.repeatsSince,
+      createdAt: counts && this.rank === 'create' ? this.tick : createdAt,
+      progressedAt: counts && this.rank === 'progress' ? this.tick : progressedAt,
+    };
   }
 
   /** Notes one of the run's writes. */
-  record(write: Transition, causes: Causes): void {
-    const { cluster, before, after, isOurs } = write;
-    const object = (after ?? before)?.object;
+  record(transition: Transition, causes: Causes): void {
+    const { cluster, before, after, isOurs } = transition;
+    const object = objectOf(transition);
     if (!object) return;
-    const it = { object, cluster };
-    const paths = pathsBetween(before, after).filter((path) => path === '' || isOurs(path));
-    this.wrote.push(...paths.map((path) => fieldName(it, path)));
-    if (!after) (this.removed ??= []).push(objectTitle(object, cluster));
-    this.#notePutBacks(it, paths, write, causes);
-    if (!before) this.#noteMaking(it);
-    else if (!after || paths.includes('metadata.deletionTimestamp')) this.#noteUnmaking(it);
-    // Setting up an object that was made only to replace its like is part of that loop, and no progress.
-    else if (!this.#isRemade(it)) for (const path of paths) this.#note(fieldName(it, path), 'wrote', 'wrote');
+    const { uid } = object.metadata;
+    const title = objectTitle(object, cluster);
+    const changes = changesBetween(before, after).filter(({ path }) => path === '' || isOurs(path));
+    this.wrote.push(...changes.map(({ path }) => fieldName(title, path)));
+    if (!after) (this.removed ??= []).push(title);
+    if (before && after && versionOf(before) === versionOf(after)) return;
+
+    const { history, births } = this.guard;
+    const write = this.#beginWrite(object, cluster);
+    if (before) this.brokeNewGround ||= history.isUntouched(uid);
+    let assessments: Assessment[];
+    if (!before) assessments = [this.#created(write)];
+    else if (!after || changes.some(({ path }) => path === 'metadata.deletionTimestamp')) {
+      assessments = [history.deleted(write)];
+      this.deletes = true;
+      const birth = births.byUid.get(uid);
+      if (birth && after) birth.deletedBy = this;
+    } else assessments = history.updated(write, changes.length > 0 ? changes : [newVersion(versionOf(after))]);
+    this.putBacks.push(...putBacksOf(transition, changes, assessments, causes, births, controllerBehind));
+    for (const assessment of assessments) this.#take(uid, assessment);
+    if (
+      causes.trails.some(
+        ({ author, rank, ancestry }) => author !== this.author && advances(rank) && !ancestry.isOutside,
+      )
+    )
+      this.#excused = Math.max(this.#excused, EXCUSED.byAdvance);
   }
 
-  /** Objects with generated names differ in name, and are the same thing all the same. */
-  #thing({ object, cluster }: Located): string {
-    const { generateName, name } = object.metadata;
-    return fieldName(
-      { object: { ...object, metadata: { ...object.metadata, name: generateName ?? name } }, cluster },
-      '',
-    );
+  /** Notes a creation whose event has come before its reply, since another key is already acting on it. */
+  recordEarly(object: StoredObject, cluster: Change['cluster']): void {
+    if (!this.#run) return;
+    const write = this.#beginWrite(object, cluster);
+    this.#take(object.metadata.uid, this.#created(write));
   }
 
-  /** The reply to its making may be yet to come, and then the chain's last word is that its like was unmade. */
-  #isRemade(it: Located): boolean {
-    const mark = this.#latest(it.object.metadata.uid);
-    return mark === undefined ? this.#latest(this.#thing(it)) === 'unmade' : mark === 'remade';
+  seal(): void {
+    this.#ancestry ??= this.ancestry;
+    this.#run = undefined;
   }
 
-  #noteMaking(it: Located): void {
-    const thing = this.#thing(it);
-    this.#own.marks.set(it.object.metadata.uid, this.#latest(thing) === 'unmade' ? 'remade' : 'made');
-    this.#note(thing, 'made', 'unmade');
+  #beginWrite(object: StoredObject, cluster: Change['cluster']): Write {
+    const ancestry = (this.#ancestry ??= this.ancestry);
+    this.guard.noteSeen(this.#run, this.tick);
+    const subject = this.#run?.subject?.object.metadata.uid;
+    return { object, cluster, now: this.tick, ancestry, subject, isSpinning: this.guard.isSpinning };
   }
 
-  /** Deleting what the chain has just made is no progress, and becomes a repeat if the chain makes it again. */
-  #noteUnmaking(it: Located): void {
-    if (this.#latest(it.object.metadata.uid) !== undefined) this.#own.marks.set(this.#thing(it), 'unmade');
-    else this.progress = true;
+  #created(write: Write): Assessment {
+    const { history } = this.guard;
+    this.creates ??= history.ignoresCreation(write.object, write.cluster) ? 'ignored' : 'seen';
+    return history.created(write);
   }
 
-  #note(field: string, mark: 'wrote' | 'made', repeatAfter: 'wrote' | 'unmade'): void {
-    if (this.#latest(field) === repeatAfter) this.repeated.push(field);
-    else this.progress = true;
-    this.#own.marks.set(field, mark);
+  #take(uid: string, assessment: Assessment): void {
+    const { rank, depth, isRestart } = assessment;
+    if (higher(this.rank, rank) !== this.rank) [this.rank, this.decisive] = [rank, []];
+    if (rank === this.rank) this.decisive.push(assessment);
+    this.#depths.set(uid, Math.max(this.#depths.get(uid) ?? 0, depth));
+    this.#deepest = Math.max(this.#deepest, depth);
+    const isEffect = rank === 'repeat' && depth <= this.ancestry.shallowest.depth + 1;
+    const excused = isRestart
+      ? EXCUSED.byRestart
+      : advances(rank)
+        ? EXCUSED.byAdvance
+        : isEffect
+          ? EXCUSED.byRepeat
+          : 0;
+    this.#excused = Math.max(this.#excused, excused);
   }
+}
 
-  #latest(field: string): string | undefined {
-    return this.#chain.findLast(({ marks }) => marks.has(field))?.marks.get(field);
-  }
+/** The controller of this operator that made a change, if one did. */
+function controllerBehind({ origin }: Change): string | undefined {
+  return origin instanceof Trail ? origin.author.controllerName : undefined;
+}
 
-  #notePutBacks(it: Located, paths: string[], { after, manager }: Transition, causes: Causes): void {
-    const { object, cluster } = it;
-    const id = idOf(object.metadata);
-    const changes = causes.changes?.filter(
-      (change) =>
-        change.id === id && change.cluster === cluster && (change.after ?? change.before)?.object.kind === object.kind,
-    );
-    const first = changes?.[0];
-    if (!changes || !first) return;
-    // Whoever releases an object that this chain deleted is no rival.
-    if (this.#latest(this.#thing(it)) === 'unmade') return;
-    const different = pathsBetween(first.before, after);
-    const unknowable = first.before !== undefined && (!after || !first.before.whole);
-    for (const path of paths) {
-      if (different.includes(path) || (path !== '' && (!first.before || (unknowable && !path.startsWith('metadata.')))))
-        continue;
-      const change = changes.find((other) => pathsBetween(other.before, other.after).includes(path)) ?? first;
-      const ours = change.origin instanceof Trail ? change.origin.author.controllerName : undefined;
-      const named = path === '' && !change.after ? undefined : managerOf(entriesOf(change.managers), path, manager);
-      this.putBacks.push({ field: fieldName(it, path), rival: named ?? ours ?? 'an unknown writer' });
-    }
-  }
+/** A write that changes only what the cache does not hold, such as the field managers, wakes its readers all the same. */
+function newVersion(version: string): FieldChange {
+  return { path: 'metadata.resourceVersion', before: undefined, after: version };
 }

@@ -12,6 +12,7 @@ import type { ControllerDefinition } from '../define-controller.ts';
 import type { Subject } from '../report/findings.ts';
 import type { Services } from '../services.ts';
 import type { Site } from '../site.ts';
+import { onBehalfOf } from './callbacks.ts';
 import { FINISHED, type Outcome, outcomeOfAbort, outcomeOfThrow } from './outcome.ts';
 import type { Run } from './run.ts';
 
@@ -155,7 +156,7 @@ async function invoke(
   run.invoked = true;
   let result: { value: unknown } | { error: unknown };
   try {
-    result = { value: await handler(createContext(scope, own)) };
+    result = { value: await onBehalfOf(run.culprit, () => handler(createContext(scope, own))) };
   } catch (error) {
     result = { error };
   }

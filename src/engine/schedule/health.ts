@@ -1,4 +1,3 @@
-import type { Change } from '../../cache/tracking.ts';
 import { retryAfterOf } from '../../client/api-error.ts';
 import { type Cancel, doubling, jittered } from '../../model/clock.ts';
 import { messageOf, traceOf } from '../../model/errors.ts';
@@ -9,7 +8,7 @@ import { type Subject, titleOf } from '../report/findings.ts';
 import type { Outcome } from '../run/outcome.ts';
 import type { Run } from '../run/run.ts';
 import type { Services } from '../services.ts';
-import { Loops } from './loops.ts';
+import { Timeouts } from './timeouts.ts';
 
 const FIRST_RETRY = 50;
 const LONGEST_RETRY = 60_000;
@@ -30,7 +29,7 @@ export class Health {
   readonly #subject: Subject;
   #failures = 0;
   #staleRuns = 0;
-  #loops: Loops | undefined;
+  #timeouts: Timeouts | undefined;
   #stall: { readonly of: 'resync' } | { readonly of: 'deletion'; readonly timer: Cancel; overdue: boolean } | undefined;
 
   constructor(services: Services, subject: Subject) {
@@ -40,11 +39,7 @@ export class Health {
 
   /** Whether a run calls for any of this. Most keys never do, or only once, and then keep no record. */
   static isNeeded(run: Run, outcome: Outcome): boolean {
-    const { trail, causes } = run;
-    return (
-      outcome.is !== 'finished' ||
-      (trail !== undefined && (causes.resync || trail.repeated.length + trail.putBacks.length > 0))
-    );
+    return outcome.is !== 'finished' || (run.trail !== undefined && run.causes.resync);
   }
 
   /** Takes in a run that has ended, and gives how long the next must wait. */
@@ -64,14 +59,16 @@ export class Health {
     if (outcome.is !== 'stale') this.#failures = outcome.is === 'failed' ? this.#failures + 1 : 0;
     const retries = outcome.is === 'stale' ? this.#staleRuns - FREE_STALE_RUNS : this.#failures;
     if (outcome.is === 'failed') this.#logFailure(run, outcome.error);
-    const diagnoses = diagnose(run, outcome, retries);
+    this.#timeouts = run.aborted?.by === 'deadline' ? (this.#timeouts ?? new Timeouts()) : undefined;
+    const overrun = this.#timeouts?.assess(run, retries >= FAILING_AFTER);
+    const diagnoses = overrun ? [overrun] : diagnose(run, outcome, retries);
     if (outcome.is !== 'stale' || diagnoses.length > 0)
       this.#services.findings.settle(this.#subject, OF_OUTCOME, diagnoses);
     this.#watchForStall(run);
     const { random } = this.#services;
     const backOff = retries > 0 ? jittered(doubling(retries, FIRST_RETRY, LONGEST_RETRY), random) : 0;
     const asked = outcome.is === 'failed' ? retryAfterOf(outcome.error) : 0;
-    return Math.max(backOff, Math.min(asked, LONGEST_RETRY), this.#judgeLoops(run));
+    return Math.max(backOff, Math.min(asked, LONGEST_RETRY));
   }
 
   /** The user has asked for something new, which deserves a new start. */
@@ -79,28 +76,9 @@ export class Health {
     this.#failures = 0;
   }
 
-  isPartOfLoop(change: Change): boolean {
-    return this.#loops?.isPartOf(change) ?? false;
-  }
-
-  cameToRest(): void {
-    this.#loops?.cameToRest();
-  }
-
   close(): void {
-    this.#loops?.close();
     this.#endStall();
-    this.#services.findings.settle(this.#subject, [...OF_OUTCOME, 'spin', 'fight']);
-  }
-
-  #judgeLoops({ causes, trail }: Run): number {
-    const { findings, clock } = this.#services;
-    if (!trail && !this.#loops) return 0;
-    this.#loops ??= new Loops(clock, {
-      raise: (diagnosis) => findings.raise(this.#subject, diagnosis),
-      clear: (type) => findings.clear(this.#subject, type),
-    });
-    return this.#loops.judge(causes, trail);
+    this.#services.findings.settle(this.#subject, OF_OUTCOME);
   }
 
   #logFailure(run: Run, error: unknown): void {

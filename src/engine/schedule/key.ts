@@ -6,14 +6,18 @@ import type { Cancel } from '../../model/clock.ts';
 import { isDeleting, nameFromId, type ObjectName, type StoredObject } from '../../model/object.ts';
 import type { WaitCause } from '../../model/waiting.ts';
 import type { ControllerDefinition } from '../define-controller.ts';
+import type { Guarded, LoopGuard } from '../loops/loop-guard.ts';
+import type { Loops } from '../loops/loops.ts';
 import type { Tenure } from '../mandate.ts';
 import type { Subject } from '../report/findings.ts';
 import { Causes, type Urgency } from '../run/causes.ts';
+import { objectOf } from '../run/fields.ts';
 import type { Outcome } from '../run/outcome.ts';
 import { Run } from '../run/run.ts';
-import { type Author, Trail } from '../run/trail.ts';
+import type { Trail } from '../run/trail.ts';
 import { dutyFor, type Finalizing, type Origin, takeTurn, type TurnTaker } from '../run/turn.ts';
 import type { Services } from '../services.ts';
+import { CallbackErrors } from './callback-errors.ts';
 import { Health } from './health.ts';
 import { Pause } from './pause.ts';
 import { ReadSet } from './read-set.ts';
@@ -29,6 +33,7 @@ export interface Crew {
   readonly controller: ControllerDefinition;
   readonly queue: WorkQueue;
   readonly resyncs: Resyncs;
+  readonly loops: Loops;
   readonly stopped: boolean;
 }
 
@@ -50,9 +55,11 @@ export interface KeyHome {
 
 /** Even `wakeAfter(0)` must not make a hot loop. */
 const SHORTEST_ALARM = 50;
+/** A timer of up to this long, set by a run that has created something, carries that run's chain on. */
+const LONGEST_CHAINED_ALARM = 10_000;
 
 /** One object under one controller. It gathers the reasons to run, and runs when it may: once at a time, and never too often. */
-export class Key implements Listener, Job, Author, TurnTaker, Resynced {
+export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   readonly id: string;
   lane: Lane | undefined;
   finalizing: Finalizing | undefined;
@@ -65,6 +72,8 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
   #current: Supervision | undefined;
   #hung: Run[] | undefined;
   #pause: Pause | undefined;
+  /** Like a pause, but set by a cause and not by the last run. */
+  #hold: Pause | undefined;
   #health: Health | undefined;
   #alarm: { readonly at: number; readonly cancel: Cancel } | undefined;
   #resyncAt: number | undefined;
@@ -140,7 +149,29 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
 
   /** When its pause ends, or else when its own timer runs it. */
   get due(): { readonly at: number; readonly paused: boolean } {
-    return { at: this.#pause?.due ?? this.#alarm?.at ?? Infinity, paused: this.#pause !== undefined };
+    const pause = this.#pause ?? this.#hold;
+    return { at: pause?.due ?? this.#alarm?.at ?? Infinity, paused: pause !== undefined };
+  }
+
+  /** There is none unless it has written lately. */
+  get guard(): LoopGuard | undefined {
+    return this.#home.crew.loops.find(this);
+  }
+
+  openGuard(): LoopGuard {
+    return this.#home.crew.loops.open(this);
+  }
+
+  holdChanged(): void {
+    this.#hold?.cancel();
+    this.#hold = undefined;
+    this.#advance();
+  }
+
+  /** A trigger that it tracks has been notified. */
+  notify(): void {
+    (this.#causes ??= new Causes()).triggered = true;
+    this.#note(undefined, this.openGuard().hold() ? 'none' : 'soon');
   }
 
   wake(change?: Change): void {
@@ -180,8 +211,16 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
       this.finalizing = { object: Object.freeze({ ...object, metadata }), state: 'owed' };
     }
     if (before && fateful) this.#startAfresh();
+    const maker = before ? undefined : this.#home.crew.loops.trailBehind(change);
+    if (maker && (maker.guard.hasLineage || maker.ancestry.began < maker.tick) && this.#hasPurpose) {
+      this.openGuard().madeBy(maker);
+      return this.#note(change, 'none');
+    }
     // With no pause to cut short and no run that might earn one, the kind of change does not matter.
-    this.#note(change, fateful || ((this.#pause || this.#current) && changesSpec(change)) ? 'now' : 'soon');
+    this.#note(
+      change,
+      fateful || ((this.#pause || this.#hold || this.#current) && changesSpec(change)) ? 'now' : 'soon',
+    );
   }
 
   start(slot: Slot): void {
@@ -189,21 +228,27 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
     const { origin } = this.#home;
     const { free } = slot;
 
-    const run = new Run(this, this.#causes ?? new Causes(), slot, this.tenure);
+    const callbacks = new CallbackErrors(services.log, this);
+    const run = new Run(this, this.#causes ?? new Causes(), slot, callbacks.culprit, this.tenure);
     this.#causes = undefined;
     if (!origin || !this.isOurs) {
       free();
       return this.#advance();
     }
+    this.guard?.runBegan();
     services.observer?.began(this, run);
     const take = (): Promise<Outcome> => takeTurn(services, controller, origin, this, run);
     const turn = services.observer?.surround?.(run, take) ?? take();
     this.#current = new Supervision(run, turn, services.clock, controller.timeout, {
       free,
       onHang: () => this.#onHang(run),
-      onRetire: (outcome) => this.#onRetire(run, outcome),
+      onRetire: (outcome) => {
+        callbacks.runEnded();
+        this.#onRetire(run, outcome);
+      },
       onLateEnd: () => this.#onLateEnd(run),
     });
+    callbacks.runBegan(this.#current);
   }
 
   /** Lets go of everything, if the key is another replica's now. */
@@ -217,18 +262,22 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
     this.#advance();
   }
 
-  #note(change: Change | undefined, urgency: Urgency): void {
+  #note(change: Change | undefined, urgency: Urgency, chained?: Trail): void {
+    const { loops } = this.#home.crew;
     const causes = (this.#causes ??= new Causes());
-    const trail = change?.origin instanceof Trail ? change.origin : undefined;
+    const trail = change ? loops.trailBehind(change) : chained;
     causes.fresh = true;
     causes.resync = false;
-    if (trail) causes.addTrail(trail);
+    if (trail) causes.addWrite(this, trail, change && objectOf(change)?.metadata.uid);
     else causes.outside = true;
-    if (trail?.author !== this) {
+    // The end of a deletion belongs to the chain of the run that began it, and is news to that key all the same.
+    if (trail?.author !== this || change?.origin !== trail) {
       // The run that is under way may see this change, and rightly write.
       if (this.#current) this.#current.run.causes.resync = false;
       if (change) causes.addChange(change);
-      if (!change || !this.#health?.isPartOfLoop(change)) causes.hurry(urgency);
+      const echo = change && !trail ? loops.echoes.holding(change) : undefined;
+      const isHeld = echo !== undefined && this.openGuard().hold(echo);
+      if (!isHeld && !this.guard?.isPartOfLoop(change, trail)) causes.hurry(urgency);
     }
     this.#advance();
   }
@@ -240,8 +289,16 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
     const causes = this.#causes;
     services.activity.set(this, !this.atRest);
     if (this.#current) return;
-    if (!causes) return this.#health?.cameToRest();
-    if (this.#pause) this.#pause.hurry(causes.urgency);
+    const { guard } = this;
+    if (!causes) return guard?.spin.noteRest();
+    const hold = guard && !causes.wasHeld ? guard.heldUntil - services.clock.now() : 0;
+    if (hold > 0 && causes.urgency !== 'now') {
+      causes.wasHeld = true;
+      queue.remove(this);
+      this.#hold = new Pause(services.clock, hold, () => this.holdChanged());
+    }
+    this.#hold?.hurry(causes.urgency);
+    if (this.#pause || this.#hold) this.#pause?.hurry(causes.urgency);
     else if (this.#mayOverlap) {
       if (this.lane === undefined) services.observer?.queued?.(this.controllerName, causes);
       queue.add(this, causes.fresh ? 'fresh' : 'backlog');
@@ -283,11 +340,15 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
     run.trail?.seal();
     if (outcome.is === 'finished') this.#reads.replace(run.reads);
     else this.#reads.add(run.reads);
-    this.#setAlarm(outcome.is === 'finished' ? run.wakeAt : Math.min(run.wakeAt, this.#alarm?.at ?? Infinity));
+    const isChained = run.trail?.creates && run.wakeAt - services.clock.now() <= LONGEST_CHAINED_ALARM;
+    const wakeAt = outcome.is === 'finished' ? run.wakeAt : Math.min(run.wakeAt, this.#alarm?.at ?? Infinity);
+    this.#setAlarm(wakeAt, isChained ? run.trail : undefined);
     this.#resyncAt ??= this.#home.crew.resyncs.add(this);
     if (run.causes.urgency === 'now') this.#health?.forgiveFailures();
     if (Health.isNeeded(run, outcome)) this.#health ??= new Health(services, this);
-    const pause = this.#home.crew.stopped ? 0 : (this.#health?.assess(run, outcome) ?? 0);
+    const pause = this.#home.crew.stopped
+      ? 0
+      : Math.max(this.#health?.assess(run, outcome) ?? 0, this.guard?.judge(run) ?? 0);
     services.observer?.ended(this, run, outcome);
     if (outcome.is === 'failed' || outcome.is === 'stale' || outcome.is === 'interrupted')
       this.#causes ??= new Causes();
@@ -302,6 +363,8 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
   }
 
   #onHang(run: Run): void {
+    // The callback that threw was probably the one to resolve what the run awaits, so it will never end.
+    if (run.aborted?.by === 'exception' && this.#home.crew.controller.overlap !== 'never') return;
     (this.#hung ??= []).push(run);
     this.#home.crew.services.findings.raise(this, {
       finding: 'hang',
@@ -322,13 +385,13 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
     this.wake();
   }
 
-  #setAlarm(at: number): void {
+  #setAlarm(at: number, chained?: Trail): void {
     if (this.#alarm?.at === at) return;
     const { clock } = this.#home.crew.services;
     this.#alarm?.cancel();
     const ring = (): void => {
       this.#alarm = undefined;
-      this.wake();
+      this.#note(undefined, 'soon', chained);
     };
     this.#alarm =
       at === Infinity ? undefined : { at, cancel: clock.after(Math.max(SHORTEST_ALARM, at - clock.now()), ring) };
@@ -337,8 +400,10 @@ export class Key implements Listener, Job, Author, TurnTaker, Resynced {
   /** Forgets how the key fared, for its object is another now, or has another purpose. */
   #startAfresh(): void {
     this.#health?.close();
+    this.#home.crew.loops.drop(this);
     this.#pause?.cancel();
-    this.#health = this.#pause = undefined;
+    this.#hold?.cancel();
+    this.#health = this.#pause = this.#hold = undefined;
   }
 
   /** Lets go of everything. The key itself stays while a run of it hangs. */

@@ -41,17 +41,19 @@ export class Supervision {
     });
   }
 
-  abort(by: AbortCause): void {
+  /** `cause` is what a callback has thrown. */
+  abort(by: AbortCause, cause?: unknown): void {
     if (this.run.retired) return;
     const why = {
       deadline: `it took longer than ${formatDuration(this.#timeout)}`,
       deletion: 'its object is being deleted',
       departure: 'the Secret of its cluster has gone, or no longer matches',
+      exception: 'one of its callbacks has thrown',
       handover: 'its shard goes to another replica',
       lease: 'the lease was lost',
       shutdown: 'the operator is stopping',
     };
-    const reason = new RunAborted(by, `the run was aborted, because ${why[by]}`);
+    const reason = new RunAborted(by, `the run was aborted, because ${why[by]}`, by === 'exception' ? { cause } : {});
     if (!this.run.aborted) this.#beginGrace(reason);
     if (by === 'deletion' || by === 'departure' || by === 'lease') this.run.abandon(reason);
   }

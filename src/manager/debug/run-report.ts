@@ -4,9 +4,10 @@ import type { Change } from '../../cache/tracking.ts';
 import { entriesOf } from '../../client/managed-text.ts';
 import { titleOf } from '../../engine/report/findings.ts';
 import type { Causes } from '../../engine/run/causes.ts';
+import { objectTitle, pathsBetween, splitField } from '../../engine/run/fields.ts';
 import type { Outcome } from '../../engine/run/outcome.ts';
 import type { Run } from '../../engine/run/run.ts';
-import { type Author, objectTitle, pathsBetween, splitField, Trail } from '../../engine/run/trail.ts';
+import { type Author, Trail } from '../../engine/run/trail.ts';
 import { Key } from '../../engine/schedule/key.ts';
 import { messageOf } from '../../model/errors.ts';
 import { managerOf } from '../../model/managed-fields.ts';
@@ -60,10 +61,10 @@ function told({ before, after, cluster, origin, managers }: Change, key: Key): T
   return [touch(objectTitle(object, cluster), how, paths, by)];
 }
 
-function promptsOf({ causes, listener }: Run, isDue: boolean): Prompt[] {
+function promptsOf({ causes }: Run, isDue: boolean): Prompt[] {
   if (causes.resync) return ['resync'];
   const prompts: Prompt[] = [];
-  if (causes.trails?.some(({ author }) => author === listener)) prompts.push('own-write');
+  if (causes.own) prompts.push('own-write');
   if (isDue) prompts.push('timer');
   return prompts.length > 0 || causes.changes?.length ? prompts : [silentPrompt(causes)];
 }
@@ -109,10 +110,10 @@ function loopOf(key: Key, trail: Trail, changes: readonly Touch[]): Turn[] | und
       { from: self, to: object, text: 'puts it back' },
     ];
   }
-  const [repeated] = trail.progress ? [] : byObject(trail.repeated);
+  const [repeated] = key.guard?.isSpinning ? byObject(trail.decisive.map(({ field }) => field)) : [];
   if (!repeated) return undefined;
   const [object, paths] = repeated;
-  const others = [...trail.authors].filter((author) => author !== key && author instanceof Key) as Key[];
+  const others = trail.guard.spin.others.filter((author) => author instanceof Key);
   const stops = [object, ...others.slice(0, MAX_OBJECTS).map(actorOf)];
   // The last of the other keys wakes this one through what it writes.
   const through = others.length > 0 ? changes[0]?.object : undefined;

@@ -4,7 +4,7 @@ import { ApiError } from '../../client/api-error.ts';
 import type { Observer } from '../../engine/observer.ts';
 import type { Causes } from '../../engine/run/causes.ts';
 import type { Run } from '../../engine/run/run.ts';
-import { fieldsOf } from '../../engine/run/trail.ts';
+import { fieldsOf } from '../../engine/run/fields.ts';
 import { messageOf } from '../../model/errors.ts';
 
 const MAX_FIELDS = 16;

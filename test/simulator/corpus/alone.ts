@@ -71,7 +71,7 @@ export const ALONE = {
   },
 
   'children that do not match their own selector': {
-    expected: { finding: 'spin', object: SHOP, says: 'never comes to rest' },
+    expected: { finding: 'spin', object: SHOP, says: 'that no later run looks at' },
     operator: (bug) =>
       operatorOf({
         async reconcile(_, ctx) {

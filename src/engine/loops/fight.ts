@@ -1,0 +1,153 @@
+import { uidOf } from '../../cache/entry.ts';
+import type { Change } from '../../cache/tracking.ts';
+import { entriesOf } from '../../client/managed-text.ts';
+import type { FieldChange } from '../../model/changed-fields.ts';
+import type { Cancel, Clock } from '../../model/clock.ts';
+import { dropOldest } from '../../model/drop-oldest.ts';
+import type { Diagnosis } from '../../model/finding.ts';
+import { managerOf } from '../../model/managed-fields.ts';
+import { idOf } from '../../model/object.ts';
+import type { Causes } from '../run/causes.ts';
+import { fieldName, fieldsOf, objectOf, objectTitle, pathsBetween, some, splitField } from '../run/fields.ts';
+import type { Transition } from '../run/trail.ts';
+import type { Births } from './births.ts';
+import { pauseAfter, REPEATS } from './limits.ts';
+import type { Assessment } from './write-history.ts';
+
+/** A field that a run set back to what it was before another writer changed it. */
+export interface PutBack {
+  readonly field: string;
+  readonly rival: string;
+  /** The rival is another key that writes as the same field manager. */
+  readonly sharesManager: boolean;
+}
+
+/** Fields put back further apart than this are mended drift, and no fight. */
+const FIGHT_MEMORY = 60_000;
+const CEASEFIRE = 5000;
+const MAX_CONTESTS = 64;
+
+/** The fields that a write has put back: to what the key last wrote there, or to what they were when it last ran. */
+export function putBacksOf(
+  write: Transition,
+  written: readonly FieldChange[],
+  assessments: readonly Assessment[],
+  causes: Causes,
+  births: Births,
+  controllerBehind: (change: Change) => string | undefined,
+): PutBack[] {
+  const { cluster, after, manager } = write;
+  const object = objectOf(write);
+  if (!object || !causes.changes) return [];
+  const id = idOf(object.metadata);
+  const changes = causes.changes.filter(
+    (change) => change.id === id && change.cluster === cluster && objectOf(change)?.kind === object.kind,
+  );
+  const [first] = changes;
+  if (!first) return [];
+  // Whoever releases an object that this operator has deleted is no rival, and nor is a chain that undoes itself.
+  if (births.byUid.get(uidOf(first.before) ?? '')?.deletedBy) return [];
+  if (written[0]?.path === '' && (assessments[0]?.rank === 'repeat' || assessments[0]?.rank === 'setup')) return [];
+
+  const title = objectTitle(object, cluster);
+  const different = new Set(pathsBetween(first.before, after));
+  const isKnown = (path: string): boolean =>
+    path === '' ||
+    (first.before !== undefined && after !== undefined && (first.before.whole || path.startsWith('metadata.')));
+  const again = new Set(assessments.filter(({ isPutBack }) => isPutBack).map(({ field }) => field));
+  let touched: Set<string>[] | undefined;
+  return written.flatMap(({ path }) => {
+    const field = fieldName(title, path);
+    if (!again.has(field) && (different.has(path) || !isKnown(path))) return [];
+    touched ??= changes.map((change) => new Set(pathsBetween(change.before, change.after)));
+    const change = changes[touched.findIndex((paths) => paths.has(path))] ?? first;
+    const ours = controllerBehind(change);
+    const named = path === '' && !change.after ? undefined : managerOf(entriesOf(change.managers), path, manager);
+    const sharesManager = ours === manager;
+    return { field, rival: (sharesManager ? ours : (named ?? ours)) ?? 'an unknown writer', sharesManager };
+  });
+}
+
+/** How one field has been put back. */
+interface Contest extends PutBack {
+  readonly count: number;
+  readonly at: number;
+  readonly gap: number;
+}
+
+/** Notices when one key keeps putting a field back against another writer. */
+export class FightDetector {
+  readonly #clock: Clock;
+  readonly #report: (diagnosis: Diagnosis | undefined) => void;
+  readonly #contests = new Map<string, Contest>();
+  #ceasefire: Cancel | undefined;
+
+  constructor(clock: Clock, report: (diagnosis: Diagnosis | undefined) => void) {
+    this.#clock = clock;
+    this.#report = report;
+  }
+
+  get isFighting(): boolean {
+    return this.#ceasefire !== undefined;
+  }
+
+  /** Takes in what a run has put back, and gives the most times in a row that one of those fields has been. */
+  count(putBacks: readonly PutBack[]): number {
+    // The same fields are chosen in each round, or a large write would push its own counts out of memory.
+    const most = Math.max(0, ...putBacks.slice(0, MAX_CONTESTS / 2).map((putBack) => this.#countOne(putBack)));
+    if (most >= REPEATS) this.#raise();
+    return most;
+  }
+
+  /** Whether a change is only the next round of a fight. With many rivals, that need not touch this key's own field. */
+  isPartOf(change: Change): boolean {
+    const object = objectOf(change);
+    if (!this.isFighting || !object) return false;
+    const title = objectTitle(object, change.cluster);
+    const fought = this.#fought().filter(({ field }) => splitField(field).object === title);
+    if (fought.length === 0) return false;
+    // Which part of a Secret's data has changed does not show.
+    if (change.origin !== undefined || change.after?.whole === false) return true;
+    const fields = fieldsOf(change);
+    if (fought.some(({ field }) => fields.includes(field))) return true;
+    const writer = managerOf(entriesOf(change.managers), splitField(fields[0] ?? '').path, '');
+    return fought.some(({ rival }) => rival === writer);
+  }
+
+  close(): void {
+    this.#ceasefire?.();
+    this.#ceasefire = undefined;
+    this.#contests.clear();
+    this.#report(undefined);
+  }
+
+  #countOne(putBack: PutBack): number {
+    const now = this.#clock.now();
+    const earlier = this.#contests.get(putBack.field);
+    const gap = now - (earlier?.at ?? -Infinity);
+    const count = earlier && (earlier.count >= REPEATS || gap < FIGHT_MEMORY) ? earlier.count + 1 : 1;
+    this.#contests.delete(putBack.field);
+    this.#contests.set(putBack.field, { ...putBack, count, at: now, gap });
+    dropOldest(this.#contests, MAX_CONTESTS);
+    return count;
+  }
+
+  #fought(): Contest[] {
+    return [...this.#contests.values()].filter(({ count }) => count >= REPEATS);
+  }
+
+  #raise(): void {
+    const fought = this.#fought();
+    const rivals = fought.map(({ rival, sharesManager }) => (sharesManager ? `other keys of ${rival}` : rival));
+    this.#report({
+      finding: 'fight',
+      message: `it keeps putting back ${some(fought.map(({ field }) => field).toSorted())}, against ${some(rivals)}`,
+      remedy: fought.some(({ sharesManager }) => sharesManager)
+        ? "keys that apply as one field manager remove each other's fields; pass owner: 'shared', or a fieldManager for each key, and let one key own each field"
+        : 'let one writer own the field, and leave it out of what the other writes',
+    });
+    const round = Math.max(...fought.map(({ gap, count }) => Math.max(gap, pauseAfter(count - REPEATS + 1))));
+    this.#ceasefire?.();
+    this.#ceasefire = this.#clock.after(2 * round + CEASEFIRE, () => this.close());
+  }
+}

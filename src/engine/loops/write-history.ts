@@ -1,0 +1,161 @@
+import type { Change } from '../../cache/tracking.ts';
+import type { FieldChange } from '../../model/changed-fields.ts';
+import type { StoredObject } from '../../model/object.ts';
+import { familyTitle, fieldName, kindTitle, objectTitle } from '../run/fields.ts';
+import type { Births } from './births.ts';
+import type { Ancestry, Rank } from './chain.ts';
+import { digestOf, FieldHistory } from './field-history.ts';
+import { REPEATS } from './limits.ts';
+
+/** One write to one object, in one run. */
+export interface Write {
+  readonly object: StoredObject;
+  readonly cluster: Change['cluster'];
+  readonly now: number;
+  readonly ancestry: Ancestry;
+  /** The UID of the object that the run is for. */
+  readonly subject: string | undefined;
+  /** The key is being paced for a spin. */
+  readonly isSpinning: boolean;
+}
+
+/** What a write amounts to for one field, or for the existence of an object. */
+export interface Assessment {
+  readonly rank: Rank;
+  /** The field, as findings name it. */
+  readonly field: string;
+  /** The depth of the chain that it belongs to. */
+  readonly depth: number;
+  /** It goes back to a value that only outside changes lead to, so the key has begun its work again. */
+  readonly isRestart?: boolean;
+  /** The key wrote this same value last time. */
+  readonly isPutBack?: boolean;
+}
+
+/** A key's latest creation of one kind in one namespace. */
+interface Creation {
+  readonly uid: string;
+  readonly at: number;
+  /** Whether a later run has read or deleted the object. */
+  isSeen: boolean;
+  /** The creation before this one was ignored by the same chain. */
+  readonly followsIgnored: boolean;
+  readonly depth: number;
+}
+
+/** A field that has a time in its name is a new field in name only. */
+const TIME = /\d{4}-?\d\d-?\d\dT[\d:._-]+Z?|\d{10,}/g;
+
+/** What one key has lately written. It ranks each write against that, and against the chains that caused the run. */
+export class WriteHistory {
+  /** The most things that the key's object asks for. */
+  asked = 0;
+  readonly #births: Births;
+  readonly #objects = new Map<string, { at: number; readonly fields: Map<string, FieldHistory> }>();
+  readonly #creations = new Map<string, Creation>();
+
+  constructor(births: Births) {
+    this.#births = births;
+  }
+
+  get objectCount(): number {
+    return this.#objects.size;
+  }
+
+  /** Whether the key has not written the object lately, and nobody has created it lately. */
+  isUntouched(uid: string): boolean {
+    return !this.#objects.has(uid) && !this.#births.byUid.has(uid);
+  }
+
+  /** Whether the key's last creation of this kind was never looked at. */
+  ignoresCreation(object: StoredObject, cluster: Change['cluster']): boolean {
+    return this.#creations.get(kindTitle(object, cluster))?.isSeen === false;
+  }
+
+  /** Notes which creations of earlier runs a run has looked at. */
+  noteSeen(hasSeen: (uid: string) => boolean, now: number): void {
+    for (const creation of this.#creations.values()) creation.isSeen ||= creation.at < now && hasSeen(creation.uid);
+  }
+
+  created({ object, cluster, now, ancestry }: Write): Assessment {
+    const { since } = ancestry.deepest;
+    const { uid } = object.metadata;
+    const [kind, family] = [kindTitle(object, cluster), familyTitle(object, cluster)];
+    const last = this.#creations.get(kind);
+    const isInChain = last !== undefined && last.at >= since;
+    const followsIgnored = last?.at === now ? last.followsIgnored : isInChain && !last.isSeen;
+    const isRemade = (this.#births.unmade.get(family) ?? 0) >= since;
+    const isRepeat = isRemade || followsIgnored;
+    const depth = depthAfter(ancestry, isInChain ? last.depth : 0);
+    if (last?.at !== now) this.#creations.set(kind, { uid, at: now, isSeen: false, followsIgnored, depth });
+    if (!this.#births.byUid.has(uid))
+      this.#births.byUid.set(uid, { at: now, isRepeat, isOfSeries: last !== undefined && last.at !== now });
+    this.#touch(uid, now);
+    return { rank: isRepeat ? 'repeat' : 'create', field: fieldName(isRemade ? family : kind, ''), depth };
+  }
+
+  deleted({ object, cluster, now, ancestry }: Write): Assessment {
+    const { uid } = object.metadata;
+    const field = fieldName(objectTitle(object, cluster), '');
+    const birth = this.#births.since(ancestry.deepest.since, uid);
+    if (birth) this.#births.unmade.set(familyTitle(object, cluster), now);
+    this.#touch(uid, now);
+    if (birth?.isRepeat) return { rank: 'setup', field, depth: ancestry.deepest.depth };
+    return { rank: this.#births.since(ancestry.began, uid) ? 'step' : 'progress', field, depth: 0 };
+  }
+
+  updated(write: Write, changes: readonly FieldChange[]): Assessment[] {
+    const { object, cluster, now, ancestry, subject } = write;
+    const { uid } = object.metadata;
+    const { deepest, shallowest, began } = ancestry;
+    const title = objectTitle(object, cluster);
+    const isFirstWrite = (this.#objects.get(uid)?.at ?? 0) < began;
+    const { fields } = this.#touch(uid, now);
+    const isSetup = [uid, subject].some((one) => this.#births.since(deepest.since, one)?.isRepeat);
+    const isYoung = [uid, subject].some((one) => this.#births.since(began, one));
+    const advance: Rank = isSetup ? 'setup' : isFirstWrite && !isYoung ? 'progress' : 'step';
+
+    return changes.map((change) => {
+      const path = change.path.replaceAll(TIME, '*');
+      const history = fields.get(path) ?? new FieldHistory();
+      fields.set(path, history);
+      const digest = digestOf(change.after);
+      const isPutBack = path === change.path && history.isLast(digest);
+      // While a loop is being paced, an outside change may carry it on through the fields that it is known to rewrite.
+      const isLooping = write.isSpinning && history.depth >= REPEATS;
+      const isNew = !isLooping && history.at < deepest.since;
+      if (isNew) history.forgetValues();
+      const isRepeat = !isNew && !history.isStep(change, digest, this.asked);
+      if (isNew) history.depth = 0;
+      const inherited = isSetup && !isRepeat ? deepest.depth : depthAfter(ancestry, history.depth);
+      const depth = isLooping && isRepeat ? Math.max(inherited, history.depth) : inherited;
+      const isRestart = depth > shallowest.depth + 1 && (history.depthOf(digest) ?? Infinity) <= shallowest.depth + 1;
+      if (isRepeat) history.depth = Math.max(history.depth, depth);
+      history.at = now;
+      history.note(change.after, digest, shallowest.depth + 1);
+      return { rank: isRepeat ? 'repeat' : advance, field: fieldName(title, change.path), depth, isRestart, isPutBack };
+    });
+  }
+
+  forgetBefore(tick: number): void {
+    for (const [uid, { at, fields }] of this.#objects) {
+      if (at < tick) this.#objects.delete(uid);
+      else for (const [path, history] of fields) if (history.at < tick) fields.delete(path);
+    }
+  }
+
+  #touch(uid: string, now: number): { readonly fields: Map<string, FieldHistory> } {
+    const written = this.#objects.get(uid) ?? { at: now, fields: new Map<string, FieldHistory>() };
+    written.at = now;
+    this.#objects.set(uid, written);
+    return written;
+  }
+}
+
+/**
+ * The depth of a repeat. A run deepens a chain only if all its causes are that deep. When an outside change is among
+ * them, a field keeps the depth that it had: so such changes neither hide a loop, nor pass it on to other fields.
+ */
+function depthAfter({ shallowest, deepest }: Ancestry, before: number): number {
+  return Math.max(shallowest.depth + 1, Math.min(before, deepest.depth));
+}

@@ -1,0 +1,65 @@
+// The names by which findings and reports refer to objects and their fields.
+
+import { type Entry, viewOf } from '../../cache/entry.ts';
+import { inCluster } from '../../cache/surroundings.ts';
+import type { Change } from '../../cache/tracking.ts';
+import { type FieldChange, fieldChanges } from '../../model/changed-fields.ts';
+import { idOf, type StoredObject } from '../../model/object.ts';
+
+/** Such as `ConfigMap default/page`. */
+export function objectTitle({ kind, metadata }: StoredObject, cluster: Change['cluster']): string {
+  return `${kind} ${idOf(metadata)}${inCluster(cluster)}`;
+}
+
+/** Like `objectTitle`, but the same for all objects whose names were generated from one prefix. */
+export function familyTitle({ kind, metadata }: StoredObject, cluster: Change['cluster']): string {
+  const { namespace, generateName, name } = metadata;
+  return `${kind} ${idOf({ namespace, name: generateName ?? name })}${inCluster(cluster)}`;
+}
+
+/** Such as `ConfigMap objects in default`. */
+export function kindTitle({ kind, metadata: { namespace } }: StoredObject, cluster: Change['cluster']): string {
+  return `${kind} objects${namespace ? ` in ${namespace}` : ''}${inCluster(cluster)}`;
+}
+
+/** Such as `data.color of ConfigMap default/page`; or with no path, the object's existence. */
+export function fieldName(title: string, path: string): string {
+  return `${path || 'the existence'} of ${title}`;
+}
+
+/** Takes such a name apart again. */
+export function splitField(field: string): { path: string; object: string } {
+  const index = field.lastIndexOf(' of ');
+  const path = field.slice(0, index);
+  return { path: path === 'the existence' ? '' : path, object: field.slice(index + ' of '.length) };
+}
+
+/** How two states of an object differ, as far as both are known. The empty path is its existence. */
+export function changesBetween(before: Entry | undefined, after: Entry | undefined): FieldChange[] {
+  if (!before || !after) return before === after ? [] : [{ path: '', before: !!before, after: !!after }];
+  const metadataOnly = !before.whole || !after.whole;
+  return fieldChanges(viewOf(before, metadataOnly), viewOf(after, metadataOnly));
+}
+
+export function pathsBetween(before: Entry | undefined, after: Entry | undefined): string[] {
+  return changesBetween(before, after).map(({ path }) => path);
+}
+
+/** The object that a change is about, in its latest known state. */
+export function objectOf({ before, after }: Pick<Change, 'before' | 'after'>): StoredObject | undefined {
+  return (after ?? before)?.object;
+}
+
+/** The fields that a change touched. For a Secret, whose data is not watched, that may be none. */
+export function fieldsOf(change: Change): string[] {
+  const object = objectOf(change);
+  if (!object) return [];
+  const title = objectTitle(object, change.cluster);
+  return pathsBetween(change.before, change.after).map((path) => fieldName(title, path));
+}
+
+/** The first three of some names, and how many more there are. */
+export function some(names: Iterable<string>): string {
+  const all = [...new Set(names)];
+  return all.slice(0, 3).join(', ') + (all.length > 3 ? ` and ${all.length - 3} more` : '');
+}
