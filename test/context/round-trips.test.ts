@@ -83,9 +83,10 @@ describe.skipIf(lacksServer())('What was read is sent back exactly', () => {
 
   it('and a change to an integer that rounds the same reaches the child', async () => {
     const { w, stored } = await holding({ source: { id: A } });
+    await w.create(Widget, 'reader');
     await w.run(async ({ metadata }, ctx) => {
-      if (metadata.name !== 'x') return;
-      const { id } = await ctx.need(Widget, 'x', { select: ({ spec }) => spec.source });
+      if (metadata.name !== 'reader') return;
+      const id = await ctx.need(Widget, 'x', { select: ({ spec }) => spec.source.id });
       await ctx.apply(Widget, { metadata: { name: 'child' }, spec: { id } });
     });
     await w.settle();
