@@ -56,7 +56,8 @@ function holds(want: unknown, have: unknown, owned: unknown, whole: Whole): bool
   }
   if (partsOf(owned).length === 0) return deepEqual(want, have) || (have === undefined && isZero(want));
   if (isRecord(want)) return mapHolds(want, have, owned, whole);
-  return isList(want) && isList(have) && listHolds(want, have, owned, whole);
+  if (!isList(want) || !isList(have)) return false;
+  return ownListHolds(want, have, owned, whole) ?? listHolds(want, have, owned, whole);
 }
 
 function mapHolds(want: JsonObject, have: unknown, owned: JsonObject, whole: Whole): boolean {
@@ -64,6 +65,29 @@ function mapHolds(want: JsonObject, have: unknown, owned: JsonObject, whole: Who
     partsOf(owned).every((part) => member(want, part.slice(2)) !== undefined) &&
     Object.keys(want).every((key) => holds(want[key], member(have, key), owned[`f:${key}`], whole))
   );
+}
+
+/**
+ * The usual case of a keyed list: the manager owns every item, so the two lists must agree item by item. It builds no
+ * indexes, which in a long list would outlive V8's young generation. It gives `undefined` for any other case.
+ */
+function ownListHolds(
+  want: readonly unknown[],
+  have: readonly unknown[],
+  owned: JsonObject,
+  whole: Whole,
+): boolean | undefined {
+  const steps = partsOf(owned);
+  if (steps.length !== want.length || have.length !== want.length || !steps[0]?.startsWith('k:')) return undefined;
+  const key = parseExactJson(steps[0].slice(2));
+  const names = isRecord(key) ? Object.keys(key) : [];
+  for (const [index, item] of have.entries()) {
+    const pairs = names.map((name) => `${JSON.stringify(name)}:${canonicalJson(member(item, name))}`);
+    const fields = member(owned, `k:{${pairs.join(',')}}`);
+    if (fields === undefined) return undefined;
+    if (!holds(want[index], item, fields, whole)) return false;
+  }
+  return true;
 }
 
 function listHolds(want: readonly unknown[], have: readonly unknown[], owned: JsonObject, whole: Whole): boolean {
