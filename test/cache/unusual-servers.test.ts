@@ -89,17 +89,15 @@ describe.skipIf(lacksControlPlane())('On a server of its own', () => {
   });
 
   it.each([
-    ['get', Sample, (ctx, kind) => ctx.get(kind, 'x', { live: true })],
-    ['list', Sample, (ctx, kind) => ctx.list(kind, { live: true })],
-    ['get', Report, (ctx, kind) => ctx.get(kind, 'x', { live: true })],
-    ['list', Report, (ctx, kind) => ctx.list(kind, { live: true })],
-  ])('keys that %s %j live do not keep waking each other', async (_, kind, read) => {
-    const { w, seen } = await readers(5, (ctx) => read(ctx, kind));
-    await w.pass(5000);
-    const before = w.runs.length;
-    await w.pass(30_000);
+    ['get a Sample', (ctx) => ctx.get(Sample, 'x', { live: true })],
+    ['list Samples', (ctx) => ctx.list(Sample, { live: true })],
+    ['get a Report', (ctx) => ctx.get(Report, 'x', { live: true })],
+    ['list Reports', (ctx) => ctx.list(Report, { live: true })],
+  ])('keys that %s live wake each other once in 10 s at most, after their start', async (_, read) => {
+    const { w, seen } = await readers(5, read);
+    await w.pass(35_000);
     expect([seen.size, w.findings]).toEqual([5, []]);
-    expect(w.runs.length - before).toBeLessThanOrEqual(5 * 4);
+    expect(w.runs.length).toBeLessThanOrEqual(5 * (3 + 4));
   });
 
   describe('an aggregated API that ignores sendInitialEvents', () => {
