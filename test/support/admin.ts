@@ -8,6 +8,10 @@ export { eventually, times } from './waiting.ts';
 const CLUSTER_SCOPED =
   /^(?:Namespace|Node|ClusterRole\w*|PersistentVolume|VolumeAttachment|CustomResourceDefinition|APIService|\w+WebhookConfiguration)$/;
 export const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
+/** The headers that ask for it. Before Kubernetes 1.30 it is in beta. */
+export const AGGREGATED_DISCOVERY = {
+  accept: ['v2', 'v2beta1'].map((v) => `application/json;g=apidiscovery.k8s.io;v=${v};as=APIGroupDiscoveryList`).join(),
+};
 
 export function pluralOf({ kind, plural }: Kind<unknown> & { plural?: string }): string {
   return plural ?? `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
@@ -96,9 +100,8 @@ export class Admin {
   }
 
   async #untilServed({ crd, apiVersion, kind }: Resource<unknown>, served: boolean): Promise<void> {
-    const aggregated = { accept: 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList' };
     const isDiscovered = async () => {
-      const { body } = await call(this.server, 'GET', '/apis', undefined, aggregated);
+      const { body } = await call(this.server, 'GET', '/apis', undefined, AGGREGATED_DISCOVERY);
       const versions = body.items.find(({ metadata }) => metadata.name === crd.spec.group)?.versions;
       return JSON.stringify(versions?.find(({ version }) => apiVersion.endsWith(`/${version}`)) ?? '').includes(
         `"${kind}"`,

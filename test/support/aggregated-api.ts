@@ -3,7 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { Service } from '../../src/kinds.ts';
-import { Admin, eventually } from './admin.ts';
+import { Admin, AGGREGATED_DISCOVERY, eventually } from './admin.ts';
 import { issueCertificate } from './certificates.ts';
 import { call, type Endpoint } from './server.ts';
 
@@ -77,12 +77,9 @@ export async function startAggregatedApi(front: Endpoint) {
       versionPriority: 100,
     },
   });
-  const accept = ['v2', 'v2beta1']
-    .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
-    .join();
   await eventually(
     async () =>
-      JSON.stringify((await call(front, 'GET', '/apis', undefined, { accept })).body).includes('"samples"') &&
+      JSON.stringify((await call(front, 'GET', '/apis', undefined, AGGREGATED_DISCOVERY)).body).includes('"samples"') &&
       (await call(front, 'GET', admin.path(Sample))).status === 200,
     'the aggregated API is served',
   );
