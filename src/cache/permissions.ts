@@ -4,18 +4,9 @@ import type { Diagnosis } from '../model/finding.ts';
 import { member } from '../model/json.ts';
 import { Beacon } from './beacon.ts';
 import type { Reachability } from './reachability.ts';
+import { type Access, type Grants, reviewRules } from './rules-review.ts';
 import { inCluster, type Surroundings } from './surroundings.ts';
 import type { Dependency, Listener } from './tracking.ts';
-
-/** Something that an account may be allowed to do. An empty namespace means all, or none. */
-export interface Access {
-  readonly verb: string;
-  readonly group: string;
-  readonly resource: string;
-  readonly subresource?: string;
-  readonly namespace: string;
-  readonly name?: string;
-}
 
 const DENIAL =
   /User ".*" cannot (\w+) resource "([^"/]+)(?:\/([^"]+))?" in API group "([^"]*)"(?: in the namespace "([^"]+)")?/;
@@ -42,7 +33,7 @@ export function forbidden({ verb, group, resource, subresource, namespace }: Acc
 
 interface Probe {
   readonly granted: Beacon;
-  /** A role may grant single objects, so the names that were denied are asked for in turn. */
+  /** A role may grant single objects, so the names that were denied are kept. */
   readonly names: Set<string | undefined>;
   cancel?: Cancel;
 }
@@ -52,6 +43,7 @@ export class Permissions {
   readonly #around: Surroundings;
   readonly #reach: Reachability;
   readonly #probes = new Map<string, Probe>();
+  #reviewsRules = true;
   #closed = false;
 
   constructor(around: Surroundings, reach: Reachability) {
@@ -97,15 +89,34 @@ export class Permissions {
 
   async #ask(id: string, access: Access, probe: Probe): Promise<void> {
     if (probe.granted.followed) {
-      const [name] = probe.names;
-      probe.names.delete(name);
-      probe.names.add(name);
       // Where even the review is refused, only the request itself can tell; so the keys are woken to try.
       const refused = (error: unknown): boolean => hasCode(error, 403, 404);
-      const worthTrying = this.#reach.outage === undefined && (await this.allows({ ...access, name }).catch(refused));
+      const worthTrying =
+        this.#reach.outage === undefined && (await this.#allowsAny(access, probe.names).catch(refused));
       if (!worthTrying) return this.#schedule(id, access, probe);
     }
     this.#probes.delete(id);
     probe.granted.fire();
+  }
+
+  /** The account's rules tell of all names at once. Where they cannot, the names are asked for in turn. */
+  async #allowsAny(access: Access, names: Probe['names']): Promise<boolean> {
+    const grants = names.size > 1 ? await this.#grantsOf(access) : undefined;
+    const candidates = [...names].filter((name) => grants?.includes(name));
+    if (candidates.length === 0 && grants?.isComplete) return false;
+    const [name] = candidates.length > 0 ? candidates : names;
+    names.delete(name);
+    names.add(name);
+    return this.allows({ ...access, name });
+  }
+
+  async #grantsOf(access: Access): Promise<Grants | undefined> {
+    if (!this.#reviewsRules) return undefined;
+    try {
+      return await reviewRules(this.#around.http, access, PROBE_INTERVAL);
+    } catch (error) {
+      this.#reviewsRules = !hasCode(error, 403, 404);
+      return undefined;
+    }
   }
 }

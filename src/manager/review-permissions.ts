@@ -1,5 +1,6 @@
 import type { Cluster } from '../cache/cluster.ts';
-import { type Access, forbidden } from '../cache/permissions.ts';
+import { forbidden } from '../cache/permissions.ts';
+import type { Access } from '../cache/rules-review.ts';
 import { whenPossible } from '../cache/when-possible.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Permission } from './define-operator.ts';
