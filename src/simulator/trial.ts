@@ -11,8 +11,9 @@ import { type EndState, endState, outsideTree } from './oracles/end-state.ts';
 import { judgeForcedRun } from './oracles/forced-run.ts';
 import { isStuck, leftovers } from './oracles/leaks.ts';
 import type { Tree } from './oracles/tree.ts';
-import type { ScenarioDefinition } from './scenario.ts';
 import { watchForEscapes } from './time/escapes.ts';
+import { ESCAPE_REMEDY } from './sandbox/refusals.ts';
+import type { ScenarioDefinition } from './scenario.ts';
 import type { Stage } from './time/stage.ts';
 import type { OpenEntry } from './trace.ts';
 import { OPERATOR, type Problem } from './verdict.ts';
@@ -304,6 +305,4 @@ export async function runTrial(ground: Ground, plan: Plan, stage: Stage, traced 
   }
 }
 
-/** What to do about real I/O. */
-export const ESCAPE_REMEDY =
-  "reach the outside through the operator's fetch, or through something that its function is given, and let a scenario stand in for it";
+export { ESCAPE_REMEDY };

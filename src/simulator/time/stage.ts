@@ -1,6 +1,7 @@
 import { syncBuiltinESMExports } from 'node:module';
 import { format } from 'node:util';
 import type { Fetch } from '../../client/node/outside-fetch.ts';
+import { confine, confineAll } from '../sandbox/sandbox.ts';
 import type { Ambient, Substitute } from './ambient.ts';
 import { notingCombinedSignals } from './combined-signals.ts';
 import { virtualChance } from './virtual-chance.ts';
@@ -17,7 +18,7 @@ export interface Stage {
 }
 
 /** Puts the substitutes in place, for named imports too, and gives what takes them out. */
-export function install(substitutes: readonly Substitute[]): () => void {
+function install(substitutes: readonly Substitute[]): () => void {
   const originals = substitutes.map(([holder, name]) => Object.getOwnPropertyDescriptor(holder, name));
   for (const [index, [holder, name, value]] of substitutes.entries()) {
     const enumerable = originals[index]?.enumerable ?? false;
@@ -90,12 +91,14 @@ function take(): { stage: Stage; leave: () => void } {
     ],
   ]);
   const resume = absorbRejections();
+  const release = confineAll(() => stage.ambient);
   return {
     stage,
     leave() {
       stage.ambient = undefined;
       restore();
       resume();
+      release();
     },
   };
 }
@@ -110,7 +113,7 @@ export function onStage<T>(work: (stage: Stage) => Promise<T>): Promise<T> {
     // Node runs these two back to back, with all ticks, continuations and unhandled rejections in between.
     setImmediate(() => {
       const { stage, leave } = take();
-      const result = Promise.resolve(stage).then(work);
+      const result = confine(() => Promise.resolve(stage).then(work));
       result.catch(() => undefined);
       finish = () => {
         leave();

@@ -2,13 +2,15 @@ import type { Fetch } from '../../client/node/outside-fetch.ts';
 import type { LogSink } from '../../engine/report/bounded-log.ts';
 import type { OperatorDefinition } from '../../manager/define-operator.ts';
 import type { Manager } from '../../manager/manager.ts';
-import type { Clock, Random } from '../../model/clock.ts';
+import type { Cancel, Clock, Random } from '../../model/clock.ts';
 import { messageOf, UsageError } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import { isSecret, type Kind } from '../../model/kind.ts';
 import { isWorthHiding, secretTexts } from '../../model/redaction.ts';
 import { LASTS } from '../faults/fault.ts';
 import type { Injector } from '../faults/injector.ts';
+import { CallSite } from '../sandbox/call-site.ts';
+import { OUTSIDE_REMEDY } from '../sandbox/sockets.ts';
 import type { Outside, ScenarioDefinition, Setting } from '../scenario.ts';
 import type { Ambient } from '../time/ambient.ts';
 import { CombinedSignals } from '../time/combined-signals.ts';
@@ -78,6 +80,7 @@ export class Simulation implements Ambient {
   readonly #options: SimulationOptions;
   readonly #latency: () => number;
   readonly #collectors = new Map<string, Collector>();
+  readonly #atExit = new Map<() => void, Party | undefined>();
   #line: OutsideLine | undefined;
   #operator: OperatorProcess | undefined;
   #neighbours: OperatorProcess[] = [];
@@ -123,6 +126,15 @@ export class Simulation implements Ambient {
     return process ? process.fetch(url, init) : Promise.reject(new UsageError('only an operator can call fetch here'));
   };
 
+  get hasOutside(): boolean {
+    return this.outside?.fetch !== undefined;
+  }
+
+  atExit(callback: () => void): Cancel {
+    this.#atExit.set(callback, this.timeline.running);
+    return () => void this.#atExit.delete(callback);
+  }
+
   get manager(): Manager | undefined {
     return this.#operator?.manager;
   }
@@ -167,7 +179,7 @@ export class Simulation implements Ambient {
         this.trace?.add('call', OUTSIDE, `${what} ${answer}`);
         this.#options.onWrite?.(OUTSIDE, []);
       },
-      onUnanswerable: (what) => this.escaped(`calls ${what}`, `give the scenario an "outside" whose fetch answers it`),
+      onUnanswerable: (what) => this.escaped(`calls ${what}${new CallSite().toString()}`, OUTSIDE_REMEDY),
     });
     this.#operator = this.#launch('operator', scenario.options.operator, 0);
     this.#neighbours = neighbours.map((neighbour) => this.#launch('neighbour', neighbour, 0));
@@ -182,6 +194,7 @@ export class Simulation implements Ambient {
   /** Kills the operator, which starts again after a while. */
   crash(): void {
     this.#operator?.kill();
+    for (const [callback, party] of this.#atExit) if (!party?.alive && this.#atExit.delete(callback)) callback();
     this.runs.crashed();
     this.#operator = this.#launch('operator', this.#options.scenario.options.operator, LASTS.restart);
   }
@@ -189,6 +202,7 @@ export class Simulation implements Ambient {
   /** Lets it be collected. None of its timers may be fired afterwards. */
   end(): void {
     this.signals.release();
+    for (const callback of this.#atExit.keys()) if (this.#atExit.delete(callback)) callback();
   }
 
   print(text: () => string): void {
