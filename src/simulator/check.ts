@@ -3,6 +3,7 @@ import { checkOptions } from '../model/options.ts';
 import { type Account, Checker } from './checker.ts';
 import { trialSeed } from './faults/plans.ts';
 import { storyOf } from './report/story.ts';
+import { pendingReads } from './sandbox/pending-reads.ts';
 import { type Scenario, ScenarioDefinition } from './scenario.ts';
 import { onStage } from './time/stage.ts';
 import type { TraceEntry } from './trace.ts';
@@ -82,7 +83,8 @@ const inTurn: Strategy = async (runs, search, onProgress) => {
   return undefined;
 };
 
-export function survey(scenario: ScenarioDefinition): Promise<Checker | Account> {
+export async function survey(scenario: ScenarioDefinition): Promise<Checker | Account> {
+  await pendingReads();
   // Node loads these on first use, and sets real timers as it does.
   if (scenario.options.outside) Response.error();
   return onStage((stage) => Checker.survey(scenario, stage));

@@ -17,12 +17,13 @@ import { serveOnLoopback } from '../support/connection.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
 import { app, cloud, cloudClient, operatorOf, SHOP } from './corpus/case.ts';
 
-/** As SDKs do, it reads its settings first, and keeps a small pool of connections in its module. */
+/** As SDKs do, it reads files as it is loaded and before a request, and keeps a small pool of connections in its module. */
 const SDK = `
 const agents = { 'http:': require('node:http'), 'https:': require('node:https') };
 const pools = Object.fromEntries(Object.entries(agents).map(([name, { Agent }]) => [name, new Agent({ keepAlive: true, maxSockets: 1 })]));
+const settings = require('node:fs/promises').readFile(__filename);
 exports.fetch = async (url, { method, body, signal } = {}) => {
-  await require('node:fs/promises').readFile(__filename);
+  await Promise.all([settings, require('node:fs/promises').readFile(__filename)]);
   const { protocol } = new URL(url);
   const reply = await new Promise((resolve, reject) =>
     agents[protocol].request(url, { method, signal, agent: pools[protocol] }, resolve).on('error', reject).end(body));
@@ -80,10 +81,11 @@ describe("A scenario's outside", () => {
     const url = `${scheme}://${host}/bucket?acl`;
     let answer;
     const reconcile = async (_app, ctx) => ctx.status({ note: (answer = await send(url, sdk)) });
+    const scenario = defineScenario({ operator: operatorOf({ reconcile }), objects: [app()], outside: echo });
+    expect((await check(scenario, { runs: 30 })).findings).toEqual([]);
+    answer = undefined;
     await settled(reconcile, { outside: echo });
     expect([answer, await reached()]).toEqual([`PUT ${url} café`, UNTOUCHED]);
-    const scenario = defineScenario({ operator: operatorOf({ reconcile }), objects: [app()], outside: echo });
-    expect((await check(scenario, { runs: 20 })).findings).toEqual([]);
   });
 
   it("lets a client's timeout pass on virtual time", async () => {

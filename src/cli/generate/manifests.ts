@@ -8,6 +8,7 @@ import { electionOf } from '../../manager/leases/options.ts';
 import { UsageError } from '../../model/errors.ts';
 import { parseDocument } from '../../model/yaml/parse.ts';
 import { groundFor } from '../../simulator/ground.ts';
+import { pendingReads } from '../../simulator/sandbox/pending-reads.ts';
 import type { ScenarioDefinition } from '../../simulator/scenario.ts';
 import { onStage } from '../../simulator/time/stage.ts';
 import { loadScenario } from '../check/load-scenario.ts';
@@ -72,5 +73,6 @@ export async function manifests(module: string, flags: ManifestsFlags): Promise<
 async function operatorsOf(scenario: ScenarioDefinition): Promise<Operators> {
   const { operator, config, outside } = scenario.options;
   if (!hasObjects(scenario) && !outside) return [await definitionOf(operator as OperatorExport, config)];
+  await pendingReads();
   return (await onStage((stage) => groundFor(scenario, stage))).operators as Operators;
 }

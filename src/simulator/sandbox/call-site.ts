@@ -25,6 +25,11 @@ export class CallSite {
     return this.#frames[0]?.package !== undefined;
   }
 
+  /** Whether the caller is the user's own code, and neither a package nor Node. */
+  get isOwn(): boolean {
+    return this.#frames.length > 0 && !this.isInPackage && !this.stack.includes('node:internal/deps/');
+  }
+
   /** Such as `, through got, at operator.ts:12`. Of several packages, it names the outermost and the innermost. */
   toString(): string {
     const frames = this.#frames;

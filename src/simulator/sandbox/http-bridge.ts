@@ -4,7 +4,7 @@ import { http } from '../../client/node/node-http.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Ambient } from '../time/ambient.ts';
 
-/** A client that sends nothing for this long waits for the server to speak first, as no HTTP client does. */
+/** How long a client has to begin its request. */
 const FIRST_BYTES = 1000;
 /** These are about one connection, and not about the request or the reply. */
 const HOP_BY_HOP = new Set(['connection', 'keep-alive', 'transfer-encoding', 'expect', 'upgrade']);
@@ -13,12 +13,14 @@ export interface BridgeHooks {
   /** The call got no whole reply. */
   onFailure(error: Error): void;
   onOtherProtocol(): void;
+  /** The client has sent no request. It may be waiting for the server to speak first. */
+  onSilence(): void;
 }
 
 /** Reads an HTTP/1 request from a stream, and answers it through the simulation's `fetch`, where faults can strike it. */
 export function serveHttp(stream: Duplex, protocol: string, simulation: Ambient, hooks: BridgeHooks): void {
   const closed = new AbortController();
-  const cancel = simulation.clock.after(FIRST_BYTES, () => hooks.onOtherProtocol());
+  const cancel = simulation.clock.after(FIRST_BYTES, () => hooks.onSilence());
   stream.once('close', () => {
     cancel();
     closed.abort();

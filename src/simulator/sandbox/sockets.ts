@@ -120,9 +120,14 @@ function connect(socket: Socket, destination: Destination, protocol: 'http:' | '
     process.nextTick(() => socket.destroy(error));
     return socket;
   }
+  const refuse = (): void => void socket.destroy(refusal(`${what} with another protocol than HTTP/1`, site));
+  // A pool that has no request for a connection lets the process exit without it.
+  let isSpare = false;
+  Object.assign(socket, { ref: () => ((isSpare = false), socket), unref: () => ((isSpare = true), socket) });
   serveHttp(far, protocol, simulation, {
     onFailure: (error) => socket.destroy(error),
-    onOtherProtocol: () => socket.destroy(refusal(`${what} with another protocol than HTTP/1`, site)),
+    onOtherProtocol: refuse,
+    onSilence: () => (isSpare ? socket.destroy() : refuse()),
   });
   process.nextTick(() => {
     if (socket.destroyed) return;

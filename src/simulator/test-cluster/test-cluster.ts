@@ -7,6 +7,7 @@ import type { Manifest, MergePatch } from '../../model/manifest.ts';
 import type { StoredObject } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import type { Labels } from '../../model/selector.ts';
+import { pendingReads } from '../sandbox/pending-reads.ts';
 import { ScenarioDefinition, type Setting, SETTING } from '../scenario.ts';
 import { HOME } from '../verdict.ts';
 import type { Edit } from '../world/simulated-cluster.ts';
@@ -97,6 +98,7 @@ async function backendFor(options: TestClusterOptions<unknown>): Promise<Backend
   const scenario = new ScenarioDefinition(setting, [], namespace);
   if (kubeconfig === undefined) {
     if (context !== undefined) throw new UsageError('"context" is for a real server; give "kubeconfig" too');
+    await pendingReads();
     return simulated(scenario, seed);
   }
   const simulatedOnly = (['clusters', 'kinds', 'standIns'] as const).find((name) => setting[name]);

@@ -8,6 +8,11 @@ interface Timer extends Due {
   callback: (() => void) | undefined;
 }
 
+/** A clock for the user's timers. Time may leap over those of its `background`, which then fire late. */
+export interface TimerClock extends Clock {
+  readonly background?: Clock;
+}
+
 /** Virtual time: it stands still while code runs, and moves from one timer to the next. */
 export class Timeline {
   now: number;
@@ -69,7 +74,7 @@ export class Timeline {
 export class Party implements Clock {
   alive = true;
   /** The clock for the user's own code, whose timers time will not leap over. */
-  readonly userClock: Clock;
+  readonly userClock: TimerClock;
   readonly #timeline: Timeline;
   readonly #pending = new Set<Timer>();
   readonly #appointments = new Set<Timer>();
@@ -77,6 +82,7 @@ export class Party implements Clock {
   constructor(timeline: Timeline) {
     this.#timeline = timeline;
     this.userClock = {
+      background: { now: () => timeline.now, after: (delay, callback) => this.after(delay, callback) },
       now: () => timeline.now,
       after: (delay, callback) => timeline.set(this, delay, callback, delay > 0 ? this.#appointments : this.#pending),
     };

@@ -2,31 +2,39 @@ import timers from 'node:timers';
 import promisedTimers from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { Cancel, Clock } from '../../model/clock.ts';
+import { CallSite } from '../sandbox/call-site.ts';
 import type { Substitute } from './ambient.ts';
+import type { TimerClock } from './timeline.ts';
 
 type Callback = (...args: unknown[]) => void;
 
 /** As much of Node's `Timeout` as libraries use. */
 class VirtualTimeout {
-  readonly #arm: () => Cancel;
+  readonly #delay: number;
+  readonly #fire: () => void;
+  #clock: TimerClock;
   #cancel: Cancel;
+  /** There is none once it has fired or been cleared. */
+  #due: number | undefined;
 
-  constructor(clock: Clock, delay: number, callback: () => void, repeats: boolean) {
-    this.#arm = () =>
-      clock.after(delay, () => {
-        if (repeats) this.refresh();
-        callback();
-      });
-    this.#cancel = this.#arm();
+  constructor(clock: TimerClock, delay: number, callback: () => void, repeats: boolean) {
+    this.#clock = clock;
+    this.#delay = delay;
+    this.#fire = () => {
+      this.#due = undefined;
+      if (repeats) this.refresh();
+      callback();
+    };
+    this.#cancel = () => undefined;
+    this.refresh();
   }
 
   refresh(): this {
-    this.#cancel();
-    this.#cancel = this.#arm();
-    return this;
+    return this.#arm(this.#delay);
   }
 
   close(): this {
+    this.#due = undefined;
     this.#cancel();
     return this;
   }
@@ -35,12 +43,23 @@ class VirtualTimeout {
     return this;
   }
 
+  /** A package's housekeeping, such as undici's tick, outlives a trial. It must not decide how time moves in the first one. */
   unref(): this {
-    return this;
+    const { background } = this.#clock;
+    if (!background || new CallSite().isOwn) return this;
+    this.#clock = background;
+    return this.#due === undefined ? this : this.#arm(this.#due - background.now());
   }
 
   hasRef(): boolean {
     return true;
+  }
+
+  #arm(delay: number): this {
+    this.#cancel();
+    this.#due = this.#clock.now() + delay;
+    this.#cancel = this.#clock.after(delay, this.#fire);
+    return this;
   }
 }
 

@@ -1,0 +1,15 @@
+import { setTimeout as delay } from 'node:timers/promises';
+
+const MAX_WAITS = 400;
+const WAIT = 5;
+
+/**
+ * Resolves when no call to the file system is under way, or after 2 s. An SDK may begin to read its settings as its
+ * client is made, and that could not end inside a simulation.
+ */
+export async function pendingReads(): Promise<void> {
+  const isReading = (): boolean => process.getActiveResourcesInfo().some((type) => /^(?:FSReq|CloseReq)/.test(type));
+  // The read may be some promises away.
+  await new Promise((resolve) => setImmediate(resolve));
+  for (let waits = 0; waits < MAX_WAITS && isReading(); waits++) await delay(WAIT);
+}
