@@ -24,7 +24,7 @@ export class RemoteRequests {
   make<T>(reader: Reader, requests: () => Promise<T>): Promise<T> {
     const turnstile = this.#turnstiles.get(reader.party) ?? new Turnstile(this.#around.clock);
     this.#turnstiles.set(reader.party, turnstile);
-    return turnstile.pass(reader, () => this.#supervise(requests));
+    return turnstile.pass(reader, () => this.#around.http.throttle.pass(() => this.#supervise(requests)));
   }
 
   close(): void {

@@ -114,11 +114,13 @@ class Outbox {
   async #drain(): Promise<void> {
     for (const series of this.#queue) {
       this.#queue.delete(series);
-      await this.#send(series).catch((error: unknown) => {
-        if (this.#cluster.closed) return;
-        const remedy = hasCode(error, 403) ? "grant create and patch on events to the operator's account" : undefined;
-        this.#cluster.around.log.warn('an Event could not be sent', { cause: messageOf(error), remedy });
-      });
+      await this.#cluster.around.http.throttle
+        .pass(() => this.#send(series))
+        .catch((error: unknown) => {
+          if (this.#cluster.closed) return;
+          const remedy = hasCode(error, 403) ? "grant create and patch on events to the operator's account" : undefined;
+          this.#cluster.around.log.warn('an Event could not be sent', { cause: messageOf(error), remedy });
+        });
     }
     this.sending = undefined;
   }

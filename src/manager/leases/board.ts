@@ -85,7 +85,8 @@ export class Board {
 
   async #send(verb: Write['verb'], name: string | undefined, body: object): Promise<void> {
     const target = { kind: this.#cache.kind, namespace: this.#cluster.around.namespace, name };
-    await writeThrough(this.#cluster, this.#cache, { verb, target, body, timeout: WRITE_TIMEOUT }, this);
+    const write = { verb, target, body, timeout: WRITE_TIMEOUT };
+    await this.#cluster.around.http.throttle.prioritize(() => writeThrough(this.#cluster, this.#cache, write, this));
   }
 
   #note(name: string): void {
