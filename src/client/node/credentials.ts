@@ -106,7 +106,8 @@ export class Credentials {
     if (cluster.server.protocol === 'http:') return undefined;
     try {
       // kubectl trusts every certificate that it is given, and OpenSSL by default only those that sign themselves.
-      return createSecureContext({ ca, cert, key, ecdhCurve: CURVES, allowPartialTrustChain: true });
+      // Without `ca`, that option would make Node 20 forget NODE_EXTRA_CA_CERTS.
+      return createSecureContext({ ca, cert, key, ecdhCurve: CURVES, allowPartialTrustChain: ca !== undefined });
     } catch (error) {
       const origin = user.certificate?.cert.origin ?? user.plugin?.origin ?? cluster.ca?.origin;
       throw new UsageError(`${origin}: OpenSSL refuses the certificate (${messageOf(error)}); issue another`);
