@@ -34,6 +34,7 @@ export async function main(args: readonly string[]): Promise<number> {
     .option('-f, --filename <path>', 'apply a file, a folder or - first; may be repeated', repeated)
     .option('--allow-context <name>', 'let operators reach this context of the kubeconfig; may be repeated', repeated)
     .option('--allow-proxy-url', 'let a kubeconfig from a Secret name a proxy')
+    .option('--allow-plain-http', 'let a kubeconfig or a clouds.yaml from a Secret name an http:// address')
     .option('--leader-elect', 'reconcile only while holding a Lease, so that other replicas can stand by')
     .addOption(new Option('--no-leader-elect').hideHelp())
     .option('--shards <number>', 'share the namespaces among the replicas, in this many shards', wholeFrom(1))

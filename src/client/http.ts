@@ -1,5 +1,6 @@
 import type { Clock } from '../model/clock.ts';
 import { formatDuration } from '../model/duration.ts';
+import { textAt } from '../model/json.ts';
 import type { Logger } from '../model/log.ts';
 import { withoutSecrets, withoutValues } from '../model/redaction.ts';
 import { ApiError, apiError, MAX_MESSAGE, type Purpose } from './api-error.ts';
@@ -83,8 +84,10 @@ export class Http {
       // Whoever asks for metadata alone has not chosen a deprecated version, nor sent a field.
       if (!headers.accept?.includes('PartialObjectMetadata')) this.#reportWarnings(reply, purpose);
       if (reply.status >= 300 && reply.status !== 304) {
-        const status = parseOrNothing(await this.textOf(reply, MAX_ERROR_BODY));
-        throw apiError(purpose, reply.status, status, this.#retryAfter(reply));
+        const body = parseOrNothing(await this.textOf(reply, MAX_ERROR_BODY));
+        // A tenant may have named any address. What is no API server must not be able to speak through our errors.
+        const mayQuote = this.caution === TRUSTING || textAt(body, 'kind') === 'Status';
+        throw apiError(purpose, reply.status, mayQuote ? body : undefined, this.#retryAfter(reply));
       }
       const result = await read(reply, alive);
       this.lastSuccess = this.#clock.now();
@@ -150,6 +153,8 @@ export class Http {
 
   /** This is how the server tells of a field that it dropped, or of a version that is deprecated. */
   #reportWarnings({ headers }: Reply, purpose: Purpose): void {
+    // Until it has answered as one, it may be no API server.
+    if (this.caution !== TRUSTING && this.lastSuccess === undefined) return;
     for (const [, text = ''] of headers.warning?.matchAll(/299 \S+ "((?:\\.|[^"\\])*)"/g) ?? []) {
       const warning = withoutSecrets(
         withoutValues(text.replaceAll(/\\(.)/g, '$1')).slice(0, MAX_MESSAGE),

@@ -10,14 +10,13 @@ import type { Dial } from './connection.ts';
 import type { ClusterHealth } from './health.ts';
 import { contextSource, SECRET, secretSource } from './kubeconfig-source.ts';
 import { Member } from './member.ts';
+import type { TenantPermissions } from './tenant-kubeconfig.ts';
 
 /** How other clusters are reached. */
-export interface FleetOptions {
+export interface FleetOptions extends TenantPermissions {
   readonly dial: Dial;
   /** The contexts of our own kubeconfig that may be used, by name. The default is none. */
   readonly contexts?: ReadonlyMap<string, Profile>;
-  /** Whether a kubeconfig from a Secret may name a proxy. The default is false. */
-  readonly allowProxyUrl?: boolean;
 }
 
 /** Which Secrets hold the kubeconfigs of a controller's clusters. */
@@ -98,7 +97,7 @@ export class Fleet {
   }
 
   #admit(address: Address, name: string): Member {
-    const { dial, contexts, allowProxyUrl = false } = this.#options;
+    const { dial, contexts, ...permissions } = this.#options;
     const { clock, random, activity, log: common } = this.#home.around;
     const log = loggerOf((level, message, fields) => common[level](message, { ...fields, cluster: name }));
     const member = new Member({
@@ -106,7 +105,7 @@ export class Fleet {
       source:
         'context' in address
           ? contextSource(address.context, contexts?.get(address.context))
-          : secretSource(this.#home, address, { allowProxyUrl, warn: log.warn }),
+          : secretSource(this.#home, address, { ...permissions, warn: log.warn }),
       dial,
       nextTurn: () => this.#nextTurn(),
       onDeserted: () => {

@@ -1,7 +1,8 @@
 import { chooseContext } from '../client/kubeconfig/choose.ts';
 import { type Kubeconfig, parseKubeconfig } from '../client/kubeconfig/parse.ts';
-import type { Profile } from '../client/kubeconfig/profile.ts';
+import type { Cluster, Profile } from '../client/kubeconfig/profile.ts';
 import type { Section } from '../client/kubeconfig/section.ts';
+import { isLinkLocal } from '../model/link-local.ts';
 import { decodeText, errorAt } from '../model/text.ts';
 
 const runs = (field: string): string =>
@@ -26,6 +27,14 @@ const PROXY = { 'proxy-url': 'proxy-url is refused; remove it, or run the operat
 const MAX_STRUCTURE = 16 * 1024;
 const ENCODED = /[\w+/=]{60,}/g;
 
+/** What a kubeconfig from a Secret may do beyond the defaults. */
+export interface TenantPermissions {
+  /** Let a kubeconfig from a Secret name a proxy. The default is false. */
+  readonly allowProxyUrl?: boolean;
+  /** Let a kubeconfig or a `clouds.yaml` from a Secret name an `http://` address. The default is false. */
+  readonly allowPlainHttp?: boolean;
+}
+
 /**
  * The current context of a kubeconfig that somebody else wrote, with nothing in it but inline credentials. Fails with a
  * `UsageError`, which gives `file` and a line, and quotes nothing.
@@ -33,7 +42,7 @@ const ENCODED = /[\w+/=]{60,}/g;
 export function readTenantKubeconfig(
   bytes: Uint8Array,
   file: string,
-  options: { readonly allowProxyUrl: boolean; readonly warn: (message: string) => void },
+  options: TenantPermissions & { readonly warn: (message: string) => void },
 ): Profile {
   const text = decodeText(bytes, file);
   if (text.replaceAll(ENCODED, '').length > MAX_STRUCTURE)
@@ -42,22 +51,41 @@ export function readTenantKubeconfig(
   for (const entry of config.users.values()) refuse(entry.section('user'), REFUSED.user);
   for (const entry of config.clusters.values())
     refuse(entry.section('cluster'), { ...REFUSED.cluster, ...(!options.allowProxyUrl && PROXY) });
-  for (const root of config.roots) checkReferences(root, config);
-  return chooseContext(config, undefined, options.warn);
+  const [section] = config.roots.map((root) => currentCluster(root, config));
+  const profile = chooseContext(config, undefined, options.warn);
+  if (section) checkAddresses(section, profile.cluster, options);
+  return {
+    ...profile,
+    cluster: { ...profile.cluster, untrusted: profile.cluster.proxy ? 'server-and-proxy' : 'server' },
+  };
+}
+
+function checkAddresses(section: Section, { server, proxy }: Cluster, { allowPlainHttp }: TenantPermissions): void {
+  for (const [field, url] of Object.entries({ server, 'proxy-url': proxy })) {
+    if (url && isLinkLocal(url.hostname))
+      throw section.error(field, `${field} is refused, since it is a link-local or metadata address; give another`);
+  }
+  if (server.protocol === 'http:' && !allowPlainHttp) {
+    throw section.error(
+      'server',
+      'server is refused, since it is plain HTTP; give an https:// URL, or run the operator with --allow-plain-http',
+    );
+  }
 }
 
 function refuse(section: Section, problems: Readonly<Record<string, string>>): void {
   for (const [field, problem] of Object.entries(problems)) if (section.has(field)) throw section.error(field, problem);
 }
 
-/** `chooseContext` would say the same, and list the names, which here are a Secret's data. */
-function checkReferences(root: Section, { contexts, clusters, users }: Kubeconfig): void {
+/** The `cluster` of the current context. For a broken reference, `chooseContext` would list the names, which are a Secret's data. */
+function currentCluster(root: Section, { contexts, clusters, users }: Kubeconfig): Section {
   const current = root.text('current-context');
   const context = current === undefined ? undefined : contexts.get(current)?.section('context');
   if (!context)
     throw root.error('current-context', 'there is no valid context; set current-context to one of contexts');
-  if (!clusters.has(context.text('cluster') ?? ''))
-    throw context.error('cluster', 'the context has no valid cluster; set cluster to one of clusters');
+  const entry = clusters.get(context.text('cluster') ?? '');
+  if (!entry) throw context.error('cluster', 'the context has no valid cluster; set cluster to one of clusters');
   if (context.has('user') && !users.has(context.text('user') ?? ''))
     throw context.error('user', 'the context has no valid user; set user to one of users');
+  return entry.section('cluster');
 }

@@ -13,17 +13,25 @@ export interface AllowOptions {
   readonly allowContext?: readonly string[];
   /** Let a kubeconfig from a Secret name a proxy. The default is false. */
   readonly allowProxyUrl?: boolean;
+  /** Let a kubeconfig or a `clouds.yaml` from a Secret name an `http://` address. The default is false. */
+  readonly allowPlainHttp?: boolean;
 }
 
 /** Reaches other clusters over this machine's network. An allowed context that is broken fails now, with a `UsageError`. */
 export async function fleetOptionsOf(
-  { kubeconfig, allowContext = [], allowProxyUrl = false }: AllowOptions & { readonly kubeconfig?: string },
+  {
+    kubeconfig,
+    allowContext = [],
+    allowProxyUrl = false,
+    allowPlainHttp = false,
+  }: AllowOptions & { readonly kubeconfig?: string },
   clock: Clock,
   warn: (message: string) => void,
 ): Promise<FleetOptions> {
   if (!isList(allowContext) || !allowContext.every((name) => typeof name === 'string' && name !== ''))
     throw new UsageError('"allowContext" must be a list of the names of contexts');
-  if (typeof allowProxyUrl !== 'boolean') throw new UsageError('"allowProxyUrl" must be true or false');
+  for (const [name, value] of Object.entries({ allowProxyUrl, allowPlainHttp }))
+    if (typeof value !== 'boolean') throw new UsageError(`"${name}" must be true or false`);
   const { env } = process;
   const dial: Dial = (profile) => transportFor(profile, { clock, env, warn });
   const contexts = new Map<string, Profile>();
@@ -32,5 +40,5 @@ export async function fleetOptionsOf(
     (await dial(profile)).close();
     contexts.set(context, profile);
   }
-  return { dial, contexts, allowProxyUrl };
+  return { dial, contexts, allowProxyUrl, allowPlainHttp };
 }

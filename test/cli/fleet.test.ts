@@ -71,6 +71,22 @@ describe('The fleet example', () => {
   });
 });
 
+describe('--allow-plain-http', () => {
+  it("lets a tenant's kubeconfig name an http:// server, which is otherwise never dialled", async () => {
+    const served = await serveOnLoopback(createServer((_, reply) => reply.writeHead(500).end('{"message":"hush"}')));
+    const { data } = kubeconfigSecret(kubeconfigOf({ server: `http://127.0.0.1:${served.port}` }));
+    const metadata = { name: 'far', labels: { stage: 'production' } };
+    const input = JSON.stringify({ apiVersion: 'v1', kind: 'Secret', metadata, data });
+    const args = [...EXAMPLE, '-f', 'examples/fleet/distribution.yaml', '-f', '-', '--until-settled'];
+
+    expect((await evenkeel(args, { input })).stdout).toMatch(/far: down \(invalid-kubeconfig\).*--allow-plain-http/);
+    expect(served.accepted).toBe(0);
+    const { stdout, stderr } = await evenkeel([...args, '--allow-plain-http'], { input });
+    expect(stdout).toContain('far: down (unavailable)');
+    expect(stdout + stderr).not.toContain('hush');
+  });
+});
+
 describe('--allow-proxy-url', () => {
   it("lets a tenant's kubeconfig name a proxy, which is otherwise never dialled", async () => {
     const remote = await servedEmbedded();

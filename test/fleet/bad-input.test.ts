@@ -48,6 +48,7 @@ describe.skipIf(lacksServer())("A tenant's kubeconfig", () => {
       ({ server }, path) => kubeconfigOf({ server, 'certificate-authority': path('a') }),
     ],
     ['--allow-proxy-url', (cluster) => kubeconfigOf({ ...cluster, 'proxy-url': cluster.server })],
+    ['--allow-plain-http', ({ server }) => kubeconfigOf({ server: server.replace('https', 'http') })],
     ['no valid context', (cluster) => kubeconfigOf(cluster).replace('"c"', '"hush-hush"')],
     ['no valid context', () => 'kind: Config'],
     ['no valid cluster', (cluster) => kubeconfigOf(cluster, {}, { cluster: 'hush-hush' })],
@@ -139,6 +140,15 @@ describe.skipIf(lacksServer())("A tenant's server", () => {
     const said = JSON.stringify([w.logs, w.findings]);
     expect(said).toContain('saw Bearer [redacted]');
     expect(said).not.toContain(bad.server.token);
+  });
+
+  it.each([200, 401, 404, 500])('is not quoted when it is no API server, and answers %i', async (code) => {
+    const { w, bad, health, begin } = await twoTenants();
+    const body = { message: 'hush-hush', reason: 'hush-hush' };
+    bad.proxy.inject({}, ({ reply }) => reply(code, body, { warning: '299 - "hush-hush"' }));
+    await begin({ logLevel: 'debug' });
+    expect(health.bad.state).toBe('down');
+    expect(JSON.stringify([health, w.logs, w.findings, w.parked])).not.toContain('hush-hush');
   });
 
   it('has what it says cut short', async () => {

@@ -21,6 +21,8 @@ export interface Cluster {
   readonly insecure?: boolean;
   readonly serverName?: string;
   readonly proxy?: URL;
+  /** Which of its addresses a tenant chose. Those are not dialled if they resolve to a link-local address. */
+  readonly untrusted?: 'server' | 'server-and-proxy';
   /** What the cluster's entry holds for an exec plugin. */
   readonly pluginConfig?: unknown;
 }

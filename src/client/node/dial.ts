@@ -1,10 +1,12 @@
 import { once } from 'node:events';
-import { connect as connectTcp, isIP, type Socket } from 'node:net';
+import { connect as connectTcp, isIP, type LookupFunction, type Socket } from 'node:net';
 import { connect as connectTls, type ConnectionOptions, type SecureContext } from 'node:tls';
 import { messageOf } from '../../model/errors.ts';
+import { isLinkLocal, LinkLocalError } from '../../model/link-local.ts';
 import type { Cluster } from '../kubeconfig/profile.ts';
 import { ConnectionError, type ConnectionFault } from '../transport.ts';
 import { addressOf } from './address.ts';
+import { refuseLinkLocal, refusingLinkLocal } from './link-local.ts';
 import { codeOf } from './read-text.ts';
 import { openTunnel } from './tunnel.ts';
 
@@ -15,8 +17,17 @@ export interface Dial {
   cancel(): void;
 }
 
+interface DialOptions {
+  readonly secureContext?: SecureContext | undefined;
+  /** Leave the TLS handshake with the server to the caller. */
+  readonly tunnelOnly?: boolean;
+  /** The default is the system's resolver. */
+  readonly lookup?: LookupFunction | undefined;
+}
+
 /** Connects to a cluster's server, through its proxy if it has one. Fails with a `ConnectionError`. */
-export function dial({ server, proxy, serverName, insecure }: Cluster, secureContext: SecureContext | undefined): Dial {
+export function dial(cluster: Cluster, { secureContext, tunnelOnly, lookup }: DialOptions): Dial {
+  const { server, proxy, serverName, insecure, untrusted } = cluster;
   const cancelled = new AbortController();
   const layers: Socket[] = [];
   const destroy = (): void => layers.toReversed().forEach((layer) => layer.destroy());
@@ -40,7 +51,14 @@ export function dial({ server, proxy, serverName, insecure }: Cluster, secureCon
     let step = proxy ? `cannot reach the proxy ${proxy.protocol}//${proxy.host}` : `cannot reach ${server.origin}`;
     let fault: ConnectionFault = 'refused';
     try {
-      let socket = await add(connectTcp({ ...first, noDelay: true }), 'connect');
+      if (untrusted && proxy) await refuseLinkLocal(addressOf(server).host, lookup);
+      cancelled.signal.throwIfAborted();
+      // The proxy of the environment is the operator's own choice, and may be anywhere.
+      const isGuarded = untrusted === 'server-and-proxy' || (untrusted && !proxy);
+      // A socket does not look up an address.
+      if (isGuarded && isLinkLocal(first.host)) throw new LinkLocalError(first.host);
+      const options = { ...first, noDelay: true, lookup: isGuarded ? refusingLinkLocal(lookup) : lookup };
+      let socket = await add(connectTcp(options), 'connect');
       if (proxy) {
         fault = 'tls';
         if (proxy.protocol === 'https:') socket = await secure(socket, first.host, { rejectUnauthorized: !insecure });
@@ -48,7 +66,7 @@ export function dial({ server, proxy, serverName, insecure }: Cluster, secureCon
         step = `the proxy ${proxy.protocol}//${proxy.host} did not connect to ${server.origin}`;
         await openTunnel(socket, proxy, server);
       }
-      if (server.protocol === 'http:') return socket;
+      if (server.protocol === 'http:' || tunnelOnly) return socket;
       fault = 'tls';
       step = `the TLS handshake with ${server.origin} failed`;
       return await secure(socket, serverName ?? addressOf(server).host, {
@@ -60,7 +78,7 @@ export function dial({ server, proxy, serverName, insecure }: Cluster, secureCon
       const code = codeOf(cause);
       if (code === 'ETIMEDOUT') fault = 'timeout';
       else if (code === 'ECONNRESET' || code === 'EPIPE') fault = 'reset';
-      throw new ConnectionError(`${step}: ${explain(cause)}`, { fault, sent: false, cause });
+      throw new ConnectionError(`${step}: ${explain(cause, untrusted !== undefined)}`, { fault, sent: false });
     }
   }
 
@@ -73,10 +91,14 @@ export function dial({ server, proxy, serverName, insecure }: Cluster, secureCon
   };
 }
 
-function explain(error: unknown): string {
+function explain(error: unknown, untrusted: boolean): string {
   const code = codeOf(error);
   if (code === 'ERR_SSL_WRONG_VERSION_NUMBER') return 'it does not speak TLS; check the scheme and the port';
-  if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') return `${messageOf(error)}; check server, or set tls-server-name`;
+  if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') {
+    // Node lists the certificate's names, which would tell a tenant what is at an address.
+    const problem = untrusted ? 'its certificate is for another name' : messageOf(error);
+    return `${problem}; check server, or set tls-server-name`;
+  }
   if (/SELF_SIGNED|UNABLE_TO_|SIGNATURE/.test(code))
     return 'its certificate is not trusted; check certificate-authority';
   return messageOf(error).trim();

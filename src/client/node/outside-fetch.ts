@@ -1,20 +1,22 @@
 import { setMaxListeners } from 'node:events';
 import type { Agent } from 'undici';
+import { type Route, routedAgent } from './fetch-agent.ts';
 
 /**
  * The standard `fetch`, which also takes PEM: `ca` to trust in place of the usual authorities, and `cert` with `key`.
- * With `insecure`, the server's certificate is not checked.
+ * With `insecure`, the server's certificate is not checked. Pass `untrusted` when a tenant chose the URL: link-local
+ * addresses are then refused, and so is plain HTTP without `--allow-plain-http`.
  */
 export type Fetch = (
   url: string | URL,
-  init?: RequestInit & { ca?: string; cert?: string; key?: string; insecure?: boolean },
+  init?: RequestInit & { ca?: string; cert?: string; key?: string; insecure?: boolean; untrusted?: boolean },
 ) => Promise<Response>;
 
 /** The sets of certificates whose connections are kept for reuse. */
 const MAX_AGENTS = 64;
 
 /** A `fetch` with connections of its own. `close` ends them and every request, and later calls reject. */
-export function createFetch(): { fetch: Fetch; close: () => Promise<void> } {
+export function createFetch(route: Route = {}): { fetch: Fetch; close: () => Promise<void> } {
   /** The least recently used comes first. */
   const agents = new Map<string, Agent>();
   const draining = new Set<Agent>();
@@ -34,14 +36,14 @@ export function createFetch(): { fetch: Fetch; close: () => Promise<void> } {
   }
 
   return {
-    async fetch(url, { ca, cert, key, insecure = false, ...init } = {}) {
+    async fetch(url, { ca, cert, key, insecure = false, untrusted = false, ...init } = {}) {
       if (!cert !== !key) throw new TypeError('fetch takes cert and key together; give both or neither');
       const undici = await import('undici');
       closed.signal.throwIfAborted();
-      const id = JSON.stringify([ca, cert, key, insecure]);
+      const id = JSON.stringify([ca, cert, key, insecure, untrusted]);
       const trust = insecure ? { rejectUnauthorized: false } : { ca, allowPartialTrustChain: Boolean(ca) };
       const connect = { ...trust, cert, key, signal: closed.signal };
-      const agent = agents.get(id) ?? new undici.Agent({ connect });
+      const agent = agents.get(id) ?? routedAgent(undici, connect, untrusted, route);
       keep(id, agent);
       // Node's own fetch, so that its Response, Headers and FormData are the ones that the caller knows.
       return fetch(url, { ...init, dispatcher: agent as unknown as RequestInit['dispatcher'] });

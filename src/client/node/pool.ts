@@ -28,7 +28,7 @@ export class Pool extends http.Agent {
   }
 
   override createConnection(options: PoolRequest, done: (error: Error | null, socket: Duplex) => void): undefined {
-    const attempt = dial(this.#cluster, this.secureContext);
+    const attempt = dial(this.#cluster, { secureContext: this.secureContext });
     options.dialing?.(attempt);
     attempt.socket.then((socket) => done(null, socket), done as (error: unknown) => void);
   }

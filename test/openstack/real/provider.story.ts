@@ -31,7 +31,7 @@ async function stage(through?) {
   const options = { kubeconfig: plane.kubeconfig, namespace: admin.namespace };
   const logDestination = { write: (line) => logs.push(JSON.parse(line)) };
   const operators = await Promise.all([
-    start(openstack, { ...options, logDestination, logLevel: 'debug', fetch: through }),
+    start(openstack, { ...options, logDestination, logLevel: 'debug', allowPlainHttp: true, fetch: through }),
     start(clusterApi, { ...options, logLevel: 'silent' }),
     start(garbageCollector, { ...options, logLevel: 'silent' }),
   ]);

@@ -41,7 +41,7 @@ export class EtcdAccess {
         return await use(
           endpoint === undefined
             ? etcdThrough(workloadOf(ctx, cluster.name), `etcd-${node}`, options)
-            : etcdAt(endpoint, { ...options, fetch }),
+            : etcdAt(endpoint, { ...options, fetch, untrusted: true }),
         );
       } finally {
         cancel();

@@ -180,6 +180,11 @@ describe('Over real TLS', () => {
     return { logIn, paths, cloudsYaml, cacert: authority.cert };
   }
 
+  it('the password does not go to an http:// address', async () => {
+    const { logIn, cloudsYaml } = await redirectingKeystone();
+    expect(await logIn({ cloudsYaml: cloudsYaml.replace('https:', 'http:') })).toContain('--allow-plain-http');
+  });
+
   it('the password goes only to a server that is trusted, and not to where that redirects', async () => {
     const { logIn, paths, cloudsYaml, cacert } = await redirectingKeystone();
     expect(await logIn({})).toContain(

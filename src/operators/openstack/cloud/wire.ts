@@ -147,6 +147,8 @@ export class Wire {
     try {
       const response = await fetch(url, {
         ...this.#credentials.tls,
+        // A tenant wrote the clouds.yaml, and may run the Keystone whose catalog names the other services.
+        untrusted: true,
         method,
         headers: { accept: 'application/json', ...(body && { 'content-type': 'application/json' }), ...headers },
         body: body && JSON.stringify(body),

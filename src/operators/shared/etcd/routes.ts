@@ -17,14 +17,19 @@ export interface EtcdTls {
 const CLIENT_PORT = 2379;
 const MAX_REPLY = 2 ** 20;
 
-/** The member at an address. Without `tls`, the usual authorities are trusted and no certificate is shown. */
+/** The member at an address. Without `tls`, the usual authorities are trusted and no certificate is shown. `untrusted` is as for `fetch`. */
 export function etcdAt(
   url: string,
-  { fetch, tls, ...limits }: EtcdLimits & { readonly fetch: Fetch; readonly tls?: EtcdTls },
+  {
+    fetch,
+    tls,
+    untrusted,
+    ...limits
+  }: EtcdLimits & { readonly fetch: Fetch; readonly tls?: EtcdTls; readonly untrusted?: boolean },
 ): EtcdClient {
   const title = `etcd at ${new URL(url).origin}`;
   const route: EtcdRoute = async (path, body, signal) => {
-    const init = { ...tls, method: body ? 'POST' : 'GET', body, signal, redirect: 'error' } as const;
+    const init = { ...tls, untrusted, method: body ? 'POST' : 'GET', body, signal, redirect: 'error' } as const;
     const reply = await fetch(new URL(path, url), init).catch((error: unknown) => failed(title, error));
     return { status: reply.status, text: await textOf(reply.body ?? []) };
   };

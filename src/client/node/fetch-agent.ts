@@ -1,0 +1,76 @@
+import type { LookupFunction, Socket } from 'node:net';
+import type * as Undici from 'undici';
+import { isLinkLocal, LinkLocalError } from '../../model/link-local.ts';
+import { proxyFromEnvironment } from './choose-proxy.ts';
+import { dial } from './dial.ts';
+import type { Environment } from './environment.ts';
+import { refusingLinkLocal } from './link-local.ts';
+
+/** How an operator's `fetch` reaches its servers. */
+export interface Route {
+  /** Whether an `untrusted` URL may be `http://`. The default is false. */
+  readonly allowPlainHttp?: boolean;
+  /** Names the proxies. The default is `process.env`. */
+  readonly env?: Environment;
+  /** The default is the system's resolver. */
+  readonly lookup?: LookupFunction;
+}
+
+/** As undici allows for a direct connection. */
+const TUNNEL_TIMEOUT = 10_000;
+
+/**
+ * An agent that chooses a proxy by the same rules as the connection to the API server. It judges each connection, so the
+ * rules for an `untrusted` URL hold after a redirect too.
+ */
+export function routedAgent(
+  undici: typeof Undici,
+  tls: Undici.buildConnector.BuildOptions & { readonly signal: AbortSignal },
+  untrusted: boolean,
+  { allowPlainHttp = false, env = process.env, lookup }: Route,
+): Undici.Agent {
+  const connector = undici.buildConnector({ ...tls, lookup: untrusted ? refusingLinkLocal(lookup) : lookup });
+
+  async function tunnelTo(server: URL, proxy: URL): Promise<Socket> {
+    const cluster = { server, proxy, untrusted: untrusted ? ('server' as const) : undefined };
+    const attempt = dial(cluster, { tunnelOnly: true, lookup });
+    const cancel = (): void => attempt.cancel();
+    const timer = setTimeout(cancel, TUNNEL_TIMEOUT);
+    tls.signal.addEventListener('abort', cancel);
+    return attempt.socket.finally(() => {
+      clearTimeout(timer);
+      tls.signal.removeEventListener('abort', cancel);
+    });
+  }
+
+  async function connect(options: Undici.buildConnector.Options): Promise<Socket> {
+    const server = new URL(`${options.protocol}//${options.host}`);
+    if (untrusted && isLinkLocal(server.hostname)) throw new LinkLocalError(server.hostname);
+    if (untrusted && server.protocol === 'http:' && !allowPlainHttp)
+      throw new Error(
+        `${server.origin} is plain HTTP; give an https:// URL, or run the operator with --allow-plain-http`,
+      );
+    const proxy = proxyFromEnvironment(server, env);
+    const httpSocket = proxy && (await tunnelTo(server, proxy));
+    if (httpSocket && server.protocol === 'http:') return httpSocket;
+    return new Promise((resolve, reject) =>
+      connector({ ...options, httpSocket }, (error, socket) => (error ? reject(error) : resolve(socket))),
+    );
+  }
+
+  return new undici.Agent({
+    connect: (options, done) =>
+      void connect(options).then(
+        (socket) => done(null, socket),
+        (error: Error) => done(error, null),
+      ),
+    factory(origin, options) {
+      const server = new URL(origin);
+      const proxy = server.protocol === 'http:' && !untrusted ? proxyFromEnvironment(server, env) : undefined;
+      // Many proxies open tunnels only to port 443, so plain HTTP is forwarded.
+      return proxy?.protocol === 'http:'
+        ? new undici.ProxyAgent({ uri: proxy.href, proxyTunnel: false, proxyTls: tls })
+        : new undici.Pool(origin, options);
+    },
+  });
+}
