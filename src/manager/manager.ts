@@ -11,8 +11,7 @@ import type { Services } from '../engine/services.ts';
 import { type ClusterReport, Fleet, type FleetOptions } from '../fleet/fleet.ts';
 import { type Clock, type Random, sleep } from '../model/clock.ts';
 import type { Finding } from '../model/finding.ts';
-import { kind } from '../model/kind.ts';
-import { secretTexts, withoutSecrets } from '../model/redaction.ts';
+import { isSecret } from '../model/kind.ts';
 import type { OperatorDefinition } from './define-operator.ts';
 import { type Installable, Installer } from './installing.ts';
 import { Election, type ElectionOptions } from './leases/election.ts';
@@ -170,13 +169,11 @@ export class Manager {
     return name === undefined ? this.#services.home : this.#services.fleet.connected(name);
   }
 
-  /** A text less the data of every Secret that is held now, for messages that cannot be traced to a run. */
-  scrub(text: string): string {
-    const secrets = this.#services.home.find(kind('v1', 'Secret'))?.store.entries.values() ?? [];
-    return withoutSecrets(
-      text,
-      [...secrets].flatMap(({ object }) => secretTexts(object)),
-    );
+  /** The Secrets that are cached now, in any cluster. */
+  secrets(): unknown[] {
+    return [this.cluster(), ...this.clusters().map(({ name }) => this.cluster(name))]
+      .flatMap((cluster) => cluster?.caches.filter((cache) => isSecret(cache.kind)) ?? [])
+      .flatMap(({ store }) => [...store.entries.values()].map(({ object }) => object));
   }
 
   stop(): Promise<void> {

@@ -5,18 +5,21 @@ import { systemClock } from '../client/node/system-clock.ts';
 import type { Transport } from '../client/transport.ts';
 import { together } from '../engine/observer.ts';
 import { BoundedLog } from '../engine/report/bounded-log.ts';
-import { causeOf } from '../engine/report/cause.ts';
+import { blameRun, followCallbacks } from '../engine/run/callbacks.ts';
 import type { Cancel, Clock, Random } from '../model/clock.ts';
-import { messageOf, traceOf, UsageError } from '../model/errors.ts';
+import { messageOf, UsageError } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
 import { checkOptions } from '../model/options.ts';
+import { secretTexts, withoutSecrets } from '../model/redaction.ts';
 import { checkApart, type Environment, OperatorDefinition, type OperatorExport } from './define-operator.ts';
 import { type AllowOptions, fleetOptionsOf } from './fleet-options.ts';
 import type { Installable } from './installing.ts';
 import { electionOf, type ReplicaOptions } from './leases/options.ts';
 import { createLogSink, type LogOptions } from './log-sink.ts';
 import { Manager, type ManagerOptions } from './manager.ts';
+import { RecentSecrets } from './recent-secrets.ts';
 import { Telemetry, type TelemetryOptions } from './telemetry/telemetry.ts';
+import { watchProcess } from './uncaught.ts';
 import { untilAborted } from './until-aborted.ts';
 import { Hooks } from './webhooks/hooks.ts';
 import { openWebhooks } from './webhooks/open-webhooks.ts';
@@ -87,6 +90,7 @@ const OPTIONS = [
   'installCrds',
   'allowContext',
   'allowProxyUrl',
+  'allowPlainHttp',
   'leaderElect',
   'shards',
   'leaderElectionId',
@@ -164,22 +168,16 @@ export async function launch(
   }
   const log = new BoundedLog(createLogSink(options, clock), clock);
   const life = new AbortController();
-  const outside = createFetch();
+  const outside = createFetch({ allowPlainHttp: options.allowPlainHttp });
   const telemetry = new Telemetry(clock, log.logger);
   let webhooks: WebhookServer | undefined;
   let retract: Cancel | undefined;
   let manager: Manager | undefined;
-  const onRejection = (error: unknown): void => {
-    const cause = manager?.scrub(messageOf(error)) ?? messageOf(error);
-    log.write(
-      {
-        level: 'error',
-        message: `a promise was rejected, and nobody awaited it: ${cause}`,
-        fields: { at: traceOf(error) },
-      },
-      causeOf(cause),
-    );
-  };
+  const recent = new RecentSecrets();
+  const scrub = (text: string): string =>
+    withoutSecrets(text, new Set([...recent.secrets, ...(manager?.secrets() ?? [])].flatMap(secretTexts)));
+  const unwatch = watchProcess({ log, scrub, blame: blameRun });
+  const unfollow = followCallbacks();
   let stopping: Promise<void> | undefined;
   const stop = async (): Promise<void> => {
     await manager?.stop();
@@ -188,9 +186,9 @@ export async function launch(
     retract?.();
     await Promise.all([telemetry.close(), webhooks?.close()]);
     await outside.close();
-    process.off('unhandledRejection', onRejection);
+    unwatch();
+    unfollow();
   };
-  process.on('unhandledRejection', onRejection);
   try {
     const environment = {
       config,
@@ -238,7 +236,7 @@ export async function launch(
       life,
       webhooks,
       election,
-      observer: together(observer, telemetry.observer),
+      observer: together(observer, telemetry.observer, recent),
     });
     // The caller reports a failed start, and may begin to wait for it only after it has failed.
     started.started.catch(() => undefined);

@@ -27,7 +27,7 @@ describe("A Secret's value is blotted out", () => {
     ['in hex', (v) => encoded(v, 'hex').toUpperCase()],
     ['as a Buffer', (v) => inspect(Buffer.from(v)).slice(8, -1)],
   ])('when it is written %s', (_, encode) => {
-    const unit = fc.constantFrom(...'aZ7 /+%&"\'\\@:?é€😀');
+    const unit = fc.constantFrom(...'aZ7 /+%&"\'\\@:?é€'.split(''), '😀');
     const values = fc.string({ unit, minLength: 5, maxLength: 10 }).map((middle) => `P${middle}q`);
     fc.assert(
       fc.property(values, (value) => {

@@ -59,22 +59,25 @@ const CREDENTIALS = [
   /^[ \t]*([A-Za-z\d+/]{60,76})\r?$/gm,
 ];
 
-/** The values of a Secret as stored and decoded, and the credentials within them. */
-export function secretTexts(secret: unknown): string[] {
+/** The values of a Secret in base64, those of `stringData` too. */
+export function secretValues(secret: unknown): string[] {
   const valuesOf = (field: string): string[] => {
     const map = member(secret, field);
     return isRecord(map) ? Object.values(map).filter((value) => typeof value === 'string') : [];
   };
-  const plain = [
-    ...valuesOf('data').map((value) => Buffer.from(value, 'base64').toString()),
-    ...valuesOf('stringData'),
-  ].map((value) => value.trim());
+  return [...valuesOf('data'), ...valuesOf('stringData').map((value) => Buffer.from(value).toString('base64'))];
+}
+
+/** The values of a Secret as stored and decoded, and the credentials within them. */
+export function secretTexts(secret: unknown): string[] {
+  const stored = secretValues(secret);
+  const plain = stored.map((value) => Buffer.from(value, 'base64').toString().trim());
   const parts = plain.flatMap((value) =>
     CREDENTIALS.flatMap((pattern) => [...value.matchAll(pattern)].map((match) => match.findLast(Boolean) ?? '')),
   );
   // A form writes a space as a plus sign.
   const inForms = plain.filter((value) => !value.includes('\n')).map((value) => value.replaceAll(' ', '+'));
-  return [...new Set([...valuesOf('data'), ...plain, ...parts, ...inForms])].filter(isWorthHiding);
+  return [...new Set([...stored, ...plain, ...parts, ...inForms])].filter(isWorthHiding);
 }
 
 /** JSON.parse quotes the start of what it cannot parse, which no search for the whole value would find. */

@@ -85,12 +85,12 @@ describe("A reconciler's own", () => {
     expect(await checked(() => void Promise.reject(new Error('forgotten')))).toEqual([]);
   });
 
-  it("error in a timer's callback is a finding, for it would end the process", async () => {
+  it("error in a timer's callback is a finding", async () => {
     const fail = () => {
       throw new Error('late');
     };
     expect(await checked(() => void setTimeout(fail, 5))).toMatchObject([
-      { finding: 'failing', message: expect.stringContaining('ends the process: late') },
+      { finding: 'failing', message: expect.stringContaining('callback throws: late') },
     ]);
   });
 });

@@ -215,14 +215,14 @@ export class Simulation implements Ambient {
     this.problems.push({ finding: 'nondeterministic', object: this.runs.current ?? OPERATOR, message, remedy });
   }
 
-  /** Fires the next timer. In production, an error that a timer throws ends the process. */
+  /** Fires the next timer. In production, an error that a timer throws fails its run, or ends the process if it has none. */
   step(): void {
     try {
       this.timeline.fire();
     } catch (error) {
       if (this.timeline.running !== this.#operator?.party) this.failure ??= { error };
       else {
-        const message = `a timer's callback throws, which ends the process: ${messageOf(error)}`;
+        const message = `a timer's callback throws: ${messageOf(error)}`;
         this.problems.push({ finding: 'failing', object: OPERATOR, message, remedy: 'catch the error there' });
       }
     }
