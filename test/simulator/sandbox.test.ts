@@ -80,7 +80,7 @@ describe("A scenario's outside", () => {
     const [{ host, reached }, sdk] = [await service(), installSdk()];
     const url = `${scheme}://${host}/bucket?acl`;
     let answer;
-    const reconcile = async (_app, ctx) => ctx.status({ note: (answer = await send(url, sdk)) });
+    const reconcile = async () => void (answer = await send(url, sdk));
     const scenario = defineScenario({ operator: operatorOf({ reconcile }), objects: [app()], outside: echo });
     expect((await check(scenario, { runs: 30 })).findings).toEqual([]);
     answer = undefined;
