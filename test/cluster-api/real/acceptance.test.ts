@@ -12,6 +12,7 @@ import { CONTRACTS, startPlanes, stopPlanes, UPSTREAM } from './planes.ts';
 import { pools } from './pools.ts';
 import { remediation } from './remediation.ts';
 import { rollouts } from './rollouts.ts';
+import { selectors } from './selectors.ts';
 
 // The tests are in the files beside this one. To the runner they are one file, so that they share two control planes.
 describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))("Cluster API on real servers, with upstream's CRDs", () => {
@@ -29,6 +30,7 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))("Cluster API on real ser
       describe('after a move, the operator', () => move(contract));
     });
   describe('add-ons', addOns);
+  describe('selectors', selectors);
   describe('a Cluster without a control plane object', clustersWithoutControlPlane);
   describe('KubeadmConfigs', kubeadmConfigs);
   describe('faults', faults);

@@ -13,6 +13,7 @@ import { ANNOTATION, isLabelValue, LABEL } from '../api/names.ts';
 import { PREFLIGHT_CHECKS, skippedChecks } from '../api/preflight-checks.ts';
 import type { ClusterResourceSet } from '../api/resource-set.ts';
 import { parseVersion } from '../../shared/version.ts';
+import { ownLabelProblems } from './selector.ts';
 
 const KEY = /^(?:[a-z0-9](?:[-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?$/;
 const LABEL_NAME = 'metadata.name must be a label value: up to 63 letters, digits, -, _ or .';
@@ -87,6 +88,13 @@ export function templateProblems({ metadata, spec }: MachineSet | MachineDeploym
   ];
 }
 
+function selectionProblems(group: MachineSet | MachineDeployment): string[] {
+  const { selector, template } = group.spec;
+  return parseSelector(selector).matches(template.metadata?.labels)
+    ? ownLabelProblems(group)
+    : ['spec.selector must match spec.template.metadata.labels'];
+}
+
 export function machineSetProblems(set: MachineSet | MachineDeployment): string[] {
   const { metadata, spec } = set;
   const badSelector = selectorProblems('spec.selector', spec.selector);
@@ -95,11 +103,7 @@ export function machineSetProblems(set: MachineSet | MachineDeployment): string[
   );
   return [
     ...templateProblems(set),
-    ...badSelector,
-    ...unless(
-      badSelector.length > 0 || parseSelector(spec.selector).matches(spec.template.metadata?.labels),
-      'spec.selector must match spec.template.metadata.labels',
-    ),
+    ...(badSelector.length > 0 ? badSelector : selectionProblems(set)),
     ...unknownChecks.map(
       (name) => `${ANNOTATION.skipPreflight}: ${name} is not All, or one of ${PREFLIGHT_CHECKS.join(', ')}`,
     ),

@@ -31,7 +31,7 @@ async function workersOf(ctx: Context, cluster: string): Promise<string[]> {
 /** It asks neither the workload cluster nor etcd for anything, which may well be dead. */
 export async function finalize(plane: KubeadmControlPlane, ctx: Context<KubeadmControlPlane>): Promise<'done'> {
   holdIfPaused(ctx, plane, await findHome(ctx, plane));
-  const owned = await ctx.list(Machine, { owned: true, labels: LABEL.controlPlane });
+  const owned = await ctx.list(Machine, { owned: true });
   const machines = owned.filter((machine) => isControlledBy(machine, plane));
   state(ctx, { Available: no('NotAvailable', 'it is being deleted') });
   reportReplicas({ ctx }, machines.map(replicaOf), 0);

@@ -1,12 +1,12 @@
 // A control plane's Machines, as the management cluster has them.
 
-import { type Frozen, type KubeObject } from 'evenkeel';
+import { type Frozen, type KubeObject, parseSelector } from 'evenkeel';
 import { configurationOf, minorsAhead } from '../admission/control-plane.ts';
 import { isStacked, KubeadmControlPlane } from '../api/control-plane.ts';
 import { CERTIFICATES_DIR, type ClusterConfiguration, KubeadmConfig } from '../api/kubeadm-config.ts';
 import { Machine } from '../api/machine.ts';
 import { ANNOTATION } from '../api/names.ts';
-import { isControlledBy } from '../common/claiming.ts';
+import { isControlledBy, listWithOwned } from '../common/claiming.ts';
 import { hasAnnotation, isDeleting } from '../common/conditions.ts';
 import { refuse } from '../common/holding.ts';
 import { addOwner, asController, controllerOf, groupOf } from '../common/owners.ts';
@@ -40,7 +40,11 @@ function adoptionProblems(machine: Machine, plane: KubeadmControlPlane): string[
 
 /** The Cluster's control-plane Machines. It adopts those that have no controller, and stops at any that it cannot have. */
 export async function claimMachines({ ctx, plane, cluster }: Site, live: boolean): Promise<Machine[]> {
-  const all = await ctx.list(Machine, { labels: selectorOf(cluster.name), live });
+  const selector = selectorOf(cluster.name);
+  const { matches } = parseSelector(selector);
+  const all = (await listWithOwned(ctx, Machine, selector, live)).filter(
+    (machine) => isControlledBy(machine, plane) || matches(machine.metadata.labels),
+  );
   const others = all.filter((machine) => !isControlledBy(machine, plane));
   if (others.length === 0) return all;
   refuse(

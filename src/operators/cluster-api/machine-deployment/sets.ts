@@ -17,6 +17,8 @@ const NOT_PASSED_ON: readonly string[] = [
   OWN_ANNOTATION.rolloutAfter,
 ];
 
+type Selector = MachineSet['spec']['selector'];
+
 /** What a set keeps for life, and what it has come to have. */
 export interface SetIdentity {
   readonly metadata: Pick<Partial<MachineSet['metadata']>, 'uid' | 'generateName' | 'annotations' | 'finalizers'> & {
@@ -87,10 +89,28 @@ function annotationsFor(
   };
 }
 
+/** The set's own selector. If that names another deployment, as after an adoption, it names this one instead. */
+function selectorFor({ metadata: { name } }: MachineDeployment, { spec: { selector } }: SetIdentity): Selector {
+  const key = LABEL.deploymentName;
+  const { matchLabels, matchExpressions } = selector;
+  const fits = (expression: NonNullable<typeof matchExpressions>[number]): boolean =>
+    expression.key !== key || parseSelector({ matchExpressions: [expression] }).matches({ [key]: name });
+  return {
+    ...(matchLabels && { matchLabels: key in matchLabels ? { ...matchLabels, [key]: name } : matchLabels }),
+    ...(matchExpressions && { matchExpressions: matchExpressions.filter(fits) }),
+  };
+}
+
 /** The deployment's, but never such that the set would lose sight of its Machines. */
-function labelsFor({ spec }: MachineDeployment, set: SetIdentity): Readonly<Record<string, string>> | undefined {
-  const labels = { ...spec.template.metadata?.labels, ...set.spec.selector.matchLabels };
-  return parseSelector(set.spec.selector).matches(labels) ? labels : set.spec.template.metadata?.labels;
+function labelsFor(
+  { spec }: MachineDeployment,
+  set: SetIdentity,
+  selector: Selector,
+): Readonly<Record<string, string>> {
+  const labels = { ...spec.template.metadata?.labels, ...selector.matchLabels };
+  return parseSelector(selector).matches(labels)
+    ? labels
+    : { ...set.spec.template.metadata?.labels, ...selector.matchLabels };
 }
 
 /** Makes a set, or brings it in step with its deployment. */
@@ -102,7 +122,8 @@ export function applySet(
 ): Promise<MachineSet> {
   const { name, generateName, uid, finalizers } = set.metadata;
   const { clusterName, deletion, machineNaming, template } = deployment.spec;
-  const labels = labelsFor(deployment, set);
+  const selector = selectorFor(deployment, set);
+  const labels = labelsFor(deployment, set, selector);
   const wanted: Manifest<MachineSet> = {
     metadata: {
       name,
@@ -115,7 +136,7 @@ export function applySet(
     spec: {
       clusterName,
       replicas: place.replicas,
-      selector: set.spec.selector,
+      selector,
       deletion,
       machineNaming,
       template: {

@@ -1,4 +1,4 @@
-import { type Context, parseSelector } from 'evenkeel';
+import type { Context } from 'evenkeel';
 import { type MachineDeployment, MachineSet } from '../api/machine-groups.ts';
 import { Machine } from '../api/machine.ts';
 import { LABEL } from '../api/names.ts';
@@ -29,7 +29,6 @@ function memberOf(machine: Machine) {
   return {
     ...replicaOf(machine),
     set: controllerOf(machine)?.uid,
-    labels: machine.metadata.labels,
     isUnseen: !isDeleting(machine) && (health === undefined || health.reason === 'ConnectionDown'),
   };
 }
@@ -49,8 +48,7 @@ export async function survey(ctx: Context, deployment: MachineDeployment, live =
     .filter((set) => isControlledBy(set, deployment))
     .sort((a, b) => createdAt(a) - createdAt(b) || setStanding(a).revision - setStanding(b).revision);
   const all = sets.map((set) => {
-    const { matches } = parseSelector(set.spec.selector);
-    const members = machines.filter((machine) => machine.set === set.metadata.uid && matches(machine.labels));
+    const members = machines.filter((machine) => machine.set === set.metadata.uid);
     const available = members.filter(({ deleting, verdicts }) => !deleting && verdicts.Available?.status === 'True');
     const replicas = isDeleting(set) ? 0 : (set.spec.replicas ?? members.length);
     return { set, members, replicas, machines: members.length, available: isDeleting(set) ? 0 : available.length };

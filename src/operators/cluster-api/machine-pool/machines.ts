@@ -53,9 +53,8 @@ export async function mirrorHosts(ctx: Context, pool: MachinePool, machineKind: 
     await ctx.apply(Machine, wanted, { fieldManager: 'capi-machinepool' });
   });
 
-  const bereft = [...machines].filter(
-    ([host, machine]) => !isDeleting(machine) && !hosts.some(({ name }) => name === host),
-  );
+  const hostNames = new Set(hosts.map(({ name }) => name));
+  const bereft = [...machines].filter(([host, machine]) => !isDeleting(machine) && !hostNames.has(host));
   await steps.each(bereft, async ([host, { metadata }]) => {
     if (!(await ctx.get(kind, host, { live: true, select: () => true }))) await ctx.delete(Machine, metadata.name);
   });

@@ -52,14 +52,15 @@ async function reconcile(given: MachineSet, ctx: Context<MachineSet>, random: Ra
 
   const steps = new Steps();
   const surplus = surplusOf(machines, set.spec.replicas, set.spec.deletion?.order);
-  const staying = machines.filter((machine) => !surplus.includes(machine));
-  const remedies = planRemediation(staying, situation);
+  const leaving = new Set(surplus);
+  const staying = machines.filter((machine) => !leaving.has(machine));
+  const remedies = new Map(planRemediation(staying, situation).map((remedy) => [remedy.machine, remedy]));
   // One that has just become available may no longer be the right one to go.
   await steps.each(surplus, ({ metadata: { name, resourceVersion } }) =>
     ctx.delete(Machine, name, { preconditions: { resourceVersion } }),
   );
   await steps.each(staying, async (machine) => {
-    const remedy = remedies.find((other) => other.machine === machine);
+    const remedy = remedies.get(machine);
     if (remedy) await stateOn(ctx, machine, { OwnerRemediated: remedy.verdict });
     await (remedy?.deletes ? ctx.delete(Machine, machine.metadata.name) : propagate(ctx, set, machine));
   });

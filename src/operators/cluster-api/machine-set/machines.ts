@@ -1,10 +1,11 @@
 // Making a set's Machines, and keeping them in step with its template.
 
 import type { Context, Frozen, KubeObject, Manifest, Random } from 'evenkeel';
+import { labelsFromSet } from '../admission/selector.ts';
 import type { MachineSet } from '../api/machine-groups.ts';
 import { DEFAULT_NAMING, machineName, type NewName, randomSuffix } from '../api/machine-naming.ts';
 import { Machine, type MachineSpec } from '../api/machine.ts';
-import { ANNOTATION, FINALIZER, LABEL, labelValueOf } from '../api/names.ts';
+import { ANNOTATION, FINALIZER, LABEL } from '../api/names.ts';
 import type { Reference } from '../api/parts.ts';
 import { withV } from '../../shared/version.ts';
 import { isDeleting } from '../common/conditions.ts';
@@ -20,17 +21,9 @@ const METADATA_MANAGER = 'capi-machineset-metadata';
 /** A clone whose Machine was never made. */
 export type Spare = Frozen<KubeObject>;
 
-function metadataFrom({ metadata, spec }: MachineSet) {
-  const deployment = metadata.labels?.[LABEL.deploymentName];
-  return {
-    labels: {
-      ...spec.template.metadata?.labels,
-      [LABEL.clusterName]: spec.clusterName,
-      [LABEL.setName]: labelValueOf(metadata.name),
-      ...(deployment && { [LABEL.deploymentName]: deployment }),
-    },
-    annotations: spec.template.metadata?.annotations,
-  };
+function metadataFrom(set: MachineSet) {
+  const { labels, annotations } = set.spec.template.metadata ?? {};
+  return { labels: { ...labels, ...labelsFromSet(set) }, annotations };
 }
 
 /** The fields that change without a Machine being replaced. */
