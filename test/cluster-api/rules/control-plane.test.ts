@@ -174,7 +174,7 @@ describe('A KubeadmControlPlane', () => {
     await rig.change({}, '1s', skip(null));
     expect([await images(), await rig.says('CorefileMigrated')]).toEqual([
       ['mirror/kube-proxy:v1.34.0', 'mirror/coredns:v1.12.0'],
-      'False/NotSupported',
+      'True/NotNeeded',
     ]);
 
     await rig.change({ rollout: { after: new Date(rig.now() + 3_600_000).toISOString() } }, '59m');

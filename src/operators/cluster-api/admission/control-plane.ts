@@ -10,8 +10,6 @@ import { unless } from '../../shared/problems.ts';
 import { metadataProblems } from './problems.ts';
 
 const CERTIFICATE_DAYS = 365;
-export const NO_COREFILE_MIGRATION =
-  "the Corefile is not migrated when CoreDNS's image changes; check the ConfigMap kube-system/coredns against the new version";
 const AUTHORITY_DAYS = 3650;
 const CLUSTER = 'spec.kubeadmConfigSpec.clusterConfiguration';
 const TAG = /^\w[-\w.]{0,127}$/;

@@ -8,13 +8,7 @@ import { KubeadmConfig, KubeadmConfigTemplate } from '../api/kubeadm-config.ts';
 import { MachineDeployment, MachinePool, MachineSet } from '../api/machine-groups.ts';
 import { Machine, MachineDrainRule, type MachineSpec } from '../api/machine.ts';
 import { ClusterResourceSet, ClusterResourceSetBinding } from '../api/resource-set.ts';
-import {
-  configurationOf,
-  controlPlaneChangeProblems,
-  controlPlaneProblems,
-  defaultControlPlane,
-  NO_COREFILE_MIGRATION,
-} from './control-plane.ts';
+import { controlPlaneChangeProblems, controlPlaneProblems, defaultControlPlane } from './control-plane.ts';
 import {
   defaultHealthCheck,
   defaultMachine,
@@ -115,9 +109,7 @@ export const webhooks: readonly Webhook[] = [
   }),
   webhook(KubeadmControlPlane, {
     defaults: defaultControlPlane,
-    problems(plane, { old, warn }) {
-      if (old && configurationOf(old).dns?.imageTag !== configurationOf(plane).dns?.imageTag)
-        warn(NO_COREFILE_MIGRATION);
+    problems(plane, { old }) {
       return [
         ...controlPlaneProblems(plane),
         ...taintProblems('spec.machineTemplate.spec', plane.spec.machineTemplate.spec),

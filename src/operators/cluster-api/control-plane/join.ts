@@ -29,6 +29,7 @@ const FOLLOWED = [
   'certificateValidityPeriod',
   'encryptionAlgorithm',
 ];
+const DNS_DISABLED = z.object({ disabled: z.literal(true) });
 const RBAC = 'rbac.authorization.k8s.io';
 /** Newer versions of kubeadm rely on these, and a cluster that an older one began lacks them. */
 const BINDINGS = [
@@ -53,6 +54,8 @@ export function updatedConfiguration(stored: string, configuration: ClusterConfi
     kubernetesVersion: version,
   };
   const merged = { ...before, ...Object.fromEntries(FOLLOWED.map((field) => [field, wanted[field]])) };
+  // kubeadm notes here that it was told to skip CoreDNS, and the spec has no field for that.
+  if (DNS_DISABLED.safeParse(before.dns).success) merged.dns = { ...configuration.dns, disabled: true };
   const after: unknown = JSON.parse(JSON.stringify(merged));
   return isDeepStrictEqual(before, after) ? stored : stringify(after, { version: '1.1' });
 }

@@ -3,7 +3,6 @@ import type { Machine } from '../api/machine.ts';
 import { ANNOTATION } from '../api/names.ts';
 import { conditionOf, no, state, trueSince, unknown, type Verdict, yes } from '../common/conditions.ts';
 import { countersOf, groupVerdicts, type Replica, replicaOf, rollingOut } from '../common/replicas.ts';
-import { corefileVerdict } from './add-ons.ts';
 import { available, componentsHealthy, etcdHealthy } from './overall-health.ts';
 import { NO_MACHINES } from './plan.ts';
 import { parseRecord } from './remediation-record.ts';
@@ -70,7 +69,6 @@ export function reportPlane(
     CertificatesAvailable: lacks ? no('NotAvailable', lacks) : yes('Available'),
     ControlPlaneComponentsHealthy: isBlind ? blindVerdict : componentsHealthy(board, surroundings),
     EtcdClusterHealthy: isStacked(plane) ? (isBlind ? blindVerdict : etcdHealthy(board, surroundings)) : undefined,
-    CorefileMigrated: corefileVerdict(plane),
     Deleting: no('NotDeleting'),
   });
   reportReplicas(site, replicas, plane.spec.replicas ?? 1, held);

@@ -41,6 +41,11 @@ describe("The cluster's own ClusterConfiguration", () => {
     expect(read('v1.30.0')).toEqual({ ...at('v1beta3', 'v1.30.0'), apiServer: { extraArgs: { profiling: 'no' } } });
   });
 
+  it("keeps kubeadm's note that CoreDNS is disabled", () => {
+    const updated = updatedConfiguration('dns: { disabled: true, imageTag: v1 }', {}, 'v1.31.0');
+    expect(parse(updated).dns).toEqual({ disabled: true });
+  });
+
   it('keeps its text if nothing changes, and is not guessed if it is broken', () => {
     const once = `# a comment\n${updatedConfiguration(stored, spec, 'v1.31.0')}`;
     expect(updatedConfiguration(once, spec, 'v1.31.0')).toBe(once);
