@@ -6,19 +6,26 @@ import { hostOf, ModelledEtcd } from '../support/modelled-etcd.ts';
 
 /** How long the kubelet takes to see a new image, and then to start it. The Pod stays ready all the while. */
 const PAUSE = 300;
+/** How long the kubelet gives each of its two reasons for an image that it cannot pull. */
+const ALTERNATION = 45_000;
 const UID = { metadataOnly: true, select: ({ metadata }) => metadata.uid };
 const UNSEEN = { subresource: 'status', select: () => null };
 
 export const flagsOf = ({ spec }) =>
   Object.fromEntries(spec.containers[0].command.slice(1).map((word) => /^--([^=]+)=(.*)$/.exec(word).slice(1)));
 
-export function podStatus(now: number, waiting?: string, restartCount = 0) {
-  const lastTransitionTime = new Date(now).toISOString().replace(/\.\d+/, '');
+export const timeOf = (time: number) => new Date(time).toISOString().replace(/\.\d+/, '');
+
+/** `last` has the `image` and the `startedAt` of the last container, which matter only once that has ended. */
+export function podStatus(now: number, waiting?: string, restartCount = 0, last?) {
+  const lastTransitionTime = timeOf(now);
+  const ended = waiting &&
+    last && { image: last.image, lastState: { terminated: { exitCode: 1, startedAt: timeOf(last.startedAt) } } };
   const state = waiting ? { waiting: { reason: waiting } } : { running: {} };
   return {
     phase: 'Running',
     conditions: [{ type: 'Ready', status: waiting ? 'False' : 'True', lastTransitionTime }],
-    containerStatuses: [{ name: 'etcd', image: '', imageID: '', ready: !waiting, restartCount, state }],
+    containerStatuses: [{ name: 'etcd', image: '', imageID: '', ready: !waiting, restartCount, state, ...ended }],
   };
 }
 
@@ -29,6 +36,8 @@ export class Machines {
   containers = new Map();
   /** The images that cannot be pulled. */
   missing = new Set();
+  /** The images whose etcd ends at once. */
+  crashing = new Set();
   /** While this is set, the kubelet turns every new Pod away, and counts them here. */
   rejected: Set<string> | undefined;
   /** Whether the operator is cut off from all members. */
@@ -67,7 +76,7 @@ function boot(pod, etcd: ModelledEtcd, hasData: boolean): boolean {
 }
 
 export function kubelet({ outside }) {
-  const { clusters, containers, missing } = outside;
+  const { clusters, containers, missing, crashing } = outside;
   const pods = defineController({
     name: 'kubelet',
     for: Pod,
@@ -94,7 +103,16 @@ export function kubelet({ outside }) {
         containers.set(name, { uid, etcd, volume, hasData: earlier?.volume === volume && earlier.hasData });
       }
       const container = containers.get(name);
-      if (container.image === image) return;
+      if (container.image === image) {
+        if (container.unpulledSince === undefined || !container.last) return;
+        // A container that has run before is also in its restart back-off, and a kubelet reports the two in turn.
+        const turn = Math.floor((ctx.now() - container.unpulledSince) / ALTERNATION);
+        ctx.passed(container.unpulledSince + (turn + 1) * ALTERNATION);
+        const reason = turn % 2 ? 'CrashLoopBackOff' : 'ImagePullBackOff';
+        const { containerStatuses } = podStatus(ctx.now(), reason, 0, container.last);
+        await ctx.patch(Pod, name, { status: { containerStatuses } }, UNSEEN);
+        return;
+      }
       if (container.image) {
         if (!ctx.passed((container.due ??= ctx.now() + PAUSE))) return;
         etcd.stop(name);
@@ -102,12 +120,15 @@ export function kubelet({ outside }) {
       }
       const trouble = missing.has(image)
         ? 'ImagePullBackOff'
-        : boot(pod, etcd, container.hasData)
+        : !crashing.has(image) && boot(pod, etcd, container.hasData)
           ? undefined
           : 'CrashLoopBackOff';
       Object.assign(container, { image, due: undefined, hasData: container.hasData || !trouble });
+      container.unpulledSince = missing.has(image) ? ctx.now() : undefined;
+      if (missing.has(image)) ctx.wakeAfter(ALTERNATION);
+      else container.last = { image, startedAt: ctx.now() };
       if (!trouble && pod.status.conditions?.[0].status === 'True') return;
-      const status = podStatus(ctx.now(), trouble, trouble === 'CrashLoopBackOff' ? 1 : 0);
+      const status = podStatus(ctx.now(), trouble, trouble === 'CrashLoopBackOff' ? 1 : 0, container.last);
       await ctx.patch(Pod, name, { status }, UNSEEN);
     },
     finalize({ metadata: { name } }) {

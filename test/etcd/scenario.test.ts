@@ -36,9 +36,9 @@ describe('Each invariant is found broken by an operator that breaks it', () => {
     'quorum is never lost by our own action': meddling('add', (body, send) => send({ ...body, isLearner: false })),
     'a cluster that has let clients in is never begun again': { steps: [forget] },
     'no member is added twice': meddling('add', (body, send) => send(body).then(() => send(body))),
-    'a voter keeps its Pod and its claim until it is out': meddling('list', async (body, send) => ({
-      members: (await send(body)).members.filter(({ isLearner }, index) => isLearner || index < 2),
-    })),
+    'a voter keeps its Pod and its claim until it is out': {
+      steps: [(world) => world.delete(Pod, world.list(Pod)[0].metadata.name)],
+    },
     'the leader hands over before it goes': meddling('status', async (body, send) => ({
       ...(await send(body)),
       leader: '1',

@@ -102,6 +102,9 @@ export async function take(
     case 'found':
       await ctx.status({ phase: 'Creating' });
       return launch({ name: step.name, isFounder: true, peers: [] }, scene);
+    case 'restart':
+      await ctx.delete(Pod, step.name);
+      return;
     case 'open':
       await ctx.patch(Pod, step.name, { metadata: { annotations: { [NOTES.state]: 'existing' } } }, FACTS);
       // From here on the cluster is never begun again. Clients get their Service only afterwards.

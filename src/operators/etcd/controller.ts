@@ -1,10 +1,11 @@
 import { ApiError, type Context, type Controller, defineController, type Environment } from 'evenkeel';
-import { Service } from 'evenkeel/kinds';
+import { Pod, Service } from 'evenkeel/kinds';
 import { type Scene, take } from './act.ts';
 import { EtcdCluster } from './kind.ts';
 import { clientService, peerService } from './manifests.ts';
+import { ROLE } from './names.ts';
 import { foreignOf, type Notice, pauseOf, skewOf, specProblem } from './obstacles.ts';
-import { readParts } from './parts.ts';
+import { podFacts, readParts } from './parts.ts';
 import { plan, type Step } from './plan.ts';
 import { runningVersions, type Situation, situationOf } from './situation.ts';
 import { conditionOf, noticeOf, report } from './status.ts';
@@ -33,7 +34,16 @@ async function keepServices({ cluster, parts, ctx }: Scene, situation: Situation
   const isFounding = situation.is === 'founding';
   if (cluster.spec.paused || foreignOf(parts) || (isFounding && step.is === 'refrain')) return;
   await ctx.apply(Service, peerService(cluster));
-  if (!isFounding) await ctx.apply(Service, clientService(cluster));
+  if (isFounding) return;
+  const members = situation.is === 'quorum' ? situation.members : [];
+  for (const { pod, isLearner } of members) {
+    const role = isLearner ? 'learner' : 'voter';
+    if (pod && !pod.isDeleting && pod.role !== role)
+      await ctx.patch(Pod, pod.name, { metadata: { labels: { [ROLE]: role } } }, { select: podFacts });
+  }
+  // A Pod without the label may be a voter's, and clients must not lose it.
+  const areLabelled = parts.pods.every(({ role }) => role !== undefined);
+  await ctx.apply(Service, clientService(cluster, areLabelled));
 }
 
 /** Shows why Kubernetes refuses something, such as a Pod over its quota. The runtime paces the next try. */

@@ -3,7 +3,7 @@
 import type { Frozen, Manifest } from 'evenkeel';
 import type { Affinity, PersistentVolumeClaim, Pod, Service } from 'evenkeel/kinds';
 import type { EtcdCluster } from './kind.ts';
-import { clientServiceOf, hostOf, labelsOf, NOTES, PORTS, urlOf } from './names.ts';
+import { clientServiceOf, hostOf, labelsOf, NOTES, PORTS, ROLE, urlOf } from './names.ts';
 import type { Wish } from './wish.ts';
 
 /** How a member begins. With data on its volume, etcd looks at none of this. */
@@ -11,7 +11,7 @@ export interface Start {
   readonly name: string;
   readonly isFounder: boolean;
   readonly hasClaim: boolean;
-  /** The other members, each as `name=peerURL`. */
+  /** The other members, each as `name=peerURL`. Only a learner is told of any. */
   readonly peers: readonly string[];
 }
 
@@ -45,8 +45,9 @@ export function peerService(cluster: EtcdCluster): Manifest<Service> {
   return serviceOf(cluster, cluster.metadata.name, ['client', 'peer'], { clusterIP: 'None' });
 }
 
-export function clientService(cluster: EtcdCluster): Manifest<Service> {
-  return serviceOf(cluster, clientServiceOf(cluster), ['client']);
+export function clientService(cluster: EtcdCluster, onlyVoters: boolean): Manifest<Service> {
+  const selector = { ...labelsOf(cluster), ...(onlyVoters && { [ROLE]: 'voter' }) };
+  return serviceOf(cluster, clientServiceOf(cluster), ['client'], { selector });
 }
 
 /** `generateName` has no effect beside a name. It tells tools which part is random, as on a StatefulSet's Pods. */
@@ -121,7 +122,7 @@ export function podOf(cluster: EtcdCluster, wish: Wish, start: Start): Manifest<
   return {
     metadata: {
       ...names,
-      labels: { ...pod.labels, ...labels },
+      labels: { ...pod.labels, ...labels, [ROLE]: start.peers.length > 0 ? 'learner' : 'voter' },
       annotations: {
         ...pod.annotations,
         [NOTES.version]: wish.version,

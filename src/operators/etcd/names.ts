@@ -16,6 +16,9 @@ export const NOTES = {
   state: 'evenkeel/cluster-state',
 } as const;
 
+/** The label of a Pod that says `voter` or `learner`. A learner refuses clients, so their Service selects by it. */
+export const ROLE = 'etcd_role';
+
 /** On an EtcdCluster, `'true'` lets members start again from their claims while there is no quorum. */
 export const REVIVE = 'evenkeel/restart-from-volumes';
 

@@ -3,7 +3,7 @@
 import type { Context, Frozen } from 'evenkeel';
 import { PersistentVolumeClaim, Pod } from 'evenkeel/kinds';
 import type { EtcdCluster } from './kind.ts';
-import { NOTES } from './names.ts';
+import { NOTES, ROLE } from './names.ts';
 import type { Security } from './wish.ts';
 
 export interface ClaimFacts {
@@ -16,6 +16,8 @@ export interface PodFacts extends ClaimFacts {
   readonly version: string;
   readonly image: string | undefined;
   readonly security: Security;
+  /** Its label `ROLE`, which a Pod from an earlier release lacks. */
+  readonly role: string | undefined;
   /** An `ended` one never runs again. */
   readonly phase: 'pending' | 'running' | 'ended';
   readonly isReady: boolean;
@@ -25,6 +27,10 @@ export interface PodFacts extends ClaimFacts {
   readonly hasRestarted: boolean;
   /** Why the kubelet does not run etcd now, as in `CrashLoopBackOff`. */
   readonly waiting: string | undefined;
+  /** When its present container started, or else its last one. */
+  readonly startedAt: number | undefined;
+  /** That container had another image than the Pod has now. */
+  readonly ranOtherImage: boolean;
   /** What Kubernetes says is wrong with it. */
   readonly trouble: string | undefined;
 }
@@ -55,15 +61,23 @@ function troubleOf(status: Frozen<Pod>['status'] & {}) {
   return [`container ${stuck.name} is in ${reason}`, detail?.trim().split('\n').at(-1)].filter(Boolean).join(': ');
 }
 
+/** Only tags can be compared: a container runtime may report another form of the repository, or just a digest. */
+function tagOf(image = ''): string | undefined {
+  return image.startsWith('sha256:') ? undefined : /^[^@]*:([^:/@]+)(?:@|$)/.exec(image)?.[1];
+}
+
 export function podFacts(pod: Frozen<Pod>): PodFacts {
   const { metadata, spec, status = {} } = pod;
-  const command = spec?.containers.find(({ name }) => name === 'etcd')?.command ?? [];
+  const { command = [], image } = spec?.containers.find(({ name }) => name === 'etcd') ?? {};
   const isSecure = (port: string) => command.some((word) => word.startsWith(`--listen-${port}-urls=https:`));
   const ready = status.conditions?.find(({ type }) => type === 'Ready');
   const etcd = status.containerStatuses?.find(({ name }) => name === 'etcd');
   const hasEnded = status.phase === 'Failed' || status.phase === 'Succeeded';
+  const { startedAt } = etcd?.state?.running ?? etcd?.state?.terminated ?? etcd?.lastState?.terminated ?? {};
+  const [wantedTag, lastTag] = [tagOf(image), tagOf(etcd?.image)];
   return {
     ...claimFacts(pod),
+    role: metadata.labels?.[ROLE],
     version: metadata.annotations?.[NOTES.version] ?? '',
     image: metadata.annotations?.[NOTES.image],
     security: { peer: isSecure('peer'), client: isSecure('client') },
@@ -73,6 +87,8 @@ export function podFacts(pod: Frozen<Pod>): PodFacts {
     createdAt: Date.parse(metadata.creationTimestamp),
     hasRestarted: (etcd?.restartCount ?? 0) > 0,
     waiting: etcd?.state?.waiting?.reason,
+    startedAt: startedAt ? Date.parse(startedAt) : undefined,
+    ranOtherImage: wantedTag !== undefined && lastTag !== undefined && wantedTag !== lastTag,
     trouble: troubleOf(status)?.slice(0, LONGEST_TROUBLE),
   };
 }

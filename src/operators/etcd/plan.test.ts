@@ -39,7 +39,7 @@ const clusters = fc
 
 const next = (members, size: number) =>
   plan(
-    { is: 'quorum', members, alarms: [] },
+    { is: 'quorum', members, alarms: [], working: [] },
     { pods: members.map(({ pod }) => pod), claims: [] },
     { size, image: 'new' },
   );

@@ -12,7 +12,8 @@ export type Step =
   /** Nothing is done until the user has mended something. */
   | ({ readonly is: 'refrain' } & Notice)
   | ({ readonly is: 'wait' } & Notice)
-  | { readonly is: 'found' | 'open'; readonly name: string }
+  /** Steps with the first member. `restart` deletes its Pod, and keeps its claim. */
+  | { readonly is: 'found' | 'restart' | 'open'; readonly name: string }
   /** `discard` deletes Pods and claims that belong to no member. `revive` gives claims their Pods again. */
   | { readonly is: 'discard' | 'revive'; readonly names: readonly string[] }
   | Change;
@@ -57,13 +58,19 @@ function retire(is: 'remove' | 'upgrade', quorum: Quorum, member: Member): Step 
 
 function found({ founder: name, ailment, isHeld }: Situation & { is: 'founding' }, parts: Parts, wish: Wish): Step {
   const [pod] = parts.pods;
-  const deleting = [...parts.pods, ...parts.claims].map(({ isDeleting }) => isDeleting);
-  if (deleting.includes(true) && deleting.includes(false)) return { is: 'discard', names: [name] };
-  if (deleting.includes(true))
-    return { is: 'wait', reason: 'Creating', message: `${name} is made again once it has gone` };
-  if ((pod?.phase === 'ended' && !isHeld) || isOutdated(name, parts, wish)) return { is: 'discard', names: [name] };
+  const [claim] = parts.claims;
+  const wait = (message: string): Step => ({ is: 'wait', reason: 'Creating', message });
+  if (claim?.isDeleting && pod && !pod.isDeleting) return { is: 'discard', names: [name] };
+  if (claim?.isDeleting || pod?.isDeleting) return wait(`${name} is made again once it has gone`);
+  if (isOutdated(name, parts, wish)) {
+    // It may have been like that for long, and clients can find it through the headless Service.
+    if (pod?.isReady && ailment)
+      return wait(`${name}: ${ailment} (it is ready and may hold data; delete its Pod to begin again without that)`);
+    return { is: 'discard', names: [name] };
+  }
+  if (pod?.phase === 'ended' && !isHeld) return { is: 'restart', name };
   if (!pod) return { is: 'found', name };
-  return ailment ? { is: 'wait', reason: 'Creating', message: `${name}: ${ailment}` } : { is: 'open', name };
+  return ailment ? wait(`${name}: ${ailment}`) : { is: 'open', name };
 }
 
 function withoutQuorum(why: string, held: readonly string[], { pods, claims }: Parts, wish: Wish): Step {
@@ -89,16 +96,41 @@ function withoutQuorum(why: string, held: readonly string[], { pods, claims }: P
   };
 }
 
-function withQuorum(quorum: Quorum, { pods, claims }: Parts, wish: Wish): Step {
-  const { members, alarms } = quorum;
-  const voters = votersOf(members);
-
+/**
+ * What to do about Pods and claims that belong to no member. The operator leaves one such member at a time, whose etcd
+ * ends. Anything else looks like a cluster that was split or begun again, and then they may hold the only good data.
+ */
+function cleanUp({ members, working }: Quorum, { pods, claims }: Parts): Step | undefined {
   const strays = [...pods, ...claims].filter(
     ({ name, isDeleting }) => !isDeleting && !members.some((member) => member.name === name),
   );
-  if (strays.length > 0) return { is: 'discard', names: [...new Set(strays.map(({ name }) => name))] };
+  const names = [...new Set(strays.map(({ name }) => name))].sort();
+  if (names.length === 0) return undefined;
+  const areMany = names.length > 1 && names.length >= votersOf(members).length;
+  if (!areMany && !names.some((name) => working.includes(name))) return { is: 'discard', names };
+  const message = `etcd does not list ${names.join(', ')}, which may hold data that its members lack; if not, delete those Pods and claims`;
+  return { is: 'wait', reason: 'UnlistedMembers', message };
+}
 
-  const dead = members.find((member) => member.isDead && keepsQuorum(quorum, member));
+function withQuorum(quorum: Quorum, parts: Parts, wish: Wish): Step {
+  const { members, alarms } = quorum;
+  const voters = votersOf(members);
+
+  const alarm: Step = {
+    is: 'wait',
+    reason: 'Alarm',
+    message: `etcd has raised ${alarms.join(' and ')}; mend the cause, and run etcdctl alarm disarm`,
+  };
+  // The members disagree about the data, so the one that is down may be the one that is right.
+  if (alarms.includes('CORRUPT')) return alarm;
+
+  const cleaning = cleanUp(quorum, parts);
+  if (cleaning) return cleaning;
+
+  const hasClaim = ({ name }: Member) => parts.claims.some((claim) => claim.name === name && !claim.isDeleting);
+  const keepsData = (leaving: Member) =>
+    !hasClaim(leaving) || voters.some((other) => other !== leaving && other.isUp && (hasClaim(other) || !other.isDead));
+  const dead = members.find((member) => member.isDead && keepsQuorum(quorum, member) && keepsData(member));
   if (dead) return retire('remove', quorum, dead);
 
   // Its process is not running, so a mended version or repository need not wait for its turn.
@@ -113,12 +145,7 @@ function withQuorum(quorum: Quorum, { pods, claims }: Parts, wish: Wish): Step {
     return { is: 'remove', quorum, member: learner };
   if (learner?.isUnborn) return { is: 'start', quorum, member: learner };
 
-  if (alarms.length > 0)
-    return {
-      is: 'wait',
-      reason: 'Alarm',
-      message: `etcd has raised ${alarms.join(' and ')}; mend the cause, and run etcdctl alarm disarm`,
-    };
+  if (alarms.length > 0) return alarm;
   const ailing = voters.filter(({ ailment }) => ailment);
   if (ailing.length > 0) return waitFor('MemberUnhealthy', ailing);
   if (learner) return learner.ailment ? waitFor('AddingMember', [learner]) : { is: 'promote', quorum, member: learner };
@@ -127,6 +154,7 @@ function withQuorum(quorum: Quorum, { pods, claims }: Parts, wish: Wish): Step {
   const follows = (voter: Member) => !voter.isLeader;
   const surplus = firstBy(
     voters,
+    (voter) => parts.claims.some(({ name, isDeleting }) => name === voter.name && isDeleting),
     (voter) => voter.isStale,
     (voter) => voter.isOutdated,
     follows,

@@ -37,6 +37,8 @@ export interface Quorum {
   readonly members: readonly Member[];
   readonly witness: PodFacts;
   readonly alarms: readonly string[];
+  /** The Pods whose etcd answers and has a leader, members or not. */
+  readonly working: readonly string[];
 }
 
 export type Situation =
@@ -53,9 +55,10 @@ export type Situation =
 
 /** How long a member may be down before it is replaced. */
 export const PATIENCE = 120_000;
+/** The same for one that is starting, which may have to load a large database. */
+const START_PATIENCE = 600_000;
 /** The least time from one Pod to its replacement. */
 const RETRY = 60_000;
-const IMAGE_TROUBLE = /Image/;
 
 export function isOutdated(name: string, { pods, claims }: Parts, wish: Wish): boolean {
   const isOld = [...pods, ...claims].some((part) => part.name === name && part.template !== wish.template);
@@ -82,7 +85,28 @@ function absenceOf(pod: PodFacts | undefined, { answers }: Survey): string | und
   return answer.leader ? undefined : 'it has no leader';
 }
 
-function memberOf(entry: Roll['members'][number], roll: Roll, evidence: Evidence): Member {
+/**
+ * Whether the kubelet has yet to run a member as its Pod now is. A replacement would most likely lack the same image or
+ * Secret. For a container that has run before, a kubelet reports a missing image as CrashLoopBackOff half of the time.
+ */
+function awaitsStart({ phase, waiting, startedAt, since, ranOtherImage }: PodFacts): boolean {
+  if (waiting === undefined || (phase === 'pending' && waiting === 'PodInitializing')) return false;
+  return waiting !== 'CrashLoopBackOff' || ranOtherImage || (startedAt !== undefined && startedAt < since);
+}
+
+/** When a member that is down and not ready counts as dead. */
+function deadlineOf({ phase, waiting, startedAt, since }: PodFacts, availableSince: number): number {
+  const isLoading = waiting === undefined && startedAt !== undefined && startedAt >= since;
+  const from = Math.max(isLoading ? startedAt : since, availableSince);
+  return from + (isLoading || phase === 'pending' ? START_PATIENCE : PATIENCE);
+}
+
+function memberOf(
+  { status: reported }: EtcdCluster,
+  entry: Roll['members'][number],
+  roll: Roll,
+  evidence: Evidence,
+): Member {
   const { parts, survey, wish, availableSince, passed } = evidence;
   const { id, isLearner } = entry;
   const pod = parts.pods.find(({ name }) => name === entry.pod);
@@ -90,7 +114,15 @@ function memberOf(entry: Roll['members'][number], roll: Roll, evidence: Evidence
   const absence = status && status.id !== id ? 'another member answers in its place' : absenceOf(pod, survey);
   const isUnborn = isLearner && entry.name === '' && entry.pod !== undefined && !pod;
 
+  // The kubelet must agree, for it may be the operator that is cut off.
+  const isDown = absence !== undefined && pod !== undefined && !pod.isReady && !pod.isDeleting && pod.phase !== 'ended';
+  // Until all members run a version, it may be the version that is at fault.
+  const isUpgrading = !isLearner && pod?.version !== (reported?.currentVersion ?? pod?.version);
+  const isKept = isDown && (awaitsStart(pod) || isUpgrading);
+
   const ailment = (): string | undefined => {
+    if (isKept && !isLearner)
+      return `${absence} (it is kept; correct spec.version or spec.repository, or delete its Pod to replace it)`;
     if (absence || !pod) return absence;
     if (pod.isDeleting) return 'its Pod is being deleted';
     // The old process answers, and its Pod is ready, until the kubelet has seen a new image.
@@ -101,11 +133,9 @@ function memberOf(entry: Roll['members'][number], roll: Roll, evidence: Evidence
     if (!pod) return !isUnborn;
     if (isLearner && isHeld(pod, evidence)) return false;
     if (pod.isDeleting || pod.phase === 'ended') return true;
-    // The kubelet must agree, for it may be the operator that is cut off.
-    if (!absence || pod.isReady) return false;
-    // A replacement would lack the image too, and a learner may need long to be scheduled or to catch up.
-    if (IMAGE_TROUBLE.test(pod.waiting ?? '') || (isLearner && !pod.hasRestarted)) return false;
-    return passed(Math.max(pod.since, availableSince) + PATIENCE);
+    // A learner may need long to be scheduled or to catch up.
+    if (!isDown || isKept || (isLearner && !pod.hasRestarted)) return false;
+    return passed(deadlineOf(pod, availableSince));
   };
   return {
     id,
@@ -164,15 +194,19 @@ export function situationOf(cluster: EtcdCluster, evidence: Evidence): Situation
   const { parts, survey } = evidence;
   const { roll } = survey;
   const { phase } = cluster.status ?? {};
-  if (phase === 'Creating' || (!phase && parts.pods.length + parts.claims.length === 0)) {
-    const founder = parts.pods[0]?.name ?? founderOf(cluster);
+  const names = new Set([...parts.pods, ...parts.claims].map(({ name }) => name));
+  // A status from a backup may say Creating of a cluster that has long had other members.
+  const hasGrown = [...names].some((name) => name !== founderOf(cluster));
+  if (phase === 'Creating' ? !hasGrown : !phase && names.size === 0) {
+    const founder = founderOf(cluster);
     const unready = parts.pods[0]?.isReady ? undefined : 'its Pod is not ready';
     const ailment = absenceOf(parts.pods[0], survey) ?? (roll instanceof Error ? roll.message : unready);
     return { is: 'founding', founder, ailment, isHeld: isHeld(parts.pods[0], evidence) };
   }
   if (!roll || roll instanceof Error) return withoutRoll(cluster, evidence);
-  const members = roll.members.map((entry) => memberOf(entry, roll, evidence));
-  return { is: 'quorum', members, witness: roll.witness, alarms: roll.alarms };
+  const members = roll.members.map((entry) => memberOf(cluster, entry, roll, evidence));
+  const working = parts.pods.filter((pod) => !absenceOf(pod, survey)).map(({ name }) => name);
+  return { is: 'quorum', members, witness: roll.witness, alarms: roll.alarms, working };
 }
 
 export function votersOf(members: readonly Member[]): Member[] {

@@ -23,6 +23,7 @@ export function noticeOf(step: Step): Notice {
     case 'wait':
       return notice(step.reason, step.message);
     case 'found':
+    case 'restart':
     case 'open':
       return notice('Creating', `starting ${step.name}`);
     case 'discard':

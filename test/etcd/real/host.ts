@@ -37,6 +37,10 @@ export class Host {
     return this.addresses.get(name);
   }
 
+  hasImage({ image }): boolean {
+    return image.split(':').at(-1) in this.#programs;
+  }
+
   folderOf({ metadata }, { name, persistentVolumeClaim: claim }): string {
     return this.#path(claim ? `claims/${claim.claimName}` : `pods/${metadata.uid}/${name}`);
   }

@@ -18,6 +18,8 @@ class Worker {
   readonly ended: Promise<void>;
   #isOver = false;
   #reported = '';
+  /** That of the last container that ran. */
+  #image: string | undefined;
   #ready = { status: 'False', lastTransitionTime: new Date().toISOString() };
   readonly #host: Host;
   readonly #admin: Admin;
@@ -49,13 +51,26 @@ class Worker {
     for (; !this.#isOver; this.restarts++) {
       const [container] = this.pod.spec.containers;
       const isReplaced = () => this.pod.spec.containers[0].image !== container.image;
+      // For a container that has run before, a kubelet reports an image that it cannot pull in these two ways in turn.
+      for (let turn = 0; !this.#host.hasImage(container) && !isReplaced() && !this.#isOver; turn++) {
+        const reason = turn % 2 === 1 && this.process ? 'CrashLoopBackOff' : 'ImagePullBackOff';
+        await this.#report(false, { state: { waiting: { reason } } });
+        await delay(BACK_OFF);
+      }
+      if (!this.#host.hasImage(container)) continue;
+      this.#image = container.image;
+      const startedAt = new Date().toISOString();
       let terminated;
       let isStopping = false;
       this.process = this.#host.run(this.pod, container);
-      for (void this.process.exited.then((exit) => (terminated = exit)); !terminated; await delay(TICK)) {
+      for (
+        void this.process.exited.then((exit) => (terminated = { ...exit, startedAt }));
+        !terminated;
+        await delay(TICK)
+      ) {
         if (isReplaced() && !isStopping) this.#stop('SIGTERM');
         isStopping = isReplaced();
-        await this.#report(await this.#probe(container), { state: { running: {} } });
+        await this.#report(await this.#probe(container), { state: { running: { startedAt } } });
       }
       if (this.#isOver || isReplaced()) continue;
       if (this.pod.spec.restartPolicy !== 'Always') return;
@@ -75,7 +90,8 @@ class Worker {
   async #report(ready: boolean, { state, lastState = {} }): Promise<void> {
     const is = ready ? 'True' : 'False';
     if (is !== this.#ready.status) this.#ready = { status: is, lastTransitionTime: new Date().toISOString() };
-    const { name, image } = this.pod.spec.containers[0];
+    const { name, image: wanted } = this.pod.spec.containers[0];
+    const image = this.#image ?? wanted;
     const status = {
       phase: 'Running',
       conditions: [{ type: 'Ready', ...this.#ready }],

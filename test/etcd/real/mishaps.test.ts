@@ -32,6 +32,18 @@ describe.skipIf(lacksEtcd())('A cluster of real etcd, without TLS', { tags: ['lo
     expect(changes).toEqual([]);
   });
 
+  it('keeps a member whose new image does not exist, and starts it on its data when that is undone', async () => {
+    const { admin, change, until, reaches, older, members, changes } = await running(3, {
+      persistentVolumeClaimSpec: CLAIM,
+    });
+    await change({ version: `${older}99` });
+    for (const reason of ['ImagePullBackOff', 'CrashLoopBackOff'])
+      await until('Ready', { message: expect.stringMatching(`${reason}.*it is kept`) });
+    await change({ version: older });
+    expect(await reaches(3, older)).toEqual(members);
+    expect([changes, await admin.names(PersistentVolumeClaim)]).toEqual([[], members]);
+  });
+
   it('reports a lost quorum, and gets it back from its claims when told to', async () => {
     const { admin, until, reaches, older, members, changes } = await running(3, { persistentVolumeClaimSpec: CLAIM });
     // Otherwise the first may be removed in good order before the second has gone.
