@@ -1,9 +1,10 @@
-import { OpenStackMachine } from 'evenkeel/openstack';
+import { defineOperator } from 'evenkeel';
+import openstack, { OpenStackMachine } from 'evenkeel/openstack';
 import { describe, expect, it } from 'vitest';
 import { Machine } from '../core.ts';
 import { identityRef, machine, MANAGED, secret, USER_DATA } from '../objects.ts';
 import { standInCloudsYaml } from '../stand-in/index.ts';
-import { conditionsOf, group, NETWORK, PORT_MARKER, rig, rigWithCluster } from './rig.ts';
+import { conditionsOf, group, MARKER, NETWORK, PORT_MARKER, rig, rigWithCluster } from './rig.ts';
 
 function leftPort(r, name, fields = {}) {
   return r.cloud.create('ports', {
@@ -40,7 +41,7 @@ describe('An OpenStackMachine', () => {
 
     const [server, port] = [r.one('servers', 'web.1'), r.one('ports', 'web.1-0')];
     const [imageID, flavorID] = [r.one('images', 'node').id, r.one('flavors', 'small').id];
-    expect(port).toMatchObject({ description: PORT_MARKER, device_id: server.id, tags: ['both', 'cluster', 'own'] });
+    expect(port).toMatchObject({ description: MARKER, device_id: server.id, tags: ['both', 'cluster', 'own'] });
     expect(port.security_groups).toEqual([r.one('security_groups', group('worker')).id]);
     expect(server).toMatchObject({
       imageRef: imageID,
@@ -203,7 +204,7 @@ describe("A machine's ports", () => {
     ]);
     expect(r.one('servers', 'cp').networks).toEqual(ports.map(({ id }) => ({ port: id })));
     expect(r.all('trunks')).toMatchObject([
-      { name: 'cp-0', port_id: ports[0].id, description: PORT_MARKER, tags: ['all', 'first'] },
+      { name: 'cp-0', port_id: ports[0].id, description: MARKER, tags: ['all', 'first'] },
       { name: 'cp-2' },
     ]);
     await r.removeMachine('cp');
@@ -413,6 +414,18 @@ describe("A machine's volumes", () => {
     await r.removeMachine('web');
     await r.pass('4m');
     expect((await r.conditions('web')).Ready).toMatch(/^False\/Deleting: waiting for the server/);
+  });
+
+  it('are deleted, as its ports are, though they have been dropped from the spec', async () => {
+    const r = await rig({}, { operator: (environment) => defineOperator({ ...openstack(environment), webhooks: [] }) });
+    await r.addCluster();
+    const before = r.cloud.state();
+    const spec = { rootVolume: { sizeGiB: 1 }, ports: [{}, { nameSuffix: 'extra', trunk: true }] };
+    await r.addMachine('web', spec, { bootstrap: { dataSecretName: 'late' } });
+    expect([r.names('volumes'), r.names('trunks')]).toEqual([['web-root'], ['web-extra']]);
+    await r.k.patch(OpenStackMachine, 'web', { spec: { rootVolume: null, ports: null } });
+    await r.pass();
+    expect([await r.removeMachine('web'), r.cloud.state()]).toEqual([undefined, before]);
   });
 
   it('come after the image, if that is the root', async () => {

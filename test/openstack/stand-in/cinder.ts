@@ -37,7 +37,13 @@ export function cinder(store: Store, { method, path: [collection, id], url, body
   const { volumes } = store.tables;
   if (collection !== 'volumes') noRoute();
   if (method === 'POST') return { status: 202, body: { volume: createVolume(store, body.volume) } };
-  if (id === 'detail') return page('volumes', matching(volumes.values(), url).reverse(), url, store.settings.pageSize);
+  if (id === 'detail') {
+    const entries = Object.entries(JSON.parse(url.searchParams.get('metadata') ?? '{}'));
+    const rows = matching(volumes.values(), url, ['metadata']).filter(({ metadata }) =>
+      entries.every(([key, value]) => metadata[key] === value),
+    );
+    return page('volumes', rows.reverse(), url, store.settings.pageSize);
+  }
   const volume = volumes.need(id);
   if (method !== 'DELETE') return { status: 200, body: { volume: Object.assign(volume, body?.volume) } };
   deleteVolume(store, volume);

@@ -1,6 +1,7 @@
 // A resource is found again by its name, and is ours only if it also has the marker that its create call gave it.
 // Neither may depend on a UID or on the status, which a move does not keep.
 
+import { createHash } from 'node:crypto';
 import type { Role } from './cluster.ts';
 
 /** On an OpenStackCluster or an OpenStackMachine: the project that its resources are in. */
@@ -33,7 +34,10 @@ export function namesOf(namespace: string | undefined, cluster: string) {
     bastion: `${cluster}-bastion`,
 
     description: `${MADE_FOR} ${full}`,
-    portDescription: `${MADE_FOR} ${cluster}`,
+    /** What upstream and our first release gave to ports. It does not tell the namespace. */
+    oldPortDescription: `${MADE_FOR} ${cluster}`,
+    /** Marks a port whose description is the user's. Older clouds allow 60 characters in a tag. */
+    portTag: `${OWNER_KEY}=${createHash('sha256').update(full).digest('hex').slice(0, 16)}`,
     groupDescription: 'Cluster API managed group',
     /** The value under `OWNER_KEY`. */
     owner: (machine: string) => `${namespace}/${cluster}/${machine}`,

@@ -35,9 +35,15 @@ const VOLUME = shape({
   item: volume,
 });
 
+interface VolumeFilter {
+  readonly name?: string;
+  /** A JSON map of the entries that a volume must have. A cloud may refuse this filter as `invalid`, or ignore it. */
+  readonly metadata?: string;
+}
+
 export interface Cinder {
   /** Deleting a volume that is attached or busy is `invalid`. */
-  readonly volumes: Collection<Volume, { readonly name?: string }, NewVolume, Named>;
+  readonly volumes: Collection<Volume, VolumeFilter, NewVolume, Named>;
 }
 
 export function cinder(call: Caller): Cinder {

@@ -46,6 +46,7 @@ function plotOf({ names }: Site, { spec, zone }: Settings, status: ClusterStatus
     spec,
     zone,
     record: status.bastion ?? {},
+    knownId: status.bastion?.id,
     network: status.network,
   };
 }
@@ -62,7 +63,7 @@ export async function destroyBastion(
   const settings = begunWith(cluster) ?? (mayExist ? settingsIn(cluster.spec) : undefined);
   if (!settings) return;
   const plot = plotOf(site, settings, { ...status, network: await recallNetwork(site, { ...cluster, status }) });
-  await destroyServer(site, plot, status.bastion?.id, (bastion) => ctx.status({ bastion }));
+  await destroyServer(site, plot, (bastion) => ctx.status({ bastion }));
 }
 
 /** Makes, replaces or removes the bastion. `status` is the cluster's as this run has found it. */

@@ -114,7 +114,11 @@ export async function ensureSubnet(site: Site, { spec }: OpenStackCluster, netwo
 /** The network takes its subnet along. A port that is not ours, or that is in use, keeps it. */
 export async function deleteNetwork(site: Site, { id }: Network): Promise<void> {
   const { cloud, project, names } = site;
-  const ports = await cloud.ports.list({ project_id: project, network_id: id, description: names.portDescription });
-  for (const port of ports.filter(({ device_id }) => !device_id)) await deletePort(site, port);
+  const free = (await cloud.ports.list({ project_id: project, network_id: id })).filter(({ device_id }) => !device_id);
+  for (const port of free) {
+    const isOurs = port.description === names.description || port.tags.includes(names.portTag);
+    if (isOurs || (port.description === names.oldPortDescription && !(await site.hasNamesake())))
+      await deletePort(site, port);
+  }
   await cloud.networks.delete(id);
 }

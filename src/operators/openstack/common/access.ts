@@ -4,6 +4,7 @@ import { unsupportedIdentity } from '../admission/unsupported.ts';
 import type { ClusterSpec } from '../api/cluster.ts';
 import { isObjectName, type Names, namesOf, PROJECT, REGION, USES } from '../api/names.ts';
 import { type Cloud, CloudError, Clouds } from '../cloud/index.ts';
+import { hasNamesake, placeKey, Places } from './namesakes.ts';
 import { annotate, hasReachedCloud, type Subject } from './own-object.ts';
 import { checkSpec, Hold } from './steps.ts';
 
@@ -15,6 +16,8 @@ export interface Site {
   readonly cloud: Cloud;
   readonly project: string;
   readonly names: Names;
+  /** Whether another namespace has a cluster of this name. A marker that lacks the namespace then proves nothing. */
+  readonly hasNamesake: () => Promise<boolean>;
   /** Comes before the first create in a service that a cloud may lack, and after a call that shows it to be there. */
   readonly recordUse: (service: keyof typeof USES) => Promise<void>;
   readonly hasUsed: (service: keyof typeof USES) => boolean;
@@ -36,6 +39,7 @@ function checkPlace(secret: string, what: 'project' | 'region', given: string, r
 /** Lets runs into the cloud, once what they will find there can be trusted. */
 export class Access {
   readonly #clouds: Clouds;
+  readonly #places = new Places();
   /** By UID: until when a resource may yet appear that a list does not show now. */
   readonly #unsettled = new Map<string, number>();
 
@@ -63,13 +67,22 @@ export class Access {
     checkPlace(identity.name, 'project', project, recorded.project ?? inherited?.project);
     const region = await cloud.region();
     checkPlace(identity.name, 'region', region, recorded.region ?? inherited?.region);
+    if (object.kind === 'OpenStackCluster' && !recorded.project)
+      await this.#places.take(ctx, object.metadata, placeKey(namespace, cluster, project, region));
     if (!deletionTimestamp && (recorded.project !== project || recorded.region !== region))
       await annotate(ctx, object, { [PROJECT]: project, [REGION]: region });
     const hasUsed: Site['hasUsed'] = (service) => annotations?.[USES[service]] !== undefined;
     const recordUse: Site['recordUse'] = async (service) => {
       if (!hasUsed(service)) await annotate(ctx, object, { [USES[service]]: 'used' });
     };
-    return { cloud, project, names: namesOf(namespace, cluster), hasUsed, recordUse };
+    return {
+      cloud,
+      project,
+      names: namesOf(namespace, cluster),
+      hasNamesake: () => hasNamesake(ctx, namespace, cluster),
+      hasUsed,
+      recordUse,
+    };
   }
 
   /** The same for a deletion. It gives nothing if there is no way in, and the object has never found one. */
@@ -90,6 +103,7 @@ export class Access {
   /** Ends a finalizer's work. */
   release({ metadata }: Subject): 'done' {
     this.#unsettled.delete(metadata.uid);
+    this.#places.release(metadata.uid);
     return 'done';
   }
 }

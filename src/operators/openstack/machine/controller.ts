@@ -94,8 +94,9 @@ function serverIdOf({ spec, status }: OpenStackMachine): string | undefined {
   return serverIn(spec.providerID) ?? (status?.instanceID || undefined);
 }
 
-function plotOf({ metadata, spec, status = {} }: OpenStackMachine, network: Plot['network']): Plot {
-  return { name: metadata.name, path: 'spec', spec, record: status, network };
+function plotOf(machine: OpenStackMachine, network: Plot['network']): Plot {
+  const { metadata, spec, status = {} } = machine;
+  return { name: metadata.name, path: 'spec', spec, record: status, knownId: serverIdOf(machine), network };
 }
 
 function provide(site: Site, plot: Plot, { spec, status }: Infrastructure, owner: Owner, ctx: Ctx) {
@@ -171,6 +172,6 @@ async function tearDown(machine: OpenStackMachine, ctx: Ctx, access: Access): Pr
     if (cluster?.spec.apiServerLoadBalancer?.enabled && (await ownerOf(machine, ctx))?.isControlPlane !== false)
       await leavePools(site, cluster, metadata.name);
     const plot = plotOf(machine, await recallNetwork(site, cluster));
-    await destroyServer(site, plot, serverIdOf(machine), (record) => ctx.status(record));
+    await destroyServer(site, plot, (record) => ctx.status(record));
   });
 }

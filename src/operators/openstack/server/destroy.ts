@@ -1,6 +1,6 @@
 import type { Site } from '../common/access.ts';
 import { underWay } from '../common/steps.ts';
-import { type Plot, portsOf, type ServerRecord } from './plot.ts';
+import { knownPortsOf, type Plot, type ServerRecord } from './plot.ts';
 import { deletePort } from './ports.ts';
 import { isGone, isMarked, survey } from './survey.ts';
 import { deleteVolumes } from './volumes.ts';
@@ -9,10 +9,10 @@ import { deleteVolumes } from './volumes.ts';
 export async function destroyServer(
   site: Site,
   plot: Plot,
-  knownId: string | undefined,
   save: (record: ServerRecord) => Promise<unknown>,
 ): Promise<void> {
   const { cloud } = site;
+  const { knownId } = plot;
   const { servers, ports } = await survey(site, plot);
   // A list misses a server that was renamed, and one whose cell is down, which shows no marker either.
   const known = knownId && !servers.some(({ id }) => id === knownId) ? await cloud.servers.get(knownId) : undefined;
@@ -24,7 +24,7 @@ export async function destroyServer(
   for (const server of all) if (server['OS-EXT-STS:task_state'] !== 'deleting') await cloud.servers.delete(server.id);
   if (all[0]) throw underWay('Deleting', `waiting for the server ${all[0].id} to go`);
 
-  for (const [index, { trunk = plot.spec.trunk ?? false }] of portsOf(plot).entries())
+  for (const [index, { trunk = plot.spec.trunk ?? false }] of knownPortsOf(plot).entries())
     for (const port of ports[index] ?? []) await deletePort(site, port, trunk);
   await deleteVolumes(site, plot);
 }

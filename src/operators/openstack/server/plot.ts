@@ -15,8 +15,17 @@ export interface Plot {
   readonly path: string;
   readonly zone?: string;
   readonly record: ServerRecord;
+  /** The server that the provider ID or the status names. */
+  readonly knownId: string | undefined;
   /** The cluster's. */
   readonly network: NetworkStatus | undefined;
+}
+
+/** The ports as they were resolved, which a later change of the spec does not affect; or else as the spec has them. */
+export function knownPortsOf(
+  plot: Plot,
+): readonly Pick<ReturnType<typeof portsOf>[number], 'name' | 'description' | 'trunk'>[] {
+  return plot.record.resolved?.ports ?? portsOf(plot);
 }
 
 /** The ports that a server is to have, in order, each with its name. */

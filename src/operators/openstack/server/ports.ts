@@ -1,26 +1,40 @@
 import type { ResolvedPort } from '../api/machine.ts';
+import { OWNER_KEY } from '../api/names.ts';
 import type { NewPort, Port } from '../cloud/index.ts';
 import type { Site } from '../common/access.ts';
 import { ifResolvable, noneIf, tagged } from '../common/finding.ts';
-import { type Plot, portsOf } from './plot.ts';
+import { knownPortsOf, type Plot } from './plot.ts';
 import { placeOf } from './resolve.ts';
 
+/** Whose a port is, by its marker. That is `unsure` for the markers of upstream and of our first release. */
+function ownerOf({ names }: Site, { description, tags }: Port, given: string | undefined): 'ours' | 'unsure' | 'other' {
+  if (description === names.description || tags.includes(names.portTag)) return 'ours';
+  const isTagged = tags.some((tag) => tag.startsWith(`${OWNER_KEY}=`));
+  const expected = given && given !== names.description ? given : names.oldPortDescription;
+  return !isTagged && description === expected ? 'unsure' : 'other';
+}
+
 /**
- * For each port that a server is to have, all that bear its name and its marker on its network. The marker does not
- * tell the namespace. So if the network cannot be told either, only those count that are recorded, or that one of the
- * `marked` servers holds.
+ * For each port that a server is to have, all that bear its name and its marker on its network. An `unsure` one may be
+ * another cluster's, if its network cannot be told or that cluster has the same name. It then counts only if it is
+ * recorded, or if the known server or one of the `marked` servers holds it.
  */
 export async function findPorts(site: Site, plot: Plot, marked: readonly string[]): Promise<Port[][]> {
-  const { cloud, project, names } = site;
+  const { cloud, project } = site;
   const { resolved, resources } = plot.record;
   const isProven = ({ id, device_id }: Port) =>
-    marked.includes(device_id) || resources?.ports?.some((port) => port.id === id);
+    marked.includes(device_id) || device_id === plot.knownId || resources?.ports?.some((port) => port.id === id);
   const found = [];
-  for (const [index, port] of portsOf(plot).entries()) {
+  for (const [index, port] of knownPortsOf(plot).entries()) {
     const place = resolved?.ports?.[index] ?? (await ifResolvable(placeOf(site, plot, plot.path, port)));
-    const markers = port.description ? [port.description] : [names.portDescription, names.description];
     const namesakes = await cloud.ports.list({ project_id: project, name: port.name, network_id: place?.networkID });
-    found.push(namesakes.filter((one) => markers.includes(one.description) && (place || isProven(one))));
+    const own = [];
+    for (const one of namesakes) {
+      const owner = ownerOf(site, one, port.description);
+      if (owner === 'other') continue;
+      if (owner === 'ours' || isProven(one) || (place && !(await site.hasNamesake()))) own.push(one);
+    }
+    found.push(own);
   }
   return found;
 }
@@ -54,9 +68,16 @@ export function portRequest(port: ResolvedPort): NewPort {
   };
 }
 
-/** Makes a port unless one was found, and gives it whatever it lacks of its tags and its trunk. */
-export async function ensurePort({ cloud }: Site, wanted: ResolvedPort, found: Port | undefined): Promise<Port> {
-  const port = await tagged(cloud.ports, found ?? (await cloud.ports.create(portRequest(wanted))), wanted.tags);
+/**
+ * Makes a port unless one was found, and gives it whatever it lacks of its tags and its trunk. A create takes no tags, so
+ * a port gets the user's description only once a tag has taken over as its marker.
+ */
+export async function ensurePort({ cloud, names }: Site, wanted: ResolvedPort, found: Port | undefined): Promise<Port> {
+  const isDescribed = ![names.description, names.oldPortDescription].includes(wanted.description);
+  let port = found ?? (await cloud.ports.create({ ...portRequest(wanted), description: names.description }));
+  port = await tagged(cloud.ports, port, [...(wanted.tags ?? []), ...(isDescribed ? [names.portTag] : [])]);
+  if (isDescribed && port.description !== wanted.description)
+    port = await cloud.ports.update(port.id, { description: wanted.description });
   if (wanted.trunk) {
     const { id: port_id, name, description } = port;
     const [trunk] = found ? await cloud.trunks.list({ port_id }) : [];

@@ -53,7 +53,7 @@ async function resolvePorts(site: Site, plot: Plot, inherited: Inheritance): Pro
     ports.push({
       ...settings,
       ...(await placeOf(site, plot, path, port)),
-      description: port.description || site.names.portDescription,
+      description: port.description || site.names.description,
       securityGroups: port.disablePortSecurity ? [] : distinct(base, ofAll),
       tags: distinct(spec.tags, inherited.tags, port.tags),
       trunk: port.trunk ?? spec.trunk ?? false,

@@ -1,9 +1,13 @@
 import { OWNER_KEY } from '../api/names.ts';
 import type { BlockDevice, Volume } from '../cloud/index.ts';
 import type { Site } from '../common/access.ts';
-import { atMostOne, noneIfAbsent } from '../common/finding.ts';
+import { atMostOne, noneIf, noneIfAbsent } from '../common/finding.ts';
 import { Hold, underWay } from '../common/steps.ts';
 import type { Plot } from './plot.ts';
+
+function descriptionsOf(server: string) {
+  return { root: `Root volume for ${server}`, other: `Additional block device for ${server}` };
+}
 
 /** The volumes that a server is to have, the root first. */
 export function volumesOf({ name, spec: { rootVolume, additionalBlockDevices = [] } }: Plot) {
@@ -14,26 +18,30 @@ export function volumesOf({ name, spec: { rootVolume, additionalBlockDevices = [
       sizeGiB,
       tag,
       name: `${name}-${tag}`,
-      description: `Additional block device for ${name}`,
+      description: descriptionsOf(name).other,
     }));
   const root = rootVolume && {
     ...rootVolume,
     tag: undefined,
     name: `${name}-root`,
-    description: `Root volume for ${name}`,
+    description: descriptionsOf(name).root,
   };
   return root ? [root, ...others] : others;
 }
 
 type Wanted = ReturnType<typeof volumesOf>[number];
 
-/** Upstream's have the description, and no owner. */
-async function findVolumes({ cloud, names }: Site, plot: Plot, { name, description }: Wanted): Promise<Volume[]> {
+/** Upstream's have the description, and no owner. A cluster of the same name may have made those too. */
+async function findVolumes(
+  { cloud, names, hasNamesake }: Site,
+  plot: Plot,
+  { name, description }: Wanted,
+): Promise<Volume[]> {
   const owner = names.owner(plot.name);
-  const namesakes = await cloud.volumes.list({ name });
-  return namesakes.filter(
-    (volume) => volume.description === description && (volume.metadata[OWNER_KEY] ?? owner) === owner,
-  );
+  const alike = (await cloud.volumes.list({ name })).filter((volume) => volume.description === description);
+  const unowned = alike.filter(({ metadata }) => metadata[OWNER_KEY] === undefined);
+  const owned = alike.filter(({ metadata }) => metadata[OWNER_KEY] === owner);
+  return unowned.length === 0 || (await hasNamesake()) ? owned : [...owned, ...unowned];
 }
 
 /** Makes the volumes, and gives all of a server's disks once those are available. */
@@ -81,11 +89,23 @@ function disk(
 
 /** A server takes its volumes along, but not if it never came to be. This ends only when all are gone. */
 export async function deleteVolumes(site: Site, plot: Plot): Promise<void> {
-  let left: Volume | undefined;
+  const found = await markedVolumes(site, plot);
   for (const wanted of volumesOf(plot))
-    for (const volume of await noneIfAbsent(site.hasUsed('Cinder'), findVolumes(site, plot, wanted))) {
-      if (['available', 'error'].includes(volume.status)) await site.cloud.volumes.delete(volume.id);
-      left ??= volume;
-    }
+    found.push(...(await noneIfAbsent(site.hasUsed('Cinder'), findVolumes(site, plot, wanted))));
+  for (const { id, status } of new Map(found.map((volume) => [volume.id, volume])).values())
+    if (['available', 'error'].includes(status)) await site.cloud.volumes.delete(id);
+  const [left] = found;
   if (left) throw underWay('Deleting', `waiting for the volume ${left.id}, which is ${left.status}, to go`);
+}
+
+/** Those that were made for a server, whether or not its spec still has them. A copy may inherit the metadata. */
+async function markedVolumes({ cloud, names, hasUsed }: Site, plot: Plot): Promise<Volume[]> {
+  if (!hasUsed('Cinder')) return [];
+  const owner = names.owner(plot.name);
+  const all = await noneIf('invalid', cloud.volumes.list({ metadata: JSON.stringify({ [OWNER_KEY]: owner }) }));
+  const descriptions = Object.values(descriptionsOf(plot.name));
+  return all.filter(
+    ({ name, description, metadata }) =>
+      metadata[OWNER_KEY] === owner && name.startsWith(`${plot.name}-`) && descriptions.includes(description),
+  );
 }
