@@ -4,10 +4,14 @@ import { TerminalError } from '../../model/errors.ts';
 import { ANNOTATION } from '../../operators/cluster-api/api/names.ts';
 import { Cluster } from '../../operators/cluster-api/index.ts';
 import { screenFor } from '../screen/screen.ts';
+import { shellWord } from '../summary.ts';
 import { kubeconfigFile } from './kubeconfig.ts';
 import { type ClusterFlags, type Management, managementOf, noSuchCluster, resume } from './management.ts';
 import { treeOf } from './tree.ts';
+import { userObjectsIn } from './user-objects.ts';
 import { viewOf } from './view.ts';
+
+const NAMED = 5;
 
 /** `evenkeel cluster delete`. */
 export async function remove(name: string, flags: ClusterFlags): Promise<void> {
@@ -36,7 +40,7 @@ export async function remove(name: string, flags: ClusterFlags): Promise<void> {
   if (!uid) throw noSuchCluster(name, management);
 }
 
-/** The data folder's management cluster goes with its last Cluster, so that no process is left. */
+/** The data folder's management cluster goes with its last Cluster, so that no process is left, unless the user has put something there. */
 async function retireIfIdle(management: Management): Promise<void> {
   const { own } = management;
   if (!own?.exists) return;
@@ -45,6 +49,15 @@ async function retireIfIdle(management: Management): Promise<void> {
     system: await ctx.need(Namespace, 'kube-system'),
   }));
   if (clusters.length > 0) return;
+  const kept = await userObjectsIn(own.kubeconfig, management.deadline);
+  if (kept.length > 0) {
+    const more = kept.length > NAMED ? ` and ${kept.length - NAMED} more` : '';
+    process.stdout.write(
+      `No cluster is left. The management cluster stays, since it holds ${kept.slice(0, NAMED).join(', ')}${more}.\n` +
+        `To remove it with all that it holds: evenkeel cluster purge --yes --data-dir ${shellWord(own.dataFolder)}\n`,
+    );
+    return;
+  }
   await own.remove(system.metadata.uid);
   process.stdout.write('No cluster is left, so the management cluster is removed too.\n');
 }

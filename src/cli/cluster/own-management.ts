@@ -13,7 +13,7 @@ import { type Command, launch, pidsIn } from '../../operators/local-provider/hos
 import { Programs } from '../../operators/local-provider/host/programs.ts';
 import { probesOf } from '../../operators/local-provider/member/probes.ts';
 
-const OPERATORS = ['cluster-api', 'local-provider', 'garbage-collector'];
+export const OPERATORS = ['cluster-api', 'local-provider', 'garbage-collector'];
 /** The built command, also when this module runs from its source. */
 const EVENKEEL = resolve(import.meta.dirname, '../../../dist/cli/main.js');
 /** Nothing renews its certificates, so they last as long as their authority. */
