@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
+import { setTimeout as delay } from 'node:timers/promises';
 import { Cluster, ClusterResourceSet, ClusterResourceSetBinding } from 'evenkeel/cluster-api';
 import { ConfigMap, Secret } from 'evenkeel/kinds';
 import { expect, it } from 'vitest';
+import { call } from '../../support/server.ts';
 import { stageWithCluster } from './stage.ts';
 import { conditionsOf, ownersOf } from './wire.ts';
 
@@ -57,6 +59,48 @@ export function addOns() {
     await s.remove(ClusterResourceSet, 'kept');
     expect([await s.w.names(ClusterResourceSet), await s.w.names(ClusterResourceSetBinding)]).toEqual([[], []]);
     expect(await applied()).toHaveLength(2);
+  });
+
+  it('are applied to the end, though that takes more than a minute', async () => {
+    const s = await stageWithCluster('v1beta2');
+    const { w, workload } = s;
+    workload.proxy.inject({ verb: 'create', plural: 'configmaps' }, ({ stall, pass }) => {
+      stall();
+      w.clock.after(2000, () => void w.during(pass().then(() => delay(20))));
+    });
+    const pages = Array.from({ length: 40 }, (_, index) => manifest(s, `page-${index}`, {}));
+    await w.create(ConfigMap, 'many', { data: { all: `[${pages.join()}]` } });
+    const spec = {
+      clusterSelector: { matchLabels: { 'add-ons': 'yes' } },
+      resources: [{ kind: 'ConfigMap', name: 'many' }],
+    };
+    await w.patch(Cluster, 'prod', { metadata: { labels: { 'add-ons': 'yes' } } });
+    await w.create(ClusterResourceSet, 'many', { spec });
+    await w.pass(30_000);
+    await w.patch(ClusterResourceSetBinding, 'prod', { metadata: { labels: { changed: 'meanwhile' } } });
+    await w.pass(60_000);
+    expect(await s.conditions(ClusterResourceSet, 'many')).toMatchObject({ ResourcesApplied: 'True/Applied' });
+    expect(workload.proxy.writes({ plural: 'configmaps' })).toHaveLength(40);
+  });
+
+  it('keep integers of 64 bits, as the clones of a template do', async () => {
+    const s = await stageWithCluster('v1beta2');
+    const { w, workload, kinds } = s;
+    const sent = (proxy, plural) => proxy.writes({ plural }).flatMap(({ body }) => body.match(/\d{19}/g) ?? []);
+    // They round to the same number.
+    const [first, second] = ['1234567890123456789', '1234567890123456790'];
+    const pod = (seconds) => `
+      { apiVersion: v1, kind: PodTemplate, metadata: { name: long, namespace: ${workload.namespace} },
+        template: { spec: { terminationGracePeriodSeconds: ${seconds}, containers: [{ name: a, image: a }] } } }`;
+    await addAddOn(s, 'long', { strategy: 'Reconcile' });
+    for (const seconds of [first, second]) await s.edit(ConfigMap, 'long', { data: { manifest: pod(seconds) } });
+    expect(sent(workload.proxy, 'podtemplates')).toEqual([first, second, second]);
+
+    const { apiVersion, plural } = kinds.InfraTemplate;
+    const ids = `{"spec":{"template":{"spec":{"ids":[${first},${second}]}}}}`;
+    await call(w.server, 'PATCH', `/apis/${apiVersion}/namespaces/${w.namespace}/${plural}/small`, ids);
+    await s.addDeployment({ replicas: 1 });
+    expect(sent(w.proxy, kinds.InfraMachine.plural)).toEqual([first, second]);
   });
 
   it('wait for a Secret that is missing, and lose their binding with the Cluster', async () => {

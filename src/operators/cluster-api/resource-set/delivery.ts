@@ -25,6 +25,8 @@ export function deliveryController({ labels }: Settings, addOns: AddOns): Contro
     name: 'clusterresourceset-delivery',
     for: Cluster,
     labels,
+    // Each request has its own limit. One on the run would only make a large add-on begin again, and never end.
+    timeout: '24h',
     async reconcile(cluster, ctx) {
       const all = await ctx.list(ClusterResourceSet, {
         labels,
@@ -41,7 +43,7 @@ export function deliveryController({ labels }: Settings, addOns: AddOns): Contro
         const existing = await ctx.get(ClusterResourceSetBinding, name);
         // A move pauses the Cluster, and brings its binding later. Without that record, everything would be applied again.
         if (!existing && cluster.spec.paused) break;
-        const binding =
+        const before =
           existing ??
           (await ctx.create(
             ClusterResourceSetBinding,
@@ -54,9 +56,11 @@ export function deliveryController({ labels }: Settings, addOns: AddOns): Contro
         const outcome = await deliver(
           ctx,
           cluster,
-          { wanted, strategy: spec.strategy, earlier: recordsOf(binding, owner.name) },
+          { wanted, strategy: spec.strategy, earlier: recordsOf(before, owner.name) },
           steps,
         );
+        // That may have taken minutes, and a conflict would lose the record of it.
+        const binding = await ctx.need(ClusterResourceSetBinding, name);
         await ctx.update(ClusterResourceSetBinding, binding, (draft) => setEntry(draft, owner, outcome));
       }
       steps.end();
@@ -101,6 +105,7 @@ async function deliver(
     let applied = addOn.problem === undefined;
     for (const object of addOn.objects) {
       await install(workload, object, strategy).catch((error: unknown) => {
+        ctx.signal.throwIfAborted();
         steps.keep(error);
         applied = false;
         problem ??= { reason: 'NotApplied', message: `${addOn.title}: ${messageOf(error)}` };
