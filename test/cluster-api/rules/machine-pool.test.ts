@@ -193,6 +193,16 @@ describe('A MachinePool whose provider has an object for each host', () => {
     expect([await r.names(Machine), await nodesOf(r)]).toEqual([['b'], ['b']]);
   });
 
+  it('spares a new one that has the name of one whose Machine is still being deleted', async () => {
+    const r = await withHosts(['a']);
+    await annotate(r, Machine, 'a', HOOK);
+    await r.delete(Host, 'a');
+    const { metadata } = await r.apply(Host, { ...named('a', { labels: POOL_LABELS }), spec: {} });
+    await annotate(r, Machine, 'a', HOOK, null);
+    expect((await r.get(Host, 'a'))?.metadata.uid).toBe(metadata.uid);
+    expect(ownersOf(await r.get(Host, 'a'))).toEqual(['controller Machine/a']);
+  });
+
   it('leaves a Node that is off the list to its Machine', async () => {
     const r = await withHosts(['a', 'b']);
     await annotate(r, Machine, 'a', HOOK);

@@ -10,8 +10,8 @@ import { mark } from '../common/node-marks.ts';
 import { addOwner, asController, controllerOf, groupOf } from '../common/owners.ts';
 import type { Settings } from '../common/settings.ts';
 import { Steps } from '../common/steps.ts';
-import { adopt, adoptIfHeld, type Claim, find, unlessTaken } from '../contract/provided.ts';
-import { bootstrapConfig, infraMachine } from '../contract/roles.ts';
+import { adopt, adoptIfHeld, type Claim, find, type Provided, unlessTaken } from '../contract/provided.ts';
+import { bootstrapConfig, infraMachine, type Role } from '../contract/roles.ts';
 import { lineageOf } from './lineage.ts';
 import { marksFor } from './marks.ts';
 import { lookForNode } from './sighting.ts';
@@ -70,6 +70,14 @@ function claimOf(machine: Machine, cluster: ClusterFacts | undefined): Claim {
   };
 }
 
+/** A pool's provider may give a new host the name of one that has gone. The old host's Machine must not delete it. */
+function unlessReplaced<T extends Role>(host: Provided<T>, machine: Machine): Provided<T> {
+  const { uid, labels } = machine.metadata;
+  const hasHadHost = labels?.[LABEL.poolName] !== undefined && Boolean(machine.spec.providerID);
+  const isNew = hasHadHost && isDeleting(machine) && host.it && controllerOf(host.it.object)?.uid !== uid;
+  return isNew ? { title: host.title, is: 'missing' } : host;
+}
+
 /** Reads what a Machine refers to, and copies into its spec what the providers have found out. */
 async function observe(
   ctx: Context,
@@ -83,7 +91,7 @@ async function observe(
   } = given.spec;
   const claim = claimOf(given, cluster);
   const bootstrap = configRef && unlessTaken(await find(ctx, configRef, bootstrapConfig), claim);
-  const infrastructure = unlessTaken(await find(ctx, infrastructureRef, infraMachine), claim);
+  const infrastructure = unlessTaken(unlessReplaced(await find(ctx, infrastructureRef, infraMachine), given), claim);
   const isAlone = !controllerOf(given) && !GROUP_LABELS.some((label) => given.metadata.labels?.[label] !== undefined);
   const complete = (draft: Draft<Machine>): void => {
     labelWithCluster(draft);
