@@ -25,6 +25,13 @@ describe('clusterApi.watchFilter', () => {
     }
   });
 
+  it('sees the children that it makes, which inherit the label', async () => {
+    const r = await rig({ config: { clusterApi: { watchFilter: 'ours' } } });
+    await r.patch(Cluster, 'demo', { metadata: filter('ours') });
+    await r.deployment(1, {}, {}, filter('ours'));
+    expect(await r.list(Machine)).toMatchObject([{ metadata: filter('ours'), status: { phase: 'Running' } }]);
+  });
+
   it('is not needed to handle an object that has the label', async () => {
     const r = await rig({ config: { anotherOperator: true } });
     await r.machine('m', {}, filter('theirs'));

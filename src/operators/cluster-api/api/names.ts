@@ -86,6 +86,16 @@ export const TAINT = {
   outdated: { key: 'node.cluster.x-k8s.io/outdated-revision', effect: 'PreferNoSchedule' },
 } as const;
 
+/** A child gets its owner's watch filter unless the template names one. Otherwise the operator could not see it. */
+export function watchFilterOf({
+  metadata,
+}: {
+  readonly metadata: { readonly labels?: Readonly<Record<string, string>> };
+}): Record<string, string> {
+  const value = metadata.labels?.[LABEL.watchFilter];
+  return value === undefined ? {} : { [LABEL.watchFilter]: value };
+}
+
 export function isLabelValue(text: string): boolean {
   return /^(?:[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?)?$/.test(text);
 }

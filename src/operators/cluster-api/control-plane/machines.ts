@@ -7,7 +7,15 @@ import { isStacked } from '../api/control-plane.ts';
 import { KubeadmConfig, type KubeadmConfigSpec } from '../api/kubeadm-config.ts';
 import { machineName, type NewName, randomSuffix } from '../api/machine-naming.ts';
 import { Machine } from '../api/machine.ts';
-import { ANNOTATION, FINALIZER, KUBEADM_HOOK, LABEL, labelValueOf, OWN_ANNOTATION } from '../api/names.ts';
+import {
+  ANNOTATION,
+  FINALIZER,
+  KUBEADM_HOOK,
+  LABEL,
+  labelValueOf,
+  OWN_ANNOTATION,
+  watchFilterOf,
+} from '../api/names.ts';
 import { withV } from '../../shared/version.ts';
 import { createdAt, hasAnnotation, isDeleting, timestamp } from '../common/conditions.ts';
 import { groupOf, referenceTo } from '../common/owners.ts';
@@ -36,7 +44,7 @@ function metadataFrom({ plane, cluster }: Site) {
     [LABEL.controlPlane]: '',
     [LABEL.controlPlaneName]: labelValueOf(plane.metadata.name),
   };
-  return { labels: { ...labels, ...own }, annotations };
+  return { labels: { ...watchFilterOf(plane), ...labels, ...own }, annotations };
 }
 
 /** The template's metadata, the hook, and the annotations that a Machine keeps from its making. */

@@ -1,7 +1,7 @@
 import { type Context, type Manifest, parseSelector, type Random } from 'evenkeel';
 import { type MachineDeployment, MachineSet } from '../api/machine-groups.ts';
 import { randomSuffix, suffixed } from '../api/machine-naming.ts';
-import { ANNOTATION, FINALIZER, fnv, LABEL, OWN_ANNOTATION } from '../api/names.ts';
+import { ANNOTATION, FINALIZER, fnv, LABEL, OWN_ANNOTATION, watchFilterOf } from '../api/names.ts';
 import type { Completed } from '../common/claiming.ts';
 import { revisionOf } from '../common/revisions.ts';
 import { fixedFields, inPlaceFields } from '../machine-set/machines.ts';
@@ -130,7 +130,7 @@ export function applySet(
       generateName,
       uid,
       finalizers: finalizers?.includes(FINALIZER.machineSet) ? [FINALIZER.machineSet] : undefined,
-      labels: { ...labels, [LABEL.deploymentName]: deployment.metadata.name },
+      labels: { ...watchFilterOf(deployment), ...labels, [LABEL.deploymentName]: deployment.metadata.name },
       annotations: annotationsFor(deployment, set, place),
     },
     spec: {

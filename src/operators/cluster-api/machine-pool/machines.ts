@@ -1,7 +1,7 @@
 import type { Context, Manifest } from 'evenkeel';
 import type { MachinePool } from '../api/machine-groups.ts';
 import { Machine } from '../api/machine.ts';
-import { FINALIZER, LABEL, labelValueOf } from '../api/names.ts';
+import { FINALIZER, LABEL, labelValueOf, watchFilterOf } from '../api/names.ts';
 import { isDeleting, state, unknown } from '../common/conditions.ts';
 import type { Steps } from '../common/steps.ts';
 import { isObstacle } from '../contract/provided.ts';
@@ -40,7 +40,7 @@ export async function mirrorHosts(ctx: Context, pool: MachinePool, machineKind: 
         name: existing?.metadata.name ?? name,
         uid: existing?.metadata.uid,
         finalizers: [FINALIZER.machine],
-        labels: { ...template.metadata?.labels, ...labelsOf(pool) },
+        labels: { ...watchFilterOf(pool), ...template.metadata?.labels, ...labelsOf(pool) },
         annotations: template.metadata?.annotations,
       },
       spec: {

@@ -5,7 +5,7 @@ import { labelsFromSet } from '../admission/selector.ts';
 import type { MachineSet } from '../api/machine-groups.ts';
 import { DEFAULT_NAMING, machineName, type NewName, randomSuffix } from '../api/machine-naming.ts';
 import { Machine, type MachineSpec } from '../api/machine.ts';
-import { ANNOTATION, FINALIZER, LABEL } from '../api/names.ts';
+import { ANNOTATION, FINALIZER, LABEL, watchFilterOf } from '../api/names.ts';
 import type { Reference } from '../api/parts.ts';
 import { withV } from '../../shared/version.ts';
 import { isDeleting } from '../common/conditions.ts';
@@ -23,7 +23,7 @@ export type Spare = Frozen<KubeObject>;
 
 function metadataFrom(set: MachineSet) {
   const { labels, annotations } = set.spec.template.metadata ?? {};
-  return { labels: { ...labels, ...labelsFromSet(set) }, annotations };
+  return { labels: { ...watchFilterOf(set), ...labels, ...labelsFromSet(set) }, annotations };
 }
 
 /** The fields that change without a Machine being replaced. */
