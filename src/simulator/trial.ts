@@ -304,5 +304,3 @@ export async function runTrial(ground: Ground, plan: Plan, stage: Stage, traced 
     trial.simulation.end();
   }
 }
-
-export { ESCAPE_REMEDY };

@@ -22,7 +22,7 @@ async function tightenPriority({ server, namespace: name }) {
     flowschemas: { priorityLevelConfiguration: { name }, matchingPrecedence: 500, rules: [rule] },
   })) {
     expect((await call(server, 'POST', `${root}/${plural}`, { metadata: { name }, spec })).status).toBe(201);
-    onTestFinished(async () => void (await call(server, 'DELETE', `${root}/${plural}/${name}`)));
+    onTestFinished(() => call(server, 'DELETE', `${root}/${plural}/${name}`));
   }
   const isInEffect = async () => (await call(server, 'GET', `${root}/flowschemas/${name}`)).body.status?.conditions;
   await eventually(isInEffect, 'the flow schema is in effect');

@@ -115,7 +115,9 @@ describe("A scenario's outside", () => {
 describe('A simulation does not reach the network', () => {
   it('through an SDK, and names the host and the package', async () => {
     const [{ host, reached }, sdk] = [await service(), installSdk()];
-    const reconcile = async () => void (await sdk.fetch(`http://${host}/bucket`, PUT));
+    const reconcile = async () => {
+      await sdk.fetch(`http://${host}/bucket`, PUT);
+    };
     const message = `${host}, through @acme/sdk, at sandbox.test.ts`;
     const failure = await settled(reconcile).catch((error) => error.message);
     const { findings } = await check(defineScenario({ operator: operatorOf({ reconcile }), objects: [app()] }));

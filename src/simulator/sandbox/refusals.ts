@@ -14,8 +14,22 @@ export const ESCAPE_REMEDY =
   'reach the outside over HTTP, or through something that its function is given, and let a scenario stand in for it';
 
 const FILE_CHANGES = [
-  ...['writeFile', 'appendFile', 'copyFile', 'cp', 'mkdir', 'mkdtemp', 'rename', 'rm', 'rmdir', 'unlink'],
-  ...['truncate', 'link', 'symlink', 'chmod', 'chown', 'utimes'],
+  'writeFile',
+  'appendFile',
+  'copyFile',
+  'cp',
+  'mkdir',
+  'mkdtemp',
+  'rename',
+  'rm',
+  'rmdir',
+  'unlink',
+  'truncate',
+  'link',
+  'symlink',
+  'chmod',
+  'chown',
+  'utimes',
 ];
 const FILE_READS = ['readFile', 'readdir', 'stat', 'lstat', 'access', 'realpath'] as const;
 

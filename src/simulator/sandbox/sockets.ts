@@ -140,7 +140,7 @@ function connect(socket: Socket, destination: Destination, protocol: 'http:' | '
 /** Joins a socket that has no handle to a stream in memory, and gives that. */
 function farEndOf(socket: Socket): Duplex {
   const carryTo = (end: () => Duplex) => ({
-    write(chunk: Buffer | string, encoding: BufferEncoding, done: () => void): void {
+    write: (chunk: Buffer | string, encoding: BufferEncoding, done: () => void): void => {
       idleTimers.get(socket)?.restart();
       const bytes = typeof chunk === 'string' ? Buffer.from(chunk, encoding) : chunk;
       process.nextTick(() => {
@@ -148,7 +148,7 @@ function farEndOf(socket: Socket): Duplex {
         done();
       });
     },
-    final(done: () => void): void {
+    final: (done: () => void): void => {
       end().push(null);
       done();
     },

@@ -1,10 +1,11 @@
 import { UsageError } from '../../model/errors.ts';
 import { parseExactJson } from '../../model/json-text.ts';
 import { groundFor } from '../ground.ts';
+import { ESCAPE_REMEDY } from '../sandbox/refusals.ts';
 import type { ScenarioDefinition } from '../scenario.ts';
 import { watchForEscapes } from '../time/escapes.ts';
 import { onStage } from '../time/stage.ts';
-import { collects, ESCAPE_REMEDY } from '../trial.ts';
+import { collects } from '../trial.ts';
 import { Driver } from '../world/driver.ts';
 import { Simulation } from '../world/simulation.ts';
 import { accessTo } from '../world/view.ts';
