@@ -83,7 +83,9 @@ describe.skipIf(lacksOpenStack() || lacksControlPlane() || lacks(UPSTREAM))('The
         ({ id, status, tags }) => `openstack:///${id} ${status} ${tags.join()}`,
       );
       expect(servers.sort()).toEqual((await providerIDs()).map((id) => `${id} ACTIVE team`).sort());
-      expect(await cloud.ports.list({ description: PORT_MARKER.replace('prod', `${k.namespace}-prod`) })).toHaveLength(replicas);
+      expect(await cloud.ports.list({ description: PORT_MARKER.replace('prod', `${k.namespace}-prod`) })).toHaveLength(
+        replicas,
+      );
     }
     const [
       [ip],
