@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../model/json.ts';
+import { compareVersionNames } from '../../model/version-priority.ts';
 import type { Resource } from '../resources/resource.ts';
 import { SUBRESOURCE_VERBS } from '../verbs/dispatch.ts';
 
@@ -10,23 +11,13 @@ const OTHER_KINDS: Readonly<Record<string, JsonObject>> = {
   scale: { group: 'autoscaling', version: 'v1', kind: 'Scale' },
 };
 
-/** Stable before beta before alpha, each with the highest numbers first, and then the rest by name. */
-function byPreference(a: string, b: string): number {
-  const rank = (version: string): number[] => {
-    const [matched, major, stage, minor] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
-    return matched ? [stage === 'alpha' ? 1 : stage === 'beta' ? 2 : 3, Number(major), Number(minor ?? 0)] : [0, 0, 0];
-  };
-  const [left, right] = [rank(a), rank(b)];
-  return right.map((part, index) => part - (left[index] ?? 0)).find(Boolean) ?? (a < b ? -1 : 1);
-}
-
 /** Resources by group and version. */
 export function groupsOf(resources: readonly Resource[]): Map<string, Group> {
   const names = new Set(resources.map(({ group }) => group));
   return new Map(
     [...names].map((name) => {
       const members = resources.filter(({ group }) => group === name);
-      const versions = [...new Set(members.map(({ version }) => version))].sort(byPreference);
+      const versions = [...new Set(members.map(({ version }) => version))].sort(compareVersionNames);
       return [
         name,
         new Map(versions.map((version) => [version, members.filter((member) => member.version === version)])),
