@@ -91,6 +91,7 @@ export class Answers {
 
   #convert({ objects, desiredAPIVersion: to }: JsonObject): JsonObject | undefined {
     if (!isList(objects) || typeof to !== 'string') return undefined;
+    this.#hooks.requireVersions(objects, to);
     const convert = (object: unknown): JsonObject => {
       const converter = isRecord(object) && isKind(object) && this.#hooks.converterFor(object);
       if (!converter) throw new Error('this operator converts no such kind');

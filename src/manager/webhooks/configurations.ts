@@ -1,4 +1,4 @@
-import type { Frozen } from '../../model/json.ts';
+import { type Frozen, member, textAt } from '../../model/json.ts';
 import { groupKind, groupOf } from '../../model/kind.ts';
 import type { Crd, Resource } from '../../model/resource.ts';
 import type { OperatorDefinition } from '../define-operator.ts';
@@ -9,15 +9,39 @@ import type { Phase, WebhookDefinition } from './define-webhook.ts';
 export type WebhookTarget = { readonly namespace: string } & ({ readonly url: string } | { readonly service: string });
 
 export const CONVERT_PATH = '/convert';
+/** The address of a server that cannot tell where it is reached, such as one with a certificate from elsewhere. */
+export const ANY_ADDRESS = '*';
+const PHASES = ['default', 'validate'] as const;
 const KINDS = { default: 'MutatingWebhookConfiguration', validate: 'ValidatingWebhookConfiguration' } as const;
 
 /** The operator must be able to start while none of its replicas answers, so it does not guard these in its own namespace. */
 const NEEDED_TO_RUN = ['Secret', 'Lease.coordination.k8s.io'];
 const NEEDED_TO_DEPLOY = ['ConfigMap', 'Pod', 'ReplicaSet.apps', 'Deployment.apps'];
 
-function clientConfig(target: WebhookTarget, path: string): object {
+export function clientConfigFor(target: WebhookTarget, path: string): object {
   if ('url' in target) return { url: target.url + path };
   return { service: { namespace: target.namespace, name: target.service, path, port: 443 } };
+}
+
+/** The origin of a `clientConfig`'s URL, or its Service as `NAMESPACE/NAME`. */
+export function addressOf(clientConfig: unknown): string {
+  const [url, service] = [textAt(clientConfig, 'url'), member(clientConfig, 'service')];
+  return URL.canParse(url) ? new URL(url).origin : `${textAt(service, 'namespace')}/${textAt(service, 'name')}`;
+}
+
+export function pathOf(clientConfig: unknown): string {
+  const url = textAt(clientConfig, 'url');
+  return URL.canParse(url) ? new URL(url).pathname : textAt(member(clientConfig, 'service'), 'path');
+}
+
+/** The paths of an operator's admission webhooks. */
+export function pathsOf({ webhooks }: OperatorDefinition): string[] {
+  return webhooks.flatMap((webhook) => PHASES.filter((phase) => webhook[phase]).map((phase) => webhook.path(phase)));
+}
+
+/** Whether `webhookName` could have given this name. */
+export function isOwnWebhookName(name: string): boolean {
+  return PHASES.some((phase) => name.startsWith(`${phase}.`));
 }
 
 /** What a webhook is called in the API server's messages. */
@@ -27,7 +51,7 @@ export function webhookName({ plural, for: { apiVersion } }: WebhookDefinition, 
 
 /** The configurations that have an operator's webhooks called, less the certificate. They have the operator's name. */
 export function configurationsOf(operator: OperatorDefinition, target: WebhookTarget): Installable['object'][] {
-  return (['default', 'validate'] as const).flatMap((phase) => {
+  return PHASES.flatMap((phase) => {
     const webhooks = operator.webhooks
       .filter((webhook) => webhook[phase])
       .map((webhook) => entryOf(webhook, phase, target));
@@ -55,7 +79,7 @@ function entryOf(webhook: WebhookDefinition, phase: Phase, target: WebhookTarget
   return {
     name: webhookName(webhook, phase),
     admissionReviewVersions: ['v1'],
-    clientConfig: clientConfig(target, webhook.path(phase)),
+    clientConfig: clientConfigFor(target, webhook.path(phase)),
     rules: [rule],
     ...(spared && {
       namespaceSelector: {
@@ -72,6 +96,9 @@ function entryOf(webhook: WebhookDefinition, phase: Phase, target: WebhookTarget
 export function crdFor({ crd }: Resource<unknown>, target: WebhookTarget | undefined): Frozen<Crd> {
   const { webhook } = crd.spec.conversion;
   if (!webhook || !target) return crd;
-  const conversion = { strategy: 'Webhook', webhook: { ...webhook, clientConfig: clientConfig(target, CONVERT_PATH) } };
+  const conversion = {
+    strategy: 'Webhook',
+    webhook: { ...webhook, clientConfig: clientConfigFor(target, CONVERT_PATH) },
+  };
   return { ...crd, spec: { ...crd.spec, conversion } };
 }

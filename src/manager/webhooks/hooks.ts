@@ -1,20 +1,26 @@
 import type { Converter } from '../../model/crd/conversion.ts';
-import { groupKind, type Kind } from '../../model/kind.ts';
+import { groupKind, isKind, type Kind, kindId } from '../../model/kind.ts';
 import { converterFor } from '../../model/resource.ts';
 import type { OperatorDefinition } from '../define-operator.ts';
 import { checkOnePerKind, type WebhookDefinition } from './define-webhook.ts';
+import { NotInThisRelease } from './other-releases.ts';
 
 /** All that some operators offer an API server to call. */
 export class Hooks {
   readonly webhooks: readonly WebhookDefinition[];
   readonly #converters = new Map<string, Converter>();
+  readonly #versions = new Set<string>();
 
   constructor(operators: readonly Pick<OperatorDefinition, 'webhooks' | 'resources'>[]) {
     this.webhooks = operators.flatMap(({ webhooks }) => webhooks);
     checkOnePerKind(this.webhooks);
     for (const resource of operators.flatMap(({ resources }) => resources)) {
       const converter = converterFor(resource);
-      if (converter) this.#converters.set(groupKind(resource), converter);
+      if (!converter) continue;
+      this.#converters.set(groupKind(resource), converter);
+      const { group, versions } = resource.crd.spec;
+      for (const { name } of versions)
+        this.#versions.add(kindId({ apiVersion: `${group}/${name}`, kind: resource.kind }));
     }
   }
 
@@ -33,5 +39,13 @@ export class Hooks {
 
   converterFor(kind: Kind<unknown>): Converter | undefined {
     return this.#converters.get(groupKind(kind));
+  }
+
+  /** Throws `NotInThisRelease` if converting these objects takes a kind or a version that no operator here has. */
+  requireVersions(objects: readonly unknown[], to: string): void {
+    for (const { apiVersion: from, kind } of objects.filter(isKind)) {
+      const unknown = [from, to].find((apiVersion) => !this.#versions.has(kindId({ apiVersion, kind })));
+      if (unknown !== undefined) throw new NotInThisRelease(`the conversion of ${kind} at ${unknown}`);
+    }
   }
 }

@@ -9,6 +9,7 @@ import { sendWrite } from '../../client/write.ts';
 import type { WireObject } from '../../client/wire-object.ts';
 import { type JsonObject, listAt, member, textAt } from '../../model/json.ts';
 import { kind, type Kind } from '../../model/kind.ts';
+import { CA_MANAGER } from '../install/names.ts';
 import type { KeyPair } from '../serving/certificate-folder.ts';
 import { BACKDATED, selfSigned } from '../serving/self-signed.ts';
 
@@ -135,7 +136,7 @@ export class OwnCertificate {
         verb: 'patch',
         target,
         body: guarded(stored, patch),
-        query: { fieldManager: 'evenkeel/ca' },
+        query: { fieldManager: CA_MANAGER },
       });
       return 'injected';
     });

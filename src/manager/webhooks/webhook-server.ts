@@ -12,6 +12,7 @@ import { configurationsOf, type WebhookTarget } from './configurations.ts';
 import { Endpoint, type Meter } from './endpoint.ts';
 import type { Hooks } from './hooks.ts';
 import type { WebhookServing } from './options.ts';
+import { deferringToOtherReleases } from './other-releases.ts';
 import { OwnCertificate } from './own-certificate.ts';
 
 export interface WebhookServerSetting {
@@ -56,7 +57,12 @@ export class WebhookServer {
     }
     const answers = new Answers(hooks, around);
     const { answer } = new Endpoint(answers, meterFor(answers.paths));
-    this.#listener = await listen(this.#server, serving.address, answer, 'POST');
+    this.#listener = await listen(
+      this.#server,
+      serving.address,
+      deferringToOtherReleases(answer, answers.paths, around.log),
+      'POST',
+    );
     around.log.info('serving the webhooks', { address: `https://${this.#listener.address}` });
   }
 

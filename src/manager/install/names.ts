@@ -1,0 +1,6 @@
+/** Marks a CRD as installed by an operator, whose name is its value. */
+export const INSTALLED_BY = 'evenkeel/installed-by';
+/** The field manager of what is applied from files. */
+export const FILE_MANAGER = 'evenkeel';
+/** The field manager of what a running operator changes in webhook configurations and conversions. */
+export const CA_MANAGER = 'evenkeel/ca';
