@@ -4,6 +4,7 @@ import { systemClock } from '../client/node/system-clock.ts';
 import { listPages } from '../client/requests.ts';
 import type { Transport } from '../client/transport.ts';
 import { titleOf } from '../engine/report/findings.ts';
+import { RELEASES_LABEL } from '../manager/releases/release-lease.ts';
 import { listAt, member, textAt } from '../model/json.ts';
 import { groupKind } from '../model/kind.ts';
 import { loggerOf } from '../model/log.ts';
@@ -23,7 +24,11 @@ export async function objectTree(transport: Transport): Promise<string[]> {
   for (const kind of new Map(kinds.toReversed().map((served) => [groupKind(served), served])).values()) {
     if (!kind.verbs.includes('list') || UNLISTED.includes(kind.kind)) continue;
     for await (const { items } of listPages(http, { kind, namespace: '' }, { metadataOnly: false })) {
-      objects.push(...items.map((item) => ({ ...item, kind: kind.kind })));
+      objects.push(
+        ...items
+          .filter(({ metadata }) => !metadata.labels?.[RELEASES_LABEL])
+          .map((item) => ({ ...item, kind: kind.kind })),
+      );
     }
   }
   http.close();

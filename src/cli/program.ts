@@ -31,6 +31,7 @@ export async function main(args: readonly string[]): Promise<number> {
     .option('-n, --namespace <name>', 'reconcile and watch only this namespace (default: all)', once)
     .option('--config <file>', 'a YAML or JSON file, given to an operator that is a function', once)
     .option('--install-crds', "install or update the operator's CRDs first")
+    .option('--allow-crd-narrowing', 'let that, and -f, remove or narrow fields and versions, which prunes objects')
     .option('-f, --filename <path>', 'apply a file, a folder or - first; may be repeated', repeated)
     .option('--allow-context <name>', 'let operators reach this context of the kubeconfig; may be repeated', repeated)
     .option('--allow-proxy-url', 'let a kubeconfig from a Secret name a proxy')

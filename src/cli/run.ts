@@ -28,6 +28,7 @@ export interface RunFlags
   readonly namespace?: string;
   readonly config?: string;
   readonly installCrds?: boolean;
+  readonly allowCrdNarrowing?: boolean;
   readonly filename?: string[];
   readonly untilSettled?: boolean;
   readonly timeout?: number;
@@ -131,7 +132,7 @@ async function report(
     import('./object-tree.ts'),
   ]);
   const end = await Promise.race([
-    launched.settled(),
+    settledAndDecided(launched),
     interrupted,
     delay(Math.min(timeout, 2 ** 31 - 1), 'expired' as const),
   ]);
@@ -144,4 +145,9 @@ async function report(
   process.stdout.write(summary(`${end ? why : 'Settled'}${outage}`, standing));
   if (embedded) process.stdout.write(howToLook(process.argv.slice(2), manager.plurals));
   return end || findings.length > 0 ? 1 : 0;
+}
+
+/** The report is the last word, so it also waits until it is clear whether another release still runs. */
+async function settledAndDecided(launched: Launched): Promise<void> {
+  for (await launched.settled(); launched.manager.isUndecided; await launched.settled()) await delay(250);
 }

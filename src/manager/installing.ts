@@ -4,16 +4,24 @@ import { whenPossible } from '../cache/when-possible.ts';
 import { hasCode } from '../client/api-error.ts';
 import { getObject } from '../client/requests.ts';
 import { sendWrite } from '../client/write.ts';
-import { describe } from '../client/target.ts';
-import type { WireObject } from '../client/wire-object.ts';
+import { describe, type Target } from '../client/target.ts';
+import { type WireObject, wireObject } from '../client/wire-object.ts';
 import { changesNothing } from '../engine/context/skipping.ts';
 import { sleep } from '../model/clock.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
 import { deepEqual, isRecord, jsonCopy, type JsonObject, listAt, member, textAt } from '../model/json.ts';
-import { isSecret, kind, type Kind } from '../model/kind.ts';
+import { isSecret, kind, type Kind, kindId, type ServedKind } from '../model/kind.ts';
+import { exactFormOf } from '../model/large-integers.ts';
 import { normalize } from '../model/manifest.ts';
 import type { Resource } from '../model/resource.ts';
 import { Waiting } from '../model/waiting.ts';
+import { FILE_MANAGER, INSTALLED_BY } from './install/names.ts';
+import { dropNulls } from './install/nulls.ts';
+import { dropRefusedRules } from './install/refused-rules.ts';
+import { widenCrd } from './install/widen-crd.ts';
+import { WEBHOOK_CONFIGURATIONS } from './releases/kinds.ts';
+import type { Release } from './releases/release.ts';
+import { servesWebhook, webhooksOf } from './releases/unserved-webhooks.ts';
 
 /** An object to apply before the operator starts, and where it was written, for messages. */
 export interface Installable {
@@ -22,46 +30,73 @@ export interface Installable {
 }
 
 const CRD = kind('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
-/** The field manager of what is applied from files. */
-const FILE_MANAGER = 'evenkeel';
-/** Marks a CRD as installed by an operator, whose name is its value. */
-const INSTALLED_BY = 'evenkeel/installed-by';
 const ESTABLISH_TIMEOUT = 30_000;
+const MAX_CONFLICTS = 30;
+const MAX_LISTED = 20;
+const NARROW = 'once no release and no object needs that, pass --allow-crd-narrowing for one start';
+
+function isCrd(subject: Kind<unknown>): boolean {
+  return kindId(subject) === kindId(CRD);
+}
+
+function isWebhookConfiguration(subject: Kind<unknown>): boolean {
+  return WEBHOOK_CONFIGURATIONS.some((each) => kindId(each) === kindId(subject));
+}
+
+function conversionWebhookOf(crd: unknown): unknown {
+  return member(member(member(crd, 'spec'), 'conversion'), 'webhook');
+}
+
+function listed(kept: readonly string[]): string {
+  const more = kept.length > MAX_LISTED ? [`and ${kept.length - MAX_LISTED} more`] : [];
+  return [...kept.slice(0, MAX_LISTED), ...more].join('; ');
+}
 
 /** Whether the server refused the object for what it is. An apply that does not fit its schema gets a 500. */
 function isManifestsFault(error: unknown): boolean {
+  if (error instanceof UsageError) return true;
   if (error instanceof Error && error.cause instanceof Waiting)
     return error.cause.diagnosis?.finding === 'unknown-kind';
   return hasCode(error, 400, 404, 422) || (hasCode(error, 500) && error.message.includes('typed patch object'));
 }
 
+export interface InstallerOptions {
+  /** For objects that name none. */
+  readonly namespace: string;
+  /** Whether a CRD is replaced even if that removes or narrows something. */
+  readonly allowCrdNarrowing: boolean;
+  /** The other replicas that run now, whose webhooks must stay. */
+  replicas(): readonly Release[];
+  readonly signal: AbortSignal;
+}
+
+/** Gives what to apply over an object that exists, or `undefined` to leave that as it is. */
+type Adjust = (body: JsonObject, existing: WireObject) => JsonObject | undefined;
+
 /** Puts an operator's CRDs, and objects from files, into a cluster. What is there already is not written again. */
 export class Installer {
   readonly #cluster: Cluster;
-  readonly #namespace: string;
-  readonly #signal: AbortSignal;
+  readonly #options: InstallerOptions;
 
-  /** `namespace` is for objects that name none. */
-  constructor(cluster: Cluster, namespace: string, signal: AbortSignal) {
+  constructor(cluster: Cluster, options: InstallerOptions) {
     this.#cluster = cluster;
-    this.#namespace = namespace;
-    this.#signal = signal;
+    this.#options = options;
   }
 
   /** Unless the CRD `isAddressed`, its conversion has only a placeholder, which must not replace a working address. */
   async installCrd(operator: string, crd: Resource<unknown>['crd'], isAddressed: boolean): Promise<void> {
     const object = { ...crd, metadata: { ...crd.metadata, annotations: { [INSTALLED_BY]: operator } } };
-    await this.#apply({ object, origin: '--install-crds' }, `evenkeel/${operator}`, (existing) => {
-      const [ours, theirs] = [crd, existing].map((each) =>
-        member(member(member(each, 'spec'), 'conversion'), 'webhook'),
-      );
-      const isOurs = existing.metadata.annotations?.[INSTALLED_BY] === operator;
-      if (isOurs && (isAddressed || !ours || !theirs || deepEqual(ours, theirs))) return true;
-      const why = isOurs
-        ? 'has a conversion address, and no --webhook-service or --webhook-url gives one'
-        : `was not installed by ${operator}`;
-      this.#cluster.around.log.warn(`CustomResourceDefinition ${crd.metadata.name} ${why}, so it is left as it is`);
-      return false;
+    const warn = (what: string): void => this.#cluster.around.log.warn(`${CRD.kind} ${crd.metadata.name} ${what}`);
+    await this.#apply({ object, origin: '--install-crds' }, `evenkeel/${operator}`, (body, existing) => {
+      if (existing.metadata.annotations?.[INSTALLED_BY] !== operator)
+        return void warn(`was not installed by ${operator}, so it is left as it is`);
+      const [ours, theirs] = [body, existing].map(conversionWebhookOf);
+      if (isAddressed || !ours || !theirs || deepEqual(ours, theirs)) return body;
+      warn('has a conversion address, which is left as it is, since no --webhook-service or --webhook-url gives one');
+      return {
+        ...body,
+        spec: { ...(body.spec as JsonObject), conversion: member(member(existing, 'spec'), 'conversion') },
+      };
     });
   }
 
@@ -71,40 +106,117 @@ export class Installer {
     for (const installable of all.toSorted((a, b) => rank(a) - rank(b))) await this.#apply(installable, FILE_MANAGER);
   }
 
-  async #apply(
-    { object, origin }: Installable,
-    manager: string,
-    mayChange?: (existing: WireObject) => boolean,
-  ): Promise<void> {
-    const { http, log } = this.#cluster.around;
+  async #apply({ object, origin }: Installable, manager: string, adjust: Adjust = (body) => body): Promise<void> {
     try {
-      const stored = await whenPossible(this.#cluster, object, this.#signal, async (served) => {
-        const namespace = served.namespaced ? (object.metadata.namespace ?? this.#namespace) : '';
+      const stored = await whenPossible(this.#cluster, object, this.#options.signal, async (served) => {
+        const namespace = served.namespaced ? (object.metadata.namespace ?? this.#options.namespace) : '';
         const target = { kind: served, namespace, name: object.metadata.name };
         const body = this.#bodyOf(object, namespace, served.subresources.status !== undefined, origin);
-        const existing = await getObject(http, target);
-        if (existing && mayChange?.(existing) === false) return existing;
-        // A CRD that somebody installs just now is not ours either.
-        const guard = mayChange && { resourceVersion: existing?.metadata.resourceVersion ?? '1' };
-        if (existing && changesNothing(entryOf(served, existing, true), { body, manager })) return existing;
-        const guarded = { ...body, metadata: { ...(body.metadata as JsonObject), ...guard } };
-        const reply = await sendWrite(http, {
-          verb: 'apply',
-          target,
-          body: guarded,
-          query: { fieldManager: manager, force: true, fieldValidation: 'Strict' },
-        });
-        log.info(`applied ${describe(target)}`);
-        return reply;
+        for (let attempt = 1; ; attempt++) {
+          try {
+            return await this.#applyOnce(target, body, manager, adjust);
+          } catch (error) {
+            // Somebody else installs it too. Each conflict means that one of them has got through.
+            if (!hasCode(error, 409) || attempt === MAX_CONFLICTS) throw error;
+          }
+        }
       });
-      if (object.kind === CRD.kind && object.apiVersion === CRD.apiVersion) await this.#untilServed(stored);
+      if (isCrd(object)) await this.#untilServed(stored);
     } catch (error) {
       throw new (isManifestsFault(error) ? UsageError : Error)(`${origin}: ${messageOf(error)}`, { cause: error });
     }
   }
 
+  async #applyOnce(
+    target: Target & { readonly name: string },
+    wanted: JsonObject,
+    manager: string,
+    adjust: Adjust,
+  ): Promise<unknown> {
+    const { http, log } = this.#cluster.around;
+    let existing = await getObject(http, target);
+    const adjusted = existing ? adjust(wanted, existing) : wanted;
+    if (!adjusted) return existing;
+    const { body, kept } = existing ? this.#join(target.kind, adjusted, existing) : { body: adjusted, kept: [] };
+    const tell = (): void =>
+      kept.length > 0
+        ? log.warn(`${describe(target)} keeps what this definition would remove or narrow: ${listed(kept)}`, {
+            remedy: NARROW,
+          })
+        : undefined;
+    if (existing && changesNothing(entryOf(target.kind, existing, true), { body, manager })) {
+      tell();
+      return existing;
+    }
+    try {
+      if (existing && isCrd(target.kind)) existing = await this.#clearConversion(target, body, existing, manager);
+      // The body rests on what was read, so it must not replace what somebody installs just now.
+      const isJoined = isCrd(target.kind) || isWebhookConfiguration(target.kind);
+      const guard = isJoined && { resourceVersion: existing?.metadata.resourceVersion ?? '1' };
+      const send = (): Promise<unknown> =>
+        sendWrite(http, {
+          verb: 'apply',
+          target,
+          body: { ...body, metadata: { ...(body.metadata as JsonObject), ...guard } },
+          query: { fieldManager: manager, force: true, fieldValidation: 'Strict' },
+        });
+      const reply = await send().catch(async (error: unknown) => {
+        const fields = kept.length > 0 && hasCode(error, 422) ? error.causes.map(({ field }) => field) : [];
+        const dropped = dropRefusedRules(body, fields);
+        if (dropped.length === 0) throw error;
+        const stored = await send();
+        const message = `lacks a CEL rule that the server refuses for the joined schema, at ${listed(dropped)}`;
+        log.warn(`${describe(target)} ${message}`, { remedy: NARROW });
+        return stored;
+      });
+      log.info(`applied ${describe(target)}`);
+      tell();
+      return reply;
+    } catch (error) {
+      if (kept.length === 0 || !hasCode(error, 422)) throw error;
+      throw new UsageError(
+        `${messageOf(error)}; it was joined with the installed CRD, to keep ${listed(kept)}; ${NARROW}`,
+        { cause: error },
+      );
+    }
+  }
+
+  /** Adds to a body what other releases still need of the object. */
+  #join(served: ServedKind, body: JsonObject, existing: WireObject): { body: JsonObject; kept: readonly string[] } {
+    if (isCrd(served) && !this.#options.allowCrdNarrowing) {
+      const { crd, kept } = widenCrd({ ...exactFormOf(existing) }, body);
+      return { body: crd, kept };
+    }
+    const ours = listAt(body, 'webhooks');
+    const theirs = (isWebhookConfiguration(served) ? webhooksOf(existing) : [])
+      .filter(({ name }) => !ours.some((webhook) => member(webhook, 'name') === name))
+      .filter((webhook) => this.#options.replicas().some((replica) => servesWebhook(replica, webhook)));
+    return { body: theirs.length > 0 ? { ...body, webhooks: [...ours, ...theirs] } : body, kept: [] };
+  }
+
+  /** An apply leaves the parts of a conversion that others own, such as its `caBundle`, and the server refuses that mixture. */
+  async #clearConversion(target: Target, body: JsonObject, existing: WireObject, manager: string): Promise<WireObject> {
+    const [ours, theirs] = [body, existing].map((crd) => member(conversionWebhookOf(crd), 'clientConfig'));
+    if (!theirs || (ours && !member(ours, 'url') === !member(theirs, 'url'))) return existing;
+    const conversion = ours
+      ? { webhook: { clientConfig: { url: null, service: null, ...ours } } }
+      : { strategy: 'None', webhook: null };
+    // Without the new versions in the same write, the old ones would be served unconverted for a moment.
+    const spec = { conversion, versions: member(body.spec, 'versions') };
+    const patch = { metadata: { resourceVersion: existing.metadata.resourceVersion }, spec };
+    return wireObject(
+      await sendWrite(this.#cluster.around.http, {
+        verb: 'patch',
+        target,
+        body: patch,
+        query: { fieldManager: manager },
+      }),
+    );
+  }
+
   #bodyOf(object: Installable['object'], namespace: string, hasStatus: boolean, origin: string): JsonObject {
     const body: JsonObject = { ...jsonCopy(object) };
+    dropNulls(body);
     // These come along when an object is saved from a cluster, and are the server's to set.
     const { managedFields: _, uid: __, resourceVersion: ___, ...metadata } = body.metadata as JsonObject;
     body.metadata = jsonCopy({ ...metadata, namespace: namespace || undefined });
@@ -126,8 +238,8 @@ export class Installer {
     for (let waited = 0; !kinds.every((wanted) => this.#cluster.serves(wanted)); waited += 100) {
       if (waited >= ESTABLISH_TIMEOUT)
         throw new Error('the CRD is stored, but its kind is not served; see the conditions in its status');
-      if (waited > 0) await sleep(this.#cluster.around.clock, 100, this.#signal);
-      this.#signal.throwIfAborted();
+      if (waited > 0) await sleep(this.#cluster.around.clock, 100, this.#options.signal);
+      this.#options.signal.throwIfAborted();
       await this.#cluster.rediscover();
     }
   }

@@ -15,6 +15,7 @@ import { isSecret } from '../model/kind.ts';
 import type { OperatorDefinition } from './define-operator.ts';
 import { type Installable, Installer } from './installing.ts';
 import { Election, type ElectionOptions } from './leases/election.ts';
+import { Leftovers, type ReleaseOptions } from './releases/leftovers.ts';
 import { reviewPermissions } from './review-permissions.ts';
 import { configurationsOf, crdFor } from './webhooks/configurations.ts';
 import type { WebhookServer } from './webhooks/webhook-server.ts';
@@ -31,7 +32,11 @@ export interface ManagerOptions {
   /** The namespace of objects to install that name none. */
   readonly defaultNamespace: string;
   readonly installCrds: boolean;
+  /** The default is false. */
+  readonly allowCrdNarrowing?: boolean | undefined;
   readonly objects: readonly Installable[];
+  /** The default is to record nothing, and to check only what takes no request. */
+  readonly releases?: ReleaseOptions | undefined;
   /** Aborted by `stop`. */
   readonly life: AbortController;
   /** The default is to serve none. */
@@ -45,6 +50,8 @@ export interface ManagerOptions {
 const SHUTDOWN_LIMIT = 20_000;
 /** How long Events may keep the next leader waiting. */
 const LAST_EVENTS = 300;
+/** How long a stop tries to tell other releases of it. They notice by themselves otherwise. */
+const LEAVE_LIMIT = 2000;
 
 /** Runs operators, from the first request to the last. It has no clock or socket but those it is given. */
 export class Manager {
@@ -53,6 +60,7 @@ export class Manager {
   readonly #options: ManagerOptions;
   readonly #services: Services;
   readonly #election: Election | undefined;
+  readonly #leftovers: Leftovers;
   #engine: Engine | undefined;
   #stopped: Promise<void> | undefined;
 
@@ -88,7 +96,15 @@ export class Manager {
       findings: new Findings(clock, log, events),
       mandate: election,
       observer: options.observer,
+      onObject: (origin, id) => this.#leftovers.finalizers.notice(origin, id),
     };
+    this.#leftovers = new Leftovers(this.#services, {
+      operators: options.operators,
+      releases: options.releases,
+      target: options.webhooks?.target,
+      installs: options.installCrds,
+      leads: () => election?.leases.some(({ held }) => held) ?? true,
+    });
     this.started = activity.during(this.#start());
   }
 
@@ -106,6 +122,12 @@ export class Manager {
     await this.started;
     await this.#services.activity.idle();
     if (this.#stopped) throw new Error('the operator was stopped before it settled');
+    this.#leftovers.checkFields();
+  }
+
+  /** Whether a `leftover` finding may follow within a minute, once it is clear which replicas run. */
+  get isUndecided(): boolean {
+    return this.#leftovers.isUndecided;
   }
 
   /** Whether it has work to do at this very moment. */
@@ -181,18 +203,31 @@ export class Manager {
   }
 
   async #start(): Promise<void> {
-    const { operators, installCrds, objects, defaultNamespace, life, log, webhooks } = this.#options;
-    const cluster = this.#services.home;
-    const installer = new Installer(cluster, defaultNamespace, life.signal);
-    const target = webhooks?.target;
-    for (const operator of installCrds ? operators : []) {
-      const { name, resources } = operator;
-      const configurations = target ? configurationsOf(operator, target) : [];
-      if (resources.length + configurations.length === 0)
-        log.logger.warn(`${name} defines no resources, so there are no CRDs to install`);
-      for (const resource of resources)
-        await installer.installCrd(name, crdFor(resource, target), target !== undefined);
-      await installer.applyAll(configurations.map((object) => ({ object, origin: '--install-crds' })));
+    const {
+      operators,
+      installCrds,
+      allowCrdNarrowing = false,
+      objects,
+      defaultNamespace,
+      life,
+      log,
+      webhooks,
+    } = this.#options;
+    const { home: cluster, activity } = this.#services;
+    const leftovers = this.#leftovers;
+    const replicas = (): Leftovers['replicas'] => leftovers.replicas;
+    const installer = new Installer(cluster, {
+      namespace: defaultNamespace,
+      allowCrdNarrowing,
+      replicas,
+      signal: life.signal,
+    });
+    // Other replicas must know of this one before they see what it installs, or they would take that for a leftover.
+    if (installCrds || objects.length > 0) await leftovers.enter(life.signal);
+    if (installCrds) {
+      for (const operator of operators) await this.#install(operator, installer);
+      // This removes the webhooks that nobody serves, which could refuse the writes below.
+      await leftovers.start();
     }
     await webhooks?.certify(cluster, life.signal);
     await installer.applyAll(objects);
@@ -200,23 +235,37 @@ export class Manager {
     life.signal.throwIfAborted();
     const controllers = operators.flatMap((operator) => operator.controllers);
     this.#engine = new Engine(this.#services, controllers);
+    void activity.during(leftovers.start());
     log.logger.info('started', {
       controllers: controllers.map(({ name }) => name),
       namespace: cluster.around.namespace || undefined,
     });
     const needed = operators.flatMap(({ permissions }) => permissions);
-    void cluster.around.activity.during(reviewPermissions(cluster, needed, this.#options.life.signal));
+    void activity.during(reviewPermissions(cluster, needed, life.signal));
+  }
+
+  async #install(operator: OperatorDefinition, installer: Installer): Promise<void> {
+    const { log, webhooks } = this.#options;
+    const { name, resources } = operator;
+    const target = webhooks?.target;
+    const configurations = target ? configurationsOf(operator, target) : [];
+    if (resources.length + configurations.length === 0)
+      log.logger.warn(`${name} defines no resources, so there are no CRDs to install`);
+    for (const resource of resources) await installer.installCrd(name, crdFor(resource, target), target !== undefined);
+    await installer.applyAll(configurations.map((object) => ({ object, origin: '--install-crds' })));
   }
 
   async #stop(): Promise<void> {
     const { clock, activity, home, fleet, events, log } = this.#services;
     this.#options.life.abort(new Error('the operator is stopping'));
+    this.#leftovers.stop();
     const waiting = new AbortController();
     const drain = async (): Promise<void> => {
       this.#election?.withdraw();
       await this.#engine?.stop();
       await Promise.race([events.sent(home), ...(this.#election ? [sleep(clock, LAST_EVENTS, waiting.signal)] : [])]);
-      await this.#election?.resign();
+      const left = Promise.race([this.#leftovers.leave(), sleep(clock, LEAVE_LIMIT, waiting.signal)]);
+      await Promise.all([this.#election?.resign(), left]);
     };
     await Promise.race([drain(), sleep(clock, SHUTDOWN_LIMIT, waiting.signal)]);
     waiting.abort();

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { isNamespace } from '../client/kubeconfig/choose.ts';
 import { connect } from '../client/node/connect.ts';
 import { createFetch, type Fetch } from '../client/node/outside-fetch.ts';
@@ -21,6 +22,7 @@ import { RecentSecrets } from './recent-secrets.ts';
 import { Telemetry, type TelemetryOptions } from './telemetry/telemetry.ts';
 import { watchProcess } from './uncaught.ts';
 import { untilAborted } from './until-aborted.ts';
+import { addressOf, ANY_ADDRESS, clientConfigFor } from './webhooks/configurations.ts';
 import { Hooks } from './webhooks/hooks.ts';
 import { openWebhooks } from './webhooks/open-webhooks.ts';
 import { type WebhookServerOptions, webhookServingOf } from './webhooks/options.ts';
@@ -38,6 +40,8 @@ export interface StartOptions extends LogOptions, AllowOptions, ReplicaOptions, 
   readonly config?: unknown;
   /** Install or update the operator's CRDs first. One that it did not install is left as it is. The default is false. */
   readonly installCrds?: boolean;
+  /** Let an install remove or narrow what a CRD has, which prunes stored objects for good. The default is false. */
+  readonly allowCrdNarrowing?: boolean;
   /** The default is real time. */
   readonly clock?: Clock;
   /** The default is `Math.random`. */
@@ -88,6 +92,7 @@ const OPTIONS = [
   'namespace',
   'config',
   'installCrds',
+  'allowCrdNarrowing',
   'allowContext',
   'allowProxyUrl',
   'allowPlainHttp',
@@ -152,6 +157,7 @@ export async function launch(
     namespace,
     config,
     installCrds = false,
+    allowCrdNarrowing = false,
     clock = systemClock,
     random = Math.random,
     signal = new AbortController().signal,
@@ -166,6 +172,9 @@ export async function launch(
       'a config was given, but the operator takes none; export a function of { config } that returns the operator',
     );
   }
+  if (typeof allowCrdNarrowing !== 'boolean') throw new UsageError('"allowCrdNarrowing" must be true or false');
+  if (allowCrdNarrowing && !installCrds && objects.length === 0)
+    throw new UsageError('--allow-crd-narrowing is for --install-crds and -f; add one of those, or leave it out');
   const log = new BoundedLog(createLogSink(options, clock), clock);
   const life = new AbortController();
   const outside = createFetch({ allowPlainHttp: options.allowPlainHttp });
@@ -222,6 +231,9 @@ export async function launch(
     const setting = { serving, operators, hooks, secret: `${id}-webhook-cert`, meterFor: telemetry.meterFor };
     webhooks = await openWebhooks(setting, inProcess !== undefined, { clock, log: log.logger });
     retract = inProcess?.extend(hooks);
+    const target = webhooks?.target;
+    const isServing = inProcess ? !hooks.isEmpty : webhooks !== undefined;
+    const address = target ? addressOf(clientConfigFor(target, '')) : isServing ? ANY_ADDRESS : '';
     const started = new Manager({
       operators,
       transport: telemetry.counted(connection.transport, new URL(connection.server).host),
@@ -232,7 +244,9 @@ export async function launch(
       log,
       ...namespaces,
       installCrds,
+      allowCrdNarrowing,
       objects,
+      releases: { namespace: election?.namespace ?? connection.namespace, identity: randomUUID(), address },
       life,
       webhooks,
       election,

@@ -190,7 +190,10 @@ describe.skipIf(lacksServer())('evenkeel run', () => {
     expect([status, await specOf(Theirs)]).toEqual([0, Theirs.crd.spec]);
     expect(Object.keys((await specOf(Ours)).versions[0].schema.openAPIV3Schema.properties.spec.properties)).toEqual([
       'after',
+      'before',
     ]);
+    await run(['new.ts', '--install-crds', '--allow-crd-narrowing', '--until-settled']);
+    expect(JSON.stringify(await specOf(Ours))).not.toContain('before');
     expect(stderr).toContain(`${Theirs.crd.metadata.name} was not installed by op`);
   });
 

@@ -173,6 +173,7 @@ export class World extends Admin {
       observer,
       clock = this.clock,
       proxy = this.proxy,
+      manager = {},
       ...definition
     } = {},
   ) {
@@ -198,6 +199,7 @@ export class World extends Admin {
       installCrds: false,
       objects: [],
       life: new AbortController(),
+      ...manager,
     });
     // A test that expects the start to fail looks at this itself.
     this.operator.started.catch(() => undefined);

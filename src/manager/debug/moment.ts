@@ -25,6 +25,8 @@ export class Moment implements Web<Thing> {
   readonly recorder: Recorder;
   readonly things: Things;
   readonly findings: readonly Finding[];
+  /** By the object's title, since such a finding belongs to no key. */
+  readonly #leftovers: ReadonlyMap<string, Finding>;
   readonly #findingsByKey = new MultiMap<Finding>();
   /** Why each cluster that is down is so, by its name. */
   readonly #outages = new Map<string, string>();
@@ -37,6 +39,9 @@ export class Moment implements Web<Thing> {
     this.recorder = recorder;
     this.things = new Things(manager);
     this.findings = manager.findings().map((finding) => ({ ...finding, message: brief(finding.message) }));
+    this.#leftovers = new Map(
+      this.findings.filter(({ finding }) => finding === 'leftover').map((each) => [titleOf(each), each]),
+    );
     for (const finding of this.findings) this.#findingsByKey.add(`${finding.controller} ${titleOf(finding)}`, finding);
     for (const { name, health } of manager.clusters())
       if (health?.state === 'down') this.#outages.set(name, brief(health.message ?? 'its cluster is down'));
@@ -135,8 +140,13 @@ export class Moment implements Web<Thing> {
     const queued = keys.find((key) => this.stateOf(key) === 'queued');
     if (queued) return this.#starvationOf(queued);
     const { finalizers = [] } = object?.metadata ?? {};
-    if (object && isDeleting(object) && finalizers.length > 0 && keys.every(({ atRest }) => atRest))
-      return { is: 'waiting', end: `is being deleted, and is held by the finalizer ${finalizers.join(', ')}` };
+    if (object && isDeleting(object) && finalizers.length > 0 && keys.every(({ atRest }) => atRest)) {
+      const leftover = this.#leftovers.get(thing.ref.title);
+      const end = leftover
+        ? `is being deleted, and ${leftover.message}; ${leftover.remedy}`
+        : `is being deleted, and is held by the finalizer ${finalizers.join(', ')}`;
+      return { is: 'waiting', end };
+    }
     return this.unreadinessOf(thing);
   }
 

@@ -93,7 +93,9 @@ export function unsettled(
     keys: all.length,
     stuck: [...groups.values()].reduce((sum, { count }) => sum + count, 0),
     busy,
-    findings: moment.findings.filter(({ name }) => name === undefined).slice(0, MAX_FINDINGS),
+    findings: moment.findings
+      .filter(({ name, finding }) => name === undefined || finding === 'leftover')
+      .slice(0, MAX_FINDINGS),
     groups: largest.map(({ causes: [first = '', ...like], count, keys }) => ({
       cause: like.length > 0 ? `${first} (and ${like.length} like it)` : first,
       count,

@@ -1,0 +1,165 @@
+import { hasCode } from '../../client/api-error.ts';
+import type { Services } from '../../engine/services.ts';
+import { messageOf } from '../../model/errors.ts';
+import type { OperatorDefinition } from '../define-operator.ts';
+import { INSTALLED_BY } from '../install/names.ts';
+import { abandonedFields } from './abandoned-fields.ts';
+import { FindingSet } from './finding-set.ts';
+import { CRDS, ifAllowed, listAll } from './kinds.ts';
+import type { ReleaseLease } from './release-lease.ts';
+import { traceId } from './release.ts';
+import { RetiredKinds } from './retired-kinds.ts';
+import type { StrandedFinalizers } from './stranded-finalizers.ts';
+import { type Caller, type Calls, UnservedWebhooks, type UnservedWebhooksOptions } from './unserved-webhooks.ts';
+
+export interface ReleaseChecksOptions extends UnservedWebhooksOptions {
+  /** All those of the process. */
+  readonly controllers: OperatorDefinition['controllers'];
+  readonly finalizers: StrandedFinalizers;
+}
+
+/** The cluster is searched at the start, when the replicas change, and after this many rounds. */
+const ROUNDS_BETWEEN_SURVEYS = 30;
+/** A replica that has no reason to be in the Lease enters it within this many rounds of a new release. */
+const ROUNDS_TO_ENTER = 3;
+
+/** The checks of one operator for what its other releases left in the cluster. */
+export class ReleaseChecks {
+  readonly lease: ReleaseLease;
+  readonly #services: Services;
+  readonly #options: ReleaseChecksOptions;
+  readonly #webhooks: UnservedWebhooks;
+  readonly #retiredKinds: RetiredKinds;
+  readonly #callFindings: FindingSet;
+  readonly #fieldFindings: FindingSet;
+  #calls: Calls | undefined;
+  #surveyed: { readonly round: number; readonly of: string } | undefined;
+  /** The CRDs that any release installed. */
+  #installedCrds: readonly string[] = [];
+  #replicasAtCheck = 0;
+  #round = 0;
+  #areFieldsUndecided = false;
+  #mayWriteLease = true;
+
+  constructor(services: Services, lease: ReleaseLease, options: ReleaseChecksOptions) {
+    this.lease = lease;
+    this.#services = services;
+    this.#options = options;
+    this.#webhooks = new UnservedWebhooks(services.home, lease, options);
+    this.#retiredKinds = new RetiredKinds(services, options.controllers, lease, options.finalizers);
+    this.#callFindings = new FindingSet(services.findings);
+    this.#fieldFindings = new FindingSet(services.findings);
+  }
+
+  /** Whether a finding may follow within a minute, once it is clear which replicas run. */
+  get isUndecided(): boolean {
+    return this.#areFieldsUndecided || (this.#calls?.isUndecided ?? false);
+  }
+
+  /** Whether the API server calls a webhook that only another replica may serve. */
+  get reliesOnReplicas(): boolean {
+    return this.lease.replicas.length > 0 && (this.#calls?.dependent.length ?? 0) > 0;
+  }
+
+  /** Checks those webhooks again if a replica has stopped. */
+  async checkDepartures(): Promise<void> {
+    if (!this.reliesOnReplicas) return;
+    await this.lease.read();
+    if (this.lease.replicas.length !== this.#replicasAtCheck) await this.#checkCalls(this.#calls?.dependent ?? []);
+  }
+
+  /** Renews the Lease. Without it the checks still run, on what the objects themselves show. */
+  async enter(): Promise<void> {
+    if (!this.#mayWriteLease && this.#round % ROUNDS_BETWEEN_SURVEYS !== 0) return;
+    try {
+      await this.lease.renew();
+      this.#mayWriteLease = true;
+    } catch (error) {
+      // A 404 is for the namespace.
+      if (!hasCode(error, 403, 404)) throw error;
+      if (this.#mayWriteLease) {
+        this.#services.log.logger.info(
+          'this release is not recorded, so a later one can tell less of what it leaves behind',
+          {
+            cause: messageOf(error),
+            remedy: "grant get, create and patch on leases in the operator's namespace",
+          },
+        );
+      }
+      this.#mayWriteLease = false;
+    }
+  }
+
+  async check(): Promise<void> {
+    this.#round++;
+    const { traces, replicas } = this.lease;
+    const releases = new Set(
+      replicas.map(({ traces: ids, address, paths, converts }) => JSON.stringify([ids, address, paths, converts])),
+    );
+    const of = JSON.stringify([[...traces.keys()], [...releases].toSorted()]);
+    const isDue =
+      this.#surveyed?.of !== of ||
+      this.#round - this.#surveyed.round >= ROUNDS_BETWEEN_SURVEYS ||
+      this.#retiredKinds.isStale;
+    if (isDue) {
+      if (this.#surveyed?.of !== of) await this.#findInstalledCrds();
+      await this.#survey();
+      this.#surveyed = { round: this.#round, of };
+    } else await this.#checkCalls(this.#calls?.dependent ?? []);
+    this.checkFields();
+  }
+
+  /** It looks only at the caches. */
+  checkFields(): void {
+    const { traces, replicas, isNewRelease } = this.lease;
+    const current = this.#options.controllers.map(({ name }) => name);
+    const former = [...traces.values()]
+      .filter((trace) => trace.type === 'fieldManager')
+      .filter(({ controller }) => !current.includes(controller));
+    const runnersOf = (controller: string) =>
+      replicas.filter((replica) => replica.traces.includes(traceId({ type: 'fieldManager', controller })));
+    const names = former
+      .map(({ controller }) => controller)
+      .filter((name) => !runnersOf(name).some(({ isConfirmed }) => isConfirmed));
+    const leftovers = abandonedFields(this.#services.home, current, names);
+    const isEarly = isNewRelease && this.#round < ROUNDS_TO_ENTER;
+    const certain = leftovers.filter(({ identity }) => !isEarly && runnersOf(identity.controller).length === 0);
+    this.#areFieldsUndecided = certain.length < leftovers.length;
+    this.#fieldFindings.replace(certain);
+  }
+
+  close(): void {
+    this.#retiredKinds.close();
+  }
+
+  async #findInstalledCrds(): Promise<void> {
+    const all = await ifAllowed(listAll(this.#services.home.around.http, CRDS, { metadataOnly: true }));
+    this.#installedCrds = (all ?? [])
+      .filter(({ metadata }) => metadata.annotations?.[INSTALLED_BY] === this.#options.operator.name)
+      .map(({ metadata }) => metadata.name);
+  }
+
+  async #survey(): Promise<void> {
+    const { operator, controllers } = this.#options;
+    const crds = new Set([
+      ...operator.resources.map(({ crd }) => crd.metadata.name),
+      ...[...this.lease.traces.values()].flatMap((trace) => (trace.type === 'conversion' ? [trace.crd] : [])),
+      ...this.#installedCrds,
+    ]);
+    const callers: Caller[] = [...crds].map((name) => ({ kind: CRDS, name }));
+    await this.#checkCalls([...(await this.#webhooks.configurations()), ...callers]);
+    const reconciled = operator.resources.filter((resource) =>
+      controllers.some((each) => each.for === resource && !each.clusters),
+    );
+    await this.#retiredKinds.survey(
+      [...crds].filter((name) => !reconciled.some(({ crd }) => crd.metadata.name === name)),
+    );
+  }
+
+  async #checkCalls(callers: readonly Caller[]): Promise<void> {
+    const { length } = this.lease.replicas;
+    this.#calls = await this.#webhooks.check(callers);
+    this.#replicasAtCheck = length;
+    this.#callFindings.replace(this.#calls.leftovers);
+  }
+}

@@ -1,0 +1,77 @@
+import { createHash } from 'node:crypto';
+import { isKind, groupKind, type Kind, kindId } from '../../model/kind.ts';
+import { converterFor } from '../../model/resource.ts';
+import type { OperatorDefinition } from '../define-operator.ts';
+import { ANY_ADDRESS, pathsOf } from '../webhooks/configurations.ts';
+
+/** A finalizer that a controller puts on a kind. */
+export interface FinalizerUse {
+  readonly finalizer: string;
+  readonly controller: string;
+  /** There is none for a controller with `kinds`. */
+  readonly kind?: Kind<unknown> | undefined;
+  /** Whether the objects are in other clusters. */
+  readonly remote: boolean;
+}
+
+/** Something that a release puts into clusters, and that stays there when the release stops. */
+export type Trace =
+  | ({ readonly type: 'finalizer' } & FinalizerUse)
+  | { readonly type: 'fieldManager'; readonly controller: string }
+  | { readonly type: 'conversion'; readonly crd: string };
+
+/** What one replica of an operator serves. */
+export interface Release {
+  /** The only namespace that it reconciles, or the empty string. */
+  readonly namespace: string;
+  /** The IDs of its traces. */
+  readonly traces: readonly string[];
+  /** Where its webhooks are reached, as `addressOf` gives it; the empty string if it serves none. */
+  readonly address: string;
+  /** The paths of its admission webhooks. */
+  readonly paths: readonly string[];
+  /** The kinds that it converts, at each of their versions, as `kindId` gives them. */
+  readonly converts: readonly string[];
+}
+
+export function tracesOf({ controllers, resources }: OperatorDefinition): Trace[] {
+  return [
+    ...controllers.flatMap(({ name: controller, for: subject, finalizer, clusters }): Trace[] => {
+      const kind = isKind(subject) ? { apiVersion: subject.apiVersion, kind: subject.kind } : undefined;
+      const remote = clusters !== undefined;
+      const finalizers = finalizer ? [{ type: 'finalizer', finalizer, controller, kind, remote } as const] : [];
+      return [{ type: 'fieldManager', controller }, ...finalizers];
+    }),
+    ...resources.filter(converterFor).map(({ crd }) => ({ type: 'conversion', crd: crd.metadata.name }) as const),
+  ];
+}
+
+/** A short name for a trace. A finalizer keeps it when its controller is renamed, or its kind gets a new version. */
+export function traceId(trace: Trace): string {
+  const parts =
+    trace.type === 'finalizer'
+      ? [trace.finalizer, trace.kind ? groupKind(trace.kind) : '', trace.remote]
+      : [trace.type === 'conversion' ? trace.crd : trace.controller];
+  return createHash('sha256')
+    .update([trace.type, ...parts].join(' '))
+    .digest('hex')
+    .slice(0, 12);
+}
+
+export function releaseOf(operator: OperatorDefinition, namespace: string, address: string): Release {
+  const converts = operator.resources
+    .filter(converterFor)
+    .flatMap(({ kind, crd: { spec } }) =>
+      spec.versions.map(({ name }) => kindId({ apiVersion: `${spec.group}/${name}`, kind })),
+    );
+  return { namespace, traces: tracesOf(operator).map(traceId), address, paths: pathsOf(operator), converts };
+}
+
+/** The IDs of the traces that could have put a finalizer on an object of this kind. */
+export function finalizerIds(finalizer: string, kind: Kind<unknown> | undefined, remote: boolean): string[] {
+  return [kind, undefined].map((each) => traceId({ type: 'finalizer', finalizer, controller: '', kind: each, remote }));
+}
+
+export function isReachedAt(release: Release, address: string): boolean {
+  return release.address === ANY_ADDRESS || (release.address !== '' && release.address === address);
+}

@@ -1,0 +1,131 @@
+import type { KindCache } from '../../cache/kind-cache.ts';
+import { listPages } from '../../client/requests.ts';
+import type { Services } from '../../engine/services.ts';
+import type { Cancel } from '../../model/clock.ts';
+import { groupKind, isKind, type ServedKind } from '../../model/kind.ts';
+import type { OperatorDefinition } from '../define-operator.ts';
+import { FindingSet, type Leftover } from './finding-set.ts';
+import { ifAllowed } from './kinds.ts';
+import type { ReleaseLease } from './release-lease.ts';
+import { type Trace, traceId } from './release.ts';
+import { isBuiltIn, type StrandedFinalizers } from './stranded-finalizers.ts';
+
+type FinalizerTrace = Extract<Trace, { type: 'finalizer' }>;
+
+/** Watches the kinds that no controller is for any more, as long as some of their objects still have a finalizer. */
+export class RetiredKinds {
+  readonly #services: Services;
+  readonly #controllers: OperatorDefinition['controllers'];
+  readonly #lease: ReleaseLease;
+  readonly #finalizers: StrandedFinalizers;
+  readonly #findings: FindingSet;
+  #watches = new Map<KindCache, Cancel>();
+
+  /** `controllers` are all those of the process. */
+  constructor(
+    services: Services,
+    controllers: OperatorDefinition['controllers'],
+    lease: ReleaseLease,
+    finalizers: StrandedFinalizers,
+  ) {
+    this.#services = services;
+    this.#controllers = controllers;
+    this.#lease = lease;
+    this.#finalizers = finalizers;
+    this.#findings = new FindingSet(services.findings);
+  }
+
+  /** Whether a watch has ended because its CRD changed. */
+  get isStale(): boolean {
+    return [...this.#watches.keys()].some(({ closed }) => closed);
+  }
+
+  /** `crds` are the names of the operator's CRDs for which it has no controller. */
+  async survey(crds: readonly string[]): Promise<void> {
+    const { home } = this.#services;
+    const traces = [...this.#lease.traces.values()]
+      .filter((trace) => trace.type === 'finalizer')
+      .filter((trace) => !this.#isWatched(trace));
+    const unchecked = traces.filter(({ kind, remote }) => !kind || remote);
+    const wanted: KindCache[] = [];
+    const reader = { listener: { wake() {} }, track: (dependency: { cancel(): void }) => dependency.cancel() };
+    for (const kind of traces.length + crds.length > unchecked.length ? await home.kinds(reader) : []) {
+      const recorded = traces.filter(
+        (trace) => trace.kind && !trace.remote && groupKind(trace.kind) === groupKind(kind),
+      );
+      const isOwn = crds.includes(`${kind.plural}.${kind.group}`) && !this.#isWatched({ kind, remote: false });
+      if (recorded.length === 0 && !isOwn) continue;
+      // A kind whose conversion fails cannot be listed, and has a finding of its own.
+      const inUse = await ifAllowed(this.#finalizersOn(kind)).catch(() => 'failed' as const);
+      if (inUse === 'failed') continue;
+      if (!inUse) unchecked.push(...recorded);
+      const isNeeded =
+        recorded.some(({ finalizer }) => inUse?.has(finalizer) ?? false) ||
+        (isOwn && [...(inUse ?? [])].some((each) => !isBuiltIn(each)));
+      const cache = (isNeeded || (inUse && recorded.some((trace) => this.#isRunning(trace)))) && home.find(kind);
+      if (cache) wanted.push(cache);
+      if (!inUse || home.around.namespace !== '') continue;
+      for (const trace of recorded)
+        if (!inUse.has(trace.finalizer) && !this.#isRunning(trace)) await this.#lease.forget(trace);
+    }
+    this.#watch(wanted);
+    this.#findings.replace(
+      unchecked.filter((trace) => !this.#isRunning(trace)).map((trace) => this.#uncheckable(trace)),
+    );
+  }
+
+  close(): void {
+    this.#watch([]);
+  }
+
+  /** Whether a controller of this process sees such objects, and so `StrandedFinalizers` does. */
+  #isWatched({ kind, remote }: Pick<FinalizerTrace, 'kind' | 'remote'>): boolean {
+    return this.#controllers.some(
+      ({ for: subject, clusters }) =>
+        (clusters !== undefined) === remote &&
+        (isKind(subject) ? kind !== undefined && groupKind(subject) === groupKind(kind) : !kind),
+    );
+  }
+
+  #isRunning(trace: Trace): boolean {
+    return this.#lease.replicas.some(({ traces }) => traces.includes(traceId(trace)));
+  }
+
+  async #finalizersOn(kind: ServedKind): Promise<Set<string>> {
+    const { http, namespace } = this.#services.home.around;
+    const found = new Set<string>();
+    for await (const { items } of listPages(
+      http,
+      { kind, namespace: kind.namespaced ? namespace : '' },
+      { metadataOnly: true },
+    ))
+      for (const { metadata } of items) for (const finalizer of metadata.finalizers ?? []) found.add(finalizer);
+    return found;
+  }
+
+  #watch(caches: readonly KindCache[]): void {
+    const earlier = this.#watches;
+    this.#watches = new Map(caches.map((cache) => [cache, earlier.get(cache) ?? this.#observe(cache)]));
+    for (const [cache, cancel] of earlier) if (!this.#watches.has(cache)) cancel();
+  }
+
+  #observe(cache: KindCache): Cancel {
+    const place = { site: {}, cluster: this.#services.home, cache };
+    for (const id of cache.store.entries.keys()) this.#finalizers.notice(place, id);
+    return cache.observe(({ id }) => this.#finalizers.notice(place, id), true);
+  }
+
+  #uncheckable(trace: FinalizerTrace): Leftover {
+    const { controller, finalizer, kind, remote } = trace;
+    const why = remote
+      ? 'in other clusters, where this release does not look'
+      : kind
+        ? 'of this kind, which the operator may not list'
+        : 'of several kinds, which this release does not watch';
+    return {
+      identity: { controller, kind: kind?.kind ?? 'any kind' },
+      message: `an earlier release put the finalizer ${finalizer} on objects ${why}; any that still has it cannot be deleted`,
+      remedy: `remove it from those objects, and then run: ${this.#lease.commandToForget(trace)}`,
+    };
+  }
+}

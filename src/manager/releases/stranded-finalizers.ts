@@ -1,0 +1,318 @@
+import type { Cluster } from '../../cache/cluster.ts';
+import type { KindCache } from '../../cache/kind-cache.ts';
+import { entriesOf } from '../../client/managed-text.ts';
+import { getObject } from '../../client/requests.ts';
+import type { Subject } from '../../engine/report/findings.ts';
+import type { Services } from '../../engine/services.ts';
+import type { Site } from '../../engine/site.ts';
+import type { Cancel } from '../../model/clock.ts';
+import { messageOf } from '../../model/errors.ts';
+import type { Diagnosis } from '../../model/finding.ts';
+import { member } from '../../model/json.ts';
+import { groupKind, isKind } from '../../model/kind.ts';
+import { isDeleting, nameFromId, nameOf, type StoredObject } from '../../model/object.ts';
+import type { OperatorDefinition } from '../define-operator.ts';
+import { ifAllowed } from './kinds.ts';
+import type { ReleaseLease, Releases } from './release-lease.ts';
+import { finalizerIds } from './release.ts';
+
+/** Where an object was seen. */
+export interface Place {
+  readonly site: Pick<Site, 'name' | 'address'>;
+  readonly cluster: Cluster;
+  readonly cache: KindCache;
+}
+
+/** A deleted object with a finalizer that no controller of this process removes. */
+interface Held extends Subject {
+  readonly place: Place;
+  readonly id: string;
+  readonly since: number;
+  object: StoredObject;
+  tenure: Subject['tenure'];
+  isReported: boolean;
+  /** Whether a finding may follow within a minute. */
+  isUndecided: boolean;
+}
+
+/** The field manager that added a finalizer. */
+interface Origin {
+  readonly manager: string | undefined;
+  readonly wroteStatus: boolean;
+}
+
+/** `elsewhere`: a replica that runs removes it, or nothing says that evenkeel added it. */
+type Verdict =
+  | { readonly is: 'elsewhere' | 'undecided' }
+  | { readonly is: 'stranded'; readonly after: number; readonly whose: string };
+
+/** How long a deletion must have waited, by how sure it is that nobody removes the finalizer. */
+const GRACE = { certain: 0, likely: 15_000, possible: 300_000 };
+const RECHECK = 5000;
+/** The Leases of other operators are listed this often while a deletion waits, and again before a finding. */
+const RELIST = 60_000;
+const DEFAULT_PREFIX = 'evenkeel/';
+
+/** Whether Kubernetes itself removes a finalizer. */
+export function isBuiltIn(finalizer: string): boolean {
+  return (
+    ['orphan', 'foregroundDeletion'].includes(finalizer) ||
+    /^(?:[^/]*\.)?(?:kubernetes|k8s)\.io(?:\/|$)/.test(finalizer)
+  );
+}
+
+/** Reports deleted objects that wait for a finalizer which an earlier release added, and which nobody removes any more. */
+export class StrandedFinalizers {
+  readonly #services: Services;
+  readonly #operators: readonly OperatorDefinition[];
+  readonly #leases: readonly ReleaseLease[];
+  readonly #held = new Map<KindCache, Map<string, Held>>();
+  readonly #due = new Set<Held>();
+  /** By kind and finalizer. One object is asked for all. */
+  readonly #origins = new Map<string, Origin>();
+  #others: { readonly at: number; readonly all: Releases[] | undefined } | undefined;
+  #isReviewing = false;
+  #timer: Cancel | undefined;
+  #closed = false;
+
+  constructor(services: Services, operators: readonly OperatorDefinition[], leases: readonly ReleaseLease[]) {
+    this.#services = services;
+    this.#operators = operators;
+    this.#leases = leases;
+  }
+
+  get isUndecided(): boolean {
+    return this.#all().some(({ isUndecided }) => isUndecided);
+  }
+
+  /** Looks at an object that was listed, has changed or has gone. */
+  notice(place: Place, id: string): void {
+    const { cache } = place;
+    const object = cache.closed ? undefined : cache.store.entries.get(id)?.object;
+    const isHeld = object && isDeleting(object) && this.#unserved(place, object).length > 0;
+    let held = this.#held.get(cache)?.get(id);
+    if (held && (!isHeld || held.object.metadata.uid !== object.metadata.uid)) held = this.#drop(held);
+    if (!isHeld || this.#closed) return;
+    held ??= this.#add(place, id, object);
+    held.object = object;
+    this.#due.add(held);
+    if (!this.#isReviewing) void this.#services.activity.during(this.#review());
+  }
+
+  /** Judges every held object again, since time has passed or the replicas have changed. */
+  recheck(): void {
+    for (const { place, id } of this.#all()) this.notice(place, id);
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#timer?.();
+  }
+
+  #all(): Held[] {
+    return [...this.#held.values()].flatMap((byId) => [...byId.values()]);
+  }
+
+  #add(place: Place, id: string, object: StoredObject): Held {
+    const { site, cluster, cache } = place;
+    const { namespace, name } = nameFromId(id);
+    const controller = (this.#operators.find((each) => isFor(each, cache)) ?? this.#operators[0])?.name ?? '';
+    const identity = {
+      controller,
+      ...(site.name && { cluster: site.name }),
+      kind: cache.kind.kind,
+      ...(namespace && { namespace }),
+      name,
+    };
+    const since = this.#services.clock.now();
+    const held = {
+      identity,
+      cluster,
+      place,
+      id,
+      since,
+      object,
+      tenure: undefined,
+      isReported: false,
+      isUndecided: false,
+    };
+    this.#held.set(cache, (this.#held.get(cache) ?? new Map<string, Held>()).set(id, held));
+    return held;
+  }
+
+  #drop(held: Held): undefined {
+    const byId = this.#held.get(held.place.cache);
+    if (byId?.delete(held.id) && byId.size === 0) this.#held.delete(held.place.cache);
+    this.#due.delete(held);
+    this.#services.findings.clear(held);
+    return undefined;
+  }
+
+  /** The controllers of this process that get the objects of a place. */
+  #controllersOf({ site, cache }: Place): OperatorDefinition['controllers'] {
+    return this.#operators
+      .flatMap(({ controllers }) => controllers)
+      .filter(({ clusters }) => (clusters !== undefined) === (site.name !== undefined))
+      .filter(({ for: subject }) => !isKind(subject) || groupKind(subject) === groupKind(cache.kind));
+  }
+
+  #unserved(place: Place, { metadata: { finalizers = [] } }: StoredObject): string[] {
+    const served = this.#controllersOf(place).map(({ finalizer }) => finalizer);
+    // With no Lease, as in a simulation, only the name tells that a finalizer is ours.
+    const mayBeOurs = (finalizer: string): boolean =>
+      this.#leases.length > 0 ? !isBuiltIn(finalizer) : this.#isNamedAfterUs(finalizer);
+    return finalizers.filter((finalizer) => !served.includes(finalizer) && mayBeOurs(finalizer));
+  }
+
+  #isNamedAfterUs(finalizer: string): boolean {
+    return this.#operators
+      .flatMap((operator) => operator.controllers)
+      .some(({ name }) => finalizer === DEFAULT_PREFIX + name);
+  }
+
+  async #review(): Promise<void> {
+    const { clock, log } = this.#services;
+    this.#isReviewing = true;
+    try {
+      while (this.#due.size > 0 && !this.#closed) {
+        const batch = [...this.#due];
+        this.#due.clear();
+        // The replica that removes the finalizer may have started or stopped a moment ago.
+        let reading: Promise<unknown> | undefined;
+        const readLeases = (): Promise<unknown> => (reading ??= this.#readLeases());
+        for (const held of batch) await this.#judge(held, readLeases);
+      }
+    } catch (error) {
+      log.logger.debug('finalizers could not be checked', { cause: messageOf(error) });
+    }
+    this.#isReviewing = false;
+    if (this.#closed || this.#held.size === 0) return;
+    this.#timer ??= clock.after(RECHECK, () => {
+      this.#timer = undefined;
+      this.recheck();
+    });
+  }
+
+  #readLeases(): Promise<unknown> {
+    this.#others = undefined;
+    return Promise.all(this.#leases.map((lease) => lease.read()));
+  }
+
+  async #listOthers(): Promise<Releases[] | undefined> {
+    const now = this.#services.clock.now();
+    if (!this.#others || now - this.#others.at >= RELIST)
+      this.#others = { at: now, all: await this.#leases[0]?.listOthers() };
+    return this.#others.all;
+  }
+
+  async #judge(held: Held, readLeases: () => Promise<unknown>): Promise<void> {
+    const { clock, findings, mandate } = this.#services;
+    const { place, id, object } = held;
+    held.tenure = mandate?.tenureOf(place.site.address?.namespace ?? nameOf(object).namespace);
+    const stranded: string[] = [];
+    let isUndecided = false;
+    for (const finalizer of !mandate || held.tenure ? this.#unserved(place, object) : []) {
+      let verdict = await this.#verdict(held, finalizer);
+      const isOverdue = (): boolean => verdict.is === 'stranded' && clock.now() - held.since >= verdict.after;
+      if (verdict.is === 'undecided' || (isOverdue() && !held.isReported)) {
+        await readLeases();
+        verdict = await this.#verdict(held, finalizer);
+      }
+      if (verdict.is !== 'stranded') isUndecided ||= verdict.is === 'undecided';
+      else if (isOverdue()) stranded.push(`${finalizer}, ${verdict.whose}`);
+      else isUndecided ||= verdict.after <= GRACE.likely;
+    }
+    if (this.#closed || this.#held.get(place.cache)?.get(id) !== held) return;
+    held.isReported = stranded.length > 0;
+    held.isUndecided = isUndecided;
+    findings.settle(held, ['leftover'], held.isReported ? [diagnosisOf(stranded)] : []);
+  }
+
+  async #verdict(held: Held, finalizer: string): Promise<Verdict> {
+    const { site, cache } = held.place;
+    const ids = finalizerIds(finalizer, cache.kind, site.name !== undefined);
+    const namespace = site.address?.namespace ?? nameOf(held.object).namespace;
+    const serving = (all: readonly Releases[]): Releases['replicas'] =>
+      all
+        .flatMap(({ replicas }) => replicas)
+        .filter((replica) => ids.some((id) => replica.traces.includes(id)))
+        .filter((replica) => replica.namespace === '' || namespace === '' || replica.namespace === namespace);
+    const traceIn = ({ traces }: Releases) =>
+      ids.map((id) => traces.get(id)).find((trace) => trace?.type === 'finalizer');
+
+    // A standby of another release removes nothing while this one leads.
+    const replicas = serving(this.#leases).filter(({ leads, isConfirmed }) => leads || !isConfirmed);
+    if (replicas.length > 0) return { is: replicas.some(({ isConfirmed }) => isConfirmed) ? 'elsewhere' : 'undecided' };
+    const recorded = this.#leases.map(traceIn).find(Boolean);
+    const isOurs = recorded !== undefined || (await this.#isAddedByUs(held, finalizer));
+    const isOwnKind = this.#operators.some(({ resources }) =>
+      resources.some((each) => groupKind(each) === groupKind(cache.kind)),
+    );
+    if (!isOurs && !isOwnKind && !finalizer.startsWith(DEFAULT_PREFIX)) return { is: 'elsewhere' };
+    const others = await this.#listOthers();
+    if (serving(others ?? []).length > 0) return { is: 'elsewhere' };
+    if (recorded)
+      return {
+        is: 'stranded',
+        after: GRACE.certain,
+        whose: `which the controller ${recorded.controller} of an earlier release added`,
+      };
+    if (isOurs) return { is: 'stranded', after: GRACE.likely, whose: 'which an earlier release added' };
+    const other = others?.find(traceIn);
+    // On a kind of our own, that operator may be this one under an earlier name.
+    if (other && isOwnKind)
+      return {
+        is: 'stranded',
+        after: GRACE.possible,
+        whose: `which the operator ${other.operator} added before it stopped`,
+      };
+    if (other || !finalizer.startsWith(DEFAULT_PREFIX)) return { is: 'elsewhere' };
+    // Without their Leases, other operators cannot be ruled out. But few write the status of a kind that is ours.
+    if (!others && !(isOwnKind && (await this.#originOf(held, finalizer))?.wroteStatus)) return { is: 'elsewhere' };
+    const after = isOwnKind ? GRACE.likely : GRACE.possible;
+    return { is: 'stranded', after, whose: 'which is named after a controller that this operator does not have' };
+  }
+
+  /** Whether the finalizer's field manager is one of our controllers. This covers releases that kept no Lease. */
+  async #isAddedByUs(held: Held, finalizer: string): Promise<boolean> {
+    if (finalizer.startsWith(DEFAULT_PREFIX)) return this.#isNamedAfterUs(finalizer);
+    const controllers = this.#controllersOf(held.place);
+    // A `finalize` that still has to run may remove a finalizer that its controller added by hand.
+    const mayFinalize = controllers.some(
+      ({ finalize, finalizer: own }) =>
+        finalize && (own === undefined || held.object.metadata.finalizers?.includes(own)),
+    );
+    if (mayFinalize) return false;
+    const manager = (await this.#originOf(held, finalizer))?.manager;
+    // A controller for another kind does not count, since it may have added the finalizer by hand, and still remove it.
+    return controllers.some(({ name }) => name === manager);
+  }
+
+  async #originOf({ place: { cluster, cache }, object }: Held, finalizer: string): Promise<Origin | undefined> {
+    const key = `${groupKind(cache.kind)} ${finalizer}`;
+    if (this.#origins.has(key)) return this.#origins.get(key);
+    const stored = await ifAllowed(getObject(cluster.around.http, { kind: cache.kind, ...nameOf(object) }, true));
+    if (!stored?.metadata.finalizers?.includes(finalizer)) return undefined;
+    const entries = entriesOf(stored.metadata.managedFields);
+    const manager = entries.find(({ fieldsV1 }) =>
+      member(member(member(fieldsV1, 'f:metadata'), 'f:finalizers'), `v:${JSON.stringify(finalizer)}`),
+    )?.manager;
+    const wroteStatus = entries.some((entry) => entry.manager === manager && member(entry.fieldsV1, 'f:status'));
+    this.#origins.set(key, { manager, wroteStatus });
+    return { manager, wroteStatus };
+  }
+}
+
+function isFor({ controllers, resources }: OperatorDefinition, cache: KindCache): boolean {
+  const kinds = [...controllers.map((controller) => controller.for), ...resources];
+  return kinds.some((kind) => isKind(kind) && groupKind(kind) === groupKind(cache.kind));
+}
+
+function diagnosisOf(stranded: readonly string[]): Diagnosis {
+  return {
+    finding: 'leftover',
+    message: `its deletion waits for the finalizer ${stranded.join(', and for ')}, and no running controller removes it`,
+    remedy:
+      'give a controller for this kind a "finalize" function and that name as its "finalizer"; or clean up by hand, and remove it from metadata.finalizers',
+  };
+}
