@@ -3,7 +3,7 @@ import { crdFor } from '../../manager/webhooks/configurations.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { Observed } from './observe.ts';
 import { type Installation, labelName, type Part } from './part.ts';
-import { configuration, election, metrics, reconciling, webhooks, webhookTarget } from './parts.ts';
+import { configuration, election, leftovers, metrics, reconciling, webhooks, webhookTarget } from './parts.ts';
 import { rolesFor } from './rbac.ts';
 import { workload } from './workload.ts';
 
@@ -31,6 +31,7 @@ export function manifestsFor(operator: OperatorDefinition, observed: Observed, o
     election(installation, options.shards),
     metrics(installation),
     webhooks(installation, operator),
+    leftovers(operator),
     configuration(installation, options.config),
   ];
   const grants = parts.flatMap((part) => part.grants ?? []);

@@ -36,14 +36,17 @@ describe('The RBAC of an operator', () => {
     expect(await granted(reconcile, { controller: { finalize: () => 'done' } })).toEqual({
       cluster: {
         configmaps: `${READ} create patch`,
+        customresourcedefinitions: 'get',
         events: 'create patch',
         geese: `${READ} patch`,
         'geese/finalizers': 'update',
         'geese/status': 'patch',
+        mutatingwebhookconfigurations: 'get',
         secrets: READ,
         services: `${READ} delete`,
         subjectaccessreviews: 'create',
         tokenreviews: 'create',
+        validatingwebhookconfigurations: 'get',
       },
       'goose-system': { leases: `${READ} create patch` },
       notes: [],
@@ -90,7 +93,14 @@ describe('The RBAC of an operator', () => {
   it('is a Role in the one namespace that it watches, but for kinds that have none', async () => {
     const reconcile = (_, ctx) => Promise.all([ctx.list(Secret), ctx.list(Node)]);
     const { cluster, pond } = await granted(reconcile, { watchNamespace: 'pond' });
-    expect(cluster).toEqual({ nodes: READ, subjectaccessreviews: 'create', tokenreviews: 'create' });
+    expect(cluster).toEqual({
+      customresourcedefinitions: 'get',
+      mutatingwebhookconfigurations: 'get',
+      validatingwebhookconfigurations: 'get',
+      nodes: READ,
+      subjectaccessreviews: 'create',
+      tokenreviews: 'create',
+    });
     expect(pond).toEqual({ events: 'create patch', geese: READ, 'geese/status': 'patch', secrets: READ });
   });
 

@@ -101,6 +101,21 @@ export function webhooks(installation: Installation, operator: OperatorDefinitio
   };
 }
 
+/** The right to see the webhooks and conversions of other releases, which `kubectl apply` leaves in the cluster. */
+export function leftovers({ name, resources }: OperatorDefinition): Part {
+  const verbs = ['get'];
+  const configurations = ['mutatingwebhookconfigurations', 'validatingwebhookconfigurations'];
+  const names = resources.map(({ crd }) => crd.metadata.name);
+  return {
+    grants: [
+      ...configurations.map((resource) => ({ group: 'admissionregistration.k8s.io', resource, names: [name], verbs })),
+      ...(names.length > 0
+        ? [{ group: 'apiextensions.k8s.io', resource: 'customresourcedefinitions', names, verbs }]
+        : []),
+    ],
+  };
+}
+
 /** The text of `--config`, if there is one, in a ConfigMap. */
 export function configuration({ name, namespace, labels }: Installation, text: string | undefined): Part {
   if (text === undefined) return {};
