@@ -88,8 +88,10 @@ export class Installer {
     const object = { ...crd, metadata: { ...crd.metadata, annotations: { [INSTALLED_BY]: operator } } };
     const warn = (what: string): void => this.#cluster.around.log.warn(`${CRD.kind} ${crd.metadata.name} ${what}`);
     await this.#apply({ object, origin: '--install-crds' }, `evenkeel/${operator}`, (body, existing) => {
-      if (existing.metadata.annotations?.[INSTALLED_BY] !== operator)
-        return void warn(`was not installed by ${operator}, so it is left as it is`);
+      if (existing.metadata.annotations?.[INSTALLED_BY] !== operator) {
+        warn(`was not installed by ${operator}, so it is left as it is`);
+        return undefined;
+      }
       const [ours, theirs] = [body, existing].map(conversionWebhookOf);
       if (isAddressed || !ours || !theirs || deepEqual(ours, theirs)) return body;
       warn('has a conversion address, which is left as it is, since no --webhook-service or --webhook-url gives one');
