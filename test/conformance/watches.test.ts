@@ -1,5 +1,5 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { lacksControlPlane } from '../support/assets.ts';
+import { describe, expect, test } from 'vitest';
+import { lacksControlPlane, lacksCurrentEtcd } from '../support/assets.ts';
 import { startControlPlane } from '../support/control-plane.ts';
 import { widgetDefinition } from '../support/embedded.ts';
 import { twins, unworded } from './twins.ts';
@@ -7,15 +7,10 @@ import { twins, unworded } from './twins.ts';
 const STREAMING = 'watch=1&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true';
 const summary = (events) => events.map(({ type, object }) => `${type} ${object.metadata.name ?? ''}`.trim());
 
-describe.skipIf(lacksControlPlane())('both servers', () => {
-  let real;
-  // With this etcd, streaming lists work only without the watch cache.
-  beforeAll(async () => void (real = await startControlPlane({ flags: ['--watch-cache=false'] })));
-  afterAll(() => real.stop());
-
+describe.skipIf(lacksControlPlane() || lacksCurrentEtcd())('both servers', () => {
   describe.each(['ConfigMap', 'Widget'])('watching a %s', (kind) => {
     async function start() {
-      const both = await twins({ real });
+      const both = await twins();
       if (kind === 'Widget') await both.define(widgetDefinition(both.group, { type: 'object' }));
       const apiVersion = kind === 'Widget' ? `${both.group}/v1` : 'v1';
       const path = both.in(apiVersion, `${kind.toLowerCase()}s`);

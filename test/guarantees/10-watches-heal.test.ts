@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { ConfigMap } from 'evenkeel/kinds';
 import { describe, expect, inject, it, onTestFinished } from 'vitest';
 import { times } from '../support/admin.ts';
+import { lacks, OLD_ETCD, streamsLists } from '../support/assets.ts';
 import { startControlPlane } from '../support/control-plane.ts';
 import { statusOf } from '../support/fault-proxy.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
@@ -101,14 +102,28 @@ describe.skipIf(lacksServer())('10. Watches heal', () => {
     ).toEqual(['list', 'watch']);
   });
 
-  it('lists and watches in one request where the server can stream', async () => {
-    // The shared real server's etcd is too old for that, unless the watch cache is off.
-    const plane = inject('embedded') ? undefined : await startControlPlane({ flags: ['--watch-cache=false'] });
-    onTestFinished(() => plane?.stop());
-    const { w, seen } = await listingWorld(undefined, plane);
+  it('lists and watches in one request where the server can stream', async ({ skip }) => {
+    skip(!inject('embedded') && !streamsLists(), 'this server does not stream lists');
+    const { w, seen } = await listingWorld();
     await w.patch(ConfigMap, 'x', { data: { v: '2' } });
     expect(seen).toEqual(['x=1', 'x=2']);
     expect(w.proxy.requests({ plural: 'configmaps' }).map(isStreamingList)).toEqual([true]);
+  });
+
+  it('lists in pages on etcd 3.4, where the server refuses to stream', { tags: ['real-only'] }, async ({ skip }) => {
+    skip(!streamsLists() || lacks(OLD_ETCD), 'this needs a server that streams lists, and etcd 3.4');
+    const plane = await startControlPlane({ etcd: OLD_ETCD });
+    onTestFinished(() => plane.stop());
+    const more = (w) => times(600, (i) => w.aside.create(ConfigMap, `c${i}`)).then(() => undefined);
+    const { w, seen } = await listingWorld(more, plane);
+    await w.patch(ConfigMap, 'x', { data: { v: '2' } });
+    expect(seen.map((list) => list.split(',')).map((all) => [all.length, all.at(-1)])).toEqual([
+      [601, 'x=1'],
+      [601, 'x=2'],
+    ]);
+    expect([w.proxy.requests().some(isStreamingList), w.complaints]).toEqual([true, []]);
+    const rest = w.proxy.requests({ plural: 'configmaps' }).filter((request) => !isStreamingList(request));
+    expect(rest.map(({ verb }) => verb).join()).toMatch(/^(?:list,){2,}watch$/);
   });
 
   it('has exactly one watch open after a stream has broken 20 times over', async () => {

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 
@@ -36,4 +37,15 @@ export function lacksControlPlane(): boolean {
 /** Whether tests that need the API server to stream lists must be skipped. `KUBEBUILDER_ASSETS` brings its own etcd. */
 export function lacksCurrentEtcd(): boolean {
   return lacks(process.env.KUBEBUILDER_ASSETS ? asset('etcd') : CURRENT_ETCD);
+}
+
+/** The minor version of the installed kube-apiserver, such as 34. */
+export function serverMinor(): number {
+  return Number(/v1\.(\d+)/.exec(execFileSync(asset('kube-apiserver'), ['--version'], { encoding: 'utf8' }))?.[1]);
+}
+
+/** Whether a control plane with no flags streams lists. Kubernetes turned that on in 1.32, off in 1.33, and on again. */
+export function streamsLists(): boolean {
+  const minor = serverMinor();
+  return (minor === 32 || minor >= 34) && !lacksCurrentEtcd();
 }
