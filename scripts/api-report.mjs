@@ -1,11 +1,14 @@
 // Compares the built public API with the reports in api/. With --update, it rewrites them.
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { Extractor, ExtractorConfig } from '@microsoft/api-extractor';
+import { CompilerState, Extractor, ExtractorConfig } from '@microsoft/api-extractor';
 
 const { exports } = JSON.parse(readFileSync('package.json', 'utf8'));
-for (const [subpath, { types }] of Object.entries(exports)) {
-  if (!types) continue;
+const entries = Object.entries(exports).filter(([, { types }]) => types);
+const files = entries.map(([, { types }]) => resolve(types));
+// One compilation serves all entry points.
+let compilerState;
+for (const [subpath, { types }] of entries) {
   const config = ExtractorConfig.prepare({
     packageJsonFullPath: resolve('package.json'),
     configObject: {
@@ -15,7 +18,7 @@ for (const [subpath, { types }] of Object.entries(exports)) {
       compiler: {
         overrideTsconfig: {
           compilerOptions: { module: 'nodenext', target: 'es2023', types: ['node'], skipLibCheck: true },
-          files: [types],
+          files,
         },
       },
       apiReport: {
@@ -37,7 +40,8 @@ for (const [subpath, { types }] of Object.entries(exports)) {
       },
     },
   });
-  if (!Extractor.invoke(config, { localBuild: process.argv.includes('--update') }).succeeded) {
+  compilerState ??= CompilerState.create(config);
+  if (!Extractor.invoke(config, { compilerState, localBuild: process.argv.includes('--update') }).succeeded) {
     console.error(
       `The API of ${subpath} differs from its report, or has errors; if the change is meant, run: npm run api -- --update`,
     );
