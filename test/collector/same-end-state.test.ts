@@ -264,41 +264,40 @@ describe('Every collector reaches the same end state:', () => {
   ];
   const seeds = Array.from({ length: Number(process.env.COLLECTOR_SEEDS ?? 4) }, (_, seed) => seed);
 
-  it.each(FAMILIES.flatMap((kind) => seeds.map((seed) => ({ ...kind, seed }))))(
-    'a random graph $name, seed $seed',
-    async ({ holds, policies, exact, seed }) => {
-      const histories = await underEach(async (g) => {
-        const random = seeded(seed);
-        const pick = (list) => list[Math.floor(random() * list.length)];
-        const names = Array.from({ length: 12 }, (_, index) => `n${index}`);
-        const referenceTo = (name) => g.to(name, { blockOwnerDeletion: random() < 0.7 });
-        for (const [index, name] of names.entries()) {
-          const owners =
-            index < 2
-              ? []
-              : [...new Set([pick(names.slice(0, index)), ...(random() < 0.4 ? [pick(names.slice(0, index))] : [])])];
-          await g.add(name, owners.map(referenceTo), {
-            kind: pick([ConfigMap, Widget]),
-            finalizers: random() < holds ? [HELD] : [],
-          });
-        }
-        // This may close a cycle.
-        if (random() < 0.5) await g.patch('n0', { ownerReferences: [referenceTo(pick(names.slice(1)))] });
-        const history = [await g.settled()];
-        for (let round = 0; round < 4; round++) {
-          const before = await g.objects();
-          const [name, policy] = [pick(names.slice(0, 6)), pick(policies)];
-          if (!before.some((object) => object.name === name && !object.deletionTimestamp)) continue;
-          await g.delete(name, policy);
-          history.push(await g.settled());
-          expect(breaches(before, await g.objects(), name, policy), history.join('\n')).toEqual([]);
-        }
-        return history;
+  for (const { name: title, holds, policies, exact } of FAMILIES)
+    for (const seed of seeds)
+      it(`a random graph ${title}, seed ${seed}`, { tags: seed === 0 ? [] : ['long'] }, async () => {
+        const histories = await underEach(async (g) => {
+          const random = seeded(seed);
+          const pick = (list) => list[Math.floor(random() * list.length)];
+          const names = Array.from({ length: 12 }, (_, index) => `n${index}`);
+          const referenceTo = (name) => g.to(name, { blockOwnerDeletion: random() < 0.7 });
+          for (const [index, name] of names.entries()) {
+            const owners =
+              index < 2
+                ? []
+                : [...new Set([pick(names.slice(0, index)), ...(random() < 0.4 ? [pick(names.slice(0, index))] : [])])];
+            await g.add(name, owners.map(referenceTo), {
+              kind: pick([ConfigMap, Widget]),
+              finalizers: random() < holds ? [HELD] : [],
+            });
+          }
+          // This may close a cycle.
+          if (random() < 0.5) await g.patch('n0', { ownerReferences: [referenceTo(pick(names.slice(1)))] });
+          const history = [await g.settled()];
+          for (let round = 0; round < 4; round++) {
+            const before = await g.objects();
+            const [name, policy] = [pick(names.slice(0, 6)), pick(policies)];
+            if (!before.some((object) => object.name === name && !object.deletionTimestamp)) continue;
+            await g.delete(name, policy);
+            history.push(await g.settled());
+            expect(breaches(before, await g.objects(), name, policy), history.join('\n')).toEqual([]);
+          }
+          return history;
+        });
+        expect(histories.embedded.length).toBeGreaterThan(1);
+        if (exact) expect(histories).toEqual(allBe(histories.embedded));
       });
-      expect(histories.embedded.length).toBeGreaterThan(1);
-      if (exact) expect(histories).toEqual(allBe(histories.embedded));
-    },
-  );
 });
 
 /** What the rules forbid of one deletion, whatever the order of events. */

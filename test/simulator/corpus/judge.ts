@@ -13,7 +13,7 @@ export function judge(cases) {
     });
 
     it('passes its first trials once mended', async () => {
-      expect(await check(mended(), { runs: 30 })).toMatchObject({ runs: 30, findings: [] });
+      expect(await check(mended(), { runs: 10 })).toMatchObject({ runs: 10, findings: [] });
     });
 
     it('passes once mended', { tags: ['long'] }, async () => {
