@@ -70,7 +70,7 @@ describe.skipIf(lacksControlPlane())('A new project', { timeout: 600_000 }, () =
     await kubectl(['wait', '-n', w.namespace, '--for=condition=Ready', '--timeout=90s', '-f', 'sample.yaml']);
     await kubectl(['delete', '-n', w.namespace, 'configmap', 'sample', '--wait=false']);
     await expect.poll(async () => (await w.get(ConfigMap, 'sample'))?.data).toEqual({ message: 'Hello, world!' });
-    expect(await new Admin(server, home).names(Lease)).toEqual([name]);
+    expect(await new Admin(server, home).names(Lease)).toEqual([name, `${name}-releases`]);
 
     const [probes, metrics] = ['http', 'https'].map(
       (scheme) => new RegExp(`"address":"(${scheme}:[^"]+)`).exec(output.stderr)[1],

@@ -23,7 +23,9 @@ interface Found {
 const SERVER = /^(?:kube-apiserver|api-priority-and-fairness-config-.*)$/;
 
 function isOwnManager({ kind }: ServedKind, manager: string | undefined = ''): boolean {
-  if (kind === 'CustomResourceDefinition' && OPERATORS.some((name) => manager === `evenkeel/${name}`)) return true;
+  // Each operator installs its CRDs, and keeps the Lease of its releases.
+  const isOperator = OPERATORS.some((name) => manager === `evenkeel/${name}`);
+  if (isOperator && ['CustomResourceDefinition', 'Lease'].includes(kind)) return true;
   // `evenkeel cluster create` makes a namespace that is missing. What is in it is judged by itself.
   return SERVER.test(manager) || (kind === 'Namespace' && manager === 'evenkeel');
 }
