@@ -54,6 +54,8 @@ export interface StartOptions extends LogOptions, AllowOptions, ReplicaOptions, 
 export interface LaunchOptions extends StartOptions {
   /** Gives up a launch that still waits for an operator's function or for a kubeconfig. */
   readonly signal?: AbortSignal;
+  /** False for a command that is no operator, and must leave no Lease of releases behind. The default is true. */
+  readonly recordsRelease?: boolean;
 }
 
 /** An operator that runs in this process. */
@@ -234,6 +236,7 @@ export async function launch(
     const target = webhooks?.target;
     const isServing = inProcess ? !hooks.isEmpty : webhooks !== undefined;
     const address = target ? addressOf(clientConfigFor(target, '')) : isServing ? ANY_ADDRESS : '';
+    const releases = { namespace: election?.namespace ?? connection.namespace, identity: randomUUID(), address };
     const started = new Manager({
       operators,
       transport: telemetry.counted(connection.transport, new URL(connection.server).host),
@@ -246,7 +249,7 @@ export async function launch(
       installCrds,
       allowCrdNarrowing,
       objects,
-      releases: { namespace: election?.namespace ?? connection.namespace, identity: randomUUID(), address },
+      releases: options.recordsRelease === false ? undefined : releases,
       life,
       webhooks,
       election,

@@ -46,7 +46,7 @@ export async function follow<T>(
   });
   const launched = await launch(
     [defineOperator({ name: 'evenkeel', controllers: [controller] })],
-    { ...where, logLevel: 'silent' },
+    { ...where, logLevel: 'silent', recordsRelease: false },
     [],
   );
   try {
