@@ -1,7 +1,24 @@
 import { resolve } from 'node:path';
-import { defineConfig } from 'vitest/config';
+import { configDefaults, defineConfig } from 'vitest/config';
+import { SlowFirst } from './test/support/slow-first.ts';
 
 const source = (file: string): string => resolve(import.meta.dirname, 'src', file);
+
+// The servers and command lines that tests start inherit these, and so use less CPU.
+process.env.GOGC ??= '400';
+process.env.NODE_COMPILE_CACHE ??= resolve(import.meta.dirname, '.tmp/compile-cache');
+
+/** These mock a module, or must be the first to load one. All other files share their workers' modules. */
+const ISOLATED = [
+  'src/operators/local-provider/member/run-member.test.ts',
+  'test/memory-provider/contract.test.ts',
+  'test/simulator/cel-timestamps.test.ts',
+];
+
+/** The runtime's own tests, which run once more on the embedded server. CI takes a sample. */
+const ON_EMBEDDED = process.env.CI
+  ? ['test/context/*.test.ts', 'test/guarantees/{01,02,04,10}-*.test.ts', 'test/cli/start.test.ts']
+  : ['test/{guarantees,context}/*.test.ts', 'test/cli/{run,start}.test.ts', 'test/collector/safety.test.ts'];
 
 export default defineConfig({
   resolve: {
@@ -16,25 +33,29 @@ export default defineConfig({
       { name: 'real-only', description: 'Needs what only a real kube-apiserver has, such as authorization' },
       { name: 'long', description: 'Repeats at length what another test samples; `npm run test:long` runs it' },
     ],
-    maxWorkers: 2,
+    // More than the two cores of CI, since many tests wait for a server.
+    maxWorkers: 4,
+    isolate: false,
+    sequence: { sequencer: SlowFirst },
     testTimeout: 180_000,
     hookTimeout: 180_000,
     expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 20 } },
     projects: [
       {
         extends: true,
-        test: { name: 'all', include: ['{src,test}/**/*.test.ts'], globalSetup: 'test/support/global-setup.ts' },
+        test: {
+          name: 'all',
+          include: ['{src,test}/**/*.test.ts'],
+          exclude: [...configDefaults.exclude, ...ISOLATED],
+          globalSetup: 'test/support/global-setup.ts',
+        },
       },
+      { extends: true, test: { name: 'isolated', include: ISOLATED, isolate: true } },
       {
-        // The runtime's own tests, once more on the embedded server.
         extends: true,
         test: {
           name: 'embedded',
-          include: [
-            'test/{guarantees,context}/*.test.ts',
-            'test/cli/{run,start}.test.ts',
-            'test/collector/safety.test.ts',
-          ],
+          include: ON_EMBEDDED,
           globalSetup: 'test/support/embedded-setup.ts',
           setupFiles: 'test/support/skip-real-only.ts',
         },

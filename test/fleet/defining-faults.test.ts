@@ -235,6 +235,8 @@ describe.skipIf(lacksControlPlane())('Between two real clusters', () => {
 
     await times(99, (i) => w.aside.delete(Secret, `c${i}`));
     await w.delete(Secret, 'c99');
+    // The server may have ended the watch of Secrets by now, in real time. It resumes only when the clock moves.
+    await w.pass(4000);
     await expect.poll(() => well.proxy.sockets.size + frozen.proxy.sockets.size).toBe(0);
     // The counts of repeated log lines are the last timers to go.
     await w.pass(60_000);
