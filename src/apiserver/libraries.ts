@@ -12,7 +12,14 @@ const require = createRequire(import.meta.url);
  * of replies differ between two simulations of one seed.
  */
 export function library<Name extends keyof Libraries>(name: Name): Libraries[Name] {
-  return require(name) as Libraries[Name];
+  // The simulator replaces the global Date. cel-js knows a timestamp by its constructor, which it notes as it loads.
+  const current = Date;
+  globalThis.Date = Date.prototype.constructor as DateConstructor;
+  try {
+    return require(name) as Libraries[Name];
+  } finally {
+    globalThis.Date = current;
+  }
 }
 
 /** Computes a value when it is first asked for. */
