@@ -7,6 +7,42 @@ if ! command -v micromamba >/dev/null; then
   echo "micromamba is not on PATH; install it, or set KUBEBUILDER_ASSETS to a folder with etcd, kube-apiserver and kubectl" >&2
   exit 1
 fi
+
+# Neither conda-forge nor Debian has a maintained etcd, so Go builds it.
+build_etcd() {
+  local program=$PWD/.assets/etcd-${1%.*}/bin/etcd folder
+  [ ! -x "$program" ] || return 0
+  folder=$(mktemp -d)
+  cat >"$folder/main.go" <<'GO'
+package main
+
+import (
+	"os"
+
+	"go.etcd.io/etcd/server/v3/etcdmain"
+)
+
+func main() { etcdmain.Main(os.Args) }
+GO
+  (
+    cd "$folder"
+    go mod init etcd
+    go get "go.etcd.io/etcd/server/v3/etcdmain@v$1"
+    # Fewer collections in the compiler, and no debug information, make the build cheaper and the program no different.
+    GOGC=400 CGO_ENABLED=0 go build -gcflags=all=-dwarf=false -ldflags='-s -w' -o "$program"
+  )
+  rm -r "$folder"
+}
+
+# The build takes longest, so the downloads go on beside it.
+built=
+if command -v go >/dev/null; then
+  build_etcd 3.6.16 &
+  built=$!
+else
+  echo "Go is not on PATH, so etcd 3.6 is not built. The tests will use etcd 3.4, and skip those of streamed lists." >&2
+fi
+
 [ -x .assets/kubernetes/bin/kube-apiserver ] ||
   micromamba create -q -y -p "$PWD/.assets/kubernetes" -c conda-forge kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd
 # The local provider's clusters are upgraded from this version.
@@ -45,31 +81,7 @@ if [ "${1:-}" = containers ] && [ ! -d .assets/containers ]; then
   rm -r "$folder"
 fi
 
-# Neither conda-forge nor Debian has a maintained etcd, so Go builds it.
-build_etcd() {
-  local program=$PWD/.assets/etcd-${1%.*}/bin/etcd folder
-  [ ! -x "$program" ] || return 0
-  folder=$(mktemp -d)
-  cat >"$folder/main.go" <<'GO'
-package main
-
-import (
-	"os"
-
-	"go.etcd.io/etcd/server/v3/etcdmain"
-)
-
-func main() { etcdmain.Main(os.Args) }
-GO
-  (cd "$folder" && go mod init etcd && go get "go.etcd.io/etcd/server/v3/etcdmain@v$1" && CGO_ENABLED=0 go build -o "$program")
-  rm -r "$folder"
-}
-
-if command -v go >/dev/null; then
-  build_etcd 3.6.16
-else
-  echo "Go is not on PATH, so etcd 3.6 is not built. The tests will use etcd 3.4, and skip those of streamed lists." >&2
-fi
+wait $built
 
 # Only when asked: the version before it, for the etcd operator's upgrade.
 if [ "${1:-}" = etcd ]; then build_etcd 3.5.37; fi
