@@ -4,7 +4,7 @@ import { ConfigMap } from 'evenkeel/kinds';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { times } from '../support/admin.ts';
 import { Gauge, Report, Sample, startAggregatedApi } from '../support/aggregated-api.ts';
-import { lacksControlPlane } from '../support/assets.ts';
+import { lacksControlPlane, streamsLists } from '../support/assets.ts';
 import { startControlPlane } from '../support/control-plane.ts';
 import { statusOf } from '../support/fault-proxy.ts';
 import { Widget, world } from '../support/world.ts';
@@ -101,7 +101,8 @@ describe.skipIf(lacksControlPlane())('On a server of its own', () => {
   });
 
   describe('an aggregated API that ignores sendInitialEvents', () => {
-    it('is listed in pages within a second, and is not asked to stream again', async () => {
+    it('is listed in pages within a second, and is not asked to stream again', async ({ skip }) => {
+      skip(!streamsLists(), 'this server refuses the first streamed list, so no other is tried');
       const { w, seen, requests } = await readers(1, async (ctx) => [
         await ctx.get(Report, 'x'),
         await ctx.list(Report),
