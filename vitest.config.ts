@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { configDefaults, defineConfig } from 'vitest/config';
 import { SlowFirst } from './test/support/slow-first.ts';
@@ -8,10 +9,15 @@ const source = (file: string): string => resolve(import.meta.dirname, 'src', fil
 process.env.GOGC ??= '400';
 process.env.NODE_COMPILE_CACHE ??= resolve(import.meta.dirname, '.tmp/compile-cache');
 
+const files = ['src', 'test'].flatMap((folder) =>
+  readdirSync(resolve(import.meta.dirname, folder), { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.test.ts'))
+    .map((name) => `${folder}/${name}`),
+);
+
 /** These mock a module, or must be the first to load one. All other files share their workers' modules. */
 const ISOLATED = [
-  'src/operators/local-provider/member/run-member.test.ts',
-  'test/memory-provider/contract.test.ts',
+  ...files.filter((file) => readFileSync(resolve(import.meta.dirname, file), 'utf8').includes('vi.mock(')),
   'test/simulator/cel-timestamps.test.ts',
 ];
 
