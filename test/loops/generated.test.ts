@@ -7,8 +7,10 @@ import { Manager } from '../../src/manager/manager.ts';
 import { seeded } from '../support/seeded.ts';
 import { Cell, converges, execute, programs } from './programs.ts';
 
-/** The slowest loop here adds a field in each run of 120 ms, and reaches its limit after about 400. */
-const TO_FIND = 75_000;
+/** The slowest loop to find makes a new child in every fourth run of 120 ms, while outside changes cause the others. */
+const TO_FIND = 240_000;
+/** After a finding, the pauses need this long to grow. */
+const TO_SLOW_DOWN = 30_000;
 const TO_MEASURE = 15_000;
 /** The shortest pause. */
 const PAUSE = 100;
@@ -16,7 +18,7 @@ const PAUSE = 100;
 /** How the cluster keeps changing: the time between two changes, and what they touch. */
 const noises = fc.record({
   interval: fc.constantFrom(300, 1000, 3000),
-  touches: fc.shuffledSubarray(['input', 'label', 'spec'], { minLength: 1 }),
+  touches: fc.shuffledSubarray(['input', 'label', 'spec', 'members'], { minLength: 1 }),
 });
 
 /** Runs a program amid outside changes, and gives its runs and every finding that held at any time. */
@@ -62,15 +64,21 @@ async function observe(program, noise, seed) {
     await cluster.apply(ConfigMap, { metadata: { name: 'input' }, data: { input: '0', release: '0' } });
     for (const name of names) await cluster.apply(Cell, { metadata: { name }, spec: { size: program.size } });
     const changes = [];
-    const length = converges(program) ? 30_000 : TO_FIND + TO_MEASURE;
+    let length = converges(program) ? 30_000 : TO_FIND;
     for (let turn = 1; cluster.now() - start < length; turn++) {
       await pass(noise.interval);
+      if (findings.size > 0 && length === TO_FIND) length = cluster.now() - start + TO_SLOW_DOWN + TO_MEASURE;
       changes.push(cluster.now());
       const touch = noise.touches[turn % noise.touches.length];
       const name = names[turn % names.length];
       if (touch === 'label') await cluster.patch(Cell, name, { metadata: { labels: { turn: `${turn}` } } });
       else if (touch === 'spec') await cluster.patch(Cell, name, { spec: { note: `edit ${turn}` } });
-      else await cluster.patch(ConfigMap, 'input', { data: { input: `${turn}` } });
+      else if (touch === 'input') await cluster.patch(ConfigMap, 'input', { data: { input: `${turn}` } });
+      else {
+        const [oldest, ...others] = await cluster.list(ConfigMap, { labels: { member: 'true' } });
+        if (others.length > 1) await cluster.delete(ConfigMap, oldest.metadata.name);
+        await cluster.apply(ConfigMap, { metadata: { name: `m${1000 + turn}`, labels: { member: 'true' } } });
+      }
       const release = `${Math.floor((cluster.now() - start) / 12_000)}`;
       if (converges(program)) await cluster.patch(ConfigMap, 'input', { data: { release } });
     }
@@ -96,14 +104,19 @@ async function judge(program, noise, seed) {
   const { paced, runs, changes, end, held, findings, rest } = await observe(program, noise, seed);
   if (converges(program)) {
     expect(findings).toEqual({});
-    expect(paced).toEqual([]);
+    // A long stream of changes is tested once, with a hold of 250 ms, to see whether it waits for the key.
+    expect(paced.length).toBeLessThanOrEqual(noise.interval < 500 ? 3 * program.keys : 0);
     expect(rest).toBeGreaterThan(5000);
     return;
   }
   expect(held).toContain('spin');
   const isLate = (at) => at > end - TO_MEASURE;
-  // Each outside change may run each key once, and pass its effect round the ring.
-  const allowed = program.keys * ((program.keys > 1 ? 2 : 1) * changes.filter(isLate).length + 4);
+  // Each outside change may run each key once; and once more to pass its effect round the ring, or to follow a new field or child.
+  const allowed =
+    program.keys *
+    ((program.keys > 1 || program.children || noise.touches.includes('members') ? 2 : 1) *
+      changes.filter(isLate).length +
+      4);
   expect(runs.filter(({ at }) => isLate(at)).length).toBeLessThanOrEqual(allowed);
 }
 

@@ -48,6 +48,9 @@ const PLACES = {
 };
 
 const PHASES = ['Pending', 'Creating', 'Starting', 'Joining', 'Syncing', 'Checking', 'Promoting', 'Running'];
+const STEPS = ['CREATE_', 'wait-'].flatMap((verb) =>
+  ['vpc', 'subnet', 'role', 'key', 'db', 'user', 'dns'].map((noun) => verb + (verb < 'a' ? noun.toUpperCase() : noun)),
+);
 const phaseAfter = (phase, count) => PHASES[Math.min(PHASES.indexOf(phase) + 1, count - 1)];
 
 /**
@@ -70,6 +73,15 @@ const VALUES = {
     typed: true,
     next: ({ own = {}, size }) => ({ ...own, [`item${Math.min(Object.keys(own).length, size)}`]: 'done' }),
   },
+  pages: { converges: true, typed: true, next: ({ own = 0, size }) => Math.min(own + 100, size * 100) },
+  drainByFive: { converges: true, typed: true, next: ({ own, size }) => Math.max((own ?? size * 5) - 5, 0) },
+  namedSteps: {
+    converges: true,
+    typed: true,
+    next: ({ own }) => STEPS[Math.min(STEPS.indexOf(own) + 1, STEPS.length - 1)],
+  },
+  members: { converges: true, next: ({ members }) => members },
+  membersAndTime: { next: ({ members, now }) => ({ members, now }) },
   time: { next: ({ now }) => new Date(now).toISOString() },
   random: { next: ({ random }) => random().toString(36) },
   counter: { next: ({ before }) => (before ?? 0) + 1 },
@@ -192,5 +204,7 @@ export async function execute(program, { metadata: { name }, spec, status }, ctx
   const [prefix, index] = name.split('-');
   const before = await read(ctx, `${prefix}-${(Number(index) + program.keys - 1) % program.keys}`);
   const given = { before, own: await read(ctx, name), isFirst: index === '0', size: spec.size, input };
-  await write(ctx, name, VALUES[program.value].next({ ...given, now: ctx.now(), random }));
+  const all = program.value.startsWith('members') ? await ctx.list(ConfigMap, { labels: { member: 'true' } }) : [];
+  const members = all.map(({ metadata }) => ({ name: metadata.name }));
+  await write(ctx, name, VALUES[program.value].next({ ...given, members, now: ctx.now(), random }));
 }

@@ -8,7 +8,7 @@ import type { Logger } from '../../model/log.ts';
 import { checkOptions } from '../../model/options.ts';
 import { Waiting } from '../../model/waiting.ts';
 import { attribute, onBehalfOf } from '../run/callbacks.ts';
-import type { Licence } from '../run/run.ts';
+import { type Licence, SHORTEST_ALARM } from '../run/run.ts';
 import { KeyedTrigger, type Trigger } from '../trigger.ts';
 import { Access, within } from './access.ts';
 import type { ClusterHandle, Context } from './context.ts';
@@ -90,7 +90,11 @@ class RunContext extends Access implements Record<keyof Context, unknown> {
     });
 
   readonly wakeAfter = (duration: Duration): void =>
-    this.#unlessLate('wakeAfter', 'work', () => this.#wakeAt(this.now() + milliseconds(duration)));
+    this.#unlessLate('wakeAfter', 'work', () => {
+      const delay = milliseconds(duration);
+      this.#scope.run.wakesAtOnce ||= delay < SHORTEST_ALARM;
+      this.#wakeAt(this.now() + delay);
+    });
 
   readonly track = (trigger: Trigger, key: string): void =>
     this.#unlessLate('track', 'work', () => {

@@ -3,6 +3,8 @@ import type { Trail } from '../run/trail.ts';
 /** The creation of an object. */
 export interface Birth {
   readonly at: number;
+  /** The history of the key that made it, if this operator did. */
+  readonly maker?: object;
   /** It was made only to replace its like, or to be ignored. */
   readonly isRepeat: boolean;
   /** An earlier run of the same key has lately made another of its kind. */

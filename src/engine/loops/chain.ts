@@ -36,6 +36,8 @@ export interface Chain {
   readonly depth: number;
   /** When those runs began. */
   readonly repeatsSince: number;
+  /** How many repeats outside changes have excused, since it last advanced by itself. */
+  readonly excused: number;
   /** When it last created an object, and last made progress; or 0. */
   readonly createdAt: number;
   readonly progressedAt: number;
@@ -50,13 +52,14 @@ export interface Ancestry {
   readonly began: number;
   /** When the youngest of them began. */
   readonly lastBegan: number;
+  readonly excused: number;
   readonly createdAt: number;
   readonly progressedAt: number;
 }
 
 export function ancestryOf(inside: readonly Chain[], outside: boolean, now: number): Ancestry {
   const isOutside = outside || inside.length === 0;
-  const fresh = { began: now, since: now, depth: -1, repeatsSince: now, createdAt: 0, progressedAt: 0 };
+  const fresh = { began: now, since: now, depth: -1, repeatsSince: now, excused: 0, createdAt: 0, progressedAt: 0 };
   const chains = isOutside ? [...inside, fresh] : inside;
   // Among chains of one depth the youngest is taken, so that new work is not held against what old work wrote.
   const best = (sign: number): Chain =>
@@ -70,6 +73,7 @@ export function ancestryOf(inside: readonly Chain[], outside: boolean, now: numb
     deepest: deepest.depth > 0 ? deepest : shallowest,
     began: Math.min(...all('began')),
     lastBegan: Math.max(...all('began')),
+    excused: Math.max(...all('excused')),
     createdAt: Math.max(...all('createdAt')),
     progressedAt: Math.max(...all('progressedAt')),
   };

@@ -7,6 +7,8 @@ import { ADVANCES, LONGEST_PAUSE } from './limits.ts';
 
 /** Changes that are further apart than this are not counted as rounds. */
 export const LONGEST_ROUND = 5000;
+/** The same where each answer deletes something, as in a rolling restart that never ends. */
+export const LONGEST_DELETING_ROUND = LONGEST_PAUSE;
 /** The experiment begins after this many rounds that took this long, or after the larger number in any time. */
 const SUSPECT_AFTER = { rounds: 64, duration: 10_000, fastRounds: 512 };
 const FIRST_HOLD = 250;
@@ -87,12 +89,16 @@ export class Echo {
   }
 
   /** Counts a change that a run has answered. Several keys may answer the same one. */
-  count(change: unknown, answer: { readonly creates: boolean; readonly asked: number }): void {
+  count(
+    change: unknown,
+    answer: { readonly creates: boolean; readonly deletes: boolean; readonly asked: number },
+  ): void {
     const state = this.#state;
     if (state.is !== 'counting' || (change !== undefined && change === this.#lastCounted)) return;
     this.#lastCounted = change;
     const now = this.#clock.now();
-    if (now - state.lastAt > LONGEST_ROUND) Object.assign(state, counting(), { firstAt: now, asked: answer.asked });
+    const longest = answer.deletes ? LONGEST_DELETING_ROUND : LONGEST_ROUND;
+    if (now - state.lastAt > longest) Object.assign(state, counting(), { firstAt: now, asked: answer.asked });
     state.lastAt = now;
     if (answer.creates) state.creations++;
     else state.rounds++;
@@ -105,7 +111,7 @@ export class Echo {
     const usual = (now - firstAt) / (rounds + creations);
     const last = { interval: usual, held: 0 };
     this.#state = { is: 'holding', usual, passed: 0, waited: 0, isNamed: false, round: undefined, last };
-    this.#expect(LONGEST_ROUND);
+    this.#expect(longest);
   }
 
   /** Takes in a change during the experiment. The key that it wakes must then wait until `heldUntil`. */
@@ -131,7 +137,8 @@ export class Echo {
       state.isNamed ||= state.passed >= 3 && state.waited >= 4 * state.usual;
       latency = now - round.answeredAt;
     }
-    const hold = doubling(state.passed + 1, FIRST_HOLD, LONGEST_PAUSE);
+    // A short hold would be lost in the jitter of a slow round.
+    const hold = doubling(state.passed + 1, state.usual > LONGEST_ROUND ? state.usual : FIRST_HOLD, LONGEST_PAUSE);
     state.round = { beganAt: now, hold, answeredAt: undefined };
     this.#answerers.add(answerer);
     // The other process may be pacing itself too.

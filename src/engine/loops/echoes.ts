@@ -4,14 +4,15 @@ import type { Clock } from '../../model/clock.ts';
 import { managerOf } from '../../model/managed-fields.ts';
 import { kindTitle, objectOf, objectTitle, pathsBetween } from '../run/fields.ts';
 import type { Births } from './births.ts';
-import { Echo, LONGEST_ROUND } from './echo.ts';
+import { Echo, LONGEST_DELETING_ROUND, LONGEST_ROUND } from './echo.ts';
 
 /** Who made a change takes work to find out, which is spared until an object has changed this often. */
 const WARM_UP = 4;
 
 interface Source {
   changes: number;
-  lastAt: number;
+  /** A change after this time begins the count again. */
+  until: number;
   byWriter: Map<string, Echo> | undefined;
 }
 
@@ -31,13 +32,13 @@ export class Echoes {
   }
 
   /** Gives the echo to count an answered change with, once there is one. */
-  open(change: Change): Echo | undefined {
+  open(change: Change, deletes: boolean): Echo | undefined {
     const title = this.#titleOf(change);
     const now = this.#clock.now();
-    const source = this.#sources.get(title) ?? { changes: 0, lastAt: now, byWriter: undefined };
+    const source = this.#sources.get(title) ?? { changes: 0, until: now, byWriter: undefined };
     this.#sources.set(title, source);
-    source.changes = now - source.lastAt > LONGEST_ROUND ? 1 : source.changes + 1;
-    source.lastAt = now;
+    source.changes = now > source.until ? 1 : source.changes + 1;
+    source.until = now + (deletes ? LONGEST_DELETING_ROUND : LONGEST_ROUND);
     if (source.changes <= WARM_UP && !source.byWriter) return undefined;
     const writer = writerOf(change);
     const byWriter = (source.byWriter ??= new Map<string, Echo>());
@@ -61,9 +62,9 @@ export class Echoes {
   }
 
   forgetIdle(): void {
-    for (const [title, { lastAt, byWriter }] of this.#sources) {
+    for (const [title, { until, byWriter }] of this.#sources) {
       const isIdle = [...(byWriter?.values() ?? [])].every((echo) => echo.isIdle);
-      if (isIdle && this.#clock.now() - lastAt > LONGEST_ROUND) this.#sources.delete(title);
+      if (isIdle && this.#clock.now() > until) this.#sources.delete(title);
     }
   }
 

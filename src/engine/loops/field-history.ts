@@ -1,12 +1,27 @@
 import { createHash } from 'node:crypto';
 import type { FieldChange } from '../../model/changed-fields.ts';
 import { dropOldest } from '../../model/drop-oldest.ts';
-import { canonicalJson } from '../../model/json-text.ts';
+import { canonicalJson, hasLeaf } from '../../model/json-text.ts';
 import { isList } from '../../model/json.ts';
 
 const REMEMBERED_VALUES = 8;
-/** A phase or a reason, as Kubernetes spells them. A time, a hash or a random text has another form. */
-const PHASE = /^(?=.*[a-z]{3})(?:[A-Z]+[a-z]+)+[A-Z]*\d{0,2}$/;
+/** A phase or a reason: `ScalingUp`, `SCALING_UP` or `scaling-up`. A time, a hash or a random text has another form. */
+const PHASE = /^(?:(?=.*[a-z]{3})(?:[A-Z]+[a-z]+)+[A-Z]*\d{0,2}|[A-Z]{2,}(?:[-_][A-Z]+)*|[a-z]{2,}(?:[-_][a-z]+)*)$/;
+const LONGEST_PHASE = 63;
+/** A counter goes up by one, and an offset by at least this. */
+const SHORTEST_PAGE = 10;
+/** Seconds since the epoch, which may also rise evenly. */
+const SMALLEST_TIME = 1e9;
+
+/** What tells whether a value is a step towards an end. */
+export interface Goal {
+  /** The most things that the key's object asks for. */
+  readonly asked: number;
+  /** The spec of that object. */
+  readonly spec: unknown;
+  /** No other key's write has caused the run. */
+  readonly followsItself: boolean;
+}
 
 /** What one key has lately written to one field. */
 export class FieldHistory {
@@ -19,10 +34,15 @@ export class FieldHistory {
   #last: unknown = Symbol('none');
   #least = Infinity;
   #most = -Infinity;
+  /** By how much the last count exceeded all before it. */
+  #rise = 0;
+  /** It has held a text that is no phase, so one that looks like a phase does so by chance, as a generated name may. */
+  #holdsText = false;
 
   /** Forgets the values that earlier chains wrote, except for the last. */
   forgetValues(): void {
     this.#values.clear();
+    this.#holdsText = false;
     [this.#least, this.#most] = [Infinity, -Infinity];
   }
 
@@ -36,13 +56,16 @@ export class FieldHistory {
     return this.#values.get(digest);
   }
 
-  /** Whether a change leads to a new phase, counts towards the number that is asked for, or counts down by one. */
-  isStep({ before, after }: FieldChange, digest: unknown, asked: number): boolean {
+  /** Whether a change leads to a new phase or item of the spec, or moves a count or an offset on. */
+  isStep({ before, after }: FieldChange, digest: unknown, { asked, spec, followsItself }: Goal): boolean {
     if (this.#values.has(digest)) return false;
-    if (typeof after === 'string') return PHASE.test(after);
+    if (typeof after === 'string')
+      return (!this.#holdsText && isPhase(after)) || hasLeaf(spec, (leaf) => leaf === after);
     const count = countOf(after);
     if (count === undefined) return false;
-    return countOf(before) === count + 1 || (count <= asked && (count > this.#most || count < this.#least));
+    if (count < this.#least || countOf(before) === count + 1) return true;
+    const isNextPage = followsItself && this.#rise >= SHORTEST_PAGE && count - this.#most === this.#rise;
+    return count > this.#most && (count <= asked || (isNextPage && count < SMALLEST_TIME));
   }
 
   note(value: unknown, digest: unknown, depth: number): void {
@@ -51,9 +74,16 @@ export class FieldHistory {
     this.#values.set(digest, Math.max(known, depth));
     dropOldest(this.#values, REMEMBERED_VALUES);
     this.#last = digest;
+    this.#holdsText ||= typeof value === 'string' && value !== '' && !isPhase(value);
     const count = countOf(value);
-    if (count !== undefined) [this.#least, this.#most] = [Math.min(this.#least, count), Math.max(this.#most, count)];
+    if (count === undefined) return;
+    this.#rise = count - this.#most;
+    [this.#least, this.#most] = [Math.min(this.#least, count), Math.max(this.#most, count)];
   }
+}
+
+function isPhase(text: string): boolean {
+  return text.length <= LONGEST_PHASE && PHASE.test(text);
 }
 
 function countOf(value: unknown): number | undefined {

@@ -9,8 +9,9 @@ import { managerOf } from '../../model/managed-fields.ts';
 import { idOf } from '../../model/object.ts';
 import type { Causes } from '../run/causes.ts';
 import { fieldName, fieldsOf, objectOf, objectTitle, pathsBetween, some, splitField } from '../run/fields.ts';
-import type { Transition } from '../run/trail.ts';
+import type { Trail, Transition } from '../run/trail.ts';
 import type { Births } from './births.ts';
+import { digestOf } from './field-history.ts';
 import { pauseAfter, REPEATS } from './limits.ts';
 import type { Assessment } from './write-history.ts';
 
@@ -20,6 +21,8 @@ export interface PutBack {
   readonly rival: string;
   /** The rival is another key that writes as the same field manager. */
   readonly sharesManager: boolean;
+  /** The digest of what an outside rival had added, if the run took that away. */
+  readonly removed: unknown;
 }
 
 /** Fields put back further apart than this are mended drift, and no fight. */
@@ -56,7 +59,7 @@ export function putBacksOf(
     (first.before !== undefined && after !== undefined && (first.before.whole || path.startsWith('metadata.')));
   const again = new Set(assessments.filter(({ isPutBack }) => isPutBack).map(({ field }) => field));
   let touched: Set<string>[] | undefined;
-  return written.flatMap(({ path }) => {
+  return written.flatMap(({ path, before: theirs, after: mine }) => {
     const field = fieldName(title, path);
     if (!again.has(field) && (different.has(path) || !isKnown(path))) return [];
     touched ??= changes.map((change) => new Set(pathsBetween(change.before, change.after)));
@@ -64,7 +67,12 @@ export function putBacksOf(
     const ours = controllerBehind(change);
     const named = path === '' && !change.after ? undefined : managerOf(entriesOf(change.managers), path, manager);
     const sharesManager = ours === manager;
-    return { field, rival: (sharesManager ? ours : (named ?? ours)) ?? 'an unknown writer', sharesManager };
+    const rival = (sharesManager ? ours : (named ?? ours)) ?? 'an unknown writer';
+    const isRemoval = ours === undefined && (path === '' ? !after : mine === undefined);
+    const removed = isRemoval
+      ? digestOf(path === '' ? { ...object, metadata: null, status: null } : theirs)
+      : undefined;
+    return { field, rival, sharesManager, removed };
   });
 }
 
@@ -80,6 +88,7 @@ export class FightDetector {
   readonly #clock: Clock;
   readonly #report: (diagnosis: Diagnosis | undefined) => void;
   readonly #contests = new Map<string, Contest>();
+  #lastTick = 0;
   #ceasefire: Cancel | undefined;
 
   constructor(clock: Clock, report: (diagnosis: Diagnosis | undefined) => void) {
@@ -92,7 +101,10 @@ export class FightDetector {
   }
 
   /** Takes in what a run has put back, and gives the most times in a row that one of those fields has been. */
-  count(putBacks: readonly PutBack[]): number {
+  count({ putBacks, tick, ancestry }: Trail): number {
+    // Keys that hand a field to and fro while their work goes on, as with a lock, are taking turns.
+    if (ancestry.progressedAt > this.#lastTick && !this.isFighting) this.#contests.clear();
+    this.#lastTick = tick;
     // The same fields are chosen in each round, or a large write would push its own counts out of memory.
     const most = Math.max(0, ...putBacks.slice(0, MAX_CONTESTS / 2).map((putBack) => this.#countOne(putBack)));
     if (most >= REPEATS) this.#raise();
@@ -125,7 +137,10 @@ export class FightDetector {
     const now = this.#clock.now();
     const earlier = this.#contests.get(putBack.field);
     const gap = now - (earlier?.at ?? -Infinity);
-    const count = earlier && (earlier.count >= REPEATS || gap < FIGHT_MEMORY) ? earlier.count + 1 : 1;
+    // Somebody who adds something else each time is making requests, and taking those away is the answer.
+    const isSame =
+      earlier?.removed === undefined || putBack.removed === undefined || earlier.removed === putBack.removed;
+    const count = earlier && isSame && (earlier.count >= REPEATS || gap < FIGHT_MEMORY) ? earlier.count + 1 : 1;
     this.#contests.delete(putBack.field);
     this.#contests.set(putBack.field, { ...putBack, count, at: now, gap });
     dropOldest(this.#contests, MAX_CONTESTS);

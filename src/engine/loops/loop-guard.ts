@@ -7,7 +7,7 @@ import type { Author, Trail } from '../run/trail.ts';
 import type { Births } from './births.ts';
 import { type Answerer, Echo } from './echo.ts';
 import { FightDetector } from './fight.ts';
-import { countAskedBy, pauseAfter, REPEATS } from './limits.ts';
+import { ADVANCES, countAskedBy, pauseAfter, REPEATS } from './limits.ts';
 import { ENDLESS_DESCENT, Lineage } from './lineage.ts';
 import type { Loops } from './loops.ts';
 import { SpinDetector } from './spin.ts';
@@ -25,6 +25,12 @@ const OWN_TRIGGER: Diagnosis = {
   remedy: 'notify the trigger only when something has changed, and not for what the run itself has done',
 };
 
+const EAGER_TIMER: Diagnosis = {
+  finding: 'spin',
+  message: 'each of its runs asks for the next at once, with ctx.wakeAfter or ctx.wait',
+  remedy: 'ask for no timer once its time has passed; a read through ctx needs none, since a change wakes the key',
+};
+
 /** Guards one key against loops: it ranks the key's writes, keeps its `spin` and `fight` findings true, and paces it. */
 export class LoopGuard implements Answerer {
   readonly key: Guarded;
@@ -40,6 +46,8 @@ export class LoopGuard implements Answerer {
   #lineage: Lineage | undefined;
   #turnAt = 0;
   #hasWritten = false;
+  /** How many runs in a row have asked for the next at once. */
+  #eagerRuns = 0;
   /** The streams of outside changes that it has answered since it last broke new ground. */
   readonly #answered = new Set<Echo>();
   /** Those of them that hold its next run back. */
@@ -79,7 +87,7 @@ export class LoopGuard implements Answerer {
     const isInside = causes.trails.length > 0;
     this.isLasting ||= this.#hasWritten || isInside;
     // A key that rewrites its own spec must not raise its own allowance.
-    if (!this.#hasWritten || causes.outside || causes.chains.some(({ since }) => since > this.lastTick))
+    if (!this.#hasWritten || causes.beginChain || causes.chains.some(({ since }) => since > this.lastTick))
       this.history.asked = countAskedBy(subject?.object);
     this.#hasWritten = true;
     this.lastAt = this.#loops.clock.now();
@@ -113,6 +121,7 @@ export class LoopGuard implements Answerer {
   isPartOfLoop(change: Change | undefined, trail: Trail | undefined): boolean {
     if (trail && this.isSpinning && this.spin.isPartOf(trail.chain(change && objectOf(change)?.metadata.uid)))
       return true;
+    if (change && !trail && this.spin.keepsCreating && this.history.isUpdateOfCreation(change)) return true;
     return change !== undefined && (this.#fight?.isPartOf(change) ?? false);
   }
 
@@ -137,10 +146,23 @@ export class LoopGuard implements Answerer {
 
   /** Takes in a run that has ended, and gives how long the next must wait. */
   judge(run: Run): number {
+    return Math.max(this.#judgeTimer(run), this.#judgeWrites(run));
+  }
+
+  #judgeTimer({ wakesAtOnce, trail }: Run): number {
+    const getsOn = trail?.rank === 'progress' || trail?.rank === 'create';
+    this.#eagerRuns = wakesAtOnce && !getsOn ? this.#eagerRuns + 1 : 0;
+    if (wakesAtOnce) [this.isLasting, this.lastTick] = [true, this.#loops.tick()];
+    const excess = this.#eagerRuns - ADVANCES - this.history.asked + 1;
+    this.#reportSpin(EAGER_TIMER, excess > 0 ? EAGER_TIMER : undefined);
+    return pauseAfter(excess);
+  }
+
+  #judgeWrites(run: Run): number {
     const { trail, causes } = run;
     this.noteSeen(run, trail?.tick);
     if (this.#lineage) this.#reportSpin(this.#lineage, undefined);
-    const putBacks = trail?.putBacks.length ? this.#fightDetector().count(trail.putBacks) : 0;
+    const putBacks = trail?.putBacks.length ? this.#fightDetector().count(trail) : 0;
     if (putBacks <= 1) this.#countEchoes(run);
     if (!trail?.decisive.length) return 0;
     this.#loops.noteChain(trail.ancestry.began);
@@ -148,6 +170,13 @@ export class LoopGuard implements Answerer {
     if (putBacks > 1) return pauseAfter(putBacks - REPEATS + 1);
     const { asked, objectCount } = this.history;
     return this.spin.judge(trail, causes, { create: asked, step: 4 * (asked + objectCount) });
+  }
+
+  /** Forgets what it wrote before the tick, and the streams of changes that have ended. */
+  forgetBefore(tick: number): void {
+    this.history.forgetBefore(tick);
+    for (const echo of this.#answered) if (echo.isIdle) this.#answered.delete(echo);
+    for (const echo of this.#holding) if (!echo.isHolding) this.#holding.delete(echo);
   }
 
   close(): void {
@@ -159,12 +188,12 @@ export class LoopGuard implements Answerer {
   }
 
   #countEchoes({ trail, causes, subject }: Run): void {
-    const wrote = trail !== undefined && trail.decisive.length > 0;
+    const wrote = trail !== undefined && trail.decisive.length > 0 && !trail.countsDown;
     if (trail?.brokeNewGround && this.isLasting) {
       for (const { guard } of [{ guard: this }, ...causes.trails]) guard.#forgetEchoes();
       return;
     }
-    const answer = { creates: trail?.creates === 'seen', asked: this.history.asked };
+    const answer = { creates: trail?.creates === 'seen', deletes: trail?.deletes ?? false, asked: this.history.asked };
     const count = (echo: Echo | undefined, change?: Change): void => {
       if (!echo) return;
       this.#answered.add(echo);
@@ -178,7 +207,7 @@ export class LoopGuard implements Answerer {
       const isNewWork =
         !change.before && objectOf(change)?.metadata.uid === subject?.object.metadata.uid && !trail?.deletes;
       if (isNewWork || this.#loops.trailBehind(change)) continue;
-      const echo = this.#loops.echoes.open(change);
+      const echo = this.#loops.echoes.open(change, answer.deletes);
       if (!counted.has(echo)) count(echo, change);
       counted.add(echo);
     }

@@ -96,7 +96,7 @@ export class Loops {
     this.#thin();
     for (const [key, guard] of this.#guards) {
       if (guard.lastTick < horizon && key.atRest && !guard.hasFinding) this.drop(key);
-      else guard.history.forgetBefore(horizon);
+      else guard.forgetBefore(horizon);
     }
     this.births.forgetBefore(horizon);
     const isEmpty = this.#guards.size === 0 && this.births.isEmpty && this.echoes.isEmpty;

@@ -13,6 +13,8 @@ interface Spin {
   readonly rank: Limited;
   /** The tick at which it was found. */
   readonly since: number;
+  /** How many rounds it has had since. */
+  readonly round: number;
   /** When the loop may have its next round, on the clock. */
   readonly nextRound: number;
   /** It creates objects, and so may rest between two rounds. */
@@ -79,6 +81,11 @@ export class SpinDetector {
     return this.#spin !== undefined;
   }
 
+  /** It is being paced for a loop that creates objects. */
+  get keepsCreating(): boolean {
+    return this.#spin?.waits ?? false;
+  }
+
   /** The other keys of its loop. */
   get others(): Author[] {
     return [...(this.#cycle?.members ?? [])].filter((member) => member !== this).map(({ author }) => author);
@@ -88,7 +95,7 @@ export class SpinDetector {
   judge(trail: Trail, causes: Causes, allowance: Record<'step' | 'create', number>): number {
     const { rank, ancestry, tick } = trail;
     this.#noteWakers(causes);
-    if (rank === 'progress' && !ancestry.isOutside) this.end();
+    if (rank === 'progress' && trail.advancedAlone) this.end();
     if (rank === 'progress' || rank === 'setup') return 0;
     const chain = trail.chain();
     const rounds = this.#rounds[rank];
@@ -100,7 +107,8 @@ export class SpinDetector {
     if (rounds.push(tick) > limit + COUNTED_ROUNDS) rounds.shift();
     const start = windowStart(rank, chain);
     const count = rounds.length - 1 - rounds.findLastIndex((at) => at <= start);
-    const excess = (rank === 'repeat' ? Math.min(count, chain.depth) : count) - limit + 1;
+    const counted = (rank === 'repeat' ? Math.min(count, chain.depth) : count) - limit + 1;
+    const excess = Math.max(counted, this.#spin && this.#carries(chain, rank) ? this.#spin.round + 1 : 0);
     const rest = this.#longestRest;
     this.#longestRest = 0;
     if (excess < 1) return 0;
@@ -114,7 +122,13 @@ export class SpinDetector {
       this.#clock.now() + CHECK_INTERVAL + (waits ? pauseAfter(excess) + 2 * rest : 0),
     );
     cycle.keepChecking();
-    this.#spin = { rank, since: this.#spin?.since ?? tick, nextRound: this.#clock.now() + pauseAfter(excess), waits };
+    this.#spin = {
+      rank,
+      since: this.#spin?.since ?? tick,
+      round: excess,
+      nextRound: this.#clock.now() + pauseAfter(excess),
+      waits,
+    };
     this.#report(diagnose(trail, rank, limit));
     return this.#pause;
   }
@@ -205,7 +219,8 @@ function windowStart(rank: Limited, chain: Chain): number {
 function diagnose({ decisive, creates }: Trail, rank: Limited, limit: number): Diagnosis {
   const deepest = Math.max(...decisive.slice(0, 1000).map(({ depth }) => depth));
   const fields = decisive.filter(({ depth }) => depth === deepest).map(({ field }) => field);
-  const objects = some(fields.map((field) => splitField(field).object));
+  const created = decisive.map(({ field }) => splitField(field)).filter(({ path }) => path === '');
+  const objects = some((creates && created[0] ? created : fields.map(splitField)).map(({ object }) => object));
   const spin = (what: string, remedy: string): Diagnosis => ({
     finding: 'spin',
     message: `its own writes keep waking it, and it ${what}`,

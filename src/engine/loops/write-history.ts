@@ -1,5 +1,7 @@
+import { uidOf } from '../../cache/entry.ts';
 import type { Change } from '../../cache/tracking.ts';
 import type { FieldChange } from '../../model/changed-fields.ts';
+import { member } from '../../model/json.ts';
 import type { StoredObject } from '../../model/object.ts';
 import { familyTitle, fieldName, kindTitle, objectTitle } from '../run/fields.ts';
 import type { Births } from './births.ts';
@@ -13,8 +15,10 @@ export interface Write {
   readonly cluster: Change['cluster'];
   readonly now: number;
   readonly ancestry: Ancestry;
-  /** The UID of the object that the run is for. */
-  readonly subject: string | undefined;
+  /** The object that the run is for. */
+  readonly subject: StoredObject | undefined;
+  /** No other key's write has caused the run. */
+  readonly followsItself: boolean;
   /** The key is being paced for a spin. */
   readonly isSpinning: boolean;
 }
@@ -43,7 +47,7 @@ interface Creation {
   readonly depth: number;
 }
 
-/** A field that has a time in its name is a new field in name only. */
+/** A field or an object that has a time in its name is new in name only. */
 const TIME = /\d{4}-?\d\d-?\d\dT[\d:._-]+Z?|\d{10,}/g;
 
 /** What one key has lately written. It ranks each write against that, and against the chains that caused the run. */
@@ -67,6 +71,11 @@ export class WriteHistory {
     return !this.#objects.has(uid) && !this.#births.byUid.has(uid);
   }
 
+  /** Whether a change updates an object that the key has lately created. */
+  isUpdateOfCreation({ before, after }: Change): boolean {
+    return before !== undefined && this.#births.byUid.get(uidOf(after) ?? '')?.maker === this;
+  }
+
   /** Whether the key's last creation of this kind was never looked at. */
   ignoresCreation(object: StoredObject, cluster: Change['cluster']): boolean {
     return this.#creations.get(kindTitle(object, cluster))?.isSeen === false;
@@ -80,7 +89,7 @@ export class WriteHistory {
   created({ object, cluster, now, ancestry }: Write): Assessment {
     const { since } = ancestry.deepest;
     const { uid } = object.metadata;
-    const [kind, family] = [kindTitle(object, cluster), familyTitle(object, cluster)];
+    const [kind, family] = [kindTitle(object, cluster), familyOf(object, cluster)];
     const last = this.#creations.get(kind);
     const isInChain = last !== undefined && last.at >= since;
     const followsIgnored = last?.at === now ? last.followsIgnored : isInChain && !last.isSeen;
@@ -89,7 +98,12 @@ export class WriteHistory {
     const depth = depthAfter(ancestry, isInChain ? last.depth : 0);
     if (last?.at !== now) this.#creations.set(kind, { uid, at: now, isSeen: false, followsIgnored, depth });
     if (!this.#births.byUid.has(uid))
-      this.#births.byUid.set(uid, { at: now, isRepeat, isOfSeries: last !== undefined && last.at !== now });
+      this.#births.byUid.set(uid, {
+        at: now,
+        maker: this,
+        isRepeat,
+        isOfSeries: last !== undefined && last.at !== now,
+      });
     this.#touch(uid, now);
     return { rank: isRepeat ? 'repeat' : 'create', field: fieldName(isRemade ? family : kind, ''), depth };
   }
@@ -98,14 +112,16 @@ export class WriteHistory {
     const { uid } = object.metadata;
     const field = fieldName(objectTitle(object, cluster), '');
     const birth = this.#births.since(ancestry.deepest.since, uid);
-    if (birth) this.#births.unmade.set(familyTitle(object, cluster), now);
+    if (birth) this.#births.unmade.set(familyOf(object, cluster), now);
     this.#touch(uid, now);
     if (birth?.isRepeat) return { rank: 'setup', field, depth: ancestry.deepest.depth };
     return { rank: this.#births.since(ancestry.began, uid) ? 'step' : 'progress', field, depth: 0 };
   }
 
   updated(write: Write, changes: readonly FieldChange[]): Assessment[] {
-    const { object, cluster, now, ancestry, subject } = write;
+    const { object, cluster, now, ancestry, followsItself } = write;
+    const subject = write.subject?.metadata.uid;
+    const goal = { asked: this.asked, spec: member(write.subject, 'spec'), followsItself };
     const { uid } = object.metadata;
     const { deepest, shallowest, began } = ancestry;
     const title = objectTitle(object, cluster);
@@ -125,7 +141,7 @@ export class WriteHistory {
       const isLooping = write.isSpinning && history.depth >= REPEATS;
       const isNew = !isLooping && history.at < deepest.since;
       if (isNew) history.forgetValues();
-      const isRepeat = !isNew && !history.isStep(change, digest, this.asked);
+      const isRepeat = !isNew && !history.isStep(change, digest, goal);
       if (isNew) history.depth = 0;
       const inherited = isSetup && !isRepeat ? deepest.depth : depthAfter(ancestry, history.depth);
       const depth = isLooping && isRepeat ? Math.max(inherited, history.depth) : inherited;
@@ -138,6 +154,7 @@ export class WriteHistory {
   }
 
   forgetBefore(tick: number): void {
+    for (const [kind, { at }] of this.#creations) if (at < tick) this.#creations.delete(kind);
     for (const [uid, { at, fields }] of this.#objects) {
       if (at < tick) this.#objects.delete(uid);
       else for (const [path, history] of fields) if (history.at < tick) fields.delete(path);
@@ -150,6 +167,10 @@ export class WriteHistory {
     this.#objects.set(uid, written);
     return written;
   }
+}
+
+function familyOf(object: StoredObject, cluster: Change['cluster']): string {
+  return familyTitle(object, cluster).replaceAll(TIME, '*');
 }
 
 /**

@@ -10,8 +10,12 @@ const MAX_CHANGES = 32;
 
 /** Why a key is to run: everything that has woken it since its last run began. */
 export class Causes {
-  /** Something other than this operator's writes is among them. */
+  /** Something other than this operator's writes is among them, apart from updates of the key's new children. */
   outside = false;
+  /** Somebody else has updated an object that the key has lately created. */
+  childUpdated = false;
+  /** An outside change came while the run was under way, so the run may have acted on that. */
+  overtaken = false;
   /** The resync, and nothing else. */
   resync = false;
   /** Something has really changed, so the key goes before the backlog. */
@@ -27,6 +31,11 @@ export class Causes {
   own: Trail | undefined;
   /** The latest writes of other keys that are among them, each with the UID of its object. */
   #writes: { readonly trail: Trail; readonly uid: string | undefined }[] | undefined;
+
+  /** Whether they begin a new chain. While a key creates in every run, the answers to its creations do not. */
+  get beginChain(): boolean {
+    return this.outside || (this.childUpdated && !this.own?.creates);
+  }
 
   /** The runs of this operator whose writes are among them. */
   get trails(): Trail[] {
@@ -61,6 +70,7 @@ export class Causes {
   /** Takes on the causes of a run that came to nothing, and is to be repeated. */
   inherit(earlier: Causes): void {
     this.outside ||= earlier.outside;
+    this.childUpdated ||= earlier.childUpdated;
     this.fresh ||= earlier.fresh;
     this.triggered ||= earlier.triggered;
     this.own ??= earlier.own;

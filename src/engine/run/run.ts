@@ -11,6 +11,9 @@ import type { Causes } from './causes.ts';
 import { Sightings } from './sightings.ts';
 import { type Author, Trail } from './trail.ts';
 
+/** Even `wakeAfter(0)` must not make a hot loop. */
+export const SHORTEST_ALARM = 50;
+
 export type AbortCause = 'deadline' | 'deletion' | 'departure' | 'exception' | 'handover' | 'lease' | 'shutdown';
 
 /** The reason of an aborted run's signal. */
@@ -54,6 +57,8 @@ export class Run implements Reader {
   subject: { readonly object: StoredObject; readonly mode: 'reconcile' | 'finalize' } | undefined;
   /** When it wants to run again. */
   wakeAt = Infinity;
+  /** It has asked for a timer that is shorter than any can be. */
+  wakesAtOnce = false;
   aborted: RunAborted | undefined;
   /** The reconciler's function has been called. */
   invoked = false;

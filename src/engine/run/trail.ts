@@ -5,7 +5,7 @@ import type { StoredObject } from '../../model/object.ts';
 import { advances, type Ancestry, ancestryOf, type Chain, higher, type Rank } from '../loops/chain.ts';
 import { type PutBack, putBacksOf } from '../loops/fight.ts';
 import type { LoopGuard } from '../loops/loop-guard.ts';
-import { REPEATS } from '../loops/limits.ts';
+import { isCountdown, REPEATS } from '../loops/limits.ts';
 import type { Assessment, Write } from '../loops/write-history.ts';
 import type { Causes } from './causes.ts';
 import { changesBetween, fieldName, objectOf, objectTitle } from './fields.ts';
@@ -32,6 +32,8 @@ export interface Transition extends Pick<Change, 'cluster' | 'before' | 'after'>
  * for each edit would seem to spin once edits came too fast for it to rest.
  */
 const EXCUSED = { byRepeat: 1, byAdvance: REPEATS / 2, byRestart: Infinity };
+/** A chain that has been excused this many repeats, and has neither rested nor advanced by itself, is excused no more. */
+const MOST_EXCUSED = 4 * REPEATS;
 
 /** What one run wrote, and what that amounts to. It travels with each change that the run makes. */
 export class Trail {
@@ -52,6 +54,9 @@ export class Trail {
   /** It created an object, and either looks at what it creates or ignores it. */
   creates: 'seen' | 'ignored' | undefined;
   deletes = false;
+  /** It lowered a count, which cannot go on for ever. */
+  countsDown = false;
+  #wasOvertaken = false;
   /** The run is let go when it has ended, or a long chain would be held in memory. */
   #run: Run | undefined;
   #ancestry: Ancestry | undefined;
@@ -70,18 +75,24 @@ export class Trail {
   get ancestry(): Ancestry {
     if (this.#ancestry) return this.#ancestry;
     const causes = this.#run?.causes;
-    return ancestryOf(causes?.chains ?? [], causes?.outside ?? true, this.tick);
+    return ancestryOf(causes?.chains ?? [], causes?.beginChain ?? true, this.tick);
+  }
+
+  /** It did more than repeat itself, and no outside change can have been the reason. */
+  get advancedAlone(): boolean {
+    return advances(this.rank) && !this.ancestry.isOutside && !this.#wasOvertaken;
   }
 
   /** The chain as of the run's write to one object, or as of its deepest write. */
   chain(uid?: string): Chain {
-    const { shallowest, deepest, began, createdAt, progressedAt, isOutside } = this.ancestry;
+    const { shallowest, deepest, began, createdAt, progressedAt } = this.ancestry;
     const base = shallowest.depth + 1;
     const known = uid === undefined ? this.#deepest : (this.#depths.get(uid) ?? -1);
     // A write whose event has come and whose reply has not is presumed to be a repeat.
     const written = known < 0 ? Math.max(base, deepest.depth) : known;
-    const excused = this.guard.isSpinning ? 0 : this.#excused;
-    const depth = advances(this.rank) && !isOutside ? 0 : Math.max(Math.min(base, written), written - excused);
+    const isRestart = this.#excused === EXCUSED.byRestart;
+    const excused = this.guard.isSpinning || (this.ancestry.excused >= MOST_EXCUSED && !isRestart) ? 0 : this.#excused;
+    const depth = this.advancedAlone ? 0 : Math.max(Math.min(base, written), written - excused);
     const line = depth > base ? deepest : shallowest;
     // Whatever an outside change causes is new to its chain, which says nothing about the chains that it flows into.
     const counts = began < this.tick;
@@ -90,6 +101,7 @@ export class Trail {
       since: line.since,
       depth,
       repeatsSince: depth === 0 ? this.tick : line.repeatsSince,
+      excused: this.advancedAlone || isRestart ? 0 : this.ancestry.excused + written - depth,
       createdAt: counts && this.rank === 'create' ? this.tick : createdAt,
       progressedAt: counts && this.rank === 'progress' ? this.tick : progressedAt,
     };
@@ -120,11 +132,8 @@ export class Trail {
     } else assessments = history.updated(write, changes.length > 0 ? changes : [newVersion(versionOf(after))]);
     this.putBacks.push(...putBacksOf(transition, changes, assessments, causes, births, controllerBehind));
     for (const assessment of assessments) this.#take(uid, assessment);
-    if (
-      causes.trails.some(
-        ({ author, rank, ancestry }) => author !== this.author && advances(rank) && !ancestry.isOutside,
-      )
-    )
+    this.countsDown ||= changes.some(isCountdown);
+    if (causes.trails.some(({ author, advancedAlone }) => author !== this.author && advancedAlone))
       this.#excused = Math.max(this.#excused, EXCUSED.byAdvance);
   }
 
@@ -142,9 +151,12 @@ export class Trail {
 
   #beginWrite(object: StoredObject, cluster: Change['cluster']): Write {
     const ancestry = (this.#ancestry ??= this.ancestry);
-    this.guard.noteSeen(this.#run, this.tick);
-    const subject = this.#run?.subject?.object.metadata.uid;
-    return { object, cluster, now: this.tick, ancestry, subject, isSpinning: this.guard.isSpinning };
+    const run = this.#run;
+    this.guard.noteSeen(run, this.tick);
+    this.#wasOvertaken ||= run?.causes.overtaken ?? false;
+    const followsItself = run?.causes.trails.every(({ author }) => author === this.author) ?? false;
+    const { isSpinning } = this.guard;
+    return { object, cluster, now: this.tick, ancestry, subject: run?.subject?.object, followsItself, isSpinning };
   }
 
   #created(write: Write): Assessment {

@@ -13,7 +13,7 @@ import type { Subject } from '../report/findings.ts';
 import { Causes, type Urgency } from '../run/causes.ts';
 import { objectOf } from '../run/fields.ts';
 import type { Outcome } from '../run/outcome.ts';
-import { Run } from '../run/run.ts';
+import { Run, SHORTEST_ALARM } from '../run/run.ts';
 import type { Trail } from '../run/trail.ts';
 import { dutyFor, type Finalizing, type Origin, takeTurn, type TurnTaker } from '../run/turn.ts';
 import type { Services } from '../services.ts';
@@ -53,8 +53,16 @@ export interface KeyHome {
   forget(key: Key): void;
 }
 
-/** Even `wakeAfter(0)` must not make a hot loop. */
-const SHORTEST_ALARM = 50;
+/** The timer that a key's last run asked for. */
+interface Alarm {
+  readonly at: number;
+  readonly cancel: Cancel;
+  /** The run whose chain it carries on. */
+  readonly chained?: Trail | undefined;
+  /** It was asked for at once, so it does not cut the pause of a loop short. */
+  readonly isEager?: boolean;
+}
+
 /** A timer of up to this long, set by a run that has created something, carries that run's chain on. */
 const LONGEST_CHAINED_ALARM = 10_000;
 
@@ -75,7 +83,7 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   /** Like a pause, but set by a cause and not by the last run. */
   #hold: Pause | undefined;
   #health: Health | undefined;
-  #alarm: { readonly at: number; readonly cancel: Cancel } | undefined;
+  #alarm: Alarm | undefined;
   #resyncAt: number | undefined;
 
   constructor(home: KeyHome, id: string) {
@@ -269,7 +277,9 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
     causes.fresh = true;
     causes.resync = false;
     if (trail) causes.addWrite(this, trail, change && objectOf(change)?.metadata.uid);
+    else if (change && this.guard?.history.isUpdateOfCreation(change)) causes.childUpdated = true;
     else causes.outside = true;
+    if (this.#current && change && !trail) this.#current.run.causes.overtaken = true;
     // The end of a deletion belongs to the chain of the run that began it, and is news to that key all the same.
     if (trail?.author !== this || change?.origin !== trail) {
       // The run that is under way may see this change, and rightly write.
@@ -340,9 +350,13 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
     run.trail?.seal();
     if (outcome.is === 'finished') this.#reads.replace(run.reads);
     else this.#reads.add(run.reads);
-    const isChained = run.trail?.creates && run.wakeAt - services.clock.now() <= LONGEST_CHAINED_ALARM;
+    if (run.wakesAtOnce) this.openGuard();
+    const isChained =
+      run.trail?.creates && !run.trail.deletes && run.wakeAt - services.clock.now() <= LONGEST_CHAINED_ALARM;
     const wakeAt = outcome.is === 'finished' ? run.wakeAt : Math.min(run.wakeAt, this.#alarm?.at ?? Infinity);
-    this.#setAlarm(wakeAt, isChained ? run.trail : undefined);
+    this.#setAlarm(wakeAt);
+    if (this.#alarm)
+      this.#alarm = { ...this.#alarm, chained: isChained ? run.trail : undefined, isEager: run.wakesAtOnce };
     this.#resyncAt ??= this.#home.crew.resyncs.add(this);
     if (run.causes.urgency === 'now') this.#health?.forgiveFailures();
     if (Health.isNeeded(run, outcome)) this.#health ??= new Health(services, this);
@@ -385,13 +399,14 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
     this.wake();
   }
 
-  #setAlarm(at: number, chained?: Trail): void {
+  #setAlarm(at: number): void {
     if (this.#alarm?.at === at) return;
     const { clock } = this.#home.crew.services;
     this.#alarm?.cancel();
     const ring = (): void => {
+      const { chained, isEager } = this.#alarm ?? {};
       this.#alarm = undefined;
-      this.#note(undefined, 'soon', chained);
+      this.#note(undefined, isEager && this.guard?.hasFinding ? 'none' : 'soon', chained);
     };
     this.#alarm =
       at === Infinity ? undefined : { at, cancel: clock.after(Math.max(SHORTEST_ALARM, at - clock.now()), ring) };
