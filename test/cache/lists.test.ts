@@ -1,7 +1,7 @@
 import { ConfigMap } from 'evenkeel/kinds';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { times } from '../support/admin.ts';
-import { lacksControlPlane } from '../support/assets.ts';
+import { lacksControlPlane, streamsLists } from '../support/assets.ts';
 import { startControlPlane } from '../support/control-plane.ts';
 import { statusOf } from '../support/fault-proxy.ts';
 import { call } from '../support/server.ts';
@@ -20,7 +20,8 @@ async function startLister(w, options = {}) {
   return seen;
 }
 
-describe.skipIf(lacksServer())('A streamed list', () => {
+// After a server has refused one streamed list, the client asks it for no other.
+describe.skipIf(lacksControlPlane() || !streamsLists())('A streamed list', () => {
   it('takes the changes that come before its closing bookmark', async () => {
     const w = await world();
     const create = (name, v) => w.aside.create(ConfigMap, name, { data: { v } });

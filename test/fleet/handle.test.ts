@@ -260,7 +260,9 @@ describe.skipIf(lacksServer())('The guarantees, through ctx.cluster', () => {
     await w.pass(wait);
     expect([closed, w.runs.length]).toEqual([false, 1]);
     await w.delete(Widget, 'a');
-    await w.settle(2000);
+    // The lagging watch covers all namespaces, so it may never catch up with what other tests write.
+    await w.within(2000, () => found !== undefined);
+    await w.quiet();
     expect([found?.metadata.name, await w.get(Widget, 'a')]).toEqual(['page', undefined]);
     await expect.poll(() => closed).toBe(true);
   });

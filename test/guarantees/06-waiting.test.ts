@@ -280,7 +280,8 @@ describe.skipIf(lacksServer())('6. Waiting is not failing', () => {
     await w.create(Widget, 'a', { metadata: { labels } });
     let seen = -1;
     const reconcile = async (_, ctx) => (seen = (await ctx.list(ConfigMap)).length);
-    await w.start([w.controller(reconcile, { labels })], { user: w.restricted, namespace: '' });
+    // Under the usual name, it would report the finalizers that other tests leave on their Widgets.
+    await w.start([w.controller(reconcile, { name: 'narrowed', labels })], { user: w.restricted, namespace: '' });
     await w.settle();
     expect(seen).toBe(0);
     await revoke();
