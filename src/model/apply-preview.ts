@@ -9,6 +9,7 @@ export interface Leftover {
   readonly steps: readonly string[];
   /** The names of the fields on that way. */
   readonly fields: readonly string[];
+  readonly value: unknown;
   readonly isItem: boolean;
   /** If no manager owns any of it, the server filled it in. */
   readonly isOwned: boolean;
@@ -16,10 +17,16 @@ export interface Leftover {
   readonly parts: readonly Leftover[];
 }
 
+/** What stands in the place of a leftover: another value, and for a field perhaps another name. */
+export interface Substitute {
+  readonly value: unknown;
+  readonly name?: string;
+}
+
 /** What an apply would make of an object. */
 export interface ApplyPreview {
   readonly leftovers: readonly Leftover[];
-  readonly without: (removed: ReadonlySet<Leftover>) => JsonObject;
+  readonly without: (removed: ReadonlySet<Leftover>, substitutes?: ReadonlyMap<Leftover, Substitute>) => JsonObject;
 }
 
 /** A place in the object, with what each manager owns there. */
@@ -29,8 +36,13 @@ interface Position {
   readonly others: readonly JsonObject[];
 }
 
-/** Gives a value less some leftovers, or `undefined` if it is one of them. */
-type Render = (removed: ReadonlySet<Leftover>) => unknown;
+interface Edits {
+  readonly removed: ReadonlySet<Leftover>;
+  readonly substitutes: ReadonlyMap<Leftover, Substitute> | undefined;
+}
+
+/** Gives a value with its leftovers edited, or `undefined` if it is removed itself. `rename` tells the map that holds it. */
+type Render = (edits: Edits, rename?: (name: string) => void) => unknown;
 
 /**
  * Merges a manifest into an object as server-side apply does. It needs no schema, since `managedFields` show which lists
@@ -46,7 +58,7 @@ export function previewApply(
     entries.filter((entry) => isApplyOf(manager, entry) === isOurs).map(({ fieldsV1 }) => withCanonicalSteps(fieldsV1));
   const leftovers: Leftover[] = [];
   const render = merge(manifest, live, { steps: [], ours: fieldsOf(true)[0], others: fieldsOf(false) }, leftovers);
-  return { leftovers, without: (removed) => render(removed) as JsonObject };
+  return { leftovers, without: (removed, substitutes) => render({ removed, substitutes }) as JsonObject };
 }
 
 /** Either value may be absent. What only `have` holds is added to `leftovers`. */
@@ -65,13 +77,19 @@ function keep(have: unknown, at: Position, leftovers: Leftover[]): Render {
   const leftover = {
     steps,
     fields: steps.filter((step) => step.startsWith('f:')).map((step) => step.slice(2)),
+    value: have,
     isItem,
     isOwned: others.length > 0,
     // An item without one of its plain fields would be another item, such as a port that has lost its name.
     parts: isItem ? parts.filter(({ fields }) => typeof member(have, fields.at(-1) ?? '') === 'object') : parts,
   };
   leftovers.push(leftover);
-  return (removed) => (removed.has(leftover) ? undefined : render(removed));
+  return (edits, rename) => {
+    const substitute = edits.substitutes?.get(leftover);
+    if (substitute?.name) rename?.(substitute.name);
+    if (substitute) return substitute.value;
+    return edits.removed.has(leftover) ? undefined : render(edits);
+  };
 }
 
 /** Gives nothing for values that are replaced whole. */
@@ -81,7 +99,19 @@ function mergeParts(want: unknown, have: unknown, at: Position, leftovers: Lefto
   const members = Object.keys({ ...have, ...want }).map(
     (key) => [key, merge(member(want, key), member(have, key), below(at, `f:${key}`), leftovers)] as const,
   );
-  return (removed) => Object.fromEntries(members.map(([key, render]) => [key, render(removed)]));
+  return (edits) =>
+    Object.fromEntries(
+      members.flatMap(([key, render]) => {
+        let name = key;
+        const value = render(edits, (other) => (name = other));
+        return name === key
+          ? [[key, value]]
+          : [
+              [key, undefined],
+              [name, value],
+            ];
+      }),
+    );
 }
 
 function mergeItems(want: readonly unknown[], have: readonly unknown[], at: Position, leftovers: Leftover[]): Render {
@@ -103,8 +133,8 @@ function mergeItems(want: readonly unknown[], have: readonly unknown[], at: Posi
     unmatched.delete(step);
     return merge(wanted, item, position, leftovers);
   });
-  return (removed) => [
-    ...items.map((render) => render(removed)).filter((item) => item !== undefined),
+  return (edits) => [
+    ...items.map((render) => render(edits)).filter((item) => item !== undefined),
     ...unmatched.values(),
   ];
 }

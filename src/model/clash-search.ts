@@ -107,7 +107,7 @@ function nearestTo(faults: readonly string[], leftovers: readonly Leftover[]): L
 }
 
 /** An index changes when an item is removed, and a few of the server's paths have the capitals of their Go fields. */
-function namesIn(path: string): string[] {
+export function namesIn(path: string): string[] {
   return path
     .replaceAll(/\[[^\]]*\]/g, '')
     .toLowerCase()

@@ -1,5 +1,5 @@
 import { kind } from 'evenkeel';
-import { DaemonSet, Deployment, Service, StatefulSet } from 'evenkeel/kinds';
+import { ConfigMap, DaemonSet, Deployment, Service, StatefulSet } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { call } from '../support/server.ts';
 import { lacksServer, uniqueName, Widget, world } from '../support/world.ts';
@@ -47,9 +47,37 @@ async function parentOf(of, spec, options = {}) {
 
 const group = `${uniqueName('clash')}.example.com`;
 const text = { type: 'string' };
+const short = { type: 'string', maxLength: 20 };
+const mapOf = (values, limit) => ({ type: 'object', additionalProperties: values, maxProperties: 10, ...limit });
+const listOf = (limit) => ({
+  type: 'array',
+  maxItems: 10,
+  items: { type: 'object', required: ['name'], properties: { name: short, port: { type: 'integer' } } },
+  'x-kubernetes-list-type': 'map',
+  'x-kubernetes-list-map-keys': ['name'],
+  ...limit,
+});
+const rule = (rule) => ({ 'x-kubernetes-validations': [{ rule, message: 'no' }] });
 const spec = {
   type: 'object',
-  properties: { git: text, image: text, id: text, note: text, zone: text },
+  properties: {
+    git: text,
+    image: text,
+    id: text,
+    note: text,
+    zone: text,
+    maxItems: listOf({ maxItems: 2 }),
+    maxProperties: mapOf(short, { maxProperties: 2 }),
+    fewItems: listOf(rule('size(self) <= 2')),
+    fewKeys: mapOf(short, rule('size(self) <= 2')),
+    shares: mapOf({ type: 'integer' }, rule('self.map(k, self[k]).sum() <= 100')),
+    texts: {
+      type: 'object',
+      properties: { a: short, b: short },
+      ...rule('size(self.a) + (has(self.b) ? size(self.b) : 0) <= 8'),
+    },
+    listeners: listOf(rule('self.all(a, self.exists_one(b, a.port == b.port))')),
+  },
   required: ['zone'],
   'x-kubernetes-validations': [
     { rule: 'has(self.git) != has(self.image)' },
@@ -114,7 +142,25 @@ const everywhere = {
     look: (spec) => spec,
     is: { git: 'ours', id: 'theirs', note: 'theirs', zone: 'b' },
   },
+  "a custom resource's rule wants each port once": {
+    of: Source,
+    spec: { git: 'ours', zone: 'a', listeners: [http] },
+    edits: [replace('/spec/listeners/0/name', 'renamed'), set('/spec/listeners/-', { name: 'theirs', port: 81 })],
+    look: ({ listeners }) => listeners.map(({ name }) => name).sort(),
+    is: ['http', 'theirs'],
+  },
 };
+
+const [a, b, theirs] = ['a', 'b', 'theirs'].map((name) => ({ name }));
+/** A field with a limit, its value in the manifest, what somebody adds, and the manifest's next value. */
+const limits = [
+  ['maxItems', [a], ['-', theirs], [a, b]],
+  ['maxProperties', { a: '1' }, ['theirs', '1'], { a: '1', b: '1' }],
+  ['fewItems', [a], ['-', theirs], [a, b]],
+  ['fewKeys', { a: '1' }, ['theirs', '1'], { a: '1', b: '1' }],
+  ['shares', { a: 10 }, ['theirs', 60], { a: 50 }],
+  ['texts', { a: 'a' }, ['b', 'theirs'], { a: 'longer' }],
+] as const;
 
 const sidecar = {
   name: 'sidecar',
@@ -212,7 +258,7 @@ describe.skipIf(lacksServer())('An apply whose merged object is invalid', () => 
     expect(look(after.spec)).toEqual(is);
     expect([after.metadata.uid, after.spec.clusterIP]).toEqual([before.metadata.uid, before.spec.clusterIP]);
     expect(after.metadata.labels.theirs).toBe('kept');
-    expect(w.complaints).toEqual([]);
+    expect(w.complaints.filter((line) => !JSON.stringify(line).includes('removing what clashes'))).toEqual([]);
     const sent = w.proxy.writes().length;
     await w.patch(Widget, 'a', { spec: { size: 1 } });
     expect(w.proxy.writes().length).toBe(sent);
@@ -222,6 +268,48 @@ describe.skipIf(lacksServer())('An apply whose merged object is invalid', () => 
     it(`removes only what clashes when ${name}`, () => comesToMatch(example));
   for (const [name, example] of Object.entries(onRealServer))
     it(`removes only what clashes when ${name}`, { tags: ['real-only'] }, () => comesToMatch(example));
+
+  it("warns when it removes another writer's field, and not when it removes a default", async () => {
+    const edited = await parentOf(Service, { ports: [http] });
+    await edited.change([replace('/spec/ports/0/port', 81)]);
+    expect(edited.w.complaints.map((line) => JSON.stringify(line))).toEqual([expect.stringContaining('spec.ports')]);
+    const defaulted = await parentOf(Deployment, workload());
+    await defaulted.change([], workload({ strategy: { type: 'Recreate' } }));
+    expect(defaulted.w.complaints).toEqual([]);
+  });
+
+  it.each(limits)('removes nothing to make room under the limit of %s', async (field, first, [key, added], next) => {
+    const { w, child, change } = await parentOf(Source, { git: 'ours', zone: 'a', [field]: first });
+    await change([set(`/spec/${field}/${key}`, added)]);
+    const before = await child();
+    await change([], { git: 'ours', zone: 'a', [field]: next });
+    expect((await child()).spec).toEqual(before.spec);
+    expect(JSON.stringify(w.complaints)).toContain(`spec.${field}`);
+  });
+
+  it('removes nothing to make room when a limit shows only once a clash is gone', async () => {
+    const { w, child, change } = await parentOf(Source, { git: 'ours', zone: 'a', fewItems: [a] });
+    await change([set('/spec/fewItems/-', theirs)]);
+    const edits = [{ op: 'remove', path: '/spec/git' }, set('/spec/image', 'theirs')];
+    await change(edits, { git: 'ours', zone: 'a', fewItems: [a, b] });
+    expect((await child()).spec).toMatchObject({ image: 'theirs', fewItems: [a, theirs] });
+    expect(JSON.stringify(w.complaints)).toContain('spec.fewItems');
+  });
+
+  it("keeps somebody's key in a ConfigMap that would be too large", { tags: ['real-only'] }, async () => {
+    const w = await world();
+    await w.create(Widget, 'a', { spec: { size: 10 } });
+    await w.run(({ spec }, ctx) =>
+      ctx.apply(ConfigMap, { metadata: { name: 'child' }, data: { ours: 'x'.repeat(spec.size) } }),
+    );
+    await w.settle();
+    await w.patch(ConfigMap, 'child', { data: { theirs: 'y'.repeat(600_000) } });
+    await w.create(Widget, 'a', { spec: { size: 500_000 } });
+    await w.pass(2000);
+    const { ours, theirs } = (await w.get(ConfigMap, 'child')).data;
+    expect([ours.length, theirs?.length]).toEqual([10, 600_000]);
+    expect(JSON.stringify(w.complaints)).toContain('Too long');
+  });
 
   it('leaves the manager able to drop a field afterwards', async () => {
     const { child, change } = await parentOf(Deployment, workload());

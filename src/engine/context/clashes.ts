@@ -10,18 +10,22 @@ import { getObject } from '../../client/requests.ts';
 import { describe, type Target } from '../../client/target.ts';
 import type { WireObject } from '../../client/wire-object.ts';
 import { sendWrite } from '../../client/write.ts';
-import { type ApplyPreview, previewApply } from '../../model/apply-preview.ts';
-import { type DryRun, findClashes, type Validity } from '../../model/clash-search.ts';
+import { type ApplyPreview, type Leftover, previewApply } from '../../model/apply-preview.ts';
+import { isContradiction } from '../../model/clash-proof.ts';
+import { findClashes, type Validity } from '../../model/clash-search.ts';
 import { takeOver } from '../../model/field-sets.ts';
 import { deepEqual, type JsonObject, member } from '../../model/json.ts';
 import { settingFields } from '../../model/json-patch.ts';
+import { isSecret } from '../../model/kind.ts';
 import { exactFormOf } from '../../model/large-integers.ts';
+import { isBuiltIn } from '../../model/managed-fields.ts';
 import { idOf } from '../../model/object.ts';
 import type { Scope } from './scope.ts';
 import { send } from './sending.ts';
 import { type Intent, isRefusalKnown, rememberRefusal } from './skipping.ts';
 
 const FIXED = new Set(['metadata', 'status']);
+const LIMITS = new Set(['FieldValueTooLong', 'FieldValueTooMany']);
 
 /** An apply to an object that exists. */
 export interface Applying {
@@ -34,9 +38,14 @@ export interface Applying {
   readonly isController: boolean;
 }
 
-/** Whether the server found fields of an object invalid. An admission policy also answers 422, but blames no field. */
-export function isInvalid(error: unknown): error is ApiError {
-  return hasCode(error, 422) && !isStale(error) && error.causes.some(({ reason }) => reason.startsWith('FieldValue'));
+/**
+ * Whether a refusal may come from parts that clash. An admission policy also answers 422, but blames no field. A limit
+ * on size or count is no clash: nothing is removed to make room.
+ */
+export function mayBeClash(error: unknown): error is ApiError {
+  if (!hasCode(error, 422) || isStale(error)) return false;
+  const reasons = error.causes.map(({ reason }) => reason);
+  return reasons.some((reason) => reason.startsWith('FieldValue')) && !reasons.some((reason) => LIMITS.has(reason));
 }
 
 /** Prepares an object so that an apply which was refused removes what clashes with it. False if nothing does. */
@@ -51,8 +60,10 @@ export async function takeOverClashes(applying: Applying, refusal: ApiError): Pr
   const removable = preview.leftovers.filter(
     ({ fields: [top = ''], isOwned }) => !FIXED.has(top) && (isController || !isOwned),
   );
-  const clashes = await findClashes(removable, faultsIn(refusal), dryRunOf(applying, preview));
-  if (clashes.length === 0) {
+  const clashes = await findClashes(removable, faultsIn(refusal), async (removed) =>
+    validityOf(await dryRun(applying, preview.without(removed))),
+  );
+  if (clashes.length === 0 || !(await areAllClashes(applying, preview, clashes))) {
     rememberRefusal(reading.cache.store.entries.get(idOf(target)), intent, scope.services.clock.now());
     return false;
   }
@@ -64,9 +75,31 @@ export async function takeOverClashes(applying: Applying, refusal: ApiError): Pr
   const paths = clashes.map(({ steps }) => steps);
   const metadata = { uid, resourceVersion, managedFields: takeOver(entriesOf(managedFields), owner, paths) };
   await send(scope, reading, { verb: 'patch', target, body: { metadata }, query: { fieldManager: manager } });
-  scope.log.info(`removing what clashes with the manifest of ${describe(target)}`, {
-    fields: [...new Set(clashes.map(({ fields }) => fields.join('.')))].join(', '),
-  });
+  scope.log[clashes.some(({ isOwned }) => isOwned) ? 'warn' : 'info'](
+    `removing what clashes with the manifest of ${describe(target)}`,
+    {
+      fields: [...new Set(clashes.map(({ fields }) => fields.join('.')))].join(', '),
+    },
+  );
+  return true;
+}
+
+/** The search finds whatever makes the object valid. What another manager owns must not go for a limit or a quota. */
+async function areAllClashes(applying: Applying, preview: ApplyPreview, found: readonly Leftover[]): Promise<boolean> {
+  const { kind } = applying.target;
+  for (const part of found.filter(({ isOwned }) => isOwned)) {
+    const others = new Set(found.filter((other) => other !== part));
+    const refusal = await dryRun(applying, preview.without(others));
+    if (!mayBeClash(refusal)) return false;
+    // Kubernetes' own checks report a limit as one. A refusal of a Secret does not say who made it.
+    const isFromKubernetes =
+      isBuiltIn(kind.apiVersion) && !isSecret(kind) && !refusal.message.includes('admission webhook');
+    if (isFromKubernetes || refusal.causes.every(({ reason }) => reason === 'FieldValueDuplicate')) continue;
+    const isProved = await isContradiction(part, faultsIn(refusal), async (substitute) =>
+      validityOf(await dryRun(applying, preview.without(others, new Map([[part, substitute]])))),
+    );
+    if (!isProved) return false;
+  }
   return true;
 }
 
@@ -80,28 +113,31 @@ async function fetchWithManagers({ scope, reading, target, uid }: Applying): Pro
   return object?.metadata.uid === uid ? exactFormOf(object) : undefined;
 }
 
-function dryRunOf({ scope, reading, target, intent }: Applying, preview: ApplyPreview): DryRun {
+/** The server's refusal of a merged object, if it has one. */
+function dryRun({ scope, reading, target, intent }: Applying, merged: JsonObject): Promise<ApiError | undefined> {
   const { cluster, run } = scope;
-  const query = { fieldManager: intent.manager, dryRun: 'All' };
-  return async (removed) => {
-    const merged = preview.without(removed);
-    const metadata = { labels: member(merged.metadata, 'labels'), annotations: member(merged.metadata, 'annotations') };
-    // A field that is removed is `undefined` in `merged`, and so is removed by the patch.
-    const operations = settingFields({ ...specOf(merged), metadata });
-    const ask = async (): Promise<Validity> => {
-      run.permit('work');
-      try {
-        await cluster.writeTimeouts.limit(target.kind, (timeout) =>
-          sendWrite(cluster.around.http, { verb: 'patch', target, body: merged, operations, query, timeout }),
-        );
-        return 'valid';
-      } catch (error) {
-        if (hasCode(error, 400, 403, 422)) return faultsIn(error);
-        throw error;
-      }
-    };
-    return run.interruptible(reading.guard('patch', target, ask));
+  // A field that is tried under another name must not earn a warning.
+  const query = { fieldManager: intent.manager, dryRun: 'All', fieldValidation: 'Ignore' };
+  const metadata = { labels: member(merged.metadata, 'labels'), annotations: member(merged.metadata, 'annotations') };
+  // A field that is removed is `undefined` in `merged`, and so is removed by the patch.
+  const operations = settingFields({ ...specOf(merged), metadata });
+  const ask = async (): Promise<ApiError | undefined> => {
+    run.permit('work');
+    try {
+      await cluster.writeTimeouts.limit(target.kind, (timeout) =>
+        sendWrite(cluster.around.http, { verb: 'patch', target, body: merged, operations, query, timeout }),
+      );
+      return undefined;
+    } catch (error) {
+      if (hasCode(error, 400, 403, 422)) return error;
+      throw error;
+    }
   };
+  return run.interruptible(reading.guard('patch', target, ask));
+}
+
+function validityOf(refusal: ApiError | undefined): Validity {
+  return refusal ? faultsIn(refusal) : 'valid';
 }
 
 function faultsIn({ causes }: ApiError): string[] {

@@ -11,7 +11,7 @@ import { exactCopy } from '../../model/large-integers.ts';
 import { normalize } from '../../model/manifest.ts';
 import { checkSegment, idOf, nameOf, type ObjectName } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
-import { isInvalid, takeOverClashes } from './clashes.ts';
+import { mayBeClash, takeOverClashes } from './clashes.ts';
 import { appliedWithNextGeneration } from './observed-generation.ts';
 import type { ApplyOptions, CreateOptions } from './options.ts';
 import { claim, type Ownership, referenceTo, sharedManager } from './ownership.ts';
@@ -64,7 +64,7 @@ export async function apply(
       return scope.give(reading, name, entry, view);
     } catch (error) {
       if (attempt === ATTEMPTS) throw error;
-      if (existing && query.force && isInvalid(error) && resourceVersion === undefined) {
+      if (existing && query.force && mayBeClash(error) && resourceVersion === undefined) {
         const isController = ownership === 'controller';
         const applying = { scope, reading, target, uid: existing.object.metadata.uid, intent, isController };
         if (await takeOverClashes(applying, error)) continue;
