@@ -5,9 +5,9 @@ import { once } from 'node:events';
 import { existsSync, rmSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { Agent, createServer, request } from 'node:http';
-import { connect as connectHttp2 } from 'node:http2';
+import { connect as connectHttp2, createServer as createHttp2Server } from 'node:http2';
 import { createRequire } from 'node:module';
-import { connect } from 'node:net';
+import { connect, createServer as createNetServer } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { Worker } from 'node:worker_threads';
 import { check, defineScenario, startTestCluster } from 'evenkeel/testing';
@@ -149,6 +149,49 @@ describe('A simulation does not reach the network', () => {
     await settled(() => viaHttp(`http://${host}/pooled`, { agent }), { outside: echo });
     await expect(settled(() => void socket.write('GET /raw HTTP/1.0\r\n\r\n'))).rejects.toThrow(`${host}, on a conn`);
     expect(await reached()).toEqual({ connections: 2, requests: ['/before'] });
+  });
+
+  it('on an HTTP/2 session or stream that was opened before it', async () => {
+    const received = [];
+    const server = createHttp2Server((call, reply) => {
+      received.push(call.url);
+      call.on('data', (chunk) => received.push(String(chunk))).on('error', () => undefined);
+      reply.writeHead(200);
+    });
+    const host = `127.0.0.1:${(await serveOnLoopback(server)).port}`;
+    const session = connectHttp2(`http://${host}`);
+    onTestFinished(() => session.destroy());
+    const post = (path) => session.request({ ':method': 'POST', ':path': path }).on('error', () => undefined);
+    const stream = post('/before');
+    await once(stream, 'response');
+    for (const send of [() => post('/during').end(), () => stream.write('during')])
+      await expect.soft(settled(() => void send())).rejects.toThrow(`${host}, on a conn`);
+    await once(post('/after'), 'response');
+    expect(received).toEqual(['/before', '/after']);
+  });
+
+  it('on a Unix socket that was opened before it', async () => {
+    const path = scratchFolder({})('own.sock');
+    const server = createNetServer().listen(path);
+    onTestFinished(() => void server.close());
+    const socket = connect(path).on('error', () => undefined);
+    const [[accepted]] = await Promise.all([once(server, 'connection'), once(socket, 'connect')]);
+    await expect.soft(settled(() => void socket.write('during'))).rejects.toThrow('a local socket, on a conn');
+    socket.destroy();
+    expect(await text(accepted)).toBe('');
+  });
+
+  it("but for standard streams, and the process's IPC channel", async () => {
+    const echoes = "process.on('message', (m) => process.stdin.once('data', (d) => process.send(m + d)))";
+    const child = spawn(process.execPath, ['-e', echoes], { stdio: ['pipe', 'ignore', 'ignore', 'ipc'] });
+    onTestFinished(() => void child.kill());
+    const answer = once(child, 'message');
+    await settled(() => {
+      for (const stream of [process.stdout, process.stderr]) stream.write('');
+      child.send('ipc, ');
+      child.stdin.write('stdin');
+    });
+    expect((await answer)[0]).toMatch(/^ipc, stdin/);
   });
 
   it('from code that goes on after real I/O, when the simulation has paused', async () => {

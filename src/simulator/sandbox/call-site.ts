@@ -20,9 +20,14 @@ export class CallSite {
     return this.#trace.stack ?? '';
   }
 
+  /** The installed package that the nearest caller is in, if any. */
+  get nearestPackage(): string | undefined {
+    return this.#frames[0]?.package;
+  }
+
   /** Whether the nearest caller is an installed package. */
   get isInPackage(): boolean {
-    return this.#frames[0]?.package !== undefined;
+    return this.nearestPackage !== undefined;
   }
 
   /** Whether the caller is the user's own code, and neither a package nor Node. */

@@ -1,7 +1,6 @@
 import net, { type Socket } from 'node:net';
 import { Duplex } from 'node:stream';
 import tls, { TLSSocket } from 'node:tls';
-import { http } from '../../client/node/node-http.ts';
 import type { Cancel } from '../../model/clock.ts';
 import { CallSite } from './call-site.ts';
 import { asEndedProcess, currentSimulation, intercept } from './confinement.ts';
@@ -46,17 +45,6 @@ export function divertSockets(): void {
   intercept(net.Socket.prototype, 'setTimeout', (socket, [delay, onTimeout]) => {
     if (typeof onTimeout === 'function') socket[delay ? 'once' : 'off']('timeout', onTimeout as () => void);
     return setIdleTimer(socket, Number(delay));
-  });
-  // A connection that was opened before the simulation must not carry anything either.
-  intercept(http.Agent.prototype, 'addRequest', ({ freeSockets }, _, real) => {
-    for (const socket of Object.values(freeSockets).flat()) socket?.destroy();
-    return real();
-  });
-  intercept(net.Socket.prototype, '_writeGeneric', (socket, args, real) => {
-    const { remoteAddress: host, remotePort: port } = socket;
-    if (host === undefined) return real();
-    const done = args.at(-1) as (error: Error) => void;
-    return done(refusal(`uses the network to reach ${nameOf({ host, port })}, on a connection that it opened before`));
   });
 }
 
