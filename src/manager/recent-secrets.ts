@@ -23,7 +23,8 @@ export class RecentSecrets implements Observer {
   }
 
   get secrets(): unknown[] {
-    const kept = [...this.#values].map((value) => ({ data: { value } }));
+    // The keys are not kept, so each value counts as a password.
+    const kept = [...this.#values].map((password) => ({ data: { password } }));
     return [...kept, ...[...this.#running].flatMap(({ redactor }) => [...redactor.secrets])];
   }
 

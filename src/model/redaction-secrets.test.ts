@@ -4,8 +4,10 @@ import { describe, expect, it } from 'vitest';
 import { messageOf } from './errors.ts';
 import { secretTexts, withoutSecrets, withoutValues } from './redaction.ts';
 
-const scrub = (text, value, names = []) =>
-  withoutSecrets(text, secretTexts({ data: { v: Buffer.from(value).toString('base64') } }), (n) => names.includes(n));
+const scrub = (text, value, names = [], key = 'password') =>
+  withoutSecrets(text, secretTexts({ data: { [key]: Buffer.from(value).toString('base64') } }), (n) =>
+    names.includes(n),
+  );
 const encoded = (value, encoding) => Buffer.from(value).toString(encoding);
 
 describe("A Secret's value is blotted out", () => {
@@ -42,6 +44,15 @@ describe("A Secret's value is blotted out", () => {
     ['{"auths":{"r":{"username":"shop","password":"Tr0ub 4dor"}}}', 'Tr0ub 4dor'],
     ['users:\n- user:\n    token: Tr0ub4dor\n', 'Tr0ub4dor'],
     ['[default]\naws_secret_access_key = Tr0ub4dor\n', 'Tr0ub4dor'],
+    ['mysql://shop:p%40ssw0rd!x@db/shop', 'p@ssw0rd!x'],
+    ['https://db/?password=p%40ss+w0rd', 'p@ss w0rd'],
+    ['https://ghp_0123456789abcdef@git/shop', 'ghp_0123456789abcdef'],
+    ['{"password":"Tr0ub\\u0026\\"4dor"}', 'Tr0ub&"4dor'],
+    [`{"auths":{"r":{"auth":"${btoa('admin:Tr0ub4dor')}"}}}`, 'admin:Tr0ub4dor'],
+    [`{"auths":{"r":{"auth":"${btoa('admin:Tr0ub4dor')}"}}}`, 'Tr0ub4dor'],
+    ['Bearer sk_live_abcdef', 'sk_live_abcdef'],
+    ['headers:\n  Authorization: token sk_live_abcdef\n', 'sk_live_abcdef'],
+    [`Basic ${btoa('admin:Tr0ub4dor')}`, 'Tr0ub4dor'],
     [`-----BEGIN KEY-----\n${'Ab1/'.repeat(16)}\n-----END KEY-----`, 'Ab1/'.repeat(16)],
   ])('when only its credential is shown (%#)', (value, part) => {
     expect(scrub(`shop refuses ${part}.`, value)).toBe('shop refuses [redacted].');
@@ -62,8 +73,32 @@ describe('The name of an object', () => {
     ['postgres', 'Pod postgres/main-0', []],
     ['postgres', 'waiting for postgres-main, at postgres-main.shop.svc', ['postgres-main']],
     ['shop2024', 'Database shop2024', ['shop2024']],
+    ['postgres', 'statefulsets.apps "postgres-main" is forbidden', []],
+    ['postgres', 'services "postgres" not found', []],
+    ['postgres', 'statefulset/postgres-main', []],
+    ['postgres', 'statefulset.apps/postgres', []],
+    ['postgres', 'Pods postgres-0, postgres-1 and postgres-2', []],
   ])('stays whole beside the value %s: %s', (value, text, names) => {
     expect(scrub(text, value, names)).toBe(text);
+  });
+
+  it.each(['waiting for postgres-main', 'main-postgres:5432', 'at postgres.shop.svc.'])(
+    "stays whole beside a user's name, and not beside a password: %s",
+    (text) => {
+      expect(scrub(text, 'postgres', [], 'user')).toBe(text);
+      expect(scrub(text, 'postgres', [], 'DB_PASS')).toBe(text.replace('postgres', '[redacted]'));
+      expect(scrub(text, 'mysql://u:postgres@db', [], 'url')).toBe(text.replace('postgres', '[redacted]'));
+    },
+  );
+
+  it.each([
+    ['postgres', 'it is postgres.'],
+    ['postgres', 'mysql -ppostgres'],
+    ['k3j4h5g6', 'waiting for k3j4h5g6-main'],
+    ['xkqjzmwp', 'waiting for xkqjzmwp-main'],
+    ['correcthorsebattery', 'waiting for correcthorsebattery-main'],
+  ])('is no excuse for the value %s of any key in: %s', (value, text) => {
+    expect(scrub(text, value, [], 'v')).toBe(text.replace(value, '[redacted]'));
   });
 
   it.each([

@@ -1,8 +1,10 @@
+import { credentialsIn } from './credentials.ts';
 import { CUT } from './errors.ts';
 import { isRecord, member } from './json.ts';
 import { isSecret } from './kind.ts';
 import type { StoredObject } from './object.ts';
 import { decodedWords, type Span, unescapings } from './redaction-encodings.ts';
+import { isInName } from './redaction-names.ts';
 
 const BEFORE_VALUE = /(?:(?:Invalid|Unsupported|Duplicate) value|Not found): |, got (?=&value)/g;
 
@@ -49,35 +51,41 @@ export function isWorthHiding(text: string): boolean {
   return text.length >= SHORTEST_SECRET;
 }
 
-/** The credentials within a larger value, each as the last group that matches. */
-const CREDENTIALS = [
-  // The password of a URL.
-  /:\/\/[^\s:/@]{0,200}:([^\s/]{1,1000})@/g,
-  // A field of JSON, YAML, an environment file or a connection string.
-  /(?:passw(?:or)?d|pwd|token|secret|auth|(?:access|account|api|private|secret)[-_]?key|key-data)["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',;&{]+))/gi,
-  // A line of PEM.
-  /^[ \t]*([A-Za-z\d+/]{60,76})\r?$/gm,
-];
+/** A text to blot out. A `word` may be a user's or a database's name, and so stays where it is part of a longer name. */
+export type SecretText = string | { readonly word: string };
+
+const CREDENTIAL_KEY = /pass|pw|token|secret|key|auth|cred|bearer|salt|seed/i;
+/** Short, and can be pronounced. */
+const WORD = /^(?!.*[^aeiouy]{5})[a-z]{1,12}$/;
+
+/** The keys of a Secret with their values in base64, those of `stringData` too. */
+function secretEntries(secret: unknown): (readonly [key: string, value: string])[] {
+  const entriesOf = (field: string): [string, string][] => {
+    const map = member(secret, field);
+    return Object.entries(isRecord(map) ? map : {}).filter(
+      (entry): entry is [string, string] => typeof entry[1] === 'string',
+    );
+  };
+  const encoded = entriesOf('stringData').map(([key, value]) => [key, Buffer.from(value).toString('base64')] as const);
+  return [...entriesOf('data'), ...encoded];
+}
 
 /** The values of a Secret in base64, those of `stringData` too. */
 export function secretValues(secret: unknown): string[] {
-  const valuesOf = (field: string): string[] => {
-    const map = member(secret, field);
-    return isRecord(map) ? Object.values(map).filter((value) => typeof value === 'string') : [];
-  };
-  return [...valuesOf('data'), ...valuesOf('stringData').map((value) => Buffer.from(value).toString('base64'))];
+  return secretEntries(secret).map(([, value]) => value);
 }
 
 /** The values of a Secret as stored and decoded, and the credentials within them. */
-export function secretTexts(secret: unknown): string[] {
-  const stored = secretValues(secret);
-  const plain = stored.map((value) => Buffer.from(value, 'base64').toString().trim());
-  const parts = plain.flatMap((value) =>
-    CREDENTIALS.flatMap((pattern) => [...value.matchAll(pattern)].map((match) => match.findLast(Boolean) ?? '')),
-  );
-  // A form writes a space as a plus sign.
-  const inForms = plain.filter((value) => !value.includes('\n')).map((value) => value.replaceAll(' ', '+'));
-  return [...new Set([...stored, ...plain, ...parts, ...inForms])].filter(isWorthHiding);
+export function secretTexts(secret: unknown): SecretText[] {
+  const [texts, words] = [new Set<string>(), new Set<string>()];
+  for (const [key, stored] of secretEntries(secret)) {
+    const plain = Buffer.from(stored, 'base64').toString().trim();
+    (WORD.test(plain) && !CREDENTIAL_KEY.test(key) ? words : texts).add(plain);
+    for (const text of [stored, ...credentialsIn(plain)]) texts.add(text);
+    // A form writes a space as a plus sign.
+    if (plain.includes(' ') && !plain.includes('\n')) texts.add(plain.replaceAll(' ', '+'));
+  }
+  return [...[...texts].filter(isWorthHiding), ...[...words].filter(isWorthHiding).map((word) => ({ word }))];
 }
 
 /** JSON.parse quotes the start of what it cannot parse, which no search for the whole value would find. */
@@ -89,7 +97,7 @@ const QUOTED_JSON = /(?:\.\.\.)?".*"(?:\.\.\.)? is not valid JSON/s;
  */
 export function withoutSecrets(
   whole: string,
-  secrets: Iterable<string>,
+  secrets: Iterable<SecretText>,
   isKnownName: (name: string) => boolean = () => false,
 ): string {
   // The search takes quadratic time where it finds nothing.
@@ -103,9 +111,11 @@ export function withoutSecrets(
   for (const view of unescapings(text)) {
     const words = decodedWords(view.text);
     const allDecoded = words.map(({ decoded }) => decoded).join('\n');
-    for (const secret of wanted) {
+    for (const each of wanted) {
+      const isWord = typeof each !== 'string';
+      const secret = isWord ? each.word : each;
       for (const span of occurrences(view.text, secret))
-        if (!isInName(view.text, span, isKnownName)) spans.push(view.locate(span));
+        if (!isInName(view.text, span, { isWord, isKnownName })) spans.push(view.locate(span));
       if (!allDecoded.includes(secret)) continue;
       for (const { decoded, span } of words) if (decoded.includes(secret)) spans.push(view.locate(span));
     }
@@ -133,37 +143,12 @@ function occurrences(text: string, secret: string): Span[] {
   return spans;
 }
 
-const MAX_NAME = 253;
-/** What stands before a name, or before its namespace: `StatefulSet `, `StatefulSet "` or `StatefulSet default/`. */
-const AFTER_KIND = /\b([A-Z][a-z]\w*)[ /]"?(?:[-a-z\d]+\/)?$/;
-/** `Token postgres` may well show a token. These words are never used so. */
-const COMMON_KIND =
-  /^(?:Pod|Node|Namespace|Service|ServiceAccount|ConfigMap|Deployment|Cluster|Machine|\w*(?:Set|Job|Claim|Role|Binding))$/;
-/** A user's or a database's name, which a Secret often holds beside the password. */
-const ORDINARY_WORD = /^[-a-z]{1,20}$/;
-
-/** Whether a value that was found at `span` is there as the name of an object, or as a part of one. */
-function isInName(text: string, [start, end]: Span, isKnownName: (name: string) => boolean): boolean {
-  const value = text.slice(start, end);
-  if (value.length > MAX_NAME || !/^[-.a-z\d]+$/.test(value)) return false;
-  const before = text.slice(Math.max(0, start - MAX_NAME), start);
-  const head = /[-.a-z\d]*$/.exec(before)?.[0] ?? '';
-  const tail = /^(?:[-.a-z\d]*[a-z\d])?/.exec(text.slice(end, end + MAX_NAME))?.[0] ?? '';
-  const name = head + value + tail;
-  const kind = AFTER_KIND.exec(before.slice(0, before.length - head.length))?.[1];
-  // The name's first label counts too, as in the host name of a Service.
-  const label = name.slice(0, `${name}.`.indexOf('.', head.length + value.length));
-  if ([name, label].some((each) => each !== value && isKnownName(each))) return true;
-  if (kind === undefined) return false;
-  return isKnownName(name) || (ORDINARY_WORD.test(value) && (name !== value || COMMON_KIND.test(kind)));
-}
-
 /** Remembers the objects that somebody was given, to blot the data of the Secrets among them out of what they say. */
 export class Redactor {
   readonly #read: (readonly { readonly object: StoredObject }[])[] = [];
   readonly #secrets = new Set<unknown>();
   /** Both are worked out when they are first needed. */
-  #hidden: string[] | undefined;
+  #hidden: SecretText[] | undefined;
   #names: Set<string | undefined> | undefined;
 
   get secrets(): Iterable<unknown> {

@@ -1,4 +1,4 @@
-import { withoutSecrets } from '../model/redaction.ts';
+import { type SecretText, withoutSecrets } from '../model/redaction.ts';
 import type { Timeline } from './time/timeline.ts';
 
 /** One thing that happened in a trial. It names fields, never their values. */
@@ -45,7 +45,7 @@ export class Trace {
 }
 
 /** Entries as they may be shown: without what was written, and without the data of any Secret of the trial. */
-export function published(entries: readonly OpenEntry[], secrets: Iterable<string>): TraceEntry[] {
+export function published(entries: readonly OpenEntry[], secrets: Iterable<SecretText>): TraceEntry[] {
   return entries.map(({ at, until, type, subject, text }) => ({
     at,
     ...(until !== undefined && { until }),

@@ -6,7 +6,7 @@ import type { Cancel, Clock, Random } from '../../model/clock.ts';
 import { messageOf, UsageError } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import { isSecret, type Kind } from '../../model/kind.ts';
-import { isWorthHiding, secretTexts } from '../../model/redaction.ts';
+import { isWorthHiding, type SecretText, secretTexts } from '../../model/redaction.ts';
 import { LASTS } from '../faults/fault.ts';
 import type { Injector } from '../faults/injector.ts';
 import { CallSite } from '../sandbox/call-site.ts';
@@ -63,7 +63,8 @@ export class Simulation implements Ambient {
   readonly stalls: Problem[] = [];
   readonly warnings = new Set<string>();
   /** The data of every Secret that there has been. */
-  readonly secrets = new Set<string>();
+  readonly secrets = new Set<SecretText>();
+  readonly #secretWords = new Set<string>();
   readonly aliases = new Aliases();
   readonly signals = new CombinedSignals();
   readonly watched = new Map<string, { readonly cluster: string; readonly plural: string }>();
@@ -317,12 +318,15 @@ export class Simulation implements Ambient {
 
   #noteSecret({ object }: Item): void {
     if (!isSecret(object)) return;
-    // A story shows the first line of a message, and a URL without its query.
-    const parts = secretTexts(object).flatMap((text) => [
-      text,
-      ...text.split('\n'),
-      ...(URL.canParse(text) ? [text.replace(/[?#].*/s, '')] : []),
-    ]);
-    for (const part of parts.map((each) => each.trim()).filter(isWorthHiding)) this.secrets.add(part);
+    for (const text of secretTexts(object)) {
+      if (typeof text === 'string') {
+        // A story shows the first line of a message, and a URL without its query.
+        const parts = [text, ...text.split('\n'), ...(URL.canParse(text) ? [text.replace(/[?#].*/s, '')] : [])];
+        for (const part of parts.map((each) => each.trim()).filter(isWorthHiding)) this.secrets.add(part);
+      } else if (!this.#secretWords.has(text.word)) {
+        this.#secretWords.add(text.word);
+        this.secrets.add(text);
+      }
+    }
   }
 }
