@@ -93,7 +93,7 @@ describe('an exec plugin', () => {
 
   /** In `script`, `$n` is the number of the run. */
   async function connectWithPlugin(script, exec = {}) {
-    const plugin = `#!/bin/sh\ncd "$(dirname "$0")"\necho >> runs\nn=$(grep -c '' runs)\n${script}\n`;
+    const plugin = `#!/bin/sh\nPATH=$PATH:/usr/bin:/bin\ncd "$(dirname "$0")"\necho >> runs\nn=$(grep -c '' runs)\n${script}\n`;
     const user = { exec: { apiVersion, command: './plugin', interactiveMode: 'Never', ...exec } };
     const connection = await connectAs(user, { plugin });
     const runs = () => (existsSync(connection.path('runs')) ? readFileSync(connection.path('runs')).length : 0);
