@@ -14,7 +14,7 @@ import { checkConfigIsRead, COLLECTOR } from './built-in-operators.ts';
 import { keepHeapSmall } from './heap.ts';
 import { loadOperator } from './load-operator.ts';
 import { readConfig, readManifests } from './manifests/read.ts';
-import { terminationSignal } from './signals.ts';
+import { type Termination, termination } from './signals.ts';
 
 export interface RunFlags
   extends
@@ -42,12 +42,12 @@ const STOP_LIMIT = 19_500;
 
 /** `evenkeel run`. A signal ends it at any stage, also while the user's module or function is still awaiting. */
 export async function run(modules: readonly string[], flags: RunFlags): Promise<number> {
-  const signal = terminationSignal();
+  const { signal, listen } = termination();
   const interrupted = once(signal, 'abort').then(() => 'interrupted' as const);
   const statusIfStopped = flags.untilSettled ? 1 : 0;
   try {
     const overdue = interrupted.then(() => delay(STOP_LIMIT, statusIfStopped));
-    return await Promise.race([runUntilStopped(modules, flags, signal, interrupted), overdue]);
+    return await Promise.race([runUntilStopped(modules, flags, { signal, listen }, interrupted), overdue]);
   } catch (error) {
     if (signal.aborted) return statusIfStopped;
     throw error;
@@ -58,7 +58,7 @@ export async function run(modules: readonly string[], flags: RunFlags): Promise<
 async function runUntilStopped(
   modules: readonly string[],
   flags: RunFlags,
-  signal: AbortSignal,
+  { signal, listen }: Termination,
   interrupted: Promise<'interrupted'>,
 ): Promise<number> {
   const {
@@ -85,6 +85,7 @@ async function runUntilStopped(
   if (configFile !== undefined) checkConfigIsRead(modules);
   const operators = [];
   for (const module of modules) operators.push(await untilAborted(loadOperator(module), signal));
+  listen();
 
   let embedded: Embedded | undefined;
   let launched: Launched | undefined;

@@ -10,28 +10,33 @@ const forever = () => { console.log('waiting'); return new Promise(() => setInte
 `;
 
 describe('evenkeel run, while it starts', () => {
-  it.each([
-    [
-      "the operator's function",
-      `export default ({ signal }) => { signal.onabort = () => console.log('aborted'); return forever(); };`,
-      'waiting\naborted\n',
-    ],
-    ['a top-level await', 'await forever(); export default operator;', 'waiting\n'],
-  ])('ends with status 0 on SIGTERM during %s', { timeout: 60_000 }, async (_, rest, stdout) => {
+  async function terminated(rest) {
     const module = scratchFolder({ 'op.ts': OPERATOR + rest })('op.ts');
     const { child, output, ended } = launch(process.execPath, [EVENKEEL, 'run', module, '--embedded']);
     await expect.poll(() => output.stdout).toContain('waiting');
     child.kill('SIGTERM');
-    expect(await ended).toEqual({ status: 0, stdout, stderr: '' });
+    return { ...(await ended), signal: child.signalCode };
+  }
+
+  it("ends with status 0 on SIGTERM during the operator's function", async () => {
+    const rest = `export default ({ signal }) => { signal.onabort = () => console.log('aborted'); return forever(); };`;
+    expect(await terminated(rest)).toEqual({ status: 0, signal: null, stdout: 'waiting\naborted\n', stderr: '' });
   });
 
-  it('ends with status 0 on SIGTERM while standard input is still open', async () => {
+  it.each([
+    ['awaits', 'await forever();'],
+    ['blocks', `(await import('node:fs')).writeSync(1, 'waiting'); for (;;);`],
+  ])('is ended by SIGTERM while the module %s', { timeout: 60_000 }, async (_, code) => {
+    expect(await terminated(`${code} export default operator;`)).toMatchObject({ signal: 'SIGTERM', stderr: '' });
+  });
+
+  it('is ended by SIGTERM while standard input is still open', async () => {
     const child = spawn(process.execPath, [EVENKEEL, 'run', 'garbage-collector', '--embedded', '-f', '-']);
     onTestFinished(() => void child.kill('SIGKILL'));
     // A pipe holds less than this, so the write ends only once the command reads.
     await new Promise((resolve) => child.stdin.write('#\n'.repeat(500_000), resolve));
     child.kill('SIGTERM');
-    expect(await once(child, 'exit')).toEqual([0, null]);
+    expect(await once(child, 'exit')).toEqual([null, 'SIGTERM']);
   });
 
   it('gives one message when the embedded server refuses an object', async () => {
