@@ -1,5 +1,5 @@
 import { Namespace } from 'evenkeel/kinds';
-import { OpenStackCluster, OpenStackMachine } from 'evenkeel/openstack';
+import openstack, { OpenStackCluster, OpenStackMachine } from 'evenkeel/openstack';
 import { describe, expect, it } from 'vitest';
 import { Machine } from '../core.ts';
 import { cluster, machine, MANAGED, secrets } from '../objects.ts';
@@ -42,6 +42,16 @@ describe('Two clusters of one name on one network', () => {
     await r.k.delete(Machine, 'web', OTHER);
     await r.pass();
     expect(r.names('ports')).not.toContain('web-0');
+  });
+
+  it('leave an unmarked volume alone where the provider sees one namespace, and so no namesake', async () => {
+    const r = await rig({}, { operator: (environment) => openstack({ ...environment, namespace: 'default' }) });
+    await r.addCluster({ network: { id: r.network('shared', '10.7.0.0/24').network.id } });
+    const volume = { name: 'web-root', description: 'Root volume for web', size: 1 };
+    const { id } = r.cloud.send('POST', '/volumev3/v3/project/volumes', { volume }).volume;
+    expect((await r.addMachine('web', { rootVolume: { sizeGiB: 1 } })).status.ready).toBe(true);
+    await r.removeMachine('web');
+    expect(r.one('volumes', 'web-root').id).toBe(id);
   });
 
   it('keep what has an older marker if their status names it, and otherwise leave it alone', async () => {

@@ -39,12 +39,15 @@ function checkPlace(secret: string, what: 'project' | 'region', given: string, r
 /** Lets runs into the cloud, once what they will find there can be trusted. */
 export class Access {
   readonly #clouds: Clouds;
+  /** It sees one namespace, so any other may have a cluster of the same name. */
+  readonly #isNarrowed: boolean;
   readonly #places = new Places();
   /** By UID: until when a resource may yet appear that a list does not show now. */
   readonly #unsettled = new Map<string, number>();
 
   constructor(environment: Environment) {
     this.#clouds = new Clouds(environment);
+    this.#isNarrowed = environment.namespace !== undefined;
   }
 
   /** `inherited` is the home of the object whose identity this is, for one that has recorded none of its own yet. */
@@ -79,7 +82,7 @@ export class Access {
       cloud,
       project,
       names: namesOf(namespace, cluster),
-      hasNamesake: () => hasNamesake(ctx, namespace, cluster),
+      hasNamesake: async () => this.#isNarrowed || hasNamesake(ctx, namespace, cluster),
       hasUsed,
       recordUse,
     };
