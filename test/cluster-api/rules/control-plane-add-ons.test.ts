@@ -81,6 +81,13 @@ describe("CoreDNS's version", () => {
     expect([await r.coreDns(), await r.says('CorefileMigrated')]).toEqual([`${COREDNS}:v1.13.1`, 'True/NotNeeded']);
   });
 
+  it('goes back to the tag that it had before the last change', async () => {
+    const r = await running({ dns: { imageTag: 'v1.12.0-typo' } });
+    expect(await r.install('coredns', `${COREDNS}:v1.11.3`)).toBe(`${COREDNS}:v1.12.0-typo`);
+    await r.change({ kubeadmConfigSpec: { clusterConfiguration: { dns: { imageTag: 'v1.11.3' } } } });
+    expect([await r.coreDns(), await r.says('CorefileMigrated')]).toEqual([`${COREDNS}:v1.11.3`, 'True/NotNeeded']);
+  });
+
   it('does not change to a release that is not known', async () => {
     const r = await running({ dns: { imageTag: 'v1.21.1' } });
     expect(await r.install('coredns', `${COREDNS}:v1.12.1`)).toBe(`${COREDNS}:v1.12.1`);

@@ -57,6 +57,8 @@ export const OWN_ANNOTATION = {
   addOnProblems: 'evenkeel/add-on-problems',
   /** On an infrastructure machine, from its provider: where its etcd is reached without a port-forward. */
   etcdEndpoint: 'evenkeel/etcd-endpoint',
+  /** On the Deployment or DaemonSet of an add-on: its image before the last change. */
+  previousImage: 'evenkeel/previous-image',
 } as const;
 
 /** The prefixes of the annotations that hold a Machine's deletion. */

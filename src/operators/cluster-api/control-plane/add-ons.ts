@@ -3,7 +3,7 @@
 import type { ClusterHandle, Frozen, Kind } from 'evenkeel';
 import { ConfigMap, DaemonSet, Deployment } from 'evenkeel/kinds';
 import { configurationOf } from '../admission/control-plane.ts';
-import { ANNOTATION } from '../api/names.ts';
+import { ANNOTATION, OWN_ANNOTATION } from '../api/names.ts';
 import { compareVersions, withV } from '../../shared/version.ts';
 import { workloadOf } from '../common/cluster-facts.ts';
 import { conditionOf, hasAnnotation, no, state, yes } from '../common/conditions.ts';
@@ -62,7 +62,9 @@ async function setImage(workload: ClusterHandle, object: Frozen<DaemonSet | Depl
     object,
     ({ metadata, spec }) => {
       const container = spec?.template.spec?.containers.find(({ name }) => name === metadata.name);
-      if (container) container.image = image;
+      if (!container?.image) return;
+      metadata.annotations = { ...metadata.annotations, [OWN_ANNOTATION.previousImage]: container.image };
+      container.image = image;
     },
     { select: () => null },
   );
@@ -94,9 +96,11 @@ async function updateCoreDns(workload: ClusterHandle, { plane }: Site): Promise<
   });
   if (!change) return undefined;
   const { object, from, to } = change;
-  const problem = await corefileProblem(partsOf(from).tag, partsOf(to).tag, async () => {
-    return (await workload.get(ConfigMap, 'coredns', { ...KUBE_SYSTEM, select: ({ data }) => data?.Corefile })) ?? '';
-  });
+  const readCorefile = async (): Promise<string> =>
+    (await workload.get(ConfigMap, 'coredns', { ...KUBE_SYSTEM, select: ({ data }) => data?.Corefile })) ?? '';
+  // The Corefile was not changed for the last upgrade, so that can always be undone.
+  const isUndo = object.metadata.annotations?.[OWN_ANNOTATION.previousImage] === to;
+  const problem = isUndo ? undefined : await corefileProblem(partsOf(from).tag, partsOf(to).tag, readCorefile);
   if (problem)
     return `CoreDNS stays at ${from}: ${problem}. Correct dns.imageTag; or check the ConfigMap kube-system/coredns, and set the Deployment's image to ${to} yourself`;
   await setImage(workload, object, to);
