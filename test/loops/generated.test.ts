@@ -12,8 +12,6 @@ const TO_FIND = 240_000;
 /** After a finding, the pauses need this long to grow. */
 const TO_SLOW_DOWN = 30_000;
 const TO_MEASURE = 15_000;
-/** The shortest pause. */
-const PAUSE = 100;
 
 /** How the cluster keeps changing: the time between two changes, and what they touch. */
 const noises = fc.record({
@@ -52,7 +50,7 @@ async function observe(program, noise, seed) {
     for (const until = cluster.now() + duration; cluster.now() < until;) {
       // It rejects with each new finding.
       await cluster
-        .advance(Math.min(converges(program) ? PAUSE : Infinity, until - cluster.now()))
+        .advance(Math.min(Math.max(noise.interval, duration / 4), until - cluster.now()))
         .catch(({ problems }) => expect(problems).toBeDefined());
       for (const { finding, name, message } of cluster.findings()) findings.set(`${finding} ${name}`, message);
       for (const { due, name } of asked.mock.contexts.at(-1).keys())
@@ -105,7 +103,7 @@ async function judge(program, noise, seed) {
   if (converges(program)) {
     expect(findings).toEqual({});
     // A long stream of changes is tested once, with a hold of 250 ms, to see whether it waits for the key.
-    expect(paced.length).toBeLessThanOrEqual(noise.interval < 500 ? 3 * program.keys : 0);
+    expect(paced.length).toBeLessThanOrEqual(noise.interval < 500 ? program.keys : 0);
     expect(rest).toBeGreaterThan(5000);
     return;
   }
