@@ -4,7 +4,7 @@ import { systemClock } from '../client/node/system-clock.ts';
 import { listPages } from '../client/requests.ts';
 import type { Transport } from '../client/transport.ts';
 import { titleOf } from '../engine/report/findings.ts';
-import { RELEASES_LABEL } from '../manager/releases/release-lease.ts';
+import { RELEASES_LABEL } from '../manager/releases/lease-format.ts';
 import { listAt, member, textAt } from '../model/json.ts';
 import { groupKind } from '../model/kind.ts';
 import { loggerOf } from '../model/log.ts';

@@ -45,9 +45,9 @@ describe.skipIf(lacksControlPlane())('What an earlier release leaves behind', ()
     ['renames its controller', {}, { name: 'renamed', finalize }, true],
     ['drops a finalizer with a name of its own', { finalizer: 'example.com/own' }, {}, true],
     ['drops finalize, after one that kept no Lease', {}, {}, false],
-    ['renames its controller, after one that kept no Lease', {}, { name: 'renamed', finalize }, false],
+    ['renames its controller, after one that kept no Lease', {}, { name: 'renamed', finalize }, false, 310_000],
     ['drops its own finalizer, after one that kept no Lease', { finalizer: 'example.com/own' }, {}, false],
-  ])('is a finding when a release %s', async (_, before, after, recorded) => {
+  ])('is a finding when a release %s', async (_, before, after, recorded, wait = 20_000) => {
     const { w, start, Thing, release, create } = await things();
     const first = await start(release({ finalize, ...before }), { recorded });
     await create('a');
@@ -56,7 +56,7 @@ describe.skipIf(lacksControlPlane())('What an earlier release leaves behind', ()
     await w.pass(20_000);
     expect(second.findings()).toEqual([]);
     await w.delete(Thing, 'a');
-    await w.pass(recorded ? 1000 : 20_000);
+    await w.pass(recorded ? 1000 : wait);
     expect(second.findings()).toMatchObject([leftover({ name: 'a' }, before.finalizer ?? 'evenkeel/keeper')]);
     expect(await w.list(Event)).toMatchObject([{ reason: 'Leftover' }]);
     await w.patch(Thing, 'a', { metadata: { finalizers: null } });
@@ -98,6 +98,32 @@ describe.skipIf(lacksControlPlane())('What an earlier release leaves behind', ()
     await w.pass(320_000);
     expect((await w.get(Thing, 'a')).metadata.finalizers).toEqual(['example.com/somebody', 'evenkeel/backup']);
     expect(ours.findings()).toEqual([]);
+  });
+
+  it('does not say that nobody removes the finalizer of an operator that keeps no Lease', async () => {
+    const { w, start, Thing, release, create } = await things();
+    const ours = await start(release());
+    const backup = release({ name: 'backup', finalize: (_, ctx) => ctx.wait('the backup') });
+    await start({ ...backup, name: 'backups' }, { installCrds: false, recorded: false });
+    await create('a');
+    await w.delete(Thing, 'a');
+    await w.pass(60_000);
+    expect(ours.findings()).toEqual([]);
+    await w.pass(260_000);
+    expect(ours.findings()).toMatchObject([leftover({ name: 'a' }, 'may belong to another operator')]);
+    expect(ours.findings()[0].message).not.toContain('no running controller');
+    expect(ours.findings()[0].remedy).toMatch(/^first find out/);
+  });
+
+  it('is a finding, if it is the finalizer of an operator that was killed and renamed', async () => {
+    const { w, name, start, Thing, release, create } = await things();
+    const first = await start(release({ finalize }));
+    await create('a');
+    await first.kill();
+    const second = await start({ ...release(), name: `${name}-renamed` });
+    await w.delete(Thing, 'a');
+    await w.pass(70_000);
+    expect(second.findings()).toMatchObject([leftover({ name: 'a' }, 'evenkeel/keeper')]);
   });
 
   it("is told from another operator's finalizer without the right to list Leases", async () => {
@@ -163,6 +189,33 @@ describe.skipIf(lacksControlPlane())('What an earlier release leaves behind', ()
     await (await start({ ...release(), webhooks: [guard] })).stop();
     const second = await start({ ...release(), name: `${name}-renamed` });
     expect(second.findings()).toMatchObject([leftover({ name }, 'validate.things.')]);
+  });
+
+  it('is a finding, if it is the webhook of an operator that was renamed, only once that is killed', async () => {
+    const { w, name, start, release, guard } = await things();
+    const first = await start({ ...release(), webhooks: [guard] });
+    const second = await start({ ...release(), name: `${name}-renamed` });
+    await w.pass(70_000);
+    expect(w.logs.filter(({ finding }) => finding)).toEqual([]);
+    await first.kill();
+    await w.pass(310_000);
+    expect(second.findings()).toMatchObject([leftover({ name }, 'validate.things.')]);
+  });
+
+  it('is kept, if it is a webhook that no release recorded', async () => {
+    const { w, name, start, release, create, refusal, guard } = await things();
+    await start({ ...release(), webhooks: [guard] }, { recorded: false });
+    await create('a');
+    const { webhooks } = await w.get(ValidatingWebhookConfiguration, name);
+    const clientConfig = { url: 'https://127.0.0.1:1/policy' };
+    const policy = { ...webhooks[0], name: 'validate.policy.example.com', clientConfig, rules: [] };
+    await w.patch(ValidatingWebhookConfiguration, name, { webhooks: [...webhooks, policy] });
+    const second = await start(release());
+    await w.pass(20_000);
+    expect((await w.get(ValidatingWebhookConfiguration, name)).webhooks).toHaveLength(2);
+    await expect.poll(refusal).toContain('unlucky');
+    expect(second.findings()).toMatchObject([leftover({ name }, 'validate.policy.example.com')]);
+    expect(second.findings()[0].remedy).toMatch(/^first find out/);
   });
 
   it('is a finding, if it is a conversion', async () => {

@@ -6,8 +6,9 @@ import { messageOf } from '../../model/errors.ts';
 import { kind } from '../../model/kind.ts';
 import type { OperatorDefinition } from '../define-operator.ts';
 import type { WebhookTarget } from '../webhooks/configurations.ts';
+import type { Replica } from './lease-format.ts';
 import { ReleaseChecks } from './release-checks.ts';
-import { ReleaseLease, type Replica } from './release-lease.ts';
+import { ReleaseLease } from './release-lease.ts';
 import { releaseOf, tracesOf } from './release.ts';
 import { StrandedFinalizers } from './stranded-finalizers.ts';
 
@@ -54,11 +55,11 @@ export class Leftovers {
       return {
         operator,
         release,
-        lease: new ReleaseLease(http, {
+        lease: new ReleaseLease(http, services.clock, {
           ...where,
           operator: operator.name,
           release,
-          traces: tracesOf(operator),
+          traces: tracesOf(operator, address),
           leads,
         }),
       };

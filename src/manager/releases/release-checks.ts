@@ -92,6 +92,7 @@ export class ReleaseChecks {
 
   async check(): Promise<void> {
     this.#round++;
+    await this.lease.others.collectAnswers();
     const { traces, replicas } = this.lease;
     const releases = new Set(
       replicas.map(({ traces: ids, address, paths, converts }) => JSON.stringify([ids, address, paths, converts])),
@@ -148,12 +149,22 @@ export class ReleaseChecks {
     ]);
     const callers: Caller[] = [...crds].map((name) => ({ kind: CRDS, name }));
     await this.#checkCalls([...(await this.#webhooks.configurations()), ...callers]);
+    await this.#forgetWebhooks();
     const reconciled = operator.resources.filter((resource) =>
       controllers.some((each) => each.for === resource && !each.clusters),
     );
     await this.#retiredKinds.survey(
       [...crds].filter((name) => !reconciled.some(({ crd }) => crd.metadata.name === name)),
     );
+  }
+
+  /** Without this, the Lease would grow with each address that the operator has ever had. */
+  async #forgetWebhooks(): Promise<void> {
+    const running = [...this.#options.here.values(), ...this.lease.replicas];
+    for (const [id, trace] of this.lease.traces) {
+      const isNeeded = this.#calls?.configured.has(id) || running.some(({ traces }) => traces.includes(id));
+      if (trace.type === 'webhook' && !isNeeded) await ifAllowed(this.lease.forget(trace));
+    }
   }
 
   async #checkCalls(callers: readonly Caller[]): Promise<void> {

@@ -4,27 +4,24 @@ import type { Http } from '../../client/http.ts';
 import { getObject } from '../../client/requests.ts';
 import { type WireObject, wireObject } from '../../client/wire-object.ts';
 import { sendWrite } from '../../client/write.ts';
-import { type JsonObject, listAt, member, textAt } from '../../model/json.ts';
-import { isKind } from '../../model/kind.ts';
-import { ifAllowed, LEASES, listAll } from './kinds.ts';
+import type { Clock } from '../../model/clock.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { ifAllowed, LEASES } from './kinds.ts';
+import {
+  annotationsIn,
+  CHALLENGE,
+  type Releases,
+  RELEASES_LABEL,
+  REPLICA,
+  type Replica,
+  replicaOf,
+  SILENT_ROUNDS,
+  TRACE,
+  tracesIn,
+  withoutReplica,
+} from './lease-format.ts';
+import { OtherOperators } from './other-operators.ts';
 import { type Release, type Trace, traceId } from './release.ts';
-
-/** A process that has entered itself in its operator's Lease. */
-export interface Replica extends Release {
-  /** False for a standby. */
-  readonly leads: boolean;
-  /** False while it may have been killed: its entry has not been seen to change. */
-  readonly isConfirmed: boolean;
-}
-
-/** What the Lease of an operator holds. */
-export interface Releases {
-  readonly operator: string;
-  /** Those of every release that has run, by their IDs. */
-  readonly traces: ReadonlyMap<string, Trace>;
-  /** Those that run now, other than this process. */
-  readonly replicas: readonly Replica[];
-}
 
 export interface ReleaseLeaseOptions {
   readonly operator: string;
@@ -36,16 +33,10 @@ export interface ReleaseLeaseOptions {
   leads(): boolean;
 }
 
-/** On each such Lease, with the operator's name. */
-export const RELEASES_LABEL = 'evenkeel/releases-of';
-const TRACE = 'trace.evenkeel/';
-const REPLICA = 'replica.evenkeel/';
-/** A replica has gone once its entry has stayed the same for this many rounds. No clocks are compared. */
-const SILENT_ROUNDS = 4;
-
 /**
  * The Lease `OPERATOR-releases`, whose annotations say what earlier releases left in the cluster, and which replicas
- * run now. A process that runs alone writes it at most at its start and at its stop. Several renew their entries.
+ * run now. A process that runs alone writes it at its start, at its stop and when it is challenged. Several renew
+ * their entries.
  */
 export class ReleaseLease implements Releases {
   readonly operator: string;
@@ -53,6 +44,7 @@ export class ReleaseLease implements Releases {
   replicas: readonly Replica[] = [];
   /** Whether this process added traces to those of an earlier release. */
   isNewRelease = false;
+  readonly others: OtherOperators;
   readonly #http: Http;
   readonly #options: ReleaseLeaseOptions;
   readonly #target;
@@ -62,11 +54,12 @@ export class ReleaseLease implements Releases {
   #stored: WireObject | undefined;
   #renewals = 0;
 
-  constructor(http: Http, options: ReleaseLeaseOptions) {
+  constructor(http: Http, clock: Clock, options: ReleaseLeaseOptions) {
     this.#http = http;
     this.#options = options;
     this.operator = options.operator;
     this.#target = { kind: LEASES, namespace: options.namespace, name: `${options.operator}-releases` };
+    this.others = new OtherOperators(http, clock, this.#target, `evenkeel/${options.operator}`);
   }
 
   read(): Promise<void> {
@@ -82,11 +75,13 @@ export class ReleaseLease implements Releases {
       if (!this.traces.has(traceId(trace))) changes[TRACE + traceId(trace)] = JSON.stringify(trace);
     const addsTraces = Object.keys(changes).length > 0;
     this.isNewRelease ||= addsTraces && this.traces.size > 0;
-    for (const [key, entry] of this.#entries) if (++entry.rounds > SILENT_ROUNDS) changes[key] = null;
+    for (const [key, entry] of this.#entries)
+      if (++entry.rounds > SILENT_ROUNDS) Object.assign(changes, withoutReplica(key.slice(REPLICA.length)));
     const canBlock = release.address !== '' || traces.some(({ type }) => type === 'finalizer');
     const knowsOthers = [...this.traces.keys()].some((id) => !release.traces.includes(id));
-    const isEntered = this.#stored?.metadata.annotations?.[REPLICA + identity] !== undefined;
-    if (!addsTraces && this.#entries.size === 0 && (isEntered || !(canBlock || knowsOthers))) return;
+    const has = (prefix: string): boolean => this.#stored?.metadata.annotations?.[prefix + identity] !== undefined;
+    if (has(CHALLENGE)) changes[CHALLENGE + identity] = null;
+    else if (!addsTraces && this.#entries.size === 0 && (has(REPLICA) || !(canBlock || knowsOthers))) return;
     changes[REPLICA + identity] = JSON.stringify({
       ...release,
       leads: this.#options.leads(),
@@ -97,7 +92,7 @@ export class ReleaseLease implements Releases {
 
   /** Says that this process runs no longer. */
   async leave(): Promise<void> {
-    if (this.#renewals > 0 && this.#stored) await this.#write({ [REPLICA + this.#options.identity]: null });
+    if (this.#renewals > 0 && this.#stored) await this.#write(withoutReplica(this.#options.identity));
   }
 
   /** Removes a trace of which nothing is left in the cluster. */
@@ -109,21 +104,6 @@ export class ReleaseLease implements Releases {
   commandToForget(trace: Trace): string {
     const { namespace, name } = this.#target;
     return `kubectl -n ${namespace} annotate lease ${name} ${TRACE}${traceId(trace)}-`;
-  }
-
-  /** The Leases of other operators, and of this one in other namespaces; `undefined` if they may not be listed. */
-  async listOthers(): Promise<Releases[] | undefined> {
-    const all = await ifAllowed(
-      listAll(this.#http, LEASES, { metadataOnly: true, query: { labelSelector: RELEASES_LABEL } }),
-    );
-    return all
-      ?.filter(({ metadata }) => metadata.name !== this.#target.name || metadata.namespace !== this.#target.namespace)
-      .map((lease) => ({
-        operator: textAt(lease.metadata.labels, RELEASES_LABEL),
-        traces: tracesIn(lease),
-        // Nothing makes them renew their entries for us, so each is taken at its word.
-        replicas: annotationsIn(lease, REPLICA).map(([, text]) => replicaOf(text, true)),
-      }));
   }
 
   async #write(annotations: JsonObject): Promise<void> {
@@ -152,44 +132,4 @@ export class ReleaseLease implements Releases {
     this.traces = tracesIn(lease);
     this.replicas = [...this.#entries.values()].map(({ text, isConfirmed }) => replicaOf(text, isConfirmed));
   }
-}
-
-function annotationsIn(lease: WireObject | undefined, prefix: string): [key: string, text: string][] {
-  return Object.entries(lease?.metadata.annotations ?? {}).filter(([key]) => key.startsWith(prefix));
-}
-
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-function replicaOf(text: string, isConfirmed: boolean): Replica {
-  const entry = parse(text);
-  const texts = (key: string): string[] => listAt(entry, key).map(String);
-  return {
-    namespace: textAt(entry, 'namespace'),
-    traces: texts('traces'),
-    address: textAt(entry, 'address'),
-    paths: texts('paths'),
-    converts: texts('converts'),
-    leads: member(entry, 'leads') === true,
-    isConfirmed,
-  };
-}
-
-/** A trace of a type that only a later evenkeel knows is passed over. */
-function tracesIn(lease: WireObject | undefined): Map<string, Trace> {
-  const traces = annotationsIn(lease, TRACE).flatMap(([, text]): Trace[] => {
-    const entry = parse(text);
-    const [type, controller, kind] = [textAt(entry, 'type'), textAt(entry, 'controller'), member(entry, 'kind')];
-    if (type === 'fieldManager') return [{ type, controller }];
-    if (type === 'conversion') return [{ type, crd: textAt(entry, 'crd') }];
-    if (type !== 'finalizer') return [];
-    const [finalizer, remote] = [textAt(entry, 'finalizer'), member(entry, 'remote') === true];
-    return [{ type, finalizer, controller, kind: isKind(kind) ? kind : undefined, remote }];
-  });
-  return new Map(traces.map((trace) => [traceId(trace), trace]));
 }

@@ -18,6 +18,7 @@ export interface FinalizerUse {
 export type Trace =
   | ({ readonly type: 'finalizer' } & FinalizerUse)
   | { readonly type: 'fieldManager'; readonly controller: string }
+  | { readonly type: 'webhook'; readonly address: string; readonly path: string }
   | { readonly type: 'conversion'; readonly crd: string };
 
 /** What one replica of an operator serves. */
@@ -34,7 +35,8 @@ export interface Release {
   readonly converts: readonly string[];
 }
 
-export function tracesOf({ controllers, resources }: OperatorDefinition): Trace[] {
+export function tracesOf(operator: OperatorDefinition, address: string): Trace[] {
+  const { controllers, resources } = operator;
   return [
     ...controllers.flatMap(({ name: controller, for: subject, finalizer, clusters }): Trace[] => {
       const kind = isKind(subject) ? { apiVersion: subject.apiVersion, kind: subject.kind } : undefined;
@@ -42,20 +44,23 @@ export function tracesOf({ controllers, resources }: OperatorDefinition): Trace[
       const finalizers = finalizer ? [{ type: 'finalizer', finalizer, controller, kind, remote } as const] : [];
       return [{ type: 'fieldManager', controller }, ...finalizers];
     }),
+    ...pathsOf(operator).map((path) => ({ type: 'webhook', address, path }) as const),
     ...resources.filter(converterFor).map(({ crd }) => ({ type: 'conversion', crd: crd.metadata.name }) as const),
   ];
 }
 
 /** A short name for a trace. A finalizer keeps it when its controller is renamed, or its kind gets a new version. */
 export function traceId(trace: Trace): string {
-  const parts =
-    trace.type === 'finalizer'
-      ? [trace.finalizer, trace.kind ? groupKind(trace.kind) : '', trace.remote]
-      : [trace.type === 'conversion' ? trace.crd : trace.controller];
   return createHash('sha256')
-    .update([trace.type, ...parts].join(' '))
+    .update([trace.type, ...partsOf(trace)].join(' '))
     .digest('hex')
     .slice(0, 12);
+}
+
+function partsOf(trace: Trace): (string | boolean)[] {
+  if (trace.type === 'finalizer') return [trace.finalizer, trace.kind ? groupKind(trace.kind) : '', trace.remote];
+  if (trace.type === 'webhook') return [trace.address, trace.path];
+  return [trace.type === 'conversion' ? trace.crd : trace.controller];
 }
 
 export function releaseOf(operator: OperatorDefinition, namespace: string, address: string): Release {
@@ -64,7 +69,7 @@ export function releaseOf(operator: OperatorDefinition, namespace: string, addre
     .flatMap(({ kind, crd: { spec } }) =>
       spec.versions.map(({ name }) => kindId({ apiVersion: `${spec.group}/${name}`, kind })),
     );
-  return { namespace, traces: tracesOf(operator).map(traceId), address, paths: pathsOf(operator), converts };
+  return { namespace, traces: tracesOf(operator, address).map(traceId), address, paths: pathsOf(operator), converts };
 }
 
 /** The IDs of the traces that could have put a finalizer on an object of this kind. */

@@ -13,8 +13,10 @@ import { groupKind, isKind } from '../../model/kind.ts';
 import { isDeleting, nameFromId, nameOf, type StoredObject } from '../../model/object.ts';
 import type { OperatorDefinition } from '../define-operator.ts';
 import { ifAllowed } from './kinds.ts';
-import type { ReleaseLease, Releases } from './release-lease.ts';
-import { finalizerIds } from './release.ts';
+import type { Releases } from './lease-format.ts';
+import type { OtherReleases } from './other-operators.ts';
+import type { ReleaseLease } from './release-lease.ts';
+import { finalizerIds, type Release } from './release.ts';
 
 /** Where an object was seen. */
 export interface Place {
@@ -44,7 +46,7 @@ interface Origin {
 /** `elsewhere`: a replica that runs removes it, or nothing says that evenkeel added it. */
 type Verdict =
   | { readonly is: 'elsewhere' | 'undecided' }
-  | { readonly is: 'stranded'; readonly after: number; readonly whose: string };
+  | { readonly is: 'stranded'; readonly after: number; readonly whose: string; readonly isOurs: boolean };
 
 /** How long a deletion must have waited, by how sure it is that nobody removes the finalizer. */
 const GRACE = { certain: 0, likely: 15_000, possible: 300_000 };
@@ -70,7 +72,7 @@ export class StrandedFinalizers {
   readonly #due = new Set<Held>();
   /** By kind and finalizer. One object is asked for all. */
   readonly #origins = new Map<string, Origin>();
-  #others: { readonly at: number; readonly all: Releases[] | undefined } | undefined;
+  #others: { readonly at: number; readonly all: OtherReleases[] | undefined } | undefined;
   #isReviewing = false;
   #timer: Cancel | undefined;
   #closed = false;
@@ -198,10 +200,10 @@ export class StrandedFinalizers {
     return Promise.all(this.#leases.map((lease) => lease.read()));
   }
 
-  async #listOthers(): Promise<Releases[] | undefined> {
+  async #listOthers(): Promise<OtherReleases[] | undefined> {
     const now = this.#services.clock.now();
     if (!this.#others || now - this.#others.at >= RELIST)
-      this.#others = { at: now, all: await this.#leases[0]?.listOthers() };
+      this.#others = { at: now, all: await this.#leases[0]?.others.list() };
     return this.#others.all;
   }
 
@@ -211,6 +213,7 @@ export class StrandedFinalizers {
     held.tenure = mandate?.tenureOf(place.site.address?.namespace ?? nameOf(object).namespace);
     const stranded: string[] = [];
     let isUndecided = false;
+    let areOurs = true;
     for (const finalizer of !mandate || held.tenure ? this.#unserved(place, object) : []) {
       let verdict = await this.#verdict(held, finalizer);
       const isOverdue = (): boolean => verdict.is === 'stranded' && clock.now() - held.since >= verdict.after;
@@ -219,25 +222,27 @@ export class StrandedFinalizers {
         verdict = await this.#verdict(held, finalizer);
       }
       if (verdict.is !== 'stranded') isUndecided ||= verdict.is === 'undecided';
-      else if (isOverdue()) stranded.push(`${finalizer}, ${verdict.whose}`);
-      else isUndecided ||= verdict.after <= GRACE.likely;
+      else if (isOverdue()) {
+        stranded.push(`${finalizer}, ${verdict.whose}`);
+        areOurs &&= verdict.isOurs;
+      } else isUndecided ||= verdict.after <= GRACE.likely;
     }
     if (this.#closed || this.#held.get(place.cache)?.get(id) !== held) return;
     held.isReported = stranded.length > 0;
     held.isUndecided = isUndecided;
-    findings.settle(held, ['leftover'], held.isReported ? [diagnosisOf(stranded)] : []);
+    findings.settle(held, ['leftover'], held.isReported ? [diagnosisOf(stranded, areOurs)] : []);
   }
 
   async #verdict(held: Held, finalizer: string): Promise<Verdict> {
     const { site, cache } = held.place;
     const ids = finalizerIds(finalizer, cache.kind, site.name !== undefined);
     const namespace = site.address?.namespace ?? nameOf(held.object).namespace;
-    const serving = (all: readonly Releases[]): Releases['replicas'] =>
+    const serving = <R extends Release>(all: readonly { readonly replicas: readonly R[] }[]): R[] =>
       all
         .flatMap(({ replicas }) => replicas)
         .filter((replica) => ids.some((id) => replica.traces.includes(id)))
         .filter((replica) => replica.namespace === '' || namespace === '' || replica.namespace === namespace);
-    const traceIn = ({ traces }: Releases) =>
+    const traceIn = ({ traces }: Pick<Releases, 'traces'>) =>
       ids.map((id) => traces.get(id)).find((trace) => trace?.type === 'finalizer');
 
     // A standby of another release removes nothing while this one leads.
@@ -250,14 +255,16 @@ export class StrandedFinalizers {
     );
     if (!isOurs && !isOwnKind && !finalizer.startsWith(DEFAULT_PREFIX)) return { is: 'elsewhere' };
     const others = await this.#listOthers();
-    if (serving(others ?? []).length > 0) return { is: 'elsewhere' };
+    const theirs = serving(others ?? []);
+    if (theirs.length > 0) return { is: (await this.#leases[0]?.others.confirm(theirs)) ? 'elsewhere' : 'undecided' };
     if (recorded)
       return {
         is: 'stranded',
         after: GRACE.certain,
         whose: `which the controller ${recorded.controller} of an earlier release added`,
+        isOurs,
       };
-    if (isOurs) return { is: 'stranded', after: GRACE.likely, whose: 'which an earlier release added' };
+    if (isOurs) return { is: 'stranded', after: GRACE.likely, whose: 'which an earlier release added', isOurs };
     const other = others?.find(traceIn);
     // On a kind of our own, that operator may be this one under an earlier name.
     if (other && isOwnKind)
@@ -265,12 +272,19 @@ export class StrandedFinalizers {
         is: 'stranded',
         after: GRACE.possible,
         whose: `which the operator ${other.operator} added before it stopped`,
+        isOurs,
       };
     if (other || !finalizer.startsWith(DEFAULT_PREFIX)) return { is: 'elsewhere' };
-    // Without their Leases, other operators cannot be ruled out. But few write the status of a kind that is ours.
-    if (!others && !(isOwnKind && (await this.#originOf(held, finalizer))?.wroteStatus)) return { is: 'elsewhere' };
-    const after = isOwnKind ? GRACE.likely : GRACE.possible;
-    return { is: 'stranded', after, whose: 'which is named after a controller that this operator does not have' };
+    // An operator that keeps no Lease cannot be ruled out. But few others write the status of a kind that is ours.
+    const isLikely = isOwnKind && (await this.#originOf(held, finalizer))?.wroteStatus;
+    if (!others && !isLikely) return { is: 'elsewhere' };
+    const after = isLikely ? GRACE.likely : GRACE.possible;
+    return {
+      is: 'stranded',
+      after,
+      whose: 'which is named after a controller that this operator does not have',
+      isOurs,
+    };
   }
 
   /** Whether the finalizer's field manager is one of our controllers. This covers releases that kept no Lease. */
@@ -308,11 +322,14 @@ function isFor({ controllers, resources }: OperatorDefinition, cache: KindCache)
   return kinds.some((kind) => isKind(kind) && groupKind(kind) === groupKind(cache.kind));
 }
 
-function diagnosisOf(stranded: readonly string[]): Diagnosis {
+function diagnosisOf(stranded: readonly string[], areOurs: boolean): Diagnosis {
+  const waits = `its deletion waits for the finalizer ${stranded.join(', and for ')}`;
+  const remedy =
+    'give a controller for this kind a "finalize" function and that name as its "finalizer"; or clean up by hand, and remove it from metadata.finalizers';
+  if (areOurs) return { finding: 'leftover', message: `${waits}, and no running controller removes it`, remedy };
   return {
     finding: 'leftover',
-    message: `its deletion waits for the finalizer ${stranded.join(', and for ')}, and no running controller removes it`,
-    remedy:
-      'give a controller for this kind a "finalize" function and that name as its "finalizer"; or clean up by hand, and remove it from metadata.finalizers',
+    message: `${waits}; an earlier release may have left it, or it may belong to another operator that still has to clean up`,
+    remedy: `first find out whose it is, and leave another operator's finalizer to that operator; only if an earlier release of this one added it, and runs no longer, ${remedy}`,
   };
 }

@@ -19,7 +19,8 @@ import {
 } from '../webhooks/configurations.ts';
 import type { Leftover } from './finding-set.ts';
 import { CRDS, ifAllowed, listAll, WEBHOOK_CONFIGURATIONS } from './kinds.ts';
-import type { ReleaseLease, Releases } from './release-lease.ts';
+import type { OtherReleases, OtherReplica } from './other-operators.ts';
+import type { ReleaseLease } from './release-lease.ts';
 import { isReachedAt, type Release, traceId } from './release.ts';
 
 export interface UnservedWebhooksOptions {
@@ -42,7 +43,9 @@ export interface Calls {
   readonly leftovers: Leftover[];
   /** The callers that this process alone does not satisfy. */
   readonly dependent: Caller[];
-  /** Whether one of those relies on a replica that may have been killed. */
+  /** The trace IDs of the webhooks in the operator's own configurations. */
+  readonly configured: Set<string>;
+  /** Whether a caller relies on a replica that may have been killed. */
   isUndecided: boolean;
 }
 
@@ -53,7 +56,7 @@ export class UnservedWebhooks {
   readonly #cluster: Cluster;
   readonly #lease: ReleaseLease;
   readonly #options: UnservedWebhooksOptions;
-  #others: Promise<Releases[] | undefined> | undefined;
+  #others: Promise<OtherReleases[] | undefined> | undefined;
 
   constructor(cluster: Cluster, lease: ReleaseLease, options: UnservedWebhooksOptions) {
     this.#cluster = cluster;
@@ -78,7 +81,7 @@ export class UnservedWebhooks {
   }
 
   async check(callers: readonly Caller[]): Promise<Calls> {
-    const calls: Calls = { leftovers: [], dependent: [], isUndecided: false };
+    const calls: Calls = { leftovers: [], dependent: [], configured: new Set(), isUndecided: false };
     this.#others = undefined;
     for (const caller of callers) {
       const stored = await this.#read(caller);
@@ -117,8 +120,15 @@ export class UnservedWebhooks {
     });
   }
 
-  #listOthers(): Promise<Releases[] | undefined> {
-    return (this.#others ??= this.#lease.listOthers());
+  #listOthers(): Promise<OtherReleases[] | undefined> {
+    return (this.#others ??= this.#lease.others.list());
+  }
+
+  /** Whether any of these may run. The entry of one that was killed is gone within a minute of this. */
+  async #mayRun(replicas: readonly OtherReplica[], calls: Calls): Promise<boolean> {
+    if (replicas.length === 0) return false;
+    if (!(await this.#lease.others.confirm(replicas))) calls.isUndecided = true;
+    return true;
   }
 
   async #isServed(serves: Serves, caller: Caller, calls: Calls): Promise<boolean> {
@@ -127,7 +137,10 @@ export class UnservedWebhooks {
     // A replica enters the Lease before it installs anything, so this read shows whoever wrote the caller.
     await this.#lease.read();
     const replicas = this.#lease.replicas.filter(serves);
-    if (replicas.length === 0) return (await this.#listOthers())?.some((other) => other.replicas.some(serves)) ?? false;
+    if (replicas.length === 0) {
+      const others = (await this.#listOthers()) ?? [];
+      return this.#mayRun(others.flatMap((other) => other.replicas).filter(serves), calls);
+    }
     calls.isUndecided ||= !replicas.some(({ isConfirmed }) => isConfirmed);
     return true;
   }
@@ -135,16 +148,19 @@ export class UnservedWebhooks {
   async #checkOwn(caller: Caller, stored: WireObject, calls: Calls): Promise<void> {
     const { operator, target, installs, here } = this.#options;
     const unserved: JsonObject[] = [];
+    for (const webhook of webhooksOf(stored)) calls.configured.add(traceIdOf(webhook));
     for (const webhook of webhooksOf(stored))
       if (!(await this.#isServed((release) => servesWebhook(release, webhook), caller, calls))) unserved.push(webhook);
+    // Any other may be served by another program, or by a release that keeps no Lease.
+    const isRecorded = (webhook: JsonObject): boolean => this.#lease.traces.has(traceIdOf(webhook));
     // Without a target, this process cannot stand in for the replica that is to serve a webhook which it also has.
     const paths = here.get(operator.name)?.paths ?? [];
     const mendable = unserved.filter(
-      ({ clientConfig }) => installs && (target || !paths.includes(pathOf(clientConfig))),
+      (webhook) => installs && isRecorded(webhook) && (target || !paths.includes(pathOf(webhook.clientConfig))),
     );
     if (mendable.length > 0) await this.#replaceWebhooks(caller, stored, mendable);
     const blocking = unserved.filter((webhook) => !mendable.includes(webhook) && webhook.failurePolicy !== 'Ignore');
-    if (blocking.length > 0) calls.leftovers.push(this.#blockingWebhooks(caller, blocking));
+    if (blocking.length > 0) calls.leftovers.push(this.#blockingWebhooks(caller, blocking, blocking.every(isRecorded)));
   }
 
   /** Replaces each by this release's webhook of the same name, or else removes it. */
@@ -168,14 +184,22 @@ export class UnservedWebhooks {
   async #checkForeign(caller: Caller, stored: WireObject, calls: Calls): Promise<void> {
     const owners = (await this.#listOthers())?.filter(({ operator }) => operator === caller.name) ?? [];
     calls.dependent.push(caller);
-    if (owners.some(({ replicas }) => replicas.length > 0)) return;
     // One that calls this process no longer gets our certificate, even for a path that we serve.
     const blocking = webhooksOf(stored).filter(
       (webhook) =>
         webhook.failurePolicy !== 'Ignore' &&
         (this.#callsUs(webhook) || (owners.length > 0 && this.#guardsOwnKind(webhook))),
     );
-    if (blocking.length > 0) calls.leftovers.push(this.#blockingWebhooks(caller, blocking));
+    if (
+      blocking.length === 0 ||
+      (await this.#mayRun(
+        owners.flatMap(({ replicas }) => replicas),
+        calls,
+      ))
+    )
+      return;
+    const isRecorded = (webhook: JsonObject): boolean => owners.some(({ traces }) => traces.has(traceIdOf(webhook)));
+    calls.leftovers.push(this.#blockingWebhooks(caller, blocking, blocking.every(isRecorded)));
   }
 
   async #checkConversion(caller: Caller, stored: WireObject, calls: Calls): Promise<void> {
@@ -244,12 +268,20 @@ export class UnservedWebhooks {
     return this.#options.operator.resources.some(({ crd }) => String(name).endsWith(`.${crd.metadata.name}`));
   }
 
-  #blockingWebhooks({ kind, name }: Caller, webhooks: readonly JsonObject[]): Leftover {
+  #blockingWebhooks({ kind, name }: Caller, webhooks: readonly JsonObject[], areRecorded: boolean): Leftover {
     const names = webhooks.map((webhook) => webhook.name).join(', ');
+    const identity = { controller: this.#options.operator.name, kind: kind.kind, name };
+    const remove = `remove it, with kubectl edit ${kind.kind.toLowerCase()} ${name}`;
+    if (!areRecorded)
+      return {
+        identity,
+        message: `no recorded release serves its webhook ${names}; unless something else does, the writes that it guards are refused`,
+        remedy: `first find out whether it answers, with a write that it guards and --dry-run=server; if another program serves it, move it to a configuration with another name; if nothing does, ${remove}`,
+      };
     return {
-      identity: { controller: this.#options.operator.name, kind: kind.kind, name },
+      identity,
       message: `no running release serves its webhook ${names}, so the writes that it guards are refused`,
-      remedy: `run a release that serves it; or remove it, with kubectl edit ${kind.kind.toLowerCase()} ${name}`,
+      remedy: `run a release that serves it; or ${remove}`,
     };
   }
 }
@@ -261,7 +293,11 @@ function mayConvert(crd: WireObject | undefined): boolean {
   return specs.length === 0 || specs.some((spec) => member(member(spec, 'f:conversion'), 'f:webhook'));
 }
 
-/** The webhooks of a configuration that evenkeel made. */
+function traceIdOf({ clientConfig }: JsonObject): string {
+  return traceId({ type: 'webhook', address: addressOf(clientConfig), path: pathOf(clientConfig) });
+}
+
+/** The webhooks of a configuration that have names like those which evenkeel gives. */
 export function webhooksOf(configuration: unknown): JsonObject[] {
   return listAt(configuration, 'webhooks')
     .filter(isRecord)
