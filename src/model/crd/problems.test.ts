@@ -32,7 +32,6 @@ describe('problems', () => {
       { ab: 1 },
       'spec.field.ab: expected a key that is valid: at most 1 characters',
     ],
-    [z.strictObject({}), { extra: SECRET }, 'spec.field.extra: expected no such field'],
     [
       z.discriminatedUnion('type', [z.object({ type: z.literal('a') }), z.object({ type: z.literal('b') })]),
       { type: SECRET },
@@ -98,5 +97,19 @@ describe('problems', () => {
   it('lists only the first twenty', () => {
     const found = problems(z.array(z.int()), Array(5000).fill('a'));
     expect(found.slice(19)).toEqual(['spec.field[19]: expected number', 'and more than these 20']);
+  });
+});
+
+describe('a field that only another release knows', () => {
+  const strict = z.strictObject({ a: z.int() });
+
+  it.each([strict, z.union([strict, z.strictObject({ b: z.int() })])])('is no problem (%#)', (schema) => {
+    const field = Object.freeze([Object.freeze({ a: 1, extra: 1 })]);
+    expect(problems(z.array(schema), field)).toEqual([]);
+  });
+
+  it('hides no other problem', () => {
+    const refined = strict.refine(({ a }) => a > 1, 'is small');
+    expect(problems(refined, { a: 1, extra: 1 })).toEqual(['spec.field: is small']);
   });
 });

@@ -2,7 +2,8 @@ import { isRecord, jsonCopy, member } from '../json.ts';
 import { hasRoundedIntegers } from '../large-integers.ts';
 import { expectation } from './expectation.ts';
 import { childPath } from './refusal.ts';
-import { type Issue, issuesOf, type ZodSchema } from './zod.ts';
+import { issuesOfKnown } from './unknown-keys.ts';
+import { type Issue, type ZodSchema } from './zod.ts';
 
 /** Problems reach logs and Events, so one huge object must not make a huge report. */
 const MAX_PROBLEMS = 20;
@@ -11,7 +12,7 @@ const MAX_PROBLEMS = 20;
 export function problemsOf(stored: unknown, spec: ZodSchema, status: ZodSchema | undefined): string[] {
   // A zod record would take the symbol that keeps exact values for one of its keys.
   const object = hasRoundedIntegers(stored) ? jsonCopy(stored) : stored;
-  const problems = guarded('spec', () => issuesOf(spec, member(object, 'spec')));
+  const problems = guarded('spec', () => issuesOfKnown(spec, member(object, 'spec')));
   if (status) problems.push(...guarded('status', () => statusIssues(status, member(object, 'status'))));
   if (problems.length <= MAX_PROBLEMS) return problems;
   return [...problems.slice(0, MAX_PROBLEMS), `and more than these ${MAX_PROBLEMS}`];
@@ -19,11 +20,11 @@ export function problemsOf(stored: unknown, spec: ZodSchema, status: ZodSchema |
 
 function statusIssues(schema: ZodSchema, status: unknown): Issue[] {
   if (status === undefined || status === null) return [];
-  if (!isRecord(status)) return issuesOf(schema, status);
+  if (!isRecord(status)) return issuesOfKnown(schema, status);
   const { conditions, ...fields } = status;
   const isUnwritten = ({ code, path: [key] = [] }: Issue): boolean =>
     code !== 'custom' && typeof key === 'string' && member(fields, key) === undefined;
-  return issuesOf(schema, fields).filter((issue) => !isUnwritten(issue));
+  return issuesOfKnown(schema, fields).filter((issue) => !isUnwritten(issue));
 }
 
 function guarded(root: string, find: () => Issue[]): string[] {
@@ -36,9 +37,8 @@ function guarded(root: string, find: () => Issue[]): string[] {
 }
 
 function describe(parent: string, issues: readonly Issue[]): string[] {
-  return issues.slice(0, MAX_PROBLEMS + 1).flatMap((issue) => {
+  return issues.slice(0, MAX_PROBLEMS + 1).map((issue) => {
     const path = (issue.path ?? []).reduce<string>(childPath, parent);
-    if (issue.code !== 'unrecognized_keys') return `${path}: ${expectation(issue)}`;
-    return issue.keys.slice(0, MAX_PROBLEMS + 1).map((key) => `${childPath(path, key)}: expected no such field`);
+    return `${path}: ${expectation(issue)}`;
   });
 }
