@@ -15,10 +15,10 @@ import { exactFormOf } from '../model/large-integers.ts';
 import { normalize } from '../model/manifest.ts';
 import type { Resource } from '../model/resource.ts';
 import { Waiting } from '../model/waiting.ts';
+import { joinCrd, type Joined, listed, NARROW } from './install/join-crd.ts';
 import { FILE_MANAGER, INSTALLED_BY } from './install/names.ts';
 import { dropNulls } from './install/nulls.ts';
 import { dropRefusedRules } from './install/refused-rules.ts';
-import { widenCrd } from './install/widen-crd.ts';
 import { WEBHOOK_CONFIGURATIONS } from './releases/kinds.ts';
 import type { Release } from './releases/release.ts';
 import { servesWebhook, webhooksOf } from './releases/unserved-webhooks.ts';
@@ -32,8 +32,6 @@ export interface Installable {
 const CRD = kind('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
 const ESTABLISH_TIMEOUT = 30_000;
 const MAX_CONFLICTS = 30;
-const MAX_LISTED = 20;
-const NARROW = 'once no release and no object needs that, pass --allow-crd-narrowing for one start';
 
 function isCrd(subject: Kind<unknown>): boolean {
   return kindId(subject) === kindId(CRD);
@@ -45,11 +43,6 @@ function isWebhookConfiguration(subject: Kind<unknown>): boolean {
 
 function conversionWebhookOf(crd: unknown): unknown {
   return member(member(member(crd, 'spec'), 'conversion'), 'webhook');
-}
-
-function listed(kept: readonly string[]): string {
-  const more = kept.length > MAX_LISTED ? [`and ${kept.length - MAX_LISTED} more`] : [];
-  return [...kept.slice(0, MAX_LISTED), ...more].join('; ');
 }
 
 /** Whether the server refused the object for what it is. An apply that does not fit its schema gets a 500. */
@@ -139,13 +132,10 @@ export class Installer {
     let existing = await getObject(http, target);
     const adjusted = existing ? adjust(wanted, existing) : wanted;
     if (!adjusted) return existing;
-    const { body, kept } = existing ? this.#join(target.kind, adjusted, existing) : { body: adjusted, kept: [] };
-    const tell = (): void =>
-      kept.length > 0
-        ? log.warn(`${describe(target)} keeps what this definition would remove or narrow: ${listed(kept)}`, {
-            remedy: NARROW,
-          })
-        : undefined;
+    const { body, kept, warnings } = this.#join(target.kind, adjusted, existing);
+    const tell = (): void => {
+      for (const { message, remedy } of warnings) log.warn(`${describe(target)} ${message}`, { remedy });
+    };
     if (existing && changesNothing(entryOf(target.kind, existing, true), { body, manager })) {
       tell();
       return existing;
@@ -177,23 +167,20 @@ export class Installer {
     } catch (error) {
       if (kept.length === 0 || !hasCode(error, 422)) throw error;
       throw new UsageError(
-        `${messageOf(error)}; it was joined with the installed CRD, to keep ${listed(kept)}; ${NARROW}`,
+        `${messageOf(error)}; it was joined with the installed CRD, which differs at ${listed(kept)}; ${NARROW}`,
         { cause: error },
       );
     }
   }
 
   /** Adds to a body what other releases still need of the object. */
-  #join(served: ServedKind, body: JsonObject, existing: WireObject): { body: JsonObject; kept: readonly string[] } {
-    if (isCrd(served) && !this.#options.allowCrdNarrowing) {
-      const { crd, kept } = widenCrd({ ...exactFormOf(existing) }, body);
-      return { body: crd, kept };
-    }
+  #join(served: ServedKind, body: JsonObject, existing: WireObject | undefined): Joined {
+    if (isCrd(served)) return joinCrd(existing && { ...exactFormOf(existing) }, body, this.#options.allowCrdNarrowing);
     const ours = listAt(body, 'webhooks');
-    const theirs = (isWebhookConfiguration(served) ? webhooksOf(existing) : [])
+    const theirs = (existing && isWebhookConfiguration(served) ? webhooksOf(existing) : [])
       .filter(({ name }) => !ours.some((webhook) => member(webhook, 'name') === name))
       .filter((webhook) => this.#options.replicas().some((replica) => servesWebhook(replica, webhook)));
-    return { body: theirs.length > 0 ? { ...body, webhooks: [...ours, ...theirs] } : body, kept: [] };
+    return { body: theirs.length > 0 ? { ...body, webhooks: [...ours, ...theirs] } : body, kept: [], warnings: [] };
   }
 
   /** An apply leaves the parts of a conversion that others own, such as its `caBundle`, and the server refuses that mixture. */

@@ -69,6 +69,7 @@ describe.skipIf(lacksControlPlane())('Installing a CRD over that of another rele
       status: { seen: 1 },
     });
     expect(w.complaints).toMatchObject([
+      { msg: expect.stringMatching(/validation is now looser or gone: v1: spec \(required\)$/) },
       { msg: expect.stringContaining('v1: spec.color'), remedy: expect.stringContaining('--allow-crd-narrowing') },
     ]);
   });
@@ -79,6 +80,68 @@ describe.skipIf(lacksControlPlane())('Installing a CRD over that of another rele
     await start({ resources: [thing(group, { size: z.int(), color: z.string() })] });
     await start({ resources: [Old] }, { allowCrdNarrowing: true });
     expect([(await w.get(CRD, Old.crd.metadata.name)).spec, w.complaints]).toEqual([Old.crd.spec, []]);
+  });
+
+  it('lets a release that it knows to be older loosen only the status, until the newest starts again', async () => {
+    const { w, group, start } = await deployment();
+    const Old = thing(
+      group,
+      { disk: z.string().optional(), n: z.int(), gone: z.int() },
+      { status: z.object({ seen: z.int() }) },
+    );
+    const New = thing(
+      group,
+      { disk: z.string(), n: z.int().max(5) },
+      {
+        status: z.object({ seen: z.int().max(5) }),
+        rules: [{ path: '.spec.disk', rule: 'self == oldSelf', message: 'is immutable' }],
+      },
+    );
+    const install = async (resource, options?) => {
+      await start({ resources: [resource] }, options);
+      return (await w.get(CRD, `things.${group}`)).spec.versions[0].schema.openAPIV3Schema.properties;
+    };
+    await install(Old);
+    for (let starts = 0; starts < 2; starts++) expect((await install(New)).spec.properties.disk).toEqual(TEXT);
+    expect(JSON.stringify(w.complaints)).toMatch(/stricter validation is not installed: v1: spec.disk \(x-kub/);
+    const exact = await install(New, { allowCrdNarrowing: true });
+    const spec = { ...exact.spec, properties: { ...exact.spec.properties, gone: expect.anything() } };
+
+    const rolledBack = await install(Old);
+    expect(rolledBack.spec).toEqual(spec);
+    expect(rolledBack.status.properties.seen.maximum).not.toBe(5);
+    expect(w.complaints.slice(-2)).toMatchObject([
+      { msg: expect.stringMatching(/looser or gone: v1: status.seen \(maximum\)$/) },
+      { msg: expect.stringMatching(/the validation of a later definition stays: .*spec.disk/) },
+    ]);
+    expect(await install(New)).toEqual({ ...exact, spec });
+  });
+
+  it('names each CEL rule that a new definition removes', async () => {
+    const { w, group, start } = await deployment();
+    for (const size of [rule('self == oldSelf'), INT]) await start({}, fromFile(group, version('v1', { size })));
+    expect(w.complaints).toMatchObject([{ msg: expect.stringMatching(/gone: v1: spec.size \(self == oldSelf\)$/) }]);
+  });
+
+  it('installs a field that is newly named among unknown ones as defined, and prunes nothing in it', async () => {
+    const { w, group, start } = await deployment();
+    const OPEN = { 'x-kubernetes-preserve-unknown-fields': true };
+    const ports = (rest) =>
+      list(record({ name: TEXT, proto: { ...TEXT, default: 'TCP' } }, { required: ['name'], ...rest }), KEYED);
+    const open = (properties) => version('v1', { net: record(properties, OPEN) });
+    await start({}, fromFile(group, open({})));
+    for (let starts = 0; starts < 2; starts++) {
+      await start({}, fromFile(group, open({ ports: ports({}) })));
+      expect((await w.get(CRD, `things.${group}`)).spec.versions).toEqual([open({ ports: ports(OPEN) })]);
+    }
+  });
+
+  it.each([false, true])('says how to replace the version that objects are stored at (flag: %s)', async (flag) => {
+    const { group, start } = await deployment();
+    await start({}, fromFile(group, version('v1alpha1', { a: INT })));
+    await expect(start({}, { ...fromFile(group, version('v1', { a: INT })), allowCrdNarrowing: flag })).rejects.toThrow(
+      /stores objects at v1alpha1, which this definition lacks; keep v1alpha1 in "versions" beside v1/,
+    );
   });
 
   it('keeps the fields of all releases that install at once', async () => {

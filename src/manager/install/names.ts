@@ -4,3 +4,5 @@ export const INSTALLED_BY = 'evenkeel/installed-by';
 export const FILE_MANAGER = 'evenkeel';
 /** The field manager of what a running operator changes in webhook configurations and conversions. */
 export const CA_MANAGER = 'evenkeel/ca';
+/** Lists the definitions that were installed in a CRD. */
+export const DEFINITIONS = 'evenkeel/definitions';

@@ -6,8 +6,12 @@ import { union } from './widen-values.ts';
 /** What to apply in place of a wanted CRD. */
 export interface Widened {
   readonly crd: JsonObject;
-  /** What the wanted one would have removed or narrowed. */
+  /** What the wanted one would have removed or changed. */
   readonly kept: readonly string[];
+  /** Where the wanted one validates more strictly. */
+  readonly unenforced: readonly string[];
+  /** The wanted versions that cannot be added. */
+  readonly omitted: readonly string[];
 }
 
 const nameOf = (version: unknown): string => textAt(version, 'name');
@@ -21,16 +25,14 @@ function versionsOf(crd: unknown): JsonObject[] {
   return listAt(member(crd, 'spec'), 'versions').filter(isRecord);
 }
 
-/**
- * Joins a wanted CRD with the installed one, so that no stored field is pruned and no write that was valid is refused.
- * Nothing tells an older release from a newer one, so both get the same treatment.
- */
+/** Joins a wanted CRD with the installed one, so that no stored field is pruned and no write that was valid is refused. */
 export function widenCrd(installed: JsonObject, wanted: JsonObject): Widened {
   const kept: string[] = [];
+  const unenforced: string[] = [];
   const [before, after] = [versionsOf(installed), versionsOf(wanted)];
   const [stored, wantedStored] = [before, after].map((versions) => versions.find(({ storage }) => storage === true));
   // The server says best what is wrong with such a CRD.
-  if (!stored || !wantedStored) return { crd: wanted, kept };
+  if (!stored || !wantedStored) return { crd: wanted, kept, unenforced, omitted: [] };
   const find = (versions: JsonObject[], version: unknown): JsonObject | undefined =>
     versions.find((other) => nameOf(other) === nameOf(version));
   // A release that does not know the storage version cannot convert to it, so a version of its own would lose fields.
@@ -62,18 +64,21 @@ export function widenCrd(installed: JsonObject, wanted: JsonObject): Widened {
       const schema = old ? widenVersion(stored, old, () => undefined).schema : stored.schema;
       old = { ...old, schema };
     }
-    return [old ? widenVersion(old, version, (what) => kept.push(`${nameOf(version)}: ${what}`)) : version];
+    const note: OnKept = (what, isValidation) => (isValidation ? unenforced : kept).push(`${nameOf(version)}: ${what}`);
+    return [old ? widenVersion(old, version, note) : version];
   });
+  const isJoined = kept.length + unenforced.length > 0;
   const spec = {
     ...recordAt(wanted, 'spec'),
     conversion: keepsConversion ? conversion : wantedConversion,
-    versions: inOrderOf(before, [...versions, ...missing], kept.length > 0).map((version) => ({
+    versions: inOrderOf(before, [...versions, ...missing], isJoined).map((version) => ({
       ...version,
       storage: nameOf(version) === storage,
     })),
   };
   const crd = { ...wanted, spec };
-  return { crd: jsonCopy(kept.length > 0 ? withNamesOf(installed, crd) : crd), kept };
+  const omitted = knowsStorage ? [] : added.map(nameOf);
+  return { crd: jsonCopy(isJoined ? withNamesOf(installed, crd) : crd), kept, unenforced, omitted };
 }
 
 /** Two releases that run at once would otherwise each put their own versions first. */
@@ -86,9 +91,9 @@ function widenVersion(installed: JsonObject, wanted: JsonObject, onKept: OnKept)
   const [before, after] = [installed, wanted].map((version) => member(version.schema, 'openAPIV3Schema'));
   const result = { ...wanted };
   let isJoined = false;
-  const note: OnKept = (what) => {
+  const note: OnKept = (what, isValidation) => {
     isJoined = true;
-    onKept(what);
+    onKept(what, isValidation);
   };
   if (isRecord(before) && isRecord(after)) result.schema = { openAPIV3Schema: widenSchema(before, after, note) };
   if (installed.served === true && wanted.served === false) {

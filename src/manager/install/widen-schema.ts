@@ -14,8 +14,8 @@ const IDENTITY = new Set(['apiVersion', 'kind', 'metadata']);
 const STRUCTURE = ['type', INT_OR_STRING, PRESERVE, EMBEDDED, LIST_TYPE, LIST_KEYS, MAP_TYPE, 'default'];
 const CHILDREN = ['properties', 'additionalProperties', 'items'];
 
-/** Told of each place where the result differs from the wanted schema, such as `spec.size (its maximum)`. */
-export type OnKept = (what: string) => void;
+/** Told of each place where the result differs from the wanted schema, such as `spec.size (maximum)`. */
+export type OnKept = (what: string, isValidation?: boolean) => void;
 
 /**
  * A schema that takes, and does not prune, every value that the installed one does; and as far as a CRD can say so,
@@ -37,12 +37,16 @@ export function widenSchema(installed: JsonObject, wanted: JsonObject, onKept: O
     ...(type === 'object' && { [MAP_TYPE]: installed[MAP_TYPE], [EMBEDDED]: installed[EMBEDDED] }),
   };
   const differs = (key: string): boolean => !deepEqual(result[key] ?? false, wanted[key] ?? false);
-  const kept = typeOf(result) === typeOf(wanted) ? [...STRUCTURE, ...VALUE_KEYWORDS].filter(differs) : ['type'];
-  if (kept.length > 0) onKept(`${path || 'the root'} (${kept.join(', ')})`);
+  const tell = (keys: string[], isValidation: boolean): void =>
+    keys.length > 0 ? onKept(`${path || 'the root'} (${keys.join(', ')})`, isValidation) : undefined;
+  if (typeOf(result) === typeOf(wanted)) {
+    tell(STRUCTURE.filter(differs), false);
+    tell(VALUE_KEYWORDS.filter(differs), true);
+  } else tell(['type'], true);
   return jsonCopy(result);
 }
 
-function typeOf(schema: JsonObject): unknown {
+export function typeOf(schema: JsonObject): unknown {
   return schema[INT_OR_STRING] ? 'int-or-string' : (schema.type ?? 'any');
 }
 
@@ -74,7 +78,8 @@ function widenObject(installed: JsonObject, wanted: JsonObject, onKept: OnKept, 
   const [before, after] = [schemaAt(installed, 'properties'), schemaAt(wanted, 'properties')];
   for (const name of new Set([...Object.keys(after ?? {}), ...Object.keys(before ?? {})])) {
     const [at, field] = [path ? `${path}.${name}` : name, schemaAt(after, name)];
-    const old = schemaAt(before, name) ?? (wasOpen && !(isWhole && IDENTITY.has(name)) ? ANY_VALUE : undefined);
+    const mayBeStored = wasOpen && !(isWhole && IDENTITY.has(name));
+    const old = schemaAt(before, name) ?? (mayBeStored ? (values ?? (field && unpruned(field))) : undefined);
     if (!field) onKept(at);
     setMember(properties, name, old && field ? widenSchema(old, field, onKept, at) : (field ?? old));
   }
@@ -82,6 +87,24 @@ function widenObject(installed: JsonObject, wanted: JsonObject, onKept: OnKept, 
     properties: Object.keys(properties).length > 0 ? properties : undefined,
     ...((wasOpen || isOpen) && { [PRESERVE]: true }),
   };
+}
+
+/** For a field that was stored as an unknown one: its schema, but no object in it prunes what the schema does not name. */
+function unpruned(schema: JsonObject): JsonObject {
+  const result = { ...schema };
+  for (const key of ['items', 'additionalProperties']) {
+    const child = schema[key];
+    if (isRecord(child)) result[key] = unpruned(child);
+  }
+  if (isRecord(schema.properties))
+    result.properties = Object.fromEntries(
+      Object.entries(schema.properties).map(([name, field]) => [
+        name,
+        isRecord(field) && !(schema[EMBEDDED] && IDENTITY.has(name)) ? unpruned(field) : field,
+      ]),
+    );
+  if (schema.type === 'object' && !schema.additionalProperties) result[PRESERVE] = true;
+  return result;
 }
 
 /** A set or a list map stays one, since that decides whose items an apply replaces. Its items must go on fitting that. */
