@@ -19,6 +19,7 @@ import { joinCrd, type Joined, listed, NARROW } from './install/join-crd.ts';
 import { FILE_MANAGER, INSTALLED_BY } from './install/names.ts';
 import { dropNulls } from './install/nulls.ts';
 import { dropRefusedRules } from './install/refused-rules.ts';
+import { removeNulls } from './install/remove-nulls.ts';
 import { WEBHOOK_CONFIGURATIONS } from './releases/kinds.ts';
 import type { Release } from './releases/release.ts';
 import { servesWebhook, webhooksOf } from './releases/unserved-webhooks.ts';
@@ -109,7 +110,7 @@ export class Installer {
         const body = this.#bodyOf(object, namespace, served.subresources.status !== undefined, origin);
         for (let attempt = 1; ; attempt++) {
           try {
-            return await this.#applyOnce(target, body, manager, adjust);
+            return await this.#applyOnce(target, object, body, manager, adjust);
           } catch (error) {
             // Somebody else installs it too. Each conflict means that one of them has got through.
             if (!hasCode(error, 409) || attempt === MAX_CONFLICTS) throw error;
@@ -124,6 +125,7 @@ export class Installer {
 
   async #applyOnce(
     target: Target & { readonly name: string },
+    manifest: object,
     wanted: JsonObject,
     manager: string,
     adjust: Adjust,
@@ -136,7 +138,13 @@ export class Installer {
     const tell = (): void => {
       for (const { message, remedy } of warnings) log.warn(`${describe(target)} ${message}`, { remedy });
     };
-    if (existing && changesNothing(entryOf(target.kind, existing, true), { body, manager })) {
+    // `entryOf` takes the managed fields out of what it is given.
+    const isApplied = (stored: WireObject): boolean =>
+      changesNothing(entryOf(target.kind, { ...stored, metadata: { ...stored.metadata } }, true), { body, manager });
+    // A CRD is joined, so a null must take nothing from it.
+    if (existing && !isCrd(target.kind))
+      existing = await removeNulls(http, target, { manifest, body, existing, isApplied: isApplied(existing) });
+    if (existing && isApplied(existing)) {
       tell();
       return existing;
     }

@@ -63,4 +63,51 @@ describe.skipIf(lacksControlPlane())('A null in a manifest', () => {
     ).started;
     expect(writes()).toBe(before);
   });
+
+  const deployment = (spec, container = {}) => ({
+    selector: { matchLabels: { a: 'b' } },
+    template: { ...pods, spec: { containers: [{ name: 'a', image: 'a', ...container }] } },
+    ...spec,
+  });
+  const [httpGet, exec] = [{ port: 80 }, { command: ['true'] }];
+
+  it.each([
+    [Deployment, 'spec', deployment({}), deployment({ strategy: { type: 'Recreate', rollingUpdate: null } })],
+    [
+      Deployment,
+      'spec',
+      deployment({ replicas: 3 }, { env: [{ name: 'A' }], livenessProbe: { httpGet } }),
+      deployment({ replicas: null }, { env: null, livenessProbe: { httpGet: null, exec } }),
+    ],
+    [ConfigMap, 'data', { a: 'a', kept: 'b' }, { a: null, c: 'd' }],
+    [
+      Gadget,
+      'spec',
+      { size: 1, note: 'a', tags: { a: 'a', b: 'b' } },
+      { size: null, note: null, tags: { a: null, c: 'c' } },
+    ],
+  ])('removes what kubectl apply removes (%#)', async ({ apiVersion, kind }, field, earlier, value) => {
+    const w = await world();
+    await w.install(Gadget);
+    for (const name of ['ours', 'theirs']) await w.create({ apiVersion, kind }, name, { [field]: earlier });
+    const named = (name) => ({ apiVersion, kind, metadata: { name }, [field]: value });
+    const path = scratchFolder({ config: kubeconfigFor(w.server) });
+    const args = ['--kubeconfig', path('config'), '--cache-dir', path('cache'), '-n', w.namespace, 'apply', '-f', '-'];
+    const { ended } = launch(asset('kubectl'), args, { input: JSON.stringify(named('theirs')) });
+    const manager = { objects: [{ object: named('ours'), origin: 'm.yaml:1' }] };
+    const apply = async () => (await w.start([w.controller(() => undefined)], { manager })).started;
+    await apply();
+    expect(await ended).toMatchObject({ status: 0 });
+    const [ours, theirs] = await w.list({ apiVersion, kind });
+    expect(ours[field]).toEqual(theirs[field]);
+    // Such an entry would keep the fields that a later manifest drops.
+    expect(ours.metadata.managedFields).not.toContainEqual(
+      expect.objectContaining({ manager: 'evenkeel', operation: 'Update' }),
+    );
+
+    const writes = () => w.proxy.seen.filter(({ body }) => body !== '').length;
+    const before = writes();
+    await apply();
+    expect(writes()).toBe(before);
+  });
 });
