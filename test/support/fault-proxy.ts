@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { Agent, createServer, request as httpsRequest } from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
-import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import type { Clock } from '../../src/model/clock.ts';
 import { issueCertificate } from './certificates.ts';
@@ -217,14 +216,21 @@ export class FaultProxy {
       this.watches.delete(watch);
       cancel();
     });
-    createInterface({ input: answer })
-      .on('line', (line) => {
-        if (this.#lagging.has(seen.plural) && !listing) watch.held.push(line);
-        else this.#relay(watch, line);
-        if (line.includes('k8s.io/initial-events-end')) listing = false;
+    // Node's readline would also break a line at U+2028, which JSON may hold.
+    let partial = '';
+    answer
+      .setEncoding('utf8')
+      .on('data', (chunk: string) => {
+        const lines = (partial + chunk).split('\n');
+        partial = lines.pop() ?? '';
+        for (const line of lines) {
+          if (this.#lagging.has(seen.plural) && !listing) watch.held.push(line);
+          else this.#relay(watch, line);
+          if (line.includes('k8s.io/initial-events-end')) listing = false;
+        }
       })
       .on('error', () => watch.silent || response.destroy())
-      .on('close', end);
+      .on('end', end);
   }
 
   #relay(watch: OpenWatch, line: string): void {
