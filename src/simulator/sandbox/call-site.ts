@@ -30,6 +30,11 @@ export class CallSite {
     return this.nearestPackage !== undefined;
   }
 
+  /** Whether only Node and the runtime are calling, as when Node's own HTTP client looks after a connection. */
+  get isNodes(): boolean {
+    return this.#frames.length === 0;
+  }
+
   /** Whether the caller is the user's own code, and neither a package nor Node. */
   get isOwn(): boolean {
     return this.#frames.length > 0 && !this.isInPackage && !this.stack.includes('node:internal/deps/');

@@ -23,14 +23,16 @@ export function watchForEscapes(onEscape: (what: string) => void): { poll(): voi
       if (type === 'PROMISE' || type === 'TickObject') return;
       const [, what] = ESCAPES.find(([types]) => types.test(type)) ?? [];
       if (type === 'Timeout') timers.push({ timer: resource as NodeJS.Timeout, site: new CallSite() });
-      else if (what) onEscape(what + new CallSite().toString());
-      else if (type.endsWith('REQUEST') && !type.startsWith('HTTP')) jobs.push({ resource, site: new CallSite() });
+      else if (what) {
+        const site = new CallSite();
+        if (what !== REAL_TIMER || !site.isNodes) onEscape(what + site.toString());
+      } else if (type.endsWith('REQUEST') && !type.startsWith('HTTP')) jobs.push({ resource, site: new CallSite() });
     },
   }).enable();
   return {
     poll() {
       // A package may renew a timer for its housekeeping, which nothing waits for.
-      const awaited = timers.splice(0).find(({ timer, site }) => timer.hasRef() || site.isOwn);
+      const awaited = timers.splice(0).find(({ timer, site }) => (timer.hasRef() && !site.isNodes) || site.isOwn);
       if (awaited) onEscape(REAL_TIMER + awaited.site.toString());
       const waiting = jobs
         .splice(0)
