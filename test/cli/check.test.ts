@@ -125,7 +125,7 @@ describe('evenkeel check', () => {
     expect(other).not.toBe(first);
   });
 
-  it('comes to the same finding in several processes as in one', async () => {
+  it('comes to the same finding in several processes as in one', { tags: ['long'] }, async () => {
     const { check } = folder();
     const alone = await check('twice.ts', '--runs', '5000', '--jobs', '1');
     expect(alone.stdout).toMatch(/It takes 2 faults[^]* in trial \d{3,}\n$/);

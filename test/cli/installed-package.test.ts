@@ -16,8 +16,9 @@ describe.skipIf(lacksControlPlane() || lacks(NEWEST_LTS))(
   { tags: ['real-only'], timeout: 600_000 },
   () => {
     const TITLE = 'comes from %s on %s, runs a .ts operator, and has the types to check it';
-    it.each([['a git URL', 'the newest LTS', NEWEST_LTS]])(TITLE, installs);
+    // The test of a new project installs a tarball too, and runs in CI.
     it.each([
+      ['a git URL', 'the newest LTS', NEWEST_LTS],
       ['a tarball', 'this Node', process.execPath],
       ['a git URL', 'this Node', process.execPath],
       ['a tarball', 'the newest LTS', NEWEST_LTS],

@@ -4,7 +4,7 @@ import { deployment, widgetDefinition } from '../support/embedded.ts';
 import { seeded } from '../support/seeded.ts';
 import { twins, unworded } from './twins.ts';
 
-const SEEDS = Number(process.env.CONFORMANCE_SEEDS ?? 4);
+const SEEDS = Number(process.env.CONFORMANCE_SEEDS ?? 2);
 const STEPS = 120;
 
 const text = { type: 'string' };

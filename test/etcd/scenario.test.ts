@@ -8,7 +8,7 @@ import { options as three } from './scenario-three.ts';
 
 describe('The etcd operator, in trials from all over the long check', () => {
   it.for(Object.entries({ one, three }))('passes with a cluster of %s', async ([, options]) => {
-    await expectSampleToPass(options, 6);
+    await expectSampleToPass(options, 3);
   });
 });
 

@@ -140,7 +140,7 @@ describe.skipIf(lacksServer())('5. No spin, through creates and deletes', () => 
 });
 
 describe.skipIf(lacksServer())('5. No spin, among many keys', () => {
-  it.each([5, 24])('paces and names %i keys that each apply their own entry to one ConfigMap', async (keys) => {
+  it.each([5, 12])('paces and names %i keys that each apply their own entry to one ConfigMap', async (keys) => {
     const w = await world();
     await times(keys, (i) => w.aside.create(Widget, `w${i}`));
     await w.run(

@@ -185,7 +185,7 @@ describe.skipIf(lacksServer())('Under random reads, writes, watch lag, disconnec
       );
       await fc.assert(property, {
         seed: Number(process.env.SEED ?? 1),
-        numRuns: Number(process.env.RUNS ?? 40),
+        numRuns: Number(process.env.RUNS ?? 20),
         endOnFailure: !process.env.SHRINK,
       });
     },

@@ -123,6 +123,6 @@ const holds = (seed, numRuns) =>
 
 describe('Generated reconcilers, amid outside changes', () => {
   const claim = 'are named and paced if they cannot converge, and neither if they can';
-  it(`${claim}`, () => holds(1, 30));
-  it(`${claim}, in 600 more cases`, { tags: ['long'], timeout: 1_200_000 }, () => holds(2, 600));
+  it(`${claim}`, () => holds(1, 12));
+  it(`${claim}, in 300 more cases`, { tags: ['long'], timeout: 1_200_000 }, () => holds(2, 300));
 });

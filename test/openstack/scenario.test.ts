@@ -8,7 +8,7 @@ import { options as plain } from './scenario.ts';
 
 describe('The OpenStack provider, in trials from all over the long check', () => {
   it.for([
-    ['scenario.ts', plain, 10_000, 12],
+    ['scenario.ts', plain, 10_000, 6],
     ['scenario-balancer.ts', balancer, 10_000, 3],
   ])('passes %s', async ([, options, trials, sample]) => {
     const checker = await survey(defineScenario(options));

@@ -94,50 +94,54 @@ describe.skipIf(lacksControlPlane())('Replicas in processes of their own', () =>
     expect((await w.get(Lease, 'copier')).spec.leaseTransitions).toBe(3);
   });
 
-  it('run no key in two processes at once, with 12 shards, while they are killed and added under changes', async () => {
-    const { w, Gadget, add, journal } = await deployment('--shards', '12');
-    // The names decide the shards, so they are the same in every run. No shard has more than 7 of these.
-    const spaces = Array.from({ length: 60 }, (_, i) => new Admin(w.server, `space-${i}`));
-    await times(spaces.length, (i) =>
-      w.create(Namespace, spaces[i].namespace).then(() => spaces[i].create(Gadget, 'g', { spec: { size: 0 } })),
-    );
-    let [size, changing] = [0, true];
-    const changes = (async () => {
-      for (; changing; await delay(20)) await spaces[++size % spaces.length].patch(Gadget, 'g', { spec: { size } });
-    })();
-    const sum = (samples, prefix) =>
-      Object.entries(samples).reduce((total, [name, value]) => total + (name.startsWith(prefix) ? value : 0), 0);
-    const each = (replicas, prefix) => Promise.all(replicas.map(async ({ samples }) => sum(await samples(), prefix)));
-    const untilEven = (replicas) =>
-      expect.poll(() => each(replicas, 'leader_election_master_status'), { interval: 200 }).toEqual([4, 4, 4]);
-
-    const [a, b, c] = [await add(), await add(), await add()];
-    await untilEven([a, b, c]);
-    a.child.kill('SIGKILL');
-    await a.ended;
-    const killedAt = journal().length;
-    const d = await add();
-    await untilEven([b, c, d]);
-    b.child.kill('SIGTERM');
-    const e = await add();
-    await untilEven([c, d, e]);
-    changing = false;
-    await changes;
-
-    const lagging = async () =>
-      (await Promise.all(spaces.map((space) => space.get(Gadget, 'g')))).filter(
-        ({ spec, status }) => spec.size !== status?.size,
+  it(
+    'run no key in two processes at once, with 12 shards, while they are killed and added under changes',
+    { tags: ['long'] },
+    async () => {
+      const { w, Gadget, add, journal } = await deployment('--shards', '12');
+      // The names decide the shards, so they are the same in every run. No shard has more than 7 of these.
+      const spaces = Array.from({ length: 60 }, (_, i) => new Admin(w.server, `space-${i}`));
+      await times(spaces.length, (i) =>
+        w.create(Namespace, spaces[i].namespace).then(() => spaces[i].create(Gadget, 'g', { spec: { size: 0 } })),
       );
-    await expect.poll(lagging, { interval: 200 }).toEqual([]);
-    const running = new Map();
-    const overlaps = journal().filter(([what, pid, key], line) => {
-      if (line === killedAt) for (const [held, by] of running) if (by === `${a.child.pid}`) running.delete(held);
-      if (what === 'end') return void running.delete(key);
-      return running.has(key) || void running.set(key, pid);
-    });
-    expect([overlaps, new Set(journal().map(([, pid]) => pid)).size]).toEqual([[], 5]);
-    const cached = () => each([c, d, e], 'evenkeel_cached_objects{kind="Gadget');
-    await expect.poll(async () => (await cached()).reduce((x, y) => x + y), { interval: 200 }).toBe(60);
-    expect(Math.max(...(await cached()))).toBeLessThan(30);
-  });
+      let [size, changing] = [0, true];
+      const changes = (async () => {
+        for (; changing; await delay(20)) await spaces[++size % spaces.length].patch(Gadget, 'g', { spec: { size } });
+      })();
+      const sum = (samples, prefix) =>
+        Object.entries(samples).reduce((total, [name, value]) => total + (name.startsWith(prefix) ? value : 0), 0);
+      const each = (replicas, prefix) => Promise.all(replicas.map(async ({ samples }) => sum(await samples(), prefix)));
+      const untilEven = (replicas) =>
+        expect.poll(() => each(replicas, 'leader_election_master_status'), { interval: 200 }).toEqual([4, 4, 4]);
+
+      const [a, b, c] = [await add(), await add(), await add()];
+      await untilEven([a, b, c]);
+      a.child.kill('SIGKILL');
+      await a.ended;
+      const killedAt = journal().length;
+      const d = await add();
+      await untilEven([b, c, d]);
+      b.child.kill('SIGTERM');
+      const e = await add();
+      await untilEven([c, d, e]);
+      changing = false;
+      await changes;
+
+      const lagging = async () =>
+        (await Promise.all(spaces.map((space) => space.get(Gadget, 'g')))).filter(
+          ({ spec, status }) => spec.size !== status?.size,
+        );
+      await expect.poll(lagging, { interval: 200 }).toEqual([]);
+      const running = new Map();
+      const overlaps = journal().filter(([what, pid, key], line) => {
+        if (line === killedAt) for (const [held, by] of running) if (by === `${a.child.pid}`) running.delete(held);
+        if (what === 'end') return void running.delete(key);
+        return running.has(key) || void running.set(key, pid);
+      });
+      expect([overlaps, new Set(journal().map(([, pid]) => pid)).size]).toEqual([[], 5]);
+      const cached = () => each([c, d, e], 'evenkeel_cached_objects{kind="Gadget');
+      await expect.poll(async () => (await cached()).reduce((x, y) => x + y), { interval: 200 }).toBe(60);
+      expect(Math.max(...(await cached()))).toBeLessThan(30);
+    },
+  );
 });

@@ -28,7 +28,7 @@ async function checkWithBroken(file, from, to, mended) {
   return { status, finding: JSON.parse(stdout).findings[0]?.finding };
 }
 
-describe('An operator that passes its check fails it once the engine', () => {
+describe('An operator that passes its check fails it once the engine', { tags: ['long'] }, () => {
   it.each([
     [
       '1: forgets a change that comes during a run',

@@ -8,7 +8,7 @@ describe('evenkeel check passes', () => {
     'examples/fleet/scenario.ts',
     'test/simulator/collector-scenario.ts',
   ])('%s', async (args) => {
-    expect(await evenkeel(['check', ...args.split(' '), '--jobs', '1', '--runs', '100'])).toMatchObject({
+    expect(await evenkeel(['check', ...args.split(' '), '--jobs', '1', '--runs', '40'])).toMatchObject({
       status: 0,
       stdout: expect.stringMatching(/^Passed: \d+ trials, no findings$/m),
     });

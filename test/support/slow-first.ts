@@ -5,11 +5,12 @@ const SLOW = [
   'test/cluster-api/real/acceptance.test.ts',
   'test/etcd/real/life.test.ts',
   'test/generate/new-project.test.ts',
-  'test/cli/installed-package.test.ts',
   'test/replicas/processes.test.ts',
   'test/webhooks/real.test.ts',
   'test/collector/same-end-state.test.ts',
   'test/loops/generated.test.ts',
+  'test/cli/check.test.ts',
+  'test/generate/manifests.test.ts',
 ];
 
 /** Starts the slow files first. On a clean checkout vitest knows no durations, and goes by the size of each file. */

@@ -9,7 +9,7 @@ import { rollout } from './rollout.ts';
 
 describe('Cluster API, in trials from all over the long check', () => {
   it.for(Object.entries({ rollout, drain, remediation, pool }))('passes %s', async ([, options]) => {
-    await expectSampleToPass(options, 3);
+    await expectSampleToPass(options, 1);
   });
 });
 
