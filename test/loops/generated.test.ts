@@ -109,12 +109,11 @@ async function judge(program, noise, seed) {
   }
   expect(held).toContain('spin');
   const isLate = (at) => at > end - TO_MEASURE;
-  // Each outside change may run each key once; and once more to pass its effect round the ring, or to follow a new field or child.
-  const allowed =
-    program.keys *
-    ((program.keys > 1 || program.children || noise.touches.includes('members') ? 2 : 1) *
-      changes.filter(isLate).length +
-      4);
+  // Each outside change may run each key once, and once more to follow a new field or child. In a ring, its effect may
+  // go round once, and each key that copies the input then runs to see its own write.
+  const makesWork = program.children || noise.touches.includes('members');
+  const forEachChange = program.keys > 1 ? 2 + Number(program.copies) : makesWork ? 2 : 1;
+  const allowed = program.keys * (forEachChange * changes.filter(isLate).length + 4);
   expect(runs.filter(({ at }) => isLate(at)).length).toBeLessThanOrEqual(allowed);
 }
 
