@@ -11,6 +11,7 @@ export type { ClusterHandle, Context, Reads, StatusPatch, Writes } from './engin
 export type {
   ApplyOptions,
   ClusterRef,
+  ConfirmOptions,
   CreateOptions,
   DeleteOptions,
   EventInput,
@@ -22,6 +23,7 @@ export type {
   Preconditions,
   SecretRef,
   Selecting,
+  StepOptions,
   UpdateOptions,
 } from './engine/context/options.ts';
 export { type Controller, type ControllerOptions, defineController } from './engine/define-controller.ts';
@@ -80,6 +82,7 @@ export {
   type Schema,
   type Validation,
 } from './model/resource.ts';
+export { secretText } from './model/secret-text.ts';
 export { type Fields, type Labels, type LabelSelector, parseSelector, type Selector } from './model/selector.ts';
-export { type WaitCause, Waiting } from './model/waiting.ts';
+export { type WaitCause, Waiting, type WaitOptions } from './model/waiting.ts';
 export { type ManifestObject, parseManifests } from './model/yaml/objects.ts';

@@ -84,11 +84,16 @@ export class KindCache {
     this.#audience = new Audience(this.#lookups, (id, readers) => around.activity.during(this.#examine(id, readers)));
     this.#deferred = new DeferredWakes(around.clock);
     this.types = isSecret(kind) ? new SecretTypes(lister, this.store.entries) : undefined;
-    this.live = new LiveLists(lister, around.clock, {
+    this.live = new LiveLists(lister, around, {
       kind,
       store: this.store,
       wantsWhole: () => this.#whole,
       select: (query) => this.select(query),
+      count: (query) => this.#lookups.count(query),
+      position: (namespace) => {
+        const feed = this.feeds.find(namespace);
+        return feed?.trusted ? feed.position : '';
+      },
       fetch: (name, whole) => this.fetch(name, whole),
       takeReply: (take) => this.#takeReply(take),
     });

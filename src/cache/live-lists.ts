@@ -1,20 +1,28 @@
 import type { WireObject } from '../client/wire-object.ts';
-import type { Clock } from '../model/clock.ts';
 import { inParallel } from '../model/in-parallel.ts';
 import { isSecret, type ServedKind } from '../model/kind.ts';
 import { compareVersions, idOf, nameFromId, type ObjectName, type StoredObject } from '../model/object.ts';
+import { changesSince, type ObjectEvent } from './catch-up.ts';
 import { type Entry, uidOf, versionOf } from './entry.ts';
 import type { Lister } from './lister.ts';
 import { FETCHED_AT_ONCE } from './poller.ts';
 import { everythingIn, matches, type Query } from './query.ts';
 import { type Share, SharedLists } from './shared-lists.ts';
 import type { Store } from './store.ts';
+import type { Surroundings } from './surroundings.ts';
+
+/** A list that would bring more unrelated objects than this is replaced by asking for the recent changes. */
+const MAX_UNRELATED = 100;
 
 export interface LiveListsOwner {
   readonly kind: ServedKind;
   readonly store: Store;
   wantsWhole(): boolean;
   select(query: Query): Entry[];
+  /** An upper bound on how many cached objects match. */
+  count(query: Query): number;
+  /** The resourceVersion up to which the store has every change in a namespace, or the empty string. */
+  position(namespace: string): string;
   fetch(name: ObjectName, whole: boolean): Promise<void>;
   /** Does what puts a reply into the store. */
   takeReply(take: () => void): void;
@@ -33,8 +41,15 @@ export class LiveLists {
   readonly #owner: LiveListsOwner;
   readonly #fetches: SharedLists<void>;
   readonly #comparisons: SharedLists<Comparison>;
+  readonly #gets: SharedLists<void>;
+  readonly #catchUps: SharedLists<ReadonlyMap<string, ObjectEvent> | undefined>;
+  readonly #around: Surroundings;
 
-  constructor(lister: Lister, clock: Clock, owner: LiveListsOwner) {
+  constructor(lister: Lister, around: Surroundings, owner: LiveListsOwner) {
+    const { clock } = around;
+    this.#around = around;
+    this.#gets = new SharedLists(clock);
+    this.#catchUps = new SharedLists(clock);
     this.#lister = lister;
     this.#owner = owner;
     this.#fetches = new SharedLists(clock);
@@ -47,6 +62,38 @@ export class LiveLists {
     const selector = this.#selectorOf(query, this.#fetches);
     const list = (): Promise<void> => this.#fetch(selector, whole || this.#owner.wantsWhole());
     return this.#fetches.join(JSON.stringify([selector, whole]), this, list).result;
+  }
+
+  /** Takes one object into the store, by a request that begins after this call. Readers that ask together share it. */
+  fetchOne(name: ObjectName, whole: boolean): Promise<void> {
+    return this.#gets.join(`${idOf(name)} ${whole}`, this, () => this.#owner.fetch(name, whole)).result;
+  }
+
+  /** Whether a list for this query would bring many objects that do not match. The server selects reliably only by labels. */
+  isMostlyUnrelated(query: Query): boolean {
+    const { namespace, labels, fields, owner, index } = query;
+    if (fields.length === 0 && owner === undefined && index === undefined) return false;
+    return this.#owner.count({ namespace, labels, fields: [] }) - this.#owner.count(query) > MAX_UNRELATED;
+  }
+
+  /** Like `outdated`, but from the changes that the watch has yet to bring. It gives `undefined` if a list is needed. */
+  async outdatedByChanges(query: Query): Promise<string[] | undefined> {
+    const { kind, store } = this.#owner;
+    const { namespace } = query;
+    const catchUp = async (): Promise<ReadonlyMap<string, ObjectEvent> | undefined> => {
+      const from = this.#owner.position(namespace);
+      const events = from === '' ? undefined : await changesSince(this.#around, { kind, namespace }, from);
+      return this.#owner.position(namespace) === '' ? undefined : events;
+    };
+    const events = await this.#catchUps.join(namespace, this, catchUp).result;
+    const isOutdated = ([id, { type, object }]: [string, ObjectEvent]): boolean => {
+      const cached = store.entries.get(id);
+      const wasInList = cached !== undefined && matches(query, cached);
+      if (type === 'DELETED') return wasInList;
+      const latest = { object, whole: false, applied: undefined, rewritten: undefined };
+      return (wasInList || matches(query, latest)) && !this.#holds(object.metadata);
+    };
+    return events && [...events].filter(isOutdated).map(([id]) => id);
   }
 
   /** Whether `compare` would share the lists of another reader. */

@@ -80,6 +80,12 @@ export class Lookups {
     return new Set(terms.flatMap((term) => [...lookup.objects.get(term)]));
   }
 
+  /** How many objects may match, at most. It does not visit them. */
+  count(query: Query): number {
+    const { lookup, terms } = this.#place(query);
+    return terms.reduce((sum, term) => sum + lookup.objects.count(term), 0);
+  }
+
   /** Adds all list readers whom an entry may concern. */
   collectReaders(entry: Entry | undefined, into: Set<Subscription>): void {
     if (!entry || this.#places.size === 0) return;

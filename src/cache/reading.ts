@@ -106,6 +106,20 @@ export class Reading {
     return this.#select(query, needsWhole(query));
   }
 
+  /** The object as the server has it now. It is not tracked, and readers that ask together share the request. */
+  async refresh(name: ObjectName, whole: boolean): Promise<Entry | undefined> {
+    await this.guard('get', name, () => this.cache.live.fetchOne(name, whole));
+    return this.cache.store.entries.get(idOf(name));
+  }
+
+  /** The objects that match on the server now. It is not tracked, and its cost does not grow with the other objects. */
+  async refreshList(query: Query, whole: boolean): Promise<Entry[]> {
+    const outdated = this.cache.live.isMostlyUnrelated(query) ? await this.#outdatedByChanges(query) : undefined;
+    if (outdated) await inParallel(outdated.map(nameFromId), FETCHED_AT_ONCE, (name) => this.refresh(name, false));
+    else await this.#compare(query);
+    return this.#select(query, whole);
+  }
+
   /** Notes that a write to the object has been answered. If the server stored something else, a new schema may mend that. */
   wrote(name: ObjectName): void {
     if (this.cache.store.entries.get(idOf(name))?.rewritten) this.#followSchema(name);
@@ -188,6 +202,14 @@ export class Reading {
       return this.#fetchAll(query, false);
     const names = outdated.map(nameFromId);
     await inParallel(names, FETCHED_AT_ONCE, (name) => this.guard('get', name, () => cache.fetch(name)));
+  }
+
+  /** Waits for a bookmark from the server, so it holds neither a worker nor one of the cluster's request slots. */
+  async #outdatedByChanges(query: Query): Promise<string[] | undefined> {
+    if (this.cluster.closed || this.cluster.reach.outage !== undefined) return undefined;
+    // After a failure the caller lists, and that reports the cause.
+    const result = this.cache.live.outdatedByChanges(query).catch(() => undefined);
+    return this.#reader.away?.(result) ?? result;
   }
 
   async #listMetadata(query: Query): Promise<Comparison> {

@@ -1,4 +1,4 @@
-import { ApiError, isStale, retryAfterOf } from '../client/api-error.ts';
+import { ApiError, retryAfterOf } from '../client/api-error.ts';
 import { ConnectionError } from '../client/transport.ts';
 import { doubling, sleep } from '../model/clock.ts';
 import type { Kind, ServedKind } from '../model/kind.ts';
@@ -29,7 +29,7 @@ export async function whenPossible<T>(
         throw new Error(`${error.message}; ${error.diagnosis.remedy}`, { cause: error });
       const passing =
         error instanceof ConnectionError ||
-        isStale(error) ||
+        ApiError.isStale(error) ||
         (error instanceof ApiError && [429, 502, 503, 504].includes(error.code));
       if (!(error instanceof Waiting) && (!passing || ++failures === ATTEMPTS)) throw error;
       await sleep(cluster.around.clock, Math.max(doubling(failures + 1, 100, 2000), retryAfterOf(error)), signal);

@@ -1,4 +1,4 @@
-import { hasCode, isAbsence, isStale, leavesOutcomeUnknown } from '../client/api-error.ts';
+import { ApiError, hasCode, isAbsence, leavesOutcomeUnknown } from '../client/api-error.ts';
 import { parseJson, parseObject } from '../client/http.ts';
 import { sendWrite, type Write } from '../client/write.ts';
 import { wireObject } from '../client/wire-object.ts';
@@ -73,7 +73,7 @@ export async function writeThrough(cluster: Cluster, cache: KindCache, write: Wr
   } catch (error) {
     if (leavesOutcomeUnknown(error)) doubt();
     else if (name && isAbsence(error, name.name)) store.gone(inquiry.id, held);
-    else if (isStale(error) || hasCode(error, 409)) {
+    else if (ApiError.isStale(error) || hasCode(error, 409)) {
       // The server has just shown that it knows better than the cache.
       store.inquiries.end(inquiry);
       await refresh(cache);

@@ -15,6 +15,13 @@ export class ApiError extends Error {
   readonly causes: readonly { readonly reason: string; readonly field: string }[];
   /** How many milliseconds the server asks us to wait; 0 if it does not. */
   readonly retryAfter: number;
+  /** The write rested on a version or a UID that is no longer current. If this error ends a run, the key reruns quietly. */
+  readonly isStale: boolean;
+
+  /** Whether a thrown value is an `ApiError` for a stale write. */
+  static isStale(error: unknown): error is ApiError & { readonly isStale: true } {
+    return error instanceof ApiError && error.isStale;
+  }
 
   constructor(message: string, details: Pick<ApiError, 'code'> & Partial<Omit<ApiError, keyof Error>>) {
     super(message);
@@ -23,6 +30,7 @@ export class ApiError extends Error {
     this.subject = details.subject;
     this.causes = details.causes ?? [];
     this.retryAfter = details.retryAfter ?? 0;
+    this.isStale = details.isStale ?? false;
   }
 }
 
@@ -39,6 +47,8 @@ const MAX_EXAMINED = 2 ** 16;
 const MAX_WORD = 300;
 const MAX_CAUSES = 100;
 const LONGEST_RETRY_AFTER = 600_000;
+/** The server gives the reason `Conflict` to a conflict between field managers too, so only its words tell them apart. */
+const STALE_CONFLICT = /object has been modified|in (?:the )?precondition|uid mismatch/;
 
 /** The error for a reply, or for an ERROR event, whose body may be a Status. */
 export function apiError(purpose: Purpose, code: number, body: unknown, retryAfter = 0): ApiError {
@@ -71,6 +81,9 @@ export function apiError(purpose: Purpose, code: number, body: unknown, retryAft
     code,
     reason,
     causes,
+    isStale:
+      (code === 422 && causes.some(({ field }) => field === 'metadata.uid')) ||
+      (code === 409 && STALE_CONFLICT.test(textAt(body, 'message').slice(0, MAX_EXAMINED))),
     subject: textAt(details, 'name') ? { kind: shortAt(details, 'kind'), name: shortAt(details, 'name') } : undefined,
     retryAfter: Math.min(LONGEST_RETRY_AFTER, Math.max(retryAfter, seconds * 1000)),
   });
@@ -94,15 +107,13 @@ export function isUnserved(error: unknown): boolean {
   return hasCode(error, 404) && error.subject === undefined;
 }
 
-/** The object is no longer the one, or at the version, that the write was guarded by. */
-export function isStale(error: unknown): boolean {
-  if (hasCode(error, 422)) return error.causes.some(({ field }) => field === 'metadata.uid');
-  return hasCode(error, 409) && /object has been modified|in (?:the )?precondition|uid mismatch/.test(error.message);
-}
-
 /** What the server would say of a write that rests on a read which we already know to be out of date. */
 export function staleError(action: string): ApiError {
-  return new ApiError(`cannot ${action}: the object has been modified or deleted`, { code: 409, reason: 'Conflict' });
+  return new ApiError(`cannot ${action}: the object has been modified or deleted`, {
+    code: 409,
+    reason: 'Conflict',
+    isStale: true,
+  });
 }
 
 /** The failure may be the whole server's, and not this request's alone. */

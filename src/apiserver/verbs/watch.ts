@@ -89,13 +89,14 @@ export function watch(call: Call): Answer {
     if (bookmarks && store.revision >= from) stream.push(bookmark(call));
   };
   let cancelBookmark: Cancel | undefined;
-  const scheduleBookmark = (): void => {
-    cancelBookmark = clock.after(BOOKMARK_INTERVAL, () => {
-      scheduleBookmark();
+  const scheduleBookmark = (delay: number): void => {
+    cancelBookmark = clock.after(delay, () => {
+      scheduleBookmark(BOOKMARK_INTERVAL);
       mark();
     });
   };
-  if (bookmarks) scheduleBookmark();
+  // The real server sends one 2 s before the end. Only a short watch can tell that from one at the end.
+  if (bookmarks) scheduleBookmark(seconds > 2 && seconds < 10 ? (seconds - 2) * 1000 : BOOKMARK_INTERVAL);
   const finish = (): void => {
     mark();
     stream.end('finished');

@@ -4,7 +4,7 @@ import { patch, update } from './changing.ts';
 import type { Reads, Writes } from './context.ts';
 import { remove } from './deleting.ts';
 import { apply, create } from './making.ts';
-import { get, kinds, list } from './reads.ts';
+import { exists, get, kinds, list } from './reads.ts';
 import type { Scope } from './scope.ts';
 
 type AnyKind = Kind<unknown>;
@@ -24,6 +24,8 @@ export class Access implements Record<keyof Reads | keyof Writes, unknown> {
     this.#perform((scope) => get(scope, 'get', kind, name, options));
   readonly need = (kind: AnyKind, name: string, options?: object) =>
     this.#perform((scope) => get(scope, 'need', kind, name, options));
+  readonly exists = (kind: AnyKind, name: string, options?: object) =>
+    this.#perform((scope) => exists(scope, kind, name, options));
   readonly list = (kind: AnyKind, options?: object) => this.#perform((scope) => list(scope, kind, options));
   readonly kinds = () => this.#perform(kinds);
 

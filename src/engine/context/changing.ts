@@ -1,6 +1,6 @@
 import { type Entry, uidOf, versionOf, viewOf } from '../../cache/entry.ts';
 import type { Reading } from '../../cache/reading.ts';
-import { isAbsence, isStale, staleError } from '../../client/api-error.ts';
+import { ApiError, isAbsence, staleError } from '../../client/api-error.ts';
 import { getObject } from '../../client/requests.ts';
 import { describe } from '../../client/target.ts';
 import { UsageError } from '../../model/errors.ts';
@@ -21,6 +21,7 @@ import {
 import { idOf, type ObjectName, type StoredObject } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import type { Licence } from '../run/run.ts';
+import { confirmAbsences } from './confirm.ts';
 import { subresourceOf } from './making.ts';
 import { nextRunsPatch, onlyStatusRaisesGeneration, withNextGeneration } from './observed-generation.ts';
 import type { PatchOptions, Preconditions, UpdateOptions } from './options.ts';
@@ -149,7 +150,7 @@ export async function patchThatOne(
     try {
       return await sendPatch(patching, entry.object, body, { uid, resourceVersion: versionOf(entry) });
     } catch (error) {
-      if (!isStale(error) || attempt === ATTEMPTS) throw error;
+      if (!ApiError.isStale(error) || attempt === ATTEMPTS) throw error;
     }
   }
 }
@@ -166,7 +167,7 @@ export async function sendPatch(
   const metadata = isRecord(body.metadata) ? body.metadata : {};
   const remaining = metadata.finalizers === undefined ? undefined : listAt(metadata, 'finalizers');
   if (remaining && base.metadata.finalizers?.some((finalizer) => !remaining.includes(finalizer))) {
-    await scope.run.interruptible(scope.run.sightings.confirmAbsences());
+    await scope.run.interruptible(confirmAbsences(scope.run.observations));
   }
   const whole = restsOnObject(patching, base, body) ? await wholeAt(patching, guard) : undefined;
   const restamped = whole && onlyStatusRaisesGeneration(kind, whole, body) ? whole : undefined;

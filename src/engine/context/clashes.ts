@@ -4,7 +4,7 @@
 // manifest. The object is never between the two states, and a crash after the first step loses nothing.
 
 import type { Reading } from '../../cache/reading.ts';
-import { type ApiError, hasCode, isStale, staleError } from '../../client/api-error.ts';
+import { ApiError, hasCode, staleError } from '../../client/api-error.ts';
 import { entriesOf } from '../../client/managed-text.ts';
 import { getObject } from '../../client/requests.ts';
 import { describe, type Target } from '../../client/target.ts';
@@ -43,7 +43,7 @@ export interface Applying {
  * on size or count is no clash: nothing is removed to make room.
  */
 export function mayBeClash(error: unknown): error is ApiError {
-  if (!hasCode(error, 422) || isStale(error)) return false;
+  if (!hasCode(error, 422) || ApiError.isStale(error)) return false;
   const reasons = error.causes.map(({ reason }) => reason);
   return reasons.some((reason) => reason.startsWith('FieldValue')) && !reasons.some((reason) => LIMITS.has(reason));
 }

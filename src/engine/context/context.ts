@@ -7,10 +7,12 @@ import type { Kind, ServedKind } from '../../model/kind.ts';
 import type { Logger } from '../../model/log.ts';
 import type { Manifest, MergePatch } from '../../model/manifest.ts';
 import type { KubeObject } from '../../model/object.ts';
+import type { WaitOptions } from '../../model/waiting.ts';
 import type { Trigger } from '../trigger.ts';
 import type {
   ApplyOptions,
   ClusterRef,
+  ConfirmOptions,
   CreateOptions,
   DeleteOptions,
   EventInput,
@@ -20,6 +22,7 @@ import type {
   PatchOptions,
   SecretRef,
   Selecting,
+  StepOptions,
   UpdateOptions,
   PortForwardOptions,
 } from './options.ts';
@@ -45,6 +48,9 @@ export interface Reads {
     name: string,
     options: GetOptions & MetadataOnly<R>,
   ): Promise<NoInfer<R>>;
+
+  /** Whether the object exists. The key runs again only when it comes or goes. */
+  exists(kind: Kind<unknown>, name: string, options?: GetOptions): Promise<boolean>;
 
   /** The objects that match, sorted by namespace and name. */
   list<T, R = Frozen<T>>(kind: Kind<T>, options?: ListOptions & Selecting<T, R>): Promise<NoInfer<R>[]>;
@@ -162,5 +168,21 @@ export interface Context<T = KubeObject> extends Reads, Writes {
   /** Depends on something outside Kubernetes: `trigger.notify(key)` runs this key again. Call it before you look. */
   track(trigger: Trigger, key: string): void;
   /** Parks the key until something that it read changes, or `retry` is over (default one minute). */
-  wait(reason: string, options?: { readonly retry?: Duration }): never;
+  wait(message: string, options?: WaitOptions): never;
+
+  /**
+   * Asks the API servers whether all that this run has read, in any cluster, still holds. If not, the run ends here
+   * and is repeated on fresh data. Call it before a step that cannot be undone.
+   */
+  confirm(options?: ConfirmOptions): Promise<void>;
+
+  /**
+   * Does a piece of work, and carries on if it fails or waits. It then gives `undefined`, and the run ends with the
+   * error after the reconciler has returned.
+   */
+  step<R>(options: StepOptions & { readonly continueOnError: true }, work: () => R): Promise<Awaited<R> | undefined>;
+  /** Does a piece of work, and shows its success, its failure or its wait in a condition. A string is the condition's type. */
+  step<R>(options: string | (StepOptions & { readonly continueOnError?: false }), work: () => R): Promise<Awaited<R>>;
+  /** Ends the run here if an earlier step with `continueOnError` has failed or waited. */
+  throwIfStepFailed(): void;
 }

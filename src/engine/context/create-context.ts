@@ -6,15 +6,17 @@ import { UsageError } from '../../model/errors.ts';
 import type { Logger } from '../../model/log.ts';
 
 import { checkOptions } from '../../model/options.ts';
-import { Waiting } from '../../model/waiting.ts';
+import { Waiting, type WaitOptions } from '../../model/waiting.ts';
 import { attribute, onBehalfOf } from '../run/callbacks.ts';
 import { type Licence, SHORTEST_ALARM } from '../run/run.ts';
 import { KeyedTrigger, type Trigger } from '../trigger.ts';
 import { Access, within } from './access.ts';
+import { confirm } from './confirm.ts';
 import type { ClusterHandle, Context } from './context.ts';
-import type { ClusterRef, EventInput } from './options.ts';
+import type { ClusterRef, ConfirmOptions, EventInput, StepOptions } from './options.ts';
 import type { OwnObject } from './own-object.ts';
 import { Scope } from './scope.ts';
+import { step } from './step.ts';
 import { addressOf, createHandle } from './visit.ts';
 
 /** `Context` with its types erased. Its methods are arrows, so that a reconciler may take them off it. */
@@ -104,12 +106,24 @@ class RunContext extends Access implements Record<keyof Context, unknown> {
       run.track(trigger.follow(key, { wake: run.listener.notify.bind(run.listener) }));
     });
 
-  readonly wait = (reason: string, options: { readonly retry?: Duration } = {}): never =>
+  readonly wait = (message: string, options: WaitOptions = {}): never =>
     this.#attributed(() => {
-      checkOptions('ctx.wait', options, ['retry']);
-      this.wakeAfter(options.retry ?? '1m');
-      throw new Waiting(String(reason));
+      checkOptions('ctx.wait', options, ['retry', 'reason']);
+      if (options.retry !== false) this.wakeAfter(options.retry ?? '1m');
+      throw new Waiting(String(message), { reason: options.reason });
     });
+
+  readonly confirm = (options?: ConfirmOptions): Promise<void> =>
+    this.#scope.run.call('work', () => confirm(this.#scope, options));
+
+  readonly step = (options: string | StepOptions, work: () => unknown): Promise<unknown> =>
+    this.#scope.run.waitFor(step(this.#scope, this.#own, options, work));
+
+  readonly throwIfStepFailed = (): void => {
+    const { stepErrors } = this.#scope.run;
+    // The run still has them all, and ends with the most serious.
+    if (stepErrors) throw attribute(stepErrors[0], this.#scope.run.culprit);
+  };
 
   #wakeAt(time: number): void {
     const { run } = this.#scope;
@@ -121,7 +135,8 @@ class RunContext extends Access implements Record<keyof Context, unknown> {
     const { run } = this.#scope;
     const refusal = run.refusal(licence);
     if (!refusal) this.#attributed(() => onBehalfOf(undefined, work));
-    else if (refusal !== run.aborted) this.log.warn(`ctx.${method} did nothing: ${refusal.message}`);
+    else if (refusal !== run.aborted && refusal !== run.outdated)
+      this.log.warn(`ctx.${method} did nothing: ${refusal.message}`);
   }
 
   #attributed<T>(work: () => T): T {

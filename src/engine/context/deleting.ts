@@ -22,7 +22,7 @@ export async function remove(
   const reading = await scope.open(kind);
   const { cache } = reading;
   const name = scope.nameFor(reading, given, options.namespace);
-  const uid = options.preconditions?.uid ?? scope.run.sightings.uidOf(reading, name);
+  const uid = options.preconditions?.uid ?? scope.run.observations.uidOf(reading, name);
   const { propagation: propagationPolicy, gracePeriodSeconds } = options;
   const body = { preconditions: { ...options.preconditions, uid }, propagationPolicy, gracePeriodSeconds };
   const subscription = reading.subscribe(idOf(name), EXISTENCE);

@@ -1,6 +1,6 @@
 import { versionOf } from '../../cache/entry.ts';
 import type { Reading } from '../../cache/reading.ts';
-import { isStale } from '../../client/api-error.ts';
+import { ApiError } from '../../client/api-error.ts';
 import { protocolError } from '../../client/http.ts';
 import { sendWrite } from '../../client/write.ts';
 import { describe } from '../../client/target.ts';
@@ -70,7 +70,7 @@ export async function apply(
         if (await takeOverClashes(applying, error)) continue;
       }
       // Our own guard has failed, and the cache now knows better; the caller's would fail again.
-      if (!isStale(error) || isGuarded) throw error;
+      if (!ApiError.isStale(error) || isGuarded) throw error;
     }
   }
 }

@@ -1,4 +1,5 @@
 import type { Frozen } from '../../model/json.ts';
+import type { Kind } from '../../model/kind.ts';
 import type { Index } from '../../model/object-index.ts';
 import type { KubeObject } from '../../model/object.ts';
 import type { Fields, Labels } from '../../model/selector.ts';
@@ -91,6 +92,34 @@ export interface DeleteOptions {
   readonly propagation?: 'Background' | 'Foreground' | 'Orphan';
   /** The default is the object's own. */
   readonly gracePeriodSeconds?: number;
+}
+
+/** The options of `confirm`. */
+export interface ConfirmOptions {
+  /** Confirms only the reads of these kinds. The default is all reads, and the reconciled object too. */
+  readonly kinds?: readonly Kind<unknown>[];
+}
+
+/** The options of `step`. */
+export interface StepOptions {
+  /** The type of the condition that shows how the step went, or several types. The default is none. */
+  readonly condition?: string | readonly string[];
+  /** The condition's reason after a failure, or after a wait that has none of its own. The default is `Failed` or `Waiting`. */
+  readonly reason?: string;
+  /**
+   * After a success, the condition becomes true with this reason, unless the run has set it already. With `false`, a
+   * success leaves it alone. The default is `Succeeded`.
+   */
+  readonly successReason?: string | false;
+  /**
+   * Chooses how an error shows in the condition; with `undefined`, it does not. The default is the status `False`, the
+   * step's reason and the error's message.
+   */
+  readonly explain?: (
+    error: Error,
+  ) => { readonly status?: false | 'Unknown'; readonly reason?: string; readonly message?: string } | undefined;
+  /** Carry on after a failure or a wait. The default is false. */
+  readonly continueOnError?: boolean;
 }
 
 /** A kubeconfig in a Secret of our own cluster. */

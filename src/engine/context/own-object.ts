@@ -87,6 +87,11 @@ export class OwnObject {
     run.flush ??= () => this.#writeStated();
   }
 
+  /** Whether the run has set a condition of this type. */
+  hasCondition(type: string): boolean {
+    return this.#conditions?.has(type) ?? false;
+  }
+
   report(patch: unknown): void {
     this.#report = joinMergePatches(this.#report ?? {}, statusPatch(this.#scope, 'ctx.report', patch));
     this.#scope.run.flush ??= () => this.#writeStated();

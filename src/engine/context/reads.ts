@@ -1,7 +1,6 @@
 import { project, type Query } from '../../cache/query.ts';
 import type { Reading } from '../../cache/reading.ts';
 import { inCluster } from '../../cache/surroundings.ts';
-import { staleError } from '../../client/api-error.ts';
 import { describe } from '../../client/target.ts';
 import { UsageError } from '../../model/errors.ts';
 import { groupKind, type Kind, kindId, type ServedKind } from '../../model/kind.ts';
@@ -32,9 +31,16 @@ export async function get(
   const view = viewFrom(options);
   const entry = await scope.run.interruptible(reading.get(name, view, options.live));
   if (entry) return scope.give(reading, name, entry, view);
-  scope.run.sightings.add(reading, name, []);
+  scope.run.observations.add(reading, name, view, []);
   if (verb === 'need') throw missing(reading, name);
   return undefined;
+}
+
+const PRESENCE = { metadataOnly: true, select: () => true };
+
+export async function exists(scope: Scope, kind: Kind<unknown>, name: string, options?: GetOptions): Promise<boolean> {
+  checkOptions('ctx.exists', options, ['namespace', 'live']);
+  return (await get(scope, 'get', kind, name, { ...options, ...PRESENCE })) !== undefined;
 }
 
 export async function list(
@@ -47,18 +53,17 @@ export async function list(
   const query = queryOf(scope, reading, options);
   const view = viewFrom(options);
   const entries = await scope.run.interruptible(reading.list(query, view, options.live));
-  scope.run.sightings.add(reading, query, entries);
+  scope.run.observations.add(reading, query, view, entries);
   scope.run.noteSecrets(entries);
   return entries.map((entry) => project(entry, view));
 }
 
 export async function kinds({ run, cluster }: Scope): Promise<readonly ServedKind[]> {
   const served = await run.interruptible(cluster.kinds(run));
-  run.sightings.addAbsence(cluster, async () => {
+  run.observations.addAbsenceCheck(cluster, async () => {
     await cluster.guard(run, () => cluster.rediscover());
     const known = new Set(served.map(groupKind));
-    if ((await cluster.kinds(run)).some((now) => !known.has(groupKind(now))))
-      throw staleError('remove a finalizer before a new kind is dealt with');
+    return (await cluster.kinds(run)).every((now) => known.has(groupKind(now)));
   });
   return served;
 }

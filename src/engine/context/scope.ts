@@ -115,7 +115,7 @@ export class Scope implements Assignment {
 
   /** Hands an object to the reconciler. */
   give(reading: Reading, name: ObjectName, entry: Entry, view: View): unknown {
-    this.run.sightings.add(reading, name, [entry]);
+    this.run.observations.add(reading, name, view, [entry]);
     this.run.noteSecrets([entry]);
     return project(entry, view);
   }

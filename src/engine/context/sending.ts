@@ -1,9 +1,10 @@
-import { uidOf } from '../../cache/entry.ts';
+import { uidOf, versionOf } from '../../cache/entry.ts';
 import type { Reading } from '../../cache/reading.ts';
 import { inCluster } from '../../cache/surroundings.ts';
 import { writeThrough, type Written } from '../../cache/write-through.ts';
 import { hasCode } from '../../client/api-error.ts';
 import type { Write } from '../../client/write.ts';
+import { member, textAt } from '../../model/json.ts';
 import { isSecret, kind } from '../../model/kind.ts';
 import { idOf } from '../../model/object.ts';
 import { Waiting } from '../../model/waiting.ts';
@@ -41,6 +42,11 @@ export async function send(scope: Scope, reading: Reading, write: Write, licence
     throw await namespaceObstacle(scope, namespace, error);
   }
   const after = written.ended === undefined ? (written.entry ?? stored()) : undefined;
+  const changed = before ?? after;
+  if (changed && isExactChange(write, before)) {
+    const id = idOf(changed.object.metadata);
+    run.observations.addOwnChange({ cache, id, before: write.verb === 'create' ? undefined : before, after });
+  }
   // The cache may have lagged, and then the difference holds other writers' fields too.
   const separate = cache.kind.subresources.status !== undefined;
   const isOurs = (path: string): boolean => !separate || /^status\b/.test(path) === (subresource === 'status');
@@ -48,6 +54,13 @@ export async function send(scope: Scope, reading: Reading, write: Write, licence
   if (after && uidOf(after) !== uidOf(before)) before = undefined;
   trail.record({ cluster: cluster.around.remote, before, after, manager, isOurs }, run.causes);
   return written;
+}
+
+/** Whether the reply to a write can hide no change by somebody else that would still matter. */
+function isExactChange({ verb, target, body }: Write, before: Written['entry']): boolean {
+  if (verb === 'create') return target.subresource === undefined;
+  if (verb === 'delete') return true;
+  return before !== undefined && textAt(member(body, 'metadata'), 'resourceVersion') === versionOf(before);
 }
 
 /** A namespace that is missing or terminating is something to wait for. Any other error is given back as it is. */

@@ -1,5 +1,4 @@
 import type { Cluster } from '../../cache/cluster.ts';
-import { staleError } from '../../client/api-error.ts';
 import { type Address, DEFAULT_KEY, isSecretKey } from '../../fleet/address.ts';
 import type { Link } from '../../fleet/connection.ts';
 import type { ClusterHealth } from '../../fleet/health.ts';
@@ -67,9 +66,7 @@ class Visit {
     const remote = services.fleet.member(this.#address);
     const link = await run.interruptible(remote.link(run));
     if (link.is === 'blocked' && link.cause === 'no-secret') {
-      run.sightings.addAbsence(remote, async () => {
-        if (!(await remote.lacksSecret(run))) throw staleError('remove a finalizer before a new cluster is dealt with');
-      });
+      run.observations.addAbsenceCheck(remote, () => remote.lacksSecret(run));
     }
     return link;
   }

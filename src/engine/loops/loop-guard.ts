@@ -102,7 +102,7 @@ export class LoopGuard implements Answerer {
   }
 
   noteSeen(run: Run | undefined, tick = Infinity): void {
-    if (run) this.history.noteSeen((uid) => run.sightings.has(uid), tick);
+    if (run) this.history.noteSeen((uid) => run.observations.has(uid), tick);
   }
 
   /** The key's object has just been made by a run of this operator. */

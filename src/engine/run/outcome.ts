@@ -1,5 +1,5 @@
-import { isStale } from '../../client/api-error.ts';
-import { TerminalError } from '../../model/errors.ts';
+import { ApiError } from '../../client/api-error.ts';
+import { messageOf, TerminalError } from '../../model/errors.ts';
 import { type Waiting, waitsIn } from '../../model/waiting.ts';
 import type { RunAborted } from './run.ts';
 
@@ -21,12 +21,35 @@ export function outcomeOfThrow(error: unknown): Outcome {
   try {
     const waits = waitsIn(error);
     if (waits) return { is: 'parked', waits };
-    if (isStale(error)) return { is: 'stale', error };
+    if (ApiError.isStale(error)) return { is: 'stale', error };
     return { is: error instanceof TerminalError ? 'terminal' : 'failed', error };
   } catch {
     // Even looking at a value can throw, as with a revoked proxy.
     return { is: 'failed', error: new Error('the reconciler threw a value that cannot be examined') };
   }
+}
+
+/** What a thrown value waits for, if it parks the key. */
+export function waitsOf(error: unknown): readonly Waiting[] {
+  const outcome = outcomeOfThrow(error);
+  return outcome.is === 'parked' ? outcome.waits : [];
+}
+
+/**
+ * The one error that ends a run whose steps threw several. A failure goes before a terminal error, that before a stale
+ * write, and that before a wait. Several failures or waits are joined, so that each of them is reported.
+ */
+export function combineErrors(thrown: readonly unknown[]): unknown {
+  const errors = [...new Set(thrown)];
+  if (errors.length === 1) return errors[0];
+  const having = (...outcomes: Outcome['is'][]): unknown[] =>
+    errors.filter((error) => outcomes.includes(outcomeOfThrow(error).is));
+  const failures = having('failed', 'terminal');
+  if (failures.length === 0) return having('stale')[0] ?? new AggregateError(errors);
+  const distinct = [...new Map(failures.map((error) => [messageOf(error), error])).values()];
+  if (distinct.length === 1) return having('failed')[0] ?? distinct[0];
+  const joined = new AggregateError(distinct, `${distinct.length} steps failed`);
+  return having('failed').length > 0 ? joined : new TerminalError(messageOf(joined));
 }
 
 /** An aborted run may have been refused anything, so it has not finished, whatever it says. */

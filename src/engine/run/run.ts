@@ -8,7 +8,7 @@ import { Redactor } from '../../model/redaction.ts';
 import type { Tenure } from '../mandate.ts';
 import { type Culprit, onBehalfOf } from './callbacks.ts';
 import type { Causes } from './causes.ts';
-import { Sightings } from './sightings.ts';
+import { Observations } from './observations.ts';
 import { type Author, Trail } from './trail.ts';
 
 /** Even `wakeAfter(0)` must not make a hot loop. */
@@ -48,7 +48,7 @@ export class Run implements Reader {
   /** Takes the exceptions of the callbacks that the reconciler sets. */
   readonly culprit: Culprit;
   readonly reads: Dependency[] = [];
-  readonly sightings = new Sightings();
+  readonly observations = new Observations();
   /** What it was given with integers beyond 2^53, which its writes send back exactly. */
   readonly integers = new IntegerSources();
   /** Knows the Secrets and the names that it was given. */
@@ -60,6 +60,10 @@ export class Run implements Reader {
   /** It has asked for a timer that is shorter than any can be. */
   wakesAtOnce = false;
   aborted: RunAborted | undefined;
+  /** Set once the run is known to rest on stale reads. It may then start no more work, and is repeated. */
+  outdated: Error | undefined;
+  /** What the steps with `continueOnError` threw. */
+  stepErrors: unknown[] | undefined;
   /** The reconciler's function has been called. */
   invoked = false;
   /** It has returned or thrown. */
@@ -131,6 +135,15 @@ export class Run implements Reader {
     });
   }
 
+  /** Gives the error that every later call on `ctx` is refused with. */
+  markOutdated(error: Error): Error {
+    return (this.outdated ??= error);
+  }
+
+  keepStepError(error: unknown): void {
+    (this.stepErrors ??= []).push(error);
+  }
+
   /** Gives up the calls to other clusters, writes too; and once the lease is lost, every write. */
   abandon(reason: RunAborted): void {
     for (const [call, why] of this.#abandonable ?? [])
@@ -167,7 +180,11 @@ export class Run implements Reader {
   async call<T>(licence: Licence, work: () => Promise<T>): Promise<T> {
     const refusal = this.refusal(licence);
     if (refusal) throw refusal;
-    const pending = onBehalfOf(undefined, work);
+    return this.waitFor(onBehalfOf(undefined, work));
+  }
+
+  /** Keeps the run from ending before the promise has settled. */
+  async waitFor<T>(pending: Promise<T>): Promise<T> {
     const calls = (this.#calls ??= new Set());
     calls.add(pending);
     try {
@@ -210,7 +227,7 @@ export class Run implements Reader {
   #lateness(licence: Licence): Error | undefined {
     const isLate = this.retired || (licence === 'record' && this.graceOver) || this.tenure?.holds() === false;
     if (isLate) return this.aborted ?? ended();
-    return licence === 'work' ? this.aborted : undefined;
+    return licence === 'work' ? (this.aborted ?? this.outdated) : undefined;
   }
 }
 

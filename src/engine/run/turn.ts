@@ -13,7 +13,7 @@ import type { Subject } from '../report/findings.ts';
 import type { Services } from '../services.ts';
 import type { Site } from '../site.ts';
 import { onBehalfOf } from './callbacks.ts';
-import { FINISHED, type Outcome, outcomeOfAbort, outcomeOfThrow } from './outcome.ts';
+import { combineErrors, FINISHED, type Outcome, outcomeOfAbort, outcomeOfThrow, waitsOf } from './outcome.ts';
 import type { Run } from './run.ts';
 
 /** What a key knows of its object's finalizing, from one run to the next. */
@@ -71,7 +71,7 @@ export async function takeTurn(
     if (!subject) return FINISHED;
     run.subject = subject;
     if (entry) {
-      run.sightings.add(reading, key.name, [entry]);
+      run.observations.add(reading, key.name, { metadataOnly: controller.metadataOnly }, [entry]);
       run.noteSecrets([entry]);
     }
     const scope = new Scope({ services, run, identity: key.identity, object: subject.object, site }, cluster);
@@ -162,6 +162,12 @@ async function invoke(
   }
   run.returned = true;
   await run.drain();
+  const errors = [...(run.stepErrors ?? []), ...('error' in result ? [result.error] : [])];
+  if (run.outdated) errors.push(run.outdated);
+  if (errors.length > 0) result = { error: combineErrors(errors) };
+  for (const { retry } of errors.flatMap((error) => waitsOf(error))) {
+    if (retry !== undefined) run.wakeAt = Math.min(run.wakeAt, scope.services.clock.now() + retry);
+  }
   try {
     await run.flush?.();
   } catch (error) {

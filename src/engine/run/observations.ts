@@ -1,0 +1,76 @@
+import { type Entry, uidOf } from '../../cache/entry.ts';
+import type { KindCache } from '../../cache/kind-cache.ts';
+import type { Query, View } from '../../cache/query.ts';
+import type { Reading } from '../../cache/reading.ts';
+import { groupKind } from '../../model/kind.ts';
+import { idOf, type ObjectName } from '../../model/object.ts';
+
+/** The answer that a run got to one get or list, or as the result of one write. */
+export interface Observation {
+  readonly reading: Reading;
+  readonly subject: ObjectName | Query;
+  readonly view: View;
+  /** Empty if the object does not exist, or nothing matches. */
+  readonly entries: readonly Entry[];
+  /** Its index among the run's observations. */
+  readonly position: number;
+}
+
+/** A write of the run whose `before` the server checked, so that the difference from `after` is the run's alone. */
+export interface OwnChange {
+  readonly cache: KindCache;
+  readonly id: string;
+  readonly before: Entry | undefined;
+  readonly after: Entry | undefined;
+  /** How many observations the run had made by then. */
+  readonly position: number;
+}
+
+/** Records what a run was told, so that it can be checked against the server later. */
+export class Observations {
+  readonly all: Observation[] = [];
+  ownChanges: OwnChange[] | undefined;
+  /**
+   * Checks for answers that are not about objects, such as "this cluster has no other kinds". Each asks the server,
+   * and gives whether the answer still holds.
+   */
+  absenceChecks: Map<object, () => Promise<boolean>> | undefined;
+  /** The UID under each name, for the first `#indexed` observations. It is built on demand, since few runs delete. */
+  #uids: Map<string, string> | undefined;
+  #indexed = 0;
+  /** The UIDs in the first `#collected` observations. It is built on demand too. */
+  #seen: Set<string | undefined> | undefined;
+  #collected = 0;
+
+  add(reading: Reading, subject: Observation['subject'], view: View, entries: readonly Entry[]): void {
+    this.all.push({ reading, subject, view, entries, position: this.all.length });
+  }
+
+  addOwnChange(change: Omit<OwnChange, 'position'>): void {
+    (this.ownChanges ??= []).push({ ...change, position: this.all.length });
+  }
+
+  /** Keeps only the first check for each cluster or connection, which is what `about` identifies. */
+  addAbsenceCheck(about: object, stillHolds: () => Promise<boolean>): void {
+    if (!this.absenceChecks?.has(about)) (this.absenceChecks ??= new Map()).set(about, stillHolds);
+  }
+
+  /** The UID that the run last saw under a name. */
+  uidOf(reading: Reading, name: ObjectName): string | undefined {
+    const uids = (this.#uids ??= new Map<string, string>());
+    const keyOf = ({ cluster, cache }: Reading, id: string): string =>
+      `${cluster.around.remote} ${groupKind(cache.kind)} ${id}`;
+    for (const seen of this.all.slice(this.#indexed))
+      for (const { object } of seen.entries) uids.set(keyOf(seen.reading, idOf(object.metadata)), object.metadata.uid);
+    this.#indexed = this.all.length;
+    return uids.get(keyOf(reading, idOf(name)));
+  }
+
+  /** Whether the run was given the object with this UID, by a read or as the result of a write. */
+  has(uid: string | undefined): boolean {
+    const seen = (this.#seen ??= new Set());
+    for (const { entries } of this.all.slice(this.#collected)) for (const entry of entries) seen.add(uidOf(entry));
+    this.#collected = this.all.length;
+    return seen.has(uid);
+  }
+}
