@@ -2,8 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { configDefaults, defineConfig } from 'vitest/config';
 import { SlowFirst } from './test/support/slow-first.ts';
-
-const source = (file: string): string => resolve(import.meta.dirname, 'src', file);
+import tsconfig from './tsconfig.json' with { type: 'json' };
 
 // The servers and command lines that tests start inherit these, and so use less CPU.
 process.env.GOGC ??= '400';
@@ -28,11 +27,10 @@ const ON_EMBEDDED = process.env.CI
 
 export default defineConfig({
   resolve: {
-    alias: [
-      { find: /^evenkeel$/, replacement: source('index.ts') },
-      { find: /^evenkeel\/(kinds|embedded|testing)$/, replacement: source('$1.ts') },
-      { find: /^evenkeel\/(.+)$/, replacement: source('operators/$1/index.ts') },
-    ],
+    alias: Object.entries(tsconfig.compilerOptions.paths).map(([name, [file]]) => ({
+      find: new RegExp(`^${name}$`),
+      replacement: resolve(import.meta.dirname, file),
+    })),
   },
   test: {
     tags: [

@@ -38,7 +38,7 @@ export {
   type Permission,
 } from './manager/define-operator.ts';
 export type { AllowOptions } from './manager/fleet-options.ts';
-export type { ReplicaOptions } from './manager/leases/options.ts';
+export type { ReplicaOptions } from './manager/leader-election/options.ts';
 export type { LogOptions } from './manager/log-sink.ts';
 export { type RunningOperator, start, type StartOptions } from './manager/start.ts';
 export type { TelemetryOptions } from './manager/telemetry/telemetry.ts';

@@ -3,8 +3,8 @@
  *
  * @packageDocumentation
  */
-export { check, type CheckFinding, type CheckOptions, type CheckResult } from './simulator/check.ts';
-export type { FaultType } from './simulator/faults/fault.ts';
+export { check, type CheckFinding, type CheckOptions, type CheckResult } from './checker/check.ts';
+export type { FaultType } from './checker/faults/fault.ts';
 export {
   defineScenario,
   type Exemption,
@@ -14,13 +14,13 @@ export {
   type ScenarioObject,
   type ScenarioOptions,
   type Setting,
-} from './simulator/scenario.ts';
+} from './checker/scenario.ts';
 export {
   startTestCluster,
   type TestCluster,
   type TestClusterOptions,
   type TestObjects,
-} from './simulator/test-cluster/test-cluster.ts';
-export type { TraceEntry } from './simulator/trace.ts';
-export type { CheckFindingType } from './simulator/verdict.ts';
-export type { ClusterView, World } from './simulator/world/view.ts';
+} from './checker/simulated/test-cluster/test-cluster.ts';
+export type { TraceEntry } from './checker/trace.ts';
+export type { CheckFindingType } from './checker/verdict.ts';
+export type { ClusterView, World } from './checker/simulated/world/view.ts';

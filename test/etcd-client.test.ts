@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { createFetch } from '../src/client/node/outside-fetch.ts';
 import { systemClock } from '../src/client/node/system-clock.ts';
-import { etcdAt } from '../src/operators/shared/etcd/index.ts';
+import { etcdAt } from '../src/etcd-client/index.ts';
 import { lacksControlPlane } from './support/assets.ts';
 import { etcdMembers } from './support/etcd.ts';
 import { ManualClock } from './support/manual-clock.ts';

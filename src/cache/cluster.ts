@@ -4,13 +4,13 @@ import { type Cancel, sleep } from '../model/clock.ts';
 import { deepEqual } from '../model/json.ts';
 import { groupKind, kind, type Kind, kindId, type ServedKind } from '../model/kind.ts';
 import { Waiting } from '../model/waiting.ts';
-import { Catalog } from './catalog.ts';
+import { DiscoveryCache } from './discovery-cache.ts';
 import { HomeRequests } from './home-requests.ts';
-import { KindCache } from './kind-cache.ts';
+import { Informer } from './informer.ts';
 import { deniedAccess, forbidden, Permissions } from './permissions.ts';
 import { Reachability } from './reachability.ts';
 import { RemoteRequests } from './remote-requests.ts';
-import { clusterTitle, type Surroundings } from './surroundings.ts';
+import { clusterTitle, type ClusterDeps } from './cluster-deps.ts';
 import type { Change, Reader } from './tracking.ts';
 
 /** A kind appears when an object of one of these does. */
@@ -24,25 +24,25 @@ const DRAIN_STEP = 50;
 
 /** One cluster as all its readers share it: its kinds, their caches, and the obstacles that can be waited out. */
 export class Cluster {
-  readonly around: Surroundings;
+  readonly deps: ClusterDeps;
   readonly reach: Reachability;
   readonly permissions: Permissions;
   readonly writeTimeouts: WriteTimeouts;
-  readonly #catalog: Catalog;
-  readonly #caches = new Map<string, KindCache>();
+  readonly #catalog: DiscoveryCache;
+  readonly #informers = new Map<string, Informer>();
   readonly #abilities = { streamsLists: true, pagedKinds: new Set<string>() };
   readonly #life = new AbortController();
   readonly #remote: RemoteRequests | undefined;
   readonly #requests: HomeRequests | RemoteRequests;
 
-  constructor(around: Surroundings) {
-    this.around = around;
-    this.writeTimeouts = new WriteTimeouts(around.clock, around.http.caution.timeout);
-    this.reach = new Reachability(around);
-    this.#remote = around.remote === undefined ? undefined : new RemoteRequests(around, this.reach);
-    this.#requests = this.#remote ?? new HomeRequests(around.http.throttle);
-    this.permissions = new Permissions(around, this.reach);
-    this.#catalog = new Catalog(around, this.reach, {
+  constructor(deps: ClusterDeps) {
+    this.deps = deps;
+    this.writeTimeouts = new WriteTimeouts(deps.clock, deps.http.caution.timeout);
+    this.reach = new Reachability(deps);
+    this.#remote = deps.remote === undefined ? undefined : new RemoteRequests(deps, this.reach);
+    this.#requests = this.#remote ?? new HomeRequests(deps.http.throttle);
+    this.permissions = new Permissions(deps, this.reach);
+    this.#catalog = new DiscoveryCache(deps, this.reach, {
       watchDefinitions: (onChange) => this.#watchDefinitions(onChange),
       beforeLoss: (kinds) => this.#drain(kinds),
       onChange: () => this.#dropUnserved(),
@@ -50,28 +50,29 @@ export class Cluster {
     this.reach.changed.follow({
       wake: () => {
         if (this.reach.outage === undefined) return;
-        for (const cache of this.#caches.values()) for (const feed of cache.feeds.all) feed.disconnect();
-        if (this.#remote) around.http.abortAll(this.reach.outage.message);
+        for (const informer of this.#informers.values())
+          for (const reflector of informer.reflectors.all) reflector.disconnect();
+        if (this.#remote) deps.http.abortAll(this.reach.outage.message);
       },
     });
   }
 
   /** The cache of a kind, if the kind is known to be served. No watch starts until somebody reads. */
-  find(wanted: Kind<unknown>): KindCache | undefined {
-    const cache = this.#caches.get(kindId(wanted));
-    if (cache) return cache;
+  find(wanted: Kind<unknown>): Informer | undefined {
+    const informer = this.#informers.get(kindId(wanted));
+    if (informer) return informer;
     const served = this.#catalog.find(wanted);
     return served && this.#create(served);
   }
 
   /** The cache of a kind. If the kind is not served, it throws `Waiting` and the reader wakes when it is. */
-  async open(wanted: Kind<unknown>, reader: Reader): Promise<KindCache> {
+  async open(wanted: Kind<unknown>, reader: Reader): Promise<Informer> {
     const isUnsure = (): boolean => !this.#catalog.current && !this.#catalog.find(wanted);
     // By the time that this reader has its turn, another may have asked.
     if (isUnsure()) await this.guard(reader, async () => isUnsure() && this.#catalog.refresh());
-    const cache = this.find(wanted);
-    if (!cache) throw this.#catalog.awaitKind(wanted, reader);
-    return cache;
+    const informer = this.find(wanted);
+    if (!informer) throw this.#catalog.awaitKind(wanted, reader);
+    return informer;
   }
 
   serves(wanted: Kind<unknown>): boolean {
@@ -80,24 +81,24 @@ export class Cluster {
 
   /** Stops trusting every cache until it has been listed again. */
   doubtAll(): void {
-    for (const cache of this.#caches.values()) for (const feed of cache.feeds.all) feed.doubt();
+    for (const informer of this.#informers.values()) for (const reflector of informer.reflectors.all) reflector.doubt();
   }
 
   /** This replica's shards have changed. */
   reshard(how: 'more' | 'fewer'): void {
-    for (const cache of this.#caches.values()) {
-      if (how === 'more') cache.feeds.widen();
-      else cache.narrow();
+    for (const informer of this.#informers.values()) {
+      if (how === 'more') informer.reflectors.widen();
+      else informer.narrow();
     }
   }
 
-  get caches(): KindCache[] {
-    return [...this.#caches.values()];
+  get informers(): Informer[] {
+    return [...this.#informers.values()];
   }
 
   /** How many objects of each kind are cached. */
   census(): { readonly kind: ServedKind; readonly objects: number }[] {
-    return [...this.#caches.values()].map(({ kind, store }) => ({ kind, objects: store.entries.size }));
+    return [...this.#informers.values()].map(({ kind, store }) => ({ kind, objects: store.size }));
   }
 
   rediscover(): Promise<void> {
@@ -111,10 +112,12 @@ export class Cluster {
   }
 
   /** The caches that hold the same objects at other versions. */
-  siblingsOf(cache: KindCache): KindCache[] {
-    return [...this.#caches.values()].filter(
+  siblingsOf(informer: Informer): Informer[] {
+    return [...this.#informers.values()].filter(
       (other) =>
-        other.kind.kind === cache.kind.kind && other !== cache && groupKind(other.kind) === groupKind(cache.kind),
+        other.kind.kind === informer.kind.kind &&
+        other !== informer &&
+        groupKind(other.kind) === groupKind(informer.kind),
     );
   }
 
@@ -129,7 +132,7 @@ export class Cluster {
 
   /** Waits for something that takes this cluster's answer. */
   waitFor<T>(reader: Reader, wait: Promise<T>): Promise<T> {
-    return this.around.remote !== undefined && reader.away ? reader.away(wait) : wait;
+    return this.deps.remote !== undefined && reader.away ? reader.away(wait) : wait;
   }
 
   get closed(): boolean {
@@ -138,7 +141,7 @@ export class Cluster {
 
   /** Throws `Waiting` once the connection is closed. Whoever closed it has woken the readers. */
   requireOpen(): void {
-    if (this.closed) throw new Waiting(`the connection to ${clusterTitle(this.around)} was closed`, 'cluster');
+    if (this.closed) throw new Waiting(`the connection to ${clusterTitle(this.deps)} was closed`, 'cluster');
   }
 
   /** Ends every watch and request. `cause` is the change that the readers are woken with. */
@@ -147,10 +150,10 @@ export class Cluster {
     this.#remote?.close();
     this.#catalog.close();
     this.permissions.close();
-    for (const cache of this.#caches.values()) cache.close(cause);
-    this.#caches.clear();
+    for (const informer of this.#informers.values()) informer.close(cause);
+    this.#informers.clear();
     this.reach.close(cause);
-    this.around.http.close();
+    this.deps.http.close();
   }
 
   async #attempt<T>(reader: Reader, requests: () => Promise<T>, about: Kind | undefined): Promise<T> {
@@ -165,7 +168,7 @@ export class Cluster {
       const denied = deniedAccess(error);
       if (denied) {
         reader.track(this.permissions.follow(denied, reader.listener));
-        throw new Waiting(forbidden(denied, this.around.remote), 'permission');
+        throw new Waiting(forbidden(denied, this.deps.remote), 'permission');
       }
       if (about && isUnserved(error)) {
         await this.guard(reader, () => this.#catalog.refresh());
@@ -181,38 +184,38 @@ export class Cluster {
     this.requireOpen();
     if (this.reach.outage === undefined) return;
     reader.track(this.reach.changed.follow(reader.listener));
-    throw new Waiting(`${clusterTitle(this.around)} is unreachable: ${this.reach.outage.message}`, 'cluster');
+    throw new Waiting(`${clusterTitle(this.deps)} is unreachable: ${this.reach.outage.message}`, 'cluster');
   }
 
-  #create(served: ServedKind): KindCache {
-    const cache = new KindCache(served, {
-      around: this.around,
+  #create(served: ServedKind): Informer {
+    const informer = new Informer(served, {
+      deps: this.deps,
       reach: this.reach,
       abilities: this.#abilities,
       onDefinitionInDoubt: () => void this.#catalog.refresh().catch(() => undefined),
-      onDeserted: () => this.#drop(cache),
+      onDeserted: () => this.#drop(informer),
     });
-    if (this.closed) cache.close();
-    else this.#caches.set(kindId(served), cache);
-    return cache;
+    if (this.closed) informer.close();
+    else this.#informers.set(kindId(served), informer);
+    return informer;
   }
 
-  #drop(cache: KindCache): void {
-    this.#caches.delete(kindId(cache.kind));
-    cache.close();
+  #drop(informer: Informer): void {
+    this.#informers.delete(kindId(informer.kind));
+    informer.close();
   }
 
   /** The objects of a kind go just before it does. Discovery may outrun the watch, whose last events must not be lost. */
   async #drain(kinds: readonly ServedKind[]): Promise<void> {
-    const isEmpty = (lost: ServedKind): boolean => !this.#caches.get(kindId(lost))?.store.entries.size;
+    const isEmpty = (lost: ServedKind): boolean => !this.#informers.get(kindId(lost))?.store.size;
     for (let waited = 0; waited < DRAIN_LIMIT && !kinds.every(isEmpty); waited += DRAIN_STEP) {
-      await sleep(this.around.clock, DRAIN_STEP, this.#life.signal);
+      await sleep(this.deps.clock, DRAIN_STEP, this.#life.signal);
     }
   }
 
   #dropUnserved(): void {
-    for (const cache of Array.from(this.#caches.values())) {
-      if (!deepEqual(this.#catalog.find(cache.kind), cache.kind)) this.#drop(cache);
+    for (const informer of Array.from(this.#informers.values())) {
+      if (!deepEqual(this.#catalog.find(informer.kind), informer.kind)) this.#drop(informer);
     }
   }
 

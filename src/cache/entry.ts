@@ -1,4 +1,5 @@
 import type { WireObject } from '../client/wire-object.ts';
+import { dropOldest } from '../model/drop-oldest.ts';
 import { deepFreeze } from '../model/json.ts';
 import { isSecret, type Kind } from '../model/kind.ts';
 import type { KubeObject, ObjectMeta, StoredObject } from '../model/object.ts';
@@ -43,6 +44,19 @@ function metadataOf(object: StoredObject): KubeObject {
     metadata = { ...metadata, annotations };
   }
   return { apiVersion: object.apiVersion, kind: object.kind, metadata };
+}
+
+const MAX_REWRITTEN = 8;
+
+/** Remembers what the server made of a write, under the write's digest. Only the latest few are kept. */
+export function rememberWrite(entry: Entry, digest: string, outcome: string): void {
+  const remembered = (entry.rewritten ??= new Map<string, string>());
+  remembered.set(digest, outcome);
+  dropOldest(remembered, MAX_REWRITTEN);
+}
+
+export function rememberedWrite(entry: Entry, digest: string): string | undefined {
+  return entry.rewritten?.get(digest);
 }
 
 export function versionOf(entry: Entry): string {

@@ -7,7 +7,7 @@ import { formatDuration } from '../model/duration.ts';
 import type { ServedKind } from '../model/kind.ts';
 import { formatFields, formatLabels } from '../model/selector.ts';
 import type { Query } from './query.ts';
-import { inCluster, type Surroundings } from './surroundings.ts';
+import { inCluster, type ClusterDeps } from './cluster-deps.ts';
 
 /** By then the server has compacted the version that the list began at. */
 const LONGEST_LIST = 600_000;
@@ -15,13 +15,13 @@ const LONGEST_LIST = 600_000;
 /** Makes the paged lists of one kind, and keeps what it learns about the size of their pages. */
 export class Lister {
   readonly #kind: ServedKind;
-  readonly #around: Surroundings;
+  readonly #deps: ClusterDeps;
   readonly #wholePages = new PageSize();
   readonly #metadataPages = new PageSize();
 
-  constructor(kind: ServedKind, around: Surroundings) {
+  constructor(kind: ServedKind, deps: ClusterDeps) {
     this.#kind = kind;
-    this.#around = around;
+    this.#deps = deps;
   }
 
   /**
@@ -38,7 +38,7 @@ export class Lister {
   }
 
   async #list(query: Query, whole: boolean, onItem: (wire: WireObject) => void, signal?: AbortSignal): Promise<string> {
-    const { http, clock, remote } = this.#around;
+    const { http, clock, remote } = this.#deps;
     const deadline = clock.now() + LONGEST_LIST;
     const pages = listPages(
       http,

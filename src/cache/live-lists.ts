@@ -9,7 +9,7 @@ import { FETCHED_AT_ONCE } from './poller.ts';
 import { everythingIn, matches, type Query } from './query.ts';
 import { type Share, SharedLists } from './shared-lists.ts';
 import type { Store } from './store.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { ClusterDeps } from './cluster-deps.ts';
 
 /** A list that would bring more unrelated objects than this is replaced by asking for the recent changes. */
 const MAX_UNRELATED = 100;
@@ -43,11 +43,11 @@ export class LiveLists {
   readonly #comparisons: SharedLists<Comparison>;
   readonly #gets: SharedLists<void>;
   readonly #catchUps: SharedLists<ReadonlyMap<string, ObjectEvent> | undefined>;
-  readonly #around: Surroundings;
+  readonly #deps: ClusterDeps;
 
-  constructor(lister: Lister, around: Surroundings, owner: LiveListsOwner) {
-    const { clock } = around;
-    this.#around = around;
+  constructor(lister: Lister, deps: ClusterDeps, owner: LiveListsOwner) {
+    const { clock } = deps;
+    this.#deps = deps;
     this.#gets = new SharedLists(clock);
     this.#catchUps = new SharedLists(clock);
     this.#lister = lister;
@@ -82,12 +82,12 @@ export class LiveLists {
     const { namespace } = query;
     const catchUp = async (): Promise<ReadonlyMap<string, ObjectEvent> | undefined> => {
       const from = this.#owner.position(namespace);
-      const events = from === '' ? undefined : await changesSince(this.#around, { kind, namespace }, from);
+      const events = from === '' ? undefined : await changesSince(this.#deps, { kind, namespace }, from);
       return this.#owner.position(namespace) === '' ? undefined : events;
     };
     const events = await this.#catchUps.join(namespace, this, catchUp).result;
     const isOutdated = ([id, { type, object }]: [string, ObjectEvent]): boolean => {
-      const cached = store.entries.get(id);
+      const cached = store.get(id);
       const wasInList = cached !== undefined && matches(query, cached);
       if (type === 'DELETED') return wasInList;
       const latest = { object, whole: false, applied: undefined, rewritten: undefined };
@@ -171,7 +171,7 @@ export class LiveLists {
 
   /** Whether the store has this version of an object, or a later one. */
   #holds(metadata: StoredObject['metadata']): boolean {
-    const held = this.#owner.store.entries.get(idOf(metadata));
+    const held = this.#owner.store.get(idOf(metadata));
     if (!held || uidOf(held) !== metadata.uid || !this.#owner.kind.verbs.includes('watch')) return false;
     return compareVersions(metadata.resourceVersion, versionOf(held)) <= 0;
   }

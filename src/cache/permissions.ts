@@ -2,10 +2,10 @@ import { hasCode } from '../client/api-error.ts';
 import { type Cancel, jittered } from '../model/clock.ts';
 import type { Diagnosis } from '../model/finding.ts';
 import { member } from '../model/json.ts';
-import { Beacon } from './beacon.ts';
+import { Notifier } from './notifier.ts';
 import type { Reachability } from './reachability.ts';
 import { type Access, type Grants, reviewRules } from './rules-review.ts';
-import { inCluster, type Surroundings } from './surroundings.ts';
+import { inCluster, type ClusterDeps } from './cluster-deps.ts';
 import type { Dependency, Listener } from './tracking.ts';
 
 const DENIAL =
@@ -32,7 +32,7 @@ export function forbidden({ verb, group, resource, subresource, namespace }: Acc
 }
 
 interface Probe {
-  readonly granted: Beacon;
+  readonly granted: Notifier;
   /** A role may grant single objects, so the names that were denied are kept. */
   readonly names: Set<string | undefined>;
   cancel?: Cancel;
@@ -40,19 +40,19 @@ interface Probe {
 
 /** Waits for missing permissions, with one probe for each. */
 export class Permissions {
-  readonly #around: Surroundings;
+  readonly #deps: ClusterDeps;
   readonly #reach: Reachability;
   readonly #probes = new Map<string, Probe>();
   #reviewsRules = true;
   #closed = false;
 
-  constructor(around: Surroundings, reach: Reachability) {
-    this.#around = around;
+  constructor(deps: ClusterDeps, reach: Reachability) {
+    this.#deps = deps;
     this.#reach = reach;
   }
 
   async allows(access: Access): Promise<boolean> {
-    const review = await this.#around.http.json({
+    const review = await this.#deps.http.json({
       method: 'POST',
       path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
       headers: { accept: 'application/json', 'content-type': 'application/json' },
@@ -68,7 +68,7 @@ export class Permissions {
     const id = forbidden(access).message;
     let probe = this.#probes.get(id);
     if (!probe) {
-      probe = { granted: new Beacon(), names: new Set() };
+      probe = { granted: new Notifier(), names: new Set() };
       this.#probes.set(id, probe);
       this.#schedule(id, access, probe);
     }
@@ -83,8 +83,8 @@ export class Permissions {
 
   #schedule(id: string, access: Access, probe: Probe): void {
     if (this.#closed) return;
-    const delay = jittered(PROBE_INTERVAL, this.#around.random);
-    probe.cancel = this.#around.clock.after(delay, () => void this.#ask(id, access, probe));
+    const delay = jittered(PROBE_INTERVAL, this.#deps.random);
+    probe.cancel = this.#deps.clock.after(delay, () => void this.#ask(id, access, probe));
   }
 
   async #ask(id: string, access: Access, probe: Probe): Promise<void> {
@@ -96,7 +96,7 @@ export class Permissions {
       if (!worthTrying) return this.#schedule(id, access, probe);
     }
     this.#probes.delete(id);
-    probe.granted.fire();
+    probe.granted.notify();
   }
 
   /** The account's rules tell of all names at once. Where they cannot, the names are asked for in turn. */
@@ -113,7 +113,7 @@ export class Permissions {
   async #grantsOf(access: Access): Promise<Grants | undefined> {
     if (!this.#reviewsRules) return undefined;
     try {
-      return await reviewRules(this.#around.http, access, PROBE_INTERVAL);
+      return await reviewRules(this.#deps.http, access, PROBE_INTERVAL);
     } catch (error) {
       this.#reviewsRules = !hasCode(error, 403, 404);
       return undefined;

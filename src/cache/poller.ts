@@ -1,6 +1,6 @@
 import { type Cancel, jittered } from '../model/clock.ts';
 import { inParallel } from '../model/in-parallel.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { ClusterDeps } from './cluster-deps.ts';
 
 export interface PollerOwner {
   /** Whether polls are called for at all. */
@@ -15,21 +15,21 @@ export const FETCHED_AT_ONCE = 8;
 
 /** Fetches the objects that are read by name and that no watch reports on: each once in a round, however many read it. */
 export class Poller {
-  readonly #around: Surroundings;
+  readonly #deps: ClusterDeps;
   readonly #interval: number;
   readonly #owner: PollerOwner;
   #timer: Cancel | undefined;
   #stopped = false;
 
-  constructor(around: Surroundings, interval: number, owner: PollerOwner) {
-    this.#around = around;
+  constructor(deps: ClusterDeps, interval: number, owner: PollerOwner) {
+    this.#deps = deps;
     this.#interval = interval;
     this.#owner = owner;
   }
 
   /** Begins to poll, for as long as that is needed. */
   start(): void {
-    const { clock, random } = this.#around;
+    const { clock, random } = this.#deps;
     if (!this.#stopped) this.#timer ??= clock.after(jittered(this.#interval, random), () => void this.#round());
   }
 

@@ -2,9 +2,9 @@ import { hasCode, suggestsOutage } from '../client/api-error.ts';
 import { parseJson, protocolError } from '../client/http.ts';
 import { type Cancel, jittered } from '../model/clock.ts';
 import { member } from '../model/json.ts';
-import { Beacon } from './beacon.ts';
+import { Notifier } from './notifier.ts';
 import { type Outage, outageOf } from './outage.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { ClusterDeps } from './cluster-deps.ts';
 import type { Change, Dependency, Listener } from './tracking.ts';
 
 /** How long a cluster that is under suspicion has to answer. */
@@ -23,10 +23,10 @@ export class Reachability {
   /** Why the cluster is taken to be down; `undefined` while it is not. */
   outage: Outage | undefined;
   /** Fires when it goes down, and when it comes back. */
-  readonly changed = new Beacon();
+  readonly changed = new Notifier();
   /** Fires then too, and when the cause of an outage changes. */
-  readonly #news = new Beacon();
-  readonly #around: Surroundings;
+  readonly #news = new Notifier();
+  readonly #deps: ClusterDeps;
   #verdict: Promise<void> | undefined;
   #probes = new AbortController();
   #sent = 0;
@@ -35,8 +35,8 @@ export class Reachability {
   #heartbeat: Cancel | undefined;
   #closed = false;
 
-  constructor(around: Surroundings) {
-    this.#around = around;
+  constructor(deps: ClusterDeps) {
+    this.#deps = deps;
   }
 
   /** Finds out whether a request's failure was the whole cluster's. Afterwards, `outage` tells. */
@@ -62,11 +62,11 @@ export class Reachability {
     this.#timer?.();
     this.#heartbeat?.();
     this.#probes.abort();
-    this.changed.fire(cause);
+    this.changed.notify(cause);
   }
 
   async #judge(timeout: number): Promise<void> {
-    const { http, clock, log } = this.#around;
+    const { http, clock, log } = this.#deps;
     const began = clock.now();
     http.dropIdle();
     const outage = await this.#probe(timeout);
@@ -74,13 +74,13 @@ export class Reachability {
     if (!outage || isOnlySlow || this.#closed) return;
     this.outage = outage;
     log.warn('the cluster is unreachable; keys that need it are parked until it answers', { cause: outage.message });
-    this.changed.fire();
-    this.#news.fire();
+    this.changed.notify();
+    this.#news.notify();
     this.#keepProbing();
   }
 
   #keepProbing(): void {
-    this.#timer = this.#around.clock.after(this.#untilNextProbe(), () => {
+    this.#timer = this.#deps.clock.after(this.#untilNextProbe(), () => {
       this.#keepProbing();
       const number = ++this.#sent;
       const { signal } = this.#probes;
@@ -91,14 +91,14 @@ export class Reachability {
         this.#latestAnswered = number;
         if (outage.cause === this.outage?.cause) return;
         this.outage = outage;
-        this.#news.fire();
+        this.#news.notify();
       });
     });
   }
 
   /** A fleet's probes fall on the same moments, for waking the process costs more than a probe does. */
   #untilNextProbe(): number {
-    const { clock, random, remote } = this.#around;
+    const { clock, random, remote } = this.#deps;
     if (remote === undefined) return jittered(PROBE_INTERVAL, random);
     // A timer may fire a moment early, which must not lead to two probes.
     const sinceLast = (clock.now() + EARLY) % REMOTE_PROBE_INTERVAL;
@@ -110,18 +110,18 @@ export class Reachability {
     this.#timer?.();
     this.#probes.abort();
     this.#probes = new AbortController();
-    this.#around.log.info('the cluster answers again');
-    this.changed.fire();
-    this.#news.fire();
+    this.#deps.log.info('the cluster answers again');
+    this.changed.notify();
+    this.#news.notify();
   }
 
   get #quietFor(): number {
-    return this.#around.clock.now() - (this.#around.http.lastSuccess ?? -Infinity);
+    return this.#deps.clock.now() - (this.#deps.http.lastSuccess ?? -Infinity);
   }
 
   #beatSoon(): void {
     const delay = this.#quietFor < LONGEST_QUIET ? LONGEST_QUIET - this.#quietFor : LONGEST_QUIET;
-    if (!this.#closed) this.#heartbeat = this.#around.clock.after(delay, () => void this.#beat());
+    if (!this.#closed) this.#heartbeat = this.#deps.clock.after(delay, () => void this.#beat());
   }
 
   async #beat(): Promise<void> {
@@ -137,7 +137,7 @@ export class Reachability {
    * it can still learn from discovery that the server takes our credentials.
    */
   async #probe(timeout: number): Promise<Outage | undefined> {
-    const { http } = this.#around;
+    const { http } = this.#deps;
     const { signal } = this.#probes;
     const request = { method: 'GET', headers: { accept: 'application/json' }, signal, timeout } as const;
     const ask = (path: string, field: string): Promise<void> =>

@@ -1,30 +1,30 @@
 import type { Cancel } from '../model/clock.ts';
 import { type Reachability, VERDICT_AFTER } from './reachability.ts';
-import { GRACE, type Surroundings } from './surroundings.ts';
+import { GRACE, type ClusterDeps } from './cluster-deps.ts';
 import type { Reader } from './tracking.ts';
-import { Turnstile } from './turnstile.ts';
+import { Semaphore } from './semaphore.ts';
 
 const LEEWAY = 1000;
 
 /** How readers' requests reach a cluster that is not our own: in turn, and under suspicion. */
 export class RemoteRequests {
-  readonly #around: Surroundings;
+  readonly #deps: ClusterDeps;
   readonly #reach: Reachability;
   /** One for each controller, so that one whose requests hang does not hold up the others. */
-  readonly #turnstiles = new Map<Reader['party'], Turnstile>();
+  readonly #turnstiles = new Map<Reader['party'], Semaphore>();
   #sweep: Cancel | undefined;
   #closed = false;
 
-  constructor(around: Surroundings, reach: Reachability) {
-    this.#around = around;
+  constructor(deps: ClusterDeps, reach: Reachability) {
+    this.#deps = deps;
     this.#reach = reach;
   }
 
   /** Makes the requests. If they fail, the cluster's reachability is known by then. */
   make<T>(reader: Reader, requests: () => Promise<T>): Promise<T> {
-    const turnstile = this.#turnstiles.get(reader.party) ?? new Turnstile(this.#around.clock);
-    this.#turnstiles.set(reader.party, turnstile);
-    return turnstile.pass(reader, () => this.#around.http.throttle.pass(() => this.#supervise(requests)));
+    const semaphore = this.#turnstiles.get(reader.party) ?? new Semaphore(this.#deps.clock);
+    this.#turnstiles.set(reader.party, semaphore);
+    return semaphore.pass(reader, () => this.#deps.http.throttle.pass(() => this.#supervise(requests)));
   }
 
   close(): void {
@@ -33,7 +33,7 @@ export class RemoteRequests {
   }
 
   async #supervise<T>(requests: () => Promise<T>): Promise<T> {
-    const { clock, http } = this.#around;
+    const { clock, http } = this.#deps;
     // A silence raises the suspicion early, so that the verdict is in, and acted on, before the request's time is up.
     const cancel = clock.after(http.caution.timeout - VERDICT_AFTER - LEEWAY, () => void this.#reach.check());
     try {

@@ -2,8 +2,8 @@ import { hasCode } from '../client/api-error.ts';
 import { schemaHash } from '../client/requests.ts';
 import type { Cancel } from '../model/clock.ts';
 import type { ServedKind } from '../model/kind.ts';
-import { Beacon } from './beacon.ts';
-import type { Surroundings } from './surroundings.ts';
+import { Notifier } from './notifier.ts';
+import type { ClusterDeps } from './cluster-deps.ts';
 import type { Dependency, Listener } from './tracking.ts';
 
 /** The server publishes a new schema a moment after it begins to use it. */
@@ -18,9 +18,9 @@ export class SchemaChanges {
   /** How many changes there have been, counting those that were only suspected. */
   count = 0;
   readonly #kind: ServedKind;
-  readonly #around: Surroundings;
+  readonly #deps: ClusterDeps;
   readonly #onChange: () => void;
-  readonly #changed = new Beacon();
+  readonly #changed = new Notifier();
   #hash: string | undefined;
   /** The hash when the keys were last woken. A suspicion wakes them only once for each. */
   #wokenAt: string | undefined;
@@ -28,9 +28,9 @@ export class SchemaChanges {
   #hasAsked = false;
   #recheck: Cancel | undefined;
 
-  constructor(kind: ServedKind, around: Surroundings, onChange: () => void) {
+  constructor(kind: ServedKind, deps: ClusterDeps, onChange: () => void) {
     this.#kind = kind;
-    this.#around = around;
+    this.#deps = deps;
     this.#onChange = onChange;
   }
 
@@ -44,7 +44,7 @@ export class SchemaChanges {
 
   /** Looks for a change. `isSuspect` if the way in which a watch ended points to one. */
   check(isSuspect: boolean): void {
-    if (this.#changed.followed && this.#hasHashes) void this.#around.activity.during(this.#compare(isSuspect));
+    if (this.#changed.followed && this.#hasHashes) void this.#deps.activity.during(this.#compare(isSuspect));
     else if (isSuspect) this.#announce();
   }
 
@@ -52,18 +52,18 @@ export class SchemaChanges {
     this.#hasHashes = false;
     this.#recheck?.();
     // The kind may have been redefined, and its next cache remembers no writes.
-    this.#changed.fire();
+    this.#changed.notify();
   }
 
   async #compare(isSuspect: boolean): Promise<void> {
     this.#hasAsked = true;
     if (isSuspect) {
       this.#recheck?.();
-      this.#recheck = this.#around.clock.after(PUBLISHED_WITHIN, () => this.check(false));
+      this.#recheck = this.#deps.clock.after(PUBLISHED_WITHIN, () => this.check(false));
     }
     let hash: string | undefined;
     try {
-      hash = await schemaHash(this.#around.http, this.#kind.apiVersion);
+      hash = await schemaHash(this.#deps.http, this.#kind.apiVersion);
       if (hash === undefined) this.#hasHashes = false;
     } catch (error) {
       if (hasCode(error, 403, 404)) this.#hasHashes = false;
@@ -78,6 +78,6 @@ export class SchemaChanges {
   #announce(): void {
     this.count++;
     this.#onChange();
-    this.#changed.fire();
+    this.#changed.notify();
   }
 }

@@ -2,6 +2,7 @@ import { formatFields, type Requirement } from '../model/selector.ts';
 import { type Entry, uidOf } from './entry.ts';
 import type { Lister } from './lister.ts';
 import { isMetadataField, type Query } from './query.ts';
+import type { Store } from './store.ts';
 
 const SERVER_FIELDS = ['type', 'metadata.name', 'metadata.namespace'];
 
@@ -23,14 +24,14 @@ function typeFieldsOf({ fields }: Query): Requirement[] {
  */
 export class SecretTypes {
   readonly #lister: Lister;
-  readonly #entries: ReadonlyMap<string, Entry>;
+  readonly #store: Store;
   /** For each selector, whether it matches the Secret with a UID. */
   readonly #verdicts = new Map<string, Map<string | undefined, boolean>>();
   readonly #asking = new Map<string, Promise<void>>();
 
-  constructor(lister: Lister, entries: ReadonlyMap<string, Entry>) {
+  constructor(lister: Lister, store: Store) {
     this.#lister = lister;
-    this.#entries = entries;
+    this.#store = store;
   }
 
   rulesOut(query: Query, entry: Entry): boolean {
@@ -61,7 +62,7 @@ export class SecretTypes {
   prune(queries: readonly Query[]): void {
     if (this.#verdicts.size === 0) return;
     const used = new Set(queries.map((query) => formatFields(typeFieldsOf(query))));
-    const uids = new Set(Array.from(this.#entries.values(), uidOf));
+    const uids = new Set(Array.from(this.#store.all(), ([, entry]) => uidOf(entry)));
     for (const [selector, verdicts] of this.#verdicts) {
       if (!used.has(selector)) this.#verdicts.delete(selector);
       else for (const uid of verdicts.keys()) if (!uids.has(uid)) verdicts.delete(uid);

@@ -4,7 +4,7 @@ import type { ServedKind } from '../model/kind.ts';
 import { compareVersions, idOf, nameFromId } from '../model/object.ts';
 import { AppliedFieldsPool } from './applied-fields.ts';
 import { type Entry, entryOf, uidOf, versionOf, withoutBody } from './entry.ts';
-import { Inquiries, type Inquiry } from './inquiries.ts';
+import { PendingRequests, type PendingRequest } from './pending-requests.ts';
 import type { Change } from './tracking.ts';
 
 export interface StoreHooks extends Pick<Change, 'cluster'> {
@@ -43,10 +43,10 @@ export interface Arrival extends Pick<Change, 'id' | 'managers'> {
  * the watch. Its one promise is that no object ever goes back to an earlier state, unless the server itself did.
  */
 export class Store {
-  readonly entries = new Map<string, Entry>();
-  readonly inquiries: Inquiries;
+  readonly pendingRequests: PendingRequests;
   /** Counts the events of watches and the replies to writes, so that a read can tell whether any came meanwhile. */
   updates = 0;
+  readonly #entries = new Map<string, Entry>();
   readonly #kind: ServedKind;
   readonly #hooks: StoreHooks;
   readonly #pool = new AppliedFieldsPool();
@@ -57,7 +57,19 @@ export class Store {
   constructor(kind: ServedKind, hooks: StoreHooks) {
     this.#kind = kind;
     this.#hooks = hooks;
-    this.inquiries = new Inquiries((change) => hooks.onChange(change));
+    this.pendingRequests = new PendingRequests((change) => hooks.onChange(change));
+  }
+
+  get(id: string): Entry | undefined {
+    return this.#entries.get(id);
+  }
+
+  all(): Iterable<[string, Entry]> {
+    return this.#entries.entries();
+  }
+
+  get size(): number {
+    return this.#entries.size;
   }
 
   arrival(wire: WireObject, whole: boolean): Arrival {
@@ -68,7 +80,7 @@ export class Store {
   /** Takes an event of a watch. */
   event(type: 'ADDED' | 'MODIFIED' | 'DELETED', wire: WireObject, whole: boolean): void {
     const id = idOf(wire.metadata);
-    const held = this.entries.get(id);
+    const held = this.#entries.get(id);
     const { uid, resourceVersion } = wire.metadata;
     const stone = this.#tombstones.get(id);
     this.updates++;
@@ -83,24 +95,24 @@ export class Store {
    * Takes an object from the reply to a get or a list, which was sent when `updates` was `since`. An aggregated API may
    * give no versions, or other content under the same one. Then the reply is the latest word.
    */
-  read(arrival: Arrival, since: number, inquiry?: Inquiry): void {
+  read(arrival: Arrival, since: number, pending?: PendingRequest): void {
     const { id, entry } = arrival;
-    const held = this.entries.get(id);
+    const held = this.#entries.get(id);
     const order = compareVersions(versionOf(entry), held ? versionOf(held) : '0');
     const isRepeat = held !== undefined && order === 0 && uidOf(held) === uidOf(entry);
-    if (!isRepeat && !Number.isNaN(order)) return this.found(arrival, inquiry);
+    if (!isRepeat && !Number.isNaN(order)) return this.found(arrival, pending);
     if (!isRepeat && since !== this.updates) this.#hooks.doubt(entry.object.metadata.namespace ?? '');
     this.#put(arrival);
     this.#touch(id);
   }
 
   /** Takes an object from a reply. With the inquiry that asked for it, it can also tell that the server went back in time. */
-  found(arrival: Arrival, inquiry?: Inquiry): void {
+  found(arrival: Arrival, pending?: PendingRequest): void {
     const { id, entry } = arrival;
     const { metadata } = entry.object;
-    const held = this.entries.get(id);
+    const held = this.#entries.get(id);
     const namespace = metadata.namespace ?? '';
-    if (inquiry?.origin) this.updates++;
+    if (pending?.origin) this.updates++;
     const same = held !== undefined && versionOf(held) === metadata.resourceVersion && uidOf(held) === metadata.uid;
     const order = compareVersions(metadata.resourceVersion, held ? versionOf(held) : '0');
     const known =
@@ -109,19 +121,19 @@ export class Store {
       this.#isBuried(id, metadata);
     if (same && metadata.resourceVersion) {
       if (entry.whole && !held.whole) this.#replace(id, entry);
-    } else if (known && inquiry?.undisturbed !== true) {
+    } else if (known && pending?.undisturbed !== true) {
       return;
     } else {
       // Nothing overtook this reply and yet it is old, as after a restore; or versions cannot be compared at all.
       if (known || Number.isNaN(order)) this.#hooks.doubt(namespace);
-      this.#put(arrival, inquiry?.origin);
+      this.#put(arrival, pending?.origin);
     }
     this.#touch(id);
   }
 
   /** Takes a reply's word that the object with this UID is gone. False if the store never knew that object. */
   gone(id: string, uid: string | undefined, origin?: object): boolean {
-    const held = this.entries.get(id);
+    const held = this.#entries.get(id);
     if (!held || uidOf(held) !== uid) return false;
     if (origin) this.updates++;
     this.#commit(id, undefined, undefined, origin);
@@ -145,14 +157,14 @@ export class Store {
         if (!covers(wire.metadata.namespace ?? '')) return;
         const id = idOf(wire.metadata);
         listed.add(id);
-        const held = this.entries.get(id);
+        const held = this.#entries.get(id);
         const behind = held !== undefined && compareVersions(wire.metadata.resourceVersion, versionOf(held)) < 0;
         if (touched.has(id) && (behind || this.#isBuried(id, wire.metadata))) return;
         this.#put(this.arrival(wire, whole));
       },
       remove: (wire) => void listed.delete(idOf(wire.metadata)),
       finish: (version) => {
-        for (const [id, held] of this.entries)
+        for (const [id, held] of this.#entries)
           if (isOverruled(id, versionOf(held), version)) this.#commit(id, undefined, undefined);
         for (const [id, stone] of this.#tombstones)
           if (isOverruled(id, stone.version, version)) this.#tombstones.delete(id);
@@ -167,20 +179,20 @@ export class Store {
    * fails for a cluster that was built anew, whatever its versions are.
    */
   recognizes(namespace: string, first: WireObject | undefined): boolean {
-    if (first) return uidOf(this.entries.get(idOf(first.metadata))) === first.metadata.uid;
-    for (const id of this.entries.keys()) if (inNamespace(id, namespace)) return false;
+    if (first) return uidOf(this.#entries.get(idOf(first.metadata))) === first.metadata.uid;
+    for (const id of this.#entries.keys()) if (inNamespace(id, namespace)) return false;
     return true;
   }
 
   /** Keeps only the metadata of an object. */
   trim(id: string): void {
-    const held = this.entries.get(id);
+    const held = this.#entries.get(id);
     if (held?.whole) this.#replace(id, withoutBody(held));
   }
 
   /** Forgets objects, without telling anyone: no watch keeps them current, and nobody reads them. */
   forget(isUnwanted: (id: string) => boolean): void {
-    for (const id of this.entries.keys()) if (isUnwanted(id)) this.#replace(id, undefined);
+    for (const id of this.#entries.keys()) if (isUnwanted(id)) this.#replace(id, undefined);
     for (const id of this.#tombstones.keys()) if (isUnwanted(id)) this.#tombstones.delete(id);
   }
 
@@ -194,24 +206,24 @@ export class Store {
   }
 
   #put({ id, entry, managers }: Arrival, origin?: object): void {
-    const held = this.entries.get(id);
+    const held = this.#entries.get(id);
     this.#tombstones.delete(id);
     if (!held || !isSameState(held, entry)) this.#commit(id, entry, managers, origin);
     else if (entry.whole && !held.whole) this.#replace(id, entry);
   }
 
   #commit(id: string, after: Entry | undefined, managers: Change['managers'], origin?: object): void {
-    const before = this.entries.get(id);
+    const before = this.#entries.get(id);
     this.#replace(id, after);
-    this.inquiries.tell({ cluster: this.#hooks.cluster, id, before, after, origin, managers });
+    this.pendingRequests.tell({ cluster: this.#hooks.cluster, id, before, after, origin, managers });
   }
 
   #replace(id: string, after: Entry | undefined): void {
-    const before = this.entries.get(id);
-    if (!after) this.entries.delete(id);
+    const before = this.#entries.get(id);
+    if (!after) this.#entries.delete(id);
     else {
       if (uidOf(before) === uidOf(after)) after.rewritten ??= before?.rewritten;
-      this.entries.set(id, after);
+      this.#entries.set(id, after);
     }
     this.#hooks.onReplace(id, before, after);
   }

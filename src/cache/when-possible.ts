@@ -32,7 +32,7 @@ export async function whenPossible<T>(
         ApiError.isStale(error) ||
         (error instanceof ApiError && [429, 502, 503, 504].includes(error.code));
       if (!(error instanceof Waiting) && (!passing || ++failures === ATTEMPTS)) throw error;
-      await sleep(cluster.around.clock, Math.max(doubling(failures + 1, 100, 2000), retryAfterOf(error)), signal);
+      await sleep(cluster.deps.clock, Math.max(doubling(failures + 1, 100, 2000), retryAfterOf(error)), signal);
     }
   }
 }

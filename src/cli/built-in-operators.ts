@@ -6,12 +6,12 @@ export const COLLECTOR = 'garbage-collector';
 /** The operators that come with the package. Each is loaded only when it is used. */
 export const BUILT_IN: ReadonlyMap<string, () => Promise<{ default: unknown }>> = new Map(
   Object.entries({
-    'cluster-api': () => import('../operators/cluster-api/index.ts'),
-    'memory-provider': () => import('../operators/memory-provider/index.ts'),
-    'local-provider': () => import('../operators/local-provider/index.ts'),
-    openstack: () => import('../operators/openstack/index.ts'),
-    etcd: () => import('../operators/etcd/index.ts'),
-    [COLLECTOR]: () => import('../operators/garbage-collector/index.ts'),
+    'cluster-api': () => import('../cluster-api/index.ts'),
+    'memory-provider': () => import('../providers/memory/index.ts'),
+    'local-provider': () => import('../providers/local/index.ts'),
+    openstack: () => import('../providers/openstack/index.ts'),
+    etcd: () => import('../etcd/index.ts'),
+    [COLLECTOR]: () => import('../garbage-collector/index.ts'),
   }),
 );
 

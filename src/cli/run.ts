@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Embedded } from '../embedded/cluster.ts';
 import type { AllowOptions } from '../manager/fleet-options.ts';
-import type { ReplicaOptions } from '../manager/leases/options.ts';
+import type { ReplicaOptions } from '../manager/leader-election/options.ts';
 import type { LogOptions } from '../manager/log-sink.ts';
 import { launch, type Launched } from '../manager/start.ts';
 import type { TelemetryOptions } from '../manager/telemetry/telemetry.ts';

@@ -19,7 +19,7 @@ export class ApiError extends Error {
   readonly isStale: boolean;
 
   /** Whether a thrown value is an `ApiError` for a stale write. */
-  static isStale(error: unknown): error is ApiError & { readonly isStale: true } {
+  static isStale(this: void, error: unknown): error is ApiError & { readonly isStale: true } {
     return error instanceof ApiError && error.isStale;
   }
 

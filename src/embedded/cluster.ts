@@ -17,7 +17,7 @@ import type { Clock, Random } from '../model/clock.ts';
 import { UsageError } from '../model/errors.ts';
 import { member, textAt } from '../model/json.ts';
 import { checkOptions } from '../model/options.ts';
-import garbageCollector from '../operators/garbage-collector/index.ts';
+import garbageCollector from '../garbage-collector/index.ts';
 
 /** What `startEmbedded` takes. The log options are the garbage collector's, which logs only warnings by default. */
 export interface EmbeddedOptions extends LogOptions {

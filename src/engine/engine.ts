@@ -8,7 +8,7 @@ import { Loops } from './loops/loops.ts';
 import type { Subject } from './report/findings.ts';
 import type { Coverage } from './schedule/coverage.ts';
 import { Follower } from './schedule/follower.ts';
-import type { Crew, Key } from './schedule/key.ts';
+import type { ControllerState, Key } from './schedule/key.ts';
 import { Resyncs } from './schedule/resyncs.ts';
 import { Source } from './schedule/source.ts';
 import { type Lane, WorkQueue } from './schedule/work-queue.ts';
@@ -33,7 +33,10 @@ export interface Load {
 
 /** Runs controllers. Each has worker slots of its own, so that none can hold up another. */
 export class Engine {
-  readonly #controllers: { readonly crew: Crew & { stopped: boolean }; readonly coverage: Coverage }[];
+  readonly #controllers: {
+    readonly controllerState: ControllerState & { stopped: boolean };
+    readonly coverage: Coverage;
+  }[];
   readonly #loops: Loops;
 
   constructor(services: Services, controllers: readonly ControllerDefinition[]) {
@@ -42,10 +45,12 @@ export class Engine {
     this.#controllers = controllers.map((controller) => {
       const { concurrency, resync, clusters } = controller;
       const [queue, resyncs] = [new WorkQueue(clock, concurrency), new Resyncs(clock, random, resync)];
-      const crew = { services, controller, queue, resyncs, loops, stopped: false };
-      const coverage = clusters ? coverClusters(crew, clusters) : coverSite(crew, homeSite(services));
+      const controllerState = { services, controller, queue, resyncs, loops, stopped: false };
+      const coverage = clusters
+        ? coverClusters(controllerState, clusters)
+        : coverSite(controllerState, homeSite(services));
       coverage.resume();
-      return { crew, coverage };
+      return { controllerState, coverage };
     });
   }
 
@@ -66,7 +71,7 @@ export class Engine {
 
   /** How each controller stands, in numbers. */
   load(): Load[] {
-    return this.#controllers.map(({ crew: { controller, queue }, coverage }) => {
+    return this.#controllers.map(({ controllerState: { controller, queue }, coverage }) => {
       const queued = { fresh: 0, backlog: 0 };
       const parked = { object: 0, kind: 0, permission: 0, cluster: 0, list: 0, reconciler: 0 };
       const keys = coverage.listKeys();
@@ -91,8 +96,8 @@ export class Engine {
 
   /** Aborts every run, and starts no other. Resolves when they have ended, or hang. */
   async stop(): Promise<void> {
-    const emptied = this.#controllers.map(({ crew, coverage }) => {
-      crew.stopped = true;
+    const emptied = this.#controllers.map(({ controllerState, coverage }) => {
+      controllerState.stopped = true;
       for (const key of coverage.listKeys()) key.stop();
       return new Promise<void>((resolve) => coverage.retire('cluster', resolve));
     });
@@ -101,30 +106,30 @@ export class Engine {
   }
 }
 
-function coverClusters(crew: Crew, selector: ClusterSelector): Coverage {
-  const { services, controller } = crew;
+function coverClusters(controllerState: ControllerState, selector: ClusterSelector): Coverage {
+  const { services, controller } = controllerState;
   const identity = { controller: controller.name, kind: 'Secret' };
   return new Follower<SecretAddress, Coverage>(
     services,
     { identity },
     {
       async wanted(reader) {
-        const { fleet, mandate } = services;
-        if (mandate) reader.track(mandate.changed.follow(reader.listener));
+        const { fleet, leadership } = services;
+        if (leadership) reader.track(leadership.changed.follow(reader.listener));
         const all = await fleet.select(selector, reader);
-        const addresses = all.filter(({ namespace }) => mandate?.concerns(namespace) ?? true);
+        const addresses = all.filter(({ namespace }) => leadership?.concerns(namespace) ?? true);
         return new Map(addresses.map((address) => [clusterName(address), address]));
       },
       items: 'cluster',
-      create: (address) => coverSite(crew, remoteSite(services, address)),
+      create: (address) => coverSite(controllerState, remoteSite(services, address)),
     },
   );
 }
 
-function coverSite(crew: Crew, site: Site): Coverage {
-  const { services, controller } = crew;
+function coverSite(controllerState: ControllerState, site: Site): Coverage {
+  const { services, controller } = controllerState;
   const subject = controller.for;
-  if (isKind(subject)) return new Source(crew, site, subject);
+  if (isKind(subject)) return new Source(controllerState, site, subject);
   const isWanted = (kind: ServedKind): boolean => {
     try {
       return kind.verbs.includes('list') && kind.verbs.includes('watch') && subject.kinds(kind);
@@ -144,7 +149,7 @@ function coverSite(crew: Crew, site: Site): Coverage {
         return new Map(kinds.filter(isWanted).map((kind) => [groupKind(kind), kind]));
       },
       items: 'kind',
-      create: (kind) => new Source(crew, site, kind),
+      create: (kind) => new Source(controllerState, site, kind),
       update: (source, kind) => source.retarget(kind),
     },
   );

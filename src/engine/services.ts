@@ -2,7 +2,7 @@ import type { Activity } from '../cache/activity.ts';
 import type { Cluster } from '../cache/cluster.ts';
 import type { Fleet } from '../fleet/fleet.ts';
 import type { Clock, Random } from '../model/clock.ts';
-import type { Mandate } from './mandate.ts';
+import type { Leadership } from './leadership.ts';
 import type { Observer } from './observer.ts';
 import type { BoundedLog } from './report/bounded-log.ts';
 import type { Events } from './report/events.ts';
@@ -21,7 +21,7 @@ export interface Services {
   readonly events: Events;
   readonly findings: Findings;
   /** There is none where this is the only replica. */
-  readonly mandate?: Mandate | undefined;
+  readonly leadership?: Leadership | undefined;
   readonly observer?: Observer | undefined;
   /** Told of each object of a kind that a controller is for, when it is listed, changes or goes. */
   readonly onObject?: (origin: Origin, id: string) => void;

@@ -1,4 +1,4 @@
-import { Beacon } from '../cache/beacon.ts';
+import { Notifier } from '../cache/notifier.ts';
 import type { Dependency, Listener } from '../cache/tracking.ts';
 
 /** Tells the runtime of changes outside Kubernetes. */
@@ -8,12 +8,12 @@ export interface Trigger {
 }
 
 export class KeyedTrigger implements Trigger {
-  readonly #beacons = new Map<string, Beacon>();
+  readonly #beacons = new Map<string, Notifier>();
 
-  readonly notify = (key: string): void => this.#beacons.get(key)?.fire();
+  readonly notify = (key: string): void => this.#beacons.get(key)?.notify();
 
   follow(key: string, listener: Listener): Dependency {
-    const beacon = this.#beacons.get(key) ?? new Beacon(() => this.#beacons.delete(key));
+    const beacon = this.#beacons.get(key) ?? new Notifier(() => this.#beacons.delete(key));
     this.#beacons.set(key, beacon);
     return beacon.follow(listener);
   }

@@ -1,5 +1,5 @@
 import { Cluster } from '../cache/cluster.ts';
-import { inCluster, type Surroundings } from '../cache/surroundings.ts';
+import { inCluster, type ClusterDeps } from '../cache/cluster-deps.ts';
 import type { Change } from '../cache/tracking.ts';
 import { Http } from '../client/http.ts';
 import type { Profile } from '../client/kubeconfig/profile.ts';
@@ -30,12 +30,12 @@ export class Connection {
   #closed = false;
 
   /** `read` gives the profile, or throws the reason why there is none. Nothing is done before `turn`. */
-  constructor(around: Omit<Surroundings, 'http'>, dial: Dial, read: () => Profile, turn: Promise<void>) {
-    this.opened = turn.then(async () => (this.link = await this.#open(around, dial, read)));
+  constructor(deps: Omit<ClusterDeps, 'http'>, dial: Dial, read: () => Profile, turn: Promise<void>) {
+    this.opened = turn.then(async () => (this.link = await this.#open(deps, dial, read)));
   }
 
   get lastSuccess(): number | undefined {
-    return this.#cluster?.around.http.lastSuccess;
+    return this.#cluster?.deps.http.lastSuccess;
   }
 
   close(cause?: Change): void {
@@ -43,33 +43,31 @@ export class Connection {
     this.#cluster?.close(cause);
   }
 
-  async #open(around: Omit<Surroundings, 'http'>, dial: Dial, read: () => Profile): Promise<Link> {
+  async #open(deps: Omit<ClusterDeps, 'http'>, dial: Dial, read: () => Profile): Promise<Link> {
     let http: Http;
     try {
       const profile = read();
       if (profile.namespace !== 'default')
-        around.log.warn(
-          "the namespace of a kubeconfig's context is ignored; in another cluster the default is default",
-        );
+        deps.log.warn("the namespace of a kubeconfig's context is ignored; in another cluster the default is default");
       const caution = {
         timeout: REQUEST_TIMEOUT,
         maxBuffered: MAX_BUFFERED,
         credentials: credentialsOf(profile),
-        where: inCluster(around.remote),
+        where: inCluster(deps.remote),
       };
-      http = new Http(await dial(profile), around.clock, around.log, caution);
+      http = new Http(await dial(profile), deps.clock, deps.log, caution);
     } catch (error) {
       const waiting = new Waiting(
         {
           finding: 'invalid',
-          message: `the kubeconfig of cluster ${around.remote} is invalid: ${messageOf(error)}`,
+          message: `the kubeconfig of cluster ${deps.remote} is invalid: ${messageOf(error)}`,
           remedy: 'nothing is sent to that cluster until it is mended',
         },
         'cluster',
       );
       return { is: 'blocked', cause: 'invalid-kubeconfig', waiting };
     }
-    const cluster = (this.#cluster = new Cluster({ ...around, http }));
+    const cluster = (this.#cluster = new Cluster({ ...deps, http }));
     if (this.#closed) cluster.close();
     await cluster.reach.check(REQUEST_TIMEOUT);
     return { is: 'open', cluster };

@@ -1,5 +1,5 @@
 import type { Cluster } from '../cache/cluster.ts';
-import { Reading } from '../cache/reading.ts';
+import { KindReader } from '../cache/kind-reader.ts';
 import type { Reader } from '../cache/tracking.ts';
 import { KindPool } from '../client/kind-pool.ts';
 import type { Profile } from '../client/kubeconfig/profile.ts';
@@ -54,9 +54,9 @@ export class Fleet {
   /** The addresses of the matching Secrets, as a tracked read of their metadata. */
   async select({ labels, key }: ClusterSelector, reader: Reader): Promise<SecretAddress[]> {
     const home = this.#home;
-    const reading = new Reading(home, await home.open(SECRET, reader), reader);
-    const query = { namespace: home.around.namespace, labels, fields: [] };
-    const entries = await reading.list(query, { metadataOnly: true, select: () => true });
+    const kindReader = new KindReader(home, await home.open(SECRET, reader), reader);
+    const query = { namespace: home.deps.namespace, labels, fields: [] };
+    const entries = await kindReader.list(query, { metadataOnly: true, select: () => true });
     return entries.map(({ object: { metadata } }) => ({
       secret: metadata.name,
       namespace: metadata.namespace ?? '',
@@ -92,16 +92,16 @@ export class Fleet {
    * busy that their clusters seemed not to answer.
    */
   #nextTurn(): Promise<void> {
-    const { clock } = this.#home.around;
+    const { clock } = this.#home.deps;
     return (this.#lastTurn = this.#lastTurn.then(() => new Promise((resolve) => clock.after(0, resolve))));
   }
 
   #admit(address: Address, name: string): Member {
     const { dial, contexts, ...permissions } = this.#options;
-    const { clock, random, activity, log: common } = this.#home.around;
+    const { clock, random, activity, log: common } = this.#home.deps;
     const log = loggerOf((level, message, fields) => common[level](message, { ...fields, cluster: name }));
     const member = new Member({
-      around: { clock, random, activity, log, namespace: '', remote: name, kindPool: this.#kindPool },
+      deps: { clock, random, activity, log, namespace: '', remote: name, kindPool: this.#kindPool },
       source:
         'context' in address
           ? contextSource(address.context, contexts?.get(address.context))

@@ -1,6 +1,6 @@
 import type { Cluster } from '../cache/cluster.ts';
 
-import { Reading } from '../cache/reading.ts';
+import { KindReader } from '../cache/kind-reader.ts';
 import type { Reader } from '../cache/tracking.ts';
 import type { Profile } from '../client/kubeconfig/profile.ts';
 import { UsageError } from '../model/errors.ts';
@@ -36,10 +36,10 @@ export function secretSource(
   return async (reader, manner) => {
     let content: string | undefined;
     try {
-      const reading = new Reading(home, home.find(SECRET) ?? (await home.open(SECRET, reader)), reader);
+      const kindReader = new KindReader(home, home.find(SECRET) ?? (await home.open(SECRET, reader)), reader);
       const entry = await (manner === 'follow'
-        ? reading.get(name, { metadataOnly: false })
-        : reading.peek(name, true, manner === 'confirm'));
+        ? kindReader.get(name, { metadataOnly: false })
+        : kindReader.peek(name, true, manner === 'confirm'));
       content = entry && textAt(member(entry.object, 'data'), key);
     } catch (error) {
       if (error instanceof Waiting) return { is: 'blocked', cause: 'unreadable-secret', waiting: error };

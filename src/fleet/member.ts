@@ -1,6 +1,6 @@
-import { Beacon } from '../cache/beacon.ts';
+import { Notifier } from '../cache/notifier.ts';
 import type { Cluster } from '../cache/cluster.ts';
-import { GRACE, type Surroundings } from '../cache/surroundings.ts';
+import { GRACE, type ClusterDeps } from '../cache/cluster-deps.ts';
 import type { Change, Dependency, Listener, Reader } from '../cache/tracking.ts';
 import type { Cancel } from '../model/clock.ts';
 import { Connection, type Dial, type Link } from './connection.ts';
@@ -8,7 +8,7 @@ import type { ClusterHealth } from './health.ts';
 import type { Found, KubeconfigSource } from './kubeconfig-source.ts';
 
 export interface MemberOptions {
-  readonly around: Omit<Surroundings, 'http'>;
+  readonly deps: Omit<ClusterDeps, 'http'>;
   readonly source: KubeconfigSource;
   readonly dial: Dial;
   /** Resolves when a connection may be opened. */
@@ -27,7 +27,7 @@ export class Member implements Listener {
   readonly #options: MemberOptions;
   readonly #began: number;
   /** Every reader follows this, which fires when the kubeconfig has changed. */
-  readonly #changed = new Beacon(() => this.#leaveSoon());
+  readonly #changed = new Notifier(() => this.#leaveSoon());
   #known: Found | undefined;
   #connection: Connection | undefined;
   #following: Dependency[] | undefined;
@@ -40,7 +40,7 @@ export class Member implements Listener {
 
   constructor(options: MemberOptions) {
     this.#options = options;
-    this.#began = options.around.clock.now();
+    this.#began = options.deps.clock.now();
   }
 
   /** How it stands, as far as its readers have found out. */
@@ -103,7 +103,7 @@ export class Member implements Listener {
       .then(
         (found) => this.#note(found),
         // Its readers retry at their own pace, and note what they find.
-        () => this.#changed.fire(change),
+        () => this.#changed.notify(change),
       )
       .finally(() => earlier.forEach((read) => read.cancel()));
   }
@@ -139,13 +139,13 @@ export class Member implements Listener {
   }
 
   #open({ read, namesFiles }: Extract<Found, { is: 'found' }>): Connection {
-    const { around, dial, nextTurn } = this.#options;
-    const connection = new Connection(around, dial, read, nextTurn());
+    const { deps, dial, nextTurn } = this.#options;
+    const connection = new Connection(deps, dial, read, nextTurn());
     if (this.#closed) connection.close();
     // Nothing tells when a broken file is mended.
     void connection.opened.then(({ is }) => {
       if (is === 'blocked' && namesFiles && !this.#closed)
-        this.#retry = around.clock.after(FILES_RETRY, () => this.#startAfresh());
+        this.#retry = deps.clock.after(FILES_RETRY, () => this.#startAfresh());
     });
     return connection;
   }
@@ -155,12 +155,12 @@ export class Member implements Listener {
     this.#earlierSuccess = connection?.lastSuccess ?? this.#earlierSuccess;
     this.#connection = this.#cause = undefined;
     connection?.close(cause);
-    this.#changed.fire(cause);
+    this.#changed.notify(cause);
   }
 
   #leaveSoon(): void {
-    const { around, onDeserted } = this.#options;
-    if (!this.#closed) this.#leaving = around.clock.after(GRACE, onDeserted);
+    const { deps, onDeserted } = this.#options;
+    if (!this.#closed) this.#leaving = deps.clock.after(GRACE, onDeserted);
   }
 }
 

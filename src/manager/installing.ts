@@ -80,7 +80,7 @@ export class Installer {
   /** Unless the CRD `isAddressed`, its conversion has only a placeholder, which must not replace a working address. */
   async installCrd(operator: string, crd: Resource<unknown>['crd'], isAddressed: boolean): Promise<void> {
     const object = { ...crd, metadata: { ...crd.metadata, annotations: { [INSTALLED_BY]: operator } } };
-    const warn = (what: string): void => this.#cluster.around.log.warn(`${CRD.kind} ${crd.metadata.name} ${what}`);
+    const warn = (what: string): void => this.#cluster.deps.log.warn(`${CRD.kind} ${crd.metadata.name} ${what}`);
     await this.#apply({ object, origin: '--install-crds' }, `evenkeel/${operator}`, (body, existing) => {
       if (existing.metadata.annotations?.[INSTALLED_BY] !== operator) {
         warn(`was not installed by ${operator}, so it is left as it is`);
@@ -130,7 +130,7 @@ export class Installer {
     manager: string,
     adjust: Adjust,
   ): Promise<unknown> {
-    const { http, log } = this.#cluster.around;
+    const { http, log } = this.#cluster.deps;
     let existing = await getObject(http, target);
     const adjusted = existing ? adjust(wanted, existing) : wanted;
     if (!adjusted) return existing;
@@ -202,7 +202,7 @@ export class Installer {
     const spec = { conversion, versions: member(body.spec, 'versions') };
     const patch = { metadata: { resourceVersion: existing.metadata.resourceVersion }, spec };
     return wireObject(
-      await sendWrite(this.#cluster.around.http, {
+      await sendWrite(this.#cluster.deps.http, {
         verb: 'patch',
         target,
         body: patch,
@@ -219,7 +219,7 @@ export class Installer {
     body.metadata = jsonCopy({ ...metadata, namespace: namespace || undefined });
     if (hasStatus) {
       if (isRecord(body.status) && Object.keys(body.status).length > 0)
-        this.#cluster.around.log.warn('the status in a manifest is not applied', { origin });
+        this.#cluster.deps.log.warn('the status in a manifest is not applied', { origin });
       delete body.status;
     }
     normalize(body, isSecret(object));
@@ -235,7 +235,7 @@ export class Installer {
     for (let waited = 0; !kinds.every((wanted) => this.#cluster.serves(wanted)); waited += 100) {
       if (waited >= ESTABLISH_TIMEOUT)
         throw new Error('the CRD is stored, but its kind is not served; see the conditions in its status');
-      if (waited > 0) await sleep(this.#cluster.around.clock, 100, this.#options.signal);
+      if (waited > 0) await sleep(this.#cluster.deps.clock, 100, this.#options.signal);
       this.#options.signal.throwIfAborted();
       await this.#cluster.rediscover();
     }

@@ -14,7 +14,7 @@ import type { Finding } from '../model/finding.ts';
 import { isSecret } from '../model/kind.ts';
 import type { OperatorDefinition } from './define-operator.ts';
 import { type Installable, Installer } from './installing.ts';
-import { Election, type ElectionOptions } from './leases/election.ts';
+import { Election, type ElectionOptions } from './leader-election/election.ts';
 import { Leftovers, type ReleaseOptions } from './releases/leftovers.ts';
 import { reviewPermissions } from './review-permissions.ts';
 import { configurationsOf, crdFor } from './webhooks/configurations.ts';
@@ -68,10 +68,10 @@ export class Manager {
     const { transport, clock, random, log, namespace } = options;
     const http = new Http(transport, clock, log.logger);
     const activity = new Activity(clock);
-    const around = { http, clock, random, log: log.logger, activity, namespace };
+    const deps = { http, clock, random, log: log.logger, activity, namespace };
     const election =
       options.election &&
-      new Election(around, options.election, {
+      new Election(deps, options.election, {
         onGain() {
           // Our watches may have yet to bring the last holder's writes.
           home.reshard('more');
@@ -80,7 +80,7 @@ export class Manager {
         },
         onLoss: () => home.reshard('fewer'),
       });
-    const home = new Cluster({ ...around, inShards: options.election?.shards ? election?.concerns : undefined });
+    const home = new Cluster({ ...deps, inShards: options.election?.shards ? election?.concerns : undefined });
     const fleet = new Fleet(home, options.fleet);
     const events = new Events();
     this.#options = options;
@@ -94,7 +94,7 @@ export class Manager {
       log,
       events,
       findings: new Findings(clock, log, events),
-      mandate: election,
+      leadership: election,
       observer: options.observer,
       onObject: (origin, id) => this.#leftovers.finalizers.notice(origin, id),
     };
@@ -194,8 +194,8 @@ export class Manager {
   /** The Secrets that are cached now, in any cluster. */
   secrets(): unknown[] {
     return [this.cluster(), ...this.clusters().map(({ name }) => this.cluster(name))]
-      .flatMap((cluster) => cluster?.caches.filter((cache) => isSecret(cache.kind)) ?? [])
-      .flatMap(({ store }) => [...store.entries.values()].map(({ object }) => object));
+      .flatMap((cluster) => cluster?.informers.filter((informer) => isSecret(informer.kind)) ?? [])
+      .flatMap((informer) => Array.from(informer.allCached(), ([, { object }]) => object));
   }
 
   stop(): Promise<void> {
@@ -238,7 +238,7 @@ export class Manager {
     void activity.during(leftovers.start());
     log.logger.info('started', {
       controllers: controllers.map(({ name }) => name),
-      namespace: cluster.around.namespace || undefined,
+      namespace: cluster.deps.namespace || undefined,
     });
     const needed = operators.flatMap(({ permissions }) => permissions);
     void activity.during(reviewPermissions(cluster, needed, life.signal));

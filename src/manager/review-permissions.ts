@@ -11,7 +11,7 @@ export async function reviewPermissions(
   permissions: readonly Permission[],
   signal: AbortSignal,
 ): Promise<void> {
-  const { log, namespace } = cluster.around;
+  const { log, namespace } = cluster.deps;
   for (const needed of permissions) {
     const review = async (target: Omit<Access, 'verb'>): Promise<void> => {
       for (const verb of needed.verbs) {

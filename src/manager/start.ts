@@ -15,7 +15,7 @@ import { secretTexts, withoutSecrets } from '../model/redaction.ts';
 import { checkApart, type Environment, OperatorDefinition, type OperatorExport } from './define-operator.ts';
 import { type AllowOptions, fleetOptionsOf } from './fleet-options.ts';
 import type { Installable } from './installing.ts';
-import { electionOf, type ReplicaOptions } from './leases/options.ts';
+import { electionOf, type ReplicaOptions } from './leader-election/options.ts';
 import { createLogSink, type LogOptions } from './log-sink.ts';
 import { Manager, type ManagerOptions } from './manager.ts';
 import { RecentSecrets } from './recent-secrets.ts';

@@ -1,4 +1,4 @@
-import { killAll } from '../../src/operators/local-provider/host/processes.ts';
+import { killAll } from '../../src/providers/local/host/processes.ts';
 import type { Api } from './api.ts';
 import { holds, type Rig } from './rig.ts';
 import type { Writer } from './writer.ts';

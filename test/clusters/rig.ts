@@ -7,10 +7,10 @@ import { promisify } from 'node:util';
 import { OwnManagement } from '../../src/cli/cluster/own-management.ts';
 import { createFetch } from '../../src/client/node/outside-fetch.ts';
 import { systemClock } from '../../src/client/node/system-clock.ts';
-import type { Cluster, Machine } from '../../src/operators/cluster-api/index.ts';
-import { killAll, scan, type Sighting } from '../../src/operators/local-provider/host/processes.ts';
-import type { LocalMachine } from '../../src/operators/local-provider/index.ts';
-import { etcdAt, type EtcdMember } from '../../src/operators/shared/etcd/index.ts';
+import type { Cluster, Machine } from '../../src/cluster-api/index.ts';
+import { killAll, scan, type Sighting } from '../../src/providers/local/host/processes.ts';
+import type { LocalMachine } from '../../src/providers/local/index.ts';
+import { etcdAt, type EtcdMember } from '../../src/etcd-client/index.ts';
 import { projectRoot } from '../support/assets.ts';
 import { Api } from './api.ts';
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { follow } from '../../src/cli/cluster/follow.ts';
 import { OwnManagement } from '../../src/cli/cluster/own-management.ts';
-import { killAll } from '../../src/operators/local-provider/host/processes.ts';
+import { killAll } from '../../src/providers/local/host/processes.ts';
 import { asset, lacks, projectRoot } from '../support/assets.ts';
 import { Rig } from './rig.ts';
 

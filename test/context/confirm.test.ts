@@ -10,7 +10,7 @@ const byColor = defineIndex(ConfigMap, (map) => [map.data?.color ?? '']);
 const range = (length) => Array.from({ length }, (_, index) => index);
 
 /** An operator that reads, and once its Widget has a size, confirms and then acts on what it read. */
-async function acting(w, read, options = undefined) {
+async function acting(w, read, options?) {
   const acted = [];
   await w.create(Widget, 'w');
   await w.run(async (widget, ctx) => {

@@ -4,7 +4,7 @@ import { defineController, defineOperator, start } from 'evenkeel';
 import { ConfigMap, Namespace, Node, Pod, Secret } from 'evenkeel/kinds';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { systemClock } from '../../src/client/node/system-clock.ts';
-import { etcdThrough } from '../../src/operators/shared/etcd/index.ts';
+import { etcdThrough } from '../../src/etcd-client/index.ts';
 import { Admin } from '../support/admin.ts';
 import { lacksControlPlane } from '../support/assets.ts';
 import { serveOnLoopback } from '../support/connection.ts';

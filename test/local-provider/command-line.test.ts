@@ -3,7 +3,7 @@ import clusterApi, { Cluster } from 'evenkeel/cluster-api';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { main } from '../../src/cli/program.ts';
 import { startEmbedded } from '../../src/embedded.ts';
-import { launch, pidsIn } from '../../src/operators/local-provider/host/processes.ts';
+import { launch, pidsIn } from '../../src/providers/local/host/processes.ts';
 import { Admin } from '../support/admin.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
 

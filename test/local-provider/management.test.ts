@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { OwnManagement } from '../../src/cli/cluster/own-management.ts';
 import { main } from '../../src/cli/program.ts';
-import { openDataFolder } from '../../src/operators/local-provider/host/data-folder.ts';
+import { openDataFolder } from '../../src/providers/local/host/data-folder.ts';
 import { asset, lacks } from '../support/assets.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
 

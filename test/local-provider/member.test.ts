@@ -6,7 +6,7 @@ import { Secret } from 'evenkeel/kinds';
 import localProvider, { LocalCluster, LocalMachine } from 'evenkeel/local-provider';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { createFetch } from '../../src/client/node/outside-fetch.ts';
-import { killAll, scan } from '../../src/operators/local-provider/host/processes.ts';
+import { killAll, scan } from '../../src/providers/local/host/processes.ts';
 import { Api } from '../clusters/api.ts';
 import { Admin } from '../support/admin.ts';
 import { asset, lacks } from '../support/assets.ts';

@@ -1,4 +1,4 @@
-import { Clouds } from '../../src/operators/openstack/cloud/index.ts';
+import { Clouds } from '../../src/providers/openstack/cloud/index.ts';
 import { ManualClock } from '../support/manual-clock.ts';
 import { seeded } from '../support/seeded.ts';
 import { StandInCloud, standInCloudsYaml } from './stand-in/index.ts';

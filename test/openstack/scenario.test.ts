@@ -1,8 +1,8 @@
 import { check, defineScenario } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
-import { searcherOf, survey } from '../../src/simulator/check.ts';
-import { isAction } from '../../src/simulator/faults/fault.ts';
-import { trialSeed } from '../../src/simulator/faults/plans.ts';
+import { searcherOf, survey } from '../../src/checker/check.ts';
+import { isAction } from '../../src/checker/faults/fault.ts';
+import { trialSeed } from '../../src/checker/faults/plans.ts';
 import { options as balancer } from './scenario-balancer.ts';
 import { options as plain } from './scenario.ts';
 

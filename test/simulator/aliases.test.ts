@@ -1,7 +1,7 @@
 import { ConfigMap } from 'evenkeel/kinds';
 import { defineScenario } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
-import { survey } from '../../src/simulator/check.ts';
+import { survey } from '../../src/checker/check.ts';
 import { app, operatorOf } from './corpus/case.ts';
 
 /** As a Deployment names its ReplicaSet, that its Pod, and the Pod its claim. */

@@ -44,7 +44,7 @@ describe('An operator that passes its check fails it once the engine', { tags: [
     ],
     [
       '3: does not put the reply to a write in its cache',
-      ['cache/write-through.js', 'store.found(arrival, inquiry);', ';'],
+      ['cache/write-through.js', 'store.found(arrival, pending);', ';'],
       'a count that is added to, and not counted',
       'spin',
     ],

@@ -2,7 +2,7 @@ import { ApiError, TerminalError } from 'evenkeel';
 import { ConfigMap, Node, Secret } from 'evenkeel/kinds';
 import { check, defineScenario } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
-import { FAULT_TYPES } from '../../src/simulator/faults/fault.ts';
+import { FAULT_TYPES } from '../../src/checker/faults/fault.ts';
 import { App, app, cloud, cloudClient, configMap, operatorOf, SHOP } from './corpus/case.ts';
 
 const scenario = (reconcile, more = {}) =>

@@ -1,12 +1,12 @@
 import { ConfigMap } from 'evenkeel/kinds';
 import { check, defineScenario } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
-import { FAULT_TYPES } from '../../src/simulator/faults/fault.ts';
-import { trialSeed } from '../../src/simulator/faults/plans.ts';
-import { survey } from '../../src/simulator/check.ts';
-import { groundFor } from '../../src/simulator/ground.ts';
-import { runTrial } from '../../src/simulator/trial.ts';
-import { onStage } from '../../src/simulator/time/stage.ts';
+import { FAULT_TYPES } from '../../src/checker/faults/fault.ts';
+import { trialSeed } from '../../src/checker/faults/plans.ts';
+import { survey } from '../../src/checker/check.ts';
+import { groundFor } from '../../src/checker/ground.ts';
+import { runTrial } from '../../src/checker/trial.ts';
+import { onStage } from '../../src/checker/simulated/time/stage.ts';
 import { App, app, cloud, cloudClient, configMap, operatorOf } from './corpus/case.ts';
 
 const APPLY = 'apply ConfigMap default/shop';

@@ -1,8 +1,8 @@
 import { defineScenario } from 'evenkeel/testing';
 import { expect } from 'vitest';
-import { searcherOf, survey } from '../../src/simulator/check.ts';
-import { isAction } from '../../src/simulator/faults/fault.ts';
-import { trialSeed } from '../../src/simulator/faults/plans.ts';
+import { searcherOf, survey } from '../../src/checker/check.ts';
+import { isAction } from '../../src/checker/faults/fault.ts';
+import { trialSeed } from '../../src/checker/faults/plans.ts';
 
 /** As many as a long check makes. */
 const TRIALS = 10_000;

@@ -1,6 +1,6 @@
 // A process that takes a share of a long check's trials. It gives only their verdicts: the story is told by its parent.
-import { searcherOf, survey } from '../../simulator/check.ts';
-import { Checker } from '../../simulator/checker.ts';
+import { searcherOf, survey } from '../../checker/check.ts';
+import { Checker } from '../../checker/checker.ts';
 import { loadScenario, type Subject } from './load-scenario.ts';
 
 /** The first message that it gets. It answers with `null` once it is ready. */

@@ -1,5 +1,5 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import { BATCH, type Searcher, type Strategy } from '../../simulator/check.ts';
+import { BATCH, type Searcher, type Strategy } from '../../checker/check.ts';
 import type { Briefing, Share } from './helper.ts';
 
 /** A helper takes a second or two to load and warm up, so none is started for less than this many milliseconds of work. */

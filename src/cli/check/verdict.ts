@@ -1,5 +1,5 @@
 import { inert } from '../../manager/log-sink.ts';
-import type { CheckResult } from '../../simulator/check.ts';
+import type { CheckResult } from '../../checker/check.ts';
 import { count } from '../../inspect/wording.ts';
 
 /** What `evenkeel check` prints. `replay` is the command that repeats the trial which failed. */

@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import { Namespace } from '../../kinds.ts';
 import { TerminalError } from '../../model/errors.ts';
-import { ANNOTATION } from '../../operators/cluster-api/api/names.ts';
-import { Cluster } from '../../operators/cluster-api/index.ts';
+import { ANNOTATION } from '../../cluster-api/api/names.ts';
+import { Cluster } from '../../cluster-api/index.ts';
 import { screenFor } from '../screen/screen.ts';
 import { shellWord } from '../summary.ts';
 import { kubeconfigFile } from './kubeconfig.ts';

@@ -1,4 +1,4 @@
-import { Cluster } from '../../operators/cluster-api/index.ts';
+import { Cluster } from '../../cluster-api/index.ts';
 import { linesOf } from '../screen/screen.ts';
 import { type ClusterFlags, managementOf, noSuchCluster, resume } from './management.ts';
 import { treeOf } from './tree.ts';

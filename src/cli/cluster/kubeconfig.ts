@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Context } from '../../engine/context/context.ts';
 import { Secret } from '../../kinds.ts';
 import { UsageError } from '../../model/errors.ts';
-import { Cluster } from '../../operators/cluster-api/index.ts';
+import { Cluster } from '../../cluster-api/index.ts';
 import { type ClusterFlags, managementOf, noSuchCluster, resume } from './management.ts';
 
 export interface KubeconfigFlags extends ClusterFlags {

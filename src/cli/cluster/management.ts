@@ -9,7 +9,7 @@ import { formatDuration } from '../../model/duration.ts';
 import { TerminalError, UsageError } from '../../model/errors.ts';
 import { groupKind, type Kind } from '../../model/kind.ts';
 import { loggerOf } from '../../model/log.ts';
-import { dataFolderOf, openDataFolder } from '../../operators/local-provider/host/data-folder.ts';
+import { dataFolderOf, openDataFolder } from '../../providers/local/host/data-folder.ts';
 import { follow } from './follow.ts';
 import { withLock } from './lock.ts';
 import { OwnManagement } from './own-management.ts';

@@ -5,8 +5,8 @@ import {
   KubeadmControlPlane,
   MachineDeployment,
   MachineHealthCheck,
-} from '../../operators/cluster-api/index.ts';
-import { LocalCluster, LocalMachineTemplate } from '../../operators/local-provider/index.ts';
+} from '../../cluster-api/index.ts';
+import { LocalCluster, LocalMachineTemplate } from '../../providers/local/index.ts';
 
 export interface Shape {
   readonly members: number;

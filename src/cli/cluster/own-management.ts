@@ -4,14 +4,14 @@ import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { createFetch } from '../../client/node/outside-fetch.ts';
 import { messageOf } from '../../model/errors.ts';
-import { makeMember, type Member, superAdminKubeconfig } from '../../operators/local-provider/bootstrap/kubeadm.ts';
-import { addressOf, API_PORT } from '../../operators/local-provider/host/address.ts';
-import { HostFolders, removeHost } from '../../operators/local-provider/host/host-folders.ts';
-import { readJson, writeJson } from '../../operators/local-provider/host/json-file.ts';
-import { lastWords, rotate } from '../../operators/local-provider/host/logs.ts';
-import { type Command, launch, pidsIn } from '../../operators/local-provider/host/processes.ts';
-import { Programs } from '../../operators/local-provider/host/programs.ts';
-import { probesOf } from '../../operators/local-provider/member/probes.ts';
+import { makeMember, type Member, superAdminKubeconfig } from '../../providers/local/bootstrap/kubeadm.ts';
+import { addressOf, API_PORT } from '../../providers/local/host/address.ts';
+import { HostFolders, removeHost } from '../../providers/local/host/host-folders.ts';
+import { readJson, writeJson } from '../../providers/local/host/json-file.ts';
+import { lastWords, rotate } from '../../providers/local/host/logs.ts';
+import { type Command, launch, pidsIn } from '../../providers/local/host/processes.ts';
+import { Programs } from '../../providers/local/host/programs.ts';
+import { probesOf } from '../../providers/local/member/probes.ts';
 
 export const OPERATORS = ['cluster-api', 'local-provider', 'garbage-collector'];
 /** The built command, also when this module runs from its source. */

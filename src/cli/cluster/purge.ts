@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { UsageError } from '../../model/errors.ts';
-import { dataFolderOf, openDataFolder } from '../../operators/local-provider/host/data-folder.ts';
+import { dataFolderOf, openDataFolder } from '../../providers/local/host/data-folder.ts';
 import { withLock } from './lock.ts';
 import { OwnManagement } from './own-management.ts';
 

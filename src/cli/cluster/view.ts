@@ -3,8 +3,8 @@ import type { Condition } from '../../model/condition.ts';
 import type { Frozen } from '../../model/json.ts';
 import { groupOf, kind } from '../../model/kind.ts';
 import type { KubeObject } from '../../model/object.ts';
-import { Cluster, Machine, MachineDeployment } from '../../operators/cluster-api/index.ts';
-import { CLUSTER_NAME } from '../../operators/shared/provider/contract.ts';
+import { Cluster, Machine, MachineDeployment } from '../../cluster-api/index.ts';
+import { CLUSTER_NAME } from '../../cluster-api/provider/contract.ts';
 
 interface Contract {
   spec?: { replicas?: number; version?: string };

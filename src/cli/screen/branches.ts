@@ -1,6 +1,6 @@
 import type { Frozen } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
-import type { Machine, MachineDeployment, MachineSet } from '../../operators/cluster-api/index.ts';
+import type { Machine, MachineDeployment, MachineSet } from '../../cluster-api/index.ts';
 import type { Branch } from './tree.ts';
 
 type Conditions = readonly {

@@ -1,10 +1,10 @@
 import type { OperatorDefinition } from '../../manager/define-operator.ts';
 import { pluralOf as regularPlural } from '../../model/crd/names.ts';
 import { groupKind, isKind, type Kind } from '../../model/kind.ts';
-import { type CheckOptions, checkWith } from '../../simulator/check.ts';
-import type { ScenarioDefinition } from '../../simulator/scenario.ts';
-import { HOME } from '../../simulator/verdict.ts';
-import { prepare } from '../../simulator/world/prepare.ts';
+import { type CheckOptions, checkWith } from '../../checker/check.ts';
+import type { ScenarioDefinition } from '../../checker/scenario.ts';
+import { HOME } from '../../checker/verdict.ts';
+import { prepare } from '../../checker/simulated/world/prepare.ts';
 import { type Access, declaredAccess, requestedAccess } from './access.ts';
 import { isBuiltIn, isKnownNamespaced } from './unsimulated.ts';
 

@@ -1,9 +1,9 @@
 import type { Kind } from '../../model/kind.ts';
 import type { StoredObject } from '../../model/object.ts';
-import { patch, update } from './changing.ts';
+import { patch, update } from './update-patch.ts';
 import type { Reads, Writes } from './context.ts';
-import { remove } from './deleting.ts';
-import { apply, create } from './making.ts';
+import { remove } from './delete.ts';
+import { apply, create } from './apply-create.ts';
 import { exists, get, kinds, list } from './reads.ts';
 import type { Scope } from './scope.ts';
 

@@ -3,7 +3,7 @@
 // manager then takes them over in `managedFields`, so that its next apply removes them in the same write that sets the
 // manifest. The object is never between the two states, and a crash after the first step loses nothing.
 
-import type { Reading } from '../../cache/reading.ts';
+import type { KindReader } from '../../cache/kind-reader.ts';
 import { ApiError, hasCode, staleError } from '../../client/api-error.ts';
 import { entriesOf } from '../../client/managed-text.ts';
 import { getObject } from '../../client/requests.ts';
@@ -30,7 +30,7 @@ const LIMITS = new Set(['FieldValueTooLong', 'FieldValueTooMany']);
 /** An apply to an object that exists. */
 export interface Applying {
   readonly scope: Scope;
-  readonly reading: Reading;
+  readonly kindReader: KindReader;
   readonly target: Target & { readonly name: string };
   readonly uid: string;
   readonly intent: Intent & { readonly manager: string };
@@ -50,9 +50,9 @@ export function mayBeClash(error: unknown): error is ApiError {
 
 /** Prepares an object so that an apply which was refused removes what clashes with it. False if nothing does. */
 export async function takeOverClashes(applying: Applying, refusal: ApiError): Promise<boolean> {
-  const { scope, reading, target, intent, isController } = applying;
+  const { scope, kindReader, target, intent, isController } = applying;
   const { manager } = intent;
-  const cached = reading.cache.store.entries.get(idOf(target));
+  const cached = kindReader.informer.cached(idOf(target));
   if (isRefusalKnown(cached, intent, scope.services.clock.now())) return false;
   const examined = await fetchWithManagers(applying);
   if (!examined) return false;
@@ -64,7 +64,7 @@ export async function takeOverClashes(applying: Applying, refusal: ApiError): Pr
     validityOf(await dryRun(applying, preview.without(removed))),
   );
   if (clashes.length === 0 || !(await areAllClashes(applying, preview, clashes))) {
-    rememberRefusal(reading.cache.store.entries.get(idOf(target)), intent, scope.services.clock.now());
+    rememberRefusal(kindReader.informer.cached(idOf(target)), intent, scope.services.clock.now());
     return false;
   }
   // The search takes a while, and a status that changes often must not keep it from ever counting.
@@ -74,7 +74,7 @@ export async function takeOverClashes(applying: Applying, refusal: ApiError): Pr
   const owner = { manager, apiVersion: target.kind.apiVersion };
   const paths = clashes.map(({ steps }) => steps);
   const metadata = { uid, resourceVersion, managedFields: takeOver(entriesOf(managedFields), owner, paths) };
-  await send(scope, reading, { verb: 'patch', target, body: { metadata }, query: { fieldManager: manager } });
+  await send(scope, kindReader, { verb: 'patch', target, body: { metadata }, query: { fieldManager: manager } });
   scope.log[clashes.some(({ isOwned }) => isOwned) ? 'warn' : 'info'](
     `removing what clashes with the manifest of ${describe(target)}`,
     {
@@ -104,17 +104,17 @@ async function areAllClashes(applying: Applying, preview: ApplyPreview, found: r
 }
 
 /** The cache keeps only a part of `managedFields`. A role without `get` is no reason to hide the server's refusal. */
-async function fetchWithManagers({ scope, reading, target, uid }: Applying): Promise<WireObject | undefined> {
+async function fetchWithManagers({ scope, kindReader, target, uid }: Applying): Promise<WireObject | undefined> {
   const get = (): Promise<WireObject | undefined> =>
-    getObject(scope.cluster.around.http, target).catch((error: unknown) =>
+    getObject(scope.cluster.deps.http, target).catch((error: unknown) =>
       hasCode(error, 403) ? undefined : Promise.reject(error),
     );
-  const object = await scope.run.interruptible(reading.guard('get', target, get));
+  const object = await scope.run.interruptible(kindReader.guard('get', target, get));
   return object?.metadata.uid === uid ? exactFormOf(object) : undefined;
 }
 
 /** The server's refusal of a merged object, if it has one. */
-function dryRun({ scope, reading, target, intent }: Applying, merged: JsonObject): Promise<ApiError | undefined> {
+function dryRun({ scope, kindReader, target, intent }: Applying, merged: JsonObject): Promise<ApiError | undefined> {
   const { cluster, run } = scope;
   // A field that is tried under another name must not earn a warning.
   const query = { fieldManager: intent.manager, dryRun: 'All', fieldValidation: 'Ignore' };
@@ -125,7 +125,7 @@ function dryRun({ scope, reading, target, intent }: Applying, merged: JsonObject
     run.permit('work');
     try {
       await cluster.writeTimeouts.limit(target.kind, (timeout) =>
-        sendWrite(cluster.around.http, { verb: 'patch', target, body: merged, operations, query, timeout }),
+        sendWrite(cluster.deps.http, { verb: 'patch', target, body: merged, operations, query, timeout }),
       );
       return undefined;
     } catch (error) {
@@ -133,7 +133,7 @@ function dryRun({ scope, reading, target, intent }: Applying, merged: JsonObject
       throw error;
     }
   };
-  return run.interruptible(reading.guard('patch', target, ask));
+  return run.interruptible(kindReader.guard('patch', target, ask));
 }
 
 function validityOf(refusal: ApiError | undefined): Validity {

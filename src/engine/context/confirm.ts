@@ -1,7 +1,7 @@
 // Checks what a run has read against the API servers, before a step that cannot be undone.
 
 import { type Entry, uidOf, versionOf } from '../../cache/entry.ts';
-import type { KindCache } from '../../cache/kind-cache.ts';
+import type { Informer } from '../../cache/informer.ts';
 import { FETCHED_AT_ONCE } from '../../cache/poller.ts';
 import { needsWhole, project } from '../../cache/query.ts';
 import { staleError } from '../../client/api-error.ts';
@@ -24,12 +24,16 @@ export async function confirm({ run }: Scope, options: ConfirmOptions = {}): Pro
     throw new UsageError('"kinds" of ctx.confirm must be a list of at least one kind; leave it out to confirm all');
   const wanted = kinds && new Set(kinds.map(groupKind));
   const { observations } = run;
-  const selected = observations.all.filter(({ reading }) => wanted?.has(groupKind(reading.cache.kind)) ?? true);
+  const selected = observations.all.filter(
+    ({ kindReader }) => wanted?.has(groupKind(kindReader.informer.kind)) ?? true,
+  );
   const [outdated, absencesHold] = await run.interruptible(
     Promise.all([findOutdated(observations, selected), wanted !== undefined || otherAbsencesHold(observations)]),
   );
   if (!outdated && absencesHold) return;
-  throw run.markOutdated(staleError(`confirm what was read of ${outdated?.reading.cache.kind.plural ?? 'a cluster'}`));
+  throw run.markOutdated(
+    staleError(`confirm what was read of ${outdated?.kindReader.informer.kind.plural ?? 'a cluster'}`),
+  );
 }
 
 /**
@@ -40,11 +44,12 @@ export async function confirmAbsences(observations: Observations): Promise<void>
   const stale = (what: string): Error =>
     staleError(`remove a finalizer before ${what} that the run did not see is dealt with`);
   if (!(await otherAbsencesHold(observations))) throw stale('a kind or cluster');
-  const check = async ({ reading, subject, entries }: Observation): Promise<void> => {
+  const check = async ({ kindReader, subject, entries }: Observation): Promise<void> => {
     let found: (Entry | undefined)[] = [];
-    if (!('name' in subject)) found = await reading.confirm(subject);
-    else if (entries.length === 0) found = [await reading.peek(subject, false, true)];
-    if (found.some((entry) => entry && !observations.has(uidOf(entry)))) throw stale(`a ${reading.cache.kind.kind}`);
+    if (!('name' in subject)) found = await kindReader.confirm(subject);
+    else if (entries.length === 0) found = [await kindReader.peek(subject, false, true)];
+    if (found.some((entry) => entry && !observations.has(uidOf(entry))))
+      throw stale(`a ${kindReader.informer.kind.kind}`);
   };
   await Promise.all(observations.all.map(check));
 }
@@ -53,7 +58,7 @@ export async function confirmAbsences(observations: Observations): Promise<void>
 export function isOwnObjectOutdated({ run, object }: Scope): boolean {
   const [first] = run.observations.all;
   if (!first || uidOf(first.entries[0]) !== object.metadata.uid) return false;
-  const cached = first.reading.cache.store.entries.get(idOf(nameOf(object)));
+  const cached = first.kindReader.informer.cached(idOf(nameOf(object)));
   return !stillHolds(run.observations, first, cached ? [cached] : []);
 }
 
@@ -68,29 +73,30 @@ async function findOutdated(
   selected: readonly Observation[],
 ): Promise<Observation | undefined> {
   let outdated: Observation | undefined;
-  const refreshed = new Map<KindCache, Map<string, Promise<Entry | undefined>>>();
-  const refreshedIn = (cache: KindCache): Map<string, Promise<Entry | undefined>> => {
-    const byId = refreshed.get(cache) ?? new Map<string, Promise<Entry | undefined>>();
-    refreshed.set(cache, byId);
+  const refreshed = new Map<Informer, Map<string, Promise<Entry | undefined>>>();
+  const refreshedIn = (informer: Informer): Map<string, Promise<Entry | undefined>> => {
+    const byId = refreshed.get(informer) ?? new Map<string, Promise<Entry | undefined>>();
+    refreshed.set(informer, byId);
     return byId;
   };
 
   // Lists go first, because an object that a list brings needs no request of its own.
   await inParallel(selected, FETCHED_AT_ONCE, async (observation) => {
-    const { reading, subject, view } = observation;
+    const { kindReader, subject, view } = observation;
     if ('name' in subject) return;
-    const current = await reading.refreshList(subject, !view.metadataOnly || needsWhole(subject));
-    for (const entry of current) refreshedIn(reading.cache).set(idOf(entry.object.metadata), Promise.resolve(entry));
+    const current = await kindReader.refreshList(subject, !view.metadataOnly || needsWhole(subject));
+    for (const entry of current)
+      refreshedIn(kindReader.informer).set(idOf(entry.object.metadata), Promise.resolve(entry));
     if (!stillHolds(observations, observation, current)) outdated ??= observation;
   });
   // These are refreshed even if a list has changed, so that the next run does not stop at another stale read.
   await inParallel(selected, FETCHED_AT_ONCE, async (observation) => {
-    const { reading, subject, view } = observation;
+    const { kindReader, subject, view } = observation;
     if (!('name' in subject)) return;
-    const [byId, id] = [refreshedIn(reading.cache), idOf(subject)];
-    if (!byId.has(id)) byId.set(id, reading.refresh(subject, !view.metadataOnly));
+    const [byId, id] = [refreshedIn(kindReader.informer), idOf(subject)];
+    if (!byId.has(id)) byId.set(id, kindReader.refresh(subject, !view.metadataOnly));
     let current = await byId.get(id);
-    if (current?.whole === false && !view.metadataOnly) current = await reading.refresh(subject, true);
+    if (current?.whole === false && !view.metadataOnly) current = await kindReader.refresh(subject, true);
     if (!stillHolds(observations, observation, current ? [current] : [])) outdated ??= observation;
   });
   return outdated;
@@ -98,13 +104,15 @@ async function findOutdated(
 
 /** Whether the read would give the same answer from `current`, apart from what the run itself has changed since. */
 function stillHolds(observations: Observations, observation: Observation, current: readonly Entry[]): boolean {
-  const { reading, subject, entries } = observation;
+  const { kindReader, subject, entries } = observation;
   const expected = new Map(entries.map((entry) => [idOf(entry.object.metadata), entry]));
   const inAnswer = (id: string, entry: Entry | undefined): Entry | undefined =>
-    entry && ('name' in subject ? id === idOf(subject) : reading.cache.matches(subject, entry)) ? entry : undefined;
+    entry && ('name' in subject ? id === idOf(subject) : kindReader.informer.matches(subject, entry))
+      ? entry
+      : undefined;
 
-  for (const { cache, id, before, after, position } of observations.ownChanges ?? []) {
-    if (cache !== reading.cache || position <= observation.position) continue;
+  for (const { informer, id, before, after, position } of observations.ownChanges ?? []) {
+    if (informer !== kindReader.informer || position <= observation.position) continue;
     if (!looksSame(observation, expected.get(id), inAnswer(id, before))) continue;
     const result = inAnswer(id, after);
     if (result) expected.set(id, result);
@@ -117,10 +125,10 @@ function stillHolds(observations: Observations, observation: Observation, curren
 }
 
 /** Whether the reader could not tell two states of an object apart. */
-function looksSame({ reading, view }: Observation, a: Entry | undefined, b: Entry | undefined): boolean {
+function looksSame({ kindReader, view }: Observation, a: Entry | undefined, b: Entry | undefined): boolean {
   if (!a || !b) return a === b;
   // An API without watches may give other content under the same version.
-  if (reading.cache.isWatchable && uidOf(a) === uidOf(b) && versionOf(a) === versionOf(b)) return true;
+  if (kindReader.informer.isWatchable && uidOf(a) === uidOf(b) && versionOf(a) === versionOf(b)) return true;
   if (!view.metadataOnly && !(a.whole && b.whole)) return false;
   try {
     const seen = project(b, view);

@@ -74,7 +74,7 @@ class RunContext extends Access implements Record<keyof Context, unknown> {
       if (!['Normal', 'Warning'].includes(event.type ?? 'Normal') || !event.reason || typeof event.message !== 'string')
         throw new UsageError(`ctx.event takes a reason, a message, and as its type 'Normal' or 'Warning'`);
       services.events.record(
-        { cluster, object, controller: identity.controller, tenure: run.tenure },
+        { cluster, object, controller: identity.controller, heldLease: run.heldLease },
         { ...event, message: run.scrub(event.message) },
       );
     });

@@ -19,10 +19,10 @@ export async function portForward<T>(
   if (!Number.isInteger(port) || port < 1 || port > 65_535 || typeof use !== 'function')
     throw new UsageError('portForward takes a "port" from 1 to 65535, and then a function that uses the tunnel');
   const { run, cluster, elsewhere } = scope;
-  const reading = await scope.open(POD);
-  const name = scope.nameFor(reading, pod, namespace);
-  const tunnel = await reading.guard('get', { ...name, subresource: 'portforward' }, () =>
-    forwardPort(cluster.around.http, { kind: reading.cache.kind, ...name }, port, elsewhere?.signal),
+  const kindReader = await scope.open(POD);
+  const name = scope.nameFor(kindReader, pod, namespace);
+  const tunnel = await kindReader.guard('get', { ...name, subresource: 'portforward' }, () =>
+    forwardPort(cluster.deps.http, { kind: kindReader.informer.kind, ...name }, port, elsewhere?.signal),
   );
   try {
     run.permit('work');

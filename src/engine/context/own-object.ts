@@ -1,5 +1,5 @@
 import { viewOf } from '../../cache/entry.ts';
-import type { Reading } from '../../cache/reading.ts';
+import type { KindReader } from '../../cache/kind-reader.ts';
 import { staleError } from '../../client/api-error.ts';
 import { checkCondition, type Conditioned, type ConditionInput, setCondition } from '../../model/condition.ts';
 import { UsageError } from '../../model/errors.ts';
@@ -11,7 +11,7 @@ import { isResource } from '../../model/resource.ts';
 import type { ControllerDefinition } from '../define-controller.ts';
 import { titleOf } from '../report/findings.ts';
 import type { Licence } from '../run/run.ts';
-import { type Patching, patchThatOne, sendPatch } from './changing.ts';
+import { type Patching, patchThatOne, sendPatch } from './update-patch.ts';
 import type { Scope } from './scope.ts';
 
 /** Other people's kinds may keep no `observedGeneration`, and no empty message. */
@@ -29,14 +29,14 @@ function statusPatch({ run }: Scope, method: string, patch: unknown): JsonObject
 /** The writes of a run to the object that it runs for: status, conditions and the finalizer. None reaches another UID. */
 export class OwnObject {
   readonly #scope: Scope;
-  readonly #reading: Reading;
+  readonly #kindReader: KindReader;
   readonly #controller: ControllerDefinition;
   #conditions: Map<string, ConditionInput> | undefined;
   #report: JsonObject | undefined;
 
-  constructor(scope: Scope, reading: Reading, controller: ControllerDefinition) {
+  constructor(scope: Scope, kindReader: KindReader, controller: ControllerDefinition) {
     this.#scope = scope;
-    this.#reading = reading;
+    this.#kindReader = kindReader;
     this.#controller = controller;
   }
 
@@ -110,7 +110,7 @@ export class OwnObject {
   /** With no status subresource, the run's own writes to the status may have raised the generation that it was given. */
   #asObserved(status: JsonObject | undefined): JsonObject | undefined {
     const { object, generation } = this.#scope;
-    if (this.#reading.cache.kind.subresources.status || generation === undefined) return status;
+    if (this.#kindReader.informer.kind.subresources.status || generation === undefined) return status;
     return status?.observedGeneration === object.metadata.generation
       ? { ...status, observedGeneration: generation }
       : status;
@@ -129,10 +129,10 @@ export class OwnObject {
   }
 
   #statusPatching(licence: Licence): Patching {
-    return { ...this.#patching(licence), subresource: this.#reading.cache.kind.subresources.status && 'status' };
+    return { ...this.#patching(licence), subresource: this.#kindReader.informer.kind.subresources.status && 'status' };
   }
 
   #patching(licence: Licence): Patching {
-    return { scope: this.#scope, reading: this.#reading, name: nameOf(this.#scope.object), licence };
+    return { scope: this.#scope, kindReader: this.#kindReader, name: nameOf(this.#scope.object), licence };
   }
 }

@@ -1,6 +1,6 @@
 import { project, type Query } from '../../cache/query.ts';
-import type { Reading } from '../../cache/reading.ts';
-import { inCluster } from '../../cache/surroundings.ts';
+import type { KindReader } from '../../cache/kind-reader.ts';
+import { inCluster } from '../../cache/cluster-deps.ts';
 import { describe } from '../../client/target.ts';
 import { UsageError } from '../../model/errors.ts';
 import { groupKind, type Kind, kindId, type ServedKind } from '../../model/kind.ts';
@@ -14,8 +14,8 @@ import { type Scope, viewFrom, type ViewOptions } from './scope.ts';
 const GET_OPTIONS = ['namespace', 'live', 'select', 'metadataOnly'];
 const LIST_OPTIONS = [...GET_OPTIONS, 'labels', 'fields', 'allNamespaces', 'owned', 'index', 'value'];
 
-export function missing({ cache: { kind }, cluster }: Reading, name: ObjectName): Waiting {
-  return new Waiting(`${describe({ kind, ...name })} does not exist${inCluster(cluster.around.remote)}`, 'object');
+export function missing({ informer: { kind }, cluster }: KindReader, name: ObjectName): Waiting {
+  return new Waiting(`${describe({ kind, ...name })} does not exist${inCluster(cluster.deps.remote)}`, 'object');
 }
 
 export async function get(
@@ -26,13 +26,13 @@ export async function get(
   options: GetOptions & ViewOptions = {},
 ): Promise<unknown> {
   checkOptions(`ctx.${verb}`, options, GET_OPTIONS);
-  const reading = await scope.open(kind);
-  const name = scope.nameFor(reading, given, options.namespace);
+  const kindReader = await scope.open(kind);
+  const name = scope.nameFor(kindReader, given, options.namespace);
   const view = viewFrom(options);
-  const entry = await scope.run.interruptible(reading.get(name, view, options.live));
-  if (entry) return scope.give(reading, name, entry, view);
-  scope.run.observations.add(reading, name, view, []);
-  if (verb === 'need') throw missing(reading, name);
+  const entry = await scope.run.interruptible(kindReader.get(name, view, options.live));
+  if (entry) return scope.give(kindReader, name, entry, view);
+  scope.run.observations.add(kindReader, name, view, []);
+  if (verb === 'need') throw missing(kindReader, name);
   return undefined;
 }
 
@@ -49,11 +49,11 @@ export async function list(
   options: ListOptions & ViewOptions = {},
 ): Promise<unknown[]> {
   checkOptions('ctx.list', options, LIST_OPTIONS);
-  const reading = await scope.open(kind);
-  const query = queryOf(scope, reading, options);
+  const kindReader = await scope.open(kind);
+  const query = queryOf(scope, kindReader, options);
   const view = viewFrom(options);
-  const entries = await scope.run.interruptible(reading.list(query, view, options.live));
-  scope.run.observations.add(reading, query, view, entries);
+  const entries = await scope.run.interruptible(kindReader.list(query, view, options.live));
+  scope.run.observations.add(kindReader, query, view, entries);
   scope.run.noteSecrets(entries);
   return entries.map((entry) => project(entry, view));
 }
@@ -68,18 +68,18 @@ export async function kinds({ run, cluster }: Scope): Promise<readonly ServedKin
   return served;
 }
 
-function queryOf(scope: Scope, reading: Reading, options: ListOptions): Query {
+function queryOf(scope: Scope, kindReader: KindReader, options: ListOptions): Query {
   const { index, value, allNamespaces, owned } = options;
-  const { kind } = reading.cache;
+  const { kind } = kindReader.informer;
   if (allNamespaces && options.namespace !== undefined)
     throw new UsageError('ctx.list takes "namespace" or "allNamespaces", not both');
   if ((index === undefined) !== (typeof value !== 'string'))
     throw new UsageError('ctx.list takes "index" together with a string as "value"');
   if (index && kindId(index.kind) !== kindId(kind))
     throw new UsageError(`an index of ${kindId(index.kind)} cannot list ${kindId(kind)}`);
-  const given = allNamespaces ? '' : scope.namespaceFor(reading, options.namespace);
+  const given = allNamespaces ? '' : scope.namespaceFor(kindReader, options.namespace);
   return {
-    namespace: kind.namespaced ? given || scope.cluster.around.namespace : '',
+    namespace: kind.namespaced ? given || scope.cluster.deps.namespace : '',
     labels: parseLabels(options.labels),
     fields: parseFields(options.fields),
     owner: owned ? scope.ownerFor('owned').metadata.uid : undefined,

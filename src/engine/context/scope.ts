@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cache/cluster.ts';
 import type { Entry } from '../../cache/entry.ts';
 import { project, type View } from '../../cache/query.ts';
-import { Reading } from '../../cache/reading.ts';
+import { KindReader } from '../../cache/kind-reader.ts';
 import { UsageError } from '../../model/errors.ts';
 import { isKind, type Kind } from '../../model/kind.ts';
 import type { Logger } from '../../model/log.ts';
@@ -82,15 +82,15 @@ export class Scope implements Assignment {
   }
 
   /** Begins to read or write a kind. If it is not served, that parks. */
-  async open(kind: Kind<unknown>): Promise<Reading> {
+  async open(kind: Kind<unknown>): Promise<KindReader> {
     if (!isKind(kind))
       throw new UsageError(`the first argument must be a kind, such as ConfigMap from 'evenkeel/kinds'`);
     const { cluster, run } = this;
-    return new Reading(cluster, cluster.find(kind) ?? (await run.interruptible(cluster.open(kind, run))), run);
+    return new KindReader(cluster, cluster.find(kind) ?? (await run.interruptible(cluster.open(kind, run))), run);
   }
 
   /** The namespace that is meant for a kind: empty if the kind has none, or if neither the caller nor the object gives one. */
-  namespaceFor({ cache: { kind } }: Reading, given: string | undefined): string {
+  namespaceFor({ informer: { kind } }: KindReader, given: string | undefined): string {
     if (!kind.namespaced) {
       if (given) this.log.warn(`${kind.kind} is cluster-scoped, so the namespace that was given for it has no effect`);
       return '';
@@ -100,22 +100,22 @@ export class Scope implements Assignment {
   }
 
   /** Like `namespaceFor`, where all namespaces will not do. */
-  oneNamespaceFor(reading: Reading, given: string | undefined): string {
-    const namespace = this.namespaceFor(reading, given);
-    const { kind, namespaced } = reading.cache.kind;
+  oneNamespaceFor(kindReader: KindReader, given: string | undefined): string {
+    const namespace = this.namespaceFor(kindReader, given);
+    const { kind, namespaced } = kindReader.informer.kind;
     if (namespaced && namespace === '')
       throw new UsageError(`give the namespace of the ${kind}, for a ${this.object.kind} has none to default to`);
     return namespace;
   }
 
-  nameFor(reading: Reading, name: unknown, namespace: string | undefined): ObjectName {
-    checkSegment(`name of the ${reading.cache.kind.kind}`, name);
-    return { namespace: this.oneNamespaceFor(reading, namespace), name };
+  nameFor(kindReader: KindReader, name: unknown, namespace: string | undefined): ObjectName {
+    checkSegment(`name of the ${kindReader.informer.kind.kind}`, name);
+    return { namespace: this.oneNamespaceFor(kindReader, namespace), name };
   }
 
   /** Hands an object to the reconciler. */
-  give(reading: Reading, name: ObjectName, entry: Entry, view: View): unknown {
-    this.run.observations.add(reading, name, view, [entry]);
+  give(kindReader: KindReader, name: ObjectName, entry: Entry, view: View): unknown {
+    this.run.observations.add(kindReader, name, view, [entry]);
     this.run.noteSecrets([entry]);
     return project(entry, view);
   }

@@ -1,6 +1,6 @@
 import { uidOf, versionOf } from '../../cache/entry.ts';
-import type { Reading } from '../../cache/reading.ts';
-import { inCluster } from '../../cache/surroundings.ts';
+import type { KindReader } from '../../cache/kind-reader.ts';
+import { inCluster } from '../../cache/cluster-deps.ts';
 import { writeThrough, type Written } from '../../cache/write-through.ts';
 import { hasCode } from '../../client/api-error.ts';
 import type { Write } from '../../client/write.ts';
@@ -16,27 +16,31 @@ const NAMESPACE = kind('v1', 'Namespace');
 const TERMINATING_RETRY = 60_000;
 
 /** The one way in which a run's write leaves: checked against the run's licence, seen by the cache, and noted in its trail. */
-export async function send(scope: Scope, reading: Reading, write: Write, licence: Licence = 'work'): Promise<Written> {
+export async function send(
+  scope: Scope,
+  kindReader: KindReader,
+  write: Write,
+  licence: Licence = 'work',
+): Promise<Written> {
   const { run } = scope;
-  const { cluster, cache } = reading;
+  const { cluster, informer } = kindReader;
   const { namespace, name, subresource } = write.target;
   run.permit(licence);
-  if (isSecret(cache.kind)) run.noteSecret(write.body);
-  const stored = (): Written['entry'] =>
-    name === undefined ? undefined : cache.store.entries.get(idOf({ namespace, name }));
+  if (isSecret(informer.kind)) run.noteSecret(write.body);
+  const stored = (): Written['entry'] => (name === undefined ? undefined : informer.cached(idOf({ namespace, name })));
   let before: Written['entry'];
   const trail = run.openTrail();
   let written: Written;
   try {
-    written = await reading.guard(write.verb, write.target, () => {
+    written = await kindReader.guard(write.verb, write.target, () => {
       // It may have waited for its turn.
       run.permit(licence);
       before = stored();
       const until = (signal?: AbortSignal): Promise<Written> =>
-        writeThrough(cluster, cache, { ...write, signal }, trail);
+        writeThrough(cluster, informer, { ...write, signal }, trail);
       const abroad = scope.elsewhere?.signal;
       // It may yet have to wait for a connection, and must not leave once the lease is lost.
-      return run.tenure && !abroad ? run.abandonable('leased', until) : until(abroad);
+      return run.heldLease && !abroad ? run.abandonable('leased', until) : until(abroad);
     });
   } catch (error) {
     throw await namespaceObstacle(scope, namespace, error);
@@ -45,14 +49,14 @@ export async function send(scope: Scope, reading: Reading, write: Write, licence
   const changed = before ?? after;
   if (changed && isExactChange(write, before)) {
     const id = idOf(changed.object.metadata);
-    run.observations.addOwnChange({ cache, id, before: write.verb === 'create' ? undefined : before, after });
+    run.observations.addOwnChange({ informer, id, before: write.verb === 'create' ? undefined : before, after });
   }
   // The cache may have lagged, and then the difference holds other writers' fields too.
-  const separate = cache.kind.subresources.status !== undefined;
+  const separate = informer.kind.subresources.status !== undefined;
   const isOurs = (path: string): boolean => !separate || /^status\b/.test(path) === (subresource === 'status');
   const manager = String(write.query?.fieldManager ?? scope.identity.controller);
   if (after && uidOf(after) !== uidOf(before)) before = undefined;
-  trail.record({ cluster: cluster.around.remote, before, after, manager, isOurs }, run.causes);
+  trail.record({ cluster: cluster.deps.remote, before, after, manager, isOurs }, run.causes);
   return written;
 }
 
@@ -68,15 +72,17 @@ async function namespaceObstacle(scope: Scope, namespace: string, error: unknown
   if (hasCode(error, 403) && error.causes.some(({ reason }) => reason === 'NamespaceTerminating')) {
     scope.run.wakeAt = Math.min(scope.run.wakeAt, scope.services.clock.now() + TERMINATING_RETRY);
     return new Waiting(
-      `namespace ${namespace} is terminating${inCluster(scope.cluster.around.remote)}, so nothing can be created in it`,
+      `namespace ${namespace} is terminating${inCluster(scope.cluster.deps.remote)}, so nothing can be created in it`,
       'object',
     );
   }
   if (!hasCode(error, 404) || error.subject?.kind !== 'namespaces' || error.subject.name !== namespace) return error;
   const name = { namespace: '', name: namespace };
   try {
-    const reading = await scope.open(NAMESPACE);
-    return (await scope.run.interruptible(reading.get(name, { metadataOnly: true }))) ? error : missing(reading, name);
+    const kindReader = await scope.open(NAMESPACE);
+    return (await scope.run.interruptible(kindReader.get(name, { metadataOnly: true })))
+      ? error
+      : missing(kindReader, name);
   } catch {
     return error;
   }

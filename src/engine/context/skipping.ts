@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Entry } from '../../cache/entry.ts';
-import { dropOldest } from '../../model/drop-oldest.ts';
+import { type Entry, rememberedWrite, rememberWrite } from '../../cache/entry.ts';
 import { type JsonObject } from '../../model/json.ts';
 import { canonicalJson } from '../../model/json-text.ts';
 import { exactFormOf } from '../../model/large-integers.ts';
@@ -14,7 +13,6 @@ export interface Intent {
   readonly subresource?: string;
 }
 
-const MAX_REMEMBERED = 8;
 const REFUSAL_LIFETIME = 300_000;
 
 /**
@@ -23,32 +21,26 @@ const REFUSAL_LIFETIME = 300_000;
  */
 export function changesNothing(entry: Entry, intent: Intent): boolean {
   if (isEvident(entry, intent)) return true;
-  const result = entry.rewritten?.get(digest(intent));
+  const result = rememberedWrite(entry, digest(intent));
   return result !== undefined && result === resultOf(entry, intent);
 }
 
 /** Remembers what the server made of a write, if that cannot be told from the write. `holder` is the cached entry. */
 export function rememberResult(holder: Entry | undefined, written: Entry, intent: Intent): void {
-  if (holder && !isEvident(written, intent)) remember(holder, digest(intent), resultOf(written, intent));
+  if (holder && !isEvident(written, intent)) rememberWrite(holder, digest(intent), resultOf(written, intent));
 }
 
 /** Remembers for five minutes that a manifest is invalid for this spec of an object, whatever is removed from it. */
 export function rememberRefusal(holder: Entry | undefined, intent: Intent, now: number): void {
-  if (holder) remember(holder, refusalId(holder, intent), String(now + REFUSAL_LIFETIME));
+  if (holder) rememberWrite(holder, refusalId(holder, intent), String(now + REFUSAL_LIFETIME));
 }
 
 export function isRefusalKnown(entry: Entry | undefined, intent: Intent, now: number): boolean {
-  return entry !== undefined && now < Number(entry.rewritten?.get(refusalId(entry, intent)) ?? -Infinity);
+  return entry !== undefined && now < Number(rememberedWrite(entry, refusalId(entry, intent)) ?? -Infinity);
 }
 
 function refusalId({ object: { metadata } }: Entry, intent: Intent): string {
   return digest(['refused', intent, metadata.generation ?? metadata.resourceVersion]);
-}
-
-function remember(holder: Entry, id: string, outcome: string): void {
-  const remembered = (holder.rewritten ??= new Map<string, string>());
-  remembered.set(id, outcome);
-  dropOldest(remembered, MAX_REMEMBERED);
 }
 
 function isEvident(entry: Entry, { body, manager }: Intent): boolean {

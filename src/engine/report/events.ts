@@ -7,7 +7,7 @@ import { messageOf } from '../../model/errors.ts';
 import type { ServedKind } from '../../model/kind.ts';
 import type { StoredObject } from '../../model/object.ts';
 import type { EventInput } from '../context/options.ts';
-import type { Tenure } from '../mandate.ts';
+import type { HeldLease } from '../leadership.ts';
 import { Budget } from './budget.ts';
 
 const EVENT: ServedKind = {
@@ -26,7 +26,7 @@ export interface Sender {
   readonly cluster: Cluster;
   readonly object: StoredObject;
   readonly controller: string;
-  readonly tenure: Tenure | undefined;
+  readonly heldLease: HeldLease | undefined;
 }
 
 /** One Event object, which stands for all occurrences of the same thing. */
@@ -35,7 +35,7 @@ interface Series {
   readonly fields: object;
   count: number;
   stored: boolean;
-  tenure?: Tenure | undefined;
+  heldLease?: HeldLease | undefined;
 }
 
 interface Subject {
@@ -78,8 +78,8 @@ class Outbox {
     this.#cluster = cluster;
   }
 
-  record({ object, controller, tenure }: Sender, { type = 'Normal', reason, message }: EventInput): void {
-    const { clock, random, activity, log } = this.#cluster.around;
+  record({ object, controller, heldLease }: Sender, { type = 'Normal', reason, message }: EventInput): void {
+    const { clock, random, activity, log } = this.#cluster.deps;
     const { name, namespace, uid } = object.metadata;
     const subject = remember(this.#subjects, `${controller} ${uid}`, MAX_SUBJECTS, () => ({
       budget: new Budget(25, 300_000),
@@ -104,7 +104,7 @@ class Outbox {
       stored: false,
     }));
     series.count++;
-    series.tenure = tenure;
+    series.heldLease = heldLease;
     if (this.#queue.has(series) || !subject.budget.take(clock.now())) return;
     if (this.#queue.size >= MAX_QUEUED) return log.warn('too many Events wait to be sent; some are dropped');
     this.#queue.add(series);
@@ -114,35 +114,35 @@ class Outbox {
   async #drain(): Promise<void> {
     for (const series of this.#queue) {
       this.#queue.delete(series);
-      await this.#cluster.around.http.throttle
+      await this.#cluster.deps.http.throttle
         .pass(() => this.#send(series))
         .catch((error: unknown) => {
           if (this.#cluster.closed) return;
           const remedy = hasCode(error, 403) ? "grant create and patch on events to the operator's account" : undefined;
-          this.#cluster.around.log.warn('an Event could not be sent', { cause: messageOf(error), remedy });
+          this.#cluster.deps.log.warn('an Event could not be sent', { cause: messageOf(error), remedy });
         });
     }
     this.sending = undefined;
   }
 
   async #send(series: Series): Promise<void> {
-    const { around, reach } = this.#cluster;
-    if (reach.outage !== undefined || series.tenure?.holds() === false) return;
+    const { deps, reach } = this.#cluster;
+    if (reach.outage !== undefined || series.heldLease?.holds() === false) return;
     const { metadata, fields, count } = series;
-    const latest = { count, lastTimestamp: timestamp(around.clock.now()) };
+    const latest = { count, lastTimestamp: timestamp(deps.clock.now()) };
     if (series.stored) {
       try {
-        await sendWrite(around.http, { verb: 'patch', target: { kind: EVENT, ...metadata }, body: latest });
+        await sendWrite(deps.http, { verb: 'patch', target: { kind: EVENT, ...metadata }, body: latest });
         return;
       } catch (error) {
         // Events expire.
         if (!hasCode(error, 404)) throw error;
-        if (series.tenure?.holds() === false) return;
+        if (series.heldLease?.holds() === false) return;
       }
     }
     const target = { kind: EVENT, namespace: metadata.namespace };
     series.stored = true;
-    await sendWrite(around.http, { verb: 'create', target, body: { metadata, ...fields, ...latest } });
+    await sendWrite(deps.http, { verb: 'create', target, body: { metadata, ...fields, ...latest } });
   }
 }
 

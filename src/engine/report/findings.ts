@@ -1,9 +1,9 @@
 import type { Cluster } from '../../cache/cluster.ts';
-import { inCluster } from '../../cache/surroundings.ts';
+import { inCluster } from '../../cache/cluster-deps.ts';
 import { type Clock, timestamp } from '../../model/clock.ts';
 import type { Diagnosis, Finding, FindingType } from '../../model/finding.ts';
 import { idOf, type StoredObject } from '../../model/object.ts';
-import type { Tenure } from '../mandate.ts';
+import type { HeldLease } from '../leadership.ts';
 import type { BoundedLog } from './bounded-log.ts';
 import { causeOf } from './cause.ts';
 import type { Events } from './events.ts';
@@ -18,7 +18,7 @@ export interface Subject {
   /** False once it is another replica's. */
   readonly isOurs?: boolean;
   /** The lease that its Events are written under. */
-  readonly tenure?: Tenure | undefined;
+  readonly heldLease?: HeldLease | undefined;
 }
 
 /** One cause on thousands of keys must not become thousands of requests. */
@@ -73,7 +73,7 @@ export class Findings {
     this.#log.write({ level: 'warn', message: `${titleOf(identity)}: ${message}`, fields }, cause);
     if (this.#count(cause, 1) > EVENTS_FOR_ONE_CAUSE || !object || !cluster || subject.isOurs === false) return;
     this.#events.record(
-      { cluster, object, controller: identity.controller, tenure: subject.tenure },
+      { cluster, object, controller: identity.controller, heldLease: subject.heldLease },
       {
         type: 'Warning',
         reason: REASONS[type],

@@ -1,7 +1,7 @@
 // The names by which findings and reports refer to objects and their fields.
 
 import { type Entry, viewOf } from '../../cache/entry.ts';
-import { inCluster } from '../../cache/surroundings.ts';
+import { inCluster } from '../../cache/cluster-deps.ts';
 import type { Change } from '../../cache/tracking.ts';
 import { type FieldChange, fieldChanges } from '../../model/changed-fields.ts';
 import { idOf, type StoredObject } from '../../model/object.ts';

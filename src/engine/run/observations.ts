@@ -1,13 +1,13 @@
 import { type Entry, uidOf } from '../../cache/entry.ts';
-import type { KindCache } from '../../cache/kind-cache.ts';
+import type { Informer } from '../../cache/informer.ts';
 import type { Query, View } from '../../cache/query.ts';
-import type { Reading } from '../../cache/reading.ts';
+import type { KindReader } from '../../cache/kind-reader.ts';
 import { groupKind } from '../../model/kind.ts';
 import { idOf, type ObjectName } from '../../model/object.ts';
 
 /** The answer that a run got to one get or list, or as the result of one write. */
 export interface Observation {
-  readonly reading: Reading;
+  readonly kindReader: KindReader;
   readonly subject: ObjectName | Query;
   readonly view: View;
   /** Empty if the object does not exist, or nothing matches. */
@@ -18,7 +18,7 @@ export interface Observation {
 
 /** A write of the run whose `before` the server checked, so that the difference from `after` is the run's alone. */
 export interface OwnChange {
-  readonly cache: KindCache;
+  readonly informer: Informer;
   readonly id: string;
   readonly before: Entry | undefined;
   readonly after: Entry | undefined;
@@ -42,8 +42,8 @@ export class Observations {
   #seen: Set<string | undefined> | undefined;
   #collected = 0;
 
-  add(reading: Reading, subject: Observation['subject'], view: View, entries: readonly Entry[]): void {
-    this.all.push({ reading, subject, view, entries, position: this.all.length });
+  add(kindReader: KindReader, subject: Observation['subject'], view: View, entries: readonly Entry[]): void {
+    this.all.push({ kindReader, subject, view, entries, position: this.all.length });
   }
 
   addOwnChange(change: Omit<OwnChange, 'position'>): void {
@@ -56,14 +56,15 @@ export class Observations {
   }
 
   /** The UID that the run last saw under a name. */
-  uidOf(reading: Reading, name: ObjectName): string | undefined {
+  uidOf(kindReader: KindReader, name: ObjectName): string | undefined {
     const uids = (this.#uids ??= new Map<string, string>());
-    const keyOf = ({ cluster, cache }: Reading, id: string): string =>
-      `${cluster.around.remote} ${groupKind(cache.kind)} ${id}`;
+    const keyOf = ({ cluster, informer }: KindReader, id: string): string =>
+      `${cluster.deps.remote} ${groupKind(informer.kind)} ${id}`;
     for (const seen of this.all.slice(this.#indexed))
-      for (const { object } of seen.entries) uids.set(keyOf(seen.reading, idOf(object.metadata)), object.metadata.uid);
+      for (const { object } of seen.entries)
+        uids.set(keyOf(seen.kindReader, idOf(object.metadata)), object.metadata.uid);
     this.#indexed = this.all.length;
-    return uids.get(keyOf(reading, idOf(name)));
+    return uids.get(keyOf(kindReader, idOf(name)));
   }
 
   /** Whether the run was given the object with this UID, by a read or as the result of a write. */

@@ -5,7 +5,7 @@ import { UsageError } from '../../model/errors.ts';
 import { IntegerSources } from '../../model/large-integers.ts';
 import type { StoredObject } from '../../model/object.ts';
 import { Redactor } from '../../model/redaction.ts';
-import type { Tenure } from '../mandate.ts';
+import type { HeldLease } from '../leadership.ts';
 import { type Culprit, onBehalfOf } from './callbacks.ts';
 import type { Causes } from './causes.ts';
 import { Observations } from './observations.ts';
@@ -44,7 +44,7 @@ export class Run implements Reader {
   readonly listener: Listener & Author & { notify(): void };
   readonly causes: Causes;
   /** The lease that it runs under, if there are several replicas. */
-  readonly tenure: Tenure | undefined;
+  readonly heldLease: HeldLease | undefined;
   /** Takes the exceptions of the callbacks that the reconciler sets. */
   readonly culprit: Culprit;
   readonly reads: Dependency[] = [];
@@ -83,9 +83,9 @@ export class Run implements Reader {
   #interrupts: Set<(reason: Error) => void> | undefined;
   #calls: Set<Promise<unknown>> | undefined;
 
-  constructor(key: Run['listener'], causes: Causes, seat: Seat, culprit: Culprit, tenure?: Tenure) {
+  constructor(key: Run['listener'], causes: Causes, seat: Seat, culprit: Culprit, heldLease?: HeldLease) {
     this.culprit = culprit;
-    this.tenure = tenure;
+    this.heldLease = heldLease;
     this.listener = key;
     this.causes = causes;
     this.#seat = seat;
@@ -225,7 +225,7 @@ export class Run implements Reader {
   readonly scrub = (text: string): string => this.redactor.scrub(text);
 
   #lateness(licence: Licence): Error | undefined {
-    const isLate = this.retired || (licence === 'record' && this.graceOver) || this.tenure?.holds() === false;
+    const isLate = this.retired || (licence === 'record' && this.graceOver) || this.heldLease?.holds() === false;
     if (isLate) return this.aborted ?? ended();
     return licence === 'work' ? (this.aborted ?? this.outdated) : undefined;
   }

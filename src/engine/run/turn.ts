@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cache/cluster.ts';
 import { type Entry, uidOf, viewOf } from '../../cache/entry.ts';
-import type { KindCache } from '../../cache/kind-cache.ts';
-import { Reading } from '../../cache/reading.ts';
+import type { Informer } from '../../cache/informer.ts';
+import { KindReader } from '../../cache/kind-reader.ts';
 import { isDeleting, type ObjectName, type StoredObject } from '../../model/object.ts';
 import { isResource } from '../../model/resource.ts';
 import { matchesLabels } from '../../model/selector.ts';
@@ -30,7 +30,7 @@ export interface Finalizing {
 export interface Origin {
   readonly site: Site;
   readonly cluster: Cluster;
-  readonly cache: KindCache;
+  readonly informer: Informer;
 }
 
 export interface TurnTaker extends Subject {
@@ -53,29 +53,31 @@ export function dutyFor(controller: ControllerDefinition, object: StoredObject):
 export async function takeTurn(
   services: Services,
   controller: ControllerDefinition,
-  { site, cluster, cache }: Origin,
+  { site, cluster, informer }: Origin,
   key: TurnTaker,
   run: Run,
 ): Promise<Outcome> {
   let outcome: Outcome;
   try {
-    const reading = new Reading(cluster, cache, run);
+    const kindReader = new KindReader(cluster, informer, run);
     const owed = key.finalizing?.state === 'owed' ? key.finalizing : undefined;
     // What the cache has just seen go needs no second look, and its kind may have gone too.
     const isGone = owed && !owed.late && !key.object;
     const entry = await (isGone
       ? undefined
-      : run.interruptible(reading.peek(key.name, !controller.metadataOnly, owed?.late || hasLostDependent(key, run))));
+      : run.interruptible(
+          kindReader.peek(key.name, !controller.metadataOnly, owed?.late || hasLostDependent(key, run)),
+        ));
     const subject = chooseSubject(controller, entry, owed);
     if (owed && subject?.mode !== 'finalize') key.finalizing = undefined;
     if (!subject) return FINISHED;
     run.subject = subject;
     if (entry) {
-      run.observations.add(reading, key.name, { metadataOnly: controller.metadataOnly }, [entry]);
+      run.observations.add(kindReader, key.name, { metadataOnly: controller.metadataOnly }, [entry]);
       run.noteSecrets([entry]);
     }
     const scope = new Scope({ services, run, identity: key.identity, object: subject.object, site }, cluster);
-    const own = new OwnObject(scope, reading, controller);
+    const own = new OwnObject(scope, kindReader, controller);
     outcome = await (subject.mode === 'reconcile'
       ? reconcile(controller, scope, own)
       : finalize(controller, scope, own, key));

@@ -1,6 +1,6 @@
 import type { Cluster } from '../../cache/cluster.ts';
 import { viewOf } from '../../cache/entry.ts';
-import type { KindCache } from '../../cache/kind-cache.ts';
+import type { Informer } from '../../cache/informer.ts';
 import type { Change, Dependency, Listener } from '../../cache/tracking.ts';
 import type { Cancel } from '../../model/clock.ts';
 import { isDeleting, nameFromId, type ObjectName, type StoredObject } from '../../model/object.ts';
@@ -8,7 +8,7 @@ import type { WaitCause } from '../../model/waiting.ts';
 import type { ControllerDefinition } from '../define-controller.ts';
 import type { Guarded, LoopGuard } from '../loops/loop-guard.ts';
 import type { Loops } from '../loops/loops.ts';
-import type { Tenure } from '../mandate.ts';
+import type { HeldLease } from '../leadership.ts';
 import type { Subject } from '../report/findings.ts';
 import { Causes, type Urgency } from '../run/causes.ts';
 import { objectOf } from '../run/fields.ts';
@@ -28,7 +28,7 @@ import { changesSpec, isFateful } from './urgency.ts';
 import type { Job, Lane, WorkQueue } from './work-queue.ts';
 
 /** What all keys of one controller share. */
-export interface Crew {
+export interface ControllerState {
   readonly services: Services;
   readonly controller: ControllerDefinition;
   readonly queue: WorkQueue;
@@ -39,7 +39,7 @@ export interface Crew {
 
 /** What the keys of one kind in one cluster share beside that. */
 export interface KeyHome {
-  readonly crew: Crew;
+  readonly controllerState: ControllerState;
   readonly identity: Subject['identity'];
   /** There is none until the kind has been listed. */
   readonly origin: Origin | undefined;
@@ -96,7 +96,7 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   }
 
   get controllerName(): string {
-    return this.#home.crew.controller.name;
+    return this.#home.controllerState.controller.name;
   }
 
   get identity(): Subject['identity'] {
@@ -105,15 +105,15 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   }
 
   get object(): StoredObject | undefined {
-    return this.#home.served ? this.#home.origin?.cache.store.entries.get(this.id)?.object : undefined;
+    return this.#home.served ? this.#home.origin?.informer.cached(this.id)?.object : undefined;
   }
 
   get cluster(): Cluster | undefined {
     return this.#home.origin?.cluster;
   }
 
-  get cache(): KindCache | undefined {
-    return this.#home.origin?.cache;
+  get informer(): Informer | undefined {
+    return this.#home.origin?.informer;
   }
 
   /** What it depends on. */
@@ -122,19 +122,19 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   }
 
   get resyncAt(): number | undefined {
-    return this.#resyncAt && this.#home.crew.resyncs.timeOf(this.#resyncAt);
+    return this.#resyncAt && this.#home.controllerState.resyncs.timeOf(this.#resyncAt);
   }
 
   get isRunning(): boolean {
     return this.#current !== undefined;
   }
 
-  get tenure(): Tenure | undefined {
-    return this.#home.crew.services.mandate?.tenureOf(this.#home.shareOf(this.id));
+  get heldLease(): HeldLease | undefined {
+    return this.#home.controllerState.services.leadership?.heldLeaseFor(this.#home.shareOf(this.id));
   }
 
   get isOurs(): boolean {
-    return !this.#home.crew.services.mandate || this.tenure !== undefined;
+    return !this.#home.controllerState.services.leadership || this.heldLease !== undefined;
   }
 
   get atRest(): boolean {
@@ -163,11 +163,11 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
 
   /** There is none unless it has written lately. */
   get guard(): LoopGuard | undefined {
-    return this.#home.crew.loops.find(this);
+    return this.#home.controllerState.loops.find(this);
   }
 
   openGuard(): LoopGuard {
-    return this.#home.crew.loops.open(this);
+    return this.#home.controllerState.loops.open(this);
   }
 
   holdChanged(): void {
@@ -196,7 +196,7 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   }
 
   resync(): void {
-    const { resyncs, services, controller } = this.#home.crew;
+    const { resyncs, services, controller } = this.#home.controllerState;
     this.#resyncAt = resyncs.add(this);
     if (!this.atRest) return;
     this.#causes = new Causes();
@@ -209,7 +209,7 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   /** The key's own object has changed. */
   objectChanged(change: Change): void {
     const { before } = change;
-    const { controller } = this.#home.crew;
+    const { controller } = this.#home.controllerState;
     const fateful = isFateful(change);
     if (fateful) this.#abortIfPointless();
     if (before && !this.object && controller.finalize && !controller.finalizer && dutyFor(controller, before.object)) {
@@ -219,7 +219,7 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
       this.finalizing = { object: Object.freeze({ ...object, metadata }), state: 'owed' };
     }
     if (before && fateful) this.#startAfresh();
-    const maker = before ? undefined : this.#home.crew.loops.trailBehind(change);
+    const maker = before ? undefined : this.#home.controllerState.loops.trailBehind(change);
     if (maker && (maker.guard.hasLineage || maker.ancestry.began < maker.tick) && this.#hasPurpose) {
       this.openGuard().madeBy(maker);
       return this.#note(change, 'none');
@@ -232,12 +232,12 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   }
 
   start(slot: Slot): void {
-    const { services, controller } = this.#home.crew;
+    const { services, controller } = this.#home.controllerState;
     const { origin } = this.#home;
     const { free } = slot;
 
     const callbacks = new CallbackErrors(services.log, this);
-    const run = new Run(this, this.#causes ?? new Causes(), slot, callbacks.culprit, this.tenure);
+    const run = new Run(this, this.#causes ?? new Causes(), slot, callbacks.culprit, this.heldLease);
     this.#causes = undefined;
     if (!origin || !this.isOurs) {
       free();
@@ -271,7 +271,7 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   }
 
   #note(change: Change | undefined, urgency: Urgency, chained?: Trail): void {
-    const { loops } = this.#home.crew;
+    const { loops } = this.#home.controllerState;
     const causes = (this.#causes ??= new Causes());
     const trail = change ? loops.trailBehind(change) : chained;
     causes.fresh = true;
@@ -294,7 +294,7 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
 
   /** Takes whichever step is due, after anything has happened to the key. */
   #advance(): void {
-    const { services, queue } = this.#home.crew;
+    const { services, queue } = this.#home.controllerState;
     if (!this.#current && !this.#hasPurpose) this.#lapse();
     const causes = this.#causes;
     services.activity.set(this, !this.atRest);
@@ -316,7 +316,7 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   }
 
   get #hasPurpose(): boolean {
-    const { controller, stopped } = this.#home.crew;
+    const { controller, stopped } = this.#home.controllerState;
     const { object } = this;
     if (!this.isOurs) return false;
     const isOwed = this.finalizing?.state === 'owed' && !this.#home.left;
@@ -324,7 +324,7 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   }
 
   get #mayOverlap(): boolean {
-    const { overlap } = this.#home.crew.controller;
+    const { overlap } = this.#home.controllerState.controller;
     if (!this.#hung || overlap !== 'finalize') return !this.#hung || overlap === 'always';
     const { object } = this;
     // Another object of the same name is another key.
@@ -345,7 +345,7 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   }
 
   #onRetire(run: Run, outcome: Outcome): void {
-    const { services } = this.#home.crew;
+    const { services } = this.#home.controllerState;
     this.#current = undefined;
     run.trail?.seal();
     if (outcome.is === 'finished') this.#reads.replace(run.reads);
@@ -357,10 +357,10 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
     this.#setAlarm(wakeAt);
     if (this.#alarm)
       this.#alarm = { ...this.#alarm, chained: isChained ? run.trail : undefined, isEager: run.wakesAtOnce };
-    this.#resyncAt ??= this.#home.crew.resyncs.add(this);
+    this.#resyncAt ??= this.#home.controllerState.resyncs.add(this);
     if (run.causes.urgency === 'now') this.#health?.forgiveFailures();
     if (Health.isNeeded(run, outcome)) this.#health ??= new Health(services, this);
-    const pause = this.#home.crew.stopped
+    const pause = this.#home.controllerState.stopped
       ? 0
       : Math.max(this.#health?.assess(run, outcome) ?? 0, this.guard?.judge(run) ?? 0);
     services.observer?.ended(this, run, outcome);
@@ -378,9 +378,9 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
 
   #onHang(run: Run): void {
     // The callback that threw was probably the one to resolve what the run awaits, so it will never end.
-    if (run.aborted?.by === 'exception' && this.#home.crew.controller.overlap !== 'never') return;
+    if (run.aborted?.by === 'exception' && this.#home.controllerState.controller.overlap !== 'never') return;
     (this.#hung ??= []).push(run);
-    this.#home.crew.services.findings.raise(this, {
+    this.#home.controllerState.services.findings.raise(this, {
       finding: 'hang',
       message: `${run.subject?.mode} is still going ${ABORT_GRACE / 1000} s after ${run.aborted?.message}`,
       remedy: 'pass ctx.signal to whatever it awaits, so that it ends when it is aborted',
@@ -390,7 +390,7 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   #onLateEnd(run: Run): void {
     const others = this.#hung?.filter((other) => other !== run) ?? [];
     this.#hung = others.length > 0 ? others : undefined;
-    if (!this.#hung) this.#home.crew.services.findings.clear(this, 'hang');
+    if (!this.#hung) this.#home.controllerState.services.findings.clear(this, 'hang');
     const finalized = this.finalizing?.object;
     // A finalize has come and perhaps gone without seeing what this run made.
     if (finalized && finalized !== run.subject?.object && finalized.metadata.uid === run.subject?.object.metadata.uid) {
@@ -401,7 +401,7 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
 
   #setAlarm(at: number): void {
     if (this.#alarm?.at === at) return;
-    const { clock } = this.#home.crew.services;
+    const { clock } = this.#home.controllerState.services;
     this.#alarm?.cancel();
     const ring = (): void => {
       const { chained, isEager } = this.#alarm ?? {};
@@ -415,7 +415,7 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   /** Forgets how the key fared, for its object is another now, or has another purpose. */
   #startAfresh(): void {
     this.#health?.close();
-    this.#home.crew.loops.drop(this);
+    this.#home.controllerState.loops.drop(this);
     this.#pause?.cancel();
     this.#hold?.cancel();
     this.#health = this.#pause = this.#hold = undefined;
@@ -423,12 +423,12 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
 
   /** Lets go of everything. The key itself stays while a run of it hangs. */
   #lapse(): void {
-    this.#home.crew.queue.remove(this);
+    this.#home.controllerState.queue.remove(this);
     this.#reads.replace([]);
     this.#startAfresh();
     this.#setAlarm(Infinity);
-    if (this.#resyncAt !== undefined) this.#home.crew.resyncs.remove(this, this.#resyncAt);
+    if (this.#resyncAt !== undefined) this.#home.controllerState.resyncs.remove(this, this.#resyncAt);
     this.#causes = this.#resyncAt = undefined;
-    if (!this.#hung || this.#home.crew.stopped) this.#home.forget(this);
+    if (!this.#hung || this.#home.controllerState.stopped) this.#home.forget(this);
   }
 }

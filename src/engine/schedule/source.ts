@@ -1,6 +1,6 @@
 import { uidOf, versionOf } from '../../cache/entry.ts';
-import type { KindCache } from '../../cache/kind-cache.ts';
-import { obstacleOf } from '../../cache/reading.ts';
+import type { Informer } from '../../cache/informer.ts';
+import { obstacleOf } from '../../cache/kind-reader.ts';
 import { inNamespace } from '../../cache/store.ts';
 import type { Change, Dependency, Reader } from '../../cache/tracking.ts';
 import type { Cancel } from '../../model/clock.ts';
@@ -11,12 +11,12 @@ import type { Subject } from '../report/findings.ts';
 import { dutyFor, type Origin } from '../run/turn.ts';
 import type { Site } from '../site.ts';
 import type { Coverage, Loss } from './coverage.ts';
-import { type Crew, Key, type KeyHome } from './key.ts';
+import { type ControllerState, Key, type KeyHome } from './key.ts';
 import { StandingRead } from './standing-read.ts';
 
 /** Turns the objects of one kind in one cluster into the keys of one controller. The keys outlive a change of connection. */
 export class Source implements KeyHome, Subject, Coverage {
-  readonly crew: Crew;
+  readonly controllerState: ControllerState;
   readonly identity: Subject['identity'];
   origin: Origin | undefined;
   served = false;
@@ -25,16 +25,20 @@ export class Source implements KeyHome, Subject, Coverage {
   readonly #keys = new Map<string, Key>();
   readonly #standing: StandingRead;
   #kind: Kind<unknown>;
-  #observing: { readonly cache: KindCache; readonly cancel: Cancel } | undefined;
-  #mandate: Dependency | undefined;
+  #observing: { readonly informer: Informer; readonly cancel: Cancel } | undefined;
+  #leadership: Dependency | undefined;
   #onEmpty: (() => void) | undefined;
 
-  constructor(crew: Crew, site: Site, kind: Kind<unknown>) {
-    this.crew = crew;
-    this.identity = { controller: crew.controller.name, ...(site.name && { cluster: site.name }), kind: kind.kind };
+  constructor(controllerState: ControllerState, site: Site, kind: Kind<unknown>) {
+    this.controllerState = controllerState;
+    this.identity = {
+      controller: controllerState.controller.name,
+      ...(site.name && { cluster: site.name }),
+      kind: kind.kind,
+    };
     this.#site = site;
     this.#kind = kind;
-    this.#standing = new StandingRead(crew.services, this, (reader) => this.#attach(reader));
+    this.#standing = new StandingRead(controllerState.services, this, (reader) => this.#attach(reader));
   }
 
   listKeys(): Key[] {
@@ -43,7 +47,7 @@ export class Source implements KeyHome, Subject, Coverage {
 
   resume(): void {
     this.#onEmpty = undefined;
-    this.#mandate = this.crew.services.mandate?.changed.follow({ wake: () => this.#review() });
+    this.#leadership = this.controllerState.services.leadership?.changed.follow({ wake: () => this.#review() });
     this.#standing.start();
   }
 
@@ -51,7 +55,7 @@ export class Source implements KeyHome, Subject, Coverage {
   retire(loss: Loss, onEmpty: () => void): void {
     this.left = loss === 'cluster';
     this.#standing.stop();
-    this.#mandate?.cancel();
+    this.#leadership?.cancel();
     this.#observing?.cancel();
     this.#observing = undefined;
     this.#onEmpty = onEmpty;
@@ -78,35 +82,36 @@ export class Source implements KeyHome, Subject, Coverage {
 
   async #attach(reader: Reader): Promise<void> {
     const cluster = await this.#site.connect(reader);
-    const cache = await cluster.open(this.#kind, reader).catch((error: unknown) => {
+    const informer = await cluster.open(this.#kind, reader).catch((error: unknown) => {
       if (error instanceof Waiting && error.diagnosis?.finding === 'unknown-kind') this.#loseKind();
       throw error;
     });
     if (this.#standing.stopped) return;
-    const isTaken = (): boolean => this.served && this.origin?.cache === cache;
-    if (this.#observing?.cache !== cache) {
+    const isTaken = (): boolean => this.served && this.origin?.informer === informer;
+    if (this.#observing?.informer !== informer) {
       this.#observing?.cancel();
       const observer = (change: Change): void => {
         const key = isTaken() ? this.#keyFor(change.id, change.after?.object) : undefined;
         // The objects of a shard that was just taken are a backlog, as at a start.
-        const isBacklog = !change.before && cache.feeds.isSharded && cache.feeds.home().state.is === 'listing';
+        const isBacklog =
+          !change.before && informer.reflectors.isSharded && informer.reflectors.home().state.is === 'listing';
         if (isBacklog) key?.queueInBacklog();
         else key?.objectChanged(change);
       };
-      this.#observing = { cache, cancel: cache.observe(observer, this.crew.controller.metadataOnly) };
+      this.#observing = { informer, cancel: informer.observe(observer, this.controllerState.controller.metadataOnly) };
     }
-    const feed = cache.feeds.home();
-    reader.track(feed.changed.follow(reader.listener));
-    if (feed.listed && !isTaken()) this.#takeKeysFrom({ site: this.#site, cluster, cache });
+    const reflector = informer.reflectors.home();
+    reader.track(reflector.changed.follow(reader.listener));
+    if (reflector.listed && !isTaken()) this.#takeKeysFrom({ site: this.#site, cluster, informer });
     const obstacle =
-      obstacleOf(feed, cluster.around) ?? (isTaken() ? undefined : new Waiting('the first list', 'list'));
+      obstacleOf(reflector, cluster.deps) ?? (isTaken() ? undefined : new Waiting('the first list', 'list'));
     if (obstacle) throw obstacle;
   }
 
   /** Other namespaces are this replica's now. */
   #review(): void {
     for (const key of this.#keys.values()) key.review();
-    for (const [id, { object }] of (this.served && this.origin?.cache.store.entries) || []) {
+    for (const [id, { object }] of (this.served && this.origin?.informer.allCached()) || []) {
       // A key that was given up stays while a run of it hangs.
       if (!this.#keys.get(id)?.isEngaged) this.#keyFor(id, object)?.queueInBacklog();
     }
@@ -118,27 +123,27 @@ export class Source implements KeyHome, Subject, Coverage {
   }
 
   #takeKeysFrom(origin: Origin): void {
-    const earlier = this.served ? this.origin?.cache.store.entries : undefined;
+    const earlier = this.served ? this.origin?.informer.allCached() : undefined;
     this.origin = origin;
     this.served = true;
     this.left = false;
     // No watch has told what happened between the two caches.
     for (const [id, before] of earlier ?? []) {
-      const after = origin.cache.store.entries.get(id);
+      const after = origin.informer.cached(id);
       if (after && uidOf(after) === uidOf(before) && versionOf(after) === versionOf(before)) continue;
       const change = { cluster: this.#site.name, id, before, after, origin: undefined, managers: undefined };
       this.#keys.get(id)?.objectChanged(change);
     }
-    for (const [id, { object }] of origin.cache.store.entries) this.#keyFor(id, object);
+    for (const [id, { object }] of origin.informer.allCached()) this.#keyFor(id, object);
     for (const key of this.#keys.values()) key.queueInBacklog();
   }
 
   #keyFor(id: string, object: StoredObject | undefined): Key | undefined {
     let key = this.#keys.get(id);
-    const home = this.origin?.cache.feeds.home().target.namespace ?? '';
-    const { controller, services } = this.crew;
+    const home = this.origin?.informer.reflectors.home().target.namespace ?? '';
+    const { controller, services } = this.controllerState;
     if (this.origin) services.onObject?.(this.origin, id);
-    if (key || !object || (services.mandate && !services.mandate.tenureOf(this.shareOf(id)))) return key;
+    if (key || !object || (services.leadership && !services.leadership.heldLeaseFor(this.shareOf(id)))) return key;
     if (inNamespace(id, home) && dutyFor(controller, object)) this.#keys.set(id, (key = new Key(this, id)));
     return key;
   }

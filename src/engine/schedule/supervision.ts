@@ -31,7 +31,7 @@ export class Supervision {
     this.#clock = clock;
     this.#timeout = timeout;
     this.#supervisor = supervisor;
-    run.tenure?.enter(this);
+    run.heldLease?.enter(this);
     this.#timer = clock.after(timeout, () => this.abort('deadline'));
     void turn.then((outcome) => {
       this.#timer();
@@ -81,6 +81,6 @@ export class Supervision {
     if (this.run.retired) return;
     this.run.retired = true;
     this.#supervisor.onRetire(outcome);
-    this.run.tenure?.leave(this);
+    this.run.heldLease?.leave(this);
   }
 }

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { RunReport } from '../../manager/debug/reports.ts';
-import { lanes } from '../../simulator/report/timeline.ts';
-import type { TraceEntry } from '../../simulator/trace.ts';
+import { lanes } from '../../checker/report/timeline.ts';
+import type { TraceEntry } from '../../checker/trace.ts';
 import { ago, reasonsOf, tellOutcome, tellTouch, timeOfDay, writesOf } from '../wording.ts';
 
 const MEANINGS = { run: 'run', user: 'change that woke it', write: 'its write', failure: 'failed run' };

@@ -1,6 +1,6 @@
 import { render } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { TIMELINE_STYLE } from '../../simulator/report/style.ts';
+import { TIMELINE_STYLE } from '../../checker/report/style.ts';
 import { ClustersView } from './clusters.tsx';
 import { KeysView } from './keys.tsx';
 import { ObjectView } from './object.tsx';

@@ -11,11 +11,11 @@ const WORD = /\w(?:[-\w.:/]*\w)?/g;
 
 /** The objects that a key read by name, and those of its lists that have one of these names. */
 function readBy(key: Key, self: Thing, words: ReadonlySet<string>, things: Things): Thing[] {
-  const all = readsOf(key).flatMap(({ cache, subject, subscription }) => {
-    if (typeof subject === 'string') return things.at(cache, subject);
-    const namespace = cache.kind.namespaced ? subject.namespace || (self.ref.namespace ?? '') : '';
+  const all = readsOf(key).flatMap(({ informer, subject, subscription }) => {
+    if (typeof subject === 'string') return things.at(informer, subject);
+    const namespace = informer.kind.namespaced ? subject.namespace || (self.ref.namespace ?? '') : '';
     const ids = [...words].map((name) => (name.includes('/') ? name : idOf({ namespace, name })));
-    return ids.filter((id) => subscription.covers(cache.store.entries.get(id))).map((id) => things.at(cache, id));
+    return ids.filter((id) => subscription.covers(informer.cached(id))).map((id) => things.at(informer, id));
   });
   return [...new Set(all)].filter((thing) => thing !== self);
 }
@@ -29,8 +29,8 @@ function namedIn(part: string, key: Key, self: Thing, things: Things): Thing[] {
   if (kind === undefined) return named;
   const exactly = named.filter(({ ref }) => ref.cluster === cluster);
   // The Secret of another cluster's kubeconfig is not among the key's own reads.
-  const cache = things.cachesIn(cluster).find((each) => each.kind.kind === kind);
-  return exactly.length === 0 && cache ? [things.at(cache, id)] : exactly;
+  const informer = things.cachesIn(cluster).find((each) => each.kind.kind === kind);
+  return exactly.length === 0 && informer ? [things.at(informer, id)] : exactly;
 }
 
 /**

@@ -1,6 +1,6 @@
 // All that is known of one object.
 
-import { inCluster } from '../../cache/surroundings.ts';
+import { inCluster } from '../../cache/cluster-deps.ts';
 import { describe } from '../../client/target.ts';
 import type { Key } from '../../engine/schedule/key.ts';
 import { chainsFrom } from './chains.ts';
@@ -14,14 +14,15 @@ const MAX_CHILDREN = 50;
 const MAX_WAITERS = 10;
 
 /** A selector's values come from objects, so only its keys are told. */
-function told({ cache, subject }: KeyRead, reader: Thing): Read {
-  const { kind, cluster, store, feeds } = cache;
+function told({ informer, subject }: KeyRead, reader: Thing): Read {
+  const { kind, cluster, reflectors } = informer;
   if (typeof subject === 'string') {
     const object = refOf(kind, subject, cluster);
-    const isKnown = feeds.find(object.namespace ?? '')?.listed;
-    const owners = store.entries.get(subject)?.object.metadata.ownerReferences ?? [];
+    const isKnown = reflectors.find(object.namespace ?? '')?.listed;
+    const cached = informer.cached(subject);
+    const owners = cached?.object.metadata.ownerReferences ?? [];
     const isChild = owners.some(({ uid }) => uid === reader.object?.metadata.uid);
-    return { is: 'object', object, exists: store.entries.has(subject) || (isKnown ? false : undefined), isChild };
+    return { is: 'object', object, exists: cached !== undefined || (isKnown ? false : undefined), isChild };
   }
   const { namespace, labels, fields, owner, index } = subject;
   const filters = [
@@ -30,7 +31,7 @@ function told({ cache, subject }: KeyRead, reader: Thing): Read {
     ...(index ? ['an index'] : []),
   ];
   const title = `${describe({ kind, namespace })}${inCluster(cluster)}${filters.length > 0 ? `, by ${filters.join(', ')}` : ''}`;
-  return { is: 'list', title, count: cache.select(subject).length };
+  return { is: 'list', title, count: informer.select(subject).length };
 }
 
 function nextOf(key: Key): KeyDetail['next'] {
@@ -47,7 +48,7 @@ function awaitedBy(moment: Moment, key: Key, thing: Thing): readonly Thing[] {
 
 function detailOf(moment: Moment, key: Key, thing: Thing): KeyDetail {
   const past = moment.recorder.pastOf(key);
-  const all = readsOf(key).filter(({ cache, subject }) => cache !== key.cache || subject !== key.id);
+  const all = readsOf(key).filter(({ informer, subject }) => informer !== key.informer || subject !== key.id);
   // The last are those of the latest run, and so of what it waits for.
   const reads = new Map(
     all

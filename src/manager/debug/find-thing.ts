@@ -30,13 +30,15 @@ function some(texts: Iterable<string>): string {
 /** The objects of a name that have no key, though they are in a cache or somebody has looked for them. */
 function withoutKeys(moment: Moment, { kind, name, cluster }: Wanted): Thing[] {
   const { things } = moment;
-  const caches = things.cachesIn(cluster).filter((cache) => answersTo(cache.kind, kind));
+  const caches = things.cachesIn(cluster).filter((informer) => answersTo(informer.kind, kind));
   const isNamed = (id: unknown): id is string => typeof id === 'string' && nameFromId(id).name === name;
-  const cached = caches.flatMap((cache) =>
-    [...cache.store.entries.keys()].filter(isNamed).map((id) => things.at(cache, id)),
+  const cached = caches.flatMap((informer) =>
+    Array.from(informer.allCached(), ([id]) => id)
+      .filter(isNamed)
+      .map((id) => things.at(informer, id)),
   );
   const sought = things.keys.flatMap(([key, thing]) => [
-    ...readsOf(key).flatMap(({ cache, subject }) => (isNamed(subject) ? things.at(cache, subject) : [])),
+    ...readsOf(key).flatMap(({ informer, subject }) => (isNamed(subject) ? things.at(informer, subject) : [])),
     ...(moment.waitOf(key, thing)?.on ?? []),
   ]);
   const isWanted = ({ ref }: Thing): boolean =>
@@ -49,12 +51,12 @@ function withoutKeys(moment: Moment, { kind, name, cluster }: Wanted): Thing[] {
 /** Without a namespace or a cluster, it is the only one of that name, or else the one in `default` of our own cluster. */
 export function findThing(moment: Moment, { kind, name, namespace, cluster }: Wanted): Thing {
   const { reconciled } = moment.things;
-  const kinds = new Set(reconciled.flatMap(({ keys }) => keys[0]?.cache?.kind ?? []));
+  const kinds = new Set(reconciled.flatMap(({ keys }) => keys[0]?.informer?.kind ?? []));
   const matching = new Set([...kinds].filter((served) => answersTo(served, kind)));
   const isPlaced = ({ ref }: Thing): boolean =>
     (!ref.namespace || (namespace ?? ref.namespace) === ref.namespace) && (cluster ?? ref.cluster) === ref.cluster;
   const keyed = reconciled.filter(
-    ({ ref, keys: [key] }) => ref.name === name && key?.cache && matching.has(key.cache.kind),
+    ({ ref, keys: [key] }) => ref.name === name && key?.informer && matching.has(key.informer.kind),
   );
   const named = keyed.some(isPlaced) ? keyed : [...keyed, ...withoutKeys(moment, { kind, name, cluster })];
   const placed = named.filter(isPlaced);

@@ -1,6 +1,6 @@
 // What the debug server answers with. Times are milliseconds since the epoch. Nothing here holds a value from an object.
 
-import type { FeedState } from '../../cache/feed.ts';
+import type { ReflectorState } from '../../cache/reflector.ts';
 import type { Finding } from '../../model/finding.ts';
 
 /** Names an object, which need not exist. */
@@ -174,7 +174,7 @@ export interface ClusterRow {
   readonly watches: readonly {
     readonly kind: string;
     readonly namespace: string;
-    readonly state: FeedState['is'];
+    readonly state: ReflectorState['is'];
     readonly objects: number;
   }[];
 }

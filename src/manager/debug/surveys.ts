@@ -62,12 +62,12 @@ export function keyPage(moment: Moment, { search, state, controller, offset }: F
 }
 
 function watchesOf(cluster: Cluster | undefined): ClusterRow['watches'] {
-  const watches = (cluster?.caches ?? []).flatMap(({ kind, feeds, store }) =>
-    feeds.all.map(({ target, state }) => ({
+  const watches = (cluster?.informers ?? []).flatMap(({ kind, reflectors, size }) =>
+    reflectors.all.map(({ target, state }) => ({
       kind: kind.group ? `${kind.plural}.${kind.group}` : kind.plural,
       namespace: target.namespace ?? '',
       state: state.is,
-      objects: store.entries.size,
+      objects: size,
     })),
   );
   return watches.sort((a, b) => (a.kind < b.kind ? -1 : 1));
@@ -93,7 +93,7 @@ export function clusterPage({ manager, now }: Moment, { search, offset }: Filter
     name: undefined,
     state: outage === undefined ? 'up' : 'down',
     message: outage,
-    lastSuccess: manager.cluster()?.around.http.lastSuccess,
+    lastSuccess: manager.cluster()?.deps.http.lastSuccess,
   } as const;
   const all = [own, ...others].filter(({ name = 'home', state }) => matches(() => `${name} ${state}`));
   return {

@@ -1,6 +1,6 @@
 // The objects that keys stand for and read, at one moment, and how they are related.
 
-import { KindCache } from '../../cache/kind-cache.ts';
+import { Informer } from '../../cache/informer.ts';
 import { Subscription } from '../../cache/subscription.ts';
 import { titleOf } from '../../engine/report/findings.ts';
 import type { Key } from '../../engine/schedule/key.ts';
@@ -19,7 +19,7 @@ export interface Thing {
 
 /** One read that a key still depends on. */
 export type KeyRead = Pick<Subscription, 'subject'> & {
-  readonly cache: KindCache;
+  readonly informer: Informer;
   readonly subscription: Subscription;
 };
 
@@ -33,8 +33,8 @@ export function refOf({ group, kind }: ServedKind, id: string, cluster: string |
 
 export function readsOf(key: Key): KeyRead[] {
   return key.reads.flatMap((subscription) =>
-    subscription instanceof Subscription && subscription.home instanceof KindCache
-      ? { subject: subscription.subject, cache: subscription.home, subscription }
+    subscription instanceof Subscription && subscription.home instanceof Informer
+      ? { subject: subscription.subject, informer: subscription.home, subscription }
       : [],
   );
 }
@@ -51,13 +51,15 @@ export class Things {
 
   constructor(manager: Manager) {
     this.#manager = manager;
-    this.keys = manager.liveKeys().flatMap((key) => (key.cache ? [[key, this.at(key.cache, key.id)] as const] : []));
+    this.keys = manager
+      .liveKeys()
+      .flatMap((key) => (key.informer ? [[key, this.at(key.informer, key.id)] as const] : []));
     for (const [key, thing] of this.keys) thing.keys.push(key);
     this.reconciled = [...this.#things.values()];
     // An object that only waits for its finalizers has no key, and may still hold its owner up.
     const clusters = [undefined, ...manager.clusters().map(({ name }) => name)];
-    for (const cache of clusters.flatMap((cluster) => this.cachesIn(cluster)))
-      for (const [id, { object }] of cache.store.entries) if (isDeleting(object)) this.at(cache, id);
+    for (const informer of clusters.flatMap((cluster) => this.cachesIn(cluster)))
+      for (const [id, { object }] of informer.allCached()) if (isDeleting(object)) this.at(informer, id);
     for (const thing of this.#things.values()) {
       if (!thing.object) continue;
       const { uid, ownerReferences = [] } = thing.object.metadata;
@@ -66,14 +68,15 @@ export class Things {
     }
   }
 
-  cachesIn(cluster: string | undefined): readonly KindCache[] {
-    return this.#manager.cluster(cluster)?.caches ?? [];
+  cachesIn(cluster: string | undefined): readonly Informer[] {
+    return this.#manager.cluster(cluster)?.informers ?? [];
   }
 
-  at({ kind, cluster, store }: KindCache, id: string): Thing {
+  at(informer: Informer, id: string): Thing {
+    const { kind, cluster } = informer;
     const address = `${cluster ?? ''}\n${kind.group}\n${kind.kind}\n${id}`;
     let thing = this.#things.get(address);
-    thing ??= { ref: refOf(kind, id, cluster), object: store.entries.get(id)?.object, keys: [] };
+    thing ??= { ref: refOf(kind, id, cluster), object: informer.cached(id)?.object, keys: [] };
     this.#things.set(address, thing);
     return thing;
   }

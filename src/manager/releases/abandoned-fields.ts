@@ -14,8 +14,8 @@ export function abandonedFields(cluster: Cluster, current: readonly string[], fo
   // Objects of the same shape share their `applied`, so each shape is compared once.
   const byShape = new Map<AppliedFields, [manager: string, paths: string[]][]>();
   const found = new Map<string, Leftover>();
-  for (const cache of former.length > 0 ? cluster.caches : []) {
-    for (const { object, applied } of cache.store.entries.values()) {
+  for (const informer of former.length > 0 ? cluster.informers : []) {
+    for (const [, { object, applied }] of informer.allCached()) {
       if (!applied || applied.size < 2) continue;
       const abandoned = byShape.get(applied) ?? abandonedIn(applied, current, former);
       byShape.set(applied, abandoned);

@@ -46,7 +46,7 @@ export class Leftovers {
 
   constructor(services: Services, options: LeftoversOptions) {
     const { operators, releases, target, installs } = options;
-    const { http, namespace } = services.home.around;
+    const { http, namespace } = services.home.deps;
     const recorded = operators.flatMap((operator) => {
       if (!releases) return [];
       const { address, ...where } = releases;

@@ -134,7 +134,7 @@ export class ReleaseChecks {
   }
 
   async #findInstalledCrds(): Promise<void> {
-    const all = await ifAllowed(listAll(this.#services.home.around.http, CRDS, { metadataOnly: true }));
+    const all = await ifAllowed(listAll(this.#services.home.deps.http, CRDS, { metadataOnly: true }));
     this.#installedCrds = (all ?? [])
       .filter(({ metadata }) => metadata.annotations?.[INSTALLED_BY] === this.#options.operator.name)
       .map(({ metadata }) => metadata.name);

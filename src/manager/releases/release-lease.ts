@@ -48,7 +48,7 @@ export class ReleaseLease implements Releases {
   readonly #http: Http;
   readonly #options: ReleaseLeaseOptions;
   readonly #target;
-  readonly #reading = new Refresh(async () => this.#take(await ifAllowed(getObject(this.#http, this.#target))));
+  readonly #kindReader = new Refresh(async () => this.#take(await ifAllowed(getObject(this.#http, this.#target))));
   /** The other replicas' annotations. */
   #entries = new Map<string, { readonly text: string; readonly isConfirmed: boolean; rounds: number }>();
   #stored: WireObject | undefined;
@@ -63,7 +63,7 @@ export class ReleaseLease implements Releases {
   }
 
   read(): Promise<void> {
-    return this.#reading.fresh();
+    return this.#kindReader.fresh();
   }
 
   /** One round: reads the Lease, enters or renews this process if anybody needs to know of it, and removes dead replicas. */

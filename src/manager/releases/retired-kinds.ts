@@ -1,4 +1,4 @@
-import type { KindCache } from '../../cache/kind-cache.ts';
+import type { Informer } from '../../cache/informer.ts';
 import { listPages } from '../../client/requests.ts';
 import type { Services } from '../../engine/services.ts';
 import type { Cancel } from '../../model/clock.ts';
@@ -19,7 +19,7 @@ export class RetiredKinds {
   readonly #lease: ReleaseLease;
   readonly #finalizers: StrandedFinalizers;
   readonly #findings: FindingSet;
-  #watches = new Map<KindCache, Cancel>();
+  #watches = new Map<Informer, Cancel>();
 
   /** `controllers` are all those of the process. */
   constructor(
@@ -47,7 +47,7 @@ export class RetiredKinds {
       .filter((trace) => trace.type === 'finalizer')
       .filter((trace) => !this.#isWatched(trace));
     const unchecked = traces.filter(({ kind, remote }) => !kind || remote);
-    const wanted: KindCache[] = [];
+    const wanted: Informer[] = [];
     const reader = { listener: { wake() {} }, track: (dependency: { cancel(): void }) => dependency.cancel() };
     for (const kind of traces.length + crds.length > unchecked.length ? await home.kinds(reader) : []) {
       const recorded = traces.filter(
@@ -62,9 +62,9 @@ export class RetiredKinds {
       const isNeeded =
         recorded.some(({ finalizer }) => inUse?.has(finalizer) ?? false) ||
         (isOwn && [...(inUse ?? [])].some((each) => !isBuiltIn(each)));
-      const cache = (isNeeded || (inUse && recorded.some((trace) => this.#isRunning(trace)))) && home.find(kind);
-      if (cache) wanted.push(cache);
-      if (!inUse || home.around.namespace !== '') continue;
+      const informer = (isNeeded || (inUse && recorded.some((trace) => this.#isRunning(trace)))) && home.find(kind);
+      if (informer) wanted.push(informer);
+      if (!inUse || home.deps.namespace !== '') continue;
       for (const trace of recorded)
         if (!inUse.has(trace.finalizer) && !this.#isRunning(trace)) await this.#lease.forget(trace);
     }
@@ -92,7 +92,7 @@ export class RetiredKinds {
   }
 
   async #finalizersOn(kind: ServedKind): Promise<Set<string>> {
-    const { http, namespace } = this.#services.home.around;
+    const { http, namespace } = this.#services.home.deps;
     const found = new Set<string>();
     for await (const { items } of listPages(
       http,
@@ -103,16 +103,16 @@ export class RetiredKinds {
     return found;
   }
 
-  #watch(caches: readonly KindCache[]): void {
+  #watch(caches: readonly Informer[]): void {
     const earlier = this.#watches;
-    this.#watches = new Map(caches.map((cache) => [cache, earlier.get(cache) ?? this.#observe(cache)]));
-    for (const [cache, cancel] of earlier) if (!this.#watches.has(cache)) cancel();
+    this.#watches = new Map(caches.map((informer) => [informer, earlier.get(informer) ?? this.#observe(informer)]));
+    for (const [informer, cancel] of earlier) if (!this.#watches.has(informer)) cancel();
   }
 
-  #observe(cache: KindCache): Cancel {
-    const place = { site: {}, cluster: this.#services.home, cache };
-    for (const id of cache.store.entries.keys()) this.#finalizers.notice(place, id);
-    return cache.observe(({ id }) => this.#finalizers.notice(place, id), true);
+  #observe(informer: Informer): Cancel {
+    const place = { site: {}, cluster: this.#services.home, informer };
+    for (const [id] of informer.allCached()) this.#finalizers.notice(place, id);
+    return informer.observe(({ id }) => this.#finalizers.notice(place, id), true);
   }
 
   #uncheckable(trace: FinalizerTrace): Leftover {

@@ -1,5 +1,5 @@
 import type { Cluster } from '../../cache/cluster.ts';
-import type { KindCache } from '../../cache/kind-cache.ts';
+import type { Informer } from '../../cache/informer.ts';
 import { entriesOf } from '../../client/managed-text.ts';
 import { getObject } from '../../client/requests.ts';
 import type { Subject } from '../../engine/report/findings.ts';
@@ -22,7 +22,7 @@ import { finalizerIds, type Release } from './release.ts';
 export interface Place {
   readonly site: Pick<Site, 'name' | 'address'>;
   readonly cluster: Cluster;
-  readonly cache: KindCache;
+  readonly informer: Informer;
 }
 
 /** A deleted object with a finalizer that no controller of this process removes. */
@@ -31,7 +31,7 @@ interface Held extends Subject {
   readonly id: string;
   readonly since: number;
   object: StoredObject;
-  tenure: Subject['tenure'];
+  heldLease: Subject['heldLease'];
   isReported: boolean;
   /** Whether a finding may follow within a minute. */
   isUndecided: boolean;
@@ -68,7 +68,7 @@ export class StrandedFinalizers {
   readonly #services: Services;
   readonly #operators: readonly OperatorDefinition[];
   readonly #leases: readonly ReleaseLease[];
-  readonly #held = new Map<KindCache, Map<string, Held>>();
+  readonly #held = new Map<Informer, Map<string, Held>>();
   readonly #due = new Set<Held>();
   /** By kind and finalizer. One object is asked for all. */
   readonly #origins = new Map<string, Origin>();
@@ -89,10 +89,10 @@ export class StrandedFinalizers {
 
   /** Looks at an object that was listed, has changed or has gone. */
   notice(place: Place, id: string): void {
-    const { cache } = place;
-    const object = cache.closed ? undefined : cache.store.entries.get(id)?.object;
+    const { informer } = place;
+    const object = informer.closed ? undefined : informer.cached(id)?.object;
     const isHeld = object && isDeleting(object) && this.#unserved(place, object).length > 0;
-    let held = this.#held.get(cache)?.get(id);
+    let held = this.#held.get(informer)?.get(id);
     if (held && (!isHeld || held.object.metadata.uid !== object.metadata.uid)) held = this.#drop(held);
     if (!isHeld || this.#closed) return;
     held ??= this.#add(place, id, object);
@@ -116,13 +116,13 @@ export class StrandedFinalizers {
   }
 
   #add(place: Place, id: string, object: StoredObject): Held {
-    const { site, cluster, cache } = place;
+    const { site, cluster, informer } = place;
     const { namespace, name } = nameFromId(id);
-    const controller = (this.#operators.find((each) => isFor(each, cache)) ?? this.#operators[0])?.name ?? '';
+    const controller = (this.#operators.find((each) => isFor(each, informer)) ?? this.#operators[0])?.name ?? '';
     const identity = {
       controller,
       ...(site.name && { cluster: site.name }),
-      kind: cache.kind.kind,
+      kind: informer.kind.kind,
       ...(namespace && { namespace }),
       name,
     };
@@ -134,28 +134,28 @@ export class StrandedFinalizers {
       id,
       since,
       object,
-      tenure: undefined,
+      heldLease: undefined,
       isReported: false,
       isUndecided: false,
     };
-    this.#held.set(cache, (this.#held.get(cache) ?? new Map<string, Held>()).set(id, held));
+    this.#held.set(informer, (this.#held.get(informer) ?? new Map<string, Held>()).set(id, held));
     return held;
   }
 
   #drop(held: Held): undefined {
-    const byId = this.#held.get(held.place.cache);
-    if (byId?.delete(held.id) && byId.size === 0) this.#held.delete(held.place.cache);
+    const byId = this.#held.get(held.place.informer);
+    if (byId?.delete(held.id) && byId.size === 0) this.#held.delete(held.place.informer);
     this.#due.delete(held);
     this.#services.findings.clear(held);
     return undefined;
   }
 
   /** The controllers of this process that get the objects of a place. */
-  #controllersOf({ site, cache }: Place): OperatorDefinition['controllers'] {
+  #controllersOf({ site, informer }: Place): OperatorDefinition['controllers'] {
     return this.#operators
       .flatMap(({ controllers }) => controllers)
       .filter(({ clusters }) => (clusters !== undefined) === (site.name !== undefined))
-      .filter(({ for: subject }) => !isKind(subject) || groupKind(subject) === groupKind(cache.kind));
+      .filter(({ for: subject }) => !isKind(subject) || groupKind(subject) === groupKind(informer.kind));
   }
 
   #unserved(place: Place, { metadata: { finalizers = [] } }: StoredObject): string[] {
@@ -180,8 +180,8 @@ export class StrandedFinalizers {
         const batch = [...this.#due];
         this.#due.clear();
         // The replica that removes the finalizer may have started or stopped a moment ago.
-        let reading: Promise<unknown> | undefined;
-        const readLeases = (): Promise<unknown> => (reading ??= this.#readLeases());
+        let kindReader: Promise<unknown> | undefined;
+        const readLeases = (): Promise<unknown> => (kindReader ??= this.#readLeases());
         for (const held of batch) await this.#judge(held, readLeases);
       }
     } catch (error) {
@@ -208,13 +208,13 @@ export class StrandedFinalizers {
   }
 
   async #judge(held: Held, readLeases: () => Promise<unknown>): Promise<void> {
-    const { clock, findings, mandate } = this.#services;
+    const { clock, findings, leadership } = this.#services;
     const { place, id, object } = held;
-    held.tenure = mandate?.tenureOf(place.site.address?.namespace ?? nameOf(object).namespace);
+    held.heldLease = leadership?.heldLeaseFor(place.site.address?.namespace ?? nameOf(object).namespace);
     const stranded: string[] = [];
     let isUndecided = false;
     let areOurs = true;
-    for (const finalizer of !mandate || held.tenure ? this.#unserved(place, object) : []) {
+    for (const finalizer of !leadership || held.heldLease ? this.#unserved(place, object) : []) {
       let verdict = await this.#verdict(held, finalizer);
       const isOverdue = (): boolean => verdict.is === 'stranded' && clock.now() - held.since >= verdict.after;
       if (verdict.is === 'undecided' || (isOverdue() && !held.isReported)) {
@@ -227,15 +227,15 @@ export class StrandedFinalizers {
         areOurs &&= verdict.isOurs;
       } else isUndecided ||= verdict.after <= GRACE.likely;
     }
-    if (this.#closed || this.#held.get(place.cache)?.get(id) !== held) return;
+    if (this.#closed || this.#held.get(place.informer)?.get(id) !== held) return;
     held.isReported = stranded.length > 0;
     held.isUndecided = isUndecided;
     findings.settle(held, ['leftover'], held.isReported ? [diagnosisOf(stranded, areOurs)] : []);
   }
 
   async #verdict(held: Held, finalizer: string): Promise<Verdict> {
-    const { site, cache } = held.place;
-    const ids = finalizerIds(finalizer, cache.kind, site.name !== undefined);
+    const { site, informer } = held.place;
+    const ids = finalizerIds(finalizer, informer.kind, site.name !== undefined);
     const namespace = site.address?.namespace ?? nameOf(held.object).namespace;
     const serving = <R extends Release>(all: readonly { readonly replicas: readonly R[] }[]): R[] =>
       all
@@ -251,7 +251,7 @@ export class StrandedFinalizers {
     const recorded = this.#leases.map(traceIn).find(Boolean);
     const isOurs = recorded !== undefined || (await this.#isAddedByUs(held, finalizer));
     const isOwnKind = this.#operators.some(({ resources }) =>
-      resources.some((each) => groupKind(each) === groupKind(cache.kind)),
+      resources.some((each) => groupKind(each) === groupKind(informer.kind)),
     );
     if (!isOurs && !isOwnKind && !finalizer.startsWith(DEFAULT_PREFIX)) return { is: 'elsewhere' };
     const others = await this.#listOthers();
@@ -302,10 +302,10 @@ export class StrandedFinalizers {
     return controllers.some(({ name }) => name === manager);
   }
 
-  async #originOf({ place: { cluster, cache }, object }: Held, finalizer: string): Promise<Origin | undefined> {
-    const key = `${groupKind(cache.kind)} ${finalizer}`;
+  async #originOf({ place: { cluster, informer }, object }: Held, finalizer: string): Promise<Origin | undefined> {
+    const key = `${groupKind(informer.kind)} ${finalizer}`;
     if (this.#origins.has(key)) return this.#origins.get(key);
-    const stored = await ifAllowed(getObject(cluster.around.http, { kind: cache.kind, ...nameOf(object) }, true));
+    const stored = await ifAllowed(getObject(cluster.deps.http, { kind: informer.kind, ...nameOf(object) }, true));
     if (!stored?.metadata.finalizers?.includes(finalizer)) return undefined;
     const entries = entriesOf(stored.metadata.managedFields);
     const manager = entries.find(({ fieldsV1 }) =>
@@ -317,9 +317,9 @@ export class StrandedFinalizers {
   }
 }
 
-function isFor({ controllers, resources }: OperatorDefinition, cache: KindCache): boolean {
+function isFor({ controllers, resources }: OperatorDefinition, informer: Informer): boolean {
   const kinds = [...controllers.map((controller) => controller.for), ...resources];
-  return kinds.some((kind) => isKind(kind) && groupKind(kind) === groupKind(cache.kind));
+  return kinds.some((kind) => isKind(kind) && groupKind(kind) === groupKind(informer.kind));
 }
 
 function diagnosisOf(stranded: readonly string[], areOurs: boolean): Diagnosis {

@@ -69,7 +69,7 @@ export class UnservedWebhooks {
     const { operator, here } = this.#options;
     const callers: Caller[] = [];
     for (const kind of WEBHOOK_CONFIGURATIONS) {
-      const all = await ifAllowed(listAll(this.#cluster.around.http, kind, { metadataOnly: false }));
+      const all = await ifAllowed(listAll(this.#cluster.deps.http, kind, { metadataOnly: false }));
       const isRelated = (each: WireObject): boolean =>
         each.metadata.name === operator.name ||
         (!here.has(each.metadata.name) &&
@@ -96,7 +96,7 @@ export class UnservedWebhooks {
 
   async #read(caller: Caller): Promise<WireObject | 'forbidden' | undefined> {
     const get = (metadataOnly: boolean): Promise<WireObject | undefined> =>
-      getObject(this.#cluster.around.http, { ...caller, namespace: '' }, metadataOnly);
+      getObject(this.#cluster.deps.http, { ...caller, namespace: '' }, metadataOnly);
     try {
       // A CRD can be very large, and few have a conversion webhook.
       return caller.kind === CRDS && !mayConvert(await get(true)) ? undefined : await get(false);
@@ -176,7 +176,7 @@ export class UnservedWebhooks {
     await this.#patch(caller, stored, { webhooks });
     for (const { name } of unserved) {
       const done = webhooks.some((webhook) => member(webhook, 'name') === name) ? 'took over' : 'removed';
-      this.#cluster.around.log.info(`${done} the webhook ${String(name)}, which no running release served`);
+      this.#cluster.deps.log.info(`${done} the webhook ${String(name)}, which no running release served`);
     }
   }
 
@@ -234,7 +234,7 @@ export class UnservedWebhooks {
     if (installs && isOurs && converts && release?.address !== address) {
       const moved = { url: null, service: null, ...clientConfigFor(target, CONVERT_PATH) };
       await this.#patch(caller, stored, { spec: { conversion: { webhook: { clientConfig: moved } } } });
-      this.#cluster.around.log.info(`took over the conversion of ${caller.name}, which no running release served`);
+      this.#cluster.deps.log.info(`took over the conversion of ${caller.name}, which no running release served`);
       if (unknown.length === 0) return;
     }
     const own = operator.resources.find(({ crd }) => crd.metadata.name === caller.name)?.crd.spec.versions ?? [];
@@ -251,7 +251,7 @@ export class UnservedWebhooks {
   }
 
   #patch(caller: Caller, { metadata: { resourceVersion } }: WireObject, patch: object): Promise<unknown> {
-    return sendWrite(this.#cluster.around.http, {
+    return sendWrite(this.#cluster.deps.http, {
       verb: 'patch',
       target: { ...caller, namespace: '' },
       body: { metadata: { resourceVersion }, ...patch },

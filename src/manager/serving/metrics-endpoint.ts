@@ -27,16 +27,16 @@ const REFUSALS = {
 export async function serveMetrics(
   { address, secure, certPath }: MetricsEndpoint,
   metrics: Metrics,
-  around: { readonly http: Http; readonly clock: Clock; readonly log: Logger },
+  deps: { readonly http: Http; readonly clock: Clock; readonly log: Logger },
 ): Promise<Listener> {
-  const scrapers = new Scrapers(around.http, around.clock);
+  const scrapers = new Scrapers(deps.http, deps.clock);
   const answer = async (path: string, { headers }: IncomingMessage): Promise<Answer> => {
     if (path !== '/metrics') return { status: 404, text: 'ask for /metrics\n' };
     try {
       const admission = secure ? await scrapers.admit(headers.authorization) : 'allowed';
       if (admission !== 'allowed') return REFUSALS[admission];
     } catch (error) {
-      around.log.warn('the metrics are refused, since their scraper cannot be reviewed', {
+      deps.log.warn('the metrics are refused, since their scraper cannot be reviewed', {
         cause: messageOf(error),
         remedy: 'grant create on tokenreviews and subjectaccessreviews, or pass --metrics-secure=false',
       });
@@ -51,7 +51,7 @@ export async function serveMetrics(
   const first = await read();
   const server = createTlsServer(first);
   const listener = await listen(server, address, answer);
-  const unfollow = followKeyPair(read, first, around, (pair) => server.setSecureContext(pair));
+  const unfollow = followKeyPair(read, first, deps, (pair) => server.setSecureContext(pair));
   return {
     ...listener,
     close() {

@@ -33,18 +33,18 @@ export class Telemetry {
   observer: Observer | undefined;
   /** The address of the live page, with its token. */
   debugUrl: string | undefined;
-  readonly #around: { readonly clock: Clock; readonly log: Logger };
+  readonly #deps: { readonly clock: Clock; readonly log: Logger };
   readonly #listeners: Listener[] = [];
   #metrics: Metrics | undefined;
   #manager: Manager | undefined;
 
   constructor(clock: Clock, log: Logger) {
-    this.#around = { clock, log };
+    this.#deps = { clock, log };
   }
 
   /** Begins to listen. A taken port or a missing certificate fails with a `UsageError`. */
   async open(options: TelemetryOptions, controllers: readonly ControllerDefinition[], home: Transport): Promise<void> {
-    const { clock, log } = this.#around;
+    const { clock, log } = this.#deps;
     const endpoint = metricsEndpointOf(options, log);
     const probes = bindAddress('--health-probe-bind-address', options.healthProbeBindAddress);
     const debug = bindAddress('--debug-bind-address', options.debugBindAddress);
@@ -81,7 +81,7 @@ export class Telemetry {
   }
 
   async #record(address: BindAddress): Promise<Observer> {
-    const { clock, log } = this.#around;
+    const { clock, log } = this.#deps;
     const [{ Recorder }, { Moment }, { serveDebug }] = await Promise.all([
       import('../debug/recorder.ts'),
       import('../debug/moment.ts'),
@@ -97,7 +97,7 @@ export class Telemetry {
 
   #serving(what: string, scheme: string, listener: Listener): void {
     this.#listeners.push(listener);
-    this.#around.log.info(`serving ${what}`, { address: `${scheme}://${listener.address}` });
+    this.#deps.log.info(`serving ${what}`, { address: `${scheme}://${listener.address}` });
   }
 }
 

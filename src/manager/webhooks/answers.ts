@@ -22,14 +22,14 @@ const LONGEST_BUSY = 2000;
 /** Answers the API server's reviews. Whatever a webhook does, the answer comes in time and says what happened. */
 export class Answers {
   readonly #hooks: Hooks;
-  readonly #around: { readonly clock: Clock; readonly log: Logger };
+  readonly #deps: { readonly clock: Clock; readonly log: Logger };
   readonly #routes = new Map<string, { readonly type: object; readonly respond: Responder }>();
   readonly #sandbox = createContext();
   readonly #script = new Script('call()');
 
-  constructor(hooks: Hooks, around: { readonly clock: Clock; readonly log: Logger }) {
+  constructor(hooks: Hooks, deps: { readonly clock: Clock; readonly log: Logger }) {
     this.#hooks = hooks;
-    this.#around = around;
+    this.#deps = deps;
     const type = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' };
     for (const webhook of hooks.webhooks) {
       for (const phase of (['default', 'validate'] as const).filter((each) => webhook[each]))
@@ -63,7 +63,7 @@ export class Answers {
     const { warnings } = verdict;
     if (!verdict.allowed) {
       if (verdict.thrown)
-        this.#around.log.warn(`the webhook ${webhookName(webhook, phase)} failed, and so denied a write`, {
+        this.#deps.log.warn(`the webhook ${webhookName(webhook, phase)} failed, and so denied a write`, {
           cause: verdict.message,
         });
       return { allowed: false, warnings, status: { code: 403, reason: 'Forbidden', message: verdict.message } };
@@ -77,7 +77,7 @@ export class Answers {
     const denial = (message: string): Verdict => ({ allowed: false, message, thrown: true, warnings: [] });
     const over = new AbortController();
     try {
-      const late = sleep(this.#around.clock, DEADLINE, over.signal);
+      const late = sleep(this.#deps.clock, DEADLINE, over.signal);
       return await Promise.race([
         this.#briefly(call),
         late.then(() => denial(`it did not end within ${DEADLINE / 1000} s`)),
@@ -101,7 +101,7 @@ export class Answers {
       return { result: { status: 'Success' }, convertedObjects: objects.map(convert) };
     } catch (error) {
       const message = `cannot convert to ${to}: ${messageOf(error)}`.slice(0, 2000);
-      this.#around.log.warn('a conversion failed', { cause: message });
+      this.#deps.log.warn('a conversion failed', { cause: message });
       return { result: { status: 'Failure', message } };
     }
   }

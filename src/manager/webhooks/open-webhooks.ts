@@ -8,22 +8,22 @@ import type { WebhookServer, WebhookServerSetting } from './webhook-server.ts';
 export async function openWebhooks(
   setting: Omit<WebhookServerSetting, 'serving'> & { readonly serving: WebhookServing | undefined },
   isInProcess: boolean,
-  around: { readonly clock: Clock; readonly log: Logger },
+  deps: { readonly clock: Clock; readonly log: Logger },
 ): Promise<WebhookServer | undefined> {
   const { serving, hooks } = setting;
   if (serving && isInProcess)
     throw new UsageError('the embedded server calls webhooks in process; leave out the --webhook flags');
   if (serving && hooks.isEmpty)
-    around.log.warn('the --webhook flags have no effect, since the operator has no webhook or older version');
+    deps.log.warn('the --webhook flags have no effect, since the operator has no webhook or older version');
   if (!serving && !hooks.isEmpty && !isInProcess) {
-    around.log.warn("the operator's webhooks and conversions are not served", {
+    deps.log.warn("the operator's webhooks and conversions are not served", {
       remedy: 'pass --webhook-service, --webhook-url or --webhook-cert-path',
     });
   }
   if (!serving || hooks.isEmpty) return undefined;
   const server = new (await import('./webhook-server.ts')).WebhookServer({ ...setting, serving });
   try {
-    await server.open(around);
+    await server.open(deps);
     return server;
   } catch (error) {
     await server.close();

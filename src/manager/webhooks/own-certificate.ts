@@ -51,7 +51,7 @@ export class OwnCertificate {
 
   /** One round of issuing and injecting whatever is due. It gives whether all is as it should be. */
   async tend(): Promise<boolean> {
-    const { clock, log } = this.#cluster.around;
+    const { clock, log } = this.#cluster.deps;
     const [newest, before] = await this.#pairs();
     const age = clock.now() - Date.parse(new X509Certificate(newest.cert).validFrom) - BACKDATED;
     const previous = age < OVERLAP ? before : undefined;
@@ -78,7 +78,7 @@ export class OwnCertificate {
   }
 
   #pairs(): Promise<[newest: KeyPair, previous: KeyPair | undefined]> {
-    const { http, clock, log } = this.#cluster.around;
+    const { http, clock, log } = this.#cluster.deps;
     const { secret, host } = this.#options;
     return whenPossible(this.#cluster, SECRET, this.#signal, async (served) => {
       const stored = await getObject(http, { kind: served, ...secret });
@@ -110,14 +110,14 @@ export class OwnCertificate {
     const { host } = this.#options;
     const parsed = new X509Certificate(cert);
     const fits = isIP(host) ? parsed.checkIP(host) : parsed.checkHost(host);
-    return fits !== undefined && Date.parse(parsed.validTo) - margin > this.#cluster.around.clock.now();
+    return fits !== undefined && Date.parse(parsed.validTo) - margin > this.#cluster.deps.clock.now();
   }
 
   #inject(
     truster: OwnCertificateOptions['trusters'][number],
     bundleFor: (present: string) => string,
   ): Promise<'absent' | 'found' | 'injected'> {
-    const { http } = this.#cluster.around;
+    const { http } = this.#cluster.deps;
     return whenPossible(this.#cluster, truster.kind, this.#signal, async (served) => {
       const target = { kind: served, namespace: '', name: truster.name };
       const stored = await getObject(http, target);

@@ -46,24 +46,24 @@ export class WebhookServer {
   }
 
   /** Takes the port, so that a mistake shows before anything is sent. Fails with a `UsageError`. */
-  async open(around: Pick<Cluster['around'], 'clock' | 'log'>): Promise<void> {
+  async open(deps: Pick<Cluster['deps'], 'clock' | 'log'>): Promise<void> {
     const { serving, hooks, meterFor } = this.#setting;
     const { certPath } = serving;
     if (certPath !== undefined) {
       const read = (): Promise<KeyPair> => readKeyPair('--webhook-cert-path', certPath);
       const first = await read();
       this.#server.setSecureContext(first);
-      this.#unfollow = followKeyPair(read, first, around, (pair) => this.#server.setSecureContext(pair));
+      this.#unfollow = followKeyPair(read, first, deps, (pair) => this.#server.setSecureContext(pair));
     }
-    const answers = new Answers(hooks, around);
+    const answers = new Answers(hooks, deps);
     const { answer } = new Endpoint(answers, meterFor(answers.paths));
     this.#listener = await listen(
       this.#server,
       serving.address,
-      deferringToOtherReleases(answer, answers.paths, around.log),
+      deferringToOtherReleases(answer, answers.paths, deps.log),
       'POST',
     );
-    around.log.info('serving the webhooks', { address: `https://${this.#listener.address}` });
+    deps.log.info('serving the webhooks', { address: `https://${this.#listener.address}` });
   }
 
   /** Resolves once there is a certificate to serve, and keeps it current until the signal aborts. */
@@ -92,7 +92,7 @@ export class WebhookServer {
         this.#server.setSecureContext(certificate.serving);
       return isCalm;
     };
-    const { clock, random, log } = cluster.around;
+    const { clock, random, log } = cluster.deps;
     const keepTending = async (isCalm: boolean): Promise<void> => {
       while (!signal.aborted) {
         await sleep(clock, jittered(TEND_INTERVAL[isCalm ? 'calm' : 'unsettled'], random), signal);

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { kubeadmConfigProblems } from '../../../src/operators/cluster-api/admission/kubeadm-config.ts';
-import { cloudInit } from '../../../src/operators/cluster-api/kubeadm-config/cloud-init.ts';
-import { initFile, joinFile, kubeadmApiOf } from '../../../src/operators/cluster-api/kubeadm-config/kubeadm-file.ts';
+import { kubeadmConfigProblems } from '../../../src/cluster-api/kubeadm/webhooks/kubeadm-config.ts';
+import { cloudInit } from '../../../src/cluster-api/kubeadm/bootstrap/cloud-init.ts';
+import { initFile, joinFile, kubeadmApiOf } from '../../../src/cluster-api/kubeadm/bootstrap/kubeadm-file.ts';
 import { RICH } from './specs.ts';
 
 const CLUSTER = { name: 'demo', endpoint: undefined, networking: {} };

@@ -3,7 +3,7 @@ import garbageCollector from 'evenkeel/garbage-collector';
 import { Node, Pod } from 'evenkeel/kinds';
 import { expect, onTestFinished } from 'vitest';
 import { applyMergePatch } from '../../../src/model/merge-patch.ts';
-import { realCryptography } from '../../../src/operators/shared/certificates.ts';
+import { realCryptography } from '../../../src/cluster-api/core/pki/certificates.ts';
 import { seeded } from '../../support/seeded.ts';
 import { call } from '../../support/server.ts';
 import { world } from '../../support/world.ts';

@@ -3,7 +3,7 @@
 import { X509Certificate } from 'node:crypto';
 import { Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
-import { realCryptography } from '../../../src/operators/shared/certificates.ts';
+import { realCryptography } from '../../../src/cluster-api/core/pki/certificates.ts';
 import { cluster } from '../kubeadm-model/objects.ts';
 import { CAPI, ownersOf } from './by-hand.ts';
 import { planeRig } from './control-plane-rig.ts';

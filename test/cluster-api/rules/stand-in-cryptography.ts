@@ -1,4 +1,4 @@
-import type { Cryptography } from '../../../src/operators/shared/certificates.ts';
+import type { Cryptography } from '../../../src/cluster-api/core/pki/certificates.ts';
 import { issueCertificate } from '../../support/certificates.ts';
 
 /** A real certificate, so that whatever parses one can. It is made before any simulation begins. */

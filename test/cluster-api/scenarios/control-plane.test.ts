@@ -2,11 +2,11 @@
 // faults, and is judged by all oracles but the comparison of end states.
 
 import { describe, expect, it } from 'vitest';
-import { isAction } from '../../../src/simulator/faults/fault.ts';
-import { singlesOf } from '../../../src/simulator/faults/singles.ts';
-import { groundFor } from '../../../src/simulator/ground.ts';
-import { onStage } from '../../../src/simulator/time/stage.ts';
-import { runTrial } from '../../../src/simulator/trial.ts';
+import { isAction } from '../../../src/checker/faults/fault.ts';
+import { singlesOf } from '../../../src/checker/faults/singles.ts';
+import { groundFor } from '../../../src/checker/ground.ts';
+import { onStage } from '../../../src/checker/simulated/time/stage.ts';
+import { runTrial } from '../../../src/checker/trial.ts';
 import scenario from './control-plane.ts';
 
 const TYPES = ['crash', 'lost-reply', 'error', 'timeout', 'lag', 'silence', 'down', 'outage'];

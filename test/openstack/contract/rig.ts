@@ -1,5 +1,5 @@
 import type { Clock, Fetch } from 'evenkeel';
-import { type Cloud, Clouds, type Identity } from '../../../src/operators/openstack/cloud/index.ts';
+import { type Cloud, Clouds, type Identity } from '../../../src/providers/openstack/cloud/index.ts';
 
 /** An empty project, on the stand-in or on the real services. */
 export interface Ground {

@@ -1,4 +1,4 @@
-import type { Cloud } from '../../../src/operators/openstack/cloud/index.ts';
+import type { Cloud } from '../../../src/providers/openstack/cloud/index.ts';
 
 /** In an order in which they can be deleted. */
 const KINDS = [

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { systemClock } from '../../../src/client/node/system-clock.ts';
-import { type Cloud, Clouds } from '../../../src/operators/openstack/cloud/index.ts';
+import { type Cloud, Clouds } from '../../../src/providers/openstack/cloud/index.ts';
 import { lacks, projectRoot } from '../../support/assets.ts';
 import { empty } from './contents.ts';
 

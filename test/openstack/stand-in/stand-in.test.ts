@@ -2,7 +2,7 @@ import { defineController, defineOperator } from 'evenkeel';
 import { ConfigMap } from 'evenkeel/kinds';
 import { check, defineScenario } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
-import { Clouds } from '../../../src/operators/openstack/cloud/index.ts';
+import { Clouds } from '../../../src/providers/openstack/cloud/index.ts';
 import { clientRig, IDENTITY } from '../client-rig.ts';
 import { StandInCloud } from './index.ts';
 

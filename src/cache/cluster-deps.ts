@@ -1,0 +1,34 @@
+import type { Http } from '../client/http.ts';
+import type { KindPool } from '../client/kind-pool.ts';
+import type { Clock, Random } from '../model/clock.ts';
+import type { Logger } from '../model/log.ts';
+import type { Activity } from './activity.ts';
+
+/** What every part of one cluster's cache works with. */
+export interface ClusterDeps {
+  readonly http: Http;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly log: Logger;
+  readonly activity: Activity;
+  /** The namespace that watches are narrowed to, or the empty string. */
+  readonly namespace: string;
+  /** The cluster's name, unless it is our own. */
+  readonly remote?: string;
+  readonly kindPool?: KindPool;
+  /** Whether a namespace is among this replica's shards. The objects of any other are cached only while they are read. */
+  readonly inShards?: (namespace: string) => boolean;
+}
+
+/** How messages name a cluster. */
+export function clusterTitle({ remote }: Pick<ClusterDeps, 'remote'>): string {
+  return remote === undefined ? 'the cluster' : `cluster ${remote}`;
+}
+
+/** What follows the name of a thing in a message, to say which cluster it is in. */
+export function inCluster(remote: string | undefined): string {
+  return remote === undefined ? '' : ` in cluster ${remote}`;
+}
+
+/** How long a watch or a probe outlives its last reader, so that the next run finds it still there. */
+export const GRACE = 5000;

@@ -1,0 +1,242 @@
+import { hasCode, isSilence, leavesOutcomeUnknown } from '../client/api-error.ts';
+import type { Target } from '../client/target.ts';
+import { messageOf } from '../model/errors.ts';
+import { inParallel } from '../model/in-parallel.ts';
+import { isSecret } from '../model/kind.ts';
+import { idOf, nameFromId, nameOf, type ObjectName } from '../model/object.ts';
+import { Waiting } from '../model/waiting.ts';
+import type { Cluster } from './cluster.ts';
+import type { Entry } from './entry.ts';
+import type { Reflector } from './reflector.ts';
+import type { Informer } from './informer.ts';
+import type { Comparison } from './live-lists.ts';
+import { forbidden } from './permissions.ts';
+import { FETCHED_AT_ONCE } from './poller.ts';
+import { needsWhole, type Query, type View } from './query.ts';
+import { selectorFor } from './secret-types.ts';
+import type { Subscription } from './subscription.ts';
+import type { ClusterDeps } from './cluster-deps.ts';
+import type { Reader } from './tracking.ts';
+
+/** With more objects than this to fetch, one list costs less than a request for each. */
+const FETCHED_SINGLY = 4;
+
+/** Why a feed cannot list, if that is so: what a reader of its lists must wait out. */
+export function obstacleOf({ state, target }: Reflector, { remote }: ClusterDeps): Waiting | undefined {
+  const { kind, namespace } = target;
+  if (state.is === 'forbidden')
+    return new Waiting(
+      forbidden({ verb: state.verb, group: kind.group, resource: kind.plural, namespace }, remote),
+      'permission',
+    );
+  if (state.is !== 'failing') return undefined;
+  const message = messageOf(state.error);
+  const remedy = `mend what keeps the server from listing ${kind.plural}, such as a conversion webhook or an APIService`;
+  return new Waiting(state.lasting ? { finding: 'failing', message, remedy } : message, 'list');
+}
+
+/** One reader's reads of one kind. The store answers only when it can vouch for the answer; otherwise it is refreshed first. */
+export class KindReader {
+  readonly informer: Informer;
+  readonly cluster: Cluster;
+  readonly #reader: Reader;
+  /** The kind's count of schema changes when this began. */
+  #schemaChanges: number;
+
+  constructor(cluster: Cluster, informer: Informer, reader: Reader) {
+    this.cluster = cluster;
+    this.informer = informer;
+    this.#reader = reader;
+    this.#schemaChanges = informer.schema.count;
+  }
+
+  /** A tracked read of one object. */
+  get(name: ObjectName, view: View, live = false): Promise<Entry | undefined> {
+    return this.peek(name, !view.metadataOnly, live, this.subscribe(idOf(name), view));
+  }
+
+  /** A read of one object that is tracked only by `subscription`, which opens in the same tick as the answer is taken. */
+  async peek(name: ObjectName, whole: boolean, live = false, subscription?: Subscription): Promise<Entry | undefined> {
+    try {
+      const { informer } = this;
+      const id = idOf(name);
+      const load = (): Promise<void> => this.guard('get', name, () => informer.load(name, whole));
+      let isKnown: boolean;
+      if (informer.isWatchable) {
+        let reflector = informer.reflectors.for(name.namespace);
+        if (!live && reflector.state.is === 'listing') reflector = await this.ready(name.namespace);
+        // A request for one object would hang as the list does.
+        if (reflector.state.is === 'failing' && isSilence(reflector.state.error)) this.#refuseIfObstructed(reflector);
+        isKnown = reflector.trusted;
+      } else {
+        if (!live && !informer.isPolled(id)) await load();
+        isKnown = informer.isPolled(id);
+      }
+      if (live || !isKnown) await this.guard('get', name, () => informer.fetch(name, whole));
+      while (whole && informer.store.get(id)?.whole === false) await load();
+      const entry = informer.store.get(id);
+      if (entry?.rewritten) this.#followSchema();
+      return entry;
+    } finally {
+      subscription?.open();
+    }
+  }
+
+  /** A tracked read of the objects that match, sorted by namespace and name. */
+  async list(query: Query, view: View, live = false): Promise<Entry[]> {
+    const subscription = this.subscribe(query, view);
+    try {
+      const whole = subscription.needsWhole;
+      const reflector = await this.ready(query.namespace);
+      this.#refuseIfObstructed(reflector);
+      if (live || !reflector.trusted) {
+        // The server knows no owners or indexes, so a list of whole objects would bring those of everybody else.
+        const isNarrower = query.owner !== undefined || query.index !== undefined;
+        await (isNarrower || isSecret(this.informer.kind) ? this.#compare(query) : this.#fetchAll(query, whole));
+      }
+      return (await this.#select(query, whole, subscription)).sort(byName);
+    } finally {
+      subscription.open();
+    }
+  }
+
+  /** The objects that match on the server now. It reads only metadata where that is enough, and is not tracked. */
+  async confirm(query: Query): Promise<Entry[]> {
+    await this.#compare(query);
+    return this.#select(query, needsWhole(query));
+  }
+
+  /** The object as the server has it now. It is not tracked, and readers that ask together share the request. */
+  async refresh(name: ObjectName, whole: boolean): Promise<Entry | undefined> {
+    await this.guard('get', name, () => this.informer.live.fetchOne(name, whole));
+    return this.informer.store.get(idOf(name));
+  }
+
+  /** The objects that match on the server now. It is not tracked, and its cost does not grow with the other objects. */
+  async refreshList(query: Query, whole: boolean): Promise<Entry[]> {
+    const outdated = this.informer.live.isMostlyUnrelated(query) ? await this.#outdatedByChanges(query) : undefined;
+    if (outdated) await inParallel(outdated.map(nameFromId), FETCHED_AT_ONCE, (name) => this.refresh(name, false));
+    else await this.#compare(query);
+    return this.#select(query, whole);
+  }
+
+  /** Notes that a write to the object has been answered. If the server stored something else, a new schema may mend that. */
+  wrote(name: ObjectName): void {
+    if (this.informer.store.get(idOf(name))?.rewritten) this.#followSchema(name);
+  }
+
+  /** The feed for a namespace, once it is not in the middle of a list. */
+  async ready(namespace: string): Promise<Reflector> {
+    for (;;) {
+      const reflector = this.informer.reflectors.for(namespace);
+      if (reflector.state.is !== 'listing') return reflector;
+      await this.cluster.waitFor(this.#reader, reflector.changed.next());
+    }
+  }
+
+  /** Tracks a read that is yet to be answered. The caller opens the subscription when it is. */
+  subscribe(subject: string | Query, view: View): Subscription {
+    const subscription = this.informer.subscribe(this.#reader.listener, subject, view);
+    this.#reader.track(subscription);
+    return subscription;
+  }
+
+  /** Makes a request about this kind, as `Cluster.guard` does. */
+  guard<T>(verb: string, target: Omit<Target, 'kind'>, request: () => Promise<T>): Promise<T> {
+    const { kind } = this.informer;
+    const reply = this.cluster.guard(this.#reader, request, kind);
+    this.#reader.onRequest?.({ ...target, verb, kind, cluster: this.cluster.deps.remote }, reply);
+    if (verb !== 'get' && verb !== 'list') {
+      reply.catch((error: unknown) => {
+        if (hasCode(error, 400, 422, 500) && !leavesOutcomeUnknown(error))
+          this.#followSchema({ ...target, name: target.name ?? '' });
+      });
+    }
+    return reply;
+  }
+
+  /** Has the reader woken when the kind's schema changes. `written` is an object whose write may have met the old one. */
+  #followSchema(written?: ObjectName): void {
+    const { schema, store } = this.informer;
+    const dependency = schema.follow(this.#reader.listener);
+    if (dependency) this.#reader.track(dependency);
+    if (!dependency || !written || schema.count === this.#schemaChanges) return;
+    this.#schemaChanges = schema.count;
+    const entry = store.get(idOf(written));
+    if (entry) entry.rewritten = undefined;
+    this.#reader.listener.wake();
+  }
+
+  /** The cached entries that match, with their bodies if `whole`. The subscription opens in the tick that they are taken in. */
+  async #select(query: Query, whole: boolean, subscription?: Subscription): Promise<Entry[]> {
+    const { informer } = this;
+    for (let mayList = true; ;) {
+      const entries = informer.select(query);
+      const partial = whole ? entries.filter((entry) => !entry.whole) : [];
+      if (partial.length === 0) {
+        subscription?.open();
+        return entries;
+      }
+      const selector = selectorFor(query);
+      if (informer.types?.isUnknown(query, partial)) {
+        await this.guard('list', { namespace: query.namespace }, async () => informer.types?.learn(query, partial));
+      } else if (mayList && selector && partial.length > Math.max(FETCHED_SINGLY, entries.length / 2)) {
+        mayList = false;
+        await this.#fetchAll(selector, true);
+      } else {
+        const names = partial.map(({ object }) => nameOf(object));
+        await inParallel(names, FETCHED_AT_ONCE, (name) => this.guard('get', name, () => informer.load(name, true)));
+      }
+    }
+  }
+
+  #fetchAll(query: Query, whole: boolean): Promise<void> {
+    return this.guard('list', { namespace: query.namespace }, () => this.informer.fetchAll(query, whole));
+  }
+
+  /** Brings the objects that match up to date, by comparing the cache with a list of metadata. */
+  async #compare(query: Query): Promise<void> {
+    const { informer } = this;
+    const outdated = informer.live.outdated(query, await this.#listMetadata(query));
+    if (outdated.length > FETCHED_SINGLY && query.owner === undefined && !isSecret(informer.kind))
+      return this.#fetchAll(query, false);
+    const names = outdated.map(nameFromId);
+    await inParallel(names, FETCHED_AT_ONCE, (name) => this.guard('get', name, () => informer.fetch(name)));
+  }
+
+  /** Waits for a bookmark from the server, so it holds neither a worker nor one of the cluster's request slots. */
+  async #outdatedByChanges(query: Query): Promise<string[] | undefined> {
+    if (this.cluster.closed || this.cluster.reach.outage !== undefined) return undefined;
+    // After a failure the caller lists, and that reports the cause.
+    const result = this.informer.live.outdatedByChanges(query).catch(() => undefined);
+    return this.#reader.away?.(result) ?? result;
+  }
+
+  async #listMetadata(query: Query): Promise<Comparison> {
+    const { informer, cluster } = this;
+    const reader = this.#reader;
+    const target = { namespace: query.namespace };
+    if (!informer.live.isComparing(query) || cluster.reach.outage !== undefined)
+      return this.guard('list', target, () => informer.live.compare(query, reader.listener).result);
+    // To share another reader's list is no request, so it need not wait for a turn.
+    const { result, mayPause } = informer.live.compare(query, reader.listener);
+    reader.onRequest?.({ ...target, verb: 'list', kind: informer.kind, cluster: cluster.deps.remote }, result);
+    try {
+      return await (mayPause && reader.away ? reader.away(result) : cluster.waitFor(reader, result));
+    } catch {
+      return cluster.guard(reader, () => result, informer.kind);
+    }
+  }
+
+  #refuseIfObstructed(reflector: Reflector): void {
+    const obstacle = obstacleOf(reflector, this.cluster.deps);
+    if (!obstacle) return;
+    this.#reader.track(reflector.changed.follow(this.#reader.listener));
+    throw obstacle;
+  }
+}
+
+function byName({ object: { metadata: a } }: Entry, { object: { metadata: b } }: Entry): number {
+  if (a.namespace !== b.namespace) return (a.namespace ?? '') < (b.namespace ?? '') ? -1 : 1;
+  return a.name < b.name ? -1 : 1;
+}

@@ -1,0 +1,105 @@
+import { usersFinalizers } from '../oracles/leaks.ts';
+import type { ScenarioDefinition } from '../scenario.ts';
+import type { Result } from '../trial.ts';
+import { HOME } from '../verdict.ts';
+import type { Item } from '../simulated/world/simulated-cluster.ts';
+import { type Effect, type Fault, FAULT_TYPES, type Point, pointId } from './fault.ts';
+
+/** A fault, and the seed of a fault-free trial that is known to pass its point. */
+export interface Single {
+  readonly fault: Fault;
+  readonly seed: number;
+  /** A crash at the same point, so that a deletion meets the work half done. */
+  readonly crash?: Fault;
+}
+
+/** A write that a timer keeps repeating, such as a heartbeat, is struck only among its first few. */
+const LATE_REPEATS = 8;
+const BOTH = ['before', 'after'] as const;
+
+function mishapsAt({ sort, request }: Point): Effect[] {
+  if (sort === 'run' || sort === 'step') return [{ is: 'crash', when: 'before' }];
+  if (sort === 'start' || sort === 'rest') return [];
+  const refusals: Effect[] = [{ is: 'lost-reply' }, { is: 'error' }, { is: 'throttle' }];
+  if (sort === 'read') return [...refusals, { is: 'timeout', when: 'before' }, { is: 'slow', when: 'after' }];
+  return [
+    ...(['crash', 'timeout', 'slow'] as const).flatMap((is) => BOTH.map((when) => ({ is, when }))),
+    ...refusals,
+    ...(request?.guarded ? [{ is: 'conflict' } as const] : []),
+    ...(sort === 'call' ? [{ is: 'outage' } as const] : []),
+  ];
+}
+
+function disruptionsAt({ sort, phase, request }: Point, { simulation }: Result): Effect[] {
+  const all = (cluster: string): Effect[] =>
+    (['lag', 'drop', 'silence', 'expire', 'down', 'frozen'] as const).map((is) => ({ is, cluster }));
+  const clusters = [...simulation.clusters.keys()];
+  if (sort === 'write' && request)
+    return [{ is: 'lag', cluster: request.cluster, plural: request.plural }, ...all(request.cluster)];
+  if (sort === 'step')
+    return [
+      ...clusters.flatMap(all),
+      ...[...simulation.watched.values()].map((watch) => ({ is: 'lag', ...watch }) as const),
+    ];
+  if (sort !== 'start' || phase > 0) return [];
+  const crds = simulation
+    .cluster(HOME)
+    .items.filter(({ object, madeBy }) => object.kind === 'CustomResourceDefinition' && madeBy === 'setup');
+  return [
+    ...clusters.flatMap((cluster) => (['down', 'frozen'] as const).map((is) => ({ is, cluster }))),
+    ...crds.map(({ object }) => ({ is: 'late-crd', name: object.metadata.name }) as const),
+  ];
+}
+
+/** What the user may do at a point, without making nonsense of the steps that follow or of those that came before. */
+function actionsAt({ sort, phase, isLate }: Point, result: Result, { steps }: ScenarioDefinition): Effect[] {
+  if (isLate || sort === 'read' || sort === 'step' || phase > steps.length) return [];
+  const { stock, firstDependent, simulation } = result;
+  const isLast = phase === steps.length;
+  const isFree = phase < firstDependent;
+  const mine = (stock[phase] ?? []).filter(
+    ({ madeBy, object }) => madeBy === 'user' && object.kind !== 'Namespace' && !object.metadata.deletionTimestamp,
+  );
+  const made = new Set((stock.at(-1) ?? []).filter(({ madeBy }) => madeBy === 'operator').map(({ alias }) => alias));
+  const deleted = [
+    ...(isLast ? mine.filter(({ title }) => simulation.runs.keys.has(title)).map(({ alias }) => alias) : []),
+    ...(isLast && isFree && sort !== 'start' && sort !== 'run' ? made : []),
+  ];
+  // What an owner takes with it, or a finalizer of the user's holds, nobody would bring back.
+  const owners = stock
+    .flat()
+    .flatMap(({ madeBy, object }) => (madeBy === 'user' && object.metadata.ownerReferences) || []);
+  const canComeBack = (item: Item): boolean =>
+    usersFinalizers(item).length === 0 && !owners.some(({ uid }) => uid === item.object.metadata.uid);
+  const canHurry = typeof steps[phase] === 'function' && phase + 1 < firstDependent && sort !== 'rest';
+  return [
+    ...deleted.map((target) => ({ is: 'delete', target }) as const),
+    ...(isFree ? mine.filter(canComeBack).map(({ alias }) => ({ is: 'recreate', target: alias }) as const) : []),
+    ...(canHurry ? [{ is: 'hurry' } as const] : []),
+  ];
+}
+
+/** Each fault at each point that these fault-free trials passed, the likeliest to find something first. */
+export function singlesOf(results: readonly Result[], scenario: ScenarioDefinition): Single[] {
+  const seen = new Set<string>();
+  const singles = results.flatMap((result, seed) =>
+    result.points.flatMap((at) => {
+      if (seen.has(pointId(at)) || (at.isLate && at.nth >= LATE_REPEATS)) return [];
+      seen.add(pointId(at));
+      const clock: Effect[] = at.sort === 'run' ? [{ is: 'clock' }] : [];
+      const effects = [...mishapsAt(at), ...clock, ...disruptionsAt(at, result), ...actionsAt(at, result, scenario)];
+      return effects.map((effect) => ({ fault: { ...effect, at }, seed }));
+    }),
+  );
+  const types = FAULT_TYPES.filter((type) => !scenario.options.without?.includes(type));
+  const isUsers = (alias: string): boolean =>
+    results[0]?.stock.flat().find((item) => item.alias === alias)?.madeBy === 'user';
+  const withCrashes = (single: Single): Single[] => {
+    const { fault } = single;
+    const { at } = fault;
+    const interrupts = fault.is === 'delete' && isUsers(fault.target) && (at.sort === 'write' || at.sort === 'call');
+    const moments = interrupts && types.includes('crash') ? BOTH : [];
+    return [single, ...moments.map((when) => ({ ...single, crash: { is: 'crash', when, at } as const }))];
+  };
+  return types.flatMap((type) => singles.filter(({ fault }) => fault.is === type)).flatMap(withCrashes);
+}

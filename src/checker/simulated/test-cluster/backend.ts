@@ -1,0 +1,18 @@
+import type { Finding } from '../../../model/finding.ts';
+import type { Kind } from '../../../model/kind.ts';
+import type { StoredObject } from '../../../model/object.ts';
+import type { Edit } from '../world/simulated-cluster.ts';
+
+/** What a test cluster rests on: a simulation, or a real server. */
+export interface Backend {
+  readonly outside: unknown;
+  /** The objects of a kind, in one namespace unless the kind has none. */
+  read(cluster: string, kind: Kind<unknown>, namespace: string): Promise<StoredObject[]>;
+  write(cluster: string, edit: Edit): Promise<unknown>;
+  settle(): Promise<void>;
+  advance(duration: number): Promise<void>;
+  restart(): Promise<void>;
+  now(): number;
+  findings(): Finding[];
+  stop(): Promise<void>;
+}

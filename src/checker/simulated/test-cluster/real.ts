@@ -1,0 +1,174 @@
+import { isAbsence } from '../../../client/api-error.ts';
+import { Discoverer } from '../../../client/discovery.ts';
+import { Http } from '../../../client/http.ts';
+import { connect } from '../../../client/node/connect.ts';
+import type { Fetch } from '../../../client/node/outside-fetch.ts';
+import { systemClock } from '../../../client/node/system-clock.ts';
+import { listPages } from '../../../client/requests.ts';
+import { sendWrite } from '../../../client/write.ts';
+import type { OperatorExport } from '../../../manager/define-operator.ts';
+import { launch, type Launched, operatorOf } from '../../../manager/start.ts';
+import { UsageError } from '../../../model/errors.ts';
+import { kindId, type Kind, type ServedKind } from '../../../model/kind.ts';
+import { loggerOf } from '../../../model/log.ts';
+import type { StoredObject } from '../../../model/object.ts';
+import type { Outside, ScenarioDefinition } from '../../scenario.ts';
+import { seeded } from '../time/seeded.ts';
+import { HOME } from '../../verdict.ts';
+import { Halt } from '../world/driver.ts';
+import { statusApart } from '../world/prepare.ts';
+import { problemOf } from '../world/simulation.ts';
+import type { Edit } from '../world/simulated-cluster.ts';
+import type { Backend } from './backend.ts';
+import { LeapingClock } from './leaping-clock.ts';
+
+/** Where the real server is, and the namespace that the test keeps to. */
+export interface RealServer {
+  readonly kubeconfig: string;
+  readonly context: string | undefined;
+  readonly namespace: string;
+}
+
+const POLL_INTERVAL = 5;
+/** As in a simulation: what has not come to rest after this long on the operator's clock never will. */
+const PATIENCE = 15 * 60_000;
+const REAL_PATIENCE = 120_000;
+
+function fetchOf(outside: Outside | undefined): Fetch | undefined {
+  const answer = outside?.fetch?.bind(outside);
+  return answer && (async (url, { ca: _ca, cert: _cert, key: _key, ...init } = {}) => answer(new Request(url, init)));
+}
+
+/** The operators run in this process against a real server, on a clock that can be put forward. */
+export async function real(scenario: ScenarioDefinition, seed: number, server: RealServer): Promise<Backend> {
+  const { operator, config, neighbours = [] } = scenario.options;
+  const clock = new LeapingClock(systemClock);
+  const outside = scenario.options.outside?.({ clock: clock.userClock, random: seeded(seed, 'outside') });
+  const log = loggerOf(() => undefined);
+  const { transport } = await connect({
+    kubeconfig: server.kubeconfig,
+    context: server.context,
+    clock: systemClock,
+    warn: log.warn,
+  });
+  const http = new Http(transport, systemClock, log);
+  const discoverer = new Discoverer(http);
+  const objects = scenario.objects.get(HOME) ?? [];
+  const running: Launched[] = [];
+  let runs = 0;
+
+  async function served(wanted: Kind<unknown>): Promise<ServedKind> {
+    const found = (await discoverer.discover()).kinds.find((kind) => kindId(kind) === kindId(wanted));
+    if (found) return found;
+    throw new UsageError(
+      `the cluster does not serve ${wanted.kind} in ${wanted.apiVersion}; add its CRD, or correct its name`,
+    );
+  }
+
+  async function write(
+    _cluster: string,
+    { verb, name, namespace = server.namespace, subresource, body, ...edit }: Edit,
+  ): Promise<unknown> {
+    const kind = await served(edit.kind);
+    const target = { kind, namespace: kind.namespaced ? namespace : '', name, subresource };
+    const query =
+      verb === 'delete'
+        ? {}
+        : { fieldManager: 'user', fieldValidation: 'Strict', force: verb === 'apply' || undefined };
+    return sendWrite(http, { verb, target, body, query }).catch((error: unknown) => {
+      if (verb !== 'delete' || !isAbsence(error, name)) throw error;
+    });
+  }
+
+  async function begin(exported: typeof operator, index: number, install: typeof objects): Promise<void> {
+    const extra = { clock: clock.userClock, outside };
+    const made: OperatorExport = (environment) => operatorOf(exported as OperatorExport, { ...environment, ...extra });
+    const options = {
+      ...server,
+      clock,
+      config: index === 0 ? config : undefined,
+      fetch: fetchOf(outside),
+      installCrds: true,
+      logLevel: 'silent',
+    } as const;
+    const observer = { began: () => runs++, ended: () => undefined };
+    running[index] = await launch([made], options, install, undefined, observer);
+    await running[index].manager.started;
+  }
+
+  /** Waits until the operators have seen all that the server has, and nothing is left for them but to sit out a pause. */
+  async function quiet(): Promise<void> {
+    const deadline = systemClock.now() + REAL_PATIENCE;
+    for (let before = -1; before !== runs;) {
+      before = runs;
+      for (const { manager } of running) manager.catchUp();
+      do {
+        if (systemClock.now() > deadline) throw new Error('the operator has not come to rest in 2 minutes');
+        await new Promise<void>((resolve) => systemClock.after(POLL_INTERVAL, resolve));
+      } while (running.some(({ manager }) => manager.working));
+    }
+  }
+
+  const keys = () => running.flatMap(({ manager }) => manager.keys());
+  const findings = () => running[0]?.manager.findings() ?? [];
+
+  async function stop(): Promise<void> {
+    await Promise.all(running.map((launched) => launched.stop()));
+    http.close();
+    clock.close();
+  }
+
+  try {
+    const home = {
+      object: { apiVersion: 'v1', kind: 'Namespace', metadata: { name: server.namespace } },
+      origin: 'namespace',
+    };
+    await begin(operator, 0, [home, ...objects]);
+    for (const { object } of objects) {
+      const edit = statusApart(object, (await served(object)).subresources.status !== undefined);
+      if (edit) await write(HOME, edit);
+    }
+    for (const [index, neighbour] of neighbours.entries()) await begin(neighbour, index + 1, []);
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+
+  return {
+    outside,
+    async read(_cluster, wanted, namespace) {
+      const kind = await served(wanted);
+      const found: StoredObject[] = [];
+      for await (const { items } of listPages(
+        http,
+        { kind, namespace: kind.namespaced ? namespace : '' },
+        { metadataOnly: false },
+      ))
+        found.push(...items);
+      return found;
+    },
+    write,
+    async settle() {
+      const limit = clock.now() + PATIENCE;
+      for (await quiet(); ; await quiet()) {
+        const next = Math.min(...keys().map(({ state, due }) => (state === 'busy' ? due.at : Infinity)));
+        const isGrave = findings().some(({ finding }) => ['spin', 'fight', 'hang'].includes(finding));
+        if (isGrave || (next > limit && next < Infinity)) throw new Halt(findings().map(problemOf));
+        if (next === Infinity) return;
+        clock.leapTo(next);
+      }
+    },
+    async advance(duration) {
+      const end = clock.now() + duration;
+      for (await quiet(); clock.now() < end; await quiet())
+        clock.leapTo(Math.min(end, clock.appointment, ...keys().map(({ due }) => due.at)));
+    },
+    async restart() {
+      await running[0]?.stop();
+      await begin(operator, 0, []);
+    },
+    now: () => clock.now(),
+    findings,
+    stop,
+  };
+}

@@ -1,0 +1,106 @@
+import type { Random } from '../../../model/clock.ts';
+import type { OwnerReference, StoredObject } from '../../../model/object.ts';
+import { below } from '../time/seeded.ts';
+import type { Party } from '../time/timeline.ts';
+import { editOf, type Item, type ItemChange, type SimulatedCluster } from './simulated-cluster.ts';
+
+const ORPHAN = 'orphan';
+const FOREGROUND = 'foregroundDeletion';
+const LONGEST_DELAY = 100;
+
+function isHeldFor(finalizer: string, { metadata }: StoredObject): boolean {
+  return metadata.deletionTimestamp !== undefined && (metadata.finalizers?.includes(finalizer) ?? false);
+}
+
+/**
+ * Does what Kubernetes' garbage collector does, a moment after each change. The built-in operator would watch every
+ * kind, which costs several times what the rest of a trial does. A test holds the two to the same end states.
+ */
+export class Collector {
+  readonly #cluster: SimulatedCluster;
+  readonly #party: Party;
+  readonly #random: Random;
+  #due = false;
+
+  constructor(cluster: SimulatedCluster, party: Party, random: Random) {
+    this.#cluster = cluster;
+    this.#party = party;
+    this.#random = random;
+    this.#sweepSoon();
+  }
+
+  notice(changes: readonly ItemChange[]): void {
+    const matters = ({ before, after }: ItemChange): boolean =>
+      !after ||
+      after.object.metadata.deletionTimestamp !== undefined ||
+      after.object.kind === 'CustomResourceDefinition' ||
+      JSON.stringify(after.object.metadata.ownerReferences) !== JSON.stringify(before?.object.metadata.ownerReferences);
+    if (changes.some(matters)) this.#sweepSoon();
+  }
+
+  #sweepSoon(): void {
+    if (this.#due) return;
+    this.#due = true;
+    this.#party.soon(1 + below(LONGEST_DELAY, this.#random), () => {
+      this.#due = false;
+      const { items } = this.#cluster;
+      const byUid = new Map(items.map((item) => [item.object.metadata.uid, item.object]));
+      // One write at a time, so that the operator can come between any two.
+      if (items.some((item) => this.#collect(item, byUid)) || items.some((item) => this.#release(item, items)))
+        this.#sweepSoon();
+    });
+  }
+
+  /** Lets a deleting owner go, once its dependents are orphaned or no longer block it. */
+  #release(owner: Item, items: readonly Item[]): boolean {
+    const policy = [ORPHAN, FOREGROUND].find((finalizer) => isHeldFor(finalizer, owner.object));
+    if (!policy) return false;
+    const { uid, finalizers = [] } = owner.object.metadata;
+    const holds = (reference: OwnerReference): boolean =>
+      reference.uid === uid && (policy === ORPHAN || reference.blockOwnerDeletion === true);
+    const dependent = items.find(({ object }) => object.metadata.ownerReferences?.some(holds));
+    if (!dependent) return this.#patch(owner, { finalizers: finalizers.filter((other) => other !== policy) });
+    const ownerReferences = dependent.object.metadata.ownerReferences?.filter((reference) => reference.uid !== uid);
+    return policy === ORPHAN && this.#patch(dependent, { ownerReferences });
+  }
+
+  /** Deletes an object that has no living owner left, and otherwise drops its references to those that are not. */
+  #collect(item: Item, byUid: ReadonlyMap<string, StoredObject>): boolean {
+    const { ownerReferences = [], namespace, deletionTimestamp, uid } = item.object.metadata;
+    if (ownerReferences.length === 0 || deletionTimestamp) return false;
+    const ownerOf = (reference: OwnerReference): StoredObject | undefined => {
+      const owner = byUid.get(reference.uid);
+      const isNamed = owner?.kind === reference.kind && owner.metadata.name === reference.name;
+      return isNamed && (owner.metadata.namespace ?? namespace) === namespace ? owner : undefined;
+    };
+    const living = ownerReferences.filter((reference) => {
+      const owner = ownerOf(reference);
+      return owner !== undefined && !isHeldFor(FOREGROUND, owner);
+    });
+    if (living.length === ownerReferences.length) return false;
+    const isResolvable = (reference: OwnerReference): boolean => {
+      const kind = this.#cluster.served(reference);
+      return kind !== undefined && (namespace !== undefined || !kind.namespaced);
+    };
+    if (!ownerReferences.every(isResolvable)) return false;
+    if (living.length > 0) return this.#patch(item, { ownerReferences: living });
+
+    const dependents = ownerReferences.some(ownerOf)
+      ? [...byUid.values()].filter(({ metadata }) => metadata.ownerReferences?.some((owner) => owner.uid === uid))
+      : [];
+    // A dependent that waits already may be waiting for this very object's owner, and then nobody could go first.
+    if (dependents.some((dependent) => isHeldFor(FOREGROUND, dependent))) {
+      this.#patch(item, { ownerReferences: ownerReferences.map((owner) => ({ ...owner, blockOwnerDeletion: false })) });
+    }
+    this.#cluster.edit(
+      editOf('delete', item, { propagationPolicy: dependents.length > 0 ? 'Foreground' : undefined }),
+      'collector',
+    );
+    return true;
+  }
+
+  #patch(item: Item, metadata: object): true {
+    this.#cluster.edit(editOf('patch', item, { metadata }), 'collector');
+    return true;
+  }
+}

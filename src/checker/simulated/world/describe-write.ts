@@ -1,0 +1,29 @@
+import { changedFields } from '../../../model/changed-fields.ts';
+import { some } from '../../verdict.ts';
+import type { Author, ItemChange } from './simulated-cluster.ts';
+
+const WRITERS: Record<Author, string> = {
+  setup: 'the simulator',
+  user: 'the user',
+  operator: 'the operator',
+  neighbour: 'a neighbour',
+  collector: 'the garbage collector',
+};
+
+/** The paths at which two versions of a stored object differ, less the server's bookkeeping. */
+export function fieldsBetween(before: unknown, after: unknown): string[] {
+  return changedFields(before, after).filter((path) => !path.startsWith('metadata.managedFields'));
+}
+
+/** A write in words. One without an author is the server's own follow-up. */
+export function describeWrite({ before, after }: ItemChange, by: Author | undefined): string {
+  const who = by ? WRITERS[by] : 'the cluster';
+  if (!before) return `${who} creates ${after?.title}`;
+  if (!after)
+    return before.object.metadata.deletionTimestamp
+      ? `${who} lets ${before.title} go`
+      : `${who} deletes ${before.title}`;
+  const fields = fieldsBetween(before.object, after.object);
+  if (fields.includes('metadata.deletionTimestamp')) return `${who} begins to delete ${after.title}`;
+  return `${who} writes ${some(fields) || 'only the managed fields'} of ${after.title}`;
+}

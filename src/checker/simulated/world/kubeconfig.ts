@@ -1,0 +1,29 @@
+import type { ScenarioCluster, ScenarioObject } from '../../scenario.ts';
+
+/** No such host can exist, so a kubeconfig that gets out of a simulation reaches nothing. */
+export function hostOf(cluster: string): string {
+  return `${cluster}.invalid`;
+}
+
+/** The scenario's name for a cluster that the runtime knows by its Secret. */
+export function clusterBehind(address: string): string {
+  return /\/(.+)-kubeconfig$/.exec(address)?.[1] ?? address;
+}
+
+/** The Secret through which the operator reaches a further cluster. */
+export function kubeconfigSecret(name: string, { labels, namespace = 'default' }: ScenarioCluster): ScenarioObject {
+  const kubeconfig = {
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': name,
+    contexts: [{ name, context: { cluster: name, user: name } }],
+    clusters: [{ name, cluster: { server: `https://${hostOf(name)}` } }],
+    users: [{ name, user: { token: 'no-real-token' } }],
+  };
+  return {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: `${name}-kubeconfig`, namespace, labels },
+    stringData: { value: JSON.stringify(kubeconfig) },
+  };
+}

@@ -1,0 +1,96 @@
+import type { Observer } from '../../../engine/observer.ts';
+import type { Subject } from '../../../engine/report/findings.ts';
+import type { Outcome } from '../../../engine/run/outcome.ts';
+import type { Run } from '../../../engine/run/run.ts';
+import { messageOf } from '../../../model/errors.ts';
+import type { OpenEntry, Trace } from '../../trace.ts';
+import { HOME, titleIn } from '../../verdict.ts';
+import { clusterBehind } from './kubeconfig.ts';
+
+type Identity = Subject['identity'];
+
+/** What one run changed. */
+export interface Writing {
+  readonly key: string;
+  /** Such as `status.checkedAt of Website default/shop`. */
+  readonly fields: readonly string[];
+  /** Nothing but the periodic resync caused it. */
+  readonly resync: boolean;
+}
+
+/** The title of a key's object. */
+export function keyTitle(key: Omit<Identity, 'controller'>): string {
+  return titleIn(key.cluster === undefined ? HOME : clusterBehind(key.cluster), key.kind, key);
+}
+
+function ending(run: Run, outcome: Outcome): string {
+  if (outcome.is === 'parked') return `parks: ${run.scrub(outcome.waits[0]?.message ?? '')}`;
+  if (outcome.is === 'invalid') return 'finds the object invalid';
+  if (outcome.is === 'interrupted') return 'is aborted';
+  return outcome.is === 'finished' ? 'finishes' : `fails: ${run.scrub(messageOf(outcome.error))}`;
+}
+
+/** Keeps account of the operator's runs, over all its lives. */
+export class RunLog implements Observer {
+  /** How often each key has run since this was last cleared. */
+  readonly counts = new Map<string, number>();
+  total = 0;
+  /** The keys that have ever run. */
+  readonly keys = new Set<string>();
+  readonly writings: Writing[] = [];
+  readonly #open = new Map<Run, { readonly key: string; readonly entry: OpenEntry | undefined }>();
+  readonly #trace: Trace | undefined;
+  readonly #hooks: { onBegin(key: string, controller: string): void; onResyncWrite(): void };
+
+  constructor(
+    trace: Trace | undefined,
+    hooks: { onBegin(key: string, controller: string): void; onResyncWrite(): void },
+  ) {
+    this.#trace = trace;
+    this.#hooks = hooks;
+  }
+
+  /** The key whose run began last, of those that are under way. */
+  get current(): string | undefined {
+    return [...this.#open.values()].at(-1)?.key;
+  }
+
+  began({ identity }: Subject, run: Run): void {
+    const key = keyTitle(identity);
+    this.#hooks.onBegin(key, identity.controller);
+    this.keys.add(key);
+    this.total++;
+    this.counts.set(key, (this.counts.get(key) ?? 0) + 1);
+    this.#open.set(run, { key, entry: this.#trace?.add('run', key, `a run of ${identity.controller} does not end`) });
+  }
+
+  ended({ identity }: Subject, run: Run, outcome: Outcome): void {
+    const { key, entry } = this.#open.get(run) ?? {};
+    if (key === undefined) return;
+    this.#open.delete(run);
+    const fields = run.trail?.wrote ?? [];
+    if (fields.length > 0) this.writings.push({ key, fields, resync: run.causes.resync });
+    if (fields.length > 0 && run.causes.resync) this.#hooks.onResyncWrite();
+    if (!entry) return;
+    const how = ending(run, outcome);
+    entry.until = this.#trace?.elapsed;
+    entry.text = `${run.subject?.mode ?? 'a run'} of ${identity.controller} ${how}`;
+    if ('error' in outcome) this.#trace?.add('failure', key, `${run.subject?.mode ?? 'the run'} of ${key} ${how}`);
+  }
+
+  /** The runs that were under way have ended with their process. */
+  crashed(): void {
+    for (const { entry } of this.#open.values()) {
+      if (!entry) continue;
+      entry.until = this.#trace?.elapsed;
+      entry.text = entry.text.replace(/does not end$/, 'ends with the crash');
+    }
+    this.#open.clear();
+  }
+
+  /** Starts counting afresh. */
+  clearCounts(): void {
+    this.counts.clear();
+    this.total = 0;
+  }
+}

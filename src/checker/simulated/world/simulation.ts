@@ -1,0 +1,332 @@
+import type { Fetch } from '../../../client/node/outside-fetch.ts';
+import type { LogSink } from '../../../engine/report/bounded-log.ts';
+import type { OperatorDefinition } from '../../../manager/define-operator.ts';
+import type { Manager } from '../../../manager/manager.ts';
+import type { Cancel, Clock, Random } from '../../../model/clock.ts';
+import { messageOf, UsageError } from '../../../model/errors.ts';
+import type { Finding } from '../../../model/finding.ts';
+import { isSecret, type Kind } from '../../../model/kind.ts';
+import { isWorthHiding, type SecretText, secretTexts } from '../../../model/redaction.ts';
+import { LASTS } from '../../faults/fault.ts';
+import type { Injector } from '../../faults/injector.ts';
+import { CallSite } from '../sandbox/call-site.ts';
+import { OUTSIDE_REMEDY } from '../sandbox/sockets.ts';
+import type { Outside, ScenarioDefinition, Setting } from '../../scenario.ts';
+import type { Ambient } from '../time/ambient.ts';
+import { CombinedSignals } from '../time/combined-signals.ts';
+import { below, seeded } from '../time/seeded.ts';
+import { Party, Timeline } from '../time/timeline.ts';
+import { Trace } from '../../trace.ts';
+import { HOME, OPERATOR, OUTSIDE, type Problem } from '../../verdict.ts';
+import { Aliases } from './aliases.ts';
+import type { Caller } from './caller.ts';
+import { Collector } from './collector.ts';
+import { Conditions } from './conditions.ts';
+import { describeWrite } from './describe-write.ts';
+import { OutsideLine } from './outside-line.ts';
+import type { Prepared } from './prepare.ts';
+import { OperatorProcess } from './process.ts';
+import { keyTitle, RunLog } from './run-log.ts';
+import type { Author, Item, ItemChange, SimulatedCluster } from './simulated-cluster.ts';
+
+export interface SimulationOptions {
+  readonly scenario: ScenarioDefinition;
+  readonly prepared: Prepared;
+  readonly seed: number;
+  readonly traced: boolean;
+  /** False if one of the operators is the garbage collector. */
+  readonly collects: boolean;
+  readonly pass: Injector['pass'];
+  /** Something has been written to an object, or a call to the outside has been answered. */
+  readonly onWrite?: (subject: string, changes: readonly ItemChange[]) => void;
+}
+
+/** The runtime's finding, as a problem of a trial. */
+export function problemOf(finding: Finding): Problem {
+  return { finding: finding.finding, object: keyTitle(finding), message: finding.message, remedy: finding.remedy };
+}
+
+/** Clusters, operators and the outside world on one timeline. Nothing happens in it until its timers are fired. */
+export class Simulation implements Ambient {
+  readonly timeline: Timeline;
+  /** Everything but the operators. */
+  readonly world: Party;
+  readonly random: Random;
+  readonly clusters = new Map<string, SimulatedCluster>();
+  readonly ways = new Map<string, Conditions>();
+  readonly trace: Trace | undefined;
+  readonly runs: RunLog;
+  outside: Outside | undefined;
+  /** What ends a trial as soon as it is seen. */
+  readonly problems: Problem[] = [];
+  /** The `stall` findings of resyncs, which a later resync would clear. */
+  readonly stalls: Problem[] = [];
+  readonly warnings = new Set<string>();
+  /** The data of every Secret that there has been. */
+  readonly secrets = new Set<SecretText>();
+  readonly #secretWords = new Set<string>();
+  readonly aliases = new Aliases();
+  readonly signals = new CombinedSignals();
+  readonly watched = new Map<string, { readonly cluster: string; readonly plural: string }>();
+  /** The kinds that any operator has made a request about. */
+  readonly asked = new Set<Kind<unknown>>();
+  /** How many writes there have been. */
+  writes = 0;
+  /** How many more runs the clock moves before. */
+  ticks = 0;
+  /** Until then a run may seem to hang only because one of its requests does. */
+  stuckUntil = 0;
+  /** What the scenario or the operator's function threw. It is no finding, for it needs no fault. */
+  failure: { readonly error: unknown } | undefined;
+  readonly #options: SimulationOptions;
+  readonly #latency: () => number;
+  readonly #collectors = new Map<string, Collector>();
+  readonly #atExit = new Map<() => void, Party | undefined>();
+  #line: OutsideLine | undefined;
+  #operator: OperatorProcess | undefined;
+  #neighbours: OperatorProcess[] = [];
+  #lives = 0;
+
+  constructor(options: SimulationOptions) {
+    const { prepared, seed, scenario } = options;
+    this.#options = options;
+    this.timeline = new Timeline(prepared.time);
+    this.world = new Party(this.timeline);
+    this.random = seeded(seed, 'globals');
+    this.trace = options.traced ? new Trace(this.timeline) : undefined;
+    const network = seeded(seed, 'network');
+    // Most messages are quick and a few are not, so that any of them may overtake any other.
+    this.#latency = () => 1 + below(network() < 0.15 ? 40 : 4, network);
+    this.runs = new RunLog(this.trace, {
+      onBegin: (key, controller) => this.#beforeRun(key, controller),
+      onResyncWrite: () => this.stalls.push(...this.findings.filter(({ finding }) => finding === 'stall')),
+    });
+    for (const original of prepared.clusters) {
+      const { name } = original;
+      const cluster = original.copy({
+        aliases: this.aliases,
+        clock: this.world,
+        random: seeded(seed, `server ${name}`),
+        standIns: scenario.options.standIns ?? true,
+        warn: (message) => this.warnings.add(message),
+        onWrites: (changes, by) => this.#onWrites(name, changes, by),
+      });
+      this.clusters.set(name, cluster);
+      this.ways.set(name, new Conditions(cluster, this.world));
+      if (options.collects) this.#collectors.set(name, new Collector(cluster, this.world, network));
+      for (const item of cluster.items) this.#noteSecret(item);
+    }
+  }
+
+  get clock(): Clock {
+    return (this.timeline.running ?? this.world).userClock;
+  }
+
+  readonly fetch: Fetch = (url, init) => {
+    const process = this.#processes.find(({ party }) => party === this.timeline.running);
+    return process ? process.fetch(url, init) : Promise.reject(new UsageError('only an operator can call fetch here'));
+  };
+
+  get hasOutside(): boolean {
+    return this.outside?.fetch !== undefined;
+  }
+
+  atExit(callback: () => void): Cancel {
+    this.#atExit.set(callback, this.timeline.running);
+    return () => void this.#atExit.delete(callback);
+  }
+
+  get manager(): Manager | undefined {
+    return this.#operator?.manager;
+  }
+
+  /** The operator and then its neighbours, once all their functions have returned. */
+  get definitions(): OperatorDefinition[] | undefined {
+    const all = this.#processes.map(({ definition }) => definition);
+    return all.every((definition) => definition !== undefined) ? all : undefined;
+  }
+
+  get findings(): Problem[] {
+    return this.manager?.findings().map(problemOf) ?? [];
+  }
+
+  get items(): Item[] {
+    return [...this.clusters.values()].flatMap(({ items }) => items);
+  }
+
+  /** Whether nothing is running or on its way. Parked keys and future timers do not count. */
+  get atRest(): boolean {
+    return !this.world.busy && !this.#operator?.busy && !this.#neighbours.some(({ busy }) => busy);
+  }
+
+  /** When a timer is next due that a reconciler or a stand-in has asked for. */
+  get appointment(): number {
+    let first = this.world.appointment;
+    for (const { party, manager } of this.#processes) {
+      first = Math.min(first, party.appointment);
+      for (const { due } of manager?.keys() ?? []) first = Math.min(first, due.at);
+    }
+    return first;
+  }
+
+  /** Makes the outside world and starts the operators. The globals must be this simulation's by now. */
+  start(): void {
+    const { scenario, seed } = this.#options;
+    const { outside, neighbours = [] } = scenario.options;
+    this.outside = outside?.({ clock: this.world.userClock, random: seeded(seed, 'outside') });
+    this.#line = new OutsideLine(this.outside, this.world, {
+      plain: (text) => this.aliases.plain(text),
+      onCall: (what, answer) => {
+        this.trace?.add('call', OUTSIDE, `${what} ${answer}`);
+        this.#options.onWrite?.(OUTSIDE, []);
+      },
+      onUnanswerable: (what) => this.escaped(`calls ${what}${new CallSite().toString()}`, OUTSIDE_REMEDY),
+    });
+    this.#operator = this.#launch('operator', scenario.options.operator, 0);
+    this.#neighbours = neighbours.map((neighbour) => this.#launch('neighbour', neighbour, 0));
+  }
+
+  cluster(name: string): SimulatedCluster {
+    const cluster = this.clusters.get(name);
+    if (cluster) return cluster;
+    throw new UsageError(`there is no cluster ${JSON.stringify(name)}; add it to "clusters"`);
+  }
+
+  /** Kills the operator, which starts again after a while. */
+  crash(): void {
+    this.#operator?.kill();
+    for (const [callback, party] of this.#atExit) if (!party?.alive && this.#atExit.delete(callback)) callback();
+    this.runs.crashed();
+    this.#operator = this.#launch('operator', this.#options.scenario.options.operator, LASTS.restart);
+  }
+
+  /** Lets it be collected. None of its timers may be fired afterwards. */
+  end(): void {
+    this.signals.release();
+    for (const callback of this.#atExit.keys()) if (this.#atExit.delete(callback)) callback();
+  }
+
+  print(text: () => string): void {
+    this.trace?.add('log', OPERATOR, `console: ${text()}`);
+  }
+
+  escaped(what: string, remedy: string): void {
+    if (this.problems.length > 0) return;
+    const message = `it leaves the simulation: it ${what}`;
+    this.problems.push({ finding: 'nondeterministic', object: this.runs.current ?? OPERATOR, message, remedy });
+  }
+
+  /** Fires the next timer. In production, an error that a timer throws fails its run, or ends the process if it has none. */
+  step(): void {
+    try {
+      this.timeline.fire();
+    } catch (error) {
+      if (this.timeline.running !== this.#operator?.party) this.failure ??= { error };
+      else {
+        const message = `a timer's callback throws: ${messageOf(error)}`;
+        this.problems.push({ finding: 'failing', object: OPERATOR, message, remedy: 'catch the error there' });
+      }
+    }
+  }
+
+  get #processes(): OperatorProcess[] {
+    return this.#operator ? [this.#operator, ...this.#neighbours] : [];
+  }
+
+  #launch(author: Author, operator: Setting<unknown>['operator'], delay: number): OperatorProcess {
+    const { scenario, seed, pass } = this.#options;
+    const isJudged = author === 'operator';
+    const party = new Party(this.timeline);
+    const caller: Caller = {
+      party,
+      author,
+      latency: this.#latency,
+      pass: isJudged ? pass : () => undefined,
+      // A stand-in may answer the call of a life that has ended since.
+      crash: () => {
+        if (party.alive) this.crash();
+      },
+      onWatch: (cluster, plural) => {
+        if (isJudged) this.watched.set(`${cluster} ${plural}`, { cluster, plural });
+      },
+      onRequest: (kind) => void this.asked.add(kind),
+      witness: isJudged ? scenario.witness : undefined,
+    };
+    const ownWays = [...this.clusters].map(([name, cluster]) => [name, new Conditions(cluster, this.world)] as const);
+    const sink: LogSink = {
+      enabled: (level) => isJudged && (level === 'warn' || (level !== 'debug' && this.trace !== undefined)),
+      write: (level, message, fields) => this.#onLog(level, message, fields.finding !== undefined),
+    };
+    const options = {
+      operator,
+      config: isJudged ? scenario.options.config : undefined,
+      outside: this.outside,
+      caller,
+      ways: isJudged ? this.ways : new Map(ownWays),
+      fetch: (this.#line as OutsideLine).fetchFor(caller),
+      random: seeded(seed, `life ${this.#lives++}`),
+      sink,
+      observer: isJudged ? this.runs : undefined,
+      onFailure: (error: unknown) => this.#onFailedStart(error),
+    };
+    return new OperatorProcess(options, delay);
+  }
+
+  /** An operator's function that meets an injected fault ends its process, and Kubernetes starts that again. */
+  #onFailedStart(error: unknown): void {
+    this.trace?.add('failure', OPERATOR, `the operator does not start: ${messageOf(error)}`);
+    if (this.timeline.running === this.#operator?.party && this.outside?.fetch && this.#lives < 100) this.crash();
+    else this.failure ??= { error };
+  }
+
+  #beforeRun(key: string, controller: string): void {
+    this.#options.scenario.witness?.onRun(controller);
+    const mishap = this.#options.pass('run', `a run of ${controller} for ${this.aliases.plain(key)}`);
+    // The run has begun, and only a timer can come between.
+    if (mishap) this.world.soon(0, () => this.crash());
+    if (this.ticks <= 0) return;
+    this.ticks--;
+    this.timeline.leapTo(this.timeline.now + LASTS.tick);
+  }
+
+  #onLog(level: string, message: string, isFinding: boolean): void {
+    this.trace?.add('log', OPERATOR, `${level}: ${message}`);
+    if (level === 'warn' && message.startsWith('the API server warns')) this.warnings.add(message);
+    if (!isFinding) return;
+    // No injected fault can excuse these. The others may well arise under one, and must be gone in the end.
+    const isGrave = ({ finding }: Problem): boolean =>
+      finding === 'spin' || finding === 'fight' || (finding === 'hang' && this.timeline.now > this.stuckUntil);
+    if (this.problems.length === 0) this.problems.push(...this.findings.filter(isGrave));
+  }
+
+  #onWrites(cluster: string, changes: readonly ItemChange[], by: Author): void {
+    this.writes++;
+    for (const change of changes) {
+      const item = (change.after ?? change.before) as Item;
+      this.#noteSecret(item);
+      const writer = change === changes[0] ? by : undefined;
+      this.trace?.add(
+        writer === 'user' ? 'user' : 'write',
+        item.title,
+        describeWrite(change, writer),
+        change.after?.object,
+      );
+    }
+    this.#collectors.get(cluster)?.notice(changes);
+    this.#options.onWrite?.((changes[0]?.after ?? changes[0]?.before)?.title ?? HOME, changes);
+  }
+
+  #noteSecret({ object }: Item): void {
+    if (!isSecret(object)) return;
+    for (const text of secretTexts(object)) {
+      if (typeof text === 'string') {
+        // A story shows the first line of a message, and a URL without its query.
+        const parts = [text, ...text.split('\n'), ...(URL.canParse(text) ? [text.replace(/[?#].*/s, '')] : [])];
+        for (const part of parts.map((each) => each.trim()).filter(isWorthHiding)) this.secrets.add(part);
+      } else if (!this.#secretWords.has(text.word)) {
+        this.#secretWords.add(text.word);
+        this.secrets.add(text);
+      }
+    }
+  }
+}

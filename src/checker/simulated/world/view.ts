@@ -1,0 +1,135 @@
+import { UsageError } from '../../../model/errors.ts';
+import { deepFreeze, type Frozen, isRecord, type JsonObject, member, textAt } from '../../../model/json.ts';
+import { parseExactJson } from '../../../model/json-text.ts';
+import { isKind, isSecret, type Kind } from '../../../model/kind.ts';
+import { exactCopy, exactFormOf, roundedCopy } from '../../../model/large-integers.ts';
+import { type Manifest, type MergePatch, normalize } from '../../../model/manifest.ts';
+import { idOf, type StoredObject } from '../../../model/object.ts';
+import { checkOptions } from '../../../model/options.ts';
+import { type Labels, matchesLabels, parseLabels } from '../../../model/selector.ts';
+import type { FaultType } from '../../faults/fault.ts';
+import type { Edit, SimulatedCluster } from './simulated-cluster.ts';
+
+/** One simulated cluster, as its administrator sees it. Every call is answered at once, and meets no fault. */
+export interface ClusterView {
+  /** The object, or `undefined`. Here and below, the namespace defaults to `default`. */
+  get<T>(kind: Kind<T>, name: string, options?: { readonly namespace?: string }): Frozen<T> | undefined;
+  /** Sorted by namespace and name. The default is all namespaces, and any labels. */
+  list<T>(kind: Kind<T>, options?: { readonly namespace?: string; readonly labels?: Labels }): Frozen<T>[];
+  /** A forced server-side apply. */
+  apply<T>(kind: Kind<T>, object: Manifest<NoInfer<T>>): Frozen<T>;
+  /** A JSON merge patch, by default of the object itself. */
+  patch<T>(
+    kind: Kind<T>,
+    name: string,
+    patch: MergePatch<NoInfer<T>>,
+    options?: { readonly namespace?: string; readonly subresource?: 'status' },
+  ): Frozen<T>;
+  /** Deleting what is gone succeeds. The default propagation is the server's. */
+  delete(
+    kind: Kind<unknown>,
+    name: string,
+    options?: { readonly namespace?: string; readonly propagation?: 'Background' | 'Foreground' | 'Orphan' },
+  ): void;
+}
+
+/** What steps, invariants and goals are given: the home cluster, and the way to all else. */
+export interface World<O = undefined> extends ClusterView {
+  /** One of the scenario's further clusters. */
+  cluster(name: string): ClusterView;
+  /** What the scenario's `outside` made for this trial. */
+  readonly outside: O;
+  /** Virtual milliseconds since the epoch. */
+  now(): number;
+  /** The types of the faults that have struck so far. A bound on what the operator deletes cannot hold against `delete`. */
+  faults(): FaultType[];
+}
+
+/** What a view rests on. */
+export interface Access {
+  readonly read: (kind: Kind<unknown>) => StoredObject[];
+  readonly write: (edit: Edit) => string;
+}
+
+export function checkKind(kind: unknown): void {
+  if (!isKind(kind)) throw new UsageError(`the first argument must be a kind, such as ConfigMap from 'evenkeel/kinds'`);
+}
+
+/** An object as a reconciler would be given it. */
+export function handedOut(kind: Kind<unknown>, object: StoredObject): never {
+  const metadata = { ...object.metadata, managedFields: undefined };
+  return deepFreeze(
+    roundedCopy({ ...exactFormOf(object), apiVersion: kind.apiVersion, kind: kind.kind, metadata }),
+  ) as never;
+}
+
+/** The edit that applies a manifest. */
+export function applying(kind: Kind<unknown>, object: unknown): Edit {
+  checkKind(kind);
+  if (!isRecord(object)) throw new UsageError(`the ${kind.kind} to apply must be an object`);
+  // These come along when an object is saved from a cluster, and are the server's to set.
+  const {
+    managedFields: _,
+    uid: __,
+    resourceVersion: ___,
+    ...metadata
+  } = (member(object, 'metadata') ?? {}) as JsonObject;
+  const body = exactCopy({ apiVersion: kind.apiVersion, kind: kind.kind, ...exactFormOf(object), metadata });
+  normalize(body, isSecret(kind));
+  const [name, namespace] = [textAt(metadata, 'name'), textAt(metadata, 'namespace') || undefined];
+  return { verb: 'apply', kind: { apiVersion: kind.apiVersion, kind: kind.kind }, name, namespace, body };
+}
+
+export function patching(...[kind, name, patch, options = {}]: Parameters<ClusterView['patch']>): Edit {
+  checkKind(kind);
+  checkOptions('patch', options, ['namespace', 'subresource']);
+  if (!isRecord(patch)) throw new UsageError('patch takes a merge patch, which is an object');
+  return { verb: 'patch', kind, name, ...options, body: exactCopy(patch) };
+}
+
+export function deleting(...[kind, name, options = {}]: Parameters<ClusterView['delete']>): Edit {
+  checkKind(kind);
+  checkOptions('delete', options, ['namespace', 'propagation']);
+  return { verb: 'delete', kind, name, namespace: options.namespace, body: { propagationPolicy: options.propagation } };
+}
+
+export function accessTo(cluster: SimulatedCluster): Access {
+  return {
+    read: (kind) => cluster.itemsOf(kind).map(({ object }) => object),
+    write: (edit) => cluster.edit(edit, 'user'),
+  };
+}
+
+export function viewOf({ read, write }: Access): ClusterView {
+  // Invariants read the same objects after every write, and most are unchanged.
+  const copies = new WeakMap<StoredObject, StoredObject>();
+  const copyOf = (kind: Kind<unknown>, object: StoredObject): never => {
+    if (copies.get(object)?.apiVersion !== kind.apiVersion) copies.set(object, handedOut(kind, object));
+    return copies.get(object) as never;
+  };
+  const written = (edit: Edit): never => handedOut(edit.kind, parseExactJson(write(edit)) as StoredObject);
+  return {
+    get(kind, name, options = {}) {
+      checkKind(kind);
+      checkOptions('get', options, ['namespace']);
+      const { namespace = 'default' } = options;
+      const found = read(kind).find(
+        ({ metadata }) => metadata.name === name && (metadata.namespace ?? namespace) === namespace,
+      );
+      return found && copyOf(kind, found);
+    },
+    list(kind, options = {}) {
+      checkKind(kind);
+      checkOptions('list', options, ['namespace', 'labels']);
+      const labels = parseLabels(options.labels);
+      return read(kind)
+        .filter(({ metadata }) => (options.namespace ?? metadata.namespace) === metadata.namespace)
+        .filter(({ metadata }) => matchesLabels(labels, metadata.labels))
+        .sort((a, b) => (idOf(a.metadata) < idOf(b.metadata) ? -1 : 1))
+        .map((object) => copyOf(kind, object));
+    },
+    apply: (kind, object) => written(applying(kind, object)),
+    patch: (kind, name, patch, options) => written(patching(kind, name, patch as never, options)),
+    delete: (...args) => void write(deleting(...args)),
+  };
+}

@@ -1,0 +1,56 @@
+import { type SecretText, withoutSecrets } from '../model/redaction.ts';
+import type { Timeline } from './simulated/time/timeline.ts';
+
+/** One thing that happened in a trial. It names fields, never their values. */
+export interface TraceEntry {
+  /** Virtual milliseconds since the trial began. */
+  readonly at: number;
+  /** When it ended, if it is a run. */
+  readonly until?: number;
+  /** A `call` is one of the operator's `fetch`, and a `note` says what the simulator does next. */
+  readonly type: 'run' | 'failure' | 'write' | 'call' | 'fault' | 'user' | 'log' | 'note';
+  /** The object that it concerns, or else the party. */
+  readonly subject: string;
+  readonly text: string;
+}
+
+/** An entry that may yet be completed. */
+export type OpenEntry = { -readonly [K in keyof TraceEntry]: TraceEntry[K] } & {
+  /** The object as it was written. It is for comparing two trials, and never leaves. */
+  written?: unknown;
+};
+
+const MAX_TEXT = 500;
+
+/** The record of one trial. */
+export class Trace {
+  readonly entries: OpenEntry[] = [];
+  readonly #timeline: Timeline;
+  readonly #start: number;
+
+  constructor(timeline: Timeline) {
+    this.#timeline = timeline;
+    this.#start = timeline.now;
+  }
+
+  get elapsed(): number {
+    return this.#timeline.now - this.#start;
+  }
+
+  add(type: TraceEntry['type'], subject: string, text: string, written?: unknown): OpenEntry {
+    const entry = { at: this.elapsed, type, subject, text, written };
+    this.entries.push(entry);
+    return entry;
+  }
+}
+
+/** Entries as they may be shown: without what was written, and without the data of any Secret of the trial. */
+export function published(entries: readonly OpenEntry[], secrets: Iterable<SecretText>): TraceEntry[] {
+  return entries.map(({ at, until, type, subject, text }) => ({
+    at,
+    ...(until !== undefined && { until }),
+    type,
+    subject,
+    text: withoutSecrets(text, secrets).slice(0, MAX_TEXT),
+  }));
+}

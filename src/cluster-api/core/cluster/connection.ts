@@ -1,0 +1,50 @@
+import type { Context } from 'evenkeel';
+import { Secret } from 'evenkeel/kinds';
+import type { Cryptography } from '../pki/certificates.ts';
+import { adminKubeconfig } from '../pki/kubeconfig.ts';
+import type { Cluster } from '../../api/cluster.ts';
+import { LABEL, SECRET_TYPE } from '../../api/names.ts';
+import { readPair } from '../pki/cluster-certificates.ts';
+import { kubeconfigOf, workloadOf } from '../common/cluster-facts.ts';
+import { conditionOf, conditionFalse, type ConditionState, conditionTrue } from '../common/conditions.ts';
+import { referenceTo } from '../common/owners.ts';
+import { messageOf } from '../common/steps.ts';
+
+/** An outage that is shorter is not reported. */
+const GRACE = 50_000;
+
+/** The `RemoteConnectionProbe` condition. */
+export async function probe(ctx: Context, cluster: Cluster): Promise<ConditionState> {
+  const health = await workloadOf(ctx, cluster.metadata.name).health();
+  if (health.state === 'up') return conditionTrue('ProbeSucceeded');
+  const wasUp = conditionOf(cluster, 'RemoteConnectionProbe')?.status === 'True';
+  return wasUp && !ctx.passed(health.since + GRACE)
+    ? conditionTrue('ProbeSucceeded')
+    : conditionFalse('ProbeFailed', health.message);
+}
+
+/** Makes a kubeconfig from the cluster's certificate authority, if there is none. It gives what stands in the way. */
+export async function ensureKubeconfig(
+  ctx: Context,
+  cluster: Cluster,
+  cryptography: Cryptography,
+): Promise<string | undefined> {
+  const { name } = cluster.metadata;
+  const { host, port } = cluster.spec.controlPlaneEndpoint ?? {};
+  if (!host || !port || (await ctx.get(Secret, kubeconfigOf(name), { metadataOnly: true }))) return undefined;
+  const authority = await readPair(ctx, name, 'ca');
+  if (!authority) return `neither Secret ${kubeconfigOf(name)} nor Secret ${name}-ca exists`;
+  let value: string;
+  try {
+    value = await adminKubeconfig({ name, host, port }, authority, ctx.now(), cryptography);
+  } catch (error) {
+    return `Secret ${name}-ca cannot be used: ${messageOf(error)}`;
+  }
+  const metadata = {
+    name: kubeconfigOf(name),
+    labels: { [LABEL.clusterName]: name },
+    ownerReferences: [referenceTo(cluster)],
+  };
+  await ctx.create(Secret, { metadata, type: SECRET_TYPE, stringData: { value } }, { owner: false });
+  return undefined;
+}

@@ -1,0 +1,102 @@
+import { type Context, type Controller, defineController } from 'evenkeel';
+import type { Cryptography } from '../pki/certificates.ts';
+import { Cluster } from '../../api/cluster.ts';
+import { FINALIZER } from '../../api/names.ts';
+import { factsOf } from '../common/cluster-facts.ts';
+import { conditionFalse, setConditions, type ConditionState, conditionTrue } from '../common/conditions.ts';
+import { holdAt, holdIfPaused, isPaused } from '../common/holding.ts';
+import { some } from '../common/merge.ts';
+import { asController, referenceTo } from '../common/owners.ts';
+import type { Settings } from '../common/settings.ts';
+import { Steps } from '../common/steps.ts';
+import { adopt, adoptIfHeld, type Claim, find, removeAt } from '../contract/provided.ts';
+import { controlPlane, infraCluster } from '../contract/roles.ts';
+import { ensureKubeconfig, probe } from './connection.ts';
+import { membersOf } from './members.ts';
+import { hasEndpoint, isProvisioned, type Observed, reportCluster } from './status.ts';
+
+export function clusterController({ labels, cryptography }: Settings): Controller {
+  return defineController({
+    name: 'cluster',
+    for: Cluster,
+    labels,
+    finalizer: FINALIZER.cluster,
+    reconcile: (cluster, ctx) => reconcile(cluster, ctx, cryptography),
+    finalize,
+  });
+}
+
+async function reconcile(given: Cluster, ctx: Context<Cluster>, cryptography: Cryptography): Promise<void> {
+  if (isPaused(ctx, given, factsOf(given))) return;
+  const steps = new Steps();
+  const seen = await observe(ctx, given);
+  await steps.each([seen.infrastructure, seen.controlPlane], (it) => adopt(ctx, it, claimOf(given)));
+  const observed = { ...seen, cluster: (await steps.amend(() => withEndpoint(ctx, seen))) ?? given };
+  reportCluster(ctx, observed, await connect(ctx, observed, steps, cryptography));
+  steps.end();
+  ctx.report({ observedGeneration: observed.cluster.metadata.generation });
+}
+
+/** It never asks the workload cluster for anything, which may well be dead. */
+async function finalize(cluster: Cluster, ctx: Context<Cluster>): Promise<'done'> {
+  holdIfPaused(ctx, cluster, factsOf(cluster));
+  const observed = await observe(ctx, cluster);
+  reportCluster(ctx, observed, undefined);
+  for (const it of [observed.controlPlane, observed.infrastructure]) await adoptIfHeld(ctx, it, claimOf(cluster));
+
+  const { pools, deployments, sets, machines } = observed.members;
+  const own = machines.filter(({ role }) => role !== 'control-plane' || !observed.controlPlane);
+  const workers = [...pools, ...deployments, ...sets, ...own];
+  if (workers.length > 0) {
+    const steps = new Steps();
+    const doomed = workers.filter(({ isDirect, deleting }) => isDirect && !deleting);
+    await steps.each(doomed, ({ kind, name }) => ctx.delete(kind, name));
+    const message = `waiting for ${some(workers.map(({ title }) => title))} to go`;
+    await steps.run(async () => holdAt(ctx, 'WaitingForWorkersDeletion', message));
+    steps.end();
+  }
+  await removeAt(ctx, 'WaitingForControlPlaneDeletion', observed.controlPlane);
+  await removeAt(ctx, 'WaitingForInfrastructureDeletion', observed.infrastructure);
+  setConditions(ctx, { Deleting: conditionTrue('DeletionCompleted') });
+  return 'done';
+}
+
+function claimOf(cluster: Cluster): Claim {
+  return {
+    owner: cluster.spec.topology ? asController(cluster) : referenceTo(cluster),
+    cluster: cluster.metadata.name,
+  };
+}
+
+async function observe(ctx: Context, cluster: Cluster): Promise<Observed> {
+  const { infrastructureRef, controlPlaneRef } = cluster.spec;
+  return {
+    cluster,
+    infrastructure: infrastructureRef && (await find(ctx, infrastructureRef, infraCluster)),
+    controlPlane: controlPlaneRef && (await find(ctx, controlPlaneRef, controlPlane)),
+    members: await membersOf(ctx, cluster),
+  };
+}
+
+/** Takes the endpoint from the first provider that is done and has one. */
+async function withEndpoint(ctx: Context, observed: Observed): Promise<Cluster> {
+  const { cluster } = observed;
+  const source = [observed.infrastructure?.it, observed.controlPlane?.it].find((it) => it?.isDone && it.endpoint);
+  if (hasEndpoint(cluster) || !source) return cluster;
+  return ctx.update(Cluster, cluster, ({ spec }) => void (spec.controlPlaneEndpoint = source.endpoint));
+}
+
+async function connect(
+  ctx: Context,
+  observed: Observed,
+  steps: Steps,
+  cryptography: Cryptography,
+): Promise<ConditionState> {
+  const obstacle = observed.controlPlane
+    ? undefined
+    : await steps.run(() => ensureKubeconfig(ctx, observed.cluster, cryptography));
+  if (obstacle) return conditionFalse('ProbeFailed', obstacle);
+  return isProvisioned(observed)
+    ? probe(ctx, observed.cluster)
+    : conditionFalse('ProbeFailed', 'waiting for the infrastructure');
+}

@@ -1,0 +1,159 @@
+import type { Context, StatusPatch } from 'evenkeel';
+import { NO_TOPOLOGY } from '../webhooks/webhooks.ts';
+import { sum } from '../../api/amount.ts';
+import type { Cluster } from '../../api/cluster.ts';
+import {
+  conditionOf,
+  isDeleting,
+  conditionFalse,
+  setConditions,
+  conditionUnknown,
+  type ConditionState,
+  type ConditionStates,
+  conditionStatesOf,
+  conditionTrue,
+} from '../common/conditions.ts';
+import { across, summary } from '../common/merge.ts';
+import {
+  countersOf,
+  joinVersions,
+  machinesReady,
+  machinesUpToDate,
+  remediating,
+  type Replica,
+} from '../common/replicas.ts';
+import { mirror, type Provided } from '../contract/provided.ts';
+import type { ControlPlane, InfraCluster } from '../contract/roles.ts';
+import type { Counts, Members } from './members.ts';
+
+/** All that a Cluster's status follows from, but for the connection. A reference that is not set gives `undefined`. */
+export interface Observed {
+  readonly cluster: Cluster;
+  readonly infrastructure: Provided<InfraCluster> | undefined;
+  readonly controlPlane: Provided<ControlPlane> | undefined;
+  readonly members: Members;
+}
+
+const AVAILABLE = [
+  'Deleting',
+  'RemoteConnectionProbe',
+  'InfrastructureReady',
+  'ControlPlaneAvailable',
+  'WorkersAvailable',
+];
+const COUNTS = ['desiredReplicas', 'replicas', 'readyReplicas', 'availableReplicas', 'upToDateReplicas'] as const;
+
+export function hasEndpoint({ spec }: Cluster): boolean {
+  return Boolean(spec.controlPlaneEndpoint?.host && spec.controlPlaneEndpoint.port);
+}
+
+export function isProvisioned({ cluster, infrastructure }: Observed): boolean {
+  if (cluster.status?.initialization?.infrastructureProvisioned) return true;
+  return infrastructure ? infrastructure.it?.isDone === true : !awaitsTopology(cluster);
+}
+
+function awaitsTopology({ spec }: Cluster): boolean {
+  return spec.topology !== undefined && !spec.infrastructureRef && !spec.controlPlaneRef;
+}
+
+function isInitialized({ cluster, controlPlane, members }: Observed): boolean {
+  if (cluster.status?.initialization?.controlPlaneInitialized) return true;
+  if (conditionOf(cluster, 'ControlPlaneInitialized')?.status === 'True') return true;
+  if (controlPlane) return controlPlane.it?.isDone === true;
+  return members.machines.some(({ role, hasNode }) => role === 'control-plane' && hasNode);
+}
+
+function phaseOf(observed: Observed): 'Deleting' | 'Provisioned' | 'Provisioning' | 'Pending' {
+  if (isDeleting(observed.cluster)) return 'Deleting';
+  if (isProvisioned(observed) && hasEndpoint(observed.cluster)) return 'Provisioned';
+  return (observed.infrastructure ?? observed.controlPlane) ? 'Provisioning' : 'Pending';
+}
+
+function total(parts: readonly Counts[]): NonNullable<StatusPatch<Cluster>['workers']> {
+  const isCounted = (field: (typeof COUNTS)[number]): boolean => parts.some((part) => part[field] !== undefined);
+  return {
+    ...Object.fromEntries(COUNTS.map((field) => [field, isCounted(field) ? sum(parts, (part) => part[field]) : null])),
+    versions: joinVersions(parts.flatMap(({ versions }) => versions ?? [])),
+  };
+}
+
+function countsOf(machines: readonly Replica[]): Counts[] {
+  return machines.length > 0 ? [{ desiredReplicas: machines.length, ...countersOf(machines) }] : [];
+}
+
+function initialization({ controlPlane }: Observed, initialized: boolean): ConditionState {
+  if (initialized) return conditionTrue('Initialized');
+  if (controlPlane?.is === 'unreadable') return conditionUnknown('InternalError', controlPlane.waiting.message);
+  if (controlPlane?.is === 'missing')
+    return conditionUnknown('ObjectDoesNotExist', `${controlPlane.title} does not exist`);
+  return conditionFalse(
+    'NotInitialized',
+    `waiting for ${controlPlane?.title ?? 'a control-plane Machine to have a Node'}`,
+  );
+}
+
+/** Whether the control plane or the workers are on their way somewhere. */
+function movements({ controlPlane, members: { deployments, sets } }: Observed): ConditionStates {
+  const over = (type: string, groups: typeof sets): ConditionState => {
+    const reporter = controlPlane?.it?.verdicts[type] ? [{ ...controlPlane.it, title: controlPlane.title }] : [];
+    return across(type, [...reporter, ...groups]);
+  };
+  const scalable = [...deployments, ...sets.filter(({ isDirect }) => isDirect)];
+  return {
+    RollingOut: over('RollingOut', deployments),
+    ScalingUp: over('ScalingUp', scalable),
+    ScalingDown: over('ScalingDown', scalable),
+  };
+}
+
+/** States the whole status. Without a `probe`, that condition stays as it is. */
+export function reportCluster(ctx: Context<Cluster>, observed: Observed, probe: ConditionState | undefined): void {
+  const { cluster, infrastructure, controlPlane, members } = observed;
+  const [provisioned, initialized] = [isProvisioned(observed), isInitialized(observed)];
+  const masters = members.machines.filter(({ role }) => role === 'control-plane');
+  const workers = members.machines.filter(({ role }) => role === 'worker');
+  const groups = [...members.deployments, ...members.pools, ...members.sets.filter(({ isDirect }) => isDirect)];
+  const domains = infrastructure?.it?.isDone ? infrastructure.it.failureDomains : undefined;
+  const flags = {
+    infrastructureProvisioned: provisioned || undefined,
+    controlPlaneInitialized: initialized || undefined,
+  };
+  const theirs = controlPlane?.it && [{ ...controlPlane.it.counters, versions: controlPlane.it.versions }];
+  ctx.report({
+    phase: phaseOf(observed),
+    initialization: provisioned || initialized ? flags : undefined,
+    failureDomains: domains?.length === 0 ? null : domains,
+    controlPlane: total(controlPlane ? (theirs ?? []) : countsOf(masters)),
+    workers: total([...groups.map(({ counts }) => counts), ...countsOf(workers.filter(({ isDirect }) => isDirect))]),
+  });
+
+  const byMachines = initialized ? conditionTrue('Available') : conditionFalse('NotAvailable', 'it is not initialized');
+  const unneeded = provisioned ? conditionTrue('Ready') : conditionFalse('ObjectDoesNotExist', NO_TOPOLOGY);
+  const hadTopology = conditionOf(cluster, 'TopologyReconciled') !== undefined;
+  const verdicts: ConditionStates = {
+    InfrastructureReady: infrastructure ? mirror(infrastructure, 'Ready', provisioned) : unneeded,
+    ControlPlaneInitialized: initialization(observed, initialized),
+    ControlPlaneAvailable: controlPlane ? mirror(controlPlane, 'Available', initialized) : byMachines,
+    RemoteConnectionProbe: probe ?? conditionStatesOf(cluster).RemoteConnectionProbe,
+    WorkersAvailable:
+      members.deployments.length > 0 ? across('Available', members.deployments) : conditionTrue('NoWorkers'),
+    ControlPlaneMachinesReady: machinesReady(masters),
+    ControlPlaneMachinesUpToDate: machinesUpToDate(ctx, masters),
+    WorkerMachinesReady: machinesReady(workers),
+    WorkerMachinesUpToDate: machinesUpToDate(ctx, workers),
+    Remediating: remediating([...masters, ...workers]),
+    ...movements(observed),
+    TopologyReconciled: cluster.spec.topology
+      ? conditionFalse('NotSupported', NO_TOPOLOGY)
+      : hadTopology
+        ? conditionTrue('NoTopology')
+        : undefined,
+  };
+  const Deleting = isDeleting(cluster)
+    ? conditionTrue('Deleting', 'it is being deleted')
+    : conditionFalse('NotDeleting');
+  const all = { ...conditionStatesOf(cluster), ...verdicts, Deleting };
+  const Available = summary('Available', all, AVAILABLE, cluster.spec.availabilityGates);
+  // The stages of a deletion state their own reasons.
+  setConditions(ctx, { Available, ...verdicts, Deleting: isDeleting(cluster) ? undefined : Deleting });
+}

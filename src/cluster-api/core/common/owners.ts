@@ -1,0 +1,43 @@
+import type { Frozen, KubeObject, OwnerReference } from 'evenkeel';
+import { CORE } from '../../api/parts.ts';
+
+type Owned = Frozen<KubeObject>;
+
+export function referenceTo({ apiVersion, kind, metadata: { name, uid } }: Owned): OwnerReference {
+  return { apiVersion, kind, name, uid };
+}
+
+export function asController(owner: Owned): OwnerReference {
+  return { ...referenceTo(owner), controller: true, blockOwnerDeletion: true };
+}
+
+export function controllerOf({ metadata }: Owned): Frozen<OwnerReference> | undefined {
+  return metadata.ownerReferences?.find(({ controller }) => controller);
+}
+
+/** The name of an object's controller, if that is of this core kind. */
+export function controllerNamed(object: Owned, kind: string): string | undefined {
+  const owner = controllerOf(object);
+  return owner?.kind === kind && groupOf(owner) === groupOf(CORE) ? owner.name : undefined;
+}
+
+export function groupOf({ apiVersion }: { readonly apiVersion: string }): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
+/** Whether two references name the same object, though perhaps at another version, or before it was made again. */
+export function isSameOwner(a: Frozen<OwnerReference>, b: Frozen<OwnerReference>): boolean {
+  return a.kind === b.kind && a.name === b.name && groupOf(a) === groupOf(b);
+}
+
+/** Adds an owner to a draft, or brings its entry up to date. */
+export function addOwner({ metadata }: KubeObject, owner: Frozen<OwnerReference>): void {
+  const owners = (metadata.ownerReferences ??= []);
+  const index = owners.findIndex((other) => isSameOwner(other, owner));
+  owners[index < 0 ? owners.length : index] = { ...owners[index], ...owner };
+}
+
+/** Whether the one who deletes an object has asked for its dependents to stay. */
+export function leavesOrphans({ metadata }: Owned): boolean {
+  return metadata.finalizers?.includes('orphan') ?? false;
+}

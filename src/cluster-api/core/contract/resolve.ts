@@ -1,0 +1,65 @@
+import { type Context, type Frozen, kind, type Kind, Waiting } from 'evenkeel';
+import { CustomResourceDefinition } from 'evenkeel/kinds';
+import type { Reference } from '../../api/parts.ts';
+
+/** Which fields a provider's objects have. */
+export type Contract = 'v1beta2' | 'v1beta1';
+
+export interface ProviderKind {
+  readonly kind: Kind;
+  readonly contract: Contract;
+}
+
+const CONTRACTS: readonly Contract[] = ['v1beta2', 'v1beta1'];
+const STAGES = ['alpha', 'beta', undefined];
+
+function rankOf(version: string): number[] {
+  const [, major, stage, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
+  return major ? [STAGES.indexOf(stage), Number(major), Number(minor)] : [-1, 0, 0];
+}
+
+/** Kubernetes' order of API versions, the highest first. */
+function byPreference(a: string, b: string): number {
+  const [first, second] = [rankOf(a), rankOf(b)];
+  return second.map((rank, index) => rank - (first[index] ?? 0)).find(Boolean) ?? (a < b ? -1 : 1);
+}
+
+/** The newest contract that a CRD's labels declare, and the highest of the API versions that follow it. */
+export function contractOf(
+  labels: Frozen<Record<string, string>> = {},
+): { contract: Contract; version: string } | undefined {
+  for (const contract of CONTRACTS) {
+    const [version] = labels[`cluster.x-k8s.io/${contract}`]?.split('_').filter(Boolean).sort(byPreference) ?? [];
+    if (version) return { contract, version };
+  }
+  return undefined;
+}
+
+/** Whether any object could be called so. The runtime refuses to ask for one that could not. */
+export function isName(text: string): boolean {
+  return !/^\.{0,2}$|[/%]/.test(text);
+}
+
+/** The kind that a reference means. It parks the key until its provider is installed. */
+export async function resolve(ctx: Context, ref: Pick<Reference, 'apiGroup' | 'kind'>): Promise<ProviderKind> {
+  const read = (plural: string) =>
+    ctx.get(CustomResourceDefinition, `${plural}.${ref.apiGroup}`, {
+      metadataOnly: true,
+      select: ({ metadata }) => ({ name: metadata.name, declared: contractOf(metadata.labels) }),
+    });
+  // Every reader of discovery wakes for every new kind, so it is asked only where the usual plural fails.
+  let crd = isName(`${ref.kind}.${ref.apiGroup}`) ? await read(`${ref.kind.toLowerCase()}s`) : undefined;
+  if (!crd) {
+    const served = (await ctx.kinds()).find((other) => other.group === ref.apiGroup && other.kind === ref.kind);
+    crd = served && (await read(served.plural));
+  }
+  if (crd?.declared)
+    return { kind: kind(`${ref.apiGroup}/${crd.declared.version}`, ref.kind), contract: crd.declared.contract };
+  const [message, remedy] = crd
+    ? [
+        `the CRD ${crd.name} has no contract label`,
+        'label it cluster.x-k8s.io/v1beta2 or v1beta1, with its API version',
+      ]
+    : [`there is no CRD for ${ref.kind}.${ref.apiGroup}`, 'install its provider, or correct the reference'];
+  throw new Waiting({ finding: 'unknown-kind', message, remedy }, 'kind');
+}

@@ -1,0 +1,172 @@
+// What core reads of a provider's objects, the same under either contract.
+
+import type { Frozen, KubeObject } from 'evenkeel';
+import type { Cluster } from '../../api/cluster.ts';
+import type { Machine } from '../../api/machine.ts';
+import { isDeleting, conditionUnknown, type ConditionState, type ConditionStates } from '../common/conditions.ts';
+import type { VersionCount } from '../common/replicas.ts';
+import type { Contract } from './resolve.ts';
+
+type FailureDomain = NonNullable<NonNullable<Cluster['status']>['failureDomains']>[number];
+type TheirConditions = { type: string; status?: string; reason?: string; message?: string }[];
+
+/** The fields of all roles. */
+export type ProviderObject = Frozen<
+  KubeObject & {
+    spec?: {
+      controlPlaneEndpoint?: { host?: string; port?: number };
+      replicas?: number;
+      version?: string;
+      providerID?: string;
+      providerIDList?: string[];
+      failureDomain?: string;
+      template?: { metadata?: Pick<KubeObject['metadata'], 'labels' | 'annotations'>; spec?: unknown };
+    };
+    status?: {
+      initialization?: { provisioned?: boolean; controlPlaneInitialized?: boolean; dataSecretCreated?: boolean };
+      ready?: boolean;
+      initialized?: boolean;
+      conditions?: TheirConditions;
+      v1beta2?: { conditions?: TheirConditions };
+      failureDomains?: FailureDomain[] | Record<string, Omit<FailureDomain, 'name'>>;
+      replicas?: number;
+      readyReplicas?: number;
+      availableReplicas?: number;
+      unavailableReplicas?: number;
+      upToDateReplicas?: number;
+      updatedReplicas?: number;
+      version?: string;
+      versions?: VersionCount[];
+      externalManagedControlPlane?: boolean;
+      addresses?: NonNullable<Machine['status']>['addresses'];
+      failureDomain?: string;
+      interruptible?: boolean;
+      dataSecretName?: string;
+      infrastructureMachineKind?: string;
+    };
+  }
+>;
+
+/** What every role gives. */
+export interface Role {
+  readonly object: ProviderObject;
+  /** It is provisioned or initialized, or has made its data; and it is not being deleted. */
+  readonly isDone: boolean;
+  readonly verdicts: ConditionStates;
+}
+
+function theirVerdict({ type, status, reason = '', message = '' }: Frozen<TheirConditions[number]>): ConditionState {
+  if (status !== 'True' && status !== 'False' && status !== 'Unknown')
+    return conditionUnknown(
+      'InvalidConditionReported',
+      `the status of its ${type} condition is not True, False or Unknown`,
+    );
+  // The older conditions need no reason, and take any text for one.
+  if (/^[A-Za-z](?:[\w,:]*\w)?$/.test(reason)) return { status, reason, message };
+  return {
+    status,
+    reason: status === 'True' ? type : 'NoReasonReported',
+    message: [reason, message].filter(Boolean).join(': '),
+  };
+}
+
+function role(object: ProviderObject, isDone: boolean | undefined): Role {
+  const conditions = object.status?.v1beta2?.conditions ?? object.status?.conditions ?? [];
+  const verdicts = Object.fromEntries(conditions.map((condition) => [condition.type, theirVerdict(condition)]));
+  return { object, isDone: isDone === true && !isDeleting(object), verdicts };
+}
+
+function isProvisioned({ status }: ProviderObject, contract: Contract): boolean | undefined {
+  return contract === 'v1beta2' ? status?.initialization?.provisioned : status?.ready;
+}
+
+function endpointOf({ spec }: ProviderObject): { host: string; port: number } | undefined {
+  const { host, port } = spec?.controlPlaneEndpoint ?? {};
+  return host && port ? { host, port } : undefined;
+}
+
+export function infraCluster(object: ProviderObject, contract: Contract) {
+  const given = object.status?.failureDomains ?? [];
+  const domains = Object.entries(given).map(([key, domain]: [string, Partial<FailureDomain>]) => ({
+    name: domain.name ?? key,
+    controlPlane: domain.controlPlane,
+    attributes: domain.attributes,
+  }));
+  return {
+    ...role(object, isProvisioned(object, contract)),
+    endpoint: endpointOf(object),
+    failureDomains: domains.sort((a, b) => (a.name < b.name ? -1 : 1)),
+  };
+}
+
+function versionsOf({ status: { versions, version, replicas } = {} }: ProviderObject): readonly VersionCount[] {
+  if (versions?.length) return versions;
+  return version ? [{ version, replicas }] : [];
+}
+
+export function controlPlane(object: ProviderObject, contract: Contract) {
+  const { spec, status = {} } = object;
+  const isOld = contract === 'v1beta1';
+  const { replicas, readyReplicas, unavailableReplicas = 0 } = status;
+  // A count of 0 is left out, so only `replicas` tells that a provider counts at all.
+  const available =
+    replicas === undefined ? undefined : Math.max(0, (spec?.replicas ?? replicas) - unavailableReplicas);
+  return {
+    ...role(object, isOld ? status.initialized : status.initialization?.controlPlaneInitialized),
+    endpoint: endpointOf(object),
+    counters: {
+      desiredReplicas: spec?.replicas,
+      replicas,
+      readyReplicas,
+      availableReplicas: isOld ? available : status.availableReplicas,
+      upToDateReplicas: isOld ? status.updatedReplicas : status.upToDateReplicas,
+    },
+    versions: versionsOf(object),
+  };
+}
+
+/** The little of a control plane that workers depend on. */
+export function controlPlaneState(object: ProviderObject) {
+  const { spec, status = {} } = object;
+  return {
+    deleting: isDeleting(object),
+    hasNoMachines: status.externalManagedControlPlane === true,
+    wanted: spec?.version,
+    running: versionsOf(object).map(({ version }) => version),
+  };
+}
+
+export function infraMachine(object: ProviderObject, contract: Contract) {
+  const { spec, status } = object;
+  return {
+    ...role(object, isProvisioned(object, contract) && Boolean(spec?.providerID)),
+    providerID: spec?.providerID,
+    addresses: status?.addresses?.filter(({ address }) => address) ?? [],
+    failureDomain: status?.failureDomain || undefined,
+    chosenFailureDomain: spec?.failureDomain || undefined,
+    interruptible: status?.interruptible === true,
+  };
+}
+
+export function bootstrapConfig(object: ProviderObject, contract: Contract) {
+  const { status } = object;
+  const isCreated = contract === 'v1beta2' ? status?.initialization?.dataSecretCreated : status?.ready;
+  return { ...role(object, isCreated), secretName: status?.dataSecretName || undefined };
+}
+
+export function infraPool(object: ProviderObject) {
+  const { spec, status } = object;
+  return {
+    ...role(object, status?.ready ?? status?.initialization?.provisioned),
+    providerIDs: spec?.providerIDList ?? [],
+    replicas: status?.replicas,
+    machineKind: status?.infrastructureMachineKind || undefined,
+  };
+}
+
+export type InfraCluster = ReturnType<typeof infraCluster>;
+export type ControlPlane = ReturnType<typeof controlPlane>;
+export type ControlPlaneState = ReturnType<typeof controlPlaneState>;
+export type InfraMachine = ReturnType<typeof infraMachine>;
+export type BootstrapConfig = ReturnType<typeof bootstrapConfig>;
+export type InfraPool = ReturnType<typeof infraPool>;

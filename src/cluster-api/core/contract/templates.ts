@@ -1,0 +1,62 @@
+import { type Context, kind, type Kind, type KubeObject, type OwnerReference, Waiting } from 'evenkeel';
+import type { NewName } from '../../api/machine-naming.ts';
+import type { MachineSpec } from '../../api/machine.ts';
+import { ANNOTATION, LABEL } from '../../api/names.ts';
+import type { ClusterFacts } from '../common/cluster-facts.ts';
+import { addOwner, groupOf } from '../common/owners.ts';
+import { find } from './provided.ts';
+import type { ProviderObject } from './roles.ts';
+
+/** What a Machine's provider objects are cloned from. */
+export interface Templates {
+  readonly bootstrap: ProviderObject | undefined;
+  readonly infrastructure: ProviderObject;
+}
+
+/** Both templates, or what there is to wait for. */
+export async function findTemplates(
+  ctx: Context,
+  { bootstrap, infrastructureRef }: MachineSpec,
+): Promise<Templates | Waiting> {
+  const config = bootstrap.configRef && (await find(ctx, bootstrap.configRef, (object) => object));
+  const infrastructure = await find(ctx, infrastructureRef, (object) => object);
+  if (infrastructure.it && (!config || config.it)) return { bootstrap: config?.it, infrastructure: infrastructure.it };
+  const lacking = [config, infrastructure].flatMap((each) => (each && each.is !== 'found' ? each : []));
+  return (
+    lacking.find((each) => each.is === 'unreadable')?.waiting ??
+    new Waiting(lacking.map(({ title }) => `${title} does not exist`).join(', and '), 'object')
+  );
+}
+
+/** Gives templates to the Cluster, so that they move and go with it. */
+export async function keepTemplates(ctx: Context, templates: Templates, cluster: ClusterFacts): Promise<void> {
+  for (const template of [templates.bootstrap, templates.infrastructure]) {
+    if (template)
+      await ctx.update(template, template, (draft) => addOwner(draft, cluster.owner), { metadataOnly: true });
+  }
+}
+
+/** The kind of a template's clones. */
+export function cloneKind(template: Kind<unknown>): Kind {
+  return kind(template.apiVersion, template.kind.replace(/Template$/, ''));
+}
+
+/** Makes an object from a template, and gives its UID. */
+export async function clone(
+  ctx: Context,
+  template: ProviderObject,
+  { name, cluster, owner }: { name: NewName; cluster: string; owner: OwnerReference },
+): Promise<string> {
+  const { metadata, ...content } = template.spec?.template ?? {};
+  const annotations = {
+    ...metadata?.annotations,
+    [ANNOTATION.clonedFromName]: template.metadata.name,
+    [ANNOTATION.clonedFromGroupKind]: `${template.kind}.${groupOf(template)}`,
+  };
+  const labels = { ...metadata?.labels, [LABEL.clusterName]: cluster };
+  const object = { ...content, metadata: { ...name, labels, annotations, ownerReferences: [owner] } };
+  return ctx.create<KubeObject, string>(cloneKind(template), object, {
+    owner: false,
+    select: (made) => made.metadata.uid,
+  });
+}

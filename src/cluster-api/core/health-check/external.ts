@@ -1,0 +1,45 @@
+// Remediation by a provider, which is asked through an object that has the Machine's name.
+
+import { type Context, kind, Waiting } from 'evenkeel';
+import type { MachineHealthCheck } from '../../api/health-check.ts';
+import type { Machine } from '../../api/machine.ts';
+import { isDeleting, conditionFalse, type ConditionState } from '../common/conditions.ts';
+import { referenceTo } from '../common/owners.ts';
+import { messageOf, type Steps } from '../common/steps.ts';
+import { isObstacle } from '../contract/provided.ts';
+import { clone, cloneKind } from '../contract/templates.ts';
+
+export type TemplateRef = NonNullable<NonNullable<MachineHealthCheck['spec']['remediation']>['templateRef']>;
+
+/** Makes the request unless it exists, and gives the Machine's `ExternallyRemediated` condition. */
+export async function request(ctx: Context, ref: TemplateRef, machine: Machine, steps: Steps): Promise<ConditionState> {
+  const { name } = machine.metadata;
+  try {
+    if (!(await ctx.get(cloneKind(ref), name, { metadataOnly: true, select: () => true }))) {
+      const template = await ctx.need(kind(ref.apiVersion, ref.kind), ref.name);
+      await clone(ctx, template, {
+        name: { name, generateName: undefined },
+        cluster: machine.spec.clusterName,
+        owner: referenceTo(machine),
+      });
+    }
+    return conditionFalse('WaitingForRemediation');
+  } catch (error) {
+    steps.keep(error);
+    const isMissing = error instanceof Waiting && (error.on === 'object' || error.on === 'kind');
+    return conditionFalse(
+      isMissing ? 'RemediationTemplateNotFound' : 'RemediationRequestCreationFailed',
+      messageOf(error),
+    );
+  }
+}
+
+export async function withdraw(ctx: Context, ref: TemplateRef, { metadata: { name } }: Machine): Promise<void> {
+  try {
+    const stands = await ctx.get(cloneKind(ref), name, { metadataOnly: true, select: (it) => !isDeleting(it) });
+    if (stands) await ctx.delete(cloneKind(ref), name);
+  } catch (error) {
+    // Without its kind, there is no request.
+    if (!isObstacle(error) || error.on !== 'kind') throw error;
+  }
+}

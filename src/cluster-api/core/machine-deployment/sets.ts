@@ -1,0 +1,149 @@
+import { type Context, type Manifest, parseSelector, type Random } from 'evenkeel';
+import { type MachineDeployment, MachineSet } from '../../api/machine-groups.ts';
+import { randomSuffix, suffixed } from '../../api/machine-naming.ts';
+import { ANNOTATION, FINALIZER, fnv, LABEL, OWN_ANNOTATION, watchFilterOf } from '../../api/names.ts';
+import type { Completed } from '../common/claiming.ts';
+import { revisionOf } from '../common/revisions.ts';
+import { fixedFields, inPlaceFields } from '../machine-set/machines.ts';
+import type { Bounds } from './strategies.ts';
+
+/** It is upstream's, so that what that has written can be removed in turn. */
+const MANAGER = 'capi-machinedeployment';
+const NOT_PASSED_ON: readonly string[] = [
+  'kubectl.kubernetes.io/last-applied-configuration',
+  'cluster.x-k8s.io/conversion-data',
+  ANNOTATION.revision,
+  ANNOTATION.revisionHistory,
+  OWN_ANNOTATION.rolloutAfter,
+];
+
+type Selector = MachineSet['spec']['selector'];
+
+/** What a set keeps for life, and what it has come to have. */
+export interface SetIdentity {
+  readonly metadata: Pick<Partial<MachineSet['metadata']>, 'uid' | 'generateName' | 'annotations' | 'finalizers'> & {
+    readonly name: string;
+  };
+  readonly spec: Pick<MachineSet['spec'], 'selector' | 'template'>;
+}
+
+/** The place that a set is to have in its deployment. */
+export interface Place {
+  readonly replicas: number;
+  readonly bounds: Bounds;
+  /** That of the current set; an old one keeps its own. */
+  readonly revision: number | undefined;
+}
+
+/** A set for the deployment's present template. */
+export function newSet(
+  ctx: Pick<Context, 'passed'>,
+  { metadata, spec }: MachineDeployment,
+  random: Random,
+): SetIdentity {
+  const suffix = randomSuffix(random);
+  const hash = `${fnv(JSON.stringify(fixedFields(spec.template.spec)))}-${suffix}`;
+  const after = spec.rollout?.after;
+  return {
+    metadata: {
+      ...suffixed(`${metadata.name}-`, suffix),
+      finalizers: [FINALIZER.machineSet],
+      annotations: {
+        [OWN_ANNOTATION.madeBy]: metadata.uid,
+        ...(after && ctx.passed(after) && { [OWN_ANNOTATION.rolloutAfter]: after }),
+      },
+    },
+    spec: {
+      selector: { ...spec.selector, matchLabels: { ...spec.selector.matchLabels, [LABEL.templateHash]: hash } },
+      template: spec.template,
+    },
+  };
+}
+
+/** The revision of the current set: above that of every other. */
+export function nextRevision(current: MachineSet | undefined, old: readonly MachineSet[]): number {
+  return Math.max(current ? revisionOf(current) : 0, ...old.map((set) => revisionOf(set) + 1), 1);
+}
+
+function annotationsFor(
+  deployment: MachineDeployment,
+  set: SetIdentity,
+  { bounds, revision }: Place,
+): Record<string, string | undefined> {
+  const own = set.metadata.annotations ?? {};
+  const passedOn = Object.entries(deployment.metadata.annotations ?? {}).filter(
+    ([key]) => !NOT_PASSED_ON.includes(key),
+  );
+  const [earlier, history] = [own[ANNOTATION.revision], own[ANNOTATION.revisionHistory]];
+  const isRenumbered = revision !== undefined && earlier !== undefined && earlier !== String(revision);
+  const makesNone = revision === undefined && deployment.spec.rollout?.strategy?.type === 'OnDelete';
+  return {
+    ...Object.fromEntries(passedOn),
+    [ANNOTATION.revision]: revision?.toString() ?? earlier,
+    [ANNOTATION.revisionHistory]: isRenumbered ? [history ?? [], earlier].flat().join() : history,
+    [ANNOTATION.desiredReplicas]: String(bounds.replicas),
+    [ANNOTATION.maxReplicas]: String(bounds.most),
+    [ANNOTATION.disableMachineCreate]: String(makesNone),
+    [OWN_ANNOTATION.madeBy]: own[OWN_ANNOTATION.madeBy],
+    [OWN_ANNOTATION.rolloutAfter]: own[OWN_ANNOTATION.rolloutAfter],
+  };
+}
+
+/** The set's own selector. If that names another deployment, as after an adoption, it names this one instead. */
+function selectorFor({ metadata: { name } }: MachineDeployment, { spec: { selector } }: SetIdentity): Selector {
+  const key = LABEL.deploymentName;
+  const { matchLabels, matchExpressions } = selector;
+  const fits = (expression: NonNullable<typeof matchExpressions>[number]): boolean =>
+    expression.key !== key || parseSelector({ matchExpressions: [expression] }).matches({ [key]: name });
+  return {
+    ...(matchLabels && { matchLabels: key in matchLabels ? { ...matchLabels, [key]: name } : matchLabels }),
+    ...(matchExpressions && { matchExpressions: matchExpressions.filter(fits) }),
+  };
+}
+
+/** The deployment's, but never such that the set would lose sight of its Machines. */
+function labelsFor(
+  { spec }: MachineDeployment,
+  set: SetIdentity,
+  selector: Selector,
+): Readonly<Record<string, string>> {
+  const labels = { ...spec.template.metadata?.labels, ...selector.matchLabels };
+  return parseSelector(selector).matches(labels)
+    ? labels
+    : { ...set.spec.template.metadata?.labels, ...selector.matchLabels };
+}
+
+/** Makes a set, or brings it in step with its deployment. */
+export function applySet(
+  ctx: Context,
+  deployment: Completed<MachineDeployment>,
+  set: SetIdentity,
+  place: Place,
+): Promise<MachineSet> {
+  const { name, generateName, uid, finalizers } = set.metadata;
+  const { clusterName, deletion, machineNaming, template } = deployment.spec;
+  const selector = selectorFor(deployment, set);
+  const labels = labelsFor(deployment, set, selector);
+  const wanted: Manifest<MachineSet> = {
+    metadata: {
+      name,
+      generateName,
+      uid,
+      finalizers: finalizers?.includes(FINALIZER.machineSet) ? [FINALIZER.machineSet] : undefined,
+      labels: { ...watchFilterOf(deployment), ...labels, [LABEL.deploymentName]: deployment.metadata.name },
+      annotations: annotationsFor(deployment, set, place),
+    },
+    spec: {
+      clusterName,
+      replicas: place.replicas,
+      selector,
+      deletion,
+      machineNaming,
+      template: {
+        metadata: { labels, annotations: template.metadata?.annotations },
+        spec: { ...fixedFields(set.spec.template.spec), ...inPlaceFields(template.spec) },
+      },
+    },
+  };
+  return ctx.apply(MachineSet, wanted, { fieldManager: MANAGER });
+}

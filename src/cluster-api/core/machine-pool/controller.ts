@@ -1,0 +1,122 @@
+import { type Context, type Controller, defineController } from 'evenkeel';
+import { Node } from 'evenkeel/kinds';
+import { defaultReplicas, labelWithCluster } from '../webhooks/defaults.ts';
+import { templateProblems } from '../webhooks/problems.ts';
+import { NO_TAINTS } from '../webhooks/webhooks.ts';
+import { MachinePool } from '../../api/machine-groups.ts';
+import { Machine } from '../../api/machine.ts';
+import { FINALIZER } from '../../api/names.ts';
+import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
+import { isDeleting } from '../common/conditions.ts';
+import { hold, holdIfPaused, isPaused, needCluster, refusePart } from '../common/holding.ts';
+import { claimed, mark } from '../common/node-marks.ts';
+import { deleteNodesOrGiveUp } from '../common/nodes.ts';
+import { addOwner, asController } from '../common/owners.ts';
+import type { Settings } from '../common/settings.ts';
+import { Steps } from '../common/steps.ts';
+import { adopt, find, remove } from '../contract/provided.ts';
+import { bootstrapConfig, infraPool } from '../contract/roles.ts';
+import { machinesOf, mirrorHosts } from './machines.ts';
+import { nodesWith, retireNodes } from './nodes.ts';
+import { type Observed, reportPool } from './status.ts';
+import { isTaken, unlessTaken } from './taken.ts';
+
+export function machinePoolController({ labels }: Settings): Controller {
+  return defineController({
+    name: 'machinepool',
+    for: MachinePool,
+    labels,
+    finalizer: FINALIZER.machinePool,
+    reconcile,
+    finalize,
+  });
+}
+
+async function reconcile(given: MachinePool, ctx: Context<MachinePool>): Promise<void> {
+  const cluster = await needCluster(ctx, given, 'InfrastructureReady');
+  if (isPaused(ctx, given, cluster)) return;
+  await refusePart(ctx, given, cluster, 'InfrastructureReady', templateProblems(given));
+  if (given.spec.template.spec.taints?.length) ctx.log.warn(NO_TAINTS);
+
+  const { bootstrap, infrastructure } = await observe(ctx, given);
+  const hosts = infrastructure.it?.isDone ? infrastructure.it : undefined;
+  const pool = await ctx.update(MachinePool, given, (draft) => {
+    labelWithCluster(draft);
+    addOwner(draft, cluster.owner);
+    draft.spec.replicas ??= defaultReplicas(given, given.status?.replicas);
+    if (bootstrap?.it?.isDone && bootstrap.it.secretName)
+      draft.spec.template.spec.bootstrap.dataSecretName = bootstrap.it.secretName;
+    // A provider that counts hosts and lists none has yet to list them.
+    if (hosts && (hosts.providerIDs.length > 0 || !hosts.replicas))
+      draft.spec.providerIDList = hosts.providerIDs.length > 0 ? [...hosts.providerIDs] : undefined;
+  });
+  const observed = { pool, bootstrap, infrastructure };
+  reportPool(ctx, observed, undefined);
+
+  const steps = new Steps();
+  const { machineKind } = infrastructure.it ?? {};
+  await steps.each([bootstrap, infrastructure], (it) =>
+    adopt(ctx, it, { owner: asController(pool), cluster: cluster.name }),
+  );
+  // Some providers are not ready while they scale, and the Nodes that they have listed still come and go.
+  if (hosts || pool.spec.providerIDList?.length) await steps.run(() => tendNodes(ctx, observed, cluster));
+  if (machineKind) await steps.run(() => mirrorHosts(ctx, pool, machineKind, steps));
+  steps.end();
+  ctx.report({ observedGeneration: pool.metadata.generation });
+}
+
+async function finalize(pool: MachinePool, ctx: Context<MachinePool>): Promise<'done'> {
+  const cluster = await findCluster(ctx, pool.spec.clusterName);
+  holdIfPaused(ctx, pool, cluster);
+  const observed = await observe(ctx, pool);
+  reportPool(ctx, observed, undefined);
+
+  const machines = await machinesOf(ctx, pool);
+  const own = [observed.bootstrap, observed.infrastructure].filter((provided) => !isTaken(provided));
+  const gone = await Promise.all(own.map((provided) => remove(ctx, provided)));
+  await Promise.all(
+    machines.filter((machine) => !isDeleting(machine)).map(({ metadata }) => ctx.delete(Machine, metadata.name)),
+  );
+  if (gone.includes(false) || machines.length > 0) hold(ctx, "its Machines and its provider's objects to go");
+
+  const hadNodes = Boolean(pool.spec.providerIDList?.length ?? pool.status?.nodeRefs?.length);
+  if (cluster && !cluster.deleting && hadNodes) {
+    await deleteNodesOrGiveUp(ctx, pool, pool.spec.template.spec, async () => {
+      const workload = workloadOf(ctx, cluster.name);
+      for (const { name } of await nodesWith(workload, pool.spec.providerIDList ?? []))
+        await workload.delete(Node, name);
+      await retireNodes(workload, pool, []);
+    });
+  }
+  return 'done';
+}
+
+async function observe(ctx: Context, pool: MachinePool): Promise<Observed> {
+  const {
+    bootstrap: { configRef },
+    infrastructureRef,
+  } = pool.spec.template.spec;
+  return {
+    pool,
+    bootstrap: configRef && unlessTaken(await find(ctx, configRef, bootstrapConfig), pool),
+    infrastructure: unlessTaken(await find(ctx, infrastructureRef, infraPool), pool),
+  };
+}
+
+/** Claims the Nodes of the hosts that are listed, and deletes those of hosts that no longer are. */
+async function tendNodes(ctx: Context<MachinePool>, observed: Observed, cluster: ClusterFacts): Promise<void> {
+  const { pool } = observed;
+  const { name, namespace } = pool.metadata;
+  const { providerIDList = [] } = pool.spec;
+  const workload = workloadOf(ctx, cluster.name);
+  const nodes = await nodesWith(workload, providerIDList);
+  reportPool(ctx, observed, nodes);
+  await Promise.all(
+    nodes.map((node) =>
+      mark(workload, node, (marks) => claimed(marks, { name: cluster.name, namespace }, { kind: pool.kind, name })),
+    ),
+  );
+  // A Machine drains its own Node, and may know of it before the list does.
+  const ofMachines = (await machinesOf(ctx, pool)).map(({ spec }) => spec.providerID);
+  await retireNodes(workload, pool, [...providerIDList, ...ofMachines]);
+}

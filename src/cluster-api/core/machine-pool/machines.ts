@@ -1,0 +1,62 @@
+import type { Context, Manifest } from 'evenkeel';
+import type { MachinePool } from '../../api/machine-groups.ts';
+import { Machine } from '../../api/machine.ts';
+import { FINALIZER, LABEL, labelValueOf, watchFilterOf } from '../../api/names.ts';
+import { isDeleting, setConditions, conditionUnknown } from '../common/conditions.ts';
+import type { Steps } from '../common/steps.ts';
+import { isObstacle } from '../contract/provided.ts';
+import { resolve } from '../contract/resolve.ts';
+import { inPlaceFields } from '../machine-set/machines.ts';
+
+function labelsOf({ metadata, spec }: MachinePool): Record<string, string> {
+  return { [LABEL.clusterName]: spec.clusterName, [LABEL.poolName]: labelValueOf(metadata.name) };
+}
+
+export function machinesOf(ctx: Context, pool: MachinePool): Promise<Machine[]> {
+  return ctx.list(Machine, { owned: true, labels: labelsOf(pool) });
+}
+
+/** Keeps one Machine for each of the provider's objects of this kind. */
+export async function mirrorHosts(ctx: Context, pool: MachinePool, machineKind: string, steps: Steps): Promise<void> {
+  const { clusterName, template } = pool.spec;
+  const { apiGroup } = template.spec.infrastructureRef;
+  const { kind } = await resolve(ctx, { apiGroup, kind: machineKind }).catch((error: unknown) => {
+    if (isObstacle(error))
+      setConditions(ctx, { InfrastructureReady: conditionUnknown('InternalError', error.message) });
+    throw error;
+  });
+  const hosts = await ctx.list(kind, {
+    labels: labelsOf(pool),
+    select: (host) => ({ name: host.metadata.name, deleting: isDeleting(host) }),
+  });
+  const machines = new Map(
+    (await machinesOf(ctx, pool)).map((machine) => [machine.spec.infrastructureRef.name, machine]),
+  );
+
+  await steps.each(hosts, async ({ name, deleting }) => {
+    const existing = machines.get(name);
+    if (existing ? isDeleting(existing) : deleting) return;
+    const wanted: Manifest<Machine> = {
+      metadata: {
+        name: existing?.metadata.name ?? name,
+        uid: existing?.metadata.uid,
+        finalizers: [FINALIZER.machine],
+        labels: { ...watchFilterOf(pool), ...template.metadata?.labels, ...labelsOf(pool) },
+        annotations: template.metadata?.annotations,
+      },
+      spec: {
+        clusterName,
+        bootstrap: { dataSecretName: '' },
+        infrastructureRef: { apiGroup, kind: machineKind, name },
+        ...inPlaceFields(template.spec),
+      },
+    };
+    await ctx.apply(Machine, wanted, { fieldManager: 'capi-machinepool' });
+  });
+
+  const hostNames = new Set(hosts.map(({ name }) => name));
+  const bereft = [...machines].filter(([host, machine]) => !isDeleting(machine) && !hostNames.has(host));
+  await steps.each(bereft, async ([host, { metadata }]) => {
+    if (!(await ctx.get(kind, host, { live: true, select: () => true }))) await ctx.delete(Machine, metadata.name);
+  });
+}

@@ -1,0 +1,48 @@
+import { type ClusterHandle, defineIndex, type Frozen } from 'evenkeel';
+import { Node } from 'evenkeel/kinds';
+import type { MachinePool } from '../../api/machine-groups.ts';
+import { ANNOTATION } from '../../api/names.ts';
+import { marksOf } from '../common/node-marks.ts';
+import { byProviderID, statesOf } from '../common/nodes.ts';
+
+/** A pool finds its Nodes again by what it has written on them, so it needs no status to retire one. */
+const byPool = defineIndex(Node, ({ metadata: { annotations = {} } }) =>
+  annotations[ANNOTATION.ownerKind] === 'MachinePool'
+    ? [
+        `${annotations[ANNOTATION.clusterNamespace]}/${annotations[ANNOTATION.clusterName]}/${annotations[ANNOTATION.ownerName]}`,
+      ]
+    : [],
+);
+
+function poolNode(node: Frozen<Node>) {
+  const { Ready } = statesOf(node);
+  return {
+    name: node.metadata.name,
+    uid: node.metadata.uid,
+    providerID: node.spec?.providerID,
+    readySince: Ready?.status === 'True' ? (Ready.since ?? 0) : undefined,
+    version: node.status?.nodeInfo?.kubeletVersion,
+    marks: marksOf(node),
+  };
+}
+export type PoolNode = ReturnType<typeof poolNode>;
+
+/** The Nodes that have these provider IDs. */
+export async function nodesWith(workload: ClusterHandle, providerIDs: readonly string[]): Promise<PoolNode[]> {
+  const lists = [...new Set(providerIDs)].map((value) =>
+    workload.list(Node, { index: byProviderID, value, select: poolNode }),
+  );
+  return (await Promise.all(lists)).flat();
+}
+
+/** Deletes the pool's Nodes, but for those with these provider IDs. */
+export async function retireNodes(
+  workload: ClusterHandle,
+  { metadata, spec }: MachinePool,
+  kept: readonly (string | undefined)[],
+): Promise<void> {
+  const value = `${metadata.namespace}/${spec.clusterName}/${metadata.name}`;
+  const nodes = await workload.list(Node, { index: byPool, value, select: poolNode });
+  const retired = nodes.filter(({ providerID }) => !providerID || !kept.includes(providerID));
+  await Promise.all(retired.map(({ name }) => workload.delete(Node, name)));
+}

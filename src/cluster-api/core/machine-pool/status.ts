@@ -1,0 +1,69 @@
+import type { Context } from 'evenkeel';
+import type { MachinePool } from '../../api/machine-groups.ts';
+import { ANNOTATION } from '../../api/names.ts';
+import { isOtherRelease } from '../../provider/version.ts';
+import { hasAnnotation, isDeleting, setConditions, conditionTrue } from '../common/conditions.ts';
+import { joinVersions } from '../common/replicas.ts';
+import { mirror, type Provided } from '../contract/provided.ts';
+import type { BootstrapConfig, InfraPool } from '../contract/roles.ts';
+import type { PoolNode } from './nodes.ts';
+
+export interface Observed {
+  readonly pool: MachinePool;
+  readonly bootstrap: Provided<BootstrapConfig> | undefined;
+  readonly infrastructure: Provided<InfraPool>;
+}
+
+type Phase = NonNullable<MachinePool['status']>['phase'];
+
+function phaseOf(pool: MachinePool, has: { data: boolean; hosts: boolean; ready: number | undefined }): Phase {
+  const { replicas = 1 } = pool.spec;
+  if (isDeleting(pool)) return 'Deleting';
+  if (!has.hosts) return has.data ? 'Provisioning' : 'Pending';
+  if (has.ready === undefined) return 'Provisioned';
+  if (has.ready === replicas) return 'Running';
+  if (hasAnnotation(pool, ANNOTATION.replicasManagedBy)) return 'Scaling';
+  return has.ready < replicas ? 'ScalingUp' : 'ScalingDown';
+}
+
+/** Without `nodes`, what is known of them stays as it is. */
+export function reportPool(
+  ctx: Context<MachinePool>,
+  observed: Observed,
+  nodes: readonly PoolNode[] | undefined,
+): void {
+  const { pool, bootstrap, infrastructure } = observed;
+  const {
+    version,
+    minReadySeconds = 0,
+    bootstrap: { dataSecretName },
+  } = pool.spec.template.spec;
+  const data = dataSecretName !== undefined;
+  const hosts = infrastructure.it?.isDone === true || pool.status?.initialization?.infrastructureProvisioned === true;
+  const readyTimes = nodes?.flatMap(({ readySince }) => readySince ?? []);
+  ctx.report({
+    phase: phaseOf(pool, { data, hosts, ready: readyTimes?.length ?? pool.status?.readyReplicas }),
+    initialization:
+      data || hosts
+        ? { bootstrapDataSecretCreated: data || undefined, infrastructureProvisioned: hosts || undefined }
+        : undefined,
+    replicas: infrastructure.it?.isDone
+      ? (infrastructure.it.replicas ?? infrastructure.it.providerIDs.length)
+      : undefined,
+  });
+  if (nodes && readyTimes) {
+    ctx.report({
+      nodeRefs: nodes.length > 0 ? nodes.map(({ name, uid }) => ({ apiVersion: 'v1', kind: 'Node', name, uid })) : null,
+      readyReplicas: readyTimes.length,
+      availableReplicas: readyTimes.filter(
+        (since) => minReadySeconds === 0 || ctx.passed(since + minReadySeconds * 1000),
+      ).length,
+      upToDateReplicas: nodes.filter((node) => !isOtherRelease(node.version, version)).length,
+      versions: joinVersions(nodes.flatMap((node) => (node.version ? { version: node.version, replicas: 1 } : []))),
+    });
+  }
+  setConditions(ctx, {
+    BootstrapConfigReady: bootstrap ? mirror(bootstrap, 'Ready', data) : conditionTrue('DataSecretProvided'),
+    InfrastructureReady: mirror(infrastructure, 'Ready', hosts),
+  });
+}

@@ -1,0 +1,65 @@
+import type { Machine } from '../../api/machine.ts';
+import { ANNOTATION } from '../../api/names.ts';
+import {
+  conditionOf,
+  createdAt,
+  hasAnnotation,
+  isDeleting,
+  conditionFalse,
+  type ConditionState,
+  conditionStatesOf,
+} from '../common/conditions.ts';
+import { awaitsRemediation } from '../common/replicas.ts';
+import { byName } from './deletion-order.ts';
+
+/** What bears on whether a set may replace its unhealthy Machines. */
+export interface Leeway {
+  /** A rollout will take its Machines anyway. */
+  readonly isSuperseded: boolean;
+  readonly maxInFlight: number;
+  /** Why a replacement could not be made now. */
+  readonly obstacle: string | undefined;
+}
+
+export interface Remedy {
+  readonly machine: Machine;
+  /** Its `OwnerRemediated` condition from now on, if it is to have one. */
+  readonly verdict: ConditionState | undefined;
+  readonly deletes: boolean;
+}
+
+function isChosen(machine: Machine): boolean {
+  return conditionOf(machine, 'OwnerRemediated')?.reason === 'MachineDeleting';
+}
+
+/** One that was chosen just before a crash keeps its place. */
+function rankOf(machine: Machine): number {
+  return isChosen(machine) ? 2 : Number(hasAnnotation(machine, ANNOTATION.remediateMachine));
+}
+
+/** What to do about each Machine that a health check has marked. */
+export function planRemediation(
+  machines: readonly Machine[],
+  { isSuperseded, maxInFlight, obstacle }: Leeway,
+): Remedy[] {
+  const marked = machines.filter(
+    (machine) => !isDeleting(machine) && conditionOf(machine, 'OwnerRemediated')?.status === 'False',
+  );
+  const recovered = marked.filter((machine) => conditionOf(machine, 'HealthCheckSucceeded')?.status === 'True');
+  const budget = maxInFlight - machines.filter((machine) => isDeleting(machine) && isChosen(machine)).length;
+  const refusal = (place: number): ConditionState | undefined => {
+    if (isSuperseded)
+      return conditionFalse('CannotBeRemediated', 'it belongs to an old revision, which the rollout removes');
+    if (place >= budget) return conditionFalse('RemediationDeferred', `only ${maxInFlight} may be replaced at once`);
+    return obstacle === undefined ? undefined : conditionFalse('RemediationDeferred', obstacle);
+  };
+  const remedies = marked
+    .filter((machine) => awaitsRemediation(conditionStatesOf(machine)))
+    .sort((a, b) => rankOf(b) - rankOf(a) || createdAt(b) - createdAt(a) || byName(a, b))
+    .map((machine, place) => ({
+      machine,
+      verdict: refusal(place) ?? conditionFalse('MachineDeleting'),
+      deletes: !refusal(place),
+    }));
+  return [...recovered.map((machine) => ({ machine, verdict: undefined, deletes: false })), ...remedies];
+}

@@ -1,0 +1,79 @@
+import { type Frozen, parseSelector } from 'evenkeel';
+import type { Pod } from 'evenkeel/kinds';
+import type { MachineDrainRule } from '../../api/machine.ts';
+import { LABEL } from '../../api/names.ts';
+import { controllerOf } from '../common/owners.ts';
+
+type Labels = Readonly<Record<string, string>> | undefined;
+type Rule = MachineDrainRule['spec'];
+
+/** A Pod, as far as a drain depends on it. */
+export function podFacts(pod: Frozen<Pod>) {
+  const { name, namespace = '', uid, labels, annotations, deletionTimestamp } = pod.metadata;
+  const owner = controllerOf(pod);
+  return {
+    name,
+    namespace,
+    uid,
+    labels,
+    deletionTimestamp,
+    isMirror: annotations?.['kubernetes.io/config.mirror'] !== undefined,
+    isFinished: pod.status?.phase === 'Succeeded' || pod.status?.phase === 'Failed',
+    daemonSet: owner?.kind === 'DaemonSet' ? owner.name : undefined,
+    claims:
+      pod.spec?.volumes?.flatMap(
+        (volume) => volume.persistentVolumeClaim?.claimName ?? (volume.ephemeral ? `${name}-${volume.name}` : []),
+      ) ?? [],
+  };
+}
+export type PodFacts = ReturnType<typeof podFacts>;
+
+/** What a drain does with a Pod, and in which round. */
+export interface Treatment {
+  readonly behavior: Rule['drain']['behavior'];
+  readonly order: number;
+}
+
+export function appliesTo(
+  { machines = [] }: Rule,
+  labels: { readonly machine: Labels; readonly cluster: Labels },
+): boolean {
+  return (
+    machines.length === 0 ||
+    machines.some(
+      ({ selector, clusterSelector }) =>
+        parseSelector(selector).matches(labels.machine) && parseSelector(clusterSelector).matches(labels.cluster),
+    )
+  );
+}
+
+/** `rules` are those that apply to the Machine, in the order of their names. */
+export function treatmentOf(
+  pod: PodFacts,
+  around: { readonly hasDaemonSet: boolean; readonly namespaceLabels: Labels; readonly rules: readonly Rule[] },
+): Treatment {
+  if (pod.isMirror || (around.hasDaemonSet && !pod.isFinished)) return { behavior: 'Skip', order: 0 };
+  const label = pod.labels?.[LABEL.drain]?.toLowerCase();
+  if (label === 'skip') return { behavior: 'Skip', order: 0 };
+  if (label === 'wait-completed') return { behavior: 'WaitCompleted', order: 0 };
+  const rule = around.rules.find(
+    ({ pods = [] }) =>
+      pods.length === 0 ||
+      pods.some(
+        ({ selector, namespaceSelector }) =>
+          parseSelector(selector).matches(pod.labels) &&
+          parseSelector(namespaceSelector).matches(around.namespaceLabels),
+      ),
+  );
+  const { behavior = 'Drain', order = 0 } = rule?.drain ?? {};
+  return { behavior, order: behavior === 'Drain' ? order : 0 };
+}
+
+/** The Pods that hold up the drain now: those of the lowest order that is still there. */
+export function currentRound<T extends Treatment & Pick<PodFacts, 'isFinished'>>(pods: readonly T[]): T[] {
+  const left = pods.filter(
+    ({ behavior, isFinished }) => behavior === 'Drain' || (behavior === 'WaitCompleted' && !isFinished),
+  );
+  const lowest = Math.min(...left.map(({ order }) => order));
+  return left.filter(({ order }) => order === lowest);
+}

@@ -1,0 +1,116 @@
+import { type ClusterHandle, type Context, type Frozen, Waiting } from 'evenkeel';
+import { Node } from 'evenkeel/kinds';
+import type { Machine } from '../../api/machine.ts';
+import { type ClusterFacts, workloadOf } from '../common/cluster-facts.ts';
+import {
+  conditionOf,
+  isDeleting,
+  conditionFalse,
+  conditionUnknown,
+  type ConditionState,
+  type ConditionStates,
+  conditionStatesOf,
+} from '../common/conditions.ts';
+import { some } from '../common/merge.ts';
+import { marksOf } from '../common/node-marks.ts';
+import { byProviderID, nodeVerdicts, statesOf } from '../common/nodes.ts';
+
+/** How long the conditions of a Node that cannot be seen are kept. */
+const GRACE = 300_000;
+
+/** A Node, less what changes with every heartbeat. */
+export function nodeFacts(node: Frozen<Node>) {
+  const { metadata, spec, status } = node;
+  return {
+    name: metadata.name,
+    providerID: spec?.providerID,
+    states: statesOf(node),
+    info: status?.nodeInfo,
+    cordoned: spec?.unschedulable === true,
+    volumes: status?.volumesAttached?.map(({ name }) => name) ?? [],
+    marks: marksOf(node),
+  };
+}
+export type NodeFacts = ReturnType<typeof nodeFacts>;
+
+/** What is known of a Machine's Node. */
+export type Sighting =
+  | { readonly is: 'found'; readonly node: NodeFacts }
+  | { readonly is: 'absent'; readonly node?: undefined; readonly verdict: ConditionState }
+  /** There may be one. Without a verdict, the conditions stay as they are. */
+  | {
+      readonly is: 'unseen';
+      readonly node?: undefined;
+      readonly waiting: Waiting;
+      readonly verdict: ConditionState | undefined;
+    };
+
+export async function lookForNode(
+  ctx: Context,
+  machine: Machine,
+  cluster: ClusterFacts | undefined,
+): Promise<Sighting> {
+  const { providerID } = machine.spec;
+  const hadNode = machine.status?.nodeRef !== undefined;
+  const absent = (message: string): Sighting => {
+    if (hadNode)
+      return {
+        is: 'absent',
+        verdict: conditionFalse('NodeDeleted', `Node ${machine.status?.nodeRef?.name} has been deleted`),
+      };
+    return {
+      is: 'absent',
+      verdict: isDeleting(machine)
+        ? conditionUnknown('NodeDoesNotExist')
+        : conditionUnknown('InspectionFailed', message),
+    };
+  };
+  if (!providerID) return absent('waiting for a providerID');
+  if (!cluster || (cluster.deleting && isDeleting(machine))) return unseen(new Waiting('the Cluster is being deleted'));
+
+  const workload = workloadOf(ctx, cluster.name);
+  const health = await workload.health();
+  if (health.state === 'down') {
+    if (cluster.initializedAt === undefined && !hadNode) return absent('waiting for the control plane');
+    const isLost = ctx.passed(Math.max(health.since, cluster.initializedAt ?? 0) + GRACE);
+    const waiting = new Waiting(health.message, 'cluster');
+    if (isLost) return unseen(waiting, conditionUnknown('ConnectionDown', health.message));
+    // What it was waiting for, such as its providerID, may have come since.
+    const wasWaiting = conditionOf(machine, 'NodeReady')?.reason === 'InspectionFailed';
+    return unseen(waiting, wasWaiting ? conditionUnknown('InspectionFailed', health.message) : undefined);
+  }
+  try {
+    const nodes = await nodesOf(workload, machine, providerID);
+    if (nodes.length < 2)
+      return nodes[0] ? { is: 'found', node: nodes[0] } : absent('waiting for a Node with its providerID');
+    const message = `the Nodes ${some(nodes.map(({ name }) => name))} all have its providerID`;
+    return unseen(new Waiting(message, 'object'), conditionUnknown('InternalError', message));
+  } catch (error) {
+    if (!(error instanceof Waiting)) throw error;
+    return unseen(error, error.on === 'permission' ? conditionUnknown('InternalError', error.message) : undefined);
+  }
+}
+
+function unseen(waiting: Waiting, verdict?: ConditionState): Sighting {
+  return { is: 'unseen', waiting, verdict };
+}
+
+async function nodesOf(workload: ClusterHandle, machine: Machine, providerID: string): Promise<NodeFacts[]> {
+  const name = machine.status?.nodeRef?.name;
+  // A Node that the watch has yet to bring would go without a drain, so a deletion asks the server.
+  if (name !== undefined) {
+    let known = await workload.get(Node, name, { select: nodeFacts });
+    if (!known && isDeleting(machine)) known = await workload.get(Node, name, { select: nodeFacts, live: true });
+    if (known?.providerID === providerID) return [known];
+  }
+  const live = isDeleting(machine) && name === undefined;
+  return workload.list(Node, { index: byProviderID, value: providerID, select: nodeFacts, live });
+}
+
+/** The conditions `NodeReady` and `NodeHealthy`. */
+export function sightingVerdicts(machine: Machine, sighting: Sighting): ConditionStates {
+  if (sighting.is === 'found') return nodeVerdicts(sighting.node.states);
+  const kept = sighting.verdict ? {} : conditionStatesOf(machine, ['NodeReady', 'NodeHealthy']);
+  const verdict = sighting.verdict ?? conditionUnknown('ConnectionDown', 'the cluster cannot be reached');
+  return { NodeReady: verdict, NodeHealthy: verdict, ...kept };
+}

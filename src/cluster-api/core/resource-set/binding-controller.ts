@@ -1,0 +1,41 @@
+import { type Context, type Controller, defineController, type Frozen, type Kind, type KubeObject } from 'evenkeel';
+import { Cluster } from '../../api/cluster.ts';
+import { ANNOTATION } from '../../api/names.ts';
+import { ClusterResourceSet, ClusterResourceSetBinding } from '../../api/resource-set.ts';
+import { hasAnnotation, isDeleting } from '../common/conditions.ts';
+import { removeEntry, setsIn } from './binding.ts';
+
+/** Takes the sets that are going out of a binding, and deletes it with the last of them, or with its Cluster. */
+export function bindingController(): Controller {
+  return defineController({
+    name: 'clusterresourcesetbinding',
+    for: ClusterResourceSetBinding,
+    async reconcile(binding, ctx) {
+      const { name, uid, resourceVersion } = binding.metadata;
+      const sets = setsIn(binding);
+      const going: string[] = [];
+      for (const set of sets) if (await isGoing(ctx, ClusterResourceSet, set, isLeaving)) going.push(set);
+      if (
+        (going.length > 0 && going.length === sets.length) ||
+        (await isGoing(ctx, Cluster, binding.spec.clusterName, isDeleting))
+      )
+        await ctx.delete(ClusterResourceSetBinding, name, { preconditions: { uid, resourceVersion } });
+      else
+        await ctx.update(ClusterResourceSetBinding, binding, (draft) =>
+          going.forEach((set) => removeEntry(draft, set)),
+        );
+    },
+  });
+}
+
+/** Pausing holds a set's deletion, and so its entries. */
+function isLeaving(set: Frozen<KubeObject>): boolean {
+  return isDeleting(set) && !hasAnnotation(set, ANNOTATION.paused);
+}
+
+/** Whether an object is gone, or `select` says that it soon will be. */
+async function isGoing(ctx: Context, kind: Kind<KubeObject>, name: string, select: typeof isLeaving): Promise<boolean> {
+  const look = (live: boolean) => ctx.get(kind, name, { live, select });
+  // The record of what was applied once must not go because a watch lags.
+  return (await look(false)) ?? (await look(true)) ?? true;
+}

@@ -1,0 +1,121 @@
+import { type Context, type Controller, defineController, parseSelector, Waiting } from 'evenkeel';
+import { resourceSetProblems } from '../webhooks/problems.ts';
+import { Cluster } from '../../api/cluster.ts';
+import { ANNOTATION } from '../../api/names.ts';
+import { ClusterResourceSet, ClusterResourceSetBinding, type ResourceRecord } from '../../api/resource-set.ts';
+import { workloadOf } from '../common/cluster-facts.ts';
+import { hasAnnotation, isDeleting, timestamp } from '../common/conditions.ts';
+import { referenceTo } from '../common/owners.ts';
+import type { Settings } from '../common/settings.ts';
+import { messageOf, Steps } from '../common/steps.ts';
+import type { AddOn, AddOns } from './add-ons.ts';
+import { isAbout, type Problem, recordsOf, setEntry } from './binding.ts';
+import { install } from './install.ts';
+
+type Strategy = ClusterResourceSet['spec']['strategy'];
+
+interface Outcome {
+  readonly records: readonly ResourceRecord[];
+  readonly problem: Problem | undefined;
+}
+
+/** Applies the sets to the Clusters. Its key is the Cluster, so that one which is slow or dead delays no other's add-ons. */
+export function deliveryController({ labels }: Settings, addOns: AddOns): Controller {
+  return defineController({
+    name: 'clusterresourceset-delivery',
+    for: Cluster,
+    labels,
+    // Each request has its own limit. One on the run would only make a large add-on begin again, and never end.
+    timeout: '24h',
+    async reconcile(cluster, ctx) {
+      const all = await ctx.list(ClusterResourceSet, {
+        labels,
+        select: (set) => (isAtWork(set) ? { owner: referenceTo(set), spec: set.spec } : undefined),
+      });
+      const sets = all.flatMap((set) =>
+        set && parseSelector(set.spec.clusterSelector).matches(cluster.metadata.labels) ? set : [],
+      );
+      const steps = new Steps();
+      for (const { owner, spec } of sets) {
+        const { name } = cluster.metadata;
+        const wanted = await addOns.read(ctx, spec);
+        if (wanted.some(({ is }) => is === 'wrong-type')) continue;
+        const existing = await ctx.get(ClusterResourceSetBinding, name);
+        // A move pauses the Cluster, and brings its binding later. Without that record, everything would be applied again.
+        if (!existing && cluster.spec.paused) break;
+        const before =
+          existing ??
+          (await ctx.create(
+            ClusterResourceSetBinding,
+            {
+              metadata: { name, ownerReferences: [owner] },
+              spec: { clusterName: name, bindings: [{ clusterResourceSetName: owner.name }] },
+            },
+            { owner: false },
+          ));
+        const outcome = await deliver(
+          ctx,
+          cluster,
+          { wanted, strategy: spec.strategy, earlier: recordsOf(before, owner.name) },
+          steps,
+        );
+        // That may have taken minutes, and a conflict would lose the record of it.
+        const binding = await ctx.need(ClusterResourceSetBinding, name);
+        await ctx.update(ClusterResourceSetBinding, binding, (draft) => setEntry(draft, owner, outcome));
+      }
+      steps.end();
+    },
+  });
+}
+
+function isAtWork(set: ClusterResourceSet): boolean {
+  return !isDeleting(set) && !hasAnnotation(set, ANNOTATION.paused) && resourceSetProblems(set).length === 0;
+}
+
+export function isDue({ hash }: { hash: string }, record: ResourceRecord | undefined, strategy: Strategy): boolean {
+  return !record?.applied || (strategy === 'Reconcile' && record.hash !== hash);
+}
+
+/** Applies those of one set's add-ons that are due. */
+async function deliver(
+  ctx: Context,
+  cluster: Cluster,
+  { wanted, strategy, earlier }: { wanted: readonly AddOn[]; strategy: Strategy; earlier: readonly ResourceRecord[] },
+  steps: Steps,
+): Promise<Outcome> {
+  const recordOf = ({ source }: AddOn) => earlier.find((record) => isAbout(record, source));
+  const due = wanted.flatMap((addOn) => (addOn.is === 'found' && isDue(addOn, recordOf(addOn), strategy) ? addOn : []));
+  if (due.length === 0) return { records: earlier, problem: undefined };
+  const workload = workloadOf(ctx, cluster.metadata.name);
+  const down = cluster.status?.initialization?.infrastructureProvisioned
+    ? (await workload.health()).message
+    : 'waiting for the infrastructure';
+  if (down !== undefined) {
+    steps.keep(new Waiting(down, 'cluster'));
+    return { records: earlier, problem: { reason: 'InternalError', message: down } };
+  }
+
+  const records = [...earlier];
+  let problem: Problem | undefined;
+  for (const addOn of due) {
+    const {
+      source: { kind, name },
+      hash,
+    } = addOn;
+    let applied = addOn.problem === undefined;
+    for (const object of addOn.objects) {
+      await install(workload, object, strategy).catch((error: unknown) => {
+        ctx.signal.throwIfAborted();
+        steps.keep(error);
+        applied = false;
+        problem ??= { reason: 'NotApplied', message: `${addOn.title}: ${messageOf(error)}` };
+      });
+    }
+    const before = recordOf(addOn);
+    // A retry that fails again changes nothing, not even the time.
+    if (before?.hash === hash && before.applied === applied) continue;
+    const index = records.findIndex((record) => isAbout(record, addOn.source));
+    records[index < 0 ? records.length : index] = { kind, name, hash, applied, lastAppliedTime: timestamp(ctx.now()) };
+  }
+  return { records, problem };
+}

@@ -1,0 +1,41 @@
+import { ApiError, type ClusterHandle, type KubeObject, type ManifestObject } from 'evenkeel';
+import type { ClusterResourceSet } from '../../api/resource-set.ts';
+
+type Strategy = ClusterResourceSet['spec']['strategy'];
+
+/** Nothing that becomes of an add-on is acted on, so it wakes nobody. */
+const UNSEEN = { select: () => null };
+
+/** Puts one object of an add-on into a cluster. */
+export async function install(workload: ClusterHandle, manifest: ManifestObject, strategy: Strategy): Promise<void> {
+  // These come along when an object is saved from a cluster, and are the server's to set.
+  const { uid: _, resourceVersion: __, managedFields: ___, ...metadata } = manifest.metadata as Record<string, unknown>;
+  const object = { ...manifest, metadata };
+  try {
+    await workload.create<unknown, null>(manifest, object, UNSEEN);
+  } catch (error) {
+    if (!(await existed(workload, manifest, error))) throw error;
+    if (strategy === 'Reconcile') await overwrite(workload, manifest);
+  }
+}
+
+/** A server checks an object before its name, so a Service that exists is refused for its own address or node port. */
+async function existed(workload: ClusterHandle, manifest: ManifestObject, error: unknown): Promise<boolean> {
+  if (!(error instanceof ApiError)) return false;
+  if (error.reason !== 'Invalid') return error.reason === 'AlreadyExists';
+  const { name, namespace } = manifest.metadata;
+  return (await workload.get(manifest, name, { namespace, live: true, select: () => true })) ?? false;
+}
+
+/** Makes an object that exists equal to its manifest, but for its status and for what the server keeps in its metadata. */
+async function overwrite(workload: ClusterHandle, manifest: ManifestObject): Promise<void> {
+  const { metadata, status: _, ...content } = manifest;
+  const { name, namespace, labels, annotations } = metadata as KubeObject['metadata'];
+  const live = await workload.need<KubeObject>(manifest, name, { namespace, live: true });
+  const change = (draft: KubeObject & Record<string, unknown>): void => {
+    for (const field of Object.keys(draft)) if (field !== 'metadata' && field !== 'status') delete draft[field];
+    Object.assign(draft, content);
+    Object.assign(draft.metadata, { labels, annotations });
+  };
+  await workload.update<KubeObject & Record<string, unknown>, null>(manifest, live, change, UNSEEN);
+}

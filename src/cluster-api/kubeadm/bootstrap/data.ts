@@ -1,0 +1,100 @@
+// Makes the bootstrap data. Whatever stands in the way parks the key, with a message for the condition.
+
+import type { Context } from 'evenkeel';
+import { Secret } from 'evenkeel/kinds';
+import type { Cryptography } from '../../core/pki/certificates.ts';
+import type { KubeadmConfig } from '../../api/kubeadm-config.ts';
+import { LABEL, SECRET_TYPE } from '../../api/names.ts';
+import { ensureCertificates, readCertificates, readPair } from '../../core/pki/cluster-certificates.ts';
+import { setConditions, conditionUnknown, conditionTrue } from '../../core/common/conditions.ts';
+import { hold } from '../../core/common/holding.ts';
+import { controllerOf } from '../../core/common/owners.ts';
+import { certificateFiles, cloudInit, type File, leftOutOfCloudInit } from './cloud-init.ts';
+import { discoveryFiles, pinsOf, withDiscovery } from './discovery.ts';
+import { needUnbegunCluster, releaseInitLock, takeInitLock } from './init-lock.ts';
+import { initFile, joinFile, kubeadmApiOf } from './kubeadm-file.ts';
+import type { Situation } from './situation.ts';
+import { resolveSources } from './sources.ts';
+
+export interface Written {
+  /** With the discovery that was saved in it. */
+  readonly config: KubeadmConfig;
+  /** The fields of the spec that have no effect on this host. */
+  readonly leftOut: readonly string[];
+}
+
+const CLUSTER_SECRETS = ['kubeconfig', 'ca', 'sa', 'proxy', 'etcd', 'apiserver-etcd-client'];
+
+/** Writes the Secret: for `kubeadm init` until the cluster is initialized, and then for `kubeadm join`. */
+export async function writeData(ctx: Context, situation: Situation, cryptography: Cryptography): Promise<Written> {
+  const { owner, cluster } = situation;
+  const { version } = owner;
+  const verb = cluster.initialized ? 'join' : 'init';
+  if (verb === 'init' && owner.role !== 'control-plane') hold(ctx, 'waiting for the control plane to be initialized');
+  if (!version || !kubeadmApiOf(version)) hold(ctx, `${owner.title} needs a version, of v1.22.0 or later`);
+  if (verb === 'init') await needUnbegunCluster(ctx, situation);
+  await needOwnSecret(ctx, situation);
+  const { authority, keyFiles } = await needCertificates(ctx, situation, cryptography);
+  const { files, users } = await resolveSources(ctx, situation);
+
+  // The lock and the token come last, so that a config which cannot be used holds neither.
+  let { config } = situation;
+  if (verb === 'init') await takeInitLock(ctx, situation);
+  else {
+    await releaseInitLock(ctx, cluster.name);
+    config = await withDiscovery(ctx, situation, authority, cryptography);
+  }
+  const { spec, metadata } = config;
+  const kubeadm =
+    verb === 'init' ? initFile(spec, version, cluster) : joinFile(spec, version, owner.role === 'control-plane');
+  const all = [...keyFiles, ...files, ...(verb === 'join' ? discoveryFiles(ctx, situation, authority) : [])];
+  const secret = {
+    metadata: { name: metadata.name, labels: { [LABEL.clusterName]: cluster.name } },
+    type: SECRET_TYPE,
+    stringData: { value: cloudInit({ ...spec, files: all, users }, verb, kubeadm.text), format: 'cloud-config' },
+  };
+  await ctx.apply(Secret, secret, { adopt: true });
+  return { config, leftOut: [...kubeadm.leftOut, ...leftOutOfCloudInit(spec)] };
+}
+
+/** The data's Secret has the config's name, and is overwritten. So it must not be one that serves something else. */
+async function needOwnSecret(ctx: Context, { config, cluster }: Situation): Promise<void> {
+  const { name, uid } = config.metadata;
+  if (CLUSTER_SECRETS.some((purpose) => name === `${cluster.name}-${purpose}`))
+    hold(ctx, `Secret ${name} is the Cluster's own; give the KubeadmConfig another name`);
+  const found = await ctx.get(Secret, name, {
+    select: (secret) => ({ type: secret.type, rival: controllerOf(secret) }),
+  });
+  if (!found) return;
+  if (found.rival && found.rival.uid !== uid)
+    hold(
+      ctx,
+      `Secret ${name} is controlled by ${found.rival.kind} ${found.rival.name}; delete it, or use another name`,
+    );
+  if (found.type !== SECRET_TYPE)
+    hold(ctx, `Secret ${name} has another type than ${SECRET_TYPE}; delete it, or use another name`);
+}
+
+/** A worker needs only the certificate of the cluster's authority, and a control plane all the key pairs. */
+async function needCertificates(
+  ctx: Context,
+  { config: { spec }, owner, cluster }: Situation,
+  cryptography: Cryptography,
+): Promise<{ authority: string; keyFiles: File[] }> {
+  const fail = (message: string): never => {
+    setConditions(ctx, { CertificatesAvailable: conditionUnknown('InternalError', message) });
+    return hold(ctx, message);
+  };
+  let keyFiles: File[] = [];
+  if (owner.role === 'control-plane') {
+    const { pairs, problems } = await (!cluster.initialized && !cluster.controlPlaneRef
+      ? ensureCertificates(ctx, cluster.name, spec.clusterConfiguration, { owner: cluster.owner, cryptography })
+      : readCertificates(ctx, cluster.name, spec.clusterConfiguration));
+    if (problems.length > 0) fail(problems.join('; '));
+    keyFiles = certificateFiles(spec, pairs);
+  }
+  const authority = (await readPair(ctx, cluster.name, 'ca'))?.cert ?? '';
+  if (pinsOf(authority).length === 0) fail(`Secret ${cluster.name}-ca must exist, with a certificate in tls.crt`);
+  setConditions(ctx, { CertificatesAvailable: conditionTrue('Available') });
+  return { authority, keyFiles };
+}

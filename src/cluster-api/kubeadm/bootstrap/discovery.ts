@@ -1,0 +1,85 @@
+// How a joining host finds its cluster, and comes to trust it.
+
+import { createHash, X509Certificate } from 'node:crypto';
+import type { Context } from 'evenkeel';
+import type { Cryptography } from '../../core/pki/certificates.ts';
+import { KubeadmConfig, type KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
+import { hold } from '../../core/common/holding.ts';
+import { type File, rootFile } from './cloud-init.ts';
+import type { Situation } from './situation.ts';
+import { issueToken, tendToken } from './tokens.ts';
+import { yamlText } from './yaml-text.ts';
+
+/** What kubeadm pins each authority of a bundle by. It is empty if any of them cannot be read. */
+export function pinsOf(bundle: string): string[] {
+  try {
+    return (bundle.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).map((pem) => {
+      const key = new X509Certificate(pem).publicKey.export({ type: 'spki', format: 'der' });
+      return `sha256:${createHash('sha256').update(key).digest('hex')}`;
+    });
+  } catch {
+    return [];
+  }
+}
+
+function needEndpoint(ctx: Context, { name, endpoint }: Situation['cluster']): string {
+  return endpoint ?? hold(ctx, `waiting for Cluster ${name} to have a controlPlaneEndpoint`);
+}
+
+/** Fills in what discovery by token lacks, and saves that in the spec, so that a token is made only once. */
+export async function withDiscovery(
+  ctx: Context,
+  situation: Situation,
+  authority: string,
+  cryptography: Cryptography,
+): Promise<KubeadmConfig> {
+  const { config, owner, cluster } = situation;
+  const { file, bootstrapToken: given } = config.spec.joinConfiguration?.discovery ?? {};
+  if (file) return config;
+  const apiServerEndpoint = given?.apiServerEndpoint ?? needEndpoint(ctx, cluster);
+  const caCertHashes = given?.caCertHashes?.length ? [...given.caCertHashes] : pinsOf(authority);
+  const kept = owner.role === 'pool' && (await tendToken(ctx, situation)) !== 'fine' ? undefined : given?.token;
+  const token = kept ?? (await issueToken(ctx, situation, cryptography));
+  return ctx.update(KubeadmConfig, config, ({ spec }) => {
+    const discovery = ((spec.joinConfiguration ??= {}).discovery ??= {});
+    discovery.bootstrapToken = { ...discovery.bootstrapToken, apiServerEndpoint, caCertHashes, token };
+  });
+}
+
+/** The file that `discovery.file.kubeConfig` describes, if there is one. */
+export function discoveryFiles(ctx: Context, { config, cluster }: Situation, authority: string): File[] {
+  const { kubeConfigPath, kubeConfig } = config.spec.joinConfiguration?.discovery?.file ?? {};
+  if (!kubeConfigPath || !kubeConfig) return [];
+  const server = kubeConfig.cluster?.server ?? `https://${needEndpoint(ctx, cluster)}`;
+  return [rootFile(kubeConfigPath, kubeconfigText(kubeConfig, server, authority))];
+}
+
+type Discovery = NonNullable<NonNullable<KubeadmConfigSpec['joinConfiguration']>['discovery']>;
+type Described = NonNullable<NonNullable<Discovery['file']>['kubeConfig']>;
+
+function kubeconfigText(
+  { cluster = {}, user: { authProvider, exec } }: Described,
+  server: string,
+  authority: string,
+): string {
+  const ours = cluster.insecureSkipTLSVerify ? undefined : Buffer.from(authority).toString('base64');
+  const reach = {
+    server,
+    'certificate-authority-data': cluster.certificateAuthorityData ?? ours,
+    'insecure-skip-tls-verify': cluster.insecureSkipTLSVerify,
+    'proxy-url': cluster.proxyURL,
+    'tls-server-name': cluster.tlsServerName,
+  };
+  const user = {
+    'auth-provider': authProvider,
+    exec: exec && { apiVersion: 'client.authentication.k8s.io/v1', ...exec, interactiveMode: 'Never' },
+  };
+  return yamlText({
+    apiVersion: 'v1',
+    kind: 'Config',
+    clusters: [{ name: 'default', cluster: reach }],
+    users: [{ name: 'default', user }],
+    contexts: [{ name: 'default', context: { cluster: 'default', user: 'default' } }],
+    'current-context': 'default',
+  });
+}

@@ -1,0 +1,58 @@
+// Turns what a spec only refers to into text: the Secrets of files and passwords, and the control plane's version.
+
+import { isUtf8 } from 'node:buffer';
+import type { Context } from 'evenkeel';
+import { Secret } from 'evenkeel/kinds';
+import type { KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
+import { withV } from '../../provider/version.ts';
+import { hold } from '../../core/common/holding.ts';
+import { find, known } from '../../core/contract/provided.ts';
+import { isName } from '../../core/contract/resolve.ts';
+import { controlPlaneState } from '../../core/contract/roles.ts';
+import type { File } from './cloud-init.ts';
+import type { Situation } from './situation.ts';
+
+const VERSION = /\{\{\s*\.controlPlane\.version\s*\}\}/g;
+
+/** The spec's files and users, with their text in place. It parks the key while a source is missing. */
+export async function resolveSources(
+  ctx: Context,
+  situation: Situation,
+): Promise<Required<Pick<KubeadmConfigSpec, 'files' | 'users'>>> {
+  const { spec } = situation.config;
+  const [files, users] = [[...(spec.files ?? [])], [...(spec.users ?? [])]];
+  for (const [index, given] of files.entries()) {
+    const path = `spec.files[${index}]`;
+    const file = given.contentFrom ? holding(given, await read(ctx, `${path}.contentFrom`, given.contentFrom)) : given;
+    files[index] = file.contentFormat === 'Template' ? await expand(ctx, situation, path, file) : file;
+  }
+  for (const [index, user] of users.entries()) {
+    if (!user.passwdFrom) continue;
+    const hash = await read(ctx, `spec.users[${index}].passwdFrom`, user.passwdFrom);
+    users[index] = { ...user, passwd: hash.toString().trim() };
+  }
+  return { files, users };
+}
+
+async function read(ctx: Context, path: string, { secret }: NonNullable<File['contentFrom']>): Promise<Buffer> {
+  const { name, key } = secret;
+  const data = isName(name) ? await ctx.get(Secret, name, { select: (found) => found.data ?? {} }) : undefined;
+  if (!data) hold(ctx, `${path}: Secret ${name} does not exist; create it`);
+  if (!Object.hasOwn(data, key)) hold(ctx, `${path}: Secret ${name} has no key ${key}; add it`);
+  return Buffer.from(data[key] ?? '', 'base64');
+}
+
+/** YAML holds only text, so other bytes travel in base64. */
+function holding(file: File, bytes: Buffer): File {
+  if (isUtf8(bytes)) return { ...file, content: bytes.toString() };
+  return { ...file, content: bytes.toString('base64'), encoding: file.encoding === 'gzip' ? 'gzip+base64' : 'base64' };
+}
+
+async function expand(ctx: Context, { owner, cluster }: Situation, path: string, file: File): Promise<File> {
+  if (file.encoding) hold(ctx, `${path}: a Template must be plain text; remove its encoding or its contentFormat`);
+  if (file.content?.replaceAll(VERSION, '').includes('{{'))
+    hold(ctx, `${path}: a Template may use only {{ .controlPlane.version }}; for Jinja, set contentFormat to Raw`);
+  const plane = cluster.controlPlaneRef && known(await find(ctx, cluster.controlPlaneRef, controlPlaneState));
+  const version = withV(plane?.wanted ?? owner.version ?? '');
+  return { ...file, content: file.content?.replaceAll(VERSION, () => version) };
+}

@@ -1,0 +1,64 @@
+// The bootstrap tokens in a workload cluster, with which a host joins it.
+
+import type { Context } from 'evenkeel';
+import { Secret } from 'evenkeel/kinds';
+import type { Cryptography } from '../../core/pki/certificates.ts';
+import { workloadOf } from '../../core/common/cluster-facts.ts';
+import { timestamp } from '../../core/common/conditions.ts';
+import type { Situation } from './situation.ts';
+
+const MINUTE = 60_000;
+const LIFETIME = 15 * MINUTE;
+const EXTEND_WITHIN = 12.5 * MINUTE;
+const REPLACE_WITHIN = 7.5 * MINUTE;
+const namespace = 'kube-system';
+
+export async function issueToken(
+  ctx: Context,
+  { config, cluster }: Situation,
+  cryptography: Cryptography,
+): Promise<string> {
+  const [id, secret] = [cryptography.secret(6), cryptography.secret(16)];
+  await workloadOf(ctx, cluster.name).create(Secret, {
+    metadata: { name: `bootstrap-token-${id}`, namespace },
+    type: 'bootstrap.kubernetes.io/token',
+    stringData: {
+      'token-id': id,
+      'token-secret': secret,
+      expiration: timestamp(ctx.now() + LIFETIME),
+      'usage-bootstrap-signing': 'true',
+      'usage-bootstrap-authentication': 'true',
+      'auth-extra-groups': 'system:bootstrappers:kubeadm:default-node-token',
+      description: `Made for KubeadmConfig ${config.metadata.name}`,
+    },
+  });
+  ctx.wakeAfter('5m');
+  return `${id}.${secret}`;
+}
+
+/**
+ * Keeps a config's token alive until its owner has a Node. After that a pool's is let run down, and is `spent` when
+ * it should be replaced. A token that never expires, or that Jinja fills in on the host, is the user's own affair.
+ */
+export async function tendToken(
+  ctx: Context,
+  { config, owner, cluster }: Situation,
+): Promise<'fine' | 'spent' | 'gone'> {
+  const token = config.spec.joinConfiguration?.discovery?.bootstrapToken?.token;
+  const [, id] = /^([a-z\d]{6})\.[a-z\d]{16}$/.exec(token ?? '') ?? [];
+  if (!id) return 'fine';
+  const [workload, name] = [workloadOf(ctx, cluster.name), `bootstrap-token-${id}`];
+  const secret =
+    (await workload.get(Secret, name, { namespace })) ?? (await workload.get(Secret, name, { namespace, live: true }));
+  if (!secret) return 'gone';
+  const expires = Date.parse(Buffer.from(secret.data?.expiration ?? '', 'base64').toString());
+  if (Number.isNaN(expires)) return 'fine';
+  if (owner.hasNode) return ctx.passed(expires - REPLACE_WITHIN) ? 'spent' : 'fine';
+
+  if (expires - ctx.now() <= EXTEND_WITHIN) {
+    const expiration = btoa(timestamp(ctx.now() + LIFETIME));
+    await workload.update(Secret, secret, (draft) => void (draft.data = { ...draft.data, expiration }));
+  }
+  ctx.wakeAfter('5m');
+  return 'fine';
+}

@@ -1,0 +1,68 @@
+import { createHash } from 'node:crypto';
+import type { Environment } from 'evenkeel';
+import { BACKDATED, type Cryptography, type KeyPair } from '../../core/pki/certificates.ts';
+import { etcdAt, type EtcdClient, etcdThrough, type EtcdTls } from '../../../etcd-client/index.ts';
+import { OWN_ANNOTATION } from '../../api/names.ts';
+import { workloadOf } from '../../core/common/cluster-facts.ts';
+import { DAY } from './outdated.ts';
+import type { Site } from './site.ts';
+
+/** The way to one Machine's member. */
+export interface Route {
+  readonly node: string;
+  /** Where its provider says that it is reached directly. */
+  readonly endpoint: string | undefined;
+}
+
+/** `limit` is for all the calls of the client together. */
+export type Dial = <T>(route: Route, limit: number, use: (client: EtcdClient) => Promise<T>) => Promise<T>;
+
+/** Reaches the members of each cluster's etcd. A client certificate is kept for a day, and lasts two. */
+export class EtcdAccess {
+  readonly #issued = new Map<string, { readonly tls: EtcdTls; readonly until: number }>();
+  readonly #world: Pick<Environment, 'fetch' | 'clock'>;
+  readonly #cryptography: Cryptography;
+
+  constructor(world: Pick<Environment, 'fetch' | 'clock'>, cryptography: Cryptography) {
+    this.#world = world;
+    this.#cryptography = cryptography;
+  }
+
+  async open({ ctx, cluster }: Site, authority: KeyPair): Promise<Dial> {
+    const tls = await this.#credentials(authority, ctx.now());
+    const { fetch, clock } = this.#world;
+    return async ({ node, endpoint }, limit, use) => {
+      if (endpoint !== undefined && URL.parse(endpoint)?.protocol !== 'https:')
+        throw new Error(`the annotation ${OWN_ANNOTATION.etcdEndpoint} of its host must be https://HOST:PORT`);
+      const late = new AbortController();
+      const cancel = clock.after(limit, () => late.abort(new Error(`etcd on ${node} is silent`)));
+      const options = { tls, clock, signal: AbortSignal.any([ctx.signal, late.signal]) };
+      try {
+        return await use(
+          endpoint === undefined
+            ? etcdThrough(workloadOf(ctx, cluster.name), `etcd-${node}`, options)
+            : etcdAt(endpoint, { ...options, fetch, untrusted: true }),
+        );
+      } finally {
+        cancel();
+      }
+    };
+  }
+
+  async #credentials(authority: KeyPair, now: number): Promise<EtcdTls> {
+    // The certificate alone is public, and must not get anybody another cluster's credentials.
+    const id = createHash('sha256').update(authority.cert).update(authority.key).digest('base64');
+    const kept = this.#issued.get(id);
+    if (kept && now < kept.until) return kept.tls;
+    for (const [key, { until }] of this.#issued) if (until <= now) this.#issued.delete(key);
+    const identity = {
+      user: 'cluster-api.x-k8s.io',
+      group: 'cluster-api',
+      from: now - BACKDATED,
+      until: now + 2 * DAY,
+    };
+    const tls = { ca: authority.cert, ...(await this.#cryptography.client(authority, identity)) };
+    this.#issued.set(id, { tls, until: now + DAY });
+    return tls;
+  }
+}

@@ -1,0 +1,86 @@
+// What `kubeadm join` reads in the workload cluster, and would otherwise find as `kubeadm init` left it.
+
+import { isDeepStrictEqual } from 'node:util';
+import type { ClusterHandle } from 'evenkeel';
+import { ClusterRoleBinding, ConfigMap } from 'evenkeel/kinds';
+import { parse, stringify } from 'yaml';
+import { z } from 'zod';
+import { minorsAhead } from '../webhooks/control-plane.ts';
+import type { ClusterConfiguration } from '../../api/kubeadm-config.ts';
+import { withV } from '../../provider/version.ts';
+import { workloadOf } from '../../core/common/cluster-facts.ts';
+import { kubeadmClusterConfiguration } from '../bootstrap/kubeadm-file.ts';
+import { configFor } from './configs.ts';
+import type { Site } from './site.ts';
+import { KUBE_SYSTEM, KUBEADM_CONFIG } from './survey.ts';
+
+/** The fields that follow the control plane's spec. The others are the cluster's for life. */
+const FOLLOWED = [
+  'apiVersion',
+  'kind',
+  'kubernetesVersion',
+  'imageRepository',
+  'featureGates',
+  'apiServer',
+  'controllerManager',
+  'scheduler',
+  'etcd',
+  'dns',
+  'certificateValidityPeriod',
+  'encryptionAlgorithm',
+];
+const DNS_DISABLED = z.object({ disabled: z.literal(true) });
+const RBAC = 'rbac.authorization.k8s.io';
+/** Newer versions of kubeadm rely on these, and a cluster that an older one began lacks them. */
+const BINDINGS = [
+  { name: 'kubeadm:cluster-admins', role: 'cluster-admin', subject: { kind: 'Group', name: 'kubeadm:cluster-admins' } },
+  {
+    name: 'kubeadm:apiserver-kubelet-client',
+    role: 'system:kubelet-api-admin',
+    subject: { kind: 'User', name: 'kube-apiserver-kubelet-client' },
+  },
+];
+
+/** The stored ClusterConfiguration with the spec's fields in it, and the same text if that changes nothing. */
+export function updatedConfiguration(stored: string, configuration: ClusterConfiguration, version: string): string {
+  let before: Record<string, unknown>;
+  try {
+    before = z.looseObject({}).parse(parse(stored, { logLevel: 'error' }));
+  } catch {
+    throw new Error(`the ConfigMap kube-system/${KUBEADM_CONFIG} has no valid ClusterConfiguration; restore it`);
+  }
+  const wanted: Record<string, unknown> = {
+    ...kubeadmClusterConfiguration(configuration, version),
+    kubernetesVersion: version,
+  };
+  const merged = { ...before, ...Object.fromEntries(FOLLOWED.map((field) => [field, wanted[field]])) };
+  // kubeadm notes here that it was told to skip CoreDNS, and the spec has no field for that.
+  if (DNS_DISABLED.safeParse(before.dns).success) merged.dns = { ...configuration.dns, disabled: true };
+  const after: unknown = JSON.parse(JSON.stringify(merged));
+  return isDeepStrictEqual(before, after) ? stored : stringify(after, { version: '1.1' });
+}
+
+async function ensureBindings(workload: ClusterHandle): Promise<void> {
+  for (const { name, role, subject } of BINDINGS) {
+    if (await workload.get(ClusterRoleBinding, name, { metadataOnly: true, select: () => true })) continue;
+    const roleRef = { apiGroup: RBAC, kind: 'ClusterRole', name: role };
+    await workload.create(ClusterRoleBinding, {
+      metadata: { name },
+      roleRef,
+      subjects: [{ apiGroup: RBAC, ...subject }],
+    });
+  }
+}
+
+export async function prepareJoin({ ctx, plane, cluster }: Site): Promise<void> {
+  const [workload, version] = [workloadOf(ctx, cluster.name), withV(plane.spec.version)];
+  const { clusterConfiguration = {} } = configFor('join', plane.spec.kubeadmConfigSpec ?? {}, version);
+  const stored = await workload.need(ConfigMap, KUBEADM_CONFIG, { ...KUBE_SYSTEM, live: true });
+  const text = updatedConfiguration(stored.data?.ClusterConfiguration ?? '', clusterConfiguration, version);
+  await workload.update(
+    ConfigMap,
+    stored,
+    (draft) => void (draft.data = { ...draft.data, ClusterConfiguration: text }),
+  );
+  if (minorsAhead(version, 'v1.38.0') < 0) await ensureBindings(workload);
+}

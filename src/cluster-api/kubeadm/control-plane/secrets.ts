@@ -1,0 +1,109 @@
+// The Secrets that a control plane looks after: the certificate authorities, and the administrator's kubeconfig.
+
+import { X509Certificate } from 'node:crypto';
+import type { Frozen } from 'evenkeel';
+import { Secret } from 'evenkeel/kinds';
+import { parse } from 'yaml';
+import { z } from 'zod';
+import type { Cryptography, KeyPair } from '../../core/pki/certificates.ts';
+import { adminKubeconfig } from '../../core/pki/kubeconfig.ts';
+import { configurationOf } from '../webhooks/control-plane.ts';
+import { KubeadmConfig } from '../../api/kubeadm-config.ts';
+import { LABEL, SECRET_TYPE } from '../../api/names.ts';
+import { isControlledBy } from '../../core/common/claiming.ts';
+import {
+  type ClusterCertificates,
+  ensureCertificates,
+  purposesOf,
+  readCertificates,
+} from '../../core/pki/cluster-certificates.ts';
+import { kubeconfigOf } from '../../core/common/cluster-facts.ts';
+import { addOwner, asController, controllerOf } from '../../core/common/owners.ts';
+import { messageOf } from '../../core/common/steps.ts';
+import { DAY } from './outdated.ts';
+import type { Site } from './site.ts';
+
+const RENEWAL = 182.5 * DAY;
+
+const Kubeconfig = z.object({
+  clusters: z.tuple([z.object({ cluster: z.object({ 'certificate-authority-data': z.string() }) })]),
+  users: z.tuple([z.object({ user: z.object({ 'client-certificate-data': z.string() }) })]),
+});
+
+const decode = (data = ''): string => Buffer.from(data, 'base64').toString();
+
+/** Takes over a Secret that Cluster API has generated, unless another than a KubeadmConfig controls it. */
+async function adoptSecret({ ctx, plane }: Site, name: string): Promise<Frozen<Secret> | undefined> {
+  const secret = await ctx.get(Secret, name);
+  const rival = secret && controllerOf(secret);
+  if (secret?.type !== SECRET_TYPE || (rival && rival.kind !== KubeadmConfig.kind)) return secret;
+  return ctx.update(Secret, secret, (draft) => {
+    draft.metadata.ownerReferences = draft.metadata.ownerReferences?.filter(({ controller }) => !controller);
+    addOwner(draft, asController(plane));
+  });
+}
+
+/** `mayMake` is asked only if one is missing. */
+export async function keepCertificates(
+  site: Site,
+  cryptography: Cryptography,
+  mayMake: () => Promise<boolean>,
+): Promise<ClusterCertificates> {
+  const { ctx, plane, cluster } = site;
+  const configuration = configurationOf(plane);
+  const secrets = await Promise.all(
+    purposesOf(configuration).map((purpose) => adoptSecret(site, `${cluster.name}-${purpose}`)),
+  );
+  return secrets.includes(undefined) && (await mayMake())
+    ? ensureCertificates(ctx, cluster.name, configuration, { owner: asController(plane), cryptography })
+    : readCertificates(ctx, cluster.name, configuration);
+}
+
+/** Parks the key if the server has lost a certificate that the cache still holds. */
+export async function confirmCertificates({ ctx, plane, cluster }: Site): Promise<void> {
+  await Promise.all(
+    purposesOf(configurationOf(plane)).map((purpose) =>
+      ctx.need(Secret, `${cluster.name}-${purpose}`, { live: true, metadataOnly: true, select: () => true }),
+    ),
+  );
+}
+
+/** When a kubeconfig is to be made again, which is at once if it is broken or trusts another authority. */
+export function renewalOf(kubeconfig: string, authority: KeyPair): number {
+  try {
+    const {
+      clusters: [{ cluster }],
+      users: [{ user }],
+    } = Kubeconfig.parse(parse(kubeconfig, { logLevel: 'error' }));
+    if (decode(cluster['certificate-authority-data']).trim() !== authority.cert.trim()) return 0;
+    return Date.parse(new X509Certificate(decode(user['client-certificate-data'])).validTo) - RENEWAL;
+  } catch {
+    return 0;
+  }
+}
+
+/** Makes the kubeconfig if there is none, and renews one that the control plane controls. It gives what stands in the way. */
+export async function keepKubeconfig(
+  site: Site,
+  authority: KeyPair | undefined,
+  cryptography: Cryptography,
+): Promise<string | undefined> {
+  const { ctx, plane, cluster } = site;
+  if (!authority || !cluster.endpoint) return undefined;
+  const name = kubeconfigOf(cluster.name);
+  const secret = await adoptSecret(site, name);
+  if (secret && !(isControlledBy(secret, plane) && ctx.passed(renewalOf(decode(secret.data?.value), authority))))
+    return undefined;
+  let value: string;
+  try {
+    value = await adminKubeconfig({ name: cluster.name, ...cluster.endpoint }, authority, ctx.now(), cryptography);
+  } catch (error) {
+    return `Secret ${cluster.name}-ca cannot be used: ${messageOf(error)}`;
+  }
+  const data = { value: Buffer.from(value).toString('base64') };
+  const metadata = { name, labels: { [LABEL.clusterName]: cluster.name } };
+  await (secret
+    ? ctx.update(Secret, secret, (draft) => void (draft.data = { ...draft.data, ...data }))
+    : ctx.create(Secret, { metadata, type: SECRET_TYPE, data }));
+  return undefined;
+}

@@ -1,0 +1,110 @@
+// The defaults of a KubeadmControlPlane, and what can be wrong with one.
+
+import type { Draft } from 'evenkeel';
+import { isStacked, type KubeadmControlPlane, ODD_REPLICAS, SOME_REPLICAS } from '../../api/control-plane.ts';
+import type { ClusterConfiguration } from '../../api/kubeadm-config.ts';
+import { namingProblems } from '../../api/machine-naming.ts';
+import { parseVersion, withV } from '../../provider/version.ts';
+import { kubeadmConfigProblems } from './kubeadm-config.ts';
+import { unless } from '../../provider/validation.ts';
+import { metadataProblems } from '../../core/webhooks/problems.ts';
+
+const CERTIFICATE_DAYS = 365;
+const AUTHORITY_DAYS = 3650;
+const CLUSTER = 'spec.kubeadmConfigSpec.clusterConfiguration';
+const TAG = /^\w[-\w.]{0,127}$/;
+const REPOSITORY = /^[A-Za-z0-9[][-\w.:[\]]*(?:\/[a-z0-9][-a-z0-9_.]*)*$/;
+
+export function configurationOf({ spec }: Pick<KubeadmControlPlane, 'spec'>): ClusterConfiguration {
+  return spec.kubeadmConfigSpec?.clusterConfiguration ?? {};
+}
+
+export function maxSurgeOf({ spec }: KubeadmControlPlane): number {
+  const given = String(spec.rollout?.strategy?.rollingUpdate?.maxSurge ?? 1);
+  return /^\d+$/.test(given) ? Number(given) : Number.NaN;
+}
+
+export function defaultControlPlane({ spec }: Draft<KubeadmControlPlane>): void {
+  spec.replicas ??= 1;
+  spec.version = withV(spec.version);
+  const strategy = ((spec.rollout ??= {}).strategy ??= {});
+  strategy.type ??= 'RollingUpdate';
+  (strategy.rollingUpdate ??= {}).maxSurge ??= 1;
+}
+
+function imageProblems({ imageRepository, dns, etcd }: ClusterConfiguration): string[] {
+  const images = { '': { imageRepository, imageTag: undefined }, 'dns.': dns, 'etcd.local.': etcd?.local };
+  return Object.entries(images).flatMap(([path, { imageTag = 'v1', imageRepository: repository = 'a' } = {}]) => [
+    ...unless(TAG.test(imageTag), `${CLUSTER}.${path}imageTag must be a tag: letters, digits, _, - and .`),
+    ...unless(REPOSITORY.test(repository), `${CLUSTER}.${path}imageRepository must be such as registry.k8s.io/images`),
+  ]);
+}
+
+/** How long a Machine's certificates last. Before Kubernetes 1.31, kubeadm cannot be told. */
+export function certificateDays(asked: number | undefined, version: string | undefined): number {
+  return minorsAhead(version, 'v1.31.0') < 0 ? CERTIFICATE_DAYS : (asked ?? CERTIFICATE_DAYS);
+}
+
+function certificateProblems(plane: KubeadmControlPlane): string[] {
+  const { certificateValidityPeriodDays: days, caCertificateValidityPeriodDays = AUTHORITY_DAYS } =
+    configurationOf(plane);
+  const lasting = certificateDays(days, plane.spec.version);
+  return [
+    ...unless(
+      (days ?? 0) <= caCertificateValidityPeriodDays,
+      `${CLUSTER}.certificateValidityPeriodDays may not be above caCertificateValidityPeriodDays`,
+    ),
+    ...unless(
+      (plane.spec.rollout?.before?.certificatesExpiryDays ?? 0) < lasting,
+      `spec.rollout.before.certificatesExpiryDays must be below the ${lasting} days that certificates last`,
+    ),
+  ];
+}
+
+export function controlPlaneProblems(plane: KubeadmControlPlane): string[] {
+  const { replicas = 1, version, kubeadmConfigSpec = {}, machineTemplate, machineNaming } = plane.spec;
+  const [configuration, surge] = [configurationOf(plane), maxSurgeOf(plane)];
+  const [init, join] = [kubeadmConfigSpec.initConfiguration, kubeadmConfigSpec.joinConfiguration].map(
+    (each) => each?.timeouts?.controlPlaneComponentHealthCheckSeconds,
+  );
+  const surgePath = 'spec.rollout.strategy.rollingUpdate.maxSurge';
+  return [
+    ...unless(parseVersion(version), 'spec.version must be a semantic version, such as v1.34.1'),
+    ...(replicas < 1 ? [SOME_REPLICAS] : unless(replicas % 2 === 1 || !isStacked(plane), ODD_REPLICAS)),
+    ...unless(surge <= 1, `${surgePath} must be 0 or 1`),
+    ...unless(surge !== 0 || replicas >= 3, `${surgePath} may be 0 only with at least 3 replicas`),
+    ...unless(isStacked(plane) || !configuration.etcd?.local, `${CLUSTER}.etcd may have local or external, not both`),
+    ...unless(
+      init === join,
+      'spec.kubeadmConfigSpec: timeouts.controlPlaneComponentHealthCheckSeconds must be the same in initConfiguration and joinConfiguration',
+    ),
+    ...imageProblems(configuration),
+    ...certificateProblems(plane),
+    ...kubeadmConfigProblems('spec.kubeadmConfigSpec', kubeadmConfigSpec),
+    ...metadataProblems('spec.machineTemplate.metadata', machineTemplate.metadata),
+    ...namingProblems(machineNaming?.template, {
+      owner: 'kubeadmControlPlane',
+      set: plane.metadata.name || 'generated',
+      cluster: 'cluster',
+    }),
+  ];
+}
+
+/** By how many minor versions the one is ahead of the other. */
+export function minorsAhead(version: string | undefined, other: string | undefined): number {
+  const [a, b] = [parseVersion(version), parseVersion(other)];
+  return a && b ? (a.major - b.major) * 1000 + a.minor - b.minor : Number.NaN;
+}
+
+export function controlPlaneChangeProblems(plane: KubeadmControlPlane, old: KubeadmControlPlane): string[] {
+  const [now, before] = [configurationOf(plane), configurationOf(old)];
+  const fixed = ['controlPlaneEndpoint', 'certificatesDir', 'caCertificateValidityPeriodDays'] as const;
+  return [
+    ...unless(
+      !(minorsAhead(plane.spec.version, old.spec.version) > 1),
+      `spec.version may rise by one minor version at a time, and was ${old.spec.version}`,
+    ),
+    ...unless(isStacked(plane) === isStacked(old), `${CLUSTER}.etcd cannot change between local and external`),
+    ...fixed.flatMap((field) => unless(now[field] === before[field], `${CLUSTER}.${field} cannot be changed`)),
+  ];
+}

@@ -1,0 +1,53 @@
+import type { KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
+import { unless } from '../../provider/validation.ts';
+
+/** What is wrong with a KubeadmConfig's spec, wherever it stands. */
+export function kubeadmConfigProblems(path: string, spec: KubeadmConfigSpec): string[] {
+  const { files = [], users = [], diskSetup, joinConfiguration } = spec;
+  const { authProvider, exec } = joinConfiguration?.discovery?.file?.kubeConfig?.user ?? {};
+  return [
+    ...unless(spec.format !== 'ignition' && !spec.ignition, 'format: Ignition is not supported; use cloud-config'),
+    ...files.flatMap((file, index) => [
+      ...unless(!file.content || !file.contentFrom, `files[${index}] may have content or contentFrom, not both`),
+      ...unless(
+        files.findIndex((other) => other.path === file.path) === index,
+        `files[${index}].path is that of an earlier file`,
+      ),
+    ]),
+    ...users.flatMap(({ passwd, passwdFrom }, index) =>
+      unless(!passwd || !passwdFrom, `users[${index}] may have passwd or passwdFrom, not both`),
+    ),
+    ...unless(
+      !authProvider || !exec,
+      'joinConfiguration.discovery.file.kubeConfig.user may have authProvider or exec, not both',
+    ),
+    ...(diskSetup?.partitions ?? []).flatMap(({ layout, diskLayout }, index) =>
+      [
+        ...unless((layout === undefined) !== (diskLayout === undefined), ' needs either layout or diskLayout'),
+        ...unless(
+          (diskLayout ?? []).reduce((sum, { percentage }) => sum + percentage, 0) <= 100,
+          '.diskLayout adds up to more than 100 percent',
+        ),
+      ].map((problem) => `diskSetup.partitions[${index}]${problem}`),
+    ),
+    ...repeatedArguments(spec),
+  ].map((problem) => `${path}.${problem}`);
+}
+
+function repeatedArguments({
+  clusterConfiguration: cluster,
+  initConfiguration,
+  joinConfiguration,
+}: KubeadmConfigSpec): string[] {
+  const lists = {
+    'clusterConfiguration.apiServer.extraArgs': cluster?.apiServer?.extraArgs,
+    'clusterConfiguration.controllerManager.extraArgs': cluster?.controllerManager?.extraArgs,
+    'clusterConfiguration.scheduler.extraArgs': cluster?.scheduler?.extraArgs,
+    'clusterConfiguration.etcd.local.extraArgs': cluster?.etcd?.local?.extraArgs,
+    'initConfiguration.nodeRegistration.kubeletExtraArgs': initConfiguration?.nodeRegistration?.kubeletExtraArgs,
+    'joinConfiguration.nodeRegistration.kubeletExtraArgs': joinConfiguration?.nodeRegistration?.kubeletExtraArgs,
+  };
+  return Object.entries(lists).flatMap(([path, list = []]) =>
+    unless(new Set(list.map(({ name }) => name)).size === list.length, `${path} may have each name only once`),
+  );
+}

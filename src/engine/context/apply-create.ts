@@ -1,0 +1,211 @@
+import { versionOf } from '../../cache/entry.ts';
+import type { KindReader } from '../../cache/kind-reader.ts';
+import { ApiError } from '../../client/api-error.ts';
+import { protocolError } from '../../client/http.ts';
+import { sendWrite } from '../../client/write.ts';
+import { describe } from '../../client/target.ts';
+import { UsageError } from '../../model/errors.ts';
+import { deepFreeze, isRecord, type JsonObject, listAt, member, textAt } from '../../model/json.ts';
+import { groupKind, isSecret, type Kind } from '../../model/kind.ts';
+import { exactCopy } from '../../model/large-integers.ts';
+import { normalize } from '../../model/manifest.ts';
+import { checkSegment, idOf, nameOf, type ObjectName } from '../../model/object.ts';
+import { checkOptions } from '../../model/options.ts';
+import { mayBeClash, takeOverClashes } from './clashes.ts';
+import { appliedWithNextGeneration } from './observed-generation.ts';
+import type { ApplyOptions, CreateOptions } from './options.ts';
+import { claim, type Ownership, referenceTo, sharedManager } from './ownership.ts';
+import { type Scope, viewFrom, type ViewOptions } from './scope.ts';
+import { send } from './sending.ts';
+import { changesNothing, rememberResult } from './skipping.ts';
+
+const CREATE_OPTIONS = ['owner', 'fieldManager', 'select'];
+const ATTEMPTS = 3;
+
+type Body = JsonObject & { metadata: JsonObject };
+
+export async function apply(
+  scope: Scope,
+  kind: Kind<unknown>,
+  object: unknown,
+  options: ApplyOptions & ViewOptions = {},
+): Promise<unknown> {
+  checkOptions('ctx.apply', options, [...CREATE_OPTIONS, 'force', 'adopt']);
+  const kindReader = await scope.open(kind);
+  const { informer } = kindReader;
+  const { body, namespace } = filledIn(scope, kindReader, object, informer.kind);
+  const name = scope.nameFor(kindReader, body.metadata.name, namespace || undefined);
+  const { ownership, manager } = addOwner(scope, kindReader, body, options);
+  if (informer.kind.subresources.status && body.status !== undefined) {
+    scope.log.warn(`ctx.apply does not write the status of a ${kind.kind}; use ctx.update with subresource: 'status'`);
+    delete body.status;
+  }
+  const { uid, resourceVersion, ...metadata } = body.metadata;
+  const intent = { body: { ...body, metadata }, manager };
+  const view = viewFrom(options);
+  const subscription = kindReader.subscribe(idOf(name), view);
+  const target = { kind: informer.kind, ...name };
+  const query = { fieldManager: manager, force: options.force ?? true };
+  const isGuarded = uid !== undefined || resourceVersion !== undefined;
+  for (let attempt = 1; ; attempt++) {
+    const existing = await scope.run.interruptible(kindReader.peek(name, true, false, subscription));
+    // An apply must not bring the reconciled object back after its deletion.
+    const own = isItself(scope, informer.kind, name) ? { uid: scope.object.metadata.uid } : undefined;
+    const guard = own ?? (ownership && claim(scope.object, ownership, options.adopt ?? false, existing?.object));
+    if (existing && changesNothing(existing, intent)) return scope.give(kindReader, name, existing, view);
+    const restamped = existing && appliedWithNextGeneration(informer.kind, existing.object, intent.body);
+    const version = restamped && { resourceVersion: versionOf(existing) };
+    const guarded = { ...(restamped ?? body), metadata: { ...guard, ...version, ...body.metadata } };
+    try {
+      const { entry } = await send(scope, kindReader, { verb: 'apply', target, body: guarded, query });
+      if (!entry) throw protocolError('no object in reply to an apply');
+      rememberResult(informer.cached(idOf(name)), entry, { body: restamped ?? intent.body, manager });
+      kindReader.wrote(name);
+      return scope.give(kindReader, name, entry, view);
+    } catch (error) {
+      if (attempt === ATTEMPTS) throw error;
+      if (existing && query.force && mayBeClash(error) && resourceVersion === undefined) {
+        const isController = ownership === 'controller';
+        const applying = { scope, kindReader, target, uid: existing.object.metadata.uid, intent, isController };
+        if (await takeOverClashes(applying, error)) continue;
+      }
+      // Our own guard has failed, and the cache now knows better; the caller's would fail again.
+      if (!ApiError.isStale(error) || isGuarded) throw error;
+    }
+  }
+}
+
+export async function create(
+  scope: Scope,
+  kind: Kind<unknown>,
+  object: unknown,
+  options: CreateOptions & ViewOptions & { readonly subresource?: string } = {},
+): Promise<unknown> {
+  const subresource = member(options, 'subresource');
+  checkOptions('ctx.create', options, subresource === undefined ? [...CREATE_OPTIONS, 'subresource'] : ['subresource']);
+  const kindReader = await scope.open(kind);
+  const { informer } = kindReader;
+  if (options.subresource !== undefined) return createSubresource(scope, kindReader, object, options.subresource);
+  const { body, namespace } = filledIn(scope, kindReader, object, informer.kind);
+  const target = { kind: informer.kind, namespace };
+  const view = viewFrom(options);
+  if (!informer.kind.verbs.includes('get')) {
+    // A review is a question, and is never stored.
+    scope.run.permit('work');
+    const answer = deepFreeze(
+      await kindReader.guard('create', target, () =>
+        sendWrite(scope.cluster.deps.http, { verb: 'create', target, body }),
+      ),
+    );
+    return options.select ? options.select(answer as never) : answer;
+  }
+  checkSegment(`name or generateName of the ${kind.kind}`, body.metadata.name ?? body.metadata.generateName);
+  const { manager } = addOwner(scope, kindReader, body, options);
+  // Until the object has a name, this holds the watch open, and has it bring what the view needs.
+  const placeholder = kindReader.subscribe(idOf({ namespace, name: '%' }), view);
+  try {
+    await scope.run.interruptible(kindReader.ready(namespace));
+    const { entry } = await send(scope, kindReader, { verb: 'create', target, body, query: { fieldManager: manager } });
+    if (!entry) throw protocolError('no object in reply to a create');
+    const name = nameOf(entry.object);
+    const subscription = kindReader.subscribe(idOf(name), view);
+    subscription.open();
+    const latest = informer.cached(idOf(name));
+    if ((!latest || versionOf(latest) !== versionOf(entry)) && subscription.sees(entry, latest)) {
+      // It changed before the reply came, in answer to this very write.
+      scope.run.listener.wake({
+        cluster: scope.cluster.deps.remote,
+        id: idOf(name),
+        before: entry,
+        after: latest,
+        origin: scope.run.trail,
+        managers: undefined,
+      });
+    }
+    return scope.give(kindReader, name, entry, view);
+  } finally {
+    placeholder.cancel();
+  }
+}
+
+async function createSubresource(
+  scope: Scope,
+  kindReader: KindReader,
+  object: unknown,
+  subresource: string,
+): Promise<unknown> {
+  const { kind } = kindReader.informer;
+  const { body, namespace } = filledIn(scope, kindReader, object, subresourceOf(kindReader, subresource));
+  const name = scope.nameFor(kindReader, body.metadata.name, namespace || undefined);
+  const { reply } = await send(scope, kindReader, { verb: 'create', target: { kind, ...name, subresource }, body });
+  scope.run.noteSecret({ stringData: { token: textAt(member(reply, 'status'), 'token') } });
+  return deepFreeze(reply);
+}
+
+export function subresourceOf({ informer: { kind } }: KindReader, subresource: string): Kind {
+  const found = member(kind.subresources, subresource) as Kind | undefined;
+  if (found) return found;
+  throw new UsageError(
+    `${kind.kind} has no subresource "${subresource}"; it has ${Object.keys(kind.subresources).join(', ') || 'none'}`,
+  );
+}
+
+/** A copy of the caller's manifest, with its type and namespace. */
+function filledIn(
+  scope: Scope,
+  kindReader: KindReader,
+  object: unknown,
+  type: Kind,
+): { body: Body; namespace: string } {
+  if (!isRecord(object)) throw new UsageError(`the ${type.kind} to write must be an object`);
+  const copy = exactCopy(object, scope.run.integers);
+  for (const field of ['apiVersion', 'kind'] as const) {
+    if ((copy[field] ?? type[field]) !== type[field])
+      throw new UsageError(`the object's ${field} must be ${type[field]}, or left out`);
+  }
+  const metadata = isRecord(copy.metadata) ? copy.metadata : {};
+  const namespace = scope.oneNamespaceFor(kindReader, metadata.namespace as string | undefined);
+  if (namespace === '') delete metadata.namespace;
+  else metadata.namespace = namespace;
+  const body = { apiVersion: type.apiVersion, kind: type.kind, ...copy, metadata };
+  normalize(body, isSecret(type));
+  return { body, namespace };
+}
+
+function isItself({ object, elsewhere }: Scope, kind: Kind, name: ObjectName): boolean {
+  return !elsewhere && groupKind(kind) === groupKind(object) && idOf(name) === idOf(object.metadata);
+}
+
+function addOwner(
+  scope: Scope,
+  kindReader: KindReader,
+  { metadata }: Body,
+  options: ApplyOptions,
+): { ownership?: Ownership; manager: string } {
+  const { identity, elsewhere } = scope;
+  const { kind } = kindReader.informer;
+  const name = {
+    namespace: textAt(metadata, 'namespace'),
+    name: textAt(metadata, 'name') || textAt(metadata, 'generateName'),
+  };
+
+  const ownership = options.owner ?? (elsewhere || isItself(scope, kind, name) ? false : 'controller');
+  if (![false, 'controller', 'shared'].includes(ownership))
+    throw new UsageError(`"owner" must be 'controller', 'shared' or false`);
+  if (ownership === false) {
+    if (options.adopt) throw new UsageError('"adopt" has no meaning without an owner');
+    return { manager: options.fieldManager ?? identity.controller };
+  }
+  const owner = scope.ownerFor('owner');
+  const reference = referenceTo(owner, ownership, describe({ kind, ...name }), name.namespace);
+  metadata.ownerReferences = [
+    ...listAt(metadata, 'ownerReferences').filter((other) => member(other, 'uid') !== reference.uid),
+    reference,
+  ];
+  return {
+    ownership,
+    manager:
+      options.fieldManager ??
+      (ownership === 'shared' ? sharedManager(identity.controller, owner) : identity.controller),
+  };
+}

@@ -1,0 +1,46 @@
+import { uidOf } from '../../cache/entry.ts';
+import type { View } from '../../cache/query.ts';
+import { hasCode, isAbsence } from '../../client/api-error.ts';
+import type { Kind } from '../../model/kind.ts';
+import { idOf } from '../../model/object.ts';
+import { checkOptions } from '../../model/options.ts';
+import type { DeleteOptions } from './options.ts';
+import type { Scope } from './scope.ts';
+import { send } from './sending.ts';
+
+/** A delete tells only whether the object is gone, so only that wakes the key. */
+const EXISTENCE: View = { metadataOnly: true, select: ({ metadata }) => metadata.uid };
+
+export async function remove(
+  scope: Scope,
+  kind: Kind<unknown>,
+  given: string,
+  options: DeleteOptions = {},
+): Promise<{ gone: boolean }> {
+  checkOptions('ctx.delete', options, ['namespace', 'preconditions', 'propagation', 'gracePeriodSeconds']);
+  checkOptions('"preconditions"', options.preconditions, ['uid', 'resourceVersion']);
+  const kindReader = await scope.open(kind);
+  const { informer } = kindReader;
+  const name = scope.nameFor(kindReader, given, options.namespace);
+  const uid = options.preconditions?.uid ?? scope.run.observations.uidOf(kindReader, name);
+  const { propagation: propagationPolicy, gracePeriodSeconds } = options;
+  const body = { preconditions: { ...options.preconditions, uid }, propagationPolicy, gracePeriodSeconds };
+  const subscription = kindReader.subscribe(idOf(name), EXISTENCE);
+  try {
+    await scope.run.interruptible(kindReader.ready(name.namespace));
+    const { ended, entry } = await send(scope, kindReader, {
+      verb: 'delete',
+      target: { kind: informer.kind, ...name },
+      body,
+    });
+    // What was held in the reply may have gone since.
+    const isHeld = ended === undefined && uidOf(informer.cached(idOf(name))) === uidOf(entry);
+    return { gone: !isHeld };
+  } catch (error) {
+    if (isAbsence(error, name.name) || (hasCode(error, 409) && /UID in (?:the )?precondition/.test(error.message)))
+      return { gone: true };
+    throw error;
+  } finally {
+    subscription.open();
+  }
+}

@@ -1,0 +1,109 @@
+import type { Cluster } from '../../cache/cluster.ts';
+import type { Informer } from '../../cache/informer.ts';
+import { writeThrough } from '../../cache/write-through.ts';
+import type { Write } from '../../client/write.ts';
+import type { Lease } from '../../model/builtin/index.generated.ts';
+import type { Cancel } from '../../model/clock.ts';
+import { deepEqual, type Frozen } from '../../model/json.ts';
+import { idOf } from '../../model/object.ts';
+
+/** What is known of one Lease. */
+interface Sighting {
+  readonly spec: Frozen<Lease>['spec'];
+  /** Set until the Lease has gone unchanged for its whole length. */
+  expiry: Cancel | undefined;
+}
+
+/** The server gets 5 s of this, and one more renewal can be tried before the deadline. */
+const WRITE_TIMEOUT = 7000;
+
+/**
+ * An operator's Leases, as they change. One is live until it has gone unchanged for its length, by our own timer. The
+ * times in it are never read, so the replicas' clocks need not agree.
+ */
+export class Board {
+  readonly #cluster: Cluster;
+  readonly #informer: Informer;
+  readonly #sightings = new Map<string, Sighting>();
+  readonly #onChange: () => void;
+  readonly #cancels: Cancel[];
+
+  /** The cluster is narrowed to the namespace of the Leases. */
+  constructor(cluster: Cluster, informer: Informer, isRelevant: (name: string) => boolean, onChange: () => void) {
+    this.#cluster = cluster;
+    this.#informer = informer;
+    this.#onChange = onChange;
+    const stopObserving = informer.observe(({ before, after }) => {
+      const name = (after ?? before)?.object.metadata.name ?? '';
+      if (isRelevant(name)) this.#note(name);
+    }, false);
+    const listing = informer.reflectors.home().changed.follow({ wake: onChange });
+    this.#cancels = [stopObserving, () => listing.cancel()];
+  }
+
+  get listed(): boolean {
+    return this.#informer.reflectors.home().listed;
+  }
+
+  /** The Leases that exist, or that went while they were live. */
+  get names(): string[] {
+    return [...this.#sightings.keys()];
+  }
+
+  get(name: string): Frozen<Lease> | undefined {
+    const id = idOf({ namespace: this.#cluster.deps.namespace, name });
+    return this.#informer.cached(id)?.object as Frozen<Lease> | undefined;
+  }
+
+  /** Who may still rely on a Lease. Deleting it does not end that, for its holder may not have heard. */
+  holderOf(name: string): string | undefined {
+    const sighting = this.#sightings.get(name);
+    return (sighting?.expiry && sighting.spec?.holderIdentity) || undefined;
+  }
+
+  /** Brings what is known up to date with the server. */
+  refresh(): Promise<void> {
+    return this.#informer.fetchAll({ namespace: this.#cluster.deps.namespace, labels: [], fields: [] }, true);
+  }
+
+  /** Creates a Lease, or changes it unless somebody else has since we last saw it. */
+  put(name: string, spec: Lease['spec']): Promise<void> {
+    const resourceVersion = this.get(name)?.metadata.resourceVersion;
+    if (resourceVersion === undefined) return this.#send('create', undefined, { metadata: { name }, spec });
+    return this.#send('patch', name, { metadata: { resourceVersion }, spec });
+  }
+
+  /** Deletes a Lease, unless it has changed since we last saw it. */
+  delete(name: string): Promise<void> {
+    return this.#send('delete', name, { preconditions: { resourceVersion: this.get(name)?.metadata.resourceVersion } });
+  }
+
+  close(): void {
+    for (const cancel of this.#cancels) cancel();
+    for (const { expiry } of this.#sightings.values()) expiry?.();
+  }
+
+  async #send(verb: Write['verb'], name: string | undefined, body: object): Promise<void> {
+    const target = { kind: this.#informer.kind, namespace: this.#cluster.deps.namespace, name };
+    const write = { verb, target, body, timeout: WRITE_TIMEOUT };
+    await this.#cluster.deps.http.throttle.prioritize(() => writeThrough(this.#cluster, this.#informer, write, this));
+  }
+
+  #note(name: string): void {
+    const lease = this.get(name);
+    const earlier = this.#sightings.get(name);
+    if (!lease) {
+      if (!earlier?.expiry) this.#sightings.delete(name);
+    } else if (!earlier || !deepEqual(earlier.spec, lease.spec)) {
+      earlier?.expiry?.();
+      const expire = (): void => {
+        sighting.expiry = undefined;
+        this.#note(name);
+      };
+      const length = (lease.spec?.leaseDurationSeconds ?? 0) * 1000;
+      const sighting: Sighting = { spec: lease.spec, expiry: this.#cluster.deps.clock.after(length, expire) };
+      this.#sightings.set(name, sighting);
+    }
+    this.#onChange();
+  }
+}

@@ -1,0 +1,29 @@
+/**
+ * A Cluster API provider whose control planes are real etcd and Kubernetes processes on this machine.
+ *
+ * @packageDocumentation
+ */
+
+import { defineOperator, type Environment, type Operator } from 'evenkeel';
+import { Cluster, Machine } from 'evenkeel/cluster-api/provider';
+import { Namespace, Secret } from 'evenkeel/kinds';
+import { clusterController } from './cluster.ts';
+import { LocalMachineTemplate } from './kinds.ts';
+import { machineController } from './machine.ts';
+import { surroundingsOf } from './surroundings.ts';
+import { sweeper } from './sweeper.ts';
+
+export { LocalCluster, LocalMachine, LocalMachineTemplate } from './kinds.ts';
+
+/** The operator, for `start`. Its clusters go on when it stops. It reads `localProvider` in its config. */
+export default function localProvider(environment: Environment): Operator {
+  const around = surroundingsOf(environment);
+  // From one namespace, the sweeper would take the hosts of all others for abandoned.
+  const sweepers = environment.namespace === undefined ? [sweeper(around)] : [];
+  return defineOperator({
+    name: 'local-provider',
+    controllers: [clusterController(around), machineController(around), ...sweepers],
+    resources: [LocalMachineTemplate],
+    permissions: [Cluster, Machine, Namespace, Secret].map((kind) => ({ kind, verbs: ['get', 'list', 'watch'] })),
+  });
+}

@@ -1,0 +1,62 @@
+import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { z } from 'zod';
+import {
+  columns,
+  count,
+  endpoint,
+  failureDomains,
+  inGroup,
+  provisioned,
+  templateOf,
+  text,
+} from '../../cluster-api/provider/schemas.ts';
+
+/** The infrastructure of a Cluster: one process that passes connections on to its API servers. */
+export const LocalCluster = defineResource({
+  ...inGroup('infrastructure'),
+  kind: 'LocalCluster',
+  spec: z
+    .object({
+      controlPlaneEndpoint: endpoint.describe(
+        'An address in 127.0.0.0/8. The default is one of its own, with port 6443',
+      ),
+      failureDomains,
+    })
+    .partial(),
+  status: z.object({ initialization: provisioned, failureDomains, folder: text, pid: count }),
+  columns: [...columns, { name: 'Host', jsonPath: '.spec.controlPlaneEndpoint.host' }],
+});
+export type LocalCluster = Frozen<ObjectOf<typeof LocalCluster>>;
+
+const hostSpec = z.object({
+  realWorker: z
+    .boolean()
+    .optional()
+    .describe('A worker is a kubelet with containerd, and no stand-in. That needs root'),
+});
+
+/** The host of a Machine: the processes of a control-plane member or a worker, or a stand-in for a worker. */
+export const LocalMachine = defineResource({
+  ...inGroup('infrastructure'),
+  kind: 'LocalMachine',
+  spec: hostSpec.extend({ providerID: text.optional() }),
+  status: z.object({
+    initialization: provisioned,
+    addresses: z.array(z.object({ type: text, address: text })),
+    failureDomain: text,
+    standIn: z.boolean().describe('It is a Node and no process'),
+    folder: text.describe('Where its files and logs are'),
+    apiServer: endpoint,
+    processes: z.array(z.object({ name: text, pid: count.optional(), ready: z.boolean(), restarts: count })),
+  }),
+  columns: [...columns, { name: 'Stand-in', jsonPath: '.status.standIn' }],
+});
+export type LocalMachine = Frozen<ObjectOf<typeof LocalMachine>>;
+
+/** What a control plane or a MachineSet makes its LocalMachines from. */
+export const LocalMachineTemplate = defineResource({
+  ...inGroup('infrastructure'),
+  kind: 'LocalMachineTemplate',
+  spec: templateOf(hostSpec),
+});
+export type LocalMachineTemplate = Frozen<ObjectOf<typeof LocalMachineTemplate>>;

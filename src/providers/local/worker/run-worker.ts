@@ -1,0 +1,51 @@
+import { setCondition } from 'evenkeel';
+import { Node } from 'evenkeel/kinds';
+import { notReady } from '../../../cluster-api/provider/contract.ts';
+import { lastWords } from '../host/logs.ts';
+import type { Lookout } from '../host/lookout.ts';
+import { type Command, launch, pidsIn } from '../host/processes.ts';
+import type { Host } from '../member/prepare.ts';
+import { noteProgress, type Plan, readProgress } from '../member/record.ts';
+import { REVIVAL } from '../names.ts';
+import { addressesOf } from '../report/node.ts';
+import { releasePods } from '../report/pods.ts';
+
+const NAME = 'worker';
+const AWAITS_PROVIDER = 'node.cloudprovider.kubernetes.io/uninitialized';
+
+/** Starts a real worker, once for each boot, and does for its Node what a cloud provider would. */
+export async function runWorker(host: Host, plan: Plan, command: Command, lookout: Lookout): Promise<void> {
+  const { ctx, folder, workload, boot } = host;
+  // Core deletes the Node, so it must know of the host before there is one.
+  if (host.machine.providerID !== host.providerID) return ctx.condition(notReady('Preparing'));
+  if (readProgress(folder).boot !== boot) {
+    ctx.signal.throwIfAborted();
+    if (!pidsIn(folder)[NAME]) await launch(folder, NAME, command);
+    noteProgress(folder, { boot });
+  }
+  const pid = (await lookout.look(ctx, folder, { [NAME]: async () => true }))[NAME]?.pid;
+  ctx.report({ processes: [{ name: NAME, ...(pid && { pid }), ready: pid !== undefined, restarts: 0 }] });
+  if (!pid) ctx.condition(notReady('Dead', `it has ended (${lastWords(folder, NAME)}); ${REVIVAL}`));
+
+  const node = await workload.get(Node, plan.node.name);
+  const isOurs = node?.spec?.providerID === host.providerID;
+  if (pid && !isOurs)
+    ctx.condition(notReady('WaitingForProcess', `its kubelet has not registered; see ${NAME}.log in ${folder}`));
+  if (!node || !isOurs) return;
+  if (pid) ctx.condition({ type: 'Ready', status: true, reason: 'Ready' });
+
+  const addressed = await workload.update(
+    Node,
+    node,
+    (draft) => {
+      draft.status = { ...draft.status, addresses: addressesOf(host, plan) };
+      // The controller manager does not mind missing heartbeats here.
+      if (!pid) setCondition(draft, notReady('ProcessesNotReady', 'All its processes have ended'), ctx.now());
+    },
+    { subresource: 'status' },
+  );
+  await workload.update(Node, addressed, ({ spec }) => {
+    if (spec?.taints) spec.taints = spec.taints.filter(({ key }) => key !== AWAITS_PROVIDER);
+  });
+  if (!pid) await releasePods(host, plan.node.name);
+}

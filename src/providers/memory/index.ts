@@ -1,0 +1,39 @@
+/**
+ * A Cluster API provider whose clusters are embedded API servers with stand-in Nodes.
+ *
+ * @packageDocumentation
+ */
+
+import { defineOperator, type Environment, type Operator } from 'evenkeel';
+import { Cluster, Machine, MachinePool } from 'evenkeel/cluster-api/provider';
+import { Secret } from 'evenkeel/kinds';
+import { cluster } from './cluster.ts';
+import { config } from './config.ts';
+import { controlPlane } from './control-plane.ts';
+import { MemoryConfigTemplate, MemoryMachineTemplate } from './kinds.ts';
+import { machinePool } from './machine-pool.ts';
+import { machine } from './machine.ts';
+import { Servers } from './servers.ts';
+
+export {
+  MemoryCluster,
+  MemoryConfig,
+  MemoryConfigTemplate,
+  MemoryControlPlane,
+  MemoryMachine,
+  MemoryMachinePool,
+  MemoryMachineTemplate,
+} from './kinds.ts';
+
+/** The operator, for `start`. Its clusters end when it stops. */
+export default function memoryProvider(environment: Environment): Operator {
+  return defineOperator({
+    name: 'memory-provider',
+    controllers: [cluster, controlPlane(new Servers(environment)), machine, machinePool, config],
+    resources: [MemoryMachineTemplate, MemoryConfigTemplate],
+    permissions: [
+      ...[Cluster, Machine, MachinePool].map((kind) => ({ kind, verbs: ['get', 'list', 'watch'] })),
+      { kind: Secret, verbs: ['get', 'list', 'watch', 'create', 'patch', 'delete'] },
+    ],
+  });
+}

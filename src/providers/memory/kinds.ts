@@ -1,0 +1,115 @@
+import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { z } from 'zod';
+import {
+  columns,
+  count,
+  endpoint,
+  failureDomains,
+  inGroup,
+  provisioned,
+  templateOf,
+  text,
+} from '../../cluster-api/provider/schemas.ts';
+
+const nodeReady = z.enum(['True', 'False', 'Unknown']).describe("The Node's Ready condition. The default is True");
+
+const behaviour = z
+  .object({
+    provisionSeconds: count.describe('How long after its creation it is provisioned, at the earliest'),
+    deleteSeconds: count.describe('How long its deletion takes'),
+    failure: text.describe('While this is set, nothing new is made, and Ready is False with this message'),
+  })
+  .partial();
+/** The delays and the failure that every kind takes. */
+export type Behaviour = Frozen<z.infer<typeof behaviour>>;
+
+/** The infrastructure of a Cluster, which is nothing but its failure domains. */
+export const MemoryCluster = defineResource({
+  ...inGroup('infrastructure'),
+  kind: 'MemoryCluster',
+  spec: behaviour.extend({ failureDomains, controlPlaneEndpoint: endpoint }).partial(),
+  status: z.object({ initialization: provisioned, failureDomains }),
+  columns,
+});
+export type MemoryCluster = Frozen<ObjectOf<typeof MemoryCluster>>;
+
+/** A control plane that is an embedded API server in the provider's process. */
+export const MemoryControlPlane = defineResource({
+  ...inGroup('controlplane'),
+  kind: 'MemoryControlPlane',
+  spec: behaviour.extend({
+    version: text,
+    replicas: count.default(1),
+    down: z.boolean().optional().describe('Closes its port. Its objects are kept'),
+    controlPlaneEndpoint: endpoint.optional(),
+  }),
+  status: z.object({
+    initialization: z.object({ controlPlaneInitialized: z.boolean() }),
+    externalManagedControlPlane: z.boolean(),
+    versions: z.array(z.object({ version: text, replicas: count })),
+    version: text,
+    replicas: count,
+    readyReplicas: count,
+    availableReplicas: count,
+    upToDateReplicas: count,
+  }),
+  scale: { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' },
+  columns: [
+    ...columns,
+    { name: 'Port', jsonPath: '.spec.controlPlaneEndpoint.port' },
+    { name: 'Version', jsonPath: '.status.version' },
+  ],
+});
+export type MemoryControlPlane = Frozen<ObjectOf<typeof MemoryControlPlane>>;
+
+const hostSpec = behaviour.extend({ nodeReady }).partial();
+
+/** The host of a Machine, which is nothing but its Node. */
+export const MemoryMachine = defineResource({
+  ...inGroup('infrastructure'),
+  kind: 'MemoryMachine',
+  spec: hostSpec.extend({ providerID: text.optional() }),
+  status: z.object({
+    initialization: provisioned,
+    addresses: z.array(z.object({ type: text, address: text })),
+    failureDomain: text,
+  }),
+  columns,
+});
+export type MemoryMachine = Frozen<ObjectOf<typeof MemoryMachine>>;
+
+/** What a MachineSet makes its MemoryMachines from. */
+export const MemoryMachineTemplate = defineResource({
+  ...inGroup('infrastructure'),
+  kind: 'MemoryMachineTemplate',
+  spec: templateOf(hostSpec),
+});
+export type MemoryMachineTemplate = Frozen<ObjectOf<typeof MemoryMachineTemplate>>;
+
+/** The hosts of a MachinePool. */
+export const MemoryMachinePool = defineResource({
+  ...inGroup('infrastructure'),
+  kind: 'MemoryMachinePool',
+  spec: hostSpec.extend({ providerIDList: z.array(text).optional() }),
+  status: z.object({ initialization: provisioned, ready: z.boolean(), replicas: count }),
+  columns: [...columns, { name: 'Replicas', jsonPath: '.status.replicas' }],
+});
+export type MemoryMachinePool = Frozen<ObjectOf<typeof MemoryMachinePool>>;
+
+/** The bootstrap data of a Machine or a MachinePool. */
+export const MemoryConfig = defineResource({
+  ...inGroup('bootstrap'),
+  kind: 'MemoryConfig',
+  spec: behaviour,
+  status: z.object({ initialization: z.object({ dataSecretCreated: z.boolean() }), dataSecretName: text }),
+  columns,
+});
+export type MemoryConfig = Frozen<ObjectOf<typeof MemoryConfig>>;
+
+/** What a MachineSet makes its MemoryConfigs from. */
+export const MemoryConfigTemplate = defineResource({
+  ...inGroup('bootstrap'),
+  kind: 'MemoryConfigTemplate',
+  spec: templateOf(behaviour),
+});
+export type MemoryConfigTemplate = Frozen<ObjectOf<typeof MemoryConfigTemplate>>;

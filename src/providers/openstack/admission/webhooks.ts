@@ -1,0 +1,59 @@
+import { defineWebhook, type Webhook } from 'evenkeel';
+import { unless } from '../../../cluster-api/provider/validation.ts';
+import { OpenStackCluster } from '../api/cluster.ts';
+import { type MachineSpec, OpenStackMachine, OpenStackMachineTemplate } from '../api/machine.ts';
+import { clusterChangeProblems, machineChangeProblems, templateChangeProblems } from './changes.ts';
+import { bastionProblems, clusterProblems, machineProblems } from './problems.ts';
+import {
+  idleFields,
+  idleOfMachine,
+  unsupportedIdentity,
+  unsupportedOfBastion,
+  unsupportedOfMachine,
+} from './unsupported.ts';
+
+// An object that was stored with a problem cannot lose it, since its spec is fixed. It must still take an owner, a label
+// and new credentials, or it could not even be deleted.
+function newOnes(problems: string[], before: string[] = []): string[] {
+  return problems.filter((problem) => !before.includes(problem));
+}
+
+function machineWarnings(path: string, spec: MachineSpec): string[] {
+  return [...unsupportedOfMachine(path, spec), ...idleOfMachine(path, spec)];
+}
+
+export const webhooks: readonly Webhook[] = [
+  defineWebhook({
+    for: OpenStackCluster,
+    validate({ spec }, { old, warn }) {
+      for (const warning of [...unsupportedIdentity('spec', spec), ...unsupportedOfBastion(spec), ...idleFields(spec)])
+        warn(warning);
+      return [
+        ...newOnes(clusterProblems(spec), old && clusterProblems(old.spec)),
+        ...newOnes(bastionProblems(spec), old && bastionProblems(old.spec)),
+        ...(old ? clusterChangeProblems(spec, old) : []),
+      ];
+    },
+  }),
+  defineWebhook({
+    for: OpenStackMachine,
+    validate({ spec }, { old, warn }) {
+      if (!old) for (const warning of machineWarnings('spec', spec)) warn(warning);
+      return [
+        ...newOnes(machineProblems('spec', spec), old && machineProblems('spec', old.spec)),
+        ...(old ? machineChangeProblems(spec, old.spec) : []),
+      ];
+    },
+  }),
+  defineWebhook({
+    for: OpenStackMachineTemplate,
+    validate({ spec: { template } }, { old, warn }) {
+      if (old) return templateChangeProblems(template.spec, old.spec.template.spec);
+      for (const warning of machineWarnings('spec.template.spec', template.spec)) warn(warning);
+      return [
+        ...machineProblems('spec.template.spec', template.spec),
+        ...unless(!template.spec.providerID, 'spec.template.spec.providerID may not be set in a template'),
+      ];
+    },
+  }),
+];

@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import { text } from '../../../cluster-api/provider/schemas.ts';
+
+/** What every kind's definition has. Core finds the version, and the contract that it follows, by the label. */
+export const INFRASTRUCTURE = {
+  apiVersion: 'infrastructure.cluster.x-k8s.io/v1beta1',
+  labels: { 'cluster.x-k8s.io/v1beta1': 'v1beta1' },
+  categories: ['cluster-api'],
+} as const;
+
+export const CLUSTER_COLUMN = { name: 'Cluster', jsonPath: '.metadata.labels.cluster\\.x-k8s\\.io/cluster-name' };
+
+export const string = z.string();
+export const flag = z.boolean();
+export const strings = z.array(string);
+const uuid = string.regex(/^[0-9a-f]{8}-?(?:[0-9a-f]{4}-?){3}[0-9a-f]{12}$/i);
+
+/** An object with some fields that are required, and others that are not. */
+export function fields<Required extends z.ZodRawShape, Optional extends z.ZodRawShape>(
+  required: Required,
+  others: Optional,
+) {
+  return z.object(others).partial().extend(required);
+}
+
+export function optional<Shape extends z.ZodRawShape>(shape: Shape) {
+  return z.object(shape).partial();
+}
+
+export function setOf<Item extends z.ZodType>(item: Item) {
+  return z.array(item).meta({ 'x-kubernetes-list-type': 'set' });
+}
+
+export function keyedBy<Item extends z.ZodType>(key: string, item: Item) {
+  return z.array(item).meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': [key] });
+}
+
+/** For `.meta()`: CEL rules, by their messages. */
+export function rules(byMessage: Record<string, string>) {
+  return { 'x-kubernetes-validations': Object.entries(byMessage).map(([message, rule]) => ({ rule, message })) };
+}
+
+/** Something that exists already: by its ID, or by a filter that matches nothing else. */
+export function reference<Filter extends z.ZodRawShape, Other extends z.ZodRawShape = Record<never, never>>(
+  filter: Filter,
+  otherWays = {} as Other,
+) {
+  return optional({ id: uuid, filter: optional(filter).meta({ minProperties: 1 }), ...otherWays }).meta({
+    minProperties: 1,
+    maxProperties: 1,
+  });
+}
+
+const tags = setOf(text.regex(/^[^,]+$/));
+const neutronFilter = {
+  name: string,
+  description: string,
+  projectID: string,
+  tags,
+  tagsAny: tags,
+  notTags: tags,
+  notTagsAny: tags,
+};
+
+/** A network, a router or a security group. */
+export const neutronReference = reference(neutronFilter);
+export const subnetReference = reference({
+  ...neutronFilter,
+  cidr: string,
+  gatewayIP: string,
+  ipVersion: z.int(),
+  ipv6AddressMode: string,
+  ipv6RAMode: string,
+});
+
+export const identityRef = fields(
+  {
+    type: z.enum(['Secret', 'ClusterIdentity']).default('Secret'),
+    name: text.describe('A Secret in this namespace, with the key clouds.yaml and perhaps cacert'),
+    cloudName: text.describe('The entry of clouds.yaml'),
+  },
+  { region: string.describe("Overrides the entry's region_name") },
+).meta(
+  rules({
+    'region cannot be changed':
+      'has(self.region) == has(oldSelf.region) && (!has(self.region) || self.region == oldSelf.region)',
+  }),
+);
+
+/** What the status of a cluster and of a machine both have. */
+export const progress = {
+  ready: flag,
+  initialization: optional({ provisioned: flag }),
+  failureReason: string,
+  failureMessage: string,
+};

@@ -1,0 +1,27 @@
+/**
+ * A Cluster API provider for OpenStack, and its kinds at v1beta1.
+ *
+ * @packageDocumentation
+ */
+
+import { defineOperator, type Environment, type Operator } from 'evenkeel';
+import { Cluster, Machine } from 'evenkeel/cluster-api/provider';
+import { Secret } from 'evenkeel/kinds';
+import { webhooks } from './admission/webhooks.ts';
+import { clusterController } from './cluster/controller.ts';
+import { Access } from './common/access.ts';
+import { machineController } from './machine/controller.ts';
+
+export { OpenStackCluster } from './api/cluster.ts';
+export { OpenStackMachine, OpenStackMachineTemplate } from './api/machine.ts';
+
+/** The operator, for `start`. It reaches every cloud through the environment's `fetch`. */
+export default function openstack(environment: Environment): Operator {
+  const access = new Access(environment);
+  return defineOperator({
+    name: 'openstack',
+    controllers: [clusterController(access), machineController(access)],
+    webhooks,
+    permissions: [Cluster, Machine, Secret].map((kind) => ({ kind, verbs: ['get', 'list', 'watch'] })),
+  });
+}
