@@ -1,9 +1,10 @@
-import clusterApi, { Cluster, Machine, MachineDeployment, MachineHealthCheck, MachinePool } from 'evenkeel/cluster-api';
+import { Cluster, Machine, MachineDeployment, MachineHealthCheck, MachinePool } from 'evenkeel/cluster-api';
 import garbageCollector from 'evenkeel/garbage-collector';
 import { Node, Pod } from 'evenkeel/kinds';
 import { expect, onTestFinished } from 'vitest';
 import { applyMergePatch } from '../../../src/model/merge-patch.ts';
 import { realCryptography } from '../../../src/cluster-api/core/pki/certificates.ts';
+import { createClusterApiOperator } from '../../../src/cluster-api/operator.ts';
 import { seeded } from '../../support/seeded.ts';
 import { call } from '../../support/server.ts';
 import { world } from '../../support/world.ts';
@@ -37,7 +38,10 @@ class Stage {
 
   start(options = {}) {
     const observer = { began: ({ identity }) => this.runs.push(identity), ended: () => undefined };
-    return this.w.start(clusterApi(this.#environment(), this.#cryptography()).controllers, { observer, ...options });
+    return this.w.start(
+      createClusterApiOperator(this.#environment(), { cryptography: this.#cryptography() }).controllers,
+      { observer, ...options },
+    );
   }
 
   /** Runs the garbage collector beside the operator from now on. */

@@ -1,9 +1,10 @@
 import { defineController, defineOperator, defineResource, setCondition } from 'evenkeel';
-import clusterApi, { Cluster, Machine, MachineDeployment, MachineSet } from 'evenkeel/cluster-api';
+import { Cluster, Machine, MachineDeployment, MachineSet } from 'evenkeel/cluster-api';
 import { Node } from 'evenkeel/kinds';
 import { startTestCluster } from 'evenkeel/testing';
 import { onTestFinished } from 'vitest';
 import { z } from 'zod';
+import { createClusterApiOperator } from '../../../src/cluster-api/operator.ts';
 import { standInCryptography } from './stand-in-cryptography.ts';
 
 export const GROUP = 'provider.example.com';
@@ -91,7 +92,7 @@ export async function rig({
   cryptography = standInCryptography(),
 } = {}) {
   const operator = (environment) => {
-    const whole = clusterApi(environment, cryptography);
+    const whole = createClusterApiOperator(environment, { cryptography });
     return webhooks ? whole : defineOperator({ ...whole, webhooks: [] });
   };
   const test = await startTestCluster({

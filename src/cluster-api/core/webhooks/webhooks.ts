@@ -1,12 +1,10 @@
-import { isDeepStrictEqual } from 'node:util';
-import { type AdmissionRequest, defineWebhook, type Draft, type Frozen, type Resource, type Webhook } from 'evenkeel';
-import { unless } from '../../provider/validation.ts';
+import type { Webhook } from 'evenkeel';
 import { Cluster } from '../../api/cluster.ts';
 import { KubeadmControlPlane } from '../../api/control-plane.ts';
 import { MachineHealthCheck } from '../../api/health-check.ts';
 import { KubeadmConfig, KubeadmConfigTemplate } from '../../api/kubeadm-config.ts';
 import { MachineDeployment, MachinePool, MachineSet } from '../../api/machine-groups.ts';
-import { Machine, MachineDrainRule, type MachineSpec } from '../../api/machine.ts';
+import { Machine, MachineDrainRule } from '../../api/machine.ts';
 import { ClusterResourceSet, ClusterResourceSetBinding } from '../../api/resource-set.ts';
 import {
   controlPlaneChangeProblems,
@@ -31,45 +29,10 @@ import {
   resourceSetProblems,
   templateProblems,
 } from './problems.ts';
-import { unknownFields } from './unknown-fields.ts';
+import { defineKindWebhook } from './define-kind-webhook.ts';
+import { NO_TOPOLOGY, taintProblems } from './unsupported.ts';
 
-export const NO_TOPOLOGY =
-  'ClusterClass is not supported, so spec.topology has no effect; set infrastructureRef and controlPlaneRef';
-export const NO_TAINTS = 'taints are not supported; remove them, and taint the Node through its bootstrap config';
-
-interface Rules<T extends { spec: object }> {
-  readonly defaults?: (draft: Draft<T>, old: Frozen<T> | undefined) => void;
-  readonly problems?: (object: Frozen<T>, request: AdmissionRequest<T>) => string[];
-  /** The fields of the spec that cannot change once they are set. */
-  readonly fixed?: readonly (keyof T['spec'] & string)[];
-}
-
-function webhook<T extends { spec: object }>(kind: Resource<T>, { defaults, problems, fixed = [] }: Rules<T>): Webhook {
-  const schema = kind.crd.spec.versions[0]?.schema.openAPIV3Schema.properties?.spec;
-  const specOf = (object: unknown) => (object as { spec?: Record<string, unknown> } | undefined)?.spec;
-  return defineWebhook({
-    for: kind,
-    default:
-      defaults &&
-      ((draft, { old }) => {
-        // The server has yet to check the schema, and it names a missing field better than a TypeError would.
-        if (kind.problems(draft).every((problem) => problem.startsWith('spec.selector:'))) defaults(draft, old);
-      }),
-    validate(object, request) {
-      const [spec, old] = [specOf(object), specOf(request.old)];
-      for (const path of unknownFields(spec, schema, 'spec'))
-        request.warn(`${path} is not a known field; it is kept, and has no effect`);
-      const changed = fixed.filter(
-        (field) => old?.[field] !== undefined && !isDeepStrictEqual(old[field], spec?.[field]),
-      );
-      return [...(problems?.(object, request) ?? []), ...changed.map((field) => `spec.${field} cannot be changed`)];
-    },
-  });
-}
-
-function taintProblems(path: string, { taints }: Pick<MachineSpec, 'taints'>): string[] {
-  return unless(!taints?.length, `${path}: ${NO_TAINTS}`);
-}
+export { NO_TAINTS, NO_TOPOLOGY } from './unsupported.ts';
 
 function templateTaints({ spec }: MachineSet | MachineDeployment | MachinePool): string[] {
   return taintProblems('spec.template.spec', spec.template.spec);
@@ -77,7 +40,7 @@ function templateTaints({ spec }: MachineSet | MachineDeployment | MachinePool):
 
 /** The defaults and the validation of every core kind. */
 export const webhooks: readonly Webhook[] = [
-  webhook(Cluster, {
+  defineKindWebhook(Cluster, {
     problems(cluster, { old, warn }) {
       if (cluster.spec.topology) warn(NO_TOPOLOGY);
       const removed = (['infrastructureRef', 'controlPlaneRef'] as const).filter(
@@ -86,32 +49,36 @@ export const webhooks: readonly Webhook[] = [
       return [...clusterProblems(cluster), ...removed.map((field) => `spec.${field} cannot be removed`)];
     },
   }),
-  webhook(Machine, {
+  defineKindWebhook(Machine, {
     defaults: defaultMachine,
     problems: (machine) => [...machineProblems(machine), ...taintProblems('spec', machine.spec)],
-    fixed: ['clusterName'],
+    immutable: ['clusterName'],
   }),
-  webhook(MachineSet, {
+  defineKindWebhook(MachineSet, {
     defaults: defaultMachineSet,
     problems: (set) => [...machineSetProblems(set), ...templateTaints(set)],
-    fixed: ['clusterName'],
+    immutable: ['clusterName'],
   }),
-  webhook(MachineDeployment, {
+  defineKindWebhook(MachineDeployment, {
     defaults: defaultMachineDeployment,
     problems: (deployment) => [...machineDeploymentProblems(deployment), ...templateTaints(deployment)],
-    fixed: ['clusterName'],
+    immutable: ['clusterName'],
   }),
-  webhook(MachinePool, {
+  defineKindWebhook(MachinePool, {
     defaults: defaultMachinePool,
     problems: (pool) => [...templateProblems(pool), ...templateTaints(pool)],
-    fixed: ['clusterName'],
+    immutable: ['clusterName'],
   }),
-  webhook(MachineHealthCheck, { defaults: defaultHealthCheck, problems: healthCheckProblems, fixed: ['clusterName'] }),
-  webhook(KubeadmConfig, { problems: ({ spec }) => kubeadmConfigProblems('spec', spec) }),
-  webhook(KubeadmConfigTemplate, {
+  defineKindWebhook(MachineHealthCheck, {
+    defaults: defaultHealthCheck,
+    problems: healthCheckProblems,
+    immutable: ['clusterName'],
+  }),
+  defineKindWebhook(KubeadmConfig, { problems: ({ spec }) => kubeadmConfigProblems('spec', spec) }),
+  defineKindWebhook(KubeadmConfigTemplate, {
     problems: ({ spec }) => kubeadmConfigProblems('spec.template.spec', spec.template.spec ?? {}),
   }),
-  webhook(KubeadmControlPlane, {
+  defineKindWebhook(KubeadmControlPlane, {
     defaults: defaultControlPlane,
     problems(plane, { old }) {
       return [
@@ -121,11 +88,11 @@ export const webhooks: readonly Webhook[] = [
       ];
     },
   }),
-  webhook(MachineDrainRule, { problems: drainRuleProblems }),
-  webhook(ClusterResourceSet, {
+  defineKindWebhook(MachineDrainRule, { problems: drainRuleProblems }),
+  defineKindWebhook(ClusterResourceSet, {
     defaults: ({ spec }) => void (spec.strategy ??= 'ApplyOnce'),
     problems: resourceSetProblems,
-    fixed: ['clusterSelector', 'strategy'],
+    immutable: ['clusterSelector', 'strategy'],
   }),
-  webhook(ClusterResourceSetBinding, { fixed: ['clusterName'] }),
+  defineKindWebhook(ClusterResourceSetBinding, { immutable: ['clusterName'] }),
 ];

@@ -1,0 +1,46 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type AdmissionRequest, defineWebhook, type Draft, type Frozen, type Resource, type Webhook } from 'evenkeel';
+import { unknownFields } from './unknown-fields.ts';
+
+/** The defaulting and validation of one kind. */
+export interface KindWebhookOptions<T extends { spec: object }> {
+  /** Fills in defaults. It is called only for an object that fits its schema. By default, nothing is filled in. */
+  readonly defaults?: (draft: Draft<T>, old: Frozen<T> | undefined) => void;
+  /** Returns the reasons to refuse the object. By default, there are none. */
+  readonly problems?: (object: Frozen<T>, request: AdmissionRequest<T>) => string[];
+  /** The fields of the spec that cannot change once they are set. The default is none. */
+  readonly immutable?: readonly (keyof T['spec'] & string)[];
+}
+
+function specOf(object: unknown): Record<string, unknown> | undefined {
+  return (object as { spec?: Record<string, unknown> } | undefined)?.spec;
+}
+
+/** Defines the webhook of a Cluster API kind. The webhook also warns of each unknown field in the spec. */
+export function defineKindWebhook<T extends { spec: object }>(
+  kind: Resource<T>,
+  { defaults, problems, immutable = [] }: KindWebhookOptions<T>,
+): Webhook {
+  const schema = kind.crd.spec.versions[0]?.schema.openAPIV3Schema.properties?.spec;
+  return defineWebhook({
+    for: kind,
+    default:
+      defaults &&
+      ((draft, { old }) => {
+        // The API server checks the schema only after defaulting. A malformed object is left alone, because the
+        // server's error names the field, and a TypeError from `defaults` would not. Only `spec.selector` may be
+        // missing, since `defaults` adds it.
+        const spec = { ...specOf(draft), selector: specOf(draft)?.selector ?? {} };
+        if (kind.problems({ ...draft, spec }).length === 0) defaults(draft, old);
+      }),
+    validate(object, request) {
+      const [spec, old] = [specOf(object), specOf(request.old)];
+      for (const path of unknownFields(spec, schema, 'spec'))
+        request.warn(`${path} is not a known field; it is kept, and has no effect`);
+      const changed = immutable.filter(
+        (field) => old?.[field] !== undefined && !isDeepStrictEqual(old[field], spec?.[field]),
+      );
+      return [...(problems?.(object, request) ?? []), ...changed.map((field) => `spec.${field} cannot be changed`)];
+    },
+  });
+}

@@ -1,0 +1,59 @@
+// Assembles the operator. This module is not public: users call the default export of index.ts.
+
+import { defineOperator, type Environment, type Operator } from 'evenkeel';
+import { z } from 'zod';
+import { LABEL } from './api/names.ts';
+import { clusterController } from './core/cluster/controller.ts';
+import { healthCheckController } from './core/health-check/controller.ts';
+import { machineDeploymentController } from './core/machine-deployment/controller.ts';
+import { machinePoolController } from './core/machine-pool/controller.ts';
+import { machineSetController } from './core/machine-set/controller.ts';
+import { machineController } from './core/machine/controller.ts';
+import type { Cryptography } from './core/pki/certificates.ts';
+import { AddOns } from './core/resource-set/add-ons.ts';
+import { bindingController } from './core/resource-set/binding-controller.ts';
+import { resourceSetController } from './core/resource-set/controller.ts';
+import { deliveryController } from './core/resource-set/delivery.ts';
+import { webhooks } from './core/webhooks/webhooks.ts';
+import { kubeadmConfigController } from './kubeadm/bootstrap/controller.ts';
+import { controlPlaneController } from './kubeadm/control-plane/controller.ts';
+import { permissions } from './permissions.ts';
+
+/** What the operator needs besides the runtime's `Environment`. */
+export interface ClusterApiDependencies {
+  /** Generates keys and tokens. Simulations pass a deterministic implementation that uses no other thread. */
+  readonly cryptography: Cryptography;
+}
+
+/** All operators in one process share one config, so this operator reads only the `clusterApi` section. */
+const Config = z.looseObject({ clusterApi: z.strictObject({ watchFilter: z.string().min(1).optional() }).optional() });
+
+/** Builds the Cluster API operator from explicit dependencies. Throws if the config is invalid. */
+export function createClusterApiOperator(
+  { config, random, fetch, clock }: Environment,
+  { cryptography }: ClusterApiDependencies,
+): Operator {
+  const parsed = Config.safeParse(config ?? {});
+  if (!parsed.success) throw new Error(`the config of cluster-api is invalid: ${z.prettifyError(parsed.error)}`);
+  const filter = parsed.data.clusterApi?.watchFilter;
+  const settings = { random, cryptography, labels: filter === undefined ? undefined : { [LABEL.watchFilter]: filter } };
+  const addOns = new AddOns();
+  return defineOperator({
+    name: 'cluster-api',
+    controllers: [
+      clusterController(settings),
+      machineController(settings),
+      machineSetController(settings),
+      machineDeploymentController(settings),
+      machinePoolController(settings),
+      controlPlaneController(settings, { fetch, clock }),
+      healthCheckController(settings),
+      kubeadmConfigController(settings),
+      resourceSetController(settings, addOns),
+      deliveryController(settings, addOns),
+      bindingController(),
+    ],
+    webhooks,
+    permissions,
+  });
+}
