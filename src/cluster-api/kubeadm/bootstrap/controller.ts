@@ -10,7 +10,7 @@ import {
   type ConditionState,
   conditionTrue,
 } from '../../core/common/conditions.ts';
-import { hold, isPaused } from '../../core/common/holding.ts';
+import { isPaused } from '../../core/common/holding.ts';
 import type { Settings } from '../../core/common/settings.ts';
 import { writeData } from './data.ts';
 import { findOwner, hasData, type Situation, viewCluster } from './situation.ts';
@@ -78,10 +78,10 @@ async function produce(
     throw new TerminalError(problems.join('; '));
   }
   try {
-    if (!cluster.provisioned && !existingData(situation)) hold(ctx, "waiting for the cluster's infrastructure");
+    if (!cluster.provisioned && !existingData(situation))
+      ctx.wait("waiting for the cluster's infrastructure", { retry: false });
     // A cache that lags must not have a Machine's data made twice.
-    if (owner.role !== 'pool' && (await ctx.get(KubeadmConfig, metadata.name, { live: true, select: hasData })))
-      return config;
+    if (owner.role !== 'pool') await ctx.confirm({ kinds: [KubeadmConfig] });
     const written = await writeData(ctx, situation, cryptography);
     const fields = written.leftOut.map((path) => `spec.${path}`).join(', ');
     const message = fields && `left out, since kubeadm ${owner.version} or cloud-init has no such setting: ${fields}`;

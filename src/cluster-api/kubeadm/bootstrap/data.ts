@@ -7,7 +7,6 @@ import type { KubeadmConfig } from '../../api/kubeadm-config.ts';
 import { LABEL, SECRET_TYPE } from '../../api/names.ts';
 import { ensureCertificates, readCertificates, readPair } from '../../core/pki/cluster-certificates.ts';
 import { setConditions, conditionUnknown, conditionTrue } from '../../core/common/conditions.ts';
-import { hold } from '../../core/common/holding.ts';
 import { controllerOf } from '../../core/common/owners.ts';
 import { certificateFiles, cloudInit, type File, leftOutOfCloudInit } from './cloud-init.ts';
 import { discoveryFiles, pinsOf, withDiscovery } from './discovery.ts';
@@ -30,8 +29,10 @@ export async function writeData(ctx: Context, situation: Situation, cryptography
   const { owner, cluster } = situation;
   const { version } = owner;
   const verb = cluster.initialized ? 'join' : 'init';
-  if (verb === 'init' && owner.role !== 'control-plane') hold(ctx, 'waiting for the control plane to be initialized');
-  if (!version || !kubeadmApiOf(version)) hold(ctx, `${owner.title} needs a version, of v1.22.0 or later`);
+  if (verb === 'init' && owner.role !== 'control-plane')
+    ctx.wait('waiting for the control plane to be initialized', { retry: false });
+  if (!version || !kubeadmApiOf(version))
+    ctx.wait(`${owner.title} needs a version, of v1.22.0 or later`, { retry: false });
   if (verb === 'init') await needUnbegunCluster(ctx, situation);
   await needOwnSecret(ctx, situation);
   const { authority, keyFiles } = await needCertificates(ctx, situation, cryptography);
@@ -61,18 +62,18 @@ export async function writeData(ctx: Context, situation: Situation, cryptography
 async function needOwnSecret(ctx: Context, { config, cluster }: Situation): Promise<void> {
   const { name, uid } = config.metadata;
   if (CLUSTER_SECRETS.some((purpose) => name === `${cluster.name}-${purpose}`))
-    hold(ctx, `Secret ${name} is the Cluster's own; give the KubeadmConfig another name`);
+    ctx.wait(`Secret ${name} is the Cluster's own; give the KubeadmConfig another name`, { retry: false });
   const found = await ctx.get(Secret, name, {
     select: (secret) => ({ type: secret.type, rival: controllerOf(secret) }),
   });
   if (!found) return;
   if (found.rival && found.rival.uid !== uid)
-    hold(
-      ctx,
+    ctx.wait(
       `Secret ${name} is controlled by ${found.rival.kind} ${found.rival.name}; delete it, or use another name`,
+      { retry: false },
     );
   if (found.type !== SECRET_TYPE)
-    hold(ctx, `Secret ${name} has another type than ${SECRET_TYPE}; delete it, or use another name`);
+    ctx.wait(`Secret ${name} has another type than ${SECRET_TYPE}; delete it, or use another name`, { retry: false });
 }
 
 /** A worker needs only the certificate of the cluster's authority, and a control plane all the key pairs. */
@@ -83,7 +84,7 @@ async function needCertificates(
 ): Promise<{ authority: string; keyFiles: File[] }> {
   const fail = (message: string): never => {
     setConditions(ctx, { CertificatesAvailable: conditionUnknown('InternalError', message) });
-    return hold(ctx, message);
+    return ctx.wait(message, { retry: false });
   };
   let keyFiles: File[] = [];
   if (owner.role === 'control-plane') {

@@ -4,7 +4,6 @@ import { createHash, X509Certificate } from 'node:crypto';
 import type { Context } from 'evenkeel';
 import type { Cryptography } from '../../core/pki/certificates.ts';
 import { KubeadmConfig, type KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
-import { hold } from '../../core/common/holding.ts';
 import { type File, rootFile } from './cloud-init.ts';
 import type { Situation } from './situation.ts';
 import { issueToken, tendToken } from './tokens.ts';
@@ -23,7 +22,7 @@ export function pinsOf(bundle: string): string[] {
 }
 
 function needEndpoint(ctx: Context, { name, endpoint }: Situation['cluster']): string {
-  return endpoint ?? hold(ctx, `waiting for Cluster ${name} to have a controlPlaneEndpoint`);
+  return endpoint ?? ctx.wait(`waiting for Cluster ${name} to have a controlPlaneEndpoint`, { retry: false });
 }
 
 /** Fills in what discovery by token lacks, and saves that in the spec, so that a token is made only once. */

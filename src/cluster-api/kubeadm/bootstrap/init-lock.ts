@@ -2,10 +2,10 @@
 
 import { ApiError, type Context, type Frozen } from 'evenkeel';
 import { ConfigMap } from 'evenkeel/kinds';
+import { Cluster } from '../../api/cluster.ts';
 import { Machine } from '../../api/machine.ts';
 import { LABEL } from '../../api/names.ts';
-import { hold } from '../../core/common/holding.ts';
-import { type Situation, viewCluster } from './situation.ts';
+import type { Situation } from './situation.ts';
 
 const KEY = 'lock-information';
 
@@ -25,26 +25,25 @@ function holderOf({ data }: Frozen<ConfigMap>): string | undefined {
 export async function needUnbegunCluster(ctx: Context, { owner, cluster }: Situation): Promise<void> {
   const members = await ctx.list(Machine, {
     labels: `${LABEL.clusterName}=${cluster.name},${LABEL.controlPlane}`,
-    live: true,
     select: ({ metadata, spec }) => ({ name: metadata.name, hasData: Boolean(spec.bootstrap.dataSecretName) }),
   });
   const first = members.find(({ name, hasData }) => hasData && name !== owner.name);
-  if (first) hold(ctx, `waiting for Machine ${first.name} to initialize the control plane`);
-  if ((await viewCluster(ctx, cluster.name, true))?.initialized !== false)
-    hold(ctx, `waiting for the latest state of Cluster ${cluster.name}`, '1s');
+  if (first) ctx.wait(`waiting for Machine ${first.name} to initialize the control plane`, { retry: false });
+  await ctx.confirm({ kinds: [Cluster, Machine] });
 }
 
-/** Parks the key unless its Machine may initialize the cluster. Nothing is taken from the cache. */
+/** Parks the key unless its Machine may initialize the cluster. */
 export async function takeInitLock(ctx: Context, situation: Situation): Promise<void> {
   const { owner, cluster } = situation;
   const name = `${cluster.name}-lock`;
-  const lock = await ctx.get(ConfigMap, name, { live: true });
+  const lock = await ctx.get(ConfigMap, name);
   const holder = lock && holderOf(lock);
-  if (lock && !holder) hold(ctx, `ConfigMap ${name} names no Machine in ${KEY}; delete it`);
-  if (holder === owner.name) return;
-  if (holder) {
-    if (await ctx.get(Machine, holder, { live: true, select: () => true }))
-      hold(ctx, `waiting for Machine ${holder} to initialize the control plane`);
+  if (lock && !holder) ctx.wait(`ConfigMap ${name} names no Machine in ${KEY}; delete it`, { retry: false });
+  if (holder && holder !== owner.name && (await ctx.exists(Machine, holder)))
+    ctx.wait(`waiting for Machine ${holder} to initialize the control plane`, { retry: false });
+  if (lock) {
+    await ctx.confirm({ kinds: [ConfigMap, Machine] });
+    if (holder === owner.name) return;
     await ctx.delete(ConfigMap, name);
   }
   const metadata = { name, labels: { [LABEL.clusterName]: cluster.name }, ownerReferences: [cluster.owner] };
@@ -53,10 +52,10 @@ export async function takeInitLock(ctx: Context, situation: Situation): Promise<
     await ctx.create(ConfigMap, { metadata, data }, { owner: false });
   } catch (error) {
     if (!(error instanceof ApiError && error.reason === 'AlreadyExists')) throw error;
-    hold(ctx, `another Machine has just taken ConfigMap ${name}`, '1s');
+    ctx.wait(`another Machine has just taken ConfigMap ${name}`, { retry: '1s' });
   }
   // It may have been free because another Machine has been through all of it since this run first looked.
-  await needUnbegunCluster(ctx, situation);
+  await ctx.confirm({ kinds: [Cluster, Machine] });
 }
 
 /** Removes the lock of a cluster that is initialized. A ConfigMap that only has its name is left alone. */

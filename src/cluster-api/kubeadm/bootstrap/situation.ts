@@ -97,8 +97,8 @@ function viewOf(cluster: Cluster): ClusterView {
   };
 }
 
-export function viewCluster(ctx: Context, name: string, live = false): Promise<ClusterView | undefined> {
-  return ctx.get(Cluster, name, { select: viewOf, live });
+export function viewCluster(ctx: Context, name: string): Promise<ClusterView | undefined> {
+  return ctx.get(Cluster, name, { select: viewOf });
 }
 
 export function hasData({ status }: KubeadmConfig): boolean {

@@ -5,7 +5,6 @@ import type { Context } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import type { KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
 import { withV } from '../../provider/version.ts';
-import { hold } from '../../core/common/holding.ts';
 import { find, known } from '../../core/contract/provided.ts';
 import { isName } from '../../core/contract/resolve.ts';
 import { controlPlaneState } from '../../core/contract/roles.ts';
@@ -37,8 +36,8 @@ export async function resolveSources(
 async function read(ctx: Context, path: string, { secret }: NonNullable<File['contentFrom']>): Promise<Buffer> {
   const { name, key } = secret;
   const data = isName(name) ? await ctx.get(Secret, name, { select: (found) => found.data ?? {} }) : undefined;
-  if (!data) hold(ctx, `${path}: Secret ${name} does not exist; create it`);
-  if (!Object.hasOwn(data, key)) hold(ctx, `${path}: Secret ${name} has no key ${key}; add it`);
+  if (!data) ctx.wait(`${path}: Secret ${name} does not exist; create it`, { retry: false });
+  if (!Object.hasOwn(data, key)) ctx.wait(`${path}: Secret ${name} has no key ${key}; add it`, { retry: false });
   return Buffer.from(data[key] ?? '', 'base64');
 }
 
@@ -49,9 +48,12 @@ function holding(file: File, bytes: Buffer): File {
 }
 
 async function expand(ctx: Context, { owner, cluster }: Situation, path: string, file: File): Promise<File> {
-  if (file.encoding) hold(ctx, `${path}: a Template must be plain text; remove its encoding or its contentFormat`);
+  if (file.encoding)
+    ctx.wait(`${path}: a Template must be plain text; remove its encoding or its contentFormat`, { retry: false });
   if (file.content?.replaceAll(VERSION, '').includes('{{'))
-    hold(ctx, `${path}: a Template may use only {{ .controlPlane.version }}; for Jinja, set contentFormat to Raw`);
+    ctx.wait(`${path}: a Template may use only {{ .controlPlane.version }}; for Jinja, set contentFormat to Raw`, {
+      retry: false,
+    });
   const plane = cluster.controlPlaneRef && known(await find(ctx, cluster.controlPlaneRef, controlPlaneState));
   const version = withV(plane?.wanted ?? owner.version ?? '');
   return { ...file, content: file.content?.replaceAll(VERSION, () => version) };

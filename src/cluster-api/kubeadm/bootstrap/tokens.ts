@@ -48,9 +48,11 @@ export async function tendToken(
   const [, id] = /^([a-z\d]{6})\.[a-z\d]{16}$/.exec(token ?? '') ?? [];
   if (!id) return 'fine';
   const [workload, name] = [workloadOf(ctx, cluster.name), `bootstrap-token-${id}`];
-  const secret =
-    (await workload.get(Secret, name, { namespace })) ?? (await workload.get(Secret, name, { namespace, live: true }));
-  if (!secret) return 'gone';
+  const secret = await workload.get(Secret, name, { namespace });
+  if (!secret) {
+    await ctx.confirm({ kinds: [Secret] });
+    return 'gone';
+  }
   const expires = Date.parse(Buffer.from(secret.data?.expiration ?? '', 'base64').toString());
   if (Number.isNaN(expires)) return 'fine';
   if (owner.hasNode) return ctx.passed(expires - REPLACE_WITHIN) ? 'spent' : 'fine';

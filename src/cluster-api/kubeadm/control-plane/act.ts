@@ -6,7 +6,7 @@ import { isStacked, KubeadmControlPlane } from '../../api/control-plane.ts';
 import { Machine } from '../../api/machine.ts';
 import { ANNOTATION } from '../../api/names.ts';
 import { setMachineConditions } from '../../core/common/conditions.ts';
-import { messageOf } from '../../core/common/steps.ts';
+import { messageOf } from '../error-message.ts';
 import type { ProviderObject } from '../../core/contract/roles.ts';
 import { gateTypes, type Move, type Seat, titleOf } from './board.ts';
 import { release } from './deletion.ts';
@@ -16,7 +16,6 @@ import { makeMachine } from './machines.ts';
 import type { Plan } from './plan.ts';
 import { parseRecord } from './remediation-record.ts';
 import { isMarked, refused } from './remediation.ts';
-import { confirmCertificates } from './secrets.ts';
 import type { Site } from './site.ts';
 import type { Means, Survey } from './survey.ts';
 
@@ -82,7 +81,6 @@ export async function carryOut(site: Site, seen: Survey, move: Move, { record }:
   switch (move.is) {
     case 'create': {
       const template = tools.template ?? ctx.wait('its infrastructure template');
-      await confirmCertificates(site);
       if (move.form === 'join') await prepareJoin(site);
       const { metadata } = await makeMachine(site, { ...move, template, replaces: record }, tools.random);
       return ctx.event({

@@ -1,4 +1,4 @@
-import { type Context, type Controller, defineController, type Environment, Waiting } from 'evenkeel';
+import { ApiError, type Context, type Controller, defineController, type Environment, Waiting } from 'evenkeel';
 import { controlPlaneProblems, maxSurgeOf, minorsAhead } from '../webhooks/control-plane.ts';
 import { NO_TAINTS } from '../../core/webhooks/webhooks.ts';
 import { KubeadmControlPlane } from '../../api/control-plane.ts';
@@ -7,7 +7,7 @@ import { ANNOTATION, FINALIZER } from '../../api/names.ts';
 import { conditionFalse, setConditions, conditionUnknown } from '../../core/common/conditions.ts';
 import { isPaused, refuse } from '../../core/common/holding.ts';
 import type { Settings } from '../../core/common/settings.ts';
-import { isConflict, messageOf } from '../../core/common/steps.ts';
+import { messageOf } from '../error-message.ts';
 import { isObstacle } from '../../core/contract/provided.ts';
 import { carryOut, stateOnMachines, storeRecord } from './act.ts';
 import { updateAddOns } from './add-ons.ts';
@@ -19,7 +19,7 @@ import { nextLook } from './pace.ts';
 import { type Plan, plan } from './plan.ts';
 import { parseRecord } from './remediation-record.ts';
 import { claimMachines, refuseFixedChanges } from './roster.ts';
-import { confirm, findHome, ownerOf, type Site } from './site.ts';
+import { findHome, ownerOf, type Site } from './site.ts';
 import { reportPlane } from './status.ts';
 import { type Survey, survey } from './survey.ts';
 
@@ -34,10 +34,14 @@ export function controlPlaneController(settings: Settings, world: Pick<Environme
     concurrency: 100,
     timeout: '3m',
     reconcile: (plane, ctx) =>
-      reconcile(plane, ctx, settings, access).catch((error: unknown) => {
-        if (isObstacle(error)) setConditions(ctx, { Available: conditionUnknown('InternalError', error.message) });
-        throw error;
-      }),
+      ctx.step(
+        {
+          condition: 'Available',
+          successReason: false,
+          explain: (error) => (isObstacle(error) ? { status: 'Unknown', reason: 'InternalError' } : undefined),
+        },
+        () => reconcile(plane, ctx, settings, access),
+      ),
     finalize,
   });
 }
@@ -63,27 +67,24 @@ async function reconcile(
   const plane = await ctx.update(KubeadmControlPlane, given, ({ spec }) => void (spec.replicas ??= 1));
   const site = { ctx, plane, cluster };
 
-  const claimed = await claimMachines(site, false);
+  const claimed = await claimMachines(site);
   await refuseFixedChanges(site, claimed);
   const ground = await layGroundwork(site, claimed, { cryptography, access });
   const machines = await Promise.all(claimed.map((machine) => propagate(site, machine)));
 
   // A watch may lag, or have gone silent. So nothing is made, deleted or removed until the servers have been asked.
-  let { seen, next } = await assess(site, machines, ground, false);
-  if (next.step && next.step.is !== 'wait') {
-    await confirm(site);
-    ({ seen, next } = await assess(site, await claimMachines(site, true), ground, true));
-  }
+  const { seen: observed, next } = await assess(site, machines, ground);
   const { step } = next;
-  reportPlane(site, seen, { lacks: ground.lacks, held: step?.is === 'wait' ? step.why : ground.obstacle });
-  const delay = nextLook(seen.board, seen.machines, ctx.now());
+  if (step && step.is !== 'wait') await ctx.confirm();
+  reportPlane(site, observed, { lacks: ground.lacks, held: step?.is === 'wait' ? step.why : ground.obstacle });
+  const delay = nextLook(observed.board, observed.machines, ctx.now());
   if (delay !== undefined) ctx.wakeAfter(delay);
 
-  seen = { ...seen, machines: await stateOnMachines(site, seen, next) };
+  const seen = { ...observed, machines: await stateOnMachines(site, observed, next) };
   await storeRecord(site, next);
   if (step && step.is !== 'wait') {
     await carryOut(site, seen, step, next, { ...ground, random }).catch((error: unknown) => {
-      if (!isConflict(error)) reportPlane(site, seen, { lacks: ground.lacks, held: messageOf(error) });
+      if (!ApiError.isStale(error)) reportPlane(site, seen, { lacks: ground.lacks, held: messageOf(error) });
       throw error;
     });
   }
@@ -97,10 +98,9 @@ async function assess(
   site: Site,
   machines: readonly Machine[],
   { dial, obstacle }: Groundwork,
-  live: boolean,
 ): Promise<{ seen: Survey; next: Plan }> {
   const { ctx, plane, cluster } = site;
-  const seen = await survey(site, machines, { live, dial });
+  const seen = await survey(site, machines, { dial });
   const next = plan(seen.board, {
     replicas: plane.spec.replicas ?? 1,
     maxSurge: maxSurgeOf(plane),

@@ -2,15 +2,16 @@
 
 import type { Waiting } from 'evenkeel';
 import type { Cryptography } from '../../core/pki/certificates.ts';
-import type { Machine } from '../../api/machine.ts';
-import { messageOf } from '../../core/common/steps.ts';
+import { Cluster } from '../../api/cluster.ts';
+import { KubeadmControlPlane } from '../../api/control-plane.ts';
+import { Machine } from '../../api/machine.ts';
+import { messageOf } from '../error-message.ts';
 import { find } from '../../core/contract/provided.ts';
 import type { ProviderObject } from '../../core/contract/roles.ts';
 import { keepTemplates } from '../../core/contract/templates.ts';
 import type { EtcdAccess } from './etcd-access.ts';
-import { claimMachines } from './roster.ts';
 import { keepCertificates, keepKubeconfig } from './secrets.ts';
-import { confirm, type Site } from './site.ts';
+import type { Site } from './site.ts';
 import { type Means, wasInitialized } from './survey.ts';
 
 const NO_INFRASTRUCTURE = "waiting for the Cluster's infrastructure";
@@ -39,8 +40,8 @@ export async function layGroundwork(
   const isBlank = machines.length === 0 && !wasInitialized(site);
   const { pairs, problems } = await keepCertificates(site, cryptography, async () => {
     if (!isBlank || !cluster.isProvisioned || cluster.deleting) return false;
-    await confirm(site);
-    return (await claimMachines(site, true)).length === 0;
+    await ctx.confirm({ kinds: [KubeadmControlPlane, Cluster, Machine] });
+    return true;
   });
   const unusable = cluster.deleting ? undefined : await keepKubeconfig(site, pairs.ca, cryptography);
   const isEarly = isBlank && !cluster.isProvisioned && problems.length > 0;

@@ -140,10 +140,8 @@ async function sparesOf(
     }),
   ]);
   const spares: Spare[] = [];
-  for (const each of unclaimed.flat(2)) {
-    const isUsed = (live: boolean) => ctx.get(Machine, each.name.name, { live, select: () => true });
-    if (!(await isUsed(false)) && !(await isUsed(true))) spares.push(each);
-  }
+  for (const each of unclaimed.flat(2)) if (!(await ctx.exists(Machine, each.name.name))) spares.push(each);
+  if (spares.length > 0) await ctx.confirm({ kinds: [Machine] });
   return spares;
 }
 

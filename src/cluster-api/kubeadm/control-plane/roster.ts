@@ -1,13 +1,12 @@
 // A control plane's Machines, as the management cluster has them.
 
-import { type Frozen, type KubeObject, parseSelector } from 'evenkeel';
 import { configurationOf, minorsAhead } from '../webhooks/control-plane.ts';
 import { isStacked, KubeadmControlPlane } from '../../api/control-plane.ts';
 import { CERTIFICATES_DIR, type ClusterConfiguration, KubeadmConfig } from '../../api/kubeadm-config.ts';
 import { Machine } from '../../api/machine.ts';
 import { ANNOTATION } from '../../api/names.ts';
-import { isControlledBy, listWithOwned } from '../../core/common/claiming.ts';
-import { hasAnnotation, isDeleting } from '../../core/common/conditions.ts';
+import { isControlledBy } from '../../core/common/claiming.ts';
+import { hasAnnotation } from '../../core/common/conditions.ts';
 import { refuse } from '../../core/common/holding.ts';
 import { addOwner, asController, controllerOf, groupOf } from '../../core/common/owners.ts';
 import { isName, resolve } from '../../core/contract/resolve.ts';
@@ -39,12 +38,17 @@ function adoptionProblems(machine: Machine, plane: KubeadmControlPlane): string[
 }
 
 /** The Cluster's control-plane Machines. It adopts those that have no controller, and stops at any that it cannot have. */
-export async function claimMachines({ ctx, plane, cluster }: Site, live: boolean): Promise<Machine[]> {
+export async function claimMachines({ ctx, plane, cluster }: Site): Promise<Machine[]> {
   const selector = selectorOf(cluster.name);
-  const { matches } = parseSelector(selector);
-  const all = (await listWithOwned(ctx, Machine, selector, live)).filter(
-    (machine) => isControlledBy(machine, plane) || matches(machine.metadata.labels),
-  );
+  const [matching, owned] = await Promise.all([
+    ctx.list(Machine, { labels: selector }),
+    ctx.list(Machine, { owned: true }),
+  ]);
+  const listed = new Set(matching.map(({ metadata }) => metadata.name));
+  const all = [
+    ...matching,
+    ...owned.filter((machine) => !listed.has(machine.metadata.name) && isControlledBy(machine, plane)),
+  ];
   const others = all.filter((machine) => !isControlledBy(machine, plane));
   if (others.length === 0) return all;
   refuse(
@@ -53,10 +57,7 @@ export async function claimMachines({ ctx, plane, cluster }: Site, live: boolean
     others.flatMap((machine) => adoptionProblems(machine, plane)),
   );
   // They may have been set free by a deletion that the watch has yet to bring.
-  const isAlive = (latest: Frozen<KubeObject>): boolean =>
-    latest.metadata.uid === plane.metadata.uid && !isDeleting(latest);
-  if (!(await ctx.get(KubeadmControlPlane, plane.metadata.name, { live: true, select: isAlive })))
-    return ctx.wait('its deletion to be seen');
+  await ctx.confirm({ kinds: [KubeadmControlPlane] });
   return Promise.all(
     all.map(async (machine) =>
       others.includes(machine)
@@ -99,12 +100,12 @@ function configFacts(config: KubeadmConfig) {
 }
 
 /** Reads what a Machine was made from. */
-export async function enrol({ ctx }: Site, machine: Machine, live: boolean): Promise<Enrolled> {
+export async function enrol({ ctx }: Site, machine: Machine): Promise<Enrolled> {
   const [name, ref] = [configNameOf(machine), machine.spec.infrastructureRef];
   const { kind } = await resolve(ctx, ref);
   const [config, host] = await Promise.all([
-    name === undefined ? undefined : ctx.get(KubeadmConfig, name, { select: configFacts, live }),
-    isName(ref.name) ? ctx.get(kind, ref.name, { select: ({ metadata }) => metadata.annotations, live }) : undefined,
+    name === undefined ? undefined : ctx.get(KubeadmConfig, name, { select: configFacts }),
+    isName(ref.name) ? ctx.get(kind, ref.name, { select: ({ metadata }) => metadata.annotations }) : undefined,
   ]);
   const hasServed = config !== undefined && (config.hasExpiry || formOf(config.spec) === 'join');
   return { machine, config: config?.spec, host, hasServed };

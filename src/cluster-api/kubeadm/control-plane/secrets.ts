@@ -19,7 +19,7 @@ import {
 } from '../../core/pki/cluster-certificates.ts';
 import { kubeconfigOf } from '../../core/common/cluster-facts.ts';
 import { addOwner, asController, controllerOf } from '../../core/common/owners.ts';
-import { messageOf } from '../../core/common/steps.ts';
+import { messageOf } from '../error-message.ts';
 import { DAY } from './outdated.ts';
 import type { Site } from './site.ts';
 
@@ -57,15 +57,6 @@ export async function keepCertificates(
   return secrets.includes(undefined) && (await mayMake())
     ? ensureCertificates(ctx, cluster.name, configuration, { owner: asController(plane), cryptography })
     : readCertificates(ctx, cluster.name, configuration);
-}
-
-/** Parks the key if the server has lost a certificate that the cache still holds. */
-export async function confirmCertificates({ ctx, plane, cluster }: Site): Promise<void> {
-  await Promise.all(
-    purposesOf(configurationOf(plane)).map((purpose) =>
-      ctx.need(Secret, `${cluster.name}-${purpose}`, { live: true, metadataOnly: true, select: () => true }),
-    ),
-  );
 }
 
 /** When a kubeconfig is to be made again, which is at once if it is broken or trusts another authority. */

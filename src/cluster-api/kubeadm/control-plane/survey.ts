@@ -55,8 +55,6 @@ export interface Survey {
 }
 
 export interface Means {
-  /** Ask the servers, not the caches. */
-  readonly live: boolean;
   /** The way to etcd, or why there is none. */
   readonly dial: () => Promise<Dial | string>;
 }
@@ -73,16 +71,13 @@ async function hasComeUp(workload: ClusterHandle, machines: readonly Machine[]):
   return (await workload.get(ConfigMap, KUBEADM_CONFIG, options)) ?? false;
 }
 
-async function inspect(workload: ClusterHandle, { machine, config }: Enrolled, stacked: boolean, live: boolean) {
+async function inspect(workload: ClusterHandle, { machine, config }: Enrolled, stacked: boolean) {
   const nodeName = machine.status?.nodeRef?.name;
   if (nodeName === undefined || isDeleting(machine)) return undefined;
   const readPod = async (type: keyof typeof COMPONENTS) =>
-    [
-      type,
-      await workload.get(Pod, `${COMPONENTS[type]}-${nodeName}`, { ...KUBE_SYSTEM, select: podVerdict, live }),
-    ] as const;
+    [type, await workload.get(Pod, `${COMPONENTS[type]}-${nodeName}`, { ...KUBE_SYSTEM, select: podVerdict })] as const;
   const [node, pods] = await Promise.all([
-    workload.get(Node, nodeName, { select: nodeFacts, live }),
+    workload.get(Node, nodeName, { select: nodeFacts }),
     Promise.all(podTypes(stacked).map(readPod)),
   ]);
   const taints =
@@ -96,11 +91,11 @@ function routesOf(roster: readonly Enrolled[]): Route[] {
   );
 }
 
-async function look({ ctx, plane, cluster }: Site, roster: readonly Enrolled[], { live, dial }: Means): Promise<Sight> {
+async function look({ ctx, plane, cluster }: Site, roster: readonly Enrolled[], { dial }: Means): Promise<Sight> {
   const workload = workloadOf(ctx, cluster.name);
   const [nodes, inspections] = await Promise.all([
     workload.list(Node, { labels: ROLE, select: ({ metadata }) => metadata.name }),
-    Promise.all(roster.map((each) => inspect(workload, each, isStacked(plane), live))),
+    Promise.all(roster.map((each) => inspect(workload, each, isStacked(plane)))),
   ]);
   if (!isStacked(plane)) return { nodes, inspections, etcd: { is: 'external' } };
   const way = await dial();
@@ -140,7 +135,7 @@ function seatFor({ ctx, plane }: Site, made: Enrolled, health: ConditionStates):
 export async function survey(site: Site, machines: readonly Machine[], means: Means): Promise<Survey> {
   const { ctx, plane, cluster } = site;
   const [workload, stacked] = [workloadOf(ctx, cluster.name), isStacked(plane)];
-  const roster = await Promise.all(machines.map((machine) => enrol(site, machine, means.live)));
+  const roster = await Promise.all(machines.map((machine) => enrol(site, machine)));
   const health = await workload.health();
   const isInitialized = wasInitialized(site) || (health.state === 'up' && (await hasComeUp(workload, machines)));
 
