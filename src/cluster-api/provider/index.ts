@@ -1,5 +1,6 @@
 /**
- * The kit for Cluster API providers. It loads none of Cluster API's controllers.
+ * The kit for Cluster API providers: the kinds that a provider reads, and its side of the contract with Cluster API.
+ * Importing the kit loads none of Cluster API's controllers.
  *
  * @packageDocumentation
  */
@@ -7,3 +8,19 @@
 export { Cluster } from '../api/cluster.ts';
 export { MachinePool } from '../api/machine-groups.ts';
 export { Machine } from '../api/machine.ts';
+export { type ActiveCluster, activeCluster, type ActiveMachine, activeMachine } from './active.ts';
+export { type BootstrapData, needBootstrapData } from './bootstrap-data.ts';
+export {
+  CLUSTER_NAME_LABEL,
+  clusterNameOf,
+  CONTROL_PLANE_LABEL,
+  isDeletedForMove,
+  isExternallyManaged,
+  ownerName,
+} from './metadata.ts';
+export { isPaused, waitWhilePaused } from './pause.ts';
+export { PendingCreates, type PendingCreatesOptions } from './pending-creates.ts';
+export { contractSchemas, providerApi, READY_COLUMNS } from './resources.ts';
+export { clusterSecret, kubeconfigSecretName } from './secrets.ts';
+export { missingPrerequisite, notReady, updateSpec } from './status.ts';
+export { compareVersions } from './version.ts';

@@ -1,0 +1,99 @@
+import type { Context, Frozen, KubeObject } from 'evenkeel';
+import { clusterNameOf } from './metadata.ts';
+import { isPaused } from './pause.ts';
+
+/** `clusterctl move` pauses the Cluster, and then waits until no object has this annotation. */
+const BLOCK_MOVE = 'clusterctl.cluster.x-k8s.io/block-move';
+
+/** The options of `PendingCreates`. */
+export interface PendingCreatesOptions {
+  /** How many seconds the cloud may need until its lists show a resource that it was asked to create. The default is 10. */
+  readonly settleSeconds?: number;
+  /**
+   * Whether an error from a create call leaves open if the cloud created the resource. Return false for a clear
+   * refusal, which needs no wait. The default is true for every error. An aborted call always counts as unknown.
+   */
+  readonly isOutcomeUnknown?: (error: unknown) => boolean;
+  /** Whether to keep clusterctl's `block-move` annotation on the objects. The default is true. */
+  readonly blockMove?: boolean;
+  /**
+   * Whether an earlier process may have sent a create for the object. The default is whether the object has the
+   * `block-move` annotation; with `blockMove: false`, the default is true for every object.
+   */
+  readonly wasStarted?: (object: Frozen<KubeObject>) => boolean;
+}
+
+/**
+ * Tracks calls that create a cloud resource and end without an answer, because the reply was lost or the process died.
+ * The cloud may still be working on such a call, so a list may not show the resource yet. A provider that trusted the
+ * list would create the resource twice, or would remove its finalizer and leak the resource.
+ *
+ * Create one instance in the operator's function, and give the controllers `overlap: 'never'`.
+ */
+export class PendingCreates {
+  readonly #options: Required<PendingCreatesOptions>;
+  /** For each object's UID, the time from which the cloud's lists can be trusted. */
+  readonly #settledAt = new Map<string, number>();
+
+  constructor({
+    settleSeconds = 10,
+    isOutcomeUnknown = () => true,
+    blockMove = true,
+    wasStarted = ({ metadata }) => !blockMove || metadata.annotations?.[BLOCK_MOVE] !== undefined,
+  }: PendingCreatesOptions = {}) {
+    if (!(Number.isFinite(settleSeconds) && settleSeconds >= 0))
+      throw new RangeError(`settleSeconds is ${settleSeconds}, and must be a number of seconds, 0 or more`);
+    this.#options = { settleSeconds, isOutcomeUnknown, blockMove, wasStarted };
+  }
+
+  /**
+   * Parks the key until every unanswered create for the object has had time to finish. Call it first in `reconcile` and
+   * in `finalize`, also while the object is paused. Call it outside `ctx.step`, or each restart would make Ready False.
+   *
+   * It then sets `block-move` on an active object, and removes `block-move` from a paused one. The annotation must be
+   * there all the time, because clusterctl waits only for objects that had it before the pause.
+   */
+  async settle(object: Frozen<KubeObject>, ctx: Context): Promise<void> {
+    const { uid, deletionTimestamp } = object.metadata;
+    if (!this.#settledAt.has(uid)) {
+      // This process sees the object for the first time. An earlier process may have died in the middle of a create.
+      if (this.#options.wasStarted(object)) this.#startWaiting(object, ctx);
+      else this.#settledAt.set(uid, 0);
+    }
+    if (!ctx.passed(this.#settledAt.get(uid) ?? 0))
+      ctx.wait('the cloud to finish what it may have been asked to make', { retry: false });
+
+    if (!this.#options.blockMove) return;
+    if (await isPaused(object, ctx)) await setBlockMove(object, ctx, false);
+    // No pause would ever lift the block from an object that belongs to no Cluster.
+    else if (!deletionTimestamp && clusterNameOf(object)) await setBlockMove(object, ctx, true);
+  }
+
+  /** Calls `create` and returns its result. If the call fails with an unknown outcome, the next `settle` waits. */
+  async track<T>(object: Frozen<KubeObject>, ctx: Context, create: () => Promise<T>): Promise<T> {
+    // The annotation tells the next process to wait, so it must be stored before the call, even if a pause has just ended.
+    if (this.#options.blockMove) await setBlockMove(object, ctx, true);
+    try {
+      return await create();
+    } catch (error) {
+      if (ctx.signal.aborted || this.#options.isOutcomeUnknown(error)) this.#startWaiting(object, ctx);
+      throw error;
+    }
+  }
+
+  /** Frees the memory that is kept for the object. Call it at the end of `finalize`. */
+  forget(object: Frozen<KubeObject>): void {
+    this.#settledAt.delete(object.metadata.uid);
+  }
+
+  #startWaiting({ metadata }: Frozen<KubeObject>, ctx: Context): void {
+    this.#settledAt.set(metadata.uid, ctx.now() + this.#options.settleSeconds * 1000);
+  }
+}
+
+async function setBlockMove(object: Frozen<KubeObject>, ctx: Context, isBlocked: boolean): Promise<void> {
+  const { name, uid } = object.metadata;
+  // The runtime does not send a patch that would change nothing.
+  const metadata = { annotations: { [BLOCK_MOVE]: isBlocked ? 'true' : null } };
+  await ctx.patch(object, name, { metadata }, { preconditions: { uid } });
+}
