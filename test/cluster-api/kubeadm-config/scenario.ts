@@ -1,10 +1,11 @@
 // Three control-plane Machines race to begin a cluster, and a worker waits for them.
 
 import { defineOperator, defineResource } from 'evenkeel';
-import clusterApi, { Cluster, KubeadmConfig, Machine } from 'evenkeel/cluster-api';
+import { Cluster, KubeadmConfig, Machine } from 'evenkeel/cluster-api';
 import { ConfigMap, Node, Secret } from 'evenkeel/kinds';
 import { defineScenario } from 'evenkeel/testing';
 import { z } from 'zod';
+import { createClusterApiOperator } from '../../../src/cluster-api/operator.ts';
 import { standInCryptography } from '../rules/stand-in-cryptography.ts';
 
 const NAMES = ['a', 'b', 'c', 'worker'];

@@ -1,8 +1,9 @@
 import { defineOperator, setCondition } from 'evenkeel';
-import clusterApi, { KubeadmControlPlane, Machine } from 'evenkeel/cluster-api';
+import { KubeadmControlPlane, Machine } from 'evenkeel/cluster-api';
 import { Node } from 'evenkeel/kinds';
 import { startTestCluster } from 'evenkeel/testing';
 import { onTestFinished } from 'vitest';
+import { createClusterApiOperator } from '../../../src/cluster-api/operator.ts';
 import { hosts, nodeConditions, outside } from '../kubeadm-model/hosts.ts';
 import { cluster, controlPlane, crds, template } from '../kubeadm-model/objects.ts';
 import { conditionOf, nameOf, says } from './rig.ts';
@@ -17,7 +18,8 @@ export async function planeRig(
   { objects = [cluster(), template('host')], cryptography = standInCryptography() } = {},
 ) {
   const test = await startTestCluster({
-    operator: (environment) => defineOperator({ ...clusterApi(environment, cryptography), webhooks: [] }),
+    operator: (environment) =>
+      defineOperator({ ...createClusterApiOperator(environment, { cryptography }), webhooks: [] }),
     objects: [...crds, ...objects, controlPlane(spec)],
     outside,
     neighbours: [hosts],

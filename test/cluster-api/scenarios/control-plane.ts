@@ -1,8 +1,9 @@
 // A control plane begins, grows to three, rolls to another version, loses a member, and shrinks to one.
 
-import clusterApi, { KubeadmConfig, KubeadmControlPlane, Machine, MachineHealthCheck } from 'evenkeel/cluster-api';
+import { KubeadmConfig, KubeadmControlPlane, Machine, MachineHealthCheck } from 'evenkeel/cluster-api';
 import { Node, Secret } from 'evenkeel/kinds';
 import { defineScenario } from 'evenkeel/testing';
+import { createClusterApiOperator } from '../../../src/cluster-api/operator.ts';
 import { Host, hosts, nodeConditions, outside, SYSTEM } from '../kubeadm-model/hosts.ts';
 import { cluster, controlPlane, crds, madeFrom, object, template } from '../kubeadm-model/objects.ts';
 import { standInCryptography } from '../rules/stand-in-cryptography.ts';

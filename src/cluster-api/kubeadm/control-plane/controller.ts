@@ -1,6 +1,6 @@
 import { ApiError, type Context, type Controller, defineController, type Environment, Waiting } from 'evenkeel';
 import { controlPlaneProblems, maxSurgeOf, minorsAhead } from '../webhooks/control-plane.ts';
-import { NO_TAINTS } from '../../core/webhooks/webhooks.ts';
+import { NO_TAINTS } from '../../core/webhooks/unsupported.ts';
 import { KubeadmControlPlane } from '../../api/control-plane.ts';
 import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION, FINALIZER } from '../../api/names.ts';
