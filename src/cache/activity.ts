@@ -1,6 +1,6 @@
 import type { Cancel, Clock } from '../model/clock.ts';
 
-/** Knows who still has work to do, and so when the operator is settled. */
+/** Tracks which keys, reflectors and requests still have work to do. When none has, the operator is settled. */
 export class Activity {
   readonly #clock: Clock;
   readonly #busy = new Set<object>();
@@ -12,7 +12,7 @@ export class Activity {
     this.#clock = clock;
   }
 
-  /** How many have work to do. */
+  /** How many keys, reflectors and requests have work to do. */
   get busy(): number {
     return this.#busy.size;
   }
@@ -22,6 +22,7 @@ export class Activity {
     else if (this.#busy.delete(who)) this.#checkSoon();
   }
 
+  /** Counts the operator as busy until the promise settles. */
   async during<T>(work: Promise<T>): Promise<T> {
     this.set(work, true);
     try {
@@ -31,7 +32,7 @@ export class Activity {
     }
   }
 
-  /** Lets those go who wait, for nothing more will happen. */
+  /** Resolves every pending and future call of `idle`, because the operator is stopping. */
   close(): void {
     this.#closed = true;
     this.#check?.();
@@ -47,7 +48,7 @@ export class Activity {
     });
   }
 
-  /** One piece of work often hands over to the next within a turn, so the verdict waits for the turn's end. */
+  /** One task often starts the next within the same tick, so the check waits for the end of the tick. */
   #checkSoon(): void {
     if (this.#busy.size > 0 || this.#waiters.length === 0) return;
     this.#check ??= this.#clock.after(0, () => {

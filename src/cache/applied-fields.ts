@@ -3,16 +3,24 @@ import type { WireObject } from '../client/wire-object.ts';
 import type { JsonObject } from '../model/json.ts';
 import { FIRST_OWNER, type ManagedFields } from '../model/managed-fields.ts';
 
-/** For each manager that applied an object, the fields that it owns there. Its first owner is named `FIRST_OWNER`. */
+/**
+ * The fields of an object that each field manager owns through server-side apply. The UID of the object's first owner
+ * is replaced by `FIRST_OWNER`, so that siblings can share one copy.
+ */
 export type AppliedFields = ReadonlyMap<string, JsonObject>;
 
-/** Fields that were named in another version cannot be compared, so they stand as something that no manifest has. */
+/**
+ * Fields that were applied at another API version cannot be compared with ours. This stands in for them, and equals no
+ * manifest.
+ */
 const INCOMPARABLE = { 'f:': {} };
 const FIRST_OWNER_JSON = JSON.stringify(FIRST_OWNER);
 const TIME = /"time":"[^"]*"/g;
 const MAX_SHARED = 256;
 
-/** Keeps what it takes to skip an apply, and no more of `managedFields`. Objects of the same shape share one copy. */
+/**
+ * Extracts from `managedFields` the part that is needed to skip an apply. Objects with the same fields share one copy.
+ */
 export class AppliedFieldsPool {
   readonly #shared = new Map<string, AppliedFields | undefined>();
 
@@ -25,7 +33,7 @@ export class AppliedFieldsPool {
       return this.#share(text, () => new Map(JSON.parse(text) as typeof applied));
     };
     if (!(managedFields instanceof ManagedText)) return ofEntries();
-    // Siblings differ only in their owner and their times, so one of them is parsed for all.
+    // Children of one controller differ only in their owner's UID and their timestamps, so only the first is parsed.
     const { text } = managedFields;
     return text.includes('"Apply"') ? this.#share(anonymous(text, owner).replaceAll(TIME, ''), ofEntries) : undefined;
   }

@@ -4,7 +4,7 @@ import type { Clock, Random } from '../model/clock.ts';
 import type { Logger } from '../model/log.ts';
 import type { Activity } from './activity.ts';
 
-/** What every part of one cluster's cache works with. */
+/** The dependencies that all parts of one cluster's cache share. */
 export interface ClusterDeps {
   readonly http: Http;
   readonly clock: Clock;
@@ -25,10 +25,10 @@ export function clusterTitle({ remote }: Pick<ClusterDeps, 'remote'>): string {
   return remote === undefined ? 'the cluster' : `cluster ${remote}`;
 }
 
-/** What follows the name of a thing in a message, to say which cluster it is in. */
+/** The suffix ` in cluster NAME` for messages. It is empty for the operator's own cluster. */
 export function inCluster(remote: string | undefined): string {
   return remote === undefined ? '' : ` in cluster ${remote}`;
 }
 
-/** How long a watch or a probe outlives its last reader, so that the next run finds it still there. */
+/** How long a watch or a connection stays open after its last reader has gone, so that the next run can reuse it. */
 export const GRACE = 5000;

@@ -13,7 +13,7 @@ import { RemoteRequests } from './remote-requests.ts';
 import { clusterTitle, type ClusterDeps } from './cluster-deps.ts';
 import type { Change, Reader } from './tracking.ts';
 
-/** A kind appears when an object of one of these does. */
+/** Creating an object of one of these kinds makes the server serve new kinds. */
 const DEFINING_KINDS = [
   kind('apiextensions.k8s.io/v1', 'CustomResourceDefinition'),
   kind('apiregistration.k8s.io/v1', 'APIService'),
@@ -22,27 +22,30 @@ const DEFINING_KINDS = [
 const DRAIN_LIMIT = 2000;
 const DRAIN_STEP = 50;
 
-/** One cluster as all its readers share it: its kinds, their caches, and the obstacles that can be waited out. */
+/**
+ * One cluster, shared by all controllers: its discovery, an Informer for each kind that is read, and its reachability.
+ * It corresponds to controller-runtime's Cluster and Cache.
+ */
 export class Cluster {
   readonly deps: ClusterDeps;
   readonly reach: Reachability;
   readonly permissions: Permissions;
   readonly writeTimeouts: WriteTimeouts;
-  readonly #catalog: DiscoveryCache;
+  readonly #discovery: DiscoveryCache;
   readonly #informers = new Map<string, Informer>();
-  readonly #abilities = { streamsLists: true, pagedKinds: new Set<string>() };
+  readonly #capabilities = { streamsLists: true, pagedKinds: new Set<string>() };
   readonly #life = new AbortController();
   readonly #remote: RemoteRequests | undefined;
   readonly #requests: HomeRequests | RemoteRequests;
 
   constructor(deps: ClusterDeps) {
     this.deps = deps;
-    this.writeTimeouts = new WriteTimeouts(deps.clock, deps.http.caution.timeout);
+    this.writeTimeouts = new WriteTimeouts(deps.clock, deps.http.limits.timeout);
     this.reach = new Reachability(deps);
     this.#remote = deps.remote === undefined ? undefined : new RemoteRequests(deps, this.reach);
     this.#requests = this.#remote ?? new HomeRequests(deps.http.throttle);
     this.permissions = new Permissions(deps, this.reach);
-    this.#catalog = new DiscoveryCache(deps, this.reach, {
+    this.#discovery = new DiscoveryCache(deps, this.reach, {
       watchDefinitions: (onChange) => this.#watchDefinitions(onChange),
       beforeLoss: (kinds) => this.#drain(kinds),
       onChange: () => this.#dropUnserved(),
@@ -57,34 +60,37 @@ export class Cluster {
     });
   }
 
-  /** The cache of a kind, if the kind is known to be served. No watch starts until somebody reads. */
+  /** The informer of a kind, if the kind is known to be served. No watch starts until somebody reads. */
   find(wanted: Kind<unknown>): Informer | undefined {
     const informer = this.#informers.get(kindId(wanted));
     if (informer) return informer;
-    const served = this.#catalog.find(wanted);
+    const served = this.#discovery.find(wanted);
     return served && this.#create(served);
   }
 
-  /** The cache of a kind. If the kind is not served, it throws `Waiting` and the reader wakes when it is. */
+  /**
+   * The informer of a kind. If the kind is not served, it throws `Waiting`, and wakes the reader when the kind appears.
+   */
   async open(wanted: Kind<unknown>, reader: Reader): Promise<Informer> {
-    const isUnsure = (): boolean => !this.#catalog.current && !this.#catalog.find(wanted);
-    // By the time that this reader has its turn, another may have asked.
-    if (isUnsure()) await this.guard(reader, async () => isUnsure() && this.#catalog.refresh());
+    const isUnsure = (): boolean => !this.#discovery.current && !this.#discovery.find(wanted);
+    // Another reader may have refreshed discovery while this one waited for a request slot.
+    if (isUnsure()) await this.guard(reader, async () => isUnsure() && this.#discovery.refresh());
     const informer = this.find(wanted);
-    if (!informer) throw this.#catalog.awaitKind(wanted, reader);
+    if (!informer) throw this.#discovery.awaitKind(wanted, reader);
     return informer;
   }
 
   serves(wanted: Kind<unknown>): boolean {
-    return this.#catalog.find(wanted) !== undefined;
+    return this.#discovery.find(wanted) !== undefined;
   }
 
-  /** Stops trusting every cache until it has been listed again. */
+  /** Sends all reads to the server until each kind has been listed again. */
   doubtAll(): void {
-    for (const informer of this.#informers.values()) for (const reflector of informer.reflectors.all) reflector.doubt();
+    for (const informer of this.#informers.values())
+      for (const reflector of informer.reflectors.all) reflector.invalidate();
   }
 
-  /** This replica's shards have changed. */
+  /** Call it when this replica has gained or lost shards. */
   reshard(how: 'more' | 'fewer'): void {
     for (const informer of this.#informers.values()) {
       if (how === 'more') informer.reflectors.widen();
@@ -102,16 +108,16 @@ export class Cluster {
   }
 
   rediscover(): Promise<void> {
-    return this.#catalog.refresh();
+    return this.#discovery.refresh();
   }
 
   /** The served kinds, as a tracked read. */
   async kinds(reader: Reader): Promise<readonly ServedKind[]> {
-    if (!this.#catalog.current) await this.guard(reader, () => this.#catalog.refresh());
-    return this.#catalog.all(reader);
+    if (!this.#discovery.current) await this.guard(reader, () => this.#discovery.refresh());
+    return this.#discovery.all(reader);
   }
 
-  /** The caches that hold the same objects at other versions. */
+  /** The informers that hold the same objects at other API versions. */
   siblingsOf(informer: Informer): Informer[] {
     return [...this.#informers.values()].filter(
       (other) =>
@@ -122,15 +128,15 @@ export class Cluster {
   }
 
   /**
-   * Makes requests about a kind. An obstacle that will pass by itself, or by somebody's mending, is thrown as `Waiting`,
-   * and the reader wakes when it has passed.
+   * Makes requests on behalf of a reader. If the cluster is unreachable, a permission is missing or the kind is not
+   * served, it throws `Waiting`, and wakes the reader when that has changed.
    */
   async guard<T>(reader: Reader, requests: () => Promise<T>, about?: Kind): Promise<T> {
     this.#requireReach(reader);
     return this.waitFor(reader, this.#attempt(reader, requests, about));
   }
 
-  /** Waits for something that takes this cluster's answer. */
+  /** Awaits an answer from this cluster. If that is another cluster, the run frees its worker meanwhile. */
   waitFor<T>(reader: Reader, wait: Promise<T>): Promise<T> {
     return this.deps.remote !== undefined && reader.away ? reader.away(wait) : wait;
   }
@@ -148,7 +154,7 @@ export class Cluster {
   close(cause?: Change): void {
     this.#life.abort();
     this.#remote?.close();
-    this.#catalog.close();
+    this.#discovery.close();
     this.permissions.close();
     for (const informer of this.#informers.values()) informer.close(cause);
     this.#informers.clear();
@@ -171,8 +177,8 @@ export class Cluster {
         throw new Waiting(forbidden(denied, this.deps.remote), 'permission');
       }
       if (about && isUnserved(error)) {
-        await this.guard(reader, () => this.#catalog.refresh());
-        if (!this.#catalog.find(about)) throw this.#catalog.awaitKind(about, reader);
+        await this.guard(reader, () => this.#discovery.refresh());
+        if (!this.#discovery.find(about)) throw this.#discovery.awaitKind(about, reader);
       }
       if (!this.#remote) await this.reach.examine(error);
       this.#requireReach(reader);
@@ -191,9 +197,9 @@ export class Cluster {
     const informer = new Informer(served, {
       deps: this.deps,
       reach: this.reach,
-      abilities: this.#abilities,
-      onDefinitionInDoubt: () => void this.#catalog.refresh().catch(() => undefined),
-      onDeserted: () => this.#drop(informer),
+      capabilities: this.#capabilities,
+      onKindMayHaveChanged: () => void this.#discovery.refresh().catch(() => undefined),
+      onUnused: () => this.#drop(informer),
     });
     if (this.closed) informer.close();
     else this.#informers.set(kindId(served), informer);
@@ -205,7 +211,10 @@ export class Cluster {
     informer.close();
   }
 
-  /** The objects of a kind go just before it does. Discovery may outrun the watch, whose last events must not be lost. */
+  /**
+   * Waits briefly for the watch to report the deletion of the objects of a removed CRD. Discovery may show the removal
+   * first, and closing the informer then would lose those events.
+   */
   async #drain(kinds: readonly ServedKind[]): Promise<void> {
     const isEmpty = (lost: ServedKind): boolean => !this.#informers.get(kindId(lost))?.store.size;
     for (let waited = 0; waited < DRAIN_LIMIT && !kinds.every(isEmpty); waited += DRAIN_STEP) {
@@ -215,13 +224,13 @@ export class Cluster {
 
   #dropUnserved(): void {
     for (const informer of Array.from(this.#informers.values())) {
-      if (!deepEqual(this.#catalog.find(informer.kind), informer.kind)) this.#drop(informer);
+      if (!deepEqual(this.#discovery.find(informer.kind), informer.kind)) this.#drop(informer);
     }
   }
 
   #watchDefinitions(onChange: () => void): Cancel {
     const cancels = DEFINING_KINDS.map((defining) => this.find(defining)?.observe(onChange, true));
-    // A definition may have come between the last look and now, to a cache that was open already.
+    // An informer that was already running does not report a CRD that was created since the last refresh.
     onChange();
     return () => cancels.forEach((cancel) => cancel?.());
   }

@@ -3,9 +3,9 @@ import type { Cancel, Clock } from '../model/clock.ts';
 const LONGEST_DELAY = 10_000;
 
 /**
- * The wake-ups for changes that a read has come upon. They wait until the watch or a poll reports the object, as they
- * would have without that read, and 10 s at most. Otherwise the readers of an object whose every reply differs would
- * wake each other without end.
+ * Delays the wake-ups for changes that a live read has discovered, until the watch or a poll reports the object, and by
+ * 10 s at most. Some APIs, such as metrics, give a different reply each time. Without the delay, the readers of such an
+ * object would wake each other without end.
  */
 export class DeferredWakes {
   readonly #clock: Clock;

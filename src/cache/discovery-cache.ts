@@ -10,49 +10,52 @@ import { Refresh } from './refresh.ts';
 import { clusterTitle, GRACE, type ClusterDeps } from './cluster-deps.ts';
 import type { Reader } from './tracking.ts';
 
-export interface CatalogHooks {
-  /** Calls back whenever an object that defines kinds changes, if such objects may be watched. */
+export interface DiscoveryCacheHooks {
+  /** Calls back whenever a CRD or an APIService changes, if the operator may watch those. */
   watchDefinitions(onChange: () => void): Cancel;
-  /** These kinds are about to be given up, once this resolves. */
+  /** The server no longer serves these kinds. They are removed from the cache when the promise resolves. */
   beforeLoss(kinds: readonly ServedKind[]): Promise<void>;
   /** The served kinds may have changed. */
   onChange(): void;
 }
 
 const POLL_INTERVAL = 8000;
-/** Discovery trails a new definition by a moment, so it is asked a few times after each. */
-const ECHOES = 4;
-const ECHO_INTERVAL = 350;
+/** Discovery shows a new CRD a moment after it is created, so it is asked this many more times after each change. */
+const REPEATS = 4;
+const REPEAT_INTERVAL = 350;
 
-/** The kinds that a cluster serves. It follows them only while somebody waits for one, or has read them all. */
+/**
+ * Caches the kinds that a cluster serves, like a RESTMapper. It polls and watches for changes only while a reader waits
+ * for a missing kind, or has called `ctx.kinds()`.
+ */
 export class DiscoveryCache {
   readonly #deps: ClusterDeps;
   readonly #reach: Reachability;
-  readonly #hooks: CatalogHooks;
+  readonly #hooks: DiscoveryCacheHooks;
   readonly #discoverer: Discoverer;
   #kinds = new Map<string, ServedKind>();
   #preferred: readonly ServedKind[] = [];
   #failed: readonly string[] = [];
-  readonly #changed = new Notifier(() => this.#restSoon());
+  readonly #changed = new Notifier(() => this.#stopFollowingSoon());
   readonly #awaited = new Map<string, Notifier>();
   readonly #refresh = new Refresh(() => this.#load());
   #following: Cancel | undefined;
   #poll: Cancel | undefined;
-  #echo: Cancel | undefined;
-  #echoesLeft = 0;
-  /** How many changes of definitions have not been followed by a look at discovery yet. */
+  #repeat: Cancel | undefined;
+  #repeatsLeft = 0;
+  /** How many changes of CRDs or APIServices have not yet been followed by a refresh. */
   #unread = 0;
   #rest: Cancel | undefined;
   #closed = false;
 
-  constructor(deps: ClusterDeps, reach: Reachability, hooks: CatalogHooks) {
+  constructor(deps: ClusterDeps, reach: Reachability, hooks: DiscoveryCacheHooks) {
     this.#deps = deps;
     this.#reach = reach;
     this.#hooks = hooks;
     this.#discoverer = new Discoverer(deps.http, deps.kindPool);
   }
 
-  /** Whether changes are being followed and none is outstanding, so that a miss needs no look at the server. */
+  /** Whether the cache is up to date. If so, a kind that it lacks is not served, and the server need not be asked. */
   get current(): boolean {
     return this.#following !== undefined && this.#unread === 0;
   }
@@ -68,12 +71,12 @@ export class DiscoveryCache {
     return this.#preferred;
   }
 
-  /** Has the reader woken when a missing kind appears, and gives what to throw meanwhile. */
+  /** Subscribes the reader to the appearance of a missing kind. Returns the error that parks the key until then. */
   awaitKind(kind: Kind<unknown>, reader: Reader): Waiting {
     const id = kindId(kind);
-    const beacon = this.#awaited.get(id) ?? new Notifier(() => this.#restSoon());
-    this.#awaited.set(id, beacon);
-    reader.track(beacon.follow(reader.listener));
+    const notifier = this.#awaited.get(id) ?? new Notifier(() => this.#stopFollowingSoon());
+    this.#awaited.set(id, notifier);
+    reader.track(notifier.follow(reader.listener));
     this.#follow();
     const broken = this.#failed.includes(kind.apiVersion);
     const how = this.#deps.remote === undefined ? '(--install-crds installs those of the operator)' : 'there';
@@ -89,7 +92,7 @@ export class DiscoveryCache {
     );
   }
 
-  /** Resolves once the catalog is at least as fresh as the server was at the call. */
+  /** Resolves once the cache is at least as fresh as the server was at the time of the call. */
   refresh(): Promise<void> {
     return this.#refresh.fresh();
   }
@@ -103,7 +106,8 @@ export class DiscoveryCache {
   async #load(): Promise<void> {
     const { kinds, failed } = await this.#discoverer.discover();
     this.#failed = failed;
-    // A broken version says nothing about its kinds, so they are kept, and stay preferred if they were.
+    // If discovery of an API version fails, its kinds may well still exist. So they are kept, and stay preferred if
+    // they were.
     const isBroken = (kind: ServedKind): boolean => failed.includes(kind.apiVersion);
     const ranked = [...this.#preferred.filter(isBroken), ...kinds, ...[...this.#kinds.values()].filter(isBroken)];
     const all = new Map(ranked.map((kind) => [kindId(kind), kind]));
@@ -114,21 +118,21 @@ export class DiscoveryCache {
     const differs = !deepEqual(preferred, this.#preferred);
     if (differs) this.#preferred = Object.freeze(preferred);
     this.#hooks.onChange();
-    for (const [id, beacon] of this.#awaited) if (all.has(id) && this.#awaited.delete(id)) beacon.notify();
+    for (const [id, notifier] of this.#awaited) if (all.has(id) && this.#awaited.delete(id)) notifier.notify();
     if (differs) this.#changed.notify();
-    this.#restSoon();
+    this.#stopFollowingSoon();
   }
 
   #follow(): void {
     if (this.#following || this.#closed) return;
     this.#following = this.#hooks.watchDefinitions(() => {
-      this.#echoesLeft = ECHOES;
-      if (!this.#echo) this.#scheduleEcho();
+      this.#repeatsLeft = REPEATS;
+      if (!this.#repeat) this.#scheduleRepeat();
       this.#unread++;
       void this.#deps.activity.during(this.#refreshQuietly()).then(() => this.#unread--);
     });
     this.#schedulePoll();
-    this.#restSoon();
+    this.#stopFollowingSoon();
   }
 
   #schedulePoll(): void {
@@ -138,10 +142,10 @@ export class DiscoveryCache {
     });
   }
 
-  #scheduleEcho(): void {
-    this.#echo = this.#deps.clock.after(ECHO_INTERVAL, () => {
-      this.#echo = undefined;
-      if (--this.#echoesLeft > 0) this.#scheduleEcho();
+  #scheduleRepeat(): void {
+    this.#repeat = this.#deps.clock.after(REPEAT_INTERVAL, () => {
+      this.#repeat = undefined;
+      if (--this.#repeatsLeft > 0) this.#scheduleRepeat();
       void this.#refreshQuietly();
     });
   }
@@ -153,17 +157,17 @@ export class DiscoveryCache {
     );
   }
 
-  #restSoon(): void {
+  #stopFollowingSoon(): void {
     if (!this.#following) return;
     this.#rest ??= this.#deps.clock.after(GRACE, () => {
       this.#rest = undefined;
-      for (const [id, beacon] of this.#awaited) if (!beacon.followed) this.#awaited.delete(id);
+      for (const [id, notifier] of this.#awaited) if (!notifier.followed) this.#awaited.delete(id);
       if (this.#awaited.size === 0 && !this.#changed.followed) this.#unfollow();
     });
   }
 
   #unfollow(): void {
-    for (const cancel of [this.#following, this.#poll, this.#echo]) cancel?.();
-    this.#following = this.#poll = this.#echo = undefined;
+    for (const cancel of [this.#following, this.#poll, this.#repeat]) cancel?.();
+    this.#following = this.#poll = this.#repeat = undefined;
   }
 }

@@ -11,23 +11,29 @@ export interface Entry {
   /** False if `object` is only the metadata. */
   readonly whole: boolean;
   readonly applied: AppliedFields | undefined;
-  /** Writes that the server stored in another form, by digest, each with a digest of the result. It outlives versions. */
+  /**
+   * The writes that the server stored in another form than was sent, as when it drops a field: a digest of each write,
+   * with a digest of the result. It lets the same write be skipped next time, and is passed on to later versions of the
+   * object.
+   */
   rewritten: Map<string, string> | undefined;
 }
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
-/** Takes over an object that the server sent: trims it, and freezes it. */
+/**
+ * Makes an entry from an object that the server sent. It removes `managedFields` from that very object, and freezes it.
+ */
 export function entryOf(kind: Kind, wire: WireObject, whole: boolean, pool = new AppliedFieldsPool()): Entry {
   const applied = whole ? pool.of(wire, kind.apiVersion) : undefined;
   if (wire.metadata.managedFields) wire.metadata.managedFields = undefined;
-  // Items of a built-in list have no kind, and trimmed objects have another.
+  // Items of a list of built-in objects have no kind, and metadata-only objects have the kind PartialObjectMetadata.
   wire.apiVersion = kind.apiVersion;
   wire.kind = kind.kind;
   return { object: deepFreeze(whole ? wire : metadataOf(wire)), whole, applied, rewritten: undefined };
 }
 
-/** The object as a reader of only metadata, or of everything, is to see it. */
+/** The object as a reader gets it: whole, or with only its metadata. */
 export function viewOf({ object, whole }: Entry, metadataOnly: boolean): StoredObject {
   return metadataOnly && whole ? deepFreeze(metadataOf(object)) : object;
 }

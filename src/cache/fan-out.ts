@@ -1,5 +1,5 @@
-/** How many requests the runs of one controller may have under way, beyond one for each run. */
-const SHARED_PLACES = 32;
+/** How many requests the runs of one controller may have in flight, on top of one for each run. */
+const SHARED_SLOTS = 32;
 
 interface Caller {
   active: number;
@@ -12,11 +12,11 @@ interface Caller {
  */
 export class FanOut {
   readonly #callers = new Map<object, Caller>();
-  /** Those with requests that wait. They take turns at the shared places. */
+  /** The runs that have queued requests. They get the shared slots in round-robin order. */
   readonly #line = new Set<Caller>();
-  #free = SHARED_PLACES;
+  #free = SHARED_SLOTS;
 
-  /** Makes a request of `run` in its turn. */
+  /** Makes a request for `run`, once a slot is free. */
   async pass<T>(run: object, request: () => Promise<T>): Promise<T> {
     const caller = this.#callers.get(run) ?? { active: 0, waiting: new Set() };
     this.#callers.set(run, caller);

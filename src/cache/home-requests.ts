@@ -2,10 +2,12 @@ import type { Throttle } from '../client/throttle.ts';
 import { FanOut } from './fan-out.ts';
 import type { Reader } from './tracking.ts';
 
-/** How readers' requests reach our own cluster: a bounded number at once, and fewer while it is overloaded. */
+/**
+ * Limits the concurrent requests to the operator's own cluster, and limits them further while the server answers 429.
+ */
 export class HomeRequests {
   readonly #throttle: Throttle;
-  /** One for each controller, so that one whose requests hang does not hold up the others. */
+  /** One limit for each controller, so that a controller whose requests hang does not block the others. */
   readonly #fanOuts = new Map<Reader['party'], FanOut>();
 
   constructor(throttle: Throttle) {

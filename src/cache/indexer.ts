@@ -5,50 +5,53 @@ import { indexValues, isMetadataField, type Query } from './query.ts';
 import type { Store } from './store.ts';
 import type { Subscription } from './subscription.ts';
 
-/** One way to file objects, such as by their labels. */
-interface Family {
+/** One way to index objects, such as by their labels. */
+interface Indexing {
   readonly id: unknown;
   readonly termsOf: (entry: Entry) => readonly string[];
 }
 
-/** The objects, and the readers, under each term of a family. */
-interface Lookup {
-  readonly termsOf: Family['termsOf'];
+/** The ids of the objects, and the list subscriptions, under each term of one indexing. */
+interface TermIndex {
+  readonly termsOf: Indexing['termsOf'];
   readonly objects: MultiMap<string>;
   readonly readers: MultiMap<Subscription>;
 }
 
-/** Every object that matches a query has one of these terms. */
-interface Place {
-  readonly lookup: Lookup;
+/** The terms of one index that cover a query: every matching object has at least one of them. */
+interface Bucket {
+  readonly termIndex: TermIndex;
   readonly terms: readonly string[];
 }
 
-const EVERYTHING: Family = { id: 'everything', termsOf: () => [''] };
-const LABELS: Family = {
+const EVERYTHING: Indexing = { id: 'everything', termsOf: () => [''] };
+const LABELS: Indexing = {
   id: 'labels',
   termsOf: ({ object }) => Object.entries(object.metadata.labels ?? {}).map(([key, value]) => `${key}=${value}`),
 };
-const LABEL_KEYS: Family = { id: 'label keys', termsOf: ({ object }) => Object.keys(object.metadata.labels ?? {}) };
-const OWNERS: Family = {
+const LABEL_KEYS: Indexing = { id: 'label keys', termsOf: ({ object }) => Object.keys(object.metadata.labels ?? {}) };
+const OWNERS: Indexing = {
   id: 'owners',
   termsOf: ({ object }) => object.metadata.ownerReferences?.map(({ uid }) => uid) ?? [],
 };
 
 /**
- * Files objects and list readers under the same terms. So a list costs what it finds, and an event costs the readers
- * that it may concern. A look-up is built when a query first needs it.
+ * Indexes the cached objects, like client-go's Indexer, and indexes the list subscriptions under the same terms. So a
+ * list visits only its candidates, and an event visits only the subscriptions that it may concern. Each index is built
+ * when a query first needs it.
  */
-export class Lookups {
+export class Indexer {
   readonly #store: Pick<Store, 'all'>;
   readonly #metadataOnly: boolean;
   readonly #onIndexError: (id: Entry, error: unknown) => void;
-  /** Those whose terms begin with the namespace, and those that span namespaces. */
-  readonly #within = new Map<unknown, Lookup>();
-  readonly #across = new Map<unknown, Lookup>();
-  readonly #places = new Map<Subscription, Place>();
+  /**
+   * The indexes for lists in one namespace, whose terms begin with the namespace; and below, those for all namespaces.
+   */
+  readonly #within = new Map<unknown, TermIndex>();
+  readonly #across = new Map<unknown, TermIndex>();
+  readonly #buckets = new Map<Subscription, Bucket>();
 
-  /** With `metadataOnly`, the bodies of the objects are never all there, so nothing is filed by them. */
+  /** With `metadataOnly`, the store lacks the bodies of some objects, so only metadata is indexed. */
   constructor(store: Pick<Store, 'all'>, metadataOnly: boolean, onIndexError: (entry: Entry, error: unknown) => void) {
     this.#store = store;
     this.#metadataOnly = metadataOnly;
@@ -56,42 +59,42 @@ export class Lookups {
   }
 
   get subscriptions(): Iterable<Subscription> {
-    return this.#places.keys();
+    return this.#buckets.keys();
   }
 
   add(subscription: Subscription, query: Query): void {
-    const place = this.#place(query);
-    this.#places.set(subscription, place);
-    for (const term of place.terms) place.lookup.readers.add(term, subscription);
+    const bucket = this.#bucket(query);
+    this.#buckets.set(subscription, bucket);
+    for (const term of bucket.terms) bucket.termIndex.readers.add(term, subscription);
   }
 
   remove(subscription: Subscription): void {
-    const place = this.#places.get(subscription);
-    this.#places.delete(subscription);
-    for (const term of place?.terms ?? []) place?.lookup.readers.delete(term, subscription);
+    const bucket = this.#buckets.get(subscription);
+    this.#buckets.delete(subscription);
+    for (const term of bucket?.terms ?? []) bucket?.termIndex.readers.delete(term, subscription);
   }
 
   /** The ids of all objects that may match. */
   candidates(query: Query): Set<string> {
-    const { lookup, terms } = this.#place(query);
-    return new Set(terms.flatMap((term) => [...lookup.objects.get(term)]));
+    const { termIndex, terms } = this.#bucket(query);
+    return new Set(terms.flatMap((term) => [...termIndex.objects.get(term)]));
   }
 
   /** How many objects may match, at most. It does not visit them. */
   count(query: Query): number {
-    const { lookup, terms } = this.#place(query);
-    return terms.reduce((sum, term) => sum + lookup.objects.count(term), 0);
+    const { termIndex, terms } = this.#bucket(query);
+    return terms.reduce((sum, term) => sum + termIndex.objects.count(term), 0);
   }
 
-  /** Adds all list readers whom an entry may concern. */
+  /** Adds to `into` every list subscription that may cover the entry. */
   collectReaders(entry: Entry | undefined, into: Set<Subscription>): void {
-    if (!entry || this.#places.size === 0) return;
+    if (!entry || this.#buckets.size === 0) return;
     for (const { termsOf, readers } of this.#all()) {
       for (const term of termsOf(entry)) for (const reader of readers.get(term)) into.add(reader);
     }
   }
 
-  refile(id: string, before: Entry | undefined, after: Entry | undefined): void {
+  update(id: string, before: Entry | undefined, after: Entry | undefined): void {
     if (this.#within.size + this.#across.size === 0) return;
     for (const { termsOf, objects } of this.#all()) {
       if (before) for (const term of termsOf(before)) objects.delete(term, id);
@@ -99,31 +102,31 @@ export class Lookups {
     }
   }
 
-  /** Drops the look-ups that have no reader. */
+  /** Drops the indexes that no subscription uses. */
   prune(): void {
-    for (const lookups of [this.#within, this.#across]) {
-      for (const [id, { readers }] of lookups) if (readers.size === 0) lookups.delete(id);
+    for (const indexer of [this.#within, this.#across]) {
+      for (const [id, { readers }] of indexer) if (readers.size === 0) indexer.delete(id);
     }
   }
 
-  #all(): Lookup[] {
+  #all(): TermIndex[] {
     return [...this.#within.values(), ...this.#across.values()];
   }
 
-  /** Of the places that hold all matches, the least crowded. */
-  #place(query: Query): Place {
+  /** Chooses the smallest of the buckets that contain all matches of the query. */
+  #bucket(query: Query): Bucket {
     const prefix = query.namespace === '' ? '' : `${query.namespace}/`;
-    const places = this.#choices(query).map(([family, terms]) => ({
-      lookup: this.#lookup(family, prefix !== ''),
+    const buckets = this.#choices(query).map(([indexing, terms]) => ({
+      termIndex: this.#termIndex(indexing, prefix !== ''),
       terms: terms.map((term) => prefix + term),
     }));
-    const crowd = ({ lookup, terms }: Place): number =>
-      terms.reduce((sum, term) => sum + lookup.objects.count(term) + lookup.readers.count(term), 0);
-    return places.reduce((best, place) => (crowd(place) < crowd(best) ? place : best));
+    const sizeOf = ({ termIndex, terms }: Bucket): number =>
+      terms.reduce((sum, term) => sum + termIndex.objects.count(term) + termIndex.readers.count(term), 0);
+    return buckets.reduce((best, bucket) => (sizeOf(bucket) < sizeOf(best) ? bucket : best));
   }
 
-  #choices({ labels, fields, owner, index }: Query): [Family, readonly string[]][] {
-    const choices: [Family, readonly string[]][] = [];
+  #choices({ labels, fields, owner, index }: Query): [Indexing, readonly string[]][] {
+    const choices: [Indexing, readonly string[]][] = [];
     if (owner !== undefined) choices.push([OWNERS, [owner]]);
     if (index && (index.index.metadataOnly || !this.#metadataOnly)) {
       const termsOf = (entry: Entry): readonly string[] =>
@@ -144,17 +147,17 @@ export class Lookups {
     return choices.length > 0 ? choices : [[EVERYTHING, ['']]];
   }
 
-  #lookup(family: Family, within: boolean): Lookup {
-    const lookups = within ? this.#within : this.#across;
-    let lookup = lookups.get(family.id);
-    if (!lookup) {
+  #termIndex(indexing: Indexing, within: boolean): TermIndex {
+    const indexer = within ? this.#within : this.#across;
+    let termIndex = indexer.get(indexing.id);
+    if (!termIndex) {
       const prefixed = (entry: Entry): string[] =>
-        family.termsOf(entry).map((term) => `${entry.object.metadata.namespace}/${term}`);
-      lookup = { termsOf: within ? prefixed : family.termsOf, objects: new MultiMap(), readers: new MultiMap() };
+        indexing.termsOf(entry).map((term) => `${entry.object.metadata.namespace}/${term}`);
+      termIndex = { termsOf: within ? prefixed : indexing.termsOf, objects: new MultiMap(), readers: new MultiMap() };
       for (const [id, entry] of this.#store.all())
-        for (const term of lookup.termsOf(entry)) lookup.objects.add(term, id);
-      lookups.set(family.id, lookup);
+        for (const term of termIndex.termsOf(entry)) termIndex.objects.add(term, id);
+      indexer.set(indexing.id, termIndex);
     }
-    return lookup;
+    return termIndex;
   }
 }

@@ -7,11 +7,12 @@ import { compareVersions, idOf, nameFromId, type ObjectName } from '../model/obj
 import { Subscribers } from './subscribers.ts';
 import { DeferredWakes } from './deferred-wakes.ts';
 import { type Entry, uidOf, versionOf, withoutBody } from './entry.ts';
-import { type Reflector, type ReflectorOwner, isLasting, UNWATCHABLE_INTERVAL } from './reflector.ts';
+import { isPersistentFailure } from './reflector-state.ts';
+import { type Reflector, type ReflectorOwner, UNWATCHABLE_INTERVAL } from './reflector.ts';
 import { Reflectors } from './reflectors.ts';
 import { Lister } from './lister.ts';
 import { LiveLists } from './live-lists.ts';
-import { Lookups } from './indexer.ts';
+import { Indexer } from './indexer.ts';
 import { Poller } from './poller.ts';
 import { matches, type Query, type View } from './query.ts';
 import { SchemaChanges } from './schema-changes.ts';
@@ -21,43 +22,52 @@ import { distinctQueries, Subscription } from './subscription.ts';
 import { GRACE } from './cluster-deps.ts';
 import type { Change, Listener } from './tracking.ts';
 
-export interface InformerOwner extends Pick<ReflectorOwner, 'deps' | 'reach' | 'abilities' | 'onDefinitionInDoubt'> {
-  /** It has had no reader for a while. */
-  onDeserted(): void;
+export interface InformerOwner extends Pick<
+  ReflectorOwner,
+  'deps' | 'reach' | 'capabilities' | 'onKindMayHaveChanged'
+> {
+  /** The informer has had no reader for a while, and can be closed. */
+  onUnused(): void;
 }
 
-/** How often an object is fetched when it may be got, and its kind's watch is forbidden or failing. */
-const BLIND_INTERVAL = 4000;
+/** How often an object that is read by name is polled while its kind's watch is forbidden or failing. */
+const REFUSED_WATCH_INTERVAL = 4000;
 
-/** Keeps the objects of one kind current for as long as somebody reads them. */
+/**
+ * The shared informer of one kind: Reflectors fill its Store, and its Subscribers wake the readers. Unlike client-go's,
+ * it starts at the first read and stops after the last.
+ */
 export class Informer {
   readonly kind: ServedKind;
   readonly store: Store;
   readonly reflectors: Reflectors;
   readonly live: LiveLists;
   readonly schema: SchemaChanges;
-  /** Only Secrets have these. */
+  /** It is undefined for every kind but Secret. */
   readonly types: SecretTypes | undefined;
   readonly isWatchable: boolean;
   closed = false;
   readonly #owner: InformerOwner;
-  readonly #lookups: Lookups;
+  readonly #indexer: Indexer;
   readonly #subscribers: Subscribers;
   readonly #deferred: DeferredWakes;
   readonly #poller: Poller;
   readonly #observers = new Set<(change: Change) => void>();
-  /** The objects that we may not even get, which no poll need ask for. */
+  /** The ids of the objects whose GET was forbidden. Polls skip them. */
   readonly #unreadable = new Set<string>();
-  /** For a kind that cannot be watched: when each object was last fetched. A doubt replaces the map. */
+  /**
+   * For a kind that cannot be watched: when each object was last fetched. `invalidate` replaces the map, so that a
+   * fetch in flight does not count.
+   */
   #fetchedAt = new Map<string, number>();
   readonly #loads = new Map<string, Promise<void>>();
   #users = 0;
   #whole = false;
-  /** The store is taking in the reply to a reader's request. */
+  /** Set while the reply to a reader's own request is being put into the store. */
   #isReading = false;
   /** The store may hold objects of shards that were given up. */
-  #hasStrays = false;
-  #tidying: Cancel | undefined;
+  #hasFormerShards = false;
+  #collectionTimer: Cancel | undefined;
 
   constructor(kind: ServedKind, owner: InformerOwner) {
     this.kind = kind;
@@ -67,12 +77,12 @@ export class Informer {
     const lister = new Lister(kind, deps);
     this.store = new Store(kind, {
       cluster: deps.remote,
-      position: (namespace) => this.reflectors.find(namespace)?.position ?? '',
-      doubt: (namespace) => this.doubt(namespace),
-      onReplace: (id, before, after) => this.#lookups.refile(id, before, after),
-      onChange: (change) => this.#tell(change),
+      position: (namespace) => this.reflectors.find(namespace)?.lastSyncResourceVersion ?? '',
+      invalidate: (namespace) => this.invalidate(namespace),
+      onReplace: (id, before, after) => this.#indexer.update(id, before, after),
+      onChange: (change) => this.#publish(change),
     });
-    this.#lookups = new Lookups(this.store, isSecret(kind), ({ object }, error) => {
+    this.#indexer = new Indexer(this.store, isSecret(kind), ({ object }, error) => {
       const { namespace, name } = object.metadata;
       const cause = isSecret(kind) ? undefined : messageOf(error);
       deps.log.error(`an index of ${kind.kind} fails on an object, which it therefore leaves out`, {
@@ -81,7 +91,7 @@ export class Informer {
         cause,
       });
     });
-    this.#subscribers = new Subscribers(this.#lookups, (id, readers) =>
+    this.#subscribers = new Subscribers(this.#indexer, (id, readers) =>
       deps.activity.during(this.#examine(id, readers)),
     );
     this.#deferred = new DeferredWakes(deps.clock);
@@ -91,10 +101,10 @@ export class Informer {
       store: this.store,
       wantsWhole: () => this.#whole,
       select: (query) => this.select(query),
-      count: (query) => this.#lookups.count(query),
+      count: (query) => this.#indexer.count(query),
       position: (namespace) => {
         const reflector = this.reflectors.find(namespace);
-        return reflector?.trusted ? reflector.position : '';
+        return reflector?.trusted ? reflector.lastSyncResourceVersion : '';
       },
       fetch: (name, whole) => this.fetch(name, whole),
       takeReply: (take) => this.#takeReply(take),
@@ -103,9 +113,9 @@ export class Informer {
       // A field that the old schema pruned may be welcome now.
       for (const [, entry] of this.store.all()) entry.rewritten = undefined;
     });
-    this.#poller = new Poller(deps, this.isWatchable ? BLIND_INTERVAL : UNWATCHABLE_INTERVAL, {
+    this.#poller = new Poller(deps, this.isWatchable ? REFUSED_WATCH_INTERVAL : UNWATCHABLE_INTERVAL, {
       isNeeded: () =>
-        this.isWatchable ? this.reflectors.all.some(({ isBlind }) => isBlind) : this.#subscribers.byId.size > 0,
+        this.isWatchable ? this.reflectors.all.some(({ isRefused }) => isRefused) : this.#subscribers.byId.size > 0,
       ids: () => this.#subscribers.byId.keys(),
       poll: (id) => this.#poll(id),
     });
@@ -114,14 +124,14 @@ export class Informer {
       store: this.store,
       lister,
       wantsWhole: () => this.#whole,
-      onState: (reflector) => this.#onState(reflector),
-      onReport: (id) => (id === undefined ? this.#deferred.releaseAll() : this.#deferred.release(id)),
+      onStateChange: (reflector) => this.#onStateChange(reflector),
+      onDelivery: (id) => (id === undefined ? this.#deferred.releaseAll() : this.#deferred.release(id)),
       onWatchEnd: (isSuspect) => this.schema.check(isSuspect),
     });
-    this.#tidySoon();
+    this.#scheduleCollection();
   }
 
-  /** The name of its cluster, unless that is our own. */
+  /** The name of the cluster, or `undefined` for the operator's own. */
   get cluster(): string | undefined {
     return this.#owner.deps.remote;
   }
@@ -154,7 +164,7 @@ export class Informer {
     this.#release();
   }
 
-  /** Follows every object that the home feed covers. */
+  /** Adds an event handler for every object in the operator's namespaces. Returns the function that removes it. */
   observe(observer: (change: Change) => void, metadataOnly: boolean): Cancel {
     this.#observers.add(observer);
     this.#users++;
@@ -172,17 +182,17 @@ export class Informer {
 
   /** The cached entries that match. */
   select(query: Query): Entry[] {
-    const entries = [...this.#lookups.candidates(query)].map((id) => this.store.get(id));
+    const entries = [...this.#indexer.candidates(query)].map((id) => this.store.get(id));
     return entries.filter((entry): entry is Entry => entry !== undefined && this.matches(query, entry));
   }
 
-  /** For a kind that cannot be watched: whether the store has what the latest poll said of an object. */
+  /** For a kind that cannot be watched: whether the store holds a recent answer for the object. */
   isPolled(id: string): boolean {
     const age = this.#owner.deps.clock.now() - (this.#fetchedAt.get(id) ?? -Infinity);
     return age <= UNWATCHABLE_INTERVAL || this.#isListed(id);
   }
 
-  /** Asks the server for one object, and takes the answer into the store. */
+  /** Gets one object from the server, and puts the answer into the store. */
   async fetch(name: ObjectName, whole = this.#whole): Promise<void> {
     const id = idOf(name);
     const { store } = this;
@@ -193,7 +203,7 @@ export class Informer {
       const wire = await getObject(this.#owner.deps.http, { kind: this.kind, ...name }, !whole);
       if (!this.isWatchable) fetchedAt.set(id, this.#owner.deps.clock.now());
       this.#takeReply(() =>
-        wire ? store.read(store.arrival(wire, whole), since, pending) : held && store.gone(id, uidOf(held)),
+        wire ? store.read(store.incoming(wire, whole), since, pending) : held && store.gone(id, uidOf(held)),
       );
       this.#unreadable.delete(id);
     } catch (error) {
@@ -201,11 +211,11 @@ export class Informer {
       throw error;
     } finally {
       store.pendingRequests.end(pending);
-      this.#tidySoon();
+      this.#scheduleCollection();
     }
   }
 
-  /** Like `fetch`, but it shares a request that is under way, and makes none if the store has what is needed by now. */
+  /** Like `fetch`, but joins a request that is in flight, and sends nothing if the store already has what is needed. */
   async load(name: ObjectName, whole: boolean): Promise<void> {
     const id = idOf(name);
     const lacksBody = whole && this.store.get(id)?.whole === false;
@@ -216,29 +226,32 @@ export class Informer {
     await load;
   }
 
-  /** Asks the server for the objects that match, and takes the answer into the store. */
+  /** Lists the matching objects on the server, and puts the answer into the store. */
   fetchAll(query: Query, whole: boolean): Promise<void> {
     return this.live.fetch(query, whole);
   }
 
-  /** A write may have taken effect unseen, so reads go to the server until the kind has been listed again. */
-  doubt(namespace: string): void {
+  /** Sends reads to the server until the kind has been listed again, as after a write whose reply was lost. */
+  invalidate(namespace: string): void {
     if (!this.isWatchable) this.#fetchedAt = new Map();
     for (const reflector of this.reflectors.all)
-      if (reflector.target.namespace === '' || reflector.target.namespace === namespace) reflector.doubt();
+      if (reflector.target.namespace === '' || reflector.target.namespace === namespace) reflector.invalidate();
   }
 
-  /** This replica has fewer shards. What is still read of the others gets feeds of its own, and the rest is let go. */
+  /**
+   * Call it when this replica has lost shards. Namespaces that are still read get reflectors of their own, and the
+   * other objects are dropped.
+   */
   narrow(): void {
     if (!this.reflectors.isSharded) return;
     for (const namespace of this.#namespacesRead()) this.reflectors.for(namespace);
-    this.#hasStrays = true;
-    this.#tidySoon();
+    this.#hasFormerShards = true;
+    this.#scheduleCollection();
   }
 
   close(cause?: Change): void {
     this.closed = true;
-    this.#tidying?.();
+    this.#collectionTimer?.();
     this.#poller.stop();
     this.live.close();
     this.schema.close();
@@ -247,11 +260,14 @@ export class Informer {
     this.#subscribers.wakeAll(cause);
   }
 
-  /** A Secret's data is fetched when it is read, and never watched. */
+  /**
+   * Switches the watch from metadata to whole objects. That never happens for Secrets, whose data is fetched when it is
+   * read.
+   */
   #wantWhole(): void {
     if (this.#whole || isSecret(this.kind)) return;
     this.#whole = true;
-    for (const reflector of this.reflectors.all) reflector.upgrade();
+    for (const reflector of this.reflectors.all) reflector.relist();
   }
 
   #takeReply(take: () => unknown): void {
@@ -260,16 +276,17 @@ export class Informer {
       take();
     } finally {
       this.#isReading = false;
-      this.#tidySoon();
+      this.#scheduleCollection();
     }
   }
 
-  #tell(change: Change): void {
+  #publish(change: Change): void {
     const { id, before, after, origin } = change;
     const isDeferred = this.#isReading && origin === undefined;
     if (!isDeferred) this.#deferred.release(id);
-    this.#subscribers.tell(change, isDeferred ? this.#deferred : undefined);
-    // Observers follow every real change at once. Only a reply that differs without one could keep them busy.
+    this.#subscribers.publish(change, isDeferred ? this.#deferred : undefined);
+    // Event handlers get every real change at once. A reply that differs without a new resourceVersion is delayed,
+    // since it could keep them busy for ever.
     const isSameObject = isDeferred && before && after && uidOf(before) === uidOf(after);
     const mayWait = isSameObject && !(this.isWatchable && compareVersions(versionOf(after), versionOf(before)) > 0);
     for (const observer of this.#observers) {
@@ -278,9 +295,9 @@ export class Informer {
     }
   }
 
-  /** Finds out as much about a changed Secret as it takes to tell whether its readers would see a difference. */
+  /** Fetches the type or the data of a changed Secret, as far as is needed to decide whether to wake its readers. */
   async #examine(id: string, readers: () => Subscription[]): Promise<Entry | undefined> {
-    // All readers of one change are known by the end of this turn.
+    // Wait for the end of the tick, by when all subscriptions that need this Secret have been collected.
     await Promise.resolve();
     for (;;) {
       for (const query of distinctQueries(readers())) {
@@ -293,10 +310,10 @@ export class Informer {
     }
   }
 
-  #onState(reflector: Reflector): void {
+  #onStateChange(reflector: Reflector): void {
     this.reflectors.merge(reflector);
-    if (reflector.isBlind) this.#poller.start();
-    if (reflector.listed && (reflector.state.is === 'forbidden' || isLasting(reflector.state)))
+    if (reflector.isRefused) this.#poller.start();
+    if (reflector.listed && (reflector.state.is === 'forbidden' || isPersistentFailure(reflector.state)))
       this.#subscribers.wakeAll();
   }
 
@@ -306,23 +323,23 @@ export class Informer {
 
   async #poll(id: string): Promise<void> {
     const name = nameFromId(id);
-    const isDue = this.isWatchable ? this.reflectors.find(name.namespace)?.isBlind : !this.#isListed(id);
+    const isDue = this.isWatchable ? this.reflectors.find(name.namespace)?.isRefused : !this.#isListed(id);
     if (!isDue || this.#unreadable.has(id) || this.#owner.reach.outage !== undefined) return;
     await this.fetch(name);
     this.#deferred.release(id);
   }
 
   #release(): void {
-    // The last reader starts a full period of grace.
+    // Restart the timer, so that the informer outlives its last reader by the full grace period.
     if (--this.#users === 0) {
-      this.#tidying?.();
-      this.#tidying = undefined;
+      this.#collectionTimer?.();
+      this.#collectionTimer = undefined;
     }
-    this.#tidySoon();
+    this.#scheduleCollection();
   }
 
-  #tidySoon(): void {
-    if (!this.closed) this.#tidying ??= this.#owner.deps.clock.after(GRACE, () => this.#tidy());
+  #scheduleCollection(): void {
+    if (!this.closed) this.#collectionTimer ??= this.#owner.deps.clock.after(GRACE, () => this.#collectGarbage());
   }
 
   #namespacesRead(): Set<string> {
@@ -330,11 +347,11 @@ export class Informer {
     return new Set(subjects.map((subject) => (typeof subject === 'string' ? nameFromId(subject) : subject).namespace));
   }
 
-  /** The ids of the objects that these readers read, or might if their bodies matched. */
+  /** The ids of the objects that these subscriptions cover, judged by metadata alone. */
   #idsReadBy(readers: readonly Subscription[]): Set<string> {
     const ids = new Set(readers.map(({ subject }) => subject).filter((subject) => typeof subject === 'string'));
     for (const query of distinctQueries(readers)) {
-      for (const id of this.#lookups.candidates(query)) {
+      for (const id of this.#indexer.candidates(query)) {
         const entry = ids.has(id) ? undefined : this.store.get(id);
         if (entry && this.matches(query, withoutBody(entry))) ids.add(id);
       }
@@ -342,18 +359,18 @@ export class Informer {
     return ids;
   }
 
-  /** Lets go of whatever has lost its last reader. */
-  #tidy(): void {
-    this.#tidying = undefined;
-    if (this.#users === 0) return this.#owner.onDeserted();
-    this.#lookups.prune();
+  /** Drops the indexes, reflectors, objects and Secret data that no reader uses any more. */
+  #collectGarbage(): void {
+    this.#collectionTimer = undefined;
+    if (this.#users === 0) return this.#owner.onUnused();
+    this.#indexer.prune();
     for (const ids of [this.#unreadable, this.#fetchedAt])
       for (const id of ids.keys()) if (this.#subscribers.byId.count(id) === 0) ids.delete(id);
-    const [lister] = this.#lookups.subscriptions;
+    const [lister] = this.#indexer.subscriptions;
     if (!this.isWatchable && !lister && this.#observers.size === 0) this.reflectors.rest();
     const { all } = this.reflectors;
-    if (this.#hasStrays || all.length !== 1 || !all[0]?.listed) {
-      this.#hasStrays = false;
+    if (this.#hasFormerShards || all.length !== 1 || !all[0]?.listed) {
+      this.#hasFormerShards = false;
       const namespaces = this.#namespacesRead();
       this.reflectors.prune((namespace) => namespaces.has(namespace));
       const read = this.#idsReadBy(this.#subscribers.all());

@@ -21,7 +21,7 @@ import type { Reader } from './tracking.ts';
 /** With more objects than this to fetch, one list costs less than a request for each. */
 const FETCHED_SINGLY = 4;
 
-/** Why a feed cannot list, if that is so: what a reader of its lists must wait out. */
+/** If the reflector cannot list, returns the `Waiting` that a `ctx.list` of its kind throws. */
 export function obstacleOf({ state, target }: Reflector, { remote }: ClusterDeps): Waiting | undefined {
   const { kind, namespace } = target;
   if (state.is === 'forbidden')
@@ -32,15 +32,15 @@ export function obstacleOf({ state, target }: Reflector, { remote }: ClusterDeps
   if (state.is !== 'failing') return undefined;
   const message = messageOf(state.error);
   const remedy = `mend what keeps the server from listing ${kind.plural}, such as a conversion webhook or an APIService`;
-  return new Waiting(state.lasting ? { finding: 'failing', message, remedy } : message, 'list');
+  return new Waiting(state.isPersistent ? { finding: 'failing', message, remedy } : message, 'list');
 }
 
-/** One reader's reads of one kind. The store answers only when it can vouch for the answer; otherwise it is refreshed first. */
+/** One run's reads of one kind. It answers from the store while the watch is healthy, and asks the server otherwise. */
 export class KindReader {
   readonly informer: Informer;
   readonly cluster: Cluster;
   readonly #reader: Reader;
-  /** The kind's count of schema changes when this began. */
+  /** The kind's count of schema changes when this reader was created. */
   #schemaChanges: number;
 
   constructor(cluster: Cluster, informer: Informer, reader: Reader) {
@@ -55,7 +55,10 @@ export class KindReader {
     return this.peek(name, !view.metadataOnly, live, this.subscribe(idOf(name), view));
   }
 
-  /** A read of one object that is tracked only by `subscription`, which opens in the same tick as the answer is taken. */
+  /**
+   * Reads one object without subscribing. If the caller has made a subscription, it is opened in the same tick as the
+   * store is read, so that no change is missed.
+   */
   async peek(name: ObjectName, whole: boolean, live = false, subscription?: Subscription): Promise<Entry | undefined> {
     try {
       const { informer } = this;
@@ -65,7 +68,7 @@ export class KindReader {
       if (informer.isWatchable) {
         let reflector = informer.reflectors.for(name.namespace);
         if (!live && reflector.state.is === 'listing') reflector = await this.ready(name.namespace);
-        // A request for one object would hang as the list does.
+        // If the server does not answer the list, it would not answer a GET either.
         if (reflector.state.is === 'failing' && isSilence(reflector.state.error)) this.#refuseIfObstructed(reflector);
         isKnown = reflector.trusted;
       } else {
@@ -90,7 +93,8 @@ export class KindReader {
       const reflector = await this.ready(query.namespace);
       this.#refuseIfObstructed(reflector);
       if (live || !reflector.trusted) {
-        // The server knows no owners or indexes, so a list of whole objects would bring those of everybody else.
+        // The server cannot select by owner or index, so a list of whole objects would download unrelated ones. Compare
+        // metadata first.
         const isNarrower = query.owner !== undefined || query.index !== undefined;
         await (isNarrower || isSecret(this.informer.kind) ? this.#compare(query) : this.#fetchAll(query, whole));
       }
@@ -120,12 +124,15 @@ export class KindReader {
     return this.#select(query, whole);
   }
 
-  /** Notes that a write to the object has been answered. If the server stored something else, a new schema may mend that. */
+  /**
+   * Call it after a write. If the server stored something other than was sent, the reader is woken when the CRD's
+   * schema changes.
+   */
   wrote(name: ObjectName): void {
     if (this.informer.store.get(idOf(name))?.rewritten) this.#followSchema(name);
   }
 
-  /** The feed for a namespace, once it is not in the middle of a list. */
+  /** The reflector for a namespace, once it has finished any list in progress. */
   async ready(namespace: string): Promise<Reflector> {
     for (;;) {
       const reflector = this.informer.reflectors.for(namespace);
@@ -134,7 +141,7 @@ export class KindReader {
     }
   }
 
-  /** Tracks a read that is yet to be answered. The caller opens the subscription when it is. */
+  /** Subscribes for a read that has not been answered yet. The caller opens the subscription when it has the answer. */
   subscribe(subject: string | Query, view: View): Subscription {
     const subscription = this.informer.subscribe(this.#reader.listener, subject, view);
     this.#reader.track(subscription);
@@ -155,7 +162,10 @@ export class KindReader {
     return reply;
   }
 
-  /** Has the reader woken when the kind's schema changes. `written` is an object whose write may have met the old one. */
+  /**
+   * Wakes the reader when the kind's schema changes. If it has changed during this run, the write to `written` may have
+   * met the old schema, so the reader is woken at once.
+   */
   #followSchema(written?: ObjectName): void {
     const { schema, store } = this.informer;
     const dependency = schema.follow(this.#reader.listener);
@@ -167,7 +177,10 @@ export class KindReader {
     this.#reader.listener.wake();
   }
 
-  /** The cached entries that match, with their bodies if `whole`. The subscription opens in the tick that they are taken in. */
+  /**
+   * The cached entries that match. With `whole`, missing bodies are fetched first. The subscription is opened in the
+   * same tick as the store is read.
+   */
   async #select(query: Query, whole: boolean, subscription?: Subscription): Promise<Entry[]> {
     const { informer } = this;
     for (let mayList = true; ;) {
@@ -218,7 +231,7 @@ export class KindReader {
     const target = { namespace: query.namespace };
     if (!informer.live.isComparing(query) || cluster.reach.outage !== undefined)
       return this.guard('list', target, () => informer.live.compare(query, reader.listener).result);
-    // To share another reader's list is no request, so it need not wait for a turn.
+    // Joining another reader's list sends no request, so it needs no request slot.
     const { result, mayPause } = informer.live.compare(query, reader.listener);
     reader.onRequest?.({ ...target, verb: 'list', kind: informer.kind, cluster: cluster.deps.remote }, result);
     try {

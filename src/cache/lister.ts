@@ -12,7 +12,7 @@ import { inCluster, type ClusterDeps } from './cluster-deps.ts';
 /** By then the server has compacted the version that the list began at. */
 const LONGEST_LIST = 600_000;
 
-/** Makes the paged lists of one kind, and keeps what it learns about the size of their pages. */
+/** Makes the paginated lists of one kind, and adapts the page size to its objects. */
 export class Lister {
   readonly #kind: ServedKind;
   readonly #deps: ClusterDeps;
@@ -25,8 +25,8 @@ export class Lister {
   }
 
   /**
-   * Hands over each object as it arrives, and gives the list's version. The cache selects by any field and the server by
-   * only a few, so objects that the fields rule out may be among them.
+   * Calls `onItem` for each object as it arrives, and returns the list's resourceVersion. If the server does not
+   * support the field selector, it lists without one, so the caller must filter.
    */
   async list(query: Query, whole: boolean, onItem: (wire: WireObject) => void, signal?: AbortSignal): Promise<string> {
     try {

@@ -7,7 +7,7 @@ import { type Entry, uidOf, versionOf } from './entry.ts';
 import type { Lister } from './lister.ts';
 import { FETCHED_AT_ONCE } from './poller.ts';
 import { everythingIn, matches, type Query } from './query.ts';
-import { type Share, SharedLists } from './shared-lists.ts';
+import { type Share, SharedRequests } from './shared-requests.ts';
 import type { Store } from './store.ts';
 import type { ClusterDeps } from './cluster-deps.ts';
 
@@ -24,7 +24,7 @@ export interface LiveListsOwner {
   /** The resourceVersion up to which the store has every change in a namespace, or the empty string. */
   position(namespace: string): string;
   fetch(name: ObjectName, whole: boolean): Promise<void>;
-  /** Does what puts a reply into the store. */
+  /** Calls `take`, which puts a reply into the store, and delays the wake-ups that it causes. */
   takeReply(take: () => void): void;
 }
 
@@ -35,28 +35,31 @@ export interface Comparison {
   readonly newer: readonly Entry[];
 }
 
-/** The lists that readers ask the server for, when the store will not do. Readers with one selector share them. */
+/**
+ * The requests that bring the store up to date for a reader: for `live`, for `ctx.confirm`, or while the watch is
+ * broken. Readers with the same selector share them.
+ */
 export class LiveLists {
   readonly #lister: Lister;
   readonly #owner: LiveListsOwner;
-  readonly #fetches: SharedLists<void>;
-  readonly #comparisons: SharedLists<Comparison>;
-  readonly #gets: SharedLists<void>;
-  readonly #catchUps: SharedLists<ReadonlyMap<string, ObjectEvent> | undefined>;
+  readonly #fetches: SharedRequests<void>;
+  readonly #comparisons: SharedRequests<Comparison>;
+  readonly #gets: SharedRequests<void>;
+  readonly #catchUps: SharedRequests<ReadonlyMap<string, ObjectEvent> | undefined>;
   readonly #deps: ClusterDeps;
 
   constructor(lister: Lister, deps: ClusterDeps, owner: LiveListsOwner) {
     const { clock } = deps;
     this.#deps = deps;
-    this.#gets = new SharedLists(clock);
-    this.#catchUps = new SharedLists(clock);
+    this.#gets = new SharedRequests(clock);
+    this.#catchUps = new SharedRequests(clock);
     this.#lister = lister;
     this.#owner = owner;
-    this.#fetches = new SharedLists(clock);
-    this.#comparisons = new SharedLists(clock);
+    this.#fetches = new SharedRequests(clock);
+    this.#comparisons = new SharedRequests(clock);
   }
 
-  /** Takes the objects that match the query's labels and fields into the store. */
+  /** Lists the objects that match the query's labels and fields, and puts them into the store. */
   fetch(query: Query, wantsWhole: boolean): Promise<void> {
     const whole = wantsWhole || this.#owner.wantsWhole();
     const selector = this.#selectorOf(query, this.#fetches);
@@ -64,7 +67,7 @@ export class LiveLists {
     return this.#fetches.join(JSON.stringify([selector, whole]), this, list).result;
   }
 
-  /** Takes one object into the store, by a request that begins after this call. Readers that ask together share it. */
+  /** Puts one object into the store, by a GET that begins after this call. Readers that ask together share the GET. */
   fetchOne(name: ObjectName, whole: boolean): Promise<void> {
     return this.#gets.join(`${idOf(name)} ${whole}`, this, () => this.#owner.fetch(name, whole)).result;
   }
@@ -101,7 +104,7 @@ export class LiveLists {
     return this.#comparisons.has(JSON.stringify(this.#selectorToCompare(query)));
   }
 
-  /** Compares the store with a list of metadata. A store that holds no more than metadata takes the list in. */
+  /** Compares the store with a list of metadata. If the store holds only metadata, it is updated from that list. */
   compare(query: Query, reader: object): Share<Comparison> {
     const selector = this.#selectorToCompare(query);
     const size = (): number => this.#owner.select(selector).length;
@@ -123,15 +126,19 @@ export class LiveLists {
     this.#comparisons.close();
   }
 
-  /** What the server is asked for. It knows no owners or indexes. */
-  #selectorOf({ namespace, labels, fields }: Query, lists: SharedLists<unknown>): Query {
-    // A server may read all of a namespace for each selector. Once it falls behind, more of those would keep it there.
+  /** The selector to send to the server, which cannot select by owner or index. */
+  #selectorOf({ namespace, labels, fields }: Query, lists: SharedRequests<unknown>): Query {
+    // The server may scan the whole namespace for each selector. If it is falling behind, one shared list of everything
+    // costs it less.
     return lists.isServerBehind && !isSecret(this.#owner.kind)
       ? everythingIn(namespace)
       : { namespace, labels, fields };
   }
 
-  /** The store may not know a Secret's fields, so it could not tell why one is left out of a list by them. */
+  /**
+   * Secrets are compared without the field selector. The store may lack their fields, so it could not tell whether one
+   * that the list lacks was deleted.
+   */
   #selectorToCompare(query: Query): Query {
     return this.#selectorOf(isSecret(this.#owner.kind) ? { ...query, fields: [] } : query, this.#comparisons);
   }
@@ -144,7 +151,8 @@ export class LiveLists {
       missing.delete(idOf(wire.metadata));
       this.#take(wire, whole, since);
     });
-    // Each of these is gone or no longer matches; the list does not say which. The watch may have said so by now.
+    // A cached object that the list lacks was deleted or no longer matches. A GET tells which, unless the watch has
+    // done so meanwhile.
     const unexplained = this.#owner.select(selector).map(({ object }) => idOf(object.metadata));
     const names = unexplained.filter((id) => missing.has(id)).map(nameFromId);
     await inParallel(names, FETCHED_AT_ONCE, (name) => this.#owner.fetch(name, false));
@@ -158,7 +166,7 @@ export class LiveLists {
     await this.#lister.list(selector, false, (wire) => {
       listed.add(idOf(wire.metadata));
       if (this.#holds(wire.metadata)) return;
-      if (this.#owner.wantsWhole()) newer.push(store.arrival(wire, false).entry);
+      if (this.#owner.wantsWhole()) newer.push(store.incoming(wire, false).entry);
       else this.#take(wire, false, since);
     });
     return { listed, newer };
@@ -166,7 +174,7 @@ export class LiveLists {
 
   #take(wire: WireObject, whole: boolean, since: number): void {
     const { store } = this.#owner;
-    this.#owner.takeReply(() => store.read(store.arrival(wire, whole), since));
+    this.#owner.takeReply(() => store.read(store.incoming(wire, whole), since));
   }
 
   /** Whether the store has this version of an object, or a later one. */

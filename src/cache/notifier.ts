@@ -1,57 +1,57 @@
 import type { Change, Dependency, Listener } from './tracking.ts';
 
-class Attention implements Dependency {
-  readonly beacon: Notifier;
+class Follower implements Dependency {
+  readonly notifier: Notifier;
   readonly listener: Listener;
 
-  constructor(beacon: Notifier, listener: Listener) {
-    this.beacon = beacon;
+  constructor(notifier: Notifier, listener: Listener) {
+    this.notifier = notifier;
     this.listener = listener;
   }
 
   supersedes(other: Dependency): boolean {
-    return other instanceof Attention && other.beacon === this.beacon;
+    return other instanceof Follower && other.notifier === this.notifier;
   }
 
   cancel(): void {
-    this.beacon.drop(this);
+    this.notifier.drop(this);
   }
 }
 
-/** Something other than an object that can be waited for, such as the return of a permission. */
+/** Wakes readers for an event that is not a change of an object, such as a permission being granted. */
 export class Notifier {
-  readonly #attentions = new Set<Attention>();
-  readonly #onDeserted: (() => void) | undefined;
+  readonly #followers = new Set<Follower>();
+  readonly #onUnused: (() => void) | undefined;
 
-  constructor(onDeserted?: () => void) {
-    this.#onDeserted = onDeserted;
+  constructor(onUnused?: () => void) {
+    this.#onUnused = onUnused;
   }
 
   get followed(): boolean {
-    return this.#attentions.size > 0;
+    return this.#followers.size > 0;
   }
 
   follow(listener: Listener): Dependency {
-    const attention = new Attention(this, listener);
-    this.#attentions.add(attention);
-    return attention;
+    const follower = new Follower(this, listener);
+    this.#followers.add(follower);
+    return follower;
   }
 
-  drop(attention: Attention): void {
-    if (this.#attentions.delete(attention) && !this.followed) this.#onDeserted?.();
+  drop(follower: Follower): void {
+    if (this.#followers.delete(follower) && !this.followed) this.#onUnused?.();
   }
 
-  /** Wakes those who follow it now. They go on following. `cause` is the change that led to it, if one did. */
+  /** Wakes the current followers, who stay subscribed. `cause` is the change of an object that led to this, if any. */
   notify(cause?: Change): void {
-    for (const { listener } of Array.from(this.#attentions)) listener.wake(cause);
+    for (const { listener } of Array.from(this.#followers)) listener.wake(cause);
   }
 
-  /** Resolves when it next fires. */
+  /** Resolves at the next call of `notify`. */
   next(): Promise<void> {
     return new Promise((resolve) => {
-      const attention = this.follow({
+      const follower = this.follow({
         wake() {
-          attention.cancel();
+          follower.cancel();
           resolve();
         },
       });

@@ -2,7 +2,7 @@ import { ApiError, hasCode } from '../client/api-error.ts';
 import { ConnectionError, type ConnectionFault } from '../client/transport.ts';
 import { messageOf } from '../model/errors.ts';
 
-/** Why a server is taken to be down. */
+/** Why a server is considered down. */
 export interface Outage {
   readonly cause: 'refused' | 'timed-out' | 'tls' | 'unauthorized' | 'unavailable' | 'bad-reply';
   readonly message: string;
@@ -10,7 +10,7 @@ export interface Outage {
 
 const CAUSES: Record<ConnectionFault, Outage['cause']> = {
   refused: 'refused',
-  // That is how a load balancer with nothing behind it refuses.
+  // A load balancer with no healthy backend accepts the connection and then resets it.
   reset: 'refused',
   timeout: 'timed-out',
   tls: 'tls',
@@ -18,7 +18,7 @@ const CAUSES: Record<ConnectionFault, Outage['cause']> = {
   protocol: 'bad-reply',
 };
 
-/** What the failure of a probe shows. A server that asks us to slow down is there. */
+/** Classifies the failure of a probe. A 429 is no outage, since the server is there to send it. */
 export function outageOf(error: unknown): Outage | undefined {
   const message = messageOf(error);
   if (error instanceof ConnectionError) return { cause: CAUSES[error.fault], message };

@@ -2,29 +2,34 @@ import { MultiMap } from '../model/multi-map.ts';
 import { idOf } from '../model/object.ts';
 import type { Change } from './tracking.ts';
 
-/** A change that came while requests about its object were under way. */
-interface Overtaking {
+/** A watch event that arrived while a write to the same object was waiting for its reply. */
+interface EarlyEvent {
   readonly change: Change;
-  /** How many writes might still turn out to have made it. */
-  suspects: number;
+  /** How many of those writes may still turn out to have caused the event. */
+  candidates: number;
 }
 
-/** One request about one object, from its sending to its reply. */
+/** One request for one object, from when it is sent until its reply. */
 export interface PendingRequest {
   readonly id: string;
-  /** Set for a write: what its change is to be told with. */
+  /** Set for a write. It becomes the `origin` of the change that the write makes. */
   readonly origin: object | undefined;
-  readonly overtakings: Overtaking[];
-  /** Nothing has changed the object in the store since the request was sent, so the reply is the latest word. */
-  undisturbed: boolean;
+  readonly earlyEvents: EarlyEvent[];
+  /**
+   * The object has not changed in the store since the request was sent, so the reply is the newest state that we know.
+   */
+  isUnchanged: boolean;
 }
 
-/** The id under which a create with `generateName` waits, for its object has no name yet. */
+/** The placeholder id for a create with `generateName`, whose object has no name until the reply. */
 export function generatedId(namespace: string | undefined, generateName: string): string {
   return `${idOf({ namespace, name: generateName })}%`;
 }
 
-/** The requests under way for one kind. A watch may outrun their replies; this sorts out whose change is whose. */
+/**
+ * The requests in flight for one kind. The watch event of a write may arrive before its reply, so this works out which
+ * write, if any, caused each event.
+ */
 export class PendingRequests {
   readonly #open = new MultiMap<PendingRequest>();
   readonly #onChange: (change: Change) => void;
@@ -34,35 +39,41 @@ export class PendingRequests {
   }
 
   begin(id: string, origin?: object): PendingRequest {
-    const pending = { id, origin, overtakings: [], undisturbed: true };
+    const pending = { id, origin, earlyEvents: [], isUnchanged: true };
     this.#open.add(id, pending);
     return pending;
   }
 
-  /** Ends an inquiry. For a write, `isOurs` says which of the changes that came meanwhile was its own. */
+  /**
+   * Ends a request. For a write, `isOurs` identifies its own event. An event that was attributed wrongly is published
+   * again with the right origin.
+   */
   end(pending: PendingRequest, isOurs: (change: Change) => boolean = () => false): void {
     this.#open.delete(pending.id, pending);
-    for (const overtaking of pending.overtakings.splice(0)) {
-      const { change } = overtaking;
-      if (overtaking.suspects <= 0) continue;
+    for (const earlyEvent of pending.earlyEvents.splice(0)) {
+      const { change } = earlyEvent;
+      if (earlyEvent.candidates <= 0) continue;
       if (isOurs(change)) {
-        overtaking.suspects = 0;
+        earlyEvent.candidates = 0;
         if (change.origin !== pending.origin) this.#onChange({ ...change, origin: pending.origin });
-      } else if (--overtaking.suspects === 0) this.#onChange({ ...change, origin: undefined });
+      } else if (--earlyEvent.candidates === 0) this.#onChange({ ...change, origin: undefined });
     }
   }
 
-  /** Passes a change on at once, so that a write that hangs delays nothing. */
-  tell(change: Change): void {
+  /**
+   * Publishes a change at once, so that a hanging write delays no wake-up. If a write to the object is in flight, the
+   * change is attributed to it for now.
+   */
+  publish(change: Change): void {
     if (this.#open.size === 0) return this.#onChange(change);
     const { namespace, generateName } = change.after?.object.metadata ?? {};
     const pendingRequests = [...this.#open.get(change.id)];
     if (generateName && !change.before) pendingRequests.push(...this.#open.get(generatedId(namespace, generateName)));
-    for (const pending of pendingRequests) pending.undisturbed = false;
+    for (const pending of pendingRequests) pending.isUnchanged = false;
     const writes = change.origin ? [] : pendingRequests.filter(({ origin }) => origin !== undefined);
     if (!writes[0]) return this.#onChange(change);
-    const overtaking = { change: { ...change, origin: writes[0].origin }, suspects: writes.length };
-    for (const write of writes) write.overtakings.push(overtaking);
-    this.#onChange(overtaking.change);
+    const earlyEvent = { change: { ...change, origin: writes[0].origin }, candidates: writes.length };
+    for (const write of writes) write.earlyEvents.push(earlyEvent);
+    this.#onChange(earlyEvent.change);
   }
 }

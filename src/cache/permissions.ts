@@ -12,13 +12,17 @@ const DENIAL =
   /User ".*" cannot (\w+) resource "([^"/]+)(?:\/([^"]+))?" in API group "([^"]*)"(?: in the namespace "([^"]+)")?/;
 const PROBE_INTERVAL = 3000;
 
-/** The access that the authorizer denied. A 403 from admission, as for a quota, is no denial of access. */
+/**
+ * The access that a 403 denies, read from the server's message. A 403 from admission, as for a quota, returns
+ * `undefined`.
+ */
 export function deniedAccess(error: unknown): Access | undefined {
   if (!hasCode(error, 403)) return undefined;
-  const [, verb, resource = '', subresource, group = '', namespace = ''] = DENIAL.exec(error.message) ?? [];
+  const [, verb, resource = '', subresource, group = '', namespace = ''] = DENIAL.exec(error.serverMessage) ?? [];
   return verb === undefined ? undefined : { verb, group, resource, subresource, namespace, name: error.subject?.name };
 }
 
+/** The finding for a missing permission, with the RBAC rule that would fix it. */
 export function forbidden({ verb, group, resource, subresource, namespace }: Access, remote?: string): Diagnosis {
   const what = `${resource}${subresource ? `/${subresource}` : ''}${group ? ` (group ${group})` : ''}`;
   const reads = verb === 'list' || verb === 'watch';
@@ -33,12 +37,14 @@ export function forbidden({ verb, group, resource, subresource, namespace }: Acc
 
 interface Probe {
   readonly granted: Notifier;
-  /** A role may grant single objects, so the names that were denied are kept. */
+  /** The names of the objects that were denied. A role with `resourceNames` may grant only some of them. */
   readonly names: Set<string | undefined>;
   cancel?: Cancel;
 }
 
-/** Waits for missing permissions, with one probe for each. */
+/**
+ * Wakes readers when a missing permission is granted. It polls with one SelfSubjectAccessReview for each permission.
+ */
 export class Permissions {
   readonly #deps: ClusterDeps;
   readonly #reach: Reachability;
@@ -89,7 +95,7 @@ export class Permissions {
 
   async #ask(id: string, access: Access, probe: Probe): Promise<void> {
     if (probe.granted.followed) {
-      // Where even the review is refused, only the request itself can tell; so the keys are woken to try.
+      // If the server refuses the review too, only the real request can tell, so the readers are woken to try it.
       const refused = (error: unknown): boolean => hasCode(error, 403, 404);
       const worthTrying =
         this.#reach.outage === undefined && (await this.#allowsAny(access, probe.names).catch(refused));
@@ -99,7 +105,10 @@ export class Permissions {
     probe.granted.notify();
   }
 
-  /** The account's rules tell of all names at once. Where they cannot, the names are asked for in turn. */
+  /**
+   * Whether any of the names is allowed now. A SelfSubjectRulesReview covers all names at once; without one, each call
+   * checks the next name.
+   */
   async #allowsAny(access: Access, names: Probe['names']): Promise<boolean> {
     const grants = names.size > 1 ? await this.#grantsOf(access) : undefined;
     const candidates = [...names].filter((name) => grants?.includes(name));

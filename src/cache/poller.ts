@@ -3,17 +3,20 @@ import { inParallel } from '../model/in-parallel.ts';
 import type { ClusterDeps } from './cluster-deps.ts';
 
 export interface PollerOwner {
-  /** Whether polls are called for at all. */
+  /** Whether polling is still needed. */
   isNeeded(): boolean;
   /** The ids of the objects to fetch in this round. */
   ids(): string[];
   poll(id: string): Promise<void>;
 }
 
-/** How many requests for single objects one reader, or one round of polls, has under way. */
+/** How many GETs of single objects one reader, or one round of polls, has in flight. */
 export const FETCHED_AT_ONCE = 8;
 
-/** Fetches the objects that are read by name and that no watch reports on: each once in a round, however many read it. */
+/**
+ * Polls the objects that are read by name but cannot be watched. Each is fetched once in a round, however many keys
+ * read it.
+ */
 export class Poller {
   readonly #deps: ClusterDeps;
   readonly #interval: number;
@@ -27,7 +30,7 @@ export class Poller {
     this.#owner = owner;
   }
 
-  /** Begins to poll, for as long as that is needed. */
+  /** Starts polling. It stops by itself when it is no longer needed. */
   start(): void {
     const { clock, random } = this.#deps;
     if (!this.#stopped) this.#timer ??= clock.after(jittered(this.#interval, random), () => void this.#round());
@@ -39,7 +42,7 @@ export class Poller {
   }
 
   async #round(): Promise<void> {
-    // A reader that asks the server itself meets the same failure, and reports it.
+    // Errors are ignored here. A run that reads the object meets the same error, and reports it.
     await inParallel(this.#owner.ids(), FETCHED_AT_ONCE, async (id) => {
       if (!this.#stopped) await this.#owner.poll(id).catch(() => undefined);
     });

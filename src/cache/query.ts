@@ -3,7 +3,7 @@ import type { StoredObject } from '../model/object.ts';
 import { matchesFields, matchesLabels, type Requirement } from '../model/selector.ts';
 import { type Entry, viewOf } from './entry.ts';
 
-/** Which objects of a kind a list is after. */
+/** The selectors of a `ctx.list`. */
 export interface Query {
   /** The empty string means all. */
   readonly namespace: string;
@@ -14,7 +14,7 @@ export interface Query {
   readonly index?: { readonly index: Index<unknown>; readonly value: string };
 }
 
-/** What a reader is given of each object. */
+/** The part of each object that a reader gets. */
 export interface View {
   readonly metadataOnly: boolean;
   readonly select?: (object: StoredObject) => unknown;
@@ -34,7 +34,7 @@ export function needsWhole({ fields, index }: Query): boolean {
   return !fields.every(isMetadataField) || index?.index.metadataOnly === false;
 }
 
-/** Whether an entry matches. One that is only metadata matches unless its metadata rules it out. */
+/** Whether an entry matches. An entry without a body is judged by its metadata alone, so it may match too readily. */
 export function matches(query: Query, entry: Entry): boolean {
   const { metadata } = entry.object;
   const { namespace, labels, fields, owner, index } = query;
@@ -49,7 +49,10 @@ export function matches(query: Query, entry: Entry): boolean {
   );
 }
 
-/** The values of an entry in an index. An object on which the function fails has none: it must not harm the others. */
+/**
+ * The values of an entry in a user's index. If the index function throws, the entry has none, so that one bad object
+ * does not break all lists.
+ */
 export function indexValues(
   index: Index<unknown>,
   entry: Entry,

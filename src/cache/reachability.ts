@@ -7,27 +7,30 @@ import { type Outage, outageOf } from './outage.ts';
 import type { ClusterDeps } from './cluster-deps.ts';
 import type { Change, Dependency, Listener } from './tracking.ts';
 
-/** How long a cluster that is under suspicion has to answer. */
-export const VERDICT_AFTER = 3000;
+/** How long a cluster has to answer the probe that follows a failed request. */
+export const CHECK_TIMEOUT = 3000;
 const PROBE_INTERVAL = 2000;
-/** Each probe of a dead cluster is a new connection, and a fleet has many dead clusters. */
+/** Other clusters are probed less often: each probe is a new connection, and many clusters of a fleet may be down. */
 const REMOTE_PROBE_INTERVAL = 4000;
 const EARLY = 50;
-/** Probes overlap: a frozen one must not delay the next, and a slow server must have time to answer. */
+/**
+ * Longer than the interval, so probes overlap. A hanging probe must not delay the next, and a slow server needs time to
+ * answer.
+ */
 const PROBE_TIMEOUT = 10_000;
 const LONGEST_QUIET = 20_000;
 const MAX_PROBE_REPLY = 2 ** 20 / 4;
 
-/** Whether a cluster answers. While it does not, this holds the only probe, and nobody else dials. */
+/** A circuit breaker for one cluster. While the cluster is down, only this class's probes are sent to it. */
 export class Reachability {
-  /** Why the cluster is taken to be down; `undefined` while it is not. */
+  /** Why the cluster is considered down; `undefined` while it is up. */
   outage: Outage | undefined;
-  /** Fires when it goes down, and when it comes back. */
+  /** Notifies when the cluster goes down, and when it comes back. */
   readonly changed = new Notifier();
-  /** Fires then too, and when the cause of an outage changes. */
-  readonly #news = new Notifier();
+  /** Like `changed`, but also notifies when the cause of an outage changes. */
+  readonly #outageChanged = new Notifier();
   readonly #deps: ClusterDeps;
-  #verdict: Promise<void> | undefined;
+  #checking: Promise<void> | undefined;
   #probes = new AbortController();
   #sent = 0;
   #latestAnswered = 0;
@@ -39,22 +42,25 @@ export class Reachability {
     this.#deps = deps;
   }
 
-  /** Finds out whether a request's failure was the whole cluster's. Afterwards, `outage` tells. */
+  /** Probes the cluster if a request's error suggests an outage. Read `outage` afterwards for the result. */
   async examine(error: unknown): Promise<void> {
     if (suggestsOutage(error)) await this.check();
   }
 
-  /** Finds out whether the cluster answers, on a new connection. Afterwards, `outage` tells. */
-  async check(timeout = VERDICT_AFTER): Promise<void> {
+  /** Probes the cluster on a new connection. Read `outage` afterwards for the result. */
+  async check(timeout = CHECK_TIMEOUT): Promise<void> {
     if (this.outage !== undefined || this.#closed) return;
-    this.#verdict ??= this.#judge(timeout).finally(() => (this.#verdict = undefined));
-    await this.#verdict;
+    this.#checking ??= this.#runCheck(timeout).finally(() => (this.#checking = undefined));
+    await this.#checking;
   }
 
-  /** Wakes the listener when `outage` changes, and has a quiet cluster asked now and then, so that it does change. */
+  /**
+   * Wakes the listener when `outage` changes. While there are listeners, an idle cluster is probed regularly, so that
+   * an outage is noticed.
+   */
   monitor(listener: Listener): Dependency {
-    if (!this.#heartbeat) this.#beatSoon();
-    return this.#news.follow(listener);
+    if (!this.#heartbeat) this.#scheduleHeartbeat();
+    return this.#outageChanged.follow(listener);
   }
 
   close(cause?: Change): void {
@@ -65,7 +71,7 @@ export class Reachability {
     this.changed.notify(cause);
   }
 
-  async #judge(timeout: number): Promise<void> {
+  async #runCheck(timeout: number): Promise<void> {
     const { http, clock, log } = this.#deps;
     const began = clock.now();
     http.dropIdle();
@@ -75,7 +81,7 @@ export class Reachability {
     this.outage = outage;
     log.warn('the cluster is unreachable; keys that need it are parked until it answers', { cause: outage.message });
     this.changed.notify();
-    this.#news.notify();
+    this.#outageChanged.notify();
     this.#keepProbing();
   }
 
@@ -91,12 +97,12 @@ export class Reachability {
         this.#latestAnswered = number;
         if (outage.cause === this.outage?.cause) return;
         this.outage = outage;
-        this.#news.notify();
+        this.#outageChanged.notify();
       });
     });
   }
 
-  /** A fleet's probes fall on the same moments, for waking the process costs more than a probe does. */
+  /** The probes of all other clusters are aligned in time, because waking the process costs more than a probe does. */
   #untilNextProbe(): number {
     const { clock, random, remote } = this.#deps;
     if (remote === undefined) return jittered(PROBE_INTERVAL, random);
@@ -112,29 +118,30 @@ export class Reachability {
     this.#probes = new AbortController();
     this.#deps.log.info('the cluster answers again');
     this.changed.notify();
-    this.#news.notify();
+    this.#outageChanged.notify();
   }
 
   get #quietFor(): number {
     return this.#deps.clock.now() - (this.#deps.http.lastSuccess ?? -Infinity);
   }
 
-  #beatSoon(): void {
+  #scheduleHeartbeat(): void {
     const delay = this.#quietFor < LONGEST_QUIET ? LONGEST_QUIET - this.#quietFor : LONGEST_QUIET;
-    if (!this.#closed) this.#heartbeat = this.#deps.clock.after(delay, () => void this.#beat());
+    if (!this.#closed) this.#heartbeat = this.#deps.clock.after(delay, () => void this.#heartbeatProbe());
   }
 
-  async #beat(): Promise<void> {
+  async #heartbeatProbe(): Promise<void> {
     const isQuiet = this.#quietFor >= LONGEST_QUIET;
-    // A failure may be that of one kept connection, so it only raises the suspicion.
-    if (this.#news.followed && isQuiet && !this.outage && (await this.#probe(PROBE_TIMEOUT))) await this.check();
+    // The failure may be due to one dead keep-alive connection, so `check` confirms it on a new one.
+    if (this.#outageChanged.followed && isQuiet && !this.outage && (await this.#probe(PROBE_TIMEOUT)))
+      await this.check();
     this.#heartbeat = undefined;
-    if (this.#news.followed) this.#beatSoon();
+    if (this.#outageChanged.followed) this.#scheduleHeartbeat();
   }
 
   /**
-   * Reading an object shows that the server's storage works too, which discovery does not need. Whoever may not read
-   * it can still learn from discovery that the server takes our credentials.
+   * Gets the namespace `default`, which shows that etcd works too. If that is not allowed, it falls back to `/api`,
+   * which at least shows that the server accepts our credentials.
    */
   async #probe(timeout: number): Promise<Outage | undefined> {
     const { http } = this.#deps;

@@ -3,282 +3,311 @@ import { listPages, type Page } from '../client/requests.ts';
 import type { Target } from '../client/target.ts';
 import { ConnectionError } from '../client/transport.ts';
 import { SHORTEST_WATCH, watch, type WatchEvent, watchSeconds } from '../client/watch.ts';
-import { type Cancel, doubling, jittered, sleep } from '../model/clock.ts';
+import { type Cancel, jittered, sleep } from '../model/clock.ts';
 import { messageOf } from '../model/errors.ts';
 import { kindId } from '../model/kind.ts';
 import { compareVersions, idOf } from '../model/object.ts';
-import { Notifier } from './notifier.ts';
+import { type ClusterDeps, inCluster } from './cluster-deps.ts';
 import type { Lister } from './lister.ts';
+import { Notifier } from './notifier.ts';
 import { everythingIn } from './query.ts';
 import type { Reachability } from './reachability.ts';
+import { ReflectorBackoff } from './reflector-backoff.ts';
+import {
+  INITIAL_STATE,
+  isPersistentFailure,
+  type ReflectorEvent,
+  type ReflectorState,
+  transition,
+} from './reflector-state.ts';
 import type { Listing, Store } from './store.ts';
 import { StreamedList } from './streamed-list.ts';
-import { inCluster, type ClusterDeps } from './cluster-deps.ts';
 import { Watchdog } from './watchdog.ts';
 
-export type ReflectorState =
-  /** A list is under way, or about to be. */
-  | { readonly is: 'listing' }
-  /** The watch is open, or being renewed after a good life. For a kind with no watch, the last poll went well. */
-  | { readonly is: 'current' }
-  /** The watch broke. The server may well answer other requests. */
-  | { readonly is: 'behind' }
-  /** Lists fail, or are silent. `lasting` once that has gone on too long to be a hiccup. */
-  | { readonly is: 'failing'; readonly error: unknown; readonly lasting: boolean }
-  | { readonly is: 'forbidden'; readonly verb: 'list' | 'watch' }
-  | { readonly is: 'stopped' };
+export type { ReflectorState };
 
-export function isLasting(state: ReflectorState): boolean {
-  return state.is === 'failing' && state.lasting;
-}
-
+/** What a Reflector needs from its Informer, and what it reports back. */
 export interface ReflectorOwner {
   readonly deps: ClusterDeps;
   readonly reach: Reachability;
   readonly store: Store;
   readonly lister: Lister;
-  /** Shared by a cluster's feeds. A server that refuses to stream one list refuses all; one that ignores it may be aggregated. */
-  readonly abilities: { streamsLists: boolean; readonly pagedKinds: Set<string> };
+  /**
+   * What a cluster's reflectors have learnt about streamed lists. A server that refuses to stream one list refuses all.
+   * An aggregated API may ignore the request to stream, so those kinds are remembered one by one in `pagedKinds`.
+   */
+  readonly capabilities: { streamsLists: boolean; readonly pagedKinds: Set<string> };
+  /** Whether some reader needs whole objects, and not only metadata. */
   wantsWhole(): boolean;
-  /** Whether the feed for all namespaces keeps the objects of this one. */
+  /** Whether the reflector for all namespaces stores the objects of this namespace. With shards, it drops the others. */
   keeps(namespace: string): boolean;
-  onState(reflector: Reflector): void;
-  /** The watch has reported on this object, or with no id a list on all. */
-  onReport(id?: string): void;
-  /** A watch has ended. The server cuts it short, or forgets its version, when the kind's CRD changes. */
-  onWatchEnd(isSuspect: boolean): void;
-  /** The kind may have been redefined or removed. */
-  onDefinitionInDoubt(): void;
+  onStateChange(reflector: Reflector): void;
+  /** The watch has brought an event for this object. Without an id, a list has brought all objects. */
+  onDelivery(id?: string): void;
+  /** A watch has ended. When a CRD changes, the server ends its watches early or expires their versions. */
+  onWatchEnd(mayMeanSchemaChange: boolean): void;
+  /** The kind may have been redefined or removed, so discovery should be asked again. */
+  onKindMayHaveChanged(): void;
 }
 
-const FIRST_PAUSE = 50;
-const LONGEST_PAUSE = 3000;
-/** A watch that lived this long has ended for no bad reason. */
-const GOOD_LIFE = 5000;
-/** How long a resumed watch must stay open, and may take to catch up, before the cache answers again. */
-const PROBATION = 500;
-const LASTING_FAILURES = 8;
-/** Failures are lasting, however few they were, once no list can succeed within this long of the first. */
-const LASTING_TIME = 30_000;
-/** The longest pause after lists that fetched objects and then failed, since each of those is a load on the server. */
-const LONGEST_COSTLY_PAUSE = 60_000;
-/** How long a list may bring nothing before its readers stop holding their workers for it. */
-const PATIENCE = 5000;
-/** A watch that ends this much before its time has been cut short. */
-const EARLY = 250;
+/** One pass of the loop: an optional check of the server, an optional list, and a watch. */
+interface Attempt {
+  readonly signal: AbortSignal;
+  readonly whole: boolean;
+  /** The verb of its latest request, for the message after a 403. */
+  verb: 'list' | 'watch';
+}
+
+/** A watch that lasts this long counts as a success, however it ends. */
+const SUCCESSFUL_WATCH = 5000;
+/** How long a resumed watch must stay open before reads use the store again. It brings the missed events in that time. */
+const CATCH_UP_TIME = 500;
+/** After a list has brought nothing for this long, the runs that wait for it park, and so free their workers. */
+const SLOW_LIST = 5000;
+/** A watch that ends more than this before its timeout was closed early. */
+const TIMEOUT_TOLERANCE = 250;
 /** How often a kind that has no watch is polled. */
 export const UNWATCHABLE_INTERVAL = 10_000;
 
-/** Keeps the store current for one namespace, or for all: it lists, then watches, and heals whatever breaks. */
+/**
+ * Keeps the store current for one kind in one namespace, or in all, like client-go's Reflector. It lists, then watches,
+ * and retries whatever fails. Its states are in reflector-state.ts.
+ */
 export class Reflector {
-  state: ReflectorState = { is: 'listing' };
-  /** The version up to which the store has been told everything. Empty when the next step is a list. */
-  position = '';
-  /** Whether any list has been completed. */
-  listed = false;
-  /** Fires at each change of state. */
+  /** Notifies when `state.is` changes, and when a failure becomes persistent. */
   readonly changed = new Notifier();
   readonly target: Target;
   readonly #owner: ReflectorOwner;
-  readonly #life = new AbortController();
-  #attempt = new AbortController();
-  #begun = false;
-  #failures = 0;
-  /** The lists since the last that ended well: when the first began, and how many attempts fetched objects in vain. */
-  #unfinished: { readonly since: number; costly: number } | undefined;
-  /** The server may have been restored or replaced since we last heard from it. */
-  #unverified = false;
-  /** `raised` until a list begins, then `listing` until that list ends. */
-  #doubt: 'none' | 'raised' | 'listing' = 'none';
+  readonly #backoff = new ReflectorBackoff();
+  readonly #stopped = new AbortController();
+  #state = INITIAL_STATE;
+  #lastVersion = '';
+  #lastListAt: number | undefined;
+  /** Aborts the current attempt. It is undefined before the first one. */
+  #attempt: AbortController | undefined;
   #relistTimer: Cancel | undefined;
-  #listedAt = -Infinity;
 
   constructor(target: Target, owner: ReflectorOwner) {
     this.target = target;
     this.#owner = owner;
-    this.#report();
+    this.#reportActivity();
     void this.#run();
   }
 
-  /** Whether the store may answer for this feed's objects. */
-  get trusted(): boolean {
-    return this.state.is === 'current' && this.#doubt === 'none';
+  get state(): ReflectorState {
+    return this.#state;
   }
 
-  /** Whether it tells of no changes for now, though single objects may well be got. */
-  get isBlind(): boolean {
-    const { state } = this;
+  /** The resourceVersion up to which the store has every change. It is empty while a list is needed. */
+  get lastSyncResourceVersion(): string {
+    return this.#state.next === 'list' ? '' : this.#lastVersion;
+  }
+
+  /** Whether any list has succeeded, like an informer's HasSynced. */
+  get listed(): boolean {
+    return this.#lastListAt !== undefined;
+  }
+
+  /** Whether reads may be answered from the store. */
+  get trusted(): boolean {
+    return this.#state.is === 'current' && this.#state.invalidation === 'none';
+  }
+
+  /** Whether the server refuses to list or watch. Single objects may still be readable, so the Informer polls them. */
+  get isRefused(): boolean {
+    const state = this.#state;
     return state.is === 'forbidden' || (state.is === 'failing' && !isSilence(state.error));
   }
 
-  /** Whether it keeps the store current for a namespace. */
+  /** Whether this reflector keeps the store current for a namespace. */
   readonly covers = (namespace: string): boolean =>
     this.target.namespace === '' ? this.#owner.keeps(namespace) : this.target.namespace === namespace;
 
-  /** Stops trusting the store until a list has begun and ended. Large kinds are listed less often. */
-  doubt(): void {
-    if (this.#life.signal.aborted) return;
-    this.#doubt = 'raised';
-    this.#report();
-    if (this.position !== '') this.#relistSoon();
+  /** Sends reads to the server until a new list has succeeded, and schedules that list. */
+  invalidate(): void {
+    if (this.#state.is === 'stopped') return;
+    this.#dispatch({ is: 'invalidated' });
+    if (this.#state.next !== 'list') this.#relistSoon();
   }
 
-  /** More is wanted from now on: whole objects, or those of further namespaces. */
-  upgrade(): void {
-    if (this.#begun) this.#relist();
-  }
-
-  #relist(): void {
-    this.position = '';
-    // Readers wait for a list that is under way, and during an outage none is.
-    if (this.#owner.reach.outage !== undefined) return;
-    if (this.state.is === 'current' || this.state.is === 'behind') this.#enter({ is: 'listing' });
+  /** Lists again at once, as when readers begin to need whole objects or further namespaces. */
+  relist(): void {
+    if (!this.#attempt) return;
+    // Readers wait while the state is `listing`, and no list can begin during an outage.
+    if (this.#owner.reach.outage !== undefined) return this.#dispatch({ is: 'version-abandoned' });
+    this.#dispatch({ is: 'relist-requested' });
     this.#attempt.abort();
   }
 
-  /** The cluster is down, so the connection is as good as dead, whatever it seems. */
+  /** Drops the connection because the cluster is down, even if the connection looks alive. */
   disconnect(): void {
-    this.#unverified = true;
-    this.#unfinished = undefined;
-    const isSilent = this.state.is === 'failing' && isSilence(this.state.error);
-    if (isSilent || this.state.is === 'current' || this.state.is === 'listing') this.#enter({ is: 'behind' });
-    this.#report();
-    this.#attempt.abort();
+    this.#backoff.forgetLists();
+    this.#dispatch({ is: 'disconnected' });
+    this.#attempt?.abort();
   }
 
   stop(): void {
-    this.#enter({ is: 'stopped' });
+    this.#dispatch({ is: 'stopped' });
     this.#relistTimer?.();
-    this.#life.abort();
-    this.#attempt.abort();
+    this.#stopped.abort();
+    this.#attempt?.abort();
   }
 
-  get #watchable(): boolean {
+  /** The only place where the state changes. */
+  #dispatch(event: ReflectorEvent): void {
+    const before = this.#state;
+    const state = (this.#state = transition(before, event));
+    this.#reportActivity();
+    if (before.is === state.is && isPersistentFailure(before) === isPersistentFailure(state)) return;
+    this.#owner.onStateChange(this);
+    this.changed.notify();
+  }
+
+  get #canWatch(): boolean {
     return this.target.kind.verbs.includes('watch');
   }
 
   async #run(): Promise<void> {
     const { deps, reach } = this.#owner;
-    // The first readers of a kind come in one turn, and between them decide whether whole objects are wanted.
+    // The first readers of a kind arrive in the same tick. Waiting for them shows whether whole objects are needed.
     await Promise.resolve();
-    this.#begun = true;
-    while (!this.#life.signal.aborted) {
+    while (!this.#stopped.signal.aborted) {
       if (reach.outage !== undefined) {
         this.disconnect();
         await reach.changed.next();
         continue;
       }
       const { signal } = (this.#attempt = new AbortController());
+      const attempt: Attempt = { signal, whole: this.#owner.wantsWhole(), verb: 'list' };
       const began = deps.clock.now();
       let failure: unknown;
-      await this.#follow(signal).catch((error: unknown) => (failure = error));
-      if (!signal.aborted) await this.#review(deps.clock.now() - began, failure);
-      // The wait for the next poll is cut short when a list is needed sooner.
-      const isPolling = !this.#watchable && failure === undefined && !signal.aborted;
-      const pause = jittered(isPolling ? UNWATCHABLE_INTERVAL : this.#backOff, deps.random);
-      await sleep(deps.clock, Math.max(pause, retryAfterOf(failure)), isPolling ? signal : this.#life.signal);
+      await this.#listAndWatch(attempt).catch((error: unknown) => (failure = error));
+      if (!signal.aborted) await this.#afterAttempt(attempt, deps.clock.now() - began, failure);
+      // `relist` ends the wait for the next poll, but not a backoff.
+      const isPolling = !this.#canWatch && failure === undefined && !signal.aborted;
+      const delay = jittered(isPolling ? UNWATCHABLE_INTERVAL : this.#backoff.delay, deps.random);
+      await sleep(deps.clock, Math.max(delay, retryAfterOf(failure)), isPolling ? signal : this.#stopped.signal);
     }
   }
 
-  get #backOff(): number {
-    const costly = Math.min(LONGEST_COSTLY_PAUSE, FIRST_PAUSE * 3 ** ((this.#unfinished?.costly ?? 0) - 1));
-    return Math.max(costly, doubling(Math.max(1, this.#failures), FIRST_PAUSE, LONGEST_PAUSE));
+  async #listAndWatch(attempt: Attempt): Promise<void> {
+    if (this.#state.next === 'verify') await this.#verifyServer(attempt.signal);
+    const hasWatched = this.#state.next === 'list' && (await this.#list(attempt));
+    if (this.#canWatch && !hasWatched) await this.#watch(attempt, attempt.signal, undefined);
   }
 
   /** Updates the failure count after a list or watch ends, and decides whether to relist. */
-  async #review(life: number, failure: unknown): Promise<void> {
-    const { log } = this.#owner.deps;
-    const wentWell = this.#watchable ? life >= GOOD_LIFE && this.position !== '' : failure === undefined;
-    this.#failures = wentWell ? 0 : this.#failures + 1;
-    if (failure !== undefined) await this.#fail(failure);
-    else if (this.#watchable) {
-      if (!wentWell && this.state.is === 'current') this.#enter({ is: 'behind' });
-      this.#unverified ||= life < SHORTEST_WATCH;
-      // That is how the server tells a watcher that its CRD has changed.
-      if (life < SHORTEST_WATCH && this.#failures <= 1) this.#owner.onDefinitionInDoubt();
+  async #afterAttempt(attempt: Attempt, duration: number, failure: unknown): Promise<void> {
+    const { deps, reach } = this.#owner;
+    const backoff = this.#backoff;
+    const succeeded = this.#canWatch
+      ? duration >= SUCCESSFUL_WATCH && this.#state.next !== 'list'
+      : failure === undefined;
+    backoff.recordAttempt(succeeded);
+    if (failure !== undefined) await this.#onFailure(attempt, failure);
+    else if (this.#canWatch) {
+      const isEarly = duration < SHORTEST_WATCH;
+      this.#dispatch({ is: 'watch-closed', when: succeeded ? (isEarly ? 'early' : 'on-time') : 'at-once' });
+      // The server closes a kind's watches when its CRD changes.
+      if (isEarly && backoff.failures <= 1) this.#owner.onKindMayHaveChanged();
     }
-    const isHeldOff = this.state.is === 'forbidden' || hasCode(failure, 429) || this.#owner.reach.outage !== undefined;
-    if (wentWell || this.#failures % LASTING_FAILURES !== 0 || isHeldOff) return;
-    log.warn(`${this.target.kind.plural} cannot be watched, so their changes are noticed late`, {
+    const isExplained = this.#state.is === 'forbidden' || hasCode(failure, 429) || reach.outage !== undefined;
+    if (!backoff.shouldTryList || isExplained) return;
+    deps.log.warn(`${this.target.kind.plural} cannot be watched, so their changes are noticed late`, {
       cause: failure === undefined ? undefined : messageOf(failure),
     });
-    // Lists may work where watches do not.
-    this.position = '';
+    this.#dispatch({ is: 'version-abandoned' });
   }
 
-  async #follow(signal: AbortSignal): Promise<void> {
-    const whole = this.#owner.wantsWhole();
-    if (this.position !== '' && this.#unverified) await this.#verify(signal);
-    if (this.position === '') {
-      const hasWatched = await this.#list(whole, signal);
-      if (hasWatched) return;
+  async #onFailure({ verb }: Attempt, error: unknown): Promise<void> {
+    const { deps, reach } = this.#owner;
+    deps.log.debug('a watch broke, and will be resumed', { kind: this.target.kind.kind, cause: messageOf(error) });
+    if (hasCode(error, 403)) {
+      this.#backoff.forgetLists();
+      return this.#dispatch({ is: 'forbidden', verb });
     }
-    if (this.#watchable) await this.#watch(whole, signal, undefined);
+    if (isUnserved(error)) this.#owner.onKindMayHaveChanged();
+    if (this.#state.next === 'list') {
+      await reach.examine(error);
+      const isPersistent = this.#backoff.isPersistent(deps.clock.now());
+      if (reach.outage === undefined) this.#dispatch({ is: 'list-failed', error, isPersistent });
+    } else if (isVersionUnusable(error)) {
+      this.#dispatch({ is: 'version-expired' });
+      this.#owner.onWatchEnd(true);
+    } else {
+      this.#dispatch({ is: 'watch-failed', wasThrottled: hasCode(error, 429) });
+      await reach.examine(error);
+    }
   }
 
-  /** A server that was restored or built anew would accept our position, and tell nothing of what came before it. */
-  async #verify(signal: AbortSignal): Promise<void> {
+  /**
+   * Checks that the server is still the one that was listed. A server that was restored from a backup or rebuilt would
+   * accept a watch from our resourceVersion, and never report how its objects differ from ours.
+   */
+  async #verifyServer(signal: AbortSignal): Promise<void> {
     const options = { metadataOnly: true, query: { limit: 1 }, signal };
+    const matchesStore = ({ resourceVersion, items }: Page): boolean =>
+      !(compareVersions(resourceVersion, this.#lastVersion) < 0) &&
+      this.#owner.store.recognizes(this.target.namespace, items[0]);
+    let isSame = false;
     try {
       const first = await listPages(this.#owner.deps.http, this.target, options).next();
-      const isSame = ({ resourceVersion, items }: Page): boolean =>
-        !(compareVersions(resourceVersion, this.position) < 0) &&
-        this.#owner.store.recognizes(this.target.namespace, items[0]);
-      if (!first.done && !isSame(first.value)) this.position = '';
+      isSame = first.done === true || matchesStore(first.value);
     } catch (error) {
       if (!hasCode(error, 403)) throw error;
-      this.position = '';
     }
-    this.#unverified = false;
+    this.#dispatch({ is: isSame ? 'server-verified' : 'version-abandoned' });
   }
 
-  /** Makes a full list. True if that was streamed, in which case the watch that followed it has ended too. */
-  async #list(whole: boolean, signal: AbortSignal): Promise<boolean> {
-    const { deps, store, lister, abilities } = this.#owner;
+  /** Makes a full list. Returns true if the list was streamed, in which case the watch that followed it has ended too. */
+  async #list(attempt: Attempt): Promise<boolean> {
+    const { deps, store, lister, capabilities } = this.#owner;
     const { kind, namespace } = this.target;
-    const unfinished = (this.#unfinished ??= { since: deps.clock.now(), costly: 0 });
-    if (this.#doubt === 'raised') this.#doubt = 'listing';
+    const { whole, signal } = attempt;
+    this.#backoff.recordListStart(deps.clock.now());
     this.#relistTimer?.();
     this.#relistTimer = undefined;
-    if (this.state.is === 'behind') this.#enter({ is: 'listing' });
-    const silence = new Watchdog(deps.clock, PATIENCE, 1, () => this.#onSilence());
+    this.#dispatch({ is: 'list-began' });
+    const watchdog = new Watchdog(deps.clock, SLOW_LIST, 1, () => this.#onSlowList());
     let hasFetched = false;
-    const begin = (): Listing => {
+    const beginListing = (): Listing => {
       const listing = store.beginListing(this.covers);
       return {
         ...listing,
         add(wire) {
           hasFetched = true;
-          silence.step();
+          watchdog.step();
           listing.add(wire, whole);
         },
         finish: (version) => {
-          silence.stop();
+          watchdog.stop();
           listing.finish(version);
           listing.close();
           this.#onListed(version);
         },
       };
     };
-    let listing = begin();
+    let listing = beginListing();
     try {
-      const mayStream = this.#watchable && abilities.streamsLists && !abilities.pagedKinds.has(kindId(kind));
-      const outcome = mayStream ? await this.#stream(whole, signal, listing) : undefined;
+      const mayStream = this.#canWatch && capabilities.streamsLists && !capabilities.pagedKinds.has(kindId(kind));
+      const outcome = mayStream ? await this.#streamList(attempt, listing) : undefined;
       if (outcome === 'listed') return true;
       listing.close();
-      listing = begin();
+      listing = beginListing();
+      attempt.verb = 'list';
       listing.finish(await lister.list(everythingIn(namespace), whole, (wire) => listing.add(wire, whole), signal));
-      if (outcome === 'unfinished') abilities.pagedKinds.add(kindId(kind));
+      if (outcome === 'unfinished') capabilities.pagedKinds.add(kindId(kind));
       return false;
     } finally {
-      if (hasFetched && !signal.aborted) unfinished.costly++;
-      silence.stop();
+      if (hasFetched && !signal.aborted) this.#backoff.recordPartialList();
+      watchdog.stop();
       listing.close();
     }
   }
 
-  /** Lists and watches in one request. Unless it has `listed`, pages have to serve. */
-  async #stream(whole: boolean, signal: AbortSignal, listing: Listing): Promise<'listed' | 'refused' | 'unfinished'> {
+  /** Lists and watches in one request (WatchList). Unless it returns `listed`, the caller must list in pages. */
+  async #streamList(attempt: Attempt, listing: Listing): Promise<'listed' | 'refused' | 'unfinished'> {
+    const { signal, whole } = attempt;
     const request = new AbortController();
     const abort = (): void => request.abort();
     const stream = new StreamedList(listing, whole, this.#owner.deps.clock, abort);
@@ -286,117 +315,93 @@ export class Reflector {
     signal.throwIfAborted();
     signal.addEventListener('abort', abort);
     try {
-      await this.#watch(whole, request.signal, stream);
+      await this.#watch(attempt, request.signal, stream);
     } catch (error) {
-      // Until its own cache of a kind is ready, as for a new CRD, the server refuses watches and still serves pages.
-      const isStarting = hasCode(error, 429) && error.message.includes('storage is (re)initializing');
+      // Until the server's watch cache for a kind is ready, as for a new CRD, it refuses watches but serves pages.
+      const isStarting = hasCode(error, 429) && error.serverMessage.includes('storage is (re)initializing');
       isRefused = isStarting || hasCode(error, 400, 405, 410, 422, 500, 504);
-      if (this.position !== '' || !(isRefused || request.signal.aborted)) throw error;
-      if (hasCode(error, 400, 422, 500)) this.#owner.abilities.streamsLists = false;
+      if (this.#state.next !== 'list' || !(isRefused || request.signal.aborted)) throw error;
+      if (hasCode(error, 400, 422, 500)) this.#owner.capabilities.streamsLists = false;
     } finally {
       stream.stop();
       signal.removeEventListener('abort', abort);
     }
     signal.throwIfAborted();
-    return this.position !== '' ? 'listed' : isRefused ? 'refused' : 'unfinished';
+    return this.#state.next !== 'list' ? 'listed' : isRefused ? 'refused' : 'unfinished';
   }
 
-  #onSilence(): void {
+  #onSlowList(): void {
     const { deps, reach } = this.#owner;
     const message = `the server is slow to list ${this.target.kind.plural}${inCluster(deps.remote)}`;
     const error = new ConnectionError(message, { fault: 'timeout', sent: true });
-    if (this.state.is === 'listing') this.#enter({ is: 'failing', error, lasting: false });
+    this.#dispatch({ is: 'list-is-slow', error });
     void reach.examine(error);
   }
 
   #onListed(version: string): void {
-    this.position = this.#watchable ? version || '0' : '';
-    this.listed = true;
-    this.#listedAt = this.#owner.deps.clock.now();
-    this.#unfinished = undefined;
-    this.#unverified = false;
-    if (this.#doubt === 'listing') this.#doubt = 'none';
-    if (this.#doubt === 'raised' && this.#watchable) this.#relistSoon();
-    this.#owner.onReport();
-    this.#enter({ is: 'current' });
+    this.#lastVersion = version || '0';
+    this.#lastListAt = this.#owner.deps.clock.now();
+    this.#backoff.forgetLists();
+    // This list began before the invalidation, so another is needed.
+    if (this.#state.invalidation === 'pending' && this.#canWatch) this.#relistSoon();
+    this.#owner.onDelivery();
+    this.#dispatch({ is: 'list-succeeded', canWatch: this.#canWatch });
   }
 
-  async #watch(whole: boolean, signal: AbortSignal, stream: StreamedList | undefined): Promise<void> {
+  /** Follows one watch to its end. With `stream`, the watch begins with a streamed list. */
+  async #watch(attempt: Attempt, signal: AbortSignal, stream: StreamedList | undefined): Promise<void> {
     const { deps, store } = this.#owner;
-    let probation: Cancel | undefined;
+    const { whole } = attempt;
+    let catchUpTimer: Cancel | undefined;
     const onOpen = (): void => {
       if (stream) return stream.opened();
-      if (this.state.is === 'current' || signal.aborted) return;
-      this.#enter({ is: 'behind' });
-      probation = deps.clock.after(PROBATION, () => signal.aborted || this.#enter({ is: 'current' }));
+      if (this.#state.is === 'current' || signal.aborted) return;
+      this.#dispatch({ is: 'watch-resumed' });
+      catchUpTimer = deps.clock.after(CATCH_UP_TIME, () => signal.aborted || this.#dispatch({ is: 'watch-caught-up' }));
     };
     const onEvent = (event: WatchEvent, length: number): void => {
-      if (stream && this.position === '') return stream.take(event, length);
+      if (stream && this.#state.next === 'list') return stream.take(event, length);
       const version = event.type === 'BOOKMARK' ? event.resourceVersion : event.object.metadata.resourceVersion;
-      // An aggregated API may give no versions.
-      if (version && !(compareVersions(version, this.position) < 0)) this.position = version;
+      // An aggregated API may send no versions.
+      if (version && !(compareVersions(version, this.#lastVersion) < 0)) this.#lastVersion = version;
       if (event.type === 'BOOKMARK' || !this.covers(event.object.metadata.namespace ?? '')) return;
-      this.#owner.onReport(idOf(event.object.metadata));
+      this.#owner.onDelivery(idOf(event.object.metadata));
       store.event(event.type, event.object, whole);
     };
-    const from = stream ? undefined : this.position;
+    const from = stream ? undefined : this.#lastVersion;
     const seconds = watchSeconds(deps.random());
-    const due = deps.clock.now() + seconds * 1000 - EARLY;
+    const due = deps.clock.now() + seconds * 1000 - TIMEOUT_TOLERANCE;
+    attempt.verb = 'watch';
     try {
       await watch(deps.http, this.target, { from, metadataOnly: !whole, seconds, signal, onOpen, onEvent });
-      if (this.#failures === 0 || deps.clock.now() >= due) this.#owner.onWatchEnd(deps.clock.now() < due);
+      if (this.#backoff.failures === 0 || deps.clock.now() >= due) this.#owner.onWatchEnd(deps.clock.now() < due);
     } finally {
-      probation?.();
+      catchUpTimer?.();
     }
   }
 
-  async #fail(error: unknown): Promise<void> {
-    const { deps, reach } = this.#owner;
-    deps.log.debug('a watch broke, and will be resumed', { kind: this.target.kind.kind, cause: messageOf(error) });
-    if (hasCode(error, 403)) {
-      this.#unfinished = undefined;
-      return this.#enter({ is: 'forbidden', verb: error.message.startsWith('cannot list') ? 'list' : 'watch' });
-    }
-    if (isUnserved(error)) this.#owner.onDefinitionInDoubt();
-    if (this.position === '') {
-      await reach.examine(error);
-      const isOverdue = deps.clock.now() + this.#backOff - (this.#unfinished?.since ?? Infinity) >= LASTING_TIME;
-      if (reach.outage === undefined)
-        this.#enter({ is: 'failing', error, lasting: this.#failures >= LASTING_FAILURES || isOverdue });
-    } else if (hasCode(error, 410) || (hasCode(error, 504) && error.message.includes('Too large resource version'))) {
-      this.position = '';
-      this.#enter({ is: 'listing' });
-      this.#owner.onWatchEnd(true);
-    } else {
-      this.#unverified ||= !hasCode(error, 429);
-      this.#enter({ is: 'behind' });
-      await reach.examine(error);
-    }
-  }
-
+  /** Schedules a list, at least 1 ms for each cached object after the last one. So large kinds are listed less often. */
   #relistSoon(): void {
     const { deps, store } = this.#owner;
-    const delay = Math.min(store.size, this.#listedAt + store.size - deps.clock.now());
-    this.#relistTimer ??= deps.clock.after(Math.max(0, delay), () => this.#relist());
+    const delay = Math.min(store.size, (this.#lastListAt ?? -Infinity) + store.size - deps.clock.now());
+    this.#relistTimer ??= deps.clock.after(Math.max(0, delay), () => this.relist());
   }
 
-  #enter(state: ReflectorState): void {
-    const before = this.state;
-    if (before.is === 'stopped') return;
-    this.state = state;
-    this.#report();
-    if (before.is === state.is && isLasting(before) === isLasting(state)) return;
-    this.#owner.onState(this);
-    this.changed.notify();
-  }
-
-  #report(): void {
-    const { state } = this;
+  /** Keeps the operator from counting as settled while a list is due that can still be expected to succeed. */
+  #reportActivity(): void {
+    const state = this.#state;
     const { deps, reach } = this.#owner;
-    // In a fleet some cluster is always down, and the operator is settled all the same.
-    const isExcused = deps.remote !== undefined && reach.outage !== undefined;
-    const givenUp = state.is === 'forbidden' || state.is === 'stopped' || isLasting(state) || isExcused;
-    const awaitsList = this.#doubt !== 'none' && this.#watchable;
-    deps.activity.set(this, !givenUp && (state.is === 'listing' || state.is === 'failing' || awaitsList));
+    // In a fleet some cluster is always down, and that must not keep the operator from being settled.
+    const isRemoteOutage = deps.remote !== undefined && reach.outage !== undefined;
+    const isHopeless =
+      state.is === 'forbidden' || state.is === 'stopped' || isPersistentFailure(state) || isRemoteOutage;
+    const awaitsList =
+      state.is === 'listing' || state.is === 'failing' || (state.invalidation !== 'none' && this.#canWatch);
+    deps.activity.set(this, awaitsList && !isHopeless);
   }
+}
+
+/** Whether the server cannot watch from our resourceVersion, because that is too old or is ahead of the server. */
+function isVersionUnusable(error: unknown): boolean {
+  return hasCode(error, 410) || (hasCode(error, 504) && error.serverMessage.includes('Too large resource version'));
 }

@@ -1,19 +1,22 @@
 import type { ServedKind } from '../model/kind.ts';
 import { Reflector, type ReflectorOwner } from './reflector.ts';
 
-/** Beyond this many namespaces of other shards, one watch that keeps everything costs less than one for each. */
-const MAX_FOREIGN = 4;
+/**
+ * With shards: if more namespaces of other shards than this are read, one watch that keeps everything is cheaper than
+ * one for each.
+ */
+const MAX_OTHER_NAMESPACES = 4;
 
 /**
- * The feeds of one kind. One serves everybody: the home feed, for all namespaces or for the operator's own. Another is
- * opened only for a namespace that the home feed does not, or may not, cover.
+ * The reflectors of one kind. Usually there is one, the home reflector, for all namespaces or for the one that the
+ * operator is narrowed to. A namespace gets its own only if the home reflector does not cover it, or is forbidden.
  */
 export class Reflectors {
   readonly #kind: ServedKind;
   readonly #owner: ReflectorOwner;
   readonly #home: string;
   readonly #reflectors = new Map<string, Reflector>();
-  /** Set while the home feed keeps only the namespaces of this replica's shards. */
+  /** Set while the home reflector stores only the namespaces of this replica's shards. */
   #inShards: ((namespace: string) => boolean) | undefined;
   #stopped = false;
 
@@ -32,19 +35,22 @@ export class Reflectors {
     return this.#inShards !== undefined;
   }
 
-  /** The home feed, started if need be. */
+  /** The home reflector. It is started if it is not running. */
   home(): Reflector {
     return this.#start(this.#home);
   }
 
-  /** The feed that answers for a namespace, if it has been started. */
+  /** The reflector that covers a namespace, if one is running. */
   find(namespace: string): Reflector | undefined {
     return this.#reflectors.get(namespace) ?? (this.#keeps(namespace) ? this.#reflectors.get('') : undefined);
   }
 
-  /** The feed that answers for a namespace, or with the empty string for all, started if need be. */
+  /**
+   * The reflector that covers a namespace, or all namespaces for the empty string. It is started if it is not running.
+   */
   for(namespace: string): Reflector {
-    const isOneTooMany = this.#reflectors.size > MAX_FOREIGN && !this.find(namespace) && !this.#keeps(namespace);
+    const isOneTooMany =
+      this.#reflectors.size > MAX_OTHER_NAMESPACES && !this.find(namespace) && !this.#keeps(namespace);
     if (this.#inShards && (namespace === '' || isOneTooMany)) {
       this.widen();
       this.#inShards = undefined;
@@ -56,12 +62,12 @@ export class Reflectors {
     return home.state.is === 'forbidden' ? this.#start(namespace) : home;
   }
 
-  /** The home feed is to keep objects that it has been dropping. */
+  /** Relists, so that the home reflector stores the objects of newly gained shards, which it had been dropping. */
   widen(): void {
-    if (this.#inShards) this.#reflectors.get('')?.upgrade();
+    if (this.#inShards) this.#reflectors.get('')?.relist();
   }
 
-  /** Stops the feeds of single namespaces that are not needed. */
+  /** Stops the reflectors of single namespaces that are no longer needed. */
   prune(isNeeded: (namespace: string) => boolean): void {
     for (const [namespace, reflector] of this.#reflectors) {
       if (namespace === this.#home || isNeeded(namespace)) continue;
@@ -70,7 +76,7 @@ export class Reflectors {
     }
   }
 
-  /** Stops every feed that is not in the middle of a list, the home feed too. They start again when they are needed. */
+  /** Stops every reflector that is not listing, including the home reflector. The next read starts them again. */
   rest(): void {
     for (const [namespace, reflector] of this.#reflectors) {
       if (reflector.state.is === 'listing') continue;
@@ -79,12 +85,15 @@ export class Reflectors {
     }
   }
 
-  /** Lets a feed for all namespaces take over what it covers. It lists first, to overrule what the others said. */
+  /**
+   * Once the reflector for all namespaces works, stops those of single namespaces. It then relists, since they may have
+   * been ahead of it or behind.
+   */
   merge(reflector: Reflector): void {
     if (reflector.target.namespace !== '' || reflector.state.is !== 'current') return;
     const before = this.#reflectors.size;
     this.prune((namespace) => !this.#keeps(namespace));
-    if (this.#reflectors.size < before) reflector.doubt();
+    if (this.#reflectors.size < before) reflector.invalidate();
   }
 
   stop(): void {

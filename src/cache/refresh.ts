@@ -1,4 +1,4 @@
-/** A look at the server that many may ask for at once: one is under way, and at most one more waits for it. */
+/** Coalesces calls of a loading function: one call is in flight, and at most one more is queued behind it. */
 export class Refresh {
   readonly #load: () => Promise<void>;
   readonly #onIdle: (() => void) | undefined;
@@ -10,7 +10,7 @@ export class Refresh {
     this.#onIdle = onIdle;
   }
 
-  /** Resolves when a look that began no earlier than this call has ended. */
+  /** Resolves when a load that began no earlier than this call has ended. */
   fresh(): Promise<void> {
     if (this.#running) {
       const again = (): Promise<void> => {

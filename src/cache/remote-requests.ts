@@ -1,17 +1,17 @@
 import type { Cancel } from '../model/clock.ts';
-import { type Reachability, VERDICT_AFTER } from './reachability.ts';
+import { type Reachability, CHECK_TIMEOUT } from './reachability.ts';
 import { GRACE, type ClusterDeps } from './cluster-deps.ts';
 import type { Reader } from './tracking.ts';
 import { Semaphore } from './semaphore.ts';
 
 const LEEWAY = 1000;
 
-/** How readers' requests reach a cluster that is not our own: in turn, and under suspicion. */
+/** Limits the concurrent requests to another cluster, and probes that cluster when a request fails or is slow. */
 export class RemoteRequests {
   readonly #deps: ClusterDeps;
   readonly #reach: Reachability;
-  /** One for each controller, so that one whose requests hang does not hold up the others. */
-  readonly #turnstiles = new Map<Reader['party'], Semaphore>();
+  /** One limit for each controller, so that a controller whose requests hang does not block the others. */
+  readonly #semaphores = new Map<Reader['party'], Semaphore>();
   #sweep: Cancel | undefined;
   #closed = false;
 
@@ -20,10 +20,10 @@ export class RemoteRequests {
     this.#reach = reach;
   }
 
-  /** Makes the requests. If they fail, the cluster's reachability is known by then. */
+  /** Makes the requests. If they fail, it returns only once it is known whether the cluster is down. */
   make<T>(reader: Reader, requests: () => Promise<T>): Promise<T> {
-    const semaphore = this.#turnstiles.get(reader.party) ?? new Semaphore(this.#deps.clock);
-    this.#turnstiles.set(reader.party, semaphore);
+    const semaphore = this.#semaphores.get(reader.party) ?? new Semaphore(this.#deps.clock);
+    this.#semaphores.set(reader.party, semaphore);
     return semaphore.pass(reader, () => this.#deps.http.throttle.pass(() => this.#supervise(requests)));
   }
 
@@ -34,17 +34,18 @@ export class RemoteRequests {
 
   async #supervise<T>(requests: () => Promise<T>): Promise<T> {
     const { clock, http } = this.#deps;
-    // A silence raises the suspicion early, so that the verdict is in, and acted on, before the request's time is up.
-    const cancel = clock.after(http.caution.timeout - VERDICT_AFTER - LEEWAY, () => void this.#reach.check());
+    // Probe early if the request is slow, so that an outage is detected before the request times out.
+    const cancel = clock.after(http.limits.timeout - CHECK_TIMEOUT - LEEWAY, () => void this.#reach.check());
     try {
       return await requests();
     } catch (error) {
-      // The place is kept until then, or the next in line would be sent to a cluster that is about to be found down.
+      // The slot is held during the probe. Otherwise the next queued request would go to a cluster that is probably
+      // down.
       await this.#reach.examine(error);
       throw error;
     } finally {
       cancel();
-      // A burst leaves many sockets, which add up over a fleet.
+      // Close idle sockets soon after a burst of requests, because they add up over many clusters.
       this.#sweep?.();
       if (!this.#closed) this.#sweep = clock.after(GRACE, () => http.dropIdle());
     }

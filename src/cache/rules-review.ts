@@ -1,7 +1,10 @@
 import type { Http } from '../client/http.ts';
 import { listAt, member } from '../model/json.ts';
 
-/** Something that an account may be allowed to do. An empty namespace means all, or none. */
+/**
+ * The attributes of a request that RBAC decides on. An empty namespace means all namespaces, or a cluster-scoped
+ * resource.
+ */
 export interface Access {
   readonly verb: string;
   readonly group: string;
@@ -11,7 +14,7 @@ export interface Access {
   readonly name?: string;
 }
 
-/** For which objects the account's rules grant an access. */
+/** The names of the objects for which the account's rules grant an access. */
 export interface Grants {
   includes(name: string | undefined): boolean;
   /** False if an authorizer, such as a webhook, cannot list its rules, and so may grant more. */
@@ -25,7 +28,7 @@ export async function reviewRules(http: Http, access: Access, timeout: number): 
     method: 'POST',
     path: '/apis/authorization.k8s.io/v1/selfsubjectrulesreviews',
     headers: { accept: 'application/json', 'content-type': 'application/json' },
-    // It needs a namespace, and gives the rules of ClusterRoleBindings for any.
+    // The review needs a namespace. It returns the rules of ClusterRoleBindings whichever one is named.
     body: JSON.stringify({ spec: { namespace: namespace || 'default' } }),
     purpose: { action: 'review our own rules' },
     timeout,

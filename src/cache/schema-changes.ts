@@ -10,9 +10,9 @@ import type { Dependency, Listener } from './tracking.ts';
 const PUBLISHED_WITHIN = 2000;
 
 /**
- * Notices that a kind's CRD has changed, for the keys whose writes the server pruned, altered or refused. It needs no
- * permission on CRDs. The server cuts the kind's watch short at a change, which is prompt; but so may a proxy, and the
- * change may fall between two watches. So the hash of the published schema is compared too, whenever a watch ends.
+ * Detects a change of a kind's CRD, and wakes the keys whose writes the old schema pruned, altered or refused. It needs
+ * no permission on CRDs. The server closes the kind's watches when the CRD changes, but a proxy may close them too, and
+ * the change may fall between two watches. So the hash of the OpenAPI schema is also compared whenever a watch ends.
  */
 export class SchemaChanges {
   /** How many changes there have been, counting those that were only suspected. */
@@ -22,7 +22,7 @@ export class SchemaChanges {
   readonly #onChange: () => void;
   readonly #changed = new Notifier();
   #hash: string | undefined;
-  /** The hash when the keys were last woken. A suspicion wakes them only once for each. */
+  /** The hash at the time when the keys were last woken. A watch that ends early wakes them only once for each hash. */
   #wokenAt: string | undefined;
   #hasHashes = true;
   #hasAsked = false;
@@ -34,7 +34,7 @@ export class SchemaChanges {
     this.#onChange = onChange;
   }
 
-  /** Wakes the listener at each change. It gives nothing for a kind that cannot be a custom resource. */
+  /** Wakes the listener at each change. Returns `undefined` for a kind that cannot be a custom resource. */
   follow(listener: Listener): Dependency | undefined {
     if (!this.#kind.group.includes('.')) return undefined;
     const dependency = this.#changed.follow(listener);
@@ -42,7 +42,7 @@ export class SchemaChanges {
     return dependency;
   }
 
-  /** Looks for a change. `isSuspect` if the way in which a watch ended points to one. */
+  /** Checks for a change. `isSuspect` means that a watch ended in a way that points to one. */
   check(isSuspect: boolean): void {
     if (this.#changed.followed && this.#hasHashes) void this.#deps.activity.during(this.#compare(isSuspect));
     else if (isSuspect) this.#announce();
@@ -51,7 +51,8 @@ export class SchemaChanges {
   close(): void {
     this.#hasHashes = false;
     this.#recheck?.();
-    // The kind may have been redefined, and its next cache remembers no writes.
+    // The kind may have been redefined, and its next informer will not know which writes were pruned. So the keys run
+    // again.
     this.#changed.notify();
   }
 

@@ -6,7 +6,10 @@ import type { Store } from './store.ts';
 
 const SERVER_FIELDS = ['type', 'metadata.name', 'metadata.namespace'];
 
-/** The selector for a list of whole Secrets that brings only those whose data the query needs, if there is one. */
+/**
+ * A server-side selector that returns only Secrets whose data the query needs, or `undefined` if there is no such
+ * selector.
+ */
 export function selectorFor({ namespace, labels, fields, owner, index }: Query): Query | undefined {
   const isServers = ({ key }: Requirement): boolean => SERVER_FIELDS.includes(key);
   const isNarrower = fields.some((field) => isMetadataField(field) && !isServers(field));
@@ -19,14 +22,15 @@ function typeFieldsOf({ fields }: Query): Requirement[] {
 }
 
 /**
- * Which Secrets a selector of `type` matches. The type is not in the metadata, but the server selects by it; so it can be
- * asked, with no data fetched. A Secret's type never changes, so the answer holds for as long as its UID does.
+ * Remembers which Secrets match a field selector on `type`. Only the metadata of Secrets is watched, and that lacks the
+ * type. But a list of metadata can select by type, so no data is fetched. The type is immutable, so each answer is kept
+ * by UID.
  */
 export class SecretTypes {
   readonly #lister: Lister;
   readonly #store: Store;
-  /** For each selector, whether it matches the Secret with a UID. */
-  readonly #verdicts = new Map<string, Map<string | undefined, boolean>>();
+  /** For each selector, whether it matches, by the Secret's UID. */
+  readonly #matchesByUid = new Map<string, Map<string | undefined, boolean>>();
   readonly #asking = new Map<string, Promise<void>>();
 
   constructor(lister: Lister, store: Store) {
@@ -35,10 +39,10 @@ export class SecretTypes {
   }
 
   rulesOut(query: Query, entry: Entry): boolean {
-    return query.fields.length > 0 && this.#verdictsFor(query)?.get(uidOf(entry)) === false;
+    return query.fields.length > 0 && this.#matchesFor(query)?.get(uidOf(entry)) === false;
   }
 
-  /** Whether the query selects by type, and one of these has a type that is not known. */
+  /** Whether the query selects by type, and the type of one of the entries is not known yet. */
   isUnknown(query: Query, entries: readonly Entry[]): boolean {
     return this.#unknown(query, entries).length > 0;
   }
@@ -60,34 +64,36 @@ export class SecretTypes {
 
   /** Forgets the selectors that none of these queries has, and the Secrets that have gone. */
   prune(queries: readonly Query[]): void {
-    if (this.#verdicts.size === 0) return;
+    if (this.#matchesByUid.size === 0) return;
     const used = new Set(queries.map((query) => formatFields(typeFieldsOf(query))));
     const uids = new Set(Array.from(this.#store.all(), ([, entry]) => uidOf(entry)));
-    for (const [selector, verdicts] of this.#verdicts) {
-      if (!used.has(selector)) this.#verdicts.delete(selector);
-      else for (const uid of verdicts.keys()) if (!uids.has(uid)) verdicts.delete(uid);
+    for (const [selector, matchesByUid] of this.#matchesByUid) {
+      if (!used.has(selector)) this.#matchesByUid.delete(selector);
+      else for (const uid of matchesByUid.keys()) if (!uids.has(uid)) matchesByUid.delete(uid);
     }
   }
 
-  #verdictsFor(query: Query): ReadonlyMap<string | undefined, boolean> | undefined {
-    return this.#verdicts.get(formatFields(typeFieldsOf(query)));
+  #matchesFor(query: Query): ReadonlyMap<string | undefined, boolean> | undefined {
+    return this.#matchesByUid.get(formatFields(typeFieldsOf(query)));
   }
 
   #unknown(query: Query, entries: readonly Entry[]): Entry[] {
     if (typeFieldsOf(query).length === 0) return [];
-    const verdicts = this.#verdictsFor(query);
-    return entries.filter((entry) => !entry.whole && !verdicts?.has(uidOf(entry)));
+    const matchesByUid = this.#matchesFor(query);
+    return entries.filter((entry) => !entry.whole && !matchesByUid?.has(uidOf(entry)));
   }
 
-  /** The entries were there before the list began, so one that it lacks has another type, or has gone for good. */
+  /**
+   * The entries existed before the list began. So an entry that the list lacks has another type, or has been deleted.
+   */
   async #ask(types: Requirement[], namespace: string, name: string | undefined, entries: Entry[]): Promise<void> {
     const named: Requirement[] = name === undefined ? [] : [{ key: 'metadata.name', operator: 'In', values: [name] }];
     const matching = new Set<string | undefined>();
     const query = { namespace, labels: [], fields: [...types, ...named] };
     await this.#lister.list(query, false, ({ metadata }) => matching.add(metadata.uid));
     const selector = formatFields(types);
-    const verdicts = this.#verdicts.get(selector) ?? new Map<string | undefined, boolean>();
-    this.#verdicts.set(selector, verdicts);
-    for (const uid of [...matching, ...entries.map(uidOf)]) verdicts.set(uid, matching.has(uid));
+    const matchesByUid = this.#matchesByUid.get(selector) ?? new Map<string | undefined, boolean>();
+    this.#matchesByUid.set(selector, matchesByUid);
+    for (const uid of [...matching, ...entries.map(uidOf)]) matchesByUid.set(uid, matching.has(uid));
   }
 }

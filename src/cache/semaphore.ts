@@ -3,15 +3,16 @@ import { Waiting } from '../model/waiting.ts';
 import { Notifier } from './notifier.ts';
 import type { Reader } from './tracking.ts';
 
-/** How many requests may be under way at once. */
-const PLACES = 16;
+/** How many requests may be in flight at once. */
+const SLOTS = 16;
 const LONGEST_WAIT = 10_000;
-/** While both lines have readers, the backlog gets one turn in this many. */
+/** While both queues have readers, one slot in this many goes to the backlog. */
 const BACKLOG_SHARE = 4;
 
 /**
- * Limits the requests of one controller to one remote cluster. Worker slots cannot, for a run gives up its own while it waits. A reader
- * that has been through once goes before the backlog, so that runs end rather than all advance by one step.
+ * Limits the concurrent requests of one controller to one other cluster. The number of workers does not limit them,
+ * because a run frees its worker while it waits for another cluster. A run that has already made a request goes before
+ * the backlog, so that runs finish, and do not all advance by one request at a time.
  */
 export class Semaphore {
   readonly #clock: Clock;
@@ -19,14 +20,17 @@ export class Semaphore {
   readonly #backlog = new Set<Cancel>();
   readonly #known = new WeakSet<Reader>();
   readonly #room = new Notifier();
-  #free = PLACES;
+  #free = SLOTS;
   #turn = 0;
 
   constructor(clock: Clock) {
     this.#clock = clock;
   }
 
-  /** Makes the requests in their turn. If that is too long in coming, it throws `Waiting`, and the reader wakes when there is room. */
+  /**
+   * Makes the requests once a slot is free. After 10 s in the queue it throws `Waiting`, and wakes the reader when
+   * there is room.
+   */
   async pass<T>(reader: Reader, requests: () => Promise<T>): Promise<T> {
     if (this.#free > 0) this.#free--;
     else await this.#queue(reader);
@@ -48,13 +52,13 @@ export class Semaphore {
       };
       const cancel = this.#clock.after(LONGEST_WAIT, () => {
         line.delete(admit);
-        const attention = this.#room.follow({
+        const follower = this.#room.follow({
           wake() {
-            attention.cancel();
+            follower.cancel();
             reader.listener.wake();
           },
         });
-        reader.track(attention);
+        reader.track(follower);
         reject(new Waiting('the cluster is busy with our other requests', 'cluster'));
       });
       line.add(admit);
@@ -66,7 +70,7 @@ export class Semaphore {
     const [backlog] = this.#backlog;
     const isBacklogs = ++this.#turn % BACKLOG_SHARE === 0;
     const admit = isBacklogs ? (backlog ?? hurried) : (hurried ?? backlog);
-    // Those who gave up are the backlog too, so a line of hurried readers that never ends must not keep them out.
+    // Readers that timed out in the queue count as backlog, so they get their share even if urgent readers keep coming.
     if (!backlog && (isBacklogs || !hurried)) this.#room.notify();
     if (admit) admit();
     else this.#free++;

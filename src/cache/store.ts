@@ -8,16 +8,19 @@ import { PendingRequests, type PendingRequest } from './pending-requests.ts';
 import type { Change } from './tracking.ts';
 
 export interface StoreHooks extends Pick<Change, 'cluster'> {
-  /** The version up to which a watch has told everything about a namespace, or the empty string. */
+  /** The resourceVersion up to which the watch has brought every change in a namespace, or the empty string. */
   position(namespace: string): string;
-  /** The store can no longer vouch for a namespace, until it has been listed again. */
-  doubt(namespace: string): void;
-  /** An entry was replaced, if only by more or less of the same version. */
+  /** The store may be wrong about a namespace, and must not be trusted until it has been listed again. */
+  invalidate(namespace: string): void;
+  /**
+   * An entry was replaced. Unlike `onChange`, this is also called when a body is added to or dropped from the same
+   * version.
+   */
   onReplace(id: string, before: Entry | undefined, after: Entry | undefined): void;
   onChange(change: Change): void;
 }
 
-/** An object that a reply showed to be gone, and whose last events the watch has yet to bring. */
+/** Marks an object that a reply showed to be deleted, so that late watch events do not bring it back. */
 interface Tombstone {
   readonly uid: string;
   readonly version: string;
@@ -28,23 +31,24 @@ export interface Listing {
   add(wire: WireObject, whole: boolean): void;
   /** The object was deleted before the list was complete. */
   remove(wire: WireObject): void;
-  /** The list is complete at this version, so whatever it lacks is gone. */
+  /** The list is complete at this version, so every cached object that it lacks has been deleted. */
   finish(version: string): void;
   close(): void;
 }
 
-/** An object that the server sent, and who owns its fields. */
-export interface Arrival extends Pick<Change, 'id' | 'managers'> {
+/** An object from the server, ready to be stored, with the `managedFields` that the entry does not keep. */
+export interface Incoming extends Pick<Change, 'id' | 'managers'> {
   readonly entry: Entry;
 }
 
 /**
- * The objects of one kind. Watches and lists feed it, and so do the replies to reads and writes, which may be ahead of
- * the watch. Its one promise is that no object ever goes back to an earlier state, unless the server itself did.
+ * The cached objects of one kind. Unlike client-go's store, it also takes the replies to reads and writes, which may be
+ * ahead of the watch. It guarantees that no object goes back to an earlier version, unless the server itself was
+ * restored.
  */
 export class Store {
   readonly pendingRequests: PendingRequests;
-  /** Counts the events of watches and the replies to writes, so that a read can tell whether any came meanwhile. */
+  /** Counts watch events and replies to writes, so that a read can tell whether any arrived while it was in flight. */
   updates = 0;
   readonly #entries = new Map<string, Entry>();
   readonly #kind: ServedKind;
@@ -72,43 +76,47 @@ export class Store {
     return this.#entries.size;
   }
 
-  arrival(wire: WireObject, whole: boolean): Arrival {
+  incoming(wire: WireObject, whole: boolean): Incoming {
     const managers = wire.metadata.managedFields;
     return { id: idOf(wire.metadata), managers, entry: entryOf(this.#kind, wire, whole, this.#pool) };
   }
 
-  /** Takes an event of a watch. */
+  /** Stores a watch event. */
   event(type: 'ADDED' | 'MODIFIED' | 'DELETED', wire: WireObject, whole: boolean): void {
     const id = idOf(wire.metadata);
     const held = this.#entries.get(id);
     const { uid, resourceVersion } = wire.metadata;
-    const stone = this.#tombstones.get(id);
+    const tombstone = this.#tombstones.get(id);
     this.updates++;
     const behind = held !== undefined && compareVersions(resourceVersion, versionOf(held)) <= 0;
     if (type !== 'DELETED') {
-      if (!behind && !this.#isBuried(id, wire.metadata)) this.#put(this.arrival(wire, whole));
-    } else if (stone && stone.uid === uid) this.#tombstones.delete(id);
+      if (!behind && !this.#isTombstoned(id, wire.metadata)) this.#put(this.incoming(wire, whole));
+    } else if (tombstone && tombstone.uid === uid) this.#tombstones.delete(id);
     else if (held && (uidOf(held) === uid || !behind)) this.#commit(id, undefined, undefined);
   }
 
   /**
-   * Takes an object from the reply to a get or a list, which was sent when `updates` was `since`. An aggregated API may
-   * give no versions, or other content under the same one. Then the reply is the latest word.
+   * Stores an object from the reply to a get or a list. `since` is the value of `updates` when the request was sent. An
+   * aggregated API may send no resourceVersion, or new content under the same one; then the reply replaces what is
+   * stored.
    */
-  read(arrival: Arrival, since: number, pending?: PendingRequest): void {
-    const { id, entry } = arrival;
+  read(incoming: Incoming, since: number, pending?: PendingRequest): void {
+    const { id, entry } = incoming;
     const held = this.#entries.get(id);
     const order = compareVersions(versionOf(entry), held ? versionOf(held) : '0');
     const isRepeat = held !== undefined && order === 0 && uidOf(held) === uidOf(entry);
-    if (!isRepeat && !Number.isNaN(order)) return this.found(arrival, pending);
-    if (!isRepeat && since !== this.updates) this.#hooks.doubt(entry.object.metadata.namespace ?? '');
-    this.#put(arrival);
+    if (!isRepeat && !Number.isNaN(order)) return this.found(incoming, pending);
+    if (!isRepeat && since !== this.updates) this.#hooks.invalidate(entry.object.metadata.namespace ?? '');
+    this.#put(incoming);
     this.#touch(id);
   }
 
-  /** Takes an object from a reply. With the inquiry that asked for it, it can also tell that the server went back in time. */
-  found(arrival: Arrival, pending?: PendingRequest): void {
-    const { id, entry } = arrival;
+  /**
+   * Stores an object from a reply, unless the store has a later version. Given the pending request, it also detects a
+   * server that was restored to an earlier state.
+   */
+  found(incoming: Incoming, pending?: PendingRequest): void {
+    const { id, entry } = incoming;
     const { metadata } = entry.object;
     const held = this.#entries.get(id);
     const namespace = metadata.namespace ?? '';
@@ -118,20 +126,21 @@ export class Store {
     const known =
       order <= 0 ||
       compareVersions(metadata.resourceVersion, this.#hooks.position(namespace)) <= 0 ||
-      this.#isBuried(id, metadata);
+      this.#isTombstoned(id, metadata);
     if (same && metadata.resourceVersion) {
       if (entry.whole && !held.whole) this.#replace(id, entry);
-    } else if (known && pending?.undisturbed !== true) {
+    } else if (known && pending?.isUnchanged !== true) {
       return;
     } else {
-      // Nothing overtook this reply and yet it is old, as after a restore; or versions cannot be compared at all.
-      if (known || Number.isNaN(order)) this.#hooks.doubt(namespace);
-      this.#put(arrival, pending?.origin);
+      // Either the reply is old although no newer event arrived meanwhile, as after a restore, or its version is not a
+      // number.
+      if (known || Number.isNaN(order)) this.#hooks.invalidate(namespace);
+      this.#put(incoming, pending?.origin);
     }
     this.#touch(id);
   }
 
-  /** Takes a reply's word that the object with this UID is gone. False if the store never knew that object. */
+  /** Removes an object that a reply showed to be deleted. Returns false if the store does not hold that UID. */
   gone(id: string, uid: string | undefined, origin?: object): boolean {
     const held = this.#entries.get(id);
     if (!held || uidOf(held) !== uid) return false;
@@ -143,7 +152,10 @@ export class Store {
     return true;
   }
 
-  /** Begins to take a consistent list of the namespaces that it covers. It overrules whatever was known before it began. */
+  /**
+   * Begins a full list of the covered namespaces, like client-go's Replace. The list overrides all that was stored
+   * before it began.
+   */
   beginListing(covers: (namespace: string) => boolean): Listing {
     const touched = new Set<string>();
     const listed = new Set<string>();
@@ -159,15 +171,15 @@ export class Store {
         listed.add(id);
         const held = this.#entries.get(id);
         const behind = held !== undefined && compareVersions(wire.metadata.resourceVersion, versionOf(held)) < 0;
-        if (touched.has(id) && (behind || this.#isBuried(id, wire.metadata))) return;
-        this.#put(this.arrival(wire, whole));
+        if (touched.has(id) && (behind || this.#isTombstoned(id, wire.metadata))) return;
+        this.#put(this.incoming(wire, whole));
       },
       remove: (wire) => void listed.delete(idOf(wire.metadata)),
       finish: (version) => {
         for (const [id, held] of this.#entries)
           if (isOverruled(id, versionOf(held), version)) this.#commit(id, undefined, undefined);
-        for (const [id, stone] of this.#tombstones)
-          if (isOverruled(id, stone.version, version)) this.#tombstones.delete(id);
+        for (const [id, tombstone] of this.#tombstones)
+          if (isOverruled(id, tombstone.version, version)) this.#tombstones.delete(id);
         listed.clear();
       },
       close: () => void this.#listings.delete(touched),
@@ -175,8 +187,8 @@ export class Store {
   }
 
   /**
-   * Whether the first object of a list, or the lack of one, fits what is held. No UID outlives its cluster, so this
-   * fails for a cluster that was built anew, whatever its versions are.
+   * Whether the first item of a list, or an empty list, agrees with the store. A rebuilt cluster has new UIDs, so it
+   * fails this check whatever its resourceVersions are.
    */
   recognizes(namespace: string, first: WireObject | undefined): boolean {
     if (first) return uidOf(this.#entries.get(idOf(first.metadata))) === first.metadata.uid;
@@ -190,22 +202,24 @@ export class Store {
     if (held?.whole) this.#replace(id, withoutBody(held));
   }
 
-  /** Forgets objects, without telling anyone: no watch keeps them current, and nobody reads them. */
+  /** Drops objects without waking anyone. It is for objects that no watch keeps current and that nobody reads. */
   forget(isUnwanted: (id: string) => boolean): void {
     for (const id of this.#entries.keys()) if (isUnwanted(id)) this.#replace(id, undefined);
     for (const id of this.#tombstones.keys()) if (isUnwanted(id)) this.#tombstones.delete(id);
   }
 
-  #isBuried(id: string, { uid, resourceVersion }: { uid: string; resourceVersion: string }): boolean {
-    const stone = this.#tombstones.get(id);
-    return stone !== undefined && (stone.uid === uid || compareVersions(resourceVersion, stone.version) <= 0);
+  #isTombstoned(id: string, { uid, resourceVersion }: { uid: string; resourceVersion: string }): boolean {
+    const tombstone = this.#tombstones.get(id);
+    return (
+      tombstone !== undefined && (tombstone.uid === uid || compareVersions(resourceVersion, tombstone.version) <= 0)
+    );
   }
 
   #touch(id: string): void {
     for (const touched of this.#listings) touched.add(id);
   }
 
-  #put({ id, entry, managers }: Arrival, origin?: object): void {
+  #put({ id, entry, managers }: Incoming, origin?: object): void {
     const held = this.#entries.get(id);
     this.#tombstones.delete(id);
     if (!held || !isSameState(held, entry)) this.#commit(id, entry, managers, origin);
@@ -215,7 +229,7 @@ export class Store {
   #commit(id: string, after: Entry | undefined, managers: Change['managers'], origin?: object): void {
     const before = this.#entries.get(id);
     this.#replace(id, after);
-    this.pendingRequests.tell({ cluster: this.#hooks.cluster, id, before, after, origin, managers });
+    this.pendingRequests.publish({ cluster: this.#hooks.cluster, id, before, after, origin, managers });
   }
 
   #replace(id: string, after: Entry | undefined): void {
@@ -233,7 +247,7 @@ export function inNamespace(id: string, namespace: string): boolean {
   return namespace === '' || (id.startsWith(namespace) && id[namespace.length] === '/');
 }
 
-/** A restored server hands out the same versions again, so equal versions alone prove nothing. */
+/** Compares the content too, because a server that was restored from a backup reuses resourceVersions. */
 function isSameState(a: Entry, b: Entry): boolean {
   if (versionOf(a) !== versionOf(b)) return false;
   return a.whole && b.whole ? deepEqual(a.object, b.object) : deepEqual(withoutBody(a).object, withoutBody(b).object);

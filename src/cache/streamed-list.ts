@@ -4,15 +4,16 @@ import type { Listing } from './store.ts';
 import { Watchdog } from './watchdog.ts';
 
 const HEADERS_WITHIN = 2000;
-/** A server that streams a list sends its objects at once. Slower ones are ordinary events, of objects being created. */
+/** A streamed list brings at least `FEWEST_OBJECTS` in each period. Slower events come from an ordinary watch. */
 const PERIOD = 500;
 const FEWEST_OBJECTS = 25;
 /** A longer object takes longer to send, so it counts as several. */
 const OBJECT_LENGTH = 20_000;
 
 /**
- * The events of a watch with `sendInitialEvents`, up to the bookmark that closes the list. A server that ignores the
- * parameter, as aggregated APIs may, answers with an ordinary watch and never says so. `giveUp` is called if it looks so.
+ * Reads a streamed list (WatchList): the events of a watch with `sendInitialEvents`, up to the bookmark that ends the
+ * list. An aggregated API may ignore that parameter and answer with an ordinary watch. If the events look like that,
+ * `giveUp` is called.
  */
 export class StreamedList {
   readonly #listing: Listing;
@@ -35,7 +36,7 @@ export class StreamedList {
     this.#watchdog = new Watchdog(this.#clock, PERIOD, FEWEST_OBJECTS, this.#giveUp);
   }
 
-  /** Takes an event. An older server, such as Kubernetes 1.29, sends changes before the closing bookmark. */
+  /** Handles one event. An older server, such as Kubernetes 1.29, also sends changes before the closing bookmark. */
   take(event: WatchEvent, length: number): void {
     if (event.type === 'BOOKMARK') {
       this.stop();

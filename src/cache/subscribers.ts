@@ -1,50 +1,56 @@
 import { MultiMap } from '../model/multi-map.ts';
 import type { DeferredWakes } from './deferred-wakes.ts';
 import type { Entry } from './entry.ts';
-import type { Lookups } from './indexer.ts';
+import type { Indexer } from './indexer.ts';
 import type { Subscription } from './subscription.ts';
 import type { Change } from './tracking.ts';
 
-/** Fetches what its readers need to know of an object of which only the metadata is watched, and gives the object. */
+/**
+ * Fetches the body of an object of which only the metadata is watched, if the subscriptions need it. Returns the cached
+ * entry.
+ */
 type Load = (id: string, readers: () => Subscription[]) => Promise<Entry | undefined>;
 
-/** The readers of one kind. It tells each change to those who would see a difference, and to nobody else. */
+/** The subscriptions to one kind. A change wakes only the readers whose answer it alters. */
 export class Subscribers {
   readonly byId = new MultiMap<Subscription>();
-  readonly #lookups: Lookups;
+  readonly #indexer: Indexer;
   readonly #load: Load;
-  /** For each object whose body is being fetched: who waits for it, with the first change that each has not been told. */
+  /**
+   * For each object whose body is being fetched: the subscriptions that wait for it, each with the first change that it
+   * missed.
+   */
   readonly #undecided = new Map<string, Map<Subscription, Change>>();
 
-  constructor(lookups: Lookups, load: Load) {
-    this.#lookups = lookups;
+  constructor(indexer: Indexer, load: Load) {
+    this.#indexer = indexer;
     this.#load = load;
   }
 
   add(subscription: Subscription): void {
     if (typeof subscription.subject === 'string') this.byId.add(subscription.subject, subscription);
-    else this.#lookups.add(subscription, subscription.subject);
+    else this.#indexer.add(subscription, subscription.subject);
   }
 
   remove(subscription: Subscription): void {
     if (typeof subscription.subject === 'string') this.byId.delete(subscription.subject, subscription);
-    else this.#lookups.remove(subscription);
+    else this.#indexer.remove(subscription);
   }
 
   all(): Subscription[] {
-    return [...this.byId.keys().flatMap((id) => [...this.byId.get(id)]), ...this.#lookups.subscriptions];
+    return [...this.byId.keys().flatMap((id) => [...this.byId.get(id)]), ...this.#indexer.subscriptions];
   }
 
-  /** Those who may have read either of two versions of an object. */
+  /** The subscriptions that may cover either of two versions of an object. */
   of(id: string, before: Entry | undefined, after?: Entry): Set<Subscription> {
     const readers = new Set(this.byId.get(id));
-    this.#lookups.collectReaders(before, readers);
-    this.#lookups.collectReaders(after, readers);
+    this.#indexer.collectReaders(before, readers);
+    this.#indexer.collectReaders(after, readers);
     return readers;
   }
 
-  /** With `deferred`, the wake-ups are left there. */
-  tell(change: Change, deferred?: DeferredWakes): void {
+  /** Wakes the readers that would see the change. With `deferred`, the wake-ups are queued there instead. */
+  publish(change: Change, deferred?: DeferredWakes): void {
     for (const subscription of this.of(change.id, change.before, change.after)) {
       if (subscription.state !== 'open' || this.#undecided.get(change.id)?.has(subscription)) continue;
       const sees = subscription.sees(change.before, change.after);
@@ -59,7 +65,7 @@ export class Subscribers {
     }
   }
 
-  /** Has everyone read again, because the way to read has changed. */
+  /** Wakes every reader, as when the watch becomes forbidden or the informer is closed. */
   wakeAll(cause?: Change): void {
     for (const { state, listener } of this.all()) if (state === 'open') listener.wake(cause);
   }

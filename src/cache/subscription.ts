@@ -4,21 +4,23 @@ import type { Entry } from './entry.ts';
 import { needsWhole, project, type Query, type View } from './query.ts';
 import type { Dependency, Listener } from './tracking.ts';
 
-export interface SubscriptionHome {
+export interface SubscriptionOwner {
   unsubscribe(subscription: Subscription): void;
   matches(query: Query, entry: Entry): boolean;
 }
 
-/** One listener's read of one object by its id, or of those that match a query. */
+/** One key's subscription to an object by its id, or to the objects that match a query. */
 export class Subscription implements Dependency {
-  /** `opening` until the read is answered: a change before then is part of the answer, and wakes nobody. */
+  /**
+   * It is `opening` until the read is answered. A change before then is already part of the answer, so it wakes nobody.
+   */
   state: 'opening' | 'open' | 'cancelled' = 'opening';
-  readonly home: SubscriptionHome;
+  readonly home: SubscriptionOwner;
   readonly listener: Listener;
   readonly subject: string | Query;
   readonly view: View;
 
-  constructor(home: SubscriptionHome, listener: Listener, subject: string | Query, view: View) {
+  constructor(home: SubscriptionOwner, listener: Listener, subject: string | Query, view: View) {
     this.home = home;
     this.listener = listener;
     this.subject = subject;
@@ -42,7 +44,7 @@ export class Subscription implements Dependency {
   supersedes(other: Dependency): boolean {
     if (!(other instanceof Subscription) || other.home !== this.home || !deepEqual(other.subject, this.subject))
       return false;
-    // Each run makes its projections anew, so they can be told apart only by their source.
+    // Each run creates new `select` functions, so they are compared by their source text.
     return other.view.metadataOnly === this.view.metadataOnly && String(other.view.select) === String(this.view.select);
   }
 
@@ -67,7 +69,7 @@ export class Subscription implements Dependency {
   }
 }
 
-/** The queries of those among the readers that list, each only once. */
+/** The distinct queries of the list subscriptions among these. */
 export function distinctQueries(readers: readonly Subscription[]): Query[] {
   const byIndex = new Map<unknown, Map<string, Query>>();
   for (const { subject } of readers) {

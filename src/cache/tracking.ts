@@ -2,30 +2,32 @@ import type { Managers } from '../client/managed-text.ts';
 import type { Target } from '../client/target.ts';
 import type { Entry } from './entry.ts';
 
-/** One object went from one state to another; `undefined` is absence. */
+/** A change of one object. `before` is undefined for a creation, and `after` for a deletion. */
 export interface Change {
-  /** The name of its cluster, unless that is our own. */
+  /** The name of the object's cluster, or `undefined` for the operator's own. */
   readonly cluster: string | undefined;
   readonly id: string;
   readonly before: Entry | undefined;
   readonly after: Entry | undefined;
   /**
-   * Whatever the writer passed along, if this operator made the change. An event that outruns the reply to a write is
-   * presumed to be that write's; if the reply shows otherwise, the change is told again with its true origin.
+   * Identifies the run that made the change, if this operator made it. An event that arrives before the reply to a
+   * write is attributed to that write. If the reply shows otherwise, the change is published again with its true
+   * origin.
    */
   readonly origin: object | undefined;
-  /** Who owns which field now. The cache does not keep it. */
+  /** The object's `managedFields`, which the store does not keep. */
   readonly managers: Managers | undefined;
 }
 
+/** Whatever is woken when a read's answer changes. Usually that is a key. */
 export interface Listener {
-  /** Something that was read has changed. There is no `change` if that was not an object. */
+  /** The answer to a read has changed. `change` is undefined if the cause was not an object, as with a permission. */
   wake(change?: Change): void;
 }
 
-/** One thing that a listener has read. */
+/** One subscription of a listener. */
 export interface Dependency {
-  /** Whether this, read later, makes `other` needless. */
+  /** Whether this newer subscription covers the same as `other`, so that `other` can be cancelled. */
   supersedes(other: Dependency): boolean;
   cancel(): void;
 }
@@ -36,16 +38,16 @@ export interface RequestLabel extends Target {
   readonly cluster: Change['cluster'];
 }
 
-/** Whoever reads, for as long as it reads: it is handed each dependency, and must cancel it in the end. */
+/** Whatever makes tracked reads; usually a run. It is handed each subscription, and must cancel it in the end. */
 export interface Reader {
   readonly listener: Listener;
   track(dependency: Dependency): void;
-  /** Whose share of a remote cluster's requests it uses. The default is the runtime's own. */
+  /** The controller whose limit on concurrent requests applies. The default is the runtime's own limit. */
   readonly party?: string;
   /** Its requests to a busy cluster go before those of the backlog. */
   readonly hurried?: boolean;
-  /** Hears of each request that is made for it. */
+  /** Is called for each request that is made on the reader's behalf. */
   onRequest?: ((request: RequestLabel, reply: Promise<unknown>) => void) | undefined;
-  /** Waits for another cluster, giving up meanwhile whatever others might need. */
+  /** Awaits something slow, such as another cluster, and frees the run's worker meanwhile. */
   away?<T>(wait: Promise<T>): Promise<T>;
 }

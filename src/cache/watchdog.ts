@@ -1,6 +1,6 @@
 import type { Cancel, Clock } from '../model/clock.ts';
 
-/** Calls back once, if a period passes with fewer steps than the minimum. */
+/** Calls `onStall` once, if `step` is called fewer than `minimum` times in a period. */
 export class Watchdog {
   #steps = 0;
   #cancel: Cancel;
@@ -10,7 +10,7 @@ export class Watchdog {
       const began = clock.now();
       this.#steps = 0;
       return clock.after(period, () => {
-        // If this process was held up, the steps may be waiting in its sockets.
+        // If this process itself was paused, the data may be waiting unread in its sockets.
         const wasHeldUp = clock.now() - began > 2 * period;
         if (this.#steps >= minimum || wasHeldUp) this.#cancel = start();
         else onStall();

@@ -9,8 +9,8 @@ import type { Dependency } from './tracking.ts';
 const ATTEMPTS = 5;
 
 /**
- * Makes requests that are safe to repeat, outside any run. It waits out an unreachable cluster and retries a passing
- * fault; what somebody has to mend, such as a missing kind or permission, is thrown with its remedy.
+ * Makes idempotent requests outside any run. It waits while the cluster is unreachable, and retries transient errors.
+ * An error that needs a person, such as a missing kind or permission, is thrown with its remedy.
  */
 export async function whenPossible<T>(
   cluster: Cluster,

@@ -10,18 +10,18 @@ import { generatedId } from './pending-requests.ts';
 import type { Informer } from './informer.ts';
 import type { Change } from './tracking.ts';
 
-/** What a write came to. */
+/** The result of a write. */
 export interface Written {
   /** The object as the reply gave it. There is none if the reply was a Status, or a subresource of another kind. */
   readonly entry: Entry | undefined;
-  /** The UID of the object, if the write ended its life. */
+  /** The UID of the object, if the write removed it from the server. */
   readonly ended: string | undefined;
   readonly reply: unknown;
 }
 
 /**
- * Sends a write, and brings the cache up to date with it before returning or throwing: that is how a later read sees it,
- * however far the watch lags. The change is told with `origin`.
+ * Sends a write, and updates the cache before it returns or throws. So a later read sees the write, however far the
+ * watch lags. The change is published with `origin`.
  */
 export async function writeThrough(
   cluster: Cluster,
@@ -40,17 +40,17 @@ export async function writeThrough(
     cluster.siblingsOf(informer).map((sibling) => [sibling, sibling.store.pendingRequests.begin(id, origin)]),
   );
   const refresh = async (stale: Informer): Promise<void> => {
-    if (name && stale.reflectors.find(namespace)) await stale.fetch(name).catch(() => stale.doubt(namespace));
+    if (name && stale.reflectors.find(namespace)) await stale.fetch(name).catch(() => stale.invalidate(namespace));
   };
   const held = uidOf(store.get(pending.id));
   let entry: Entry | undefined;
   let ended: string | undefined;
   let isOurs = false;
-  const doubt = (): void => {
-    for (const unsure of [informer, ...cluster.siblingsOf(informer)]) unsure.doubt(namespace);
+  const invalidate = (): void => {
+    for (const unsure of [informer, ...cluster.siblingsOf(informer)]) unsure.invalidate(namespace);
   };
-  // Whoever gives the write up does not wait for the cache to learn what came of it.
-  write.signal?.addEventListener('abort', doubt);
+  // If the caller aborts the write, its outcome is unknown from that moment, before the request itself has ended.
+  write.signal?.addEventListener('abort', invalidate);
   try {
     const showsObject =
       subresource === undefined || informer.kind.subresources[subresource]?.kind === informer.kind.kind;
@@ -58,35 +58,36 @@ export async function writeThrough(
       sendWrite(cluster.deps.http, { timeout, ...write }, showsObject ? parseObject : parseJson),
     );
     if (!showsObject) {
-      // Whatever has just happened to the object is taken for this write.
+      // The reply does not show the object, so any change to it during the request is attributed to this write.
       isOurs = true;
       await refresh(informer);
     } else if (write.verb === 'delete' && textAt(reply, 'kind') === 'Status') {
       ended = textAt(member(reply, 'details'), 'uid');
     } else {
-      const arrival = store.arrival(wireObject(reply), true);
-      ({ entry } = arrival);
+      const incoming = store.incoming(wireObject(reply), true);
+      ({ entry } = incoming);
       name = nameOf(entry.object);
       if (isGone(entry.object, write.verb)) ended = uidOf(entry);
-      else store.found(arrival, pending);
+      else store.found(incoming, pending);
     }
     if (ended !== undefined && name && !store.gone(idOf(name), ended, origin)) {
-      // Either the watch has told of the end already, or it has yet to tell of the object at all.
-      if (!pending.overtakings.some(({ change }) => uidOf(change.before) === ended)) informer.doubt(namespace);
+      // The store does not hold the object. Either the watch has already reported the deletion, or it has not even
+      // reported the creation.
+      if (!pending.earlyEvents.some(({ change }) => uidOf(change.before) === ended)) informer.invalidate(namespace);
     }
     for (const sibling of cluster.siblingsOf(informer)) await refresh(sibling);
     return { entry, ended, reply };
   } catch (error) {
-    if (leavesOutcomeUnknown(error)) doubt();
+    if (leavesOutcomeUnknown(error)) invalidate();
     else if (name && isAbsence(error, name.name)) store.gone(pending.id, held);
     else if (ApiError.isStale(error) || hasCode(error, 409)) {
-      // The server has just shown that it knows better than the cache.
+      // A conflict proves that the cache is behind, so fetch the object for the rerun.
       store.pendingRequests.end(pending);
       await refresh(informer);
     }
     throw error;
   } finally {
-    write.signal?.removeEventListener('abort', doubt);
+    write.signal?.removeEventListener('abort', invalidate);
     const isItsChange = ({ before, after }: Change): boolean => {
       if (isOurs || (ended !== undefined && uidOf(before) === ended)) return true;
       return entry !== undefined && after !== undefined && versionOf(after) === versionOf(entry);
@@ -96,7 +97,7 @@ export async function writeThrough(
   }
 }
 
-/** Whether the object in a reply is its last state: the server removes it once nothing holds it. */
+/** Whether the server has removed the object in this reply. It does so once no finalizer or grace period holds it. */
 function isGone(object: StoredObject, verb: Write['verb']): boolean {
   if (!isDeleting(object)) return verb === 'delete';
   const { finalizers = [], deletionGracePeriodSeconds = 0 } = object.metadata;

@@ -10,8 +10,13 @@ export class ApiError extends Error {
   readonly code: number;
   /** The Status' reason, such as `AlreadyExists`. Empty if the reply was no Status. */
   readonly reason: string;
-  /** The object that the server speaks of, which may be another than the request's, such as its namespace. */
+  /**
+   * The object that the server names in its Status. It may differ from the request's, as when the namespace is missing.
+   */
   readonly subject: { readonly kind: string; readonly name: string } | undefined;
+  /** The server's own words, without the description of the request that `message` begins with. */
+  readonly serverMessage: string;
+  /** The fields that the server objects to. */
   readonly causes: readonly { readonly reason: string; readonly field: string }[];
   /** How many milliseconds the server asks us to wait; 0 if it does not. */
   readonly retryAfter: number;
@@ -27,6 +32,7 @@ export class ApiError extends Error {
     super(message);
     this.code = details.code;
     this.reason = details.reason ?? '';
+    this.serverMessage = details.serverMessage ?? message;
     this.subject = details.subject;
     this.causes = details.causes ?? [];
     this.retryAfter = details.retryAfter ?? 0;
@@ -34,11 +40,11 @@ export class ApiError extends Error {
   }
 }
 
-/** What a request was for, as an error tells it. */
+/** Describes a request, for error messages. */
 export interface Purpose {
   /** Such as `get ConfigMap default/page`. */
   readonly action: string;
-  /** The server may echo what it was sent, so its prose about a Secret is dropped. */
+  /** Set for Secrets. The server may repeat the values that it was sent, so such messages are dropped. */
   readonly confidential?: boolean;
 }
 
@@ -62,7 +68,7 @@ export function apiError(purpose: Purpose, code: number, body: unknown, retryAft
     }));
   const reason = shortAt(body, 'reason');
   let message = truncate(withoutValues(textAt(body, 'message').slice(0, MAX_EXAMINED)), MAX_MESSAGE);
-  // Names are in quotes, and a Secret may well be named for a webhook.
+  // Quoted names are left out of this test, since a Secret's own name may contain "webhook".
   const isFromAdmission = /webhook|policy/i.test(message.replaceAll(/"[^"]*"/g, ''));
   const mayEcho = code === 400 || code === 422 || code >= 500 || isFromAdmission;
   if (purpose.confidential && mayEcho) {
@@ -80,6 +86,7 @@ export function apiError(purpose: Purpose, code: number, body: unknown, retryAft
   return new ApiError(`cannot ${purpose.action}: ${message || `the server answered ${code} ${reason}`.trim()}`, {
     code,
     reason,
+    serverMessage: message,
     causes,
     isStale:
       (code === 422 && causes.some(({ field }) => field === 'metadata.uid')) ||
@@ -94,20 +101,20 @@ export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
 }
 
 /**
- * The server knows the kind, and has no such object. Any other 404 proves nothing about the object. Aggregated APIs,
- * such as metrics-server, may name it as `namespace/name`.
+ * Whether the error proves that the object does not exist. A 404 for an unserved kind, or from a proxy, does not.
+ * Aggregated APIs, such as metrics-server, may name the object as `namespace/name`.
  */
 export function isAbsence(error: unknown, name: string): boolean {
   if (!hasCode(error, 404) || error.reason !== 'NotFound' || !error.subject) return false;
   return error.subject.name === name || error.subject.name.endsWith(`/${name}`);
 }
 
-/** The server does not serve the path at all. */
+/** Whether the error is a 404 for the path itself, as for a kind that is not served. */
 export function isUnserved(error: unknown): boolean {
   return hasCode(error, 404) && error.subject === undefined;
 }
 
-/** What the server would say of a write that rests on a read which we already know to be out of date. */
+/** The Conflict that the server would return, for a write that we already know to rest on a stale read. */
 export function staleError(action: string): ApiError {
   return new ApiError(`cannot ${action}: the object has been modified or deleted`, {
     code: 409,
@@ -116,9 +123,9 @@ export function staleError(action: string): ApiError {
   });
 }
 
-/** The failure may be the whole server's, and not this request's alone. */
+/** Whether the error may mean that the whole server is down, and not only that this request failed. */
 export function suggestsOutage(error: unknown): boolean {
-  if (hasCode(error, 500)) return /etcdserver|rpc error|storage/.test(error.message);
+  if (hasCode(error, 500)) return /etcdserver|rpc error|storage/.test(error.serverMessage);
   return error instanceof ConnectionError || hasCode(error, 401, 502, 503, 504) || isRedirect(error);
 }
 
@@ -126,17 +133,18 @@ export function isRedirect(error: unknown): boolean {
   return error instanceof ApiError && error.code >= 300 && error.code < 400;
 }
 
+/** Whether the request timed out with no answer. */
 export function isSilence(error: unknown): boolean {
   return error instanceof ConnectionError && error.fault === 'timeout';
 }
 
-/** The write may or may not have taken effect. */
+/** Whether a write that failed with this error may have taken effect all the same. */
 export function leavesOutcomeUnknown(error: unknown): boolean {
   if (error instanceof ConnectionError) return error.sent;
-  // These two come from before the server touches its storage.
+  // The server raises these two errors before it writes to etcd.
   return (
     !(error instanceof ApiError) ||
-    (error.code >= 500 && !/failed calling webhook|typed patch object/.test(error.message))
+    (error.code >= 500 && !/failed calling webhook|typed patch object/.test(error.serverMessage))
   );
 }
 

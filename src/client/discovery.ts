@@ -7,7 +7,7 @@ import type { KindPool } from './kind-pool.ts';
 export interface Discovery {
   /** Within a group, the preferred version comes first. */
   readonly kinds: readonly ServedKind[];
-  /** The API versions that could not be listed. They say nothing of which kinds exist. */
+  /** The API versions whose discovery failed. Their kinds may still exist. */
   readonly failed: readonly string[];
 }
 
@@ -21,7 +21,7 @@ const MAX_KINDS = 10_000;
 const MAX_VERSIONS = 2000;
 const ASKED_AT_ONCE = 32;
 
-/** Asks a server which kinds it serves. Asking again costs little while nothing has changed. */
+/** The discovery client. It sends ETags, so asking again is cheap while nothing has changed. */
 export class Discoverer {
   readonly #http: Http;
   readonly #pool: KindPool | undefined;
@@ -62,7 +62,9 @@ export class Discoverer {
     return this.#pool ? { ...found, kinds: found.kinds.map(this.#pool.share) } : found;
   }
 
-  /** For a server, or a proxy before it, that has no aggregated discovery. */
+  /**
+   * Legacy discovery, with one request for each API version. It is for a server or proxy without aggregated discovery.
+   */
   async #oneByOne(root: string, document: unknown): Promise<Discovery> {
     if (!isList(member(document, root === '/api' ? 'versions' : 'groups')))
       throw protocolError('no list of API groups');

@@ -11,33 +11,36 @@ import { ConnectionError, type Reply, type Request, type Transport } from './tra
 export interface Exchange extends Omit<Request, 'signal'> {
   readonly purpose: Purpose;
   readonly signal?: AbortSignal;
-  /** The time allowed for the whole exchange, counted again from each call of `alive`. */
+  /** The time allowed for the whole request and reply. Each call of `alive` starts it again. */
   readonly timeout?: number;
 }
 
-/** How far a server is trusted. */
-export interface Caution {
-  /** The time allowed for a request that names none. */
+/** The limits for one server. They are stricter for other clusters, whose addresses a tenant may have chosen. */
+export interface HttpLimits {
+  /** The timeout of a request that sets none. */
   readonly timeout: number;
   /** How many characters all unfinished replies may hold between them. */
   readonly maxBuffered: number;
-  /** What is blotted out if the server repeats it. */
+  /** The credentials to redact if the server repeats them. */
   readonly credentials: readonly string[];
-  /** What follows an action in errors, to say which server it was meant for. */
+  /** The suffix that names the cluster in error messages. */
   readonly where: string;
 }
 
-const TRUSTING: Caution = { timeout: 30_000, maxBuffered: Infinity, credentials: [], where: '' };
+const OWN_CLUSTER: HttpLimits = { timeout: 30_000, maxBuffered: Infinity, credentials: [], where: '' };
 const MAX_BODY = 256 * 2 ** 20;
 const MAX_ERROR_BODY = 8 * 2 ** 20;
-/** Nobody can act on this warning: a finalizer that is stored on objects keeps its name. */
+/** This warning is not shown, because a finalizer that is already stored on objects cannot be renamed. */
 const FINALIZER_ADVICE = 'prefer a domain-qualified finalizer name';
 
-/** Requests with deadlines on the injected clock, and with refusals turned into typed errors. */
+/**
+ * The REST client for one server. It times requests out on the injected clock, and turns error statuses into
+ * `ApiError`.
+ */
 export class Http {
-  readonly caution: Caution;
+  readonly limits: HttpLimits;
   readonly throttle: Throttle;
-  /** When the server last gave a whole reply that was no refusal, or a line of a watch. */
+  /** When the server last sent a complete successful reply, or a watch event. */
   lastSuccess: number | undefined;
   readonly #transport: Transport;
   readonly #clock: Clock;
@@ -46,17 +49,17 @@ export class Http {
   #buffered = 0;
   #closed: ConnectionError | undefined;
 
-  constructor(transport: Transport, clock: Clock, log: Logger, caution = TRUSTING) {
-    this.caution = caution;
+  constructor(transport: Transport, clock: Clock, log: Logger, limits = OWN_CLUSTER) {
+    this.limits = limits;
     this.throttle = new Throttle(clock);
     this.#transport = transport;
     this.#clock = clock;
     this.#log = log;
   }
 
-  /** Sends a request, and lets `read` consume a reply that is no refusal. */
+  /** Sends a request. A successful reply is passed to `read`, and any other is thrown as an `ApiError`. */
   async exchange<T>(exchange: Exchange, read: (reply: Reply, alive: () => void) => Promise<T>): Promise<T> {
-    const { method, path, headers, body, upgrade, signal, timeout = this.caution.timeout } = exchange;
+    const { method, path, headers, body, upgrade, signal, timeout = this.limits.timeout } = exchange;
     const purpose = this.located(exchange.purpose);
     if (this.#closed) throw this.#closed;
     signal?.throwIfAborted();
@@ -71,7 +74,7 @@ export class Http {
     let heardAt: number | undefined;
     const alive = (): void => {
       this.lastSuccess = this.#clock.now();
-      // A list that is streamed brings many lines in each millisecond.
+      // A streamed list brings many events in each millisecond. Restart the timer only once for them.
       if (heardAt === this.lastSuccess) return;
       heardAt = this.lastSuccess;
       cancel();
@@ -81,19 +84,24 @@ export class Http {
     this.#open.add(controller);
     try {
       const reply = await this.#transport.send({ method, path, headers, body, upgrade, signal: controller.signal });
-      // Whoever asks for metadata alone has not chosen a deprecated version, nor sent a field.
+      // A request for metadata sends no fields, and its API version was not the user's choice. So its warnings are of
+      // no use.
       if (!headers.accept?.includes('PartialObjectMetadata')) this.#reportWarnings(reply, purpose);
       if (reply.status >= 300 && reply.status !== 304) {
         const body = parseOrNothing(await this.textOf(reply, MAX_ERROR_BODY));
-        // A tenant may have named any address. What is no API server must not be able to speak through our errors.
-        const mayQuote = this.caution === TRUSTING || textAt(body, 'kind') === 'Status';
+        // A tenant may have named the address of an internal service. Quote only a Status, so that its replies do not
+        // leak through our errors.
+        const mayQuote = this.limits === OWN_CLUSTER || textAt(body, 'kind') === 'Status';
         throw apiError(purpose, reply.status, mayQuote ? body : undefined, this.#retryAfter(reply));
       }
       const result = await read(reply, alive);
       this.lastSuccess = this.#clock.now();
       return result;
     } catch (error) {
-      if (error instanceof ApiError) error.message = withoutSecrets(error.message, this.caution.credentials);
+      if (error instanceof ApiError) {
+        const hide = (text: string): string => withoutSecrets(text, this.limits.credentials);
+        Object.assign(error, { message: hide(error.message), serverMessage: hide(error.serverMessage) });
+      }
       throw error;
     } finally {
       cancel();
@@ -102,9 +110,9 @@ export class Http {
     }
   }
 
-  /** A purpose as errors tell it. */
+  /** Adds the cluster's name to the description of a request. */
   located(purpose: Purpose): Purpose {
-    const { where } = this.caution;
+    const { where } = this.limits;
     return where === '' ? purpose : { ...purpose, action: purpose.action + where };
   }
 
@@ -114,7 +122,7 @@ export class Http {
 
   /** The whole of a reply. It throws once that is longer than the limit. */
   async textOf(reply: Reply, limit = MAX_BODY): Promise<string> {
-    const { maxBuffered } = this.caution;
+    const { maxBuffered } = this.limits;
     let text = '';
     try {
       for await (const chunk of reply.body) {
@@ -151,14 +159,14 @@ export class Http {
     return (/^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - this.#clock.now()) || 0;
   }
 
-  /** This is how the server tells of a field that it dropped, or of a version that is deprecated. */
+  /** Logs the Warning headers, by which the server reports a dropped field or a deprecated version. */
   #reportWarnings({ headers }: Reply, purpose: Purpose): void {
-    // Until it has answered as one, it may be no API server.
-    if (this.caution !== TRUSTING && this.lastSuccess === undefined) return;
+    // Do not quote another cluster until it has shown that it is an API server.
+    if (this.limits !== OWN_CLUSTER && this.lastSuccess === undefined) return;
     for (const [, text = ''] of headers.warning?.matchAll(/299 \S+ "((?:\\.|[^"\\])*)"/g) ?? []) {
       const warning = withoutSecrets(
         withoutValues(text.replaceAll(/\\(.)/g, '$1')).slice(0, MAX_MESSAGE),
-        this.caution.credentials,
+        this.limits.credentials,
       );
       const level = warning.includes(FINALIZER_ADVICE) ? 'debug' : 'warn';
       this.#log[level](`the API server warns: ${warning}`, { request: purpose.action });
@@ -171,7 +179,10 @@ export function parseJson(text: string): unknown {
   return parsed(parseOrNothing(text));
 }
 
-/** The same for an object that is bound for the cache, or for a watch event with one in `field`. */
+/**
+ * Like `parseJson`, but leaves `managedFields` unparsed. For a watch event, `field` names the member that holds the
+ * object.
+ */
 export function parseObject(text: string, field?: string): unknown {
   return parsed(parseLeavingManagers(text, field));
 }

@@ -4,7 +4,7 @@ import type { ServedKind } from '../model/kind.ts';
 const MAX_KINDS = 2000;
 const MAX_DESCRIPTION = 2000;
 
-/** Holds each description of a kind once. The clusters of a fleet serve mostly the same kinds. */
+/** Deduplicates the descriptions of kinds to save memory. The clusters of a fleet serve mostly the same kinds. */
 export class KindPool {
   readonly #kinds = new Map<string, ServedKind>();
 

@@ -6,7 +6,7 @@ export const MAX_OBJECT = 16 * 2 ** 20;
 
 const [QUOTE, BACKSLASH] = [0x22, 0x5c];
 const [OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = [0x5b, 0x5d, 0x7b, 0x7d];
-/** An item is inside the reply's map, and inside its list `items`. */
+/** The nesting depth of an item: inside the reply's object, and inside its array `items`. */
 const ITEM_DEPTH = 2;
 const BEFORE_ITEMS = /"items"\s*:\s*$/;
 
@@ -57,7 +57,7 @@ export class ListParser {
       throw protocolError(`an object of over ${MAX_OBJECT / 2 ** 20} MiB`);
   }
 
-  /** Gives the list's metadata. It throws unless the reply was a whole list. */
+  /** Returns the list's metadata. It throws if the reply was not a complete list. */
   end(): unknown {
     const list = parseJson(this.#outer);
     const items = member(list, 'items');

@@ -1,13 +1,14 @@
-// `managedFields` is up to two thirds of an object, and is hardly ever looked at. So it is kept from the parser.
+// `managedFields` is up to two thirds of an object's JSON, and is rarely needed. So it is cut out before parsing, and
+// parsed on demand.
 
 import { isList, isRecord, member } from '../model/json.ts';
 import { parseRounding } from '../model/large-integers.ts';
 import type { ManagedFields } from '../model/managed-fields.ts';
 
 const KEY = '"managedFields":';
-/** A list that holds no list, as `managedFields` never does. */
+/** Matches a JSON array with no nested array. `managedFields` never has one. */
 const FLAT_LIST = /\[[^"[\]]*(?:"[^"\\]*(?:\\.[^"\\]*)*"[^"[\]]*)*\]/y;
-/** The pattern needs stack in proportion to its text. */
+/** Longer texts are parsed whole, because the pattern's use of the stack grows with the text. */
 const LONGEST = 2 ** 20;
 const PLACEHOLDER = 0;
 
@@ -20,10 +21,10 @@ export class ManagedText {
   }
 }
 
-/** Who owns which field, parsed or not. */
+/** An object's `managedFields`, parsed or not. */
 export type Managers = ManagedText | readonly ManagedFields[];
 
-/** What is garbled counts as nobody's. */
+/** Parses `managedFields`. Invalid JSON counts as no entries. */
 export function entriesOf(managers: Managers | undefined): readonly ManagedFields[] {
   if (!(managers instanceof ManagedText)) return managers ?? [];
   const entries = parseOrNothing(managers.text);
@@ -41,9 +42,9 @@ export function parseLeavingManagers(text: string, field?: string): unknown {
   const end = FLAT_LIST.lastIndex;
   const value = parseOrNothing(`${text.slice(0, start)}${PLACEHOLDER}${text.slice(end)}`);
   const metadata = member(field === undefined ? value : member(value, field), 'metadata');
-  // The first key of that name may be anybody's, as in a template.
+  // The first `managedFields` in the text may belong to something else, such as a Pod template.
   if (!isRecord(metadata) || metadata.managedFields !== PLACEHOLDER) return parseOrNothing(text);
-  // A plain slice would keep alive all that came from the network with it. Joining makes V8 copy.
+  // V8 would keep the whole network buffer alive for a plain slice. Concatenating forces a copy.
   metadata.managedFields = new ManagedText(` ${text.slice(start, end)}`.slice(1));
   return value;
 }

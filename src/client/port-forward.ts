@@ -2,7 +2,10 @@ import { type Http, protocolError } from './http.ts';
 import { describe, pathOf, type Target } from './target.ts';
 import type { Tunnel } from './transport.ts';
 
-/** Each message begins with its channel, and each channel with the number of the port. */
+/**
+ * In this protocol, the first byte of each message is its channel. The first message on a channel then has two bytes
+ * for the port.
+ */
 const PROTOCOL = 'v4.channel.k8s.io';
 const [DATA, PORT_BYTES] = [0, 2];
 const MAX_REFUSAL = 500;

@@ -32,9 +32,9 @@ export interface PageOptions {
   /** A `limit` here holds for every page. */
   readonly query?: QueryParameters;
   readonly signal?: AbortSignal;
-  /** What earlier lists of the kind have shown. The default begins afresh. */
+  /** The page size that earlier lists of the kind have arrived at. The default is the initial size. */
   readonly size?: PageSize;
-  /** Takes each object as it arrives. Then the pages hold none. */
+  /** Is called for each object as it arrives. The pages then have no items. */
   readonly onItem?: (item: WireObject) => void;
 }
 
@@ -59,7 +59,8 @@ export async function* listPages(http: Http, target: Target, options: PageOption
     const read = async ({ body }: Reply, alive: () => void): Promise<unknown> => {
       const parser = new ListParser((item) => {
         signal?.throwIfAborted();
-        // Only a whole object is a sign of life; a trickle of bytes is not.
+        // Only a complete object restarts the timeout, so a server cannot keep the request open by sending single
+        // bytes.
         alive();
         count++;
         if (onItem) onItem(wireObject(item));
@@ -87,8 +88,8 @@ export async function* listPages(http: Http, target: Target, options: PageOption
 }
 
 /**
- * The hash under which the server publishes the schemas of an API version. Every account may read it. It is empty if the
- * version is not published yet, and `undefined` if the server gives no hashes.
+ * The hash of the OpenAPI v3 schema of an API version, which every account may read. It is empty if the version is not
+ * published yet, and `undefined` if the server sends no hashes.
  */
 export async function schemaHash(http: Http, apiVersion: string): Promise<string | undefined> {
   const purpose = { action: 'get the index of its schemas' };

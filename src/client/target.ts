@@ -2,7 +2,10 @@ import { isSecret, type ServedKind } from '../model/kind.ts';
 import { checkSegment, idOf } from '../model/object.ts';
 import type { Purpose } from './api-error.ts';
 
-/** What a request is about: a collection, or with a name one object. An empty namespace means none, or all. */
+/**
+ * The target of a request: a collection, or with `name` one object. An empty namespace means all namespaces, or a
+ * cluster-scoped kind.
+ */
 export interface Target {
   readonly kind: ServedKind;
   readonly namespace: string;

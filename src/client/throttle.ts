@@ -1,21 +1,24 @@
 import { type Cancel, type Clock, sleep } from '../model/clock.ts';
 import { hasCode, retryAfterOf } from './api-error.ts';
 
-/** A limit that has grown to this, and holds nothing back, is lifted. */
-const AMPLE_LIMIT = 64;
-/** The limit grows by half after each such time in which the server refused nothing. */
+/** Once the limit has grown to this and no request is queued, it is removed. */
+const UNLIMITED_FROM = 64;
+/** The limit grows by half after each such interval without a 429. */
 const GROWTH_INTERVAL = 1000;
 const LONGEST_PAUSE = 5000;
-/** A renewal that takes this long is probably in the server's queue, behind our other requests. */
+/** A Lease renewal that takes this long is probably queued in the server behind our other requests. */
 const SLOW_RENEWAL = 1000;
-/** The waits between the tries of a renewal that is refused. */
+/** The delays between the attempts of a Lease renewal that gets 429. */
 const RENEWAL_RETRIES = [50, 100, 200, 400, 800];
-/** Longer than the time between two renewals, so that no run gets in before the next one. */
+/**
+ * How long other requests pause after such a 429. It is longer than the time between renewals, so that the next renewal
+ * goes first.
+ */
 const RENEWAL_PAUSE = 2500;
 
-/** The server is overloaded. A 429 from a disruption budget or a webhook is about one object. */
+/** Whether the server is overloaded. A 429 from a disruption budget or a webhook concerns only one object. */
 function isOverload(error: unknown): boolean {
-  return hasCode(error, 429) && error.causes.length === 0 && !error.message.includes('admission webhook');
+  return hasCode(error, 429) && error.causes.length === 0 && !error.serverMessage.includes('admission webhook');
 }
 
 /**
@@ -29,7 +32,10 @@ export class Throttle {
   readonly #life = new AbortController();
   #limit = Infinity;
   #active = 0;
-  /** Counts the cuts. A request that began before the last one says nothing about the new limit. */
+  /**
+   * Counts the reductions of the limit. A 429 for a request that began before the last reduction does not cause
+   * another.
+   */
   #cuts = 0;
   #growth: Cancel | undefined;
   #pause: Cancel | undefined;
@@ -38,7 +44,7 @@ export class Throttle {
     this.#clock = clock;
   }
 
-  /** Makes a request in its turn. */
+  /** Makes a request once the limit allows it. */
   async pass<T>(request: () => Promise<T>): Promise<T> {
     if (this.#hasRoom) this.#active++;
     else await new Promise<void>((admit) => this.#waiting.add(admit));
@@ -57,7 +63,7 @@ export class Throttle {
     }
   }
 
-  /** Writes a Lease at once. If the server refuses for overload, no other request begins until this one has got through. */
+  /** Writes a Lease without queueing. If that gets 429, all other requests pause until it has succeeded. */
   async prioritize<T>(request: () => Promise<T>): Promise<T> {
     const cancel = this.#clock.after(SLOW_RENEWAL, () => this.#active > 1 && this.#cut());
     try {
@@ -80,7 +86,7 @@ export class Throttle {
     }
   }
 
-  /** Lets all that wait go on, to find the connection closed. */
+  /** Releases all queued requests, which then fail because the connection is closed. */
   close(): void {
     this.#life.abort();
     this.#growth?.();
@@ -110,7 +116,7 @@ export class Throttle {
     this.#growth?.();
     if (this.#life.signal.aborted) return;
     this.#growth = this.#clock.after(GROWTH_INTERVAL, () => {
-      if (this.#limit >= AMPLE_LIMIT && this.#waiting.size === 0) this.#limit = Infinity;
+      if (this.#limit >= UNLIMITED_FROM && this.#waiting.size === 0) this.#limit = Infinity;
       else if (!this.#pause) this.#limit = Math.ceil(this.#limit * 1.5);
       if (this.#limit < Infinity) this.#growLater();
       this.#admit();

@@ -24,16 +24,16 @@ export interface Reply {
 
 /** An open connection. Iterate over it for what arrives; that ends when either side closes it. */
 export interface Tunnel extends AsyncIterable<Uint8Array> {
-  /** Resolves when the bytes have left. */
+  /** Resolves when the bytes have been sent. */
   write(bytes: Uint8Array): Promise<void>;
   close(): void;
 }
 
-/** The way to one API server, credentials included. It sets no deadline and follows no redirect. */
+/** The HTTP transport to one API server, with its credentials. It sets no timeout and follows no redirect. */
 export interface Transport {
   /** Resolves once the headers have come, whatever the status. Rejects with a `ConnectionError` or the signal's reason. */
   send(request: Request): Promise<Reply>;
-  /** Closes the connections kept for reuse. One silent connection suggests that the others are dead too. */
+  /** Closes the idle keep-alive connections. If one connection has gone silent, the others are probably dead too. */
   dropIdle(): void;
   /** Ends every request and connection. */
   close(): void;

@@ -79,7 +79,7 @@ export function watch(http: Http, target: Target, options: WatchOptions): Promis
       }
       partial += rest;
       if (partial.length > MAX_OBJECT) throw protocolError(`an event of over ${MAX_OBJECT / 2 ** 20} MiB`);
-      // Only a whole line is a sign of life; a trickle of bytes is not.
+      // Only a complete line restarts the timeout, so a server cannot keep the watch open by sending single bytes.
       if (lines.length > 0) alive();
     }
     if (partial.trim() !== '') deliver(partial);

@@ -12,7 +12,10 @@ const isText = (value: unknown): boolean => typeof value === 'string';
 const isTextMap = (value: unknown): boolean => isRecord(value) && Object.values(value).every(isText);
 const isListOf = (fits: (item: unknown) => boolean) => (value: unknown) => isList(value) && value.every(fits);
 
-/** The metadata that the runtime itself looks into, where no reconciler's failure would catch an error. */
+/**
+ * The metadata fields that the runtime itself reads outside any run. A wrong type there would crash the process, so
+ * they are checked.
+ */
 const SHAPES = Object.entries({
   namespace: isText,
   generateName: isText,
@@ -25,7 +28,7 @@ const SHAPES = Object.entries({
   managedFields: (value: unknown) => value instanceof ManagedText || isListOf(isRecord)(value),
 });
 
-/** Refuses whatever has no name, so that no Status or stray reply is ever taken for an object; and garbled metadata. */
+/** Checks that a reply is an object with a name and well-typed metadata, so that a Status is never cached as one. */
 export function wireObject(value: unknown): WireObject {
   const metadata = member(value, 'metadata');
   if (!isRecord(metadata) || !isText(metadata.name)) throw protocolError('an object that has no name');
@@ -37,7 +40,9 @@ export function wireObject(value: unknown): WireObject {
   return value as WireObject;
 }
 
-/** The `accept` header for whole objects or for their metadata. A server that cannot trim them may send them whole. */
+/**
+ * The `accept` header for whole objects or for PartialObjectMetadata. A server without the latter sends whole objects.
+ */
 export function accepting(metadataOnly: boolean | undefined, suffix: 'List' | '' = ''): { accept: string } {
   const partial = `application/json;as=PartialObjectMetadata${suffix};g=meta.k8s.io;v=v1,`;
   return { accept: `${metadataOnly ? partial : ''}application/json` };

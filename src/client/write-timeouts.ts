@@ -1,16 +1,16 @@
 import type { Clock } from '../model/clock.ts';
 import { groupKind, type Kind } from '../model/kind.ts';
 import { hasCode, isSilence } from './api-error.ts';
-import { SERVERS_MARGIN } from './write.ts';
+import { SERVER_TIMEOUT_MARGIN } from './write.ts';
 
 /** An API server gives a write 34 s at most, whatever it is asked for. */
 const LONGEST = 40_000;
-/** Well above the longest pause between two tries of a key. */
+/** How long a raised timeout lasts. It is well above a key's longest backoff, so the retry still gets it. */
 const REMEMBERED = 600_000;
 
 /**
- * How long one cluster's writes may take. Admission webhooks can make every write of a kind slower than the usual limit,
- * so a write that runs out of time doubles the limit for its kind, until no write has been slow for a while.
+ * The timeouts of one cluster's writes. Admission webhooks can make every write of a kind slower than the usual
+ * timeout. So a write that times out doubles the timeout for its kind, until no write has been slow for a while.
  */
 export class WriteTimeouts {
   readonly #clock: Clock;
@@ -22,7 +22,7 @@ export class WriteTimeouts {
     this.#usual = usual;
   }
 
-  /** Makes one write, which is told its time limit. */
+  /** Makes one write, and passes it its timeout. */
   async limit<T>(kind: Kind<unknown>, write: (timeout: number) => Promise<T>): Promise<T> {
     const began = this.#clock.now();
     const timeout = this.#timeoutFor(kind);
@@ -31,8 +31,8 @@ export class WriteTimeouts {
       if (timeout > this.#usual && this.#clock.now() - began > this.#usual / 2) this.#raise(kind, timeout);
       return result;
     } catch (error) {
-      // A server whose time is up may also just cut the connection.
-      const isLate = this.#clock.now() - began >= timeout - SERVERS_MARGIN;
+      // At its own timeout, the server may just close the connection.
+      const isLate = this.#clock.now() - began >= timeout - SERVER_TIMEOUT_MARGIN;
       if (isLate || ranOutOfTime(error)) this.#raise(kind, Math.min(2 * timeout, LONGEST));
       throw error;
     }
@@ -49,7 +49,12 @@ export class WriteTimeouts {
   }
 }
 
-/** At the deadline, whichever part of the server notices first answers: its timeout filter, or the step under way. */
+/**
+ * Whether the write timed out. The server reports that as 504 from its timeout filter, or as 500 from the step that was
+ * running.
+ */
 function ranOutOfTime(error: unknown): boolean {
-  return isSilence(error) || hasCode(error, 504) || (hasCode(error, 500) && /deadline exceeded/.test(error.message));
+  return (
+    isSilence(error) || hasCode(error, 504) || (hasCode(error, 500) && /deadline exceeded/.test(error.serverMessage))
+  );
 }

@@ -11,14 +11,17 @@ export interface Write {
   /** A JSON patch to send in place of `body`, where a merge patch cannot say what is meant. */
   readonly operations?: readonly PatchStep[] | undefined;
   readonly query?: QueryParameters;
-  /** Gives the write up, with its outcome unknown. */
+  /** Aborts the write. Its outcome is then unknown. */
   readonly signal?: AbortSignal;
-  /** The default is the server's usual. */
+  /** The default is the usual timeout for this cluster. */
   readonly timeout?: number;
 }
 
-/** The server is told to give up a write this long before we do, so that it does not land long after. */
-export const SERVERS_MARGIN = 2000;
+/**
+ * The server's timeout for a write is this much shorter than ours, so that a write cannot take effect long after we
+ * gave up.
+ */
+export const SERVER_TIMEOUT_MARGIN = 2000;
 
 const FORMS = {
   create: ['POST', 'application/json'],
@@ -29,13 +32,13 @@ const FORMS = {
 
 /** Sends a write, once. */
 export function sendWrite(http: Http, write: Write, parse = parseJson): Promise<unknown> {
-  const { verb, target, body, operations, query, signal, timeout = http.caution.timeout } = write;
+  const { verb, target, body, operations, query, signal, timeout = http.limits.timeout } = write;
   const [method, type] = FORMS[verb];
   // An apply is parsed as YAML, which refuses or folds these characters unless they are escaped.
   const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
   const exchange = {
     method,
-    path: pathOf(target, { ...query, timeout: `${(timeout - SERVERS_MARGIN) / 1000}s` }),
+    path: pathOf(target, { ...query, timeout: `${(timeout - SERVER_TIMEOUT_MARGIN) / 1000}s` }),
     headers: { accept: 'application/json', 'content-type': operations ? 'application/json-patch+json' : type },
     body: toJson(operations ?? body).replaceAll(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, escape),
     purpose: purposeOf(verb, target),

@@ -7,7 +7,7 @@ export interface SecretAddress {
   readonly key: string;
 }
 
-/** Where the kubeconfig of another cluster is. A cluster is known by that, whatever server it leads to. */
+/** Where the kubeconfig of another cluster is. This identifies the cluster, whichever server the kubeconfig names. */
 export type Address = SecretAddress | { readonly context: string };
 
 /** The key that Cluster API and Flux keep a kubeconfig under. */

@@ -9,10 +9,10 @@ import { isWorthHiding } from '../model/redaction.ts';
 import { Waiting } from '../model/waiting.ts';
 import type { ClusterFault } from './health.ts';
 
-/** Makes the way to a cluster, with the credentials of the profile and no others. It sends nothing yet. */
+/** Creates the transport to a cluster, with only the profile's credentials. It sends nothing yet. */
 export type Dial = (profile: Profile) => Promise<Transport>;
 
-/** What an address leads to. An open cluster may well be down. */
+/** The result of connecting to a cluster. `open` only means that the kubeconfig is valid; the cluster may be down. */
 export type Link =
   | { readonly is: 'open'; readonly cluster: Cluster }
   | { readonly is: 'blocked'; readonly cause: ClusterFault; readonly waiting: Waiting };
@@ -20,7 +20,7 @@ export type Link =
 const REQUEST_TIMEOUT = 10_000;
 const MAX_BUFFERED = 64 * 2 ** 20;
 
-/** The life of one kubeconfig: its credentials, its sockets and all that is cached through them. */
+/** Everything that belongs to one version of a kubeconfig: its credentials, its sockets and its caches. */
 export class Connection {
   /** Resolves once it is known whether the kubeconfig is valid, and whether its server answers. */
   readonly opened: Promise<Link>;
@@ -29,7 +29,7 @@ export class Connection {
   #cluster: Cluster | undefined;
   #closed = false;
 
-  /** `read` gives the profile, or throws the reason why there is none. Nothing is done before `turn`. */
+  /** `read` returns the profile, or throws if the kubeconfig is invalid. Nothing is done until `turn` resolves. */
   constructor(deps: Omit<ClusterDeps, 'http'>, dial: Dial, read: () => Profile, turn: Promise<void>) {
     this.opened = turn.then(async () => (this.link = await this.#open(deps, dial, read)));
   }
@@ -49,13 +49,13 @@ export class Connection {
       const profile = read();
       if (profile.namespace !== 'default')
         deps.log.warn("the namespace of a kubeconfig's context is ignored; in another cluster the default is default");
-      const caution = {
+      const limits = {
         timeout: REQUEST_TIMEOUT,
         maxBuffered: MAX_BUFFERED,
         credentials: credentialsOf(profile),
         where: inCluster(deps.remote),
       };
-      http = new Http(await dial(profile), deps.clock, deps.log, caution);
+      http = new Http(await dial(profile), deps.clock, deps.log, limits);
     } catch (error) {
       const waiting = new Waiting(
         {
@@ -74,7 +74,7 @@ export class Connection {
   }
 }
 
-/** What the server is told, and so could repeat. */
+/** The credentials that are sent to the server. They are redacted if it repeats them in an error. */
 function credentialsOf({ user: { token, basic } }: Profile): string[] {
   const password = basic && [basic.password, Buffer.from(`${basic.username}:${basic.password}`).toString('base64')];
   return [token?.type === 'inline' ? token.text.trim() : '', ...(password ?? [])].filter(isWorthHiding);

@@ -27,7 +27,7 @@ export interface ClusterSelector {
 
 export interface ClusterReport {
   readonly name: string;
-  /** There is none until the first answer. */
+  /** It is undefined until the cluster has first been probed. */
   readonly health: ClusterHealth | undefined;
 }
 
@@ -45,10 +45,10 @@ export class Fleet {
     this.#options = options;
   }
 
-  /** The cluster at an address. It must be read at once, for it lasts only as long as its readers do. */
+  /** The cluster at an address. Read from it at once, because it is closed when it has no readers. */
   member(address: Address): Member {
     const name = clusterName(address);
-    return this.#members.get(name) ?? this.#admit(address, name);
+    return this.#members.get(name) ?? this.#add(address, name);
   }
 
   /** The addresses of the matching Secrets, as a tracked read of their metadata. */
@@ -56,7 +56,7 @@ export class Fleet {
     const home = this.#home;
     const kindReader = new KindReader(home, await home.open(SECRET, reader), reader);
     const query = { namespace: home.deps.namespace, labels, fields: [] };
-    const entries = await kindReader.list(query, { metadataOnly: true, select: () => true });
+    const entries = await kindReader.list(query, { metadataOnly: true, select: ({ metadata }) => metadata.name });
     return entries.map(({ object: { metadata } }) => ({
       secret: metadata.name,
       namespace: metadata.namespace ?? '',
@@ -64,7 +64,7 @@ export class Fleet {
     }));
   }
 
-  /** How each cluster that is in use stands. */
+  /** The health of each cluster that is in use. */
   report(): ClusterReport[] {
     return [...this.#members]
       .map(([name, { health }]) => ({ name, health }))
@@ -76,7 +76,7 @@ export class Fleet {
     return this.#members.get(name)?.cluster;
   }
 
-  /** Stops trusting every cache until it has been listed again. */
+  /** Sends all reads to the servers until each kind has been listed again. */
   doubtAll(): void {
     for (const member of this.#members.values()) member.doubtAll();
   }
@@ -88,15 +88,15 @@ export class Fleet {
   }
 
   /**
-   * One connection is opened in each turn of the event loop. A thousand handshakes at once would keep this process so
-   * busy that their clusters seemed not to answer.
+   * Spaces new connections one tick of the event loop apart. A thousand TLS handshakes at once would keep this process
+   * so busy that healthy clusters would time out.
    */
   #nextTurn(): Promise<void> {
     const { clock } = this.#home.deps;
     return (this.#lastTurn = this.#lastTurn.then(() => new Promise((resolve) => clock.after(0, resolve))));
   }
 
-  #admit(address: Address, name: string): Member {
+  #add(address: Address, name: string): Member {
     const { dial, contexts, ...permissions } = this.#options;
     const { clock, random, activity, log: common } = this.#home.deps;
     const log = loggerOf((level, message, fields) => common[level](message, { ...fields, cluster: name }));
@@ -108,7 +108,7 @@ export class Fleet {
           : secretSource(this.#home, address, { ...permissions, warn: log.warn }),
       dial,
       nextTurn: () => this.#nextTurn(),
-      onDeserted: () => {
+      onUnused: () => {
         this.#members.delete(name);
         member.close();
       },

@@ -14,8 +14,8 @@ export type ClusterFault =
 /** Whether another cluster can be used. Its reader wakes when `state` or `cause` changes. */
 export type ClusterHealth = {
   /**
-   * When it last answered, as from `ctx.now`; `undefined` if it has not since this process began to use it. That moves
-   * all the time while the cluster is up, and wakes nobody.
+   * When the cluster last answered, in the units of `ctx.now()`; `undefined` if it has not since this process began to
+   * use it. A change of this time wakes nobody.
    */
   readonly lastSuccess: number | undefined;
 } & (
@@ -24,7 +24,9 @@ export type ClusterHealth = {
       readonly state: 'down';
       readonly cause: ClusterFault;
       readonly message: string;
-      /** `lastSuccess`, or without one, when this process began to use it. A grace period counts from here. */
+      /**
+       * `lastSuccess`, or if there is none, when this process began to use the cluster. Count a grace period from here.
+       */
       readonly since: number;
     }
 );

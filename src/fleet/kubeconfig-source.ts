@@ -12,16 +12,19 @@ import type { SecretAddress } from './address.ts';
 import type { Link } from './connection.ts';
 import { readTenantKubeconfig } from './tenant-kubeconfig.ts';
 
-/** A kubeconfig as it is now. One with an equal `content` keeps its connection. */
+/**
+ * The current kubeconfig of a cluster, or why there is none. The connection is kept as long as `content` stays the
+ * same.
+ */
 export type Found =
   | { readonly is: 'found'; readonly content: string; readonly read: () => Profile; readonly namesFiles?: boolean }
   | Extract<Link, { is: 'blocked' }>;
 
 /**
- * Reads a cluster's kubeconfig. The reader wakes when an obstacle has passed, and with `follow` at each change of the
- * Secret too. `confirm` asks the server.
+ * Reads a cluster's kubeconfig. `look` reads the cache, `follow` also subscribes to changes of the Secret, and
+ * `confirm` asks the server. In every mode, a reader that cannot read the Secret is woken when it can.
  */
-export type KubeconfigSource = (reader: Reader, manner: 'look' | 'follow' | 'confirm') => Promise<Found>;
+export type KubeconfigSource = (reader: Reader, mode: 'look' | 'follow' | 'confirm') => Promise<Found>;
 
 export const SECRET = kind('v1', 'Secret');
 
@@ -33,13 +36,13 @@ export function secretSource(
 ): KubeconfigSource {
   const name = { namespace, name: secret };
 
-  return async (reader, manner) => {
+  return async (reader, mode) => {
     let content: string | undefined;
     try {
       const kindReader = new KindReader(home, home.find(SECRET) ?? (await home.open(SECRET, reader)), reader);
-      const entry = await (manner === 'follow'
+      const entry = await (mode === 'follow'
         ? kindReader.get(name, { metadataOnly: false })
-        : kindReader.peek(name, true, manner === 'confirm'));
+        : kindReader.peek(name, true, mode === 'confirm'));
       content = entry && textAt(member(entry.object, 'data'), key);
     } catch (error) {
       if (error instanceof Waiting) return { is: 'blocked', cause: 'unreadable-secret', waiting: error };
@@ -60,7 +63,7 @@ export function secretSource(
   };
 }
 
-/** A context of our own kubeconfig, which has a profile only if it was allowed. */
+/** A source for a context of our own kubeconfig. `profile` is undefined unless `--allow-context` names the context. */
 export function contextSource(context: string, profile: Profile | undefined): KubeconfigSource {
   if (profile) return () => Promise.resolve({ is: 'found', content: context, read: () => profile, namesFiles: true });
   const waiting = new Waiting(

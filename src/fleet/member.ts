@@ -13,28 +13,32 @@ export interface MemberOptions {
   readonly dial: Dial;
   /** Resolves when a connection may be opened. */
   readonly nextTurn: () => Promise<void>;
-  /** It has had no reader for a while. */
-  readonly onDeserted: () => void;
+  /** The cluster has had no reader for a while, and can be closed. */
+  readonly onUnused: () => void;
 }
 
 const FILES_RETRY = 4000;
 
 /**
- * One other cluster, for as long as somebody reads it. It follows the kubeconfig for all its readers, so that old
- * credentials go at once, even while every reader is busy or paced. A new connection is opened by the next reader.
+ * One other cluster, for as long as somebody reads it; like an entry of Cluster API's ClusterCache. It watches the
+ * kubeconfig itself, so that a connection with old credentials is closed at once, even while no key runs. The next
+ * reader opens a new connection.
  */
 export class Member implements Listener {
   readonly #options: MemberOptions;
   readonly #began: number;
-  /** Every reader follows this, which fires when the kubeconfig has changed. */
-  readonly #changed = new Notifier(() => this.#leaveSoon());
+  /** Notifies all readers when the kubeconfig has changed. */
+  readonly #changed = new Notifier(() => this.#scheduleClose());
   #known: Found | undefined;
   #connection: Connection | undefined;
   #following: Dependency[] | undefined;
-  /** What last changed the Secret. Readers are woken with it, so that a loop through the Secret is seen as one. */
+  /**
+   * The last change of the Secret. Readers are woken with it, so that loop detection sees a loop that passes through
+   * the Secret.
+   */
   #cause: Change | undefined;
   #earlierSuccess: number | undefined;
-  #leaving: Cancel | undefined;
+  #closeTimer: Cancel | undefined;
   #retry: Cancel | undefined;
   #closed = false;
 
@@ -43,7 +47,7 @@ export class Member implements Listener {
     this.#began = options.deps.clock.now();
   }
 
-  /** How it stands, as far as its readers have found out. */
+  /** The cluster's health, as far as it is known. Sends nothing. */
   get health(): ClusterHealth | undefined {
     const link = this.#known?.is === 'blocked' ? this.#known : this.#connection?.link;
     return link && this.#healthOf(link);
@@ -55,13 +59,13 @@ export class Member implements Listener {
     return link?.is === 'open' ? link.cluster : undefined;
   }
 
-  /** What the kubeconfig leads to now, as a tracked read. It waits for the first answer of a new connection. */
+  /** Connects with the current kubeconfig, as a tracked read. For a new connection, it waits for the first probe. */
   async link(reader: Reader): Promise<Link> {
-    this.#leaving?.();
+    this.#closeTimer?.();
     reader.track(this.#changed.follow(reader.listener));
     if (!this.#following) this.wake();
     for (;;) {
-      // Each reader looks for itself, and so sees the operator's own writes to the Secret.
+      // Each reader reads the cached Secret itself, and so sees the operator's own writes to it.
       const found = await this.#options.source(reader, 'look');
       this.#note(found);
       if (found.is === 'blocked') return found;
@@ -78,7 +82,7 @@ export class Member implements Listener {
     return link.cluster;
   }
 
-  /** How a link stands, as a tracked read. */
+  /** The cluster's health, as a tracked read. */
   monitor(link: Link, reader: Reader): ClusterHealth {
     if (link.is === 'open') reader.track(link.cluster.reach.monitor(reader.listener));
     return this.#healthOf(link);
@@ -91,7 +95,7 @@ export class Member implements Listener {
     return found.is === 'blocked';
   }
 
-  /** The Secret may have changed. */
+  /** Reads the kubeconfig again, because the Secret may have changed. */
   wake(change?: Change): void {
     if (this.#closed) return;
     const earlier = this.#following ?? [];
@@ -102,7 +106,7 @@ export class Member implements Listener {
       .source({ listener: this, track }, 'follow')
       .then(
         (found) => this.#note(found),
-        // Its readers retry at their own pace, and note what they find.
+        // The read failed. Wake the readers: each reads the Secret itself, and retries with its own backoff.
         () => this.#changed.notify(change),
       )
       .finally(() => earlier.forEach((read) => read.cancel()));
@@ -115,7 +119,7 @@ export class Member implements Listener {
 
   close(): void {
     this.#closed = true;
-    this.#leaving?.();
+    this.#closeTimer?.();
     this.#retry?.();
     for (const read of this.#following ?? []) read.cancel();
     this.#following = [];
@@ -132,25 +136,25 @@ export class Member implements Listener {
 
   #note(found: Found): void {
     const known = this.#known;
-    // A Secret that cannot be read for now may well be unchanged.
+    // Keep the connection while the Secret cannot be read, since it is probably unchanged.
     if (known && isUnreadable(found)) return;
     this.#known = found;
-    if (known && !isUnreadable(known) && contentOf(known) !== contentOf(found)) this.#startAfresh();
+    if (known && !isUnreadable(known) && contentOf(known) !== contentOf(found)) this.#reconnect();
   }
 
   #open({ read, namesFiles }: Extract<Found, { is: 'found' }>): Connection {
     const { deps, dial, nextTurn } = this.#options;
     const connection = new Connection(deps, dial, read, nextTurn());
     if (this.#closed) connection.close();
-    // Nothing tells when a broken file is mended.
+    // Files are not watched, so retry in case a broken one has been fixed.
     void connection.opened.then(({ is }) => {
       if (is === 'blocked' && namesFiles && !this.#closed)
-        this.#retry = deps.clock.after(FILES_RETRY, () => this.#startAfresh());
+        this.#retry = deps.clock.after(FILES_RETRY, () => this.#reconnect());
     });
     return connection;
   }
 
-  #startAfresh(): void {
+  #reconnect(): void {
     const [connection, cause] = [this.#connection, this.#cause];
     this.#earlierSuccess = connection?.lastSuccess ?? this.#earlierSuccess;
     this.#connection = this.#cause = undefined;
@@ -158,9 +162,9 @@ export class Member implements Listener {
     this.#changed.notify(cause);
   }
 
-  #leaveSoon(): void {
-    const { deps, onDeserted } = this.#options;
-    if (!this.#closed) this.#leaving = deps.clock.after(GRACE, onDeserted);
+  #scheduleClose(): void {
+    const { deps, onUnused } = this.#options;
+    if (!this.#closed) this.#closeTimer = deps.clock.after(GRACE, onUnused);
   }
 }
 

@@ -10,7 +10,7 @@ const runs = (field: string): string =>
 const reads = (field: string, inline = `${field}-data`): string =>
   `${field} is refused, since it names a file; use ${inline}`;
 
-/** Whatever would let a kubeconfig use this machine, or the credentials on it. */
+/** The fields that would let a kubeconfig run programs on this machine, or read its credentials. */
 const REFUSED = {
   user: {
     exec: runs('exec'),
@@ -23,7 +23,10 @@ const REFUSED = {
 };
 const PROXY = { 'proxy-url': 'proxy-url is refused; remove it, or run the operator with --allow-proxy-url' };
 
-/** Parsing holds up the whole process, and costs by the structure, not by the long words. */
+/**
+ * Parsing YAML blocks the process. Its cost depends on the structure, so long base64 values do not count towards this
+ * limit.
+ */
 const MAX_STRUCTURE = 16 * 1024;
 const ENCODED = /[\w+/=]{60,}/g;
 
@@ -36,8 +39,8 @@ export interface TenantPermissions {
 }
 
 /**
- * The current context of a kubeconfig that somebody else wrote, with nothing in it but inline credentials. Fails with a
- * `UsageError`, which gives `file` and a line, and quotes nothing.
+ * Reads the current context of an untrusted kubeconfig, which may hold only inline credentials. It throws a
+ * `UsageError` that gives `file` and a line, and quotes none of the content.
  */
 export function readTenantKubeconfig(
   bytes: Uint8Array,
@@ -77,7 +80,10 @@ function refuse(section: Section, problems: Readonly<Record<string, string>>): v
   for (const [field, problem] of Object.entries(problems)) if (section.has(field)) throw section.error(field, problem);
 }
 
-/** The `cluster` of the current context. For a broken reference, `chooseContext` would list the names, which are a Secret's data. */
+/**
+ * The `cluster` of the current context. It checks the references itself, because the errors of `chooseContext` list
+ * names from the Secret.
+ */
 function currentCluster(root: Section, { contexts, clusters, users }: Kubeconfig): Section {
   const current = root.text('current-context');
   const context = current === undefined ? undefined : contexts.get(current)?.section('context');

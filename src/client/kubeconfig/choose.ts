@@ -17,8 +17,8 @@ const ROOT_FIELDS = [
 ];
 
 /**
- * What the context of this name says, or else the current one. A field that is not acted on goes to `warn`. Fails with
- * a `UsageError`.
+ * Resolves the named context, or else the current one. Fields that are ignored are reported to `warn`. Throws a
+ * `UsageError`.
  */
 export function chooseContext(config: Kubeconfig, name: string | undefined, warn: (message: string) => void): Profile {
   for (const root of config.roots) root.expect(ROOT_FIELDS, warn);

@@ -10,7 +10,7 @@ const TLS_FIELDS = [
 ];
 const FIELDS = ['server', 'proxy-url', 'disable-compression', 'extensions', ...TLS_FIELDS];
 
-/** The URL of a proxy of a kind that we speak to, or `undefined`. */
+/** Parses the URL of an HTTP, HTTPS or SOCKS5 proxy. Returns `undefined` for anything else. */
 export function parseProxyUrl(text: string): URL | undefined {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   return url?.hostname && ['http:', 'https:', 'socks5:', 'socks5h:'].includes(url.protocol) ? url : undefined;

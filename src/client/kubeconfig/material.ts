@@ -9,12 +9,12 @@ export function fileMaterial(section: Section, key: string): Material | undefine
   return { type: 'file', path, kubeconfig: section.file, origin: `${section.where(key)}: ${key}` };
 }
 
-/** PEM text, from the file that `key` names or from the base64 in its `-data` twin. */
+/** PEM text, from the file that the field `key` names, or from the base64 in the field `key`-data. */
 export function pemMaterial(section: Section, key: string): Material | undefined {
   const dataKey = `${key}-data`;
   const data = section.text(dataKey);
   if (data === undefined) {
-    // A path is repeated in messages, so a key pasted in its place must not pass for one.
+    // Error messages show the path, so refuse a private key that was pasted in its place.
     if (/-----BEGIN|^LS0tLS1/.test(section.text(key) ?? '')) {
       throw section.error(key, `${key} takes a path; put the content in ${dataKey}, as base64`);
     }

@@ -1,7 +1,10 @@
 import { parseDocument } from '../../model/yaml/parse.ts';
 import { Section } from './section.ts';
 
-/** The named entries of one or more files. They are checked only when chosen, so that a broken one harms no other. */
+/**
+ * The named entries of one or more kubeconfig files. An entry is validated only when it is used, so an unused broken
+ * one does no harm.
+ */
 export interface Kubeconfig {
   /** The top of each file, in order. */
   readonly roots: readonly Section[];

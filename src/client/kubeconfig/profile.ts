@@ -21,7 +21,10 @@ export interface Cluster {
   readonly insecure?: boolean;
   readonly serverName?: string;
   readonly proxy?: URL;
-  /** Which of its addresses a tenant chose. Those are not dialled if they resolve to a link-local address. */
+  /**
+   * Which of its addresses came from an untrusted kubeconfig. Those are not dialled if they resolve to a link-local
+   * address.
+   */
   readonly untrusted?: 'server' | 'server-and-proxy';
   /** What the cluster's entry holds for an exec plugin. */
   readonly pluginConfig?: unknown;
@@ -51,7 +54,10 @@ export interface User {
   readonly impersonation?: Readonly<Record<string, string[]>>;
 }
 
-/** All that one context says. Nothing in it has been read from disk or run. */
+/**
+ * The cluster, user and namespace of one context, like client-go's rest.Config. No file has been read yet, and no
+ * plugin run.
+ */
 export interface Profile {
   readonly cluster: Cluster;
   readonly user: User;

@@ -79,7 +79,9 @@ export class Section {
     return this.#document.lineOf([...this.#path, key]);
   }
 
-  /** A slip such as `{token:abc}` turns a credential into a key, so only what looks like a field's name is shown. */
+  /**
+   * A typo such as `{token:abc}` turns a credential into a key. So a key is shown only if it looks like a field's name.
+   */
   #label(key: string): string {
     return /^[a-z][a-z_-]{0,29}$/i.test(key) ? key : 'a field';
   }

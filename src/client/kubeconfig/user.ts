@@ -82,7 +82,10 @@ function readImpersonation(section: Section): Record<string, string[]> {
   return headers;
 }
 
-/** The server lowers the case of an extra's key, and then undoes its percent-encoding. */
+/**
+ * The server lower-cases the key in an Impersonate-Extra header and then percent-decodes it, so upper-case letters must
+ * be encoded.
+ */
 function headerName(key: string): string {
   return Array.from(new TextEncoder().encode(key), (byte) => {
     const character = String.fromCharCode(byte);

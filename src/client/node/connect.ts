@@ -3,7 +3,7 @@ import type { Profile } from '../kubeconfig/profile.ts';
 import type { Transport } from '../transport.ts';
 import { proxyFromEnvironment } from './choose-proxy.ts';
 import { Credentials } from './credentials.ts';
-import type { Environment, Surroundings } from './environment.ts';
+import type { Environment, CredentialDeps } from './environment.ts';
 import { findProfile, type ProfileSearch } from './find-profile.ts';
 import { NodeTransport } from './node-transport.ts';
 
@@ -14,12 +14,12 @@ export interface ConnectOptions extends ProfileSearch {
   readonly env?: Environment;
 }
 
-/** The way to a cluster. */
+/** The transport to a cluster, with the server's URL and the default namespace. */
 export interface Connection {
   readonly transport: Transport;
   /** The server's URL, fit for messages. */
   readonly server: string;
-  /** That of the context or the service account, or else `default`. */
+  /** The namespace of the context or of the service account, or else `default`. */
   readonly namespace: string;
 }
 
@@ -34,9 +34,9 @@ export async function connect(options: ConnectOptions): Promise<Connection> {
   return { transport, server: profile.cluster.server.href.replace(/\/+$/, ''), namespace: profile.namespace };
 }
 
-/** The way to the cluster of a profile, with its credentials and no others. Fails with a `UsageError`. */
-export async function transportFor(given: Profile, surroundings: Surroundings): Promise<Transport> {
-  const { server, proxy = proxyFromEnvironment(server, surroundings.env) } = given.cluster;
+/** Creates the transport for a profile, with only that profile's credentials. Throws a `UsageError`. */
+export async function transportFor(given: Profile, deps: CredentialDeps): Promise<Transport> {
+  const { server, proxy = proxyFromEnvironment(server, deps.env) } = given.cluster;
   const profile = { ...given, cluster: { ...given.cluster, proxy } };
-  return new NodeTransport(profile, await Credentials.open(profile, surroundings));
+  return new NodeTransport(profile, await Credentials.open(profile, deps));
 }

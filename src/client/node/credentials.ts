@@ -1,18 +1,18 @@
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { messageOf, UsageError } from '../../model/errors.ts';
 import type { Profile } from '../kubeconfig/profile.ts';
-import type { Surroundings } from './environment.ts';
+import type { CredentialDeps } from './environment.ts';
 import { ExecPlugin } from './exec-plugin.ts';
 import { type Identity, readAuthority, readIdentity } from './secrets.ts';
 
 const REREAD_INTERVAL = 60_000;
 /**
- * With OpenSSL 3.0, Node's own choice of curves makes the start of each handshake five times as dear. A later one must
- * be left its choice, which resists quantum computers.
+ * With OpenSSL 3.0, Node's default curves make the start of each handshake five times as costly. Later versions keep
+ * their default, which includes a post-quantum key exchange.
  */
 const CURVES = process.versions.openssl.startsWith('3.0.') ? 'X25519:P-256:P-384:P-521:X448' : undefined;
 
-/** What a request is sent with. It stays the same object, and so does its context, until its content changes. */
+/** The authorization header and TLS context of a request. The same object is reused until its content changes. */
 export interface Credential {
   readonly authorization: string | undefined;
   readonly secureContext: SecureContext | undefined;
@@ -23,7 +23,7 @@ type Contents = Identity & { readonly ca: string | undefined };
 /** Keeps the credential of one profile current. It renews only when asked, so it needs no timer while idle. */
 export class Credentials {
   readonly #profile: Profile;
-  readonly #surroundings: Surroundings;
+  readonly #deps: CredentialDeps;
   readonly #plugin: ExecPlugin | undefined;
   #stored: Contents;
   #unreadable = false;
@@ -33,22 +33,22 @@ export class Credentials {
   #renewal: Promise<Credential> | undefined;
 
   /** Reads the profile's files, and fails with a `UsageError` if they are broken. A plugin is not yet run. */
-  static async open(profile: Profile, surroundings: Surroundings): Promise<Credentials> {
-    return new Credentials(profile, surroundings, await readContents(profile));
+  static async open(profile: Profile, deps: CredentialDeps): Promise<Credentials> {
+    return new Credentials(profile, deps, await readContents(profile));
   }
 
-  private constructor(profile: Profile, surroundings: Surroundings, stored: Contents) {
+  private constructor(profile: Profile, deps: CredentialDeps, stored: Contents) {
     this.#profile = profile;
-    this.#surroundings = surroundings;
+    this.#deps = deps;
     this.#stored = stored;
     const { plugin } = profile.user;
-    if (plugin) this.#plugin = new ExecPlugin(plugin, profile.cluster, surroundings);
+    if (plugin) this.#plugin = new ExecPlugin(plugin, profile.cluster, deps);
     else this.#adopt(stored, Infinity);
   }
 
   /** The credential, unless it is due for renewal. */
   current(): Credential | undefined {
-    const now = this.#surroundings.clock.now();
+    const now = this.#deps.clock.now();
     // A clock that was set back must not put off the renewal.
     return now >= this.#obtained && now < this.#expires ? this.#latest?.credential : undefined;
   }
@@ -59,7 +59,7 @@ export class Credentials {
     return this.#renewal;
   }
 
-  /** The credential to use after the server refused this one: the same object if there is no other. */
+  /** The credential to use after a 401 for this one. Returns the same object if there is no newer one. */
   replace(refused: Credential): Promise<Credential> {
     if (refused === this.#latest?.credential && !this.#renewal && !isAllInline(this.#profile)) {
       this.#expires = 0;
@@ -80,7 +80,7 @@ export class Credentials {
       this.#unreadable = false;
     } catch (error) {
       // Rotation is seldom atomic: a file may be absent or empty for a moment, or a key newer than its certificate.
-      if (!this.#unreadable) this.#surroundings.warn(`${messageOf(error)} (what was read before stays in use)`);
+      if (!this.#unreadable) this.#deps.warn(`${messageOf(error)} (what was read before stays in use)`);
       this.#unreadable = true;
     }
     const issued = await this.#plugin?.issue(this.#stored.ca);
@@ -96,7 +96,7 @@ export class Credentials {
         ? before.credential
         : { authorization, secureContext: sameTls ? before.credential.secureContext : this.#secureContext(contents) };
     this.#latest = { contents, credential };
-    this.#obtained = this.#surroundings.clock.now();
+    this.#obtained = this.#deps.clock.now();
     this.#expires = Math.min(expires, isAllInline(this.#profile) ? Infinity : this.#obtained + REREAD_INTERVAL);
     return credential;
   }
@@ -105,8 +105,8 @@ export class Credentials {
     const { cluster, user } = this.#profile;
     if (cluster.server.protocol === 'http:') return undefined;
     try {
-      // kubectl trusts every certificate that it is given, and OpenSSL by default only those that sign themselves.
-      // Without `ca`, that option would make Node 20 forget NODE_EXTRA_CA_CERTS.
+      // kubectl trusts every certificate in `ca`, while OpenSSL by default trusts only self-signed ones.
+      // `allowPartialTrustChain` fixes that, but without `ca` it would make Node 20 ignore NODE_EXTRA_CA_CERTS.
       return createSecureContext({ ca, cert, key, ecdhCurve: CURVES, allowPartialTrustChain: ca !== undefined });
     } catch (error) {
       const origin = user.certificate?.cert.origin ?? user.plugin?.origin ?? cluster.ca?.origin;

@@ -41,7 +41,7 @@ export function dial(cluster: Cluster, { secureContext, tunnelOnly, lookup }: Di
 
   function secure(socket: Socket, host: string, options: ConnectionOptions): Promise<Socket> {
     if (socket.destroyed) throw new Error('the connection was closed');
-    // An address is checked against the certificate, but may not be sent as the server's name.
+    // An IP address is checked against the certificate, but may not be sent as the SNI name.
     const servername = isIP(host) ? undefined : host;
     return add(connectTls({ socket, host, servername, ...options }), 'secureConnect');
   }
@@ -55,7 +55,7 @@ export function dial(cluster: Cluster, { secureContext, tunnelOnly, lookup }: Di
       cancelled.signal.throwIfAborted();
       // The proxy of the environment is the operator's own choice, and may be anywhere.
       const isGuarded = untrusted === 'server-and-proxy' || (untrusted && !proxy);
-      // A socket does not look up an address.
+      // A socket calls `lookup` only for a host name, so an IP address is checked here.
       if (isGuarded && isLinkLocal(first.host)) throw new LinkLocalError(first.host);
       const options = { ...first, noDelay: true, lookup: isGuarded ? refusingLinkLocal(lookup) : lookup };
       let socket = await add(connectTcp(options), 'connect');

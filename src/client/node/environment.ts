@@ -4,7 +4,7 @@ import type { Clock } from '../../model/clock.ts';
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** What credentials need from outside. */
-export interface Surroundings {
+export interface CredentialDeps {
   readonly clock: Clock;
   readonly env: Environment;
   readonly warn: (message: string) => void;

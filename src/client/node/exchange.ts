@@ -11,7 +11,7 @@ import { ReplyBody } from './reply-body.ts';
 export interface Outgoing {
   readonly method: string;
   readonly path: string;
-  /** Names and values in turn, which Node writes out without building a table of them. */
+  /** Alternating names and values, which Node sends without building a map of them. */
   readonly headers: readonly string[];
   readonly body: Buffer | undefined;
 }
@@ -28,7 +28,7 @@ export class Exchange {
   #body: ReplyBody | undefined;
   #over = false;
 
-  /** `ended` is called once, in a later turn or by `abort`, however the exchange ends. */
+  /** `ended` is called exactly once, however the exchange ends, and never during the constructor. */
   constructor(pool: Pool, server: string, outgoing: Outgoing, ended: (exchange: Exchange) => void) {
     this.#server = server;
     this.#ended = ended;

@@ -3,7 +3,7 @@ import { parseDocument } from '../../model/yaml/parse.ts';
 import type { Cluster, Plugin } from '../kubeconfig/profile.ts';
 import { bearer, type Identity, keyPair, type Secret } from './secrets.ts';
 
-/** What a plugin gave. */
+/** The credential that an exec plugin printed. */
 export interface Issued {
   readonly identity: Identity;
   /** Milliseconds since the epoch; infinite if it is good until refused. */

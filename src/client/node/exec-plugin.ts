@@ -1,14 +1,14 @@
 import { doubling } from '../../model/clock.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Cluster, Plugin } from '../kubeconfig/profile.ts';
-import type { Surroundings } from './environment.ts';
+import type { CredentialDeps } from './environment.ts';
 import { execInfo, type Issued, parseExecCredential } from './exec-credential.ts';
 import { runPlugin } from './run-plugin.ts';
 
 const FIRST_PAUSE = 1000;
 /** Short enough that a cluster is used again within 5 s of its plugin being mended. */
 const LONGEST_PAUSE = 4000;
-/** Runs further apart than this are not a series. */
+/** The backoff starts again if the plugin has not run for this long. */
 const SERIES_GAP = 60_000;
 
 type Outcome =
@@ -19,22 +19,25 @@ type Outcome =
 export class ExecPlugin {
   readonly #plugin: Plugin;
   readonly #cluster: Cluster;
-  readonly #surroundings: Surroundings;
+  readonly #deps: CredentialDeps;
   readonly #closed = new AbortController();
   #last: Outcome | undefined;
   #refused = false;
   #ended = -Infinity;
   #setbacks = 0;
 
-  constructor(plugin: Plugin, cluster: Cluster, surroundings: Surroundings) {
+  constructor(plugin: Plugin, cluster: Cluster, deps: CredentialDeps) {
     this.#plugin = plugin;
     this.#cluster = cluster;
-    this.#surroundings = surroundings;
+    this.#deps = deps;
   }
 
-  /** The credential, and when to ask again. During a pause it repeats the last outcome. One call at a time. */
+  /**
+   * Returns the credential and its expiry. During a backoff, it repeats the last result without running the plugin.
+   * Calls must not overlap.
+   */
   async issue(ca: string | undefined): Promise<Issued> {
-    const now = this.#surroundings.clock.now();
+    const now = this.#deps.clock.now();
     let last = this.#last;
     if (last?.type === 'issued' && !this.#refused && now < last.issued.expires) return last.issued;
     if (!last || now >= this.#pausedUntil() || now < this.#ended) last = this.#last = await this.#run(ca);
@@ -59,12 +62,12 @@ export class ExecPlugin {
 
   async #run(ca: string | undefined): Promise<Outcome> {
     const plugin = this.#plugin;
-    const { clock, env } = this.#surroundings;
+    const { clock, env } = this.#deps;
     if (clock.now() - this.#ended > SERIES_GAP) this.#setbacks = 0;
     let outcome: Outcome;
     try {
       const whole = { ...env, ...plugin.env, KUBERNETES_EXEC_INFO: execInfo(plugin, this.#cluster, ca) };
-      const output = await runPlugin(plugin, { ...this.#surroundings, env: whole }, this.#closed.signal);
+      const output = await runPlugin(plugin, { ...this.#deps, env: whole }, this.#closed.signal);
       outcome = { type: 'issued', issued: parseExecCredential(output, plugin.apiVersion) };
     } catch (error) {
       const message = `${plugin.origin}: the exec plugin ${JSON.stringify(plugin.command)} failed: ${messageOf(error)}`;

@@ -16,7 +16,7 @@ export interface Route {
   readonly lookup?: LookupFunction;
 }
 
-/** As undici allows for a direct connection. */
+/** The same as undici's timeout for a direct connection. */
 const TUNNEL_TIMEOUT = 10_000;
 
 /**

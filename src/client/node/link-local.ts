@@ -2,7 +2,10 @@ import { lookup as systemLookup, type LookupAddress } from 'node:dns';
 import type { LookupFunction } from 'node:net';
 import { isLinkLocal, LinkLocalError } from '../../model/link-local.ts';
 
-/** A resolver that refuses a name with any link-local address. A socket dials what it gives, so a second answer cannot differ. */
+/**
+ * A resolver that refuses a name with any link-local address. The socket dials the addresses that were checked, so DNS
+ * rebinding cannot get past it.
+ */
 export function refusingLinkLocal(lookup: LookupFunction = systemLookup): LookupFunction {
   return (host, options, done) =>
     lookup(host, options, (error, found: string | LookupAddress[], family) => {

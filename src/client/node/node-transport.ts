@@ -18,7 +18,7 @@ export class NodeTransport implements Transport {
   #pool: Pool | undefined;
   #closed = false;
 
-  /** It takes over `credentials`, and closes them. */
+  /** The transport owns `credentials`, and closes them when it is closed. */
   constructor({ cluster, user }: Profile, credentials: Credentials) {
     this.#cluster = cluster;
     this.#credentials = credentials;
@@ -57,7 +57,8 @@ export class NodeTransport implements Transport {
       } catch (error) {
         exchange?.abort(error);
         if (!(error instanceof ConnectionError) || error === signal.reason) throw error;
-        // A server may close an idle connection just as it is reused, and then it has closed the others too.
+        // The server may have closed an idle connection just as we reused it. It has then probably closed the others
+        // too.
         if (mayRepeat && exchange?.reused && error.fault === 'reset') {
           mayRepeat = false;
           sent = true;

@@ -12,7 +12,7 @@ export type Fetch = (
   init?: RequestInit & { ca?: string; cert?: string; key?: string; insecure?: boolean; untrusted?: boolean },
 ) => Promise<Response>;
 
-/** The sets of certificates whose connections are kept for reuse. */
+/** How many sets of certificates keep their connections for reuse. */
 const MAX_AGENTS = 64;
 
 /** A `fetch` with connections of its own. `close` ends them and every request, and later calls reject. */

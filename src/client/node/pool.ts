@@ -7,7 +7,7 @@ import { http } from './node-http.ts';
 
 /** The options of a request that goes through a `Pool`. */
 export interface PoolRequest extends ClientRequestArgs {
-  /** The pool knows its server; this spares the agent from working the name out for each request. */
+  /** An empty name keeps the agent from computing one for each request. The pool has only one server. */
   readonly servername: '';
   /** Told when the request needs a new connection, so that it can cancel it. */
   readonly dialing?: (dial: Dial) => void;
@@ -37,7 +37,7 @@ export class Pool extends http.Agent {
     for (const sockets of Object.values(this.freeSockets)) for (const socket of sockets ?? []) socket.destroy();
   }
 
-  /** Lets the requests under way finish, and keeps no connection after them. */
+  /** Lets the requests in flight finish, and then closes their connections. */
   retire(): void {
     this.maxFreeSockets = 0;
     this.dropIdle();

@@ -4,7 +4,7 @@ import { basename, dirname, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setImmediate as turn } from 'node:timers/promises';
 import type { Plugin } from '../kubeconfig/profile.ts';
-import type { Surroundings } from './environment.ts';
+import type { CredentialDeps } from './environment.ts';
 import { codeOf } from './read-text.ts';
 
 const TIMEOUT = 60_000;
@@ -14,7 +14,7 @@ const MAX_RELAYED = 4096;
 /** Runs an exec plugin once, with no shell and no input, and gives its output. `env` is its whole environment. */
 export async function runPlugin(
   plugin: Plugin,
-  { clock, env, warn }: Surroundings,
+  { clock, env, warn }: CredentialDeps,
   signal: AbortSignal,
 ): Promise<string> {
   signal.throwIfAborted();
@@ -33,7 +33,8 @@ export async function runPlugin(
     if (output.length > MAX_OUTPUT) stop('it printed more than 1 MiB; run it by hand');
   });
   try {
-    // Not the child's own 'close': a browser or an agent that it started may hold standard error open for ever.
+    // Do not wait for the child's 'close' event: a browser or an agent that it started may hold standard error open for
+    // ever.
     await Promise.all([once(child, 'exit', stopped), once(child.stdout, 'close', stopped)]);
     await turn();
   } catch (error) {
@@ -51,7 +52,7 @@ export async function runPlugin(
   throw new Error(`it ${end}; run it by hand`);
 }
 
-function start(plugin: Plugin, env: Surroundings['env']): ChildProcess & { stdout: Readable; stderr: Readable } {
+function start(plugin: Plugin, env: CredentialDeps['env']): ChildProcess & { stdout: Readable; stderr: Readable } {
   const { command, kubeconfig, args } = plugin;
   const program = basename(command) === command ? command : resolve(dirname(kubeconfig), command);
   try {
@@ -79,8 +80,9 @@ function kill(child: ChildProcess): void {
 }
 
 /**
- * Passes on the first lines as they come, since they may ask for a login. Gives what passes on an unfinished one. A
- * plugin in a verbose mode prints its credential there, so long words that are not URLs are hidden.
+ * Relays the first lines of the plugin's standard error as they come, since they may ask for a login. Returns a
+ * function that flushes an unfinished line. A verbose plugin prints its credential there, so long words that are not
+ * URLs are hidden.
  */
 function relayLines(stream: Readable, relay: (line: string) => void): () => void {
   let room = MAX_RELAYED;

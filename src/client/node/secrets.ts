@@ -10,7 +10,7 @@ export interface Secret {
   readonly origin: string;
 }
 
-/** What proves who we are, checked and ready for use. */
+/** Validated client credentials: an authorization header, or a certificate with its key. */
 export interface Identity {
   readonly authorization?: string;
   readonly cert?: string;

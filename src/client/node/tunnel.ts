@@ -45,7 +45,7 @@ async function socksTunnel(socket: Socket, proxy: URL, server: URL, login: Login
       destination: addressOf(server),
     });
   } catch (error) {
-    // The library's error carries its options, and so the password.
+    // The library's error includes its options, and so the password. Keep only the message.
     throw new Error(error instanceof Error ? error.message : 'it refused');
   }
 }

@@ -9,10 +9,13 @@ import type { Outgoing } from './exchange.ts';
 import type { Pool, PoolRequest } from './pool.ts';
 
 const MAX_MESSAGE = 2 ** 20;
-/** So many unread messages make it stop reading. */
+/** The socket is paused while this many messages are unread. */
 const MAX_UNREAD = 8;
 
-/** A request for a WebSocket, from the dial to the end of that or of the refusal. It has the members of an `Exchange`. */
+/**
+ * One WebSocket request, from the dial until the socket closes or the server's refusal has been read. It has the same
+ * members as `Exchange`.
+ */
 export class Upgrade {
   readonly reply: Promise<Reply>;
   readonly sent = true;
@@ -81,7 +84,7 @@ export class Upgrade {
 
   #refusal(refusal: IncomingMessage): Reply {
     const headers = refusal.headers as Reply['headers'];
-    // Its reader may be gone by the time that it breaks.
+    // The stream may fail after its reader has gone, and an error with no listener would crash the process.
     refusal.on('error', () => undefined).setEncoding('utf8');
     return { status: refusal.statusCode ?? 0, headers, body: this.#refusalText(refusal) };
   }

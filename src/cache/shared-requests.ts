@@ -4,26 +4,26 @@ const MANY_LISTS = 4;
 const SLOW_LIST = 1000;
 const LARGE_LIST = 100;
 const PAUSE_PER_OBJECT = 0.5;
-/** The pause doubles with each list that had to wait one out, this many times at most. */
+/** The pause doubles with each list that had to wait for one, this many times at most. */
 const MOST_DOUBLINGS = 2;
 const LONGEST_PAUSE = 10_000;
-/** All of these must still get a worker and write before their deadlines. */
+/** How many waiting runs may free their workers. Each must get a worker back and finish before its timeout. */
 const MOST_WITHOUT_WORKER = 2000;
 
-/** A reader's share in a list. */
+/** What a reader gets when it joins a shared request. */
 export interface Share<T> {
   readonly result: Promise<T>;
-  /** The list may have to wait out a pause, so the reader should give up its worker meanwhile. */
+  /** The request may be delayed by a pause, so the run should free its worker while it waits. */
   readonly mayPause: boolean;
 }
 
-/** The lists with one selector, which are made one after another. */
+/** The requests with one id, which are made one after another. */
 interface Series<T> {
-  /** The list that has yet to begin, and who waits for it. */
+  /** The request that has not begun yet, and the readers that wait for it. */
   next: { readonly result: Promise<T>; readonly readers: Set<unknown> } | undefined;
   /** Resolves when the latest list has ended. */
   ended: Promise<void>;
-  /** The pause after the last list that ended, if that was large, and who had asked for that list. */
+  /** The pause that follows a large list, and the readers of that list. */
   pause?: { readonly over: Promise<void>; readonly readers: ReadonlySet<unknown> };
   /** How many of the lists have waited out a pause. */
   pauses: number;
@@ -34,11 +34,11 @@ interface Series<T> {
 }
 
 /**
- * Lists that many readers ask for. Each gets the result of one that began after it asked, together with all who asked
- * meanwhile. After a large list, other readers wait out a pause in proportion to its size. So the time spent on
- * listing does not grow with the size, and a burst of N readers over N objects needs the same few lists for any N.
+ * Lets concurrent readers share a GET or a list. Each reader gets the result of a request that began after it asked, so
+ * the result is never older than the question. After a large list, other readers wait for a pause in proportion to its
+ * size. So a burst of N readers over N objects needs the same few lists for any N.
  */
-export class SharedLists<T> {
+export class SharedRequests<T> {
   readonly #clock: Clock;
   readonly #series = new Map<string, Series<T>>();
   readonly #life = new AbortController();
@@ -63,7 +63,9 @@ export class SharedLists<T> {
     return this.#series.has(id);
   }
 
-  /** `size` tells how many objects to expect. Without it, there are no pauses. */
+  /**
+   * Joins the next request with this id. `size` returns how many objects to expect; without it, there are no pauses.
+   */
   join(id: string, reader: unknown, list: () => Promise<T>, size?: () => number): Share<T> {
     const earlier = this.#series.get(id);
     const series: Series<T> = earlier ?? {
@@ -89,7 +91,7 @@ export class SharedLists<T> {
     const readers = new Set<unknown>();
     const result = series.ended.then(async () => {
       const { pause } = series;
-      // A reader that lists twice in a row, with nobody else around, is no burst.
+      // A single reader that lists twice in a row is not a burst, and does not wait.
       if (pause && new Set([...pause.readers, ...readers]).size > 1) {
         series.pauses++;
         await pause.over;
