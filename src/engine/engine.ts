@@ -4,16 +4,16 @@ import { messageOf } from '../model/errors.ts';
 import { groupKind, isKind, type ServedKind } from '../model/kind.ts';
 import type { WaitCause } from '../model/waiting.ts';
 import type { ControllerDefinition } from './define-controller.ts';
-import { Loops } from './loops/loops.ts';
+import { LoopGuards } from './loops/loop-guards.ts';
 import type { Subject } from './report/findings.ts';
-import type { Coverage } from './schedule/coverage.ts';
-import { Follower } from './schedule/follower.ts';
+import type { Source } from './schedule/source.ts';
+import { DynamicSource } from './schedule/dynamic-source.ts';
 import type { ControllerState, Key } from './schedule/key.ts';
-import { Resyncs } from './schedule/resyncs.ts';
-import { Source } from './schedule/source.ts';
-import { type Lane, WorkQueue } from './schedule/work-queue.ts';
+import { ResyncScheduler } from './schedule/resync-scheduler.ts';
+import { KindSource } from './schedule/kind-source.ts';
+import { type Priority, WorkQueue } from './schedule/work-queue.ts';
 import type { Services } from './services.ts';
-import { homeSite, remoteSite, type Site } from './site.ts';
+import { homeTarget, remoteTarget, type Site } from './site.ts';
 
 /** How one key stands. */
 export type KeyReport = Subject['identity'] & {
@@ -27,7 +27,7 @@ export interface Load {
   readonly keys: number;
   /** Those that are taken. */
   readonly workers: number;
-  readonly queued: Readonly<Record<Lane, number>>;
+  readonly queued: Readonly<Record<Priority, number>>;
   readonly parked: Readonly<Record<WaitCause, number>>;
 }
 
@@ -35,28 +35,28 @@ export interface Load {
 export class Engine {
   readonly #controllers: {
     readonly controllerState: ControllerState & { stopped: boolean };
-    readonly coverage: Coverage;
+    readonly source: Source;
   }[];
-  readonly #loops: Loops;
+  readonly #loopGuards: LoopGuards;
 
-  constructor(services: Services, controllers: readonly ControllerDefinition[]) {
-    const { clock, random, findings } = services;
-    const loops = (this.#loops = new Loops(clock, findings));
+  constructor(deps: Services, controllers: readonly ControllerDefinition[]) {
+    const { clock, random, findings } = deps;
+    const loopGuards = (this.#loopGuards = new LoopGuards(clock, findings));
     this.#controllers = controllers.map((controller) => {
       const { concurrency, resync, clusters } = controller;
-      const [queue, resyncs] = [new WorkQueue(clock, concurrency), new Resyncs(clock, random, resync)];
-      const controllerState = { services, controller, queue, resyncs, loops, stopped: false };
-      const coverage = clusters
-        ? coverClusters(controllerState, clusters)
-        : coverSite(controllerState, homeSite(services));
-      coverage.resume();
-      return { controllerState, coverage };
+      const [queue, resyncs] = [new WorkQueue(clock, concurrency), new ResyncScheduler(clock, random, resync)];
+      const controllerState = { deps, controller, queue, resyncs, loopGuards, stopped: false };
+      const source = clusters
+        ? sourceForClusters(controllerState, clusters)
+        : sourceForCluster(controllerState, homeTarget(deps));
+      source.start();
+      return { controllerState, source };
     });
   }
 
   keys(): KeyReport[] {
-    return this.#controllers.flatMap(({ coverage }) =>
-      coverage.listKeys().map(({ identity, parked, atRest, due }) => ({
+    return this.#controllers.flatMap(({ source }) =>
+      source.listKeys().map(({ identity, parked, atRest, due }) => ({
         ...identity,
         state: atRest ? (parked === undefined ? 'resting' : 'parked') : 'busy',
         waitsFor: parked,
@@ -66,15 +66,15 @@ export class Engine {
   }
 
   liveKeys(): Key[] {
-    return this.#controllers.flatMap(({ coverage }) => coverage.listKeys()).filter(({ isEngaged }) => isEngaged);
+    return this.#controllers.flatMap(({ source }) => source.listKeys()).filter(({ isEngaged }) => isEngaged);
   }
 
   /** How each controller stands, in numbers. */
   load(): Load[] {
-    return this.#controllers.map(({ controllerState: { controller, queue }, coverage }) => {
+    return this.#controllers.map(({ controllerState: { controller, queue }, source }) => {
       const queued = { fresh: 0, backlog: 0 };
       const parked = { object: 0, kind: 0, permission: 0, cluster: 0, list: 0, reconciler: 0 };
-      const keys = coverage.listKeys();
+      const keys = source.listKeys();
       for (const { lane, parkedOn } of keys) {
         if (lane) queued[lane]++;
         if (parkedOn) parked[parkedOn]++;
@@ -91,66 +91,66 @@ export class Engine {
 
   /** Runs every key once more, though nothing has changed. */
   rerun(): void {
-    for (const { coverage } of this.#controllers) for (const key of coverage.listKeys()) key.queueInBacklog();
+    for (const { source } of this.#controllers) for (const key of source.listKeys()) key.queueInBacklog();
   }
 
   /** Aborts every run, and starts no other. Resolves when they have ended, or hang. */
   async stop(): Promise<void> {
-    const emptied = this.#controllers.map(({ controllerState, coverage }) => {
+    const emptied = this.#controllers.map(({ controllerState, source }) => {
       controllerState.stopped = true;
-      for (const key of coverage.listKeys()) key.stop();
-      return new Promise<void>((resolve) => coverage.retire('cluster', resolve));
+      for (const key of source.listKeys()) key.stop();
+      return new Promise<void>((resolve) => source.stop('cluster', resolve));
     });
-    this.#loops.close();
+    this.#loopGuards.close();
     await Promise.all(emptied);
   }
 }
 
-function coverClusters(controllerState: ControllerState, selector: ClusterSelector): Coverage {
-  const { services, controller } = controllerState;
+function sourceForClusters(controllerState: ControllerState, selector: ClusterSelector): Source {
+  const { deps, controller } = controllerState;
   const identity = { controller: controller.name, kind: 'Secret' };
-  return new Follower<SecretAddress, Coverage>(
-    services,
+  return new DynamicSource<SecretAddress, Source>(
+    deps,
     { identity },
     {
       async wanted(reader) {
-        const { fleet, leadership } = services;
+        const { fleet, leadership } = deps;
         if (leadership) reader.track(leadership.changed.follow(reader.listener));
         const all = await fleet.select(selector, reader);
         const addresses = all.filter(({ namespace }) => leadership?.concerns(namespace) ?? true);
         return new Map(addresses.map((address) => [clusterName(address), address]));
       },
-      items: 'cluster',
-      create: (address) => coverSite(controllerState, remoteSite(services, address)),
+      itemType: 'cluster',
+      create: (address) => sourceForCluster(controllerState, remoteTarget(deps, address)),
     },
   );
 }
 
-function coverSite(controllerState: ControllerState, site: Site): Coverage {
-  const { services, controller } = controllerState;
+function sourceForCluster(controllerState: ControllerState, site: Site): Source {
+  const { deps, controller } = controllerState;
   const subject = controller.for;
-  if (isKind(subject)) return new Source(controllerState, site, subject);
+  if (isKind(subject)) return new KindSource(controllerState, site, subject);
   const isWanted = (kind: ServedKind): boolean => {
     try {
       return kind.verbs.includes('list') && kind.verbs.includes('watch') && subject.kinds(kind);
     } catch (error) {
       const message = `the "kinds" function of ${controller.name} throws: ${messageOf(error)}`;
-      services.log.logger.error(message, { kind: kind.kind });
+      deps.log.logger.error(message, { kind: kind.kind });
       return false;
     }
   };
   const identity = { controller: controller.name, ...(site.name && { cluster: site.name }), kind: 'any kind' };
-  return new Follower<ServedKind, Source>(
-    services,
+  return new DynamicSource<ServedKind, KindSource>(
+    deps,
     { identity },
     {
       async wanted(reader) {
         const kinds = await (await site.connect(reader)).kinds(reader);
         return new Map(kinds.filter(isWanted).map((kind) => [groupKind(kind), kind]));
       },
-      items: 'kind',
-      create: (kind) => new Source(controllerState, site, kind),
-      update: (source, kind) => source.retarget(kind),
+      itemType: 'kind',
+      create: (kind) => new KindSource(controllerState, site, kind),
+      update: (source, kind) => source.setVersion(kind),
     },
   );
 }

@@ -7,7 +7,7 @@ import type { Observer } from './observer.ts';
 import type { BoundedLog } from './report/bounded-log.ts';
 import type { Events } from './report/events.ts';
 import type { Findings } from './report/findings.ts';
-import type { Origin } from './run/turn.ts';
+import type { ObjectOrigin } from './run/execute-run.ts';
 
 /** What all controllers of a process share. */
 export interface Services {
@@ -24,5 +24,5 @@ export interface Services {
   readonly leadership?: Leadership | undefined;
   readonly observer?: Observer | undefined;
   /** Told of each object of a kind that a controller is for, when it is listed, changes or goes. */
-  readonly onObject?: (origin: Origin, id: string) => void;
+  readonly onObject?: (origin: ObjectOrigin, id: string) => void;
 }

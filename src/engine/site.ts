@@ -12,11 +12,11 @@ export interface Site {
   connect(reader: Reader): Promise<Cluster>;
 }
 
-export function homeSite({ home }: Services): Site {
+export function homeTarget({ home }: Services): Site {
   return { connect: () => Promise.resolve(home) };
 }
 
-export function remoteSite({ fleet }: Services, address: SecretAddress): Site {
+export function remoteTarget({ fleet }: Services, address: SecretAddress): Site {
   return {
     name: clusterName(address),
     address: Object.freeze(address),

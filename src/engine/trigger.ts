@@ -8,14 +8,14 @@ export interface Trigger {
 }
 
 export class KeyedTrigger implements Trigger {
-  readonly #beacons = new Map<string, Notifier>();
+  readonly #notifiers = new Map<string, Notifier>();
 
-  readonly notify = (key: string): void => this.#beacons.get(key)?.notify();
+  readonly notify = (key: string): void => this.#notifiers.get(key)?.notify();
 
   follow(key: string, listener: Listener): Dependency {
-    const beacon = this.#beacons.get(key) ?? new Notifier(() => this.#beacons.delete(key));
-    this.#beacons.set(key, beacon);
-    return beacon.follow(listener);
+    const notifier = this.#notifiers.get(key) ?? new Notifier(() => this.#notifiers.delete(key));
+    this.#notifiers.set(key, notifier);
+    return notifier.follow(listener);
   }
 }
 

@@ -62,7 +62,7 @@ describe('An operator that passes its check fails it once the engine', { tags: [
     ],
     [
       '8: finalizes beside a run that has not ended',
-      ['engine/schedule/supervision.js', 'this.run.abort(reason);', 'this.#retire(outcomeOfAbort(reason));'],
+      ['engine/run/run-supervisor.js', 'this.run.abort(reason);', 'this.#retire(outcomeOfAbort(reason));'],
       'a call that is not given the signal',
       'leak',
     ],

@@ -14,9 +14,9 @@ import { checkOptions } from '../../model/options.ts';
 import { mayBeClash, takeOverClashes } from './clashes.ts';
 import { appliedWithNextGeneration } from './observed-generation.ts';
 import type { ApplyOptions, CreateOptions } from './options.ts';
-import { claim, type Ownership, referenceTo, sharedManager } from './ownership.ts';
-import { type Scope, viewFrom, type ViewOptions } from './scope.ts';
-import { send } from './sending.ts';
+import { ownershipPreconditions, type Ownership, referenceTo, sharedManager } from './ownership.ts';
+import { type CallScope, viewFrom, type ViewOptions } from './call-scope.ts';
+import { send } from './send-write.ts';
 import { changesNothing, rememberResult } from './skipping.ts';
 
 const CREATE_OPTIONS = ['owner', 'fieldManager', 'select'];
@@ -25,7 +25,7 @@ const ATTEMPTS = 3;
 type Body = JsonObject & { metadata: JsonObject };
 
 export async function apply(
-  scope: Scope,
+  scope: CallScope,
   kind: Kind<unknown>,
   object: unknown,
   options: ApplyOptions & ViewOptions = {},
@@ -41,7 +41,7 @@ export async function apply(
     delete body.status;
   }
   const { uid, resourceVersion, ...metadata } = body.metadata;
-  const intent = { body: { ...body, metadata }, manager };
+  const desired = { body: { ...body, metadata }, manager };
   const view = viewFrom(options);
   const subscription = kindReader.subscribe(idOf(name), view);
   const target = { kind: informer.kind, ...name };
@@ -51,22 +51,23 @@ export async function apply(
     const existing = await scope.run.interruptible(kindReader.peek(name, true, false, subscription));
     // An apply must not bring the reconciled object back after its deletion.
     const own = isItself(scope, informer.kind, name) ? { uid: scope.object.metadata.uid } : undefined;
-    const guard = own ?? (ownership && claim(scope.object, ownership, options.adopt ?? false, existing?.object));
-    if (existing && changesNothing(existing, intent)) return scope.give(kindReader, name, existing, view);
-    const restamped = existing && appliedWithNextGeneration(informer.kind, existing.object, intent.body);
+    const guard =
+      own ?? (ownership && ownershipPreconditions(scope.object, ownership, options.adopt ?? false, existing?.object));
+    if (existing && changesNothing(existing, desired)) return scope.recordAndProject(kindReader, name, existing, view);
+    const restamped = existing && appliedWithNextGeneration(informer.kind, existing.object, desired.body);
     const version = restamped && { resourceVersion: versionOf(existing) };
     const guarded = { ...(restamped ?? body), metadata: { ...guard, ...version, ...body.metadata } };
     try {
       const { entry } = await send(scope, kindReader, { verb: 'apply', target, body: guarded, query });
       if (!entry) throw protocolError('no object in reply to an apply');
-      rememberResult(informer.cached(idOf(name)), entry, { body: restamped ?? intent.body, manager });
+      rememberResult(informer.cached(idOf(name)), entry, { body: restamped ?? desired.body, manager });
       kindReader.wrote(name);
-      return scope.give(kindReader, name, entry, view);
+      return scope.recordAndProject(kindReader, name, entry, view);
     } catch (error) {
       if (attempt === ATTEMPTS) throw error;
       if (existing && query.force && mayBeClash(error) && resourceVersion === undefined) {
         const isController = ownership === 'controller';
-        const applying = { scope, kindReader, target, uid: existing.object.metadata.uid, intent, isController };
+        const applying = { scope, kindReader, target, uid: existing.object.metadata.uid, desired, isController };
         if (await takeOverClashes(applying, error)) continue;
       }
       // Our own guard has failed, and the cache now knows better; the caller's would fail again.
@@ -76,7 +77,7 @@ export async function apply(
 }
 
 export async function create(
-  scope: Scope,
+  scope: CallScope,
   kind: Kind<unknown>,
   object: unknown,
   options: CreateOptions & ViewOptions & { readonly subresource?: string } = {},
@@ -91,7 +92,7 @@ export async function create(
   const view = viewFrom(options);
   if (!informer.kind.verbs.includes('get')) {
     // A review is a question, and is never stored.
-    scope.run.permit('work');
+    scope.run.throwIfRefused('work');
     const answer = deepFreeze(
       await kindReader.guard('create', target, () =>
         sendWrite(scope.cluster.deps.http, { verb: 'create', target, body }),
@@ -122,14 +123,14 @@ export async function create(
         managers: undefined,
       });
     }
-    return scope.give(kindReader, name, entry, view);
+    return scope.recordAndProject(kindReader, name, entry, view);
   } finally {
     placeholder.cancel();
   }
 }
 
 async function createSubresource(
-  scope: Scope,
+  scope: CallScope,
   kindReader: KindReader,
   object: unknown,
   subresource: string,
@@ -152,7 +153,7 @@ export function subresourceOf({ informer: { kind } }: KindReader, subresource: s
 
 /** A copy of the caller's manifest, with its type and namespace. */
 function filledIn(
-  scope: Scope,
+  scope: CallScope,
   kindReader: KindReader,
   object: unknown,
   type: Kind,
@@ -172,24 +173,24 @@ function filledIn(
   return { body, namespace };
 }
 
-function isItself({ object, elsewhere }: Scope, kind: Kind, name: ObjectName): boolean {
-  return !elsewhere && groupKind(kind) === groupKind(object) && idOf(name) === idOf(object.metadata);
+function isItself({ object, otherCluster }: CallScope, kind: Kind, name: ObjectName): boolean {
+  return !otherCluster && groupKind(kind) === groupKind(object) && idOf(name) === idOf(object.metadata);
 }
 
 function addOwner(
-  scope: Scope,
+  scope: CallScope,
   kindReader: KindReader,
   { metadata }: Body,
   options: ApplyOptions,
 ): { ownership?: Ownership; manager: string } {
-  const { identity, elsewhere } = scope;
+  const { identity, otherCluster } = scope;
   const { kind } = kindReader.informer;
   const name = {
     namespace: textAt(metadata, 'namespace'),
     name: textAt(metadata, 'name') || textAt(metadata, 'generateName'),
   };
 
-  const ownership = options.owner ?? (elsewhere || isItself(scope, kind, name) ? false : 'controller');
+  const ownership = options.owner ?? (otherCluster || isItself(scope, kind, name) ? false : 'controller');
   if (![false, 'controller', 'shared'].includes(ownership))
     throw new UsageError(`"owner" must be 'controller', 'shared' or false`);
   if (ownership === false) {

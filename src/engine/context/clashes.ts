@@ -20,20 +20,20 @@ import { isSecret } from '../../model/kind.ts';
 import { exactFormOf } from '../../model/large-integers.ts';
 import { isBuiltIn } from '../../model/managed-fields.ts';
 import { idOf } from '../../model/object.ts';
-import type { Scope } from './scope.ts';
-import { send } from './sending.ts';
-import { type Intent, isRefusalKnown, rememberRefusal } from './skipping.ts';
+import type { CallScope } from './call-scope.ts';
+import { send } from './send-write.ts';
+import { type DesiredWrite, isRefusalKnown, rememberRefusal } from './skipping.ts';
 
 const FIXED = new Set(['metadata', 'status']);
 const LIMITS = new Set(['FieldValueTooLong', 'FieldValueTooMany']);
 
 /** An apply to an object that exists. */
-export interface Applying {
-  readonly scope: Scope;
+export interface ApplyRequest {
+  readonly scope: CallScope;
   readonly kindReader: KindReader;
   readonly target: Target & { readonly name: string };
   readonly uid: string;
-  readonly intent: Intent & { readonly manager: string };
+  readonly desired: DesiredWrite & { readonly manager: string };
   /** Only the object's controller may remove what another writer set. Anybody may remove the server's defaults. */
   readonly isController: boolean;
 }
@@ -49,14 +49,14 @@ export function mayBeClash(error: unknown): error is ApiError {
 }
 
 /** Prepares an object so that an apply which was refused removes what clashes with it. False if nothing does. */
-export async function takeOverClashes(applying: Applying, refusal: ApiError): Promise<boolean> {
-  const { scope, kindReader, target, intent, isController } = applying;
-  const { manager } = intent;
+export async function takeOverClashes(applying: ApplyRequest, refusal: ApiError): Promise<boolean> {
+  const { scope, kindReader, target, desired, isController } = applying;
+  const { manager } = desired;
   const cached = kindReader.informer.cached(idOf(target));
-  if (isRefusalKnown(cached, intent, scope.services.clock.now())) return false;
+  if (isRefusalKnown(cached, desired, scope.deps.clock.now())) return false;
   const examined = await fetchWithManagers(applying);
   if (!examined) return false;
-  const preview = previewApply(intent.body, { ...examined }, entriesOf(examined.metadata.managedFields), manager);
+  const preview = previewApply(desired.body, { ...examined }, entriesOf(examined.metadata.managedFields), manager);
   const removable = preview.leftovers.filter(
     ({ fields: [top = ''], isOwned }) => !FIXED.has(top) && (isController || !isOwned),
   );
@@ -64,7 +64,7 @@ export async function takeOverClashes(applying: Applying, refusal: ApiError): Pr
     validityOf(await dryRun(applying, preview.without(removed))),
   );
   if (clashes.length === 0 || !(await areAllClashes(applying, preview, clashes))) {
-    rememberRefusal(kindReader.informer.cached(idOf(target)), intent, scope.services.clock.now());
+    rememberRefusal(kindReader.informer.cached(idOf(target)), desired, scope.deps.clock.now());
     return false;
   }
   // The search takes a while, and a status that changes often must not keep it from ever counting.
@@ -85,7 +85,11 @@ export async function takeOverClashes(applying: Applying, refusal: ApiError): Pr
 }
 
 /** The search finds whatever makes the object valid. What another manager owns must not go for a limit or a quota. */
-async function areAllClashes(applying: Applying, preview: ApplyPreview, found: readonly Leftover[]): Promise<boolean> {
+async function areAllClashes(
+  applying: ApplyRequest,
+  preview: ApplyPreview,
+  found: readonly Leftover[],
+): Promise<boolean> {
   const { kind } = applying.target;
   for (const part of found.filter(({ isOwned }) => isOwned)) {
     const others = new Set(found.filter((other) => other !== part));
@@ -104,7 +108,7 @@ async function areAllClashes(applying: Applying, preview: ApplyPreview, found: r
 }
 
 /** The cache keeps only a part of `managedFields`. A role without `get` is no reason to hide the server's refusal. */
-async function fetchWithManagers({ scope, kindReader, target, uid }: Applying): Promise<WireObject | undefined> {
+async function fetchWithManagers({ scope, kindReader, target, uid }: ApplyRequest): Promise<WireObject | undefined> {
   const get = (): Promise<WireObject | undefined> =>
     getObject(scope.cluster.deps.http, target).catch((error: unknown) =>
       hasCode(error, 403) ? undefined : Promise.reject(error),
@@ -114,15 +118,18 @@ async function fetchWithManagers({ scope, kindReader, target, uid }: Applying): 
 }
 
 /** The server's refusal of a merged object, if it has one. */
-function dryRun({ scope, kindReader, target, intent }: Applying, merged: JsonObject): Promise<ApiError | undefined> {
+function dryRun(
+  { scope, kindReader, target, desired }: ApplyRequest,
+  merged: JsonObject,
+): Promise<ApiError | undefined> {
   const { cluster, run } = scope;
   // A field that is tried under another name must not earn a warning.
-  const query = { fieldManager: intent.manager, dryRun: 'All', fieldValidation: 'Ignore' };
+  const query = { fieldManager: desired.manager, dryRun: 'All', fieldValidation: 'Ignore' };
   const metadata = { labels: member(merged.metadata, 'labels'), annotations: member(merged.metadata, 'annotations') };
   // A field that is removed is `undefined` in `merged`, and so is removed by the patch.
   const operations = settingFields({ ...specOf(merged), metadata });
   const ask = async (): Promise<ApiError | undefined> => {
-    run.permit('work');
+    run.throwIfRefused('work');
     try {
       await cluster.writeTimeouts.limit(target.kind, (timeout) =>
         sendWrite(cluster.deps.http, { verb: 'patch', target, body: merged, operations, query, timeout }),

@@ -14,10 +14,10 @@ import { idOf, nameOf } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import type { Observation, Observations } from '../run/observations.ts';
 import type { ConfirmOptions } from './options.ts';
-import type { Scope } from './scope.ts';
+import type { CallScope } from './call-scope.ts';
 
 /** Implements `ctx.confirm`. If a read no longer holds, it marks the run as outdated and throws. */
-export async function confirm({ run }: Scope, options: ConfirmOptions = {}): Promise<void> {
+export async function confirm({ run }: CallScope, options: ConfirmOptions = {}): Promise<void> {
   checkOptions('ctx.confirm', options, ['kinds']);
   const { kinds } = options;
   if (kinds !== undefined && (!Array.isArray(kinds) || kinds.length === 0 || !kinds.every(isKind)))
@@ -55,7 +55,7 @@ export async function confirmAbsences(observations: Observations): Promise<void>
 }
 
 /** Whether the cache shows that somebody else has changed the reconciled object since the run began. Sends nothing. */
-export function isOwnObjectOutdated({ run, object }: Scope): boolean {
+export function isReconciledObjectOutdated({ run, object }: CallScope): boolean {
   const [first] = run.observations.all;
   if (!first || uidOf(first.entries[0]) !== object.metadata.uid) return false;
   const cached = first.kindReader.informer.cached(idOf(nameOf(object)));

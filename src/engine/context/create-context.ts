@@ -7,27 +7,27 @@ import type { Logger } from '../../model/log.ts';
 
 import { checkOptions } from '../../model/options.ts';
 import { Waiting, type WaitOptions } from '../../model/waiting.ts';
-import { attribute, onBehalfOf } from '../run/callbacks.ts';
-import { type Licence, SHORTEST_ALARM } from '../run/run.ts';
+import { assignErrorHandler, withErrorHandler } from '../run/callbacks.ts';
+import { type CallType, MIN_REQUEUE_DELAY } from '../run/run.ts';
 import { KeyedTrigger, type Trigger } from '../trigger.ts';
-import { Access, within } from './access.ts';
+import { ClusterClient, callRunnerFor } from './cluster-client.ts';
 import { confirm } from './confirm.ts';
 import type { ClusterHandle, Context } from './context.ts';
 import type { ClusterRef, ConfirmOptions, EventInput, StepOptions } from './options.ts';
-import type { OwnObject } from './own-object.ts';
-import { Scope } from './scope.ts';
+import type { ReconciledObject } from './reconciled-object.ts';
+import { CallScope } from './call-scope.ts';
 import { step } from './step.ts';
-import { addressOf, createHandle } from './visit.ts';
+import { addressOf, createHandle } from './cluster-handle.ts';
 
 /** `Context` with its types erased. Its methods are arrows, so that a reconciler may take them off it. */
-class RunContext extends Access implements Record<keyof Context, unknown> {
-  readonly #scope: Scope;
-  readonly #own: OwnObject;
-  #home: Access | undefined;
+class RunContext extends ClusterClient implements Record<keyof Context, unknown> {
+  readonly #scope: CallScope;
+  readonly #own: ReconciledObject;
+  #home: ClusterClient | undefined;
   #handles: Map<string, ClusterHandle> | undefined;
 
-  constructor(scope: Scope, own: OwnObject) {
-    super(within(scope));
+  constructor(scope: CallScope, own: ReconciledObject) {
+    super(callRunnerFor(scope));
     this.#scope = scope;
     this.#own = own;
   }
@@ -44,15 +44,15 @@ class RunContext extends Access implements Record<keyof Context, unknown> {
     return this.#scope.site.address;
   }
 
-  get home(): Access {
-    const { site, services } = this.#scope;
+  get home(): ClusterClient {
+    const { site, deps } = this.#scope;
     if (!site.address) return this;
     const { namespace } = site.address;
-    return (this.#home ??= new Access(within(new Scope(this.#scope, services.home, { namespace }))));
+    return (this.#home ??= new ClusterClient(callRunnerFor(new CallScope(this.#scope, deps.home, { namespace }))));
   }
 
   readonly cluster = (ref: ClusterRef): ClusterHandle =>
-    this.#attributed(() => {
+    this.#withErrorsAssigned(() => {
       const address = addressOf(ref, this.#scope);
       const handles = (this.#handles ??= new Map<string, ClusterHandle>());
       const handle = handles.get(clusterName(address)) ?? createHandle(this.#scope, address);
@@ -69,20 +69,20 @@ class RunContext extends Access implements Record<keyof Context, unknown> {
 
   readonly event = (event: EventInput): void =>
     this.#unlessLate('event', 'work', () => {
-      const { run, services, cluster, object, identity } = this.#scope;
+      const { run, deps, cluster, object, identity } = this.#scope;
       checkOptions('ctx.event', event ?? null, ['type', 'reason', 'message']);
       if (!['Normal', 'Warning'].includes(event.type ?? 'Normal') || !event.reason || typeof event.message !== 'string')
         throw new UsageError(`ctx.event takes a reason, a message, and as its type 'Normal' or 'Warning'`);
-      services.events.record(
+      deps.events.record(
         { cluster, object, controller: identity.controller, heldLease: run.heldLease },
         { ...event, message: run.scrub(event.message) },
       );
     });
 
-  readonly now = (): number => this.#scope.services.clock.now();
+  readonly now = (): number => this.#scope.deps.clock.now();
 
   readonly passed = (time: number | string | Date): boolean =>
-    this.#attributed(() => {
+    this.#withErrorsAssigned(() => {
       const at = typeof time === 'number' ? time : time instanceof Date ? time.getTime() : Date.parse(time);
       if (Number.isNaN(at))
         throw new UsageError('ctx.passed takes a Date, an RFC 3339 string, or milliseconds since the epoch');
@@ -94,7 +94,7 @@ class RunContext extends Access implements Record<keyof Context, unknown> {
   readonly wakeAfter = (duration: Duration): void =>
     this.#unlessLate('wakeAfter', 'work', () => {
       const delay = milliseconds(duration);
-      this.#scope.run.wakesAtOnce ||= delay < SHORTEST_ALARM;
+      this.#scope.run.wakesAtOnce ||= delay < MIN_REQUEUE_DELAY;
       this.#wakeAt(this.now() + delay);
     });
 
@@ -107,7 +107,7 @@ class RunContext extends Access implements Record<keyof Context, unknown> {
     });
 
   readonly wait = (message: string, options: WaitOptions = {}): never =>
-    this.#attributed(() => {
+    this.#withErrorsAssigned(() => {
       checkOptions('ctx.wait', options, ['retry', 'reason']);
       if (options.retry !== false) this.wakeAfter(options.retry ?? '1m');
       throw new Waiting(String(message), { reason: options.reason });
@@ -122,7 +122,7 @@ class RunContext extends Access implements Record<keyof Context, unknown> {
   readonly throwIfStepFailed = (): void => {
     const { stepErrors } = this.#scope.run;
     // The run still has them all, and ends with the most serious.
-    if (stepErrors) throw attribute(stepErrors[0], this.#scope.run.culprit);
+    if (stepErrors) throw assignErrorHandler(stepErrors[0], this.#scope.run.onCallbackError);
   };
 
   #wakeAt(time: number): void {
@@ -131,23 +131,23 @@ class RunContext extends Access implements Record<keyof Context, unknown> {
   }
 
   /** A call that returns no promise may come from a timer, where nothing would catch its refusal. So it is dropped. */
-  #unlessLate(method: string, licence: Licence, work: () => void): void {
+  #unlessLate(method: string, callType: CallType, work: () => void): void {
     const { run } = this.#scope;
-    const refusal = run.refusal(licence);
-    if (!refusal) this.#attributed(() => onBehalfOf(undefined, work));
+    const refusal = run.refusal(callType);
+    if (!refusal) this.#withErrorsAssigned(() => withErrorHandler(undefined, work));
     else if (refusal !== run.aborted && refusal !== run.outdated)
       this.log.warn(`ctx.${method} did nothing: ${refusal.message}`);
   }
 
-  #attributed<T>(work: () => T): T {
+  #withErrorsAssigned<T>(work: () => T): T {
     try {
       return work();
     } catch (error) {
-      throw attribute(error, this.#scope.run.culprit);
+      throw assignErrorHandler(error, this.#scope.run.onCallbackError);
     }
   }
 }
 
-export function createContext(scope: Scope, own: OwnObject): Context {
+export function createContext(scope: CallScope, own: ReconciledObject): Context {
   return new RunContext(scope, own) as Context;
 }

@@ -5,14 +5,14 @@ import type { Kind } from '../../model/kind.ts';
 import { idOf } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import type { DeleteOptions } from './options.ts';
-import type { Scope } from './scope.ts';
-import { send } from './sending.ts';
+import type { CallScope } from './call-scope.ts';
+import { send } from './send-write.ts';
 
 /** A delete tells only whether the object is gone, so only that wakes the key. */
 const EXISTENCE: View = { metadataOnly: true, select: ({ metadata }) => metadata.uid };
 
 export async function remove(
-  scope: Scope,
+  scope: CallScope,
   kind: Kind<unknown>,
   given: string,
   options: DeleteOptions = {},

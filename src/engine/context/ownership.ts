@@ -32,7 +32,7 @@ export function referenceTo(
  * The preconditions under which an owner may apply an object, so that the verdict holds however stale `existing` is.
  * It throws if that would take over an object that is somebody else's.
  */
-export function claim(
+export function ownershipPreconditions(
   owner: StoredObject,
   ownership: Ownership,
   adopt: boolean,

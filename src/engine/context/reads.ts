@@ -9,17 +9,17 @@ import { checkOptions } from '../../model/options.ts';
 import { parseFields, parseLabels } from '../../model/selector.ts';
 import { Waiting } from '../../model/waiting.ts';
 import type { GetOptions, ListOptions } from './options.ts';
-import { type Scope, viewFrom, type ViewOptions } from './scope.ts';
+import { type CallScope, viewFrom, type ViewOptions } from './call-scope.ts';
 
 const GET_OPTIONS = ['namespace', 'live', 'select', 'metadataOnly'];
 const LIST_OPTIONS = [...GET_OPTIONS, 'labels', 'fields', 'allNamespaces', 'owned', 'index', 'value'];
 
-export function missing({ informer: { kind }, cluster }: KindReader, name: ObjectName): Waiting {
+export function waitingForObject({ informer: { kind }, cluster }: KindReader, name: ObjectName): Waiting {
   return new Waiting(`${describe({ kind, ...name })} does not exist${inCluster(cluster.deps.remote)}`, 'object');
 }
 
 export async function get(
-  scope: Scope,
+  scope: CallScope,
   verb: 'get' | 'need',
   kind: Kind<unknown>,
   given: string,
@@ -30,21 +30,26 @@ export async function get(
   const name = scope.nameFor(kindReader, given, options.namespace);
   const view = viewFrom(options);
   const entry = await scope.run.interruptible(kindReader.get(name, view, options.live));
-  if (entry) return scope.give(kindReader, name, entry, view);
+  if (entry) return scope.recordAndProject(kindReader, name, entry, view);
   scope.run.observations.add(kindReader, name, view, []);
-  if (verb === 'need') throw missing(kindReader, name);
+  if (verb === 'need') throw waitingForObject(kindReader, name);
   return undefined;
 }
 
 const PRESENCE = { metadataOnly: true, select: () => true };
 
-export async function exists(scope: Scope, kind: Kind<unknown>, name: string, options?: GetOptions): Promise<boolean> {
+export async function exists(
+  scope: CallScope,
+  kind: Kind<unknown>,
+  name: string,
+  options?: GetOptions,
+): Promise<boolean> {
   checkOptions('ctx.exists', options, ['namespace', 'live']);
   return (await get(scope, 'get', kind, name, { ...options, ...PRESENCE })) !== undefined;
 }
 
 export async function list(
-  scope: Scope,
+  scope: CallScope,
   kind: Kind<unknown>,
   options: ListOptions & ViewOptions = {},
 ): Promise<unknown[]> {
@@ -58,7 +63,7 @@ export async function list(
   return entries.map((entry) => project(entry, view));
 }
 
-export async function kinds({ run, cluster }: Scope): Promise<readonly ServedKind[]> {
+export async function kinds({ run, cluster }: CallScope): Promise<readonly ServedKind[]> {
   const served = await run.interruptible(cluster.kinds(run));
   run.observations.addAbsenceCheck(cluster, async () => {
     await cluster.guard(run, () => cluster.rediscover());
@@ -68,7 +73,7 @@ export async function kinds({ run, cluster }: Scope): Promise<readonly ServedKin
   return served;
 }
 
-function queryOf(scope: Scope, kindReader: KindReader, options: ListOptions): Query {
+function queryOf(scope: CallScope, kindReader: KindReader, options: ListOptions): Query {
   const { index, value, allNamespaces, owned } = options;
   const { kind } = kindReader.informer;
   if (allNamespaces && options.namespace !== undefined)

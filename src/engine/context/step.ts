@@ -5,14 +5,14 @@ import { checkCondition } from '../../model/condition.ts';
 import { messageOf, UsageError } from '../../model/errors.ts';
 import { checkOptions } from '../../model/options.ts';
 import { waitsIn } from '../../model/waiting.ts';
-import { isOwnObjectOutdated } from './confirm.ts';
+import { isReconciledObjectOutdated } from './confirm.ts';
 import type { StepOptions } from './options.ts';
-import type { OwnObject } from './own-object.ts';
-import type { Scope } from './scope.ts';
+import type { ReconciledObject } from './reconciled-object.ts';
+import type { CallScope } from './call-scope.ts';
 
 export async function step(
-  scope: Scope,
-  own: OwnObject,
+  scope: CallScope,
+  own: ReconciledObject,
   given: string | StepOptions,
   work: () => unknown,
 ): Promise<unknown> {
@@ -31,7 +31,7 @@ export async function step(
     if (run.aborted || run.retired || run.outdated) throw error;
     if (!ApiError.isStale(error)) showError(own, types, options, error);
     // Every later step would rest on the old version of the reconciled object too.
-    else if (options.continueOnError && isOwnObjectOutdated(scope)) throw run.markOutdated(error);
+    else if (options.continueOnError && isReconciledObjectOutdated(scope)) throw run.markOutdated(error);
     if (!options.continueOnError) throw error;
     run.keepStepError(error);
     return undefined;
@@ -52,7 +52,12 @@ function checkStep(options: StepOptions, work: unknown): readonly string[] {
   return types;
 }
 
-function showError(own: OwnObject, types: readonly string[], { reason, explain }: StepOptions, error: unknown): void {
+function showError(
+  own: ReconciledObject,
+  types: readonly string[],
+  { reason, explain }: StepOptions,
+  error: unknown,
+): void {
   const waits = waitsIn(error);
   const message = messageOf(error);
   const explained = explain ? explain(error instanceof Error ? error : new Error(message)) : {};

@@ -20,33 +20,33 @@ import {
 } from '../../model/merge-patch.ts';
 import { idOf, type ObjectName, type StoredObject } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
-import type { Licence } from '../run/run.ts';
+import type { CallType } from '../run/run.ts';
 import { confirmAbsences } from './confirm.ts';
 import { subresourceOf } from './apply-create.ts';
 import { nextRunsPatch, onlyStatusRaisesGeneration, withNextGeneration } from './observed-generation.ts';
 import type { PatchOptions, Preconditions, UpdateOptions } from './options.ts';
-import { missing } from './reads.ts';
-import { type Scope, viewFrom, type ViewOptions } from './scope.ts';
-import { send } from './sending.ts';
+import { waitingForObject } from './reads.ts';
+import { type CallScope, viewFrom, type ViewOptions } from './call-scope.ts';
+import { send } from './send-write.ts';
 import { changesNothing, rememberResult } from './skipping.ts';
 
 const UPDATE_OPTIONS = ['subresource', 'fieldManager', 'select', 'metadataOnly'];
 const ATTEMPTS = 5;
 
 /** One object to be patched, and how. */
-export interface Patching {
-  readonly scope: Scope;
+export interface PatchRequest {
+  readonly scope: CallScope;
   readonly kindReader: KindReader;
   readonly name: ObjectName;
   readonly subresource?: string | undefined;
   readonly fieldManager?: string | undefined;
-  readonly licence?: Licence;
+  readonly callType?: CallType;
   /** The patch is the difference between two states, so a null in a part that is new is a value. */
   readonly isDifference?: boolean;
 }
 
 export async function update(
-  scope: Scope,
+  scope: CallScope,
   kind: Kind<unknown>,
   object: StoredObject,
   change: (draft: never) => unknown,
@@ -67,7 +67,7 @@ export async function update(
   const body = differenceOf(before, exactCopy(draft, integers), isSecret(kind));
   const { subresource, fieldManager } = options;
   const patching = { scope, kindReader, name, subresource, fieldManager, isDifference: !isBuiltIn(kind.apiVersion) };
-  prepare(patching, body);
+  validatePatch(patching, body);
   const view = viewFrom(options);
   const subscription = kindReader.subscribe(idOf(name), view);
   const current = await scope.run.interruptible(kindReader.peek(name, !view.metadataOnly, false, subscription));
@@ -77,15 +77,15 @@ export async function update(
     // A later version would pass for one that the caller has examined, and might guard its next write.
     const examined =
       versionOf(current) === resourceVersion ? current : { ...current, object: deepFreeze(roundedCopy(before)) };
-    return scope.give(kindReader, name, examined, view);
+    return scope.recordAndProject(kindReader, name, examined, view);
   }
   if (current && versionOf(current) === resourceVersion && changesNothing(current, { body, subresource })) {
-    return scope.give(kindReader, name, current, view);
+    return scope.recordAndProject(kindReader, name, current, view);
   }
   const entry = await sendPatch(patching, before, body, { uid, resourceVersion });
   if (!entry) throw stale();
   if (uid === scope.object.metadata.uid) scope.generation = entry.object.metadata.generation;
-  return scope.give(kindReader, name, entry, view);
+  return scope.recordAndProject(kindReader, name, entry, view);
 }
 
 function differenceOf(before: object, after: object, isConfidential: boolean): JsonObject {
@@ -95,7 +95,7 @@ function differenceOf(before: object, after: object, isConfidential: boolean): J
 }
 
 export async function patch(
-  scope: Scope,
+  scope: CallScope,
   kind: Kind<unknown>,
   given: string,
   mergePatch: unknown,
@@ -109,44 +109,44 @@ export async function patch(
   const { subresource, fieldManager, preconditions = {} } = options;
   const patching = { scope, kindReader, name, subresource, fieldManager };
   const body = exactCopy(mergePatch, scope.run.integers);
-  prepare(patching, body);
+  validatePatch(patching, body);
   const view = viewFrom(options);
   const whole = !view.metadataOnly || Object.keys(body).some((key) => key !== 'metadata');
   const subscription = kindReader.subscribe(idOf(name), view);
   let entry = await scope.run.interruptible(kindReader.peek(name, whole, false, subscription));
   const { uid, resourceVersion } = preconditions;
-  const guardedUid = uid ?? (entry && restsOnObject(patching, entry.object, body) ? uidOf(entry) : undefined);
+  const guardedUid = uid ?? (entry && dependsOnObject(patching, entry.object, body) ? uidOf(entry) : undefined);
   if (guardedUid !== undefined && resourceVersion === undefined)
-    entry = await patchThatOne(patching, guardedUid, whole, () => body);
+    entry = await patchByUid(patching, guardedUid, whole, () => body);
   else if (entry) {
     const holds = resourceVersion === undefined || resourceVersion === versionOf(entry);
-    if (!holds || !(await isNeedless(patching, entry, body)))
+    if (!holds || !(await isNoOp(patching, entry, body)))
       entry = await sendPatch(patching, entry.object, body, preconditions);
   }
   if (!entry)
     throw (uid ?? resourceVersion) === undefined
-      ? missing(kindReader, name)
+      ? waitingForObject(kindReader, name)
       : staleError(`patch ${describe({ kind: kindReader.informer.kind, ...name })}`);
-  return scope.give(kindReader, name, entry, view);
+  return scope.recordAndProject(kindReader, name, entry, view);
 }
 
 /**
  * Patches the object with this UID and no other, with a patch made from its latest state. The guard is its version,
  * since a custom resource's status takes no notice of a UID. It gives `undefined` if that object is gone.
  */
-export async function patchThatOne(
-  patching: Patching,
+export async function patchByUid(
+  patching: PatchRequest,
   uid: string,
   whole: boolean,
   patchFor: (object: StoredObject) => JsonObject | undefined,
 ): Promise<Entry | undefined> {
-  const { scope, kindReader, name, licence = 'work' } = patching;
+  const { scope, kindReader, name, callType = 'work' } = patching;
   for (let attempt = 1; ; attempt++) {
     const read = kindReader.peek(name, whole);
-    const entry = await (licence === 'work' ? scope.run.interruptible(read) : read);
+    const entry = await (callType === 'work' ? scope.run.interruptible(read) : read);
     if (!entry || uidOf(entry) !== uid) return undefined;
     const body = patchFor(exactFormOf(viewOf(entry, !whole)));
-    if (!body || (await isNeedless(patching, entry, body))) return entry;
+    if (!body || (await isNoOp(patching, entry, body))) return entry;
     try {
       return await sendPatch(patching, entry.object, body, { uid, resourceVersion: versionOf(entry) });
     } catch (error) {
@@ -157,12 +157,12 @@ export async function patchThatOne(
 
 /** Sends a merge patch, and gives the object afterwards, or `undefined` if there was none to patch. */
 export async function sendPatch(
-  patching: Patching,
+  patching: PatchRequest,
   base: StoredObject,
   body: JsonObject,
   guard: Preconditions,
 ): Promise<Entry | undefined> {
-  const { scope, kindReader, name, subresource, fieldManager = scope.identity.controller, licence } = patching;
+  const { scope, kindReader, name, subresource, fieldManager = scope.identity.controller, callType } = patching;
   const { informer } = kindReader;
   const { kind } = informer;
   const metadata = isRecord(body.metadata) ? body.metadata : {};
@@ -170,7 +170,7 @@ export async function sendPatch(
   if (remaining && base.metadata.finalizers?.some((finalizer) => !remaining.includes(finalizer))) {
     await scope.run.interruptible(confirmAbsences(scope.run.observations));
   }
-  const whole = restsOnObject(patching, base, body) ? await wholeAt(patching, guard) : undefined;
+  const whole = dependsOnObject(patching, base, body) ? await wholeObjectAt(patching, guard) : undefined;
   const restamped = whole && onlyStatusRaisesGeneration(kind, whole, body) ? whole : undefined;
   const sent = restamped ? withNextGeneration(restamped, body) : body;
   const guarded = { ...sent, metadata: { ...metadata, ...guard } };
@@ -182,7 +182,7 @@ export async function sendPatch(
       operations: whole && losesNulls(patching, whole, sent) ? asJsonPatch(patching, whole, guarded) : undefined,
       query: { fieldManager },
     } as const;
-    const { entry } = await send(scope, kindReader, write, licence);
+    const { entry } = await send(scope, kindReader, write, callType);
     if (!entry) return await kindReader.peek(name, true);
     const cached = informer.cached(idOf(name));
     rememberResult(cached, entry, { body, subresource });
@@ -201,18 +201,25 @@ export async function sendPatch(
 }
 
 /** Whether what is sent for a patch depends on the rest of the object, and so must be guarded by its version. */
-function restsOnObject(patching: Patching, object: StoredObject, body: JsonObject): boolean {
+function dependsOnObject(patching: PatchRequest, object: StoredObject, body: JsonObject): boolean {
   return (
     losesNulls(patching, object, body) || onlyStatusRaisesGeneration(patching.kindReader.informer.kind, object, body)
   );
 }
 
-function losesNulls({ isDifference }: Patching, object: StoredObject, { metadata: _, ...fields }: JsonObject): boolean {
+function losesNulls(
+  { isDifference }: PatchRequest,
+  object: StoredObject,
+  { metadata: _, ...fields }: JsonObject,
+): boolean {
   return isDifference ? hasNullValue(object, fields) : hasNullInList(fields);
 }
 
 /** The whole object at the version that a write is guarded by. The caller may have read only a part of it. */
-async function wholeAt({ kindReader, name }: Patching, { resourceVersion }: Preconditions): Promise<StoredObject> {
+async function wholeObjectAt(
+  { kindReader, name }: PatchRequest,
+  { resourceVersion }: Preconditions,
+): Promise<StoredObject> {
   for (const live of [false, true]) {
     const entry = await kindReader.peek(name, true, live);
     if (entry && versionOf(entry) === resourceVersion) return exactFormOf(entry.object);
@@ -222,7 +229,7 @@ async function wholeAt({ kindReader, name }: Patching, { resourceVersion }: Prec
 
 /** A JSON patch that does what a merge patch means, for its values arrive with their nulls. */
 function asJsonPatch(
-  { isDifference }: Patching,
+  { isDifference }: PatchRequest,
   object: StoredObject,
   { metadata, ...fields }: JsonObject,
 ): PatchStep[] {
@@ -234,8 +241,8 @@ function asJsonPatch(
   });
 }
 
-async function isNeedless(
-  { scope, kindReader, name, subresource }: Patching,
+async function isNoOp(
+  { scope, kindReader, name, subresource }: PatchRequest,
   entry: Entry,
   body: JsonObject,
 ): Promise<boolean> {
@@ -252,7 +259,7 @@ async function isNeedless(
 }
 
 /** Refuses the parts of a patch that the server would drop in silence. */
-function prepare({ kindReader, subresource }: Patching, body: JsonObject): void {
+function validatePatch({ kindReader, subresource }: PatchRequest, body: JsonObject): void {
   const { kind } = kindReader.informer;
   if (isSecret(kind)) normalize(body, true);
   if (subresource !== undefined) subresourceOf(kindReader, subresource);

@@ -44,7 +44,7 @@ export interface Chain {
 }
 
 /** The chains that woke one run. An outside change counts as a chain that begins with this run. */
-export interface Ancestry {
+export interface IncomingChains {
   readonly isOutside: boolean;
   /** A run continues a loop only as far as its shallowest cause allows, and a loop survives in its deepest. */
   readonly shallowest: Chain;
@@ -57,7 +57,7 @@ export interface Ancestry {
   readonly progressedAt: number;
 }
 
-export function ancestryOf(inside: readonly Chain[], outside: boolean, now: number): Ancestry {
+export function mergeChains(inside: readonly Chain[], outside: boolean, now: number): IncomingChains {
   const isOutside = outside || inside.length === 0;
   const fresh = { began: now, since: now, depth: -1, repeatsSince: now, excused: 0, createdAt: 0, progressedAt: 0 };
   const chains = isOutside ? [...inside, fresh] : inside;

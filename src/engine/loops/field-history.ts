@@ -14,9 +14,9 @@ const SHORTEST_PAGE = 10;
 const SMALLEST_TIME = 1e9;
 
 /** What tells whether a value is a step towards an end. */
-export interface Goal {
+export interface StepCriteria {
   /** The most things that the key's object asks for. */
-  readonly asked: number;
+  readonly requestedCount: number;
   /** The spec of that object. */
   readonly spec: unknown;
   /** No other key's write has caused the run. */
@@ -57,7 +57,11 @@ export class FieldHistory {
   }
 
   /** Whether a change leads to a new phase or item of the spec, or moves a count or an offset on. */
-  isStep({ before, after }: FieldChange, digest: unknown, { asked, spec, followsItself }: Goal): boolean {
+  isStep(
+    { before, after }: FieldChange,
+    digest: unknown,
+    { requestedCount, spec, followsItself }: StepCriteria,
+  ): boolean {
     if (this.#values.has(digest)) return false;
     if (typeof after === 'string')
       return (!this.#holdsText && isPhase(after)) || hasLeaf(spec, (leaf) => leaf === after);
@@ -65,7 +69,7 @@ export class FieldHistory {
     if (count === undefined) return false;
     if (count < this.#least || countOf(before) === count + 1) return true;
     const isNextPage = followsItself && this.#rise >= SHORTEST_PAGE && count - this.#most === this.#rise;
-    return count > this.#most && (count <= asked || (isNextPage && count < SMALLEST_TIME));
+    return count > this.#most && (count <= requestedCount || (isNextPage && count < SMALLEST_TIME));
   }
 
   note(value: unknown, digest: unknown, depth: number): void {

@@ -5,9 +5,9 @@ import { doubling } from '../../model/clock.ts';
 import { isList, isRecord, member } from '../../model/json.ts';
 
 /** How many repeats in a row, or how many times that a field is put back, make a loop. */
-export const REPEATS = 10;
+export const MAX_REPEATS = 10;
 /** How many runs that only take steps, or only create, make a loop, beside those that the object asks for. */
-export const ADVANCES = 256;
+export const MAX_ADVANCES = 256;
 export const LONGEST_PAUSE = 30_000;
 const FIRST_PAUSE = 100;
 
@@ -27,7 +27,7 @@ export function pauseAfter(round: number): number {
 }
 
 /** The most things that an object's spec may be asking for: its largest count, such as `replicas`, or longest list. */
-export function countAskedBy(object: unknown): number {
+export function requestedCountOf(object: unknown): number {
   return largestCount(member(object, 'spec'));
 }
 

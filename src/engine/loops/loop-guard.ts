@@ -4,17 +4,17 @@ import type { Subject } from '../report/findings.ts';
 import { objectOf } from '../run/fields.ts';
 import type { Run } from '../run/run.ts';
 import type { Author, Trail } from '../run/trail.ts';
-import type { Births } from './births.ts';
-import { type Answerer, Echo } from './echo.ts';
-import { FightDetector } from './fight.ts';
-import { ADVANCES, countAskedBy, pauseAfter, REPEATS } from './limits.ts';
-import { ENDLESS_DESCENT, Lineage } from './lineage.ts';
-import type { Loops } from './loops.ts';
-import { SpinDetector } from './spin.ts';
+import type { RecentCreations } from './recent-creations.ts';
+import { type Responder, FeedbackDetector } from './feedback-detector.ts';
+import { FightDetector } from './fight-detector.ts';
+import { MAX_ADVANCES, requestedCountOf, pauseAfter, MAX_REPEATS } from './limits.ts';
+import { ENDLESS_CREATION, CreationDepth } from './creation-depth.ts';
+import type { LoopGuards } from './loop-guards.ts';
+import { SpinDetector } from './spin-detector.ts';
 import { WriteHistory } from './write-history.ts';
 
 /** A key, as its guard sees it. */
-export interface Guarded extends Author, Subject {
+export interface GuardedKey extends Author, Subject {
   /** The time until which its guard holds its next run back has changed. */
   holdChanged(): void;
 }
@@ -25,48 +25,48 @@ const OWN_TRIGGER: Diagnosis = {
   remedy: 'notify the trigger only when something has changed, and not for what the run itself has done',
 };
 
-const EAGER_TIMER: Diagnosis = {
+const IMMEDIATE_REQUEUE: Diagnosis = {
   finding: 'spin',
   message: 'each of its runs asks for the next at once, with ctx.wakeAfter or ctx.wait',
   remedy: 'ask for no timer once its time has passed; a read through ctx needs none, since a change wakes the key',
 };
 
 /** Guards one key against loops: it ranks the key's writes, keeps its `spin` and `fight` findings true, and paces it. */
-export class LoopGuard implements Answerer {
-  readonly key: Guarded;
+export class LoopGuard implements Responder {
+  readonly key: GuardedKey;
   readonly history: WriteHistory;
   readonly spin: SpinDetector;
   /** When it last wrote, as a tick and on the clock. */
   lastTick: number;
   lastAt: number;
   /** It has done more than answer one outside change, so its history is worth keeping. */
-  isLasting = false;
-  readonly #loops: Loops;
+  isLongLived = false;
+  readonly #loopGuards: LoopGuards;
   #fight: FightDetector | undefined;
-  #lineage: Lineage | undefined;
-  #turnAt = 0;
+  #creationDepth: CreationDepth | undefined;
+  #firstRunAt = 0;
   #hasWritten = false;
   /** How many runs in a row have asked for the next at once. */
-  #eagerRuns = 0;
+  #immediateRequeues = 0;
   /** The streams of outside changes that it has answered since it last broke new ground. */
-  readonly #answered = new Set<Echo>();
+  readonly #answered = new Set<FeedbackDetector>();
   /** Those of them that hold its next run back. */
-  readonly #holding = new Set<Echo>();
-  #trigger: Echo | undefined;
+  readonly #holding = new Set<FeedbackDetector>();
+  #trigger: FeedbackDetector | undefined;
   /** The reasons for a `spin` finding, by who gave them. */
   readonly #spins = new Map<object, Diagnosis>();
 
-  constructor(loops: Loops, key: Guarded) {
-    this.#loops = loops;
+  constructor(loopGuards: LoopGuards, key: GuardedKey) {
+    this.#loopGuards = loopGuards;
     this.key = key;
-    this.history = new WriteHistory(loops.births);
-    this.spin = new SpinDetector(key, loops.clock, (diagnosis) => this.#reportSpin(this.spin, diagnosis));
-    this.lastTick = loops.tick();
-    this.lastAt = loops.clock.now();
+    this.history = new WriteHistory(loopGuards.recentCreations);
+    this.spin = new SpinDetector(key, loopGuards.clock, (diagnosis) => this.#reportSpin(this.spin, diagnosis));
+    this.lastTick = loopGuards.tick();
+    this.lastAt = loopGuards.clock.now();
   }
 
-  get births(): Births {
-    return this.#loops.births;
+  get recentCreations(): RecentCreations {
+    return this.#loopGuards.recentCreations;
   }
 
   get isSpinning(): boolean {
@@ -79,24 +79,24 @@ export class LoopGuard implements Answerer {
 
   /** Until when the key's next run must wait, apart from the pause after its last. */
   get heldUntil(): number {
-    return Math.max(this.#turnAt, ...[...this.#holding].map(({ heldUntil }) => heldUntil));
+    return Math.max(this.#firstRunAt, ...[...this.#holding].map(({ heldUntil }) => heldUntil));
   }
 
   /** A run is about to write for the first time. It gives the run's tick. */
   beginWriting({ causes, subject }: Run): number {
-    const isInside = causes.trails.length > 0;
-    this.isLasting ||= this.#hasWritten || isInside;
+    const isInside = causes.writeRecords.length > 0;
+    this.isLongLived ||= this.#hasWritten || isInside;
     // A key that rewrites its own spec must not raise its own allowance.
     if (!this.#hasWritten || causes.beginChain || causes.chains.some(({ since }) => since > this.lastTick))
-      this.history.asked = countAskedBy(subject?.object);
+      this.history.requestedCount = requestedCountOf(subject?.object);
     this.#hasWritten = true;
-    this.lastAt = this.#loops.clock.now();
-    this.lastTick = this.#loops.tick();
+    this.lastAt = this.#loopGuards.clock.now();
+    this.lastTick = this.#loopGuards.tick();
     for (const change of causes.changes ?? []) {
-      if (change.before || !change.after || this.births.byUid.has(change.after.object.metadata.uid)) continue;
-      const maker = this.#loops.trailBehind(change);
-      if (maker) maker.recordEarly(change.after.object, change.cluster);
-      else this.#loops.noteOutsideBirth(change.after.object);
+      if (change.before || !change.after || this.recentCreations.byUid.has(change.after.object.metadata.uid)) continue;
+      const creator = this.#loopGuards.writeRecordBehind(change);
+      if (creator) creator.recordEarly(change.after.object, change.cluster);
+      else this.#loopGuards.noteOutsideCreation(change.after.object);
     }
     return this.lastTick;
   }
@@ -106,15 +106,15 @@ export class LoopGuard implements Answerer {
   }
 
   /** The key's object has just been made by a run of this operator. */
-  madeBy({ guard }: Trail): void {
-    this.#lineage = new Lineage((guard.#lineage ??= new Lineage()));
-    this.isLasting = true;
-    this.#turnAt = this.#lineage.takeTurn(this.#loops.clock.now());
-    if (this.#turnAt > 0) this.#reportSpin(this.#lineage, ENDLESS_DESCENT);
+  noteCreatedBy({ guard }: Trail): void {
+    this.#creationDepth = new CreationDepth((guard.#creationDepth ??= new CreationDepth()));
+    this.isLongLived = true;
+    this.#firstRunAt = this.#creationDepth.reserveStartTime(this.#loopGuards.clock.now());
+    if (this.#firstRunAt > 0) this.#reportSpin(this.#creationDepth, ENDLESS_CREATION);
   }
 
-  get hasLineage(): boolean {
-    return this.#lineage !== undefined;
+  get hasCreationDepth(): boolean {
+    return this.#creationDepth !== undefined;
   }
 
   /** Whether a write of this operator, or a rival's change, is only the next round of a loop that is being paced. */
@@ -126,57 +126,57 @@ export class LoopGuard implements Answerer {
   }
 
   /** Takes in a change of an echo that is on trial. It gives whether the key's next run is held back for it. */
-  hold(echo: Echo | undefined = this.#trigger): boolean {
-    echo?.observe(this);
-    if (!echo?.isHolding) return false;
-    this.#holding.add(echo);
+  hold(detector: FeedbackDetector | undefined = this.#trigger): boolean {
+    detector?.observe(this);
+    if (!detector?.isHolding) return false;
+    this.#holding.add(detector);
     return true;
   }
 
-  release(echo: Echo): void {
-    this.#reportSpin(echo, undefined);
-    if (this.#holding.delete(echo)) this.key.holdChanged();
+  release(detector: FeedbackDetector): void {
+    this.#reportSpin(detector, undefined);
+    if (this.#holding.delete(detector)) this.key.holdChanged();
   }
 
   runBegan(): void {
     this.spin.noteRun();
-    this.#turnAt = 0;
-    for (const echo of this.#holding) echo.answered();
+    this.#firstRunAt = 0;
+    for (const detector of this.#holding) detector.answered();
   }
 
   /** Takes in a run that has ended, and gives how long the next must wait. */
-  judge(run: Run): number {
-    return Math.max(this.#judgeTimer(run), this.#judgeWrites(run));
+  recordRun(run: Run): number {
+    return Math.max(this.#checkRequeue(run), this.#checkWrites(run));
   }
 
-  #judgeTimer({ wakesAtOnce, trail }: Run): number {
-    const getsOn = trail?.rank === 'progress' || trail?.rank === 'create';
-    this.#eagerRuns = wakesAtOnce && !getsOn ? this.#eagerRuns + 1 : 0;
-    if (wakesAtOnce) [this.isLasting, this.lastTick] = [true, this.#loops.tick()];
-    const excess = this.#eagerRuns - ADVANCES - this.history.asked + 1;
-    this.#reportSpin(EAGER_TIMER, excess > 0 ? EAGER_TIMER : undefined);
+  #checkRequeue({ wakesAtOnce, trail }: Run): number {
+    const advances = trail?.rank === 'progress' || trail?.rank === 'create';
+    this.#immediateRequeues = wakesAtOnce && !advances ? this.#immediateRequeues + 1 : 0;
+    if (wakesAtOnce) [this.isLongLived, this.lastTick] = [true, this.#loopGuards.tick()];
+    const excess = this.#immediateRequeues - MAX_ADVANCES - this.history.requestedCount + 1;
+    this.#reportSpin(IMMEDIATE_REQUEUE, excess > 0 ? IMMEDIATE_REQUEUE : undefined);
     return pauseAfter(excess);
   }
 
-  #judgeWrites(run: Run): number {
+  #checkWrites(run: Run): number {
     const { trail, causes } = run;
     this.noteSeen(run, trail?.tick);
-    if (this.#lineage) this.#reportSpin(this.#lineage, undefined);
+    if (this.#creationDepth) this.#reportSpin(this.#creationDepth, undefined);
     const putBacks = trail?.putBacks.length ? this.#fightDetector().count(trail) : 0;
-    if (putBacks <= 1) this.#countEchoes(run);
+    if (putBacks <= 1) this.#countFeedback(run);
     if (!trail?.decisive.length) return 0;
-    this.#loops.noteChain(trail.ancestry.began);
+    this.#loopGuards.noteChain(trail.incoming.began);
     // Two keys that undo each other's work are fighting, whoever caused the run.
-    if (putBacks > 1) return pauseAfter(putBacks - REPEATS + 1);
-    const { asked, objectCount } = this.history;
-    return this.spin.judge(trail, causes, { create: asked, step: 4 * (asked + objectCount) });
+    if (putBacks > 1) return pauseAfter(putBacks - MAX_REPEATS + 1);
+    const { requestedCount, objectCount } = this.history;
+    return this.spin.recordRun(trail, causes, { create: requestedCount, step: 4 * (requestedCount + objectCount) });
   }
 
   /** Forgets what it wrote before the tick, and the streams of changes that have ended. */
   forgetBefore(tick: number): void {
     this.history.forgetBefore(tick);
-    for (const echo of this.#answered) if (echo.isIdle) this.#answered.delete(echo);
-    for (const echo of this.#holding) if (!echo.isHolding) this.#holding.delete(echo);
+    for (const detector of this.#answered) if (detector.isIdle) this.#answered.delete(detector);
+    for (const detector of this.#holding) if (!detector.isHolding) this.#holding.delete(detector);
   }
 
   close(): void {
@@ -187,40 +187,44 @@ export class LoopGuard implements Answerer {
     for (const reason of this.#spins.keys()) this.#reportSpin(reason, undefined);
   }
 
-  #countEchoes({ trail, causes, subject }: Run): void {
+  #countFeedback({ trail, causes, subject }: Run): void {
     const wrote = trail !== undefined && trail.decisive.length > 0 && !trail.countsDown;
-    if (trail?.brokeNewGround && this.isLasting) {
-      for (const { guard } of [{ guard: this }, ...causes.trails]) guard.#forgetEchoes();
+    if (trail?.touchedNewObject && this.isLongLived) {
+      for (const { guard } of [{ guard: this }, ...causes.writeRecords]) guard.#resetFeedback();
       return;
     }
-    const answer = { creates: trail?.creates === 'seen', deletes: trail?.deletes ?? false, asked: this.history.asked };
-    const count = (echo: Echo | undefined, change?: Change): void => {
-      if (!echo) return;
-      this.#answered.add(echo);
-      echo.count(change, answer);
-      if (this.#holding.has(echo)) this.#reportSpin(echo, echo.diagnosis);
+    const answer = {
+      creates: trail?.creates === 'seen',
+      deletes: trail?.deletes ?? false,
+      requestedCount: this.history.requestedCount,
     };
-    if (causes.triggered) count((this.#trigger ??= new Echo(this.#loops.clock, OWN_TRIGGER)));
-    const counted = new Set<Echo | undefined>();
+    const count = (detector: FeedbackDetector | undefined, change?: Change): void => {
+      if (!detector) return;
+      this.#answered.add(detector);
+      detector.count(change, answer);
+      if (this.#holding.has(detector)) this.#reportSpin(detector, detector.diagnosis);
+    };
+    if (causes.triggered) count((this.#trigger ??= new FeedbackDetector(this.#loopGuards.clock, OWN_TRIGGER)));
+    const counted = new Set<FeedbackDetector | undefined>();
     for (const change of wrote ? (causes.changes ?? []) : []) {
       // A new object is new work, unless all that its run does is to delete it again.
       const isNewWork =
         !change.before && objectOf(change)?.metadata.uid === subject?.object.metadata.uid && !trail?.deletes;
-      if (isNewWork || this.#loops.trailBehind(change)) continue;
-      const echo = this.#loops.echoes.open(change, answer.deletes);
-      if (!counted.has(echo)) count(echo, change);
-      counted.add(echo);
+      if (isNewWork || this.#loopGuards.writeRecordBehind(change)) continue;
+      const detector = this.#loopGuards.feedback.open(change, answer.deletes);
+      if (!counted.has(detector)) count(detector, change);
+      counted.add(detector);
     }
   }
 
-  #forgetEchoes(): void {
-    for (const echo of this.#answered) echo.reset();
+  #resetFeedback(): void {
+    for (const detector of this.#answered) detector.reset();
     this.#answered.clear();
   }
 
   #fightDetector(): FightDetector {
-    const { clock, findings } = this.#loops;
-    this.isLasting = true;
+    const { clock, findings } = this.#loopGuards;
+    this.isLongLived = true;
     return (this.#fight ??= new FightDetector(clock, (diagnosis) =>
       diagnosis ? findings.raise(this.key, diagnosis) : findings.clear(this.key, 'fight'),
     ));
@@ -229,6 +233,6 @@ export class LoopGuard implements Answerer {
   #reportSpin(reason: object, diagnosis: Diagnosis | undefined): void {
     if (diagnosis) this.#spins.set(reason, diagnosis);
     else if (!this.#spins.delete(reason)) return;
-    this.#loops.findings.settle(this.key, ['spin'], [...this.#spins.values()]);
+    this.#loopGuards.findings.settle(this.key, ['spin'], [...this.#spins.values()]);
   }
 }

@@ -4,17 +4,17 @@ import type { FieldChange } from '../../model/changed-fields.ts';
 import { member } from '../../model/json.ts';
 import type { StoredObject } from '../../model/object.ts';
 import { familyTitle, fieldName, kindTitle, objectTitle } from '../run/fields.ts';
-import type { Births } from './births.ts';
-import type { Ancestry, Rank } from './chain.ts';
+import type { RecentCreations } from './recent-creations.ts';
+import type { IncomingChains, Rank } from './chain.ts';
 import { digestOf, FieldHistory } from './field-history.ts';
-import { REPEATS } from './limits.ts';
+import { MAX_REPEATS } from './limits.ts';
 
 /** One write to one object, in one run. */
-export interface Write {
+export interface WriteContext {
   readonly object: StoredObject;
   readonly cluster: Change['cluster'];
   readonly now: number;
-  readonly ancestry: Ancestry;
+  readonly incoming: IncomingChains;
   /** The object that the run is for. */
   readonly subject: StoredObject | undefined;
   /** No other key's write has caused the run. */
@@ -24,7 +24,7 @@ export interface Write {
 }
 
 /** What a write amounts to for one field, or for the existence of an object. */
-export interface Assessment {
+export interface RankedWrite {
   readonly rank: Rank;
   /** The field, as findings name it. */
   readonly field: string;
@@ -33,7 +33,7 @@ export interface Assessment {
   /** It goes back to a value that only outside changes lead to, so the key has begun its work again. */
   readonly isRestart?: boolean;
   /** The key wrote this same value last time. */
-  readonly isPutBack?: boolean;
+  readonly isRevert?: boolean;
 }
 
 /** A key's latest creation of one kind in one namespace. */
@@ -53,13 +53,13 @@ const TIME = /\d{4}-?\d\d-?\d\dT[\d:._-]+Z?|\d{10,}/g;
 /** What one key has lately written. It ranks each write against that, and against the chains that caused the run. */
 export class WriteHistory {
   /** The most things that the key's object asks for. */
-  asked = 0;
-  readonly #births: Births;
+  requestedCount = 0;
+  readonly #recentCreations: RecentCreations;
   readonly #objects = new Map<string, { at: number; readonly fields: Map<string, FieldHistory> }>();
   readonly #creations = new Map<string, Creation>();
 
-  constructor(births: Births) {
-    this.#births = births;
+  constructor(recentCreations: RecentCreations) {
+    this.#recentCreations = recentCreations;
   }
 
   get objectCount(): number {
@@ -68,12 +68,12 @@ export class WriteHistory {
 
   /** Whether the key has not written the object lately, and nobody has created it lately. */
   isUntouched(uid: string): boolean {
-    return !this.#objects.has(uid) && !this.#births.byUid.has(uid);
+    return !this.#objects.has(uid) && !this.#recentCreations.byUid.has(uid);
   }
 
   /** Whether a change updates an object that the key has lately created. */
   isUpdateOfCreation({ before, after }: Change): boolean {
-    return before !== undefined && this.#births.byUid.get(uidOf(after) ?? '')?.maker === this;
+    return before !== undefined && this.#recentCreations.byUid.get(uidOf(after) ?? '')?.creator === this;
   }
 
   /** Whether the key's last creation of this kind was never looked at. */
@@ -86,21 +86,21 @@ export class WriteHistory {
     for (const creation of this.#creations.values()) creation.isSeen ||= creation.at < now && hasSeen(creation.uid);
   }
 
-  created({ object, cluster, now, ancestry }: Write): Assessment {
-    const { since } = ancestry.deepest;
+  created({ object, cluster, now, incoming }: WriteContext): RankedWrite {
+    const { since } = incoming.deepest;
     const { uid } = object.metadata;
     const [kind, family] = [kindTitle(object, cluster), familyOf(object, cluster)];
     const last = this.#creations.get(kind);
     const isInChain = last !== undefined && last.at >= since;
     const followsIgnored = last?.at === now ? last.followsIgnored : isInChain && !last.isSeen;
-    const isRemade = (this.#births.unmade.get(family) ?? 0) >= since;
+    const isRemade = (this.#recentCreations.deletedNames.get(family) ?? 0) >= since;
     const isRepeat = isRemade || followsIgnored;
-    const depth = depthAfter(ancestry, isInChain ? last.depth : 0);
+    const depth = depthAfter(incoming, isInChain ? last.depth : 0);
     if (last?.at !== now) this.#creations.set(kind, { uid, at: now, isSeen: false, followsIgnored, depth });
-    if (!this.#births.byUid.has(uid))
-      this.#births.byUid.set(uid, {
+    if (!this.#recentCreations.byUid.has(uid))
+      this.#recentCreations.byUid.set(uid, {
         at: now,
-        maker: this,
+        creator: this,
         isRepeat,
         isOfSeries: last !== undefined && last.at !== now,
       });
@@ -108,27 +108,27 @@ export class WriteHistory {
     return { rank: isRepeat ? 'repeat' : 'create', field: fieldName(isRemade ? family : kind, ''), depth };
   }
 
-  deleted({ object, cluster, now, ancestry }: Write): Assessment {
+  deleted({ object, cluster, now, incoming }: WriteContext): RankedWrite {
     const { uid } = object.metadata;
     const field = fieldName(objectTitle(object, cluster), '');
-    const birth = this.#births.since(ancestry.deepest.since, uid);
-    if (birth) this.#births.unmade.set(familyOf(object, cluster), now);
+    const creationRecord = this.#recentCreations.since(incoming.deepest.since, uid);
+    if (creationRecord) this.#recentCreations.deletedNames.set(familyOf(object, cluster), now);
     this.#touch(uid, now);
-    if (birth?.isRepeat) return { rank: 'setup', field, depth: ancestry.deepest.depth };
-    return { rank: this.#births.since(ancestry.began, uid) ? 'step' : 'progress', field, depth: 0 };
+    if (creationRecord?.isRepeat) return { rank: 'setup', field, depth: incoming.deepest.depth };
+    return { rank: this.#recentCreations.since(incoming.began, uid) ? 'step' : 'progress', field, depth: 0 };
   }
 
-  updated(write: Write, changes: readonly FieldChange[]): Assessment[] {
-    const { object, cluster, now, ancestry, followsItself } = write;
+  updated(write: WriteContext, changes: readonly FieldChange[]): RankedWrite[] {
+    const { object, cluster, now, incoming, followsItself } = write;
     const subject = write.subject?.metadata.uid;
-    const goal = { asked: this.asked, spec: member(write.subject, 'spec'), followsItself };
+    const criteria = { requestedCount: this.requestedCount, spec: member(write.subject, 'spec'), followsItself };
     const { uid } = object.metadata;
-    const { deepest, shallowest, began } = ancestry;
+    const { deepest, shallowest, began } = incoming;
     const title = objectTitle(object, cluster);
     const isFirstWrite = (this.#objects.get(uid)?.at ?? 0) < began;
     const { fields } = this.#touch(uid, now);
-    const isSetup = [uid, subject].some((one) => this.#births.since(deepest.since, one)?.isRepeat);
-    const isYoung = [uid, subject].some((one) => this.#births.since(began, one));
+    const isSetup = [uid, subject].some((one) => this.#recentCreations.since(deepest.since, one)?.isRepeat);
+    const isYoung = [uid, subject].some((one) => this.#recentCreations.since(began, one));
     const advance: Rank = isSetup ? 'setup' : isFirstWrite && !isYoung ? 'progress' : 'step';
 
     return changes.map((change) => {
@@ -136,20 +136,20 @@ export class WriteHistory {
       const history = fields.get(path) ?? new FieldHistory();
       fields.set(path, history);
       const digest = digestOf(change.after);
-      const isPutBack = path === change.path && history.isLast(digest);
+      const isRevert = path === change.path && history.isLast(digest);
       // While a loop is being paced, an outside change may carry it on through the fields that it is known to rewrite.
-      const isLooping = write.isSpinning && history.depth >= REPEATS;
+      const isLooping = write.isSpinning && history.depth >= MAX_REPEATS;
       const isNew = !isLooping && history.at < deepest.since;
       if (isNew) history.forgetValues();
-      const isRepeat = !isNew && !history.isStep(change, digest, goal);
+      const isRepeat = !isNew && !history.isStep(change, digest, criteria);
       if (isNew) history.depth = 0;
-      const inherited = isSetup && !isRepeat ? deepest.depth : depthAfter(ancestry, history.depth);
+      const inherited = isSetup && !isRepeat ? deepest.depth : depthAfter(incoming, history.depth);
       const depth = isLooping && isRepeat ? Math.max(inherited, history.depth) : inherited;
       const isRestart = depth > shallowest.depth + 1 && (history.depthOf(digest) ?? Infinity) <= shallowest.depth + 1;
       if (isRepeat) history.depth = Math.max(history.depth, depth);
       history.at = now;
       history.note(change.after, digest, shallowest.depth + 1);
-      return { rank: isRepeat ? 'repeat' : advance, field: fieldName(title, change.path), depth, isRestart, isPutBack };
+      return { rank: isRepeat ? 'repeat' : advance, field: fieldName(title, change.path), depth, isRestart, isRevert };
     });
   }
 
@@ -177,6 +177,6 @@ function familyOf(object: StoredObject, cluster: Change['cluster']): string {
  * The depth of a repeat. A run deepens a chain only if all its causes are that deep. When an outside change is among
  * them, a field keeps the depth that it had: so such changes neither hide a loop, nor pass it on to other fields.
  */
-function depthAfter({ shallowest, deepest }: Ancestry, before: number): number {
+function depthAfter({ shallowest, deepest }: IncomingChains, before: number): number {
   return Math.max(shallowest.depth + 1, Math.min(before, deepest.depth));
 }

@@ -1,6 +1,6 @@
 import { type Cancel, type Clock, doubling } from '../../model/clock.ts';
 import { type LogFields, type Logger, loggerOf, type LogLevel } from '../../model/log.ts';
-import { Budget } from './budget.ts';
+import { TokenBucket } from './token-bucket.ts';
 
 /** Where lines go in the end. */
 export interface LogSink {
@@ -19,7 +19,7 @@ interface Group {
   latest: Line;
   lastSeen: number;
   /** How many have been held back since the last that was written. */
-  held: number;
+  suppressed: number;
   summaries: number;
   timer: Cancel | undefined;
 }
@@ -27,7 +27,7 @@ interface Group {
 const FIRST_SUMMARY = 10_000;
 const LONGEST_INTERVAL = 3_600_000;
 /** A line that has not come for this long is news again. */
-const MEMORY = 600_000;
+const FORGET_AFTER = 600_000;
 const MAX_GROUPS = 5000;
 const MAX_MESSAGE = 4000;
 
@@ -41,12 +41,12 @@ export class BoundedLog {
   readonly #sink: LogSink;
   readonly #clock: Clock;
   readonly #groups = new Map<string, Group>();
-  readonly #budgets = {
-    debug: new Budget(10_000, 10),
-    info: new Budget(1000, 1000),
-    warn: new Budget(100, 10_000),
-    error: new Budget(100, 10_000),
-    finding: new Budget(100, 10_000),
+  readonly #rateLimits = {
+    debug: new TokenBucket(10_000, 10),
+    info: new TokenBucket(1000, 1000),
+    warn: new TokenBucket(100, 10_000),
+    error: new TokenBucket(100, 10_000),
+    finding: new TokenBucket(100, 10_000),
   };
   #closed = false;
 
@@ -60,8 +60,8 @@ export class BoundedLog {
   }
 
   /** Writes a line, unless it repeats one that had the same `sameness`. */
-  write(line: Line, sameness: string): void {
-    if (this.enabled(line.level)) this.#admit(line, `${line.level} ${sameness.slice(0, MAX_MESSAGE)}`, true);
+  write(line: Line, dedupeKey: string): void {
+    if (this.enabled(line.level)) this.#admit(line, `${line.level} ${dedupeKey.slice(0, MAX_MESSAGE)}`, true);
   }
 
   /** Writes the counts that are still owed, and then nothing more. */
@@ -71,35 +71,35 @@ export class BoundedLog {
     for (const { timer } of this.#groups.values()) timer?.();
   }
 
-  #admit(line: Line, id: string, budgeted: boolean): void {
+  #admit(line: Line, id: string, isRateLimited: boolean): void {
     const now = this.#clock.now();
     const group = this.#groups.get(id);
-    if (group && (group.timer || now - group.lastSeen < MEMORY)) {
+    if (group && (group.timer || now - group.lastSeen < FORGET_AFTER)) {
       group.latest = line;
       group.lastSeen = now;
-      group.held++;
+      group.suppressed++;
       const interval = doubling(group.summaries + 1, FIRST_SUMMARY, LONGEST_INTERVAL);
       group.timer ??= this.#clock.after(interval, () => this.#summarize(group));
-    } else if (!budgeted || this.#afford(line)) {
+    } else if (!isRateLimited || this.#takeToken(line)) {
       this.#groups.delete(id);
-      this.#groups.set(id, { latest: line, lastSeen: now, held: 0, summaries: 0, timer: undefined });
+      this.#groups.set(id, { latest: line, lastSeen: now, suppressed: 0, summaries: 0, timer: undefined });
       this.#emit(line);
       if (this.#groups.size > MAX_GROUPS) this.#forgetOlderHalf();
     }
   }
 
   #summarize(group: Group): void {
-    const { latest, held } = group;
+    const { latest, suppressed } = group;
     group.timer?.();
     group.timer = undefined;
-    group.held = 0;
+    group.suppressed = 0;
     group.summaries++;
-    if (held === 0 || !(latest.fields.dropped === true || this.#afford(latest))) return;
-    this.#emit({ ...latest, fields: { ...latest.fields, repeated: held } });
+    if (suppressed === 0 || !(latest.fields.dropped === true || this.#takeToken(latest))) return;
+    this.#emit({ ...latest, fields: { ...latest.fields, repeated: suppressed } });
   }
 
-  #afford({ level, fields }: Line): boolean {
-    if (this.#budgets[fields.finding === undefined ? level : 'finding'].take(this.#clock.now())) return true;
+  #takeToken({ level, fields }: Line): boolean {
+    if (this.#rateLimits[fields.finding === undefined ? level : 'finding'].take(this.#clock.now())) return true;
     const message = `too many different ${level} lines; some are dropped`;
     this.#admit({ level, message, fields: { dropped: true } }, message, false);
     return false;

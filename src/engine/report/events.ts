@@ -8,7 +8,7 @@ import type { ServedKind } from '../../model/kind.ts';
 import type { StoredObject } from '../../model/object.ts';
 import type { EventInput } from '../context/options.ts';
 import type { HeldLease } from '../leadership.ts';
-import { Budget } from './budget.ts';
+import { TokenBucket } from './token-bucket.ts';
 
 const EVENT: ServedKind = {
   apiVersion: 'v1',
@@ -22,7 +22,7 @@ const EVENT: ServedKind = {
 };
 
 /** Who tells of what, and under which lease. */
-export interface Sender {
+export interface EventSource {
   readonly cluster: Cluster;
   readonly object: StoredObject;
   readonly controller: string;
@@ -38,38 +38,38 @@ interface Series {
   heldLease?: HeldLease | undefined;
 }
 
-interface Subject {
-  readonly budget: Budget;
+interface InvolvedObject {
+  readonly rateLimit: TokenBucket;
   readonly series: Map<string, Series>;
 }
 
-const MAX_SUBJECTS = 2000;
+const MAX_INVOLVED_OBJECTS = 2000;
 const MAX_SERIES = 25;
 const MAX_QUEUED = 1000;
 const MAX_MESSAGE = 1024;
 
 /** Sends Kubernetes Events. They are a courtesy: what cannot be sent is dropped, and holds up nothing. */
 export class Events {
-  readonly #outboxes = new WeakMap<Cluster, Outbox>();
+  readonly #queues = new WeakMap<Cluster, EventQueue>();
 
   /** An Event goes to the cluster that its object is in. */
-  record(sender: Sender, event: EventInput): void {
-    const { cluster } = sender;
-    const outbox = this.#outboxes.get(cluster) ?? new Outbox(cluster);
-    this.#outboxes.set(cluster, outbox);
-    outbox.record(sender, event);
+  record(source: EventSource, event: EventInput): void {
+    const { cluster } = source;
+    const queue = this.#queues.get(cluster) ?? new EventQueue(cluster);
+    this.#queues.set(cluster, queue);
+    queue.record(source, event);
   }
 
   /** Resolves when none waits to be sent to this cluster. */
   async sent(cluster: Cluster): Promise<void> {
-    await this.#outboxes.get(cluster)?.sending;
+    await this.#queues.get(cluster)?.sending;
   }
 }
 
 /** The Events for one cluster, which are sent one at a time. */
-class Outbox {
+class EventQueue {
   readonly #cluster: Cluster;
-  readonly #subjects = new Map<string, Subject>();
+  readonly #involvedObjects = new Map<string, InvolvedObject>();
   readonly #queue = new Set<Series>();
   /** Resolves when the queue is empty. */
   sending: Promise<void> | undefined;
@@ -78,15 +78,15 @@ class Outbox {
     this.#cluster = cluster;
   }
 
-  record({ object, controller, heldLease }: Sender, { type = 'Normal', reason, message }: EventInput): void {
+  record({ object, controller, heldLease }: EventSource, { type = 'Normal', reason, message }: EventInput): void {
     const { clock, random, activity, log } = this.#cluster.deps;
     const { name, namespace, uid } = object.metadata;
-    const subject = remember(this.#subjects, `${controller} ${uid}`, MAX_SUBJECTS, () => ({
-      budget: new Budget(25, 300_000),
+    const subject = getOrAdd(this.#involvedObjects, `${controller} ${uid}`, MAX_INVOLVED_OBJECTS, () => ({
+      rateLimit: new TokenBucket(25, 300_000),
       series: new Map<string, Series>(),
     }));
     const text = message.slice(0, MAX_MESSAGE);
-    const series = remember(subject.series, `${type} ${reason} ${text}`, MAX_SERIES, (): Series => ({
+    const series = getOrAdd(subject.series, `${type} ${reason} ${text}`, MAX_SERIES, (): Series => ({
       metadata: {
         name: `${name.slice(0, 200)}.${Math.floor(random() * 2 ** 52).toString(16)}`,
         namespace: namespace ?? 'default',
@@ -105,7 +105,7 @@ class Outbox {
     }));
     series.count++;
     series.heldLease = heldLease;
-    if (this.#queue.has(series) || !subject.budget.take(clock.now())) return;
+    if (this.#queue.has(series) || !subject.rateLimit.take(clock.now())) return;
     if (this.#queue.size >= MAX_QUEUED) return log.warn('too many Events wait to be sent; some are dropped');
     this.#queue.add(series);
     this.sending ??= activity.during(this.#drain());
@@ -147,7 +147,7 @@ class Outbox {
 }
 
 /** Gets or adds an entry, and forgets the oldest beyond the limit. */
-function remember<V>(map: Map<string, V>, key: string, limit: number, create: () => V): V {
+function getOrAdd<V>(map: Map<string, V>, key: string, limit: number, create: () => V): V {
   const value = map.get(key) ?? create();
   map.set(key, value);
   dropOldest(map, limit);

@@ -47,7 +47,7 @@ export class Findings {
   readonly #log: BoundedLog;
   readonly #events: Events;
   readonly #held = new Map<Subject, Map<FindingType, { finding: Finding; cause: string }>>();
-  readonly #sufferers = new Map<string, number>();
+  readonly #subjectCountByCause = new Map<string, number>();
 
   constructor(clock: Clock, log: BoundedLog, events: Events) {
     this.#clock = clock;
@@ -101,9 +101,9 @@ export class Findings {
   }
 
   #count(cause: string, step: number): number {
-    const count = (this.#sufferers.get(cause) ?? 0) + step;
-    if (count > 0) this.#sufferers.set(cause, count);
-    else this.#sufferers.delete(cause);
+    const count = (this.#subjectCountByCause.get(cause) ?? 0) + step;
+    if (count > 0) this.#subjectCountByCause.set(cause, count);
+    else this.#subjectCountByCause.delete(cause);
     return count;
   }
 }

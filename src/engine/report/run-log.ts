@@ -23,9 +23,9 @@ export function runLogger(
     const message = scrub(messageOf(given));
     const text = printable(fields, scrub);
     const isFault = level === 'warn' || level === 'error';
-    const sameness = isFault ? causeOf(message, identity) : `${titleOf(identity)} ${message} ${text}`;
+    const dedupeKey = isFault ? causeOf(message, identity) : `${titleOf(identity)} ${message} ${text}`;
     const line = { level, message, fields: { ...(JSON.parse(text) as LogFields), ...identity, reconcileID } };
-    log.write(line, `${identity.controller} ${sameness}`);
+    log.write(line, `${identity.controller} ${dedupeKey}`);
   });
 }
 

@@ -6,11 +6,11 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Cancel } from '../../model/clock.ts';
 
 /** Takes an exception that one run's callback has thrown. */
-export type Culprit = (error: unknown) => void;
+export type CallbackErrorHandler = (error: unknown) => void;
 
-const current = new AsyncLocalStorage<Culprit | undefined>();
+const current = new AsyncLocalStorage<CallbackErrorHandler | undefined>();
 /** What a call on `ctx` throws belongs to that run, whoever's callback made the call. */
-const thrownByContext = new WeakMap<object, Culprit>();
+const thrownByContext = new WeakMap<object, CallbackErrorHandler>();
 /** Async contexts slow every promise, so they are kept only while somebody listens for uncaught exceptions. */
 let listeners = 0;
 
@@ -23,19 +23,19 @@ export function followCallbacks(): Cancel {
 }
 
 /** Does work whose callbacks belong to a run; or with no culprit, the runtime's own work. */
-export function onBehalfOf<T>(culprit: Culprit | undefined, work: () => T): T {
-  return listeners > 0 ? current.run(culprit, work) : work();
+export function withErrorHandler<T>(onCallbackError: CallbackErrorHandler | undefined, work: () => T): T {
+  return listeners > 0 ? current.run(onCallbackError, work) : work();
 }
 
 /** Notes that a call on `ctx` has thrown this. */
-export function attribute(error: unknown, culprit: Culprit): unknown {
-  if (error instanceof Error) thrownByContext.set(error, culprit);
+export function assignErrorHandler(error: unknown, onCallbackError: CallbackErrorHandler): unknown {
+  if (error instanceof Error) thrownByContext.set(error, onCallbackError);
   return error;
 }
 
 /** Gives an uncaught exception to its run, and says whether there was one. Call it from the listener itself. */
 export function blameRun(error: unknown): boolean {
-  const culprit = (error instanceof Error ? thrownByContext.get(error) : undefined) ?? current.getStore();
-  if (culprit) current.run(undefined, culprit, error);
-  return culprit !== undefined;
+  const onCallbackError = (error instanceof Error ? thrownByContext.get(error) : undefined) ?? current.getStore();
+  if (onCallbackError) current.run(undefined, onCallbackError, error);
+  return onCallbackError !== undefined;
 }

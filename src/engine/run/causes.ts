@@ -15,7 +15,7 @@ export class Causes {
   /** Somebody else has updated an object that the key has lately created. */
   childUpdated = false;
   /** An outside change came while the run was under way, so the run may have acted on that. */
-  overtaken = false;
+  changedDuringRun = false;
   /** The resync, and nothing else. */
   resync = false;
   /** Something has really changed, so the key goes before the backlog. */
@@ -38,7 +38,7 @@ export class Causes {
   }
 
   /** The runs of this operator whose writes are among them. */
-  get trails(): Trail[] {
+  get writeRecords(): Trail[] {
     return [...new Set(this.#writes?.map(({ trail }) => trail)), ...(this.own ? [this.own] : [])];
   }
 
@@ -63,7 +63,7 @@ export class Causes {
     if ((this.changes ??= []).length < MAX_CHANGES) this.changes.push(change);
   }
 
-  hurry(urgency: Urgency): void {
+  raiseUrgency(urgency: Urgency): void {
     if (urgency === 'now' || this.urgency === 'none') this.urgency = urgency;
   }
 

@@ -59,7 +59,7 @@ export function fieldsOf(change: Change): string[] {
 }
 
 /** The first three of some names, and how many more there are. */
-export function some(names: Iterable<string>): string {
+export function summarizeNames(names: Iterable<string>): string {
   const all = [...new Set(names)];
   return all.slice(0, 3).join(', ') + (all.length > 3 ? ` and ${all.length - 3} more` : '');
 }

@@ -6,13 +6,13 @@ import { IntegerSources } from '../../model/large-integers.ts';
 import type { StoredObject } from '../../model/object.ts';
 import { Redactor } from '../../model/redaction.ts';
 import type { HeldLease } from '../leadership.ts';
-import { type Culprit, onBehalfOf } from './callbacks.ts';
+import { type CallbackErrorHandler, withErrorHandler } from './callbacks.ts';
 import type { Causes } from './causes.ts';
 import { Observations } from './observations.ts';
 import { type Author, Trail } from './trail.ts';
 
 /** Even `wakeAfter(0)` must not make a hot loop. */
-export const SHORTEST_ALARM = 50;
+export const MIN_REQUEUE_DELAY = 50;
 
 export type AbortCause = 'deadline' | 'deletion' | 'departure' | 'exception' | 'handover' | 'lease' | 'shutdown';
 
@@ -31,7 +31,7 @@ export class RunAborted extends Error {
  * How late in a run something may be done: `work` until the abort, a `record` of what was made until the grace after the
  * abort is over, and the runtime's own `closing` until the key has moved on.
  */
-export type Licence = 'work' | 'record' | 'closing';
+export type CallType = 'work' | 'record' | 'closing';
 
 /** A run's hold on a worker. */
 export interface Seat {
@@ -46,7 +46,7 @@ export class Run implements Reader {
   /** The lease that it runs under, if there are several replicas. */
   readonly heldLease: HeldLease | undefined;
   /** Takes the exceptions of the callbacks that the reconciler sets. */
-  readonly culprit: Culprit;
+  readonly onCallbackError: CallbackErrorHandler;
   readonly reads: Dependency[] = [];
   readonly observations = new Observations();
   /** What it was given with integers beyond 2^53, which its writes send back exactly. */
@@ -78,13 +78,19 @@ export class Run implements Reader {
   trail: Trail | undefined;
   readonly #seat: Seat;
   #id: string | undefined;
-  #abandonable: Map<AbortController, 'abroad' | 'leased'> | undefined;
+  #cancellable: Map<AbortController, 'remote' | 'leased'> | undefined;
   #controller: AbortController | undefined;
   #interrupts: Set<(reason: Error) => void> | undefined;
   #calls: Set<Promise<unknown>> | undefined;
 
-  constructor(key: Run['listener'], causes: Causes, seat: Seat, culprit: Culprit, heldLease?: HeldLease) {
-    this.culprit = culprit;
+  constructor(
+    key: Run['listener'],
+    causes: Causes,
+    seat: Seat,
+    onCallbackError: CallbackErrorHandler,
+    heldLease?: HeldLease,
+  ) {
+    this.onCallbackError = onCallbackError;
     this.heldLease = heldLease;
     this.listener = key;
     this.causes = causes;
@@ -123,14 +129,14 @@ export class Run implements Reader {
     return this.#seat.away(wait);
   }
 
-  openTrail(): Trail {
+  openWriteRecord(): Trail {
     return (this.trail ??= new Trail(this));
   }
 
   abort(reason: RunAborted): void {
     this.aborted = reason;
     for (const interrupt of this.#interrupts ?? []) interrupt(reason);
-    onBehalfOf(this.culprit, () => {
+    withErrorHandler(this.onCallbackError, () => {
       this.#controller?.abort(reason);
     });
   }
@@ -146,14 +152,14 @@ export class Run implements Reader {
 
   /** Gives up the calls to other clusters, writes too; and once the lease is lost, every write. */
   abandon(reason: RunAborted): void {
-    for (const [call, why] of this.#abandonable ?? [])
-      if (why === 'abroad' || reason.by === 'lease') call.abort(reason);
+    for (const [call, why] of this.#cancellable ?? [])
+      if (why === 'remote' || reason.by === 'lease') call.abort(reason);
   }
 
   /** Does something in another cluster or under a lease, and waits for it until it is abandoned, which the signal tells. */
-  async abandonable<T>(why: 'abroad' | 'leased', work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  async cancellable<T>(why: 'remote' | 'leased', work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const call = new AbortController();
-    const calls = (this.#abandonable ??= new Map());
+    const calls = (this.#cancellable ??= new Map());
     calls.set(call, why);
     try {
       return await new Promise((resolve, reject) => {
@@ -166,21 +172,21 @@ export class Run implements Reader {
   }
 
   /** Throws unless something with this licence may still be sent. */
-  permit(licence: Licence): void {
-    const lateness = this.#lateness(licence);
+  throwIfRefused(callType: CallType): void {
+    const lateness = this.#lateness(callType);
     if (lateness) throw lateness;
   }
 
   /** Why the reconciler may no longer begin something with this licence, if it may not. */
-  refusal(licence: Licence): Error | undefined {
-    return this.#lateness(licence) ?? (this.returned ? ended() : undefined);
+  refusal(callType: CallType): Error | undefined {
+    return this.#lateness(callType) ?? (this.returned ? ended() : undefined);
   }
 
   /** One call on `ctx`. The run does not end before the call does, even if the reconciler has not waited for it. */
-  async call<T>(licence: Licence, work: () => Promise<T>): Promise<T> {
-    const refusal = this.refusal(licence);
+  async call<T>(callType: CallType, work: () => Promise<T>): Promise<T> {
+    const refusal = this.refusal(callType);
     if (refusal) throw refusal;
-    return this.waitFor(onBehalfOf(undefined, work));
+    return this.waitFor(withErrorHandler(undefined, work));
   }
 
   /** Keeps the run from ending before the promise has settled. */
@@ -224,10 +230,10 @@ export class Run implements Reader {
 
   readonly scrub = (text: string): string => this.redactor.scrub(text);
 
-  #lateness(licence: Licence): Error | undefined {
-    const isLate = this.retired || (licence === 'record' && this.graceOver) || this.heldLease?.holds() === false;
+  #lateness(callType: CallType): Error | undefined {
+    const isLate = this.retired || (callType === 'record' && this.graceOver) || this.heldLease?.holds() === false;
     if (isLate) return this.aborted ?? ended();
-    return licence === 'work' ? (this.aborted ?? this.outdated) : undefined;
+    return callType === 'work' ? (this.aborted ?? this.outdated) : undefined;
   }
 }
 

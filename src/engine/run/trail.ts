@@ -2,11 +2,11 @@ import { versionOf } from '../../cache/entry.ts';
 import type { Change } from '../../cache/tracking.ts';
 import type { FieldChange } from '../../model/changed-fields.ts';
 import type { StoredObject } from '../../model/object.ts';
-import { advances, type Ancestry, ancestryOf, type Chain, higher, type Rank } from '../loops/chain.ts';
-import { type PutBack, putBacksOf } from '../loops/fight.ts';
+import { advances, type IncomingChains, mergeChains, type Chain, higher, type Rank } from '../loops/chain.ts';
+import { type Revert, revertsOf } from '../loops/fight-detector.ts';
 import type { LoopGuard } from '../loops/loop-guard.ts';
-import { isCountdown, REPEATS } from '../loops/limits.ts';
-import type { Assessment, Write } from '../loops/write-history.ts';
+import { isCountdown, MAX_REPEATS } from '../loops/limits.ts';
+import type { RankedWrite, WriteContext } from '../loops/write-history.ts';
 import type { Causes } from './causes.ts';
 import { changesBetween, fieldName, objectOf, objectTitle } from './fields.ts';
 import type { Run } from './run.ts';
@@ -21,7 +21,7 @@ export interface Author {
 }
 
 /** A write that took an object from one state to another. */
-export interface Transition extends Pick<Change, 'cluster' | 'before' | 'after'> {
+export interface CompletedWrite extends Pick<Change, 'cluster' | 'before' | 'after'> {
   readonly manager: string;
   /** Rules out the fields that the write cannot have changed. */
   readonly isOurs: (path: string) => boolean;
@@ -31,9 +31,9 @@ export interface Transition extends Pick<Change, 'cluster' | 'before' | 'after'>
  * How many repeats an outside change excuses, if it had an effect of its own. Without this, a key that takes a few runs
  * for each edit would seem to spin once edits came too fast for it to rest.
  */
-const EXCUSED = { byRepeat: 1, byAdvance: REPEATS / 2, byRestart: Infinity };
+const EXCUSED = { byRepeat: 1, byAdvance: MAX_REPEATS / 2, byRestart: Infinity };
 /** A chain that has been excused this many repeats, and has neither rested nor advanced by itself, is excused no more. */
-const MOST_EXCUSED = 4 * REPEATS;
+const MOST_EXCUSED = 4 * MAX_REPEATS;
 
 /** What one run wrote, and what that amounts to. It travels with each change that the run makes. */
 export class Trail {
@@ -47,19 +47,19 @@ export class Trail {
   /** The objects whose life it ended. */
   removed: string[] | undefined;
   /** The writes that have the run's rank. */
-  decisive: Assessment[] = [];
-  readonly putBacks: PutBack[] = [];
+  decisive: RankedWrite[] = [];
+  readonly putBacks: Revert[] = [];
   /** It changed an object that it had left alone lately, and that is not new. */
-  brokeNewGround = false;
+  touchedNewObject = false;
   /** It created an object, and either looks at what it creates or ignores it. */
   creates: 'seen' | 'ignored' | undefined;
   deletes = false;
   /** It lowered a count, which cannot go on for ever. */
   countsDown = false;
-  #wasOvertaken = false;
+  #changedDuringRun = false;
   /** The run is let go when it has ended, or a long chain would be held in memory. */
   #run: Run | undefined;
-  #ancestry: Ancestry | undefined;
+  #incoming: IncomingChains | undefined;
   readonly #depths = new Map<string, number>();
   #deepest = -1;
   #excused = 0;
@@ -72,26 +72,26 @@ export class Trail {
   }
 
   /** It is settled at the run's first reply, by when the replies to the writes that woke the run have come too. */
-  get ancestry(): Ancestry {
-    if (this.#ancestry) return this.#ancestry;
+  get incoming(): IncomingChains {
+    if (this.#incoming) return this.#incoming;
     const causes = this.#run?.causes;
-    return ancestryOf(causes?.chains ?? [], causes?.beginChain ?? true, this.tick);
+    return mergeChains(causes?.chains ?? [], causes?.beginChain ?? true, this.tick);
   }
 
   /** It did more than repeat itself, and no outside change can have been the reason. */
   get advancedAlone(): boolean {
-    return advances(this.rank) && !this.ancestry.isOutside && !this.#wasOvertaken;
+    return advances(this.rank) && !this.incoming.isOutside && !this.#changedDuringRun;
   }
 
   /** The chain as of the run's write to one object, or as of its deepest write. */
   chain(uid?: string): Chain {
-    const { shallowest, deepest, began, createdAt, progressedAt } = this.ancestry;
+    const { shallowest, deepest, began, createdAt, progressedAt } = this.incoming;
     const base = shallowest.depth + 1;
     const known = uid === undefined ? this.#deepest : (this.#depths.get(uid) ?? -1);
     // A write whose event has come and whose reply has not is presumed to be a repeat.
     const written = known < 0 ? Math.max(base, deepest.depth) : known;
     const isRestart = this.#excused === EXCUSED.byRestart;
-    const excused = this.guard.isSpinning || (this.ancestry.excused >= MOST_EXCUSED && !isRestart) ? 0 : this.#excused;
+    const excused = this.guard.isSpinning || (this.incoming.excused >= MOST_EXCUSED && !isRestart) ? 0 : this.#excused;
     const depth = this.advancedAlone ? 0 : Math.max(Math.min(base, written), written - excused);
     const line = depth > base ? deepest : shallowest;
     // Whatever an outside change causes is new to its chain, which says nothing about the chains that it flows into.
@@ -101,14 +101,14 @@ export class Trail {
       since: line.since,
       depth,
       repeatsSince: depth === 0 ? this.tick : line.repeatsSince,
-      excused: this.advancedAlone || isRestart ? 0 : this.ancestry.excused + written - depth,
+      excused: this.advancedAlone || isRestart ? 0 : this.incoming.excused + written - depth,
       createdAt: counts && this.rank === 'create' ? this.tick : createdAt,
       progressedAt: counts && this.rank === 'progress' ? this.tick : progressedAt,
     };
   }
 
   /** Notes one of the run's writes. */
-  record(transition: Transition, causes: Causes): void {
+  record(transition: CompletedWrite, causes: Causes): void {
     const { cluster, before, after, isOurs } = transition;
     const object = objectOf(transition);
     if (!object) return;
@@ -119,21 +119,21 @@ export class Trail {
     if (!after) (this.removed ??= []).push(title);
     if (before && after && versionOf(before) === versionOf(after)) return;
 
-    const { history, births } = this.guard;
+    const { history, recentCreations } = this.guard;
     const write = this.#beginWrite(object, cluster);
-    if (before) this.brokeNewGround ||= history.isUntouched(uid);
-    let assessments: Assessment[];
-    if (!before) assessments = [this.#created(write)];
+    if (before) this.touchedNewObject ||= history.isUntouched(uid);
+    let rankedWrites: RankedWrite[];
+    if (!before) rankedWrites = [this.#created(write)];
     else if (!after || changes.some(({ path }) => path === 'metadata.deletionTimestamp')) {
-      assessments = [history.deleted(write)];
+      rankedWrites = [history.deleted(write)];
       this.deletes = true;
-      const birth = births.byUid.get(uid);
-      if (birth && after) birth.deletedBy = this;
-    } else assessments = history.updated(write, changes.length > 0 ? changes : [newVersion(versionOf(after))]);
-    this.putBacks.push(...putBacksOf(transition, changes, assessments, causes, births, controllerBehind));
-    for (const assessment of assessments) this.#take(uid, assessment);
+      const creationRecord = recentCreations.byUid.get(uid);
+      if (creationRecord && after) creationRecord.deletedBy = this;
+    } else rankedWrites = history.updated(write, changes.length > 0 ? changes : [newVersion(versionOf(after))]);
+    this.putBacks.push(...revertsOf(transition, changes, rankedWrites, causes, recentCreations, controllerBehind));
+    for (const ranked of rankedWrites) this.#take(uid, ranked);
     this.countsDown ||= changes.some(isCountdown);
-    if (causes.trails.some(({ author, advancedAlone }) => author !== this.author && advancedAlone))
+    if (causes.writeRecords.some(({ author, advancedAlone }) => author !== this.author && advancedAlone))
       this.#excused = Math.max(this.#excused, EXCUSED.byAdvance);
   }
 
@@ -145,33 +145,33 @@ export class Trail {
   }
 
   seal(): void {
-    this.#ancestry ??= this.ancestry;
+    this.#incoming ??= this.incoming;
     this.#run = undefined;
   }
 
-  #beginWrite(object: StoredObject, cluster: Change['cluster']): Write {
-    const ancestry = (this.#ancestry ??= this.ancestry);
+  #beginWrite(object: StoredObject, cluster: Change['cluster']): WriteContext {
+    const incoming = (this.#incoming ??= this.incoming);
     const run = this.#run;
     this.guard.noteSeen(run, this.tick);
-    this.#wasOvertaken ||= run?.causes.overtaken ?? false;
-    const followsItself = run?.causes.trails.every(({ author }) => author === this.author) ?? false;
+    this.#changedDuringRun ||= run?.causes.changedDuringRun ?? false;
+    const followsItself = run?.causes.writeRecords.every(({ author }) => author === this.author) ?? false;
     const { isSpinning } = this.guard;
-    return { object, cluster, now: this.tick, ancestry, subject: run?.subject?.object, followsItself, isSpinning };
+    return { object, cluster, now: this.tick, incoming, subject: run?.subject?.object, followsItself, isSpinning };
   }
 
-  #created(write: Write): Assessment {
+  #created(write: WriteContext): RankedWrite {
     const { history } = this.guard;
     this.creates ??= history.ignoresCreation(write.object, write.cluster) ? 'ignored' : 'seen';
     return history.created(write);
   }
 
-  #take(uid: string, assessment: Assessment): void {
-    const { rank, depth, isRestart } = assessment;
+  #take(uid: string, ranked: RankedWrite): void {
+    const { rank, depth, isRestart } = ranked;
     if (higher(this.rank, rank) !== this.rank) [this.rank, this.decisive] = [rank, []];
-    if (rank === this.rank) this.decisive.push(assessment);
+    if (rank === this.rank) this.decisive.push(ranked);
     this.#depths.set(uid, Math.max(this.#depths.get(uid) ?? 0, depth));
     this.#deepest = Math.max(this.#deepest, depth);
-    const isEffect = rank === 'repeat' && depth <= this.ancestry.shallowest.depth + 1;
+    const isEffect = rank === 'repeat' && depth <= this.incoming.shallowest.depth + 1;
     const excused = isRestart
       ? EXCUSED.byRestart
       : advances(rank)

@@ -6,49 +6,49 @@ import type { Cancel } from '../../model/clock.ts';
 import { isDeleting, nameFromId, type ObjectName, type StoredObject } from '../../model/object.ts';
 import type { WaitCause } from '../../model/waiting.ts';
 import type { ControllerDefinition } from '../define-controller.ts';
-import type { Guarded, LoopGuard } from '../loops/loop-guard.ts';
-import type { Loops } from '../loops/loops.ts';
+import type { GuardedKey, LoopGuard } from '../loops/loop-guard.ts';
+import type { LoopGuards } from '../loops/loop-guards.ts';
 import type { HeldLease } from '../leadership.ts';
 import type { Subject } from '../report/findings.ts';
 import { Causes, type Urgency } from '../run/causes.ts';
 import { objectOf } from '../run/fields.ts';
 import type { Outcome } from '../run/outcome.ts';
-import { Run, SHORTEST_ALARM } from '../run/run.ts';
+import { Run, MIN_REQUEUE_DELAY } from '../run/run.ts';
 import type { Trail } from '../run/trail.ts';
-import { dutyFor, type Finalizing, type Origin, takeTurn, type TurnTaker } from '../run/turn.ts';
+import { modeFor, type FinalizeProgress, type ObjectOrigin, executeRun, type RunnableKey } from '../run/execute-run.ts';
 import type { Services } from '../services.ts';
-import { CallbackErrors } from './callback-errors.ts';
-import { Health } from './health.ts';
-import { Pause } from './pause.ts';
+import { CallbackErrors } from '../run/callback-errors.ts';
+import { KeyHealth } from './key-health.ts';
+import { Delay } from './delay.ts';
 import { ReadSet } from './read-set.ts';
-import type { Resynced, Resyncs } from './resyncs.ts';
-import type { Slot } from './slot.ts';
-import { ABORT_GRACE, Supervision } from './supervision.ts';
-import { changesSpec, isFateful } from './urgency.ts';
-import type { Job, Lane, WorkQueue } from './work-queue.ts';
+import type { Resyncable, ResyncScheduler } from './resync-scheduler.ts';
+import type { WorkerSlot } from './worker-slot.ts';
+import { ABORT_GRACE, RunSupervisor } from '../run/run-supervisor.ts';
+import { changesSpec, isLifecycleChange } from './object-changes.ts';
+import type { QueueItem, Priority, WorkQueue } from './work-queue.ts';
 
 /** What all keys of one controller share. */
 export interface ControllerState {
-  readonly services: Services;
+  readonly deps: Services;
   readonly controller: ControllerDefinition;
   readonly queue: WorkQueue;
-  readonly resyncs: Resyncs;
-  readonly loops: Loops;
+  readonly resyncs: ResyncScheduler;
+  readonly loopGuards: LoopGuards;
   readonly stopped: boolean;
 }
 
 /** What the keys of one kind in one cluster share beside that. */
-export interface KeyHome {
+export interface KeySource {
   readonly controllerState: ControllerState;
   readonly identity: Subject['identity'];
   /** There is none until the kind has been listed. */
-  readonly origin: Origin | undefined;
+  readonly origin: ObjectOrigin | undefined;
   /** False once the kind or its cluster has gone, and its objects with it. */
   readonly served: boolean;
   /** The cluster is no longer ours to work on. */
-  readonly left: boolean;
+  readonly clusterLeft: boolean;
   /** The namespace by which the key is shared out among replicas. */
-  shareOf(id: string): string;
+  shardNamespaceOf(id: string): string;
   /** The key has nothing to do any more, ever. */
   forget(key: Key): void;
 }
@@ -67,26 +67,26 @@ interface Alarm {
 const LONGEST_CHAINED_ALARM = 10_000;
 
 /** One object under one controller. It gathers the reasons to run, and runs when it may: once at a time, and never too often. */
-export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
+export class Key implements Listener, QueueItem, GuardedKey, RunnableKey, Resyncable {
   readonly id: string;
-  lane: Lane | undefined;
-  finalizing: Finalizing | undefined;
+  lane: Priority | undefined;
+  finalizing: FinalizeProgress | undefined;
   /** What the recorder of runs knows of it. A WeakMap of all keys would slow every collection of garbage. */
   past: object | undefined;
-  readonly #home: KeyHome;
+  readonly #home: KeySource;
   readonly #reads = new ReadSet();
   /** Set whenever the key is due to run. */
   #causes: Causes | undefined;
-  #current: Supervision | undefined;
+  #current: RunSupervisor | undefined;
   #hung: Run[] | undefined;
-  #pause: Pause | undefined;
+  #pause: Delay | undefined;
   /** Like a pause, but set by a cause and not by the last run. */
-  #hold: Pause | undefined;
-  #health: Health | undefined;
+  #hold: Delay | undefined;
+  #health: KeyHealth | undefined;
   #alarm: Alarm | undefined;
   #resyncAt: number | undefined;
 
-  constructor(home: KeyHome, id: string) {
+  constructor(home: KeySource, id: string) {
     this.#home = home;
     this.id = id;
   }
@@ -130,11 +130,11 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   }
 
   get heldLease(): HeldLease | undefined {
-    return this.#home.controllerState.services.leadership?.heldLeaseFor(this.#home.shareOf(this.id));
+    return this.#home.controllerState.deps.leadership?.heldLeaseFor(this.#home.shardNamespaceOf(this.id));
   }
 
   get isOurs(): boolean {
-    return !this.#home.controllerState.services.leadership || this.heldLease !== undefined;
+    return !this.#home.controllerState.deps.leadership || this.heldLease !== undefined;
   }
 
   get atRest(): boolean {
@@ -163,11 +163,11 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
 
   /** There is none unless it has written lately. */
   get guard(): LoopGuard | undefined {
-    return this.#home.controllerState.loops.find(this);
+    return this.#home.controllerState.loopGuards.find(this);
   }
 
   openGuard(): LoopGuard {
-    return this.#home.controllerState.loops.open(this);
+    return this.#home.controllerState.loopGuards.open(this);
   }
 
   holdChanged(): void {
@@ -196,13 +196,13 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   }
 
   resync(): void {
-    const { resyncs, services, controller } = this.#home.controllerState;
+    const { resyncs, deps, controller } = this.#home.controllerState;
     this.#resyncAt = resyncs.add(this);
     if (!this.atRest) return;
     this.#causes = new Causes();
     this.#causes.outside = true;
     // A key that polls would have seen the same by itself, so it is no stall if this run writes.
-    this.#causes.resync = (this.#alarm?.at ?? Infinity) - services.clock.now() > controller.resync;
+    this.#causes.resync = (this.#alarm?.at ?? Infinity) - deps.clock.now() > controller.resync;
     this.#advance();
   }
 
@@ -210,18 +210,18 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   objectChanged(change: Change): void {
     const { before } = change;
     const { controller } = this.#home.controllerState;
-    const fateful = isFateful(change);
+    const fateful = isLifecycleChange(change);
     if (fateful) this.#abortIfPointless();
-    if (before && !this.object && controller.finalize && !controller.finalizer && dutyFor(controller, before.object)) {
+    if (before && !this.object && controller.finalize && !controller.finalizer && modeFor(controller, before.object)) {
       // Nothing held the object, so this is the last chance to finalize it.
       const object = viewOf(before, controller.metadataOnly);
       const metadata = Object.freeze({ ...object.metadata, finalizers: undefined });
-      this.finalizing = { object: Object.freeze({ ...object, metadata }), state: 'owed' };
+      this.finalizing = { object: Object.freeze({ ...object, metadata }), state: 'required' };
     }
     if (before && fateful) this.#startAfresh();
-    const maker = before ? undefined : this.#home.controllerState.loops.trailBehind(change);
-    if (maker && (maker.guard.hasLineage || maker.ancestry.began < maker.tick) && this.#hasPurpose) {
-      this.openGuard().madeBy(maker);
+    const creator = before ? undefined : this.#home.controllerState.loopGuards.writeRecordBehind(change);
+    if (creator && (creator.guard.hasCreationDepth || creator.incoming.began < creator.tick) && this.#hasPurpose) {
+      this.openGuard().noteCreatedBy(creator);
       return this.#note(change, 'none');
     }
     // With no pause to cut short and no run that might earn one, the kind of change does not matter.
@@ -231,23 +231,23 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
     );
   }
 
-  start(slot: Slot): void {
-    const { services, controller } = this.#home.controllerState;
+  start(slot: WorkerSlot): void {
+    const { deps, controller } = this.#home.controllerState;
     const { origin } = this.#home;
     const { free } = slot;
 
-    const callbacks = new CallbackErrors(services.log, this);
-    const run = new Run(this, this.#causes ?? new Causes(), slot, callbacks.culprit, this.heldLease);
+    const callbacks = new CallbackErrors(deps.log, this);
+    const run = new Run(this, this.#causes ?? new Causes(), slot, callbacks.onCallbackError, this.heldLease);
     this.#causes = undefined;
     if (!origin || !this.isOurs) {
       free();
       return this.#advance();
     }
     this.guard?.runBegan();
-    services.observer?.began(this, run);
-    const take = (): Promise<Outcome> => takeTurn(services, controller, origin, this, run);
-    const turn = services.observer?.surround?.(run, take) ?? take();
-    this.#current = new Supervision(run, turn, services.clock, controller.timeout, {
+    deps.observer?.began(this, run);
+    const take = (): Promise<Outcome> => executeRun(deps, controller, origin, this, run);
+    const turn = deps.observer?.surround?.(run, take) ?? take();
+    this.#current = new RunSupervisor(run, turn, deps.clock, controller.timeout, {
       free,
       onHang: () => this.#onHang(run),
       onRetire: (outcome) => {
@@ -260,7 +260,7 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   }
 
   /** Lets go of everything, if the key is another replica's now. */
-  review(): void {
+  onLeadershipChange(): void {
     this.#advance();
   }
 
@@ -271,46 +271,46 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   }
 
   #note(change: Change | undefined, urgency: Urgency, chained?: Trail): void {
-    const { loops } = this.#home.controllerState;
+    const { loopGuards } = this.#home.controllerState;
     const causes = (this.#causes ??= new Causes());
-    const trail = change ? loops.trailBehind(change) : chained;
+    const trail = change ? loopGuards.writeRecordBehind(change) : chained;
     causes.fresh = true;
     causes.resync = false;
     if (trail) causes.addWrite(this, trail, change && objectOf(change)?.metadata.uid);
     else if (change && this.guard?.history.isUpdateOfCreation(change)) causes.childUpdated = true;
     else causes.outside = true;
-    if (this.#current && change && !trail) this.#current.run.causes.overtaken = true;
+    if (this.#current && change && !trail) this.#current.run.causes.changedDuringRun = true;
     // The end of a deletion belongs to the chain of the run that began it, and is news to that key all the same.
     if (trail?.author !== this || change?.origin !== trail) {
       // The run that is under way may see this change, and rightly write.
       if (this.#current) this.#current.run.causes.resync = false;
       if (change) causes.addChange(change);
-      const echo = change && !trail ? loops.echoes.holding(change) : undefined;
-      const isHeld = echo !== undefined && this.openGuard().hold(echo);
-      if (!isHeld && !this.guard?.isPartOfLoop(change, trail)) causes.hurry(urgency);
+      const detector = change && !trail ? loopGuards.feedback.holding(change) : undefined;
+      const isHeld = detector !== undefined && this.openGuard().hold(detector);
+      if (!isHeld && !this.guard?.isPartOfLoop(change, trail)) causes.raiseUrgency(urgency);
     }
     this.#advance();
   }
 
   /** Takes whichever step is due, after anything has happened to the key. */
   #advance(): void {
-    const { services, queue } = this.#home.controllerState;
+    const { deps, queue } = this.#home.controllerState;
     if (!this.#current && !this.#hasPurpose) this.#lapse();
     const causes = this.#causes;
-    services.activity.set(this, !this.atRest);
+    deps.activity.set(this, !this.atRest);
     if (this.#current) return;
     const { guard } = this;
     if (!causes) return guard?.spin.noteRest();
-    const hold = guard && !causes.wasHeld ? guard.heldUntil - services.clock.now() : 0;
+    const hold = guard && !causes.wasHeld ? guard.heldUntil - deps.clock.now() : 0;
     if (hold > 0 && causes.urgency !== 'now') {
       causes.wasHeld = true;
       queue.remove(this);
-      this.#hold = new Pause(services.clock, hold, () => this.holdChanged());
+      this.#hold = new Delay(deps.clock, hold, () => this.holdChanged());
     }
-    this.#hold?.hurry(causes.urgency);
-    if (this.#pause || this.#hold) this.#pause?.hurry(causes.urgency);
+    this.#hold?.shorten(causes.urgency);
+    if (this.#pause || this.#hold) this.#pause?.shorten(causes.urgency);
     else if (this.#mayOverlap) {
-      if (this.lane === undefined) services.observer?.queued?.(this.controllerName, causes);
+      if (this.lane === undefined) deps.observer?.queued?.(this.controllerName, causes);
       queue.add(this, causes.fresh ? 'fresh' : 'backlog');
     }
   }
@@ -319,8 +319,8 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
     const { controller, stopped } = this.#home.controllerState;
     const { object } = this;
     if (!this.isOurs) return false;
-    const isOwed = this.finalizing?.state === 'owed' && !this.#home.left;
-    return !stopped && (isOwed || (object !== undefined && dutyFor(controller, object) !== undefined));
+    const isOwed = this.finalizing?.state === 'required' && !this.#home.clusterLeft;
+    return !stopped && (isOwed || (object !== undefined && modeFor(controller, object) !== undefined));
   }
 
   get #mayOverlap(): boolean {
@@ -336,7 +336,7 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   }
 
   #abortIfPointless(): void {
-    if (this.#home.left) return this.#current?.abort('departure');
+    if (this.#home.clusterLeft) return this.#current?.abort('departure');
     const subject = this.#current?.run.subject;
     const { object } = this;
     if (subject?.mode !== 'reconcile') return;
@@ -345,30 +345,30 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   }
 
   #onRetire(run: Run, outcome: Outcome): void {
-    const { services } = this.#home.controllerState;
+    const { deps } = this.#home.controllerState;
     this.#current = undefined;
     run.trail?.seal();
     if (outcome.is === 'finished') this.#reads.replace(run.reads);
     else this.#reads.add(run.reads);
     if (run.wakesAtOnce) this.openGuard();
     const isChained =
-      run.trail?.creates && !run.trail.deletes && run.wakeAt - services.clock.now() <= LONGEST_CHAINED_ALARM;
+      run.trail?.creates && !run.trail.deletes && run.wakeAt - deps.clock.now() <= LONGEST_CHAINED_ALARM;
     const wakeAt = outcome.is === 'finished' ? run.wakeAt : Math.min(run.wakeAt, this.#alarm?.at ?? Infinity);
     this.#setAlarm(wakeAt);
     if (this.#alarm)
       this.#alarm = { ...this.#alarm, chained: isChained ? run.trail : undefined, isEager: run.wakesAtOnce };
     this.#resyncAt ??= this.#home.controllerState.resyncs.add(this);
-    if (run.causes.urgency === 'now') this.#health?.forgiveFailures();
-    if (Health.isNeeded(run, outcome)) this.#health ??= new Health(services, this);
+    if (run.causes.urgency === 'now') this.#health?.resetBackoff();
+    if (KeyHealth.isNeeded(run, outcome)) this.#health ??= new KeyHealth(deps, this);
     const pause = this.#home.controllerState.stopped
       ? 0
-      : Math.max(this.#health?.assess(run, outcome) ?? 0, this.guard?.judge(run) ?? 0);
-    services.observer?.ended(this, run, outcome);
+      : Math.max(this.#health?.recordRun(run, outcome) ?? 0, this.guard?.recordRun(run) ?? 0);
+    deps.observer?.ended(this, run, outcome);
     if (outcome.is === 'failed' || outcome.is === 'stale' || outcome.is === 'interrupted')
       this.#causes ??= new Causes();
     if (outcome.is === 'stale') this.#causes?.inherit(run.causes);
     if (pause > 0) {
-      this.#pause = new Pause(services.clock, pause, () => {
+      this.#pause = new Delay(deps.clock, pause, () => {
         this.#pause = undefined;
         this.#advance();
       });
@@ -380,7 +380,7 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
     // The callback that threw was probably the one to resolve what the run awaits, so it will never end.
     if (run.aborted?.by === 'exception' && this.#home.controllerState.controller.overlap !== 'never') return;
     (this.#hung ??= []).push(run);
-    this.#home.controllerState.services.findings.raise(this, {
+    this.#home.controllerState.deps.findings.raise(this, {
       finding: 'hang',
       message: `${run.subject?.mode} is still going ${ABORT_GRACE / 1000} s after ${run.aborted?.message}`,
       remedy: 'pass ctx.signal to whatever it awaits, so that it ends when it is aborted',
@@ -390,18 +390,18 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
   #onLateEnd(run: Run): void {
     const others = this.#hung?.filter((other) => other !== run) ?? [];
     this.#hung = others.length > 0 ? others : undefined;
-    if (!this.#hung) this.#home.controllerState.services.findings.clear(this, 'hang');
+    if (!this.#hung) this.#home.controllerState.deps.findings.clear(this, 'hang');
     const finalized = this.finalizing?.object;
     // A finalize has come and perhaps gone without seeing what this run made.
     if (finalized && finalized !== run.subject?.object && finalized.metadata.uid === run.subject?.object.metadata.uid) {
-      this.finalizing = { object: finalized, state: 'owed', late: true };
+      this.finalizing = { object: finalized, state: 'required', late: true };
     }
     this.wake();
   }
 
   #setAlarm(at: number): void {
     if (this.#alarm?.at === at) return;
-    const { clock } = this.#home.controllerState.services;
+    const { clock } = this.#home.controllerState.deps;
     this.#alarm?.cancel();
     const ring = (): void => {
       const { chained, isEager } = this.#alarm ?? {};
@@ -409,13 +409,13 @@ export class Key implements Listener, Job, Guarded, TurnTaker, Resynced {
       this.#note(undefined, isEager && this.guard?.hasFinding ? 'none' : 'soon', chained);
     };
     this.#alarm =
-      at === Infinity ? undefined : { at, cancel: clock.after(Math.max(SHORTEST_ALARM, at - clock.now()), ring) };
+      at === Infinity ? undefined : { at, cancel: clock.after(Math.max(MIN_REQUEUE_DELAY, at - clock.now()), ring) };
   }
 
   /** Forgets how the key fared, for its object is another now, or has another purpose. */
   #startAfresh(): void {
     this.#health?.close();
-    this.#home.controllerState.loops.drop(this);
+    this.#home.controllerState.loopGuards.drop(this);
     this.#pause?.cancel();
     this.#hold?.cancel();
     this.#health = this.#pause = this.#hold = undefined;

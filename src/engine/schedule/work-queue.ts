@@ -1,49 +1,49 @@
 import type { Clock } from '../../model/clock.ts';
-import { Slot, type Workers } from './slot.ts';
+import { WorkerSlot, type WorkerPool } from './worker-slot.ts';
 
-export type Lane = 'fresh' | 'backlog';
+export type Priority = 'fresh' | 'backlog';
 
-export interface Job {
+export interface QueueItem {
   /** The lane that it waits in. Set by the queue. */
-  lane: Lane | undefined;
+  lane: Priority | undefined;
   /** Begins the job, which holds the slot until it frees it. */
-  start(slot: Slot): void;
+  start(slot: WorkerSlot): void;
 }
 
 /** While both lanes have jobs, the backlog gets one turn in this many. */
 const BACKLOG_SHARE = 4;
 
-class Line {
-  #jobs: (Job | undefined)[] = [];
+class Fifo {
+  #items: (QueueItem | undefined)[] = [];
   #head = 0;
 
-  push(job: Job): void {
-    this.#jobs.push(job);
+  push(item: QueueItem): void {
+    this.#items.push(item);
   }
 
   /** A job that has left the lane is not looked for; it is passed over when its turn comes. */
-  take(lane: Lane): Job | undefined {
-    while (this.#head < this.#jobs.length) {
-      const job = this.#jobs[this.#head];
-      this.#jobs[this.#head++] = undefined;
-      if (this.#head * 2 >= this.#jobs.length) {
-        this.#jobs = this.#jobs.slice(this.#head);
+  take(lane: Priority): QueueItem | undefined {
+    while (this.#head < this.#items.length) {
+      const item = this.#items[this.#head];
+      this.#items[this.#head++] = undefined;
+      if (this.#head * 2 >= this.#items.length) {
+        this.#items = this.#items.slice(this.#head);
         this.#head = 0;
       }
-      if (job?.lane === lane) return job;
+      if (item?.lane === lane) return item;
     }
     return undefined;
   }
 }
 
 /** One controller's worker slots, and who is next for one. Fresh changes go first, and the backlog is never starved. */
-export class WorkQueue implements Workers {
+export class WorkQueue implements WorkerPool {
   readonly #clock: Clock;
-  readonly #lines = { fresh: new Line(), backlog: new Line() };
-  readonly #returning = new Set<() => void>();
+  readonly #fifos = { fresh: new Fifo(), backlog: new Fifo() };
+  readonly #waitingRuns = new Set<() => void>();
   #free: number;
-  #turn = 0;
-  #pumping = false;
+  #started = 0;
+  #dispatchScheduled = false;
 
   constructor(clock: Clock, slots: number) {
     this.#clock = clock;
@@ -56,60 +56,60 @@ export class WorkQueue implements Workers {
   }
 
   /** Queues a job, or moves it up from the backlog. */
-  add(job: Job, lane: Lane): void {
-    if (job.lane === lane || job.lane === 'fresh') return;
-    job.lane = lane;
-    this.#lines[lane].push(job);
-    this.#pumpSoon();
+  add(item: QueueItem, lane: Priority): void {
+    if (item.lane === lane || item.lane === 'fresh') return;
+    item.lane = lane;
+    this.#fifos[lane].push(item);
+    this.#scheduleDispatch();
   }
 
-  remove(job: Job): void {
-    job.lane = undefined;
+  remove(item: QueueItem): void {
+    item.lane = undefined;
   }
 
   release(): void {
     this.#free++;
-    this.#pumpSoon();
+    this.#scheduleDispatch();
   }
 
   reclaim(grant: () => void): void {
-    this.#returning.add(grant);
-    this.#seatReturning();
+    this.#waitingRuns.add(grant);
+    this.#resumeWaitingRuns();
   }
 
-  #seatReturning(): void {
-    for (const grant of this.#returning) {
+  #resumeWaitingRuns(): void {
+    for (const grant of this.#waitingRuns) {
       if (this.#free === 0) return;
-      this.#returning.delete(grant);
+      this.#waitingRuns.delete(grant);
       this.#free--;
       grant();
     }
   }
 
   /** Runs that never wait would otherwise follow each other without a break, and no watch event would get in. */
-  #pumpSoon(): void {
-    if (this.#free === 0 || this.#pumping) return;
-    this.#pumping = true;
+  #scheduleDispatch(): void {
+    if (this.#free === 0 || this.#dispatchScheduled) return;
+    this.#dispatchScheduled = true;
     this.#clock.after(0, () => {
-      this.#pumping = false;
-      this.#seatReturning();
+      this.#dispatchScheduled = false;
+      this.#resumeWaitingRuns();
       // A job may free its slot as it starts, and that slot is for the next turn.
-      for (let job, room = this.#free; room-- > 0 && this.#free > 0 && (job = this.#next());) this.#start(job);
+      for (let item, room = this.#free; room-- > 0 && this.#free > 0 && (item = this.#next());) this.#start(item);
     });
   }
 
-  #next(): Job | undefined {
+  #next(): QueueItem | undefined {
     const [first, second] =
-      this.#turn % BACKLOG_SHARE === BACKLOG_SHARE - 1
+      this.#started % BACKLOG_SHARE === BACKLOG_SHARE - 1
         ? (['backlog', 'fresh'] as const)
         : (['fresh', 'backlog'] as const);
-    return this.#lines[first].take(first) ?? this.#lines[second].take(second);
+    return this.#fifos[first].take(first) ?? this.#fifos[second].take(second);
   }
 
-  #start(job: Job): void {
-    this.#turn++;
+  #start(item: QueueItem): void {
+    this.#started++;
     this.#free--;
-    job.lane = undefined;
-    job.start(new Slot(this));
+    item.lane = undefined;
+    item.start(new WorkerSlot(this));
   }
 }

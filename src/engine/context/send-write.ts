@@ -8,42 +8,42 @@ import { member, textAt } from '../../model/json.ts';
 import { isSecret, kind } from '../../model/kind.ts';
 import { idOf } from '../../model/object.ts';
 import { Waiting } from '../../model/waiting.ts';
-import type { Licence } from '../run/run.ts';
-import { missing } from './reads.ts';
-import type { Scope } from './scope.ts';
+import type { CallType } from '../run/run.ts';
+import { waitingForObject } from './reads.ts';
+import type { CallScope } from './call-scope.ts';
 
 const NAMESPACE = kind('v1', 'Namespace');
 const TERMINATING_RETRY = 60_000;
 
 /** The one way in which a run's write leaves: checked against the run's licence, seen by the cache, and noted in its trail. */
 export async function send(
-  scope: Scope,
+  scope: CallScope,
   kindReader: KindReader,
   write: Write,
-  licence: Licence = 'work',
+  callType: CallType = 'work',
 ): Promise<Written> {
   const { run } = scope;
   const { cluster, informer } = kindReader;
   const { namespace, name, subresource } = write.target;
-  run.permit(licence);
+  run.throwIfRefused(callType);
   if (isSecret(informer.kind)) run.noteSecret(write.body);
   const stored = (): Written['entry'] => (name === undefined ? undefined : informer.cached(idOf({ namespace, name })));
   let before: Written['entry'];
-  const trail = run.openTrail();
+  const trail = run.openWriteRecord();
   let written: Written;
   try {
     written = await kindReader.guard(write.verb, write.target, () => {
       // It may have waited for its turn.
-      run.permit(licence);
+      run.throwIfRefused(callType);
       before = stored();
-      const until = (signal?: AbortSignal): Promise<Written> =>
+      const sendWithSignal = (signal?: AbortSignal): Promise<Written> =>
         writeThrough(cluster, informer, { ...write, signal }, trail);
-      const abroad = scope.elsewhere?.signal;
+      const remoteSignal = scope.otherCluster?.signal;
       // It may yet have to wait for a connection, and must not leave once the lease is lost.
-      return run.heldLease && !abroad ? run.abandonable('leased', until) : until(abroad);
+      return run.heldLease && !remoteSignal ? run.cancellable('leased', sendWithSignal) : sendWithSignal(remoteSignal);
     });
   } catch (error) {
-    throw await namespaceObstacle(scope, namespace, error);
+    throw await waitingForNamespace(scope, namespace, error);
   }
   const after = written.ended === undefined ? (written.entry ?? stored()) : undefined;
   const changed = before ?? after;
@@ -68,9 +68,9 @@ function isExactChange({ verb, target, body }: Write, before: Written['entry']):
 }
 
 /** A namespace that is missing or terminating is something to wait for. Any other error is given back as it is. */
-async function namespaceObstacle(scope: Scope, namespace: string, error: unknown): Promise<unknown> {
+async function waitingForNamespace(scope: CallScope, namespace: string, error: unknown): Promise<unknown> {
   if (hasCode(error, 403) && error.causes.some(({ reason }) => reason === 'NamespaceTerminating')) {
-    scope.run.wakeAt = Math.min(scope.run.wakeAt, scope.services.clock.now() + TERMINATING_RETRY);
+    scope.run.wakeAt = Math.min(scope.run.wakeAt, scope.deps.clock.now() + TERMINATING_RETRY);
     return new Waiting(
       `namespace ${namespace} is terminating${inCluster(scope.cluster.deps.remote)}, so nothing can be created in it`,
       'object',
@@ -82,7 +82,7 @@ async function namespaceObstacle(scope: Scope, namespace: string, error: unknown
     const kindReader = await scope.open(NAMESPACE);
     return (await scope.run.interruptible(kindReader.get(name, { metadataOnly: true })))
       ? error
-      : missing(kindReader, name);
+      : waitingForObject(kindReader, name);
   } catch {
     return error;
   }

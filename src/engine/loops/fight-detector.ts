@@ -8,15 +8,15 @@ import type { Diagnosis } from '../../model/finding.ts';
 import { managerOf } from '../../model/managed-fields.ts';
 import { idOf } from '../../model/object.ts';
 import type { Causes } from '../run/causes.ts';
-import { fieldName, fieldsOf, objectOf, objectTitle, pathsBetween, some, splitField } from '../run/fields.ts';
-import type { Trail, Transition } from '../run/trail.ts';
-import type { Births } from './births.ts';
+import { fieldName, fieldsOf, objectOf, objectTitle, pathsBetween, summarizeNames, splitField } from '../run/fields.ts';
+import type { Trail, CompletedWrite } from '../run/trail.ts';
+import type { RecentCreations } from './recent-creations.ts';
 import { digestOf } from './field-history.ts';
-import { pauseAfter, REPEATS } from './limits.ts';
-import type { Assessment } from './write-history.ts';
+import { pauseAfter, MAX_REPEATS } from './limits.ts';
+import type { RankedWrite } from './write-history.ts';
 
 /** A field that a run set back to what it was before another writer changed it. */
-export interface PutBack {
+export interface Revert {
   readonly field: string;
   readonly rival: string;
   /** The rival is another key that writes as the same field manager. */
@@ -26,19 +26,19 @@ export interface PutBack {
 }
 
 /** Fields put back further apart than this are mended drift, and no fight. */
-const FIGHT_MEMORY = 60_000;
-const CEASEFIRE = 5000;
-const MAX_CONTESTS = 64;
+const MAX_REVERT_INTERVAL = 60_000;
+const QUIET_MARGIN = 5000;
+const MAX_TRACKED_FIELDS = 64;
 
 /** The fields that a write has put back: to what the key last wrote there, or to what they were when it last ran. */
-export function putBacksOf(
-  write: Transition,
+export function revertsOf(
+  write: CompletedWrite,
   written: readonly FieldChange[],
-  assessments: readonly Assessment[],
+  rankedWrites: readonly RankedWrite[],
   causes: Causes,
-  births: Births,
+  recentCreations: RecentCreations,
   controllerBehind: (change: Change) => string | undefined,
-): PutBack[] {
+): Revert[] {
   const { cluster, after, manager } = write;
   const object = objectOf(write);
   if (!object || !causes.changes) return [];
@@ -49,15 +49,15 @@ export function putBacksOf(
   const [first] = changes;
   if (!first) return [];
   // Whoever releases an object that this operator has deleted is no rival, and nor is a chain that undoes itself.
-  if (births.byUid.get(uidOf(first.before) ?? '')?.deletedBy) return [];
-  if (written[0]?.path === '' && (assessments[0]?.rank === 'repeat' || assessments[0]?.rank === 'setup')) return [];
+  if (recentCreations.byUid.get(uidOf(first.before) ?? '')?.deletedBy) return [];
+  if (written[0]?.path === '' && (rankedWrites[0]?.rank === 'repeat' || rankedWrites[0]?.rank === 'setup')) return [];
 
   const title = objectTitle(object, cluster);
   const different = new Set(pathsBetween(first.before, after));
   const isKnown = (path: string): boolean =>
     path === '' ||
     (first.before !== undefined && after !== undefined && (first.before.whole || path.startsWith('metadata.')));
-  const again = new Set(assessments.filter(({ isPutBack }) => isPutBack).map(({ field }) => field));
+  const again = new Set(rankedWrites.filter(({ isRevert }) => isRevert).map(({ field }) => field));
   let touched: Set<string>[] | undefined;
   return written.flatMap(({ path, before: theirs, after: mine }) => {
     const field = fieldName(title, path);
@@ -77,7 +77,7 @@ export function putBacksOf(
 }
 
 /** How one field has been put back. */
-interface Contest extends PutBack {
+interface RevertCount extends Revert {
   readonly count: number;
   readonly at: number;
   readonly gap: number;
@@ -87,9 +87,9 @@ interface Contest extends PutBack {
 export class FightDetector {
   readonly #clock: Clock;
   readonly #report: (diagnosis: Diagnosis | undefined) => void;
-  readonly #contests = new Map<string, Contest>();
+  readonly #revertCounts = new Map<string, RevertCount>();
   #lastTick = 0;
-  #ceasefire: Cancel | undefined;
+  #quietTimer: Cancel | undefined;
 
   constructor(clock: Clock, report: (diagnosis: Diagnosis | undefined) => void) {
     this.#clock = clock;
@@ -97,17 +97,17 @@ export class FightDetector {
   }
 
   get isFighting(): boolean {
-    return this.#ceasefire !== undefined;
+    return this.#quietTimer !== undefined;
   }
 
   /** Takes in what a run has put back, and gives the most times in a row that one of those fields has been. */
-  count({ putBacks, tick, ancestry }: Trail): number {
+  count({ putBacks, tick, incoming }: Trail): number {
     // Keys that hand a field to and fro while their work goes on, as with a lock, are taking turns.
-    if (ancestry.progressedAt > this.#lastTick && !this.isFighting) this.#contests.clear();
+    if (incoming.progressedAt > this.#lastTick && !this.isFighting) this.#revertCounts.clear();
     this.#lastTick = tick;
     // The same fields are chosen in each round, or a large write would push its own counts out of memory.
-    const most = Math.max(0, ...putBacks.slice(0, MAX_CONTESTS / 2).map((putBack) => this.#countOne(putBack)));
-    if (most >= REPEATS) this.#raise();
+    const most = Math.max(0, ...putBacks.slice(0, MAX_TRACKED_FIELDS / 2).map((revert) => this.#countOne(revert)));
+    if (most >= MAX_REPEATS) this.#raise();
     return most;
   }
 
@@ -116,53 +116,53 @@ export class FightDetector {
     const object = objectOf(change);
     if (!this.isFighting || !object) return false;
     const title = objectTitle(object, change.cluster);
-    const fought = this.#fought().filter(({ field }) => splitField(field).object === title);
-    if (fought.length === 0) return false;
+    const contested = this.#contested().filter(({ field }) => splitField(field).object === title);
+    if (contested.length === 0) return false;
     // Which part of a Secret's data has changed does not show.
     if (change.origin !== undefined || change.after?.whole === false) return true;
     const fields = fieldsOf(change);
-    if (fought.some(({ field }) => fields.includes(field))) return true;
+    if (contested.some(({ field }) => fields.includes(field))) return true;
     const writer = managerOf(entriesOf(change.managers), splitField(fields[0] ?? '').path, '');
-    return fought.some(({ rival }) => rival === writer);
+    return contested.some(({ rival }) => rival === writer);
   }
 
   close(): void {
-    this.#ceasefire?.();
-    this.#ceasefire = undefined;
-    this.#contests.clear();
+    this.#quietTimer?.();
+    this.#quietTimer = undefined;
+    this.#revertCounts.clear();
     this.#report(undefined);
   }
 
-  #countOne(putBack: PutBack): number {
+  #countOne(revert: Revert): number {
     const now = this.#clock.now();
-    const earlier = this.#contests.get(putBack.field);
+    const earlier = this.#revertCounts.get(revert.field);
     const gap = now - (earlier?.at ?? -Infinity);
     // Somebody who adds something else each time is making requests, and taking those away is the answer.
-    const isSame =
-      earlier?.removed === undefined || putBack.removed === undefined || earlier.removed === putBack.removed;
-    const count = earlier && isSame && (earlier.count >= REPEATS || gap < FIGHT_MEMORY) ? earlier.count + 1 : 1;
-    this.#contests.delete(putBack.field);
-    this.#contests.set(putBack.field, { ...putBack, count, at: now, gap });
-    dropOldest(this.#contests, MAX_CONTESTS);
+    const isSame = earlier?.removed === undefined || revert.removed === undefined || earlier.removed === revert.removed;
+    const count =
+      earlier && isSame && (earlier.count >= MAX_REPEATS || gap < MAX_REVERT_INTERVAL) ? earlier.count + 1 : 1;
+    this.#revertCounts.delete(revert.field);
+    this.#revertCounts.set(revert.field, { ...revert, count, at: now, gap });
+    dropOldest(this.#revertCounts, MAX_TRACKED_FIELDS);
     return count;
   }
 
-  #fought(): Contest[] {
-    return [...this.#contests.values()].filter(({ count }) => count >= REPEATS);
+  #contested(): RevertCount[] {
+    return [...this.#revertCounts.values()].filter(({ count }) => count >= MAX_REPEATS);
   }
 
   #raise(): void {
-    const fought = this.#fought();
-    const rivals = fought.map(({ rival, sharesManager }) => (sharesManager ? `other keys of ${rival}` : rival));
+    const contested = this.#contested();
+    const rivals = contested.map(({ rival, sharesManager }) => (sharesManager ? `other keys of ${rival}` : rival));
     this.#report({
       finding: 'fight',
-      message: `it keeps putting back ${some(fought.map(({ field }) => field).toSorted())}, against ${some(rivals)}`,
-      remedy: fought.some(({ sharesManager }) => sharesManager)
+      message: `it keeps putting back ${summarizeNames(contested.map(({ field }) => field).toSorted())}, against ${summarizeNames(rivals)}`,
+      remedy: contested.some(({ sharesManager }) => sharesManager)
         ? "keys that apply as one field manager remove each other's fields; pass owner: 'shared', or a fieldManager for each key, and let one key own each field"
         : 'let one writer own the field, and leave it out of what the other writes',
     });
-    const round = Math.max(...fought.map(({ gap, count }) => Math.max(gap, pauseAfter(count - REPEATS + 1))));
-    this.#ceasefire?.();
-    this.#ceasefire = this.#clock.after(2 * round + CEASEFIRE, () => this.close());
+    const round = Math.max(...contested.map(({ gap, count }) => Math.max(gap, pauseAfter(count - MAX_REPEATS + 1))));
+    this.#quietTimer?.();
+    this.#quietTimer = this.#clock.after(2 * round + QUIET_MARGIN, () => this.close());
   }
 }

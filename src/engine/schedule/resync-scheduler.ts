@@ -1,20 +1,20 @@
 import { type Cancel, type Clock, jittered, type Random } from '../../model/clock.ts';
 
-export interface Resynced {
+export interface Resyncable {
   resync(): void;
 }
 
 /** Those who are due at one moment. */
 interface Batch {
-  readonly members: Set<Resynced>;
+  readonly members: Set<Resyncable>;
   readonly cancel: Cancel;
 }
 
 /** Into how many moments a period is cut. */
-const RESOLUTION = 2000;
+const BUCKETS_PER_PERIOD = 2000;
 
 /** Times the resyncs of many keys. Those due at about the same moment share a timer, which is larger than a key. */
-export class Resyncs {
+export class ResyncScheduler {
   readonly #clock: Clock;
   readonly #random: Random;
   readonly #period: number;
@@ -26,32 +26,32 @@ export class Resyncs {
     this.#period = period;
   }
 
-  timeOf(moment: number): number {
-    return Math.round((moment * this.#period) / RESOLUTION);
+  timeOf(bucket: number): number {
+    return Math.round((bucket * this.#period) / BUCKETS_PER_PERIOD);
   }
 
   /** Calls `resync` once, after a period less its jitter. Gives the moment, which `remove` takes. */
-  add(member: Resynced): number {
+  add(member: Resyncable): number {
     const now = this.#clock.now();
-    const step = this.#period / RESOLUTION;
-    const moment = Math.floor((now + jittered(this.#period, this.#random)) / step);
-    let batch = this.#batches.get(moment);
+    const step = this.#period / BUCKETS_PER_PERIOD;
+    const bucket = Math.floor((now + jittered(this.#period, this.#random)) / step);
+    let batch = this.#batches.get(bucket);
     if (!batch) {
-      const members = new Set<Resynced>();
-      const cancel = this.#clock.after(moment * step - now, () => {
-        this.#batches.delete(moment);
+      const members = new Set<Resyncable>();
+      const cancel = this.#clock.after(bucket * step - now, () => {
+        this.#batches.delete(bucket);
         for (const due of members) due.resync();
       });
-      this.#batches.set(moment, (batch = { members, cancel }));
+      this.#batches.set(bucket, (batch = { members, cancel }));
     }
     batch.members.add(member);
-    return moment;
+    return bucket;
   }
 
-  remove(member: Resynced, moment: number): void {
-    const batch = this.#batches.get(moment);
+  remove(member: Resyncable, bucket: number): void {
+    const batch = this.#batches.get(bucket);
     if (!batch?.members.delete(member) || batch.members.size > 0) return;
     batch.cancel();
-    this.#batches.delete(moment);
+    this.#batches.delete(bucket);
   }
 }

@@ -5,18 +5,18 @@ import type { Reads, Writes } from './context.ts';
 import { remove } from './delete.ts';
 import { apply, create } from './apply-create.ts';
 import { exists, get, kinds, list } from './reads.ts';
-import type { Scope } from './scope.ts';
+import type { CallScope } from './call-scope.ts';
 
 type AnyKind = Kind<unknown>;
 
 /** Does one call of a reconciler, in the scope that it is meant for. */
-export type Performer = <T>(work: (scope: Scope) => Promise<T>) => Promise<T>;
+export type CallRunner = <T>(work: (scope: CallScope) => Promise<T>) => Promise<T>;
 
 /** The reads and writes of one cluster, with their types erased. They are arrows, so that a reconciler may take them off it. */
-export class Access implements Record<keyof Reads | keyof Writes, unknown> {
-  readonly #perform: Performer;
+export class ClusterClient implements Record<keyof Reads | keyof Writes, unknown> {
+  readonly #perform: CallRunner;
 
-  constructor(perform: Performer) {
+  constructor(perform: CallRunner) {
     this.#perform = perform;
   }
 
@@ -42,6 +42,6 @@ export class Access implements Record<keyof Reads | keyof Writes, unknown> {
 }
 
 /** Performs calls in one scope, as work of its run. */
-export function within(scope: Scope): Performer {
+export function callRunnerFor(scope: CallScope): CallRunner {
   return (work) => scope.run.call('work', () => work(scope));
 }

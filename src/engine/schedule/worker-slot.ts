@@ -1,7 +1,7 @@
 import type { Seat } from '../run/run.ts';
 
 /** Where slots come from. */
-export interface Workers {
+export interface WorkerPool {
   /** Takes a slot back. */
   release(): void;
   /** Calls back with a slot, before any job that has yet to begin gets one. */
@@ -9,13 +9,13 @@ export interface Workers {
 }
 
 /** One job's worker slot. The job gives it up while it waits for another cluster, and gets one back to go on. */
-export class Slot implements Seat {
-  readonly #workers: Workers;
+export class WorkerSlot implements Seat {
+  readonly #workers: WorkerPool;
   #state: 'held' | 'lent' | 'reclaiming' | 'freed' = 'held';
   #waits = 0;
   #returning: (() => void)[] | undefined;
 
-  constructor(workers: Workers) {
+  constructor(workers: WorkerPool) {
     this.#workers = workers;
   }
 

@@ -10,9 +10,9 @@ import { nameOf, type StoredObject } from '../../model/object.ts';
 import { isResource } from '../../model/resource.ts';
 import type { ControllerDefinition } from '../define-controller.ts';
 import { titleOf } from '../report/findings.ts';
-import type { Licence } from '../run/run.ts';
-import { type Patching, patchThatOne, sendPatch } from './update-patch.ts';
-import type { Scope } from './scope.ts';
+import type { CallType } from '../run/run.ts';
+import { type PatchRequest, patchByUid, sendPatch } from './update-patch.ts';
+import type { CallScope } from './call-scope.ts';
 
 /** Other people's kinds may keep no `observedGeneration`, and no empty message. */
 function isStoredAs(condition: unknown, stored: unknown): boolean {
@@ -20,21 +20,21 @@ function isStoredAs(condition: unknown, stored: unknown): boolean {
   return condition === stored || (isRecord(stored) && deepEqual(condition, { ...defaults, ...stored }));
 }
 
-function statusPatch({ run }: Scope, method: string, patch: unknown): JsonObject {
+function statusPatch({ run }: CallScope, method: string, patch: unknown): JsonObject {
   if (!isRecord(patch)) throw new UsageError(`${method} takes a merge patch of the status, which is an object`);
   if (patch.conditions !== undefined) throw new UsageError(`${method} does not write conditions; use ctx.condition`);
   return exactCopy(patch, run.integers);
 }
 
 /** The writes of a run to the object that it runs for: status, conditions and the finalizer. None reaches another UID. */
-export class OwnObject {
-  readonly #scope: Scope;
+export class ReconciledObject {
+  readonly #scope: CallScope;
   readonly #kindReader: KindReader;
   readonly #controller: ControllerDefinition;
   #conditions: Map<string, ConditionInput> | undefined;
   #report: JsonObject | undefined;
 
-  constructor(scope: Scope, kindReader: KindReader, controller: ControllerDefinition) {
+  constructor(scope: CallScope, kindReader: KindReader, controller: ControllerDefinition) {
     this.#scope = scope;
     this.#kindReader = kindReader;
     this.#controller = controller;
@@ -56,9 +56,9 @@ export class OwnObject {
 
   async removeFinalizer(): Promise<void> {
     const { finalizer } = this.#controller;
-    this.#scope.run.permit('work');
+    this.#scope.run.throwIfRefused('work');
     if (finalizer === undefined) return;
-    await patchThatOne(
+    await patchByUid(
       this.#patching('work'),
       this.#scope.object.metadata.uid,
       false,
@@ -73,7 +73,7 @@ export class OwnObject {
     const { object, run, identity } = this.#scope;
     const status = statusPatch(this.#scope, 'ctx.status', patch);
     const body = Object.keys(status).length > 0 ? { status: this.#asObserved(status) } : undefined;
-    const entry = await patchThatOne(this.#statusPatching('record'), object.metadata.uid, true, () => body);
+    const entry = await patchByUid(this.#statusPatching('record'), object.metadata.uid, true, () => body);
     if (entry) return viewOf(entry, this.#controller.metadataOnly);
     // Finalizing goes on after the object has gone, and there is nothing left to report to.
     if (run.subject?.mode === 'finalize') return object;
@@ -84,7 +84,7 @@ export class OwnObject {
     checkCondition(input);
     const { run } = this.#scope;
     (this.#conditions ??= new Map()).set(input.type, { ...input, message: run.scrub(input.message ?? '') });
-    run.flush ??= () => this.#writeStated();
+    run.flush ??= () => this.#writePendingStatus();
   }
 
   /** Whether the run has set a condition of this type. */
@@ -94,13 +94,13 @@ export class OwnObject {
 
   report(patch: unknown): void {
     this.#report = joinMergePatches(this.#report ?? {}, statusPatch(this.#scope, 'ctx.report', patch));
-    this.#scope.run.flush ??= () => this.#writeStated();
+    this.#scope.run.flush ??= () => this.#writePendingStatus();
   }
 
-  async #writeStated(): Promise<void> {
+  async #writePendingStatus(): Promise<void> {
     const [inputs, report] = [[...(this.#conditions?.values() ?? [])], this.#report];
     this.#conditions = this.#report = undefined;
-    await patchThatOne(this.#statusPatching('closing'), this.#scope.object.metadata.uid, true, (latest) => {
+    await patchByUid(this.#statusPatching('closing'), this.#scope.object.metadata.uid, true, (latest) => {
       const conditions = inputs.length > 0 ? this.#mergedConditions(latest, inputs) : undefined;
       const status = { ...this.#asObserved(report), ...(conditions && { conditions }) };
       return Object.keys(status).length > 0 ? { status } : undefined;
@@ -118,21 +118,21 @@ export class OwnObject {
 
   /** Gives nothing if the server has them already, in a form of its own. */
   #mergedConditions(latest: StoredObject, inputs: readonly ConditionInput[]): unknown[] | undefined {
-    const { generation, services } = this.#scope;
+    const { generation, deps } = this.#scope;
     const stored = listAt(member(latest, 'status'), 'conditions');
     const conditions = [...stored];
     const draft = { metadata: { generation }, status: { conditions } } as Conditioned;
-    for (const input of inputs) setCondition(draft, input, services.clock.now());
+    for (const input of inputs) setCondition(draft, input, deps.clock.now());
     const isStored =
       !isResource(this.#controller.for) && conditions.every((condition, index) => isStoredAs(condition, stored[index]));
     return isStored ? undefined : conditions;
   }
 
-  #statusPatching(licence: Licence): Patching {
-    return { ...this.#patching(licence), subresource: this.#kindReader.informer.kind.subresources.status && 'status' };
+  #statusPatching(callType: CallType): PatchRequest {
+    return { ...this.#patching(callType), subresource: this.#kindReader.informer.kind.subresources.status && 'status' };
   }
 
-  #patching(licence: Licence): Patching {
-    return { scope: this.#scope, kindReader: this.#kindReader, name: nameOf(this.#scope.object), licence };
+  #patching(callType: CallType): PatchRequest {
+    return { scope: this.#scope, kindReader: this.#kindReader, name: nameOf(this.#scope.object), callType };
   }
 }

@@ -1,7 +1,7 @@
 import type { Cancel, Clock } from '../../model/clock.ts';
 import { formatDuration } from '../../model/duration.ts';
-import { type Outcome, outcomeOfAbort } from '../run/outcome.ts';
-import { type AbortCause, type Run, RunAborted } from '../run/run.ts';
+import { type Outcome, outcomeOfAbort } from './outcome.ts';
+import { type AbortCause, type Run, RunAborted } from './run.ts';
 
 /** How long an aborted run has to record what it made, and end. */
 export const ABORT_GRACE = 10_000;
@@ -18,7 +18,7 @@ export interface Supervisor {
 }
 
 /** Sees one run through, from its deadline to its abort, its grace and its end, whenever that may be. */
-export class Supervision {
+export class RunSupervisor {
   readonly run: Run;
   readonly #clock: Clock;
   readonly #timeout: number;

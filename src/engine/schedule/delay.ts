@@ -5,7 +5,7 @@ import type { Urgency } from '../run/causes.ts';
 const SOON = 500;
 
 /** A time during which a key may not run. It can be cut short, and never drops the run that waits for it. */
-export class Pause {
+export class Delay {
   readonly #clock: Clock;
   readonly #onEnd: () => void;
   #due: number;
@@ -22,7 +22,7 @@ export class Pause {
     return this.#due;
   }
 
-  hurry(urgency: Urgency): void {
+  shorten(urgency: Urgency): void {
     const delay = urgency === 'now' ? 0 : SOON;
     if (urgency === 'none' || this.#clock.now() + delay >= this.#due) return;
     this.#timer();

@@ -2,12 +2,12 @@ import type { Diagnosis } from '../../model/finding.ts';
 import type { Run } from '../run/run.ts';
 
 /** The runs of one key that have been aborted at their deadline, one after the other. */
-export class Timeouts {
+export class ConsecutiveTimeouts {
   /** The fields that the last of them wrote. */
   #wrote: ReadonlySet<string> | undefined;
 
   /** Takes in one more. It is a finding if the run wrote nothing that the one before did not, or if `isOverdue`. */
-  assess({ trail, subject, aborted }: Run, isOverdue: boolean): Diagnosis | undefined {
+  recordRun({ trail, subject, aborted }: Run, isOverdue: boolean): Diagnosis | undefined {
     const before = this.#wrote;
     this.#wrote = new Set(trail?.wrote);
     const gotFurther =

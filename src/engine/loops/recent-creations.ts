@@ -1,10 +1,10 @@
 import type { Trail } from '../run/trail.ts';
 
 /** The creation of an object. */
-export interface Birth {
+export interface CreationRecord {
   readonly at: number;
   /** The history of the key that made it, if this operator did. */
-  readonly maker?: object;
+  readonly creator?: object;
   /** It was made only to replace its like, or to be ignored. */
   readonly isRepeat: boolean;
   /** An earlier run of the same key has lately made another of its kind. */
@@ -14,23 +14,23 @@ export interface Birth {
 }
 
 /** The objects that have been created lately, so that a chain cannot count them as progress. All keys share it. */
-export class Births {
-  readonly byUid = new Map<string, Birth>();
+export class RecentCreations {
+  readonly byUid = new Map<string, CreationRecord>();
   /** When an object of each name was last deleted by the chain that had made it. */
-  readonly unmade = new Map<string, number>();
+  readonly deletedNames = new Map<string, number>();
 
   get isEmpty(): boolean {
-    return this.byUid.size + this.unmade.size === 0;
+    return this.byUid.size + this.deletedNames.size === 0;
   }
 
   /** The object's birth, if that was no earlier than the tick. */
-  since(tick: number, uid: string | undefined): Birth | undefined {
-    const birth = uid === undefined ? undefined : this.byUid.get(uid);
-    return birth && birth.at >= tick ? birth : undefined;
+  since(tick: number, uid: string | undefined): CreationRecord | undefined {
+    const creationRecord = uid === undefined ? undefined : this.byUid.get(uid);
+    return creationRecord && creationRecord.at >= tick ? creationRecord : undefined;
   }
 
   forgetBefore(tick: number): void {
     for (const [uid, { at }] of this.byUid) if (at < tick) this.byUid.delete(uid);
-    for (const [name, at] of this.unmade) if (at < tick) this.unmade.delete(name);
+    for (const [name, at] of this.deletedNames) if (at < tick) this.deletedNames.delete(name);
   }
 }

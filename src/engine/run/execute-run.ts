@@ -6,40 +6,40 @@ import { isDeleting, type ObjectName, type StoredObject } from '../../model/obje
 import { isResource } from '../../model/resource.ts';
 import { matchesLabels } from '../../model/selector.ts';
 import { createContext } from '../context/create-context.ts';
-import { OwnObject } from '../context/own-object.ts';
-import { Scope } from '../context/scope.ts';
+import { ReconciledObject } from '../context/reconciled-object.ts';
+import { CallScope } from '../context/call-scope.ts';
 import type { ControllerDefinition } from '../define-controller.ts';
 import type { Subject } from '../report/findings.ts';
 import type { Services } from '../services.ts';
 import type { Site } from '../site.ts';
-import { onBehalfOf } from './callbacks.ts';
+import { withErrorHandler } from './callbacks.ts';
 import { combineErrors, FINISHED, type Outcome, outcomeOfAbort, outcomeOfThrow, waitsOf } from './outcome.ts';
 import type { Run } from './run.ts';
 
 /** What a key knows of its object's finalizing, from one run to the next. */
-export interface Finalizing {
+export interface FinalizeProgress {
   /** The object, as it was when `finalize` was last called for it. */
   readonly object: StoredObject;
   /** `owed`: `finalize` must run once more, even if the object is no longer held, or gone. */
-  state: 'begun' | 'done' | 'owed';
+  state: 'begun' | 'done' | 'required';
   /** It is owed for a run that ended late, so only the server knows whether the name is still free. */
   readonly late?: boolean;
 }
 
 /** Where a key's object comes from. */
-export interface Origin {
+export interface ObjectOrigin {
   readonly site: Site;
   readonly cluster: Cluster;
   readonly informer: Informer;
 }
 
-export interface TurnTaker extends Subject {
+export interface RunnableKey extends Subject {
   readonly name: ObjectName;
-  finalizing: Finalizing | undefined;
+  finalizing: FinalizeProgress | undefined;
 }
 
 /** What a controller has to do for an object, if anything. */
-export function dutyFor(controller: ControllerDefinition, object: StoredObject): 'reconcile' | 'finalize' | undefined {
+export function modeFor(controller: ControllerDefinition, object: StoredObject): 'reconcile' | 'finalize' | undefined {
   const { labels, finalizers } = object.metadata;
   if (!isDeleting(object)) return matchesLabels(controller.labels, labels) ? 'reconcile' : undefined;
   if (!controller.finalize) return undefined;
@@ -50,34 +50,34 @@ export function dutyFor(controller: ControllerDefinition, object: StoredObject):
 }
 
 /** One turn of a key, from reading its object to writing what the reconciler left to be written. It never throws. */
-export async function takeTurn(
-  services: Services,
+export async function executeRun(
+  deps: Services,
   controller: ControllerDefinition,
-  { site, cluster, informer }: Origin,
-  key: TurnTaker,
+  { site, cluster, informer }: ObjectOrigin,
+  key: RunnableKey,
   run: Run,
 ): Promise<Outcome> {
   let outcome: Outcome;
   try {
     const kindReader = new KindReader(cluster, informer, run);
-    const owed = key.finalizing?.state === 'owed' ? key.finalizing : undefined;
+    const required = key.finalizing?.state === 'required' ? key.finalizing : undefined;
     // What the cache has just seen go needs no second look, and its kind may have gone too.
-    const isGone = owed && !owed.late && !key.object;
+    const isGone = required && !required.late && !key.object;
     const entry = await (isGone
       ? undefined
       : run.interruptible(
-          kindReader.peek(key.name, !controller.metadataOnly, owed?.late || hasLostDependent(key, run)),
+          kindReader.peek(key.name, !controller.metadataOnly, required?.late || hasLostDependent(key, run)),
         ));
-    const subject = chooseSubject(controller, entry, owed);
-    if (owed && subject?.mode !== 'finalize') key.finalizing = undefined;
+    const subject = chooseSubject(controller, entry, required);
+    if (required && subject?.mode !== 'finalize') key.finalizing = undefined;
     if (!subject) return FINISHED;
     run.subject = subject;
     if (entry) {
       run.observations.add(kindReader, key.name, { metadataOnly: controller.metadataOnly }, [entry]);
       run.noteSecrets([entry]);
     }
-    const scope = new Scope({ services, run, identity: key.identity, object: subject.object, site }, cluster);
-    const own = new OwnObject(scope, kindReader, controller);
+    const scope = new CallScope({ deps, run, identity: key.identity, object: subject.object, site }, cluster);
+    const own = new ReconciledObject(scope, kindReader, controller);
     outcome = await (subject.mode === 'reconcile'
       ? reconcile(controller, scope, own)
       : finalize(controller, scope, own, key));
@@ -91,7 +91,7 @@ export async function takeTurn(
  * The garbage collector may have heard of an object's deletion before our watch has. Making the dependent again would
  * then begin a fight with it, so the server is asked whether the object is still there.
  */
-function hasLostDependent({ object }: TurnTaker, { causes }: Run): boolean {
+function hasLostDependent({ object }: RunnableKey, { causes }: Run): boolean {
   if (!object || isDeleting(object)) return false;
   const isDependent = (entry: Entry | undefined): boolean =>
     entry !== undefined &&
@@ -107,16 +107,16 @@ function hasLostDependent({ object }: TurnTaker, { causes }: Run): boolean {
 function chooseSubject(
   controller: ControllerDefinition,
   entry: Entry | undefined,
-  owed: Finalizing | undefined,
+  required: FinalizeProgress | undefined,
 ): Run['subject'] {
   const object = entry && viewOf(entry, controller.metadataOnly);
-  if (owed && (!entry || uidOf(entry) === owed.object.metadata.uid))
-    return { object: object ?? owed.object, mode: 'finalize' };
-  const mode = object && dutyFor(controller, object);
+  if (required && (!entry || uidOf(entry) === required.object.metadata.uid))
+    return { object: object ?? required.object, mode: 'finalize' };
+  const mode = object && modeFor(controller, object);
   return object && mode ? { object, mode } : undefined;
 }
 
-async function reconcile(controller: ControllerDefinition, scope: Scope, own: OwnObject): Promise<Outcome> {
+async function reconcile(controller: ControllerDefinition, scope: CallScope, own: ReconciledObject): Promise<Outcome> {
   const problems = isResource(controller.for) ? controller.for.problems(scope.object) : [];
   if (problems.length > 0) return { is: 'invalid', problems };
   const object = own.lacksFinalizer ? await own.addFinalizer() : scope.object;
@@ -126,19 +126,19 @@ async function reconcile(controller: ControllerDefinition, scope: Scope, own: Ow
 
 async function finalize(
   controller: ControllerDefinition,
-  scope: Scope,
-  own: OwnObject,
-  key: TurnTaker,
+  scope: CallScope,
+  own: ReconciledObject,
+  key: RunnableKey,
 ): Promise<Outcome> {
   const { object } = scope;
-  const finalizing: Finalizing = {
+  const finalizing: FinalizeProgress = {
     object,
-    state: key.finalizing?.state === 'owed' ? 'owed' : 'begun',
+    state: key.finalizing?.state === 'required' ? 'required' : 'begun',
     late: key.finalizing?.late,
   };
   key.finalizing = finalizing;
-  const verdict = await invoke(scope, own, (ctx) => controller.finalize?.(object, ctx));
-  if (verdict !== 'done')
+  const result = await invoke(scope, own, (ctx) => controller.finalize?.(object, ctx));
+  if (result !== 'done')
     throw new Error(`finalize must return 'done' once all is cleaned up; until then, call ctx.wait`);
   // A hung run has ended meanwhile, and may have made something that this one missed.
   if (key.finalizing !== finalizing) return FINISHED;
@@ -149,16 +149,16 @@ async function finalize(
 
 /** Calls the reconciler, waits for the calls that it began, and writes its conditions, whatever became of it. */
 async function invoke(
-  scope: Scope,
-  own: OwnObject,
+  scope: CallScope,
+  own: ReconciledObject,
   handler: (ctx: ReturnType<typeof createContext>) => unknown,
 ): Promise<unknown> {
   const { run } = scope;
-  run.permit('work');
+  run.throwIfRefused('work');
   run.invoked = true;
   let result: { value: unknown } | { error: unknown };
   try {
-    result = { value: await onBehalfOf(run.culprit, () => handler(createContext(scope, own))) };
+    result = { value: await withErrorHandler(run.onCallbackError, () => handler(createContext(scope, own))) };
   } catch (error) {
     result = { error };
   }
@@ -168,7 +168,7 @@ async function invoke(
   if (run.outdated) errors.push(run.outdated);
   if (errors.length > 0) result = { error: combineErrors(errors) };
   for (const { retry } of errors.flatMap((error) => waitsOf(error))) {
-    if (retry !== undefined) run.wakeAt = Math.min(run.wakeAt, scope.services.clock.now() + retry);
+    if (retry !== undefined) run.wakeAt = Math.min(run.wakeAt, scope.deps.clock.now() + retry);
   }
   try {
     await run.flush?.();

@@ -1,5 +1,5 @@
 /** A token bucket: a burst at once, and then one for each interval. */
-export class Budget {
+export class TokenBucket {
   readonly #burst: number;
   readonly #interval: number;
   #tokens: number;

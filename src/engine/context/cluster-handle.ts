@@ -6,14 +6,14 @@ import { UsageError } from '../../model/errors.ts';
 import { member } from '../../model/json.ts';
 import { checkSegment } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
-import { Access } from './access.ts';
+import { ClusterClient } from './cluster-client.ts';
 import type { ClusterHandle } from './context.ts';
-import { portForward } from './forwarding.ts';
+import { portForward } from './port-forward.ts';
 import type { ClusterRef } from './options.ts';
-import { type Assignment, Scope } from './scope.ts';
+import { type RunInputs, CallScope } from './call-scope.ts';
 
 /** What a reconciler's reference to a cluster means. */
-export function addressOf(ref: ClusterRef, { object, site }: Assignment): Address {
+export function addressOf(ref: ClusterRef, { object, site }: RunInputs): Address {
   const context = member(ref, 'context');
   checkOptions('ctx.cluster', ref ?? null, context === undefined ? ['secret', 'key', 'namespace'] : ['context']);
   if (typeof context === 'string' && context !== '') return { context };
@@ -29,41 +29,41 @@ export function addressOf(ref: ClusterRef, { object, site }: Assignment): Addres
 }
 
 /** One run's use of another cluster. It keeps to one connection, so that it never reads one cluster and writes to its successor. */
-class Visit {
-  readonly #assignment: Assignment;
+class RemoteSession {
+  readonly #inputs: RunInputs;
   readonly #address: Address;
   #cluster: Cluster | undefined;
 
-  constructor(assignment: Assignment, address: Address) {
-    this.#assignment = assignment;
+  constructor(inputs: RunInputs, address: Address) {
+    this.#inputs = inputs;
     this.#address = address;
   }
 
-  perform<T>(work: (scope: Scope) => Promise<T>): Promise<T> {
-    const { run } = this.#assignment;
+  perform<T>(work: (scope: CallScope) => Promise<T>): Promise<T> {
+    const { run } = this.#inputs;
     return run.call('work', async () => {
       const link = await this.#link();
       if (link.is === 'blocked') throw link.waiting;
       const cluster = (this.#cluster ??= link.cluster);
       cluster.requireOpen();
-      run.permit('work');
-      return run.abandonable('abroad', (signal) =>
-        work(new Scope(this.#assignment, cluster, { namespace: 'default', signal })),
+      run.throwIfRefused('work');
+      return run.cancellable('remote', (signal) =>
+        work(new CallScope(this.#inputs, cluster, { namespace: 'default', signal })),
       );
     });
   }
 
   health(): Promise<ClusterHealth> {
-    const { run, services } = this.#assignment;
+    const { run, deps } = this.#inputs;
     return run.call('work', async () => {
-      const remote = services.fleet.member(this.#address);
+      const remote = deps.fleet.member(this.#address);
       return Object.freeze(remote.monitor(await this.#link(), run));
     });
   }
 
   async #link(): Promise<Link> {
-    const { run, services } = this.#assignment;
-    const remote = services.fleet.member(this.#address);
+    const { run, deps } = this.#inputs;
+    const remote = deps.fleet.member(this.#address);
     const link = await run.interruptible(remote.link(run));
     if (link.is === 'blocked' && link.cause === 'no-secret') {
       run.observations.addAbsenceCheck(remote, () => remote.lacksSecret(run));
@@ -72,11 +72,11 @@ class Visit {
   }
 }
 
-export function createHandle(assignment: Assignment, address: Address): ClusterHandle {
-  const visit = new Visit(assignment, address);
+export function createHandle(inputs: RunInputs, address: Address): ClusterHandle {
+  const session = new RemoteSession(inputs, address);
   const own: Pick<ClusterHandle, 'health' | 'portForward'> = {
-    health: () => visit.health(),
-    portForward: (to, use) => visit.perform((scope) => portForward(scope, to, use)),
+    health: () => session.health(),
+    portForward: (to, use) => session.perform((scope) => portForward(scope, to, use)),
   };
-  return Object.assign(new Access((work) => visit.perform(work)), own) as ClusterHandle;
+  return Object.assign(new ClusterClient((work) => session.perform(work)), own) as ClusterHandle;
 }

@@ -1,16 +1,16 @@
 import type { Cancel, Clock } from '../../model/clock.ts';
 import type { Diagnosis } from '../../model/finding.ts';
 import type { Causes } from '../run/causes.ts';
-import { some, splitField } from '../run/fields.ts';
+import { summarizeNames, splitField } from '../run/fields.ts';
 import type { Author, Trail } from '../run/trail.ts';
 import type { Chain } from './chain.ts';
-import { ADVANCES, pauseAfter, REPEATS } from './limits.ts';
+import { MAX_ADVANCES, pauseAfter, MAX_REPEATS } from './limits.ts';
 
-type Limited = 'repeat' | 'step' | 'create';
+type LimitedRank = 'repeat' | 'step' | 'create';
 
 /** A spin that has been found. */
 interface Spin {
-  readonly rank: Limited;
+  readonly rank: LimitedRank;
   /** The tick at which it was found. */
   readonly since: number;
   /** How many rounds it has had since. */
@@ -59,7 +59,7 @@ export class SpinDetector {
   readonly #clock: Clock;
   readonly #report: (diagnosis: Diagnosis | undefined) => void;
   /** For each rank, the ticks of the key's latest runs that the operator alone has caused. */
-  readonly #rounds: Record<Limited, number[]> = { repeat: [], step: [], create: [] };
+  readonly #rounds: Record<LimitedRank, number[]> = { repeat: [], step: [], create: [] };
   /** The other keys whose writes have lately made this one write. */
   #wakers = new Set<SpinDetector>();
   #isClosed = false;
@@ -92,23 +92,24 @@ export class SpinDetector {
   }
 
   /** Takes in a run that has written, and gives how long the next must wait. */
-  judge(trail: Trail, causes: Causes, allowance: Record<'step' | 'create', number>): number {
-    const { rank, ancestry, tick } = trail;
+  recordRun(trail: Trail, causes: Causes, allowance: Record<'step' | 'create', number>): number {
+    const { rank, incoming, tick } = trail;
     this.#noteWakers(causes);
     if (rank === 'progress' && trail.advancedAlone) this.end();
     if (rank === 'progress' || rank === 'setup') return 0;
     const chain = trail.chain();
     const rounds = this.#rounds[rank];
     // A chain that began after the last round is new work, whatever else has woken the key with it.
-    const isNewWork = ancestry.lastBegan !== ancestry.began && ancestry.lastBegan > (rounds.at(-1) ?? Infinity);
-    if (ancestry.isOutside || (rank !== 'repeat' && isNewWork)) return this.#carries(chain, rank) ? this.#pause : 0;
+    const isNewWork = incoming.lastBegan !== incoming.began && incoming.lastBegan > (rounds.at(-1) ?? Infinity);
+    if (incoming.isOutside || (rank !== 'repeat' && isNewWork))
+      return this.#continuesSpin(chain, rank) ? this.#pause : 0;
 
-    const limit = rank === 'repeat' ? REPEATS : ADVANCES + allowance[rank];
+    const limit = rank === 'repeat' ? MAX_REPEATS : MAX_ADVANCES + allowance[rank];
     if (rounds.push(tick) > limit + COUNTED_ROUNDS) rounds.shift();
     const start = windowStart(rank, chain);
     const count = rounds.length - 1 - rounds.findLastIndex((at) => at <= start);
     const counted = (rank === 'repeat' ? Math.min(count, chain.depth) : count) - limit + 1;
-    const excess = Math.max(counted, this.#spin && this.#carries(chain, rank) ? this.#spin.round + 1 : 0);
+    const excess = Math.max(counted, this.#spin && this.#continuesSpin(chain, rank) ? this.#spin.round + 1 : 0);
     const rest = this.#longestRest;
     this.#longestRest = 0;
     if (excess < 1) return 0;
@@ -135,7 +136,7 @@ export class SpinDetector {
 
   /** Whether a write is only the next round of the loop, and so must not cut the key's pause short. */
   isPartOf(chain: Chain): boolean {
-    return this.#spin !== undefined && this.#carries(chain, this.#spin.rank);
+    return this.#spin !== undefined && this.#continuesSpin(chain, this.#spin.rank);
   }
 
   noteRest(): void {
@@ -168,14 +169,14 @@ export class SpinDetector {
     return Math.max(0, (this.#spin?.nextRound ?? 0) - this.#clock.now());
   }
 
-  #carries(chain: Chain, rank: Limited): boolean {
+  #continuesSpin(chain: Chain, rank: LimitedRank): boolean {
     if (this.#spin?.rank !== rank) return false;
-    return rank === 'repeat' ? chain.depth >= REPEATS : windowStart(rank, chain) < this.#spin.since;
+    return rank === 'repeat' ? chain.depth >= MAX_REPEATS : windowStart(rank, chain) < this.#spin.since;
   }
 
   #noteWakers(causes: Causes): void {
     this.#ownRounds = causes.own ? this.#ownRounds + 1 : 0;
-    for (const { guard } of causes.trails) {
+    for (const { guard } of causes.writeRecords) {
       if (guard.spin === this) continue;
       this.#wakers.delete(guard.spin);
       this.#wakers.add(guard.spin);
@@ -185,7 +186,7 @@ export class SpinDetector {
 
   /** Gives nothing for a key that is only downstream of a loop. That one is not to blame, and is paced with the loop. */
   #findCycle(): Cycle | undefined {
-    const path = this.#pathBackToItself() ?? (this.#ownRounds >= REPEATS ? [this] : undefined);
+    const path = this.#pathBackToItself() ?? (this.#ownRounds >= MAX_REPEATS ? [this] : undefined);
     if (!path) return undefined;
     const cycle = path.map((member) => member.#cycle).find(Boolean) ?? new Cycle(this.#clock);
     for (const member of path) {
@@ -211,16 +212,18 @@ export class SpinDetector {
 }
 
 /** The tick after which a chain has done nothing of a higher rank. */
-function windowStart(rank: Limited, chain: Chain): number {
+function windowStart(rank: LimitedRank, chain: Chain): number {
   if (rank === 'repeat') return chain.repeatsSince;
   return Math.max(chain.began, chain.progressedAt, rank === 'step' ? chain.createdAt : 0);
 }
 
-function diagnose({ decisive, creates }: Trail, rank: Limited, limit: number): Diagnosis {
+function diagnose({ decisive, creates }: Trail, rank: LimitedRank, limit: number): Diagnosis {
   const deepest = Math.max(...decisive.slice(0, 1000).map(({ depth }) => depth));
   const fields = decisive.filter(({ depth }) => depth === deepest).map(({ field }) => field);
   const created = decisive.map(({ field }) => splitField(field)).filter(({ path }) => path === '');
-  const objects = some((creates && created[0] ? created : fields.map(splitField)).map(({ object }) => object));
+  const objects = summarizeNames(
+    (creates && created[0] ? created : fields.map(splitField)).map(({ object }) => object),
+  );
   const spin = (what: string, remedy: string): Diagnosis => ({
     finding: 'spin',
     message: `its own writes keep waking it, and it ${what}`,
@@ -245,7 +248,7 @@ function diagnose({ decisive, creates }: Trail, rank: Limited, limit: number): D
     );
   }
   return spin(
-    `only rewrites ${some(fields)}`,
+    `only rewrites ${summarizeNames(fields)}`,
     creates
       ? 'delete a child only when it differs from what would be made in its place; the server fills in defaults'
       : 'write the same value when nothing has changed: leave out times and random values, and sort what you list',

@@ -28,8 +28,8 @@ export function viewFrom({ select, metadataOnly = false }: ViewOptions): View {
 }
 
 /** What a run is for. */
-export interface Assignment {
-  readonly services: Services;
+export interface RunInputs {
+  readonly deps: Services;
   readonly run: Run;
   readonly identity: Subject['identity'];
   readonly object: StoredObject;
@@ -37,45 +37,45 @@ export interface Assignment {
 }
 
 /** How a scope in another cluster than the object's differs. */
-export interface Elsewhere {
+export interface OtherCluster {
   readonly namespace: string;
   /** Gives up a write. */
   readonly signal?: AbortSignal;
 }
 
 /** Where a run's reads and writes happen: a cluster, and the defaults there. */
-export class Scope implements Assignment {
-  readonly services: Services;
+export class CallScope implements RunInputs {
+  readonly deps: Services;
   readonly run: Run;
   readonly identity: Subject['identity'];
   readonly object: StoredObject;
   readonly site: Site;
   readonly cluster: Cluster;
   /** Set unless this is the object's own cluster. */
-  readonly elsewhere: Elsewhere | undefined;
+  readonly otherCluster: OtherCluster | undefined;
   /** The generation of the object that the run has seen: the one that it was given, or that its own update made. */
   generation: number | undefined;
   #log: Logger | undefined;
 
-  constructor({ services, run, identity, object, site }: Assignment, cluster: Cluster, elsewhere?: Elsewhere) {
-    this.services = services;
+  constructor({ deps, run, identity, object, site }: RunInputs, cluster: Cluster, otherCluster?: OtherCluster) {
+    this.deps = deps;
     this.run = run;
     this.identity = identity;
     this.object = object;
     this.generation = this.object.metadata.generation;
     this.site = site;
     this.cluster = cluster;
-    this.elsewhere = elsewhere;
+    this.otherCluster = otherCluster;
   }
 
   get log(): Logger {
-    const { log, random } = this.services;
+    const { log, random } = this.deps;
     return (this.#log ??= runLogger(log, this.identity, this.run.id(random), this.run.scrub));
   }
 
   /** The reconciled object, for an option that relates another object to it. */
   ownerFor(option: string): StoredObject {
-    if (!this.elsewhere) return this.object;
+    if (!this.otherCluster) return this.object;
     throw new UsageError(
       `"${option}" has no meaning in another cluster, where nothing can be owned by the ${this.object.kind}; use labels, and delete in finalize`,
     );
@@ -96,7 +96,7 @@ export class Scope implements Assignment {
       return '';
     }
     if (given !== undefined) checkSegment('namespace', given);
-    return given ?? this.elsewhere?.namespace ?? this.object.metadata.namespace ?? '';
+    return given ?? this.otherCluster?.namespace ?? this.object.metadata.namespace ?? '';
   }
 
   /** Like `namespaceFor`, where all namespaces will not do. */
@@ -114,7 +114,7 @@ export class Scope implements Assignment {
   }
 
   /** Hands an object to the reconciler. */
-  give(kindReader: KindReader, name: ObjectName, entry: Entry, view: View): unknown {
+  recordAndProject(kindReader: KindReader, name: ObjectName, entry: Entry, view: View): unknown {
     this.run.observations.add(kindReader, name, view, [entry]);
     this.run.noteSecrets([entry]);
     return project(entry, view);

@@ -3,9 +3,9 @@ import { Redactor } from '../../model/redaction.ts';
 import type { BoundedLog } from '../report/bounded-log.ts';
 import { causeOf } from '../report/cause.ts';
 import { type Subject, titleOf } from '../report/findings.ts';
-import type { Culprit } from '../run/callbacks.ts';
-import { RunAborted } from '../run/run.ts';
-import type { Supervision } from './supervision.ts';
+import type { CallbackErrorHandler } from './callbacks.ts';
+import { RunAborted } from './run.ts';
+import type { RunSupervisor } from './run-supervisor.ts';
 
 /**
  * Deals with the exceptions of one run's callbacks. The first fails the run, if that is still going; the others are
@@ -14,7 +14,7 @@ import type { Supervision } from './supervision.ts';
 export class CallbackErrors {
   readonly #log: BoundedLog;
   readonly #subject: Subject;
-  #supervision: Supervision | undefined;
+  #supervisor: RunSupervisor | undefined;
   #secrets: unknown[] = [];
 
   constructor(log: BoundedLog, subject: Subject) {
@@ -22,21 +22,20 @@ export class CallbackErrors {
     this.#subject = subject;
   }
 
-  runBegan(supervision: Supervision): void {
-    this.#supervision = supervision;
+  runBegan(supervisor: RunSupervisor): void {
+    this.#supervisor = supervisor;
   }
 
   runEnded(): void {
-    this.#secrets = [...(this.#supervision?.run.redactor.secrets ?? [])];
-    this.#supervision = undefined;
+    this.#secrets = [...(this.#supervisor?.run.redactor.secrets ?? [])];
+    this.#supervisor = undefined;
   }
 
-  readonly culprit: Culprit = (error) => {
-    const supervision = this.#supervision;
+  readonly onCallbackError: CallbackErrorHandler = (error) => {
+    const supervisor = this.#supervisor;
     if (error instanceof RunAborted) return;
-    if (supervision && !supervision.run.aborted && !supervision.run.returned)
-      return supervision.abort('exception', error);
-    const redactor = supervision?.run.redactor ?? new Redactor();
+    if (supervisor && !supervisor.run.aborted && !supervisor.run.returned) return supervisor.abort('exception', error);
+    const redactor = supervisor?.run.redactor ?? new Redactor();
     for (const secret of this.#secrets) redactor.noteSecret(secret);
     const { identity } = this.#subject;
     const cause = redactor.scrub(messageOf(error));

@@ -8,32 +8,32 @@ import { type Subject, titleOf } from '../report/findings.ts';
 import type { Outcome } from '../run/outcome.ts';
 import type { Run } from '../run/run.ts';
 import type { Services } from '../services.ts';
-import { Timeouts } from './timeouts.ts';
+import { ConsecutiveTimeouts } from './consecutive-timeouts.ts';
 
-const FIRST_RETRY = 50;
-const LONGEST_RETRY = 60_000;
+const BASE_BACKOFF = 50;
+const MAX_BACKOFF = 60_000;
 /** Failures in a row, about 3 s of them, before they are a finding. */
 const FAILING_AFTER = 7;
-const FREE_STALE_RUNS = 3;
+const STALE_RUNS_WITHOUT_BACKOFF = 3;
 const STALL_AFTER = 300_000;
 
 /** The findings that each run's outcome confirms or clears. */
-const OF_OUTCOME: readonly FindingType[] = ['failing', 'forbidden', 'unknown-kind', 'invalid'];
+const OUTCOME_FINDINGS: readonly FindingType[] = ['failing', 'forbidden', 'unknown-kind', 'invalid'];
 
 /** How one key has been faring: it decides how long the next run must wait, and keeps the key's findings true. */
-export class Health {
+export class KeyHealth {
   /** What the key waits for, if it is parked. */
   parked: string | undefined;
   parkedOn: WaitCause | undefined;
-  readonly #services: Services;
+  readonly #deps: Services;
   readonly #subject: Subject;
   #failures = 0;
   #staleRuns = 0;
-  #timeouts: Timeouts | undefined;
+  #timeouts: ConsecutiveTimeouts | undefined;
   #stall: { readonly of: 'resync' } | { readonly of: 'deletion'; readonly timer: Cancel; overdue: boolean } | undefined;
 
-  constructor(services: Services, subject: Subject) {
-    this.#services = services;
+  constructor(deps: Services, subject: Subject) {
+    this.#deps = deps;
     this.#subject = subject;
   }
 
@@ -43,7 +43,7 @@ export class Health {
   }
 
   /** Takes in a run that has ended, and gives how long the next must wait. */
-  assess(run: Run, outcome: Outcome): number {
+  recordRun(run: Run, outcome: Outcome): number {
     if (outcome.is === 'interrupted') return 0;
     this.parked =
       outcome.is === 'parked'
@@ -57,32 +57,32 @@ export class Health {
     this.parkedOn = outcome.is === 'parked' ? outcome.waits[0]?.on : undefined;
     this.#staleRuns = outcome.is === 'stale' ? this.#staleRuns + 1 : 0;
     if (outcome.is !== 'stale') this.#failures = outcome.is === 'failed' ? this.#failures + 1 : 0;
-    const retries = outcome.is === 'stale' ? this.#staleRuns - FREE_STALE_RUNS : this.#failures;
+    const retries = outcome.is === 'stale' ? this.#staleRuns - STALE_RUNS_WITHOUT_BACKOFF : this.#failures;
     if (outcome.is === 'failed') this.#logFailure(run, outcome.error);
-    this.#timeouts = run.aborted?.by === 'deadline' ? (this.#timeouts ?? new Timeouts()) : undefined;
-    const overrun = this.#timeouts?.assess(run, retries >= FAILING_AFTER);
+    this.#timeouts = run.aborted?.by === 'deadline' ? (this.#timeouts ?? new ConsecutiveTimeouts()) : undefined;
+    const overrun = this.#timeouts?.recordRun(run, retries >= FAILING_AFTER);
     const diagnoses = overrun ? [overrun] : diagnose(run, outcome, retries);
     if (outcome.is !== 'stale' || diagnoses.length > 0)
-      this.#services.findings.settle(this.#subject, OF_OUTCOME, diagnoses);
+      this.#deps.findings.settle(this.#subject, OUTCOME_FINDINGS, diagnoses);
     this.#watchForStall(run);
-    const { random } = this.#services;
-    const backOff = retries > 0 ? jittered(doubling(retries, FIRST_RETRY, LONGEST_RETRY), random) : 0;
-    const asked = outcome.is === 'failed' ? retryAfterOf(outcome.error) : 0;
-    return Math.max(backOff, Math.min(asked, LONGEST_RETRY));
+    const { random } = this.#deps;
+    const backoff = retries > 0 ? jittered(doubling(retries, BASE_BACKOFF, MAX_BACKOFF), random) : 0;
+    const retryAfter = outcome.is === 'failed' ? retryAfterOf(outcome.error) : 0;
+    return Math.max(backoff, Math.min(retryAfter, MAX_BACKOFF));
   }
 
   /** The user has asked for something new, which deserves a new start. */
-  forgiveFailures(): void {
+  resetBackoff(): void {
     this.#failures = 0;
   }
 
   close(): void {
     this.#endStall();
-    this.#services.findings.settle(this.#subject, OF_OUTCOME);
+    this.#deps.findings.settle(this.#subject, OUTCOME_FINDINGS);
   }
 
   #logFailure(run: Run, error: unknown): void {
-    const { log, random } = this.#services;
+    const { log, random } = this.#deps;
     const { identity } = this.#subject;
     const message = run.scrub(messageOf(error));
     const fields = {
@@ -98,7 +98,7 @@ export class Health {
   }
 
   #watchForStall({ subject, causes, trail }: Run): void {
-    const { findings, clock } = this.#services;
+    const { findings, clock } = this.#deps;
     if (subject?.mode === 'finalize' && this.parked !== undefined) {
       if (this.#stall?.of !== 'deletion') {
         this.#endStall();
@@ -123,7 +123,7 @@ export class Health {
 
   #reportParkedDeletion(): void {
     if (this.#stall?.of === 'deletion') this.#stall.overdue = true;
-    this.#services.findings.raise(this.#subject, {
+    this.#deps.findings.raise(this.#subject, {
       finding: 'stall',
       message: `its deletion has been parked for over 5 minutes, waiting: ${this.parked ?? 'for its next run'}`,
       remedy: 'end what it waits for; removing the finalizer by hand skips the clean-up',
@@ -133,7 +133,7 @@ export class Health {
   #endStall(): void {
     if (this.#stall?.of === 'deletion') this.#stall.timer();
     this.#stall = undefined;
-    this.#services.findings.clear(this.#subject, 'stall');
+    this.#deps.findings.clear(this.#subject, 'stall');
   }
 }
 

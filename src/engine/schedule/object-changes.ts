@@ -4,7 +4,7 @@ import { deepEqual } from '../../model/json.ts';
 import { isDeleting, type StoredObject } from '../../model/object.ts';
 
 /** Whether a change to a key's own object begins or ends its life, or begins its deletion. */
-export function isFateful({ before, after }: Change): boolean {
+export function isLifecycleChange({ before, after }: Change): boolean {
   return !before || !after || uidOf(before) !== uidOf(after) || isDeleting(before.object) !== isDeleting(after.object);
 }
 

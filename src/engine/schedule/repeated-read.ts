@@ -10,18 +10,18 @@ import type { Services } from '../services.ts';
 const FAILING_AFTER = 8;
 
 /** A tracked read that belongs to no key, such as a controller's of its kind. It is repeated whenever its answer may change. */
-export class StandingRead implements Listener {
-  readonly #services: Services;
+export class RepeatedRead implements Listener {
+  readonly #deps: Services;
   readonly #subject: Subject;
   readonly #read: (reader: Reader) => Promise<void>;
   #dependencies: Dependency[] = [];
-  #state: 'resting' | 'reading' | 'overtaken' = 'resting';
+  #state: 'resting' | 'reading' | 'readAgain' = 'resting';
   #stopped = true;
   #failures = 0;
   #retry: Cancel | undefined;
 
-  constructor(services: Services, subject: Subject, read: (reader: Reader) => Promise<void>) {
-    this.#services = services;
+  constructor(deps: Services, subject: Subject, read: (reader: Reader) => Promise<void>) {
+    this.#deps = deps;
     this.#subject = subject;
     this.#read = read;
   }
@@ -33,22 +33,22 @@ export class StandingRead implements Listener {
   /** Makes the read for the first time, or for the first since `stop`. */
   start(): void {
     this.#stopped = false;
-    this.#services.activity.set(this, true);
+    this.#deps.activity.set(this, true);
     this.wake();
   }
 
   wake(): void {
     if (this.#stopped) return;
-    if (this.#state === 'reading') this.#state = 'overtaken';
+    if (this.#state === 'reading') this.#state = 'readAgain';
     if (this.#state !== 'resting') return;
     this.#state = 'reading';
     this.#retry?.();
-    this.#services.activity.set(this, true);
+    this.#deps.activity.set(this, true);
     void this.#attempt().then((pending) => {
-      const again = this.#state === 'overtaken';
+      const again = this.#state === 'readAgain';
       this.#state = 'resting';
       if (again) this.wake();
-      else this.#services.activity.set(this, pending && !this.#stopped);
+      else this.#deps.activity.set(this, pending && !this.#stopped);
     });
   }
 
@@ -56,8 +56,8 @@ export class StandingRead implements Listener {
     this.#stopped = true;
     this.#retry?.();
     for (const dependency of this.#dependencies.splice(0)) dependency.cancel();
-    this.#services.findings.clear(this.#subject);
-    this.#services.activity.set(this, false);
+    this.#deps.findings.clear(this.#subject);
+    this.#deps.activity.set(this, false);
   }
 
   /** Resolves to whether the operator is still unsettled for it: it has no answer, and no finding says why. */
@@ -68,27 +68,27 @@ export class StandingRead implements Listener {
       if (this.#stopped) dependency.cancel();
       else dependencies.push(dependency);
     };
-    let obstacle: { diagnosis: Diagnosis | undefined } | undefined;
+    let problem: { diagnosis: Diagnosis | undefined } | undefined;
     try {
       await this.#read({ listener: this, track });
       this.#failures = 0;
     } catch (error) {
-      obstacle = error instanceof Waiting ? error : { diagnosis: this.#fail(error) };
+      problem = error instanceof Waiting ? error : { diagnosis: this.#fail(error) };
     }
     for (const dependency of earlier) dependency.cancel();
     if (this.#stopped) return false;
-    this.#services.findings.settle(
+    this.#deps.findings.settle(
       this.#subject,
       ['unknown-kind', 'forbidden', 'invalid', 'failing'],
-      obstacle?.diagnosis ? [obstacle.diagnosis] : [],
+      problem?.diagnosis ? [problem.diagnosis] : [],
     );
     // In a fleet some cluster is always down, and the operator is settled all the same.
-    const isExcused = obstacle instanceof Waiting && this.#subject.identity.cluster !== undefined;
-    return obstacle !== undefined && obstacle.diagnosis === undefined && !isExcused;
+    const isRemoteWait = problem instanceof Waiting && this.#subject.identity.cluster !== undefined;
+    return problem !== undefined && problem.diagnosis === undefined && !isRemoteWait;
   }
 
   #fail(error: unknown): Diagnosis | undefined {
-    const { clock, random } = this.#services;
+    const { clock, random } = this.#deps;
     const delay = jittered(doubling(++this.#failures, 50, 3000), random);
     if (!this.#stopped) this.#retry = clock.after(Math.max(delay, retryAfterOf(error)), () => this.wake());
     return this.#failures < FAILING_AFTER

@@ -1,0 +1,150 @@
+import { uidOf, versionOf } from '../../cache/entry.ts';
+import type { Informer } from '../../cache/informer.ts';
+import { obstacleOf } from '../../cache/kind-reader.ts';
+import { inNamespace } from '../../cache/store.ts';
+import type { Change, Dependency, Reader } from '../../cache/tracking.ts';
+import type { Cancel } from '../../model/clock.ts';
+import type { Kind } from '../../model/kind.ts';
+import { nameFromId, type StoredObject } from '../../model/object.ts';
+import { Waiting } from '../../model/waiting.ts';
+import type { Subject } from '../report/findings.ts';
+import { modeFor, type ObjectOrigin } from '../run/execute-run.ts';
+import type { Site } from '../site.ts';
+import type { Source, RemovedItem } from './source.ts';
+import { type ControllerState, Key, type KeySource } from './key.ts';
+import { RepeatedRead } from './repeated-read.ts';
+
+/** Turns the objects of one kind in one cluster into the keys of one controller. The keys outlive a change of connection. */
+export class KindSource implements KeySource, Subject, Source {
+  readonly controllerState: ControllerState;
+  readonly identity: Subject['identity'];
+  origin: ObjectOrigin | undefined;
+  served = false;
+  clusterLeft = false;
+  readonly #site: Site;
+  readonly #keys = new Map<string, Key>();
+  readonly #repeatedRead: RepeatedRead;
+  #kind: Kind<unknown>;
+  #observing: { readonly informer: Informer; readonly cancel: Cancel } | undefined;
+  #leadership: Dependency | undefined;
+  #onEmpty: (() => void) | undefined;
+
+  constructor(controllerState: ControllerState, site: Site, kind: Kind<unknown>) {
+    this.controllerState = controllerState;
+    this.identity = {
+      controller: controllerState.controller.name,
+      ...(site.name && { cluster: site.name }),
+      kind: kind.kind,
+    };
+    this.#site = site;
+    this.#kind = kind;
+    this.#repeatedRead = new RepeatedRead(controllerState.deps, this, (reader) => this.#attach(reader));
+  }
+
+  listKeys(): Key[] {
+    return [...this.#keys.values()];
+  }
+
+  start(): void {
+    this.#onEmpty = undefined;
+    this.#leadership = this.controllerState.deps.leadership?.changed.follow({ wake: () => this.#onLeadershipChange() });
+    this.#repeatedRead.start();
+  }
+
+  /** The objects that went with a kind are finalized first. */
+  stop(removed: RemovedItem, onEmpty: () => void): void {
+    this.clusterLeft = removed === 'cluster';
+    this.#repeatedRead.stop();
+    this.#leadership?.cancel();
+    this.#observing?.cancel();
+    this.#observing = undefined;
+    this.#onEmpty = onEmpty;
+    if (this.#keys.size === 0) onEmpty();
+    this.#markNotServed();
+  }
+
+  /** Follows the same objects at another version. */
+  setVersion(kind: Kind<unknown>): void {
+    if (kind.apiVersion === this.#kind.apiVersion) return;
+    this.#kind = kind;
+    this.#repeatedRead.wake();
+  }
+
+  shardNamespaceOf(id: string): string {
+    return this.#site.address?.namespace ?? nameFromId(id).namespace;
+  }
+
+  forget(key: Key): void {
+    if (this.#keys.get(key.id) !== key) return;
+    this.#keys.delete(key.id);
+    if (this.#keys.size === 0) this.#onEmpty?.();
+  }
+
+  async #attach(reader: Reader): Promise<void> {
+    const cluster = await this.#site.connect(reader);
+    const informer = await cluster.open(this.#kind, reader).catch((error: unknown) => {
+      if (error instanceof Waiting && error.diagnosis?.finding === 'unknown-kind') this.#markNotServed();
+      throw error;
+    });
+    if (this.#repeatedRead.stopped) return;
+    const hasKeys = (): boolean => this.served && this.origin?.informer === informer;
+    if (this.#observing?.informer !== informer) {
+      this.#observing?.cancel();
+      const observer = (change: Change): void => {
+        const key = hasKeys() ? this.#keyFor(change.id, change.after?.object) : undefined;
+        // The objects of a shard that was just taken are a backlog, as at a start.
+        const isBacklog =
+          !change.before && informer.reflectors.isSharded && informer.reflectors.home().state.is === 'listing';
+        if (isBacklog) key?.queueInBacklog();
+        else key?.objectChanged(change);
+      };
+      this.#observing = { informer, cancel: informer.observe(observer, this.controllerState.controller.metadataOnly) };
+    }
+    const reflector = informer.reflectors.home();
+    reader.track(reflector.changed.follow(reader.listener));
+    if (reflector.listed && !hasKeys()) this.#createKeysFrom({ site: this.#site, cluster, informer });
+    const obstacle =
+      obstacleOf(reflector, cluster.deps) ?? (hasKeys() ? undefined : new Waiting('the first list', 'list'));
+    if (obstacle) throw obstacle;
+  }
+
+  /** Other namespaces are this replica's now. */
+  #onLeadershipChange(): void {
+    for (const key of this.#keys.values()) key.onLeadershipChange();
+    for (const [id, { object }] of (this.served && this.origin?.informer.allCached()) || []) {
+      // A key that was given up stays while a run of it hangs.
+      if (!this.#keys.get(id)?.isEngaged) this.#keyFor(id, object)?.queueInBacklog();
+    }
+  }
+
+  #markNotServed(): void {
+    this.served = false;
+    for (const key of this.#keys.values()) key.queueInBacklog();
+  }
+
+  #createKeysFrom(origin: ObjectOrigin): void {
+    const earlier = this.served ? this.origin?.informer.allCached() : undefined;
+    this.origin = origin;
+    this.served = true;
+    this.clusterLeft = false;
+    // No watch has told what happened between the two caches.
+    for (const [id, before] of earlier ?? []) {
+      const after = origin.informer.cached(id);
+      if (after && uidOf(after) === uidOf(before) && versionOf(after) === versionOf(before)) continue;
+      const change = { cluster: this.#site.name, id, before, after, origin: undefined, managers: undefined };
+      this.#keys.get(id)?.objectChanged(change);
+    }
+    for (const [id, { object }] of origin.informer.allCached()) this.#keyFor(id, object);
+    for (const key of this.#keys.values()) key.queueInBacklog();
+  }
+
+  #keyFor(id: string, object: StoredObject | undefined): Key | undefined {
+    let key = this.#keys.get(id);
+    const home = this.origin?.informer.reflectors.home().target.namespace ?? '';
+    const { controller, deps } = this.controllerState;
+    if (this.origin) deps.onObject?.(this.origin, id);
+    if (key || !object || (deps.leadership && !deps.leadership.heldLeaseFor(this.shardNamespaceOf(id)))) return key;
+    if (inNamespace(id, home) && modeFor(controller, object)) this.#keys.set(id, (key = new Key(this, id)));
+    return key;
+  }
+}
