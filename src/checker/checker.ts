@@ -147,6 +147,9 @@ export class Checker {
     const ground = traced ? this.#ground : this.#narrow;
     let result = await runTrial(ground, plan, stage, traced);
     if (ground !== this.#ground && followsKinds(result)) result = await runTrial(this.#ground, plan, stage);
+    const staleCache = result.fired.find(({ is }) => is === 'stale-cache');
+    if (staleCache)
+      return { result, problems: await this.#references.judgeStaleCache(result, staleCache, plan.seed, stage) };
     const action = result.fired.find(isAction);
     // What an early deletion leaves behind is better told as a leak.
     if (!result.end || (action && result.problems.length > 0)) return { result, problems: result.problems };

@@ -10,6 +10,7 @@ import { breachOf, brokenInvariants } from './oracles/claims.ts';
 import { type EndState, endState, outsideTree } from './oracles/end-state.ts';
 import { judgeForcedRun } from './oracles/forced-run.ts';
 import { isStuck, leftovers } from './oracles/leaks.ts';
+import type { StaleDecisions } from './oracles/stale-deletion.ts';
 import type { Tree } from './oracles/tree.ts';
 import { watchForEscapes } from './simulated/time/escapes.ts';
 import { ESCAPE_REMEDY } from './simulated/sandbox/refusals.ts';
@@ -57,6 +58,12 @@ export interface Result {
   readonly stock: readonly (readonly Item[])[];
   /** The first phase whose step depends on what the operator has done. */
   readonly firstDependent: number;
+  /** How many writes the user made in each step, by the step's phase. */
+  readonly writesOfSteps: ReadonlyMap<number, number>;
+  /** What the operator asked to delete before the end state was taken, as `Point.deletes` names it. */
+  readonly deletions: readonly string[];
+  /** There are none unless a `stale-cache` fault hid a write. */
+  readonly staleDecisions: StaleDecisions | undefined;
   /** The keys that were parked at the end, each with what it waited for. */
   readonly parked: readonly string[];
   readonly simulation: Simulation;
@@ -76,6 +83,10 @@ class Trial {
   readonly #driver: Driver;
   readonly #user: User;
   readonly #stock: Item[][] = [];
+  readonly #writesOfSteps = new Map<number, number>();
+  readonly #deletions: string[] = [];
+  /** Which writes of the next step a `stale-cache` fault hides: all of them, or the one with this index. */
+  #hiddenInStep: number | 'all' | undefined;
   #firstDependent = Infinity;
   #end: EndState | undefined;
   #entriesAtEnd = 0;
@@ -92,7 +103,13 @@ class Trial {
       seed: plan.seed,
       traced,
       collects: collects(ground.operators),
-      pass: (sort, label, request) => this.#injector.pass(sort, label, request),
+      pass: (sort, label, request, deletes) => {
+        if (deletes !== undefined && !this.#end) {
+          this.#deletions.push(deletes);
+          this.#simulation.hiddenWrites?.noteDeletion(deletes, this.#simulation.timeline.now);
+        }
+        return this.#injector.pass(sort, label, request, deletes);
+      },
       onWrite: (subject, changes) => this.#onWrite(subject, changes),
     });
     this.#driver = new Driver(this.#simulation, stage, poll);
@@ -125,6 +142,9 @@ class Trial {
       points: this.#injector.points,
       stock: this.#stock,
       firstDependent: this.#firstDependent,
+      writesOfSteps: this.#writesOfSteps,
+      deletions: this.#deletions,
+      staleDecisions: simulation.hiddenWrites,
       parked: this.#parked,
       simulation,
     };
@@ -162,7 +182,11 @@ class Trial {
     if (typeof step === 'function') {
       this.#pass('step', name);
       try {
-        if (user.take(step).isDependent) this.#firstDependent = Math.min(this.#firstDependent, injector.phase);
+        const hidden = this.#hiddenInStep;
+        this.#hiddenInStep = undefined;
+        const { isDependent, writes } = user.take(step, (index) => hidden === 'all' || hidden === index);
+        this.#writesOfSteps.set(injector.phase, writes);
+        if (isDependent) this.#firstDependent = Math.min(this.#firstDependent, injector.phase);
       } catch (error) {
         // Without a fault, it is the step that is wrong. With one, the world is not as the step had a right to expect.
         if (injector.fired.length === 0)
@@ -279,7 +303,9 @@ class Trial {
   #onFault(fault: Fault): void {
     this.#simulation.trace?.add('fault', 'faults', describeFault(fault));
     this.#driver.lastFault = this.#simulation.timeline.now;
-    if (fault.is === 'hurry') this.#takeStep();
+    const write = fault.is === 'stale-cache' ? fault.write : undefined;
+    if (write && write.is !== 'recreate') this.#hiddenInStep = write.is === 'step' ? write.index : 'all';
+    if (fault.is === 'hurry' || write?.is === 'hurry') this.#takeStep();
     else enact(fault, this.#simulation, this.#user, this.#prepared);
   }
 }

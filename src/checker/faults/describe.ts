@@ -1,6 +1,12 @@
 import { formatDuration } from '../../model/duration.ts';
 import { HOME } from '../verdict.ts';
-import { type Fault, LASTS } from './fault.ts';
+import { type Fault, LASTS, type StaleCache } from './fault.ts';
+
+function describeHiddenWrite({ write }: StaleCache, point: string): string {
+  if (write.is === 'hurry') return `the user takes the next step just before ${point}, and that`;
+  if (write.is === 'recreate') return `the user deletes ${write.target} and makes it again at once, and the new object`;
+  return `write ${write.index + 1} of ${point}`;
+}
 
 /** A fault in words, such as `the operator crashes after "create Pod default/web-*"`. */
 export function describeFault(fault: Fault): string {
@@ -25,6 +31,8 @@ export function describeFault(fault: Fault): string {
       return `the outside world is down for ${formatDuration(LASTS.outage)}, from ${what}`;
     case 'lag':
       return `${fault.plural ? `the watch of ${fault.plural}` : 'every watch'} on ${where} lags by ${formatDuration(LASTS.lag)}, from ${what}`;
+    case 'stale-cache':
+      return `${describeHiddenWrite(fault, what)} reaches the operator's cache ${formatDuration(LASTS.lag)} late`;
     case 'drop':
       return `the watches on ${where} are cut, before ${what}`;
     case 'silence':

@@ -24,6 +24,8 @@ export function enact(fault: Fault, simulation: Simulation, user: User, { withhe
   else if (fault.is === 'clock') simulation.ticks = TICKING_RUNS;
   else if (fault.is === 'delete') user.delete(find(fault.target));
   else if (fault.is === 'recreate') user.recreate(find(fault.target));
+  else if (fault.is === 'stale-cache' && fault.write.is === 'recreate')
+    user.recreate(find(fault.write.target), { hidden: true });
   else if (fault.is === 'late-crd') {
     world.soon(LASTS.lateCrd, () => withheld.forEach((object) => install(simulation.cluster(HOME), object)));
     world.soon(LASTS.lateCrd + KIND_NOTICED);

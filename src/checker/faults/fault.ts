@@ -9,6 +9,8 @@ export interface Point {
   /** How many of its phase had that label before it. */
   readonly nth: number;
   readonly request?: RequestFacts;
+  /** The alias of the object that the request deletes or evicts, or `OUTSIDE` for a call with the method DELETE. */
+  readonly deletes?: string;
   /** It comes while time is only being passed, when too little may be left for what a user's action sets off. */
   readonly isLate?: boolean;
 }
@@ -39,7 +41,20 @@ export type Action =
   /** The next step comes now. */
   | { readonly is: 'hurry' };
 
+/** The user writes, and the watch events of that write reach the operator's cache late. */
+export interface StaleCache {
+  readonly is: 'stale-cache';
+  readonly write:
+    /** The user takes the next step just as a run begins. All writes of the step are hidden. */
+    | { readonly is: 'hurry' }
+    /** The user deletes an object and creates it again at once. Only the creation is hidden. */
+    | { readonly is: 'recreate'; readonly target: string }
+    /** The step is taken at its usual time. Of its several writes, the one with this index is hidden. */
+    | { readonly is: 'step'; readonly index: number };
+}
+
 export type Effect =
+  | StaleCache
   | Mishap
   | Disruption
   | Action
@@ -57,6 +72,7 @@ export const FAULT_TYPES: readonly FaultType[] = [
   'lost-reply',
   'error',
   'clock',
+  'stale-cache',
   'lag',
   'delete',
   'recreate',
@@ -91,6 +107,15 @@ export const LASTS = {
 
 export function isAction(fault: Fault): fault is Fault & Action {
   return fault.is === 'delete' || fault.is === 'recreate' || fault.is === 'hurry';
+}
+
+/**
+ * Returns the types that a fault counts as, for a scenario's `without` and for `world.faults()`. A `stale-cache` fault
+ * is also a `lag`, and it may include an action of the user.
+ */
+export function typesOf(effect: Effect): FaultType[] {
+  if (effect.is !== 'stale-cache') return [effect.is];
+  return effect.write.is === 'step' ? [effect.is, 'lag'] : [effect.is, 'lag', effect.write.is];
 }
 
 export function pointId({ phase, label, nth }: Pick<Point, 'phase' | 'label' | 'nth'>): string {

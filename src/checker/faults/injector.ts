@@ -28,12 +28,12 @@ export class Injector {
   }
 
   /** A point is reached. It gives the mishap that the caller has to act out, if there is one. */
-  pass(sort: Point['sort'], label: string, request?: RequestFacts): Mishap | undefined {
+  pass(sort: Point['sort'], label: string, request?: RequestFacts, deletes?: string): Mishap | undefined {
     if (this.counts === 'nothing' || (this.counts === 'writes' && sort !== 'write' && sort !== 'call'))
       return undefined;
     const nth = this.#seen.get(label) ?? 0;
     this.#seen.set(label, nth + 1);
-    const point = { phase: this.phase, sort, label, nth, request, isLate: this.counts === 'writes' };
+    const point = { phase: this.phase, sort, label, nth, request, deletes, isLate: this.counts === 'writes' };
     this.points.push(point);
     let mishap: Mishap | undefined;
     for (const fault of this.#planned.get(pointId(point)) ?? []) {

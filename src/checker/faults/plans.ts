@@ -44,6 +44,8 @@ export class Planner {
   readonly usualRuns: number;
   /** The single fault at each place, or none for a combination. Those beyond the usual runs come after the first combinations. */
   readonly #order: readonly (Single | undefined)[];
+  /** The faults that combinations are drawn from. A `stale-cache` fault is only tried alone, as its oracle requires. */
+  readonly #combinable: readonly Fault[];
   readonly #byType: readonly (readonly Fault[])[];
 
   constructor(singles: readonly Single[]) {
@@ -52,8 +54,9 @@ export class Planner {
     const combinations = Array.from({ length: COMBINATIONS }, () => undefined);
     this.#order = [...first, ...combinations, ...singles.filter((single) => !first.has(single))];
     this.usualRuns = 1 + first.size + COMBINATIONS;
-    const types = new Set<FaultType>(singles.map(({ fault }) => fault.is));
-    this.#byType = [...types].map((type) => singles.map(({ fault }) => fault).filter(({ is }) => is === type));
+    this.#combinable = singles.map(({ fault }) => fault).filter(({ is }) => is !== 'stale-cache');
+    const types = new Set<FaultType>(this.#combinable.map(({ is }) => is));
+    this.#byType = [...types].map((type) => this.#combinable.filter(({ is }) => is === type));
   }
 
   /** The single faults that a check of so many trials tries. */
@@ -80,8 +83,7 @@ export class Planner {
     const faults: Fault[] = [];
     for (let left = 2 + below(MOST_FAULTS - 1, random); left > 0; left--) {
       // Half are drawn by type, so that a type with few points is not drowned out.
-      const drawn =
-        random() < 0.5 ? oneOf(oneOf(this.#byType, random) ?? [], random) : oneOf(this.singles, random)?.fault;
+      const drawn = random() < 0.5 ? oneOf(oneOf(this.#byType, random) ?? [], random) : oneOf(this.#combinable, random);
       // An action decides what the end state is compared with, and a late CRD what the trial starts from.
       const isSole = (fault: Fault): boolean => isAction(fault) || fault.is === 'late-crd';
       if (!drawn || (isSole(drawn) && faults.some(isSole))) continue;

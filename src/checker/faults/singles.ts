@@ -3,7 +3,7 @@ import type { ScenarioDefinition } from '../scenario.ts';
 import type { Result } from '../trial.ts';
 import { HOME } from '../verdict.ts';
 import type { Item } from '../simulated/world/simulated-cluster.ts';
-import { type Effect, type Fault, FAULT_TYPES, type Point, pointId } from './fault.ts';
+import { type Effect, type Fault, FAULT_TYPES, type Point, pointId, type StaleCache, typesOf } from './fault.ts';
 
 /** A fault, and the seed of a fault-free trial that is known to pass its point. */
 export interface Single {
@@ -15,6 +15,10 @@ export interface Single {
 
 /** A write that a timer keeps repeating, such as a heartbeat, is struck only among its first few. */
 const LATE_REPEATS = 8;
+/** A `stale-cache` fault is tried at this many runs before each deletion, since any of them may be the one that deletes. */
+const RUNS_BEFORE_DELETION = 3;
+/** Of a step with more writes than this, only the first are hidden from the cache. */
+const MAX_HIDDEN_WRITES = 8;
 const BOTH = ['before', 'after'] as const;
 
 function mishapsAt({ sort, request }: Point): Effect[] {
@@ -79,19 +83,46 @@ function actionsAt({ sort, phase, isLate }: Point, result: Result, { steps }: Sc
   ];
 }
 
+/** Returns the points at which one of the last few runs before a deletion begins. */
+function runsBeforeDeletions(points: readonly Point[]): Set<Point> {
+  const found = new Set<Point>();
+  let latest: Point[] = [];
+  for (const point of points) {
+    if (point.sort === 'run') latest = [...latest, point].slice(-RUNS_BEFORE_DELETION);
+    if (point.deletes !== undefined) for (const run of latest) if (run.phase === point.phase) found.add(run);
+  }
+  return found;
+}
+
+/** Returns the `stale-cache` faults at a point. `actions` are the user's actions that are allowed there. */
+function staleCachesAt(at: Point, actions: readonly Effect[], { writesOfSteps }: Result, mayDelete: boolean): Effect[] {
+  const writes = actions.flatMap((action): StaleCache['write'][] => {
+    if (action.is === 'hurry' && mayDelete) return [action];
+    return action.is === 'recreate' && at.sort === 'rest' ? [{ is: 'recreate', target: action.target }] : [];
+  });
+  // If the only write of a step is hidden, nothing wakes the operator, so it decides nothing.
+  const count = at.sort === 'step' ? Math.min(writesOfSteps.get(at.phase) ?? 0, MAX_HIDDEN_WRITES) : 0;
+  for (let index = 0; count > 1 && index < count; index++) writes.push({ is: 'step', index });
+  return writes.map((write) => ({ is: 'stale-cache', write }));
+}
+
 /** Each fault at each point that these fault-free trials passed, the likeliest to find something first. */
 export function singlesOf(results: readonly Result[], scenario: ScenarioDefinition): Single[] {
+  const types = FAULT_TYPES.filter((type) => !scenario.options.without?.includes(type));
   const seen = new Set<string>();
-  const singles = results.flatMap((result, seed) =>
-    result.points.flatMap((at) => {
+  const singles = results.flatMap((result, seed) => {
+    const deciding = runsBeforeDeletions(result.points);
+    return result.points.flatMap((at) => {
       if (seen.has(pointId(at)) || (at.isLate && at.nth >= LATE_REPEATS)) return [];
       seen.add(pointId(at));
       const clock: Effect[] = at.sort === 'run' ? [{ is: 'clock' }] : [];
-      const effects = [...mishapsAt(at), ...clock, ...disruptionsAt(at, result), ...actionsAt(at, result, scenario)];
-      return effects.map((effect) => ({ fault: { ...effect, at }, seed }));
-    }),
-  );
-  const types = FAULT_TYPES.filter((type) => !scenario.options.without?.includes(type));
+      const actions = actionsAt(at, result, scenario);
+      const staleCaches = staleCachesAt(at, actions, result, deciding.has(at));
+      return [...mishapsAt(at), ...clock, ...disruptionsAt(at, result), ...actions, ...staleCaches]
+        .filter((effect) => typesOf(effect).every((type) => types.includes(type)))
+        .map((effect) => ({ fault: { ...effect, at }, seed }));
+    });
+  });
   const isUsers = (alias: string): boolean =>
     results[0]?.stock.flat().find((item) => item.alias === alias)?.madeBy === 'user';
   const withCrashes = (single: Single): Single[] => {

@@ -88,6 +88,11 @@ function phrase({ path, counts }: Difference): string {
   return `there are ${actual}${path ? ` of ${path}` : ''} in place of ${expected}`;
 }
 
+/** Describes the first few differences of one object, such as `data.image differs`. */
+export function describeDifferences(all: readonly Difference[], object: string): string {
+  return some(all.filter((one) => one.object === object).map(phrase));
+}
+
 /** One `diverged` finding for each object that differs, those that are missing or too many first. */
 export function divergences(all: readonly Difference[]): Problem[] {
   const weight = ({ object, path }: Difference): number => (object === OUTSIDE || path === '' ? 0 : 1);
@@ -95,7 +100,7 @@ export function divergences(all: readonly Difference[]): Problem[] {
   return [...objects].map((object) => ({
     finding: 'diverged',
     object,
-    message: `the end state is not that of a trial without faults: ${some(all.filter((one) => one.object === object).map(phrase))}`,
+    message: `the end state is not that of a trial without faults: ${describeDifferences(all, object)}`,
     remedy:
       'let every run work from what exists, whatever became of earlier runs; if this may differ, exempt it in a scenario',
   }));

@@ -2,7 +2,9 @@ import { member } from '../../model/json.ts';
 import type { Action, Fault, Point } from '../faults/fault.ts';
 import { calmPlan, SURVEYED } from '../faults/plans.ts';
 import type { Stage } from '../simulated/time/stage.ts';
-import { type Ground, runTrial } from '../trial.ts';
+import { type Ground, type Result, runTrial } from '../trial.ts';
+import type { Problem } from '../verdict.ts';
+import { avoidableDeletions, blameStaleDeletion } from './stale-deletion.ts';
 import type { EndState } from './end-state.ts';
 import { type Difference, differences, type Expectation, expectationOf } from './expectation.ts';
 
@@ -52,6 +54,33 @@ export class References {
   async differences(end: EndState, action: UserAction | undefined, stage: Stage): Promise<Difference[]> {
     const quick = await this.#differences(end, action, SURVEYED, stage);
     return quick.length === 0 ? quick : this.#differences(end, action, THOROUGH, stage);
+  }
+
+  /**
+   * Judges a trial with a `stale-cache` fault against control trials. In those, the user makes the same write and the
+   * operator restarts at that moment, so that it decides with a current cache.
+   */
+  async judgeStaleCache(result: Result, fault: Fault, seed: number, stage: Stage): Promise<readonly Problem[]> {
+    const { staleDecisions, problems, end } = result;
+    if (!staleDecisions || staleDecisions.hasUnavoidableRace || staleDecisions.deletions.length === 0) return [];
+    const faults: Fault[] = [fault, { is: 'crash', when: 'before', at: fault.at }];
+    const controls: { tree: EndState['tree']; deletions: readonly string[] }[] = [];
+    let found: readonly Problem[] = [];
+    for (const other of new Set([seed, ...Array.from({ length: THOROUGH }, (_, index) => index)])) {
+      const control = await runTrial(this.#ground, calmPlan(other, faults), stage);
+      // With another seed, the trial may not pass the point of the fault.
+      if (control.fired.length < faults.length) continue;
+      // If the write does harm even with a current cache, the cache is not to blame.
+      if (!control.end || control.problems.length > 0) return [];
+      controls.push({ tree: control.end.tree, deletions: control.deletions });
+      const allDeletions = controls.map(({ deletions }) => deletions);
+      const [deleted] = avoidableDeletions(staleDecisions, result.deletions, allDeletions);
+      const differing = end ? differences(end.tree, expectationOf(controls.map(({ tree }) => tree))) : [];
+      found = deleted ? blameStaleDeletion(deleted, staleDecisions, problems, differing) : [];
+      if (found.length === 0) return [];
+    }
+    // Too few controls cannot show which fields of the end state are left to chance.
+    return controls.length >= SURVEYED ? found : [];
   }
 
   async #differences(

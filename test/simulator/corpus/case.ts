@@ -1,4 +1,5 @@
 import { defineController, defineOperator, defineResource } from 'evenkeel';
+import { ConfigMap, Pod } from 'evenkeel/kinds';
 import { z } from 'zod';
 
 export const App = defineResource({
@@ -21,6 +22,24 @@ export function configMap(name, data = {}) {
 
 export function pod(metadata) {
   return { metadata, spec: { containers: [{ name: 'main', image: 'web:1' }] } };
+}
+
+export function podObject(name) {
+  return { apiVersion: 'v1', kind: 'Pod', ...pod({ name }) };
+}
+
+/** An operator that deletes a ConfigMap when no Pod is left to use it. `beforeDeletion` runs after the confirmation. */
+export function sweeper({ confirms, beforeDeletion = () => undefined }) {
+  return operatorOf({
+    for: ConfigMap,
+    async reconcile({ metadata }, ctx) {
+      const users = await ctx.list(Pod, { select: (user) => user.metadata.name });
+      if (users.length > 0) return;
+      if (confirms) await ctx.confirm();
+      await beforeDeletion();
+      await ctx.delete(ConfigMap, metadata.name);
+    },
+  });
 }
 
 /** An operator with one controller, for Apps. */

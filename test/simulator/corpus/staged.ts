@@ -1,6 +1,6 @@
 import { defineController, defineOperator } from 'evenkeel';
 import { ConfigMap, Deployment, Pod } from 'evenkeel/kinds';
-import { App, app, cloud, cloudClient, configMap, operatorOf, OUTSIDE, pod, SHOP } from './case.ts';
+import { App, app, cloud, cloudClient, configMap, operatorOf, OUTSIDE, pod, podObject, SHOP, sweeper } from './case.ts';
 
 const phaseIs = (phase) => (world) => world.get(App, 'shop')?.status?.phase === phase;
 
@@ -176,6 +176,13 @@ export const STAGED = {
           if (!bug && state !== 'running') ctx.wakeAfter('30s');
         },
       }),
+  },
+
+  'a ConfigMap that is deleted as unused just after its next user was created': {
+    expected: { finding: 'diverged', object: 'ConfigMap default/data', says: 'not yet in its cache' },
+    objects: [configMap('data'), podObject('first')],
+    steps: [(world) => world.delete(Pod, 'first'), (world) => world.apply(Pod, pod({ name: 'second' }))],
+    operator: (bug) => sweeper({ confirms: !bug }),
   },
 
   'a call that is not given the signal': {

@@ -17,6 +17,8 @@ export class Conditions {
   readonly watches = new Set<WatchLine>();
   readonly #world: Party;
   readonly #lagsUntil = new Map<string | undefined, number>();
+  /** The texts by which the events that a `stale-cache` fault delays are recognised. */
+  readonly #delayedEvents: string[] = [];
   #downUntil = 0;
   #frozenUntil = 0;
 
@@ -35,9 +37,15 @@ export class Conditions {
   }
 
   /** How much longer than usual an event takes. */
-  lagOf(plural: string): number {
+  lagOf(plural: string, event: string): number {
+    if (this.#delayedEvents.some((text) => event.includes(text))) return LASTS.lag;
     const until = Math.max(this.#lagsUntil.get(plural) ?? 0, this.#lagsUntil.get(undefined) ?? 0);
     return Math.max(this.frozenFor, this.#world.now() < until ? LASTS.lag : 0);
+  }
+
+  /** Delays the watch event with this resourceVersion. The later events of the same watch wait behind it. */
+  delayEventOf(revision: number): void {
+    this.#delayedEvents.push(`"resourceVersion":"${revision}"`);
   }
 
   /** Begins a fault. The world is not at rest until the runtime must have got over it. */

@@ -79,7 +79,9 @@ export class Link implements Transport {
         if (what.kind) this.#caller.onRequest(what.kind);
         this.#caller.witness?.onRequest(what.cluster, request);
         const mishap =
-          what.sort && !this.#conditions.isDown ? this.#caller.pass(what.sort, what.label, what) : undefined;
+          what.sort && !this.#conditions.isDown
+            ? this.#caller.pass(what.sort, what.label, what, what.deletes)
+            : undefined;
         if (!mishap || !('when' in mishap) || mishap.when === 'after') return serve(what, mishap);
         if (mishap.is === 'crash') return this.#caller.crash();
         if (mishap.is === 'slow') return after(LASTS.slow, () => serve(what, undefined));
@@ -120,7 +122,7 @@ export class Link implements Transport {
       plural,
       stream,
       party,
-      () => latency() + conditions.lagOf(plural),
+      (event) => latency() + conditions.lagOf(plural, event),
       () => {
         this.#watches.delete(watch);
         conditions.watches.delete(watch);

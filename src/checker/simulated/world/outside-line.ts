@@ -3,6 +3,7 @@ import type { Cancel } from '../../../model/clock.ts';
 import { messageOf } from '../../../model/errors.ts';
 import { LASTS, type Mishap } from '../../faults/fault.ts';
 import type { Outside } from '../../scenario.ts';
+import { OUTSIDE } from '../../verdict.ts';
 import type { Party } from '../time/timeline.ts';
 import type { Caller } from './caller.ts';
 
@@ -83,7 +84,8 @@ export class OutsideLine {
 
       const arrive = (): void => {
         // A path may hold an id that differs from trial to trial.
-        const mishap = caller.pass('call', `${request.method} ${this.#hooks.plain(origin)}`);
+        const label = `${request.method} ${this.#hooks.plain(origin)}`;
+        const mishap = caller.pass('call', label, undefined, request.method === 'DELETE' ? OUTSIDE : undefined);
         if (mishap?.is === 'outage') this.#downUntil = party.now() + LASTS.outage;
         if (caller.author === 'operator' && party.now() < this.#downUntil)
           end(latency(), failure('connect ECONNREFUSED'));

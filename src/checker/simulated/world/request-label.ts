@@ -12,6 +12,8 @@ export interface Labelled extends RequestFacts {
   readonly sort: 'read' | 'write' | undefined;
   readonly label: string;
   readonly isWatch: boolean;
+  /** The alias of the object that the request deletes or evicts. */
+  readonly deletes: string | undefined;
   readonly kind: Kind<unknown> | undefined;
 }
 
@@ -30,7 +32,7 @@ export function labelled(cluster: SimulatedCluster, request: Request): Labelled 
   const isWatch = query.startsWith('watch=true');
   // Version 1 is how an apply says that it expects no object.
   const guarded = method !== 'POST' && /"resourceVersion":"(?!1")/.test(body);
-  const as = (sort: Labelled['sort'], label: string): Labelled => ({
+  const as = (sort: Labelled['sort'], label: string, deletes?: string): Labelled => ({
     cluster: cluster.name,
     plural,
     guarded,
@@ -38,6 +40,7 @@ export function labelled(cluster: SimulatedCluster, request: Request): Labelled 
     kind,
     sort,
     label,
+    deletes,
   });
   if (plural === '') return as('read', titleIn(cluster.name, `get ${pathname}`, {}));
   if (method === 'GET' && !name)
@@ -53,5 +56,6 @@ export function labelled(cluster: SimulatedCluster, request: Request): Labelled 
   return as(
     method === 'GET' ? 'read' : 'write',
     `${verbOf(request)} ${subresource ? `the ${subresource} of ` : ''}${title}`,
+    method === 'DELETE' || subresource === 'eviction' ? title : undefined,
   );
 }

@@ -3,6 +3,7 @@ import type { Subject } from '../../../engine/report/findings.ts';
 import type { Outcome } from '../../../engine/run/outcome.ts';
 import type { Run } from '../../../engine/run/run.ts';
 import { messageOf } from '../../../model/errors.ts';
+import { groupKind } from '../../../model/kind.ts';
 import type { OpenEntry, Trace } from '../../trace.ts';
 import { HOME, titleIn } from '../../verdict.ts';
 import { clusterBehind } from './kubeconfig.ts';
@@ -35,10 +36,15 @@ export class RunLog implements Observer {
   /** How often each key has run since this was last cleared. */
   readonly counts = new Map<string, number>();
   total = 0;
+  /** How many runs have begun in the whole trial. */
+  begun = 0;
   /** The keys that have ever run. */
   readonly keys = new Set<string>();
   readonly writings: Writing[] = [];
-  readonly #open = new Map<Run, { readonly key: string; readonly entry: OpenEntry | undefined }>();
+  readonly #open = new Map<
+    Run,
+    { readonly key: string; readonly index: number; readonly entry: OpenEntry | undefined }
+  >();
   readonly #trace: Trace | undefined;
   readonly #hooks: { onBegin(key: string, controller: string): void; onResyncWrite(): void };
 
@@ -55,13 +61,29 @@ export class RunLog implements Observer {
     return [...this.#open.values()].at(-1)?.key;
   }
 
+  /** Whether one of the first `count` runs of the trial is still under way. */
+  isAnyRunningOfFirst(count: number): boolean {
+    return [...this.#open.values()].some(({ index }) => index < count);
+  }
+
+  /** Whether a run that is under way has read one of these kinds, which are named as by `groupKind`. */
+  isAnyReading(kinds: ReadonlySet<string>): boolean {
+    return [...this.#open.keys()].some(({ observations }) =>
+      observations.all.some(({ kindReader }) => kinds.has(groupKind(kindReader.informer.kind))),
+    );
+  }
+
   began({ identity }: Subject, run: Run): void {
     const key = keyTitle(identity);
     this.#hooks.onBegin(key, identity.controller);
     this.keys.add(key);
     this.total++;
     this.counts.set(key, (this.counts.get(key) ?? 0) + 1);
-    this.#open.set(run, { key, entry: this.#trace?.add('run', key, `a run of ${identity.controller} does not end`) });
+    this.#open.set(run, {
+      key,
+      index: this.begun++,
+      entry: this.#trace?.add('run', key, `a run of ${identity.controller} does not end`),
+    });
   }
 
   ended({ identity }: Subject, run: Run, outcome: Outcome): void {

@@ -47,6 +47,8 @@ export interface ClusterOptions extends Pick<ApiServerOptions, 'clock' | 'random
 export interface ItemChange {
   readonly before: Item | undefined;
   readonly after: Item | undefined;
+  /** The resourceVersion that the watch event of this change has. */
+  readonly revision: number;
 }
 
 const FORMS = {
@@ -147,7 +149,7 @@ export class SimulatedCluster {
 
   #account(by: Author, edit: Edit | undefined): void {
     const changes: ItemChange[] = [];
-    for (const { collection, namespace, name, after: stored } of this.#changes.splice(0)) {
+    for (const { collection, namespace, name, revision, after: stored } of this.#changes.splice(0)) {
       if (collection === 'events' || collection === 'events.events.k8s.io') continue;
       const id = `${collection} ${namespace}/${name}`;
       const before = this.#items.get(id);
@@ -164,7 +166,7 @@ export class SimulatedCluster {
       };
       if (after) this.#items.set(id, after);
       else this.#items.delete(id);
-      changes.push({ before, after });
+      changes.push({ before, after, revision });
     }
     if (changes.length > 0 && by !== 'setup') this.#onWrites?.(changes, by);
   }

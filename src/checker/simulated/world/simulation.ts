@@ -23,6 +23,7 @@ import type { Caller } from './caller.ts';
 import { Collector } from './collector.ts';
 import { Conditions } from './conditions.ts';
 import { describeWrite } from './describe-write.ts';
+import { HiddenWrites } from './hidden-writes.ts';
 import { OutsideLine } from './outside-line.ts';
 import type { Prepared } from './prepare.ts';
 import { OperatorProcess } from './process.ts';
@@ -78,6 +79,9 @@ export class Simulation implements Ambient {
   stuckUntil = 0;
   /** What the scenario or the operator's function threw. It is no finding, for it needs no fault. */
   failure: { readonly error: unknown } | undefined;
+  /** There are none until `hideFromCache` is called. */
+  hiddenWrites: HiddenWrites | undefined;
+  #isHiding = false;
   readonly #options: SimulationOptions;
   readonly #latency: () => number;
   readonly #collectors = new Map<string, Collector>();
@@ -200,6 +204,17 @@ export class Simulation implements Ambient {
     this.#operator = this.#launch('operator', this.#options.scenario.options.operator, LASTS.restart);
   }
 
+  /** Calls `write`, and delays the watch events of its changes on their way to the operator. */
+  hideFromCache<T>(write: () => T): T {
+    this.hiddenWrites ??= new HiddenWrites(this.runs, this.timeline.now);
+    this.#isHiding = true;
+    try {
+      return write();
+    } finally {
+      this.#isHiding = false;
+    }
+  }
+
   /** Lets it be collected. None of its timers may be fired afterwards. */
   end(): void {
     this.signals.release();
@@ -304,6 +319,10 @@ export class Simulation implements Ambient {
     for (const change of changes) {
       const item = (change.after ?? change.before) as Item;
       this.#noteSecret(item);
+      if (this.#isHiding) {
+        this.hiddenWrites?.add(change);
+        this.ways.get(cluster)?.delayEventOf(change.revision);
+      }
       const writer = change === changes[0] ? by : undefined;
       this.trace?.add(
         writer === 'user' ? 'user' : 'write',

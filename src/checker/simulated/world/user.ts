@@ -1,5 +1,5 @@
 import { UsageError } from '../../../model/errors.ts';
-import { type Fault, LASTS } from '../../faults/fault.ts';
+import { type Fault, LASTS, typesOf } from '../../faults/fault.ts';
 import { refuseAsync } from '../../oracles/claims.ts';
 import { HOME } from '../../verdict.ts';
 import { editOf, type Item, type ItemChange } from './simulated-cluster.ts';
@@ -16,7 +16,7 @@ export class User {
   readonly eyes: World<unknown>;
   readonly #simulation: Simulation;
   readonly #fired: readonly Fault[];
-  #awaited: { readonly item: Item; readonly absence: number } | undefined;
+  #awaited: { readonly item: Item; readonly absence: number; readonly hidden: boolean } | undefined;
 
   /** `fired` grows as faults strike. */
   constructor(simulation: Simulation, fired: readonly Fault[]) {
@@ -41,23 +41,27 @@ export class User {
   }
 
   /** Takes a step. One that looks at the world, or touches what others made, depends on when it comes. */
-  take(step: (world: World<unknown>) => unknown): { isDependent: boolean } {
+  take(
+    step: (world: World<unknown>) => unknown,
+    isHidden: (index: number) => boolean,
+  ): { isDependent: boolean; writes: number } {
     const others = this.#simulation.items.filter(({ madeBy }) => madeBy !== 'user');
     let isDependent = false;
+    let writes = 0;
     const watched = ({ read, write }: Access): Access => ({
       read(kind) {
         isDependent = true;
         return read(kind);
       },
-      write(edit) {
+      write: (edit) => {
         isDependent ||= others.some(
           ({ object }) => object.kind === edit.kind.kind && object.metadata.name === edit.name,
         );
-        return write(edit);
+        return isHidden(writes++) ? this.#simulation.hideFromCache(() => write(edit)) : write(edit);
       },
     });
     refuseAsync('it', step(this.#world(watched, () => (isDependent = true))));
-    return { isDependent };
+    return { isDependent, writes };
   }
 
   /** Deletes an object, if it is there. */
@@ -66,22 +70,23 @@ export class User {
   }
 
   /** Deletes an object, and writes it again as before once it has gone. */
-  recreate(item: Item | undefined): void {
+  recreate(item: Item | undefined, { hidden = false } = {}): void {
     if (!item || item.object.metadata.deletionTimestamp) return;
     // A new key must meet what the old one left. What is only read is missed only if it stays away.
     const isKey = this.#simulation.runs.keys.has(item.title);
-    this.#awaited = { item, absence: isKey ? 0 : LASTS.absence };
+    this.#awaited = { item, absence: isKey || hidden ? 0 : LASTS.absence, hidden };
     this.delete(item);
   }
 
   notice(changes: readonly ItemChange[]): void {
-    const { item, absence = 0 } = this.#awaited ?? {};
+    const { item, absence = 0, hidden = false } = this.#awaited ?? {};
     // Steps may have written to it while a finalizer held it.
     const gone = item && changes.find(({ before, after }) => !after && before?.title === item.title)?.before;
     if (!gone) return;
     this.#awaited = undefined;
     const cluster = this.#simulation.cluster(gone.cluster);
-    this.#simulation.world.soon(absence, () => gone.script.forEach((edit) => cluster.edit(edit, 'user')));
+    const create = (): void => gone.script.forEach((edit) => cluster.edit(edit, 'user'));
+    this.#simulation.world.soon(absence, () => (hidden ? this.#simulation.hideFromCache(create) : create()));
   }
 
   #world(adapt: (access: Access) => Access, onOutside?: () => void): World<unknown> {
@@ -96,7 +101,7 @@ export class User {
       ...cluster(HOME),
       cluster,
       now: () => simulation.timeline.now,
-      faults: () => this.#fired.map(({ is }) => is),
+      faults: () => this.#fired.flatMap(typesOf),
       get outside() {
         onOutside?.();
         return simulation.outside;

@@ -17,7 +17,7 @@ export class WatchLine implements AsyncIterable<string> {
   #wake: (() => void) | undefined;
 
   /** `delay` gives the time that an event sent now takes. */
-  constructor(plural: string, stream: EventStream, party: Party, delay: () => number, onEnd: () => void) {
+  constructor(plural: string, stream: EventStream, party: Party, delay: (event: string) => number, onEnd: () => void) {
     this.plural = plural;
     this.#stream = stream;
     this.#party = party;
@@ -56,11 +56,11 @@ export class WatchLine implements AsyncIterable<string> {
     }
   }
 
-  async #carry(delay: () => number): Promise<void> {
+  async #carry(delay: (event: string) => number): Promise<void> {
     for await (const line of this.#stream) {
       // The bookmark before a watch's end takes no time: after a leap, the client's deadline is due right behind it.
       const isPrompt = line.startsWith('{"type":"BOOKMARK"');
-      this.#send(isPrompt ? 0 : delay(), () => (this.#arrived += line));
+      this.#send(isPrompt ? 0 : delay(line), () => (this.#arrived += line));
     }
     this.#send(0, () => this.#end('finished'));
   }
