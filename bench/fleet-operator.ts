@@ -26,7 +26,7 @@ process.on('message', (collect: boolean) => {
 });
 
 /** For each kubeconfig, follow that cluster's Nodes, and copy a label of each into an annotation. */
-const census = defineController({
+const objectCounts = defineController({
   name: 'census',
   for: Secret,
   async reconcile({ metadata }, ctx) {
@@ -39,4 +39,4 @@ const census = defineController({
   },
 });
 
-export default defineOperator({ name: 'bench', controllers: [census] });
+export default defineOperator({ name: 'bench', controllers: [objectCounts] });

@@ -28,7 +28,7 @@ const DRAIN_STEP = 50;
  */
 export class Cluster {
   readonly deps: ClusterDeps;
-  readonly reach: Reachability;
+  readonly reachability: Reachability;
   readonly permissions: Permissions;
   readonly writeTimeouts: WriteTimeouts;
   readonly #discovery: DiscoveryCache;
@@ -41,21 +41,21 @@ export class Cluster {
   constructor(deps: ClusterDeps) {
     this.deps = deps;
     this.writeTimeouts = new WriteTimeouts(deps.clock, deps.http.limits.timeout);
-    this.reach = new Reachability(deps);
-    this.#remote = deps.remote === undefined ? undefined : new RemoteRequests(deps, this.reach);
+    this.reachability = new Reachability(deps);
+    this.#remote = deps.remote === undefined ? undefined : new RemoteRequests(deps, this.reachability);
     this.#requests = this.#remote ?? new HomeRequests(deps.http.throttle);
-    this.permissions = new Permissions(deps, this.reach);
-    this.#discovery = new DiscoveryCache(deps, this.reach, {
+    this.permissions = new Permissions(deps, this.reachability);
+    this.#discovery = new DiscoveryCache(deps, this.reachability, {
       watchDefinitions: (onChange) => this.#watchDefinitions(onChange),
       beforeLoss: (kinds) => this.#drain(kinds),
       onChange: () => this.#dropUnserved(),
     });
-    this.reach.changed.follow({
+    this.reachability.changed.follow({
       wake: () => {
-        if (this.reach.outage === undefined) return;
+        if (this.reachability.outage === undefined) return;
         for (const informer of this.#informers.values())
           for (const reflector of informer.reflectors.all) reflector.disconnect();
-        if (this.#remote) deps.http.abortAll(this.reach.outage.message);
+        if (this.#remote) deps.http.abortAll(this.reachability.outage.message);
       },
     });
   }
@@ -74,7 +74,7 @@ export class Cluster {
   async open(wanted: Kind<unknown>, reader: Reader): Promise<Informer> {
     const isUnsure = (): boolean => !this.#discovery.current && !this.#discovery.find(wanted);
     // Another reader may have refreshed discovery while this one waited for a request slot.
-    if (isUnsure()) await this.guard(reader, async () => isUnsure() && this.#discovery.refresh());
+    if (isUnsure()) await this.request(reader, async () => isUnsure() && this.#discovery.refresh());
     const informer = this.find(wanted);
     if (!informer) throw this.#discovery.awaitKind(wanted, reader);
     return informer;
@@ -85,7 +85,7 @@ export class Cluster {
   }
 
   /** Sends all reads to the server until each kind has been listed again. */
-  doubtAll(): void {
+  invalidateAll(): void {
     for (const informer of this.#informers.values())
       for (const reflector of informer.reflectors.all) reflector.invalidate();
   }
@@ -103,7 +103,7 @@ export class Cluster {
   }
 
   /** How many objects of each kind are cached. */
-  census(): { readonly kind: ServedKind; readonly objects: number }[] {
+  objectCounts(): { readonly kind: ServedKind; readonly objects: number }[] {
     return [...this.#informers.values()].map(({ kind, store }) => ({ kind, objects: store.size }));
   }
 
@@ -113,7 +113,7 @@ export class Cluster {
 
   /** The served kinds, as a tracked read. */
   async kinds(reader: Reader): Promise<readonly ServedKind[]> {
-    if (!this.#discovery.current) await this.guard(reader, () => this.#discovery.refresh());
+    if (!this.#discovery.current) await this.request(reader, () => this.#discovery.refresh());
     return this.#discovery.all(reader);
   }
 
@@ -131,14 +131,14 @@ export class Cluster {
    * Makes requests on behalf of a reader. If the cluster is unreachable, a permission is missing or the kind is not
    * served, it throws `Waiting`, and wakes the reader when that has changed.
    */
-  async guard<T>(reader: Reader, requests: () => Promise<T>, about?: Kind): Promise<T> {
+  async request<T>(reader: Reader, requests: () => Promise<T>, about?: Kind): Promise<T> {
     this.#requireReach(reader);
     return this.waitFor(reader, this.#attempt(reader, requests, about));
   }
 
   /** Awaits an answer from this cluster. If that is another cluster, the run frees its worker meanwhile. */
   waitFor<T>(reader: Reader, wait: Promise<T>): Promise<T> {
-    return this.deps.remote !== undefined && reader.away ? reader.away(wait) : wait;
+    return this.deps.remote !== undefined && reader.withoutWorker ? reader.withoutWorker(wait) : wait;
   }
 
   get closed(): boolean {
@@ -158,7 +158,7 @@ export class Cluster {
     this.permissions.close();
     for (const informer of this.#informers.values()) informer.close(cause);
     this.#informers.clear();
-    this.reach.close(cause);
+    this.reachability.close(cause);
     this.deps.http.close();
   }
 
@@ -177,10 +177,10 @@ export class Cluster {
         throw new Waiting(forbidden(denied, this.deps.remote), 'permission');
       }
       if (about && isUnserved(error)) {
-        await this.guard(reader, () => this.#discovery.refresh());
+        await this.request(reader, () => this.#discovery.refresh());
         if (!this.#discovery.find(about)) throw this.#discovery.awaitKind(about, reader);
       }
-      if (!this.#remote) await this.reach.examine(error);
+      if (!this.#remote) await this.reachability.examine(error);
       this.#requireReach(reader);
       throw error;
     }
@@ -188,15 +188,15 @@ export class Cluster {
 
   #requireReach(reader: Reader): void {
     this.requireOpen();
-    if (this.reach.outage === undefined) return;
-    reader.track(this.reach.changed.follow(reader.listener));
-    throw new Waiting(`${clusterTitle(this.deps)} is unreachable: ${this.reach.outage.message}`, 'cluster');
+    if (this.reachability.outage === undefined) return;
+    reader.track(this.reachability.changed.follow(reader.listener));
+    throw new Waiting(`${clusterTitle(this.deps)} is unreachable: ${this.reachability.outage.message}`, 'cluster');
   }
 
   #create(served: ServedKind): Informer {
     const informer = new Informer(served, {
       deps: this.deps,
-      reach: this.reach,
+      reachability: this.reachability,
       capabilities: this.#capabilities,
       onKindMayHaveChanged: () => void this.#discovery.refresh().catch(() => undefined),
       onUnused: () => this.#drop(informer),

@@ -85,7 +85,7 @@ export class DiscoveryCache {
         finding: 'unknown-kind',
         message: `${clusterTitle(this.#deps)} does not serve ${kind.kind} in ${kind.apiVersion}${broken ? ', whose discovery fails' : ''}`,
         remedy: broken
-          ? 'mend the APIService of that group'
+          ? 'fix the APIService of that group'
           : `install its CustomResourceDefinition ${how}, or correct its name`,
       },
       'kind',

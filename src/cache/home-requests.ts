@@ -8,15 +8,15 @@ import type { Reader } from './tracking.ts';
 export class HomeRequests {
   readonly #throttle: Throttle;
   /** One limit for each controller, so that a controller whose requests hang does not block the others. */
-  readonly #fanOuts = new Map<Reader['party'], FanOut>();
+  readonly #fanOuts = new Map<Reader['controllerName'], FanOut>();
 
   constructor(throttle: Throttle) {
     this.#throttle = throttle;
   }
 
   make<T>(reader: Reader, requests: () => Promise<T>): Promise<T> {
-    const fanOut = this.#fanOuts.get(reader.party) ?? new FanOut();
-    this.#fanOuts.set(reader.party, fanOut);
+    const fanOut = this.#fanOuts.get(reader.controllerName) ?? new FanOut();
+    this.#fanOuts.set(reader.controllerName, fanOut);
     return fanOut.pass(reader, () => this.#throttle.pass(requests));
   }
 }

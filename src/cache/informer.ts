@@ -24,7 +24,7 @@ import type { Change, Listener } from './tracking.ts';
 
 export interface InformerOwner extends Pick<
   ReflectorOwner,
-  'deps' | 'reach' | 'capabilities' | 'onKindMayHaveChanged'
+  'deps' | 'reachability' | 'capabilities' | 'onKindMayHaveChanged'
 > {
   /** The informer has had no reader for a while, and can be closed. */
   onUnused(): void;
@@ -313,7 +313,7 @@ export class Informer {
   #onStateChange(reflector: Reflector): void {
     this.reflectors.merge(reflector);
     if (reflector.isRefused) this.#poller.start();
-    if (reflector.listed && (reflector.state.is === 'forbidden' || isPersistentFailure(reflector.state)))
+    if (reflector.hasSynced && (reflector.state.is === 'forbidden' || isPersistentFailure(reflector.state)))
       this.#subscribers.wakeAll();
   }
 
@@ -324,7 +324,7 @@ export class Informer {
   async #poll(id: string): Promise<void> {
     const name = nameFromId(id);
     const isDue = this.isWatchable ? this.reflectors.find(name.namespace)?.isRefused : !this.#isListed(id);
-    if (!isDue || this.#unreadable.has(id) || this.#owner.reach.outage !== undefined) return;
+    if (!isDue || this.#unreadable.has(id) || this.#owner.reachability.outage !== undefined) return;
     await this.fetch(name);
     this.#deferred.release(id);
   }
@@ -369,13 +369,13 @@ export class Informer {
     const [lister] = this.#indexer.subscriptions;
     if (!this.isWatchable && !lister && this.#observers.size === 0) this.reflectors.rest();
     const { all } = this.reflectors;
-    if (this.#hasFormerShards || all.length !== 1 || !all[0]?.listed) {
+    if (this.#hasFormerShards || all.length !== 1 || !all[0]?.hasSynced) {
       this.#hasFormerShards = false;
       const namespaces = this.#namespacesRead();
       this.reflectors.prune((namespace) => namespaces.has(namespace));
       const read = this.#idsReadBy(this.#subscribers.all());
       const isFed = (reflector?: Reflector): boolean =>
-        reflector !== undefined && (reflector.listed || reflector.state.is !== 'forbidden');
+        reflector !== undefined && (reflector.hasSynced || reflector.state.is !== 'forbidden');
       this.store.forget((id) => !isFed(this.reflectors.find(nameFromId(id).namespace)) && !read.has(id));
     }
     if (!this.types) return;

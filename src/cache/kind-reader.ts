@@ -1,4 +1,4 @@
-import { hasCode, isSilence, leavesOutcomeUnknown } from '../client/api-error.ts';
+import { hasCode, isTimeout, leavesOutcomeUnknown } from '../client/api-error.ts';
 import type { Target } from '../client/target.ts';
 import { messageOf } from '../model/errors.ts';
 import { inParallel } from '../model/in-parallel.ts';
@@ -22,7 +22,7 @@ import type { Reader } from './tracking.ts';
 const FETCHED_SINGLY = 4;
 
 /** If the reflector cannot list, returns the `Waiting` that a `ctx.list` of its kind throws. */
-export function obstacleOf({ state, target }: Reflector, { remote }: ClusterDeps): Waiting | undefined {
+export function listBlocker({ state, target }: Reflector, { remote }: ClusterDeps): Waiting | undefined {
   const { kind, namespace } = target;
   if (state.is === 'forbidden')
     return new Waiting(
@@ -31,7 +31,7 @@ export function obstacleOf({ state, target }: Reflector, { remote }: ClusterDeps
     );
   if (state.is !== 'failing') return undefined;
   const message = messageOf(state.error);
-  const remedy = `mend what keeps the server from listing ${kind.plural}, such as a conversion webhook or an APIService`;
+  const remedy = `fix what keeps the server from listing ${kind.plural}, such as a conversion webhook or an APIService`;
   return new Waiting(state.isPersistent ? { finding: 'failing', message, remedy } : message, 'list');
 }
 
@@ -63,19 +63,19 @@ export class KindReader {
     try {
       const { informer } = this;
       const id = idOf(name);
-      const load = (): Promise<void> => this.guard('get', name, () => informer.load(name, whole));
+      const load = (): Promise<void> => this.request('get', name, () => informer.load(name, whole));
       let isKnown: boolean;
       if (informer.isWatchable) {
         let reflector = informer.reflectors.for(name.namespace);
         if (!live && reflector.state.is === 'listing') reflector = await this.ready(name.namespace);
         // If the server does not answer the list, it would not answer a GET either.
-        if (reflector.state.is === 'failing' && isSilence(reflector.state.error)) this.#refuseIfObstructed(reflector);
+        if (reflector.state.is === 'failing' && isTimeout(reflector.state.error)) this.#refuseIfObstructed(reflector);
         isKnown = reflector.trusted;
       } else {
         if (!live && !informer.isPolled(id)) await load();
         isKnown = informer.isPolled(id);
       }
-      if (live || !isKnown) await this.guard('get', name, () => informer.fetch(name, whole));
+      if (live || !isKnown) await this.request('get', name, () => informer.fetch(name, whole));
       while (whole && informer.store.get(id)?.whole === false) await load();
       const entry = informer.store.get(id);
       if (entry?.rewritten) this.#followSchema();
@@ -112,7 +112,7 @@ export class KindReader {
 
   /** The object as the server has it now. It is not tracked, and readers that ask together share the request. */
   async refresh(name: ObjectName, whole: boolean): Promise<Entry | undefined> {
-    await this.guard('get', name, () => this.informer.live.fetchOne(name, whole));
+    await this.request('get', name, () => this.informer.live.fetchOne(name, whole));
     return this.informer.store.get(idOf(name));
   }
 
@@ -149,9 +149,9 @@ export class KindReader {
   }
 
   /** Makes a request about this kind, as `Cluster.guard` does. */
-  guard<T>(verb: string, target: Omit<Target, 'kind'>, request: () => Promise<T>): Promise<T> {
+  request<T>(verb: string, target: Omit<Target, 'kind'>, request: () => Promise<T>): Promise<T> {
     const { kind } = this.informer;
-    const reply = this.cluster.guard(this.#reader, request, kind);
+    const reply = this.cluster.request(this.#reader, request, kind);
     this.#reader.onRequest?.({ ...target, verb, kind, cluster: this.cluster.deps.remote }, reply);
     if (verb !== 'get' && verb !== 'list') {
       reply.catch((error: unknown) => {
@@ -192,19 +192,19 @@ export class KindReader {
       }
       const selector = selectorFor(query);
       if (informer.types?.isUnknown(query, partial)) {
-        await this.guard('list', { namespace: query.namespace }, async () => informer.types?.learn(query, partial));
+        await this.request('list', { namespace: query.namespace }, async () => informer.types?.learn(query, partial));
       } else if (mayList && selector && partial.length > Math.max(FETCHED_SINGLY, entries.length / 2)) {
         mayList = false;
         await this.#fetchAll(selector, true);
       } else {
         const names = partial.map(({ object }) => nameOf(object));
-        await inParallel(names, FETCHED_AT_ONCE, (name) => this.guard('get', name, () => informer.load(name, true)));
+        await inParallel(names, FETCHED_AT_ONCE, (name) => this.request('get', name, () => informer.load(name, true)));
       }
     }
   }
 
   #fetchAll(query: Query, whole: boolean): Promise<void> {
-    return this.guard('list', { namespace: query.namespace }, () => this.informer.fetchAll(query, whole));
+    return this.request('list', { namespace: query.namespace }, () => this.informer.fetchAll(query, whole));
   }
 
   /** Brings the objects that match up to date, by comparing the cache with a list of metadata. */
@@ -214,35 +214,35 @@ export class KindReader {
     if (outdated.length > FETCHED_SINGLY && query.owner === undefined && !isSecret(informer.kind))
       return this.#fetchAll(query, false);
     const names = outdated.map(nameFromId);
-    await inParallel(names, FETCHED_AT_ONCE, (name) => this.guard('get', name, () => informer.fetch(name)));
+    await inParallel(names, FETCHED_AT_ONCE, (name) => this.request('get', name, () => informer.fetch(name)));
   }
 
   /** Waits for a bookmark from the server, so it holds neither a worker nor one of the cluster's request slots. */
   async #outdatedByChanges(query: Query): Promise<string[] | undefined> {
-    if (this.cluster.closed || this.cluster.reach.outage !== undefined) return undefined;
+    if (this.cluster.closed || this.cluster.reachability.outage !== undefined) return undefined;
     // After a failure the caller lists, and that reports the cause.
     const result = this.informer.live.outdatedByChanges(query).catch(() => undefined);
-    return this.#reader.away?.(result) ?? result;
+    return this.#reader.withoutWorker?.(result) ?? result;
   }
 
   async #listMetadata(query: Query): Promise<Comparison> {
     const { informer, cluster } = this;
     const reader = this.#reader;
     const target = { namespace: query.namespace };
-    if (!informer.live.isComparing(query) || cluster.reach.outage !== undefined)
-      return this.guard('list', target, () => informer.live.compare(query, reader.listener).result);
+    if (!informer.live.isComparing(query) || cluster.reachability.outage !== undefined)
+      return this.request('list', target, () => informer.live.compare(query, reader.listener).result);
     // Joining another reader's list sends no request, so it needs no request slot.
     const { result, mayPause } = informer.live.compare(query, reader.listener);
     reader.onRequest?.({ ...target, verb: 'list', kind: informer.kind, cluster: cluster.deps.remote }, result);
     try {
-      return await (mayPause && reader.away ? reader.away(result) : cluster.waitFor(reader, result));
+      return await (mayPause && reader.withoutWorker ? reader.withoutWorker(result) : cluster.waitFor(reader, result));
     } catch {
-      return cluster.guard(reader, () => result, informer.kind);
+      return cluster.request(reader, () => result, informer.kind);
     }
   }
 
   #refuseIfObstructed(reflector: Reflector): void {
-    const obstacle = obstacleOf(reflector, this.cluster.deps);
+    const obstacle = listBlocker(reflector, this.cluster.deps);
     if (!obstacle) return;
     this.#reader.track(reflector.changed.follow(this.#reader.listener));
     throw obstacle;

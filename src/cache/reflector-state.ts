@@ -6,7 +6,7 @@
 //
 // A 403 leads from any state to `forbidden`. The Reflector keeps retrying in every state but `stopped`, which is final.
 
-import { isSilence } from '../client/api-error.ts';
+import { isTimeout } from '../client/api-error.ts';
 
 /** The request that the Reflector makes next. */
 export type NextRequest =
@@ -115,7 +115,7 @@ export function transition(state: ReflectorState, event: ReflectorEvent): Reflec
     case 'disconnected':
       // A refusal from the server still stands. A list that got no answer is explained by the outage.
       if (state.is === 'forbidden') return { ...state, next: nextAfterBreak };
-      if (state.is === 'failing' && !isSilence(state.error)) return state;
+      if (state.is === 'failing' && !isTimeout(state.error)) return state;
       return { is: 'behind', next: nextAfterBreak, invalidation };
     case 'stopped':
       return { is: 'stopped', next, invalidation };

@@ -1,4 +1,4 @@
-import { hasCode, isSilence, isUnserved, retryAfterOf } from '../client/api-error.ts';
+import { hasCode, isTimeout, isUnserved, retryAfterOf } from '../client/api-error.ts';
 import { listPages, type Page } from '../client/requests.ts';
 import type { Target } from '../client/target.ts';
 import { ConnectionError } from '../client/transport.ts';
@@ -29,7 +29,7 @@ export type { ReflectorState };
 /** What a Reflector needs from its Informer, and what it reports back. */
 export interface ReflectorOwner {
   readonly deps: ClusterDeps;
-  readonly reach: Reachability;
+  readonly reachability: Reachability;
   readonly store: Store;
   readonly lister: Lister;
   /**
@@ -104,7 +104,7 @@ export class Reflector {
   }
 
   /** Whether any list has succeeded, like an informer's HasSynced. */
-  get listed(): boolean {
+  get hasSynced(): boolean {
     return this.#lastListAt !== undefined;
   }
 
@@ -116,7 +116,7 @@ export class Reflector {
   /** Whether the server refuses to list or watch. Single objects may still be readable, so the Informer polls them. */
   get isRefused(): boolean {
     const state = this.#state;
-    return state.is === 'forbidden' || (state.is === 'failing' && !isSilence(state.error));
+    return state.is === 'forbidden' || (state.is === 'failing' && !isTimeout(state.error));
   }
 
   /** Whether this reflector keeps the store current for a namespace. */
@@ -134,7 +134,7 @@ export class Reflector {
   relist(): void {
     if (!this.#attempt) return;
     // Readers wait while the state is `listing`, and no list can begin during an outage.
-    if (this.#owner.reach.outage !== undefined) return this.#dispatch({ is: 'version-abandoned' });
+    if (this.#owner.reachability.outage !== undefined) return this.#dispatch({ is: 'version-abandoned' });
     this.#dispatch({ is: 'relist-requested' });
     this.#attempt.abort();
   }
@@ -168,7 +168,7 @@ export class Reflector {
   }
 
   async #run(): Promise<void> {
-    const { deps, reach } = this.#owner;
+    const { deps, reachability: reach } = this.#owner;
     // The first readers of a kind arrive in the same tick. Waiting for them shows whether whole objects are needed.
     await Promise.resolve();
     while (!this.#stopped.signal.aborted) {
@@ -198,7 +198,7 @@ export class Reflector {
 
   /** Updates the failure count after a list or watch ends, and decides whether to relist. */
   async #afterAttempt(attempt: Attempt, duration: number, failure: unknown): Promise<void> {
-    const { deps, reach } = this.#owner;
+    const { deps, reachability: reach } = this.#owner;
     const backoff = this.#backoff;
     const succeeded = this.#canWatch
       ? duration >= SUCCESSFUL_WATCH && this.#state.next !== 'list'
@@ -220,7 +220,7 @@ export class Reflector {
   }
 
   async #onFailure({ verb }: Attempt, error: unknown): Promise<void> {
-    const { deps, reach } = this.#owner;
+    const { deps, reachability: reach } = this.#owner;
     deps.log.debug('a watch broke, and will be resumed', { kind: this.target.kind.kind, cause: messageOf(error) });
     if (hasCode(error, 403)) {
       this.#backoff.forgetLists();
@@ -331,7 +331,7 @@ export class Reflector {
   }
 
   #onSlowList(): void {
-    const { deps, reach } = this.#owner;
+    const { deps, reachability: reach } = this.#owner;
     const message = `the server is slow to list ${this.target.kind.plural}${inCluster(deps.remote)}`;
     const error = new ConnectionError(message, { fault: 'timeout', sent: true });
     this.#dispatch({ is: 'list-is-slow', error });
@@ -390,7 +390,7 @@ export class Reflector {
   /** Keeps the operator from counting as settled while a list is due that can still be expected to succeed. */
   #reportActivity(): void {
     const state = this.#state;
-    const { deps, reach } = this.#owner;
+    const { deps, reachability: reach } = this.#owner;
     // In a fleet some cluster is always down, and that must not keep the operator from being settled.
     const isRemoteOutage = deps.remote !== undefined && reach.outage !== undefined;
     const isHopeless =

@@ -11,7 +11,7 @@ export class RemoteRequests {
   readonly #deps: ClusterDeps;
   readonly #reach: Reachability;
   /** One limit for each controller, so that a controller whose requests hang does not block the others. */
-  readonly #semaphores = new Map<Reader['party'], Semaphore>();
+  readonly #semaphores = new Map<Reader['controllerName'], Semaphore>();
   #sweep: Cancel | undefined;
   #closed = false;
 
@@ -22,8 +22,8 @@ export class RemoteRequests {
 
   /** Makes the requests. If they fail, it returns only once it is known whether the cluster is down. */
   make<T>(reader: Reader, requests: () => Promise<T>): Promise<T> {
-    const semaphore = this.#semaphores.get(reader.party) ?? new Semaphore(this.#deps.clock);
-    this.#semaphores.set(reader.party, semaphore);
+    const semaphore = this.#semaphores.get(reader.controllerName) ?? new Semaphore(this.#deps.clock);
+    this.#semaphores.set(reader.controllerName, semaphore);
     return semaphore.pass(reader, () => this.#deps.http.throttle.pass(() => this.#supervise(requests)));
   }
 

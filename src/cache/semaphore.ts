@@ -43,7 +43,7 @@ export class Semaphore {
   }
 
   #queue(reader: Reader): Promise<void> {
-    const line = reader.hurried || this.#known.has(reader) ? this.#hurried : this.#backlog;
+    const line = reader.isUrgent || this.#known.has(reader) ? this.#hurried : this.#backlog;
     return new Promise((resolve, reject) => {
       const admit = (): void => {
         line.delete(admit);

@@ -43,11 +43,11 @@ export interface Reader {
   readonly listener: Listener;
   track(dependency: Dependency): void;
   /** The controller whose limit on concurrent requests applies. The default is the runtime's own limit. */
-  readonly party?: string;
+  readonly controllerName?: string;
   /** Its requests to a busy cluster go before those of the backlog. */
-  readonly hurried?: boolean;
+  readonly isUrgent?: boolean;
   /** Is called for each request that is made on the reader's behalf. */
   onRequest?: ((request: RequestLabel, reply: Promise<unknown>) => void) | undefined;
   /** Awaits something slow, such as another cluster, and frees the run's worker meanwhile. */
-  away?<T>(wait: Promise<T>): Promise<T>;
+  withoutWorker?<T>(wait: Promise<T>): Promise<T>;
 }

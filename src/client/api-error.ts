@@ -134,7 +134,7 @@ export function isRedirect(error: unknown): boolean {
 }
 
 /** Whether the request timed out with no answer. */
-export function isSilence(error: unknown): boolean {
+export function isTimeout(error: unknown): boolean {
   return error instanceof ConnectionError && error.fault === 'timeout';
 }
 

@@ -1,6 +1,6 @@
 import type { Clock } from '../model/clock.ts';
 import { groupKind, type Kind } from '../model/kind.ts';
-import { hasCode, isSilence } from './api-error.ts';
+import { hasCode, isTimeout } from './api-error.ts';
 import { SERVER_TIMEOUT_MARGIN } from './write.ts';
 
 /** An API server gives a write 34 s at most, whatever it is asked for. */
@@ -55,6 +55,6 @@ export class WriteTimeouts {
  */
 function ranOutOfTime(error: unknown): boolean {
   return (
-    isSilence(error) || hasCode(error, 504) || (hasCode(error, 500) && /deadline exceeded/.test(error.serverMessage))
+    isTimeout(error) || hasCode(error, 504) || (hasCode(error, 500) && /deadline exceeded/.test(error.serverMessage))
   );
 }

@@ -32,9 +32,12 @@ export interface ControllerOptions<T, Done = 'done' | Promise<'done'>> {
   readonly concurrency?: number;
   /** When a run is aborted. The default is 60 s. */
   readonly timeout?: Duration;
-  /** What may start beside a run that ignores its abort for 10 s. The default is `'finalize'`. */
+  /**
+   * Which runs of a key may start while an earlier run is still going 10 s after its abort. The default is
+   * `'finalize'`.
+   */
   readonly overlap?: 'finalize' | 'always' | 'never';
-  /** About how often a key runs though nothing has changed. The default is an hour. */
+  /** The approximate time between runs when nothing changes. The default is an hour. */
   readonly resync?: Duration;
 }
 

@@ -13,9 +13,9 @@ import { ResyncScheduler } from './schedule/resync-scheduler.ts';
 import { KindSource } from './schedule/kind-source.ts';
 import { type Priority, WorkQueue } from './schedule/work-queue.ts';
 import type { Services } from './services.ts';
-import { homeTarget, remoteTarget, type Site } from './site.ts';
+import { homeTarget, remoteTarget, type TargetCluster } from './target-cluster.ts';
 
-/** How one key stands. */
+/** The current state of one key. */
 export type KeyReport = Subject['identity'] & {
   readonly state: 'resting' | 'parked' | 'busy';
   readonly waitsFor: string | undefined;
@@ -25,13 +25,13 @@ export type KeyReport = Subject['identity'] & {
 export interface Load {
   readonly controller: string;
   readonly keys: number;
-  /** Those that are taken. */
+  /** The number of busy workers. */
   readonly workers: number;
   readonly queued: Readonly<Record<Priority, number>>;
   readonly parked: Readonly<Record<WaitCause, number>>;
 }
 
-/** Runs controllers. Each has worker slots of its own, so that none can hold up another. */
+/** Runs controllers. Each controller has its own work queue and workers, so a slow one cannot delay the others. */
 export class Engine {
   readonly #controllers: {
     readonly controllerState: ControllerState & { stopped: boolean };
@@ -56,7 +56,7 @@ export class Engine {
 
   keys(): KeyReport[] {
     return this.#controllers.flatMap(({ source }) =>
-      source.listKeys().map(({ identity, parked, atRest, due }) => ({
+      source.listKeys().map(({ identity, parked, isIdle: atRest, due }) => ({
         ...identity,
         state: atRest ? (parked === undefined ? 'resting' : 'parked') : 'busy',
         waitsFor: parked,
@@ -66,17 +66,17 @@ export class Engine {
   }
 
   liveKeys(): Key[] {
-    return this.#controllers.flatMap(({ source }) => source.listKeys()).filter(({ isEngaged }) => isEngaged);
+    return this.#controllers.flatMap(({ source }) => source.listKeys()).filter(({ isActive: isEngaged }) => isEngaged);
   }
 
-  /** How each controller stands, in numbers. */
+  /** Counts each controller's keys by state, for the metrics. */
   load(): Load[] {
     return this.#controllers.map(({ controllerState: { controller, queue }, source }) => {
       const queued = { fresh: 0, backlog: 0 };
       const parked = { object: 0, kind: 0, permission: 0, cluster: 0, list: 0, reconciler: 0 };
       const keys = source.listKeys();
-      for (const { lane, parkedOn } of keys) {
-        if (lane) queued[lane]++;
+      for (const { priority: priority, parkedOn } of keys) {
+        if (priority) queued[priority]++;
         if (parkedOn) parked[parkedOn]++;
       }
       return {
@@ -126,10 +126,10 @@ function sourceForClusters(controllerState: ControllerState, selector: ClusterSe
   );
 }
 
-function sourceForCluster(controllerState: ControllerState, site: Site): Source {
+function sourceForCluster(controllerState: ControllerState, targetCluster: TargetCluster): Source {
   const { deps, controller } = controllerState;
   const subject = controller.for;
-  if (isKind(subject)) return new KindSource(controllerState, site, subject);
+  if (isKind(subject)) return new KindSource(controllerState, targetCluster, subject);
   const isWanted = (kind: ServedKind): boolean => {
     try {
       return kind.verbs.includes('list') && kind.verbs.includes('watch') && subject.kinds(kind);
@@ -139,17 +139,21 @@ function sourceForCluster(controllerState: ControllerState, site: Site): Source 
       return false;
     }
   };
-  const identity = { controller: controller.name, ...(site.name && { cluster: site.name }), kind: 'any kind' };
+  const identity = {
+    controller: controller.name,
+    ...(targetCluster.name && { cluster: targetCluster.name }),
+    kind: 'any kind',
+  };
   return new DynamicSource<ServedKind, KindSource>(
     deps,
     { identity },
     {
       async wanted(reader) {
-        const kinds = await (await site.connect(reader)).kinds(reader);
+        const kinds = await (await targetCluster.connect(reader)).kinds(reader);
         return new Map(kinds.filter(isWanted).map((kind) => [groupKind(kind), kind]));
       },
       itemType: 'kind',
-      create: (kind) => new KindSource(controllerState, site, kind),
+      create: (kind) => new KindSource(controllerState, targetCluster, kind),
       update: (source, kind) => source.setVersion(kind),
     },
   );

@@ -1,13 +1,16 @@
 import type { Notifier } from '../cache/notifier.ts';
 import type { Clock } from '../model/clock.ts';
 
-/** Which keys this process may run, where several replicas share the work. Objects are shared out by namespace. */
+/** Decides which keys this replica may run. With sharding, objects are divided among replicas by namespace. */
 export interface Leadership {
-  /** Under what a key of this namespace may begin a run now. The empty string stands for cluster-scoped objects. */
+  /**
+   * Returns the lease under which keys of this namespace may start a run, if this replica holds it. Cluster-scoped
+   * objects use the empty string.
+   */
   heldLeaseFor(namespace: string): HeldLease | undefined;
-  /** Whether a namespace is worth watching: one that we run, or stand by for. */
+  /** Whether this replica should watch a namespace, because it leads for it or is a standby for it. */
   concerns(namespace: string): boolean;
-  /** Fires when either answer may have changed. */
+  /** Fires when the result of `heldLeaseFor` or `concerns` may have changed. */
   readonly changed: Notifier;
 }
 
@@ -15,11 +18,11 @@ interface Abortable {
   abort(by: 'handover' | 'lease'): void;
 }
 
-/** One unbroken time for which this process holds a lease, and the runs that go on under it. */
+/** One continuous period in which this replica holds a Lease, with the runs that started in that period. */
 export class HeldLease {
   /** The time from which the lease may no longer be relied on. Each renewal moves it. */
   until: number;
-  /** Resolves once it has been drained or has ended, and its last run has ended or hangs. */
+  /** Resolves after `drain` or `end`, when every run has ended or hangs. */
   readonly vacated: Promise<void>;
   readonly #clock: Clock;
   readonly #runs = new Set<Abortable>();
@@ -32,7 +35,10 @@ export class HeldLease {
     this.vacated = new Promise((resolve) => (this.#onVacated = resolve));
   }
 
-  /** Whether a run may write. This reads the clock, for a process that was frozen resumes before its timers fire. */
+  /**
+   * Whether a run may write. It checks the clock itself, because after a process was suspended its code can run before
+   * its overdue timers.
+   */
   holds(): boolean {
     if (this.#clock.now() >= this.until) this.end();
     return this.#state !== 'over';
@@ -52,7 +58,7 @@ export class HeldLease {
     this.#checkVacated();
   }
 
-  /** Aborts the runs, which may still record what they made. */
+  /** Aborts the runs. They may still write status, to record what they created. */
   drain(): void {
     if (this.#state === 'open') this.#close('draining', 'handover');
   }

@@ -3,20 +3,20 @@ import type { Causes } from './run/causes.ts';
 import type { Outcome } from './run/outcome.ts';
 import type { Run } from './run/run.ts';
 
-/** Hears of every run, for a record of what happened. */
+/** Is notified of every run. Metrics, tracing, the debug page and the simulator implement it. */
 export interface Observer {
   /** A key has joined the queue, for these causes. */
   queued?(controller: string, causes: Causes): void;
   /** The run is about to read its object. */
   began(key: Subject, run: Run): void;
-  /** Calls the run, as in a context of its own. */
+  /** Wraps the run, for example in a tracing span. */
   surround?<T>(run: Run, call: () => T): T;
-  /** The key has moved on, and its findings take the run into account. */
+  /** The run is retired, and the key's findings have been updated. */
   ended(key: Subject, run: Run, outcome: Outcome): void;
 }
 
-/** One observer that tells several, or none if there are none. */
-export function together(...given: readonly (Observer | undefined)[]): Observer | undefined {
+/** Combines several observers into one. Returns undefined if there are none. */
+export function combineObservers(...given: readonly (Observer | undefined)[]): Observer | undefined {
   const all = given.filter((observer) => observer !== undefined);
   if (all.length <= 1) return all[0];
   return {

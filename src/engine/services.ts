@@ -20,9 +20,9 @@ export interface Services {
   readonly log: BoundedLog;
   readonly events: Events;
   readonly findings: Findings;
-  /** There is none where this is the only replica. */
+  /** Undefined without leader election. */
   readonly leadership?: Leadership | undefined;
   readonly observer?: Observer | undefined;
-  /** Told of each object of a kind that a controller is for, when it is listed, changes or goes. */
+  /** Called when an object of a controller's own kind is listed, changed or deleted. */
   readonly onObject?: (origin: ObjectOrigin, id: string) => void;
 }

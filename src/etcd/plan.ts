@@ -9,7 +9,7 @@ import type { Wish } from './wish.ts';
 export type Step =
   /** Nothing is left to do. */
   | { readonly is: 'rest' }
-  /** Nothing is done until the user has mended something. */
+  /** Nothing is done until the user has fixed something. */
   | ({ readonly is: 'refrain' } & Notice)
   | ({ readonly is: 'wait' } & Notice)
   /** Steps with the first member. `restart` deletes its Pod, and keeps its claim. */
@@ -119,7 +119,7 @@ function withQuorum(quorum: Quorum, parts: Parts, wish: Wish): Step {
   const alarm: Step = {
     is: 'wait',
     reason: 'Alarm',
-    message: `etcd has raised ${alarms.join(' and ')}; mend the cause, and run etcdctl alarm disarm`,
+    message: `etcd has raised ${alarms.join(' and ')}; fix the cause, and run etcdctl alarm disarm`,
   };
   // The members disagree about the data, so the one that is down may be the one that is right.
   if (alarms.includes('CORRUPT')) return alarm;
@@ -133,7 +133,7 @@ function withQuorum(quorum: Quorum, parts: Parts, wish: Wish): Step {
   const dead = members.find((member) => member.isDead && keepsQuorum(quorum, member) && keepsData(member));
   if (dead) return retire('remove', quorum, dead);
 
-  // Its process is not running, so a mended version or repository need not wait for its turn.
+  // Its process is not running, so a fixed version or repository need not wait for its turn.
   const stuck = voters.find(({ pod, isUp, isDead }) => !isUp && !isDead && pod?.waiting && pod.image !== wish.image);
   if (stuck) return { is: 'upgrade', quorum, member: stuck };
 

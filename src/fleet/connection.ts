@@ -61,7 +61,7 @@ export class Connection {
         {
           finding: 'invalid',
           message: `the kubeconfig of cluster ${deps.remote} is invalid: ${messageOf(error)}`,
-          remedy: 'nothing is sent to that cluster until it is mended',
+          remedy: 'nothing is sent to that cluster until it is fixed',
         },
         'cluster',
       );
@@ -69,7 +69,7 @@ export class Connection {
     }
     const cluster = (this.#cluster = new Cluster({ ...deps, http }));
     if (this.#closed) cluster.close();
-    await cluster.reach.check(REQUEST_TIMEOUT);
+    await cluster.reachability.check(REQUEST_TIMEOUT);
     return { is: 'open', cluster };
   }
 }

@@ -9,7 +9,7 @@ import { type Address, clusterName, type SecretAddress } from './address.ts';
 import type { Dial } from './connection.ts';
 import type { ClusterHealth } from './health.ts';
 import { contextSource, SECRET, secretSource } from './kubeconfig-source.ts';
-import { Member } from './member.ts';
+import { RemoteCluster } from './remote-cluster.ts';
 import type { TenantPermissions } from './tenant-kubeconfig.ts';
 
 /** How other clusters are reached. */
@@ -35,7 +35,7 @@ export interface ClusterReport {
 export class Fleet {
   readonly #home: Cluster;
   readonly #options: FleetOptions;
-  readonly #members = new Map<string, Member>();
+  readonly #remoteClusters = new Map<string, RemoteCluster>();
   readonly #kindPool = new KindPool();
   #lastTurn = Promise.resolve();
   #closed = false;
@@ -46,9 +46,9 @@ export class Fleet {
   }
 
   /** The cluster at an address. Read from it at once, because it is closed when it has no readers. */
-  member(address: Address): Member {
+  remoteCluster(address: Address): RemoteCluster {
     const name = clusterName(address);
-    return this.#members.get(name) ?? this.#add(address, name);
+    return this.#remoteClusters.get(name) ?? this.#add(address, name);
   }
 
   /** The addresses of the matching Secrets, as a tracked read of their metadata. */
@@ -66,25 +66,25 @@ export class Fleet {
 
   /** The health of each cluster that is in use. */
   report(): ClusterReport[] {
-    return [...this.#members]
+    return [...this.#remoteClusters]
       .map(([name, { health }]) => ({ name, health }))
       .sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
   /** The cluster of this name, while a connection is open. */
   connected(name: string): Cluster | undefined {
-    return this.#members.get(name)?.cluster;
+    return this.#remoteClusters.get(name)?.cluster;
   }
 
   /** Sends all reads to the servers until each kind has been listed again. */
-  doubtAll(): void {
-    for (const member of this.#members.values()) member.doubtAll();
+  invalidateAll(): void {
+    for (const remoteCluster of this.#remoteClusters.values()) remoteCluster.invalidateAll();
   }
 
   close(): void {
     this.#closed = true;
-    for (const member of this.#members.values()) member.close();
-    this.#members.clear();
+    for (const remoteCluster of this.#remoteClusters.values()) remoteCluster.close();
+    this.#remoteClusters.clear();
   }
 
   /**
@@ -96,11 +96,11 @@ export class Fleet {
     return (this.#lastTurn = this.#lastTurn.then(() => new Promise((resolve) => clock.after(0, resolve))));
   }
 
-  #add(address: Address, name: string): Member {
+  #add(address: Address, name: string): RemoteCluster {
     const { dial, contexts, ...permissions } = this.#options;
     const { clock, random, activity, log: common } = this.#home.deps;
     const log = loggerOf((level, message, fields) => common[level](message, { ...fields, cluster: name }));
-    const member = new Member({
+    const remoteCluster = new RemoteCluster({
       deps: { clock, random, activity, log, namespace: '', remote: name, kindPool: this.#kindPool },
       source:
         'context' in address
@@ -109,12 +109,12 @@ export class Fleet {
       dial,
       nextTurn: () => this.#nextTurn(),
       onUnused: () => {
-        this.#members.delete(name);
-        member.close();
+        this.#remoteClusters.delete(name);
+        remoteCluster.close();
       },
     });
-    if (this.#closed) member.close();
-    else this.#members.set(name, member);
-    return member;
+    if (this.#closed) remoteCluster.close();
+    else this.#remoteClusters.set(name, remoteCluster);
+    return remoteCluster;
   }
 }

@@ -16,7 +16,7 @@ import { readTenantKubeconfig } from './tenant-kubeconfig.ts';
  * The current kubeconfig of a cluster, or why there is none. The connection is kept as long as `content` stays the
  * same.
  */
-export type Found =
+export type KubeconfigLookup =
   | { readonly is: 'found'; readonly content: string; readonly read: () => Profile; readonly namesFiles?: boolean }
   | Extract<Link, { is: 'blocked' }>;
 
@@ -24,7 +24,7 @@ export type Found =
  * Reads a cluster's kubeconfig. `look` reads the cache, `follow` also subscribes to changes of the Secret, and
  * `confirm` asks the server. In every mode, a reader that cannot read the Secret is woken when it can.
  */
-export type KubeconfigSource = (reader: Reader, mode: 'look' | 'follow' | 'confirm') => Promise<Found>;
+export type KubeconfigSource = (reader: Reader, mode: 'look' | 'follow' | 'confirm') => Promise<KubeconfigLookup>;
 
 export const SECRET = kind('v1', 'Secret');
 

@@ -1,12 +1,12 @@
 import type { Cluster } from '../cache/cluster.ts';
 import { entryOf } from '../cache/entry.ts';
-import { whenPossible } from '../cache/when-possible.ts';
+import { retryUntilReachable } from '../cache/retry-until-reachable.ts';
 import { hasCode } from '../client/api-error.ts';
 import { getObject } from '../client/requests.ts';
 import { sendWrite } from '../client/write.ts';
 import { describe, type Target } from '../client/target.ts';
 import { type WireObject, wireObject } from '../client/wire-object.ts';
-import { changesNothing } from '../engine/context/skipping.ts';
+import { changesNothing } from '../engine/context/no-op-writes.ts';
 import { sleep } from '../model/clock.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
 import { deepEqual, isRecord, jsonCopy, type JsonObject, listAt, member, textAt } from '../model/json.ts';
@@ -104,7 +104,7 @@ export class Installer {
 
   async #apply({ object, origin }: Installable, manager: string, adjust: Adjust = (body) => body): Promise<void> {
     try {
-      const stored = await whenPossible(this.#cluster, object, this.#options.signal, async (served) => {
+      const stored = await retryUntilReachable(this.#cluster, object, this.#options.signal, async (served) => {
         const namespace = served.namespaced ? (object.metadata.namespace ?? this.#options.namespace) : '';
         const target = { kind: served, namespace, name: object.metadata.name };
         const body = this.#bodyOf(object, namespace, served.subresources.status !== undefined, origin);

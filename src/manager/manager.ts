@@ -75,8 +75,8 @@ export class Manager {
         onGain() {
           // Our watches may have yet to bring the last holder's writes.
           home.reshard('more');
-          home.doubtAll();
-          fleet.doubtAll();
+          home.invalidateAll();
+          fleet.invalidateAll();
         },
         onLoss: () => home.reshard('fewer'),
       });
@@ -110,7 +110,7 @@ export class Manager {
 
   /** Why the cluster is unreachable, while it is. */
   get outage(): string | undefined {
-    return this.#services.home.reach.outage?.message;
+    return this.#services.home.reachability.outage?.message;
   }
 
   /** The plurals of the operators' own resources. */
@@ -148,7 +148,7 @@ export class Manager {
 
   /** Lists every watched kind again, so that `settled` waits for what the watches have yet to bring. */
   catchUp(): void {
-    this.#services.home.doubtAll();
+    this.#services.home.invalidateAll();
   }
 
   findings(): Finding[] {
@@ -169,8 +169,8 @@ export class Manager {
   }
 
   /** How many objects of our own cluster are cached, by kind. */
-  census(): ReturnType<Cluster['census']> {
-    return this.#services.home.census();
+  objectCounts(): ReturnType<Cluster['objectCounts']> {
+    return this.#services.home.objectCounts();
   }
 
   clusters(): ClusterReport[] {

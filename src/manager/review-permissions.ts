@@ -1,7 +1,7 @@
 import type { Cluster } from '../cache/cluster.ts';
 import { forbidden } from '../cache/permissions.ts';
 import type { Access } from '../cache/rules-review.ts';
-import { whenPossible } from '../cache/when-possible.ts';
+import { retryUntilReachable } from '../cache/retry-until-reachable.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Permission } from './define-operator.ts';
 
@@ -22,7 +22,7 @@ export async function reviewPermissions(
     };
     const reviewed =
       'kind' in needed
-        ? whenPossible(cluster, needed.kind, signal, ({ group, plural, namespaced }) =>
+        ? retryUntilReachable(cluster, needed.kind, signal, ({ group, plural, namespaced }) =>
             review({
               group,
               resource: plural,

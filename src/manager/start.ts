@@ -4,7 +4,7 @@ import { connect } from '../client/node/connect.ts';
 import { createFetch, type Fetch } from '../client/node/outside-fetch.ts';
 import { systemClock } from '../client/node/system-clock.ts';
 import type { Transport } from '../client/transport.ts';
-import { together } from '../engine/observer.ts';
+import { combineObservers } from '../engine/observer.ts';
 import { BoundedLog } from '../engine/report/bounded-log.ts';
 import { blameRun, followCallbacks } from '../engine/run/callbacks.ts';
 import type { Cancel, Clock, Random } from '../model/clock.ts';
@@ -253,7 +253,7 @@ export async function launch(
       life,
       webhooks,
       election,
-      observer: together(observer, telemetry.observer, recent),
+      observer: combineObservers(observer, telemetry.observer, recent),
     });
     // The caller reports a failed start, and may begin to wait for it only after it has failed.
     started.started.catch(() => undefined);

@@ -3,7 +3,7 @@ export class UsageError extends Error {
   override readonly name = 'UsageError';
 }
 
-/** A failure that no retry can mend. The key gets a `failing` finding, and waits until something that it read changes. */
+/** A failure that no retry can fix. The key gets a `failing` finding, and waits until something that it read changes. */
 export class TerminalError extends Error {
   override readonly name = 'TerminalError';
 }

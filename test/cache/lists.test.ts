@@ -66,7 +66,7 @@ describe.skipIf(lacksControlPlane() || !streamsLists())('A streamed list', () =>
     const seen = await startLister(w);
     for (const name of ['a', 'b', 'c']) {
       response.write(line('ADDED', { metadata: { name, namespace: w.namespace, resourceVersion: '1' }, data }));
-      const cached = () => w.operator.census().find(({ kind }) => kind.kind === 'ConfigMap').objects;
+      const cached = () => w.operator.objectCounts().find(({ kind }) => kind.kind === 'ConfigMap').objects;
       await expect.poll(cached).toBe('abc'.indexOf(name) + 1);
       await w.pass(450);
     }

@@ -34,7 +34,7 @@ async function sharded() {
 }
 
 const heldBy = ({ manager }) => manager.leases().flatMap(({ held }, shard) => (held ? [shard] : []));
-const cachedBy = ({ manager }, kind) => manager.census().find((entry) => entry.kind.kind === kind)?.objects;
+const cachedBy = ({ manager }, kind) => manager.objectCounts().find((entry) => entry.kind.kind === kind)?.objects;
 
 describe('Shards', () => {
   it('are shared evenly as replicas come, stop and die, and each caches only its own', async () => {

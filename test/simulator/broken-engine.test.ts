@@ -32,7 +32,7 @@ describe('An operator that passes its check fails it once the engine', { tags: [
   it.each([
     [
       '1: forgets a change that comes during a run',
-      ['engine/schedule/key.js', 'this.#current = undefined;', 'this.#current = this.#causes = undefined;'],
+      ['engine/schedule/key-state.js', "{ is: 'pending', causes: state.causes }", 'IDLE'],
       'a child that is made, and never updated',
       'stall',
     ],
@@ -44,13 +44,13 @@ describe('An operator that passes its check fails it once the engine', { tags: [
     ],
     [
       '3: does not put the reply to a write in its cache',
-      ['cache/write-through.js', 'store.found(arrival, pending);', ';'],
+      ['cache/write-through.js', 'store.found(incoming, pending);', ';'],
       'a count that is added to, and not counted',
       'spin',
     ],
     [
       '3: trusts its cache after a write whose outcome is unknown',
-      ['cache/write-through.js', 'unsure.doubt(namespace);', ';'],
+      ['cache/write-through.js', 'unsure.invalidate(namespace);', ';'],
       'a generated name that is lost in a crash before it is saved',
       'diverged',
     ],

@@ -24,7 +24,7 @@ export interface CreateFlags extends ClusterFlags {
   readonly kubernetesVersion?: string;
 }
 
-/** Reasons of a host's Ready condition that waiting does not mend. */
+/** Reasons of a host's Ready condition that waiting does not fix. */
 const HOPELESS = [
   'ProgramsMissing',
   'InvalidBootstrapData',

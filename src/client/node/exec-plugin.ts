@@ -6,7 +6,7 @@ import { execInfo, type Issued, parseExecCredential } from './exec-credential.ts
 import { runPlugin } from './run-plugin.ts';
 
 const FIRST_PAUSE = 1000;
-/** Short enough that a cluster is used again within 5 s of its plugin being mended. */
+/** Short enough that a cluster is used again within 5 s of its plugin being fixed. */
 const LONGEST_PAUSE = 4000;
 /** The backoff starts again if the plugin has not run for this long. */
 const SERIES_GAP = 60_000;

@@ -53,7 +53,7 @@ async function accountProfile(folder: string, env: Environment): Promise<Profile
   const { KUBERNETES_SERVICE_HOST: host = '', KUBERNETES_SERVICE_PORT: port = '' } = env;
   const server = `https://${host.includes(':') ? `[${host}]` : host}:${port}`;
   if (!URL.canParse(server)) {
-    throw new UsageError('KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT are not a host and a port; mend them');
+    throw new UsageError('KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT are not a host and a port; fix them');
   }
   const tokenFile = join(folder, 'token');
   if ((await readIfPresent(tokenFile)) === undefined) {
@@ -64,7 +64,7 @@ async function accountProfile(folder: string, env: Environment): Promise<Profile
   const namespace = env.POD_NAMESPACE || (await readIfPresent(join(folder, 'namespace')))?.trim() || 'default';
   if (!isNamespace(namespace)) {
     throw new UsageError(
-      `${env.POD_NAMESPACE ? 'POD_NAMESPACE' : join(folder, 'namespace')} is not a namespace's name; mend it`,
+      `${env.POD_NAMESPACE ? 'POD_NAMESPACE' : join(folder, 'namespace')} is not a namespace's name; fix it`,
     );
   }
   const file = (path: string): Material => ({

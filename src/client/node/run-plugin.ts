@@ -68,7 +68,7 @@ function start(plugin: Plugin, env: CredentialDeps['env']): ChildProcess & { std
 function startError({ installHint }: Plugin, error: unknown): Error {
   const code = codeOf(error);
   if (code !== 'ENOENT') return new Error(`it cannot be started (${code}); check its mode, args and env`);
-  return new Error(`it is not installed; ${installHint?.trim().replaceAll(/\s+/g, ' ') ?? 'install it, or mend PATH'}`);
+  return new Error(`it is not installed; ${installHint?.trim().replaceAll(/\s+/g, ' ') ?? 'install it, or fix PATH'}`);
 }
 
 function kill(child: ChildProcess): void {

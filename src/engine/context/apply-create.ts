@@ -17,7 +17,7 @@ import type { ApplyOptions, CreateOptions } from './options.ts';
 import { ownershipPreconditions, type Ownership, referenceTo, sharedManager } from './ownership.ts';
 import { type CallScope, viewFrom, type ViewOptions } from './call-scope.ts';
 import { send } from './send-write.ts';
-import { changesNothing, rememberResult } from './skipping.ts';
+import { changesNothing, rememberResult } from './no-op-writes.ts';
 
 const CREATE_OPTIONS = ['owner', 'fieldManager', 'select'];
 const ATTEMPTS = 3;
@@ -70,7 +70,8 @@ export async function apply(
         const applying = { scope, kindReader, target, uid: existing.object.metadata.uid, desired, isController };
         if (await takeOverClashes(applying, error)) continue;
       }
-      // Our own guard has failed, and the cache now knows better; the caller's would fail again.
+      // If the precondition that we added failed, the cache is fresh now and a retry can succeed. A precondition that
+      // the caller gave would fail again.
       if (!ApiError.isStale(error) || isGuarded) throw error;
     }
   }
@@ -91,10 +92,10 @@ export async function create(
   const target = { kind: informer.kind, namespace };
   const view = viewFrom(options);
   if (!informer.kind.verbs.includes('get')) {
-    // A review is a question, and is never stored.
+    // Kinds such as SubjectAccessReview are never stored, so there is nothing to cache or track.
     scope.run.throwIfRefused('work');
     const answer = deepFreeze(
-      await kindReader.guard('create', target, () =>
+      await kindReader.request('create', target, () =>
         sendWrite(scope.cluster.deps.http, { verb: 'create', target, body }),
       ),
     );
@@ -102,7 +103,8 @@ export async function create(
   }
   checkSegment(`name or generateName of the ${kind.kind}`, body.metadata.name ?? body.metadata.generateName);
   const { manager } = addOwner(scope, kindReader, body, options);
-  // Until the object has a name, this holds the watch open, and has it bring what the view needs.
+  // A generated name is not known yet. This subscription starts the watch now, so that no event of the new object is
+  // missed.
   const placeholder = kindReader.subscribe(idOf({ namespace, name: '%' }), view);
   try {
     await scope.run.interruptible(kindReader.ready(namespace));
@@ -113,13 +115,13 @@ export async function create(
     subscription.open();
     const latest = informer.cached(idOf(name));
     if ((!latest || versionOf(latest) !== versionOf(entry)) && subscription.sees(entry, latest)) {
-      // It changed before the reply came, in answer to this very write.
+      // The object changed again before our reply arrived, so the key must run again.
       scope.run.listener.wake({
         cluster: scope.cluster.deps.remote,
         id: idOf(name),
         before: entry,
         after: latest,
-        origin: scope.run.trail,
+        origin: scope.run.writeRecord,
         managers: undefined,
       });
     }
@@ -151,7 +153,7 @@ export function subresourceOf({ informer: { kind } }: KindReader, subresource: s
   );
 }
 
-/** A copy of the caller's manifest, with its type and namespace. */
+/** Copies the caller's manifest, and fills in its apiVersion, kind and namespace. */
 function filledIn(
   scope: CallScope,
   kindReader: KindReader,

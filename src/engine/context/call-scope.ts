@@ -10,9 +10,9 @@ import type { Subject } from '../report/findings.ts';
 import { runLogger } from '../report/run-log.ts';
 import type { Run } from '../run/run.ts';
 import type { Services } from '../services.ts';
-import type { Site } from '../site.ts';
+import type { TargetCluster } from '../target-cluster.ts';
 
-/** The options that say what a caller is given, as they are when their types have been erased. */
+/** The `select` and `metadataOnly` options, without their generic types. */
 export interface ViewOptions {
   readonly select?: (object: never) => unknown;
   readonly metadataOnly?: boolean;
@@ -27,43 +27,50 @@ export function viewFrom({ select, metadataOnly = false }: ViewOptions): View {
   return { metadataOnly, select: select as View['select'] };
 }
 
-/** What a run is for. */
+/** The object that a run reconciles, and the services that the run uses. */
 export interface RunInputs {
   readonly deps: Services;
   readonly run: Run;
   readonly identity: Subject['identity'];
   readonly object: StoredObject;
-  readonly site: Site;
+  readonly targetCluster: TargetCluster;
 }
 
-/** How a scope in another cluster than the object's differs. */
+/** The defaults for calls to a cluster that does not hold the reconciled object. */
 export interface OtherCluster {
   readonly namespace: string;
-  /** Gives up a write. */
+  /** Aborts a write that is in flight. */
   readonly signal?: AbortSignal;
 }
 
-/** Where a run's reads and writes happen: a cluster, and the defaults there. */
+/** The cluster that a call on `ctx` goes to, with the default namespace and owner for that cluster. */
 export class CallScope implements RunInputs {
   readonly deps: Services;
   readonly run: Run;
   readonly identity: Subject['identity'];
   readonly object: StoredObject;
-  readonly site: Site;
+  readonly targetCluster: TargetCluster;
   readonly cluster: Cluster;
-  /** Set unless this is the object's own cluster. */
+  /** Undefined in the cluster that holds the reconciled object. */
   readonly otherCluster: OtherCluster | undefined;
-  /** The generation of the object that the run has seen: the one that it was given, or that its own update made. */
+  /**
+   * The generation to report as observed. It starts as the reconciled object's, and advances when the run itself
+   * updates that object.
+   */
   generation: number | undefined;
   #log: Logger | undefined;
 
-  constructor({ deps, run, identity, object, site }: RunInputs, cluster: Cluster, otherCluster?: OtherCluster) {
+  constructor(
+    { deps, run, identity, object, targetCluster: targetCluster }: RunInputs,
+    cluster: Cluster,
+    otherCluster?: OtherCluster,
+  ) {
     this.deps = deps;
     this.run = run;
     this.identity = identity;
     this.object = object;
     this.generation = this.object.metadata.generation;
-    this.site = site;
+    this.targetCluster = targetCluster;
     this.cluster = cluster;
     this.otherCluster = otherCluster;
   }
@@ -73,7 +80,9 @@ export class CallScope implements RunInputs {
     return (this.#log ??= runLogger(log, this.identity, this.run.id(random), this.run.scrub));
   }
 
-  /** The reconciled object, for an option that relates another object to it. */
+  /**
+   * Returns the reconciled object as an owner. Throws in another cluster, naming the option that asked for an owner.
+   */
   ownerFor(option: string): StoredObject {
     if (!this.otherCluster) return this.object;
     throw new UsageError(
@@ -81,7 +90,7 @@ export class CallScope implements RunInputs {
     );
   }
 
-  /** Begins to read or write a kind. If it is not served, that parks. */
+  /** Returns the reader for a kind. Parks the key if the cluster does not serve the kind. */
   async open(kind: Kind<unknown>): Promise<KindReader> {
     if (!isKind(kind))
       throw new UsageError(`the first argument must be a kind, such as ConfigMap from 'evenkeel/kinds'`);
@@ -89,7 +98,10 @@ export class CallScope implements RunInputs {
     return new KindReader(cluster, cluster.find(kind) ?? (await run.interruptible(cluster.open(kind, run))), run);
   }
 
-  /** The namespace that is meant for a kind: empty if the kind has none, or if neither the caller nor the object gives one. */
+  /**
+   * Returns the given namespace or the default. The result is empty for a cluster-scoped kind, or if there is no
+   * default.
+   */
   namespaceFor({ informer: { kind } }: KindReader, given: string | undefined): string {
     if (!kind.namespaced) {
       if (given) this.log.warn(`${kind.kind} is cluster-scoped, so the namespace that was given for it has no effect`);
@@ -99,7 +111,7 @@ export class CallScope implements RunInputs {
     return given ?? this.otherCluster?.namespace ?? this.object.metadata.namespace ?? '';
   }
 
-  /** Like `namespaceFor`, where all namespaces will not do. */
+  /** Like `namespaceFor`, but throws if a namespaced kind ends up with no namespace. */
   oneNamespaceFor(kindReader: KindReader, given: string | undefined): string {
     const namespace = this.namespaceFor(kindReader, given);
     const { kind, namespaced } = kindReader.informer.kind;
@@ -113,10 +125,10 @@ export class CallScope implements RunInputs {
     return { namespace: this.oneNamespaceFor(kindReader, namespace), name };
   }
 
-  /** Hands an object to the reconciler. */
+  /** Records that the run has seen this object, and returns it as `select` projects it. */
   recordAndProject(kindReader: KindReader, name: ObjectName, entry: Entry, view: View): unknown {
     this.run.observations.add(kindReader, name, view, [entry]);
-    this.run.noteSecrets([entry]);
+    this.run.noteObjects([entry]);
     return project(entry, view);
   }
 }

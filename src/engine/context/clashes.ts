@@ -22,7 +22,7 @@ import { isBuiltIn } from '../../model/managed-fields.ts';
 import { idOf } from '../../model/object.ts';
 import type { CallScope } from './call-scope.ts';
 import { send } from './send-write.ts';
-import { type DesiredWrite, isRefusalKnown, rememberRefusal } from './skipping.ts';
+import { type DesiredWrite, isRefusalKnown, rememberRefusal } from './no-op-writes.ts';
 
 const FIXED = new Set(['metadata', 'status']);
 const LIMITS = new Set(['FieldValueTooLong', 'FieldValueTooMany']);
@@ -39,8 +39,9 @@ export interface ApplyRequest {
 }
 
 /**
- * Whether a refusal may come from parts that clash. An admission policy also answers 422, but blames no field. A limit
- * on size or count is no clash: nothing is removed to make room.
+ * Whether an apply may have been rejected because existing fields clash with the manifest. An admission policy also
+ * answers 422, but names no field. A limit on size or count is not a clash, because we never remove fields to make
+ * room.
  */
 export function mayBeClash(error: unknown): error is ApiError {
   if (!hasCode(error, 422) || ApiError.isStale(error)) return false;
@@ -48,7 +49,10 @@ export function mayBeClash(error: unknown): error is ApiError {
   return reasons.some((reason) => reason.startsWith('FieldValue')) && !reasons.some((reason) => LIMITS.has(reason));
 }
 
-/** Prepares an object so that an apply which was refused removes what clashes with it. False if nothing does. */
+/**
+ * Takes over the fields that clash with a rejected manifest, so that the next apply removes them. Returns false if no
+ * field clashes.
+ */
 export async function takeOverClashes(applying: ApplyRequest, refusal: ApiError): Promise<boolean> {
   const { scope, kindReader, target, desired, isController } = applying;
   const { manager } = desired;
@@ -67,7 +71,7 @@ export async function takeOverClashes(applying: ApplyRequest, refusal: ApiError)
     rememberRefusal(kindReader.informer.cached(idOf(target)), desired, scope.deps.clock.now());
     return false;
   }
-  // The search takes a while, and a status that changes often must not keep it from ever counting.
+  // The dry runs take time. Only the spec is compared, so that frequent status updates cannot make every attempt stale.
   const latest = await fetchWithManagers(applying);
   if (!latest || !deepEqual(specOf(latest), specOf(examined))) throw staleError(`apply ${describe(target)}`);
   const { uid, resourceVersion, managedFields } = latest.metadata;
@@ -84,7 +88,10 @@ export async function takeOverClashes(applying: ApplyRequest, refusal: ApiError)
   return true;
 }
 
-/** The search finds whatever makes the object valid. What another manager owns must not go for a limit or a quota. */
+/**
+ * Checks that each field of another manager really contradicts the manifest. The search alone would also pick fields
+ * whose removal merely satisfies a limit or a quota.
+ */
 async function areAllClashes(
   applying: ApplyRequest,
   preview: ApplyPreview,
@@ -95,9 +102,10 @@ async function areAllClashes(
     const others = new Set(found.filter((other) => other !== part));
     const refusal = await dryRun(applying, preview.without(others));
     if (!mayBeClash(refusal)) return false;
-    // Kubernetes' own checks report a limit as one. A refusal of a Secret does not say who made it.
+    // Built-in validation gives a limit its own reason, so any other rejection is a clash. For a Secret the message is
+    // redacted, so we cannot tell whether a webhook rejected it.
     const isFromKubernetes =
-      isBuiltIn(kind.apiVersion) && !isSecret(kind) && !refusal.message.includes('admission webhook');
+      isBuiltIn(kind.apiVersion) && !isSecret(kind) && !refusal.serverMessage.includes('admission webhook');
     if (isFromKubernetes || refusal.causes.every(({ reason }) => reason === 'FieldValueDuplicate')) continue;
     const isProved = await isContradiction(part, faultsIn(refusal), async (substitute) =>
       validityOf(await dryRun(applying, preview.without(others, new Map([[part, substitute]])))),
@@ -107,23 +115,26 @@ async function areAllClashes(
   return true;
 }
 
-/** The cache keeps only a part of `managedFields`. A role without `get` is no reason to hide the server's refusal. */
+/**
+ * Gets the object from the server, because the cache keeps only a part of `managedFields`. A 403 returns undefined, so
+ * that the caller reports the original rejection.
+ */
 async function fetchWithManagers({ scope, kindReader, target, uid }: ApplyRequest): Promise<WireObject | undefined> {
   const get = (): Promise<WireObject | undefined> =>
     getObject(scope.cluster.deps.http, target).catch((error: unknown) =>
       hasCode(error, 403) ? undefined : Promise.reject(error),
     );
-  const object = await scope.run.interruptible(kindReader.guard('get', target, get));
+  const object = await scope.run.interruptible(kindReader.request('get', target, get));
   return object?.metadata.uid === uid ? exactFormOf(object) : undefined;
 }
 
-/** The server's refusal of a merged object, if it has one. */
+/** Sends the merged object as a dry run, and returns the server's error if it is rejected. */
 function dryRun(
   { scope, kindReader, target, desired }: ApplyRequest,
   merged: JsonObject,
 ): Promise<ApiError | undefined> {
   const { cluster, run } = scope;
-  // A field that is tried under another name must not earn a warning.
+  // The search tries fields under made-up names, which must not cause unknown-field warnings.
   const query = { fieldManager: desired.manager, dryRun: 'All', fieldValidation: 'Ignore' };
   const metadata = { labels: member(merged.metadata, 'labels'), annotations: member(merged.metadata, 'annotations') };
   // A field that is removed is `undefined` in `merged`, and so is removed by the patch.
@@ -140,7 +151,7 @@ function dryRun(
       throw error;
     }
   };
-  return run.interruptible(kindReader.guard('patch', target, ask));
+  return run.interruptible(kindReader.request('patch', target, ask));
 }
 
 function validityOf(refusal: ApiError | undefined): Validity {
@@ -151,7 +162,7 @@ function faultsIn({ causes }: ApiError): string[] {
   return causes.map(({ field }) => field);
 }
 
-/** All but the metadata and the status. */
+/** Returns the object without its metadata and status. */
 function specOf(object: object): JsonObject {
   const { metadata: _, status: __, ...spec } = object as JsonObject;
   return spec;

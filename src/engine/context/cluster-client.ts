@@ -9,10 +9,13 @@ import type { CallScope } from './call-scope.ts';
 
 type AnyKind = Kind<unknown>;
 
-/** Does one call of a reconciler, in the scope that it is meant for. */
+/** Runs one call on `ctx` in the scope of its cluster. */
 export type CallRunner = <T>(work: (scope: CallScope) => Promise<T>) => Promise<T>;
 
-/** The reads and writes of one cluster, with their types erased. They are arrows, so that a reconciler may take them off it. */
+/**
+ * The reads and writes of one cluster, without generic types. They are arrow functions, so that a reconciler can
+ * destructure them.
+ */
 export class ClusterClient implements Record<keyof Reads | keyof Writes, unknown> {
   readonly #perform: CallRunner;
 
@@ -41,7 +44,7 @@ export class ClusterClient implements Record<keyof Reads | keyof Writes, unknown
     this.#perform((scope) => remove(scope, kind, name, options));
 }
 
-/** Performs calls in one scope, as work of its run. */
+/** Returns a runner whose calls are refused once the scope's run is aborted. */
 export function callRunnerFor(scope: CallScope): CallRunner {
   return (work) => scope.run.call('work', () => work(scope));
 }

@@ -12,14 +12,14 @@ import { portForward } from './port-forward.ts';
 import type { ClusterRef } from './options.ts';
 import { type RunInputs, CallScope } from './call-scope.ts';
 
-/** What a reconciler's reference to a cluster means. */
-export function addressOf(ref: ClusterRef, { object, site }: RunInputs): Address {
+/** Validates the argument of `ctx.cluster`, and fills in its defaults. */
+export function addressOf(ref: ClusterRef, { object, targetCluster: targetCluster }: RunInputs): Address {
   const context = member(ref, 'context');
   checkOptions('ctx.cluster', ref ?? null, context === undefined ? ['secret', 'key', 'namespace'] : ['context']);
   if (typeof context === 'string' && context !== '') return { context };
   if (!('secret' in ref))
     throw new UsageError('ctx.cluster takes the name of a Secret as "secret", or that of a context as "context"');
-  const { secret, key = DEFAULT_KEY, namespace = site.address?.namespace ?? object.metadata.namespace } = ref;
+  const { secret, key = DEFAULT_KEY, namespace = targetCluster.address?.namespace ?? object.metadata.namespace } = ref;
   if (namespace === undefined)
     throw new UsageError(`give the namespace of the Secret, for a ${object.kind} has none to default to`);
   checkSegment('name of the Secret', secret);
@@ -28,7 +28,10 @@ export function addressOf(ref: ClusterRef, { object, site }: RunInputs): Address
   return { secret, namespace, key };
 }
 
-/** One run's use of another cluster. It keeps to one connection, so that it never reads one cluster and writes to its successor. */
+/**
+ * One run's calls to another cluster. They all use the same connection, so if the kubeconfig changes during the run,
+ * the run cannot read from the old cluster and write to the new one.
+ */
 class RemoteSession {
   readonly #inputs: RunInputs;
   readonly #address: Address;
@@ -56,14 +59,14 @@ class RemoteSession {
   health(): Promise<ClusterHealth> {
     const { run, deps } = this.#inputs;
     return run.call('work', async () => {
-      const remote = deps.fleet.member(this.#address);
+      const remote = deps.fleet.remoteCluster(this.#address);
       return Object.freeze(remote.monitor(await this.#link(), run));
     });
   }
 
   async #link(): Promise<Link> {
     const { run, deps } = this.#inputs;
-    const remote = deps.fleet.member(this.#address);
+    const remote = deps.fleet.remoteCluster(this.#address);
     const link = await run.interruptible(remote.link(run));
     if (link.is === 'blocked' && link.cause === 'no-secret') {
       run.observations.addAbsenceCheck(remote, () => remote.lacksSecret(run));

@@ -37,8 +37,8 @@ export async function confirm({ run }: CallScope, options: ConfirmOptions = {}):
 }
 
 /**
- * Asks the servers whether everything that the run took to be absent really is, before a finalizer is removed on that
- * ground. If not, it throws as for a stale write. The cache is up to date by then, so the next run sees the object.
+ * Called before a finalizer is removed. Asks the servers whether any object exists that the run's reads did not show.
+ * If one does, throws a stale error. The cache is fresh by then, so the next run sees the object.
  */
 export async function confirmAbsences(observations: Observations): Promise<void> {
   const stale = (what: string): Error =>
@@ -124,7 +124,7 @@ function stillHolds(observations: Observations, observation: Observation, curren
   );
 }
 
-/** Whether the reader could not tell two states of an object apart. */
+/** Whether two states of an object give the same result through the read's `select`. */
 function looksSame({ kindReader, view }: Observation, a: Entry | undefined, b: Entry | undefined): boolean {
   if (!a || !b) return a === b;
   // An API without watches may give other content under the same version.

@@ -41,7 +41,7 @@ export interface Reads {
     options: GetOptions & MetadataOnly<R>,
   ): Promise<NoInfer<R> | undefined>;
 
-  /** The object; or it parks the key until the object exists. */
+  /** Returns the object, or parks the key until the object exists. */
   need<T, R = Frozen<T>>(kind: Kind<T>, name: string, options?: GetOptions & Selecting<T, R>): Promise<NoInfer<R>>;
   need<R = Frozen<KubeObject>>(
     kind: Kind<unknown>,
@@ -111,8 +111,8 @@ export interface Writes {
   ): Promise<NoInfer<R>>;
 
   /**
-   * Deletes an object: the very one that the run read, if it read one. Deleting what is gone succeeds. `gone` is false
-   * while finalizers or a grace period hold the object, and the key runs again when they no longer do.
+   * Deletes an object. If the run has read it, its UID is a precondition. Deleting an absent object succeeds. `gone` is
+   * false while finalizers or a grace period delay the deletion, and the key runs again when the object is gone.
    */
   delete(kind: Kind<unknown>, name: string, options?: DeleteOptions): Promise<{ readonly gone: boolean }>;
 }
@@ -124,11 +124,13 @@ export interface Writes {
 export interface ClusterHandle extends Reads, Writes {
   /** Whether it can be used, and if not, why. This is tracked, and never parks. */
   health(): Promise<ClusterHealth>;
-  /** Connects to a port of a Pod for as long as `use` takes, and gives its result. What passes is not tracked. */
+  /**
+   * Forwards a port of a Pod until `use` returns, and returns its result. The data that passes through is not tracked.
+   */
   portForward<T>(to: PortForwardOptions, use: (tunnel: Tunnel) => Promise<T>): Promise<T>;
 }
 
-/** What `ctx.status` and `ctx.report` take: a merge patch of the status, less its conditions. */
+/** The argument of `ctx.status` and `ctx.report`: a merge patch of the status, without its conditions. */
 export type StatusPatch<T> = T extends { status?: infer Status }
   ? MergePatch<Omit<NonNullable<Status>, 'conditions'>> & { readonly conditions?: never }
   : Readonly<Record<string, unknown>>;
@@ -137,7 +139,7 @@ export type StatusPatch<T> = T extends { status?: infer Status }
 export interface Context<T = KubeObject> extends Reads, Writes {
   /** Aborts at the deadline, when the object's deletion begins, and at shutdown. Pass it to whatever is slow. */
   readonly signal: AbortSignal;
-  /** Its lines name the controller, the object and the run. */
+  /** A logger whose lines name the controller, the object and the run. */
   readonly log: Logger;
 
   /** Another cluster. Nothing is read or dialled until the handle is used. */
@@ -152,9 +154,15 @@ export interface Context<T = KubeObject> extends Reads, Writes {
 
   /** Writes to the reconciled object's status now, unless that would change nothing, and gives the object. */
   status(patch: StatusPatch<T>): Promise<Frozen<T>>;
-  /** States a condition of the reconciled object. The last of each type is written when the run ends, however it ends. */
+  /**
+   * Sets a condition of the reconciled object. The last one of each type is written when the run ends, even if the run
+   * fails.
+   */
   condition(condition: ConditionInput): void;
-  /** States part of its status. That is written with the conditions, in one request, so nobody sees one without the other. */
+  /**
+   * Sets part of the reconciled object's status. It is written in the same request as the conditions, when the run
+   * ends.
+   */
   report(patch: StatusPatch<T>): void;
   /** Sends a Kubernetes Event about the reconciled object, in the background. Repeats are counted, and floods dropped. */
   event(event: EventInput): void;
@@ -165,7 +173,10 @@ export interface Context<T = KubeObject> extends Reads, Writes {
   passed(time: number | string | Date): boolean;
   /** Runs the key again after this long, if nothing else has run it by then. */
   wakeAfter(duration: Duration): void;
-  /** Depends on something outside Kubernetes: `trigger.notify(key)` runs this key again. Call it before you look. */
+  /**
+   * Declares a dependency outside Kubernetes: `trigger.notify(key)` runs this key again. Call it before you read the
+   * outside system.
+   */
   track(trigger: Trigger, key: string): void;
   /** Parks the key until something that it read changes, or `retry` is over (default one minute). */
   wait(message: string, options?: WaitOptions): never;

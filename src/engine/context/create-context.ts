@@ -8,7 +8,7 @@ import type { Logger } from '../../model/log.ts';
 import { checkOptions } from '../../model/options.ts';
 import { Waiting, type WaitOptions } from '../../model/waiting.ts';
 import { assignErrorHandler, withErrorHandler } from '../run/callbacks.ts';
-import { type CallType, MIN_REQUEUE_DELAY } from '../run/run.ts';
+import { MIN_REQUEUE_DELAY } from '../run/run.ts';
 import { KeyedTrigger, type Trigger } from '../trigger.ts';
 import { ClusterClient, callRunnerFor } from './cluster-client.ts';
 import { confirm } from './confirm.ts';
@@ -18,12 +18,16 @@ import type { ReconciledObject } from './reconciled-object.ts';
 import { CallScope } from './call-scope.ts';
 import { step } from './step.ts';
 import { addressOf, createHandle } from './cluster-handle.ts';
+import type { CallType } from '../run/run-state.ts';
 
-/** `Context` with its types erased. Its methods are arrows, so that a reconciler may take them off it. */
+/**
+ * Implements `Context`, without generic types. The methods are arrow functions, so that a reconciler can destructure
+ * them.
+ */
 class RunContext extends ClusterClient implements Record<keyof Context, unknown> {
   readonly #scope: CallScope;
   readonly #own: ReconciledObject;
-  #home: ClusterClient | undefined;
+  #source: ClusterClient | undefined;
   #handles: Map<string, ClusterHandle> | undefined;
 
   constructor(scope: CallScope, own: ReconciledObject) {
@@ -41,14 +45,14 @@ class RunContext extends ClusterClient implements Record<keyof Context, unknown>
   }
 
   get clusterRef(): Context['clusterRef'] {
-    return this.#scope.site.address;
+    return this.#scope.targetCluster.address;
   }
 
   get home(): ClusterClient {
-    const { site, deps } = this.#scope;
-    if (!site.address) return this;
-    const { namespace } = site.address;
-    return (this.#home ??= new ClusterClient(callRunnerFor(new CallScope(this.#scope, deps.home, { namespace }))));
+    const { targetCluster: targetCluster, deps } = this.#scope;
+    if (!targetCluster.address) return this;
+    const { namespace } = targetCluster.address;
+    return (this.#source ??= new ClusterClient(callRunnerFor(new CallScope(this.#scope, deps.home, { namespace }))));
   }
 
   readonly cluster = (ref: ClusterRef): ClusterHandle =>
@@ -121,7 +125,7 @@ class RunContext extends ClusterClient implements Record<keyof Context, unknown>
 
   readonly throwIfStepFailed = (): void => {
     const { stepErrors } = this.#scope.run;
-    // The run still has them all, and ends with the most serious.
+    // The run keeps the other errors too, and ends with the most serious one.
     if (stepErrors) throw assignErrorHandler(stepErrors[0], this.#scope.run.onCallbackError);
   };
 
@@ -130,12 +134,15 @@ class RunContext extends ClusterClient implements Record<keyof Context, unknown>
     run.wakeAt = Math.min(run.wakeAt, time);
   }
 
-  /** A call that returns no promise may come from a timer, where nothing would catch its refusal. So it is dropped. */
+  /**
+   * Runs a synchronous call on `ctx`, or ignores it if the run is over. It must not throw then, because it may come
+   * from a timer where nothing would catch the error.
+   */
   #unlessLate(method: string, callType: CallType, work: () => void): void {
     const { run } = this.#scope;
     const refusal = run.refusal(callType);
     if (!refusal) this.#withErrorsAssigned(() => withErrorHandler(undefined, work));
-    else if (refusal !== run.aborted && refusal !== run.outdated)
+    else if (refusal !== run.aborted && refusal !== run.state.outdated)
       this.log.warn(`ctx.${method} did nothing: ${refusal.message}`);
   }
 

@@ -8,7 +8,7 @@ import type { DeleteOptions } from './options.ts';
 import type { CallScope } from './call-scope.ts';
 import { send } from './send-write.ts';
 
-/** A delete tells only whether the object is gone, so only that wakes the key. */
+/** `ctx.delete` returns only whether the object is gone, so no other change wakes the key. */
 const EXISTENCE: View = { metadataOnly: true, select: ({ metadata }) => metadata.uid };
 
 export async function remove(
@@ -33,11 +33,14 @@ export async function remove(
       target: { kind: informer.kind, ...name },
       body,
     });
-    // What was held in the reply may have gone since.
+    // The reply may show an object that finalizers hold, although the watch has since reported it gone.
     const isHeld = ended === undefined && uidOf(informer.cached(idOf(name))) === uidOf(entry);
     return { gone: !isHeld };
   } catch (error) {
-    if (isAbsence(error, name.name) || (hasCode(error, 409) && /UID in (?:the )?precondition/.test(error.message)))
+    if (
+      isAbsence(error, name.name) ||
+      (hasCode(error, 409) && /UID in (?:the )?precondition/.test(error.serverMessage))
+    )
       return { gone: true };
     throw error;
   } finally {

@@ -16,20 +16,24 @@ export function onlyStatusRaisesGeneration(kind: ServedKind, object: StoredObjec
 }
 
 /**
- * Such a patch, with each `observedGeneration` that is up to date moved on to the generation that the patch makes. That
- * includes other writers' conditions, or two controllers of one object would each outdate the other's.
+ * Adds to a status patch, so that each `observedGeneration` that is current now is still current after the patch raises
+ * the generation. Other writers' conditions are included; otherwise two controllers would keep outdating each other's
+ * conditions.
  */
 export function withNextGeneration(object: StoredObject, patch: JsonObject): JsonObject {
   const status = applyMergePatch(member(object, 'status'), patch.status);
   return { ...patch, status: { ...(patch.status as JsonObject), ...movedOn(status, object) } };
 }
 
-/** The patch that the next run will make in place of this one, if nothing else changes. */
+/** Predicts the patch that the next run will send if nothing else changes, so that it can be skipped. */
 export function nextRunsPatch(object: StoredObject, patch: JsonObject): JsonObject {
   return { ...patch, status: { ...(patch.status as JsonObject), ...movedOn(patch.status, object) } };
 }
 
-/** The manifest to apply in place of one whose status tells the generation that the apply would outdate, if it does. */
+/**
+ * If the manifest's status holds the current generation, returns a copy that holds the generation after the apply.
+ * Otherwise returns undefined.
+ */
 export function appliedWithNextGeneration(
   kind: ServedKind,
   object: StoredObject,
@@ -39,7 +43,7 @@ export function appliedWithNextGeneration(
   return Object.keys(movedOn(manifest.status, object)).length > 0 ? nextRunsPatch(object, manifest) : undefined;
 }
 
-/** The fields of a status that hold the object's generation, with the next one in its place. */
+/** Returns the status fields that hold the current generation, with that generation raised by one. */
 function movedOn(status: unknown, { metadata: { generation = 0 } }: StoredObject): JsonObject {
   const isCurrent = (holder: unknown): holder is JsonObject => member(holder, 'observedGeneration') === generation;
   const next = { observedGeneration: generation + 1 };

@@ -33,7 +33,7 @@ export interface ListOptions extends GetOptions {
   readonly allNamespaces?: boolean;
   /** Only objects that have the reconciled object as an owner. The default is false. */
   readonly owned?: boolean;
-  /** Only objects that this index files under `value`. */
+  /** Only objects for which this index returns `value`. */
   readonly index?: Index<unknown>;
   readonly value?: string;
 }
@@ -65,7 +65,10 @@ export interface UpdateOptions {
   readonly fieldManager?: string;
 }
 
-/** What an object must be for a write to go ahead. If it is not, the key runs again on fresh data. */
+/**
+ * The UID or version that an object must have for a write to go ahead. If it has another, the key runs again on fresh
+ * data.
+ */
 export interface Preconditions {
   readonly uid?: string;
   readonly resourceVersion?: string;
@@ -128,7 +131,10 @@ export interface SecretRef {
   readonly secret: string;
   /** The default is `value`. */
   readonly key?: string;
-  /** The Secret's. The default is the reconciled object's; with `clusters`, that of the object's cluster's Secret. */
+  /**
+   * The Secret's namespace. The default is the reconciled object's namespace; with `clusters`, the namespace of the
+   * current cluster's kubeconfig Secret.
+   */
   readonly namespace?: string;
 }
 
@@ -144,7 +150,7 @@ export interface EventInput {
   readonly message: string;
 }
 
-/** Where `portForward` leads. */
+/** The Pod and port that `portForward` connects to. */
 export interface PortForwardOptions {
   readonly pod: string;
   readonly port: number;

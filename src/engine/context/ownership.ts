@@ -7,7 +7,10 @@ export type Ownership = 'controller' | 'shared';
 
 const MAX_MANAGER = 128;
 
-/** The reference from `child`, in that namespace, to its owner. It throws where Kubernetes would collect the child for it. */
+/**
+ * Builds the owner reference for a child in `namespace`. Throws if the reference would cross namespaces, because the
+ * garbage collector would then delete the child.
+ */
 export function referenceTo(
   owner: StoredObject,
   ownership: Ownership,
@@ -29,8 +32,8 @@ export function referenceTo(
 }
 
 /**
- * The preconditions under which an owner may apply an object, so that the verdict holds however stale `existing` is.
- * It throws if that would take over an object that is somebody else's.
+ * Throws if applying would take over an object that belongs to somebody else. Otherwise returns preconditions that keep
+ * this decision valid even if `existing` came from a stale cache.
  */
 export function ownershipPreconditions(
   owner: StoredObject,
@@ -38,7 +41,8 @@ export function ownershipPreconditions(
   adopt: boolean,
   existing: StoredObject | undefined,
 ): Preconditions {
-  // The server creates an absent object whatever its version says, and refuses this version for one that exists.
+  // This makes the apply create-only: the server ignores the version when it creates, and rejects it if the object
+  // exists.
   if (!existing) return { resourceVersion: '1' };
   const { uid, resourceVersion, ownerReferences = [] } = existing.metadata;
   const controller = ownerReferences.find((reference) => reference.controller);
@@ -56,7 +60,10 @@ export function ownershipPreconditions(
   throw new Error(`${child} exists and is not ours; choose another name, or pass adopt: true to take it over`);
 }
 
-/** The field manager of one owner of a shared object: each needs its own, or it would remove the others' references. */
+/**
+ * Names the field manager for one owner of a shared object. Owners that shared one manager would remove each other's
+ * owner references.
+ */
 export function sharedManager(controller: string, { kind, metadata }: StoredObject): string {
   const manager = `${controller}/${kind}/${idOf(metadata)}`;
   if (manager.length <= MAX_MANAGER) return manager;

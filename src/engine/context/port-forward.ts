@@ -21,13 +21,13 @@ export async function portForward<T>(
   const { run, cluster, otherCluster } = scope;
   const kindReader = await scope.open(POD);
   const name = scope.nameFor(kindReader, pod, namespace);
-  const tunnel = await kindReader.guard('get', { ...name, subresource: 'portforward' }, () =>
+  const tunnel = await kindReader.request('get', { ...name, subresource: 'portforward' }, () =>
     forwardPort(cluster.deps.http, { kind: kindReader.informer.kind, ...name }, port, otherCluster?.signal),
   );
   try {
     run.throwIfRefused('work');
     // Whatever listens in the Pod may hang, and must not hold a worker.
-    return await run.away(run.interruptible(withErrorHandler(run.onCallbackError, () => use(tunnel))));
+    return await run.withoutWorker(run.interruptible(withErrorHandler(run.onCallbackError, () => use(tunnel))));
   } finally {
     tunnel.close();
   }

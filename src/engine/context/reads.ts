@@ -59,14 +59,14 @@ export async function list(
   const view = viewFrom(options);
   const entries = await scope.run.interruptible(kindReader.list(query, view, options.live));
   scope.run.observations.add(kindReader, query, view, entries);
-  scope.run.noteSecrets(entries);
+  scope.run.noteObjects(entries);
   return entries.map((entry) => project(entry, view));
 }
 
 export async function kinds({ run, cluster }: CallScope): Promise<readonly ServedKind[]> {
   const served = await run.interruptible(cluster.kinds(run));
   run.observations.addAbsenceCheck(cluster, async () => {
-    await cluster.guard(run, () => cluster.rediscover());
+    await cluster.request(run, () => cluster.rediscover());
     const known = new Set(served.map(groupKind));
     return (await cluster.kinds(run)).every((now) => known.has(groupKind(now)));
   });

@@ -10,11 +10,14 @@ import { nameOf, type StoredObject } from '../../model/object.ts';
 import { isResource } from '../../model/resource.ts';
 import type { ControllerDefinition } from '../define-controller.ts';
 import { titleOf } from '../report/findings.ts';
-import type { CallType } from '../run/run.ts';
 import { type PatchRequest, patchByUid, sendPatch } from './update-patch.ts';
 import type { CallScope } from './call-scope.ts';
+import type { CallType } from '../run/run-state.ts';
 
-/** Other people's kinds may keep no `observedGeneration`, and no empty message. */
+/**
+ * Compares a condition with its stored form. A third-party CRD may prune `observedGeneration`, or omit an empty
+ * message.
+ */
 function isStoredAs(condition: unknown, stored: unknown): boolean {
   const defaults = { message: '', observedGeneration: member(condition, 'observedGeneration') };
   return condition === stored || (isRecord(stored) && deepEqual(condition, { ...defaults, ...stored }));
@@ -26,7 +29,10 @@ function statusPatch({ run }: CallScope, method: string, patch: unknown): JsonOb
   return exactCopy(patch, run.integers);
 }
 
-/** The writes of a run to the object that it runs for: status, conditions and the finalizer. None reaches another UID. */
+/**
+ * Writes the status, the conditions and the finalizer of the reconciled object. No write reaches a later object of the
+ * same name.
+ */
 export class ReconciledObject {
   readonly #scope: CallScope;
   readonly #kindReader: KindReader;
@@ -75,7 +81,7 @@ export class ReconciledObject {
     const body = Object.keys(status).length > 0 ? { status: this.#asObserved(status) } : undefined;
     const entry = await patchByUid(this.#statusPatching('record'), object.metadata.uid, true, () => body);
     if (entry) return viewOf(entry, this.#controller.metadataOnly);
-    // Finalizing goes on after the object has gone, and there is nothing left to report to.
+    // `finalize` can run after the object is gone. There is no status to write then.
     if (run.subject?.mode === 'finalize') return object;
     throw staleError(`write the status of ${titleOf(identity)}`);
   }
@@ -107,7 +113,10 @@ export class ReconciledObject {
     });
   }
 
-  /** With no status subresource, the run's own writes to the status may have raised the generation that it was given. */
+  /**
+   * Updates `observedGeneration`. On a kind without a status subresource, the run's own status writes raise the
+   * generation.
+   */
   #asObserved(status: JsonObject | undefined): JsonObject | undefined {
     const { object, generation } = this.#scope;
     if (this.#kindReader.informer.kind.subresources.status || generation === undefined) return status;
@@ -116,7 +125,10 @@ export class ReconciledObject {
       : status;
   }
 
-  /** Gives nothing if the server has them already, in a form of its own. */
+  /**
+   * Merges the run's conditions into the stored ones. Returns undefined if that changes nothing that the server would
+   * store.
+   */
   #mergedConditions(latest: StoredObject, inputs: readonly ConditionInput[]): unknown[] | undefined {
     const { generation, deps } = this.#scope;
     const stored = listAt(member(latest, 'status'), 'conditions');

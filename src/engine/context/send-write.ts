@@ -8,14 +8,17 @@ import { member, textAt } from '../../model/json.ts';
 import { isSecret, kind } from '../../model/kind.ts';
 import { idOf } from '../../model/object.ts';
 import { Waiting } from '../../model/waiting.ts';
-import type { CallType } from '../run/run.ts';
 import { waitingForObject } from './reads.ts';
 import type { CallScope } from './call-scope.ts';
+import type { CallType } from '../run/run-state.ts';
 
 const NAMESPACE = kind('v1', 'Namespace');
 const TERMINATING_RETRY = 60_000;
 
-/** The one way in which a run's write leaves: checked against the run's licence, seen by the cache, and noted in its trail. */
+/**
+ * Sends a write. Every write of a run goes through here: it is refused if the run is aborted, its result goes into the
+ * cache, and it is added to the run's WriteRecord for loop detection.
+ */
 export async function send(
   scope: CallScope,
   kindReader: KindReader,
@@ -29,17 +32,17 @@ export async function send(
   if (isSecret(informer.kind)) run.noteSecret(write.body);
   const stored = (): Written['entry'] => (name === undefined ? undefined : informer.cached(idOf({ namespace, name })));
   let before: Written['entry'];
-  const trail = run.openWriteRecord();
+  const writeRecord = run.openWriteRecord();
   let written: Written;
   try {
-    written = await kindReader.guard(write.verb, write.target, () => {
-      // It may have waited for its turn.
+    written = await kindReader.request(write.verb, write.target, () => {
+      // Check again, because the run may have been aborted while the request was throttled.
       run.throwIfRefused(callType);
       before = stored();
       const sendWithSignal = (signal?: AbortSignal): Promise<Written> =>
-        writeThrough(cluster, informer, { ...write, signal }, trail);
+        writeThrough(cluster, informer, { ...write, signal }, writeRecord);
       const remoteSignal = scope.otherCluster?.signal;
-      // It may yet have to wait for a connection, and must not leave once the lease is lost.
+      // The request may still wait for a connection, and must not be sent once the lease is lost.
       return run.heldLease && !remoteSignal ? run.cancellable('leased', sendWithSignal) : sendWithSignal(remoteSignal);
     });
   } catch (error) {
@@ -51,23 +54,24 @@ export async function send(
     const id = idOf(changed.object.metadata);
     run.observations.addOwnChange({ informer, id, before: write.verb === 'create' ? undefined : before, after });
   }
-  // The cache may have lagged, and then the difference holds other writers' fields too.
+  // If the cache was stale, the difference between before and after includes other writers' changes. Leave out those
+  // that this write cannot have made.
   const separate = informer.kind.subresources.status !== undefined;
   const isOurs = (path: string): boolean => !separate || /^status\b/.test(path) === (subresource === 'status');
   const manager = String(write.query?.fieldManager ?? scope.identity.controller);
   if (after && uidOf(after) !== uidOf(before)) before = undefined;
-  trail.record({ cluster: cluster.deps.remote, before, after, manager, isOurs }, run.causes);
+  writeRecord.record({ cluster: cluster.deps.remote, before, after, manager, isOurs }, run.causes);
   return written;
 }
 
-/** Whether the reply to a write can hide no change by somebody else that would still matter. */
+/** Whether the difference between the cached object and the reply is certainly due to this write alone. */
 function isExactChange({ verb, target, body }: Write, before: Written['entry']): boolean {
   if (verb === 'create') return target.subresource === undefined;
   if (verb === 'delete') return true;
   return before !== undefined && textAt(member(body, 'metadata'), 'resourceVersion') === versionOf(before);
 }
 
-/** A namespace that is missing or terminating is something to wait for. Any other error is given back as it is. */
+/** Turns the error for a missing or terminating namespace into a wait. Returns any other error unchanged. */
 async function waitingForNamespace(scope: CallScope, namespace: string, error: unknown): Promise<unknown> {
   if (hasCode(error, 403) && error.causes.some(({ reason }) => reason === 'NamespaceTerminating')) {
     scope.run.wakeAt = Math.min(scope.run.wakeAt, scope.deps.clock.now() + TERMINATING_RETRY);

@@ -28,7 +28,7 @@ export async function step(
       for (const type of types) if (!own.hasCondition(type)) own.condition({ type, status: true, reason });
     return value;
   } catch (error) {
-    if (run.aborted || run.retired || run.outdated) throw error;
+    if (run.state.is !== 'running' || run.state.outdated) throw error;
     if (!ApiError.isStale(error)) showError(own, types, options, error);
     // Every later step would rest on the old version of the reconciled object too.
     else if (options.continueOnError && isReconciledObjectOutdated(scope)) throw run.markOutdated(error);

@@ -20,7 +20,6 @@ import {
 } from '../../model/merge-patch.ts';
 import { idOf, type ObjectName, type StoredObject } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
-import type { CallType } from '../run/run.ts';
 import { confirmAbsences } from './confirm.ts';
 import { subresourceOf } from './apply-create.ts';
 import { nextRunsPatch, onlyStatusRaisesGeneration, withNextGeneration } from './observed-generation.ts';
@@ -28,12 +27,13 @@ import type { PatchOptions, Preconditions, UpdateOptions } from './options.ts';
 import { waitingForObject } from './reads.ts';
 import { type CallScope, viewFrom, type ViewOptions } from './call-scope.ts';
 import { send } from './send-write.ts';
-import { changesNothing, rememberResult } from './skipping.ts';
+import { changesNothing, rememberResult } from './no-op-writes.ts';
+import type { CallType } from '../run/run-state.ts';
 
 const UPDATE_OPTIONS = ['subresource', 'fieldManager', 'select', 'metadataOnly'];
 const ATTEMPTS = 5;
 
-/** One object to be patched, and how. */
+/** The object to patch, and the options of the patch. */
 export interface PatchRequest {
   readonly scope: CallScope;
   readonly kindReader: KindReader;
@@ -41,7 +41,10 @@ export interface PatchRequest {
   readonly subresource?: string | undefined;
   readonly fieldManager?: string | undefined;
   readonly callType?: CallType;
-  /** The patch is the difference between two states, so a null in a part that is new is a value. */
+  /**
+   * Set if the patch was computed from two states of the object. A null inside a newly added field is then a value, not
+   * a deletion.
+   */
   readonly isDifference?: boolean;
 }
 
@@ -74,7 +77,8 @@ export async function update(
   const stale = (): Error => staleError(`update ${describe({ kind: kindReader.informer.kind, ...name })}`);
   if (Object.keys(body).length === 0) {
     if (!current || uidOf(current) !== uid) throw stale();
-    // A later version would pass for one that the caller has examined, and might guard its next write.
+    // Return the version that the caller passed in. If we returned a later one, the caller could use it as the
+    // precondition of a write without having examined it.
     const examined =
       versionOf(current) === resourceVersion ? current : { ...current, object: deepFreeze(roundedCopy(before)) };
     return scope.recordAndProject(kindReader, name, examined, view);
@@ -131,8 +135,9 @@ export async function patch(
 }
 
 /**
- * Patches the object with this UID and no other, with a patch made from its latest state. The guard is its version,
- * since a custom resource's status takes no notice of a UID. It gives `undefined` if that object is gone.
+ * Patches only the object with this UID, computing the patch from its latest state. The precondition is the
+ * resourceVersion, because the status subresource of a custom resource ignores a UID. Returns undefined if the object
+ * is gone.
  */
 export async function patchByUid(
   patching: PatchRequest,
@@ -200,7 +205,7 @@ export async function sendPatch(
   }
 }
 
-/** Whether what is sent for a patch depends on the rest of the object, and so must be guarded by its version. */
+/** Whether the request body is computed from the current object, and so needs its resourceVersion as a precondition. */
 function dependsOnObject(patching: PatchRequest, object: StoredObject, body: JsonObject): boolean {
   return (
     losesNulls(patching, object, body) || onlyStatusRaisesGeneration(patching.kindReader.informer.kind, object, body)
@@ -215,7 +220,7 @@ function losesNulls(
   return isDifference ? hasNullValue(object, fields) : hasNullInList(fields);
 }
 
-/** The whole object at the version that a write is guarded by. The caller may have read only a part of it. */
+/** Returns the full object at the precondition's version. The caller may have read only its metadata. */
 async function wholeObjectAt(
   { kindReader, name }: PatchRequest,
   { resourceVersion }: Preconditions,
@@ -227,7 +232,7 @@ async function wholeObjectAt(
   throw staleError(`patch ${describe({ kind: kindReader.informer.kind, ...name })}`);
 }
 
-/** A JSON patch that does what a merge patch means, for its values arrive with their nulls. */
+/** Converts a merge patch to a JSON patch, which can set a value that contains nulls. */
 function asJsonPatch(
   { isDifference }: PatchRequest,
   object: StoredObject,
@@ -249,16 +254,16 @@ async function isNoOp(
   const { kind } = kindReader.informer;
   if (subresource === undefined || kind.subresources[subresource]?.kind === kind.kind)
     return changesNothing(entry, { body, subresource });
-  // A scale is an object of another shape, which only the server has. It leaves out 0 replicas.
+  // The scale subresource is not cached, so ask the server. The reply omits `replicas` when it is 0.
   const { http } = scope.cluster.deps;
   const target = { kind, ...name, subresource };
-  const part = await scope.run.interruptible(kindReader.guard('get', target, () => getObject(http, target)));
+  const part = await scope.run.interruptible(kindReader.request('get', target, () => getObject(http, target)));
   return (
     part !== undefined && !patchChanges({ ...part, spec: { replicas: 0, ...(member(part, 'spec') as object) } }, body)
   );
 }
 
-/** Refuses the parts of a patch that the server would drop in silence. */
+/** Throws if the server would silently ignore a part of the patch. */
 function validatePatch({ kindReader, subresource }: PatchRequest, body: JsonObject): void {
   const { kind } = kindReader.informer;
   if (isSecret(kind)) normalize(body, true);

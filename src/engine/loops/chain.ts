@@ -1,12 +1,11 @@
-// A chain is a line of runs, each woken by a write of the one before. A loop is a chain that does not end.
-//
-// Chains are not stored. Each write carries a small summary of its chain, and each key remembers what it has written.
-// Times in this folder are ticks: every run that writes takes the next number.
+// A chain is a sequence of runs in which each run is woken by a write of the previous one. A loop is a chain that never
+// ends. Chains are not stored: each write carries a small summary of its chain, and each key remembers its recent
+// writes. Time in this folder is counted in ticks, and every run that writes takes the next tick.
 
 /**
- * What a write amounts to, from least to most. A chain can make only so much `progress`, since that uses up objects
- * which it did not make. It could go on with any of the others for ever, so each has a limit, and a write of a higher
- * rank starts the counts of the lower ones again.
+ * The ranks of writes, from lowest to highest. A chain can make only a finite amount of `progress`, because that uses
+ * up objects which the chain did not create. Every other rank could go on for ever, so each has a limit. A write of a
+ * higher rank resets the counts of the lower ranks.
  *
  * - `setup`: it sets up or deletes an object whose creation was a repeat. It counts for nothing.
  * - `repeat`: it rewrites a field that the chain has written, or creates what the chain has deleted or ignores.
@@ -26,19 +25,22 @@ export function advances(rank: Rank): boolean {
   return rank !== 'setup' && rank !== 'repeat';
 }
 
-/** The summary of a chain, as of one write. */
+/** A summary of the chain that led to one write. */
 export interface Chain {
-  /** When the oldest chain began that has flowed into this one. */
+  /** The tick at which the chain began. If several chains have merged, this is the earliest. */
   readonly began: number;
-  /** When the outside change was first acted on that this write follows from. */
+  /** The tick of the first run after the outside change that led to this write. */
   readonly since: number;
-  /** How many runs in a row have only repeated themselves. */
+  /** The number of consecutive runs whose writes were all repeats. */
   readonly depth: number;
-  /** When those runs began. */
+  /** The tick at which those consecutive repeats began. */
   readonly repeatsSince: number;
-  /** How many repeats outside changes have excused, since it last advanced by itself. */
+  /**
+   * The number of repeats that were not counted because outside changes explain them, since the chain last advanced
+   * without an outside change.
+   */
   readonly excused: number;
-  /** When it last created an object, and last made progress; or 0. */
+  /** The ticks of the chain's last `create` write and last `progress` write, or 0. */
   readonly createdAt: number;
   readonly progressedAt: number;
 }
@@ -46,11 +48,14 @@ export interface Chain {
 /** The chains that woke one run. An outside change counts as a chain that begins with this run. */
 export interface IncomingChains {
   readonly isOutside: boolean;
-  /** A run continues a loop only as far as its shallowest cause allows, and a loop survives in its deepest. */
+  /**
+   * The incoming chains with the lowest and the highest `depth`. The run's depth grows from the lowest. The highest is
+   * kept so that an outside change cannot hide a loop.
+   */
   readonly shallowest: Chain;
   readonly deepest: Chain;
   readonly began: number;
-  /** When the youngest of them began. */
+  /** The tick at which the newest incoming chain began. */
   readonly lastBegan: number;
   readonly excused: number;
   readonly createdAt: number;
@@ -61,7 +66,7 @@ export function mergeChains(inside: readonly Chain[], outside: boolean, now: num
   const isOutside = outside || inside.length === 0;
   const fresh = { began: now, since: now, depth: -1, repeatsSince: now, excused: 0, createdAt: 0, progressedAt: 0 };
   const chains = isOutside ? [...inside, fresh] : inside;
-  // Among chains of one depth the youngest is taken, so that new work is not held against what old work wrote.
+  // Among chains of equal depth, take the newest, so that new work does not count as repeating older writes.
   const best = (sign: number): Chain =>
     chains.reduce((a, b) => ((sign * (a.depth - b.depth) || a.since - b.since) >= 0 ? a : b));
   const deepest = best(1);

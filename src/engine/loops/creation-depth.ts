@@ -11,13 +11,13 @@ export const ENDLESS_CREATION: Diagnosis = {
 };
 
 /**
- * Where an object stands among objects that were each made by the run of the one before. Every key of such a loop is
- * new and runs only once, so none can notice it alone.
+ * Detects objects that create objects without end: A's run creates B, B's run creates C, and so on. Each key in such a
+ * loop is new and runs once, so the depth must be passed from parent to child.
  */
 export class CreationDepth {
-  /** Its generation. Counting begins with the second, since most objects have one parent and no more. */
+  /** The object's position in the line of creators. It starts at 2, because the first parent has no record. */
   readonly #depth: number;
-  /** Shared by all descendants of one object, so that they are paced together however they branch. */
+  /** Shared by all descendants of one object, so that they are paced together even if each creates several children. */
   readonly #family: { deepObjects: number; nextStartAt: number };
 
   constructor(parent?: CreationDepth) {

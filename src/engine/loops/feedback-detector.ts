@@ -1,5 +1,6 @@
-// A loop through another process looks like a stream of outside changes: we write, it changes something, we write
-// again. Only an experiment tells them apart. If we hold our answer back, a stream goes on, and an echo waits for us.
+// Detects a loop with another process: we write, it changes something, and we write again. That looks just like a
+// stream of independent changes, so the detector tests it by delaying ("holding") our next run. Independent changes
+// keep coming during the hold. Feedback stops until we write again.
 
 import { type Cancel, type Clock, doubling } from '../../model/clock.ts';
 import type { Diagnosis } from '../../model/finding.ts';
@@ -7,18 +8,18 @@ import { MAX_ADVANCES, LONGEST_PAUSE } from './limits.ts';
 
 /** Changes that are further apart than this are not counted as rounds. */
 export const LONGEST_ROUND = 5000;
-/** The same where each answer deletes something, as in a rolling restart that never ends. */
+/** Replaces LONGEST_ROUND if each of our runs deletes something, as in an endless rolling restart. */
 export const LONGEST_DELETING_ROUND = LONGEST_PAUSE;
-/** The experiment begins after this many rounds that took this long, or after the larger number in any time. */
+/** The test begins after `rounds` rounds that took at least `duration`, or after `fastRounds` rounds in less time. */
 const TEST_AFTER = { rounds: 64, duration: 10_000, fastRounds: 512 };
 const FIRST_HOLD = 250;
-/** A writer may answer with several writes, so a change this early in a hold proves nothing. */
+/** The other process may react with several writes, so changes in this first fraction of a hold are ignored. */
 const TRAILING_WRITES_SHARE = 0.6;
 const QUIET_MARGIN = 5000;
 
-/** A key whose answer is held back. */
+/** A key whose next run the detector is delaying. */
 export interface Responder {
-  /** The changes do not wait for it after all, or have stopped. */
+  /** Called when the changes turn out to be independent, or have stopped. */
   release(detector: FeedbackDetector): void;
 }
 
@@ -28,7 +29,7 @@ interface Counting {
   creations: number;
   firstAt: number;
   lastAt: number;
-  /** How many more rounds the answering key's object asks for. */
+  /** The count in the reconciled object's spec, such as `replicas`. It raises the number of rounds that are allowed. */
   requestedCount: number;
 }
 
@@ -38,11 +39,11 @@ interface Holding {
   readonly usualInterval: number;
   /** How many whole holds have passed with no change. */
   quietHolds: number;
-  /** For how long in all the changes have waited for us. */
+  /** The total time for which no change came while we were holding. */
   waited: number;
   isConfirmed: boolean;
   round: Round | undefined;
-  /** The time between the last two changes, and how much of that our answer was held. */
+  /** The time between the last two changes, and for how much of that time our run was delayed. */
   last: { readonly interval: number; readonly held: number };
 }
 
@@ -52,13 +53,13 @@ interface Round {
   answeredAt: number | undefined;
 }
 
-/** The changes that one outside writer makes to one object, as long as this operator answers each. */
+/** Follows one outside writer's changes to one object, for as long as each change makes this operator write. */
 export class FeedbackDetector {
   readonly #clock: Clock;
   readonly #diagnosis: Diagnosis;
   readonly #responders = new Set<Responder>();
   #state: Counting | Holding;
-  /** A stream that has proved itself is tested ever more rarely. */
+  /** Grows each time the changes prove independent, so that they are tested less and less often. */
   #thresholdFactor = 1;
   #lastCounted: unknown;
   #quietTimer: Cancel | undefined;
@@ -77,18 +78,18 @@ export class FeedbackDetector {
     return this.#state.is === 'counting' && this.#clock.now() - this.#state.lastAt > LONGEST_PAUSE;
   }
 
-  /** What is wrong, once the experiment has shown it. */
+  /** The `spin` finding, once the test has confirmed a loop. */
   get diagnosis(): Diagnosis | undefined {
     return this.#state.is === 'holding' && this.#state.isConfirmed ? this.#diagnosis : undefined;
   }
 
-  /** Until when the answer to the latest change must wait. */
+  /** The time until which the run for the latest change is delayed. */
   get heldUntil(): number {
     const round = this.#state.is === 'holding' ? this.#state.round : undefined;
     return round ? round.beganAt + round.hold : 0;
   }
 
-  /** Counts a change that a run has answered. Several keys may answer the same one. */
+  /** Counts a change that made a run write. A change that wakes several keys is counted once. */
   count(
     change: unknown,
     answer: { readonly creates: boolean; readonly deletes: boolean; readonly requestedCount: number },
@@ -105,7 +106,7 @@ export class FeedbackDetector {
     else state.rounds++;
     const { rounds, creations, firstAt, requestedCount } = state;
     const enough = now - firstAt >= TEST_AFTER.duration ? TEST_AFTER.rounds : TEST_AFTER.fastRounds;
-    // Each creation may well bring a few rounds that only report on it.
+    // Allow four more rounds for each created object, whose status updates are normal.
     const needsTest =
       rounds >= (enough + 4 * (requestedCount + creations)) * this.#thresholdFactor ||
       creations >= (MAX_ADVANCES + requestedCount) * this.#thresholdFactor;
@@ -124,7 +125,7 @@ export class FeedbackDetector {
     this.#resetIfQuietFor(longest);
   }
 
-  /** Takes in a change during the experiment. The key that it wakes must then wait until `heldUntil`. */
+  /** Records a change during the test. The key that it wakes must then wait until `heldUntil`. */
   observe(responder: Responder): void {
     const state = this.#state;
     if (state.is !== 'holding') return;
@@ -138,7 +139,7 @@ export class FeedbackDetector {
     if (round?.answeredAt !== undefined) {
       const [interval, held] = [now - round.beganAt, round.answeredAt - round.beganAt];
       const longer = held - state.last.held;
-      // A stream keeps its own pace, however long we have waited.
+      // If a longer hold did not make the interval longer, the changes do not depend on our writes.
       if (!state.isConfirmed && longer >= FIRST_HOLD / 2 && interval - state.last.interval < longer / 2)
         return this.#markIndependent();
       state.last = { interval, held };
@@ -159,12 +160,12 @@ export class FeedbackDetector {
     this.#resetIfQuietFor(hold + Math.min(2 * Math.max(hold, latency), 2 * LONGEST_PAUSE) + QUIET_MARGIN);
   }
 
-  /** A key that was held back has begun its run. */
+  /** Called when a delayed key begins its run. */
   answered(): void {
     if (this.#state.is === 'holding' && this.#state.round) this.#state.round.answeredAt ??= this.#clock.now();
   }
 
-  /** Begins to count again, and lets every key go. */
+  /** Ends the test, releases every delayed key, and starts counting again. */
   reset(): void {
     this.#quietTimer?.();
     this.#state = counting();

@@ -6,7 +6,7 @@ import { kindTitle, objectOf, objectTitle, pathsBetween } from '../run/fields.ts
 import type { RecentCreations } from './recent-creations.ts';
 import { FeedbackDetector, LONGEST_DELETING_ROUND, LONGEST_ROUND } from './feedback-detector.ts';
 
-/** Who made a change takes work to find out, which is spared until an object has changed this often. */
+/** Finding the writer of a change costs CPU, so it is done only after an object has changed this many times. */
 const CHANGES_BEFORE_TRACKING = 4;
 
 interface ChangedObject {
@@ -16,7 +16,7 @@ interface ChangedObject {
   byWriter: Map<string, FeedbackDetector> | undefined;
 }
 
-/** The outside changes that this operator keeps answering, by object and writer. All keys share them. */
+/** Holds one FeedbackDetector for each object and outside writer. All keys share them. */
 export class FeedbackDetectors {
   readonly #clock: Clock;
   readonly #recentCreations: RecentCreations;
@@ -31,7 +31,10 @@ export class FeedbackDetectors {
     return this.#objects.size === 0;
   }
 
-  /** Gives the echo to count an answered change with, once there is one. */
+  /**
+   * Returns the detector for a change that made a run write, or undefined while the object has changed only a few
+   * times.
+   */
   open(change: Change, deletes: boolean): FeedbackDetector | undefined {
     const title = this.#titleOf(change);
     const now = this.#clock.now();
@@ -53,7 +56,7 @@ export class FeedbackDetectors {
     return detector;
   }
 
-  /** The echo that a change belongs to, if answers to that are being held back. */
+  /** Returns the detector for a change, if that detector is delaying runs now. */
   holding(change: Change): FeedbackDetector | undefined {
     const byWriter = this.isEmpty ? undefined : this.#objects.get(this.#titleOf(change))?.byWriter;
     if (!byWriter || ![...byWriter.values()].some(({ isHolding }) => isHolding)) return undefined;
@@ -74,7 +77,10 @@ export class FeedbackDetectors {
     this.#objects.clear();
   }
 
-  /** Objects that come and go count as one, since a loop may run through a new one in each round. */
+  /**
+   * Names what a change is counted under. Short-lived objects are counted by kind, because a loop may use a new object
+   * in each round.
+   */
   #titleOf(change: Change): string {
     const object = objectOf(change);
     if (!object) return '';

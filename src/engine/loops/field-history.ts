@@ -8,18 +8,18 @@ const REMEMBERED_VALUES = 8;
 /** A phase or a reason: `ScalingUp`, `SCALING_UP` or `scaling-up`. A time, a hash or a random text has another form. */
 const PHASE = /^(?:(?=.*[a-z]{3})(?:[A-Z]+[a-z]+)+[A-Z]*\d{0,2}|[A-Z]{2,}(?:[-_][A-Z]+)*|[a-z]{2,}(?:[-_][a-z]+)*)$/;
 const LONGEST_PHASE = 63;
-/** A counter goes up by one, and an offset by at least this. */
+/** The smallest even increase that counts as paging through work. A smaller one looks like a counter in a loop. */
 const SHORTEST_PAGE = 10;
-/** Seconds since the epoch, which may also rise evenly. */
+/** Numbers from here up are taken to be Unix times, which also rise evenly but are not offsets. */
 const SMALLEST_TIME = 1e9;
 
-/** What tells whether a value is a step towards an end. */
+/** The facts used to decide whether a new value is a step towards an end. */
 export interface StepCriteria {
-  /** The most things that the key's object asks for. */
+  /** The largest count in the reconciled object's spec, such as `replicas`. */
   readonly requestedCount: number;
-  /** The spec of that object. */
+  /** The reconciled object's spec. */
   readonly spec: unknown;
-  /** No other key's write has caused the run. */
+  /** True if no write of another key caused the run. */
   readonly followsItself: boolean;
 }
 
@@ -29,14 +29,20 @@ export class FieldHistory {
   at = 0;
   /** The depth of the deepest chain that has rewritten it. */
   depth = 0;
-  /** The digests of its last values, each with the greatest depth at which a chain has come to it by itself. */
+  /**
+   * Maps the digest of each recent value to the greatest chain depth at which it was written, counting from the
+   * shallowest cause.
+   */
   readonly #values = new Map<unknown, number>();
   #last: unknown = Symbol('none');
   #least = Infinity;
   #most = -Infinity;
-  /** By how much the last count exceeded all before it. */
+  /** The difference between the last count and the highest count before it. */
   #rise = 0;
-  /** It has held a text that is no phase, so one that looks like a phase does so by chance, as a generated name may. */
+  /**
+   * Set once the field has held free text. A later value that looks like a phase is then not trusted; it may be a
+   * generated name.
+   */
   #holdsText = false;
 
   /** Forgets the values that earlier chains wrote, except for the last. */
@@ -46,17 +52,17 @@ export class FieldHistory {
     [this.#least, this.#most] = [Infinity, -Infinity];
   }
 
-  /** Whether that is the value which the key wrote last. If it has to be written, somebody else has changed it. */
+  /** Whether the key wrote this same value last time. If so, somebody else changed the field in between. */
   isLast(digest: unknown): boolean {
     return this.#last === digest;
   }
 
-  /** The depth that is remembered with a value, if the field has had it lately. */
+  /** Returns the chain depth at which this value was written, if it is a recent value. */
   depthOf(digest: unknown): number | undefined {
     return this.#values.get(digest);
   }
 
-  /** Whether a change leads to a new phase or item of the spec, or moves a count or an offset on. */
+  /** Whether the new value is a new phase, a value from the spec, or the next value of a count or an offset. */
   isStep(
     { before, after }: FieldChange,
     digest: unknown,
@@ -95,7 +101,7 @@ function countOf(value: unknown): number | undefined {
   return typeof value === 'number' && Number.isInteger(value) && value >= 0 ? value : undefined;
 }
 
-/** Something small that is equal for equal values. */
+/** Returns the value itself if it is small, and otherwise its hash. */
 export function digestOf(value: unknown): unknown {
   const isLarge = typeof value === 'string' ? value.length > 44 : typeof value === 'object';
   return isLarge ? createHash('sha256').update(canonicalJson(value)).digest('base64') : value;

@@ -9,7 +9,7 @@ import { managerOf } from '../../model/managed-fields.ts';
 import { idOf } from '../../model/object.ts';
 import type { Causes } from '../run/causes.ts';
 import { fieldName, fieldsOf, objectOf, objectTitle, pathsBetween, summarizeNames, splitField } from '../run/fields.ts';
-import type { Trail, CompletedWrite } from '../run/trail.ts';
+import type { WriteRecord, CompletedWrite } from '../run/write-record.ts';
 import type { RecentCreations } from './recent-creations.ts';
 import { digestOf } from './field-history.ts';
 import { pauseAfter, MAX_REPEATS } from './limits.ts';
@@ -21,16 +21,16 @@ export interface Revert {
   readonly rival: string;
   /** The rival is another key that writes as the same field manager. */
   readonly sharesManager: boolean;
-  /** The digest of what an outside rival had added, if the run took that away. */
+  /** If the run removed something that an outside writer had added, the digest of what was removed. */
   readonly removed: unknown;
 }
 
-/** Fields put back further apart than this are mended drift, and no fight. */
+/** Reverts that are further apart than this are ordinary drift correction, not a fight. */
 const MAX_REVERT_INTERVAL = 60_000;
 const QUIET_MARGIN = 5000;
 const MAX_TRACKED_FIELDS = 64;
 
-/** The fields that a write has put back: to what the key last wrote there, or to what they were when it last ran. */
+/** Returns the fields that a write set back to the value that this key last wrote or last saw. */
 export function revertsOf(
   write: CompletedWrite,
   written: readonly FieldChange[],
@@ -48,7 +48,7 @@ export function revertsOf(
   );
   const [first] = changes;
   if (!first) return [];
-  // Whoever releases an object that this operator has deleted is no rival, and nor is a chain that undoes itself.
+  // Two cases are not reverts: others finishing a deletion that we began, and a chain that undoes its own creation.
   if (recentCreations.byUid.get(uidOf(first.before) ?? '')?.deletedBy) return [];
   if (written[0]?.path === '' && (rankedWrites[0]?.rank === 'repeat' || rankedWrites[0]?.rank === 'setup')) return [];
 
@@ -76,14 +76,14 @@ export function revertsOf(
   });
 }
 
-/** How one field has been put back. */
+/** How many times in a row one field was reverted, when, and how long after the revert before. */
 interface RevertCount extends Revert {
   readonly count: number;
   readonly at: number;
   readonly gap: number;
 }
 
-/** Notices when one key keeps putting a field back against another writer. */
+/** Detects that a key keeps reverting another writer's changes to a field. */
 export class FightDetector {
   readonly #clock: Clock;
   readonly #report: (diagnosis: Diagnosis | undefined) => void;
@@ -100,25 +100,28 @@ export class FightDetector {
     return this.#quietTimer !== undefined;
   }
 
-  /** Takes in what a run has put back, and gives the most times in a row that one of those fields has been. */
-  count({ putBacks, tick, incoming }: Trail): number {
-    // Keys that hand a field to and fro while their work goes on, as with a lock, are taking turns.
+  /** Records a run's reverts, and returns the highest consecutive count among their fields. */
+  count({ reverts, tick, incoming }: WriteRecord): number {
+    // Keys that alternate on a field while they make progress, as with a lock, are not fighting.
     if (incoming.progressedAt > this.#lastTick && !this.isFighting) this.#revertCounts.clear();
     this.#lastTick = tick;
-    // The same fields are chosen in each round, or a large write would push its own counts out of memory.
-    const most = Math.max(0, ...putBacks.slice(0, MAX_TRACKED_FIELDS / 2).map((revert) => this.#countOne(revert)));
+    // Count only the first fields, so that a write with many fields cannot evict its own counts.
+    const most = Math.max(0, ...reverts.slice(0, MAX_TRACKED_FIELDS / 2).map((revert) => this.#countOne(revert)));
     if (most >= MAX_REPEATS) this.#raise();
     return most;
   }
 
-  /** Whether a change is only the next round of a fight. With many rivals, that need not touch this key's own field. */
+  /**
+   * Whether a change is just the next round of the fight. With many rivals, the change may be to a field of another
+   * key.
+   */
   isPartOf(change: Change): boolean {
     const object = objectOf(change);
     if (!this.isFighting || !object) return false;
     const title = objectTitle(object, change.cluster);
     const contested = this.#contested().filter(({ field }) => splitField(field).object === title);
     if (contested.length === 0) return false;
-    // Which part of a Secret's data has changed does not show.
+    // Only a Secret's metadata is watched, so we cannot see which of its keys changed.
     if (change.origin !== undefined || change.after?.whole === false) return true;
     const fields = fieldsOf(change);
     if (contested.some(({ field }) => fields.includes(field))) return true;
@@ -137,7 +140,8 @@ export class FightDetector {
     const now = this.#clock.now();
     const earlier = this.#revertCounts.get(revert.field);
     const gap = now - (earlier?.at ?? -Infinity);
-    // Somebody who adds something else each time is making requests, and taking those away is the answer.
+    // A writer that adds a different value each time is submitting requests. Removing those is processing them, not
+    // fighting.
     const isSame = earlier?.removed === undefined || revert.removed === undefined || earlier.removed === revert.removed;
     const count =
       earlier && isSame && (earlier.count >= MAX_REPEATS || gap < MAX_REVERT_INTERVAL) ? earlier.count + 1 : 1;

@@ -1,19 +1,19 @@
-// The numbers of guarantee 5.
+// The limits of guarantee 5 in docs/guarantees.md.
 
 import type { FieldChange } from '../../model/changed-fields.ts';
 import { doubling } from '../../model/clock.ts';
 import { isList, isRecord, member } from '../../model/json.ts';
 
-/** How many repeats in a row, or how many times that a field is put back, make a loop. */
+/** This many consecutive repeats, or reverts of one field, are a loop. */
 export const MAX_REPEATS = 10;
-/** How many runs that only take steps, or only create, make a loop, beside those that the object asks for. */
+/** This many runs of rank `step` or `create` are a loop. A count in the object's spec raises the limit. */
 export const MAX_ADVANCES = 256;
 export const LONGEST_PAUSE = 30_000;
 const FIRST_PAUSE = 100;
 
 /** Kubernetes supports no more Nodes than this, so a larger number is hardly a count of things to make. */
 const LARGEST_COUNT = 5000;
-/** The last words of fields whose numbers are identifiers or amounts, and so count nothing. */
+/** A field whose name ends in one of these words holds an identifier or an amount, not a count of objects. */
 const NO_COUNT = new Set(
   `port ports id ids uid gid user group mode version revision priority weight percent percentage mtu ttl iops
    ms millis milliseconds seconds minutes hours days timeout interval period delay
@@ -21,12 +21,14 @@ const NO_COUNT = new Set(
 );
 const LAST_WORD = /[A-Z]?[a-z]+$|[A-Z]+$/;
 
-/** The pause after a round of a loop, counted from the round that reached its limit, which is 1. */
+/** Returns the pause after a round of a loop. Round 1 is the one that reached the limit. */
 export function pauseAfter(round: number): number {
   return round < 1 ? 0 : doubling(round, FIRST_PAUSE, LONGEST_PAUSE);
 }
 
-/** The most things that an object's spec may be asking for: its largest count, such as `replicas`, or longest list. */
+/**
+ * Estimates how many things a spec asks for: its largest count, such as `replicas`, or the length of its longest list.
+ */
 export function requestedCountOf(object: unknown): number {
   return largestCount(member(object, 'spec'));
 }

@@ -3,7 +3,7 @@ import type { Diagnosis } from '../../model/finding.ts';
 import type { Subject } from '../report/findings.ts';
 import { objectOf } from '../run/fields.ts';
 import type { Run } from '../run/run.ts';
-import type { Author, Trail } from '../run/trail.ts';
+import type { Author, WriteRecord } from '../run/write-record.ts';
 import type { RecentCreations } from './recent-creations.ts';
 import { type Responder, FeedbackDetector } from './feedback-detector.ts';
 import { FightDetector } from './fight-detector.ts';
@@ -13,9 +13,9 @@ import type { LoopGuards } from './loop-guards.ts';
 import { SpinDetector } from './spin-detector.ts';
 import { WriteHistory } from './write-history.ts';
 
-/** A key, as its guard sees it. */
+/** The part of a key that its LoopGuard uses. */
 export interface GuardedKey extends Author, Subject {
-  /** The time until which its guard holds its next run back has changed. */
+  /** Called when the guard's `heldUntil` has changed. */
   holdChanged(): void;
 }
 
@@ -31,7 +31,10 @@ const IMMEDIATE_REQUEUE: Diagnosis = {
   remedy: 'ask for no timer once its time has passed; a read through ctx needs none, since a change wakes the key',
 };
 
-/** Guards one key against loops: it ranks the key's writes, keeps its `spin` and `fight` findings true, and paces it. */
+/**
+ * Protects one key against loops. It ranks the key's writes, raises and clears its `spin` and `fight` findings, and
+ * delays its runs.
+ */
 export class LoopGuard implements Responder {
   readonly key: GuardedKey;
   readonly history: WriteHistory;
@@ -39,21 +42,25 @@ export class LoopGuard implements Responder {
   /** When it last wrote, as a tick and on the clock. */
   lastTick: number;
   lastAt: number;
-  /** It has done more than answer one outside change, so its history is worth keeping. */
+  /**
+   * Set once the key has written in more than one run, or was woken by our own writes. Other guards are dropped early.
+   */
   isLongLived = false;
   readonly #loopGuards: LoopGuards;
   #fight: FightDetector | undefined;
   #creationDepth: CreationDepth | undefined;
   #firstRunAt = 0;
   #hasWritten = false;
-  /** How many runs in a row have asked for the next at once. */
+  /** The number of consecutive runs that asked to be requeued with no delay. */
   #immediateRequeues = 0;
-  /** The streams of outside changes that it has answered since it last broke new ground. */
+  /**
+   * The detectors that have counted this key's runs since it last wrote to an object that it had not touched recently.
+   */
   readonly #answered = new Set<FeedbackDetector>();
-  /** Those of them that hold its next run back. */
+  /** The detectors that are delaying the key's next run. */
   readonly #holding = new Set<FeedbackDetector>();
   #trigger: FeedbackDetector | undefined;
-  /** The reasons for a `spin` finding, by who gave them. */
+  /** The current reasons for a `spin` finding, by the detector that reported each. */
   readonly #spins = new Map<object, Diagnosis>();
 
   constructor(loopGuards: LoopGuards, key: GuardedKey) {
@@ -77,16 +84,17 @@ export class LoopGuard implements Responder {
     return this.#spins.size > 0 || (this.#fight?.isFighting ?? false);
   }
 
-  /** Until when the key's next run must wait, apart from the pause after its last. */
+  /** The earliest time of the key's next run. The pause after its last run is separate. */
   get heldUntil(): number {
     return Math.max(this.#firstRunAt, ...[...this.#holding].map(({ heldUntil }) => heldUntil));
   }
 
-  /** A run is about to write for the first time. It gives the run's tick. */
+  /** Called before a run's first write. Returns the run's tick. */
   beginWriting({ causes, subject }: Run): number {
     const isInside = causes.writeRecords.length > 0;
     this.isLongLived ||= this.#hasWritten || isInside;
-    // A key that rewrites its own spec must not raise its own allowance.
+    // Take the count from the spec only after an outside change, so that a key cannot raise its own limit by editing
+    // its spec.
     if (!this.#hasWritten || causes.beginChain || causes.chains.some(({ since }) => since > this.lastTick))
       this.history.requestedCount = requestedCountOf(subject?.object);
     this.#hasWritten = true;
@@ -105,8 +113,8 @@ export class LoopGuard implements Responder {
     if (run) this.history.noteSeen((uid) => run.observations.has(uid), tick);
   }
 
-  /** The key's object has just been made by a run of this operator. */
-  noteCreatedBy({ guard }: Trail): void {
+  /** Called when the key's object has just been created by a run of this operator. */
+  noteCreatedBy({ guard }: WriteRecord): void {
     this.#creationDepth = new CreationDepth((guard.#creationDepth ??= new CreationDepth()));
     this.isLongLived = true;
     this.#firstRunAt = this.#creationDepth.reserveStartTime(this.#loopGuards.clock.now());
@@ -118,14 +126,18 @@ export class LoopGuard implements Responder {
   }
 
   /** Whether a write of this operator, or a rival's change, is only the next round of a loop that is being paced. */
-  isPartOfLoop(change: Change | undefined, trail: Trail | undefined): boolean {
-    if (trail && this.isSpinning && this.spin.isPartOf(trail.chain(change && objectOf(change)?.metadata.uid)))
+  isPartOfLoop(change: Change | undefined, writeRecord: WriteRecord | undefined): boolean {
+    if (
+      writeRecord &&
+      this.isSpinning &&
+      this.spin.isPartOf(writeRecord.chain(change && objectOf(change)?.metadata.uid))
+    )
       return true;
-    if (change && !trail && this.spin.keepsCreating && this.history.isUpdateOfCreation(change)) return true;
+    if (change && !writeRecord && this.spin.keepsCreating && this.history.isUpdateOfCreation(change)) return true;
     return change !== undefined && (this.#fight?.isPartOf(change) ?? false);
   }
 
-  /** Takes in a change of an echo that is on trial. It gives whether the key's next run is held back for it. */
+  /** Passes a change to a detector that is testing for feedback. Returns whether the key's next run is delayed. */
   hold(detector: FeedbackDetector | undefined = this.#trigger): boolean {
     detector?.observe(this);
     if (!detector?.isHolding) return false;
@@ -144,13 +156,13 @@ export class LoopGuard implements Responder {
     for (const detector of this.#holding) detector.answered();
   }
 
-  /** Takes in a run that has ended, and gives how long the next must wait. */
+  /** Records a run that has ended, and returns how long the next run must wait. */
   recordRun(run: Run): number {
     return Math.max(this.#checkRequeue(run), this.#checkWrites(run));
   }
 
-  #checkRequeue({ wakesAtOnce, trail }: Run): number {
-    const advances = trail?.rank === 'progress' || trail?.rank === 'create';
+  #checkRequeue({ wakesAtOnce, writeRecord: writeRecord }: Run): number {
+    const advances = writeRecord?.rank === 'progress' || writeRecord?.rank === 'create';
     this.#immediateRequeues = wakesAtOnce && !advances ? this.#immediateRequeues + 1 : 0;
     if (wakesAtOnce) [this.isLongLived, this.lastTick] = [true, this.#loopGuards.tick()];
     const excess = this.#immediateRequeues - MAX_ADVANCES - this.history.requestedCount + 1;
@@ -159,20 +171,23 @@ export class LoopGuard implements Responder {
   }
 
   #checkWrites(run: Run): number {
-    const { trail, causes } = run;
-    this.noteSeen(run, trail?.tick);
+    const { writeRecord: writeRecord, causes } = run;
+    this.noteSeen(run, writeRecord?.tick);
     if (this.#creationDepth) this.#reportSpin(this.#creationDepth, undefined);
-    const putBacks = trail?.putBacks.length ? this.#fightDetector().count(trail) : 0;
-    if (putBacks <= 1) this.#countFeedback(run);
-    if (!trail?.decisive.length) return 0;
-    this.#loopGuards.noteChain(trail.incoming.began);
-    // Two keys that undo each other's work are fighting, whoever caused the run.
-    if (putBacks > 1) return pauseAfter(putBacks - MAX_REPEATS + 1);
+    const reverts = writeRecord?.reverts.length ? this.#fightDetector().count(writeRecord) : 0;
+    if (reverts <= 1) this.#countFeedback(run);
+    if (!writeRecord?.decisive.length) return 0;
+    this.#loopGuards.noteChain(writeRecord.incoming.began);
+    // Repeated reverts are paced as a fight, and not also reported as a spin.
+    if (reverts > 1) return pauseAfter(reverts - MAX_REPEATS + 1);
     const { requestedCount, objectCount } = this.history;
-    return this.spin.recordRun(trail, causes, { create: requestedCount, step: 4 * (requestedCount + objectCount) });
+    return this.spin.recordRun(writeRecord, causes, {
+      create: requestedCount,
+      step: 4 * (requestedCount + objectCount),
+    });
   }
 
-  /** Forgets what it wrote before the tick, and the streams of changes that have ended. */
+  /** Forgets the writes before the tick, and the detectors that have become idle. */
   forgetBefore(tick: number): void {
     this.history.forgetBefore(tick);
     for (const detector of this.#answered) if (detector.isIdle) this.#answered.delete(detector);
@@ -187,15 +202,15 @@ export class LoopGuard implements Responder {
     for (const reason of this.#spins.keys()) this.#reportSpin(reason, undefined);
   }
 
-  #countFeedback({ trail, causes, subject }: Run): void {
-    const wrote = trail !== undefined && trail.decisive.length > 0 && !trail.countsDown;
-    if (trail?.touchedNewObject && this.isLongLived) {
+  #countFeedback({ writeRecord: writeRecord, causes, subject }: Run): void {
+    const wrote = writeRecord !== undefined && writeRecord.decisive.length > 0 && !writeRecord.countsDown;
+    if (writeRecord?.touchedNewObject && this.isLongLived) {
       for (const { guard } of [{ guard: this }, ...causes.writeRecords]) guard.#resetFeedback();
       return;
     }
     const answer = {
-      creates: trail?.creates === 'seen',
-      deletes: trail?.deletes ?? false,
+      creates: writeRecord?.creates === 'seen',
+      deletes: writeRecord?.deletes ?? false,
       requestedCount: this.history.requestedCount,
     };
     const count = (detector: FeedbackDetector | undefined, change?: Change): void => {
@@ -209,7 +224,7 @@ export class LoopGuard implements Responder {
     for (const change of wrote ? (causes.changes ?? []) : []) {
       // A new object is new work, unless all that its run does is to delete it again.
       const isNewWork =
-        !change.before && objectOf(change)?.metadata.uid === subject?.object.metadata.uid && !trail?.deletes;
+        !change.before && objectOf(change)?.metadata.uid === subject?.object.metadata.uid && !writeRecord?.deletes;
       if (isNewWork || this.#loopGuards.writeRecordBehind(change)) continue;
       const detector = this.#loopGuards.feedback.open(change, answer.deletes);
       if (!counted.has(detector)) count(detector, change);
@@ -233,6 +248,6 @@ export class LoopGuard implements Responder {
   #reportSpin(reason: object, diagnosis: Diagnosis | undefined): void {
     if (diagnosis) this.#spins.set(reason, diagnosis);
     else if (!this.#spins.delete(reason)) return;
-    this.#loopGuards.findings.settle(this.key, ['spin'], [...this.#spins.values()]);
+    this.#loopGuards.findings.replace(this.key, ['spin'], [...this.#spins.values()]);
   }
 }

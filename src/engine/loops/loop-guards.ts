@@ -3,7 +3,7 @@ import type { Change } from '../../cache/tracking.ts';
 import type { Cancel, Clock } from '../../model/clock.ts';
 import type { StoredObject } from '../../model/object.ts';
 import type { Findings } from '../report/findings.ts';
-import { Trail } from '../run/trail.ts';
+import { WriteRecord } from '../run/write-record.ts';
 import { RecentCreations } from './recent-creations.ts';
 import { LONGEST_ROUND } from './feedback-detector.ts';
 import { FeedbackDetectors } from './feedback-detectors.ts';
@@ -13,7 +13,10 @@ const SWEEP_INTERVAL = 120_000;
 /** While a chain goes on, what it wrote is remembered for this many sweeps, which is an hour. */
 const MAX_SWEEPS_REMEMBERED = 30;
 
-/** The guards of the keys that have written lately, and what they share. All controllers of a process have the same. */
+/**
+ * Holds the LoopGuard of each key that has written recently. One instance serves all controllers, since a loop can span
+ * several.
+ */
 export class LoopGuards {
   readonly clock: Clock;
   readonly findings: Findings;
@@ -57,9 +60,12 @@ export class LoopGuards {
     this.#guards.delete(key);
   }
 
-  /** The run of this operator that made a change, or that began the deletion which the change carries on. */
-  writeRecordBehind({ origin, before }: Change): Trail | undefined {
-    return origin instanceof Trail ? origin : this.recentCreations.byUid.get(uidOf(before) ?? '')?.deletedBy;
+  /**
+   * Returns the record of our run that made a change. Later stages of a deletion belong to the run that began the
+   * deletion.
+   */
+  writeRecordBehind({ origin, before }: Change): WriteRecord | undefined {
+    return origin instanceof WriteRecord ? origin : this.recentCreations.byUid.get(uidOf(before) ?? '')?.deletedBy;
   }
 
   /** Somebody else has created an object, perhaps in answer to a write of ours. */
@@ -78,11 +84,13 @@ export class LoopGuards {
     this.feedback.close();
   }
 
-  /** Most keys write once and come to rest. Their guards go soon, so that a large start takes no more memory. */
+  /**
+   * Drops the guards of keys that wrote once and became idle, so that a start with many objects needs little memory.
+   */
   #dropShortLived(): void {
     const now = (this.#shortLivedDroppedAt = this.clock.now());
     for (const [key, { isLongLived, lastAt }] of this.#guards)
-      if (!isLongLived && key.atRest && now - lastAt > LONGEST_ROUND) this.drop(key);
+      if (!isLongLived && key.isIdle && now - lastAt > LONGEST_ROUND) this.drop(key);
     this.feedback.forgetIdle();
   }
 
@@ -95,7 +103,7 @@ export class LoopGuards {
     this.#oldestChain = Infinity;
     this.#dropShortLived();
     for (const [key, guard] of this.#guards) {
-      if (guard.lastTick < horizon && key.atRest && !guard.hasFinding) this.drop(key);
+      if (guard.lastTick < horizon && key.isIdle && !guard.hasFinding) this.drop(key);
       else guard.forgetBefore(horizon);
     }
     this.recentCreations.forgetBefore(horizon);

@@ -1,19 +1,28 @@
-import type { Trail } from '../run/trail.ts';
+import type { WriteRecord } from '../run/write-record.ts';
 
 /** The creation of an object. */
 export interface CreationRecord {
   readonly at: number;
   /** The history of the key that made it, if this operator did. */
   readonly creator?: object;
-  /** It was made only to replace its like, or to be ignored. */
+  /**
+   * Set if the object replaced one that the same chain deleted, or if the key never read the previous object that it
+   * created.
+   */
   readonly isRepeat: boolean;
-  /** An earlier run of the same key has lately made another of its kind. */
+  /** Set if an earlier run of the same key recently created another object of this kind. */
   readonly isOfSeries: boolean;
-  /** The run that has begun to delete it. What others then do to finish that belongs to the run's chain. */
-  deletedBy?: Trail;
+  /**
+   * The run that began to delete the object. Later changes, such as the removal of finalizers, belong to that run's
+   * chain.
+   */
+  deletedBy?: WriteRecord;
 }
 
-/** The objects that have been created lately, so that a chain cannot count them as progress. All keys share it. */
+/**
+ * The recently created objects. Writing to them or deleting them does not count as `progress`. All keys share this
+ * record.
+ */
 export class RecentCreations {
   readonly byUid = new Map<string, CreationRecord>();
   /** When an object of each name was last deleted by the chain that had made it. */
@@ -23,7 +32,7 @@ export class RecentCreations {
     return this.byUid.size + this.deletedNames.size === 0;
   }
 
-  /** The object's birth, if that was no earlier than the tick. */
+  /** Returns the object's creation record, if it was created at or after the tick. */
   since(tick: number, uid: string | undefined): CreationRecord | undefined {
     const creationRecord = uid === undefined ? undefined : this.byUid.get(uid);
     return creationRecord && creationRecord.at >= tick ? creationRecord : undefined;

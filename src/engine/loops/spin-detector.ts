@@ -2,7 +2,7 @@ import type { Cancel, Clock } from '../../model/clock.ts';
 import type { Diagnosis } from '../../model/finding.ts';
 import type { Causes } from '../run/causes.ts';
 import { summarizeNames, splitField } from '../run/fields.ts';
-import type { Author, Trail } from '../run/trail.ts';
+import type { Author, WriteRecord } from '../run/write-record.ts';
 import type { Chain } from './chain.ts';
 import { MAX_ADVANCES, pauseAfter, MAX_REPEATS } from './limits.ts';
 
@@ -17,7 +17,7 @@ interface Spin {
   readonly round: number;
   /** When the loop may have its next round, on the clock. */
   readonly nextRound: number;
-  /** It creates objects, and so may rest between two rounds. */
+  /** Set if the loop creates objects. Its key may then be idle between rounds, while it waits for a child. */
   readonly waits: boolean;
 }
 
@@ -26,10 +26,10 @@ const CHECK_INTERVAL = 1000;
 /** The pause has reached its longest after this many rounds. */
 const COUNTED_ROUNDS = 12;
 
-/** Keys that keep waking each other. It ends when they have all come to rest. */
+/** A group of keys that keep waking each other. Their spin ends when all of them are idle. */
 class Cycle {
   readonly members = new Set<SpinDetector>();
-  /** Until then it counts as going on, though its keys rest. */
+  /** Until this time the spin continues even if all keys are idle. */
   busyUntil = 0;
   readonly #clock: Clock;
   #timer: Cancel | undefined;
@@ -42,7 +42,7 @@ class Cycle {
     this.#timer ??= this.#clock.after(CHECK_INTERVAL, () => {
       this.#timer = undefined;
       const members = [...this.members];
-      if (this.#clock.now() <= this.busyUntil || members.some(({ author }) => !author.atRest)) this.keepChecking();
+      if (this.#clock.now() <= this.busyUntil || members.some(({ author }) => !author.isIdle)) this.keepChecking();
       else for (const member of members) member.end();
     });
   }
@@ -53,17 +53,17 @@ class Cycle {
   }
 }
 
-/** Notices when one key is part of a chain that has passed a limit and keeps coming back to it. */
+/** Detects that a chain keeps returning to one key after it has passed a limit. */
 export class SpinDetector {
   readonly author: Author;
   readonly #clock: Clock;
   readonly #report: (diagnosis: Diagnosis | undefined) => void;
-  /** For each rank, the ticks of the key's latest runs that the operator alone has caused. */
+  /** For each rank, the ticks of the key's latest runs that no outside change caused. */
   readonly #rounds: Record<LimitedRank, number[]> = { repeat: [], step: [], create: [] };
   /** The other keys whose writes have lately made this one write. */
   #wakers = new Set<SpinDetector>();
   #isClosed = false;
-  /** How many times in a row its own write has made it write. */
+  /** The number of consecutive writing runs that the key's own write woke. */
   #ownRounds = 0;
   #cycle: Cycle | undefined;
   #spin: Spin | undefined;
@@ -81,7 +81,7 @@ export class SpinDetector {
     return this.#spin !== undefined;
   }
 
-  /** It is being paced for a loop that creates objects. */
+  /** Whether the key is paced for a loop that creates objects. */
   get keepsCreating(): boolean {
     return this.#spin?.waits ?? false;
   }
@@ -91,15 +91,15 @@ export class SpinDetector {
     return [...(this.#cycle?.members ?? [])].filter((member) => member !== this).map(({ author }) => author);
   }
 
-  /** Takes in a run that has written, and gives how long the next must wait. */
-  recordRun(trail: Trail, causes: Causes, allowance: Record<'step' | 'create', number>): number {
-    const { rank, incoming, tick } = trail;
+  /** Records a run that wrote something, and returns how long the next run must wait. */
+  recordRun(writeRecord: WriteRecord, causes: Causes, allowance: Record<'step' | 'create', number>): number {
+    const { rank, incoming, tick } = writeRecord;
     this.#noteWakers(causes);
-    if (rank === 'progress' && trail.advancedAlone) this.end();
+    if (rank === 'progress' && writeRecord.advancedAlone) this.end();
     if (rank === 'progress' || rank === 'setup') return 0;
-    const chain = trail.chain();
+    const chain = writeRecord.chain();
     const rounds = this.#rounds[rank];
-    // A chain that began after the last round is new work, whatever else has woken the key with it.
+    // A chain that began after the last round is new work, even if an older chain woke the key too.
     const isNewWork = incoming.lastBegan !== incoming.began && incoming.lastBegan > (rounds.at(-1) ?? Infinity);
     if (incoming.isOutside || (rank !== 'repeat' && isNewWork))
       return this.#continuesSpin(chain, rank) ? this.#pause : 0;
@@ -117,7 +117,7 @@ export class SpinDetector {
     if (!cycle) return 0;
 
     // A loop that creates may wait in each round for a child, or for a deletion to finish.
-    const waits = trail.creates !== undefined;
+    const waits = writeRecord.creates !== undefined;
     cycle.busyUntil = Math.max(
       cycle.busyUntil,
       this.#clock.now() + CHECK_INTERVAL + (waits ? pauseAfter(excess) + 2 * rest : 0),
@@ -130,7 +130,7 @@ export class SpinDetector {
       nextRound: this.#clock.now() + pauseAfter(excess),
       waits,
     };
-    this.#report(diagnose(trail, rank, limit));
+    this.#report(diagnose(writeRecord, rank, limit));
     return this.#pause;
   }
 
@@ -156,7 +156,10 @@ export class SpinDetector {
     this.#spin = undefined;
   }
 
-  /** A loop may go on through the key's successor, such as a child that is remade, so its wakers are kept. */
+  /**
+   * Keeps the links to the keys that woke this one. A loop can pass through a deleted key, as when a child is
+   * recreated.
+   */
   close(): void {
     this.end();
     this.#isClosed = true;
@@ -164,7 +167,10 @@ export class SpinDetector {
     this.#wakers = new Set(wakers.filter((waker) => !waker.#isClosed).slice(-MAX_WAKERS));
   }
 
-  /** The runs of outside changes do not put the loop's next round off, since that round shows whether it still spins. */
+  /**
+   * The time left until the loop's next round. Runs for outside changes do not extend it, because that round shows
+   * whether the key still spins.
+   */
   get #pause(): number {
     return Math.max(0, (this.#spin?.nextRound ?? 0) - this.#clock.now());
   }
@@ -184,7 +190,10 @@ export class SpinDetector {
     for (const waker of this.#wakers) if (this.#wakers.size > MAX_WAKERS) this.#wakers.delete(waker);
   }
 
-  /** Gives nothing for a key that is only downstream of a loop. That one is not to blame, and is paced with the loop. */
+  /**
+   * Returns undefined if the key is woken by a loop but is not part of it. Such a key gets no finding, and slows down
+   * with the loop.
+   */
   #findCycle(): Cycle | undefined {
     const path = this.#pathBackToItself() ?? (this.#ownRounds >= MAX_REPEATS ? [this] : undefined);
     if (!path) return undefined;
@@ -217,7 +226,7 @@ function windowStart(rank: LimitedRank, chain: Chain): number {
   return Math.max(chain.began, chain.progressedAt, rank === 'step' ? chain.createdAt : 0);
 }
 
-function diagnose({ decisive, creates }: Trail, rank: LimitedRank, limit: number): Diagnosis {
+function diagnose({ decisive, creates }: WriteRecord, rank: LimitedRank, limit: number): Diagnosis {
   const deepest = Math.max(...decisive.slice(0, 1000).map(({ depth }) => depth));
   const fields = decisive.filter(({ depth }) => depth === deepest).map(({ field }) => field);
   const created = decisive.map(({ field }) => splitField(field)).filter(({ path }) => path === '');

@@ -17,20 +17,23 @@ export interface WriteContext {
   readonly incoming: IncomingChains;
   /** The object that the run is for. */
   readonly subject: StoredObject | undefined;
-  /** No other key's write has caused the run. */
+  /** True if no write of another key caused the run. */
   readonly followsItself: boolean;
   /** The key is being paced for a spin. */
   readonly isSpinning: boolean;
 }
 
-/** What a write amounts to for one field, or for the existence of an object. */
+/** The rank of a write to one field, or of a creation or deletion. */
 export interface RankedWrite {
   readonly rank: Rank;
   /** The field, as findings name it. */
   readonly field: string;
   /** The depth of the chain that it belongs to. */
   readonly depth: number;
-  /** It goes back to a value that only outside changes lead to, so the key has begun its work again. */
+  /**
+   * Set if the field returns to a value that it only gets after an outside change, which means that the key has
+   * restarted its work.
+   */
   readonly isRestart?: boolean;
   /** The key wrote this same value last time. */
   readonly isRevert?: boolean;
@@ -42,17 +45,19 @@ interface Creation {
   readonly at: number;
   /** Whether a later run has read or deleted the object. */
   isSeen: boolean;
-  /** The creation before this one was ignored by the same chain. */
+  /** Set if the same chain never read the object that it created before this one. */
   readonly followsIgnored: boolean;
   readonly depth: number;
 }
 
-/** A field or an object that has a time in its name is new in name only. */
+/** Matches timestamps in names. Names that differ only in a timestamp count as the same name. */
 const TIME = /\d{4}-?\d\d-?\d\dT[\d:._-]+Z?|\d{10,}/g;
 
-/** What one key has lately written. It ranks each write against that, and against the chains that caused the run. */
+/**
+ * One key's recent writes. Each new write is ranked by comparing it with these and with the chains that caused the run.
+ */
 export class WriteHistory {
-  /** The most things that the key's object asks for. */
+  /** The largest count in the reconciled object's spec, such as `replicas`. */
   requestedCount = 0;
   readonly #recentCreations: RecentCreations;
   readonly #objects = new Map<string, { at: number; readonly fields: Map<string, FieldHistory> }>();
@@ -76,7 +81,7 @@ export class WriteHistory {
     return before !== undefined && this.#recentCreations.byUid.get(uidOf(after) ?? '')?.creator === this;
   }
 
-  /** Whether the key's last creation of this kind was never looked at. */
+  /** Whether no later run has read the last object of this kind that the key created. */
   ignoresCreation(object: StoredObject, cluster: Change['cluster']): boolean {
     return this.#creations.get(kindTitle(object, cluster))?.isSeen === false;
   }
@@ -137,7 +142,7 @@ export class WriteHistory {
       fields.set(path, history);
       const digest = digestOf(change.after);
       const isRevert = path === change.path && history.isLast(digest);
-      // While a loop is being paced, an outside change may carry it on through the fields that it is known to rewrite.
+      // While the key is paced, the fields that its loop rewrites still count as repeats after an outside change.
       const isLooping = write.isSpinning && history.depth >= MAX_REPEATS;
       const isNew = !isLooping && history.at < deepest.since;
       if (isNew) history.forgetValues();
@@ -174,8 +179,9 @@ function familyOf(object: StoredObject, cluster: Change['cluster']): string {
 }
 
 /**
- * The depth of a repeat. A run deepens a chain only if all its causes are that deep. When an outside change is among
- * them, a field keeps the depth that it had: so such changes neither hide a loop, nor pass it on to other fields.
+ * Returns the depth of a repeated write. The depth grows only if every cause of the run is that deep. If an outside
+ * change is among the causes, the field keeps its previous depth. So outside changes cannot hide a loop, or spread it
+ * to other fields.
  */
 function depthAfter({ shallowest, deepest }: IncomingChains, before: number): number {
   return Math.max(shallowest.depth + 1, Math.min(before, deepest.depth));

@@ -2,7 +2,7 @@ import { type Cancel, type Clock, doubling } from '../../model/clock.ts';
 import { type LogFields, type Logger, loggerOf, type LogLevel } from '../../model/log.ts';
 import { TokenBucket } from './token-bucket.ts';
 
-/** Where lines go in the end. */
+/** The destination of log lines. */
 export interface LogSink {
   enabled(level: LogLevel): boolean;
   write(level: LogLevel, message: string, fields: LogFields): void;
@@ -26,14 +26,14 @@ interface Group {
 
 const FIRST_SUMMARY = 10_000;
 const LONGEST_INTERVAL = 3_600_000;
-/** A line that has not come for this long is news again. */
+/** A line that has not occurred for this long is written again in full. */
 const FORGET_AFTER = 600_000;
 const MAX_GROUPS = 5000;
 const MAX_MESSAGE = 4000;
 
 /**
- * A log that no fault can flood. A repeated line is written once, and then as a count at growing intervals. Lines that
- * all differ draw on a budget, one for each level and one for findings, so that noise cannot crowd out what matters.
+ * A log with a bounded rate. A repeated line is written once, and then as a count at growing intervals. Distinct lines
+ * are rate-limited for each level, and findings have their own limit, so that other lines cannot crowd them out.
  */
 export class BoundedLog {
   /** For the runtime's own lines, which are repeats if their messages are equal. */
@@ -59,12 +59,12 @@ export class BoundedLog {
     return !this.#closed && this.#sink.enabled(level);
   }
 
-  /** Writes a line, unless it repeats one that had the same `sameness`. */
+  /** Writes a line, unless a recent line had the same `dedupeKey`. */
   write(line: Line, dedupeKey: string): void {
     if (this.enabled(line.level)) this.#admit(line, `${line.level} ${dedupeKey.slice(0, MAX_MESSAGE)}`, true);
   }
 
-  /** Writes the counts that are still owed, and then nothing more. */
+  /** Writes the pending counts of repeated lines, and drops all later lines. */
   close(): void {
     for (const group of Array.from(this.#groups.values())) this.#summarize(group);
     this.#closed = true;

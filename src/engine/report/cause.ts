@@ -1,6 +1,6 @@
 import type { ObjectName } from '../../model/object.ts';
 
-/** A message less whatever varies from object to object or from time to time, so that one cause gives one text. */
+/** Replaces the names, numbers and paths in a message with `*`, so that errors with the same cause compare equal. */
 export function causeOf(message: string, about: Partial<ObjectName> = {}): string {
   const names = [about.name, about.namespace].filter((name) => name !== undefined && name !== '');
   const varies = (word: string): boolean =>

@@ -21,7 +21,7 @@ const EVENT: ServedKind = {
   subresources: {},
 };
 
-/** Who tells of what, and under which lease. */
+/** The object that an Event is about, and the controller and lease under which it is sent. */
 export interface EventSource {
   readonly cluster: Cluster;
   readonly object: StoredObject;
@@ -48,7 +48,9 @@ const MAX_SERIES = 25;
 const MAX_QUEUED = 1000;
 const MAX_MESSAGE = 1024;
 
-/** Sends Kubernetes Events. They are a courtesy: what cannot be sent is dropped, and holds up nothing. */
+/**
+ * Sends Kubernetes Events in the background, like client-go's EventRecorder. An Event that cannot be sent is dropped.
+ */
 export class Events {
   readonly #queues = new WeakMap<Cluster, EventQueue>();
 
@@ -60,7 +62,7 @@ export class Events {
     queue.record(source, event);
   }
 
-  /** Resolves when none waits to be sent to this cluster. */
+  /** Resolves when this cluster's queue of Events is empty. */
   async sent(cluster: Cluster): Promise<void> {
     await this.#queues.get(cluster)?.sending;
   }
@@ -126,7 +128,7 @@ class EventQueue {
   }
 
   async #send(series: Series): Promise<void> {
-    const { deps, reach } = this.#cluster;
+    const { deps, reachability: reach } = this.#cluster;
     if (reach.outage !== undefined || series.heldLease?.holds() === false) return;
     const { metadata, fields, count } = series;
     const latest = { count, lastTimestamp: timestamp(deps.clock.now()) };
@@ -135,7 +137,7 @@ class EventQueue {
         await sendWrite(deps.http, { verb: 'patch', target: { kind: EVENT, ...metadata }, body: latest });
         return;
       } catch (error) {
-        // Events expire.
+        // A 404 means that the Event has expired, so it is created again.
         if (!hasCode(error, 404)) throw error;
         if (series.heldLease?.holds() === false) return;
       }

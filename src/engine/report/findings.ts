@@ -8,20 +8,20 @@ import type { BoundedLog } from './bounded-log.ts';
 import { causeOf } from './cause.ts';
 import type { Events } from './events.ts';
 
-/** Whom a finding can be about: a key, or a controller's view of a kind. */
+/** What a finding is about: a key, or a controller's watch of its kind. */
 export interface Subject {
   readonly identity: Pick<Finding, 'controller' | 'cluster' | 'kind' | 'namespace' | 'name'>;
-  /** Where its Events go. */
+  /** The object that the finding's Events are attached to. */
   readonly object?: StoredObject | undefined;
   /** The cluster that the object is in. */
   readonly cluster?: Cluster | undefined;
-  /** False once it is another replica's. */
+  /** False once another replica has taken over the key. */
   readonly isOurs?: boolean;
   /** The lease that its Events are written under. */
   readonly heldLease?: HeldLease | undefined;
 }
 
-/** One cause on thousands of keys must not become thousands of requests. */
+/** Limits the Events for one cause, which may affect thousands of keys. */
 const EVENTS_FOR_ONE_CAUSE = 25;
 
 const REASONS: Record<FindingType, string> = {
@@ -83,7 +83,7 @@ export class Findings {
   }
 
   /** Makes these the subject's only findings among the given types. */
-  settle(subject: Subject, types: readonly FindingType[], diagnoses: readonly Diagnosis[] = []): void {
+  replace(subject: Subject, types: readonly FindingType[], diagnoses: readonly Diagnosis[] = []): void {
     if (diagnoses.length === 0 && !this.#held.has(subject)) return;
     for (const type of types) {
       const diagnosis = diagnoses.find(({ finding }) => finding === type);

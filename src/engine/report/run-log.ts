@@ -9,8 +9,8 @@ import { type Subject, titleOf } from './findings.ts';
 const MAX_FIELDS = 8000;
 
 /**
- * A reconciler's logger. Warnings and errors count as repeats across objects, since one fault may strike them all;
- * other lines are repeats only if they are the same in everything.
+ * Creates `ctx.log`. Warnings and errors with the same cause are deduplicated across objects, since one fault often
+ * affects many. Other lines are deduplicated only if they are identical.
  */
 export function runLogger(
   log: BoundedLog,

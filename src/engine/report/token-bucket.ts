@@ -1,4 +1,4 @@
-/** A token bucket: a burst at once, and then one for each interval. */
+/** A rate limiter that allows `burst` tokens at once, and refills one token in each interval. */
 export class TokenBucket {
   readonly #burst: number;
   readonly #interval: number;

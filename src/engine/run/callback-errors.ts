@@ -4,12 +4,13 @@ import type { BoundedLog } from '../report/bounded-log.ts';
 import { causeOf } from '../report/cause.ts';
 import { type Subject, titleOf } from '../report/findings.ts';
 import type { CallbackErrorHandler } from './callbacks.ts';
-import { RunAborted } from './run.ts';
 import type { RunSupervisor } from './run-supervisor.ts';
+import { RunAborted } from './run-state.ts';
 
 /**
- * Deals with the exceptions of one run's callbacks. The first fails the run, if that is still going; the others are
- * logged. A socket or a cached promise may hold this for good, so it lets go of the run when that ends.
+ * Handles uncaught exceptions from callbacks that one run has set. The first one fails the run if it is still in
+ * progress; the others are logged. A long-lived socket may keep this object alive, so it drops its reference to the run
+ * when the run ends.
  */
 export class CallbackErrors {
   readonly #log: BoundedLog;
@@ -34,7 +35,8 @@ export class CallbackErrors {
   readonly onCallbackError: CallbackErrorHandler = (error) => {
     const supervisor = this.#supervisor;
     if (error instanceof RunAborted) return;
-    if (supervisor && !supervisor.run.aborted && !supervisor.run.returned) return supervisor.abort('exception', error);
+    if (supervisor?.run.state.is === 'running' && supervisor.run.state.reconciler !== 'returned')
+      return supervisor.abort('exception', error);
     const redactor = supervisor?.run.redactor ?? new Redactor();
     for (const secret of this.#secrets) redactor.noteSecret(secret);
     const { identity } = this.#subject;

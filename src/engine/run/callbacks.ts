@@ -1,15 +1,17 @@
-// Node ends the process when a timer's or a stream's callback throws. If a reconciler set that callback, only its key
-// should suffer. So each call of a reconciler has an async context, which its callbacks inherit.
+// Node ends the process when a timer's or a stream's callback throws. If a reconciler set that callback, only its key should fail. So each call of a reconciler has an async context, which its callbacks inherit.
 
 // oxlint-disable-next-line no-restricted-imports -- An async context is neither time, randomness nor I/O.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Cancel } from '../../model/clock.ts';
 
-/** Takes an exception that one run's callback has thrown. */
+/** Handles an exception that one run's callback has thrown. */
 export type CallbackErrorHandler = (error: unknown) => void;
 
 const current = new AsyncLocalStorage<CallbackErrorHandler | undefined>();
-/** What a call on `ctx` throws belongs to that run, whoever's callback made the call. */
+/**
+ * Maps each error thrown by a call on `ctx` to the run that owns that `ctx`, even if another run's callback made the
+ * call.
+ */
 const thrownByContext = new WeakMap<object, CallbackErrorHandler>();
 /** Async contexts slow every promise, so they are kept only while somebody listens for uncaught exceptions. */
 let listeners = 0;
@@ -22,7 +24,9 @@ export function followCallbacks(): Cancel {
   };
 }
 
-/** Does work whose callbacks belong to a run; or with no culprit, the runtime's own work. */
+/**
+ * Runs `work` so that exceptions from its callbacks go to the handler. The runtime passes undefined for its own work.
+ */
 export function withErrorHandler<T>(onCallbackError: CallbackErrorHandler | undefined, work: () => T): T {
   return listeners > 0 ? current.run(onCallbackError, work) : work();
 }
@@ -33,7 +37,10 @@ export function assignErrorHandler(error: unknown, onCallbackError: CallbackErro
   return error;
 }
 
-/** Gives an uncaught exception to its run, and says whether there was one. Call it from the listener itself. */
+/**
+ * Passes an uncaught exception to the run that caused it, and returns whether there is such a run. Call it
+ * synchronously from the `uncaughtException` listener.
+ */
 export function blameRun(error: unknown): boolean {
   const onCallbackError = (error instanceof Error ? thrownByContext.get(error) : undefined) ?? current.getStore();
   if (onCallbackError) current.run(undefined, onCallbackError, error);

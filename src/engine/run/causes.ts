@@ -1,8 +1,8 @@
 import type { Change } from '../../cache/tracking.ts';
 import type { Chain } from '../loops/chain.ts';
-import type { Author, Trail } from './trail.ts';
+import type { Author, WriteRecord } from './write-record.ts';
 
-/** How far a cause may cut a key's pause short: not at all, to under a second, or to nothing. */
+/** How much a cause may shorten a key's pause: not at all, to under a second, or to zero. */
 export type Urgency = 'none' | 'soon' | 'now';
 
 const MAX_WRITES = 16;
@@ -10,53 +10,59 @@ const MAX_CHANGES = 32;
 
 /** Why a key is to run: everything that has woken it since its last run began. */
 export class Causes {
-  /** Something other than this operator's writes is among them, apart from updates of the key's new children. */
+  /**
+   * Set if any cause is not a write of this operator. Updates of objects that the key recently created set
+   * `childUpdated` instead.
+   */
   outside = false;
   /** Somebody else has updated an object that the key has lately created. */
   childUpdated = false;
   /** An outside change came while the run was under way, so the run may have acted on that. */
   changedDuringRun = false;
-  /** The resync, and nothing else. */
+  /** Set if the periodic resync is the only cause. */
   resync = false;
-  /** Something has really changed, so the key goes before the backlog. */
+  /** Set if something changed. The key then has priority over resyncs and the initial list. */
   fresh = false;
   urgency: Urgency = 'none';
   /** The first changes that were not the key's own. */
   changes: Change[] | undefined;
-  /** A trigger is among them. */
+  /** Set if a trigger was notified. */
   triggered = false;
-  /** The run has been held back for them once, which is enough. */
+  /** Set once the loop guard has delayed this run. A run is delayed only once. */
   wasHeld = false;
-  /** The key's own latest run, if one of its writes is among them. */
-  own: Trail | undefined;
-  /** The latest writes of other keys that are among them, each with the UID of its object. */
-  #writes: { readonly trail: Trail; readonly uid: string | undefined }[] | undefined;
+  /** The record of the key's latest run whose write woke the key itself. */
+  own: WriteRecord | undefined;
+  /** The latest writes of other keys that woke this key, each with the UID of the written object. */
+  #writes: { readonly writeRecord: WriteRecord; readonly uid: string | undefined }[] | undefined;
 
-  /** Whether they begin a new chain. While a key creates in every run, the answers to its creations do not. */
+  /**
+   * Whether these causes begin a new chain. If a key creates an object in every run, others' updates of those objects
+   * do not begin one.
+   */
   get beginChain(): boolean {
     return this.outside || (this.childUpdated && !this.own?.creates);
   }
 
-  /** The runs of this operator whose writes are among them. */
-  get writeRecords(): Trail[] {
-    return [...new Set(this.#writes?.map(({ trail }) => trail)), ...(this.own ? [this.own] : [])];
+  /** The records of this operator's runs whose writes woke the key. */
+  get writeRecords(): WriteRecord[] {
+    return [...new Set(this.#writes?.map(({ writeRecord }) => writeRecord)), ...(this.own ? [this.own] : [])];
   }
 
   get chains(): Chain[] {
     return [
-      ...(this.#writes?.map(({ trail, uid }) => trail.chain(uid)) ?? []),
+      ...(this.#writes?.map(({ writeRecord, uid }) => writeRecord.chain(uid)) ?? []),
       ...(this.own ? [this.own.chain()] : []),
     ];
   }
 
-  addWrite(key: Author, trail: Trail, uid?: string): void {
-    if (trail.author === key) {
-      if (trail.tick > (this.own?.tick ?? 0)) this.own = trail;
+  addWrite(key: Author, writeRecord: WriteRecord, uid?: string): void {
+    if (writeRecord.author === key) {
+      if (writeRecord.tick > (this.own?.tick ?? 0)) this.own = writeRecord;
       return;
     }
     const writes = (this.#writes ??= []);
-    if (writes.some((write) => write.trail === trail && write.uid === uid)) return;
-    if (writes.push({ trail, uid }) > MAX_WRITES) writes.shift();
+    if (writes.some((write) => write.writeRecord === writeRecord && write.uid === uid)) return;
+    if (writes.push({ writeRecord, uid }) > MAX_WRITES) writes.shift();
   }
 
   addChange(change: Change): void {
@@ -67,7 +73,7 @@ export class Causes {
     if (urgency === 'now' || this.urgency === 'none') this.urgency = urgency;
   }
 
-  /** Takes on the causes of a run that came to nothing, and is to be repeated. */
+  /** Adds the causes of a run that ended on stale data and is being repeated. */
   inherit(earlier: Causes): void {
     this.outside ||= earlier.outside;
     this.childUpdated ||= earlier.childUpdated;

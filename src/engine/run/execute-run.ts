@@ -11,24 +11,27 @@ import { CallScope } from '../context/call-scope.ts';
 import type { ControllerDefinition } from '../define-controller.ts';
 import type { Subject } from '../report/findings.ts';
 import type { Services } from '../services.ts';
-import type { Site } from '../site.ts';
+import type { TargetCluster } from '../target-cluster.ts';
 import { withErrorHandler } from './callbacks.ts';
 import { combineErrors, FINISHED, type Outcome, outcomeOfAbort, outcomeOfThrow, waitsOf } from './outcome.ts';
 import type { Run } from './run.ts';
 
-/** What a key knows of its object's finalizing, from one run to the next. */
+/** How far `finalize` has got for the key's object. It is kept between runs. */
 export interface FinalizeProgress {
   /** The object, as it was when `finalize` was last called for it. */
   readonly object: StoredObject;
-  /** `owed`: `finalize` must run once more, even if the object is no longer held, or gone. */
+  /** `required` means that `finalize` must run once more, even if the finalizer or the whole object is gone. */
   state: 'begun' | 'done' | 'required';
-  /** It is owed for a run that ended late, so only the server knows whether the name is still free. */
+  /**
+   * Set if `finalize` is required because a hung run ended late. The object is then read from the server, since its
+   * name may have been reused.
+   */
   readonly late?: boolean;
 }
 
 /** Where a key's object comes from. */
 export interface ObjectOrigin {
-  readonly site: Site;
+  readonly targetCluster: TargetCluster;
   readonly cluster: Cluster;
   readonly informer: Informer;
 }
@@ -49,11 +52,11 @@ export function modeFor(controller: ControllerDefinition, object: StoredObject):
   return isOurs ? 'finalize' : undefined;
 }
 
-/** One turn of a key, from reading its object to writing what the reconciler left to be written. It never throws. */
+/** Performs one run: reads the object, calls `reconcile` or `finalize`, and writes the conditions. It never throws. */
 export async function executeRun(
   deps: Services,
   controller: ControllerDefinition,
-  { site, cluster, informer }: ObjectOrigin,
+  { targetCluster: targetCluster, cluster, informer }: ObjectOrigin,
   key: RunnableKey,
   run: Run,
 ): Promise<Outcome> {
@@ -61,7 +64,7 @@ export async function executeRun(
   try {
     const kindReader = new KindReader(cluster, informer, run);
     const required = key.finalizing?.state === 'required' ? key.finalizing : undefined;
-    // What the cache has just seen go needs no second look, and its kind may have gone too.
+    // Do not read an object whose deletion the watch has just reported. Its CRD may have been deleted too.
     const isGone = required && !required.late && !key.object;
     const entry = await (isGone
       ? undefined
@@ -74,9 +77,12 @@ export async function executeRun(
     run.subject = subject;
     if (entry) {
       run.observations.add(kindReader, key.name, { metadataOnly: controller.metadataOnly }, [entry]);
-      run.noteSecrets([entry]);
+      run.noteObjects([entry]);
     }
-    const scope = new CallScope({ deps, run, identity: key.identity, object: subject.object, site }, cluster);
+    const scope = new CallScope(
+      { deps, run, identity: key.identity, object: subject.object, targetCluster: targetCluster },
+      cluster,
+    );
     const own = new ReconciledObject(scope, kindReader, controller);
     outcome = await (subject.mode === 'reconcile'
       ? reconcile(controller, scope, own)
@@ -88,8 +94,8 @@ export async function executeRun(
 }
 
 /**
- * The garbage collector may have heard of an object's deletion before our watch has. Making the dependent again would
- * then begin a fight with it, so the server is asked whether the object is still there.
+ * Whether a dependent of the object was just deleted. The garbage collector may know of the owner's deletion before our
+ * watch does, and recreating the dependent would start a fight with it. So the caller reads the owner from the server.
  */
 function hasLostDependent({ object }: RunnableKey, { causes }: Run): boolean {
   if (!object || isDeleting(object)) return false;
@@ -140,14 +146,16 @@ async function finalize(
   const result = await invoke(scope, own, (ctx) => controller.finalize?.(object, ctx));
   if (result !== 'done')
     throw new Error(`finalize must return 'done' once all is cleaned up; until then, call ctx.wait`);
-  // A hung run has ended meanwhile, and may have made something that this one missed.
+  // A hung run has ended meanwhile, and may have created something that this `finalize` missed. Keep the finalizer.
   if (key.finalizing !== finalizing) return FINISHED;
   await own.removeFinalizer();
   finalizing.state = 'done';
   return FINISHED;
 }
 
-/** Calls the reconciler, waits for the calls that it began, and writes its conditions, whatever became of it. */
+/**
+ * Calls the reconciler, waits for its pending calls on `ctx`, and writes its conditions, whether it returned or threw.
+ */
 async function invoke(
   scope: CallScope,
   own: ReconciledObject,
@@ -155,17 +163,17 @@ async function invoke(
 ): Promise<unknown> {
   const { run } = scope;
   run.throwIfRefused('work');
-  run.invoked = true;
+  run.dispatch({ is: 'reconciler-called' });
   let result: { value: unknown } | { error: unknown };
   try {
     result = { value: await withErrorHandler(run.onCallbackError, () => handler(createContext(scope, own))) };
   } catch (error) {
     result = { error };
   }
-  run.returned = true;
+  run.dispatch({ is: 'reconciler-returned' });
   await run.drain();
   const errors = [...(run.stepErrors ?? []), ...('error' in result ? [result.error] : [])];
-  if (run.outdated) errors.push(run.outdated);
+  if (run.state.outdated) errors.push(run.state.outdated);
   if (errors.length > 0) result = { error: combineErrors(errors) };
   for (const { retry } of errors.flatMap((error) => waitsOf(error))) {
     if (retry !== undefined) run.wakeAt = Math.min(run.wakeAt, scope.deps.clock.now() + retry);

@@ -27,14 +27,17 @@ export function fieldName(title: string, path: string): string {
   return `${path || 'the existence'} of ${title}`;
 }
 
-/** Takes such a name apart again. */
+/** The inverse of `fieldName`. */
 export function splitField(field: string): { path: string; object: string } {
   const index = field.lastIndexOf(' of ');
   const path = field.slice(0, index);
   return { path: path === 'the existence' ? '' : path, object: field.slice(index + ' of '.length) };
 }
 
-/** How two states of an object differ, as far as both are known. The empty path is its existence. */
+/**
+ * Returns the changed fields, comparing only metadata if either entry has no more. The empty path stands for creation
+ * or deletion.
+ */
 export function changesBetween(before: Entry | undefined, after: Entry | undefined): FieldChange[] {
   if (!before || !after) return before === after ? [] : [{ path: '', before: !!before, after: !!after }];
   const metadataOnly = !before.whole || !after.whole;

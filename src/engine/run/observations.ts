@@ -16,7 +16,7 @@ export interface Observation {
   readonly position: number;
 }
 
-/** A write of the run whose `before` the server checked, so that the difference from `after` is the run's alone. */
+/** A write of the run that had `before` as its precondition, so the whole difference from `after` is the run's own. */
 export interface OwnChange {
   readonly informer: Informer;
   readonly id: string;
@@ -26,7 +26,7 @@ export interface OwnChange {
   readonly position: number;
 }
 
-/** Records what a run was told, so that it can be checked against the server later. */
+/** Records the results of a run's reads, so that `ctx.confirm` can check them against the server. */
 export class Observations {
   readonly all: Observation[] = [];
   ownChanges: OwnChange[] | undefined;

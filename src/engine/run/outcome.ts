@@ -1,7 +1,7 @@
 import { ApiError } from '../../client/api-error.ts';
 import { messageOf, TerminalError } from '../../model/errors.ts';
 import { type Waiting, waitsIn } from '../../model/waiting.ts';
-import type { RunAborted } from './run.ts';
+import { RunAborted } from './run-state.ts';
 
 /** How a run ended. */
 export type Outcome =
@@ -52,7 +52,10 @@ export function combineErrors(thrown: readonly unknown[]): unknown {
   return having('failed').length > 0 ? joined : new TerminalError(messageOf(joined));
 }
 
-/** An aborted run may have been refused anything, so it has not finished, whatever it says. */
+/**
+ * An aborted run never counts as finished, even if the reconciler returned normally, because its calls may have been
+ * refused.
+ */
 export function outcomeOfAbort(aborted: RunAborted): Outcome {
   if (aborted.by === 'exception') return outcomeOfThrow(aborted.cause);
   return aborted.by === 'deadline' ? { is: 'failed', error: aborted } : { is: 'interrupted' };

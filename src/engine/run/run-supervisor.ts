@@ -1,49 +1,51 @@
 import type { Cancel, Clock } from '../../model/clock.ts';
 import { formatDuration } from '../../model/duration.ts';
 import { type Outcome, outcomeOfAbort } from './outcome.ts';
-import { type AbortCause, type Run, RunAborted } from './run.ts';
+import type { Run } from './run.ts';
+import { type AbortCause, RunAborted } from './run-state.ts';
 
-/** How long an aborted run has to record what it made, and end. */
+/** The grace period: how long an aborted run may still write status before it counts as hung. */
 export const ABORT_GRACE = 10_000;
 
-export interface Supervisor {
-  /** The run needs its worker slot no longer. */
+export interface RunCallbacks {
+  /** Releases the run's worker slot. */
   free(): void;
-  /** It is still going, though its grace is over. */
+  /** Called if the reconciler has not returned when the grace period ends. */
   onHang(): void;
-  /** The key may move on: the run has ended or hangs, and each of its writes has been answered or has timed out. */
+  /**
+   * Called when the key may run again: the run has ended or hangs, and each of its writes was answered or timed out.
+   */
   onRetire(outcome: Outcome): void;
-  /** A run that hung has ended after all. */
+  /** Called when a hung run ends. */
   onLateEnd(): void;
 }
 
-/** Sees one run through, from its deadline to its abort, its grace and its end, whenever that may be. */
+/** Enforces one run's timeout and grace period, and tells the key when the run is retired. */
 export class RunSupervisor {
   readonly run: Run;
   readonly #clock: Clock;
   readonly #timeout: number;
-  readonly #supervisor: Supervisor;
+  readonly #callbacks: RunCallbacks;
   #timer: Cancel;
-  #hangs = false;
 
-  constructor(run: Run, turn: Promise<Outcome>, clock: Clock, timeout: number, supervisor: Supervisor) {
+  constructor(run: Run, execution: Promise<Outcome>, clock: Clock, timeout: number, callbacks: RunCallbacks) {
     this.run = run;
     this.#clock = clock;
     this.#timeout = timeout;
-    this.#supervisor = supervisor;
+    this.#callbacks = callbacks;
     run.heldLease?.enter(this);
     this.#timer = clock.after(timeout, () => this.abort('deadline'));
-    void turn.then((outcome) => {
+    void execution.then((outcome) => {
       this.#timer();
-      supervisor.free();
+      callbacks.free();
       this.#retire(outcome);
-      if (this.#hangs) supervisor.onLateEnd();
+      if (run.state.is === 'retired' && run.state.hasHung) callbacks.onLateEnd();
     });
   }
 
-  /** `cause` is what a callback has thrown. */
+  /** Aborts the run. `cause` is the exception, if one of the run's callbacks threw. */
   abort(by: AbortCause, cause?: unknown): void {
-    if (this.run.retired) return;
+    if (this.run.state.is === 'retired') return;
     const why = {
       deadline: `it took longer than ${formatDuration(this.#timeout)}`,
       deletion: 'its object is being deleted',
@@ -61,26 +63,24 @@ export class RunSupervisor {
   #beginGrace(reason: RunAborted): void {
     this.#timer();
     this.#timer = this.#clock.after(ABORT_GRACE, () => void this.#endGrace(reason));
-    this.#supervisor.free();
+    this.#callbacks.free();
     this.run.abort(reason);
   }
 
   async #endGrace(reason: RunAborted): Promise<void> {
     const { run } = this;
-    run.graceOver = true;
-    // Only the runtime's own last writes remain, and those have deadlines.
-    if (run.returned || !run.invoked) return;
-    this.#hangs = true;
-    this.#supervisor.onHang();
+    run.dispatch({ is: 'grace-period-ended' });
+    if (run.state.is !== 'hung') return;
+    this.#callbacks.onHang();
     await run.drain();
     await run.flush?.().catch(() => undefined);
     this.#retire(outcomeOfAbort(reason));
   }
 
   #retire(outcome: Outcome): void {
-    if (this.run.retired) return;
-    this.run.retired = true;
-    this.#supervisor.onRetire(outcome);
+    if (this.run.state.is === 'retired') return;
+    this.run.dispatch({ is: 'retired' });
+    this.#callbacks.onRetire(outcome);
     this.run.heldLease?.leave(this);
   }
 }

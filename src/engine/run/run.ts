@@ -1,7 +1,7 @@
 import type { Entry } from '../../cache/entry.ts';
 import type { Dependency, Listener, Reader } from '../../cache/tracking.ts';
 import type { Random } from '../../model/clock.ts';
-import { UsageError } from '../../model/errors.ts';
+
 import { IntegerSources } from '../../model/large-integers.ts';
 import type { StoredObject } from '../../model/object.ts';
 import { Redactor } from '../../model/redaction.ts';
@@ -9,74 +9,58 @@ import type { HeldLease } from '../leadership.ts';
 import { type CallbackErrorHandler, withErrorHandler } from './callbacks.ts';
 import type { Causes } from './causes.ts';
 import { Observations } from './observations.ts';
-import { type Author, Trail } from './trail.ts';
+import { type Author, WriteRecord } from './write-record.ts';
+import {
+  INITIAL_STATE,
+  type RunState,
+  RunAborted,
+  type RunEvent,
+  transition,
+  type CallType,
+  usedAfterEnd,
+  refusalIn,
+} from './run-state.ts';
 
 /** Even `wakeAfter(0)` must not make a hot loop. */
 export const MIN_REQUEUE_DELAY = 50;
 
-export type AbortCause = 'deadline' | 'deletion' | 'departure' | 'exception' | 'handover' | 'lease' | 'shutdown';
-
-/** The reason of an aborted run's signal. */
-export class RunAborted extends Error {
-  override readonly name = 'AbortError';
-  readonly by: AbortCause;
-
-  constructor(by: AbortCause, message: string, options?: ErrorOptions) {
-    super(message, options);
-    this.by = by;
-  }
+/** The worker slot that a run occupies. */
+export interface WorkerHold {
+  /** Releases the worker until the promise settles, and then waits for a free worker. */
+  withoutWorker<T>(wait: Promise<T>): Promise<T>;
 }
 
-/**
- * How late in a run something may be done: `work` until the abort, a `record` of what was made until the grace after the
- * abort is over, and the runtime's own `closing` until the key has moved on.
- */
-export type CallType = 'work' | 'record' | 'closing';
-
-/** A run's hold on a worker. */
-export interface Seat {
-  /** Waits without the worker, and then for a worker again. */
-  away<T>(wait: Promise<T>): Promise<T>;
-}
-
-/** One call of `reconcile` or `finalize`: what it has read, what it may still do, and what it has under way. */
+/** One call of `reconcile` or `finalize`, with its reads, its state and its pending calls on `ctx`. */
 export class Run implements Reader {
   readonly listener: Listener & Author & { notify(): void };
   readonly causes: Causes;
   /** The lease that it runs under, if there are several replicas. */
   readonly heldLease: HeldLease | undefined;
-  /** Takes the exceptions of the callbacks that the reconciler sets. */
+  /** Receives uncaught exceptions from the callbacks that the reconciler sets. */
   readonly onCallbackError: CallbackErrorHandler;
   readonly reads: Dependency[] = [];
   readonly observations = new Observations();
-  /** What it was given with integers beyond 2^53, which its writes send back exactly. */
+  /** The objects read that hold integers beyond 2^53, so that writes can send those back without rounding. */
   readonly integers = new IntegerSources();
-  /** Knows the Secrets and the names that it was given. */
+  /** Removes the data of the Secrets that the run has read from its logs, Events and conditions. */
   readonly redactor = new Redactor();
-  /** What it runs for, once that is known. */
+  /** The reconciled object and the function to call. It is set once the object has been read. */
   subject: { readonly object: StoredObject; readonly mode: 'reconcile' | 'finalize' } | undefined;
-  /** When it wants to run again. */
+  /** The earliest time at which the run asked to be requeued. */
   wakeAt = Infinity;
-  /** It has asked for a timer that is shorter than any can be. */
+  /** Set if the run asked for a delay below MIN_REQUEUE_DELAY. */
   wakesAtOnce = false;
-  aborted: RunAborted | undefined;
-  /** Set once the run is known to rest on stale reads. It may then start no more work, and is repeated. */
-  outdated: Error | undefined;
+
   /** What the steps with `continueOnError` threw. */
   stepErrors: unknown[] | undefined;
-  /** The reconciler's function has been called. */
-  invoked = false;
-  /** It has returned or thrown. */
-  returned = false;
-  graceOver = false;
-  /** The key has taken over its reads, and moved on. */
-  retired = false;
-  /** Writes what the run has stated but not yet written. */
+
+  /** Writes the pending `ctx.condition` and `ctx.report` values. */
   flush: (() => Promise<void>) | undefined;
   onRequest: Reader['onRequest'];
-  /** There is none until it writes. */
-  trail: Trail | undefined;
-  readonly #seat: Seat;
+  /** Undefined until the run's first write. */
+  writeRecord: WriteRecord | undefined;
+  #state = INITIAL_STATE;
+  readonly #workerHold: WorkerHold;
   #id: string | undefined;
   #cancellable: Map<AbortController, 'remote' | 'leased'> | undefined;
   #controller: AbortController | undefined;
@@ -86,7 +70,7 @@ export class Run implements Reader {
   constructor(
     key: Run['listener'],
     causes: Causes,
-    seat: Seat,
+    workerHold: WorkerHold,
     onCallbackError: CallbackErrorHandler,
     heldLease?: HeldLease,
   ) {
@@ -94,14 +78,27 @@ export class Run implements Reader {
     this.heldLease = heldLease;
     this.listener = key;
     this.causes = causes;
-    this.#seat = seat;
+    this.#workerHold = workerHold;
   }
 
-  get party(): string {
+  get state(): RunState {
+    return this.#state;
+  }
+
+  get aborted(): RunAborted | undefined {
+    return this.#state.aborted;
+  }
+
+  /** The only place where the run's state changes. */
+  dispatch(event: RunEvent): void {
+    this.#state = transition(this.#state, event);
+  }
+
+  get controllerName(): string {
     return this.listener.controllerName;
   }
 
-  get hurried(): boolean {
+  get isUrgent(): boolean {
     return this.causes.fresh;
   }
 
@@ -113,7 +110,7 @@ export class Run implements Reader {
     return this.#controller.signal;
   }
 
-  /** What ties its log lines together. */
+  /** The `reconcileID` of the run's log lines. */
   id(random: Random): string {
     return (this.#id ??= Math.floor(random() * 2 ** 48)
       .toString(16)
@@ -121,20 +118,20 @@ export class Run implements Reader {
   }
 
   track(dependency: Dependency): void {
-    if (this.retired) dependency.cancel();
+    if (this.#state.is === 'retired') dependency.cancel();
     else this.reads.push(dependency);
   }
 
-  away<T>(wait: Promise<T>): Promise<T> {
-    return this.#seat.away(wait);
+  withoutWorker<T>(wait: Promise<T>): Promise<T> {
+    return this.#workerHold.withoutWorker(wait);
   }
 
-  openWriteRecord(): Trail {
-    return (this.trail ??= new Trail(this));
+  openWriteRecord(): WriteRecord {
+    return (this.writeRecord ??= new WriteRecord(this));
   }
 
   abort(reason: RunAborted): void {
-    this.aborted = reason;
+    this.dispatch({ is: 'aborted', reason });
     for (const interrupt of this.#interrupts ?? []) interrupt(reason);
     withErrorHandler(this.onCallbackError, () => {
       this.#controller?.abort(reason);
@@ -143,20 +140,23 @@ export class Run implements Reader {
 
   /** Gives the error that every later call on `ctx` is refused with. */
   markOutdated(error: Error): Error {
-    return (this.outdated ??= error);
+    this.dispatch({ is: 'outdated', error });
+    return this.#state.outdated ?? error;
   }
 
   keepStepError(error: unknown): void {
     (this.stepErrors ??= []).push(error);
   }
 
-  /** Gives up the calls to other clusters, writes too; and once the lease is lost, every write. */
+  /**
+   * Cancels the requests in flight to other clusters. If the lease is lost, it cancels writes to our own cluster too.
+   */
   abandon(reason: RunAborted): void {
     for (const [call, why] of this.#cancellable ?? [])
       if (why === 'remote' || reason.by === 'lease') call.abort(reason);
   }
 
-  /** Does something in another cluster or under a lease, and waits for it until it is abandoned, which the signal tells. */
+  /** Runs a request that `abandon` can cancel. The promise then rejects at once, and the signal is aborted. */
   async cancellable<T>(why: 'remote' | 'leased', work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const call = new AbortController();
     const calls = (this.#cancellable ??= new Map());
@@ -171,15 +171,15 @@ export class Run implements Reader {
     }
   }
 
-  /** Throws unless something with this licence may still be sent. */
+  /** Throws if a request of this type may no longer be sent. */
   throwIfRefused(callType: CallType): void {
-    const lateness = this.#lateness(callType);
-    if (lateness) throw lateness;
+    const refusal = this.#refusalToSend(callType);
+    if (refusal) throw refusal;
   }
 
-  /** Why the reconciler may no longer begin something with this licence, if it may not. */
+  /** Returns the error for a new call on `ctx`, or undefined if the call is allowed. */
   refusal(callType: CallType): Error | undefined {
-    return this.#lateness(callType) ?? (this.returned ? ended() : undefined);
+    return this.#refusalToSend(callType) ?? (this.#state.reconciler === 'returned' ? usedAfterEnd() : undefined);
   }
 
   /** One call on `ctx`. The run does not end before the call does, even if the reconciler has not waited for it. */
@@ -205,7 +205,10 @@ export class Run implements Reader {
     while (this.#calls?.size) await Promise.allSettled(this.#calls);
   }
 
-  /** Waits for a read, but not past the abort. A write that was sent is always waited for. */
+  /**
+   * Waits for a read, and rejects as soon as the run is aborted. Do not use it for a write, whose reply must be
+   * awaited.
+   */
   interruptible<T>(read: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       const interrupts = (this.#interrupts ??= new Set());
@@ -218,8 +221,8 @@ export class Run implements Reader {
     });
   }
 
-  /** Notes what the run has been given: its large integers, and its Secrets, whose data is kept out of what it says. */
-  noteSecrets(entries: readonly Entry[]): void {
+  /** Remembers the large integers and the Secret data in objects that the run has read. */
+  noteObjects(entries: readonly Entry[]): void {
     for (const { object } of entries) this.integers.add(object);
     this.redactor.note(entries);
   }
@@ -230,13 +233,9 @@ export class Run implements Reader {
 
   readonly scrub = (text: string): string => this.redactor.scrub(text);
 
-  #lateness(callType: CallType): Error | undefined {
-    const isLate = this.retired || (callType === 'record' && this.graceOver) || this.heldLease?.holds() === false;
-    if (isLate) return this.aborted ?? ended();
-    return callType === 'work' ? (this.aborted ?? this.outdated) : undefined;
+  #refusalToSend(callType: CallType): Error | undefined {
+    // Checking the lease aborts the run if the lease has expired.
+    if (this.#state.is !== 'retired' && this.heldLease?.holds() === false) return this.aborted ?? usedAfterEnd();
+    return refusalIn(this.#state, callType);
   }
-}
-
-function ended(): UsageError {
-  return new UsageError('ctx was used after its run had ended; await everything that uses it before you return');
 }

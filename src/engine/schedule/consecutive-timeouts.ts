@@ -1,17 +1,20 @@
 import type { Diagnosis } from '../../model/finding.ts';
 import type { Run } from '../run/run.ts';
 
-/** The runs of one key that have been aborted at their deadline, one after the other. */
+/** Follows the consecutive runs of one key that reached their timeout. */
 export class ConsecutiveTimeouts {
   /** The fields that the last of them wrote. */
   #wrote: ReadonlySet<string> | undefined;
 
-  /** Takes in one more. It is a finding if the run wrote nothing that the one before did not, or if `isOverdue`. */
-  recordRun({ trail, subject, aborted }: Run, isOverdue: boolean): Diagnosis | undefined {
+  /**
+   * Records another timeout. Returns a finding if the run wrote no field beyond those of the previous run, or if
+   * `isOverdue`.
+   */
+  recordRun({ writeRecord: writeRecord, subject, aborted }: Run, isOverdue: boolean): Diagnosis | undefined {
     const before = this.#wrote;
-    this.#wrote = new Set(trail?.wrote);
+    this.#wrote = new Set(writeRecord?.wrote);
     const gotFurther =
-      !before || (trail?.creates !== 'ignored' && [...this.#wrote].some((field) => !before.has(field)));
+      !before || (writeRecord?.creates !== 'ignored' && [...this.#wrote].some((field) => !before.has(field)));
     if (gotFurther && !isOverdue) return undefined;
     return {
       finding: 'failing',

@@ -4,7 +4,10 @@ import type { Urgency } from '../run/causes.ts';
 /** An outside change runs a paced key within a second, which leaves time for the queue. */
 const SOON = 500;
 
-/** A time during which a key may not run. It can be cut short, and never drops the run that waits for it. */
+/**
+ * A period in which a key may not run. It can be shortened. A wake-up during the delay is kept, and runs the key
+ * afterwards.
+ */
 export class Delay {
   readonly #clock: Clock;
   readonly #onEnd: () => void;

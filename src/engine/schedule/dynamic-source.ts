@@ -5,19 +5,19 @@ import type { Source, RemovedItem } from './source.ts';
 import type { Key } from './key.ts';
 import { RepeatedRead } from './repeated-read.ts';
 
-/** What a follower follows. */
+/** Tells a DynamicSource which kinds or clusters to cover, and how to create the source for each. */
 export interface DynamicSourceOptions<Item, Child extends Source> {
-  /** A tracked read of what is wanted now, by ids. */
+  /** A tracked read of the current items, by id. */
   wanted(reader: Reader): Promise<ReadonlyMap<string, Item>>;
   readonly itemType: RemovedItem;
   create(item: Item): Child;
-  /** The item that a part stands for may have changed. */
+  /** Called when the item of a child source may have changed. */
   update?(child: Child, item: Item): void;
 }
 
 /**
- * Covers kinds or clusters as they come and go. A part that comes back before its runs have ended is resumed, and not
- * made anew, so that a key still has one run at a time.
+ * Starts and stops one child source for each kind or cluster. If an item returns while its runs are still ending, the
+ * old child is restarted, so that no key gets two runs at once.
  */
 export class DynamicSource<Item, Child extends Source> implements Source {
   readonly #options: DynamicSourceOptions<Item, Child>;

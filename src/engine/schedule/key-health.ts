@@ -12,7 +12,7 @@ import { ConsecutiveTimeouts } from './consecutive-timeouts.ts';
 
 const BASE_BACKOFF = 50;
 const MAX_BACKOFF = 60_000;
-/** Failures in a row, about 3 s of them, before they are a finding. */
+/** This many consecutive failures, which take about 3 s, raise a `failing` finding. */
 const FAILING_AFTER = 7;
 const STALE_RUNS_WITHOUT_BACKOFF = 3;
 const STALL_AFTER = 300_000;
@@ -20,7 +20,7 @@ const STALL_AFTER = 300_000;
 /** The findings that each run's outcome confirms or clears. */
 const OUTCOME_FINDINGS: readonly FindingType[] = ['failing', 'forbidden', 'unknown-kind', 'invalid'];
 
-/** How one key has been faring: it decides how long the next run must wait, and keeps the key's findings true. */
+/** Computes one key's retry backoff, and raises and clears the findings that follow from the outcomes of its runs. */
 export class KeyHealth {
   /** What the key waits for, if it is parked. */
   parked: string | undefined;
@@ -37,12 +37,12 @@ export class KeyHealth {
     this.#subject = subject;
   }
 
-  /** Whether a run calls for any of this. Most keys never do, or only once, and then keep no record. */
+  /** Whether a key needs a KeyHealth after this run. Most keys never do, which saves memory. */
   static isNeeded(run: Run, outcome: Outcome): boolean {
-    return outcome.is !== 'finished' || (run.trail !== undefined && run.causes.resync);
+    return outcome.is !== 'finished' || (run.writeRecord !== undefined && run.causes.resync);
   }
 
-  /** Takes in a run that has ended, and gives how long the next must wait. */
+  /** Records a run that has ended, and returns how long the next run must wait. */
   recordRun(run: Run, outcome: Outcome): number {
     if (outcome.is === 'interrupted') return 0;
     this.parked =
@@ -63,7 +63,7 @@ export class KeyHealth {
     const overrun = this.#timeouts?.recordRun(run, retries >= FAILING_AFTER);
     const diagnoses = overrun ? [overrun] : diagnose(run, outcome, retries);
     if (outcome.is !== 'stale' || diagnoses.length > 0)
-      this.#deps.findings.settle(this.#subject, OUTCOME_FINDINGS, diagnoses);
+      this.#deps.findings.replace(this.#subject, OUTCOME_FINDINGS, diagnoses);
     this.#watchForStall(run);
     const { random } = this.#deps;
     const backoff = retries > 0 ? jittered(doubling(retries, BASE_BACKOFF, MAX_BACKOFF), random) : 0;
@@ -71,14 +71,14 @@ export class KeyHealth {
     return Math.max(backoff, Math.min(retryAfter, MAX_BACKOFF));
   }
 
-  /** The user has asked for something new, which deserves a new start. */
+  /** Called when the spec has changed, so that earlier failures do not delay the new attempt. */
   resetBackoff(): void {
     this.#failures = 0;
   }
 
   close(): void {
     this.#endStall();
-    this.#deps.findings.settle(this.#subject, OUTCOME_FINDINGS);
+    this.#deps.findings.replace(this.#subject, OUTCOME_FINDINGS);
   }
 
   #logFailure(run: Run, error: unknown): void {
@@ -97,7 +97,7 @@ export class KeyHealth {
     );
   }
 
-  #watchForStall({ subject, causes, trail }: Run): void {
+  #watchForStall({ subject, causes, writeRecord: writeRecord }: Run): void {
     const { findings, clock } = this.#deps;
     if (subject?.mode === 'finalize' && this.parked !== undefined) {
       if (this.#stall?.of !== 'deletion') {
@@ -110,11 +110,11 @@ export class KeyHealth {
       } else if (this.#stall.overdue) this.#reportParkedDeletion();
     } else if (this.#stall?.of === 'deletion') {
       if (this.parked === undefined && this.#staleRuns === 0) this.#endStall();
-    } else if (causes.resync && trail?.wrote[0] !== undefined) {
+    } else if (causes.resync && writeRecord?.wrote[0] !== undefined) {
       this.#stall = { of: 'resync' };
       findings.raise(this.#subject, {
         finding: 'stall',
-        message: `nothing woke it, and yet the periodic resync had to write ${trail.wrote[0]}`,
+        message: `nothing woke it, and yet the periodic resync had to write ${writeRecord.wrote[0]}`,
         remedy:
           'it depends on something that is not tracked; read that through ctx, or use ctx.track, ctx.passed or ctx.wakeAfter',
       });
@@ -148,7 +148,7 @@ function diagnose(run: Run, outcome: Outcome, retries: number): Diagnosis[] {
       {
         finding: 'failing',
         message: run.scrub(messageOf(outcome.error)),
-        remedy: 'mend that; it is not retried until something that it read changes',
+        remedy: 'fix the cause; it is not retried until something that it read changes',
       },
     ];
   }
@@ -157,7 +157,7 @@ function diagnose(run: Run, outcome: Outcome, retries: number): Diagnosis[] {
     {
       finding: 'failing',
       message: `it keeps failing: ${run.scrub(messageOf(outcome.error))}`,
-      remedy: 'mend that; it is retried at least once a minute',
+      remedy: 'fix the cause; it is retried at least once a minute',
     },
   ];
 }

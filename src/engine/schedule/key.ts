@@ -2,7 +2,7 @@ import type { Cluster } from '../../cache/cluster.ts';
 import { viewOf } from '../../cache/entry.ts';
 import type { Informer } from '../../cache/informer.ts';
 import type { Change, Dependency, Listener } from '../../cache/tracking.ts';
-import type { Cancel } from '../../model/clock.ts';
+
 import { isDeleting, nameFromId, type ObjectName, type StoredObject } from '../../model/object.ts';
 import type { WaitCause } from '../../model/waiting.ts';
 import type { ControllerDefinition } from '../define-controller.ts';
@@ -13,17 +13,20 @@ import type { Subject } from '../report/findings.ts';
 import { Causes, type Urgency } from '../run/causes.ts';
 import { objectOf } from '../run/fields.ts';
 import type { Outcome } from '../run/outcome.ts';
-import { Run, MIN_REQUEUE_DELAY } from '../run/run.ts';
-import type { Trail } from '../run/trail.ts';
+import { Run } from '../run/run.ts';
+import type { WriteRecord } from '../run/write-record.ts';
 import { modeFor, type FinalizeProgress, type ObjectOrigin, executeRun, type RunnableKey } from '../run/execute-run.ts';
 import type { Services } from '../services.ts';
 import { CallbackErrors } from '../run/callback-errors.ts';
 import { KeyHealth } from './key-health.ts';
 import { Delay } from './delay.ts';
+import { diagnoseHang, finalizeAfterLateEnd, mayOverlap } from './hung-runs.ts';
+import { IDLE, transition, type KeyEvent } from './key-state.ts';
+import { RequeueTimer } from './requeue-timer.ts';
 import { ReadSet } from './read-set.ts';
 import type { Resyncable, ResyncScheduler } from './resync-scheduler.ts';
 import type { WorkerSlot } from './worker-slot.ts';
-import { ABORT_GRACE, RunSupervisor } from '../run/run-supervisor.ts';
+import { RunSupervisor } from '../run/run-supervisor.ts';
 import { changesSpec, isLifecycleChange } from './object-changes.ts';
 import type { QueueItem, Priority, WorkQueue } from './work-queue.ts';
 
@@ -37,57 +40,48 @@ export interface ControllerState {
   readonly stopped: boolean;
 }
 
-/** What the keys of one kind in one cluster share beside that. */
+/** What the keys of one kind in one cluster share. */
 export interface KeySource {
   readonly controllerState: ControllerState;
   readonly identity: Subject['identity'];
-  /** There is none until the kind has been listed. */
+  /** Undefined until the first list of the kind has succeeded. */
   readonly origin: ObjectOrigin | undefined;
   /** False once the kind or its cluster has gone, and its objects with it. */
   readonly served: boolean;
-  /** The cluster is no longer ours to work on. */
+  /** Set if the cluster's kubeconfig Secret is gone or no longer matches, or the operator is stopping. */
   readonly clusterLeft: boolean;
-  /** The namespace by which the key is shared out among replicas. */
+  /** Returns the namespace that decides which replica runs the key. */
   shardNamespaceOf(id: string): string;
-  /** The key has nothing to do any more, ever. */
+  /** Removes a key that has no work left. */
   forget(key: Key): void;
 }
 
-/** The timer that a key's last run asked for. */
-interface Alarm {
-  readonly at: number;
-  readonly cancel: Cancel;
-  /** The run whose chain it carries on. */
-  readonly chained?: Trail | undefined;
-  /** It was asked for at once, so it does not cut the pause of a loop short. */
-  readonly isEager?: boolean;
-}
-
-/** A timer of up to this long, set by a run that has created something, carries that run's chain on. */
-const LONGEST_CHAINED_ALARM = 10_000;
-
-/** One object under one controller. It gathers the reasons to run, and runs when it may: once at a time, and never too often. */
+/**
+ * One object of one controller, like a request in controller-runtime's work queue. It collects the causes of its next
+ * run, and queues itself when no run, backoff or loop guard prevents that. Its states are in key-state.ts.
+ */
 export class Key implements Listener, QueueItem, GuardedKey, RunnableKey, Resyncable {
   readonly id: string;
-  lane: Priority | undefined;
+  priority: Priority | undefined;
   finalizing: FinalizeProgress | undefined;
-  /** What the recorder of runs knows of it. A WeakMap of all keys would slow every collection of garbage. */
-  past: object | undefined;
-  readonly #home: KeySource;
+  /**
+   * The debug page's record of the key's runs. It is a field because a WeakMap of all keys would slow garbage
+   * collection.
+   */
+  recordedRuns: object | undefined;
+  readonly #source: KeySource;
   readonly #reads = new ReadSet();
-  /** Set whenever the key is due to run. */
-  #causes: Causes | undefined;
-  #current: RunSupervisor | undefined;
+  #state = IDLE;
   #hung: Run[] | undefined;
   #pause: Delay | undefined;
-  /** Like a pause, but set by a cause and not by the last run. */
+  /** A delay that the loop guard sets before a run. `#pause` is the backoff or pacing after a run. */
   #hold: Delay | undefined;
   #health: KeyHealth | undefined;
-  #alarm: Alarm | undefined;
+  #requeueTimer: RequeueTimer | undefined;
   #resyncAt: number | undefined;
 
-  constructor(home: KeySource, id: string) {
-    this.#home = home;
+  constructor(source: KeySource, id: string) {
+    this.#source = source;
     this.id = id;
   }
 
@@ -96,78 +90,78 @@ export class Key implements Listener, QueueItem, GuardedKey, RunnableKey, Resync
   }
 
   get controllerName(): string {
-    return this.#home.controllerState.controller.name;
+    return this.#source.controllerState.controller.name;
   }
 
   get identity(): Subject['identity'] {
     const { namespace, name } = this.name;
-    return { ...this.#home.identity, ...(namespace !== '' && { namespace }), name };
+    return { ...this.#source.identity, ...(namespace !== '' && { namespace }), name };
   }
 
   get object(): StoredObject | undefined {
-    return this.#home.served ? this.#home.origin?.informer.cached(this.id)?.object : undefined;
+    return this.#source.served ? this.#source.origin?.informer.cached(this.id)?.object : undefined;
   }
 
   get cluster(): Cluster | undefined {
-    return this.#home.origin?.cluster;
+    return this.#source.origin?.cluster;
   }
 
   get informer(): Informer | undefined {
-    return this.#home.origin?.informer;
+    return this.#source.origin?.informer;
   }
 
-  /** What it depends on. */
+  /** The reads whose changes wake the key. */
   get reads(): Dependency[] {
     return this.#reads.all;
   }
 
   get resyncAt(): number | undefined {
-    return this.#resyncAt && this.#home.controllerState.resyncs.timeOf(this.#resyncAt);
+    return this.#resyncAt && this.#source.controllerState.resyncs.timeOf(this.#resyncAt);
   }
 
   get isRunning(): boolean {
-    return this.#current !== undefined;
+    return this.#state.supervisor !== undefined;
   }
 
   get heldLease(): HeldLease | undefined {
-    return this.#home.controllerState.deps.leadership?.heldLeaseFor(this.#home.shardNamespaceOf(this.id));
+    return this.#source.controllerState.deps.leadership?.heldLeaseFor(this.#source.shardNamespaceOf(this.id));
   }
 
   get isOurs(): boolean {
-    return !this.#home.controllerState.deps.leadership || this.heldLease !== undefined;
+    return !this.#source.controllerState.deps.leadership || this.heldLease !== undefined;
   }
 
-  get atRest(): boolean {
-    return !this.#causes && !this.#current;
+  get isIdle(): boolean {
+    return this.#state.is === 'idle';
   }
 
-  /** Whether it has run or is due to, and has not let go of everything since. */
-  get isEngaged(): boolean {
-    return !this.atRest || this.#resyncAt !== undefined;
+  /** Whether the key has run or is waiting to, and has not been released since. */
+  get isActive(): boolean {
+    return !this.isIdle || this.#resyncAt !== undefined;
   }
 
   /** What it waits for, if it is parked. */
   get parked(): string | undefined {
-    return this.atRest ? this.#health?.parked : undefined;
+    return this.isIdle ? this.#health?.parked : undefined;
   }
 
   get parkedOn(): WaitCause | undefined {
-    return this.atRest ? this.#health?.parkedOn : undefined;
+    return this.isIdle ? this.#health?.parkedOn : undefined;
   }
 
-  /** When its pause ends, or else when its own timer runs it. */
+  /** When the key's delay ends, or if it has none, when its requeue timer fires. */
   get due(): { readonly at: number; readonly paused: boolean } {
     const pause = this.#pause ?? this.#hold;
-    return { at: pause?.due ?? this.#alarm?.at ?? Infinity, paused: pause !== undefined };
+    return { at: pause?.due ?? this.#requeueTimer?.at ?? Infinity, paused: pause !== undefined };
   }
 
-  /** There is none unless it has written lately. */
+  /** Undefined unless the key has written recently. */
   get guard(): LoopGuard | undefined {
-    return this.#home.controllerState.loopGuards.find(this);
+    return this.#source.controllerState.loopGuards.find(this);
   }
 
   openGuard(): LoopGuard {
-    return this.#home.controllerState.loopGuards.open(this);
+    return this.#source.controllerState.loopGuards.open(this);
   }
 
   holdChanged(): void {
@@ -178,76 +172,77 @@ export class Key implements Listener, QueueItem, GuardedKey, RunnableKey, Resync
 
   /** A trigger that it tracks has been notified. */
   notify(): void {
-    (this.#causes ??= new Causes()).triggered = true;
-    this.#note(undefined, this.openGuard().hold() ? 'none' : 'soon');
+    this.#markWoken().triggered = true;
+    this.#enqueue(undefined, this.openGuard().hold() ? 'none' : 'soon');
   }
 
   wake(change?: Change): void {
-    this.#note(change, 'soon');
+    this.#enqueue(change, 'soon');
   }
 
   /** Queues the key though nothing is known to have changed, behind the keys for which something has. */
   queueInBacklog(): void {
-    const causes = (this.#causes ??= new Causes());
+    const causes = this.#markWoken();
     causes.outside = true;
     causes.resync = false;
-    this.#abortIfPointless();
+    this.#abortIfObsolete();
     this.#advance();
   }
 
   resync(): void {
-    const { resyncs, deps, controller } = this.#home.controllerState;
+    const { resyncs, deps, controller } = this.#source.controllerState;
     this.#resyncAt = resyncs.add(this);
-    if (!this.atRest) return;
-    this.#causes = new Causes();
-    this.#causes.outside = true;
-    // A key that polls would have seen the same by itself, so it is no stall if this run writes.
-    this.#causes.resync = (this.#alarm?.at ?? Infinity) - deps.clock.now() > controller.resync;
+    if (!this.isIdle) return;
+    const causes = this.#markWoken();
+    causes.outside = true;
+    // A write during a resync is reported as a stall. That does not apply to a key that polls, since its timer would
+    // have found the same.
+    causes.resync = (this.#requeueTimer?.at ?? Infinity) - deps.clock.now() > controller.resync;
     this.#advance();
   }
 
   /** The key's own object has changed. */
   objectChanged(change: Change): void {
     const { before } = change;
-    const { controller } = this.#home.controllerState;
-    const fateful = isLifecycleChange(change);
-    if (fateful) this.#abortIfPointless();
+    const { controller } = this.#source.controllerState;
+    const isLifecycle = isLifecycleChange(change);
+    if (isLifecycle) this.#abortIfObsolete();
     if (before && !this.object && controller.finalize && !controller.finalizer && modeFor(controller, before.object)) {
-      // Nothing held the object, so this is the last chance to finalize it.
+      // The controller uses no finalizer, so `finalize` runs now, on the object's last known state.
       const object = viewOf(before, controller.metadataOnly);
       const metadata = Object.freeze({ ...object.metadata, finalizers: undefined });
       this.finalizing = { object: Object.freeze({ ...object, metadata }), state: 'required' };
     }
-    if (before && fateful) this.#startAfresh();
-    const creator = before ? undefined : this.#home.controllerState.loopGuards.writeRecordBehind(change);
-    if (creator && (creator.guard.hasCreationDepth || creator.incoming.began < creator.tick) && this.#hasPurpose) {
+    if (before && isLifecycle) this.#resetHistory();
+    const creator = before ? undefined : this.#source.controllerState.loopGuards.writeRecordBehind(change);
+    if (creator && (creator.guard.hasCreationDepth || creator.incoming.began < creator.tick) && this.#hasWork) {
       this.openGuard().noteCreatedBy(creator);
-      return this.#note(change, 'none');
+      return this.#enqueue(change, 'none');
     }
-    // With no pause to cut short and no run that might earn one, the kind of change does not matter.
-    this.#note(
+    // Comparing specs costs CPU, and matters only if the key is delayed or its current run may end in a delay.
+    this.#enqueue(
       change,
-      fateful || ((this.#pause || this.#hold || this.#current) && changesSpec(change)) ? 'now' : 'soon',
+      isLifecycle || ((this.#pause || this.#hold || this.isRunning) && changesSpec(change)) ? 'now' : 'soon',
     );
   }
 
   start(slot: WorkerSlot): void {
-    const { deps, controller } = this.#home.controllerState;
-    const { origin } = this.#home;
+    const { deps, controller } = this.#source.controllerState;
+    const { origin } = this.#source;
     const { free } = slot;
 
     const callbacks = new CallbackErrors(deps.log, this);
-    const run = new Run(this, this.#causes ?? new Causes(), slot, callbacks.onCallbackError, this.heldLease);
-    this.#causes = undefined;
+    const run = new Run(this, this.#state.causes ?? new Causes(), slot, callbacks.onCallbackError, this.heldLease);
+    this.#dispatch({ is: 'dequeued' });
     if (!origin || !this.isOurs) {
       free();
       return this.#advance();
     }
     this.guard?.runBegan();
     deps.observer?.began(this, run);
-    const take = (): Promise<Outcome> => executeRun(deps, controller, origin, this, run);
-    const turn = deps.observer?.surround?.(run, take) ?? take();
-    this.#current = new RunSupervisor(run, turn, deps.clock, controller.timeout, {
+    const execute = (): Promise<Outcome> => executeRun(deps, controller, origin, this, run);
+    const execution = deps.observer?.surround?.(run, execute) ?? execute();
+    const supervisor = new RunSupervisor(run, execution, deps.clock, controller.timeout, {
       free,
       onHang: () => this.#onHang(run),
       onRetire: (outcome) => {
@@ -256,49 +251,63 @@ export class Key implements Listener, QueueItem, GuardedKey, RunnableKey, Resync
       },
       onLateEnd: () => this.#onLateEnd(run),
     });
-    callbacks.runBegan(this.#current);
+    this.#dispatch({ is: 'run-began', supervisor });
+    callbacks.runBegan(supervisor);
   }
 
-  /** Lets go of everything, if the key is another replica's now. */
+  /** Releases the key if another replica owns it now. */
   onLeadershipChange(): void {
     this.#advance();
   }
 
   /** Ends the run, if there is one, and starts no other. */
   stop(): void {
-    this.#current?.abort('shutdown');
+    this.#state.supervisor?.abort('shutdown');
     this.#advance();
   }
 
-  #note(change: Change | undefined, urgency: Urgency, chained?: Trail): void {
-    const { loopGuards } = this.#home.controllerState;
-    const causes = (this.#causes ??= new Causes());
-    const trail = change ? loopGuards.writeRecordBehind(change) : chained;
+  /** The only place where the key's state changes. */
+  #dispatch(event: KeyEvent): void {
+    this.#state = transition(this.#state, event);
+  }
+
+  /** Makes the key pending or dirty, and returns the causes of its next run. */
+  #markWoken(): Causes {
+    this.#dispatch({ is: 'woken' });
+    return this.#state.causes ?? new Causes();
+  }
+
+  #enqueue(change: Change | undefined, urgency: Urgency, chained?: WriteRecord): void {
+    const { loopGuards } = this.#source.controllerState;
+    const causes = this.#markWoken();
+    const current = this.#state.supervisor?.run;
+    const writeRecord = change ? loopGuards.writeRecordBehind(change) : chained;
     causes.fresh = true;
     causes.resync = false;
-    if (trail) causes.addWrite(this, trail, change && objectOf(change)?.metadata.uid);
+    if (writeRecord) causes.addWrite(this, writeRecord, change && objectOf(change)?.metadata.uid);
     else if (change && this.guard?.history.isUpdateOfCreation(change)) causes.childUpdated = true;
     else causes.outside = true;
-    if (this.#current && change && !trail) this.#current.run.causes.changedDuringRun = true;
-    // The end of a deletion belongs to the chain of the run that began it, and is news to that key all the same.
-    if (trail?.author !== this || change?.origin !== trail) {
-      // The run that is under way may see this change, and rightly write.
-      if (this.#current) this.#current.run.causes.resync = false;
+    if (current && change && !writeRecord) current.causes.changedDuringRun = true;
+    // Skip only the key's own writes. The end of a deletion is attributed to the run that began it, but is still news
+    // to that key.
+    if (writeRecord?.author !== this || change?.origin !== writeRecord) {
+      // The current run may see this change, so its writes must not be reported as a stall.
+      if (current) current.causes.resync = false;
       if (change) causes.addChange(change);
-      const detector = change && !trail ? loopGuards.feedback.holding(change) : undefined;
+      const detector = change && !writeRecord ? loopGuards.feedback.holding(change) : undefined;
       const isHeld = detector !== undefined && this.openGuard().hold(detector);
-      if (!isHeld && !this.guard?.isPartOfLoop(change, trail)) causes.raiseUrgency(urgency);
+      if (!isHeld && !this.guard?.isPartOfLoop(change, writeRecord)) causes.raiseUrgency(urgency);
     }
     this.#advance();
   }
 
-  /** Takes whichever step is due, after anything has happened to the key. */
+  /** Called after every event. Releases, delays or queues the key, as its state requires. */
   #advance(): void {
-    const { deps, queue } = this.#home.controllerState;
-    if (!this.#current && !this.#hasPurpose) this.#lapse();
-    const causes = this.#causes;
-    deps.activity.set(this, !this.atRest);
-    if (this.#current) return;
+    const { deps, queue, controller } = this.#source.controllerState;
+    if (!this.isRunning && !this.#hasWork) this.#release();
+    const { causes } = this.#state;
+    deps.activity.set(this, !this.isIdle);
+    if (this.isRunning) return;
     const { guard } = this;
     if (!causes) return guard?.spin.noteRest();
     const hold = guard && !causes.wasHeld ? guard.heldUntil - deps.clock.now() : 0;
@@ -309,64 +318,46 @@ export class Key implements Listener, QueueItem, GuardedKey, RunnableKey, Resync
     }
     this.#hold?.shorten(causes.urgency);
     if (this.#pause || this.#hold) this.#pause?.shorten(causes.urgency);
-    else if (this.#mayOverlap) {
-      if (this.lane === undefined) deps.observer?.queued?.(this.controllerName, causes);
+    else if (!this.#hung || mayOverlap(controller, this.#hung, this.object)) {
+      if (this.priority === undefined) deps.observer?.queued?.(this.controllerName, causes);
       queue.add(this, causes.fresh ? 'fresh' : 'backlog');
     }
   }
 
-  get #hasPurpose(): boolean {
-    const { controller, stopped } = this.#home.controllerState;
+  get #hasWork(): boolean {
+    const { controller, stopped } = this.#source.controllerState;
     const { object } = this;
     if (!this.isOurs) return false;
-    const isOwed = this.finalizing?.state === 'required' && !this.#home.clusterLeft;
-    return !stopped && (isOwed || (object !== undefined && modeFor(controller, object) !== undefined));
+    const mustFinalize = this.finalizing?.state === 'required' && !this.#source.clusterLeft;
+    return !stopped && (mustFinalize || (object !== undefined && modeFor(controller, object) !== undefined));
   }
 
-  get #mayOverlap(): boolean {
-    const { overlap } = this.#home.controllerState.controller;
-    if (!this.#hung || overlap !== 'finalize') return !this.#hung || overlap === 'always';
-    const { object } = this;
-    // Another object of the same name is another key.
-    return (
-      !object ||
-      isDeleting(object) ||
-      this.#hung.every(({ subject }) => subject?.object.metadata.uid !== object.metadata.uid)
-    );
-  }
-
-  #abortIfPointless(): void {
-    if (this.#home.clusterLeft) return this.#current?.abort('departure');
-    const subject = this.#current?.run.subject;
+  #abortIfObsolete(): void {
+    if (this.#source.clusterLeft) return this.#state.supervisor?.abort('departure');
+    const subject = this.#state.supervisor?.run.subject;
     const { object } = this;
     if (subject?.mode !== 'reconcile') return;
     if (!object || isDeleting(object) || object.metadata.uid !== subject.object.metadata.uid)
-      this.#current?.abort('deletion');
+      this.#state.supervisor?.abort('deletion');
   }
 
   #onRetire(run: Run, outcome: Outcome): void {
-    const { deps } = this.#home.controllerState;
-    this.#current = undefined;
-    run.trail?.seal();
+    const { deps } = this.#source.controllerState;
+    this.#dispatch({ is: 'run-retired' });
+    run.writeRecord?.seal();
     if (outcome.is === 'finished') this.#reads.replace(run.reads);
     else this.#reads.add(run.reads);
     if (run.wakesAtOnce) this.openGuard();
-    const isChained =
-      run.trail?.creates && !run.trail.deletes && run.wakeAt - deps.clock.now() <= LONGEST_CHAINED_ALARM;
-    const wakeAt = outcome.is === 'finished' ? run.wakeAt : Math.min(run.wakeAt, this.#alarm?.at ?? Infinity);
-    this.#setAlarm(wakeAt);
-    if (this.#alarm)
-      this.#alarm = { ...this.#alarm, chained: isChained ? run.trail : undefined, isEager: run.wakesAtOnce };
-    this.#resyncAt ??= this.#home.controllerState.resyncs.add(this);
+    this.#updateRequeueTimer(run, outcome);
+    this.#resyncAt ??= this.#source.controllerState.resyncs.add(this);
     if (run.causes.urgency === 'now') this.#health?.resetBackoff();
     if (KeyHealth.isNeeded(run, outcome)) this.#health ??= new KeyHealth(deps, this);
-    const pause = this.#home.controllerState.stopped
+    const pause = this.#source.controllerState.stopped
       ? 0
       : Math.max(this.#health?.recordRun(run, outcome) ?? 0, this.guard?.recordRun(run) ?? 0);
     deps.observer?.ended(this, run, outcome);
-    if (outcome.is === 'failed' || outcome.is === 'stale' || outcome.is === 'interrupted')
-      this.#causes ??= new Causes();
-    if (outcome.is === 'stale') this.#causes?.inherit(run.causes);
+    if (outcome.is === 'failed' || outcome.is === 'stale' || outcome.is === 'interrupted') this.#markWoken();
+    if (outcome.is === 'stale') this.#state.causes?.inherit(run.causes);
     if (pause > 0) {
       this.#pause = new Delay(deps.clock, pause, () => {
         this.#pause = undefined;
@@ -377,58 +368,49 @@ export class Key implements Listener, QueueItem, GuardedKey, RunnableKey, Resync
   }
 
   #onHang(run: Run): void {
-    // The callback that threw was probably the one to resolve what the run awaits, so it will never end.
-    if (run.aborted?.by === 'exception' && this.#home.controllerState.controller.overlap !== 'never') return;
+    // The callback that threw was probably meant to resolve what the run awaits. The run will never end, so it must not
+    // block the key.
+    if (run.aborted?.by === 'exception' && this.#source.controllerState.controller.overlap !== 'never') return;
     (this.#hung ??= []).push(run);
-    this.#home.controllerState.deps.findings.raise(this, {
-      finding: 'hang',
-      message: `${run.subject?.mode} is still going ${ABORT_GRACE / 1000} s after ${run.aborted?.message}`,
-      remedy: 'pass ctx.signal to whatever it awaits, so that it ends when it is aborted',
-    });
+    this.#source.controllerState.deps.findings.raise(this, diagnoseHang(run));
   }
 
   #onLateEnd(run: Run): void {
     const others = this.#hung?.filter((other) => other !== run) ?? [];
     this.#hung = others.length > 0 ? others : undefined;
-    if (!this.#hung) this.#home.controllerState.deps.findings.clear(this, 'hang');
-    const finalized = this.finalizing?.object;
-    // A finalize has come and perhaps gone without seeing what this run made.
-    if (finalized && finalized !== run.subject?.object && finalized.metadata.uid === run.subject?.object.metadata.uid) {
-      this.finalizing = { object: finalized, state: 'required', late: true };
-    }
+    if (!this.#hung) this.#source.controllerState.deps.findings.clear(this, 'hang');
+    this.finalizing = finalizeAfterLateEnd(this.finalizing, run);
     this.wake();
   }
 
-  #setAlarm(at: number): void {
-    if (this.#alarm?.at === at) return;
-    const { clock } = this.#home.controllerState.deps;
-    this.#alarm?.cancel();
-    const ring = (): void => {
-      const { chained, isEager } = this.#alarm ?? {};
-      this.#alarm = undefined;
-      this.#note(undefined, isEager && this.guard?.hasFinding ? 'none' : 'soon', chained);
-    };
-    this.#alarm =
-      at === Infinity ? undefined : { at, cancel: clock.after(Math.max(MIN_REQUEUE_DELAY, at - clock.now()), ring) };
+  #updateRequeueTimer(run: Run, outcome: Outcome): void {
+    if (!this.#requeueTimer && run.wakeAt === Infinity) return;
+    this.#requeueTimer ??= new RequeueTimer(this.#source.controllerState.deps.clock, ({ chained, isImmediate }) => {
+      this.#requeueTimer = undefined;
+      this.#enqueue(undefined, isImmediate && this.guard?.hasFinding ? 'none' : 'soon', chained);
+    });
+    this.#requeueTimer.recordRun(run, outcome);
+    if (this.#requeueTimer.at === Infinity) this.#requeueTimer = undefined;
   }
 
-  /** Forgets how the key fared, for its object is another now, or has another purpose. */
-  #startAfresh(): void {
+  /** Clears the backoff, the loop history and the findings. Used when the object is replaced or its deletion begins. */
+  #resetHistory(): void {
     this.#health?.close();
-    this.#home.controllerState.loopGuards.drop(this);
+    this.#source.controllerState.loopGuards.drop(this);
     this.#pause?.cancel();
     this.#hold?.cancel();
     this.#health = this.#pause = this.#hold = undefined;
   }
 
-  /** Lets go of everything. The key itself stays while a run of it hangs. */
-  #lapse(): void {
-    this.#home.controllerState.queue.remove(this);
+  /** Cancels the key's subscriptions and timers. The key stays registered while one of its runs hangs. */
+  #release(): void {
+    this.#source.controllerState.queue.remove(this);
     this.#reads.replace([]);
-    this.#startAfresh();
-    this.#setAlarm(Infinity);
-    if (this.#resyncAt !== undefined) this.#home.controllerState.resyncs.remove(this, this.#resyncAt);
-    this.#causes = this.#resyncAt = undefined;
-    if (!this.#hung || this.#home.controllerState.stopped) this.#home.forget(this);
+    this.#resetHistory();
+    this.#requeueTimer?.cancel();
+    if (this.#resyncAt !== undefined) this.#source.controllerState.resyncs.remove(this, this.#resyncAt);
+    this.#requeueTimer = this.#resyncAt = undefined;
+    this.#dispatch({ is: 'released' });
+    if (!this.#hung || this.#source.controllerState.stopped) this.#source.forget(this);
   }
 }

@@ -1,6 +1,6 @@
 import { uidOf, versionOf } from '../../cache/entry.ts';
 import type { Informer } from '../../cache/informer.ts';
-import { obstacleOf } from '../../cache/kind-reader.ts';
+import { listBlocker } from '../../cache/kind-reader.ts';
 import { inNamespace } from '../../cache/store.ts';
 import type { Change, Dependency, Reader } from '../../cache/tracking.ts';
 import type { Cancel } from '../../model/clock.ts';
@@ -9,19 +9,22 @@ import { nameFromId, type StoredObject } from '../../model/object.ts';
 import { Waiting } from '../../model/waiting.ts';
 import type { Subject } from '../report/findings.ts';
 import { modeFor, type ObjectOrigin } from '../run/execute-run.ts';
-import type { Site } from '../site.ts';
+import type { TargetCluster } from '../target-cluster.ts';
 import type { Source, RemovedItem } from './source.ts';
 import { type ControllerState, Key, type KeySource } from './key.ts';
 import { RepeatedRead } from './repeated-read.ts';
 
-/** Turns the objects of one kind in one cluster into the keys of one controller. The keys outlive a change of connection. */
+/**
+ * Creates a key for each object of one kind in one cluster, like controller-runtime's `source.Kind`. The keys survive a
+ * reconnection.
+ */
 export class KindSource implements KeySource, Subject, Source {
   readonly controllerState: ControllerState;
   readonly identity: Subject['identity'];
   origin: ObjectOrigin | undefined;
   served = false;
   clusterLeft = false;
-  readonly #site: Site;
+  readonly #targetCluster: TargetCluster;
   readonly #keys = new Map<string, Key>();
   readonly #repeatedRead: RepeatedRead;
   #kind: Kind<unknown>;
@@ -29,14 +32,14 @@ export class KindSource implements KeySource, Subject, Source {
   #leadership: Dependency | undefined;
   #onEmpty: (() => void) | undefined;
 
-  constructor(controllerState: ControllerState, site: Site, kind: Kind<unknown>) {
+  constructor(controllerState: ControllerState, targetCluster: TargetCluster, kind: Kind<unknown>) {
     this.controllerState = controllerState;
     this.identity = {
       controller: controllerState.controller.name,
-      ...(site.name && { cluster: site.name }),
+      ...(targetCluster.name && { cluster: targetCluster.name }),
       kind: kind.kind,
     };
-    this.#site = site;
+    this.#targetCluster = targetCluster;
     this.#kind = kind;
     this.#repeatedRead = new RepeatedRead(controllerState.deps, this, (reader) => this.#attach(reader));
   }
@@ -51,7 +54,7 @@ export class KindSource implements KeySource, Subject, Source {
     this.#repeatedRead.start();
   }
 
-  /** The objects that went with a kind are finalized first. */
+  /** Stops watching. If the kind itself was removed, `finalize` still runs for its objects. */
   stop(removed: RemovedItem, onEmpty: () => void): void {
     this.clusterLeft = removed === 'cluster';
     this.#repeatedRead.stop();
@@ -71,7 +74,7 @@ export class KindSource implements KeySource, Subject, Source {
   }
 
   shardNamespaceOf(id: string): string {
-    return this.#site.address?.namespace ?? nameFromId(id).namespace;
+    return this.#targetCluster.address?.namespace ?? nameFromId(id).namespace;
   }
 
   forget(key: Key): void {
@@ -81,7 +84,7 @@ export class KindSource implements KeySource, Subject, Source {
   }
 
   async #attach(reader: Reader): Promise<void> {
-    const cluster = await this.#site.connect(reader);
+    const cluster = await this.#targetCluster.connect(reader);
     const informer = await cluster.open(this.#kind, reader).catch((error: unknown) => {
       if (error instanceof Waiting && error.diagnosis?.finding === 'unknown-kind') this.#markNotServed();
       throw error;
@@ -92,7 +95,7 @@ export class KindSource implements KeySource, Subject, Source {
       this.#observing?.cancel();
       const observer = (change: Change): void => {
         const key = hasKeys() ? this.#keyFor(change.id, change.after?.object) : undefined;
-        // The objects of a shard that was just taken are a backlog, as at a start.
+        // The objects of a newly acquired shard get low priority, like those of the initial list.
         const isBacklog =
           !change.before && informer.reflectors.isSharded && informer.reflectors.home().state.is === 'listing';
         if (isBacklog) key?.queueInBacklog();
@@ -102,18 +105,19 @@ export class KindSource implements KeySource, Subject, Source {
     }
     const reflector = informer.reflectors.home();
     reader.track(reflector.changed.follow(reader.listener));
-    if (reflector.listed && !hasKeys()) this.#createKeysFrom({ site: this.#site, cluster, informer });
-    const obstacle =
-      obstacleOf(reflector, cluster.deps) ?? (hasKeys() ? undefined : new Waiting('the first list', 'list'));
-    if (obstacle) throw obstacle;
+    if (reflector.hasSynced && !hasKeys())
+      this.#createKeysFrom({ targetCluster: this.#targetCluster, cluster, informer });
+    const blocker =
+      listBlocker(reflector, cluster.deps) ?? (hasKeys() ? undefined : new Waiting('the first list', 'list'));
+    if (blocker) throw blocker;
   }
 
-  /** Other namespaces are this replica's now. */
+  /** Releases the keys of namespaces that this replica lost, and queues those of namespaces that it gained. */
   #onLeadershipChange(): void {
     for (const key of this.#keys.values()) key.onLeadershipChange();
     for (const [id, { object }] of (this.served && this.origin?.informer.allCached()) || []) {
-      // A key that was given up stays while a run of it hangs.
-      if (!this.#keys.get(id)?.isEngaged) this.#keyFor(id, object)?.queueInBacklog();
+      // A released key is still in the map while one of its runs hangs.
+      if (!this.#keys.get(id)?.isActive) this.#keyFor(id, object)?.queueInBacklog();
     }
   }
 
@@ -127,11 +131,11 @@ export class KindSource implements KeySource, Subject, Source {
     this.origin = origin;
     this.served = true;
     this.clusterLeft = false;
-    // No watch has told what happened between the two caches.
+    // After a reconnection there is a new informer. Compare the two caches to find the changes that no watch reported.
     for (const [id, before] of earlier ?? []) {
       const after = origin.informer.cached(id);
       if (after && uidOf(after) === uidOf(before) && versionOf(after) === versionOf(before)) continue;
-      const change = { cluster: this.#site.name, id, before, after, origin: undefined, managers: undefined };
+      const change = { cluster: this.#targetCluster.name, id, before, after, origin: undefined, managers: undefined };
       this.#keys.get(id)?.objectChanged(change);
     }
     for (const [id, { object }] of origin.informer.allCached()) this.#keyFor(id, object);

@@ -3,12 +3,12 @@ import type { Change } from '../../cache/tracking.ts';
 import { deepEqual } from '../../model/json.ts';
 import { isDeleting, type StoredObject } from '../../model/object.ts';
 
-/** Whether a change to a key's own object begins or ends its life, or begins its deletion. */
+/** Whether a change creates, replaces or removes an object, or sets its deletion timestamp. */
 export function isLifecycleChange({ before, after }: Change): boolean {
   return !before || !after || uidOf(before) !== uidOf(after) || isDeleting(before.object) !== isDeleting(after.object);
 }
 
-/** Whether a change asks for something new. For a kind without generations, that is any change beside metadata and status. */
+/** Whether the spec changed. For a kind without generations, any change outside metadata and status counts. */
 export function changesSpec({ before, after }: Change): boolean {
   if (!before || !after) return true;
   const [earlier, later] = [before.object, after.object];

@@ -1,9 +1,15 @@
 import type { Dependency } from '../../cache/tracking.ts';
 
-/** How many reads of earlier runs that did not finish are kept, beside those of the last that did and of the latest. */
+/**
+ * The most reads that are kept from earlier unfinished runs. Those of the last finished run and of the latest run are
+ * always kept.
+ */
 const MAX_CARRIED = 256;
 
-/** What a key depends on. A finished run replaces it; any other may have stopped short of a read, and so adds to it. */
+/**
+ * The reads whose changes wake a key. A finished run replaces them. A run that failed or parked only adds to them,
+ * because it may have ended before some reads.
+ */
 export class ReadSet {
   #finished: readonly Dependency[] = [];
   #since: Dependency[] | undefined;
@@ -22,7 +28,7 @@ export class ReadSet {
   add(reads: readonly Dependency[]): void {
     const earlier = this.#since ?? [];
     const carried: Dependency[] = [];
-    // Runs tend to read the same things in the same order, so the twin is nearly always in the same place.
+    // Runs usually read the same things in the same order, so look for the matching read at the same index first.
     const offset = earlier.length - reads.length;
     for (const [index, read] of earlier.entries()) {
       const searchable = earlier.length * reads.length <= MAX_CARRIED ** 2;

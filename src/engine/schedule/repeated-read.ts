@@ -60,7 +60,10 @@ export class RepeatedRead implements Listener {
     this.#deps.activity.set(this, false);
   }
 
-  /** Resolves to whether the operator is still unsettled for it: it has no answer, and no finding says why. */
+  /**
+   * Performs the read. Resolves to true if it has no result and no finding explains why; the operator is then not
+   * settled.
+   */
   async #attempt(): Promise<boolean> {
     const earlier = this.#dependencies;
     const dependencies: Dependency[] = (this.#dependencies = []);
@@ -77,7 +80,7 @@ export class RepeatedRead implements Listener {
     }
     for (const dependency of earlier) dependency.cancel();
     if (this.#stopped) return false;
-    this.#deps.findings.settle(
+    this.#deps.findings.replace(
       this.#subject,
       ['unknown-kind', 'forbidden', 'invalid', 'failing'],
       problem?.diagnosis ? [problem.diagnosis] : [],
@@ -93,6 +96,6 @@ export class RepeatedRead implements Listener {
     if (!this.#stopped) this.#retry = clock.after(Math.max(delay, retryAfterOf(error)), () => this.wake());
     return this.#failures < FAILING_AFTER
       ? undefined
-      : { finding: 'failing', message: messageOf(error), remedy: 'mend that; it is retried every few seconds' };
+      : { finding: 'failing', message: messageOf(error), remedy: 'fix the cause; it is retried every few seconds' };
   }
 }

@@ -4,16 +4,16 @@ export interface Resyncable {
   resync(): void;
 }
 
-/** Those who are due at one moment. */
+/** The keys that share one timer. */
 interface Batch {
   readonly members: Set<Resyncable>;
   readonly cancel: Cancel;
 }
 
-/** Into how many moments a period is cut. */
+/** The number of timers that one resync period is divided among. */
 const BUCKETS_PER_PERIOD = 2000;
 
-/** Times the resyncs of many keys. Those due at about the same moment share a timer, which is larger than a key. */
+/** Schedules the resyncs of many keys. Keys that are due at about the same time share a timer, to save memory. */
 export class ResyncScheduler {
   readonly #clock: Clock;
   readonly #random: Random;
@@ -30,7 +30,7 @@ export class ResyncScheduler {
     return Math.round((bucket * this.#period) / BUCKETS_PER_PERIOD);
   }
 
-  /** Calls `resync` once, after a period less its jitter. Gives the moment, which `remove` takes. */
+  /** Calls `resync` once, after a jittered period. Returns the bucket, which `remove` needs. */
   add(member: Resyncable): number {
     const now = this.#clock.now();
     const step = this.#period / BUCKETS_PER_PERIOD;

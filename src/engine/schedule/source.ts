@@ -1,13 +1,16 @@
 import type { Key } from './key.ts';
 
-/** What has gone. The objects of a kind have gone with it, and those of a cluster are only out of our hands. */
+/**
+ * Why a source stops. A removed kind takes its objects with it, so they are finalized. The objects of a removed cluster
+ * still exist, so they are not.
+ */
 export type RemovedItem = 'kind' | 'cluster';
 
-/** Some of a controller's keys: those of one kind, of every kind in a cluster, or of every cluster. */
+/** Produces a controller's keys for one kind, for every kind in a cluster, or for every cluster. */
 export interface Source {
   listKeys(): Key[];
-  /** Begins, or after `retire` begins again. */
+  /** Starts the source, or restarts it after `stop`. */
   start(): void;
-  /** Its objects are no longer wanted. It calls back when they have all been let go, unless it resumes first. */
+  /** Stops the source. `onEmpty` is called when all its keys are released, unless it is restarted first. */
   stop(removed: RemovedItem, onEmpty: () => void): void;
 }

@@ -4,13 +4,13 @@ import { WorkerSlot, type WorkerPool } from './worker-slot.ts';
 export type Priority = 'fresh' | 'backlog';
 
 export interface QueueItem {
-  /** The lane that it waits in. Set by the queue. */
-  lane: Priority | undefined;
+  /** The item's priority while it is queued. Only the queue sets it. */
+  priority: Priority | undefined;
   /** Begins the job, which holds the slot until it frees it. */
   start(slot: WorkerSlot): void;
 }
 
-/** While both lanes have jobs, the backlog gets one turn in this many. */
+/** While both priorities have items, one start in this many goes to the backlog. */
 const BACKLOG_SHARE = 4;
 
 class Fifo {
@@ -21,8 +21,8 @@ class Fifo {
     this.#items.push(item);
   }
 
-  /** A job that has left the lane is not looked for; it is passed over when its turn comes. */
-  take(lane: Priority): QueueItem | undefined {
+  /** Returns the next item. Items that were removed or promoted stay in the array, and are skipped here. */
+  take(priority: Priority): QueueItem | undefined {
     while (this.#head < this.#items.length) {
       const item = this.#items[this.#head];
       this.#items[this.#head++] = undefined;
@@ -30,13 +30,13 @@ class Fifo {
         this.#items = this.#items.slice(this.#head);
         this.#head = 0;
       }
-      if (item?.lane === lane) return item;
+      if (item?.priority === priority) return item;
     }
     return undefined;
   }
 }
 
-/** One controller's worker slots, and who is next for one. Fresh changes go first, and the backlog is never starved. */
+/** One controller's work queue and worker slots. Keys with fresh changes go first, but the backlog is never starved. */
 export class WorkQueue implements WorkerPool {
   readonly #clock: Clock;
   readonly #fifos = { fresh: new Fifo(), backlog: new Fifo() };
@@ -56,15 +56,15 @@ export class WorkQueue implements WorkerPool {
   }
 
   /** Queues a job, or moves it up from the backlog. */
-  add(item: QueueItem, lane: Priority): void {
-    if (item.lane === lane || item.lane === 'fresh') return;
-    item.lane = lane;
-    this.#fifos[lane].push(item);
+  add(item: QueueItem, priority: Priority): void {
+    if (item.priority === priority || item.priority === 'fresh') return;
+    item.priority = priority;
+    this.#fifos[priority].push(item);
     this.#scheduleDispatch();
   }
 
   remove(item: QueueItem): void {
-    item.lane = undefined;
+    item.priority = undefined;
   }
 
   release(): void {
@@ -86,14 +86,17 @@ export class WorkQueue implements WorkerPool {
     }
   }
 
-  /** Runs that never wait would otherwise follow each other without a break, and no watch event would get in. */
+  /**
+   * Starts runs from a timer. Otherwise runs that do no I/O would follow each other directly, and block the watch
+   * events.
+   */
   #scheduleDispatch(): void {
     if (this.#free === 0 || this.#dispatchScheduled) return;
     this.#dispatchScheduled = true;
     this.#clock.after(0, () => {
       this.#dispatchScheduled = false;
       this.#resumeWaitingRuns();
-      // A job may free its slot as it starts, and that slot is for the next turn.
+      // An item may free its slot while it starts. That slot is used in the next dispatch, not in this one.
       for (let item, room = this.#free; room-- > 0 && this.#free > 0 && (item = this.#next());) this.#start(item);
     });
   }
@@ -109,7 +112,7 @@ export class WorkQueue implements WorkerPool {
   #start(item: QueueItem): void {
     this.#started++;
     this.#free--;
-    item.lane = undefined;
+    item.priority = undefined;
     item.start(new WorkerSlot(this));
   }
 }

@@ -1,4 +1,4 @@
-import type { Seat } from '../run/run.ts';
+import type { WorkerHold } from '../run/run.ts';
 
 /** Where slots come from. */
 export interface WorkerPool {
@@ -8,8 +8,11 @@ export interface WorkerPool {
   reclaim(grant: () => void): void;
 }
 
-/** One job's worker slot. The job gives it up while it waits for another cluster, and gets one back to go on. */
-export class WorkerSlot implements Seat {
+/**
+ * One run's worker slot. The run releases it while it waits for another cluster, so that a slow cluster cannot occupy
+ * every worker.
+ */
+export class WorkerSlot implements WorkerHold {
   readonly #workers: WorkerPool;
   #state: 'held' | 'lent' | 'reclaiming' | 'freed' = 'held';
   #waits = 0;
@@ -19,13 +22,13 @@ export class WorkerSlot implements Seat {
     this.#workers = workers;
   }
 
-  async away<T>(wait: Promise<T>): Promise<T> {
+  async withoutWorker<T>(wait: Promise<T>): Promise<T> {
     this.#waits++;
     if (this.#state === 'held') this.#giveUp('lent');
     try {
       return await wait;
     } finally {
-      // While another wait goes on, the job may be waiting for that one next, and must not do so with a slot.
+      // Take a slot again only after the last of several concurrent waits has ended.
       if (--this.#waits === 0 && this.#state !== 'freed') await this.#reclaim();
     }
   }

@@ -44,7 +44,7 @@ interface Found<T> {
 }
 
 const MAX_DEPTH = 24;
-/** What somebody can mend comes before what may just take time. */
+/** What somebody can fix comes before what may just take time. */
 const ORDER: readonly Chain['is'][] = ['cycle', 'missing', 'finding', 'failing', 'waiting', 'idle'];
 
 /** The same for causes that differ only in their names. */

@@ -18,7 +18,7 @@ function told({ informer, subject }: KeyRead, reader: Thing): Read {
   const { kind, cluster, reflectors } = informer;
   if (typeof subject === 'string') {
     const object = refOf(kind, subject, cluster);
-    const isKnown = reflectors.find(object.namespace ?? '')?.listed;
+    const isKnown = reflectors.find(object.namespace ?? '')?.hasSynced;
     const cached = informer.cached(subject);
     const owners = cached?.object.metadata.ownerReferences ?? [];
     const isChild = owners.some(({ uid }) => uid === reader.object?.metadata.uid);
@@ -37,7 +37,7 @@ function told({ informer, subject }: KeyRead, reader: Thing): Read {
 function nextOf(key: Key): KeyDetail['next'] {
   const { due, resyncAt } = key;
   if (due.paused) return { at: due.at, for: 'pause' };
-  if (!key.atRest || resyncAt === undefined) return undefined;
+  if (!key.isIdle || resyncAt === undefined) return undefined;
   return due.at < resyncAt ? { at: due.at, for: 'timer' } : { at: resyncAt, for: 'resync' };
 }
 

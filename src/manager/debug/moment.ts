@@ -67,7 +67,7 @@ export class Moment implements Web<Thing> {
     const outcome = this.recorder.pastOf(key)?.outcome;
     if (key.isRunning) return 'running';
     if (key.due.paused) return outcome === 'failed' || outcome === 'stale' ? 'retrying' : 'paced';
-    if (!key.atRest) return key.lane === undefined ? 'held' : 'queued';
+    if (!key.isIdle) return key.priority === undefined ? 'held' : 'queued';
     if (key.parked !== undefined) return 'parked';
     return outcome === 'terminal' || outcome === 'invalid' ? 'failed' : 'resting';
   }
@@ -140,7 +140,7 @@ export class Moment implements Web<Thing> {
     const queued = keys.find((key) => this.stateOf(key) === 'queued');
     if (queued) return this.#starvationOf(queued);
     const { finalizers = [] } = object?.metadata ?? {};
-    if (object && isDeleting(object) && finalizers.length > 0 && keys.every(({ atRest }) => atRest)) {
+    if (object && isDeleting(object) && finalizers.length > 0 && keys.every(({ isIdle: atRest }) => atRest)) {
       const leftover = this.#leftovers.get(thing.ref.title);
       const end = leftover
         ? `is being deleted, and ${leftover.message}; ${leftover.remedy}`
@@ -156,7 +156,7 @@ export class Moment implements Web<Thing> {
     const type = READINESS.find((each) =>
       conditions.some((it) => member(it, 'type') === each && member(it, 'status') !== 'True'),
     );
-    if (!type || keys.length === 0 || keys.some(({ atRest }) => !atRest)) return undefined;
+    if (!type || keys.length === 0 || keys.some(({ isIdle: atRest }) => !atRest)) return undefined;
     return {
       is: 'idle',
       end: `is not ${type}, though no run of it waits or fails; kubectl describe shows its conditions`,
@@ -165,7 +165,7 @@ export class Moment implements Web<Thing> {
 
   standingOf({ object, keys }: Thing): Ending | undefined {
     if (!object) return { is: 'missing', end: 'does not exist' };
-    return keys.some(({ atRest }) => !atRest) ? { is: 'idle', end: 'is being worked on' } : undefined;
+    return keys.some(({ isIdle: atRest }) => !atRest) ? { is: 'idle', end: 'is being worked on' } : undefined;
   }
 
   #starvationOf({ controllerName }: Key): Ending | undefined {

@@ -28,7 +28,7 @@ export class Past {
   alarm: number | undefined;
 }
 
-function pastOf({ past }: Key): Past | undefined {
+function pastOf({ recordedRuns: past }: Key): Past | undefined {
   return past instanceof Past ? past : undefined;
 }
 
@@ -54,7 +54,7 @@ export class Recorder implements Observer {
     const at = this.#clock.now();
     const past = pastOf(key) ?? new Past();
     past.current = { at, isDue: (past.alarm ?? Infinity) <= at };
-    key.past = past;
+    key.recordedRuns = past;
   }
 
   ended(key: Subject, run: Run, outcome: Outcome): void {

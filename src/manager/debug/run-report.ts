@@ -7,7 +7,7 @@ import type { Causes } from '../../engine/run/causes.ts';
 import { objectTitle, pathsBetween, splitField } from '../../engine/run/fields.ts';
 import type { Outcome } from '../../engine/run/outcome.ts';
 import type { Run } from '../../engine/run/run.ts';
-import { type Author, Trail } from '../../engine/run/trail.ts';
+import { type Author, WriteRecord } from '../../engine/run/write-record.ts';
 import { Key } from '../../engine/schedule/key.ts';
 import { messageOf } from '../../model/errors.ts';
 import { managerOf } from '../../model/managed-fields.ts';
@@ -57,7 +57,7 @@ function told({ before, after, cluster, origin, managers }: Change, key: Key): T
   const isOnRecord = how !== 'deleted' && !paths.includes('metadata.deletionTimestamp');
   const manager = (): string | undefined =>
     isOnRecord ? managerOf(entriesOf(managers), paths[0] ?? '', '') : undefined;
-  const by = origin instanceof Trail ? `controller ${nameOf(origin.author, key)}` : manager();
+  const by = origin instanceof WriteRecord ? `controller ${nameOf(origin.author, key)}` : manager();
   return [touch(objectTitle(object, cluster), how, paths, by)];
 }
 
@@ -84,7 +84,7 @@ function byObject(fields: readonly string[]): [object: string, paths: string[]][
   return [...objects];
 }
 
-function writesOf(trail: Trail): Pick<RunReport, 'wrote' | 'moreWrites'> {
+function writesOf(trail: WriteRecord): Pick<RunReport, 'wrote' | 'moreWrites'> {
   const all = byObject(trail.wrote);
   const wrote = all.slice(0, MAX_OBJECTS).map(([object, paths]) => {
     if (!paths.includes('')) return touch(object, 'changed', paths);
@@ -98,10 +98,10 @@ export function actorOf({ controllerName, identity }: Key): string {
   return `${controllerName} on ${titleOf(identity)}`;
 }
 
-function loopOf(key: Key, trail: Trail, changes: readonly Touch[]): Turn[] | undefined {
+function loopOf(key: Key, trail: WriteRecord, changes: readonly Touch[]): Turn[] | undefined {
   const self = actorOf(key);
   const wording = (paths: readonly string[]): string => (paths[0] || 'its existence').slice(0, MAX_PATH);
-  const [putBack] = trail.putBacks;
+  const [putBack] = trail.reverts;
   if (putBack) {
     const { object, path } = splitField(putBack.field);
     return [
@@ -132,7 +132,7 @@ function messageFor(outcome: Outcome): string | undefined {
 }
 
 export function reportOf(key: Key, run: Run, outcome: Outcome, { at, isDue }: Beginning, now: number): RunReport {
-  const { trail, causes, subject, aborted } = run;
+  const { writeRecord: trail, causes, subject, aborted } = run;
   const changes = causes.changes?.slice(0, MAX_OBJECTS).flatMap((change) => told(change, key));
   const message = messageFor(outcome) ?? aborted?.message;
   return {

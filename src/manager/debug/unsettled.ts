@@ -80,7 +80,7 @@ export function unsettled(
   for (const [key, thing] of all) {
     const root = roots.of(key, thing);
     if (!root) {
-      if (!key.atRest) busy++;
+      if (!key.isIdle) busy++;
       continue;
     }
     const group = groups.get(root.likeness) ?? { causes: new Set(), count: 0, keys: [] };

@@ -42,7 +42,7 @@ export class Board {
   }
 
   get listed(): boolean {
-    return this.#informer.reflectors.home().listed;
+    return this.#informer.reflectors.home().hasSynced;
   }
 
   /** The Leases that exist, or that went while they were live. */

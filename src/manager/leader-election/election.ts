@@ -2,7 +2,7 @@ import { Activity } from '../../cache/activity.ts';
 import { Notifier } from '../../cache/notifier.ts';
 import { Cluster } from '../../cache/cluster.ts';
 import type { ClusterDeps } from '../../cache/cluster-deps.ts';
-import { whenPossible } from '../../cache/when-possible.ts';
+import { retryUntilReachable } from '../../cache/retry-until-reachable.ts';
 import type { Leadership, HeldLease } from '../../engine/leadership.ts';
 import { type Cancel, jittered } from '../../model/clock.ts';
 import { kind } from '../../model/kind.ts';
@@ -86,7 +86,7 @@ export class Election implements Leadership {
   async start(signal: AbortSignal): Promise<void> {
     const cluster = this.#cluster;
     const { clock, log } = cluster.deps;
-    await whenPossible(cluster, LEASE, signal, () => this.#requirePermissions());
+    await retryUntilReachable(cluster, LEASE, signal, () => this.#requirePermissions());
     const informer = cluster.find(LEASE);
     if (this.#stopped || !informer) return;
     const isRelevant = (name: string): boolean => this.#names.roleOf(name) !== undefined;
@@ -164,7 +164,7 @@ export class Election implements Leadership {
     const { take, give } = movesFor(outlook);
     const held = outlook.held.filter((shard) => this.#claims.get(shard)?.heldLease);
     this.#activity.set(this, held.length < quotaOf(outlook));
-    if (this.#cluster.reach.outage) return;
+    if (this.#cluster.reachability.outage) return;
     if (this.#options.shards !== undefined) this.#showPresence(claimant);
     for (const shard of give) this.#claims.get(shard)?.giveUp();
     const { board, log } = claimant;

@@ -1,5 +1,5 @@
 import { Refresh } from '../../cache/refresh.ts';
-import { whenPossible } from '../../cache/when-possible.ts';
+import { retryUntilReachable } from '../../cache/retry-until-reachable.ts';
 import type { Services } from '../../engine/services.ts';
 import { sleep } from '../../model/clock.ts';
 import { messageOf } from '../../model/errors.ts';
@@ -93,7 +93,7 @@ export class Leftovers {
   /** Records this process, and learns of the others. It waits for a cluster that is unreachable. */
   async enter(signal: AbortSignal): Promise<void> {
     if (this.#checks.length === 0) return;
-    await whenPossible(this.#services.home, NAMESPACE, signal, () => this.#entering.fresh());
+    await retryUntilReachable(this.#services.home, NAMESPACE, signal, () => this.#entering.fresh());
   }
 
   /** Resolves after the first round of checks, whether or not that fails. Further ones follow until `stop`. */
@@ -129,7 +129,7 @@ export class Leftovers {
   }
 
   async leave(): Promise<void> {
-    if (this.#checks.length === 0 || this.#services.home.reach.outage !== undefined) return;
+    if (this.#checks.length === 0 || this.#services.home.reachability.outage !== undefined) return;
     // A renewal that is under way would otherwise enter this process again.
     await this.#entering.fresh();
     await Promise.allSettled(this.#checks.map(({ lease }) => lease.leave()));
@@ -151,7 +151,7 @@ export class Leftovers {
   async #forEach(step: (checks: ReleaseChecks) => Promise<void>): Promise<void> {
     const { home, log } = this.#services;
     for (const checks of this.#checks) {
-      if (this.#life.signal.aborted || home.reach.outage !== undefined) return;
+      if (this.#life.signal.aborted || home.reachability.outage !== undefined) return;
       await step(checks).catch((error: unknown) =>
         log.logger.debug('the check for leftovers of other releases failed, and is tried again', {
           cause: messageOf(error),

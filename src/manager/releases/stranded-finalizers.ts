@@ -4,7 +4,7 @@ import { entriesOf } from '../../client/managed-text.ts';
 import { getObject } from '../../client/requests.ts';
 import type { Subject } from '../../engine/report/findings.ts';
 import type { Services } from '../../engine/services.ts';
-import type { Site } from '../../engine/site.ts';
+import type { TargetCluster } from '../../engine/target-cluster.ts';
 import type { Cancel } from '../../model/clock.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Diagnosis } from '../../model/finding.ts';
@@ -20,7 +20,7 @@ import { finalizerIds, type Release } from './release.ts';
 
 /** Where an object was seen. */
 export interface Place {
-  readonly site: Pick<Site, 'name' | 'address'>;
+  readonly targetCluster: Pick<TargetCluster, 'name' | 'address'>;
   readonly cluster: Cluster;
   readonly informer: Informer;
 }
@@ -116,7 +116,7 @@ export class StrandedFinalizers {
   }
 
   #add(place: Place, id: string, object: StoredObject): Held {
-    const { site, cluster, informer } = place;
+    const { targetCluster: site, cluster, informer } = place;
     const { namespace, name } = nameFromId(id);
     const controller = (this.#operators.find((each) => isFor(each, informer)) ?? this.#operators[0])?.name ?? '';
     const identity = {
@@ -151,7 +151,7 @@ export class StrandedFinalizers {
   }
 
   /** The controllers of this process that get the objects of a place. */
-  #controllersOf({ site, informer }: Place): OperatorDefinition['controllers'] {
+  #controllersOf({ targetCluster: site, informer }: Place): OperatorDefinition['controllers'] {
     return this.#operators
       .flatMap(({ controllers }) => controllers)
       .filter(({ clusters }) => (clusters !== undefined) === (site.name !== undefined))
@@ -210,7 +210,7 @@ export class StrandedFinalizers {
   async #judge(held: Held, readLeases: () => Promise<unknown>): Promise<void> {
     const { clock, findings, leadership } = this.#services;
     const { place, id, object } = held;
-    held.heldLease = leadership?.heldLeaseFor(place.site.address?.namespace ?? nameOf(object).namespace);
+    held.heldLease = leadership?.heldLeaseFor(place.targetCluster.address?.namespace ?? nameOf(object).namespace);
     const stranded: string[] = [];
     let isUndecided = false;
     let areOurs = true;
@@ -230,11 +230,11 @@ export class StrandedFinalizers {
     if (this.#closed || this.#held.get(place.informer)?.get(id) !== held) return;
     held.isReported = stranded.length > 0;
     held.isUndecided = isUndecided;
-    findings.settle(held, ['leftover'], held.isReported ? [diagnosisOf(stranded, areOurs)] : []);
+    findings.replace(held, ['leftover'], held.isReported ? [diagnosisOf(stranded, areOurs)] : []);
   }
 
   async #verdict(held: Held, finalizer: string): Promise<Verdict> {
-    const { site, informer } = held.place;
+    const { targetCluster: site, informer } = held.place;
     const ids = finalizerIds(finalizer, informer.kind, site.name !== undefined);
     const namespace = site.address?.namespace ?? nameOf(held.object).namespace;
     const serving = <R extends Release>(all: readonly { readonly replicas: readonly R[] }[]): R[] =>

@@ -55,7 +55,7 @@ export function describeState(registry: Registry, manager: Manager): void {
     for (const { controller, finding } of manager.findings()) add({ controller, finding });
   });
   gauge('evenkeel_cached_objects', 'The objects of our own cluster that are cached', ['kind'], (add) => {
-    for (const { kind, objects } of manager.census()) add({ kind: groupKind(kind) }, objects);
+    for (const { kind, objects } of manager.objectCounts()) add({ kind: groupKind(kind) }, objects);
   });
   gauge('evenkeel_home_cluster_up', 'Whether our own cluster answers', [], (add) => add({}, Number(!manager.outage)));
   gauge('evenkeel_clusters', 'The other clusters that are in use, by health', ['state', 'cause'], (add) => {

@@ -1,7 +1,7 @@
 import { Http } from '../../client/http.ts';
 import type { Transport } from '../../client/transport.ts';
 import type { ControllerDefinition } from '../../engine/define-controller.ts';
-import { type Observer, together } from '../../engine/observer.ts';
+import { type Observer, combineObservers } from '../../engine/observer.ts';
 import type { Clock } from '../../model/clock.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { Logger } from '../../model/log.ts';
@@ -62,7 +62,7 @@ export class Telemetry {
       this.#serving('the metrics', endpoint.secure ? 'https' : 'http', listener);
     }
     const tracing = OPENTELEMETRY in globalThis ? (await import('./tracing.ts')).traceRuns() : undefined;
-    this.observer = together(this.#metrics?.observer, tracing, debug && (await this.#record(debug)));
+    this.observer = combineObservers(this.#metrics?.observer, tracing, debug && (await this.#record(debug)));
   }
 
   counted(transport: Transport, host: string): Transport {

@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { Cluster } from '../../cache/cluster.ts';
-import { whenPossible } from '../../cache/when-possible.ts';
+import { retryUntilReachable } from '../../cache/retry-until-reachable.ts';
 import { hasCode, staleError } from '../../client/api-error.ts';
 import { keyPair } from '../../client/node/secrets.ts';
 import { getObject } from '../../client/requests.ts';
@@ -80,7 +80,7 @@ export class OwnCertificate {
   #pairs(): Promise<[newest: KeyPair, previous: KeyPair | undefined]> {
     const { http, clock, log } = this.#cluster.deps;
     const { secret, host } = this.#options;
-    return whenPossible(this.#cluster, SECRET, this.#signal, async (served) => {
+    return retryUntilReachable(this.#cluster, SECRET, this.#signal, async (served) => {
       const stored = await getObject(http, { kind: served, ...secret });
       const [newest, before] = ['tls', 'previous'].map((prefix) => pairIn(stored, prefix));
       if (newest && this.#lasts(newest, RENEW_BEFORE))
@@ -118,7 +118,7 @@ export class OwnCertificate {
     bundleFor: (present: string) => string,
   ): Promise<'absent' | 'found' | 'injected'> {
     const { http } = this.#cluster.deps;
-    return whenPossible(this.#cluster, truster.kind, this.#signal, async (served) => {
+    return retryUntilReachable(this.#cluster, truster.kind, this.#signal, async (served) => {
       const target = { kind: served, namespace: '', name: truster.name };
       const stored = await getObject(http, target);
       if (!stored) return 'absent';

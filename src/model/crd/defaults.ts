@@ -14,7 +14,7 @@ export function defaultOf(
     refuse(path, 'has a default of null or undefined, which the API server ignores', 'use .optional()');
   }
   if (!isJson(value) || !satisfies(definition.innerType, value)) {
-    refuse(path, 'has a default that is not valid JSON for its own schema', 'mend the default');
+    refuse(path, 'has a default that is not valid JSON for its own schema', 'fix the default');
   }
   // For a function, zod calls it at each read.
   if (!deepEqual(value, definition.defaultValue)) {

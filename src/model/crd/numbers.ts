@@ -40,7 +40,7 @@ export function numberSchema(checks: readonly Check[], path: string): CrdSchema 
     allOf: others.length > 0 ? others.map((other) => ({ multipleOf: other })) : undefined,
   };
   if (!((schema.minimum ?? -Infinity) <= (schema.maximum ?? Infinity))) {
-    refuse(path, 'allows no number', 'mend its bounds');
+    refuse(path, 'allows no number', 'fix its bounds');
   }
   return schema;
 }

@@ -45,7 +45,7 @@ export function lengthBounds(checks: readonly Check[], path: string): { min?: nu
     if (check.check === 'length_equals') [min, max] = [Math.max(min, check.length), Math.min(max, check.length)];
   }
   [min, max] = [Math.ceil(min), Math.floor(max)];
-  if (!(min <= max) || !Number.isSafeInteger(min)) refuse(path, 'allows no length', 'mend its bounds');
+  if (!(min <= max) || !Number.isSafeInteger(min)) refuse(path, 'allows no length', 'fix its bounds');
   return { min: min > 0 ? min : undefined, max: Number.isSafeInteger(max) ? max : undefined };
 }
 
@@ -55,7 +55,7 @@ function formatSchema(check: FormatCheck, path: string): CrdSchema {
   if (!pattern || position !== undefined) return {};
   const translation = toRe2(pattern);
   if ('pattern' in translation) return { format: serverFormat(check), ...translation };
-  // The author cannot mend one of zod's own patterns, and `problems` still enforces it.
+  // The author cannot fix one of zod's own patterns, and `problems` still enforces it.
   if (format !== 'regex') return {};
   return refuse(
     path,

@@ -189,7 +189,7 @@ describe('a schema that no CRD can hold', () => {
     ['a default beside anything', z.union([z.any(), z.object({ a: z.int().default(1) })]), 'has a default'],
     ['fields beside a typed catchall', port.catchall(z.int()), 'z.looseObject()'],
     ['a loose record', z.looseRecord(z.string().regex(/a/), z.int()), 'z.record()'],
-    ['an invalid default', z.int().min(1).default(0), 'mend the default'],
+    ['an invalid default', z.int().min(1).default(0), 'fix the default'],
     ['a null default', z.int().nullable().default(null), '.optional()'],
     ['a changing default', z.int().default(() => calls++), 'constant'],
     ['a default with unknown fields', port.default({ name: 'a', other: 1 }), 'fields that its schema lacks'],

@@ -45,7 +45,7 @@ export class JsonBuilder {
   #scalar(node: Scalar.Parsed): ScalarValue {
     const value = scalarValue(node.source, node.type === 'PLAIN', node.tag);
     const refuse = (problem: string): Error => this.#error(node.range[0], problem);
-    if (value === undefined) throw refuse('a value does not fit its !! tag; mend the value, or remove the tag');
+    if (value === undefined) throw refuse('a value does not fit its !! tag; fix the value, or remove the tag');
     if (Number.isNaN(value)) throw refuse('JSON has no infinity and no NaN; put the value in quotes if it is text');
     if (typeof value !== 'bigint' || this.#largeIntegers === 'bigint') return value;
     throw refuse('an integer beyond 2^53 would be rounded; use a smaller one, or put it in quotes if it is text');

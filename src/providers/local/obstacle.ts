@@ -1,7 +1,7 @@
 import type { Context } from 'evenkeel';
 import { notReady } from '../../cluster-api/provider/contract.ts';
 
-/** Something that keeps a host from being made, and that a person may have to mend. The message names the remedy. */
+/** Something that keeps a host from being made, and that a person may have to fix. The message names the remedy. */
 export class Obstacle extends Error {
   readonly reason: string;
 

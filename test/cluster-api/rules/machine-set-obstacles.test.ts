@@ -7,7 +7,7 @@ import { Boot, BootTemplate, Host, HostTemplate, named, nameOf, Plane, providerK
 const SKIP = 'machineset.cluster.x-k8s.io/skip-preflight-checks';
 const EMPTY = { spec: { template: { spec: {} } } };
 const NEEDS_ROW = { required: ['row'], properties: { row: { type: 'string' } } };
-const obstacleOf = (r) => r.message(MachineSet, 'web', 'ScalingUp');
+const listBlocker = (r) => r.message(MachineSet, 'web', 'ScalingUp');
 
 async function planeAt(r, wanted, status) {
   await r.aside.patch(Plane, 'demo', { spec: { version: wanted } });
@@ -30,9 +30,9 @@ describe('The preflight checks of a MachineSet', () => {
     const r = await rig();
     await planeAt(r, wanted, status);
     await r.set(1);
-    expect([await r.names(Machine), await obstacleOf(r)]).toEqual([[], expect.stringContaining(check)]);
+    expect([await r.names(Machine), await listBlocker(r)]).toEqual([[], expect.stringContaining(check)]);
     await planeAt(r, 'v1.37.0', { version: 'v1.37.0', versions: null });
-    expect([(await r.names(Machine)).length, await obstacleOf(r)]).toEqual([1, '']);
+    expect([(await r.names(Machine)).length, await listBlocker(r)]).toEqual([1, '']);
   });
 
   it('want equal minors for kubeadm', async () => {
@@ -41,7 +41,7 @@ describe('The preflight checks of a MachineSet', () => {
     await r.apply(KubeadmConfigTemplate, { ...named('join'), ...EMPTY });
     await planeAt(r, 'v1.35.0', { version: 'v1.35.0' });
     await r.set(1, {}, { bootstrap: { configRef: { ...ref(KubeadmConfigTemplate, 'join'), apiGroup } } });
-    expect([await r.names(Machine), await obstacleOf(r)]).toEqual([[], expect.stringContaining('KubeadmVersionSkew')]);
+    expect([await r.names(Machine), await listBlocker(r)]).toEqual([[], expect.stringContaining('KubeadmVersionSkew')]);
     await planeAt(r, 'v1.34.7', { version: 'v1.34.7' });
     expect(await r.names(Machine)).toHaveLength(1);
   });
@@ -53,7 +53,7 @@ describe('The preflight checks of a MachineSet', () => {
       r.patch(Cluster, 'demo', { spec: { topology: { classRef: { name: 'a' }, version: 'v1.34.1' } } }),
     );
     await r.set(1);
-    expect([await r.names(Machine), await obstacleOf(r)]).toEqual([
+    expect([await r.names(Machine), await listBlocker(r)]).toEqual([
       [],
       expect.stringContaining('ControlPlaneVersionSkew'),
     ]);
@@ -92,7 +92,7 @@ describe('A MachineSet that cannot make a Machine', () => {
     const r = await rig();
     await r.delete(kind, name);
     await r.set(1);
-    expect(await obstacleOf(r)).toContain(`${kind.kind} ${name} does not exist`);
+    expect(await listBlocker(r)).toContain(`${kind.kind} ${name} does not exist`);
     expect([await r.names(Machine), await r.names(Boot), await r.names(Host)]).toEqual([[], [], []]);
     await r.apply(kind, { ...named(name), ...EMPTY });
     expect(await r.names(Machine)).toHaveLength(1);
@@ -101,11 +101,11 @@ describe('A MachineSet that cannot make a Machine', () => {
   it('names each missing CRD, and uses the clone that it had made before another was refused', async () => {
     const r = await rig();
     await r.set(1, {}, { infrastructureRef: ref({ kind: 'RackTemplate' }, 'rack') });
-    expect(await obstacleOf(r)).toContain('no CRD for RackTemplate');
+    expect(await listBlocker(r)).toContain('no CRD for RackTemplate');
     expect((await r.get(MachineSet, 'web')).status.observedGeneration).toBeUndefined();
     const RackTemplate = await installKind(r, 'RackTemplate');
     await r.apply(RackTemplate, { ...named('rack'), ...EMPTY });
-    expect(await obstacleOf(r)).toMatch(/held up: .*Rack/);
+    expect(await listBlocker(r)).toMatch(/held up: .*Rack/);
     await despiteFailure(installKind(r, 'Rack', NEEDS_ROW));
     const spares = await r.list(Boot);
     expect(spares.map(ownersOf)).toEqual([['MachineSet/web']]);
@@ -123,7 +123,7 @@ describe('A MachineSet that cannot make a Machine', () => {
     await r.apply(BootTemplate, { ...named('next'), ...EMPTY });
     await despiteFailure(r.set(1, {}, { infrastructureRef: ref({ kind: 'RackTemplate' }, 'rack') }));
     const spares = await r.names(Boot);
-    expect([spares.length, await obstacleOf(r)]).toEqual([1, expect.stringContaining('spec.row')]);
+    expect([spares.length, await listBlocker(r)]).toEqual([1, expect.stringContaining('spec.row')]);
     await despiteFailure(r.patch(MachineSet, 'web', { spec }));
     expect(await r.names(Boot)).toEqual(Array(left).fill(expect.not.stringMatching(spares[0])));
   });

@@ -90,7 +90,7 @@ export class RunLog implements Observer {
     const { key, entry } = this.#open.get(run) ?? {};
     if (key === undefined) return;
     this.#open.delete(run);
-    const fields = run.trail?.wrote ?? [];
+    const fields = run.writeRecord?.wrote ?? [];
     if (fields.length > 0) this.writings.push({ key, fields, resync: run.causes.resync });
     if (fields.length > 0 && run.causes.resync) this.#hooks.onResyncWrite();
     if (!entry) return;

@@ -55,7 +55,7 @@ function retriesOf(seat: Seat, { limits, passed }: RemediationTerms): number | C
   if (!isOver(retryPeriodSeconds))
     return deferred(`it replaced Machine ${last.machine} within spec.remediation.retryPeriodSeconds`);
   if (last.retryCount < maxRetry) return last.retryCount + 1;
-  return refused(`spec.remediation.maxRetry is ${maxRetry}, and has been reached; mend the cause, and delete it`);
+  return refused(`spec.remediation.maxRetry is ${maxRetry}, and has been reached; fix the cause, and delete it`);
 }
 
 function objection(seat: Seat, board: Board, { obstacle }: RemediationTerms): ConditionState | undefined {

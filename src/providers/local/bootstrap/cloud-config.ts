@@ -62,7 +62,7 @@ export function parseYaml(text: string, what: string): unknown {
   try {
     return parse(text, { logLevel: 'error' });
   } catch {
-    throw invalidData(`${what} is not valid YAML; mend the bootstrap config, and replace the Machine`);
+    throw invalidData(`${what} is not valid YAML; fix the bootstrap config, and replace the Machine`);
   }
 }
 
@@ -100,6 +100,6 @@ function contentOf({ path, content, encoding = '' }: z.infer<typeof File>): Buff
   try {
     return /^gz/i.test(encoding) ? gunzipSync(bytes, { maxOutputLength: MAX_FILE }) : bytes;
   } catch {
-    throw invalidData(`the file ${path} is not gzip, or has more than 16 MiB; mend its content or its encoding`);
+    throw invalidData(`the file ${path} is not gzip, or has more than 16 MiB; fix its content or its encoding`);
   }
 }

@@ -152,5 +152,5 @@ function shaped<T>(schema: z.ZodType<T>, document: unknown): T {
   const parsed = schema.safeParse(document);
   if (parsed.success) return parsed.data;
   const place = parsed.error.issues[0]?.path.join('.') || 'a document';
-  throw invalidData(`in the kubeadm config, ${place} is malformed; mend the bootstrap config, and replace the Machine`);
+  throw invalidData(`in the kubeadm config, ${place} is malformed; fix the bootstrap config, and replace the Machine`);
 }

@@ -35,7 +35,7 @@ export function refusal(
 ): CloudError {
   const said = errorBody.safeParse(body).data;
   const why = said ? quotable(said.message, secrets) : `status ${status}`;
-  if (status < 400) return unanswered(message, 'it redirects, which is not followed; mend the address', status);
+  if (status < 400) return unanswered(message, 'it redirects, which is not followed; fix the address', status);
   if (status >= 500 || status === 408) return unanswered(message, why, status);
   // A proxy that has lost its service answers 404 too. Taken for an absence, that would leak the resource.
   if (status === 404 && !said) return unanswered({ ...message, writes: false }, 'a 404 that is not its own', status);

@@ -48,7 +48,7 @@ describe('A token', () => {
     expect(logins()).toBe(3);
   });
 
-  it('is asked for once in 10 s while the password is refused, and comes when that is mended', async () => {
+  it('is asked for once in 10 s while the password is refused, and comes when that is fixed', async () => {
     const { cloud, standIn, clock, logins } = clientRig({ password: 'another' });
     for (let call = 0; call < 5; call++) await expect(cloud.ports.list()).rejects.toThrow('Keystone refuses');
     expect(logins()).toBe(1);

@@ -6,7 +6,7 @@ import { exactFormOf } from '../../model/large-integers.ts';
 import { isApplied } from '../../model/managed-fields.ts';
 import { patchChanges, patchedPart } from '../../model/merge-patch.ts';
 
-/** A manifest that a manager applies, or with no manager a merge patch. It holds no preconditions. */
+/** A server-side apply if `manager` is set, and otherwise a merge patch. The body has no preconditions. */
 export interface DesiredWrite {
   readonly body: JsonObject;
   readonly manager?: string;
@@ -16,8 +16,8 @@ export interface DesiredWrite {
 const REFUSAL_LIFETIME = 300_000;
 
 /**
- * Whether a write would change nothing. Either the object shows that, or the same write was sent before, the server
- * stored it in a form of its own, and the fields that it touches still have that form.
+ * Whether a write can be skipped. It can if the object already matches it. It also can if the same write was sent
+ * before and its fields are unchanged since; that covers values that the server normalizes.
  */
 export function changesNothing(entry: Entry, desired: DesiredWrite): boolean {
   if (isVisiblyApplied(entry, desired)) return true;
@@ -25,12 +25,18 @@ export function changesNothing(entry: Entry, desired: DesiredWrite): boolean {
   return result !== undefined && result === resultOf(entry, desired);
 }
 
-/** Remembers what the server made of a write, if that cannot be told from the write. `holder` is the cached entry. */
+/**
+ * Remembers the result of a write if the server stored something other than what was sent. `holder` is the cached
+ * entry.
+ */
 export function rememberResult(holder: Entry | undefined, written: Entry, desired: DesiredWrite): void {
   if (holder && !isVisiblyApplied(written, desired)) rememberWrite(holder, digest(desired), resultOf(written, desired));
 }
 
-/** Remembers for five minutes that a manifest is invalid for this spec of an object, whatever is removed from it. */
+/**
+ * Remembers for five minutes that no removal of fields makes this manifest valid for this generation, so that the dry
+ * runs are not repeated.
+ */
 export function rememberRefusal(holder: Entry | undefined, desired: DesiredWrite, now: number): void {
   if (holder) rememberWrite(holder, refusalId(holder, desired), String(now + REFUSAL_LIFETIME));
 }

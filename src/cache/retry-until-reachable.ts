@@ -12,7 +12,7 @@ const ATTEMPTS = 5;
  * Makes idempotent requests outside any run. It waits while the cluster is unreachable, and retries transient errors.
  * An error that needs a person, such as a missing kind or permission, is thrown with its remedy.
  */
-export async function whenPossible<T>(
+export async function retryUntilReachable<T>(
   cluster: Cluster,
   kind: Kind<unknown>,
   signal: AbortSignal,
@@ -23,7 +23,7 @@ export async function whenPossible<T>(
     signal.throwIfAborted();
     try {
       const served = (await cluster.open(kind, reader)).kind;
-      return await cluster.guard(reader, () => requests(served), served);
+      return await cluster.request(reader, () => requests(served), served);
     } catch (error) {
       if (error instanceof Waiting && error.diagnosis)
         throw new Error(`${error.message}; ${error.diagnosis.remedy}`, { cause: error });

@@ -5,9 +5,9 @@ import type { Change, Dependency, Listener, Reader } from '../cache/tracking.ts'
 import type { Cancel } from '../model/clock.ts';
 import { Connection, type Dial, type Link } from './connection.ts';
 import type { ClusterHealth } from './health.ts';
-import type { Found, KubeconfigSource } from './kubeconfig-source.ts';
+import type { KubeconfigLookup, KubeconfigSource } from './kubeconfig-source.ts';
 
-export interface MemberOptions {
+export interface RemoteClusterOptions {
   readonly deps: Omit<ClusterDeps, 'http'>;
   readonly source: KubeconfigSource;
   readonly dial: Dial;
@@ -24,12 +24,12 @@ const FILES_RETRY = 4000;
  * kubeconfig itself, so that a connection with old credentials is closed at once, even while no key runs. The next
  * reader opens a new connection.
  */
-export class Member implements Listener {
-  readonly #options: MemberOptions;
+export class RemoteCluster implements Listener {
+  readonly #options: RemoteClusterOptions;
   readonly #began: number;
   /** Notifies all readers when the kubeconfig has changed. */
   readonly #changed = new Notifier(() => this.#scheduleClose());
-  #known: Found | undefined;
+  #known: KubeconfigLookup | undefined;
   #connection: Connection | undefined;
   #following: Dependency[] | undefined;
   /**
@@ -42,7 +42,7 @@ export class Member implements Listener {
   #retry: Cancel | undefined;
   #closed = false;
 
-  constructor(options: MemberOptions) {
+  constructor(options: RemoteClusterOptions) {
     this.#options = options;
     this.#began = options.deps.clock.now();
   }
@@ -70,7 +70,7 @@ export class Member implements Listener {
       this.#note(found);
       if (found.is === 'blocked') return found;
       const connection = (this.#connection ??= this.#open(found));
-      const link = connection.link ?? (await (reader.away?.(connection.opened) ?? connection.opened));
+      const link = connection.link ?? (await (reader.withoutWorker?.(connection.opened) ?? connection.opened));
       if (this.#closed || connection === this.#connection) return link;
     }
   }
@@ -84,7 +84,7 @@ export class Member implements Listener {
 
   /** The cluster's health, as a tracked read. */
   monitor(link: Link, reader: Reader): ClusterHealth {
-    if (link.is === 'open') reader.track(link.cluster.reach.monitor(reader.listener));
+    if (link.is === 'open') reader.track(link.cluster.reachability.monitor(reader.listener));
     return this.#healthOf(link);
   }
 
@@ -112,9 +112,9 @@ export class Member implements Listener {
       .finally(() => earlier.forEach((read) => read.cancel()));
   }
 
-  doubtAll(): void {
+  invalidateAll(): void {
     const link = this.#connection?.link;
-    if (link?.is === 'open') link.cluster.doubtAll();
+    if (link?.is === 'open') link.cluster.invalidateAll();
   }
 
   close(): void {
@@ -130,11 +130,11 @@ export class Member implements Listener {
     const lastSuccess = this.#connection?.lastSuccess ?? this.#earlierSuccess;
     const down = { state: 'down', lastSuccess, since: lastSuccess ?? this.#began } as const;
     if (link.is === 'blocked') return { ...down, cause: link.cause, message: link.waiting.message };
-    const { outage } = link.cluster.reach;
+    const { outage } = link.cluster.reachability;
     return outage ? { ...down, ...outage } : { state: 'up', lastSuccess };
   }
 
-  #note(found: Found): void {
+  #note(found: KubeconfigLookup): void {
     const known = this.#known;
     // Keep the connection while the Secret cannot be read, since it is probably unchanged.
     if (known && isUnreadable(found)) return;
@@ -142,7 +142,7 @@ export class Member implements Listener {
     if (known && !isUnreadable(known) && contentOf(known) !== contentOf(found)) this.#reconnect();
   }
 
-  #open({ read, namesFiles }: Extract<Found, { is: 'found' }>): Connection {
+  #open({ read, namesFiles }: Extract<KubeconfigLookup, { is: 'found' }>): Connection {
     const { deps, dial, nextTurn } = this.#options;
     const connection = new Connection(deps, dial, read, nextTurn());
     if (this.#closed) connection.close();
@@ -168,10 +168,12 @@ export class Member implements Listener {
   }
 }
 
-function isUnreadable(found: Found): found is Extract<Found, { is: 'blocked' }> & { cause: 'unreadable-secret' } {
+function isUnreadable(
+  found: KubeconfigLookup,
+): found is Extract<KubeconfigLookup, { is: 'blocked' }> & { cause: 'unreadable-secret' } {
   return found.is === 'blocked' && found.cause === 'unreadable-secret';
 }
 
-function contentOf(found: Found): string | undefined {
+function contentOf(found: KubeconfigLookup): string | undefined {
   return found.is === 'found' ? found.content : undefined;
 }

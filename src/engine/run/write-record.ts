@@ -11,32 +11,35 @@ import type { Causes } from './causes.ts';
 import { changesBetween, fieldName, objectOf, objectTitle } from './fields.ts';
 import type { Run } from './run.ts';
 
-/** Whoever runs: a key. */
+/** The key that a run belongs to. */
 export interface Author {
-  /** It is neither running nor due to. */
-  readonly atRest: boolean;
+  /** Whether the key is neither running nor waiting to run. */
+  readonly isIdle: boolean;
   readonly controllerName: string;
-  /** Gives its guard against loops, which it has only while it writes. */
+  /** Returns the key's LoopGuard, and creates it if the key has none. */
   openGuard(): LoopGuard;
 }
 
 /** A write that took an object from one state to another. */
 export interface CompletedWrite extends Pick<Change, 'cluster' | 'before' | 'after'> {
   readonly manager: string;
-  /** Rules out the fields that the write cannot have changed. */
+  /** Whether this write can have changed the field. */
   readonly isOurs: (path: string) => boolean;
 }
 
 /**
- * How many repeats an outside change excuses, if it had an effect of its own. Without this, a key that takes a few runs
- * for each edit would seem to spin once edits came too fast for it to rest.
+ * How many repeats are not counted, depending on the kind of write that an outside change caused. Without this, a key
+ * that needs a few runs for each edit would seem to spin when edits come quickly.
  */
 const EXCUSED = { byRepeat: 1, byAdvance: MAX_REPEATS / 2, byRestart: Infinity };
-/** A chain that has been excused this many repeats, and has neither rested nor advanced by itself, is excused no more. */
+/** The most repeats that one chain may leave uncounted before it ends or advances without an outside change. */
 const MOST_EXCUSED = 4 * MAX_REPEATS;
 
-/** What one run wrote, and what that amounts to. It travels with each change that the run makes. */
-export class Trail {
+/**
+ * The writes of one run and their rank. Each resulting change refers to this record, so a woken key knows which run
+ * woke it.
+ */
+export class WriteRecord {
   readonly author: Author;
   readonly guard: LoopGuard;
   readonly tick: number;
@@ -44,20 +47,20 @@ export class Trail {
   rank: Rank = 'setup';
   /** Every field that it changed. */
   readonly wrote: string[] = [];
-  /** The objects whose life it ended. */
+  /** The objects that the run's writes removed. */
   removed: string[] | undefined;
   /** The writes that have the run's rank. */
   decisive: RankedWrite[] = [];
-  readonly putBacks: Revert[] = [];
-  /** It changed an object that it had left alone lately, and that is not new. */
+  readonly reverts: Revert[] = [];
+  /** Set if the run changed an older object that the key had not written recently. */
   touchedNewObject = false;
-  /** It created an object, and either looks at what it creates or ignores it. */
+  /** Set if the run created an object. `ignored` means that the key never read the previous one that it created. */
   creates: 'seen' | 'ignored' | undefined;
   deletes = false;
-  /** It lowered a count, which cannot go on for ever. */
+  /** Set if the run lowered a count, which cannot go on for ever. */
   countsDown = false;
   #changedDuringRun = false;
-  /** The run is let go when it has ended, or a long chain would be held in memory. */
+  /** Cleared when the run ends. Otherwise a long chain would keep all its runs in memory. */
   #run: Run | undefined;
   #incoming: IncomingChains | undefined;
   readonly #depths = new Map<string, number>();
@@ -71,14 +74,17 @@ export class Trail {
     this.tick = this.guard.beginWriting(run);
   }
 
-  /** It is settled at the run's first reply, by when the replies to the writes that woke the run have come too. */
+  /**
+   * The chains that woke the run. The value is fixed at the run's first reply, when the writes that woke it have had
+   * their replies too.
+   */
   get incoming(): IncomingChains {
     if (this.#incoming) return this.#incoming;
     const causes = this.#run?.causes;
     return mergeChains(causes?.chains ?? [], causes?.beginChain ?? true, this.tick);
   }
 
-  /** It did more than repeat itself, and no outside change can have been the reason. */
+  /** Whether the run did more than repeat earlier writes, with no outside change among its causes. */
   get advancedAlone(): boolean {
     return advances(this.rank) && !this.incoming.isOutside && !this.#changedDuringRun;
   }
@@ -88,13 +94,14 @@ export class Trail {
     const { shallowest, deepest, began, createdAt, progressedAt } = this.incoming;
     const base = shallowest.depth + 1;
     const known = uid === undefined ? this.#deepest : (this.#depths.get(uid) ?? -1);
-    // A write whose event has come and whose reply has not is presumed to be a repeat.
+    // If the watch event arrived before the write's reply, the write has no rank yet. Treat it as a repeat.
     const written = known < 0 ? Math.max(base, deepest.depth) : known;
     const isRestart = this.#excused === EXCUSED.byRestart;
     const excused = this.guard.isSpinning || (this.incoming.excused >= MOST_EXCUSED && !isRestart) ? 0 : this.#excused;
     const depth = this.advancedAlone ? 0 : Math.max(Math.min(base, written), written - excused);
     const line = depth > base ? deepest : shallowest;
-    // Whatever an outside change causes is new to its chain, which says nothing about the chains that it flows into.
+    // The first run after an outside change always looks new. Do not count it as progress for the chains that it later
+    // merges with.
     const counts = began < this.tick;
     return {
       began,
@@ -130,14 +137,14 @@ export class Trail {
       const creationRecord = recentCreations.byUid.get(uid);
       if (creationRecord && after) creationRecord.deletedBy = this;
     } else rankedWrites = history.updated(write, changes.length > 0 ? changes : [newVersion(versionOf(after))]);
-    this.putBacks.push(...revertsOf(transition, changes, rankedWrites, causes, recentCreations, controllerBehind));
+    this.reverts.push(...revertsOf(transition, changes, rankedWrites, causes, recentCreations, controllerBehind));
     for (const ranked of rankedWrites) this.#take(uid, ranked);
     this.countsDown ||= changes.some(isCountdown);
     if (causes.writeRecords.some(({ author, advancedAlone }) => author !== this.author && advancedAlone))
       this.#excused = Math.max(this.#excused, EXCUSED.byAdvance);
   }
 
-  /** Notes a creation whose event has come before its reply, since another key is already acting on it. */
+  /** Records a creation whose watch event arrived before its reply, because another key is already acting on it. */
   recordEarly(object: StoredObject, cluster: Change['cluster']): void {
     if (!this.#run) return;
     const write = this.#beginWrite(object, cluster);
@@ -185,10 +192,13 @@ export class Trail {
 
 /** The controller of this operator that made a change, if one did. */
 function controllerBehind({ origin }: Change): string | undefined {
-  return origin instanceof Trail ? origin.author.controllerName : undefined;
+  return origin instanceof WriteRecord ? origin.author.controllerName : undefined;
 }
 
-/** A write that changes only what the cache does not hold, such as the field managers, wakes its readers all the same. */
+/**
+ * Stands for a write that changed nothing that the cache holds, such as `managedFields`. It still wakes the object's
+ * readers.
+ */
 function newVersion(version: string): FieldChange {
   return { path: 'metadata.resourceVersion', before: undefined, after: version };
 }
