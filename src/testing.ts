@@ -3,18 +3,19 @@
  *
  * @packageDocumentation
  */
-export { check, type CheckFinding, type CheckOptions, type CheckResult } from './checker/check.ts';
+export { check } from './checker/simulated/check-scenario.ts';
+export type { Exemption } from './checker/script.ts';
+export { type CheckFinding, type CheckOptions, type CheckResult } from './checker/check.ts';
 export type { FaultType } from './checker/faults/fault.ts';
 export {
   defineScenario,
-  type Exemption,
   type Outside,
   type Scenario,
   type ScenarioCluster,
   type ScenarioObject,
   type ScenarioOptions,
   type Setting,
-} from './checker/scenario.ts';
+} from './checker/simulated/scenario.ts';
 export {
   startTestCluster,
   type TestCluster,
@@ -22,5 +23,5 @@ export {
   type TestObjects,
 } from './checker/simulated/test-cluster/test-cluster.ts';
 export type { TraceEntry } from './checker/trace.ts';
-export type { CheckFindingType } from './checker/verdict.ts';
-export type { ClusterView, World } from './checker/simulated/world/view.ts';
+export type { CheckFindingType } from './checker/problem.ts';
+export type { ClusterView, World } from './checker/world.ts';

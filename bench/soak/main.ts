@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { seeded } from '../../src/checker/simulated/time/seeded.ts';
+import { seeded } from '../../src/checker/seeded.ts';
 import { startControlPlane } from '../../test/support/control-plane.ts';
 import { currentEtcd } from '../current-etcd.ts';
 import { round } from '../figures.ts';

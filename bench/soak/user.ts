@@ -2,7 +2,7 @@
 
 import { setTimeout as delay } from 'node:timers/promises';
 import type { ManifestObject, Random } from 'evenkeel';
-import { below, oneOf } from '../../src/checker/simulated/time/seeded.ts';
+import { below, oneOf } from '../../src/checker/seeded.ts';
 import { memoryCluster, memoryPool } from '../../test/support/memory-cluster.ts';
 import { call, type Endpoint } from '../../test/support/server.ts';
 

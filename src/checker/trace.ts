@@ -1,5 +1,4 @@
 import { type SecretText, withoutSecrets } from '../model/redaction.ts';
-import type { Timeline } from './simulated/time/timeline.ts';
 
 /** One thing that happened in a trial. It names fields, never their values. */
 export interface TraceEntry {
@@ -9,14 +8,14 @@ export interface TraceEntry {
   readonly until?: number;
   /** A `call` is one of the operator's `fetch`, and a `note` says what the simulator does next. */
   readonly type: 'run' | 'failure' | 'write' | 'call' | 'fault' | 'user' | 'log' | 'note';
-  /** The object that it concerns, or else the party. */
+  /** The object that the entry is about, or a name such as `the operator`. */
   readonly subject: string;
   readonly text: string;
 }
 
 /** An entry that may yet be completed. */
 export type OpenEntry = { -readonly [K in keyof TraceEntry]: TraceEntry[K] } & {
-  /** The object as it was written. It is for comparing two trials, and never leaves. */
+  /** The written object. It is used only to compare two trials, and is never shown. */
   written?: unknown;
 };
 
@@ -25,10 +24,10 @@ const MAX_TEXT = 500;
 /** The record of one trial. */
 export class Trace {
   readonly entries: OpenEntry[] = [];
-  readonly #timeline: Timeline;
+  readonly #timeline: { readonly now: number };
   readonly #start: number;
 
-  constructor(timeline: Timeline) {
+  constructor(timeline: { readonly now: number }) {
     this.#timeline = timeline;
     this.#start = timeline.now;
   }

@@ -1,52 +1,26 @@
-import type { OperatorDefinition } from '../manager/define-operator.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
 import { formatDuration } from '../model/duration.ts';
 import { withoutSecrets } from '../model/redaction.ts';
 import { describeFault } from './faults/describe.ts';
-import { enact } from './faults/enact.ts';
 import type { Fault, Point } from './faults/fault.ts';
 import { Injector } from './faults/injector.ts';
-import { breachOf, brokenInvariants } from './oracles/claims.ts';
+import { violationOf, brokenInvariants } from './oracles/invariants.ts';
 import { type EndState, endState, outsideTree } from './oracles/end-state.ts';
 import { judgeForcedRun } from './oracles/forced-run.ts';
 import { isStuck, leftovers } from './oracles/leaks.ts';
 import type { StaleDecisions } from './oracles/stale-deletion.ts';
 import type { Tree } from './oracles/tree.ts';
-import { watchForEscapes } from './simulated/time/escapes.ts';
-import { ESCAPE_REMEDY } from './simulated/sandbox/refusals.ts';
-import type { ScenarioDefinition } from './scenario.ts';
-import type { Stage } from './simulated/time/stage.ts';
 import type { OpenEntry } from './trace.ts';
-import { OPERATOR, type Problem } from './verdict.ts';
-import { Driver, Halt } from './simulated/world/driver.ts';
-import type { Prepared } from './simulated/world/prepare.ts';
-import { keyTitle } from './simulated/world/run-log.ts';
-import type { Item, ItemChange } from './simulated/world/simulated-cluster.ts';
-import { Simulation } from './simulated/world/simulation.ts';
-import { User } from './simulated/world/user.ts';
+import { OPERATOR, type Problem, Halt } from './problem.ts';
+import type { Observed, Target, TrialEnvironment, TrialHooks } from './target.ts';
+import type { Plan } from './faults/plans.ts';
+import type { Item } from './item.ts';
 
-/** All that decides one trial. */
-export interface Plan {
-  /** The source of every latency, UID and random number. */
-  readonly seed: number;
-  readonly faults: readonly Fault[];
-  /** How many resync periods go by before the end state is taken. */
-  readonly linger: number;
-}
-
-/** What every trial of a scenario shares. */
-export interface Ground {
-  readonly scenario: ScenarioDefinition;
-  /** The operator, and then its neighbours. */
-  readonly operators: readonly OperatorDefinition[];
-  preparedFor(plan: Plan): Prepared;
-}
-
-/** What came of a trial, before it is compared with any other. */
-export interface Result {
-  /** Nothing, if it went well. */
+/** The result of a trial, before it is compared with other trials. */
+export interface TrialResult {
+  /** Empty if the trial passed. */
   readonly problems: readonly Problem[];
-  /** There is none if it ended before the deletion. */
+  /** Undefined if the trial failed before the teardown. */
   readonly end: EndState | undefined;
   /** Empty unless it was traced. */
   readonly entries: readonly OpenEntry[];
@@ -55,34 +29,33 @@ export interface Result {
   readonly fired: readonly Fault[];
   readonly points: readonly Point[];
   /** The objects at the start of each phase, and at the end. */
-  readonly stock: readonly (readonly Item[])[];
+  readonly snapshots: readonly (readonly Item[])[];
   /** The first phase whose step depends on what the operator has done. */
   readonly firstDependent: number;
   /** How many writes the user made in each step, by the step's phase. */
   readonly writesOfSteps: ReadonlyMap<number, number>;
   /** What the operator asked to delete before the end state was taken, as `Point.deletes` names it. */
   readonly deletions: readonly string[];
-  /** There are none unless a `stale-cache` fault hid a write. */
+  /** Undefined unless a `stale-cache` fault hid a write. */
   readonly staleDecisions: StaleDecisions | undefined;
   /** The keys that were parked at the end, each with what it waited for. */
   readonly parked: readonly string[];
-  readonly simulation: Simulation;
+  readonly observed: Observed;
 }
 
 /** How long timers are followed before the user's next step. */
 const REST = 300_000;
 const QUIET_REMEDY = 'look for an early return that rests on something saved before the work was done';
 
-/** One whole simulation, from its first objects to the verdict. */
+/** One trial: the user's steps, a long wait, the oracles, and the teardown. */
 class Trial {
-  readonly #ground: Ground;
+  readonly #target: Target;
   readonly #plan: Plan;
-  readonly #prepared: Prepared;
+
   readonly #injector: Injector;
-  readonly #simulation: Simulation;
-  readonly #driver: Driver;
-  readonly #user: User;
-  readonly #stock: Item[][] = [];
+  readonly #environment: TrialEnvironment;
+
+  readonly #snapshots: Item[][] = [];
   readonly #writesOfSteps = new Map<number, number>();
   readonly #deletions: string[] = [];
   /** Which writes of the next step a `stale-cache` fault hides: all of them, or the one with this index. */
@@ -92,41 +65,33 @@ class Trial {
   #entriesAtEnd = 0;
   #parked: string[] = [];
 
-  constructor(ground: Ground, plan: Plan, stage: Stage, traced: boolean, poll?: () => void) {
-    this.#ground = ground;
+  constructor(target: Target, plan: Plan, createEnvironment: (hooks: TrialHooks) => TrialEnvironment) {
+    this.#target = target;
     this.#plan = plan;
-    this.#prepared = ground.preparedFor(plan);
     this.#injector = new Injector(plan.faults, (fault) => this.#onFault(fault));
-    this.#simulation = new Simulation({
-      scenario: ground.scenario,
-      prepared: this.#prepared,
-      seed: plan.seed,
-      traced,
-      collects: collects(ground.operators),
+    this.#environment = createEnvironment({
       pass: (sort, label, request, deletes) => {
         if (deletes !== undefined && !this.#end) {
           this.#deletions.push(deletes);
-          this.#simulation.hiddenWrites?.noteDeletion(deletes, this.#simulation.timeline.now);
+          this.#environment.noteDeletion(deletes);
         }
         return this.#injector.pass(sort, label, request, deletes);
       },
-      onWrite: (subject, changes) => this.#onWrite(subject, changes),
+      fired: this.#injector.fired,
+      onWrite: (subject) =>
+        this.#environment.report(() =>
+          brokenInvariants(target.script.invariants, this.#environment.user.readOnlyWorld, subject),
+        ),
     });
-    this.#driver = new Driver(this.#simulation, stage, poll);
-    this.#user = new User(this.#simulation, this.#injector.fired);
   }
 
-  get simulation(): Simulation {
-    return this.#simulation;
-  }
-
-  async run(): Promise<Result> {
-    const simulation = this.#simulation;
+  async run(): Promise<TrialResult> {
+    const environment = this.#environment;
     let problems: readonly Problem[];
     try {
-      simulation.start();
+      environment.controller.start();
       const outsideAtStart = this.#outside();
-      await this.#live();
+      await this.#takeSteps();
       problems = await this.#judge();
       if (problems.length === 0) problems = await this.#tearDown(outsideAtStart);
     } catch (error) {
@@ -136,47 +101,44 @@ class Trial {
     return {
       problems,
       end: this.#end,
-      entries: simulation.trace?.entries ?? [],
+      entries: environment.trace?.entries ?? [],
       entriesAtEnd: this.#entriesAtEnd,
       fired: this.#injector.fired,
       points: this.#injector.points,
-      stock: this.#stock,
+      snapshots: this.#snapshots,
       firstDependent: this.#firstDependent,
       writesOfSteps: this.#writesOfSteps,
       deletions: this.#deletions,
-      staleDecisions: simulation.hiddenWrites,
+      staleDecisions: environment.staleDecisions(),
       parked: this.#parked,
-      simulation,
+      observed: environment.observed,
     };
   }
 
-  get #resync(): number {
-    return Math.max(...(this.#ground.operators[0]?.controllers.map(({ resync }) => resync) ?? []));
-  }
-
-  /** The user's steps, each once the last has had its effect, and then a long quiet. */
-  async #live(): Promise<void> {
-    const [injector, driver] = [this.#injector, this.#driver];
-    const { steps } = this.#ground.scenario;
-    this.#stock.push(this.#simulation.items);
+  /** Takes each step after the controller has settled, and then waits for more than a resync period. */
+  async #takeSteps(): Promise<void> {
+    const [injector, time] = [this.#injector, this.#environment.time];
+    const { steps } = this.#target.script;
+    this.#snapshots.push(this.#environment.items());
     this.#pass('start', 'the start');
     for (;;) {
-      await driver.follow(REST);
+      await time.follow(REST);
       const { length } = injector.fired;
       this.#pass('rest', 'the quiet afterwards');
-      if (injector.fired.length > length) await driver.follow(REST);
-      if (this.#user.isRecreating) await driver.follow(this.#resync, () => !this.#user.isRecreating);
+      if (injector.fired.length > length) await time.follow(REST);
+      if (this.#environment.user.isRecreating)
+        await time.follow(this.#target.resync, () => !this.#environment.user.isRecreating);
       const step = steps[injector.phase];
       if (step === undefined) break;
       this.#takeStep();
       if (typeof step === 'number') await this.#wait(step);
     }
-    await this.#wait(this.#resync * this.#plan.linger);
+    await this.#wait(this.#target.resync * this.#plan.linger);
   }
 
   #takeStep(): void {
-    const [injector, user] = [this.#injector, this.#user];
-    const step = this.#ground.scenario.steps[injector.phase];
+    const [injector, user] = [this.#injector, this.#environment.user];
+    const step = this.#target.script.steps[injector.phase];
     injector.nextPhase();
     const name = `step ${injector.phase}`;
     if (typeof step === 'function') {
@@ -188,145 +150,120 @@ class Trial {
         this.#writesOfSteps.set(injector.phase, writes);
         if (isDependent) this.#firstDependent = Math.min(this.#firstDependent, injector.phase);
       } catch (error) {
-        // Without a fault, it is the step that is wrong. With one, the world is not as the step had a right to expect.
+        // Without faults, an exception is an error in the scenario. After a fault, it means that the controller did not
+        // reach the state that the step expects.
         if (injector.fired.length === 0)
           throw new UsageError(
-            `${name} of the scenario: ${withoutSecrets(messageOf(error), this.#simulation.secrets)}`,
+            `${name} of the scenario: ${withoutSecrets(messageOf(error), this.#environment.observed.secrets)}`,
           );
         const message = `${name} fails, as it does not without faults: ${messageOf(error)}`;
-        this.#simulation.problems.push({ finding: 'goal', object: this.#firstKey(), message, remedy: QUIET_REMEDY });
+        this.#environment.report(() => [{ finding: 'goal', object: this.#firstKey(), message, remedy: QUIET_REMEDY }]);
       }
     }
-    this.#stock.push(this.#simulation.items);
+    this.#snapshots.push(this.#environment.items());
     this.#pass('start', `what follows ${name}`);
   }
 
   async #wait(duration: number): Promise<void> {
-    await this.#driver.settle();
-    this.#simulation.trace?.add('note', 'the simulator', `${formatDuration(duration)} go by`);
+    await this.#environment.time.settle();
+    this.#environment.trace?.add('note', 'the simulator', `${formatDuration(duration)} go by`);
     this.#injector.counts = 'writes';
     const { length } = this.#injector.fired;
-    await this.#driver.wait(duration);
+    await this.#environment.time.wait(duration);
     this.#injector.counts = 'nothing';
-    if (this.#injector.fired.length > length) await this.#driver.follow(REST);
+    if (this.#injector.fired.length > length) await this.#environment.time.follow(REST);
     this.#injector.counts = 'all';
   }
 
-  /** Faults have stopped. The oracles that need no other trial. */
+  /** Stops the faults, and applies the oracles that need no comparison with other trials. */
   async #judge(): Promise<readonly Problem[]> {
-    const simulation = this.#simulation;
-    const { goal, exempt = [] } = this.#ground.scenario.options;
+    const environment = this.#environment;
+    const { goal, exempt } = this.#target.script;
     this.#injector.counts = 'nothing';
-    simulation.ticks = 0;
-    const held = simulation.findings;
+    environment.endFaults();
+    const held = environment.controller.findings();
     const outside = (): string =>
       JSON.stringify(this.#outside(), (_, value: unknown) => (value instanceof Map ? [...value] : value));
-    const rewrites = await judgeForcedRun(simulation, this.#driver, outside);
+    const rewrites = await judgeForcedRun(environment, outside);
     if (rewrites.length + held.length > 0) return rewrites.length > 0 ? rewrites : held;
 
-    const parked = simulation.manager?.keys().filter(({ state }) => state === 'parked') ?? [];
+    const parked = environment.controller.keys().filter(({ waitsFor }) => waitsFor !== undefined);
     this.#parked = parked.map((key) =>
-      withoutSecrets(`${keyTitle(key)} stays parked: ${key.waitsFor}`, simulation.secrets),
+      withoutSecrets(`${key.title} stays parked: ${key.waitsFor}`, environment.observed.secrets),
     );
-    const isMoot = this.#injector.fired.some((fault) => fault.is === 'delete' && this.#isUsers(fault.target));
-    const breach = goal && !isMoot ? breachOf('the goal', goal, this.#user.eyes, { mustAffirm: true }) : undefined;
-    if (breach !== undefined) {
-      const message = `all is quiet, and the goal is not reached${breach}${parked[0] ? `; it is parked: ${parked[0].waitsFor}` : ''}`;
-      return [
-        { finding: 'goal', object: parked[0] ? keyTitle(parked[0]) : this.#firstKey(), message, remedy: QUIET_REMEDY },
-      ];
+    const isGoalVoid = this.#injector.fired.some((fault) => fault.is === 'delete' && this.#isUsers(fault.target));
+    const violation =
+      goal && !isGoalVoid
+        ? violationOf('the goal', goal, this.#environment.user.readOnlyWorld, { mustAffirm: true })
+        : undefined;
+    if (violation !== undefined) {
+      const message = `all is quiet, and the goal is not reached${violation}${parked[0] ? `; it is parked: ${parked[0].waitsFor}` : ''}`;
+      return [{ finding: 'goal', object: parked[0]?.title ?? this.#firstKey(), message, remedy: QUIET_REMEDY }];
     }
-    this.#end = endState(simulation.items, simulation.outside?.state?.(), simulation.aliases, exempt);
-    this.#entriesAtEnd = simulation.trace?.entries.length ?? 0;
-    this.#stock.push(simulation.items);
+    this.#end = endState(environment.items(), environment.outsideState(), environment.aliases, exempt);
+    this.#entriesAtEnd = environment.trace?.entries.length ?? 0;
+    this.#snapshots.push(environment.items());
     return [];
   }
 
-  /** The oracle that deletion finishes and leaves nothing behind. Faults strike until all has been deleted. */
+  /**
+   * Deletes everything, and checks that the deletions finish and leave nothing behind. Faults are injected during this
+   * too.
+   */
   async #tearDown(outsideAtStart: Tree): Promise<readonly Problem[]> {
-    const [simulation, driver, injector] = [this.#simulation, this.#driver, this.#injector];
-    const { exempt = [] } = this.#ground.scenario.options;
+    const [environment, time, injector] = [this.#environment, this.#environment.time, this.#injector];
+    const { exempt } = this.#target.script;
     injector.nextPhase();
     injector.counts = 'all';
-    simulation.trace?.add('note', 'the simulator', 'the user deletes everything');
-    const isDone = (): boolean => !simulation.items.some(isStuck);
+    environment.trace?.add('note', 'the simulator', 'the user deletes everything');
+    const isDone = (): boolean => !environment.items().some(isStuck);
     const remove = async (items: readonly Item[]): Promise<void> => {
       if (items[0]) this.#pass('step', `the deletion of ${items[0].alias}`);
-      for (const item of items) this.#user.delete(item);
-      await driver.follow(REST, isDone);
+      for (const item of items) this.#environment.user.delete(item);
+      await time.follow(REST, isDone);
     };
     // A finalizer may need what its object used, such as credentials.
-    const { reconciled, used } = this.#user.belongings;
+    const { reconciled, used } = this.#environment.user.createdObjects;
     for (const item of reconciled) await remove([item]);
-    await driver.follow(this.#resync, isDone);
+    await time.follow(this.#target.resync, isDone);
     await remove(used);
     injector.counts = 'nothing';
     const left = (): Problem[] =>
-      leftovers(simulation.items, { before: outsideAtStart, after: this.#outside() }, exempt);
-    // What is left may yet go by a timer, or be named by the runtime's own finding.
-    if (left().length > 0) await driver.wait(Math.max(this.#resync, 2 * REST));
-    return simulation.findings.length > 0 ? simulation.findings : left();
+      leftovers(environment.items(), { before: outsideAtStart, after: this.#outside() }, exempt);
+    // Wait once more. A timer may still delete the rest, or the runtime may report why it is stuck.
+    if (left().length > 0) await time.wait(Math.max(this.#target.resync, 2 * REST));
+    return environment.controller.findings().length > 0 ? environment.controller.findings() : left();
   }
 
   #outside(): Tree {
-    return outsideTree(this.#simulation.outside?.state?.(), this.#ground.scenario.options.exempt ?? []);
+    return outsideTree(this.#environment.outsideState(), this.#target.script.exempt);
   }
 
   #isUsers(alias: string): boolean {
-    return this.#stock.some((items) => items.some((item) => item.alias === alias && item.madeBy === 'user'));
+    return this.#snapshots.some((items) => items.some((item) => item.alias === alias && item.madeBy === 'user'));
   }
 
-  /** The object to name when the trouble is the whole world's: the one that a fault struck, or else the first key. */
+  /** Chooses the object for a finding that is not about one object: the key that a fault hit, or else the first key. */
   #firstKey(): string {
-    const all = [...this.#simulation.runs.keys];
+    const all = [...this.#environment.observed.keys];
     const keys = [...all.filter((key) => this.#isUsers(key)), ...all];
     return keys.find((key) => this.#injector.fired.some(({ at }) => at.label.endsWith(key))) ?? keys[0] ?? OPERATOR;
   }
 
   #pass(sort: Point['sort'], label: string): void {
-    if (this.#injector.pass(sort, label)) this.#simulation.crash();
-  }
-
-  #onWrite(subject: string, changes: readonly ItemChange[]): void {
-    const simulation = this.#simulation;
-    const { invariants = {} } = this.#ground.scenario.options;
-    this.#user.notice(changes);
-    try {
-      if (simulation.problems.length === 0)
-        simulation.problems.push(...brokenInvariants(invariants, this.#user.eyes, subject));
-    } catch (error) {
-      // Thrown from here, it would reach the writer.
-      simulation.failure ??= { error };
-    }
+    if (this.#injector.pass(sort, label)) this.#environment.controller.crash();
   }
 
   #onFault(fault: Fault): void {
-    this.#simulation.trace?.add('fault', 'faults', describeFault(fault));
-    this.#driver.lastFault = this.#simulation.timeline.now;
+    this.#environment.trace?.add('fault', 'faults', describeFault(fault));
+    this.#environment.inject(fault);
     const write = fault.is === 'stale-cache' ? fault.write : undefined;
     if (write && write.is !== 'recreate') this.#hiddenInStep = write.is === 'step' ? write.index : 'all';
     if (fault.is === 'hurry' || write?.is === 'hurry') this.#takeStep();
-    else enact(fault, this.#simulation, this.#user, this.#prepared);
   }
 }
 
-/** Whether the simulator has to do the garbage collector's work. */
-export function collects(operators: readonly OperatorDefinition[]): boolean {
-  return !operators.some(({ name }) => name === 'garbage-collector');
-}
-
-/** Runs one trial. A traced one is slower: it keeps a record, and watches for escapes to real I/O. */
-export async function runTrial(ground: Ground, plan: Plan, stage: Stage, traced = false): Promise<Result> {
-  const trial = new Trial(ground, plan, stage, traced, () => escapes?.poll());
-  const escapes = traced ? watchForEscapes((what) => trial.simulation.escaped(what, ESCAPE_REMEDY)) : undefined;
-  // Errors are many, and nobody will read their stacks.
-  const { stackTraceLimit } = Error;
-  if (!traced) Error.stackTraceLimit = 0;
-  try {
-    return await trial.run();
-  } finally {
-    Error.stackTraceLimit = stackTraceLimit;
-    escapes?.stop();
-    trial.simulation.end();
-  }
+/** Runs one trial. A traced trial is slower, and records everything that happens. */
+export function runTrial(target: Target, plan: Plan, traced = false): Promise<TrialResult> {
+  return target.withEnvironment(plan, traced, (createEnvironment) => new Trial(target, plan, createEnvironment).run());
 }

@@ -169,7 +169,7 @@ export class Http {
         this.limits.credentials,
       );
       const level = warning.includes(FINALIZER_ADVICE) ? 'debug' : 'warn';
-      this.#log[level](`the API server warns: ${warning}`, { request: purpose.action });
+      this.#log[level](`the API server warns: ${warning}`, { request: purpose.action, source: 'apiserver' });
     }
   }
 }

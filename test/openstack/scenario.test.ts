@@ -1,6 +1,7 @@
 import { check, defineScenario } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
-import { searcherOf, survey } from '../../src/checker/check.ts';
+import { searcherOf } from '../../src/checker/check.ts';
+import { runBaseline } from '../support/survey.ts';
 import { isAction } from '../../src/checker/faults/fault.ts';
 import { trialSeed } from '../../src/checker/faults/plans.ts';
 import { options as balancer } from './scenario-balancer.ts';
@@ -11,7 +12,7 @@ describe('The OpenStack provider, in trials from all over the long check', () =>
     ['scenario.ts', plain, 10_000, 6],
     ['scenario-balancer.ts', balancer, 10_000, 3],
   ])('passes %s', async ([, options, trials, sample]) => {
-    const checker = await survey(defineScenario(options));
+    const checker = await runBaseline(defineScenario(options));
     expect(checker.problems).toBeUndefined();
     for (let taken = 0; taken < sample; taken++) {
       let index = Math.floor(((taken + 0.02) * trials) / sample);

@@ -1,7 +1,7 @@
 import { ConfigMap } from 'evenkeel/kinds';
 import { defineScenario } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
-import { survey } from '../../src/checker/check.ts';
+import { runBaseline } from '../support/survey.ts';
 import { app, operatorOf } from './corpus/case.ts';
 
 /** As a Deployment names its ReplicaSet, that its Pod, and the Pod its claim. */
@@ -21,7 +21,7 @@ const operator = operatorOf({
 
 describe('A name that is built on a generated one', () => {
   it('is the same point in every trial, so that a combination of faults can strike there', async () => {
-    const { planner } = await survey(defineScenario({ operator, objects: [app()] }));
+    const { planner } = await runBaseline(defineScenario({ operator, objects: [app()] }));
     const labels = planner.singles.map(({ fault }) => fault.at.label).filter((label) => label.includes('ConfigMap'));
     expect([...new Set(labels)]).toEqual([
       'create ConfigMap default/shop-*',
@@ -39,7 +39,7 @@ describe('A name that is built on a generated one', () => {
       },
     });
     const outside = () => ({ fetch: () => new Response() });
-    const { planner } = await survey(defineScenario({ operator: caller, objects: [app()], outside }));
+    const { planner } = await runBaseline(defineScenario({ operator: caller, objects: [app()], outside }));
     const calls = planner.singles.map(({ fault }) => fault.at).filter(({ sort }) => sort === 'call');
     expect([...new Set(calls.map(({ label }) => label))]).toEqual(['GET https://shop-*.test']);
   });

@@ -3,10 +3,10 @@ import { check, defineScenario } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
 import { FAULT_TYPES } from '../../src/checker/faults/fault.ts';
 import { trialSeed } from '../../src/checker/faults/plans.ts';
-import { survey } from '../../src/checker/check.ts';
-import { groundFor } from '../../src/checker/ground.ts';
+import { runBaseline } from '../support/survey.ts';
+
 import { runTrial } from '../../src/checker/trial.ts';
-import { onStage } from '../../src/checker/simulated/time/stage.ts';
+
 import { App, app, cloud, cloudClient, configMap, operatorOf } from './corpus/case.ts';
 
 const APPLY = 'apply ConfigMap default/shop';
@@ -33,7 +33,7 @@ const options = {
     });
   },
 };
-const checker = await survey(defineScenario(options));
+const checker = await runBaseline(defineScenario(options));
 
 /** The trace of the trial with just this fault, from the fault on, with times counted from there. */
 async function after(wanted, label) {
@@ -41,7 +41,7 @@ async function after(wanted, label) {
     ({ fault }) => fault.at.label === label && Object.entries(wanted).every(([key, value]) => fault[key] === value),
   );
   expect(index, 'the fault is among the single ones').not.toBe(-1);
-  const { trace, problems } = await onStage((stage) => checker.tell(trialSeed(0, index + 1), false, stage));
+  const { trace, problems } = await checker.target.exclusively(() => checker.report(trialSeed(0, index + 1), false));
   expect(problems).toEqual([]);
   const begins = trace.findIndex(({ type }) => type === 'fault');
   const events = trace.slice(begins + 1).map(({ at, text }) => ({ at: at - trace[begins].at, text }));
@@ -125,8 +125,8 @@ describe('The fault', () => {
     ['expire', true],
   ])('%s cuts the watches, and has the kind listed again: %s', async (is, relists) => {
     const { fault, seed } = checker.planner.singles.find(({ fault }) => fault.is === is && fault.at.label === STEP);
-    const { points } = await onStage(async (stage) =>
-      runTrial(await groundFor(defineScenario(options), stage), { seed, faults: [fault], linger: 1 }, stage),
+    const { points } = await checker.target.exclusively(() =>
+      runTrial(checker.target, { seed, faults: [fault], linger: 1 }),
     );
     expect(points.filter(({ phase, label }) => phase === 1 && label === 'watch apps')).toHaveLength(relists ? 2 : 1);
   });
@@ -145,7 +145,7 @@ describe('A check', () => {
   });
 
   it('leaves out the types of fault that a scenario does without', async () => {
-    const { planner } = await survey(defineScenario({ ...options, without: ['crash', 'lag'] }));
+    const { planner } = await runBaseline(defineScenario({ ...options, without: ['crash', 'lag'] }));
     expect(new Set(planner.singles.flatMap(({ fault, crash }) => [fault.is, crash?.is ?? fault.is]))).toEqual(
       new Set(FAULT_TYPES.filter((type) => !['crash', 'lag', 'stale-cache'].includes(type))),
     );

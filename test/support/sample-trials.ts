@@ -1,6 +1,7 @@
 import { defineScenario } from 'evenkeel/testing';
 import { expect } from 'vitest';
-import { searcherOf, survey } from '../../src/checker/check.ts';
+import { searcherOf } from '../../src/checker/check.ts';
+import { runBaseline } from './survey.ts';
 import { isAction } from '../../src/checker/faults/fault.ts';
 import { trialSeed } from '../../src/checker/faults/plans.ts';
 
@@ -9,7 +10,7 @@ const TRIALS = 10_000;
 
 /** Expects a scenario to pass so many trials, taken from all over its long check. */
 export async function expectSampleToPass(options, size: number): Promise<void> {
-  const checker = await survey(defineScenario(options));
+  const checker = await runBaseline(defineScenario(options));
   expect(checker.problems).toBeUndefined();
   // An action of the user's takes several more trials, to compare with.
   const all = Array.from({ length: TRIALS - 1 }, (_, index) => index + 1).filter(

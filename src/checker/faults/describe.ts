@@ -1,6 +1,6 @@
 import { formatDuration } from '../../model/duration.ts';
-import { HOME } from '../verdict.ts';
-import { type Fault, LASTS, type StaleCache } from './fault.ts';
+import { HOME } from '../problem.ts';
+import { type Fault, DURATIONS, type StaleCache } from './fault.ts';
 
 function describeHiddenWrite({ write }: StaleCache, point: string): string {
   if (write.is === 'hurry') return `the user takes the next step just before ${point}, and that`;
@@ -18,7 +18,7 @@ export function describeFault(fault: Fault): string {
     case 'timeout':
       return fault.when === 'before' ? `${what} never arrives` : `${what} takes effect, and is never answered`;
     case 'slow':
-      return `${fault.when === 'before' ? what : `the reply to ${what}`} takes ${formatDuration(LASTS.slow)}`;
+      return `${fault.when === 'before' ? what : `the reply to ${what}`} takes ${formatDuration(DURATIONS.slow)}`;
     case 'lost-reply':
       return `${what} ${fault.at.sort === 'read' ? 'arrives' : 'takes effect'}, and its reply is lost`;
     case 'conflict':
@@ -28,11 +28,11 @@ export function describeFault(fault: Fault): string {
     case 'error':
       return `${what} is answered with 500`;
     case 'outage':
-      return `the outside world is down for ${formatDuration(LASTS.outage)}, from ${what}`;
+      return `the outside world is down for ${formatDuration(DURATIONS.outage)}, from ${what}`;
     case 'lag':
-      return `${fault.plural ? `the watch of ${fault.plural}` : 'every watch'} on ${where} lags by ${formatDuration(LASTS.lag)}, from ${what}`;
+      return `${fault.plural ? `the watch of ${fault.plural}` : 'every watch'} on ${where} lags by ${formatDuration(DURATIONS.lag)}, from ${what}`;
     case 'stale-cache':
-      return `${describeHiddenWrite(fault, what)} reaches the operator's cache ${formatDuration(LASTS.lag)} late`;
+      return `${describeHiddenWrite(fault, what)} reaches the operator's cache ${formatDuration(DURATIONS.lag)} late`;
     case 'drop':
       return `the watches on ${where} are cut, before ${what}`;
     case 'silence':
@@ -41,11 +41,11 @@ export function describeFault(fault: Fault): string {
       return `the watches on ${where} are cut and their history expires, before ${what}`;
     case 'down':
     case 'frozen':
-      return `${where} is ${fault.is} for ${formatDuration(LASTS[fault.is])}, from ${what}`;
+      return `${where} is ${fault.is} for ${formatDuration(DURATIONS[fault.is])}, from ${what}`;
     case 'clock':
-      return `the clock moves by ${formatDuration(LASTS.tick)} between runs, from ${what}`;
+      return `the clock moves by ${formatDuration(DURATIONS.tick)} between runs, from ${what}`;
     case 'late-crd':
-      return `the CRD ${fault.name} and its objects arrive ${formatDuration(LASTS.lateCrd)} late`;
+      return `the CRD ${fault.name} and its objects arrive ${formatDuration(DURATIONS.lateCrd)} late`;
     case 'delete':
       return `the user deletes ${fault.target}, before ${what}`;
     case 'recreate':

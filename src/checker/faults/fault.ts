@@ -1,21 +1,25 @@
-/** A moment of a trial, named so that it is found again when the seed or the other faults change. */
+/** A place in a trial where a fault can be injected. Its identity does not depend on the seed or on other faults. */
 export interface Point {
   /** How many of the user's steps have begun. The final deletion counts as one more. */
   readonly phase: number;
-  /** `step` is just before the user acts, `start` just after, and `rest` when all that followed is over. */
+  /**
+   * `step` is just before the user acts, `start` is just after, and `rest` is when the controller has settled again.
+   */
   readonly sort: 'step' | 'start' | 'run' | 'read' | 'write' | 'call' | 'rest';
   /** Such as `apply Deployment default/shop`. */
   readonly label: string;
-  /** How many of its phase had that label before it. */
+  /** How many earlier points of the same phase had this label. */
   readonly nth: number;
   readonly request?: RequestFacts;
   /** The alias of the object that the request deletes or evicts, or `OUTSIDE` for a call with the method DELETE. */
   readonly deletes?: string;
-  /** It comes while time is only being passed, when too little may be left for what a user's action sets off. */
+  /**
+   * Set for a point during a wait. No user action is injected there, because the wait may end before its effects do.
+   */
   readonly isLate?: boolean;
 }
 
-/** What decides which faults a request can meet. */
+/** The properties of a request that decide which faults apply to it. */
 export interface RequestFacts {
   readonly cluster: string;
   readonly plural: string;
@@ -23,22 +27,22 @@ export interface RequestFacts {
   readonly guarded: boolean;
 }
 
-/** A fault of one request or call. `after` is once it has taken effect. */
-export type Mishap =
+/** A fault of one request or call. With `after`, the request takes effect first. */
+export type RequestFault =
   | { readonly is: 'crash' | 'timeout' | 'slow'; readonly when: 'before' | 'after' }
   | { readonly is: 'lost-reply' | 'conflict' | 'throttle' | 'error' | 'outage' };
 
 /** A fault between the operator and one cluster. A lag without `plural` is of every watch. */
-export interface Disruption {
+export interface NetworkFault {
   readonly is: 'lag' | 'drop' | 'silence' | 'expire' | 'down' | 'frozen';
   readonly cluster: string;
   readonly plural?: string;
 }
 
-/** What a user may do at any moment. It is no failure, so it changes which end state is right. */
+/** Something that a user may do at any moment. Unlike a failure, it changes which end state is correct. */
 export type Action =
   | { readonly is: 'delete' | 'recreate'; readonly target: string }
-  /** The next step comes now. */
+  /** The user takes the next step without waiting for the controller. */
   | { readonly is: 'hurry' };
 
 /** The user writes, and the watch events of that write reach the operator's cache late. */
@@ -55,8 +59,8 @@ export interface StaleCache {
 
 export type Effect =
   | StaleCache
-  | Mishap
-  | Disruption
+  | RequestFault
+  | NetworkFault
   | Action
   | { readonly is: 'clock' }
   | { readonly is: 'late-crd'; readonly name: string };
@@ -66,7 +70,7 @@ export type Fault = Effect & { readonly at: Point };
 /** The kinds of fault. */
 export type FaultType = Effect['is'];
 
-/** Those that find most come first, and so are tried first. */
+/** The order in which faults are tried. Those that find the most bugs come first. */
 export const FAULT_TYPES: readonly FaultType[] = [
   'crash',
   'lost-reply',
@@ -91,7 +95,7 @@ export const FAULT_TYPES: readonly FaultType[] = [
 ];
 
 /** How long faults last, in milliseconds. */
-export const LASTS = {
+export const DURATIONS = {
   lag: 5000,
   slow: 5000,
   down: 20_000,
@@ -99,7 +103,7 @@ export const LASTS = {
   outage: 120_000,
   lateCrd: 15_000,
   restart: 2000,
-  /** From the end of an object that the operator only reads to its recreation. */
+  /** The time between the deletion and the recreation of an object that the operator only reads. */
   absence: 5000,
   /** How far the clock moves before each run: enough to change a timestamp of whole seconds. */
   tick: 1100,

@@ -1,21 +1,24 @@
-import { type Fault, isAction, type Mishap, type Point, pointId, type RequestFacts } from './fault.ts';
+import { type Fault, isAction, type RequestFault, type Point, pointId, type RequestFacts } from './fault.ts';
 
-const MISHAPS = new Set(['crash', 'timeout', 'slow', 'lost-reply', 'conflict', 'throttle', 'error', 'outage']);
+const REQUEST_FAULTS = new Set(['crash', 'timeout', 'slow', 'lost-reply', 'conflict', 'throttle', 'error', 'outage']);
 
-/** Counts the points of a trial as they pass, and sets off the faults that are planned for them. */
+/** Records the points that a trial reaches, and injects the faults that are planned for them. */
 export class Injector {
   /** The points that have passed. */
   readonly points: Point[] = [];
-  /** The faults that came to pass. */
+  /** The faults that have been injected. */
   readonly fired: Fault[] = [];
-  /** While time is only being passed, runs and reads go on without end, and only `writes` are points. */
+  /**
+   * Which points are recorded. During a long wait only writes are, since a polling operator makes any number of runs
+   * and reads.
+   */
   counts: 'all' | 'writes' | 'nothing' = 'all';
   phase = 0;
   readonly #planned = new Map<string, Fault[]>();
   readonly #seen = new Map<string, number>();
   readonly #onFault: (fault: Fault) => void;
 
-  /** `onFault` hears of every fault, and carries out those that are no mishap. */
+  /** `onFault` is called for every fault. It must apply those that are not a RequestFault. */
   constructor(faults: readonly Fault[], onFault: (fault: Fault) => void) {
     this.#onFault = onFault;
     for (const fault of faults)
@@ -27,24 +30,24 @@ export class Injector {
     this.#seen.clear();
   }
 
-  /** A point is reached. It gives the mishap that the caller has to act out, if there is one. */
-  pass(sort: Point['sort'], label: string, request?: RequestFacts, deletes?: string): Mishap | undefined {
+  /** Records that a point is reached. Returns the RequestFault that the caller must apply, if any. */
+  pass(sort: Point['sort'], label: string, request?: RequestFacts, deletes?: string): RequestFault | undefined {
     if (this.counts === 'nothing' || (this.counts === 'writes' && sort !== 'write' && sort !== 'call'))
       return undefined;
     const nth = this.#seen.get(label) ?? 0;
     this.#seen.set(label, nth + 1);
     const point = { phase: this.phase, sort, label, nth, request, deletes, isLate: this.counts === 'writes' };
     this.points.push(point);
-    let mishap: Mishap | undefined;
+    let requestFault: RequestFault | undefined;
     for (const fault of this.#planned.get(pointId(point)) ?? []) {
       if (point.isLate && isAction(fault)) continue;
-      if (MISHAPS.has(fault.is)) {
-        if (mishap || (fault.is === 'conflict' && !request?.guarded)) continue;
-        mishap = fault as Mishap;
+      if (REQUEST_FAULTS.has(fault.is)) {
+        if (requestFault || (fault.is === 'conflict' && !request?.guarded)) continue;
+        requestFault = fault as RequestFault;
       }
       this.fired.push(fault);
       this.#onFault(fault);
     }
-    return mishap;
+    return requestFault;
   }
 }

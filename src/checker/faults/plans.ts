@@ -1,54 +1,64 @@
-import { below, oneOf, seeded } from '../simulated/time/seeded.ts';
-import type { Plan } from '../trial.ts';
+import { below, oneOf, seeded } from '../seeded.ts';
 import { type Fault, type FaultType, isAction } from './fault.ts';
-import type { Single } from './singles.ts';
+import type { SingleFault } from './single-faults.ts';
 
 /** How many fault-free trials a check begins with. They have the seeds from 0. */
-export const SURVEYED = 3;
+export const BASELINE_TRIALS = 3;
 
 /** The last six digits of a seed are the trial's place in its series. */
 const SERIES = 1_000_000;
 const MOST_FAULTS = 5;
 const MOST_SINGLES = 5000;
 const COMBINATIONS = 200;
-/** Between the least and the most that fault-free trials linger, so that no timer is due in a faulty one alone. */
+/**
+ * How many resync periods a trial with faults waits at its end. It lies within the range of the fault-free trials, so
+ * no timer fires only in a trial with faults.
+ */
 const LINGER = 1.2;
 
-/** The trial without faults that has this seed. They linger for different times, so that what time changes is exempt. */
-export function calmPlan(seed: number, faults: readonly Fault[] = []): Plan {
-  return { seed, faults, linger: 1 + (seed % SURVEYED) / 2 };
+/**
+ * The plan of the fault-free trial with this seed. These trials wait for different times, so fields that change with
+ * time differ among them and are not compared.
+ */
+export function faultFreePlan(seed: number, faults: readonly Fault[] = []): Plan {
+  return { seed, faults, linger: 1 + (seed % BASELINE_TRIALS) / 2 };
 }
 
 /** The seed of each trial of a check. The first is the check's own, so that one trial can be replayed alone. */
 export function trialSeed(seed: number, index: number): number {
-  return index === 0 ? seed : ((seed % 1e9) + 1) * SERIES + SURVEYED + index - 1;
+  return index === 0 ? seed : ((seed % 1e9) + 1) * SERIES + BASELINE_TRIALS + index - 1;
 }
 
-/** At most so many, in their order: an equal share of each type, spread evenly over its points. */
-function fairShare(singles: readonly Single[], most: number): Single[] {
+/**
+ * Chooses at most `most` faults and keeps their order. Each type gets an equal share, spread evenly over its points.
+ */
+function fairShare(singles: readonly SingleFault[], most: number): SingleFault[] {
   const types = [...new Set(singles.map(({ fault }) => fault.is))];
   const groups = types.map((type) => singles.filter(({ fault }) => fault.is === type));
-  const chosen = new Set<Single>();
+  const chosen = new Set<SingleFault>();
   // What a small type does not use of its share goes to the larger ones.
   for (const [index, group] of groups.sort((a, b) => a.length - b.length).entries()) {
     const share = Math.min(group.length, Math.floor((most - chosen.size) / (groups.length - index)));
-    for (let i = 0; i < share; i++) chosen.add(group[Math.floor((i * group.length) / share)] as Single);
+    for (let i = 0; i < share; i++) chosen.add(group[Math.floor((i * group.length) / share)] as SingleFault);
   }
   return singles.filter((single) => chosen.has(single));
 }
 
 /** Turns seeds into plans: first no fault, then each single one, then random combinations. */
 export class Planner {
-  readonly singles: readonly Single[];
-  /** How many trials a check makes by default, the one without faults too. */
+  readonly singles: readonly SingleFault[];
+  /** The default number of trials, including the fault-free one. */
   readonly usualRuns: number;
-  /** The single fault at each place, or none for a combination. Those beyond the usual runs come after the first combinations. */
-  readonly #order: readonly (Single | undefined)[];
+  /**
+   * The fault of each trial, or undefined for a random combination. Single faults beyond the default number of trials
+   * come after the combinations.
+   */
+  readonly #order: readonly (SingleFault | undefined)[];
   /** The faults that combinations are drawn from. A `stale-cache` fault is only tried alone, as its oracle requires. */
   readonly #combinable: readonly Fault[];
   readonly #byType: readonly (readonly Fault[])[];
 
-  constructor(singles: readonly Single[]) {
+  constructor(singles: readonly SingleFault[]) {
     this.singles = singles;
     const first = new Set(fairShare(singles, MOST_SINGLES));
     const combinations = Array.from({ length: COMBINATIONS }, () => undefined);
@@ -60,7 +70,7 @@ export class Planner {
   }
 
   /** The single faults that a check of so many trials tries. */
-  tried(runs: number): Single[] {
+  tried(runs: number): SingleFault[] {
     return this.#order.slice(0, runs - 1).filter((single) => single !== undefined);
   }
 
@@ -70,8 +80,8 @@ export class Planner {
   }
 
   planOf(seed: number): Plan {
-    const place = (seed % SERIES) - SURVEYED;
-    if (place < 0) return calmPlan(seed);
+    const place = (seed % SERIES) - BASELINE_TRIALS;
+    if (place < 0) return faultFreePlan(seed);
     const single = this.#order[place];
     return single
       ? { seed: single.seed, faults: single.crash ? [single.fault, single.crash] : [single.fault], linger: LINGER }
@@ -84,13 +94,24 @@ export class Planner {
     for (let left = 2 + below(MOST_FAULTS - 1, random); left > 0; left--) {
       // Half are drawn by type, so that a type with few points is not drowned out.
       const drawn = random() < 0.5 ? oneOf(oneOf(this.#byType, random) ?? [], random) : oneOf(this.#combinable, random);
-      // An action decides what the end state is compared with, and a late CRD what the trial starts from.
+      // A trial has at most one user action or late CRD, because each changes what the trial starts from or is compared
+      // with.
       const isSole = (fault: Fault): boolean => isAction(fault) || fault.is === 'late-crd';
       if (!drawn || (isSole(drawn) && faults.some(isSole))) continue;
-      // Faults cause retries and relists, which are points that no fault-free trial has.
+      // Sometimes aim at the next repetition of a request. Retries and relists occur only after faults, so the baseline
+      // has no points for them.
       const isRetry = drawn.at.request !== undefined || drawn.at.sort === 'call' || drawn.at.sort === 'run';
       faults.push(isRetry && random() < 0.25 ? { ...drawn, at: { ...drawn.at, nth: drawn.at.nth + 1 } } : drawn);
     }
     return faults;
   }
+}
+
+/** Everything that determines one trial. */
+export interface Plan {
+  /** The source of every latency, UID and random number. */
+  readonly seed: number;
+  readonly faults: readonly Fault[];
+  /** How many resync periods go by before the end state is taken. */
+  readonly linger: number;
 }

@@ -1,15 +1,16 @@
 import { deepEqual } from '../../model/json.ts';
 import type { OpenEntry } from '../trace.ts';
-import { OPERATOR, type Problem, some } from '../verdict.ts';
-import { fieldsBetween } from '../simulated/world/describe-write.ts';
+import { OPERATOR, type Problem, some } from '../problem.ts';
+import { fieldsBetween } from '../describe-write.ts';
 
-/** What to do about an operator that does not repeat itself. */
+/** The remedy of a `nondeterministic` finding. */
 export const REPEAT_REMEDY =
   "keep state inside the operator's function and not in its module, and take keys and other chance values from what that function is given";
 
 /** The first thing that two traces of one plan disagree on, if any. */
 export function firstDisagreement(one: readonly OpenEntry[], other: readonly OpenEntry[]): Problem | undefined {
-  // A run's entry tells how it ended, which comes after whatever made it end so.
+  // Ignore the entries of runs. Each is placed at the run's start but describes its outcome, so it would differ before
+  // the real cause does.
   const [a, b] = [one, other].map((entries) => entries.filter(({ type }) => type !== 'run' && type !== 'log')) as [
     OpenEntry[],
     OpenEntry[],

@@ -1,25 +1,25 @@
 import { isList, isRecord, member } from '../../model/json.ts';
 import { groupOf } from '../../model/kind.ts';
-import type { Exemption } from '../scenario.ts';
-import { OUTSIDE, titleIn } from '../verdict.ts';
-import type { Aliases } from '../simulated/world/aliases.ts';
-import type { Item } from '../simulated/world/simulated-cluster.ts';
+import { OUTSIDE, titleIn } from '../problem.ts';
+import type { Aliases } from '../aliases.ts';
 import { childOf, emptyTree, type Tree } from './tree.ts';
+import type { Item } from '../item.ts';
+import type { Exemption } from '../script.ts';
 
 const UID = /[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}/g;
 const TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)/g;
-/** These count writes, or say when they were made. */
+/** Metadata that depends on the number and timing of writes, and so is not compared. */
 const BOOKKEEPING = { uid: undefined, resourceVersion: undefined, generation: undefined, managedFields: undefined };
 
-/** What the world has come to. */
+/** The state of the clusters and the outside world at the end of a trial. */
 export interface EndState {
   /** Under each kind and namespace, the objects by their names; and the outside world. */
   readonly tree: Tree;
-  /** For each object that the operator made and that has an owner, the object at the top of its owners. */
+  /** Maps each object that the operator created to its topmost owner. */
   readonly roots: ReadonlyMap<string, string>;
 }
 
-/** The exemptions that speak of an object. */
+/** The exemptions that apply to an object. */
 export function exemptionsFor({ object, cluster, alias }: Item, exempt: readonly Exemption[]): Exemption[] {
   return exempt.filter(
     ({ kind, name }) =>
@@ -37,21 +37,21 @@ export function pathTo(path: string, key: string): string {
   return path === '' || key.startsWith('[') ? path + key : `${path}.${key}`;
 }
 
-/** The title of the object with a name in a family, which is a title with `%` for the name. */
+/** Fills a name into a title that has `%` in place of the name. */
 export function titleOfMember(family: string, name: string): string {
   return family.replace('%', () => name);
 }
 
-interface Planting {
+interface TreeOptions {
   readonly plain: (text: string) => string;
   readonly exempt: readonly (string | undefined)[];
   readonly generation?: number | undefined;
 }
 
-function plant(tree: Tree, value: unknown, path: string, how: Planting): void {
+function addToTree(tree: Tree, value: unknown, path: string, how: TreeOptions): void {
   const add = (key: string, child: unknown): void => {
     const below = how.exempt.length > 0 ? pathTo(path, key) : '';
-    if (child !== undefined && !how.exempt.includes(below)) plant(childOf(tree, key), child, below, how);
+    if (child !== undefined && !how.exempt.includes(below)) addToTree(childOf(tree, key), child, below, how);
   };
   tree.count++;
   if (isList(value)) {
@@ -60,7 +60,7 @@ function plant(tree: Tree, value: unknown, path: string, how: Planting): void {
       add(`[${typeof name === 'string' ? how.plain(name) : ''}]`, item);
     }
   } else if (isRecord(value)) {
-    // How many generations there were depends on timing. Whether the last was seen does not.
+    // The number of generations depends on timing, so compare only whether `observedGeneration` is current.
     for (const key in value)
       add(how.plain(key), key === 'observedGeneration' ? value[key] === how.generation : value[key]);
   } else tree.leaves.push(typeof value === 'string' ? `"${how.plain(value)}` : String(value));
@@ -71,7 +71,7 @@ export function outsideTree(state: unknown, exempt: readonly Exemption[], plain 
   const fields = exempt.filter(({ kind }) => kind === 'outside').map(({ field }) => field);
   const tree = emptyTree();
   if (state !== undefined && !fields.includes(undefined))
-    plant(tree, JSON.parse(JSON.stringify(state)), '', { plain, exempt: fields });
+    addToTree(tree, JSON.parse(JSON.stringify(state)), '', { plain, exempt: fields });
   return tree;
 }
 
@@ -98,7 +98,7 @@ export function endState(
     const family = titleIn(cluster, object.kind, { namespace: object.metadata.namespace, name: '%' });
     const name = plain(object.metadata.name);
     const how = { plain, exempt: fields, generation: object.metadata.generation };
-    plant(
+    addToTree(
       childOf(childOf(tree, family), name),
       { ...object, metadata: { ...object.metadata, ...BOOKKEEPING } },
       '',
@@ -114,7 +114,7 @@ export function endState(
   return { tree, roots };
 }
 
-/** Whether only the one who made it has ever written it. */
+/** Whether nobody has written the object since the setup created it. */
 function isPristine({ object }: Item): boolean {
   const managers = member(object.metadata, 'managedFields');
   return (

@@ -1,13 +1,16 @@
-import { OUTSIDE, type Problem, some } from '../verdict.ts';
+import { OUTSIDE, type Problem, some } from '../problem.ts';
 import { pathTo, titleOfMember } from './end-state.ts';
 import { emptyTree, mergeInto, type Tree } from './tree.ts';
 
-/** What some fault-free trials agree on. Whatever they do not is `undefined`, and exempt. */
+/**
+ * What the end states of the fault-free trials have in common. A value on which they differ is undefined, and is not
+ * compared.
+ */
 export interface Expectation {
   readonly count: number | undefined;
   readonly leaves: string | undefined;
   readonly children: ReadonlyMap<string, Expectation>;
-  /** If the trials have keys that they do not share, as with random names: what all those together come to. */
+  /** The children whose keys differ between trials, such as random names, merged into one node. */
   readonly others: Expectation | undefined;
 }
 
@@ -68,7 +71,7 @@ export function differences(tree: Tree, expectation: Expectation): Difference[] 
     keys.pop();
   };
   function compare(actual: Tree, expected: Expectation): void {
-    // How many there are is left to chance, and so is all that is in them.
+    // The count differs even between fault-free trials, so nothing below this node is compared.
     if (expected.count === undefined) return;
     if (actual.count !== expected.count) return note([actual.count, expected.count]);
     if (expected.leaves !== undefined && leavesOf(actual) !== expected.leaves) return note(undefined);

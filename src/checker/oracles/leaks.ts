@@ -1,9 +1,9 @@
 import { listAt, member } from '../../model/json.ts';
-import type { Exemption } from '../scenario.ts';
-import { OUTSIDE, type Problem, some } from '../verdict.ts';
-import type { Item } from '../simulated/world/simulated-cluster.ts';
+import { OUTSIDE, type Problem, some } from '../problem.ts';
 import { exemptionsFor, pathTo } from './end-state.ts';
 import type { Tree } from './tree.ts';
+import type { Item } from '../item.ts';
+import type { Exemption } from '../script.ts';
 
 /** The finalizers that the user has put on an object. Nobody in the simulation may be there to remove them. */
 export function usersFinalizers({ script }: Item): unknown[] {
@@ -16,7 +16,7 @@ export function isStuck(item: Item): boolean {
   return deletionTimestamp !== undefined && finalizers.some((finalizer) => !usersFinalizers(item).includes(finalizer));
 }
 
-/** The paths at which there is more than there was. */
+/** Returns the paths that hold more values in `now` than in `before`. */
 function growth(now: Tree, before: Tree | undefined, path: string): string[] {
   if (now.count > (before?.count ?? 0)) return [path || 'its state'];
   return [...(now.children ?? [])].flatMap(([key, child]) =>
@@ -24,7 +24,7 @@ function growth(now: Tree, before: Tree | undefined, path: string): string[] {
   );
 }
 
-/** What is left once the user has deleted all that the user made. */
+/** Reports what remains after the user has deleted all their objects. */
 export function leftovers(
   items: readonly Item[],
   outside: { readonly before: Tree; readonly after: Tree },

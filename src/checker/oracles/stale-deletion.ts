@@ -1,6 +1,6 @@
 // The oracle for the `stale-cache` fault. It finds a deletion that `ctx.confirm()` would have prevented.
 
-import { OUTSIDE, type Problem, some } from '../verdict.ts';
+import { OUTSIDE, type Problem, some } from '../problem.ts';
 import { type Difference, describeDifferences } from './expectation.ts';
 
 /** What the operator did while a `stale-cache` fault kept a write from its cache. */

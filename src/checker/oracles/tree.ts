@@ -1,11 +1,11 @@
 /**
- * JSON in a form that order and chance cannot show in. Several values can share a node, as the items of a list do, or
+ * JSON in a form that ignores list order and generated names. Several values can share a node: the items of a list, or
  * objects whose names were generated from one prefix.
  */
 export interface Tree {
   /** How many values there are here. */
   count: number;
-  /** Those that are no object or list. */
+  /** The scalar values at this node. */
   readonly leaves: string[];
   children: Map<string, Tree> | undefined;
 }

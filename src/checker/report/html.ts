@@ -5,7 +5,7 @@ import { offset } from './story.ts';
 import { STYLE } from './style.ts';
 import { lanes } from './timeline.ts';
 
-/** A trial that spins has no end of entries, and its beginning and its end say it all. */
+/** A trial that spins has very many entries. The report shows only the first and the last. */
 const MAX_ENTRIES = 800;
 
 function findingBox({ finding, message, remedy }: CheckFinding): Markup {

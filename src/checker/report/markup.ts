@@ -15,7 +15,7 @@ function render(part: Part): string {
   return String(part).replaceAll(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
 }
 
-/** A template in which every value is text, unless it is the result of another. */
+/** A template tag that escapes every value, except for values that are Markup already. */
 export function markup(strings: TemplateStringsArray, ...parts: readonly Part[]): Markup {
   return new Markup(strings.reduce((text, string, index) => text + render(parts[index - 1] ?? '') + string));
 }

@@ -17,16 +17,16 @@ export function storyOf(trace: readonly TraceEntry[], object: string): string[] 
   const [prefix = object] = object.split('*');
   const concerns = ({ subject }: TraceEntry): boolean =>
     object.includes('*') ? subject.startsWith(prefix) : subject === object;
-  const deps = (distance: number): TraceEntry[] =>
+  const nearFault = (distance: number): TraceEntry[] =>
     events.filter((_, index) => events[index - distance]?.type === 'fault');
   const byWorth = [
-    ...deps(0),
-    ...deps(1),
+    ...nearFault(0),
+    ...nearFault(1),
     ...events.filter(concerns).slice(-4),
     ...events.slice(-2),
-    ...deps(-1),
+    ...nearFault(-1),
     ...events.filter(({ type }) => type === 'user' || type === 'note').slice(-4),
-    ...deps(2),
+    ...nearFault(2),
     ...events,
   ];
   const kept = new Set([...new Set(byWorth)].slice(0, MAX_LINES));

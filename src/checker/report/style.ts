@@ -1,4 +1,4 @@
-/** It takes its colours from variables of the page. */
+/** The timeline's styles. The colours are CSS variables that the page defines. */
 export const TIMELINE_STYLE = `
 .scroll { overflow-x: auto; border: 1px solid var(--line); border-radius: 6px; }
 .lanes { display: grid; font-size: 13px; width: max-content; min-width: 100%; align-items: center; }

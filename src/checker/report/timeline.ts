@@ -7,7 +7,7 @@ export interface TimelineOptions {
   /** The subjects to point out. */
   readonly blamed: readonly string[];
   readonly label: (at: number) => string;
-  /** Where the entry at an index is told in full. The default is nowhere. */
+  /** Returns the link to an entry's details. By default entries have no link. */
   readonly link?: (index: number) => string;
   /** The legend. The default is that of a trial. */
   readonly meanings?: Readonly<Partial<Record<TraceEntry['type'], string>>>;
@@ -25,7 +25,10 @@ const MEANINGS = {
   fault: 'fault',
 };
 
-/** One lane for each subject, and one column for each entry: a scale of time would crush all that matters into a line. */
+/**
+ * Draws one row for each subject and one column for each entry. The axis is not proportional to time, because most
+ * entries fall within a few milliseconds.
+ */
 export function lanes(
   entries: readonly TraceEntry[],
   { blamed, label, link, meanings = MEANINGS }: TimelineOptions,

@@ -12,6 +12,7 @@ import { inParallel } from './in-parallel.ts';
 import { loadScenario } from './load-scenario.ts';
 import { progressOn } from './progress.ts';
 import { verdictText } from './verdict.ts';
+import { SimulatedTarget } from '../../checker/simulated/simulated-target.ts';
 
 export interface CheckFlags {
   readonly filename?: string[];
@@ -54,7 +55,7 @@ export async function check(module: string, flags: CheckFlags): Promise<number> 
 
   const progress = progressOn(process.stderr, () => performance.now());
   const result = await checkWith(
-    scenario,
+    await SimulatedTarget.create(scenario),
     { runs, seed, onProgress: (done, total) => progress.update(done, total) },
     inParallel({ subject, seed }, jobs ?? availableParallelism(), jobs !== undefined),
   ).finally(() => progress.end());

@@ -1,7 +1,8 @@
 // A process that takes a share of a long check's trials. It gives only their verdicts: the story is told by its parent.
-import { searcherOf, survey } from '../../checker/check.ts';
+import { searcherOf, runBaseline } from '../../checker/check.ts';
 import { Checker } from '../../checker/checker.ts';
 import { loadScenario, type Subject } from './load-scenario.ts';
+import { SimulatedTarget } from '../../checker/simulated/simulated-target.ts';
 
 /** The first message that it gets. It answers with `null` once it is ready. */
 export interface Briefing {
@@ -13,7 +14,7 @@ export interface Briefing {
 export type Share = readonly [from: number, to: number];
 
 async function serve({ subject, seed }: Briefing): Promise<void> {
-  const checker = await survey(await loadScenario(subject));
+  const checker = await runBaseline(await SimulatedTarget.create(await loadScenario(subject)));
   if (!(checker instanceof Checker)) return quit();
   const search = searcherOf(checker, seed);
   process.on('message', (share: Share) => void search(...share).then((failed) => answer(failed), quit));

@@ -1,6 +1,6 @@
 import type { Installable } from '../../manager/installing.ts';
 import { UsageError } from '../../model/errors.ts';
-import { ScenarioDefinition } from '../../checker/scenario.ts';
+import { ScenarioDefinition } from '../../checker/simulated/scenario.ts';
 import * as testing from '../../testing.ts';
 import { BUILT_IN, checkConfigIsRead } from '../built-in-operators.ts';
 import { asOperator, loadDefault } from '../load-operator.ts';

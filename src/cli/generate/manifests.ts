@@ -7,15 +7,13 @@ import type { OperatorDefinition, OperatorExport } from '../../manager/define-op
 import { electionOf } from '../../manager/leader-election/options.ts';
 import { UsageError } from '../../model/errors.ts';
 import { parseDocument } from '../../model/yaml/parse.ts';
-import { groundFor } from '../../checker/ground.ts';
-import { pendingReads } from '../../checker/simulated/sandbox/pending-reads.ts';
-import type { ScenarioDefinition } from '../../checker/scenario.ts';
-import { onStage } from '../../checker/simulated/time/stage.ts';
+import type { ScenarioDefinition } from '../../checker/simulated/scenario.ts';
 import { loadScenario } from '../check/load-scenario.ts';
 import { progressOn } from '../check/progress.ts';
 import { readManifests } from '../manifests/read.ts';
 import { definitionOf } from './definition.ts';
 import { divertConsole, note } from './output.ts';
+import { SimulatedTarget } from '../../checker/simulated/simulated-target.ts';
 
 export interface ManifestsFlags {
   readonly image?: string;
@@ -73,6 +71,5 @@ export async function manifests(module: string, flags: ManifestsFlags): Promise<
 async function operatorsOf(scenario: ScenarioDefinition): Promise<Operators> {
   const { operator, config, outside } = scenario.options;
   if (!hasObjects(scenario) && !outside) return [await definitionOf(operator as OperatorExport, config)];
-  await pendingReads();
-  return (await onStage((stage) => groundFor(scenario, stage))).operators as Operators;
+  return (await SimulatedTarget.create(scenario)).operators as Operators;
 }

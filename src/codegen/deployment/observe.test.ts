@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
 import { defineController, defineOperator, defineResource, kind } from '../../index.ts';
 import { CertificateSigningRequest, ConfigMap, Node, Pod, Secret, Service } from '../../kinds.ts';
-import { ScenarioDefinition } from '../../checker/scenario.ts';
+import { ScenarioDefinition } from '../../checker/simulated/scenario.ts';
 import { manifestsFor } from './manifests.ts';
 import { observe } from './observe.ts';
 

@@ -2,11 +2,12 @@ import type { OperatorDefinition } from '../../manager/define-operator.ts';
 import { pluralOf as regularPlural } from '../../model/crd/names.ts';
 import { groupKind, isKind, type Kind } from '../../model/kind.ts';
 import { type CheckOptions, checkWith } from '../../checker/check.ts';
-import type { ScenarioDefinition } from '../../checker/scenario.ts';
-import { HOME } from '../../checker/verdict.ts';
+import type { ScenarioDefinition } from '../../checker/simulated/scenario.ts';
+import { HOME } from '../../checker/problem.ts';
 import { prepare } from '../../checker/simulated/world/prepare.ts';
 import { type Access, declaredAccess, requestedAccess } from './access.ts';
 import { isBuiltIn, isKnownNamespaced } from './unsimulated.ts';
+import { SimulatedTarget } from '../../checker/simulated/simulated-target.ts';
 
 /** What an operator needs in its own cluster. */
 export interface Observed {
@@ -52,14 +53,16 @@ export async function observe(
   const idle = new Set(operator.controllers.map(({ name }) => name));
   const reconciles = operator.controllers.length > 0;
   if (reconciles && hasObjects(scenario)) {
-    scenario.witness = {
+    scenario.spy = {
       onRun: (controller) => void idle.delete(controller),
       onRequest(cluster, request) {
         if (cluster !== HOME) return;
         for (const access of requestedAccess(request, pluralOf)) seen.set(JSON.stringify(access), access);
       },
     };
-    const result = await checkWith(scenario, options).finally(() => (scenario.witness = undefined));
+    const result = await SimulatedTarget.create(scenario)
+      .then((target) => checkWith(target, options))
+      .finally(() => (scenario.spy = undefined));
     const [first] = result.findings;
     const failure = first && `${first.finding}: ${first.message}`;
     if (first?.faults.length === 0) {

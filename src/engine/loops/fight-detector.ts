@@ -8,7 +8,7 @@ import type { Diagnosis } from '../../model/finding.ts';
 import { managerOf } from '../../model/managed-fields.ts';
 import { idOf } from '../../model/object.ts';
 import type { Causes } from '../run/causes.ts';
-import { fieldName, fieldsOf, objectOf, objectTitle, pathsBetween, summarizeNames, splitField } from '../run/fields.ts';
+import { fieldName, objectOf, objectTitle, pathsBetween, summarizeNames, type Field } from '../run/fields.ts';
 import type { WriteRecord, CompletedWrite } from '../run/write-record.ts';
 import type { RecentCreations } from './recent-creations.ts';
 import { digestOf } from './field-history.ts';
@@ -17,7 +17,7 @@ import type { RankedWrite } from './write-history.ts';
 
 /** A field that a run set back to what it was before another writer changed it. */
 export interface Revert {
-  readonly field: string;
+  readonly field: Field;
   readonly rival: string;
   /** The rival is another key that writes as the same field manager. */
   readonly sharesManager: boolean;
@@ -57,11 +57,11 @@ export function revertsOf(
   const isKnown = (path: string): boolean =>
     path === '' ||
     (first.before !== undefined && after !== undefined && (first.before.whole || path.startsWith('metadata.')));
-  const again = new Set(rankedWrites.filter(({ isRevert }) => isRevert).map(({ field }) => field));
+  const again = new Set(rankedWrites.filter(({ isRevert }) => isRevert).map(({ field }) => field.path));
   let touched: Set<string>[] | undefined;
   return written.flatMap(({ path, before: theirs, after: mine }) => {
-    const field = fieldName(title, path);
-    if (!again.has(field) && (different.has(path) || !isKnown(path))) return [];
+    const field = { object: title, path };
+    if (!again.has(path) && (different.has(path) || !isKnown(path))) return [];
     touched ??= changes.map((change) => new Set(pathsBetween(change.before, change.after)));
     const change = changes[touched.findIndex((paths) => paths.has(path))] ?? first;
     const ours = controllerBehind(change);
@@ -119,13 +119,13 @@ export class FightDetector {
     const object = objectOf(change);
     if (!this.isFighting || !object) return false;
     const title = objectTitle(object, change.cluster);
-    const contested = this.#contested().filter(({ field }) => splitField(field).object === title);
+    const contested = this.#contested().filter(({ field }) => field.object === title);
     if (contested.length === 0) return false;
     // Only a Secret's metadata is watched, so we cannot see which of its keys changed.
     if (change.origin !== undefined || change.after?.whole === false) return true;
-    const fields = fieldsOf(change);
-    if (contested.some(({ field }) => fields.includes(field))) return true;
-    const writer = managerOf(entriesOf(change.managers), splitField(fields[0] ?? '').path, '');
+    const paths = pathsBetween(change.before, change.after);
+    if (contested.some(({ field }) => paths.includes(field.path))) return true;
+    const writer = managerOf(entriesOf(change.managers), paths[0] ?? '', '');
     return contested.some(({ rival }) => rival === writer);
   }
 
@@ -138,15 +138,16 @@ export class FightDetector {
 
   #countOne(revert: Revert): number {
     const now = this.#clock.now();
-    const earlier = this.#revertCounts.get(revert.field);
+    const id = fieldName(revert.field);
+    const earlier = this.#revertCounts.get(id);
     const gap = now - (earlier?.at ?? -Infinity);
     // A writer that adds a different value each time is submitting requests. Removing those is processing them, not
     // fighting.
     const isSame = earlier?.removed === undefined || revert.removed === undefined || earlier.removed === revert.removed;
     const count =
       earlier && isSame && (earlier.count >= MAX_REPEATS || gap < MAX_REVERT_INTERVAL) ? earlier.count + 1 : 1;
-    this.#revertCounts.delete(revert.field);
-    this.#revertCounts.set(revert.field, { ...revert, count, at: now, gap });
+    this.#revertCounts.delete(id);
+    this.#revertCounts.set(id, { ...revert, count, at: now, gap });
     dropOldest(this.#revertCounts, MAX_TRACKED_FIELDS);
     return count;
   }
@@ -160,7 +161,7 @@ export class FightDetector {
     const rivals = contested.map(({ rival, sharesManager }) => (sharesManager ? `other keys of ${rival}` : rival));
     this.#report({
       finding: 'fight',
-      message: `it keeps putting back ${summarizeNames(contested.map(({ field }) => field).toSorted())}, against ${summarizeNames(rivals)}`,
+      message: `it keeps putting back ${summarizeNames(contested.map(({ field }) => fieldName(field)).toSorted())}, against ${summarizeNames(rivals)}`,
       remedy: contested.some(({ sharesManager }) => sharesManager)
         ? "keys that apply as one field manager remove each other's fields; pass owner: 'shared', or a fieldManager for each key, and let one key own each field"
         : 'let one writer own the field, and leave it out of what the other writes',

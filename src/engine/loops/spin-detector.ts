@@ -1,7 +1,7 @@
 import type { Cancel, Clock } from '../../model/clock.ts';
 import type { Diagnosis } from '../../model/finding.ts';
 import type { Causes } from '../run/causes.ts';
-import { summarizeNames, splitField } from '../run/fields.ts';
+import { summarizeNames, fieldName } from '../run/fields.ts';
 import type { Author, WriteRecord } from '../run/write-record.ts';
 import type { Chain } from './chain.ts';
 import { MAX_ADVANCES, pauseAfter, MAX_REPEATS } from './limits.ts';
@@ -229,10 +229,8 @@ function windowStart(rank: LimitedRank, chain: Chain): number {
 function diagnose({ decisive, creates }: WriteRecord, rank: LimitedRank, limit: number): Diagnosis {
   const deepest = Math.max(...decisive.slice(0, 1000).map(({ depth }) => depth));
   const fields = decisive.filter(({ depth }) => depth === deepest).map(({ field }) => field);
-  const created = decisive.map(({ field }) => splitField(field)).filter(({ path }) => path === '');
-  const objects = summarizeNames(
-    (creates && created[0] ? created : fields.map(splitField)).map(({ object }) => object),
-  );
+  const created = decisive.map(({ field }) => field).filter(({ path }) => path === '');
+  const objects = summarizeNames((creates && created[0] ? created : fields).map(({ object }) => object));
   const spin = (what: string, remedy: string): Diagnosis => ({
     finding: 'spin',
     message: `its own writes keep waking it, and it ${what}`,
@@ -257,7 +255,7 @@ function diagnose({ decisive, creates }: WriteRecord, rank: LimitedRank, limit: 
     );
   }
   return spin(
-    `only rewrites ${summarizeNames(fields)}`,
+    `only rewrites ${summarizeNames(fields.map(fieldName))}`,
     creates
       ? 'delete a child only when it differs from what would be made in its place; the server fills in defaults'
       : 'write the same value when nothing has changed: leave out times and random values, and sort what you list',

@@ -3,7 +3,7 @@ import type { Change } from '../../cache/tracking.ts';
 import type { FieldChange } from '../../model/changed-fields.ts';
 import { member } from '../../model/json.ts';
 import type { StoredObject } from '../../model/object.ts';
-import { familyTitle, fieldName, kindTitle, objectTitle } from '../run/fields.ts';
+import { familyTitle, kindTitle, objectTitle, type Field } from '../run/fields.ts';
 import type { RecentCreations } from './recent-creations.ts';
 import type { IncomingChains, Rank } from './chain.ts';
 import { digestOf, FieldHistory } from './field-history.ts';
@@ -26,8 +26,7 @@ export interface WriteContext {
 /** The rank of a write to one field, or of a creation or deletion. */
 export interface RankedWrite {
   readonly rank: Rank;
-  /** The field, as findings name it. */
-  readonly field: string;
+  readonly field: Field;
   /** The depth of the chain that it belongs to. */
   readonly depth: number;
   /**
@@ -110,12 +109,12 @@ export class WriteHistory {
         isOfSeries: last !== undefined && last.at !== now,
       });
     this.#touch(uid, now);
-    return { rank: isRepeat ? 'repeat' : 'create', field: fieldName(isRemade ? family : kind, ''), depth };
+    return { rank: isRepeat ? 'repeat' : 'create', field: { object: isRemade ? family : kind, path: '' }, depth };
   }
 
   deleted({ object, cluster, now, incoming }: WriteContext): RankedWrite {
     const { uid } = object.metadata;
-    const field = fieldName(objectTitle(object, cluster), '');
+    const field = { object: objectTitle(object, cluster), path: '' };
     const creationRecord = this.#recentCreations.since(incoming.deepest.since, uid);
     if (creationRecord) this.#recentCreations.deletedNames.set(familyOf(object, cluster), now);
     this.#touch(uid, now);
@@ -154,7 +153,13 @@ export class WriteHistory {
       if (isRepeat) history.depth = Math.max(history.depth, depth);
       history.at = now;
       history.note(change.after, digest, shallowest.depth + 1);
-      return { rank: isRepeat ? 'repeat' : advance, field: fieldName(title, change.path), depth, isRestart, isRevert };
+      return {
+        rank: isRepeat ? 'repeat' : advance,
+        field: { object: title, path: change.path },
+        depth,
+        isRestart,
+        isRevert,
+      };
     });
   }
 

@@ -22,20 +22,19 @@ export function kindTitle({ kind, metadata: { namespace } }: StoredObject, clust
   return `${kind} objects${namespace ? ` in ${namespace}` : ''}${inCluster(cluster)}`;
 }
 
-/** Such as `data.color of ConfigMap default/page`; or with no path, the object's existence. */
-export function fieldName(title: string, path: string): string {
-  return `${path || 'the existence'} of ${title}`;
+/** One field of one object. The empty path stands for the object's existence. */
+export interface Field {
+  /** The object's title, as `objectTitle` gives it. */
+  readonly object: string;
+  readonly path: string;
 }
 
-/** The inverse of `fieldName`. */
-export function splitField(field: string): { path: string; object: string } {
-  const index = field.lastIndexOf(' of ');
-  const path = field.slice(0, index);
-  return { path: path === 'the existence' ? '' : path, object: field.slice(index + ' of '.length) };
+/** Such as `data.color of ConfigMap default/page`. */
+export function fieldName({ object, path }: Field): string {
+  return `${path || 'the existence'} of ${object}`;
 }
 
-/**
- * Returns the changed fields, comparing only metadata if either entry has no more. The empty path stands for creation
+/** Returns the changed fields, comparing only metadata if either entry has no more. The empty path stands for creation
  * or deletion.
  */
 export function changesBetween(before: Entry | undefined, after: Entry | undefined): FieldChange[] {
@@ -53,16 +52,16 @@ export function objectOf({ before, after }: Pick<Change, 'before' | 'after'>): S
   return (after ?? before)?.object;
 }
 
-/** The fields that a change touched. For a Secret, whose data is not watched, that may be none. */
-export function fieldsOf(change: Change): string[] {
-  const object = objectOf(change);
-  if (!object) return [];
-  const title = objectTitle(object, change.cluster);
-  return pathsBetween(change.before, change.after).map((path) => fieldName(title, path));
-}
-
 /** The first three of some names, and how many more there are. */
 export function summarizeNames(names: Iterable<string>): string {
   const all = [...new Set(names)];
   return all.slice(0, 3).join(', ') + (all.length > 3 ? ` and ${all.length - 3} more` : '');
+}
+
+/** Names the fields that a change touched. For a Secret, whose data is not watched, there may be none. */
+export function changedFieldNames(change: Change): string[] {
+  const object = objectOf(change);
+  if (!object) return [];
+  const title = objectTitle(object, change.cluster);
+  return pathsBetween(change.before, change.after).map((path) => fieldName({ object: title, path }));
 }

@@ -8,7 +8,7 @@ import type { LoopGuard } from '../loops/loop-guard.ts';
 import { isCountdown, MAX_REPEATS } from '../loops/limits.ts';
 import type { RankedWrite, WriteContext } from '../loops/write-history.ts';
 import type { Causes } from './causes.ts';
-import { changesBetween, fieldName, objectOf, objectTitle } from './fields.ts';
+import { changesBetween, objectOf, objectTitle, type Field } from './fields.ts';
 import type { Run } from './run.ts';
 
 /** The key that a run belongs to. */
@@ -46,7 +46,7 @@ export class WriteRecord {
   /** The highest rank among its writes. */
   rank: Rank = 'setup';
   /** Every field that it changed. */
-  readonly wrote: string[] = [];
+  readonly wrote: Field[] = [];
   /** The objects that the run's writes removed. */
   removed: string[] | undefined;
   /** The writes that have the run's rank. */
@@ -122,7 +122,7 @@ export class WriteRecord {
     const { uid } = object.metadata;
     const title = objectTitle(object, cluster);
     const changes = changesBetween(before, after).filter(({ path }) => path === '' || isOurs(path));
-    this.wrote.push(...changes.map(({ path }) => fieldName(title, path)));
+    this.wrote.push(...changes.map(({ path }) => ({ object: title, path })));
     if (!after) (this.removed ??= []).push(title);
     if (before && after && versionOf(before) === versionOf(after)) return;
 

@@ -1,5 +1,6 @@
 import type { Diagnosis } from '../../model/finding.ts';
 import type { Run } from '../run/run.ts';
+import { fieldName } from '../run/fields.ts';
 
 /** Follows the consecutive runs of one key that reached their timeout. */
 export class ConsecutiveTimeouts {
@@ -12,7 +13,7 @@ export class ConsecutiveTimeouts {
    */
   recordRun({ writeRecord: writeRecord, subject, aborted }: Run, isOverdue: boolean): Diagnosis | undefined {
     const before = this.#wrote;
-    this.#wrote = new Set(writeRecord?.wrote);
+    this.#wrote = new Set(writeRecord?.wrote.map(fieldName));
     const gotFurther =
       !before || (writeRecord?.creates !== 'ignored' && [...this.#wrote].some((field) => !before.has(field)));
     if (gotFurther && !isOverdue) return undefined;

@@ -9,6 +9,7 @@ import type { Outcome } from '../run/outcome.ts';
 import type { Run } from '../run/run.ts';
 import type { Services } from '../services.ts';
 import { ConsecutiveTimeouts } from './consecutive-timeouts.ts';
+import { fieldName } from '../run/fields.ts';
 
 const BASE_BACKOFF = 50;
 const MAX_BACKOFF = 60_000;
@@ -114,7 +115,7 @@ export class KeyHealth {
       this.#stall = { of: 'resync' };
       findings.raise(this.#subject, {
         finding: 'stall',
-        message: `nothing woke it, and yet the periodic resync had to write ${writeRecord.wrote[0]}`,
+        message: `nothing woke it, and yet the periodic resync had to write ${fieldName(writeRecord.wrote[0])}`,
         remedy:
           'it depends on something that is not tracked; read that through ctx, or use ctx.track, ctx.passed or ctx.wakeAfter',
       });

@@ -4,7 +4,7 @@ import type { Change } from '../../cache/tracking.ts';
 import { entriesOf } from '../../client/managed-text.ts';
 import { titleOf } from '../../engine/report/findings.ts';
 import type { Causes } from '../../engine/run/causes.ts';
-import { objectTitle, pathsBetween, splitField } from '../../engine/run/fields.ts';
+import { objectTitle, pathsBetween, type Field } from '../../engine/run/fields.ts';
 import type { Outcome } from '../../engine/run/outcome.ts';
 import type { Run } from '../../engine/run/run.ts';
 import { type Author, WriteRecord } from '../../engine/run/write-record.ts';
@@ -75,9 +75,9 @@ function silentPrompt({ outside, fresh }: Causes): Prompt {
 }
 
 /** The paths among some fields, by object. */
-function byObject(fields: readonly string[]): [object: string, paths: string[]][] {
+function byObject(fields: readonly Field[]): [object: string, paths: string[]][] {
   const objects = new Map<string, string[]>();
-  for (const { object, path } of fields.map(splitField)) {
+  for (const { object, path } of fields) {
     if (objects.has(object)) objects.get(object)?.push(path);
     else objects.set(object, [path]);
   }
@@ -103,7 +103,7 @@ function loopOf(key: Key, trail: WriteRecord, changes: readonly Touch[]): Turn[]
   const wording = (paths: readonly string[]): string => (paths[0] || 'its existence').slice(0, MAX_PATH);
   const [putBack] = trail.reverts;
   if (putBack) {
-    const { object, path } = splitField(putBack.field);
+    const { object, path } = putBack.field;
     return [
       { from: `the rival ${putBack.rival}`, to: object, text: `changes ${wording([path])}` },
       { from: object, to: self, text: 'wakes' },

@@ -4,8 +4,8 @@ import { ApiError } from '../../client/api-error.ts';
 import type { Observer } from '../../engine/observer.ts';
 import type { Causes } from '../../engine/run/causes.ts';
 import type { Run } from '../../engine/run/run.ts';
-import { fieldsOf } from '../../engine/run/fields.ts';
 import { messageOf } from '../../model/errors.ts';
+import { changedFieldNames } from '../../engine/run/fields.ts';
 
 const MAX_FIELDS = 16;
 
@@ -50,7 +50,7 @@ export function traceRuns(): Observer {
         'k8s.namespace.name': namespace,
         'evenkeel.name': name,
         'evenkeel.cause': causeOf(run.causes),
-        'evenkeel.changed': run.causes.changes?.flatMap(fieldsOf).slice(0, MAX_FIELDS),
+        'evenkeel.changed': run.causes.changes?.flatMap(changedFieldNames).slice(0, MAX_FIELDS),
       });
       run.onRequest = (label, reply) => traceRequest(run, span, label, reply);
     },

@@ -3,9 +3,8 @@
 
 import { describe, expect, it } from 'vitest';
 import { isAction } from '../../../src/checker/faults/fault.ts';
-import { singlesOf } from '../../../src/checker/faults/singles.ts';
-import { groundFor } from '../../../src/checker/ground.ts';
-import { onStage } from '../../../src/checker/simulated/time/stage.ts';
+import { singleFaultsOf } from '../../../src/checker/faults/single-faults.ts';
+import { SimulatedTarget } from '../../../src/checker/simulated/simulated-target.ts';
 import { runTrial } from '../../../src/checker/trial.ts';
 import scenario from './control-plane.ts';
 
@@ -14,19 +13,17 @@ const planOf = (faults) => ({ seed: 0, faults, linger: 0.1 });
 
 describe('A control plane, from its first Machine to its deletion', () => {
   it('keeps its quorum, its authorities and its one beginning through faults all along the way', async () => {
-    // Node loads this on first use, and sets real timers as it does.
-    Response.error();
-    const [calm, stormy] = await onStage(async (stage) => {
-      const ground = await groundFor(scenario, stage);
-      const first = await runTrial(ground, planOf([]), stage, true);
-      const all = singlesOf([first], scenario)
+    const target = await SimulatedTarget.create(scenario);
+    const [calm, stormy] = await target.exclusively(async () => {
+      const first = await runTrial(target, planOf([]), true);
+      const all = singleFaultsOf([first], target.script)
         .map(({ fault }) => fault)
         .filter((fault) => !isAction(fault));
       const faults = TYPES.flatMap((type, index) => {
         const points = all.filter(({ is }) => is === type);
         return [0, 1, 2].map((third) => points[Math.floor(((third + index / TYPES.length) * points.length) / 3)]);
       });
-      return [first, await runTrial(ground, planOf(faults), stage, false)];
+      return [first, await runTrial(target, planOf(faults), false)];
     });
     expect([calm.problems, stormy.problems]).toEqual([[], []]);
     expect(stormy.fired.length).toBeGreaterThan(10);

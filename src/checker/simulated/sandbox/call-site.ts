@@ -2,10 +2,11 @@ import { basename, dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const OWN_CODE = dirname(dirname(dirname(import.meta.dirname)));
+const BUILT_IN_OPERATORS = /^[/\\](?:cluster-api|providers|etcd|etcd-client|garbage-collector)[/\\]/;
 const FRAME = /^ +at (?:async )?(?:.*\()?([^()\n]*[/\\][^()\n]*):(\d+):\d+\)?$/gm;
 const PACKAGE = /.*[/\\]node_modules[/\\]((?:@[^/\\]+[/\\])?[^/\\]+)/;
 
-/** Who is calling now. The stack is read only if somebody asks. */
+/** Captures the current stack, to name the code that made a call. The stack is parsed only on demand. */
 export class CallSite {
   readonly #trace: { stack?: string } = {};
 
@@ -58,6 +59,7 @@ export class CallSite {
   }
 }
 
+/** The built-in operators count as user code, although they are in this package. */
 function isRuntime(file: string): boolean {
-  return file.startsWith(OWN_CODE) && !/^[/\\]operators[/\\]/.test(file.slice(OWN_CODE.length));
+  return file.startsWith(OWN_CODE) && !BUILT_IN_OPERATORS.test(file.slice(OWN_CODE.length));
 }

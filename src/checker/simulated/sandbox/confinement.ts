@@ -1,22 +1,27 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Ambient } from '../time/ambient.ts';
+import type { GlobalsProvider } from '../time/globals-provider.ts';
 
-// This state is the module's, because what it guards belongs to the whole process too.
+// This state is global because the functions that it guards are global.
 const origin = new AsyncLocalStorage<'simulation' | 'ended process'>();
-let running: (() => Ambient | undefined) | undefined;
+let running: (() => GlobalsProvider | undefined) | undefined;
 
-/** Confines all code until the result is called. `ambient` gives the simulation that is running. */
-export function confineAll(ambient: () => Ambient | undefined): () => void {
-  running = ambient;
+/**
+ * Confines all code in the process until the returned function is called. `provider` returns the running simulation.
+ */
+export function confineAll(provider: () => GlobalsProvider | undefined): () => void {
+  running = provider;
   return () => (running = undefined);
 }
 
-/** Confines `work` and all that it begins, for good: code that awaits real I/O goes on after the simulation has paused. */
+/**
+ * Confines `work` and everything that it starts, permanently. Code that awaits real I/O may resume after the simulation
+ * has paused.
+ */
 export function confine<T>(work: () => T): T {
   return origin.run('simulation', work);
 }
 
-/** Runs `work` for a simulated process that has ended. What it begins reaches neither the machine nor the simulation. */
+/** Runs `work` on behalf of a simulated process that has ended. It can reach neither the machine nor the simulation. */
 export function asEndedProcess(work: () => void): void {
   origin.run('ended process', work);
 }
@@ -27,13 +32,15 @@ export function isConfined(): boolean {
 }
 
 /** The simulation that the calling code is a part of, while that is running. */
-export function currentSimulation(): Ambient | undefined {
+export function currentSimulation(): GlobalsProvider | undefined {
   return origin.getStore() === 'ended process' ? undefined : running?.();
 }
 
 type Callable = (...args: unknown[]) => unknown;
 
-/** Has confined code call `substitute` in place of a function or a constructor. All other code gets the real one. */
+/**
+ * Replaces a function or constructor, so that confined code calls `substitute`. Other code still calls the original.
+ */
 export function intercept<This>(
   holder: This & object,
   name: string,

@@ -18,8 +18,8 @@ export function refuseEarlierConnections(): void {
 }
 
 /**
- * Node does not say whether a socket with no address is a pipe or a Unix socket, but it opens a standard stream that it
- * writes to as write-only. The channel of `process.send` is no socket.
+ * Whether a socket is a standard stream or a pipe to the parent process. Node does not distinguish pipes from Unix
+ * sockets, but it opens stdout and stderr write-only.
  */
 function isProcessChannel(socket: Socket): boolean {
   if (socket.remoteAddress !== undefined) return false;
@@ -31,7 +31,7 @@ function isProcessChannel(socket: Socket): boolean {
 /** A session writes to its socket from native code, so it has to be stopped at its own methods. */
 function refuseHttp2Sessions(): void {
   const prototypes = http2Prototypes();
-  // The sockets of these lead nowhere, and are refused when they speak.
+  // Sessions opened inside the simulation. Their sockets are in memory, and are refused when they send HTTP/2.
   const diverted = new WeakSet<object>();
   intercept(http2, 'connect', (_, __, real) => {
     const session = real() as ClientHttp2Session;
@@ -49,7 +49,7 @@ function refuseHttp2Sessions(): void {
   }
 }
 
-/** Node does not export these classes. The session that shows them has a socket that is never dialled. */
+/** Node does not export these classes, so take them from a dummy session whose socket never connects. */
 function http2Prototypes(): { session: ClientHttp2Session; stream: Http2Stream } {
   const createConnection = (): Socket => Object.assign(new net.Socket(), { connecting: true });
   const session = http2.connect('http://localhost', { createConnection }).on('error', () => undefined);

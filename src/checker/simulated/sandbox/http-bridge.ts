@@ -2,11 +2,11 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { http } from '../../../client/node/node-http.ts';
 import { messageOf } from '../../../model/errors.ts';
-import type { Ambient } from '../time/ambient.ts';
+import type { GlobalsProvider } from '../time/globals-provider.ts';
 
 /** How long a client has to begin its request. */
 const FIRST_BYTES = 1000;
-/** These are about one connection, and not about the request or the reply. */
+/** Headers that describe the connection, and must not be forwarded. */
 const HOP_BY_HOP = new Set(['connection', 'keep-alive', 'transfer-encoding', 'expect', 'upgrade']);
 
 export interface BridgeHooks {
@@ -18,7 +18,7 @@ export interface BridgeHooks {
 }
 
 /** Reads an HTTP/1 request from a stream, and answers it through the simulation's `fetch`, where faults can strike it. */
-export function serveHttp(stream: Duplex, protocol: string, simulation: Ambient, hooks: BridgeHooks): void {
+export function serveHttp(stream: Duplex, protocol: string, simulation: GlobalsProvider, hooks: BridgeHooks): void {
   const closed = new AbortController();
   const cancel = simulation.clock.after(FIRST_BYTES, () => hooks.onSilence());
   stream.once('close', () => {
@@ -38,7 +38,7 @@ export function serveHttp(stream: Duplex, protocol: string, simulation: Ambient,
     const target = url.startsWith('/') ? `${protocol}//${request.headers.host ?? 'localhost'}${url}` : url;
     const response = await simulation.fetch(target, { method, headers, body, signal: closed.signal });
     for (const [name, value] of response.headers) if (!HOP_BY_HOP.has(name)) reply.appendHeader(name, value);
-    // A connection that a client kept would lead from one trial into the next.
+    // A kept-alive connection would carry state from one trial into the next.
     reply.setHeader('connection', 'close');
     reply.sendDate = false;
     reply.statusCode = response.status;
@@ -59,7 +59,7 @@ export function serveHttp(stream: Duplex, protocol: string, simulation: Ambient,
     if (error.code?.startsWith('HPE_') && error.code !== 'HPE_INVALID_EOF_STATE') hooks.onOtherProtocol();
     else hooks.onFailure(error);
   });
-  // The client takes us for its proxy. Its next request comes on this stream, or on one from `tls.connect`.
+  // The client sent CONNECT, as to a proxy. Its next request comes on this stream, or on one from `tls.connect`.
   server.on('connect', () => {
     cancel();
     stream.write('HTTP/1.1 200 OK\r\n\r\n');

@@ -11,7 +11,7 @@ const ROUND_TRIPS = 32;
  */
 export async function pendingReads(): Promise<void> {
   const isReading = (): boolean => process.getActiveResourcesInfo().some((type) => /^(?:FSReq|CloseReq)/.test(type));
-  // The read may be some promises away.
+  // The SDK may start its read only after a few promise callbacks.
   await new Promise((resolve) => setImmediate(resolve));
   // Node 26 does not list a readFile among the active resources. Its pool of threads begins jobs in order, so calls of
   // our own give an earlier read time to end.

@@ -9,7 +9,7 @@ import { member } from '../../../model/json.ts';
 import { CallSite } from './call-site.ts';
 import { currentSimulation, intercept } from './confinement.ts';
 
-/** What to do about real I/O. */
+/** The remedy for a finding about real I/O. */
 export const ESCAPE_REMEDY =
   'reach the outside over HTTP, or through something that its function is given, and let a scenario stand in for it';
 
@@ -64,7 +64,7 @@ export function refuseProcesses(): void {
   }
 }
 
-/** The same for lookups, datagrams and listening. */
+/** Makes DNS lookups, datagrams and listening fail for confined code. */
 export function refuseNetwork(): void {
   for (const holder of [dns, dns.promises, dns.Resolver.prototype, dns.promises.Resolver.prototype]) {
     const queries = Object.getOwnPropertyNames(holder).filter((name) => /^(?:lookup|resolve|reverse)/.test(name));
@@ -74,7 +74,7 @@ export function refuseNetwork(): void {
   refuse(net.Server.prototype, ['listen'], () => 'uses the network to listen on a port');
 }
 
-/** The same for changes to files. */
+/** Makes changes to files fail for confined code. */
 export function refuseFileChanges(): void {
   const what = (): string => 'uses the file system';
   refuse(fs, [...FILE_CHANGES.flatMap((name) => [name, `${name}Sync`]), 'createWriteStream'], what);
@@ -89,7 +89,10 @@ export function refuseFileChanges(): void {
   intercept(fs.promises, 'open', openToRead);
 }
 
-/** An SDK reads its settings or compiles its parser before its first request. That must end without the event loop. */
+/**
+ * Makes packages' file reads and WebAssembly compilation synchronous. SDKs do both before their first request, and the
+ * real event loop does not run during a simulation.
+ */
 export function loadAtOnce(): void {
   const isForPackage = (): boolean => currentSimulation() !== undefined && new CallSite().isInPackage;
   for (const name of FILE_READS) {

@@ -7,7 +7,7 @@ import { asEndedProcess, currentSimulation, intercept } from './confinement.ts';
 import { serveHttp } from './http-bridge.ts';
 import { refusal } from './refusals.ts';
 
-/** What to do about a call that nothing answers. */
+/** The remedy for a network call in a scenario that has no `outside`. */
 export const OUTSIDE_REMEDY = 'give the scenario an "outside" whose fetch answers it';
 
 interface Destination {
@@ -21,11 +21,13 @@ interface Destination {
 /** What `setTimeout` has set on each socket, on virtual time. */
 const idleTimers = new WeakMap<Socket, { restart(): void; cancel: Cancel }>();
 
-/** Leads every connection of confined code to the scenario's `outside`. None is dialled, and no name is looked up. */
+/**
+ * Redirects every connection of confined code to the scenario's `outside`. No real connection or DNS lookup is made.
+ */
 export function divertSockets(): void {
   intercept(net.Socket.prototype, 'connect', (socket, args) => {
     const { destination, onConnect } = parseConnect(args);
-    // Whoever kept `tls.connect` from before gets a socket that would begin a real handshake.
+    // Code that saved the original `tls.connect` has a real TLSSocket, which would start a real handshake.
     if (socket instanceof TLSSocket) return socket.destroy(refusal(`uses the network to reach ${nameOf(destination)}`));
     if (onConnect) socket.once('connect', onConnect);
     return connect(socket, destination, 'http:');
@@ -82,7 +84,10 @@ function setIdleTimer(socket: Socket, delay: number): Socket {
   return socket;
 }
 
-/** An agent that outlives a simulated process would count its sockets for ever. This tells the agent, and not the request. */
+/**
+ * Removes a socket from its HTTP agent, without notifying the request. A global agent would otherwise keep the sockets
+ * of crashed processes for ever.
+ */
 function abandon(socket: Socket): void {
   asEndedProcess(() => socket.emit('agentRemove'));
 }
@@ -109,7 +114,7 @@ function connect(socket: Socket, destination: Destination, protocol: 'http:' | '
     return socket;
   }
   const refuse = (): void => void socket.destroy(refusal(`${what} with another protocol than HTTP/1`, site));
-  // A pool that has no request for a connection lets the process exit without it.
+  // A pool calls `unref` on an idle connection. Such a connection is closed quietly, and is not reported.
   let isSpare = false;
   Object.assign(socket, { ref: () => ((isSpare = false), socket), unref: () => ((isSpare = true), socket) });
   serveHttp(far, protocol, simulation, {
@@ -125,7 +130,7 @@ function connect(socket: Socket, destination: Destination, protocol: 'http:' | '
   return socket;
 }
 
-/** Joins a socket that has no handle to a stream in memory, and gives that. */
+/** Connects a socket to an in-memory stream, and returns the server's end. */
 function farEndOf(socket: Socket): Duplex {
   const carryTo = (end: () => Duplex) => ({
     write: (chunk: Buffer | string, encoding: BufferEncoding, done: () => void): void => {

@@ -1,9 +1,9 @@
 import type { Finding } from '../../../model/finding.ts';
 import type { Kind } from '../../../model/kind.ts';
 import type { StoredObject } from '../../../model/object.ts';
-import type { Edit } from '../world/simulated-cluster.ts';
+import type { Edit } from '../../item.ts';
 
-/** What a test cluster rests on: a simulation, or a real server. */
+/** The implementation behind a test cluster: a simulation, or a real server. */
 export interface Backend {
   readonly outside: unknown;
   /** The objects of a kind, in one namespace unless the kind has none. */

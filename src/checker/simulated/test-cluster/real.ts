@@ -12,15 +12,14 @@ import { UsageError } from '../../../model/errors.ts';
 import { kindId, type Kind, type ServedKind } from '../../../model/kind.ts';
 import { loggerOf } from '../../../model/log.ts';
 import type { StoredObject } from '../../../model/object.ts';
-import type { Outside, ScenarioDefinition } from '../../scenario.ts';
-import { seeded } from '../time/seeded.ts';
-import { HOME } from '../../verdict.ts';
-import { Halt } from '../world/driver.ts';
+import type { Outside, ScenarioDefinition } from '../scenario.ts';
+import { seeded } from '../../seeded.ts';
+import { HOME, Halt } from '../../problem.ts';
 import { statusApart } from '../world/prepare.ts';
 import { problemOf } from '../world/simulation.ts';
-import type { Edit } from '../world/simulated-cluster.ts';
 import type { Backend } from './backend.ts';
-import { LeapingClock } from './leaping-clock.ts';
+import { AdvanceableClock } from './advanceable-clock.ts';
+import type { Edit } from '../../item.ts';
 
 /** Where the real server is, and the namespace that the test keeps to. */
 export interface RealServer {
@@ -30,9 +29,9 @@ export interface RealServer {
 }
 
 const POLL_INTERVAL = 5;
-/** As in a simulation: what has not come to rest after this long on the operator's clock never will. */
-const PATIENCE = 15 * 60_000;
-const REAL_PATIENCE = 120_000;
+/** As in a simulation, an operator that has not settled after this long on its own clock is taken to spin. */
+const SETTLE_TIMEOUT = 15 * 60_000;
+const REAL_SETTLE_TIMEOUT = 120_000;
 
 function fetchOf(outside: Outside | undefined): Fetch | undefined {
   const answer = outside?.fetch?.bind(outside);
@@ -42,7 +41,7 @@ function fetchOf(outside: Outside | undefined): Fetch | undefined {
 /** The operators run in this process against a real server, on a clock that can be put forward. */
 export async function real(scenario: ScenarioDefinition, seed: number, server: RealServer): Promise<Backend> {
   const { operator, config, neighbours = [] } = scenario.options;
-  const clock = new LeapingClock(systemClock);
+  const clock = new AdvanceableClock(systemClock);
   const outside = scenario.options.outside?.({ clock: clock.userClock, random: seeded(seed, 'outside') });
   const log = loggerOf(() => undefined);
   const { transport } = await connect({
@@ -96,9 +95,9 @@ export async function real(scenario: ScenarioDefinition, seed: number, server: R
     await running[index].manager.started;
   }
 
-  /** Waits until the operators have seen all that the server has, and nothing is left for them but to sit out a pause. */
+  /** Waits until the operators' caches are current, and every key is idle or waits for a backoff. */
   async function quiet(): Promise<void> {
-    const deadline = systemClock.now() + REAL_PATIENCE;
+    const deadline = systemClock.now() + REAL_SETTLE_TIMEOUT;
     for (let before = -1; before !== runs;) {
       before = runs;
       for (const { manager } of running) manager.catchUp();
@@ -149,19 +148,19 @@ export async function real(scenario: ScenarioDefinition, seed: number, server: R
     },
     write,
     async settle() {
-      const limit = clock.now() + PATIENCE;
+      const limit = clock.now() + SETTLE_TIMEOUT;
       for (await quiet(); ; await quiet()) {
         const next = Math.min(...keys().map(({ state, due }) => (state === 'busy' ? due.at : Infinity)));
-        const isGrave = findings().some(({ finding }) => ['spin', 'fight', 'hang'].includes(finding));
-        if (isGrave || (next > limit && next < Infinity)) throw new Halt(findings().map(problemOf));
+        const isFatal = findings().some(({ finding }) => ['spin', 'fight', 'hang'].includes(finding));
+        if (isFatal || (next > limit && next < Infinity)) throw new Halt(findings().map(problemOf));
         if (next === Infinity) return;
-        clock.leapTo(next);
+        clock.jumpTo(next);
       }
     },
     async advance(duration) {
       const end = clock.now() + duration;
       for (await quiet(); clock.now() < end; await quiet())
-        clock.leapTo(Math.min(end, clock.appointment, ...keys().map(({ due }) => due.at)));
+        clock.jumpTo(Math.min(end, clock.nextUserTimer, ...keys().map(({ due }) => due.at)));
     },
     async restart() {
       await running[0]?.stop();

@@ -1,11 +1,10 @@
 import { UsageError } from '../../../model/errors.ts';
 import { parseExactJson } from '../../../model/json-text.ts';
-import { groundFor } from '../../ground.ts';
+import { prepareScenario, collects } from '../prepared-scenario.ts';
 import { ESCAPE_REMEDY } from '../sandbox/refusals.ts';
-import type { ScenarioDefinition } from '../../scenario.ts';
+import type { ScenarioDefinition } from '../scenario.ts';
 import { watchForEscapes } from '../time/escapes.ts';
-import { onStage } from '../time/stage.ts';
-import { collects } from '../../trial.ts';
+import { withVirtualGlobals } from '../time/virtual-globals.ts';
 import { Driver } from '../world/driver.ts';
 import { Simulation } from '../world/simulation.ts';
 import { accessTo } from '../world/view.ts';
@@ -13,18 +12,18 @@ import type { Backend } from './backend.ts';
 
 /** A simulation without faults, which moves only when it is told to. */
 export async function simulated(scenario: ScenarioDefinition, seed: number): Promise<Backend> {
-  const simulation = await onStage(async (stage) => {
-    const ground = await groundFor(scenario, stage);
-    const prepared = ground.preparedFor({ seed, faults: [], linger: 0 });
+  const simulation = await withVirtualGlobals(async (session) => {
+    const preparedScenario = await prepareScenario(scenario, session);
+    const prepared = preparedScenario.startingStateFor({ seed, faults: [], linger: 0 });
     const made = new Simulation({
       scenario,
       prepared,
       seed,
       traced: false,
-      collects: collects(ground.operators),
+      collects: collects(preparedScenario.operators),
       pass: () => undefined,
     });
-    stage.ambient = made;
+    session.provider = made;
     made.start();
     return made;
   });
@@ -36,10 +35,10 @@ export async function simulated(scenario: ScenarioDefinition, seed: number): Pro
   }
 
   const drive = (work: (driver: Driver) => Promise<void>): Promise<void> =>
-    onStage(async (stage) => {
+    withVirtualGlobals(async (session) => {
       const escapes = watchForEscapes((what) => simulation.escaped(what, ESCAPE_REMEDY));
       try {
-        await work(new Driver(open(), stage, () => escapes.poll()));
+        await work(new Driver(open(), session, () => escapes.poll()));
       } finally {
         escapes.stop();
       }

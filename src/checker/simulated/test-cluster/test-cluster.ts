@@ -8,16 +8,16 @@ import type { StoredObject } from '../../../model/object.ts';
 import { checkOptions } from '../../../model/options.ts';
 import type { Labels } from '../../../model/selector.ts';
 import { pendingReads } from '../sandbox/pending-reads.ts';
-import { ScenarioDefinition, type Setting, SETTING } from '../../scenario.ts';
-import { HOME } from '../../verdict.ts';
-import type { Edit } from '../world/simulated-cluster.ts';
+import { ScenarioDefinition, type Setting, SETTING } from '../scenario.ts';
+import { HOME } from '../../problem.ts';
 import { applying, checkKind, deleting, handedOut, patching, viewOf } from '../world/view.ts';
 import type { Backend } from './backend.ts';
 import { simulated } from './simulated.ts';
+import type { Edit } from '../../item.ts';
 
 /** What `startTestCluster` takes. */
 export interface TestClusterOptions<O = undefined> extends Setting<O> {
-  /** For objects and calls that name none. It is made if need be. The default is `default`. */
+  /** The default namespace of objects and calls. It is created if necessary. The default is `default`. */
   readonly namespace?: string;
   /** Decides latencies, UIDs and random numbers; on a real server, only those of the `outside`. The default is 0. */
   readonly seed?: number;
@@ -31,7 +31,7 @@ export interface TestClusterOptions<O = undefined> extends Setting<O> {
 export interface TestObjects {
   /** The object, or `undefined`. */
   get<T>(kind: Kind<T>, name: string, options?: { readonly namespace?: string }): Promise<Frozen<T> | undefined>;
-  /** Those of one namespace, sorted by name. The default is any labels. */
+  /** Lists the objects of one namespace, sorted by name. By default labels are not filtered. */
   list<T>(kind: Kind<T>, options?: { readonly namespace?: string; readonly labels?: Labels }): Promise<Frozen<T>[]>;
   /** A forced server-side apply. */
   apply<T>(kind: Kind<T>, object: Manifest<NoInfer<T>>): Promise<Frozen<T>>;

@@ -1,9 +1,9 @@
 import { getEventListeners } from 'node:events';
-import type { Substitute } from './ambient.ts';
+import type { Substitute } from './globals-provider.ts';
 
 /**
- * The signals that one simulation has from `AbortSignal.any`. Node keeps such a signal while it has a listener, and
- * code that a crash cuts off never removes its listener, from which the whole simulation can be reached.
+ * The signals that one simulation got from `AbortSignal.any`. Node keeps such a signal alive while it has a listener.
+ * Code that a simulated crash interrupts never removes its listener, which would leak the whole simulation.
  */
 export class CombinedSignals {
   readonly #signals: AbortSignal[] = [];
@@ -20,7 +20,7 @@ export class CombinedSignals {
   }
 }
 
-/** Node's own `AbortSignal.any`, whose results are noted in what `signals` gives at the moment of the call. */
+/** Wraps `AbortSignal.any`, to record each result in the current simulation's CombinedSignals. */
 export function notingCombinedSignals(signals: () => CombinedSignals | undefined): Substitute {
   const real = AbortSignal.any.bind(AbortSignal);
   const any = (sources: AbortSignal[]): AbortSignal => {

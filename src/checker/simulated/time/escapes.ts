@@ -3,7 +3,7 @@ import { CallSite } from '../sandbox/call-site.ts';
 
 const REAL_TIMER = 'sets a real timer, with a function that it kept from before the simulation';
 
-/** What each of Node's asynchronous resources means that the code has done. */
+/** Maps the types of Node's async resources to a description of what the code did. */
 const ESCAPES: readonly (readonly [RegExp, string])[] = [
   [/^(?:FSREQ|FILEHANDLE|FSEVENT|STATWATCHER)/, 'uses the file system'],
   [/^(?:GETADDRINFO|GETNAMEINFO|QUERYWRAP)/, 'uses the network'],
@@ -12,8 +12,8 @@ const ESCAPES: readonly (readonly [RegExp, string])[] = [
 ];
 
 /**
- * Calls back when code begins something that only the real event loop can end. That slows every promise, so it is not
- * for every trial. `poll` is for timers and cryptography, which show only afterwards whether anything waits.
+ * Calls back when code starts real I/O. The async hook slows every promise, so only traced trials use it. Timers and
+ * crypto jobs are checked later, in `poll`, when it is known whether anything waits for them.
  */
 export function watchForEscapes(onEscape: (what: string) => void): { poll(): void; stop(): void } {
   const jobs: { resource: object; site: CallSite }[] = [];

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { Party, Timeline } from './timeline.ts';
+import { Actor, Timeline } from './timeline.ts';
 
 function runOut(timeline) {
   while (timeline.next < Infinity) timeline.fire();
@@ -12,10 +12,10 @@ describe('A timeline', () => {
     fc.assert(
       fc.property(timers, (all) => {
         const timeline = new Timeline(0);
-        const party = new Party(timeline);
+        const actor = new Actor(timeline);
         const fired = [];
         for (const [index, { delay, cancelled }] of all.entries()) {
-          const cancel = party.after(delay, () => fired.push([timeline.now, index]));
+          const cancel = actor.after(delay, () => fired.push([timeline.now, index]));
           if (cancelled) cancel();
         }
         runOut(timeline);
@@ -28,23 +28,23 @@ describe('A timeline', () => {
 
   it('fires what a leap passes over late, once, and in order', () => {
     const timeline = new Timeline(0);
-    const party = new Party(timeline);
+    const actor = new Actor(timeline);
     const fired = [];
-    const renew = () => party.after(30, () => fired.push(`renewed at ${timeline.now}`) && renew());
-    party.after(42, () => fired.push('deadline'));
+    const renew = () => actor.after(30, () => fired.push(`renewed at ${timeline.now}`) && renew());
+    actor.after(42, () => fired.push('deadline'));
     renew();
-    timeline.leapTo(1000);
+    timeline.jumpTo(1000);
     while (timeline.next <= 1000) timeline.fire();
     expect([fired, timeline.next]).toEqual([['renewed at 1000', 'deadline'], 1030]);
   });
 
   it('forgets the timers of a party that has ended', () => {
     const timeline = new Timeline(0);
-    const party = new Party(timeline);
-    party.soon(5);
-    party.userClock.after(9, () => undefined);
-    expect([party.busy, party.appointment, timeline.next]).toEqual([true, 9, 5]);
-    party.alive = false;
-    expect([party.busy, party.appointment, timeline.next]).toEqual([false, Infinity, Infinity]);
+    const actor = new Actor(timeline);
+    actor.soon(5);
+    actor.userClock.after(9, () => undefined);
+    expect([actor.busy, actor.nextUserTimer, timeline.next]).toEqual([true, 9, 5]);
+    actor.alive = false;
+    expect([actor.busy, actor.nextUserTimer, timeline.next]).toEqual([false, Infinity, Infinity]);
   });
 });

@@ -1,14 +1,17 @@
+import TinyQueue from 'tinyqueue';
 import type { Cancel, Clock } from '../../../model/clock.ts';
-import { type Due, TimerHeap } from './timer-heap.ts';
 
-interface Timer extends Due {
-  readonly party: Party;
-  /** The set of its party that it counts in, if any. */
-  readonly ledger: Set<Timer> | undefined;
+interface Timer {
+  readonly at: number;
+  /** Timers that are due at the same time fire in the order in which they were set. */
+  readonly order: number;
+  readonly actor: Actor;
+  /** The set in which the timer's actor tracks it, if any. */
+  readonly trackedIn: Set<Timer> | undefined;
   callback: (() => void) | undefined;
 }
 
-/** A clock for the user's timers. Time may leap over those of its `background`, which then fire late. */
+/** A clock for the user's timers. Time may skip over timers of the `background` clock, which then fire late. */
 export interface TimerClock extends Clock {
   readonly background?: Clock;
 }
@@ -16,9 +19,12 @@ export interface TimerClock extends Clock {
 /** Virtual time: it stands still while code runs, and moves from one timer to the next. */
 export class Timeline {
   now: number;
-  /** Whose timer fired last. Parties reach each other only through timers, so this is whose code is running. */
-  running: Party | undefined;
-  readonly #heap = new TimerHeap<Timer>();
+  /**
+   * The actor whose timer fired last. Actors communicate only through timers, so this is the actor whose code is
+   * running.
+   */
+  running: Actor | undefined;
+  readonly #heap = new TinyQueue<Timer>([], (a, b) => a.at - b.at || a.order - b.order);
   #order = 0;
 
   constructor(start: number) {
@@ -27,76 +33,76 @@ export class Timeline {
 
   /** When the next timer is due. */
   get next(): number {
-    for (let timer = this.#heap.first; timer; timer = this.#heap.first) {
-      if (timer.callback && timer.party.alive) return timer.at;
-      this.#heap.dropFirst();
+    for (let timer = this.#heap.peek(); timer; timer = this.#heap.peek()) {
+      if (timer.callback && timer.actor.alive) return timer.at;
+      this.#heap.pop();
     }
     return Infinity;
   }
 
-  set(party: Party, delay: number, callback: () => void, ledger?: Set<Timer>): Cancel {
+  set(actor: Actor, delay: number, callback: () => void, trackedIn?: Set<Timer>): Cancel {
     const timer: Timer = {
       at: this.now + Math.max(0, Math.ceil(delay)),
       order: this.#order++,
-      party,
-      ledger,
+      actor,
+      trackedIn,
       callback,
     };
     this.#heap.push(timer);
-    ledger?.add(timer);
+    trackedIn?.add(timer);
     return () => {
       timer.callback = undefined;
-      ledger?.delete(timer);
+      trackedIn?.delete(timer);
     };
   }
 
   /** Moves on to the next timer, and fires it. */
   fire(): void {
-    const timer = this.next === Infinity ? undefined : this.#heap.first;
+    const timer = this.next === Infinity ? undefined : this.#heap.peek();
     if (!timer) return;
-    this.#heap.dropFirst();
-    timer.ledger?.delete(timer);
+    this.#heap.pop();
+    timer.trackedIn?.delete(timer);
     this.now = Math.max(this.now, timer.at);
-    this.running = timer.party;
+    this.running = timer.actor;
     timer.callback?.();
   }
 
   /**
-   * Moves time at one stroke, as for a machine that was suspended. The timers that are passed over fire late, in their
-   * order; so one that renews itself, as a watch does, costs one round however long the leap.
+   * Jumps to a time, like a machine that wakes from suspension. Skipped timers fire late and in order. A recurring
+   * timer, such as a watch's, fires once however long the jump is.
    */
-  leapTo(time: number): void {
+  jumpTo(time: number): void {
     this.now = Math.max(this.now, time);
   }
 }
 
-/** One process, or the world around the processes. Its timers end with it. */
-export class Party implements Clock {
+/** One simulated process, or everything outside the processes. Its timers stop when it is killed. */
+export class Actor implements Clock {
   alive = true;
-  /** The clock for the user's own code, whose timers time will not leap over. */
+  /** The clock for the user's code. The driver stops at each of its timers. */
   readonly userClock: TimerClock;
   readonly #timeline: Timeline;
   readonly #pending = new Set<Timer>();
-  readonly #appointments = new Set<Timer>();
+  readonly #userTimers = new Set<Timer>();
 
   constructor(timeline: Timeline) {
     this.#timeline = timeline;
     this.userClock = {
       background: { now: () => timeline.now, after: (delay, callback) => this.after(delay, callback) },
       now: () => timeline.now,
-      after: (delay, callback) => timeline.set(this, delay, callback, delay > 0 ? this.#appointments : this.#pending),
+      after: (delay, callback) => timeline.set(this, delay, callback, delay > 0 ? this.#userTimers : this.#pending),
     };
   }
 
-  /** Whether something of its is on the way, so that the world is not at rest. */
+  /** Whether the actor has a message in flight, so that the simulation has not settled. */
   get busy(): boolean {
     return this.alive && this.#pending.size > 0;
   }
 
   /** When the next timer of `userClock` is due. */
-  get appointment(): number {
+  get nextUserTimer(): number {
     let first = Infinity;
-    if (this.alive) for (const { at } of this.#appointments) first = Math.min(first, at);
+    if (this.alive) for (const { at } of this.#userTimers) first = Math.min(first, at);
     return first;
   }
 
@@ -108,7 +114,7 @@ export class Party implements Clock {
     return this.#timeline.set(this, delay, callback);
   }
 
-  /** Like `after`, and the party is busy until then. */
+  /** Like `after`, but the actor counts as busy until the timer fires. */
   soon(delay: number, callback: () => void = () => undefined): Cancel {
     return this.#timeline.set(this, delay, callback, this.#pending);
   }

@@ -3,7 +3,7 @@ import promisedTimers from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { Cancel, Clock } from '../../../model/clock.ts';
 import { CallSite } from '../sandbox/call-site.ts';
-import type { Substitute } from './ambient.ts';
+import type { Substitute } from './globals-provider.ts';
 import type { TimerClock } from './timeline.ts';
 
 type Callback = (...args: unknown[]) => void;
@@ -14,7 +14,7 @@ class VirtualTimeout {
   readonly #fire: () => void;
   #clock: TimerClock;
   #cancel: Cancel;
-  /** There is none once it has fired or been cleared. */
+  /** Undefined once the timer has fired or been cleared. */
   #due: number | undefined;
 
   constructor(clock: TimerClock, delay: number, callback: () => void, repeats: boolean) {
@@ -43,7 +43,10 @@ class VirtualTimeout {
     return this;
   }
 
-  /** A package's housekeeping, such as undici's tick, outlives a trial. It must not decide how time moves in the first one. */
+  /**
+   * Moves a package's housekeeping timer, such as undici's, to the background clock. Such a timer is set only in the
+   * first trial, and must not make that trial differ from the others.
+   */
   unref(): this {
     const { background } = this.#clock;
     if (!background || new CallSite().isOwn) return this;
@@ -75,7 +78,9 @@ function virtualDate(clock: () => Clock): DateConstructor {
   return Object.assign(VirtualDate, { now, parse: Real.parse, UTC: Real.UTC }) as unknown as DateConstructor;
 }
 
-/** Every usual way to tell the time or to wait, on the clock that `clock` gives at the moment of the call. */
+/**
+ * Replaces the common ways to read the time or to wait. Each call uses the clock that `clock` returns at that moment.
+ */
 export function virtualTimers(clock: () => Clock): Substitute[] {
   const timeout = (delay: unknown, callback: () => void, repeats = false): VirtualTimeout =>
     new VirtualTimeout(clock(), Number(delay) >= 1 ? Number(delay) : 1, callback, repeats);

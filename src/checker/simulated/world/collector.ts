@@ -1,8 +1,9 @@
 import type { Random } from '../../../model/clock.ts';
 import type { OwnerReference, StoredObject } from '../../../model/object.ts';
-import { below } from '../time/seeded.ts';
-import type { Party } from '../time/timeline.ts';
-import { editOf, type Item, type ItemChange, type SimulatedCluster } from './simulated-cluster.ts';
+import { below } from '../../seeded.ts';
+import type { Actor } from '../time/timeline.ts';
+import { editOf, type SimulatedCluster } from './simulated-cluster.ts';
+import type { ItemChange, Item } from '../../item.ts';
 
 const ORPHAN = 'orphan';
 const FOREGROUND = 'foregroundDeletion';
@@ -13,18 +14,18 @@ function isHeldFor(finalizer: string, { metadata }: StoredObject): boolean {
 }
 
 /**
- * Does what Kubernetes' garbage collector does, a moment after each change. The built-in operator would watch every
- * kind, which costs several times what the rest of a trial does. A test holds the two to the same end states.
+ * A small garbage collector for simulations. The built-in operator watches every kind, which would make a trial several
+ * times slower. A test checks that both reach the same end states.
  */
 export class Collector {
   readonly #cluster: SimulatedCluster;
-  readonly #party: Party;
+  readonly #actor: Actor;
   readonly #random: Random;
   #due = false;
 
-  constructor(cluster: SimulatedCluster, party: Party, random: Random) {
+  constructor(cluster: SimulatedCluster, actor: Actor, random: Random) {
     this.#cluster = cluster;
-    this.#party = party;
+    this.#actor = actor;
     this.#random = random;
     this.#sweepSoon();
   }
@@ -41,7 +42,7 @@ export class Collector {
   #sweepSoon(): void {
     if (this.#due) return;
     this.#due = true;
-    this.#party.soon(1 + below(LONGEST_DELAY, this.#random), () => {
+    this.#actor.soon(1 + below(LONGEST_DELAY, this.#random), () => {
       this.#due = false;
       const { items } = this.#cluster;
       const byUid = new Map(items.map((item) => [item.object.metadata.uid, item.object]));
@@ -51,7 +52,10 @@ export class Collector {
     });
   }
 
-  /** Lets a deleting owner go, once its dependents are orphaned or no longer block it. */
+  /**
+   * Removes the `orphan` or `foregroundDeletion` finalizer, once the dependents are orphaned or no longer block the
+   * deletion.
+   */
   #release(owner: Item, items: readonly Item[]): boolean {
     const policy = [ORPHAN, FOREGROUND].find((finalizer) => isHeldFor(finalizer, owner.object));
     if (!policy) return false;
@@ -64,7 +68,7 @@ export class Collector {
     return policy === ORPHAN && this.#patch(dependent, { ownerReferences });
   }
 
-  /** Deletes an object that has no living owner left, and otherwise drops its references to those that are not. */
+  /** Deletes an object whose owners are all gone. If some remain, removes only the references to the others. */
   #collect(item: Item, byUid: ReadonlyMap<string, StoredObject>): boolean {
     const { ownerReferences = [], namespace, deletionTimestamp, uid } = item.object.metadata;
     if (ownerReferences.length === 0 || deletionTimestamp) return false;
@@ -88,7 +92,7 @@ export class Collector {
     const dependents = ownerReferences.some(ownerOf)
       ? [...byUid.values()].filter(({ metadata }) => metadata.ownerReferences?.some((owner) => owner.uid === uid))
       : [];
-    // A dependent that waits already may be waiting for this very object's owner, and then nobody could go first.
+    // Break a possible cycle of foreground deletions, in which each object would wait for the next.
     if (dependents.some((dependent) => isHeldFor(FOREGROUND, dependent))) {
       this.#patch(item, { ownerReferences: ownerReferences.map((owner) => ({ ...owner, blockOwnerDeletion: false })) });
     }

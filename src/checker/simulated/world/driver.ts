@@ -1,62 +1,57 @@
-import type { Stage } from '../time/stage.ts';
-import { OPERATOR, type Problem, some } from '../../verdict.ts';
+import type { GlobalsSession } from '../time/virtual-globals.ts';
+import { OPERATOR, type Problem, some, Halt } from '../../problem.ts';
 import type { Simulation } from './simulation.ts';
 
-/** The longest fault lasts 5 min and the longest back-off 1 min, so what goes on after this goes on for ever. */
-const PATIENCE = 15 * 60_000;
+/**
+ * The longest fault lasts 5 min and the longest backoff 1 min. An operator that is still busy after this time is taken
+ * to spin.
+ */
+const SETTLE_TIMEOUT = 15 * 60_000;
 const MAX_RUNS_OF_KEY = 500;
 const MAX_RUNS = 20_000;
-/** Timers are followed one by one until this many in a row have led to no write; then the strides double. */
+/**
+ * Time advances from timer to timer until this many in a row have caused no write. After that, the steps double in
+ * length.
+ */
 const IDLE_ROUNDS = 6;
-/** An operator that writes at every timer, as for a heartbeat, is not followed further than this. */
+/** After this many timers the steps double even if each causes a write, as with a heartbeat. */
 const EXACT_ROUNDS = 40;
-
-/** Thrown to end a trial at what it has found. */
-export class Halt extends Error {
-  readonly problems: readonly Problem[];
-
-  constructor(problems: readonly Problem[]) {
-    super(
-      problems.map(({ finding, object, message, remedy }) => `${finding}: ${object}: ${message}; ${remedy}`).join('\n'),
-    );
-    this.problems = problems;
-  }
-}
 
 /** Moves a simulation through time. */
 export class Driver {
   readonly #simulation: Simulation;
-  readonly #stage: Stage;
+  readonly #session: GlobalsSession;
   readonly #poll: (() => void) | undefined;
-  /** When a fault last began, which is when patience starts. */
+  /** When the last fault began. SETTLE_TIMEOUT counts from then. */
   lastFault = 0;
 
   /** `poll` is called between any two timers. */
-  constructor(simulation: Simulation, stage: Stage, poll?: () => void) {
+  constructor(simulation: Simulation, session: GlobalsSession, poll?: () => void) {
     this.#simulation = simulation;
-    this.#stage = stage;
+    this.#session = session;
     this.#poll = poll;
-    stage.ambient = simulation;
+    session.provider = simulation;
   }
 
-  /** Goes on until the world is at rest, or until `limit`. It throws a `Halt` if the world never will be. */
+  /** Fires timers until the simulation has settled, or until `limit`. Throws a `Halt` if it never settles. */
   async settle(limit = Infinity): Promise<void> {
     const simulation = this.#simulation;
     const { timeline, runs } = simulation;
     const began = timeline.now;
     runs.clearCounts();
     for (let counted = 0; ; simulation.step()) {
-      await this.#stage.drained();
+      await this.#session.drained();
       this.#poll?.();
       if (simulation.problems.length > 0) throw new Halt(simulation.problems.splice(0));
       if (simulation.failure) throw simulation.failure.error;
       const { next } = timeline;
       if (next > limit || (next > timeline.now && simulation.atRest)) break;
-      if (limit === Infinity && next > Math.max(began, this.lastFault) + PATIENCE) throw new Halt(this.#whyRestless());
+      if (limit === Infinity && next > Math.max(began, this.lastFault) + SETTLE_TIMEOUT)
+        throw new Halt(this.#diagnoseUnsettled());
       if (runs.total < counted + MAX_RUNS_OF_KEY / 10) continue;
       counted = runs.total;
       if (counted > MAX_RUNS || Math.max(...runs.counts.values()) > MAX_RUNS_OF_KEY)
-        throw new Halt(this.#whyRestless());
+        throw new Halt(this.#diagnoseUnsettled());
     }
     timeline.running = simulation.world;
   }
@@ -66,13 +61,13 @@ export class Driver {
     const { timeline } = this.#simulation;
     const end = timeline.now + duration;
     for (await this.settle(end); timeline.now < end; await this.settle(end)) {
-      timeline.leapTo(Math.min(end, Math.max(this.#simulation.appointment, timeline.now + 1)));
+      timeline.jumpTo(Math.min(end, Math.max(this.#simulation.nextUserTimer, timeline.now + 1)));
     }
   }
 
   /**
-   * Follows the timers that were asked for within this long, and gives the end of that time. An operator that only
-   * polls is followed in growing strides. It stops early once `isDone`.
+   * Fires the timers that user code set within this duration, and returns the end of the duration. For an operator that
+   * only polls, time advances in growing steps. It stops early once `isDone`.
    */
   async follow(duration: number, isDone: () => boolean = () => false): Promise<number> {
     const simulation = this.#simulation;
@@ -80,11 +75,11 @@ export class Driver {
     await this.settle();
     const end = timeline.now + duration;
     for (let round = 0, idle = 0, stride = 1; timeline.now < end && !isDone(); round++) {
-      const { appointment, writes } = simulation;
-      if (appointment > end) break;
-      const wait = Math.max(1, appointment - timeline.now);
+      const { nextUserTimer, writes } = simulation;
+      if (nextUserTimer > end) break;
+      const wait = Math.max(1, nextUserTimer - timeline.now);
       stride = idle < IDLE_ROUNDS && round < EXACT_ROUNDS ? wait : Math.max(wait, 2 * stride);
-      timeline.leapTo(Math.min(end, timeline.now + stride));
+      timeline.jumpTo(Math.min(end, timeline.now + stride));
       await this.settle();
       idle = simulation.writes === writes ? idle + 1 : 0;
     }
@@ -93,11 +88,11 @@ export class Driver {
 
   /** Lets this long go by. */
   async wait(duration: number): Promise<void> {
-    this.#simulation.timeline.leapTo(await this.follow(duration));
+    this.#simulation.timeline.jumpTo(await this.follow(duration));
     await this.settle();
   }
 
-  #whyRestless(): Problem[] {
+  #diagnoseUnsettled(): Problem[] {
     const { findings, runs, manager } = this.#simulation;
     if (findings.length > 0) return findings;
     if (!manager) {
@@ -105,7 +100,7 @@ export class Driver {
       return [{ finding: 'hang', object: OPERATOR, message, remedy: 'await only what it is given, such as its fetch' }];
     }
     const [key = OPERATOR, count = 0] = [...runs.counts].toSorted(([, a], [, b]) => b - a)[0] ?? [];
-    const fields = runs.writings.slice(-3).flatMap((writing) => writing.fields);
+    const fields = runs.runWrites.slice(-3).flatMap((writing) => writing.fields);
     return [
       {
         finding: 'spin',

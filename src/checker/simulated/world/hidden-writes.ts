@@ -1,8 +1,8 @@
 import { groupKind } from '../../../model/kind.ts';
-import { LASTS } from '../../faults/fault.ts';
+import { DURATIONS } from '../../faults/fault.ts';
 import type { StaleDecisions } from '../../oracles/stale-deletion.ts';
 import type { RunLog } from './run-log.ts';
-import type { ItemChange } from './simulated-cluster.ts';
+import type { ItemChange } from '../../item.ts';
 
 /**
  * The writes that a `stale-cache` fault keeps from the operator's watches, and the deletions that the operator sends
@@ -20,7 +20,7 @@ export class HiddenWrites implements StaleDecisions {
 
   constructor(runs: RunLog, now: number) {
     this.#runs = runs;
-    this.#visibleAt = now + LASTS.lag;
+    this.#visibleAt = now + DURATIONS.lag;
     this.#runsBefore = runs.begun;
   }
 

@@ -1,6 +1,6 @@
-import type { ScenarioCluster, ScenarioObject } from '../../scenario.ts';
+import type { ScenarioCluster, ScenarioObject } from '../scenario.ts';
 
-/** No such host can exist, so a kubeconfig that gets out of a simulation reaches nothing. */
+/** Uses the reserved `.invalid` domain, so that a kubeconfig from a simulation can never reach a real host. */
 export function hostOf(cluster: string): string {
   return `${cluster}.invalid`;
 }

@@ -5,30 +5,31 @@ import { Hooks } from '../../../manager/webhooks/hooks.ts';
 import { messageOf, UsageError } from '../../../model/errors.ts';
 import { isRecord, member, textAt } from '../../../model/json.ts';
 import { groupOf, type Kind } from '../../../model/kind.ts';
-import type { ScenarioDefinition } from '../../scenario.ts';
-import { seeded } from '../time/seeded.ts';
-import { HOME } from '../../verdict.ts';
+import type { ScenarioDefinition } from '../scenario.ts';
+import { seeded } from '../../seeded.ts';
+import { HOME } from '../../problem.ts';
 import { kubeconfigSecret } from './kubeconfig.ts';
-import { type Edit, SimulatedCluster } from './simulated-cluster.ts';
+import { SimulatedCluster } from './simulated-cluster.ts';
 import { applying } from './view.ts';
+import type { Edit } from '../../item.ts';
 
 const CRD = 'CustomResourceDefinition';
-/** The origin of what the scenario implies and does not give. */
+/** The origin of objects that the simulator adds itself, such as namespaces and CRDs. */
 const SETUP = 'the simulator';
 const EPOCH = Date.UTC(2030, 0, 1);
 /** An odd number of days, hours, minutes and seconds, so that two variants share no part of a time. */
 const VARIANT_GAP = ((33 * 24 + 5) * 3600 + 7 * 60 + 11) * 1000 + 130;
-/** Without these, nothing could be made, and no new kind noticed. */
+/** Discovery always lists these kinds. The runtime needs them to create objects and to notice new kinds. */
 const ALWAYS_LISTED = ['Namespace', CRD];
 
-/** The clusters as a trial finds them. Each trial takes copies. */
-export interface Prepared {
+/** The starting state of the clusters. Each trial works on a copy. */
+export interface StartingState {
   readonly time: number;
-  /** The home first. */
+  /** The home cluster comes first. */
   readonly clusters: readonly SimulatedCluster[];
-  /** What a late CRD holds back: itself, and its objects. */
+  /** The CRD that a `late-crd` fault delays, and its objects. */
   readonly withheld: readonly Installable[];
-  /** What was accepted and is not acted on. */
+  /** The servers' warnings about fields that they accept but do not implement. */
   readonly warnings: readonly string[];
 }
 
@@ -36,14 +37,17 @@ function rank({ object }: Installable): number {
   return object.kind === 'Namespace' || object.kind === CRD ? 0 : 1;
 }
 
-/** The write of a manifest's status, if that needs its own. A Node is no use without one, and nobody else would write it. */
+/**
+ * Returns a second write for a manifest's status, if the kind has a status subresource. A Node in a scenario needs its
+ * status, and no kubelet writes it.
+ */
 export function statusApart(object: Installable['object'], hasSubresource: boolean): Edit | undefined {
   const status = member(object, 'status');
   if (!hasSubresource || !isRecord(status) || object.kind === CRD) return undefined;
   return { ...applying(object, object), verb: 'patch', subresource: 'status', body: { status } };
 }
 
-/** Applies an object of the scenario. What the server refuses is the scenario's fault. */
+/** Applies an object of the scenario. A rejection is reported as an error in the scenario. */
 export function install(cluster: SimulatedCluster, { object, origin }: Installable, home = 'default'): void {
   try {
     const edit = applying(object, object);
@@ -97,7 +101,7 @@ export function prepare(
   scenario: ScenarioDefinition,
   operators: readonly OperatorDefinition[],
   { variant, lateCrd, kinds }: { variant: number; lateCrd?: string; kinds?: readonly Kind<unknown>[] },
-): Prepared {
+): StartingState {
   const time = EPOCH + variant * VARIANT_GAP;
   const { standIns = true } = scenario.options;
   const warnings: string[] = [];
@@ -115,7 +119,8 @@ export function prepare(
         ALWAYS_LISTED.includes(served.kind) ||
         kinds.some(({ kind, apiVersion }) => kind === served.kind && apiVersion === served.apiVersion));
     const cluster = new SimulatedCluster(name, options, (own) => createApiServer({ ...own, lists }));
-    // Further clusters have the operator's CRDs, and so need its conversions; but its webhooks guard only the home.
+    // The other clusters have the operator's CRDs, and so need its conversions. Admission webhooks apply only to the
+    // home cluster.
     cluster.server.extend(
       new Hooks(operators.map(({ resources, webhooks }) => ({ resources, webhooks: name === HOME ? webhooks : [] }))),
     );

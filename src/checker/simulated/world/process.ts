@@ -5,21 +5,21 @@ import type { Environment, OperatorDefinition } from '../../../manager/define-op
 import { Manager } from '../../../manager/manager.ts';
 import { operatorOf } from '../../../manager/start.ts';
 import type { Random } from '../../../model/clock.ts';
-import type { Setting } from '../../scenario.ts';
-import type { Party } from '../time/timeline.ts';
-import { HOME } from '../../verdict.ts';
+import type { Setting } from '../scenario.ts';
+import type { Actor } from '../time/timeline.ts';
+import { HOME } from '../../problem.ts';
 import type { Caller } from './caller.ts';
-import type { Conditions } from './conditions.ts';
+import type { NetworkState } from './network-state.ts';
 import { hostOf } from './kubeconfig.ts';
-import { Link } from './link.ts';
+import { SimulatedTransport } from './simulated-transport.ts';
 
 export interface ProcessOptions {
   readonly operator: Setting<unknown>['operator'];
   readonly config: unknown;
   readonly outside: unknown;
   readonly caller: Caller;
-  /** The way to each cluster, by its name. */
-  readonly ways: ReadonlyMap<string, Conditions>;
+  /** The network state of each cluster, by the cluster's name. */
+  readonly networks: ReadonlyMap<string, NetworkState>;
   readonly fetch: Fetch;
   readonly random: Random;
   readonly sink: LogSink;
@@ -27,34 +27,37 @@ export interface ProcessOptions {
   readonly onFailure: (error: unknown) => void;
 }
 
-/** One life of an operator: the production manager, with a simulated clock, chance and network. */
+/**
+ * One process of an operator, from its start to its crash: the production manager with a simulated clock, random source
+ * and network.
+ */
 export class OperatorProcess {
-  readonly party: Party;
+  readonly actor: Actor;
   readonly fetch: Fetch;
-  /** There is none until the operator's function has returned. */
+  /** Undefined until the operator's function has returned. */
   manager: Manager | undefined;
   definition: OperatorDefinition | undefined;
-  readonly #links: Link[] = [];
+  readonly #links: SimulatedTransport[] = [];
 
   /** It starts after `delay`. */
   constructor(options: ProcessOptions, delay: number) {
-    this.party = options.caller.party;
+    this.actor = options.caller.actor;
     this.fetch = options.fetch;
-    this.party.soon(delay, () => void this.#start(options).catch(options.onFailure));
+    this.actor.soon(delay, () => void this.#start(options).catch(options.onFailure));
   }
 
   get busy(): boolean {
-    return this.party.busy || (this.manager?.busy ?? true);
+    return this.actor.busy || (this.manager?.busy ?? true);
   }
 
-  /** Ends it as SIGKILL would: no timer fires, no reply arrives, and no code of it is told. */
+  /** Kills the process like SIGKILL: no timer fires, no reply arrives, and no handler runs. */
   kill(): void {
-    this.party.alive = false;
+    this.actor.alive = false;
     for (const link of this.#links) link.sever();
   }
 
-  async #start({ operator, config, outside, caller, ways, random, sink, observer }: ProcessOptions): Promise<void> {
-    const { party: clock, fetch } = this;
+  async #start({ operator, config, outside, caller, networks, random, sink, observer }: ProcessOptions): Promise<void> {
+    const { actor: clock, fetch } = this;
     const life = new AbortController();
     const environment = {
       config,
@@ -66,14 +69,14 @@ export class OperatorProcess {
       signal: life.signal,
     };
     this.definition = await operatorOf(operator as never, environment satisfies Environment);
-    const linkTo = (way: Conditions): Link => {
-      const link = new Link(way, caller);
+    const linkTo = (network: NetworkState): SimulatedTransport => {
+      const link = new SimulatedTransport(network, caller);
       this.#links.push(link);
       return link;
     };
     this.manager = new Manager({
       operators: [this.definition],
-      transport: linkTo(ways.get(HOME) as Conditions),
+      transport: linkTo(networks.get(HOME) as NetworkState),
       clock,
       random,
       log: new BoundedLog(sink, clock),
@@ -85,8 +88,8 @@ export class OperatorProcess {
       observer,
       fleet: {
         dial: async ({ cluster: { server } }) => {
-          const way = [...ways].find(([name]) => name !== HOME && hostOf(name) === server.host)?.[1];
-          if (way) return linkTo(way);
+          const network = [...networks].find(([name]) => name !== HOME && hostOf(name) === server.host)?.[1];
+          if (network) return linkTo(network);
           throw new Error(
             'its server is not in the simulation; add a cluster to the scenario\'s "clusters", which makes the Secret',
           );

@@ -3,12 +3,12 @@ import type { Request } from '../../../client/transport.ts';
 import { member, textAt } from '../../../model/json.ts';
 import type { Kind } from '../../../model/kind.ts';
 import type { RequestFacts } from '../../faults/fault.ts';
-import { titleIn } from '../../verdict.ts';
+import { titleIn } from '../../problem.ts';
 import type { SimulatedCluster } from './simulated-cluster.ts';
 
 /** What a request is, in words that are the same in every trial. */
 export interface Labelled extends RequestFacts {
-  /** There is none for Events and reviews, which change nothing that an oracle sees. */
+  /** Undefined for Events and access reviews. They get no faults, because no oracle looks at them. */
   readonly sort: 'read' | 'write' | undefined;
   readonly label: string;
   readonly isWatch: boolean;

@@ -5,19 +5,12 @@ import type { Run } from '../../../engine/run/run.ts';
 import { messageOf } from '../../../model/errors.ts';
 import { groupKind } from '../../../model/kind.ts';
 import type { OpenEntry, Trace } from '../../trace.ts';
-import { HOME, titleIn } from '../../verdict.ts';
+import { HOME, titleIn } from '../../problem.ts';
 import { clusterBehind } from './kubeconfig.ts';
+import type { RunWrites } from '../../target.ts';
+import { fieldName } from '../../../engine/run/fields.ts';
 
 type Identity = Subject['identity'];
-
-/** What one run changed. */
-export interface Writing {
-  readonly key: string;
-  /** Such as `status.checkedAt of Website default/shop`. */
-  readonly fields: readonly string[];
-  /** Nothing but the periodic resync caused it. */
-  readonly resync: boolean;
-}
 
 /** The title of a key's object. */
 export function keyTitle(key: Omit<Identity, 'controller'>): string {
@@ -31,7 +24,7 @@ function ending(run: Run, outcome: Outcome): string {
   return outcome.is === 'finished' ? 'finishes' : `fails: ${run.scrub(messageOf(outcome.error))}`;
 }
 
-/** Keeps account of the operator's runs, over all its lives. */
+/** Records the operator's runs, across restarts. */
 export class RunLog implements Observer {
   /** How often each key has run since this was last cleared. */
   readonly counts = new Map<string, number>();
@@ -40,10 +33,10 @@ export class RunLog implements Observer {
   begun = 0;
   /** The keys that have ever run. */
   readonly keys = new Set<string>();
-  readonly writings: Writing[] = [];
+  readonly runWrites: RunWrites[] = [];
   readonly #open = new Map<
     Run,
-    { readonly key: string; readonly index: number; readonly entry: OpenEntry | undefined }
+    { readonly key: string; readonly controller: string; readonly index: number; readonly entry: OpenEntry | undefined }
   >();
   readonly #trace: Trace | undefined;
   readonly #hooks: { onBegin(key: string, controller: string): void; onResyncWrite(): void };
@@ -81,6 +74,7 @@ export class RunLog implements Observer {
     this.counts.set(key, (this.counts.get(key) ?? 0) + 1);
     this.#open.set(run, {
       key,
+      controller: identity.controller,
       index: this.begun++,
       entry: this.#trace?.add('run', key, `a run of ${identity.controller} does not end`),
     });
@@ -90,8 +84,8 @@ export class RunLog implements Observer {
     const { key, entry } = this.#open.get(run) ?? {};
     if (key === undefined) return;
     this.#open.delete(run);
-    const fields = run.writeRecord?.wrote ?? [];
-    if (fields.length > 0) this.writings.push({ key, fields, resync: run.causes.resync });
+    const fields = run.writeRecord?.wrote.map(fieldName) ?? [];
+    if (fields.length > 0) this.runWrites.push({ key, fields, resync: run.causes.resync });
     if (fields.length > 0 && run.causes.resync) this.#hooks.onResyncWrite();
     if (!entry) return;
     const how = ending(run, outcome);
@@ -102,10 +96,10 @@ export class RunLog implements Observer {
 
   /** The runs that were under way have ended with their process. */
   crashed(): void {
-    for (const { entry } of this.#open.values()) {
+    for (const { entry, controller } of this.#open.values()) {
       if (!entry) continue;
       entry.until = this.#trace?.elapsed;
-      entry.text = entry.text.replace(/does not end$/, 'ends with the crash');
+      entry.text = `a run of ${controller} ends with the crash`;
     }
     this.#open.clear();
   }

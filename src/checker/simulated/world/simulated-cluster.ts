@@ -8,47 +8,15 @@ import type { JsonObject } from '../../../model/json.ts';
 import { toJson } from '../../../model/json-text.ts';
 import { isSecret, type Kind, groupOf } from '../../../model/kind.ts';
 import { checkSegment, type StoredObject } from '../../../model/object.ts';
-import { titleIn } from '../../verdict.ts';
-import { Aliases } from './aliases.ts';
-
-/** Who writes. `setup` is the simulator, for what no trial deletes; a server's follow-ups count as its caller's. */
-export type Author = 'setup' | 'user' | 'operator' | 'neighbour' | 'collector';
-
-/** One object of a simulated cluster, in one version. */
-export interface Item {
-  readonly cluster: string;
-  readonly title: string;
-  /** Its title with the random part of a generated name as `*`, which is the same in every trial. */
-  readonly alias: string;
-  /** The server's own copy, which must not be changed or frozen. */
-  readonly object: StoredObject;
-  readonly madeBy: Author;
-  /** Whatever its maker has written to it, if that is the user. */
-  readonly script: readonly Edit[];
-}
-
-/** A write by the user or the collector. */
-export interface Edit {
-  readonly verb: 'apply' | 'patch' | 'delete';
-  readonly kind: Kind<unknown>;
-  readonly name: string;
-  readonly namespace?: string | undefined;
-  readonly subresource?: string | undefined;
-  readonly body: JsonObject;
-}
+import { titleIn } from '../../problem.ts';
+import { Aliases } from '../../aliases.ts';
+import type { ItemChange, Author, Item, Edit } from '../../item.ts';
 
 export interface ClusterOptions extends Pick<ApiServerOptions, 'clock' | 'random' | 'standIns' | 'warn'> {
-  /** Hears of the changes of one request, once all are made. Events are left out. */
+  /** Called with all changes of one request. Events are left out. */
   readonly onWrites?: (changes: readonly ItemChange[], by: Author) => void;
-  /** Those of the trial, which its clusters share. The default is its own. */
+  /** The aliases that all clusters of the trial share. By default the cluster has its own. */
   readonly aliases?: Aliases;
-}
-
-export interface ItemChange {
-  readonly before: Item | undefined;
-  readonly after: Item | undefined;
-  /** The resourceVersion that the watch event of this change has. */
-  readonly revision: number;
 }
 
 const FORMS = {
@@ -57,7 +25,7 @@ const FORMS = {
   delete: ['DELETE', 'application/json', ''],
 } as const;
 
-/** An embedded API server, with a running account of its objects and of who made them. */
+/** An embedded API server, with a record of its objects and of who created each. */
 export class SimulatedCluster {
   readonly name: string;
   readonly server: ApiServer;
@@ -80,7 +48,7 @@ export class SimulatedCluster {
     this.#account('setup', undefined);
   }
 
-  /** In the order of their making. */
+  /** The objects, in order of creation. */
   get items(): Item[] {
     return [...this.#items.values()];
   }
@@ -93,7 +61,7 @@ export class SimulatedCluster {
     return this.server.kinds().find((served) => served.kind === kind && served.apiVersion === apiVersion);
   }
 
-  /** Like `served`, where the kind has to be. */
+  /** Like `served`, but throws if the kind is not served. */
   need(kind: Kind<unknown>): Resource {
     const served = this.served(kind);
     if (served) return served;

@@ -7,32 +7,34 @@ import { messageOf, UsageError } from '../../../model/errors.ts';
 import type { Finding } from '../../../model/finding.ts';
 import { isSecret, type Kind } from '../../../model/kind.ts';
 import { isWorthHiding, type SecretText, secretTexts } from '../../../model/redaction.ts';
-import { LASTS } from '../../faults/fault.ts';
+import { DURATIONS } from '../../faults/fault.ts';
 import type { Injector } from '../../faults/injector.ts';
 import { CallSite } from '../sandbox/call-site.ts';
 import { OUTSIDE_REMEDY } from '../sandbox/sockets.ts';
-import type { Outside, ScenarioDefinition, Setting } from '../../scenario.ts';
-import type { Ambient } from '../time/ambient.ts';
+import type { Outside, ScenarioDefinition, Setting } from '../scenario.ts';
+import type { GlobalsProvider } from '../time/globals-provider.ts';
 import { CombinedSignals } from '../time/combined-signals.ts';
-import { below, seeded } from '../time/seeded.ts';
-import { Party, Timeline } from '../time/timeline.ts';
+import { below, seeded } from '../../seeded.ts';
+import { Actor, Timeline } from '../time/timeline.ts';
 import { Trace } from '../../trace.ts';
-import { HOME, OPERATOR, OUTSIDE, type Problem } from '../../verdict.ts';
-import { Aliases } from './aliases.ts';
+import { HOME, OPERATOR, OUTSIDE, type Problem } from '../../problem.ts';
+import { Aliases } from '../../aliases.ts';
 import type { Caller } from './caller.ts';
 import { Collector } from './collector.ts';
-import { Conditions } from './conditions.ts';
-import { describeWrite } from './describe-write.ts';
+import { NetworkState } from './network-state.ts';
+import { describeWrite } from '../../describe-write.ts';
 import { HiddenWrites } from './hidden-writes.ts';
-import { OutsideLine } from './outside-line.ts';
-import type { Prepared } from './prepare.ts';
+import { SimulatedFetch } from './simulated-fetch.ts';
+import type { StartingState } from './prepare.ts';
 import { OperatorProcess } from './process.ts';
 import { keyTitle, RunLog } from './run-log.ts';
-import type { Author, Item, ItemChange, SimulatedCluster } from './simulated-cluster.ts';
+import type { SimulatedCluster } from './simulated-cluster.ts';
+import type { LogFields } from '../../../model/log.ts';
+import type { ItemChange, Item, Author } from '../../item.ts';
 
 export interface SimulationOptions {
   readonly scenario: ScenarioDefinition;
-  readonly prepared: Prepared;
+  readonly prepared: StartingState;
   readonly seed: number;
   readonly traced: boolean;
   /** False if one of the operators is the garbage collector. */
@@ -48,17 +50,17 @@ export function problemOf(finding: Finding): Problem {
 }
 
 /** Clusters, operators and the outside world on one timeline. Nothing happens in it until its timers are fired. */
-export class Simulation implements Ambient {
+export class Simulation implements GlobalsProvider {
   readonly timeline: Timeline;
   /** Everything but the operators. */
-  readonly world: Party;
+  readonly world: Actor;
   readonly random: Random;
   readonly clusters = new Map<string, SimulatedCluster>();
-  readonly ways = new Map<string, Conditions>();
+  readonly networks = new Map<string, NetworkState>();
   readonly trace: Trace | undefined;
   readonly runs: RunLog;
   outside: Outside | undefined;
-  /** What ends a trial as soon as it is seen. */
+  /** Problems that end the trial at once. */
   readonly problems: Problem[] = [];
   /** The `stall` findings of resyncs, which a later resync would clear. */
   readonly stalls: Problem[] = [];
@@ -73,11 +75,13 @@ export class Simulation implements Ambient {
   readonly asked = new Set<Kind<unknown>>();
   /** How many writes there have been. */
   writes = 0;
-  /** How many more runs the clock moves before. */
+  /** The number of further runs before which a `clock` fault advances the time. */
   ticks = 0;
-  /** Until then a run may seem to hang only because one of its requests does. */
+  /**
+   * Until this time a `hang` finding is ignored, because an injected fault may be holding one of the run's requests.
+   */
   stuckUntil = 0;
-  /** What the scenario or the operator's function threw. It is no finding, for it needs no fault. */
+  /** An exception from the scenario or the operator's function. It is reported as an error, not as a finding. */
   failure: { readonly error: unknown } | undefined;
   /** There are none until `hideFromCache` is called. */
   hiddenWrites: HiddenWrites | undefined;
@@ -85,17 +89,17 @@ export class Simulation implements Ambient {
   readonly #options: SimulationOptions;
   readonly #latency: () => number;
   readonly #collectors = new Map<string, Collector>();
-  readonly #atExit = new Map<() => void, Party | undefined>();
-  #line: OutsideLine | undefined;
+  readonly #atExit = new Map<() => void, Actor | undefined>();
+  #line: SimulatedFetch | undefined;
   #operator: OperatorProcess | undefined;
   #neighbours: OperatorProcess[] = [];
-  #lives = 0;
+  #processCount = 0;
 
   constructor(options: SimulationOptions) {
     const { prepared, seed, scenario } = options;
     this.#options = options;
     this.timeline = new Timeline(prepared.time);
-    this.world = new Party(this.timeline);
+    this.world = new Actor(this.timeline);
     this.random = seeded(seed, 'globals');
     this.trace = options.traced ? new Trace(this.timeline) : undefined;
     const network = seeded(seed, 'network');
@@ -116,7 +120,7 @@ export class Simulation implements Ambient {
         onWrites: (changes, by) => this.#onWrites(name, changes, by),
       });
       this.clusters.set(name, cluster);
-      this.ways.set(name, new Conditions(cluster, this.world));
+      this.networks.set(name, new NetworkState(cluster, this.world));
       if (options.collects) this.#collectors.set(name, new Collector(cluster, this.world, network));
       for (const item of cluster.items) this.#noteSecret(item);
     }
@@ -127,7 +131,7 @@ export class Simulation implements Ambient {
   }
 
   readonly fetch: Fetch = (url, init) => {
-    const process = this.#processes.find(({ party }) => party === this.timeline.running);
+    const process = this.#processes.find(({ actor }) => actor === this.timeline.running);
     return process ? process.fetch(url, init) : Promise.reject(new UsageError('only an operator can call fetch here'));
   };
 
@@ -164,10 +168,10 @@ export class Simulation implements Ambient {
   }
 
   /** When a timer is next due that a reconciler or a stand-in has asked for. */
-  get appointment(): number {
-    let first = this.world.appointment;
-    for (const { party, manager } of this.#processes) {
-      first = Math.min(first, party.appointment);
+  get nextUserTimer(): number {
+    let first = this.world.nextUserTimer;
+    for (const { actor, manager } of this.#processes) {
+      first = Math.min(first, actor.nextUserTimer);
       for (const { due } of manager?.keys() ?? []) first = Math.min(first, due.at);
     }
     return first;
@@ -178,7 +182,7 @@ export class Simulation implements Ambient {
     const { scenario, seed } = this.#options;
     const { outside, neighbours = [] } = scenario.options;
     this.outside = outside?.({ clock: this.world.userClock, random: seeded(seed, 'outside') });
-    this.#line = new OutsideLine(this.outside, this.world, {
+    this.#line = new SimulatedFetch(this.outside, this.world, {
       plain: (text) => this.aliases.plain(text),
       onCall: (what, answer) => {
         this.trace?.add('call', OUTSIDE, `${what} ${answer}`);
@@ -199,9 +203,9 @@ export class Simulation implements Ambient {
   /** Kills the operator, which starts again after a while. */
   crash(): void {
     this.#operator?.kill();
-    for (const [callback, party] of this.#atExit) if (!party?.alive && this.#atExit.delete(callback)) callback();
+    for (const [callback, actor] of this.#atExit) if (!actor?.alive && this.#atExit.delete(callback)) callback();
     this.runs.crashed();
-    this.#operator = this.#launch('operator', this.#options.scenario.options.operator, LASTS.restart);
+    this.#operator = this.#launch('operator', this.#options.scenario.options.operator, DURATIONS.restart);
   }
 
   /** Calls `write`, and delays the watch events of its changes on their way to the operator. */
@@ -215,7 +219,7 @@ export class Simulation implements Ambient {
     }
   }
 
-  /** Lets it be collected. None of its timers may be fired afterwards. */
+  /** Releases what would keep the simulation in memory. No timer may be fired afterwards. */
   end(): void {
     this.signals.release();
     for (const callback of this.#atExit.keys()) if (this.#atExit.delete(callback)) callback();
@@ -236,7 +240,7 @@ export class Simulation implements Ambient {
     try {
       this.timeline.fire();
     } catch (error) {
-      if (this.timeline.running !== this.#operator?.party) this.failure ??= { error };
+      if (this.timeline.running !== this.#operator?.actor) this.failure ??= { error };
       else {
         const message = `a timer's callback throws: ${messageOf(error)}`;
         this.problems.push({ finding: 'failing', object: OPERATOR, message, remedy: 'catch the error there' });
@@ -251,35 +255,37 @@ export class Simulation implements Ambient {
   #launch(author: Author, operator: Setting<unknown>['operator'], delay: number): OperatorProcess {
     const { scenario, seed, pass } = this.#options;
     const isJudged = author === 'operator';
-    const party = new Party(this.timeline);
+    const actor = new Actor(this.timeline);
     const caller: Caller = {
-      party,
+      actor,
       author,
       latency: this.#latency,
       pass: isJudged ? pass : () => undefined,
-      // A stand-in may answer the call of a life that has ended since.
+      // The stand-in may answer a call from a process that has crashed since. That must not crash the new process.
       crash: () => {
-        if (party.alive) this.crash();
+        if (actor.alive) this.crash();
       },
       onWatch: (cluster, plural) => {
         if (isJudged) this.watched.set(`${cluster} ${plural}`, { cluster, plural });
       },
       onRequest: (kind) => void this.asked.add(kind),
-      witness: isJudged ? scenario.witness : undefined,
+      spy: isJudged ? scenario.spy : undefined,
     };
-    const ownWays = [...this.clusters].map(([name, cluster]) => [name, new Conditions(cluster, this.world)] as const);
+    const ownNetworks = [...this.clusters].map(
+      ([name, cluster]) => [name, new NetworkState(cluster, this.world)] as const,
+    );
     const sink: LogSink = {
       enabled: (level) => isJudged && (level === 'warn' || (level !== 'debug' && this.trace !== undefined)),
-      write: (level, message, fields) => this.#onLog(level, message, fields.finding !== undefined),
+      write: (level, message, fields) => this.#onLog(level, message, fields),
     };
     const options = {
       operator,
       config: isJudged ? scenario.options.config : undefined,
       outside: this.outside,
       caller,
-      ways: isJudged ? this.ways : new Map(ownWays),
-      fetch: (this.#line as OutsideLine).fetchFor(caller),
-      random: seeded(seed, `life ${this.#lives++}`),
+      networks: isJudged ? this.networks : new Map(ownNetworks),
+      fetch: (this.#line as SimulatedFetch).fetchFor(caller),
+      random: seeded(seed, `life ${this.#processCount++}`),
       sink,
       observer: isJudged ? this.runs : undefined,
       onFailure: (error: unknown) => this.#onFailedStart(error),
@@ -287,31 +293,33 @@ export class Simulation implements Ambient {
     return new OperatorProcess(options, delay);
   }
 
-  /** An operator's function that meets an injected fault ends its process, and Kubernetes starts that again. */
+  /** If an injected fault makes the operator's function throw, the process restarts, as its Pod would. */
   #onFailedStart(error: unknown): void {
     this.trace?.add('failure', OPERATOR, `the operator does not start: ${messageOf(error)}`);
-    if (this.timeline.running === this.#operator?.party && this.outside?.fetch && this.#lives < 100) this.crash();
+    if (this.timeline.running === this.#operator?.actor && this.outside?.fetch && this.#processCount < 100)
+      this.crash();
     else this.failure ??= { error };
   }
 
   #beforeRun(key: string, controller: string): void {
-    this.#options.scenario.witness?.onRun(controller);
-    const mishap = this.#options.pass('run', `a run of ${controller} for ${this.aliases.plain(key)}`);
-    // The run has begun, and only a timer can come between.
-    if (mishap) this.world.soon(0, () => this.crash());
+    this.#options.scenario.spy?.onRun(controller);
+    const requestFault = this.#options.pass('run', `a run of ${controller} for ${this.aliases.plain(key)}`);
+    // The run has already begun, so crash at the next timer.
+    if (requestFault) this.world.soon(0, () => this.crash());
     if (this.ticks <= 0) return;
     this.ticks--;
-    this.timeline.leapTo(this.timeline.now + LASTS.tick);
+    this.timeline.jumpTo(this.timeline.now + DURATIONS.tick);
   }
 
-  #onLog(level: string, message: string, isFinding: boolean): void {
+  #onLog(level: string, message: string, fields: LogFields): void {
     this.trace?.add('log', OPERATOR, `${level}: ${message}`);
-    if (level === 'warn' && message.startsWith('the API server warns')) this.warnings.add(message);
-    if (!isFinding) return;
-    // No injected fault can excuse these. The others may well arise under one, and must be gone in the end.
-    const isGrave = ({ finding }: Problem): boolean =>
+    if (level === 'warn' && fields.source === 'apiserver') this.warnings.add(message);
+    if (fields.finding === undefined) return;
+    // These findings fail the trial at once. Others are normal during a fault, and fail it only if they remain at the
+    // end.
+    const isFatal = ({ finding }: Problem): boolean =>
       finding === 'spin' || finding === 'fight' || (finding === 'hang' && this.timeline.now > this.stuckUntil);
-    if (this.problems.length === 0) this.problems.push(...this.findings.filter(isGrave));
+    if (this.problems.length === 0) this.problems.push(...this.findings.filter(isFatal));
   }
 
   #onWrites(cluster: string, changes: readonly ItemChange[], by: Author): void {
@@ -321,7 +329,7 @@ export class Simulation implements Ambient {
       this.#noteSecret(item);
       if (this.#isHiding) {
         this.hiddenWrites?.add(change);
-        this.ways.get(cluster)?.delayEventOf(change.revision);
+        this.networks.get(cluster)?.delayEventOf(change.revision);
       }
       const writer = change === changes[0] ? by : undefined;
       this.trace?.add(
@@ -339,7 +347,8 @@ export class Simulation implements Ambient {
     if (!isSecret(object)) return;
     for (const text of secretTexts(object)) {
       if (typeof text === 'string') {
-        // A story shows the first line of a message, and a URL without its query.
+        // Reports show only the first line of a message, and URLs without their query. So those parts of a value must
+        // be redacted too.
         const parts = [text, ...text.split('\n'), ...(URL.canParse(text) ? [text.replace(/[?#].*/s, '')] : [])];
         for (const part of parts.map((each) => each.trim()).filter(isWorthHiding)) this.secrets.add(part);
       } else if (!this.#secretWords.has(text.word)) {

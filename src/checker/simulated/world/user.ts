@@ -1,19 +1,22 @@
 import { UsageError } from '../../../model/errors.ts';
-import { type Fault, LASTS, typesOf } from '../../faults/fault.ts';
-import { refuseAsync } from '../../oracles/claims.ts';
-import { HOME } from '../../verdict.ts';
-import { editOf, type Item, type ItemChange } from './simulated-cluster.ts';
+import { type Fault, DURATIONS, typesOf } from '../../faults/fault.ts';
+import { refuseAsync } from '../../oracles/invariants.ts';
+import { HOME } from '../../problem.ts';
+import { editOf } from './simulated-cluster.ts';
 import type { Simulation } from './simulation.ts';
-import { type Access, accessTo, type ClusterView, viewOf, type World } from './view.ts';
+import { type Access, accessTo, viewOf } from './view.ts';
+import type { ScenarioUser } from '../../target.ts';
+import type { World, ClusterView } from '../../world.ts';
+import type { Item, ItemChange } from '../../item.ts';
 
 function refuseWrite(): never {
   throw new UsageError('it may only read; write in a step');
 }
 
-/** The person at the keyboard: takes a scenario's steps, and deletes and recreates objects. */
-export class User {
+/** Plays the user: takes a scenario's steps, and deletes and recreates objects. */
+export class User implements ScenarioUser {
   /** The world for invariants and the goal, which may not write. */
-  readonly eyes: World<unknown>;
+  readonly readOnlyWorld: World<unknown>;
   readonly #simulation: Simulation;
   readonly #fired: readonly Fault[];
   #awaited: { readonly item: Item; readonly absence: number; readonly hidden: boolean } | undefined;
@@ -22,7 +25,7 @@ export class User {
   constructor(simulation: Simulation, fired: readonly Fault[]) {
     this.#fired = fired;
     this.#simulation = simulation;
-    this.eyes = this.#world(({ read }) => ({ read, write: refuseWrite }));
+    this.readOnlyWorld = this.#world(({ read }) => ({ read, write: refuseWrite }));
   }
 
   /** Whether an object that is to be made again has yet to go. */
@@ -30,8 +33,8 @@ export class User {
     return this.#awaited !== undefined;
   }
 
-  /** What the user has made, the last first. A namespace is left out, for its deletion would hide what has leaked in it. */
-  get belongings(): { reconciled: Item[]; used: Item[] } {
+  /** Namespaces are left out, because deleting one would hide the objects that leaked in it. */
+  get createdObjects(): { reconciled: Item[]; used: Item[] } {
     const { items, runs } = this.#simulation;
     const mine = items.filter(({ madeBy }) => madeBy === 'user').reverse();
     return {
@@ -40,7 +43,6 @@ export class User {
     };
   }
 
-  /** Takes a step. One that looks at the world, or touches what others made, depends on when it comes. */
   take(
     step: (world: World<unknown>) => unknown,
     isHidden: (index: number) => boolean,
@@ -72,15 +74,16 @@ export class User {
   /** Deletes an object, and writes it again as before once it has gone. */
   recreate(item: Item | undefined, { hidden = false } = {}): void {
     if (!item || item.object.metadata.deletionTimestamp) return;
-    // A new key must meet what the old one left. What is only read is missed only if it stays away.
+    // Recreate a reconciled object at once, so that it meets what the old one left behind. Leave any other object
+    // absent for a while, so that the operator notices.
     const isKey = this.#simulation.runs.keys.has(item.title);
-    this.#awaited = { item, absence: isKey || hidden ? 0 : LASTS.absence, hidden };
+    this.#awaited = { item, absence: isKey || hidden ? 0 : DURATIONS.absence, hidden };
     this.delete(item);
   }
 
   notice(changes: readonly ItemChange[]): void {
     const { item, absence = 0, hidden = false } = this.#awaited ?? {};
-    // Steps may have written to it while a finalizer held it.
+    // Use the object's last state, because steps may have written to it while a finalizer held it.
     const gone = item && changes.find(({ before, after }) => !after && before?.title === item.title)?.before;
     if (!gone) return;
     this.#awaited = undefined;

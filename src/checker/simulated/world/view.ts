@@ -1,51 +1,17 @@
 import { UsageError } from '../../../model/errors.ts';
-import { deepFreeze, type Frozen, isRecord, type JsonObject, member, textAt } from '../../../model/json.ts';
+import { deepFreeze, isRecord, type JsonObject, member, textAt } from '../../../model/json.ts';
 import { parseExactJson } from '../../../model/json-text.ts';
 import { isKind, isSecret, type Kind } from '../../../model/kind.ts';
 import { exactCopy, exactFormOf, roundedCopy } from '../../../model/large-integers.ts';
-import { type Manifest, type MergePatch, normalize } from '../../../model/manifest.ts';
+import { normalize } from '../../../model/manifest.ts';
 import { idOf, type StoredObject } from '../../../model/object.ts';
 import { checkOptions } from '../../../model/options.ts';
-import { type Labels, matchesLabels, parseLabels } from '../../../model/selector.ts';
-import type { FaultType } from '../../faults/fault.ts';
-import type { Edit, SimulatedCluster } from './simulated-cluster.ts';
+import { matchesLabels, parseLabels } from '../../../model/selector.ts';
+import type { SimulatedCluster } from './simulated-cluster.ts';
+import type { ClusterView } from '../../world.ts';
+import type { Edit } from '../../item.ts';
 
-/** One simulated cluster, as its administrator sees it. Every call is answered at once, and meets no fault. */
-export interface ClusterView {
-  /** The object, or `undefined`. Here and below, the namespace defaults to `default`. */
-  get<T>(kind: Kind<T>, name: string, options?: { readonly namespace?: string }): Frozen<T> | undefined;
-  /** Sorted by namespace and name. The default is all namespaces, and any labels. */
-  list<T>(kind: Kind<T>, options?: { readonly namespace?: string; readonly labels?: Labels }): Frozen<T>[];
-  /** A forced server-side apply. */
-  apply<T>(kind: Kind<T>, object: Manifest<NoInfer<T>>): Frozen<T>;
-  /** A JSON merge patch, by default of the object itself. */
-  patch<T>(
-    kind: Kind<T>,
-    name: string,
-    patch: MergePatch<NoInfer<T>>,
-    options?: { readonly namespace?: string; readonly subresource?: 'status' },
-  ): Frozen<T>;
-  /** Deleting what is gone succeeds. The default propagation is the server's. */
-  delete(
-    kind: Kind<unknown>,
-    name: string,
-    options?: { readonly namespace?: string; readonly propagation?: 'Background' | 'Foreground' | 'Orphan' },
-  ): void;
-}
-
-/** What steps, invariants and goals are given: the home cluster, and the way to all else. */
-export interface World<O = undefined> extends ClusterView {
-  /** One of the scenario's further clusters. */
-  cluster(name: string): ClusterView;
-  /** What the scenario's `outside` made for this trial. */
-  readonly outside: O;
-  /** Virtual milliseconds since the epoch. */
-  now(): number;
-  /** The types of the faults that have struck so far. A bound on what the operator deletes cannot hold against `delete`. */
-  faults(): FaultType[];
-}
-
-/** What a view rests on. */
+/** The reads and writes that a ClusterView is built on. */
 export interface Access {
   readonly read: (kind: Kind<unknown>) => StoredObject[];
   readonly write: (edit: Edit) => string;

@@ -2,9 +2,9 @@ import type { Fetch } from '../../../client/node/outside-fetch.ts';
 import type { Cancel, Clock, Random } from '../../../model/clock.ts';
 import type { CombinedSignals } from './combined-signals.ts';
 
-/** What code gets when it reaches for a global, in place of the machine's own. */
-export interface Ambient {
-  /** The clock of whoever is running. */
+/** Supplies the clock, random numbers, `fetch` and console that the replaced globals use during a simulation. */
+export interface GlobalsProvider {
+  /** The clock of the simulated process that is running. */
   readonly clock: Clock;
   readonly random: Random;
   readonly fetch: Fetch;
@@ -19,5 +19,5 @@ export interface Ambient {
   atExit(callback: () => void): Cancel;
 }
 
-/** A member of a global or of a built-in module, and what stands in for it. */
+/** A member of a global object or built-in module, and its replacement. */
 export type Substitute = readonly [holder: object, name: string, value: unknown];

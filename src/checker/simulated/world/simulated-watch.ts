@@ -1,13 +1,13 @@
 import type { EventStream } from '../../../apiserver/wire/event-stream.ts';
-import type { Party } from '../time/timeline.ts';
+import type { Actor } from '../time/timeline.ts';
 
 type Ending = { readonly error: unknown } | 'finished';
 
 /** One watch on its way from the server to a client. Its events take time, and keep their order. */
-export class WatchLine implements AsyncIterable<string> {
+export class SimulatedWatch implements AsyncIterable<string> {
   readonly plural: string;
   readonly #stream: EventStream;
-  readonly #party: Party;
+  readonly #actor: Actor;
   readonly #onEnd: () => void;
   #arrived = '';
   #travelling = 0;
@@ -17,20 +17,20 @@ export class WatchLine implements AsyncIterable<string> {
   #wake: (() => void) | undefined;
 
   /** `delay` gives the time that an event sent now takes. */
-  constructor(plural: string, stream: EventStream, party: Party, delay: (event: string) => number, onEnd: () => void) {
+  constructor(plural: string, stream: EventStream, actor: Actor, delay: (event: string) => number, onEnd: () => void) {
     this.plural = plural;
     this.#stream = stream;
-    this.#party = party;
+    this.#actor = actor;
     this.#onEnd = onEnd;
     void this.#carry(delay);
   }
 
-  /** Ends it now, with whatever is on its way. */
+  /** Breaks the watch, and drops the events in flight. */
   cut(error: unknown): void {
     this.#end({ error });
   }
 
-  /** Nothing more arrives, and nothing says so. */
+  /** Drops all further events, and leaves the connection open. */
   silence(): void {
     this.#silent = true;
   }
@@ -58,7 +58,8 @@ export class WatchLine implements AsyncIterable<string> {
 
   async #carry(delay: (event: string) => number): Promise<void> {
     for await (const line of this.#stream) {
-      // The bookmark before a watch's end takes no time: after a leap, the client's deadline is due right behind it.
+      // Deliver bookmarks at once. After a jump in time, the client's idle timeout would otherwise fire just before the
+      // bookmark arrives.
       const isPrompt = line.startsWith('{"type":"BOOKMARK"');
       this.#send(isPrompt ? 0 : delay(line), () => (this.#arrived += line));
     }
@@ -67,16 +68,16 @@ export class WatchLine implements AsyncIterable<string> {
 
   #send(delay: number, deliver: () => void): void {
     const arrive = (): void => {
-      if (this.#silent || this.#ending || !this.#party.alive) return;
+      if (this.#silent || this.#ending || !this.#actor.alive) return;
       deliver();
       this.#wake?.();
     };
     if (this.#ending) return;
     if (delay === 0 && this.#travelling === 0) return arrive();
-    const now = this.#party.now();
+    const now = this.#actor.now();
     this.#lastDue = Math.max(this.#lastDue, now + delay);
     this.#travelling++;
-    this.#party.soon(this.#lastDue - now, () => {
+    this.#actor.soon(this.#lastDue - now, () => {
       this.#travelling--;
       arrive();
     });

@@ -1,16 +1,18 @@
 import { messageOf, UsageError } from '../../model/errors.ts';
-import type { Problem } from '../verdict.ts';
-import type { World } from '../simulated/world/view.ts';
+import type { Problem } from '../problem.ts';
+import type { World } from '../world.ts';
 
-/** Refuses a function of a scenario that would go on after its moment has passed. */
+/** Throws if a step, invariant or goal returned a promise. The trial would not wait for it. */
 export function refuseAsync(what: string, result: unknown): void {
   if (!(result instanceof Promise)) return;
   result.catch(() => undefined);
   throw new UsageError(`${what} must not be async; every call on the world is answered at once`);
 }
 
-/** Asks an invariant or a goal. It gives `undefined` if that holds, and otherwise the end of a sentence. */
-export function breachOf(
+/**
+ * Evaluates an invariant or a goal. Returns undefined if it holds, and otherwise a suffix for the finding's message.
+ */
+export function violationOf(
   what: string,
   claim: (world: World<unknown>) => unknown,
   world: World<unknown>,
@@ -26,7 +28,7 @@ export function breachOf(
   refuseAsync(what, result);
   if (result !== undefined && typeof result !== 'boolean')
     throw new UsageError(`${what} must return true or false, or else throw when it does not hold`);
-  // That is what `?.` gives for a status that was never written.
+  // A goal such as `object.status?.ready` returns undefined if the status was never written. That must not pass.
   if (result === undefined && mustAffirm) return ': it gave undefined, not true';
   return result === false ? '' : undefined;
 }
@@ -38,9 +40,9 @@ export function brokenInvariants(
   subject: string,
 ): Problem[] {
   return Object.entries(invariants).flatMap(([name, invariant]) => {
-    const breach = breachOf(`the invariant "${name}"`, invariant, world);
-    if (breach === undefined) return [];
-    const message = `"${name}" does not hold after the last write to it${breach}`;
+    const violation = violationOf(`the invariant "${name}"`, invariant, world);
+    if (violation === undefined) return [];
+    const message = `"${name}" does not hold after the last write to it${violation}`;
     return {
       finding: 'invariant',
       object: subject,

@@ -1,19 +1,19 @@
 import { usersFinalizers } from '../oracles/leaks.ts';
-import type { ScenarioDefinition } from '../scenario.ts';
-import type { Result } from '../trial.ts';
-import { HOME } from '../verdict.ts';
-import type { Item } from '../simulated/world/simulated-cluster.ts';
+import type { TrialResult } from '../trial.ts';
+import { HOME } from '../problem.ts';
 import { type Effect, type Fault, FAULT_TYPES, type Point, pointId, type StaleCache, typesOf } from './fault.ts';
+import type { Script } from '../script.ts';
+import type { Item } from '../item.ts';
 
 /** A fault, and the seed of a fault-free trial that is known to pass its point. */
-export interface Single {
+export interface SingleFault {
   readonly fault: Fault;
   readonly seed: number;
   /** A crash at the same point, so that a deletion meets the work half done. */
   readonly crash?: Fault;
 }
 
-/** A write that a timer keeps repeating, such as a heartbeat, is struck only among its first few. */
+/** A periodic write, such as a heartbeat, gets faults only in this many of its first repetitions. */
 const LATE_REPEATS = 8;
 /** A `stale-cache` fault is tried at this many runs before each deletion, since any of them may be the one that deletes. */
 const RUNS_BEFORE_DELETION = 3;
@@ -21,7 +21,7 @@ const RUNS_BEFORE_DELETION = 3;
 const MAX_HIDDEN_WRITES = 8;
 const BOTH = ['before', 'after'] as const;
 
-function mishapsAt({ sort, request }: Point): Effect[] {
+function requestFaultsAt({ sort, request }: Point): Effect[] {
   if (sort === 'run' || sort === 'step') return [{ is: 'crash', when: 'before' }];
   if (sort === 'start' || sort === 'rest') return [];
   const refusals: Effect[] = [{ is: 'lost-reply' }, { is: 'error' }, { is: 'throttle' }];
@@ -34,43 +34,47 @@ function mishapsAt({ sort, request }: Point): Effect[] {
   ];
 }
 
-function disruptionsAt({ sort, phase, request }: Point, { simulation }: Result): Effect[] {
+function networkFaultsAt({ sort, phase, request }: Point, { observed, snapshots }: TrialResult): Effect[] {
   const all = (cluster: string): Effect[] =>
     (['lag', 'drop', 'silence', 'expire', 'down', 'frozen'] as const).map((is) => ({ is, cluster }));
-  const clusters = [...simulation.clusters.keys()];
+  const { clusters } = observed;
   if (sort === 'write' && request)
     return [{ is: 'lag', cluster: request.cluster, plural: request.plural }, ...all(request.cluster)];
   if (sort === 'step')
     return [
       ...clusters.flatMap(all),
-      ...[...simulation.watched.values()].map((watch) => ({ is: 'lag', ...watch }) as const),
+      ...[...observed.watches.values()].map((watch) => ({ is: 'lag', ...watch }) as const),
     ];
   if (sort !== 'start' || phase > 0) return [];
-  const crds = simulation
-    .cluster(HOME)
-    .items.filter(({ object, madeBy }) => object.kind === 'CustomResourceDefinition' && madeBy === 'setup');
+  const crds = (snapshots[0] ?? []).filter(
+    ({ cluster, object, madeBy }) =>
+      cluster === HOME && object.kind === 'CustomResourceDefinition' && madeBy === 'setup',
+  );
   return [
     ...clusters.flatMap((cluster) => (['down', 'frozen'] as const).map((is) => ({ is, cluster }))),
     ...crds.map(({ object }) => ({ is: 'late-crd', name: object.metadata.name }) as const),
   ];
 }
 
-/** What the user may do at a point, without making nonsense of the steps that follow or of those that came before. */
-function actionsAt({ sort, phase, isLate }: Point, result: Result, { steps }: ScenarioDefinition): Effect[] {
+/** Returns the user actions that can be injected at a point without contradicting the scenario's steps. */
+function actionsAt({ sort, phase, isLate }: Point, result: TrialResult, { steps }: Script): Effect[] {
   if (isLate || sort === 'read' || sort === 'step' || phase > steps.length) return [];
-  const { stock, firstDependent, simulation } = result;
+  const { snapshots, firstDependent, observed } = result;
   const isLast = phase === steps.length;
   const isFree = phase < firstDependent;
-  const mine = (stock[phase] ?? []).filter(
+  const mine = (snapshots[phase] ?? []).filter(
     ({ madeBy, object }) => madeBy === 'user' && object.kind !== 'Namespace' && !object.metadata.deletionTimestamp,
   );
-  const made = new Set((stock.at(-1) ?? []).filter(({ madeBy }) => madeBy === 'operator').map(({ alias }) => alias));
+  const made = new Set(
+    (snapshots.at(-1) ?? []).filter(({ madeBy }) => madeBy === 'operator').map(({ alias }) => alias),
+  );
   const deleted = [
-    ...(isLast ? mine.filter(({ title }) => simulation.runs.keys.has(title)).map(({ alias }) => alias) : []),
+    ...(isLast ? mine.filter(({ title }) => observed.keys.has(title)).map(({ alias }) => alias) : []),
     ...(isLast && isFree && sort !== 'start' && sort !== 'run' ? made : []),
   ];
-  // What an owner takes with it, or a finalizer of the user's holds, nobody would bring back.
-  const owners = stock
+  // Do not recreate an object that owns other objects of the user, or has a finalizer of the user. Nothing would
+  // restore those objects or remove that finalizer.
+  const owners = snapshots
     .flat()
     .flatMap(({ madeBy, object }) => (madeBy === 'user' && object.metadata.ownerReferences) || []);
   const canComeBack = (item: Item): boolean =>
@@ -95,7 +99,12 @@ function runsBeforeDeletions(points: readonly Point[]): Set<Point> {
 }
 
 /** Returns the `stale-cache` faults at a point. `actions` are the user's actions that are allowed there. */
-function staleCachesAt(at: Point, actions: readonly Effect[], { writesOfSteps }: Result, mayDelete: boolean): Effect[] {
+function staleCachesAt(
+  at: Point,
+  actions: readonly Effect[],
+  { writesOfSteps }: TrialResult,
+  mayDelete: boolean,
+): Effect[] {
   const writes = actions.flatMap((action): StaleCache['write'][] => {
     if (action.is === 'hurry' && mayDelete) return [action];
     return action.is === 'recreate' && at.sort === 'rest' ? [{ is: 'recreate', target: action.target }] : [];
@@ -107,8 +116,8 @@ function staleCachesAt(at: Point, actions: readonly Effect[], { writesOfSteps }:
 }
 
 /** Each fault at each point that these fault-free trials passed, the likeliest to find something first. */
-export function singlesOf(results: readonly Result[], scenario: ScenarioDefinition): Single[] {
-  const types = FAULT_TYPES.filter((type) => !scenario.options.without?.includes(type));
+export function singleFaultsOf(results: readonly TrialResult[], script: Script): SingleFault[] {
+  const types = FAULT_TYPES.filter((type) => !script.without.includes(type));
   const seen = new Set<string>();
   const singles = results.flatMap((result, seed) => {
     const deciding = runsBeforeDeletions(result.points);
@@ -116,16 +125,16 @@ export function singlesOf(results: readonly Result[], scenario: ScenarioDefiniti
       if (seen.has(pointId(at)) || (at.isLate && at.nth >= LATE_REPEATS)) return [];
       seen.add(pointId(at));
       const clock: Effect[] = at.sort === 'run' ? [{ is: 'clock' }] : [];
-      const actions = actionsAt(at, result, scenario);
+      const actions = actionsAt(at, result, script);
       const staleCaches = staleCachesAt(at, actions, result, deciding.has(at));
-      return [...mishapsAt(at), ...clock, ...disruptionsAt(at, result), ...actions, ...staleCaches]
+      return [...requestFaultsAt(at), ...clock, ...networkFaultsAt(at, result), ...actions, ...staleCaches]
         .filter((effect) => typesOf(effect).every((type) => types.includes(type)))
         .map((effect) => ({ fault: { ...effect, at }, seed }));
     });
   });
   const isUsers = (alias: string): boolean =>
-    results[0]?.stock.flat().find((item) => item.alias === alias)?.madeBy === 'user';
-  const withCrashes = (single: Single): Single[] => {
+    results[0]?.snapshots.flat().find((item) => item.alias === alias)?.madeBy === 'user';
+  const withCrashes = (single: SingleFault): SingleFault[] => {
     const { fault } = single;
     const { at } = fault;
     const interrupts = fault.is === 'delete' && isUsers(fault.target) && (at.sort === 'write' || at.sort === 'call');

@@ -1,8 +1,12 @@
-import type { Random } from '../../../model/clock.ts';
+import type { Random } from '../model/clock.ts';
 
-/** The same numbers for the same seed and purpose. Each purpose has its own, so that one's draws never shift another's. */
+/**
+ * Creates a deterministic generator. Each purpose gets its own sequence, so drawing more numbers for one does not
+ * change another.
+ */
 export function seeded(seed: number, purpose: string): Random {
-  // The generator is sfc32. Its four words of state take in the text, and are stirred before the first draw.
+  // The algorithm is sfc32. The seed and the purpose are mixed into its four words of state before the first number is
+  // drawn.
   let [a, b, c, d] = [0x9e3779b9, 0x243f6a88, 0xb7e15162, 1];
   const next = (): number => {
     const sum = (a + b + d) | 0;

@@ -1,4 +1,4 @@
-/** What an alias follows from. */
+/** The metadata that an alias is derived from. */
 export interface Naming {
   readonly name: string;
   readonly generateName?: string | undefined;
@@ -7,9 +7,9 @@ export interface Naming {
 /** The server cuts a longer prefix to this. */
 const LONGEST_PREFIX = 58;
 
-/** The generated names of one trial, each with `*` for its random parts, so that it is the same in every trial. */
+/** Gives each generated name an alias, with `*` for the random suffix, so that trials can be compared. */
 export class Aliases {
-  /** The latest first, for a name may be built on an earlier one, as a Pod's is on its ReplicaSet's. */
+  /** Newest first, because a name may contain an earlier one, as a Pod's name contains its ReplicaSet's. */
   readonly #known: (readonly [name: string, alias: string])[] = [];
 
   /** A text with the alias in place of each generated name. */
@@ -19,12 +19,12 @@ export class Aliases {
     return result;
   }
 
-  /** The alias of an object, which need not exist yet. One that is named after another shares its random parts. */
+  /** Returns the alias of an object, which need not exist yet. Generated names inside its name are replaced too. */
   of(naming: Naming): string {
     return isGenerated(naming) ? `${this.plain(naming.generateName ?? '')}*` : this.plain(naming.name);
   }
 
-  /** The same for an object that has been made, whose name may turn up anywhere from now on. */
+  /** Like `of`, and remembers the name so that `plain` replaces it from now on. */
   note(naming: Naming): string {
     const alias = this.of(naming);
     if (isGenerated(naming) && !this.#known.some(([name]) => name === naming.name))

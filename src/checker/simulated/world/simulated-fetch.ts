@@ -1,10 +1,10 @@
 import type { Fetch } from '../../../client/node/outside-fetch.ts';
 import type { Cancel } from '../../../model/clock.ts';
 import { messageOf } from '../../../model/errors.ts';
-import { LASTS, type Mishap } from '../../faults/fault.ts';
-import type { Outside } from '../../scenario.ts';
-import { OUTSIDE } from '../../verdict.ts';
-import type { Party } from '../time/timeline.ts';
+import { DURATIONS, type RequestFault } from '../../faults/fault.ts';
+import type { Outside } from '../scenario.ts';
+import { OUTSIDE } from '../../problem.ts';
+import type { Actor } from '../time/timeline.ts';
 import type { Caller } from './caller.ts';
 
 /** Node's `fetch` gives up on a silent server after this long. */
@@ -23,14 +23,14 @@ function failure(cause: string): TypeError {
   return new TypeError('fetch failed', { cause: new Error(cause) });
 }
 
-/** The way from every process to the stand-in for the outside world. */
-export class OutsideLine {
+/** Carries the `fetch` calls of all processes to the scenario's `outside`. */
+export class SimulatedFetch {
   readonly #outside: Outside | undefined;
-  readonly #world: Party;
+  readonly #world: Actor;
   readonly #hooks: OutsideHooks;
   #downUntil = 0;
 
-  constructor(outside: Outside | undefined, world: Party, hooks: OutsideHooks) {
+  constructor(outside: Outside | undefined, world: Actor, hooks: OutsideHooks) {
     this.#outside = outside;
     this.#world = world;
     this.#hooks = hooks;
@@ -46,7 +46,7 @@ export class OutsideLine {
   }
 
   #call(caller: Caller, request: Request, signal: AbortSignal | undefined): Promise<Response> {
-    const { party, latency } = caller;
+    const { actor, latency } = caller;
     const { origin, pathname } = new URL(request.url);
     const what = `${request.method} ${origin}${pathname}`;
     return new Promise((resolve, reject) => {
@@ -57,14 +57,14 @@ export class OutsideLine {
       };
       const end = (delay: number, result: Response | Error): void => {
         if (signal?.aborted) return;
-        cancel = party.soon(delay, () => {
+        cancel = actor.soon(delay, () => {
           signal?.removeEventListener('abort', abort);
           if (result instanceof Error) reject(result);
           else resolve(result);
         });
       };
 
-      const serve = async (mishap: Mishap | undefined): Promise<void> => {
+      const serve = async (requestFault: RequestFault | undefined): Promise<void> => {
         let result: Response | Error;
         try {
           result = (await this.#outside?.fetch?.(request)) as Response;
@@ -74,27 +74,27 @@ export class OutsideLine {
           this.#hooks.onCall(what, `fails in the stand-in: ${messageOf(error)}`);
           result = failure(messageOf(error));
         }
-        if (mishap?.is === 'crash') caller.crash();
-        else if (mishap?.is === 'timeout') end(HEADERS_TIMEOUT, failure('Headers Timeout Error'));
-        else if (mishap?.is === 'lost-reply') end(latency(), failure('other side closed'));
-        else end(mishap?.is === 'slow' ? LASTS.slow : latency(), result);
+        if (requestFault?.is === 'crash') caller.crash();
+        else if (requestFault?.is === 'timeout') end(HEADERS_TIMEOUT, failure('Headers Timeout Error'));
+        else if (requestFault?.is === 'lost-reply') end(latency(), failure('other side closed'));
+        else end(requestFault?.is === 'slow' ? DURATIONS.slow : latency(), result);
       };
-      /** The stand-in's timers are the world's, and outlive the caller. */
-      const handOver = (mishap?: Mishap): void => void this.#world.soon(0, () => void serve(mishap));
+      /** Run the stand-in as the world's actor, so that its timers survive a crash of the caller. */
+      const handOver = (requestFault?: RequestFault): void => void this.#world.soon(0, () => void serve(requestFault));
 
       const arrive = (): void => {
         // A path may hold an id that differs from trial to trial.
         const label = `${request.method} ${this.#hooks.plain(origin)}`;
-        const mishap = caller.pass('call', label, undefined, request.method === 'DELETE' ? OUTSIDE : undefined);
-        if (mishap?.is === 'outage') this.#downUntil = party.now() + LASTS.outage;
-        if (caller.author === 'operator' && party.now() < this.#downUntil)
+        const requestFault = caller.pass('call', label, undefined, request.method === 'DELETE' ? OUTSIDE : undefined);
+        if (requestFault?.is === 'outage') this.#downUntil = actor.now() + DURATIONS.outage;
+        if (caller.author === 'operator' && actor.now() < this.#downUntil)
           end(latency(), failure('connect ECONNREFUSED'));
-        else if (mishap?.is === 'error') end(latency(), new Response('Internal Server Error', { status: 500 }));
-        else if (mishap?.is === 'throttle')
+        else if (requestFault?.is === 'error') end(latency(), new Response('Internal Server Error', { status: 500 }));
+        else if (requestFault?.is === 'throttle')
           end(latency(), new Response('Too Many Requests', { status: 429, headers: { 'retry-after': '1' } }));
-        else if (!mishap || !('when' in mishap) || mishap.when === 'after') handOver(mishap);
-        else if (mishap.is === 'crash') caller.crash();
-        else if (mishap.is === 'slow') cancel = party.soon(LASTS.slow, handOver);
+        else if (!requestFault || !('when' in requestFault) || requestFault.when === 'after') handOver(requestFault);
+        else if (requestFault.is === 'crash') caller.crash();
+        else if (requestFault.is === 'slow') cancel = actor.soon(DURATIONS.slow, handOver);
         else end(HEADERS_TIMEOUT, failure('Headers Timeout Error'));
       };
 
@@ -104,7 +104,7 @@ export class OutsideLine {
       }
       if (signal?.aborted) return abort();
       signal?.addEventListener('abort', abort);
-      cancel = party.soon(latency(), arrive);
+      cancel = actor.soon(latency(), arrive);
     });
   }
 }

@@ -1,6 +1,6 @@
-import { changedFields } from '../../../model/changed-fields.ts';
-import { some } from '../../verdict.ts';
-import type { Author, ItemChange } from './simulated-cluster.ts';
+import { changedFields } from '../model/changed-fields.ts';
+import { some } from './problem.ts';
+import type { Author, ItemChange } from './item.ts';
 
 const WRITERS: Record<Author, string> = {
   setup: 'the simulator',
@@ -15,7 +15,7 @@ export function fieldsBetween(before: unknown, after: unknown): string[] {
   return changedFields(before, after).filter((path) => !path.startsWith('metadata.managedFields'));
 }
 
-/** A write in words. One without an author is the server's own follow-up. */
+/** Describes a write. Without an author, it is a change that the server made as a consequence of another write. */
 export function describeWrite({ before, after }: ItemChange, by: Author | undefined): string {
   const who = by ? WRITERS[by] : 'the cluster';
   if (!before) return `${who} creates ${after?.title}`;

@@ -1,8 +1,8 @@
 import { ConnectionError } from '../../../client/transport.ts';
-import { type Disruption, LASTS } from '../../faults/fault.ts';
-import type { Party } from '../time/timeline.ts';
+import { type NetworkFault, DURATIONS } from '../../faults/fault.ts';
+import type { Actor } from '../time/timeline.ts';
 import type { SimulatedCluster } from './simulated-cluster.ts';
-import type { WatchLine } from './watch-line.ts';
+import type { SimulatedWatch } from './simulated-watch.ts';
 
 /** The runtime promises to notice a silent watch within 45 s, and a cluster's return within 5 s. Reconnecting takes 4 s. */
 const [SILENCE_NOTICED, RETURN_NOTICED, RECONNECTED] = [45_000, 5000, 4000];
@@ -11,18 +11,21 @@ export function reset(): ConnectionError {
   return new ConnectionError('the connection was reset', { fault: 'reset', sent: true });
 }
 
-/** The state of the way between the operator and one cluster. It outlives the operator's crashes. */
-export class Conditions {
+/**
+ * The faults in effect on the network between the operator and one cluster. They continue across the operator's
+ * crashes.
+ */
+export class NetworkState {
   readonly cluster: SimulatedCluster;
-  readonly watches = new Set<WatchLine>();
-  readonly #world: Party;
+  readonly watches = new Set<SimulatedWatch>();
+  readonly #world: Actor;
   readonly #lagsUntil = new Map<string | undefined, number>();
   /** The texts by which the events that a `stale-cache` fault delays are recognised. */
   readonly #delayedEvents: string[] = [];
   #downUntil = 0;
   #frozenUntil = 0;
 
-  constructor(cluster: SimulatedCluster, world: Party) {
+  constructor(cluster: SimulatedCluster, world: Actor) {
     this.cluster = cluster;
     this.#world = world;
   }
@@ -38,9 +41,9 @@ export class Conditions {
 
   /** How much longer than usual an event takes. */
   lagOf(plural: string, event: string): number {
-    if (this.#delayedEvents.some((text) => event.includes(text))) return LASTS.lag;
+    if (this.#delayedEvents.some((text) => event.includes(text))) return DURATIONS.lag;
     const until = Math.max(this.#lagsUntil.get(plural) ?? 0, this.#lagsUntil.get(undefined) ?? 0);
-    return Math.max(this.frozenFor, this.#world.now() < until ? LASTS.lag : 0);
+    return Math.max(this.frozenFor, this.#world.now() < until ? DURATIONS.lag : 0);
   }
 
   /** Delays the watch event with this resourceVersion. The later events of the same watch wait behind it. */
@@ -48,17 +51,17 @@ export class Conditions {
     this.#delayedEvents.push(`"resourceVersion":"${revision}"`);
   }
 
-  /** Begins a fault. The world is not at rest until the runtime must have got over it. */
-  disrupt({ is, plural }: Disruption): void {
+  /** Begins a fault. The simulation counts as busy until the runtime's deadline for recovering from it has passed. */
+  disrupt({ is, plural }: NetworkFault): void {
     const now = this.#world.now();
-    if (is === 'lag') this.#lagsUntil.set(plural, now + LASTS.lag);
-    else if (is === 'frozen') this.#frozenUntil = now + LASTS.frozen;
+    if (is === 'lag') this.#lagsUntil.set(plural, now + DURATIONS.lag);
+    else if (is === 'frozen') this.#frozenUntil = now + DURATIONS.frozen;
     else if (is === 'silence') for (const watch of this.watches) watch.silence();
     else for (const watch of this.watches) watch.cut(reset());
-    if (is === 'down') this.#downUntil = now + LASTS.down;
-    // The write that this comes before has landed by then, and is among what can no longer be replayed.
+    if (is === 'down') this.#downUntil = now + DURATIONS.down;
+    // Compact a little later, so that the event of the write at this point is among those that are lost.
     if (is === 'expire') this.#world.soon(20, () => this.cluster.server.compact());
-    if (is === 'down' || is === 'frozen') this.#world.soon(LASTS[is] + RETURN_NOTICED + RECONNECTED);
+    if (is === 'down' || is === 'frozen') this.#world.soon(DURATIONS[is] + RETURN_NOTICED + RECONNECTED);
     if (is === 'silence') this.#world.soon(SILENCE_NOTICED + RECONNECTED);
   }
 }

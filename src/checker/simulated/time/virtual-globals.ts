@@ -2,22 +2,22 @@ import { syncBuiltinESMExports } from 'node:module';
 import { format } from 'node:util';
 import type { Fetch } from '../../../client/node/outside-fetch.ts';
 import { confine, confineAll } from '../sandbox/sandbox.ts';
-import type { Ambient, Substitute } from './ambient.ts';
+import type { GlobalsProvider, Substitute } from './globals-provider.ts';
 import { notingCombinedSignals } from './combined-signals.ts';
-import { virtualChance } from './virtual-chance.ts';
+import { virtualRandom } from './virtual-random.ts';
 import { virtualTimers } from './virtual-timers.ts';
 
-/** The thread, while a simulation has it to itself. */
-export interface Stage {
-  /** Whose time and chance the globals give. */
-  ambient: Ambient | undefined;
+/** The period in which the globals are replaced, and only simulated code runs. */
+export interface GlobalsSession {
+  /** The simulation that the replaced globals use. */
+  provider: GlobalsProvider | undefined;
   /** Resolves when all code has run that can run without a timer. */
   drained(): Promise<void>;
-  /** Real milliseconds since the stage was taken. */
+  /** Real milliseconds since the globals were replaced. */
   elapsed(): number;
 }
 
-/** Puts the substitutes in place, for named imports too, and gives what takes them out. */
+/** Installs the substitutes, also for named imports. Returns a function that restores the originals. */
 function install(substitutes: readonly Substitute[]): () => void {
   const originals = substitutes.map(([holder, name]) => Object.getOwnPropertyDescriptor(holder, name));
   for (const [index, [holder, name, value]] of substitutes.entries()) {
@@ -46,13 +46,14 @@ function absorbRejections(): () => void {
   };
 }
 
-function take(): { stage: Stage; leave: () => void } {
+function take(): { session: GlobalsSession; leave: () => void } {
   const began = process.hrtime.bigint();
   const nextTick = process.nextTick.bind(process);
   let ticked = false;
-  const stage: Stage = {
-    ambient: undefined,
-    // A tick that is asked for by a promise's continuation comes after all other continuations.
+  const session: GlobalsSession = {
+    provider: undefined,
+    // A `nextTick` from a promise callback runs after all pending promise callbacks. Repeat until no new tick was
+    // scheduled.
     drained: () =>
       new Promise((resolve) => {
         const look = (): void => {
@@ -64,7 +65,7 @@ function take(): { stage: Stage; leave: () => void } {
       }),
     elapsed: () => Number(process.hrtime.bigint() - began) / 1e6,
   };
-  // A module that is loaded on the stage may keep a substitute, which must go on working afterwards.
+  // A module that loads during a simulation may keep a substitute. It must fall back to the real function afterwards.
   const [now, random, after, cancel, fetch] = [Date.now, Math.random, setTimeout, clearTimeout, globalThis.fetch];
   const real = {
     now,
@@ -73,12 +74,12 @@ function take(): { stage: Stage; leave: () => void } {
       return () => cancel(timer);
     },
   };
-  const virtualFetch: Fetch = (url, init) => (stage.ambient?.fetch ?? fetch)(url, init);
-  const print = (...args: unknown[]): void => stage.ambient?.print(() => format(...args));
+  const virtualFetch: Fetch = (url, init) => (session.provider?.fetch ?? fetch)(url, init);
+  const print = (...args: unknown[]): void => session.provider?.print(() => format(...args));
   const restore = install([
-    ...virtualTimers(() => stage.ambient?.clock ?? real),
-    ...virtualChance(() => (stage.ambient?.random ?? random)()),
-    notingCombinedSignals(() => stage.ambient?.signals),
+    ...virtualTimers(() => session.provider?.clock ?? real),
+    ...virtualRandom(() => (session.provider?.random ?? random)()),
+    notingCombinedSignals(() => session.provider?.signals),
     ...['log', 'info', 'warn', 'error', 'debug'].map((name): Substitute => [console, name, print]),
     [globalThis, 'fetch', virtualFetch],
     [
@@ -91,11 +92,11 @@ function take(): { stage: Stage; leave: () => void } {
     ],
   ]);
   const resume = absorbRejections();
-  const release = confineAll(() => stage.ambient);
+  const release = confineAll(() => session.provider);
   return {
-    stage,
+    session,
     leave() {
-      stage.ambient = undefined;
+      session.provider = undefined;
       restore();
       resume();
       release();
@@ -104,16 +105,16 @@ function take(): { stage: Stage; leave: () => void } {
 }
 
 /**
- * Runs `work` with virtual globals. It must await nothing but `drained` and its own promises. It then never returns to
- * the event loop, so no other code, such as a test runner's, can meet those globals, and no real I/O can end meanwhile.
+ * Runs `work` with virtual globals. `work` may await only `drained` and its own promises. It then never yields to the
+ * event loop, so other code, such as the test runner, never sees the replaced globals.
  */
-export function onStage<T>(work: (stage: Stage) => Promise<T>): Promise<T> {
+export function withVirtualGlobals<T>(work: (session: GlobalsSession) => Promise<T>): Promise<T> {
   return new Promise((resolve) => {
     let finish: () => void;
     // Node runs these two back to back, with all ticks, continuations and unhandled rejections in between.
     setImmediate(() => {
-      const { stage, leave } = take();
-      const result = confine(() => Promise.resolve(stage).then(work));
+      const { session, leave } = take();
+      const result = confine(() => Promise.resolve(session).then(work));
       result.catch(() => undefined);
       finish = () => {
         leave();

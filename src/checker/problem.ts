@@ -17,10 +17,10 @@ export interface Problem {
 /** The name of the cluster that the operator runs against. */
 export const HOME = 'home';
 
-/** What stands in the place of an object when the stand-in's state is meant. */
+/** The `object` of a finding about the outside world. */
 export const OUTSIDE = 'the outside world';
 
-/** The same when no one object is to blame. */
+/** The `object` of a finding that is not about any one object. */
 export const OPERATOR = 'the operator';
 
 /** Such as `ConfigMap default/page`, or `ConfigMap default/page in cluster east`. */
@@ -33,4 +33,16 @@ export function titleIn(cluster: string, kind: string, name: { namespace?: strin
 export function some(words: Iterable<string>): string {
   const all = [...new Set(words)];
   return all.slice(0, 3).join(', ') + (all.length > 3 ? ` and ${all.length - 3} more` : '');
+}
+
+/** Thrown to end a trial early, with the problems that were found. */
+export class Halt extends Error {
+  readonly problems: readonly Problem[];
+
+  constructor(problems: readonly Problem[]) {
+    super(
+      problems.map(({ finding, object, message, remedy }) => `${finding}: ${object}: ${message}; ${remedy}`).join('\n'),
+    );
+    this.problems = problems;
+  }
 }

@@ -1,11 +1,11 @@
 import nodeCrypto from 'node:crypto';
 import { newUid } from '../../../apiserver/lifecycle/identity.ts';
 import type { Random } from '../../../model/clock.ts';
-import type { Substitute } from './ambient.ts';
-import { below } from './seeded.ts';
+import type { Substitute } from './globals-provider.ts';
+import { below } from '../../seeded.ts';
 
-/** Every usual way to draw a random value, drawn from `random`. */
-export function virtualChance(random: Random): Substitute[] {
+/** Replaces the common sources of random values with `random`. */
+export function virtualRandom(random: Random): Substitute[] {
   function fill<View extends ArrayBufferView>(view: View): View {
     const bytes = new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
     for (let index = 0; index < bytes.length; index++) bytes[index] = below(256, random);

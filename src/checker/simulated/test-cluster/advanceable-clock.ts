@@ -3,13 +3,13 @@ import type { Cancel, Clock } from '../../../model/clock.ts';
 interface Timer {
   readonly at: number;
   readonly callback: () => void;
-  readonly isAppointment: boolean;
+  readonly isUserTimer: boolean;
   cancel: Cancel;
 }
 
 /** A clock that runs by itself, and can also be put forward. */
-export class LeapingClock implements Clock {
-  /** The clock for the user's own code, whose timers `appointment` tells of. */
+export class AdvanceableClock implements Clock {
+  /** The clock for the user's code. Its timers are the ones that `nextUserTimer` reports. */
   readonly userClock: Clock = { now: () => this.now(), after: (delay, callback) => this.#set(delay, callback, true) };
   readonly #base: Clock;
   readonly #timers = new Set<Timer>();
@@ -20,8 +20,8 @@ export class LeapingClock implements Clock {
   }
 
   /** When the next timer of `userClock` is due. */
-  get appointment(): number {
-    return Math.min(...[...this.#timers].map(({ at, isAppointment }) => (isAppointment ? at : Infinity)));
+  get nextUserTimer(): number {
+    return Math.min(...[...this.#timers].map(({ at, isUserTimer }) => (isUserTimer ? at : Infinity)));
   }
 
   now(): number {
@@ -33,7 +33,7 @@ export class LeapingClock implements Clock {
   }
 
   /** Puts the clock forward, and fires the timers that are due by then, in their order. */
-  leapTo(time: number): void {
+  jumpTo(time: number): void {
     this.#ahead += Math.max(0, time - this.now());
     for (const timer of [...this.#timers].sort((a, b) => a.at - b.at)) {
       timer.cancel();
@@ -48,8 +48,8 @@ export class LeapingClock implements Clock {
     this.#timers.clear();
   }
 
-  #set(delay: number, callback: () => void, isAppointment: boolean): Cancel {
-    const timer: Timer = { at: this.now() + delay, callback, isAppointment, cancel: () => undefined };
+  #set(delay: number, callback: () => void, isUserTimer: boolean): Cancel {
+    const timer: Timer = { at: this.now() + delay, callback, isUserTimer, cancel: () => undefined };
     this.#timers.add(timer);
     this.#arm(timer);
     return () => {

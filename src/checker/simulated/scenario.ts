@@ -1,16 +1,17 @@
-import type { Environment, Operator, OperatorExport } from '../manager/define-operator.ts';
-import { OperatorDefinition } from '../manager/define-operator.ts';
-import type { Installable } from '../manager/installing.ts';
-import type { Clock, Random } from '../model/clock.ts';
-import { type Duration, milliseconds } from '../model/duration.ts';
-import { UsageError } from '../model/errors.ts';
-import { isList, isRecord, member, textAt } from '../model/json.ts';
-import { isKind, type Kind } from '../model/kind.ts';
-import { checkOptions } from '../model/options.ts';
-import { FAULT_TYPES, type FaultType } from './faults/fault.ts';
-import { HOME } from './verdict.ts';
-import type { Witness } from './witness.ts';
-import type { World } from './simulated/world/view.ts';
+import type { Environment, Operator, OperatorExport } from '../../manager/define-operator.ts';
+import { OperatorDefinition } from '../../manager/define-operator.ts';
+import type { Installable } from '../../manager/installing.ts';
+import type { Clock, Random } from '../../model/clock.ts';
+import { type Duration, milliseconds } from '../../model/duration.ts';
+import { UsageError } from '../../model/errors.ts';
+import { isList, isRecord, member, textAt } from '../../model/json.ts';
+import { isKind, type Kind } from '../../model/kind.ts';
+import { checkOptions } from '../../model/options.ts';
+import { FAULT_TYPES, type FaultType } from '../faults/fault.ts';
+import { HOME } from '../problem.ts';
+import type { OperatorSpy } from './operator-spy.ts';
+import type { Exemption } from '../script.ts';
+import type { World } from '../world.ts';
 
 /** An object as a manifest has it. One that names no namespace goes to `default`. */
 export interface ScenarioObject {
@@ -30,26 +31,17 @@ export interface Outside {
 
 /** A further cluster. The home cluster gets its kubeconfig, in the Secret `NAME-kubeconfig`. */
 export interface ScenarioCluster {
-  /** Those of that Secret. The default is none. */
+  /** The labels of the kubeconfig Secret. The default is none. */
   readonly labels?: Readonly<Record<string, string>>;
-  /** That of that Secret. The default is `default`. */
+  /** The namespace of the kubeconfig Secret. The default is `default`. */
   readonly namespace?: string;
   /** What the cluster holds at the start. The default is nothing. */
   readonly objects?: readonly ScenarioObject[];
 }
 
-/** Something that may differ from a fault-free trial, and stay after the deletion. */
-export interface Exemption {
-  readonly kind: Kind<unknown> | 'outside';
-  /** The default is every object of the kind. */
-  readonly name?: string;
-  /** A path as findings give it, such as `status.attempts`, with all below it. The default is the whole object. */
-  readonly field?: string;
-}
-
 /** What a simulation starts with, in a scenario and in a test cluster. */
 export interface Setting<O = undefined> {
-  /** As a module exports it. A function is called again at each restart, and also gets the `outside`. */
+  /** The operator, as its module exports it. A function is called again at each restart, and also gets `outside`. */
   readonly operator: Operator | ((environment: Environment & { readonly outside: O }) => Operator | Promise<Operator>);
   /** Given to an operator that is a function. The default is none. */
   readonly config?: unknown;
@@ -59,7 +51,9 @@ export interface Setting<O = undefined> {
   readonly clusters?: Readonly<Record<string, ScenarioCluster>>;
   /** Makes the stand-in for the outside world, anew for each trial. It outlives crashes. The default is none. */
   readonly outside?: (surroundings: { readonly clock: Clock; readonly random: Random }) => O & Outside;
-  /** Other operators in the cluster, which meet no fault and are not judged. The default is none. */
+  /**
+   * Other operators in the cluster. No faults are injected into them, and they get no findings. The default is none.
+   */
   readonly neighbours?: readonly OperatorExport[];
   /** Mark Pods and Deployments ready, as a cluster would. The default is true. */
   readonly standIns?: boolean;
@@ -69,13 +63,13 @@ export interface Setting<O = undefined> {
 
 /** What `defineScenario` takes. */
 export interface ScenarioOptions<O = undefined> extends Setting<O> {
-  /** What the user does, each once the operator has come to rest; or how long the user waits. The default is nothing. */
+  /** The user's steps. Each runs after the operator has settled. A duration is a wait. The default is none. */
   readonly steps?: readonly (((world: World<O>) => void) | Duration)[];
   /** What must hold after every write, by name. Each fails by returning false or by throwing. The default is none. */
   readonly invariants?: Readonly<Record<string, (world: World<O>) => boolean | void>>;
-  /** What must hold in the end, before all is deleted. It fails in the same ways. The default is none. */
+  /** What must hold at the end, before the teardown. It must return true. The default is none. */
   readonly goal?: (world: World<O>) => boolean | undefined;
-  /** The default is nothing, beside what differs between fault-free trials. */
+  /** What may differ from a fault-free trial. By default, only what already differs between fault-free trials. */
   readonly exempt?: readonly Exemption[];
   /** Kinds of fault to leave out. The default is none. */
   readonly without?: readonly FaultType[];
@@ -120,9 +114,12 @@ export class ScenarioDefinition implements Scenario {
   /** The objects of each cluster, the home first. */
   readonly objects: ReadonlyMap<string, readonly Installable[]>;
   readonly steps: readonly (((world: World<unknown>) => unknown) | number)[];
-  witness: Witness | undefined;
+  spy: OperatorSpy | undefined;
 
-  /** `more` are objects for the home cluster that come from files. `namespace` is for those there that name none. */
+  /**
+   * `more` are objects for the home cluster that come from files. `namespace` is the default namespace of that
+   * cluster's objects.
+   */
   constructor(options: ScenarioOptions<unknown>, more: readonly Installable[] = [], namespace = 'default') {
     checkOptions('it', options ?? null, [...SETTING, ...JUDGING]);
     const {

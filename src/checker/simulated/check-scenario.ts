@@ -1,0 +1,19 @@
+import { type Scenario, ScenarioDefinition } from './scenario.ts';
+import { type CheckOptions, type CheckResult, checkWith } from '../check.ts';
+import { UsageError } from '../../model/errors.ts';
+import { SimulatedTarget } from './simulated-target.ts';
+import { checkOptions } from '../../model/options.ts';
+
+/**
+ * Runs a scenario many times on virtual time: without faults, with each single fault at each point, and with random
+ * combinations. It resolves to what it found, and rejects only if the scenario itself is wrong.
+ */
+export async function check(scenario: Scenario, options: CheckOptions = {}): Promise<CheckResult> {
+  if (!(scenario instanceof ScenarioDefinition)) throw new UsageError('check takes the result of defineScenario');
+  checkOptions('check', options, ['runs', 'seed', 'onProgress']);
+  const { runs = 1, seed = 0, onProgress = () => undefined } = options;
+  if (!Number.isSafeInteger(runs) || runs < 1) throw new UsageError('"runs" must be a whole number above 0');
+  if (!Number.isSafeInteger(seed) || seed < 0) throw new UsageError('"seed" must be a whole number, 0 or more');
+  if (typeof onProgress !== 'function') throw new UsageError('"onProgress" must be a function');
+  return checkWith(await SimulatedTarget.create(scenario), options);
+}

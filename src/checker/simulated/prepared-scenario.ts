@@ -1,0 +1,89 @@
+import type { OperatorDefinition } from '../../manager/define-operator.ts';
+import { UsageError } from '../../model/errors.ts';
+import type { Kind } from '../../model/kind.ts';
+import { ScenarioDefinition } from './scenario.ts';
+import type { GlobalsSession } from './time/virtual-globals.ts';
+import { Driver } from './world/driver.ts';
+import { prepare, type StartingState } from './world/prepare.ts';
+import { Simulation } from './world/simulation.ts';
+import { Halt } from '../problem.ts';
+import type { Plan } from '../faults/plans.ts';
+
+/** The number of starting states that the trials are spread over. */
+const VARIANTS = 16;
+
+/** Calls each operator's function once in an empty simulation, to learn which CRDs the operator needs. */
+async function loadOperators(
+  scenario: ScenarioDefinition,
+  session: GlobalsSession,
+): Promise<readonly OperatorDefinition[]> {
+  const prepared = prepare(new ScenarioDefinition({ ...scenario.options, objects: [], clusters: {} }), [], {
+    variant: 0,
+  });
+  const simulation = new Simulation({
+    scenario,
+    prepared,
+    seed: 0,
+    traced: false,
+    collects: false,
+    pass: () => undefined,
+  });
+  session.provider = simulation;
+  simulation.start();
+  const limit = simulation.timeline.now + 600_000;
+  const driver = new Driver(simulation, session);
+  try {
+    while (!simulation.definitions && simulation.timeline.next < limit) await driver.settle(simulation.timeline.next);
+  } catch (error) {
+    throw error instanceof Halt
+      ? new UsageError(`the operator's function cannot be simulated: ${error.message}`)
+      : error;
+  } finally {
+    simulation.end();
+  }
+  if (simulation.definitions) return simulation.definitions;
+  throw new UsageError(
+    "the operator's function never returns in a simulation, where real I/O does not end; let it await only its fetch and timers",
+  );
+}
+
+/** Prepares a scenario for its trials. */
+export async function prepareScenario(
+  scenario: ScenarioDefinition,
+  session: GlobalsSession,
+): Promise<PreparedScenario> {
+  return withStartingStates(scenario, await loadOperators(scenario, session), scenario.options.kinds);
+}
+
+export function withStartingStates(
+  scenario: ScenarioDefinition,
+  operators: readonly OperatorDefinition[],
+  kinds: readonly Kind<unknown>[] | undefined,
+): PreparedScenario {
+  const worlds = new Map<string, StartingState>();
+  return {
+    scenario,
+    operators,
+    startingStateFor({ seed, faults }: Plan): StartingState {
+      const late = faults.find((fault) => fault.is === 'late-crd')?.name;
+      const variant = seed % VARIANTS;
+      const id = `${variant} ${late}`;
+      const prepared = worlds.get(id) ?? prepare(scenario, operators, { variant, lateCrd: late, kinds });
+      worlds.set(id, prepared);
+      return prepared;
+    },
+  };
+}
+
+/** What every trial of a scenario shares. */
+export interface PreparedScenario {
+  readonly scenario: ScenarioDefinition;
+  /** The operator, and then its neighbours. */
+  readonly operators: readonly OperatorDefinition[];
+  startingStateFor(plan: Plan): StartingState;
+}
+
+/** Whether the simulator has to do the garbage collector's work. */
+export function collects(operators: readonly OperatorDefinition[]): boolean {
+  return !operators.some(({ name }) => name === 'garbage-collector');
+}

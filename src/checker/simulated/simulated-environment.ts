@@ -1,0 +1,62 @@
+import { Simulation } from './world/simulation.ts';
+import { Driver } from './world/driver.ts';
+import { User } from './world/user.ts';
+import type { StartingState } from './world/prepare.ts';
+import type { TrialEnvironment, ControllerUnderTest } from '../target.ts';
+import { injectFault } from './world/inject-fault.ts';
+import { keyTitle } from './world/run-log.ts';
+
+/** Presents one simulation to the checker. */
+export function environmentOf(
+  simulation: Simulation,
+  driver: Driver,
+  user: User,
+  prepared: StartingState,
+): TrialEnvironment {
+  return {
+    time: driver,
+    controller: controllerOf(simulation),
+    user,
+    trace: simulation.trace,
+    aliases: simulation.aliases,
+    observed: {
+      clusters: [...simulation.clusters.keys()],
+      keys: simulation.runs.keys,
+      watches: simulation.watched,
+      secrets: simulation.secrets,
+      warnings: simulation.warnings,
+    },
+    items: () => simulation.items,
+    outsideState: () => simulation.outside?.state?.(),
+    inject(fault) {
+      driver.lastFault = simulation.timeline.now;
+      injectFault(fault, simulation, user, prepared);
+    },
+    endFaults: () => void (simulation.ticks = 0),
+    noteDeletion: (title) => simulation.hiddenWrites?.noteDeletion(title, simulation.timeline.now),
+    staleDecisions: () => simulation.hiddenWrites,
+    report(find) {
+      try {
+        if (simulation.problems.length === 0) simulation.problems.push(...find());
+      } catch (error) {
+        // This may be called during a write. Throwing here would give the error to the writer.
+        simulation.failure ??= { error };
+      }
+    },
+  };
+}
+
+function controllerOf(simulation: Simulation): ControllerUnderTest {
+  return {
+    start: () => simulation.start(),
+    crash: () => simulation.crash(),
+    rerun: () => simulation.manager?.rerun(),
+    findings: () => simulation.findings,
+    stalls: () => simulation.stalls,
+    runWrites: () => simulation.runs.runWrites,
+    keys: () =>
+      simulation.manager
+        ?.keys()
+        .map((key) => ({ title: keyTitle(key), waitsFor: key.waitsFor, hasTimer: key.due.at < Infinity })) ?? [],
+  };
+}

@@ -1,0 +1,119 @@
+import type { Target, UseEnvironment, TrialHooks, TrialEnvironment } from '../target.ts';
+import type { Script } from '../script.ts';
+import { type PreparedScenario, prepareScenario, withStartingStates, collects } from './prepared-scenario.ts';
+import type { Kind } from '../../model/kind.ts';
+import { type GlobalsSession, withVirtualGlobals } from './time/virtual-globals.ts';
+import { ScenarioDefinition } from './scenario.ts';
+import { pendingReads } from './sandbox/pending-reads.ts';
+import { OperatorDefinition } from '../../manager/define-operator.ts';
+import type { Plan } from '../faults/plans.ts';
+import { Simulation } from './world/simulation.ts';
+import { watchForEscapes } from './time/escapes.ts';
+import { User } from './world/user.ts';
+import { ESCAPE_REMEDY } from './sandbox/refusals.ts';
+import { environmentOf } from './simulated-environment.ts';
+import { Driver } from './world/driver.ts';
+
+/** Runs an operator of this runtime on virtual time, against embedded API servers. */
+export class SimulatedTarget implements Target {
+  readonly script: Script;
+  readonly resync: number;
+  readonly #full: PreparedScenario;
+  /** The same scenario, with only the kinds in discovery that the baseline used. That saves a tenth of a trial's work. */
+  #reduced: PreparedScenario | undefined;
+  readonly #kindsInBaseline = new Set<Kind<unknown>>();
+  #session: GlobalsSession | undefined;
+
+  private constructor(preparedScenario: PreparedScenario) {
+    const { steps, options } = preparedScenario.scenario;
+    const { invariants = {}, goal, exempt = [], without = [] } = options;
+    this.script = { steps, invariants, goal, exempt, without };
+    this.resync = Math.max(...(preparedScenario.operators[0]?.controllers.map(({ resync }) => resync) ?? []));
+    this.#full = preparedScenario;
+  }
+
+  static async create(scenario: ScenarioDefinition): Promise<SimulatedTarget> {
+    await pendingReads();
+    // Node loads its fetch classes on first use, and sets real timers as it does.
+    if (scenario.options.outside) Response.error();
+    return new SimulatedTarget(await withVirtualGlobals((session) => prepareScenario(scenario, session)));
+  }
+
+  /** The operator, and then its neighbours. */
+  get operators(): readonly OperatorDefinition[] {
+    return this.#full.operators;
+  }
+
+  exclusively<T>(work: (elapsed: () => number) => Promise<T>): Promise<T> {
+    return withVirtualGlobals((session) => {
+      this.#session = session;
+      return work(() => session.elapsed());
+    });
+  }
+
+  async withEnvironment<T>(plan: Plan, traced: boolean, use: UseEnvironment<T>): Promise<T> {
+    if (this.#reduced && !traced) {
+      const { result, kinds } = await this.#simulate(this.#reduced, plan, false, use);
+      if (!usesDiscovery(kinds)) return result;
+    }
+    const { result, kinds } = await this.#simulate(this.#full, plan, traced, use);
+    if (!this.#reduced) for (const kind of kinds) this.#kindsInBaseline.add(kind);
+    return result;
+  }
+
+  baselineEnded(): void {
+    const { scenario, operators } = this.#full;
+    if (!usesDiscovery(this.#kindsInBaseline))
+      this.#reduced = withStartingStates(scenario, operators, [...this.#kindsInBaseline]);
+  }
+
+  /** A traced trial is slower, because it also watches for real I/O. */
+  async #simulate<T>(
+    preparedScenario: PreparedScenario,
+    plan: Plan,
+    traced: boolean,
+    use: UseEnvironment<T>,
+  ): Promise<{ result: T; kinds: Iterable<Kind<unknown>> }> {
+    const session = this.#session;
+    if (!session) throw new Error('withEnvironment must be called inside exclusively');
+    const prepared = preparedScenario.startingStateFor(plan);
+    let simulation: Simulation | undefined;
+    let escapes: ReturnType<typeof watchForEscapes> | undefined;
+
+    const create = ({ pass, fired, onWrite }: TrialHooks): TrialEnvironment => {
+      const created: Simulation = new Simulation({
+        scenario: preparedScenario.scenario,
+        prepared,
+        seed: plan.seed,
+        traced,
+        collects: collects(preparedScenario.operators),
+        pass,
+        onWrite(subject, changes) {
+          user.notice(changes);
+          onWrite(subject);
+        },
+      });
+      const user = new User(created, fired);
+      simulation = created;
+      for (const warning of prepared.warnings) created.warnings.add(warning);
+      if (traced) escapes = watchForEscapes((what) => created.escaped(what, ESCAPE_REMEDY));
+      return environmentOf(created, new Driver(created, session, () => escapes?.poll()), user, prepared);
+    };
+
+    // A trial creates many errors, and nobody reads the stacks of an untraced one.
+    const { stackTraceLimit } = Error;
+    if (!traced) Error.stackTraceLimit = 0;
+    try {
+      return { result: await use(create), kinds: simulation?.asked ?? [] };
+    } finally {
+      Error.stackTraceLimit = stackTraceLimit;
+      escapes?.stop();
+      simulation?.end();
+    }
+  }
+}
+
+/** An operator that lists all kinds, or waits for one, watches CRDs. Its trial needs the full discovery. */
+function usesDiscovery(kinds: Iterable<Kind<unknown>>): boolean {
+  return [...kinds].some(({ kind }) => kind === 'CustomResourceDefinition');
+}
