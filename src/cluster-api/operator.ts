@@ -14,10 +14,11 @@ import { AddOns } from './core/resource-set/add-ons.ts';
 import { bindingController } from './core/resource-set/binding-controller.ts';
 import { resourceSetController } from './core/resource-set/controller.ts';
 import { deliveryController } from './core/resource-set/delivery.ts';
-import { webhooks } from './core/webhooks/webhooks.ts';
+import { coreWebhooks } from './core/webhooks/webhooks.ts';
 import { kubeadmConfigController } from './kubeadm/bootstrap/controller.ts';
 import { controlPlaneController } from './kubeadm/control-plane/controller.ts';
 import { permissions } from './permissions.ts';
+import { kubeadmWebhooks } from './kubeadm/webhooks/index.ts';
 
 /** What the operator needs besides the runtime's `Environment`. */
 export interface ClusterApiDependencies {
@@ -53,7 +54,7 @@ export function createClusterApiOperator(
       deliveryController(settings, addOns),
       bindingController(),
     ],
-    webhooks,
+    webhooks: [...coreWebhooks, ...kubeadmWebhooks],
     permissions,
   });
 }

@@ -1,7 +1,7 @@
 // What is wrong with a spec. While there is an obstacle, the cluster is reported on and not changed.
 
 // oxlint-disable-next-line no-restricted-imports -- The two share their rules for versions.
-import { compareVersions, parseVersion } from '../cluster-api/provider/version.ts';
+import { compareVersions, parseVersion } from '../cluster-api/api/version.ts';
 import type { EtcdCluster } from './kind.ts';
 import { flagsOf } from './manifests.ts';
 import { LONGEST_NAME, NOTES } from './names.ts';

@@ -2,7 +2,7 @@
 
 import type { EtcdStatus } from '../etcd-client/index.ts';
 // oxlint-disable-next-line no-restricted-imports -- The two share their rules for versions.
-import { isOtherRelease } from '../cluster-api/provider/version.ts';
+import { isOtherRelease } from '../cluster-api/api/version.ts';
 import type { EtcdCluster } from './kind.ts';
 import { founderOf } from './names.ts';
 import type { Parts, PodFacts } from './parts.ts';

@@ -23,4 +23,4 @@ export { PendingCreates, type PendingCreatesOptions } from './pending-creates.ts
 export { contractSchemas, providerApi, READY_COLUMNS } from './resources.ts';
 export { clusterSecret, kubeconfigSecretName } from './secrets.ts';
 export { missingPrerequisite, notReady, updateSpec } from './status.ts';
-export { compareVersions } from './version.ts';
+export { compareVersions } from '../api/version.ts';

@@ -120,7 +120,7 @@ export interface StepOptions {
    */
   readonly explain?: (
     error: Error,
-  ) => { readonly status?: false | 'Unknown'; readonly reason?: string; readonly message?: string } | undefined;
+  ) => { readonly status?: boolean | 'Unknown'; readonly reason?: string; readonly message?: string } | undefined;
   /** Carry on after a failure or a wait. The default is false. */
   readonly continueOnError?: boolean;
 }

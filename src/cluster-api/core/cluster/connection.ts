@@ -8,7 +8,7 @@ import { readPair } from '../pki/cluster-certificates.ts';
 import { kubeconfigOf, workloadOf } from '../common/cluster-facts.ts';
 import { conditionOf, conditionFalse, type ConditionState, conditionTrue } from '../common/conditions.ts';
 import { referenceTo } from '../common/owners.ts';
-import { messageOf } from '../common/steps.ts';
+import { messageOf } from '../common/error-message.ts';
 
 /** An outage that is shorter is not reported. */
 const GRACE = 50_000;
@@ -31,7 +31,7 @@ export async function ensureKubeconfig(
 ): Promise<string | undefined> {
   const { name } = cluster.metadata;
   const { host, port } = cluster.spec.controlPlaneEndpoint ?? {};
-  if (!host || !port || (await ctx.get(Secret, kubeconfigOf(name), { metadataOnly: true }))) return undefined;
+  if (!host || !port || (await ctx.exists(Secret, kubeconfigOf(name)))) return undefined;
   const authority = await readPair(ctx, name, 'ca');
   if (!authority) return `neither Secret ${kubeconfigOf(name)} nor Secret ${name}-ca exists`;
   let value: string;

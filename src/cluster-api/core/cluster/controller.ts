@@ -8,7 +8,7 @@ import { holdAt, holdIfPaused, isPaused } from '../common/holding.ts';
 import { some } from '../common/merge.ts';
 import { asController, referenceTo } from '../common/owners.ts';
 import type { Settings } from '../common/settings.ts';
-import { Steps } from '../common/steps.ts';
+import { stepForEach, CONTINUE } from '../common/steps.ts';
 import { adopt, adoptIfHeld, type Claim, find, removeAt } from '../contract/provided.ts';
 import { controlPlane, infraCluster } from '../contract/roles.ts';
 import { ensureKubeconfig, probe } from './connection.ts';
@@ -28,12 +28,12 @@ export function clusterController({ labels, cryptography }: Settings): Controlle
 
 async function reconcile(given: Cluster, ctx: Context<Cluster>, cryptography: Cryptography): Promise<void> {
   if (isPaused(ctx, given, factsOf(given))) return;
-  const steps = new Steps();
+
   const seen = await observe(ctx, given);
-  await steps.each([seen.infrastructure, seen.controlPlane], (it) => adopt(ctx, it, claimOf(given)));
-  const observed = { ...seen, cluster: (await steps.amend(() => withEndpoint(ctx, seen))) ?? given };
-  reportCluster(ctx, observed, await connect(ctx, observed, steps, cryptography));
-  steps.end();
+  await stepForEach(ctx, [seen.infrastructure, seen.controlPlane], (it) => adopt(ctx, it, claimOf(given)));
+  const observed = { ...seen, cluster: (await ctx.step(CONTINUE, () => withEndpoint(ctx, seen))) ?? given };
+  reportCluster(ctx, observed, await connect(ctx, observed, cryptography));
+  ctx.throwIfStepFailed();
   ctx.report({ observedGeneration: observed.cluster.metadata.generation });
 }
 
@@ -48,12 +48,10 @@ async function finalize(cluster: Cluster, ctx: Context<Cluster>): Promise<'done'
   const own = machines.filter(({ role }) => role !== 'control-plane' || !observed.controlPlane);
   const workers = [...pools, ...deployments, ...sets, ...own];
   if (workers.length > 0) {
-    const steps = new Steps();
     const doomed = workers.filter(({ isDirect, deleting }) => isDirect && !deleting);
-    await steps.each(doomed, ({ kind, name }) => ctx.delete(kind, name));
+    await stepForEach(ctx, doomed, ({ kind, name }) => ctx.delete(kind, name));
     const message = `waiting for ${some(workers.map(({ title }) => title))} to go`;
-    await steps.run(async () => holdAt(ctx, 'WaitingForWorkersDeletion', message));
-    steps.end();
+    holdAt(ctx, 'WaitingForWorkersDeletion', message);
   }
   await removeAt(ctx, 'WaitingForControlPlaneDeletion', observed.controlPlane);
   await removeAt(ctx, 'WaitingForInfrastructureDeletion', observed.infrastructure);
@@ -89,12 +87,12 @@ async function withEndpoint(ctx: Context, observed: Observed): Promise<Cluster> 
 async function connect(
   ctx: Context,
   observed: Observed,
-  steps: Steps,
+
   cryptography: Cryptography,
 ): Promise<ConditionState> {
   const obstacle = observed.controlPlane
     ? undefined
-    : await steps.run(() => ensureKubeconfig(ctx, observed.cluster, cryptography));
+    : await ctx.step(CONTINUE, () => ensureKubeconfig(ctx, observed.cluster, cryptography));
   if (obstacle) return conditionFalse('ProbeFailed', obstacle);
   return isProvisioned(observed)
     ? probe(ctx, observed.cluster)

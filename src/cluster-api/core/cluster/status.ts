@@ -1,5 +1,4 @@
 import type { Context, StatusPatch } from 'evenkeel';
-import { NO_TOPOLOGY } from '../webhooks/webhooks.ts';
 import { sum } from '../../api/amount.ts';
 import type { Cluster } from '../../api/cluster.ts';
 import {
@@ -25,6 +24,7 @@ import {
 import { mirror, type Provided } from '../contract/provided.ts';
 import type { ControlPlane, InfraCluster } from '../contract/roles.ts';
 import type { Counts, Members } from './members.ts';
+import { NO_TOPOLOGY } from '../webhooks/unsupported.ts';
 
 /** All that a Cluster's status follows from, but for the connection. A reference that is not set gives `undefined`. */
 export interface Observed {

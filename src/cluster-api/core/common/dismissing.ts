@@ -1,6 +1,5 @@
 import type { Context, Frozen, KubeObject } from 'evenkeel';
 import { isDeleting, setConditions, conditionTrue } from './conditions.ts';
-import { hold } from './holding.ts';
 import { some } from './merge.ts';
 import { leavesOrphans } from './owners.ts';
 
@@ -19,5 +18,5 @@ export async function dismiss(
   await Promise.all(
     members.filter((member) => !isDeleting(member)).map((member) => ctx.delete(member, member.metadata.name)),
   );
-  return hold(ctx, message);
+  return ctx.wait(message, { retry: false });
 }

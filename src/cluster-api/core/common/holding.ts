@@ -1,6 +1,6 @@
 // The ways in which a run ends before its work is done.
 
-import { ApiError, type Context, type Duration, type Frozen, type KubeObject, TerminalError, Waiting } from 'evenkeel';
+import { ApiError, type Context, type Frozen, type KubeObject, TerminalError, Waiting } from 'evenkeel';
 import { ANNOTATION, LABEL } from '../../api/names.ts';
 import { type ClusterFacts, findCluster } from './cluster-facts.ts';
 import {
@@ -14,9 +14,6 @@ import {
 import { addOwner } from './owners.ts';
 
 type Part = Frozen<KubeObject> & { readonly spec: { readonly clusterName: string } };
-
-/** What is waited for is a tracked read, so there is no need to look again. */
-const UNTIL_IT_CHANGES = '1h';
 
 /** States the `Paused` condition, and tells whether it holds. */
 export function isPaused(ctx: Context, object: Frozen<KubeObject>, cluster?: Pick<ClusterFacts, 'paused'>): boolean {
@@ -73,18 +70,13 @@ export async function refusePart(
   refuse(ctx, headline, problems);
 }
 
-/** Parks a deletion until something that it read changes. */
-export function hold(ctx: Context, until: string, retry: Duration = UNTIL_IT_CHANGES): never {
-  return ctx.wait(until, { retry });
-}
-
-/** The same, with the `Deleting` condition to say so. */
-export function holdAt(ctx: Context, stage: string, message: string, retry?: Duration): never {
+/** Parks a deletion until something that the run read changes, and shows the stage in the `Deleting` condition. */
+export function holdAt(ctx: Context, stage: string, message: string): never {
   setConditions(ctx, { Deleting: conditionTrue(stage, message) });
-  return hold(ctx, message, retry);
+  return ctx.wait(message, { retry: false });
 }
 
 /** Pausing holds a deletion too. */
 export function holdIfPaused(ctx: Context, object: Frozen<KubeObject>, cluster?: Pick<ClusterFacts, 'paused'>): void {
-  if (isPaused(ctx, object, cluster)) hold(ctx, 'it is paused');
+  if (isPaused(ctx, object, cluster)) ctx.wait('it is paused', { retry: false });
 }

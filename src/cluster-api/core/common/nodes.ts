@@ -5,7 +5,7 @@ import type { MachineSpec } from '../../api/machine.ts';
 import { OWN_ANNOTATION } from '../../api/names.ts';
 import { conditionFalse, timestamp, conditionUnknown, type ConditionState, conditionTrue } from './conditions.ts';
 import { merge } from './merge.ts';
-import { messageOf } from './steps.ts';
+import { messageOf } from './error-message.ts';
 
 /** One of a Node's conditions, without its heartbeat. */
 export interface NodeState {

@@ -2,7 +2,7 @@
 
 import type { Context } from 'evenkeel';
 import type { Machine } from '../../api/machine.ts';
-import { compareVersions, withV } from '../../provider/version.ts';
+import { compareVersions, withV } from '../../api/version.ts';
 import {
   createdAt,
   isDeleting,
@@ -84,11 +84,6 @@ export function groupVerdicts(
         : conditionFalse('NotScalingUp', obstacle && `it would be held up: ${obstacle}`),
     ScalingDown: current > desired ? conditionTrue('ScalingDown', course) : conditionFalse('NotScalingDown'),
   };
-}
-
-/** The obstacle that a `ScalingUp` condition names. */
-export function obstacleIn(verdict: ConditionState | undefined): string | undefined {
-  return /held up: (.*)/s.exec(verdict?.message ?? '')?.[1];
 }
 
 export function machinesReady(replicas: readonly Replica[]): ConditionState {

@@ -4,7 +4,7 @@ import type { Context } from 'evenkeel';
 import type { MachineDeployment, MachineSet } from '../../api/machine-groups.ts';
 import { ANNOTATION, OWN_ANNOTATION } from '../../api/names.ts';
 import type { Reference } from '../../api/parts.ts';
-import { withV } from '../../provider/version.ts';
+import { withV } from '../../api/version.ts';
 import { createdAt } from './conditions.ts';
 
 /** The fields of a template that a Machine cannot change in place, by their paths. */

@@ -1,4 +1,4 @@
-import { type Context, type Frozen, type OwnerReference, Waiting } from 'evenkeel';
+import { type Context, type Frozen, type OwnerReference, Waiting, type StepOptions } from 'evenkeel';
 import { LABEL } from '../../api/names.ts';
 import type { Reference } from '../../api/parts.ts';
 import {
@@ -30,6 +30,10 @@ export type Claimed<T> =
 export function isObstacle(error: unknown): error is Waiting {
   return error instanceof Waiting && (error.on === 'kind' || error.on === 'permission');
 }
+
+/** For `ctx.step`: shows a missing kind or permission in the condition, and no other error. */
+export const explainObstacle: StepOptions['explain'] = (error) =>
+  isObstacle(error) ? { status: 'Unknown', reason: 'InternalError' } : undefined;
 
 /** Reads a provider's object, and wakes when what `view` makes of it changes. */
 export async function find<T>(

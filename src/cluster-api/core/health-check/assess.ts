@@ -24,20 +24,14 @@ export interface Assessment {
 }
 
 /** It parks the key while the cluster is down, so that nobody is judged for that. */
-async function targetsOf(
-  ctx: Context,
-  { spec }: MachineHealthCheck,
-  cluster: ClusterFacts,
-  live: boolean,
-): Promise<Target[]> {
+async function targetsOf(ctx: Context, { spec }: MachineHealthCheck, cluster: ClusterFacts): Promise<Target[]> {
   const labels = `${parseSelector(spec.selector).text},${LABEL.clusterName}=${cluster.name}`;
-  const machines = (await ctx.list(Machine, { labels, live })).filter(
+  const machines = (await ctx.list(Machine, { labels })).filter(
     (machine) => !hasAnnotation(machine, ANNOTATION.paused) && !hasAnnotation(machine, ANNOTATION.skipRemediation),
   );
   if (cluster.initializedAt === undefined) return machines.map((machine) => ({ machine, node: 'unseen' }));
   const nodes = await workloadOf(ctx, cluster.name).list(Node, {
     select: (node) => ({ name: node.metadata.name, providerID: node.spec?.providerID, states: statesOf(node) }),
-    live,
   });
   // By providerID too, since a Machine may have yet to notice its Node, as when an outage has just ended.
   const byName = new Map(nodes.map(({ name, states }) => [name, states]));
@@ -63,13 +57,8 @@ async function othersOf(ctx: Context, check: MachineHealthCheck) {
     .map(({ name, spec }) => ({ name, checks: spec.checks, covers: parseSelector(spec.selector).matches }));
 }
 
-export async function assess(
-  ctx: Context,
-  check: MachineHealthCheck,
-  cluster: ClusterFacts,
-  live: boolean,
-): Promise<Assessment> {
-  const [targets, others] = await Promise.all([targetsOf(ctx, check, cluster, live), othersOf(ctx, check)]);
+export async function assess(ctx: Context, check: MachineHealthCheck, cluster: ClusterFacts): Promise<Assessment> {
+  const [targets, others] = await Promise.all([targetsOf(ctx, check, cluster), othersOf(ctx, check)]);
   const now = ctx.now();
   const judged = targets.map((target): Judged => {
     const { machine } = target;

@@ -13,9 +13,11 @@ import {
 import { isPaused, needCluster, refusePart } from '../common/holding.ts';
 import { addOwner } from '../common/owners.ts';
 import type { Settings } from '../common/settings.ts';
-import { Steps } from '../common/steps.ts';
+import { stepForEach } from '../common/steps.ts';
 import { assess, type Assessment, type Judged } from './assess.ts';
 import { request, withdraw } from './external.ts';
+import { Machine } from '../../api/machine.ts';
+import { Node } from 'evenkeel/kinds';
 
 export function healthCheckController({ labels }: Settings): Controller {
   return defineController({ name: 'machinehealthcheck', for: MachineHealthCheck, labels, reconcile });
@@ -31,18 +33,16 @@ async function reconcile(given: MachineHealthCheck, ctx: Context<MachineHealthCh
   });
   if (cluster.deleting) return;
 
-  // A watch may lag, or have gone silent. So the servers are asked before any Machine is condemned.
-  let assessment = await assess(ctx, check, cluster, false);
-  if (condemnsAnew(check, assessment)) assessment = await assess(ctx, check, cluster, true);
+  const assessment = await assess(ctx, check, cluster);
+  if (condemnsAnew(check, assessment)) await ctx.confirm({ kinds: [Machine, Node] });
   const { judged, leeway } = assessment;
   report(ctx, assessment);
   for (const { health } of judged) {
     if (health.is === 'pending' && Number.isFinite(health.due)) ctx.wakeAfter(Math.max(0, health.due - ctx.now()));
   }
 
-  const steps = new Steps();
-  await steps.each(judged, (each) => record(ctx, check, each, leeway !== undefined, steps));
-  steps.end();
+  await stepForEach(ctx, judged, (each) => record(ctx, check, each, leeway !== undefined));
+  ctx.throwIfStepFailed();
   ctx.report({ observedGeneration: check.metadata.generation });
 }
 
@@ -80,13 +80,12 @@ async function record(
   check: MachineHealthCheck,
   { machine, health, verdict }: Judged,
   mayRemediate: boolean,
-  steps: Steps,
 ): Promise<void> {
   const { templateRef } = check.spec.remediation ?? {};
   const verdicts: Record<string, ConditionState | undefined> = verdict ? { HealthCheckSucceeded: verdict } : {};
   const isNew = health.is === 'failed' && mayRemediate && conditionOf(machine, requestType(check))?.status !== 'False';
   if (templateRef && health.is === 'failed' && mayRemediate) {
-    verdicts.ExternallyRemediated = await request(ctx, templateRef, machine, steps);
+    verdicts.ExternallyRemediated = await request(ctx, templateRef, machine);
   } else if (templateRef && verdict?.status === 'True') {
     await withdraw(ctx, templateRef, machine);
     verdicts.ExternallyRemediated = undefined;

@@ -5,33 +5,35 @@ import type { MachineHealthCheck } from '../../api/health-check.ts';
 import type { Machine } from '../../api/machine.ts';
 import { isDeleting, conditionFalse, type ConditionState } from '../common/conditions.ts';
 import { referenceTo } from '../common/owners.ts';
-import { messageOf, type Steps } from '../common/steps.ts';
+import { CONTINUE } from '../common/steps.ts';
 import { isObstacle } from '../contract/provided.ts';
 import { clone, cloneKind } from '../contract/templates.ts';
 
 export type TemplateRef = NonNullable<NonNullable<MachineHealthCheck['spec']['remediation']>['templateRef']>;
 
 /** Makes the request unless it exists, and gives the Machine's `ExternallyRemediated` condition. */
-export async function request(ctx: Context, ref: TemplateRef, machine: Machine, steps: Steps): Promise<ConditionState> {
+export async function request(ctx: Context, ref: TemplateRef, machine: Machine): Promise<ConditionState> {
   const { name } = machine.metadata;
-  try {
-    if (!(await ctx.get(cloneKind(ref), name, { metadataOnly: true, select: () => true }))) {
-      const template = await ctx.need(kind(ref.apiVersion, ref.kind), ref.name);
-      await clone(ctx, template, {
-        name: { name, generateName: undefined },
-        cluster: machine.spec.clusterName,
-        owner: referenceTo(machine),
-      });
-    }
-    return conditionFalse('WaitingForRemediation');
-  } catch (error) {
-    steps.keep(error);
+  const createRequest = async (): Promise<void> => {
+    if (await ctx.exists(cloneKind(ref), name)) return;
+    const template = await ctx.need(kind(ref.apiVersion, ref.kind), ref.name);
+    await clone(ctx, template, {
+      name: { name, generateName: undefined },
+      cluster: machine.spec.clusterName,
+      owner: referenceTo(machine),
+    });
+  };
+  // A step sets conditions only on the reconciled object, and this condition belongs on the Machine.
+  let condition = conditionFalse('WaitingForRemediation');
+  const explain = (error: Error): undefined => {
     const isMissing = error instanceof Waiting && (error.on === 'object' || error.on === 'kind');
-    return conditionFalse(
+    condition = conditionFalse(
       isMissing ? 'RemediationTemplateNotFound' : 'RemediationRequestCreationFailed',
-      messageOf(error),
+      error.message,
     );
-  }
+  };
+  await ctx.step({ ...CONTINUE, explain }, createRequest);
+  return condition;
 }
 
 export async function withdraw(ctx: Context, ref: TemplateRef, { metadata: { name } }: Machine): Promise<void> {

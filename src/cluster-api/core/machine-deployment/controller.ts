@@ -1,21 +1,22 @@
 import { type Context, type Controller, defineController, parseSelector, type Random, Waiting } from 'evenkeel';
 import { machineDeploymentProblems } from '../webhooks/problems.ts';
-import { NO_TAINTS } from '../webhooks/webhooks.ts';
 import { MachineDeployment, MachineSet } from '../../api/machine-groups.ts';
 import { ANNOTATION, FINALIZER } from '../../api/names.ts';
-import { claim, complete, type Completed } from '../common/claiming.ts';
+import { complete, type Completed, adoptOrphans } from '../common/claiming.ts';
 import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
 import { conditionOf, isDeleting, conditionFalse, setConditions, conditionTrue } from '../common/conditions.ts';
 import { dismiss } from '../common/dismissing.ts';
 import { holdIfPaused, isPaused, needCluster, refusePart } from '../common/holding.ts';
-import { countersOf, groupVerdicts, obstacleIn, rollingOut } from '../common/replicas.ts';
+import { countersOf, groupVerdicts, rollingOut, type Replica, replicaOf } from '../common/replicas.ts';
 import { revisionOf } from '../common/revisions.ts';
 import type { Settings } from '../common/settings.ts';
-import { Steps } from '../common/steps.ts';
+import { CONTINUE, stepForEach } from '../common/steps.ts';
 import { findTemplates, keepTemplates } from '../contract/templates.ts';
 import { applySet, newSet, nextRevision, type SetIdentity } from './sets.ts';
 import { boundsOf, NO_SET, onDelete, rollingUpdate, type Sizes, whilePaused } from './strategies.ts';
-import { survey, type Survey } from './survey.ts';
+import { survey, type Survey, machinesOfSets } from './survey.ts';
+import { Machine } from '../../api/machine.ts';
+import { NO_TAINTS } from '../webhooks/unsupported.ts';
 
 type Deployment = Completed<MachineDeployment>;
 
@@ -36,25 +37,28 @@ async function reconcile(given: MachineDeployment, ctx: Context<MachineDeploymen
   await refusePart(ctx, given, cluster, 'Available', machineDeploymentProblems(given));
   if (given.spec.template.spec.taints?.length) ctx.log.warn(NO_TAINTS);
   const deployment = await complete(ctx, given, cluster);
-  await claim(ctx, MachineSet, deployment);
+  await adoptOrphans(ctx, MachineSet, deployment);
   const templates = await findTemplates(ctx, deployment.spec.template.spec);
   const mayMakeSet = !(templates instanceof Waiting) && !deployment.spec.paused && !cluster.deleting;
 
-  // No set but the very first is made or resized on the word of a watch that may lag.
-  let sets = await survey(ctx, deployment);
+  const sets = await survey(ctx, deployment);
   const outage = await outageOf(ctx, cluster, sets);
-  const sizesFor = (seen: Survey): Sizes =>
-    nextSizes(deployment, { ...seen, isUnsure: seen.isUnsure || outage !== undefined }, mayMakeSet);
+  const sizes = nextSizes(deployment, { ...sets, isUnsure: sets.isUnsure || outage !== undefined }, mayMakeSet);
+  // Confirm before any set but the very first is created or resized. With no old set, the Machines decide nothing.
   const hasHadSet = sets.all.length > 0 || revisionOf(deployment) > 0;
-  const isDue = sets.current ? isChange(sets, sizesFor(sets)) : mayMakeSet && hasHadSet;
-  if (isDue) sets = await survey(ctx, deployment, true);
-  report(ctx, deployment, sets, templates instanceof Waiting ? templates.message : heldUpBy(sets), outage);
+  if (sets.current ? isChange(sets, sizes) : mayMakeSet && hasHadSet)
+    await ctx.confirm({ kinds: sets.old.length > 0 ? [MachineSet, Machine] : [MachineSet] });
 
-  const steps = new Steps();
-  if (templates instanceof Waiting) steps.keep(templates);
-  else await steps.run(() => keepTemplates(ctx, templates, cluster));
+  const members = await replicasOf(ctx, deployment, sets);
+  report(
+    ctx,
+    deployment,
+    members,
+    templates instanceof Waiting ? templates.message : await scaleUpBlocker(ctx, sets),
+    outage,
+  );
+  if (!(templates instanceof Waiting)) await ctx.step(CONTINUE, () => keepTemplates(ctx, templates, cluster));
 
-  const sizes = sizesFor(sets);
   const bounds = boundsOf(deployment.spec.replicas, deployment.spec.rollout);
   const current = sets.current?.set ?? (mayMakeSet ? await unusedSet(ctx, deployment, random) : undefined);
   if (current) {
@@ -71,19 +75,21 @@ async function reconcile(given: MachineDeployment, ctx: Context<MachineDeploymen
       { preconditions: { uid: given.metadata.uid } },
     );
   }
-  await steps.each([...sets.old.entries()], async ([index, { set, replicas, machines }]) => {
+  await stepForEach(ctx, [...sets.old.entries()], async ([index, { set, replicas, machines }]) => {
     if (isDeleting(set)) return;
-    if (isComplete(deployment, sets) && replicas + machines === 0) await ctx.delete(MachineSet, set.metadata.name);
+    if (sets.current && isComplete(deployment, members) && replicas + machines === 0)
+      await ctx.delete(MachineSet, set.metadata.name);
     else await applySet(ctx, deployment, set, { replicas: sizes.old[index] ?? replicas, bounds, revision: undefined });
   });
-  steps.end();
+  if (templates instanceof Waiting) throw templates;
+  ctx.throwIfStepFailed();
   ctx.report({ observedGeneration: deployment.metadata.generation });
 }
 
 async function finalize(deployment: MachineDeployment, ctx: Context<MachineDeployment>): Promise<'done'> {
   holdIfPaused(ctx, deployment, await findCluster(ctx, deployment.spec.clusterName));
-  const { all } = await survey(ctx, deployment);
-  const replicas = all.flatMap(({ members }) => members);
+  const sets = await survey(ctx, deployment);
+  const replicas = await replicasOf(ctx, deployment, sets);
   ctx.report({ ...countersOf(replicas), phase: 'ScalingDown' });
   setConditions(ctx, {
     Available: conditionFalse('NotAvailable', 'it is being deleted'),
@@ -92,7 +98,7 @@ async function finalize(deployment: MachineDeployment, ctx: Context<MachineDeplo
   return dismiss(
     ctx,
     deployment,
-    all.map(({ set }) => set),
+    sets.all.map(({ set }) => set),
   );
 }
 
@@ -117,33 +123,40 @@ function isChange({ current, old }: Survey, sizes: Sizes): boolean {
   return sizes.current !== current?.replicas || old.some(({ replicas }, index) => replicas !== sizes.old[index]);
 }
 
-function isComplete({ spec }: Deployment, { current, all }: Survey): boolean {
-  const { replicas, upToDateReplicas, availableReplicas } = countersOf(all.flatMap(({ members }) => members));
-  return (
-    current !== undefined && [replicas, upToDateReplicas, availableReplicas].every((count) => count === spec.replicas)
+function isComplete({ spec }: Deployment, members: readonly Replica[]): boolean {
+  const { replicas, upToDateReplicas, availableReplicas } = countersOf(members);
+  return [replicas, upToDateReplicas, availableReplicas].every((count) => count === spec.replicas);
+}
+
+function replicasOf(ctx: Context, deployment: MachineDeployment, { all }: Survey): Promise<Replica[]> {
+  return machinesOfSets(
+    ctx,
+    deployment,
+    all.map(({ set }) => set),
+    replicaOf,
   );
+}
+
+/** Why the current set cannot create Machines, if it cannot. */
+async function scaleUpBlocker(ctx: Context, { current }: Survey): Promise<string | undefined> {
+  const select = (set: MachineSet) => conditionOf(set, 'ScaleUpBlocked')?.message || undefined;
+  return current && ctx.get(MachineSet, current.set.metadata.name, { select });
 }
 
 async function unusedSet(ctx: Context, deployment: Deployment, random: Random): Promise<SetIdentity> {
   for (;;) {
     const set = newSet(ctx, deployment, random);
-    if (!(await ctx.get(MachineSet, set.metadata.name))) return set;
+    if (!(await ctx.exists(MachineSet, set.metadata.name))) return set;
   }
-}
-
-/** What the current set says is keeping it from making Machines. */
-function heldUpBy({ current }: Survey): string | undefined {
-  return current && obstacleIn(conditionOf(current.set, 'ScalingUp'));
 }
 
 function report(
   ctx: Context<MachineDeployment>,
   { spec }: Deployment,
-  { all }: Survey,
+  replicas: readonly Replica[],
   obstacle: string | undefined,
   outage: string | undefined,
 ): void {
-  const replicas = all.flatMap(({ members }) => members);
   const counters = countersOf(replicas);
   const { least } = boundsOf(spec.replicas, spec.rollout);
   const direction = Math.sign(spec.replicas - replicas.length);

@@ -5,14 +5,12 @@ import { LABEL } from '../../api/names.ts';
 import { isControlledBy } from '../common/claiming.ts';
 import { conditionOf, createdAt, isDeleting } from '../common/conditions.ts';
 import { controllerOf } from '../common/owners.ts';
-import { type Replica, replicaOf } from '../common/replicas.ts';
-import { deploymentStanding, outdatedBy, setStanding } from '../common/revisions.ts';
+import { deploymentStanding, outdatedBy, setStanding, revisionOf } from '../common/revisions.ts';
 import type { SetState } from './strategies.ts';
 
-/** A set with its Machines. They are counted here, since a set's own status is always a step behind. */
+/** A set with the counts of its Machines. They are counted here, because a set's own status lags behind them. */
 export interface Surveyed extends SetState {
   readonly set: MachineSet;
-  readonly members: readonly Replica[];
 }
 
 export interface Survey {
@@ -24,34 +22,53 @@ export interface Survey {
   readonly isUnsure: boolean;
 }
 
-function memberOf(machine: Machine) {
-  const health = conditionOf(machine, 'NodeHealthy');
-  return {
-    ...replicaOf(machine),
-    set: controllerOf(machine)?.uid,
-    isUnseen: !isDeleting(machine) && (health === undefined || health.reason === 'ConnectionDown'),
-  };
-}
-
 /** Every run of a set states `Paused`, so that shows which generation it has acted on. */
 function hasCaughtUp(set: MachineSet): boolean {
   return conditionOf(set, 'Paused')?.observedGeneration === set.metadata.generation;
 }
 
-export async function survey(ctx: Context, deployment: MachineDeployment, live = false): Promise<Survey> {
+/** Leaves out the status and the resourceVersion, which change with every Machine and decide nothing in a rollout. */
+function rolloutView(set: MachineSet): { set: MachineSet; hasCaughtUp: boolean } {
+  const { status: _, ...rest } = set;
+  return { set: { ...rest, metadata: { ...set.metadata, resourceVersion: '' } }, hasCaughtUp: hasCaughtUp(set) };
+}
+
+/** Lists the Machines of these sets, as `select` projects them. */
+export async function machinesOfSets<R>(
+  ctx: Context,
+  { spec }: MachineDeployment,
+  sets: readonly MachineSet[],
+  select: (machine: Machine) => R,
+): Promise<R[]> {
+  const machines = await ctx.list(Machine, {
+    labels: { [LABEL.clusterName]: spec.clusterName },
+    select: (machine) => (sets.some((set) => isControlledBy(machine, set)) ? [select(machine)] : []),
+  });
+  return machines.flat() as R[];
+}
+
+/** Reads only what the sizes of the sets depend on, so that `ctx.confirm` passes while other fields keep changing. */
+export async function survey(ctx: Context, deployment: MachineDeployment): Promise<Survey> {
   const labels = { [LABEL.clusterName]: deployment.spec.clusterName };
-  const [owned, machines] = await Promise.all([
-    ctx.list(MachineSet, { owned: true, labels, live }),
-    ctx.list(Machine, { labels, select: memberOf, live }),
-  ]);
-  const sets = owned
-    .filter((set) => isControlledBy(set, deployment))
-    .sort((a, b) => createdAt(a) - createdAt(b) || setStanding(a).revision - setStanding(b).revision);
+  const owned = await ctx.list(MachineSet, { owned: true, labels, select: rolloutView });
+  const controlled = owned.filter(({ set }) => isControlledBy(set, deployment));
+  const sets = controlled
+    .map(({ set }) => set)
+    .sort((a, b) => createdAt(a) - createdAt(b) || revisionOf(a) - revisionOf(b));
+  const machines = await machinesOfSets(ctx, deployment, sets, (machine) => {
+    const health = conditionOf(machine, 'NodeHealthy');
+    return {
+      set: controllerOf(machine)?.uid,
+      isAvailable: !isDeleting(machine) && conditionOf(machine, 'Available')?.status === 'True',
+      isUnseen: !isDeleting(machine) && (health === undefined || health.reason === 'ConnectionDown'),
+    };
+  });
+
   const all = sets.map((set) => {
     const members = machines.filter((machine) => machine.set === set.metadata.uid);
-    const available = members.filter(({ deleting, verdicts }) => !deleting && verdicts.Available?.status === 'True');
+    const available = isDeleting(set) ? 0 : members.filter(({ isAvailable }) => isAvailable).length;
     const replicas = isDeleting(set) ? 0 : (set.spec.replicas ?? members.length);
-    return { set, members, replicas, machines: members.length, available: isDeleting(set) ? 0 : available.length };
+    return { set, replicas, machines: members.length, available };
   });
   const standing = deploymentStanding(deployment);
   const [current] = all
@@ -59,7 +76,7 @@ export async function survey(ctx: Context, deployment: MachineDeployment, live =
     .sort((a, b) => b.replicas - a.replicas);
   const old = all.filter((each) => each !== current);
   const isUnsure =
-    !sets.every(hasCaughtUp) ||
+    controlled.some((view) => !view.hasCaughtUp) ||
     old.some(({ set }) => machines.some((machine) => machine.set === set.metadata.uid && machine.isUnseen));
   return { current, old, all, isUnsure };
 }

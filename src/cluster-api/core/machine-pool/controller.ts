@@ -2,24 +2,23 @@ import { type Context, type Controller, defineController } from 'evenkeel';
 import { Node } from 'evenkeel/kinds';
 import { defaultReplicas, labelWithCluster } from '../webhooks/defaults.ts';
 import { templateProblems } from '../webhooks/problems.ts';
-import { NO_TAINTS } from '../webhooks/webhooks.ts';
 import { MachinePool } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
 import { FINALIZER } from '../../api/names.ts';
 import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
 import { isDeleting } from '../common/conditions.ts';
-import { hold, holdIfPaused, isPaused, needCluster, refusePart } from '../common/holding.ts';
+import { holdIfPaused, isPaused, needCluster, refusePart } from '../common/holding.ts';
 import { claimed, mark } from '../common/node-marks.ts';
 import { deleteNodesOrGiveUp } from '../common/nodes.ts';
 import { addOwner, asController } from '../common/owners.ts';
 import type { Settings } from '../common/settings.ts';
-import { Steps } from '../common/steps.ts';
-import { adopt, find, remove } from '../contract/provided.ts';
+import { stepForEach, CONTINUE } from '../common/steps.ts';
+import { adopt, find, remove, unlessTaken } from '../contract/provided.ts';
 import { bootstrapConfig, infraPool } from '../contract/roles.ts';
 import { machinesOf, mirrorHosts } from './machines.ts';
 import { nodesWith, retireNodes } from './nodes.ts';
 import { type Observed, reportPool } from './status.ts';
-import { isTaken, unlessTaken } from './taken.ts';
+import { NO_TAINTS } from '../webhooks/unsupported.ts';
 
 export function machinePoolController({ labels }: Settings): Controller {
   return defineController({
@@ -53,15 +52,14 @@ async function reconcile(given: MachinePool, ctx: Context<MachinePool>): Promise
   const observed = { pool, bootstrap, infrastructure };
   reportPool(ctx, observed, undefined);
 
-  const steps = new Steps();
   const { machineKind } = infrastructure.it ?? {};
-  await steps.each([bootstrap, infrastructure], (it) =>
+  await stepForEach(ctx, [bootstrap, infrastructure], (it) =>
     adopt(ctx, it, { owner: asController(pool), cluster: cluster.name }),
   );
   // Some providers are not ready while they scale, and the Nodes that they have listed still come and go.
-  if (hosts || pool.spec.providerIDList?.length) await steps.run(() => tendNodes(ctx, observed, cluster));
-  if (machineKind) await steps.run(() => mirrorHosts(ctx, pool, machineKind, steps));
-  steps.end();
+  if (hosts || pool.spec.providerIDList?.length) await ctx.step(CONTINUE, () => tendNodes(ctx, observed, cluster));
+  if (machineKind) await ctx.step(CONTINUE, () => mirrorHosts(ctx, pool, machineKind));
+  ctx.throwIfStepFailed();
   ctx.report({ observedGeneration: pool.metadata.generation });
 }
 
@@ -72,12 +70,13 @@ async function finalize(pool: MachinePool, ctx: Context<MachinePool>): Promise<'
   reportPool(ctx, observed, undefined);
 
   const machines = await machinesOf(ctx, pool);
-  const own = [observed.bootstrap, observed.infrastructure].filter((provided) => !isTaken(provided));
+  const own = [observed.bootstrap, observed.infrastructure].filter((provided) => provided?.is !== 'taken');
   const gone = await Promise.all(own.map((provided) => remove(ctx, provided)));
   await Promise.all(
     machines.filter((machine) => !isDeleting(machine)).map(({ metadata }) => ctx.delete(Machine, metadata.name)),
   );
-  if (gone.includes(false) || machines.length > 0) hold(ctx, "its Machines and its provider's objects to go");
+  if (gone.includes(false) || machines.length > 0)
+    ctx.wait("its Machines and its provider's objects to go", { retry: false });
 
   const hadNodes = Boolean(pool.spec.providerIDList?.length ?? pool.status?.nodeRefs?.length);
   if (cluster && !cluster.deleting && hadNodes) {
@@ -96,10 +95,11 @@ async function observe(ctx: Context, pool: MachinePool): Promise<Observed> {
     bootstrap: { configRef },
     infrastructureRef,
   } = pool.spec.template.spec;
+  const claim = { owner: asController(pool), cluster: pool.spec.clusterName };
   return {
     pool,
-    bootstrap: configRef && unlessTaken(await find(ctx, configRef, bootstrapConfig), pool),
-    infrastructure: unlessTaken(await find(ctx, infrastructureRef, infraPool), pool),
+    bootstrap: configRef && unlessTaken(await find(ctx, configRef, bootstrapConfig), claim),
+    infrastructure: unlessTaken(await find(ctx, infrastructureRef, infraPool), claim),
   };
 }
 

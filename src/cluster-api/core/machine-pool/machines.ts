@@ -2,9 +2,9 @@ import type { Context, Manifest } from 'evenkeel';
 import type { MachinePool } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
 import { FINALIZER, LABEL, labelValueOf, watchFilterOf } from '../../api/names.ts';
-import { isDeleting, setConditions, conditionUnknown } from '../common/conditions.ts';
-import type { Steps } from '../common/steps.ts';
-import { isObstacle } from '../contract/provided.ts';
+import { isDeleting } from '../common/conditions.ts';
+import { stepForEach } from '../common/steps.ts';
+import { explainObstacle } from '../contract/provided.ts';
 import { resolve } from '../contract/resolve.ts';
 import { inPlaceFields } from '../machine-set/machines.ts';
 
@@ -17,14 +17,13 @@ export function machinesOf(ctx: Context, pool: MachinePool): Promise<Machine[]> 
 }
 
 /** Keeps one Machine for each of the provider's objects of this kind. */
-export async function mirrorHosts(ctx: Context, pool: MachinePool, machineKind: string, steps: Steps): Promise<void> {
+export async function mirrorHosts(ctx: Context, pool: MachinePool, machineKind: string): Promise<void> {
   const { clusterName, template } = pool.spec;
   const { apiGroup } = template.spec.infrastructureRef;
-  const { kind } = await resolve(ctx, { apiGroup, kind: machineKind }).catch((error: unknown) => {
-    if (isObstacle(error))
-      setConditions(ctx, { InfrastructureReady: conditionUnknown('InternalError', error.message) });
-    throw error;
-  });
+  const { kind } = await ctx.step(
+    { condition: 'InfrastructureReady', successReason: false, explain: explainObstacle },
+    () => resolve(ctx, { apiGroup, kind: machineKind }),
+  );
   const hosts = await ctx.list(kind, {
     labels: labelsOf(pool),
     select: (host) => ({ name: host.metadata.name, deleting: isDeleting(host) }),
@@ -33,7 +32,7 @@ export async function mirrorHosts(ctx: Context, pool: MachinePool, machineKind: 
     (await machinesOf(ctx, pool)).map((machine) => [machine.spec.infrastructureRef.name, machine]),
   );
 
-  await steps.each(hosts, async ({ name, deleting }) => {
+  await stepForEach(ctx, hosts, async ({ name, deleting }) => {
     const existing = machines.get(name);
     if (existing ? isDeleting(existing) : deleting) return;
     const wanted: Manifest<Machine> = {
@@ -55,8 +54,9 @@ export async function mirrorHosts(ctx: Context, pool: MachinePool, machineKind: 
   });
 
   const hostNames = new Set(hosts.map(({ name }) => name));
-  const bereft = [...machines].filter(([host, machine]) => !isDeleting(machine) && !hostNames.has(host));
-  await steps.each(bereft, async ([host, { metadata }]) => {
-    if (!(await ctx.get(kind, host, { live: true, select: () => true }))) await ctx.delete(Machine, metadata.name);
-  });
+  const hostless: Machine[] = [];
+  for (const [host, machine] of machines)
+    if (!isDeleting(machine) && !hostNames.has(host) && !(await ctx.exists(kind, host))) hostless.push(machine);
+  if (hostless.length > 0) await ctx.confirm({ kinds: [kind] });
+  await stepForEach(ctx, hostless, ({ metadata }) => ctx.delete(Machine, metadata.name));
 }

@@ -1,17 +1,17 @@
 import type { Context } from 'evenkeel';
 import type { MachinePool } from '../../api/machine-groups.ts';
 import { ANNOTATION } from '../../api/names.ts';
-import { isOtherRelease } from '../../provider/version.ts';
+import { isOtherRelease } from '../../api/version.ts';
 import { hasAnnotation, isDeleting, setConditions, conditionTrue } from '../common/conditions.ts';
 import { joinVersions } from '../common/replicas.ts';
-import { mirror, type Provided } from '../contract/provided.ts';
+import { mirror, type Claimed } from '../contract/provided.ts';
 import type { BootstrapConfig, InfraPool } from '../contract/roles.ts';
 import type { PoolNode } from './nodes.ts';
 
 export interface Observed {
   readonly pool: MachinePool;
-  readonly bootstrap: Provided<BootstrapConfig> | undefined;
-  readonly infrastructure: Provided<InfraPool>;
+  readonly bootstrap: Claimed<BootstrapConfig> | undefined;
+  readonly infrastructure: Claimed<InfraPool>;
 }
 
 type Phase = NonNullable<MachinePool['status']>['phase'];

@@ -1,23 +1,38 @@
-import { type Context, type Controller, defineController, parseSelector, type Random, Waiting } from 'evenkeel';
+import {
+  type Context,
+  type Controller,
+  defineController,
+  parseSelector,
+  type Random,
+  Waiting,
+  ApiError,
+} from 'evenkeel';
 import { machineSetProblems } from '../webhooks/problems.ts';
-import { NO_TAINTS } from '../webhooks/webhooks.ts';
 import { MachineSet } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
 import { ANNOTATION, FINALIZER, LABEL, OWN_ANNOTATION } from '../../api/names.ts';
-import { claim, complete, type Completed, isControlledBy } from '../common/claiming.ts';
+import { complete, type Completed, isControlledBy, adoptOrphans } from '../common/claiming.ts';
 import { findCluster } from '../common/cluster-facts.ts';
-import { isDeleting, conditionFalse, setConditions, setMachineConditions } from '../common/conditions.ts';
+import {
+  isDeleting,
+  conditionFalse,
+  setConditions,
+  setMachineConditions,
+  conditionTrue,
+} from '../common/conditions.ts';
 import { dismiss } from '../common/dismissing.ts';
 import { holdIfPaused, isPaused, needCluster, refusePart } from '../common/holding.ts';
 import { controllerOf } from '../common/owners.ts';
 import { groupVerdicts, countersOf, replicaOf } from '../common/replicas.ts';
 import type { Settings } from '../common/settings.ts';
-import { isConflict, messageOf, Steps } from '../common/steps.ts';
+import { stepForEach, CONTINUE } from '../common/steps.ts';
 import { keepTemplates, type Templates } from '../contract/templates.ts';
 import { surplusOf } from './deletion-order.ts';
 import { makeMachine, newName, propagate, sortOut, sparesOf } from './machines.ts';
 import { planRemediation } from './remediation.ts';
 import { type Situation, situationOf } from './situation.ts';
+import { NO_TAINTS } from '../webhooks/unsupported.ts';
+import { messageOf } from '../common/error-message.ts';
 
 type ReadySet = Completed<MachineSet>;
 
@@ -46,34 +61,36 @@ async function reconcile(given: MachineSet, ctx: Context<MachineSet>, random: Ra
   const situation = await situationOf(ctx, set, cluster);
   const { templates, isSuperseded } = situation;
 
-  let machines = await claim(ctx, Machine, set);
-  if (needsFreshList(set, machines, situation)) machines = await claim(ctx, Machine, set, true);
-  report(ctx, set, machines, situation.obstacle);
-
-  const steps = new Steps();
+  await adoptOrphans(ctx, Machine, set);
+  await confirmShortfall(ctx, set, situation);
+  const machines = await machinesOf(ctx, set);
   const surplus = surplusOf(machines, set.spec.replicas, set.spec.deletion?.order);
   const leaving = new Set(surplus);
   const staying = machines.filter((machine) => !leaving.has(machine));
   const remedies = new Map(planRemediation(staying, situation).map((remedy) => [remedy.machine, remedy]));
+  if (surplus.length > 0 || [...remedies.values()].some(({ deletes }) => deletes))
+    await ctx.confirm({ kinds: [Machine] });
+  report(ctx, set, machines, situation.obstacle);
+
   // One that has just become available may no longer be the right one to go.
-  await steps.each(surplus, ({ metadata: { name, resourceVersion } }) =>
+  await stepForEach(ctx, surplus, ({ metadata: { name, resourceVersion } }) =>
     ctx.delete(Machine, name, { preconditions: { resourceVersion } }),
   );
-  await steps.each(staying, async (machine) => {
+  await stepForEach(ctx, staying, async (machine) => {
     const remedy = remedies.get(machine);
     if (remedy) await setMachineConditions(ctx, machine, { OwnerRemediated: remedy.verdict });
     await (remedy?.deletes ? ctx.delete(Machine, machine.metadata.name) : propagate(ctx, set, machine));
   });
 
   if (templates instanceof Waiting) {
-    if (!isSuperseded) steps.keep(templates);
+    if (!isSuperseded) throw templates;
   } else {
-    if (!controllerOf(set)) await steps.run(() => keepTemplates(ctx, templates, cluster));
-    await steps.run(() =>
-      grow(ctx, set, { machines, templates, shortfall: shortfallOf(set, machines, situation) }, random),
+    if (!controllerOf(set)) await ctx.step(CONTINUE, () => keepTemplates(ctx, templates, cluster));
+    await ctx.step(CONTINUE, () =>
+      grow(ctx, set, { machines, templates, shortfall: shortfallOf(set, machines.length, situation) }, random),
     );
   }
-  steps.end();
+  ctx.throwIfStepFailed();
   ctx.report({ observedGeneration: set.metadata.generation });
 }
 
@@ -83,31 +100,32 @@ async function finalize(set: MachineSet, ctx: Context<MachineSet>): Promise<'don
   const machines = owned.filter((machine) => isControlledBy(machine, set));
   ctx.report(countersOf(machines.map(replicaOf)));
   setConditions(ctx, groupVerdicts(ctx, machines.map(replicaOf), 0));
-  const steps = new Steps();
-  await steps.each(machines.filter(isDeleting), (machine) => propagate(ctx, set, machine));
-  await steps.run(() => dismiss(ctx, set, machines));
-  steps.end();
-  return 'done';
+
+  await stepForEach(ctx, machines.filter(isDeleting), (machine) => propagate(ctx, set, machine));
+  return dismiss(ctx, set, machines);
 }
 
-/** Those that are being deleted still count, so that a replacement never runs beside what it replaces. */
-function shortfallOf(set: ReadySet, machines: readonly Machine[], { obstacle }: Situation): number {
+/** The set's Machines. One that no longer matches the selector still counts, or it would be replaced and left running. */
+async function machinesOf(ctx: Context, set: MachineSet): Promise<Machine[]> {
+  const owned = await ctx.list(Machine, { owned: true });
+  return owned.filter((machine) => isControlledBy(machine, set));
+}
+
+/** How many Machines to create. `count` includes deleting Machines, so a replacement never runs beside the old Machine. */
+function shortfallOf(set: ReadySet, count: number, { obstacle }: Situation): number {
   const mayMake = obstacle === undefined && set.metadata.annotations?.[ANNOTATION.disableMachineCreate] !== 'true';
-  return mayMake ? Math.max(0, set.spec.replicas - machines.length) : 0;
+  return mayMake ? Math.max(0, set.spec.replicas - count) : 0;
 }
 
 /**
- * Whether it would act on a list that may lag. A run sees the Machines that this operator made; but one that came by a
- * move, and that the watch has yet to bring, would be made twice.
+ * The cache has every Machine that this operator created. But a set that was moved or restored may have Machines that
+ * the cache lacks, and those must not be created twice. Only their number is confirmed, since their status keeps changing.
  */
-function needsFreshList(set: ReadySet, machines: readonly Machine[], situation: Situation): boolean {
+async function confirmShortfall(ctx: Context, set: ReadySet, situation: Situation): Promise<void> {
   const maker = set.metadata.annotations?.[OWN_ANNOTATION.madeBy];
-  const wasMadeHere = maker !== undefined && maker === controllerOf(set)?.uid;
-  return (
-    (!wasMadeHere && shortfallOf(set, machines, situation) > 0) ||
-    surplusOf(machines, set.spec.replicas).length > 0 ||
-    planRemediation(machines, situation).some(({ deletes }) => deletes)
-  );
+  if (maker !== undefined && maker === controllerOf(set)?.uid) return;
+  const own = await ctx.list(Machine, { labels: set.spec.selector, select: (it) => isControlledBy(it, set) });
+  if (shortfallOf(set, own.filter(Boolean).length, situation) > 0) await ctx.confirm({ kinds: [Machine] });
 }
 
 /** Makes the Machines that are lacking, and reports what keeps it from that. */
@@ -125,7 +143,7 @@ async function grow(
     for (let made = 0; made < Math.min(shortfall, BATCH) && ctx.now() < until; made++)
       all.push(await makeMachine(ctx, set, templates, names[made] ?? newName(set, random), fit));
   } catch (error) {
-    if (!isConflict(error)) report(ctx, set, all, messageOf(error));
+    if (!ApiError.isStale(error)) report(ctx, set, all, messageOf(error));
     throw error;
   }
   if (shortfall > 0) report(ctx, set, all, undefined);
@@ -133,14 +151,17 @@ async function grow(
 
 function report(
   ctx: Context<MachineSet>,
-  { spec }: ReadySet,
+  set: ReadySet,
   machines: readonly Machine[],
   obstacle: string | undefined,
 ): void {
+  const { spec } = set;
   const replicas = machines.map(replicaOf);
   ctx.report({ ...countersOf(replicas), selector: parseSelector(spec.selector).text });
   setConditions(ctx, {
     ...groupVerdicts(ctx, replicas, spec.replicas, obstacle),
     Deleting: conditionFalse('NotDeleting'),
+    // The MachineDeployment reads the cause from this condition.
+    ScaleUpBlocked: obstacle === undefined ? conditionFalse('NotBlocked') : conditionTrue('Blocked', obstacle),
   });
 }

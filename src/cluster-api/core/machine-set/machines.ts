@@ -7,7 +7,7 @@ import { DEFAULT_NAMING, machineName, type NewName, randomSuffix } from '../../a
 import { Machine, type MachineSpec } from '../../api/machine.ts';
 import { ANNOTATION, FINALIZER, LABEL, watchFilterOf } from '../../api/names.ts';
 import type { Reference } from '../../api/parts.ts';
-import { withV } from '../../provider/version.ts';
+import { withV } from '../../api/version.ts';
 import { isDeleting } from '../common/conditions.ts';
 import { groupOf, referenceTo } from '../common/owners.ts';
 import { resolve } from '../contract/resolve.ts';
@@ -100,10 +100,10 @@ export async function sparesOf(
     const labels = { [LABEL.clusterName]: set.spec.clusterName };
     for (const object of await ctx.list(cloneKind(template), { owned: true, labels, metadataOnly: true })) {
       const { name } = object.metadata;
-      if (!used.has(name) && !isDeleting(object) && !(await ctx.get(Machine, name, { live: true })))
-        spares.push(object);
+      if (!used.has(name) && !isDeleting(object) && !(await ctx.exists(Machine, name))) spares.push(object);
     }
   }
+  if (spares.length > 0) await ctx.confirm({ kinds: [Machine] });
   return spares;
 }
 

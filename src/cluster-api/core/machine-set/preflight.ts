@@ -1,6 +1,6 @@
 import type { MachineSpec } from '../../api/machine.ts';
 import { PREFLIGHT_CHECKS, type PreflightCheck } from '../../api/preflight-checks.ts';
-import { compareVersions, parseVersion } from '../../provider/version.ts';
+import { compareVersions, parseVersion } from '../../api/version.ts';
 import type { ControlPlaneState } from '../contract/roles.ts';
 
 const MOST_MINORS_BEHIND = 3;

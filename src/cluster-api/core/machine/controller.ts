@@ -1,6 +1,5 @@
 import { type Context, type Controller, defineController, type Draft } from 'evenkeel';
 import { labelWithCluster } from '../webhooks/defaults.ts';
-import { NO_TAINTS } from '../webhooks/webhooks.ts';
 import { Machine } from '../../api/machine.ts';
 import { FINALIZER, LABEL } from '../../api/names.ts';
 import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
@@ -9,7 +8,7 @@ import { holdIfPaused, isPaused, needCluster } from '../common/holding.ts';
 import { mark } from '../common/node-marks.ts';
 import { addOwner, asController, controllerOf, groupOf } from '../common/owners.ts';
 import type { Settings } from '../common/settings.ts';
-import { Steps } from '../common/steps.ts';
+import { stepForEach, CONTINUE } from '../common/steps.ts';
 import { adopt, adoptIfHeld, type Claim, find, type Provided, unlessTaken } from '../contract/provided.ts';
 import { bootstrapConfig, infraMachine, type Role } from '../contract/roles.ts';
 import { lineageOf } from './lineage.ts';
@@ -17,6 +16,7 @@ import { marksFor } from './marks.ts';
 import { lookForNode } from './sighting.ts';
 import { type Observed, reportMachine } from './status.ts';
 import { tearDown } from './tear-down.ts';
+import { NO_TAINTS } from '../webhooks/unsupported.ts';
 
 const GROUP_LABELS = [LABEL.setName, LABEL.poolName, LABEL.controlPlaneName];
 
@@ -29,34 +29,33 @@ async function reconcile(given: Machine, ctx: Context<Machine>): Promise<void> {
   if (isPaused(ctx, given, cluster)) return;
   if (given.spec.taints?.length) ctx.log.warn(NO_TAINTS);
 
-  const steps = new Steps();
-  const observed = await observe(ctx, given, cluster, steps);
+  const observed = await observe(ctx, given, cluster);
   const { machine, bootstrap, infrastructure, sighting, lineage } = observed;
   reportMachine(ctx, observed);
 
-  await steps.each([bootstrap, infrastructure], (provided) => adopt(ctx, provided, claimOf(machine, cluster)));
-  if (sighting.is === 'unseen') steps.keep(sighting.waiting);
+  await stepForEach(ctx, [bootstrap, infrastructure], (provided) => adopt(ctx, provided, claimOf(machine, cluster)));
+  if (sighting.is === 'unseen') throw sighting.waiting;
   if (sighting.is === 'found') {
     const traits = { outdated: lineage?.superseded ?? false, interruptible: infrastructure.it?.interruptible ?? false };
-    await steps.run(() =>
+    await ctx.step(CONTINUE, () =>
       mark(workloadOf(ctx, cluster.name), sighting.node, (marks) => marksFor(machine, traits, marks)),
     );
   }
-  steps.end();
+  ctx.throwIfStepFailed();
   ctx.report({ observedGeneration: machine.metadata.generation });
 }
 
 async function finalize(machine: Machine, ctx: Context<Machine>): Promise<'done'> {
   const cluster = await findCluster(ctx, machine.spec.clusterName);
   holdIfPaused(ctx, machine, cluster);
-  const steps = new Steps();
-  const observed = await observe(ctx, machine, cluster, steps);
+
+  const observed = await observe(ctx, machine, cluster);
   reportMachine(ctx, observed);
-  await steps.each([observed.bootstrap, observed.infrastructure], (it) =>
+  await stepForEach(ctx, [observed.bootstrap, observed.infrastructure], (it) =>
     adoptIfHeld(ctx, it, claimOf(machine, cluster)),
   );
   // Without its providerID, a Machine would seem to have no Node to drain.
-  steps.end();
+  ctx.throwIfStepFailed();
   return tearDown(ctx, observed, cluster);
 }
 
@@ -79,12 +78,7 @@ function unlessReplaced<T extends Role>(host: Provided<T>, machine: Machine): Pr
 }
 
 /** Reads what a Machine refers to, and copies into its spec what the providers have found out. */
-async function observe(
-  ctx: Context,
-  given: Machine,
-  cluster: ClusterFacts | undefined,
-  steps: Steps,
-): Promise<Observed> {
+async function observe(ctx: Context, given: Machine, cluster: ClusterFacts | undefined): Promise<Observed> {
   const {
     bootstrap: { configRef },
     infrastructureRef,
@@ -102,7 +96,7 @@ async function observe(
       draft.spec.failureDomain = infrastructure.it.chosenFailureDomain ?? draft.spec.failureDomain;
     }
   };
-  const machine = (await steps.amend(() => ctx.update(Machine, given, complete))) ?? given;
+  const machine = (await ctx.step(CONTINUE, () => ctx.update(Machine, given, complete))) ?? given;
   const sighting = await lookForNode(ctx, machine, cluster);
   return { machine, bootstrap, infrastructure, sighting, lineage: await lineageOf(ctx, machine) };
 }

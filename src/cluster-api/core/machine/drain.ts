@@ -1,11 +1,11 @@
 import { ApiError, type ClusterHandle, type Context, Waiting } from 'evenkeel';
 import { DaemonSet, Namespace, Node, Pod, PodDisruptionBudget } from 'evenkeel/kinds';
-import { drainRuleProblems } from '../webhooks/problems.ts';
+import { drainSelectorProblems } from '../webhooks/problems.ts';
 import { type Machine, MachineDrainRule } from '../../api/machine.ts';
 import type { ClusterFacts } from '../common/cluster-facts.ts';
 import { some } from '../common/merge.ts';
 import { appliesTo, currentRound, podFacts, type PodFacts, type Treatment, treatmentOf } from './drain-plan.ts';
-import { nodeFacts, type NodeFacts } from './sighting.ts';
+import type { NodeFacts } from './sighting.ts';
 
 /** A Node that is being emptied. */
 export interface Site {
@@ -24,25 +24,17 @@ export function isUnreachable({ states }: NodeFacts): boolean {
   return states.Ready?.status === 'Unknown';
 }
 
-/** The same site, with its Node as the server has it now. */
-export async function confirmed(site: Site): Promise<Site> {
-  const node = await site.workload.get(Node, site.node.name, { select: nodeFacts, live: true });
-  return node ? { ...site, node } : site;
-}
-
 /** Cordons the Node and evicts the Pods that are next. It gives what is still in the way, and waits for nothing. */
 export async function drain(site: Site): Promise<string | undefined> {
   const { ctx, workload, node } = site;
   if (!node.cordoned) await workload.patch(Node, node.name, { spec: { unschedulable: true } }, { select: () => null });
   const isGivenUp = ({ deletionTimestamp }: PodFacts): boolean =>
     isUnreachable(node) && deletionTimestamp !== undefined && ctx.passed(Date.parse(deletionTimestamp) + 1000);
-  const next = async (live: boolean) => currentRound((await podsOn(site, live)).filter((pod) => !isGivenUp(pod)));
-
-  // Both an eviction and the end of the drain are for good, so neither may rest on a watch that lags.
   const isEvictable = ({ behavior, deletionTimestamp }: PodFacts & Treatment) =>
     behavior === 'Drain' && !deletionTimestamp;
-  let round = await next(false);
-  if (round.length === 0 || round.some(isEvictable)) round = await next(true);
+  const round = currentRound((await podsOn(site)).filter((pod) => !isGivenUp(pod)));
+  // Neither an eviction nor the end of the drain can be undone.
+  if (round.length === 0 || round.some(isEvictable)) await ctx.confirm({ kinds: [Pod, MachineDrainRule] });
   if (round.length === 0) return undefined;
 
   const refusals = (await Promise.all(round.filter(isEvictable).map((pod) => evict(site, pod)))).flat();
@@ -51,22 +43,19 @@ export async function drain(site: Site): Promise<string | undefined> {
 }
 
 /** The Node's Pods, each with what the drain does with it. */
-export async function podsOn(site: Site, live: boolean): Promise<(PodFacts & Treatment)[]> {
+export async function podsOn(site: Site): Promise<(PodFacts & Treatment)[]> {
   const { workload, node } = site;
-  const rules = await rulesFor(site, live);
+  const rules = await rulesFor(site);
   const needsNamespaces = rules.some(({ pods }) => pods?.some(({ namespaceSelector }) => namespaceSelector));
   const pods = await workload.list(Pod, {
     allNamespaces: true,
     fields: { 'spec.nodeName': node.name },
     select: podFacts,
-    live,
   });
   return Promise.all(
     pods.map(async (pod) => {
       const { namespace, daemonSet } = pod;
-      const hasDaemonSet =
-        daemonSet !== undefined &&
-        (await workload.get(DaemonSet, daemonSet, { namespace, metadataOnly: true, select: () => true })) === true;
+      const hasDaemonSet = daemonSet !== undefined && (await workload.exists(DaemonSet, daemonSet, { namespace }));
       const namespaceLabels = needsNamespaces
         ? await workload.get(Namespace, namespace, { metadataOnly: true, select: ({ metadata }) => metadata.labels })
         : undefined;
@@ -76,9 +65,9 @@ export async function podsOn(site: Site, live: boolean): Promise<(PodFacts & Tre
 }
 
 /** A rule with an invalid selector may be meant to spare a Pod, so it holds the drains that it could apply to. */
-async function rulesFor({ ctx, machine, cluster }: Site, live: boolean): Promise<MachineDrainRule['spec'][]> {
+async function rulesFor({ ctx, machine, cluster }: Site): Promise<MachineDrainRule['spec'][]> {
   const labels = { machine: machine.metadata.labels, cluster: cluster.labels };
-  const rules = (await ctx.list(MachineDrainRule, { live })).filter((rule) => {
+  const rules = (await ctx.list(MachineDrainRule)).filter((rule) => {
     checkSelectors(rule, 'machines');
     return appliesTo(rule.spec, labels);
   });
@@ -87,7 +76,7 @@ async function rulesFor({ ctx, machine, cluster }: Site, live: boolean): Promise
 }
 
 function checkSelectors(rule: MachineDrainRule, field: 'machines' | 'pods'): void {
-  const problem = drainRuleProblems(rule).find((text) => text.startsWith(`spec.${field}`));
+  const [problem] = drainSelectorProblems(rule, field);
   if (problem) throw new Waiting(`MachineDrainRule ${rule.metadata.name} is invalid: ${problem}`, 'object');
 }
 

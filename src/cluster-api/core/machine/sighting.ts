@@ -80,7 +80,7 @@ export async function lookForNode(
     return unseen(waiting, wasWaiting ? conditionUnknown('InspectionFailed', health.message) : undefined);
   }
   try {
-    const nodes = await nodesOf(workload, machine, providerID);
+    const nodes = await nodesOf(ctx, workload, machine, providerID);
     if (nodes.length < 2)
       return nodes[0] ? { is: 'found', node: nodes[0] } : absent('waiting for a Node with its providerID');
     const message = `the Nodes ${some(nodes.map(({ name }) => name))} all have its providerID`;
@@ -95,16 +95,21 @@ function unseen(waiting: Waiting, verdict?: ConditionState): Sighting {
   return { is: 'unseen', waiting, verdict };
 }
 
-async function nodesOf(workload: ClusterHandle, machine: Machine, providerID: string): Promise<NodeFacts[]> {
+async function nodesOf(
+  ctx: Context,
+  workload: ClusterHandle,
+  machine: Machine,
+  providerID: string,
+): Promise<NodeFacts[]> {
   const name = machine.status?.nodeRef?.name;
-  // A Node that the watch has yet to bring would go without a drain, so a deletion asks the server.
-  if (name !== undefined) {
-    let known = await workload.get(Node, name, { select: nodeFacts });
-    if (!known && isDeleting(machine)) known = await workload.get(Node, name, { select: nodeFacts, live: true });
-    if (known?.providerID === providerID) return [known];
-  }
-  const live = isDeleting(machine) && name === undefined;
-  return workload.list(Node, { index: byProviderID, value: providerID, select: nodeFacts, live });
+  const findByProviderID = () => workload.list(Node, { index: byProviderID, value: providerID, select: nodeFacts });
+  const found =
+    name === undefined
+      ? await findByProviderID()
+      : [(await workload.get(Node, name, { select: nodeFacts })) ?? []].flat();
+  // A deleting Machine whose Node is missing from the cache would skip its drain.
+  if (found.length === 0 && isDeleting(machine)) await ctx.confirm({ kinds: [Node] });
+  return name === undefined || found[0]?.providerID === providerID ? found : findByProviderID();
 }
 
 /** The conditions `NodeReady` and `NodeHealthy`. */

@@ -2,7 +2,7 @@ import type { Context } from 'evenkeel';
 import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION, LABEL } from '../../api/names.ts';
 import { time } from '../../api/parts.ts';
-import { isOtherRelease } from '../../provider/version.ts';
+import { isOtherRelease } from '../../api/version.ts';
 import {
   isDeleting,
   conditionFalse,

@@ -9,7 +9,7 @@ import { some } from '../common/merge.ts';
 import { deleteNodesOrGiveUp } from '../common/nodes.ts';
 import { find, known, removeAt } from '../contract/provided.ts';
 import { controlPlaneState } from '../contract/roles.ts';
-import { confirmed, drain, isUnreachable, type Site } from './drain.ts';
+import { drain, isUnreachable, type Site } from './drain.ts';
 import type { Observed } from './status.ts';
 import { attachedVolumes } from './volumes.ts';
 
@@ -115,20 +115,16 @@ async function pass(
   if (sighting.is === 'absent' || hasAnnotation(machine, stage.exclusion)) return;
   const [began, seconds] = [begin(ctx, machine, stage.startTime), machine.spec.deletion?.[stage.limit]];
   if (seconds && ctx.passed(began + seconds * 1000)) return;
-  let pending: string | undefined;
-  try {
+  const explain = (error: Error) => ({
+    status: true,
+    reason: stage.reason,
+    message: error instanceof Waiting ? error.message : "it fails; see the operator's log",
+  });
+  const pending = await ctx.step({ condition: 'Deleting', successReason: false, explain }, async () => {
     if (sighting.is === 'unseen') throw sighting.waiting;
-    const site = { ctx, workload: workloadOf(ctx, cluster.name), cluster, machine, node: sighting.node };
-    // Nothing is waited for on an unreachable Node, so that must not be old news.
-    pending = await stage.advance(isUnreachable(site.node) ? await confirmed(site) : site);
-  } catch (error) {
-    setConditions(ctx, {
-      Deleting: conditionTrue(
-        stage.reason,
-        error instanceof Waiting ? error.message : "it fails; see the operator's log",
-      ),
-    });
-    throw error;
-  }
+    // The stages wait for nothing on an unreachable Node, so make sure that it is still unreachable.
+    if (isUnreachable(sighting.node)) await ctx.confirm({ kinds: [Node] });
+    return stage.advance({ ctx, workload: workloadOf(ctx, cluster.name), cluster, machine, node: sighting.node });
+  });
   if (pending) holdAt(ctx, stage.reason, pending);
 }

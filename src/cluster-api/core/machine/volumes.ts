@@ -1,24 +1,25 @@
 import { defineIndex } from 'evenkeel';
-import { PersistentVolume, PersistentVolumeClaim, VolumeAttachment } from 'evenkeel/kinds';
+import { PersistentVolume, PersistentVolumeClaim, VolumeAttachment, Node } from 'evenkeel/kinds';
 import { some } from '../common/merge.ts';
-import { confirmed, isUnreachable, podsOn, type Site } from './drain.ts';
+import { isUnreachable, podsOn, type Site } from './drain.ts';
 
 const byAttachedNode = defineIndex(VolumeAttachment, ({ spec, status }) => (status?.attached ? [spec.nodeName] : []));
 
-/** Names the volumes that have yet to leave the Node, if there are any. Those of Pods that the drain skips never will. */
+/** Returns a message that names the volumes which must still detach from the Node, or undefined if there are none. */
 export async function attachedVolumes(site: Site): Promise<string | undefined> {
   if (isUnreachable(site.node)) return undefined;
-  // The host goes next, so the end of the wait may not rest on a watch that lags.
-  return (await volumesLeft(site, false)) ?? volumesLeft(await confirmed(site), true);
+  const pending = await volumesLeft(site);
+  // The next stage deletes the host.
+  if (!pending) await site.ctx.confirm({ kinds: [Node, VolumeAttachment] });
+  return pending;
 }
 
-async function volumesLeft(site: Site, live: boolean): Promise<string | undefined> {
+async function volumesLeft(site: Site): Promise<string | undefined> {
   const { workload, node } = site;
   const attachments = await workload.list(VolumeAttachment, {
     index: byAttachedNode,
     value: node.name,
     select: ({ metadata, spec }) => spec.source.persistentVolumeName ?? metadata.name,
-    live,
   });
   const attached = [...node.volumes, ...attachments];
   if (attached.length === 0) return undefined;
@@ -31,7 +32,7 @@ async function volumesLeft(site: Site, live: boolean): Promise<string | undefine
 async function skippedVolumes(site: Site): Promise<string[]> {
   const { workload } = site;
   const names: string[] = [];
-  for (const { namespace, claims, behavior } of await podsOn(site, false)) {
+  for (const { namespace, claims, behavior } of await podsOn(site)) {
     for (const claim of behavior === 'Skip' ? claims : []) {
       const volume = await workload.get(PersistentVolumeClaim, claim, {
         namespace,

@@ -1,6 +1,6 @@
 // The Secrets that hold a cluster's certificate authorities and its service-account keys.
 
-import { ApiError, type Context, type Frozen, type OwnerReference } from 'evenkeel';
+import { ApiError, type Context, type Frozen, type OwnerReference, secretText } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import { BACKDATED, type Cryptography, type KeyPair } from './certificates.ts';
 import type { ClusterConfiguration } from '../../api/kubeadm-config.ts';
@@ -28,9 +28,8 @@ function isExternal(purpose: Purpose, configuration: ClusterConfiguration | unde
   return configuration?.etcd?.external !== undefined && purpose.includes('etcd');
 }
 
-function pairOf({ data }: Frozen<Secret>): KeyPair {
-  const decode = (key: string) => Buffer.from(data?.[key] ?? '', 'base64').toString();
-  return { cert: decode('tls.crt'), key: decode('tls.key') };
+function pairOf(secret: Frozen<Secret>): KeyPair {
+  return { cert: secretText(secret, 'tls.crt') ?? '', key: secretText(secret, 'tls.key') ?? '' };
 }
 
 /** One key pair as it is stored, whoever has made it. A part that the Secret lacks is empty. */
@@ -72,6 +71,7 @@ export function ensureCertificates(
       return await ctx.create(Secret, secret, { owner: false, select: pairOf });
     } catch (error) {
       if (!(error instanceof ApiError && error.reason === 'AlreadyExists')) throw error;
+      // Another writer has just created the Secret, so the cache may not have it yet.
       return ctx.get(Secret, name, { live: true, select: pairOf });
     }
   });

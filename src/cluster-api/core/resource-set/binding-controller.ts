@@ -35,7 +35,8 @@ function isLeaving(set: Frozen<KubeObject>): boolean {
 
 /** Whether an object is gone, or `select` says that it soon will be. */
 async function isGoing(ctx: Context, kind: Kind<KubeObject>, name: string, select: typeof isLeaving): Promise<boolean> {
-  const look = (live: boolean) => ctx.get(kind, name, { live, select });
-  // The record of what was applied once must not go because a watch lags.
-  return (await look(false)) ?? (await look(true)) ?? true;
+  const going = await ctx.get(kind, name, { select });
+  // Deleting a binding by mistake would apply the ApplyOnce resources again.
+  if (going === undefined) await ctx.confirm({ kinds: [kind] });
+  return going ?? true;
 }

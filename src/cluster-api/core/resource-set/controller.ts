@@ -4,7 +4,7 @@ import { Cluster } from '../../api/cluster.ts';
 import { FINALIZER } from '../../api/names.ts';
 import { ClusterResourceSet, ClusterResourceSetBinding } from '../../api/resource-set.ts';
 import { isDeleting, conditionFalse, setConditions, type ConditionState, conditionTrue } from '../common/conditions.ts';
-import { hold, holdIfPaused, isPaused, refuse } from '../common/holding.ts';
+import { holdIfPaused, isPaused, refuse } from '../common/holding.ts';
 import { some } from '../common/merge.ts';
 import { addOwner, referenceTo } from '../common/owners.ts';
 import type { Settings } from '../common/settings.ts';
@@ -42,7 +42,7 @@ export function resourceSetController({ labels }: Settings, addOns: AddOns): Con
         value: set.metadata.name,
         select: ({ metadata }) => metadata.name,
       });
-      if (names.length > 0) hold(ctx, `its entry to leave the binding ${some(names)}`);
+      if (names.length > 0) ctx.wait(`its entry to leave the binding ${some(names)}`, { retry: false });
       return 'done';
     },
   });

@@ -7,7 +7,7 @@ import { workloadOf } from '../common/cluster-facts.ts';
 import { hasAnnotation, isDeleting, timestamp } from '../common/conditions.ts';
 import { referenceTo } from '../common/owners.ts';
 import type { Settings } from '../common/settings.ts';
-import { messageOf, Steps } from '../common/steps.ts';
+import { CONTINUE } from '../common/steps.ts';
 import type { AddOn, AddOns } from './add-ons.ts';
 import { isAbout, type Problem, recordsOf, setEntry } from './binding.ts';
 import { install } from './install.ts';
@@ -35,7 +35,7 @@ export function deliveryController({ labels }: Settings, addOns: AddOns): Contro
       const sets = all.flatMap((set) =>
         set && parseSelector(set.spec.clusterSelector).matches(cluster.metadata.labels) ? set : [],
       );
-      const steps = new Steps();
+
       for (const { owner, spec } of sets) {
         const { name } = cluster.metadata;
         const wanted = await addOns.read(ctx, spec);
@@ -53,17 +53,15 @@ export function deliveryController({ labels }: Settings, addOns: AddOns): Contro
             },
             { owner: false },
           ));
-        const outcome = await deliver(
-          ctx,
-          cluster,
-          { wanted, strategy: spec.strategy, earlier: recordsOf(before, owner.name) },
-          steps,
-        );
+        const outcome = await deliver(ctx, cluster, {
+          wanted,
+          strategy: spec.strategy,
+          earlier: recordsOf(before, owner.name),
+        });
         // That may have taken minutes, and a conflict would lose the record of it.
         const binding = await ctx.need(ClusterResourceSetBinding, name);
         await ctx.update(ClusterResourceSetBinding, binding, (draft) => setEntry(draft, owner, outcome));
       }
-      steps.end();
     },
   });
 }
@@ -81,7 +79,6 @@ async function deliver(
   ctx: Context,
   cluster: Cluster,
   { wanted, strategy, earlier }: { wanted: readonly AddOn[]; strategy: Strategy; earlier: readonly ResourceRecord[] },
-  steps: Steps,
 ): Promise<Outcome> {
   const recordOf = ({ source }: AddOn) => earlier.find((record) => isAbout(record, source));
   const due = wanted.flatMap((addOn) => (addOn.is === 'found' && isDue(addOn, recordOf(addOn), strategy) ? addOn : []));
@@ -91,7 +88,7 @@ async function deliver(
     ? (await workload.health()).message
     : 'waiting for the infrastructure';
   if (down !== undefined) {
-    steps.keep(new Waiting(down, 'cluster'));
+    await ctx.step(CONTINUE, () => Promise.reject(new Waiting(down, 'cluster')));
     return { records: earlier, problem: { reason: 'InternalError', message: down } };
   }
 
@@ -103,13 +100,15 @@ async function deliver(
       hash,
     } = addOn;
     let applied = addOn.problem === undefined;
+    // The error is shown in the binding, since a step can set conditions only on the reconciled Cluster.
+    const explain = (error: Error): undefined => {
+      problem ??= { reason: 'NotApplied', message: `${addOn.title}: ${error.message}` };
+    };
     for (const object of addOn.objects) {
-      await install(workload, object, strategy).catch((error: unknown) => {
-        ctx.signal.throwIfAborted();
-        steps.keep(error);
-        applied = false;
-        problem ??= { reason: 'NotApplied', message: `${addOn.title}: ${messageOf(error)}` };
-      });
+      const isInstalled = await ctx.step({ ...CONTINUE, explain }, () =>
+        install(workload, object, strategy).then(() => true),
+      );
+      applied &&= isInstalled === true;
     }
     const before = recordOf(addOn);
     // A retry that fails again changes nothing, not even the time.

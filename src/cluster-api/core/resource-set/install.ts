@@ -24,13 +24,15 @@ async function existed(workload: ClusterHandle, manifest: ManifestObject, error:
   if (!(error instanceof ApiError)) return false;
   if (error.reason !== 'Invalid') return error.reason === 'AlreadyExists';
   const { name, namespace } = manifest.metadata;
-  return (await workload.get(manifest, name, { namespace, live: true, select: () => true })) ?? false;
+  // This read is live because it must explain an answer that the server has just given.
+  return workload.exists(manifest, name, { namespace, live: true });
 }
 
 /** Makes an object that exists equal to its manifest, but for its status and for what the server keeps in its metadata. */
 async function overwrite(workload: ClusterHandle, manifest: ManifestObject): Promise<void> {
   const { metadata, status: _, ...content } = manifest;
   const { name, namespace, labels, annotations } = metadata as KubeObject['metadata'];
+  // The server has just said that the object exists, and the cache may not have it yet.
   const live = await workload.need<KubeObject>(manifest, name, { namespace, live: true });
   const change = (draft: KubeObject & Record<string, unknown>): void => {
     for (const field of Object.keys(draft)) if (field !== 'metadata' && field !== 'status') delete draft[field];

@@ -4,7 +4,7 @@ import type { MachineHealthCheck } from '../../api/health-check.ts';
 import type { MachineDeployment, MachinePool, MachineSet } from '../../api/machine-groups.ts';
 import type { Machine, MachineSpec } from '../../api/machine.ts';
 import { ANNOTATION, LABEL, labelValueOf } from '../../api/names.ts';
-import { withV } from '../../provider/version.ts';
+import { withV } from '../../api/version.ts';
 
 export const NODE_DELETION_SECONDS = 10;
 export const NODE_STARTUP_SECONDS = 600;

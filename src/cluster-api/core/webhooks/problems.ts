@@ -2,7 +2,7 @@
 // stored without them.
 
 import { type LabelSelector, parseSelector } from 'evenkeel';
-import { isRange, unless } from '../../provider/validation.ts';
+import { isRange, unless } from '../../api/validation.ts';
 import { type Amount, isAmount } from '../../api/amount.ts';
 import type { Cluster } from '../../api/cluster.ts';
 import type { MachineHealthCheck } from '../../api/health-check.ts';
@@ -12,7 +12,7 @@ import type { Machine, MachineDrainRule, MachineSpec, MachineTemplate } from '..
 import { ANNOTATION, isLabelValue, LABEL } from '../../api/names.ts';
 import { PREFLIGHT_CHECKS, skippedChecks } from '../../api/preflight-checks.ts';
 import type { ClusterResourceSet } from '../../api/resource-set.ts';
-import { parseVersion } from '../../provider/version.ts';
+import { parseVersion } from '../../api/version.ts';
 import { ownLabelProblems } from './selector.ts';
 
 const KEY = /^(?:[a-z0-9](?:[-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?$/;
@@ -145,20 +145,19 @@ export function resourceSetProblems({ spec }: Pick<ClusterResourceSet, 'spec'>):
   return selectorProblems('spec.clusterSelector', spec.clusterSelector, false);
 }
 
-export function drainRuleProblems({ spec }: MachineDrainRule): string[] {
-  const { drain, machines = [], pods = [] } = spec;
+/** The invalid selectors in one list of a MachineDrainRule. */
+export function drainSelectorProblems({ spec }: MachineDrainRule, field: 'machines' | 'pods'): string[] {
+  const names = ['selector', field === 'machines' ? 'clusterSelector' : 'namespaceSelector'];
+  return (spec[field] ?? []).flatMap((entry: Readonly<Record<string, LabelSelector | undefined>>, index) =>
+    names.flatMap((name) => selectorProblems(`spec.${field}[${index}].${name}`, entry[name])),
+  );
+}
+
+export function drainRuleProblems(rule: MachineDrainRule): string[] {
+  const { behavior, order } = rule.spec.drain;
   return [
-    ...unless(
-      drain.behavior === 'Drain' || drain.order === undefined,
-      'spec.drain.order goes only with the behavior Drain',
-    ),
-    ...machines.flatMap(({ selector, clusterSelector }, index) => [
-      ...selectorProblems(`spec.machines[${index}].selector`, selector),
-      ...selectorProblems(`spec.machines[${index}].clusterSelector`, clusterSelector),
-    ]),
-    ...pods.flatMap(({ selector, namespaceSelector }, index) => [
-      ...selectorProblems(`spec.pods[${index}].selector`, selector),
-      ...selectorProblems(`spec.pods[${index}].namespaceSelector`, namespaceSelector),
-    ]),
+    ...unless(behavior === 'Drain' || order === undefined, 'spec.drain.order goes only with the behavior Drain'),
+    ...drainSelectorProblems(rule, 'machines'),
+    ...drainSelectorProblems(rule, 'pods'),
   ];
 }

@@ -1,7 +1,7 @@
 // Fields of upstream Cluster API that this implementation stores and does not act on.
 
 import type { MachineSpec } from '../../api/machine.ts';
-import { unless } from '../../provider/validation.ts';
+import { unless } from '../../api/validation.ts';
 
 /** The message for a Cluster that has `spec.topology`. */
 export const NO_TOPOLOGY =

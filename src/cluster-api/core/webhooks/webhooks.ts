@@ -1,16 +1,9 @@
 import type { Webhook } from 'evenkeel';
 import { Cluster } from '../../api/cluster.ts';
-import { KubeadmControlPlane } from '../../api/control-plane.ts';
 import { MachineHealthCheck } from '../../api/health-check.ts';
-import { KubeadmConfig, KubeadmConfigTemplate } from '../../api/kubeadm-config.ts';
 import { MachineDeployment, MachinePool, MachineSet } from '../../api/machine-groups.ts';
 import { Machine, MachineDrainRule } from '../../api/machine.ts';
 import { ClusterResourceSet, ClusterResourceSetBinding } from '../../api/resource-set.ts';
-import {
-  controlPlaneChangeProblems,
-  controlPlaneProblems,
-  defaultControlPlane,
-} from '../../kubeadm/webhooks/control-plane.ts';
 import {
   defaultHealthCheck,
   defaultMachine,
@@ -18,7 +11,6 @@ import {
   defaultMachinePool,
   defaultMachineSet,
 } from './defaults.ts';
-import { kubeadmConfigProblems } from '../../kubeadm/webhooks/kubeadm-config.ts';
 import {
   clusterProblems,
   drainRuleProblems,
@@ -32,14 +24,12 @@ import {
 import { defineKindWebhook } from './define-kind-webhook.ts';
 import { NO_TOPOLOGY, taintProblems } from './unsupported.ts';
 
-export { NO_TAINTS, NO_TOPOLOGY } from './unsupported.ts';
-
 function templateTaints({ spec }: MachineSet | MachineDeployment | MachinePool): string[] {
   return taintProblems('spec.template.spec', spec.template.spec);
 }
 
 /** The defaults and the validation of every core kind. */
-export const webhooks: readonly Webhook[] = [
+export const coreWebhooks: readonly Webhook[] = [
   defineKindWebhook(Cluster, {
     problems(cluster, { old, warn }) {
       if (cluster.spec.topology) warn(NO_TOPOLOGY);
@@ -73,20 +63,6 @@ export const webhooks: readonly Webhook[] = [
     defaults: defaultHealthCheck,
     problems: healthCheckProblems,
     immutable: ['clusterName'],
-  }),
-  defineKindWebhook(KubeadmConfig, { problems: ({ spec }) => kubeadmConfigProblems('spec', spec) }),
-  defineKindWebhook(KubeadmConfigTemplate, {
-    problems: ({ spec }) => kubeadmConfigProblems('spec.template.spec', spec.template.spec ?? {}),
-  }),
-  defineKindWebhook(KubeadmControlPlane, {
-    defaults: defaultControlPlane,
-    problems(plane, { old }) {
-      return [
-        ...controlPlaneProblems(plane),
-        ...taintProblems('spec.machineTemplate.spec', plane.spec.machineTemplate.spec),
-        ...(old ? controlPlaneChangeProblems(plane, old) : []),
-      ];
-    },
   }),
   defineKindWebhook(MachineDrainRule, { problems: drainRuleProblems }),
   defineKindWebhook(ClusterResourceSet, {

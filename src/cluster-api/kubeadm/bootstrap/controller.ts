@@ -1,7 +1,7 @@
 import { type Context, type Controller, defineController, TerminalError, Waiting } from 'evenkeel';
 import type { Cryptography } from '../../core/pki/certificates.ts';
 import { kubeadmConfigProblems } from '../webhooks/kubeadm-config.ts';
-import { unless } from '../../provider/validation.ts';
+import { unless } from '../../api/validation.ts';
 import { KubeadmConfig } from '../../api/kubeadm-config.ts';
 import {
   conditionOf,
@@ -77,23 +77,24 @@ async function produce(
     reportAvailability(ctx, conditionFalse('NotAvailable', problems.join('; ')));
     throw new TerminalError(problems.join('; '));
   }
-  try {
-    if (!cluster.provisioned && !existingData(situation))
-      ctx.wait("waiting for the cluster's infrastructure", { retry: false });
-    // A cache that lags must not have a Machine's data made twice.
-    if (owner.role !== 'pool') await ctx.confirm({ kinds: [KubeadmConfig] });
-    const written = await writeData(ctx, situation, cryptography);
-    const fields = written.leftOut.map((path) => `spec.${path}`).join(', ');
-    const message = fields && `left out, since kubeadm ${owner.version} or cloud-init has no such setting: ${fields}`;
-    if (message && !hasData(config)) ctx.event({ type: 'Warning', reason: 'FieldsLeftOut', message });
-    reportData(ctx, metadata.name, message);
-    return written.config;
-  } catch (error) {
-    // An outage takes nothing from the data that a pool has.
-    if (error instanceof Waiting && (!existingData(situation) || error.on === 'reconciler'))
-      reportAvailability(ctx, conditionFalse('NotAvailable', error.message));
-    throw error;
-  }
+  // A pool that has data keeps it during an outage, so its conditions stay true.
+  const explain = (error: Error) =>
+    error instanceof Waiting && (!existingData(situation) || error.on === 'reconciler') ? {} : undefined;
+  const showAs = (condition: string, reason: string) => ({ condition, reason, successReason: false, explain }) as const;
+  return ctx.step(showAs('Ready', 'NotReady'), () =>
+    ctx.step(showAs('DataSecretAvailable', 'NotAvailable'), async () => {
+      if (!cluster.provisioned && !existingData(situation))
+        ctx.wait("waiting for the cluster's infrastructure", { retry: false });
+      // A cache that lags must not have a Machine's data made twice.
+      if (owner.role !== 'pool') await ctx.confirm({ kinds: [KubeadmConfig] });
+      const written = await writeData(ctx, situation, cryptography);
+      const fields = written.leftOut.map((path) => `spec.${path}`).join(', ');
+      const message = fields && `left out, since kubeadm ${owner.version} or cloud-init has no such setting: ${fields}`;
+      if (message && !hasData(config)) ctx.event({ type: 'Warning', reason: 'FieldsLeftOut', message });
+      reportData(ctx, metadata.name, message);
+      return written.config;
+    }),
+  );
 }
 
 function reportData(ctx: Context<KubeadmConfig>, dataSecretName: string, message: string): void {

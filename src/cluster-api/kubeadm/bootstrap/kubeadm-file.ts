@@ -3,7 +3,7 @@
 import type { CrdSchema, Frozen } from 'evenkeel';
 import { type ClusterConfiguration, KubeadmConfig, type KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
 import { TAINT } from '../../api/names.ts';
-import { parseVersion } from '../../provider/version.ts';
+import { parseVersion } from '../../api/version.ts';
 import { yamlText } from './yaml-text.ts';
 
 type Section = 'clusterConfiguration' | 'initConfiguration' | 'joinConfiguration';

@@ -8,7 +8,7 @@ import { MachinePool } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
 import { LABEL } from '../../api/names.ts';
 import { CORE } from '../../api/parts.ts';
-import { withV } from '../../provider/version.ts';
+import { withV } from '../../api/version.ts';
 import { type ClusterFacts, factsOf } from '../../core/common/cluster-facts.ts';
 import { isDeleting } from '../../core/common/conditions.ts';
 import { groupOf } from '../../core/common/owners.ts';

@@ -4,7 +4,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Context } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import type { KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
-import { withV } from '../../provider/version.ts';
+import { withV } from '../../api/version.ts';
 import { find, known } from '../../core/contract/provided.ts';
 import { isName } from '../../core/contract/resolve.ts';
 import { controlPlaneState } from '../../core/contract/roles.ts';

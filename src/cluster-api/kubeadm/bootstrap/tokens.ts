@@ -1,6 +1,6 @@
 // The bootstrap tokens in a workload cluster, with which a host joins it.
 
-import type { Context } from 'evenkeel';
+import { type Context, secretText } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import type { Cryptography } from '../../core/pki/certificates.ts';
 import { workloadOf } from '../../core/common/cluster-facts.ts';
@@ -53,7 +53,7 @@ export async function tendToken(
     await ctx.confirm({ kinds: [Secret] });
     return 'gone';
   }
-  const expires = Date.parse(Buffer.from(secret.data?.expiration ?? '', 'base64').toString());
+  const expires = Date.parse(secretText(secret, 'expiration') ?? '');
   if (Number.isNaN(expires)) return 'fine';
   if (owner.hasNode) return ctx.passed(expires - REPLACE_WITHIN) ? 'spent' : 'fine';
 

@@ -6,7 +6,7 @@ import { isStacked, KubeadmControlPlane } from '../../api/control-plane.ts';
 import { Machine } from '../../api/machine.ts';
 import { ANNOTATION } from '../../api/names.ts';
 import { setMachineConditions } from '../../core/common/conditions.ts';
-import { messageOf } from '../error-message.ts';
+import { messageOf } from '../../core/common/error-message.ts';
 import type { ProviderObject } from '../../core/contract/roles.ts';
 import { gateTypes, type Move, type Seat, titleOf } from './board.ts';
 import { release } from './deletion.ts';

@@ -4,7 +4,7 @@ import type { ClusterHandle, Frozen, Kind } from 'evenkeel';
 import { ConfigMap, DaemonSet, Deployment } from 'evenkeel/kinds';
 import { configurationOf } from '../webhooks/control-plane.ts';
 import { ANNOTATION, OWN_ANNOTATION } from '../../api/names.ts';
-import { compareVersions, withV } from '../../provider/version.ts';
+import { compareVersions, withV } from '../../api/version.ts';
 import { workloadOf } from '../../core/common/cluster-facts.ts';
 import {
   conditionOf,

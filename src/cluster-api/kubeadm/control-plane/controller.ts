@@ -7,8 +7,8 @@ import { ANNOTATION, FINALIZER } from '../../api/names.ts';
 import { conditionFalse, setConditions, conditionUnknown } from '../../core/common/conditions.ts';
 import { isPaused, refuse } from '../../core/common/holding.ts';
 import type { Settings } from '../../core/common/settings.ts';
-import { messageOf } from '../error-message.ts';
-import { isObstacle } from '../../core/contract/provided.ts';
+import { messageOf } from '../../core/common/error-message.ts';
+import { explainObstacle } from '../../core/contract/provided.ts';
 import { carryOut, stateOnMachines, storeRecord } from './act.ts';
 import { updateAddOns } from './add-ons.ts';
 import { finalize } from './deletion.ts';
@@ -38,7 +38,7 @@ export function controlPlaneController(settings: Settings, world: Pick<Environme
         {
           condition: 'Available',
           successReason: false,
-          explain: (error) => (isObstacle(error) ? { status: 'Unknown', reason: 'InternalError' } : undefined),
+          explain: explainObstacle,
         },
         () => reconcile(plane, ctx, settings, access),
       ),

@@ -1,7 +1,7 @@
 // Which changes of CoreDNS's version are safe without a change to its Corefile. The facts are those of
 // coredns/corefile-migration 1.0.36 and of CoreDNS's release notes.
 
-import { compareVersions, parseVersion } from '../../provider/version.ts';
+import { compareVersions, parseVersion } from '../../api/version.ts';
 
 /** Earlier releases differ in Corefile options and in the permissions that they need. Kubernetes 1.22 has 1.8.4. */
 const OLDEST = '1.8.3';

@@ -2,7 +2,7 @@
 
 import { Waiting } from 'evenkeel';
 import type { EtcdMember, EtcdStatus } from '../../../etcd-client/index.ts';
-import { messageOf } from '../error-message.ts';
+import { messageOf } from '../../core/common/error-message.ts';
 import type { Etcd } from './board.ts';
 import type { Dial, Route } from './etcd-access.ts';
 

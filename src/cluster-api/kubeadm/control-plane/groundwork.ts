@@ -5,7 +5,7 @@ import type { Cryptography } from '../../core/pki/certificates.ts';
 import { Cluster } from '../../api/cluster.ts';
 import { KubeadmControlPlane } from '../../api/control-plane.ts';
 import { Machine } from '../../api/machine.ts';
-import { messageOf } from '../error-message.ts';
+import { messageOf } from '../../core/common/error-message.ts';
 import { find } from '../../core/contract/provided.ts';
 import type { ProviderObject } from '../../core/contract/roles.ts';
 import { keepTemplates } from '../../core/contract/templates.ts';

@@ -7,7 +7,7 @@ import { parse, stringify } from 'yaml';
 import { z } from 'zod';
 import { minorsAhead } from '../webhooks/control-plane.ts';
 import type { ClusterConfiguration } from '../../api/kubeadm-config.ts';
-import { withV } from '../../provider/version.ts';
+import { withV } from '../../api/version.ts';
 import { workloadOf } from '../../core/common/cluster-facts.ts';
 import { kubeadmClusterConfiguration } from '../bootstrap/kubeadm-file.ts';
 import { configFor } from './configs.ts';
@@ -62,7 +62,7 @@ export function updatedConfiguration(stored: string, configuration: ClusterConfi
 
 async function ensureBindings(workload: ClusterHandle): Promise<void> {
   for (const { name, role, subject } of BINDINGS) {
-    if (await workload.get(ClusterRoleBinding, name, { metadataOnly: true, select: () => true })) continue;
+    if (await workload.exists(ClusterRoleBinding, name)) continue;
     const roleRef = { apiGroup: RBAC, kind: 'ClusterRole', name: role };
     await workload.create(ClusterRoleBinding, {
       metadata: { name },
@@ -75,7 +75,9 @@ async function ensureBindings(workload: ClusterHandle): Promise<void> {
 export async function prepareJoin({ ctx, plane, cluster }: Site): Promise<void> {
   const [workload, version] = [workloadOf(ctx, cluster.name), withV(plane.spec.version)];
   const { clusterConfiguration = {} } = configFor('join', plane.spec.kubeadmConfigSpec ?? {}, version);
-  const stored = await workload.need(ConfigMap, KUBEADM_CONFIG, { ...KUBE_SYSTEM, live: true });
+  const stored = await workload.need(ConfigMap, KUBEADM_CONFIG, KUBE_SYSTEM);
+  // If the cached copy needs no change, no update is sent that could conflict.
+  await ctx.confirm({ kinds: [ConfigMap] });
   const text = updatedConfiguration(stored.data?.ClusterConfiguration ?? '', clusterConfiguration, version);
   await workload.update(
     ConfigMap,

@@ -16,7 +16,7 @@ import {
   OWN_ANNOTATION,
   watchFilterOf,
 } from '../../api/names.ts';
-import { withV } from '../../provider/version.ts';
+import { withV } from '../../api/version.ts';
 import { createdAt, hasAnnotation, isDeleting, timestamp } from '../../core/common/conditions.ts';
 import { groupOf, referenceTo } from '../../core/common/owners.ts';
 import { isName, resolve } from '../../core/contract/resolve.ts';

@@ -3,7 +3,7 @@ import type { KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
 import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION, OWN_ANNOTATION } from '../../api/names.ts';
 import type { Reference } from '../../api/parts.ts';
-import { isOtherRelease, withV } from '../../provider/version.ts';
+import { isOtherRelease, withV } from '../../api/version.ts';
 import { createdAt, conditionFalse, type ConditionState, conditionTrue } from '../../core/common/conditions.ts';
 import { configChanges } from './configs.ts';
 

@@ -1,7 +1,7 @@
 // The Secrets that a control plane looks after: the certificate authorities, and the administrator's kubeconfig.
 
 import { X509Certificate } from 'node:crypto';
-import type { Frozen } from 'evenkeel';
+import { type Frozen, secretText } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import { parse } from 'yaml';
 import { z } from 'zod';
@@ -19,7 +19,7 @@ import {
 } from '../../core/pki/cluster-certificates.ts';
 import { kubeconfigOf } from '../../core/common/cluster-facts.ts';
 import { addOwner, asController, controllerOf } from '../../core/common/owners.ts';
-import { messageOf } from '../error-message.ts';
+import { messageOf } from '../../core/common/error-message.ts';
 import { DAY } from './outdated.ts';
 import type { Site } from './site.ts';
 
@@ -83,7 +83,7 @@ export async function keepKubeconfig(
   if (!authority || !cluster.endpoint) return undefined;
   const name = kubeconfigOf(cluster.name);
   const secret = await adoptSecret(site, name);
-  if (secret && !(isControlledBy(secret, plane) && ctx.passed(renewalOf(decode(secret.data?.value), authority))))
+  if (secret && !(isControlledBy(secret, plane) && ctx.passed(renewalOf(secretText(secret, 'value') ?? '', authority))))
     return undefined;
   let value: string;
   try {

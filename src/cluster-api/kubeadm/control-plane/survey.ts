@@ -67,8 +67,7 @@ export function wasInitialized({ plane, cluster }: Site): boolean {
 async function hasComeUp(workload: ClusterHandle, machines: readonly Machine[]): Promise<boolean> {
   const [first, second] = machines;
   if (first && !second && (isDeleting(first) || awaitsRemediation(conditionStatesOf(first)))) return false;
-  const options = { ...KUBE_SYSTEM, live: true, metadataOnly: true, select: () => true } as const;
-  return (await workload.get(ConfigMap, KUBEADM_CONFIG, options)) ?? false;
+  return workload.exists(ConfigMap, KUBEADM_CONFIG, KUBE_SYSTEM);
 }
 
 async function inspect(workload: ClusterHandle, { machine, config }: Enrolled, stacked: boolean) {

@@ -4,9 +4,9 @@ import type { Draft } from 'evenkeel';
 import { isStacked, type KubeadmControlPlane, ODD_REPLICAS, SOME_REPLICAS } from '../../api/control-plane.ts';
 import type { ClusterConfiguration } from '../../api/kubeadm-config.ts';
 import { namingProblems } from '../../api/machine-naming.ts';
-import { parseVersion, withV } from '../../provider/version.ts';
+import { parseVersion, withV } from '../../api/version.ts';
 import { kubeadmConfigProblems } from './kubeadm-config.ts';
-import { unless } from '../../provider/validation.ts';
+import { unless } from '../../api/validation.ts';
 import { metadataProblems } from '../../core/webhooks/problems.ts';
 
 const CERTIFICATE_DAYS = 365;

@@ -1,5 +1,5 @@
 import type { KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
-import { unless } from '../../provider/validation.ts';
+import { unless } from '../../api/validation.ts';
 
 /** What is wrong with a KubeadmConfig's spec, wherever it stands. */
 export function kubeadmConfigProblems(path: string, spec: KubeadmConfigSpec): string[] {

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { compareVersions } from '../../../cluster-api/provider/version.ts';
+import { compareVersions } from '../../../cluster-api/api/version.ts';
 import { type Component, COMPONENTS, forEachComponent } from '../names.ts';
 import { Obstacle } from '../obstacle.ts';
 import { PROGRAMS } from './data-folder.ts';

@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import type { Draft } from 'evenkeel';
-import { unless } from '../../../cluster-api/provider/validation.ts';
+import { unless } from '../../../cluster-api/api/validation.ts';
 import type { ClusterSpec, OpenStackCluster } from '../api/cluster.ts';
 import type { MachineSpec } from '../api/machine.ts';
 

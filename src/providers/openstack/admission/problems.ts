@@ -2,7 +2,7 @@
 // them.
 
 import { isIP } from 'node:net';
-import { isRange, unless } from '../../../cluster-api/provider/validation.ts';
+import { isRange, unless } from '../../../cluster-api/api/validation.ts';
 import type { ClusterSpec, RuleSpec } from '../api/cluster.ts';
 import type { MachineSpec } from '../api/machine.ts';
 import { OWNER_KEY, serverIn } from '../api/names.ts';

@@ -1,6 +1,6 @@
 // The fields that the schemas take and that the controllers do not act on.
 
-import { unless } from '../../../cluster-api/provider/validation.ts';
+import { unless } from '../../../cluster-api/api/validation.ts';
 import type { ClusterSpec } from '../api/cluster.ts';
 import type { MachineSpec } from '../api/machine.ts';
 import { rulesIn } from './problems.ts';

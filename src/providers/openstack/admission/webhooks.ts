@@ -1,5 +1,5 @@
 import { defineWebhook, type Webhook } from 'evenkeel';
-import { unless } from '../../../cluster-api/provider/validation.ts';
+import { unless } from '../../../cluster-api/api/validation.ts';
 import { OpenStackCluster } from '../api/cluster.ts';
 import { type MachineSpec, OpenStackMachine, OpenStackMachineTemplate } from '../api/machine.ts';
 import { clusterChangeProblems, machineChangeProblems, templateChangeProblems } from './changes.ts';

@@ -1,4 +1,4 @@
-import { isIP } from 'node:net';
+import ipaddr from 'ipaddr.js';
 
 /** The problem, as a list that is empty if all is well. */
 export function unless(holds: unknown, problem: string): string[] {
@@ -7,6 +7,5 @@ export function unless(holds: unknown, problem: string): string[] {
 
 /** Whether it is a range of addresses in CIDR notation. */
 export function isRange(text: string): boolean {
-  const [, address = '', bits] = /^(.*)\/(\d+)$/.exec(text) ?? [];
-  return isIP(address) > 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);
+  return ipaddr.IPv4.isValidCIDRFourPartDecimal(text) || ipaddr.IPv6.isValidCIDR(text);
 }
