@@ -61,7 +61,10 @@ export interface EtcdStatus {
   readonly errors: readonly string[];
 }
 
-/** A member has refused a call. `code` is gRPC's: 9 for "not now", as for a learner that is behind, and 14 for unavailable. */
+/**
+ * An error that etcd returned. `code` is the gRPC code: 9 is FailedPrecondition, as for a learner that is behind, and
+ * 14 is Unavailable.
+ */
 export class EtcdError extends Error {
   override readonly name = 'EtcdError';
   readonly code: number | undefined;
@@ -84,7 +87,9 @@ export class EtcdClient {
     this.#limits = limits;
   }
 
-  /** Before etcd 3.5, this is what the one member knows, also if it is cut off from the others. */
+  /**
+   * Lists the members. Before etcd 3.5, a member answers from its own data even if it has lost contact with the others.
+   */
   async members(): Promise<EtcdMember[]> {
     return (await this.#call('cluster/member/list', { linearizable: true }, members)).members;
   }
@@ -94,7 +99,7 @@ export class EtcdClient {
     return { id: header.member_id, clusterId: header.cluster_id, leader, ...rest };
   }
 
-  /** Those of all members, such as `NOSPACE`. It needs a quorum. */
+  /** Lists the alarms of all members, such as `NOSPACE`. It needs a quorum. */
   async alarms(): Promise<{ id: string; alarm: string }[]> {
     const reply = await this.#call('maintenance/alarm', { action: 'GET' }, alarms);
     return reply.alarms.filter(({ alarm }) => alarm !== 'NONE').map(({ memberID, alarm }) => ({ id: memberID, alarm }));
@@ -115,7 +120,7 @@ export class EtcdClient {
     await this.#call('cluster/member/promote', { ID }, z.object({}));
   }
 
-  /** Removing one that is gone succeeds. */
+  /** Removes a member. It succeeds if the member is gone already. */
   async remove(ID: string): Promise<void> {
     try {
       await this.#call('cluster/member/remove', { ID }, z.object({}));
@@ -125,7 +130,7 @@ export class EtcdClient {
     }
   }
 
-  /** Only the leader can do this. */
+  /** Transfers the leadership. It must be called on the current leader. */
   async moveLeader(targetID: string): Promise<void> {
     await this.#call('maintenance/transfer-leadership', { targetID }, z.object({}));
   }
@@ -145,7 +150,8 @@ export class EtcdClient {
   async #send(path: string, body: string | undefined): ReturnType<EtcdRoute> {
     const { clock, signal, timeout = TIMEOUT } = this.#limits;
     signal.throwIfAborted();
-    // Node keeps a signal from `AbortSignal.any` alive while it has a listener, and all that the listener can reach.
+    // Use a separate signal for each call. Node keeps a signal from `AbortSignal.any` alive while it has a listener,
+    // which would leak.
     const call = new AbortController();
     const abort = () => call.abort(signal.reason);
     signal.addEventListener('abort', abort);

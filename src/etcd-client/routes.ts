@@ -1,4 +1,4 @@
-// The two ways to a member of etcd.
+// Connects to an etcd member, directly or through a port-forward.
 
 import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
@@ -48,7 +48,7 @@ export function etcdThrough(
       const secure = connect({ ...tls, socket: streamOf(tunnel), servername: 'localhost' });
       try {
         const options = { createConnection: () => secure, method: body ? 'POST' : 'GET', path, signal };
-        // The reply tells of whatever breaks after it has begun.
+        // An error after the response has begun is thrown when its body is read.
         const pending = request(options).on('error', () => undefined);
         const [reply] = (await once(pending.end(body), 'response')) as [IncomingMessage];
         return { status: reply.statusCode ?? 0, text: await textOf(reply) };

@@ -1,20 +1,26 @@
-import { ApiError, type Context, type Controller, defineController, type Environment } from 'evenkeel';
+import { type Context, type Controller, defineController, type Environment } from 'evenkeel';
 import { Pod, Service } from 'evenkeel/kinds';
-import { type Scene, take } from './act.ts';
+import { type Scope, performStep } from './steps.ts';
 import { EtcdCluster } from './kind.ts';
 import { clientService, peerService } from './manifests.ts';
 import { ROLE } from './names.ts';
-import { foreignOf, type Notice, pauseOf, skewOf, specProblem } from './obstacles.ts';
-import { podFacts, readParts } from './parts.ts';
+import { foreignMembersProblem, type ReadyState, pausedState, versionSkewProblem, specProblem } from './validation.ts';
+import { podFacts, listChildren } from './children.ts';
 import { plan, type Step } from './plan.ts';
-import { runningVersions, type Situation, situationOf } from './situation.ts';
-import { conditionOf, noticeOf, report } from './status.ts';
-import { dialler, survey } from './survey.ts';
+import { runningVersions, type ClusterState, clusterStateOf } from './cluster-state.ts';
+import { conditionOf, readyStateOf, report } from './status.ts';
+import { createDialer, inspectEtcd } from './inspect-etcd.ts';
 import { readCredentials } from './tls.ts';
-import { wishOf } from './wish.ts';
+import { desiredStateOf } from './desired-state.ts';
 
-/** Readiness probes tell of trouble at once. This is for what they cannot see, such as a member added by hand. */
-const AT_REST = '10m';
+/**
+ * How often a healthy cluster is polled. Readiness probes wake the key on failures; polling finds the rest, such as a
+ * member added by hand.
+ */
+const HEALTHY_POLL_INTERVAL = '10m';
+
+/** Shows in the Ready condition why Kubernetes rejects a request, such as a Pod that exceeds its quota. */
+const SHOW_FAILURE = { condition: 'Ready', reason: 'RequestFailed', successReason: false } as const;
 
 /** Since when a condition has had a status; now, if it has another. */
 function since(cluster: EtcdCluster, type: string, status: string, ctx: Context<EtcdCluster>): number {
@@ -22,40 +28,38 @@ function since(cluster: EtcdCluster, type: string, status: string, ctx: Context<
   return condition?.status === status ? Date.parse(condition.lastTransitionTime) : ctx.now();
 }
 
-/** etcd tells nobody of a change. So it is asked again: soon after the last news, and ever less often without any. */
-function lookAgain({ reason, message }: Notice, { cluster, parts, ctx }: Scene): never {
+/**
+ * Parks the key, and polls etcd again, because its membership cannot be watched. The delay grows with the time since
+ * the last change.
+ */
+function pollAgain({ reason, message }: ReadyState, { cluster, children, ctx }: Scope): never {
   ctx.condition({ type: 'Ready', status: false, reason, message });
-  const news = Math.max(since(cluster, 'Ready', 'False', ctx), ...parts.pods.map((pod) => pod.since));
+  const news = Math.max(since(cluster, 'Ready', 'False', ctx), ...children.pods.map((pod) => pod.since));
   return ctx.wait(message, { retry: Math.min(Math.max(Math.round((ctx.now() - news) / 4), 1000), 60_000) });
 }
 
-/** They are kept also without a quorum, for members cannot find each other without theirs. */
-async function keepServices({ cluster, parts, ctx }: Scene, situation: Situation, step: Step): Promise<void> {
-  const isFounding = situation.is === 'founding';
-  if (cluster.spec.paused || foreignOf(parts) || (isFounding && step.is === 'refrain')) return;
+/**
+ * Applies the Services and the role labels. This is done without a quorum too, because members need the peer Service to
+ * find each other.
+ */
+async function reconcileServices(
+  { cluster, children, ctx }: Scope,
+  clusterState: ClusterState,
+  step: Step,
+): Promise<void> {
+  const isBootstrapping = clusterState.is === 'bootstrapping';
+  if (cluster.spec.paused || foreignMembersProblem(children) || (isBootstrapping && step.is === 'blocked')) return;
   await ctx.apply(Service, peerService(cluster));
-  if (isFounding) return;
-  const members = situation.is === 'quorum' ? situation.members : [];
+  if (isBootstrapping) return;
+  const members = clusterState.is === 'quorum' ? clusterState.members : [];
   for (const { pod, isLearner } of members) {
     const role = isLearner ? 'learner' : 'voter';
     if (pod && !pod.isDeleting && pod.role !== role)
       await ctx.patch(Pod, pod.name, { metadata: { labels: { [ROLE]: role } } }, { select: podFacts });
   }
   // A Pod without the label may be a voter's, and clients must not lose it.
-  const areLabelled = parts.pods.every(({ role }) => role !== undefined);
+  const areLabelled = children.pods.every(({ role }) => role !== undefined);
   await ctx.apply(Service, clientService(cluster, areLabelled));
-}
-
-/** Shows why Kubernetes refuses something, such as a Pod over its quota. The runtime paces the next try. */
-async function reportingFailure<T>(ctx: Context<EtcdCluster>, work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    const isStale = error instanceof ApiError && error.reason === 'Conflict';
-    if (error instanceof Error && !isStale && !ctx.signal.aborted)
-      ctx.condition({ type: 'Ready', status: false, reason: 'RequestFailed', message: error.message });
-    throw error;
-  }
 }
 
 /** There is no finalizer: the cluster owns all that it has, and the garbage collector removes that. */
@@ -64,37 +68,37 @@ export function etcdClusters(environment: Environment): Controller {
     name: 'etcd',
     for: EtcdCluster,
     async reconcile(cluster, ctx) {
-      const wish = wishOf(cluster);
-      const [parts, { tls, problem }] = await reportingFailure(ctx, () =>
-        Promise.all([readParts(ctx), readCredentials(cluster, ctx)]),
+      const desired = desiredStateOf(cluster);
+      const [children, { tls, problem }] = await ctx.step(SHOW_FAILURE, () =>
+        Promise.all([listChildren(ctx), readCredentials(cluster, ctx)]),
       );
-      const dial = dialler(cluster, environment, tls, ctx.signal);
-      const situation = situationOf(cluster, {
-        wish,
-        parts,
-        survey: await survey(cluster, parts.pods, dial, ctx.signal),
+      const dial = createDialer(cluster, environment, tls, ctx.signal);
+      const clusterState = clusterStateOf(cluster, {
+        desired,
+        children,
+        inspection: await inspectEtcd(cluster, children.pods, dial, ctx.signal),
         availableSince: since(cluster, 'Available', 'True', ctx),
         passed: (time) => ctx.passed(time),
       });
 
-      const obstacle =
-        pauseOf(cluster) ??
-        foreignOf(parts) ??
-        specProblem(cluster, wish, parts) ??
+      const blocker =
+        pausedState(cluster) ??
+        foreignMembersProblem(children) ??
+        specProblem(cluster, desired, children) ??
         problem ??
-        skewOf(runningVersions(cluster, situation), wish.version);
-      const step: Step = obstacle ? { is: 'refrain', ...obstacle } : plan(situation, parts, wish);
-      const notice = noticeOf(step);
-      const scene = { cluster, wish, parts, dial, random: environment.random, ctx };
-      report(scene, situation, step);
-      ctx.condition({ type: 'Ready', status: step.is === 'rest', ...notice });
+        versionSkewProblem(runningVersions(cluster, clusterState), desired.version);
+      const step: Step = blocker ? { is: 'blocked', ...blocker } : plan(clusterState, children, desired);
+      const readyState = readyStateOf(step);
+      const scope = { cluster, desired, children, dial, random: environment.random, ctx };
+      report(scope, clusterState, step);
+      ctx.condition({ type: 'Ready', status: step.is === 'none', ...readyState });
 
-      await reportingFailure(ctx, () => keepServices(scene, situation, step));
-      if (step.is === 'rest') return ctx.wakeAfter(AT_REST);
-      if (step.is === 'refrain' || step.is === 'wait') return lookAgain(notice, scene);
-      const refusal = await reportingFailure(ctx, () => take(step, scene));
-      if (refusal) return lookAgain({ ...notice, message: `${notice.message}: ${refusal.message}` }, scene);
-      // A change in etcd alone wakes nobody.
+      await ctx.step(SHOW_FAILURE, () => reconcileServices(scope, clusterState, step));
+      if (step.is === 'none') return ctx.wakeAfter(HEALTHY_POLL_INTERVAL);
+      if (step.is === 'blocked' || step.is === 'wait') return pollAgain(readyState, scope);
+      const refusal = await ctx.step(SHOW_FAILURE, () => performStep(step, scope));
+      if (refusal) return pollAgain({ ...readyState, message: `${readyState.message}: ${refusal.message}` }, scope);
+      // A membership change causes no Kubernetes event, so ask for the next run.
       ctx.wakeAfter(0);
     },
   });

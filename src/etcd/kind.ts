@@ -9,7 +9,10 @@ import type {
 } from 'evenkeel/kinds';
 import { z } from 'zod';
 
-/** A part of a Pod or a claim, which the API server checks when that is made. */
+/**
+ * A part of a Pod or a claim that we store without validation. The API server validates it when the Pod or claim is
+ * created.
+ */
 const passedOn = <T>() => z.looseObject({}) as unknown as z.ZodType<T>;
 const texts = z.record(z.string(), z.string());
 const secret = (keys: string) => z.string().min(1).describe(`The name of a Secret with ${keys}`);

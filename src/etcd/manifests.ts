@@ -3,13 +3,13 @@
 import type { Frozen, Manifest } from 'evenkeel';
 import type { Affinity, PersistentVolumeClaim, Pod, Service } from 'evenkeel/kinds';
 import type { EtcdCluster } from './kind.ts';
-import { clientServiceOf, hostOf, labelsOf, NOTES, PORTS, ROLE, urlOf } from './names.ts';
-import type { Wish } from './wish.ts';
+import { clientServiceOf, hostOf, labelsOf, ANNOTATION, PORTS, ROLE, urlOf } from './names.ts';
+import type { DesiredState } from './desired-state.ts';
 
-/** How a member begins. With data on its volume, etcd looks at none of this. */
+/** A member's bootstrap settings. etcd ignores them if its volume has data. */
 export interface Start {
   readonly name: string;
-  readonly isFounder: boolean;
+  readonly isFirstMember: boolean;
   readonly hasClaim: boolean;
   /** The other members, each as `name=peerURL`. Only a learner is told of any. */
   readonly peers: readonly string[];
@@ -18,7 +18,7 @@ export interface Start {
 const DATA = '/var/etcd';
 const PEER_TLS = '/etc/etcdtls/member/peer-tls';
 const SERVER_TLS = '/etc/etcdtls/member/server-tls';
-/** Later ones have an nslookup that does not try the search domains. */
+/** Later versions of busybox have an nslookup that ignores the search domains. */
 const BUSYBOX = 'busybox:1.28.0-glibc';
 const AWAIT_DNS = `waited=0
 until nslookup "$1"; do
@@ -34,7 +34,8 @@ function serviceOf(cluster: EtcdCluster, name: string, ports: readonly (keyof ty
     spec: {
       selector: labels,
       ports: ports.map((port) => ({ name: port, port: PORTS[port], protocol: 'TCP' as const })),
-      // Members find each other before they are ready, and an alarm makes them all unready until a client clears it.
+      // Members must find each other before they are ready. Also, an alarm makes all of them unready, and a client must
+      // connect to clear it.
       publishNotReadyAddresses: true,
       ...more,
     },
@@ -55,14 +56,18 @@ function identity(cluster: EtcdCluster, name: string) {
   return { name, generateName: `${cluster.metadata.name}-`, labels: { ...labelsOf(cluster), etcd_node: name } };
 }
 
-export function claimOf(cluster: EtcdCluster, { template }: Wish, name: string): Manifest<PersistentVolumeClaim> {
+export function claimOf(
+  cluster: EtcdCluster,
+  { template }: DesiredState,
+  name: string,
+): Manifest<PersistentVolumeClaim> {
   return {
-    metadata: { ...identity(cluster, name), annotations: { [NOTES.template]: template } },
+    metadata: { ...identity(cluster, name), annotations: { [ANNOTATION.template]: template } },
     spec: cluster.spec.pod?.persistentVolumeClaimSpec,
   };
 }
 
-export function flagsOf(cluster: EtcdCluster, { security }: Wish, start: Start): Record<string, string> {
+export function flagsOf(cluster: EtcdCluster, { security }: DesiredState, start: Start): Record<string, string> {
   const host = hostOf(cluster, start.name);
   const peerUrl = urlOf(host, 'peer', security.peer);
   const tls = (prefix: string, files: string) => ({
@@ -81,19 +86,19 @@ export function flagsOf(cluster: EtcdCluster, { security }: Wish, start: Start):
     'advertise-client-urls': urlOf(host, 'client', security.client),
     'initial-cluster': [...start.peers, `${start.name}=${peerUrl}`].join(),
     'initial-cluster-token': cluster.metadata.uid,
-    ...(start.isFounder ? {} : { 'initial-cluster-state': 'existing' }),
+    ...(start.isFirstMember ? {} : { 'initial-cluster-state': 'existing' }),
     ...(security.peer ? tls('peer-', `${PEER_TLS}/peer`) : {}),
     ...(security.client ? tls('', `${SERVER_TLS}/server`) : {}),
   };
 }
 
 /**
- * A founder that restarted on an emptied volume would begin a second cluster. A command cannot be changed, so it gets
- * its state from an annotation, which the kubelet reads at each start.
+ * If the first member restarted on an empty volume with the state `new`, it would start a second cluster. A Pod's
+ * command is immutable, so the state comes from an annotation, which the kubelet reads at each start.
  */
 const STATE_FROM_ANNOTATION = {
   name: 'ETCD_INITIAL_CLUSTER_STATE',
-  valueFrom: { fieldRef: { fieldPath: `metadata.annotations['${NOTES.state}']` } },
+  valueFrom: { fieldRef: { fieldPath: `metadata.annotations['${ANNOTATION.state}']` } },
 };
 
 function affinityOf(cluster: EtcdCluster): Frozen<Affinity> | undefined {
@@ -105,8 +110,8 @@ function affinityOf(cluster: EtcdCluster): Frozen<Affinity> | undefined {
   return { ...affinity, podAntiAffinity: { ...own, requiredDuringSchedulingIgnoredDuringExecution: required } };
 }
 
-export function podOf(cluster: EtcdCluster, wish: Wish, start: Start): Manifest<Pod> {
-  const { name, isFounder, hasClaim } = start;
+export function podOf(cluster: EtcdCluster, desired: DesiredState, start: Start): Manifest<Pod> {
+  const { name, isFirstMember, hasClaim } = start;
   const { pod = {}, TLS } = cluster.spec;
   const { peerSecret, serverSecret } = TLS?.static?.member ?? {};
   const secrets = [
@@ -125,10 +130,10 @@ export function podOf(cluster: EtcdCluster, wish: Wish, start: Start): Manifest<
       labels: { ...pod.labels, ...labels, [ROLE]: start.peers.length > 0 ? 'learner' : 'voter' },
       annotations: {
         ...pod.annotations,
-        [NOTES.version]: wish.version,
-        [NOTES.image]: wish.image,
-        [NOTES.template]: wish.template,
-        [NOTES.state]: isFounder ? 'new' : 'existing',
+        [ANNOTATION.version]: desired.version,
+        [ANNOTATION.image]: desired.image,
+        [ANNOTATION.template]: desired.template,
+        [ANNOTATION.state]: isFirstMember ? 'new' : 'existing',
       },
     },
     spec: {
@@ -154,12 +159,12 @@ export function podOf(cluster: EtcdCluster, wish: Wish, start: Start): Manifest<
         {
           ...common,
           name: 'etcd',
-          image: wish.image,
+          image: desired.image,
           command: [
             '/usr/local/bin/etcd',
-            ...Object.entries(flagsOf(cluster, wish, start)).map(([flag, value]) => `--${flag}=${value}`),
+            ...Object.entries(flagsOf(cluster, desired, start)).map(([flag, value]) => `--${flag}=${value}`),
           ],
-          env: isFounder ? [...(pod.etcdEnv ?? []), STATE_FROM_ANNOTATION] : pod.etcdEnv,
+          env: isFirstMember ? [...(pod.etcdEnv ?? []), STATE_FROM_ANNOTATION] : pod.etcdEnv,
           ports: Object.entries(PORTS).map(([port, containerPort]) => ({ name: port, containerPort })),
           readinessProbe: { httpGet: { path: '/health', port: PORTS.metrics }, periodSeconds: 5, timeoutSeconds: 5 },
           volumeMounts: [

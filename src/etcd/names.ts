@@ -8,7 +8,7 @@ import type { EtcdCluster } from './kind.ts';
 export const PORTS = { client: 2379, peer: 2380, metrics: 2381 };
 
 /** The annotations of Pods. A claim has the template too. */
-export const NOTES = {
+export const ANNOTATION = {
   version: 'etcd.version',
   /** The image that was asked for. Admission may put a mirror's in its place. */
   image: 'evenkeel/image',
@@ -38,8 +38,8 @@ export function clientServiceOf({ metadata }: EtcdCluster): string {
   return `${metadata.name}-client`;
 }
 
-/** The first member's name follows from the cluster, so that no crash or late write can make a second. */
-export function founderOf({ metadata }: EtcdCluster): string {
+/** The first member's name is derived from the cluster's UID, so that a retry cannot create a second first member. */
+export function firstMemberName({ metadata }: EtcdCluster): string {
   return `${metadata.name}-${digest(metadata.uid)}`;
 }
 
@@ -57,8 +57,8 @@ export function urlOf(host: string, port: keyof typeof PORTS, isSecure: boolean)
 }
 
 /**
- * The Pod that a member belongs in, if it is this cluster's. The URL for clients comes from the Pod's own command. One
- * that has never started has only a peer URL, which somebody may change later.
+ * Returns the name of a member's Pod, or undefined if the member is not ours. The client URL is preferred, because
+ * users can change the peer URL. A member that never started has only a peer URL.
  */
 export function podOfMember(cluster: EtcdCluster, { clientUrls, peerUrls }: EtcdMember): string | undefined {
   const [, host, name = ''] = /^https?:\/\/(([a-z\d-]+)\.[^:]+):\d+$/.exec(clientUrls[0] ?? peerUrls[0] ?? '') ?? [];

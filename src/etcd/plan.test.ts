@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { plan } from './plan.ts';
-import { votersOf } from './situation.ts';
+import { votersOf } from './cluster-state.ts';
 
 const rarely = fc.integer({ min: 0, max: 5 }).map((drawn) => drawn === 0);
 const state = fc.record({
@@ -20,7 +20,7 @@ function memberOf({ health, isStale, isOutdated }, index: number, isLearner = fa
     isLeader: false,
     isUp: ['well', 'unready', 'leaving'].includes(health),
     isDead: ['dead', 'leaving'].includes(health),
-    ailment: health === 'well' ? undefined : health,
+    problem: health === 'well' ? undefined : health,
     isStale,
     isOutdated: isStale || isOutdated,
   };
@@ -70,8 +70,8 @@ describe('The next step', () => {
   it('adds no member and disturbs no healthy voter while one is unhealthy', () => {
     holds((members, size) => {
       const { is, member } = next(members, size);
-      const disturbs = ['remove', 'upgrade'].includes(is) && !member.isLearner && !member.ailment;
-      expect((disturbs || is === 'add' || is === 'promote') && votersOf(members).some(({ ailment }) => ailment)).toBe(
+      const disturbs = ['remove', 'upgrade'].includes(is) && !member.isLearner && !member.problem;
+      expect((disturbs || is === 'add' || is === 'promote') && votersOf(members).some(({ problem }) => problem)).toBe(
         false,
       );
     });
@@ -79,12 +79,12 @@ describe('The next step', () => {
 
   it('leads, step by step, to the size and the version', () => {
     const healthy = clusters.map((members) =>
-      members.map((it) => ({ ...it, isUp: true, isDead: false, ailment: undefined })),
+      members.map((it) => ({ ...it, isUp: true, isDead: false, problem: undefined })),
     );
     const fresh = { health: 'well', isStale: false, isOutdated: false };
     holds((first, size) => {
       let members = first;
-      for (let count = 0, step = next(members, size); step.is !== 'rest'; step = next(members, size)) {
+      for (let count = 0, step = next(members, size); step.is !== 'none'; step = next(members, size)) {
         if (++count > 30) throw new Error('it does not end');
         const { is, member } = step;
         const change = { promote: { isLearner: false }, upgrade: { isStale: false }, lead: { isLeader: true } }[is];

@@ -1,24 +1,27 @@
-// Chooses the one next step. Pure.
+// Chooses the next step for a cluster. These functions are pure.
 
 import { REVIVE } from './names.ts';
-import type { Notice } from './obstacles.ts';
-import type { Parts } from './parts.ts';
-import { isOutdated, type Member, type Quorum, type Situation, votersOf } from './situation.ts';
-import type { Wish } from './wish.ts';
+import type { ReadyState } from './validation.ts';
+import type { Children } from './children.ts';
+import { isOutdated, type Member, type Quorum, type ClusterState, votersOf } from './cluster-state.ts';
+import type { DesiredState } from './desired-state.ts';
 
 export type Step =
   /** Nothing is left to do. */
-  | { readonly is: 'rest' }
+  | { readonly is: 'none' }
   /** Nothing is done until the user has fixed something. */
-  | ({ readonly is: 'refrain' } & Notice)
-  | ({ readonly is: 'wait' } & Notice)
-  /** Steps with the first member. `restart` deletes its Pod, and keeps its claim. */
-  | { readonly is: 'found' | 'restart' | 'open'; readonly name: string }
+  | ({ readonly is: 'blocked' } & ReadyState)
+  | ({ readonly is: 'wait' } & ReadyState)
+  /**
+   * Steps for the first member. `bootstrap` creates its Pod, `restart` deletes the Pod and keeps the claim, and `open`
+   * ends the bootstrap.
+   */
+  | { readonly is: 'bootstrap' | 'restart' | 'open'; readonly name: string }
   /** `discard` deletes Pods and claims that belong to no member. `revive` gives claims their Pods again. */
   | { readonly is: 'discard' | 'revive'; readonly names: readonly string[] }
   | Change;
 
-/** A step that rests on a quorum. */
+/** A step that needs a quorum. */
 export type Change =
   | { readonly is: 'add'; readonly quorum: Quorum }
   | {
@@ -31,12 +34,13 @@ export type Change =
 const SMALLEST_TO_RESTART = 3;
 
 function waitFor(reason: string, members: readonly Member[]): Step {
-  return { is: 'wait', reason, message: members.map(({ name, ailment }) => `${name}: ${ailment}`).join('; ') };
+  return { is: 'wait', reason, message: members.map(({ name, problem }) => `${name}: ${problem}`).join('; ') };
 }
 
-/** The first by these tests, in their order. */
+/** Returns the best member. The tests are compared in order, and passing a test ranks higher. */
 function firstBy(members: readonly Member[], ...tests: ((member: Member) => boolean)[]): Member | undefined {
-  const order = (a: Member, b: Member) => tests.reduce((found, test) => found || Number(test(b)) - Number(test(a)), 0);
+  const order = (a: Member, b: Member) =>
+    tests.reduce((planBootstrap, test) => planBootstrap || Number(test(b)) - Number(test(a)), 0);
   return members.toSorted(order)[0];
 }
 
@@ -47,40 +51,46 @@ function keepsQuorum({ members }: Quorum, leaving: Member): boolean {
 
 /** A leader hands over before it goes, so that clients wait for no election. */
 function retire(is: 'remove' | 'upgrade', quorum: Quorum, member: Member): Step {
-  const heirs = votersOf(quorum.members).filter((other) => other !== member && other.isUp && !other.isDead);
-  const heir = firstBy(
-    heirs,
+  const successors = votersOf(quorum.members).filter((other) => other !== member && other.isUp && !other.isDead);
+  const successor = firstBy(
+    successors,
     ({ isStale }) => !isStale,
     ({ isOutdated }) => !isOutdated,
   );
-  return member.isLeader && member.isUp && heir ? { is: 'lead', quorum, member: heir } : { is, quorum, member };
+  return member.isLeader && member.isUp && successor
+    ? { is: 'lead', quorum, member: successor }
+    : { is, quorum, member };
 }
 
-function found({ founder: name, ailment, isHeld }: Situation & { is: 'founding' }, parts: Parts, wish: Wish): Step {
-  const [pod] = parts.pods;
-  const [claim] = parts.claims;
+function planBootstrap(
+  { firstMember: name, problem, isHeld }: ClusterState & { is: 'bootstrapping' },
+  children: Children,
+  desired: DesiredState,
+): Step {
+  const [pod] = children.pods;
+  const [claim] = children.claims;
   const wait = (message: string): Step => ({ is: 'wait', reason: 'Creating', message });
   if (claim?.isDeleting && pod && !pod.isDeleting) return { is: 'discard', names: [name] };
   if (claim?.isDeleting || pod?.isDeleting) return wait(`${name} is made again once it has gone`);
-  if (isOutdated(name, parts, wish)) {
-    // It may have been like that for long, and clients can find it through the headless Service.
-    if (pod?.isReady && ailment)
-      return wait(`${name}: ${ailment} (it is ready and may hold data; delete its Pod to begin again without that)`);
+  if (isOutdated(name, children, desired)) {
+    // A ready Pod may have data, because clients can reach it through the headless Service. Do not delete it.
+    if (pod?.isReady && problem)
+      return wait(`${name}: ${problem} (it is ready and may hold data; delete its Pod to begin again without that)`);
     return { is: 'discard', names: [name] };
   }
   if (pod?.phase === 'ended' && !isHeld) return { is: 'restart', name };
-  if (!pod) return { is: 'found', name };
-  return ailment ? wait(`${name}: ${ailment}`) : { is: 'open', name };
+  if (!pod) return { is: 'bootstrap', name };
+  return problem ? wait(`${name}: ${problem}`) : { is: 'open', name };
 }
 
-function withoutQuorum(why: string, held: readonly string[], { pods, claims }: Parts, wish: Wish): Step {
+function withoutQuorum(why: string, held: readonly string[], { pods, claims }: Children, desired: DesiredState): Step {
   const names = claims
     .filter(
       ({ name, isDeleting }) =>
         !isDeleting && !pods.some((pod) => pod.name === name && (pod.phase !== 'ended' || pod.isDeleting)),
     )
     .map(({ name }) => name);
-  if (wish.mayRevive && names.length > 0) {
+  if (desired.mayRevive && names.length > 0) {
     const due = names.filter((name) => !held.includes(name));
     if (due.length > 0) return { is: 'revive', names: due };
     return { is: 'wait', reason: 'QuorumLost', message: `starting ${names.join(', ')} again within a minute (${why})` };
@@ -97,10 +107,10 @@ function withoutQuorum(why: string, held: readonly string[], { pods, claims }: P
 }
 
 /**
- * What to do about Pods and claims that belong to no member. The operator leaves one such member at a time, whose etcd
- * ends. Anything else looks like a cluster that was split or begun again, and then they may hold the only good data.
+ * Handles Pods and claims that belong to no member. Removing a member leaves one such Pod, whose etcd has stopped; it
+ * is deleted. More than that suggests a split cluster, where those Pods may hold the only good data.
  */
-function cleanUp({ members, working }: Quorum, { pods, claims }: Parts): Step | undefined {
+function cleanUp({ members, working }: Quorum, { pods, claims }: Children): Step | undefined {
   const strays = [...pods, ...claims].filter(
     ({ name, isDeleting }) => !isDeleting && !members.some((member) => member.name === name),
   );
@@ -112,7 +122,7 @@ function cleanUp({ members, working }: Quorum, { pods, claims }: Parts): Step | 
   return { is: 'wait', reason: 'UnlistedMembers', message };
 }
 
-function withQuorum(quorum: Quorum, parts: Parts, wish: Wish): Step {
+function withQuorum(quorum: Quorum, children: Children, desired: DesiredState): Step {
   const { members, alarms } = quorum;
   const voters = votersOf(members);
 
@@ -124,55 +134,56 @@ function withQuorum(quorum: Quorum, parts: Parts, wish: Wish): Step {
   // The members disagree about the data, so the one that is down may be the one that is right.
   if (alarms.includes('CORRUPT')) return alarm;
 
-  const cleaning = cleanUp(quorum, parts);
+  const cleaning = cleanUp(quorum, children);
   if (cleaning) return cleaning;
 
-  const hasClaim = ({ name }: Member) => parts.claims.some((claim) => claim.name === name && !claim.isDeleting);
+  const hasClaim = ({ name }: Member) => children.claims.some((claim) => claim.name === name && !claim.isDeleting);
   const keepsData = (leaving: Member) =>
     !hasClaim(leaving) || voters.some((other) => other !== leaving && other.isUp && (hasClaim(other) || !other.isDead));
   const dead = members.find((member) => member.isDead && keepsQuorum(quorum, member) && keepsData(member));
   if (dead) return retire('remove', quorum, dead);
 
-  // Its process is not running, so a fixed version or repository need not wait for its turn.
-  const stuck = voters.find(({ pod, isUp, isDead }) => !isUp && !isDead && pod?.waiting && pod.image !== wish.image);
+  // A member that cannot start gets a corrected image at once, since restarting it cannot cost the quorum.
+  const stuck = voters.find(({ pod, isUp, isDead }) => !isUp && !isDead && pod?.waiting && pod.image !== desired.image);
   if (stuck) return { is: 'upgrade', quorum, member: stuck };
 
   const stale = voters.filter(({ isStale }) => isStale);
   const needsMore =
-    voters.length < wish.size || (voters.length === wish.size && stale.length > 0 && wish.size < SMALLEST_TO_RESTART);
+    voters.length < desired.size ||
+    (voters.length === desired.size && stale.length > 0 && desired.size < SMALLEST_TO_RESTART);
   const learner = members.find(({ isLearner }) => isLearner);
   if (learner && (!needsMore || learner.isOutdated) && keepsQuorum(quorum, learner))
     return { is: 'remove', quorum, member: learner };
-  if (learner?.isUnborn) return { is: 'start', quorum, member: learner };
+  if (learner?.needsPod) return { is: 'start', quorum, member: learner };
 
   if (alarms.length > 0) return alarm;
-  const ailing = voters.filter(({ ailment }) => ailment);
-  if (ailing.length > 0) return waitFor('MemberUnhealthy', ailing);
-  if (learner) return learner.ailment ? waitFor('AddingMember', [learner]) : { is: 'promote', quorum, member: learner };
+  const unhealthy = voters.filter(({ problem }) => problem);
+  if (unhealthy.length > 0) return waitFor('MemberUnhealthy', unhealthy);
+  if (learner) return learner.problem ? waitFor('AddingMember', [learner]) : { is: 'promote', quorum, member: learner };
 
   if (needsMore) return { is: 'add', quorum };
   const follows = (voter: Member) => !voter.isLeader;
   const surplus = firstBy(
     voters,
-    (voter) => parts.claims.some(({ name, isDeleting }) => name === voter.name && isDeleting),
+    (voter) => children.claims.some(({ name, isDeleting }) => name === voter.name && isDeleting),
     (voter) => voter.isStale,
     (voter) => voter.isOutdated,
     follows,
   );
-  if (surplus && voters.length > wish.size) return retire('remove', quorum, surplus);
+  if (surplus && voters.length > desired.size) return retire('remove', quorum, surplus);
   const next = firstBy(stale, follows);
-  return next ? retire('upgrade', quorum, next) : { is: 'rest' };
+  return next ? retire('upgrade', quorum, next) : { is: 'none' };
 }
 
-export function plan(situation: Situation, parts: Parts, wish: Wish): Step {
-  switch (situation.is) {
-    case 'founding':
-      return found(situation, parts, wish);
+export function plan(clusterState: ClusterState, children: Children, desired: DesiredState): Step {
+  switch (clusterState.is) {
+    case 'bootstrapping':
+      return planBootstrap(clusterState, children, desired);
     case 'quorum':
-      return withQuorum(situation, parts, wish);
+      return withQuorum(clusterState, children, desired);
     case 'lost':
-      return withoutQuorum(situation.why, situation.held, parts, wish);
+      return withoutQuorum(clusterState.why, clusterState.held, children, desired);
     case 'unknown':
-      return { is: 'wait', reason: 'Unreachable', message: situation.why };
+      return { is: 'wait', reason: 'Unreachable', message: clusterState.why };
   }
 }

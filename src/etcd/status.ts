@@ -1,60 +1,60 @@
-// What an EtcdCluster says of itself.
+// Builds the status of an EtcdCluster.
 
 import type { ConditionInput, Context } from 'evenkeel';
-import type { Scene } from './act.ts';
+import type { Scope } from './steps.ts';
 import type { EtcdCluster } from './kind.ts';
 import { clientServiceOf, PORTS } from './names.ts';
-import type { Notice } from './obstacles.ts';
+import type { ReadyState } from './validation.ts';
 import type { Step } from './plan.ts';
-import { type Quorum, type Situation, votersOf } from './situation.ts';
-import type { Wish } from './wish.ts';
+import { type Quorum, type ClusterState, votersOf } from './cluster-state.ts';
+import type { DesiredState } from './desired-state.ts';
 
 export function conditionOf({ status }: EtcdCluster, type: string) {
   return status?.conditions?.find((condition) => condition.type === type);
 }
 
 /** What a step is doing, for the Ready condition. */
-export function noticeOf(step: Step): Notice {
-  const notice = (reason: string, message: string) => ({ reason, message });
+export function readyStateOf(step: Step): ReadyState {
+  const readyState = (reason: string, message: string) => ({ reason, message });
   switch (step.is) {
-    case 'rest':
-      return notice('Ready', '');
-    case 'refrain':
+    case 'none':
+      return readyState('Ready', '');
+    case 'blocked':
     case 'wait':
-      return notice(step.reason, step.message);
-    case 'found':
+      return readyState(step.reason, step.message);
+    case 'bootstrap':
     case 'restart':
     case 'open':
-      return notice('Creating', `starting ${step.name}`);
+      return readyState('Creating', `starting ${step.name}`);
     case 'discard':
-      return notice('CleaningUp', `deleting what is left of ${step.names.join(', ')}`);
+      return readyState('CleaningUp', `deleting what is left of ${step.names.join(', ')}`);
     case 'revive':
-      return notice('QuorumLost', `starting ${step.names.join(', ')} again from their claims`);
+      return readyState('QuorumLost', `starting ${step.names.join(', ')} again from their claims`);
     case 'add':
     case 'start':
-      return notice('AddingMember', 'adding a learner');
+      return readyState('AddingMember', 'adding a learner');
     case 'promote':
-      return notice('AddingMember', `promoting ${step.member.name}`);
+      return readyState('AddingMember', `promoting ${step.member.name}`);
     case 'lead':
-      return notice('MovingLeadership', `making ${step.member.name} the leader`);
+      return readyState('MovingLeadership', `making ${step.member.name} the leader`);
     case 'remove':
-      return notice('RemovingMember', `removing ${step.member.name}`);
+      return readyState('RemovingMember', `removing ${step.member.name}`);
     case 'upgrade':
-      return notice('UpgradingMember', `restarting ${step.member.name}`);
+      return readyState('UpgradingMember', `restarting ${step.member.name}`);
   }
 }
 
-function availability(situation: Situation): Omit<ConditionInput, 'type'> {
-  switch (situation.is) {
-    case 'founding':
+function availability(clusterState: ClusterState): Omit<ConditionInput, 'type'> {
+  switch (clusterState.is) {
+    case 'bootstrapping':
       return { status: false, reason: 'Creating' };
     case 'lost':
-      return { status: false, reason: 'QuorumLost', message: situation.why };
+      return { status: false, reason: 'QuorumLost', message: clusterState.why };
     case 'unknown':
-      return { status: 'Unknown', reason: 'Unreachable', message: situation.why };
+      return { status: 'Unknown', reason: 'Unreachable', message: clusterState.why };
     case 'quorum':
-      if (situation.alarms.length === 0) return { status: true, reason: 'ClusterAvailable' };
-      return { status: false, reason: 'Alarm', message: `etcd takes no writes: ${situation.alarms.join(', ')}` };
+      if (clusterState.alarms.length === 0) return { status: true, reason: 'ClusterAvailable' };
+      return { status: false, reason: 'Alarm', message: `etcd takes no writes: ${clusterState.alarms.join(', ')}` };
   }
 }
 
@@ -62,24 +62,24 @@ function availability(situation: Situation): Omit<ConditionInput, 'type'> {
 function reportProgress(
   cluster: EtcdCluster,
   { members }: Quorum,
-  wish: Wish,
+  desired: DesiredState,
   step: Step,
   ctx: Context<EtcdCluster>,
 ): void {
   const voters = votersOf(members);
-  const versions = new Set(voters.map(({ pod, ailment }) => (ailment ? undefined : pod?.version)));
+  const versions = new Set(voters.map(({ pod, problem }) => (problem ? undefined : pod?.version)));
   const currentVersion = (versions.size === 1 ? [...versions][0] : undefined) ?? cluster.status?.currentVersion;
-  const isFree = step.is !== 'refrain';
-  const isBehind = voters.some(({ isStale }) => isStale) || (currentVersion ?? wish.version) !== wish.version;
-  ctx.report({ size: voters.length, currentVersion, targetVersion: isFree && isBehind ? wish.version : null });
+  const isFree = step.is !== 'blocked';
+  const isBehind = voters.some(({ isStale }) => isStale) || (currentVersion ?? desired.version) !== desired.version;
+  ctx.report({ size: voters.length, currentVersion, targetVersion: isFree && isBehind ? desired.version : null });
 
   const progress = (type: string, isNeeded: boolean, reason: string, message: string) => {
     if (!isNeeded) ctx.condition({ type, status: false, reason: 'Done' });
     else ctx.condition({ type, status: isFree, reason: isFree ? reason : step.reason, message });
   };
-  const direction = voters.length < wish.size ? 'ScalingUp' : 'ScalingDown';
-  progress('Scaling', voters.length !== wish.size, direction, `from ${voters.length} members to ${wish.size}`);
-  progress('Upgrading', isBehind, 'ClusterUpgrading', `to ${wish.version}`);
+  const direction = voters.length < desired.size ? 'ScalingUp' : 'ScalingDown';
+  progress('Scaling', voters.length !== desired.size, direction, `from ${voters.length} members to ${desired.size}`);
+  progress('Upgrading', isBehind, 'ClusterUpgrading', `to ${desired.version}`);
 
   const outdated = voters.filter(({ isOutdated, isStale }) => isOutdated && !isStale).map(({ name }) => name);
   const message = `${outdated.sort().join(', ')}: made from an earlier spec; to replace one, raise spec.size by one and lower it again`;
@@ -87,29 +87,31 @@ function reportProgress(
   else ctx.condition({ type: 'PodsUpToDate', status: true, reason: 'UpToDate' });
 }
 
-/** All but the Ready condition, which tells how the step went. */
-export function report({ cluster, wish, parts, ctx }: Scene, situation: Situation, step: Step): void {
-  const available = availability(situation);
+/** Sets the whole status except the Ready condition, which the controller sets from the step's result. */
+export function report({ cluster, desired, children, ctx }: Scope, clusterState: ClusterState, step: Step): void {
+  const available = availability(clusterState);
   ctx.condition({ type: 'Available', ...available });
   ctx.report({ controlPaused: cluster.spec.paused ? true : null });
-  if (situation.is === 'founding') return;
+  if (clusterState.is === 'bootstrapping') return;
 
   const { phase, members: { ready = [], unready = [] } = {} } = cluster.status ?? {};
-  const isLost = situation.is === 'lost';
-  if (isLost && phase !== 'Failed') ctx.event({ type: 'Warning', reason: 'QuorumLost', message: situation.why });
-  if (situation.is !== 'unknown')
+  const isLost = clusterState.is === 'lost';
+  if (isLost && phase !== 'Failed') ctx.event({ type: 'Warning', reason: 'QuorumLost', message: clusterState.why });
+  if (clusterState.is !== 'unknown')
     ctx.report({ phase: isLost ? 'Failed' : 'Running', reason: isLost ? 'QuorumLost' : null });
 
   const members =
-    situation.is === 'quorum' ? situation.members : [...ready, ...unready].map((name) => ({ name, isLearner: false }));
+    clusterState.is === 'quorum'
+      ? clusterState.members
+      : [...ready, ...unready].map((name) => ({ name, isLearner: false }));
   const serves = ({ name, isLearner }: (typeof members)[number]) =>
-    !isLost && !isLearner && parts.pods.some((pod) => pod.name === name && pod.isReady);
+    !isLost && !isLearner && children.pods.some((pod) => pod.name === name && pod.isReady);
   const namesOf = (areReady: boolean) =>
     members.flatMap((member) => (serves(member) === areReady ? member.name : [])).sort();
   ctx.report({ members: { ready: namesOf(true), unready: namesOf(false) } });
   ctx.report({ serviceName: clientServiceOf(cluster), clientPort: PORTS.client });
 
-  if (situation.is === 'quorum') return reportProgress(cluster, situation, wish, step, ctx);
+  if (clusterState.is === 'quorum') return reportProgress(cluster, clusterState, desired, step, ctx);
   for (const type of ['Scaling', 'Upgrading'])
     if (conditionOf(cluster, type)?.status === 'True') ctx.condition({ type, status: false, reason: available.reason });
 }

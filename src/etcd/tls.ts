@@ -1,12 +1,12 @@
 // The Secrets of spec.TLS. A member with a bad one would only crash or be refused, so they are checked first.
 
 import { createPrivateKey, X509Certificate } from 'node:crypto';
-import type { Context } from 'evenkeel';
+import { type Context, secretText } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import type { EtcdTls } from '../etcd-client/index.ts';
 import type { EtcdCluster } from './kind.ts';
-import { founderOf, hostOf } from './names.ts';
-import type { Notice } from './obstacles.ts';
+import { firstMemberName, hostOf } from './names.ts';
+import type { ReadyState } from './validation.ts';
 
 const SERVER_AUTH = '1.3.6.1.5.5.7.3.1';
 const CLIENT_AUTH = '1.3.6.1.5.5.7.3.2';
@@ -14,7 +14,7 @@ const CLIENT_AUTH = '1.3.6.1.5.5.7.3.2';
 export interface Credentials {
   /** What the operator calls members with. */
   readonly tls?: EtcdTls | undefined;
-  readonly problem?: Notice | undefined;
+  readonly problem?: ReadyState | undefined;
 }
 
 function parsed<T>(parse: () => T): T | undefined {
@@ -25,7 +25,12 @@ function parsed<T>(parse: () => T): T | undefined {
   }
 }
 
-function flawOf(cluster: EtcdCluster, stem: string, tls: EtcdTls, ctx: Context<EtcdCluster>): string | undefined {
+function certificateProblem(
+  cluster: EtcdCluster,
+  stem: string,
+  tls: EtcdTls,
+  ctx: Context<EtcdCluster>,
+): string | undefined {
   const certificate = parsed(() => new X509Certificate(tls.cert));
   const key = parsed(() => createPrivateKey(tls.key));
   if (!certificate) return `${stem}.crt must be a certificate in PEM`;
@@ -38,7 +43,7 @@ function flawOf(cluster: EtcdCluster, stem: string, tls: EtcdTls, ctx: Context<E
   // A member is a client too: of its peers, and of itself behind its JSON gateway.
   if (!allows(SERVER_AUTH) || !allows(CLIENT_AUTH))
     return `${stem}.crt must allow both server and client authentication`;
-  const isNamed = certificate.checkHost(hostOf(cluster, founderOf(cluster)), { subject: 'never' });
+  const isNamed = certificate.checkHost(hostOf(cluster, firstMemberName(cluster)), { subject: 'never' });
   return isNamed ? undefined : `${stem}.crt must have the DNS name ${hostOf(cluster, '*')}`;
 }
 
@@ -50,17 +55,20 @@ async function read(
 ): Promise<Credentials> {
   if (name === undefined) return {};
   const files = [`${stem}.crt`, `${stem}.key`, `${stem}-ca.crt`];
-  const data = await ctx.get(Secret, name, { select: (secret) => files.map((file) => secret.data?.[file] ?? '') });
+  const data = await ctx.get(Secret, name, { select: (secret) => files.map((file) => secretText(secret, file) ?? '') });
   if (!data) {
     const message = `Secret ${name} does not exist; create it with ${files.join(', ')}`;
     return { problem: { reason: 'TLSSecretMissing', message } };
   }
-  const invalid = (flaw: string) => ({ reason: 'TLSSecretInvalid', message: `Secret ${name}: ${flaw}` });
+  const invalid = (certificateError: string) => ({
+    reason: 'TLSSecretInvalid',
+    message: `Secret ${name}: ${certificateError}`,
+  });
   const absent = files.filter((_, index) => !data[index]);
   if (absent.length > 0) return { problem: invalid(`add ${absent.join(', ')}`) };
-  const [cert = '', key = '', ca = ''] = data.map((text) => Buffer.from(text, 'base64').toString());
-  const flaw = flawOf(cluster, stem, { cert, key, ca }, ctx);
-  return flaw ? { problem: invalid(flaw) } : { tls: { cert, key, ca } };
+  const [cert = '', key = '', ca = ''] = data;
+  const certificateError = certificateProblem(cluster, stem, { cert, key, ca }, ctx);
+  return certificateError ? { problem: invalid(certificateError) } : { tls: { cert, key, ca } };
 }
 
 export async function readCredentials(cluster: EtcdCluster, ctx: Context<EtcdCluster>): Promise<Credentials> {

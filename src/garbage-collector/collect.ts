@@ -1,6 +1,6 @@
-import { type Context, type DeleteOptions, TerminalError } from 'evenkeel';
-import type { Departed } from './departed.ts';
-import { type Coverage, dependents, detach, isConflict, kindOf } from './dependents.ts';
+import { type Context, type DeleteOptions, TerminalError, ApiError } from 'evenkeel';
+import type { DeletedOwners } from './deleted-owners.ts';
+import { type Coverage, dependents, detach, kindOf } from './dependents.ts';
 import {
   groupOf,
   isWaiting,
@@ -9,39 +9,44 @@ import {
   ownPolicy,
   type Reference,
   stateOf,
-  verdictOn,
+  decide,
 } from './policy.ts';
 
-/** Deletes an object that has no living owner left, and otherwise drops its references to those that are not. */
-export async function collect(object: Metadata, ctx: Context, covers: Coverage, departed: Departed): Promise<void> {
+/** Deletes an object whose owners are all gone. If some remain, removes only the references to the others. */
+export async function collect(
+  object: Metadata,
+  ctx: Context,
+  covers: Coverage,
+  deletedOwners: DeletedOwners,
+): Promise<void> {
   const references = object.metadata.ownerReferences ?? [];
   if (references.length === 0 || (await hasUnresolvableOwner(object, ctx))) return;
 
-  async function ownerState(reference: Reference, live: boolean): Promise<OwnerState> {
+  async function ownerState(reference: Reference): Promise<OwnerState> {
     const select = (found: Metadata): OwnerState => stateOf(reference, found);
     try {
-      return (await ctx.get(kindOf(reference), reference.name, { metadataOnly: true, select, live })) ?? 'absent';
+      return (await ctx.get(kindOf(reference), reference.name, { metadataOnly: true, select })) ?? 'absent';
     } catch (error) {
-      if (departed.has(reference, object.metadata.namespace, ctx)) return 'absent';
-      // No request can ask for a name such as a/b, so no retry can tell.
+      if (deletedOwners.has(reference, object.metadata.namespace, ctx)) return 'absent';
+      // An owner name such as a/b is invalid in a request, so a retry cannot help.
       throw error instanceof Error && error.name === 'UsageError' ? new TerminalError(error.message) : error;
     }
   }
 
-  // The cache only nominates. Whatever is done rests on the server's word.
-  const examine = async (live: boolean) =>
-    Promise.all(references.map(async (reference) => ({ ...reference, state: await ownerState(reference, live) })));
-  if (verdictOn(await examine(false)).is === 'keep') return;
-  const owners = await examine(true);
+  const owners = await Promise.all(
+    references.map(async (reference) => ({ ...reference, state: await ownerState(reference) })),
+  );
+  const decision = decide(owners);
+  if (decision.is === 'keep') return;
+  // The object itself is guarded by the preconditions of the writes below.
+  await ctx.confirm({ kinds: references.map(kindOf), self: false });
   for (const owner of owners) if (owner.state === 'absent') await warnIfElsewhere(object, owner, ctx);
+  if (decision.is === 'detach') await detach(ctx, object, decision.uids);
+  if (decision.is !== 'delete') return;
 
-  const verdict = verdictOn(owners);
-  if (verdict.is === 'detach') await detach(ctx, object, verdict.uids);
-  if (verdict.is !== 'delete') return;
-
-  const own = verdict.awaited ? await dependents(ctx, covers) : [];
+  const own = decision.awaited ? await dependents(ctx, covers) : [];
   if (own.length === 0) return remove(object, ownPolicy(object), ctx);
-  // A dependent that waits already may be waiting for this very object's owner, and then nobody could go first.
+  // Break a possible cycle of foreground deletions, in which each object would wait for the next.
   await remove(own.some(isWaiting) ? await unblock(object, ctx) : object, 'Foreground', ctx);
 }
 
@@ -65,7 +70,7 @@ async function warnIfElsewhere(object: Metadata, reference: Reference, ctx: Cont
     metadataOnly: true,
     select,
   } as const;
-  // The warning is a courtesy, which a kind that cannot be listed must not hold up.
+  // This list is only for a warning, so its failure must not block the deletion.
   const [namespace] = await ctx.list(kindOf(reference), options).catch(() => []);
   if (namespace === undefined || namespace === object.metadata.namespace) return;
   const message = `its owner ${reference.kind} ${reference.name} is in namespace ${namespace}, where no reference from here can reach`;
@@ -89,11 +94,11 @@ async function remove(object: Metadata, propagation: DeleteOptions['propagation'
   try {
     await ctx.delete(kindOf(object), name, { propagation, preconditions: { uid, resourceVersion } });
   } catch (error) {
-    if (!isConflict(error)) throw error;
-    // An object that changes all the time would otherwise never be deleted.
+    if (!ApiError.isStale(error)) throw error;
+    // The conflict has refreshed the cache. If the owners and finalizers are unchanged, delete by UID alone. Otherwise
+    // an object that changes all the time would never be deleted.
     const select = ({ metadata }: Metadata): string => JSON.stringify([metadata.ownerReferences, metadata.finalizers]);
-    if ((await ctx.get(kindOf(object), name, { metadataOnly: true, live: true, select })) !== select(object))
-      throw error;
+    if ((await ctx.get(kindOf(object), name, { metadataOnly: true, select })) !== select(object)) throw error;
     await ctx.delete(kindOf(object), name, { propagation, preconditions: { uid } });
   }
 }

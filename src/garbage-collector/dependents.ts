@@ -1,4 +1,4 @@
-import { ApiError, type Context, kind, type Kind, type ServedKind } from 'evenkeel';
+import { type Context, kind, type Kind, type ServedKind } from 'evenkeel';
 import type { Metadata } from './policy.ts';
 
 /** Which kinds the collector looks after. */
@@ -7,10 +7,6 @@ export type Coverage = (kind: ServedKind) => boolean;
 export function isCollected({ kind: name, group, verbs }: ServedKind): boolean {
   const isEvent = name === 'Event' && (group === '' || group === 'events.k8s.io');
   return !isEvent && ['list', 'watch', 'delete'].every((verb) => verbs.includes(verb));
-}
-
-export function isConflict(error: unknown): boolean {
-  return error instanceof ApiError && error.code === 409;
 }
 
 /** The kind of an object, or of the one that a reference names. */

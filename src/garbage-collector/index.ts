@@ -6,7 +6,7 @@
 
 import { defineController, defineOperator, type Environment, type Operator, type ServedKind } from 'evenkeel';
 import { collect } from './collect.ts';
-import { Departed } from './departed.ts';
+import { DeletedOwners } from './deleted-owners.ts';
 import { isCollected } from './dependents.ts';
 import { release } from './release.ts';
 
@@ -14,13 +14,13 @@ import { release } from './release.ts';
 export default function garbageCollector({ namespace }: Environment): Operator {
   // From one namespace, it could not see all the dependents of a cluster-scoped owner.
   const covers = (kind: ServedKind): boolean => isCollected(kind) && (kind.namespaced || namespace === undefined);
-  const departed = new Departed();
+  const deletedOwners = new DeletedOwners();
   const collector = defineController({
     name: 'garbage-collector',
     for: { kinds: covers },
-    reconcile: (object, ctx) => collect(object, ctx, covers, departed),
+    reconcile: (object, ctx) => collect(object, ctx, covers, deletedOwners),
     finalize(object, ctx) {
-      departed.note(object);
+      deletedOwners.note(object);
       return release(object, ctx, covers);
     },
     // The API server adds the finalizers, as each deletion's propagation policy asks.

@@ -6,12 +6,12 @@ export type Reference = Frozen<OwnerReference>;
 export const ORPHAN = 'orphan';
 export const FOREGROUND = 'foregroundDeletion';
 
-/** An owner is `waiting` while it is being deleted in the foreground, which its dependents must go before. */
+/** An owner is `waiting` during a foreground deletion, in which its dependents must be deleted first. */
 export type OwnerState = 'alive' | 'waiting' | 'absent';
 
-export type Verdict =
+export type Decision =
   | { readonly is: 'keep' }
-  /** An owner is alive; the references to these others are to go. */
+  /** Some owner still exists. Remove the references to these others. */
   | { readonly is: 'detach'; readonly uids: readonly string[] }
   | { readonly is: 'delete'; readonly awaited: boolean };
 
@@ -23,13 +23,13 @@ export function isWaiting({ metadata }: Metadata): boolean {
   return metadata.deletionTimestamp !== undefined && (metadata.finalizers?.includes(FOREGROUND) ?? false);
 }
 
-/** What the object that a reference names, if there is one, means for that reference. */
+/** The state of an owner, given the object that has the reference's name. */
 export function stateOf(reference: Reference, found: Metadata): OwnerState {
   if (found.metadata.uid !== reference.uid) return 'absent';
   return isWaiting(found) ? 'waiting' : 'alive';
 }
 
-export function verdictOn(owners: readonly { readonly uid: string; readonly state: OwnerState }[]): Verdict {
+export function decide(owners: readonly { readonly uid: string; readonly state: OwnerState }[]): Decision {
   const living = new Set(owners.filter(({ state }) => state === 'alive').map(({ uid }) => uid));
   if (owners.length > 0 && living.size === 0)
     return { is: 'delete', awaited: owners.some(({ state }) => state === 'waiting') };

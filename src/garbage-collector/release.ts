@@ -1,12 +1,12 @@
-import type { Context } from 'evenkeel';
-import { type Coverage, dependents, detach, isConflict, kindOf } from './dependents.ts';
+import { type Context, ApiError } from 'evenkeel';
+import { type Coverage, dependents, detach, kindOf } from './dependents.ts';
 import { blocks, FOREGROUND, type Metadata, ORPHAN } from './policy.ts';
 
 const ATTEMPTS = 20;
 
 /**
- * Lets a deleting owner go, once its dependents are orphaned or no longer block it. Before a finalizer is removed, the
- * runtime confirms with the server that there is no dependent which this run did not see.
+ * Removes the `orphan` or `foregroundDeletion` finalizer, once the dependents are orphaned or no longer block the
+ * deletion. Before any finalizer is removed, the runtime confirms with the server that the run missed no dependent.
  */
 export async function release(owner: Metadata, ctx: Context, covers: Coverage): Promise<'done'> {
   const policy = [ORPHAN, FOREGROUND].find((finalizer) => owner.metadata.finalizers?.includes(finalizer));
@@ -15,9 +15,9 @@ export async function release(owner: Metadata, ctx: Context, covers: Coverage): 
   const all = await dependents(ctx, covers);
   if (policy === ORPHAN) for (const dependent of all) await orphan(dependent, owner, ctx);
   else {
-    // Each dependent has a key of its own, which sees that its owner waits, and deletes it.
+    // Each dependent is deleted by its own key, which sees that the owner is waiting.
     const blocker = all.find((dependent) => blocks(dependent, owner));
-    if (blocker) return ctx.wait(`its dependent ${blocker.kind} ${blocker.metadata.name} to go`, { retry: '1h' });
+    if (blocker) return ctx.wait(`its dependent ${blocker.kind} ${blocker.metadata.name} to go`, { retry: false });
   }
 
   await ctx.update(
@@ -31,7 +31,10 @@ export async function release(owner: Metadata, ctx: Context, covers: Coverage): 
   return 'done';
 }
 
-/** A busy dependent is tried again on the spot, since starting over with all of them might never end. */
+/**
+ * Retries a conflict for this one dependent. Repeating the whole run might never succeed if many dependents keep
+ * changing.
+ */
 async function orphan(dependent: Metadata, owner: Metadata, ctx: Context): Promise<void> {
   const { name, namespace } = dependent.metadata;
   let latest: Metadata | undefined = dependent;
@@ -39,7 +42,7 @@ async function orphan(dependent: Metadata, owner: Metadata, ctx: Context): Promi
     try {
       return await detach(ctx, latest, [owner.metadata.uid]);
     } catch (error) {
-      if (!isConflict(error) || attempt === ATTEMPTS) throw error;
+      if (!ApiError.isStale(error) || attempt === ATTEMPTS) throw error;
       latest = await ctx.get(kindOf(dependent), name, { namespace, metadataOnly: true });
     }
   }

@@ -112,6 +112,30 @@ describe.skipIf(lacksServer())('ctx.confirm', () => {
     expect([acted.length, w.runs.length - before]).toEqual([1, 1]);
   });
 
+  it.each([
+    [true, 0],
+    [false, 1],
+  ])('with self: %s, passes %i times after a change of the reconciled object', async (self, expected) => {
+    const w = await world();
+    const [began, changed] = [gate(), gate()];
+    let [runs, passed] = [0, 0];
+    await w.create(Widget, 'w');
+    await w.start([
+      w.controller(async (_, ctx) => {
+        if (runs++ > 0) return;
+        began.open();
+        await changed;
+        await ctx.confirm({ self });
+        passed++;
+      }),
+    ]);
+    await began;
+    await w.aside.patch(Widget, 'w', { metadata: { labels } });
+    changed.open();
+    await w.settle();
+    expect(passed).toBe(expected);
+  });
+
   it("goes on after the run's own writes to what it has read", async () => {
     const w = await world();
     for (const name of ['a', 'b']) await w.create(ConfigMap, name, { metadata: { labels } });

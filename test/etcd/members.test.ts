@@ -47,12 +47,12 @@ describe('A new cluster', () => {
     outside.isCutOff = true;
     await create({ size: 1 });
     expect([(await status()).phase, await names(Service)]).toEqual(['Creating', ['demo']]);
-    const founder = await names();
+    const firstMember = await names();
     await cluster.restart();
     outside.isCutOff = false;
     await pass('1m');
     expect([(await status()).phase, await names(Service)]).toEqual(['Running', ['demo', 'demo-client']]);
-    expect([await names(), outside.etcd.foundings]).toEqual([founder, 1]);
+    expect([await names(), outside.etcd.foundings]).toEqual([firstMember, 1]);
   });
 
   it('makes its first member again when what kept it from starting is mended', async () => {

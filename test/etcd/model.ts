@@ -118,17 +118,17 @@ export function kubelet({ outside }) {
         etcd.stop(name);
         if (!ctx.passed(container.due + PAUSE)) return;
       }
-      const trouble = missing.has(image)
+      const podError = missing.has(image)
         ? 'ImagePullBackOff'
         : !crashing.has(image) && boot(pod, etcd, container.hasData)
           ? undefined
           : 'CrashLoopBackOff';
-      Object.assign(container, { image, due: undefined, hasData: container.hasData || !trouble });
+      Object.assign(container, { image, due: undefined, hasData: container.hasData || !podError });
       container.unpulledSince = missing.has(image) ? ctx.now() : undefined;
       if (missing.has(image)) ctx.wakeAfter(ALTERNATION);
       else container.last = { image, startedAt: ctx.now() };
-      if (!trouble && pod.status.conditions?.[0].status === 'True') return;
-      const status = podStatus(ctx.now(), trouble, trouble === 'CrashLoopBackOff' ? 1 : 0, container.last);
+      if (!podError && pod.status.conditions?.[0].status === 'True') return;
+      const status = podStatus(ctx.now(), podError, podError === 'CrashLoopBackOff' ? 1 : 0, container.last);
       await ctx.patch(Pod, name, { status }, UNSEEN);
     },
     finalize({ metadata: { name } }) {

@@ -5,7 +5,7 @@ export function isAmount(amount: Amount): boolean {
   return typeof amount === 'number' ? amount >= 0 : /^\d+%$/.test(amount);
 }
 
-/** How many that is, out of `total`. */
+/** Resolves an amount against a total, rounding a percentage up or down. */
 export function amountOf(amount: Amount, total: number, round: 'up' | 'down'): number {
   if (typeof amount === 'number') return amount;
   return Math[round === 'up' ? 'ceil' : 'floor']((Number.parseInt(amount, 10) * total) / 100);

@@ -1,4 +1,4 @@
-// What kubeadm is told, in the CRD's shape, which is not quite kubeadm's.
+// The schemas of kubeadm's configuration as the CRDs hold it. kubeadm-file.ts converts it to kubeadm's own format.
 
 import { z } from 'zod';
 import { count, countOrPercent, fields, optional, text, textMap, time } from './parts.ts';

@@ -35,7 +35,7 @@ const columns: Column[] = [
   { name: 'Version', jsonPath: '.spec.template.spec.version' },
 ];
 
-/** A number of like Machines. */
+/** Keeps a number of identical Machines running. */
 export const MachineSet = defineResource({
   ...CORE,
   kind: 'MachineSet',

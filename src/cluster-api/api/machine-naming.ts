@@ -1,5 +1,5 @@
 export const DEFAULT_NAMING = '{{ .machineSet.name }}-{{ .random }}';
-/** It has no vowel, so no word can come of it. */
+/** The alphabet of generated names in Kubernetes. It has no vowels, so that a suffix cannot spell a word. */
 const ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
 const SUFFIX = 5;
 const LONGEST = 63;
@@ -10,7 +10,9 @@ export function randomSuffix(random: () => number): string {
   return Array.from({ length: SUFFIX }, () => ALPHABET[Math.floor(random() * ALPHABET.length)]).join('');
 }
 
-/** A name, with the `generateName` that it could have come from. */
+/**
+ * A generated name, and the prefix to store as `generateName`. The simulator recognises generated names by that field.
+ */
 export interface NewName {
   readonly name: string;
   readonly generateName: string | undefined;
@@ -25,9 +27,9 @@ export function suffixed(prefix: string, suffix: string): NewName {
 /** What a naming template can refer to. */
 interface Names {
   readonly cluster: string;
-  /** The name of what makes the Machine. */
+  /** The name of the MachineSet or control plane that creates the Machine. */
   readonly set: string;
-  /** What a template calls that. The default is `machineSet`. */
+  /** The template variable that holds `set`. The default is `machineSet`. */
   readonly owner?: 'machineSet' | 'kubeadmControlPlane';
 }
 

@@ -12,7 +12,7 @@ export const LABEL = {
   interruptible: 'cluster.x-k8s.io/interruptible',
 } as const;
 
-/** The same for annotations. */
+/** The annotations that Cluster API and its providers agree on. */
 export const ANNOTATION = {
   paused: 'cluster.x-k8s.io/paused',
   deleteMachine: 'cluster.x-k8s.io/delete-machine',
@@ -49,7 +49,10 @@ export const ANNOTATION = {
 export const OWN_ANNOTATION = {
   /** On a MachineSet or a control-plane Machine: the `rollout.after` that had passed when it was made. */
   rolloutAfter: 'evenkeel/rollout-after',
-  /** On a MachineSet: the UID of the deployment that made it. A move or a restore gives that another. */
+  /**
+   * On a MachineSet: the UID of the MachineDeployment that created it. After a move or a restore, the deployment has a
+   * different UID.
+   */
   madeBy: 'evenkeel/made-by',
   /** On a Machine or MachinePool: when deleting a Node first failed. */
   nodeDeletionFailing: 'evenkeel/node-deletion-failing-since',
@@ -67,7 +70,7 @@ export const HOOK = {
   preTerminate: 'pre-terminate.delete.hook.machine.cluster.x-k8s.io',
 } as const;
 
-/** It keeps a control-plane Machine's host until its etcd member is out. */
+/** The hook that keeps a control-plane Machine's host running until its etcd member has been removed. */
 export const KUBEADM_HOOK = `${HOOK.preTerminate}/kcp-cleanup`;
 
 export const FINALIZER = {
@@ -107,7 +110,7 @@ export function fnv(text: string): number {
   return Buffer.from(text).reduce((hash, byte) => Math.imul(hash ^ byte, 0x01_00_01_93), 0x81_1c_9d_c5) >>> 0;
 }
 
-/** An object's name as the value of a label, which is shorter than a name may be. */
+/** Returns a name as a label value. A name that is too long for a label is hashed, as upstream does. */
 export function labelValueOf(name: string): string {
   if (isLabelValue(name)) return name;
   const bytes = Buffer.alloc(4);

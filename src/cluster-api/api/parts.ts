@@ -9,7 +9,7 @@ export function optional<Shape extends z.ZodRawShape>(shape: Shape) {
   return fields({}, shape);
 }
 
-/** The same, with some that are required. */
+/** An object with required and optional fields. The server also keeps fields that are not listed. */
 export function fields<Required extends z.ZodRawShape, Optional extends z.ZodRawShape = Record<never, never>>(
   required: Required,
   others = {} as Optional,
@@ -22,7 +22,7 @@ export const count = z.int32().min(0);
 export const time = z.iso.datetime({ offset: true });
 export const textMap = z.record(z.string(), z.string());
 export const countOrPercent = z.union([z.int32(), z.string()]);
-/** Kept as it is, and not looked into. */
+/** An object that is stored without validation. */
 export const opaque = z.looseObject({});
 
 /** A provider's object in the same namespace. Its version comes from its CRD. */

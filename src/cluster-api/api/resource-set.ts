@@ -30,10 +30,10 @@ export const ClusterResourceSet = defineResource({
 export type ClusterResourceSet = Frozen<ObjectOf<typeof ClusterResourceSet>>;
 
 const record = fields({ ...source, applied: z.boolean() }, { hash: text, lastAppliedTime: time });
-/** What has become of one ConfigMap or Secret in one Cluster. */
+/** Whether and when one ConfigMap or Secret was applied to one Cluster. */
 export type ResourceRecord = Frozen<z.infer<typeof record>>;
 
-/** The record of the ClusterResourceSets that one Cluster has got. */
+/** Records which ClusterResourceSets have been applied to one Cluster. */
 export const ClusterResourceSetBinding = defineResource({
   ...ADD_ONS,
   kind: 'ClusterResourceSetBinding',

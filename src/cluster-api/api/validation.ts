@@ -1,6 +1,6 @@
 import ipaddr from 'ipaddr.js';
 
-/** The problem, as a list that is empty if all is well. */
+/** Returns an empty list if the condition holds, and otherwise a list with the problem. */
 export function unless(holds: unknown, problem: string): string[] {
   return holds ? [] : [problem];
 }

@@ -17,15 +17,18 @@ import type { ConfirmOptions } from './options.ts';
 import type { CallScope } from './call-scope.ts';
 
 /** Implements `ctx.confirm`. If a read no longer holds, it marks the run as outdated and throws. */
-export async function confirm({ run }: CallScope, options: ConfirmOptions = {}): Promise<void> {
-  checkOptions('ctx.confirm', options, ['kinds']);
-  const { kinds } = options;
+export async function confirm({ run, object }: CallScope, options: ConfirmOptions = {}): Promise<void> {
+  checkOptions('ctx.confirm', options, ['kinds', 'self']);
+  const { kinds, self = true } = options;
   if (kinds !== undefined && (!Array.isArray(kinds) || kinds.length === 0 || !kinds.every(isKind)))
     throw new UsageError('"kinds" of ctx.confirm must be a list of at least one kind; leave it out to confirm all');
   const wanted = kinds && new Set(kinds.map(groupKind));
   const { observations } = run;
+  const isSelf = ({ position, entries }: Observation): boolean =>
+    position === 0 && uidOf(entries[0]) === object.metadata.uid;
   const selected = observations.all.filter(
-    ({ kindReader }) => wanted?.has(groupKind(kindReader.informer.kind)) ?? true,
+    (observation) =>
+      (self || !isSelf(observation)) && (wanted?.has(groupKind(observation.kindReader.informer.kind)) ?? true),
   );
   const [outdated, absencesHold] = await run.interruptible(
     Promise.all([findOutdated(observations, selected), wanted !== undefined || otherAbsencesHold(observations)]),

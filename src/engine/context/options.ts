@@ -101,6 +101,8 @@ export interface DeleteOptions {
 export interface ConfirmOptions {
   /** Confirms only the reads of these kinds. The default is all reads, and the reconciled object too. */
   readonly kinds?: readonly Kind<unknown>[];
+  /** Whether the reconciled object counts as read. Pass false if it changes too often to be confirmed. The default is true. */
+  readonly self?: boolean;
 }
 
 /** The options of `step`. */

@@ -11,7 +11,7 @@ export const ROLE = 'node-role.kubernetes.io/control-plane';
 export const SYSTEM = { namespace: 'kube-system' };
 export const COMPONENTS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 
-const UNSEEN = { select: () => null };
+const IGNORE_RESULT = { select: () => null };
 const PAUSE = 2000;
 
 /** `stages` has how far each host has come. One whose spec has `stopBefore` gets no further than that. */
@@ -28,7 +28,8 @@ export function nodeConditions(ready: string, now: number) {
 
 async function ensure(workload, type, object) {
   const { name, namespace } = object.metadata;
-  if ((await workload.get(type, name, { namespace, ...UNSEEN })) !== null) await workload.create(type, object, UNSEEN);
+  if ((await workload.get(type, name, { namespace, ...IGNORE_RESULT })) !== null)
+    await workload.create(type, object, IGNORE_RESULT);
 }
 
 const STAGES = {
@@ -58,7 +59,7 @@ const STAGES = {
         spec: { nodeName: name, containers: [{ name: component, image: 'x' }] },
       });
       const status = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
-      await workload.patch(Pod, metadata.name, { status }, { ...SYSTEM, subresource: 'status', ...UNSEEN });
+      await workload.patch(Pod, metadata.name, { status }, { ...SYSTEM, subresource: 'status', ...IGNORE_RESULT });
     };
     if (!spec.nodeless) await Promise.all(COMPONENTS.map(run));
     etcd.start(name);

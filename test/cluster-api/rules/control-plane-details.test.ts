@@ -1,7 +1,7 @@
 import { Cluster, KubeadmConfig, KubeadmControlPlane, Machine, MachinePool } from 'evenkeel/cluster-api';
 import { ClusterRoleBinding, Node, Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
-import { HEALTH } from '../kubeadm-model/boards.ts';
+import { HEALTH } from '../kubeadm-model/states.ts';
 import { Host, ROLE } from '../kubeadm-model/hosts.ts';
 import { cluster, madeFrom, ref, template } from '../kubeadm-model/objects.ts';
 import { CAPI, ownersOf } from './by-hand.ts';

@@ -2,7 +2,7 @@ import { Cluster, KubeadmConfig, KubeadmControlPlane, Machine } from 'evenkeel/c
 import { ClusterRoleBinding, ConfigMap, DaemonSet, Deployment, Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { HEALTH } from '../kubeadm-model/boards.ts';
+import { HEALTH } from '../kubeadm-model/states.ts';
 import { Host, HostTemplate, Site, SYSTEM } from '../kubeadm-model/hosts.ts';
 import { cluster, madeFrom, object, ref, template } from '../kubeadm-model/objects.ts';
 import { CAPI, ownersOf } from './by-hand.ts';

@@ -23,7 +23,10 @@ export async function probe(ctx: Context, cluster: Cluster): Promise<ConditionSt
     : conditionFalse('ProbeFailed', health.message);
 }
 
-/** Makes a kubeconfig from the cluster's certificate authority, if there is none. It gives what stands in the way. */
+/**
+ * Creates the kubeconfig Secret from the cluster's certificate authority, unless it exists. Returns a message if that
+ * is not possible.
+ */
 export async function ensureKubeconfig(
   ctx: Context,
   cluster: Cluster,

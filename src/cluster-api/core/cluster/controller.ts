@@ -4,12 +4,12 @@ import { Cluster } from '../../api/cluster.ts';
 import { FINALIZER } from '../../api/names.ts';
 import { factsOf } from '../common/cluster-facts.ts';
 import { conditionFalse, setConditions, type ConditionState, conditionTrue } from '../common/conditions.ts';
-import { holdAt, holdIfPaused, isPaused } from '../common/holding.ts';
-import { some } from '../common/merge.ts';
+import { waitInDeletionStage, waitWhilePaused, isPaused } from '../common/preconditions.ts';
+import { summarizeNames } from '../common/merge-conditions.ts';
 import { asController, referenceTo } from '../common/owners.ts';
 import type { Settings } from '../common/settings.ts';
 import { stepForEach, CONTINUE } from '../common/steps.ts';
-import { adopt, adoptIfHeld, type Claim, find, removeAt } from '../contract/provided.ts';
+import { adopt, adoptIfFinalized, type Claim, getExternal, deleteExternalAndWait } from '../contract/external.ts';
 import { controlPlane, infraCluster } from '../contract/roles.ts';
 import { ensureKubeconfig, probe } from './connection.ts';
 import { membersOf } from './members.ts';
@@ -37,24 +37,27 @@ async function reconcile(given: Cluster, ctx: Context<Cluster>, cryptography: Cr
   ctx.report({ observedGeneration: observed.cluster.metadata.generation });
 }
 
-/** It never asks the workload cluster for anything, which may well be dead. */
+/**
+ * Deletes the workers, the control plane and the infrastructure, in that order. It never contacts the workload cluster,
+ * which may be down.
+ */
 async function finalize(cluster: Cluster, ctx: Context<Cluster>): Promise<'done'> {
-  holdIfPaused(ctx, cluster, factsOf(cluster));
+  waitWhilePaused(ctx, cluster, factsOf(cluster));
   const observed = await observe(ctx, cluster);
   reportCluster(ctx, observed, undefined);
-  for (const it of [observed.controlPlane, observed.infrastructure]) await adoptIfHeld(ctx, it, claimOf(cluster));
+  for (const it of [observed.controlPlane, observed.infrastructure]) await adoptIfFinalized(ctx, it, claimOf(cluster));
 
   const { pools, deployments, sets, machines } = observed.members;
   const own = machines.filter(({ role }) => role !== 'control-plane' || !observed.controlPlane);
   const workers = [...pools, ...deployments, ...sets, ...own];
   if (workers.length > 0) {
-    const doomed = workers.filter(({ isDirect, deleting }) => isDirect && !deleting);
-    await stepForEach(ctx, doomed, ({ kind, name }) => ctx.delete(kind, name));
-    const message = `waiting for ${some(workers.map(({ title }) => title))} to go`;
-    holdAt(ctx, 'WaitingForWorkersDeletion', message);
+    const toDelete = workers.filter(({ isDirect, deleting }) => isDirect && !deleting);
+    await stepForEach(ctx, toDelete, ({ kind, name }) => ctx.delete(kind, name));
+    const message = `waiting for ${summarizeNames(workers.map(({ title }) => title))} to go`;
+    waitInDeletionStage(ctx, 'WaitingForWorkersDeletion', message);
   }
-  await removeAt(ctx, 'WaitingForControlPlaneDeletion', observed.controlPlane);
-  await removeAt(ctx, 'WaitingForInfrastructureDeletion', observed.infrastructure);
+  await deleteExternalAndWait(ctx, 'WaitingForControlPlaneDeletion', observed.controlPlane);
+  await deleteExternalAndWait(ctx, 'WaitingForInfrastructureDeletion', observed.infrastructure);
   setConditions(ctx, { Deleting: conditionTrue('DeletionCompleted') });
   return 'done';
 }
@@ -70,8 +73,8 @@ async function observe(ctx: Context, cluster: Cluster): Promise<Observed> {
   const { infrastructureRef, controlPlaneRef } = cluster.spec;
   return {
     cluster,
-    infrastructure: infrastructureRef && (await find(ctx, infrastructureRef, infraCluster)),
-    controlPlane: controlPlaneRef && (await find(ctx, controlPlaneRef, controlPlane)),
+    infrastructure: infrastructureRef && (await getExternal(ctx, infrastructureRef, infraCluster)),
+    controlPlane: controlPlaneRef && (await getExternal(ctx, controlPlaneRef, controlPlane)),
     members: await membersOf(ctx, cluster),
   };
 }
@@ -79,7 +82,7 @@ async function observe(ctx: Context, cluster: Cluster): Promise<Observed> {
 /** Takes the endpoint from the first provider that is done and has one. */
 async function withEndpoint(ctx: Context, observed: Observed): Promise<Cluster> {
   const { cluster } = observed;
-  const source = [observed.infrastructure?.it, observed.controlPlane?.it].find((it) => it?.isDone && it.endpoint);
+  const source = [observed.infrastructure?.view, observed.controlPlane?.view].find((it) => it?.isDone && it.endpoint);
   if (hasEndpoint(cluster) || !source) return cluster;
   return ctx.update(Cluster, cluster, ({ spec }) => void (spec.controlPlaneEndpoint = source.endpoint));
 }
@@ -90,10 +93,10 @@ async function connect(
 
   cryptography: Cryptography,
 ): Promise<ConditionState> {
-  const obstacle = observed.controlPlane
+  const blocker = observed.controlPlane
     ? undefined
     : await ctx.step(CONTINUE, () => ensureKubeconfig(ctx, observed.cluster, cryptography));
-  if (obstacle) return conditionFalse('ProbeFailed', obstacle);
+  if (blocker) return conditionFalse('ProbeFailed', blocker);
   return isProvisioned(observed)
     ? probe(ctx, observed.cluster)
     : conditionFalse('ProbeFailed', 'waiting for the infrastructure');

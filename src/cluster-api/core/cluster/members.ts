@@ -12,7 +12,7 @@ export interface Member {
   readonly name: string;
   readonly title: string;
   readonly deleting: boolean;
-  /** The Cluster owns it; or nobody does, so that nobody else would delete it. */
+  /** True if the Cluster must delete the object itself, because the Cluster is its owner or it has no owner. */
   readonly isDirect: boolean;
 }
 
@@ -27,7 +27,7 @@ export interface Counts {
 
 export interface Group extends Member {
   readonly counts: Counts;
-  readonly verdicts: ConditionStates;
+  readonly conditions: ConditionStates;
 }
 
 export interface MemberMachine extends Member, Replica {
@@ -42,7 +42,7 @@ export interface Members {
   readonly machines: readonly MemberMachine[];
 }
 
-/** All that belongs to a Cluster, as far as its status and its deletion depend on it. */
+/** Lists the objects of a Cluster, with only the fields that the Cluster's status and deletion need. */
 export async function membersOf(ctx: Context, cluster: Cluster): Promise<Members> {
   const labels = { [LABEL.clusterName]: cluster.metadata.name };
   const member = (object: Frozen<KubeObject>): Member => {
@@ -67,7 +67,7 @@ export async function membersOf(ctx: Context, cluster: Cluster): Promise<Members
         upToDateReplicas,
         versions,
       },
-      verdicts: conditionStatesOf(object, ['Available', 'RollingOut', 'ScalingUp', 'ScalingDown']),
+      conditions: conditionStatesOf(object, ['Available', 'RollingOut', 'ScalingUp', 'ScalingDown']),
     };
   };
   const machine = (object: Machine): MemberMachine => ({

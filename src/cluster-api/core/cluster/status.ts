@@ -12,7 +12,7 @@ import {
   conditionStatesOf,
   conditionTrue,
 } from '../common/conditions.ts';
-import { across, summary } from '../common/merge.ts';
+import { aggregate, summary } from '../common/merge-conditions.ts';
 import {
   countersOf,
   joinVersions,
@@ -21,16 +21,19 @@ import {
   remediating,
   type Replica,
 } from '../common/replicas.ts';
-import { mirror, type Provided } from '../contract/provided.ts';
+import { mirror, type ExternalObject } from '../contract/external.ts';
 import type { ControlPlane, InfraCluster } from '../contract/roles.ts';
 import type { Counts, Members } from './members.ts';
 import { NO_TOPOLOGY } from '../webhooks/unsupported.ts';
 
-/** All that a Cluster's status follows from, but for the connection. A reference that is not set gives `undefined`. */
+/**
+ * The inputs of a Cluster's status, apart from the connection probe. A provider is undefined if the spec does not refer
+ * to one.
+ */
 export interface Observed {
   readonly cluster: Cluster;
-  readonly infrastructure: Provided<InfraCluster> | undefined;
-  readonly controlPlane: Provided<ControlPlane> | undefined;
+  readonly infrastructure: ExternalObject<InfraCluster> | undefined;
+  readonly controlPlane: ExternalObject<ControlPlane> | undefined;
   readonly members: Members;
 }
 
@@ -49,7 +52,7 @@ export function hasEndpoint({ spec }: Cluster): boolean {
 
 export function isProvisioned({ cluster, infrastructure }: Observed): boolean {
   if (cluster.status?.initialization?.infrastructureProvisioned) return true;
-  return infrastructure ? infrastructure.it?.isDone === true : !awaitsTopology(cluster);
+  return infrastructure ? infrastructure.view?.isDone === true : !awaitsTopology(cluster);
 }
 
 function awaitsTopology({ spec }: Cluster): boolean {
@@ -59,7 +62,7 @@ function awaitsTopology({ spec }: Cluster): boolean {
 function isInitialized({ cluster, controlPlane, members }: Observed): boolean {
   if (cluster.status?.initialization?.controlPlaneInitialized) return true;
   if (conditionOf(cluster, 'ControlPlaneInitialized')?.status === 'True') return true;
-  if (controlPlane) return controlPlane.it?.isDone === true;
+  if (controlPlane) return controlPlane.view?.isDone === true;
   return members.machines.some(({ role, hasNode }) => role === 'control-plane' && hasNode);
 }
 
@@ -92,11 +95,11 @@ function initialization({ controlPlane }: Observed, initialized: boolean): Condi
   );
 }
 
-/** Whether the control plane or the workers are on their way somewhere. */
-function movements({ controlPlane, members: { deployments, sets } }: Observed): ConditionStates {
+/** Aggregates RollingOut, ScalingUp and ScalingDown over the control plane and the workers. */
+function scalingConditions({ controlPlane, members: { deployments, sets } }: Observed): ConditionStates {
   const over = (type: string, groups: typeof sets): ConditionState => {
-    const reporter = controlPlane?.it?.verdicts[type] ? [{ ...controlPlane.it, title: controlPlane.title }] : [];
-    return across(type, [...reporter, ...groups]);
+    const reporter = controlPlane?.view?.conditions[type] ? [{ ...controlPlane.view, title: controlPlane.title }] : [];
+    return aggregate(type, [...reporter, ...groups]);
   };
   const scalable = [...deployments, ...sets.filter(({ isDirect }) => isDirect)];
   return {
@@ -106,43 +109,43 @@ function movements({ controlPlane, members: { deployments, sets } }: Observed): 
   };
 }
 
-/** States the whole status. Without a `probe`, that condition stays as it is. */
+/** Sets the whole status. Without a `probe`, RemoteConnectionProbe keeps its stored value. */
 export function reportCluster(ctx: Context<Cluster>, observed: Observed, probe: ConditionState | undefined): void {
   const { cluster, infrastructure, controlPlane, members } = observed;
   const [provisioned, initialized] = [isProvisioned(observed), isInitialized(observed)];
-  const masters = members.machines.filter(({ role }) => role === 'control-plane');
+  const controlPlaneMachines = members.machines.filter(({ role }) => role === 'control-plane');
   const workers = members.machines.filter(({ role }) => role === 'worker');
   const groups = [...members.deployments, ...members.pools, ...members.sets.filter(({ isDirect }) => isDirect)];
-  const domains = infrastructure?.it?.isDone ? infrastructure.it.failureDomains : undefined;
+  const domains = infrastructure?.view?.isDone ? infrastructure.view.failureDomains : undefined;
   const flags = {
     infrastructureProvisioned: provisioned || undefined,
     controlPlaneInitialized: initialized || undefined,
   };
-  const theirs = controlPlane?.it && [{ ...controlPlane.it.counters, versions: controlPlane.it.versions }];
+  const theirs = controlPlane?.view && [{ ...controlPlane.view.counters, versions: controlPlane.view.versions }];
   ctx.report({
     phase: phaseOf(observed),
     initialization: provisioned || initialized ? flags : undefined,
     failureDomains: domains?.length === 0 ? null : domains,
-    controlPlane: total(controlPlane ? (theirs ?? []) : countsOf(masters)),
+    controlPlane: total(controlPlane ? (theirs ?? []) : countsOf(controlPlaneMachines)),
     workers: total([...groups.map(({ counts }) => counts), ...countsOf(workers.filter(({ isDirect }) => isDirect))]),
   });
 
   const byMachines = initialized ? conditionTrue('Available') : conditionFalse('NotAvailable', 'it is not initialized');
   const unneeded = provisioned ? conditionTrue('Ready') : conditionFalse('ObjectDoesNotExist', NO_TOPOLOGY);
   const hadTopology = conditionOf(cluster, 'TopologyReconciled') !== undefined;
-  const verdicts: ConditionStates = {
+  const conditions: ConditionStates = {
     InfrastructureReady: infrastructure ? mirror(infrastructure, 'Ready', provisioned) : unneeded,
     ControlPlaneInitialized: initialization(observed, initialized),
     ControlPlaneAvailable: controlPlane ? mirror(controlPlane, 'Available', initialized) : byMachines,
     RemoteConnectionProbe: probe ?? conditionStatesOf(cluster).RemoteConnectionProbe,
     WorkersAvailable:
-      members.deployments.length > 0 ? across('Available', members.deployments) : conditionTrue('NoWorkers'),
-    ControlPlaneMachinesReady: machinesReady(masters),
-    ControlPlaneMachinesUpToDate: machinesUpToDate(ctx, masters),
+      members.deployments.length > 0 ? aggregate('Available', members.deployments) : conditionTrue('NoWorkers'),
+    ControlPlaneMachinesReady: machinesReady(controlPlaneMachines),
+    ControlPlaneMachinesUpToDate: machinesUpToDate(ctx, controlPlaneMachines),
     WorkerMachinesReady: machinesReady(workers),
     WorkerMachinesUpToDate: machinesUpToDate(ctx, workers),
-    Remediating: remediating([...masters, ...workers]),
-    ...movements(observed),
+    Remediating: remediating([...controlPlaneMachines, ...workers]),
+    ...scalingConditions(observed),
     TopologyReconciled: cluster.spec.topology
       ? conditionFalse('NotSupported', NO_TOPOLOGY)
       : hadTopology
@@ -152,8 +155,8 @@ export function reportCluster(ctx: Context<Cluster>, observed: Observed, probe: 
   const Deleting = isDeleting(cluster)
     ? conditionTrue('Deleting', 'it is being deleted')
     : conditionFalse('NotDeleting');
-  const all = { ...conditionStatesOf(cluster), ...verdicts, Deleting };
+  const all = { ...conditionStatesOf(cluster), ...conditions, Deleting };
   const Available = summary('Available', all, AVAILABLE, cluster.spec.availabilityGates);
-  // The stages of a deletion state their own reasons.
-  setConditions(ctx, { Available, ...verdicts, Deleting: isDeleting(cluster) ? undefined : Deleting });
+  // During a deletion, each stage sets the Deleting condition itself.
+  setConditions(ctx, { Available, ...conditions, Deleting: isDeleting(cluster) ? undefined : Deleting });
 }

@@ -4,7 +4,10 @@ import type { Reference } from '../../api/parts.ts';
 import { isDeleting, trueSince } from './conditions.ts';
 import { referenceTo } from './owners.ts';
 
-/** What the parts of a Cluster need of it. Its counters change all the time, and are left out, so that they wake nobody. */
+/**
+ * The fields of a Cluster that its Machines and sets need. The counters are left out, so that their frequent changes
+ * wake no key.
+ */
 export interface ClusterFacts {
   readonly name: string;
   readonly owner: OwnerReference;
@@ -15,7 +18,7 @@ export interface ClusterFacts {
   readonly controlPlaneRef: Reference | undefined;
   readonly infrastructureReadyAt: number | undefined;
   readonly initializedAt: number | undefined;
-  /** When the last outage that was long enough to report has ended. */
+  /** When RemoteConnectionProbe last became true. */
   readonly reachableAt: number | undefined;
 }
 
@@ -42,7 +45,7 @@ export function kubeconfigOf(cluster: string): string {
   return `${cluster}-kubeconfig`;
 }
 
-/** The cluster that a Cluster describes. */
+/** Returns a handle on a Cluster's workload cluster. */
 export function workloadOf(ctx: Context, cluster: string): ClusterHandle {
   return ctx.cluster({ secret: kubeconfigOf(cluster) });
 }

@@ -1,9 +1,9 @@
 import { type Condition, type Context, type Frozen, type KubeObject, removeCondition, setCondition } from 'evenkeel';
 import { Machine } from '../../api/machine.ts';
 
-/** What a condition says, whatever its type. */
+/** A condition's status, reason and message. */
 export type ConditionState = Readonly<Pick<Condition, 'status' | 'reason' | 'message'>>;
-/** An object's verdicts, by their type. */
+/** An object's conditions, by type. */
 export type ConditionStates = Readonly<Record<string, ConditionState | undefined>>;
 
 interface HasConditions {
@@ -24,11 +24,11 @@ export function conditionOf(object: HasConditions, type: string): Frozen<Conditi
 
 /** Some of an object's conditions, without their times. The default is all. */
 export function conditionStatesOf(object: HasConditions, types?: readonly string[]): ConditionStates {
-  const verdicts: Record<string, ConditionState> = {};
+  const states: Record<string, ConditionState> = {};
   for (const { type, status, reason, message } of object.status?.conditions ?? []) {
-    if (types?.includes(type) ?? true) verdicts[type] = { status, reason, message };
+    if (types?.includes(type) ?? true) states[type] = { status, reason, message };
   }
-  return verdicts;
+  return states;
 }
 
 /** Since when a condition has been true; `undefined` if it is not. */
@@ -37,18 +37,14 @@ export function trueSince(object: HasConditions, type: string): number | undefin
   return condition?.status === 'True' ? Date.parse(condition.lastTransitionTime) : undefined;
 }
 
-/** States conditions of the reconciled object. One that is `undefined` stays as it is. */
-export function setConditions(ctx: Pick<Context, 'condition'>, verdicts: ConditionStates): void {
-  for (const [type, verdict] of Object.entries(verdicts)) if (verdict) ctx.condition({ type, ...verdict });
+/** Sets conditions of the reconciled object. An undefined entry leaves that condition unchanged. */
+export function setConditions(ctx: Pick<Context, 'condition'>, states: ConditionStates): void {
+  for (const [type, condition] of Object.entries(states)) if (condition) ctx.condition({ type, ...condition });
 }
 
-/** Sets conditions on a Machine from another controller than its own, and removes those that are `undefined`. */
-export async function setMachineConditions(
-  ctx: Context,
-  machine: Machine,
-  verdicts: ConditionStates,
-): Promise<Machine> {
-  const changes = Object.entries(verdicts).filter(([type, wanted]) => {
+/** Sets conditions on a Machine that is not the reconciled object. An undefined entry removes that condition. */
+export async function setMachineConditions(ctx: Context, machine: Machine, states: ConditionStates): Promise<Machine> {
+  const changes = Object.entries(states).filter(([type, wanted]) => {
     const stored = conditionOf(machine, type);
     if (!stored || !wanted) return stored !== wanted;
     const isCurrent = stored.observedGeneration === machine.metadata.generation;
@@ -59,8 +55,8 @@ export async function setMachineConditions(
     Machine,
     machine,
     (draft) => {
-      for (const [type, verdict] of changes) {
-        if (verdict) setCondition(draft, { type, ...verdict }, ctx.now());
+      for (const [type, condition] of changes) {
+        if (condition) setCondition(draft, { type, ...condition }, ctx.now());
         else removeCondition(draft, type);
       }
     },
@@ -68,7 +64,7 @@ export async function setMachineConditions(
   );
 }
 
-/** A time as objects hold it. */
+/** Formats a time as RFC 3339 with whole seconds, as Kubernetes stores it. */
 export function timestamp(time: number): string {
   return new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
 }

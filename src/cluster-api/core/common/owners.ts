@@ -25,7 +25,7 @@ export function groupOf({ apiVersion }: { readonly apiVersion: string }): string
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 }
 
-/** Whether two references name the same object, though perhaps at another version, or before it was made again. */
+/** Whether two references have the same group, kind and name. The API version and the UID are ignored. */
 export function isSameOwner(a: Frozen<OwnerReference>, b: Frozen<OwnerReference>): boolean {
   return a.kind === b.kind && a.name === b.name && groupOf(a) === groupOf(b);
 }
@@ -37,7 +37,7 @@ export function addOwner({ metadata }: KubeObject, owner: Frozen<OwnerReference>
   owners[index < 0 ? owners.length : index] = { ...owners[index], ...owner };
 }
 
-/** Whether the one who deletes an object has asked for its dependents to stay. */
+/** Whether the object is being deleted with the `orphan` propagation policy. */
 export function leavesOrphans({ metadata }: Owned): boolean {
   return metadata.finalizers?.includes('orphan') ?? false;
 }

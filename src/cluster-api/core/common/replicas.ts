@@ -1,4 +1,4 @@
-// What a group of Machines reports of them.
+// The counters and conditions that a group derives from its Machines.
 
 import type { Context } from 'evenkeel';
 import type { Machine } from '../../api/machine.ts';
@@ -12,7 +12,7 @@ import {
   conditionStatesOf,
   conditionTrue,
 } from './conditions.ts';
-import { across, some } from './merge.ts';
+import { aggregate, summarizeNames } from './merge-conditions.ts';
 
 /** A Machine, as far as its group's status depends on it. */
 export interface Replica {
@@ -20,7 +20,7 @@ export interface Replica {
   readonly created: number;
   readonly deleting: boolean;
   readonly version: string | undefined;
-  readonly verdicts: ConditionStates;
+  readonly conditions: ConditionStates;
 }
 
 export interface VersionCount {
@@ -29,7 +29,7 @@ export interface VersionCount {
 }
 
 const COUNTED = ['Ready', 'Available', 'UpToDate', 'HealthCheckSucceeded', 'OwnerRemediated'];
-/** A new Machine has this long to say whether it is up to date. */
+/** A new Machine without an UpToDate condition is left out of MachinesUpToDate for this long. */
 const SETTLING = 10_000;
 
 export function replicaOf(machine: Machine): Replica {
@@ -38,15 +38,18 @@ export function replicaOf(machine: Machine): Replica {
     created: createdAt(machine),
     deleting: isDeleting(machine),
     version: machine.spec.version,
-    verdicts: conditionStatesOf(machine, COUNTED),
+    conditions: conditionStatesOf(machine, COUNTED),
   };
 }
 
 function having(replicas: readonly Replica[], type: string, status = 'True'): Replica[] {
-  return replicas.filter(({ verdicts }) => verdicts[type]?.status === status);
+  return replicas.filter(({ conditions }) => conditions[type]?.status === status);
 }
 
-/** Adds up counts, the lowest version first. The schemas take no empty list. */
+/**
+ * Sums the counts by version, the lowest version first. Returns null for none, because the schemas do not allow an
+ * empty list.
+ */
 export function joinVersions(counts: readonly VersionCount[]): VersionCount[] | null {
   const totals = new Map<string, number>();
   for (const { version, replicas = 0 } of counts)
@@ -65,12 +68,12 @@ export function countersOf(replicas: readonly Replica[]) {
   };
 }
 
-/** The conditions that sets and deployments share. `obstacle` is what keeps Machines from being made. */
-export function groupVerdicts(
+/** The conditions that sets and deployments share. `blocker` says why no Machine can be created, if that is so. */
+export function groupConditions(
   ctx: Pick<Context, 'passed'>,
   replicas: readonly Replica[],
   desired: number,
-  obstacle?: string,
+  blocker?: string,
 ): ConditionStates {
   const current = replicas.length;
   const course = `from ${current} to ${desired} replicas`;
@@ -80,26 +83,26 @@ export function groupVerdicts(
     Remediating: remediating(replicas),
     ScalingUp:
       current < desired
-        ? conditionTrue('ScalingUp', obstacle ? `${course}, and held up: ${obstacle}` : course)
-        : conditionFalse('NotScalingUp', obstacle && `it would be held up: ${obstacle}`),
+        ? conditionTrue('ScalingUp', blocker ? `${course}, and held up: ${blocker}` : course)
+        : conditionFalse('NotScalingUp', blocker && `it would be held up: ${blocker}`),
     ScalingDown: current > desired ? conditionTrue('ScalingDown', course) : conditionFalse('NotScalingDown'),
   };
 }
 
 export function machinesReady(replicas: readonly Replica[]): ConditionState {
-  return replicas.length > 0 ? across('Ready', replicas) : conditionTrue('NoReplicas');
+  return replicas.length > 0 ? aggregate('Ready', replicas) : conditionTrue('NoReplicas');
 }
 
 export function machinesUpToDate(ctx: Pick<Context, 'passed'>, replicas: readonly Replica[]): ConditionState {
-  const counted = replicas.filter(({ verdicts, created }) => verdicts.UpToDate ?? ctx.passed(created + SETTLING));
-  return counted.length > 0 ? across('UpToDate', counted) : conditionTrue('NoReplicas');
+  const counted = replicas.filter(({ conditions, created }) => conditions.UpToDate ?? ctx.passed(created + SETTLING));
+  return counted.length > 0 ? aggregate('UpToDate', counted) : conditionTrue('NoReplicas');
 }
 
-export function rollingOut(replicas: readonly Replica[], obstacle?: string): ConditionState {
+export function rollingOut(replicas: readonly Replica[], blocker?: string): ConditionState {
   const { length } = having(replicas, 'UpToDate', 'False');
   if (length === 0) return conditionFalse('NotRollingOut');
   const course = `${length} of ${replicas.length} are not up to date`;
-  return conditionTrue('RollingOut', obstacle ? `${course}, and held up: ${obstacle}` : course);
+  return conditionTrue('RollingOut', blocker ? `${course}, and held up: ${blocker}` : course);
 }
 
 /** Whether a health check has asked a Machine's owner to replace it. */
@@ -108,6 +111,6 @@ export function awaitsRemediation({ HealthCheckSucceeded, OwnerRemediated }: Con
 }
 
 export function remediating(replicas: readonly Replica[]): ConditionState {
-  const titles = replicas.filter(({ verdicts }) => awaitsRemediation(verdicts)).map(({ title }) => title);
-  return titles.length > 0 ? conditionTrue('Remediating', some(titles)) : conditionFalse('NotRemediating');
+  const titles = replicas.filter(({ conditions }) => awaitsRemediation(conditions)).map(({ title }) => title);
+  return titles.length > 0 ? conditionTrue('Remediating', summarizeNames(titles)) : conditionFalse('NotRemediating');
 }

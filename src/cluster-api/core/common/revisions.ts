@@ -1,4 +1,4 @@
-// How a MachineSet stands to its MachineDeployment.
+// Compares a MachineSet's revision and template with those of its MachineDeployment.
 
 import type { Context } from 'evenkeel';
 import type { MachineDeployment, MachineSet } from '../../api/machine-groups.ts';
@@ -25,21 +25,21 @@ function identityOf({ spec: { template } }: MachineSet | MachineDeployment): Ide
   };
 }
 
-export function setStanding(set: MachineSet) {
+export function setRevisionInfo(set: MachineSet) {
   // The server's clock may be behind ours, and a set that was made for a rollout must not seem to precede it.
   const madeFor = Date.parse(set.metadata.annotations?.[OWN_ANNOTATION.rolloutAfter] ?? '') || 0;
   return { identity: identityOf(set), revision: revisionOf(set), made: Math.max(createdAt(set), madeFor) };
 }
 
-export function deploymentStanding(deployment: MachineDeployment) {
+export function deploymentRevisionInfo(deployment: MachineDeployment) {
   return { identity: identityOf(deployment), revision: revisionOf(deployment), after: deployment.spec.rollout?.after };
 }
 
-/** Why a set's Machines have to be replaced; nothing if they are current. */
+/** Returns the reasons to replace a set's Machines, or an empty list if they are up to date. */
 export function outdatedBy(
   ctx: Pick<Context, 'passed'>,
-  set: ReturnType<typeof setStanding>,
-  { identity, after }: ReturnType<typeof deploymentStanding>,
+  set: ReturnType<typeof setRevisionInfo>,
+  { identity, after }: ReturnType<typeof deploymentRevisionInfo>,
 ): string[] {
   const changed = Object.keys(identity).filter((field) => identity[field] !== set.identity[field]);
   const isDue = after !== undefined && set.made < Date.parse(after) && ctx.passed(after);

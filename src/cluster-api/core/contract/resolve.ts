@@ -2,7 +2,7 @@ import { type Context, type Frozen, kind, type Kind, Waiting } from 'evenkeel';
 import { CustomResourceDefinition } from 'evenkeel/kinds';
 import type { Reference } from '../../api/parts.ts';
 
-/** Which fields a provider's objects have. */
+/** The version of Cluster API's provider contract. It decides which fields a provider's objects have. */
 export type Contract = 'v1beta2' | 'v1beta1';
 
 export interface ProviderKind {
@@ -35,19 +35,19 @@ export function contractOf(
   return undefined;
 }
 
-/** Whether any object could be called so. The runtime refuses to ask for one that could not. */
+/** Whether the text can be the name of an object. `ctx.get` throws for any other text. */
 export function isName(text: string): boolean {
   return !/^\.{0,2}$|[/%]/.test(text);
 }
 
 /** The kind that a reference means. It parks the key until its provider is installed. */
-export async function resolve(ctx: Context, ref: Pick<Reference, 'apiGroup' | 'kind'>): Promise<ProviderKind> {
+export async function resolveKind(ctx: Context, ref: Pick<Reference, 'apiGroup' | 'kind'>): Promise<ProviderKind> {
   const read = (plural: string) =>
     ctx.get(CustomResourceDefinition, `${plural}.${ref.apiGroup}`, {
       metadataOnly: true,
       select: ({ metadata }) => ({ name: metadata.name, declared: contractOf(metadata.labels) }),
     });
-  // Every reader of discovery wakes for every new kind, so it is asked only where the usual plural fails.
+  // `ctx.kinds` wakes the key whenever any CRD is added, so use it only if the usual plural is not found.
   let crd = isName(`${ref.kind}.${ref.apiGroup}`) ? await read(`${ref.kind.toLowerCase()}s`) : undefined;
   if (!crd) {
     const served = (await ctx.kinds()).find((other) => other.group === ref.apiGroup && other.kind === ref.kind);

@@ -1,4 +1,4 @@
-// What core reads of a provider's objects, the same under either contract.
+// Projections of a provider's objects, one for each role. They hide the differences between the two contract versions.
 
 import type { Frozen, KubeObject } from 'evenkeel';
 import type { Cluster } from '../../api/cluster.ts';
@@ -47,21 +47,26 @@ export type ProviderObject = Frozen<
   }
 >;
 
-/** What every role gives. */
+/** The fields that every projection has. */
 export interface Role {
   readonly object: ProviderObject;
-  /** It is provisioned or initialized, or has made its data; and it is not being deleted. */
+  /** True if the object is provisioned, is initialized, or has its bootstrap data, and is not being deleted. */
   readonly isDone: boolean;
-  readonly verdicts: ConditionStates;
+  readonly conditions: ConditionStates;
 }
 
-function theirVerdict({ type, status, reason = '', message = '' }: Frozen<TheirConditions[number]>): ConditionState {
+function providerCondition({
+  type,
+  status,
+  reason = '',
+  message = '',
+}: Frozen<TheirConditions[number]>): ConditionState {
   if (status !== 'True' && status !== 'False' && status !== 'Unknown')
     return conditionUnknown(
       'InvalidConditionReported',
       `the status of its ${type} condition is not True, False or Unknown`,
     );
-  // The older conditions need no reason, and take any text for one.
+  // v1beta1 conditions may have an empty reason or any text, which is not valid in a v1beta2 condition.
   if (/^[A-Za-z](?:[\w,:]*\w)?$/.test(reason)) return { status, reason, message };
   return {
     status,
@@ -71,9 +76,9 @@ function theirVerdict({ type, status, reason = '', message = '' }: Frozen<TheirC
 }
 
 function role(object: ProviderObject, isDone: boolean | undefined): Role {
-  const conditions = object.status?.v1beta2?.conditions ?? object.status?.conditions ?? [];
-  const verdicts = Object.fromEntries(conditions.map((condition) => [condition.type, theirVerdict(condition)]));
-  return { object, isDone: isDone === true && !isDeleting(object), verdicts };
+  const reported = object.status?.v1beta2?.conditions ?? object.status?.conditions ?? [];
+  const conditions = Object.fromEntries(reported.map((condition) => [condition.type, providerCondition(condition)]));
+  return { object, isDone: isDone === true && !isDeleting(object), conditions };
 }
 
 function isProvisioned({ status }: ProviderObject, contract: Contract): boolean | undefined {
@@ -108,7 +113,7 @@ export function controlPlane(object: ProviderObject, contract: Contract) {
   const { spec, status = {} } = object;
   const isOld = contract === 'v1beta1';
   const { replicas, readyReplicas, unavailableReplicas = 0 } = status;
-  // A count of 0 is left out, so only `replicas` tells that a provider counts at all.
+  // Providers omit counts of 0, so only the presence of `replicas` shows that a provider reports counts.
   const available =
     replicas === undefined ? undefined : Math.max(0, (spec?.replicas ?? replicas) - unavailableReplicas);
   return {
@@ -125,8 +130,8 @@ export function controlPlane(object: ProviderObject, contract: Contract) {
   };
 }
 
-/** The little of a control plane that workers depend on. */
-export function controlPlaneState(object: ProviderObject) {
+/** The fields of a control plane that worker Machines depend on. */
+export function controlPlaneFacts(object: ProviderObject) {
   const { spec, status = {} } = object;
   return {
     deleting: isDeleting(object),
@@ -166,7 +171,7 @@ export function infraPool(object: ProviderObject) {
 
 export type InfraCluster = ReturnType<typeof infraCluster>;
 export type ControlPlane = ReturnType<typeof controlPlane>;
-export type ControlPlaneState = ReturnType<typeof controlPlaneState>;
+export type ControlPlaneFacts = ReturnType<typeof controlPlaneFacts>;
 export type InfraMachine = ReturnType<typeof infraMachine>;
 export type BootstrapConfig = ReturnType<typeof bootstrapConfig>;
 export type InfraPool = ReturnType<typeof infraPool>;

@@ -4,7 +4,7 @@ import type { MachineSpec } from '../../api/machine.ts';
 import { ANNOTATION, LABEL } from '../../api/names.ts';
 import type { ClusterFacts } from '../common/cluster-facts.ts';
 import { addOwner, groupOf } from '../common/owners.ts';
-import { find } from './provided.ts';
+import { getExternal } from './external.ts';
 import type { ProviderObject } from './roles.ts';
 
 /** What a Machine's provider objects are cloned from. */
@@ -13,14 +13,15 @@ export interface Templates {
   readonly infrastructure: ProviderObject;
 }
 
-/** Both templates, or what there is to wait for. */
+/** Returns both templates, or a `Waiting` that names what is missing. */
 export async function findTemplates(
   ctx: Context,
   { bootstrap, infrastructureRef }: MachineSpec,
 ): Promise<Templates | Waiting> {
-  const config = bootstrap.configRef && (await find(ctx, bootstrap.configRef, (object) => object));
-  const infrastructure = await find(ctx, infrastructureRef, (object) => object);
-  if (infrastructure.it && (!config || config.it)) return { bootstrap: config?.it, infrastructure: infrastructure.it };
+  const config = bootstrap.configRef && (await getExternal(ctx, bootstrap.configRef, (object) => object));
+  const infrastructure = await getExternal(ctx, infrastructureRef, (object) => object);
+  if (infrastructure.view && (!config || config.view))
+    return { bootstrap: config?.view, infrastructure: infrastructure.view };
   const lacking = [config, infrastructure].flatMap((each) => (each && each.is !== 'found' ? each : []));
   return (
     lacking.find((each) => each.is === 'unreadable')?.waiting ??
@@ -28,8 +29,8 @@ export async function findTemplates(
   );
 }
 
-/** Gives templates to the Cluster, so that they move and go with it. */
-export async function keepTemplates(ctx: Context, templates: Templates, cluster: ClusterFacts): Promise<void> {
+/** Makes the Cluster an owner of the templates, so that they are moved and deleted with it. */
+export async function adoptTemplates(ctx: Context, templates: Templates, cluster: ClusterFacts): Promise<void> {
   for (const template of [templates.bootstrap, templates.infrastructure]) {
     if (template)
       await ctx.update(template, template, (draft) => addOwner(draft, cluster.owner), { metadataOnly: true });

@@ -7,23 +7,26 @@ import { ANNOTATION, LABEL } from '../../api/names.ts';
 import { type ClusterFacts, workloadOf } from '../common/cluster-facts.ts';
 import { hasAnnotation, isDeleting, conditionFalse, type ConditionState, conditionTrue } from '../common/conditions.ts';
 import { statesOf } from '../common/nodes.ts';
-import { type Health, judge, type Target, toleranceOf } from './judge.ts';
+import { type Health, checkHealth, type Target, toleranceOf } from './check-health.ts';
 
-export interface Judged {
+export interface CheckedMachine {
   readonly machine: Machine;
   readonly health: Health;
-  /** Its `HealthCheckSucceeded` condition, unless that is to stay as it is. */
-  readonly verdict: ConditionState | undefined;
+  /** The Machine's new `HealthCheckSucceeded` condition, or undefined to leave it unchanged. */
+  readonly condition: ConditionState | undefined;
 }
 
 export interface Assessment {
-  readonly judged: readonly Judged[];
+  readonly checked: readonly CheckedMachine[];
   readonly healthy: number;
   /** How many more may fail; `undefined` if remediation is not allowed. */
-  readonly leeway: number | undefined;
+  readonly remediationsAllowed: number | undefined;
 }
 
-/** It parks the key while the cluster is down, so that nobody is judged for that. */
+/**
+ * Lists the Machines with their Nodes. It parks the key while the workload cluster is down, so that an outage marks no
+ * Machine unhealthy.
+ */
 async function targetsOf(ctx: Context, { spec }: MachineHealthCheck, cluster: ClusterFacts): Promise<Target[]> {
   const labels = `${parseSelector(spec.selector).text},${LABEL.clusterName}=${cluster.name}`;
   const machines = (await ctx.list(Machine, { labels })).filter(
@@ -33,7 +36,7 @@ async function targetsOf(ctx: Context, { spec }: MachineHealthCheck, cluster: Cl
   const nodes = await workloadOf(ctx, cluster.name).list(Node, {
     select: (node) => ({ name: node.metadata.name, providerID: node.spec?.providerID, states: statesOf(node) }),
   });
-  // By providerID too, since a Machine may have yet to notice its Node, as when an outage has just ended.
+  // Match by providerID too, because a Machine may not have its nodeRef yet, for example just after an outage.
   const byName = new Map(nodes.map(({ name, states }) => [name, states]));
   const byID = new Map(nodes.map(({ providerID, states }) => [providerID, states]));
   return machines.map((machine) => {
@@ -42,7 +45,7 @@ async function targetsOf(ctx: Context, { spec }: MachineHealthCheck, cluster: Cl
   });
 }
 
-/** The cluster's other checks that are at work. */
+/** The Cluster's other MachineHealthChecks that are valid and not paused. */
 async function othersOf(ctx: Context, check: MachineHealthCheck) {
   const all = await ctx.list(MachineHealthCheck, {
     labels: { [LABEL.clusterName]: check.spec.clusterName },
@@ -60,19 +63,24 @@ async function othersOf(ctx: Context, check: MachineHealthCheck) {
 export async function assess(ctx: Context, check: MachineHealthCheck, cluster: ClusterFacts): Promise<Assessment> {
   const [targets, others] = await Promise.all([targetsOf(ctx, check, cluster), othersOf(ctx, check)]);
   const now = ctx.now();
-  const judged = targets.map((target): Judged => {
+  const checked = targets.map((target): CheckedMachine => {
     const { machine } = target;
-    const health = judge(target, check.spec.checks, cluster, now);
-    // Checks that overlap share one condition. It goes to the first that finds a fault, or they would fight over it.
+    const health = checkHealth(target, check.spec.checks, cluster, now);
+    // Overlapping checks share one condition on the Machine. So that they do not fight, a failure wins over success,
+    // and the first name wins among failures.
     const yields = others.some(({ name, checks, covers }) => {
-      const theirs = covers(machine.metadata.labels) ? judge(target, checks, cluster, now).is : 'healthy';
+      const theirs = covers(machine.metadata.labels) ? checkHealth(target, checks, cluster, now).is : 'healthy';
       return health.is === 'failed' ? theirs === 'failed' && name < check.metadata.name : theirs !== 'healthy';
     });
-    const verdict =
+    const condition =
       health.is === 'failed' ? conditionFalse(health.reason, health.message) : conditionTrue('HealthCheckSucceeded');
-    return { machine, health, verdict: yields || health.is === 'pending' ? undefined : verdict };
+    return { machine, health, condition: yields || health.is === 'pending' ? undefined : condition };
   });
-  const healthy = judged.filter(({ health }) => health.is === 'healthy').length;
-  const [unhealthy, { least, most }] = [judged.length - healthy, toleranceOf(check.spec.remediation, judged.length)];
-  return { judged, healthy, leeway: least <= unhealthy && unhealthy <= most ? most - unhealthy : undefined };
+  const healthy = checked.filter(({ health }) => health.is === 'healthy').length;
+  const [unhealthy, { least, most }] = [checked.length - healthy, toleranceOf(check.spec.remediation, checked.length)];
+  return {
+    checked,
+    healthy,
+    remediationsAllowed: least <= unhealthy && unhealthy <= most ? most - unhealthy : undefined,
+  };
 }

@@ -10,11 +10,11 @@ import {
   type ConditionState,
   conditionTrue,
 } from '../common/conditions.ts';
-import { isPaused, needCluster, refusePart } from '../common/holding.ts';
+import { isPaused, needCluster, labelAndFailIfInvalid } from '../common/preconditions.ts';
 import { addOwner } from '../common/owners.ts';
 import type { Settings } from '../common/settings.ts';
 import { stepForEach } from '../common/steps.ts';
-import { assess, type Assessment, type Judged } from './assess.ts';
+import { assess, type Assessment, type CheckedMachine } from './assess.ts';
 import { request, withdraw } from './external.ts';
 import { Machine } from '../../api/machine.ts';
 import { Node } from 'evenkeel/kinds';
@@ -26,7 +26,7 @@ export function healthCheckController({ labels }: Settings): Controller {
 async function reconcile(given: MachineHealthCheck, ctx: Context<MachineHealthCheck>): Promise<void> {
   const cluster = await needCluster(ctx, given, 'RemediationAllowed');
   if (isPaused(ctx, given, cluster)) return;
-  await refusePart(ctx, given, cluster, 'RemediationAllowed', healthCheckProblems(given));
+  await labelAndFailIfInvalid(ctx, given, cluster, 'RemediationAllowed', healthCheckProblems(given));
   const check = await ctx.update(MachineHealthCheck, given, (draft) => {
     labelWithCluster(draft);
     addOwner(draft, cluster.owner);
@@ -34,14 +34,14 @@ async function reconcile(given: MachineHealthCheck, ctx: Context<MachineHealthCh
   if (cluster.deleting) return;
 
   const assessment = await assess(ctx, check, cluster);
-  if (condemnsAnew(check, assessment)) await ctx.confirm({ kinds: [Machine, Node] });
-  const { judged, leeway } = assessment;
+  if (marksNewMachineUnhealthy(check, assessment)) await ctx.confirm({ kinds: [Machine, Node] });
+  const { checked, remediationsAllowed } = assessment;
   report(ctx, assessment);
-  for (const { health } of judged) {
+  for (const { health } of checked) {
     if (health.is === 'pending' && Number.isFinite(health.due)) ctx.wakeAfter(Math.max(0, health.due - ctx.now()));
   }
 
-  await stepForEach(ctx, judged, (each) => record(ctx, check, each, leeway !== undefined));
+  await stepForEach(ctx, checked, (each) => updateMachine(ctx, check, each, remediationsAllowed !== undefined));
   ctx.throwIfStepFailed();
   ctx.report({ observedGeneration: check.metadata.generation });
 }
@@ -50,47 +50,50 @@ function requestType({ spec }: MachineHealthCheck): string {
   return spec.remediation?.templateRef ? 'ExternallyRemediated' : 'OwnerRemediated';
 }
 
-function condemnsAnew(check: MachineHealthCheck, { judged, leeway }: Assessment): boolean {
-  const types = leeway === undefined ? ['HealthCheckSucceeded'] : ['HealthCheckSucceeded', requestType(check)];
-  return judged.some(
+function marksNewMachineUnhealthy(check: MachineHealthCheck, { checked, remediationsAllowed }: Assessment): boolean {
+  const types =
+    remediationsAllowed === undefined ? ['HealthCheckSucceeded'] : ['HealthCheckSucceeded', requestType(check)];
+  return checked.some(
     ({ machine, health }) =>
       health.is === 'failed' && types.some((type) => conditionOf(machine, type)?.status !== 'False'),
   );
 }
 
-function report(ctx: Context<MachineHealthCheck>, { judged, healthy, leeway }: Assessment): void {
+function report(ctx: Context<MachineHealthCheck>, { checked, healthy, remediationsAllowed }: Assessment): void {
   ctx.report({
-    targets: judged.length > 0 ? judged.map(({ machine }) => machine.metadata.name) : null,
-    expectedMachines: judged.length,
+    targets: checked.length > 0 ? checked.map(({ machine }) => machine.metadata.name) : null,
+    expectedMachines: checked.length,
     currentHealthy: healthy,
-    remediationsAllowed: leeway ?? 0,
+    remediationsAllowed: remediationsAllowed ?? 0,
   });
-  const message = `${judged.length - healthy} of ${judged.length} Machines are not healthy, which spec.remediation.triggerIf does not allow`;
+  const message = `${checked.length - healthy} of ${checked.length} Machines are not healthy, which spec.remediation.triggerIf does not allow`;
   setConditions(ctx, {
     RemediationAllowed:
-      leeway === undefined ? conditionFalse('TooManyUnhealthy', message) : conditionTrue('RemediationAllowed'),
+      remediationsAllowed === undefined
+        ? conditionFalse('TooManyUnhealthy', message)
+        : conditionTrue('RemediationAllowed'),
   });
-  if (leeway === undefined && judged.some(({ health }) => health.is === 'failed'))
+  if (remediationsAllowed === undefined && checked.some(({ health }) => health.is === 'failed'))
     ctx.event({ type: 'Warning', reason: 'RemediationRestricted', message });
 }
 
-/** Writes the verdict on a Machine, and asks for its remediation or withdraws the request. */
-async function record(
+/** Sets the Machine's conditions, and requests its remediation or withdraws the request. */
+async function updateMachine(
   ctx: Context,
   check: MachineHealthCheck,
-  { machine, health, verdict }: Judged,
+  { machine, health, condition }: CheckedMachine,
   mayRemediate: boolean,
 ): Promise<void> {
   const { templateRef } = check.spec.remediation ?? {};
-  const verdicts: Record<string, ConditionState | undefined> = verdict ? { HealthCheckSucceeded: verdict } : {};
+  const conditions: Record<string, ConditionState | undefined> = condition ? { HealthCheckSucceeded: condition } : {};
   const isNew = health.is === 'failed' && mayRemediate && conditionOf(machine, requestType(check))?.status !== 'False';
   if (templateRef && health.is === 'failed' && mayRemediate) {
-    verdicts.ExternallyRemediated = await request(ctx, templateRef, machine);
-  } else if (templateRef && verdict?.status === 'True') {
+    conditions.ExternallyRemediated = await request(ctx, templateRef, machine);
+  } else if (templateRef && condition?.status === 'True') {
     await withdraw(ctx, templateRef, machine);
-    verdicts.ExternallyRemediated = undefined;
-  } else if (isNew) verdicts.OwnerRemediated = conditionFalse('WaitingForRemediation');
-  await setMachineConditions(ctx, machine, verdicts);
+    conditions.ExternallyRemediated = undefined;
+  } else if (isNew) conditions.OwnerRemediated = conditionFalse('WaitingForRemediation');
+  await setMachineConditions(ctx, machine, conditions);
   if (isNew)
     ctx.event({ reason: 'MachineMarkedUnhealthy', message: `Machine ${machine.metadata.name}: ${health.message}` });
 }

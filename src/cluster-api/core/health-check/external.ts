@@ -1,4 +1,4 @@
-// Remediation by a provider, which is asked through an object that has the Machine's name.
+// External remediation: we create an object with the Machine's name from a template, and a provider acts on it.
 
 import { type Context, kind, Waiting } from 'evenkeel';
 import type { MachineHealthCheck } from '../../api/health-check.ts';
@@ -6,7 +6,7 @@ import type { Machine } from '../../api/machine.ts';
 import { isDeleting, conditionFalse, type ConditionState } from '../common/conditions.ts';
 import { referenceTo } from '../common/owners.ts';
 import { CONTINUE } from '../common/steps.ts';
-import { isObstacle } from '../contract/provided.ts';
+import { isMissingKindOrPermission } from '../contract/external.ts';
 import { clone, cloneKind } from '../contract/templates.ts';
 
 export type TemplateRef = NonNullable<NonNullable<MachineHealthCheck['spec']['remediation']>['templateRef']>;
@@ -42,6 +42,6 @@ export async function withdraw(ctx: Context, ref: TemplateRef, { metadata: { nam
     if (stands) await ctx.delete(cloneKind(ref), name);
   } catch (error) {
     // Without its kind, there is no request.
-    if (!isObstacle(error) || error.on !== 'kind') throw error;
+    if (!isMissingKindOrPermission(error) || error.on !== 'kind') throw error;
   }
 }

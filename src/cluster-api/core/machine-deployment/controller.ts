@@ -2,19 +2,19 @@ import { type Context, type Controller, defineController, parseSelector, type Ra
 import { machineDeploymentProblems } from '../webhooks/problems.ts';
 import { MachineDeployment, MachineSet } from '../../api/machine-groups.ts';
 import { ANNOTATION, FINALIZER } from '../../api/names.ts';
-import { complete, type Completed, adoptOrphans } from '../common/claiming.ts';
+import { storeDefaults, type Completed, adoptOrphans } from '../common/adoption.ts';
 import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
 import { conditionOf, isDeleting, conditionFalse, setConditions, conditionTrue } from '../common/conditions.ts';
-import { dismiss } from '../common/dismissing.ts';
-import { holdIfPaused, isPaused, needCluster, refusePart } from '../common/holding.ts';
-import { countersOf, groupVerdicts, rollingOut, type Replica, replicaOf } from '../common/replicas.ts';
+import { deleteChildrenAndWait } from '../common/delete-children.ts';
+import { waitWhilePaused, isPaused, needCluster, labelAndFailIfInvalid } from '../common/preconditions.ts';
+import { countersOf, groupConditions, rollingOut, type Replica, replicaOf } from '../common/replicas.ts';
 import { revisionOf } from '../common/revisions.ts';
 import type { Settings } from '../common/settings.ts';
 import { CONTINUE, stepForEach } from '../common/steps.ts';
-import { findTemplates, keepTemplates } from '../contract/templates.ts';
+import { findTemplates, adoptTemplates } from '../contract/templates.ts';
 import { applySet, newSet, nextRevision, type SetIdentity } from './sets.ts';
 import { boundsOf, NO_SET, onDelete, rollingUpdate, type Sizes, whilePaused } from './strategies.ts';
-import { survey, type Survey, machinesOfSets } from './survey.ts';
+import { readSets, type SetsState, machinesOfSets } from './sets-state.ts';
 import { Machine } from '../../api/machine.ts';
 import { NO_TAINTS } from '../webhooks/unsupported.ts';
 
@@ -34,14 +34,14 @@ export function machineDeploymentController({ labels, random }: Settings): Contr
 async function reconcile(given: MachineDeployment, ctx: Context<MachineDeployment>, random: Random): Promise<void> {
   const cluster = await needCluster(ctx, given, 'Available');
   if (isPaused(ctx, given, cluster)) return;
-  await refusePart(ctx, given, cluster, 'Available', machineDeploymentProblems(given));
+  await labelAndFailIfInvalid(ctx, given, cluster, 'Available', machineDeploymentProblems(given));
   if (given.spec.template.spec.taints?.length) ctx.log.warn(NO_TAINTS);
-  const deployment = await complete(ctx, given, cluster);
+  const deployment = await storeDefaults(ctx, given, cluster);
   await adoptOrphans(ctx, MachineSet, deployment);
   const templates = await findTemplates(ctx, deployment.spec.template.spec);
   const mayMakeSet = !(templates instanceof Waiting) && !deployment.spec.paused && !cluster.deleting;
 
-  const sets = await survey(ctx, deployment);
+  const sets = await readSets(ctx, deployment);
   const outage = await outageOf(ctx, cluster, sets);
   const sizes = nextSizes(deployment, { ...sets, isUnsure: sets.isUnsure || outage !== undefined }, mayMakeSet);
   // Confirm before any set but the very first is created or resized. With no old set, the Machines decide nothing.
@@ -57,7 +57,7 @@ async function reconcile(given: MachineDeployment, ctx: Context<MachineDeploymen
     templates instanceof Waiting ? templates.message : await scaleUpBlocker(ctx, sets),
     outage,
   );
-  if (!(templates instanceof Waiting)) await ctx.step(CONTINUE, () => keepTemplates(ctx, templates, cluster));
+  if (!(templates instanceof Waiting)) await ctx.step(CONTINUE, () => adoptTemplates(ctx, templates, cluster));
 
   const bounds = boundsOf(deployment.spec.replicas, deployment.spec.rollout);
   const current = sets.current?.set ?? (mayMakeSet ? await unusedSet(ctx, deployment, random) : undefined);
@@ -87,39 +87,43 @@ async function reconcile(given: MachineDeployment, ctx: Context<MachineDeploymen
 }
 
 async function finalize(deployment: MachineDeployment, ctx: Context<MachineDeployment>): Promise<'done'> {
-  holdIfPaused(ctx, deployment, await findCluster(ctx, deployment.spec.clusterName));
-  const sets = await survey(ctx, deployment);
+  waitWhilePaused(ctx, deployment, await findCluster(ctx, deployment.spec.clusterName));
+  const sets = await readSets(ctx, deployment);
   const replicas = await replicasOf(ctx, deployment, sets);
   ctx.report({ ...countersOf(replicas), phase: 'ScalingDown' });
   setConditions(ctx, {
     Available: conditionFalse('NotAvailable', 'it is being deleted'),
-    ...groupVerdicts(ctx, replicas, 0),
+    ...groupConditions(ctx, replicas, 0),
   });
-  return dismiss(
+  return deleteChildrenAndWait(
     ctx,
     deployment,
     sets.all.map(({ set }) => set),
   );
 }
 
-/** Why a rollout cannot see the Nodes. Their Machines keep their conditions for minutes, so those do not show it. */
-async function outageOf(ctx: Context, cluster: ClusterFacts, { old }: Survey): Promise<string | undefined> {
+/**
+ * Returns a message if the workload cluster is unreachable during a rollout. The Machines' conditions do not show an
+ * outage for five minutes.
+ */
+async function outageOf(ctx: Context, cluster: ClusterFacts, { old }: SetsState): Promise<string | undefined> {
   if (cluster.initializedAt === undefined || cluster.deleting || old.every(({ machines }) => machines === 0))
     return undefined;
   return (await workloadOf(ctx, cluster.name).health()).message;
 }
 
-function nextSizes({ spec }: Deployment, { current, old, isUnsure }: Survey, mayMakeSet: boolean): Sizes {
+function nextSizes({ spec }: Deployment, { current, old, isUnsure }: SetsState, mayMakeSet: boolean): Sizes {
   const bounds = boundsOf(spec.replicas, spec.rollout);
   const isRolling = spec.rollout?.strategy?.type !== 'OnDelete';
   if (spec.paused) return whilePaused(bounds, current, old, isRolling);
-  // With one set, there is no bound to keep but the number of replicas.
+  // Keep the sizes while the counts are uncertain. That is unnecessary with a single set, which just gets
+  // `spec.replicas`.
   if (old.length > 0 && (isUnsure || (!current && !mayMakeSet)))
     return { current: current?.replicas ?? 0, old: old.map(({ replicas }) => replicas) };
   return (isRolling ? rollingUpdate : onDelete)(bounds, current ?? NO_SET, old);
 }
 
-function isChange({ current, old }: Survey, sizes: Sizes): boolean {
+function isChange({ current, old }: SetsState, sizes: Sizes): boolean {
   return sizes.current !== current?.replicas || old.some(({ replicas }, index) => replicas !== sizes.old[index]);
 }
 
@@ -128,7 +132,7 @@ function isComplete({ spec }: Deployment, members: readonly Replica[]): boolean 
   return [replicas, upToDateReplicas, availableReplicas].every((count) => count === spec.replicas);
 }
 
-function replicasOf(ctx: Context, deployment: MachineDeployment, { all }: Survey): Promise<Replica[]> {
+function replicasOf(ctx: Context, deployment: MachineDeployment, { all }: SetsState): Promise<Replica[]> {
   return machinesOfSets(
     ctx,
     deployment,
@@ -138,7 +142,7 @@ function replicasOf(ctx: Context, deployment: MachineDeployment, { all }: Survey
 }
 
 /** Why the current set cannot create Machines, if it cannot. */
-async function scaleUpBlocker(ctx: Context, { current }: Survey): Promise<string | undefined> {
+async function scaleUpBlocker(ctx: Context, { current }: SetsState): Promise<string | undefined> {
   const select = (set: MachineSet) => conditionOf(set, 'ScaleUpBlocked')?.message || undefined;
   return current && ctx.get(MachineSet, current.set.metadata.name, { select });
 }
@@ -154,7 +158,7 @@ function report(
   ctx: Context<MachineDeployment>,
   { spec }: Deployment,
   replicas: readonly Replica[],
-  obstacle: string | undefined,
+  blocker: string | undefined,
   outage: string | undefined,
 ): void {
   const counters = countersOf(replicas);
@@ -171,7 +175,7 @@ function report(
         ? conditionTrue('Available')
         : conditionFalse('NotAvailable', `${counters.availableReplicas} replicas are available, and ${least} must be`),
     RollingOut: rollingOut(replicas, outage),
-    ...groupVerdicts(ctx, replicas, spec.replicas, obstacle),
+    ...groupConditions(ctx, replicas, spec.replicas, blocker),
     Deleting: conditionFalse('NotDeleting'),
   });
 }

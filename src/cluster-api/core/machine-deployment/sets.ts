@@ -2,12 +2,12 @@ import { type Context, type Manifest, parseSelector, type Random } from 'evenkee
 import { type MachineDeployment, MachineSet } from '../../api/machine-groups.ts';
 import { randomSuffix, suffixed } from '../../api/machine-naming.ts';
 import { ANNOTATION, FINALIZER, fnv, LABEL, OWN_ANNOTATION, watchFilterOf } from '../../api/names.ts';
-import type { Completed } from '../common/claiming.ts';
+import type { Completed } from '../common/adoption.ts';
 import { revisionOf } from '../common/revisions.ts';
 import { fixedFields, inPlaceFields } from '../machine-set/machines.ts';
 import type { Bounds } from './strategies.ts';
 
-/** It is upstream's, so that what that has written can be removed in turn. */
+/** The same field manager as upstream's, so that our apply can remove the fields that upstream applied. */
 const MANAGER = 'capi-machinedeployment';
 const NOT_PASSED_ON: readonly string[] = [
   'kubectl.kubernetes.io/last-applied-configuration',
@@ -19,7 +19,7 @@ const NOT_PASSED_ON: readonly string[] = [
 
 type Selector = MachineSet['spec']['selector'];
 
-/** What a set keeps for life, and what it has come to have. */
+/** The fields of a set that an update must preserve. */
 export interface SetIdentity {
   readonly metadata: Pick<Partial<MachineSet['metadata']>, 'uid' | 'generateName' | 'annotations' | 'finalizers'> & {
     readonly name: string;
@@ -27,11 +27,11 @@ export interface SetIdentity {
   readonly spec: Pick<MachineSet['spec'], 'selector' | 'template'>;
 }
 
-/** The place that a set is to have in its deployment. */
-export interface Place {
+/** The size and the revision to give a set. */
+export interface SetTarget {
   readonly replicas: number;
   readonly bounds: Bounds;
-  /** That of the current set; an old one keeps its own. */
+  /** The revision for the current set. It is undefined for an old set, which keeps its revision. */
   readonly revision: number | undefined;
 }
 
@@ -68,7 +68,7 @@ export function nextRevision(current: MachineSet | undefined, old: readonly Mach
 function annotationsFor(
   deployment: MachineDeployment,
   set: SetIdentity,
-  { bounds, revision }: Place,
+  { bounds, revision }: SetTarget,
 ): Record<string, string | undefined> {
   const own = set.metadata.annotations ?? {};
   const passedOn = Object.entries(deployment.metadata.annotations ?? {}).filter(
@@ -101,7 +101,9 @@ function selectorFor({ metadata: { name } }: MachineDeployment, { spec: { select
   };
 }
 
-/** The deployment's, but never such that the set would lose sight of its Machines. */
+/**
+ * Returns the deployment's template labels, unless the set's selector would not match them. The set then keeps its own.
+ */
 function labelsFor(
   { spec }: MachineDeployment,
   set: SetIdentity,
@@ -118,7 +120,7 @@ export function applySet(
   ctx: Context,
   deployment: Completed<MachineDeployment>,
   set: SetIdentity,
-  place: Place,
+  place: SetTarget,
 ): Promise<MachineSet> {
   const { name, generateName, uid, finalizers } = set.metadata;
   const { clusterName, deletion, machineNaming, template } = deployment.spec;

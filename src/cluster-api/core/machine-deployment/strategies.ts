@@ -1,4 +1,5 @@
-// The arithmetic of a rollout. Each function gives the next size of every set, and any part of that may be carried out alone.
+// The arithmetic of a rollout. Each function returns the next size of every set. The bounds hold even if only some of
+// those sizes are written.
 
 import { ROLLING_UPDATE } from '../webhooks/defaults.ts';
 import { amountOf, sum } from '../../api/amount.ts';
@@ -40,7 +41,9 @@ function footprint({ replicas, machines }: SetState): number {
   return Math.max(replicas, machines);
 }
 
-/** Any Machine that is yet to be removed may be an available one. */
+/**
+ * The number of Machines that stay available in the worst case, since a pending scale-down may remove available ones.
+ */
 function surelyAvailable({ replicas, machines, available }: SetState): number {
   return Math.min(available, replicas, machines);
 }
@@ -55,19 +58,19 @@ export function rollingUpdate(bounds: Bounds, current: SetState, old: readonly S
   const all = [{ ...current, replicas: size }, ...old];
   const leaving = sum(all, ({ replicas, machines }) => Math.max(0, machines - replicas));
   let budget = sum(old, ({ replicas }) => replicas) + Math.min(size, current.available) - leaving - bounds.least;
-  let spare = sum(all, surelyAvailable) - bounds.least;
+  let unusedClone = sum(all, surelyAvailable) - bounds.least;
 
   const sets = old.map((set) => ({ replicas: set.replicas, available: surelyAvailable(set) }));
   for (const round of ['unavailable', 'any']) {
     for (const set of sets) {
       const wanted = Math.min(budget, round === 'any' ? set.replicas : set.replicas - set.available);
-      const cut = Math.max(0, set.available <= Math.max(0, spare) ? wanted : Math.min(wanted, spare));
+      const cut = Math.max(0, set.available <= Math.max(0, unusedClone) ? wanted : Math.min(wanted, unusedClone));
       const lost = Math.min(cut, set.available);
-      [set.replicas, set.available, budget, spare] = [
+      [set.replicas, set.available, budget, unusedClone] = [
         set.replicas - cut,
         set.available - lost,
         budget - cut,
-        spare - lost,
+        unusedClone - lost,
       ];
     }
   }

@@ -7,16 +7,16 @@ import { Machine } from '../../api/machine.ts';
 import { FINALIZER } from '../../api/names.ts';
 import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
 import { isDeleting } from '../common/conditions.ts';
-import { holdIfPaused, isPaused, needCluster, refusePart } from '../common/holding.ts';
-import { claimed, mark } from '../common/node-marks.ts';
+import { waitWhilePaused, isPaused, needCluster, labelAndFailIfInvalid } from '../common/preconditions.ts';
+import { withOwnerAnnotations, updateNodeMetadata } from '../common/node-metadata.ts';
 import { deleteNodesOrGiveUp } from '../common/nodes.ts';
 import { addOwner, asController } from '../common/owners.ts';
 import type { Settings } from '../common/settings.ts';
 import { stepForEach, CONTINUE } from '../common/steps.ts';
-import { adopt, find, remove, unlessTaken } from '../contract/provided.ts';
+import { adopt, getExternal, deleteExternal, unlessTaken } from '../contract/external.ts';
 import { bootstrapConfig, infraPool } from '../contract/roles.ts';
-import { machinesOf, mirrorHosts } from './machines.ts';
-import { nodesWith, retireNodes } from './nodes.ts';
+import { machinesOf, reconcileMachines } from './machines.ts';
+import { nodesWith, deleteRetiredNodes } from './nodes.ts';
 import { type Observed, reportPool } from './status.ts';
 import { NO_TAINTS } from '../webhooks/unsupported.ts';
 
@@ -34,44 +34,44 @@ export function machinePoolController({ labels }: Settings): Controller {
 async function reconcile(given: MachinePool, ctx: Context<MachinePool>): Promise<void> {
   const cluster = await needCluster(ctx, given, 'InfrastructureReady');
   if (isPaused(ctx, given, cluster)) return;
-  await refusePart(ctx, given, cluster, 'InfrastructureReady', templateProblems(given));
+  await labelAndFailIfInvalid(ctx, given, cluster, 'InfrastructureReady', templateProblems(given));
   if (given.spec.template.spec.taints?.length) ctx.log.warn(NO_TAINTS);
 
   const { bootstrap, infrastructure } = await observe(ctx, given);
-  const hosts = infrastructure.it?.isDone ? infrastructure.it : undefined;
+  const hosts = infrastructure.view?.isDone ? infrastructure.view : undefined;
   const pool = await ctx.update(MachinePool, given, (draft) => {
     labelWithCluster(draft);
     addOwner(draft, cluster.owner);
     draft.spec.replicas ??= defaultReplicas(given, given.status?.replicas);
-    if (bootstrap?.it?.isDone && bootstrap.it.secretName)
-      draft.spec.template.spec.bootstrap.dataSecretName = bootstrap.it.secretName;
-    // A provider that counts hosts and lists none has yet to list them.
+    if (bootstrap?.view?.isDone && bootstrap.view.secretName)
+      draft.spec.template.spec.bootstrap.dataSecretName = bootstrap.view.secretName;
+    // If the provider reports replicas but no provider IDs yet, keep the list that we have.
     if (hosts && (hosts.providerIDs.length > 0 || !hosts.replicas))
       draft.spec.providerIDList = hosts.providerIDs.length > 0 ? [...hosts.providerIDs] : undefined;
   });
   const observed = { pool, bootstrap, infrastructure };
   reportPool(ctx, observed, undefined);
 
-  const { machineKind } = infrastructure.it ?? {};
+  const { machineKind } = infrastructure.view ?? {};
   await stepForEach(ctx, [bootstrap, infrastructure], (it) =>
     adopt(ctx, it, { owner: asController(pool), cluster: cluster.name }),
   );
   // Some providers are not ready while they scale, and the Nodes that they have listed still come and go.
-  if (hosts || pool.spec.providerIDList?.length) await ctx.step(CONTINUE, () => tendNodes(ctx, observed, cluster));
-  if (machineKind) await ctx.step(CONTINUE, () => mirrorHosts(ctx, pool, machineKind));
+  if (hosts || pool.spec.providerIDList?.length) await ctx.step(CONTINUE, () => reconcileNodes(ctx, observed, cluster));
+  if (machineKind) await ctx.step(CONTINUE, () => reconcileMachines(ctx, pool, machineKind));
   ctx.throwIfStepFailed();
   ctx.report({ observedGeneration: pool.metadata.generation });
 }
 
 async function finalize(pool: MachinePool, ctx: Context<MachinePool>): Promise<'done'> {
   const cluster = await findCluster(ctx, pool.spec.clusterName);
-  holdIfPaused(ctx, pool, cluster);
+  waitWhilePaused(ctx, pool, cluster);
   const observed = await observe(ctx, pool);
   reportPool(ctx, observed, undefined);
 
   const machines = await machinesOf(ctx, pool);
-  const own = [observed.bootstrap, observed.infrastructure].filter((provided) => provided?.is !== 'taken');
-  const gone = await Promise.all(own.map((provided) => remove(ctx, provided)));
+  const own = [observed.bootstrap, observed.infrastructure].filter((external) => external?.is !== 'taken');
+  const gone = await Promise.all(own.map((external) => deleteExternal(ctx, external)));
   await Promise.all(
     machines.filter((machine) => !isDeleting(machine)).map(({ metadata }) => ctx.delete(Machine, metadata.name)),
   );
@@ -84,7 +84,7 @@ async function finalize(pool: MachinePool, ctx: Context<MachinePool>): Promise<'
       const workload = workloadOf(ctx, cluster.name);
       for (const { name } of await nodesWith(workload, pool.spec.providerIDList ?? []))
         await workload.delete(Node, name);
-      await retireNodes(workload, pool, []);
+      await deleteRetiredNodes(workload, pool, []);
     });
   }
   return 'done';
@@ -98,13 +98,13 @@ async function observe(ctx: Context, pool: MachinePool): Promise<Observed> {
   const claim = { owner: asController(pool), cluster: pool.spec.clusterName };
   return {
     pool,
-    bootstrap: configRef && unlessTaken(await find(ctx, configRef, bootstrapConfig), claim),
-    infrastructure: unlessTaken(await find(ctx, infrastructureRef, infraPool), claim),
+    bootstrap: configRef && unlessTaken(await getExternal(ctx, configRef, bootstrapConfig), claim),
+    infrastructure: unlessTaken(await getExternal(ctx, infrastructureRef, infraPool), claim),
   };
 }
 
-/** Claims the Nodes of the hosts that are listed, and deletes those of hosts that no longer are. */
-async function tendNodes(ctx: Context<MachinePool>, observed: Observed, cluster: ClusterFacts): Promise<void> {
+/** Annotates the Nodes of the listed hosts, and deletes the Nodes of hosts that are no longer listed. */
+async function reconcileNodes(ctx: Context<MachinePool>, observed: Observed, cluster: ClusterFacts): Promise<void> {
   const { pool } = observed;
   const { name, namespace } = pool.metadata;
   const { providerIDList = [] } = pool.spec;
@@ -113,10 +113,12 @@ async function tendNodes(ctx: Context<MachinePool>, observed: Observed, cluster:
   reportPool(ctx, observed, nodes);
   await Promise.all(
     nodes.map((node) =>
-      mark(workload, node, (marks) => claimed(marks, { name: cluster.name, namespace }, { kind: pool.kind, name })),
+      updateNodeMetadata(workload, node, (marks) =>
+        withOwnerAnnotations(marks, { name: cluster.name, namespace }, { kind: pool.kind, name }),
+      ),
     ),
   );
-  // A Machine drains its own Node, and may know of it before the list does.
+  // Keep the Nodes that have a Machine. That Machine drains and deletes its Node itself.
   const ofMachines = (await machinesOf(ctx, pool)).map(({ spec }) => spec.providerID);
-  await retireNodes(workload, pool, [...providerIDList, ...ofMachines]);
+  await deleteRetiredNodes(workload, pool, [...providerIDList, ...ofMachines]);
 }

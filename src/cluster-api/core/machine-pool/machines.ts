@@ -4,8 +4,8 @@ import { Machine } from '../../api/machine.ts';
 import { FINALIZER, LABEL, labelValueOf, watchFilterOf } from '../../api/names.ts';
 import { isDeleting } from '../common/conditions.ts';
 import { stepForEach } from '../common/steps.ts';
-import { explainObstacle } from '../contract/provided.ts';
-import { resolve } from '../contract/resolve.ts';
+import { explainMissingKindOrPermission } from '../contract/external.ts';
+import { resolveKind } from '../contract/resolve.ts';
 import { inPlaceFields } from '../machine-set/machines.ts';
 
 function labelsOf({ metadata, spec }: MachinePool): Record<string, string> {
@@ -17,12 +17,12 @@ export function machinesOf(ctx: Context, pool: MachinePool): Promise<Machine[]> 
 }
 
 /** Keeps one Machine for each of the provider's objects of this kind. */
-export async function mirrorHosts(ctx: Context, pool: MachinePool, machineKind: string): Promise<void> {
+export async function reconcileMachines(ctx: Context, pool: MachinePool, machineKind: string): Promise<void> {
   const { clusterName, template } = pool.spec;
   const { apiGroup } = template.spec.infrastructureRef;
   const { kind } = await ctx.step(
-    { condition: 'InfrastructureReady', successReason: false, explain: explainObstacle },
-    () => resolve(ctx, { apiGroup, kind: machineKind }),
+    { condition: 'InfrastructureReady', successReason: false, explain: explainMissingKindOrPermission },
+    () => resolveKind(ctx, { apiGroup, kind: machineKind }),
   );
   const hosts = await ctx.list(kind, {
     labels: labelsOf(pool),

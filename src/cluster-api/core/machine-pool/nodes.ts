@@ -2,10 +2,10 @@ import { type ClusterHandle, defineIndex, type Frozen } from 'evenkeel';
 import { Node } from 'evenkeel/kinds';
 import type { MachinePool } from '../../api/machine-groups.ts';
 import { ANNOTATION } from '../../api/names.ts';
-import { marksOf } from '../common/node-marks.ts';
+import { nodeMetadataOf } from '../common/node-metadata.ts';
 import { byProviderID, statesOf } from '../common/nodes.ts';
 
-/** A pool finds its Nodes again by what it has written on them, so it needs no status to retire one. */
+/** Indexes Nodes by the pool annotations that we put on them, so a pool finds its Nodes even if its status is lost. */
 const byPool = defineIndex(Node, ({ metadata: { annotations = {} } }) =>
   annotations[ANNOTATION.ownerKind] === 'MachinePool'
     ? [
@@ -22,7 +22,7 @@ function poolNode(node: Frozen<Node>) {
     providerID: node.spec?.providerID,
     readySince: Ready?.status === 'True' ? (Ready.since ?? 0) : undefined,
     version: node.status?.nodeInfo?.kubeletVersion,
-    marks: marksOf(node),
+    marks: nodeMetadataOf(node),
   };
 }
 export type PoolNode = ReturnType<typeof poolNode>;
@@ -35,8 +35,8 @@ export async function nodesWith(workload: ClusterHandle, providerIDs: readonly s
   return (await Promise.all(lists)).flat();
 }
 
-/** Deletes the pool's Nodes, but for those with these provider IDs. */
-export async function retireNodes(
+/** Deletes the pool's Nodes, except those with these provider IDs. */
+export async function deleteRetiredNodes(
   workload: ClusterHandle,
   { metadata, spec }: MachinePool,
   kept: readonly (string | undefined)[],

@@ -4,7 +4,7 @@ import { ANNOTATION } from '../../api/names.ts';
 import { isOtherRelease } from '../../api/version.ts';
 import { hasAnnotation, isDeleting, setConditions, conditionTrue } from '../common/conditions.ts';
 import { joinVersions } from '../common/replicas.ts';
-import { mirror, type Claimed } from '../contract/provided.ts';
+import { mirror, type Claimed } from '../contract/external.ts';
 import type { BootstrapConfig, InfraPool } from '../contract/roles.ts';
 import type { PoolNode } from './nodes.ts';
 
@@ -26,7 +26,7 @@ function phaseOf(pool: MachinePool, has: { data: boolean; hosts: boolean; ready:
   return has.ready < replicas ? 'ScalingUp' : 'ScalingDown';
 }
 
-/** Without `nodes`, what is known of them stays as it is. */
+/** Sets the pool's status. Without `nodes`, the fields about Nodes keep their stored values. */
 export function reportPool(
   ctx: Context<MachinePool>,
   observed: Observed,
@@ -39,7 +39,7 @@ export function reportPool(
     bootstrap: { dataSecretName },
   } = pool.spec.template.spec;
   const data = dataSecretName !== undefined;
-  const hosts = infrastructure.it?.isDone === true || pool.status?.initialization?.infrastructureProvisioned === true;
+  const hosts = infrastructure.view?.isDone === true || pool.status?.initialization?.infrastructureProvisioned === true;
   const readyTimes = nodes?.flatMap(({ readySince }) => readySince ?? []);
   ctx.report({
     phase: phaseOf(pool, { data, hosts, ready: readyTimes?.length ?? pool.status?.readyReplicas }),
@@ -47,8 +47,8 @@ export function reportPool(
       data || hosts
         ? { bootstrapDataSecretCreated: data || undefined, infrastructureProvisioned: hosts || undefined }
         : undefined,
-    replicas: infrastructure.it?.isDone
-      ? (infrastructure.it.replicas ?? infrastructure.it.providerIDs.length)
+    replicas: infrastructure.view?.isDone
+      ? (infrastructure.view.replicas ?? infrastructure.view.providerIDs.length)
       : undefined,
   });
   if (nodes && readyTimes) {

@@ -10,16 +10,16 @@ import type { Reference } from '../../api/parts.ts';
 import { withV } from '../../api/version.ts';
 import { isDeleting } from '../common/conditions.ts';
 import { groupOf, referenceTo } from '../common/owners.ts';
-import { resolve } from '../contract/resolve.ts';
+import { resolveKind } from '../contract/resolve.ts';
 import type { ProviderObject } from '../contract/roles.ts';
 import { clone, cloneKind, type Templates } from '../contract/templates.ts';
 
-/** These are upstream's, so that what it has written can be removed in turn. */
+/** The same field managers as upstream's, so that our apply can remove the fields that upstream applied. */
 const MANAGER = 'capi-machineset';
 const METADATA_MANAGER = 'capi-machineset-metadata';
 
 /** A clone whose Machine was never made. */
-export type Spare = Frozen<KubeObject>;
+export type UnusedClone = Frozen<KubeObject>;
 
 function metadataFrom(set: MachineSet) {
   const { labels, annotations } = set.spec.template.metadata ?? {};
@@ -31,7 +31,7 @@ export function inPlaceFields({ readinessGates, minReadySeconds, deletion }: Mac
   return { readinessGates, minReadySeconds, deletion };
 }
 
-/** The others. */
+/** The fields that cannot change without the Machine being replaced. */
 export function fixedFields({ clusterName, version, bootstrap, infrastructureRef, failureDomain }: MachineSpec) {
   const { configRef, dataSecretName } = bootstrap;
   return {
@@ -57,12 +57,15 @@ function labelsAndAnnotations({ metadata }: Frozen<KubeObject>): unknown {
   return [metadata.labels, metadata.annotations];
 }
 
-/** Passes the template's in-place fields on to a Machine, and its metadata to that and to its provider's objects. */
+/**
+ * Copies the template's in-place fields to a Machine, and its labels and annotations to the Machine and its provider's
+ * objects.
+ */
 export async function propagate(ctx: Context, set: MachineSet, machine: Machine): Promise<void> {
   const { name, generateName, uid, finalizers } = machine.metadata;
   const fields = inPlaceFields(set.spec.template.spec);
   if (isDeleting(machine)) {
-    // A longer or shorter limit is how one ends a deletion that is stuck.
+    // A deleting Machine still gets the timeouts, because changing them is how a user ends a stuck deletion.
     const { nodeDeletionTimeoutSeconds } = machine.spec.deletion ?? {};
     const deletion =
       nodeDeletionTimeoutSeconds === undefined ? fields.deletion : { nodeDeletionTimeoutSeconds, ...fields.deletion };
@@ -79,7 +82,7 @@ export async function propagate(ctx: Context, set: MachineSet, machine: Machine)
   await ctx.apply(Machine, wanted, { fieldManager: MANAGER });
   for (const ref of [machine.spec.bootstrap.configRef, machine.spec.infrastructureRef]) {
     if (!ref) continue;
-    const { kind } = await resolve(ctx, ref);
+    const { kind } = await resolveKind(ctx, ref);
     const living = await ctx.get(kind, ref.name, {
       select: (object) => (isDeleting(object) ? undefined : object.metadata.uid),
     });
@@ -88,44 +91,47 @@ export async function propagate(ctx: Context, set: MachineSet, machine: Machine)
 }
 
 /** The clones that the set still owns, and that no Machine refers to. */
-export async function sparesOf(
+export async function findUnusedClones(
   ctx: Context,
   set: MachineSet,
   { bootstrap, infrastructure }: Templates,
   machines: readonly Machine[],
-): Promise<Spare[]> {
+): Promise<UnusedClone[]> {
   const used = new Set(machines.flatMap(({ spec }) => [spec.bootstrap.configRef?.name, spec.infrastructureRef.name]));
-  const spares: Spare[] = [];
+  const unusedClones: UnusedClone[] = [];
   for (const template of bootstrap ? [bootstrap, infrastructure] : [infrastructure]) {
     const labels = { [LABEL.clusterName]: set.spec.clusterName };
     for (const object of await ctx.list(cloneKind(template), { owned: true, labels, metadataOnly: true })) {
       const { name } = object.metadata;
-      if (!used.has(name) && !isDeleting(object) && !(await ctx.exists(Machine, name))) spares.push(object);
+      if (!used.has(name) && !isDeleting(object) && !(await ctx.exists(Machine, name))) unusedClones.push(object);
     }
   }
-  if (spares.length > 0) await ctx.confirm({ kinds: [Machine] });
-  return spares;
+  if (unusedClones.length > 0) await ctx.confirm({ kinds: [Machine] });
+  return unusedClones;
 }
 
-/** Whether a spare is just what this template would give. */
-function isFrom(spare: Spare, template: ProviderObject | undefined): boolean {
-  const source = spare.metadata.annotations?.[ANNOTATION.clonedFromName];
-  return template !== undefined && spare.kind === cloneKind(template).kind && source === template.metadata.name;
+/** Whether an unused clone was made from this template. */
+function isFrom(unusedClone: UnusedClone, template: ProviderObject | undefined): boolean {
+  const source = unusedClone.metadata.annotations?.[ANNOTATION.clonedFromName];
+  return template !== undefined && unusedClone.kind === cloneKind(template).kind && source === template.metadata.name;
 }
 
-/** Keeps the spares of as many unfinished Machines as are wanted, and deletes the others. */
-export async function sortOut(
+/** Keeps the unused clones that can serve for the `wanted` new Machines, and deletes the others. */
+export async function reuseOrDeleteClones(
   ctx: Context,
-  spares: readonly Spare[],
+  unusedClones: readonly UnusedClone[],
   { bootstrap, infrastructure }: Templates,
   wanted: number,
-): Promise<{ names: NewName[]; fit: Spare[] }> {
-  const unfit = spares.filter((spare) => !isFrom(spare, bootstrap) && !isFrom(spare, infrastructure));
-  const fit = spares.filter(({ metadata }) => !unfit.some((other) => other.metadata.name === metadata.name));
+): Promise<{ names: NewName[]; fit: UnusedClone[] }> {
+  const unfit = unusedClones.filter(
+    (unusedClone) => !isFrom(unusedClone, bootstrap) && !isFrom(unusedClone, infrastructure),
+  );
+  const fit = unusedClones.filter(({ metadata }) => !unfit.some((other) => other.metadata.name === metadata.name));
   const byName = new Map(fit.map(({ metadata: { name, generateName } }) => [name, { name, generateName }]));
   const names = [...byName.values()].slice(0, wanted);
-  for (const spare of spares) {
-    if (!names.some(({ name }) => name === spare.metadata.name)) await ctx.delete(spare, spare.metadata.name);
+  for (const unusedClone of unusedClones) {
+    if (!names.some(({ name }) => name === unusedClone.metadata.name))
+      await ctx.delete(unusedClone, unusedClone.metadata.name);
   }
   return { names, fit };
 }
@@ -135,19 +141,19 @@ export function newName({ metadata, spec }: MachineSet, random: Random): NewName
   return machineName(spec.machineNaming?.template ?? DEFAULT_NAMING, names, randomSuffix(random));
 }
 
-/** Makes a Machine, after whichever of its clones are not among the spares. */
+/** Creates a Machine. It first clones the templates, unless an earlier attempt left suitable clones. */
 export async function makeMachine(
   ctx: Context,
   set: MachineSet,
   templates: Templates,
   name: NewName,
-  spares: readonly Spare[],
+  unusedClones: readonly UnusedClone[],
 ): Promise<Machine> {
   const provide = async (template: ProviderObject): Promise<Reference> => {
     const kind = cloneKind(template);
-    const spare = spares.find((other) => other.metadata.name === name.name && isFrom(other, template));
+    const unusedClone = unusedClones.find((other) => other.metadata.name === name.name && isFrom(other, template));
     const uid =
-      spare?.metadata.uid ??
+      unusedClone?.metadata.uid ??
       (await clone(ctx, template, { name, cluster: set.spec.clusterName, owner: referenceTo(set) }));
     await applyMetadata(ctx, set, kind, { name: name.name, uid });
     return { apiGroup: groupOf(kind), kind: kind.kind, name: name.name };

@@ -1,14 +1,14 @@
 import type { MachineSpec } from '../../api/machine.ts';
 import { PREFLIGHT_CHECKS, type PreflightCheck } from '../../api/preflight-checks.ts';
 import { compareVersions, parseVersion } from '../../api/version.ts';
-import type { ControlPlaneState } from '../contract/roles.ts';
+import type { ControlPlaneFacts } from '../contract/roles.ts';
 
 const MOST_MINORS_BEHIND = 3;
 
 /** Why a Machine of this spec could not join this control plane now; `undefined` if it could. */
 export function preflightFailure(
   { version, bootstrap: { configRef } }: MachineSpec,
-  { wanted, running }: Pick<ControlPlaneState, 'wanted' | 'running'>,
+  { wanted, running }: Pick<ControlPlaneFacts, 'wanted' | 'running'>,
   { skipped, hasTopology }: { readonly skipped: readonly string[]; readonly hasTopology: boolean },
 ): string | undefined {
   if (!wanted) return undefined;

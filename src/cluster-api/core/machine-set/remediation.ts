@@ -12,19 +12,19 @@ import {
 import { awaitsRemediation } from '../common/replicas.ts';
 import { byName } from './deletion-order.ts';
 
-/** What bears on whether a set may replace its unhealthy Machines. */
-export interface Leeway {
-  /** A rollout will take its Machines anyway. */
+/** The limits on a set's remediation of unhealthy Machines. */
+export interface RemediationLimits {
+  /** True for an old set, whose Machines the rollout will delete anyway. */
   readonly isSuperseded: boolean;
   readonly maxInFlight: number;
   /** Why a replacement could not be made now. */
-  readonly obstacle: string | undefined;
+  readonly blocker: string | undefined;
 }
 
-export interface Remedy {
+export interface RemediationDecision {
   readonly machine: Machine;
   /** Its `OwnerRemediated` condition from now on, if it is to have one. */
-  readonly verdict: ConditionState | undefined;
+  readonly condition: ConditionState | undefined;
   readonly deletes: boolean;
 }
 
@@ -32,7 +32,7 @@ function isChosen(machine: Machine): boolean {
   return conditionOf(machine, 'OwnerRemediated')?.reason === 'MachineDeleting';
 }
 
-/** One that was chosen just before a crash keeps its place. */
+/** The priority for remediation. A Machine that was chosen before a crash comes first. */
 function rankOf(machine: Machine): number {
   return isChosen(machine) ? 2 : Number(hasAnnotation(machine, ANNOTATION.remediateMachine));
 }
@@ -40,8 +40,8 @@ function rankOf(machine: Machine): number {
 /** What to do about each Machine that a health check has marked. */
 export function planRemediation(
   machines: readonly Machine[],
-  { isSuperseded, maxInFlight, obstacle }: Leeway,
-): Remedy[] {
+  { isSuperseded, maxInFlight, blocker }: RemediationLimits,
+): RemediationDecision[] {
   const marked = machines.filter(
     (machine) => !isDeleting(machine) && conditionOf(machine, 'OwnerRemediated')?.status === 'False',
   );
@@ -51,15 +51,15 @@ export function planRemediation(
     if (isSuperseded)
       return conditionFalse('CannotBeRemediated', 'it belongs to an old revision, which the rollout removes');
     if (place >= budget) return conditionFalse('RemediationDeferred', `only ${maxInFlight} may be replaced at once`);
-    return obstacle === undefined ? undefined : conditionFalse('RemediationDeferred', obstacle);
+    return blocker === undefined ? undefined : conditionFalse('RemediationDeferred', blocker);
   };
   const remedies = marked
     .filter((machine) => awaitsRemediation(conditionStatesOf(machine)))
     .sort((a, b) => rankOf(b) - rankOf(a) || createdAt(b) - createdAt(a) || byName(a, b))
     .map((machine, place) => ({
       machine,
-      verdict: refusal(place) ?? conditionFalse('MachineDeleting'),
+      condition: refusal(place) ?? conditionFalse('MachineDeleting'),
       deletes: !refusal(place),
     }));
-  return [...recovered.map((machine) => ({ machine, verdict: undefined, deletes: false })), ...remedies];
+  return [...recovered.map((machine) => ({ machine, condition: undefined, deletes: false })), ...remedies];
 }

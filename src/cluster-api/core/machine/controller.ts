@@ -4,18 +4,25 @@ import { Machine } from '../../api/machine.ts';
 import { FINALIZER, LABEL } from '../../api/names.ts';
 import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
 import { isDeleting, conditionFalse } from '../common/conditions.ts';
-import { holdIfPaused, isPaused, needCluster } from '../common/holding.ts';
-import { mark } from '../common/node-marks.ts';
+import { waitWhilePaused, isPaused, needCluster } from '../common/preconditions.ts';
+import { updateNodeMetadata } from '../common/node-metadata.ts';
 import { addOwner, asController, controllerOf, groupOf } from '../common/owners.ts';
 import type { Settings } from '../common/settings.ts';
 import { stepForEach, CONTINUE } from '../common/steps.ts';
-import { adopt, adoptIfHeld, type Claim, find, type Provided, unlessTaken } from '../contract/provided.ts';
+import {
+  adopt,
+  adoptIfFinalized,
+  type Claim,
+  getExternal,
+  type ExternalObject,
+  unlessTaken,
+} from '../contract/external.ts';
 import { bootstrapConfig, infraMachine, type Role } from '../contract/roles.ts';
-import { lineageOf } from './lineage.ts';
-import { marksFor } from './marks.ts';
-import { lookForNode } from './sighting.ts';
+import { revisionStatusOf } from './revision-status.ts';
+import { desiredNodeMetadata } from './node-metadata.ts';
+import { lookForNode } from './node-lookup.ts';
 import { type Observed, reportMachine } from './status.ts';
-import { tearDown } from './tear-down.ts';
+import { tearDown } from './deletion.ts';
 import { NO_TAINTS } from '../webhooks/unsupported.ts';
 
 const GROUP_LABELS = [LABEL.setName, LABEL.poolName, LABEL.controlPlaneName];
@@ -30,15 +37,20 @@ async function reconcile(given: Machine, ctx: Context<Machine>): Promise<void> {
   if (given.spec.taints?.length) ctx.log.warn(NO_TAINTS);
 
   const observed = await observe(ctx, given, cluster);
-  const { machine, bootstrap, infrastructure, sighting, lineage } = observed;
+  const { machine, bootstrap, infrastructure, nodeLookup, revisionStatus } = observed;
   reportMachine(ctx, observed);
 
-  await stepForEach(ctx, [bootstrap, infrastructure], (provided) => adopt(ctx, provided, claimOf(machine, cluster)));
-  if (sighting.is === 'unseen') throw sighting.waiting;
-  if (sighting.is === 'found') {
-    const traits = { outdated: lineage?.superseded ?? false, interruptible: infrastructure.it?.interruptible ?? false };
+  await stepForEach(ctx, [bootstrap, infrastructure], (external) => adopt(ctx, external, claimOf(machine, cluster)));
+  if (nodeLookup.is === 'unseen') throw nodeLookup.waiting;
+  if (nodeLookup.is === 'found') {
+    const traits = {
+      outdated: revisionStatus?.superseded ?? false,
+      interruptible: infrastructure.view?.interruptible ?? false,
+    };
     await ctx.step(CONTINUE, () =>
-      mark(workloadOf(ctx, cluster.name), sighting.node, (marks) => marksFor(machine, traits, marks)),
+      updateNodeMetadata(workloadOf(ctx, cluster.name), nodeLookup.node, (marks) =>
+        desiredNodeMetadata(machine, traits, marks),
+      ),
     );
   }
   ctx.throwIfStepFailed();
@@ -47,56 +59,62 @@ async function reconcile(given: Machine, ctx: Context<Machine>): Promise<void> {
 
 async function finalize(machine: Machine, ctx: Context<Machine>): Promise<'done'> {
   const cluster = await findCluster(ctx, machine.spec.clusterName);
-  holdIfPaused(ctx, machine, cluster);
+  waitWhilePaused(ctx, machine, cluster);
 
   const observed = await observe(ctx, machine, cluster);
   reportMachine(ctx, observed);
   await stepForEach(ctx, [observed.bootstrap, observed.infrastructure], (it) =>
-    adoptIfHeld(ctx, it, claimOf(machine, cluster)),
+    adoptIfFinalized(ctx, it, claimOf(machine, cluster)),
   );
-  // Without its providerID, a Machine would seem to have no Node to drain.
+  // Stop if the providerID could not be stored. The Machine would seem to have no Node, and would skip its drain.
   ctx.throwIfStepFailed();
   return tearDown(ctx, observed, cluster);
 }
 
-/** A MachineSet or a control plane holds a clone only until its Machine exists. */
+/** A MachineSet or a control plane owns a clone only until the Machine adopts it. */
 function claimOf(machine: Machine, cluster: ClusterFacts | undefined): Claim {
-  const plane = cluster?.controlPlaneRef;
+  const controlPlane = cluster?.controlPlaneRef;
   return {
     owner: asController(machine),
     cluster: machine.spec.clusterName,
-    yields: (other) => other.kind === 'MachineSet' || (other.kind === plane?.kind && groupOf(other) === plane.apiGroup),
+    yields: (other) =>
+      other.kind === 'MachineSet' || (other.kind === controlPlane?.kind && groupOf(other) === controlPlane.apiGroup),
   };
 }
 
 /** A pool's provider may give a new host the name of one that has gone. The old host's Machine must not delete it. */
-function unlessReplaced<T extends Role>(host: Provided<T>, machine: Machine): Provided<T> {
+function unlessReplaced<T extends Role>(host: ExternalObject<T>, machine: Machine): ExternalObject<T> {
   const { uid, labels } = machine.metadata;
   const hasHadHost = labels?.[LABEL.poolName] !== undefined && Boolean(machine.spec.providerID);
-  const isNew = hasHadHost && isDeleting(machine) && host.it && controllerOf(host.it.object)?.uid !== uid;
+  const isNew = hasHadHost && isDeleting(machine) && host.view && controllerOf(host.view.object)?.uid !== uid;
   return isNew ? { title: host.title, is: 'missing' } : host;
 }
 
-/** Reads what a Machine refers to, and copies into its spec what the providers have found out. */
+/**
+ * Reads the objects that a Machine refers to, and copies the providerID and the bootstrap Secret's name into its spec.
+ */
 async function observe(ctx: Context, given: Machine, cluster: ClusterFacts | undefined): Promise<Observed> {
   const {
     bootstrap: { configRef },
     infrastructureRef,
   } = given.spec;
   const claim = claimOf(given, cluster);
-  const bootstrap = configRef && unlessTaken(await find(ctx, configRef, bootstrapConfig), claim);
-  const infrastructure = unlessTaken(unlessReplaced(await find(ctx, infrastructureRef, infraMachine), given), claim);
+  const bootstrap = configRef && unlessTaken(await getExternal(ctx, configRef, bootstrapConfig), claim);
+  const infrastructure = unlessTaken(
+    unlessReplaced(await getExternal(ctx, infrastructureRef, infraMachine), given),
+    claim,
+  );
   const isAlone = !controllerOf(given) && !GROUP_LABELS.some((label) => given.metadata.labels?.[label] !== undefined);
   const complete = (draft: Draft<Machine>): void => {
     labelWithCluster(draft);
     if (cluster && isAlone && !isDeleting(given)) addOwner(draft, cluster.owner);
-    if (bootstrap?.it?.isDone) draft.spec.bootstrap.dataSecretName ??= bootstrap.it.secretName;
-    if (infrastructure.it?.isDone) {
-      draft.spec.providerID = infrastructure.it.providerID;
-      draft.spec.failureDomain = infrastructure.it.chosenFailureDomain ?? draft.spec.failureDomain;
+    if (bootstrap?.view?.isDone) draft.spec.bootstrap.dataSecretName ??= bootstrap.view.secretName;
+    if (infrastructure.view?.isDone) {
+      draft.spec.providerID = infrastructure.view.providerID;
+      draft.spec.failureDomain = infrastructure.view.chosenFailureDomain ?? draft.spec.failureDomain;
     }
   };
   const machine = (await ctx.step(CONTINUE, () => ctx.update(Machine, given, complete))) ?? given;
-  const sighting = await lookForNode(ctx, machine, cluster);
-  return { machine, bootstrap, infrastructure, sighting, lineage: await lineageOf(ctx, machine) };
+  const nodeLookup = await lookForNode(ctx, machine, cluster);
+  return { machine, bootstrap, infrastructure, nodeLookup, revisionStatus: await revisionStatusOf(ctx, machine) };
 }

@@ -10,8 +10,8 @@ const order = fc.integer({ min: -2, max: 2 });
 const labels = fc.dictionary(fc.constantFrom('a', 'b'), fc.constantFrom('x', 'y'));
 const selector = optional(fc.record({ matchLabels: labels }));
 const fits = (wanted, given) => Object.entries(wanted?.matchLabels ?? {}).every(([key, value]) => given[key] === value);
-const terms = (second) => optional(fc.array(fc.record({ selector, [second]: selector }), { maxLength: 2 }));
-const rule = fc.record({ drain: fc.record({ behavior, order: optional(order) }), pods: terms('namespaceSelector') });
+const inputs = (second) => optional(fc.array(fc.record({ selector, [second]: selector }), { maxLength: 2 }));
+const rule = fc.record({ drain: fc.record({ behavior, order: optional(order) }), pods: inputs('namespaceSelector') });
 const around = fc.record({
   hasDaemonSet: fc.boolean(),
   namespaceLabels: labels,
@@ -60,7 +60,7 @@ describe('treatmentOf', () => {
 });
 
 it('A rule applies if it names no Machines, or if both selectors of one term match', () => {
-  holds(terms('clusterSelector'), labels, labels, (machines, machine, cluster) => {
+  holds(inputs('clusterSelector'), labels, labels, (machines, machine, cluster) => {
     const matches = (term) => fits(term.selector, machine) && fits(term.clusterSelector, cluster);
     expect(appliesTo({ machines }, { machine, cluster })).toBe(!machines?.length || machines.some(matches));
   });

@@ -3,12 +3,12 @@ import { DaemonSet, Namespace, Node, Pod, PodDisruptionBudget } from 'evenkeel/k
 import { drainSelectorProblems } from '../webhooks/problems.ts';
 import { type Machine, MachineDrainRule } from '../../api/machine.ts';
 import type { ClusterFacts } from '../common/cluster-facts.ts';
-import { some } from '../common/merge.ts';
+import { summarizeNames } from '../common/merge-conditions.ts';
 import { appliesTo, currentRound, podFacts, type PodFacts, type Treatment, treatmentOf } from './drain-plan.ts';
-import type { NodeFacts } from './sighting.ts';
+import type { NodeFacts } from './node-lookup.ts';
 
-/** A Node that is being emptied. */
-export interface Site {
+/** The Node to drain, with its Machine and its cluster. */
+export interface DrainScope {
   readonly ctx: Context;
   readonly workload: ClusterHandle;
   readonly cluster: ClusterFacts;
@@ -16,36 +16,41 @@ export interface Site {
   readonly node: NodeFacts;
 }
 
-/** No event tells when an admission webhook changes its mind. */
+/** A refused eviction is retried after this long, because no watch shows when an admission webhook would allow it. */
 const EVICTION_RETRY = '20s';
 
-/** Its kubelet has stopped reporting, and so will never confirm that a Pod or a volume has gone. */
+/**
+ * Whether the kubelet has stopped reporting. It will then never confirm that a Pod has ended or a volume is detached.
+ */
 export function isUnreachable({ states }: NodeFacts): boolean {
   return states.Ready?.status === 'Unknown';
 }
 
-/** Cordons the Node and evicts the Pods that are next. It gives what is still in the way, and waits for nothing. */
-export async function drain(site: Site): Promise<string | undefined> {
-  const { ctx, workload, node } = site;
+/**
+ * Cordons the Node and evicts the next round of Pods, without waiting. Returns a message about what remains, or
+ * undefined when the drain is complete.
+ */
+export async function drain(scope: DrainScope): Promise<string | undefined> {
+  const { ctx, workload, node } = scope;
   if (!node.cordoned) await workload.patch(Node, node.name, { spec: { unschedulable: true } }, { select: () => null });
   const isGivenUp = ({ deletionTimestamp }: PodFacts): boolean =>
     isUnreachable(node) && deletionTimestamp !== undefined && ctx.passed(Date.parse(deletionTimestamp) + 1000);
   const isEvictable = ({ behavior, deletionTimestamp }: PodFacts & Treatment) =>
     behavior === 'Drain' && !deletionTimestamp;
-  const round = currentRound((await podsOn(site)).filter((pod) => !isGivenUp(pod)));
+  const round = currentRound((await podsOn(scope)).filter((pod) => !isGivenUp(pod)));
   // Neither an eviction nor the end of the drain can be undone.
   if (round.length === 0 || round.some(isEvictable)) await ctx.confirm({ kinds: [Pod, MachineDrainRule] });
   if (round.length === 0) return undefined;
 
-  const refusals = (await Promise.all(round.filter(isEvictable).map((pod) => evict(site, pod)))).flat();
+  const refusals = (await Promise.all(round.filter(isEvictable).map((pod) => evict(scope, pod)))).flat();
   if (refusals.length > 0) ctx.wakeAfter(EVICTION_RETRY);
-  return refusals.length > 0 ? some(refusals) : `waiting for ${some(round.map(titleOf))}`;
+  return refusals.length > 0 ? summarizeNames(refusals) : `waiting for ${summarizeNames(round.map(titleOf))}`;
 }
 
 /** The Node's Pods, each with what the drain does with it. */
-export async function podsOn(site: Site): Promise<(PodFacts & Treatment)[]> {
-  const { workload, node } = site;
-  const rules = await rulesFor(site);
+export async function podsOn(scope: DrainScope): Promise<(PodFacts & Treatment)[]> {
+  const { workload, node } = scope;
+  const rules = await rulesFor(scope);
   const needsNamespaces = rules.some(({ pods }) => pods?.some(({ namespaceSelector }) => namespaceSelector));
   const pods = await workload.list(Pod, {
     allNamespaces: true,
@@ -64,8 +69,10 @@ export async function podsOn(site: Site): Promise<(PodFacts & Treatment)[]> {
   );
 }
 
-/** A rule with an invalid selector may be meant to spare a Pod, so it holds the drains that it could apply to. */
-async function rulesFor({ ctx, machine, cluster }: Site): Promise<MachineDrainRule['spec'][]> {
+/**
+ * Returns the drain rules for the Machine. An invalid rule blocks the drain, because it may be meant to protect a Pod.
+ */
+async function rulesFor({ ctx, machine, cluster }: DrainScope): Promise<MachineDrainRule['spec'][]> {
   const labels = { machine: machine.metadata.labels, cluster: cluster.labels };
   const rules = (await ctx.list(MachineDrainRule)).filter((rule) => {
     checkSelectors(rule, 'machines');
@@ -81,9 +88,9 @@ function checkSelectors(rule: MachineDrainRule, field: 'machines' | 'pods'): voi
 }
 
 /** Gives the server's refusal, if there is one. */
-async function evict({ workload, node }: Site, pod: PodFacts): Promise<string[]> {
+async function evict({ workload, node }: DrainScope, pod: PodFacts): Promise<string[]> {
   const { name, namespace, uid } = pod;
-  // A budget that comes to allow it runs this again.
+  // Read the budgets so that the key is woken when one of them allows an eviction.
   await workload.list(PodDisruptionBudget, {
     namespace,
     select: ({ status }) => [status?.disruptionsAllowed, status?.observedGeneration],

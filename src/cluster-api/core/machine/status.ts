@@ -15,20 +15,20 @@ import {
   conditionStatesOf,
   conditionTrue,
 } from '../common/conditions.ts';
-import { summary } from '../common/merge.ts';
-import { type Claimed, mirror } from '../contract/provided.ts';
+import { summary } from '../common/merge-conditions.ts';
+import { type Claimed, mirror } from '../contract/external.ts';
 import type { BootstrapConfig, InfraMachine } from '../contract/roles.ts';
-import type { Lineage } from './lineage.ts';
-import { type Sighting, sightingVerdicts } from './sighting.ts';
+import type { RevisionStatus } from './revision-status.ts';
+import { type NodeLookup, nodeLookupConditions } from './node-lookup.ts';
 
-/** All that a Machine's status follows from. */
+/** The inputs of a Machine's status. */
 export interface Observed {
   readonly machine: Machine;
-  /** There is none without a `configRef`. */
+  /** Undefined if the Machine has no `configRef`. */
   readonly bootstrap: Claimed<BootstrapConfig> | undefined;
   readonly infrastructure: Claimed<InfraMachine>;
-  readonly sighting: Sighting;
-  readonly lineage: Lineage | undefined;
+  readonly nodeLookup: NodeLookup;
+  readonly revisionStatus: RevisionStatus | undefined;
 }
 
 const READY = ['Deleting', 'Updating', 'BootstrapConfigReady', 'InfrastructureReady', 'NodeHealthy'];
@@ -42,20 +42,22 @@ function hasData({ machine }: Observed): boolean {
 
 function isProvisioned({ machine, infrastructure }: Observed): boolean {
   if (machine.status?.initialization?.infrastructureProvisioned) return true;
-  return infrastructure.it?.isDone === true && machine.spec.providerID !== undefined;
+  return infrastructure.view?.isDone === true && machine.spec.providerID !== undefined;
 }
 
 function phaseOf(observed: Observed): 'Deleting' | 'Running' | 'Provisioned' | 'Provisioning' | 'Pending' {
-  const { machine, sighting } = observed;
+  const { machine, nodeLookup } = observed;
   if (isDeleting(machine)) return 'Deleting';
-  if ((machine.status?.nodeRef ?? sighting.node) && isProvisioned(observed)) return 'Running';
+  if ((machine.status?.nodeRef ?? nodeLookup.node) && isProvisioned(observed)) return 'Running';
   if (machine.spec.providerID) return 'Provisioned';
   return hasData(observed) ? 'Provisioning' : 'Pending';
 }
 
 function certificatesExpiry({ machine, bootstrap }: Observed): string | null {
   if (machine.metadata.labels?.[LABEL.controlPlane] === undefined) return null;
-  const times = [machine, bootstrap?.it?.object].map((it) => it?.metadata.annotations?.[ANNOTATION.certificatesExpiry]);
+  const times = [machine, bootstrap?.view?.object].map(
+    (it) => it?.metadata.annotations?.[ANNOTATION.certificatesExpiry],
+  );
   const expiry = times.find((text) => text !== undefined && time.safeParse(text).success);
   return expiry === undefined ? null : timestamp(Date.parse(expiry));
 }
@@ -66,16 +68,16 @@ function bootstrapReady(observed: Observed): ConditionState {
     return hasData(observed)
       ? conditionTrue('DataSecretProvided')
       : conditionFalse('NotReady', 'spec.bootstrap needs a configRef or a dataSecretName');
-  if (bootstrap.it?.isDone && !hasData(observed))
+  if (bootstrap.view?.isDone && !hasData(observed))
     return conditionUnknown('InternalError', `${bootstrap.title} says that its data is made, and names no Secret`);
   return mirror(bootstrap, 'Ready', hasData(observed));
 }
 
-function upToDate({ machine, lineage, sighting }: Observed): ConditionState | undefined {
-  if (!lineage) return undefined;
-  if (lineage.outdatedBy.length > 0) return conditionFalse('NotUpToDate', lineage.outdatedBy.join(', '));
-  const kubelet = (sighting.node?.info ?? machine.status?.nodeInfo)?.kubeletVersion;
-  return isOtherRelease(kubelet, lineage.version)
+function upToDate({ machine, revisionStatus, nodeLookup }: Observed): ConditionState | undefined {
+  if (!revisionStatus) return undefined;
+  if (revisionStatus.outdatedBy.length > 0) return conditionFalse('NotUpToDate', revisionStatus.outdatedBy.join(', '));
+  const kubelet = (nodeLookup.node?.info ?? machine.status?.nodeInfo)?.kubeletVersion;
+  return isOtherRelease(kubelet, revisionStatus.version)
     ? conditionFalse('Updating', `its kubelet is at ${kubelet}`)
     : conditionTrue('UpToDate');
 }
@@ -89,35 +91,35 @@ function available(ctx: Context<Machine>, machine: Machine, ready: ConditionStat
 }
 
 export function reportMachine(ctx: Context<Machine>, observed: Observed): void {
-  const { machine, infrastructure, sighting } = observed;
+  const { machine, infrastructure, nodeLookup } = observed;
   const { status } = machine;
   const [data, provisioned, phase] = [hasData(observed), isProvisioned(observed), phaseOf(observed)];
   const flags = { bootstrapDataSecretCreated: data || undefined, infrastructureProvisioned: provisioned || undefined };
-  const host = infrastructure.it?.isDone ? infrastructure.it : undefined;
+  const host = infrastructure.view?.isDone ? infrastructure.view : undefined;
   ctx.report({
     phase,
     lastUpdated: phase === status?.phase && status.lastUpdated ? undefined : timestamp(ctx.now()),
     initialization: data || provisioned ? flags : undefined,
     addresses: host?.addresses.length === 0 ? null : host?.addresses,
     failureDomain: host?.failureDomain,
-    nodeRef: status?.nodeRef || !sighting.node ? undefined : { name: sighting.node.name },
-    nodeInfo: sighting.node?.info && { ...sighting.node.info },
+    nodeRef: status?.nodeRef || !nodeLookup.node ? undefined : { name: nodeLookup.node.name },
+    nodeInfo: nodeLookup.node?.info && { ...nodeLookup.node.info },
     certificatesExpiryDate: certificatesExpiry(observed),
   });
 
-  const verdicts: ConditionStates = {
+  const conditions: ConditionStates = {
     UpToDate: upToDate(observed),
     BootstrapConfigReady: bootstrapReady(observed),
     InfrastructureReady: mirror(infrastructure, 'Ready', provisioned),
-    ...sightingVerdicts(machine, sighting),
+    ...nodeLookupConditions(machine, nodeLookup),
     Updating: conditionFalse('NotUpdating'),
-    // The stages of a deletion state their own reasons.
+    // During a deletion, each stage sets the Deleting condition itself.
     Deleting: isDeleting(machine) ? undefined : conditionFalse('NotDeleting'),
   };
-  const all = { ...conditionStatesOf(machine), ...verdicts };
+  const all = { ...conditionStatesOf(machine), ...conditions };
   const types = all.HealthCheckSucceeded ? [...READY, 'HealthCheckSucceeded'] : READY;
   const Ready = isDeleting(machine)
     ? conditionFalse('NotReady', 'it is being deleted')
     : summary('Ready', all, types, machine.spec.readinessGates);
-  setConditions(ctx, { Available: available(ctx, machine, Ready), Ready, ...verdicts });
+  setConditions(ctx, { Available: available(ctx, machine, Ready), Ready, ...conditions });
 }

@@ -1,21 +1,21 @@
 import { defineIndex } from 'evenkeel';
 import { PersistentVolume, PersistentVolumeClaim, VolumeAttachment, Node } from 'evenkeel/kinds';
-import { some } from '../common/merge.ts';
-import { isUnreachable, podsOn, type Site } from './drain.ts';
+import { summarizeNames } from '../common/merge-conditions.ts';
+import { isUnreachable, podsOn, type DrainScope } from './drain.ts';
 
 const byAttachedNode = defineIndex(VolumeAttachment, ({ spec, status }) => (status?.attached ? [spec.nodeName] : []));
 
 /** Returns a message that names the volumes which must still detach from the Node, or undefined if there are none. */
-export async function attachedVolumes(site: Site): Promise<string | undefined> {
-  if (isUnreachable(site.node)) return undefined;
-  const pending = await volumesLeft(site);
+export async function attachedVolumes(scope: DrainScope): Promise<string | undefined> {
+  if (isUnreachable(scope.node)) return undefined;
+  const pending = await volumesLeft(scope);
   // The next stage deletes the host.
-  if (!pending) await site.ctx.confirm({ kinds: [Node, VolumeAttachment] });
+  if (!pending) await scope.ctx.confirm({ kinds: [Node, VolumeAttachment] });
   return pending;
 }
 
-async function volumesLeft(site: Site): Promise<string | undefined> {
-  const { workload, node } = site;
+async function volumesLeft(scope: DrainScope): Promise<string | undefined> {
+  const { workload, node } = scope;
   const attachments = await workload.list(VolumeAttachment, {
     index: byAttachedNode,
     value: node.name,
@@ -23,16 +23,19 @@ async function volumesLeft(site: Site): Promise<string | undefined> {
   });
   const attached = [...node.volumes, ...attachments];
   if (attached.length === 0) return undefined;
-  const staying = await skippedVolumes(site);
+  const staying = await skippedVolumes(scope);
   const left = attached.filter((name) => !staying.includes(name));
-  return left.length > 0 ? `waiting for the volume ${some(left)} to detach` : undefined;
+  return left.length > 0 ? `waiting for the volume ${summarizeNames(left)} to detach` : undefined;
 }
 
-/** Each under both its names: the PersistentVolume's, and the one in a Node's status. */
-async function skippedVolumes(site: Site): Promise<string[]> {
-  const { workload } = site;
+/**
+ * The volumes of Pods that the drain skips, which will never detach. Each is listed by its PersistentVolume's name and
+ * by its name in the Node's status.
+ */
+async function skippedVolumes(scope: DrainScope): Promise<string[]> {
+  const { workload } = scope;
   const names: string[] = [];
-  for (const { namespace, claims, behavior } of await podsOn(site)) {
+  for (const { namespace, claims, behavior } of await podsOn(scope)) {
     for (const claim of behavior === 'Skip' ? claims : []) {
       const volume = await workload.get(PersistentVolumeClaim, claim, {
         namespace,

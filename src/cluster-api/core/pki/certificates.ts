@@ -21,7 +21,10 @@ export interface ClientIdentity extends Validity {
 /** The sorts of key that kubeadm knows. */
 export type KeyAlgorithm = 'ECDSA-P256' | 'ECDSA-P384' | 'RSA-2048' | 'RSA-3072' | 'RSA-4096';
 
-/** Where keys, signatures and secrets come from. The real one works on other threads, which a simulation forbids. */
+/**
+ * Generates keys, certificates and tokens. It is an interface because the real one uses Node's thread pool, which a
+ * simulation forbids.
+ */
 export interface Cryptography {
   /** A new self-signed authority, called `kubernetes`, that can sign no other authority. */
   authority(algorithm: KeyAlgorithm, validity: Validity): Promise<KeyPair>;
@@ -29,17 +32,17 @@ export interface Cryptography {
   signingKeys(algorithm: KeyAlgorithm): Promise<KeyPair>;
   /** A new client certificate that an authority has signed, and its key. */
   client(authority: KeyPair, identity: ClientIdentity): Promise<KeyPair>;
-  /** So many lower-case letters and digits that nobody can guess. */
+  /** Returns a secure random string of lower-case letters and digits. */
   secret(length: number): string;
 }
 
-/** How long before now a certificate begins, for a server whose clock is behind. */
+/** Certificates are valid from this long ago, in case a server's clock is behind. */
 export const BACKDATED = 300_000;
 
 const RSA = { name: 'RSASSA-PKCS1-v1_5', hash: 'SHA-256' };
 const CURVES: Readonly<Record<string, string>> = { prime256v1: 'P-256', secp384r1: 'P-384', secp521r1: 'P-521' };
 
-/** The key of an authority, ready to sign. Its errors quote nothing. */
+/** Imports an authority's private key for signing. The errors never include key material. */
 async function signerOf(authority: KeyPair): Promise<webcrypto.CryptoKey> {
   let key: KeyObject;
   let isPair: boolean;
@@ -112,7 +115,7 @@ export async function issueClient(authority: KeyPair, { user, group, from, until
   return { cert: `${certificate.toString('pem')}\n`, key: privatePem(keys) };
 }
 
-/** Node's own. */
+/** The implementation on Node's crypto module. */
 export const realCryptography: Cryptography = {
   authority: issueAuthority,
   async signingKeys(algorithm) {

@@ -37,7 +37,7 @@ export function readPair(ctx: Context, cluster: string, purpose: Purpose): Promi
   return ctx.get(Secret, `${cluster}-${purpose}`, { select: pairOf });
 }
 
-/** Reads them all, and makes none. */
+/** Reads all key pairs of a cluster. */
 export function readCertificates(
   ctx: Context,
   cluster: string,
@@ -47,8 +47,8 @@ export function readCertificates(
 }
 
 /**
- * Reads them all, and makes those that are missing, apart from an external etcd's. Call it only before the cluster is
- * initialized. It never changes a Secret, so an authority is not made again, however stale the cache is.
+ * Reads all key pairs and generates the missing ones, except those of an external etcd. Call it only before the cluster
+ * is initialized. It only creates Secrets, so a stale cache cannot make it replace an authority.
  */
 export function ensureCertificates(
   ctx: Context,

@@ -5,7 +5,7 @@ import type { ClusterResourceSet } from '../../api/resource-set.ts';
 import { messageOf } from '../common/error-message.ts';
 
 const SECRET_TYPE = 'addons.cluster.x-k8s.io/resource-set';
-/** What others may depend on comes first. */
+/** These kinds are applied first, in this order, because other objects may depend on them. */
 const FIRST = [
   'Namespace',
   'CustomResourceDefinition',
@@ -31,7 +31,7 @@ export type AddOn = { readonly source: Source; readonly title: string } & (
 
 interface Content {
   readonly hash: string;
-  /** There are none if it has a problem. */
+  /** Empty if `problem` is set. */
   readonly objects: readonly ManifestObject[];
   readonly problem: string | undefined;
 }
@@ -58,7 +58,9 @@ export function contentOf({ kind, data = {} }: Pick<Holder, 'kind' | 'data'>, ti
   }
 }
 
-/** Reads add-ons. One may be large and go to many clusters, so each version of it is parsed once. */
+/**
+ * Reads add-ons. Each version of a ConfigMap or Secret is parsed once, because it may be large and go to many clusters.
+ */
 export class AddOns {
   readonly #parsed = new WeakMap<Holder, Content>();
 

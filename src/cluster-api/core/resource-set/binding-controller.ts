@@ -5,7 +5,7 @@ import { ClusterResourceSet, ClusterResourceSetBinding } from '../../api/resourc
 import { hasAnnotation, isDeleting } from '../common/conditions.ts';
 import { removeEntry, setsIn } from './binding.ts';
 
-/** Takes the sets that are going out of a binding, and deletes it with the last of them, or with its Cluster. */
+/** Removes deleted sets from a binding. Deletes the binding when its last set or its Cluster is deleted. */
 export function bindingController(): Controller {
   return defineController({
     name: 'clusterresourcesetbinding',
@@ -14,7 +14,7 @@ export function bindingController(): Controller {
       const { name, uid, resourceVersion } = binding.metadata;
       const sets = setsIn(binding);
       const going: string[] = [];
-      for (const set of sets) if (await isGoing(ctx, ClusterResourceSet, set, isLeaving)) going.push(set);
+      for (const set of sets) if (await isGoing(ctx, ClusterResourceSet, set, isBeingDeleted)) going.push(set);
       if (
         (going.length > 0 && going.length === sets.length) ||
         (await isGoing(ctx, Cluster, binding.spec.clusterName, isDeleting))
@@ -28,13 +28,18 @@ export function bindingController(): Controller {
   });
 }
 
-/** Pausing holds a set's deletion, and so its entries. */
-function isLeaving(set: Frozen<KubeObject>): boolean {
+/** A paused set is not deleted yet, so it keeps its entries. */
+function isBeingDeleted(set: Frozen<KubeObject>): boolean {
   return isDeleting(set) && !hasAnnotation(set, ANNOTATION.paused);
 }
 
 /** Whether an object is gone, or `select` says that it soon will be. */
-async function isGoing(ctx: Context, kind: Kind<KubeObject>, name: string, select: typeof isLeaving): Promise<boolean> {
+async function isGoing(
+  ctx: Context,
+  kind: Kind<KubeObject>,
+  name: string,
+  select: typeof isBeingDeleted,
+): Promise<boolean> {
   const going = await ctx.get(kind, name, { select });
   // Deleting a binding by mistake would apply the ApplyOnce resources again.
   if (going === undefined) await ctx.confirm({ kinds: [kind] });

@@ -4,15 +4,17 @@ import { Cluster } from '../../api/cluster.ts';
 import { FINALIZER } from '../../api/names.ts';
 import { ClusterResourceSet, ClusterResourceSetBinding } from '../../api/resource-set.ts';
 import { isDeleting, conditionFalse, setConditions, type ConditionState, conditionTrue } from '../common/conditions.ts';
-import { holdIfPaused, isPaused, refuse } from '../common/holding.ts';
-import { some } from '../common/merge.ts';
+import { waitWhilePaused, isPaused, failIfInvalid } from '../common/preconditions.ts';
+import { summarizeNames } from '../common/merge-conditions.ts';
 import { addOwner, referenceTo } from '../common/owners.ts';
 import type { Settings } from '../common/settings.ts';
 import type { AddOn, AddOns } from './add-ons.ts';
 import { bySet, isAbout, problemsOf, recordsOf } from './binding.ts';
 import { isDue } from './delivery.ts';
 
-/** Keeps a set's ConfigMaps and Secrets, and reports how its delivery stands. */
+/**
+ * Makes a set an owner of its ConfigMaps and Secrets, and reports whether they are applied. delivery.ts applies them.
+ */
 export function resourceSetController({ labels }: Settings, addOns: AddOns): Controller {
   return defineController({
     name: 'clusterresourceset',
@@ -21,10 +23,10 @@ export function resourceSetController({ labels }: Settings, addOns: AddOns): Con
     finalizer: FINALIZER.resourceSet,
     async reconcile(set, ctx) {
       if (isPaused(ctx, set)) return;
-      refuse(ctx, 'ResourcesApplied', resourceSetProblems(set), conditionFalse);
+      failIfInvalid(ctx, 'ResourcesApplied', resourceSetProblems(set), conditionFalse);
       const wanted = await addOns.read(ctx, set.spec);
-      const verdict = faultIn(wanted) ?? (await deliveryOf(ctx, set, wanted));
-      if (verdict) setConditions(ctx, { ResourcesApplied: verdict });
+      const condition = faultIn(wanted) ?? (await deliveryOf(ctx, set, wanted));
+      if (condition) setConditions(ctx, { ResourcesApplied: condition });
       else
         await ctx.update(ClusterResourceSet, set, (draft) => removeCondition(draft, 'ResourcesApplied'), {
           subresource: 'status',
@@ -33,16 +35,16 @@ export function resourceSetController({ labels }: Settings, addOns: AddOns): Con
         if (holder)
           await ctx.update(holder, holder, (draft) => addOwner(draft, referenceTo(set)), { metadataOnly: true });
       }
-      if (verdict?.status !== 'False') ctx.report({ observedGeneration: set.metadata.generation });
+      if (condition?.status !== 'False') ctx.report({ observedGeneration: set.metadata.generation });
     },
     async finalize(set, ctx): Promise<'done'> {
-      holdIfPaused(ctx, set);
+      waitWhilePaused(ctx, set);
       const names = await ctx.list(ClusterResourceSetBinding, {
         index: bySet,
         value: set.metadata.name,
         select: ({ metadata }) => metadata.name,
       });
-      if (names.length > 0) ctx.wait(`its entry to leave the binding ${some(names)}`, { retry: false });
+      if (names.length > 0) ctx.wait(`its entry to leave the binding ${summarizeNames(names)}`, { retry: false });
       return 'done';
     },
   });
@@ -53,11 +55,11 @@ function faultIn(wanted: readonly AddOn[]): ConditionState | undefined {
   if (problems.length === 0) return undefined;
   return conditionFalse(
     wanted.some(({ is }) => is === 'wrong-type') ? 'WrongSecretType' : 'NotApplied',
-    some(problems),
+    summarizeNames(problems),
   );
 }
 
-/** There is no verdict while no Cluster matches. */
+/** Returns the ResourcesApplied condition, or undefined while no Cluster matches. */
 async function deliveryOf(
   ctx: Context,
   { metadata: { name }, spec }: ClusterResourceSet,
@@ -92,6 +94,6 @@ async function deliveryOf(
   const reason = problems.every((problem) => problem.reason === 'InternalError') ? 'InternalError' : 'NotApplied';
   return conditionFalse(
     reason,
-    some(problems.map(({ cluster, message = 'it is on its way' }) => `Cluster ${cluster}: ${message}`)),
+    summarizeNames(problems.map(({ cluster, message = 'it is on its way' }) => `Cluster ${cluster}: ${message}`)),
   );
 }

@@ -25,12 +25,13 @@ export function deliveryController({ labels }: Settings, addOns: AddOns): Contro
     name: 'clusterresourceset-delivery',
     for: Cluster,
     labels,
-    // Each request has its own limit. One on the run would only make a large add-on begin again, and never end.
+    // Each request has its own timeout. A short timeout for the run would restart a large add-on before it could
+    // finish.
     timeout: '24h',
     async reconcile(cluster, ctx) {
       const all = await ctx.list(ClusterResourceSet, {
         labels,
-        select: (set) => (isAtWork(set) ? { owner: referenceTo(set), spec: set.spec } : undefined),
+        select: (set) => (isActive(set) ? { owner: referenceTo(set), spec: set.spec } : undefined),
       });
       const sets = all.flatMap((set) =>
         set && parseSelector(set.spec.clusterSelector).matches(cluster.metadata.labels) ? set : [],
@@ -58,7 +59,8 @@ export function deliveryController({ labels }: Settings, addOns: AddOns): Contro
           strategy: spec.strategy,
           earlier: recordsOf(before, owner.name),
         });
-        // That may have taken minutes, and a conflict would lose the record of it.
+        // Read the binding again. Applying may have taken minutes, and a conflict here would lose the record of what
+        // was applied.
         const binding = await ctx.need(ClusterResourceSetBinding, name);
         await ctx.update(ClusterResourceSetBinding, binding, (draft) => setEntry(draft, owner, outcome));
       }
@@ -66,7 +68,7 @@ export function deliveryController({ labels }: Settings, addOns: AddOns): Contro
   });
 }
 
-function isAtWork(set: ClusterResourceSet): boolean {
+function isActive(set: ClusterResourceSet): boolean {
   return !isDeleting(set) && !hasAnnotation(set, ANNOTATION.paused) && resourceSetProblems(set).length === 0;
 }
 

@@ -3,8 +3,11 @@ import type { ClusterResourceSet } from '../../api/resource-set.ts';
 
 type Strategy = ClusterResourceSet['spec']['strategy'];
 
-/** Nothing that becomes of an add-on is acted on, so it wakes nobody. */
-const UNSEEN = { select: () => null };
+/**
+ * The result of a write counts as a read. This ignores it, so that later changes to an add-on's objects do not wake the
+ * key.
+ */
+const IGNORE_RESULT = { select: () => null };
 
 /** Puts one object of an add-on into a cluster. */
 export async function install(workload: ClusterHandle, manifest: ManifestObject, strategy: Strategy): Promise<void> {
@@ -12,14 +15,17 @@ export async function install(workload: ClusterHandle, manifest: ManifestObject,
   const { uid: _, resourceVersion: __, managedFields: ___, ...metadata } = manifest.metadata as Record<string, unknown>;
   const object = { ...manifest, metadata };
   try {
-    await workload.create<unknown, null>(manifest, object, UNSEEN);
+    await workload.create<unknown, null>(manifest, object, IGNORE_RESULT);
   } catch (error) {
     if (!(await existed(workload, manifest, error))) throw error;
     if (strategy === 'Reconcile') await overwrite(workload, manifest);
   }
 }
 
-/** A server checks an object before its name, so a Service that exists is refused for its own address or node port. */
+/**
+ * Whether a create failed because the object exists. The server validates first, so an existing Service is rejected as
+ * Invalid for its own cluster IP or node port.
+ */
 async function existed(workload: ClusterHandle, manifest: ManifestObject, error: unknown): Promise<boolean> {
   if (!(error instanceof ApiError)) return false;
   if (error.reason !== 'Invalid') return error.reason === 'AlreadyExists';
@@ -39,5 +45,5 @@ async function overwrite(workload: ClusterHandle, manifest: ManifestObject): Pro
     Object.assign(draft, content);
     Object.assign(draft.metadata, { labels, annotations });
   };
-  await workload.update<KubeObject & Record<string, unknown>, null>(manifest, live, change, UNSEEN);
+  await workload.update<KubeObject & Record<string, unknown>, null>(manifest, live, change, IGNORE_RESULT);
 }

@@ -19,14 +19,14 @@ export function labelWithCluster({ metadata, spec }: Draft<Machine | MachineHeal
   (metadata.labels ??= {})[LABEL.clusterName] = spec.clusterName;
 }
 
-/** One; or within the autoscaler's range, as near as may be to how many there were. */
+/** The default of `replicas`: 1, or with the autoscaler's annotations, the previous number clamped to their range. */
 export function defaultReplicas({ metadata: { annotations } }: Group, earlier: number | undefined): number {
   const [least, most] = [annotations?.[ANNOTATION.autoscalerMin], annotations?.[ANNOTATION.autoscalerMax]];
   if (!/^\d+$/.test(least ?? '') || !/^\d+$/.test(most ?? '')) return 1;
   return Math.max(Number(least), Math.min(earlier ?? 0, Number(most)));
 }
 
-/** Makes a selector, and the template, pick out this object's Machines alone. */
+/** Adds the labels to the selector and the template that make the selector match only this object's Machines. */
 export function completeSelector(
   { kind, metadata, spec }: Draft<MachineSet | MachineDeployment>,
   withCluster: boolean,

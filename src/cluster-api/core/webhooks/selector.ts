@@ -28,7 +28,10 @@ function labelsFromDeployment({ metadata, spec }: MachineDeployment): Labels {
   };
 }
 
-/** For a valid selector that matches its template: each label of the controllers' that it would not match. */
+/**
+ * Returns a problem for each label that the controllers add and that would stop the selector from matching. The
+ * selector must be valid.
+ */
 export function ownLabelProblems(group: MachineSet | MachineDeployment): string[] {
   const { selector, template } = group.spec;
   const own = group.kind === 'MachineSet' ? labelsFromSet(group) : labelsFromDeployment(group as MachineDeployment);

@@ -7,7 +7,7 @@ type User = NonNullable<KubeadmConfigSpec['users']>[number];
 type Partition = NonNullable<NonNullable<KubeadmConfigSpec['diskSetup']>['partitions']>[number];
 
 const CONFIG_PATH = { init: '/run/kubeadm/kubeadm.yaml', join: '/run/kubeadm/kubeadm-join-config.yaml' };
-/** As sfdisk has them. cloud-init pads them for sgdisk, and passes a GUID on as it is. */
+/** sfdisk's partition type codes. cloud-init converts them for sgdisk, and passes a GUID unchanged. */
 const PARTITION_CODES: Readonly<Record<string, number | string>> = {
   Linux: 83,
   LinuxSwap: 82,
@@ -85,7 +85,10 @@ export function cloudInit(spec: KubeadmConfigSpec, verb: 'init' | 'join', kubead
   })}`;
 }
 
-/** The fields of a spec that cloud-init has nothing for. Its own `inactive` is a number of days. */
+/**
+ * Returns the fields of a spec that cloud-init cannot express. Its `inactive` is a number of days, and ours is a
+ * boolean.
+ */
 export function leftOutOfCloudInit({ users = [] }: KubeadmConfigSpec): string[] {
   return users.flatMap(({ inactive }, index) => (inactive ? [`users[${index}].inactive`] : []));
 }

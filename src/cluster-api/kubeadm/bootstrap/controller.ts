@@ -10,11 +10,11 @@ import {
   type ConditionState,
   conditionTrue,
 } from '../../core/common/conditions.ts';
-import { isPaused } from '../../core/common/holding.ts';
+import { isPaused } from '../../core/common/preconditions.ts';
 import type { Settings } from '../../core/common/settings.ts';
 import { writeData } from './data.ts';
-import { findOwner, hasData, type Situation, viewCluster } from './situation.ts';
-import { tendToken } from './tokens.ts';
+import { findOwner, hasData, type ConfigScope, viewCluster } from './scope.ts';
+import { refreshToken } from './tokens.ts';
 
 export function kubeadmConfigController({ labels, cryptography }: Settings): Controller {
   return defineController({
@@ -34,8 +34,8 @@ async function reconcile(
   const cluster = owner && (await viewCluster(ctx, owner.clusterName));
   if (!owner || !cluster || isPaused(ctx, config, cluster) || owner.deleting || cluster.deleting) return;
 
-  const situation = { config, owner, cluster };
-  const existing = existingData(situation);
+  const scope = { config, owner, cluster };
+  const existing = existingData(scope);
   if (existing) {
     const stored = conditionOf(config, 'DataSecretAvailable');
     reportData(ctx, existing, stored?.status === 'True' ? stored.message : '');
@@ -43,8 +43,8 @@ async function reconcile(
   // A pool's hosts come at any time, so its data is kept up to date. A Machine's is made once.
   const isDue = owner.role === 'pool' ? !existing || cluster.initialized : !existing;
   let latest = config;
-  if (isDue) latest = await produce(ctx, situation, cryptography);
-  else if (owner.role !== 'pool' && !owner.hasNode && (await tendToken(ctx, situation)) === 'gone') {
+  if (isDue) latest = await produce(ctx, scope, cryptography);
+  else if (owner.role !== 'pool' && !owner.hasNode && (await refreshToken(ctx, scope)) === 'gone') {
     const message = `the bootstrap token is gone from the workload cluster, so ${owner.title} cannot join; replace it`;
     ctx.event({ type: 'Warning', reason: 'TokenGone', message });
     throw new TerminalError(message);
@@ -52,8 +52,11 @@ async function reconcile(
   ctx.report({ observedGeneration: latest.metadata.generation });
 }
 
-/** The Secret that has been made already. After a move, only the owner knows of it. */
-function existingData({ config, owner }: Situation): string | undefined {
+/**
+ * Returns the name of the data Secret, if it exists already. After a move the config has no status, so the owner's spec
+ * is checked too.
+ */
+function existingData({ config, owner }: ConfigScope): string | undefined {
   if (hasData(config)) return config.status?.dataSecretName;
   // A pool that has been given a new config still names the Secret of the old one.
   return owner.role === 'pool' && owner.dataSecretName !== config.metadata.name ? undefined : owner.dataSecretName;
@@ -61,10 +64,10 @@ function existingData({ config, owner }: Situation): string | undefined {
 
 async function produce(
   ctx: Context<KubeadmConfig>,
-  situation: Situation,
+  scope: ConfigScope,
   cryptography: Cryptography,
 ): Promise<KubeadmConfig> {
-  const { config, owner, cluster } = situation;
+  const { config, owner, cluster } = scope;
   const { spec, metadata } = config;
   const problems = [
     ...kubeadmConfigProblems('spec', spec),
@@ -79,15 +82,15 @@ async function produce(
   }
   // A pool that has data keeps it during an outage, so its conditions stay true.
   const explain = (error: Error) =>
-    error instanceof Waiting && (!existingData(situation) || error.on === 'reconciler') ? {} : undefined;
+    error instanceof Waiting && (!existingData(scope) || error.on === 'reconciler') ? {} : undefined;
   const showAs = (condition: string, reason: string) => ({ condition, reason, successReason: false, explain }) as const;
   return ctx.step(showAs('Ready', 'NotReady'), () =>
     ctx.step(showAs('DataSecretAvailable', 'NotAvailable'), async () => {
-      if (!cluster.provisioned && !existingData(situation))
+      if (!cluster.provisioned && !existingData(scope))
         ctx.wait("waiting for the cluster's infrastructure", { retry: false });
-      // A cache that lags must not have a Machine's data made twice.
+      // A stale cache must not cause a Machine's data to be generated twice.
       if (owner.role !== 'pool') await ctx.confirm({ kinds: [KubeadmConfig] });
-      const written = await writeData(ctx, situation, cryptography);
+      const written = await writeData(ctx, scope, cryptography);
       const fields = written.leftOut.map((path) => `spec.${path}`).join(', ');
       const message = fields && `left out, since kubeadm ${owner.version} or cloud-init has no such setting: ${fields}`;
       if (message && !hasData(config)) ctx.event({ type: 'Warning', reason: 'FieldsLeftOut', message });
@@ -103,8 +106,8 @@ function reportData(ctx: Context<KubeadmConfig>, dataSecretName: string, message
   reportAvailability(ctx, conditionTrue('Available', message));
 }
 
-/** There is no data without the certificates, so this one verdict settles the summary too. */
-function reportAvailability(ctx: Context, verdict: ConditionState): void {
-  const summary = verdict.status === 'True' ? conditionTrue('Ready') : conditionFalse('NotReady', verdict.message);
-  setConditions(ctx, { DataSecretAvailable: verdict, Ready: summary });
+/** Sets DataSecretAvailable and Ready. Ready needs no other input, because data implies that the certificates exist. */
+function reportAvailability(ctx: Context, condition: ConditionState): void {
+  const summary = condition.status === 'True' ? conditionTrue('Ready') : conditionFalse('NotReady', condition.message);
+  setConditions(ctx, { DataSecretAvailable: condition, Ready: summary });
 }

@@ -1,4 +1,4 @@
-// Makes the bootstrap data. Whatever stands in the way parks the key, with a message for the condition.
+// Generates the bootstrap data. A missing input parks the key, with a message that the condition shows.
 
 import type { Context } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
@@ -10,13 +10,13 @@ import { setConditions, conditionUnknown, conditionTrue } from '../../core/commo
 import { controllerOf } from '../../core/common/owners.ts';
 import { certificateFiles, cloudInit, type File, leftOutOfCloudInit } from './cloud-init.ts';
 import { discoveryFiles, pinsOf, withDiscovery } from './discovery.ts';
-import { needUnbegunCluster, releaseInitLock, takeInitLock } from './init-lock.ts';
+import { waitIfInitStarted, releaseInitLock, takeInitLock } from './init-lock.ts';
 import { initFile, joinFile, kubeadmApiOf } from './kubeadm-file.ts';
-import type { Situation } from './situation.ts';
+import type { ConfigScope } from './scope.ts';
 import { resolveSources } from './sources.ts';
 
 export interface Written {
-  /** With the discovery that was saved in it. */
+  /** The config, with the discovery settings that were saved in its spec. */
   readonly config: KubeadmConfig;
   /** The fields of the spec that have no effect on this host. */
   readonly leftOut: readonly string[];
@@ -25,30 +25,30 @@ export interface Written {
 const CLUSTER_SECRETS = ['kubeconfig', 'ca', 'sa', 'proxy', 'etcd', 'apiserver-etcd-client'];
 
 /** Writes the Secret: for `kubeadm init` until the cluster is initialized, and then for `kubeadm join`. */
-export async function writeData(ctx: Context, situation: Situation, cryptography: Cryptography): Promise<Written> {
-  const { owner, cluster } = situation;
+export async function writeData(ctx: Context, scope: ConfigScope, cryptography: Cryptography): Promise<Written> {
+  const { owner, cluster } = scope;
   const { version } = owner;
   const verb = cluster.initialized ? 'join' : 'init';
   if (verb === 'init' && owner.role !== 'control-plane')
     ctx.wait('waiting for the control plane to be initialized', { retry: false });
   if (!version || !kubeadmApiOf(version))
     ctx.wait(`${owner.title} needs a version, of v1.22.0 or later`, { retry: false });
-  if (verb === 'init') await needUnbegunCluster(ctx, situation);
-  await needOwnSecret(ctx, situation);
-  const { authority, keyFiles } = await needCertificates(ctx, situation, cryptography);
-  const { files, users } = await resolveSources(ctx, situation);
+  if (verb === 'init') await waitIfInitStarted(ctx, scope);
+  await needOwnSecret(ctx, scope);
+  const { authority, keyFiles } = await needCertificates(ctx, scope, cryptography);
+  const { files, users } = await resolveSources(ctx, scope);
 
   // The lock and the token come last, so that a config which cannot be used holds neither.
-  let { config } = situation;
-  if (verb === 'init') await takeInitLock(ctx, situation);
+  let { config } = scope;
+  if (verb === 'init') await takeInitLock(ctx, scope);
   else {
     await releaseInitLock(ctx, cluster.name);
-    config = await withDiscovery(ctx, situation, authority, cryptography);
+    config = await withDiscovery(ctx, scope, authority, cryptography);
   }
   const { spec, metadata } = config;
   const kubeadm =
     verb === 'init' ? initFile(spec, version, cluster) : joinFile(spec, version, owner.role === 'control-plane');
-  const all = [...keyFiles, ...files, ...(verb === 'join' ? discoveryFiles(ctx, situation, authority) : [])];
+  const all = [...keyFiles, ...files, ...(verb === 'join' ? discoveryFiles(ctx, scope, authority) : [])];
   const secret = {
     metadata: { name: metadata.name, labels: { [LABEL.clusterName]: cluster.name } },
     type: SECRET_TYPE,
@@ -58,8 +58,11 @@ export async function writeData(ctx: Context, situation: Situation, cryptography
   return { config, leftOut: [...kubeadm.leftOut, ...leftOutOfCloudInit(spec)] };
 }
 
-/** The data's Secret has the config's name, and is overwritten. So it must not be one that serves something else. */
-async function needOwnSecret(ctx: Context, { config, cluster }: Situation): Promise<void> {
+/**
+ * The data is written to a Secret with the config's name. Parks the key if a Secret of that name is used for something
+ * else.
+ */
+async function needOwnSecret(ctx: Context, { config, cluster }: ConfigScope): Promise<void> {
   const { name, uid } = config.metadata;
   if (CLUSTER_SECRETS.some((purpose) => name === `${cluster.name}-${purpose}`))
     ctx.wait(`Secret ${name} is the Cluster's own; give the KubeadmConfig another name`, { retry: false });
@@ -79,7 +82,7 @@ async function needOwnSecret(ctx: Context, { config, cluster }: Situation): Prom
 /** A worker needs only the certificate of the cluster's authority, and a control plane all the key pairs. */
 async function needCertificates(
   ctx: Context,
-  { config: { spec }, owner, cluster }: Situation,
+  { config: { spec }, owner, cluster }: ConfigScope,
   cryptography: Cryptography,
 ): Promise<{ authority: string; keyFiles: File[] }> {
   const fail = (message: string): never => {

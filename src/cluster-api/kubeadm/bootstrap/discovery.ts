@@ -1,15 +1,15 @@
-// How a joining host finds its cluster, and comes to trust it.
+// kubeadm's discovery settings: how a joining host finds the API server and verifies its certificate.
 
 import { createHash, X509Certificate } from 'node:crypto';
 import type { Context } from 'evenkeel';
 import type { Cryptography } from '../../core/pki/certificates.ts';
 import { KubeadmConfig, type KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
 import { type File, rootFile } from './cloud-init.ts';
-import type { Situation } from './situation.ts';
-import { issueToken, tendToken } from './tokens.ts';
+import type { ConfigScope } from './scope.ts';
+import { issueToken, refreshToken } from './tokens.ts';
 import { yamlText } from './yaml-text.ts';
 
-/** What kubeadm pins each authority of a bundle by. It is empty if any of them cannot be read. */
+/** Returns kubeadm's public key hash for each certificate in a bundle, or an empty list if any cannot be parsed. */
 export function pinsOf(bundle: string): string[] {
   try {
     return (bundle.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).map((pem) => {
@@ -21,24 +21,24 @@ export function pinsOf(bundle: string): string[] {
   }
 }
 
-function needEndpoint(ctx: Context, { name, endpoint }: Situation['cluster']): string {
+function needEndpoint(ctx: Context, { name, endpoint }: ConfigScope['cluster']): string {
   return endpoint ?? ctx.wait(`waiting for Cluster ${name} to have a controlPlaneEndpoint`, { retry: false });
 }
 
 /** Fills in what discovery by token lacks, and saves that in the spec, so that a token is made only once. */
 export async function withDiscovery(
   ctx: Context,
-  situation: Situation,
+  scope: ConfigScope,
   authority: string,
   cryptography: Cryptography,
 ): Promise<KubeadmConfig> {
-  const { config, owner, cluster } = situation;
+  const { config, owner, cluster } = scope;
   const { file, bootstrapToken: given } = config.spec.joinConfiguration?.discovery ?? {};
   if (file) return config;
   const apiServerEndpoint = given?.apiServerEndpoint ?? needEndpoint(ctx, cluster);
   const caCertHashes = given?.caCertHashes?.length ? [...given.caCertHashes] : pinsOf(authority);
-  const kept = owner.role === 'pool' && (await tendToken(ctx, situation)) !== 'fine' ? undefined : given?.token;
-  const token = kept ?? (await issueToken(ctx, situation, cryptography));
+  const kept = owner.role === 'pool' && (await refreshToken(ctx, scope)) !== 'fine' ? undefined : given?.token;
+  const token = kept ?? (await issueToken(ctx, scope, cryptography));
   return ctx.update(KubeadmConfig, config, ({ spec }) => {
     const discovery = ((spec.joinConfiguration ??= {}).discovery ??= {});
     discovery.bootstrapToken = { ...discovery.bootstrapToken, apiServerEndpoint, caCertHashes, token };
@@ -46,7 +46,7 @@ export async function withDiscovery(
 }
 
 /** The file that `discovery.file.kubeConfig` describes, if there is one. */
-export function discoveryFiles(ctx: Context, { config, cluster }: Situation, authority: string): File[] {
+export function discoveryFiles(ctx: Context, { config, cluster }: ConfigScope, authority: string): File[] {
   const { kubeConfigPath, kubeConfig } = config.spec.joinConfiguration?.discovery?.file ?? {};
   if (!kubeConfigPath || !kubeConfig) return [];
   const server = kubeConfig.cluster?.server ?? `https://${needEndpoint(ctx, cluster)}`;

@@ -1,11 +1,11 @@
-// Only one Machine of a cluster may run `kubeadm init`. Whoever makes the ConfigMap is that one.
+// Only one Machine of a cluster may run `kubeadm init`. It is the one whose config creates the lock ConfigMap.
 
 import { ApiError, type Context, type Frozen } from 'evenkeel';
 import { ConfigMap } from 'evenkeel/kinds';
 import { Cluster } from '../../api/cluster.ts';
 import { Machine } from '../../api/machine.ts';
 import { LABEL } from '../../api/names.ts';
-import type { Situation } from './situation.ts';
+import type { ConfigScope } from './scope.ts';
 
 const KEY = 'lock-information';
 
@@ -19,10 +19,10 @@ function holderOf({ data }: Frozen<ConfigMap>): string | undefined {
 }
 
 /**
- * Parks the key if another Machine has begun the cluster. The lock does not tell that, since it goes once the cluster
- * is up; nor does the Cluster's status, which a cache may lack and a move loses.
+ * Parks the key if another control-plane Machine has bootstrap data already. The lock cannot show that, because it is
+ * deleted once the cluster is up. Nor can the Cluster's status, which a move loses.
  */
-export async function needUnbegunCluster(ctx: Context, { owner, cluster }: Situation): Promise<void> {
+export async function waitIfInitStarted(ctx: Context, { owner, cluster }: ConfigScope): Promise<void> {
   const members = await ctx.list(Machine, {
     labels: `${LABEL.clusterName}=${cluster.name},${LABEL.controlPlane}`,
     select: ({ metadata, spec }) => ({ name: metadata.name, hasData: Boolean(spec.bootstrap.dataSecretName) }),
@@ -33,8 +33,8 @@ export async function needUnbegunCluster(ctx: Context, { owner, cluster }: Situa
 }
 
 /** Parks the key unless its Machine may initialize the cluster. */
-export async function takeInitLock(ctx: Context, situation: Situation): Promise<void> {
-  const { owner, cluster } = situation;
+export async function takeInitLock(ctx: Context, scope: ConfigScope): Promise<void> {
+  const { owner, cluster } = scope;
   const name = `${cluster.name}-lock`;
   const lock = await ctx.get(ConfigMap, name);
   const holder = lock && holderOf(lock);
@@ -54,7 +54,7 @@ export async function takeInitLock(ctx: Context, situation: Situation): Promise<
     if (!(error instanceof ApiError && error.reason === 'AlreadyExists')) throw error;
     ctx.wait(`another Machine has just taken ConfigMap ${name}`, { retry: '1s' });
   }
-  // It may have been free because another Machine has been through all of it since this run first looked.
+  // The lock may have been free because another Machine initialized the cluster and released it after this run's reads.
   await ctx.confirm({ kinds: [Cluster, Machine] });
 }
 

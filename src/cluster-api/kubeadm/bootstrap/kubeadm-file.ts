@@ -1,4 +1,4 @@
-// From the CRD's shape to kubeadm's own.
+// Converts a KubeadmConfig's spec to kubeadm's configuration file.
 
 import type { CrdSchema, Frozen } from 'evenkeel';
 import { type ClusterConfiguration, KubeadmConfig, type KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
@@ -9,7 +9,7 @@ import { yamlText } from './yaml-text.ts';
 type Section = 'clusterConfiguration' | 'initConfiguration' | 'joinConfiguration';
 type Fields = Record<string, unknown>;
 
-/** What kubeadm is told of the Cluster. */
+/** The fields of the Cluster that go into kubeadm's configuration. */
 export interface ClusterOutline {
   readonly name: string;
   /** As `host:port`. */
@@ -59,7 +59,7 @@ class Conversion {
     };
   }
 
-  /** It follows the schema, so that a field which the server has kept without knowing it does not reach kubeadm. */
+  /** Copies only the fields in the schema, so that an unknown field that the server kept does not reach kubeadm. */
   #value(value: unknown, schema: Frozen<CrdSchema> | undefined, path: string): unknown {
     if (Array.isArray(value)) return value.map((item) => this.#value(item, schema?.items, path));
     if (!schema?.properties) return value;

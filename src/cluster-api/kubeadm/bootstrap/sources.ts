@@ -1,29 +1,29 @@
-// Turns what a spec only refers to into text: the Secrets of files and passwords, and the control plane's version.
+// Resolves the references in a spec: the Secrets of files and passwords, and the control plane's version in templates.
 
 import { isUtf8 } from 'node:buffer';
 import type { Context } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import type { KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
 import { withV } from '../../api/version.ts';
-import { find, known } from '../../core/contract/provided.ts';
+import { getExternal, viewOrWait } from '../../core/contract/external.ts';
 import { isName } from '../../core/contract/resolve.ts';
-import { controlPlaneState } from '../../core/contract/roles.ts';
+import { controlPlaneFacts } from '../../core/contract/roles.ts';
 import type { File } from './cloud-init.ts';
-import type { Situation } from './situation.ts';
+import type { ConfigScope } from './scope.ts';
 
 const VERSION = /\{\{\s*\.controlPlane\.version\s*\}\}/g;
 
 /** The spec's files and users, with their text in place. It parks the key while a source is missing. */
 export async function resolveSources(
   ctx: Context,
-  situation: Situation,
+  scope: ConfigScope,
 ): Promise<Required<Pick<KubeadmConfigSpec, 'files' | 'users'>>> {
-  const { spec } = situation.config;
+  const { spec } = scope.config;
   const [files, users] = [[...(spec.files ?? [])], [...(spec.users ?? [])]];
   for (const [index, given] of files.entries()) {
     const path = `spec.files[${index}]`;
     const file = given.contentFrom ? holding(given, await read(ctx, `${path}.contentFrom`, given.contentFrom)) : given;
-    files[index] = file.contentFormat === 'Template' ? await expand(ctx, situation, path, file) : file;
+    files[index] = file.contentFormat === 'Template' ? await expand(ctx, scope, path, file) : file;
   }
   for (const [index, user] of users.entries()) {
     if (!user.passwdFrom) continue;
@@ -47,14 +47,15 @@ function holding(file: File, bytes: Buffer): File {
   return { ...file, content: bytes.toString('base64'), encoding: file.encoding === 'gzip' ? 'gzip+base64' : 'base64' };
 }
 
-async function expand(ctx: Context, { owner, cluster }: Situation, path: string, file: File): Promise<File> {
+async function expand(ctx: Context, { owner, cluster }: ConfigScope, path: string, file: File): Promise<File> {
   if (file.encoding)
     ctx.wait(`${path}: a Template must be plain text; remove its encoding or its contentFormat`, { retry: false });
   if (file.content?.replaceAll(VERSION, '').includes('{{'))
     ctx.wait(`${path}: a Template may use only {{ .controlPlane.version }}; for Jinja, set contentFormat to Raw`, {
       retry: false,
     });
-  const plane = cluster.controlPlaneRef && known(await find(ctx, cluster.controlPlaneRef, controlPlaneState));
-  const version = withV(plane?.wanted ?? owner.version ?? '');
+  const controlPlane =
+    cluster.controlPlaneRef && viewOrWait(await getExternal(ctx, cluster.controlPlaneRef, controlPlaneFacts));
+  const version = withV(controlPlane?.wanted ?? owner.version ?? '');
   return { ...file, content: file.content?.replaceAll(VERSION, () => version) };
 }

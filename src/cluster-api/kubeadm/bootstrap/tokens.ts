@@ -5,7 +5,7 @@ import { Secret } from 'evenkeel/kinds';
 import type { Cryptography } from '../../core/pki/certificates.ts';
 import { workloadOf } from '../../core/common/cluster-facts.ts';
 import { timestamp } from '../../core/common/conditions.ts';
-import type { Situation } from './situation.ts';
+import type { ConfigScope } from './scope.ts';
 
 const MINUTE = 60_000;
 const LIFETIME = 15 * MINUTE;
@@ -15,7 +15,7 @@ const namespace = 'kube-system';
 
 export async function issueToken(
   ctx: Context,
-  { config, cluster }: Situation,
+  { config, cluster }: ConfigScope,
   cryptography: Cryptography,
 ): Promise<string> {
   const [id, secret] = [cryptography.secret(6), cryptography.secret(16)];
@@ -37,12 +37,12 @@ export async function issueToken(
 }
 
 /**
- * Keeps a config's token alive until its owner has a Node. After that a pool's is let run down, and is `spent` when
- * it should be replaced. A token that never expires, or that Jinja fills in on the host, is the user's own affair.
+ * Extends a config's token until its owner has a Node. After that, a pool's token is no longer extended, and is `spent`
+ * when it should be replaced. A token that never expires, or that Jinja fills in on the host, is left alone.
  */
-export async function tendToken(
+export async function refreshToken(
   ctx: Context,
-  { config, owner, cluster }: Situation,
+  { config, owner, cluster }: ConfigScope,
 ): Promise<'fine' | 'spent' | 'gone'> {
   const token = config.spec.joinConfiguration?.discovery?.bootstrapToken?.token;
   const [, id] = /^([a-z\d]{6})\.[a-z\d]{16}$/.exec(token ?? '') ?? [];

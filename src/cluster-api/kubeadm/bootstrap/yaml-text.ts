@@ -3,7 +3,10 @@
 
 import { Document, Scalar, type ScalarTag, visit } from 'yaml';
 
-/** A whole tag; or else a brace that would break the template, as in `${#list}`, or in Go's `{{ .Name }}`. */
+/**
+ * Matches a complete Jinja tag, or a brace that Jinja would fail on, as in the shell's `${#list}` or Go's `{{ .Name
+ * }}`.
+ */
 const JINJA = /\{\{(?!-?\s*\.).*?\}\}|\{%.*?%\}|\{#.*?#\}|\{(?=[{%#])/gs;
 /** What YAML 1.1 forbids, or takes for the end of a line. */
 const UNPRINTABLE = /(?![\t\n])[\p{Cc}\p{Cs}\u2028\u2029\uFEFF\uFFFE\uFFFF]/gu;
@@ -31,7 +34,10 @@ const QUOTED: ScalarTag = {
   stringify: ({ value }) => (value as Quoted).source,
 };
 
-/** A block escapes nothing, and reads well. But Jinja drops the line break after a statement, which a block needs. */
+/**
+ * Whether to write text as a YAML block, which needs no escapes. A block cannot hold a Jinja statement, because Jinja
+ * drops the line break after it.
+ */
 function suitsBlock(text: string): boolean {
   if (text.search(UNPRINTABLE) >= 0) return false;
   const tags = text.match(JINJA) ?? [];

@@ -14,8 +14,8 @@ import {
   conditionTrue,
 } from '../../core/common/conditions.ts';
 import { corefileProblem, releaseOf } from './coredns.ts';
-import type { Site } from './site.ts';
-import { KUBE_SYSTEM } from './survey.ts';
+import type { ControlPlaneScope } from './scope.ts';
+import { KUBE_SYSTEM } from './inspect.ts';
 
 const REGISTRY = 'registry.k8s.io';
 /** Kubernetes' earlier registry, which gets no new images. */
@@ -76,11 +76,11 @@ async function setImage(workload: ClusterHandle, object: Frozen<DaemonSet | Depl
   );
 }
 
-async function updateKubeProxy(workload: ClusterHandle, { plane }: Site): Promise<void> {
-  const tag = withV(plane.spec.version);
+async function updateKubeProxy(workload: ClusterHandle, { controlPlane }: ControlPlaneScope): Promise<void> {
+  const tag = withV(controlPlane.spec.version);
   const change = await pendingChange(workload, DaemonSet, 'kube-proxy', (present) => {
     const mustMove = present.repository === FROZEN_REGISTRY && present.tag !== tag;
-    return { repository: configurationOf(plane).imageRepository ?? (mustMove ? REGISTRY : undefined), tag };
+    return { repository: configurationOf(controlPlane).imageRepository ?? (mustMove ? REGISTRY : undefined), tag };
   });
   if (change) await setImage(workload, change.object, change.to);
 }
@@ -91,9 +91,12 @@ function coreDnsRepository(repository: string | undefined, tag: string | undefin
   return isOwn && compareVersions(releaseOf(tag) ?? '1.8.0', '1.8.0') >= 0 ? `${repository}/coredns` : repository;
 }
 
-/** Gives why the image has to stay as it is, if it does. */
-async function updateCoreDns(workload: ClusterHandle, { plane }: Site): Promise<string | undefined> {
-  const { imageRepository, dns } = configurationOf(plane);
+/** Updates CoreDNS's image. Returns the reason if the image must stay as it is. */
+async function updateCoreDns(
+  workload: ClusterHandle,
+  { controlPlane }: ControlPlaneScope,
+): Promise<string | undefined> {
+  const { imageRepository, dns } = configurationOf(controlPlane);
   const [repository, tag] = [dns?.imageRepository ?? imageRepository, dns?.imageTag];
   if (!repository && !tag) return undefined;
   const change = await pendingChange(workload, Deployment, 'coredns', (present) => {
@@ -114,13 +117,13 @@ async function updateCoreDns(workload: ClusterHandle, { plane }: Site): Promise<
 }
 
 /** A control plane gets the condition `CorefileMigrated` once it chooses CoreDNS's version. */
-export async function updateAddOns(site: Site): Promise<void> {
-  const { ctx, plane, cluster } = site;
+export async function updateAddOns(scope: ControlPlaneScope): Promise<void> {
+  const { ctx, controlPlane, cluster } = scope;
   const workload = workloadOf(ctx, cluster.name);
-  if (!hasAnnotation(plane, ANNOTATION.skipKubeProxy)) await updateKubeProxy(workload, site);
-  const isSkipped = hasAnnotation(plane, ANNOTATION.skipCoreDns);
-  const problem = isSkipped ? undefined : await updateCoreDns(workload, site);
-  if (conditionOf(plane, 'CorefileMigrated') || (configurationOf(plane).dns?.imageTag && !isSkipped))
+  if (!hasAnnotation(controlPlane, ANNOTATION.skipKubeProxy)) await updateKubeProxy(workload, scope);
+  const isSkipped = hasAnnotation(controlPlane, ANNOTATION.skipCoreDns);
+  const problem = isSkipped ? undefined : await updateCoreDns(workload, scope);
+  if (conditionOf(controlPlane, 'CorefileMigrated') || (configurationOf(controlPlane).dns?.imageTag && !isSkipped))
     setConditions(ctx, {
       CorefileMigrated: problem ? conditionFalse('ImageHeld', problem) : conditionTrue('NotNeeded'),
     });

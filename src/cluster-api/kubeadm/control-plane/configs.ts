@@ -1,4 +1,4 @@
-// The KubeadmConfig of a control-plane Machine, and whether one that exists is still what would be made.
+// Builds the KubeadmConfig of a control-plane Machine, and compares an existing one with the spec.
 
 import { isDeepStrictEqual } from 'node:util';
 import type { Draft } from 'evenkeel';
@@ -27,7 +27,7 @@ export function formOf({ joinConfiguration, initConfiguration }: KubeadmConfigSp
   return joinConfiguration && !initConfiguration ? 'join' : 'init';
 }
 
-/** Leaves out what is empty. Only an empty list of taints says something else than none. */
+/** Removes empty lists and objects. An empty list of taints is kept, because it turns off kubeadm's default taint. */
 function pruned(value: unknown, key = ''): unknown {
   if (Array.isArray(value)) return value.length > 0 || key === 'taints' ? value.map((item) => pruned(item)) : undefined;
   if (typeof value !== 'object' || value === null) return value;
@@ -36,8 +36,8 @@ function pruned(value: unknown, key = ''): unknown {
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
-/** The part of a config that a Machine must be replaced for. */
-function essence(spec: KubeadmConfigSpec, version: string): Record<string, unknown> {
+/** Returns the fields of a config whose change requires replacing the Machine. */
+function rolloutFields(spec: KubeadmConfigSpec, version: string): Record<string, unknown> {
   const config = copyOf(spec, version);
   if (config.format === 'cloud-config') delete config.format;
   delete config.clusterConfiguration?.controlPlaneEndpoint;
@@ -59,7 +59,7 @@ function asJoin({ initConfiguration = {}, ...rest }: KubeadmConfigSpec): Kubeadm
 /** The fields in which a Machine's config is not the one that it would get now. */
 export function configChanges(actual: KubeadmConfigSpec, wanted: KubeadmConfigSpec, version: string): string[] {
   const between = (config: KubeadmConfigSpec, form: Form): string[] => {
-    const [is, ought] = [essence(config, version), essence(configFor(form, wanted, version), version)];
+    const [is, ought] = [rolloutFields(config, version), rolloutFields(configFor(form, wanted, version), version)];
     return Object.keys({ ...is, ...ought }).filter((field) => !isDeepStrictEqual(is[field], ought[field]));
   };
   if (formOf(actual) === 'join') return between(actual, 'join').sort();

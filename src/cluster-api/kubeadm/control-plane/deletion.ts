@@ -3,7 +3,7 @@ import type { KubeadmControlPlane } from '../../api/control-plane.ts';
 import { MachinePool } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
 import { KUBEADM_HOOK, LABEL } from '../../api/names.ts';
-import { isControlledBy } from '../../core/common/claiming.ts';
+import { isControlledBy } from '../../core/common/adoption.ts';
 import {
   hasAnnotation,
   isDeleting,
@@ -11,14 +11,14 @@ import {
   setConditions,
   conditionTrue,
 } from '../../core/common/conditions.ts';
-import { holdAt, holdIfPaused } from '../../core/common/holding.ts';
-import { some } from '../../core/common/merge.ts';
+import { waitInDeletionStage, waitWhilePaused } from '../../core/common/preconditions.ts';
+import { summarizeNames } from '../../core/common/merge-conditions.ts';
 import { leavesOrphans } from '../../core/common/owners.ts';
 import { replicaOf } from '../../core/common/replicas.ts';
-import { findHome, ownerOf } from './site.ts';
+import { findOwnerCluster, ownerOf } from './scope.ts';
 import { reportReplicas } from './status.ts';
 
-export async function release(ctx: Context, machine: Machine): Promise<void> {
+export async function removeDeletionHook(ctx: Context, machine: Machine): Promise<void> {
   if (!hasAnnotation(machine, KUBEADM_HOOK)) return;
   const { name, uid } = machine.metadata;
   await ctx.patch(Machine, name, { metadata: { annotations: { [KUBEADM_HOOK]: null } } }, { preconditions: { uid } });
@@ -34,28 +34,32 @@ async function workersOf(ctx: Context, cluster: string): Promise<string[]> {
   return lists.flat();
 }
 
-/** It asks neither the workload cluster nor etcd for anything, which may well be dead. */
-export async function finalize(plane: KubeadmControlPlane, ctx: Context<KubeadmControlPlane>): Promise<'done'> {
-  holdIfPaused(ctx, plane, await findHome(ctx, plane));
+/**
+ * Deletes the Machines after the workers are gone. It contacts neither the workload cluster nor etcd, which may be
+ * down.
+ */
+export async function finalize(controlPlane: KubeadmControlPlane, ctx: Context<KubeadmControlPlane>): Promise<'done'> {
+  waitWhilePaused(ctx, controlPlane, await findOwnerCluster(ctx, controlPlane));
   const owned = await ctx.list(Machine, { owned: true });
-  const machines = owned.filter((machine) => isControlledBy(machine, plane));
+  const machines = owned.filter((machine) => isControlledBy(machine, controlPlane));
   setConditions(ctx, { Available: conditionFalse('NotAvailable', 'it is being deleted') });
   reportReplicas({ ctx }, machines.map(replicaOf), 0);
 
-  // Nobody would serve the hook of a Machine that is left behind.
-  if (leavesOrphans(plane)) await Promise.all(machines.map((machine) => release(ctx, machine)));
+  // No controller would remove our hook from an orphaned Machine.
+  if (leavesOrphans(controlPlane)) await Promise.all(machines.map((machine) => removeDeletionHook(ctx, machine)));
   else if (machines.length > 0) {
-    const cluster = ownerOf(plane);
+    const cluster = ownerOf(controlPlane);
     const workers = cluster === undefined ? [] : await workersOf(ctx, cluster);
-    if (workers.length > 0) holdAt(ctx, 'WaitingForWorkersDeletion', `waiting for ${some(workers)} to go`);
+    if (workers.length > 0)
+      waitInDeletionStage(ctx, 'WaitingForWorkersDeletion', `waiting for ${summarizeNames(workers)} to go`);
     await Promise.all(
       machines.map(async (machine) => {
-        await release(ctx, machine);
+        await removeDeletionHook(ctx, machine);
         if (!isDeleting(machine)) await ctx.delete(Machine, machine.metadata.name);
       }),
     );
     const titles = machines.map(({ metadata }) => `Machine ${metadata.name}`);
-    holdAt(ctx, 'WaitingForMachineDeletion', `waiting for ${some(titles)} to go`);
+    waitInDeletionStage(ctx, 'WaitingForMachineDeletion', `waiting for ${summarizeNames(titles)} to go`);
   }
   setConditions(ctx, { Deleting: conditionTrue('DeletionCompleted') });
   return 'done';

@@ -5,16 +5,16 @@ import { etcdAt, type EtcdClient, etcdThrough, type EtcdTls } from '../../../etc
 import { OWN_ANNOTATION } from '../../api/names.ts';
 import { workloadOf } from '../../core/common/cluster-facts.ts';
 import { DAY } from './outdated.ts';
-import type { Site } from './site.ts';
+import type { ControlPlaneScope } from './scope.ts';
 
-/** The way to one Machine's member. */
+/** How to connect to one Machine's etcd member. */
 export interface Route {
   readonly node: string;
-  /** Where its provider says that it is reached directly. */
+  /** The member's URL, if the provider has published one. Otherwise a port-forward is used. */
   readonly endpoint: string | undefined;
 }
 
-/** `limit` is for all the calls of the client together. */
+/** Connects to a member. `limit` is the timeout for all calls in `use` together. */
 export type Dial = <T>(route: Route, limit: number, use: (client: EtcdClient) => Promise<T>) => Promise<T>;
 
 /** Reaches the members of each cluster's etcd. A client certificate is kept for a day, and lasts two. */
@@ -28,7 +28,7 @@ export class EtcdAccess {
     this.#cryptography = cryptography;
   }
 
-  async open({ ctx, cluster }: Site, authority: KeyPair): Promise<Dial> {
+  async open({ ctx, cluster }: ControlPlaneScope, authority: KeyPair): Promise<Dial> {
     const tls = await this.#credentials(authority, ctx.now());
     const { fetch, clock } = this.#world;
     return async ({ node, endpoint }, limit, use) => {
@@ -50,7 +50,8 @@ export class EtcdAccess {
   }
 
   async #credentials(authority: KeyPair, now: number): Promise<EtcdTls> {
-    // The certificate alone is public, and must not get anybody another cluster's credentials.
+    // The cache key includes the private key. A certificate is public, so a tenant could copy another cluster's to get
+    // its credentials.
     const id = createHash('sha256').update(authority.cert).update(authority.key).digest('base64');
     const kept = this.#issued.get(id);
     if (kept && now < kept.until) return kept.tls;

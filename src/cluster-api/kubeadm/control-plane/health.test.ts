@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { boardOf, HEALTH, said } from '../../../../test/cluster-api/kubeadm-model/boards.ts';
+import { boardOf, HEALTH, said } from '../../../../test/cluster-api/kubeadm-model/states.ts';
 import { EtcdAccess } from './etcd-access.ts';
-import { surveyEtcd } from './etcd-survey.ts';
-import { healthVerdicts, nodeFacts, podVerdict, ROLE } from './health.ts';
+import { inspectEtcd } from './inspect-etcd.ts';
+import { healthConditions, nodeFacts, podCondition, ROLE } from './health.ts';
 import { available, componentsHealthy, etcdHealthy } from './overall-health.ts';
 
 const short = ({ status, reason }) => `${status[0]}/${reason}`;
@@ -25,8 +25,8 @@ describe('A static Pod', () => {
     [{ phase: 'Succeeded' }, 'F/Failed'],
     [{ phase: 'Failed' }, 'F/Failed'],
     [{ phase: 'Unknown' }, 'U/InspectionFailed'],
-  ])('with the status %j is %s', ([status, verdict]) => {
-    expect(short(podVerdict({ metadata: { name: 'p' }, status }))).toBe(verdict);
+  ])('with the status %j is %s', ([status, condition]) => {
+    expect(short(podCondition({ metadata: { name: 'p' }, status }))).toBe(condition);
   });
 });
 
@@ -53,7 +53,7 @@ describe("A Machine's member, Pod and Node", () => {
     [{ node: node(undefined, []), wantsTaint: false }, 'T/Healthy T/Said T/Set'],
   ])('with %j are %s', ([changes, wanted, other]) => {
     const found = { nodeName: 'a', node: node(), pods: { EtcdPodHealthy: said('True') }, wantsTaint: true, ...changes };
-    const { EtcdMemberHealthy, EtcdPodHealthy, NodeKubeadmLabelsAndTaintsSet } = healthVerdicts(found, other ?? etcd);
+    const { EtcdMemberHealthy, EtcdPodHealthy, NodeKubeadmLabelsAndTaintsSet } = healthConditions(found, other ?? etcd);
     expect(
       [EtcdMemberHealthy, EtcdPodHealthy, NodeKubeadmLabelsAndTaintsSet].filter(Boolean).map(short).join(' '),
     ).toBe(wanted);
@@ -62,8 +62,8 @@ describe("A Machine's member, Pod and Node", () => {
 
 describe("A control plane's components, etcd and availability", () => {
   const around = (more = {}) => ({ nodes: [], hostless: [], isNew: () => false, ...more });
-  const sums = (board, more) =>
-    [componentsHealthy, etcdHealthy, available].map((sum) => short(sum(board, around(more)))).join(' ');
+  const sums = (state, more) =>
+    [componentsHealthy, etcdHealthy, available].map((sum) => short(sum(state, around(more)))).join(' ');
   it.for([
     ['a, b, c', 'T/Healthy T/Healthy T/Available'],
     ['a, b, c dead', 'F/NotHealthy F/NotHealthy T/Available'],
@@ -80,10 +80,10 @@ describe("A control plane's components, etcd and availability", () => {
   });
 
   it('disregard what is unknown of a Machine without a host', () => {
-    const board = boardOf('a, b nodeless memberless');
-    for (const type of HEALTH) board.seats[1].verdicts[type] = said('Unknown');
-    expect(sums(board, {})).toBe('U/HealthUnknown U/HealthUnknown T/Available');
-    expect(sums(board, { hostless: ['b'] })).toBe('T/Healthy T/Healthy T/Available');
+    const state = boardOf('a, b nodeless memberless');
+    for (const type of HEALTH) state.machineStates[1].conditions[type] = said('Unknown');
+    expect(sums(state, {})).toBe('U/HealthUnknown U/HealthUnknown T/Available');
+    expect(sums(state, { hostless: ['b'] })).toBe('T/Healthy T/Healthy T/Available');
   });
 });
 
@@ -111,7 +111,7 @@ describe('A survey of etcd', () => {
       const status = async () => ({ id: node, clusterId: '1', leader: 'b', ...says });
       return use({ status, alarms: async () => [], members: async () => MEMBERS, ...calls });
     };
-    const found = await surveyEtcd(
+    const found = await inspectEtcd(
       dial,
       MEMBERS.map(({ name }) => ({ node: name })),
       new AbortController().signal,

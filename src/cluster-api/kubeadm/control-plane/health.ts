@@ -9,7 +9,7 @@ import {
   type ConditionStates,
   conditionTrue,
 } from '../../core/common/conditions.ts';
-import { type Component, COMPONENTS, type Etcd, gateTypes, memberOf, podTypes } from './board.ts';
+import { type Component, COMPONENTS, type Etcd, gateTypes, memberOf, podTypes } from './state.ts';
 
 /** Both the label and the taint of a control-plane Node. */
 export const ROLE = 'node-role.kubernetes.io/control-plane';
@@ -32,7 +32,7 @@ export function nodeFacts({ metadata, spec, status }: Frozen<Node>) {
 }
 export type NodeFacts = ReturnType<typeof nodeFacts>;
 
-export function podVerdict({ metadata, status = {} }: Frozen<Pod>): ConditionState {
+export function podCondition({ metadata, status = {} }: Frozen<Pod>): ConditionState {
   const { phase = 'Pending', conditions = [], containerStatuses = [] } = status;
   const title = `Pod ${metadata.name}`;
   if (phase === 'Running' && conditions.some(({ type, status: is }) => type === 'Ready' && is === 'True'))
@@ -52,16 +52,16 @@ export interface Inspection {
   readonly nodeName: string;
   readonly node: NodeFacts | undefined;
   readonly pods: Readonly<Partial<Record<Component, ConditionState>>>;
-  /** Its config does not leave the taint out. */
+  /** False if the Machine's config turns off the control-plane taint. */
   readonly wantsTaint: boolean;
 }
 
-/** One verdict for all the conditions. */
-export function uniformly(verdict: ConditionState, isStacked: boolean): ConditionStates {
-  return Object.fromEntries(gateTypes(isStacked).map((type) => [type, verdict]));
+/** Gives every health condition the same value. */
+export function uniformly(condition: ConditionState, isStacked: boolean): ConditionStates {
+  return Object.fromEntries(gateTypes(isStacked).map((type) => [type, condition]));
 }
 
-function memberVerdict(node: string, etcd: Etcd): ConditionState {
+function memberCondition(node: string, etcd: Etcd): ConditionState {
   if (etcd.is === 'unseen') return conditionUnknown('InspectionFailed', etcd.why);
   const member = memberOf({ node }, etcd);
   if (!member) return conditionFalse('NotHealthy', `etcd has no member ${node}`);
@@ -69,21 +69,21 @@ function memberVerdict(node: string, etcd: Etcd): ConditionState {
   return fault === undefined ? conditionTrue('Healthy') : conditionFalse('NotHealthy', fault);
 }
 
-function marksVerdict({ hasLabel, hasTaint }: NodeFacts, wantsTaint: boolean): ConditionState {
+function nodeMetadataCondition({ hasLabel, hasTaint }: NodeFacts, wantsTaint: boolean): ConditionState {
   const lacking = [...(hasLabel ? [] : ['label']), ...(wantsTaint && !hasTaint ? ['NoSchedule taint'] : [])];
   return lacking.length === 0
     ? conditionTrue('Set')
     : conditionFalse('NotSet', `its Node lacks the ${lacking.join(' and the ')} ${ROLE}`);
 }
 
-export function healthVerdicts({ nodeName, node, pods, wantsTaint }: Inspection, etcd: Etcd): ConditionStates {
+export function healthConditions({ nodeName, node, pods, wantsTaint }: Inspection, etcd: Etcd): ConditionStates {
   const unseen = conditionUnknown('InspectionFailed', `Node ${nodeName} ${node ? 'is unreachable' : 'does not exist'}`);
-  const verdicts: Record<string, ConditionState> = {};
-  if (etcd.is !== 'external') verdicts.EtcdMemberHealthy = memberVerdict(nodeName, etcd);
+  const conditions: Record<string, ConditionState> = {};
+  if (etcd.is !== 'external') conditions.EtcdMemberHealthy = memberCondition(nodeName, etcd);
   for (const type of podTypes(etcd.is !== 'external')) {
     const found = pods[type] ?? conditionFalse('DoesNotExist', `Pod ${COMPONENTS[type]}-${nodeName} does not exist`);
-    verdicts[type] = node && !node.isSilent ? found : unseen;
+    conditions[type] = node && !node.isSilent ? found : unseen;
   }
-  verdicts.NodeKubeadmLabelsAndTaintsSet = node ? marksVerdict(node, wantsTaint) : unseen;
-  return verdicts;
+  conditions.NodeKubeadmLabelsAndTaintsSet = node ? nodeMetadataCondition(node, wantsTaint) : unseen;
+  return conditions;
 }

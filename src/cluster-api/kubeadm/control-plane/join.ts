@@ -1,4 +1,4 @@
-// What `kubeadm join` reads in the workload cluster, and would otherwise find as `kubeadm init` left it.
+// Updates the objects in the workload cluster that `kubeadm join` reads, so that a new Machine gets the current spec.
 
 import { isDeepStrictEqual } from 'node:util';
 import type { ClusterHandle } from 'evenkeel';
@@ -11,10 +11,10 @@ import { withV } from '../../api/version.ts';
 import { workloadOf } from '../../core/common/cluster-facts.ts';
 import { kubeadmClusterConfiguration } from '../bootstrap/kubeadm-file.ts';
 import { configFor } from './configs.ts';
-import type { Site } from './site.ts';
-import { KUBE_SYSTEM, KUBEADM_CONFIG } from './survey.ts';
+import type { ControlPlaneScope } from './scope.ts';
+import { KUBE_SYSTEM, KUBEADM_CONFIG } from './inspect.ts';
 
-/** The fields that follow the control plane's spec. The others are the cluster's for life. */
+/** The fields of the ClusterConfiguration that follow the control plane's spec. The others never change. */
 const FOLLOWED = [
   'apiVersion',
   'kind',
@@ -72,9 +72,9 @@ async function ensureBindings(workload: ClusterHandle): Promise<void> {
   }
 }
 
-export async function prepareJoin({ ctx, plane, cluster }: Site): Promise<void> {
-  const [workload, version] = [workloadOf(ctx, cluster.name), withV(plane.spec.version)];
-  const { clusterConfiguration = {} } = configFor('join', plane.spec.kubeadmConfigSpec ?? {}, version);
+export async function prepareJoin({ ctx, controlPlane, cluster }: ControlPlaneScope): Promise<void> {
+  const [workload, version] = [workloadOf(ctx, cluster.name), withV(controlPlane.spec.version)];
+  const { clusterConfiguration = {} } = configFor('join', controlPlane.spec.kubeadmConfigSpec ?? {}, version);
   const stored = await workload.need(ConfigMap, KUBEADM_CONFIG, KUBE_SYSTEM);
   // If the cached copy needs no change, no update is sent that could conflict.
   await ctx.confirm({ kinds: [ConfigMap] });

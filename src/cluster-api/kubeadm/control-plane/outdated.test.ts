@@ -120,7 +120,7 @@ describe('A Machine is outdated', () => {
 
   it('and one whose kubelet lags is only updating', () => {
     const at = (kubeletVersion: string) => ({ spec: { version: V }, status: { nodeInfo: { kubeletVersion } } });
-    const verdicts = [upToDate(at(V), []), upToDate(at('v1.29.0'), []), upToDate(at('v1.29.0'), ['why'])];
-    expect(verdicts.map(({ reason }) => reason)).toEqual(['UpToDate', 'Updating', 'NotUpToDate']);
+    const conditions = [upToDate(at(V), []), upToDate(at('v1.29.0'), []), upToDate(at('v1.29.0'), ['why'])];
+    expect(conditions.map(({ reason }) => reason)).toEqual(['UpToDate', 'Updating', 'NotUpToDate']);
   });
 });

@@ -9,22 +9,24 @@ import { configChanges } from './configs.ts';
 
 export const DAY = 86_400_000;
 
-/** A Machine, with what it was made from. What is missing counts as up to date. */
-export interface Made {
+/**
+ * A Machine with its config and its infrastructure machine. If one of those is missing, it is taken to be up to date.
+ */
+export interface MachineWithSources {
   readonly machine: Machine;
   readonly config: KubeadmConfigSpec | undefined;
   /** The annotations of its infrastructure machine. */
   readonly host: Readonly<Record<string, string>> | undefined;
 }
 
-export function isCloneOf(template: Reference, annotations: Made['host'] = {}): boolean {
+export function isCloneOf(template: Reference, annotations: MachineWithSources['host'] = {}): boolean {
   const [name, kind] = [annotations[ANNOTATION.clonedFromName], annotations[ANNOTATION.clonedFromGroupKind]];
   return !name || !kind || (name === template.name && kind === `${template.kind}.${template.apiGroup}`);
 }
 
 /** Why a Machine is to be replaced. */
 export function outdatedBy(
-  { machine, config, host }: Made,
+  { machine, config, host }: MachineWithSources,
   { version, kubeadmConfigSpec = {}, machineTemplate, rollout = {} }: KubeadmControlPlane['spec'],
   passed: (time: number) => boolean,
 ): string[] {

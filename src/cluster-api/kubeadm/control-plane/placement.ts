@@ -1,34 +1,40 @@
 // Where a Machine is added, and which is taken away.
 
 import { ANNOTATION } from '../../api/names.ts';
-import { type Board, isHealthy, isLeaving, isOutdated, ranked, type Seat } from './board.ts';
+import { type ControlPlaneState, isHealthy, isBeingDeleted, isOutdated, ranked, type MachineState } from './state.ts';
 
-function countIn(seats: readonly Seat[], domain: string | undefined): number {
-  return seats.filter(({ failureDomain }) => failureDomain === domain).length;
+function countIn(machineStates: readonly MachineState[], domain: string | undefined): number {
+  return machineStates.filter(({ failureDomain }) => failureDomain === domain).length;
 }
 
 /** The failure domain with the fewest up-to-date Machines, and then with the fewest of all. */
-export function domainForNew(seats: readonly Seat[], domains: readonly string[]): string | undefined {
-  const staying = seats.filter((seat) => !isOutdated(seat) && !isLeaving(seat));
+export function domainForNew(machineStates: readonly MachineState[], domains: readonly string[]): string | undefined {
+  const staying = machineStates.filter((machineState) => !isOutdated(machineState) && !isBeingDeleted(machineState));
   const all = domains.map((name) => ({ name }));
-  return ranked(all, ({ name }) => [countIn(staying, name), countIn(seats, name)])[0]?.name;
+  return ranked(all, ({ name }) => [countIn(staying, name), countIn(machineStates, name)])[0]?.name;
 }
 
-/** The Machine that is missed least. */
-export function seatToRemove(board: Pick<Board, 'seats' | 'etcd'>, domains: readonly string[]): Seat | undefined {
-  const { seats } = board;
-  const isOffered = ({ annotations }: Seat): boolean => ANNOTATION.deleteMachine in annotations;
-  const outdated = seats.filter(isOutdated);
+/**
+ * Chooses the Machine to delete: annotated ones first, then outdated ones, then the oldest in the fullest failure
+ * domain.
+ */
+export function selectMachineForScaleDown(
+  state: Pick<ControlPlaneState, 'machineStates' | 'etcd'>,
+  domains: readonly string[],
+): MachineState | undefined {
+  const { machineStates } = state;
+  const isOffered = ({ annotations }: MachineState): boolean => ANNOTATION.deleteMachine in annotations;
+  const outdated = machineStates.filter(isOutdated);
   const candidates =
     [
       outdated.filter(isOffered),
-      seats.filter(isOffered),
-      outdated.filter((seat) => !isHealthy(seat, board)),
+      machineStates.filter(isOffered),
+      outdated.filter((machineState) => !isHealthy(machineState, state)),
       outdated,
-    ].find(({ length }) => length > 0) ?? seats;
+    ].find(({ length }) => length > 0) ?? machineStates;
   return ranked(candidates, ({ failureDomain, created }) =>
     failureDomain !== undefined && domains.includes(failureDomain)
-      ? [1, -countIn(candidates, failureDomain), -countIn(seats, failureDomain), created]
+      ? [1, -countIn(candidates, failureDomain), -countIn(machineStates, failureDomain), created]
       : [0, 0, 0, created],
   )[0];
 }

@@ -1,11 +1,18 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { anyBoard, boardOf, HOOK, NOW, said, termsOf } from '../../../../test/cluster-api/kubeadm-model/boards.ts';
+import {
+  anyBoard,
+  boardOf,
+  HOOK,
+  NOW,
+  said,
+  remediationLimitsOf,
+} from '../../../../test/cluster-api/kubeadm-model/states.ts';
 import { plan } from './plan.ts';
 
 const EXTERNAL = { etcd: { is: 'external' } };
-const UNSEEN = { etcd: { is: 'unseen', why: 'etcd is silent' } };
-const BLIND = { ...UNSEEN, blindness: 'it is down' };
+const IGNORE_RESULT = { etcd: { is: 'unseen', why: 'etcd is silent' } };
+const BLIND = { ...IGNORE_RESULT, inspectionError: 'it is down' };
 const UNBORN = { ...BLIND, mayHaveRun: false };
 const FOR = 'controlplane.cluster.x-k8s.io/remediation-for';
 const ago = (seconds: number) => new Date(NOW - seconds * 1000).toISOString().replace('.000', '');
@@ -16,12 +23,12 @@ function told({ step }) {
   if (step.is === 'wait') return `wait: ${step.why}`;
   if (step.is === 'create') return [step.form, step.failureDomain].filter(Boolean).join(' in ');
   if (step.is === 'remove-member') return `remove ${step.member.name || 'unnamed'} through ${step.through.name}`;
-  return step.is === 'move-leader' ? `lead ${step.to.name}` : `${step.is} ${step.seat.name}`;
+  return step.is === 'move-leader' ? `lead ${step.to.name}` : `${step.is} ${step.machineState.name}`;
 }
 
 function table(title: string, rows) {
-  it.for(rows)(`${title}: [%s] → %s`, ([text, wanted, terms, more]) => {
-    expect(told(plan(boardOf(text, more), termsOf(terms)))).toMatch(
+  it.for(rows)(`${title}: [%s] → %s`, ([text, wanted, inputs, more]) => {
+    expect(told(plan(boardOf(text, more), remediationLimitsOf(inputs)))).toMatch(
       wanted instanceof RegExp ? wanted : new RegExp(`^${wanted}$`),
     );
   });
@@ -30,7 +37,7 @@ function table(title: string, rows) {
 describe('The next step', () => {
   table('in growing', [
     ['', 'init in x', { domains: ['y', 'x'] }, UNBORN],
-    ['', 'wait: no template', { obstacle: 'no template' }, UNBORN],
+    ['', 'wait: no template', { blocker: 'no template' }, UNBORN],
     ['', /^wait: .*empty cluster/],
     ['a nodeless memberless', 'wait: it is down', {}, UNBORN],
     ['a', 'join'],
@@ -43,9 +50,9 @@ describe('The next step', () => {
     ['a, b learner', /^wait: Machine b lacks EtcdMemberHealthy/],
     ['a, b apiless', /^wait: Machine b lacks APIServerPodHealthy/],
     ['a, b draining', /^wait: Machine b is being deleted/],
-    ['a', 'wait: no certificates', { obstacle: 'no certificates' }],
+    ['a', 'wait: no certificates', { blocker: 'no certificates' }],
     ['a', 'wait: it is down', {}, BLIND],
-    ['a', 'wait: etcd is silent', {}, UNSEEN],
+    ['a', 'wait: etcd is silent', {}, IGNORE_RESULT],
   ]);
 
   table('in placing', [
@@ -67,7 +74,7 @@ describe('The next step', () => {
     ['a in-x, b in-y, c in-y', 'delete b', domains],
     ['a old in-x, b old in-y, c in-y', 'delete b', domains],
     ['a old in-x, b in-x, c in-x, d old in-y, e old in-y', 'delete d', domains],
-    ['a, b, c', 'delete a', { replicas: 1, obstacle: 'no certificates' }],
+    ['a, b, c', 'delete a', { replicas: 1, blocker: 'no certificates' }],
     ['a, b, c', 'wait: it is down', { replicas: 1 }, BLIND],
     ['a, b', 'delete a', { replicas: 1 }, EXTERNAL],
   ]);
@@ -76,7 +83,7 @@ describe('The next step', () => {
     ['a old, b old, c old', 'join'],
     ['a old, b old, c old, d', 'delete a'],
     ['a old, b old, c old', 'delete a', { maxSurge: 0 }],
-    ['a old, b old, c old', 'wait: no template', { maxSurge: 0, obstacle: 'no template' }],
+    ['a old, b old, c old', 'wait: no template', { maxSurge: 0, blocker: 'no template' }],
     ['a old, b old', 'join', { maxSurge: 0 }],
     ['a old leader, b old, c, d old', 'lead c'],
     ['a old, b old nodeless memberless', 'delete b', { replicas: 1 }],
@@ -102,7 +109,7 @@ describe('The next step', () => {
     ['a drained, b released memberless, c, d', 'wait: Machine b has yet to go'],
     ['a drained', 'release a', {}, BLIND],
     ['a drained, b', /^wait: .*it is down/, {}, BLIND],
-    ['a drained, b', /^wait: .*etcd is silent/, {}, UNSEEN],
+    ['a drained, b', /^wait: .*etcd is silent/, {}, IGNORE_RESULT],
     ['a drained, b', 'release a', {}, EXTERNAL],
     ['a, b drained nodeless memberless', 'release b'],
     ['a, b drained nodeless', 'remove b through a'],
@@ -132,16 +139,16 @@ describe('The next step', () => {
   ]);
 
   it('lets other hooks go first only where the kubelet needs its own API server', () => {
-    const board = boardOf('a drained, b');
-    board.seats[0].annotations['pre-terminate.delete.hook.machine.cluster.x-k8s.io/backup'] = '';
-    expect(told(plan(board, termsOf()))).toMatch(/waits for the hook .*backup$/);
-    expect(told(plan(board, termsOf({ waitsForOtherHooks: false })))).toBe('remove a through b');
+    const state = boardOf('a drained, b');
+    state.machineStates[0].annotations['pre-terminate.delete.hook.machine.cluster.x-k8s.io/backup'] = '';
+    expect(told(plan(state, remediationLimitsOf()))).toMatch(/waits for the hook .*backup$/);
+    expect(told(plan(state, remediationLimitsOf({ waitsForOtherHooks: false })))).toBe('remove a through b');
   });
 
   it('deletes no Machine that lacks the hook', () => {
-    const board = boardOf('a, b');
-    delete board.seats[0].annotations[HOOK];
-    expect(told(plan(board, termsOf({ replicas: 1 })))).toMatch(/^wait: .*hook/);
+    const state = boardOf('a, b');
+    delete state.machineStates[0].annotations[HOOK];
+    expect(told(plan(state, remediationLimitsOf({ replicas: 1 })))).toMatch(/^wait: .*hook/);
   });
 });
 
@@ -152,13 +159,13 @@ describe('An unhealthy Machine', () => {
     ['a marked, b apiless, c apiless', 'CannotBeRemediated'],
     ['a marked, b, c nodeless memberless', 'RemediationDeferred'],
     ['a marked, b, c, d draining', 'RemediationDeferred'],
-    ['a marked, b, c', 'RemediationDeferred', {}, UNSEEN],
+    ['a marked, b, c', 'RemediationDeferred', {}, IGNORE_RESULT],
     ['a marked, b, c', 'RemediationDeferred', {}, { ...BLIND, ...EXTERNAL }],
-    ['a marked, b, c', 'RemediationDeferred', { obstacle: 'no template' }],
+    ['a marked, b, c', 'RemediationDeferred', { blocker: 'no template' }],
     ['a marked, b', 'RemediationDeferred', UNDER_WAY],
     ['a marked, b, c', 'MachineDeleting'],
-  ])('in [%s] is told %s', ([text, reason, terms, more]) => {
-    const { remedies, step } = plan(boardOf(text, more), termsOf(terms));
+  ])('in [%s] is told %s', ([text, reason, inputs, more]) => {
+    const { remedies, step } = plan(boardOf(text, more), remediationLimitsOf(inputs));
     expect([remedies.get('a').reason, step?.is === 'delete']).toEqual([reason, reason === 'MachineDeleting']);
   });
 
@@ -180,18 +187,18 @@ describe('An unhealthy Machine', () => {
     ];
     const order = [];
     while (order.length < marked.length) {
-      const board = boardOf([...marked.filter((each) => !order.includes(each.split(' ')[0])), 'ok'].join(', '));
-      const asked = board.seats.find(({ name }) => name === 'z');
+      const state = boardOf([...marked.filter((each) => !order.includes(each.split(' ')[0])), 'ok'].join(', '));
+      const asked = state.machineStates.find(({ name }) => name === 'z');
       if (asked) asked.annotations['cluster.x-k8s.io/remediate-machine'] = '';
-      order.push(plan(board, termsOf()).step.seat.name);
+      order.push(plan(state, remediationLimitsOf()).step.machineState.name);
     }
     expect(order.join(' ')).toBe('z n m5 m4 m3 m2 m1 m0 a o');
   });
 
   it('gives way to the next if it cannot go itself', () => {
-    const board = boardOf('a marked, b dead marked, c');
-    board.seats[0].annotations['cluster.x-k8s.io/remediate-machine'] = '';
-    const next = plan(board, termsOf());
+    const state = boardOf('a marked, b dead marked, c');
+    state.machineStates[0].annotations['cluster.x-k8s.io/remediate-machine'] = '';
+    const next = plan(state, remediationLimitsOf());
     expect([told(next), next.remedies.get('a').reason]).toEqual(['delete b', 'CannotBeRemediated']);
   });
 
@@ -203,18 +210,21 @@ describe('An unhealthy Machine', () => {
     [60, { retryPeriodSeconds: 60, maxRetry: 3 }, 3],
     [60, { maxRetry: 2 }, 'CannotBeRemediated'],
   ])('that was the second retry %i s ago, under %j, gets %s', ([seconds, limits, outcome]) => {
-    const board = boardOf('a marked, b, c');
-    board.seats[0].annotations[FOR] = JSON.stringify({ machine: 'z', timestamp: ago(seconds), retryCount: 2 });
-    const { record, remedies } = plan(board, termsOf({ limits }));
+    const state = boardOf('a marked, b, c');
+    state.machineStates[0].annotations[FOR] = JSON.stringify({ machine: 'z', timestamp: ago(seconds), retryCount: 2 });
+    const { record, remedies } = plan(state, remediationLimitsOf({ limits }));
     expect(record ?? remedies.get('a').reason).toEqual(
       typeof outcome === 'string' ? outcome : { machine: 'a', timestamp: ago(0), retryCount: outcome },
     );
   });
 
   it('loses its mark when it recovers', () => {
-    const board = boardOf('a marked, b, c');
-    board.seats[0].verdicts.HealthCheckSucceeded = said('True');
-    expect(plan(board, termsOf())).toMatchObject({ step: undefined, remedies: new Map([['a', undefined]]) });
+    const state = boardOf('a marked, b, c');
+    state.machineStates[0].conditions.HealthCheckSucceeded = said('True');
+    expect(plan(state, remediationLimitsOf())).toMatchObject({
+      step: undefined,
+      remedies: new Map([['a', undefined]]),
+    });
   });
 
   it.for([
@@ -224,7 +234,7 @@ describe('An unhealthy Machine', () => {
     ['a, b, c', false],
     ['b, c young', false],
   ])('is remembered in [%s]: %s', ([text, isKept]) => {
-    expect(plan(boardOf(text), termsOf(UNDER_WAY)).record).toBe(isKept ? UNDER_WAY.underWay : undefined);
+    expect(plan(boardOf(text), remediationLimitsOf(UNDER_WAY)).record).toBe(isKept ? UNDER_WAY.underWay : undefined);
   });
 });
 
@@ -236,11 +246,11 @@ describe('On any board', () => {
   });
   function always(holds, more = {}) {
     const seen = new Set();
-    const property = fc.property(anyBoard, anyTerms, (text, terms) => {
-      const board = boardOf(text, more);
-      const { step } = plan(board, termsOf(terms));
+    const property = fc.property(anyBoard, anyTerms, (text, inputs) => {
+      const state = boardOf(text, more);
+      const { step } = plan(state, remediationLimitsOf(inputs));
       seen.add(step?.is);
-      return !step || step.is === 'wait' || holds(step, board, terms);
+      return !step || step.is === 'wait' || holds(step, state, inputs);
     });
     fc.assert(property, { seed: 7, numRuns: 1500 });
     return seen;
@@ -251,41 +261,49 @@ describe('On any board', () => {
   };
 
   it('a quorum survives the step, also if a new member then dies, or a released host ran any unclaimed member', () => {
-    const seen = always((step, { seats, etcd: { members } }) => {
+    const seen = always((step, { machineStates, etcd: { members } }) => {
       if (!hasQuorum(members)) return true;
       if (step.is === 'remove-member') return hasQuorum(members.filter((each) => each !== step.member));
       if (step.is === 'create') return members.length === 1 || hasQuorum([...members, { fault: 'dead' }]);
       if (step.is === 'move-leader') return !step.to.fault && !step.to.isLearner;
-      const others = members.filter(({ name }) => name !== step.seat.name);
-      if (step.is === 'delete') return hasQuorum(others) || step.seat.node === undefined;
-      return seats.length === 1 || hasQuorum(members, ({ fault, name }) => !fault && name !== step.seat.name);
+      const others = members.filter(({ name }) => name !== step.machineState.name);
+      if (step.is === 'delete') return hasQuorum(others) || step.machineState.node === undefined;
+      return (
+        machineStates.length === 1 || hasQuorum(members, ({ fault, name }) => !fault && name !== step.machineState.name)
+      );
     });
     expect([...seen]).toEqual(expect.arrayContaining(['create', 'delete', 'release', 'remove-member', 'move-leader']));
   });
 
   it('the member of a Machine that stays is never removed, and no Machine is released with its member', () => {
-    const seen = always((step, { seats, etcd }) => {
-      if (step.is === 'release') return seats.length === 1 || etcd.members.every(({ name }) => name !== step.seat.node);
+    const seen = always((step, { machineStates, etcd }) => {
+      if (step.is === 'release')
+        return machineStates.length === 1 || etcd.members.every(({ name }) => name !== step.machineState.node);
       const host =
         step.is === 'remove-member' &&
-        seats[seats.findIndex(({ name }) => name === 'abcdef'[Number(step.member.id) - 1])];
+        machineStates[machineStates.findIndex(({ name }) => name === 'abcdef'[Number(step.member.id) - 1])];
       return !host || host.deletingSince !== undefined;
     });
     expect(seen).toContain('remove-member');
   });
 
   it('nothing is made or deleted beside a deletion, and nothing is made beyond the surge or to init', () => {
-    const seen = always((step, { seats }, { replicas, maxSurge }) => {
+    const seen = always((step, { machineStates }, { replicas, maxSurge }) => {
       if (step.is !== 'create' && step.is !== 'delete') return true;
-      const isCalm = seats.every(({ deletingSince }) => deletingSince === undefined);
+      const isCalm = machineStates.every(({ deletingSince }) => deletingSince === undefined);
       return (
-        isCalm && (step.is === 'delete' ? seats.length > 1 : step.form === 'join' && seats.length < replicas + maxSurge)
+        isCalm &&
+        (step.is === 'delete'
+          ? machineStates.length > 1
+          : step.form === 'join' && machineStates.length < replicas + maxSurge)
       );
     });
     expect(seen).toContain('create');
   });
 
-  it.for([BLIND, UNSEEN])('only the last Machine is let go while %j', (more) => {
-    expect(always((step, { seats }) => step.is === 'release' && seats.length === 1, more)).toContain('wait');
+  it.for([BLIND, IGNORE_RESULT])('only the last Machine is let go while %j', (more) => {
+    expect(always((step, { machineStates }) => step.is === 'release' && machineStates.length === 1, more)).toContain(
+      'wait',
+    );
   });
 });

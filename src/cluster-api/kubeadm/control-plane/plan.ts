@@ -1,20 +1,28 @@
-// What a run does, from all that it has seen.
+// Decides the next action for a control plane. These functions are pure.
 
 import type { ConditionState } from '../../core/common/conditions.ts';
-import { type Board, healthTypes, holds, isOutdated, type Seat, type Step, wait } from './board.ts';
-import { departure, dismissal, strayRemoval } from './departure.ts';
-import { domainForNew, seatToRemove } from './placement.ts';
+import {
+  type ControlPlaneState,
+  healthTypes,
+  holds,
+  isOutdated,
+  type MachineState,
+  type NextStep,
+  wait,
+} from './state.ts';
+import { deletingMachinesStep, deleteMachineStep, removeOrphanMemberStep } from './member-removal.ts';
+import { domainForNew, selectMachineForScaleDown } from './placement.ts';
 import type { RemediationRecord } from './remediation-record.ts';
-import { isSpent, planRemediation, type RemediationTerms } from './remediation.ts';
-import { additionRisk, isMajority, isSound, leavingWith, removalRisk } from './safety.ts';
+import { isSpent, planRemediation, type RemediationInputs } from './remediation.ts';
+import { additionRisk, isMajority, isMemberHealthy, leavingWith, removalRisk } from './safety.ts';
 
-/** A Machine that is younger, and has no member, may be about to get one. */
+/** A Machine without an etcd member may still be joining until it is this old. */
 const JOINING = 300_000;
 export const NO_MACHINES =
   'the cluster was initialized and has no control-plane Machine left, and a new one would start an empty cluster; ' +
   'restore a Machine, or delete the Cluster and make it again';
 
-export interface Terms extends RemediationTerms {
+export interface PlanInputs extends RemediationInputs {
   readonly replicas: number;
   readonly maxSurge: number;
   readonly domains: readonly string[];
@@ -22,67 +30,82 @@ export interface Terms extends RemediationTerms {
 }
 
 export interface Plan {
-  /** There is none while all is as it should be. */
-  readonly step: Step | undefined;
-  /** What the annotation of the remediation in progress is to hold, before the step is taken. */
+  /** Undefined if the control plane matches its spec. */
+  readonly step: NextStep | undefined;
+  /** The remediation in progress, to be stored in the annotation before the step is taken. */
   readonly record: RemediationRecord | undefined;
   /** The `OwnerRemediated` conditions that change, by Machine. */
   readonly remedies: ReadonlyMap<string, ConditionState | undefined>;
 }
 
-/** Why not all Machines but one are fit for a change of size. */
-function unfitness({ seats, etcd, blindness }: Board, except?: Seat): string | undefined {
-  if (blindness) return blindness;
-  for (const seat of seats.filter((other) => other !== except)) {
-    if (seat.node === undefined) return `Machine ${seat.name} has no Node yet`;
-    const type = healthTypes(etcd.is !== 'external').find((each) => !holds(seat, each));
-    const verdict = type && seat.verdicts[type];
-    if (type) return `Machine ${seat.name} lacks ${type}${verdict ? `: ${verdict.message || verdict.reason}` : ''}`;
+/**
+ * The preflight checks before scaling: every Machine other than `except` has a Node and is healthy. Returns the first
+ * failure.
+ */
+function preflightChecks(
+  { machineStates, etcd, inspectionError }: ControlPlaneState,
+  except?: MachineState,
+): string | undefined {
+  if (inspectionError) return inspectionError;
+  for (const machineState of machineStates.filter((other) => other !== except)) {
+    if (machineState.node === undefined) return `Machine ${machineState.name} has no Node yet`;
+    const type = healthTypes(etcd.is !== 'external').find((each) => !holds(machineState, each));
+    const condition = type && machineState.conditions[type];
+    if (type)
+      return `Machine ${machineState.name} lacks ${type}${condition ? `: ${condition.message || condition.reason}` : ''}`;
   }
   return undefined;
 }
 
-function grow(board: Board, { obstacle, domains, underWay }: Terms): Step {
-  const failureDomain = domainForNew(board.seats, domains);
-  if (board.seats.length === 0 && board.mayHaveRun) return wait(NO_MACHINES);
-  if (obstacle) return wait(obstacle);
-  if (board.seats.length === 0) return { is: 'create', form: 'init', failureDomain };
-  // A replacement cannot wait for the other unhealthy Machines, which wait for it.
-  const why = (underWay ? undefined : unfitness(board)) ?? additionRisk(board);
+function scaleUp(state: ControlPlaneState, { blocker, domains, underWay }: PlanInputs): NextStep {
+  const failureDomain = domainForNew(state.machineStates, domains);
+  if (state.machineStates.length === 0 && state.mayHaveRun) return wait(NO_MACHINES);
+  if (blocker) return wait(blocker);
+  if (state.machineStates.length === 0) return { is: 'create', form: 'init', failureDomain };
+  // A remediation skips the preflight checks. Other unhealthy Machines are remediated only after this replacement
+  // exists.
+  const why = (underWay ? undefined : preflightChecks(state)) ?? additionRisk(state);
   return why ? wait(why) : { is: 'create', form: 'join', failureDomain };
 }
 
-/** Whether its host could become a voter in the moment before it goes, and take the quorum with it. */
-function mayYetJoin(seat: Seat, board: Board, { passed }: Terms): boolean {
-  const { members } = board.etcd;
-  if (!members || leavingWith(seat, board).length > 0) return false;
-  const sound = members.filter((member) => isSound(member, board)).length;
-  return !isMajority(sound, members.length + 1) && !passed(seat.created + JOINING);
+/** Whether the Machine could still join etcd just before its host is deleted, which would lose the quorum. */
+function mayYetJoin(machineState: MachineState, state: ControlPlaneState, { passed }: PlanInputs): boolean {
+  const { members } = state.etcd;
+  if (!members || leavingWith(machineState, state).length > 0) return false;
+  const healthy = members.filter((member) => isMemberHealthy(member, state)).length;
+  return !isMajority(healthy, members.length + 1) && !passed(machineState.created + JOINING);
 }
 
-function shrink(board: Board, terms: Terms): Step | undefined {
-  const seat = seatToRemove(board, terms.domains);
-  if (!seat) return undefined;
-  if (terms.obstacle && board.seats.length <= terms.replicas) return wait(terms.obstacle);
-  const why = unfitness(board, seat) ?? removalRisk(seat, board);
+function scaleDown(state: ControlPlaneState, inputs: PlanInputs): NextStep | undefined {
+  const machineState = selectMachineForScaleDown(state, inputs.domains);
+  if (!machineState) return undefined;
+  if (inputs.blocker && state.machineStates.length <= inputs.replicas) return wait(inputs.blocker);
+  const why = preflightChecks(state, machineState) ?? removalRisk(machineState, state);
   if (why) return wait(why);
-  return mayYetJoin(seat, board, terms) ? wait(`Machine ${seat.name} may still be joining`) : dismissal(seat, board);
+  return mayYetJoin(machineState, state, inputs)
+    ? wait(`Machine ${machineState.name} may still be joining`)
+    : deleteMachineStep(machineState, state);
 }
 
-export function plan(board: Board, given: Terms): Plan {
-  const { seats } = board;
-  const isRolling = seats.some(isOutdated);
+export function plan(state: ControlPlaneState, given: PlanInputs): Plan {
+  const { machineStates } = state;
+  const isRolling = machineStates.some(isOutdated);
   const wanted = given.replicas + (isRolling ? given.maxSurge : 0);
-  const record = given.underWay && !isSpent(given.underWay, seats, wanted) ? given.underWay : undefined;
-  const terms = { ...given, underWay: record };
-  const { verdicts: remedies, chosen } = planRemediation(board, terms);
+  const record = given.underWay && !isSpent(given.underWay, machineStates, wanted) ? given.underWay : undefined;
+  const inputs = { ...given, underWay: record };
+  const { conditions: remedies, chosen } = planRemediation(state, inputs);
 
-  const stray = strayRemoval(board);
-  const urgent = stray && stray.is !== 'wait' ? stray : departure(board, terms.waitsForOtherHooks);
-  const step = urgent ?? (chosen && dismissal(chosen.seat, board));
+  const stray = removeOrphanMemberStep(state);
+  const urgent = stray && stray.is !== 'wait' ? stray : deletingMachinesStep(state, inputs.waitsForOtherHooks);
+  const step = urgent ?? (chosen && deleteMachineStep(chosen.machineState, state));
   if (chosen && step?.is === 'delete')
-    return { step, record: given.underWay?.machine === chosen.seat.name ? given.underWay : chosen.record, remedies };
-  if (step) return { step, record, remedies: new Map([...remedies].filter(([name]) => name !== chosen?.seat.name)) };
-  if (seats.length < wanted) return { step: grow(board, terms), record, remedies };
-  return { step: isRolling || seats.length > wanted ? shrink(board, terms) : stray, record, remedies };
+    return {
+      step,
+      record: given.underWay?.machine === chosen.machineState.name ? given.underWay : chosen.record,
+      remedies,
+    };
+  if (step)
+    return { step, record, remedies: new Map([...remedies].filter(([name]) => name !== chosen?.machineState.name)) };
+  if (machineStates.length < wanted) return { step: scaleUp(state, inputs), record, remedies };
+  return { step: isRolling || machineStates.length > wanted ? scaleDown(state, inputs) : stray, record, remedies };
 }

@@ -3,10 +3,13 @@ import { count, text, time } from '../../api/parts.ts';
 
 const schema = z.object({ machine: text, timestamp: time, retryCount: count });
 
-/** A remediation. The control plane carries it in an annotation until the replacement is made, and that from then on. */
+/**
+ * The record of a remediation. It is an annotation on the control plane until the replacement exists, and then on that
+ * Machine.
+ */
 export type RemediationRecord = Readonly<z.infer<typeof schema>>;
 
-/** `undefined` for any text that is no record. */
+/** Parses the annotation. Returns undefined if it is absent or invalid. */
 export function parseRecord(annotation: string | undefined): RemediationRecord | undefined {
   try {
     return annotation === undefined ? undefined : schema.safeParse(JSON.parse(annotation)).data;

@@ -3,13 +3,13 @@
 import { ANNOTATION } from '../../api/names.ts';
 import { conditionFalse, timestamp, type ConditionState } from '../../core/common/conditions.ts';
 import { awaitsRemediation } from '../../core/common/replicas.ts';
-import { type Board, gateTypes, holds, isLeaving, ranked, type Seat } from './board.ts';
+import { type ControlPlaneState, gateTypes, holds, isBeingDeleted, ranked, type MachineState } from './state.ts';
 import { parseRecord, type RemediationRecord } from './remediation-record.ts';
 import { removalRisk } from './safety.ts';
 
 const MIN_HEALTHY_SECONDS = 3600;
 
-export interface RemediationTerms {
+export interface RemediationInputs {
   readonly limits: {
     readonly maxRetry?: number;
     readonly retryPeriodSeconds?: number;
@@ -18,37 +18,40 @@ export interface RemediationTerms {
   /** The remediation that has begun, and whose replacement is not made yet. */
   readonly underWay: RemediationRecord | undefined;
   /** Why no Machine could be made now. */
-  readonly obstacle: string | undefined;
+  readonly blocker: string | undefined;
   readonly now: number;
   readonly passed: (time: number) => boolean;
 }
 
 export interface Remediation {
   /** The `OwnerRemediated` conditions that change, by Machine. One that is `undefined` is removed. */
-  readonly verdicts: ReadonlyMap<string, ConditionState | undefined>;
-  readonly chosen?: { readonly seat: Seat; readonly record: RemediationRecord };
+  readonly conditions: ReadonlyMap<string, ConditionState | undefined>;
+  readonly chosen?: { readonly machineState: MachineState; readonly record: RemediationRecord };
 }
 
 const deferred = (why: string): ConditionState => conditionFalse('RemediationDeferred', why);
 export const refused = (why: string): ConditionState => conditionFalse('CannotBeRemediated', why);
 
-export function isMarked(seat: Seat): boolean {
-  return !isLeaving(seat) && awaitsRemediation(seat.verdicts);
+export function isMarked(machineState: MachineState): boolean {
+  return !isBeingDeleted(machineState) && awaitsRemediation(machineState.conditions);
 }
 
-export function inRemediationOrder({ seats, etcd }: Pick<Board, 'seats' | 'etcd'>): Seat[] {
-  return ranked(seats.filter(isMarked), (seat) => [
-    !(ANNOTATION.remediateMachine in seat.annotations),
-    seat.node !== undefined,
-    ...gateTypes(etcd.is !== 'external').map((type) => holds(seat, type)),
-    seat.created,
+export function inRemediationOrder({
+  machineStates,
+  etcd,
+}: Pick<ControlPlaneState, 'machineStates' | 'etcd'>): MachineState[] {
+  return ranked(machineStates.filter(isMarked), (machineState) => [
+    !(ANNOTATION.remediateMachine in machineState.annotations),
+    machineState.node !== undefined,
+    ...gateTypes(etcd.is !== 'external').map((type) => holds(machineState, type)),
+    machineState.created,
   ]);
 }
 
 /** How many retries remediating this Machine would make, or why it must not be now. */
-function retriesOf(seat: Seat, { limits, passed }: RemediationTerms): number | ConditionState {
+function retriesOf(machineState: MachineState, { limits, passed }: RemediationInputs): number | ConditionState {
   const { maxRetry = Infinity, retryPeriodSeconds = 0, minHealthyPeriodSeconds = MIN_HEALTHY_SECONDS } = limits;
-  const last = parseRecord(seat.annotations[ANNOTATION.remediationFor]);
+  const last = parseRecord(machineState.annotations[ANNOTATION.remediationFor]);
   if (!last) return 0;
   const isOver = (seconds: number): boolean => passed(Date.parse(last.timestamp) + seconds * 1000);
   if (isOver(minHealthyPeriodSeconds)) return 0;
@@ -58,43 +61,57 @@ function retriesOf(seat: Seat, { limits, passed }: RemediationTerms): number | C
   return refused(`spec.remediation.maxRetry is ${maxRetry}, and has been reached; fix the cause, and delete it`);
 }
 
-function objection(seat: Seat, board: Board, { obstacle }: RemediationTerms): ConditionState | undefined {
-  const { seats, etcd, blindness, mayHaveRun } = board;
-  if (mayHaveRun && seats.length === 1) return refused('it is the only Machine of the control plane');
-  if (obstacle) return deferred(`no replacement could be made: ${obstacle}`);
+function remediationBlocker(
+  machineState: MachineState,
+  state: ControlPlaneState,
+  { blocker }: RemediationInputs,
+): ConditionState | undefined {
+  const { machineStates, etcd, inspectionError, mayHaveRun } = state;
+  if (mayHaveRun && machineStates.length === 1) return refused('it is the only Machine of the control plane');
+  if (blocker) return deferred(`no replacement could be made: ${blocker}`);
   if (!mayHaveRun) return undefined;
-  const busy = seats.find((other) => isLeaving(other) || (other.node === undefined && !isMarked(other)));
-  if (busy) return deferred(`Machine ${busy.name} ${isLeaving(busy) ? 'is being deleted' : 'has no Node yet'}`);
-  const doubt = blindness ?? (etcd.is === 'unseen' ? etcd.why : undefined);
+  const busy = machineStates.find((other) => isBeingDeleted(other) || (other.node === undefined && !isMarked(other)));
+  if (busy) return deferred(`Machine ${busy.name} ${isBeingDeleted(busy) ? 'is being deleted' : 'has no Node yet'}`);
+  const doubt = inspectionError ?? (etcd.is === 'unseen' ? etcd.why : undefined);
   if (doubt) return deferred(doubt);
-  const risk = removalRisk(seat, board);
+  const risk = removalRisk(machineState, state);
   return risk === undefined ? undefined : refused(risk);
 }
 
-export function planRemediation(board: Board, terms: RemediationTerms): Remediation {
-  const verdicts = new Map<string, ConditionState | undefined>();
-  for (const seat of board.seats) {
-    if (!isLeaving(seat) && seat.verdicts.OwnerRemediated && holds(seat, 'HealthCheckSucceeded'))
-      verdicts.set(seat.name, undefined);
+export function planRemediation(state: ControlPlaneState, inputs: RemediationInputs): Remediation {
+  const conditions = new Map<string, ConditionState | undefined>();
+  for (const machineState of state.machineStates) {
+    if (
+      !isBeingDeleted(machineState) &&
+      machineState.conditions.OwnerRemediated &&
+      holds(machineState, 'HealthCheckSucceeded')
+    )
+      conditions.set(machineState.name, undefined);
   }
-  const { underWay } = terms;
-  for (const seat of inRemediationOrder(board)) {
-    const retries = underWay ? deferred(`Machine ${underWay.machine} is replaced first`) : retriesOf(seat, terms);
-    const verdict = typeof retries === 'number' ? objection(seat, board, terms) : retries;
-    verdicts.set(seat.name, verdict ?? conditionFalse('MachineDeleting'));
-    if (verdict || typeof retries !== 'number') continue;
-    const record = { machine: seat.name, timestamp: timestamp(terms.now), retryCount: retries };
-    return { verdicts, chosen: { seat, record } };
+  const { underWay } = inputs;
+  for (const machineState of inRemediationOrder(state)) {
+    const retries = underWay
+      ? deferred(`Machine ${underWay.machine} is replaced first`)
+      : retriesOf(machineState, inputs);
+    const condition = typeof retries === 'number' ? remediationBlocker(machineState, state, inputs) : retries;
+    conditions.set(machineState.name, condition ?? conditionFalse('MachineDeleting'));
+    if (condition || typeof retries !== 'number') continue;
+    const record = { machine: machineState.name, timestamp: timestamp(inputs.now), retryCount: retries };
+    return { conditions, chosen: { machineState, record } };
   }
-  return { verdicts };
+  return { conditions };
 }
 
-/** Whether a record has served its purpose, or can no longer. `wanted` is how many Machines there are to be for now. */
-export function isSpent({ machine, timestamp: time }: RemediationRecord, seats: readonly Seat[], wanted: number) {
-  const victim = seats.find(({ name }) => name === machine);
-  // One that was chosen just before a crash is judged anew.
-  if (victim) return !isLeaving(victim);
-  const replaces = ({ annotations, created }: Seat): boolean =>
+/** Whether a remediation is finished or obsolete. `wanted` is the current target number of Machines. */
+export function isSpent(
+  { machine, timestamp: time }: RemediationRecord,
+  machineStates: readonly MachineState[],
+  wanted: number,
+) {
+  const victim = machineStates.find(({ name }) => name === machine);
+  // If the Machine is not being deleted, we crashed after storing the record. Choose again.
+  if (victim) return !isBeingDeleted(victim);
+  const replaces = ({ annotations, created }: MachineState): boolean =>
     parseRecord(annotations[ANNOTATION.remediationFor])?.machine === machine || created > Date.parse(time);
-  return seats.length >= wanted || seats.some(replaces);
+  return machineStates.length >= wanted || machineStates.some(replaces);
 }

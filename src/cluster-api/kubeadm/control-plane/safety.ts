@@ -1,65 +1,79 @@
-// Whether the cluster would survive a change. Each test gives what speaks against it, or nothing.
+// The safety checks before a Machine or member is added or removed. Each returns the risk as a message, or undefined if
+// it is safe.
 
 import {
-  type Board,
+  type ControlPlaneState,
   holds,
-  isLeaving,
+  isBeingDeleted,
   isReleased,
   type Member,
   memberOf,
   podTypes,
-  type Seat,
-  seatOf,
+  type MachineState,
+  machineOfMember,
   titleOf,
-  unclaimed,
-} from './board.ts';
+  membersWithoutMachine,
+} from './state.ts';
 
-export function isSound(member: Member, { seats }: Pick<Board, 'seats'>): boolean {
-  const seat = seatOf(member, seats);
-  return !member.isLearner && member.fault === undefined && seat !== undefined && !isReleased(seat);
+export function isMemberHealthy(member: Member, { machineStates }: Pick<ControlPlaneState, 'machineStates'>): boolean {
+  const machineState = machineOfMember(member, machineStates);
+  return !member.isLearner && member.fault === undefined && machineState !== undefined && !isReleased(machineState);
 }
 
-export function isMajority(sound: number, voters: number): boolean {
-  return sound > voters / 2;
+export function isMajority(healthy: number, voters: number): boolean {
+  return healthy > voters / 2;
 }
 
 /** Some Machine must go on serving the API. */
-export function componentsRisk({ seats, etcd, blindness }: Board, without?: Seat): string | undefined {
-  const serves = (seat: Seat): boolean => podTypes(etcd.is !== 'external').every((type) => holds(seat, type));
-  if (blindness === undefined && seats.some((seat) => seat !== without && serves(seat))) return undefined;
-  return blindness ?? 'no Machine whose components are all healthy would remain';
+export function componentsRisk(
+  { machineStates, etcd, inspectionError }: ControlPlaneState,
+  without?: MachineState,
+): string | undefined {
+  const serves = (machineState: MachineState): boolean =>
+    podTypes(etcd.is !== 'external').every((type) => holds(machineState, type));
+  if (
+    inspectionError === undefined &&
+    machineStates.some((machineState) => machineState !== without && serves(machineState))
+  )
+    return undefined;
+  return inspectionError ?? 'no Machine whose components are all healthy would remain';
 }
 
-/** A majority of etcd must be sound afterwards, though a new member should fail as soon as it has joined. */
+/** A majority of etcd's members must be healthy after the change, even if a newly added member fails at once. */
 export function quorumRisk(
-  board: Board,
+  state: ControlPlaneState,
   { without = [], adding = false }: { readonly without?: readonly Member[]; readonly adding?: boolean },
 ): string | undefined {
-  const { etcd } = board;
+  const { etcd } = state;
   if (etcd.is !== 'seen') return etcd.is === 'unseen' ? etcd.why : undefined;
   const staying = etcd.members.filter((member) => !without.includes(member));
   const joining = staying.find(({ isLearner, name }) => isLearner || !name);
   if (joining) return `${titleOf(joining)} has yet to finish joining`;
-  const sound = staying.filter((member) => isSound(member, board)).length;
-  // There is no way from one member to three but through two.
+  const healthy = staying.filter((member) => isMemberHealthy(member, state)).length;
+  // Growing from one member to two is always allowed, since there is no other way to reach three.
   const voters = staying.length + Number(adding && staying.length > 1);
-  return isMajority(sound, voters) ? undefined : `only ${sound} of ${voters} etcd members would be sure to be healthy`;
+  return isMajority(healthy, voters)
+    ? undefined
+    : `only ${healthy} of ${voters} etcd members would be sure to be healthy`;
 }
 
-/** The members that go with a Machine. A host can join etcd and never get a Node, or give up before its member has a name. */
-export function leavingWith(seat: Seat, board: Board): Member[] {
-  const own = memberOf(seat, board.etcd);
+/**
+ * Returns the etcd members that are lost with a Machine. That may include unmatched members, because a host can join
+ * etcd and never get a Node.
+ */
+export function leavingWith(machineState: MachineState, state: ControlPlaneState): Member[] {
+  const own = memberOf(machineState, state.etcd);
   if (own) return [own];
-  const isOnlyOneLacking = board.seats.every(
-    (other) => other === seat || isLeaving(other) || memberOf(other, board.etcd),
+  const isOnlyOneLacking = state.machineStates.every(
+    (other) => other === machineState || isBeingDeleted(other) || memberOf(other, state.etcd),
   );
-  return isOnlyOneLacking ? unclaimed(board) : [];
+  return isOnlyOneLacking ? membersWithoutMachine(state) : [];
 }
 
-export function removalRisk(seat: Seat, board: Board): string | undefined {
-  return componentsRisk(board, seat) ?? quorumRisk(board, { without: leavingWith(seat, board) });
+export function removalRisk(machineState: MachineState, state: ControlPlaneState): string | undefined {
+  return componentsRisk(state, machineState) ?? quorumRisk(state, { without: leavingWith(machineState, state) });
 }
 
-export function additionRisk(board: Board): string | undefined {
-  return componentsRisk(board) ?? quorumRisk(board, { adding: true });
+export function additionRisk(state: ControlPlaneState): string | undefined {
+  return componentsRisk(state) ?? quorumRisk(state, { adding: true });
 }

@@ -10,7 +10,7 @@ import { adminKubeconfig } from '../../core/pki/kubeconfig.ts';
 import { configurationOf } from '../webhooks/control-plane.ts';
 import { KubeadmConfig } from '../../api/kubeadm-config.ts';
 import { LABEL, SECRET_TYPE } from '../../api/names.ts';
-import { isControlledBy } from '../../core/common/claiming.ts';
+import { isControlledBy } from '../../core/common/adoption.ts';
 import {
   type ClusterCertificates,
   ensureCertificates,
@@ -21,7 +21,7 @@ import { kubeconfigOf } from '../../core/common/cluster-facts.ts';
 import { addOwner, asController, controllerOf } from '../../core/common/owners.ts';
 import { messageOf } from '../../core/common/error-message.ts';
 import { DAY } from './outdated.ts';
-import type { Site } from './site.ts';
+import type { ControlPlaneScope } from './scope.ts';
 
 const RENEWAL = 182.5 * DAY;
 
@@ -32,30 +32,33 @@ const Kubeconfig = z.object({
 
 const decode = (data = ''): string => Buffer.from(data, 'base64').toString();
 
-/** Takes over a Secret that Cluster API has generated, unless another than a KubeadmConfig controls it. */
-async function adoptSecret({ ctx, plane }: Site, name: string): Promise<Frozen<Secret> | undefined> {
+/** Adopts a Secret that Cluster API generated, unless it has a controller that is not a KubeadmConfig. */
+async function adoptSecret(
+  { ctx, controlPlane }: ControlPlaneScope,
+  name: string,
+): Promise<Frozen<Secret> | undefined> {
   const secret = await ctx.get(Secret, name);
   const rival = secret && controllerOf(secret);
   if (secret?.type !== SECRET_TYPE || (rival && rival.kind !== KubeadmConfig.kind)) return secret;
   return ctx.update(Secret, secret, (draft) => {
     draft.metadata.ownerReferences = draft.metadata.ownerReferences?.filter(({ controller }) => !controller);
-    addOwner(draft, asController(plane));
+    addOwner(draft, asController(controlPlane));
   });
 }
 
-/** `mayMake` is asked only if one is missing. */
-export async function keepCertificates(
-  site: Site,
+/** Adopts and reads the certificate Secrets. If one is missing and `mayMake` agrees, generates it. */
+export async function reconcileCertificates(
+  scope: ControlPlaneScope,
   cryptography: Cryptography,
   mayMake: () => Promise<boolean>,
 ): Promise<ClusterCertificates> {
-  const { ctx, plane, cluster } = site;
-  const configuration = configurationOf(plane);
+  const { ctx, controlPlane, cluster } = scope;
+  const configuration = configurationOf(controlPlane);
   const secrets = await Promise.all(
-    purposesOf(configuration).map((purpose) => adoptSecret(site, `${cluster.name}-${purpose}`)),
+    purposesOf(configuration).map((purpose) => adoptSecret(scope, `${cluster.name}-${purpose}`)),
   );
   return secrets.includes(undefined) && (await mayMake())
-    ? ensureCertificates(ctx, cluster.name, configuration, { owner: asController(plane), cryptography })
+    ? ensureCertificates(ctx, cluster.name, configuration, { owner: asController(controlPlane), cryptography })
     : readCertificates(ctx, cluster.name, configuration);
 }
 
@@ -73,17 +76,23 @@ export function renewalOf(kubeconfig: string, authority: KeyPair): number {
   }
 }
 
-/** Makes the kubeconfig if there is none, and renews one that the control plane controls. It gives what stands in the way. */
-export async function keepKubeconfig(
-  site: Site,
+/**
+ * Creates the kubeconfig Secret, or renews it if the control plane controls it. Returns a message if that is not
+ * possible.
+ */
+export async function reconcileKubeconfig(
+  scope: ControlPlaneScope,
   authority: KeyPair | undefined,
   cryptography: Cryptography,
 ): Promise<string | undefined> {
-  const { ctx, plane, cluster } = site;
+  const { ctx, controlPlane, cluster } = scope;
   if (!authority || !cluster.endpoint) return undefined;
   const name = kubeconfigOf(cluster.name);
-  const secret = await adoptSecret(site, name);
-  if (secret && !(isControlledBy(secret, plane) && ctx.passed(renewalOf(secretText(secret, 'value') ?? '', authority))))
+  const secret = await adoptSecret(scope, name);
+  if (
+    secret &&
+    !(isControlledBy(secret, controlPlane) && ctx.passed(renewalOf(secretText(secret, 'value') ?? '', authority)))
+  )
     return undefined;
   let value: string;
   try {

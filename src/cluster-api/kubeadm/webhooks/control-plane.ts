@@ -45,66 +45,69 @@ export function certificateDays(asked: number | undefined, version: string | und
   return minorsAhead(version, 'v1.31.0') < 0 ? CERTIFICATE_DAYS : (asked ?? CERTIFICATE_DAYS);
 }
 
-function certificateProblems(plane: KubeadmControlPlane): string[] {
+function certificateProblems(controlPlane: KubeadmControlPlane): string[] {
   const { certificateValidityPeriodDays: days, caCertificateValidityPeriodDays = AUTHORITY_DAYS } =
-    configurationOf(plane);
-  const lasting = certificateDays(days, plane.spec.version);
+    configurationOf(controlPlane);
+  const lasting = certificateDays(days, controlPlane.spec.version);
   return [
     ...unless(
       (days ?? 0) <= caCertificateValidityPeriodDays,
       `${CLUSTER}.certificateValidityPeriodDays may not be above caCertificateValidityPeriodDays`,
     ),
     ...unless(
-      (plane.spec.rollout?.before?.certificatesExpiryDays ?? 0) < lasting,
+      (controlPlane.spec.rollout?.before?.certificatesExpiryDays ?? 0) < lasting,
       `spec.rollout.before.certificatesExpiryDays must be below the ${lasting} days that certificates last`,
     ),
   ];
 }
 
-export function controlPlaneProblems(plane: KubeadmControlPlane): string[] {
-  const { replicas = 1, version, kubeadmConfigSpec = {}, machineTemplate, machineNaming } = plane.spec;
-  const [configuration, surge] = [configurationOf(plane), maxSurgeOf(plane)];
+export function controlPlaneProblems(controlPlane: KubeadmControlPlane): string[] {
+  const { replicas = 1, version, kubeadmConfigSpec = {}, machineTemplate, machineNaming } = controlPlane.spec;
+  const [configuration, surge] = [configurationOf(controlPlane), maxSurgeOf(controlPlane)];
   const [init, join] = [kubeadmConfigSpec.initConfiguration, kubeadmConfigSpec.joinConfiguration].map(
     (each) => each?.timeouts?.controlPlaneComponentHealthCheckSeconds,
   );
   const surgePath = 'spec.rollout.strategy.rollingUpdate.maxSurge';
   return [
     ...unless(parseVersion(version), 'spec.version must be a semantic version, such as v1.34.1'),
-    ...(replicas < 1 ? [SOME_REPLICAS] : unless(replicas % 2 === 1 || !isStacked(plane), ODD_REPLICAS)),
+    ...(replicas < 1 ? [SOME_REPLICAS] : unless(replicas % 2 === 1 || !isStacked(controlPlane), ODD_REPLICAS)),
     ...unless(surge <= 1, `${surgePath} must be 0 or 1`),
     ...unless(surge !== 0 || replicas >= 3, `${surgePath} may be 0 only with at least 3 replicas`),
-    ...unless(isStacked(plane) || !configuration.etcd?.local, `${CLUSTER}.etcd may have local or external, not both`),
+    ...unless(
+      isStacked(controlPlane) || !configuration.etcd?.local,
+      `${CLUSTER}.etcd may have local or external, not both`,
+    ),
     ...unless(
       init === join,
       'spec.kubeadmConfigSpec: timeouts.controlPlaneComponentHealthCheckSeconds must be the same in initConfiguration and joinConfiguration',
     ),
     ...imageProblems(configuration),
-    ...certificateProblems(plane),
+    ...certificateProblems(controlPlane),
     ...kubeadmConfigProblems('spec.kubeadmConfigSpec', kubeadmConfigSpec),
     ...metadataProblems('spec.machineTemplate.metadata', machineTemplate.metadata),
     ...namingProblems(machineNaming?.template, {
       owner: 'kubeadmControlPlane',
-      set: plane.metadata.name || 'generated',
+      set: controlPlane.metadata.name || 'generated',
       cluster: 'cluster',
     }),
   ];
 }
 
-/** By how many minor versions the one is ahead of the other. */
+/** How many minor versions `version` is ahead of `other`. It is NaN if either is invalid. */
 export function minorsAhead(version: string | undefined, other: string | undefined): number {
   const [a, b] = [parseVersion(version), parseVersion(other)];
   return a && b ? (a.major - b.major) * 1000 + a.minor - b.minor : Number.NaN;
 }
 
-export function controlPlaneChangeProblems(plane: KubeadmControlPlane, old: KubeadmControlPlane): string[] {
-  const [now, before] = [configurationOf(plane), configurationOf(old)];
+export function controlPlaneChangeProblems(controlPlane: KubeadmControlPlane, old: KubeadmControlPlane): string[] {
+  const [now, before] = [configurationOf(controlPlane), configurationOf(old)];
   const fixed = ['controlPlaneEndpoint', 'certificatesDir', 'caCertificateValidityPeriodDays'] as const;
   return [
     ...unless(
-      !(minorsAhead(plane.spec.version, old.spec.version) > 1),
+      !(minorsAhead(controlPlane.spec.version, old.spec.version) > 1),
       `spec.version may rise by one minor version at a time, and was ${old.spec.version}`,
     ),
-    ...unless(isStacked(plane) === isStacked(old), `${CLUSTER}.etcd cannot change between local and external`),
+    ...unless(isStacked(controlPlane) === isStacked(old), `${CLUSTER}.etcd cannot change between local and external`),
     ...fixed.flatMap((field) => unless(now[field] === before[field], `${CLUSTER}.${field} cannot be changed`)),
   ];
 }

@@ -14,11 +14,11 @@ export const kubeadmWebhooks: readonly Webhook[] = [
   }),
   defineKindWebhook(KubeadmControlPlane, {
     defaults: defaultControlPlane,
-    problems(plane, { old }) {
+    problems(controlPlane, { old }) {
       return [
-        ...controlPlaneProblems(plane),
-        ...taintProblems('spec.machineTemplate.spec', plane.spec.machineTemplate.spec),
-        ...(old ? controlPlaneChangeProblems(plane, old) : []),
+        ...controlPlaneProblems(controlPlane),
+        ...taintProblems('spec.machineTemplate.spec', controlPlane.spec.machineTemplate.spec),
+        ...(old ? controlPlaneChangeProblems(controlPlane, old) : []),
       ];
     },
   }),
