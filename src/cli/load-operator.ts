@@ -20,7 +20,10 @@ function packageTypeIn(folder: string): unknown {
   return dirname(folder) === folder ? undefined : packageTypeIn(dirname(folder));
 }
 
-/** An ES module that uses this very copy of evenkeel starts sooner without a loader. All else, errors too, is left to that. */
+/**
+ * Imports a compiled ES module directly, which starts faster than the TypeScript loader. Returns undefined for any
+ * other module or on any error, and the loader then takes over.
+ */
 async function loadCompiled(given: string): Promise<OperatorExport | undefined> {
   const file = resolve(given);
   try {

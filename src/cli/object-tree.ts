@@ -54,6 +54,6 @@ function treeOf(objects: readonly KubeObject[]): string[] {
     const line = [indent + titleOf({ kind: object.kind, ...object.metadata }), ...conditions].join('  ');
     return [line, ...(children.get(object.metadata.uid) ?? []).flatMap((child) => linesOf(child, `${indent}  `))];
   };
-  // What has no root above it, as in a cycle, comes last.
+  // Objects without a root owner, as in a cycle, come last.
   return [...(children.get(undefined) ?? []), ...objects].flatMap((object) => linesOf(object, ''));
 }

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { inert, LOG_FORMATS, LOG_LEVELS } from '../manager/log-sink.ts';
+import { escapeControlCharacters, LOG_FORMATS, LOG_LEVELS } from '../manager/log-sink.ts';
 import { milliseconds } from '../model/duration.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
 import { BUILT_IN_NAMES } from './built-in-operators.ts';
@@ -115,7 +115,7 @@ export async function main(args: readonly string[]): Promise<number> {
     return status;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_USE;
-    process.stderr.write(`evenkeel: ${inert(messageOf(error))}\n`);
+    process.stderr.write(`evenkeel: ${escapeControlCharacters(messageOf(error))}\n`);
     return error instanceof UsageError ? WRONG_USE : 1;
   }
 }

@@ -148,7 +148,10 @@ async function report(
   return end || findings.length > 0 ? 1 : 0;
 }
 
-/** The report is the last word, so it also waits until it is clear whether another release still runs. */
+/**
+ * Waits until the operator is settled, and until it is known whether another release is still running, since that
+ * affects the findings.
+ */
 async function settledAndDecided(launched: Launched): Promise<void> {
   for (await launched.settled(); launched.manager.isUndecided; await launched.settled()) await delay(250);
 }

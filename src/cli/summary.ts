@@ -2,7 +2,7 @@ import type { KeyReport } from '../engine/engine.ts';
 import { titleOf } from '../engine/report/findings.ts';
 import type { ClusterReport } from '../fleet/fleet.ts';
 import { count } from '../inspect/wording.ts';
-import { inert } from '../manager/log-sink.ts';
+import { escapeControlCharacters } from '../manager/log-sink.ts';
 import type { Finding } from '../model/finding.ts';
 
 const MAX_LISTED = 50;
@@ -10,7 +10,7 @@ const KUBECONFIG = 'embedded.kubeconfig';
 
 /** Text as one word of a shell's command. */
 export function shellWord(text: string): string {
-  return inert(/^[-\w./=]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`);
+  return escapeControlCharacters(/^[-\w./=]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`);
 }
 
 /** A kubectl command that shows an embedded server's usual objects, and those of these resources. */
@@ -31,7 +31,7 @@ To look with kubectl, keep it running, and ask from another terminal:
 `;
 }
 
-/** How an operator stands. */
+/** The state of an operator at the end of `--until-settled`. */
 export interface Standing {
   readonly findings: readonly Finding[];
   readonly keys: readonly KeyReport[];
@@ -55,7 +55,7 @@ export function summary(verdict: string, { findings, keys, clusters, objects }: 
     ...section('Other clusters', clusters, ({ name, health }) => `${name}: ${stateOf(health)}`),
     ...section('Objects', objects ?? [], String),
   ];
-  return `${lines.map(inert).join('\n')}\n`;
+  return `${lines.map(escapeControlCharacters).join('\n')}\n`;
 }
 
 function stateOf(health: ClusterReport['health']): string {

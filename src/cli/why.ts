@@ -1,6 +1,6 @@
 import { tellExplanation, tellUnsettled } from '../inspect/why-text.ts';
 import type { Explanation, Unsettled } from '../manager/debug/reports.ts';
-import { inert } from '../manager/log-sink.ts';
+import { escapeControlCharacters } from '../manager/log-sink.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
 import { isRecord, member, textAt } from '../model/json.ts';
 
@@ -64,7 +64,7 @@ export async function why(object: string | undefined, name: string | undefined, 
   const wanted = object === undefined ? undefined : wantedOf(object, name);
   const answer = await ask(baseOf(address), wanted ? 'why' : 'unsettled', { ...wanted, namespace, cluster });
   const tell = (): string[] => (wanted ? tellExplanation(answer as Explanation) : tellUnsettled(answer as Unsettled));
-  // What `inert` escapes is the same text to a reader of JSON.
+  // `escapeControlCharacters` produces valid JSON escapes, so the output still parses to the same text.
   const lines = json ? JSON.stringify(answer, undefined, 2).split('\n') : tell();
-  process.stdout.write(`${lines.map(inert).join('\n')}\n`);
+  process.stdout.write(`${lines.map(escapeControlCharacters).join('\n')}\n`);
 }

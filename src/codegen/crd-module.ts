@@ -1,4 +1,4 @@
-import { inert } from '../manager/log-sink.ts';
+import { escapeControlCharacters } from '../manager/log-sink.ts';
 import type { CrdSource } from './crd-source.ts';
 import { declareKind, type OpenApiSchema } from './declarations.ts';
 
@@ -36,7 +36,7 @@ export function crdModule(crds: readonly CrdSource[]): string {
     return `${declareKind(name, schema, () => 'unknown')}export const ${name}: Kind<${name}> = ${value};\n`;
   });
   // A CRD's own text stands only in string literals, where an escape means the character.
-  return [HEADER, ...declarations].join('\n').replaceAll(/[^\n]+/g, inert);
+  return [HEADER, ...declarations].join('\n').replaceAll(/[^\n]+/g, escapeControlCharacters);
 }
 
 function servedBy({ spec: { group, names, versions } }: CrdSource): Served[] {

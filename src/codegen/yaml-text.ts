@@ -1,5 +1,5 @@
 import { Document, Scalar, visit } from 'yaml';
-import { inert } from '../manager/log-sink.ts';
+import { escapeControlCharacters } from '../manager/log-sink.ts';
 import { scalarValue } from '../model/yaml/scalar.ts';
 
 const PRINTABLE_ASCII = /^[ -~]*$/;
@@ -24,5 +24,5 @@ function documentText(object: object): string {
   // All that is escaped here stands between double quotes, where the escape means the character.
   return text
     .replaceAll(/[\ufeff\ufffe\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16)}`)
-    .replaceAll(/[^\n]+/g, inert);
+    .replaceAll(/[^\n]+/g, escapeControlCharacters);
 }

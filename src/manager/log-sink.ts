@@ -18,7 +18,7 @@ export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
 export const LOG_FORMATS = ['text', 'json'];
 
 /** Text from a cluster must not move a terminal's cursor, or pass for a line of its own. */
-export function inert(text: string): string {
+export function escapeControlCharacters(text: string): string {
   return text.replaceAll(/[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu, (char) =>
     char === '\n' ? '\\n' : `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
@@ -48,7 +48,7 @@ export function createLogSink(options: LogOptions, clock: Clock): LogSink {
       if (logFormat === 'json') json[level](fields, '%s', message);
       else
         logDestination.write(
-          `${time().slice(11, 23)} ${level.toUpperCase().padEnd(5)} ${inert(message + textOf(fields))}\n`,
+          `${time().slice(11, 23)} ${level.toUpperCase().padEnd(5)} ${escapeControlCharacters(message + textOf(fields))}\n`,
         );
     },
   };

@@ -51,11 +51,11 @@ export const STEPS: readonly Step[] = [
 export async function take(step: Step, rig: Rig, cluster: { name: string; api: Api; writer: Writer }) {
   const { name, api, writer } = cluster;
   const [began, failures] = [performance.now(), writer.failures];
-  const doomed = await step.begin(rig, name);
+  const toKill = await step.begin(rig, name);
   await rig.until(`it is done to ${step.title}`, async () => {
     const machines = await rig.machines();
     const isRight = ({ metadata, spec }: (typeof machines)[number]): boolean =>
-      metadata.name !== doomed && !metadata.deletionTimestamp && spec.version === step.version;
+      metadata.name !== toKill && !metadata.deletionTimestamp && spec.version === step.version;
     return machines.length === step.members && machines.every((each) => isRight(each) && holds(each, 'Available'));
   });
   const ended = performance.now();

@@ -4,11 +4,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { OwnManagement } from '../../src/cli/cluster/own-management.ts';
+import { OwnManagement } from '../../src/providers/local/management/own-management.ts';
 import { createFetch } from '../../src/client/node/outside-fetch.ts';
 import { systemClock } from '../../src/client/node/system-clock.ts';
 import type { Cluster, Machine } from '../../src/cluster-api/index.ts';
-import { killAll, scan, type Sighting } from '../../src/providers/local/host/processes.ts';
+import { killAll, scan, type FoundProcess } from '../../src/providers/local/host/processes.ts';
 import type { LocalMachine } from '../../src/providers/local/index.ts';
 import { etcdAt, type EtcdMember } from '../../src/etcd-client/index.ts';
 import { projectRoot } from '../support/assets.ts';
@@ -81,7 +81,7 @@ export class Rig {
   }
 
   /** The processes that the rig's commands have started, in the data folder or one below it. */
-  processes(below = ''): Sighting[] {
+  processes(below = ''): FoundProcess[] {
     return scan((folder) => `${folder}/`.startsWith(join(this.folder, below, '/')));
   }
 

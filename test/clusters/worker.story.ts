@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { follow } from '../../src/cli/cluster/follow.ts';
-import { OwnManagement } from '../../src/cli/cluster/own-management.ts';
+import { OwnManagement } from '../../src/providers/local/management/own-management.ts';
 import { killAll } from '../../src/providers/local/host/processes.ts';
 import { asset, lacks, projectRoot } from '../support/assets.ts';
 import { Rig } from './rig.ts';

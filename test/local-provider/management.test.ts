@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { OwnManagement } from '../../src/cli/cluster/own-management.ts';
+import { OwnManagement } from '../../src/providers/local/management/own-management.ts';
 import { main } from '../../src/cli/program.ts';
 import { openDataFolder } from '../../src/providers/local/host/data-folder.ts';
 import { asset, lacks } from '../support/assets.ts';

@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { dirname } from 'node:path';
-import { inert } from '../../manager/log-sink.ts';
+import { escapeControlCharacters } from '../../manager/log-sink.ts';
 import { UsageError } from '../../model/errors.ts';
 import { checkWith } from '../../checker/check.ts';
 import { htmlReport } from '../../checker/report/html.ts';
@@ -24,7 +24,7 @@ export interface CheckFlags {
   readonly report?: string;
 }
 
-/** A long check must not be lost for a slip in the name of its report. */
+/** Checks the report's path first, so that a typo does not waste a long check. */
 function checkWritable(file: string): void {
   if (!/\.html?$/i.test(file))
     throw new UsageError(`--report ${file}: the report is a web page; end its name with .html`);
@@ -63,9 +63,9 @@ export async function check(module: string, flags: CheckFlags): Promise<number> 
   const replay = replayCommand(module, flags, result.seed);
   if (json) {
     const findings = result.findings.map(({ finding, seed: own, message }) => ({ finding, seed: own, message }));
-    // Within JSON, the escapes of `inert` stand for the very characters.
-    process.stdout.write(`${inert(JSON.stringify({ runs: result.runs, findings }))}\n`);
-    for (const note of result.notes) process.stderr.write(`Note: ${inert(note)}\n`);
+    // `escapeControlCharacters` produces valid JSON escapes, so the output still parses to the same text.
+    process.stdout.write(`${escapeControlCharacters(JSON.stringify({ runs: result.runs, findings }))}\n`);
+    for (const note of result.notes) process.stderr.write(`Note: ${escapeControlCharacters(note)}\n`);
   } else process.stdout.write(verdictText(result, replay));
   if (report !== undefined) await writeFile(report, htmlReport(module, result, replay));
   return result.findings.length > 0 ? 1 : 0;

@@ -1,4 +1,4 @@
-// A process that takes a share of a long check's trials. It gives only their verdicts: the story is told by its parent.
+// A worker process for a long check. It reports only which trial fails; the parent repeats that trial for the report.
 import { searcherOf, runBaseline } from '../../checker/check.ts';
 import { Checker } from '../../checker/checker.ts';
 import { loadScenario, type Subject } from './load-scenario.ts';
@@ -25,7 +25,7 @@ function answer(failed: number | undefined): void {
   process.send?.({ failed: failed ?? null });
 }
 
-/** The parent takes over the share, and meets the same error where it can report it. */
+/** On an error, just exit. The parent reruns this share, gets the same error, and reports it. */
 function quit(): void {
   process.exit(1);
 }

@@ -1,4 +1,4 @@
-import { inert } from '../../manager/log-sink.ts';
+import { escapeControlCharacters } from '../../manager/log-sink.ts';
 import type { CheckResult } from '../../checker/check.ts';
 import { count } from '../../inspect/wording.ts';
 
@@ -25,5 +25,5 @@ export function verdictText({ runs, findings, notes }: CheckResult, replay: stri
       ? `Failed: ${count(findings.length, 'finding')} in trial ${runs}`
       : `Passed: ${count(runs, 'trial')}, no findings`,
   );
-  return `${lines.map(inert).join('\n')}\n`;
+  return `${lines.map(escapeControlCharacters).join('\n')}\n`;
 }

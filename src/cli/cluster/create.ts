@@ -5,17 +5,23 @@ import { Namespace } from '../../kinds.ts';
 import { TerminalError, UsageError } from '../../model/errors.ts';
 import { kind } from '../../model/kind.ts';
 import type { OwnerReference } from '../../model/object.ts';
-import { dataFolderOf, openDataFolder } from '../../providers/local/host/data-folder.ts';
-import { Programs } from '../../providers/local/host/programs.ts';
-import { findRuntime } from '../../providers/local/worker/setup.ts';
 import { conditionOf, holds } from '../screen/branches.ts';
 import { screenFor } from '../screen/screen.ts';
 import { shellWord } from '../summary.ts';
-import { kubeconfigFile, kubeconfigOf } from './kubeconfig.ts';
-import { type ClusterFlags, managementOf } from './management.ts';
-import { type Part, partsOf, type Shape } from './objects.ts';
+import { type ClusterFlags, managementOf, startOwn } from './management.ts';
 import { treeOf } from './tree.ts';
-import { type View, viewOf } from './view.ts';
+import { type View, viewOf } from '../../cluster-api/clusterctl/view.ts';
+import {
+  dataFolderOf,
+  openDataFolder,
+  findVersion,
+  partsOf,
+  type Part,
+  type Shape,
+  isPermanentFailure,
+  kubeconfigFile,
+} from '../../providers/local/management/index.ts';
+import { kubeconfigOf } from '../../cluster-api/clusterctl/kubeconfig.ts';
 
 export interface CreateFlags extends ClusterFlags {
   readonly members?: number;
@@ -23,20 +29,6 @@ export interface CreateFlags extends ClusterFlags {
   readonly realWorkers?: boolean;
   readonly kubernetesVersion?: string;
 }
-
-/** Reasons of a host's Ready condition that waiting does not fix. */
-const HOPELESS = [
-  'ProgramsMissing',
-  'InvalidBootstrapData',
-  'UnusableDataFolder',
-  'NotSupported',
-  'CannotListen',
-  'CannotStart',
-  'KubeadmFailed',
-  'NodeNameTaken',
-  'Dead',
-  'Lost',
-];
 
 /** `evenkeel cluster create`. */
 export async function create(name: string, flags: CreateFlags): Promise<void> {
@@ -58,7 +50,7 @@ export async function create(name: string, flags: CreateFlags): Promise<void> {
 
   screen.show(0, []);
   await management.exclusively(async () => {
-    await own?.start(management.deadline);
+    await startOwn(management);
     const made = new Map<Part, OwnerReference>();
     await management.until('the objects to be made', (ctx) => makeParts(ctx, { name, namespace }, parts, made));
   });
@@ -72,7 +64,7 @@ export async function create(name: string, flags: CreateFlags): Promise<void> {
       ).length;
       const isDone = ready === shape.members + shape.workers && holds(view.cluster, 'Available');
       screen.show(isDone ? titles.length : Math.min(ready + 1, 2, titles.length - 1), [treeOf(view, 'none')]);
-      checkHope(view);
+      throwOnPermanentFailure(view);
       return isDone ? kubeconfigOf(ctx, namespace, name) : undefined;
     })
     .catch((error: Error) => {
@@ -89,7 +81,7 @@ export async function create(name: string, flags: CreateFlags): Promise<void> {
   );
 }
 
-/** All that can be wrong with the request is found before anything is started. */
+/** Validates the request before anything is started. */
 async function shapeOf(
   name: string,
   { members = 1, realWorkers = false, workers = realWorkers ? 1 : 0, kubernetesVersion, dataDir }: CreateFlags,
@@ -105,8 +97,7 @@ async function shapeOf(
   if (realWorkers && workers === 0) throw new UsageError('--real-workers needs --workers to be 1 or more');
   if (kubernetesVersion !== undefined && !/^v?\d+\.\d+(?:\.\d+[-+\w.]*)?$/.test(kubernetesVersion))
     throw new UsageError(`${JSON.stringify(kubernetesVersion)} is not a version; write it like 1.34 or v1.34.3`);
-  const { version } = await new Programs(dataFolderOf(dataDir)).find(kubernetesVersion);
-  if (realWorkers) findRuntime(dataFolderOf(dataDir));
+  const version = await findVersion(dataFolderOf(dataDir), kubernetesVersion, realWorkers);
   return { members, workers, realWorkers, version };
 }
 
@@ -121,13 +112,13 @@ async function makeParts(
     .filter((part) => !made.has(part))
     .map((part) => ({ part, type: kind<{ spec: object }>(part.kind.apiVersion, part.kind.kind) }));
   for (const { type } of made.size === 0 ? todo : []) {
-    const existing = await ctx.get(type, name, { namespace, live: true });
+    const existing = await ctx.get(type, name, { namespace });
     if (existing?.metadata.ownerReferences?.some((owner) => owner.kind === 'Cluster' && owner.name === name))
       ctx.wait(`the ${type.kind} of an earlier Cluster ${name} to be collected`);
     if (existing)
       throw new TerminalError(`${type.kind} ${namespace}/${name} exists; choose another name, or delete that first`);
   }
-  if (!(await ctx.get(Namespace, namespace)))
+  if (!(await ctx.exists(Namespace, namespace)))
     await ctx.create(Namespace, { metadata: { name: namespace } }, { owner: false });
   for (const { part, type } of todo) {
     const object = { metadata: { name, namespace, ownerReferences: [...made.values()].slice(0, 1) }, spec: part.spec };
@@ -137,9 +128,9 @@ async function makeParts(
   return true;
 }
 
-function checkHope({ infrastructure, machines }: View): void {
+function throwOnPermanentFailure({ infrastructure, machines }: View): void {
   for (const host of [infrastructure, ...machines.map((each) => each.host)]) {
     const { reason = '', message } = conditionOf(host, 'Ready') ?? {};
-    if (HOPELESS.includes(reason)) throw new TerminalError(`${host?.kind} ${host?.metadata.name}: ${message}`);
+    if (isPermanentFailure(reason)) throw new TerminalError(`${host?.kind} ${host?.metadata.name}: ${message}`);
   }
 }

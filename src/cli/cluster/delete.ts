@@ -5,11 +5,11 @@ import { ANNOTATION } from '../../cluster-api/api/names.ts';
 import { Cluster } from '../../cluster-api/index.ts';
 import { screenFor } from '../screen/screen.ts';
 import { shellWord } from '../summary.ts';
-import { kubeconfigFile } from './kubeconfig.ts';
 import { type ClusterFlags, type Management, managementOf, noSuchCluster, resume } from './management.ts';
 import { treeOf } from './tree.ts';
 import { userObjectsIn } from './user-objects.ts';
-import { viewOf } from './view.ts';
+import { viewOf } from '../../cluster-api/clusterctl/view.ts';
+import { kubeconfigFile } from '../../providers/local/management/index.ts';
 
 const NAMED = 5;
 

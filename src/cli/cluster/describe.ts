@@ -2,7 +2,7 @@ import { Cluster } from '../../cluster-api/index.ts';
 import { linesOf } from '../screen/screen.ts';
 import { type ClusterFlags, managementOf, noSuchCluster, resume } from './management.ts';
 import { treeOf } from './tree.ts';
-import { viewOf } from './view.ts';
+import { viewOf } from '../../cluster-api/clusterctl/view.ts';
 
 export interface DescribeFlags extends ClusterFlags {
   readonly allConditions?: boolean;

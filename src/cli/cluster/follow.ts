@@ -26,7 +26,7 @@ export async function follow<T>(
   look: (ctx: Context) => Promise<T | undefined>,
 ): Promise<T> {
   let outcome: { value: T } | { error: unknown } | undefined;
-  let obstacle: string | undefined;
+  let blocker: string | undefined;
   const controller = defineController({
     name: 'evenkeel',
     for: Namespace,
@@ -35,10 +35,10 @@ export async function follow<T>(
       if (outcome) return;
       try {
         const value = await look(ctx);
-        obstacle = undefined;
+        blocker = undefined;
         if (value !== undefined) outcome = { value };
       } catch (error) {
-        obstacle = messageOf(error);
+        blocker = messageOf(error);
         if (!(error instanceof TerminalError || error instanceof UsageError || hasCode(error, 400, 422))) throw error;
         outcome = { error };
       }
@@ -53,7 +53,7 @@ export async function follow<T>(
     for (let round = 1; !outcome; round++) {
       const forbidden = launched.manager.findings().find(({ finding }) => finding === 'forbidden');
       if (forbidden) throw new Error(forbidden.message);
-      const cause = obstacle ?? launched.manager.outage;
+      const cause = blocker ?? launched.manager.outage;
       if (deadline.aborted)
         throw new Error(`gave up after ${after} of waiting for ${what}${cause ? `: ${cause}` : ''}`);
       if (round % 20 === 0) check?.();

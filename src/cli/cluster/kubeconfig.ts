@@ -1,10 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Context } from '../../engine/context/context.ts';
-import { Secret } from '../../kinds.ts';
 import { UsageError } from '../../model/errors.ts';
 import { Cluster } from '../../cluster-api/index.ts';
 import { type ClusterFlags, managementOf, noSuchCluster, resume } from './management.ts';
+import { kubeconfigOf } from '../../cluster-api/clusterctl/kubeconfig.ts';
 
 export interface KubeconfigFlags extends ClusterFlags {
   readonly management?: boolean;
@@ -22,18 +20,8 @@ export async function kubeconfig(name: string | undefined, flags: KubeconfigFlag
   await resume(management);
   if (name === undefined) return void process.stdout.write(readFileSync(own?.kubeconfig ?? ''));
   const text = await management.until(`the kubeconfig of Cluster ${name}`, async (ctx) => {
-    if (!(await ctx.get(Cluster, name, { namespace, metadataOnly: true }))) throw noSuchCluster(name, management);
+    if (!(await ctx.exists(Cluster, name, { namespace }))) throw noSuchCluster(name, management);
     return kubeconfigOf(ctx, namespace, name);
   });
   process.stdout.write(text);
-}
-
-export async function kubeconfigOf(ctx: Context, namespace: string, name: string): Promise<string> {
-  const { data } = await ctx.need(Secret, `${name}-kubeconfig`, { namespace });
-  return Buffer.from(data?.value ?? '', 'base64').toString();
-}
-
-/** Where `create` leaves a copy. */
-export function kubeconfigFile(dataFolder: string, namespace: string, name: string): string {
-  return join(dataFolder, 'kubeconfigs', `${encodeURIComponent(name)}.${namespace}`);
 }

@@ -9,10 +9,9 @@ import { formatDuration } from '../../model/duration.ts';
 import { TerminalError, UsageError } from '../../model/errors.ts';
 import { groupKind, type Kind } from '../../model/kind.ts';
 import { loggerOf } from '../../model/log.ts';
-import { dataFolderOf, openDataFolder } from '../../providers/local/host/data-folder.ts';
 import { follow } from './follow.ts';
-import { withLock } from './lock.ts';
-import { OwnManagement } from './own-management.ts';
+import { dataFolderOf, openDataFolder, withLock, OwnManagement } from '../../providers/local/management/index.ts';
+import { createFetch } from '../../client/node/outside-fetch.ts';
 
 /** What every `evenkeel cluster` command takes. */
 export interface ClusterFlags {
@@ -42,11 +41,11 @@ interface Needs {
   /** What a management cluster that the user has named must serve. */
   readonly kinds: readonly Kind<unknown>[];
   readonly makesFolder?: boolean;
-  /** It keeps nothing in the data folder. */
+  /** True if the command writes nothing to the data folder. */
   readonly onlyReads?: boolean;
 }
 
-/** It starts nothing. */
+/** Chooses the management cluster for a command, without starting it. */
 export async function managementOf(flags: ClusterFlags, needs: Needs): Promise<Management> {
   const { kubeconfig, context, timeout = needs.timeout } = flags;
   if (flags.namespace !== undefined && !isNamespace(flags.namespace))
@@ -81,12 +80,19 @@ export async function managementOf(flags: ClusterFlags, needs: Needs): Promise<M
 
 /** Starts again what has ended of the data folder's management cluster, as after a reboot. It must exist. */
 export async function resume(management: Management): Promise<void> {
-  const { own, deadline } = management;
+  const { own } = management;
   await management.exclusively(async () => {
     if (own && !own.exists)
       throw new Error(`there is no cluster in ${own.dataFolder}; make one with: evenkeel cluster create NAME`);
-    await own?.start(deadline);
+    await startOwn(management);
   });
+}
+
+/** Creates or restarts the data folder's management cluster, unless the user has named another cluster. */
+export async function startOwn({ own, deadline }: Management): Promise<void> {
+  if (!own) return;
+  const { fetch, close } = createFetch();
+  await own.start(fetch, deadline).finally(close);
 }
 
 export function noSuchCluster(name: string, { namespace }: Management): Error {
@@ -95,7 +101,7 @@ export function noSuchCluster(name: string, { namespace }: Management): Error {
   );
 }
 
-/** Gives the context's namespace. */
+/** Throws unless the cluster serves these kinds. Returns the context's namespace. */
 async function checkServes(
   where: Pick<ClusterFlags, 'kubeconfig' | 'context'>,
   wanted: readonly Kind<unknown>[],

@@ -1,8 +1,6 @@
 import { existsSync } from 'node:fs';
 import { UsageError } from '../../model/errors.ts';
-import { dataFolderOf, openDataFolder } from '../../providers/local/host/data-folder.ts';
-import { withLock } from './lock.ts';
-import { OwnManagement } from './own-management.ts';
+import { dataFolderOf, openDataFolder, withLock, OwnManagement } from '../../providers/local/management/index.ts';
 
 export interface PurgeFlags {
   readonly dataDir?: string;

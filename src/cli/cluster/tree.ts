@@ -1,15 +1,14 @@
-import { inert } from '../../manager/log-sink.ts';
+import { escapeControlCharacters } from '../../manager/log-sink.ts';
 import { branch, conditionOf, holds, ofGroup, ofMachine } from '../screen/branches.ts';
 import type { Branch } from '../screen/tree.ts';
-import type { Provided, View } from './view.ts';
+import type { Provided, View } from '../../cluster-api/clusterctl/view.ts';
+import { LABEL } from '../../cluster-api/api/names.ts';
 
 /** Which conditions are shown below each object. */
 export type Detail = 'none' | 'unusual' | 'all';
 
-/** These are as they should be when they are False. */
+/** The conditions whose normal value is False. */
 const ACTIVITIES = ['Paused', 'Deleting', 'RollingOut', 'ScalingUp', 'ScalingDown', 'Remediating', 'Updating'];
-const DEPLOYMENT_NAME = 'cluster.x-k8s.io/deployment-name';
-const CONTROL_PLANE = 'cluster.x-k8s.io/control-plane';
 
 function conditionsOf(object: Pick<Provided, 'status'> | undefined, detail: Detail): Branch[] {
   return (object?.status?.conditions ?? []).flatMap(({ type, status, reason, message }) => {
@@ -46,7 +45,12 @@ function ofHosted({ machine, host }: View['machines'][number], detail: Detail): 
 }
 
 function madeInert({ name, state, mood, branches }: Branch): Branch {
-  return { name: inert(name), state: inert(state), mood, branches: branches.map(madeInert) };
+  return {
+    name: escapeControlCharacters(name),
+    state: escapeControlCharacters(state),
+    mood,
+    branches: branches.map(madeInert),
+  };
 }
 
 /** The Cluster and what belongs to it, each with its conditions. */
@@ -63,13 +67,13 @@ export function treeOf({ cluster, infrastructure, controlPlane, deployments, mac
     const { metadata, spec, status } = controlPlane;
     const [available, wanted] = [status?.availableReplicas ?? 0, spec?.replicas ?? 1];
     const state = metadata.deletionTimestamp ? 'Deleting' : `${available} available of ${wanted}, ${spec?.version}`;
-    const below = [...conditionsOf(controlPlane, detail), ...take((labels) => CONTROL_PLANE in labels)];
+    const below = [...conditionsOf(controlPlane, detail), ...take((labels) => LABEL.controlPlane in labels)];
     branches.push(branch(controlPlane, state, holds(controlPlane, 'Available') && available === wanted, below));
   }
   for (const group of deployments) {
     const own = ofGroup(
       group,
-      take((labels) => labels[DEPLOYMENT_NAME] === group.metadata.name),
+      take((labels) => labels[LABEL.deploymentName] === group.metadata.name),
     );
     branches.push({ ...own, branches: [...conditionsOf(group, detail), ...own.branches] });
   }

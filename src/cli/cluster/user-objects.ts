@@ -9,7 +9,7 @@ import { listPages } from '../../client/requests.ts';
 import { describe } from '../../client/target.ts';
 import { groupKind, type ServedKind } from '../../model/kind.ts';
 import { loggerOf } from '../../model/log.ts';
-import { OPERATORS } from './own-management.ts';
+import { OPERATORS } from '../../providers/local/management/index.ts';
 
 interface Found {
   readonly title: string;

@@ -1,9 +1,9 @@
 import { Console } from 'node:console';
-import { inert } from '../../manager/log-sink.ts';
+import { escapeControlCharacters } from '../../manager/log-sink.ts';
 
 /** Says something on standard error, for standard output goes to a file or to kubectl. */
 export function note(text: string): void {
-  process.stderr.write(`Note: ${inert(text)}\n`);
+  process.stderr.write(`Note: ${escapeControlCharacters(text)}\n`);
 }
 
 /** Keeps what an operator's module logs out of the YAML. */

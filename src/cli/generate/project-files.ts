@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { OWN_ROOT, type OwnPackage } from './own-package.ts';
 
-/** What makes a project its own. Each is checked to hold only letters, digits, dots and dashes. */
+/** The names to fill into the template. Each has been checked to hold only letters, digits, dots and dashes. */
 export interface Project {
   readonly name: string;
   readonly group: string;

@@ -33,7 +33,7 @@ export function plainScreen(output: Pick<WriteStream, 'write'>, titles: readonly
 const COLOURS = { good: 'green', busy: 'yellow', bad: 'red' } as const;
 const NAME_WIDTH = 42;
 
-/** Only a terminal has `hasColors`. */
+/** An output stream. Only a terminal has `hasColors`. */
 type Output = Partial<Pick<WriteStream, 'hasColors'>>;
 
 function painterFor(output: Output): (colour: Parameters<typeof styleText>[0], text: string) => string {

@@ -1,50 +1,56 @@
 import { type Context, type Controller, defineController } from 'evenkeel';
-import { Cluster, Machine } from 'evenkeel/cluster-api/provider';
-import { activeCluster, CLUSTER_NAME, isManagedElsewhere, notReady } from '../../cluster-api/provider/contract.ts';
+import {
+  Cluster,
+  Machine,
+  isExternallyManaged,
+  activeCluster,
+  notReady,
+  CLUSTER_NAME_LABEL,
+} from 'evenkeel/cluster-api/provider';
 import { serve } from './endpoint/endpoint.ts';
 import { finalize } from './finalize.ts';
 import { addressOf, API_PORT, type Endpoint, isLoopback } from './host/address.ts';
 import { LocalCluster, LocalMachine } from './kinds.ts';
-import { Obstacle, reportingObstacles } from './obstacle.ts';
-import type { Surroundings } from './surroundings.ts';
+import { HostError, SHOW_HOST_ERRORS } from './host-error.ts';
+import type { Dependencies } from './dependencies.ts';
 
-export function clusterController(around: Surroundings): Controller {
+export function clusterController(deps: Dependencies): Controller {
   return defineController({
     name: 'local-cluster',
     for: LocalCluster,
     overlap: 'never',
-    reconcile: (infrastructure, ctx) => reportingObstacles(ctx, () => reconcile(infrastructure, ctx, around)),
-    finalize: (infrastructure, ctx) => finalize(infrastructure, ctx, around),
+    reconcile: (infrastructure, ctx) => ctx.step(SHOW_HOST_ERRORS, () => reconcile(infrastructure, ctx, deps)),
+    finalize: (infrastructure, ctx) => finalize(infrastructure, ctx, deps),
   });
 }
 
 async function reconcile(
   infrastructure: LocalCluster,
   ctx: Context<LocalCluster>,
-  { folders, lookout }: Surroundings,
+  { folders, monitor }: Dependencies,
 ): Promise<void> {
-  const cluster = !isManagedElsewhere(infrastructure) && (await activeCluster(infrastructure, ctx, 'Cluster'));
+  const cluster = !isExternallyManaged(infrastructure) && (await activeCluster(infrastructure, ctx, 'Cluster'));
   if (!cluster) return;
   const { name, uid } = infrastructure.metadata;
   const known = await ctx.get(Cluster, cluster.name, { select: endpointOf });
   const { controlPlaneEndpoint: listen = known ?? { host: addressOf(uid), port: API_PORT }, failureDomains } =
     infrastructure.spec;
   if (!isLoopback(listen.host))
-    throw new Obstacle(
+    throw new HostError(
       'NotLoopback',
       `${listen.host} is not in 127.0.0.0/8; leave spec.controlPlaneEndpoint out, and one is chosen`,
     );
   if (known && (known.host !== listen.host || known.port !== listen.port))
-    throw new Obstacle(
+    throw new HostError(
       'EndpointDiffers',
       `the Cluster, its kubeconfig and its certificates name ${known.host}:${known.port}; set spec.controlPlaneEndpoint to that`,
     );
   await ctx.patch(LocalCluster, name, { spec: { controlPlaneEndpoint: listen } }, { preconditions: { uid } });
 
   const folder = await folders.make(infrastructure, ctx);
-  const running = await serve(folder, { listen, servers: await serversOf(cluster.name, ctx) }, lookout, ctx);
+  const running = await serve(folder, { listen, servers: await serversOf(cluster.name, ctx) }, monitor, ctx);
   ctx.report({ folder, pid: running?.pid ?? null, failureDomains: failureDomains?.length ? failureDomains : null });
-  if (!running) throw new Obstacle('ProcessEnded', `the endpoint's process has ended; see its log in ${folder}`);
+  if (!running) throw new HostError('ProcessEnded', `the endpoint's process has ended; see its log in ${folder}`);
   if (!running.ready) return ctx.condition(notReady('WaitingForProcess', 'the endpoint does not listen yet'));
   ctx.report({ initialization: { provisioned: true } });
   ctx.condition({ type: 'Ready', status: true, reason: 'Ready' });
@@ -55,9 +61,12 @@ function endpointOf({ spec }: Cluster): Endpoint | undefined {
   return host && port ? { host, port } : undefined;
 }
 
-/** The cluster's API servers. One whose Machine is being deleted loses its clients before it loses its etcd member. */
+/**
+ * The API servers to balance over. That of a deleting Machine is left out, so that its clients move before its etcd
+ * member is removed.
+ */
 async function serversOf(cluster: string, ctx: Context): Promise<Endpoint[]> {
-  const labels = { [CLUSTER_NAME]: cluster };
+  const labels = { [CLUSTER_NAME_LABEL]: cluster };
   const leaving = await ctx.list(Machine, {
     labels,
     fields: 'metadata.deletionTimestamp!=',

@@ -1,11 +1,11 @@
 import type { Context, Frozen, KubeObject } from 'evenkeel';
-import { isPaused } from '../../cluster-api/provider/contract.ts';
-import { reportingObstacles } from './obstacle.ts';
-import type { Surroundings } from './surroundings.ts';
+import { SHOW_HOST_ERRORS } from './host-error.ts';
+import type { Dependencies } from './dependencies.ts';
+import { waitWhilePaused } from 'evenkeel/cluster-api/provider';
 
 /** Ends an object's processes and removes its folder, unless it is paused. */
-export async function finalize(object: Frozen<KubeObject>, ctx: Context, { folders }: Surroundings): Promise<'done'> {
-  if (await isPaused(object, ctx)) ctx.wait('the pause to end');
-  await reportingObstacles(ctx, () => folders.removeOf(object));
+export async function finalize(object: Frozen<KubeObject>, ctx: Context, { folders }: Dependencies): Promise<'done'> {
+  await waitWhilePaused(object, ctx);
+  await ctx.step(SHOW_HOST_ERRORS, () => folders.removeOf(object));
   return 'done';
 }

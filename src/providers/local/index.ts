@@ -10,19 +10,19 @@ import { Namespace, Secret } from 'evenkeel/kinds';
 import { clusterController } from './cluster.ts';
 import { LocalMachineTemplate } from './kinds.ts';
 import { machineController } from './machine.ts';
-import { surroundingsOf } from './surroundings.ts';
+import { createDependencies } from './dependencies.ts';
 import { sweeper } from './sweeper.ts';
 
 export { LocalCluster, LocalMachine, LocalMachineTemplate } from './kinds.ts';
 
 /** The operator, for `start`. Its clusters go on when it stops. It reads `localProvider` in its config. */
 export default function localProvider(environment: Environment): Operator {
-  const around = surroundingsOf(environment);
-  // From one namespace, the sweeper would take the hosts of all others for abandoned.
-  const sweepers = environment.namespace === undefined ? [sweeper(around)] : [];
+  const deps = createDependencies(environment);
+  // With only one namespace visible, the sweeper would delete the hosts of all other namespaces.
+  const sweepers = environment.namespace === undefined ? [sweeper(deps)] : [];
   return defineOperator({
     name: 'local-provider',
-    controllers: [clusterController(around), machineController(around), ...sweepers],
+    controllers: [clusterController(deps), machineController(deps), ...sweepers],
     resources: [LocalMachineTemplate],
     permissions: [Cluster, Machine, Namespace, Secret].map((kind) => ({ kind, verbs: ['get', 'list', 'watch'] })),
   });

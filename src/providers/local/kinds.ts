@@ -1,19 +1,14 @@
 import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
-import {
-  columns,
-  count,
-  endpoint,
-  failureDomains,
-  inGroup,
-  provisioned,
-  templateOf,
-  text,
-} from '../../cluster-api/provider/schemas.ts';
+import { contractSchemas, providerApi, READY_COLUMNS } from 'evenkeel/cluster-api/provider';
+
+const { endpoint, failureDomains, initialization } = contractSchemas;
+const text = z.string().min(1);
+const count = z.int32().min(0);
 
 /** The infrastructure of a Cluster: one process that passes connections on to its API servers. */
 export const LocalCluster = defineResource({
-  ...inGroup('infrastructure'),
+  ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
   kind: 'LocalCluster',
   spec: z
     .object({
@@ -23,8 +18,8 @@ export const LocalCluster = defineResource({
       failureDomains,
     })
     .partial(),
-  status: z.object({ initialization: provisioned, failureDomains, folder: text, pid: count }),
-  columns: [...columns, { name: 'Host', jsonPath: '.spec.controlPlaneEndpoint.host' }],
+  status: z.object({ initialization, failureDomains, folder: text, pid: count }),
+  columns: [...READY_COLUMNS, { name: 'Host', jsonPath: '.spec.controlPlaneEndpoint.host' }],
 });
 export type LocalCluster = Frozen<ObjectOf<typeof LocalCluster>>;
 
@@ -37,11 +32,11 @@ const hostSpec = z.object({
 
 /** The host of a Machine: the processes of a control-plane member or a worker, or a stand-in for a worker. */
 export const LocalMachine = defineResource({
-  ...inGroup('infrastructure'),
+  ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
   kind: 'LocalMachine',
   spec: hostSpec.extend({ providerID: text.optional() }),
   status: z.object({
-    initialization: provisioned,
+    initialization,
     addresses: z.array(z.object({ type: text, address: text })),
     failureDomain: text,
     standIn: z.boolean().describe('It is a Node and no process'),
@@ -49,14 +44,14 @@ export const LocalMachine = defineResource({
     apiServer: endpoint,
     processes: z.array(z.object({ name: text, pid: count.optional(), ready: z.boolean(), restarts: count })),
   }),
-  columns: [...columns, { name: 'Stand-in', jsonPath: '.status.standIn' }],
+  columns: [...READY_COLUMNS, { name: 'Stand-in', jsonPath: '.status.standIn' }],
 });
 export type LocalMachine = Frozen<ObjectOf<typeof LocalMachine>>;
 
 /** What a control plane or a MachineSet makes its LocalMachines from. */
 export const LocalMachineTemplate = defineResource({
-  ...inGroup('infrastructure'),
+  ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
   kind: 'LocalMachineTemplate',
-  spec: templateOf(hostSpec),
+  spec: contractSchemas.template(hostSpec),
 });
 export type LocalMachineTemplate = Frozen<ObjectOf<typeof LocalMachineTemplate>>;

@@ -1,18 +1,16 @@
 import { type Context, type Controller, defineController } from 'evenkeel';
-import { Machine } from 'evenkeel/cluster-api/provider';
-import { ClusterRoleBinding } from 'evenkeel/kinds';
 import {
-  activeCluster,
-  kubeconfigName,
-  lackOfBootstrapData,
-  lackOfInfrastructure,
+  Machine,
+  activeMachine,
+  missingPrerequisite,
+  kubeconfigSecretName,
   notReady,
-  ownerName,
-} from '../../cluster-api/provider/contract.ts';
+} from 'evenkeel/cluster-api/provider';
+import { ClusterRoleBinding } from 'evenkeel/kinds';
 import { type Member, publishCluster } from './bootstrap/kubeadm.ts';
 import { finalize } from './finalize.ts';
 import { addressOf, etcdUrls } from './host/address.ts';
-import { lastWords } from './host/logs.ts';
+import { lastError } from './host/logs.ts';
 import { currentBoot } from './host/processes.ts';
 import { LocalMachine } from './kinds.ts';
 import { type Host, prepare } from './member/prepare.ts';
@@ -20,68 +18,64 @@ import { completenessOf, readinessOf } from './member/readiness.ts';
 import { noteProgress, type Plan, readPlan, readProgress, writePlan } from './member/record.ts';
 import { type MemberState, runMember } from './member/run-member.ts';
 import { COMPONENTS, ETCD_ENDPOINT, POWER_ON } from './names.ts';
-import { Obstacle, reportingObstacles } from './obstacle.ts';
+import { HostError, SHOW_HOST_ERRORS } from './host-error.ts';
 import { addressesOf, nodeReadiness, reportLoss, reportNode } from './report/node.ts';
 import { releasePods, reportPods } from './report/pods.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { Dependencies } from './dependencies.ts';
 import { runWorker } from './worker/run-worker.ts';
 
-export function machineController(around: Surroundings): Controller {
+export function machineController(deps: Dependencies): Controller {
   return defineController({
     name: 'local-machine',
     for: LocalMachine,
-    // Every wait of a run ends with its signal, and nothing may start a process beside the run that ends them all.
+    // Otherwise a hung run could start a process while `finalize` is killing them. Runs do not hang here, since every
+    // wait takes the run's signal.
     overlap: 'never',
     timeout: '3m',
-    reconcile: (infrastructure, ctx) => reportingObstacles(ctx, () => reconcile(infrastructure, ctx, around)),
-    finalize: (infrastructure, ctx) => finalize(infrastructure, ctx, around),
+    reconcile: (infrastructure, ctx) => ctx.step(SHOW_HOST_ERRORS, () => reconcile(infrastructure, ctx, deps)),
+    finalize: (infrastructure, ctx) => finalize(infrastructure, ctx, deps),
   });
 }
 
-async function reconcile(
-  infrastructure: LocalMachine,
-  ctx: Context<LocalMachine>,
-  around: Surroundings,
-): Promise<void> {
-  const cluster = await activeCluster(infrastructure, ctx, 'Machine');
-  const owner = ownerName(infrastructure, 'Machine');
-  const machine = owner && (await ctx.get(Machine, owner, { select: ({ spec }) => spec }));
-  if (!cluster || !machine) return;
+async function reconcile(infrastructure: LocalMachine, ctx: Context<LocalMachine>, deps: Dependencies): Promise<void> {
+  const active = await activeMachine(infrastructure, ctx);
+  if (!active) return;
+  const { cluster, spec: machine, name: owner } = active;
   const { name, namespace, uid, annotations = {} } = infrastructure.metadata;
-  const lack = !infrastructure.spec.providerID && (lackOfInfrastructure(cluster) ?? lackOfBootstrapData(machine));
+  const lack = !infrastructure.spec.providerID && missingPrerequisite(cluster, machine);
   if (lack) return ctx.condition(lack);
 
   const host: Host = {
     name,
     address: addressOf(uid),
     providerID: `local://${namespace}/${name}`,
-    folder: await around.folders.make(infrastructure, ctx),
+    folder: await deps.folders.make(infrastructure, ctx),
     clusterName: cluster.name,
     machine,
     boot: `${currentBoot()}/${annotations[POWER_ON] ?? ''}`,
-    isLeaving: async (options) =>
-      (await ctx.get(Machine, owner, { ...options, select: ({ metadata }) => !!metadata.deletionTimestamp })) ?? true,
-    workload: ctx.cluster({ secret: kubeconfigName(cluster) }),
+    isLeaving: async () =>
+      (await ctx.get(Machine, owner, { select: ({ metadata }) => !!metadata.deletionTimestamp })) ?? true,
+    workload: ctx.cluster({ secret: kubeconfigSecretName(cluster.name) }),
     ctx,
   };
   let plan = readPlan(host.folder);
-  // To bootstrap again would found a second cluster, or give an etcd member's name to one without its data.
+  // Never bootstrap a host twice. That would start a second cluster, or reuse an etcd member's name without its data.
   if (!plan && infrastructure.spec.providerID) {
-    const lost = new Obstacle(
+    const lost = new HostError(
       'Lost',
       `it has a providerID, but its files are not in ${host.folder}; delete the Machine`,
     );
-    // The cluster may be lost with it, and then the run ends at the Node.
+    // Set the condition first. The workload cluster may be lost too, and the next call would then park the key.
     ctx.condition(notReady(lost.reason, lost.message));
     await reportLoss(host, await ctx.get(Machine, owner, { select: ({ status }) => status?.nodeRef?.name }));
     throw lost;
   }
   if (!plan) ctx.condition(notReady('Preparing'));
-  plan ??= writePlan(host.folder, await prepare(host, around, infrastructure.spec.realWorker ?? false));
-  await announce(infrastructure, host, plan, ctx);
-  if (plan.worker) return runWorker(host, plan, plan.worker, around.lookout);
+  plan ??= writePlan(host.folder, await prepare(host, deps, infrastructure.spec.realWorker ?? false));
+  await publishHost(infrastructure, host, plan, ctx);
+  if (plan.worker) return runWorker(host, plan, deps.monitor);
 
-  const state = plan.member && (await runMember(host, plan, plan.member, around));
+  const state = plan.member && (await runMember(host, plan, plan.member, deps));
   if (state) reportProcesses(state, host, ctx);
   else
     ctx.condition({
@@ -91,13 +85,13 @@ async function reconcile(
       message: 'It is a Node and no process, and runs no Pods',
     });
 
-  // Core deletes the Node, so it must know of the host before there is one.
+  // Register the Node only once the Machine has the providerID. Cluster API needs that to delete the Node later.
   if (machine.providerID === host.providerID) await actAsKubelet(host, plan, state);
-  if (state?.obstacle) throw state.obstacle;
+  if (state?.hostError) throw state.hostError;
 }
 
-/** Tells core and the endpoint of the host. This is written before any process starts. */
-async function announce(
+/** Publishes the host's providerID and addresses, before any of its processes starts. */
+async function publishHost(
   infrastructure: LocalMachine,
   host: Host,
   plan: Plan,
@@ -119,7 +113,7 @@ async function announce(
 }
 
 function reportProcesses(state: MemberState, { folder }: Host, ctx: Context<LocalMachine>): void {
-  ctx.condition(readinessOf(state, (name) => lastWords(folder, name)));
+  ctx.condition(readinessOf(state, (name) => lastError(folder, name)));
   ctx.report({
     processes: COMPONENTS.map((name) => {
       const { pid, ready, life } = state.processes[name];

@@ -6,7 +6,7 @@ export const POWER_ON = 'evenkeel/power-on';
 export const STAND_IN = 'evenkeel/stand-in';
 
 /** What to do about a host that is dead. */
-export const REVIVAL = `give it the annotation ${POWER_ON} with a new value to start it again, or delete the Machine`;
+export const HOW_TO_RESTART = `give it the annotation ${POWER_ON} with a new value to start it again, or delete the Machine`;
 
 /** This machine's, as Go names it. */
 export const ARCHITECTURE = process.arch === 'x64' ? 'amd64' : process.arch;

@@ -1,16 +1,16 @@
 import { defineController } from 'evenkeel';
-import { obstacleTo, readiness, release } from './behaviour.ts';
-import { activeCluster, isManagedElsewhere } from '../../cluster-api/provider/contract.ts';
+import { provisioningDelay, readiness, release } from './behaviour.ts';
 import { MemoryCluster } from './kinds.ts';
+import { isExternallyManaged, activeCluster } from 'evenkeel/cluster-api/provider';
 
 export const cluster = defineController({
   name: 'memory-cluster',
   for: MemoryCluster,
   async reconcile(infrastructure, ctx) {
-    if (isManagedElsewhere(infrastructure) || !(await activeCluster(infrastructure, ctx, 'Cluster'))) return;
+    if (isExternallyManaged(infrastructure) || !(await activeCluster(infrastructure, ctx, 'Cluster'))) return;
 
-    const obstacle = !infrastructure.status?.initialization?.provisioned && obstacleTo(infrastructure, ctx);
-    if (obstacle) return ctx.condition(obstacle);
+    const pending = !infrastructure.status?.initialization?.provisioned && provisioningDelay(infrastructure, ctx);
+    if (pending) return ctx.condition(pending);
 
     const { failureDomains } = infrastructure.spec;
     ctx.report({
@@ -19,5 +19,6 @@ export const cluster = defineController({
     });
     ctx.condition(readiness(infrastructure));
   },
-  finalize: async (infrastructure, ctx) => (isManagedElsewhere(infrastructure) ? 'done' : release(infrastructure, ctx)),
+  finalize: async (infrastructure, ctx) =>
+    isExternallyManaged(infrastructure) ? 'done' : release(infrastructure, ctx),
 });

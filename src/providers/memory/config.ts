@@ -1,8 +1,8 @@
 import { defineController } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
-import { obstacleTo, readiness, release } from './behaviour.ts';
-import { activeCluster, secretOf } from '../../cluster-api/provider/contract.ts';
+import { provisioningDelay, readiness, release } from './behaviour.ts';
 import { MemoryConfig } from './kinds.ts';
+import { activeCluster, clusterSecret } from 'evenkeel/cluster-api/provider';
 
 const DATA = { format: 'cloud-config', value: '#cloud-config\n# A stand-in Node has nothing to run.\n' };
 
@@ -14,11 +14,11 @@ export const config = defineController({
     if (!cluster) return;
 
     const { name } = config.metadata;
-    const isMade = await ctx.get(Secret, name, { metadataOnly: true, select: () => true });
-    const obstacle = !isMade && obstacleTo(config, ctx);
-    if (obstacle) return ctx.condition(obstacle);
+    const isMade = await ctx.exists(Secret, name);
+    const pending = !isMade && provisioningDelay(config, ctx);
+    if (pending) return ctx.condition(pending);
 
-    await ctx.apply(Secret, secretOf(cluster, name, DATA));
+    await ctx.apply(Secret, clusterSecret(cluster.name, name, DATA));
     ctx.report({ initialization: { dataSecretCreated: true }, dataSecretName: name });
     ctx.condition(readiness(config));
   },

@@ -1,16 +1,16 @@
 import { type ConditionInput, type Context, type Controller, defineController } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
-import { obstacleTo, readiness, release } from './behaviour.ts';
-import {
-  activeCluster,
-  type ClusterFacts,
-  kubeconfigName,
-  secretOf,
-  lackOfInfrastructure,
-  notReady,
-} from '../../cluster-api/provider/contract.ts';
+import { provisioningDelay, readiness, release } from './behaviour.ts';
 import { MemoryControlPlane } from './kinds.ts';
 import { kubeconfigOf, portOf, type Servers } from './servers.ts';
+import {
+  activeCluster,
+  kubeconfigSecretName,
+  missingPrerequisite,
+  notReady,
+  type ActiveCluster,
+  clusterSecret,
+} from 'evenkeel/cluster-api/provider';
 
 const LOOPBACK = '127.0.0.1';
 
@@ -24,31 +24,31 @@ export function controlPlane(servers: Servers): Controller {
 
       const { uid } = plane.metadata;
       const { version, replicas, down, controlPlaneEndpoint: endpoint } = plane.spec;
-      const kubeconfig = await ctx.get(Secret, kubeconfigName(cluster), {
+      const kubeconfig = await ctx.get(Secret, kubeconfigSecretName(cluster.name), {
         metadataOnly: true,
         select: ({ metadata }) => (metadata.ownerReferences?.some((owner) => owner.uid === uid) ? 'ours' : 'theirs'),
       });
       const isMade = kubeconfig === 'ours' || plane.status?.initialization?.controlPlaneInitialized;
-      const obstacle = !isMade && (lackOfInfrastructure(cluster) ?? obstacleTo(plane, ctx));
-      if (obstacle) return state(ctx, obstacle);
+      const pending = !isMade && (missingPrerequisite(cluster) ?? provisioningDelay(plane, ctx));
+      if (pending) return setReadyAndAvailable(ctx, pending);
 
-      let trouble: ConditionInput | undefined;
+      let problem: ConditionInput | undefined;
       if (down) {
         await servers.closePort(uid);
-        trouble = notReady('Down', 'spec.down is set');
+        problem = notReady('Down', 'spec.down is set');
       } else if (kubeconfig === 'theirs') {
-        const message = `Secret ${kubeconfigName(cluster)} is somebody else's; set spec.controlPlaneEndpoint to its server`;
-        trouble = endpoint ? undefined : notReady('WaitingForEndpoint', message);
+        const message = `Secret ${kubeconfigSecretName(cluster.name)} is somebody else's; set spec.controlPlaneEndpoint to its server`;
+        problem = endpoint ? undefined : notReady('WaitingForEndpoint', message);
       } else if (endpoint && endpoint.host !== LOOPBACK) {
-        const message = `The endpoint is not on ${LOOPBACK}; supply its kubeconfig in Secret ${kubeconfigName(cluster)}`;
-        trouble = notReady('WaitingForKubeconfig', message);
+        const message = `The endpoint is not on ${LOOPBACK}; supply its kubeconfig in Secret ${kubeconfigSecretName(cluster.name)}`;
+        problem = notReady('WaitingForKubeconfig', message);
       } else {
         await serve(servers, plane, cluster, ctx);
       }
 
-      const ready = trouble ?? readiness(plane);
-      state(ctx, ready);
-      if (trouble && !isMade) return;
+      const ready = problem ?? readiness(plane);
+      setReadyAndAvailable(ctx, ready);
+      if (problem && !isMade) return;
       ctx.report({
         initialization: { controlPlaneInitialized: true },
         externalManagedControlPlane: true,
@@ -74,21 +74,27 @@ export function controlPlane(servers: Servers): Controller {
   });
 }
 
-/** Has the server listen, and publishes where. The port is stored first, so that it is the same after a restart. */
-async function serve(servers: Servers, plane: MemoryControlPlane, cluster: ClusterFacts, ctx: Context): Promise<void> {
+/**
+ * Starts the server, and publishes its endpoint and kubeconfig. The port is stored first, so that it stays the same
+ * after a restart.
+ */
+async function serve(servers: Servers, plane: MemoryControlPlane, cluster: ActiveCluster, ctx: Context): Promise<void> {
   const { name, uid } = plane.metadata;
   const front = await servers.listen(uid, plane.spec.controlPlaneEndpoint?.port).catch((error: unknown) => {
     const message = error instanceof Error ? error.message : String(error);
-    state(ctx, notReady('CannotListen', message));
+    setReadyAndAvailable(ctx, notReady('CannotListen', message));
     return ctx.wait(`its port: ${message}`, { retry: '5s' });
   });
   const controlPlaneEndpoint = { host: LOOPBACK, port: portOf(front) };
   await ctx.patch(MemoryControlPlane, name, { spec: { controlPlaneEndpoint } }, { preconditions: { uid } });
-  await ctx.apply(Secret, secretOf(cluster, kubeconfigName(cluster), { value: kubeconfigOf(cluster.name, front) }));
+  await ctx.apply(
+    Secret,
+    clusterSecret(cluster.name, kubeconfigSecretName(cluster.name), { value: kubeconfigOf(cluster.name, front) }),
+  );
 }
 
-/** Core mirrors Available, where for the other kinds it mirrors Ready. */
-function state(ctx: Context, ready: ConditionInput): void {
+/** Sets both Ready and Available. Cluster API mirrors a control plane's Available condition. */
+function setReadyAndAvailable(ctx: Context, ready: ConditionInput): void {
   ctx.condition(ready);
   ctx.condition({ ...ready, type: 'Available', reason: ready.status === true ? 'Available' : ready.reason });
 }

@@ -1,15 +1,10 @@
 import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
-import {
-  columns,
-  count,
-  endpoint,
-  failureDomains,
-  inGroup,
-  provisioned,
-  templateOf,
-  text,
-} from '../../cluster-api/provider/schemas.ts';
+import { contractSchemas, providerApi, READY_COLUMNS } from 'evenkeel/cluster-api/provider';
+
+const { endpoint, failureDomains, initialization } = contractSchemas;
+const text = z.string().min(1);
+const count = z.int32().min(0);
 
 const nodeReady = z.enum(['True', 'False', 'Unknown']).describe("The Node's Ready condition. The default is True");
 
@@ -25,17 +20,17 @@ export type Behaviour = Frozen<z.infer<typeof behaviour>>;
 
 /** The infrastructure of a Cluster, which is nothing but its failure domains. */
 export const MemoryCluster = defineResource({
-  ...inGroup('infrastructure'),
+  ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
   kind: 'MemoryCluster',
   spec: behaviour.extend({ failureDomains, controlPlaneEndpoint: endpoint }).partial(),
-  status: z.object({ initialization: provisioned, failureDomains }),
-  columns,
+  status: z.object({ initialization, failureDomains }),
+  columns: READY_COLUMNS,
 });
 export type MemoryCluster = Frozen<ObjectOf<typeof MemoryCluster>>;
 
 /** A control plane that is an embedded API server in the provider's process. */
 export const MemoryControlPlane = defineResource({
-  ...inGroup('controlplane'),
+  ...providerApi('controlplane.cluster.x-k8s.io/v1alpha1'),
   kind: 'MemoryControlPlane',
   spec: behaviour.extend({
     version: text,
@@ -55,7 +50,7 @@ export const MemoryControlPlane = defineResource({
   }),
   scale: { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' },
   columns: [
-    ...columns,
+    ...READY_COLUMNS,
     { name: 'Port', jsonPath: '.spec.controlPlaneEndpoint.port' },
     { name: 'Version', jsonPath: '.status.version' },
   ],
@@ -66,50 +61,50 @@ const hostSpec = behaviour.extend({ nodeReady }).partial();
 
 /** The host of a Machine, which is nothing but its Node. */
 export const MemoryMachine = defineResource({
-  ...inGroup('infrastructure'),
+  ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
   kind: 'MemoryMachine',
   spec: hostSpec.extend({ providerID: text.optional() }),
   status: z.object({
-    initialization: provisioned,
+    initialization,
     addresses: z.array(z.object({ type: text, address: text })),
     failureDomain: text,
   }),
-  columns,
+  columns: READY_COLUMNS,
 });
 export type MemoryMachine = Frozen<ObjectOf<typeof MemoryMachine>>;
 
 /** What a MachineSet makes its MemoryMachines from. */
 export const MemoryMachineTemplate = defineResource({
-  ...inGroup('infrastructure'),
+  ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
   kind: 'MemoryMachineTemplate',
-  spec: templateOf(hostSpec),
+  spec: contractSchemas.template(hostSpec),
 });
 export type MemoryMachineTemplate = Frozen<ObjectOf<typeof MemoryMachineTemplate>>;
 
 /** The hosts of a MachinePool. */
 export const MemoryMachinePool = defineResource({
-  ...inGroup('infrastructure'),
+  ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
   kind: 'MemoryMachinePool',
   spec: hostSpec.extend({ providerIDList: z.array(text).optional() }),
-  status: z.object({ initialization: provisioned, ready: z.boolean(), replicas: count }),
-  columns: [...columns, { name: 'Replicas', jsonPath: '.status.replicas' }],
+  status: z.object({ initialization, ready: z.boolean(), replicas: count }),
+  columns: [...READY_COLUMNS, { name: 'Replicas', jsonPath: '.status.replicas' }],
 });
 export type MemoryMachinePool = Frozen<ObjectOf<typeof MemoryMachinePool>>;
 
 /** The bootstrap data of a Machine or a MachinePool. */
 export const MemoryConfig = defineResource({
-  ...inGroup('bootstrap'),
+  ...providerApi('bootstrap.cluster.x-k8s.io/v1alpha1'),
   kind: 'MemoryConfig',
   spec: behaviour,
   status: z.object({ initialization: z.object({ dataSecretCreated: z.boolean() }), dataSecretName: text }),
-  columns,
+  columns: READY_COLUMNS,
 });
 export type MemoryConfig = Frozen<ObjectOf<typeof MemoryConfig>>;
 
 /** What a MachineSet makes its MemoryConfigs from. */
 export const MemoryConfigTemplate = defineResource({
-  ...inGroup('bootstrap'),
+  ...providerApi('bootstrap.cluster.x-k8s.io/v1alpha1'),
   kind: 'MemoryConfigTemplate',
-  spec: templateOf(behaviour),
+  spec: contractSchemas.template(behaviour),
 });
 export type MemoryConfigTemplate = Frozen<ObjectOf<typeof MemoryConfigTemplate>>;

@@ -1,20 +1,23 @@
 import { type Context, kind, setCondition } from 'evenkeel';
 import { Namespace, Node } from 'evenkeel/kinds';
-import { type ClusterFacts, kubeconfigName } from '../../cluster-api/provider/contract.ts';
 import type { MemoryMachine, MemoryMachinePool } from './kinds.ts';
 import { type Host, nodeOf, readyCondition } from './node.ts';
+import { type ActiveCluster, kubeconfigSecretName } from 'evenkeel/cluster-api/provider';
 
-/** The server's identity, and then the Nodes that were registered there. It is not in the status, which a move loses. */
+/**
+ * An annotation with the server's identity and the Nodes that were registered with it. It is not in the status, because
+ * a move loses the status.
+ */
 const REGISTERED = 'evenkeel/registered-nodes';
 
 /** Does what the hosts' kubelets would: registers each Node once with each server, and keeps its Ready condition. */
 export async function runKubelets(
   owner: MemoryMachine | MemoryMachinePool,
   hosts: readonly Host[],
-  cluster: ClusterFacts,
+  cluster: ActiveCluster,
   ctx: Context,
 ): Promise<void> {
-  const workload = ctx.cluster({ secret: kubeconfigName(cluster) });
+  const workload = ctx.cluster({ secret: kubeconfigSecretName(cluster.name) });
   const server = await workload.need(Namespace, 'kube-system', { select: ({ metadata }) => metadata.uid });
   const { name, uid, annotations } = owner.metadata;
   const [lastServer, ...lastNames] = annotations?.[REGISTERED]?.split(',') ?? [];

@@ -1,7 +1,6 @@
 import { defineController } from 'evenkeel';
-import { MachinePool } from 'evenkeel/cluster-api/provider';
-import { lackOfDataSecret, obstacleTo, readiness, release } from './behaviour.ts';
-import { activeCluster, ownerName, lackOfInfrastructure } from '../../cluster-api/provider/contract.ts';
+import { MachinePool, activeCluster, ownerName } from 'evenkeel/cluster-api/provider';
+import { provisioningDelay, readiness, release, missingInput } from './behaviour.ts';
 import { MemoryMachinePool } from './kinds.ts';
 import { runKubelets } from './kubelet.ts';
 import { DEFAULT_VERSION, type Host, providerIDOf } from './node.ts';
@@ -23,18 +22,16 @@ export const machinePool = defineController({
     const hosts = hostsOf(infrastructure, pool);
     const wanted = hosts.map((host) => host.providerID);
     if (!listed) {
-      const obstacle =
-        lackOfInfrastructure(cluster) ??
-        (await lackOfDataSecret(pool.template.spec, ctx)) ??
-        obstacleTo(infrastructure, ctx);
-      return obstacle ? ctx.condition(obstacle) : list(wanted);
+      const pending = (await missingInput(cluster, pool.template.spec, ctx)) ?? provisioningDelay(infrastructure, ctx);
+      return pending ? ctx.condition(pending) : list(wanted);
     }
 
     ctx.report({ initialization: { provisioned: true }, ready: true, replicas: listed.length });
     ctx.condition(readiness(infrastructure));
     if (failure) return;
 
-    // Core deletes the Nodes, so it must know of a host before there is one. Old hosts leave once the new ones are up.
+    // List a host before its Node is registered, so that Cluster API can delete the Node later. Old hosts are removed
+    // once the new ones are up.
     const all = [...new Set([...listed, ...wanted])];
     if (all.length > listed.length) return list(all);
     const known = new Set(pool.providerIDList);

@@ -1,7 +1,6 @@
 import { defineController } from 'evenkeel';
-import { Machine } from 'evenkeel/cluster-api/provider';
-import { lackOfDataSecret, obstacleTo, readiness, release } from './behaviour.ts';
-import { activeCluster, ownerName, lackOfInfrastructure } from '../../cluster-api/provider/contract.ts';
+import { activeMachine } from 'evenkeel/cluster-api/provider';
+import { provisioningDelay, readiness, release, missingInput } from './behaviour.ts';
 import { MemoryMachine } from './kinds.ts';
 import { runKubelets } from './kubelet.ts';
 import { addressesOf, DEFAULT_VERSION, providerIDOf } from './node.ts';
@@ -10,18 +9,15 @@ export const machine = defineController({
   name: 'memory-machine',
   for: MemoryMachine,
   async reconcile(infrastructure, ctx) {
-    const cluster = await activeCluster(infrastructure, ctx, 'Machine');
-    const owner = ownerName(infrastructure, 'Machine');
-    if (!cluster || !owner) return;
-    const machine = await ctx.get(Machine, owner, { select: ({ spec }) => spec });
-    if (!machine) return;
+    const owner = await activeMachine(infrastructure, ctx);
+    if (!owner) return;
+    const { cluster, spec: machine } = owner;
 
     const { name, uid } = infrastructure.metadata;
     const { providerID } = infrastructure.spec;
     if (!providerID) {
-      const obstacle =
-        lackOfInfrastructure(cluster) ?? (await lackOfDataSecret(machine, ctx)) ?? obstacleTo(infrastructure, ctx);
-      if (obstacle) return ctx.condition(obstacle);
+      const pending = (await missingInput(cluster, machine, ctx)) ?? provisioningDelay(infrastructure, ctx);
+      if (pending) return ctx.condition(pending);
       const spec = { providerID: providerIDOf(infrastructure) };
       return ctx.patch(MemoryMachine, name, { spec }, { preconditions: { uid } });
     }
@@ -34,7 +30,7 @@ export const machine = defineController({
     });
     ctx.condition(readiness(infrastructure));
 
-    // Core deletes the Node, so it must know of the host before there is one.
+    // Register the Node only once the Machine has the providerID. Cluster API needs that to delete the Node later.
     if (machine.providerID === providerID) await runKubelets(infrastructure, [host], cluster, ctx);
   },
   finalize: (infrastructure, ctx) => release(infrastructure, ctx),

@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { type ConditionInput, type Frozen, type KubeObject, type Manifest, setCondition } from 'evenkeel';
 import type { Node } from 'evenkeel/kinds';
 
-/** That of the embedded API server, for a Machine that names none. */
+/** The version for a Machine that names none. It is the embedded API server's. */
 export const DEFAULT_VERSION = 'v1.34.0';
 
-/** A computer that does not exist. */
+/** A simulated host. */
 export interface Host {
   readonly name: string;
   readonly providerID: string;

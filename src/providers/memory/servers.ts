@@ -24,7 +24,7 @@ export class Servers {
     return (server.front = await server.cluster.serve({ port }));
   }
 
-  /** The server keeps its objects. */
+  /** Stops listening. The server keeps its objects. */
   async closePort(uid: string): Promise<void> {
     const server = this.#running.get(uid);
     await server?.front?.close();
@@ -37,7 +37,7 @@ export class Servers {
   }
 
   async #start(uid: string): Promise<Server> {
-    // A provider whose servers are all somebody else's never loads this.
+    // Imported on demand, because it is not needed if every control plane has an external server.
     const { startEmbedded } = await import('evenkeel/embedded');
     const server = { cluster: await startEmbedded({ standIns: true, garbageCollector: false, clock: this.#clock }) };
     this.#running.set(uid, server);

@@ -9,7 +9,7 @@ import { Cluster, Machine } from 'evenkeel/cluster-api/provider';
 import { Secret } from 'evenkeel/kinds';
 import { webhooks } from './admission/webhooks.ts';
 import { clusterController } from './cluster/controller.ts';
-import { Access } from './common/access.ts';
+import { CloudAccess } from './common/cloud-access.ts';
 import { machineController } from './machine/controller.ts';
 
 export { OpenStackCluster } from './api/cluster.ts';
@@ -17,7 +17,7 @@ export { OpenStackMachine, OpenStackMachineTemplate } from './api/machine.ts';
 
 /** The operator, for `start`. It reaches every cloud through the environment's `fetch`. */
 export default function openstack(environment: Environment): Operator {
-  const access = new Access(environment);
+  const access = new CloudAccess(environment);
   return defineOperator({
     name: 'openstack',
     controllers: [clusterController(access), machineController(access)],

@@ -2,20 +2,20 @@ import { posix } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { invalidData } from '../obstacle.ts';
+import { invalidData } from '../host-error.ts';
 
-/** What cloud-init's data source would know of a host. */
+/** The instance metadata that cloud-init would have for a host. */
 export interface Instance {
   readonly name: string;
   readonly address: string;
   readonly providerID: string;
 }
 
-/** Bootstrap data, as far as it can be followed without running any of it. */
+/** The part of the bootstrap data that can be applied without running any command. */
 export interface CloudConfig {
   /** By absolute path, with no `..` left in it. */
   readonly files: ReadonlyMap<string, Buffer>;
-  /** What it asks for beyond files and kubeadm. It quotes nothing, since a command may hold a secret. */
+  /** Describes what was not applied. It never quotes a command, which may hold a secret. */
   readonly skipped: readonly string[];
 }
 
@@ -57,7 +57,7 @@ export function readCloudConfig(text: string, instance: Instance): CloudConfig {
   return { files, skipped };
 }
 
-/** The parser's own messages quote the text, which holds private keys. */
+/** Parses YAML, and hides the parser's error, which would quote text that holds private keys. */
 export function parseYaml(text: string, what: string): unknown {
   try {
     return parse(text, { logLevel: 'error' });
@@ -72,7 +72,7 @@ function refuse(problem: string): never {
   );
 }
 
-/** Fills in the variables that name the host. Jinja's other powers are not needed for that. */
+/** Fills in the Jinja variables that describe the host. Other Jinja features are not supported. */
 function render(text: string, { name, address, providerID }: Instance, unknown: Set<string>): string {
   const values = new Map(
     Object.entries({

@@ -1,19 +1,24 @@
 import { join, posix } from 'node:path';
 import type { Component } from '../names.ts';
-import { invalidData } from '../obstacle.ts';
+import { invalidData } from '../host-error.ts';
 import type { ComponentConfiguration } from './instructions.ts';
 
-/** Where a path of the bootstrap data is, with `root` in the place of `/`. As under chroot, `..` stops there. */
+/** Resolves a path from the bootstrap data inside `root`. As with chroot, `..` cannot leave it. */
 export function under(root: string, path: string): string {
   return join(root, posix.resolve('/', path));
 }
 
-/** These say where a process listens, whom it dials, and where its state and logs go, which is ours to decide. */
+/**
+ * Flags that the provider sets itself: where a process listens, what it connects to, and where its state and logs go.
+ */
 const OURS =
   /^(?:.*bind-address|address|.*advertise-.*|.*listen-.*|(?:secure-)?port|etcd-servers.*|endpoint-reconciler-type|master|.*kubeconfig|name|(?:data|wal|cert)-dir|initial-cluster.*|force-new-cluster|discovery.*|proxy|log-outputs?|.*socket-path|flex-volume-plugin-dir|node-monitor-grace-period|write-config-to)$/;
-/** These name a file that may in turn name a program to run, or a path that could not be confined. */
+/**
+ * Flags that are refused, because they name a config file that could run a program or refer to paths outside the host's
+ * folder.
+ */
 const INDIRECT = /(?:^|-)(?:config-file|authorization-config|cloud-config)$|^config$/;
-/** Their values may begin with a slash, and are no files. */
+/** Flags whose values may begin with a slash but are not paths. */
 const NOT_FILES = /(?:prefix|-allow-paths|-allowed-origins)$/;
 
 /**

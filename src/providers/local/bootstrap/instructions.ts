@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { invalidData } from '../obstacle.ts';
+import { invalidData } from '../host-error.ts';
 import { type CloudConfig, parseYaml } from './cloud-config.ts';
 
 const API_VERSION = 'kubeadm.k8s.io/v1beta4';
@@ -57,7 +57,7 @@ export interface Instructions {
   readonly role: 'init' | 'join' | 'worker';
   readonly node: Registration;
   readonly port?: number | undefined;
-  /** Only for `init`. A member that joins reads the cluster's. */
+  /** Set only for `init`. A member that joins reads the ClusterConfiguration from the cluster. */
   readonly cluster?: ClusterConfiguration | undefined;
   readonly bootstrapTokens?: readonly unknown[] | undefined;
   readonly discovery?: z.infer<typeof Discovery> | undefined;
@@ -65,7 +65,7 @@ export interface Instructions {
 }
 
 const CONTROL_PLANE_ROLE = 'node-role.kubernetes.io/control-plane';
-/** These are followed, or are only about how to find the cluster, check a host or pull an image. */
+/** The fields that are applied, or that need no action here. Any other field is reported as skipped. */
 const UNDERSTOOD = [
   'apiVersion',
   'kind',

@@ -3,13 +3,13 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
 import { API_PORT, type Endpoint } from '../host/address.ts';
-import { lastWords, logOf } from '../host/logs.ts';
+import { lastError, logOf } from '../host/logs.ts';
 import { type Command, killAll, launch } from '../host/processes.ts';
 import { type Component, forEachComponent } from '../names.ts';
-import { invalidData, Obstacle } from '../obstacle.ts';
+import { invalidData, HostError } from '../host-error.ts';
 import { under } from './confine.ts';
 import type { ClusterConfiguration, Instructions } from './instructions.ts';
-import { kubeadmConfigs, pkiOf, PLACEHOLDER, rootOf, type Site } from './local-config.ts';
+import { kubeadmConfigs, pkiOf, PLACEHOLDER, rootOf, type HostLocation } from './local-config.ts';
 
 /** A control-plane member that is ready to start. */
 export interface Member {
@@ -28,19 +28,19 @@ interface StaticPod {
   readonly spec: { readonly containers: readonly [{ readonly command: readonly string[]; readonly image: string }] };
 }
 
-/** All that kubeadm reads and writes, other than the certificates. */
+/** A path in kubeadm's working folder, which holds everything except the certificates. */
 function workOf(folder: string, ...names: string[]): string {
   return join(folder, 'kubeadm.d', ...names);
 }
 
-/** It is for the cluster's endpoint, and needs no role. */
+/** The path of the kubeconfig that bypasses RBAC. It points to the cluster's endpoint. */
 export function superAdminKubeconfig(folder: string): string {
   return workOf(folder, 'super-admin.conf');
 }
 
 /** Writes the files, and has kubeadm make the certificates, kubeconfigs and commands. It begins afresh each time. */
 export async function makeMember(
-  site: Site,
+  location: HostLocation,
   given: {
     readonly instructions: Instructions;
     readonly cluster: ClusterConfiguration;
@@ -48,8 +48,8 @@ export async function makeMember(
   },
   signal: AbortSignal,
 ): Promise<Member> {
-  const { folder, address, release } = site;
-  const { local, shared, skipped } = kubeadmConfigs(given.instructions, given.cluster, site);
+  const { folder, address, release } = location;
+  const { local, shared, skipped } = kubeadmConfigs(given.instructions, given.cluster, location);
   await killAll(folder);
   signal.throwIfAborted();
   for (const path of [rootOf(folder), workOf(folder)]) {
@@ -59,7 +59,7 @@ export async function makeMember(
   for (const [path, content] of given.files) writeUnder(rootOf(folder), path, content);
   const pki = pkiOf(folder, given.cluster);
   const missing = given.instructions.role === 'join' && SHARED_KEYS.find((name) => !existsSync(join(pki, name)));
-  // kubeadm would make another, which no other member trusts.
+  // kubeadm would generate a new key, which the other members would not trust.
   if (missing) throw invalidData(`it joins without ${missing} in the cluster's certificatesDir; leave that as it was`);
   writeFileSync(workOf(folder, 'local.yaml'), local);
   writeFileSync(workOf(folder, 'shared.yaml'), shared);
@@ -91,7 +91,10 @@ export async function makeMember(
   return { apiServer, pki, kubeadm: release.paths.kubeadm, components, skipped };
 }
 
-/** Does what `kubeadm init` does once the API server is up. The config goes last, as the sign that all is done. */
+/**
+ * Runs the phases of `kubeadm init` that need the API server. The config is uploaded last, because its presence means
+ * that the cluster is initialized.
+ */
 export async function publishCluster(folder: string, { kubeadm }: Member, signal: AbortSignal): Promise<void> {
   const flags = ['--config', 'shared.yaml', '--kubeconfig', superAdminKubeconfig(folder)];
   await killAll(folder, 'kubeadm');
@@ -127,5 +130,5 @@ async function runPhase(program: string, folder: string, args: readonly string[]
   }
   signal.throwIfAborted();
   if (child.exitCode !== 0)
-    throw new Obstacle('KubeadmFailed', `kubeadm's phase ${args[0]} failed: ${lastWords(folder, 'kubeadm')}`);
+    throw new HostError('KubeadmFailed', `kubeadm's phase ${args[0]} failed: ${lastError(folder, 'kubeadm')}`);
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { API_PORT, etcdUrls, isLoopback } from '../host/address.ts';
 import type { Release } from '../host/programs.ts';
-import { invalidData } from '../obstacle.ts';
+import { invalidData } from '../host-error.ts';
 import { confined, under } from './confine.ts';
 import { type ClusterConfiguration, documentOf, type Instructions } from './instructions.ts';
 
@@ -9,13 +9,16 @@ import { type ClusterConfiguration, documentOf, type Instructions } from './inst
 export const PLACEHOLDER = '203.0.113.1';
 
 /** Where a member is made. */
-export interface Site {
+export interface HostLocation {
   readonly folder: string;
   readonly address: string;
   readonly release: Release;
 }
 
-/** The folder that stands for the host's `/`. Ours are beside it, out of the reach of the bootstrap data. */
+/**
+ * The folder that stands in for the host's `/`. The provider's own files are outside it, so bootstrap data cannot
+ * overwrite them.
+ */
 export function rootOf(folder: string): string {
   return join(folder, 'root');
 }
@@ -25,15 +28,19 @@ export function pkiOf(folder: string, { certificatesDir }: ClusterConfiguration)
 }
 
 export interface KubeadmConfigs {
-  /** It makes this member's certificates and commands. */
+  /** The config that generates this member's certificates and commands. */
   readonly local: string;
-  /** It has the ClusterConfiguration as it was given, for the cluster to keep. */
+  /** The config with the user's unchanged ClusterConfiguration, to upload to the cluster. */
   readonly shared: string;
   readonly skipped: readonly string[];
 }
 
-export function kubeadmConfigs(instructions: Instructions, given: ClusterConfiguration, site: Site): KubeadmConfigs {
-  const { folder, address, release } = site;
+export function kubeadmConfigs(
+  instructions: Instructions,
+  given: ClusterConfiguration,
+  location: HostLocation,
+): KubeadmConfigs {
+  const { folder, address, release } = location;
   const { controlPlaneEndpoint = '', apiServer = {}, controllerManager = {}, scheduler = {}, etcd = {} } = given;
   if (!isLoopback(controlPlaneEndpoint.replace(/:\d+$/, '')))
     throw invalidData(
@@ -43,7 +50,8 @@ export function kubeadmConfigs(instructions: Instructions, given: ClusterConfigu
     throw invalidData('etcd.external is not supported here; leave it out, and each Machine runs a member');
 
   const [root, pki, urls] = [rootOf(folder), pkiOf(folder, given), etcdUrls(address)];
-  // Left alone, these two would make a certificate that no probe could trust.
+  // Without these flags, the controller manager and the scheduler use self-signed certificates that our probes cannot
+  // verify.
   const serving = {
     'bind-address': address,
     'tls-cert-file': join(pki, 'apiserver.crt'),
@@ -66,7 +74,7 @@ export function kubeadmConfigs(instructions: Instructions, given: ClusterConfigu
     controllerManager: confined(
       'kube-controller-manager',
       controllerManager,
-      // Nodes are reported when they change. Without heartbeats, they must not be given up while the operator is stopped.
+      // We send no Node heartbeats, so the controller manager must never mark a Node as unreachable.
       { ...serving, 'flex-volume-plugin-dir': join(folder, 'volume-plugins'), 'node-monitor-grace-period': '87600h' },
       root,
     ),

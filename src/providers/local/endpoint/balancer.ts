@@ -12,7 +12,10 @@ interface Backend extends Endpoint {
 const FAILURES = 3;
 const CHECK_TIMEOUT = 3000;
 
-/** Whether an API server says that it is ready. One that refuses strangers has at least started. */
+/**
+ * Whether an API server is ready. A 401 counts too, since a server that rejects anonymous requests has at least
+ * started.
+ */
 function isReady({ host, port }: Endpoint): Promise<boolean> {
   return new Promise((resolve) => {
     // Nothing secret is sent, and clients check the certificate themselves, since TLS passes through.
@@ -29,7 +32,7 @@ function isReady({ host, port }: Endpoint): Promise<boolean> {
   });
 }
 
-/** Passes TCP connections on to the API servers that are ready, in turn; and while none is, to any that takes them. */
+/** A round-robin TCP load balancer over the API servers that are ready. If none is ready, it tries the others. */
 export class Balancer {
   readonly #backends = new Map<string, Backend>();
   readonly #isReady: typeof isReady;

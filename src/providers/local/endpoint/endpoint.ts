@@ -4,9 +4,9 @@ import { join, resolve } from 'node:path';
 import type { Context } from 'evenkeel';
 import type { Endpoint } from '../host/address.ts';
 import { readJson, writeJson } from '../host/json-file.ts';
-import type { Lookout, Running } from '../host/lookout.ts';
+import type { ProcessMonitor, Running } from '../host/process-monitor.ts';
 import { killAll, launch, pidsIn } from '../host/processes.ts';
-import { Obstacle } from '../obstacle.ts';
+import { HostError } from '../host-error.ts';
 
 /** What the endpoint's process does. */
 export interface Routes {
@@ -22,7 +22,7 @@ const MAIN = resolve(import.meta.dirname, '../../../../dist/providers/local/endp
 export async function serve(
   folder: string,
   routes: Routes,
-  lookout: Lookout,
+  monitor: ProcessMonitor,
   ctx: Context,
 ): Promise<Running | undefined> {
   const file = join(folder, 'routes.json');
@@ -34,13 +34,16 @@ export async function serve(
     ctx.signal.throwIfAborted();
     await launch(folder, NAME, { program: process.execPath, args: [MAIN, file] });
   }
-  return (await lookout.look(ctx, folder, { [NAME]: () => accepts(routes.listen) }))[NAME];
+  return (await monitor.processesOf(ctx, folder, { [NAME]: () => accepts(routes.listen) }))[NAME];
 }
 
 async function checkIsFree({ host, port }: Endpoint): Promise<void> {
   const server = createServer((client) => client.destroy());
   await once(server.listen(port, host), 'listening').catch((error: Error) => {
-    throw new Obstacle('CannotListen', `${error.message}; free that port, or choose another spec.controlPlaneEndpoint`);
+    throw new HostError(
+      'CannotListen',
+      `${error.message}; free that port, or choose another spec.controlPlaneEndpoint`,
+    );
   });
   await once(server.close(), 'close');
 }

@@ -8,7 +8,7 @@ export interface Endpoint {
 
 export const API_PORT = 6443;
 
-/** One of 15 million loopback addresses, so that every host can use the usual ports. It is the same for the same seed. */
+/** Derives a loopback address from a seed. Each host has its own address, so all hosts can use the standard ports. */
 export function addressOf(seed: string): string {
   const [a = 0, b = 0, c = 0] = createHash('sha256').update(seed).digest();
   return [127, 16 + (a % 239), b, 1 + (c % 254)].join('.');

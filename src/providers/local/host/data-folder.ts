@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { Obstacle } from '../obstacle.ts';
+import { HostError } from '../host-error.ts';
 import { readJson, writeJson } from './json-file.ts';
 
 /** It changes whenever an older evenkeel would misread a file in the folder, or fail to recognize a process. */
 const FORMAT = 1;
 const FORMAT_FILE = 'format.json';
-/** The user installs into this one, maybe before anything else is there. */
+/** The subfolder into which the user installs programs. It may exist before the data folder is initialized. */
 export const PROGRAMS = 'programs';
 
 export function dataFolderOf(given: string | undefined, env = process.env): string {
@@ -17,9 +17,9 @@ export function dataFolderOf(given: string | undefined, env = process.env): stri
 
 /** Makes the folder if need be, and checks its format. It gives the real path, by which processes are recognized. */
 export function openDataFolder(path: string): string {
-  const refusal = (problem: string): Obstacle =>
-    new Obstacle('UnusableDataFolder', `the data folder ${path} ${problem}`);
-  if (process.platform !== 'linux') throw new Obstacle('NotSupported', 'local clusters need Linux');
+  const refusal = (problem: string): HostError =>
+    new HostError('UnusableDataFolder', `the data folder ${path} ${problem}`);
+  if (process.platform !== 'linux') throw new HostError('NotSupported', 'local clusters need Linux');
   try {
     mkdirSync(path, { recursive: true, mode: 0o700 });
     const file = join(path, FORMAT_FILE);
@@ -36,7 +36,7 @@ export function openDataFolder(path: string): string {
     }
     return realpathSync(path);
   } catch (error) {
-    if (error instanceof Obstacle || !(error instanceof Error)) throw error;
+    if (error instanceof HostError || !(error instanceof Error)) throw error;
     throw refusal(`cannot be used: ${error.message}`);
   }
 }

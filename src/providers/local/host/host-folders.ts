@@ -3,19 +3,19 @@ import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Context, Frozen, KubeObject } from 'evenkeel';
 import { Namespace } from 'evenkeel/kinds';
-import { Obstacle } from '../obstacle.ts';
+import { HostError } from '../host-error.ts';
 import { openDataFolder } from './data-folder.ts';
 import { readJson, writeJson } from './json-file.ts';
 import { killAll } from './processes.ts';
 
-/** Whose a folder is. Several management clusters may share a data folder. */
+/** The object that a host folder belongs to. Several management clusters may share a data folder. */
 interface Owner {
   /** The UID of the management cluster's kube-system. */
   readonly management: string;
   readonly uid: string;
 }
 
-type Housed = Frozen<KubeObject> & { readonly status?: { readonly folder?: string } };
+type HostObject = Frozen<KubeObject> & { readonly status?: { readonly folder?: string } };
 
 const OWNER_FILE = 'owner.json';
 
@@ -32,7 +32,7 @@ export class HostFolders {
     return join(this.#open(), `${metadata.name.slice(0, 63)}_${metadata.uid}`);
   }
 
-  async make(object: Housed, ctx: Context): Promise<string> {
+  async make(object: HostObject, ctx: Context): Promise<string> {
     this.#checkIsHere(object);
     const management = await ctx.need(Namespace, 'kube-system', { select: ({ metadata }) => metadata.uid });
     const folder = this.pathOf(object);
@@ -51,18 +51,21 @@ export class HostFolders {
   }
 
   /** Ends the object's processes, and removes its files. Where no host was ever made, the data folder is not touched. */
-  async removeOf(object: Housed): Promise<void> {
+  async removeOf(object: HostObject): Promise<void> {
     this.#checkIsHere(object);
     if (existsSync(join(this.#dataFolder, 'hosts'))) await removeHost(this.pathOf(object));
   }
 
-  /** Otherwise the host would pass for lost, and its deletion would leave its processes running. */
-  #checkIsHere(object: Housed): void {
+  /**
+   * Throws if the object's files are in another data folder. Otherwise the host would seem lost, and deleting it would
+   * leave its processes running.
+   */
+  #checkIsHere(object: HostObject): void {
     const { folder } = object.status ?? {};
     if (!folder || !existsSync(join(folder, OWNER_FILE)) || folder === this.pathOf(object)) return;
     if (readJson<Owner>(join(folder, OWNER_FILE))?.uid !== object.metadata.uid) return;
     const problem = `its files are in another data folder; run the provider with localProvider.dataDir: ${dirname(dirname(folder))}`;
-    throw new Obstacle('UnusableDataFolder', problem);
+    throw new HostError('UnusableDataFolder', problem);
   }
 
   #open(): string {

@@ -1,6 +1,9 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 
-/** What `writeJson` stored, or nothing if there is no such file. The data folder's format vouches for its shape. */
+/**
+ * Reads what `writeJson` stored, or undefined if there is no file. The content is not validated; the data folder's
+ * format version covers it.
+ */
 export function readJson<T>(path: string): T | undefined {
   if (!existsSync(path)) return undefined;
   try {
@@ -10,7 +13,7 @@ export function readJson<T>(path: string): T | undefined {
   }
 }
 
-/** A reader, or a crash, finds the old content or the new, never a part. */
+/** Writes a file atomically. */
 export function writeJson(path: string, value: unknown): void {
   const text = `${JSON.stringify(value, undefined, 2)}\n`;
   if (existsSync(path) && readFileSync(path, 'utf8') === text) return;

@@ -9,22 +9,22 @@ export function logOf(folder: string, name: string): string {
 }
 
 /** The line that most likely says why a process ended. */
-export function complaintIn(log: string): string {
+export function errorLineIn(log: string): string {
   const lines = log.split('\n').filter((line) => line.trim() !== '' && !line.startsWith('To see the stack trace'));
-  const isComplaint = (line: string): boolean =>
+  const isErrorLine = (line: string): boolean =>
     /^(?:\w*error|panic|flag provided|invalid|[EF]\d{4} )| [CE] \| /i.test(line);
-  return (lines.findLast(isComplaint) ?? lines.at(-1) ?? 'it printed nothing').slice(0, 400);
+  return (lines.findLast(isErrorLine) ?? lines.at(-1) ?? 'it printed nothing').slice(0, 400);
 }
 
 /** Why a process ended, and where to read more. */
-export function lastWords(folder: string, name: string): string {
+export function lastError(folder: string, name: string): string {
   const path = logOf(folder, name);
   if (!existsSync(path)) return 'it has no log';
   const file = openSync(path, 'r');
   try {
     const tail = Buffer.alloc(TAIL);
     const length = readSync(file, tail, { position: Math.max(0, fstatSync(file).size - TAIL) });
-    return `${complaintIn(tail.toString('utf8', 0, length))} (from ${path})`;
+    return `${errorLineIn(tail.toString('utf8', 0, length))} (from ${path})`;
   } finally {
     closeSync(file);
   }

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { ManualClock } from '../../../../test/support/manual-clock.ts';
 import { scratchFolder } from '../../../../test/support/scratch-folder.ts';
-import { complaintIn, lastWords } from './logs.ts';
-import { Lookout } from './lookout.ts';
+import { errorLineIn, lastError } from './logs.ts';
+import { ProcessMonitor } from './process-monitor.ts';
 import { killAll, launch, pidsIn } from './processes.ts';
 
 const SLEEP = { program: '/bin/sleep', args: ['600'] };
@@ -34,18 +34,18 @@ describe.runIf(process.platform === 'linux')("A host's processes", () => {
       args: ['-c', 'echo "Error: [$VITEST]"; echo usage'],
     });
     if (child.exitCode === null) await once(child, 'exit');
-    expect(lastWords(folder, 'env')).toBe(`Error: [] (from ${folder}/env.log)`);
-    expect(complaintIn('')).toBe('it printed nothing');
+    expect(lastError(folder, 'env')).toBe(`Error: [] (from ${folder}/env.log)`);
+    expect(errorLineIn('')).toBe('it printed nothing');
     await expect(launch(folder, 'none', { program: `${folder}/none`, args: [] })).rejects.toThrow('cannot start');
   });
 
   it('are unready after three failed probes, and gone as soon as they are seen to be', async () => {
     const [folder, clock, stop] = [hostFolder(), new ManualClock(), new AbortController()];
-    const lookout = new Lookout({ clock, signal: stop.signal });
+    const monitor = new ProcessMonitor({ clock, signal: stop.signal });
     let [answer, wakes] = [async () => true, 0];
     const ctx = { track: (trigger) => Object.assign(trigger, { notify: () => wakes++ }) };
     const look = async () => [
-      (await lookout.look(ctx, folder, { etcd: (signal) => answer(signal) })).etcd?.ready,
+      (await monitor.processesOf(ctx, folder, { etcd: (signal) => answer(signal) })).etcd?.ready,
       wakes,
     ];
     await launch(folder, 'etcd', SLEEP);

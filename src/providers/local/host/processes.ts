@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { closeSync, openSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Obstacle } from '../obstacle.ts';
+import { HostError } from '../host-error.ts';
 import { logOf } from './logs.ts';
 
 // A process is started with FOLDER/NAME as its argv[0], and is recognized by that alone. No pid is stored, so one that
@@ -22,7 +22,7 @@ export interface Command {
 /** The pids of a host's processes, by name. */
 export type Pids = Readonly<Record<string, number>>;
 
-export interface Sighting {
+export interface FoundProcess {
   readonly pid: number;
   readonly folder: string;
   readonly name: string;
@@ -48,7 +48,7 @@ function titleOf(pid: number): string {
 }
 
 /** The running processes of this user that belong to a folder which `isWanted`. */
-export function scan(isWanted: (folder: string) => boolean): Sighting[] {
+export function scan(isWanted: (folder: string) => boolean): FoundProcess[] {
   return readdirSync('/proc').flatMap((entry) => {
     const pid = Number(entry);
     const title = pid > 0 ? titleOf(pid) : '';
@@ -79,7 +79,7 @@ export async function launch(folder: string, name: string, command: Command): Pr
     while (child.exitCode === null && child.signalCode === null && !titleOf(child.pid ?? 0)) await delay(2);
     return child;
   } catch (error) {
-    throw new Obstacle(
+    throw new HostError(
       'CannotStart',
       `cannot start ${program}: ${error instanceof Error ? error.message : 'it failed'}`,
     );
@@ -90,15 +90,15 @@ export async function launch(folder: string, name: string, command: Command): Pr
 
 /** Kills a host's processes, or those of one name, and waits until they are gone. SIGKILL also ends a frozen one. */
 export async function killAll(folder: string, name?: string): Promise<void> {
-  const doomed = scan((each) => each === folder).filter((each) => name === undefined || each.name === name);
-  for (const { pid } of doomed) {
+  const toKill = scan((each) => each === folder).filter((each) => name === undefined || each.name === name);
+  for (const { pid } of toKill) {
     try {
       process.kill(pid, 'SIGKILL');
     } catch {
       // It has ended by itself.
     }
   }
-  for (let waited = 0; doomed.some(({ pid }) => !['', 'Z', 'X'].includes(statOf(pid)[0] ?? '')); waited += 10) {
+  for (let waited = 0; toKill.some(({ pid }) => !['', 'Z', 'X'].includes(statOf(pid)[0] ?? '')); waited += 10) {
     if (waited > 20_000) throw new Error(`the processes of ${folder} do not end, though they were killed`);
     await delay(10);
   }

@@ -4,7 +4,7 @@ import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { compareVersions } from '../../../cluster-api/api/version.ts';
 import { type Component, COMPONENTS, forEachComponent } from '../names.ts';
-import { Obstacle } from '../obstacle.ts';
+import { HostError } from '../host-error.ts';
 import { PROGRAMS } from './data-folder.ts';
 import type { Command } from './processes.ts';
 
@@ -61,7 +61,8 @@ export class Programs {
       const what = version === undefined ? 'Kubernetes' : `Kubernetes ${version}`;
       throw this.#missing(`${what} is not installed${others && ` (there is ${others})`}`, version ?? SUGGESTED);
     }
-    // An etcd that came with no release may be newer than that of the next release.
+    // Prefer an etcd that was installed with a Kubernetes release. Any other may be so new that the next upgrade would
+    // downgrade it.
     const preferred = [chosen, ...installed].map(({ folder }) => folder);
     const etcd = await this.#etcdIn([...preferred, ...folders], chosen.version);
     return {
@@ -80,7 +81,7 @@ export class Programs {
     return existsSync(command.program) ? command : { ...command, program: (await this.find(version)).paths[name] };
   }
 
-  /** The first that is new enough. */
+  /** Returns the first etcd in these folders that is new enough. */
   async #etcdIn(folders: readonly string[], kubernetes: string): Promise<{ path: string; version: string }> {
     const tooOld = [];
     for (const path of new Set(folders.map((folder) => join(folder, 'etcd')).filter((each) => existsSync(each)))) {
@@ -100,11 +101,11 @@ export class Programs {
     return [...installed, assets, ...inClone, ...path.split(delimiter)].filter((folder) => isAbsolute(folder));
   }
 
-  #missing(problem: string, version: string): Obstacle {
+  #missing(problem: string, version: string): HostError {
     const prefix = `'${join(this.#dataFolder, PROGRAMS, version).replaceAll("'", String.raw`'\''`)}'`;
     const command = `micromamba create -y -p ${prefix} -c conda-forge kubernetes-server=${version.slice(1)} etcd`;
     const other = `or name in EVENKEEL_PROGRAMS a folder with etcd, ${KUBERNETES.join(', ')}`;
-    return new Obstacle('ProgramsMissing', `${problem}; install it with "${command}", ${other}`);
+    return new HostError('ProgramsMissing', `${problem}; install it with "${command}", ${other}`);
   }
 
   async #versionOf(program: string, args: readonly string[]): Promise<string> {
@@ -116,7 +117,7 @@ export class Programs {
     }));
     const [version] = /v?\d+\.\d+\.\d+\S*/.exec(stdout) ?? [];
     if (!version)
-      throw new Obstacle('ProgramsMissing', `${program} does not tell its version; install it again, or remove it`);
+      throw new HostError('ProgramsMissing', `${program} does not tell its version; install it again, or remove it`);
     this.#versions.set(key, version);
     return version;
   }

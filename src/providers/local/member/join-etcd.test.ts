@@ -1,5 +1,5 @@
 import { describe, expect, it, vi } from 'vitest';
-import { takeSeat } from './join-etcd.ts';
+import { joinAsLearner } from './join-etcd.ts';
 
 const FIRST = { id: '1', name: 'first', peerUrls: ['https://first'], isLearner: false };
 const OWN = { id: '2', name: '', peerUrls: ['https://own'], isLearner: true };
@@ -16,25 +16,25 @@ describe('Joining etcd', () => {
       { members: () => new Promise(() => {}) },
       { members: () => Promise.reject(new Error('refused')) },
     ];
-    const seat = await takeSeat([frozen, dead, peer], 'own', 'https://own');
-    expect(seat.flags).toEqual([
+    const membership = await joinAsLearner([frozen, dead, peer], 'own', 'https://own');
+    expect(membership.flags).toEqual([
       '--initial-cluster=first=https://first,own=https://own',
       '--initial-cluster-state=existing',
     ]);
-    await seat.promote();
+    await membership.promote();
     expect([peer.addLearner.mock.calls, peer.promote.mock.calls]).toEqual([[['https://own']], [['2']]]);
   });
 
   it('does nothing twice after a crash', async () => {
     const peer = peerWith([FIRST, { ...OWN, isLearner: false }]);
-    await (await takeSeat([peer], 'own', 'https://own')).promote();
+    await (await joinAsLearner([peer], 'own', 'https://own')).promote();
     expect([peer.addLearner.mock.calls, peer.promote.mock.calls]).toEqual([[], []]);
   });
 
   it('says why it cannot', async () => {
-    await expect(takeSeat([], 'own', 'https://own')).rejects.toThrow('no other member is ready');
+    await expect(joinAsLearner([], 'own', 'https://own')).rejects.toThrow('no other member is ready');
     await expect(
-      takeSeat([{ members: () => Promise.reject(new Error('refused')) }], 'own', 'https://own'),
+      joinAsLearner([{ members: () => Promise.reject(new Error('refused')) }], 'own', 'https://own'),
     ).rejects.toThrow('refused');
   });
 });

@@ -2,8 +2,8 @@ import type { EtcdClient, EtcdMember } from '../../../etcd-client/index.ts';
 
 type Peer = Pick<EtcdClient, 'members' | 'addLearner' | 'promote'>;
 
-/** A member's place in an etcd cluster that exists. */
-export interface Seat {
+/** A new member's entry in an existing etcd cluster. */
+export interface EtcdMembership {
   /** The flags with which it starts for the first time. */
   readonly flags: readonly string[];
   /** Gives it a vote, unless it has one. etcd refuses until it has caught up. */
@@ -11,7 +11,7 @@ export interface Seat {
 }
 
 /** Finds the member with this peer URL, or adds it as a learner, which cannot cost the cluster its quorum. */
-export async function takeSeat(peers: readonly Peer[], name: string, peerUrl: string): Promise<Seat> {
+export async function joinAsLearner(peers: readonly Peer[], name: string, peerUrl: string): Promise<EtcdMembership> {
   const isOwn = ({ peerUrls }: EtcdMember): boolean => peerUrls.includes(peerUrl);
   if (peers.length === 0) throw new Error('no other member is ready');
   // A frozen member must not hold up the join, so the first to answer is used.

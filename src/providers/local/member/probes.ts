@@ -4,7 +4,7 @@ import type { Fetch } from 'evenkeel';
 import type { EtcdTls } from '../../../etcd-client/index.ts';
 import type { Member } from '../bootstrap/kubeadm.ts';
 import { etcdUrls } from '../host/address.ts';
-import type { Probe } from '../host/lookout.ts';
+import type { Probe } from '../host/process-monitor.ts';
 import type { Component } from '../names.ts';
 
 /** An authority and a client's pair, among those that kubeadm has made. */
@@ -13,7 +13,7 @@ export function credentials({ pki }: Member, authority: string, client: string):
   return { ca: read(`${authority}.crt`), cert: read(`${client}.crt`), key: read(`${client}.key`) };
 }
 
-/** What a kubelet would ask each component. */
+/** The readiness probe of each component. */
 export function probesOf(member: Member, fetch: Fetch): Record<Component, Probe> {
   const { host, port } = member.apiServer;
   const tls = credentials(member, 'ca', 'apiserver-kubelet-client');

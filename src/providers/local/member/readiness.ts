@@ -1,15 +1,15 @@
 import type { ConditionInput } from 'evenkeel';
-import { notReady } from '../../../cluster-api/provider/contract.ts';
-import { type Component, COMPONENTS, REVIVAL } from '../names.ts';
+import { type Component, COMPONENTS, HOW_TO_RESTART } from '../names.ts';
 import type { MemberState } from './run-member.ts';
+import { notReady } from 'evenkeel/cluster-api/provider';
 
 /** The Ready condition that a member's processes amount to. `why` tells why one has ended. */
 export function readinessOf(
-  { processes, isDead, joining, obstacle }: MemberState,
+  { processes, isDead, joining, hostError }: MemberState,
   why: (name: Component) => string,
 ): ConditionInput {
-  if (isDead) return notReady('Dead', `all its processes have ended; ${REVIVAL}`);
-  if (obstacle) return notReady(obstacle.reason, obstacle.message);
+  if (isDead) return notReady('Dead', `all its processes have ended; ${HOW_TO_RESTART}`);
+  if (hostError) return notReady(hostError.reason, hostError.message);
   const ended = COMPONENTS.find((name) => processes[name].life && processes[name].pid === undefined);
   if (ended) return notReady('ProcessEnded', `${ended} has ended, and will be started again: ${why(ended)}`);
   if (joining) return notReady('JoiningEtcd', joining);
@@ -19,7 +19,7 @@ export function readinessOf(
     : { type: 'Ready', status: true, reason: 'Ready' };
 }
 
-/** Says what the bootstrap data asked for in vain. */
+/** The condition that lists the parts of the bootstrap data that were not applied. */
 export function completenessOf(skipped: readonly string[]): ConditionInput {
   const type = 'BootstrapDataApplied';
   if (skipped.length === 0) return { type, status: true, reason: 'Applied' };

@@ -5,21 +5,21 @@ import { readJson, writeJson } from '../host/json-file.ts';
 import type { Command } from '../host/processes.ts';
 import type { Lives } from './restarts.ts';
 
-/** What a Machine's bootstrap data has been made into. It never changes. */
+/** The result of processing a Machine's bootstrap data. It is stored in plan.json, and never changes. */
 export interface Plan {
   readonly role: Instructions['role'];
   readonly version: string;
   readonly node: Registration;
-  /** A worker has none. */
+  /** Undefined for a worker. */
   readonly member?: Member | undefined;
   /** Only for a real worker. */
   readonly worker?: Command | undefined;
   readonly skipped: readonly string[];
 }
 
-/** How far a host has come. */
+/** The steps that a host has completed. They are stored in progress.json. */
 export interface Progress {
-  /** The host's boot that `lives` are from. */
+  /** The boot during which `lives` were recorded. */
   readonly boot?: string;
   readonly lives?: Lives;
   /** Its etcd member votes. */

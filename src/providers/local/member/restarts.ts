@@ -1,19 +1,21 @@
 import { type Component, COMPONENTS } from '../names.ts';
 
 /** The latest start of a component. */
-export interface Life {
+export interface ProcessStart {
   readonly startedAt: number;
   /** When it was first seen to have ended. */
   readonly endedAt?: number;
   readonly restarts: number;
-  /** How many lives in a row, before this one, were short. */
+  /** How many of its earlier starts in a row ended within a minute. */
   readonly crashes: number;
 }
-export type Lives = Readonly<Partial<Record<Component, Life>>>;
+export type Lives = Readonly<Partial<Record<Component, ProcessStart>>>;
 
 export type Decision =
   | { readonly is: 'dead' }
-  /** `lives` are as they will be after the starts. At `due`, there is more to start. */
+  /**
+   * `start` lists the components to start now, and `lives` already includes those starts. The next restart is at `due`.
+   */
   | { readonly is: 'alive'; readonly lives: Lives; readonly start: readonly Component[]; readonly due: number };
 
 const SHORT_LIFE = 60_000;

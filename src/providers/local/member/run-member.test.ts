@@ -4,7 +4,7 @@ import { scratchFolder } from '../../../../test/support/scratch-folder.ts';
 import { killAll, pidsIn } from '../host/processes.ts';
 import { Programs } from '../host/programs.ts';
 import { forEachComponent } from '../names.ts';
-import { takeSeat } from './join-etcd.ts';
+import { joinAsLearner } from './join-etcd.ts';
 import { runMember } from './run-member.ts';
 
 vi.mock('./join-etcd.ts');
@@ -20,10 +20,14 @@ function joining(isLeaving = () => false) {
   const ctx = { signal: new AbortController().signal, now: () => 0, wakeAfter: vi.fn(), list: async () => [] };
   const host = { ctx, folder, address: '127.16.0.1', boot: 'a', isLeaving: async (options) => isLeaving(options) };
   const look = async () => (pidsIn(folder).etcd ? { etcd: { pid: pidsIn(folder).etcd } } : {});
-  const tools = { lookout: { look }, programs: new Programs(folder, []) };
+  const dependencies = { monitor: { processesOf: look }, programs: new Programs(folder, []) };
   const promote = vi.fn();
-  vi.mocked(takeSeat).mockReset().mockResolvedValue({ flags: [], promote });
-  return { scratch, promote, run: () => runMember(host, { role: 'join', node: { name: 'two' } }, member, tools) };
+  vi.mocked(joinAsLearner).mockReset().mockResolvedValue({ flags: [], promote });
+  return {
+    scratch,
+    promote,
+    run: () => runMember(host, { role: 'join', node: { name: 'two' } }, member, dependencies),
+  };
 }
 
 describe('A member that joins', () => {
@@ -35,7 +39,7 @@ describe('A member that joins', () => {
 
   it('takes no seat while its Machine is being deleted', async () => {
     const { run } = joining(() => true);
-    expect([(await run()).processes.etcd.pid, vi.mocked(takeSeat).mock.calls]).toEqual([undefined, []]);
+    expect([(await run()).processes.etcd.pid, vi.mocked(joinAsLearner).mock.calls]).toEqual([undefined, []]);
   });
 
   it('is not promoted if only the server knows of that deletion', async () => {
@@ -46,7 +50,7 @@ describe('A member that joins', () => {
 
   it('starts its etcd while no other answers only if that has data', async () => {
     const { run, scratch } = joining();
-    vi.mocked(takeSeat).mockRejectedValue(new Error('no other member is ready'));
+    vi.mocked(joinAsLearner).mockRejectedValue(new Error('no other member is ready'));
     expect((await run()).processes.etcd.pid).toBeUndefined();
     mkdirSync(scratch('etcd/member/wal'), { recursive: true });
     expect((await run()).processes.etcd.pid).toBeDefined();

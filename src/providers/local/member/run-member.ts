@@ -1,21 +1,21 @@
 import { existsSync } from 'node:fs';
 import { join as joinPath } from 'node:path';
-import type { Environment } from 'evenkeel';
+import { type Environment, ApiError } from 'evenkeel';
 import { etcdAt } from '../../../etcd-client/index.ts';
-import { CLUSTER_NAME } from '../../../cluster-api/provider/contract.ts';
 import type { Member } from '../bootstrap/kubeadm.ts';
 import { etcdUrls, isLoopback } from '../host/address.ts';
-import type { Lookout, Running } from '../host/lookout.ts';
+import type { ProcessMonitor, Running } from '../host/process-monitor.ts';
 import { launch, pidsIn } from '../host/processes.ts';
 import type { Programs } from '../host/programs.ts';
 import { LocalMachine } from '../kinds.ts';
 import { type Component, COMPONENTS, ETCD_ENDPOINT, forEachComponent } from '../names.ts';
-import { Obstacle } from '../obstacle.ts';
-import { type Seat, takeSeat } from './join-etcd.ts';
+import { HostError } from '../host-error.ts';
+import { type EtcdMembership, joinAsLearner } from './join-etcd.ts';
 import type { Host } from './prepare.ts';
 import { credentials, probesOf } from './probes.ts';
 import { noteProgress, type Plan, readProgress } from './record.ts';
-import { decide, type Life } from './restarts.ts';
+import { decide, type ProcessStart } from './restarts.ts';
+import { CLUSTER_NAME_LABEL, Machine } from 'evenkeel/cluster-api/provider';
 
 /** A component, as it is now. */
 export interface Process {
@@ -23,7 +23,7 @@ export interface Process {
   readonly pid: number | undefined;
   readonly ready: boolean;
   /** Absent until it has been started. */
-  readonly life: Life | undefined;
+  readonly life: ProcessStart | undefined;
 }
 
 export interface MemberState {
@@ -32,19 +32,30 @@ export interface MemberState {
   /** While it has yet to vote in etcd, what it waits for. */
   readonly joining: string | undefined;
   /** Why a process cannot be started. */
-  readonly obstacle: Obstacle | undefined;
+  readonly hostError: HostError | undefined;
 }
 
 const LEAVING = 'its Machine is being deleted, so it does not join';
 
-export type Tools = Pick<Environment, 'fetch' | 'clock'> & { readonly lookout: Lookout; readonly programs: Programs };
+export type MemberDependencies = Pick<Environment, 'fetch' | 'clock'> & {
+  readonly monitor: ProcessMonitor;
+  readonly programs: Programs;
+};
 
-/** Takes the member's processes a step towards all four running. It never waits for one: a change wakes the key. */
-export async function runMember(host: Host, plan: Plan, member: Member, tools: Tools): Promise<MemberState> {
+/**
+ * Starts those of the member's four processes that are due. It does not wait for them; the process monitor wakes the
+ * key.
+ */
+export async function runMember(
+  host: Host,
+  plan: Plan,
+  member: Member,
+  dependencies: MemberDependencies,
+): Promise<MemberState> {
   const { ctx, folder, boot } = host;
-  const look = () => tools.lookout.look(ctx, folder, probesOf(member, tools.fetch));
-  const { seat, joining } =
-    plan.role === 'join' && !readProgress(folder).hasJoined ? await join(host, plan, member, tools) : {};
+  const look = () => dependencies.monitor.processesOf(ctx, folder, probesOf(member, dependencies.fetch));
+  const { membership, joining } =
+    plan.role === 'join' && !readProgress(folder).hasJoined ? await join(host, plan, member, dependencies) : {};
   if (joining && joining !== LEAVING) ctx.wakeAfter(500);
 
   let running: Partial<Record<Component, Running>> = await look();
@@ -57,48 +68,52 @@ export async function runMember(host: Host, plan: Plan, member: Member, tools: T
     wanted,
     ctx.now(),
   );
-  // With neither a seat nor data, its etcd would found a cluster of its own.
-  const mayStart = decision.is === 'alive' && (seat || !joining || hasEtcdData(member));
-  const obstacle = mayStart ? await start(decision.start, host, { plan, member, seat }, tools.programs) : undefined;
-  if (mayStart && !obstacle) {
+  // Without a member entry or existing data, etcd would start a new cluster.
+  const mayStart = decision.is === 'alive' && (membership || !joining || hasEtcdData(member));
+  const hostError = mayStart
+    ? await start(decision.start, host, { plan, member, membership }, dependencies.programs)
+    : undefined;
+  if (mayStart && !hostError) {
     noteProgress(folder, { boot, lives: decision.lives });
     if (decision.due < Infinity) ctx.wakeAfter(Math.max(0, decision.due - ctx.now()));
     if (decision.start.length > 0) running = await look();
-    // The lookout cannot tell of the end of a process that it never saw.
+    // The monitor cannot report the end of a process that died before it was seen, so look again soon.
     if (decision.start.some((name) => !running[name])) ctx.wakeAfter(50);
   }
-  const lives = mayStart && !obstacle ? decision.lives : before;
+  const lives = mayStart && !hostError ? decision.lives : before;
   const processes = forEachComponent((name) => ({
     pid: running[name]?.pid,
     ready: running[name]?.ready ?? false,
     life: lives[name],
   }));
-  return { processes, isDead: decision.is === 'dead', joining, obstacle };
+  return { processes, isDead: decision.is === 'dead', joining, hostError };
 }
 
-/** It gives what stands in the way, so that the state of the other processes is still reported. */
+/** Starts the components. A HostError is returned instead of thrown, so that the other processes are still reported. */
 async function start(
   names: readonly Component[],
   { ctx, folder }: Host,
-  { plan, member, seat }: { plan: Plan; member: Member; seat: Seat | undefined },
+  { plan, member, membership }: { plan: Plan; member: Member; membership: EtcdMembership | undefined },
   programs: Programs,
-): Promise<Obstacle | undefined> {
+): Promise<HostError | undefined> {
   try {
     for (const name of names) {
       const command = await programs.relocate(member.components[name], name, plan.version);
       ctx.signal.throwIfAborted();
       // Of two flags with one name, etcd takes the last.
-      const args = name === 'etcd' && seat ? [...command.args, ...seat.flags] : command.args;
+      const args = name === 'etcd' && membership ? [...command.args, ...membership.flags] : command.args;
       await launch(folder, name, { ...command, args });
     }
     return undefined;
   } catch (error) {
-    if (error instanceof Obstacle) return error;
+    if (error instanceof HostError) return error;
     throw error;
   }
 }
 
-/** With a log, etcd knows its cluster. It may have a vote that the others need before they can answer. */
+/**
+ * Whether etcd has a write-ahead log. It can then start without asking its peers, which may need its vote for a quorum.
+ */
 function hasEtcdData({ components: { etcd } }: Member): boolean {
   const [flag, given] = ['--data-dir=', etcd.args];
   return given.some((arg) => arg.startsWith(flag) && existsSync(joinPath(arg.slice(flag.length), 'member/wal')));
@@ -108,12 +123,12 @@ async function join(
   host: Host,
   plan: Plan,
   member: Member,
-  { fetch, clock }: Tools,
-): Promise<{ seat?: Seat; joining?: string }> {
+  { fetch, clock }: MemberDependencies,
+): Promise<{ membership?: EtcdMembership; joining?: string }> {
   const { ctx, folder, address } = host;
   if (await host.isLeaving()) return { joining: LEAVING };
   const urls = await ctx.list(LocalMachine, {
-    labels: { [CLUSTER_NAME]: host.clusterName },
+    labels: { [CLUSTER_NAME_LABEL]: host.clusterName },
     select: ({ metadata, status }) =>
       status?.processes?.some(({ name, ready }) => name === 'etcd' && ready)
         ? metadata.annotations?.[ETCD_ENDPOINT]
@@ -123,17 +138,18 @@ async function join(
   const isPeer = (url: string): boolean =>
     url !== etcdUrls(address).client && URL.canParse(url) && isLoopback(new URL(url).hostname);
   const peers = urls.flatMap((url) => (url && isPeer(url) ? etcdAt(url, options) : []));
-  let seat: Seat | undefined;
+  let membership: EtcdMembership | undefined;
   try {
-    seat = await takeSeat(peers, plan.node.name, etcdUrls(address).peer);
-    if (!pidsIn(folder).etcd) return { seat, joining: 'it starts as a learner' };
+    membership = await joinAsLearner(peers, plan.node.name, etcdUrls(address).peer);
+    if (!pidsIn(folder).etcd) return { membership, joining: 'it starts as a learner' };
     // A host that is about to be killed must not get a vote.
-    if (await host.isLeaving({ live: true })) return { joining: LEAVING };
-    await seat.promote();
+    await ctx.confirm({ kinds: [Machine] });
+    await membership.promote();
     noteProgress(folder, { hasJoined: true });
-    return { seat };
+    return { membership };
   } catch (error) {
     ctx.signal.throwIfAborted();
-    return { seat, joining: error instanceof Error ? error.message : String(error) };
+    if (ApiError.isStale(error)) throw error;
+    return { membership, joining: error instanceof Error ? error.message : String(error) };
   }
 }

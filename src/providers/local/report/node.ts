@@ -4,7 +4,7 @@ import type { Host } from '../member/prepare.ts';
 import { noteProgress, type Plan, readProgress } from '../member/record.ts';
 import type { MemberState } from '../member/run-member.ts';
 import { ARCHITECTURE, STAND_IN } from '../names.ts';
-import { Obstacle } from '../obstacle.ts';
+import { HostError } from '../host-error.ts';
 
 export function addressesOf({ address }: Host, { node }: Plan): { type: string; address: string }[] {
   return [
@@ -75,7 +75,7 @@ export async function reportNode(host: Host, plan: Plan, ready: ConditionInput):
     },
   });
   if (seen && seen.providerID !== host.providerID)
-    throw new Obstacle(
+    throw new HostError(
       'NodeNameTaken',
       `Node ${name} is another host's; leave nodeRegistration.name out, or put {{ local_hostname }} in it`,
     );

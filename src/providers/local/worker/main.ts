@@ -1,4 +1,5 @@
-// The process that stands for a real worker. It is given a file with its Setup. All else of the worker ends with it.
+// The top process of a real worker. Its argument is a file with its Setup. When it ends, all the worker's processes
+// end.
 import { type ChildProcess, spawn, type StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';

@@ -1,31 +1,32 @@
 import { setCondition } from 'evenkeel';
 import { Node } from 'evenkeel/kinds';
-import { notReady } from '../../../cluster-api/provider/contract.ts';
-import { lastWords } from '../host/logs.ts';
-import type { Lookout } from '../host/lookout.ts';
-import { type Command, launch, pidsIn } from '../host/processes.ts';
+import { lastError } from '../host/logs.ts';
+import type { ProcessMonitor } from '../host/process-monitor.ts';
+import { launch, pidsIn } from '../host/processes.ts';
 import type { Host } from '../member/prepare.ts';
 import { noteProgress, type Plan, readProgress } from '../member/record.ts';
-import { REVIVAL } from '../names.ts';
+import { HOW_TO_RESTART } from '../names.ts';
 import { addressesOf } from '../report/node.ts';
 import { releasePods } from '../report/pods.ts';
+import { notReady } from 'evenkeel/cluster-api/provider';
+import { workerCommand } from './setup.ts';
 
 const NAME = 'worker';
 const AWAITS_PROVIDER = 'node.cloudprovider.kubernetes.io/uninitialized';
 
 /** Starts a real worker, once for each boot, and does for its Node what a cloud provider would. */
-export async function runWorker(host: Host, plan: Plan, command: Command, lookout: Lookout): Promise<void> {
+export async function runWorker(host: Host, plan: Plan, monitor: ProcessMonitor): Promise<void> {
   const { ctx, folder, workload, boot } = host;
-  // Core deletes the Node, so it must know of the host before there is one.
+  // Start the kubelet only once the Machine has the providerID. Cluster API needs that to delete the Node later.
   if (host.machine.providerID !== host.providerID) return ctx.condition(notReady('Preparing'));
   if (readProgress(folder).boot !== boot) {
     ctx.signal.throwIfAborted();
-    if (!pidsIn(folder)[NAME]) await launch(folder, NAME, command);
+    if (!pidsIn(folder)[NAME]) await launch(folder, NAME, workerCommand(folder));
     noteProgress(folder, { boot });
   }
-  const pid = (await lookout.look(ctx, folder, { [NAME]: async () => true }))[NAME]?.pid;
+  const pid = (await monitor.processesOf(ctx, folder, { [NAME]: async () => true }))[NAME]?.pid;
   ctx.report({ processes: [{ name: NAME, ...(pid && { pid }), ready: pid !== undefined, restarts: 0 }] });
-  if (!pid) ctx.condition(notReady('Dead', `it has ended (${lastWords(folder, NAME)}); ${REVIVAL}`));
+  if (!pid) ctx.condition(notReady('Dead', `it has ended (${lastError(folder, NAME)}); ${HOW_TO_RESTART}`));
 
   const node = await workload.get(Node, plan.node.name);
   const isOurs = node?.spec?.providerID === host.providerID;
@@ -39,7 +40,7 @@ export async function runWorker(host: Host, plan: Plan, command: Command, lookou
     node,
     (draft) => {
       draft.status = { ...draft.status, addresses: addressesOf(host, plan) };
-      // The controller manager does not mind missing heartbeats here.
+      // Mark the Node ourselves, because the controller manager is configured to ignore missing heartbeats.
       if (!pid) setCondition(draft, notReady('ProcessesNotReady', 'All its processes have ended'), ctx.now());
     },
     { subresource: 'status' },

@@ -2,7 +2,7 @@
 
 import { ARCHITECTURE } from '../names.ts';
 
-/** Where a worker sees what it is given. Its user could not pass through the data folder. */
+/** Where the worker's folders are mounted. Its unprivileged user has no access to the data folder. */
 export const MOUNTS = {
   node: '/run/evenkeel/node',
   runtime: '/run/evenkeel/runtime',
@@ -13,7 +13,10 @@ export const MOUNTS = {
 /** It is made from the runtime's busybox, and also holds each Pod's sandbox. */
 export const BUSYBOX_IMAGE = 'localhost/busybox:1';
 
-/** As root, in a mount namespace of its own. It makes the other namespaces, prints a line, and holds them until its input ends. */
+/**
+ * Runs as root in a new mount namespace. It creates the other namespaces, prints a line, and keeps them alive until its
+ * input ends.
+ */
 export const HOLD = `set -e
 mount -n -t tmpfs -o mode=1777 tmpfs /mnt
 for name in ${Object.keys(MOUNTS).join(' ')}; do
@@ -26,8 +29,8 @@ exec unshare --user --net --mount sh -c 'echo; read line'
 `;
 
 /**
- * As the first process in those namespaces, with the kubelet's flags as its arguments. When its input ends, so does
- * it, and the kernel kills all the others.
+ * Runs as PID 1 in those namespaces, with the kubelet's flags as arguments. It exits when its input ends, and the
+ * kernel then kills the other processes.
  */
 export const BOOT = `set -e
 cd ${MOUNTS.node}

@@ -1,25 +1,29 @@
 import { chownSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Instructions } from '../bootstrap/instructions.ts';
-import type { Site } from '../bootstrap/local-config.ts';
+import type { HostLocation } from '../bootstrap/local-config.ts';
 import { type Endpoint, isLoopback } from '../host/address.ts';
 import { PROGRAMS } from '../host/data-folder.ts';
 import { writeJson } from '../host/json-file.ts';
 import type { Command } from '../host/processes.ts';
-import { invalidData, Obstacle } from '../obstacle.ts';
+import { invalidData, HostError } from '../host-error.ts';
 import { BUSYBOX_IMAGE, MOUNTS } from './scripts.ts';
 
 /** What a real worker's process is told. */
 export interface Setup {
   readonly mounts: Readonly<Record<keyof typeof MOUNTS, string>>;
-  /** The kubelet's. */
+  /** The kubelet's flags. */
   readonly flags: readonly string[];
   readonly endpoint: Endpoint;
   readonly kubelet: Endpoint;
-  /** Who its root is outside. A kubelet that is the real root would change this machine's kernel settings. */
+  /**
+   * The UID that root in the worker's user namespace maps to. A kubelet that ran as the real root would change this
+   * machine's kernel settings.
+   */
   readonly firstUid: number;
 }
 
+const SETUP_FILE = 'worker.json';
 const KUBELET_PORT = 10_250;
 /** Above the ranges that useradd hands out. */
 const FIRST_UID = 1_000_000_000;
@@ -30,13 +34,13 @@ const PACKAGE_ROOT = resolve(import.meta.dirname, '../../../..');
 /** The folder into which the container runtime's packages are unpacked. It throws if this machine can have no real worker. */
 export function findRuntime(dataFolder: string, uid = process.geteuid?.()): string {
   if (uid !== 0)
-    throw new Obstacle('NotSupported', 'a real worker needs root, to map its users; run as root, or use stand-ins');
+    throw new HostError('NotSupported', 'a real worker needs root, to map its users; run as root, or use stand-ins');
   const own = join(dataFolder, PROGRAMS, 'containers');
   const found = [own, join(PACKAGE_ROOT, '.assets/containers')].find((root) =>
     RUNTIME_FILES.every((file) => existsSync(join(root, file))),
   );
   if (found) return found;
-  throw new Obstacle(
+  throw new HostError(
     'ProgramsMissing',
     `a real worker needs a container runtime; fetch it with "apt-get download ${PACKAGES}", and unpack each with "dpkg -x" into ${own}`,
   );
@@ -44,7 +48,7 @@ export function findRuntime(dataFolder: string, uid = process.geteuid?.()): stri
 
 /** Writes the files of a kubelet that joins with the bootstrap data's token, and gives the command that runs it all. */
 export function makeWorker(
-  { folder, address, release }: Site,
+  { folder, address, release }: HostLocation,
   { node, discovery }: Instructions,
   {
     dataFolder,
@@ -59,7 +63,7 @@ export function makeWorker(
     );
   const kubernetes = dirname(release.paths.kubeadm);
   if (!existsSync(join(kubernetes, 'kubelet')))
-    throw new Obstacle('ProgramsMissing', `a real worker needs a kubelet; put it in ${kubernetes}`);
+    throw new HostError('ProgramsMissing', `a real worker needs a kubelet; put it in ${kubernetes}`);
   const mounts = {
     node: join(folder, 'node'),
     runtime: findRuntime(dataFolder),
@@ -142,7 +146,7 @@ conf_dir = "${inside('network')}"
     // A kubelet will not give its Node a loopback address. This leaves the addresses to us.
     '--cloud-provider=external',
   ];
-  const file = join(folder, 'worker.json');
+
   const setup: Setup = {
     mounts,
     flags,
@@ -150,8 +154,17 @@ conf_dir = "${inside('network')}"
     kubelet: { host: address, port: KUBELET_PORT },
     firstUid: FIRST_UID,
   };
-  writeJson(file, setup);
-  // It is the built file, also when this module runs from its source.
+  writeJson(join(folder, SETUP_FILE), setup);
+  return workerCommand(folder);
+}
+
+/** The command that runs a worker. Call it for each start: a stored command names the files of an earlier installation. */
+export function workerCommand(folder: string): Command {
+  // Use the built file, also when this module runs from its source.
   const main = join(PACKAGE_ROOT, 'dist/providers/local/worker/main.js');
-  return { program: process.execPath, args: [main, file], env: { PATH: '/usr/sbin:/usr/bin:/sbin:/bin' } };
+  return {
+    program: process.execPath,
+    args: [main, join(folder, SETUP_FILE)],
+    env: { PATH: '/usr/sbin:/usr/bin:/sbin:/bin' },
+  };
 }

@@ -26,7 +26,7 @@ function hasFailed({ status }: OpenStackCluster, type: string): boolean {
   return !status?.ready && (status?.conditions ?? []).some((one) => one.type === type && one.status === 'False');
 }
 
-/** The spec, less the parts of its fields that may change. */
+/** Returns the spec without the nested fields that may change. */
 function fixedParts(given: ClusterSpec, old: OpenStackCluster): ClusterSpec {
   const spec = structuredClone(given) as Draft<ClusterSpec>;
   for (const subnet of spec.managedSubnets ?? []) delete subnet.dnsNameservers;
@@ -39,7 +39,7 @@ function fixedParts(given: ClusterSpec, old: OpenStackCluster): ClusterSpec {
   return spec;
 }
 
-/** The fields that the new spec sets to just what the status says of them. */
+/** Returns the fields that the new spec changes only by pinning them to the ID or address in the status. */
 function pinned(now: ClusterSpec, { spec, status = {} }: OpenStackCluster): (keyof ClusterSpec)[] {
   const references = (['externalNetwork', 'network', 'router'] as const).filter(
     (field) => spec[field]?.filter && now[field]?.id !== undefined && now[field].id === status[field]?.id,
@@ -59,8 +59,8 @@ function pinned(now: ClusterSpec, { spec, status = {} }: OpenStackCluster): (key
   ];
 }
 
-/** The fields that have been tried and have never led anywhere, so that nothing is built on them. */
-function mendable(old: OpenStackCluster): (keyof ClusterSpec)[] {
+/** Returns the fields that may still be corrected, because the step that uses them has never succeeded. */
+function correctableFields(old: OpenStackCluster): (keyof ClusterSpec)[] {
   const { spec, status: { network, router, apiServerLoadBalancer: balancer } = {} } = old;
   if (hasFailed(old, 'NetworkReady') && !network)
     return spec.managedSubnets?.length
@@ -79,7 +79,7 @@ export function clusterChangeProblems(now: ClusterSpec, old: OpenStackCluster): 
     'controlPlaneAvailabilityZones',
     'controlPlaneOmitAvailabilityZone',
     ...pinned(now, old),
-    ...mendable(old),
+    ...correctableFields(old),
   ];
   if (!endpoint?.host || !endpoint.port) free.push('controlPlaneEndpoint');
   if (disableAPIServerFloatingIP && !apiServerFixedIP) free.push('apiServerFixedIP');

@@ -69,7 +69,7 @@ export function bastionProblems({ bastion }: ClusterSpec): string[] {
   return bastion?.spec ? machineProblems('spec.bastion.spec', bastion.spec) : [];
 }
 
-/** Less those of the bastion, which hold up nothing else. */
+/** The problems of a cluster's spec, except the bastion's. Those block only the bastion. */
 export function clusterProblems(spec: ClusterSpec): string[] {
   const { additionalPorts = [], allowedCIDRs = [] } = spec.apiServerLoadBalancer ?? {};
   return [

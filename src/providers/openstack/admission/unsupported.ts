@@ -12,7 +12,7 @@ export function unsupportedIdentity(path: string, { identityRef }: Pick<MachineS
   );
 }
 
-/** Nothing is made for a spec that has one of these. */
+/** The unsupported fields of a machine. Nothing is created while one is set. */
 export function unsupportedOfMachine(path: string, spec: MachineSpec): string[] {
   return [
     ...unsupportedIdentity(path, spec),
@@ -31,11 +31,11 @@ export function unsupportedOfBastion({ bastion }: ClusterSpec): string[] {
   ];
 }
 
-export function idleOfMachine(path: string, { flavor, flavorID }: MachineSpec): string[] {
+export function ignoredMachineFields(path: string, { flavor, flavorID }: MachineSpec): string[] {
   return unless(!flavor || !flavorID, `${path}.flavor has no effect with flavorID`);
 }
 
-function idleOfBalancer({ apiServerLoadBalancer }: ClusterSpec): string[] {
+function ignoredBalancerFields({ apiServerLoadBalancer }: ClusterSpec): string[] {
   const { enabled, ...rest } = apiServerLoadBalancer ?? {};
   const idle = enabled
     ? (apiServerLoadBalancer?.subnets ?? [])
@@ -47,8 +47,8 @@ function idleOfBalancer({ apiServerLoadBalancer }: ClusterSpec): string[] {
   return idle.map((text) => `spec.apiServerLoadBalancer.${text}`);
 }
 
-/** The fields that others make idle. They do no harm, so the cluster is made all the same. */
-export function idleFields(spec: ClusterSpec): string[] {
+/** Warnings for fields that have no effect because of other fields. They do not block the cluster. */
+export function ignoredFields(spec: ClusterSpec): string[] {
   const idle = (when: unknown, why: string, ...fields: (keyof ClusterSpec)[]): string[] =>
     fields.flatMap((field) => unless(!when || !spec[field], `spec.${field} has no effect ${why}`));
   const isManaged = spec.managedSubnets?.length;
@@ -74,8 +74,8 @@ export function idleFields(spec: ClusterSpec): string[] {
       'with controlPlaneAvailabilityZones',
       'controlPlaneOmitAvailabilityZone',
     ),
-    ...idleOfBalancer(spec),
-    ...(spec.bastion?.enabled && spec.bastion.spec ? idleOfMachine('spec.bastion.spec', spec.bastion.spec) : []),
+    ...ignoredBalancerFields(spec),
+    ...(spec.bastion?.enabled && spec.bastion.spec ? ignoredMachineFields('spec.bastion.spec', spec.bastion.spec) : []),
     ...rulesIn(spec).flatMap(([path, { remoteManagedGroups }]) =>
       unless(
         spec.bastion?.enabled || !remoteManagedGroups?.includes('bastion'),

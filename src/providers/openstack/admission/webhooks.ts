@@ -5,28 +5,32 @@ import { type MachineSpec, OpenStackMachine, OpenStackMachineTemplate } from '..
 import { clusterChangeProblems, machineChangeProblems, templateChangeProblems } from './changes.ts';
 import { bastionProblems, clusterProblems, machineProblems } from './problems.ts';
 import {
-  idleFields,
-  idleOfMachine,
+  ignoredFields,
+  ignoredMachineFields,
   unsupportedIdentity,
   unsupportedOfBastion,
   unsupportedOfMachine,
 } from './unsupported.ts';
 
-// An object that was stored with a problem cannot lose it, since its spec is fixed. It must still take an owner, a label
-// and new credentials, or it could not even be deleted.
+// Returns only the problems that an update introduces. An invalid immutable spec cannot be corrected, and its object
+// must still accept new labels, owners and credentials so that it can be deleted.
 function newOnes(problems: string[], before: string[] = []): string[] {
   return problems.filter((problem) => !before.includes(problem));
 }
 
 function machineWarnings(path: string, spec: MachineSpec): string[] {
-  return [...unsupportedOfMachine(path, spec), ...idleOfMachine(path, spec)];
+  return [...unsupportedOfMachine(path, spec), ...ignoredMachineFields(path, spec)];
 }
 
 export const webhooks: readonly Webhook[] = [
   defineWebhook({
     for: OpenStackCluster,
     validate({ spec }, { old, warn }) {
-      for (const warning of [...unsupportedIdentity('spec', spec), ...unsupportedOfBastion(spec), ...idleFields(spec)])
+      for (const warning of [
+        ...unsupportedIdentity('spec', spec),
+        ...unsupportedOfBastion(spec),
+        ...ignoredFields(spec),
+      ])
         warn(warning);
       return [
         ...newOnes(clusterProblems(spec), old && clusterProblems(old.spec)),

@@ -1,6 +1,5 @@
 import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
-import { columns } from '../../../cluster-api/provider/schemas.ts';
 import { machineSpec, serverRecord } from './machine.ts';
 import {
   CLUSTER_COLUMN,
@@ -18,9 +17,10 @@ import {
   strings,
   subnetReference,
 } from './parts.ts';
+import { READY_COLUMNS } from 'evenkeel/cluster-api/provider';
 
 const role = z.enum(['bastion', 'controlplane', 'worker']);
-/** Whom a managed security group is for. */
+/** The role of the servers that a managed security group is for. */
 export type Role = z.infer<typeof role>;
 
 const rule = fields(
@@ -149,7 +149,7 @@ export const OpenStackCluster = defineResource({
   }),
   columns: [
     CLUSTER_COLUMN,
-    ...columns,
+    ...READY_COLUMNS,
     { name: 'Endpoint', jsonPath: '.spec.controlPlaneEndpoint.host' },
     { name: 'Bastion IP', jsonPath: '.status.bastion.floatingIP' },
     { name: 'Network', jsonPath: '.status.network.id', priority: 1 },

@@ -1,6 +1,5 @@
 import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
-import { text } from '../../../cluster-api/provider/schemas.ts';
 import {
   CLUSTER_COLUMN,
   fields,
@@ -17,7 +16,9 @@ import {
   string,
   strings,
   subnetReference,
+  text,
 } from './parts.ts';
+import { READY_COLUMNS } from 'evenkeel/cluster-api/provider';
 
 const volume = {
   type: string,
@@ -27,7 +28,7 @@ const volume = {
 };
 const sizeGiB = z.int().min(1);
 
-/** What a port has both as it is asked for and once its references are resolved. */
+/** The fields that a port's spec and its resolved form share. */
 const portSettings = {
   adminStateUp: flag,
   allowedAddressPairs: z.array(fields({ ipAddress: string }, { macAddress: string })),
@@ -62,7 +63,7 @@ const hint = fields(
   }),
 );
 
-/** Of a machine, and of the bastion. */
+/** The spec of a server. Machines and the bastion both use it. */
 export const machineSpec = fields(
   { image: reference({ name: string, tags: setOf(string) }, { imageRef: z.object({ name: string }) }) },
   {
@@ -103,7 +104,7 @@ export type ResolvedPort = Frozen<z.infer<typeof resolvedPort>>;
 const resolved = optional({ flavorID: string, imageID: string, serverGroupID: string, ports: z.array(resolvedPort) });
 export type Resolved = Frozen<z.infer<typeof resolved>>;
 
-/** What is noted on the way to a server. */
+/** The status fields that record the steps of creating a server. */
 export const serverRecord = { resolved, resources: optional({ ports: z.array(z.object({ id: string })) }) };
 
 /** The server of a Machine, with its ports and volumes. */
@@ -121,8 +122,7 @@ export const OpenStackMachine = defineResource({
   }),
   columns: [
     CLUSTER_COLUMN,
-    { name: 'Ready', jsonPath: '.status.conditions[?(@.type=="Ready")].status' },
-    { name: 'Reason', jsonPath: '.status.conditions[?(@.type=="Ready")].reason' },
+    ...READY_COLUMNS,
     { name: 'ProviderID', jsonPath: '.spec.providerID' },
     { name: 'Machine', jsonPath: '.metadata.ownerReferences[?(@.kind=="Machine")].name' },
   ],

@@ -6,13 +6,15 @@ import type { Role } from './cluster.ts';
 
 /** On an OpenStackCluster or an OpenStackMachine: the project that its resources are in. */
 export const PROJECT = 'evenkeel/openstack-project';
-/** Beside that: their region. */
+/** On the same objects: the region that their resources are in. */
 export const REGION = 'evenkeel/openstack-region';
-/** Beside those: that a service which a cloud may lack may hold some of them. */
+/**
+ * On the same objects: that Cinder or Octavia may hold some of their resources. A deletion then requires that service.
+ */
 export const USES = { Cinder: 'evenkeel/openstack-cinder', Octavia: 'evenkeel/openstack-octavia' };
 /** On an OpenStackCluster: the settings that the bastion was begun with, for as long as any part of it may exist. */
 export const BASTION = 'evenkeel/openstack-bastion';
-/** In the metadata of a server or a volume: whom it is for. Their names do not tell the cluster. */
+/** The metadata key that names the owner of a server or a volume, since their names do not include the cluster's. */
 export const OWNER_KEY = 'evenkeel-owner';
 
 const MADE_FOR = 'Created by cluster-api-provider-openstack cluster';

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { text } from '../../../cluster-api/provider/schemas.ts';
 
 /** What every kind's definition has. Core finds the version, and the contract that it follows, by the label. */
 export const INFRASTRUCTURE = {
@@ -10,6 +9,7 @@ export const INFRASTRUCTURE = {
 
 export const CLUSTER_COLUMN = { name: 'Cluster', jsonPath: '.metadata.labels.cluster\\.x-k8s\\.io/cluster-name' };
 
+export const text = z.string().min(1);
 export const string = z.string();
 export const flag = z.boolean();
 export const strings = z.array(string);

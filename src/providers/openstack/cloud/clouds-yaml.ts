@@ -9,7 +9,7 @@ function isMapping(value: unknown): value is Mapping {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export function unfit(problem: string): CloudError {
+export function invalidCloudsYaml(problem: string): CloudError {
   return new CloudError('credentials', `clouds.yaml ${problem}`);
 }
 
@@ -31,14 +31,15 @@ export class Section {
     const texts = keys.map((key) => {
       const value = this.#take(key);
       if (value === undefined || typeof value === 'string') return value;
-      throw unfit(`has a list or a map for ${this.#path}${key}; put the value in quotes`);
+      throw invalidCloudsYaml(`has a list or a map for ${this.#path}${key}; put the value in quotes`);
     });
     return texts.find((text) => text !== undefined);
   }
 
   section(key: string): Section {
     const value = this.#take(key);
-    if (!isMapping(value)) throw unfit(`has no map ${this.#path}${key}; add it, and indent its keys below it`);
+    if (!isMapping(value))
+      throw invalidCloudsYaml(`has no map ${this.#path}${key}; add it, and indent its keys below it`);
     return new Section(`${this.#path}${key}.`, value);
   }
 
@@ -52,7 +53,10 @@ export class Section {
     return names.filter((name) => typeof name === 'string');
   }
 
-  /** A slip of the pen can make a key of a password, so only what looks like an option is named. */
+  /**
+   * Returns the keys that were not used. A typo can turn a password into a key, so only keys that look like options are
+   * named.
+   */
   unasked(): string[] {
     const keys = [...this.#values.keys()].filter((key) => !this.#asked.has(key));
     return keys.map((key) => this.#path + (/^[a-z_]{1,40}$/.test(key) ? key : '(a malformed key)'));
@@ -64,15 +68,15 @@ export class Section {
   }
 }
 
-/** For the marks that copying from a page leaves. */
+/** Returns advice if the text has Markdown fences or no-break spaces from being copied off a web page. */
 function pasteRemedy(text: string): string | undefined {
   if (/^```/m.test(text)) return 'remove the lines of backticks';
   return /(?:^ *|:)\u00A0/m.test(text) ? 'replace its no-break spaces with plain ones' : undefined;
 }
 
-/** The parser's own messages quote the text, so none is passed on. */
+/** Parses the file. The parser's errors are never passed on, because they quote the text. */
 function parse(text: string): unknown {
-  if (text.length > MAX_LENGTH) throw unfit('is longer than 64 KiB; keep only the cloud that is used');
+  if (text.length > MAX_LENGTH) throw invalidCloudsYaml('is longer than 64 KiB; keep only the cloud that is used');
   // Every scalar stays text, so that a password such as 0123 or 1e3 is sent as it was written.
   const documents = parseAllDocuments(text.replaceAll(/\r\n?/g, '\n'), {
     schema: 'failsafe',
@@ -92,15 +96,15 @@ function parse(text: string): unknown {
       DUPLICATE_KEY: 'a key is repeated, so remove one',
     };
     const remedy = pasteRemedy(text) ?? remedies[problem.code] ?? `check the indentation, and ${quoting}`;
-    throw unfit(`is not valid YAML at line ${problem.linePos?.[0].line ?? 1}; ${remedy}`);
+    throw invalidCloudsYaml(`is not valid YAML at line ${problem.linePos?.[0].line ?? 1}; ${remedy}`);
   }
   let values: unknown[];
   try {
     values = documents.map((document) => document.toJS() as unknown).filter((value) => value !== null);
   } catch {
-    throw unfit(`has a *alias that cannot be expanded; ${quoting}`);
+    throw invalidCloudsYaml(`has a *alias that cannot be expanded; ${quoting}`);
   }
-  if (values.length > 1) throw unfit('has a second document; put all clouds below one "clouds:"');
+  if (values.length > 1) throw invalidCloudsYaml('has a second document; put all clouds below one "clouds:"');
   return values[0];
 }
 
@@ -109,12 +113,14 @@ export function cloudEntry(text: string, name: string): Section {
   const file = parse(text);
   const clouds = isMapping(file) ? file.clouds : undefined;
   if (!isMapping(clouds)) {
-    throw unfit(
+    throw invalidCloudsYaml(
       `has no map "clouds"; ${pasteRemedy(text) ?? 'begin it with "clouds:", and indent each cloud below that'}`,
     );
   }
   const entry = Object.hasOwn(clouds, name) ? clouds[name] : undefined;
   if (isMapping(entry)) return new Section('', entry);
   const names = Object.keys(clouds).filter((key) => isMapping(clouds[key]));
-  throw unfit(`has no cloud ${JSON.stringify(name)}; set cloudName to one that it has: ${names.join(', ') || 'none'}`);
+  throw invalidCloudsYaml(
+    `has no cloud ${JSON.stringify(name)}; set cloudName to one that it has: ${names.join(', ') || 'none'}`,
+  );
 }

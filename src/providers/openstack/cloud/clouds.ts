@@ -1,13 +1,12 @@
 import { createHash } from 'node:crypto';
 import { type Cinder, cinder } from './cinder.ts';
 import { type Identity, parseCredentials } from './credentials.ts';
-import { isFault } from './error.ts';
 import { type Glance, glance } from './glance.ts';
 import { type Neutron, neutron } from './neutron.ts';
 import { type Nova, nova } from './nova.ts';
 import { type Octavia, octavia } from './octavia.ts';
 import { type Caller, Session } from './session.ts';
-import type { Surroundings } from './wire.ts';
+import type { HttpDependencies } from './http.ts';
 
 const MAX_SESSIONS = 256;
 
@@ -17,31 +16,27 @@ export interface Cloud extends Neutron, Nova, Glance, Cinder, Octavia {
   readonly ignored: readonly string[];
   /** An administrator's lists span all projects, unless they are filtered by this. */
   projectId(): Promise<string>;
-  /** The one that is named, or else the only one. It rejects if the catalog has no such region. */
+  /** The configured region, or else the only one. It rejects if the catalog has no such region. */
   region(): Promise<string>;
 }
 
-/** The way to every cloud. An operator makes one, which keeps the tokens. */
+/** Connects to clouds, and caches their tokens. An operator has one instance. */
 export class Clouds {
-  readonly #surroundings: Surroundings;
+  readonly #deps: HttpDependencies;
   /** The least recently used comes first. */
   readonly #sessions = new Map<string, Session>();
 
-  constructor(surroundings: Surroundings) {
-    this.#surroundings = surroundings;
+  constructor(deps: HttpDependencies) {
+    this.#deps = deps;
   }
 
   /**
-   * It sends nothing, and throws a `credentials` error if the clouds.yaml is unfit. `onDoubt` is called when a create
-   * ends with no answer, so that the cloud may still be at work on it.
+   * It sends nothing, and throws a `credentials` error if the clouds.yaml is unfit. `trackCreate` wraps each POST.
    */
-  connect(identity: Identity, signal: AbortSignal, onDoubt?: () => void): Cloud {
+  connect(identity: Identity, signal: AbortSignal, trackCreate = <T>(create: () => Promise<T>) => create()): Cloud {
     const session = this.#session(identity);
     const call: Caller = (request) =>
-      session.call(request, signal).catch((error: unknown) => {
-        if (request.method === 'POST' && (signal.aborted || isFault(error, 'unknown-outcome'))) onDoubt?.();
-        throw error;
-      });
+      request.method === 'POST' ? trackCreate(() => session.call(request, signal)) : session.call(request, signal);
     return {
       ...neutron(call),
       ...nova(call),
@@ -54,13 +49,13 @@ export class Clouds {
     };
   }
 
-  /** The key covers the secret too, so that nobody gets a token by naming another's user. */
+  /** The cache key includes the password, so that naming another tenant's user does not give that user's token. */
   #session(identity: Identity): Session {
     const { cloudsYaml, cacert, cloudName, region } = identity;
     const key = createHash('sha256')
       .update(JSON.stringify([cloudsYaml, cacert, cloudName, region]))
       .digest('base64');
-    const session = this.#sessions.get(key) ?? new Session(this.#surroundings, parseCredentials(identity));
+    const session = this.#sessions.get(key) ?? new Session(this.#deps, parseCredentials(identity));
     this.#sessions.delete(key);
     this.#sessions.set(key, session);
     for (const oldest of this.#sessions.keys()) {

@@ -103,7 +103,7 @@ export class Collection<T extends { id: string }, Filter extends object, New ext
     }
   }
 
-  /** It is never repeated after an `unknown-outcome`: list first. */
+  /** Creates a resource. It is not retried after an `unknown-outcome`; the caller must list first. */
   async create(fields: New): Promise<T> {
     const { to, noun, path, key, one } = this.shape;
     return this.call({ to, purpose: `create the ${noun}`, method: 'POST', path, body: { [key]: fields }, reply: one });
@@ -136,8 +136,8 @@ export class Collection<T extends { id: string }, Filter extends object, New ext
   }
 
   /**
-   * A link gives only its marker, and is never followed. So the token stays with the endpoint, and paging works
-   * behind a proxy, where services often link to an inner address.
+   * Fetches all pages. Only the marker is taken from a `next` link, so the token is never sent to another host, and
+   * paging works behind a proxy.
    */
   async #pages(query: Query): Promise<T[]> {
     const { to, noun, listPath, page } = this.shape;

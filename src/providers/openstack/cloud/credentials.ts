@@ -1,4 +1,4 @@
-import { cloudEntry, type Section, unfit } from './clouds-yaml.ts';
+import { cloudEntry, type Section, invalidCloudsYaml } from './clouds-yaml.ts';
 import { CloudError } from './error.ts';
 
 /** What a tenant gives: the two keys of the Secret, and the rest of the `identityRef`. */
@@ -33,17 +33,17 @@ function reference(id: string | undefined, name: string | undefined): Reference 
 }
 
 function missing(keys: string): never {
-  throw unfit(`lacks ${keys}; add it, for no other file and no environment variable is read`);
+  throw invalidCloudsYaml(`lacks ${keys}; add it, for no other file and no environment variable is read`);
 }
 
 function keystoneRoot(text: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search)
-    throw unfit('has an unfit auth.auth_url; write it like https://keystone.example.com:5000/v3');
+    throw invalidCloudsYaml('has an unfit auth.auth_url; write it like https://keystone.example.com:5000/v3');
   return `${url.origin}${url.pathname.replace(/(?:\/v3|\/v2\.0)?\/?$/, '')}/v3`;
 }
 
-/** Users and projects that are given by name need a domain. Either's serves for the other. */
+/** A user or a project that is given by name needs a domain. If only one of them has a domain, it is used for both. */
 function subjects(auth: Section): { user: () => object; project: () => object | undefined } {
   const domainOf = (prefix: string): Reference | undefined =>
     reference(auth.text(`${prefix}domain_id`), auth.text(`${prefix}domain_name`));
@@ -67,7 +67,7 @@ function proof(type: string | undefined, auth: Section): Pick<Credentials, 'auth
   const { user, project } = subjects(auth);
   const isApplication = /^(?:v3)?applicationcredential$/.test(type ?? '');
   if (type !== undefined && !isApplication && !/^(?:v3)?password$/.test(type))
-    throw unfit('has an auth_type that is not supported; use password or v3applicationcredential');
+    throw invalidCloudsYaml('has an auth_type that is not supported; use password or v3applicationcredential');
 
   const application = type === undefined || isApplication ? auth.text('application_credential_secret') : undefined;
   if (isApplication || application !== undefined) {
@@ -91,7 +91,7 @@ function tlsOf(entry: Section, cacert: string | undefined): Credentials['tls'] {
     const text = entry.text(key);
     if (text === undefined) return undefined;
     if (/^(?:true|yes|on|false|no|off)$/i.test(text)) return /^(?:true|yes|on)$/i.test(text);
-    throw unfit(`has a ${key} that is neither true nor false; a CA goes in the Secret's key cacert`);
+    throw invalidCloudsYaml(`has a ${key} that is neither true nor false; a CA goes in the Secret's key cacert`);
   };
   const [verify, insecure] = [flag('verify'), flag('insecure')];
   if (verify === undefined ? insecure : !verify) return { insecure: true };
@@ -105,9 +105,9 @@ export function parseCredentials({ cloudsYaml, cacert, cloudName, region }: Iden
   const entry = cloudEntry(cloudsYaml, cloudName);
   const auth = entry.section('auth');
   const face = /^(public|internal|admin)(?:URL)?$/.exec(entry.text('interface', 'endpoint_type') ?? 'public')?.[1];
-  if (!face) throw unfit('has an unknown interface; use public, internal or admin');
+  if (!face) throw invalidCloudsYaml('has an unknown interface; use public, internal or admin');
   if (!/^v?3/.test(entry.text('identity_api_version') ?? '3'))
-    throw unfit('has an identity_api_version that is not supported; use 3');
+    throw invalidCloudsYaml('has an identity_api_version that is not supported; use 3');
   const regions = [region, entry.text('region_name'), ...entry.names('regions')];
   return {
     authUrl: keystoneRoot(auth.text('auth_url') ?? missing('auth.auth_url')),

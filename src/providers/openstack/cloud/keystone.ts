@@ -2,8 +2,8 @@ import type { Clock } from 'evenkeel';
 import { z } from 'zod';
 import type { Credentials } from './credentials.ts';
 import { CloudError } from './error.ts';
-import { refusal, understood } from './refusal.ts';
-import { type Message, unanswered, type Wire } from './wire.ts';
+import { refusal, parseReply } from './refusal.ts';
+import { type Message, unanswered, type CloudHttp } from './http.ts';
 
 const RENEWAL_MARGIN = 300_000;
 
@@ -34,7 +34,12 @@ export interface Token {
   readonly catalog: Catalog;
 }
 
-export async function logIn(wire: Wire, credentials: Credentials, clock: Clock, signal: AbortSignal): Promise<Token> {
+export async function logIn(
+  http: CloudHttp,
+  credentials: Credentials,
+  clock: Clock,
+  signal: AbortSignal,
+): Promise<Token> {
   const message: Message = {
     to: 'Keystone',
     purpose: 'issue a token',
@@ -44,7 +49,7 @@ export async function logIn(wire: Wire, credentials: Credentials, clock: Clock, 
     writes: false,
   };
   const asked = clock.now();
-  const reply = await wire.send(message, signal);
+  const reply = await http.send(message, signal);
   const { status } = reply;
   // Keystone's own words may quote the request, so they are left out.
   if (status >= 400 && status < 500 && status !== 408) {
@@ -54,7 +59,7 @@ export async function logIn(wire: Wire, credentials: Credentials, clock: Clock, 
   }
   if (status >= 300) throw refusal(message, { ...reply, body: undefined }, []);
 
-  const { token } = understood(message, reply, issued);
+  const { token } = parseReply(message, reply, issued);
   const text = reply.headers.get('x-subject-token');
   if (!text) throw unanswered(message, 'the reply has no token', status);
   if (!token.project) throw new CloudError('credentials', 'clouds.yaml names no project; add auth.project_id');

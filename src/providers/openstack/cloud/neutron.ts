@@ -34,7 +34,9 @@ class Tagged<T extends { id: string }, New extends object, Change extends object
 }
 
 class Routers extends Tagged<is.Router, is.NewRouter, is.NewRouter> {
-  /** A second time is `invalid`. The interface is a port whose `device_id` is the router's. */
+  /**
+   * Adds a router interface. Doing so twice is `invalid`. The interface is a port whose `device_id` is the router's ID.
+   */
   async addInterface(id: string, subnetId: string): Promise<void> {
     await this.#act(id, 'add_router_interface', subnetId, `join the router ${id} to the subnet ${subnetId}`);
   }

@@ -83,7 +83,10 @@ class Servers extends Collection<Server, ByName, never, never> {
     return this.call({ to, purpose, method: 'POST', path: 'servers', body, reply: CREATED, secret: fields.user_data });
   }
 
-  /** Nova takes a name as a pattern, in its database's dialect. So signs become wildcards, and `list` does the rest. */
+  /**
+   * Nova treats the name as a regular expression in its database's dialect. So punctuation becomes a wildcard, and
+   * `list` filters exactly.
+   */
   protected override query({ name }: ByName): Query {
     return { name: name && `^${name.replaceAll(/[!-,./:-@[-^`{-~]/g, '.')}$` };
   }

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { CloudError, type CloudFault } from './error.ts';
-import { type Message, quotable, type Reply, unanswered } from './wire.ts';
+import { type Message, quotable, type Reply, unanswered } from './http.ts';
 
 const explanation = z.object({ message: z.string(), type: z.string().optional() });
 
-/** Each service has its own form. What has none of them is a proxy's or a stranger's, and is not passed on. */
+/** The error bodies of the services. A body of any other form may come from a proxy, and is not shown. */
 const errorBody = z.union([
   z.object({ faultstring: z.string() }).transform(({ faultstring }) => ({ message: faultstring, type: undefined })),
   // Octavia, for the members of a pool that is gone.
@@ -24,7 +24,7 @@ const FAULTS: Readonly<Record<number, CloudFault>> = {
   409: 'conflict',
 };
 
-/** Neutron says so with 409, Nova and Octavia with 403, and Cinder with 413. */
+/** Matches quota errors. Neutron sends them with 409, Nova and Octavia with 403, and Cinder with 413. */
 const OVER_QUOTA = /quota (?:exceeded|has been met)|exceeds allowed .*quota|maximum number of .*exceeded/i;
 
 /** The error for a reply that is no success. */
@@ -37,7 +37,7 @@ export function refusal(
   const why = said ? quotable(said.message, secrets) : `status ${status}`;
   if (status < 400) return unanswered(message, 'it redirects, which is not followed; fix the address', status);
   if (status >= 500 || status === 408) return unanswered(message, why, status);
-  // A proxy that has lost its service answers 404 too. Taken for an absence, that would leak the resource.
+  // A proxy without a backend answers 404 too. Treating that as "deleted" would leak the resource.
   if (status === 404 && !said) return unanswered({ ...message, writes: false }, 'a 404 that is not its own', status);
   const isQuota = [403, 409, 413].includes(status) && (said?.type === 'OverQuota' || OVER_QUOTA.test(why));
   const fault = isQuota ? 'quota' : (FAULTS[status] ?? 'invalid');
@@ -45,7 +45,7 @@ export function refusal(
 }
 
 /** The body of a successful reply, in the shape that the API reference gives it. */
-export function understood<T>(message: Message, { body, status }: Reply, schema: z.ZodType<T>): T {
+export function parseReply<T>(message: Message, { body, status }: Reply, schema: z.ZodType<T>): T {
   const { data, error } = schema.safeParse(body);
   if (!error) return data;
   throw unanswered(message, `the reply has an unexpected ${error.issues[0]?.path.join('.') || 'form'}`, status);

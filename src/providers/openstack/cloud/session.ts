@@ -4,8 +4,8 @@ import type { Credentials } from './credentials.ts';
 import { type CloudError, isFault } from './error.ts';
 import { logIn, type Token } from './keystone.ts';
 import { chooseMicroversion } from './microversion.ts';
-import { refusal, understood } from './refusal.ts';
-import { type Message, type Reply, type Surroundings, unlessAborted, Wire } from './wire.ts';
+import { refusal, parseReply } from './refusal.ts';
+import { type Message, type Reply, type HttpDependencies, unlessAborted, CloudHttp } from './http.ts';
 
 /** Keystone may lock a user out after a few wrong passwords, so many objects share one refusal for this long. */
 const REFUSAL_LASTS = 10_000;
@@ -27,29 +27,29 @@ export type Caller = <T>(call: Call<T>) => Promise<T>;
 /** What all runs with the same credentials share: the token, Nova's microversion and the rate limits. */
 export class Session {
   readonly credentials: Credentials;
-  readonly #surroundings: Surroundings;
-  readonly #wire: Wire;
+  readonly #deps: HttpDependencies;
+  readonly #http: CloudHttp;
   #token: (Token & { readonly since: number }) | undefined;
   #login: Promise<Token> | undefined;
   #refused: { readonly error: CloudError; readonly until: number } | undefined;
   #microversion: string | undefined;
 
-  constructor(surroundings: Surroundings, credentials: Credentials) {
+  constructor(deps: HttpDependencies, credentials: Credentials) {
     this.credentials = credentials;
-    this.#surroundings = surroundings;
-    this.#wire = new Wire(surroundings, credentials);
+    this.#deps = deps;
+    this.#http = new CloudHttp(deps, credentials);
   }
 
   async token(signal: AbortSignal): Promise<Token> {
     signal.throwIfAborted();
-    const now = this.#surroundings.clock.now();
+    const now = this.#deps.clock.now();
     if (this.#token && now < this.#token.renewAt) return this.#token;
     if (this.#refused && now < this.#refused.until) throw this.#refused.error;
     this.#login ??= this.#logIn();
     return unlessAborted(this.#login, signal);
   }
 
-  /** Neutron's, since every cluster needs that service. */
+  /** Returns Neutron's region, since every cluster needs that service. */
   async region(signal: AbortSignal): Promise<string> {
     return this.#inCatalog(offerOf, 'Neutron', await this.token(signal)).region;
   }
@@ -65,8 +65,8 @@ export class Session {
         headers['openstack-api-version'] = `compute ${this.#microversion}`;
       }
       const message = { to, purpose, method, url: `${endpoint}/${call.path}`, headers, body, writes: method !== 'GET' };
-      const reply = await this.#wire.send(message, signal);
-      if (reply.status < 300) return understood(message, reply, call.reply);
+      const reply = await this.#http.send(message, signal);
+      if (reply.status < 300) return parseReply(message, reply, call.reply);
       if (reply.status === 406) this.#microversion = undefined;
       // A token may be revoked early. It is checked before anything is done, so even a create can be sent again.
       if (reply.status === 401 && !isSecondTry) this.#forget(token);
@@ -74,11 +74,11 @@ export class Session {
     }
   }
 
-  /** Many runs may wait for it, so it is not ended by the signal of the one that began it. */
+  /** Many runs may wait for one login, so it uses the operator's signal and not a run's. */
   async #logIn(): Promise<Token> {
-    const { clock, signal } = this.#surroundings;
+    const { clock, signal } = this.#deps;
     try {
-      this.#token = { ...(await logIn(this.#wire, this.credentials, clock, signal)), since: clock.now() };
+      this.#token = { ...(await logIn(this.#http, this.credentials, clock, signal)), since: clock.now() };
       this.#microversion = undefined;
       return this.#token;
     } catch (error) {
@@ -97,7 +97,7 @@ export class Session {
     try {
       return find(service, token, this.credentials);
     } catch (error) {
-      if (this.#token && this.#surroundings.clock.now() >= this.#token.since + CATALOG_LASTS) this.#forget(token);
+      if (this.#token && this.#deps.clock.now() >= this.#token.since + CATALOG_LASTS) this.#forget(token);
       throw error;
     }
   }
@@ -111,7 +111,7 @@ export class Session {
       headers: { 'x-auth-token': token.text },
       writes: false,
     };
-    const reply: Reply = await this.#wire.send(message, signal);
+    const reply: Reply = await this.#http.send(message, signal);
     if (reply.status >= 500) throw refusal(message, reply, [token.text, this.credentials.secret]);
     return chooseMicroversion(reply.body);
   }

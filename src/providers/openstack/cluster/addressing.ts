@@ -1,13 +1,14 @@
 // Where the API server is to be reached, and by whom.
 
 import { isIP } from 'node:net';
+import ipaddr from 'ipaddr.js';
 import type { ClusterSpec, ClusterStatus } from '../api/cluster.ts';
 
 export function apiPortOf({ controlPlaneEndpoint, apiServerPort }: ClusterSpec): number {
   return controlPlaneEndpoint?.port || apiServerPort || 6443;
 }
 
-/** With those that the load balancer adds. */
+/** The API server's port, and the load balancer's additional ports. */
 export function apiPortsOf(spec: ClusterSpec): number[] {
   const { enabled, additionalPorts = [] } = spec.apiServerLoadBalancer ?? {};
   return [...new Set([apiPortOf(spec), ...(enabled ? additionalPorts : [])])];
@@ -43,22 +44,12 @@ export function allowedRanges(
   return [...new Map(all.map((range) => [rangeKey(range), range])).values()].sort();
 }
 
-/** The address as a number, and how many bits it has. */
-function bitsOf(address: string): [bigint, number] | undefined {
-  const join = (parts: string[], width: bigint, prefix = '') =>
-    parts.reduce((sum, part) => (sum << width) + BigInt(prefix + part), 0n);
-  if (isIP(address) === 4) return [join(address.split('.'), 8n), 32];
-  if (!URL.canParse(`http://[${address}]`)) return undefined;
-  const halves = new URL(`http://[${address}]`).host.slice(1, -1).split('::');
-  const [head = [], tail = []] = halves.map((half) => half.split(':').filter(Boolean));
-  return [join([...head, ...Array<string>(8 - head.length - tail.length).fill('0'), ...tail], 16n, '0x'), 128];
-}
-
-/** Equal for two spellings of one range, as the services give back their own. */
+/** Normalizes a range for comparison, because the services may return it in another spelling. */
 export function rangeKey(range: string): string {
-  const [, address = '', length] = /^([^/]*)(?:\/(\d{1,3}))?$/.exec(range) ?? [];
-  const bits = bitsOf(address);
-  if (!bits) return range;
-  const [value, width] = bits;
-  return `${width}:${value >> BigInt(width - Number(length ?? width))}/${length ?? width}`;
+  const [address = '', length] = range.split('/');
+  if (!isIP(address)) return range;
+  const cidr = `${address}/${length ?? (isIP(address) === 4 ? 32 : 128)}`;
+  if (!ipaddr.isValidCIDR(cidr)) return range;
+  const family = isIP(address) === 4 ? ipaddr.IPv4 : ipaddr.IPv6;
+  return `${family.networkAddressFromCIDR(cidr).toString()}/${ipaddr.parseCIDR(cidr)[1]}`;
 }

@@ -6,18 +6,18 @@ import { unsupportedOfBastion } from '../admission/unsupported.ts';
 import type { ClusterSpec, ClusterStatus, OpenStackCluster } from '../api/cluster.ts';
 import { machineSpec, type MachineSpec } from '../api/machine.ts';
 import { BASTION } from '../api/names.ts';
-import type { Site } from '../common/access.ts';
+import type { Scope } from '../common/cloud-access.ts';
 import { annotate } from '../common/own-object.ts';
-import { checkSpec, Hold, state, underWay } from '../common/steps.ts';
+import { checkSpec, CloudWait, setConditions, inProgress } from '../common/steps.ts';
 import { destroyServer } from '../server/destroy.ts';
 import { ensureServer } from '../server/ensure.ts';
-import type { Plot } from '../server/plot.ts';
+import type { ServerSpec } from '../server/server-spec.ts';
 import { findPorts } from '../server/ports.ts';
 import { deleteFloatingIps, ensureFloatingIp, namedAddresses } from './floating-ips.ts';
-import { recallNetwork } from './network.ts';
+import { findNetworkForDeletion } from './network.ts';
 import { deleteGroups } from './security-groups.ts';
 
-/** What cannot change in a server. */
+/** The settings whose change requires a new server. */
 interface Settings {
   readonly spec: MachineSpec;
   readonly zone: string;
@@ -29,17 +29,20 @@ function settingsIn({ bastion }: ClusterSpec): Settings | undefined {
   return bastion?.spec && { spec: bastion.spec, zone: bastion.availabilityZone ?? '' };
 }
 
-/** Ports and volumes are named after the spec, so only the one that they were made from finds them all. */
-function begunWith({ metadata }: OpenStackCluster): Settings | undefined {
+/**
+ * Returns the settings that the existing bastion was created with. Its ports and volumes are named after those, not
+ * after the current spec.
+ */
+function createdWith({ metadata }: OpenStackCluster): Settings | undefined {
   const text = metadata.annotations?.[BASTION];
   try {
     return text === undefined ? undefined : SETTINGS.parse(JSON.parse(text));
   } catch {
-    throw new Hold(`the annotation ${BASTION} is damaged; remove it`);
+    throw new CloudWait(`the annotation ${BASTION} is damaged; remove it`);
   }
 }
 
-function plotOf({ names }: Site, { spec, zone }: Settings, status: ClusterStatus): Plot {
+function serverSpecOf({ names }: Scope, { spec, zone }: Settings, status: ClusterStatus): ServerSpec {
   return {
     name: names.bastion,
     path: 'spec.bastion.spec',
@@ -51,24 +54,27 @@ function plotOf({ names }: Site, { spec, zone }: Settings, status: ClusterStatus
   };
 }
 
-/** Its server, ports and volumes. */
+/** Deletes the bastion's server, ports and volumes. */
 export async function destroyBastion(
-  site: Site,
+  scope: Scope,
   cluster: OpenStackCluster,
   status: ClusterStatus,
   ctx: Context<OpenStackCluster>,
 ): Promise<void> {
   // A bastion comes only after the endpoint.
   const mayExist = status.bastion ?? cluster.spec.controlPlaneEndpoint?.host;
-  const settings = begunWith(cluster) ?? (mayExist ? settingsIn(cluster.spec) : undefined);
+  const settings = createdWith(cluster) ?? (mayExist ? settingsIn(cluster.spec) : undefined);
   if (!settings) return;
-  const plot = plotOf(site, settings, { ...status, network: await recallNetwork(site, { ...cluster, status }) });
-  await destroyServer(site, plot, (bastion) => ctx.status({ bastion }));
+  const serverSpec = serverSpecOf(scope, settings, {
+    ...status,
+    network: await findNetworkForDeletion(scope, { ...cluster, status }),
+  });
+  await destroyServer(scope, serverSpec, (bastion) => ctx.status({ bastion }));
 }
 
 /** Makes, replaces or removes the bastion. `status` is the cluster's as this run has found it. */
-export async function tendBastion(
-  site: Site,
+export async function reconcileBastion(
+  scope: Scope,
   cluster: OpenStackCluster,
   status: ClusterStatus,
   ctx: Context<OpenStackCluster>,
@@ -76,56 +82,63 @@ export async function tendBastion(
   const { spec } = cluster;
   checkSpec(unsupportedOfBastion(spec), spec.bastion?.enabled ? bastionProblems(spec) : [], 'InvalidMachineSpec');
   const wanted = spec.bastion?.enabled ? settingsIn(spec) : undefined;
-  const begun = begunWith(cluster);
+  const begun = createdWith(cluster);
   if (!spec.bastion && !begun && !status.bastion && !status.bastionSecurityGroup) return;
   const taken = [spec.controlPlaneEndpoint?.host, status.apiServerLoadBalancer?.ip, spec.apiServerFloatingIP];
   const kept = [...taken, ...namedAddresses(spec)];
 
   if (begun ? !isDeepStrictEqual(begun, wanted) : !wanted && status.bastion) {
-    await destroyBastion(site, cluster, status, ctx);
+    await destroyBastion(scope, cluster, status, ctx);
     await ctx.status({ bastion: null });
     status = { ...status, bastion: undefined };
     // The bastion that replaces it takes over its address.
-    if (!wanted) await deleteFloatingIps(site, kept);
+    if (!wanted) await deleteFloatingIps(scope, kept);
   }
   await annotate(ctx, cluster, { [BASTION]: wanted ? JSON.stringify(wanted) : null });
   if (!wanted) {
-    if (spec.managedSecurityGroups) await deleteGroups(site, 'bastion');
+    if (spec.managedSecurityGroups) await deleteGroups(scope, 'bastion');
     ctx.report({ bastionSecurityGroup: null });
-    return state(ctx, ['BastionReady'], false, 'Disabled', 'the cluster has no bastion');
+    return setConditions(ctx, ['BastionReady'], false, 'Disabled', 'the cluster has no bastion');
   }
 
-  const plot = plotOf(site, wanted, status);
-  const server = await ensureServer(site, plot, {
+  const serverSpec = serverSpecOf(scope, wanted, status);
+  const server = await ensureServer(scope, serverSpec, {
     tags: spec.tags,
     group: status.bastionSecurityGroup?.id,
     save: (bastion) => ctx.status({ bastion }),
   });
-  if (!server) return state(ctx, ['BastionReady'], false, 'InstanceNotReady', 'its ports are ready for a server');
+  if (!server)
+    return setConditions(ctx, ['BastionReady'], false, 'InstanceNotReady', 'its ports are ready for a server');
   const { id, name, status: serverState, key_name: sshKeyName } = server;
   ctx.report({ bastion: { id, name, state: serverState, sshKeyName } });
-  if (serverState === 'BUILD') throw underWay('InstanceNotReady', `the server ${id} is being built`);
-  if (server['OS-EXT-STS:task_state'] === 'deleting') throw underWay('Deleting', `waiting for the server ${id} to go`);
+  if (serverState === 'BUILD') throw inProgress('InstanceNotReady', `the server ${id} is being built`);
+  if (server['OS-EXT-STS:task_state'] === 'deleting')
+    throw inProgress('Deleting', `waiting for the server ${id} to go`);
   if (serverState !== 'ACTIVE')
-    throw new Hold(
+    throw new CloudWait(
       `the server ${id} is ${serverState}; start it, or delete it and it is made again`,
       'InstanceNotReady',
       '1m',
     );
 
-  const port = (await findPorts(site, plot, [id])).flat().find(({ device_id }) => device_id === id);
-  if (!port) throw new Hold(`the server ${id} has lost its ports; delete it, and it is made again`);
+  const port = (await findPorts(scope, serverSpec, [id])).flat().find(({ device_id }) => device_id === id);
+  if (!port) throw new CloudWait(`the server ${id} has lost its ports; delete it, and it is made again`);
   const [external, address] = [status.externalNetwork?.id, spec.bastion?.floatingIP];
-  if (address) await vacate(site, port.id, address, kept);
-  const floatingIP = external ? await ensureFloatingIp(site, spec, { external, port: port.id, address, taken }) : null;
+  if (address) await detachOtherFloatingIps(scope, port.id, address, kept);
+  const floatingIP = external ? await ensureFloatingIp(scope, spec, { external, port: port.id, address, taken }) : null;
   ctx.report({ bastion: { ip: port.fixed_ips[0]?.ip_address ?? null, floatingIP } });
   const note = address && !external ? '; spec.bastion.floatingIP has no effect without an external network' : '';
-  state(ctx, ['BastionReady'], true, 'Ready', `the server ${id} is ACTIVE${note}`);
+  setConditions(ctx, ['BastionReady'], true, 'Ready', `the server ${id} is ACTIVE${note}`);
 }
 
-/** Makes room on a port for the address that the user names. */
-async function vacate(site: Site, port_id: string, address: string, kept: (string | undefined)[]): Promise<void> {
-  await deleteFloatingIps(site, kept);
-  for (const { id, floating_ip_address } of await site.cloud.floatingIps.list({ port_id }))
-    if (floating_ip_address !== address) await site.cloud.floatingIps.update(id, { port_id: null });
+/** Detaches other floating IPs from a port, so that it can get the address that the user names. */
+async function detachOtherFloatingIps(
+  scope: Scope,
+  port_id: string,
+  address: string,
+  kept: (string | undefined)[],
+): Promise<void> {
+  await deleteFloatingIps(scope, kept);
+  for (const { id, floating_ip_address } of await scope.cloud.floatingIps.list({ port_id }))
+    if (floating_ip_address !== address) await scope.cloud.floatingIps.update(id, { port_id: null });
 }

@@ -11,7 +11,7 @@ export function failureDomainsOf(spec: ClusterSpec, zones: readonly Zone[], reco
 }
 
 /** What to add to the Ready condition's message. */
-export function idleZones(
+export function ignoredZones(
   { controlPlaneAvailabilityZones: chosen = [] }: ClusterSpec,
   zones: readonly Zone[],
 ): string[] {

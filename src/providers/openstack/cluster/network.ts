@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ClusterSpec, ClusterStatus, NetworkStatus, OpenStackCluster } from '../api/cluster.ts';
 import type { Network, Subnet } from '../cloud/index.ts';
-import type { Site } from '../common/access.ts';
-import { atMostOne, ifResolvable, lookUp, type NeutronReference, ours, tagged } from '../common/finding.ts';
-import { Hold } from '../common/steps.ts';
+import type { Scope } from '../common/cloud-access.ts';
+import { atMostOne, ifResolvable, lookUp, type NeutronReference, ours, tagged } from '../common/lookup.ts';
+import { CloudWait } from '../common/steps.ts';
 import { deletePort } from '../server/ports.ts';
 
 type ManagedSubnet = NonNullable<ClusterSpec['managedSubnets']>[number];
@@ -17,7 +17,7 @@ export function networkStatus(network: Network, subnets: readonly Subnet[]): Net
   return { ...noted(network), subnets: subnets.map((subnet) => ({ ...noted(subnet), cidr: subnet.cidr })) };
 }
 
-export async function findExternalNetwork({ cloud }: Site, { spec, status }: OpenStackCluster) {
+export async function findExternalNetwork({ cloud }: Scope, { spec, status }: OpenStackCluster) {
   if (spec.disableExternalNetwork) return undefined;
   const [within, inUse] = [{ 'router:external': true }, status?.externalNetwork?.id];
   if (spec.externalNetwork)
@@ -28,7 +28,7 @@ export async function findExternalNetwork({ cloud }: Site, { spec, status }: Ope
 
 /** A network that exists already, with the subnets that are named, or else with all. Either part implies the other. */
 export async function findNetwork(
-  { cloud }: Site,
+  { cloud }: Scope,
   path: string,
   given: { readonly network?: NeutronReference; readonly subnets?: readonly NeutronReference[] },
   inUse: NetworkStatus | undefined,
@@ -49,37 +49,38 @@ export async function findNetwork(
   const kept = all.filter(({ id }) => inUse?.subnets?.some((subnet) => subnet.id === id));
   const chosen = (kept.length > 0 ? kept : all).toSorted((a, b) => a.ip_version - b.ip_version);
   if (chosen.length === 0 || new Set(chosen.map(({ ip_version }) => ip_version)).size < chosen.length)
-    throw new Hold(
+    throw new CloudWait(
       `${path}.network has ${chosen.length} subnets; name one in ${path}.subnets, or one of each IP family`,
     );
   return networkStatus(network, chosen);
 }
 
-export async function findClusterNetwork(site: Site, { spec, status }: OpenStackCluster): Promise<NetworkStatus> {
-  const network = await findNetwork(site, 'spec', spec, status?.network);
-  if (!network) throw new Hold('spec needs managedSubnets, or else a network or subnets that exist');
+export async function findClusterNetwork(scope: Scope, { spec, status }: OpenStackCluster): Promise<NetworkStatus> {
+  const network = await findNetwork(scope, 'spec', spec, status?.network);
+  if (!network) throw new CloudWait('spec needs managedSubnets, or else a network or subnets that exist');
   return network;
 }
 
 /** The cluster's network, for a deletion that may come before any status. It makes nothing. */
-export async function recallNetwork(
-  site: Site,
+export async function findNetworkForDeletion(
+  scope: Scope,
   { spec, status }: { spec?: ClusterSpec; status?: ClusterStatus } = {},
 ): Promise<NetworkStatus | undefined> {
   if (status?.network) return status.network;
-  if (spec && !spec.managedSubnets?.length) return ifResolvable(findNetwork(site, 'spec', spec, undefined));
-  const [marked, twin] = await site.cloud.networks.list(ours(site, site.names.network));
+  if (spec && !spec.managedSubnets?.length) return ifResolvable(findNetwork(scope, 'spec', spec, undefined));
+  const [marked, twin] = await scope.cloud.networks.list(ours(scope, scope.names.network));
   return marked && !twin ? noted(marked) : undefined;
 }
 
-export async function ensureNetwork(site: Site, { spec, status }: OpenStackCluster): Promise<Network> {
-  const { cloud, names } = site;
+export async function ensureNetwork(scope: Scope, { spec, status }: OpenStackCluster): Promise<Network> {
+  const { cloud, names } = scope;
   const { network: name, description } = names;
   const inUse = status?.network?.id;
-  let network = atMostOne(await cloud.networks.list(ours(site, name)), `the network ${name}`, inUse);
-  // Upstream gives its networks no description. A second one would split the cluster.
+  let network = atMostOne(await cloud.networks.list(ours(scope, name)), `the network ${name}`, inUse);
+  // Upstream gives its networks no description, so the list above misses them. Creating a second network would split
+  // the cluster.
   if (!network && inUse && (await cloud.networks.get(inUse)))
-    throw new Hold(
+    throw new CloudWait(
       `the network ${inUse} is not marked as ours; give it the name ${name} and the description "${description}"`,
     );
   network ??= await cloud.networks.create({
@@ -91,12 +92,17 @@ export async function ensureNetwork(site: Site, { spec, status }: OpenStackClust
   return tagged(cloud.networks, network, spec.tags);
 }
 
-export async function ensureSubnet(site: Site, { spec }: OpenStackCluster, network_id: string, wanted: ManagedSubnet) {
-  const { cloud, names } = site;
+export async function ensureSubnet(
+  scope: Scope,
+  { spec }: OpenStackCluster,
+  network_id: string,
+  wanted: ManagedSubnet,
+) {
+  const { cloud, names } = scope;
   const { network: name, description } = names;
   const { cidr, dnsNameservers: dns_nameservers = [], allocationPools: allocation_pools } = wanted;
   let subnet =
-    atMostOne(await cloud.subnets.list({ ...ours(site, name), network_id }), `the subnet ${name}`) ??
+    atMostOne(await cloud.subnets.list({ ...ours(scope, name), network_id }), `the subnet ${name}`) ??
     (await cloud.subnets.create({
       name,
       description,
@@ -111,14 +117,14 @@ export async function ensureSubnet(site: Site, { spec }: OpenStackCluster, netwo
   return tagged(cloud.subnets, subnet, spec.tags);
 }
 
-/** The network takes its subnet along. A port that is not ours, or that is in use, keeps it. */
-export async function deleteNetwork(site: Site, { id }: Network): Promise<void> {
-  const { cloud, project, names } = site;
+/** Deletes our unused ports, and then the network with its subnet. Neutron refuses while any other port remains. */
+export async function deleteNetwork(scope: Scope, { id }: Network): Promise<void> {
+  const { cloud, project, names } = scope;
   const free = (await cloud.ports.list({ project_id: project, network_id: id })).filter(({ device_id }) => !device_id);
   for (const port of free) {
     const isOurs = port.description === names.description || port.tags.includes(names.portTag);
-    if (isOurs || (port.description === names.oldPortDescription && !(await site.hasNamesake())))
-      await deletePort(site, port);
+    if (isOurs || (port.description === names.oldPortDescription && !(await scope.hasSameNamedCluster())))
+      await deletePort(scope, port);
   }
   await cloud.networks.delete(id);
 }

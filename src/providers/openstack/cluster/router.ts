@@ -1,7 +1,7 @@
 import type { NetworkStatus, OpenStackCluster } from '../api/cluster.ts';
 import type { Network, Router } from '../cloud/index.ts';
-import type { Site } from '../common/access.ts';
-import { atMostOne, lookUp, matching, neutronFilter, noneIf, ours, tagged } from '../common/finding.ts';
+import type { Scope } from '../common/cloud-access.ts';
+import { atMostOne, lookUp, matching, neutronFilter, noneIf, ours, tagged } from '../common/lookup.ts';
 import { noted } from './network.ts';
 
 export function routerStatus(router: Router) {
@@ -9,14 +9,18 @@ export function routerStatus(router: Router) {
   return { ...noted(router), ips: ips.sort() };
 }
 
-export async function findRouter({ cloud }: Site, { spec, status }: OpenStackCluster): Promise<Router | undefined> {
+export async function findRouter({ cloud }: Scope, { spec, status }: OpenStackCluster): Promise<Router | undefined> {
   return spec.router && lookUp(cloud.routers, 'spec.router', spec.router, { inUse: status?.router?.id });
 }
 
-export async function ensureRouter(site: Site, { spec, status }: OpenStackCluster, external: string): Promise<Router> {
-  const { cloud, names } = site;
+export async function ensureRouter(
+  scope: Scope,
+  { spec, status }: OpenStackCluster,
+  external: string,
+): Promise<Router> {
+  const { cloud, names } = scope;
   const { network: name, description } = names;
-  const found = atMostOne(await cloud.routers.list(ours(site, name)), `the router ${name}`, status?.router?.id);
+  const found = atMostOne(await cloud.routers.list(ours(scope, name)), `the router ${name}`, status?.router?.id);
   if (found?.external_gateway_info) return tagged(cloud.routers, found, spec.tags);
 
   const addresses = [];
@@ -35,30 +39,30 @@ export async function ensureRouter(site: Site, { spec, status }: OpenStackCluste
   return tagged(cloud.routers, router, spec.tags);
 }
 
-async function joinedSubnets({ cloud }: Site, router: Router, network: string): Promise<string[]> {
+async function joinedSubnets({ cloud }: Scope, router: Router, network: string): Promise<string[]> {
   const ports = await cloud.ports.list({ device_id: router.id, network_id: network });
   return [...new Set(ports.flatMap(({ fixed_ips }) => fixed_ips.map(({ subnet_id }) => subnet_id)))];
 }
 
-export async function join(site: Site, router: Router, { id, subnets = [] }: NetworkStatus): Promise<void> {
-  const joined = await joinedSubnets(site, router, id);
+export async function join(scope: Scope, router: Router, { id, subnets = [] }: NetworkStatus): Promise<void> {
+  const joined = await joinedSubnets(scope, router, id);
   for (const subnet of subnets)
-    if (!joined.includes(subnet.id)) await site.cloud.routers.addInterface(router.id, subnet.id);
+    if (!joined.includes(subnet.id)) await scope.cloud.routers.addInterface(router.id, subnet.id);
 }
 
-/** The user's router only loses its interface. */
+/** Deletes our router. A router that the user supplied only loses its interface to our subnet. */
 export async function deleteRouter(
-  site: Site,
+  scope: Scope,
   { spec }: OpenStackCluster,
   networks: readonly Network[],
 ): Promise<void> {
-  const { cloud, names } = site;
-  const own = await noneIf('not-found', cloud.routers.list(ours(site, names.network)));
+  const { cloud, names } = scope;
+  const own = await noneIf('not-found', cloud.routers.list(ours(scope, names.network)));
   const given =
     spec.router && networks.length > 0 ? await matching(cloud.routers, spec.router.id, neutronFilter(spec.router)) : [];
   for (const router of [...own, ...given])
     for (const network of networks)
-      for (const subnet of await joinedSubnets(site, router, network.id))
+      for (const subnet of await joinedSubnets(scope, router, network.id))
         await cloud.routers.removeInterface(router.id, subnet);
   for (const { id } of own) await cloud.routers.delete(id);
 }

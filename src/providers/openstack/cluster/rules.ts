@@ -7,7 +7,7 @@ import { apiPortsOf, rangeKey } from './addressing.ts';
 /** A rule in Neutron's terms. */
 export type Rule = Omit<NewSecurityGroupRule, 'security_group_id'>;
 
-type Wish = Omit<RuleSpec, 'name'>;
+type RuleTemplate = Omit<RuleSpec, 'name'>;
 
 const NODES: Role[] = ['controlplane', 'worker'];
 const PROTOCOLS = new Map(
@@ -38,17 +38,17 @@ const PROTOCOLS = new Map(
   }),
 );
 
-function admit(description: string, [min, max = min]: number[], from: Partial<Wish> = {}): Wish {
+function admit(description: string, [min, max = min]: number[], from: Partial<RuleTemplate> = {}): RuleTemplate {
   return { description, direction: 'ingress', protocol: 'tcp', portRangeMin: min, portRangeMax: max, ...from };
 }
 
-function wishesOf(role: Role, spec: ClusterSpec, subnets: readonly string[]): Wish[] {
-  const egress = (['IPv4', 'IPv6'] as const).map((etherType): Wish => ({ direction: 'egress', etherType }));
+function ruleTemplatesOf(role: Role, spec: ClusterSpec, subnets: readonly string[]): RuleTemplate[] {
+  const egress = (['IPv4', 'IPv6'] as const).map((etherType): RuleTemplate => ({ direction: 'egress', etherType }));
   if (role === 'bastion') return [...egress, admit('SSH', [22])];
 
   const managed = spec.managedSecurityGroups;
   const isOpen = managed?.allowAllInClusterTraffic;
-  const ofAll: Wish[] = [
+  const ofAll: RuleTemplate[] = [
     ...egress,
     isOpen
       ? { description: 'In-cluster traffic', direction: 'ingress', remoteManagedGroups: NODES }
@@ -84,21 +84,21 @@ export function wantedRules(
   groups: Partial<Record<Role, string>>,
   subnets: readonly string[],
 ): Rule[] {
-  const all = wishesOf(role, spec, subnets).flatMap((wish) => {
-    const remotes = wish.remoteManagedGroups?.length
-      ? wish.remoteManagedGroups.flatMap((remote) => groups[remote] ?? [])
-      : [wish.remoteGroupID || undefined];
+  const all = ruleTemplatesOf(role, spec, subnets).flatMap((template) => {
+    const remotes = template.remoteManagedGroups?.length
+      ? template.remoteManagedGroups.flatMap((remote) => groups[remote] ?? [])
+      : [template.remoteGroupID || undefined];
     // For ICMP these are a type and a code, which may be 0.
     const bound = (port: number | undefined) =>
-      port === 0 && !/icmp|^(?:1|58)$/i.test(wish.protocol ?? '') ? undefined : port;
+      port === 0 && !/icmp|^(?:1|58)$/i.test(template.protocol ?? '') ? undefined : port;
     return remotes.map((remote_group_id): Rule => ({
-      description: wish.description,
-      direction: wish.direction,
-      ethertype: wish.etherType ?? (wish.remoteIPPrefix?.includes(':') ? 'IPv6' : 'IPv4'),
-      protocol: wish.protocol || undefined,
-      port_range_min: bound(wish.portRangeMin),
-      port_range_max: bound(wish.portRangeMax),
-      remote_ip_prefix: wish.remoteIPPrefix || undefined,
+      description: template.description,
+      direction: template.direction,
+      ethertype: template.etherType ?? (template.remoteIPPrefix?.includes(':') ? 'IPv6' : 'IPv4'),
+      protocol: template.protocol || undefined,
+      port_range_min: bound(template.portRangeMin),
+      port_range_max: bound(template.portRangeMax),
+      remote_ip_prefix: template.remoteIPPrefix || undefined,
       remote_group_id,
     }));
   });

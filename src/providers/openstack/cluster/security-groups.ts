@@ -1,7 +1,7 @@
 import type { NetworkStatus, OpenStackCluster, Role } from '../api/cluster.ts';
 import type { SecurityGroup } from '../cloud/index.ts';
-import type { Site } from '../common/access.ts';
-import { atMostOne, noneIf, ours, tagged } from '../common/finding.ts';
+import type { Scope } from '../common/cloud-access.ts';
+import { atMostOne, noneIf, ours, tagged } from '../common/lookup.ts';
 import { ruleChanges, wantedRules } from './rules.ts';
 
 const FIELDS = {
@@ -12,18 +12,18 @@ const FIELDS = {
 
 export type GroupStatus = Partial<Record<(typeof FIELDS)[Role], { id: string; name: string }>>;
 
-function findGroups(site: Site, role: Role): Promise<SecurityGroup[]> {
-  return site.cloud.securityGroups.list(ours(site, site.names.group(role), site.names.groupDescription));
+function findGroups(scope: Scope, role: Role): Promise<SecurityGroup[]> {
+  return scope.cloud.securityGroups.list(ours(scope, scope.names.group(role), scope.names.groupDescription));
 }
 
-export async function ensureGroups(site: Site, { spec, status }: OpenStackCluster, network: NetworkStatus) {
-  const { cloud, names } = site;
+export async function ensureGroups(scope: Scope, { spec, status }: OpenStackCluster, network: NetworkStatus) {
+  const { cloud, names } = scope;
   const roles: Role[] = spec.bastion?.enabled ? ['controlplane', 'worker', 'bastion'] : ['controlplane', 'worker'];
   const groups = new Map<Role, SecurityGroup>();
   for (const role of roles) {
     const name = names.group(role);
     const group =
-      atMostOne(await findGroups(site, role), `the security group ${name}`, status?.[FIELDS[role]]?.id) ??
+      atMostOne(await findGroups(scope, role), `the security group ${name}`, status?.[FIELDS[role]]?.id) ??
       (await cloud.securityGroups.create({ name, description: names.groupDescription }));
     groups.set(role, await tagged(cloud.securityGroups, group, spec.tags));
   }
@@ -35,14 +35,15 @@ export async function ensureGroups(site: Site, { spec, status }: OpenStackCluste
     const { surplus, missing } = ruleChanges(security_group_rules, wantedRules(role, spec, ids, ranges));
     if (missing.length > 0)
       await cloud.securityGroupRules.createAll(missing.map((rule) => ({ ...rule, security_group_id: id })));
-    // Only now, so that a rule that is refused does not cut the cluster's own traffic.
+    // Delete old rules last, so that a rejected new rule cannot cut off the cluster's own traffic.
     for (const rule of surplus) await cloud.securityGroupRules.delete(rule.id);
     result[FIELDS[role]] = { id, name };
   }
   return result;
 }
 
-export async function deleteGroups(site: Site, ...roles: Role[]): Promise<void> {
+export async function deleteGroups(scope: Scope, ...roles: Role[]): Promise<void> {
   for (const role of roles)
-    for (const { id } of await noneIf('not-found', findGroups(site, role))) await site.cloud.securityGroups.delete(id);
+    for (const { id } of await noneIf('not-found', findGroups(scope, role)))
+      await scope.cloud.securityGroups.delete(id);
 }

@@ -1,33 +1,33 @@
-import type { Context, Duration } from 'evenkeel';
-import { CloudError, isFault } from '../cloud/index.ts';
+import { type Context, type Duration, Waiting, type StepOptions } from 'evenkeel';
+import { CloudError } from '../cloud/index.ts';
 
-/** A step cannot go on for now. Nothing tells us when the cloud changes, so it is tried again after `retry`. */
-export class Hold extends Error {
-  /** The default is the step's own. */
-  readonly reason: string | undefined;
-  readonly retry: Duration;
+/** Upstream's schemas refuse a condition whose message is empty, or longer than 10 KiB. */
+const MAX_MESSAGE = 2000;
 
+/**
+ * Parks the key because of something in the cloud. The cloud cannot be watched, so the key runs again after `retry`.
+ */
+export class CloudWait extends Waiting {
+  /** `reason` is for the step's conditions. The default is the step's own reason. */
   constructor(message: string, reason?: string, retry: Duration = '30s') {
-    super(message);
-    this.reason = reason;
-    this.retry = retry;
+    super(message, { reason, retry });
   }
 }
 
-/** The cloud is at work, and nothing is wrong. */
-export function underWay(reason: string, message: string): Hold {
-  return new Hold(message, reason, '5s');
+/** A short wait for an operation that is in progress in the cloud. */
+export function inProgress(reason: string, message: string): CloudWait {
+  return new CloudWait(message, reason, '5s');
 }
 
-/** States the same of several conditions. Upstream's schemas refuse an empty message, and one of over 10 KiB. */
-export function state(
+/** Sets several conditions to the same value. */
+export function setConditions(
   ctx: Context,
   types: readonly string[],
   status: boolean | 'Unknown',
   reason: string,
   message: string,
 ): void {
-  for (const type of types) ctx.condition({ type, status, reason, message: message.slice(0, 2000) });
+  for (const type of types) ctx.condition({ type, status, reason, message: message.slice(0, MAX_MESSAGE) });
 }
 
 function retryOf({ fault, retryAfter = 0 }: CloudError): Duration {
@@ -35,30 +35,32 @@ function retryOf({ fault, retryAfter = 0 }: CloudError): Duration {
   return fault === 'conflict' ? '10s' : '30s';
 }
 
+function explain(error: Error): ReturnType<NonNullable<StepOptions['explain']>> {
+  const message = error.message.slice(0, MAX_MESSAGE);
+  if (error instanceof CloudError) return { status: 'Unknown', message };
+  return error instanceof Waiting && (error instanceof CloudWait || error.reason) ? { message } : undefined;
+}
+
 /**
- * Does a piece of work, and shows what keeps it from ending in the conditions `types`. A refusal parks the key until
- * it is worth asking again. A cloud that does not answer is a failure, which the runtime paces.
+ * `ctx.step` for calls to the cloud. If the cloud refuses a call, the conditions become False and the key is parked
+ * until a retry makes sense. If the cloud does not answer, they become Unknown and the run fails with a backoff.
  */
-export async function step<T>(
+export function cloudStep<T>(
   ctx: Context,
-  types: readonly string[],
+  condition: readonly string[],
   reason: string,
   work: () => Promise<T>,
 ): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    const hold = error instanceof CloudError ? new Hold(error.message, reason, retryOf(error)) : error;
-    if (!(hold instanceof Hold)) throw error;
-    const isUnanswered = isFault(error, 'unavailable', 'unknown-outcome');
-    state(ctx, types, isUnanswered ? 'Unknown' : false, hold.reason ?? reason, hold.message);
-    if (isUnanswered) throw error;
-    return ctx.wait(hold.message, { retry: hold.retry });
-  }
+  return ctx.step({ condition, reason, successReason: false, explain }, () =>
+    work().catch((error: unknown) => {
+      const isRefusal = error instanceof CloudError && !['unavailable', 'unknown-outcome'].includes(error.fault);
+      throw isRefusal ? new CloudWait(error.message, reason, retryOf(error)) : error;
+    }),
+  );
 }
 
-/** Holds everything up while a spec has fields that are not supported, or is wrong. */
+/** Parks the key if a spec is invalid or has unsupported fields. */
 export function checkSpec(unsupported: readonly string[], problems: readonly string[], reason: string): void {
-  if (unsupported.length > 0) throw new Hold(unsupported.join('. '), 'UnsupportedField', '1h');
-  if (problems.length > 0) throw new Hold(problems.join('. '), reason, '1h');
+  if (unsupported.length > 0) throw new CloudWait(unsupported.join('. '), 'UnsupportedField', '1h');
+  if (problems.length > 0) throw new CloudWait(problems.join('. '), reason, '1h');
 }

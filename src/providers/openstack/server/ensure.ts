@@ -1,38 +1,42 @@
 import { isDeepStrictEqual } from 'node:util';
 import { OWNER_KEY } from '../api/names.ts';
 import { isFault, type Server } from '../cloud/index.ts';
-import type { Site } from '../common/access.ts';
-import { atMostOne } from '../common/finding.ts';
-import { Hold, underWay } from '../common/steps.ts';
-import { distinct, type Plot, type ServerRecord } from './plot.ts';
+import type { Scope } from '../common/cloud-access.ts';
+import { atMostOne } from '../common/lookup.ts';
+import { CloudWait, inProgress } from '../common/steps.ts';
+import { distinct, type ServerSpec, type ServerRecord } from './server-spec.ts';
 import { ensurePort } from './ports.ts';
 import { type Inheritance, resolve, resolveServer } from './resolve.ts';
-import { isGone, isMarked, type Survey, survey } from './survey.ts';
+import { isGone, isMarked, type FoundResources, findServerAndPorts } from './find.ts';
 import { ensureDisks } from './volumes.ts';
 
-export interface Order extends Inheritance {
+export interface CreateOptions extends Inheritance {
   /** Base64. It is asked for only when a server is about to be made. */
   readonly userData?: () => Promise<string | undefined>;
   readonly save: (record: ServerRecord) => Promise<unknown>;
 }
 
 /**
- * Adopts the server, or works towards it. It gives nothing after saving the ports: that write wakes the key, and the
- * next run goes on from there.
+ * Returns the server if it exists, and otherwise takes the next step to create it. Returns undefined after recording
+ * the ports; that status write starts the next run.
  */
-export async function ensureServer(site: Site, plot: Plot, order: Order): Promise<Server | undefined> {
-  const { name, record } = plot;
-  let found = await survey(site, plot);
+export async function ensureServer(
+  scope: Scope,
+  serverSpec: ServerSpec,
+  options: CreateOptions,
+): Promise<Server | undefined> {
+  const { name, record } = serverSpec;
+  let found = await findServerAndPorts(scope, serverSpec);
   const server = atMostOne(found.servers, `the server ${name}`);
   if (server) {
-    if (!record.resources) await order.save(portsHeld(found, server));
+    if (!record.resources) await options.save(portsHeld(found, server));
     return server;
   }
 
   if (!record.resolved) {
-    const resolved = await resolve(site, plot, order).catch(blameSpec);
-    await order.save({ resolved });
-    plot = { ...plot, record: { ...record, resolved } };
+    const resolved = await resolve(scope, serverSpec, options).catch(asInvalidSpec);
+    await options.save({ resolved });
+    serverSpec = { ...serverSpec, record: { ...record, resolved } };
     found = {
       ...found,
       ports: found.ports.map((some, index) =>
@@ -42,67 +46,73 @@ export async function ensureServer(site: Site, plot: Plot, order: Order): Promis
   }
 
   const ports = [];
-  for (const [index, wanted] of (plot.record.resolved?.ports ?? []).entries()) {
+  for (const [index, wanted] of (serverSpec.record.resolved?.ports ?? []).entries()) {
     const existing = atMostOne(
       found.ports[index] ?? [],
       `the port ${wanted.name}`,
       record.resources?.ports?.[index]?.id,
     );
-    ports.push({ id: (await ensurePort(site, wanted, existing)).id });
+    ports.push({ id: (await ensurePort(scope, wanted, existing)).id });
   }
   if (!isDeepStrictEqual(ports, record.resources?.ports)) {
-    await order.save({ resources: { ports } });
+    await options.save({ resources: { ports } });
     return undefined;
   }
 
-  const { id } = await boot(site, plot, order).catch(async (error: unknown) => {
+  const { id } = await boot(scope, serverSpec, options).catch(async (error: unknown) => {
     // An image, a flavor or a group may have been replaced since it was resolved. The ports stay where they are.
     if (isFault(error, 'invalid', 'not-found'))
-      await order.save({
-        resolved: { ...plot.record.resolved, ...(await resolveServer(site, plot).catch(blameSpec)) },
+      await options.save({
+        resolved: { ...serverSpec.record.resolved, ...(await resolveServer(scope, serverSpec).catch(asInvalidSpec)) },
       });
     throw error;
   });
-  const made = await site.cloud.servers.get(id);
-  if (!made) throw underWay('InstanceNotReady', `the server ${id} does not show yet`);
+  const made = await scope.cloud.servers.get(id);
+  if (!made) throw inProgress('InstanceNotReady', `the server ${id} does not show yet`);
   return made;
 }
 
 /** The server that a machine has had, if it still exists. */
-export async function recognize(site: Site, plot: Plot, id: string, save: Order['save']): Promise<Server | undefined> {
-  const server = await site.cloud.servers.get(id);
+export async function recognize(
+  scope: Scope,
+  serverSpec: ServerSpec,
+  id: string,
+  save: CreateOptions['save'],
+): Promise<Server | undefined> {
+  const server = await scope.cloud.servers.get(id);
   if (!server || isGone(server)) return undefined;
   // While its cell is down, it shows no marker.
-  if (server.status === 'UNKNOWN' || (isMarked(site, plot, server) && plot.record.resources)) return server;
-  const found = await survey(site, plot);
-  if (!isMarked(site, plot, server) && !found.servers.some((ours) => ours.id === id))
-    throw new Hold(`the server ${id} was not made for this machine, so it is left alone`, 'InvalidMachineSpec');
+  if (server.status === 'UNKNOWN' || (isMarked(scope, serverSpec, server) && serverSpec.record.resources))
+    return server;
+  const found = await findServerAndPorts(scope, serverSpec);
+  if (!isMarked(scope, serverSpec, server) && !found.servers.some((ours) => ours.id === id))
+    throw new CloudWait(`the server ${id} was not made for this machine, so it is left alone`, 'InvalidMachineSpec');
   await save(portsHeld(found, server));
   return server;
 }
 
-function blameSpec(error: unknown): never {
-  throw error instanceof Hold ? new Hold(error.message, 'InvalidMachineSpec') : error;
+function asInvalidSpec(error: unknown): never {
+  throw error instanceof CloudWait ? new CloudWait(error.message, 'InvalidMachineSpec') : error;
 }
 
-function portsHeld({ ports }: Survey, server: Server): ServerRecord {
+function portsHeld({ ports }: FoundResources, server: Server): ServerRecord {
   const held = ports.flat().filter(({ device_id }) => device_id === server.id);
   return held.length > 0 ? { resources: { ports: held.map(({ id }) => ({ id })) } } : {};
 }
 
-async function boot(site: Site, plot: Plot, order: Order): Promise<{ id: string }> {
-  const { name, spec, zone, record } = plot;
+async function boot(scope: Scope, serverSpec: ServerSpec, options: CreateOptions): Promise<{ id: string }> {
+  const { name, spec, zone, record } = serverSpec;
   const { imageID, flavorID = '', serverGroupID } = record.resolved ?? {};
-  const disks = await ensureDisks(site, plot, imageID);
-  const tags = distinct(spec.tags, order.tags);
+  const disks = await ensureDisks(scope, serverSpec, imageID);
+  const tags = distinct(spec.tags, options.tags);
   const hints = (spec.schedulerHintAdditionalProperties ?? []).map(
     ({ name, value }) => [name, value.bool ?? value.number ?? value.string] as const,
   );
-  return site.cloud.servers.create({
+  return scope.cloud.servers.create({
     name,
     metadata: {
       ...Object.fromEntries((spec.serverMetadata ?? []).map(({ key, value }) => [key, value])),
-      [OWNER_KEY]: site.names.owner(name),
+      [OWNER_KEY]: scope.names.owner(name),
     },
     flavorRef: flavorID,
     imageRef: spec.rootVolume ? undefined : imageID,
@@ -112,7 +122,7 @@ async function boot(site: Site, plot: Plot, order: Order): Promise<{ id: string 
     key_name: spec.sshKeyName || undefined,
     config_drive: spec.configDrive,
     tags: tags.length > 0 ? tags : undefined,
-    user_data: await order.userData?.(),
+    user_data: await options.userData?.(),
     schedulerHints:
       serverGroupID || hints.length > 0 ? { group: serverGroupID, ...Object.fromEntries(hints) } : undefined,
   });

@@ -1,13 +1,20 @@
 import type { ResolvedPort } from '../api/machine.ts';
 import { OWNER_KEY } from '../api/names.ts';
 import type { NewPort, Port } from '../cloud/index.ts';
-import type { Site } from '../common/access.ts';
-import { ifResolvable, noneIf, tagged } from '../common/finding.ts';
-import { knownPortsOf, type Plot } from './plot.ts';
+import type { Scope } from '../common/cloud-access.ts';
+import { ifResolvable, noneIf, tagged } from '../common/lookup.ts';
+import { knownPortsOf, type ServerSpec } from './server-spec.ts';
 import { placeOf } from './resolve.ts';
 
-/** Whose a port is, by its marker. That is `unsure` for the markers of upstream and of our first release. */
-function ownerOf({ names }: Site, { description, tags }: Port, given: string | undefined): 'ours' | 'unsure' | 'other' {
+/**
+ * Decides from a port's marker whether it is ours. The markers of upstream and of our first release lack the namespace,
+ * so they give `unsure`.
+ */
+function ownerOf(
+  { names }: Scope,
+  { description, tags }: Port,
+  given: string | undefined,
+): 'ours' | 'unsure' | 'other' {
   if (description === names.description || tags.includes(names.portTag)) return 'ours';
   const isTagged = tags.some((tag) => tag.startsWith(`${OWNER_KEY}=`));
   const expected = given && given !== names.description ? given : names.oldPortDescription;
@@ -19,20 +26,20 @@ function ownerOf({ names }: Site, { description, tags }: Port, given: string | u
  * another cluster's, if its network cannot be told or that cluster has the same name. It then counts only if it is
  * recorded, or if the known server or one of the `marked` servers holds it.
  */
-export async function findPorts(site: Site, plot: Plot, marked: readonly string[]): Promise<Port[][]> {
-  const { cloud, project } = site;
-  const { resolved, resources } = plot.record;
+export async function findPorts(scope: Scope, serverSpec: ServerSpec, marked: readonly string[]): Promise<Port[][]> {
+  const { cloud, project } = scope;
+  const { resolved, resources } = serverSpec.record;
   const isProven = ({ id, device_id }: Port) =>
-    marked.includes(device_id) || device_id === plot.knownId || resources?.ports?.some((port) => port.id === id);
+    marked.includes(device_id) || device_id === serverSpec.knownId || resources?.ports?.some((port) => port.id === id);
   const found = [];
-  for (const [index, port] of knownPortsOf(plot).entries()) {
-    const place = resolved?.ports?.[index] ?? (await ifResolvable(placeOf(site, plot, plot.path, port)));
-    const namesakes = await cloud.ports.list({ project_id: project, name: port.name, network_id: place?.networkID });
+  for (const [index, port] of knownPortsOf(serverSpec).entries()) {
+    const place = resolved?.ports?.[index] ?? (await ifResolvable(placeOf(scope, serverSpec, serverSpec.path, port)));
+    const sameName = await cloud.ports.list({ project_id: project, name: port.name, network_id: place?.networkID });
     const own = [];
-    for (const one of namesakes) {
-      const owner = ownerOf(site, one, port.description);
+    for (const one of sameName) {
+      const owner = ownerOf(scope, one, port.description);
       if (owner === 'other') continue;
-      if (owner === 'ours' || isProven(one) || (place && !(await site.hasNamesake()))) own.push(one);
+      if (owner === 'ours' || isProven(one) || (place && !(await scope.hasSameNamedCluster()))) own.push(one);
     }
     found.push(own);
   }
@@ -72,7 +79,11 @@ export function portRequest(port: ResolvedPort): NewPort {
  * Makes a port unless one was found, and gives it whatever it lacks of its tags and its trunk. A create takes no tags, so
  * a port gets the user's description only once a tag has taken over as its marker.
  */
-export async function ensurePort({ cloud, names }: Site, wanted: ResolvedPort, found: Port | undefined): Promise<Port> {
+export async function ensurePort(
+  { cloud, names }: Scope,
+  wanted: ResolvedPort,
+  found: Port | undefined,
+): Promise<Port> {
   const isDescribed = ![names.description, names.oldPortDescription].includes(wanted.description);
   let port = found ?? (await cloud.ports.create({ ...portRequest(wanted), description: names.description }));
   port = await tagged(cloud.ports, port, [...(wanted.tags ?? []), ...(isDescribed ? [names.portTag] : [])]);
@@ -86,8 +97,12 @@ export async function ensurePort({ cloud, names }: Site, wanted: ResolvedPort, f
   return port;
 }
 
-/** With its trunk, if that is ours. Subports are somebody else's, and stay. */
-export async function deletePort({ cloud }: Site, { id, name, description }: Port, mayHaveTrunk = true): Promise<void> {
+/** Deletes a port, and its trunk if that is ours. The trunk's subports belong to others, and stay. */
+export async function deletePort(
+  { cloud }: Scope,
+  { id, name, description }: Port,
+  mayHaveTrunk = true,
+): Promise<void> {
   const trunks = mayHaveTrunk ? await noneIf('not-found', cloud.trunks.list({ port_id: id, name, description })) : [];
   for (const trunk of trunks) await cloud.trunks.delete(trunk.id);
   await cloud.ports.delete(id);

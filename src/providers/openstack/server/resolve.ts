@@ -1,8 +1,8 @@
 import type { Resolved, ResolvedPort } from '../api/machine.ts';
-import type { Site } from '../common/access.ts';
-import { exactlyOne, lookUp, matching, type NeutronReference } from '../common/finding.ts';
-import { Hold } from '../common/steps.ts';
-import { distinct, isOnClusterNetwork, type Plot, portsOf } from './plot.ts';
+import type { Scope } from '../common/cloud-access.ts';
+import { exactlyOne, lookUp, matching, type NeutronReference } from '../common/lookup.ts';
+import { CloudWait } from '../common/steps.ts';
+import { distinct, isOnClusterNetwork, type ServerSpec, portsOf } from './server-spec.ts';
 
 /** What a server gets from its cluster. */
 export interface Inheritance {
@@ -12,12 +12,12 @@ export interface Inheritance {
 }
 
 /** Turns every reference of a spec into an ID. It makes nothing. */
-export async function resolve(site: Site, plot: Plot, inherited: Inheritance): Promise<Resolved> {
-  return { ...(await resolveServer(site, plot)), ports: await resolvePorts(site, plot, inherited) };
+export async function resolve(scope: Scope, serverSpec: ServerSpec, inherited: Inheritance): Promise<Resolved> {
+  return { ...(await resolveServer(scope, serverSpec)), ports: await resolvePorts(scope, serverSpec, inherited) };
 }
 
-/** The same without the ports. */
-export async function resolveServer({ cloud }: Site, { path, spec }: Plot): Promise<Resolved> {
+/** Like `resolve`, without the ports. */
+export async function resolveServer({ cloud }: Scope, { path, spec }: ServerSpec): Promise<Resolved> {
   const { image, flavor, flavorID, serverGroup } = spec;
   const images = await matching(cloud.images, image.id, {
     name: image.filter?.name || undefined,
@@ -34,26 +34,26 @@ export async function resolveServer({ cloud }: Site, { path, spec }: Plot): Prom
   };
 }
 
-async function groupIds({ cloud }: Site, path: string, references: readonly NeutronReference[] = []) {
+async function groupIds({ cloud }: Scope, path: string, references: readonly NeutronReference[] = []) {
   const ids = [];
   for (const [index, reference] of references.entries())
     ids.push((await lookUp(cloud.securityGroups, `${path}.securityGroups[${index}]`, reference)).id);
   return ids;
 }
 
-async function resolvePorts(site: Site, plot: Plot, inherited: Inheritance): Promise<ResolvedPort[]> {
-  const { spec } = plot;
-  const ofAll = await groupIds(site, plot.path, spec.securityGroups);
+async function resolvePorts(scope: Scope, serverSpec: ServerSpec, inherited: Inheritance): Promise<ResolvedPort[]> {
+  const { spec } = serverSpec;
+  const ofAll = await groupIds(scope, serverSpec.path, spec.securityGroups);
   const ports = [];
-  for (const [index, port] of portsOf(plot).entries()) {
-    const path = `${plot.path}.ports[${index}]`;
+  for (const [index, port] of portsOf(serverSpec).entries()) {
+    const path = `${serverSpec.path}.ports[${index}]`;
     const { nameSuffix, network, fixedIPs, securityGroups, ...settings } = port;
-    const own = await groupIds(site, path, securityGroups);
+    const own = await groupIds(scope, path, securityGroups);
     const base = own.length === 0 && inherited.group ? [inherited.group] : own;
     ports.push({
       ...settings,
-      ...(await placeOf(site, plot, path, port)),
-      description: port.description || site.names.description,
+      ...(await placeOf(scope, serverSpec, path, port)),
+      description: port.description || scope.names.description,
       securityGroups: port.disablePortSecurity ? [] : distinct(base, ofAll),
       tags: distinct(spec.tags, inherited.tags, port.tags),
       trunk: port.trunk ?? spec.trunk ?? false,
@@ -64,8 +64,8 @@ async function resolvePorts(site: Site, plot: Plot, inherited: Inheritance): Pro
 
 /** A port's network, and its addresses there. */
 export async function placeOf(
-  { cloud }: Site,
-  { network: home }: Plot,
+  { cloud }: Scope,
+  { network: home }: ServerSpec,
   path: string,
   port: ReturnType<typeof portsOf>[number],
 ): Promise<Pick<ResolvedPort, 'networkID' | 'fixedIPs'>> {
@@ -78,7 +78,7 @@ export async function placeOf(
     fixedIPs.push({ ipAddress, subnet: subnet?.id });
   }
   networkID ??= home?.id;
-  if (!networkID) throw new Hold(`${path} needs a network, since the OpenStackCluster's status names none`);
+  if (!networkID) throw new CloudWait(`${path} needs a network, since the OpenStackCluster's status names none`);
   const takesAll = isOnClusterNetwork(port) && fixedIPs.length === 0;
   return { networkID, fixedIPs: takesAll ? (home?.subnets ?? []).map(({ id }) => ({ subnet: id })) : fixedIPs };
 }

@@ -1,16 +1,16 @@
 import { OWNER_KEY } from '../api/names.ts';
 import type { BlockDevice, Volume } from '../cloud/index.ts';
-import type { Site } from '../common/access.ts';
-import { atMostOne, noneIf, noneIfAbsent } from '../common/finding.ts';
-import { Hold, underWay } from '../common/steps.ts';
-import type { Plot } from './plot.ts';
+import type { Scope } from '../common/cloud-access.ts';
+import { atMostOne, noneIf, noneIfAbsent } from '../common/lookup.ts';
+import { CloudWait, inProgress } from '../common/steps.ts';
+import type { ServerSpec } from './server-spec.ts';
 
 function descriptionsOf(server: string) {
   return { root: `Root volume for ${server}`, other: `Additional block device for ${server}` };
 }
 
 /** The volumes that a server is to have, the root first. */
-export function volumesOf({ name, spec: { rootVolume, additionalBlockDevices = [] } }: Plot) {
+export function volumesOf({ name, spec: { rootVolume, additionalBlockDevices = [] } }: ServerSpec) {
   const others = additionalBlockDevices
     .filter(({ storage }) => storage.type === 'Volume')
     .map(({ name: tag, sizeGiB, storage }) => ({
@@ -31,50 +31,58 @@ export function volumesOf({ name, spec: { rootVolume, additionalBlockDevices = [
 
 type Wanted = ReturnType<typeof volumesOf>[number];
 
-/** Upstream's have the description, and no owner. A cluster of the same name may have made those too. */
+/**
+ * Finds a server's volumes. Upstream's have no owner in their metadata, so they count only if no other cluster has the
+ * same name.
+ */
 async function findVolumes(
-  { cloud, names, hasNamesake }: Site,
-  plot: Plot,
+  { cloud, names, hasSameNamedCluster }: Scope,
+  serverSpec: ServerSpec,
   { name, description }: Wanted,
 ): Promise<Volume[]> {
-  const owner = names.owner(plot.name);
+  const owner = names.owner(serverSpec.name);
   const alike = (await cloud.volumes.list({ name })).filter((volume) => volume.description === description);
   const unowned = alike.filter(({ metadata }) => metadata[OWNER_KEY] === undefined);
   const owned = alike.filter(({ metadata }) => metadata[OWNER_KEY] === owner);
-  return unowned.length === 0 || (await hasNamesake()) ? owned : [...owned, ...unowned];
+  return unowned.length === 0 || (await hasSameNamedCluster()) ? owned : [...owned, ...unowned];
 }
 
 /** Makes the volumes, and gives all of a server's disks once those are available. */
-export async function ensureDisks(site: Site, plot: Plot, image: string | undefined): Promise<BlockDevice[]> {
+export async function ensureDisks(
+  scope: Scope,
+  serverSpec: ServerSpec,
+  image: string | undefined,
+): Promise<BlockDevice[]> {
   const volumes: [Wanted, Volume][] = [];
-  for (const wanted of volumesOf(plot)) {
+  for (const wanted of volumesOf(serverSpec)) {
     const { name, description, sizeGiB, type, availabilityZone: zone, tag } = wanted;
-    const found = await findVolumes(site, plot, wanted);
-    await site.recordUse('Cinder');
+    const found = await findVolumes(scope, serverSpec, wanted);
+    await scope.recordUse('Cinder');
     const volume =
       atMostOne(found, `the volume ${name}`) ??
-      (await site.cloud.volumes.create({
+      (await scope.cloud.volumes.create({
         name,
         description,
-        metadata: { [OWNER_KEY]: site.names.owner(plot.name) },
+        metadata: { [OWNER_KEY]: scope.names.owner(serverSpec.name) },
         size: sizeGiB,
         imageRef: tag === undefined ? image : undefined,
         volume_type: type || undefined,
-        availability_zone: (zone?.from === 'Machine' ? plot.zone : zone?.name) || undefined,
+        availability_zone: (zone?.from === 'Machine' ? serverSpec.zone : zone?.name) || undefined,
       }));
     volumes.push([wanted, volume]);
   }
   for (const [, { id, status }] of volumes) {
-    if (status.startsWith('error')) throw new Hold(`the volume ${id} is in ${status}; delete it, and it is made again`);
-    if (status !== 'available') throw underWay('WaitingForVolumes', `waiting for the volume ${id} to be available`);
+    if (status.startsWith('error'))
+      throw new CloudWait(`the volume ${id} is in ${status}; delete it, and it is made again`);
+    if (status !== 'available') throw inProgress('WaitingForVolumes', `waiting for the volume ${id} to be available`);
   }
 
   const onVolumes = volumes.map(([{ tag }, { id }]) => disk('volume', tag, { destination_type: 'volume', uuid: id }));
-  const local = (plot.spec.additionalBlockDevices ?? [])
+  const local = (serverSpec.spec.additionalBlockDevices ?? [])
     .filter(({ storage }) => storage.type === 'Local')
     .map(({ name, sizeGiB }) => disk('blank', name, { destination_type: 'local', volume_size: sizeGiB }));
   const others = [...onVolumes, ...local];
-  if (plot.spec.rootVolume || others.length === 0) return others;
+  if (serverSpec.spec.rootVolume || others.length === 0) return others;
   return [disk('image', undefined, { destination_type: 'local', uuid: image }), ...others];
 }
 
@@ -87,25 +95,31 @@ function disk(
   return { source_type, tag, boot_index: tag === undefined ? 0 : -1, delete_on_termination: true, ...rest };
 }
 
-/** A server takes its volumes along, but not if it never came to be. This ends only when all are gone. */
-export async function deleteVolumes(site: Site, plot: Plot): Promise<void> {
-  const found = await markedVolumes(site, plot);
-  for (const wanted of volumesOf(plot))
-    found.push(...(await noneIfAbsent(site.hasUsed('Cinder'), findVolumes(site, plot, wanted))));
+/**
+ * Deletes the volumes that Nova did not delete with the server, as when the server was never created. Parks the key
+ * until they are gone.
+ */
+export async function deleteVolumes(scope: Scope, serverSpec: ServerSpec): Promise<void> {
+  const found = await markedVolumes(scope, serverSpec);
+  for (const wanted of volumesOf(serverSpec))
+    found.push(...(await noneIfAbsent(scope.hasUsed('Cinder'), findVolumes(scope, serverSpec, wanted))));
   for (const { id, status } of new Map(found.map((volume) => [volume.id, volume])).values())
-    if (['available', 'error'].includes(status)) await site.cloud.volumes.delete(id);
+    if (['available', 'error'].includes(status)) await scope.cloud.volumes.delete(id);
   const [left] = found;
-  if (left) throw underWay('Deleting', `waiting for the volume ${left.id}, which is ${left.status}, to go`);
+  if (left) throw inProgress('Deleting', `waiting for the volume ${left.id}, which is ${left.status}, to go`);
 }
 
-/** Those that were made for a server, whether or not its spec still has them. A copy may inherit the metadata. */
-async function markedVolumes({ cloud, names, hasUsed }: Site, plot: Plot): Promise<Volume[]> {
+/**
+ * Lists the volumes created for a server, even if its spec no longer has them. The name is checked too, because a
+ * user's clone inherits the metadata.
+ */
+async function markedVolumes({ cloud, names, hasUsed }: Scope, serverSpec: ServerSpec): Promise<Volume[]> {
   if (!hasUsed('Cinder')) return [];
-  const owner = names.owner(plot.name);
+  const owner = names.owner(serverSpec.name);
   const all = await noneIf('invalid', cloud.volumes.list({ metadata: JSON.stringify({ [OWNER_KEY]: owner }) }));
-  const descriptions = Object.values(descriptionsOf(plot.name));
+  const descriptions = Object.values(descriptionsOf(serverSpec.name));
   return all.filter(
     ({ name, description, metadata }) =>
-      metadata[OWNER_KEY] === owner && name.startsWith(`${plot.name}-`) && descriptions.includes(description),
+      metadata[OWNER_KEY] === owner && name.startsWith(`${serverSpec.name}-`) && descriptions.includes(description),
   );
 }

@@ -11,7 +11,7 @@ const MAX_TRIES = 4;
 const MAX_PAUSE = 10_000;
 const MAX_RETRY_AFTER = 3_600_000;
 
-export interface Surroundings {
+export interface HttpDependencies {
   readonly fetch: Fetch;
   readonly clock: Clock;
   readonly random: Random;
@@ -65,7 +65,10 @@ export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Prom
   });
 }
 
-/** How long a reply asks us to stay away, if it is a rate limit. Cinder's 413 for a quota says 0 s. */
+/**
+ * Returns the delay that a rate-limit reply asks for, or undefined for other replies. Cinder's 413 for a quota has a
+ * Retry-After of 0.
+ */
 function pauseAsked({ status, headers }: Reply, now: number, otherwise: number): number | undefined {
   const text = headers.get('retry-after') ?? '';
   const asked = /^\d+(?:\.\d+)?$/.test(text) ? Number(text) * 1000 : Date.parse(text) - now;
@@ -100,20 +103,20 @@ function causeOf(error: unknown): string {
 }
 
 /** Carries the requests of one set of credentials, within a time limit and the cloud's rate limits. */
-export class Wire {
-  readonly #surroundings: Surroundings;
+export class CloudHttp {
+  readonly #deps: HttpDependencies;
   readonly #credentials: Credentials;
-  /** By service. All runs keep a pause that one of them was told. */
+  /** For each service, the time until which it is rate-limited. All runs respect it. */
   readonly #closedUntil = new Map<string, number>();
 
-  constructor(surroundings: Surroundings, credentials: Credentials) {
-    this.#surroundings = surroundings;
+  constructor(deps: HttpDependencies, credentials: Credentials) {
+    this.#deps = deps;
     this.#credentials = credentials;
   }
 
   /** Only a request that a rate limit has turned away is sent again: that one is known to have had no effect. */
   async send(message: Message, signal: AbortSignal): Promise<Reply> {
-    const { clock, random } = this.#surroundings;
+    const { clock, random } = this.#deps;
     const { to, purpose } = message;
     for (let tries = 0; ; tries++) {
       const retryAfter = (this.#closedUntil.get(to) ?? 0) - clock.now();
@@ -131,13 +134,13 @@ export class Wire {
 
   async #sleep(delay: number, signal: AbortSignal): Promise<void> {
     let cancel = (): void => undefined;
-    const over = new Promise<void>((resolve) => (cancel = this.#surroundings.clock.after(delay, resolve)));
+    const over = new Promise<void>((resolve) => (cancel = this.#deps.clock.after(delay, resolve)));
     await unlessAborted(over, signal).finally(cancel);
   }
 
   async #exchange(message: Message, signal: AbortSignal): Promise<Reply> {
     signal.throwIfAborted();
-    const { fetch, clock } = this.#surroundings;
+    const { fetch, clock } = this.#deps;
     const { method, url, headers, body } = message;
     // AbortSignal.any would leave something on the operator's signal for each call.
     const call = new AbortController();
@@ -152,7 +155,7 @@ export class Wire {
         method,
         headers: { accept: 'application/json', ...(body && { 'content-type': 'application/json' }), ...headers },
         body: body && JSON.stringify(body),
-        // To follow one would carry the token, or the password, to wherever it points.
+        // Following a redirect would send the token or the password to another address.
         redirect: 'manual',
         signal: call.signal,
       });

@@ -2,8 +2,8 @@
 
 import type { ClusterSpec } from '../api/cluster.ts';
 import { type CloudFault, isFault } from '../cloud/index.ts';
-import type { Site } from './access.ts';
-import { Hold } from './steps.ts';
+import type { Scope } from './cloud-access.ts';
+import { CloudWait } from './steps.ts';
 
 interface Identified {
   readonly id: string;
@@ -14,17 +14,20 @@ interface Source<T, Filter> {
   get(id: string): Promise<T | undefined>;
 }
 
-/** One or none. Among several, the one that is `inUse` stays in use, so that a newcomer cannot break a cluster. */
+/**
+ * Returns the only match, or undefined. If there are several, the one that is `inUse` is kept, so that a new lookalike
+ * cannot break a running cluster.
+ */
 export function atMostOne<T extends Identified>(found: readonly T[], what: string, inUse?: string): T | undefined {
   const one = found.length > 1 ? found.find(({ id }) => id === inUse) : found[0];
   if (one || found.length === 0) return one;
   const ids = found.map(({ id }) => id).sort();
-  throw new Hold(`${what} has ${ids.length} matches, and may have only one: ${ids.slice(0, 5).join(', ')}`);
+  throw new CloudWait(`${what} has ${ids.length} matches, and may have only one: ${ids.slice(0, 5).join(', ')}`);
 }
 
 export function exactlyOne<T extends Identified>(found: readonly T[], what: string, inUse?: string): T {
   const one = atMostOne(found, what, inUse);
-  if (!one) throw new Hold(`${what} has no match in the cloud`);
+  if (!one) throw new CloudWait(`${what} has no match in the cloud`);
   return one;
 }
 
@@ -69,16 +72,16 @@ export async function lookUp<T extends Identified>(
   const one = exactlyOne(await matching(source, reference.id, { ...neutronFilter(reference), ...within }), path, inUse);
   for (const [key, value] of Object.entries<unknown>(within ?? {}))
     if (value !== undefined && one[key as keyof T] !== value)
-      throw new Hold(`${path} is ${one.id}, and must be one whose ${key} is ${JSON.stringify(value)}`);
+      throw new CloudWait(`${path} is ${one.id}, and must be one whose ${key} is ${JSON.stringify(value)}`);
   return one;
 }
 
 /** The filter for what we have made under a name. */
-export function ours({ project, names }: Site, name: string, description = names.description) {
+export function ours({ project, names }: Scope, name: string, description = names.description) {
   return { project_id: project, name, description };
 }
 
-/** A cloud that lacks an extension has none of its resources. */
+/** Returns an empty list if the call fails with this fault, as when the cloud lacks an extension. */
 export async function noneIf<T>(fault: CloudFault, list: Promise<T[]>): Promise<T[]> {
   try {
     return await list;
@@ -88,7 +91,7 @@ export async function noneIf<T>(fault: CloudFault, list: Promise<T[]>): Promise<
   }
 }
 
-/** A service that the catalog lacks has nothing of ours, unless it has been used. */
+/** Returns an empty list if the catalog lacks the service, unless we have used that service before. */
 export async function noneIfAbsent<T>(hasUsed: boolean, list: Promise<T[]>): Promise<T[]> {
   try {
     return await list;
@@ -104,7 +107,7 @@ export async function ifResolvable<T>(lookup: Promise<T>): Promise<T | undefined
   try {
     return await lookup;
   } catch (error) {
-    if (error instanceof Hold || isFault(error, 'invalid')) return undefined;
+    if (error instanceof CloudWait || isFault(error, 'invalid')) return undefined;
     throw error;
   }
 }

@@ -1,17 +1,20 @@
 // Clusters whose resources could be taken for each other's, because their names are alike.
 
 import { type Context, defineIndex } from 'evenkeel';
-import { clusterNameOf } from '../../../cluster-api/provider/contract.ts';
 import { OpenStackCluster } from '../api/cluster.ts';
 import { namesOf, PROJECT, REGION } from '../api/names.ts';
-import { Hold } from './steps.ts';
+import { CloudWait } from './steps.ts';
+import { clusterNameOf } from 'evenkeel/cluster-api/provider';
 
 const BY_NAME = defineIndex(OpenStackCluster, (object) => {
   const name = clusterNameOf(object);
   return name ? [name] : [];
 });
 
-/** Where a cluster's resources are, and the marker that they have. `a-b/c` and `a/b-c` have the same. */
+/**
+ * Identifies a cluster's resources by marker, project and region. The clusters `a-b/c` and `a/b-c` have the same
+ * marker.
+ */
 export function placeKey(namespace: string | undefined, cluster: string, project: string, region: string): string {
   return JSON.stringify([namesOf(namespace, cluster).description, project, region]);
 }
@@ -25,13 +28,17 @@ const BY_PLACE = defineIndex(OpenStackCluster, (object) => {
 const EVERYWHERE = { allNamespaces: true, select: ({ metadata }: OpenStackCluster) => metadata.namespace };
 
 /** Whether another namespace has a cluster of this name. */
-export async function hasNamesake(ctx: Context, namespace: string | undefined, cluster: string): Promise<boolean> {
+export async function hasSameNamedCluster(
+  ctx: Context,
+  namespace: string | undefined,
+  cluster: string,
+): Promise<boolean> {
   const all = await ctx.list(OpenStackCluster, { ...EVERYWHERE, index: BY_NAME, value: cluster });
   return all.some((other) => other !== namespace);
 }
 
-/** Lets only one cluster begin in each place. */
-export class Places {
+/** Prevents two clusters from using the same marker in the same project and region. */
+export class MarkerClaims {
   /** By UID: the clusters that have begun, whose annotations the cache may not have yet. */
   readonly #taken = new Map<string, { readonly key: string; readonly namespace: string | undefined }>();
 
@@ -41,7 +48,7 @@ export class Places {
     const begun = [...this.#taken.values()].flatMap((place) => (place.key === key ? [place.namespace] : []));
     const rival = [...recorded, ...begun].find((other) => other !== namespace);
     if (rival !== undefined)
-      throw new Hold(
+      throw new CloudWait(
         `a cluster in the namespace ${rival} gives its resources in this project the same names; make this Cluster again under another name, or use another project`,
       );
     this.#taken.set(uid, { key, namespace });

@@ -1,10 +1,8 @@
-import type { Context } from '../../engine/context/context.ts';
-import type { Condition } from '../../model/condition.ts';
-import type { Frozen } from '../../model/json.ts';
-import { groupOf, kind } from '../../model/kind.ts';
-import type { KubeObject } from '../../model/object.ts';
-import { Cluster, Machine, MachineDeployment } from '../../cluster-api/index.ts';
-import { CLUSTER_NAME } from '../../cluster-api/provider/contract.ts';
+import { kind, type Condition, type Context, type Frozen, type KubeObject } from 'evenkeel';
+import { Cluster } from '../api/cluster.ts';
+import { MachineDeployment } from '../api/machine-groups.ts';
+import { Machine } from '../api/machine.ts';
+import { LABEL } from '../api/names.ts';
 
 interface Contract {
   spec?: { replicas?: number; version?: string };
@@ -23,16 +21,16 @@ export interface View {
   readonly machines: readonly { readonly machine: Machine; readonly host: Provided | undefined }[];
 }
 
-/** Nothing, if there is no such Cluster. */
+/** Reads a Cluster and its objects. Returns undefined if there is no such Cluster. */
 export async function viewOf(ctx: Context, namespace: string, name: string): Promise<View | undefined> {
   const cluster = await ctx.get(Cluster, name, { namespace });
   if (!cluster) return undefined;
   const kinds = await ctx.kinds();
   const find = async (ref: Cluster['spec']['controlPlaneRef']): Promise<Provided | undefined> => {
-    const served = kinds.find((each) => each.kind === ref?.kind && groupOf(each.apiVersion) === ref.apiGroup);
+    const served = kinds.find((each) => each.kind === ref?.kind && each.group === ref.apiGroup);
     return ref && served && ctx.get(kind<Contract>(served.apiVersion, served.kind), ref.name, { namespace });
   };
-  const own = { namespace, labels: { [CLUSTER_NAME]: name } };
+  const own = { namespace, labels: { [LABEL.clusterName]: name } };
   const machines = (await ctx.list(Machine, own)).toSorted((a, b) =>
     (a.metadata.creationTimestamp ?? '').localeCompare(b.metadata.creationTimestamp ?? ''),
   );

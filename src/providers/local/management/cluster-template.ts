@@ -1,12 +1,12 @@
-import type { Kind } from '../../model/kind.ts';
-import {
-  Cluster,
-  KubeadmConfigTemplate,
-  KubeadmControlPlane,
-  MachineDeployment,
-  MachineHealthCheck,
-} from '../../cluster-api/index.ts';
-import { LocalCluster, LocalMachineTemplate } from '../../providers/local/index.ts';
+import type { Kind } from 'evenkeel';
+import { Cluster } from 'evenkeel/cluster-api/provider';
+import { KubeadmControlPlane } from '../../../cluster-api/api/control-plane.ts';
+import { MachineHealthCheck } from '../../../cluster-api/api/health-check.ts';
+import { KubeadmConfigTemplate } from '../../../cluster-api/api/kubeadm-config.ts';
+import { MachineDeployment } from '../../../cluster-api/api/machine-groups.ts';
+import { LocalCluster, LocalMachineTemplate } from '../kinds.ts';
+import { Programs } from '../host/programs.ts';
+import { findRuntime } from '../worker/setup.ts';
 
 export interface Shape {
   readonly members: number;
@@ -15,7 +15,7 @@ export interface Shape {
   readonly version: string;
 }
 
-/** An object that has the cluster's name. */
+/** One object of a new cluster. Each is named after the cluster. */
 export interface Part {
   readonly kind: Kind<unknown>;
   readonly spec: object;
@@ -74,4 +74,15 @@ export function partsOf(name: string, { members, workers, realWorkers, version }
     },
     ...(workers > 0 ? pool : []),
   ];
+}
+
+/** Returns the installed Kubernetes version that matches `wanted`. Throws if a program that the cluster needs is missing. */
+export async function findVersion(
+  dataFolder: string,
+  wanted: string | undefined,
+  realWorkers: boolean,
+): Promise<string> {
+  const { version } = await new Programs(dataFolder).find(wanted);
+  if (realWorkers) findRuntime(dataFolder);
+  return version;
 }

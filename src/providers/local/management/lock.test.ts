@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { scratchFolder } from '../../../test/support/scratch-folder.ts';
-import { withLock } from './lock.ts';
+import { scratchFolder } from '../../../../test/support/scratch-folder.ts';
+import { withLock } from './index.ts';
 
 describe.runIf(process.platform === 'linux')("A data folder's lock", () => {
   it('has one holder at a time, and is free again after a failure', async () => {

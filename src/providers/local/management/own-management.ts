@@ -2,20 +2,19 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { createFetch } from '../../client/node/outside-fetch.ts';
-import { messageOf } from '../../model/errors.ts';
-import { makeMember, type Member, superAdminKubeconfig } from '../../providers/local/bootstrap/kubeadm.ts';
-import { addressOf, API_PORT } from '../../providers/local/host/address.ts';
-import { HostFolders, removeHost } from '../../providers/local/host/host-folders.ts';
-import { readJson, writeJson } from '../../providers/local/host/json-file.ts';
-import { lastWords, rotate } from '../../providers/local/host/logs.ts';
-import { type Command, launch, pidsIn } from '../../providers/local/host/processes.ts';
-import { Programs } from '../../providers/local/host/programs.ts';
-import { probesOf } from '../../providers/local/member/probes.ts';
+import { makeMember, type Member, superAdminKubeconfig } from '../bootstrap/kubeadm.ts';
+import { addressOf, API_PORT } from '../host/address.ts';
+import { HostFolders, removeHost } from '../host/host-folders.ts';
+import { readJson, writeJson } from '../host/json-file.ts';
+import { lastError, rotate } from '../host/logs.ts';
+import { type Command, launch, pidsIn } from '../host/processes.ts';
+import { Programs } from '../host/programs.ts';
+import { probesOf } from '../member/probes.ts';
+import type { Fetch } from 'evenkeel';
 
 export const OPERATORS = ['cluster-api', 'local-provider', 'garbage-collector'];
 /** The built command, also when this module runs from its source. */
-const EVENKEEL = resolve(import.meta.dirname, '../../../dist/cli/main.js');
+const EVENKEEL = resolve(import.meta.dirname, '../../../../dist/cli/main.js');
 /** Nothing renews its certificates, so they last as long as their authority. */
 const TEN_YEARS = '87600h';
 
@@ -36,10 +35,10 @@ export class OwnManagement {
   }
 
   /** Makes it if need be, and starts whichever of its processes does not run. */
-  async start(deadline: AbortSignal): Promise<void> {
-    await this.#start(deadline).catch((error: unknown) => {
+  async start(fetch: Fetch, deadline: AbortSignal): Promise<void> {
+    await this.#start(fetch, deadline).catch((error: unknown) => {
       const wayOut = `Its logs are in ${this.folder}. To give up all clusters in this data folder: evenkeel cluster purge`;
-      throw new Error(`${messageOf(error)}\n${wayOut}`, { cause: error });
+      throw new Error(`${error instanceof Error ? error.message : String(error)}\n${wayOut}`, { cause: error });
     });
   }
 
@@ -50,27 +49,24 @@ export class OwnManagement {
     rmSync(join(this.dataFolder, 'kubeconfigs'), { recursive: true, force: true });
   }
 
-  async #start(deadline: AbortSignal): Promise<void> {
+  async #start(fetch: Fetch, deadline: AbortSignal): Promise<void> {
     const member = readJson<Member>(this.#record) ?? (await this.#make(deadline));
     const [programs, version] = [
       new Programs(this.dataFolder),
       member.components['kube-apiserver'].image.split(':').at(-1) ?? '',
     ];
-    const { fetch, close } = createFetch();
-    try {
-      const probes = probesOf(member, fetch);
-      for (const name of ['etcd', 'kube-apiserver'] as const) {
-        await this.#keepRunning(name, () => programs.relocate(member.components[name], name, version));
-        while (!(await probes[name](deadline).catch(() => false))) {
-          this.check(name);
-          if (deadline.aborted)
-            throw new Error(`the management cluster's ${name} is not ready: ${lastWords(this.folder, name)}`);
-          await delay(100);
-        }
+
+    const probes = probesOf(member, fetch);
+    for (const name of ['etcd', 'kube-apiserver'] as const) {
+      await this.#keepRunning(name, () => programs.relocate(member.components[name], name, version));
+      while (!(await probes[name](deadline).catch(() => false))) {
+        this.check(name);
+        if (deadline.aborted)
+          throw new Error(`the management cluster's ${name} is not ready: ${lastError(this.folder, name)}`);
+        await delay(100);
       }
-    } finally {
-      await close();
     }
+
     const config = join(this.folder, 'operators.json');
     writeJson(config, { localProvider: { dataDir: this.dataFolder } });
     const args = [EVENKEEL, 'run', ...OPERATORS, '--install-crds', '--kubeconfig', this.kubeconfig, '--config', config];
@@ -82,7 +78,7 @@ export class OwnManagement {
     const running = pidsIn(this.folder);
     const ended = names.find((name) => !running[name]);
     if (ended)
-      throw new Error(`the management cluster's process "${ended}" has ended: ${lastWords(this.folder, ended)}`);
+      throw new Error(`the management cluster's process "${ended}" has ended: ${lastError(this.folder, ended)}`);
   }
 
   /** Ends its processes and removes its files, with any host of its own that is left. `uid` is that of its kube-system. */
@@ -102,7 +98,7 @@ export class OwnManagement {
   }
 
   async #make(signal: AbortSignal): Promise<Member> {
-    const site = {
+    const location = {
       folder: this.folder,
       address: addressOf(randomUUID()),
       release: await new Programs(this.dataFolder).find(),
@@ -110,13 +106,18 @@ export class OwnManagement {
     const instructions = { role: 'init', node: { name: 'management', labels: {}, taints: [] }, skipped: [] } as const;
     const cluster = {
       clusterName: 'management',
-      controlPlaneEndpoint: `${site.address}:${API_PORT}`,
+      controlPlaneEndpoint: `${location.address}:${API_PORT}`,
       encryptionAlgorithm: 'ECDSA-P256',
       certificateValidityPeriod: TEN_YEARS,
     };
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    const member = await makeMember(site, { instructions, cluster, files: new Map() }, signal);
+    const member = await makeMember(location, { instructions, cluster, files: new Map() }, signal);
     writeJson(this.#record, member);
     return member;
   }
+}
+
+/** Where `evenkeel cluster create` saves a cluster's kubeconfig. */
+export function kubeconfigFile(dataFolder: string, namespace: string, name: string): string {
+  return join(dataFolder, 'kubeconfigs', `${encodeURIComponent(name)}.${namespace}`);
 }

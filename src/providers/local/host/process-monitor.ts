@@ -24,15 +24,15 @@ interface Host {
   readonly processes: Map<string, Watched>;
 }
 
-const ROUND = 250;
+const SCAN_INTERVAL = 250;
 /** A host whose processes are all ready is looked at less often. */
-const CALM_ROUND = 1000;
+const READY_SCAN_INTERVAL = 1000;
 const PROBE_TIMEOUT = 3000;
-/** As for a kubelet, so that a busy machine does not make readiness flap. */
+/** As with a kubelet, this many probes must fail in a row, so that readiness does not flap on a busy machine. */
 const FAILURES = 3;
 
 /** Watches the hosts' processes, and wakes a host's key when one of them ends, or becomes ready or unready. */
-export class Lookout {
+export class ProcessMonitor {
   readonly #hosts = new Map<string, Host>();
   readonly #trigger = createTrigger();
   readonly #environment: Pick<Environment, 'clock' | 'signal'>;
@@ -43,8 +43,15 @@ export class Lookout {
     environment.signal.addEventListener('abort', () => this.#next?.cancel());
   }
 
-  /** A tracked read of the processes that `probes` names. One that is new to it is probed before it answers. */
-  async look(ctx: Pick<Context, 'track'>, folder: string, probes: Host['probes']): Promise<Record<string, Running>> {
+  /**
+   * Returns the running processes among those that `probes` names, and wakes the key when they change. A new process is
+   * probed first.
+   */
+  async processesOf(
+    ctx: Pick<Context, 'track'>,
+    folder: string,
+    probes: Host['probes'],
+  ): Promise<Record<string, Running>> {
     ctx.track(this.#trigger, folder);
     const host = this.#hosts.get(folder) ?? { probes, processes: new Map<string, Watched>() };
     this.#hosts.set(folder, Object.assign(host, { probes }));
@@ -56,7 +63,7 @@ export class Lookout {
     return Object.fromEntries([...host.processes].map(([name, { pid, ready }]) => [name, { pid, ready }]));
   }
 
-  /** Gives whether a process has come or gone. */
+  /** Updates a host's processes from a scan. Returns whether one has started or ended. */
   #take({ probes, processes }: Host, pids: Pids): boolean {
     const changed = Object.keys(probes).filter((name) => processes.get(name)?.pid !== pids[name]);
     for (const name of changed) {
@@ -67,7 +74,7 @@ export class Lookout {
     return changed.length > 0;
   }
 
-  /** Gives whether its readiness has changed. */
+  /** Probes a process. Returns whether its readiness has changed. */
   async #probe(host: Host, name: string, watched: Watched): Promise<boolean> {
     const { clock } = this.#environment;
     const [was, limit] = [watched.ready, new AbortController()];
@@ -77,17 +84,17 @@ export class Lookout {
     cancel();
     watched.failures = passed ? 0 : watched.failures + 1;
     watched.ready = passed || (was && watched.failures < FAILURES);
-    watched.due = clock.now() + (watched.ready ? CALM_ROUND : 0);
+    watched.due = clock.now() + (watched.ready ? READY_SCAN_INTERVAL : 0);
     return watched.ready !== was;
   }
 
   #schedule(): void {
     const { clock, signal } = this.#environment;
     if (this.#hosts.size === 0 || signal.aborted) return;
-    const isCalm = [...this.#hosts.values()].every(({ processes }) =>
+    const areAllReady = [...this.#hosts.values()].every(({ processes }) =>
       [...processes.values()].every(({ ready }) => ready),
     );
-    const wait = isCalm ? CALM_ROUND : ROUND;
+    const wait = areAllReady ? READY_SCAN_INTERVAL : SCAN_INTERVAL;
     if (this.#next && this.#next.at <= clock.now() + wait) return;
     this.#next?.cancel();
     this.#next = { at: clock.now() + wait, cancel: clock.after(wait, () => this.#round()) };
@@ -95,10 +102,10 @@ export class Lookout {
 
   #round(): void {
     this.#next = undefined;
-    const sightings = scan((folder) => this.#hosts.has(folder));
+    const found = scan((folder) => this.#hosts.has(folder));
     for (const [folder, host] of this.#hosts) {
-      if (this.#take(host, pidsIn(folder, sightings))) this.#trigger.notify(folder);
-      // Whoever starts a process there again will look again.
+      if (this.#take(host, pidsIn(folder, found))) this.#trigger.notify(folder);
+      // Stop monitoring a host without processes. The run that starts one registers the host again.
       if (host.processes.size === 0) this.#hosts.delete(folder);
       for (const [name, watched] of host.processes) {
         if (watched.due > this.#environment.clock.now()) continue;

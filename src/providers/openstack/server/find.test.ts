@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { sortOut } from './survey.ts';
+import { keepOwnResources } from './find.ts';
 
 const id = fc.constantFrom('s1', 's2', 's3');
 const metadata = fc.constantFrom({}, { 'evenkeel-owner': 'a/prod/web' }, { 'evenkeel-owner': 'b/prod/web' });
-const namesakes = fc.record({
+const sameName = fc.record({
   servers: fc.uniqueArray(fc.record({ id, metadata, status: fc.constant('ACTIVE') }), {
     selector: (server) => server.id,
   }),
@@ -13,8 +13,8 @@ const namesakes = fc.record({
 
 describe('Of the namesakes of a server and its ports', () => {
   it("a machine takes each server with its marker, no other that lacks its port, and nothing of another owner's", () => {
-    const property = fc.property(namesakes, (found) => {
-      const { servers, ports } = sortOut('a/prod/web', found);
+    const property = fc.property(sameName, (found) => {
+      const { servers, ports } = keepOwnResources('a/prod/web', found);
       const held = ports.flat().map(({ device_id }) => device_id);
       for (const server of found.servers) {
         const owner = server.metadata['evenkeel-owner'];

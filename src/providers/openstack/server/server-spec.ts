@@ -1,14 +1,14 @@
 import type { NetworkStatus } from '../api/cluster.ts';
 import type { MachineSpec, PortSpec, Resolved } from '../api/machine.ts';
 
-/** What the status says of a server's making. All of it can be found again. */
+/** What the status records while a server is created. If it is lost, all of it can be looked up again. */
 export interface ServerRecord {
   readonly resolved?: Resolved;
   readonly resources?: { readonly ports?: readonly { readonly id: string }[] };
 }
 
 /** A machine's server or the bastion, whether it exists or not. This is enough to find all its parts. */
-export interface Plot {
+export interface ServerSpec {
   readonly name: string;
   readonly spec: MachineSpec;
   /** Where that spec is, for messages. */
@@ -17,19 +17,19 @@ export interface Plot {
   readonly record: ServerRecord;
   /** The server that the provider ID or the status names. */
   readonly knownId: string | undefined;
-  /** The cluster's. */
+  /** The cluster's network. */
   readonly network: NetworkStatus | undefined;
 }
 
 /** The ports as they were resolved, which a later change of the spec does not affect; or else as the spec has them. */
 export function knownPortsOf(
-  plot: Plot,
+  serverSpec: ServerSpec,
 ): readonly Pick<ReturnType<typeof portsOf>[number], 'name' | 'description' | 'trunk'>[] {
-  return plot.record.resolved?.ports ?? portsOf(plot);
+  return serverSpec.record.resolved?.ports ?? portsOf(serverSpec);
 }
 
 /** The ports that a server is to have, in order, each with its name. */
-export function portsOf({ name, spec }: Plot): (PortSpec & { readonly name: string })[] {
+export function portsOf({ name, spec }: ServerSpec): (PortSpec & { readonly name: string })[] {
   const ports: readonly PortSpec[] = spec.ports?.length ? spec.ports : [{}];
   return ports.map((port, index) => ({ ...port, name: `${name}-${port.nameSuffix || index}` }));
 }

@@ -2,7 +2,6 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
-import { member } from '../../model/json.ts';
 
 /** Lets one command at a time work on a folder. The lock is an abstract socket, which the kernel frees if its holder dies. */
 export async function withLock<T>(folder: string, deadline: AbortSignal, work: () => Promise<T>): Promise<T> {
@@ -12,7 +11,7 @@ export async function withLock<T>(folder: string, deadline: AbortSignal, work: (
     try {
       await once(lock.listen(name), 'listening');
     } catch (error) {
-      if (member(error, 'code') !== 'EADDRINUSE') throw error;
+      if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
       if (deadline.aborted)
         throw new Error(`another evenkeel cluster command is busy with ${folder}; let it end, and try again`);
       await delay(100);

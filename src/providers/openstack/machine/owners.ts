@@ -1,11 +1,8 @@
 import type { Context } from 'evenkeel';
-import { Cluster, Machine } from 'evenkeel/cluster-api/provider';
-import { CLUSTER_NAME, ownerName } from '../../../cluster-api/provider/contract.ts';
+import { Cluster, Machine, CLUSTER_NAME_LABEL, ownerName, CONTROL_PLANE_LABEL } from 'evenkeel/cluster-api/provider';
 import { OpenStackCluster } from '../api/cluster.ts';
 import type { OpenStackMachine } from '../api/machine.ts';
-import { homeOf } from '../common/access.ts';
-
-const CONTROL_PLANE = 'cluster.x-k8s.io/control-plane';
+import { recordedLocationOf } from '../common/cloud-access.ts';
 
 export type Infrastructure = NonNullable<Awaited<ReturnType<typeof infrastructureOf>>>;
 export type Owner = NonNullable<Awaited<ReturnType<typeof ownerOf>>>;
@@ -18,7 +15,7 @@ export async function infrastructureOf(cluster: string, ctx: Context) {
     const { ready, network, controlPlaneSecurityGroup, workerSecurityGroup, apiServerLoadBalancer } = status;
     return {
       isDeleting: metadata.deletionTimestamp !== undefined,
-      home: homeOf(object),
+      home: recordedLocationOf(object),
       spec: rest,
       status: { ready, network, controlPlaneSecurityGroup, workerSecurityGroup },
       balancer: apiServerLoadBalancer?.id,
@@ -26,8 +23,9 @@ export async function infrastructureOf(cluster: string, ctx: Context) {
   };
   const name = await ctx.get(Cluster, cluster, { select: ({ spec }) => spec.infrastructureRef?.name });
   if (name) return ctx.get(OpenStackCluster, name, { select });
-  // It outlasts a Cluster that was removed by force, for it waits for its machines.
-  return (await ctx.list(OpenStackCluster, { labels: { [CLUSTER_NAME]: cluster }, select }))[0];
+  // The Cluster may have been removed by force. Its OpenStackCluster still exists then, because it waits for its
+  // machines.
+  return (await ctx.list(OpenStackCluster, { labels: { [CLUSTER_NAME_LABEL]: cluster }, select }))[0];
 }
 
 export async function ownerOf(machine: OpenStackMachine, ctx: Context) {
@@ -36,7 +34,7 @@ export async function ownerOf(machine: OpenStackMachine, ctx: Context) {
   return ctx.get(Machine, name, {
     select: ({ metadata, spec }) => ({
       name,
-      isControlPlane: metadata.labels?.[CONTROL_PLANE] !== undefined,
+      isControlPlane: metadata.labels?.[CONTROL_PLANE_LABEL] !== undefined,
       dataSecretName: spec.bootstrap.dataSecretName,
       failureDomain: spec.failureDomain,
     }),

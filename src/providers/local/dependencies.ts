@@ -2,7 +2,7 @@ import type { Environment } from 'evenkeel';
 import { z } from 'zod';
 import { dataFolderOf } from './host/data-folder.ts';
 import { HostFolders } from './host/host-folders.ts';
-import { Lookout } from './host/lookout.ts';
+import { ProcessMonitor } from './host/process-monitor.ts';
 import { Programs } from './host/programs.ts';
 
 const path = z.string().min(1);
@@ -11,15 +11,15 @@ const Config = z.looseObject({
   localProvider: z.strictObject({ dataDir: path.optional(), programs: z.array(path).optional() }).optional(),
 });
 
-/** What the controllers have of this machine. Making it touches nothing. */
-export interface Surroundings extends Pick<Environment, 'fetch' | 'clock'> {
+/** The controllers' access to this machine. Creating it has no side effects. */
+export interface Dependencies extends Pick<Environment, 'fetch' | 'clock'> {
   readonly dataFolder: string;
   readonly folders: HostFolders;
   readonly programs: Programs;
-  readonly lookout: Lookout;
+  readonly monitor: ProcessMonitor;
 }
 
-export function surroundingsOf(environment: Environment): Surroundings {
+export function createDependencies(environment: Environment): Dependencies {
   const parsed = Config.safeParse(environment.config ?? {});
   if (!parsed.success) throw new Error(`the config of local-provider is invalid: ${z.prettifyError(parsed.error)}`);
   const { dataDir, programs } = parsed.data.localProvider ?? {};
@@ -30,6 +30,6 @@ export function surroundingsOf(environment: Environment): Surroundings {
     clock: environment.clock,
     folders: new HostFolders(dataFolder),
     programs: new Programs(dataFolder, programs),
-    lookout: new Lookout(environment),
+    monitor: new ProcessMonitor(environment),
   };
 }
