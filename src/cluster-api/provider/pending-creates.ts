@@ -14,6 +14,8 @@ export interface PendingCreatesOptions {
    * refusal, which needs no wait. The default is true for every error. An aborted call always counts as unknown.
    */
   readonly isOutcomeUnknown?: (error: unknown) => boolean;
+  /** Whether the cloud's lists may lack a resource even after its create has succeeded. The default is true. */
+  readonly listsLag?: boolean;
   /** Whether to keep clusterctl's `block-move` annotation on the objects. The default is true. */
   readonly blockMove?: boolean;
   /**
@@ -38,12 +40,12 @@ export class PendingCreates {
   constructor({
     settleSeconds = 10,
     isOutcomeUnknown = () => true,
-    blockMove = true,
+    listsLag = true, blockMove = true,
     wasStarted = ({ metadata }) => !blockMove || metadata.annotations?.[BLOCK_MOVE] !== undefined,
   }: PendingCreatesOptions = {}) {
     if (!(Number.isFinite(settleSeconds) && settleSeconds >= 0))
       throw new RangeError(`settleSeconds is ${settleSeconds}, and must be a number of seconds, 0 or more`);
-    this.#options = { settleSeconds, isOutcomeUnknown, blockMove, wasStarted };
+    this.#options = { settleSeconds, isOutcomeUnknown, listsLag, blockMove, wasStarted };
   }
 
   /**
@@ -69,12 +71,14 @@ export class PendingCreates {
     else if (!deletionTimestamp && clusterNameOf(object)) await setBlockMove(object, ctx, true);
   }
 
-  /** Calls `create` and returns its result. If the call fails with an unknown outcome, the next `settle` waits. */
+  /** Calls `create` and returns its result. If the lists may not show the outcome yet, the next `settle` waits. */
   async track<T>(object: Frozen<KubeObject>, ctx: Context, create: () => Promise<T>): Promise<T> {
     // The annotation tells the next process to wait, so it must be stored before the call, even if a pause has just ended.
     if (this.#options.blockMove) await setBlockMove(object, ctx, true);
     try {
-      return await create();
+      const created = await create();
+if (this.#options.listsLag) this.#startWaiting(object, ctx);
+return created;
     } catch (error) {
       if (ctx.signal.aborted || this.#options.isOutcomeUnknown(error)) this.#startWaiting(object, ctx);
       throw error;
