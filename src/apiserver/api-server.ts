@@ -13,7 +13,7 @@ import { createMatcher } from './schema/patterns.ts';
 import type { State } from './state.ts';
 import type { Change } from './storage/collection.ts';
 import { Store } from './storage/store.ts';
-import type { Answer, RawRequest } from './wire/exchange.ts';
+import type { HttpResponse, RawRequest } from './wire/exchange.ts';
 
 /** What an embedded API server is given. */
 export interface ApiServerOptions {
@@ -23,11 +23,11 @@ export interface ApiServerOptions {
   /** Marks Pods and Deployments ready, and finishes the graceful deletion of Pods. The default is false. */
   readonly standIns?: boolean;
   /**
-   * Hears once of each thing that the server accepts and does not act on, such as a CEL rule that it cannot evaluate.
-   * The client gets a Warning header each time. By default nobody else is told.
+   * Called once for each thing that the server accepts and does not act on, such as a CEL rule that it cannot evaluate.
+   * The client also gets a Warning header each time.
    */
   readonly warn?: (message: string) => void;
-  /** Hears of every write, the server's own too, before its request is answered. By default nobody does. */
+  /** Called for every write, including the server's own, before the request is answered. */
   readonly onChange?: (change: Change) => void;
   /** The built-in kinds that discovery lists, here and in every copy. The default is all. */
   readonly lists?: (kind: Resource) => boolean;
@@ -38,18 +38,18 @@ export interface ApiServer {
   /** A way to call it in process. Closing one leaves the others open. */
   connect(): Transport;
   /** Answers a request from a client that is already trusted. It throws a `ConnectionError` once the server is closed. */
-  handle(request: RawRequest): Answer;
+  handle(request: RawRequest): HttpResponse;
   /** The kinds that it serves now, listed or not. */
   kinds(): readonly Resource[];
   /** The kind that it serves under a path. */
   find(group: string, version: string, plural: string): Resource | undefined;
-  /** Has it, and every copy of it, call these webhooks and conversions, until the result is called. */
+  /** Makes this server and its copies call these webhooks and conversions. It returns a function that undoes that. */
   extend(hooks: Hooks): Cancel;
   /** Forgets the history of changes, so that every earlier resource version and continue token gets a 410. */
   compact(): void;
   /**
-   * A server that starts with this one's objects, kinds and history, and goes its own way. It parses and compiles
-   * nothing again. Give it a `random` that does not repeat this one's numbers, or UIDs will repeat.
+   * An independent copy with this server's objects, kinds and history. It is cheap, since nothing is parsed or compiled
+   * again. Give it a different `random`, or UIDs will repeat.
    */
   copy(options: ApiServerOptions): ApiServer;
   /** Ends every watch, leaves no timer, and refuses further requests. */
@@ -57,12 +57,12 @@ export interface ApiServer {
 }
 
 const NAMESPACES = ['default', 'kube-node-lease', 'kube-public', 'kube-system'];
-/** Messages can hold names from requests, so there is no end to them. */
+/** Bounds the set of reported warnings, which can contain names from requests. */
 const MAX_WARNINGS = 1000;
 
-function open(options: ApiServerOptions, contents: Pick<State, 'store' | 'registry' | 'toolbox'>): ApiServer {
+function open(options: ApiServerOptions, contents: Pick<State, 'store' | 'registry' | 'compilers'>): ApiServer {
   checkOptions('the embedded API server', options, ['clock', 'random', 'standIns', 'warn', 'onChange', 'lists']);
-  const { store, registry, toolbox } = contents;
+  const { store, registry, compilers } = contents;
   const said = new Set<string>();
   const warn = (message: string): void => {
     if (said.has(message) || said.size === MAX_WARNINGS) return;
@@ -78,7 +78,7 @@ function open(options: ApiServerOptions, contents: Pick<State, 'store' | 'regist
     onChange: options.onChange,
   };
   let closed = false;
-  const answer = (request: RawRequest): Answer => {
+  const answer = (request: RawRequest): HttpResponse => {
     if (closed) throw new ConnectionError('the embedded API server is closed', { fault: 'refused', sent: false });
     return handle(state, request);
   };
@@ -87,9 +87,9 @@ function open(options: ApiServerOptions, contents: Pick<State, 'store' | 'regist
     handle: answer,
     kinds: () => registry.served(BUILT_IN.values()),
     find: (group, version, plural) => registry.find(group, version, plural),
-    extend: (hooks) => toolbox.extensions.add(hooks),
+    extend: (hooks) => compilers.extensions.add(hooks),
     compact: () => store.compact(),
-    copy: (own) => open(own, { store: store.copy(), registry: new Registry(registry), toolbox }),
+    copy: (own) => open(own, { store: store.copy(), registry: new Registry(registry), compilers }),
     close() {
       closed = true;
       store.endWatches();
@@ -103,7 +103,7 @@ export function createApiServer(options: ApiServerOptions): ApiServer {
   const server = open(options, {
     store: new Store(),
     registry: new Registry(undefined, options.lists),
-    toolbox: { matches, compileCel: createCelCompiler(matches), extensions: new Extensions() },
+    compilers: { matches, compileCel: createCelCompiler(matches), extensions: new Extensions() },
   });
   for (const name of NAMESPACES) {
     const body = JSON.stringify({ metadata: { name } });

@@ -1,20 +1,20 @@
 import { messageOf } from '../model/errors.ts';
 import { describeServer } from './discovery/describe-server.ts';
-import { keepHouse } from './housekeeping/keep-house.ts';
+import { runControllers } from './controllers/run-controllers.ts';
 import { BUILT_IN } from './resources/built-in/built-in.ts';
 import { DecodeError } from './schema/decode-built-in.ts';
 import type { State } from './state.ts';
 import { dispatch } from './verbs/dispatch.ts';
 import { chooseForm } from './wire/accept.ts';
 import { bodyTooLarge, MAX_BODY } from './wire/body.ts';
-import { type Answer, jsonAnswer, type RawRequest } from './wire/exchange.ts';
+import { type HttpResponse, jsonResponse, type RawRequest } from './wire/exchange.ts';
 import { parseRoute, splitPath } from './wire/route.ts';
 import { badRequest, methodNotAllowed, noSuchPath, StatusError } from './wire/status.ts';
 
 /** Clients limit the size of headers, so only so many warnings are sent, and only so much of each. */
 const [MAX_WARNINGS, MAX_WARNING] = [20, 400];
 
-function route(state: State, request: RawRequest, warn: (message: string) => void): Answer {
+function route(state: State, request: RawRequest, warn: (message: string) => void): HttpResponse {
   if (request.body && Buffer.byteLength(request.body) > MAX_BODY) throw bodyTooLarge();
   const report = (message: string): void => {
     warn(`embedded server: ${message}`);
@@ -46,9 +46,9 @@ function route(state: State, request: RawRequest, warn: (message: string) => voi
 }
 
 /** The reply that carries a refusal. */
-export function refusal(error: StatusError): Answer {
+export function refusal(error: StatusError): HttpResponse {
   const seconds = error.details?.retryAfterSeconds;
-  return jsonAnswer(error.code, error, typeof seconds === 'number' ? { 'retry-after': String(seconds) } : {});
+  return jsonResponse(error.code, error, typeof seconds === 'number' ? { 'retry-after': String(seconds) } : {});
 }
 
 function asStatus(state: State, error: unknown): StatusError {
@@ -67,14 +67,14 @@ function warningHeader(warnings: ReadonlySet<string>): string {
 }
 
 /** Answers one request, and then does whatever follows from it. */
-export function handle(state: State, request: RawRequest): Answer {
+export function handle(state: State, request: RawRequest): HttpResponse {
   const warnings = new Set<string>();
-  let answer: Answer;
+  let answer: HttpResponse;
   try {
     try {
       answer = route(state, request, (message) => warnings.add(message));
     } finally {
-      keepHouse(state);
+      runControllers(state);
     }
   } catch (error) {
     answer = refusal(asStatus(state, error));

@@ -45,7 +45,7 @@ users:
 `;
 }
 
-/** A new file takes the old one's place, because whoever has the old one open could read it whatever its mode. */
+/** Writes a new file and renames it. Overwriting would expose the token to whoever already has the old file open. */
 async function writePrivate(file: string, text: string): Promise<void> {
   const temporary = `${file}.${randomBytes(6).toString('hex')}`;
   try {
@@ -65,7 +65,7 @@ export async function serve(server: ApiServer, options: { readonly port?: number
   const listener = createServer({ cert, key, keepAliveTimeout: 120_000 }, (request, response) => {
     relay(server, token, request, response).catch(() => response.destroy());
   });
-  // The listener's own list lacks those that have not finished their handshake.
+  // Node's `closeAllConnections` misses sockets that are still in their TLS handshake.
   const sockets = new Set<Socket>();
   listener.on('connection', (socket: Socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
   try {

@@ -1,9 +1,9 @@
 import { ConnectionError, type Reply, type Request, type Transport } from '../client/transport.ts';
 import type { EventStream } from './wire/event-stream.ts';
-import type { Answer, RawRequest } from './wire/exchange.ts';
+import type { HttpResponse, RawRequest } from './wire/exchange.ts';
 
 /** A transport that calls a server directly. `handle` throws a `ConnectionError` once the server is closed. */
-export function connectInProcess(handle: (request: RawRequest) => Answer): Transport {
+export function connectInProcess(handle: (request: RawRequest) => HttpResponse): Transport {
   const streams = new Set<EventStream>();
   let closed = false;
 
@@ -12,7 +12,7 @@ export function connectInProcess(handle: (request: RawRequest) => Answer): Trans
     if (closed) throw new ConnectionError('the connection is closed', { fault: sent ? 'reset' : 'refused', sent });
   }
 
-  async function* read(body: Answer['body'], signal: AbortSignal): AsyncIterable<string> {
+  async function* read(body: HttpResponse['body'], signal: AbortSignal): AsyncIterable<string> {
     for await (const chunk of typeof body === 'string' ? [body] : body) {
       checkOpen(signal, true);
       yield chunk;

@@ -14,7 +14,7 @@ interface Line {
   readonly done: Int32Array;
 }
 
-const PATIENCE = 60_000;
+const TIMEOUT = 60_000;
 
 /**
  * Strips types in a thread of its own, which ends once the modules are loaded. The compiler takes 30 MiB, and an operator
@@ -36,7 +36,7 @@ export function createTranspiler(): (options: TransformOptions) => TransformResu
     const { port, done, worker } = (open ??= begin());
     Atomics.store(done, 0, 0);
     port.postMessage(options);
-    if (Atomics.wait(done, 0, 0, PATIENCE) === 'timed-out')
+    if (Atomics.wait(done, 0, 0, TIMEOUT) === 'timed-out')
       throw new Error(`compiling ${options.filename} does not end`);
     clearTimeout(closing);
     closing = setTimeout(() => {

@@ -1,4 +1,4 @@
-import { tellExplanation, tellUnsettled } from '../inspect/why-text.ts';
+import { formatExplanation, formatUnsettled } from '../inspect/why-text.ts';
 import type { Explanation, Unsettled } from '../manager/debug/reports.ts';
 import { escapeControlCharacters } from '../manager/log-sink.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
@@ -11,7 +11,7 @@ export interface WhyFlags {
   readonly json?: boolean;
 }
 
-const PATIENCE = 10_000;
+const TIMEOUT = 10_000;
 const HOW_TO_SERVE = 'start the operator with --debug-bind-address :8082, and give the url that it logs as --address';
 
 /** The page's URL, less what a browser may have added to it. */
@@ -29,7 +29,7 @@ async function ask(base: URL, view: string, query: Record<string, string | undef
   for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
   let text: string;
   try {
-    text = await (await fetch(url, { redirect: 'manual', signal: AbortSignal.timeout(PATIENCE) })).text();
+    text = await (await fetch(url, { redirect: 'manual', signal: AbortSignal.timeout(TIMEOUT) })).text();
   } catch (error) {
     const cause = messageOf(error instanceof Error ? (error.cause ?? error) : error) || 'the connection failed';
     throw new Error(
@@ -63,7 +63,8 @@ export async function why(object: string | undefined, name: string | undefined, 
   const { namespace, cluster, address = process.env.EVENKEEL_ADDRESS, json } = flags;
   const wanted = object === undefined ? undefined : wantedOf(object, name);
   const answer = await ask(baseOf(address), wanted ? 'why' : 'unsettled', { ...wanted, namespace, cluster });
-  const tell = (): string[] => (wanted ? tellExplanation(answer as Explanation) : tellUnsettled(answer as Unsettled));
+  const tell = (): string[] =>
+    wanted ? formatExplanation(answer as Explanation) : formatUnsettled(answer as Unsettled);
   // `escapeControlCharacters` produces valid JSON escapes, so the output still parses to the same text.
   const lines = json ? JSON.stringify(answer, undefined, 2).split('\n') : tell();
   process.stdout.write(`${lines.map(escapeControlCharacters).join('\n')}\n`);

@@ -27,7 +27,7 @@ export function crdModule(crds: readonly CrdSource[]): string {
   const taken = new Set(RESERVED);
   const declarations = all.map((served) => {
     const { group, version, kind, schema, wanted } = served;
-    // Were one of two rivals to keep the plain name, adding a CRD could change what that name means.
+    // If two kinds want one name, neither gets it. Otherwise adding a CRD could change what the name means.
     const isShared = RESERVED.includes(wanted) || all.some((other) => other !== served && other.wanted === wanted);
     let name = isShared ? pascalCase(group).replace(/^\d/, '_$&') + wanted : wanted;
     while (taken.has(name)) name += '_';

@@ -25,9 +25,9 @@ export interface EmbeddedOptions extends LogOptions {
   readonly standIns?: boolean;
   /** The default is true. */
   readonly garbageCollector?: boolean;
-  /** Also that of operators started on it. The default is real time. */
+  /** Operators that are started on the cluster use it too. The default is real time. */
   readonly clock?: Clock;
-  /** Also that of operators started on it. The default is `Math.random`. */
+  /** Operators that are started on the cluster use it too. The default is `Math.random`. */
   readonly random?: Random;
 }
 

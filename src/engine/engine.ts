@@ -75,7 +75,7 @@ export class Engine {
       const queued = { fresh: 0, backlog: 0 };
       const parked = { object: 0, kind: 0, permission: 0, cluster: 0, list: 0, reconciler: 0 };
       const keys = source.listKeys();
-      for (const { priority: priority, parkedOn } of keys) {
+      for (const { priority, parkedOn } of keys) {
         if (priority) queued[priority]++;
         if (parkedOn) parked[parkedOn]++;
       }

@@ -7,7 +7,7 @@ import { UsageError } from '../model/errors.ts';
 import { member, textAt } from '../model/json.ts';
 import { kind } from '../model/kind.ts';
 import { idOf } from '../model/object.ts';
-import { Waiting } from '../model/waiting.ts';
+import { Waiting, WaitingForObject } from '../model/waiting.ts';
 import type { SecretAddress } from './address.ts';
 import type { Link } from './connection.ts';
 import { readTenantKubeconfig } from './tenant-kubeconfig.ts';
@@ -52,7 +52,7 @@ export function secretSource(
       return {
         is: 'blocked',
         cause: 'no-secret',
-        waiting: new Waiting(`Secret ${idOf(name)} does not exist`, 'object'),
+        waiting: new WaitingForObject(`Secret ${idOf(name)} does not exist`, { kind: 'Secret', id: idOf(name) }),
       };
     const read = (): Profile => {
       if (content === '')

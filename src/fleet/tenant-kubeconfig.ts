@@ -1,9 +1,10 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { chooseContext } from '../client/kubeconfig/choose.ts';
 import { type Kubeconfig, parseKubeconfig } from '../client/kubeconfig/parse.ts';
 import type { Cluster, Profile } from '../client/kubeconfig/profile.ts';
 import type { Section } from '../client/kubeconfig/section.ts';
 import { isLinkLocal } from '../model/link-local.ts';
-import { decodeText, errorAt } from '../model/text.ts';
+import { errorAt } from '../model/text.ts';
 
 const runs = (field: string): string =>
   `${field} is refused, since it would run a program; give a token or a client certificate`;
@@ -47,7 +48,7 @@ export function readTenantKubeconfig(
   file: string,
   options: TenantPermissions & { readonly warn: (message: string) => void },
 ): Profile {
-  const text = decodeText(bytes, file);
+  const text = legacyHookDecode(bytes);
   if (text.replaceAll(ENCODED, '').length > MAX_STRUCTURE)
     throw errorAt(file, 1, 'it is over 16 KiB beside its certificates and tokens; leave only one context in it');
   const config = parseKubeconfig(text, file);

@@ -1,4 +1,4 @@
-// What the graphs of an object show, apart from where it goes. Pure.
+// The boxes and arrows of an object's graphs, without their layout.
 
 import type { Explanation, KeyDetail, KeyState, ObjectRef, Read } from '../manager/debug/reports.ts';
 
@@ -21,7 +21,7 @@ export interface Drawing {
   readonly arrows: readonly Arrow[];
 }
 
-/** Of the children, and of the reads. The lists beside the graph have the rest. */
+/** The most children, and the most reads, that are drawn. The lists beside the graph have the rest. */
 const MAX_DRAWN = 6;
 const STUCK: readonly KeyState[] = ['failed', 'held', 'retrying', 'paced', 'parked'];
 
@@ -30,7 +30,7 @@ function boxOf(read: Read): Box {
   return { title: read.object.title, object: read.object, note: read.exists === false ? 'does not exist' : undefined };
 }
 
-/** Each box and arrow is drawn as it was first given, so the root causes come first. */
+/** The graph around an object. A box keeps the style of its first mention, so root causes are added first. */
 export function surroundingsOf({ object, causes, keys, children, moreChildren }: Explanation): Drawing {
   const boxes = new Map<string, Box>([[object.title, { title: object.title, tone: 'self' }]]);
   const arrows = new Map<string, Arrow>();

@@ -3,16 +3,16 @@
 import type { Explanation, KeyDetail, Unsettled } from '../manager/debug/reports.ts';
 import {
   ago,
-  calmOf,
+  formatHealthy,
   count,
   headlineOf,
   reasonsOf,
   span,
   STATES,
-  tellAlike,
-  tellNext,
-  tellOutcome,
-  tellRead,
+  formatSimilar,
+  formatNext,
+  formatOutcome,
+  formatRead,
   writesOf,
 } from './wording.ts';
 
@@ -23,12 +23,12 @@ function field(label: string, values: readonly string[]): string[] {
   return values.map((value, index) => `  ${(index === 0 ? label : '').padEnd(LABEL_WIDTH)}${value}`);
 }
 
-function tellKey(key: KeyDetail, now: number): string[] {
+function formatKey(key: KeyDetail, now: number): string[] {
   const { controller, state, runningSince, waiting, lastError, findings, reads, moreReads, runs } = key;
   const last = runs.at(-1);
   const unlisted = Math.max(0, reads.length - MAX_READS) + moreReads;
   // A run that only follows the key's own write says less than the one that wrote.
-  const prime = runs.findLast(({ prompts, changes }) => changes?.length || !prompts.includes('own-write'));
+  const mainRun = runs.findLast(({ prompts, changes }) => changes?.length || !prompts.includes('own-write'));
   const wrote = runs.findLast((run) => run.wrote?.length);
   return [
     '',
@@ -38,30 +38,31 @@ function tellKey(key: KeyDetail, now: number): string[] {
       ...field('To do', [remedy]),
     ]),
     ...field('Waiting', waiting ? [`for ${span(now - waiting.since)}: ${waiting.reason}`] : []),
-    ...field('Last run', last ? [`${ago(last.at, now)}: ${tellOutcome(last)}`] : ['none has ended yet']),
+    ...field('Last run', last ? [`${ago(last.at, now)}: ${formatOutcome(last)}`] : ['none has ended yet']),
     ...field('Because', last ? reasonsOf(last) : []),
-    ...field('Before that', prime && prime !== last ? reasonsOf(prime) : []),
-    ...field('Read', [...reads.slice(-MAX_READS).map(tellRead), ...(unlisted > 0 ? [`and ${unlisted} more`] : [])]),
+    ...field('Before that', mainRun && mainRun !== last ? reasonsOf(mainRun) : []),
+    ...field('Read', [...reads.slice(-MAX_READS).map(formatRead), ...(unlisted > 0 ? [`and ${unlisted} more`] : [])]),
     ...field('Wrote', wrote ? writesOf(wrote).map((line) => `${ago(wrote.at, now)}: ${line}`) : []),
     ...field('Last error', lastError ? [`${ago(lastError.at, now)}: ${lastError.message}`] : []),
-    ...field('Next run', [tellNext(key, now)]),
+    ...field('Next run', [formatNext(key, now)]),
   ];
 }
 
-export function tellExplanation(explanation: Explanation): string[] {
+export function formatExplanation(explanation: Explanation): string[] {
   const { now, causes, moreCauses, notices, waiters, keys } = explanation;
   const waiting = waiters.map(({ object, controller }) => `${object.title} (${controller})`);
-  const verdict = causes.length > 0 ? causes.map((chain) => chain.text + tellAlike(chain)) : [calmOf(explanation)];
+  const verdict =
+    causes.length > 0 ? causes.map((chain) => chain.text + formatSimilar(chain)) : [formatHealthy(explanation)];
   return [
     ...verdict,
     ...(moreCauses > 0 ? [`and ${count(moreCauses, 'more cause')}`] : []),
     ...field('Holds up', waiting),
     ...notices.map((notice) => `Note: ${notice}`),
-    ...keys.flatMap((key) => tellKey(key, now)),
+    ...keys.flatMap((key) => formatKey(key, now)),
   ];
 }
 
-export function tellUnsettled(unsettled: Unsettled): string[] {
+export function formatUnsettled(unsettled: Unsettled): string[] {
   const { findings, groups, moreGroups, notices } = unsettled;
   return [
     headlineOf(unsettled),

@@ -5,14 +5,14 @@ import type {
   Explanation,
   KeyDetail,
   KeyState,
-  Prompt,
+  WakeReason,
   Read,
   RunReport,
-  Touch,
+  FieldChanges,
   Unsettled,
 } from '../manager/debug/reports.ts';
 
-const PROMPTS: Record<Prompt, string> = {
+const WAKE_REASONS: Record<WakeReason, string> = {
   start: 'the controller started, or took the object on',
   'own-write': 'its own last write',
   timer: 'the time that it asked for came',
@@ -63,39 +63,39 @@ export function ago(time: number, now: number): string {
   return now - time < 1000 ? 'just now' : `${span(now - time)} ago`;
 }
 
-export function tellTouch({ object, how, fields = [], more, by }: Touch): string {
+export function formatChanges({ object, how, fields = [], more, by }: FieldChanges): string {
   const what = fields.length > 0 ? `${fields.join(', ')}${more ? ` and ${more} more` : ''} of ${object}` : object;
   return by === undefined ? `${how} ${what}` : `${by} ${how} ${what}`;
 }
 
 /** Why a run came about, a line for each reason. */
 export function reasonsOf({ changes = [], hasMoreChanges, prompts }: RunReport): string[] {
-  const told = changes.map((change) => tellTouch({ ...change, by: change.by ?? 'somebody' }));
+  const told = changes.map((change) => formatChanges({ ...change, by: change.by ?? 'somebody' }));
   return [
     ...new Set(told),
     ...(hasMoreChanges ? ['and more changes'] : []),
-    ...prompts.map((prompt) => PROMPTS[prompt]),
+    ...prompts.map((prompt) => WAKE_REASONS[prompt]),
   ];
 }
 
 export function writesOf({ wrote = [], moreWrites }: RunReport): string[] {
-  return [...wrote.map(tellTouch), ...(moreWrites ? [`and ${count(moreWrites, 'more object')}`] : [])];
+  return [...wrote.map(formatChanges), ...(moreWrites ? [`and ${count(moreWrites, 'more object')}`] : [])];
 }
 
-export function tellAlike({ alike }: Chain): string {
+export function formatSimilar({ alike }: Chain): string {
   return alike > 0 ? ` (and ${alike} like it)` : '';
 }
 
-export function tellOutcome({ mode, outcome, took }: RunReport): string {
+export function formatOutcome({ mode, outcome, took }: RunReport): string {
   return `${mode} ${OUTCOMES[outcome]} after ${span(took)}`;
 }
 
-export function tellRead(read: Read): string {
+export function formatRead(read: Read): string {
   if (read.is === 'list') return `${read.title}: ${count(read.count, 'object')}`;
   return `${read.object.title}${read.exists ? '' : read.exists === false ? ', which does not exist' : ', which cannot be seen'}`;
 }
 
-export function tellNext({ state, next }: KeyDetail, now: number): string {
+export function formatNext({ state, next }: KeyDetail, now: number): string {
   if (!next)
     return (
       { running: 'it is running now', held: 'when the run that hangs has ended' }[state as string] ??
@@ -107,7 +107,7 @@ export function tellNext({ state, next }: KeyDetail, now: number): string {
 }
 
 /** What to say of an object that nothing holds up. */
-export function calmOf({ object, exists, keys, notices }: Explanation): string {
+export function formatHealthy({ object, exists, keys, notices }: Explanation): string {
   if (keys.length === 0)
     return `${object.title} ${exists ? 'exists, and is reconciled by no controller here' : 'does not exist'}`;
   if (notices.length > 0) return `${object.title} has nothing that holds it up, as far as can be seen`;

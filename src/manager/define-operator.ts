@@ -8,7 +8,7 @@ import { checkOptions } from '../model/options.ts';
 import { isResource, type Resource } from '../model/resource.ts';
 import { checkOnePerKind, type Webhook, WebhookDefinition } from './webhooks/define-webhook.ts';
 
-/** Something that an operator must be allowed to do: with one kind, or with all that an API group has or will have. */
+/** An RBAC permission that an operator needs, for one kind or for a whole API group. */
 export type Permission = { readonly verbs: readonly string[] } & (
   | {
       readonly kind: Kind<unknown>;
@@ -36,7 +36,7 @@ export interface Operator {
   readonly name: string;
 }
 
-/** All that an operator gets from outside. Tests replace it. */
+/** What an operator's function receives: config, clock, randomness and network. Tests replace it. */
 export interface Environment {
   /** The content of `--config`, unchecked; `undefined` without one. */
   readonly config: unknown;
@@ -77,7 +77,7 @@ export class OperatorDefinition implements Operator {
     if (!isList(resources) || !resources.every(isResource))
       throw new UsageError('"resources" must list results of defineResource');
     checkPermissions(permissions);
-    checkApart(controllers);
+    checkDistinct(controllers);
     this.name = name;
     this.controllers = [...controllers];
     this.webhooks = [...webhooks];
@@ -98,8 +98,11 @@ export function defineOperator(options: OperatorOptions): Operator {
   }
 }
 
-/** Controllers with one name would undo each other's applies, and with one finalizer would release each other's objects. */
-export function checkApart(controllers: readonly ControllerDefinition[]): void {
+/**
+ * Refuses controllers that share a name or a finalizer. They would undo each other's applies, or remove each other's
+ * finalizer.
+ */
+export function checkDistinct(controllers: readonly ControllerDefinition[]): void {
   for (const [index, one] of controllers.entries()) {
     for (const other of controllers.slice(0, index)) {
       if (one.name === other.name)

@@ -15,7 +15,7 @@ import { exactFormOf } from '../model/large-integers.ts';
 import { normalize } from '../model/manifest.ts';
 import type { Resource } from '../model/resource.ts';
 import { Waiting } from '../model/waiting.ts';
-import { joinCrd, type Joined, listed, NARROW } from './install/join-crd.ts';
+import { mergeCrd, type Merged, listed, NARROW } from './install/merge-crd.ts';
 import { FILE_MANAGER, INSTALLED_BY } from './install/names.ts';
 import { dropNulls } from './install/nulls.ts';
 import { dropRefusedRules } from './install/refused-rules.ts';
@@ -46,12 +46,15 @@ function conversionWebhookOf(crd: unknown): unknown {
   return member(member(member(crd, 'spec'), 'conversion'), 'webhook');
 }
 
-/** Whether the server refused the object for what it is. An apply that does not fit its schema gets a 500. */
-function isManifestsFault(error: unknown): boolean {
+/**
+ * Whether the manifest itself is wrong, so that a retry cannot help. The server answers 500 to an apply that does not
+ * fit the schema.
+ */
+function isManifestError(error: unknown): boolean {
   if (error instanceof UsageError) return true;
   if (error instanceof Error && error.cause instanceof Waiting)
     return error.cause.diagnosis?.finding === 'unknown-kind';
-  return hasCode(error, 400, 404, 422) || (hasCode(error, 500) && error.message.includes('typed patch object'));
+  return hasCode(error, 400, 404, 422) || (hasCode(error, 500) && error.serverMessage.includes('typed patch object'));
 }
 
 export interface InstallerOptions {
@@ -112,14 +115,14 @@ export class Installer {
           try {
             return await this.#applyOnce(target, object, body, manager, adjust);
           } catch (error) {
-            // Somebody else installs it too. Each conflict means that one of them has got through.
+            // Another replica is installing it too. Each conflict means that one replica succeeded, so the retries end.
             if (!hasCode(error, 409) || attempt === MAX_CONFLICTS) throw error;
           }
         }
       });
       if (isCrd(object)) await this.#untilServed(stored);
     } catch (error) {
-      throw new (isManifestsFault(error) ? UsageError : Error)(`${origin}: ${messageOf(error)}`, { cause: error });
+      throw new (isManifestError(error) ? UsageError : Error)(`${origin}: ${messageOf(error)}`, { cause: error });
     }
   }
 
@@ -141,7 +144,7 @@ export class Installer {
     // `entryOf` takes the managed fields out of what it is given.
     const isApplied = (stored: WireObject): boolean =>
       changesNothing(entryOf(target.kind, { ...stored, metadata: { ...stored.metadata } }, true), { body, manager });
-    // A CRD is joined, so a null must take nothing from it.
+    // A CRD is merged with the installed one, so a null must not remove its fields.
     if (existing && !isCrd(target.kind))
       existing = await removeNulls(http, target, { manifest, body, existing, isApplied: isApplied(existing) });
     if (existing && isApplied(existing)) {
@@ -150,7 +153,7 @@ export class Installer {
     }
     try {
       if (existing && isCrd(target.kind)) existing = await this.#clearConversion(target, body, existing, manager);
-      // The body rests on what was read, so it must not replace what somebody installs just now.
+      // A merged body depends on what was read, so it is applied with that resourceVersion as a precondition.
       const isJoined = isCrd(target.kind) || isWebhookConfiguration(target.kind);
       const guard = isJoined && { resourceVersion: existing?.metadata.resourceVersion ?? '1' };
       const send = (): Promise<unknown> =>
@@ -181,9 +184,9 @@ export class Installer {
     }
   }
 
-  /** Adds to a body what other releases still need of the object. */
-  #join(served: ServedKind, body: JsonObject, existing: WireObject | undefined): Joined {
-    if (isCrd(served)) return joinCrd(existing && { ...exactFormOf(existing) }, body, this.#options.allowCrdNarrowing);
+  /** Adds the parts of the existing object that other releases still need. */
+  #join(served: ServedKind, body: JsonObject, existing: WireObject | undefined): Merged {
+    if (isCrd(served)) return mergeCrd(existing && { ...exactFormOf(existing) }, body, this.#options.allowCrdNarrowing);
     const ours = listAt(body, 'webhooks');
     const theirs = (existing && isWebhookConfiguration(served) ? webhooksOf(existing) : [])
       .filter(({ name }) => !ours.some((webhook) => member(webhook, 'name') === name))

@@ -48,12 +48,15 @@ export interface ManagerOptions {
 
 /** Runs get 10 s after their abort; this leaves time for their last writes, and stays within a Pod's usual 30 s. */
 const SHUTDOWN_LIMIT = 20_000;
-/** How long Events may keep the next leader waiting. */
+/** How long a shutdown flushes Events before it releases the Lease. */
 const LAST_EVENTS = 300;
-/** How long a stop tries to tell other releases of it. They notice by themselves otherwise. */
+/** How long a shutdown tries to remove this replica from the releases Lease. Otherwise the entry expires. */
 const LEAVE_LIMIT = 2000;
 
-/** Runs operators, from the first request to the last. It has no clock or socket but those it is given. */
+/**
+ * The manager: installs CRDs, then runs the controllers, webhooks and leader election until it is stopped. The clock
+ * and the transport are injected.
+ */
 export class Manager {
   /** Resolves when everything has been installed and the controllers have started. */
   readonly started: Promise<void>;
@@ -73,7 +76,7 @@ export class Manager {
       options.election &&
       new Election(deps, options.election, {
         onGain() {
-          // Our watches may have yet to bring the last holder's writes.
+          // The watches may not have delivered the previous leader's last writes yet.
           home.reshard('more');
           home.invalidateAll();
           fleet.invalidateAll();
@@ -135,7 +138,7 @@ export class Manager {
     return this.#services.activity.busy > 0;
   }
 
-  /** Whether it has more to do than to sit out the pauses of its keys. */
+  /** Like `busy`, but keys that only wait out a backoff or a pause do not count. */
   get working(): boolean {
     const paused = this.keys().filter(({ state, due }) => state === 'busy' && due.paused);
     return this.#services.activity.busy > paused.length;
@@ -181,7 +184,7 @@ export class Manager {
     return this.#engine?.keys() ?? [];
   }
 
-  /** The keys themselves, for a closer look. */
+  /** All current keys, for the live page and the checker. */
   liveKeys(): Key[] {
     return this.#engine?.liveKeys() ?? [];
   }

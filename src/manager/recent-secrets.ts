@@ -23,7 +23,7 @@ export class RecentSecrets implements Observer {
   }
 
   get secrets(): unknown[] {
-    // The keys are not kept, so each value counts as a password.
+    // The Secrets' keys are not kept, so every value is redacted as strictly as a password.
     const kept = [...this.#values].map((password) => ({ data: { password } }));
     return [...kept, ...[...this.#running].flatMap(({ redactor }) => [...redactor.secrets])];
   }

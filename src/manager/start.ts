@@ -12,7 +12,7 @@ import { messageOf, UsageError } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
 import { checkOptions } from '../model/options.ts';
 import { secretTexts, withoutSecrets } from '../model/redaction.ts';
-import { checkApart, type Environment, OperatorDefinition, type OperatorExport } from './define-operator.ts';
+import { checkDistinct, type Environment, OperatorDefinition, type OperatorExport } from './define-operator.ts';
 import { type AllowOptions, fleetOptionsOf } from './fleet-options.ts';
 import type { Installable } from './installing.ts';
 import { electionOf, type ReplicaOptions } from './leader-election/options.ts';
@@ -76,11 +76,11 @@ export interface RunningOperator {
 /** An API server in this process, which calls webhooks without a socket too. */
 export interface InProcess {
   readonly transport: Transport;
-  /** Gives the undo. */
+  /** Registers webhooks and conversions, and returns a function that removes them. */
   extend(hooks: Hooks): Cancel;
 }
 
-/** A manager, with what it borrowed from this process. */
+/** A started manager, with the process-wide resources that must be released when it stops. */
 export interface Launched {
   readonly manager: Manager;
   readonly url: string | undefined;
@@ -145,7 +145,10 @@ export async function startWith(options: StartOptions, begin: () => Promise<Laun
   };
 }
 
-/** Gives operators the real world: this machine's credentials, sockets, time and standard error. `inProcess` takes the kubeconfig's place. */
+/**
+ * Starts a manager with the real kubeconfig, network, clock and standard error. With `inProcess`, it uses that API
+ * server instead of a kubeconfig.
+ */
 export async function launch(
   exports: readonly OperatorExport[],
   options: LaunchOptions,
@@ -214,7 +217,7 @@ export async function launch(
       signal,
     );
     const controllers = operators.flatMap((operator) => operator.controllers);
-    checkApart(controllers);
+    checkDistinct(controllers);
     const fleet = await untilAborted(fleetOptionsOf(options, clock, log.logger.warn), signal);
     const connection = inProcess
       ? { transport: inProcess.transport, server: 'https://embedded', namespace: 'default' }
@@ -240,7 +243,7 @@ export async function launch(
     const started = new Manager({
       operators,
       transport: telemetry.counted(connection.transport, new URL(connection.server).host),
-      // A fleet's hosts are too many to be labels.
+      // All other clusters share one `host` label, to bound the metrics' cardinality.
       fleet: { ...fleet, dial: async (profile) => telemetry.counted(await fleet.dial(profile), 'other-clusters') },
       clock,
       random,

@@ -8,9 +8,9 @@ type Scrub = (text: string) => string;
 
 export interface ProcessWatch {
   readonly log: BoundedLog;
-  /** Blots out the Secrets that this operator knows. */
+  /** Redacts the Secrets that this operator knows. */
   readonly scrub: Scrub;
-  /** Offers an uncaught exception to the run whose callback threw it. True if that took it. */
+  /** Fails the run whose callback threw an uncaught exception. Returns false if it belongs to no run. */
   readonly blame: (error: unknown) => boolean;
 }
 

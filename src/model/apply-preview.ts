@@ -4,20 +4,20 @@ import { canonicalJson, parseExactJson } from './json-text.ts';
 import type { ManagedFields } from './managed-fields.ts';
 
 /** A part of an object that an apply leaves in place, although the manifest does not have it. */
-export interface Leftover {
-  /** The way to it in `managedFields`. */
+export interface RetainedField {
+  /** Its path in `managedFields`. */
   readonly steps: readonly string[];
-  /** The names of the fields on that way. */
+  /** The field names along that path. */
   readonly fields: readonly string[];
   readonly value: unknown;
   readonly isItem: boolean;
-  /** If no manager owns any of it, the server filled it in. */
+  /** Whether some manager owns a part of it. If none does, it is a default that the server filled in. */
   readonly isOwned: boolean;
   /** Those of its parts that could be removed while the rest stays. */
-  readonly parts: readonly Leftover[];
+  readonly parts: readonly RetainedField[];
 }
 
-/** What stands in the place of a leftover: another value, and for a field perhaps another name. */
+/** A replacement for a retained field: another value, and optionally another name. */
 export interface Substitute {
   readonly value: unknown;
   readonly name?: string;
@@ -25,8 +25,11 @@ export interface Substitute {
 
 /** What an apply would make of an object. */
 export interface ApplyPreview {
-  readonly leftovers: readonly Leftover[];
-  readonly without: (removed: ReadonlySet<Leftover>, substitutes?: ReadonlyMap<Leftover, Substitute>) => JsonObject;
+  readonly retained: readonly RetainedField[];
+  readonly without: (
+    removed: ReadonlySet<RetainedField>,
+    substitutes?: ReadonlyMap<RetainedField, Substitute>,
+  ) => JsonObject;
 }
 
 /** A place in the object, with what each manager owns there. */
@@ -37,11 +40,14 @@ interface Position {
 }
 
 interface Edits {
-  readonly removed: ReadonlySet<Leftover>;
-  readonly substitutes: ReadonlyMap<Leftover, Substitute> | undefined;
+  readonly removed: ReadonlySet<RetainedField>;
+  readonly substitutes: ReadonlyMap<RetainedField, Substitute> | undefined;
 }
 
-/** Gives a value with its leftovers edited, or `undefined` if it is removed itself. `rename` tells the map that holds it. */
+/**
+ * Returns a value with the edits made, or `undefined` if the value itself is removed. It calls `rename` if its key in
+ * the parent map changes.
+ */
 type Render = (edits: Edits, rename?: (name: string) => void) => unknown;
 
 /**
@@ -56,25 +62,25 @@ export function previewApply(
 ): ApplyPreview {
   const fieldsOf = (isOurs: boolean): JsonObject[] =>
     entries.filter((entry) => isApplyOf(manager, entry) === isOurs).map(({ fieldsV1 }) => withCanonicalSteps(fieldsV1));
-  const leftovers: Leftover[] = [];
-  const render = merge(manifest, live, { steps: [], ours: fieldsOf(true)[0], others: fieldsOf(false) }, leftovers);
-  return { leftovers, without: (removed, substitutes) => render({ removed, substitutes }) as JsonObject };
+  const retained: RetainedField[] = [];
+  const render = merge(manifest, live, { steps: [], ours: fieldsOf(true)[0], others: fieldsOf(false) }, retained);
+  return { retained, without: (removed, substitutes) => render({ removed, substitutes }) as JsonObject };
 }
 
-/** Either value may be absent. What only `have` holds is added to `leftovers`. */
-function merge(want: unknown, have: unknown, at: Position, leftovers: Leftover[]): Render {
-  if (want === undefined) return keep(have, at, leftovers);
-  return mergeParts(want, have, at, leftovers) ?? (() => want);
+/** Either value may be absent. Fields that only `have` holds are appended to `retained`. */
+function merge(want: unknown, have: unknown, at: Position, retained: RetainedField[]): Render {
+  if (want === undefined) return keep(have, at, retained);
+  return mergeParts(want, have, at, retained) ?? (() => want);
 }
 
-function keep(have: unknown, at: Position, leftovers: Leftover[]): Render {
+function keep(have: unknown, at: Position, retained: RetainedField[]): Render {
   const { steps, ours, others } = at;
   const isItem = !steps.at(-1)?.startsWith('f:');
   // The server removes what we applied before, unless somebody else holds it too.
   if (ours && !(isItem ? others.some(ownsItself) : others.length > 0)) return () => undefined;
-  const parts: Leftover[] = [];
+  const parts: RetainedField[] = [];
   const render = (stepsBelow(at).length > 0 && mergeParts(isList(have) ? [] : {}, have, at, parts)) || (() => have);
-  const leftover = {
+  const field = {
     steps,
     fields: steps.filter((step) => step.startsWith('f:')).map((step) => step.slice(2)),
     value: have,
@@ -83,21 +89,21 @@ function keep(have: unknown, at: Position, leftovers: Leftover[]): Render {
     // An item without one of its plain fields would be another item, such as a port that has lost its name.
     parts: isItem ? parts.filter(({ fields }) => typeof member(have, fields.at(-1) ?? '') === 'object') : parts,
   };
-  leftovers.push(leftover);
+  retained.push(field);
   return (edits, rename) => {
-    const substitute = edits.substitutes?.get(leftover);
+    const substitute = edits.substitutes?.get(field);
     if (substitute?.name) rename?.(substitute.name);
     if (substitute) return substitute.value;
-    return edits.removed.has(leftover) ? undefined : render(edits);
+    return edits.removed.has(field) ? undefined : render(edits);
   };
 }
 
 /** Gives nothing for values that are replaced whole. */
-function mergeParts(want: unknown, have: unknown, at: Position, leftovers: Leftover[]): Render | undefined {
-  if (isList(want) && isList(have) && stepsBelow(at).length > 0) return mergeItems(want, have, at, leftovers);
+function mergeParts(want: unknown, have: unknown, at: Position, retained: RetainedField[]): Render | undefined {
+  if (isList(want) && isList(have) && stepsBelow(at).length > 0) return mergeItems(want, have, at, retained);
   if (!isRecord(want) || !isRecord(have)) return undefined;
   const members = Object.keys({ ...have, ...want }).map(
-    (key) => [key, merge(member(want, key), member(have, key), below(at, `f:${key}`), leftovers)] as const,
+    (key) => [key, merge(member(want, key), member(have, key), below(at, `f:${key}`), retained)] as const,
   );
   return (edits) =>
     Object.fromEntries(
@@ -114,7 +120,12 @@ function mergeParts(want: unknown, have: unknown, at: Position, leftovers: Lefto
     );
 }
 
-function mergeItems(want: readonly unknown[], have: readonly unknown[], at: Position, leftovers: Leftover[]): Render {
+function mergeItems(
+  want: readonly unknown[],
+  have: readonly unknown[],
+  at: Position,
+  retained: RetainedField[],
+): Render {
   const keys = stepsBelow(at).filter((step) => step.startsWith('k:'));
   const names = [...new Set(keys.flatMap((step) => Object.keys(parseExactJson(step.slice(2)) as JsonObject)))];
   const stepTo = (item: unknown, by: readonly string[]): string =>
@@ -131,7 +142,7 @@ function mergeItems(want: readonly unknown[], have: readonly unknown[], at: Posi
     const step = forms.map((by) => stepTo(item, by)).find((form) => unmatched.has(form)) ?? '';
     const wanted = unmatched.get(step);
     unmatched.delete(step);
-    return merge(wanted, item, position, leftovers);
+    return merge(wanted, item, position, retained);
   });
   return (edits) => [
     ...items.map((render) => render(edits)).filter((item) => item !== undefined),

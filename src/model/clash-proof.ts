@@ -1,18 +1,18 @@
-// A custom rule or a webhook refuses an object in the same way whether two parts contradict each other or there is no
-// room for both, and its message may say anything. Dry runs with a changed part tell the two apart.
+// A CEL rule or a webhook can refuse another writer's field for two reasons: it contradicts our manifest, or both
+// together exceed a limit. The message does not say which, so this finds out by dry runs with that field changed.
 
-import type { Leftover, Substitute } from './apply-preview.ts';
+import type { RetainedField, Substitute } from './apply-preview.ts';
 import { namesIn, type Validity } from './clash-search.ts';
 import { isList, isRecord } from './json.ts';
 
 const MAX_VARIANTS = 16;
 
 /**
- * Whether a part is refused for what it says, and not for the room that it takes. False when in doubt. `refused` has
- * the fields that the server names while the part is there, and `dryRun` asks with a substitute in its place.
+ * Whether a field is refused because of its content, and not because of a size or count limit. False when in doubt.
+ * `refused` has the paths that the server named, and `dryRun` tries the object with a substitute for the field.
  */
 export async function isContradiction(
-  { value, fields, isItem }: Leftover,
+  { value, fields, isItem }: RetainedField,
   refused: readonly string[],
   dryRun: (substitute: Substitute) => Promise<Validity>,
 ): Promise<boolean> {

@@ -8,7 +8,7 @@ export class TerminalError extends Error {
   override readonly name = 'TerminalError';
 }
 
-/** The limits of a message: how many errors it tells of, and how many characters each of them and all of them get. */
+/** The limits of a message: how many errors it includes, the characters for each, and the characters in all. */
 const MAX_ERRORS = 12;
 const MAX_PART = 2400;
 const MAX_MESSAGE = 8000;

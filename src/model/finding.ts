@@ -9,7 +9,7 @@ export type FindingType =
   | 'invalid'
   | 'leftover';
 
-/** What is wrong, apart from whom it is wrong for. Keys that share a cause have equal diagnoses. */
+/** What is wrong, without the object that it concerns. Keys that share a cause have equal diagnoses. */
 export interface Diagnosis {
   readonly finding: FindingType;
   /** What happens, and why. It names fields, never their values. */

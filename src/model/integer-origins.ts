@@ -16,16 +16,20 @@ export interface Place extends Step {
   exact: bigint | undefined;
 }
 
-/** Gives equal text for a number and for the one that it was copied from, or nothing if it cannot tell. */
-type Clue = (place: Place) => string | undefined;
+/**
+ * A way to match a copied number with its original: it returns the same text for both, or `undefined` if it does not
+ * apply.
+ */
+type Matcher = (place: Place) => string | undefined;
 
 /**
- * Finds the exact value of each place that lacks one, among the places that were read. Up to 2,048 integers round to one
- * number; if several of those were read, what surrounds the number must tell which it is, or else this throws.
+ * Recovers the exact value of each rounded number from the objects that were read. Up to 2,048 integers round to the
+ * same number. If several of those were read, it matches by path and neighbouring fields, and throws if that is still
+ * ambiguous.
  */
 export function traceOrigins(places: readonly Place[], read: (rounded: number) => readonly Place[]): void {
   const pathOf = pathsByItem();
-  const clues: readonly (readonly [clue: Clue, keepsOrder: boolean])[] = [
+  const clues: readonly (readonly [matcher: Matcher, keepsOrder: boolean])[] = [
     [(place) => versionOf(place) && `${versionOf(place)} ${pathOf(place)}`, true],
     [(place) => (isInList(place) ? pathOf(place) : undefined), true],
     [namedField, false],
@@ -36,14 +40,14 @@ export function traceOrigins(places: readonly Place[], read: (rounded: number) =
     if (candidates.length === 0) continue;
     const only = onlyValueOf(candidates);
     for (const place of alike) place.exact ??= only;
-    for (const [clue, keepsOrder] of clues) {
+    for (const [matcher, keepsOrder] of clues) {
       if (alike.every(({ exact }) => exact !== undefined)) break;
-      const byClue = groupBy(candidates, clue);
-      for (const [text, group] of groupBy(alike, clue)) {
+      const byClue = groupBy(candidates, matcher);
+      for (const [text, group] of groupBy(alike, matcher)) {
         const matches = byClue.get(text) ?? [];
-        // Between two objects, a name finds only the old value of what is written, which may be the one to replace.
-        if (clue === namedField && !group.some(isInList) && !matches.some(isInList)) continue;
-        // Where there are more copies than originals, the clue has failed to tell some of them apart.
+        // Outside lists, a match by field name may find the old value that this write means to replace, so skip it.
+        if (matcher === namedField && !group.some(isInList) && !matches.some(isInList)) continue;
+        // More copies than originals means that this matcher cannot tell them apart.
         const values = group.length <= matches.length ? valuesFor(group, matches, keepsOrder) : [];
         for (const [index, place] of group.entries()) place.exact ??= values[index];
       }

@@ -1,6 +1,6 @@
 // JSON text whose integers may have 64 bits. One that a number cannot hold is a bigint here.
 
-/** Spelled out, this lets V8 skip through the text: it takes an eighth of the time of `\d{16}`. */
+/** Written as 16 separate digits, this runs eight times faster in V8 than `\d{16}`. */
 const SIXTEEN_DIGITS = new RegExp(String.raw`\d`.repeat(16));
 /** The start of a string, or a whole number. */
 const TOKEN = /"|-?\d[\d.eE+-]*/g;
@@ -8,7 +8,7 @@ const LONG_INTEGER = /^-?\d{16,20}$/;
 
 type Holder = Record<string, unknown>;
 
-/** Whether a value is a number that stands for several integers of up to 64 bits. */
+/** Whether a value is a number so large that several 64-bit integers round to it. */
 export function isRounded(value: unknown): value is number {
   return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) < 1e20;
 }

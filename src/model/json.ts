@@ -14,7 +14,10 @@ export type JsonObject = Record<string, unknown>;
  */
 export const EXACT = Symbol.for('evenkeel.exactIntegers');
 
-/** By key or index. Whatever has such an integer further down has an empty one. */
+/**
+ * Exact values by key or index. Every ancestor of such an integer has an empty map, so that it can be found without a
+ * search.
+ */
 export type ExactValues = ReadonlyMap<string, bigint>;
 
 export function isRecord(value: unknown): value is JsonObject {

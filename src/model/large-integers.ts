@@ -1,5 +1,5 @@
-// Users are given every integer as a number, which rounds one beyond 2^53. So that it can be sent back unchanged, the
-// map or list that holds it also gets its exact value, under a symbol. Code of ours that writes works with bigints.
+// Reconcilers get every integer as a number, which rounds those beyond 2^53. The containing map or list keeps the exact
+// value under a symbol, so that a write can send it back unchanged. The runtime's own write path uses bigints.
 
 import { EXACT, type ExactValues, isList, isRecord, jsonCopy, type JsonObject, setMember } from './json.ts';
 import { hasLeaf, isRounded, mayHaveLostDigits, withDigitsOf } from './json-text.ts';
@@ -60,7 +60,7 @@ export function roundedCopy<T>(value: T): ReturnType<typeof jsonCopy<T>> {
   return hasLeaf(copy, (leaf) => typeof leaf === 'bigint') ? roundIntegers(copy) : copy;
 }
 
-/** An object that was read, with bigints. Unless it needs any, that is the object itself. */
+/** An object that was read, with its large integers as bigints. If it has none, the object itself is returned. */
 export function exactFormOf<T>(read: T): T {
   return hasRoundedIntegers(read) ? (exactCopy(read) as T) : read;
 }
@@ -75,12 +75,12 @@ export function exactCopy<T>(value: T, sources?: IntegerSources): ReturnType<typ
   const places = placesIn(value, copy);
   if (sources && places.some(({ exact }) => exact === undefined))
     traceOrigins(places, (rounded) => sources.placesOf(rounded));
-  // What comes from nowhere is the user's own number, and is sent as JavaScript prints it.
+  // A number that matches nothing that was read is the user's own, and is sent as JavaScript prints it.
   for (const { holder, key, rounded, exact } of places) setMember(holder, key, exact ?? BigInt(String(rounded)));
   return copy;
 }
 
-/** Whether `seen` has a rounded number that stands for other integers in one version of an object than in the next. */
+/** Whether a large integer in `seen` changed between two versions of an object, although its rounded value did not. */
 export function hidesChange(seen: unknown, before: unknown, after: unknown): boolean {
   if (!hasRoundedIntegers(before) && !hasRoundedIntegers(after)) return false;
   const versions = [before, after].map((object) => new IntegerSources().add(object));

@@ -22,7 +22,10 @@ export function isBuiltIn(apiVersion: string): boolean {
   return BUILT_IN_GROUP.test(groupOf(apiVersion));
 }
 
-/** Stands for `k:{"uid":…}` with the UID of the object's first owner, which is all that tells siblings' fields apart. */
+/**
+ * A placeholder for `k:{"uid":…}` with the UID of the object's first owner. It lets objects that differ only in their
+ * owner share one field set.
+ */
 export const FIRST_OWNER = 'k:{"uid":""}';
 
 /** What a comparison needs to know of the object as a whole. */
@@ -132,7 +135,9 @@ function namesIn(parts: readonly { readonly key: unknown }[]): string[] {
   return [...names];
 }
 
-/** What tells an item from the others: these fields of it, or with no names all of it. A zero value may be left out. */
+/**
+ * The key of a list item: the named fields, or the whole item if there are no names. A zero value equals an absent one.
+ */
 function identityOf(item: unknown, names: readonly string[] | undefined): string {
   if (!names) return canonicalJson(item);
   let identity = '';

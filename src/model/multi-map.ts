@@ -3,8 +3,8 @@ const NOTHING: readonly never[] = [];
 /** A map from a key to a set of values. Most keys have one value, which is kept without a set to save memory. */
 export class MultiMap<V> {
   /**
-   * A key that loses its last value stays for a while, vacant. In V8, deleting and adding one key over and over makes
-   * each look-up of it slower, until as many have been deleted as the map holds.
+   * An emptied key is kept for a while. In V8, deleting and adding the same key repeatedly makes its look-ups slower
+   * and slower.
    */
   readonly #map = new Map<string, V | Set<V> | undefined>();
   #size = 0;

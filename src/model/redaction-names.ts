@@ -3,7 +3,10 @@ import type { Span } from './redaction-encodings.ts';
 const MAX_NAME = 253;
 /** What stands before a name, or before its namespace: `StatefulSet `, `StatefulSet "` or `StatefulSet default/`. */
 const AFTER_KIND = /\b([A-Z][a-z]\w*)[ /]"?(?:[-a-z\d]+\/)?$/;
-/** `Token postgres` may well show a token. These words are never used so. */
+/**
+ * Kinds that are safe to treat as the start of an object's name. A word such as `Token` is not, since a credential may
+ * follow it.
+ */
 const COMMON_KINDS =
   'Pod|Node|Namespace|Service|ServiceAccount|ConfigMap|Deployment|Cluster|Machine|(?:Stateful|Replica|Daemon)Set|(?:Cron)?Job|PersistentVolumeClaim';
 const COMMON_KIND = new RegExp(`^(?:${COMMON_KINDS}|\\w*(?:Set|Job|Claim|Role|Binding))$`);

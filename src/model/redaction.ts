@@ -44,18 +44,18 @@ function endOfValue(text: string, start: number): number {
   return text.length;
 }
 
-/** A shorter value, such as `true`, would blot out ordinary words, and is no secret worth the name. */
+/** Shorter values, such as `true`, are not redacted, because that would also hide ordinary words. */
 const SHORTEST_SECRET = 6;
 
 export function isWorthHiding(text: string): boolean {
   return text.length >= SHORTEST_SECRET;
 }
 
-/** A text to blot out. A `word` may be a user's or a database's name, and so stays where it is part of a longer name. */
+/** A text to redact. A `word` may be a user or database name, so it is left alone inside a longer name. */
 export type SecretText = string | { readonly word: string };
 
 const CREDENTIAL_KEY = /pass|pw|token|secret|key|auth|cred|bearer|salt|seed/i;
-/** Short, and can be pronounced. */
+/** Matches short, pronounceable words, which are unlikely to be generated passwords. */
 const WORD = /^(?!.*[^aeiouy]{5})[a-z]{1,12}$/;
 
 /** The keys of a Secret with their values in base64, those of `stringData` too. */
@@ -92,8 +92,8 @@ export function secretTexts(secret: unknown): SecretText[] {
 const QUOTED_JSON = /(?:\.\.\.)?".*"(?:\.\.\.)? is not valid JSON/s;
 
 /**
- * A text with the secrets blotted out, also where they are escaped, in base64 or in hex. The names of objects stay
- * whole; `isKnownName` says whether an object is known to have this name.
+ * Redacts secrets in a text, also where they are escaped, in base64 or in hex. Object names are left whole;
+ * `isKnownName` says whether an object has a given name.
  */
 export function withoutSecrets(
   whole: string,
@@ -143,11 +143,14 @@ function occurrences(text: string, secret: string): Span[] {
   return spans;
 }
 
-/** Remembers the objects that somebody was given, to blot the data of the Secrets among them out of what they say. */
+/**
+ * Remembers the objects that a run has read, so that the data of the Secrets among them can be redacted from its logs
+ * and errors.
+ */
 export class Redactor {
   readonly #read: (readonly { readonly object: StoredObject }[])[] = [];
   readonly #secrets = new Set<unknown>();
-  /** Both are worked out when they are first needed. */
+  /** Computed on first use. */
   #hidden: SecretText[] | undefined;
   #names: Set<string | undefined> | undefined;
 

@@ -5,27 +5,8 @@ export function errorAt(file: string, line: number, problem: string): UsageError
   return new UsageError(`${file}:${line}: ${problem}`);
 }
 
-/**
- * The text of a file in UTF-8, or in UTF-16 with a byte-order mark, with every line ended by `\n`. Any other encoding
- * is refused, since a guess would change a password without a word.
- */
-export function decodeText(bytes: Uint8Array, file: string): string {
-  const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
-  const encoding = mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8';
-  const refuse = (text: string, index: number): UsageError =>
-    errorAt(
-      file,
-      text.slice(0, index).split('\n').length,
-      'this is neither UTF-8 nor UTF-16 with a byte-order mark; save the file as UTF-8',
-    );
-  let text: string;
-  try {
-    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    const lossy = new TextDecoder(encoding).decode(bytes);
-    throw refuse(lossy, lossy.indexOf('\uFFFD'));
-  }
-  if (text.includes('\0')) throw refuse(text, text.indexOf('\0'));
+/** A text with `\n` at the end of every line, in place of `\r\n` or `\r`. */
+export function withLineFeeds(text: string): string {
   return text.replaceAll(/\r\n?/g, '\n');
 }
 

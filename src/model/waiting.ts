@@ -37,6 +37,25 @@ export class Waiting extends Error {
   }
 }
 
+/** An object that a run needs, and that does not exist. */
+export interface MissingObject {
+  readonly kind: string;
+  /** `namespace/name`, or the name alone. */
+  readonly id: string;
+  /** Absent for the operator's own cluster. */
+  readonly cluster?: string | undefined;
+}
+
+/** A wait for an object to be created. `evenkeel why` follows it to that object. */
+export class WaitingForObject extends Waiting {
+  readonly missing: MissingObject;
+
+  constructor(message: string, missing: MissingObject) {
+    super(message, 'object');
+    this.missing = missing;
+  }
+}
+
 /** The waits in a thrown value, if it holds nothing else. */
 export function waitsIn(thrown: unknown): Waiting[] | undefined {
   if (thrown instanceof Waiting) return [thrown];

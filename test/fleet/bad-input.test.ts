@@ -59,7 +59,7 @@ describe.skipIf(lacksServer())("A tenant's kubeconfig", () => {
     ],
     ['not a kubeconfig', () => 'hush-hush'],
     ['data.value:1', () => '{ token: "hush-hush'],
-    ['neither UTF-8', () => Buffer.from([0xc3, 0x28, 0xff])],
+    ['not a kubeconfig', () => Buffer.from([0xc3, 0x28, 0xff])],
     ['has no data.value', () => ''],
     ['over 16 KiB', () => `a: ${'"'.repeat(1_000_000)}`],
   ])('parks its readers with a finding: %s (%#)', async (cause, textOf) => {

@@ -145,6 +145,24 @@ describe.skipIf(lacksServer())('The resync', () => {
     await w.within(60_000, () => w.findings.length === 0);
   });
 
+  it('reports no stall when a resync fails, and writes that failure to a condition', async () => {
+    const w = await world();
+    let isDown = false;
+    await w.create(Widget, 'a');
+    const call = () => (isDown ? Promise.reject(new Error('the cloud is down')) : undefined);
+    await w.run((_, ctx) => ctx.step('CloudReady', call), { resync: '1m' });
+    await w.settle();
+    isDown = true;
+    const before = w.runs.length;
+    await w.within(70_000, () => w.runs.length > before);
+    await w.pass(100);
+    expect(JSON.stringify((await w.get(Widget, 'a')).status)).toContain('the cloud is down');
+    expect(w.findings).toEqual([]);
+    isDown = false;
+    await w.settle();
+    expect(w.findings).toEqual([]);
+  });
+
   it('reports a resync that has to write, though the key has a timer a year away', async () => {
     const w = await world();
     await w.create(Widget, 'a');

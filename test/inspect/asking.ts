@@ -1,7 +1,7 @@
 import { onTestFinished, vi } from 'vitest';
 import { why } from '../../src/cli/why.ts';
 import { serveDebug } from '../../src/manager/debug/debug-server.ts';
-import { Moment } from '../../src/manager/debug/moment.ts';
+import { Snapshot } from '../../src/manager/debug/snapshot.ts';
 import { Recorder } from '../../src/manager/debug/recorder.ts';
 import { Widget, world } from '../support/world.ts';
 
@@ -23,7 +23,7 @@ export async function inspected(w, controllers, { limits, ...options } = {}) {
   const recorder = new Recorder(w.clock, limits);
   const manager = await w.start(controllers, { ...options, observer: recorder });
   const address = { flag: 'test', host: undefined, port: 0 };
-  const server = await serveDebug(address, () => new Moment(manager, recorder, w.clock.now()));
+  const server = await serveDebug(address, () => new Snapshot(manager, recorder, w.clock.now()));
   onTestFinished(() => server.close());
   const text = async (object?: string, flags?) => (await ask(server.url, object, flags)).replaceAll(w.namespace, 'ns');
   return {

@@ -1,7 +1,7 @@
 import { describe, expect, it, vi } from 'vitest';
 import { ConfigMap, Secret } from '../../src/kinds.ts';
 import { surroundingsOf } from '../../src/inspect/drawing.ts';
-import { Moment } from '../../src/manager/debug/moment.ts';
+import { Snapshot } from '../../src/manager/debug/snapshot.ts';
 import { gate, lacksServer, Widget, world } from '../support/world.ts';
 import { firstLine, inspected, planted } from './asking.ts';
 
@@ -94,7 +94,7 @@ describe.skipIf(lacksServer())('why blames', () => {
 describe.skipIf(lacksServer())('an answer of why', () => {
   it('looks at each object a few times at most, though all wait for their owner', async () => {
     const why = await family(40, (_, ctx) => ctx.get(Widget, 'a').then(() => ctx.wait('Widget a to be ready')));
-    const looks = vi.spyOn(Moment.prototype, 'faultsOf');
+    const looks = vi.spyOn(Snapshot.prototype, 'faultsOf');
     expect(await why.text()).toMatch(/40 keys: ConfigMap ns\/c\d+ waits: Widget a to be ready/);
     expect(looks.mock.calls.length).toBeLessThan(3 * 40);
     looks.mockRestore();

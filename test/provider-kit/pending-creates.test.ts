@@ -43,6 +43,18 @@ describe('PendingCreates', () => {
     expect([state.passes, await passesWithin(almost), await passesWithin('2s')]).toEqual([1, false, true]);
   });
 
+  it.for([
+    [undefined, false],
+    [{ listsLag: false }, true],
+  ])('holds the key after a create that succeeded, unless the lists never lag (%o)', async ([options, passes]) => {
+    const { addHost, patch, state } = await start(options);
+    state.queue.push(async () => 'created');
+    await addHost();
+    const before = state.passes;
+    await patch(Host, 'h', { spec: { providerID: 'a' } });
+    expect(state.passes > before).toBe(passes);
+  });
+
   it('does not hold the key after a clear refusal', async () => {
     const { k, addHost, state } = await start({ isOutcomeUnknown: () => false });
     state.queue.push(() => Promise.reject(new Waiting('over quota', { retry: '3s' })));
@@ -77,7 +89,7 @@ describe('PendingCreates', () => {
   });
 
   it('takes a forgotten object for one that it has never seen', async () => {
-    const { addHost, patch, state, passesWithin } = await start();
+    const { addHost, patch, state, passesWithin } = await start({ listsLag: false });
     state.queue.push(async (_ctx, forget) => forget());
     await addHost();
     await patch(Host, 'h', { spec: { providerID: 'a' } });

@@ -1,6 +1,6 @@
 import { ConfigMap, Lease, Namespace, Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
-import { shardOf } from '../../src/manager/leader-election/shares.ts';
+import { shardOf } from '../../src/manager/leader-election/shards.ts';
 import { Admin } from '../support/admin.ts';
 import { FLEET, kubeconfigSecret, servedEmbedded } from '../support/remote.ts';
 import { replica } from '../support/replica.ts';

@@ -6,6 +6,7 @@ describe('evenkeel check passes', () => {
     'examples/website/operator.ts -f examples/website/site.yaml',
     'examples/website/scenario.ts',
     'examples/fleet/scenario.ts',
+    'examples/provider/scenario.ts',
     'test/simulator/collector-scenario.ts',
   ])('%s', async (args) => {
     expect(await evenkeel(['check', ...args.split(' '), '--jobs', '1', '--runs', '40'])).toMatchObject({

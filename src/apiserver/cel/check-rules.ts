@@ -9,7 +9,7 @@ type Scope = ReadonlyMap<string, Schema | undefined>;
 
 const COMPREHENSIONS = ['all', 'exists', 'exists_one', 'filter', 'map'];
 
-/** What is said of a rule that cannot run here. */
+/** The warning for a rule that this server cannot evaluate. */
 export function notEvaluated(rule: string, why: string): string {
   return `the CEL rule "${rule.replaceAll(/\s+/g, ' ').trim()}" cannot be evaluated, so it is not enforced: ${why}`;
 }

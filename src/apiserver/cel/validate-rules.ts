@@ -68,7 +68,7 @@ function* evaluate(
       report(notEvaluated(rule.rule, program.why));
       continue;
     }
-    // A rule about a transition needs an earlier value. Any other lets a value stay that it would not let in.
+    // A transition rule needs an old value. Other rules are skipped for an unchanged value (validation ratcheting).
     if (program.usesOldSelf ? old === undefined && !rule.optionalOldSelf : unchanged) continue;
     try {
       const earlier = rule.optionalOldSelf ? optional(old === undefined ? undefined : oldSelf(), compile) : oldSelf();

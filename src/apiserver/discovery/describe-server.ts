@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { RELEASE } from '../resources/built-in/resources.generated.ts';
 import type { Registry } from '../resources/registry.ts';
 import { chooseForm } from '../wire/accept.ts';
-import { type Answer, JSON_TYPE, jsonAnswer, type RawRequest } from '../wire/exchange.ts';
+import { type HttpResponse, JSON_TYPE, jsonResponse, type RawRequest } from '../wire/exchange.ts';
 import { noSuchPath } from '../wire/status.ts';
 import { aggregated, groupsOf, legacyGroup, legacyResources } from './discovery.ts';
 import { openApiDocument, rootOf } from './openapi.ts';
@@ -15,7 +15,7 @@ function digest(text: string): string {
   return createHash('sha256').update(text).digest('hex').toUpperCase();
 }
 
-function discover(registry: Registry, { headers }: RawRequest, root: string): Answer {
+function discover(registry: Registry, { headers }: RawRequest, root: string): HttpResponse {
   const groups = () => [...groupsOf(registry.served())].filter(([name]) => (name === '') === (root === 'api'));
   if (chooseForm(headers.accept, 'apidiscovery.k8s.io/v2').as) {
     const body = registry.document(root, () => JSON.stringify(aggregated(groups())));
@@ -23,34 +23,35 @@ function discover(registry: Registry, { headers }: RawRequest, root: string): An
     if (headers['if-none-match'] === etag) return { status: 304, headers: { etag }, body: '' };
     return { status: 200, headers: { 'content-type': AGGREGATED_TYPE, etag, vary: 'Accept' }, body };
   }
-  if (root === 'api') return jsonAnswer(200, { kind: 'APIVersions', versions: ['v1'], serverAddressByClientCIDRs: [] });
-  return jsonAnswer(200, {
+  if (root === 'api')
+    return jsonResponse(200, { kind: 'APIVersions', versions: ['v1'], serverAddressByClientCIDRs: [] });
+  return jsonResponse(200, {
     kind: 'APIGroupList',
     apiVersion: 'v1',
     groups: groups().map(([name, group]) => legacyGroup(name, group)),
   });
 }
 
-function describeGroup(registry: Registry, [name = '', version]: readonly string[]): Answer {
+function describeGroup(registry: Registry, [name = '', version]: readonly string[]): HttpResponse {
   const group = groupsOf(registry.served()).get(name);
   if (group && version === undefined)
-    return jsonAnswer(200, { kind: 'APIGroup', apiVersion: 'v1', ...legacyGroup(name, group) });
+    return jsonResponse(200, { kind: 'APIGroup', apiVersion: 'v1', ...legacyGroup(name, group) });
   const resources = group?.get(version ?? '');
   if (!resources) throw noSuchPath();
-  return jsonAnswer(200, legacyResources(resources));
+  return jsonResponse(200, legacyResources(resources));
 }
 
-function openApi(registry: Registry, { headers }: RawRequest, [version, ...rest]: readonly string[]): Answer {
+function openApi(registry: Registry, { headers }: RawRequest, [version, ...rest]: readonly string[]): HttpResponse {
   const served = registry.served();
   if (version === 'v2' && rest.length === 0) {
     // kubectl reads this for a List, and leaves the checks to the server if it is empty. So is an empty protobuf message.
     if (headers.accept?.includes('protobuf'))
       return { status: 200, headers: { 'content-type': 'application/octet-stream' }, body: '' };
-    return jsonAnswer(200, { swagger: '2.0', info: { title: 'Kubernetes', version: VERSION.gitVersion }, paths: {} });
+    return jsonResponse(200, { swagger: '2.0', info: { title: 'Kubernetes', version: VERSION.gitVersion }, paths: {} });
   }
   if (version !== 'v3') throw noSuchPath();
   if (rest.length === 0) {
-    return jsonAnswer(200, {
+    return jsonResponse(200, {
       paths: Object.fromEntries(served.map(rootOf).map((root) => [root, { serverRelativeURL: `/openapi/v3/${root}` }])),
     });
   }
@@ -67,14 +68,14 @@ export function describeServer(
   registry: Registry,
   request: RawRequest,
   [root = '', ...rest]: readonly string[],
-): Answer {
+): HttpResponse {
   if (root === 'api' || root === 'apis') {
     return rest.length === 0
       ? discover(registry, request, root)
       : describeGroup(registry, root === 'api' ? ['', ...rest] : rest);
   }
   if (root === 'openapi') return openApi(registry, request, rest);
-  if (root === 'version' && rest.length === 0) return jsonAnswer(200, VERSION);
+  if (root === 'version' && rest.length === 0) return jsonResponse(200, VERSION);
   if (['healthz', 'livez', 'readyz'].includes(root))
     return { status: 200, headers: { 'content-type': 'text/plain; charset=utf-8' }, body: 'ok' };
   throw noSuchPath();

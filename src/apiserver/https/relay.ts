@@ -4,12 +4,12 @@ import { isSameToken } from '../../model/token.ts';
 import type { ApiServer } from '../api-server.ts';
 import { refusal } from '../handle.ts';
 import { bodyTooLarge, MAX_BODY } from '../wire/body.ts';
-import type { Answer } from '../wire/exchange.ts';
+import type { HttpResponse } from '../wire/exchange.ts';
 import { StatusError } from '../wire/status.ts';
 
 /** Why a request is turned away before its body is read. */
-function objectionTo({ headers, socket }: IncomingMessage, token: string): StatusError | undefined {
-  // A web page can reach loopback under a name of its own.
+function rejectionOf({ headers, socket }: IncomingMessage, token: string): StatusError | undefined {
+  // Guards against DNS rebinding, by which a web page could reach loopback.
   const hosts = [`127.0.0.1:${socket.localPort}`, `localhost:${socket.localPort}`];
   if (!hosts.includes(headers.host?.toLowerCase() ?? ''))
     return new StatusError(403, 'Forbidden', `the Host header must be ${hosts.join(' or ')}`);
@@ -32,12 +32,12 @@ function bodyOf(request: IncomingMessage): Promise<Buffer | undefined> {
   });
 }
 
-async function send(response: ServerResponse, { status, headers, body }: Answer): Promise<void> {
+async function send(response: ServerResponse, { status, headers, body }: HttpResponse): Promise<void> {
   response.writeHead(status, headers);
   if (typeof body === 'string') return void response.end(body);
   response.flushHeaders();
   response.on('close', () => body.end('cancelled'));
-  // A reader that has fallen too far behind would never take a clean end either.
+  // A client that is too far behind would not read a clean end either, so close its connection.
   body.onEnd((ending) => ending === 'dropped' && response.destroy());
   await pipeline(body, response);
 }
@@ -49,7 +49,7 @@ export async function relay(
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
-  const objection = objectionTo(request, token);
+  const objection = rejectionOf(request, token);
   if (objection) return send(response, refusal(objection));
   const body = await bodyOf(request);
   if (!body) return send(response, refusal(bodyTooLarge()));

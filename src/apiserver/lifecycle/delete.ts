@@ -47,7 +47,7 @@ function finalizersFor(resource: Resource, { finalizers = [] }: Metadata, option
   return wanted && !kept.includes(wanted) ? [...kept, wanted] : kept;
 }
 
-/** What one delete does to an object's metadata, or `undefined` if it has nothing to wait for and simply goes. */
+/** The object's metadata after it is marked for deletion, or `undefined` if it can be removed at once. */
 function marked(resource: Resource, object: ApiObject, options: DeleteOptions, now: number): Metadata | undefined {
   const { metadata } = object;
   const { deletionTimestamp, deletionGracePeriodSeconds: pending = 0, generation } = metadata;

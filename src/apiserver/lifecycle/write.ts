@@ -45,7 +45,7 @@ export function writerOf({ state, resource, subresource, manager }: Write): Writ
   };
 }
 
-/** The object with its writer on record as the owner of what it changes. An apply keeps its own record. */
+/** Updates `managedFields` for a create, an update or a patch. An apply has already done so. */
 export function tracked(write: Write, object: ApiObject, old?: ApiObject): ApiObject {
   return withManagedFields(object, trackUpdate(old ?? write.resource.empty, object, writerOf(write)));
 }
@@ -56,7 +56,7 @@ export function createObject(write: Write, proposed: ApiObject): Stored {
   const object = admitted('default', write, proposed);
   const { metadata } = object;
   const existing = (): Stored | undefined => load(state, resource, metadata.namespace ?? '', metadata.name ?? '');
-  checkHome(write, object);
+  checkNamespaceAndCrd(write, object);
   if (!metadata.name && metadata.generateName) {
     for (let n = 0; n < NAME_ATTEMPTS && (n === 0 || existing()); n++)
       metadata.name = newName(metadata.generateName, state.random);
@@ -76,8 +76,8 @@ export function createObject(write: Write, proposed: ApiObject): Stored {
   return commit(state, resource, object, write);
 }
 
-/** Refuses an object whose namespace or CRD is absent or on its way out. */
-function checkHome({ state, resource }: Write, { metadata }: ApiObject): void {
+/** Refuses an object whose namespace or CRD is absent or terminating. */
+function checkNamespaceAndCrd({ state, resource }: Write, { metadata }: ApiObject): void {
   const { namespace, name = metadata.generateName ?? '' } = metadata;
   if (resource.custom && load(state, KINDS.definitions, '', resource.id)?.object.metadata.deletionTimestamp) {
     throw refused(resource, name, 'create not allowed while custom resource definition is terminating');
@@ -110,7 +110,7 @@ export function updateObject(write: Write, old: ApiObject, proposed: ApiObject):
   if ((proposed.metadata.resourceVersion ?? resourceVersion) !== resourceVersion)
     throw conflict(resource, name, MODIFIED);
 
-  const object = confine(write, old, admitted('default', write, proposed, old));
+  const object = resetProtectedFields(write, old, admitted('default', write, proposed, old));
   const { metadata } = object;
   metadata.resourceVersion = resourceVersion;
   metadata.uid ??= old.metadata.uid;
@@ -131,12 +131,15 @@ export function updateObject(write: Write, old: ApiObject, proposed: ApiObject):
 
 function admitted(phase: Phase, write: Write, object: ApiObject, old?: ApiObject): ApiObject {
   if (write.subresource !== '') return object;
-  const result = write.state.toolbox.extensions.admit(phase, write, object, old);
+  const result = write.state.compilers.extensions.admit(phase, write, object, old);
   return result === object ? object : write.resource.decode(result);
 }
 
-/** Takes back whatever this endpoint cannot change. The result has metadata of its own. */
-function confine({ resource, subresource }: Write, old: ApiObject, object: ApiObject): ApiObject {
+/**
+ * Resets the fields that this endpoint cannot change, such as the spec in a status update. The result has its own copy
+ * of the metadata.
+ */
+function resetProtectedFields({ resource, subresource }: Write, old: ApiObject, object: ApiObject): ApiObject {
   const { managedFields } = object.metadata;
   if (subresource !== 'status')
     return resource.subresources.includes('status') ? { ...object, status: old.status } : object;
@@ -161,12 +164,12 @@ function prepare(
   object: ApiObject,
   old: ApiObject | undefined,
 ): Admission {
-  const { random, toolbox, store } = state;
+  const { random, compilers, store } = state;
   const admission = {
     old,
     subresource,
     random,
-    toolbox,
+    compilers,
     report,
     isClaimed: (claim: string) => store.claims.has(claim),
   };

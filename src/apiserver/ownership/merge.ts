@@ -52,7 +52,7 @@ function without(value: unknown, set: Fields, schema: Schema | undefined): unkno
   return kept.length === 0 ? null : assemble(value, kept);
 }
 
-/** Adds the named fields that lead to members, so that such a field goes when the last thing in it does. */
+/** Adds the parents of the paths in a set, so that a parent is pruned along with its last child. */
 function withHolders(set: Fields, schema: Schema | undefined, isNamed = false): Fields {
   if (!set) return undefined;
   let children: Record<string, FieldSet> | undefined;

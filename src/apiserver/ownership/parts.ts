@@ -11,7 +11,10 @@ export function namedField(schema: Schema | undefined, key: string): Schema | un
   return key === 'metadata' ? OBJECT_META : STRING;
 }
 
-/** The schema of the part at a step. It is `undefined` in a free-form value, whose maps divide and whose lists do not. */
+/**
+ * The schema of the child at a path step. It is `undefined` in a free-form value, whose maps are granular and whose
+ * lists are atomic.
+ */
 export function schemaAt(schema: Schema | undefined, step: string): Schema | undefined {
   return step.startsWith('f:') ? (namedField(schema, step.slice(2)) ?? valuesOf(schema)) : schema?.items;
 }

@@ -31,13 +31,13 @@ function changesBetween(live: ApiObject, next: ApiObject, { schema, ignored }: W
   return { written: outside(written, ignored), removed: outside(removed, ignored) };
 }
 
-function dispossess(managers: readonly Manager[], { written, removed }: Changes): Manager[] {
+function removeOwnership(managers: readonly Manager[], { written, removed }: Changes): Manager[] {
   return managers.map((manager) => ({ ...manager, fields: difference(difference(manager.fields, written), removed) }));
 }
 
 function afterUpdate(managers: readonly Manager[], live: ApiObject, next: ApiObject, writer: Writer): Manager[] {
   const changes = changesBetween(live, next, writer);
-  const others = dispossess(managers, changes);
+  const others = removeOwnership(managers, changes);
   const written = difference(changes.written, NEVER_OWNED);
   if (!written) return others;
   const self = { ...writer, operation: 'Update' } as const;
@@ -95,7 +95,7 @@ export function applyConfiguration(
 
   const time = deepEqual(bare, next) ? previous?.time : writer.time;
   const applier = { ...self, time, fields: difference(claimed, NEVER_OWNED) };
-  return withManagedFields(next, writeManagers([...dispossess(others, changes), applier]));
+  return withManagedFields(next, writeManagers([...removeOwnership(others, changes), applier]));
 }
 
 function conflictError(conflicts: readonly Manager[]): StatusError {

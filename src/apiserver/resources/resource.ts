@@ -10,8 +10,8 @@ import type { Schema } from '../schema/schema.ts';
 import type { Stored } from '../storage/collection.ts';
 import type { FieldError } from '../wire/field-error.ts';
 
-/** Compilers that remember their work. They hold nothing of a server's contents, so its copies share them. */
-export interface Toolbox {
+/** Caching compilers for CEL and regular expressions. They hold no objects, so copies of a server share them. */
+export interface Compilers {
   readonly matches: Matcher;
   readonly compileCel: CelCompiler;
   readonly extensions: Extensions;
@@ -23,7 +23,7 @@ export interface Admission {
   readonly old: ApiObject | undefined;
   readonly subresource: string;
   readonly random: Random;
-  readonly toolbox: Toolbox;
+  readonly compilers: Compilers;
   readonly isClaimed: (claim: string) => boolean;
   /** Says that something is accepted here and not acted on as a real server would. */
   readonly report: (message: string) => void;
@@ -39,8 +39,8 @@ export interface Column {
   readonly cell: (object: ApiObject, now: number) => unknown;
 }
 
-/** How a kind differs from the plainest one. */
-export interface Rules {
+/** A kind's special behaviour, like the REST strategy in kube-apiserver. */
+export interface Strategy {
   /** What is wrong with a name. The default allows DNS subdomains. */
   readonly checkName?: (name: string) => string[];
   /** Whether `generation` counts changes outside metadata and status. It may name further paths that count. */
@@ -59,11 +59,11 @@ export interface Rules {
   readonly orphansByDefault?: boolean;
   /** How many seconds a deletion takes, for a kind that is deleted gracefully. */
   readonly gracePeriod?: (object: ApiObject, requested: number | undefined) => number;
-  /** For a kind that holds other objects: what the first delete does in place of the usual. */
+  /** For Namespaces and CRDs: marks the object as terminating, in place of the usual deletion. */
   readonly beginTermination?: (object: ApiObject, now: string) => ApiObject;
   /** Whether something other than `metadata.finalizers` keeps a deleted object. */
   readonly isHeld?: (object: ApiObject) => boolean;
-  /** What the object has that no other may. */
+  /** Values that must be unique across objects, such as a Service's cluster IP. */
   readonly claims?: (object: ApiObject) => string[];
   /** Field selectors beyond name and namespace, each with the path that it reads. */
   readonly fields?: Readonly<Record<string, string>>;
@@ -96,7 +96,7 @@ export interface Resource {
   readonly scale: ScalePaths | undefined;
   readonly deprecation: string | undefined;
   readonly schema: Schema;
-  readonly rules: Rules;
+  readonly rules: Strategy;
   /** The columns after the name. */
   readonly columns: readonly Column[];
   /** The object with nothing set, against which a create is compared. */

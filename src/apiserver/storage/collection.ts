@@ -24,7 +24,7 @@ export interface Change {
   readonly after?: Stored;
 }
 
-/** Hears of every change to a collection, until `ended`. */
+/** Is notified of every change to a collection, until `ended` is called. */
 export interface Observer {
   changed(change: Change): void;
   ended(): void;

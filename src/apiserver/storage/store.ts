@@ -51,7 +51,7 @@ export class Store {
     for (const collection of this.#collections.values()) collection.endWatches();
   }
 
-  /** A store with the same contents that goes its own way from here. */
+  /** An independent copy of the store. */
   copy(): Store {
     const copy = new Store();
     copy.#revision = this.#revision;

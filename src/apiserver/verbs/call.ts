@@ -149,7 +149,7 @@ export function decodeInput(
   return object;
 }
 
-/** Holds an object to the namespace and the name in the request's path. */
+/** Refuses an object whose namespace or name differs from that in the request's path. */
 export function checkAddress({ resource, namespace, name }: Call, { metadata }: ApiObject): void {
   if (resource.namespaced && (metadata.namespace ?? namespace) !== namespace) {
     throw badRequest('the namespace of the provided object does not match the namespace sent on the request');

@@ -2,7 +2,7 @@ import { unstored } from '../lifecycle/commit.ts';
 import { type DeleteOptions, deleteObject } from '../lifecycle/delete.ts';
 import { builtInSchema } from '../schema/built-in-schemas.ts';
 import { decodeBuiltIn } from '../schema/decode-built-in.ts';
-import { type Answer, jsonAnswer } from '../wire/exchange.ts';
+import { type HttpResponse, jsonResponse } from '../wire/exchange.ts';
 import { type FieldError, invalid, unsupported } from '../wire/field-error.ts';
 import { detailsOf } from '../wire/status.ts';
 import { type Call, checkDryRun, checkOptions, flag, integer, readBody } from './call.ts';
@@ -46,7 +46,7 @@ function optionsOf(call: Call): DeleteOptions {
 }
 
 /** DELETE of one object. */
-export function remove(call: Call): Answer {
+export function remove(call: Call): HttpResponse {
   const { state, resource, name } = call;
   const options = optionsOf(call);
   const { object, gone } = deleteObject(state, resource, existing(call).object, options);
@@ -54,11 +54,11 @@ export function remove(call: Call): Answer {
     return answerObject(call, !gone && options.orphanDependents === false ? 202 : 200, unstored(object, resource));
   }
   const details = { ...detailsOf(resource, name), uid: object.metadata.uid };
-  return jsonAnswer(200, { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', details });
+  return jsonResponse(200, { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', details });
 }
 
 /** DELETE of a collection. */
-export function removeAll(call: Call): Answer {
+export function removeAll(call: Call): HttpResponse {
   const options = optionsOf(call);
   const { items, metadata } = page(call);
   for (const { object } of items) deleteObject(call.state, call.resource, object, options);

@@ -1,7 +1,7 @@
 import { unstored } from '../lifecycle/commit.ts';
 import { tracked } from '../lifecycle/write.ts';
 import { KINDS } from '../resources/built-in/built-in.ts';
-import type { Answer } from '../wire/exchange.ts';
+import type { HttpResponse } from '../wire/exchange.ts';
 import { methodNotAllowed, noSuchPath, notFound } from '../wire/status.ts';
 import { type Call, decodeInput, flag, readBody, writeOf } from './call.ts';
 import { remove, removeAll } from './delete.ts';
@@ -57,14 +57,14 @@ function verbOf({ request: { method }, name, subresource, query }: Call): Verb |
 }
 
 /** There is no authorization, so whoever may ask may do anything. */
-function review(call: Call): Answer {
+function review(call: Call): HttpResponse {
   const { resource } = call;
   const asked = tracked(writeOf(call), decodeInput(call, resource, readBody(call, resource.schema)));
   return answerObject(call, 201, unstored({ ...asked, status: { allowed: true } }, resource));
 }
 
 /** Carries out a request for a kind that is served. */
-export function dispatch(call: Call): Answer {
+export function dispatch(call: Call): HttpResponse {
   const { resource, namespace, name, subresource, query } = call;
   const verb = verbOf(call);
   if (resource.namespaced ? name && !namespace : namespace) throw noSuchPath();

@@ -6,7 +6,7 @@ import { writeAs } from '../lifecycle/write.ts';
 import { KINDS } from '../resources/built-in/built-in.ts';
 import { selectorAt } from '../resources/built-in/workloads.ts';
 import { type ApiObject, at, numberAt, recordAt, recordsAt, textAt } from '../schema/fields.ts';
-import { type Answer, jsonAnswer } from '../wire/exchange.ts';
+import { type HttpResponse, jsonResponse } from '../wire/exchange.ts';
 import { badRequest, StatusError, unclassified } from '../wire/status.ts';
 import { type Call, decodeInput, readBody, writeOf } from './call.ts';
 import { checkDeleteOptions } from './delete.ts';
@@ -23,7 +23,7 @@ function violates(message: string, retryAfterSeconds?: number): StatusError {
   );
 }
 
-/** The budget that an eviction spends, if any. It throws if a budget forbids the eviction. */
+/** The PodDisruptionBudget that an eviction counts against, if any. It throws if a budget forbids the eviction. */
 function budgetToSpend(pod: ApiObject, budgets: readonly ApiObject[]): ApiObject | undefined {
   if (pod.metadata.deletionTimestamp || ['Pending', 'Succeeded', 'Failed'].includes(textAt(pod, 'status.phase')))
     return undefined;
@@ -52,7 +52,7 @@ function budgetToSpend(pod: ApiObject, budgets: readonly ApiObject[]): ApiObject
 }
 
 /** POST of a Pod's Eviction. It goes by the status of PodDisruptionBudgets, which nothing here computes. */
-export function evict(call: Call): Answer {
+export function evict(call: Call): HttpResponse {
   const { state, resource, namespace, name } = call;
   const write = writeOf(call);
   const eviction = decodeInput(call, EVICTION, readBody(call, EVICTION.schema));
@@ -93,5 +93,5 @@ export function evict(call: Call): Answer {
     }
     deleteObject(state, resource, pod, { ...options, preconditions: undefined });
   }
-  return jsonAnswer(201, { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', code: 201 });
+  return jsonResponse(201, { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', code: 201 });
 }

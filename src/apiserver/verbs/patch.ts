@@ -12,7 +12,7 @@ import { type ApiObject, at, textAt } from '../schema/fields.ts';
 import type { Schema } from '../schema/schema.ts';
 import type { Stored } from '../storage/collection.ts';
 import { mediaTypeOf, parseJson, parseYaml, textOf } from '../wire/body.ts';
-import type { Answer } from '../wire/exchange.ts';
+import type { HttpResponse } from '../wire/exchange.ts';
 import { invalid } from '../wire/field-error.ts';
 import {
   badRequest,
@@ -126,7 +126,7 @@ export function applied(
 }
 
 /** PATCH of an object or of its status. */
-export function patch(call: Call): Answer {
+export function patch(call: Call): HttpResponse {
   const { state, resource, namespace, name } = call;
   const applies = isApply(call);
   const write = writeOf(call);

@@ -6,7 +6,7 @@ import type { Column } from '../resources/resource.ts';
 import type { ApiObject } from '../schema/fields.ts';
 import type { Stored } from '../storage/collection.ts';
 import { notAcceptable } from '../wire/accept.ts';
-import { type Answer, JSON_TYPE } from '../wire/exchange.ts';
+import { type HttpResponse, JSON_TYPE } from '../wire/exchange.ts';
 import { badRequest } from '../wire/status.ts';
 import type { Call } from './call.ts';
 
@@ -28,7 +28,7 @@ function table({ state, resource, query }: Call, objects: readonly ApiObject[], 
   const include = query.get('includeObject') || 'Metadata';
   if (!['Metadata', 'None', 'Object'].includes(include))
     throw badRequest(`unrecognized includeObject value: "${include}"`);
-  // Nobody knows an Event by its name.
+  // As in a real server, the table of Events has no leading Name column.
   const columns =
     resource.id === 'events' ? [...resource.columns, { ...NAME, priority: 1 }] : [NAME, ...resource.columns];
   const now = state.clock.now();
@@ -86,7 +86,7 @@ function renderList(call: Call, items: readonly Stored[], metadata: ListMeta): s
   return `{"apiVersion":"${apiVersion}","items":[${items.map(({ json }) => json).join(',')}],${rest}`;
 }
 
-function answer({ form }: Call, status: number, json: string): Answer {
+function answer({ form }: Call, status: number, json: string): HttpResponse {
   if (!form.yaml) return { status, headers: { 'content-type': JSON_TYPE }, body: json };
   return {
     status,
@@ -96,11 +96,11 @@ function answer({ form }: Call, status: number, json: string): Answer {
 }
 
 /** A reply with one object. */
-export function answerObject(call: Call, status: number, stored: Pick<Stored, 'object' | 'json'>): Answer {
+export function answerObject(call: Call, status: number, stored: Pick<Stored, 'object' | 'json'>): HttpResponse {
   return answer(call, status, renderObject(call, stored));
 }
 
 /** A reply with a list. */
-export function answerList(call: Call, items: readonly Stored[], metadata: ListMeta): Answer {
+export function answerList(call: Call, items: readonly Stored[], metadata: ListMeta): HttpResponse {
   return answer(call, 200, renderList(call, items, metadata));
 }

@@ -1,7 +1,7 @@
 import { load } from '../lifecycle/commit.ts';
 import { createObject, tracked, updateObject } from '../lifecycle/write.ts';
 import type { ApiObject } from '../schema/fields.ts';
-import type { Answer } from '../wire/exchange.ts';
+import type { HttpResponse } from '../wire/exchange.ts';
 import { conflict, notFound, unclassified } from '../wire/status.ts';
 import { type Call, checkAddress, decodeInput, readBody, writeOf } from './call.ts';
 import { answerObject } from './present.ts';
@@ -13,7 +13,7 @@ function objectIn(call: Call): ApiObject {
 }
 
 /** POST to a collection. */
-export function create(call: Call): Answer {
+export function create(call: Call): HttpResponse {
   const write = writeOf(call);
   const object = objectIn(call);
   const { metadata } = object;
@@ -38,7 +38,7 @@ export function checkUid({ resource, namespace, name }: Call, wanted: string | u
 }
 
 /** PUT of an object or of its status. */
-export function replace(call: Call): Answer {
+export function replace(call: Call): HttpResponse {
   const { state, resource, namespace, name, subresource } = call;
   const write = writeOf(call);
   const object = objectIn(call);

@@ -2,7 +2,7 @@ import { member } from '../../model/json.ts';
 import { load } from '../lifecycle/commit.ts';
 import { keyOf, type Stored } from '../storage/collection.ts';
 import { parseJson } from '../wire/body.ts';
-import type { Answer } from '../wire/exchange.ts';
+import type { HttpResponse } from '../wire/exchange.ts';
 import { badRequest, expired, notFound, versionTooLarge } from '../wire/status.ts';
 import { type Call, integer } from './call.ts';
 import { checkListOptions, selectionOf, versionOf } from './list-options.ts';
@@ -29,7 +29,7 @@ export function reachedVersion(call: Call): number {
 }
 
 /** GET of one object. */
-export function get(call: Call): Answer {
+export function get(call: Call): HttpResponse {
   reachedVersion(call);
   return answerObject(call, 200, existing(call));
 }
@@ -102,7 +102,7 @@ export function page(call: Call): { items: Stored[]; metadata: ListMeta } {
 }
 
 /** GET of a collection. */
-export function list(call: Call): Answer {
+export function list(call: Call): HttpResponse {
   const { items, metadata } = page(call);
   return answerList(call, items, metadata);
 }

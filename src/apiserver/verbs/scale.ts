@@ -7,7 +7,7 @@ import { withManagedFields } from '../ownership/track.ts';
 import { selectorAt } from '../resources/built-in/workloads.ts';
 import type { ScalePaths } from '../resources/resource.ts';
 import { type ApiObject, at, numberAt, textAt, withValueAt } from '../schema/fields.ts';
-import type { Answer } from '../wire/exchange.ts';
+import type { HttpResponse } from '../wire/exchange.ts';
 import { invalid } from '../wire/field-error.ts';
 import { invalidObject, StatusError } from '../wire/status.ts';
 import { type Call, checkAddress, decodeInput, readBody, writeOf } from './call.ts';
@@ -57,7 +57,7 @@ function rescale(call: Call, paths: ScalePaths, old: ApiObject): ApiObject {
   const asScaled = (object: ApiObject): ApiObject =>
     withValueAt(object, paths.replicas, at(object, paths.replicas) || undefined) as ApiObject;
   const next = resource.decode(changed);
-  // Nor does it get one later: as with any object, updates are tracked only while there is a record to add to.
+  // Updates are tracked only on an object that already has `managedFields`, so the field may stay without an owner.
   const field = fieldSet(paths.replicas);
   if (!readManagers(old.metadata.managedFields).some(({ fields }) => intersection(fields, field)))
     return updateObject(write, old, next).object;
@@ -69,7 +69,7 @@ function rescale(call: Call, paths: ScalePaths, old: ApiObject): ApiObject {
 }
 
 /** GET, PUT or PATCH of an object's Scale. */
-export function scale(call: Call, paths: ScalePaths): Answer {
+export function scale(call: Call, paths: ScalePaths): HttpResponse {
   const old = existing(call).object;
   const isRead = call.request.method === 'GET';
   if (isRead && at(old, paths.replicas) === undefined) {

@@ -10,7 +10,7 @@ function unstoredKind(group: string, kind: string): Patchable {
   return { apiVersion, kind, custom: false, schema, decode };
 }
 
-/** What the `scale` subresource speaks. */
+/** The kind of the `scale` subresource. */
 export const SCALE = unstoredKind('autoscaling', 'Scale');
 
 /** What the `eviction` subresource takes. */

@@ -3,7 +3,7 @@ import { unstored } from '../lifecycle/commit.ts';
 import type { Change, Stored } from '../storage/collection.ts';
 import { notAcceptable } from '../wire/accept.ts';
 import { EventStream } from '../wire/event-stream.ts';
-import { type Answer, JSON_TYPE } from '../wire/exchange.ts';
+import { type HttpResponse, JSON_TYPE } from '../wire/exchange.ts';
 import { expired, type StatusError, versionTooLarge } from '../wire/status.ts';
 import { type Call, flag, integer } from './call.ts';
 import { checkListOptions, type Selection, selectionOf, versionOf } from './list-options.ts';
@@ -53,18 +53,18 @@ function* opening(
   }
 }
 
-function streaming(body: EventStream): Answer {
+function streaming(body: EventStream): HttpResponse {
   return { status: 200, headers: { 'content-type': JSON_TYPE }, body };
 }
 
-function failing(error: StatusError): Answer {
+function failing(error: StatusError): HttpResponse {
   const stream = new EventStream([`${JSON.stringify({ type: 'ERROR', object: error })}\n`]);
   stream.end('finished');
   return streaming(stream);
 }
 
 /** GET of a collection with `watch`. */
-export function watch(call: Call): Answer {
+export function watch(call: Call): HttpResponse {
   const { state, resource, query, form } = call;
   const { clock, store } = state;
   checkListOptions(call, true);
@@ -95,7 +95,8 @@ export function watch(call: Call): Answer {
       mark();
     });
   };
-  // The real server sends one 2 s before the end. Only a short watch can tell that from one at the end.
+  // The real server sends a bookmark 2 s before the timeout. That is copied only for short watches, where a client
+  // could notice.
   if (bookmarks) scheduleBookmark(seconds > 2 && seconds < 10 ? (seconds - 2) * 1000 : BOOKMARK_INTERVAL);
   const finish = (): void => {
     mark();

@@ -1,10 +1,10 @@
-/** How much of what has happened since a watch began may wait for its reader, in characters. */
+/** How many characters of events may wait for a slow client before its watch is dropped. */
 export const MAX_BACKLOG = 16 * 2 ** 20;
 
 /** Why a stream takes no more events. Only one that `finished` still delivers those that it has. */
 export type Ending = 'finished' | 'dropped' | 'cancelled';
 
-/** The lines of a watch, on their way to one reader. */
+/** The buffered events of one watch. */
 export class EventStream implements AsyncIterable<string> {
   #opening: Iterator<string> | undefined;
   #reading: string[] = [];

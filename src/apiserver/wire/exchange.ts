@@ -12,7 +12,7 @@ export interface RawRequest {
 }
 
 /** An HTTP reply: whole, or the stream of a watch. */
-export interface Answer {
+export interface HttpResponse {
   readonly status: number;
   readonly headers: Readonly<Record<string, string>>;
   readonly body: string | EventStream;
@@ -22,6 +22,6 @@ export interface Answer {
 export const JSON_TYPE = 'application/json';
 
 /** A reply with a JSON body. */
-export function jsonAnswer(status: number, value: unknown, headers: Answer['headers'] = {}): Answer {
+export function jsonResponse(status: number, value: unknown, headers: HttpResponse['headers'] = {}): HttpResponse {
   return { status, headers: { 'content-type': JSON_TYPE, ...headers }, body: toJson(value) };
 }

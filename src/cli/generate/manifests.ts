@@ -14,6 +14,7 @@ import { readManifests } from '../manifests/read.ts';
 import { definitionOf } from './definition.ts';
 import { divertConsole, note } from './output.ts';
 import { SimulatedTarget } from '../../checker/simulated/simulated-target.ts';
+import { withLineFeeds } from '../../model/text.ts';
 
 export interface ManifestsFlags {
   readonly image?: string;
@@ -42,7 +43,7 @@ export async function manifests(module: string, flags: ManifestsFlags): Promise<
   electionOf({ shards }, { id: 'operator', namespace: 'default' });
 
   divertConsole();
-  const config = flags.config === undefined ? undefined : await readText(flags.config);
+  const config = flags.config === undefined ? undefined : withLineFeeds(await readText(flags.config));
   const documents = await readManifests(filename, process.stdin);
   const scenario = await loadScenario({
     module,

@@ -2,7 +2,7 @@ import { crdModule } from '../../codegen/crd-module.ts';
 import { type CrdSource, crdSource } from '../../codegen/crd-source.ts';
 import { UsageError } from '../../model/errors.ts';
 import { deepEqual } from '../../model/json.ts';
-import { readManifests } from '../manifests/read.ts';
+import { readManifests, NoObjectsError } from '../manifests/read.ts';
 import { count } from '../../inspect/wording.ts';
 import { shellWord } from '../summary.ts';
 import { clusterCrds } from './cluster-crds.ts';
@@ -57,7 +57,7 @@ function picks(choice: string, name: string): boolean {
 async function fileCrds(paths: readonly string[], isWanted: (name: string) => boolean): Promise<Found[]> {
   const all = await readManifests(paths, process.stdin).catch((error: unknown) => {
     // Nothing is applied here, and without -f the cluster would be asked, so that advice does not fit.
-    if (error instanceof UsageError && error.message.includes(': there is no object to apply;')) return [];
+    if (error instanceof NoObjectsError) return [];
     throw error;
   });
   const crds = all.filter(({ object }) => object.kind === 'CustomResourceDefinition');

@@ -30,6 +30,7 @@ const samples = {
   CRLF: text.replaceAll('\n', '\r\n'),
   'a byte-order mark': `\uFEFF${text}`,
   'UTF-16, little-endian': Buffer.from(`\uFEFF${text}`, 'utf16le'),
+  'Latin-1, in a comment and in a value': Buffer.from(`${head}# café\na: café\n`, 'latin1'),
   'UTF-16, big-endian': Buffer.from(`\uFEFF${text}`, 'utf16le').swap16(),
 };
 

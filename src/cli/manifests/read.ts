@@ -8,6 +8,9 @@ export type { ManifestDocument };
 
 const STDIN = '<stdin>';
 
+/** The files were read, and hold no object. */
+export class NoObjectsError extends UsageError {}
+
 /**
  * Every object in these files and folders, in order; `-` is `stdin`. It gives all of them or a `UsageError`, so that
  * nothing is applied from input that is partly broken.
@@ -29,7 +32,7 @@ export async function readManifests(
   const objects = found.flat();
   if (sources.length > 0 && objects.length === 0) {
     const names = sources.map((source) => (source === '-' ? STDIN : source)).join(', ');
-    throw new UsageError(`${names}: there is no object to apply; add one, or leave out -f`);
+    throw new NoObjectsError(`${names}: there is no object to apply; add one, or leave out -f`);
   }
   return objects;
 }

@@ -1,6 +1,6 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { createReadStream } from 'node:fs';
 import { UsageError } from '../../model/errors.ts';
-import { decodeText } from '../../model/text.ts';
 
 const MAX_BYTES = 16 * 2 ** 20;
 
@@ -40,5 +40,5 @@ export async function readText(file: string, stream?: NodeJS.ReadableStream): Pr
     throw new UsageError(`${file}: ${fileProblem(cause)}`, { cause });
   }
   if (size > MAX_BYTES) throw new UsageError(`${file}: it is larger than ${MAX_BYTES / 2 ** 20} MiB; split it`);
-  return decodeText(Buffer.concat(chunks), file);
+  return legacyHookDecode(Buffer.concat(chunks));
 }

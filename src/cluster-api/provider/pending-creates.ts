@@ -40,7 +40,8 @@ export class PendingCreates {
   constructor({
     settleSeconds = 10,
     isOutcomeUnknown = () => true,
-    listsLag = true, blockMove = true,
+    listsLag = true,
+    blockMove = true,
     wasStarted = ({ metadata }) => !blockMove || metadata.annotations?.[BLOCK_MOVE] !== undefined,
   }: PendingCreatesOptions = {}) {
     if (!(Number.isFinite(settleSeconds) && settleSeconds >= 0))
@@ -77,8 +78,8 @@ export class PendingCreates {
     if (this.#options.blockMove) await setBlockMove(object, ctx, true);
     try {
       const created = await create();
-if (this.#options.listsLag) this.#startWaiting(object, ctx);
-return created;
+      if (this.#options.listsLag) this.#startWaiting(object, ctx);
+      return created;
     } catch (error) {
       if (ctx.signal.aborted || this.#options.isOutcomeUnknown(error)) this.#startWaiting(object, ctx);
       throw error;

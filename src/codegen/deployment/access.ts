@@ -42,7 +42,7 @@ export function requestedAccess(request: Request, pluralOf: PluralOf): Access[] 
   const route = parseRoute(splitPath(request.path).segments);
   // Discovery, and asking about one's own access, are open to every account.
   if (!route?.plural || /^selfsubject(?:access|rules)reviews$/.test(route.plural)) return [];
-  // The probe of the server's health makes do with discovery where it may not read this.
+  // The health probe falls back to discovery, so this request needs no permission.
   if (request.method === 'GET' && request.path === '/api/v1/namespaces/default') return [];
   const { group, plural, name, subresource } = route;
   return [

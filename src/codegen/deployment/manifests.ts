@@ -2,8 +2,8 @@ import type { OperatorDefinition } from '../../manager/define-operator.ts';
 import { crdFor } from '../../manager/webhooks/configurations.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { Observed } from './observe.ts';
-import { type Installation, labelName, type Part } from './part.ts';
-import { configuration, election, leftovers, metrics, reconciling, webhooks, webhookTarget } from './parts.ts';
+import { type Installation, labelName, type Component } from './component.ts';
+import { configuration, election, leftovers, metrics, reconciling, webhooks, webhookTarget } from './components.ts';
 import { rolesFor } from './rbac.ts';
 import { workload } from './workload.ts';
 
@@ -26,7 +26,7 @@ export function manifestsFor(operator: OperatorDefinition, observed: Observed, o
     throw new UsageError(`the namespace of ${name} would be kube-system, which is Kubernetes' own; name one with -n`);
   const labels = { 'app.kubernetes.io/name': name, 'control-plane': 'controller-manager' };
   const installation: Installation = { name, namespace, labels };
-  const parts: Part[] = [
+  const parts: Component[] = [
     reconciling(observed, options.watchNamespace),
     election(installation, options.shards),
     metrics(installation),

@@ -16,7 +16,7 @@ export interface Observed {
   readonly reconciles: boolean;
   /** Whether it reconciles a kind without namespaces, whose Events go to `default`. */
   readonly reconcilesClusterScoped: boolean;
-  /** Why that may not be all. */
+  /** Reasons why the observed access may be incomplete. */
   readonly notes: readonly string[];
 }
 

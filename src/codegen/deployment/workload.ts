@@ -1,12 +1,12 @@
 import type { Deployment } from '../../kinds.ts';
 import type { Manifest } from '../../model/manifest.ts';
-import type { Installation, Part } from './part.ts';
+import type { Installation, Component } from './component.ts';
 
 /** A Deployment that meets the restricted Pod standard. The image's entry point must be `evenkeel run OPERATOR`. */
 export function workload(
   { name, namespace, labels }: Installation,
   image: string,
-  parts: readonly Part[],
+  parts: readonly Component[],
 ): Manifest<Deployment> {
   const [volumes, mounts] = [parts.flatMap((part) => part.volumes ?? []), parts.flatMap((part) => part.mounts ?? [])];
   const annotations = Object.fromEntries(parts.flatMap((part) => Object.entries(part.annotations ?? {})));

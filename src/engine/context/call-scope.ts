@@ -61,7 +61,7 @@ export class CallScope implements RunInputs {
   #log: Logger | undefined;
 
   constructor(
-    { deps, run, identity, object, targetCluster: targetCluster }: RunInputs,
+    { deps, run, identity, object, targetCluster }: RunInputs,
     cluster: Cluster,
     otherCluster?: OtherCluster,
   ) {

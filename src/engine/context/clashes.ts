@@ -10,7 +10,7 @@ import { getObject } from '../../client/requests.ts';
 import { describe, type Target } from '../../client/target.ts';
 import type { WireObject } from '../../client/wire-object.ts';
 import { sendWrite } from '../../client/write.ts';
-import { type ApplyPreview, type Leftover, previewApply } from '../../model/apply-preview.ts';
+import { type ApplyPreview, type RetainedField, previewApply } from '../../model/apply-preview.ts';
 import { isContradiction } from '../../model/clash-proof.ts';
 import { findClashes, type Validity } from '../../model/clash-search.ts';
 import { takeOver } from '../../model/field-sets.ts';
@@ -61,7 +61,7 @@ export async function takeOverClashes(applying: ApplyRequest, refusal: ApiError)
   const examined = await fetchWithManagers(applying);
   if (!examined) return false;
   const preview = previewApply(desired.body, { ...examined }, entriesOf(examined.metadata.managedFields), manager);
-  const removable = preview.leftovers.filter(
+  const removable = preview.retained.filter(
     ({ fields: [top = ''], isOwned }) => !FIXED.has(top) && (isController || !isOwned),
   );
   const clashes = await findClashes(removable, faultsIn(refusal), async (removed) =>
@@ -95,7 +95,7 @@ export async function takeOverClashes(applying: ApplyRequest, refusal: ApiError)
 async function areAllClashes(
   applying: ApplyRequest,
   preview: ApplyPreview,
-  found: readonly Leftover[],
+  found: readonly RetainedField[],
 ): Promise<boolean> {
   const { kind } = applying.target;
   for (const part of found.filter(({ isOwned }) => isOwned)) {

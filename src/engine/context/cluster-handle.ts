@@ -13,7 +13,7 @@ import type { ClusterRef } from './options.ts';
 import { type RunInputs, CallScope } from './call-scope.ts';
 
 /** Validates the argument of `ctx.cluster`, and fills in its defaults. */
-export function addressOf(ref: ClusterRef, { object, targetCluster: targetCluster }: RunInputs): Address {
+export function addressOf(ref: ClusterRef, { object, targetCluster }: RunInputs): Address {
   const context = member(ref, 'context');
   checkOptions('ctx.cluster', ref ?? null, context === undefined ? ['secret', 'key', 'namespace'] : ['context']);
   if (typeof context === 'string' && context !== '') return { context };

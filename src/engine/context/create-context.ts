@@ -49,7 +49,7 @@ class RunContext extends ClusterClient implements Record<keyof Context, unknown>
   }
 
   get home(): ClusterClient {
-    const { targetCluster: targetCluster, deps } = this.#scope;
+    const { targetCluster, deps } = this.#scope;
     if (!targetCluster.address) return this;
     const { namespace } = targetCluster.address;
     return (this.#source ??= new ClusterClient(callRunnerFor(new CallScope(this.#scope, deps.home, { namespace }))));

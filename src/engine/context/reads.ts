@@ -4,10 +4,10 @@ import { inCluster } from '../../cache/cluster-deps.ts';
 import { describe } from '../../client/target.ts';
 import { UsageError } from '../../model/errors.ts';
 import { groupKind, type Kind, kindId, type ServedKind } from '../../model/kind.ts';
-import type { ObjectName } from '../../model/object.ts';
+import { type ObjectName, idOf } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import { parseFields, parseLabels } from '../../model/selector.ts';
-import { Waiting } from '../../model/waiting.ts';
+import { Waiting, WaitingForObject } from '../../model/waiting.ts';
 import type { GetOptions, ListOptions } from './options.ts';
 import { type CallScope, viewFrom, type ViewOptions } from './call-scope.ts';
 
@@ -15,7 +15,9 @@ const GET_OPTIONS = ['namespace', 'live', 'select', 'metadataOnly'];
 const LIST_OPTIONS = [...GET_OPTIONS, 'labels', 'fields', 'allNamespaces', 'owned', 'index', 'value'];
 
 export function waitingForObject({ informer: { kind }, cluster }: KindReader, name: ObjectName): Waiting {
-  return new Waiting(`${describe({ kind, ...name })} does not exist${inCluster(cluster.deps.remote)}`, 'object');
+  const { remote } = cluster.deps;
+  const missing = { kind: kind.kind, id: idOf(name), cluster: remote };
+  return new WaitingForObject(`${describe({ kind, ...name })} does not exist${inCluster(remote)}`, missing);
 }
 
 export async function get(

@@ -161,7 +161,7 @@ export class LoopGuard implements Responder {
     return Math.max(this.#checkRequeue(run), this.#checkWrites(run));
   }
 
-  #checkRequeue({ wakesAtOnce, writeRecord: writeRecord }: Run): number {
+  #checkRequeue({ wakesAtOnce, writeRecord }: Run): number {
     const advances = writeRecord?.rank === 'progress' || writeRecord?.rank === 'create';
     this.#immediateRequeues = wakesAtOnce && !advances ? this.#immediateRequeues + 1 : 0;
     if (wakesAtOnce) [this.isLongLived, this.lastTick] = [true, this.#loopGuards.tick()];
@@ -171,7 +171,7 @@ export class LoopGuard implements Responder {
   }
 
   #checkWrites(run: Run): number {
-    const { writeRecord: writeRecord, causes } = run;
+    const { writeRecord, causes } = run;
     this.noteSeen(run, writeRecord?.tick);
     if (this.#creationDepth) this.#reportSpin(this.#creationDepth, undefined);
     const reverts = writeRecord?.reverts.length ? this.#fightDetector().count(writeRecord) : 0;
@@ -202,7 +202,7 @@ export class LoopGuard implements Responder {
     for (const reason of this.#spins.keys()) this.#reportSpin(reason, undefined);
   }
 
-  #countFeedback({ writeRecord: writeRecord, causes, subject }: Run): void {
+  #countFeedback({ writeRecord, causes, subject }: Run): void {
     const wrote = writeRecord !== undefined && writeRecord.decisive.length > 0 && !writeRecord.countsDown;
     if (writeRecord?.touchedNewObject && this.isLongLived) {
       for (const { guard } of [{ guard: this }, ...causes.writeRecords]) guard.#resetFeedback();

@@ -56,7 +56,7 @@ export function modeFor(controller: ControllerDefinition, object: StoredObject):
 export async function executeRun(
   deps: Services,
   controller: ControllerDefinition,
-  { targetCluster: targetCluster, cluster, informer }: ObjectOrigin,
+  { targetCluster, cluster, informer }: ObjectOrigin,
   key: RunnableKey,
   run: Run,
 ): Promise<Outcome> {
@@ -80,7 +80,7 @@ export async function executeRun(
       run.noteObjects([entry]);
     }
     const scope = new CallScope(
-      { deps, run, identity: key.identity, object: subject.object, targetCluster: targetCluster },
+      { deps, run, identity: key.identity, object: subject.object, targetCluster },
       cluster,
     );
     const own = new ReconciledObject(scope, kindReader, controller);

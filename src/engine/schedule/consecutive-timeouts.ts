@@ -11,7 +11,7 @@ export class ConsecutiveTimeouts {
    * Records another timeout. Returns a finding if the run wrote no field beyond those of the previous run, or if
    * `isOverdue`.
    */
-  recordRun({ writeRecord: writeRecord, subject, aborted }: Run, isOverdue: boolean): Diagnosis | undefined {
+  recordRun({ writeRecord, subject, aborted }: Run, isOverdue: boolean): Diagnosis | undefined {
     const before = this.#wrote;
     this.#wrote = new Set(writeRecord?.wrote.map(fieldName));
     const gotFurther =

@@ -2,7 +2,7 @@ import { retryAfterOf } from '../../client/api-error.ts';
 import { type Cancel, doubling, jittered } from '../../model/clock.ts';
 import { messageOf, traceOf } from '../../model/errors.ts';
 import type { Diagnosis, FindingType } from '../../model/finding.ts';
-import type { WaitCause } from '../../model/waiting.ts';
+import { type WaitCause, type MissingObject, type Waiting, WaitingForObject } from '../../model/waiting.ts';
 import { causeOf } from '../report/cause.ts';
 import { type Subject, titleOf } from '../report/findings.ts';
 import type { Outcome } from '../run/outcome.ts';
@@ -17,6 +17,8 @@ const MAX_BACKOFF = 60_000;
 const FAILING_AFTER = 7;
 const STALE_RUNS_WITHOUT_BACKOFF = 3;
 const STALL_AFTER = 300_000;
+/** How many of a parked run's waits are reported. */
+const MAX_WAITS = 3;
 
 /** The findings that each run's outcome confirms or clears. */
 const OUTCOME_FINDINGS: readonly FindingType[] = ['failing', 'forbidden', 'unknown-kind', 'invalid'];
@@ -26,6 +28,8 @@ export class KeyHealth {
   /** What the key waits for, if it is parked. */
   parked: string | undefined;
   parkedOn: WaitCause | undefined;
+  /** The absent objects that it waits for, each with the part of `parked` that names it. */
+  missing: ReadonlyMap<string, MissingObject> | undefined;
   readonly #deps: Services;
   readonly #subject: Subject;
   #failures = 0;
@@ -50,12 +54,13 @@ export class KeyHealth {
       outcome.is === 'parked'
         ? run.scrub(
             outcome.waits
-              .slice(0, 3)
+              .slice(0, MAX_WAITS)
               .map(({ message }) => message)
               .join('; '),
           )
         : undefined;
     this.parkedOn = outcome.is === 'parked' ? outcome.waits[0]?.on : undefined;
+    this.missing = outcome.is === 'parked' ? missingObjects(outcome.waits.slice(0, MAX_WAITS)) : undefined;
     this.#staleRuns = outcome.is === 'stale' ? this.#staleRuns + 1 : 0;
     if (outcome.is !== 'stale') this.#failures = outcome.is === 'failed' ? this.#failures + 1 : 0;
     const retries = outcome.is === 'stale' ? this.#staleRuns - STALE_RUNS_WITHOUT_BACKOFF : this.#failures;
@@ -65,7 +70,7 @@ export class KeyHealth {
     const diagnoses = overrun ? [overrun] : diagnose(run, outcome, retries);
     if (outcome.is !== 'stale' || diagnoses.length > 0)
       this.#deps.findings.replace(this.#subject, OUTCOME_FINDINGS, diagnoses);
-    this.#watchForStall(run);
+    this.#watchForStall(run, outcome);
     const { random } = this.#deps;
     const backoff = retries > 0 ? jittered(doubling(retries, BASE_BACKOFF, MAX_BACKOFF), random) : 0;
     const retryAfter = outcome.is === 'failed' ? retryAfterOf(outcome.error) : 0;
@@ -98,7 +103,7 @@ export class KeyHealth {
     );
   }
 
-  #watchForStall({ subject, causes, writeRecord: writeRecord }: Run): void {
+  #watchForStall({ subject, causes, writeRecord }: Run, outcome: Outcome): void {
     const { findings, clock } = this.#deps;
     if (subject?.mode === 'finalize' && this.parked !== undefined) {
       if (this.#stall?.of !== 'deletion') {
@@ -111,6 +116,9 @@ export class KeyHealth {
       } else if (this.#stall.overdue) this.#reportParkedDeletion();
     } else if (this.#stall?.of === 'deletion') {
       if (this.parked === undefined && this.#staleRuns === 0) this.#endStall();
+    } else if (outcome.is === 'failed') {
+      // A resync that fails may write that failure to a condition, which does not show a missed wake-up.
+      return;
     } else if (causes.resync && writeRecord?.wrote[0] !== undefined) {
       this.#stall = { of: 'resync' };
       findings.raise(this.#subject, {
@@ -136,6 +144,12 @@ export class KeyHealth {
     this.#stall = undefined;
     this.#deps.findings.clear(this.#subject, 'stall');
   }
+}
+
+function missingObjects(waits: readonly Waiting[]): Map<string, MissingObject> {
+  return new Map(
+    waits.filter((wait) => wait instanceof WaitingForObject).map(({ message, missing }) => [message, missing]),
+  );
 }
 
 function diagnose(run: Run, outcome: Outcome, retries: number): Diagnosis[] {

@@ -4,7 +4,7 @@ import type { Informer } from '../../cache/informer.ts';
 import type { Change, Dependency, Listener } from '../../cache/tracking.ts';
 
 import { isDeleting, nameFromId, type ObjectName, type StoredObject } from '../../model/object.ts';
-import type { WaitCause } from '../../model/waiting.ts';
+import type { WaitCause, MissingObject } from '../../model/waiting.ts';
 import type { ControllerDefinition } from '../define-controller.ts';
 import type { GuardedKey, LoopGuard } from '../loops/loop-guard.ts';
 import type { LoopGuards } from '../loops/loop-guards.ts';
@@ -143,6 +143,10 @@ export class Key implements Listener, QueueItem, GuardedKey, RunnableKey, Resync
   /** What it waits for, if it is parked. */
   get parked(): string | undefined {
     return this.isIdle ? this.#health?.parked : undefined;
+  }
+
+  get missing(): ReadonlyMap<string, MissingObject> | undefined {
+    return this.isIdle ? this.#health?.missing : undefined;
   }
 
   get parkedOn(): WaitCause | undefined {

@@ -23,7 +23,7 @@ export class RequeueTimer {
   }
 
   /** A run that finished replaces the timer. Any other run may have ended before it could ask for the same time again. */
-  recordRun({ writeRecord: writeRecord, wakeAt, wakesAtOnce }: Run, outcome: Outcome): void {
+  recordRun({ writeRecord, wakeAt, wakesAtOnce }: Run, outcome: Outcome): void {
     const now = this.#clock.now();
     this.chained =
       writeRecord?.creates && !writeRecord.deletes && wakeAt - now <= LONGEST_CHAINED_DELAY ? writeRecord : undefined;

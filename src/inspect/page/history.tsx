@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { RunReport } from '../../manager/debug/reports.ts';
 import { lanes } from '../../checker/report/timeline.ts';
 import type { TraceEntry } from '../../checker/trace.ts';
-import { ago, reasonsOf, tellOutcome, tellTouch, timeOfDay, writesOf } from '../wording.ts';
+import { ago, reasonsOf, formatOutcome, formatChanges, timeOfDay, writesOf } from '../wording.ts';
 
 const MEANINGS = { run: 'run', user: 'change that woke it', write: 'its write', failure: 'failed run' };
 
@@ -11,14 +11,14 @@ function entriesOf(run: RunReport, subject: string): TraceEntry[] {
   const until = at + took;
   const hasFailed = outcome === 'failed' || outcome === 'terminal' || outcome === 'invalid';
   return [
-    ...changes.map((change) => ({ at, type: 'user', subject: change.object, text: tellTouch(change) }) as const),
-    { at, until, type: 'run', subject, text: tellOutcome(run) },
-    ...wrote.map((write) => ({ at: until, type: 'write', subject: write.object, text: tellTouch(write) }) as const),
+    ...changes.map((change) => ({ at, type: 'user', subject: change.object, text: formatChanges(change) }) as const),
+    { at, until, type: 'run', subject, text: formatOutcome(run) },
+    ...wrote.map((write) => ({ at: until, type: 'write', subject: write.object, text: formatChanges(write) }) as const),
     ...(hasFailed ? [{ at: until, type: 'failure', subject, text: message } as const] : []),
   ];
 }
 
-/** The table below says the same in words, and is the way for a keyboard. */
+/** A picture of the runs. The table below it has the same data, for keyboards and screen readers. */
 function Timeline({ runs, controller }: { runs: readonly RunReport[]; controller: string }) {
   const holder = useRef<HTMLDivElement>(null);
   const entries = runs.flatMap((run) => entriesOf(run, `Runs of ${controller}`));
@@ -60,7 +60,7 @@ export function History({ runs, controller, now }: { runs: readonly RunReport[];
                 <Lines lines={reasonsOf(run)} />
               </td>
               <td>
-                {tellOutcome(run)}
+                {formatOutcome(run)}
                 {run.message && <div class="dim">{run.message}</div>}
               </td>
               <td>

@@ -3,9 +3,9 @@ import { useEffect, useState } from 'preact/hooks';
 import { type Params, queryOf } from './route.ts';
 
 const INTERVAL = 1000;
-/** The operator spends at most about one part in so many of its time on a page. */
-const RESTRAINT = 10;
-const PATIENCE = 15_000;
+/** The page waits this many times as long as the last request took, which bounds its load on the operator. */
+const IDLE_FACTOR = 10;
+const TIMEOUT = 15_000;
 
 interface Answer<T> {
   readonly data?: T | undefined;
@@ -14,7 +14,7 @@ interface Answer<T> {
 
 async function ask<T>(path: string, last: T | undefined): Promise<Answer<T>> {
   try {
-    const reply = await fetch(path, { signal: AbortSignal.timeout(PATIENCE) });
+    const reply = await fetch(path, { signal: AbortSignal.timeout(TIMEOUT) });
     const body = (await reply.json()) as T & { error?: string };
     return body.error === undefined ? { data: body } : { problem: body.error };
   } catch {
@@ -42,7 +42,7 @@ export function Live<T>({ view, params = {}, children }: LiveProps<T>) {
           if (isWanted) setAnswer(answer);
           last = answer.data;
         }
-        const pause = Math.max(INTERVAL, RESTRAINT * (performance.now() - began));
+        const pause = Math.max(INTERVAL, IDLE_FACTOR * (performance.now() - began));
         await new Promise((resolve) => setTimeout(resolve, pause));
       }
     }

@@ -14,7 +14,7 @@ const VIEWS = new Map([
 ]);
 const TABS = { '': 'Overview', keys: 'Keys', clusters: 'Clusters' };
 
-/** It begins as the system's. */
+/** Switches between light and dark. It starts with the system's setting. */
 function ThemeSwitch() {
   const system = matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light';
   const [theme, setTheme] = useState(localStorage.getItem('theme') ?? system);
@@ -39,7 +39,7 @@ function App() {
   const route = useRoute();
   const main = useRef<HTMLElement>(null);
   const View = VIEWS.get(route.view) ?? OverviewView;
-  // A keyboard begins each view at its top.
+  // Move the keyboard focus to the top of each new view.
   useLayoutEffect(() => {
     document.title = `${main.current?.querySelector('h1')?.textContent} · evenkeel`;
     (main.current?.querySelector('input') ?? main.current)?.focus({ preventScroll: true });

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import type { Chain, Explanation, KeyDetail } from '../../manager/debug/reports.ts';
 import { loopOf, surroundingsOf } from '../drawing.ts';
-import { ago, calmOf, count, span, STATES, tellAlike, tellNext, tellRead } from '../wording.ts';
+import { ago, formatHealthy, count, span, STATES, formatSimilar, formatNext, formatRead } from '../wording.ts';
 import { Graph } from './graph.tsx';
 import { History, Lines } from './history.tsx';
 import { Live } from './live.tsx';
@@ -19,7 +19,7 @@ function Cause(chain: Chain) {
         </span>
       ))}
       <strong>{end}</strong>
-      {tellAlike(chain)}
+      {formatSimilar(chain)}
     </p>
   );
 }
@@ -53,12 +53,12 @@ function Key({ detail, now }: { detail: KeyDetail; now: number }) {
         </Fact>
         <Fact term="Waiting">{waiting && `for ${span(now - waiting.since)}: ${waiting.reason}`}</Fact>
         <Fact term="Last error">{lastError && `${ago(lastError.at, now)}: ${lastError.message}`}</Fact>
-        <Fact term="Next run">{tellNext(detail, now)}</Fact>
+        <Fact term="Next run">{formatNext(detail, now)}</Fact>
         <Fact term="Reads">
           {reads.length > 0 && (
             <details open={reads.length <= 5}>
               <summary>{reads.length + moreReads} in all</summary>
-              <Lines lines={reads.map(tellRead)} />
+              <Lines lines={reads.map(formatRead)} />
             </details>
           )}
         </Fact>
@@ -78,7 +78,7 @@ function Details(explanation: Explanation) {
       ))}
       {moreCauses > 0 && <p class="dim">and {count(moreCauses, 'more cause')}</p>}
       <Notices notices={notices} />
-      {causes.length === 0 && <p class={`box cause ${exists ? 'good' : 'bad'}`}>{calmOf(explanation)}</p>}
+      {causes.length === 0 && <p class={`box cause ${exists ? 'good' : 'bad'}`}>{formatHealthy(explanation)}</p>}
       {waiters.length > 0 && <h2>It holds up</h2>}
       {waiters.map(({ object, controller }) => (
         <p key={controller + object.title}>

@@ -62,9 +62,9 @@ function Controller({ name, states, samples }: Overview['controllers'][number]) 
 
 function Summary({ now, unsettled, findings, moreFindings, controllers }: Overview) {
   // What is listed as a finding need not be listed again.
-  const isTold = ({ keys, count: all }: Group): boolean =>
+  const isListed = ({ keys, count: all }: Group): boolean =>
     moreFindings === 0 && all === keys.length && keys.every((key) => key.findings.length > 0 && key.state !== 'parked');
-  const groups = unsettled.groups.filter((group) => !isTold(group));
+  const groups = unsettled.groups.filter((group) => !isListed(group));
   const keyless = controllers.filter(({ states }) => Object.keys(states).length === 0);
   return (
     <>

@@ -47,13 +47,13 @@ export function FindingBox({
   );
 }
 
-/** A change of filter takes the place of the address, so that Back leaves the view. */
+/** Changes a filter by replacing the history entry, so that Back leaves the view. */
 export function refilter({ view, params }: Route, name: string, value: string): void {
   location.replace(linkTo(view, { ...params, offset: undefined, [name]: value }));
 }
 
 export function Search({ route, hint }: { route: Route; hint: string }) {
-  // While it has the focus, the field is ahead of the address.
+  // Do not overwrite the field from the URL while the user is typing.
   const follow = (field: HTMLInputElement | null): void => {
     if (field && field !== document.activeElement) field.value = route.params.search ?? '';
   };

@@ -15,7 +15,7 @@ const webOf = (all) => ({
   waitsOf: (at) => (all[at].waits.length > 0 ? [{ reason: 'others', on: all[at].waits, isGuess: false }] : []),
   childrenOf: (at) => all[at].owns,
   delayOf: () => undefined,
-  standingOf: () => ({ is: 'idle', end: 'rests' }),
+  describeIdle: () => ({ is: 'idle', end: 'rests' }),
 });
 
 function reachable(all): number[] {

@@ -1,72 +1,74 @@
-// Following waits and children from an object to what holds it up. Pure.
+// Finds root causes: follows an object's waits and children to whatever blocks it. It has no side effects.
 
 import { causeOf } from '../../engine/report/cause.ts';
 import type { Chain, ObjectRef } from './reports.ts';
 
-export type Ending = Pick<Chain, 'is' | 'end'>;
+export type RootCause = Pick<Chain, 'is' | 'end'>;
 
 /** What one key waits for. */
 export interface Wait<T> {
   readonly reason: string;
   readonly on: readonly T[];
-  /** The reason does not name them. */
+  /** True if the wait message does not name the objects, so that they were guessed from the reads. */
   readonly isGuess: boolean;
 }
 
 /** What the search needs to know of an object. */
-export interface Web<T> {
-  refOf(thing: T): ObjectRef;
+export interface Graph<T> {
+  refOf(node: T): ObjectRef;
   /** What is wrong with the object itself. */
-  faultsOf(thing: T): readonly Ending[];
-  waitsOf(thing: T): readonly Wait<T>[];
-  childrenOf(thing: T): readonly T[];
-  /** What keeps the object from being done, if nothing else explains that. */
-  delayOf(thing: T): Ending | undefined;
-  /** What to say of an object that is waited for, if nothing is wrong with it or below it. */
-  standingOf(thing: T): Ending | undefined;
+  faultsOf(node: T): readonly RootCause[];
+  waitsOf(node: T): readonly Wait<T>[];
+  childrenOf(node: T): readonly T[];
+  /** Why the object is not done yet, if nothing else explains that. */
+  delayOf(node: T): RootCause | undefined;
+  /** How to describe an awaited object that has no problem, and no child with one. */
+  describeIdle(node: T): RootCause | undefined;
 }
 
-/** How many more objects may be looked at. The operator stands still meanwhile, so all searches of an answer share one. */
+/**
+ * Limits how many objects the searches for one response may visit. They block the event loop, so they share one budget.
+ */
 export class Budget {
   visits = 100_000;
 }
 
 interface Step<T> {
   readonly by: Chain['links'][number]['by'];
-  readonly thing: T;
+  readonly node: T;
 }
 
 interface Found<T> {
   readonly path: readonly Step<T>[];
-  readonly ending: Ending;
+  readonly ending: RootCause;
   readonly rank: number;
   readonly alike: number;
 }
 
 const MAX_DEPTH = 24;
-/** What somebody can fix comes before what may just take time. */
+/** Causes that a person can fix come before those that may just take time. */
 const ORDER: readonly Chain['is'][] = ['cycle', 'missing', 'finding', 'failing', 'waiting', 'idle'];
 
-/** The same for causes that differ only in their names. */
-export function likenessOf(root: ObjectRef, end: string): string {
+/** A grouping key, which is equal for causes that differ only in object names. */
+export function groupKeyOf(root: ObjectRef, end: string): string {
   return `${root.kind} ${causeOf(end, root)}`;
 }
 
-function chainOf<T>(start: ObjectRef, { path, ending, alike }: Found<T>, web: Web<T>): Chain {
-  const links = path.map(({ by, thing }) => ({ by, object: web.refOf(thing) }));
+function chainOf<T>(start: ObjectRef, { path, ending, alike }: Found<T>, graph: Graph<T>): Chain {
+  const links = path.map(({ by, node }) => ({ by, object: graph.refOf(node) }));
   const clauses = [...links.map(({ by, object }) => `${by} ${object.title}`), ending.end];
   return { start, links, ...ending, alike, text: `${start.title} ${clauses.join(', which ')}` };
 }
 
-/** The root causes that hold an object up, the likeliest first, and one for all that are alike. */
-export function chainsFrom<T>(start: T, web: Web<T>, budget = new Budget()): Chain[] {
+/** The root causes that block an object, most likely first. Similar causes are reported once. */
+export function chainsFrom<T>(start: T, graph: Graph<T>, budget = new Budget()): Chain[] {
   const found = new Map<string, Found<T>>();
   /** Whether anything was found at or below each object that has been visited. */
   const visited = new Map<T, boolean>();
 
-  function conclude(path: readonly Step<T>[], ending: Ending | undefined): boolean {
+  function conclude(path: readonly Step<T>[], ending: RootCause | undefined): boolean {
     if (!ending) return false;
-    const likeness = likenessOf(web.refOf(path.at(-1)?.thing ?? start), ending.end);
+    const likeness = groupKeyOf(graph.refOf(path.at(-1)?.node ?? start), ending.end);
     const rank = ORDER.indexOf(ending.is) + (path.some(({ by }) => by === 'may wait for') ? ORDER.length : 0);
     const earlier = found.get(likeness);
     const better = earlier && earlier.rank <= rank ? earlier : { path, ending, rank };
@@ -75,15 +77,15 @@ export function chainsFrom<T>(start: T, web: Web<T>, budget = new Budget()): Cha
   }
 
   function follow(path: readonly Step<T>[], step: Step<T>): boolean {
-    const [onward, { thing }] = [[...path, step], step];
-    const index = thing === start ? 0 : path.findIndex((earlier) => earlier.thing === thing) + 1;
-    if (thing !== start && index === 0) {
-      const isFound = visit(onward) || conclude(onward, web.standingOf(thing));
-      visited.set(thing, isFound);
+    const [onward, { node }] = [[...path, step], step];
+    const index = node === start ? 0 : path.findIndex((earlier) => earlier.node === node) + 1;
+    if (node !== start && index === 0) {
+      const isFound = visit(onward) || conclude(onward, graph.describeIdle(node));
+      visited.set(node, isFound);
       return isFound;
     }
     const loop = onward.slice(index).map(({ by }) => by);
-    // A child may wait for its owner, whose own troubles are told anyway.
+    // A child that waits for its owner is no deadlock. The owner's problems are reported anyway.
     if (loop.includes('owns')) return false;
     const end = loop.includes('may wait for') ? 'may close a cycle of waits' : 'closes a cycle: none of them can go on';
     return conclude(onward, { is: 'cycle', end });
@@ -91,25 +93,25 @@ export function chainsFrom<T>(start: T, web: Web<T>, budget = new Budget()): Cha
 
   function explain(path: readonly Step<T>[], { reason, on, isGuess }: Wait<T>): boolean {
     const by = isGuess ? 'may wait for' : 'waits for';
-    const leads = path.length < MAX_DEPTH ? on.map((thing) => follow(path, { by, thing })) : [];
+    const leads = path.length < MAX_DEPTH ? on.map((node) => follow(path, { by, node })) : [];
     return (!isGuess && leads.includes(true)) || conclude(path, { is: 'waiting', end: `waits: ${reason}` });
   }
 
   function visit(path: readonly Step<T>[]): boolean {
-    const thing = path.at(-1)?.thing ?? start;
-    if (visited.has(thing) || budget.visits-- <= 0) return visited.get(thing) ?? false;
-    visited.set(thing, false);
-    const children = path.length < MAX_DEPTH ? web.childrenOf(thing) : [];
+    const node = path.at(-1)?.node ?? start;
+    if (visited.has(node) || budget.visits-- <= 0) return visited.get(node) ?? false;
+    visited.set(node, false);
+    const children = path.length < MAX_DEPTH ? graph.childrenOf(node) : [];
     const isFound =
       [
-        ...web.faultsOf(thing).map((fault) => conclude(path, fault)),
-        ...web.waitsOf(thing).map((wait) => explain(path, wait)),
-        ...children.map((child) => visit([...path, { by: 'owns', thing: child }])),
-      ].includes(true) || conclude(path, web.delayOf(thing));
-    visited.set(thing, isFound);
+        ...graph.faultsOf(node).map((fault) => conclude(path, fault)),
+        ...graph.waitsOf(node).map((wait) => explain(path, wait)),
+        ...children.map((child) => visit([...path, { by: 'owns', node: child }])),
+      ].includes(true) || conclude(path, graph.delayOf(node));
+    visited.set(node, isFound);
     return isFound;
   }
 
   visit([]);
-  return [...found.values()].sort((a, b) => a.rank - b.rank).map((each) => chainOf(web.refOf(start), each, web));
+  return [...found.values()].sort((a, b) => a.rank - b.rank).map((each) => chainOf(graph.refOf(start), each, graph));
 }

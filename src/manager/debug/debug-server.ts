@@ -6,9 +6,9 @@ import { messageOf, UsageError } from '../../model/errors.ts';
 import { isSameToken } from '../../model/token.ts';
 import { type Answer, type BindAddress, listen, type Listener } from '../serving/listen.ts';
 import { explain } from './explain.ts';
-import { findThing, type Wanted } from './find-thing.ts';
-import type { Moment } from './moment.ts';
-import { clusterPage, type Filter, keyPage, overview } from './surveys.ts';
+import { findObject, type ObjectQuery } from './find-object.ts';
+import type { Snapshot } from './snapshot.ts';
+import { clusterPage, type Filter, keyPage, overview } from './overview.ts';
 import { unsettled } from './unsettled.ts';
 
 /** The same folder from `src/` and from `dist/`. */
@@ -26,8 +26,8 @@ const HEADERS = {
   'content-security-policy':
     "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
 };
-/** The page asks, and nothing is pushed. So a browser that stalls holds one bounded answer on each connection, for this long. */
-const PATIENCE = 30_000;
+/** The page polls, so a stalled browser holds at most one response for each connection, and for at most this long. */
+const RESPONSE_TIMEOUT = 30_000;
 const MAX_CONNECTIONS = 64;
 
 function filterOf(query: URLSearchParams): Filter {
@@ -36,21 +36,21 @@ function filterOf(query: URLSearchParams): Filter {
   return { search: text('search'), state: text('state'), controller: text('controller'), offset };
 }
 
-function placeOf(query: URLSearchParams): Pick<Wanted, 'namespace' | 'cluster'> {
+function placeOf(query: URLSearchParams): Pick<ObjectQuery, 'namespace' | 'cluster'> {
   return { namespace: query.get('namespace') || undefined, cluster: query.get('cluster') || undefined };
 }
 
-function why(moment: Moment, query: URLSearchParams): unknown {
+function why(snapshot: Snapshot, query: URLSearchParams): unknown {
   const [kind, name] = [query.get('kind'), query.get('name')];
   if (!kind || !name) throw new UsageError('give a kind and a name');
-  return explain(moment, findThing(moment, { kind, name, ...placeOf(query) }));
+  return explain(snapshot, findObject(snapshot, { kind, name, ...placeOf(query) }));
 }
 
-const VIEWS = new Map<string, (moment: Moment, query: URLSearchParams) => unknown>([
+const VIEWS = new Map<string, (snapshot: Snapshot, query: URLSearchParams) => unknown>([
   ['api/overview', overview],
-  ['api/unsettled', (moment, query) => unsettled(moment, placeOf(query))],
-  ['api/keys', (moment, query) => keyPage(moment, filterOf(query))],
-  ['api/clusters', (moment, query) => clusterPage(moment, filterOf(query))],
+  ['api/unsettled', (snapshot, query) => unsettled(snapshot, placeOf(query))],
+  ['api/keys', (snapshot, query) => keyPage(snapshot, filterOf(query))],
+  ['api/clusters', (snapshot, query) => clusterPage(snapshot, filterOf(query))],
   ['api/why', why],
 ]);
 
@@ -58,7 +58,7 @@ function json(status: number, body: unknown): Answer {
   return { status, text: JSON.stringify(body), type: 'application/json' };
 }
 
-/** Any port will do, for a port-forward. Any other name may be that of a site which has pointed itself at this machine. */
+/** Checks the Host header against DNS rebinding. Any port is allowed, so that `kubectl port-forward` works. */
 function isOurHost({ headers, socket }: IncomingMessage, bound: string): boolean {
   const name = headers.host
     ?.toLowerCase()
@@ -68,10 +68,13 @@ function isOurHost({ headers, socket }: IncomingMessage, bound: string): boolean
   return name !== undefined && ['localhost', '127.0.0.1', '::1', bound.toLowerCase(), local].includes(name);
 }
 
-/** Serves the page, and the answers that it and `evenkeel why` ask for. `look` gives nothing until there is a manager. */
+/**
+ * Serves the live page, and the JSON API behind it and `evenkeel why`. `look` returns `undefined` until the manager
+ * exists.
+ */
 export async function serveDebug(
   address: BindAddress,
-  look: () => Moment | undefined,
+  look: () => Snapshot | undefined,
 ): Promise<Listener & { url: string }> {
   const token = randomBytes(16).toString('base64url');
   const { host = '127.0.0.1' } = address;
@@ -90,20 +93,20 @@ export async function serveDebug(
     if (file)
       return { status: 200, text: await readFile(new URL(file[0], PAGE), 'utf8'), type: `${file[1]}; charset=utf-8` };
     if (!view) return json(404, { error: 'there is no such page' });
-    const moment = look();
-    if (!moment) return json(503, { error: 'the operator is starting; ask again' });
+    const snapshot = look();
+    if (!snapshot) return json(503, { error: 'the operator is starting; ask again' });
     try {
-      return json(200, view(moment, new URLSearchParams(request.url?.slice(path.length))));
+      return json(200, view(snapshot, new URLSearchParams(request.url?.slice(path.length))));
     } catch (error) {
-      // It is an answer like another, and a browser would log any other status as an error of the page.
+      // Sent with status 200, because a browser logs any other status as an error of the page.
       if (error instanceof UsageError) return json(200, { error: error.message });
       throw error;
     }
   }
 
-  const server = http.createServer().setTimeout(PATIENCE);
+  const server = http.createServer().setTimeout(RESPONSE_TIMEOUT);
   server.maxConnections = MAX_CONNECTIONS;
-  // Requests that are sent without waiting for the last would each hold an answer.
+  // Pipelined requests are refused, since each would keep a response in memory.
   const answering = new WeakSet<object>();
   server.prependListener('request', ({ socket }, response) => {
     if (answering.has(socket)) socket.destroy();

@@ -1,20 +1,20 @@
-// All that is known of one object.
+// Builds the output of `evenkeel why` for one object.
 
 import { inCluster } from '../../cache/cluster-deps.ts';
 import { describe } from '../../client/target.ts';
 import type { Key } from '../../engine/schedule/key.ts';
 import { chainsFrom } from './chains.ts';
-import type { Moment } from './moment.ts';
+import type { Snapshot } from './snapshot.ts';
 import { type Explanation, KEY_STATES, type KeyDetail, type KeyRow, type Read } from './reports.ts';
-import { type KeyRead, readsOf, refOf, type Thing } from './things.ts';
+import { type KeyRead, readsOf, refOf, type ObjectNode } from './object-graph.ts';
 
 const MAX_CAUSES = 5;
 const MAX_READS = 100;
 const MAX_CHILDREN = 50;
 const MAX_WAITERS = 10;
 
-/** A selector's values come from objects, so only its keys are told. */
-function told({ informer, subject }: KeyRead, reader: Thing): Read {
+/** Only a selector's keys are shown, because its values may come from objects. */
+function toReport({ informer, subject }: KeyRead, reader: ObjectNode): Read {
   const { kind, cluster, reflectors } = informer;
   if (typeof subject === 'string') {
     const object = refOf(kind, subject, cluster);
@@ -41,63 +41,63 @@ function nextOf(key: Key): KeyDetail['next'] {
   return due.at < resyncAt ? { at: due.at, for: 'timer' } : { at: resyncAt, for: 'resync' };
 }
 
-function awaitedBy(moment: Moment, key: Key, thing: Thing): readonly Thing[] {
-  const wait = moment.waitOf(key, thing);
+function awaitedBy(snapshot: Snapshot, key: Key, node: ObjectNode): readonly ObjectNode[] {
+  const wait = snapshot.waitOf(key, node);
   return wait && !wait.isGuess ? wait.on : [];
 }
 
-function detailOf(moment: Moment, key: Key, thing: Thing): KeyDetail {
-  const past = moment.recorder.pastOf(key);
+function detailOf(snapshot: Snapshot, key: Key, node: ObjectNode): KeyDetail {
+  const past = snapshot.recorder.historyOf(key);
   const all = readsOf(key).filter(({ informer, subject }) => informer !== key.informer || subject !== key.id);
-  // The last are those of the latest run, and so of what it waits for.
+  // Keep the last reads. They belong to the latest run, and so include what it waits for.
   const reads = new Map(
     all
       .slice(-MAX_READS)
-      .map((read) => told(read, thing))
+      .map((read) => toReport(read, node))
       .map((read) => [JSON.stringify(read), read]),
   );
   return {
     controller: key.controllerName,
-    state: moment.stateOf(key),
+    state: snapshot.stateOf(key),
     runningSince: past?.current?.at,
-    waiting: past?.waiting && { ...past.waiting, on: awaitedBy(moment, key, thing).map(({ ref }) => ref) },
+    waiting: past?.waiting && { ...past.waiting, on: awaitedBy(snapshot, key, node).map(({ ref }) => ref) },
     lastError: past?.lastError,
     next: nextOf(key),
-    findings: moment.findingsOf(key, thing),
+    findings: snapshot.findingsOf(key, node),
     reads: [...reads.values()],
     moreReads: Math.max(0, all.length - MAX_READS),
-    runs: moment.recorder.runsOf(key),
+    runs: snapshot.recorder.runsOf(key),
   };
 }
 
-function waitersOf(moment: Moment, thing: Thing): KeyRow[] {
+function waitersOf(snapshot: Snapshot, node: ObjectNode): KeyRow[] {
   const rows: KeyRow[] = [];
-  for (const other of moment.things.reconciled) {
-    const mayWait = (key: Key): boolean => key.parked?.includes(thing.ref.name) ?? false;
+  for (const other of snapshot.graph.reconciled) {
+    const mayWait = (key: Key): boolean => key.parked?.includes(node.ref.name) ?? false;
     for (const key of other.keys.filter(mayWait))
-      if (awaitedBy(moment, key, other).includes(thing)) rows.push(moment.rowOf(key, other));
+      if (awaitedBy(snapshot, key, other).includes(node)) rows.push(snapshot.rowOf(key, other));
     if (rows.length >= MAX_WAITERS) break;
   }
   return rows;
 }
 
-/** Where the most troubled of an object's keys stands in `KEY_STATES`, or beyond them if it has none. */
-function rankOf(moment: Moment, { keys }: Thing): number {
-  return Math.min(KEY_STATES.length, ...keys.map((key) => KEY_STATES.indexOf(moment.stateOf(key))));
+/** A sort rank: the index in `KEY_STATES` of the object's worst key. An object without keys sorts last. */
+function rankOf(snapshot: Snapshot, { keys }: ObjectNode): number {
+  return Math.min(KEY_STATES.length, ...keys.map((key) => KEY_STATES.indexOf(snapshot.stateOf(key))));
 }
 
-export function explain(moment: Moment, thing: Thing): Explanation {
-  const children = moment.childrenOf(thing).map((child) => ({ object: child.ref, rank: rankOf(moment, child) }));
-  const causes = chainsFrom(thing, moment);
+export function explain(snapshot: Snapshot, node: ObjectNode): Explanation {
+  const children = snapshot.childrenOf(node).map((child) => ({ object: child.ref, rank: rankOf(snapshot, child) }));
+  const causes = chainsFrom(node, snapshot);
   return {
-    now: moment.now,
-    object: thing.ref,
-    exists: thing.object !== undefined,
-    waiters: waitersOf(moment, thing),
+    now: snapshot.now,
+    object: node.ref,
+    exists: node.object !== undefined,
+    waiters: waitersOf(snapshot, node),
     causes: causes.slice(0, MAX_CAUSES),
     moreCauses: Math.max(0, causes.length - MAX_CAUSES),
-    notices: moment.notices,
-    keys: thing.keys.map((key) => detailOf(moment, key, thing)),
+    notices: snapshot.notices,
+    keys: node.keys.map((key) => detailOf(snapshot, key, node)),
     children: children
       .sort((a, b) => a.rank - b.rank)
       .slice(0, MAX_CHILDREN)

@@ -5,7 +5,7 @@ import type { Run } from '../../engine/run/run.ts';
 import { Key } from '../../engine/schedule/key.ts';
 import type { Clock } from '../../model/clock.ts';
 import type { KeyDetail, RunReport, Sample } from './reports.ts';
-import { type Beginning, reportOf } from './run-report.ts';
+import { type RunStart, reportOf } from './run-report.ts';
 import { Series } from './series.ts';
 
 /** How many runs before its latest are kept: for one key, and for all together. */
@@ -16,29 +16,29 @@ export interface HistoryLimits {
 
 const LIMITS: HistoryLimits = { perKey: 19, total: 4000 };
 
-/** What is known of one key's past. Runs are kept as JSON, which takes less memory than objects do. */
-export class Past {
+/** One key's recent runs. They are kept as JSON text, which takes less memory than objects. */
+export class KeyHistory {
   latest: string | undefined;
   outcome: Outcome['is'] | undefined;
   earlier: string[] | undefined;
-  current: Beginning | undefined;
+  current: RunStart | undefined;
   waiting: { readonly reason: string; readonly since: number } | undefined;
   lastError: KeyDetail['lastError'];
-  /** When it has asked to run. */
+  /** The time for which the last run set a timer. */
   alarm: number | undefined;
 }
 
-function pastOf({ recordedRuns: past }: Key): Past | undefined {
-  return past instanceof Past ? past : undefined;
+function historyOf({ recordedRuns: past }: Key): KeyHistory | undefined {
+  return past instanceof KeyHistory ? past : undefined;
 }
 
-/** Keeps the history of runs. A key's latest run lasts as long as the key does, and earlier ones until room is needed. */
+/** Records runs for the live page. A key's latest run is always kept, and earlier ones until the limits are reached. */
 export class Recorder implements Observer {
   readonly #clock: Clock;
   readonly #limits: HistoryLimits;
   readonly #began: number;
   /** The keys that have earlier runs, with the one that ran longest ago first. */
-  readonly #withHistory = new Set<Past>();
+  readonly #withHistory = new Set<KeyHistory>();
   readonly #series = new Map<string, Series>();
 
   #kept = 0;
@@ -52,14 +52,14 @@ export class Recorder implements Observer {
   began(key: Subject): void {
     if (!(key instanceof Key)) return;
     const at = this.#clock.now();
-    const past = pastOf(key) ?? new Past();
+    const past = historyOf(key) ?? new KeyHistory();
     past.current = { at, isDue: (past.alarm ?? Infinity) <= at };
     key.recordedRuns = past;
   }
 
   ended(key: Subject, run: Run, outcome: Outcome): void {
     if (!(key instanceof Key)) return;
-    const past = pastOf(key);
+    const past = historyOf(key);
     if (!past?.current) return;
     const now = this.#clock.now();
     const report = reportOf(key, run, outcome, past.current, now);
@@ -76,13 +76,13 @@ export class Recorder implements Observer {
     this.#seriesOf(key.controllerName).add(now, report.took, hasFailed);
   }
 
-  pastOf(key: Key): Readonly<Past> | undefined {
-    return pastOf(key);
+  historyOf(key: Key): Readonly<KeyHistory> | undefined {
+    return historyOf(key);
   }
 
   /** The latest is the last. */
   runsOf(key: Key): RunReport[] {
-    const { earlier = [], latest } = pastOf(key) ?? {};
+    const { earlier = [], latest } = historyOf(key) ?? {};
     return [...earlier, ...(latest === undefined ? [] : [latest])].map((text) => JSON.parse(text) as RunReport);
   }
 
@@ -96,14 +96,14 @@ export class Recorder implements Observer {
     return series;
   }
 
-  #archive(past: Past, run: string): void {
+  #archive(past: KeyHistory, run: string): void {
     const earlier = (past.earlier ??= []);
     if (earlier.push(run) > this.#limits.perKey) earlier.shift();
     else this.#kept++;
     this.#withHistory.delete(past);
     this.#withHistory.add(past);
     if (this.#kept <= this.#limits.total) return;
-    // A tenth goes at a time, since the search for the first of a set passes all that were deleted before it.
+    // Evict a tenth at once. In V8, finding the first item of a Set scans all the deleted items before it.
     for (const oldest of this.#withHistory) {
       if (this.#kept <= 0.9 * this.#limits.total) break;
       this.#kept -= oldest.earlier?.length ?? 0;

@@ -1,4 +1,4 @@
-// What the debug server answers with. Times are milliseconds since the epoch. Nothing here holds a value from an object.
+// The types of the debug server's responses. Times are milliseconds since the epoch. They hold no values from objects.
 
 import type { ReflectorState } from '../../cache/reflector.ts';
 import type { Finding } from '../../model/finding.ts';
@@ -20,17 +20,17 @@ export const KEY_STATES = ['failed', 'held', 'retrying', 'paced', 'parked', 'run
 export type KeyState = (typeof KEY_STATES)[number];
 
 /** Some fields of one object. The list is cut short, and `more` says by how many. */
-export interface Touch {
+export interface FieldChanges {
   readonly object: string;
   readonly how: 'created' | 'changed' | 'deleted';
   readonly fields?: readonly string[] | undefined;
   readonly more?: number | undefined;
-  /** A controller of this operator, or else a field manager. Absent if that cannot be told. */
+  /** Who made the change: a controller of this operator, or else a field manager. Absent if unknown. */
   readonly by?: string | undefined;
 }
 
-/** A reason to run that is no change by somebody else. `signal` is a trigger, or the end of an obstacle. */
-export type Prompt = 'start' | 'own-write' | 'timer' | 'retry' | 'resync' | 'signal';
+/** Why a key ran, when no other writer changed its inputs. `signal` is an explicit trigger, or the end of a wait. */
+export type WakeReason = 'start' | 'own-write' | 'timer' | 'retry' | 'resync' | 'signal';
 
 export interface RunReport {
   readonly at: number;
@@ -39,17 +39,17 @@ export interface RunReport {
   readonly outcome: 'finished' | 'parked' | 'invalid' | 'interrupted' | 'stale' | 'terminal' | 'failed';
   /** What it waits for, or its error. */
   readonly message?: string | undefined;
-  readonly prompts: readonly Prompt[];
-  readonly changes?: readonly Touch[] | undefined;
+  readonly prompts: readonly WakeReason[];
+  readonly changes?: readonly FieldChanges[] | undefined;
   readonly hasMoreChanges?: true | undefined;
-  readonly wrote?: readonly Touch[] | undefined;
+  readonly wrote?: readonly FieldChanges[] | undefined;
   readonly moreWrites?: number | undefined;
-  /** Set if it only did again what was done before. */
-  readonly loop?: readonly Turn[] | undefined;
+  /** The loop that the run is part of, if it only repeated earlier writes. */
+  readonly loop?: readonly LoopEdge[] | undefined;
 }
 
-/** One arrow of a loop, between objects, controllers and rivals. */
-export interface Turn {
+/** One edge in the diagram of a loop. It links objects, controllers and other writers. */
+export interface LoopEdge {
   readonly from: string;
   readonly to: string;
   readonly text: string;
@@ -70,7 +70,7 @@ export interface KeyDetail {
   readonly runningSince: number | undefined;
   readonly waiting: { readonly reason: string; readonly since: number; readonly on: readonly ObjectRef[] } | undefined;
   readonly lastError: { readonly at: number; readonly message: string } | undefined;
-  /** When it runs though nothing changes. There is none if it is running or queued. */
+  /** When the key will run even if nothing changes. Absent while it is running or queued. */
   readonly next: { readonly at: number; readonly for: 'pause' | 'timer' | 'resync' } | undefined;
   readonly findings: readonly Finding[];
   readonly reads: readonly Read[];
@@ -79,7 +79,7 @@ export interface KeyDetail {
   readonly runs: readonly RunReport[];
 }
 
-/** The way from an object to one root cause. */
+/** The path from an object to one root cause. */
 export interface Chain {
   readonly start: ObjectRef;
   readonly links: readonly { readonly by: 'waits for' | 'may wait for' | 'owns'; readonly object: ObjectRef }[];
@@ -102,7 +102,7 @@ export interface Explanation {
   /** The parked keys that wait for it. */
   readonly waiters: readonly KeyRow[];
   readonly keys: readonly KeyDetail[];
-  /** Those that are held up come first. One without a key has no state. */
+  /** Blocked children come first. A child that no controller reconciles has no state. */
   readonly children: readonly { readonly object: ObjectRef; readonly state: KeyState | undefined }[];
   readonly moreChildren: number;
 }
@@ -134,13 +134,13 @@ export interface Group {
 export interface Unsettled {
   readonly keys: number;
   readonly stuck: number;
-  /** Those that are queued or running, and have no trouble. */
+  /** How many keys are queued or running, and have no problem. */
   readonly busy: number;
   /** Findings about a whole controller. */
   readonly findings: readonly Finding[];
   readonly groups: readonly Group[];
   readonly moreGroups: number;
-  /** What explains a lack of keys or of progress, such as an outage. */
+  /** Messages that explain why there are no keys or no progress, such as an outage. */
   readonly notices: readonly string[];
 }
 
@@ -166,7 +166,7 @@ export interface Overview {
 }
 
 export interface ClusterRow {
-  /** Absent for our own. */
+  /** Absent for the operator's own cluster. */
   readonly name: string | undefined;
   readonly state: 'up' | 'down' | 'connecting';
   readonly message: string | undefined;

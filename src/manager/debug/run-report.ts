@@ -1,4 +1,4 @@
-// Telling one run in a few bounded words, so that no object is kept alive by its history.
+// Summarizes one run as bounded text, so that the history keeps no object alive.
 
 import type { Change } from '../../cache/tracking.ts';
 import { entriesOf } from '../../client/managed-text.ts';
@@ -11,7 +11,7 @@ import { type Author, WriteRecord } from '../../engine/run/write-record.ts';
 import { Key } from '../../engine/schedule/key.ts';
 import { messageOf } from '../../model/errors.ts';
 import { managerOf } from '../../model/managed-fields.ts';
-import type { Prompt, RunReport, Touch, Turn } from './reports.ts';
+import type { WakeReason, RunReport, FieldChanges, LoopEdge } from './reports.ts';
 
 const MAX_OBJECTS = 8;
 const MAX_FIELDS = 4;
@@ -19,9 +19,9 @@ const MAX_PATH = 120;
 const MAX_MESSAGE = 500;
 
 /** What is known of a run as it begins. */
-export interface Beginning {
+export interface RunStart {
   readonly at: number;
-  /** The key's last run had asked for this time. */
+  /** Whether the timer that the previous run set is due. */
   readonly isDue: boolean;
 }
 
@@ -30,9 +30,9 @@ export function brief(message: string): string {
   return message.length > MAX_MESSAGE ? `${message.slice(0, MAX_MESSAGE - 1)}…` : message;
 }
 
-function touch(object: string, how: Touch['how'], paths: readonly string[], by?: string): Touch {
+function fieldChanges(object: string, how: FieldChanges['how'], paths: readonly string[], by?: string): FieldChanges {
   if (how !== 'changed') return { object, how, by };
-  // Several fields of one item, such as a condition, are told as that item.
+  // Several changed fields of one list item, such as a condition, are reported as that item.
   const items = paths.map((path) => path.slice(0, path.lastIndexOf(']') + 1));
   const hasSibling = (item: string | undefined, index: number): boolean =>
     item === items[index - 1] || item === items[index + 1];
@@ -41,35 +41,35 @@ function touch(object: string, how: Touch['how'], paths: readonly string[], by?:
   return { object, how, fields, more: all.length - fields.length || undefined, by };
 }
 
-/** Another key of the same controller is told apart from this one. */
+/** Names a writer. Another key of the same controller gets a name that differs from this key's. */
 function nameOf(author: Author, key: Key): string {
   return author instanceof Key && author.controllerName === key.controllerName
     ? actorOf(author)
     : author.controllerName;
 }
 
-function told({ before, after, cluster, origin, managers }: Change, key: Key): Touch[] {
+function toReport({ before, after, cluster, origin, managers }: Change, key: Key): FieldChanges[] {
   const object = (after ?? before)?.object;
   if (!object) return [];
   const how = !after ? 'deleted' : before?.object.metadata.uid === object.metadata.uid ? 'changed' : 'created';
   const paths = how === 'changed' ? pathsBetween(before, after) : [];
-  // Nobody is on record for a deletion, nor for its beginning.
+  // `managedFields` does not record who deleted an object.
   const isOnRecord = how !== 'deleted' && !paths.includes('metadata.deletionTimestamp');
   const manager = (): string | undefined =>
     isOnRecord ? managerOf(entriesOf(managers), paths[0] ?? '', '') : undefined;
   const by = origin instanceof WriteRecord ? `controller ${nameOf(origin.author, key)}` : manager();
-  return [touch(objectTitle(object, cluster), how, paths, by)];
+  return [fieldChanges(objectTitle(object, cluster), how, paths, by)];
 }
 
-function promptsOf({ causes }: Run, isDue: boolean): Prompt[] {
+function wakeReasonsOf({ causes }: Run, isDue: boolean): WakeReason[] {
   if (causes.resync) return ['resync'];
-  const prompts: Prompt[] = [];
+  const prompts: WakeReason[] = [];
   if (causes.own) prompts.push('own-write');
   if (isDue) prompts.push('timer');
-  return prompts.length > 0 || causes.changes?.length ? prompts : [silentPrompt(causes)];
+  return prompts.length > 0 || causes.changes?.length ? prompts : [defaultWakeReason(causes)];
 }
 
-function silentPrompt({ outside, fresh }: Causes): Prompt {
+function defaultWakeReason({ outside, fresh }: Causes): WakeReason {
   if (fresh) return 'signal';
   return outside ? 'start' : 'retry';
 }
@@ -84,11 +84,11 @@ function byObject(fields: readonly Field[]): [object: string, paths: string[]][]
   return [...objects];
 }
 
-function writesOf(trail: WriteRecord): Pick<RunReport, 'wrote' | 'moreWrites'> {
-  const all = byObject(trail.wrote);
+function writesOf(writeRecord: WriteRecord): Pick<RunReport, 'wrote' | 'moreWrites'> {
+  const all = byObject(writeRecord.wrote);
   const wrote = all.slice(0, MAX_OBJECTS).map(([object, paths]) => {
-    if (!paths.includes('')) return touch(object, 'changed', paths);
-    return touch(object, trail.removed?.includes(object) ? 'deleted' : 'created', []);
+    if (!paths.includes('')) return fieldChanges(object, 'changed', paths);
+    return fieldChanges(object, writeRecord.removed?.includes(object) ? 'deleted' : 'created', []);
   });
   return { wrote, moreWrites: all.length - wrote.length || undefined };
 }
@@ -98,10 +98,10 @@ export function actorOf({ controllerName, identity }: Key): string {
   return `${controllerName} on ${titleOf(identity)}`;
 }
 
-function loopOf(key: Key, trail: WriteRecord, changes: readonly Touch[]): Turn[] | undefined {
+function loopOf(key: Key, writeRecord: WriteRecord, changes: readonly FieldChanges[]): LoopEdge[] | undefined {
   const self = actorOf(key);
   const wording = (paths: readonly string[]): string => (paths[0] || 'its existence').slice(0, MAX_PATH);
-  const [putBack] = trail.reverts;
+  const [putBack] = writeRecord.reverts;
   if (putBack) {
     const { object, path } = putBack.field;
     return [
@@ -110,10 +110,10 @@ function loopOf(key: Key, trail: WriteRecord, changes: readonly Touch[]): Turn[]
       { from: self, to: object, text: 'puts it back' },
     ];
   }
-  const [repeated] = key.guard?.isSpinning ? byObject(trail.decisive.map(({ field }) => field)) : [];
+  const [repeated] = key.guard?.isSpinning ? byObject(writeRecord.decisive.map(({ field }) => field)) : [];
   if (!repeated) return undefined;
   const [object, paths] = repeated;
-  const others = trail.guard.spin.others.filter((author) => author instanceof Key);
+  const others = writeRecord.guard.spin.others.filter((author) => author instanceof Key);
   const stops = [object, ...others.slice(0, MAX_OBJECTS).map(actorOf)];
   // The last of the other keys wakes this one through what it writes.
   const through = others.length > 0 ? changes[0]?.object : undefined;
@@ -131,9 +131,9 @@ function messageFor(outcome: Outcome): string | undefined {
   return 'error' in outcome ? messageOf(outcome.error) : undefined;
 }
 
-export function reportOf(key: Key, run: Run, outcome: Outcome, { at, isDue }: Beginning, now: number): RunReport {
-  const { writeRecord: trail, causes, subject, aborted } = run;
-  const changes = causes.changes?.slice(0, MAX_OBJECTS).flatMap((change) => told(change, key));
+export function reportOf(key: Key, run: Run, outcome: Outcome, { at, isDue }: RunStart, now: number): RunReport {
+  const { writeRecord, causes, subject, aborted } = run;
+  const changes = causes.changes?.slice(0, MAX_OBJECTS).flatMap((change) => toReport(change, key));
   const message = messageFor(outcome) ?? aborted?.message;
   return {
     at,
@@ -141,10 +141,10 @@ export function reportOf(key: Key, run: Run, outcome: Outcome, { at, isDue }: Be
     mode: subject?.mode ?? 'reconcile',
     outcome: outcome.is,
     message: message && brief(run.scrub(message)),
-    prompts: promptsOf(run, isDue),
+    prompts: wakeReasonsOf(run, isDue),
     changes,
     hasMoreChanges: (causes.changes?.length ?? 0) > MAX_OBJECTS || undefined,
-    ...(trail && writesOf(trail)),
-    loop: trail && loopOf(key, trail, changes ?? []),
+    ...(writeRecord && writesOf(writeRecord)),
+    loop: writeRecord && loopOf(key, writeRecord, changes ?? []),
   };
 }

@@ -11,7 +11,7 @@ interface Bucket {
   longest: number;
 }
 
-/** One controller's runs of the last five minutes, in numbers. */
+/** Counts and durations of one controller's runs over the last five minutes. */
 export class Series {
   readonly #buckets: (Bucket | undefined)[] = Array.from({ length: KEPT });
 

@@ -1,11 +1,11 @@
-// All that is held up, grouped by its root cause.
+// Lists the blocked keys, grouped by root cause.
 
 import type { Key } from '../../engine/schedule/key.ts';
-import { Budget, chainsFrom, type Ending, likenessOf } from './chains.ts';
-import type { Wanted } from './find-thing.ts';
-import type { Moment } from './moment.ts';
+import { Budget, chainsFrom, type RootCause, groupKeyOf } from './chains.ts';
+import type { ObjectQuery } from './find-object.ts';
+import type { Snapshot } from './snapshot.ts';
 import type { Chain, KeyRow, Unsettled } from './reports.ts';
-import type { Thing } from './things.ts';
+import type { ObjectNode } from './object-graph.ts';
 
 const MAX_GROUPS = 50;
 const MAX_IN_GROUP = 5;
@@ -16,8 +16,8 @@ interface Root {
   readonly likeness: string;
 }
 
-function rootAt({ ref }: Pick<Thing, 'ref'>, { end }: Pick<Ending, 'end'>): Root {
-  return { cause: `${ref.title} ${end}`, likeness: likenessOf(ref, end) };
+function rootAt({ ref }: Pick<ObjectNode, 'ref'>, { end }: Pick<RootCause, 'end'>): Root {
+  return { cause: `${ref.title} ${end}`, likeness: groupKeyOf(ref, end) };
 }
 
 function rootOfChain(chain: Chain): Root {
@@ -33,52 +33,52 @@ function rootOfChain(chain: Chain): Root {
 
 /** Finds root causes. Many keys may wait for one object, and that is searched once. */
 class Roots {
-  readonly #moment: Moment;
+  readonly #snapshot: Snapshot;
   readonly #budget = new Budget();
-  readonly #known = new Map<Thing, Root | undefined>();
+  readonly #known = new Map<ObjectNode, Root | undefined>();
 
-  constructor(moment: Moment) {
-    this.#moment = moment;
+  constructor(snapshot: Snapshot) {
+    this.#snapshot = snapshot;
   }
 
-  /** That of one key, whatever the other keys of its object do. There is none if nothing holds it up. */
-  of(key: Key, thing: Thing): Root | undefined {
-    const moment = this.#moment;
-    const [fault] = moment.faultsOfKey(key, thing);
-    if (fault) return rootAt(thing, fault);
-    const wait = moment.waitOf(key, thing);
+  /** The root cause for one key, ignoring the object's other keys. `undefined` if the key is not blocked. */
+  of(key: Key, node: ObjectNode): Root | undefined {
+    const snapshot = this.#snapshot;
+    const [fault] = snapshot.faultsOfKey(key, node);
+    if (fault) return rootAt(node, fault);
+    const wait = snapshot.waitOf(key, node);
     if (wait) {
       const root = (wait.isGuess ? [] : wait.on).map((other) => this.#below(other)).find(Boolean);
-      return root ?? rootAt(thing, { end: `waits: ${wait.reason}` });
+      return root ?? rootAt(node, { end: `waits: ${wait.reason}` });
     }
     // An object that is only not ready counts once, however many controllers it has.
-    if (key !== thing.keys[0] || thing.keys.some((each) => moment.isStuck(each, thing))) return undefined;
-    const unreadiness = moment.unreadinessOf(thing);
-    return unreadiness && (this.#below(thing) ?? rootAt(thing, unreadiness));
+    if (key !== node.keys[0] || node.keys.some((each) => snapshot.isStuck(each, node))) return undefined;
+    const unreadiness = snapshot.unreadinessOf(node);
+    return unreadiness && (this.#below(node) ?? rootAt(node, unreadiness));
   }
 
-  #below(thing: Thing): Root | undefined {
-    if (!this.#known.has(thing)) {
-      const [chain] = chainsFrom(thing, this.#moment, this.#budget);
-      const standing = this.#moment.standingOf(thing);
-      this.#known.set(thing, chain ? rootOfChain(chain) : standing && rootAt(thing, standing));
+  #below(node: ObjectNode): Root | undefined {
+    if (!this.#known.has(node)) {
+      const [chain] = chainsFrom(node, this.#snapshot, this.#budget);
+      const standing = this.#snapshot.describeIdle(node);
+      this.#known.set(node, chain ? rootOfChain(chain) : standing && rootAt(node, standing));
     }
-    return this.#known.get(thing);
+    return this.#known.get(node);
   }
 }
 
 export function unsettled(
-  moment: Moment,
-  { namespace, cluster }: Pick<Wanted, 'namespace' | 'cluster'> = {},
+  snapshot: Snapshot,
+  { namespace, cluster }: Pick<ObjectQuery, 'namespace' | 'cluster'> = {},
 ): Unsettled {
-  const all = moment.things.keys.filter(
+  const all = snapshot.graph.keys.filter(
     ([, { ref }]) => (namespace ?? ref.namespace) === ref.namespace && (cluster ?? ref.cluster) === ref.cluster,
   );
-  const roots = new Roots(moment);
+  const roots = new Roots(snapshot);
   const groups = new Map<string, { causes: Set<string>; count: number; keys: KeyRow[] }>();
   let busy = 0;
-  for (const [key, thing] of all) {
-    const root = roots.of(key, thing);
+  for (const [key, node] of all) {
+    const root = roots.of(key, node);
     if (!root) {
       if (!key.isIdle) busy++;
       continue;
@@ -86,14 +86,14 @@ export function unsettled(
     const group = groups.get(root.likeness) ?? { causes: new Set(), count: 0, keys: [] };
     groups.set(root.likeness, group);
     group.causes.add(root.cause);
-    if (++group.count <= MAX_IN_GROUP) group.keys.push(moment.rowOf(key, thing));
+    if (++group.count <= MAX_IN_GROUP) group.keys.push(snapshot.rowOf(key, node));
   }
   const largest = [...groups.values()].sort((a, b) => b.count - a.count).slice(0, MAX_GROUPS);
   return {
     keys: all.length,
     stuck: [...groups.values()].reduce((sum, { count }) => sum + count, 0),
     busy,
-    findings: moment.findings
+    findings: snapshot.findings
       .filter(({ name, finding }) => name === undefined || finding === 'leftover')
       .slice(0, MAX_FINDINGS),
     groups: largest.map(({ causes: [first = '', ...like], count, keys }) => ({
@@ -102,6 +102,6 @@ export function unsettled(
       keys,
     })),
     moreGroups: groups.size - largest.length,
-    notices: moment.notices,
+    notices: snapshot.notices,
   };
 }

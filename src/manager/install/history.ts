@@ -3,7 +3,7 @@ import { isRecord, type JsonObject, listAt, member, textAt } from '../../model/j
 import { DEFINITIONS } from './names.ts';
 
 const MAX_DEFINITIONS = 50;
-/** Follows the hash of a definition whose validation was once installed in full. */
+/** A suffix on the hash of a definition whose validation was once installed in full. */
 const ENFORCED = '!';
 
 function hashOf(crd: JsonObject): string {
@@ -15,7 +15,10 @@ function hashOf(crd: JsonObject): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 12);
 }
 
-/** Where a definition stands among those that a CRD has had, in the order of their first install. */
+/**
+ * The definitions that have been installed in a CRD, oldest first, as its annotation records them. It tells an upgrade
+ * from a rollback.
+ */
 export class History {
   readonly #entries: readonly string[];
   readonly #hash: string;
@@ -31,7 +34,7 @@ export class History {
     return this.#entries.slice(0, -1).some((entry) => entry.startsWith(this.#hash));
   }
 
-  /** Whether it is the newest, and the cluster has enforced all of its validation before. */
+  /** Whether this definition is the newest, and all of its validation has been enforced before. */
   get mayRestore(): boolean {
     return this.#entries.at(-1) === this.#hash + ENFORCED;
   }

@@ -69,7 +69,7 @@ function merge(stored: unknown, body: unknown, nulls: unknown, owners: readonly 
   return result;
 }
 
-/** The managed fields tell a list's keys. A list without keys is left to the apply. */
+/** Merges list items by the keys that `managedFields` shows. A list without keys is left to the apply. */
 function mergeItems(
   stored: readonly unknown[],
   body: readonly unknown[],

@@ -31,7 +31,7 @@ export function widenCrd(installed: JsonObject, wanted: JsonObject): Widened {
   const unenforced: string[] = [];
   const [before, after] = [versionsOf(installed), versionsOf(wanted)];
   const [stored, wantedStored] = [before, after].map((versions) => versions.find(({ storage }) => storage === true));
-  // The server says best what is wrong with such a CRD.
+  // Leave a CRD without a storage version to the server, whose error is clearer.
   if (!stored || !wantedStored) return { crd: wanted, kept, unenforced, omitted: [] };
   const find = (versions: JsonObject[], version: unknown): JsonObject | undefined =>
     versions.find((other) => nameOf(other) === nameOf(version));
@@ -81,7 +81,7 @@ export function widenCrd(installed: JsonObject, wanted: JsonObject): Widened {
   return { crd: jsonCopy(isJoined ? withNamesOf(installed, crd) : crd), kept, unenforced, omitted };
 }
 
-/** Two releases that run at once would otherwise each put their own versions first. */
+/** Keeps the installed order of versions. Otherwise two running releases would keep reordering them. */
 function inOrderOf(installed: JsonObject[], versions: JsonObject[], isJoined: boolean): JsonObject[] {
   const rank = (version: JsonObject): number => installed.findIndex((other) => nameOf(other) === nameOf(version));
   return isJoined ? versions.toSorted((a, b) => rank(a) - rank(b)) : versions;
@@ -116,7 +116,7 @@ function widenVersion(installed: JsonObject, wanted: JsonObject, onKept: OnKept)
   return result;
 }
 
-/** The release whose fields are kept may still run, so the labels and names by which its kind is found stay too. */
+/** Keeps the installed labels, short names and categories, because the release that set them may still be running. */
 function withNamesOf(installed: JsonObject, crd: JsonObject): JsonObject {
   const labels = { ...recordAt(installed.metadata, 'labels'), ...recordAt(crd.metadata, 'labels') };
   const names = { ...recordAt(crd.spec, 'names') };

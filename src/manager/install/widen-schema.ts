@@ -14,12 +14,12 @@ const IDENTITY = new Set(['apiVersion', 'kind', 'metadata']);
 const STRUCTURE = ['type', INT_OR_STRING, PRESERVE, EMBEDDED, LIST_TYPE, LIST_KEYS, MAP_TYPE, 'default'];
 const CHILDREN = ['properties', 'additionalProperties', 'items'];
 
-/** Told of each place where the result differs from the wanted schema, such as `spec.size (maximum)`. */
+/** Called for each place where the result differs from the wanted schema, such as `spec.size (maximum)`. */
 export type OnKept = (what: string, isValidation?: boolean) => void;
 
 /**
- * A schema that takes, and does not prune, every value that the installed one does; and as far as a CRD can say so,
- * every value that the wanted one does. `path` is empty at the root.
+ * Returns a schema that accepts and keeps every value that the installed one does. As far as a CRD can express it, it
+ * also accepts every value that the wanted one does. `path` is empty at the root.
  */
 export function widenSchema(installed: JsonObject, wanted: JsonObject, onKept: OnKept, path = ''): JsonObject {
   if (deepEqual(installed, wanted)) return wanted;
@@ -89,7 +89,9 @@ function widenObject(installed: JsonObject, wanted: JsonObject, onKept: OnKept, 
   };
 }
 
-/** For a field that was stored as an unknown one: its schema, but no object in it prunes what the schema does not name. */
+/**
+ * A copy of a schema that preserves unknown fields at every level. It is for a field that was stored without a schema.
+ */
 function unpruned(schema: JsonObject): JsonObject {
   const result = { ...schema };
   for (const key of ['items', 'additionalProperties']) {
@@ -107,7 +109,10 @@ function unpruned(schema: JsonObject): JsonObject {
   return result;
 }
 
-/** A set or a list map stays one, since that decides whose items an apply replaces. Its items must go on fitting that. */
+/**
+ * Keeps the list type `set` or `map`, since that decides which items an apply replaces. The item schema must stay valid
+ * for it.
+ */
 function widenList(installed: JsonObject, wanted: JsonObject, onKept: OnKept, path: string): JsonObject {
   const before = schemaAt(installed, 'items') ?? ANY_VALUE;
   let items = widenSchema(before, schemaAt(wanted, 'items') ?? ANY_VALUE, onKept, `${path}[]`);

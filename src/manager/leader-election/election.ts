@@ -6,10 +6,10 @@ import { retryUntilReachable } from '../../cache/retry-until-reachable.ts';
 import type { Leadership, HeldLease } from '../../engine/leadership.ts';
 import { type Cancel, jittered } from '../../model/clock.ts';
 import { kind } from '../../model/kind.ts';
-import { Board } from './board.ts';
-import { Claim, type Claimant, RETRY_PERIOD } from './claim.ts';
+import { LeaseCache } from './lease-cache.ts';
+import { LeaseLock, type LockContext, RETRY_PERIOD } from './lease-lock.ts';
 import { LeaseNames } from './names.ts';
-import { movesFor, type Outlook, quotaOf, shardOf } from './shares.ts';
+import { movesFor, type ShardView, quotaOf, shardOf } from './shards.ts';
 
 /** How replicas share the work. */
 export interface ElectionOptions {
@@ -23,7 +23,7 @@ export interface ElectionOptions {
 }
 
 export interface ElectionHooks {
-  /** Keys are about to run that another replica may have run until just now. */
+  /** Called when this replica has gained keys, which another replica may have run until just now. */
   onGain(): void;
   /** The last run of a shard that was given up has ended. */
   onLoss(): void;
@@ -31,7 +31,10 @@ export interface ElectionHooks {
 
 const LEASE = kind('coordination.k8s.io/v1', 'Lease');
 
-/** Takes this replica's share of the Leases, and keeps it even as others come and go. One leader is the case of one shard. */
+/**
+ * Leader election. It acquires this replica's share of the shard Leases, and rebalances as replicas come and go. A
+ * single leader is the case of one shard.
+ */
 export class Election implements Leadership {
   readonly changed = new Notifier();
   readonly #options: ElectionOptions;
@@ -39,18 +42,21 @@ export class Election implements Leadership {
   readonly #activity: Activity;
   readonly #names: LeaseNames;
   readonly #ownName: string;
-  /** A view of its own, so that only the Leases of one namespace are watched. */
+  /** A separate cache, so that only the Leases of one namespace are watched. */
   readonly #cluster: Cluster;
-  readonly #claims = new Map<number, Claim>();
+  readonly #locks = new Map<number, LeaseLock>();
   /** The version at which each Lease was last tried. It is not tried again until that changes, or time has passed. */
   readonly #tried = new Map<string, string | undefined>();
-  #claimant: Claimant | undefined;
-  #presence: Claim | undefined;
+  #lockContext: LockContext | undefined;
+  #presence: LeaseLock | undefined;
   #tick: Cancel | undefined;
   #stepping: Cancel | undefined;
   #announcing: Cancel | undefined;
   #hasLost = false;
-  /** It has stepped back for a rival, and tries again only at its next tick, which is not the rival's. */
+  /**
+   * True after it released a Lease because of a replica with another shard count. It retries at its next tick, so that
+   * the two do not collide again.
+   */
   #yielding = false;
   #stopped = false;
 
@@ -70,7 +76,7 @@ export class Election implements Leadership {
   get leases(): { readonly name: string; readonly held: boolean }[] {
     return this.#shards.map((shard) => ({
       name: this.#names.shard(shard),
-      held: this.#claims.get(shard)?.heldLease?.holds() ?? false,
+      held: this.#locks.get(shard)?.heldLease?.holds() ?? false,
     }));
   }
 
@@ -82,7 +88,7 @@ export class Election implements Leadership {
   readonly concerns = (namespace: string): boolean =>
     this.#options.shards === undefined || this.#claimFor(namespace)?.heldLease !== undefined;
 
-  /** Begins to take part. It fails if the Leases may not be used. */
+  /** Joins the election. It fails if RBAC forbids the Leases. */
   async start(signal: AbortSignal): Promise<void> {
     const cluster = this.#cluster;
     const { clock, log } = cluster.deps;
@@ -90,24 +96,24 @@ export class Election implements Leadership {
     const informer = cluster.find(LEASE);
     if (this.#stopped || !informer) return;
     const isRelevant = (name: string): boolean => this.#names.roleOf(name) !== undefined;
-    const board = new Board(cluster, informer, isRelevant, () => this.#stepSoon());
-    this.#claimant = { identity: this.#options.identity, board, clock, log };
+    const leaseCache = new LeaseCache(cluster, informer, isRelevant, () => this.#stepSoon());
+    this.#lockContext = { identity: this.#options.identity, leaseCache, clock, log };
     log.info('waiting for a Lease', { lease: this.#options.id, identity: this.#options.identity });
     this.#keepTicking();
   }
 
-  /** Takes no further Lease. */
+  /** Stops acquiring Leases. */
   withdraw(): void {
     this.#stopped = true;
   }
 
   /** Releases each Lease once the runs under it have ended, so that another replica can take over at once. */
   async resign(): Promise<void> {
-    const claims = [...this.#claims.values(), ...(this.#presence ? [this.#presence] : [])];
-    for (const claim of claims) claim.giveUp();
-    await Promise.all(claims.map(({ ended }) => ended));
-    if (this.#claimant?.board.get(this.#ownName))
-      await this.#claimant.board.delete(this.#ownName).catch(() => undefined);
+    const locks = [...this.#locks.values(), ...(this.#presence ? [this.#presence] : [])];
+    for (const lock of locks) lock.release();
+    await Promise.all(locks.map(({ ended }) => ended));
+    if (this.#lockContext?.leaseCache.get(this.#ownName))
+      await this.#lockContext.leaseCache.delete(this.#ownName).catch(() => undefined);
   }
 
   close(): void {
@@ -115,8 +121,8 @@ export class Election implements Leadership {
     this.#tick?.();
     this.#stepping?.();
     this.#announcing?.();
-    for (const claim of [...this.#claims.values(), this.#presence]) claim?.forfeit();
-    this.#claimant?.board.close();
+    for (const lock of [...this.#locks.values(), this.#presence]) lock?.abandon();
+    this.#lockContext?.leaseCache.close();
     this.#cluster.close();
   }
 
@@ -124,9 +130,9 @@ export class Election implements Leadership {
     return Array.from({ length: this.#options.shards ?? 1 }, (_, shard) => shard);
   }
 
-  #claimFor(namespace: string): Claim | undefined {
+  #claimFor(namespace: string): LeaseLock | undefined {
     const { shards } = this.#options;
-    return this.#claims.get(shards === undefined ? 0 : shardOf(namespace, shards));
+    return this.#locks.get(shards === undefined ? 0 : shardOf(namespace, shards));
   }
 
   async #requirePermissions(): Promise<void> {
@@ -154,41 +160,44 @@ export class Election implements Leadership {
     if (this.#cluster.closed) return;
     this.#stepping ??= this.#cluster.deps.clock.after(0, () => {
       this.#stepping = undefined;
-      for (const claim of this.#claims.values()) claim.check();
-      if (this.#claimant?.board.listed && !this.#stopped) this.#step(this.#claimant);
+      for (const lock of this.#locks.values()) lock.check();
+      if (this.#lockContext?.leaseCache.listed && !this.#stopped) this.#step(this.#lockContext);
     });
   }
 
-  #step(claimant: Claimant): void {
-    const outlook = this.#outlook(claimant);
-    const { take, give } = movesFor(outlook);
-    const held = outlook.held.filter((shard) => this.#claims.get(shard)?.heldLease);
-    this.#activity.set(this, held.length < quotaOf(outlook));
+  #step(lockContext: LockContext): void {
+    const view = this.#view(lockContext);
+    const { take, give } = movesFor(view);
+    const held = view.held.filter((shard) => this.#locks.get(shard)?.heldLease);
+    this.#activity.set(this, held.length < quotaOf(view));
     if (this.#cluster.reachability.outage) return;
-    if (this.#options.shards !== undefined) this.#showPresence(claimant);
-    for (const shard of give) this.#claims.get(shard)?.giveUp();
-    const { board, log } = claimant;
-    const rival = this.#rivalOn(board);
+    if (this.#options.shards !== undefined) this.#renewMembership(lockContext);
+    for (const shard of give) this.#locks.get(shard)?.release();
+    const { leaseCache, log } = lockContext;
+    const rival = this.#rivalOn(leaseCache);
     if (rival) return log.info('waiting for the replicas with another number of shards to stop', { lease: rival });
     for (const shard of this.#yielding ? [] : take)
-      if (this.#mayTry(board, this.#names.shard(shard))) this.#take(claimant, shard);
+      if (this.#mayTry(leaseCache, this.#names.shard(shard))) this.#take(lockContext, shard);
   }
 
-  #rivalOn(board: Board): string | undefined {
-    return board.names.find((name) => this.#names.roleOf(name) === 'rival' && board.holderOf(name));
+  #rivalOn(leaseCache: LeaseCache): string | undefined {
+    return leaseCache.names.find((name) => this.#names.roleOf(name) === 'rival' && leaseCache.holderOf(name));
   }
 
-  /** A replica with another number of shards may have taken its Lease in the same moment. Whoever asks later sees both. */
-  async #isUnrivalled(board: Board): Promise<boolean> {
-    const isAlone = await board.refresh().then(
-      () => !this.#rivalOn(board),
+  /**
+   * Checks that no replica with another shard count holds a Lease. If two acquire theirs at once, the one that checks
+   * later sees both.
+   */
+  async #hasNoRival(leaseCache: LeaseCache): Promise<boolean> {
+    const isAlone = await leaseCache.refresh().then(
+      () => !this.#rivalOn(leaseCache),
       () => false,
     );
     this.#yielding ||= !isAlone;
     return isAlone;
   }
 
-  /** Each announcement has every key looked at, so those of one turn are made as one. */
+  /** Calls the hooks once for all changes in one turn of the event loop, because each call re-examines every key. */
   #announceSoon(isLoss = false): void {
     this.#hasLost ||= isLoss;
     if (this.#cluster.closed) return;
@@ -200,59 +209,64 @@ export class Election implements Leadership {
     });
   }
 
-  #outlook({ board, identity }: Claimant): Outlook {
+  #view({ leaseCache, identity }: LockContext): ShardView {
     const isOther = (name: string): boolean =>
-      name !== this.#ownName && this.#names.roleOf(name) === 'replica' && !!board.get(name) && !!board.holderOf(name);
-    // A Lease may name us though we have no claim on it, as after a reply was lost.
+      name !== this.#ownName &&
+      this.#names.roleOf(name) === 'replica' &&
+      !!leaseCache.get(name) &&
+      !!leaseCache.holderOf(name);
+    // A Lease may name this replica although it has no lock, as after a lost reply.
     const isFree = (shard: number): boolean =>
-      !this.#claims.has(shard) && (board.holderOf(this.#names.shard(shard)) ?? identity) === identity;
+      !this.#locks.has(shard) && (leaseCache.holderOf(this.#names.shard(shard)) ?? identity) === identity;
     return {
       shards: this.#shards.length,
-      replicas: [this.#ownName, ...board.names.filter(isOther)],
+      replicas: [this.#ownName, ...leaseCache.names.filter(isOther)],
       self: this.#ownName,
-      held: [...this.#claims].filter(([, claim]) => claim.isWanted).map(([shard]) => shard),
+      held: [...this.#locks].filter(([, lock]) => lock.isWanted).map(([shard]) => shard),
       free: this.#shards.filter(isFree),
     };
   }
 
-  /** Keeps this replica's own Lease, and clears away those of replicas that died. */
-  #showPresence(claimant: Claimant): void {
-    const { board } = claimant;
-    if (!this.#presence && this.#mayTry(board, this.#ownName)) {
+  /** Renews this replica's membership Lease, and deletes those of dead replicas. */
+  #renewMembership(lockContext: LockContext): void {
+    const { leaseCache } = lockContext;
+    if (!this.#presence && this.#mayTry(leaseCache, this.#ownName)) {
       const hooks = { onGain() {}, onClose() {}, onEnd: () => (this.#presence = undefined) };
-      this.#presence = new Claim(claimant, this.#ownName, hooks);
+      this.#presence = new LeaseLock(lockContext, this.#ownName, hooks);
     }
-    for (const name of board.names) {
+    for (const name of leaseCache.names) {
       const role = this.#names.roleOf(name);
-      const isDead = (role === 'replica' || role === 'stranger') && name !== this.#ownName && !board.holderOf(name);
-      if (isDead && board.get(name) && this.#mayTry(board, name)) board.delete(name).catch(() => undefined);
+      const isDead =
+        (role === 'replica' || role === 'stranger') && name !== this.#ownName && !leaseCache.holderOf(name);
+      if (isDead && leaseCache.get(name) && this.#mayTry(leaseCache, name))
+        leaseCache.delete(name).catch(() => undefined);
     }
   }
 
-  #mayTry(board: Board, name: string): boolean {
-    const version = board.get(name)?.metadata.resourceVersion;
+  #mayTry(leaseCache: LeaseCache, name: string): boolean {
+    const version = leaseCache.get(name)?.metadata.resourceVersion;
     const isNews = !this.#tried.has(name) || this.#tried.get(name) !== version;
     this.#tried.set(name, version);
     return isNews;
   }
 
-  #take(claimant: Claimant, shard: number): void {
+  #take(lockContext: LockContext, shard: number): void {
     const lease = this.#names.shard(shard);
-    const claim = new Claim(claimant, lease, {
-      confirm: () => this.#isUnrivalled(claimant.board),
+    const lock = new LeaseLock(lockContext, lease, {
+      confirm: () => this.#hasNoRival(lockContext.leaseCache),
       onGain: () => {
-        claimant.log.info(`holding the Lease ${lease}`, { lease });
+        lockContext.log.info(`holding the Lease ${lease}`, { lease });
         this.#hooks.onGain();
         this.#announceSoon();
         this.#stepSoon();
       },
       onClose: () => this.#announceSoon(),
       onEnd: (gained) => {
-        this.#claims.delete(shard);
+        this.#locks.delete(shard);
         this.#stepSoon();
         if (gained) this.#announceSoon(true);
       },
     });
-    this.#claims.set(shard, claim);
+    this.#locks.set(shard, lock);
   }
 }

@@ -12,12 +12,15 @@ export class LeaseNames {
     return this.#shards === undefined ? this.#id : `${this.#id}-shard-${index}-of-${this.#shards}`;
   }
 
-  /** A replica shows that it is alive by a Lease of its own, for it may hold no shard yet. */
+  /** The name of a replica's membership Lease, which shows that it is alive before it holds any shard. */
   replica(suffix: string): string {
     return `${this.#id}-replica-${suffix}-of-${this.#shards}`;
   }
 
-  /** What a Lease is to us. A `rival` one covers the same objects, cut into another number of shards. */
+  /**
+   * Classifies a Lease by its name. A `rival` Lease belongs to a replica of this operator with another number of
+   * shards.
+   */
   roleOf(name: string): 'shard' | 'replica' | 'rival' | 'stranger' | undefined {
     if (name === this.#id) return this.#shards === undefined ? 'shard' : 'rival';
     if (!name.startsWith(this.#id)) return undefined;

@@ -7,7 +7,7 @@ export interface Leftover {
   readonly remedy: string;
 }
 
-/** The `leftover` findings of one check, which each of its rounds replaces. */
+/** The `leftover` findings of one check. Each round of the check replaces them all. */
 export class FindingSet {
   readonly #findings: Findings;
   #subjects = new Map<string, Subject>();

@@ -1,28 +1,28 @@
-// What the annotations of a Lease `OPERATOR-releases` say.
+// The format of the annotations on the Lease `OPERATOR-releases`.
 
 import type { WireObject } from '../../client/wire-object.ts';
 import { listAt, member, textAt } from '../../model/json.ts';
 import { isKind } from '../../model/kind.ts';
-import { type Release, type Trace, traceId } from './release.ts';
+import { type Release, type Artifact, artifactId } from './release.ts';
 
-/** A process that has entered itself in its operator's Lease. */
+/** A process that has registered in its operator's Lease. */
 export interface Replica extends Release {
   /** False for a standby. */
   readonly leads: boolean;
-  /** False while it may have been killed: its entry has not been seen to change. */
+  /** Whether its entry has been seen to change, which proves that the process is alive. */
   readonly isConfirmed: boolean;
 }
 
 /** What the Lease of an operator holds. */
 export interface Releases {
   readonly operator: string;
-  /** Those of every release that has run, by their IDs. */
-  readonly traces: ReadonlyMap<string, Trace>;
-  /** Those that run now, other than this process. */
+  /** The artifacts of every release that has run, by ID. */
+  readonly traces: ReadonlyMap<string, Artifact>;
+  /** The running replicas, other than this process. */
   readonly replicas: readonly Replica[];
 }
 
-/** On each such Lease, with the operator's name. */
+/** The label on each such Lease. Its value is the operator's name. */
 export const RELEASES_LABEL = 'evenkeel/releases-of';
 export const TRACE = 'trace.evenkeel/';
 export const REPLICA = 'replica.evenkeel/';
@@ -57,9 +57,9 @@ export function replicaOf(text: string, isConfirmed: boolean): Replica {
   };
 }
 
-/** A trace of a type that only a later evenkeel knows is passed over. */
-export function tracesIn(lease: WireObject | undefined): Map<string, Trace> {
-  const traces = annotationsIn(lease, TRACE).flatMap(([, text]): Trace[] => {
+/** Reads the artifacts in a Lease. It skips types that only a later evenkeel knows. */
+export function artifactsIn(lease: WireObject | undefined): Map<string, Artifact> {
+  const traces = annotationsIn(lease, TRACE).flatMap(([, text]): Artifact[] => {
     const entry = parse(text);
     const [type, controller, kind] = [textAt(entry, 'type'), textAt(entry, 'controller'), member(entry, 'kind')];
     if (type === 'fieldManager') return [{ type, controller }];
@@ -69,7 +69,7 @@ export function tracesIn(lease: WireObject | undefined): Map<string, Trace> {
     const [finalizer, remote] = [textAt(entry, 'finalizer'), member(entry, 'remote') === true];
     return [{ type, finalizer, controller, kind: isKind(kind) ? kind : undefined, remote }];
   });
-  return new Map(traces.map((trace) => [traceId(trace), trace]));
+  return new Map(traces.map((trace) => [artifactId(trace), trace]));
 }
 
 /** The annotations of a merge patch that removes a replica. */

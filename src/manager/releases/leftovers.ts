@@ -9,7 +9,7 @@ import type { WebhookTarget } from '../webhooks/configurations.ts';
 import type { Replica } from './lease-format.ts';
 import { ReleaseChecks } from './release-checks.ts';
 import { ReleaseLease } from './release-lease.ts';
-import { releaseOf, tracesOf } from './release.ts';
+import { releaseOf, artifactsOf } from './release.ts';
 import { StrandedFinalizers } from './stranded-finalizers.ts';
 
 /** How a process records its operators' releases. */
@@ -35,7 +35,10 @@ const ROUND = 10_000;
 const DEPARTURE_POLL = 1000;
 const NAMESPACE = kind('v1', 'Namespace');
 
-/** Reports what other releases of a process's operators left in the cluster, and nobody serves any more. */
+/**
+ * Reports finalizers, webhooks and fields that another release of the operator left in the cluster, and that no running
+ * replica handles.
+ */
 export class Leftovers {
   readonly finalizers: StrandedFinalizers;
   readonly #services: Services;
@@ -59,7 +62,7 @@ export class Leftovers {
           ...where,
           operator: operator.name,
           release,
-          traces: tracesOf(operator, address),
+          traces: artifactsOf(operator, address),
           leads,
         }),
       };
@@ -130,12 +133,15 @@ export class Leftovers {
 
   async leave(): Promise<void> {
     if (this.#checks.length === 0 || this.#services.home.reachability.outage !== undefined) return;
-    // A renewal that is under way would otherwise enter this process again.
+    // Wait for a renewal in flight, which would otherwise register this process again.
     await this.#entering.fresh();
     await Promise.allSettled(this.#checks.map(({ lease }) => lease.leave()));
   }
 
-  /** A webhook refuses writes from the moment that its last replica stops, so that is looked for between rounds. */
+  /**
+   * Sleeps until the next round, but polls for stopped replicas meanwhile, because a webhook without a replica blocks
+   * writes at once.
+   */
   async #untilNextRound(): Promise<void> {
     const { clock } = this.#services;
     const { signal } = this.#life;

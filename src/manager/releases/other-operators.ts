@@ -13,7 +13,7 @@ import {
   REPLICA,
   replicaOf,
   SILENT_ROUNDS,
-  tracesIn,
+  artifactsIn,
   withoutReplica,
 } from './lease-format.ts';
 import type { Release } from './release.ts';
@@ -65,7 +65,7 @@ export class OtherOperators {
       ?.filter(({ metadata }) => metadata.name !== this.#own.name || metadata.namespace !== this.#own.namespace)
       .map((stored) => ({
         operator: textAt(stored.metadata.labels, RELEASES_LABEL),
-        traces: tracesIn(stored),
+        traces: artifactsIn(stored),
         replicas: annotationsIn(stored, REPLICA).map(([key, text]) => ({
           ...replicaOf(text, false),
           lease: { namespace: stored.metadata.namespace ?? '', name: stored.metadata.name },
@@ -74,7 +74,10 @@ export class OtherOperators {
       }));
   }
 
-  /** Whether one of these is known to run. If not, they are challenged: within a minute, each answers or is removed. */
+  /**
+   * Whether one of these replicas is known to run. If not, each is asked to renew its entry, and is removed unless it
+   * does so within a minute.
+   */
   async confirm(replicas: readonly OtherReplica[]): Promise<boolean> {
     const isKnown = (): boolean => replicas.some((replica) => this.#trustedUntil.has(idOf(replica)));
     if (isKnown()) return true;
@@ -82,7 +85,7 @@ export class OtherOperators {
       if (this.#open.has(idOf(replica))) continue;
       const reply = await ifAllowed(this.#patch(replica, { annotations: { [CHALLENGE + replica.identity]: '' } }));
       if (reply) this.#open.set(idOf(replica), { replica, text: entryIn(wireObject(reply), replica), rounds: 0 });
-      // One that may not be asked is taken at its word.
+      // If RBAC forbids the challenge, assume that the replica runs.
       else this.#trust(replica);
     }
     return isKnown();

@@ -7,20 +7,20 @@ import { abandonedFields } from './abandoned-fields.ts';
 import { FindingSet } from './finding-set.ts';
 import { CRDS, ifAllowed, listAll } from './kinds.ts';
 import type { ReleaseLease } from './release-lease.ts';
-import { traceId } from './release.ts';
+import { artifactId } from './release.ts';
 import { RetiredKinds } from './retired-kinds.ts';
 import type { StrandedFinalizers } from './stranded-finalizers.ts';
 import { type Caller, type Calls, UnservedWebhooks, type UnservedWebhooksOptions } from './unserved-webhooks.ts';
 
 export interface ReleaseChecksOptions extends UnservedWebhooksOptions {
-  /** All those of the process. */
+  /** All controllers in this process. */
   readonly controllers: OperatorDefinition['controllers'];
   readonly finalizers: StrandedFinalizers;
 }
 
 /** The cluster is searched at the start, when the replicas change, and after this many rounds. */
-const ROUNDS_BETWEEN_SURVEYS = 30;
-/** A replica that has no reason to be in the Lease enters it within this many rounds of a new release. */
+const ROUNDS_BETWEEN_SCANS = 30;
+/** A replica that was running alone registers within this many rounds after another release has started. */
 const ROUNDS_TO_ENTER = 3;
 
 /** The checks of one operator for what its other releases left in the cluster. */
@@ -70,7 +70,7 @@ export class ReleaseChecks {
 
   /** Renews the Lease. Without it the checks still run, on what the objects themselves show. */
   async enter(): Promise<void> {
-    if (!this.#mayWriteLease && this.#round % ROUNDS_BETWEEN_SURVEYS !== 0) return;
+    if (!this.#mayWriteLease && this.#round % ROUNDS_BETWEEN_SCANS !== 0) return;
     try {
       await this.lease.renew();
       this.#mayWriteLease = true;
@@ -100,17 +100,17 @@ export class ReleaseChecks {
     const of = JSON.stringify([[...traces.keys()], [...releases].toSorted()]);
     const isDue =
       this.#surveyed?.of !== of ||
-      this.#round - this.#surveyed.round >= ROUNDS_BETWEEN_SURVEYS ||
+      this.#round - this.#surveyed.round >= ROUNDS_BETWEEN_SCANS ||
       this.#retiredKinds.isStale;
     if (isDue) {
       if (this.#surveyed?.of !== of) await this.#findInstalledCrds();
-      await this.#survey();
+      await this.#scan();
       this.#surveyed = { round: this.#round, of };
     } else await this.#checkCalls(this.#calls?.dependent ?? []);
     this.checkFields();
   }
 
-  /** It looks only at the caches. */
+  /** Looks for fields that only a removed controller owns. It makes no request. */
   checkFields(): void {
     const { traces, replicas, isNewRelease } = this.lease;
     const current = this.#options.controllers.map(({ name }) => name);
@@ -118,7 +118,7 @@ export class ReleaseChecks {
       .filter((trace) => trace.type === 'fieldManager')
       .filter(({ controller }) => !current.includes(controller));
     const runnersOf = (controller: string) =>
-      replicas.filter((replica) => replica.traces.includes(traceId({ type: 'fieldManager', controller })));
+      replicas.filter((replica) => replica.traces.includes(artifactId({ type: 'fieldManager', controller })));
     const names = former
       .map(({ controller }) => controller)
       .filter((name) => !runnersOf(name).some(({ isConfirmed }) => isConfirmed));
@@ -140,7 +140,7 @@ export class ReleaseChecks {
       .map(({ metadata }) => metadata.name);
   }
 
-  async #survey(): Promise<void> {
+  async #scan(): Promise<void> {
     const { operator, controllers } = this.#options;
     const crds = new Set([
       ...operator.resources.map(({ crd }) => crd.metadata.name),
@@ -153,12 +153,15 @@ export class ReleaseChecks {
     const reconciled = operator.resources.filter((resource) =>
       controllers.some((each) => each.for === resource && !each.clusters),
     );
-    await this.#retiredKinds.survey(
+    await this.#retiredKinds.scan(
       [...crds].filter((name) => !reconciled.some(({ crd }) => crd.metadata.name === name)),
     );
   }
 
-  /** Without this, the Lease would grow with each address that the operator has ever had. */
+  /**
+   * Removes the records of webhooks that are no longer configured. Otherwise the Lease would keep every address that
+   * the operator ever had.
+   */
   async #forgetWebhooks(): Promise<void> {
     const running = [...this.#options.here.values(), ...this.lease.replicas];
     for (const [id, trace] of this.lease.traces) {

@@ -17,11 +17,11 @@ import {
   replicaOf,
   SILENT_ROUNDS,
   TRACE,
-  tracesIn,
+  artifactsIn,
   withoutReplica,
 } from './lease-format.ts';
 import { OtherOperators } from './other-operators.ts';
-import { type Release, type Trace, traceId } from './release.ts';
+import { type Release, type Artifact, artifactId } from './release.ts';
 
 export interface ReleaseLeaseOptions {
   readonly operator: string;
@@ -29,7 +29,7 @@ export interface ReleaseLeaseOptions {
   /** Tells this process from the other replicas. */
   readonly identity: string;
   readonly release: Release;
-  readonly traces: readonly Trace[];
+  readonly traces: readonly Artifact[];
   leads(): boolean;
 }
 
@@ -40,9 +40,9 @@ export interface ReleaseLeaseOptions {
  */
 export class ReleaseLease implements Releases {
   readonly operator: string;
-  traces: ReadonlyMap<string, Trace> = new Map();
+  traces: ReadonlyMap<string, Artifact> = new Map();
   replicas: readonly Replica[] = [];
-  /** Whether this process added traces to those of an earlier release. */
+  /** Whether this process recorded artifacts that no earlier release had. */
   isNewRelease = false;
   readonly others: OtherOperators;
   readonly #http: Http;
@@ -72,7 +72,7 @@ export class ReleaseLease implements Releases {
     const { identity, release, traces } = this.#options;
     const changes: JsonObject = {};
     for (const trace of traces)
-      if (!this.traces.has(traceId(trace))) changes[TRACE + traceId(trace)] = JSON.stringify(trace);
+      if (!this.traces.has(artifactId(trace))) changes[TRACE + artifactId(trace)] = JSON.stringify(trace);
     const addsTraces = Object.keys(changes).length > 0;
     this.isNewRelease ||= addsTraces && this.traces.size > 0;
     for (const [key, entry] of this.#entries)
@@ -90,20 +90,20 @@ export class ReleaseLease implements Releases {
     await this.#write(changes);
   }
 
-  /** Says that this process runs no longer. */
+  /** Removes this process's entry. */
   async leave(): Promise<void> {
     if (this.#renewals > 0 && this.#stored) await this.#write(withoutReplica(this.#options.identity));
   }
 
-  /** Removes a trace of which nothing is left in the cluster. */
-  forget(trace: Trace): Promise<void> {
-    return this.#write({ [TRACE + traceId(trace)]: null });
+  /** Removes the record of an artifact that is no longer in the cluster. */
+  forget(trace: Artifact): Promise<void> {
+    return this.#write({ [TRACE + artifactId(trace)]: null });
   }
 
-  /** The command with which a person does the same. */
-  commandToForget(trace: Trace): string {
+  /** The kubectl command that does what `forget` does. */
+  commandToForget(trace: Artifact): string {
     const { namespace, name } = this.#target;
-    return `kubectl -n ${namespace} annotate lease ${name} ${TRACE}${traceId(trace)}-`;
+    return `kubectl -n ${namespace} annotate lease ${name} ${TRACE}${artifactId(trace)}-`;
   }
 
   async #write(annotations: JsonObject): Promise<void> {
@@ -129,7 +129,7 @@ export class ReleaseLease implements Releases {
       }),
     );
     this.#stored = lease;
-    this.traces = tracesIn(lease);
+    this.traces = artifactsIn(lease);
     this.replicas = [...this.#entries.values()].map(({ text, isConfirmed }) => replicaOf(text, isConfirmed));
   }
 }

@@ -14,8 +14,10 @@ export interface FinalizerUse {
   readonly remote: boolean;
 }
 
-/** Something that a release puts into clusters, and that stays there when the release stops. */
-export type Trace =
+/**
+ * A finalizer, webhook or other thing that a release puts into a cluster, and that stays after the release has stopped.
+ */
+export type Artifact =
   | ({ readonly type: 'finalizer' } & FinalizerUse)
   | { readonly type: 'fieldManager'; readonly controller: string }
   | { readonly type: 'webhook'; readonly address: string; readonly path: string }
@@ -25,7 +27,7 @@ export type Trace =
 export interface Release {
   /** The only namespace that it reconciles, or the empty string. */
   readonly namespace: string;
-  /** The IDs of its traces. */
+  /** The IDs of its artifacts. */
   readonly traces: readonly string[];
   /** Where its webhooks are reached, as `addressOf` gives it; the empty string if it serves none. */
   readonly address: string;
@@ -35,10 +37,10 @@ export interface Release {
   readonly converts: readonly string[];
 }
 
-export function tracesOf(operator: OperatorDefinition, address: string): Trace[] {
+export function artifactsOf(operator: OperatorDefinition, address: string): Artifact[] {
   const { controllers, resources } = operator;
   return [
-    ...controllers.flatMap(({ name: controller, for: subject, finalizer, clusters }): Trace[] => {
+    ...controllers.flatMap(({ name: controller, for: subject, finalizer, clusters }): Artifact[] => {
       const kind = isKind(subject) ? { apiVersion: subject.apiVersion, kind: subject.kind } : undefined;
       const remote = clusters !== undefined;
       const finalizers = finalizer ? [{ type: 'finalizer', finalizer, controller, kind, remote } as const] : [];
@@ -49,15 +51,17 @@ export function tracesOf(operator: OperatorDefinition, address: string): Trace[]
   ];
 }
 
-/** A short name for a trace. A finalizer keeps it when its controller is renamed, or its kind gets a new version. */
-export function traceId(trace: Trace): string {
+/**
+ * A short ID for an artifact. A finalizer keeps its ID when its controller is renamed, or its kind gets a new version.
+ */
+export function artifactId(trace: Artifact): string {
   return createHash('sha256')
     .update([trace.type, ...partsOf(trace)].join(' '))
     .digest('hex')
     .slice(0, 12);
 }
 
-function partsOf(trace: Trace): (string | boolean)[] {
+function partsOf(trace: Artifact): (string | boolean)[] {
   if (trace.type === 'finalizer') return [trace.finalizer, trace.kind ? groupKind(trace.kind) : '', trace.remote];
   if (trace.type === 'webhook') return [trace.address, trace.path];
   return [trace.type === 'conversion' ? trace.crd : trace.controller];
@@ -69,12 +73,20 @@ export function releaseOf(operator: OperatorDefinition, namespace: string, addre
     .flatMap(({ kind, crd: { spec } }) =>
       spec.versions.map(({ name }) => kindId({ apiVersion: `${spec.group}/${name}`, kind })),
     );
-  return { namespace, traces: tracesOf(operator, address).map(traceId), address, paths: pathsOf(operator), converts };
+  return {
+    namespace,
+    traces: artifactsOf(operator, address).map(artifactId),
+    address,
+    paths: pathsOf(operator),
+    converts,
+  };
 }
 
-/** The IDs of the traces that could have put a finalizer on an object of this kind. */
+/** The IDs of the artifacts that could explain this finalizer on an object of this kind. */
 export function finalizerIds(finalizer: string, kind: Kind<unknown> | undefined, remote: boolean): string[] {
-  return [kind, undefined].map((each) => traceId({ type: 'finalizer', finalizer, controller: '', kind: each, remote }));
+  return [kind, undefined].map((each) =>
+    artifactId({ type: 'finalizer', finalizer, controller: '', kind: each, remote }),
+  );
 }
 
 export function isReachedAt(release: Release, address: string): boolean {

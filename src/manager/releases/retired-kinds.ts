@@ -7,10 +7,10 @@ import type { OperatorDefinition } from '../define-operator.ts';
 import { FindingSet, type Leftover } from './finding-set.ts';
 import { ifAllowed } from './kinds.ts';
 import type { ReleaseLease } from './release-lease.ts';
-import { type Trace, traceId } from './release.ts';
+import { type Artifact, artifactId } from './release.ts';
 import { isBuiltIn, type StrandedFinalizers } from './stranded-finalizers.ts';
 
-type FinalizerTrace = Extract<Trace, { type: 'finalizer' }>;
+type FinalizerArtifact = Extract<Artifact, { type: 'finalizer' }>;
 
 /** Watches the kinds that no controller is for any more, as long as some of their objects still have a finalizer. */
 export class RetiredKinds {
@@ -41,7 +41,7 @@ export class RetiredKinds {
   }
 
   /** `crds` are the names of the operator's CRDs for which it has no controller. */
-  async survey(crds: readonly string[]): Promise<void> {
+  async scan(crds: readonly string[]): Promise<void> {
     const { home } = this.#services;
     const traces = [...this.#lease.traces.values()]
       .filter((trace) => trace.type === 'finalizer')
@@ -79,7 +79,7 @@ export class RetiredKinds {
   }
 
   /** Whether a controller of this process sees such objects, and so `StrandedFinalizers` does. */
-  #isWatched({ kind, remote }: Pick<FinalizerTrace, 'kind' | 'remote'>): boolean {
+  #isWatched({ kind, remote }: Pick<FinalizerArtifact, 'kind' | 'remote'>): boolean {
     return this.#controllers.some(
       ({ for: subject, clusters }) =>
         (clusters !== undefined) === remote &&
@@ -87,8 +87,8 @@ export class RetiredKinds {
     );
   }
 
-  #isRunning(trace: Trace): boolean {
-    return this.#lease.replicas.some(({ traces }) => traces.includes(traceId(trace)));
+  #isRunning(trace: Artifact): boolean {
+    return this.#lease.replicas.some(({ traces }) => traces.includes(artifactId(trace)));
   }
 
   async #finalizersOn(kind: ServedKind): Promise<Set<string>> {
@@ -115,7 +115,7 @@ export class RetiredKinds {
     return informer.observe(({ id }) => this.#finalizers.notice(place, id), true);
   }
 
-  #uncheckable(trace: FinalizerTrace): Leftover {
+  #uncheckable(trace: FinalizerArtifact): Leftover {
     const { controller, finalizer, kind, remote } = trace;
     const why = remote
       ? 'in other clusters, where this release does not look'

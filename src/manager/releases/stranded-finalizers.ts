@@ -26,7 +26,7 @@ export interface Place {
 }
 
 /** A deleted object with a finalizer that no controller of this process removes. */
-interface Held extends Subject {
+interface BlockedDeletion extends Subject {
   readonly place: Place;
   readonly id: string;
   readonly since: number;
@@ -68,9 +68,9 @@ export class StrandedFinalizers {
   readonly #services: Services;
   readonly #operators: readonly OperatorDefinition[];
   readonly #leases: readonly ReleaseLease[];
-  readonly #held = new Map<Informer, Map<string, Held>>();
-  readonly #due = new Set<Held>();
-  /** By kind and finalizer. One object is asked for all. */
+  readonly #held = new Map<Informer, Map<string, BlockedDeletion>>();
+  readonly #due = new Set<BlockedDeletion>();
+  /** Who added each finalizer, by kind and finalizer. One object's `managedFields` are fetched, and stand for all. */
   readonly #origins = new Map<string, Origin>();
   #others: { readonly at: number; readonly all: OtherReleases[] | undefined } | undefined;
   #isReviewing = false;
@@ -101,7 +101,7 @@ export class StrandedFinalizers {
     if (!this.#isReviewing) void this.#services.activity.during(this.#review());
   }
 
-  /** Judges every held object again, since time has passed or the replicas have changed. */
+  /** Checks every blocked deletion again, after time has passed or the replicas have changed. */
   recheck(): void {
     for (const { place, id } of this.#all()) this.notice(place, id);
   }
@@ -111,11 +111,11 @@ export class StrandedFinalizers {
     this.#timer?.();
   }
 
-  #all(): Held[] {
+  #all(): BlockedDeletion[] {
     return [...this.#held.values()].flatMap((byId) => [...byId.values()]);
   }
 
-  #add(place: Place, id: string, object: StoredObject): Held {
+  #add(place: Place, id: string, object: StoredObject): BlockedDeletion {
     const { targetCluster: site, cluster, informer } = place;
     const { namespace, name } = nameFromId(id);
     const controller = (this.#operators.find((each) => isFor(each, informer)) ?? this.#operators[0])?.name ?? '';
@@ -138,11 +138,11 @@ export class StrandedFinalizers {
       isReported: false,
       isUndecided: false,
     };
-    this.#held.set(informer, (this.#held.get(informer) ?? new Map<string, Held>()).set(id, held));
+    this.#held.set(informer, (this.#held.get(informer) ?? new Map<string, BlockedDeletion>()).set(id, held));
     return held;
   }
 
-  #drop(held: Held): undefined {
+  #drop(held: BlockedDeletion): undefined {
     const byId = this.#held.get(held.place.informer);
     if (byId?.delete(held.id) && byId.size === 0) this.#held.delete(held.place.informer);
     this.#due.delete(held);
@@ -207,7 +207,7 @@ export class StrandedFinalizers {
     return this.#others.all;
   }
 
-  async #judge(held: Held, readLeases: () => Promise<unknown>): Promise<void> {
+  async #judge(held: BlockedDeletion, readLeases: () => Promise<unknown>): Promise<void> {
     const { clock, findings, leadership } = this.#services;
     const { place, id, object } = held;
     held.heldLease = leadership?.heldLeaseFor(place.targetCluster.address?.namespace ?? nameOf(object).namespace);
@@ -233,7 +233,7 @@ export class StrandedFinalizers {
     findings.replace(held, ['leftover'], held.isReported ? [diagnosisOf(stranded, areOurs)] : []);
   }
 
-  async #verdict(held: Held, finalizer: string): Promise<Verdict> {
+  async #verdict(held: BlockedDeletion, finalizer: string): Promise<Verdict> {
     const { targetCluster: site, informer } = held.place;
     const ids = finalizerIds(finalizer, informer.kind, site.name !== undefined);
     const namespace = site.address?.namespace ?? nameOf(held.object).namespace;
@@ -266,7 +266,7 @@ export class StrandedFinalizers {
       };
     if (isOurs) return { is: 'stranded', after: GRACE.likely, whose: 'which an earlier release added', isOurs };
     const other = others?.find(traceIn);
-    // On a kind of our own, that operator may be this one under an earlier name.
+    // If the kind is ours, the other operator may be this one under an earlier name.
     if (other && isOwnKind)
       return {
         is: 'stranded',
@@ -275,7 +275,8 @@ export class StrandedFinalizers {
         isOurs,
       };
     if (other || !finalizer.startsWith(DEFAULT_PREFIX)) return { is: 'elsewhere' };
-    // An operator that keeps no Lease cannot be ruled out. But few others write the status of a kind that is ours.
+    // The finalizer may belong to an operator that has no Lease. But if its writer also wrote the status of our own
+    // kind, it is probably ours.
     const isLikely = isOwnKind && (await this.#originOf(held, finalizer))?.wroteStatus;
     if (!others && !isLikely) return { is: 'elsewhere' };
     const after = isLikely ? GRACE.likely : GRACE.possible;
@@ -288,7 +289,7 @@ export class StrandedFinalizers {
   }
 
   /** Whether the finalizer's field manager is one of our controllers. This covers releases that kept no Lease. */
-  async #isAddedByUs(held: Held, finalizer: string): Promise<boolean> {
+  async #isAddedByUs(held: BlockedDeletion, finalizer: string): Promise<boolean> {
     if (finalizer.startsWith(DEFAULT_PREFIX)) return this.#isNamedAfterUs(finalizer);
     const controllers = this.#controllersOf(held.place);
     // A `finalize` that still has to run may remove a finalizer that its controller added by hand.
@@ -302,7 +303,10 @@ export class StrandedFinalizers {
     return controllers.some(({ name }) => name === manager);
   }
 
-  async #originOf({ place: { cluster, informer }, object }: Held, finalizer: string): Promise<Origin | undefined> {
+  async #originOf(
+    { place: { cluster, informer }, object }: BlockedDeletion,
+    finalizer: string,
+  ): Promise<Origin | undefined> {
     const key = `${groupKind(informer.kind)} ${finalizer}`;
     if (this.#origins.has(key)) return this.#origins.get(key);
     const stored = await ifAllowed(getObject(cluster.deps.http, { kind: informer.kind, ...nameOf(object) }, true));

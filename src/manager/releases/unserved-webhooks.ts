@@ -21,7 +21,7 @@ import type { Leftover } from './finding-set.ts';
 import { CRDS, ifAllowed, listAll, WEBHOOK_CONFIGURATIONS } from './kinds.ts';
 import type { OtherReleases, OtherReplica } from './other-operators.ts';
 import type { ReleaseLease } from './release-lease.ts';
-import { isReachedAt, type Release, traceId } from './release.ts';
+import { isReachedAt, type Release, artifactId } from './release.ts';
 
 export interface UnservedWebhooksOptions {
   readonly operator: OperatorDefinition;
@@ -32,18 +32,18 @@ export interface UnservedWebhooksOptions {
   readonly installs: boolean;
 }
 
-/** A webhook configuration, or a CRD. */
+/** An object that makes the API server call a webhook: a webhook configuration, or a CRD with conversion. */
 export interface Caller {
   readonly kind: ServedKind;
   readonly name: string;
 }
 
-/** What one look at the callers found. */
+/** The result of one check of those objects. */
 export interface Calls {
   readonly leftovers: Leftover[];
-  /** The callers that this process alone does not satisfy. */
+  /** The objects with a webhook that only another replica serves. */
   readonly dependent: Caller[];
-  /** The trace IDs of the webhooks in the operator's own configurations. */
+  /** The artifact IDs of the webhooks in the operator's own configurations. */
   readonly configured: Set<string>;
   /** Whether a caller relies on a replica that may have been killed. */
   isUndecided: boolean;
@@ -109,7 +109,7 @@ export class UnservedWebhooks {
   /** A release that drops a kind also loses the right to read its CRD. */
   async #checkUnreadable(caller: Caller, calls: Calls): Promise<void> {
     const trace = { type: 'conversion', crd: caller.name } as const;
-    const id = traceId(trace);
+    const id = artifactId(trace);
     if (!this.#lease.traces.has(id) || (await this.#isServed(({ traces }) => traces.includes(id), caller, calls)))
       return;
     calls.leftovers.push({
@@ -124,7 +124,7 @@ export class UnservedWebhooks {
     return (this.#others ??= this.#lease.others.list());
   }
 
-  /** Whether any of these may run. The entry of one that was killed is gone within a minute of this. */
+  /** Whether any of these replicas may be running. The entry of a dead one is removed within a minute of this call. */
   async #mayRun(replicas: readonly OtherReplica[], calls: Calls): Promise<boolean> {
     if (replicas.length === 0) return false;
     if (!(await this.#lease.others.confirm(replicas))) calls.isUndecided = true;
@@ -148,12 +148,13 @@ export class UnservedWebhooks {
   async #checkOwn(caller: Caller, stored: WireObject, calls: Calls): Promise<void> {
     const { operator, target, installs, here } = this.#options;
     const unserved: JsonObject[] = [];
-    for (const webhook of webhooksOf(stored)) calls.configured.add(traceIdOf(webhook));
+    for (const webhook of webhooksOf(stored)) calls.configured.add(artifactIdOf(webhook));
     for (const webhook of webhooksOf(stored))
       if (!(await this.#isServed((release) => servesWebhook(release, webhook), caller, calls))) unserved.push(webhook);
     // Any other may be served by another program, or by a release that keeps no Lease.
-    const isRecorded = (webhook: JsonObject): boolean => this.#lease.traces.has(traceIdOf(webhook));
-    // Without a target, this process cannot stand in for the replica that is to serve a webhook which it also has.
+    const isRecorded = (webhook: JsonObject): boolean => this.#lease.traces.has(artifactIdOf(webhook));
+    // Without an address of its own, this process cannot take over a webhook from another replica, even if it has the
+    // same webhook.
     const paths = here.get(operator.name)?.paths ?? [];
     const mendable = unserved.filter(
       (webhook) => installs && isRecorded(webhook) && (target || !paths.includes(pathOf(webhook.clientConfig))),
@@ -184,7 +185,7 @@ export class UnservedWebhooks {
   async #checkForeign(caller: Caller, stored: WireObject, calls: Calls): Promise<void> {
     const owners = (await this.#listOthers())?.filter(({ operator }) => operator === caller.name) ?? [];
     calls.dependent.push(caller);
-    // One that calls this process no longer gets our certificate, even for a path that we serve.
+    // A webhook that calls this process no longer gets our CA injected, so it fails even if we serve its path.
     const blocking = webhooksOf(stored).filter(
       (webhook) =>
         webhook.failurePolicy !== 'Ignore' &&
@@ -198,7 +199,7 @@ export class UnservedWebhooks {
       ))
     )
       return;
-    const isRecorded = (webhook: JsonObject): boolean => owners.some(({ traces }) => traces.has(traceIdOf(webhook)));
+    const isRecorded = (webhook: JsonObject): boolean => owners.some(({ traces }) => traces.has(artifactIdOf(webhook)));
     calls.leftovers.push(this.#blockingWebhooks(caller, blocking, blocking.every(isRecorded)));
   }
 
@@ -208,7 +209,7 @@ export class UnservedWebhooks {
     const clientConfig = member(member(member(spec, 'conversion'), 'webhook'), 'clientConfig');
     const isOurs = stored.metadata.annotations?.[INSTALLED_BY] === operator.name;
     const isInjected = entriesOf(stored.metadata.managedFields).some(({ manager }) => manager === CA_MANAGER);
-    const isRecorded = this.#lease.traces.has(traceId({ type: 'conversion', crd: caller.name }));
+    const isRecorded = this.#lease.traces.has(artifactId({ type: 'conversion', crd: caller.name }));
     // Somebody else may convert a kind that this operator only uses.
     if (!clientConfig || !(isOurs || isInjected || isRecorded)) return;
     const needed = listAt(spec, 'versions')
@@ -293,8 +294,8 @@ function mayConvert(crd: WireObject | undefined): boolean {
   return specs.length === 0 || specs.some((spec) => member(member(spec, 'f:conversion'), 'f:webhook'));
 }
 
-function traceIdOf({ clientConfig }: JsonObject): string {
-  return traceId({ type: 'webhook', address: addressOf(clientConfig), path: pathOf(clientConfig) });
+function artifactIdOf({ clientConfig }: JsonObject): string {
+  return artifactId({ type: 'webhook', address: addressOf(clientConfig), path: pathOf(clientConfig) });
 }
 
 /** The webhooks of a configuration that have names like those which evenkeel gives. */

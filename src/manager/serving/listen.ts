@@ -39,7 +39,7 @@ export function bindAddress(flag: string, text: unknown = '0'): BindAddress | un
   return { flag, host: bracketed ?? (bare || undefined), port: Number(port) };
 }
 
-/** Has a server answer the requests of one method, by their path. */
+/** Starts a server that routes the requests of one HTTP method by path. */
 export async function listen(
   server: Server,
   { flag, host, port }: BindAddress,
@@ -62,7 +62,7 @@ export async function listen(
     underWay.add(ended);
     respond(request, response).catch(() => response.destroy());
   });
-  // The server's own list lacks those that have not finished their handshake.
+  // Node's `closeAllConnections` misses sockets that are still in their TLS handshake.
   const sockets = new Set<Socket>();
   server.on('connection', (socket: Socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
   try {

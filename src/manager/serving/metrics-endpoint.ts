@@ -23,7 +23,7 @@ const REFUSALS = {
   busy: { status: 429, text: 'too many scrapers are being reviewed\n' },
 };
 
-/** Serves `/metrics`: in plain to anybody, or over TLS to those whom the cluster allows. */
+/** Serves `/metrics`, either over HTTP to anybody, or over TLS to clients that RBAC allows. */
 export async function serveMetrics(
   { address, secure, certPath }: MetricsEndpoint,
   metrics: Metrics,

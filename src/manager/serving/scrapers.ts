@@ -12,7 +12,7 @@ const MAX_REMEMBERED = 256;
 /** Anybody can send tokens, and each costs the API server a request. */
 const MAX_REVIEWS = 8;
 
-/** Asks the cluster who a scraper is, and whether it may get `/metrics`. */
+/** Authenticates and authorizes requests for `/metrics`, with a TokenReview and a SubjectAccessReview. */
 export class Scrapers {
   readonly #http: Http;
   readonly #clock: Clock;

@@ -23,7 +23,7 @@ export class Metrics {
       labelNames: ['code', 'method', 'host'],
       registers,
     });
-    // The library's own set of these starts monitors that nothing can stop.
+    // prom-client's default process metrics start monitors that cannot be stopped, so these are made by hand.
     let counted = 0;
     new Counter({
       name: 'process_cpu_seconds_total',
@@ -101,7 +101,7 @@ export class Metrics {
     describeState(this.#registry, manager);
   }
 
-  /** All of them, in Prometheus' text format. */
+  /** All metrics, in Prometheus' text format. */
   async scrape(): Promise<{ type: string; text: string }> {
     return { type: this.#registry.contentType, text: await this.#registry.metrics() };
   }

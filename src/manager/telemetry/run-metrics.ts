@@ -30,7 +30,7 @@ function resultOf(run: Run, { is }: Outcome): (typeof RESULTS)[number] {
   return is === 'stale' || is === 'interrupted' ? 'requeue' : 'error';
 }
 
-/** The errors that the language throws for a bug are its panics. */
+/** Errors such as TypeError, which indicate a bug, are counted as controller-runtime's panics. */
 function isPanic(outcome: Outcome): boolean {
   return (
     outcome.is === 'failed' && [TypeError, ReferenceError, RangeError].some((type) => outcome.error instanceof type)

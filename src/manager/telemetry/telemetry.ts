@@ -82,13 +82,16 @@ export class Telemetry {
 
   async #record(address: BindAddress): Promise<Observer> {
     const { clock, log } = this.#deps;
-    const [{ Recorder }, { Moment }, { serveDebug }] = await Promise.all([
+    const [{ Recorder }, { Snapshot }, { serveDebug }] = await Promise.all([
       import('../debug/recorder.ts'),
-      import('../debug/moment.ts'),
+      import('../debug/snapshot.ts'),
       import('../debug/debug-server.ts'),
     ]);
     const recorder = new Recorder(clock);
-    const listener = await serveDebug(address, () => this.#manager && new Moment(this.#manager, recorder, clock.now()));
+    const listener = await serveDebug(
+      address,
+      () => this.#manager && new Snapshot(this.#manager, recorder, clock.now()),
+    );
     this.#listeners.push(listener);
     this.debugUrl = listener.url;
     log.info('serving the live page', { url: listener.url });

@@ -14,7 +14,9 @@ export const ANY_ADDRESS = '*';
 const PHASES = ['default', 'validate'] as const;
 const KINDS = { default: 'MutatingWebhookConfiguration', validate: 'ValidatingWebhookConfiguration' } as const;
 
-/** The operator must be able to start while none of its replicas answers, so it does not guard these in its own namespace. */
+/**
+ * In the operator's own namespace, webhooks skip these kinds, so that the operator can start while no replica answers.
+ */
 const NEEDED_TO_RUN = ['Secret', 'Lease.coordination.k8s.io'];
 const NEEDED_TO_DEPLOY = ['ConfigMap', 'Pod', 'ReplicaSet.apps', 'Deployment.apps'];
 
@@ -49,7 +51,7 @@ export function webhookName({ plural, for: { apiVersion } }: WebhookDefinition, 
   return `${phase}.${plural}.${groupOf(apiVersion) || 'core'}`;
 }
 
-/** The configurations that have an operator's webhooks called, less the certificate. They have the operator's name. */
+/** An operator's webhook configurations, without the `caBundle`. They are named after the operator. */
 export function configurationsOf(operator: OperatorDefinition, target: WebhookTarget): Installable['object'][] {
   return PHASES.flatMap((phase) => {
     const webhooks = operator.webhooks

@@ -1,23 +1,23 @@
 import type { IncomingMessage } from 'node:http';
 import { parseExactJson, toJson } from '../../model/json-text.ts';
 import type { Answer } from '../serving/listen.ts';
-import type { Answers } from './answers.ts';
+import type { ReviewHandler } from './review-handler.ts';
 import { CONVERT_PATH } from './configurations.ts';
 
-/** Told of each request as it begins; what it gives is told the status of the reply. */
+/** Called when a request starts. The function that it returns is called with the response's status. */
 export type Meter = (path: string) => (status: number) => void;
 
 const MIB = 2 ** 20;
 /** Two objects of the largest size that an API server takes; or for a conversion, a page of a list. */
 const LIMITS = { admission: 8 * MIB, conversion: 64 * MIB, all: 128 * MIB };
 
-/** Takes the reviews off the wire. Anybody in the cluster can send one, so what they may cost is bounded. */
+/** The webhooks' HTTP handler. Any Pod can send it requests, so their size and memory are bounded. */
 export class Endpoint {
-  readonly #answers: Answers;
+  readonly #answers: ReviewHandler;
   readonly #meter: Meter | undefined;
   #buffered = 0;
 
-  constructor(answers: Answers, meter: Meter | undefined) {
+  constructor(answers: ReviewHandler, meter: Meter | undefined) {
     this.#answers = answers;
     this.#meter = meter;
   }
@@ -38,7 +38,7 @@ export class Endpoint {
     const chunks: Buffer[] = [];
     let [size, held] = [0, 0];
     try {
-      // What is too much is read and dropped, so that the client gets to read the reply.
+      // An oversized body is read and discarded, so that the client can read the error.
       for await (const chunk of request as AsyncIterable<Buffer>) {
         size += chunk.length;
         if (size > limit || held + chunk.length < size || this.#buffered > LIMITS.all) continue;

@@ -5,7 +5,7 @@ import type { OperatorDefinition } from '../define-operator.ts';
 import { checkOnePerKind, type WebhookDefinition } from './define-webhook.ts';
 import { NotInThisRelease } from './other-releases.ts';
 
-/** All that some operators offer an API server to call. */
+/** The webhooks and conversions of the operators in this process. */
 export class Hooks {
   readonly webhooks: readonly WebhookDefinition[];
   readonly #converters = new Map<string, Converter>();
@@ -32,7 +32,7 @@ export class Hooks {
     return this.webhooks.length === 0 && !this.converts;
   }
 
-  /** At whichever version. */
+  /** The webhook for a kind, at any of its versions. */
   webhookFor(kind: Kind<unknown>): WebhookDefinition | undefined {
     return this.webhooks.find((webhook) => groupKind(webhook.for) === groupKind(kind));
   }

@@ -4,7 +4,10 @@ import type { Logger } from '../../model/log.ts';
 import type { WebhookServing } from './options.ts';
 import type { WebhookServer, WebhookServerSetting } from './webhook-server.ts';
 
-/** The server for some operators' webhooks, listening; or none, with a word on why if that may be a mistake. */
+/**
+ * Starts the webhook server if the options ask for one. If they do not, and an operator has webhooks, it logs why they
+ * are not served.
+ */
 export async function openWebhooks(
   setting: Omit<WebhookServerSetting, 'serving'> & { readonly serving: WebhookServing | undefined },
   isInProcess: boolean,

@@ -3,11 +3,13 @@ import { UsageError } from '../../model/errors.ts';
 import { type BindAddress, bindAddress } from '../serving/listen.ts';
 import type { WebhookTarget } from './configurations.ts';
 
-/** How webhooks and conversions are served. It takes one of the first three to serve them at all. */
+/** How webhooks and conversions are served. They are served only if one of the first three options is set. */
 export interface WebhookServerOptions {
   /** A folder with `tls.crt` and `tls.key`, which are reread. */
   readonly webhookCertPath?: string;
-  /** The Service before the operator, as `NAME` or `NAMESPACE/NAME`. A certificate is issued, rotated and injected. */
+  /**
+   * The Service in front of the operator, as `NAME` or `NAMESPACE/NAME`. A certificate is issued, rotated and injected.
+   */
   readonly webhookService?: string;
   /** The same for an operator outside the cluster, at a URL such as `https://10.0.0.5:9443`. */
   readonly webhookUrl?: string;

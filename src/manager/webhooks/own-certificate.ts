@@ -18,7 +18,7 @@ export interface OwnCertificateOptions {
   /** Where all replicas keep it. */
   readonly secret: { readonly namespace: string; readonly name: string };
   /** The webhook configurations and CRDs that must trust it. */
-  readonly trusters: readonly { readonly kind: Kind<unknown>; readonly name: string }[];
+  readonly caConsumers: readonly { readonly kind: Kind<unknown>; readonly name: string }[];
 }
 
 const SECRET = kind('v1', 'Secret');
@@ -36,7 +36,7 @@ const encode = (text: string): string => Buffer.from(text).toString('base64');
  * and for a while both are trusted. So replicas need agree on nothing else, and no request meets a certificate that is not trusted.
  */
 export class OwnCertificate {
-  /** What to serve. There is none before the first round. */
+  /** The certificate to serve. `undefined` before the first `sync`. */
   serving: KeyPair | undefined;
   readonly #cluster: Cluster;
   readonly #options: OwnCertificateOptions;
@@ -49,8 +49,8 @@ export class OwnCertificate {
     this.#signal = signal;
   }
 
-  /** One round of issuing and injecting whatever is due. It gives whether all is as it should be. */
-  async tend(): Promise<boolean> {
+  /** Issues, rotates and injects the certificate as needed. Returns true if nothing remains to be done. */
+  async sync(): Promise<boolean> {
     const { clock, log } = this.#cluster.deps;
     const [newest, before] = await this.#pairs();
     const age = clock.now() - Date.parse(new X509Certificate(newest.cert).validFrom) - BACKDATED;
@@ -59,7 +59,7 @@ export class OwnCertificate {
     const bundleFor = (present: string): string =>
       [...new Set([newest.cert, previous?.cert ?? '', ...(age < OVERLAP ? (present.match(PEM) ?? []) : [])])].join('');
     let [isInjected, wasInjected] = [true, true];
-    for (const truster of this.#options.trusters) {
+    for (const truster of this.#options.caConsumers) {
       const found = await this.#inject(truster, bundleFor);
       wasInjected &&= found !== 'injected';
       if (found !== 'absent') continue;
@@ -114,7 +114,7 @@ export class OwnCertificate {
   }
 
   #inject(
-    truster: OwnCertificateOptions['trusters'][number],
+    truster: OwnCertificateOptions['caConsumers'][number],
     bundleFor: (present: string) => string,
   ): Promise<'absent' | 'found' | 'injected'> {
     const { http } = this.#cluster.deps;

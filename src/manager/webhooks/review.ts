@@ -5,14 +5,14 @@ import { exactCopy, IntegerSources, roundedCopy } from '../../model/large-intege
 import { secretTexts, withoutSecrets } from '../../model/redaction.ts';
 import type { Phase, WebhookDefinition } from './define-webhook.ts';
 
-/** A write that is to be judged. Here and in the verdict, an integer beyond 2^53 is a bigint. */
-export interface Proposal {
+/** A write to admit or deny. Here and in the result, an integer beyond 2^53 is a bigint. */
+export interface AdmissionInput {
   readonly object: JsonObject;
   readonly old: JsonObject | undefined;
   readonly dryRun: boolean;
 }
 
-export type Verdict = { readonly warnings: readonly string[] } & (
+export type AdmissionResult = { readonly warnings: readonly string[] } & (
   | { readonly allowed: true; readonly object: JsonObject }
   /** `thrown`: the function failed, rather than found fault. */
   | { readonly allowed: false; readonly message: string; readonly thrown: boolean }
@@ -22,17 +22,21 @@ const MAX_MESSAGE = 4000;
 const MAX_WARNINGS = 20;
 
 /** Calls one function of a webhook. It never throws, and gives a promise only if the function does. */
-export function review(webhook: WebhookDefinition, phase: Phase, proposal: Proposal): Verdict | Promise<Verdict> {
-  const { object, old, dryRun } = proposal;
+export function review(
+  webhook: WebhookDefinition,
+  phase: Phase,
+  input: AdmissionInput,
+): AdmissionResult | Promise<AdmissionResult> {
+  const { object, old, dryRun } = input;
   const warnings: string[] = [];
   const call = webhook[phase];
-  if (!call || changesOnlyFinalizers(proposal)) return { allowed: true, object, warnings };
+  if (!call || changesOnlyFinalizers(input)) return { allowed: true, object, warnings };
   const clean = (text: string): string =>
     withoutSecrets(text, isSecret(webhook.for) ? [object, old].flatMap(secretTexts) : []).slice(0, MAX_MESSAGE);
   const warn = (message: unknown): void => {
     if (warnings.length < MAX_WARNINGS) warnings.push(clean(messageOf(message)));
   };
-  const fail = (error: unknown): Verdict => ({
+  const fail = (error: unknown): AdmissionResult => ({
     allowed: false,
     message: clean(messageOf(error)),
     thrown: true,
@@ -42,7 +46,7 @@ export function review(webhook: WebhookDefinition, phase: Phase, proposal: Propo
   const earlier = old && deepFreeze(roundedCopy(old));
   const integers = new IntegerSources().addDraft(draft).add(earlier);
 
-  function conclude(result: unknown): Verdict {
+  function conclude(result: unknown): AdmissionResult {
     if (phase === 'default') return { allowed: true, object: exactCopy(draft, integers), warnings };
     const problems = result ?? [];
     if (!isList(problems) || !problems.every((problem) => typeof problem === 'string'))
@@ -59,8 +63,8 @@ export function review(webhook: WebhookDefinition, phase: Phase, proposal: Propo
   }
 }
 
-/** An object that was stored before a rule was made must still be able to go. */
-function changesOnlyFinalizers({ object, old }: Proposal): boolean {
+/** A change of finalizers alone is always allowed, so that an object that predates a rule can still be deleted. */
+function changesOnlyFinalizers({ object, old }: AdmissionInput): boolean {
   const finalizersOf = ({ metadata }: JsonObject): unknown => (metadata as JsonObject | undefined)?.finalizers;
   const restOf = (whole: JsonObject): unknown =>
     jsonCopy({

@@ -7,7 +7,7 @@ import { converterFor } from '../../model/resource.ts';
 import type { OperatorDefinition } from '../define-operator.ts';
 import { followKeyPair, type KeyPair, readKeyPair } from '../serving/certificate-folder.ts';
 import { listen, type Listener } from '../serving/listen.ts';
-import { Answers } from './answers.ts';
+import { ReviewHandler } from './review-handler.ts';
 import { configurationsOf, type WebhookTarget } from './configurations.ts';
 import { Endpoint, type Meter } from './endpoint.ts';
 import type { Hooks } from './hooks.ts';
@@ -24,7 +24,7 @@ export interface WebhookServerSetting {
   readonly meterFor: (paths: readonly string[]) => Meter | undefined;
 }
 
-const TEND_INTERVAL = { calm: 30_000, unsettled: 2000 };
+const SYNC_INTERVAL = { calm: 30_000, unsettled: 2000 };
 
 /** Serves webhooks and conversions over TLS. Every replica does, whether or not it leads. */
 export class WebhookServer {
@@ -55,7 +55,7 @@ export class WebhookServer {
       this.#server.setSecureContext(first);
       this.#unfollow = followKeyPair(read, first, deps, (pair) => this.#server.setSecureContext(pair));
     }
-    const answers = new Answers(hooks, deps);
+    const answers = new ReviewHandler(hooks, deps);
     const { answer } = new Endpoint(answers, meterFor(answers.paths));
     this.#listener = await listen(
       this.#server,
@@ -72,22 +72,22 @@ export class WebhookServer {
     if (!target) return;
     const { operators, secret } = this.#setting;
     const crds = operators.flatMap(({ resources }) => resources.filter(converterFor).map(({ crd }) => crd));
-    const trusters = [...operators.flatMap((operator) => configurationsOf(operator, target)), ...crds];
+    const caConsumers = [...operators.flatMap((operator) => configurationsOf(operator, target)), ...crds];
     const certificate = new OwnCertificate(
       cluster,
       {
         host: 'url' in target ? addressOf(new URL(target.url)).host : `${target.service}.${target.namespace}.svc`,
         secret: { name: secret, namespace: target.namespace },
-        trusters: trusters.map(({ apiVersion, kind, metadata }) => ({
+        caConsumers: caConsumers.map(({ apiVersion, kind, metadata }) => ({
           kind: { apiVersion, kind },
           name: metadata.name,
         })),
       },
       signal,
     );
-    const tend = async (): Promise<boolean> => {
+    const sync = async (): Promise<boolean> => {
       const before = certificate.serving?.cert;
-      const isCalm = await certificate.tend();
+      const isCalm = await certificate.sync();
       if (certificate.serving && certificate.serving.cert !== before)
         this.#server.setSecureContext(certificate.serving);
       return isCalm;
@@ -95,14 +95,14 @@ export class WebhookServer {
     const { clock, random, log } = cluster.deps;
     const keepTending = async (isCalm: boolean): Promise<void> => {
       while (!signal.aborted) {
-        await sleep(clock, jittered(TEND_INTERVAL[isCalm ? 'calm' : 'unsettled'], random), signal);
-        isCalm = await tend().catch((error: unknown) => {
+        await sleep(clock, jittered(SYNC_INTERVAL[isCalm ? 'calm' : 'unsettled'], random), signal);
+        isCalm = await sync().catch((error: unknown) => {
           if (!signal.aborted) log.warn("the webhooks' certificate cannot be tended", { cause: messageOf(error) });
           return false;
         });
       }
     };
-    void keepTending(await tend());
+    void keepTending(await sync());
   }
 
   async close(): Promise<void> {

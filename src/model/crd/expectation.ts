@@ -6,7 +6,10 @@ const HIDDEN = '[value]';
 const MAX_MESSAGE = 500;
 const UNITS: Readonly<Record<string, string>> = { string: ' characters', array: ' items' };
 
-/** What a field should have been. It is built from the schema's side of an issue, so that no value shows. */
+/**
+ * Describes what a field should have been. It uses only the schema's part of a zod issue, so that the value is never
+ * shown.
+ */
 export function expectation(issue: Issue): string {
   if (issue.code === 'custom' || issue.code === undefined) {
     return (refinementMessage(issue) ?? 'expected to pass its refinement').slice(0, MAX_MESSAGE);

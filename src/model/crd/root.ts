@@ -37,7 +37,7 @@ export function rootSchema(spec: ZodSchema, status: ZodSchema | undefined): CrdS
   });
 }
 
-/** The types promise a spec. Where an empty one is surely valid the server supplies it; else the client must. */
+/** The TypeScript type says that `spec` exists. So it defaults to `{}` if that is valid, and is required otherwise. */
 export function ensureSpec(root: CrdSchema): void {
   const spec = root.properties?.spec;
   if (!spec || spec.default !== undefined) return;

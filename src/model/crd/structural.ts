@@ -10,7 +10,7 @@ import { type Check, checksOf, definitionOf, isZodSchema, metaOf, type ZodSchema
 /** Converts a schema that is part of the one at hand. */
 type Convert = (schema: ZodSchema, path: string) => CrdSchema;
 
-/** A function that builds a new schema for each level recurs without ever repeating one. */
+/** Catches recursive schemas that build a new schema for each level, and so never repeat one. */
 const MAX_DEPTH = 200;
 const AS_STORED = 'but a reconciler gets the object as it is stored';
 

@@ -1,10 +1,10 @@
 import { deepEqual, member } from '../json.ts';
-import { demands, intOrString } from './demands.ts';
+import { unionConstraints, intOrString } from './constraints.ts';
 import { childPath, refuse } from './refusal.ts';
 import type { CrdSchema } from './types.ts';
 
 const ANY_VALUE = 'use z.unknown(), and check it in .refine()';
-/** What a field has as a whole, or not at all. */
+/** Keywords that cannot be merged, so all options of a union must agree on them. */
 const INDIVISIBLE = [
   'default',
   'x-kubernetes-embedded-resource',
@@ -65,7 +65,7 @@ function refuseDifference(path: string, key: string): never {
 function merge(options: readonly CrdSchema[], path: string): CrdSchema {
   const types = new Set(options.map((option) => (option['x-kubernetes-int-or-string'] ? 'either' : option.type)));
   const only = (...allowed: unknown[]): boolean => [...types].every((type) => allowed.includes(type));
-  const demanding = (structure: CrdSchema): CrdSchema => ({ ...structure, ...demands(options, structure) });
+  const demanding = (structure: CrdSchema): CrdSchema => ({ ...structure, ...unionConstraints(options, structure) });
   if (types.has(undefined)) return absorb(options, path);
   if (only('object')) return demanding(mergeObjects(options, path));
   if (only('array')) {
@@ -79,7 +79,10 @@ function merge(options: readonly CrdSchema[], path: string): CrdSchema {
   return refuse(path, `may be ${[...types].join(' or ')}, but a CRD can mix only integers and strings`, remedy);
 }
 
-/** An option that allows any value leaves the others no structure to hang a default or a rule on. */
+/**
+ * For a union with an option that allows any value. The result has no structure, so the other options can have no
+ * defaults or rules.
+ */
 function absorb(options: readonly CrdSchema[], path: string): CrdSchema {
   const inner = ({ properties, items, additionalProperties }: CrdSchema): CrdSchema[] =>
     [...Object.values(properties ?? {}), items, additionalProperties].filter((part) => part !== undefined);

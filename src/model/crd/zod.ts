@@ -2,6 +2,7 @@ import type * as core from 'zod/v4/core';
 import { isRecord, type JsonObject } from '../json.ts';
 
 // The user's zod may be another copy than ours, so schemas are read through `_zod`, which zod 4 and zod/mini share.
+// zod does not promise to keep all of those members, so package.json allows only the minor version that is tested.
 
 export type ZodSchema = core.$ZodType;
 export type Definition = core.$ZodTypes['_zod']['def'];

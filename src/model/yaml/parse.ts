@@ -1,6 +1,6 @@
 import { Composer, type CST, Lexer, LineCounter, Parser } from 'yaml';
 import { isList, member } from '../json.ts';
-import { errorAt } from '../text.ts';
+import { errorAt, withLineFeeds } from '../text.ts';
 import { indentContinuations } from './indent-continuations.ts';
 import { splitJsonStream } from './json-stream.ts';
 import { LIMITS, TOO_DEEP } from './limits.ts';
@@ -29,7 +29,7 @@ export function* parseDocuments(
   const expansion: Expansion = { values: 0, characters: 0 };
   let linesBefore = 0;
   let count = 0;
-  for (const written of splitJsonStream(text)) {
+  for (const written of splitJsonStream(withLineFeeds(text))) {
     const piece = indentContinuations(written);
     const lines = new LineCounter();
     lines.addNewLine(0);

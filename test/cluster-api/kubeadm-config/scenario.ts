@@ -27,7 +27,7 @@ const served = (world) =>
 
 export default defineScenario({
   operator: (environment) =>
-    defineOperator({ ...clusterApi(environment, environment.outside.cryptography), webhooks: [] }),
+    defineOperator({ ...createClusterApiOperator(environment, environment.outside), webhooks: [] }),
   outside: () => ({ cryptography: standInCryptography(), authorities: new Set() }),
   clusters: { demo: {} },
   standIns: false,

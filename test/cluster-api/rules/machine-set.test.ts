@@ -45,6 +45,7 @@ describe('A MachineSet', () => {
       MachinesReady: 'True/Ready',
       MachinesUpToDate: 'True/NoReplicas',
       Remediating: 'False/NotRemediating',
+      ScaleUpBlocked: 'False/NotBlocked',
       ScalingUp: 'False/NotScalingUp',
       ScalingDown: 'False/NotScalingDown',
       Deleting: 'False/NotDeleting',

@@ -54,7 +54,7 @@ export const invariants = {
 
 // The stand-in counts on through a crash, so that a key that is made again differs.
 export const options = {
-  operator: (environment) => clusterApi(environment, environment.outside.cryptography),
+  operator: (environment) => createClusterApiOperator(environment, environment.outside),
   neighbours: [hosts],
   clusters: { demo: {} },
   standIns: false,

@@ -9,7 +9,7 @@ import type { ResourceFacts } from '../../schema/type-facts.ts';
 import { type FieldError, unsupported } from '../../wire/field-error.ts';
 import { qualified } from '../../wire/status.ts';
 import { AGE } from '../age.ts';
-import type { Resource, Rules } from '../resource.ts';
+import type { Resource, Strategy } from '../resource.ts';
 import { BUILT_IN_COLUMNS } from './columns.ts';
 import { DEFAULTS } from './defaults.ts';
 import { BUILT_IN_RESOURCES } from './resources.generated.ts';
@@ -31,7 +31,7 @@ function builtInResource(facts: ResourceFacts): Resource {
   const group = groupOf(apiVersion);
   const schema = builtInSchema(facts.type);
   const own = BUILT_IN_RULES[kind] ?? {};
-  const rules: Rules = {
+  const rules: Strategy = {
     ...own,
     *validate(object, admission) {
       const errors = [...(own.validate?.(object, admission) ?? [])];

@@ -3,7 +3,7 @@ import { type ApiObject, at, fill, numberAt, recordAt, recordsAt, textAt } from 
 import { duplicate, type FieldError, forbidden, invalid, missing, required } from '../../wire/field-error.ts';
 import { named } from '../metadata.ts';
 import { checkDnsLabel } from '../names.ts';
-import type { Admission, Rules } from '../resource.ts';
+import type { Admission, Strategy } from '../resource.ts';
 
 const TOLERATED = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
 const CHANGEABLE =
@@ -87,7 +87,7 @@ function fixedPart(pod: ApiObject): JsonObject {
 }
 
 /** Pods. They are stored, and never run. */
-export const POD_RULES: Rules = {
+export const POD_RULES: Strategy = {
   generation: true,
   returnsDeleted: true,
   statusIgnores: ['metadata.deletionTimestamp', 'metadata.ownerReferences'],
@@ -102,7 +102,7 @@ export const POD_RULES: Rules = {
     if (old && !deepEqual(fixedPart(pod), fixedPart(old))) yield forbidden('spec', CHANGEABLE);
   },
   gracePeriod(pod, requested) {
-    // Only a kubelet has anything to wind down.
+    // Only a Pod that runs on a node gets a grace period.
     const isRunning =
       textAt(pod, 'spec.nodeName') !== '' && !['Failed', 'Succeeded'].includes(textAt(pod, 'status.phase'));
     const period = isRunning ? (requested ?? numberAt(pod, 'spec.terminationGracePeriodSeconds')) : 0;

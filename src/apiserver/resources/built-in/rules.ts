@@ -4,7 +4,7 @@ import { type FieldError, forbidden, invalid, required, tooLong } from '../../wi
 import { DEFINITION_RULES } from '../custom/definition-rules.ts';
 import { immutable, named } from '../metadata.ts';
 import { checkDataKey, checkDnsLabel, checkPathSegment } from '../names.ts';
-import type { Admission, Rules } from '../resource.ts';
+import type { Admission, Strategy } from '../resource.ts';
 import { POD_RULES } from './pods.ts';
 import { SERVICE_RULES } from './services.ts';
 import { WORKLOAD_RULES } from './workloads.ts';
@@ -34,7 +34,7 @@ function* validateData(object: ApiObject, { old }: Admission): Iterable<FieldErr
     if (member(object.data, key) === undefined) yield required(`data[${key}]`);
 }
 
-const NAMESPACE_RULES: Rules = {
+const NAMESPACE_RULES: Strategy = {
   checkName: checkDnsLabel,
   returnsDeleted: true,
   fields: { 'status.phase': 'status.phase' },
@@ -49,7 +49,7 @@ const NAMESPACE_RULES: Rules = {
   isHeld: (namespace) => textsAt(namespace, 'spec.finalizers').length > 0,
 };
 
-const NODE_RULES: Rules = {
+const NODE_RULES: Strategy = {
   createsWithStatus: true,
   fields: { 'spec.unschedulable': 'spec.unschedulable' },
   prepare(node, { old }) {
@@ -65,7 +65,7 @@ const NODE_RULES: Rules = {
   },
 };
 
-const EVENT_RULES: Rules = {
+const EVENT_RULES: Strategy = {
   checkName: checkPathSegment,
   createsOnUpdate: true,
   fields: {
@@ -91,8 +91,8 @@ const EVENT_RULES: Rules = {
   },
 };
 
-const ROLE_RULES: Rules = { checkName: checkPathSegment, createsOnUpdate: true };
-const BINDING_RULES: Rules = {
+const ROLE_RULES: Strategy = { checkName: checkPathSegment, createsOnUpdate: true };
+const BINDING_RULES: Strategy = {
   ...ROLE_RULES,
   *validate(binding, { old }) {
     if (old && !deepEqual(binding.roleRef, old.roleRef))
@@ -101,7 +101,7 @@ const BINDING_RULES: Rules = {
 };
 
 /** Adds a report that objects of a kind have no effect here. */
-function inert(rules: Rules, consequence: string): Rules {
+function withoutEffect(rules: Strategy, consequence: string): Strategy {
   return {
     ...rules,
     prepare(object, admission) {
@@ -111,10 +111,10 @@ function inert(rules: Rules, consequence: string): Rules {
   };
 }
 
-const WEBHOOK_RULES = inert({ generation: true, updateNeedsVersion: true }, 'its webhooks are not called');
+const WEBHOOK_RULES = withoutEffect({ generation: true, updateNeedsVersion: true }, 'its webhooks are not called');
 
 /** The rules of the built-in kinds that have any, by kind. */
-export const BUILT_IN_RULES: Readonly<Record<string, Rules>> = {
+export const BUILT_IN_RULES: Readonly<Record<string, Strategy>> = {
   ...WORKLOAD_RULES,
   ClusterRole: ROLE_RULES,
   ClusterRoleBinding: BINDING_RULES,
@@ -134,7 +134,7 @@ export const BUILT_IN_RULES: Readonly<Record<string, Rules>> = {
         yield invalid('spec.leaseDurationSeconds', seconds, 'must be greater than 0');
     },
   },
-  LimitRange: inert({ createsOnUpdate: true }, 'its limits and defaults are not applied'),
+  LimitRange: withoutEffect({ createsOnUpdate: true }, 'its limits and defaults are not applied'),
   MutatingWebhookConfiguration: WEBHOOK_RULES,
   Namespace: NAMESPACE_RULES,
   NetworkPolicy: { generation: true },
@@ -153,8 +153,11 @@ export const BUILT_IN_RULES: Readonly<Record<string, Rules>> = {
     },
   },
   PodTemplate: { generation: true, returnsDeleted: true },
-  PriorityClass: inert({ prepare: ({ metadata }) => void (metadata.generation = 1) }, 'every Pod has priority 0'),
-  ResourceQuota: inert({ returnsDeleted: true }, 'it is not enforced'),
+  PriorityClass: withoutEffect(
+    { prepare: ({ metadata }) => void (metadata.generation = 1) },
+    'every Pod has priority 0',
+  ),
+  ResourceQuota: withoutEffect({ returnsDeleted: true }, 'it is not enforced'),
   Role: ROLE_RULES,
   RoleBinding: BINDING_RULES,
   Secret: { validate: validateData, fields: { type: 'type' } },

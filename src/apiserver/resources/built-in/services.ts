@@ -3,7 +3,7 @@ import { type ApiObject, fill, numberAt, recordAt, recordsAt, textAt, textsAt } 
 import { duplicate, type FieldError, invalid, required } from '../../wire/field-error.ts';
 import { unclassified } from '../../wire/status.ts';
 import { checkDns1035Label } from '../names.ts';
-import type { Admission, Rules } from '../resource.ts';
+import type { Admission, Strategy } from '../resource.ts';
 import { validatePort } from './pods.ts';
 
 function claims(service: ApiObject | undefined): string[] {
@@ -84,7 +84,7 @@ function* validate(service: ApiObject, { old, isClaimed }: Admission): Iterable<
 }
 
 /** Services. They get addresses and node ports, behind which nothing listens. */
-export const SERVICE_RULES: Rules = {
+export const SERVICE_RULES: Strategy = {
   checkName: checkDns1035Label,
   createsOnUpdate: true,
   returnsDeleted: true,

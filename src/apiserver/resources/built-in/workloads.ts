@@ -4,7 +4,7 @@ import { type ApiObject, at, numberAt, recordAt, textAt } from '../../schema/fie
 import { type FieldError, forbidden, invalid, required, unsupported } from '../../wire/field-error.ts';
 import { immutable, validateLabels } from '../metadata.ts';
 import { checkDnsLabel } from '../names.ts';
-import type { Admission, Rules } from '../resource.ts';
+import type { Admission, Strategy } from '../resource.ts';
 import { TEMPLATE_GENERATION } from './defaults.ts';
 import { validatePodSpec } from './pods.ts';
 
@@ -103,7 +103,7 @@ function prepareDaemonSet(set: ApiObject, { old }: Admission): void {
 }
 
 /** The kinds that make Pods in a real cluster, by kind. */
-export const WORKLOAD_RULES: Readonly<Record<string, Rules>> = {
+export const WORKLOAD_RULES: Readonly<Record<string, Strategy>> = {
   Deployment: {
     generation: ['metadata.annotations'],
     statusIgnores: ['metadata.labels'],

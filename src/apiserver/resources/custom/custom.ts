@@ -10,7 +10,7 @@ import type { Stored } from '../../storage/collection.ts';
 import { invalid } from '../../wire/field-error.ts';
 import { qualified } from '../../wire/status.ts';
 import { AGE, age } from '../age.ts';
-import type { Column, Resource, Rules, ScalePaths } from '../resource.ts';
+import type { Column, Resource, Strategy, ScalePaths } from '../resource.ts';
 import type { Definition, Version } from './definition.ts';
 import { parseJsonPath } from './json-path.ts';
 
@@ -61,7 +61,7 @@ function scaleOf({ subresources }: Version): ScalePaths | undefined {
   );
 }
 
-function rulesOf(version: Version, schema: Schema): Rules {
+function rulesOf(version: Version, schema: Schema): Strategy {
   const validateRules = createRuleValidator(schema);
   const scale = scaleOf(version);
   return {
@@ -70,7 +70,7 @@ function rulesOf(version: Version, schema: Schema): Rules {
     fields: Object.fromEntries(
       (version.selectableFields ?? []).map(({ jsonPath }) => [jsonPath.slice(1), jsonPath.slice(1)]),
     ),
-    *validate(object, { old, subresource, toolbox, report }) {
+    *validate(object, { old, subresource, compilers, report }) {
       const whole = { value: object, old, schema, path: '' };
       const status = {
         value: object.status,
@@ -79,7 +79,7 @@ function rulesOf(version: Version, schema: Schema): Rules {
         path: 'status',
       };
       const place = subresource === 'status' ? status : whole;
-      const errors = place.value === undefined ? [] : validateSchema(place, toolbox.matches);
+      const errors = place.value === undefined ? [] : validateSchema(place, compilers.matches);
       yield* errors;
       for (const path of scale ? [scale.replicas, scale.statusReplicas] : []) {
         const replicas = at(object, path);
@@ -88,7 +88,7 @@ function rulesOf(version: Version, schema: Schema): Rules {
       }
       if (!validateRules) return;
       if (!errors.some(({ reason }) => BLOCKING.includes(reason)))
-        yield* validateRules(whole, toolbox.compileCel, report);
+        yield* validateRules(whole, compilers.compileCel, report);
       else
         yield invalid(
           '',

@@ -5,7 +5,7 @@ import { schemaNodes, validateStructure } from '../../schema/structural.ts';
 import { type FieldError, invalid, required, unsupported } from '../../wire/field-error.ts';
 import { immutable, named } from '../metadata.ts';
 import { checkDns1035Label, checkSubdomain } from '../names.ts';
-import type { Admission, Rules } from '../resource.ts';
+import type { Admission, Strategy } from '../resource.ts';
 import { CLEANUP_FINALIZER, type Definition, type Version, withCondition } from './definition.ts';
 import { parseJsonPath } from './json-path.ts';
 
@@ -57,7 +57,7 @@ function placesOf<K extends keyof Version>(
   return versions.map((version, index) => [`spec.versions[${index}].${key}`, version[key]]);
 }
 
-function* validateVersions(versions: readonly Version[], { toolbox, report }: Admission): Iterable<FieldError> {
+function* validateVersions(versions: readonly Version[], { compilers, report }: Admission): Iterable<FieldError> {
   for (const [index, { name, schema }] of versions.entries()) {
     if (!schema?.openAPIV3Schema) yield required(`spec.versions[${index}].schema.openAPIV3Schema`);
     yield* named(`spec.versions[${index}].name`, name, checkDns1035Label);
@@ -68,8 +68,8 @@ function* validateVersions(versions: readonly Version[], { toolbox, report }: Ad
     yield invalid('spec.versions', names, 'must have exactly one version marked as storage version');
   for (const [path, part] of placesOf(versions, 'schema', 'validation')) {
     const nodes = part?.openAPIV3Schema ? [...schemaNodes(part.openAPIV3Schema, `${path}.openAPIV3Schema`)] : [];
-    const errors = validateStructure(nodes, toolbox.matches);
-    yield* errors.length > 0 ? errors : nodes.flatMap((node) => [...checkRules(node, toolbox.compileCel, report)]);
+    const errors = validateStructure(nodes, compilers.matches);
+    yield* errors.length > 0 ? errors : nodes.flatMap((node) => [...checkRules(node, compilers.compileCel, report)]);
     for (const {
       schema: { type, format },
     } of nodes) {
@@ -114,7 +114,7 @@ function* validate(definition: Definition, admission: Admission): Iterable<Field
       );
     }
     const kind = { apiVersion: `${spec.group}/`, kind: spec.names.kind };
-    if (spec.conversion.strategy === 'Webhook' && !admission.toolbox.extensions.converts(kind)) {
+    if (spec.conversion.strategy === 'Webhook' && !admission.compilers.extensions.converts(kind)) {
       admission.report(
         `the conversion webhook of ${definition.metadata.name} is not called; its versions differ only in apiVersion and by pruning`,
       );
@@ -132,7 +132,7 @@ function* validate(definition: Definition, admission: Admission): Iterable<Field
 }
 
 /** CustomResourceDefinitions. */
-export const DEFINITION_RULES: Rules = {
+export const DEFINITION_RULES: Strategy = {
   generation: true,
   updateNeedsVersion: true,
   statusIgnores: ['metadata'],

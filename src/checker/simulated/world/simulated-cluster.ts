@@ -1,7 +1,7 @@
 import type { ApiServer, ApiServerOptions } from '../../../apiserver/api-server.ts';
 import type { Resource } from '../../../apiserver/resources/resource.ts';
 import type { Change } from '../../../apiserver/storage/collection.ts';
-import type { Answer, RawRequest } from '../../../apiserver/wire/exchange.ts';
+import type { HttpResponse, RawRequest } from '../../../apiserver/wire/exchange.ts';
 import { apiError } from '../../../client/api-error.ts';
 import { UsageError } from '../../../model/errors.ts';
 import type { JsonObject } from '../../../model/json.ts';
@@ -80,7 +80,7 @@ export class SimulatedCluster {
     return this.items.filter(({ object }) => object.kind === kind && groupOf(object.apiVersion) === group);
   }
 
-  handle(request: RawRequest, by: Author, edit?: Edit): Answer {
+  handle(request: RawRequest, by: Author, edit?: Edit): HttpResponse {
     const answer = this.server.handle(request);
     if (this.#changes.length > 0) this.#account(by, edit);
     return answer;

@@ -1,5 +1,5 @@
 import { refusal } from '../../../apiserver/handle.ts';
-import type { Answer } from '../../../apiserver/wire/exchange.ts';
+import type { HttpResponse } from '../../../apiserver/wire/exchange.ts';
 import { StatusError } from '../../../apiserver/wire/status.ts';
 import { ConnectionError, type Reply, type Request, type Transport } from '../../../client/transport.ts';
 import type { Cancel } from '../../../model/clock.ts';
@@ -58,7 +58,7 @@ export class SimulatedTransport implements Transport {
         if (network.isDown)
           return reject(new ConnectionError('the connection was refused', { fault: 'refused', sent: false }));
         const refused = requestFault && REFUSALS[requestFault.is];
-        const answer: Answer = refused
+        const answer: HttpResponse = refused
           ? refusal(new StatusError(...refused))
           : network.cluster.handle(request, this.#caller.author);
         const { status, headers, body } = answer;
@@ -115,7 +115,7 @@ export class SimulatedTransport implements Transport {
     this.#gaps.set(plural, this.#caller.actor.soon(REOPENED));
   }
 
-  #open(plural: string, stream: Exclude<Answer['body'], string>): SimulatedWatch {
+  #open(plural: string, stream: Exclude<HttpResponse['body'], string>): SimulatedWatch {
     const network = this.#network;
     const { actor, latency } = this.#caller;
     this.#gaps.get(plural)?.();

@@ -51,7 +51,8 @@ export class CloudAccess {
   readonly #isNarrowed: boolean;
   readonly #markerClaims = new MarkerClaims();
   readonly #pendingCreates = new PendingCreates({
-    blockMove: false, listsLag: false,
+    blockMove: false,
+    listsLag: false,
     isOutcomeUnknown: (error) => isFault(error, 'unknown-outcome'),
     wasStarted: ({ metadata }) => Boolean(metadata.annotations?.[PROJECT]),
   });

@@ -12,7 +12,7 @@ export interface Installation {
 }
 
 /** What one feature adds to an installation. */
-export interface Part {
+export interface Component {
   readonly grants?: readonly Grant[];
   /** For `evenkeel run`. */
   readonly args?: readonly string[];

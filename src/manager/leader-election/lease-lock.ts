@@ -3,58 +3,61 @@ import { HeldLease } from '../../engine/leadership.ts';
 import type { Cancel, Clock } from '../../model/clock.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Logger } from '../../model/log.ts';
-import type { Board } from './board.ts';
+import type { LeaseCache } from './lease-cache.ts';
 
-/** These three are client-go's defaults. What lies between the first two is the margin for writes on their way. */
+/**
+ * These three are client-go's defaults. The gap between the first two lets writes in flight finish before another
+ * replica takes over.
+ */
 const LEASE_SECONDS = 15;
 const RENEW_DEADLINE = 10_000;
 export const RETRY_PERIOD = 2000;
 
-/** What all claims of a process share. */
-export interface Claimant {
+/** What all the Lease locks of one process share. */
+export interface LockContext {
   readonly identity: string;
-  readonly board: Board;
+  readonly leaseCache: LeaseCache;
   readonly clock: Clock;
   readonly log: Logger;
 }
 
-export interface ClaimHooks {
-  /** The Lease has been taken. Whether it may be relied on; if not, it is released. */
+export interface LockHooks {
+  /** Called once the Lease is acquired. If it returns false, the Lease is released again. */
   confirm?(): Promise<boolean>;
   onGain(): void;
-  /** No run may begin under it any more. */
+  /** Called when no new run may start under this Lease. */
   onClose(): void;
-  /** It has let go of everything. */
+  /** Called when the lock has ended. `gained` says whether it ever held the Lease. */
   onEnd(gained: boolean): void;
 }
 
-/** One attempt to take one Lease, and if that succeeds, to keep it until it is given up or lost. */
-export class Claim {
-  /** There is none until the Lease has been taken. */
+/** One attempt to acquire a Lease. If it succeeds, the lock renews the Lease until it is released or lost. */
+export class LeaseLock {
+  /** `undefined` until the Lease has been acquired. */
   heldLease: HeldLease | undefined;
-  /** Resolves when the claim has ended. */
+  /** Resolves when the lock has ended. */
   readonly ended: Promise<void>;
   #unwanted = false;
   #deadline: Cancel | undefined;
   #interrupt: (() => void) | undefined;
-  readonly #claimant: Claimant;
+  readonly #lockContext: LockContext;
   readonly #name: string;
-  readonly #hooks: ClaimHooks;
+  readonly #hooks: LockHooks;
 
-  constructor(claimant: Claimant, name: string, hooks: ClaimHooks) {
-    this.#claimant = claimant;
+  constructor(lockContext: LockContext, name: string, hooks: LockHooks) {
+    this.#lockContext = lockContext;
     this.#name = name;
     this.#hooks = hooks;
     this.ended = this.#live().then((gained) => hooks.onEnd(gained));
   }
 
-  /** Whether it is being taken or kept. */
+  /** Whether the Lease is being acquired or renewed. */
   get isWanted(): boolean {
     return !this.#unwanted && this.heldLease?.admits() !== false;
   }
 
   /** Aborts the runs under it, and releases the Lease when they have ended. */
-  giveUp(): void {
+  release(): void {
     if (this.#unwanted) return;
     this.#unwanted = true;
     this.heldLease?.drain();
@@ -62,27 +65,27 @@ export class Claim {
   }
 
   /** Stops relying on the Lease at once, and leaves it to expire. */
-  forfeit(): void {
+  abandon(): void {
     this.#unwanted = true;
     this.heldLease?.end();
     this.#interrupt?.();
   }
 
-  /** Looks at the Lease, which may have changed. */
+  /** Call it when the Lease may have changed. It ends the lock if somebody else now holds the Lease. */
   check(): void {
-    const { board, identity } = this.#claimant;
-    const lease = board.get(this.#name);
+    const { leaseCache, identity } = this.#lockContext;
+    const lease = leaseCache.get(this.#name);
     if (this.heldLease && lease && lease.spec?.holderIdentity !== identity) this.heldLease.end();
     if (this.heldLease?.holds() === false) this.#interrupt?.();
   }
 
   async #live(): Promise<boolean> {
-    const { clock, log } = this.#claimant;
+    const { clock, log } = this.#lockContext;
     const sent = clock.now();
     if (!(await this.#write('take'))) return false;
     if ((await this.#hooks.confirm?.()) === false) return this.#write('release').then(() => false);
     const heldLease = (this.heldLease = new HeldLease(clock, sent + RENEW_DEADLINE));
-    this.#relyUntil(heldLease, sent + RENEW_DEADLINE);
+    this.#setRenewDeadline(heldLease, sent + RENEW_DEADLINE);
     let isVacant = false;
     void heldLease.vacated.then(() => {
       isVacant = true;
@@ -95,7 +98,7 @@ export class Claim {
       this.check();
       if (isVacant || !heldLease.holds()) break;
       last = clock.now();
-      if ((await this.#write('renew')) && heldLease.holds()) this.#relyUntil(heldLease, last + RENEW_DEADLINE);
+      if ((await this.#write('renew')) && heldLease.holds()) this.#setRenewDeadline(heldLease, last + RENEW_DEADLINE);
     }
     this.#deadline?.();
     const isLost = !heldLease.holds();
@@ -107,9 +110,12 @@ export class Claim {
     return true;
   }
 
-  /** The timer holds if the clock is set back, and the tenure's own reading if the timer is late. */
-  #relyUntil(heldLease: HeldLease, until: number): void {
-    const { clock } = this.#claimant;
+  /**
+   * Sets the renew deadline twice over: as a timer, in case the clock is set back, and as a time, in case the timer
+   * fires late.
+   */
+  #setRenewDeadline(heldLease: HeldLease, until: number): void {
+    const { clock } = this.#lockContext;
     heldLease.until = until;
     this.#deadline?.();
     this.#deadline = clock.after(Math.min(RENEW_DEADLINE, until - clock.now()), () => {
@@ -121,7 +127,7 @@ export class Claim {
   #rest(delay: number, isNeedless: () => boolean): Promise<void> {
     if (isNeedless()) return Promise.resolve();
     return new Promise((resolve) => {
-      const cancel = this.#claimant.clock.after(delay, resolve);
+      const cancel = this.#lockContext.clock.after(delay, resolve);
       this.#interrupt = () => {
         cancel();
         resolve();
@@ -130,13 +136,13 @@ export class Claim {
   }
 
   async #write(step: 'take' | 'renew' | 'release'): Promise<boolean> {
-    const { board, identity, clock, log } = this.#claimant;
-    const stored = board.get(this.#name)?.spec;
+    const { leaseCache, identity, clock, log } = this.#lockContext;
+    const stored = leaseCache.get(this.#name)?.spec;
     const now = new Date(clock.now()).toISOString().replace('Z', '000Z');
     const isNew = stored?.holderIdentity !== identity;
     if (step === 'release' && isNew) return true;
     try {
-      await board.put(this.#name, {
+      await leaseCache.put(this.#name, {
         holderIdentity: step === 'release' ? '' : identity,
         leaseDurationSeconds: step === 'release' ? 1 : LEASE_SECONDS,
         renewTime: now,

@@ -71,8 +71,8 @@ function establish(state: State, definition: Definition): void {
   );
   const isAccepted = names.status === 'True';
   if (isAccepted && registry.custom(id)?.generation !== metadata.generation) {
-    registry.define(id, customKind(definition, state.toolbox.extensions));
-    // They would go on showing objects by the old schema.
+    registry.define(id, customKind(definition, state.compilers.extensions));
+    // End the open watches, which would go on using the old schema.
     store.collection(id).endWatches();
   }
   const named = isAccepted
@@ -87,7 +87,7 @@ function establish(state: State, definition: Definition): void {
     writeAs(state, MANAGER, KINDS.definitions, 'status', definition, next);
 }
 
-/** Lets a deleted CRD go once its last object has. */
+/** Removes a terminating CRD's finalizer once its last object is gone. */
 export function releaseDefinition(state: State, id: string): void {
   const definition = definitionNamed(state, id);
   const { deletionTimestamp, finalizers = [] } = definition?.metadata ?? {};
@@ -98,7 +98,7 @@ export function releaseDefinition(state: State, id: string): void {
 }
 
 /** Serves, changes or withdraws the kind of a CRD that has changed. */
-export function tendDefinition(state: State, id: string): void {
+export function syncDefinition(state: State, id: string): void {
   const { registry, store } = state;
   const [definition, kind] = [definitionNamed(state, id), registry.custom(id)];
   if (definition?.metadata.deletionTimestamp) {
@@ -110,7 +110,7 @@ export function tendDefinition(state: State, id: string): void {
     store.collection(id).endWatches();
     // Its names are free for those that were refused them.
     for (const { object } of store.collection(KINDS.definitions.id).list('')) {
-      if (!registry.custom(object.metadata.name ?? '')) tendDefinition(state, object.metadata.name ?? '');
+      if (!registry.custom(object.metadata.name ?? '')) syncDefinition(state, object.metadata.name ?? '');
     }
   }
 }

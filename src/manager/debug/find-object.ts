@@ -1,13 +1,13 @@
 import { nameFromId } from '../../model/object.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { ServedKind } from '../../model/kind.ts';
-import type { Moment } from './moment.ts';
-import { readsOf, type Thing } from './things.ts';
+import type { Snapshot } from './snapshot.ts';
+import { readsOf, type ObjectNode } from './object-graph.ts';
 
 const MAX_NAMED = 5;
 
 /** An object as a user names it. */
-export interface Wanted {
+export interface ObjectQuery {
   /** A kind, plural or short name, in any case, with or without `.group` or `.version.group`. */
   readonly kind: string;
   readonly name: string;
@@ -15,7 +15,7 @@ export interface Wanted {
   readonly cluster?: string | undefined;
 }
 
-function answersTo({ kind, plural, shortNames, group, apiVersion }: ServedKind, given: string): boolean {
+function matchesKind({ kind, plural, shortNames, group, apiVersion }: ServedKind, given: string): boolean {
   const [word = '', ...rest] = given.toLowerCase().split('.');
   const [qualifier, version] = [rest.join('.'), apiVersion.replace(/.*\//, '')];
   const isInGroup = ['', group, `${version}.${group}`].includes(qualifier) || group.startsWith(`${qualifier}.`);
@@ -27,38 +27,41 @@ function some(texts: Iterable<string>): string {
   return all.slice(0, MAX_NAMED).join(', ') + (all.length > MAX_NAMED ? ` and ${all.length - MAX_NAMED} more` : '');
 }
 
-/** The objects of a name that have no key, though they are in a cache or somebody has looked for them. */
-function withoutKeys(moment: Moment, { kind, name, cluster }: Wanted): Thing[] {
-  const { things } = moment;
-  const caches = things.cachesIn(cluster).filter((informer) => answersTo(informer.kind, kind));
+/** The objects with this name that no controller reconciles, but that are cached or were looked up. */
+function withoutKeys(snapshot: Snapshot, { kind, name, cluster }: ObjectQuery): ObjectNode[] {
+  const { graph } = snapshot;
+  const caches = graph.cachesIn(cluster).filter((informer) => matchesKind(informer.kind, kind));
   const isNamed = (id: unknown): id is string => typeof id === 'string' && nameFromId(id).name === name;
   const cached = caches.flatMap((informer) =>
     Array.from(informer.allCached(), ([id]) => id)
       .filter(isNamed)
-      .map((id) => things.at(informer, id)),
+      .map((id) => graph.at(informer, id)),
   );
-  const sought = things.keys.flatMap(([key, thing]) => [
-    ...readsOf(key).flatMap(({ informer, subject }) => (isNamed(subject) ? things.at(informer, subject) : [])),
-    ...(moment.waitOf(key, thing)?.on ?? []),
+  const sought = graph.keys.flatMap(([key, node]) => [
+    ...readsOf(key).flatMap(({ informer, subject }) => (isNamed(subject) ? graph.at(informer, subject) : [])),
+    ...(snapshot.waitOf(key, node)?.on ?? []),
   ]);
-  const isWanted = ({ ref }: Thing): boolean =>
+  const isWanted = ({ ref }: ObjectNode): boolean =>
     ref.name === name &&
     ref.cluster === cluster &&
     caches.some((it) => it.kind.kind === ref.kind && it.kind.group === ref.group);
   return [...new Set([...cached, ...sought.filter(isWanted)])];
 }
 
-/** Without a namespace or a cluster, it is the only one of that name, or else the one in `default` of our own cluster. */
-export function findThing(moment: Moment, { kind, name, namespace, cluster }: Wanted): Thing {
-  const { reconciled } = moment.things;
+/**
+ * Finds the object that a user means. If they gave no namespace or cluster and several match, it prefers `default` in
+ * the operator's own cluster.
+ */
+export function findObject(snapshot: Snapshot, { kind, name, namespace, cluster }: ObjectQuery): ObjectNode {
+  const { reconciled } = snapshot.graph;
   const kinds = new Set(reconciled.flatMap(({ keys }) => keys[0]?.informer?.kind ?? []));
-  const matching = new Set([...kinds].filter((served) => answersTo(served, kind)));
-  const isPlaced = ({ ref }: Thing): boolean =>
+  const matching = new Set([...kinds].filter((served) => matchesKind(served, kind)));
+  const isPlaced = ({ ref }: ObjectNode): boolean =>
     (!ref.namespace || (namespace ?? ref.namespace) === ref.namespace) && (cluster ?? ref.cluster) === ref.cluster;
   const keyed = reconciled.filter(
     ({ ref, keys: [key] }) => ref.name === name && key?.informer && matching.has(key.informer.kind),
   );
-  const named = keyed.some(isPlaced) ? keyed : [...keyed, ...withoutKeys(moment, { kind, name, cluster })];
+  const named = keyed.some(isPlaced) ? keyed : [...keyed, ...withoutKeys(snapshot, { kind, name, cluster })];
   const placed = named.filter(isPlaced);
   const usual = placed.filter(
     ({ ref }) => (namespace ?? 'default') === (ref.namespace ?? namespace ?? 'default') && ref.cluster === cluster,
@@ -69,8 +72,8 @@ export function findThing(moment: Moment, { kind, name, namespace, cluster }: Wa
     const titles = placed.map(({ ref }) => `${ref.title}${ref.group && matching.size > 1 ? ` (${ref.group})` : ''}`);
     throw new UsageError(`that could be ${some(titles)}; give its namespace, its cluster, or its kind as KIND.GROUP`);
   }
-  const troubles = moment.findings.filter((finding) => finding.name === undefined);
-  const hints = [...moment.notices, ...troubles.map(({ controller, message }) => `${controller}: ${message}`)];
+  const troubles = snapshot.findings.filter((finding) => finding.name === undefined);
+  const hints = [...snapshot.notices, ...troubles.map(({ controller, message }) => `${controller}: ${message}`)];
   const place = `${namespace ? ` in ${namespace}` : ''}${cluster ? ` in cluster ${cluster}` : ''}`;
   let why = `it does not exist, or is in a namespace that is not watched`;
   if (named.length > 0) why = `there is ${some(named.map(({ ref }) => ref.title))}`;

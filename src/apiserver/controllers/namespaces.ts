@@ -23,7 +23,7 @@ function terminating(state: State, name: string): ApiObject | undefined {
     : undefined;
 }
 
-/** Lets a deleted Namespace go once its last object has. */
+/** Removes a terminating Namespace's finalizer once its last object is gone. */
 export function releaseNamespace(state: State, name: string): void {
   const namespace = terminating(state, name);
   if (!namespace || !state.registry.stored().every(({ id }) => state.store.collection(id).isEmpty(name))) return;
@@ -32,7 +32,7 @@ export function releaseNamespace(state: State, name: string): void {
 }
 
 /** Empties a Namespace if it is being deleted. */
-export function tendNamespace(state: State, name: string): void {
+export function syncNamespace(state: State, name: string): void {
   if (!terminating(state, name)) return;
   for (const resource of state.registry.stored()) if (resource.namespaced) deleteAll(state, resource, name);
   releaseNamespace(state, name);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { movesFor, shardOf } from './shares.ts';
+import { movesFor, shardOf } from './shards.ts';
 
 describe('shardOf', () => {
   it('gives what replicas of other versions compute', () => {

@@ -1,8 +1,8 @@
-// Views of all keys and clusters. Each is cut to a size that does not grow with their number.
+// The overview, and the paged lists of keys and clusters. No response grows with the number of keys.
 
 import type { Cluster } from '../../cache/cluster.ts';
 import { titleOf } from '../../engine/report/findings.ts';
-import type { Moment } from './moment.ts';
+import type { Snapshot } from './snapshot.ts';
 import {
   type ClusterPage,
   type ClusterRow,
@@ -28,17 +28,17 @@ function matcherFor(search: string): (text: () => string) => boolean {
   return (text) => words.every((word) => text().toLowerCase().includes(word));
 }
 
-export function overview(moment: Moment): Overview {
-  const { now, manager, recorder, findings, things } = moment;
+export function overview(snapshot: Snapshot): Overview {
+  const { now, manager, recorder, findings, graph } = snapshot;
   const states = new Map(manager.load().map(({ controller }) => [controller, {} as Partial<Record<KeyState, number>>]));
-  for (const [key] of moment.things.keys) {
-    const [counts = {}, state] = [states.get(key.controllerName), moment.stateOf(key)];
+  for (const [key] of snapshot.graph.keys) {
+    const [counts = {}, state] = [states.get(key.controllerName), snapshot.stateOf(key)];
     counts[state] = (counts[state] ?? 0) + 1;
   }
-  const refs = new Map(findings.length > 0 ? things.reconciled.map(({ ref }) => [ref.title, ref]) : []);
+  const refs = new Map(findings.length > 0 ? graph.reconciled.map(({ ref }) => [ref.title, ref]) : []);
   return {
     now,
-    unsettled: unsettled(moment),
+    unsettled: unsettled(snapshot),
     findings: findings.slice(0, MAX_FINDINGS).map((finding) => ({ ...finding, object: refs.get(titleOf(finding)) })),
     moreFindings: Math.max(0, findings.length - MAX_FINDINGS),
     controllers: [...states].map(([name, counts]) => ({ name, states: counts, samples: recorder.samplesOf(name) })),
@@ -46,10 +46,10 @@ export function overview(moment: Moment): Overview {
 }
 
 /** Those with findings come first, then those that are not at rest. */
-export function keyPage(moment: Moment, { search, state, controller, offset }: Filter): KeyPage {
+export function keyPage(snapshot: Snapshot, { search, state, controller, offset }: Filter): KeyPage {
   const matches = matcherFor(search);
-  const rows = moment.things.keys
-    .map(([key, thing]) => moment.rowOf(key, thing))
+  const rows = snapshot.graph.keys
+    .map(([key, node]) => snapshot.rowOf(key, node))
     .filter((row) => (state === '' || row.state === state) && (controller === '' || row.controller === controller))
     .filter((row) =>
       matches(() => `${row.object.title} ${row.controller} ${row.findings.join(' ')} ${row.note ?? ''}`),
@@ -74,7 +74,7 @@ function watchesOf(cluster: Cluster | undefined): ClusterRow['watches'] {
 }
 
 /** Our own cluster comes first, then those that are down. */
-export function clusterPage({ manager, now }: Moment, { search, offset }: Filter): ClusterPage {
+export function clusterPage({ manager, now }: Snapshot, { search, offset }: Filter): ClusterPage {
   const { outage } = manager;
   const matches = matcherFor(search);
   const others = manager

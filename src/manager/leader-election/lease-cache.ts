@@ -7,24 +7,24 @@ import type { Cancel } from '../../model/clock.ts';
 import { deepEqual, type Frozen } from '../../model/json.ts';
 import { idOf } from '../../model/object.ts';
 
-/** What is known of one Lease. */
-interface Sighting {
+/** The last observed state of one Lease. */
+interface ObservedLease {
   readonly spec: Frozen<Lease>['spec'];
   /** Set until the Lease has gone unchanged for its whole length. */
   expiry: Cancel | undefined;
 }
 
-/** The server gets 5 s of this, and one more renewal can be tried before the deadline. */
+/** Includes the server's own timeout of 5 s, and leaves time for one more renewal before the renew deadline. */
 const WRITE_TIMEOUT = 7000;
 
 /**
- * An operator's Leases, as they change. One is live until it has gone unchanged for its length, by our own timer. The
- * times in it are never read, so the replicas' clocks need not agree.
+ * A watched cache of the operator's Leases. As in client-go, a Lease expires when it has not changed for its duration,
+ * by the local timer. Its timestamps are never read, so the replicas' clocks need not agree.
  */
-export class Board {
+export class LeaseCache {
   readonly #cluster: Cluster;
   readonly #informer: Informer;
-  readonly #sightings = new Map<string, Sighting>();
+  readonly #sightings = new Map<string, ObservedLease>();
   readonly #onChange: () => void;
   readonly #cancels: Cancel[];
 
@@ -45,7 +45,7 @@ export class Board {
     return this.#informer.reflectors.home().hasSynced;
   }
 
-  /** The Leases that exist, or that went while they were live. */
+  /** The names of the Leases that exist, and of those that were deleted before they expired. */
   get names(): string[] {
     return [...this.#sightings.keys()];
   }
@@ -55,13 +55,16 @@ export class Board {
     return this.#informer.cached(id)?.object as Frozen<Lease> | undefined;
   }
 
-  /** Who may still rely on a Lease. Deleting it does not end that, for its holder may not have heard. */
+  /**
+   * The holder of a Lease that has not expired. A deleted Lease counts until then, because its holder may not have
+   * noticed.
+   */
   holderOf(name: string): string | undefined {
     const sighting = this.#sightings.get(name);
     return (sighting?.expiry && sighting.spec?.holderIdentity) || undefined;
   }
 
-  /** Brings what is known up to date with the server. */
+  /** Lists the Leases again from the server. */
   refresh(): Promise<void> {
     return this.#informer.fetchAll({ namespace: this.#cluster.deps.namespace, labels: [], fields: [] }, true);
   }
@@ -101,7 +104,7 @@ export class Board {
         this.#note(name);
       };
       const length = (lease.spec?.leaseDurationSeconds ?? 0) * 1000;
-      const sighting: Sighting = { spec: lease.spec, expiry: this.#cluster.deps.clock.after(length, expire) };
+      const sighting: ObservedLease = { spec: lease.spec, expiry: this.#cluster.deps.clock.after(length, expire) };
       this.#sightings.set(name, sighting);
     }
     this.#onChange();

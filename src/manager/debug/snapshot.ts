@@ -7,37 +7,37 @@ import { MultiMap } from '../../model/multi-map.ts';
 import { isDeleting } from '../../model/object.ts';
 import type { Manager } from '../manager.ts';
 import { waitOf } from './awaited.ts';
-import type { Ending, Wait, Web } from './chains.ts';
+import type { RootCause, Wait, Graph } from './chains.ts';
 import type { Recorder } from './recorder.ts';
 import type { KeyRow, KeyState, ObjectRef } from './reports.ts';
 import { brief } from './run-report.ts';
-import { type Thing, Things } from './things.ts';
+import { type ObjectNode, ObjectGraph } from './object-graph.ts';
 
 const READINESS = ['Ready', 'Available'];
-/** A run that has lasted this long is named to the keys that wait for its worker. */
+/** A run that has lasted this long is named as the reason why other keys are still queued. */
 const LONG_RUN = 1000;
 const MAX_NAMED = 3;
 
-/** How all keys stand at one moment. It must not be kept across an `await`. */
-export class Moment implements Web<Thing> {
+/** The state of all keys at one instant. Do not keep it across an `await`. */
+export class Snapshot implements Graph<ObjectNode> {
   readonly now: number;
   readonly manager: Manager;
   readonly recorder: Recorder;
-  readonly things: Things;
+  readonly graph: ObjectGraph;
   readonly findings: readonly Finding[];
-  /** By the object's title, since such a finding belongs to no key. */
+  /** The `leftover` findings, by object title, since they belong to no key. */
   readonly #leftovers: ReadonlyMap<string, Finding>;
   readonly #findingsByKey = new MultiMap<Finding>();
-  /** Why each cluster that is down is so, by its name. */
+  /** The cause of each unreachable cluster's outage, by cluster name. */
   readonly #outages = new Map<string, string>();
-  readonly #waits = new Map<Key, Wait<Thing>>();
+  readonly #waits = new Map<Key, Wait<ObjectNode>>();
   #oldestRuns: Map<string, { title: string; since: number }> | undefined;
 
   constructor(manager: Manager, recorder: Recorder, now: number) {
     this.now = now;
     this.manager = manager;
     this.recorder = recorder;
-    this.things = new Things(manager);
+    this.graph = new ObjectGraph(manager);
     this.findings = manager.findings().map((finding) => ({ ...finding, message: brief(finding.message) }));
     this.#leftovers = new Map(
       this.findings.filter(({ finding }) => finding === 'leftover').map((each) => [titleOf(each), each]),
@@ -47,7 +47,7 @@ export class Moment implements Web<Thing> {
       if (health?.state === 'down') this.#outages.set(name, brief(health.message ?? 'its cluster is down'));
   }
 
-  /** What explains a lack of keys or of progress. */
+  /** Messages that explain why there are no keys or no progress, such as an outage. */
   get notices(): string[] {
     const { manager } = this;
     const leases = manager.leases();
@@ -64,7 +64,7 @@ export class Moment implements Web<Thing> {
   }
 
   stateOf(key: Key): KeyState {
-    const outcome = this.recorder.pastOf(key)?.outcome;
+    const outcome = this.recorder.historyOf(key)?.outcome;
     if (key.isRunning) return 'running';
     if (key.due.paused) return outcome === 'failed' || outcome === 'stale' ? 'retrying' : 'paced';
     if (!key.isIdle) return key.priority === undefined ? 'held' : 'queued';
@@ -72,20 +72,20 @@ export class Moment implements Web<Thing> {
     return outcome === 'terminal' || outcome === 'invalid' ? 'failed' : 'resting';
   }
 
-  findingsOf(key: Key, { ref }: Thing): Finding[] {
+  findingsOf(key: Key, { ref }: ObjectNode): Finding[] {
     return this.findings.length > 0 ? [...this.#findingsByKey.get(`${key.controllerName} ${ref.title}`)] : [];
   }
 
-  /** Whether it is at a standstill or in a loop, rather than done or at work. */
-  isStuck(key: Key, thing: Thing): boolean {
-    return key.parked !== undefined || this.#isFailing(key) || this.findingsOf(key, thing).length > 0;
+  /** Whether the key is blocked or looping, as opposed to done or making progress. */
+  isStuck(key: Key, node: ObjectNode): boolean {
+    return key.parked !== undefined || this.#isFailing(key) || this.findingsOf(key, node).length > 0;
   }
 
-  rowOf(key: Key, thing: Thing): KeyRow {
-    const findings = this.findingsOf(key, thing);
-    const error = this.#isFailing(key) ? this.recorder.pastOf(key)?.lastError?.message : undefined;
+  rowOf(key: Key, node: ObjectNode): KeyRow {
+    const findings = this.findingsOf(key, node);
+    const error = this.#isFailing(key) ? this.recorder.historyOf(key)?.lastError?.message : undefined;
     return {
-      object: thing.ref,
+      object: node.ref,
       controller: key.controllerName,
       state: this.stateOf(key),
       note: findings[0]?.message ?? (key.parked === undefined ? error : brief(key.parked)),
@@ -93,65 +93,68 @@ export class Moment implements Web<Thing> {
     };
   }
 
-  /** There is none unless the key is parked. */
-  waitOf(key: Key, thing: Thing): Wait<Thing> | undefined {
+  /** What the key waits for, or `undefined` if it is not parked. */
+  waitOf(key: Key, node: ObjectNode): Wait<ObjectNode> | undefined {
     if (key.parked === undefined) return undefined;
-    const isTroubled = (other: Thing): boolean => other.keys.some((its) => this.isStuck(its, other));
-    const wait = this.#waits.get(key) ?? waitOf(key, thing, brief(key.parked), this.things, isTroubled);
+    const hasProblem = (other: ObjectNode): boolean => other.keys.some((its) => this.isStuck(its, other));
+    const wait = this.#waits.get(key) ?? waitOf(key, node, brief(key.parked), this.graph, hasProblem);
     this.#waits.set(key, wait);
     return wait;
   }
 
-  refOf({ ref }: Thing): ObjectRef {
+  refOf({ ref }: ObjectNode): ObjectRef {
     return ref;
   }
 
-  faultsOf(thing: Thing): Ending[] {
-    // What was last seen of it may be untrue by now, and no news of it can come.
-    const outage = thing.ref.cluster === undefined ? undefined : this.#outages.get(thing.ref.cluster);
+  faultsOf(node: ObjectNode): RootCause[] {
+    // If the object's cluster is down, its cached state may be outdated, so report the outage.
+    const outage = node.ref.cluster === undefined ? undefined : this.#outages.get(node.ref.cluster);
     if (outage !== undefined) return [{ is: 'failing', end: `cannot be seen: ${outage}` }];
-    return thing.keys.flatMap((key) => this.faultsOfKey(key, thing));
+    return node.keys.flatMap((key) => this.faultsOfKey(key, node));
   }
 
-  faultsOfKey(key: Key, thing: Thing): Ending[] {
-    const findings = this.findingsOf(key, thing);
-    const error = this.recorder.pastOf(key)?.lastError?.message;
+  faultsOfKey(key: Key, node: ObjectNode): RootCause[] {
+    const findings = this.findingsOf(key, node);
+    const error = this.recorder.historyOf(key)?.lastError?.message;
     if (findings.length === 0)
       return this.#isFailing(key) ? [{ is: 'failing', end: `fails in ${key.controllerName}: ${error}` }] : [];
-    // A stalled deletion is the effect of a wait, which leads further.
+    // Skip `stall`: it is only the effect of a wait, and the search follows that wait.
     return findings
-      .filter(({ finding }) => finding !== 'stall' || !this.#leadsOn(key, thing))
+      .filter(({ finding }) => finding !== 'stall' || !this.#leadsOn(key, node))
       .map(({ finding, message }) => ({ is: 'finding', end: `has the finding ${finding}: ${message}` }));
   }
 
-  waitsOf(thing: Thing): Wait<Thing>[] {
-    // A finding says the same as a wait that leads nowhere, and also what to do.
-    return thing.keys
-      .filter((key) => this.#leadsOn(key, thing) || this.findingsOf(key, thing).length === 0)
-      .flatMap((key) => this.waitOf(key, thing) ?? []);
+  waitsOf(node: ObjectNode): Wait<ObjectNode>[] {
+    // Prefer a finding to the bare wait, since the finding also gives a remedy.
+    return node.keys
+      .filter((key) => this.#leadsOn(key, node) || this.findingsOf(key, node).length === 0)
+      .flatMap((key) => this.waitOf(key, node) ?? []);
   }
 
-  childrenOf(thing: Thing): Thing[] {
-    return this.things.childrenOf(thing);
+  childrenOf(node: ObjectNode): ObjectNode[] {
+    return this.graph.childrenOf(node);
   }
 
-  delayOf(thing: Thing): Ending | undefined {
-    const { object, keys } = thing;
+  delayOf(node: ObjectNode): RootCause | undefined {
+    const { object, keys } = node;
     const queued = keys.find((key) => this.stateOf(key) === 'queued');
     if (queued) return this.#starvationOf(queued);
     const { finalizers = [] } = object?.metadata ?? {};
     if (object && isDeleting(object) && finalizers.length > 0 && keys.every(({ isIdle: atRest }) => atRest)) {
-      const leftover = this.#leftovers.get(thing.ref.title);
+      const leftover = this.#leftovers.get(node.ref.title);
       const end = leftover
         ? `is being deleted, and ${leftover.message}; ${leftover.remedy}`
         : `is being deleted, and is held by the finalizer ${finalizers.join(', ')}`;
       return { is: 'waiting', end };
     }
-    return this.unreadinessOf(thing);
+    return this.unreadinessOf(node);
   }
 
-  /** A reconciler may report an obstacle and return, rather than wait. The runtime then knows only that much. */
-  unreadinessOf({ object, keys }: Thing): Ending | undefined {
+  /**
+   * Reports a false Ready condition. That is all the runtime knows when a reconciler sets one and returns without
+   * waiting.
+   */
+  unreadinessOf({ object, keys }: ObjectNode): RootCause | undefined {
     const conditions = listAt(member(object, 'status'), 'conditions');
     const type = READINESS.find((each) =>
       conditions.some((it) => member(it, 'type') === each && member(it, 'status') !== 'True'),
@@ -163,15 +166,15 @@ export class Moment implements Web<Thing> {
     };
   }
 
-  standingOf({ object, keys }: Thing): Ending | undefined {
+  describeIdle({ object, keys }: ObjectNode): RootCause | undefined {
     if (!object) return { is: 'missing', end: 'does not exist' };
     return keys.some(({ isIdle: atRest }) => !atRest) ? { is: 'idle', end: 'is being worked on' } : undefined;
   }
 
-  #starvationOf({ controllerName }: Key): Ending | undefined {
+  #starvationOf({ controllerName }: Key): RootCause | undefined {
     if (!this.#oldestRuns) {
-      const running = this.things.keys.flatMap(([key, { ref }]) => {
-        const since = this.recorder.pastOf(key)?.current?.at;
+      const running = this.graph.keys.flatMap(([key, { ref }]) => {
+        const since = this.recorder.historyOf(key)?.current?.at;
         return since === undefined ? [] : [[key.controllerName, { title: ref.title, since }] as const];
       });
       this.#oldestRuns = new Map(running.sort(([, a], [, b]) => b.since - a.since));
@@ -182,12 +185,12 @@ export class Moment implements Web<Thing> {
     return { is: 'waiting', end };
   }
 
-  #leadsOn(key: Key, thing: Thing): boolean {
-    const wait = this.waitOf(key, thing);
+  #leadsOn(key: Key, node: ObjectNode): boolean {
+    const wait = this.waitOf(key, node);
     return wait !== undefined && !wait.isGuess && wait.on.length > 0;
   }
 
   #isFailing(key: Key): boolean {
-    return this.recorder.pastOf(key)?.outcome === 'failed';
+    return this.recorder.historyOf(key)?.outcome === 'failed';
   }
 }

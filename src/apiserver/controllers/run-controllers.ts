@@ -2,13 +2,13 @@ import { KINDS } from '../resources/built-in/built-in.ts';
 import type { State } from '../state.ts';
 import type { Change } from '../storage/collection.ts';
 import { StatusError } from '../wire/status.ts';
-import { releaseDefinition, tendDefinition } from './definitions.ts';
-import { releaseNamespace, tendNamespace } from './namespaces.ts';
+import { releaseDefinition, syncDefinition } from './definitions.ts';
+import { releaseNamespace, syncNamespace } from './namespaces.ts';
 import { standInForKubelet, standInForRollout } from './stand-ins.ts';
 
 function follow(state: State, { collection, namespace, name, after }: Change): void {
-  if (collection === KINDS.definitions.id) tendDefinition(state, name);
-  else if (collection === KINDS.namespaces.id) tendNamespace(state, name);
+  if (collection === KINDS.definitions.id) syncDefinition(state, name);
+  else if (collection === KINDS.namespaces.id) syncNamespace(state, name);
   else if (!after) {
     releaseNamespace(state, namespace);
     releaseDefinition(state, collection);
@@ -19,10 +19,10 @@ function follow(state: State, { collection, namespace, name, after }: Change): v
 }
 
 /**
- * Does what the controllers inside and beside a real server would do about the latest writes. It runs to the end
- * before the next request, so a server at rest has no timer and nothing half done, and can be copied.
+ * Runs the built-in controllers (CRDs, Namespaces and stand-ins) on the latest writes. They finish before the next
+ * request, so an idle server has no timers or pending work, and can be copied.
  */
-export function keepHouse(state: State): void {
+export function runControllers(state: State): void {
   for (let changes = state.store.takeUnseen(); changes.length > 0; changes = state.store.takeUnseen()) {
     for (const change of changes) {
       state.onChange?.(change);

@@ -9,18 +9,18 @@ import type { Logger } from '../../model/log.ts';
 import { CONVERT_PATH, webhookName } from './configurations.ts';
 import type { Phase, WebhookDefinition } from './define-webhook.ts';
 import type { Hooks } from './hooks.ts';
-import { review, type Verdict } from './review.ts';
+import { review, type AdmissionResult } from './review.ts';
 
 /** Gives the response to a review's request, or `undefined` if that is malformed. */
 type Responder = (request: JsonObject) => Promise<JsonObject | undefined>;
 
-/** The API server waits for 10 s, and would then not say why it refuses. */
+/** Below the API server's timeout of 10 s, so that the client gets our message and not a bare timeout. */
 const DEADLINE = 8000;
-/** Nothing else runs meanwhile. */
+/** How long a webhook's synchronous code may block the event loop. */
 const LONGEST_BUSY = 2000;
 
-/** Answers the API server's reviews. Whatever a webhook does, the answer comes in time and says what happened. */
-export class Answers {
+/** Handles AdmissionReviews and ConversionReviews. It responds in time even if a webhook throws or hangs. */
+export class ReviewHandler {
   readonly #hooks: Hooks;
   readonly #deps: { readonly clock: Clock; readonly log: Logger };
   readonly #routes = new Map<string, { readonly type: object; readonly respond: Responder }>();
@@ -46,7 +46,7 @@ export class Answers {
     return [...this.#routes.keys()];
   }
 
-  /** The review that answers another, or `undefined` if that is malformed. */
+  /** Returns the response to a review, or `undefined` if the review is malformed. */
   async answer(path: string, body: unknown): Promise<object | undefined> {
     const [route, request] = [this.#routes.get(path), member(body, 'request')];
     if (!route || !isRecord(request) || !textAt(request, 'uid')) return undefined;
@@ -58,8 +58,8 @@ export class Answers {
     const { object, oldObject, operation } = request;
     if (operation === 'DELETE' || operation === 'CONNECT') return { allowed: true };
     if (!isRecord(object) || !isKind(object) || kindId(object) !== kindId(webhook.for)) return undefined;
-    const proposal = { object, old: isRecord(oldObject) ? oldObject : undefined, dryRun: request.dryRun === true };
-    const verdict = await this.#inTime(() => review(webhook, phase, proposal));
+    const input = { object, old: isRecord(oldObject) ? oldObject : undefined, dryRun: request.dryRun === true };
+    const verdict = await this.#inTime(() => review(webhook, phase, input));
     const { warnings } = verdict;
     if (!verdict.allowed) {
       if (verdict.thrown)
@@ -73,13 +73,13 @@ export class Answers {
     return { allowed: true, warnings, ...(patch.length > 0 && { patchType: 'JSONPatch', patch: encoded }) };
   }
 
-  async #inTime(call: () => Verdict | Promise<Verdict>): Promise<Verdict> {
-    const denial = (message: string): Verdict => ({ allowed: false, message, thrown: true, warnings: [] });
+  async #inTime(call: () => AdmissionResult | Promise<AdmissionResult>): Promise<AdmissionResult> {
+    const denial = (message: string): AdmissionResult => ({ allowed: false, message, thrown: true, warnings: [] });
     const over = new AbortController();
     try {
       const late = sleep(this.#deps.clock, DEADLINE, over.signal);
       return await Promise.race([
-        this.#briefly(call),
+        this.#withTimeLimit(call),
         late.then(() => denial(`it did not end within ${DEADLINE / 1000} s`)),
       ]);
     } catch (error) {
@@ -95,7 +95,7 @@ export class Answers {
     const convert = (object: unknown): JsonObject => {
       const converter = isRecord(object) && isKind(object) && this.#hooks.converterFor(object);
       if (!converter) throw new Error('this operator converts no such kind');
-      return this.#briefly(() => converter(object, to));
+      return this.#withTimeLimit(() => converter(object, to));
     };
     try {
       return { result: { status: 'Success' }, convertedObjects: objects.map(convert) };
@@ -106,8 +106,10 @@ export class Answers {
     }
   }
 
-  /** A script's time limit is the only way to end a loop, or a regular expression that some input makes endless. */
-  #briefly<T>(call: () => T): T {
+  /**
+   * Calls a function with a time limit. Only `vm`'s timeout can interrupt an endless loop or a slow regular expression.
+   */
+  #withTimeLimit<T>(call: () => T): T {
     this.#sandbox.call = call;
     try {
       return this.#script.runInContext(this.#sandbox, { timeout: LONGEST_BUSY }) as T;

@@ -8,7 +8,7 @@ const MAX_LISTED = 20;
 export const NARROW = 'once no release and no object needs that, pass --allow-crd-narrowing for one start';
 
 /** What to apply in place of a wanted object. */
-export interface Joined {
+export interface Merged {
   readonly body: JsonObject;
   /** Where it differs from the wanted one. */
   readonly kept: readonly string[];
@@ -21,13 +21,13 @@ export function listed(places: readonly string[]): string {
   return [...places.slice(0, MAX_LISTED), ...more].join('; ');
 }
 
-/** The operator writes the status, so an older release would stall if that were validated as for a later one. */
+/** Stricter validation of the status is never kept, because an older release could then no longer write its status. */
 function isOutsideStatus(path: string): boolean {
   return !/^status(?:$|[.[])/.test(path);
 }
 
-/** Decides what a CRD becomes when a definition is installed over it. */
-export function joinCrd(installed: JsonObject | undefined, wanted: JsonObject, allowNarrowing: boolean): Joined {
+/** Merges a release's CRD with the installed one, and returns what to apply. */
+export function mergeCrd(installed: JsonObject | undefined, wanted: JsonObject, allowNarrowing: boolean): Merged {
   const history = new History(installed, wanted);
   if (installed) checkVersions(installed, wanted, allowNarrowing);
   if (!installed || allowNarrowing) return { body: history.asNewest(wanted, true), kept: [], warnings: [] };
@@ -70,7 +70,7 @@ function checkVersions(installed: JsonObject, wanted: JsonObject, allowNarrowing
       'name',
     );
   const storage = storageOf(wanted);
-  // The server says best what is wrong with a CRD that has no storage version.
+  // Leave a CRD without a storage version to the server, whose error is clearer.
   if (storage === '' || (!allowNarrowing && namesOf(installed).includes(storage))) return;
   const stored = allowNarrowing ? listAt(installed.status, 'storedVersions').map(String) : [storageOf(installed)];
   const lacking = stored.filter((name) => !namesOf(wanted).includes(name)).join(', ');

@@ -1,4 +1,4 @@
-// The objects that keys stand for and read, at one moment, and how they are related.
+// The graph of the objects that keys reconcile and read, at one instant.
 
 import { Informer } from '../../cache/informer.ts';
 import { Subscription } from '../../cache/subscription.ts';
@@ -10,8 +10,11 @@ import { isDeleting, nameFromId, type StoredObject } from '../../model/object.ts
 import type { Manager } from '../manager.ts';
 import type { ObjectRef } from './reports.ts';
 
-/** One object, present or not, with the keys that it has. There is one for each name, so they compare by identity. */
-export interface Thing {
+/**
+ * An object, which need not exist, with the keys that reconcile it. There is one node for each name, so nodes compare
+ * with `===`.
+ */
+export interface ObjectNode {
   readonly ref: ObjectRef;
   readonly object: StoredObject | undefined;
   readonly keys: Key[];
@@ -39,32 +42,32 @@ export function readsOf(key: Key): KeyRead[] {
   );
 }
 
-export class Things {
+export class ObjectGraph {
   /** Every key, with its object. */
-  readonly keys: readonly (readonly [Key, Thing])[];
-  /** Those that have keys. */
-  readonly reconciled: readonly Thing[];
+  readonly keys: readonly (readonly [Key, ObjectNode])[];
+  /** The objects that some controller reconciles. */
+  readonly reconciled: readonly ObjectNode[];
   readonly #manager: Manager;
-  readonly #things = new Map<string, Thing>();
-  readonly #byUid = new Map<string, Thing>();
-  readonly #byOwner = new MultiMap<Thing>();
+  readonly #graph = new Map<string, ObjectNode>();
+  readonly #byUid = new Map<string, ObjectNode>();
+  readonly #byOwner = new MultiMap<ObjectNode>();
 
   constructor(manager: Manager) {
     this.#manager = manager;
     this.keys = manager
       .liveKeys()
       .flatMap((key) => (key.informer ? [[key, this.at(key.informer, key.id)] as const] : []));
-    for (const [key, thing] of this.keys) thing.keys.push(key);
-    this.reconciled = [...this.#things.values()];
+    for (const [key, node] of this.keys) node.keys.push(key);
+    this.reconciled = [...this.#graph.values()];
     // An object that only waits for its finalizers has no key, and may still hold its owner up.
     const clusters = [undefined, ...manager.clusters().map(({ name }) => name)];
     for (const informer of clusters.flatMap((cluster) => this.cachesIn(cluster)))
       for (const [id, { object }] of informer.allCached()) if (isDeleting(object)) this.at(informer, id);
-    for (const thing of this.#things.values()) {
-      if (!thing.object) continue;
-      const { uid, ownerReferences = [] } = thing.object.metadata;
-      this.#byUid.set(uid, thing);
-      for (const owner of ownerReferences) this.#byOwner.add(owner.uid, thing);
+    for (const node of this.#graph.values()) {
+      if (!node.object) continue;
+      const { uid, ownerReferences = [] } = node.object.metadata;
+      this.#byUid.set(uid, node);
+      for (const owner of ownerReferences) this.#byOwner.add(owner.uid, node);
     }
   }
 
@@ -72,23 +75,23 @@ export class Things {
     return this.#manager.cluster(cluster)?.informers ?? [];
   }
 
-  at(informer: Informer, id: string): Thing {
+  at(informer: Informer, id: string): ObjectNode {
     const { kind, cluster } = informer;
     const address = `${cluster ?? ''}\n${kind.group}\n${kind.kind}\n${id}`;
-    let thing = this.#things.get(address);
-    thing ??= { ref: refOf(kind, id, cluster), object: informer.cached(id)?.object, keys: [] };
-    this.#things.set(address, thing);
-    return thing;
+    let node = this.#graph.get(address);
+    node ??= { ref: refOf(kind, id, cluster), object: informer.cached(id)?.object, keys: [] };
+    this.#graph.set(address, node);
+    return node;
   }
 
   /** Its dependents that have keys, or are being deleted. */
-  childrenOf({ object }: Thing): Thing[] {
+  childrenOf({ object }: ObjectNode): ObjectNode[] {
     return object ? [...this.#byOwner.get(object.metadata.uid)] : [];
   }
 
-  /** Itself, and all above it. */
-  ownersOf(thing: Thing): Set<Thing> {
-    const owners = new Set([thing]);
+  /** The object itself, its owners, their owners, and so on. */
+  ownersOf(node: ObjectNode): Set<ObjectNode> {
+    const owners = new Set([node]);
     for (const { object } of owners) {
       for (const { uid } of object?.metadata.ownerReferences ?? []) {
         const owner = this.#byUid.get(uid);

@@ -8,8 +8,8 @@ export function shardOf(namespace: string, shards: number): number {
   return ((hash ^ (hash >>> 16)) >>> 0) % shards;
 }
 
-/** What one replica sees. */
-export interface Outlook {
+/** The shards and replicas, as one replica sees them. */
+export interface ShardView {
   readonly shards: number;
   /** The live replicas, this one too. */
   readonly replicas: readonly string[];
@@ -20,16 +20,16 @@ export interface Outlook {
 }
 
 /** How many shards a replica should hold. The replicas' numbers differ by at most one, and add up to all. */
-export function quotaOf({ shards, replicas, self }: Pick<Outlook, 'shards' | 'replicas' | 'self'>): number {
+export function quotaOf({ shards, replicas, self }: Pick<ShardView, 'shards' | 'replicas' | 'self'>): number {
   const rank = replicas.filter((other) => other < self).length;
   return Math.floor(shards / replicas.length) + (rank < shards % replicas.length ? 1 : 0);
 }
 
 /** The fewest moves that bring a replica to its quota. */
-export function movesFor(outlook: Outlook): { take: number[]; give: number[] } {
-  const { replicas, self, held, free } = outlook;
-  const quota = quotaOf(outlook);
-  // Each begins at another place among the free shards, so that they seldom reach for the same.
+export function movesFor(view: ShardView): { take: number[]; give: number[] } {
+  const { replicas, self, held, free } = view;
+  const quota = quotaOf(view);
+  // Each replica starts at a different free shard, so that they seldom compete for one.
   const first = Math.floor((free.length * replicas.filter((other) => other < self).length) / replicas.length);
   const inOrder = [...free.slice(first), ...free.slice(0, first)];
   return { take: inOrder.slice(0, Math.max(0, quota - held.length)), give: held.slice(quota) };

@@ -2,7 +2,8 @@ import { deepEqual, member } from '../json.ts';
 import { oneOfPattern } from './pattern.ts';
 import type { CrdSchema } from './types.ts';
 
-// A schema's demands are its keywords about values. They may stand inside `anyOf`; its structure may not.
+// Constraints are the keywords that restrict values. A structural schema allows them inside `anyOf`, but not types or
+// fields.
 
 const KEYWORDS = {
   integer: ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf'],
@@ -10,10 +11,13 @@ const KEYWORDS = {
   other: ['enum', 'required', 'minItems', 'maxItems', 'minProperties', 'maxProperties'],
 } as const;
 
-/** Keywords that hold when the demands of one option do. They mention only fields that `structure` describes. */
-export function demands(options: readonly CrdSchema[], structure: CrdSchema): CrdSchema {
+/**
+ * Keywords that accept a value if it meets the constraints of any option. They mention only fields that `structure`
+ * describes.
+ */
+export function unionConstraints(options: readonly CrdSchema[], structure: CrdSchema): CrdSchema {
   if (options.every((option) => option.enum)) return { enum: [...new Set(options.flatMap((option) => option.enum))] };
-  return combine(options.map((option) => demandsOf(option, structure)));
+  return combine(options.map((option) => constraintsOf(option, structure)));
 }
 
 /** Keywords for strings ignore integers and the reverse, so both sets can stand together once no `enum` is left. */
@@ -21,7 +25,7 @@ export function intOrString(options: readonly CrdSchema[]): CrdSchema {
   const [integers = {}, strings = {}] = (['integer', 'string'] as const).map((type) => {
     const side = options.filter((option) => (option.type ?? type) === type);
     const [first] = side;
-    return demandsOn(type, first && side.length === 1 ? first : demands(side, {}));
+    return constraintsOn(type, first && side.length === 1 ? first : unionConstraints(side, {}));
   });
   const clash = Object.keys(integers).some((key) => key in strings);
   return {
@@ -30,21 +34,21 @@ export function intOrString(options: readonly CrdSchema[]): CrdSchema {
   };
 }
 
-function demandsOf(schema: CrdSchema, structure: CrdSchema): CrdSchema {
-  const result = pick(schema, Object.values(KEYWORDS).flat(), (part) => demandsOf(part, structure));
+function constraintsOf(schema: CrdSchema, structure: CrdSchema): CrdSchema {
+  const result = pick(schema, Object.values(KEYWORDS).flat(), (part) => constraintsOf(part, structure));
   const fields = Object.entries(schema.properties ?? {}).flatMap(([key, field]) => {
     // The server forbids the name `metadata` inside `anyOf`, at any depth.
     const described = key !== 'metadata' && (member(structure.properties, key) as CrdSchema | undefined);
-    const demanded = described ? demandsOf(field, described) : {};
+    const demanded = described ? constraintsOf(field, described) : {};
     return isEmpty(demanded) ? [] : [[key, demanded] as const];
   });
   if (fields.length > 0) result.properties = Object.fromEntries(fields);
-  const items = schema.items && structure.items ? demandsOf(schema.items, structure.items) : {};
+  const items = schema.items && structure.items ? constraintsOf(schema.items, structure.items) : {};
   return isEmpty(items) ? result : { ...result, items };
 }
 
-function demandsOn(type: 'integer' | 'string', schema: CrdSchema): CrdSchema {
-  if (!schema.enum) return pick(schema, KEYWORDS[type], (part) => demandsOn(type, part));
+function constraintsOn(type: 'integer' | 'string', schema: CrdSchema): CrdSchema {
+  if (!schema.enum) return pick(schema, KEYWORDS[type], (part) => constraintsOn(type, part));
   if (type === 'string') return { pattern: oneOfPattern(schema.enum as string[]) };
   return combine((schema.enum as number[]).map((value) => ({ minimum: value, maximum: value })));
 }

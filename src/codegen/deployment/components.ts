@@ -3,11 +3,11 @@ import type { OperatorDefinition } from '../../manager/define-operator.ts';
 import { configurationsOf } from '../../manager/webhooks/configurations.ts';
 import { converterFor } from '../../model/resource.ts';
 import type { Observed } from './observe.ts';
-import { type Installation, labelName, type Part } from './part.ts';
+import { type Installation, labelName, type Component } from './component.ts';
 import { type Grant, RBAC } from './rbac.ts';
 
 /** The controllers' reads and writes, and their Events: in one namespace if that is `watched`, or else in all. */
-export function reconciling(observed: Observed, watched: string | undefined): Part {
+export function reconciling(observed: Observed, watched: string | undefined): Component {
   const { access, reconciles, reconcilesClusterScoped } = observed;
   const events = { group: '', resource: 'events', verbs: ['create', 'patch'] };
   const grants: Grant[] = [
@@ -15,14 +15,14 @@ export function reconciling(observed: Observed, watched: string | undefined): Pa
     ...(reconciles ? [{ ...events, namespace: watched }] : []),
   ];
   if (watched !== undefined && reconcilesClusterScoped) grants.push({ ...events, namespace: 'default' });
-  // Whoever waits for a kind watches both ways in which one can come, and a simulation has only the first.
+  // A missing kind is awaited by watching CRDs and APIServices. The simulator has only CRDs, so add the other.
   if (access.some(({ resource }) => resource === 'customresourcedefinitions'))
     grants.push({ group: 'apiregistration.k8s.io', resource: 'apiservices', verbs: ['list', 'watch'] });
   return { grants, args: watched === undefined ? [] : [`--namespace=${watched}`] };
 }
 
 /** One leader, or so many shards. */
-export function election({ namespace }: Installation, shards: number | undefined): Part {
+export function election({ namespace }: Installation, shards: number | undefined): Component {
   const verbs = ['get', 'list', 'watch', 'create', 'patch', ...(shards === undefined ? [] : ['delete'])];
   return {
     grants: [{ group: 'coordination.k8s.io', resource: 'leases', verbs, namespace }],
@@ -31,7 +31,7 @@ export function election({ namespace }: Installation, shards: number | undefined
 }
 
 /** Metrics over TLS, their Service, and a role to bind to whoever scrapes them. */
-export function metrics({ name, namespace, labels }: Installation): Part {
+export function metrics({ name, namespace, labels }: Installation): Component {
   return {
     grants: [
       { group: 'authentication.k8s.io', resource: 'tokenreviews', verbs: ['create'] },
@@ -62,7 +62,7 @@ export function webhookTarget({ name, namespace }: Installation): { service: str
 }
 
 /** Webhooks and conversions, if there are any, with a certificate that the operator issues and injects itself. */
-export function webhooks(installation: Installation, operator: OperatorDefinition): Part {
+export function webhooks(installation: Installation, operator: OperatorDefinition): Component {
   const { name, namespace, labels } = installation;
   const target = webhookTarget(installation);
   const configurations = configurationsOf(operator, target).map((each) => ({
@@ -75,7 +75,7 @@ export function webhooks(installation: Installation, operator: OperatorDefinitio
   const crds = { group: 'apiextensions.k8s.io', resource: 'customresourcedefinitions', names: converted, verbs };
   return {
     grants: [
-      // A name cannot narrow the right to create.
+      // RBAC cannot restrict `create` by resource name.
       { group: '', resource: 'secrets', verbs: ['create'], namespace },
       { group: '', resource: 'secrets', names: [`${name}-webhook-cert`], verbs, namespace },
       ...configurations.map(({ kind }) => ({
@@ -101,8 +101,8 @@ export function webhooks(installation: Installation, operator: OperatorDefinitio
   };
 }
 
-/** The right to see the webhooks and conversions of other releases, which `kubectl apply` leaves in the cluster. */
-export function leftovers({ name, resources }: OperatorDefinition): Part {
+/** Permission to read webhook configurations and CRDs, to find those that another release left behind. */
+export function leftovers({ name, resources }: OperatorDefinition): Component {
   const verbs = ['get'];
   const configurations = ['mutatingwebhookconfigurations', 'validatingwebhookconfigurations'];
   const names = resources.map(({ crd }) => crd.metadata.name);
@@ -117,7 +117,7 @@ export function leftovers({ name, resources }: OperatorDefinition): Part {
 }
 
 /** The text of `--config`, if there is one, in a ConfigMap. */
-export function configuration({ name, namespace, labels }: Installation, text: string | undefined): Part {
+export function configuration({ name, namespace, labels }: Installation, text: string | undefined): Component {
   if (text === undefined) return {};
   const metadata = { name: labelName(name, 'config'), namespace, labels };
   return {
