@@ -37,11 +37,11 @@ export async function startWith(controller) {
     k,
     owned,
     /** Applies the Host `h`, by default as Cluster API leaves it after adopting it. */
-    async addHost(metadata: object = owned) {
+    addHost: async (metadata: object = owned) => {
       await k.apply(Host, { metadata: { name: 'h', ...metadata }, spec: {} });
       await k.advance('1s');
     },
-    async patch(kind, name, patch, options?) {
+    patch: async (kind, name, patch, options?) => {
       await k.patch(kind, name, patch, options);
       await k.advance('1s');
     },

@@ -79,10 +79,7 @@ export async function executeRun(
       run.observations.add(kindReader, key.name, { metadataOnly: controller.metadataOnly }, [entry]);
       run.noteObjects([entry]);
     }
-    const scope = new CallScope(
-      { deps, run, identity: key.identity, object: subject.object, targetCluster },
-      cluster,
-    );
+    const scope = new CallScope({ deps, run, identity: key.identity, object: subject.object, targetCluster }, cluster);
     const own = new ReconciledObject(scope, kindReader, controller);
     outcome = await (subject.mode === 'reconcile'
       ? reconcile(controller, scope, own)

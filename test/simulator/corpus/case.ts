@@ -29,7 +29,7 @@ export function podObject(name) {
 }
 
 /** An operator that deletes a ConfigMap when no Pod is left to use it. `beforeDeletion` runs after the confirmation. */
-export function sweeper({ confirms, beforeDeletion = () => undefined }) {
+export function sweeper({ confirms, beforeDeletion = async () => undefined }) {
   return operatorOf({
     for: ConfigMap,
     async reconcile({ metadata }, ctx) {
