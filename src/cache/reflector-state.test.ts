@@ -62,12 +62,16 @@ describe("A Reflector's state", () => {
   });
 
   it('never watches without a successful list', () => {
-    const check = (names) => expect(after(names.filter((name) => name !== 'listed')).next).toBe('list');
+    const check = (names) => {
+      expect(after(names.filter((name) => name !== 'listed')).next).toBe('list');
+    };
     fc.assert(fc.property(histories, check), { seed: 1 });
   });
 
   it('never leaves stopped', () => {
-    const check = (names) => expect(after(['stop', ...names]).is).toBe('stopped');
+    const check = (names) => {
+      expect(after(['stop', ...names]).is).toBe('stopped');
+    };
     fc.assert(fc.property(histories, check), { seed: 1 });
   });
 });
