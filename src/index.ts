@@ -82,6 +82,7 @@ export {
   type Schema,
   type Validation,
 } from './model/resource.ts';
+export { selectNothing } from './model/select-nothing.ts';
 export { secretText } from './model/secret-text.ts';
 export { type Fields, type Labels, type LabelSelector, parseSelector, type Selector } from './model/selector.ts';
 export { type WaitCause, Waiting, type WaitOptions } from './model/waiting.ts';

@@ -2,12 +2,16 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import type { ModuleCache } from 'jiti';
 import * as evenkeel from '../index.ts';
 import * as kinds from '../kinds.ts';
 import { OperatorDefinition, type OperatorExport } from '../manager/define-operator.ts';
 import { messageOf, traceOf, UsageError } from '../model/errors.ts';
 import { member } from '../model/json.ts';
 import { BUILT_IN, BUILT_IN_NAMES } from './built-in-operators.ts';
+
+/** The modules that jiti has compiled, so that one which several operators import is evaluated once. */
+const LOADED: ModuleCache = {};
 
 /** A built-in operator, or the default export of an operator's module. */
 export async function loadOperator(given: string): Promise<OperatorExport> {
@@ -55,10 +59,14 @@ export async function loadDefault(given: string, more: Readonly<Record<string, o
     fsCache: false,
     sourceMaps: true,
     interopDefault: false,
+    // From Node's cache, jiti would return a CommonJS package without its default export.
+    moduleCache: false,
   });
   let module: unknown;
   try {
-    module = await jiti.import(resolve(given));
+    const filename = realpathSync(given);
+    const options = { filename, cache: LOADED, async: true };
+    module = LOADED[filename]?.exports ?? (await jiti.evalModule(readFileSync(filename, 'utf8'), options));
   } catch (error) {
     throw new UsageError(describeFailure(given, error), { cause: error });
   }

@@ -5,7 +5,7 @@
  */
 
 import type { Environment, Operator } from 'evenkeel';
-import { type Cryptography, realCryptography } from './core/pki/certificates.ts';
+import { realCryptography } from './core/pki/certificates.ts';
 import { createClusterApiOperator } from './operator.ts';
 
 export { Cluster } from './api/cluster.ts';
@@ -20,7 +20,6 @@ export { ClusterResourceSet, ClusterResourceSetBinding } from './api/resource-se
  * Returns the operator, to be passed to `start`. If the config has `clusterApi.watchFilter`, the operator handles only
  * objects whose `cluster.x-k8s.io/watch-filter` label has that value.
  */
-export default function clusterApi(environment: Environment): Operator;
-export default function clusterApi(environment: Environment, cryptography: Cryptography = realCryptography): Operator {
-  return createClusterApiOperator(environment, { cryptography });
+export default function clusterApi(environment: Environment): Operator {
+  return createClusterApiOperator(environment, { cryptography: realCryptography });
 }

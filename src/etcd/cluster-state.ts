@@ -27,7 +27,7 @@ export interface Member {
   /** True if the member is not expected to recover, and should be replaced. */
   readonly isDead: boolean;
   /** Its Pod is for another version than the spec's. */
-  readonly isStale: boolean;
+  readonly needsUpgrade: boolean;
   /** True if its Pod or claim was created from an earlier spec. */
   readonly isOutdated: boolean;
 }
@@ -154,7 +154,7 @@ function memberOf(
     runs: status?.version,
     problem: problem(),
     isDead: isDead(),
-    isStale: pod !== undefined && pod.version !== desired.version,
+    needsUpgrade: pod !== undefined && pod.version !== desired.version,
     isOutdated: isOutdated(entry.pod ?? id, children, desired),
   };
 }

@@ -6,13 +6,17 @@ import { votersOf } from './cluster-state.ts';
 const rarely = fc.integer({ min: 0, max: 5 }).map((drawn) => drawn === 0);
 const state = fc.record({
   health: fc.constantFrom('well', 'well', 'well', 'well', 'well', 'unready', 'down', 'waiting', 'dead', 'leaving'),
-  isStale: fc.boolean(),
+  needsUpgrade: fc.boolean(),
   isOutdated: rarely,
 });
 
-function memberOf({ health, isStale, isOutdated }, index: number, isLearner = false) {
+function memberOf({ health, needsUpgrade, isOutdated }, index: number, isLearner = false) {
   const name = `m${index}`;
-  const pod = { name, image: isStale ? 'old' : 'new', waiting: health === 'waiting' ? 'ImagePullBackOff' : undefined };
+  const pod = {
+    name,
+    image: needsUpgrade ? 'old' : 'new',
+    waiting: health === 'waiting' ? 'ImagePullBackOff' : undefined,
+  };
   return {
     name,
     pod,
@@ -21,8 +25,8 @@ function memberOf({ health, isStale, isOutdated }, index: number, isLearner = fa
     isUp: ['well', 'unready', 'leaving'].includes(health),
     isDead: ['dead', 'leaving'].includes(health),
     problem: health === 'well' ? undefined : health,
-    isStale,
-    isOutdated: isStale || isOutdated,
+    needsUpgrade,
+    isOutdated: needsUpgrade || isOutdated,
   };
 }
 
@@ -81,13 +85,15 @@ describe('The next step', () => {
     const healthy = clusters.map((members) =>
       members.map((it) => ({ ...it, isUp: true, isDead: false, problem: undefined })),
     );
-    const fresh = { health: 'well', isStale: false, isOutdated: false };
+    const fresh = { health: 'well', needsUpgrade: false, isOutdated: false };
     holds((first, size) => {
       let members = first;
       for (let count = 0, step = next(members, size); step.is !== 'none'; step = next(members, size)) {
         if (++count > 30) throw new Error('it does not end');
         const { is, member } = step;
-        const change = { promote: { isLearner: false }, upgrade: { isStale: false }, lead: { isLeader: true } }[is];
+        const change = { promote: { isLearner: false }, upgrade: { needsUpgrade: false }, lead: { isLeader: true } }[
+          is
+        ];
         members = members
           .filter((each) => is !== 'remove' || each !== member)
           .map((each) => ({
@@ -97,7 +103,7 @@ describe('The next step', () => {
           }))
           .concat(is === 'add' ? memberOf(fresh, 10 + count, true) : []);
       }
-      expect(members.map(({ isStale, isLearner }) => isStale || isLearner)).toEqual(Array(size).fill(false));
+      expect(members.map(({ needsUpgrade, isLearner }) => needsUpgrade || isLearner)).toEqual(Array(size).fill(false));
     }, healthy);
   });
 });

@@ -54,7 +54,7 @@ function retire(is: 'remove' | 'upgrade', quorum: Quorum, member: Member): Step 
   const successors = votersOf(quorum.members).filter((other) => other !== member && other.isUp && !other.isDead);
   const successor = firstBy(
     successors,
-    ({ isStale }) => !isStale,
+    ({ needsUpgrade }) => !needsUpgrade,
     ({ isOutdated }) => !isOutdated,
   );
   return member.isLeader && member.isUp && successor
@@ -147,7 +147,7 @@ function withQuorum(quorum: Quorum, children: Children, desired: DesiredState): 
   const stuck = voters.find(({ pod, isUp, isDead }) => !isUp && !isDead && pod?.waiting && pod.image !== desired.image);
   if (stuck) return { is: 'upgrade', quorum, member: stuck };
 
-  const stale = voters.filter(({ isStale }) => isStale);
+  const stale = voters.filter(({ needsUpgrade }) => needsUpgrade);
   const needsMore =
     voters.length < desired.size ||
     (voters.length === desired.size && stale.length > 0 && desired.size < SMALLEST_TO_RESTART);
@@ -166,7 +166,7 @@ function withQuorum(quorum: Quorum, children: Children, desired: DesiredState): 
   const surplus = firstBy(
     voters,
     (voter) => children.claims.some(({ name, isDeleting }) => name === voter.name && isDeleting),
-    (voter) => voter.isStale,
+    (voter) => voter.needsUpgrade,
     (voter) => voter.isOutdated,
     follows,
   );

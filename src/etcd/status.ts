@@ -70,7 +70,8 @@ function reportProgress(
   const versions = new Set(voters.map(({ pod, problem }) => (problem ? undefined : pod?.version)));
   const currentVersion = (versions.size === 1 ? [...versions][0] : undefined) ?? cluster.status?.currentVersion;
   const isFree = step.is !== 'blocked';
-  const isBehind = voters.some(({ isStale }) => isStale) || (currentVersion ?? desired.version) !== desired.version;
+  const isBehind =
+    voters.some(({ needsUpgrade }) => needsUpgrade) || (currentVersion ?? desired.version) !== desired.version;
   ctx.report({ size: voters.length, currentVersion, targetVersion: isFree && isBehind ? desired.version : null });
 
   const progress = (type: string, isNeeded: boolean, reason: string, message: string) => {
@@ -81,7 +82,7 @@ function reportProgress(
   progress('Scaling', voters.length !== desired.size, direction, `from ${voters.length} members to ${desired.size}`);
   progress('Upgrading', isBehind, 'ClusterUpgrading', `to ${desired.version}`);
 
-  const outdated = voters.filter(({ isOutdated, isStale }) => isOutdated && !isStale).map(({ name }) => name);
+  const outdated = voters.filter(({ isOutdated, needsUpgrade }) => isOutdated && !needsUpgrade).map(({ name }) => name);
   const message = `${outdated.sort().join(', ')}: made from an earlier spec; to replace one, raise spec.size by one and lower it again`;
   if (outdated.length > 0) ctx.condition({ type: 'PodsUpToDate', status: false, reason: 'SpecChanged', message });
   else ctx.condition({ type: 'PodsUpToDate', status: true, reason: 'UpToDate' });

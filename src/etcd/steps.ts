@@ -1,6 +1,6 @@
 // Performs the step that plan.ts has chosen. If the process crashes in the middle, the next run completes the step.
 
-import type { Context, Random } from 'evenkeel';
+import { type Context, type Random, selectNothing } from 'evenkeel';
 import { PersistentVolumeClaim, Pod } from 'evenkeel/kinds';
 import type { EtcdCluster } from './kind.ts';
 import { claimOf, podOf, type Start } from './manifests.ts';
@@ -28,7 +28,7 @@ async function launch(start: Omit<Start, 'hasClaim'>, { cluster, desired, childr
   const isClaimed = children.claims.some(({ name }) => name === start.name);
   const hasClaim = isClaimed || cluster.spec.pod?.persistentVolumeClaimSpec !== undefined;
   if (hasClaim && !isClaimed)
-    await ctx.create(PersistentVolumeClaim, claimOf(cluster, desired, start.name), { select: () => null });
+    await ctx.create(PersistentVolumeClaim, claimOf(cluster, desired, start.name), { select: selectNothing });
   await ctx.create(Pod, podOf(cluster, desired, { ...start, hasClaim }), FACTS);
 }
 

@@ -194,14 +194,18 @@ export class Installer {
     return { body: theirs.length > 0 ? { ...body, webhooks: [...ours, ...theirs] } : body, kept: [], warnings: [] };
   }
 
-  /** An apply leaves the parts of a conversion that others own, such as its `caBundle`, and the server refuses that mixture. */
+  /**
+   * Patches a CRD's conversion before the apply. An apply alone would keep fields that other managers own, such as
+   * `caBundle`, and the server would refuse the result.
+   */
   async #clearConversion(target: Target, body: JsonObject, existing: WireObject, manager: string): Promise<WireObject> {
     const [ours, theirs] = [body, existing].map((crd) => member(conversionWebhookOf(crd), 'clientConfig'));
     if (!theirs || (ours && !member(ours, 'url') === !member(theirs, 'url'))) return existing;
     const conversion = ours
       ? { webhook: { clientConfig: { url: null, service: null, ...ours } } }
       : { strategy: 'None', webhook: null };
-    // Without the new versions in the same write, the old ones would be served unconverted for a moment.
+    // Change `versions` in the same patch. Otherwise the server would briefly serve the old versions without their
+    // conversion webhook.
     const spec = { conversion, versions: member(body.spec, 'versions') };
     const patch = { metadata: { resourceVersion: existing.metadata.resourceVersion }, spec };
     return wireObject(

@@ -75,6 +75,20 @@ describe.skipIf(lacksServer())('evenkeel run', () => {
     ]);
   });
 
+  it('gives the default export of a CommonJS package to every import, and loads a shared module once', async () => {
+    const imports = `import greet from './greet.cjs'; import './shared.ts'; console.log(greet());`;
+    const operator = (name) =>
+      `${imports} import { defineController, defineOperator, kind } from 'evenkeel'; const controller = defineController({ name: '${name}', for: kind('v1', 'ConfigMap'), reconcile() {} }); export default defineOperator({ name: '${name}', controllers: [controller] });`;
+    const { run } = await project({
+      'greet.cjs': `module.exports = () => 'hello';`,
+      'shared.ts': `import greet from './greet.cjs'; console.log('shared', greet());`,
+      'a.ts': operator('a'),
+      'b.ts': operator('b'),
+    });
+    const { status, stdout } = await run(['a.ts', 'b.ts', '--until-settled']);
+    expect([status, stdout]).toEqual([0, expect.stringMatching(/^shared hello\nhello\nhello\n/)]);
+  });
+
   it('loads compiled JavaScript without a loader, and still tells where it fails', async () => {
     const tell = `import { createRequire } from 'node:module';
       console.log('loader:', Object.keys(createRequire(import.meta.url).cache).some((file) => file.includes('jiti')));`;

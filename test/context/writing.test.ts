@@ -1,3 +1,4 @@
+import { selectNothing } from '../../src/model/select-nothing.ts';
 import { ApiError, removeCondition, setCondition } from 'evenkeel';
 import {
   ClusterRole,
@@ -264,6 +265,18 @@ describe.skipIf(lacksServer())('Writing', () => {
       return ctx.delete(ConfigMap, 'x');
     });
     expect([result, await w.names(ConfigMap)]).toEqual([{ gone: true }, ['x']]);
+  });
+
+  it('wakes for the deletion of what it wrote with selectNothing, and not for a change', async () => {
+    const w = await world();
+    await w.create(Widget, 'a');
+    await w.run((_, ctx) => ctx.apply(ConfigMap, { metadata: { name: 'x' } }, { select: selectNothing }));
+    await w.settle();
+    const before = w.runs.length;
+    await w.patch(ConfigMap, 'x', { data: { a: '1' } });
+    expect(w.runs).toHaveLength(before);
+    await w.delete(ConfigMap, 'x');
+    expect(await w.names(ConfigMap)).toEqual(['x']);
   });
 
   it('deletes with a propagation policy, tells that the object is held, and wakes when it is gone', async () => {

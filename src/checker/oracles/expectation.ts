@@ -38,7 +38,8 @@ function othersOf(tree: Tree, shared: { has(key: string): boolean }): Tree {
 
 function agree(trees: readonly Tree[], depth: number): Expectation {
   const keys = new Set(trees.flatMap(({ children }) => [...(children?.keys() ?? [])]));
-  // Kinds are never merged with each other.
+  // At depth 0 the keys are kinds, and each stays separate even if some trials lack it. Deeper keys that some trials
+  // lack are merged into `others`.
   const shared = new Set([...keys].filter((key) => depth === 0 || trees.every(({ children }) => children?.has(key))));
   const below = (key: string): Tree[] => trees.map(({ children }) => children?.get(key) ?? emptyTree());
   const others = shared.size < keys.size ? trees.map((tree) => othersOf(tree, shared)) : undefined;

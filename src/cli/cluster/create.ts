@@ -1,9 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Context } from '../../engine/context/context.ts';
-import { Namespace } from '../../kinds.ts';
 import { TerminalError, UsageError } from '../../model/errors.ts';
-import { kind } from '../../model/kind.ts';
 import type { OwnerReference } from '../../model/object.ts';
 import { conditionOf, holds } from '../screen/branches.ts';
 import { screenFor } from '../screen/screen.ts';
@@ -12,6 +9,7 @@ import { type ClusterFlags, managementOf, startOwn } from './management.ts';
 import { treeOf } from './tree.ts';
 import { type View, viewOf } from '../../cluster-api/clusterctl/view.ts';
 import {
+  createParts,
   dataFolderOf,
   openDataFolder,
   findVersion,
@@ -52,7 +50,7 @@ export async function create(name: string, flags: CreateFlags): Promise<void> {
   await management.exclusively(async () => {
     await startOwn(management);
     const made = new Map<Part, OwnerReference>();
-    await management.until('the objects to be made', (ctx) => makeParts(ctx, { name, namespace }, parts, made));
+    await management.until('the objects to be made', (ctx) => createParts(ctx, { name, namespace }, parts, made));
   });
   const kubeconfig = await management
     .until(`Cluster ${name} to be ready`, async (ctx) => {
@@ -99,33 +97,6 @@ async function shapeOf(
     throw new UsageError(`${JSON.stringify(kubernetesVersion)} is not a version; write it like 1.34 or v1.34.3`);
   const version = await findVersion(dataFolderOf(dataDir), kubernetesVersion, realWorkers);
   return { members, workers, realWorkers, version };
-}
-
-/** Makes those that are not yet in `made`. The Cluster owns the others from the start, so that none outlives it. */
-async function makeParts(
-  ctx: Context,
-  { name, namespace }: { name: string; namespace: string },
-  parts: readonly Part[],
-  made: Map<Part, OwnerReference>,
-): Promise<true> {
-  const todo = parts
-    .filter((part) => !made.has(part))
-    .map((part) => ({ part, type: kind<{ spec: object }>(part.kind.apiVersion, part.kind.kind) }));
-  for (const { type } of made.size === 0 ? todo : []) {
-    const existing = await ctx.get(type, name, { namespace });
-    if (existing?.metadata.ownerReferences?.some((owner) => owner.kind === 'Cluster' && owner.name === name))
-      ctx.wait(`the ${type.kind} of an earlier Cluster ${name} to be collected`);
-    if (existing)
-      throw new TerminalError(`${type.kind} ${namespace}/${name} exists; choose another name, or delete that first`);
-  }
-  if (!(await ctx.exists(Namespace, namespace)))
-    await ctx.create(Namespace, { metadata: { name: namespace } }, { owner: false });
-  for (const { part, type } of todo) {
-    const object = { metadata: { name, namespace, ownerReferences: [...made.values()].slice(0, 1) }, spec: part.spec };
-    const { metadata } = await ctx.create(type, object, { owner: false });
-    made.set(part, { apiVersion: type.apiVersion, kind: type.kind, name, uid: metadata.uid });
-  }
-  return true;
 }
 
 function throwOnPermanentFailure({ infrastructure, machines }: View): void {

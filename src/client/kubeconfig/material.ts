@@ -1,16 +1,16 @@
 import { decodeBase64 } from '../../model/text.ts';
-import type { Material } from './profile.ts';
+import type { InlineOrFile } from './profile.ts';
 import type { Section } from './section.ts';
 
 /** The file that a field names, if it is set. */
-export function fileMaterial(section: Section, key: string): Material | undefined {
+export function fileMaterial(section: Section, key: string): InlineOrFile | undefined {
   const path = section.text(key);
   if (path === undefined) return undefined;
   return { type: 'file', path, kubeconfig: section.file, origin: `${section.where(key)}: ${key}` };
 }
 
 /** PEM text, from the file that the field `key` names, or from the base64 in the field `key`-data. */
-export function pemMaterial(section: Section, key: string): Material | undefined {
+export function pemMaterial(section: Section, key: string): InlineOrFile | undefined {
   const dataKey = `${key}-data`;
   const data = section.text(dataKey);
   if (data === undefined) {

@@ -1,5 +1,5 @@
 /** A token or PEM text, inline or in a file. */
-export type Material = {
+export type InlineOrFile = {
   /** For messages: `file:line: field`. */
   readonly origin: string;
 } & (
@@ -17,7 +17,7 @@ export interface Cluster {
   /** Without user, password, query or fragment. */
   readonly server: URL;
   /** Without one, Node's own authorities are trusted. */
-  readonly ca?: Material;
+  readonly ca?: InlineOrFile;
   readonly insecure?: boolean;
   readonly serverName?: string;
   readonly proxy?: URL;
@@ -46,9 +46,9 @@ export interface Plugin {
 
 /** Who makes the requests. A user with a `plugin` has no other credential. */
 export interface User {
-  readonly token?: Material;
+  readonly token?: InlineOrFile;
   readonly basic?: { readonly username: string; readonly password: string };
-  readonly certificate?: { readonly cert: Material; readonly key: Material };
+  readonly certificate?: { readonly cert: InlineOrFile; readonly key: InlineOrFile };
   readonly plugin?: Plugin;
   /** Headers for every request. */
   readonly impersonation?: Readonly<Record<string, string[]>>;

@@ -1,5 +1,5 @@
 import { fileMaterial, pemMaterial } from './material.ts';
-import type { Material, Plugin, User } from './profile.ts';
+import type { InlineOrFile, Plugin, User } from './profile.ts';
 import type { Section } from './section.ts';
 
 const CREDENTIAL_FIELDS = [
@@ -57,7 +57,7 @@ export function readUser(section: Section, secure: boolean, warn: (message: stri
   return { token, basic, certificate, impersonation };
 }
 
-function readToken(section: Section): Material | undefined {
+function readToken(section: Section): InlineOrFile | undefined {
   const text = section.text('token');
   const origin = `${section.where('token')}: token`;
   return fileMaterial(section, 'tokenFile') ?? (text === undefined ? undefined : { type: 'inline', text, origin });

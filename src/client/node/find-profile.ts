@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import { UsageError } from '../../model/errors.ts';
 import { chooseContext, isNamespace } from '../kubeconfig/choose.ts';
 import { type Kubeconfig, mergeKubeconfigs, parseKubeconfig } from '../kubeconfig/parse.ts';
-import type { Material, Profile } from '../kubeconfig/profile.ts';
+import type { InlineOrFile, Profile } from '../kubeconfig/profile.ts';
 import type { Environment } from './environment.ts';
 import { codeOf, readText } from './read-text.ts';
 
@@ -67,7 +67,7 @@ async function accountProfile(folder: string, env: Environment): Promise<Profile
       `${env.POD_NAMESPACE ? 'POD_NAMESPACE' : join(folder, 'namespace')} is not a namespace's name; fix it`,
     );
   }
-  const file = (path: string): Material => ({
+  const file = (path: string): InlineOrFile => ({
     type: 'file',
     path,
     kubeconfig: tokenFile,

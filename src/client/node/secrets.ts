@@ -1,7 +1,7 @@
 import { createPrivateKey, type KeyObject, X509Certificate } from 'node:crypto';
 import { dirname, resolve } from 'node:path';
 import { messageOf, UsageError } from '../../model/errors.ts';
-import type { Material, Profile } from '../kubeconfig/profile.ts';
+import type { InlineOrFile, Profile } from '../kubeconfig/profile.ts';
 import { readText } from './read-text.ts';
 
 /** A token or PEM text that has been read, and where from, for messages. */
@@ -65,7 +65,7 @@ function certificateOf({ text, origin }: Secret): X509Certificate {
   }
 }
 
-async function read(material: Material): Promise<Secret> {
+async function read(material: InlineOrFile): Promise<Secret> {
   if (material.type === 'inline') return material;
   const { origin, kubeconfig, path } = material;
   try {

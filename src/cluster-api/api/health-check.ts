@@ -50,7 +50,7 @@ export const MachineHealthCheck = defineResource({
     {
       path: '.spec.checks.unhealthyMachineConditions[*].type',
       rule: "!(self in ['Ready', 'Available', 'HealthCheckSucceeded', 'OwnerRemediated', 'ExternallyRemediated'])",
-      message: 'follows from the verdict, so it cannot be a ground for it',
+      message: 'is set by the health check, so it cannot be one of its inputs',
     },
   ],
   columns: [

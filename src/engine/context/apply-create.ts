@@ -14,7 +14,7 @@ import { checkOptions } from '../../model/options.ts';
 import { mayBeClash, takeOverClashes } from './clashes.ts';
 import { appliedWithNextGeneration } from './observed-generation.ts';
 import type { ApplyOptions, CreateOptions } from './options.ts';
-import { ownershipPreconditions, type Ownership, referenceTo, sharedManager } from './ownership.ts';
+import { ownershipPreconditions, type Ownership, ownerReferenceTo, sharedManager } from './ownership.ts';
 import { type CallScope, viewFrom, type ViewOptions } from './call-scope.ts';
 import { send } from './send-write.ts';
 import { changesNothing, rememberResult } from './no-op-writes.ts';
@@ -200,7 +200,7 @@ function addOwner(
     return { manager: options.fieldManager ?? identity.controller };
   }
   const owner = scope.ownerFor('owner');
-  const reference = referenceTo(owner, ownership, describe({ kind, ...name }), name.namespace);
+  const reference = ownerReferenceTo(owner, ownership, describe({ kind, ...name }), name.namespace);
   metadata.ownerReferences = [
     ...listAt(metadata, 'ownerReferences').filter((other) => member(other, 'uid') !== reference.uid),
     reference,

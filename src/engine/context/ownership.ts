@@ -10,8 +10,9 @@ const MAX_MANAGER = 128;
 /**
  * Builds the owner reference for a child in `namespace`. Throws if the reference would cross namespaces, because the
  * garbage collector would then delete the child.
+ * It does what controller-runtime's `SetControllerReference` and `SetOwnerReference` do.
  */
-export function referenceTo(
+export function ownerReferenceTo(
   owner: StoredObject,
   ownership: Ownership,
   child: string,

@@ -25,7 +25,7 @@ import {
 export const MIN_REQUEUE_DELAY = 50;
 
 /** The worker slot that a run occupies. */
-export interface WorkerHold {
+export interface HeldWorkerSlot {
   /** Releases the worker until the promise settles, and then waits for a free worker. */
   withoutWorker<T>(wait: Promise<T>): Promise<T>;
 }
@@ -60,7 +60,7 @@ export class Run implements Reader {
   /** Undefined until the run's first write. */
   writeRecord: WriteRecord | undefined;
   #state = INITIAL_STATE;
-  readonly #workerHold: WorkerHold;
+  readonly #workerHold: HeldWorkerSlot;
   #id: string | undefined;
   #cancellable: Map<AbortController, 'remote' | 'leased'> | undefined;
   #controller: AbortController | undefined;
@@ -70,7 +70,7 @@ export class Run implements Reader {
   constructor(
     key: Run['listener'],
     causes: Causes,
-    workerHold: WorkerHold,
+    workerHold: HeldWorkerSlot,
     onCallbackError: CallbackErrorHandler,
     heldLease?: HeldLease,
   ) {

@@ -23,7 +23,10 @@ const MAX_WAITS = 3;
 /** The findings that each run's outcome confirms or clears. */
 const OUTCOME_FINDINGS: readonly FindingType[] = ['failing', 'forbidden', 'unknown-kind', 'invalid'];
 
-/** Computes one key's retry backoff, and raises and clears the findings that follow from the outcomes of its runs. */
+/**
+ * Computes one key's retry backoff, like client-go's per-item exponential RateLimiter. It also raises and clears the
+ * findings that follow from the outcomes of the key's runs.
+ */
 export class KeyHealth {
   /** What the key waits for, if it is parked. */
   parked: string | undefined;

@@ -46,10 +46,10 @@ export interface KeySource {
   readonly identity: Subject['identity'];
   /** Undefined until the first list of the kind has succeeded. */
   readonly origin: ObjectOrigin | undefined;
-  /** False once the kind or its cluster has gone, and its objects with it. */
+  /** Whether the cluster serves the kind now. While it does not, the kind's objects count as deleted. */
   readonly served: boolean;
   /** Set if the cluster's kubeconfig Secret is gone or no longer matches, or the operator is stopping. */
-  readonly clusterLeft: boolean;
+  readonly isClusterRemoved: boolean;
   /** Returns the namespace that decides which replica runs the key. */
   shardNamespaceOf(id: string): string;
   /** Removes a key that has no work left. */
@@ -332,12 +332,12 @@ export class Key implements Listener, QueueItem, GuardedKey, RunnableKey, Resync
     const { controller, stopped } = this.#source.controllerState;
     const { object } = this;
     if (!this.isOurs) return false;
-    const mustFinalize = this.finalizing?.state === 'required' && !this.#source.clusterLeft;
+    const mustFinalize = this.finalizing?.state === 'required' && !this.#source.isClusterRemoved;
     return !stopped && (mustFinalize || (object !== undefined && modeFor(controller, object) !== undefined));
   }
 
   #abortIfObsolete(): void {
-    if (this.#source.clusterLeft) return this.#state.supervisor?.abort('departure');
+    if (this.#source.isClusterRemoved) return this.#state.supervisor?.abort('departure');
     const subject = this.#state.supervisor?.run.subject;
     const { object } = this;
     if (subject?.mode !== 'reconcile') return;

@@ -23,7 +23,7 @@ export class KindSource implements KeySource, Subject, Source {
   readonly identity: Subject['identity'];
   origin: ObjectOrigin | undefined;
   served = false;
-  clusterLeft = false;
+  isClusterRemoved = false;
   readonly #targetCluster: TargetCluster;
   readonly #keys = new Map<string, Key>();
   readonly #repeatedRead: RepeatedRead;
@@ -56,7 +56,7 @@ export class KindSource implements KeySource, Subject, Source {
 
   /** Stops watching. If the kind itself was removed, `finalize` still runs for its objects. */
   stop(removed: RemovedItem, onEmpty: () => void): void {
-    this.clusterLeft = removed === 'cluster';
+    this.isClusterRemoved = removed === 'cluster';
     this.#repeatedRead.stop();
     this.#leadership?.cancel();
     this.#observing?.cancel();
@@ -130,7 +130,7 @@ export class KindSource implements KeySource, Subject, Source {
     const earlier = this.served ? this.origin?.informer.allCached() : undefined;
     this.origin = origin;
     this.served = true;
-    this.clusterLeft = false;
+    this.isClusterRemoved = false;
     // After a reconnection there is a new informer. Compare the two caches to find the changes that no watch reported.
     for (const [id, before] of earlier ?? []) {
       const after = origin.informer.cached(id);

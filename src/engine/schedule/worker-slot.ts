@@ -1,4 +1,4 @@
-import type { WorkerHold } from '../run/run.ts';
+import type { HeldWorkerSlot } from '../run/run.ts';
 
 /** Where slots come from. */
 export interface WorkerPool {
@@ -12,7 +12,7 @@ export interface WorkerPool {
  * One run's worker slot. The run releases it while it waits for another cluster, so that a slow cluster cannot occupy
  * every worker.
  */
-export class WorkerSlot implements WorkerHold {
+export class WorkerSlot implements HeldWorkerSlot {
   readonly #workers: WorkerPool;
   #state: 'held' | 'lent' | 'reclaiming' | 'freed' = 'held';
   #waits = 0;

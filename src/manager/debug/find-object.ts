@@ -28,7 +28,7 @@ function some(texts: Iterable<string>): string {
 }
 
 /** The objects with this name that no controller reconciles, but that are cached or were looked up. */
-function withoutKeys(snapshot: Snapshot, { kind, name, cluster }: ObjectQuery): ObjectNode[] {
+function unreconciledObjects(snapshot: Snapshot, { kind, name, cluster }: ObjectQuery): ObjectNode[] {
   const { graph } = snapshot;
   const caches = graph.cachesIn(cluster).filter((informer) => matchesKind(informer.kind, kind));
   const isNamed = (id: unknown): id is string => typeof id === 'string' && nameFromId(id).name === name;
@@ -61,7 +61,7 @@ export function findObject(snapshot: Snapshot, { kind, name, namespace, cluster 
   const keyed = reconciled.filter(
     ({ ref, keys: [key] }) => ref.name === name && key?.informer && matching.has(key.informer.kind),
   );
-  const named = keyed.some(isPlaced) ? keyed : [...keyed, ...withoutKeys(snapshot, { kind, name, cluster })];
+  const named = keyed.some(isPlaced) ? keyed : [...keyed, ...unreconciledObjects(snapshot, { kind, name, cluster })];
   const placed = named.filter(isPlaced);
   const usual = placed.filter(
     ({ ref }) => (namespace ?? 'default') === (ref.namespace ?? namespace ?? 'default') && ref.cluster === cluster,

@@ -80,7 +80,7 @@ export class Recorder implements Observer {
     return historyOf(key);
   }
 
-  /** The latest is the last. */
+  /** Returns a key's recorded runs, oldest first. */
   runsOf(key: Key): RunReport[] {
     const { earlier = [], latest } = historyOf(key) ?? {};
     return [...earlier, ...(latest === undefined ? [] : [latest])].map((text) => JSON.parse(text) as RunReport);

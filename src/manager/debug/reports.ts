@@ -75,7 +75,7 @@ export interface KeyDetail {
   readonly findings: readonly Finding[];
   readonly reads: readonly Read[];
   readonly moreReads: number;
-  /** The latest is the last. */
+  /** Oldest first. */
   readonly runs: readonly RunReport[];
 }
 

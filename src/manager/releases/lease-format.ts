@@ -26,7 +26,10 @@ export interface Releases {
 export const RELEASES_LABEL = 'evenkeel/releases-of';
 export const TRACE = 'trace.evenkeel/';
 export const REPLICA = 'replica.evenkeel/';
-/** Asks a replica to renew its entry. One that runs alone does not do that by itself. */
+/**
+ * The prefix of an annotation that asks a replica to prove that it is alive, by rewriting its entry. A replica without
+ * peers does not rewrite it periodically.
+ */
 export const CHALLENGE = 'challenge.evenkeel/';
 /** A replica has gone once its entry has stayed the same for this many rounds. No clocks are compared. */
 export const SILENT_ROUNDS = 4;

@@ -44,7 +44,7 @@ interface Origin {
 }
 
 /** `elsewhere`: a replica that runs removes it, or nothing says that evenkeel added it. */
-type Verdict =
+type FinalizerStatus =
   | { readonly is: 'elsewhere' | 'undecided' }
   | { readonly is: 'stranded'; readonly after: number; readonly whose: string; readonly isOurs: boolean };
 
@@ -233,7 +233,7 @@ export class StrandedFinalizers {
     findings.replace(held, ['leftover'], held.isReported ? [diagnosisOf(stranded, areOurs)] : []);
   }
 
-  async #verdict(held: BlockedDeletion, finalizer: string): Promise<Verdict> {
+  async #verdict(held: BlockedDeletion, finalizer: string): Promise<FinalizerStatus> {
     const { targetCluster: site, informer } = held.place;
     const ids = finalizerIds(finalizer, informer.kind, site.name !== undefined);
     const namespace = site.address?.namespace ?? nameOf(held.object).namespace;

@@ -23,7 +23,7 @@ const RUN_BUCKETS = [
 ].flat();
 const QUEUE_BUCKETS = Array.from({ length: 12 }, (_, i) => Number(`1e${i - 8}`));
 
-/** The nearest of controller-runtime's results. */
+/** Maps an outcome to the closest value of controller-runtime's `result` label. */
 function resultOf(run: Run, { is }: Outcome): (typeof RESULTS)[number] {
   if (is === 'finished') return run.wakeAt === Infinity ? 'success' : 'requeue_after';
   if (is === 'parked') return 'requeue_after';

@@ -59,12 +59,12 @@ export class OwnCertificate {
     const bundleFor = (present: string): string =>
       [...new Set([newest.cert, previous?.cert ?? '', ...(age < OVERLAP ? (present.match(PEM) ?? []) : [])])].join('');
     let [isInjected, wasInjected] = [true, true];
-    for (const truster of this.#options.caConsumers) {
-      const found = await this.#inject(truster, bundleFor);
+    for (const caConsumer of this.#options.caConsumers) {
+      const found = await this.#inject(caConsumer, bundleFor);
       wasInjected &&= found !== 'injected';
       if (found !== 'absent') continue;
       isInjected = false;
-      log.warn(`${truster.kind.kind} ${truster.name} does not exist, so its webhooks are not called`, {
+      log.warn(`${caConsumer.kind.kind} ${caConsumer.name} does not exist, so its webhooks are not called`, {
         remedy: 'apply what "evenkeel manifests" prints, or pass --install-crds',
       });
     }
@@ -83,9 +83,9 @@ export class OwnCertificate {
     return retryUntilReachable(this.#cluster, SECRET, this.#signal, async (served) => {
       const stored = await getObject(http, { kind: served, ...secret });
       const [newest, before] = ['tls', 'previous'].map((prefix) => pairIn(stored, prefix));
-      if (newest && this.#lasts(newest, RENEW_BEFORE))
-        return [newest, before && this.#lasts(before, 0) ? before : undefined];
-      const previous = [newest, this.serving].find((pair) => pair && this.#lasts(pair, 0));
+      if (newest && this.#isValidFor(newest, RENEW_BEFORE))
+        return [newest, before && this.#isValidFor(before, 0) ? before : undefined];
+      const previous = [newest, this.serving].find((pair) => pair && this.#isValidFor(pair, 0));
       const issued = await selfSigned('evenkeel webhooks', [host], clock.now());
       const data = {
         'tls.crt': encode(issued.cert),
@@ -106,7 +106,7 @@ export class OwnCertificate {
     });
   }
 
-  #lasts({ cert }: KeyPair, margin: number): boolean {
+  #isValidFor({ cert }: KeyPair, margin: number): boolean {
     const { host } = this.#options;
     const parsed = new X509Certificate(cert);
     const fits = isIP(host) ? parsed.checkIP(host) : parsed.checkHost(host);
@@ -114,12 +114,12 @@ export class OwnCertificate {
   }
 
   #inject(
-    truster: OwnCertificateOptions['caConsumers'][number],
+    caConsumer: OwnCertificateOptions['caConsumers'][number],
     bundleFor: (present: string) => string,
   ): Promise<'absent' | 'found' | 'injected'> {
     const { http } = this.#cluster.deps;
-    return retryUntilReachable(this.#cluster, truster.kind, this.#signal, async (served) => {
-      const target = { kind: served, namespace: '', name: truster.name };
+    return retryUntilReachable(this.#cluster, caConsumer.kind, this.#signal, async (served) => {
+      const target = { kind: served, namespace: '', name: caConsumer.name };
       const stored = await getObject(http, target);
       if (!stored) return 'absent';
       const conversion = member(member(member(stored, 'spec'), 'conversion'), 'webhook');

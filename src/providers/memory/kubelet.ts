@@ -1,4 +1,4 @@
-import { type Context, kind, setCondition } from 'evenkeel';
+import { type Context, kind, setCondition, selectNothing } from 'evenkeel';
 import { Namespace, Node } from 'evenkeel/kinds';
 import type { MemoryMachine, MemoryMachinePool } from './kinds.ts';
 import { type Host, nodeOf, readyCondition } from './node.ts';
@@ -29,7 +29,7 @@ export async function runKubelets(
       select: ({ status }) => status?.conditions?.find(({ type }) => type === 'Ready')?.status === ready.status,
     });
     if (isRight === undefined && !registered.has(host.name)) {
-      await workload.create(Node, nodeOf(host, ready, ctx.now()), { select: () => true });
+      await workload.create(Node, nodeOf(host, ready, ctx.now()), { select: selectNothing });
     } else if (isRight === false) {
       const node = await workload.need(Node, host.name);
       await workload.update(Node, node, (draft) => setCondition(draft, ready, ctx.now()), { subresource: 'status' });

@@ -79,7 +79,7 @@ function prepare(pod: ApiObject, { old, subresource }: Admission): void {
   if (!old) pod.status = { phase: 'Pending', qosClass: qosClass(spec) };
 }
 
-function fixedPart(pod: ApiObject): JsonObject {
+function immutableSpec(pod: ApiObject): JsonObject {
   const { activeDeadlineSeconds, tolerations, schedulingGates, ...spec } = recordAt(pod, 'spec');
   const imageless = (list: string): unknown =>
     recordsAt(spec, list).map((container) => ({ ...container, image: undefined }));
@@ -99,7 +99,7 @@ export const POD_RULES: Strategy = {
   prepare,
   *validate(pod, { old }) {
     yield* validatePodSpec(recordAt(pod, 'spec'), 'spec');
-    if (old && !deepEqual(fixedPart(pod), fixedPart(old))) yield forbidden('spec', CHANGEABLE);
+    if (old && !deepEqual(immutableSpec(pod), immutableSpec(old))) yield forbidden('spec', CHANGEABLE);
   },
   gracePeriod(pod, requested) {
     // Only a Pod that runs on a node gets a grace period.

@@ -3,6 +3,7 @@ import type { Duplex } from 'node:stream';
 import { http } from '../../../client/node/node-http.ts';
 import { messageOf } from '../../../model/errors.ts';
 import type { GlobalsProvider } from '../time/globals-provider.ts';
+import { member } from '../../../model/json.ts';
 
 /** How long a client has to begin its request. */
 const FIRST_BYTES = 1000;
@@ -49,9 +50,9 @@ export function serveHttp(stream: Duplex, protocol: string, simulation: GlobalsP
   const server = http.createServer({ requireHostHeader: false, maxHeaderSize: 2 ** 20 }, (request, reply) => {
     cancel();
     answer(request, reply).catch((error: unknown) => {
-      const message = messageOf(error instanceof Error ? (error.cause ?? error) : error);
-      const code = message.includes('ECONNREFUSED') ? 'ECONNREFUSED' : 'ECONNRESET';
-      hooks.onFailure(Object.assign(new Error(message), { code }));
+      const cause = error instanceof Error ? (error.cause ?? error) : error;
+      const code = member(cause, 'code') === 'ECONNREFUSED' ? 'ECONNREFUSED' : 'ECONNRESET';
+      hooks.onFailure(Object.assign(new Error(messageOf(cause)), { code }));
     });
   });
   server.on('clientError', (error: NodeJS.ErrnoException) => {

@@ -19,8 +19,8 @@ export interface OutsideHooks {
   onUnanswerable(what: string): void;
 }
 
-function failure(cause: string): TypeError {
-  return new TypeError('fetch failed', { cause: new Error(cause) });
+function failure(cause: string, code = 'ECONNRESET'): TypeError {
+  return new TypeError('fetch failed', { cause: Object.assign(new Error(cause), { code }) });
 }
 
 /** Carries the `fetch` calls of all processes to the scenario's `outside`. */
@@ -72,7 +72,9 @@ export class SimulatedFetch {
           this.#hooks.onCall(what, `is answered with ${result.status}`);
         } catch (error) {
           this.#hooks.onCall(what, `fails in the stand-in: ${messageOf(error)}`);
-          result = failure(messageOf(error));
+          // The scenario's stand-in may throw this to act as a closed port.
+          const message = messageOf(error);
+          result = failure(message, message.includes('ECONNREFUSED') ? 'ECONNREFUSED' : undefined);
         }
         if (requestFault?.is === 'crash') caller.crash();
         else if (requestFault?.is === 'timeout') end(HEADERS_TIMEOUT, failure('Headers Timeout Error'));
@@ -88,7 +90,7 @@ export class SimulatedFetch {
         const requestFault = caller.pass('call', label, undefined, request.method === 'DELETE' ? OUTSIDE : undefined);
         if (requestFault?.is === 'outage') this.#downUntil = actor.now() + DURATIONS.outage;
         if (caller.author === 'operator' && actor.now() < this.#downUntil)
-          end(latency(), failure('connect ECONNREFUSED'));
+          end(latency(), failure('connect ECONNREFUSED', 'ECONNREFUSED'));
         else if (requestFault?.is === 'error') end(latency(), new Response('Internal Server Error', { status: 500 }));
         else if (requestFault?.is === 'throttle')
           end(latency(), new Response('Too Many Requests', { status: 429, headers: { 'retry-after': '1' } }));

@@ -1,4 +1,4 @@
-import { type Context, type Frozen, type OwnerReference, Waiting, type StepOptions } from 'evenkeel';
+import { type Context, type Frozen, type OwnerReference, Waiting, type StepOptions, selectNothing } from 'evenkeel';
 import { LABEL } from '../../api/names.ts';
 import type { Reference } from '../../api/parts.ts';
 import {
@@ -106,7 +106,7 @@ export async function adopt(
       addOwner(draft, owner);
       (draft.metadata.labels ??= {})[LABEL.clusterName] = cluster;
     },
-    { metadataOnly: true, select: () => null },
+    { metadataOnly: true, select: selectNothing },
   );
 }
 

@@ -39,14 +39,18 @@ async function reconcile(given: MachineDeployment, ctx: Context<MachineDeploymen
   const deployment = await storeDefaults(ctx, given, cluster);
   await adoptOrphans(ctx, MachineSet, deployment);
   const templates = await findTemplates(ctx, deployment.spec.template.spec);
-  const mayMakeSet = !(templates instanceof Waiting) && !deployment.spec.paused && !cluster.deleting;
+  const mayCreateSet = !(templates instanceof Waiting) && !deployment.spec.paused && !cluster.deleting;
 
   const sets = await readSets(ctx, deployment);
   const outage = await outageOf(ctx, cluster, sets);
-  const sizes = nextSizes(deployment, { ...sets, isUnsure: sets.isUnsure || outage !== undefined }, mayMakeSet);
+  const sizes = nextSizes(
+    deployment,
+    { ...sets, areCountsUncertain: sets.areCountsUncertain || outage !== undefined },
+    mayCreateSet,
+  );
   // Confirm before any set but the very first is created or resized. With no old set, the Machines decide nothing.
   const hasHadSet = sets.all.length > 0 || revisionOf(deployment) > 0;
-  if (sets.current ? isChange(sets, sizes) : mayMakeSet && hasHadSet)
+  if (sets.current ? isChange(sets, sizes) : mayCreateSet && hasHadSet)
     await ctx.confirm({ kinds: sets.old.length > 0 ? [MachineSet, Machine] : [MachineSet] });
 
   const members = await replicasOf(ctx, deployment, sets);
@@ -60,7 +64,7 @@ async function reconcile(given: MachineDeployment, ctx: Context<MachineDeploymen
   if (!(templates instanceof Waiting)) await ctx.step(CONTINUE, () => adoptTemplates(ctx, templates, cluster));
 
   const bounds = boundsOf(deployment.spec.replicas, deployment.spec.rollout);
-  const current = sets.current?.set ?? (mayMakeSet ? await unusedSet(ctx, deployment, random) : undefined);
+  const current = sets.current?.set ?? (mayCreateSet ? await unusedSet(ctx, deployment, random) : undefined);
   if (current) {
     const revision = nextRevision(
       sets.current?.set,
@@ -112,13 +116,17 @@ async function outageOf(ctx: Context, cluster: ClusterFacts, { old }: SetsState)
   return (await workloadOf(ctx, cluster.name).health()).message;
 }
 
-function nextSizes({ spec }: Deployment, { current, old, isUnsure }: SetsState, mayMakeSet: boolean): Sizes {
+function nextSizes(
+  { spec }: Deployment,
+  { current, old, areCountsUncertain }: SetsState,
+  mayCreateSet: boolean,
+): Sizes {
   const bounds = boundsOf(spec.replicas, spec.rollout);
   const isRolling = spec.rollout?.strategy?.type !== 'OnDelete';
   if (spec.paused) return whilePaused(bounds, current, old, isRolling);
   // Keep the sizes while the counts are uncertain. That is unnecessary with a single set, which just gets
   // `spec.replicas`.
-  if (old.length > 0 && (isUnsure || (!current && !mayMakeSet)))
+  if (old.length > 0 && (areCountsUncertain || (!current && !mayCreateSet)))
     return { current: current?.replicas ?? 0, old: old.map(({ replicas }) => replicas) };
   return (isRolling ? rollingUpdate : onDelete)(bounds, current ?? NO_SET, old);
 }

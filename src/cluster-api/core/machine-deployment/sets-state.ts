@@ -19,7 +19,7 @@ export interface SetsState {
   readonly old: readonly SetWithCounts[];
   readonly all: readonly SetWithCounts[];
   /** Some set has yet to act on its last size, or the state of some Machine is not known. */
-  readonly isUnsure: boolean;
+  readonly areCountsUncertain: boolean;
 }
 
 /** Whether the set's controller has acted on its current generation. Every run sets `Paused`, even a run that fails. */
@@ -75,8 +75,8 @@ export async function readSets(ctx: Context, deployment: MachineDeployment): Pro
     .filter(({ set }) => !isDeleting(set) && outdatedBy(ctx, setRevisionInfo(set), revisionInfo).length === 0)
     .sort((a, b) => b.replicas - a.replicas);
   const old = all.filter((each) => each !== current);
-  const isUnsure =
+  const areCountsUncertain =
     controlled.some((view) => !view.hasCaughtUp) ||
     old.some(({ set }) => machines.some((machine) => machine.set === set.metadata.uid && machine.isUnseen));
-  return { current, old, all, isUnsure };
+  return { current, old, all, areCountsUncertain };
 }

@@ -1,4 +1,4 @@
-import { ApiError, type ClusterHandle, type Context, Waiting } from 'evenkeel';
+import { ApiError, type ClusterHandle, type Context, Waiting, selectNothing } from 'evenkeel';
 import { DaemonSet, Namespace, Node, Pod, PodDisruptionBudget } from 'evenkeel/kinds';
 import { drainSelectorProblems } from '../webhooks/problems.ts';
 import { type Machine, MachineDrainRule } from '../../api/machine.ts';
@@ -32,7 +32,8 @@ export function isUnreachable({ states }: NodeFacts): boolean {
  */
 export async function drain(scope: DrainScope): Promise<string | undefined> {
   const { ctx, workload, node } = scope;
-  if (!node.cordoned) await workload.patch(Node, node.name, { spec: { unschedulable: true } }, { select: () => null });
+  if (!node.cordoned)
+    await workload.patch(Node, node.name, { spec: { unschedulable: true } }, { select: selectNothing });
   const isGivenUp = ({ deletionTimestamp }: PodFacts): boolean =>
     isUnreachable(node) && deletionTimestamp !== undefined && ctx.passed(Date.parse(deletionTimestamp) + 1000);
   const isEvictable = ({ behavior, deletionTimestamp }: PodFacts & Treatment) =>

@@ -21,12 +21,15 @@ const FIRST = [
 ];
 
 type Source = ClusterResourceSet['spec']['resources'][number];
-type Holder = Frozen<ConfigMap | Secret>;
+type ConfigMapOrSecret = Frozen<ConfigMap | Secret>;
 
-/** A set's ConfigMap or Secret. */
+/**
+ * One entry of a ClusterResourceSet's `spec.resources`: the ConfigMap or Secret with its parsed objects, or the reason
+ * why it cannot be used.
+ */
 export type AddOn = { readonly source: Source; readonly title: string } & (
   | { readonly is: 'missing' | 'wrong-type'; readonly problem: string; readonly holder?: undefined }
-  | ({ readonly is: 'found'; readonly holder: Holder } & Content)
+  | ({ readonly is: 'found'; readonly holder: ConfigMapOrSecret } & Content)
 );
 
 interface Content {
@@ -40,7 +43,7 @@ function rankOf({ kind }: ManifestObject): number {
   return FIRST.includes(kind) ? FIRST.indexOf(kind) : FIRST.length;
 }
 
-export function contentOf({ kind, data = {} }: Pick<Holder, 'kind' | 'data'>, title: string): Content {
+export function contentOf({ kind, data = {} }: Pick<ConfigMapOrSecret, 'kind' | 'data'>, title: string): Content {
   const values = Object.keys(data)
     .sort()
     .map((key) => ({ key, bytes: Buffer.from(data[key] ?? '', kind === 'Secret' ? 'base64' : 'utf8') }));
@@ -62,7 +65,7 @@ export function contentOf({ kind, data = {} }: Pick<Holder, 'kind' | 'data'>, ti
  * Reads add-ons. Each version of a ConfigMap or Secret is parsed once, because it may be large and go to many clusters.
  */
 export class AddOns {
-  readonly #parsed = new WeakMap<Holder, Content>();
+  readonly #parsed = new WeakMap<ConfigMapOrSecret, Content>();
 
   read(ctx: Context, { resources }: ClusterResourceSet['spec']): Promise<AddOn[]> {
     return Promise.all(resources.map((source) => this.#read(ctx, source)));

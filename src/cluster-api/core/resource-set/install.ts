@@ -1,4 +1,4 @@
-import { ApiError, type ClusterHandle, type KubeObject, type ManifestObject } from 'evenkeel';
+import { ApiError, type ClusterHandle, type KubeObject, type ManifestObject, selectNothing } from 'evenkeel';
 import type { ClusterResourceSet } from '../../api/resource-set.ts';
 
 type Strategy = ClusterResourceSet['spec']['strategy'];
@@ -7,7 +7,7 @@ type Strategy = ClusterResourceSet['spec']['strategy'];
  * The result of a write counts as a read. This ignores it, so that later changes to an add-on's objects do not wake the
  * key.
  */
-const IGNORE_RESULT = { select: () => null };
+const IGNORE_RESULT = { select: selectNothing };
 
 /** Puts one object of an add-on into a cluster. */
 export async function install(workload: ClusterHandle, manifest: ManifestObject, strategy: Strategy): Promise<void> {

@@ -1,6 +1,6 @@
 // The images of the two add-ons that kubeadm installs.
 
-import type { ClusterHandle, Frozen, Kind } from 'evenkeel';
+import { type ClusterHandle, type Frozen, type Kind, selectNothing } from 'evenkeel';
 import { ConfigMap, DaemonSet, Deployment } from 'evenkeel/kinds';
 import { configurationOf } from '../webhooks/control-plane.ts';
 import { ANNOTATION, OWN_ANNOTATION } from '../../api/names.ts';
@@ -72,7 +72,7 @@ async function setImage(workload: ClusterHandle, object: Frozen<DaemonSet | Depl
       metadata.annotations = { ...metadata.annotations, [OWN_ANNOTATION.previousImage]: container.image };
       container.image = image;
     },
-    { select: () => null },
+    { select: selectNothing },
   );
 }
 

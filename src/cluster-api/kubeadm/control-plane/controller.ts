@@ -72,7 +72,7 @@ async function reconcile(
   const prerequisites = await reconcilePrerequisites(scope, claimed, { cryptography, access });
   const machines = await Promise.all(claimed.map((machine) => propagate(scope, machine)));
 
-  const { seen: observed, next } = await assess(scope, machines, prerequisites);
+  const { observed, next } = await assess(scope, machines, prerequisites);
   const { step } = next;
   if (step && step.is !== 'wait') await ctx.confirm();
   reportControlPlane(scope, observed, {
@@ -104,21 +104,21 @@ async function assess(
   scope: ControlPlaneScope,
   machines: readonly Machine[],
   { dial, blocker }: Prerequisites,
-): Promise<{ seen: InspectionResult; next: Plan }> {
+): Promise<{ observed: InspectionResult; next: Plan }> {
   const { ctx, controlPlane, cluster } = scope;
-  const seen = await inspectControlPlane(scope, machines, { dial });
-  const next = plan(seen.state, {
+  const observed = await inspectControlPlane(scope, machines, { dial });
+  const next = plan(observed.state, {
     replicas: controlPlane.spec.replicas ?? 1,
     maxSurge: maxSurgeOf(controlPlane),
     domains: cluster.domains,
     waitsForOtherHooks: minorsAhead(controlPlane.spec.version, 'v1.31.0') >= 0,
     limits: controlPlane.spec.remediation ?? {},
-    underWay: parseRecord(controlPlane.metadata.annotations?.[ANNOTATION.remediationInProgress]),
+    remediationInProgress: parseRecord(controlPlane.metadata.annotations?.[ANNOTATION.remediationInProgress]),
     blocker: blocker ?? skewOf(scope, machines),
     now: ctx.now(),
     passed: (time) => ctx.passed(time),
   });
-  return { seen, next };
+  return { observed, next };
 }
 
 /**

@@ -1,7 +1,7 @@
 // Making a control plane's Machines, and keeping them in step with its template.
 
 import { isDeepStrictEqual } from 'node:util';
-import type { Frozen, Kind, KubeObject, Manifest, Random } from 'evenkeel';
+import { type Frozen, type Kind, type KubeObject, type Manifest, type Random, selectNothing } from 'evenkeel';
 import { certificateDays } from '../webhooks/control-plane.ts';
 import { isStacked } from '../../api/control-plane.ts';
 import { KubeadmConfig, type KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
@@ -119,7 +119,7 @@ export async function noteExpiry({ ctx }: ControlPlaneScope, machine: Machine): 
   if (!lacking) return;
   const expiry = timestamp(createdAt(machine) + certificateDays(lacking.days, machine.spec.version) * DAY);
   const metadata = { annotations: { [ANNOTATION.certificatesExpiry]: expiry } };
-  await ctx.patch(KubeadmConfig, name, { metadata }, { preconditions: { uid: lacking.uid }, select: () => null });
+  await ctx.patch(KubeadmConfig, name, { metadata }, { preconditions: { uid: lacking.uid }, select: selectNothing });
 }
 
 /** A clone or a config whose Machine was never made. */
@@ -197,7 +197,7 @@ export async function makeMachine(
   await passMetadata(scope, hostKind, name.name);
   if (!isLeft(KubeadmConfig)) {
     const metadata = { ...name, labels: { [LABEL.clusterName]: cluster.name }, ownerReferences: [owner] };
-    await ctx.create(KubeadmConfig, { metadata, spec: config }, { owner: false, select: () => null });
+    await ctx.create(KubeadmConfig, { metadata, spec: config }, { owner: false, select: selectNothing });
   }
   await passMetadata(scope, KubeadmConfig, name.name);
 

@@ -16,7 +16,7 @@ const BLIND = { ...IGNORE_RESULT, inspectionError: 'it is down' };
 const UNBORN = { ...BLIND, mayHaveRun: false };
 const FOR = 'controlplane.cluster.x-k8s.io/remediation-for';
 const ago = (seconds: number) => new Date(NOW - seconds * 1000).toISOString().replace('.000', '');
-const UNDER_WAY = { underWay: { machine: 'z', timestamp: ago(10), retryCount: 0 } };
+const UNDER_WAY = { remediationInProgress: { machine: 'z', timestamp: ago(10), retryCount: 0 } };
 
 function told({ step }) {
   if (!step) return 'rest';
@@ -234,7 +234,9 @@ describe('An unhealthy Machine', () => {
     ['a, b, c', false],
     ['b, c young', false],
   ])('is remembered in [%s]: %s', ([text, isKept]) => {
-    expect(plan(boardOf(text), remediationLimitsOf(UNDER_WAY)).record).toBe(isKept ? UNDER_WAY.underWay : undefined);
+    expect(plan(boardOf(text), remediationLimitsOf(UNDER_WAY)).record).toBe(
+      isKept ? UNDER_WAY.remediationInProgress : undefined,
+    );
   });
 });
 
@@ -242,7 +244,7 @@ describe('On any board', () => {
   const anyTerms = fc.record({
     replicas: fc.constantFrom(1, 3, 5),
     maxSurge: fc.nat(1),
-    underWay: fc.constantFrom(undefined, UNDER_WAY.underWay),
+    remediationInProgress: fc.constantFrom(undefined, UNDER_WAY.remediationInProgress),
   });
   function always(holds, more = {}) {
     const seen = new Set();

@@ -57,14 +57,14 @@ function preflightChecks(
   return undefined;
 }
 
-function scaleUp(state: ControlPlaneState, { blocker, domains, underWay }: PlanInputs): NextStep {
+function scaleUp(state: ControlPlaneState, { blocker, domains, remediationInProgress }: PlanInputs): NextStep {
   const failureDomain = domainForNew(state.machineStates, domains);
   if (state.machineStates.length === 0 && state.mayHaveRun) return wait(NO_MACHINES);
   if (blocker) return wait(blocker);
   if (state.machineStates.length === 0) return { is: 'create', form: 'init', failureDomain };
   // A remediation skips the preflight checks. Other unhealthy Machines are remediated only after this replacement
   // exists.
-  const why = (underWay ? undefined : preflightChecks(state)) ?? additionRisk(state);
+  const why = (remediationInProgress ? undefined : preflightChecks(state)) ?? additionRisk(state);
   return why ? wait(why) : { is: 'create', form: 'join', failureDomain };
 }
 
@@ -91,8 +91,11 @@ export function plan(state: ControlPlaneState, given: PlanInputs): Plan {
   const { machineStates } = state;
   const isRolling = machineStates.some(isOutdated);
   const wanted = given.replicas + (isRolling ? given.maxSurge : 0);
-  const record = given.underWay && !isSpent(given.underWay, machineStates, wanted) ? given.underWay : undefined;
-  const inputs = { ...given, underWay: record };
+  const record =
+    given.remediationInProgress && !isSpent(given.remediationInProgress, machineStates, wanted)
+      ? given.remediationInProgress
+      : undefined;
+  const inputs = { ...given, remediationInProgress: record };
   const { conditions: remedies, chosen } = planRemediation(state, inputs);
 
   const stray = removeOrphanMemberStep(state);
@@ -101,7 +104,8 @@ export function plan(state: ControlPlaneState, given: PlanInputs): Plan {
   if (chosen && step?.is === 'delete')
     return {
       step,
-      record: given.underWay?.machine === chosen.machineState.name ? given.underWay : chosen.record,
+      record:
+        given.remediationInProgress?.machine === chosen.machineState.name ? given.remediationInProgress : chosen.record,
       remedies,
     };
   if (step)

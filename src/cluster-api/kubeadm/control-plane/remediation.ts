@@ -16,7 +16,7 @@ export interface RemediationInputs {
     readonly minHealthyPeriodSeconds?: number;
   };
   /** The remediation that has begun, and whose replacement is not made yet. */
-  readonly underWay: RemediationRecord | undefined;
+  readonly remediationInProgress: RemediationRecord | undefined;
   /** Why no Machine could be made now. */
   readonly blocker: string | undefined;
   readonly now: number;
@@ -88,10 +88,10 @@ export function planRemediation(state: ControlPlaneState, inputs: RemediationInp
     )
       conditions.set(machineState.name, undefined);
   }
-  const { underWay } = inputs;
+  const { remediationInProgress } = inputs;
   for (const machineState of inRemediationOrder(state)) {
-    const retries = underWay
-      ? deferred(`Machine ${underWay.machine} is replaced first`)
+    const retries = remediationInProgress
+      ? deferred(`Machine ${remediationInProgress.machine} is replaced first`)
       : retriesOf(machineState, inputs);
     const condition = typeof retries === 'number' ? remediationBlocker(machineState, state, inputs) : retries;
     conditions.set(machineState.name, condition ?? conditionFalse('MachineDeleting'));

@@ -37,7 +37,7 @@ describe('A member that joins', () => {
     expect([(await run()).joining, promote.mock.calls.length]).toEqual([undefined, 1]);
   });
 
-  it('takes no seat while its Machine is being deleted', async () => {
+  it('does not become a voter while its Machine is being deleted', async () => {
     const { run } = joining(() => true);
     expect([(await run()).processes.etcd.pid, vi.mocked(joinAsLearner).mock.calls]).toEqual([undefined, []]);
   });

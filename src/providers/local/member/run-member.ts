@@ -142,7 +142,8 @@ async function join(
   try {
     membership = await joinAsLearner(peers, plan.node.name, etcdUrls(address).peer);
     if (!pidsIn(folder).etcd) return { membership, joining: 'it starts as a learner' };
-    // A host that is about to be killed must not get a vote.
+    // Confirm that the Machine is not being deleted before promoting the learner. A voter that then stops could cost
+    // etcd its quorum.
     await ctx.confirm({ kinds: [Machine] });
     await membership.promote();
     noteProgress(folder, { hasJoined: true });

@@ -1,4 +1,4 @@
-import { type Context, type Controller, defineController } from 'evenkeel';
+import { type Context, type Controller, defineController, selectNothing } from 'evenkeel';
 import {
   Cluster,
   isDeletedForMove,
@@ -163,7 +163,10 @@ async function tearDown(cluster: OpenStackCluster, ctx: Ctx, access: CloudAccess
   if (await isReplaced(cluster, name, ctx)) return;
 
   await cloudStep(ctx, READY, 'DeleteFailed', async () => {
-    const machines = await ctx.list(OpenStackMachine, { labels: { [CLUSTER_NAME_LABEL]: name }, select: () => true });
+    const machines = await ctx.list(OpenStackMachine, {
+      labels: { [CLUSTER_NAME_LABEL]: name },
+      select: selectNothing,
+    });
     if (machines.length > 0) throw new CloudWait('waiting for the OpenStackMachines to go', 'Deleting', '1h');
     const scope = await access.connectToDelete(cluster, ctx, name, spec.identityRef);
     if (!scope) return;

@@ -5,14 +5,20 @@ export interface Address {
   readonly address: string;
 }
 
-/** The floating IP of the API server, and whether this server has it. Nova hears of that late, or never. */
-export interface Holding {
+/**
+ * The API server's floating IP, and whether this server has it. Nova's list of addresses shows a change of this IP
+ * late, or never.
+ */
+export interface ApiFloatingIp {
   readonly address: string;
   readonly isHeld: boolean;
 }
 
-/** By the names of their networks, and IPv4 first. */
-export function addressesOf({ addresses }: Pick<Server, 'addresses'>, name: string, api?: Holding): Address[] {
+/**
+ * Returns a server's addresses, sorted by network name, with IPv4 first in each network. The API server's floating IP
+ * follows if the server has it, and then `name` as InternalDNS.
+ */
+export function addressesOf({ addresses }: Pick<Server, 'addresses'>, name: string, api?: ApiFloatingIp): Address[] {
   const all = Object.keys(addresses)
     .sort()
     .flatMap((network) => addresses[network]?.toSorted((a, b) => a.version - b.version) ?? [])

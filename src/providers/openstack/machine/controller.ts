@@ -20,7 +20,7 @@ import { checkSpec, CloudWait, setConditions, cloudStep } from '../common/steps.
 import { destroyServer } from '../server/destroy.ts';
 import { ensureServer, recognize } from '../server/ensure.ts';
 import type { ServerSpec } from '../server/server-spec.ts';
-import { addressesOf, type Holding } from './addresses.ts';
+import { addressesOf, type ApiFloatingIp } from './addresses.ts';
 import { joinPools, leavePools, takeFloatingIp } from './ingress.ts';
 import { type Infrastructure, infrastructureOf, type Owner, ownerOf } from './owners.ts';
 
@@ -148,7 +148,7 @@ async function openIngress(
   cluster: Infrastructure,
   server: Server,
   ctx: Ctx,
-): Promise<Holding | undefined> {
+): Promise<ApiFloatingIp | undefined> {
   const types = [INGRESS, 'Ready'];
   let api;
   if (cluster.spec.apiServerLoadBalancer?.enabled)

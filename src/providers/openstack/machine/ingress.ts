@@ -7,7 +7,7 @@ import { BalancerWrites } from '../cluster/balancer-writes.ts';
 import type { Scope } from '../common/cloud-access.ts';
 import { atMostOne, noneIfAbsent } from '../common/lookup.ts';
 import { CloudWait, inProgress } from '../common/steps.ts';
-import type { Holding } from './addresses.ts';
+import type { ApiFloatingIp } from './addresses.ts';
 import type { Infrastructure } from './owners.ts';
 
 async function portOnClusterNetwork({ cloud }: Scope, { status }: Infrastructure, server: Server): Promise<Port> {
@@ -75,7 +75,7 @@ export async function takeFloatingIp(
   scope: Scope,
   cluster: Infrastructure,
   server: Server,
-): Promise<Holding | undefined> {
+): Promise<ApiFloatingIp | undefined> {
   const { cloud, project: project_id } = scope;
   const address = apiFloatingIpOf(cluster.spec);
   if (!address) return undefined;
