@@ -45,7 +45,7 @@ export class DiscoveryCache {
   #repeatsLeft = 0;
   /** How many changes of CRDs or APIServices have not yet been followed by a refresh. */
   #unread = 0;
-  #rest: Cancel | undefined;
+  #idleTimer: Cancel | undefined;
   #closed = false;
 
   constructor(deps: ClusterDeps, reach: Reachability, hooks: DiscoveryCacheHooks) {
@@ -99,7 +99,7 @@ export class DiscoveryCache {
 
   close(): void {
     this.#closed = true;
-    this.#rest?.();
+    this.#idleTimer?.();
     this.#unfollow();
   }
 
@@ -159,8 +159,8 @@ export class DiscoveryCache {
 
   #stopFollowingSoon(): void {
     if (!this.#following) return;
-    this.#rest ??= this.#deps.clock.after(GRACE, () => {
-      this.#rest = undefined;
+    this.#idleTimer ??= this.#deps.clock.after(GRACE, () => {
+      this.#idleTimer = undefined;
       for (const [id, notifier] of this.#awaited) if (!notifier.followed) this.#awaited.delete(id);
       if (this.#awaited.size === 0 && !this.#changed.followed) this.#unfollow();
     });

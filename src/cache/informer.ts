@@ -367,7 +367,7 @@ export class Informer {
     for (const ids of [this.#unreadable, this.#fetchedAt])
       for (const id of ids.keys()) if (this.#subscribers.byId.count(id) === 0) ids.delete(id);
     const [lister] = this.#indexer.subscriptions;
-    if (!this.isWatchable && !lister && this.#observers.size === 0) this.reflectors.rest();
+    if (!this.isWatchable && !lister && this.#observers.size === 0) this.reflectors.suspend();
     const { all } = this.reflectors;
     if (this.#hasFormerShards || all.length !== 1 || !all[0]?.hasSynced) {
       this.#hasFormerShards = false;

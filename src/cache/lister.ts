@@ -9,7 +9,10 @@ import { formatFields, formatLabels } from '../model/selector.ts';
 import type { Query } from './query.ts';
 import { inCluster, type ClusterDeps } from './cluster-deps.ts';
 
-/** By then the server has compacted the version that the list began at. */
+/**
+ * The time limit of a paged list. After this long, the server has compacted the resourceVersion at which the list
+ * began.
+ */
 const LONGEST_LIST = 600_000;
 
 /** Makes the paginated lists of one kind, and adapts the page size to its objects. */

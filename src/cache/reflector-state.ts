@@ -50,9 +50,11 @@ export type ReflectorEvent =
   /** The server closed the watch without an error: at its timeout, before that, or within seconds of its start. */
   | { readonly is: 'watch-closed'; readonly when: 'on-time' | 'early' | 'at-once' }
   | { readonly is: 'watch-failed'; readonly wasThrottled: boolean }
-  /** The check of the server found the same cluster, at the same or a later version. */
+  /** A list of one item has shown no sign that the server was replaced or restored. */
   | { readonly is: 'server-verified' }
-  /** The last resourceVersion is of no use: the server is another one, or watches keep failing. */
+  /**
+   * The last resourceVersion cannot be trusted: the server may have been replaced or restored, or watches keep failing.
+   */
   | { readonly is: 'version-abandoned' }
   /** The server cannot watch from the last resourceVersion, as with 410 Gone. */
   | { readonly is: 'version-expired' }

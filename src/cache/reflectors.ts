@@ -2,8 +2,8 @@ import type { ServedKind } from '../model/kind.ts';
 import { Reflector, type ReflectorOwner } from './reflector.ts';
 
 /**
- * With shards: if more namespaces of other shards than this are read, one watch that keeps everything is cheaper than
- * one for each.
+ * How many namespaces outside this replica's shards may each have their own watch. Beyond that, one unfiltered watch is
+ * cheaper.
  */
 const MAX_OTHER_NAMESPACES = 4;
 
@@ -77,7 +77,7 @@ export class Reflectors {
   }
 
   /** Stops every reflector that is not listing, including the home reflector. The next read starts them again. */
-  rest(): void {
+  suspend(): void {
     for (const [namespace, reflector] of this.#reflectors) {
       if (reflector.state.is === 'listing') continue;
       this.#reflectors.delete(namespace);

@@ -32,7 +32,7 @@ export interface Dependency {
   cancel(): void;
 }
 
-/** What a request is about. */
+/** Describes a request: its verb and its target. */
 export interface RequestLabel extends Target {
   readonly verb: string;
   readonly cluster: Change['cluster'];

@@ -5,7 +5,7 @@ import type { TraceEntry } from './trace.ts';
 import type { CheckFindingType } from './problem.ts';
 import type { Target } from './target.ts';
 
-/** What `check` takes. */
+/** The options of `check`. */
 export interface CheckOptions {
   /** The most trials. The default is one for each single fault, up to 5,000, and 200 combinations. */
   readonly runs?: number;

@@ -73,7 +73,7 @@ export async function loadDefault(given: string, more: Readonly<Record<string, o
   return member(module, 'default');
 }
 
-/** What a module exports, if that is an operator. `command` is for the advice. */
+/** Returns a module's export if it is an operator, and throws otherwise. `command` is named in the error's remedy. */
 export function asOperator(given: string, exported: unknown, command: 'run' | 'check'): OperatorExport {
   if (exported instanceof OperatorDefinition || typeof exported === 'function') return exported as OperatorExport;
   if (command === 'run' && member(exported, 'steps'))

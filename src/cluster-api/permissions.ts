@@ -12,7 +12,10 @@ const READ = ['get', 'list', 'watch'];
 const MANAGE = [...READ, 'create', 'patch', 'delete'];
 const OWNERS = [Cluster, Machine, MachineSet, MachineDeployment, MachinePool, ClusterResourceSet, KubeadmControlPlane];
 
-/** What core needs in the management cluster. A provider outside the usual three groups needs a role of its own. */
+/**
+ * The RBAC permissions that core needs in the management cluster. A provider outside the usual three groups needs a
+ * role of its own.
+ */
 export const permissions: readonly Permission[] = [
   ...[Machine, MachineSet, ClusterResourceSetBinding, ConfigMap].map((kind) => ({ kind, verbs: MANAGE })),
   ...[MachineDeployment, MachinePool].map((kind) => ({ kind, verbs: [...READ, 'patch', 'delete'] })),

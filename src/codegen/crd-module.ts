@@ -9,7 +9,7 @@ import { type Kind, kind, type KubeObject } from 'evenkeel';
 /** Names that the module itself needs, or that the compiler keeps for itself. */
 const RESERVED = ['Kind', 'KubeObject', 'Record', 'Object', 'Promise'];
 
-/** What an embedded resource has, whether or not its schema says so. */
+/** The fields that every embedded resource has, even if its schema omits them. */
 const EMBEDDED = { apiVersion: { type: 'string' }, kind: { type: 'string' }, metadata: { type: 'object' } };
 
 interface Served {

@@ -19,7 +19,7 @@ import { member, textAt } from '../model/json.ts';
 import { checkOptions } from '../model/options.ts';
 import garbageCollector from '../garbage-collector/index.ts';
 
-/** What `startEmbedded` takes. The log options are the garbage collector's, which logs only warnings by default. */
+/** The options of `startEmbedded`. The log options are the garbage collector's, which logs only warnings by default. */
 export interface EmbeddedOptions extends LogOptions {
   /** Mark Pods and Deployments ready, as a cluster would. The default is false. */
   readonly standIns?: boolean;
@@ -48,7 +48,10 @@ export function startEmbedded(options: EmbeddedOptions = {}): Promise<EmbeddedCl
 
 const REQUESTS_BETWEEN_BREAKS = 32;
 
-/** In process, a reply needs no I/O; so a long run of requests would keep timers, signals and kubectl waiting. */
+/**
+ * Makes a transport yield to the event loop now and then. In-process requests need no I/O, so many in a row would
+ * starve timers, signals and kubectl.
+ */
 function withBreaks(transport: Transport, clock: Clock): Transport {
   let count = 0;
   return {

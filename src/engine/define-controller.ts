@@ -9,7 +9,7 @@ import { checkOptions } from '../model/options.ts';
 import { type Labels, parseLabels, type Requirement } from '../model/selector.ts';
 import type { Context } from './context/context.ts';
 
-/** What `defineController` takes. */
+/** The options of `defineController`. */
 export interface ControllerOptions<T, Done = 'done' | Promise<'done'>> {
   /** Lower-case letters, digits, dots and dashes. It is stored in objects as their field manager, so keep it. */
   readonly name: string;

@@ -62,7 +62,10 @@ async function reconcileServices(
   await ctx.apply(Service, clientService(cluster, areLabelled));
 }
 
-/** There is no finalizer: the cluster owns all that it has, and the garbage collector removes that. */
+/**
+ * The controller of EtcdClusters. It has no finalizer: a cluster owns all its objects, and the garbage collector
+ * deletes them.
+ */
 export function etcdClusters(environment: Environment): Controller {
   return defineController({
     name: 'etcd',

@@ -106,7 +106,7 @@ export function formatNext({ state, next }: KeyDetail, now: number): string {
   return `when something that it read changes, or else ${when}, ${next.for === 'timer' ? 'as it asked' : 'for the periodic resync'}`;
 }
 
-/** What to say of an object that nothing holds up. */
+/** The summary of an object that nothing blocks. */
 export function formatHealthy({ object, exists, keys, notices }: Explanation): string {
   if (keys.length === 0)
     return `${object.title} ${exists ? 'exists, and is reconciled by no controller here' : 'does not exist'}`;

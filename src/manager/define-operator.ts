@@ -18,7 +18,7 @@ export type Permission = { readonly verbs: readonly string[] } & (
   | { readonly group: string }
 );
 
-/** What `defineOperator` takes. */
+/** The options of `defineOperator`. */
 export interface OperatorOptions {
   /** Lower-case letters, digits, dots and dashes. */
   readonly name: string;

@@ -17,7 +17,10 @@ export interface AllowOptions {
   readonly allowPlainHttp?: boolean;
 }
 
-/** Reaches other clusters over this machine's network. An allowed context that is broken fails now, with a `UsageError`. */
+/**
+ * Builds the options for connecting to other clusters. Each allowed context is loaded now, so a broken one throws a
+ * `UsageError` here.
+ */
 export async function fleetOptionsOf(
   {
     kubeconfig,

@@ -28,7 +28,7 @@ import { openWebhooks } from './webhooks/open-webhooks.ts';
 import { type WebhookServerOptions, webhookServingOf } from './webhooks/options.ts';
 import type { WebhookServer } from './webhooks/webhook-server.ts';
 
-/** What `start` takes. Most options mirror the flags of `evenkeel run`. */
+/** The options of `start`. Most options mirror the flags of `evenkeel run`. */
 export interface StartOptions extends LogOptions, AllowOptions, ReplicaOptions, TelemetryOptions, WebhookServerOptions {
   /** The path of a kubeconfig. The default is that of kubectl, or else the Pod's account. */
   readonly kubeconfig?: string;
@@ -50,7 +50,7 @@ export interface StartOptions extends LogOptions, AllowOptions, ReplicaOptions, 
   readonly fetch?: Fetch;
 }
 
-/** What `launch` takes. */
+/** The options of `launch`. */
 export interface LaunchOptions extends StartOptions {
   /** Gives up a launch that still waits for an operator's function or for a kubeconfig. */
   readonly signal?: AbortSignal;

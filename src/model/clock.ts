@@ -1,4 +1,4 @@
-/** Undoes what returned it. Calling it again does nothing. */
+/** Cancels the timer or registration that returned this function. Calling it again does nothing. */
 export type Cancel = () => void;
 
 /** The only source of time. Tests pass their own. */

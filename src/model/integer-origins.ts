@@ -17,8 +17,8 @@ export interface Place extends Step {
 }
 
 /**
- * A way to match a copied number with its original: it returns the same text for both, or `undefined` if it does not
- * apply.
+ * Computes a lookup key from a number's position, such as its path or field name, or `undefined` if it does not apply.
+ * A rounded number is matched to the originals that have the same key.
  */
 type Matcher = (place: Place) => string | undefined;
 

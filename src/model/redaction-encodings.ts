@@ -65,7 +65,7 @@ const ENCODINGS = [
   ['hex', /[\da-f]{12,}|\b[\da-f]{2}(?:[ :][\da-f]{2}){5,}/gi, 2],
 ] as const;
 
-/** What each word would mean if it were base64 or hex. The encoded part may begin anywhere in the word. */
+/** Decodes each word of a text as base64 and as hex. The encoded part may begin anywhere in the word. */
 export function decodedWords(text: string): { readonly decoded: string; readonly span: Span }[] {
   return ENCODINGS.flatMap(([encoding, pattern, group]) =>
     [...text.matchAll(pattern)].flatMap(({ 0: word, index }) =>

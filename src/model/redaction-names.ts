@@ -1,7 +1,7 @@
 import type { Span } from './redaction-encodings.ts';
 
 const MAX_NAME = 253;
-/** What stands before a name, or before its namespace: `StatefulSet `, `StatefulSet "` or `StatefulSet default/`. */
+/** Matches a kind before an object's name: `StatefulSet `, `StatefulSet "` or `StatefulSet default/`. */
 const AFTER_KIND = /\b([A-Z][a-z]\w*)[ /]"?(?:[-a-z\d]+\/)?$/;
 /**
  * Kinds that are safe to treat as the start of an object's name. A word such as `Token` is not, since a credential may
@@ -10,7 +10,7 @@ const AFTER_KIND = /\b([A-Z][a-z]\w*)[ /]"?(?:[-a-z\d]+\/)?$/;
 const COMMON_KINDS =
   'Pod|Node|Namespace|Service|ServiceAccount|ConfigMap|Deployment|Cluster|Machine|(?:Stateful|Replica|Daemon)Set|(?:Cron)?Job|PersistentVolumeClaim';
 const COMMON_KIND = new RegExp(`^(?:${COMMON_KINDS}|\\w*(?:Set|Job|Claim|Role|Binding))$`);
-/** As the API server and kubectl write it: `pods "`, `widgets.example.com "` or `statefulset.apps/`. */
+/** Matches a resource before an object's name: `pods "`, `widgets.example.com "` or `statefulset.apps/`. */
 const AFTER_RESOURCE = new RegExp(
   `\\b(?:(?:${COMMON_KINDS.toLowerCase()})s?(?:(?:\\.[a-z\\d]+)*/| ")|[a-z]+s(?:\\.[-a-z\\d]+)+ ")$`,
 );

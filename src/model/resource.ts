@@ -18,7 +18,7 @@ import { checkOptions } from './options.ts';
 export type { Converted, Convertible, OlderVersion } from './crd/conversion.ts';
 export type { Column, Crd, CrdSchema, Rule, ScalePaths, Schema, Validation } from './crd/types.ts';
 
-/** What `defineResource` takes. */
+/** The options of `defineResource`. */
 export interface ResourceOptions<Spec, Status, Older = object> {
   /** A group and a version, such as `example.com/v1`. */
   readonly apiVersion: string;

@@ -5,7 +5,10 @@ import { isCidr, isUri } from '../schema/formats.ts';
 import type { Matcher } from '../schema/patterns.ts';
 import { parseQuantity, UNIT } from '../schema/quantity.ts';
 
-/** What rules call in place of `matches`, whose own version takes JavaScript's syntax and cannot be replaced. */
+/**
+ * Calls of `matches` are rewritten to this function. The library's own uses JavaScript's syntax, and cannot be
+ * overridden.
+ */
 export const MATCHES = 'matchesRe2';
 
 /** Kubernetes has these functions and namespaces, and this server does not. */

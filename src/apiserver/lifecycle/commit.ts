@@ -20,7 +20,7 @@ export function unstored(object: ApiObject, { schema }: Pick<Resource, 'schema'>
   return { object, json: toJson(object), schema };
 }
 
-/** How an object is stored. */
+/** The options of `commit`. */
 export interface Commit {
   readonly dryRun?: boolean;
   readonly residue?: Stored['residue'];

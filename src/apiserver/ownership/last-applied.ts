@@ -7,7 +7,10 @@ import { difference, type Fields, union } from './field-set.ts';
 
 const ANNOTATION = 'kubectl.kubernetes.io/last-applied-configuration';
 
-/** What a client-side `kubectl apply` set and nobody has changed since: a server-side one takes that without conflict. */
+/**
+ * The fields that a client-side `kubectl apply` set and nobody has changed since. A server-side apply takes them over
+ * without a conflict.
+ */
 export function appliedByKubectl(live: ApiObject, schema: Schema): Fields {
   let last: unknown;
   try {

@@ -18,7 +18,7 @@ export function immutable(object: ApiObject, old: ApiObject | undefined, ...path
   return changed.map((path) => invalid(path, at(object, path), 'field is immutable'));
 }
 
-/** What is wrong with a map of labels. */
+/** Returns the validation errors of a map of labels. */
 export function* validateLabels(field: string, labels: object = {}): Iterable<FieldError> {
   for (const [key, value] of Object.entries(labels)) {
     yield* named(field, key, checkQualifiedName);
@@ -26,7 +26,7 @@ export function* validateLabels(field: string, labels: object = {}): Iterable<Fi
   }
 }
 
-/** What is wrong with the metadata of an object of any kind. */
+/** Returns the validation errors of the metadata of an object of any kind. */
 export function* validateMetadata(
   resource: Resource,
   object: ApiObject,

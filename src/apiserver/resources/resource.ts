@@ -17,7 +17,7 @@ export interface Compilers {
   readonly extensions: Extensions;
 }
 
-/** What a kind's rules are told about a write. */
+/** The attributes of a write that a kind's Strategy receives. */
 export interface Admission {
   /** The object that it replaces, unless it creates one. */
   readonly old: ApiObject | undefined;
@@ -69,7 +69,7 @@ export interface Strategy {
   readonly fields?: Readonly<Record<string, string>>;
 }
 
-/** Where an object keeps what its Scale shows. */
+/** The paths of the fields behind the `scale` subresource. */
 export interface ScalePaths {
   readonly replicas: string;
   readonly statusReplicas: string;

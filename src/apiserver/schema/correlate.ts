@@ -2,7 +2,7 @@ import { isList, member } from '../../model/json.ts';
 import { canonicalJson } from '../../model/json-text.ts';
 import type { Schema } from './schema.ts';
 
-/** What tells an item of a set or a keyed list from the others. */
+/** The key of an item in a set or a keyed list. */
 export function identityOf(item: unknown, list: Schema): unknown {
   const keys = list['x-kubernetes-list-map-keys'];
   return keys ? Object.fromEntries(keys.map((key) => [key, member(item, key)])) : item;

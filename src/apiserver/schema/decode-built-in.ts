@@ -12,10 +12,12 @@ export class DecodeError extends Error {
   override readonly name = 'DecodeError';
 }
 
-/** For each Go type, what sets its defaults in place. It runs after those of the type's fields. */
+/**
+ * The defaulting function of each Go type. It changes its value in place, after the type's fields have been defaulted.
+ */
 export type Defaults = Readonly<Record<string, ((value: JsonObject) => void) | undefined>>;
 
-/** What a decoding is given, and what it finds. */
+/** The options of a decoding, and the list that receives unknown fields. */
 export interface Decoding {
   readonly defaults?: Defaults;
   /** Receives the paths of the fields that were dropped because no schema declares them. */

@@ -11,7 +11,7 @@ export function createMatcher(): Matcher {
   return (pattern, text) => {
     let expression = compiled.get(pattern);
     if (!expression) {
-      // A CEL rule may take its pattern from the object, so there is no end to them.
+      // A CEL rule may take its pattern from the object, so the cache needs a size limit.
       if (compiled.size === MAX_PATTERNS) compiled.clear();
       compiled.set(pattern, (expression = library('re2js').RE2JS.compile(pattern)));
     }

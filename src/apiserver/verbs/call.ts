@@ -54,7 +54,7 @@ export function checkOptions(kind: string, errors: readonly FieldError[]): void 
   if (errors.length > 0) throw invalidObject({ group: 'meta.k8s.io', kind }, '', errors);
 }
 
-/** What is wrong with a `dryRun` option. */
+/** Returns the validation errors of a `dryRun` option. */
 export function checkDryRun(dryRun: readonly string[] = []): FieldError[] {
   return dryRun.every((value) => value === 'All') ? [] : [unsupported('dryRun', dryRun, ['All'])];
 }

@@ -28,7 +28,7 @@ const DELETING = ['dryRun', 'gracePeriodSeconds', 'orphanDependents', 'propagati
 /** Every answer comes at once, so any `timeout` is met. */
 const ANYWHERE = ['timeout', 'includeObject'];
 
-/** What carries out each verb, and the parameters that it acts on. */
+/** The handler of each verb, and the query parameters that it supports. */
 const VERBS = {
   get: { handle: get, parameters: ['resourceVersion'] },
   list: { handle: list, parameters: [...LISTING, 'limit', 'continue'] },
@@ -56,7 +56,7 @@ function verbOf({ request: { method }, name, subresource, query }: Call): Verb |
   return !name ? undefined : method === 'PUT' ? 'update' : method === 'PATCH' ? 'patch' : undefined;
 }
 
-/** There is no authorization, so whoever may ask may do anything. */
+/** Answers an access review. This server has no authorization, so everything is allowed. */
 function review(call: Call): HttpResponse {
   const { resource } = call;
   const asked = tracked(writeOf(call), decodeInput(call, resource, readBody(call, resource.schema)));

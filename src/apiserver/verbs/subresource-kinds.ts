@@ -13,5 +13,5 @@ function unstoredKind(group: string, kind: string): Patchable {
 /** The kind of the `scale` subresource. */
 export const SCALE = unstoredKind('autoscaling', 'Scale');
 
-/** What the `eviction` subresource takes. */
+/** The kind of the `eviction` subresource. */
 export const EVICTION = unstoredKind('policy', 'Eviction');

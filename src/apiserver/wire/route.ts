@@ -1,6 +1,6 @@
 import { badRequest } from './status.ts';
 
-/** What a path under `/api` or `/apis` names. What it does not name is the empty string. */
+/** The parts of a path under `/api` or `/apis`. An absent part is the empty string. */
 export interface Route {
   readonly group: string;
   readonly version: string;

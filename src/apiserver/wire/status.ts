@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../model/json.ts';
 import { aggregate, type FieldError } from './field-error.ts';
 
-/** What an error says about the kind of its object. */
+/** The names of a kind, for an error's message and details. */
 export interface Named {
   readonly group: string;
   readonly plural: string;

@@ -61,7 +61,7 @@ export interface Setting<O = undefined> {
   readonly kinds?: readonly Kind<unknown>[];
 }
 
-/** What `defineScenario` takes. */
+/** The options of `defineScenario`. */
 export interface ScenarioOptions<O = undefined> extends Setting<O> {
   /** The user's steps. Each runs after the operator has settled. A duration is a wait. The default is none. */
   readonly steps?: readonly (((world: World<O>) => void) | Duration)[];

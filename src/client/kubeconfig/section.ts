@@ -62,7 +62,7 @@ export class Section {
     return this.#list(key).map((item, i) => new Section(this.file, this.#document, [...this.#path, key, i], item));
   }
 
-  /** Warns of every other field, since a misspelt one would otherwise be ignored without a word. */
+  /** Warns about each field that is not in `known`, so that a misspelt field is not silently ignored. */
   expect(known: readonly string[], warn: (message: string) => void): void {
     for (const key in this.fields) {
       if (!known.includes(key)) warn(`${this.where(key)}: ${this.#label(key)} is unknown, and is ignored`);

@@ -7,7 +7,7 @@ import type { Environment, CredentialDeps } from './environment.ts';
 import { findProfile, type ProfileSearch } from './find-profile.ts';
 import { NodeTransport } from './node-transport.ts';
 
-/** What `connect` takes. */
+/** The options of `connect`. */
 export interface ConnectOptions extends ProfileSearch {
   readonly clock: Clock;
   /** Also the environment of an exec plugin. Default: `process.env`. */

@@ -3,7 +3,7 @@ import type { Clock } from '../../model/clock.ts';
 /** Environment variables, as in `process.env`. */
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-/** What credentials need from outside. */
+/** The dependencies of the code that loads credentials. */
 export interface CredentialDeps {
   readonly clock: Clock;
   readonly env: Environment;

@@ -1,7 +1,7 @@
 import type { Column } from 'evenkeel';
 import { z } from 'zod';
 
-/** What every core kind's definition has. */
+/** The `defineResource` options that all core kinds share. */
 export const CORE = { apiVersion: 'cluster.x-k8s.io/v1beta2', categories: ['cluster-api'] } as const;
 
 /** An object whose fields are all optional, and whose other fields the server keeps. */
@@ -53,7 +53,7 @@ export const counters = {
   versions: z.array(fields({ version: text }, { replicas: count })),
 };
 
-/** What every status has. */
+/** The status fields that all kinds share. */
 export const observed = { observedGeneration: z.int(), deprecated: opaque };
 
 export function conditionColumn(name: string, type = name, priority?: number): Column {

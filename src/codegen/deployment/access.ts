@@ -6,7 +6,7 @@ import { groupOf, isKind, type Kind } from '../../model/kind.ts';
 import { isResource } from '../../model/resource.ts';
 import type { Grant } from './rbac.ts';
 
-/** What an operator does with a resource of its own cluster, wherever that is. */
+/** The verbs that an operator uses on a resource of its own cluster, in any namespace. */
 export type Access = Omit<Grant, 'namespace'>;
 
 /** The plural of a kind. */
@@ -19,7 +19,9 @@ function accessTo(kind: Kind<unknown>, verbs: readonly string[], pluralOf: Plura
   return { group: groupOf(kind.apiVersion), resource: pluralOf(kind) + (subresource ? `/${subresource}` : ''), verbs };
 }
 
-/** What follows from an operator's definition: its `permissions`, and the kinds that its controllers are for. */
+/**
+ * The RBAC access that an operator's definition implies: its `permissions`, and the kinds that its controllers are for.
+ */
 export function declaredAccess({ controllers, permissions }: OperatorDefinition, pluralOf: PluralOf): Access[] {
   const own = controllers.flatMap(({ for: kind, clusters, finalizer }): Access[] => {
     if (clusters) return [{ group: '', resource: 'secrets', verbs: READ }];
@@ -37,7 +39,7 @@ export function declaredAccess({ controllers, permissions }: OperatorDefinition,
   return [...own, ...listed];
 }
 
-/** What an account needs for this request, and for those that the runtime may send in its place. */
+/** The RBAC access that a request needs, including the requests that the runtime may send in its place. */
 export function requestedAccess(request: Request, pluralOf: PluralOf): Access[] {
   const route = parseRoute(splitPath(request.path).segments);
   // Discovery, and asking about one's own access, are open to every account.

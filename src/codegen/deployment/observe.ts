@@ -9,7 +9,7 @@ import { type Access, declaredAccess, requestedAccess } from './access.ts';
 import { isBuiltIn, isKnownNamespaced } from './unsimulated.ts';
 import { SimulatedTarget } from '../../checker/simulated/simulated-target.ts';
 
-/** What an operator needs in its own cluster. */
+/** The RBAC access that an operator was seen to need in its own cluster. */
 export interface Observed {
   readonly access: readonly (Access & { readonly namespaced: boolean })[];
   /** Whether it has a controller. Only those send Events. */

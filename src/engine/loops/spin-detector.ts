@@ -53,7 +53,10 @@ class Cycle {
   }
 }
 
-/** Detects that a chain keeps returning to one key after it has passed a limit. */
+/**
+ * Detects a hot reconcile loop (a spin) through one key, reports it, and delays the key's next runs. chain.ts defines
+ * chain, rank and tick.
+ */
 export class SpinDetector {
   readonly author: Author;
   readonly #clock: Clock;
@@ -63,7 +66,7 @@ export class SpinDetector {
   /** The other keys whose writes have lately made this one write. */
   #wakers = new Set<SpinDetector>();
   #isClosed = false;
-  /** The number of consecutive writing runs that the key's own write woke. */
+  /** How many consecutive runs were triggered by this key's own write, and wrote again. */
   #ownRounds = 0;
   #cycle: Cycle | undefined;
   #spin: Spin | undefined;
@@ -81,7 +84,7 @@ export class SpinDetector {
     return this.#spin !== undefined;
   }
 
-  /** Whether the key is paced for a loop that creates objects. */
+  /** Whether the key is being slowed down because its loop creates objects. */
   get keepsCreating(): boolean {
     return this.#spin?.waits ?? false;
   }

@@ -13,7 +13,10 @@ interface Batch {
 /** The number of timers that one resync period is divided among. */
 const BUCKETS_PER_PERIOD = 2000;
 
-/** Schedules the resyncs of many keys. Keys that are due at about the same time share a timer, to save memory. */
+/**
+ * Schedules the periodic resyncs, like controller-runtime's `SyncPeriod`. Keys that are due at about the same time
+ * share a timer, to save memory.
+ */
 export class ResyncScheduler {
   readonly #clock: Clock;
   readonly #random: Random;

@@ -45,7 +45,7 @@ export function overview(snapshot: Snapshot): Overview {
   };
 }
 
-/** Those with findings come first, then those that are not at rest. */
+/** One page of keys. Those with findings come first, then those that are not at rest. */
 export function keyPage(snapshot: Snapshot, { search, state, controller, offset }: Filter): KeyPage {
   const matches = matcherFor(search);
   const rows = snapshot.graph.keys

@@ -93,7 +93,7 @@ function writesOf(writeRecord: WriteRecord): Pick<RunReport, 'wrote' | 'moreWrit
   return { wrote, moreWrites: all.length - wrote.length || undefined };
 }
 
-/** How a key appears in a loop. */
+/** A key's label in the diagram of a loop. */
 export function actorOf({ controllerName, identity }: Key): string {
   return `${controllerName} on ${titleOf(identity)}`;
 }

@@ -16,7 +16,7 @@ export interface AdmissionRequest<T = KubeObject> {
   readonly warn: (message: string) => void;
 }
 
-/** What `defineWebhook` takes. */
+/** The options of `defineWebhook`. */
 export interface WebhookOptions<T> {
   readonly for: Kind<T>;
   /** Changes an object that is being created or updated. It comes before the check against the schema. The default is none. */

@@ -22,7 +22,10 @@ export type WebhookServing = { readonly address: BindAddress } & (
   | { readonly certPath?: undefined; readonly target: WebhookTarget }
 );
 
-/** How the options say to serve, if they do. Fails with a `UsageError`. */
+/**
+ * Validates the webhook options. Returns `undefined` if they ask for no server, and throws a `UsageError` if they are
+ * wrong.
+ */
 export function webhookServingOf(options: WebhookServerOptions, ownNamespace: string): WebhookServing | undefined {
   const { webhookCertPath: certPath, webhookService: service, webhookUrl: url, webhookBindAddress } = options;
   const ways = [certPath, service, url].filter((way) => way !== undefined).length;

@@ -8,7 +8,7 @@ import { type Issue, type ZodSchema } from './zod.ts';
 /** Problems reach logs and Events, so one huge object must not make a huge report. */
 const MAX_PROBLEMS = 20;
 
-/** What is wrong with the spec and the status of a stored object. */
+/** Returns the validation errors of the spec and the status of a stored object. */
 export function problemsOf(stored: unknown, spec: ZodSchema, status: ZodSchema | undefined): string[] {
   // A zod record would take the symbol that keeps exact values for one of its keys.
   const object = hasRoundedIntegers(stored) ? jsonCopy(stored) : stored;

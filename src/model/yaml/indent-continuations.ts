@@ -22,7 +22,7 @@ export function indentContinuations(text: string): string {
   }
 }
 
-/** Where the first value starts that the lexer gives up on before it is closed. */
+/** The offset of the first bracketed or quoted value that the lexer ends before its closing mark. */
 function firstCutShort(text: string, from: number): number | undefined {
   let start = from;
   for (const { type, source, offset, depth } of lexemes(text, from)) {

@@ -1,4 +1,4 @@
-/** What one YAML or JSON text may cost. */
+/** Limits on the size and complexity of one YAML or JSON input. */
 export const LIMITS = {
   /** Maps and lists inside each other, with aliases expanded. */
   depth: 200,
@@ -12,5 +12,5 @@ export const LIMITS = {
   aliasedCharacters: 16 * 2 ** 20,
 } as const;
 
-/** The problem of a text beyond `LIMITS.depth`. */
+/** The error message for input that is nested deeper than `LIMITS.depth`. */
 export const TOO_DEEP = `maps and lists are nested more than ${LIMITS.depth} deep; flatten them`;

@@ -17,7 +17,7 @@ export function invalidData(message: string): HostError {
   return new HostError('InvalidBootstrapData', message);
 }
 
-/** For `ctx.step`: shows an `HostError` in the Ready condition, and no other error. */
+/** For `ctx.step`: shows a `HostError` in the Ready condition, and no other error. */
 export const SHOW_HOST_ERRORS = {
   condition: 'Ready',
   successReason: false,

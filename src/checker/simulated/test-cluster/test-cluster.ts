@@ -15,7 +15,7 @@ import type { Backend } from './backend.ts';
 import { simulated } from './simulated.ts';
 import type { Edit } from '../../item.ts';
 
-/** What `startTestCluster` takes. */
+/** The options of `startTestCluster`. */
 export interface TestClusterOptions<O = undefined> extends Setting<O> {
   /** The default namespace of objects and calls. It is created if necessary. The default is `default`. */
   readonly namespace?: string;

@@ -46,7 +46,7 @@ function absorbRejections(): () => void {
   };
 }
 
-function take(): { session: GlobalsSession; leave: () => void } {
+function replaceGlobals(): { session: GlobalsSession; leave: () => void } {
   const began = process.hrtime.bigint();
   const nextTick = process.nextTick.bind(process);
   let ticked = false;
@@ -105,15 +105,15 @@ function take(): { session: GlobalsSession; leave: () => void } {
 }
 
 /**
- * Runs `work` with virtual globals. `work` may await only `drained` and its own promises. It then never yields to the
- * event loop, so other code, such as the test runner, never sees the replaced globals.
+ * Runs `work` with the globals replaced by simulated ones. `work` may await only the session's `drained()`, and promises
+ * that need no real I/O or timer. So it never yields to the event loop, and other code never sees the replacements.
  */
 export function withVirtualGlobals<T>(work: (session: GlobalsSession) => Promise<T>): Promise<T> {
   return new Promise((resolve) => {
     let finish: () => void;
     // Node runs these two back to back, with all ticks, continuations and unhandled rejections in between.
     setImmediate(() => {
-      const { session, leave } = take();
+      const { session, leave } = replaceGlobals();
       const result = confine(() => Promise.resolve(session).then(work));
       result.catch(() => undefined);
       finish = () => {

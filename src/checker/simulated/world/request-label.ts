@@ -6,7 +6,7 @@ import type { RequestFacts } from '../../faults/fault.ts';
 import { titleIn } from '../../problem.ts';
 import type { SimulatedCluster } from './simulated-cluster.ts';
 
-/** What a request is, in words that are the same in every trial. */
+/** A request with a label that is the same in every trial. */
 export interface Labelled extends RequestFacts {
   /** Undefined for Events and access reviews. They get no faults, because no oracle looks at them. */
   readonly sort: 'read' | 'write' | undefined;

@@ -7,7 +7,7 @@ import { controllerOf } from '../common/owners.ts';
 type Labels = Readonly<Record<string, string>> | undefined;
 type Rule = MachineDrainRule['spec'];
 
-/** A Pod, as far as a drain depends on it. */
+/** Extracts the Pod fields that a drain needs. */
 export function podFacts(pod: Frozen<Pod>) {
   const { name, namespace = '', uid, labels, annotations, deletionTimestamp } = pod.metadata;
   const owner = controllerOf(pod);
@@ -47,22 +47,25 @@ export function appliesTo(
   );
 }
 
-/** `rules` are those that apply to the Machine, in the order of their names. */
+/**
+ * Decides whether a drain evicts, skips or waits for a Pod, and in which order. `context.rules` are the Machine's
+ * MachineDrainRules, sorted by name; the first match wins.
+ */
 export function treatmentOf(
   pod: PodFacts,
-  around: { readonly hasDaemonSet: boolean; readonly namespaceLabels: Labels; readonly rules: readonly Rule[] },
+  context: { readonly hasDaemonSet: boolean; readonly namespaceLabels: Labels; readonly rules: readonly Rule[] },
 ): Treatment {
-  if (pod.isMirror || (around.hasDaemonSet && !pod.isFinished)) return { behavior: 'Skip', order: 0 };
+  if (pod.isMirror || (context.hasDaemonSet && !pod.isFinished)) return { behavior: 'Skip', order: 0 };
   const label = pod.labels?.[LABEL.drain]?.toLowerCase();
   if (label === 'skip') return { behavior: 'Skip', order: 0 };
   if (label === 'wait-completed') return { behavior: 'WaitCompleted', order: 0 };
-  const rule = around.rules.find(
+  const rule = context.rules.find(
     ({ pods = [] }) =>
       pods.length === 0 ||
       pods.some(
         ({ selector, namespaceSelector }) =>
           parseSelector(selector).matches(pod.labels) &&
-          parseSelector(namespaceSelector).matches(around.namespaceLabels),
+          parseSelector(namespaceSelector).matches(context.namespaceLabels),
       ),
   );
   const { behavior = 'Drain', order = 0 } = rule?.drain ?? {};

@@ -6,13 +6,13 @@ export interface KeyPair {
   readonly key: string;
 }
 
-/** From when to when, in milliseconds since the epoch. */
+/** A certificate's validity period, in milliseconds since the epoch. */
 export interface Validity {
   readonly from: number;
   readonly until: number;
 }
 
-/** Who a client is, and for how long. */
+/** The subject and the validity period of a client certificate. */
 export interface ClientIdentity extends Validity {
   readonly user: string;
   readonly group: string;

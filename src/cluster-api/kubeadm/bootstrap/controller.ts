@@ -44,7 +44,7 @@ async function reconcile(
   const isDue = owner.role === 'pool' ? !existing || cluster.initialized : !existing;
   let latest = config;
   if (isDue) latest = await produce(ctx, scope, cryptography);
-  else if (owner.role !== 'pool' && !owner.hasNode && (await refreshToken(ctx, scope)) === 'gone') {
+  else if (owner.role !== 'pool' && !owner.hasNode && (await refreshToken(ctx, scope)) === 'missing') {
     const message = `the bootstrap token is gone from the workload cluster, so ${owner.title} cannot join; replace it`;
     ctx.event({ type: 'Warning', reason: 'TokenGone', message });
     throw new TerminalError(message);

@@ -37,7 +37,7 @@ export async function withDiscovery(
   if (file) return config;
   const apiServerEndpoint = given?.apiServerEndpoint ?? needEndpoint(ctx, cluster);
   const caCertHashes = given?.caCertHashes?.length ? [...given.caCertHashes] : pinsOf(authority);
-  const kept = owner.role === 'pool' && (await refreshToken(ctx, scope)) !== 'fine' ? undefined : given?.token;
+  const kept = owner.role === 'pool' && (await refreshToken(ctx, scope)) !== 'valid' ? undefined : given?.token;
   const token = kept ?? (await issueToken(ctx, scope, cryptography));
   return ctx.update(KubeadmConfig, config, ({ spec }) => {
     const discovery = ((spec.joinConfiguration ??= {}).discovery ??= {});

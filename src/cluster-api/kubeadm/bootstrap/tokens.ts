@@ -37,30 +37,30 @@ export async function issueToken(
 }
 
 /**
- * Extends a config's token until its owner has a Node. After that, a pool's token is no longer extended, and is `spent`
- * when it should be replaced. A token that never expires, or that Jinja fills in on the host, is left alone.
+ * Extends a config's token until its owner has a Node. After that, a pool's token is no longer extended. The result is
+ * `needs-rotation` when it should be replaced. A token that never expires, or that Jinja fills in on the host, is left alone.
  */
 export async function refreshToken(
   ctx: Context,
   { config, owner, cluster }: ConfigScope,
-): Promise<'fine' | 'spent' | 'gone'> {
+): Promise<'valid' | 'needs-rotation' | 'missing'> {
   const token = config.spec.joinConfiguration?.discovery?.bootstrapToken?.token;
   const [, id] = /^([a-z\d]{6})\.[a-z\d]{16}$/.exec(token ?? '') ?? [];
-  if (!id) return 'fine';
+  if (!id) return 'valid';
   const [workload, name] = [workloadOf(ctx, cluster.name), `bootstrap-token-${id}`];
   const secret = await workload.get(Secret, name, { namespace });
   if (!secret) {
     await ctx.confirm({ kinds: [Secret] });
-    return 'gone';
+    return 'missing';
   }
   const expires = Date.parse(secretText(secret, 'expiration') ?? '');
-  if (Number.isNaN(expires)) return 'fine';
-  if (owner.hasNode) return ctx.passed(expires - REPLACE_WITHIN) ? 'spent' : 'fine';
+  if (Number.isNaN(expires)) return 'valid';
+  if (owner.hasNode) return ctx.passed(expires - REPLACE_WITHIN) ? 'needs-rotation' : 'valid';
 
   if (expires - ctx.now() <= EXTEND_WITHIN) {
     const expiration = btoa(timestamp(ctx.now() + LIFETIME));
     await workload.update(Secret, secret, (draft) => void (draft.data = { ...draft.data, expiration }));
   }
   ctx.wakeAfter('5m');
-  return 'fine';
+  return 'valid';
 }

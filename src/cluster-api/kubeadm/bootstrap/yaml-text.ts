@@ -8,7 +8,7 @@ import { Document, Scalar, type ScalarTag, visit } from 'yaml';
  * }}`.
  */
 const JINJA = /\{\{(?!-?\s*\.).*?\}\}|\{%.*?%\}|\{#.*?#\}|\{(?=[{%#])/gs;
-/** What YAML 1.1 forbids, or takes for the end of a line. */
+/** The characters that YAML 1.1 forbids, or treats as a line break. */
 const UNPRINTABLE = /(?![\t\n])[\p{Cc}\p{Cs}\u2028\u2029\uFEFF\uFFFE\uFFFF]/gu;
 
 function escaped(character: string): string {

@@ -85,7 +85,7 @@ async function updateKubeProxy(workload: ClusterHandle, { controlPlane }: Contro
   if (change) await setImage(workload, change.object, change.to);
 }
 
-/** In Kubernetes' own registries, and only there, CoreDNS has a folder from 1.8.0 on. */
+/** Returns the image repository for CoreDNS. From 1.8.0, Kubernetes' own registries keep it under `coredns/`. */
 function coreDnsRepository(repository: string | undefined, tag: string | undefined): string | undefined {
   const isOwn = repository === REGISTRY || repository === FROZEN_REGISTRY;
   return isOwn && compareVersions(releaseOf(tag) ?? '1.8.0', '1.8.0') >= 0 ? `${repository}/coredns` : repository;

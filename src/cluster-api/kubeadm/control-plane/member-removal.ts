@@ -1,5 +1,5 @@
 // Removes Machines and etcd members. A Machine is deleted first, and our pre-terminate hook keeps its host running
-// until its member is removed.
+// until its member is removed. Upstream calls these steps `ForwardEtcdLeadership` and `RemoveEtcdMember`.
 
 import { HOOK, KUBEADM_HOOK } from '../../api/names.ts';
 import {
@@ -36,7 +36,7 @@ function successorsOf(member: Member, state: ControlPlaneState): MachineState[] 
 /** Moves etcd's leadership off a Machine, if it has the leader. That avoids an election. */
 function moveLeaderStep(machineState: MachineState, state: ControlPlaneState): NextStep | undefined {
   const member = memberOf(machineState, state.etcd);
-  // A leader that does not answer us cannot be asked to step down, and an election must do.
+  // An unhealthy leader cannot be relied on to hand over leadership, so etcd is left to elect a new one.
   if (state.etcd.is !== 'seen' || member?.id !== state.etcd.leader || !isMemberHealthy(member, state)) return undefined;
   const [successor] = successorsOf(member, state);
   const to = successor && memberOf(successor, state.etcd);

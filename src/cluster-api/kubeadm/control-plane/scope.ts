@@ -17,7 +17,7 @@ function ownerClusterOf(cluster: Cluster) {
   };
 }
 
-/** What a control plane needs of its Cluster. */
+/** The fields of a Cluster that its control plane reads. */
 export type OwnerCluster = ReturnType<typeof ownerClusterOf>;
 
 /** The context, the control plane and the Cluster of one run. */

@@ -1,7 +1,7 @@
 import type { KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
 import { unless } from '../../api/validation.ts';
 
-/** What is wrong with a KubeadmConfig's spec, wherever it stands. */
+/** Returns the validation errors of a KubeadmConfig's spec, wherever it stands. */
 export function kubeadmConfigProblems(path: string, spec: KubeadmConfigSpec): string[] {
   const { files = [], users = [], diskSetup, joinConfiguration } = spec;
   const { authProvider, exec } = joinConfiguration?.discovery?.file?.kubeConfig?.user ?? {};

@@ -8,7 +8,7 @@ import { type ClusterConfiguration, documentOf, type Instructions } from './inst
 /** kubeadm refuses to advertise a loopback address. It is given this one, which is replaced before anything starts. */
 export const PLACEHOLDER = '203.0.113.1';
 
-/** Where a member is made. */
+/** The location of a member's host on this machine. */
 export interface HostLocation {
   readonly folder: string;
   readonly address: string;

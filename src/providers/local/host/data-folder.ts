@@ -4,7 +4,10 @@ import { join, resolve } from 'node:path';
 import { HostError } from '../host-error.ts';
 import { readJson, writeJson } from './json-file.ts';
 
-/** It changes whenever an older evenkeel would misread a file in the folder, or fail to recognize a process. */
+/**
+ * The data folder's format number. Raise it whenever an older evenkeel would misread a file there, or fail to recognize
+ * a process.
+ */
 const FORMAT = 1;
 const FORMAT_FILE = 'format.json';
 /** The subfolder into which the user installs programs. It may exist before the data folder is initialized. */

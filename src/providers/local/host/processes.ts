@@ -104,7 +104,7 @@ export async function killAll(folder: string, name?: string): Promise<void> {
   }
 }
 
-/** It changes when every process has ended at once: at a reboot, or when the container that we are in restarts. */
+/** An ID of the current boot. It changes at a reboot, or when our container restarts. */
 export function currentBoot(): string {
   return `${readProc('sys/kernel/random/boot_id').trim()}/${statOf(1)[19] ?? ''}`;
 }

@@ -24,7 +24,7 @@ export interface Part {
 /** Long enough for a process to be started again. */
 const UNHEALTHY_SECONDS = 30;
 
-/** What a cluster is made of. The Cluster comes first. */
+/** The objects that make up a cluster. The Cluster comes first. */
 export function partsOf(name: string, { members, workers, realWorkers, version }: Shape): Part[] {
   const ref = ({ apiVersion, kind }: Kind<unknown>) => ({ apiGroup: apiVersion.split('/')[0], kind, name });
   const infrastructureRef = ref(LocalMachineTemplate);

@@ -22,8 +22,8 @@ const SHORT_LIFE = 60_000;
 const MAX_DELAY = 60_000;
 
 /**
- * What a kubelet would do: a process that has ended starts again, after a delay that doubles. But once all four have
- * run, a Machine on which none runs is dead, like a computer that was switched off.
+ * Decides which processes to restart. As under a kubelet, one that has exited restarts after a doubling delay. But if
+ * all four have run before and none runs now, the host counts as switched off.
  */
 export function decide(
   before: Lives,

@@ -10,7 +10,7 @@ export const MOUNTS = {
   images: '/run/evenkeel/images',
 } as const;
 
-/** It is made from the runtime's busybox, and also holds each Pod's sandbox. */
+/** An image built from the container runtime's busybox. It is also the Pods' sandbox image. */
 export const BUSYBOX_IMAGE = 'localhost/busybox:1';
 
 /**

@@ -9,7 +9,7 @@ import type { Command } from '../host/processes.ts';
 import { invalidData, HostError } from '../host-error.ts';
 import { BUSYBOX_IMAGE, MOUNTS } from './scripts.ts';
 
-/** What a real worker's process is told. */
+/** The configuration of a real worker's process. */
 export interface Setup {
   readonly mounts: Readonly<Record<keyof typeof MOUNTS, string>>;
   /** The kubelet's flags. */

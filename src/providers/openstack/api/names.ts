@@ -36,7 +36,7 @@ export function namesOf(namespace: string | undefined, cluster: string) {
     bastion: `${cluster}-bastion`,
 
     description: `${MADE_FOR} ${full}`,
-    /** What upstream and our first release gave to ports. It does not tell the namespace. */
+    /** The port description that upstream and our first release use. It omits the namespace. */
     oldPortDescription: `${MADE_FOR} ${cluster}`,
     /** Marks a port whose description is the user's. Older clouds allow 60 characters in a tag. */
     portTag: `${OWNER_KEY}=${createHash('sha256').update(full).digest('hex').slice(0, 16)}`,
@@ -46,7 +46,7 @@ export function namesOf(namespace: string | undefined, cluster: string) {
   };
 }
 
-/** What the Node of a server will have. Only a machine's own `identityRef` gives it a region. */
+/** The `spec.providerID` of a server's Node. It has a region only if the machine's own `identityRef` gives one. */
 export function providerIDOf(server: string, region = ''): string {
   return `openstack://${region}/${server}`;
 }

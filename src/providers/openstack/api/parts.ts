@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-/** What every kind's definition has. Core finds the version, and the contract that it follows, by the label. */
+/** The `defineResource` options that all kinds share. Core finds the version and its contract by the label. */
 export const INFRASTRUCTURE = {
   apiVersion: 'infrastructure.cluster.x-k8s.io/v1beta1',
   labels: { 'cluster.x-k8s.io/v1beta1': 'v1beta1' },
@@ -87,7 +87,7 @@ export const identityRef = fields(
   }),
 );
 
-/** What the status of a cluster and of a machine both have. */
+/** The status fields that clusters and machines share. */
 export const progress = {
   ready: flag,
   initialization: optional({ provisioned: flag }),

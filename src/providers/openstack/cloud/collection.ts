@@ -5,10 +5,10 @@ import type { Caller } from './session.ts';
 
 const MAX_PAGES = 1000;
 
-/** What is undefined does not narrow the list, nor does an empty list of tags. */
+/** The filters of a list request. An undefined value or an empty list of tags is ignored. */
 export type Query = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
 
-/** Where a kind of resource is, and what it looks like. */
+/** The endpoint and the schema of one type of OpenStack resource. */
 export interface Shape<T> {
   readonly to: Service;
   /** As messages call it, such as `security group`. */

@@ -1,7 +1,7 @@
 import { cloudEntry, type Section, invalidCloudsYaml } from './clouds-yaml.ts';
 import { CloudError } from './error.ts';
 
-/** What a tenant gives: the two keys of the Secret, and the rest of the `identityRef`. */
+/** A tenant's credentials: the two keys of the Secret, and the rest of the `identityRef`. */
 export interface Identity {
   readonly cloudsYaml: string;
   /** PEM, trusted in place of the usual authorities. */

@@ -25,7 +25,10 @@ export interface CloudErrorDetails {
   readonly retryAfter?: number;
 }
 
-/** Its message is fit for a condition: it holds no credential, and nothing that differs from one try to the next. */
+/**
+ * A failed call to the cloud. Its message is safe for a condition: it holds no credential, and does not vary between
+ * retries.
+ */
 export class CloudError extends Error implements CloudErrorDetails {
   override readonly name = 'CloudError';
   readonly fault: CloudFault;

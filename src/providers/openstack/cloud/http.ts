@@ -5,7 +5,7 @@ import { CloudError } from './error.ts';
 const TIMEOUT = 30_000;
 const MAX_REPLY = 32 * 2 ** 20;
 const MAX_MESSAGE = 400;
-/** Of one request, while the cloud answers that there are too many. */
+/** How often one request is tried while the cloud rate-limits it. */
 const MAX_TRIES = 4;
 /** A longer pause is not spent inside a run. */
 const MAX_PAUSE = 10_000;

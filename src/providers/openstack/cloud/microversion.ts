@@ -1,9 +1,12 @@
 import { z } from 'zod';
 import { CloudError } from './error.ts';
 
-/** From here, a server gets its tags in the call that creates it. */
+/** The oldest Nova microversion that is used, 2.53. It can set a server's tags in the create call. */
 const OLDEST = 53;
-/** From here, a volume may be of a type that allows several attachments. Later ones change what the client reads. */
+/**
+ * The newest Nova microversion that is used, 2.60. It allows multi-attach volumes. Later ones change responses that the
+ * client reads.
+ */
 const NEWEST = 60;
 
 const versionDocument = z.object({ version: z.object({ min_version: z.string(), version: z.string() }) });

@@ -24,7 +24,9 @@ export function apiFloatingIpOf(spec: ClusterSpec): string | undefined {
   return spec.disableAPIServerFloatingIP ? undefined : spec.apiServerFloatingIP || hostAddressOf(spec);
 }
 
-/** Who may connect to the load balancer: anyone if this is empty. The cluster never locks itself out. */
+/**
+ * The CIDRs that may connect to the load balancer; empty allows all. The cluster's own addresses are always included.
+ */
 export function allowedRanges(
   given: readonly string[] = [],
   { network, router, bastion }: Pick<ClusterStatus, 'network' | 'router' | 'bastion'>,

@@ -10,7 +10,7 @@ export function failureDomainsOf(spec: ClusterSpec, zones: readonly Zone[], reco
   return Object.fromEntries(entries);
 }
 
-/** What to add to the Ready condition's message. */
+/** Notes about ignored availability zones, for the Ready condition's message. */
 export function ignoredZones(
   { controlPlaneAvailabilityZones: chosen = [] }: ClusterSpec,
   zones: readonly Zone[],

@@ -8,7 +8,7 @@ import { deletePort } from '../server/ports.ts';
 
 type ManagedSubnet = NonNullable<ClusterSpec['managedSubnets']>[number];
 
-/** What a status says of a resource. */
+/** The fields of a cloud resource that the status records. */
 export function noted({ id, name, tags }: Pick<Network, 'id' | 'name' | 'tags'>) {
   return { id, name, tags: tags.toSorted() };
 }

@@ -116,7 +116,7 @@ export function meaningOf(rule: Rule): string {
   return [rule.direction, rule.ethertype, protocol, ...ports, rule.remote_group_id, range].join(' ');
 }
 
-/** What must be done for a group to have the wanted rules and no other. */
+/** The rules to create and to delete, so that a security group has exactly the wanted ones. */
 export function ruleChanges<Existing extends Rule>(
   existing: readonly Existing[],
   wanted: readonly Rule[],

@@ -25,7 +25,7 @@ export interface Scope {
   readonly hasUsed: (service: keyof typeof USES) => boolean;
 }
 
-/** Where an object's resources are recorded to be. */
+/** The project and the region that an object's annotations record. */
 export function recordedLocationOf({ metadata: { annotations } }: Subject) {
   return { project: annotations?.[PROJECT], region: annotations?.[REGION] };
 }
@@ -142,7 +142,7 @@ async function readIdentity(ctx: Context, identityRef: ClusterSpec['identityRef'
   return { cloudsYaml, cacert, cloudName, region };
 }
 
-/** What to add to a Ready condition's message. */
+/** Notes about ignored keys of `clouds.yaml`, for the Ready condition's message. */
 export function ignoredKeys({ cloud }: Scope): string[] {
   return cloud.ignored.map((key) => `${key} in clouds.yaml has no effect`);
 }

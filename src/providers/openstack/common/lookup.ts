@@ -31,7 +31,7 @@ export function exactlyOne<T extends Identified>(found: readonly T[], what: stri
   return one;
 }
 
-/** All that a reference matches. */
+/** All cloud resources that a reference matches. */
 export async function matching<T, Filter>(
   source: Source<T, Filter>,
   id: string | undefined,
@@ -62,7 +62,9 @@ export function neutronFilter({ filter = {} }: NeutronReference) {
   };
 }
 
-/** What the reference at `path` means. `within` narrows its filter, and holds for an ID too. */
+/**
+ * Resolves the reference at `path` to one cloud resource. `within` restricts the search, also for a reference by ID.
+ */
 export async function lookUp<T extends Identified>(
   source: Source<T, ReturnType<typeof neutronFilter>>,
   path: string,
@@ -102,7 +104,7 @@ export async function noneIfAbsent<T>(hasUsed: boolean, list: Promise<T[]>): Pro
   }
 }
 
-/** What a look-up gives, or nothing if its reference is of no use: it has no match, has several, or is malformed. */
+/** The result of a look-up, or `undefined` if its reference has no match, has several, or is malformed. */
 export async function ifResolvable<T>(lookup: Promise<T>): Promise<T | undefined> {
   try {
     return await lookup;

@@ -1,4 +1,4 @@
-// Clusters whose resources could be taken for each other's, because their names are alike.
+// Detects clusters in different namespaces whose OpenStack resources would get the same names or descriptions.
 
 import { type Context, defineIndex } from 'evenkeel';
 import { OpenStackCluster } from '../api/cluster.ts';
@@ -42,7 +42,7 @@ export class MarkerClaims {
   /** By UID: the clusters that have begun, whose annotations the cache may not have yet. */
   readonly #taken = new Map<string, { readonly key: string; readonly namespace: string | undefined }>();
 
-  /** Throws if a cluster in another namespace has that place. */
+  /** Claims `key` for this cluster. Throws `CloudWait` if a cluster in another namespace holds it. */
   async take(ctx: Context, { uid, namespace }: OpenStackCluster['metadata'], key: string): Promise<void> {
     const recorded = await ctx.list(OpenStackCluster, { ...EVERYWHERE, index: BY_PLACE, value: key });
     const begun = [...this.#taken.values()].flatMap((place) => (place.key === key ? [place.namespace] : []));

@@ -5,14 +5,17 @@ import { PROJECT } from '../api/names.ts';
 
 export type Subject = OpenStackCluster | OpenStackMachine;
 
-/** The fields of a status, of which one is set before or with the first thing that is made. */
-const TRACES = ['ready', 'externalNetwork', 'network', 'bastion', 'resolved', 'resources', 'instanceID'];
+/** Status fields that show that provisioning has begun. At least one is set before or with the first cloud resource. */
+const PROVISIONING_FIELDS = ['ready', 'externalNetwork', 'network', 'bastion', 'resolved', 'resources', 'instanceID'];
 
-/** Whether anything shows that an operator, this one or upstream's, has worked on it in the cloud. */
+/**
+ * Whether the object's annotations, spec or status show that this operator or upstream's may have created cloud
+ * resources for it.
+ */
 export function hasReachedCloud({ metadata, spec, status = {} }: Subject): boolean {
   const isSet = (field: string) => Boolean((status as Record<string, unknown>)[field]);
   const address = 'image' in spec ? spec.providerID : spec.controlPlaneEndpoint?.host;
-  return Boolean(metadata.annotations?.[PROJECT] || address) || TRACES.some(isSet);
+  return Boolean(metadata.annotations?.[PROJECT] || address) || PROVISIONING_FIELDS.some(isSet);
 }
 
 /** Sets annotations on the reconciled object. They survive a `clusterctl move`, and the status does not. */

@@ -7,7 +7,7 @@ import { recordedLocationOf } from '../common/cloud-access.ts';
 export type Infrastructure = NonNullable<Awaited<ReturnType<typeof infrastructureOf>>>;
 export type Owner = NonNullable<Awaited<ReturnType<typeof ownerOf>>>;
 
-/** What machines need of their OpenStackCluster. Each run costs calls to the cloud, so nothing else wakes them. */
+/** Reads only the fields of an OpenStackCluster that machines need, since each wake-up costs calls to the cloud. */
 export async function infrastructureOf(cluster: string, ctx: Context) {
   const select = (object: OpenStackCluster) => {
     const { metadata, spec, status = {} } = object;

@@ -42,7 +42,7 @@ export function keepOwnResources(
   };
 }
 
-/** What exists of a server and its ports. */
+/** Finds a server and its ports, as far as they exist. */
 export async function findServerAndPorts(scope: Scope, serverSpec: ServerSpec): Promise<FoundResources> {
   const servers = await scope.cloud.servers.list({ name: serverSpec.name });
   const marked = servers.filter((server) => isMarked(scope, serverSpec, server)).map(({ id }) => id);

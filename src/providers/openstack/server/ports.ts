@@ -22,9 +22,9 @@ function ownerOf(
 }
 
 /**
- * For each port that a server is to have, all that bear its name and its marker on its network. An `unsure` one may be
- * another cluster's, if its network cannot be told or that cluster has the same name. It then counts only if it is
- * recorded, or if the known server or one of the `marked` servers holds it.
+ * Finds the existing ports for each wanted port, by name, marker and network. A match is `unsure` if its network is
+ * unknown, or if another cluster has the same name. Such a port counts only if the status records it, or if it is
+ * attached to the known server or to one of the `marked` servers.
  */
 export async function findPorts(scope: Scope, serverSpec: ServerSpec, marked: readonly string[]): Promise<Port[][]> {
   const { cloud, project } = scope;

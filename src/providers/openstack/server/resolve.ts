@@ -4,7 +4,7 @@ import { exactlyOne, lookUp, matching, type NeutronReference } from '../common/l
 import { CloudWait } from '../common/steps.ts';
 import { distinct, isOnClusterNetwork, type ServerSpec, portsOf } from './server-spec.ts';
 
-/** What a server gets from its cluster. */
+/** The settings that a server inherits from its cluster. */
 export interface Inheritance {
   readonly tags: readonly string[] | undefined;
   /** The managed security group for its role. */
