@@ -24,7 +24,7 @@ function isOverload(error: unknown): boolean {
 /**
  * Limits the requests of all runs to an API server that is overloaded. There is no limit until the server answers 429.
  * Each 429 halves it, and it grows while there is none, so requests that hang delay the others only briefly. Watches and
- * probes do not pass through it.
+ * probes do not pass through it. It takes the place of client-go's rate limiter, and has no QPS or burst setting.
  */
 export class Throttle {
   readonly #clock: Clock;

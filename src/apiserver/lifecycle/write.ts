@@ -21,7 +21,7 @@ export interface Write extends Commit {
   readonly subresource: string;
   readonly manager: string;
   readonly dryRun: boolean;
-  /** Says that something is accepted here and not acted on as a real server would. */
+  /** Reports input that this server accepts but, unlike kube-apiserver, does not act on. */
   readonly report: (message: string) => void;
   /** Gives the client a warning. */
   readonly warn?: (message: string) => void;

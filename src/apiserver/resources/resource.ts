@@ -25,7 +25,7 @@ export interface Admission {
   readonly random: Random;
   readonly compilers: Compilers;
   readonly isClaimed: (claim: string) => boolean;
-  /** Says that something is accepted here and not acted on as a real server would. */
+  /** Reports input that this server accepts but, unlike kube-apiserver, does not act on. */
   readonly report: (message: string) => void;
 }
 

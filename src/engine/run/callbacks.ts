@@ -31,7 +31,10 @@ export function withErrorHandler<T>(onCallbackError: CallbackErrorHandler | unde
   return listeners > 0 ? current.run(onCallbackError, work) : work();
 }
 
-/** Notes that a call on `ctx` has thrown this. */
+/**
+ * Records which run's `ctx` threw `error`, so that the error can be passed to that run's handler if it goes uncaught.
+ * Returns `error`.
+ */
 export function assignErrorHandler(error: unknown, onCallbackError: CallbackErrorHandler): unknown {
   if (error instanceof Error) thrownByContext.set(error, onCallbackError);
   return error;

@@ -7,8 +7,9 @@ import type { Leftover } from './finding-set.ts';
 const MAX_NAMED = 3;
 
 /**
- * Finds cached objects that a current controller applies, and in which a former one alone owns fields. The server
- * removes a field that was dropped from a manifest only if no other manager owns it, so these stay for ever.
+ * Finds fields that only a removed or renamed controller owns, in cached objects that a current controller applies.
+ * Server-side apply never prunes another manager's fields, so they stay. Returns one finding for each former controller
+ * and kind.
  */
 export function abandonedFields(cluster: Cluster, current: readonly string[], former: readonly string[]): Leftover[] {
   // Objects of the same shape share their `applied`, so each shape is compared once.
@@ -35,7 +36,7 @@ export function abandonedFields(cluster: Cluster, current: readonly string[], fo
   return [...found.values()];
 }
 
-/** A shared owner's manager is `CONTROLLER/KIND/NAMESPACE/NAME`. */
+/** Extracts the controller from a field manager's name, which is `CONTROLLER` or `CONTROLLER/KIND/NAMESPACE/NAME`. */
 function controllerOf(manager: string): string {
   return manager.split('/')[0] ?? '';
 }

@@ -1,6 +1,6 @@
 import type { Findings, Subject } from '../../engine/report/findings.ts';
 
-/** Something that an earlier release left, and that blocks the cluster. */
+/** A finalizer, webhook or field that an earlier release left behind, with its remedy. */
 export interface Leftover {
   readonly identity: Subject['identity'];
   readonly message: string;

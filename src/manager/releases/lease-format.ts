@@ -72,7 +72,7 @@ export function artifactsIn(lease: WireObject | undefined): Map<string, Artifact
     const [finalizer, remote] = [textAt(entry, 'finalizer'), member(entry, 'remote') === true];
     return [{ type, finalizer, controller, kind: isKind(kind) ? kind : undefined, remote }];
   });
-  return new Map(traces.map((trace) => [artifactId(trace), trace]));
+  return new Map(traces.map((artifact) => [artifactId(artifact), artifact]));
 }
 
 /** The annotations of a merge patch that removes a replica. */

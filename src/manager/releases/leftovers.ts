@@ -119,7 +119,7 @@ export class Leftovers {
     void goOn();
   }
 
-  /** Checks what only the caches show. */
+  /** Checks cached objects for fields that only a former controller owns. It makes no request. */
   checkFields(): void {
     for (const checks of this.#checks) checks.checkFields();
   }

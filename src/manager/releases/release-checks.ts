@@ -56,7 +56,10 @@ export class ReleaseChecks {
     return this.#areFieldsUndecided || (this.#calls?.isUndecided ?? false);
   }
 
-  /** Whether the API server calls a webhook that only another replica may serve. */
+  /**
+   * Whether other replicas are registered, and a webhook configuration or CRD might depend on one of them to serve its
+   * webhook.
+   */
   get reliesOnReplicas(): boolean {
     return this.lease.replicas.length > 0 && (this.#calls?.dependent.length ?? 0) > 0;
   }
@@ -68,14 +71,17 @@ export class ReleaseChecks {
     if (this.lease.replicas.length !== this.#replicasAtCheck) await this.#checkCalls(this.#calls?.dependent ?? []);
   }
 
-  /** Renews the Lease. Without it the checks still run, on what the objects themselves show. */
+  /**
+   * Registers or renews this process in the Lease. If that is refused, the checks still run, and rely on the objects
+   * alone.
+   */
   async enter(): Promise<void> {
     if (!this.#mayWriteLease && this.#round % ROUNDS_BETWEEN_SCANS !== 0) return;
     try {
       await this.lease.renew();
       this.#mayWriteLease = true;
     } catch (error) {
-      // A 404 is for the namespace.
+      // A 404 means that the Lease's namespace does not exist.
       if (!hasCode(error, 403, 404)) throw error;
       if (this.#mayWriteLease) {
         this.#services.log.logger.info(
@@ -115,7 +121,7 @@ export class ReleaseChecks {
     const { traces, replicas, isNewRelease } = this.lease;
     const current = this.#options.controllers.map(({ name }) => name);
     const former = [...traces.values()]
-      .filter((trace) => trace.type === 'fieldManager')
+      .filter((artifact) => artifact.type === 'fieldManager')
       .filter(({ controller }) => !current.includes(controller));
     const runnersOf = (controller: string) =>
       replicas.filter((replica) => replica.traces.includes(artifactId({ type: 'fieldManager', controller })));
@@ -144,7 +150,7 @@ export class ReleaseChecks {
     const { operator, controllers } = this.#options;
     const crds = new Set([
       ...operator.resources.map(({ crd }) => crd.metadata.name),
-      ...[...this.lease.traces.values()].flatMap((trace) => (trace.type === 'conversion' ? [trace.crd] : [])),
+      ...[...this.lease.traces.values()].flatMap((artifact) => (artifact.type === 'conversion' ? [artifact.crd] : [])),
       ...this.#installedCrds,
     ]);
     const callers: Caller[] = [...crds].map((name) => ({ kind: CRDS, name }));
@@ -164,9 +170,9 @@ export class ReleaseChecks {
    */
   async #forgetWebhooks(): Promise<void> {
     const running = [...this.#options.here.values(), ...this.lease.replicas];
-    for (const [id, trace] of this.lease.traces) {
+    for (const [id, artifact] of this.lease.traces) {
       const isNeeded = this.#calls?.configured.has(id) || running.some(({ traces }) => traces.includes(id));
-      if (trace.type === 'webhook' && !isNeeded) await ifAllowed(this.lease.forget(trace));
+      if (artifact.type === 'webhook' && !isNeeded) await ifAllowed(this.lease.forget(artifact));
     }
   }
 

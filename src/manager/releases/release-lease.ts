@@ -48,7 +48,7 @@ export class ReleaseLease implements Releases {
   readonly #http: Http;
   readonly #options: ReleaseLeaseOptions;
   readonly #target;
-  readonly #kindReader = new Refresh(async () => this.#take(await ifAllowed(getObject(this.#http, this.#target))));
+  readonly #leaseRead = new Refresh(async () => this.#take(await ifAllowed(getObject(this.#http, this.#target))));
   /** The other replicas' annotations. */
   #entries = new Map<string, { readonly text: string; readonly isConfirmed: boolean; rounds: number }>();
   #stored: WireObject | undefined;
@@ -63,16 +63,19 @@ export class ReleaseLease implements Releases {
   }
 
   read(): Promise<void> {
-    return this.#kindReader.fresh();
+    return this.#leaseRead.fresh();
   }
 
-  /** One round: reads the Lease, enters or renews this process if anybody needs to know of it, and removes dead replicas. */
+  /**
+   * Records new artifacts, removes silent replicas, and writes this process's entry. A lone, unchallenged process with
+   * nothing new skips the write.
+   */
   async renew(): Promise<void> {
     await this.read();
     const { identity, release, traces } = this.#options;
     const changes: JsonObject = {};
-    for (const trace of traces)
-      if (!this.traces.has(artifactId(trace))) changes[TRACE + artifactId(trace)] = JSON.stringify(trace);
+    for (const artifact of traces)
+      if (!this.traces.has(artifactId(artifact))) changes[TRACE + artifactId(artifact)] = JSON.stringify(artifact);
     const addsTraces = Object.keys(changes).length > 0;
     this.isNewRelease ||= addsTraces && this.traces.size > 0;
     for (const [key, entry] of this.#entries)
@@ -96,14 +99,14 @@ export class ReleaseLease implements Releases {
   }
 
   /** Removes the record of an artifact that is no longer in the cluster. */
-  forget(trace: Artifact): Promise<void> {
-    return this.#write({ [TRACE + artifactId(trace)]: null });
+  forget(artifact: Artifact): Promise<void> {
+    return this.#write({ [TRACE + artifactId(artifact)]: null });
   }
 
   /** The kubectl command that does what `forget` does. */
-  commandToForget(trace: Artifact): string {
+  commandToForget(artifact: Artifact): string {
     const { namespace, name } = this.#target;
-    return `kubectl -n ${namespace} annotate lease ${name} ${TRACE}${artifactId(trace)}-`;
+    return `kubectl -n ${namespace} annotate lease ${name} ${TRACE}${artifactId(artifact)}-`;
   }
 
   async #write(annotations: JsonObject): Promise<void> {

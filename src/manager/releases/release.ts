@@ -8,7 +8,7 @@ import { ANY_ADDRESS, pathsOf } from '../webhooks/configurations.ts';
 export interface FinalizerUse {
   readonly finalizer: string;
   readonly controller: string;
-  /** There is none for a controller with `kinds`. */
+  /** Undefined if the controller selects its kinds with a `kinds` predicate. */
   readonly kind?: Kind<unknown> | undefined;
   /** Whether the objects are in other clusters. */
   readonly remote: boolean;
@@ -54,17 +54,18 @@ export function artifactsOf(operator: OperatorDefinition, address: string): Arti
 /**
  * A short ID for an artifact. A finalizer keeps its ID when its controller is renamed, or its kind gets a new version.
  */
-export function artifactId(trace: Artifact): string {
+export function artifactId(artifact: Artifact): string {
   return createHash('sha256')
-    .update([trace.type, ...partsOf(trace)].join(' '))
+    .update([artifact.type, ...partsOf(artifact)].join(' '))
     .digest('hex')
     .slice(0, 12);
 }
 
-function partsOf(trace: Artifact): (string | boolean)[] {
-  if (trace.type === 'finalizer') return [trace.finalizer, trace.kind ? groupKind(trace.kind) : '', trace.remote];
-  if (trace.type === 'webhook') return [trace.address, trace.path];
-  return [trace.type === 'conversion' ? trace.crd : trace.controller];
+function partsOf(artifact: Artifact): (string | boolean)[] {
+  if (artifact.type === 'finalizer')
+    return [artifact.finalizer, artifact.kind ? groupKind(artifact.kind) : '', artifact.remote];
+  if (artifact.type === 'webhook') return [artifact.address, artifact.path];
+  return [artifact.type === 'conversion' ? artifact.crd : artifact.controller];
 }
 
 export function releaseOf(operator: OperatorDefinition, namespace: string, address: string): Release {

@@ -12,7 +12,7 @@ import { isBuiltIn, type StrandedFinalizers } from './stranded-finalizers.ts';
 
 type FinalizerArtifact = Extract<Artifact, { type: 'finalizer' }>;
 
-/** Watches the kinds that no controller is for any more, as long as some of their objects still have a finalizer. */
+/** Watches kinds that no current controller reconciles, while their objects may still carry our finalizers. */
 export class RetiredKinds {
   readonly #services: Services;
   readonly #controllers: OperatorDefinition['controllers'];
@@ -44,14 +44,14 @@ export class RetiredKinds {
   async scan(crds: readonly string[]): Promise<void> {
     const { home } = this.#services;
     const traces = [...this.#lease.traces.values()]
-      .filter((trace) => trace.type === 'finalizer')
-      .filter((trace) => !this.#isWatched(trace));
+      .filter((artifact) => artifact.type === 'finalizer')
+      .filter((artifact) => !this.#isWatched(artifact));
     const unchecked = traces.filter(({ kind, remote }) => !kind || remote);
     const wanted: Informer[] = [];
     const reader = { listener: { wake() {} }, track: (dependency: { cancel(): void }) => dependency.cancel() };
     for (const kind of traces.length + crds.length > unchecked.length ? await home.kinds(reader) : []) {
       const recorded = traces.filter(
-        (trace) => trace.kind && !trace.remote && groupKind(trace.kind) === groupKind(kind),
+        (artifact) => artifact.kind && !artifact.remote && groupKind(artifact.kind) === groupKind(kind),
       );
       const isOwn = crds.includes(`${kind.plural}.${kind.group}`) && !this.#isWatched({ kind, remote: false });
       if (recorded.length === 0 && !isOwn) continue;
@@ -62,15 +62,16 @@ export class RetiredKinds {
       const isNeeded =
         recorded.some(({ finalizer }) => inUse?.has(finalizer) ?? false) ||
         (isOwn && [...(inUse ?? [])].some((each) => !isBuiltIn(each)));
-      const informer = (isNeeded || (inUse && recorded.some((trace) => this.#isRunning(trace)))) && home.find(kind);
+      const informer =
+        (isNeeded || (inUse && recorded.some((artifact) => this.#isRunning(artifact)))) && home.find(kind);
       if (informer) wanted.push(informer);
       if (!inUse || home.deps.namespace !== '') continue;
-      for (const trace of recorded)
-        if (!inUse.has(trace.finalizer) && !this.#isRunning(trace)) await this.#lease.forget(trace);
+      for (const artifact of recorded)
+        if (!inUse.has(artifact.finalizer) && !this.#isRunning(artifact)) await this.#lease.forget(artifact);
     }
     this.#watch(wanted);
     this.#findings.replace(
-      unchecked.filter((trace) => !this.#isRunning(trace)).map((trace) => this.#uncheckable(trace)),
+      unchecked.filter((artifact) => !this.#isRunning(artifact)).map((artifact) => this.#uncheckable(artifact)),
     );
   }
 
@@ -87,8 +88,8 @@ export class RetiredKinds {
     );
   }
 
-  #isRunning(trace: Artifact): boolean {
-    return this.#lease.replicas.some(({ traces }) => traces.includes(artifactId(trace)));
+  #isRunning(artifact: Artifact): boolean {
+    return this.#lease.replicas.some(({ traces }) => traces.includes(artifactId(artifact)));
   }
 
   async #finalizersOn(kind: ServedKind): Promise<Set<string>> {
@@ -115,8 +116,8 @@ export class RetiredKinds {
     return informer.observe(({ id }) => this.#finalizers.notice(place, id), true);
   }
 
-  #uncheckable(trace: FinalizerArtifact): Leftover {
-    const { controller, finalizer, kind, remote } = trace;
+  #uncheckable(artifact: FinalizerArtifact): Leftover {
+    const { controller, finalizer, kind, remote } = artifact;
     const why = remote
       ? 'in other clusters, where this release does not look'
       : kind
@@ -125,7 +126,7 @@ export class RetiredKinds {
     return {
       identity: { controller, kind: kind?.kind ?? 'any kind' },
       message: `an earlier release put the finalizer ${finalizer} on objects ${why}; any that still has it cannot be deleted`,
-      remedy: `remove it from those objects, and then run: ${this.#lease.commandToForget(trace)}`,
+      remedy: `remove it from those objects, and then run: ${this.#lease.commandToForget(artifact)}`,
     };
   }
 }

@@ -43,12 +43,15 @@ interface Origin {
   readonly wroteStatus: boolean;
 }
 
-/** `elsewhere`: a replica that runs removes it, or nothing says that evenkeel added it. */
+/**
+ * `elsewhere`: another replica or program is assumed to remove it. `undecided`: its replica is not yet known to be
+ * alive. `stranded`: report it after `after` ms.
+ */
 type FinalizerStatus =
   | { readonly is: 'elsewhere' | 'undecided' }
   | { readonly is: 'stranded'; readonly after: number; readonly whose: string; readonly isOurs: boolean };
 
-/** How long a deletion must have waited, by how sure it is that nobody removes the finalizer. */
+/** How long to wait before reporting a blocked deletion, by how sure it is that the finalizer is stranded. */
 const GRACE = { certain: 0, likely: 15_000, possible: 300_000 };
 const RECHECK = 5000;
 /** The Leases of other operators are listed this often while a deletion waits, and again before a finding. */
@@ -180,8 +183,8 @@ export class StrandedFinalizers {
         const batch = [...this.#due];
         this.#due.clear();
         // The replica that removes the finalizer may have started or stopped a moment ago.
-        let kindReader: Promise<unknown> | undefined;
-        const readLeases = (): Promise<unknown> => (kindReader ??= this.#readLeases());
+        let leaseRead: Promise<unknown> | undefined;
+        const readLeases = (): Promise<unknown> => (leaseRead ??= this.#readLeases());
         for (const held of batch) await this.#judge(held, readLeases);
       }
     } catch (error) {
@@ -243,7 +246,7 @@ export class StrandedFinalizers {
         .filter((replica) => ids.some((id) => replica.traces.includes(id)))
         .filter((replica) => replica.namespace === '' || namespace === '' || replica.namespace === namespace);
     const traceIn = ({ traces }: Pick<Releases, 'traces'>) =>
-      ids.map((id) => traces.get(id)).find((trace) => trace?.type === 'finalizer');
+      ids.map((id) => traces.get(id)).find((artifact) => artifact?.type === 'finalizer');
 
     // A standby of another release removes nothing while this one leads.
     const replicas = serving(this.#leases).filter(({ leads, isConfirmed }) => leads || !isConfirmed);

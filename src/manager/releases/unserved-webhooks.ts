@@ -41,7 +41,10 @@ export interface Caller {
 /** The result of one check of those objects. */
 export interface Calls {
   readonly leftovers: Leftover[];
-  /** The objects with a webhook that only another replica serves. */
+  /**
+   * The objects to check again in each round: those with a webhook that this process does not serve, and related
+   * configurations under other names.
+   */
   readonly dependent: Caller[];
   /** The artifact IDs of the webhooks in the operator's own configurations. */
   readonly configured: Set<string>;
@@ -51,7 +54,10 @@ export interface Calls {
 
 type Serves = (release: Release) => boolean;
 
-/** Finds admission and conversion webhooks that the API server calls, and that no running replica serves. */
+/**
+ * Finds admission and conversion webhooks that no running replica serves. With `installs`, it takes over or removes the
+ * operator's own where it can. It reports those that still block requests.
+ */
 export class UnservedWebhooks {
   readonly #cluster: Cluster;
   readonly #lease: ReleaseLease;
@@ -108,15 +114,15 @@ export class UnservedWebhooks {
 
   /** A release that drops a kind also loses the right to read its CRD. */
   async #checkUnreadable(caller: Caller, calls: Calls): Promise<void> {
-    const trace = { type: 'conversion', crd: caller.name } as const;
-    const id = artifactId(trace);
+    const artifact = { type: 'conversion', crd: caller.name } as const;
+    const id = artifactId(artifact);
     if (!this.#lease.traces.has(id) || (await this.#isServed(({ traces }) => traces.includes(id), caller, calls)))
       return;
     calls.leftovers.push({
       identity: { controller: this.#options.operator.name, kind: CRDS.kind, name: caller.name },
       message:
         'an earlier release converted its versions, and this one neither does that nor may read it; if it still has that webhook, requests that need a conversion fail',
-      remedy: `delete the CRD or its conversion, and then run: ${this.#lease.commandToForget(trace)}`,
+      remedy: `delete the CRD or its conversion, and then run: ${this.#lease.commandToForget(artifact)}`,
     });
   }
 
@@ -134,7 +140,8 @@ export class UnservedWebhooks {
   async #isServed(serves: Serves, caller: Caller, calls: Calls): Promise<boolean> {
     if ([...this.#options.here.values()].some(serves)) return true;
     if (!calls.dependent.includes(caller)) calls.dependent.push(caller);
-    // A replica enters the Lease before it installs anything, so this read shows whoever wrote the caller.
+    // A replica registers in the Lease before it installs anything, so a fresh read includes the one that wrote this
+    // configuration or CRD.
     await this.#lease.read();
     const replicas = this.#lease.replicas.filter(serves);
     if (replicas.length === 0) {
@@ -151,7 +158,8 @@ export class UnservedWebhooks {
     for (const webhook of webhooksOf(stored)) calls.configured.add(artifactIdOf(webhook));
     for (const webhook of webhooksOf(stored))
       if (!(await this.#isServed((release) => servesWebhook(release, webhook), caller, calls))) unserved.push(webhook);
-    // Any other may be served by another program, or by a release that keeps no Lease.
+    // Change only webhooks that the Lease records. Others may belong to another program, or to a release without a
+    // Lease.
     const isRecorded = (webhook: JsonObject): boolean => this.#lease.traces.has(artifactIdOf(webhook));
     // Without an address of its own, this process cannot take over a webhook from another replica, even if it has the
     // same webhook.

@@ -8,7 +8,7 @@ export const STAND_IN = 'evenkeel/stand-in';
 /** What to do about a host that is dead. */
 export const HOW_TO_RESTART = `give it the annotation ${POWER_ON} with a new value to start it again, or delete the Machine`;
 
-/** This machine's, as Go names it. */
+/** This machine's CPU architecture, as a GOARCH value. */
 export const ARCHITECTURE = process.arch === 'x64' ? 'amd64' : process.arch;
 
 /** The processes of a control-plane member, in the order in which they start. */

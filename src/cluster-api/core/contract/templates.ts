@@ -42,7 +42,7 @@ export function cloneKind(template: Kind<unknown>): Kind {
   return kind(template.apiVersion, template.kind.replace(/Template$/, ''));
 }
 
-/** Makes an object from a template, and gives its UID. */
+/** Creates an object from a template, like upstream's `CreateFromTemplate`, and returns its UID. */
 export async function clone(
   ctx: Context,
   template: ProviderObject,

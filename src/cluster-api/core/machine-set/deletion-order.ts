@@ -1,3 +1,5 @@
+// The order in which a MachineSet deletes its Machines: `spec.deletion.order`, which v1beta1 calls `deletePolicy`.
+
 import type { MachineSet } from '../../api/machine-groups.ts';
 import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION } from '../../api/names.ts';

@@ -9,7 +9,7 @@ export const PROJECT = 'evenkeel/openstack-project';
 /** On the same objects: the region that their resources are in. */
 export const REGION = 'evenkeel/openstack-region';
 /**
- * On the same objects: that Cinder or Octavia may hold some of their resources. A deletion then requires that service.
+ * Annotations which record that Cinder or Octavia may hold the object's resources. Deletion then requires that service.
  */
 export const USES = { Cinder: 'evenkeel/openstack-cinder', Octavia: 'evenkeel/openstack-octavia' };
 /** On an OpenStackCluster: the settings that the bastion was begun with, for as long as any part of it may exist. */

@@ -15,7 +15,10 @@ export interface Scope {
   readonly cloud: Cloud;
   readonly project: string;
   readonly names: Names;
-  /** Whether another namespace has a cluster of this name. A marker that lacks the namespace then proves nothing. */
+  /**
+   * Whether another namespace has, or might have, a cluster of this name. If so, a description without the namespace
+   * does not prove ownership.
+   */
   readonly hasSameNamedCluster: () => Promise<boolean>;
   /**
    * Records that Cinder or Octavia is used. Call it after a successful list in that service, and before the first
@@ -41,7 +44,10 @@ function checkPlace(secret: string, what: 'project' | 'region', given: string, r
     );
 }
 
-/** Connects runs to the cloud, after checking the project, the region and any unanswered creates. */
+/**
+ * Gives a run its cloud client, after waiting out creates whose outcome is unknown, and checking the credentials'
+ * project and region.
+ */
 export class CloudAccess {
   readonly #clouds: Clouds;
   /**

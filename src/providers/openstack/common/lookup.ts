@@ -98,7 +98,7 @@ export async function noneIfAbsent<T>(hasUsed: boolean, list: Promise<T[]>): Pro
   try {
     return await list;
   } catch (error) {
-    // With a status, the service is there and has refused.
+    // An HTTP status means that the service exists, and refused the call.
     if (!hasUsed && isFault(error, 'unsupported') && error.status === undefined) return [];
     throw error;
   }
@@ -114,7 +114,7 @@ export async function ifResolvable<T>(lookup: Promise<T>): Promise<T | undefined
   }
 }
 
-/** Adds the tags that a resource lacks. That takes a call of its own, so one that is adopted may lack them all. */
+/** Adds missing tags. Tagging is a separate call after the create, so an existing resource may have none yet. */
 export async function tagged<T extends Identified & { readonly tags: readonly string[] }>(
   source: { setTags(id: string, tags: readonly string[]): Promise<void> },
   resource: T,

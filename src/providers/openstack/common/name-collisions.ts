@@ -12,8 +12,8 @@ const BY_NAME = defineIndex(OpenStackCluster, (object) => {
 });
 
 /**
- * Identifies a cluster's resources by marker, project and region. The clusters `a-b/c` and `a/b-c` have the same
- * marker.
+ * A key made of the project, the region, and the description that marks a cluster's resources. `a-b/c` and `a/b-c` get
+ * the same description.
  */
 export function placeKey(namespace: string | undefined, cluster: string, project: string, region: string): string {
   return JSON.stringify([namesOf(namespace, cluster).description, project, region]);
@@ -39,7 +39,7 @@ export async function hasSameNamedCluster(
 
 /** Prevents two clusters from using the same marker in the same project and region. */
 export class MarkerClaims {
-  /** By UID: the clusters that have begun, whose annotations the cache may not have yet. */
+  /** This process's claims, by cluster UID. They cover the time until the cache shows the project annotation. */
   readonly #taken = new Map<string, { readonly key: string; readonly namespace: string | undefined }>();
 
   /** Claims `key` for this cluster. Throws `CloudWait` if a cluster in another namespace holds it. */

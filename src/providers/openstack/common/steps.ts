@@ -1,7 +1,7 @@
 import { type Context, type Duration, Waiting, type StepOptions } from 'evenkeel';
 import { CloudError } from '../cloud/index.ts';
 
-/** Upstream's schemas refuse a condition whose message is empty, or longer than 10 KiB. */
+/** Messages are cut to this many characters, to stay under the limit of 10 KiB in upstream's CRDs. */
 const MAX_MESSAGE = 2000;
 
 /**

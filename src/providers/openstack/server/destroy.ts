@@ -5,7 +5,10 @@ import { deletePort } from './ports.ts';
 import { isGone, isMarked, findServerAndPorts } from './find.ts';
 import { deleteVolumes } from './volumes.ts';
 
-/** Deletes a server with its trunks, ports and volumes, recorded or not. It ends only when all are gone. */
+/**
+ * Deletes a server and its trunks, ports and volumes, even those that the status lacks. Throws `CloudWait` while the
+ * server or a volume remains.
+ */
 export async function destroyServer(
   scope: Scope,
   serverSpec: ServerSpec,
@@ -14,7 +17,7 @@ export async function destroyServer(
   const { cloud } = scope;
   const { knownId } = serverSpec;
   const { servers, ports } = await findServerAndPorts(scope, serverSpec);
-  // A list misses a server that was renamed, and one whose cell is down, which shows no marker either.
+  // A list by name misses a renamed server, and one whose Nova cell is down, so also get it by ID.
   const known = knownId && !servers.some(({ id }) => id === knownId) ? await cloud.servers.get(knownId) : undefined;
   if (known?.status === 'UNKNOWN')
     throw inProgress('Deleting', `Nova does not know the state of the server ${known.id}`);

@@ -72,7 +72,10 @@ export async function ensureServer(
   return made;
 }
 
-/** The server that a machine has had, if it still exists. */
+/**
+ * Gets a machine's server by ID, or `undefined` if it is gone, and records its ports if needed. Throws `CloudWait` if
+ * the server is not this machine's.
+ */
 export async function recognize(
   scope: Scope,
   serverSpec: ServerSpec,
@@ -81,7 +84,7 @@ export async function recognize(
 ): Promise<Server | undefined> {
   const server = await scope.cloud.servers.get(id);
   if (!server || isGone(server)) return undefined;
-  // While its cell is down, it shows no marker.
+  // Nova returns no metadata while the server's cell is down, so ownership cannot be checked.
   if (server.status === 'UNKNOWN' || (isMarked(scope, serverSpec, server) && serverSpec.record.resources))
     return server;
   const found = await findServerAndPorts(scope, serverSpec);

@@ -7,7 +7,7 @@ import { findPorts } from './ports.ts';
 
 export interface FoundResources {
   readonly servers: readonly Server[];
-  /** By their place in the spec. */
+  /** `ports[i]` holds the existing ports that match the i-th wanted port. */
   readonly ports: readonly (readonly Port[])[];
 }
 

@@ -46,7 +46,7 @@ export async function findPorts(scope: Scope, serverSpec: ServerSpec, marked: re
   return found;
 }
 
-/** A port in Neutron's terms. What the user does not set is left out, since much of it takes an administrator. */
+/** Builds Neutron's create request. Unset fields are omitted, because many need an administrator's rights. */
 export function portRequest(port: ResolvedPort): NewPort {
   const { ovsHWOffload, trustedVF } = port.profile ?? {};
   const profile = { ...(ovsHWOffload && { capabilities: ['switchdev'] }), ...(trustedVF && { trusted: true }) };
@@ -76,8 +76,8 @@ export function portRequest(port: ResolvedPort): NewPort {
 }
 
 /**
- * Makes a port unless one was found, and gives it whatever it lacks of its tags and its trunk. A create takes no tags, so
- * a port gets the user's description only once a tag has taken over as its marker.
+ * Creates the port if needed, then adds missing tags and the trunk. A create cannot set tags, so the port starts with
+ * our description as proof of ownership. It gets the user's description once it has our owner tag.
  */
 export async function ensurePort(
   { cloud, names }: Scope,

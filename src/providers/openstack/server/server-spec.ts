@@ -21,7 +21,10 @@ export interface ServerSpec {
   readonly network: NetworkStatus | undefined;
 }
 
-/** The ports as they were resolved, which a later change of the spec does not affect; or else as the spec has them. */
+/**
+ * The resolved ports in the status, or the spec's if there are none yet. Later edits of the spec do not change resolved
+ * ports.
+ */
 export function knownPortsOf(
   serverSpec: ServerSpec,
 ): readonly Pick<ReturnType<typeof portsOf>[number], 'name' | 'description' | 'trunk'>[] {

@@ -47,7 +47,9 @@ async function findVolumes(
   return unowned.length === 0 || (await hasSameNamedCluster()) ? owned : [...owned, ...unowned];
 }
 
-/** Makes the volumes, and gives all of a server's disks once those are available. */
+/**
+ * Creates missing volumes, and returns the block device mappings. Throws `CloudWait` until all volumes are available.
+ */
 export async function ensureDisks(
   scope: Scope,
   serverSpec: ServerSpec,
