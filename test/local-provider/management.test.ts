@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { createFetch } from '../../src/client/node/outside-fetch.ts';
 import { OwnManagement } from '../../src/providers/local/management/own-management.ts';
 import { main } from '../../src/cli/program.ts';
 import { openDataFolder } from '../../src/providers/local/host/data-folder.ts';
@@ -12,7 +13,8 @@ describe.skipIf(lacks(asset('kubeadm')))("The data folder's management cluster",
     const scratch = scratchFolder();
     const own = new OwnManagement(openDataFolder(scratch('data')));
     onTestFinished(() => own.purge());
-    await own.start(AbortSignal.timeout(120_000));
+    const { fetch, close } = createFetch();
+    await own.start(fetch, AbortSignal.timeout(120_000)).finally(close);
     const flags = ['--kubeconfig', own.kubeconfig, '--cache-dir', scratch('cache')];
     const kubectl = (line, input = '') =>
       execFileSync(asset('kubectl'), [...flags, ...line.split(' ')], { input, stdio: 'pipe', encoding: 'utf8' });

@@ -75,7 +75,7 @@ export function deployments(contract) {
       spec: { replicas: 1, selector: { matchLabels: labels }, template: { metadata: { labels } } },
       status: { ...counters, observedGeneration: set.metadata.generation },
     });
-    expect(conditionsOf(set)).toEqual(AT_REST);
+    expect(conditionsOf(set)).toEqual({ ...AT_REST, ScaleUpBlocked: 'False/NotBlocked' });
 
     const machine = await s.w.get(Machine, name);
     const providerID = s.provider.idOf(name);

@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { scratchFolder } from '../../../../test/support/scratch-folder.ts';
+import { staleError } from '../../../client/api-error.ts';
 import { killAll, pidsIn } from '../host/processes.ts';
 import { Programs } from '../host/programs.ts';
 import { forEachComponent } from '../names.ts';
@@ -11,14 +12,14 @@ vi.mock('./join-etcd.ts');
 vi.mock('./probes.ts');
 
 /** A member that joins, whose processes only sleep. */
-function joining(isLeaving = () => false) {
+function joining({ isLeaving = false, confirm = async () => undefined } = {}) {
   const scratch = scratchFolder();
   const folder = scratch();
   onTestFinished(() => killAll(folder));
   const args = ['-e', 'setTimeout(() => {}, 6e4)', '--', `--data-dir=${scratch('etcd')}`];
   const member = { components: forEachComponent(() => ({ program: process.execPath, args })) };
-  const ctx = { signal: new AbortController().signal, now: () => 0, wakeAfter: vi.fn(), list: async () => [] };
-  const host = { ctx, folder, address: '127.16.0.1', boot: 'a', isLeaving: async (options) => isLeaving(options) };
+  const ctx = { signal: new AbortController().signal, now: () => 0, wakeAfter: vi.fn(), list: async () => [], confirm };
+  const host = { ctx, folder, address: '127.16.0.1', boot: 'a', isLeaving: async () => isLeaving };
   const look = async () => (pidsIn(folder).etcd ? { etcd: { pid: pidsIn(folder).etcd } } : {});
   const dependencies = { monitor: { processesOf: look }, programs: new Programs(folder, []) };
   const promote = vi.fn();
@@ -38,14 +39,16 @@ describe('A member that joins', () => {
   });
 
   it('does not become a voter while its Machine is being deleted', async () => {
-    const { run } = joining(() => true);
+    const { run } = joining({ isLeaving: true });
     expect([(await run()).processes.etcd.pid, vi.mocked(joinAsLearner).mock.calls]).toEqual([undefined, []]);
   });
 
   it('is not promoted if only the server knows of that deletion', async () => {
-    const { run, promote } = joining((options) => options?.live === true);
+    const outdated = staleError('confirm the Machine');
+    const { run, promote } = joining({ confirm: () => Promise.reject(outdated) });
     await run();
-    expect([(await run()).joining, promote.mock.calls]).toEqual([expect.stringContaining('being deleted'), []]);
+    await expect(run()).rejects.toBe(outdated);
+    expect(promote).not.toHaveBeenCalled();
   });
 
   it('starts its etcd while no other answers only if that has data', async () => {
