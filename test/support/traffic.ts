@@ -2,6 +2,8 @@ import { setTimeout as delay, setImmediate as turn } from 'node:timers/promises'
 import type { Reply, Transport } from '../../src/client/transport.ts';
 import type { Seen } from './fault-proxy.ts';
 
+const END_OF_LIST = 'k8s.io/initial-events-end';
+
 /** Knows whether any request waits for real I/O, so that a manual clock can stand still until none does. */
 export class Traffic {
   readonly #pending = new Set<string>();
@@ -46,10 +48,14 @@ export class Traffic {
   }
 
   async *#follow(id: string, body: AsyncIterable<string>): AsyncIterable<string> {
+    // The bookmark may be split between chunks.
+    let tail = '';
     try {
       for await (const chunk of body) {
         this.#events++;
-        if (chunk.includes('k8s.io/initial-events-end')) this.#end(id);
+        const text = tail + chunk;
+        if (text.includes(END_OF_LIST)) this.#end(id);
+        tail = text.slice(1 - END_OF_LIST.length);
         yield chunk;
       }
     } finally {
