@@ -1,12 +1,21 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { format, type FormatConfig } from 'oxfmt';
 import { builtinModules } from '../src/codegen/builtin-modules.ts';
+import { builtinSchemasModule } from '../src/codegen/builtin-schemas.ts';
 import type { OpenApiSchema } from '../src/codegen/declarations.ts';
 import { projectRoot } from '../test/support/assets.ts';
 import { call, type Endpoint } from '../test/support/server.ts';
 
-export const builtinFolder = join(projectRoot, 'src/model/builtin');
+const KINDS = 'src/model/builtin';
+const SCHEMAS = 'src/schemas';
+
+/** The generated files that exist now, by their paths in the project. */
+export function generatedFiles(): string[] {
+  return [KINDS, SCHEMAS]
+    .flatMap((folder) => readdirSync(join(projectRoot, folder)).map((name) => `${folder}/${name}`))
+    .filter((path) => path.endsWith('.generated.ts'));
+}
 
 /** A GA version of a built-in group: one without a dot, or under k8s.io. Other groups belong to CRDs. */
 const STABLE = /^(?:api|apis\/(?:[a-z]+|[a-z.]+\.k8s\.io))\/v\d+$/;
@@ -17,7 +26,7 @@ export async function stableGroupVersions(server: Endpoint): Promise<string[]> {
   return Object.keys(paths).filter((path) => STABLE.test(path));
 }
 
-/** What belongs in the folder of built-in kinds according to a server: formatted source, by file name. */
+/** The built-in kinds and the zod schemas according to a server: formatted source, by its path in the project. */
 export async function builtinSources(server: Endpoint): Promise<Map<string, string>> {
   const schemas: Record<string, OpenApiSchema> = {};
   for (const path of await stableGroupVersions(server)) {
@@ -26,7 +35,8 @@ export async function builtinSources(server: Endpoint): Promise<Map<string, stri
   }
   const style = JSON.parse(readFileSync(join(projectRoot, '.oxfmtrc.json'), 'utf8')) as FormatConfig;
   const sources = new Map<string, string>();
-  for (const [name, text] of builtinModules(schemas)) {
+  const modules = new Map([...builtinModules(schemas)].map(([name, text]) => [`${KINDS}/${name}`, text]));
+  for (const [name, text] of modules.set(`${SCHEMAS}/core.generated.ts`, builtinSchemasModule(schemas))) {
     const { code, errors } = await format(name, text, style);
     if (errors.length > 0) throw new Error(`${name} does not parse: ${errors[0]?.message}`);
     sources.set(name, code);

@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, inject, it } from 'vitest';
-import { builtinFolder, builtinSources, stableGroupVersions } from '../scripts/builtin-sources.ts';
-import { lacksControlPlane } from '../test/support/assets.ts';
+import { builtinSources, generatedFiles, stableGroupVersions } from '../scripts/builtin-sources.ts';
+import { lacksControlPlane, projectRoot } from '../test/support/assets.ts';
 import { call } from '../test/support/server.ts';
 import * as kinds from './kinds.ts';
 import { kindId } from './model/kind.ts';
@@ -23,8 +23,7 @@ describe.skipIf(lacksControlPlane())('evenkeel/kinds and a real API server', () 
   const server = inject('server');
 
   it('is what "npm run generate:kinds" would write now', async () => {
-    const names = readdirSync(builtinFolder).filter((name) => name.endsWith('.generated.ts'));
-    const committed = new Map(names.map((name) => [name, readFileSync(join(builtinFolder, name), 'utf8')]));
+    const committed = new Map(generatedFiles().map((path) => [path, readFileSync(join(projectRoot, path), 'utf8')]));
     expect(committed).toEqual(await builtinSources(server));
   });
 

@@ -8,6 +8,7 @@ import { scratchFolder } from './support/scratch-folder.ts';
 
 const BREACHES = {
   'src/model/up.ts': `import '../client/http.ts';`,
+  'src/schemas/up.ts': `import '../client/http.ts';`,
   'src/cache/up.ts': `import '../engine/engine.ts';`,
   'src/fleet/up.ts': `import '../engine/engine.ts';`,
   'src/fleet/timer.ts': 'setTimeout(() => undefined, 1);',

@@ -2,7 +2,7 @@ import { corrected, kindOf, OBJECT_META } from './builtin-corrections.ts';
 import { checkNames, moduleOf, typeNameOf } from './builtin-names.ts';
 import { declareKind, declareType, type OpenApiSchema } from './declarations.ts';
 
-const HEADER = `// Generated from a Kubernetes API server's OpenAPI by "npm run generate:kinds". Do not edit.\n`;
+export const GENERATED_HEADER = `// Generated from a Kubernetes API server's OpenAPI by "npm run generate:kinds". Do not edit.\n`;
 
 /** Types that the model has already, so that one value fits both. */
 const HAND_WRITTEN: Readonly<Record<string, { name: string; from: string }>> = {
@@ -64,7 +64,7 @@ function moduleText({ imports, declarations }: Module): string {
   const lines = sorted(imports).map(
     ([from, names]) => `import type { ${[...names].toSorted().join(', ')} } from '${from}';\n`,
   );
-  return [HEADER + lines.join(''), ...sorted(declarations).map(([, text]) => text)].join('\n');
+  return [GENERATED_HEADER + lines.join(''), ...sorted(declarations).map(([, text]) => text)].join('\n');
 }
 
 function indexText(modules: string[], kinds: { schemaName: string; apiVersion: string; kind: string }[]): string {
@@ -81,7 +81,7 @@ function indexText(modules: string[], kinds: { schemaName: string; apiVersion: s
     );
   });
   return [
-    `${HEADER}import { type Kind, kind } from '../kind.ts';\n${imports.join('')}`,
+    `${GENERATED_HEADER}import { type Kind, kind } from '../kind.ts';\n${imports.join('')}`,
     modules.map((module) => `export type * from '${pathOf(module)}';\n`).join(''),
     ...values,
   ].join('\n');

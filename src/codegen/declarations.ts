@@ -1,9 +1,11 @@
 import { toJson } from '../model/json-text.ts';
 
-/** The part of an OpenAPI v3 schema that decides a type. A CRD's schemas fit it too. */
+/** The part of an OpenAPI v3 schema from which types and zod schemas are generated. A CRD's schemas fit it too. */
 export interface OpenApiSchema {
   readonly $ref?: string;
   readonly type?: string;
+  readonly format?: string;
+  readonly default?: unknown;
   readonly enum?: readonly unknown[];
   readonly nullable?: boolean;
   readonly allOf?: readonly OpenApiSchema[];
@@ -15,6 +17,9 @@ export interface OpenApiSchema {
   readonly additionalProperties?: OpenApiSchema | boolean;
   readonly 'x-kubernetes-embedded-resource'?: boolean;
   readonly 'x-kubernetes-int-or-string'?: boolean;
+  readonly 'x-kubernetes-list-type'?: string;
+  readonly 'x-kubernetes-list-map-keys'?: readonly string[];
+  readonly 'x-kubernetes-map-type'?: string;
   readonly 'x-kubernetes-preserve-unknown-fields'?: boolean;
   readonly 'x-kubernetes-group-version-kind'?: readonly { group: string; version: string; kind: string }[];
 }

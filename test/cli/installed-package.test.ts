@@ -9,7 +9,7 @@ import { scratchFolder } from '../support/scratch-folder.ts';
 import { world } from '../support/world.ts';
 
 const NEWEST_LTS = join(projectRoot, '.assets/node-lts/bin/node');
-const { devDependencies, dependencies } = JSON.parse(readFileSync(join(projectRoot, 'package.json'), 'utf8'));
+const { devDependencies, peerDependencies } = JSON.parse(readFileSync(join(projectRoot, 'package.json'), 'utf8'));
 
 describe.skipIf(lacksControlPlane() || lacks(NEWEST_LTS))(
   'The installed package',
@@ -62,7 +62,7 @@ describe.skipIf(lacksControlPlane() || lacks(NEWEST_LTS))(
       });
       cpSync(join(projectRoot, 'examples/website'), path(), { recursive: true });
       const tools = ['typescript', '@types/node'].map((name) => `${name}@${devDependencies[name]}`);
-      await sh(path(), 'npm', 'install', specifier, `zod@${dependencies.zod}`, ...tools);
+      await sh(path(), 'npm', 'install', specifier, `zod@${peerDependencies.zod}`, ...tools);
       await sh(path(), path('node_modules/.bin/tsc'));
       const flags = [
         '--install-crds',

@@ -20,7 +20,10 @@ describe('evenkeel init', () => {
     expect([status, stdout]).toEqual([0, expect.stringContaining(String.raw`cd 'Café'\''s $(Shop)'`)]);
     expect(JSON.parse(readFileSync(path("Café's $(Shop)/package.json"), 'utf8'))).toMatchObject({
       name: 'cafe-s-shop',
-      dependencies: { evenkeel: expect.stringMatching(/^file:vendor\/evenkeel-.*\.tgz$/) },
+      dependencies: {
+        evenkeel: expect.stringMatching(/^file:vendor\/evenkeel-.*\.tgz$/),
+        zod: expect.stringMatching(/^~4\./),
+      },
     });
     expect(readFileSync(path("Café's $(Shop)/notes.txt"), 'utf8')).toBe('mine');
   });

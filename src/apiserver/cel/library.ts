@@ -3,7 +3,7 @@ import type { Environment } from '@marcbachmann/cel-js';
 import { library } from '../libraries.ts';
 import { isCidr, isUri } from '../schema/formats.ts';
 import type { Matcher } from '../schema/patterns.ts';
-import { parseQuantity, UNIT } from '../schema/quantity.ts';
+import { parseQuantity, UNIT } from '../../model/quantity.ts';
 
 /**
  * Calls of `matches` are rewritten to this function. The library's own uses JavaScript's syntax, and cannot be

@@ -4,7 +4,7 @@ import { toJson } from '../../model/json-text.ts';
 import { builtInSchema } from './built-in-schemas.ts';
 import { childPath } from './fields.ts';
 import { isBase64, isDateTime } from './formats.ts';
-import { formatQuantity, parseQuantity } from './quantity.ts';
+import { formatQuantity, parseQuantity } from '../../model/quantity.ts';
 import { type Schema, valuesOf } from './schema.ts';
 
 /** A value that cannot be held by the Go type of its field. */

@@ -12,7 +12,7 @@ export interface OwnPackage {
   readonly version: string;
   readonly files: readonly string[];
   readonly engines: object;
-  readonly dependencies: Readonly<Record<string, string>>;
+  readonly peerDependencies: Readonly<Record<string, string>>;
   readonly devDependencies: Readonly<Record<string, string>>;
 }
 

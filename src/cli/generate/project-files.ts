@@ -59,7 +59,7 @@ export async function projectFiles(project: Project, own: OwnPackage, tarball: s
       check: 'evenkeel check src/scenario.ts',
       manifests: 'evenkeel manifests src/scenario.ts',
     },
-    dependencies: { evenkeel: `file:${tarball}`, zod: own.dependencies.zod },
+    dependencies: { evenkeel: `file:${tarball}`, zod: own.peerDependencies.zod },
     devDependencies: Object.fromEntries(tools),
     engines: own.engines,
   };

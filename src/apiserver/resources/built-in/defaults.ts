@@ -1,7 +1,7 @@
 import { isRecord, type JsonObject, setMember } from '../../../model/json.ts';
 import type { Defaults } from '../../schema/decode-built-in.ts';
 import { fill, recordAt, recordsAt, textAt } from '../../schema/fields.ts';
-import { formatQuantity, parseQuantity } from '../../schema/quantity.ts';
+import { formatQuantity, parseQuantity } from '../../../model/quantity.ts';
 
 /** Defaults that depend on nothing else. Objects in them are copied, because later steps write to theirs. */
 function constant(defaults: JsonObject): (value: JsonObject) => void {

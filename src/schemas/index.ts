@@ -1,0 +1,4 @@
+export * from './core.generated.ts';
+export { IntOrString, Quantity } from './primitives.ts';
+export { compareQuantities, type ParsedQuantity, parseQuantity } from './quantities.ts';
+export type { ObjectSchema } from './object-schema.ts';
