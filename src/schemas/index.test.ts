@@ -105,7 +105,7 @@ describe.skipIf(lacksControlPlane())('evenkeel/schemas and a real API server', (
       [{ resources: { limits: { memory: '1GB' } } }, 'resources.limits.memory'],
       [{ imagePullPolicy: 'Sometimes' }, 'imagePullPolicy'],
       [{ env: [{ value: 'nameless' }] }, 'env[0].name'],
-    ]) {
+    ] as const) {
       const spec = { container: { name: 'a', ...change } };
       expect((await attempt(spec)).body.message).toContain(`spec.container.${field}`);
       expect(Sidecar.problems({ spec })).toEqual([expect.stringContaining(`spec.container.${field}`)]);

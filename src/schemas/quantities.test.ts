@@ -27,9 +27,9 @@ describe('parseQuantity', () => {
         return false;
       }
     };
-    const texts = fc.string({ unit: fc.constantFrom(...'0019.+-eEmKGi'), maxLength: 6 });
+    const texts = fc.string({ unit: fc.constantFrom(...'0019.+-eEmKGi'.split('')), maxLength: 6 });
     fc.assert(
-      fc.property(texts, (text) => void expect(reads(text)).toBe(Quantity.safeParse(text).success)),
+      fc.property(texts, (text) => expect(reads(text)).toBe(Quantity.safeParse(text).success)),
       { seed: 1, numRuns: 3000 },
     );
   });
