@@ -29,7 +29,9 @@ describe('parseQuantity', () => {
     };
     const texts = fc.string({ unit: fc.constantFrom(...'0019.+-eEmKGi'.split('')), maxLength: 6 });
     fc.assert(
-      fc.property(texts, (text) => expect(reads(text)).toBe(Quantity.safeParse(text).success)),
+      fc.property(texts, (text) => {
+        expect(reads(text)).toBe(Quantity.safeParse(text).success);
+      }),
       { seed: 1, numRuns: 3000 },
     );
   });
