@@ -7,6 +7,12 @@ interface Libraries {
 
 const require = createRequire(import.meta.url);
 
+/** Each name is written out, so that `evenkeel build` finds it. */
+const LOADERS: Readonly<Record<keyof Libraries, () => unknown>> = {
+  '@marcbachmann/cel-js': (): unknown => require('@marcbachmann/cel-js'),
+  re2js: (): unknown => require('re2js'),
+};
+
 /**
  * Loads a heavy library on first use. It is synchronous because `import()` takes real time, which would let the order
  * of replies differ between two simulations of one seed.
@@ -16,7 +22,7 @@ export function library<Name extends keyof Libraries>(name: Name): Libraries[Nam
   const current = Date;
   globalThis.Date = Date.prototype.constructor as DateConstructor;
   try {
-    return require(name) as Libraries[Name];
+    return LOADERS[name]() as Libraries[Name];
   } finally {
     globalThis.Date = current;
   }

@@ -5,9 +5,10 @@ import { pathToFileURL } from 'node:url';
 import type { ModuleCache } from 'jiti';
 import * as evenkeel from '../index.ts';
 import * as kinds from '../kinds.ts';
-import { OperatorDefinition, type OperatorExport } from '../manager/define-operator.ts';
+import type { OperatorExport } from '../manager/define-operator.ts';
 import { messageOf, traceOf, UsageError } from '../model/errors.ts';
 import { member } from '../model/json.ts';
+import { asOperator } from './as-operator.ts';
 import { BUILT_IN, BUILT_IN_NAMES } from './built-in-operators.ts';
 
 /** The modules that jiti has compiled, so that one which several operators import is evaluated once. */
@@ -47,10 +48,7 @@ async function loadCompiled(given: string): Promise<OperatorExport | undefined> 
 export async function loadDefault(given: string, more: Readonly<Record<string, object>> = {}): Promise<unknown> {
   const builtIn = BUILT_IN.get(given);
   if (builtIn) return (await builtIn()).default;
-  if (!statSync(given, { throwIfNoEntry: false })?.isFile())
-    throw new UsageError(`${given}: no such file; give the path of the operator's module, or one of ${BUILT_IN_NAMES}`);
-  if (!/\.[cm]?[jt]s$/.test(given))
-    throw new UsageError(`${given}: an operator is a .ts or .js module; manifests go after -f`);
+  checkIsModule(given);
   const [{ createJiti }, { createTranspiler }] = await Promise.all([import('jiti'), import('./transpiler.ts')]);
   // The module must get this very instance of evenkeel, or the runtime would not recognize its definitions and errors.
   const jiti = createJiti(import.meta.url, {
@@ -73,18 +71,12 @@ export async function loadDefault(given: string, more: Readonly<Record<string, o
   return member(module, 'default');
 }
 
-/** Returns a module's export if it is an operator, and throws otherwise. `command` is named in the error's remedy. */
-export function asOperator(given: string, exported: unknown, command: 'run' | 'check'): OperatorExport {
-  if (exported instanceof OperatorDefinition || typeof exported === 'function') return exported as OperatorExport;
-  if (command === 'run' && member(exported, 'steps'))
-    throw new UsageError(`${given}: it is a scenario; give it to evenkeel check, or run its operator`);
-  if (Object.isFrozen(exported) && (member(exported, 'controllers') ?? member(exported, 'steps')))
-    throw new UsageError(
-      `${given}: it uses another copy of evenkeel than this command; run it with its own, as in: npx evenkeel ${command} ${given}`,
-    );
-  throw new UsageError(
-    `${given}: its default export is not an operator; end it with: export default defineOperator({ name, controllers })`,
-  );
+/** Throws unless a file of that name exists, and is TypeScript or JavaScript. */
+export function checkIsModule(given: string): void {
+  if (!statSync(given, { throwIfNoEntry: false })?.isFile())
+    throw new UsageError(`${given}: no such file; give the path of the operator's module, or one of ${BUILT_IN_NAMES}`);
+  if (!/\.[cm]?[jt]s$/.test(given))
+    throw new UsageError(`${given}: an operator is a .ts or .js module; manifests go after -f`);
 }
 
 function describeFailure(given: string, error: unknown): string {

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Embedded } from '../embedded/cluster.ts';
+import type { OperatorExport } from '../manager/define-operator.ts';
 import type { AllowOptions } from '../manager/fleet-options.ts';
 import type { ReplicaOptions } from '../manager/leader-election/options.ts';
 import type { LogOptions } from '../manager/log-sink.ts';
@@ -10,9 +11,7 @@ import { untilAborted } from '../manager/until-aborted.ts';
 import type { WebhookServerOptions } from '../manager/webhooks/options.ts';
 import { formatDuration } from '../model/duration.ts';
 import { UsageError } from '../model/errors.ts';
-import { checkConfigIsRead, COLLECTOR } from './built-in-operators.ts';
 import { keepHeapSmall } from './heap.ts';
-import { loadOperator } from './load-operator.ts';
 import { readConfig, readManifests } from './manifests/read.ts';
 import { type Termination, termination } from './signals.ts';
 
@@ -37,17 +36,26 @@ export interface RunFlags
   readonly writeKubeconfig?: string;
 }
 
+/** What `run` runs: modules that the command line names, or those in a built file. */
+export interface Runnable {
+  readonly loaders: readonly (() => Promise<OperatorExport>)[];
+  /** Whether one of them is the garbage collector, which the embedded server then leaves out. */
+  readonly hasCollector: boolean;
+  /** What comes before the process's arguments in a shell, for messages. */
+  readonly command: string;
+}
+
 /** The process must have ended 20 s after a signal, whatever its stop is waiting for. */
 const STOP_LIMIT = 19_500;
 
 /** `evenkeel run`. A signal ends it at any stage, also while the user's module or function is still awaiting. */
-export async function run(modules: readonly string[], flags: RunFlags): Promise<number> {
+export async function run(runnable: Runnable, flags: RunFlags): Promise<number> {
   const { signal, listen } = termination();
   const interrupted = once(signal, 'abort').then(() => 'interrupted' as const);
   const statusIfStopped = flags.untilSettled ? 1 : 0;
   try {
     const overdue = interrupted.then(() => delay(STOP_LIMIT, statusIfStopped));
-    return await Promise.race([runUntilStopped(modules, flags, { signal, listen }, interrupted), overdue]);
+    return await Promise.race([runUntilStopped(runnable, flags, { signal, listen }, interrupted), overdue]);
   } catch (error) {
     if (signal.aborted) return statusIfStopped;
     throw error;
@@ -56,7 +64,7 @@ export async function run(modules: readonly string[], flags: RunFlags): Promise<
 
 /** Every input is read and checked before anything is sent to the cluster. */
 async function runUntilStopped(
-  modules: readonly string[],
+  runnable: Runnable,
   flags: RunFlags,
   { signal, listen }: Termination,
   interrupted: Promise<'interrupted'>,
@@ -82,9 +90,8 @@ async function runUntilStopped(
   const objects = documents.map(({ object, file, line }) => ({ object, origin: `${file}:${line}` }));
   const config = configFile === undefined ? undefined : await untilAborted(readConfig(configFile), signal);
   const options = { ...rest, config, signal };
-  if (configFile !== undefined) checkConfigIsRead(modules);
   const operators = [];
-  for (const module of modules) operators.push(await untilAborted(loadOperator(module), signal));
+  for (const load of runnable.loaders) operators.push(await untilAborted(load(), signal));
   listen();
 
   let embedded: Embedded | undefined;
@@ -95,14 +102,15 @@ async function runUntilStopped(
       const logLevel = flags.logLevel === 'info' ? undefined : flags.logLevel;
       embedded = await Embedded.open({
         standIns,
-        garbageCollector: !modules.includes(COLLECTOR),
+        garbageCollector: !runnable.hasCollector,
         logLevel,
         logFormat: flags.logFormat,
       });
     }
     keepHeapSmall();
     launched = await (embedded ? embedded.launch(operators, options, objects) : launch(operators, options, objects));
-    if (untilSettled && !writeKubeconfig) return await report(launched, embedded, timeout, interrupted);
+    if (untilSettled && !writeKubeconfig)
+      return await report(launched, embedded, timeout, interrupted, runnable.command);
     await untilAborted(launched.manager.started, signal);
     if (embedded && writeKubeconfig) {
       // Whoever waits for the file finds the CRDs and the objects in place.
@@ -113,7 +121,9 @@ async function runUntilStopped(
           `The embedded server is up. Look at it with: ${kubectlCommand(writeKubeconfig, launched.manager.plurals)}\n`,
         );
     }
-    return untilSettled ? await report(launched, embedded, timeout, interrupted) : await interrupted.then(() => 0);
+    return untilSettled
+      ? await report(launched, embedded, timeout, interrupted, runnable.command)
+      : await interrupted.then(() => 0);
   } finally {
     await launched?.stop();
     await embedded?.stop();
@@ -126,6 +136,7 @@ async function report(
   embedded: Embedded | undefined,
   timeout: number,
   interrupted: Promise<'interrupted'>,
+  command: string,
 ): Promise<number> {
   const { manager } = launched;
   const [{ howToLook, summary }, { objectTree }] = await Promise.all([
@@ -144,7 +155,7 @@ async function report(
   const objects = embedded && (await objectTree(embedded.server.connect()));
   const standing = { findings, keys: manager.keys(), clusters: manager.clusters(), objects };
   process.stdout.write(summary(`${end ? why : 'Settled'}${outage}`, standing));
-  if (embedded) process.stdout.write(howToLook(process.argv.slice(2), manager.plurals));
+  if (embedded) process.stdout.write(howToLook(command, process.argv.slice(2), manager.plurals));
   return end || findings.length > 0 ? 1 : 0;
 }
 

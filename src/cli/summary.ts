@@ -19,14 +19,14 @@ export function kubectlCommand(kubeconfig: string, plurals: readonly string[]): 
 }
 
 /** How to run the same command line so that kubectl can look. */
-export function howToLook(args: readonly string[], plurals: readonly string[]): string {
+export function howToLook(command: string, args: readonly string[], plurals: readonly string[]): string {
   const ends = (arg: string, index: number): boolean =>
     /^--(?:until-settled|timeout|write-kubeconfig)/.test(arg) ||
     ['--timeout', '--write-kubeconfig'].includes(args[index - 1] ?? '');
   const kept = args.filter((arg, index) => !ends(arg, index)).map(shellWord);
   return `
 To look with kubectl, keep it running, and ask from another terminal:
-  npx evenkeel ${kept.join(' ')} --write-kubeconfig ${KUBECONFIG}
+  ${command} ${kept.join(' ')} --write-kubeconfig ${KUBECONFIG}
   ${kubectlCommand(KUBECONFIG, plurals)}
 `;
 }

@@ -1,9 +1,10 @@
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { ConfigMap, Lease } from 'evenkeel/kinds';
 import { describe, expect, inject, it } from 'vitest';
 import { Admin } from '../support/admin.ts';
 import { asset, lacksControlPlane } from '../support/assets.ts';
 import { EVENKEEL, launch } from '../support/command.ts';
+import { replayDockerfile } from '../support/dockerfile.ts';
 import { ask } from '../support/scrape.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
 import { call, kubeconfigFor } from '../support/server.ts';
@@ -14,19 +15,6 @@ async function sh(cwd: string, program: string, args: string[], input = ''): Pro
   const { status, stdout, stderr } = await launch(program, args, { cwd, env, input }).ended;
   expect(status, `${program} ${args.join(' ')}\n${stdout}${stderr}`).toBe(0);
   return stdout;
-}
-
-/** Does a Dockerfile's COPY and RUN steps in a folder of their own, and gives that and the entry point. */
-async function replayDockerfile(project: (name: string) => string) {
-  const image = scratchFolder();
-  const dockerfile = readFileSync(project('Dockerfile'), 'utf8');
-  for (const [, step, rest] of dockerfile.matchAll(/^(COPY|RUN) (.*)/gm)) {
-    const [target, ...sources] = rest.split(' ').toReversed();
-    // The image's own cache is empty, so this machine's takes its place.
-    if (step === 'RUN') await sh(image(), 'sh', ['-c', rest.replace(/ --cache .*/, '')]);
-    else for (const name of sources) cpSync(project(name), image(target === './' ? name : target), { recursive: true });
-  }
-  return { cwd: image(), entry: JSON.parse(/^ENTRYPOINT (.*)/m.exec(dockerfile)[1]) };
 }
 
 describe.skipIf(lacksControlPlane())('A new project', { timeout: 600_000 }, () => {
@@ -58,7 +46,8 @@ describe.skipIf(lacksControlPlane())('A new project', { timeout: 600_000 }, () =
     const kubeconfig = JSON.parse(kubeconfigFor({ ...server, token: await tokenOf(template.spec.serviceAccountName) }));
     kubeconfig.contexts[0].context.namespace = home;
     writeFileSync(parent('account.kubeconfig'), JSON.stringify(kubeconfig), { mode: 0o600 });
-    const { cwd, entry } = await replayDockerfile(project);
+    const { folder: cwd, entry } = await replayDockerfile(project(), (stage, line) => sh(stage, 'sh', ['-c', line]));
+    expect(readdirSync(cwd)).toEqual(['dist']);
     const [{ args, livenessProbe, readinessProbe }] = template.spec.containers;
     const onLoopback = args.map((arg) => arg.replace(/=:\d+$/, '=127.0.0.1:0'));
     const env = { KUBECONFIG: parent('account.kubeconfig') };

@@ -2,8 +2,9 @@ import type { Installable } from '../../manager/installing.ts';
 import { UsageError } from '../../model/errors.ts';
 import { ScenarioDefinition } from '../../checker/simulated/scenario.ts';
 import * as testing from '../../testing.ts';
+import { asOperator } from '../as-operator.ts';
 import { BUILT_IN, checkConfigIsRead } from '../built-in-operators.ts';
-import { asOperator, loadDefault } from '../load-operator.ts';
+import { loadDefault } from '../load-operator.ts';
 
 /** What the command line says to check, in a form that can be sent to another process. */
 export interface Subject {

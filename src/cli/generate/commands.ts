@@ -1,17 +1,12 @@
 import type { Command } from 'commander';
+import type { BuildFlags } from '../build/build.ts';
+import { once, repeated, wholeFrom } from '../flag-values.ts';
 import type { InitFlags } from './init.ts';
 import type { ManifestsFlags } from './manifests.ts';
 import type { TypesFlags } from './types.ts';
 
-/** How the program reads the values of flags. */
-interface Parsers {
-  readonly once: (value: string, earlier: string | undefined) => string;
-  readonly repeated: (value: string, earlier?: readonly string[]) => string[];
-  readonly wholeFrom: (least: number) => (text: string, earlier: number | undefined) => number;
-}
-
 /** Adds the commands that write a project, code or YAML. Each is loaded only when it is used. */
-export function addGenerators(program: Command, { once, repeated, wholeFrom }: Parsers): void {
+export function addGenerators(program: Command): void {
   program
     .command('init')
     .description('make a project with an operator, its tests and a Dockerfile')
@@ -19,6 +14,13 @@ export function addGenerators(program: Command, { once, repeated, wholeFrom }: P
     .option('--group <domain>', 'the API group of its kind (default: example.com)', once)
     .option('--kind <name>', 'the name of its kind (default: Greeting)', once)
     .action(async (folder: string, flags: InitFlags) => (await import('./init.ts')).init(folder, flags));
+
+  program
+    .command('build')
+    .description('bundle operators into one file, which Node runs with the flags of "run" and with nothing installed')
+    .argument('<operator...>', 'a .ts or .js module whose default export is an operator, or a built-in one')
+    .option('-o, --output <file>', 'the .mjs file to write, beside its source map (default: dist/operator.mjs)', once)
+    .action(async (modules: string[], flags: BuildFlags) => (await import('../build/build.ts')).build(modules, flags));
 
   program
     .command('crds')

@@ -34,7 +34,7 @@ export async function writeNew(folder: string, files: ReadonlyMap<string, string
 }
 
 /** A path that cannot be examined counts as free, and writing it will say what is wrong. */
-function exists(path: string): boolean {
+export function exists(path: string): boolean {
   try {
     return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
   } catch {

@@ -11,6 +11,7 @@ export const OWN_ROOT = resolve(import.meta.dirname, '../../..');
 export interface OwnPackage {
   readonly version: string;
   readonly files: readonly string[];
+  readonly exports: Readonly<Record<string, string | { readonly default: string }>>;
   readonly engines: object;
   readonly peerDependencies: Readonly<Record<string, string>>;
   readonly devDependencies: Readonly<Record<string, string>>;

@@ -57,6 +57,7 @@ export async function projectFiles(project: Project, own: OwnPackage, tarball: s
       start: 'evenkeel run src/operator.ts --embedded --install-crds -f sample.yaml --until-settled',
       test: 'tsc && vitest run && npm run check',
       check: 'evenkeel check src/scenario.ts',
+      build: 'evenkeel build src/operator.ts',
       manifests: 'evenkeel manifests src/scenario.ts',
     },
     dependencies: { evenkeel: `file:${tarball}`, zod: own.peerDependencies.zod },

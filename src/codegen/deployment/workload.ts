@@ -2,7 +2,7 @@ import type { Deployment } from '../../kinds.ts';
 import type { Manifest } from '../../model/manifest.ts';
 import type { Installation, Component } from './component.ts';
 
-/** A Deployment that meets the restricted Pod standard. The image's entry point must be `evenkeel run OPERATOR`. */
+/** A Deployment that meets the restricted Pod standard. The image's entry point must take the flags of `evenkeel run`. */
 export function workload(
   { name, namespace, labels }: Installation,
   image: string,

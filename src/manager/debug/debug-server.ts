@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
 import { http } from '../../client/node/node-http.ts';
 import { messageOf, UsageError } from '../../model/errors.ts';
@@ -9,10 +8,9 @@ import { explain } from './explain.ts';
 import { findObject, type ObjectQuery } from './find-object.ts';
 import type { Snapshot } from './snapshot.ts';
 import { clusterPage, type Filter, keyPage, overview } from './overview.ts';
+import { readPageFile } from './page-files.ts';
 import { unsettled } from './unsettled.ts';
 
-/** The same folder from `src/` and from `dist/`. */
-const PAGE = new URL('../../../dist/inspect/page/', import.meta.url);
 const FILES = new Map([
   ['', ['index.html', 'text/html']],
   ['page.js', ['page.js', 'text/javascript']],
@@ -90,8 +88,7 @@ export async function serveDebug(
     if (rest.length === 0) return { status: 308, text: '', headers: { location: `${token}/` } };
     const route = rest.join('/');
     const [file, view] = [FILES.get(route as ''), VIEWS.get(route)];
-    if (file)
-      return { status: 200, text: await readFile(new URL(file[0], PAGE), 'utf8'), type: `${file[1]}; charset=utf-8` };
+    if (file) return { status: 200, text: await readPageFile(file[0]), type: `${file[1]}; charset=utf-8` };
     if (!view) return json(404, { error: 'there is no such page' });
     const snapshot = look();
     if (!snapshot) return json(503, { error: 'the operator is starting; ask again' });
