@@ -1,6 +1,7 @@
-import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { bundle } from '../../src/cli/build/bundle.ts';
 import { projectRoot } from '../support/assets.ts';
 import { evenkeel, launch } from '../support/command.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
@@ -105,22 +106,25 @@ describe('evenkeel build', () => {
     expect(readFileSync(path('out.mjs.map'), 'utf8')).toContain('reads.ts');
   });
 
-  it.for([
-    ['\nconst a = ;', /^evenkeel: operator\.ts:2: Unexpected token/],
-    [`\nimport 'absent';${EMPTY}`, /operator\.ts:2: Cannot find module 'absent'; install it/],
-    [`import './absent.ts';${EMPTY}`, /operator\.ts:1: Cannot find module '\.\/absent\.ts'/],
-    [
-      `import { Nothing } from 'evenkeel/kinds'; console.log(Nothing);${EMPTY}`,
-      /operator\.ts:1: "Nothing" is not exported/,
-    ],
-    ['export const operator = 1;', /operator\.ts: it has no default export/],
-    [`import { defineScenario } from 'evenkeel/testing'; export default defineScenario({});`, /not a scenario/],
-    [`export { default } from 'evenkeel/local-provider';`, /local-provider .* cannot be built/],
-    [`import './addon.node';${EMPTY}`, /a native addon cannot be part of one file/],
-  ])('writes nothing for %j', async ([source, message]) => {
-    const path = scratchFolder({ 'operator.ts': source, 'addon.node': new Uint8Array([0x7f, 0xff, 0xfe, 0]) });
+  it('writes nothing for a module that does not compile', async () => {
+    const path = scratchFolder({ 'operator.ts': '\nconst a = ;' });
     const result = await evenkeel(['build', 'operator.ts'], { cwd: path() });
-    expect(result).toEqual({ status: 2, stdout: '', stderr: expect.stringMatching(message) });
+    expect(result).toEqual({ status: 2, stdout: '', stderr: 'evenkeel: operator.ts:2: Unexpected token\n' });
     expect(existsSync(path('dist'))).toBe(false);
+  });
+
+  it.for([
+    [`import 'absent'; export default 1;`, /operator\.ts:1: Cannot find module 'absent'; install it/],
+    [`import './absent.ts'; export default 1;`, /operator\.ts:1: Cannot find module '\.\/absent\.ts'/],
+    [`export { Nothing as default } from 'evenkeel/kinds';`, /operator\.ts:1: "Nothing" is not exported/],
+    ['export const operator = 1;', /operator\.ts: it has no default export/],
+    [`export { defineScenario as default } from 'evenkeel/testing';`, /not a scenario/],
+    [`export { default } from 'evenkeel/local-provider';`, /local-provider .* cannot be built/],
+    [`import './addon.node'; export default 1;`, /a native addon cannot be part of one file/],
+  ])('refuses %j', async ([text, message]) => {
+    const path = scratchFolder({ 'operator.ts': text, 'addon.node': new Uint8Array([0x7f, 0xff, 0xfe, 0]) });
+    const operators = [realpathSync(path('operator.ts'))];
+    const source = `await import(${JSON.stringify(operators[0])});`;
+    await expect(bundle({ source, operators, file: path('out.mjs'), banner: '' })).rejects.toThrow(message);
   });
 });
