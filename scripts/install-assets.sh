@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs etcd, kube-apiserver, kube-controller-manager and kubectl into .assets/, where the tests look for them,
-# the newest Node LTS beside them, for the test of the installed package, promtool and cloud-init.
+# the newest Node LTS beside them, for the test of the installed package, Helm, promtool and cloud-init.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 if ! command -v micromamba >/dev/null; then
@@ -50,6 +50,7 @@ fi
   micromamba create -q -y -p "$PWD/.assets/kubernetes-1.33" -c conda-forge kubernetes-server=1.33.4
 # The etcd operator's clusters are upgraded from this version.
 [ -x .assets/etcd-3.4.9/bin/etcd ] || micromamba create -q -y -p "$PWD/.assets/etcd-3.4.9" -c conda-forge etcd=3.4.9
+[ -x .assets/helm/bin/helm ] || micromamba create -q -y -p "$PWD/.assets/helm" -c conda-forge kubernetes-helm=4
 [ -x .assets/node-lts/bin/node ] || micromamba create -q -y -p "$PWD/.assets/node-lts" -c conda-forge nodejs=26
 
 # conda-forge's Prometheus has no promtool. Debian's is unpacked, not installed, so that no service is started.

@@ -16,6 +16,11 @@ const EXPORTED: Readonly<Record<string, string>> = {
   'io.k8s.apimachinery.pkg.apis.meta.v1': 'LabelSelector',
 };
 
+/** Their OpenAPI names. */
+export const EXPORTED_SCHEMAS = Object.entries(EXPORTED).flatMap(([prefix, names]) =>
+  names.split(/\s+/).map((name) => `${prefix}.${name}`),
+);
+
 const PRIMITIVES: Readonly<Record<string, string>> = {
   [OBJECT_META]: 'templateMeta',
   'io.k8s.apimachinery.pkg.api.resource.Quantity': 'Quantity',
@@ -28,9 +33,6 @@ type Schemas = Readonly<Record<string, OpenApiSchema>>;
 
 /** The source of the zod schemas of core types, from a server's OpenAPI schemas by name. */
 export function builtinSchemasModule(schemas: Schemas): string {
-  const exported = Object.entries(EXPORTED).flatMap(([prefix, names]) =>
-    names.split(/\s+/).map((name) => `${prefix}.${name}`),
-  );
   const listKeys = listKeysOf(schemas);
   const declarations = new Map<string, string>();
 
@@ -50,14 +52,14 @@ export function builtinSchemasModule(schemas: Schemas): string {
     const value = `objectSchema<kinds.${name}>({\n${fields.join(',\n')}\n})${metaText(schema)}`;
     declarations.set(
       schemaName,
-      exported.includes(schemaName)
+      EXPORTED_SCHEMAS.includes(schemaName)
         ? `export type ${name} = kinds.${name};\nexport const ${name}: ObjectSchema<${name}> = ${value};\n`
         : `const ${name} = ${value};\n`,
     );
     return name;
   }
 
-  exported.forEach(declare);
+  EXPORTED_SCHEMAS.forEach(declare);
   const imports = `import { z } from 'zod';
 import type * as kinds from '../model/builtin/index.generated.ts';
 import { type ObjectSchema, objectSchema } from './object-schema.ts';

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { BuildFlags } from '../build/build.ts';
 import { once, repeated, wholeFrom } from '../flag-values.ts';
+import type { CrdsFlags } from './crds.ts';
 import type { InitFlags } from './init.ts';
 import type { ManifestsFlags } from './manifests.ts';
 import type { TypesFlags } from './types.ts';
@@ -27,7 +28,14 @@ export function addGenerators(program: Command): void {
     .description("print the CRDs of operators' own kinds")
     .argument('<operator...>', 'a .ts or .js module whose default export is an operator')
     .option('--config <file>', 'a YAML or JSON file, given to an operator that is a function', once)
-    .action(async (modules: string[], flags: { config?: string }) => (await import('./crds.ts')).crds(modules, flags));
+    .action(async (modules: string[], flags: CrdsFlags) => (await import('./crds.ts')).crds(modules, flags));
+
+  program
+    .command('docs')
+    .description("print the API reference of operators' own kinds, as Markdown")
+    .argument('<operator...>', 'a .ts or .js module whose default export is an operator')
+    .option('--config <file>', 'a YAML or JSON file, given to an operator that is a function', once)
+    .action(async (modules: string[], flags: CrdsFlags) => (await import('./docs.ts')).docs(modules, flags));
 
   program
     .command('types')

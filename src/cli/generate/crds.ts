@@ -1,4 +1,5 @@
 import { yamlText } from '../../codegen/yaml-text.ts';
+import type { Crd } from '../../model/crd/types.ts';
 import { UsageError } from '../../model/errors.ts';
 import { deepEqual } from '../../model/json.ts';
 import { loadOperator } from '../load-operator.ts';
@@ -6,11 +7,20 @@ import { readConfig } from '../manifests/read.ts';
 import { definitionOf } from './definition.ts';
 import { divertConsole } from './output.ts';
 
+export interface CrdsFlags {
+  readonly config?: string;
+}
+
 /** `evenkeel crds`. */
-export async function crds(modules: readonly string[], flags: { readonly config?: string }): Promise<void> {
+export async function crds(modules: readonly string[], flags: CrdsFlags): Promise<void> {
+  process.stdout.write(yamlText(await crdsOf(modules, flags)));
+}
+
+/** The CRDs of operators' own kinds, each once. It throws if there is none. */
+export async function crdsOf(modules: readonly string[], flags: CrdsFlags): Promise<Crd[]> {
   divertConsole();
   const config = flags.config === undefined ? undefined : await readConfig(flags.config);
-  const found = new Map<string, object>();
+  const found = new Map<string, Crd>();
   let isConfigUsed = false;
   for (const module of modules) {
     const exported = await loadOperator(module);
@@ -19,7 +29,7 @@ export async function crds(modules: readonly string[], flags: { readonly config?
       const { name } = crd.metadata;
       if (!deepEqual(found.get(name) ?? crd, crd))
         throw new UsageError(`${module}: ${name} is defined twice, and differently; share one defineResource`);
-      found.set(name, crd);
+      found.set(name, crd as Crd);
     }
   }
   if (flags.config !== undefined && !isConfigUsed)
@@ -29,5 +39,5 @@ export async function crds(modules: readonly string[], flags: { readonly config?
       `${modules.join(', ')}: there is no kind from defineResource; list any that no controller is for in "resources"`,
     );
   }
-  process.stdout.write(yamlText([...found.values()]));
+  return [...found.values()];
 }
