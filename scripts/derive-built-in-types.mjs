@@ -10,20 +10,29 @@ import { call } from '../test/support/server.ts';
 
 const SERVED = {
   v1: `configmaps endpoints events limitranges namespaces nodes persistentvolumeclaims persistentvolumes pods
-    podtemplates resourcequotas secrets serviceaccounts services`,
+    podtemplates replicationcontrollers resourcequotas secrets serviceaccounts services`,
   'apps/v1': 'controllerrevisions daemonsets deployments replicasets statefulsets',
   'authorization.k8s.io/v1': 'selfsubjectaccessreviews',
   'autoscaling/v2': 'horizontalpodautoscalers',
   'batch/v1': 'cronjobs jobs',
-  'networking.k8s.io/v1': 'ingressclasses ingresses networkpolicies',
+  'networking.k8s.io/v1': 'ingressclasses ingresses ipaddresses networkpolicies servicecidrs',
   'policy/v1': 'poddisruptionbudgets',
   'rbac.authorization.k8s.io/v1': 'clusterrolebindings clusterroles rolebindings roles',
-  'storage.k8s.io/v1': 'storageclasses volumeattachments',
-  'admissionregistration.k8s.io/v1': 'mutatingwebhookconfigurations validatingwebhookconfigurations',
+  'storage.k8s.io/v1':
+    'csidrivers csinodes csistoragecapacities storageclasses volumeattachments volumeattributesclasses',
+  'admissionregistration.k8s.io/v1': `mutatingwebhookconfigurations validatingadmissionpolicies
+    validatingadmissionpolicybindings validatingwebhookconfigurations`,
   'apiextensions.k8s.io/v1': 'customresourcedefinitions',
   'scheduling.k8s.io/v1': 'priorityclasses',
   'coordination.k8s.io/v1': 'leases',
   'discovery.k8s.io/v1': 'endpointslices',
+  'apiregistration.k8s.io/v1': 'apiservices',
+  'certificates.k8s.io/v1': 'certificatesigningrequests',
+  'flowcontrol.apiserver.k8s.io/v1': 'flowschemas prioritylevelconfigurations',
+  'node.k8s.io/v1': 'runtimeclasses',
+  'resource.k8s.io/v1': 'deviceclasses resourceclaims resourceclaimtemplates resourceslices',
+  'autoscaling/v1': 'horizontalpodautoscalers',
+  'events.k8s.io/v1': 'events',
 };
 const SUBRESOURCES = ['eviction', 'finalize', 'scale', 'status'];
 const OTHER_TYPES = ['autoscaling.v1.Scale', 'policy.v1.Eviction', 'meta.v1.DeleteOptions', 'meta.v1.ListMeta'];

@@ -6,7 +6,7 @@ import { createCelCompiler } from './cel/compile.ts';
 import { Extensions } from './extensions.ts';
 import { handle } from './handle.ts';
 import { connectInProcess } from './in-process.ts';
-import { BUILT_IN } from './resources/built-in/built-in.ts';
+import { BUILT_IN_SERVED } from './resources/built-in/built-in.ts';
 import { Registry } from './resources/registry.ts';
 import type { Resource } from './resources/resource.ts';
 import { createMatcher } from './schema/patterns.ts';
@@ -85,7 +85,7 @@ function open(options: ApiServerOptions, contents: Pick<State, 'store' | 'regist
   return {
     connect: () => connectInProcess(answer),
     handle: answer,
-    kinds: () => registry.served(BUILT_IN.values()),
+    kinds: () => registry.served(BUILT_IN_SERVED.values()),
     find: (group, version, plural) => registry.find(group, version, plural),
     extend: (hooks) => compilers.extensions.add(hooks),
     compact: () => store.compact(),

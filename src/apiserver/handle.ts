@@ -1,7 +1,7 @@
 import { messageOf } from '../model/errors.ts';
 import { describeServer } from './discovery/describe-server.ts';
 import { runControllers } from './controllers/run-controllers.ts';
-import { BUILT_IN } from './resources/built-in/built-in.ts';
+import { BUILT_IN_SERVED } from './resources/built-in/built-in.ts';
 import { DecodeError } from './schema/decode-built-in.ts';
 import type { State } from './state.ts';
 import { dispatch } from './verbs/dispatch.ts';
@@ -29,7 +29,7 @@ function route(state: State, request: RawRequest, warn: (message: string) => voi
   }
   const resource = state.registry.find(target.group, target.version, target.plural);
   if (!resource) {
-    if ([...BUILT_IN.values()].some(({ group }) => group === target.group)) throw noSuchPath();
+    if ([...BUILT_IN_SERVED.values()].some(({ group }) => group === target.group)) throw noSuchPath();
     // A client must not count on a Status: for a custom kind that is absent, the real server sends none.
     return { status: 404, headers: { 'content-type': 'text/plain; charset=utf-8' }, body: '404 page not found\n' };
   }

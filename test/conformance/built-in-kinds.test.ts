@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { BUILT_IN } from '../../src/apiserver/resources/built-in/built-in.ts';
+import { BUILT_IN_SERVED } from '../../src/apiserver/resources/built-in/built-in.ts';
 import { lacksControlPlane } from '../support/assets.ts';
 import { deployment } from '../support/embedded.ts';
 import { twins, unworded } from './twins.ts';
@@ -42,8 +42,63 @@ const webhook = {
   rules: [{ apiGroups: ['unused.example.com'], apiVersions: ['v1'], resources: ['nothings'], operations: ['CREATE'] }],
 };
 
+const devices = { devices: { requests: [{ name: 'a', exactly: { deviceClassName: 'a' } }] } };
+const labelled = { metadata: { labels: { a: 'b' } } };
+
 /** For each kind: an object, and a change to it. */
 const SAMPLES = {
+  CSIDriver: [{ spec: {} }, { spec: { requiresRepublish: false } }],
+  CSINode: [{ spec: { drivers: [{ name: 'a', nodeID: 'a' }] } }, labelled],
+  CSIStorageCapacity: [{ storageClassName: 'a', capacity: '1Gi' }, { capacity: '2Gi' }],
+  DeviceClass: [{ spec: {} }, { spec: { selectors: [{ cel: { expression: 'true' } }] } }],
+  'Event in events.k8s.io/v1': [
+    {
+      eventTime: '2019-01-01T00:00:00.000000Z',
+      reportingController: 'a.io/a',
+      reportingInstance: 'a',
+      action: 'See',
+      reason: 'Seen',
+      type: 'Normal',
+      note: 'a',
+      regarding: { kind: 'Pod', name: 'a', namespace: '*' },
+    },
+    labelled,
+  ],
+  'HorizontalPodAutoscaler in autoscaling/v1': [
+    {
+      spec: {
+        maxReplicas: 3,
+        targetCPUUtilizationPercentage: 50,
+        scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'a' },
+      },
+    },
+    { spec: { maxReplicas: 4 } },
+  ],
+  PriorityLevelConfiguration: [
+    {
+      spec: {
+        type: 'Limited',
+        limited: { nominalConcurrencyShares: 0, lendablePercent: 0, limitResponse: { type: 'Reject' } },
+      },
+    },
+    { spec: { limited: { lendablePercent: 1 } } },
+  ],
+  ReplicationController: [{ spec: { template } }, { spec: { replicas: 2 } }],
+  ResourceClaim: [{ spec: devices }, labelled],
+  ResourceClaimTemplate: [{ spec: { spec: devices } }, labelled],
+  ResourceSlice: [
+    { spec: { driver: 'a.io', allNodes: true, pool: { name: 'a', generation: 1, resourceSliceCount: 1 } } },
+    { spec: { devices: [{ name: 'a' }] } },
+  ],
+  RuntimeClass: [{ handler: 'a' }, labelled],
+  ValidatingAdmissionPolicy: [
+    { spec: { matchConstraints: { resourceRules: webhook.rules }, validations: [{ expression: 'true' }] } },
+    { spec: { failurePolicy: 'Ignore' } },
+  ],
+  ValidatingAdmissionPolicyBinding: [
+    { spec: { policyName: 'unused', validationActions: ['Warn'] } },
+    { spec: { validationActions: ['Audit'] } },
+  ],
   ClusterRole: [{ rules }, { rules: [] }],
   ClusterRoleBinding: [binding, { roleRef: { name: 'edit' } }],
   ConfigMap: [{ data: { a: '' }, binaryData: { b: 'AAE=' }, immutable: true }, { data: { a: '1' } }],
@@ -109,16 +164,17 @@ const SAMPLES = {
 };
 
 describe.skipIf(lacksControlPlane())('both servers', () => {
-  test.each(Object.keys(SAMPLES))('default, track, change and delete a %s alike', async (kind) => {
+  test.each(Object.keys(SAMPLES))('default, track, change and delete a %s alike', async (title) => {
+    const [kind, version] = title.split(' in ');
     const both = await twins();
-    const { apiVersion, plural, namespaced, subresources } = [...BUILT_IN.values()].find(
-      (resource) => resource.kind === kind,
+    const { apiVersion, plural, namespaced, subresources } = [...BUILT_IN_SERVED.values()].find(
+      (resource) => resource.kind === kind && resource.apiVersion === (version ?? resource.apiVersion),
     );
     const path = namespaced
       ? both.in(apiVersion, plural)
       : both.in(apiVersion, plural).replace(`/namespaces/${both.id}`, '');
     const [sample, change] = JSON.parse(
-      JSON.stringify(SAMPLES[kind]).replace('"namespace":"*"', `"namespace":"${both.id}"`),
+      JSON.stringify(SAMPLES[title]).replace('"namespace":"*"', `"namespace":"${both.id}"`),
     );
     const [one, object] = [
       `${path}/${both.id}`,
@@ -136,6 +192,75 @@ describe.skipIf(lacksControlPlane())('both servers', () => {
     expect((await both.apply('a', one, object, quiet)).status).toBe(201);
     await both.apply('a', one, object, quiet);
     await both.delete(one, undefined, { ...quiet, view: (body) => [body.kind, body.metadata.finalizers] });
+  });
+
+  test('serve every stable kind that can be stored', async () => {
+    const { askReal, askEmbedded } = await twins();
+    const headers = { accept: 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList' };
+    const storable = async (ask) => {
+      const groups = (await Promise.all(['/api', '/apis'].map((root) => ask('GET', root, undefined, headers)))).flatMap(
+        ({ body }) => body.items,
+      );
+      return groups
+        .filter(
+          ({ metadata: { name = '' } }) => /^[a-z]*$|^(?:\w+\.){1,2}k8s\.io$/.test(name) && name !== 'metrics.k8s.io',
+        )
+        .flatMap(({ metadata, versions }) =>
+          versions.flatMap(({ version, resources = [] }) =>
+            resources
+              .filter(({ verbs }) => verbs.includes('update'))
+              .map(({ resource }) => `${metadata.name}/${version}/${resource}`),
+          ),
+        )
+        .sort();
+    };
+    expect(await storable(askEmbedded)).toEqual(await storable(askReal));
+  });
+
+  test('show an Event and an autoscaler at both their versions', async () => {
+    const both = await twins();
+    const view = ({ metadata: _, ...rest }) => rest;
+    await both.post(both.in('v1', 'events'), {
+      metadata: { name: 'a' },
+      message: 'a',
+      count: 2,
+      involvedObject: { namespace: both.id },
+    });
+    expect((await both.get(both.in('events.k8s.io/v1', 'events/a'))).body.note).toBe('a');
+    const memory = {
+      type: 'Resource',
+      resource: { name: 'memory', target: { type: 'Utilization', averageUtilization: 5 } },
+    };
+    const spec = { ...SAMPLES.HorizontalPodAutoscaler[0].spec, metrics: [memory] };
+    await both.post(both.in('autoscaling/v2', 'horizontalpodautoscalers'), { metadata: { name: 'a' }, spec });
+    await both.patch(
+      'merge',
+      both.in('autoscaling/v1', 'horizontalpodautoscalers/a'),
+      { spec: { targetCPUUtilizationPercentage: 9 } },
+      { view },
+    );
+    expect(
+      (await both.get(both.in('autoscaling/v2', 'horizontalpodautoscalers/a'), { view })).body.spec.metrics,
+    ).toHaveLength(2);
+  });
+
+  test('take an APIService, which the embedded one reports', async () => {
+    const both = await twins();
+    const object = {
+      metadata: { name: `v1.${both.group}` },
+      spec: {
+        group: both.group,
+        version: 'v1',
+        groupPriorityMinimum: 1,
+        versionPriority: 1,
+        service: { name: 'a', namespace: 'a' },
+      },
+    };
+    const path = '/apis/apiregistration.k8s.io/v1/apiservices?dryRun=All';
+    expect((await both.post(path, object, { warnings: false })).status).toBe(201);
+    expect((await both.askEmbedded('POST', path, object)).warning).toContain(
+      'an APIService is stored, but its API is not served',
+    );
   });
 
   test('refuse the common mistakes in built-in kinds', async () => {
@@ -332,7 +457,7 @@ describe.skipIf(lacksControlPlane())('both servers', () => {
 
   test('describe the built-in kinds alike in discovery', async () => {
     const both = await twins();
-    const ours = [...BUILT_IN.values()];
+    const ours = [...BUILT_IN_SERVED.values()];
     const isServed = (group, name) =>
       ours.some(
         (each) =>

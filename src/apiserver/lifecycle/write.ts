@@ -172,6 +172,12 @@ function prepare(
     compilers,
     report,
     isClaimed: (claim: string) => store.claims.has(claim),
+    all: (id: string) =>
+      store
+        .collection(id)
+        .list('')
+        .map((stored) => stored.object),
+    provisionsClaims: state.standIns,
   };
   const { metadata } = object;
   metadata.selfLink = undefined;

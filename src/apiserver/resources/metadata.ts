@@ -26,6 +26,16 @@ export function* validateLabels(field: string, labels: object = {}): Iterable<Fi
   }
 }
 
+/** Returns the validation errors of a map of annotations. */
+export function* validateAnnotations(field: string, annotations: object): Iterable<FieldError> {
+  let size = 0;
+  for (const [key, value] of Object.entries(annotations)) {
+    yield* named(field, key, (text) => checkQualifiedName(text.toLowerCase()));
+    size += key.length + Buffer.byteLength(String(value));
+  }
+  if (size > MAX_ANNOTATIONS) yield tooLong(field, MAX_ANNOTATIONS);
+}
+
 /** Returns the validation errors of the metadata of an object of any kind. */
 export function* validateMetadata(
   resource: Resource,
@@ -40,12 +50,7 @@ export function* validateMetadata(
     yield* name ? named('metadata.name', name, check) : [required('metadata.name', 'name or generateName is required')];
   }
   yield* validateLabels('metadata.labels', labels);
-  let size = 0;
-  for (const [key, value] of Object.entries(annotations)) {
-    yield* named('metadata.annotations', key, (text) => checkQualifiedName(text.toLowerCase()));
-    size += key.length + Buffer.byteLength(value);
-  }
-  if (size > MAX_ANNOTATIONS) yield tooLong('metadata.annotations', MAX_ANNOTATIONS);
+  yield* validateAnnotations('metadata.annotations', annotations);
   yield* validateOwners(object.metadata);
   for (const [index, finalizer] of finalizers.entries()) {
     yield* named('metadata.finalizers', finalizer, checkQualifiedName);

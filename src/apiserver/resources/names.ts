@@ -43,6 +43,15 @@ export const checkDns1035Label = rule(
   ['my-name', 'abc-123'],
 );
 
+/** The names of a container's ports. */
+export const checkPortName: NameCheck = (name) => [
+  ...(name.length > 15 ? ['must be no more than 15 characters'] : []),
+  ...(/^[-a-z0-9]+$/.test(name) ? [] : ['must contain only alpha-numeric characters (a-z, 0-9), and hyphens (-)']),
+  ...(/[a-z]/.test(name) ? [] : ['must contain at least one letter (a-z)']),
+  ...(name.includes('--') ? ['must not contain consecutive hyphens'] : []),
+  ...(/^-|-$/.test(name) ? ['must not begin or end with a hyphen'] : []),
+];
+
 /** The values of labels. */
 export const checkLabelValue = rule(
   63,

@@ -1,5 +1,5 @@
 import { qualified } from '../wire/status.ts';
-import { BUILT_IN } from './built-in/built-in.ts';
+import { BUILT_IN, BUILT_IN_SERVED } from './built-in/built-in.ts';
 import type { CustomKind } from './custom/custom.ts';
 import type { Resource } from './resource.ts';
 
@@ -12,16 +12,17 @@ export class Registry {
   readonly #listed: readonly Resource[];
 
   constructor(original?: Registry, lists: (builtIn: Resource) => boolean = () => true) {
-    this.#listed = original ? original.#listed : [...BUILT_IN.values()].filter(lists);
+    this.#listed = original ? original.#listed : [...BUILT_IN_SERVED.values()].filter(lists);
     this.#custom = new Map(original ? original.#custom : []);
     this.#documents = original ? original.#documents : new Map<string, string>();
   }
 
   find(group: string, version: string, plural: string): Resource | undefined {
-    const id = qualified(plural, group);
-    const builtIn = BUILT_IN.get(id);
-    return (builtIn ? [builtIn] : this.#custom.get(id)?.served)?.find(
-      (resource) => resource.version === version && resource.group === group,
+    return (
+      BUILT_IN_SERVED.get(`${group}/${version}/${plural}`) ??
+      this.#custom
+        .get(qualified(plural, group))
+        ?.served.find((resource) => resource.version === version && resource.group === group)
     );
   }
 

@@ -25,6 +25,10 @@ export interface Admission {
   readonly random: Random;
   readonly compilers: Compilers;
   readonly isClaimed: (claim: string) => boolean;
+  /** The objects of a collection, such as `storageclasses.storage.k8s.io`. */
+  readonly all: (id: string) => ApiObject[];
+  /** Whether a stand-in provisions volumes for claims. */
+  readonly provisionsClaims: boolean;
   /** Reports input that this server accepts but, unlike kube-apiserver, does not act on. */
   readonly report: (message: string) => void;
 }

@@ -3,10 +3,32 @@ import type { TypeFacts } from './type-facts.ts';
 
 /** The Go types behind the built-in kinds. */
 export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
+  'admissionregistration.v1.AuditAnnotation': {
+    fields: {
+      key: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      valueExpression: { type: 'string', tag: [2], unset: 'zero', required: true, default: '' },
+    },
+  },
+  'admissionregistration.v1.ExpressionWarning': {
+    fields: {
+      fieldRef: { type: 'string', tag: [2], unset: 'zero', required: true, default: '' },
+      warning: { type: 'string', tag: [3], unset: 'zero', required: true, default: '' },
+    },
+  },
   'admissionregistration.v1.MatchCondition': {
     fields: {
       name: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
       expression: { type: 'string', tag: [2], unset: 'zero', required: true, default: '' },
+    },
+  },
+  'admissionregistration.v1.MatchResources': {
+    atomic: true,
+    fields: {
+      namespaceSelector: { type: 'meta.v1.LabelSelector', tag: [1], unset: 'absent' },
+      objectSelector: { type: 'meta.v1.LabelSelector', tag: [2], unset: 'absent' },
+      resourceRules: { type: '[]admissionregistration.v1.NamedRuleWithOperations', tag: [3] },
+      excludeResourceRules: { type: '[]admissionregistration.v1.NamedRuleWithOperations', tag: [4] },
+      matchPolicy: { type: 'string', tag: [7], unset: 'absent', enum: ['Equivalent', 'Exact'] },
     },
   },
   'admissionregistration.v1.MutatingWebhook': {
@@ -53,6 +75,30 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
       },
     },
   },
+  'admissionregistration.v1.NamedRuleWithOperations': {
+    atomic: true,
+    fields: {
+      resourceNames: { type: '[]string', tag: [1] },
+      operations: { type: '[]string', tag: [2, 1] },
+      apiGroups: { type: '[]string', tag: [2, 2, 1] },
+      apiVersions: { type: '[]string', tag: [2, 2, 2] },
+      resources: { type: '[]string', tag: [2, 2, 3] },
+      scope: { type: 'string', tag: [2, 2, 4], unset: 'absent' },
+    },
+  },
+  'admissionregistration.v1.ParamKind': {
+    atomic: true,
+    fields: { apiVersion: { type: 'string', tag: [1] }, kind: { type: 'string', tag: [2] } },
+  },
+  'admissionregistration.v1.ParamRef': {
+    atomic: true,
+    fields: {
+      name: { type: 'string', tag: [1] },
+      namespace: { type: 'string', tag: [2] },
+      selector: { type: 'meta.v1.LabelSelector', tag: [3], unset: 'absent' },
+      parameterNotFoundAction: { type: 'string', tag: [4], unset: 'absent' },
+    },
+  },
   'admissionregistration.v1.RuleWithOperations': {
     fields: {
       operations: { type: '[]string', tag: [1] },
@@ -68,6 +114,66 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
       name: { type: 'string', tag: [2], unset: 'zero', required: true, default: '' },
       path: { type: 'string', tag: [3], unset: 'absent' },
       port: { type: 'int32', tag: [4], unset: 'absent' },
+    },
+  },
+  'admissionregistration.v1.TypeChecking': {
+    fields: { expressionWarnings: { type: '[]admissionregistration.v1.ExpressionWarning', tag: [1] } },
+  },
+  'admissionregistration.v1.ValidatingAdmissionPolicy': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'admissionregistration.v1.ValidatingAdmissionPolicySpec', tag: [2], unset: 'zero' },
+      status: { type: 'admissionregistration.v1.ValidatingAdmissionPolicyStatus', tag: [3], unset: 'zero' },
+    },
+  },
+  'admissionregistration.v1.ValidatingAdmissionPolicyBinding': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'admissionregistration.v1.ValidatingAdmissionPolicyBindingSpec', tag: [2], unset: 'zero' },
+    },
+  },
+  'admissionregistration.v1.ValidatingAdmissionPolicyBindingSpec': {
+    fields: {
+      policyName: { type: 'string', tag: [1] },
+      paramRef: { type: 'admissionregistration.v1.ParamRef', tag: [2], unset: 'absent' },
+      matchResources: { type: 'admissionregistration.v1.MatchResources', tag: [3], unset: 'absent' },
+      validationActions: { type: '[]string', tag: [4], list: 'set' },
+    },
+  },
+  'admissionregistration.v1.ValidatingAdmissionPolicySpec': {
+    fields: {
+      paramKind: { type: 'admissionregistration.v1.ParamKind', tag: [1], unset: 'absent' },
+      matchConstraints: { type: 'admissionregistration.v1.MatchResources', tag: [2], unset: 'absent' },
+      validations: { type: '[]admissionregistration.v1.Validation', tag: [3] },
+      failurePolicy: { type: 'string', tag: [4], unset: 'absent', enum: ['Fail', 'Ignore'] },
+      auditAnnotations: { type: '[]admissionregistration.v1.AuditAnnotation', tag: [5] },
+      matchConditions: {
+        type: '[]admissionregistration.v1.MatchCondition',
+        tag: [6],
+        list: 'map',
+        keys: ['name'],
+        patch: 'merge',
+        mergeKey: 'name',
+      },
+      variables: {
+        type: '[]admissionregistration.v1.Variable',
+        tag: [7],
+        list: 'map',
+        keys: ['name'],
+        patch: 'merge',
+        mergeKey: 'name',
+      },
+    },
+  },
+  'admissionregistration.v1.ValidatingAdmissionPolicyStatus': {
+    fields: {
+      observedGeneration: { type: 'int64', tag: [1] },
+      typeChecking: { type: 'admissionregistration.v1.TypeChecking', tag: [2], unset: 'absent' },
+      conditions: { type: '[]meta.v1.Condition', tag: [3], list: 'map', keys: ['type'] },
     },
   },
   'admissionregistration.v1.ValidatingWebhook': {
@@ -111,6 +217,21 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
         patch: 'merge',
         mergeKey: 'name',
       },
+    },
+  },
+  'admissionregistration.v1.Validation': {
+    fields: {
+      expression: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      message: { type: 'string', tag: [2] },
+      reason: { type: 'string', tag: [3], unset: 'absent' },
+      messageExpression: { type: 'string', tag: [4] },
+    },
+  },
+  'admissionregistration.v1.Variable': {
+    atomic: true,
+    fields: {
+      name: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      expression: { type: 'string', tag: [2], unset: 'zero', required: true, default: '' },
     },
   },
   'admissionregistration.v1.WebhookClientConfig': {
@@ -311,6 +432,54 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
     fields: {
       clientConfig: { type: 'apiextensions.v1.WebhookClientConfig', tag: [2], unset: 'absent' },
       conversionReviewVersions: { type: '[]string', tag: [3], unset: 'null', required: true },
+    },
+  },
+  'apiregistration.v1.APIService': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'apiregistration.v1.APIServiceSpec', tag: [2], unset: 'zero' },
+      status: { type: 'apiregistration.v1.APIServiceStatus', tag: [3], unset: 'zero' },
+    },
+  },
+  'apiregistration.v1.APIServiceCondition': {
+    fields: {
+      type: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      status: { type: 'string', tag: [2], unset: 'zero', required: true, default: '' },
+      lastTransitionTime: { type: 'Time', tag: [3], unset: 'null' },
+      reason: { type: 'string', tag: [4] },
+      message: { type: 'string', tag: [5] },
+    },
+  },
+  'apiregistration.v1.APIServiceSpec': {
+    fields: {
+      service: { type: 'apiregistration.v1.ServiceReference', tag: [1], unset: 'absent' },
+      group: { type: 'string', tag: [2] },
+      version: { type: 'string', tag: [3] },
+      insecureSkipTLSVerify: { type: 'boolean', tag: [4] },
+      caBundle: { type: 'byte', tag: [5] },
+      groupPriorityMinimum: { type: 'int32', tag: [7], unset: 'zero', required: true, default: 0 },
+      versionPriority: { type: 'int32', tag: [8], unset: 'zero', required: true, default: 0 },
+    },
+  },
+  'apiregistration.v1.APIServiceStatus': {
+    fields: {
+      conditions: {
+        type: '[]apiregistration.v1.APIServiceCondition',
+        tag: [1],
+        list: 'map',
+        keys: ['type'],
+        patch: 'merge',
+        mergeKey: 'type',
+      },
+    },
+  },
+  'apiregistration.v1.ServiceReference': {
+    fields: {
+      namespace: { type: 'string', tag: [1] },
+      name: { type: 'string', tag: [2] },
+      port: { type: 'int32', tag: [3], unset: 'absent' },
     },
   },
   'apps.v1.ControllerRevision': {
@@ -612,6 +781,40 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
       denied: { type: 'boolean', tag: [4] },
       reason: { type: 'string', tag: [2] },
       evaluationError: { type: 'string', tag: [3] },
+    },
+  },
+  'autoscaling.v1.CrossVersionObjectReference': {
+    atomic: true,
+    fields: {
+      kind: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      name: { type: 'string', tag: [2], unset: 'zero', required: true, default: '' },
+      apiVersion: { type: 'string', tag: [3] },
+    },
+  },
+  'autoscaling.v1.HorizontalPodAutoscaler': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'autoscaling.v1.HorizontalPodAutoscalerSpec', tag: [2], unset: 'zero' },
+      status: { type: 'autoscaling.v1.HorizontalPodAutoscalerStatus', tag: [3], unset: 'zero' },
+    },
+  },
+  'autoscaling.v1.HorizontalPodAutoscalerSpec': {
+    fields: {
+      scaleTargetRef: { type: 'autoscaling.v1.CrossVersionObjectReference', tag: [1], unset: 'zero', required: true },
+      minReplicas: { type: 'int32', tag: [2], unset: 'absent' },
+      maxReplicas: { type: 'int32', tag: [3], unset: 'zero', required: true, default: 0 },
+      targetCPUUtilizationPercentage: { type: 'int32', tag: [4], unset: 'absent' },
+    },
+  },
+  'autoscaling.v1.HorizontalPodAutoscalerStatus': {
+    fields: {
+      observedGeneration: { type: 'int64', tag: [1], unset: 'absent' },
+      lastScaleTime: { type: 'Time', tag: [2], unset: 'absent' },
+      currentReplicas: { type: 'int32', tag: [3], unset: 'zero', required: true, default: 0 },
+      desiredReplicas: { type: 'int32', tag: [4], unset: 'zero', required: true, default: 0 },
+      currentCPUUtilizationPercentage: { type: 'int32', tag: [5], unset: 'absent' },
     },
   },
   'autoscaling.v1.Scale': {
@@ -938,6 +1141,48 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
     fields: {
       succeeded: { type: '[]string', tag: [1], list: 'set' },
       failed: { type: '[]string', tag: [2], list: 'set' },
+    },
+  },
+  'certificates.v1.CertificateSigningRequest': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'certificates.v1.CertificateSigningRequestSpec', tag: [2], unset: 'zero', required: true },
+      status: { type: 'certificates.v1.CertificateSigningRequestStatus', tag: [3], unset: 'zero' },
+    },
+  },
+  'certificates.v1.CertificateSigningRequestCondition': {
+    fields: {
+      type: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      status: { type: 'string', tag: [6], unset: 'zero', required: true, default: '' },
+      reason: { type: 'string', tag: [2] },
+      message: { type: 'string', tag: [3] },
+      lastUpdateTime: { type: 'Time', tag: [4], unset: 'null' },
+      lastTransitionTime: { type: 'Time', tag: [5], unset: 'null' },
+    },
+  },
+  'certificates.v1.CertificateSigningRequestSpec': {
+    fields: {
+      request: { type: 'byte', tag: [1], unset: 'null', required: true },
+      signerName: { type: 'string', tag: [7], unset: 'zero', required: true, default: '' },
+      expirationSeconds: { type: 'int32', tag: [8], unset: 'absent' },
+      usages: { type: '[]string', tag: [5] },
+      username: { type: 'string', tag: [2] },
+      uid: { type: 'string', tag: [3] },
+      groups: { type: '[]string', tag: [4] },
+      extra: { type: '{}[]string', tag: [6] },
+    },
+  },
+  'certificates.v1.CertificateSigningRequestStatus': {
+    fields: {
+      conditions: {
+        type: '[]certificates.v1.CertificateSigningRequestCondition',
+        tag: [1],
+        list: 'map',
+        keys: ['type'],
+      },
+      certificate: { type: 'byte', tag: [2] },
     },
   },
   'coordination.v1.Lease': {
@@ -2467,6 +2712,49 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
       readOnly: { type: 'boolean', tag: [8] },
     },
   },
+  'core.v1.ReplicationController': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'core.v1.ReplicationControllerSpec', tag: [2], unset: 'zero' },
+      status: { type: 'core.v1.ReplicationControllerStatus', tag: [3], unset: 'zero' },
+    },
+  },
+  'core.v1.ReplicationControllerCondition': {
+    fields: {
+      type: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      status: { type: 'string', tag: [2], unset: 'zero', required: true, default: '' },
+      lastTransitionTime: { type: 'Time', tag: [3], unset: 'null' },
+      reason: { type: 'string', tag: [4] },
+      message: { type: 'string', tag: [5] },
+    },
+  },
+  'core.v1.ReplicationControllerSpec': {
+    fields: {
+      replicas: { type: 'int32', tag: [1], unset: 'absent', default: 1 },
+      minReadySeconds: { type: 'int32', tag: [4], default: 0 },
+      selector: { type: '{}string', tag: [2], map: 'atomic' },
+      template: { type: 'core.v1.PodTemplateSpec', tag: [3], unset: 'absent' },
+    },
+  },
+  'core.v1.ReplicationControllerStatus': {
+    fields: {
+      replicas: { type: 'int32', tag: [1], unset: 'zero', required: true, default: 0 },
+      fullyLabeledReplicas: { type: 'int32', tag: [2] },
+      readyReplicas: { type: 'int32', tag: [4] },
+      availableReplicas: { type: 'int32', tag: [5] },
+      observedGeneration: { type: 'int64', tag: [3] },
+      conditions: {
+        type: '[]core.v1.ReplicationControllerCondition',
+        tag: [6],
+        list: 'map',
+        keys: ['type'],
+        patch: 'merge',
+        mergeKey: 'type',
+      },
+    },
+  },
   'core.v1.ResourceClaim': {
     fields: {
       name: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
@@ -3016,6 +3304,188 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
   'discovery.v1.ForZone': {
     fields: { name: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' } },
   },
+  'events.v1.Event': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      eventTime: { type: 'MicroTime', tag: [2], unset: 'null', required: true },
+      series: { type: 'events.v1.EventSeries', tag: [3], unset: 'absent' },
+      reportingController: { type: 'string', tag: [4] },
+      reportingInstance: { type: 'string', tag: [5] },
+      action: { type: 'string', tag: [6] },
+      reason: { type: 'string', tag: [7] },
+      regarding: { type: 'core.v1.ObjectReference', tag: [8], unset: 'zero' },
+      related: { type: 'core.v1.ObjectReference', tag: [9], unset: 'absent' },
+      note: { type: 'string', tag: [10] },
+      type: { type: 'string', tag: [11] },
+      deprecatedSource: { type: 'core.v1.EventSource', tag: [12], unset: 'zero' },
+      deprecatedFirstTimestamp: { type: 'Time', tag: [13], unset: 'null' },
+      deprecatedLastTimestamp: { type: 'Time', tag: [14], unset: 'null' },
+      deprecatedCount: { type: 'int32', tag: [15] },
+    },
+  },
+  'events.v1.EventSeries': {
+    fields: {
+      count: { type: 'int32', tag: [1], unset: 'zero', required: true, default: 0 },
+      lastObservedTime: { type: 'MicroTime', tag: [2], unset: 'null', required: true },
+    },
+  },
+  'flowcontrol.v1.ExemptPriorityLevelConfiguration': {
+    fields: {
+      nominalConcurrencyShares: { type: 'int32', tag: [1], unset: 'absent' },
+      lendablePercent: { type: 'int32', tag: [2], unset: 'absent' },
+    },
+  },
+  'flowcontrol.v1.FlowDistinguisherMethod': {
+    fields: { type: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' } },
+  },
+  'flowcontrol.v1.FlowSchema': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'flowcontrol.v1.FlowSchemaSpec', tag: [2], unset: 'zero' },
+      status: { type: 'flowcontrol.v1.FlowSchemaStatus', tag: [3], unset: 'zero' },
+    },
+  },
+  'flowcontrol.v1.FlowSchemaCondition': {
+    fields: {
+      type: { type: 'string', tag: [1] },
+      status: { type: 'string', tag: [2] },
+      lastTransitionTime: { type: 'Time', tag: [3], unset: 'null' },
+      reason: { type: 'string', tag: [4] },
+      message: { type: 'string', tag: [5] },
+    },
+  },
+  'flowcontrol.v1.FlowSchemaSpec': {
+    fields: {
+      priorityLevelConfiguration: {
+        type: 'flowcontrol.v1.PriorityLevelConfigurationReference',
+        tag: [1],
+        unset: 'zero',
+        required: true,
+      },
+      matchingPrecedence: { type: 'int32', tag: [2], unset: 'zero', default: 0 },
+      distinguisherMethod: { type: 'flowcontrol.v1.FlowDistinguisherMethod', tag: [3], unset: 'absent' },
+      rules: { type: '[]flowcontrol.v1.PolicyRulesWithSubjects', tag: [4] },
+    },
+  },
+  'flowcontrol.v1.FlowSchemaStatus': {
+    fields: {
+      conditions: {
+        type: '[]flowcontrol.v1.FlowSchemaCondition',
+        tag: [1],
+        list: 'map',
+        keys: ['type'],
+        patch: 'merge',
+        mergeKey: 'type',
+      },
+    },
+  },
+  'flowcontrol.v1.GroupSubject': {
+    fields: { name: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' } },
+  },
+  'flowcontrol.v1.LimitResponse': {
+    fields: {
+      type: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      queuing: { type: 'flowcontrol.v1.QueuingConfiguration', tag: [2], unset: 'absent' },
+    },
+  },
+  'flowcontrol.v1.LimitedPriorityLevelConfiguration': {
+    fields: {
+      nominalConcurrencyShares: { type: 'int32', tag: [1], unset: 'null' },
+      limitResponse: { type: 'flowcontrol.v1.LimitResponse', tag: [2], unset: 'zero' },
+      lendablePercent: { type: 'int32', tag: [3], unset: 'absent' },
+      borrowingLimitPercent: { type: 'int32', tag: [4], unset: 'absent' },
+    },
+  },
+  'flowcontrol.v1.NonResourcePolicyRule': {
+    fields: {
+      verbs: { type: '[]string', tag: [1], unset: 'null', required: true, list: 'set' },
+      nonResourceURLs: { type: '[]string', tag: [6], unset: 'null', required: true, list: 'set' },
+    },
+  },
+  'flowcontrol.v1.PolicyRulesWithSubjects': {
+    fields: {
+      subjects: { type: '[]flowcontrol.v1.Subject', tag: [1], unset: 'null', required: true },
+      resourceRules: { type: '[]flowcontrol.v1.ResourcePolicyRule', tag: [2] },
+      nonResourceRules: { type: '[]flowcontrol.v1.NonResourcePolicyRule', tag: [3] },
+    },
+  },
+  'flowcontrol.v1.PriorityLevelConfiguration': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'flowcontrol.v1.PriorityLevelConfigurationSpec', tag: [2], unset: 'zero' },
+      status: { type: 'flowcontrol.v1.PriorityLevelConfigurationStatus', tag: [3], unset: 'zero' },
+    },
+  },
+  'flowcontrol.v1.PriorityLevelConfigurationCondition': {
+    fields: {
+      type: { type: 'string', tag: [1] },
+      status: { type: 'string', tag: [2] },
+      lastTransitionTime: { type: 'Time', tag: [3], unset: 'null' },
+      reason: { type: 'string', tag: [4] },
+      message: { type: 'string', tag: [5] },
+    },
+  },
+  'flowcontrol.v1.PriorityLevelConfigurationReference': {
+    fields: { name: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' } },
+  },
+  'flowcontrol.v1.PriorityLevelConfigurationSpec': {
+    fields: {
+      type: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      limited: { type: 'flowcontrol.v1.LimitedPriorityLevelConfiguration', tag: [2], unset: 'absent' },
+      exempt: { type: 'flowcontrol.v1.ExemptPriorityLevelConfiguration', tag: [3], unset: 'absent' },
+    },
+  },
+  'flowcontrol.v1.PriorityLevelConfigurationStatus': {
+    fields: {
+      conditions: {
+        type: '[]flowcontrol.v1.PriorityLevelConfigurationCondition',
+        tag: [1],
+        list: 'map',
+        keys: ['type'],
+        patch: 'merge',
+        mergeKey: 'type',
+      },
+    },
+  },
+  'flowcontrol.v1.QueuingConfiguration': {
+    fields: {
+      queues: { type: 'int32', tag: [1], unset: 'zero', default: 0 },
+      handSize: { type: 'int32', tag: [2], unset: 'zero', default: 0 },
+      queueLengthLimit: { type: 'int32', tag: [3], unset: 'zero', default: 0 },
+    },
+  },
+  'flowcontrol.v1.ResourcePolicyRule': {
+    fields: {
+      verbs: { type: '[]string', tag: [1], unset: 'null', required: true, list: 'set' },
+      apiGroups: { type: '[]string', tag: [2], unset: 'null', required: true, list: 'set' },
+      resources: { type: '[]string', tag: [3], unset: 'null', required: true, list: 'set' },
+      clusterScope: { type: 'boolean', tag: [4] },
+      namespaces: { type: '[]string', tag: [5], unset: 'null', list: 'set' },
+    },
+  },
+  'flowcontrol.v1.ServiceAccountSubject': {
+    fields: {
+      namespace: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      name: { type: 'string', tag: [2], unset: 'zero', required: true, default: '' },
+    },
+  },
+  'flowcontrol.v1.Subject': {
+    fields: {
+      kind: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      user: { type: 'flowcontrol.v1.UserSubject', tag: [2], unset: 'absent' },
+      group: { type: 'flowcontrol.v1.GroupSubject', tag: [3], unset: 'absent' },
+      serviceAccount: { type: 'flowcontrol.v1.ServiceAccountSubject', tag: [4], unset: 'absent' },
+    },
+  },
+  'flowcontrol.v1.UserSubject': {
+    fields: { name: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' } },
+  },
   'meta.v1.Condition': {
     fields: {
       type: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
@@ -3136,6 +3606,17 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
   },
   'networking.v1.HTTPIngressRuleValue': {
     fields: { paths: { type: '[]networking.v1.HTTPIngressPath', tag: [1], unset: 'null', required: true } },
+  },
+  'networking.v1.IPAddress': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'networking.v1.IPAddressSpec', tag: [2], unset: 'zero' },
+    },
+  },
+  'networking.v1.IPAddressSpec': {
+    fields: { parentRef: { type: 'networking.v1.ParentReference', tag: [1], unset: 'absent', required: true } },
   },
   'networking.v1.IPBlock': {
     fields: {
@@ -3266,9 +3747,56 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
       policyTypes: { type: '[]string', tag: [4] },
     },
   },
+  'networking.v1.ParentReference': {
+    fields: {
+      group: { type: 'string', tag: [1] },
+      resource: { type: 'string', tag: [2], required: true },
+      namespace: { type: 'string', tag: [3] },
+      name: { type: 'string', tag: [4], required: true },
+    },
+  },
   'networking.v1.ServiceBackendPort': {
     atomic: true,
     fields: { name: { type: 'string', tag: [1] }, number: { type: 'int32', tag: [2] } },
+  },
+  'networking.v1.ServiceCIDR': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'networking.v1.ServiceCIDRSpec', tag: [2], unset: 'zero' },
+      status: { type: 'networking.v1.ServiceCIDRStatus', tag: [3], unset: 'zero' },
+    },
+  },
+  'networking.v1.ServiceCIDRSpec': { fields: { cidrs: { type: '[]string', tag: [1] } } },
+  'networking.v1.ServiceCIDRStatus': {
+    fields: {
+      conditions: {
+        type: '[]meta.v1.Condition',
+        tag: [1],
+        list: 'map',
+        keys: ['type'],
+        patch: 'merge',
+        mergeKey: 'type',
+      },
+    },
+  },
+  'node.v1.Overhead': { fields: { podFixed: { type: '{}Quantity', tag: [1] } } },
+  'node.v1.RuntimeClass': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      handler: { type: 'string', tag: [2], unset: 'zero', required: true, default: '' },
+      overhead: { type: 'node.v1.Overhead', tag: [3], unset: 'absent' },
+      scheduling: { type: 'node.v1.Scheduling', tag: [4], unset: 'absent' },
+    },
+  },
+  'node.v1.Scheduling': {
+    fields: {
+      nodeSelector: { type: '{}string', tag: [1], map: 'atomic' },
+      tolerations: { type: '[]core.v1.Toleration', tag: [2] },
+    },
   },
   'policy.v1.Eviction': {
     fields: {
@@ -3380,6 +3908,299 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
       namespace: { type: 'string', tag: [4] },
     },
   },
+  'resource.v1.AllocatedDeviceStatus': {
+    fields: {
+      driver: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      pool: { type: 'string', tag: [2], unset: 'zero', required: true, default: '' },
+      device: { type: 'string', tag: [3], unset: 'zero', required: true, default: '' },
+      shareID: { type: 'string', tag: [7], unset: 'absent' },
+      conditions: { type: '[]meta.v1.Condition', tag: [4], unset: 'null', list: 'map', keys: ['type'] },
+      data: { type: 'RawExtension', tag: [5], unset: 'absent' },
+      networkData: { type: 'resource.v1.NetworkDeviceData', tag: [6], unset: 'absent' },
+    },
+  },
+  'resource.v1.AllocationResult': {
+    fields: {
+      devices: { type: 'resource.v1.DeviceAllocationResult', tag: [1], unset: 'zero' },
+      nodeSelector: { type: 'core.v1.NodeSelector', tag: [3], unset: 'absent' },
+      allocationTimestamp: { type: 'Time', tag: [5], unset: 'absent' },
+    },
+  },
+  'resource.v1.CELDeviceSelector': {
+    fields: { expression: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' } },
+  },
+  'resource.v1.CapacityRequestPolicy': {
+    fields: {
+      default: { type: 'Quantity', tag: [1], unset: 'null' },
+      validValues: { type: '[]Quantity', tag: [3] },
+      validRange: { type: 'resource.v1.CapacityRequestPolicyRange', tag: [4], unset: 'absent' },
+    },
+  },
+  'resource.v1.CapacityRequestPolicyRange': {
+    fields: {
+      min: { type: 'Quantity', tag: [1], unset: 'absent', required: true },
+      max: { type: 'Quantity', tag: [2], unset: 'absent' },
+      step: { type: 'Quantity', tag: [3], unset: 'absent' },
+    },
+  },
+  'resource.v1.CapacityRequirements': { fields: { requests: { type: '{}Quantity', tag: [1] } } },
+  'resource.v1.Counter': { fields: { value: { type: 'Quantity', tag: [1], unset: 'zero', required: true } } },
+  'resource.v1.CounterSet': {
+    fields: {
+      name: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      counters: { type: '{}resource.v1.Counter', tag: [2], required: true },
+    },
+  },
+  'resource.v1.Device': {
+    fields: {
+      name: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      attributes: { type: '{}resource.v1.DeviceAttribute', tag: [2] },
+      capacity: { type: '{}resource.v1.DeviceCapacity', tag: [3] },
+      consumesCounters: { type: '[]resource.v1.DeviceCounterConsumption', tag: [4] },
+      nodeName: { type: 'string', tag: [5], unset: 'absent' },
+      nodeSelector: { type: 'core.v1.NodeSelector', tag: [6], unset: 'absent' },
+      allNodes: { type: 'boolean', tag: [7], unset: 'absent' },
+      taints: { type: '[]resource.v1.DeviceTaint', tag: [8] },
+      bindsToNode: { type: 'boolean', tag: [9], unset: 'absent' },
+      bindingConditions: { type: '[]string', tag: [10] },
+      bindingFailureConditions: { type: '[]string', tag: [11] },
+      allowMultipleAllocations: { type: 'boolean', tag: [12], unset: 'absent' },
+    },
+  },
+  'resource.v1.DeviceAllocationConfiguration': {
+    fields: {
+      source: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      requests: { type: '[]string', tag: [2] },
+      opaque: { type: 'resource.v1.OpaqueDeviceConfiguration', tag: [3, 1], unset: 'absent' },
+    },
+  },
+  'resource.v1.DeviceAllocationResult': {
+    fields: {
+      results: { type: '[]resource.v1.DeviceRequestAllocationResult', tag: [1] },
+      config: { type: '[]resource.v1.DeviceAllocationConfiguration', tag: [2] },
+    },
+  },
+  'resource.v1.DeviceAttribute': {
+    fields: {
+      int: { type: 'int64', tag: [2], unset: 'absent' },
+      bool: { type: 'boolean', tag: [3], unset: 'absent' },
+      string: { type: 'string', tag: [4], unset: 'absent' },
+      version: { type: 'string', tag: [5], unset: 'absent' },
+    },
+  },
+  'resource.v1.DeviceCapacity': {
+    fields: {
+      value: { type: 'Quantity', tag: [1], unset: 'zero', required: true },
+      requestPolicy: { type: 'resource.v1.CapacityRequestPolicy', tag: [2], unset: 'absent' },
+    },
+  },
+  'resource.v1.DeviceClaim': {
+    fields: {
+      requests: { type: '[]resource.v1.DeviceRequest', tag: [1], unset: 'null' },
+      constraints: { type: '[]resource.v1.DeviceConstraint', tag: [2] },
+      config: { type: '[]resource.v1.DeviceClaimConfiguration', tag: [3] },
+    },
+  },
+  'resource.v1.DeviceClaimConfiguration': {
+    fields: {
+      requests: { type: '[]string', tag: [1] },
+      opaque: { type: 'resource.v1.OpaqueDeviceConfiguration', tag: [2, 1], unset: 'absent' },
+    },
+  },
+  'resource.v1.DeviceClass': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'resource.v1.DeviceClassSpec', tag: [2], unset: 'zero', required: true },
+    },
+  },
+  'resource.v1.DeviceClassConfiguration': {
+    fields: { opaque: { type: 'resource.v1.OpaqueDeviceConfiguration', tag: [1, 1], unset: 'absent' } },
+  },
+  'resource.v1.DeviceClassSpec': {
+    fields: {
+      selectors: { type: '[]resource.v1.DeviceSelector', tag: [1] },
+      config: { type: '[]resource.v1.DeviceClassConfiguration', tag: [2] },
+      extendedResourceName: { type: 'string', tag: [4], unset: 'absent' },
+    },
+  },
+  'resource.v1.DeviceConstraint': {
+    fields: {
+      requests: { type: '[]string', tag: [1] },
+      matchAttribute: { type: 'string', tag: [2], unset: 'absent' },
+      distinctAttribute: { type: 'string', tag: [3], unset: 'absent' },
+    },
+  },
+  'resource.v1.DeviceCounterConsumption': {
+    fields: {
+      counterSet: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      counters: { type: '{}resource.v1.Counter', tag: [2], required: true },
+    },
+  },
+  'resource.v1.DeviceRequest': {
+    fields: {
+      name: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      exactly: { type: 'resource.v1.ExactDeviceRequest', tag: [2], unset: 'absent' },
+      firstAvailable: { type: '[]resource.v1.DeviceSubRequest', tag: [3] },
+    },
+  },
+  'resource.v1.DeviceRequestAllocationResult': {
+    fields: {
+      request: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      driver: { type: 'string', tag: [2], unset: 'zero', required: true, default: '' },
+      pool: { type: 'string', tag: [3], unset: 'zero', required: true, default: '' },
+      device: { type: 'string', tag: [4], unset: 'zero', required: true, default: '' },
+      adminAccess: { type: 'boolean', tag: [5], unset: 'absent' },
+      tolerations: { type: '[]resource.v1.DeviceToleration', tag: [6] },
+      bindingConditions: { type: '[]string', tag: [7] },
+      bindingFailureConditions: { type: '[]string', tag: [8] },
+      shareID: { type: 'string', tag: [9], unset: 'absent' },
+      consumedCapacity: { type: '{}Quantity', tag: [10] },
+    },
+  },
+  'resource.v1.DeviceSelector': {
+    fields: { cel: { type: 'resource.v1.CELDeviceSelector', tag: [1], unset: 'absent' } },
+  },
+  'resource.v1.DeviceSubRequest': {
+    fields: {
+      name: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      deviceClassName: { type: 'string', tag: [2], unset: 'zero', required: true, default: '' },
+      selectors: { type: '[]resource.v1.DeviceSelector', tag: [3] },
+      allocationMode: { type: 'string', tag: [4] },
+      count: { type: 'int64', tag: [5] },
+      tolerations: { type: '[]resource.v1.DeviceToleration', tag: [6] },
+      capacity: { type: 'resource.v1.CapacityRequirements', tag: [7], unset: 'absent' },
+    },
+  },
+  'resource.v1.DeviceTaint': {
+    fields: {
+      key: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      value: { type: 'string', tag: [2] },
+      effect: {
+        type: 'string',
+        tag: [3],
+        unset: 'zero',
+        required: true,
+        default: '',
+        enum: ['NoExecute', 'NoSchedule'],
+      },
+      timeAdded: { type: 'Time', tag: [4], unset: 'absent' },
+    },
+  },
+  'resource.v1.DeviceToleration': {
+    fields: {
+      key: { type: 'string', tag: [1] },
+      operator: { type: 'string', tag: [2], default: 'Equal', enum: ['Equal', 'Exists'] },
+      value: { type: 'string', tag: [3] },
+      effect: { type: 'string', tag: [4], enum: ['NoExecute', 'NoSchedule'] },
+      tolerationSeconds: { type: 'int64', tag: [5], unset: 'absent' },
+    },
+  },
+  'resource.v1.ExactDeviceRequest': {
+    fields: {
+      deviceClassName: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      selectors: { type: '[]resource.v1.DeviceSelector', tag: [2] },
+      allocationMode: { type: 'string', tag: [3] },
+      count: { type: 'int64', tag: [4] },
+      adminAccess: { type: 'boolean', tag: [5], unset: 'absent' },
+      tolerations: { type: '[]resource.v1.DeviceToleration', tag: [6] },
+      capacity: { type: 'resource.v1.CapacityRequirements', tag: [7], unset: 'absent' },
+    },
+  },
+  'resource.v1.NetworkDeviceData': {
+    fields: {
+      interfaceName: { type: 'string', tag: [1] },
+      ips: { type: '[]string', tag: [2] },
+      hardwareAddress: { type: 'string', tag: [3] },
+    },
+  },
+  'resource.v1.OpaqueDeviceConfiguration': {
+    fields: {
+      driver: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      parameters: { type: 'RawExtension', tag: [2], unset: 'null', required: true },
+    },
+  },
+  'resource.v1.ResourceClaim': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'resource.v1.ResourceClaimSpec', tag: [2], unset: 'zero', required: true },
+      status: { type: 'resource.v1.ResourceClaimStatus', tag: [3], unset: 'zero' },
+    },
+  },
+  'resource.v1.ResourceClaimConsumerReference': {
+    fields: {
+      apiGroup: { type: 'string', tag: [1] },
+      resource: { type: 'string', tag: [3], unset: 'zero', required: true, default: '' },
+      name: { type: 'string', tag: [4], unset: 'zero', required: true, default: '' },
+      uid: { type: 'string', tag: [5], unset: 'zero', required: true, default: '' },
+    },
+  },
+  'resource.v1.ResourceClaimSpec': {
+    fields: { devices: { type: 'resource.v1.DeviceClaim', tag: [1], unset: 'zero' } },
+  },
+  'resource.v1.ResourceClaimStatus': {
+    fields: {
+      allocation: { type: 'resource.v1.AllocationResult', tag: [1], unset: 'absent' },
+      reservedFor: {
+        type: '[]resource.v1.ResourceClaimConsumerReference',
+        tag: [2],
+        list: 'map',
+        keys: ['uid'],
+        patch: 'merge',
+        mergeKey: 'uid',
+      },
+      devices: {
+        type: '[]resource.v1.AllocatedDeviceStatus',
+        tag: [4],
+        list: 'map',
+        keys: ['driver', 'device', 'pool', 'shareID'],
+      },
+    },
+  },
+  'resource.v1.ResourceClaimTemplate': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'resource.v1.ResourceClaimTemplateSpec', tag: [2], unset: 'zero', required: true },
+    },
+  },
+  'resource.v1.ResourceClaimTemplateSpec': {
+    fields: {
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'resource.v1.ResourceClaimSpec', tag: [2], unset: 'zero', required: true },
+    },
+  },
+  'resource.v1.ResourcePool': {
+    fields: {
+      name: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      generation: { type: 'int64', tag: [2], unset: 'zero', required: true, default: 0 },
+      resourceSliceCount: { type: 'int64', tag: [3], unset: 'zero', required: true, default: 0 },
+    },
+  },
+  'resource.v1.ResourceSlice': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'resource.v1.ResourceSliceSpec', tag: [2], unset: 'zero', required: true },
+    },
+  },
+  'resource.v1.ResourceSliceSpec': {
+    fields: {
+      driver: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      pool: { type: 'resource.v1.ResourcePool', tag: [2], unset: 'zero', required: true },
+      nodeName: { type: 'string', tag: [3], unset: 'absent' },
+      nodeSelector: { type: 'core.v1.NodeSelector', tag: [4], unset: 'absent' },
+      allNodes: { type: 'boolean', tag: [5], unset: 'absent' },
+      devices: { type: '[]resource.v1.Device', tag: [6], unset: 'null' },
+      perDeviceNodeSelection: { type: 'boolean', tag: [7], unset: 'absent' },
+      sharedCounters: { type: '[]resource.v1.CounterSet', tag: [8] },
+    },
+  },
   'scheduling.v1.PriorityClass': {
     fields: {
       kind: { type: 'string' },
@@ -3389,6 +4210,68 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
       globalDefault: { type: 'boolean', tag: [3] },
       description: { type: 'string', tag: [4] },
       preemptionPolicy: { type: 'string', tag: [5], unset: 'absent', enum: ['Never', 'PreemptLowerPriority'] },
+    },
+  },
+  'storage.v1.CSIDriver': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'storage.v1.CSIDriverSpec', tag: [2], unset: 'zero', required: true },
+    },
+  },
+  'storage.v1.CSIDriverSpec': {
+    fields: {
+      attachRequired: { type: 'boolean', tag: [1], unset: 'absent' },
+      podInfoOnMount: { type: 'boolean', tag: [2], unset: 'absent' },
+      volumeLifecycleModes: { type: '[]string', tag: [3], list: 'set' },
+      storageCapacity: { type: 'boolean', tag: [4], unset: 'absent' },
+      fsGroupPolicy: { type: 'string', tag: [5], unset: 'absent' },
+      tokenRequests: { type: '[]storage.v1.TokenRequest', tag: [6] },
+      requiresRepublish: { type: 'boolean', tag: [7], unset: 'absent' },
+      seLinuxMount: { type: 'boolean', tag: [8], unset: 'absent' },
+      nodeAllocatableUpdatePeriodSeconds: { type: 'int64', tag: [9], unset: 'absent' },
+    },
+  },
+  'storage.v1.CSINode': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'storage.v1.CSINodeSpec', tag: [2], unset: 'zero', required: true },
+    },
+  },
+  'storage.v1.CSINodeDriver': {
+    fields: {
+      name: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      nodeID: { type: 'string', tag: [2], unset: 'zero', required: true, default: '' },
+      topologyKeys: { type: '[]string', tag: [3], unset: 'null' },
+      allocatable: { type: 'storage.v1.VolumeNodeResources', tag: [4], unset: 'absent' },
+    },
+  },
+  'storage.v1.CSINodeSpec': {
+    fields: {
+      drivers: {
+        type: '[]storage.v1.CSINodeDriver',
+        tag: [1],
+        unset: 'null',
+        required: true,
+        list: 'map',
+        keys: ['name'],
+        patch: 'merge',
+        mergeKey: 'name',
+      },
+    },
+  },
+  'storage.v1.CSIStorageCapacity': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      nodeTopology: { type: 'meta.v1.LabelSelector', tag: [2], unset: 'absent' },
+      storageClassName: { type: 'string', tag: [3], unset: 'zero', required: true, default: '' },
+      capacity: { type: 'Quantity', tag: [4], unset: 'absent' },
+      maximumVolumeSize: { type: 'Quantity', tag: [5], unset: 'absent' },
     },
   },
   'storage.v1.StorageClass': {
@@ -3403,6 +4286,12 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
       allowVolumeExpansion: { type: 'boolean', tag: [6], unset: 'absent' },
       volumeBindingMode: { type: 'string', tag: [7], unset: 'absent', enum: ['Immediate', 'WaitForFirstConsumer'] },
       allowedTopologies: { type: '[]core.v1.TopologySelectorTerm', tag: [8] },
+    },
+  },
+  'storage.v1.TokenRequest': {
+    fields: {
+      audience: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
+      expirationSeconds: { type: 'int64', tag: [2], unset: 'absent' },
     },
   },
   'storage.v1.VolumeAttachment': {
@@ -3435,6 +4324,15 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
       detachError: { type: 'storage.v1.VolumeError', tag: [4], unset: 'absent' },
     },
   },
+  'storage.v1.VolumeAttributesClass': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      driverName: { type: 'string', tag: [2], unset: 'zero', required: true, default: '' },
+      parameters: { type: '{}string', tag: [3] },
+    },
+  },
   'storage.v1.VolumeError': {
     fields: {
       time: { type: 'Time', tag: [1], unset: 'null' },
@@ -3442,4 +4340,5 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
       errorCode: { type: 'int32', tag: [3], unset: 'absent' },
     },
   },
+  'storage.v1.VolumeNodeResources': { fields: { count: { type: 'int32', tag: [1], unset: 'absent' } } },
 };

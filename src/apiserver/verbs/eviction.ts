@@ -4,7 +4,7 @@ import { commit } from '../lifecycle/commit.ts';
 import { type DeleteOptions, deleteObject } from '../lifecycle/delete.ts';
 import { writeAs } from '../lifecycle/write.ts';
 import { KINDS } from '../resources/built-in/built-in.ts';
-import { selectorAt } from '../resources/built-in/workloads.ts';
+import { selectorAt } from '../resources/built-in/checks.ts';
 import { type ApiObject, at, numberAt, recordAt, recordsAt, textAt } from '../schema/fields.ts';
 import { type HttpResponse, jsonResponse } from '../wire/exchange.ts';
 import { badRequest, StatusError, unclassified } from '../wire/status.ts';

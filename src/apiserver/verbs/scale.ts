@@ -4,7 +4,7 @@ import { tracked, updateObject } from '../lifecycle/write.ts';
 import { fieldSet, intersection } from '../ownership/field-set.ts';
 import { readManagers } from '../ownership/managers.ts';
 import { withManagedFields } from '../ownership/track.ts';
-import { selectorAt } from '../resources/built-in/workloads.ts';
+import { selectorAt } from '../resources/built-in/checks.ts';
 import type { ScalePaths } from '../resources/resource.ts';
 import { type ApiObject, at, numberAt, textAt, withValueAt } from '../schema/fields.ts';
 import type { HttpResponse } from '../wire/exchange.ts';

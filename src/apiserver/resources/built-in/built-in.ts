@@ -12,6 +12,7 @@ import { AGE } from '../age.ts';
 import type { Resource, Strategy } from '../resource.ts';
 import { BUILT_IN_COLUMNS } from './columns.ts';
 import { DEFAULTS } from './defaults.ts';
+import { asViewOf, CONVERSIONS } from './other-versions.ts';
 import { BUILT_IN_RESOURCES } from './resources.generated.ts';
 import { BUILT_IN_RULES } from './rules.ts';
 
@@ -30,12 +31,13 @@ function builtInResource(facts: ResourceFacts): Resource {
   const { apiVersion, kind, plural, subresources } = facts;
   const group = groupOf(apiVersion);
   const schema = builtInSchema(facts.type);
-  const own = BUILT_IN_RULES[kind] ?? {};
+  const own = BUILT_IN_RULES[qualified(kind, group)] ?? BUILT_IN_RULES[kind] ?? {};
   const rules: Strategy = {
     ...own,
     *validate(object, admission) {
       const errors = [...(own.validate?.(object, admission) ?? [])];
       yield* errors;
+      if (admission.subresource === 'status') return;
       yield* checkEnums(object.spec, propertyOf(schema, 'spec'), 'spec', []).filter(
         ({ field }) => !errors.some((error) => error.field === field),
       );
@@ -67,7 +69,7 @@ function builtInResource(facts: ResourceFacts): Resource {
     deprecation: undefined,
     schema,
     rules,
-    columns: BUILT_IN_COLUMNS[kind] ?? [AGE],
+    columns: (CONVERSIONS[apiVersion] ? undefined : BUILT_IN_COLUMNS[kind]) ?? [AGE],
     empty: decodeBuiltIn({ apiVersion, kind }, schema, {}) as ApiObject,
     ignored: {
       main: subresources.includes('status') ? fieldSet('status') : undefined,
@@ -79,9 +81,23 @@ function builtInResource(facts: ResourceFacts): Resource {
   };
 }
 
-/** The built-in kinds, by the names of their collections. */
+const RESOURCES = BUILT_IN_RESOURCES.map(builtInResource);
+
+/** The built-in kinds at the versions that are stored, by the names of their collections. */
 export const BUILT_IN: ReadonlyMap<string, Resource> = new Map(
-  BUILT_IN_RESOURCES.map(builtInResource).map((resource) => [resource.id, resource]),
+  RESOURCES.filter(({ apiVersion }) => !CONVERSIONS[apiVersion]).map((resource) => [resource.id, resource]),
+);
+
+/** The built-in kinds at every version that is served, by `GROUP/VERSION/PLURAL`. */
+export const BUILT_IN_SERVED: ReadonlyMap<string, Resource> = new Map(
+  RESOURCES.map((resource) => {
+    const { apiVersion, group, version, plural } = resource;
+    const conversion = CONVERSIONS[apiVersion];
+    return [
+      `${group}/${version}/${plural}`,
+      conversion ? asViewOf(builtIn(conversion.id), resource, conversion) : resource,
+    ];
+  }),
 );
 
 function builtIn(id: string): Resource {

@@ -2,7 +2,7 @@ import { formatLabels } from '../../../model/selector.ts';
 import { type ApiObject, at, numberAt, recordAt, recordsAt, textAt, textsAt } from '../../schema/fields.ts';
 import { AGE, age } from '../age.ts';
 import type { Column } from '../resource.ts';
-import { selectorAt } from './workloads.ts';
+import { selectorAt } from './checks.ts';
 
 const NONE = '<none>';
 

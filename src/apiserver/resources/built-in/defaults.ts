@@ -96,6 +96,15 @@ function job(value: JsonObject): void {
   if (isRecord(labels)) recordAt(value, 'metadata').labels ??= labels;
 }
 
+function replicationController(value: JsonObject): void {
+  const spec = recordAt(value, 'spec');
+  const { labels } = recordAt(spec, 'template.metadata');
+  spec.replicas ??= 1;
+  if (!isRecord(labels)) return;
+  spec.selector ??= labels;
+  recordAt(value, 'metadata').labels ??= labels;
+}
+
 function serviceSpec(spec: JsonObject): void {
   fill(spec, { type: 'ClusterIP', sessionAffinity: 'None' });
   if (spec.sessionAffinity === 'None') delete spec.sessionAffinityConfig;
@@ -153,12 +162,20 @@ const webhook = {
 
 /** The defaults that controllers notice, by Go type. */
 export const DEFAULTS: Defaults = {
+  'admissionregistration.v1.MatchResources': constant({
+    matchPolicy: 'Equivalent',
+    namespaceSelector: {},
+    objectSelector: {},
+  }),
+  'admissionregistration.v1.NamedRuleWithOperations': constant({ scope: '*' }),
+  'admissionregistration.v1.ValidatingAdmissionPolicySpec': constant({ failurePolicy: 'Fail' }),
   'admissionregistration.v1.MutatingWebhook': constant({ ...webhook, reinvocationPolicy: 'Never' }),
   'admissionregistration.v1.RuleWithOperations': constant({ scope: '*' }),
   'admissionregistration.v1.ServiceReference': constant({ port: 443 }),
   'admissionregistration.v1.ValidatingWebhook': constant(webhook),
   'apiextensions.v1.CustomResourceDefinition': definition,
   'apiextensions.v1.ServiceReference': constant({ port: 443 }),
+  'apiregistration.v1.ServiceReference': constant({ port: 443 }),
   'apps.v1.DaemonSet': daemonSet,
   'apps.v1.DaemonSetSpec': constant({ revisionHistoryLimit: 10 }),
   'apps.v1.DaemonSetUpdateStrategy': rollingUpdate({ maxUnavailable: 1, maxSurge: 0 }),
@@ -166,6 +183,7 @@ export const DEFAULTS: Defaults = {
   'apps.v1.DeploymentStrategy': rollingUpdate({ maxUnavailable: '25%', maxSurge: '25%' }),
   'apps.v1.ReplicaSetSpec': constant({ replicas: 1 }),
   'apps.v1.StatefulSetSpec': statefulSetSpec,
+  'autoscaling.v1.HorizontalPodAutoscalerSpec': constant({ minReplicas: 1 }),
   'autoscaling.v2.HorizontalPodAutoscalerSpec': autoscalerSpec,
   'batch.v1.CronJobSpec': constant({
     concurrencyPolicy: 'Allow',
@@ -195,6 +213,7 @@ export const DEFAULTS: Defaults = {
   'core.v1.PodSpec': podSpec,
   'core.v1.Probe': constant({ timeoutSeconds: 1, periodSeconds: 10, successThreshold: 1, failureThreshold: 3 }),
   'core.v1.ProjectedVolumeSource': fileMode,
+  'core.v1.ReplicationController': replicationController,
   'core.v1.ResourceRequirements': resourceRequirements,
   'core.v1.Secret': secret,
   'core.v1.SecretVolumeSource': fileMode,
@@ -208,6 +227,17 @@ export const DEFAULTS: Defaults = {
     fill(spec, { policyTypes: spec.egress ? ['Ingress', 'Egress'] : ['Ingress'] }),
   'rbac.v1.RoleRef': (reference) => (reference.apiGroup ||= RBAC),
   'rbac.v1.Subject': (subject) => subject.kind !== 'ServiceAccount' && fill(subject, { apiGroup: RBAC }),
+  'resource.v1.ExactDeviceRequest': (request) =>
+    (request.allocationMode ??= 'ExactCount') === 'ExactCount' && fill(request, { count: 1 }),
   'scheduling.v1.PriorityClass': constant({ preemptionPolicy: 'PreemptLowerPriority' }),
+  'storage.v1.CSIDriverSpec': constant({
+    attachRequired: true,
+    podInfoOnMount: false,
+    storageCapacity: false,
+    fsGroupPolicy: 'ReadWriteOnceWithFSType',
+    volumeLifecycleModes: ['Persistent'],
+    requiresRepublish: false,
+    seLinuxMount: false,
+  }),
   'storage.v1.StorageClass': constant({ reclaimPolicy: 'Delete', volumeBindingMode: 'Immediate' }),
 };

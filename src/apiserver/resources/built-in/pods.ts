@@ -1,51 +1,12 @@
 import { deepEqual, type JsonObject } from '../../../model/json.ts';
 import { type ApiObject, at, fill, numberAt, recordAt, recordsAt, textAt } from '../../schema/fields.ts';
-import { duplicate, type FieldError, forbidden, invalid, missing, required } from '../../wire/field-error.ts';
-import { named } from '../metadata.ts';
-import { checkDnsLabel } from '../names.ts';
+import { forbidden } from '../../wire/field-error.ts';
 import type { Admission, Strategy } from '../resource.ts';
+import { validatePodSpec } from './pod-spec.ts';
 
 const TOLERATED = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
 const CHANGEABLE =
   'pod updates may not change fields other than `spec.containers[*].image`,`spec.initContainers[*].image`,`spec.activeDeadlineSeconds`,`spec.tolerations` (only additions to existing tolerations),`spec.terminationGracePeriodSeconds` (allow it to be set to 1 if it was previously negative)';
-
-/** An error if a port is out of range. */
-export function validatePort(field: string, port: number): FieldError[] {
-  return port >= 1 && port <= 65_535 ? [] : [invalid(field, port, 'must be between 1 and 65535, inclusive')];
-}
-
-function* validateName(item: JsonObject, path: string, taken: Set<unknown>): Iterable<FieldError> {
-  const name = textAt(item, 'name');
-  if (name === '') yield required(`${path}.name`);
-  else if (taken.has(name)) yield duplicate(`${path}.name`, name);
-  else yield* named(`${path}.name`, name, checkDnsLabel);
-  taken.add(name);
-}
-
-/** The common mistakes in the spec of a Pod or of a template. */
-export function* validatePodSpec(spec: JsonObject, path: string): Iterable<FieldError> {
-  const [volumes, containers] = [new Set<unknown>(), new Set<unknown>()];
-  for (const [index, volume] of recordsAt(spec, 'volumes').entries())
-    yield* validateName(volume, `${path}.volumes[${index}]`, volumes);
-  if (recordsAt(spec, 'containers').length === 0) yield required(`${path}.containers`);
-  for (const list of ['containers', 'initContainers']) {
-    for (const [index, container] of recordsAt(spec, list).entries()) {
-      const here = `${path}.${list}[${index}]`;
-      yield* validateName(container, here, containers);
-      if (!container.image) yield required(`${here}.image`);
-      for (const [i, port] of recordsAt(container, 'ports').entries()) {
-        const field = `${here}.ports[${i}].containerPort`;
-        yield* port.containerPort === 0 ? [required(field)] : validatePort(field, numberAt(port, 'containerPort'));
-      }
-      for (const [i, { name }] of recordsAt(container, 'env').entries())
-        if (!name) yield required(`${here}.env[${i}].name`);
-      for (const [i, { name, mountPath }] of recordsAt(container, 'volumeMounts').entries()) {
-        if (!volumes.has(name)) yield missing(`${here}.volumeMounts[${i}].name`, name);
-        if (!mountPath) yield required(`${here}.volumeMounts[${i}].mountPath`);
-      }
-    }
-  }
-}
 
 function qosClass(spec: JsonObject): string {
   const amounts = [...recordsAt(spec, 'containers'), ...recordsAt(spec, 'initContainers')].flatMap((container) =>
@@ -97,7 +58,8 @@ export const POD_RULES: Strategy = {
       .map((path) => [path, path]),
   ),
   prepare,
-  *validate(pod, { old }) {
+  *validate(pod, { old, subresource }) {
+    if (subresource) return;
     yield* validatePodSpec(recordAt(pod, 'spec'), 'spec');
     if (old && !deepEqual(immutableSpec(pod), immutableSpec(old))) yield forbidden('spec', CHANGEABLE);
   },

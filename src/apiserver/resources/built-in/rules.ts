@@ -5,6 +5,9 @@ import { DEFINITION_RULES } from '../custom/definition-rules.ts';
 import { immutable, named } from '../metadata.ts';
 import { checkDataKey, checkDnsLabel, checkPathSegment } from '../names.ts';
 import type { Admission, Strategy } from '../resource.ts';
+import { validateCountOrPercent, validateSelector } from './checks.ts';
+import { CLAIM_RULES } from './claims.ts';
+import { JOB_RULES } from './jobs.ts';
 import { POD_RULES } from './pods.ts';
 import { SERVICE_RULES } from './services.ts';
 import { WORKLOAD_RULES } from './workloads.ts';
@@ -91,6 +94,24 @@ const EVENT_RULES: Strategy = {
   },
 };
 
+const EVENTS_GROUP_RULES: Strategy = {
+  createsOnUpdate: true,
+  fields: Object.fromEntries(
+    Object.keys(EVENT_RULES.fields ?? {})
+      .filter((path) => path !== 'source')
+      .map((path) => path.replace('involvedObject', 'regarding').replace('Component', 'Controller'))
+      .map((path) => [path, path]),
+  ),
+  *validate(event, { old }) {
+    if (old) {
+      yield* immutable(event, old, 'eventTime', 'note', 'reason', 'regarding', 'type', 'action');
+      return;
+    }
+    for (const field of ['eventTime', 'reportingController', 'reportingInstance', 'action', 'reason', 'type'])
+      if (!event[field]) yield required(field);
+  },
+};
+
 const ROLE_RULES: Strategy = { checkName: checkPathSegment, createsOnUpdate: true };
 const BINDING_RULES: Strategy = {
   ...ROLE_RULES,
@@ -106,23 +127,44 @@ function withoutEffect(rules: Strategy, consequence: string): Strategy {
     ...rules,
     prepare(object, admission) {
       rules.prepare?.(object, admission);
-      admission.report(`a ${object.kind} is stored, but ${consequence}`);
+      const article = /^[AEIOU]/.test(object.kind) ? 'an' : 'a';
+      admission.report(`${article} ${object.kind} is stored, but ${consequence}`);
     },
   };
 }
 
 const WEBHOOK_RULES = withoutEffect({ generation: true, updateNeedsVersion: true }, 'its webhooks are not called');
 
-/** The rules of the built-in kinds that have any, by kind. */
+const statusIgnores = ['metadata.labels', 'metadata.annotations'];
+const POLICY_RULES = withoutEffect({ generation: true, statusIgnores, updateNeedsVersion: true }, 'it is not enforced');
+const FLOW_RULES = withoutEffect({ generation: true, statusIgnores }, 'requests are not queued or limited');
+const NO_DEVICES = 'no device is allocated';
+const NO_ADDRESSES = 'it has no effect on the addresses of Services';
+const NO_DRIVERS = 'no CSI driver is called';
+
+/** The rules of the built-in kinds that have any, by kind, or by kind and group where two groups have the kind. */
 export const BUILT_IN_RULES: Readonly<Record<string, Strategy>> = {
   ...WORKLOAD_RULES,
+  ...JOB_RULES,
+  APIService: withoutEffect({ checkName: checkPathSegment, updateNeedsVersion: true }, 'its API is not served'),
+  CSIDriver: withoutEffect({ returnsDeleted: true, updateNeedsVersion: true }, NO_DRIVERS),
+  CSINode: withoutEffect({ returnsDeleted: true, updateNeedsVersion: true }, NO_DRIVERS),
+  CSIStorageCapacity: withoutEffect({ updateNeedsVersion: true }, NO_DRIVERS),
+  CertificateSigningRequest: withoutEffect(
+    { checkName: checkPathSegment },
+    'it cannot be approved, and nothing signs it',
+  ),
   ClusterRole: ROLE_RULES,
   ClusterRoleBinding: BINDING_RULES,
   ConfigMap: { validate: validateData },
   CustomResourceDefinition: DEFINITION_RULES,
+  DeviceClass: withoutEffect({ generation: true, returnsDeleted: true }, NO_DEVICES),
   EndpointSlice: { generation: ['metadata.labels'] },
   Endpoints: { createsOnUpdate: true },
   Event: EVENT_RULES,
+  'Event.events.k8s.io': EVENTS_GROUP_RULES,
+  FlowSchema: FLOW_RULES,
+  IPAddress: withoutEffect({ checkName: checkPathSegment }, NO_ADDRESSES),
   Ingress: { generation: true },
   IngressClass: { generation: true },
   Lease: {
@@ -140,7 +182,7 @@ export const BUILT_IN_RULES: Readonly<Record<string, Strategy>> = {
   NetworkPolicy: { generation: true },
   Node: NODE_RULES,
   PersistentVolume: { returnsDeleted: true },
-  PersistentVolumeClaim: { returnsDeleted: true },
+  PersistentVolumeClaim: CLAIM_RULES,
   Pod: POD_RULES,
   PodDisruptionBudget: {
     checkName: checkPathSegment,
@@ -150,6 +192,9 @@ export const BUILT_IN_RULES: Readonly<Record<string, Strategy>> = {
       const { minAvailable, maxUnavailable } = recordAt(budget, 'spec');
       if (minAvailable !== undefined && maxUnavailable !== undefined)
         yield invalid('spec', budget.spec, 'minAvailable and maxUnavailable cannot be both set');
+      yield* validateCountOrPercent(budget, 'spec.minAvailable');
+      yield* validateCountOrPercent(budget, 'spec.maxUnavailable');
+      yield* validateSelector(budget, 'spec.selector');
     },
   },
   PodTemplate: { generation: true, returnsDeleted: true },
@@ -157,13 +202,23 @@ export const BUILT_IN_RULES: Readonly<Record<string, Strategy>> = {
     { prepare: ({ metadata }) => void (metadata.generation = 1) },
     'every Pod has priority 0',
   ),
+  PriorityLevelConfiguration: FLOW_RULES,
+  ReplicationController: withoutEffect({ generation: true, orphansByDefault: true }, 'it makes no Pods'),
+  ResourceClaim: withoutEffect({ returnsDeleted: true }, NO_DEVICES),
+  ResourceClaimTemplate: withoutEffect({ returnsDeleted: true }, NO_DEVICES),
   ResourceQuota: withoutEffect({ returnsDeleted: true }, 'it is not enforced'),
+  ResourceSlice: withoutEffect({ generation: true, returnsDeleted: true }, NO_DEVICES),
   Role: ROLE_RULES,
   RoleBinding: BINDING_RULES,
+  RuntimeClass: withoutEffect({ createsOnUpdate: true, updateNeedsVersion: true }, 'it is not applied to Pods'),
   Secret: { validate: validateData, fields: { type: 'type' } },
   Service: SERVICE_RULES,
   ServiceAccount: { returnsDeleted: true },
+  ServiceCIDR: withoutEffect({}, NO_ADDRESSES),
   StorageClass: { returnsDeleted: true },
+  ValidatingAdmissionPolicy: POLICY_RULES,
+  ValidatingAdmissionPolicyBinding: POLICY_RULES,
   ValidatingWebhookConfiguration: WEBHOOK_RULES,
   VolumeAttachment: { returnsDeleted: true, updateNeedsVersion: true },
+  VolumeAttributesClass: withoutEffect({ returnsDeleted: true }, NO_DRIVERS),
 };

@@ -4,7 +4,7 @@ import { duplicate, type FieldError, invalid, required } from '../../wire/field-
 import { unclassified } from '../../wire/status.ts';
 import { checkDns1035Label } from '../names.ts';
 import type { Admission, Strategy } from '../resource.ts';
-import { validatePort } from './pods.ts';
+import { validatePort } from './pod-spec.ts';
 
 function claims(service: ApiObject | undefined): string[] {
   const address = textAt(service, 'spec.clusterIP');

@@ -1,12 +1,14 @@
-import { deepEqual } from '../../../model/json.ts';
-import { matchesLabels, parseLabels, type Requirement } from '../../../model/selector.ts';
-import { type ApiObject, at, numberAt, recordAt, textAt } from '../../schema/fields.ts';
+import { deepEqual, type JsonObject } from '../../../model/json.ts';
+import { matchesLabels } from '../../../model/selector.ts';
+import { type ApiObject, at, numberAt, recordAt, recordsAt, textAt } from '../../schema/fields.ts';
 import { type FieldError, forbidden, invalid, required, unsupported } from '../../wire/field-error.ts';
-import { immutable, validateLabels } from '../metadata.ts';
+import { immutable, named } from '../metadata.ts';
 import { checkDnsLabel } from '../names.ts';
 import type { Admission, Strategy } from '../resource.ts';
+import { nonNegative, numberIn, selectorAt, validateCountOrPercent, validateSelector } from './checks.ts';
+import { validateClaimSpec } from './claims.ts';
 import { TEMPLATE_GENERATION } from './defaults.ts';
-import { validatePodSpec } from './pods.ts';
+import { validatePodTemplate } from './pod-spec.ts';
 
 const STATEFUL_SET_CHANGEABLE = [
   'replicas',
@@ -17,80 +19,106 @@ const STATEFUL_SET_CHANGEABLE = [
   'persistentVolumeClaimRetentionPolicy',
   'minReadySeconds',
 ];
+const RETENTIONS = ['Retain', 'Delete'];
 
-/** The requirements of the LabelSelector at a path, or `undefined` if there is none or it is malformed. */
-export function selectorAt(object: unknown, path: string): Requirement[] | undefined {
-  try {
-    return at(object, path) ? parseLabels(recordAt(object, path)) : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-function* nonNegative(object: ApiObject, ...paths: string[]): Iterable<FieldError> {
-  for (const path of paths)
-    if (numberAt(object, path) < 0) yield invalid(path, at(object, path), 'must be greater than or equal to 0');
-}
-
-function* validateTemplate(object: ApiObject, path: string, restartPolicies: readonly string[]): Iterable<FieldError> {
-  yield* validateLabels(`${path}.labels`, recordAt(object, `${path}.metadata.labels`));
-  yield* validatePodSpec(recordAt(object, `${path}.spec`), `${path}.spec`);
-  const field = `${path}.spec.restartPolicy`;
-  if (restartPolicies.includes(textAt(object, field))) return;
-  yield restartPolicies.length === 1
-    ? unsupported(field, at(object, field), restartPolicies)
-    : required(field, 'valid values: "OnFailure", "Never"');
-}
-
-function* validateReplicated(object: ApiObject): Iterable<FieldError> {
-  yield* nonNegative(object, 'spec.replicas');
-  const selector = selectorAt(object, 'spec.selector');
-  if (!at(object, 'spec.selector')) yield required('spec.selector');
-  else if (!selector) yield invalid('spec.selector', at(object, 'spec.selector'), 'invalid label selector');
+/** Checks what all these kinds share. `template` is the template as its Pods will have it. */
+function* validateReplicated(object: ApiObject, template = recordAt(object, 'spec.template')): Iterable<FieldError> {
+  yield* nonNegative(object, 'spec', 'replicas', 'minReadySeconds');
+  yield* validateSelector(object, 'spec.selector');
+  const [given, selector] = [at(object, 'spec.selector'), selectorAt(object, 'spec.selector')];
+  if (!given) yield required('spec.selector');
+  else if (!selector) yield invalid('spec.selector', given, 'invalid label selector');
   else if (selector.length === 0)
     yield invalid('spec.selector', {}, `empty selector is invalid for ${object.kind.toLowerCase()}`);
   const labels = 'spec.template.metadata.labels';
-  if (!selector || !matchesLabels(selector, recordAt(object, labels))) {
+  if (!given || (selector && !matchesLabels(selector, recordAt(object, labels))))
     yield invalid(labels, at(object, labels), '`selector` does not match template `labels`');
+  yield* validatePodTemplate(template, 'spec.template');
+  const { restartPolicy, activeDeadlineSeconds } = recordAt(template, 'spec');
+  if (restartPolicy !== 'Always') yield unsupported('spec.template.spec.restartPolicy', restartPolicy, ['Always']);
+  if (activeDeadlineSeconds !== undefined) {
+    const kind = object.kind === 'Deployment' ? 'ReplicaSet' : object.kind;
+    yield forbidden('spec.template.spec.activeDeadlineSeconds', `activeDeadlineSeconds in ${kind} is not Supported`);
   }
-  yield* validateTemplate(object, 'spec.template', ['Always']);
 }
 
-function* validateWithFixedSelector(object: ApiObject, { old }: Admission): Iterable<FieldError> {
+function* validateWithFixedSelector(object: ApiObject, old: ApiObject | undefined): Iterable<FieldError> {
   yield* validateReplicated(object);
-  if (at(object, 'spec.strategy.type') === 'Recreate' && at(object, 'spec.strategy.rollingUpdate')) {
-    yield forbidden('spec.strategy.rollingUpdate', "may not be specified when strategy `type` is 'Recreate'");
-  }
+  yield* nonNegative(object, 'spec', 'revisionHistoryLimit');
   yield* immutable(object, old, 'spec.selector');
 }
 
-function* validateStatefulSet(object: ApiObject, { old }: Admission): Iterable<FieldError> {
-  yield* validateReplicated(object);
-  const fixed = (set: ApiObject): unknown =>
-    Object.fromEntries(Object.entries(recordAt(set, 'spec')).filter(([key]) => !STATEFUL_SET_CHANGEABLE.includes(key)));
-  if (!old || deepEqual(fixed(object), fixed(old))) return;
+function* validateDeployment(deployment: ApiObject, old: ApiObject | undefined): Iterable<FieldError> {
+  yield* validateWithFixedSelector(deployment, old);
+  const deadline = numberAt(deployment, 'spec.progressDeadlineSeconds');
+  if (deadline <= numberAt(deployment, 'spec.minReadySeconds'))
+    yield invalid('spec.progressDeadlineSeconds', deadline, 'must be greater than minReadySeconds');
+  const path = 'spec.strategy.rollingUpdate';
+  if (!at(deployment, path)) return;
+  if (at(deployment, 'spec.strategy.type') === 'Recreate') {
+    yield forbidden(path, "may not be specified when strategy `type` is 'Recreate'");
+    return;
+  }
+  yield* validateCountOrPercent(deployment, `${path}.maxUnavailable`);
+  yield* validateCountOrPercent(deployment, `${path}.maxSurge`, Infinity);
+  const { maxUnavailable, maxSurge } = recordAt(deployment, path);
+  if (numberIn(maxUnavailable) === 0 && numberIn(maxSurge) === 0)
+    yield invalid(`${path}.maxUnavailable`, maxUnavailable, 'may not be 0 when `maxSurge` is 0');
+}
+
+function* validateDaemonSet(set: ApiObject, old: ApiObject | undefined): Iterable<FieldError> {
+  yield* validateWithFixedSelector(set, old);
+  if (at(set, 'spec.updateStrategy.type') !== 'RollingUpdate') return;
+  const path = 'spec.updateStrategy.rollingUpdate';
+  yield* validateCountOrPercent(set, `${path}.maxUnavailable`);
+  yield* validateCountOrPercent(set, `${path}.maxSurge`);
+  const { maxUnavailable, maxSurge } = recordAt(set, path);
+  if (numberIn(maxUnavailable) !== 0 && numberIn(maxSurge) !== 0)
+    yield invalid(`${path}.maxSurge`, maxSurge, 'may not be set when maxUnavailable is non-zero');
+  if (numberIn(maxUnavailable) === 0 && numberIn(maxSurge) === 0)
+    yield required(`${path}.maxUnavailable`, 'cannot be 0 when maxSurge is 0');
+}
+
+/** The volumes of a StatefulSet's Pod: one for each claim template, and then those of the template with other names. */
+export function volumesWithClaims(set: ApiObject, template: JsonObject, suffix: string): JsonObject[] {
+  const names = new Set(recordsAt(set, 'spec.volumeClaimTemplates').map((claim) => textAt(claim, 'metadata.name')));
+  return [
+    ...[...names].map((name) => ({ name, persistentVolumeClaim: { claimName: name + suffix } })),
+    ...recordsAt(template, 'spec.volumes').filter((volume) => !names.has(textAt(volume, 'name'))),
+  ];
+}
+
+function* validateStatefulSet(set: ApiObject, old: ApiObject | undefined): Iterable<FieldError> {
+  const template = recordAt(set, 'spec.template');
+  const volumes = volumesWithClaims(set, template, '');
+  const spec = { ...recordAt(template, 'spec'), volumes, hostname: undefined, subdomain: undefined };
+  yield* validateReplicated(set, { ...template, spec });
+  yield* nonNegative(set, 'spec', 'ordinals.start', 'updateStrategy.rollingUpdate.partition');
+  const { type, rollingUpdate } = recordAt(set, 'spec.updateStrategy');
+  if (type === 'OnDelete' && rollingUpdate)
+    yield invalid(
+      'spec.updateStrategy.rollingUpdate',
+      rollingUpdate,
+      "only allowed for updateStrategy 'RollingUpdate'",
+    );
+  for (const [key, value] of Object.entries(recordAt(set, 'spec.persistentVolumeClaimRetentionPolicy')))
+    if (!RETENTIONS.includes(String(value)))
+      yield unsupported(`spec.persistentVolumeClaimRetentionPolicy.${key}`, value, RETENTIONS);
+  if (!old) {
+    for (const [index, claim] of recordsAt(set, 'spec.volumeClaimTemplates').entries())
+      yield* validateClaimSpec(claim, `spec.volumeClaimTemplates[${index}].spec`);
+    const serviceName = textAt(set, 'spec.serviceName');
+    if (serviceName) yield* named('spec.serviceName', serviceName, checkDnsLabel);
+    return;
+  }
+  const fixed = (of: ApiObject): unknown =>
+    Object.fromEntries(Object.entries(recordAt(of, 'spec')).filter(([key]) => !STATEFUL_SET_CHANGEABLE.includes(key)));
+  if (deepEqual(fixed(set), fixed(old))) return;
   const names = STATEFUL_SET_CHANGEABLE.map((name) => `'${name}'`);
   yield forbidden(
     'spec',
     `updates to statefulset spec for fields other than ${names.slice(0, -1).join(', ')} and ${names.at(-1)} are forbidden`,
   );
-}
-
-function prepareJob(job: ApiObject, { old }: Admission): void {
-  const spec = recordAt(job, 'spec');
-  if (old || spec.manualSelector) return;
-  const { name, uid } = job.metadata;
-  const template = recordAt(spec, 'template.metadata');
-  const generated = {
-    'batch.kubernetes.io/controller-uid': uid,
-    'batch.kubernetes.io/job-name': name,
-    'controller-uid': uid,
-    'job-name': name,
-  };
-  // A Job with no labels of its own takes those of its template, the generated ones too.
-  if (job.metadata.labels === template.labels) delete job.metadata.labels;
-  template.labels = { ...generated, ...recordAt(template, 'labels') };
-  spec.selector = { matchLabels: { 'batch.kubernetes.io/controller-uid': uid } };
 }
 
 function prepareDaemonSet(set: ApiObject, { old }: Admission): void {
@@ -102,37 +130,23 @@ function prepareDaemonSet(set: ApiObject, { old }: Admission): void {
   };
 }
 
-/** The kinds that make Pods in a real cluster, by kind. */
+/** A write to the status cannot change the spec, so it needs none of these checks. */
+function ofSpec(check: (object: ApiObject, old: ApiObject | undefined) => Iterable<FieldError>): Strategy['validate'] {
+  return (object, { old, subresource }) => (subresource === 'status' ? [] : check(object, old));
+}
+
+/** The kinds that keep a number of Pods running, by kind. */
 export const WORKLOAD_RULES: Readonly<Record<string, Strategy>> = {
   Deployment: {
     generation: ['metadata.annotations'],
     statusIgnores: ['metadata.labels'],
-    validate: validateWithFixedSelector,
+    validate: ofSpec(validateDeployment),
   },
   ReplicaSet: {
     generation: true,
-    validate: validateWithFixedSelector,
+    validate: ofSpec(validateWithFixedSelector),
     fields: { 'status.replicas': 'status.replicas' },
   },
-  DaemonSet: { generation: true, prepare: prepareDaemonSet, validate: validateWithFixedSelector },
-  StatefulSet: { generation: true, checkName: checkDnsLabel, validate: validateStatefulSet },
-  Job: {
-    generation: true,
-    orphansByDefault: true,
-    fields: { 'status.successful': 'status.succeeded' },
-    prepare: prepareJob,
-    *validate(job, { old }) {
-      yield* nonNegative(job, 'spec.parallelism', 'spec.completions', 'spec.backoffLimit');
-      yield* validateTemplate(job, 'spec.template', ['OnFailure', 'Never']);
-      yield* immutable(job, old, 'spec.selector', 'spec.completionMode');
-      if (!at(old, 'spec.suspend')) yield* immutable(job, old, 'spec.template');
-    },
-  },
-  CronJob: {
-    generation: true,
-    *validate(cronJob) {
-      if (!at(cronJob, 'spec.schedule')) yield required('spec.schedule');
-      yield* validateTemplate(cronJob, 'spec.jobTemplate.spec.template', ['OnFailure', 'Never']);
-    },
-  },
+  DaemonSet: { generation: true, prepare: prepareDaemonSet, validate: ofSpec(validateDaemonSet) },
+  StatefulSet: { generation: true, checkName: checkDnsLabel, validate: ofSpec(validateStatefulSet) },
 };
