@@ -147,7 +147,10 @@ describe('evenkeel manifests', () => {
     [{ image: 'a b' }, /--image must name/],
     [{ namespace: 'Shop' }, /--namespace must be/],
     [{ shards: 300 }, /from 1 to 256/],
-    [{ shards: 2, watchNamespace: 'a' }, /give one of the two/],
+    [{ shards: 2, watchNamespace: ['a'] }, /give one of the two/],
+    [{ watchNamespace: ['a', 'B'] }, /--watch-namespace must be/],
+    [{ output: 'a' }, /--output is for/],
+    [{ format: 'helm', namespace: 'a' }, /helm install/],
   ])('refuses %j before it loads anything', async (flags, message) => {
     await expect(manifests('absent.ts', { image: 'a', ...flags })).rejects.toThrow(message);
   });

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { BuildFlags } from '../build/build.ts';
 import { once, repeated, wholeFrom } from '../flag-values.ts';
 import type { CrdsFlags } from './crds.ts';
@@ -59,8 +59,20 @@ export function addGenerators(program: Command): void {
     )
     .option('--config <file>', 'a YAML or JSON file for an operator that is a function; it goes in a ConfigMap', once)
     .option('-n, --namespace <name>', 'run it in this existing namespace (default: a new one, NAME-system)', once)
-    .option('--watch-namespace <name>', 'reconcile, and be allowed, only this namespace (default: all)', once)
+    .option(
+      '--watch-namespace <name>',
+      'reconcile, and be allowed, only this namespace; may be repeated (default: all)',
+      repeated,
+    )
     .option('--shards <number>', 'share the namespaces among the replicas (default: one leader)', wholeFrom(1))
+    .addOption(
+      new Option('--format <format>', 'print YAML, or write a folder (default: yaml)').choices([
+        'yaml',
+        'kustomize',
+        'helm',
+      ]),
+    )
+    .option('-o, --output <folder>', 'that folder (default: deploy/kustomize or deploy/helm)', once)
     .option('--runs <number>', 'the most trials of the simulation (default: as for check)', wholeFrom(1))
     .action(async (module: string, flags: ManifestsFlags) => (await import('./manifests.ts')).manifests(module, flags));
 }

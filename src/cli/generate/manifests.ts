@@ -1,5 +1,8 @@
 import { isNamespace } from '../../client/kubeconfig/choose.ts';
 import { readText } from '../../client/node/read-text.ts';
+import { MARK } from '../../codegen/deployment/folders/folder.ts';
+import { helmChart } from '../../codegen/deployment/folders/helm.ts';
+import { kustomizeFolder } from '../../codegen/deployment/folders/kustomize.ts';
 import { manifestsFor } from '../../codegen/deployment/manifests.ts';
 import { hasObjects, observe } from '../../codegen/deployment/observe.ts';
 import { yamlText } from '../../codegen/yaml-text.ts';
@@ -11,7 +14,9 @@ import type { ScenarioDefinition } from '../../checker/simulated/scenario.ts';
 import { loadScenario } from '../check/load-scenario.ts';
 import { progressOn } from '../check/progress.ts';
 import { readManifests } from '../manifests/read.ts';
+import { shellWord } from '../summary.ts';
 import { definitionOf } from './definition.ts';
+import { writeGenerated } from './generated-files.ts';
 import { divertConsole, note } from './output.ts';
 import { SimulatedTarget } from '../../checker/simulated/simulated-target.ts';
 import { withLineFeeds } from '../../model/text.ts';
@@ -21,24 +26,34 @@ export interface ManifestsFlags {
   readonly filename?: string[];
   readonly config?: string;
   readonly namespace?: string;
-  readonly watchNamespace?: string;
+  readonly watchNamespace?: readonly string[];
+  readonly format?: 'yaml' | 'kustomize' | 'helm';
+  readonly output?: string;
   readonly shards?: number;
   readonly runs?: number;
 }
 
 type Operators = [OperatorDefinition, ...OperatorDefinition[]];
 
-/** `evenkeel manifests`. It prints all of them or nothing. */
+/** `evenkeel manifests`. It prints or writes all of them, or nothing. */
 export async function manifests(module: string, flags: ManifestsFlags): Promise<void> {
-  const { image, filename = [], namespace, watchNamespace, shards, runs } = flags;
+  const { image, filename = [], namespace, watchNamespace, shards, runs, format = 'yaml' } = flags;
   if (image === undefined || !/^[a-z\d[][\w.:/@[\]-]*$/i.test(image) || image.includes('://'))
     throw new UsageError("--image must name the operator's image, as in: --image registry.example.com/operator:1.0");
-  for (const [flag, name] of Object.entries({ '--namespace': namespace, '--watch-namespace': watchNamespace })) {
-    if (name !== undefined && !isNamespace(name))
+  for (const [flag, names = []] of Object.entries({ '--namespace': namespace, '--watch-namespace': watchNamespace })) {
+    if (![names].flat().every(isNamespace))
       throw new UsageError(`${flag} must be the name of a namespace: up to 63 lower-case letters, digits and dashes`);
   }
   if (shards !== undefined && watchNamespace !== undefined)
-    throw new UsageError('--shards shares out namespaces, and --watch-namespace leaves only one; give one of the two');
+    throw new UsageError('--shards shares out all namespaces, and --watch-namespace names some; give one of the two');
+  if (format === 'yaml' && flags.output !== undefined)
+    throw new UsageError(
+      '--output is for --format kustomize and helm; add one of those, or redirect the YAML to a file',
+    );
+  if (format === 'helm' && namespace !== undefined)
+    throw new UsageError(
+      "a chart runs in its release's namespace; give --namespace to helm install, and leave it out here",
+    );
   // What `run` would refuse in the Pod is refused now.
   electionOf({ shards }, { id: 'operator', namespace: 'default' });
 
@@ -63,9 +78,20 @@ export async function manifests(module: string, flags: ManifestsFlags): Promise<
   for (const text of observed.notes) note(text);
   if (config === undefined && scenario.options.config !== undefined)
     note("the scenario's config is not deployed; if the operator needs one, give it with --config");
-  process.stdout.write(
-    yamlText(manifestsFor(operators[0], observed, { image, namespace, watchNamespace, shards, config })),
-  );
+  const manifestsIn = (home: string | undefined): object[] =>
+    manifestsFor(operators[0], observed, { image, namespace: home, watchNamespaces: watchNamespace, shards, config });
+  if (format === 'yaml') return void process.stdout.write(yamlText(manifestsIn(namespace)));
+
+  const { output = `deploy/${format}` } = flags;
+  const folder = format === 'helm' ? helmChart(manifestsIn) : kustomizeFolder(manifestsIn(namespace));
+  await writeGenerated(output, { mark: MARK, ...folder });
+  // Helm takes a path without a leading dot for a chart in a repository.
+  const path = shellWord(/^\.{0,2}\//.test(output) ? output : `./${output}`);
+  const command =
+    format === 'helm'
+      ? `helm upgrade --install RELEASE ${path} --namespace NAMESPACE --create-namespace`
+      : `kubectl apply --server-side -k ${path}/overlays/production`;
+  process.stdout.write(`Wrote ${path}. To install it:\n\n  ${command}\n`);
 }
 
 /** With nothing to simulate, the operator's function is called as `run` calls it, and so may do real I/O. */

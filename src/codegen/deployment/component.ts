@@ -7,6 +7,8 @@ export interface Installation {
   /** The operator's, and its account's. */
   readonly name: string;
   readonly namespace: string;
+  /** The only namespaces that it reconciles and guards. The default is all. */
+  readonly watched?: readonly string[] | undefined;
   /** On all of its objects but the CRDs. They select its Pods. */
   readonly labels: Readonly<Record<string, string>>;
 }

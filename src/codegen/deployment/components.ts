@@ -6,19 +6,19 @@ import type { Observed } from './observe.ts';
 import { type Installation, labelName, type Component } from './component.ts';
 import { type Grant, RBAC } from './rbac.ts';
 
-/** The controllers' reads and writes, and their Events: in one namespace if that is `watched`, or else in all. */
-export function reconciling(observed: Observed, watched: string | undefined): Component {
+/** The controllers' reads and writes, and their Events: in the `watched` namespaces, or else in all. */
+export function reconciling(observed: Observed, watched: readonly string[] | undefined): Component {
   const { access, reconciles, reconcilesClusterScoped } = observed;
   const events = { group: '', resource: 'events', verbs: ['create', 'patch'] };
-  const grants: Grant[] = [
-    ...access.map(({ namespaced, ...grant }) => ({ ...grant, namespace: namespaced ? watched : undefined })),
-    ...(reconciles ? [{ ...events, namespace: watched }] : []),
-  ];
+  const grants = [...access, ...(reconciles ? [{ ...events, namespaced: true }] : [])].flatMap(
+    ({ namespaced, ...grant }): Grant[] =>
+      namespaced && watched ? watched.map((namespace) => ({ ...grant, namespace })) : [grant],
+  );
   if (watched !== undefined && reconcilesClusterScoped) grants.push({ ...events, namespace: 'default' });
   // A missing kind is awaited by watching CRDs and APIServices. The simulator has only CRDs, so add the other.
   if (access.some(({ resource }) => resource === 'customresourcedefinitions'))
     grants.push({ group: 'apiregistration.k8s.io', resource: 'apiservices', verbs: ['list', 'watch'] });
-  return { grants, args: watched === undefined ? [] : [`--namespace=${watched}`] };
+  return { grants, args: watched?.map((namespace) => `--namespace=${namespace}`) };
 }
 
 /** One leader, or so many shards. */
@@ -57,8 +57,12 @@ export function metrics({ name, namespace, labels }: Installation): Component {
 }
 
 /** Where the API server reaches the webhooks and conversions. */
-export function webhookTarget({ name, namespace }: Installation): { service: string; namespace: string } {
-  return { service: labelName(name, 'webhook'), namespace };
+export function webhookTarget({
+  name,
+  namespace,
+  watched,
+}: Installation): Pick<Installation, 'namespace' | 'watched'> & { service: string } {
+  return { service: labelName(name, 'webhook'), namespace, watched };
 }
 
 /** Webhooks and conversions, if there are any, with a certificate that the operator issues and injects itself. */
@@ -116,16 +120,19 @@ export function leftovers({ name, resources }: OperatorDefinition): Component {
   };
 }
 
+export const CONFIG_FILE = 'config.yaml';
+export const CONFIG_ANNOTATION = 'evenkeel/config';
+
 /** The text of `--config`, if there is one, in a ConfigMap. */
 export function configuration({ name, namespace, labels }: Installation, text: string | undefined): Component {
   if (text === undefined) return {};
   const metadata = { name: labelName(name, 'config'), namespace, labels };
   return {
-    args: ['--config=/etc/evenkeel/config.yaml'],
+    args: [`--config=/etc/evenkeel/${CONFIG_FILE}`],
     volumes: [{ name: 'config', configMap: { name: metadata.name } }],
     mounts: [{ name: 'config', mountPath: '/etc/evenkeel', readOnly: true }],
     // The file is read only at the start.
-    annotations: { 'evenkeel/config': createHash('sha256').update(text).digest('hex').slice(0, 16) },
-    prerequisites: [{ apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { 'config.yaml': text } }],
+    annotations: { [CONFIG_ANNOTATION]: createHash('sha256').update(text).digest('hex').slice(0, 16) },
+    prerequisites: [{ apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { [CONFIG_FILE]: text } }],
   };
 }

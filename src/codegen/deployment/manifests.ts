@@ -11,8 +11,8 @@ export interface ManifestOptions {
   readonly image: string;
   /** One that exists. The default is `NAME-system`, which is then among the objects. */
   readonly namespace?: string | undefined;
-  /** The only namespace that is reconciled. The default is all. */
-  readonly watchNamespace?: string | undefined;
+  /** The only namespaces that are reconciled. The default is all. */
+  readonly watchNamespaces?: readonly string[] | undefined;
   readonly shards?: number | undefined;
   /** The text of the operator's `--config`. */
   readonly config?: string | undefined;
@@ -25,9 +25,10 @@ export function manifestsFor(operator: OperatorDefinition, observed: Observed, o
   if (options.namespace === undefined && namespace === 'kube-system')
     throw new UsageError(`the namespace of ${name} would be kube-system, which is Kubernetes' own; name one with -n`);
   const labels = { 'app.kubernetes.io/name': name, 'control-plane': 'controller-manager' };
-  const installation: Installation = { name, namespace, labels };
+  const watched = options.watchNamespaces && [...new Set(options.watchNamespaces)];
+  const installation: Installation = { name, namespace, watched, labels };
   const parts: Component[] = [
-    reconciling(observed, options.watchNamespace),
+    reconciling(observed, watched),
     election(installation, options.shards),
     metrics(installation),
     webhooks(installation, operator),

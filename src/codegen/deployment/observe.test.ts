@@ -92,7 +92,7 @@ describe('The RBAC of an operator', () => {
 
   it('is a Role in the one namespace that it watches, but for kinds that have none', async () => {
     const reconcile = (_, ctx) => Promise.all([ctx.list(Secret), ctx.list(Node)]);
-    const { cluster, pond } = await granted(reconcile, { watchNamespace: 'pond' });
+    const { cluster, pond } = await granted(reconcile, { watchNamespaces: ['pond'] });
     expect(cluster).toEqual({
       customresourcedefinitions: 'get',
       mutatingwebhookconfigurations: 'get',

@@ -1,4 +1,4 @@
-import type { Deployment } from '../../kinds.ts';
+import type { Container, Deployment, DeploymentSpec, PodDisruptionBudget, PodSpec, TemplateMeta } from '../../kinds.ts';
 import type { Manifest } from '../../model/manifest.ts';
 import type { Installation, Component } from './component.ts';
 
@@ -53,5 +53,28 @@ export function workload(
         },
       },
     },
+  };
+}
+
+/** The parts of a Deployment that `workload` made. */
+export function partsOf({ spec }: Deployment): {
+  spec: DeploymentSpec;
+  metadata: TemplateMeta;
+  pod: PodSpec;
+  container: Container;
+} {
+  const { metadata, spec: pod } = spec?.template ?? {};
+  const container = pod?.containers[0];
+  if (!spec || !metadata || !pod || !container) throw new Error("the operator's Deployment has no container");
+  return { spec, metadata, pod, container };
+}
+
+/** A budget under which a drain evicts one replica at a time. */
+export function disruptionBudget({ metadata, spec }: Deployment): Manifest<PodDisruptionBudget> {
+  return {
+    apiVersion: 'policy/v1',
+    kind: 'PodDisruptionBudget',
+    metadata,
+    spec: { selector: spec?.selector, maxUnavailable: 1, unhealthyPodEvictionPolicy: 'AlwaysAllow' },
   };
 }
