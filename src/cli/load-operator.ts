@@ -14,6 +14,8 @@ import { BUILT_IN, BUILT_IN_NAMES } from './built-in-operators.ts';
 /** The modules that jiti has compiled, so that one which several operators import is evaluated once. */
 const LOADED: ModuleCache = {};
 
+export type Rewrite = (source: string, file: string) => string;
+
 /** A built-in operator, or the default export of an operator's module. */
 export async function loadOperator(given: string): Promise<OperatorExport> {
   return (await loadCompiled(given)) ?? asOperator(given, await loadDefault(given), 'run');
@@ -43,17 +45,22 @@ async function loadCompiled(given: string): Promise<OperatorExport | undefined> 
 
 /**
  * A built-in operator, or the default export of a module. Whatever is wrong with the module is one message, with its
- * place. `more` are further subpaths of this package, by name.
+ * place. `more` are further subpaths of this package, by name. `rewrite` changes each module that is compiled.
  */
-export async function loadDefault(given: string, more: Readonly<Record<string, object>> = {}): Promise<unknown> {
+export async function loadDefault(
+  given: string,
+  more: Readonly<Record<string, object>> = {},
+  rewrite: Rewrite = (source) => source,
+): Promise<unknown> {
   const builtIn = BUILT_IN.get(given);
   if (builtIn) return (await builtIn()).default;
   checkIsModule(given);
   const [{ createJiti }, { createTranspiler }] = await Promise.all([import('jiti'), import('./transpiler.ts')]);
+  const transpile = createTranspiler();
   // The module must get this very instance of evenkeel, or the runtime would not recognize its definitions and errors.
   const jiti = createJiti(import.meta.url, {
     virtualModules: { evenkeel, 'evenkeel/kinds': kinds, ...more },
-    transform: createTranspiler(),
+    transform: (options) => transpile({ ...options, source: rewrite(options.source, options.filename ?? '') }),
     fsCache: false,
     sourceMaps: true,
     interopDefault: false,

@@ -107,6 +107,35 @@ describe('evenkeel manifests', () => {
     expect(alone.stdout).not.toContain('- events');
   });
 
+  it('names the calls on ctx that no trial reached, in TypeScript and in JavaScript', async () => {
+    const path = scratchFolder({
+      'operator.ts': `// Ünïcode 😀 comes before the calls.
+        import { defineController, defineOperator } from 'evenkeel';
+        import { ConfigMap, Job, Secret } from 'evenkeel/kinds';
+        import { prune } from './prune.mjs';
+        const reconcile = async ({ metadata: { name }, data }, run) => {
+          const copy = data?.never ? await run.create(Job, {}) : await run.get(Secret, (name),);
+          await prune(run, Job, copy);
+          await run.apply(Secret, await run.need(Secret, 'absent'));
+        };
+        export default defineOperator({ name: 'a', controllers: [defineController({ name: 'a', for: ConfigMap, reconcile })] });`,
+      'prune.mjs': `export async function prune(ctx, Job) {
+          for (const job of await ctx.list(Job)) await ctx.delete(Job, job.metadata.name);
+        }`,
+    });
+    const input = JSON.stringify({ ...ConfigMap, metadata: { name: 'sample' } });
+    const args = ['manifests', 'operator.ts', '--image', 'a:1', '-f', '-', '--runs', '1'];
+    const { status, stderr } = await evenkeel(args, { cwd: path(), input });
+    expect([status, ...stderr.slice(stderr.indexOf('Note: no trial')).trim().split('\n')]).toEqual([
+      0,
+      expect.stringContaining('no trial reached these calls'),
+      '  operator.ts:6: run.create(Job, …)',
+      '  operator.ts:8: run.apply(Secret, …)',
+      '  prune.mjs:2: ctx.delete(Job, …)',
+    ]);
+    expect(stderr).not.toContain('Warning');
+  });
+
   it('does not take kube-system for a namespace of its own', async () => {
     const operator = `
       import { defineController, defineOperator } from 'evenkeel';

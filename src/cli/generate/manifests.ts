@@ -15,9 +15,10 @@ import { loadScenario } from '../check/load-scenario.ts';
 import { progressOn } from '../check/progress.ts';
 import { readManifests } from '../manifests/read.ts';
 import { shellWord } from '../summary.ts';
+import { followCalls } from './coverage/call-coverage.ts';
 import { definitionOf } from './definition.ts';
 import { writeGenerated } from './generated-files.ts';
-import { divertConsole, note } from './output.ts';
+import { divertConsole, note, noteList } from './output.ts';
 import { SimulatedTarget } from '../../checker/simulated/simulated-target.ts';
 import { withLineFeeds } from '../../model/text.ts';
 
@@ -60,11 +61,15 @@ export async function manifests(module: string, flags: ManifestsFlags): Promise<
   divertConsole();
   const config = flags.config === undefined ? undefined : withLineFeeds(await readText(flags.config));
   const documents = await readManifests(filename, process.stdin);
-  const scenario = await loadScenario({
-    module,
-    objects: documents.map(({ object, file, line }) => ({ object, origin: `${file}:${line}` })),
-    config: config === undefined ? undefined : parseDocument(config, flags.config ?? '')?.value,
-  });
+  const coverage = followCalls();
+  const scenario = await loadScenario(
+    {
+      module,
+      objects: documents.map(({ object, file, line }) => ({ object, origin: `${file}:${line}` })),
+      config: config === undefined ? undefined : parseDocument(config, flags.config ?? '')?.value,
+    },
+    coverage.instrument,
+  );
   if (runs !== undefined && !hasObjects(scenario))
     throw new UsageError('--runs limits the simulation, which has no object; give one with -f, or leave it out');
 
@@ -76,6 +81,11 @@ export async function manifests(module: string, flags: ManifestsFlags): Promise<
   }).finally(() => progress.end());
 
   for (const text of observed.notes) note(text);
+  const unreached = coverage.unreached();
+  if (unreached.length > 0) {
+    const remedy = 'add a step that reaches them, or list what they need in "permissions"';
+    noteList(`no trial reached these calls, so nothing is granted for them; ${remedy}`, unreached);
+  }
   if (config === undefined && scenario.options.config !== undefined)
     note("the scenario's config is not deployed; if the operator needs one, give it with --config");
   const manifestsIn = (home: string | undefined): object[] =>
