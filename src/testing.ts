@@ -24,4 +24,4 @@ export {
 } from './checker/simulated/test-cluster/test-cluster.ts';
 export type { TraceEntry } from './checker/trace.ts';
 export type { CheckFindingType } from './checker/problem.ts';
-export type { ClusterView, World } from './checker/world.ts';
+export type { ClusterView, PodHealth, PodSelector, World } from './checker/world.ts';

@@ -3,6 +3,7 @@ import type { Hooks } from '../manager/webhooks/hooks.ts';
 import type { Cancel, Clock, Random } from '../model/clock.ts';
 import { checkOptions } from '../model/options.ts';
 import { createCelCompiler } from './cel/compile.ts';
+import { runControllers } from './controllers/run-controllers.ts';
 import { Extensions } from './extensions.ts';
 import { handle } from './handle.ts';
 import { connectInProcess } from './in-process.ts';
@@ -10,6 +11,10 @@ import { BUILT_IN_SERVED } from './resources/built-in/built-in.ts';
 import { Registry } from './resources/registry.ts';
 import type { Resource } from './resources/resource.ts';
 import { createMatcher } from './schema/patterns.ts';
+import type { ApiObject } from './schema/fields.ts';
+import type { HealthRule } from './stand-ins/memory.ts';
+import type { Disturbance, StandInHooks } from './stand-ins/stand-in.ts';
+import { type StandInChoice, StandIns } from './stand-ins/stand-ins.ts';
 import type { State } from './state.ts';
 import type { Change } from './storage/collection.ts';
 import { Store } from './storage/store.ts';
@@ -20,15 +25,16 @@ export interface ApiServerOptions {
   readonly clock: Clock;
   /** The source of UIDs, generated names and Service addresses. */
   readonly random: Random;
-  /** Marks Pods and Deployments ready, and finishes the graceful deletion of Pods. The default is false. */
-  readonly standIns?: boolean;
+  /** Which of Kubernetes' own controllers have a stand-in. The default is none. */
+  readonly standIns?: StandInChoice;
+  readonly standInHooks?: StandInHooks;
   /**
    * Called once for each thing that the server accepts and does not act on, such as a CEL rule that it cannot evaluate.
    * The client also gets a Warning header each time.
    */
   readonly warn?: (message: string) => void;
   /** Called for every write, including the server's own, before the request is answered. */
-  readonly onChange?: (change: Change) => void;
+  readonly onChange?: (change: Change, isClients: boolean) => void;
   /** The built-in kinds that discovery lists, here and in every copy. The default is all. */
   readonly lists?: (kind: Resource) => boolean;
 }
@@ -45,6 +51,10 @@ export interface ApiServer {
   find(group: string, version: string, plural: string): Resource | undefined;
   /** Makes this server and its copies call these webhooks and conversions. It returns a function that undoes that. */
   extend(hooks: Hooks): Cancel;
+  /** Sets how the Pods that match behave, now and in future. It throws if Pods have no stand-in. */
+  setPodHealth(rule: HealthRule): void;
+  /** Changes the health of a Pod that runs, for a while. */
+  disturbPod(pod: ApiObject, disturbance: Disturbance): void;
   /** Forgets the history of changes, so that every earlier resource version and continue token gets a 410. */
   compact(): void;
   /**
@@ -60,8 +70,20 @@ const NAMESPACES = ['default', 'kube-node-lease', 'kube-public', 'kube-system'];
 /** Bounds the set of reported warnings, which can contain names from requests. */
 const MAX_WARNINGS = 1000;
 
-function open(options: ApiServerOptions, contents: Pick<State, 'store' | 'registry' | 'compilers'>): ApiServer {
-  checkOptions('the embedded API server', options, ['clock', 'random', 'standIns', 'warn', 'onChange', 'lists']);
+function open(
+  options: ApiServerOptions,
+  contents: Pick<State, 'store' | 'registry' | 'compilers'>,
+  original?: StandIns,
+): ApiServer {
+  checkOptions('the embedded API server', options, [
+    'clock',
+    'random',
+    'standIns',
+    'standInHooks',
+    'warn',
+    'onChange',
+    'lists',
+  ]);
   const { store, registry, compilers } = contents;
   const said = new Set<string>();
   const warn = (message: string): void => {
@@ -69,11 +91,17 @@ function open(options: ApiServerOptions, contents: Pick<State, 'store' | 'regist
     said.add(message);
     options.warn?.(message);
   };
-  const state = {
+  const hooks = {
+    after: (delay: number, callback: () => void) => options.clock.after(delay, callback),
+    ...options.standInHooks,
+  };
+  const copied = original && { standIns: original, now: options.clock.now() };
+  const standIns = new StandIns(options.standIns ?? false, hooks, () => runControllers(state, false), copied);
+  const state: State = {
     ...contents,
     clock: options.clock,
     random: options.random,
-    standIns: options.standIns ?? false,
+    standIns,
     warn,
     onChange: options.onChange,
   };
@@ -88,10 +116,13 @@ function open(options: ApiServerOptions, contents: Pick<State, 'store' | 'regist
     kinds: () => registry.served(BUILT_IN_SERVED.values()),
     find: (group, version, plural) => registry.find(group, version, plural),
     extend: (hooks) => compilers.extensions.add(hooks),
+    setPodHealth: (rule) => standIns.setHealth(state, rule),
+    disturbPod: (pod, disturbance) => standIns.disturb(state, pod, disturbance),
     compact: () => store.compact(),
-    copy: (own) => open(own, { store: store.copy(), registry: new Registry(registry), compilers }),
+    copy: (own) => open(own, { store: store.copy(), registry: new Registry(registry), compilers }, standIns),
     close() {
       closed = true;
+      standIns.stop();
       store.endWatches();
     },
   };

@@ -1,6 +1,7 @@
 import type { Clock, Random } from '../model/clock.ts';
 import type { Registry } from './resources/registry.ts';
 import type { Compilers } from './resources/resource.ts';
+import type { StandIns } from './stand-ins/stand-ins.ts';
 import type { Change } from './storage/collection.ts';
 import type { Store } from './storage/store.ts';
 
@@ -8,11 +9,11 @@ import type { Store } from './storage/store.ts';
 export interface State {
   readonly clock: Clock;
   readonly random: Random;
-  readonly standIns: boolean;
+  readonly standIns: StandIns;
   readonly store: Store;
   readonly registry: Registry;
   readonly compilers: Compilers;
   /** Tells the server's owner, once, of something that it accepts and does not act on. */
   readonly warn: (message: string) => void;
-  readonly onChange?: ((change: Change) => void) | undefined;
+  readonly onChange?: ((change: Change, isClients: boolean) => void) | undefined;
 }

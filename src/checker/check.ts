@@ -104,7 +104,7 @@ export function runBaseline(target: Target): Promise<Checker | TrialReport> {
 export async function checkWith(target: Target, options: CheckOptions, strategy = inTurn): Promise<CheckResult> {
   const { seed = 0, onProgress } = options;
   const checker = await runBaseline(target);
-  if (!(checker instanceof Checker)) return resultOf(1, checker, []);
+  if (!(checker instanceof Checker)) return resultOf(1, checker, target.notes);
   const { runs = checker.planner.usualRuns } = options;
   const failed = await strategy(runs, searcherOf(checker, seed), (done) => onProgress?.(done, runs));
   const last = failed ?? runs - 1;

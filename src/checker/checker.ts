@@ -58,7 +58,7 @@ export class Checker {
     target.baselineEnded();
     this.#references = new References(target, observed.keys);
     this.planner = new Planner(singleFaultsOf(baseline, target.script));
-    this.notes = [...new Set([...parked, ...observed.warnings])];
+    this.notes = [...new Set([...target.notes, ...parked, ...observed.warnings])];
   }
 
   /**
@@ -66,6 +66,7 @@ export class Checker {
    * instead of a checker.
    */
   static async runBaseline(target: Target): Promise<Checker | TrialReport> {
+    await target.survey(() => runTrial(target, faultFreePlan(0)));
     const baseline: TrialResult[] = [];
     for (let seed = 0; seed < BASELINE_TRIALS; seed++) {
       const result = await runTrial(target, faultFreePlan(seed), true);

@@ -8,6 +8,7 @@ const WRITERS: Record<Author, string> = {
   operator: 'the operator',
   neighbour: 'a neighbour',
   collector: 'the garbage collector',
+  cluster: 'the cluster',
 };
 
 /** The paths at which two versions of a stored object differ, less the server's bookkeeping. */
@@ -17,7 +18,7 @@ export function fieldsBetween(before: unknown, after: unknown): string[] {
 
 /** Describes a write. Without an author, it is a change that the server made as a consequence of another write. */
 export function describeWrite({ before, after }: ItemChange, by: Author | undefined): string {
-  const who = by ? WRITERS[by] : 'the cluster';
+  const who = WRITERS[by ?? 'cluster'];
   if (!before) return `${who} creates ${after?.title}`;
   if (!after)
     return before.object.metadata.deletionTimestamp

@@ -4,9 +4,9 @@ import type { JsonObject } from '../model/json.ts';
 
 /**
  * The author of a write. `setup` is the simulator, whose objects are never deleted. Changes that the server makes in
- * response to a request have that request's author.
+ * response to a request have that request's author, but an object that a stand-in creates is made by the `cluster`.
  */
-export type Author = 'setup' | 'user' | 'operator' | 'neighbour' | 'collector';
+export type Author = 'setup' | 'user' | 'operator' | 'neighbour' | 'collector' | 'cluster';
 
 /** One object of a simulated cluster, in one version. */
 export interface Item {

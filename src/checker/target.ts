@@ -22,6 +22,10 @@ export interface Target {
   exclusively<T>(work: (elapsed: () => number) => Promise<T>): Promise<T>;
   /** Sets up fresh clusters, calls `use`, and cleans up. It may discard a result and call `use` again. */
   withEnvironment<T>(plan: Plan, traced: boolean, use: UseEnvironment<T>): Promise<T>;
+  /** Called once, before any other trial. The target may call `trial` to learn how the scenario behaves. */
+  survey(trial: () => Promise<unknown>): Promise<void>;
+  /** What the user should know about how the target is run. */
+  readonly notes: readonly string[];
   /** Called once, after the fault-free trials. The target may use what it learned in them to make later trials faster. */
   baselineEnded(): void;
 }
@@ -54,8 +58,10 @@ export interface TrialEnvironment {
   outsideState(): unknown;
   /** Begins a fault that is not tied to one request. */
   inject(fault: Fault): void;
-  /** Ends the faults that would otherwise go on for a number of runs. */
+  /** Ends the faults that would otherwise go on for a number of runs, and holds back what the cluster does on a schedule. */
   endFaults(): void;
+  /** Lets the cluster follow its schedules again. */
+  resumeSchedules(): void;
   /** Called for each deletion that the controller sends. */
   noteDeletion(title: string): void;
   /** Undefined unless a `stale-cache` fault hid a write. */
@@ -118,6 +124,8 @@ export interface ScenarioUser {
 /** What has been seen in a trial so far. */
 export interface Observed {
   readonly clusters: readonly string[];
+  /** Whether the target can make a Pod fail. */
+  readonly runsPods: boolean;
   /** The titles of the objects that were reconciled. */
   readonly keys: ReadonlySet<string>;
   readonly watches: ReadonlyMap<string, { readonly cluster: string; readonly plural: string }>;

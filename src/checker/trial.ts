@@ -215,6 +215,7 @@ class Trial {
     const { exempt } = this.#target.script;
     injector.nextPhase();
     injector.counts = 'all';
+    environment.resumeSchedules();
     environment.trace?.add('note', 'the simulator', 'the user deletes everything');
     const isDone = (): boolean => !environment.items().some(isStuck);
     const remove = async (items: readonly Item[]): Promise<void> => {

@@ -4,6 +4,19 @@ import type { Labels } from '../model/selector.ts';
 import type { Manifest, MergePatch } from '../model/manifest.ts';
 import type { FaultType } from './faults/fault.ts';
 
+/** Chooses Pods of one namespace. A Pod must match every field that is given, so `{}` chooses all. */
+export interface PodSelector {
+  readonly name?: string;
+  readonly labels?: Labels;
+  /** The image of any of its containers. */
+  readonly image?: string;
+  /** The default is that of the other calls. */
+  readonly namespace?: string;
+}
+
+/** A Pod's containers work, or run and never become ready, or exit with an error. */
+export type PodHealth = 'healthy' | 'unready' | 'failing';
+
 /** An administrator's view of one cluster. Every call is synchronous, and no fault is injected into it. */
 export interface ClusterView {
   /** The object, or `undefined`. Here and below, the namespace defaults to `default`. */
@@ -25,6 +38,11 @@ export interface ClusterView {
     name: string,
     options?: { readonly namespace?: string; readonly propagation?: 'Background' | 'Foreground' | 'Orphan' },
   ): void;
+  /**
+   * Sets how Pods behave: those that run now, and those that start later. A string is a Pod's name. Of the calls that
+   * match a Pod, the latest counts.
+   */
+  setPodHealth(pods: string | PodSelector, health: PodHealth): void;
 }
 
 /**

@@ -37,7 +37,7 @@ export function withRunFlags(command: Command): Command {
     .option('--until-settled', 'stop once there is nothing left to do, and list findings and parked keys')
     .option('--timeout <duration>', 'how long --until-settled waits (default: 2m)', duration)
     .option('--embedded', 'run on an API server in this process, with its garbage collector')
-    .option('--stand-ins', 'have the embedded server mark Pods and Deployments ready')
+    .option('--stand-ins', 'have the embedded server run workloads, as a cluster would')
     .option('--write-kubeconfig <file>', 'serve the embedded server on loopback, and write a kubeconfig for it', once)
     .addOption(new Option('--log-level <level>', 'the least that is logged (default: info)').choices(LOG_LEVELS))
     .addOption(

@@ -16,13 +16,14 @@ import {
 import type { Clock, Random } from '../model/clock.ts';
 import { UsageError } from '../model/errors.ts';
 import { member, textAt } from '../model/json.ts';
+import type { Kind } from '../model/kind.ts';
 import { checkOptions } from '../model/options.ts';
 import garbageCollector from '../garbage-collector/index.ts';
 
 /** The options of `startEmbedded`. The log options are the garbage collector's, which logs only warnings by default. */
 export interface EmbeddedOptions extends LogOptions {
-  /** Mark Pods and Deployments ready, as a cluster would. The default is false. */
-  readonly standIns?: boolean;
+  /** Run stand-ins for Kubernetes' controllers and kubelets: all, or those of some kinds. The default is false. */
+  readonly standIns?: boolean | readonly Kind<unknown>[];
   /** The default is true. */
   readonly garbageCollector?: boolean;
   /** Operators that are started on the cluster use it too. The default is real time. */
@@ -31,7 +32,7 @@ export interface EmbeddedOptions extends LogOptions {
   readonly random?: Random;
 }
 
-/** An API server in this process. It stores nothing, and runs no Pods. */
+/** An API server in this process. It stores nothing, and runs no containers. */
 export interface EmbeddedCluster {
   /** Runs an operator against it, with no socket between them. It is settled only when the garbage collector is too. */
   start(operator: OperatorExport, options?: Omit<StartOptions, 'context'>): Promise<RunningOperator>;

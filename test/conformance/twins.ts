@@ -23,13 +23,13 @@ export function differences(real, embedded, path = '') {
   return real === embedded ? [] : [`${path}: real ${JSON.stringify(real)}, embedded ${JSON.stringify(embedded)}`];
 }
 
-async function sendReal({ url, ca, token }, { method, path, headers, body = '' }) {
+export async function sendReal({ url, ca, token }, { method, path, headers, body = '' }) {
   const all = { ...headers, authorization: `Bearer ${token}`, 'content-length': Buffer.byteLength(body) };
   const [reply] = await once(request(url + path, { method, ca, agent, headers: all }).end(body), 'response');
   return { status: reply.statusCode, headers: reply.headers, body: reply.setEncoding('utf8') };
 }
 
-async function parse({ status, headers, body }) {
+export async function parse({ status, headers, body }) {
   const content = typeof body === 'string' ? body : await text(body);
   return {
     status,

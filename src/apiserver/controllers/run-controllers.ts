@@ -4,7 +4,6 @@ import type { Change } from '../storage/collection.ts';
 import { StatusError } from '../wire/status.ts';
 import { releaseDefinition, syncDefinition } from './definitions.ts';
 import { releaseNamespace, syncNamespace } from './namespaces.ts';
-import { standInForKubelet, standInForRollout } from './stand-ins.ts';
 
 function follow(state: State, { collection, namespace, name, after }: Change): void {
   if (collection === KINDS.definitions.id) syncDefinition(state, name);
@@ -12,22 +11,23 @@ function follow(state: State, { collection, namespace, name, after }: Change): v
   else if (!after) {
     releaseNamespace(state, namespace);
     releaseDefinition(state, collection);
-  } else if (state.standIns && after === state.store.collection(collection).get(namespace, name)) {
-    if (collection === KINDS.pods.id) standInForKubelet(state, after.object);
-    else if (collection === KINDS.deployments.id) standInForRollout(state, after.object);
   }
 }
 
 /**
  * Runs the built-in controllers (CRDs, Namespaces and stand-ins) on the latest writes. They finish before the next
- * request, so an idle server has no timers or pending work, and can be copied.
+ * request, so an idle server has no pending work, and can be copied. `isClients` says that a request made those writes.
  */
-export function runControllers(state: State): void {
-  for (let changes = state.store.takeUnseen(); changes.length > 0; changes = state.store.takeUnseen()) {
+export function runControllers(state: State, isClients = true): void {
+  const { store, standIns } = state;
+  for (let isFirst = true; ; isFirst = false) {
+    const changes = store.takeUnseen();
+    if (changes.length === 0 && !standIns.step(state)) return;
     for (const change of changes) {
-      state.onChange?.(change);
+      state.onChange?.(change, isClients && isFirst);
       try {
         follow(state, change);
+        standIns.notice(state, change, isClients && isFirst);
       } catch (error) {
         // The client's own write has succeeded, so this is not its error.
         if (!(error instanceof StatusError)) throw error;

@@ -172,12 +172,8 @@ function prepare(
     compilers,
     report,
     isClaimed: (claim: string) => store.claims.has(claim),
-    all: (id: string) =>
-      store
-        .collection(id)
-        .list('')
-        .map((stored) => stored.object),
-    provisionsClaims: state.standIns,
+    all: (id: string) => store.collection(id).objectsIn(''),
+    provisionsClaims: state.standIns.has(KINDS.claims),
   };
   const { metadata } = object;
   metadata.selfLink = undefined;

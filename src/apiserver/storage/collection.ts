@@ -66,6 +66,12 @@ export class Collection {
     return this.#namespaces.get(namespace)?.get(name);
   }
 
+  /** The objects of a namespace in the order of their creation, or all of them, given the empty string. */
+  objectsIn(namespace: string): ApiObject[] {
+    const namespaces = namespace === '' ? [...this.#namespaces.values()] : [this.#namespaces.get(namespace)];
+    return namespaces.flatMap((objects) => Array.from(objects?.values() ?? [], ({ object }) => object));
+  }
+
   /** Whether a namespace has no objects; or the whole collection, given the empty string. */
   isEmpty(namespace: string): boolean {
     return namespace === '' ? this.#namespaces.size === 0 : !this.#namespaces.has(namespace);

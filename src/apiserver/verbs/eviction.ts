@@ -51,7 +51,7 @@ function budgetToSpend(pod: ApiObject, budgets: readonly ApiObject[]): ApiObject
   return budget;
 }
 
-/** POST of a Pod's Eviction. It goes by the status of PodDisruptionBudgets, which nothing here computes. */
+/** POST of a Pod's Eviction. It goes by the status of PodDisruptionBudgets, which only a stand-in computes. */
 export function evict(call: Call): HttpResponse {
   const { state, resource, namespace, name } = call;
   const write = writeOf(call);

@@ -44,6 +44,12 @@ export function describeFault(fault: Fault): string {
       return `${where} is ${fault.is} for ${formatDuration(DURATIONS[fault.is])}, from ${what}`;
     case 'clock':
       return `the clock moves by ${formatDuration(DURATIONS.tick)} between runs, from ${what}`;
+    case 'unready':
+      return `after ${what}, the Pod stays unready for ${formatDuration(DURATIONS.podTrouble)}`;
+    case 'pod-failure':
+      return 'target' in fault
+        ? `the containers of ${fault.target} keep failing for ${formatDuration(DURATIONS.podTrouble)}, from ${what}`
+        : `after ${what}, the Pod's containers fail`;
     case 'late-crd':
       return `the CRD ${fault.name} and its objects arrive ${formatDuration(DURATIONS.lateCrd)} late`;
     case 'delete':

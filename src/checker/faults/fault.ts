@@ -4,8 +4,9 @@ export interface Point {
   readonly phase: number;
   /**
    * `step` is just before the user acts, `start` is just after, and `rest` is when the controller has settled again.
+   * `pod` is the start of a Pod, and `pod-without-retry` that of one whose failure would be final.
    */
-  readonly sort: 'step' | 'start' | 'run' | 'read' | 'write' | 'call' | 'rest';
+  readonly sort: 'step' | 'start' | 'run' | 'read' | 'write' | 'call' | 'rest' | 'pod' | 'pod-without-retry';
   /** Such as `apply Deployment default/shop`. */
   readonly label: string;
   /** How many earlier points of the same phase had this label. */
@@ -27,10 +28,10 @@ export interface RequestFacts {
   readonly guarded: boolean;
 }
 
-/** A fault of one request or call. With `after`, the request takes effect first. */
+/** A fault of one request, call or start of a Pod. With `after`, the request takes effect first. */
 export type RequestFault =
   | { readonly is: 'crash' | 'timeout' | 'slow'; readonly when: 'before' | 'after' }
-  | { readonly is: 'lost-reply' | 'conflict' | 'throttle' | 'error' | 'outage' };
+  | { readonly is: 'lost-reply' | 'conflict' | 'throttle' | 'error' | 'outage' | 'unready' | 'pod-failure' };
 
 /** A fault between the operator and one cluster. A lag without `plural` is of every watch. */
 export interface NetworkFault {
@@ -62,6 +63,8 @@ export type Effect =
   | RequestFault
   | NetworkFault
   | Action
+  /** The containers of a Pod that runs exit, and are restarted. */
+  | { readonly is: 'pod-failure'; readonly target: string }
   | { readonly is: 'clock' }
   | { readonly is: 'late-crd'; readonly name: string };
 
@@ -81,6 +84,8 @@ export const FAULT_TYPES: readonly FaultType[] = [
   'delete',
   'recreate',
   'hurry',
+  'unready',
+  'pod-failure',
   'conflict',
   'timeout',
   'slow',
@@ -103,6 +108,8 @@ export const DURATIONS = {
   outage: 120_000,
   lateCrd: 15_000,
   restart: 2000,
+  /** How long a Pod stays unready, or its containers keep failing. */
+  podTrouble: 20_000,
   /** The time between the deletion and the recreation of an object that the operator only reads. */
   absence: 5000,
   /** How far the clock moves before each run: enough to change a timestamp of whole seconds. */
@@ -115,9 +122,11 @@ export function isAction(fault: Fault): fault is Fault & Action {
 
 /**
  * Returns the types that a fault counts as, for a scenario's `without` and for `world.faults()`. A `stale-cache` fault
- * is also a `lag`, and it may include an action of the user.
+ * is also a `lag`, and it may include an action of the user. The failure of a running Pod breaks the same
+ * invariants as its deletion does, such as "two replicas stay ready".
  */
 export function typesOf(effect: Effect): FaultType[] {
+  if (effect.is === 'pod-failure' && 'target' in effect) return [effect.is, 'delete'];
   if (effect.is !== 'stale-cache') return [effect.is];
   return effect.write.is === 'step' ? [effect.is, 'lag'] : [effect.is, 'lag', effect.write.is];
 }

@@ -1,6 +1,18 @@
 import { type Fault, isAction, type RequestFault, type Point, pointId, type RequestFacts } from './fault.ts';
 
-const REQUEST_FAULTS = new Set(['crash', 'timeout', 'slow', 'lost-reply', 'conflict', 'throttle', 'error', 'outage']);
+const REQUEST_FAULTS = new Set([
+  'crash',
+  'timeout',
+  'slow',
+  'lost-reply',
+  'conflict',
+  'throttle',
+  'error',
+  'outage',
+  'unready',
+  'pod-failure',
+]);
+const COUNTED_IN_WAITS = new Set(['write', 'call', 'pod', 'pod-without-retry']);
 
 /** Records the points that a trial reaches, and injects the faults that are planned for them. */
 export class Injector {
@@ -32,8 +44,7 @@ export class Injector {
 
   /** Records that a point is reached. Returns the RequestFault that the caller must apply, if any. */
   pass(sort: Point['sort'], label: string, request?: RequestFacts, deletes?: string): RequestFault | undefined {
-    if (this.counts === 'nothing' || (this.counts === 'writes' && sort !== 'write' && sort !== 'call'))
-      return undefined;
+    if (this.counts === 'nothing' || (this.counts === 'writes' && !COUNTED_IN_WAITS.has(sort))) return undefined;
     const nth = this.#seen.get(label) ?? 0;
     this.#seen.set(label, nth + 1);
     const point = { phase: this.phase, sort, label, nth, request, deletes, isLate: this.counts === 'writes' };
@@ -41,7 +52,8 @@ export class Injector {
     let requestFault: RequestFault | undefined;
     for (const fault of this.#planned.get(pointId(point)) ?? []) {
       if (point.isLate && isAction(fault)) continue;
-      if (REQUEST_FAULTS.has(fault.is)) {
+      if (REQUEST_FAULTS.has(fault.is) && !('target' in fault)) {
+        if (fault.is === 'pod-failure' && sort !== 'pod') continue;
         if (requestFault || (fault.is === 'conflict' && !request?.guarded)) continue;
         requestFault = fault as RequestFault;
       }

@@ -1,3 +1,4 @@
+import { member } from '../../model/json.ts';
 import { usersFinalizers } from '../oracles/leaks.ts';
 import type { TrialResult } from '../trial.ts';
 import { HOME } from '../problem.ts';
@@ -19,11 +20,15 @@ const LATE_REPEATS = 8;
 const RUNS_BEFORE_DELETION = 3;
 /** Of a step with more writes than this, only the first are hidden from the cache. */
 const MAX_HIDDEN_WRITES = 8;
+/** At each quiet point, only so many Pods are made to fail. */
+const MAX_FAILING_PODS = 6;
 const BOTH = ['before', 'after'] as const;
 
 function requestFaultsAt({ sort, request }: Point): Effect[] {
   if (sort === 'run' || sort === 'step') return [{ is: 'crash', when: 'before' }];
   if (sort === 'start' || sort === 'rest') return [];
+  if (sort === 'pod') return [{ is: 'unready' }, { is: 'pod-failure' }];
+  if (sort === 'pod-without-retry') return [{ is: 'unready' }];
   const refusals: Effect[] = [{ is: 'lost-reply' }, { is: 'error' }, { is: 'throttle' }];
   if (sort === 'read') return [...refusals, { is: 'timeout', when: 'before' }, { is: 'slow', when: 'after' }];
   return [
@@ -58,7 +63,7 @@ function networkFaultsAt({ sort, phase, request }: Point, { observed, snapshots 
 
 /** Returns the user actions that can be injected at a point without contradicting the scenario's steps. */
 function actionsAt({ sort, phase, isLate }: Point, result: TrialResult, { steps }: Script): Effect[] {
-  if (isLate || sort === 'read' || sort === 'step' || phase > steps.length) return [];
+  if (isLate || ['read', 'step', 'pod', 'pod-without-retry'].includes(sort) || phase > steps.length) return [];
   const { snapshots, firstDependent, observed } = result;
   const isLast = phase === steps.length;
   const isFree = phase < firstDependent;
@@ -73,18 +78,35 @@ function actionsAt({ sort, phase, isLate }: Point, result: TrialResult, { steps 
     ...(isLast && isFree && sort !== 'start' && sort !== 'run' ? made : []),
   ];
   // Do not recreate an object that owns other objects of the user, or has a finalizer of the user. Nothing would
-  // restore those objects or remove that finalizer.
+  // restore those objects or remove that finalizer. A claim does not even go while a Pod uses it.
   const owners = snapshots
     .flat()
     .flatMap(({ madeBy, object }) => (madeBy === 'user' && object.metadata.ownerReferences) || []);
+  const hasPods = snapshots.some((items) => items.some(({ object }) => object.kind === 'Pod'));
   const canComeBack = (item: Item): boolean =>
-    usersFinalizers(item).length === 0 && !owners.some(({ uid }) => uid === item.object.metadata.uid);
+    !(item.object.kind === 'PersistentVolumeClaim' && hasPods) &&
+    usersFinalizers(item).length === 0 &&
+    !owners.some(({ uid }) => uid === item.object.metadata.uid);
   const canHurry = typeof steps[phase] === 'function' && phase + 1 < firstDependent && sort !== 'rest';
   return [
     ...deleted.map((target) => ({ is: 'delete', target }) as const),
     ...(isFree ? mine.filter(canComeBack).map(({ alias }) => ({ is: 'recreate', target: alias }) as const) : []),
     ...(canHurry ? [{ is: 'hurry' } as const] : []),
   ];
+}
+
+/** Returns the failures of the Pods that run while all is quiet, and that their kubelet would restart. */
+function podFailuresAt({ sort, phase }: Point, { snapshots, observed }: TrialResult): Effect[] {
+  if (sort !== 'rest' || !observed.runsPods) return [];
+  const pods = (snapshots[phase + 1] ?? []).filter(
+    ({ object, madeBy }) =>
+      object.kind === 'Pod' &&
+      (madeBy === 'operator' || madeBy === 'cluster') &&
+      member(member(object, 'spec'), 'restartPolicy') === 'Always',
+  );
+  return [...new Set(pods.map(({ alias }) => alias))]
+    .slice(0, MAX_FAILING_PODS)
+    .map((target) => ({ is: 'pod-failure', target }));
 }
 
 /** Returns the points at which one of the last few runs before a deletion begins. */
@@ -127,7 +149,14 @@ export function singleFaultsOf(results: readonly TrialResult[], script: Script):
       const clock: Effect[] = at.sort === 'run' ? [{ is: 'clock' }] : [];
       const actions = actionsAt(at, result, script);
       const staleCaches = staleCachesAt(at, actions, result, deciding.has(at));
-      return [...requestFaultsAt(at), ...clock, ...networkFaultsAt(at, result), ...actions, ...staleCaches]
+      return [
+        ...requestFaultsAt(at),
+        ...clock,
+        ...networkFaultsAt(at, result),
+        ...podFailuresAt(at, result),
+        ...actions,
+        ...staleCaches,
+      ]
         .filter((effect) => typesOf(effect).every((type) => types.includes(type)))
         .map((effect) => ({ fault: { ...effect, at }, seed }));
     });

@@ -2,6 +2,7 @@ import { isList, isRecord, member } from '../../model/json.ts';
 import { groupOf } from '../../model/kind.ts';
 import { OUTSIDE, titleIn } from '../problem.ts';
 import type { Aliases } from '../aliases.ts';
+import { fieldsOfKubernetes, isMereRecord } from './cluster-made.ts';
 import { childOf, emptyTree, type Tree } from './tree.ts';
 import type { Item } from '../item.ts';
 import type { Exemption } from '../script.ts';
@@ -92,7 +93,8 @@ export function endState(
   const roots = new Map<string, string>();
   for (const item of items) {
     const { object, cluster, madeBy } = item;
-    const fields = exemptionsFor(item, exempt).map(({ field }) => field);
+    if (isMereRecord(item)) continue;
+    const fields = [...exemptionsFor(item, exempt).map(({ field }) => field), ...fieldsOfKubernetes(item)];
     if (madeBy === 'setup' && (object.kind === 'CustomResourceDefinition' || isPristine(item))) continue;
     if (fields.includes(undefined)) continue;
     const family = titleIn(cluster, object.kind, { namespace: object.metadata.namespace, name: '%' });

@@ -10,10 +10,15 @@ export function usersFinalizers({ script }: Item): unknown[] {
   return script.flatMap(({ body }) => listAt(member(body, 'metadata'), 'finalizers'));
 }
 
-/** Whether an object is being deleted, and is held by more than the user's own finalizers. */
+/** Whether an object is being deleted, and is held by more than the user's own finalizers or a Pod that uses it. */
 export function isStuck(item: Item): boolean {
   const { deletionTimestamp, finalizers = [] } = item.object.metadata;
-  return deletionTimestamp !== undefined && finalizers.some((finalizer) => !usersFinalizers(item).includes(finalizer));
+  return (
+    deletionTimestamp !== undefined &&
+    finalizers.some(
+      (finalizer) => finalizer !== 'kubernetes.io/pvc-protection' && !usersFinalizers(item).includes(finalizer),
+    )
+  );
 }
 
 /** Returns the paths that hold more values in `now` than in `before`. */

@@ -1,3 +1,4 @@
+import type { StandInChoice } from '../../apiserver/stand-ins/stand-ins.ts';
 import type { OperatorDefinition } from '../../manager/define-operator.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { Kind } from '../../model/kind.ts';
@@ -52,23 +53,27 @@ export async function prepareScenario(
   scenario: ScenarioDefinition,
   session: GlobalsSession,
 ): Promise<PreparedScenario> {
-  return withStartingStates(scenario, await loadOperators(scenario, session), scenario.options.kinds);
+  const { kinds, standIns = true } = scenario.options;
+  return withStartingStates({ scenario, operators: await loadOperators(scenario, session), kinds, standIns });
 }
 
-export function withStartingStates(
-  scenario: ScenarioDefinition,
-  operators: readonly OperatorDefinition[],
-  kinds: readonly Kind<unknown>[] | undefined,
-): PreparedScenario {
+export function withStartingStates({
+  scenario,
+  operators,
+  kinds,
+  standIns,
+}: Omit<PreparedScenario, 'startingStateFor'>): PreparedScenario {
   const worlds = new Map<string, StartingState>();
   return {
     scenario,
     operators,
+    kinds,
+    standIns,
     startingStateFor({ seed, faults }: Plan): StartingState {
       const late = faults.find((fault) => fault.is === 'late-crd')?.name;
       const variant = seed % VARIANTS;
       const id = `${variant} ${late}`;
-      const prepared = worlds.get(id) ?? prepare(scenario, operators, { variant, lateCrd: late, kinds });
+      const prepared = worlds.get(id) ?? prepare(scenario, operators, { variant, lateCrd: late, kinds, standIns });
       worlds.set(id, prepared);
       return prepared;
     },
@@ -80,6 +85,9 @@ export interface PreparedScenario {
   readonly scenario: ScenarioDefinition;
   /** The operator, and then its neighbours. */
   readonly operators: readonly OperatorDefinition[];
+  /** The only built-in kinds that discovery lists. */
+  readonly kinds: readonly Kind<unknown>[] | undefined;
+  readonly standIns: StandInChoice;
   startingStateFor(plan: Plan): StartingState;
 }
 

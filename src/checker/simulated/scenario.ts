@@ -1,3 +1,4 @@
+import { checkStandIns } from '../../apiserver/stand-ins/stand-ins.ts';
 import type { Environment, Operator, OperatorExport } from '../../manager/define-operator.ts';
 import { OperatorDefinition } from '../../manager/define-operator.ts';
 import type { Installable } from '../../manager/installing.ts';
@@ -55,8 +56,11 @@ export interface Setting<O = undefined> {
    * Other operators in the cluster. No faults are injected into them, and they get no findings. The default is none.
    */
   readonly neighbours?: readonly OperatorExport[];
-  /** Mark Pods and Deployments ready, as a cluster would. The default is true. */
-  readonly standIns?: boolean;
+  /**
+   * Run stand-ins for Kubernetes' controllers and kubelets. A list has the only kinds to run them for. The default is
+   * true: for every kind whose work the scenario does not do itself.
+   */
+  readonly standIns?: boolean | readonly Kind<unknown>[];
   /** The only built-in kinds that discovery lists, which speeds up an operator of every kind. The default is all. */
   readonly kinds?: readonly Kind<unknown>[];
 }
@@ -139,7 +143,7 @@ export class ScenarioDefinition implements Scenario {
     );
     ensure(isList(neighbours) && neighbours.every(isOperator), '"neighbours" must be a list of operators');
     ensure(isList(kinds) && kinds.every(isKind), '"kinds" must be a list of kinds');
-    ensure(typeof standIns === 'boolean', '"standIns" must be true or false');
+    checkStandIns(standIns);
     ensure(isList(steps), '"steps" must be a list of functions and durations');
     ensure(
       isRecord(invariants) && Object.values(invariants).every(isFunction),

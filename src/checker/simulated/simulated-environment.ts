@@ -13,6 +13,7 @@ export function environmentOf(
   user: User,
   prepared: StartingState,
 ): TrialEnvironment {
+  const { standIns } = prepared;
   return {
     time: driver,
     controller: controllerOf(simulation),
@@ -21,6 +22,7 @@ export function environmentOf(
     aliases: simulation.aliases,
     observed: {
       clusters: [...simulation.clusters.keys()],
+      runsPods: typeof standIns === 'boolean' ? standIns : standIns.some(({ kind }) => kind === 'Pod'),
       keys: simulation.runs.keys,
       watches: simulation.watched,
       secrets: simulation.secrets,
@@ -32,7 +34,11 @@ export function environmentOf(
       driver.lastFault = simulation.timeline.now;
       injectFault(fault, simulation, user, prepared);
     },
-    endFaults: () => void (simulation.ticks = 0),
+    endFaults() {
+      simulation.ticks = 0;
+      simulation.standInTimers.holdSchedules();
+    },
+    resumeSchedules: () => simulation.standInTimers.resumeSchedules(),
     noteDeletion: (title) => simulation.hiddenWrites?.noteDeletion(title, simulation.timeline.now),
     staleDecisions: () => simulation.hiddenWrites,
     report(find) {

@@ -12,16 +12,21 @@ import { watchForEscapes } from './time/escapes.ts';
 import { User } from './world/user.ts';
 import { ESCAPE_REMEDY } from './sandbox/refusals.ts';
 import { environmentOf } from './simulated-environment.ts';
+import type { Item, ItemChange } from '../item.ts';
+import { ALWAYS_ON, broughtBy, mayBringStandIns, standInsWithout } from './own-stand-ins.ts';
 import { Driver } from './world/driver.ts';
 
 /** Runs an operator of this runtime on virtual time, against embedded API servers. */
 export class SimulatedTarget implements Target {
   readonly script: Script;
   readonly resync: number;
-  readonly #full: PreparedScenario;
+  readonly notes: string[] = [];
+  #full: PreparedScenario;
   /** The same scenario, with only the kinds in discovery that the baseline used. That saves a tenth of a trial's work. */
   #reduced: PreparedScenario | undefined;
   readonly #kindsInBaseline = new Set<Kind<unknown>>();
+  /** Collects what happens in the trial of `survey`. */
+  #surveyed: { atStart: Item[]; changes: ItemChange[] } | undefined;
   #session: GlobalsSession | undefined;
 
   private constructor(preparedScenario: PreparedScenario) {
@@ -61,10 +66,27 @@ export class SimulatedTarget implements Target {
     return result;
   }
 
+  /** Finds the kinds whose controllers' work the scenario does itself, in a trial without the stand-ins for them. */
+  async survey(trial: () => Promise<unknown>): Promise<void> {
+    const full = this.#full;
+    if (!mayBringStandIns(full.scenario, full.operators)) return;
+    const surveyed = (this.#surveyed = { atStart: [], changes: [] });
+    this.#full = withStartingStates({ ...full, standIns: ALWAYS_ON });
+    // A step may need what the other stand-ins make. Any other error comes again in the next trial.
+    await trial().catch(() => undefined);
+    this.#surveyed = undefined;
+    this.#kindsInBaseline.clear();
+    const brought = broughtBy(surveyed.atStart, surveyed.changes);
+    this.#full = withStartingStates({ ...full, standIns: standInsWithout(brought) });
+    for (const { kind } of brought)
+      this.notes.push(
+        `the stand-in for ${kind}s is off, since the scenario does that work itself; to have it, list it in "standIns"`,
+      );
+  }
+
   baselineEnded(): void {
-    const { scenario, operators } = this.#full;
     if (!usesDiscovery(this.#kindsInBaseline))
-      this.#reduced = withStartingStates(scenario, operators, [...this.#kindsInBaseline]);
+      this.#reduced = withStartingStates({ ...this.#full, kinds: [...this.#kindsInBaseline] });
   }
 
   /** A traced trial is slower, because it also watches for real I/O. */
@@ -88,13 +110,16 @@ export class SimulatedTarget implements Target {
         traced,
         collects: collects(preparedScenario.operators),
         pass,
-        onWrite(subject, changes) {
+        waitsForJobs: true,
+        onWrite: (subject, changes) => {
+          this.#surveyed?.changes.push(...changes);
           user.notice(changes);
           onWrite(subject);
         },
       });
       const user = new User(created, fired);
       simulation = created;
+      this.#surveyed?.atStart.push(...created.items);
       for (const warning of prepared.warnings) created.warnings.add(warning);
       if (traced) escapes = watchForEscapes((what) => created.escaped(what, ESCAPE_REMEDY));
       return environmentOf(created, new Driver(created, session, () => escapes?.poll()), user, prepared);

@@ -1,5 +1,6 @@
 import type { Environment } from 'evenkeel';
 import type { EmbeddedCluster, HttpsFront } from 'evenkeel/embedded';
+import { Deployment, Pod } from 'evenkeel/kinds';
 
 interface Server {
   readonly cluster: EmbeddedCluster;
@@ -39,7 +40,10 @@ export class Servers {
   async #start(uid: string): Promise<Server> {
     // Imported on demand, because it is not needed if every control plane has an external server.
     const { startEmbedded } = await import('evenkeel/embedded');
-    const server = { cluster: await startEmbedded({ standIns: true, garbageCollector: false, clock: this.#clock }) };
+    // With no garbage collector, the Pods of a deleted workload would stay, so none are made.
+    const server = {
+      cluster: await startEmbedded({ standIns: [Pod, Deployment], garbageCollector: false, clock: this.#clock }),
+    };
     this.#running.set(uid, server);
     return server;
   }

@@ -109,9 +109,23 @@ function builtIn(id: string): Resource {
 /** The kinds that the server itself reads and writes. */
 export const KINDS = {
   budgets: builtIn('poddisruptionbudgets.policy'),
+  claims: builtIn('persistentvolumeclaims'),
+  cronJobs: builtIn('cronjobs.batch'),
+  daemonSets: builtIn('daemonsets.apps'),
   definitions: builtIn('customresourcedefinitions.apiextensions.k8s.io'),
   deployments: builtIn('deployments.apps'),
+  endpoints: builtIn('endpoints'),
+  events: builtIn('events'),
+  jobs: builtIn('jobs.batch'),
   namespaces: builtIn('namespaces'),
+  nodes: builtIn('nodes'),
   pods: builtIn('pods'),
+  replicaSets: builtIn('replicasets.apps'),
   reviews: builtIn('selfsubjectaccessreviews.authorization.k8s.io'),
+  revisions: builtIn('controllerrevisions.apps'),
+  services: builtIn('services'),
+  slices: builtIn('endpointslices.discovery.k8s.io'),
+  statefulSets: builtIn('statefulsets.apps'),
+  storageClasses: builtIn('storageclasses.storage.k8s.io'),
+  volumes: builtIn('persistentvolumes'),
 };

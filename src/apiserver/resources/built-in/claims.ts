@@ -10,6 +10,8 @@ import { amountAt, validateSelector } from './checks.ts';
 const ACCESS_MODES = ['ReadOnlyMany', 'ReadWriteMany', 'ReadWriteOnce', 'ReadWriteOncePod'];
 const CLASSES = 'storageclasses.storage.k8s.io';
 const DEFAULT_CLASS = 'storageclass.kubernetes.io/is-default-class';
+/** The finalizer that keeps a claim while a Pod uses it. Only the stand-in removes it, so it is added only with that. */
+export const PROTECTION = 'kubernetes.io/pvc-protection';
 /** The path of the size that a claim asks for. */
 export const REQUEST = 'spec.resources.requests.storage';
 
@@ -53,7 +55,7 @@ function* validateChange(claim: ApiObject, old: ApiObject): Iterable<FieldError>
 }
 
 /** The StorageClass that a claim gets if it names none: the newest that is marked as the default. */
-export function defaultClassOf(classes: readonly ApiObject[]): ApiObject | undefined {
+function defaultClassOf(classes: readonly ApiObject[]): ApiObject | undefined {
   const created = ({ metadata }: ApiObject): number => Date.parse(metadata.creationTimestamp ?? '');
   return classes
     .filter(({ metadata }) => metadata.annotations?.[DEFAULT_CLASS] === 'true')
@@ -79,7 +81,9 @@ function admitGrowth(claim: ApiObject, old: ApiObject, { all, provisionsClaims }
 /** PersistentVolumeClaims. */
 export const CLAIM_RULES: Strategy = {
   returnsDeleted: true,
-  prepare(claim, { old, all }) {
+  prepare(claim, { old, all, provisionsClaims }) {
+    if (!old && provisionsClaims)
+      claim.metadata.finalizers = [...new Set([...(claim.metadata.finalizers ?? []), PROTECTION])];
     const name = old ? undefined : defaultClassOf(all(CLASSES))?.metadata.name;
     if (name) recordAt(claim, 'spec').storageClassName ??= name;
   },

@@ -47,7 +47,7 @@ function immutableSpec(pod: ApiObject): JsonObject {
   return { ...spec, containers: imageless('containers'), initContainers: imageless('initContainers') };
 }
 
-/** Pods. They are stored, and never run. */
+/** Pods. No container runs, but a stand-in can report that they do. */
 export const POD_RULES: Strategy = {
   generation: true,
   returnsDeleted: true,

@@ -1,3 +1,4 @@
+import type { HealthRule } from '../../../apiserver/stand-ins/memory.ts';
 import type { Finding } from '../../../model/finding.ts';
 import type { Kind } from '../../../model/kind.ts';
 import type { StoredObject } from '../../../model/object.ts';
@@ -9,6 +10,7 @@ export interface Backend {
   /** The objects of a kind, in one namespace unless the kind has none. */
   read(cluster: string, kind: Kind<unknown>, namespace: string): Promise<StoredObject[]>;
   write(cluster: string, edit: Edit): Promise<unknown>;
+  setPodHealth(cluster: string, rule: HealthRule): void;
   settle(): Promise<void>;
   advance(duration: number): Promise<void>;
   restart(): Promise<void>;

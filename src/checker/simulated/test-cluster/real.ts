@@ -147,6 +147,9 @@ export async function real(scenario: ScenarioDefinition, seed: number, server: R
       return found;
     },
     write,
+    setPodHealth() {
+      throw new UsageError('setPodHealth is for a simulated cluster; on a real server, patch the status of the Pod');
+    },
     async settle() {
       const limit = clock.now() + SETTLE_TIMEOUT;
       for (await quiet(); ; await quiet()) {

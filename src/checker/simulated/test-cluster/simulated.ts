@@ -1,6 +1,7 @@
 import { UsageError } from '../../../model/errors.ts';
 import { parseExactJson } from '../../../model/json-text.ts';
-import { prepareScenario, collects } from '../prepared-scenario.ts';
+import { reconciledBy, standInsWithout } from '../own-stand-ins.ts';
+import { prepareScenario, collects, withStartingStates } from '../prepared-scenario.ts';
 import { ESCAPE_REMEDY } from '../sandbox/refusals.ts';
 import type { ScenarioDefinition } from '../scenario.ts';
 import { watchForEscapes } from '../time/escapes.ts';
@@ -14,7 +15,14 @@ import type { Backend } from './backend.ts';
 export async function simulated(scenario: ScenarioDefinition, seed: number): Promise<Backend> {
   const simulation = await withVirtualGlobals(async (session) => {
     const preparedScenario = await prepareScenario(scenario, session);
-    const prepared = preparedScenario.startingStateFor({ seed, faults: [], linger: 0 });
+    const { standIns: chosen, operators } = preparedScenario;
+    // What a test will do is not known in advance, so this goes by its neighbours' controllers.
+    const standIns = chosen === true ? standInsWithout(reconciledBy(operators.slice(1))) : chosen;
+    const prepared = withStartingStates({ ...preparedScenario, standIns }).startingStateFor({
+      seed,
+      faults: [],
+      linger: 0,
+    });
     const made = new Simulation({
       scenario,
       prepared,
@@ -51,6 +59,7 @@ export async function simulated(scenario: ScenarioDefinition, seed: number): Pro
         .read(open().cluster(cluster).need(kind))
         .filter(({ metadata }) => (metadata.namespace ?? namespace) === namespace),
     write: async (cluster, edit) => parseExactJson(open().cluster(cluster).edit(edit, 'user')),
+    setPodHealth: (cluster, rule) => accessTo(open().cluster(cluster)).setPodHealth(rule),
     settle: () => drive((driver) => driver.settle()),
     advance: (duration) => drive((driver) => driver.advance(duration)),
     restart: async () => open().crash(),

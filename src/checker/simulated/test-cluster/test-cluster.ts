@@ -10,9 +10,10 @@ import type { Labels } from '../../../model/selector.ts';
 import { pendingReads } from '../sandbox/pending-reads.ts';
 import { ScenarioDefinition, type Setting, SETTING } from '../scenario.ts';
 import { HOME } from '../../problem.ts';
-import { applying, checkKind, deleting, handedOut, patching, viewOf } from '../world/view.ts';
+import { applying, checkKind, deleting, handedOut, healthRule, patching, viewOf } from '../world/view.ts';
 import type { Backend } from './backend.ts';
 import { simulated } from './simulated.ts';
+import type { PodHealth, PodSelector } from '../../world.ts';
 import type { Edit } from '../../item.ts';
 
 /** The options of `startTestCluster`. */
@@ -48,6 +49,11 @@ export interface TestObjects {
     name: string,
     options?: { readonly namespace?: string; readonly propagation?: 'Background' | 'Foreground' | 'Orphan' },
   ): Promise<void>;
+  /**
+   * Sets how Pods behave: those that run now, and those that start later. A string is a Pod's name. Of the calls that
+   * match a Pod, the latest counts. A real server refuses it.
+   */
+  setPodHealth(pods: string | PodSelector, health: PodHealth): Promise<void>;
 }
 
 /** An operator and a cluster for one test. */
@@ -77,7 +83,7 @@ function objectsOf(backend: Backend, cluster: string, home: string): TestObjects
   const view = async (kind: Kind<unknown>, namespace: string) => {
     checkKind(kind);
     const objects = await backend.read(cluster, kind, namespace);
-    return viewOf({ read: () => objects, write: () => '' });
+    return viewOf({ read: () => objects, write: () => '', setPodHealth: () => undefined });
   };
   return {
     get: async (kind, name, { namespace = home, ...rest } = {}) =>
@@ -88,6 +94,7 @@ function objectsOf(backend: Backend, cluster: string, home: string): TestObjects
     async delete(...args) {
       await write(deleting(...args));
     },
+    setPodHealth: async (pods, health) => backend.setPodHealth(cluster, healthRule(pods, health, home)),
   };
 }
 

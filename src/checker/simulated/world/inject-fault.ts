@@ -1,4 +1,6 @@
 import { HOME } from '../../problem.ts';
+import type { ApiObject } from '../../../apiserver/schema/fields.ts';
+import { POD_FAILURE } from './pod-faults.ts';
 import { install, type StartingState } from './prepare.ts';
 import type { Simulation } from './simulation.ts';
 import type { User } from './user.ts';
@@ -11,6 +13,11 @@ const TICKING_RUNS = 30;
 const STUCK_REQUEST = 90_000;
 /** The runtime promises to notice a new kind within this long. */
 const KIND_NOTICED = 10_000;
+
+function failPod(pod: Item | undefined, simulation: Simulation): void {
+  if (!pod) return;
+  simulation.cluster(pod.cluster).act((server) => server.disturbPod(pod.object as unknown as ApiObject, POD_FAILURE));
+}
 
 /**
  * Applies a fault to the simulation. A fault of one request or call is not applied here, but by the transport that
@@ -26,6 +33,7 @@ export function injectFault(fault: Fault, simulation: Simulation, user: User, { 
   if ('cluster' in fault) simulation.networks.get(fault.cluster)?.disrupt(fault);
   else if (fault.is === 'clock') simulation.ticks = TICKING_RUNS;
   else if (fault.is === 'delete') user.delete(find(fault.target));
+  else if (fault.is === 'pod-failure' && 'target' in fault) failPod(find(fault.target), simulation);
   else if (fault.is === 'recreate') user.recreate(find(fault.target));
   else if (fault.is === 'stale-cache' && fault.write.is === 'recreate')
     user.recreate(find(fault.write.target), { hidden: true });

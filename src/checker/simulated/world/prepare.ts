@@ -1,4 +1,5 @@
 import { createApiServer } from '../../../apiserver/api-server.ts';
+import type { StandInChoice } from '../../../apiserver/stand-ins/stand-ins.ts';
 import type { OperatorDefinition } from '../../../manager/define-operator.ts';
 import type { Installable } from '../../../manager/installing.ts';
 import { Hooks } from '../../../manager/webhooks/hooks.ts';
@@ -25,6 +26,7 @@ const ALWAYS_LISTED = ['Namespace', CRD];
 /** The starting state of the clusters. Each trial works on a copy. */
 export interface StartingState {
   readonly time: number;
+  readonly standIns: StandInChoice;
   /** The home cluster comes first. */
   readonly clusters: readonly SimulatedCluster[];
   /** The CRD that a `late-crd` fault delays, and its objects. */
@@ -100,10 +102,14 @@ function definedBy(name: string | undefined, all: readonly Installable[]): Insta
 export function prepare(
   scenario: ScenarioDefinition,
   operators: readonly OperatorDefinition[],
-  { variant, lateCrd, kinds }: { variant: number; lateCrd?: string; kinds?: readonly Kind<unknown>[] },
+  {
+    variant,
+    lateCrd,
+    kinds,
+    standIns = false,
+  }: { standIns?: StandInChoice; variant: number; lateCrd?: string; kinds?: readonly Kind<unknown>[] },
 ): StartingState {
   const time = EPOCH + variant * VARIANT_GAP;
-  const { standIns = true } = scenario.options;
   const warnings: string[] = [];
   const withheld = definedBy(lateCrd, objectsFor(HOME, scenario, operators));
   const clusters = [...scenario.objects.keys()].map((name) => {
@@ -131,5 +137,5 @@ export function prepare(
       if (!late.includes(installable)) install(cluster, installable, name === HOME ? scenario.namespace : undefined);
     return cluster;
   });
-  return { time, clusters, withheld, warnings };
+  return { time, standIns, clusters, withheld, warnings };
 }

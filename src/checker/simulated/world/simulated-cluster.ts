@@ -1,5 +1,7 @@
 import type { ApiServer, ApiServerOptions } from '../../../apiserver/api-server.ts';
 import type { Resource } from '../../../apiserver/resources/resource.ts';
+import { type ApiObject, textAt } from '../../../apiserver/schema/fields.ts';
+import type { Disturbance, StandInHooks } from '../../../apiserver/stand-ins/stand-in.ts';
 import type { Change } from '../../../apiserver/storage/collection.ts';
 import type { HttpResponse, RawRequest } from '../../../apiserver/wire/exchange.ts';
 import { apiError } from '../../../client/api-error.ts';
@@ -15,6 +17,10 @@ import type { ItemChange, Author, Item, Edit } from '../../item.ts';
 export interface ClusterOptions extends Pick<ApiServerOptions, 'clock' | 'random' | 'standIns' | 'warn'> {
   /** Called with all changes of one request. Events are left out. */
   readonly onWrites?: (changes: readonly ItemChange[], by: Author) => void;
+  /** Sets a timer of the stand-ins. By default none fires. */
+  readonly after?: StandInHooks['after'];
+  /** Called as a Pod starts, with the author of the request that led to that. */
+  readonly onPodStart?: (pod: ApiObject, by: Author) => Disturbance | undefined;
   /** The aliases that all clusters of the trial share. By default the cluster has its own. */
   readonly aliases?: Aliases;
 }
@@ -32,11 +38,13 @@ export class SimulatedCluster {
   readonly aliases: Aliases;
   readonly #items: Map<string, Item>;
   readonly #onWrites: ClusterOptions['onWrites'];
-  #changes: Change[] = [];
+  readonly #changes: { readonly change: Change; readonly isClients: boolean }[] = [];
+  /** Whose request the server is handling. */
+  #caller: Author = 'setup';
 
   constructor(
     name: string,
-    { onWrites, aliases = new Aliases(), ...options }: ClusterOptions,
+    { onWrites, after, onPodStart, aliases = new Aliases(), ...options }: ClusterOptions,
     open: (options: ApiServerOptions) => ApiServer,
     items: ReadonlyMap<string, Item> = new Map(),
   ) {
@@ -44,7 +52,18 @@ export class SimulatedCluster {
     this.aliases = aliases;
     this.#items = new Map(items);
     this.#onWrites = onWrites;
-    this.server = open({ ...options, onChange: (change) => this.#changes.push(change) });
+    for (const item of items.values()) this.#noteNames(item.object, item.madeBy !== 'cluster');
+    this.server = open({
+      ...options,
+      standInHooks: {
+        after: (delay, callback, sort) => after?.(delay, () => this.act(callback), sort) ?? (() => undefined),
+        onPodStart: (pod) => onPodStart?.(pod, this.#caller),
+      },
+      onChange: (change, isClients) => {
+        this.#changes.push({ change, isClients });
+        if (change.after) this.#noteNames(change.after.object as StoredObject, isClients, change.before !== undefined);
+      },
+    });
     this.#account('setup', undefined);
   }
 
@@ -81,9 +100,26 @@ export class SimulatedCluster {
   }
 
   handle(request: RawRequest, by: Author, edit?: Edit): HttpResponse {
+    this.#caller = by;
     const answer = this.server.handle(request);
     if (this.#changes.length > 0) this.#account(by, edit);
     return answer;
+  }
+
+  /** Lets the server do something without a request, and records what it writes. */
+  act(work: (server: ApiServer) => void): void {
+    this.#caller = 'cluster';
+    work(this.server);
+    this.#account('cluster', undefined);
+  }
+
+  /** The latest version of an object, even in the middle of the request that writes it. */
+  stored(kind: Kind<unknown>, namespace: string, name: string): unknown {
+    const resource = this.need(kind);
+    const last = this.#changes.findLast(
+      ({ change }) => change.collection === resource.id && change.namespace === namespace && change.name === name,
+    );
+    return last ? last.change.after?.object : this.item(resource, namespace, name)?.object;
   }
 
   /** Makes a write, and gives the reply's text. A refusal is thrown as an `ApiError`. */
@@ -115,9 +151,22 @@ export class SimulatedCluster {
     throw apiError({ action: `${verb} ${title}`, confidential: isSecret(kind) }, status, JSON.parse(text));
   }
 
+  /** Teaches the aliases the parts of an object that differ from trial to trial. */
+  #noteNames(object: StoredObject, isClients: boolean, isKnown = false): void {
+    const { kind, metadata } = object;
+    if (kind === 'Event' || (kind === 'EndpointSlice' && !isClients)) return;
+    if (!isKnown && !isClients && (kind === 'ReplicaSet' || kind === 'ControllerRevision'))
+      this.aliases.noteHash(metadata.name.slice(metadata.name.lastIndexOf('-') + 1));
+    if (!isKnown) this.aliases.note(metadata);
+    const address =
+      kind === 'Pod' || kind === 'Service' ? textAt(object, kind === 'Pod' ? 'status.podIP' : 'spec.clusterIP') : '';
+    if (address) this.aliases.noteAddress(address, `${kind} ${this.aliases.of(metadata)}`);
+  }
+
   #account(by: Author, edit: Edit | undefined): void {
     const changes: ItemChange[] = [];
-    for (const { collection, namespace, name, revision, after: stored } of this.#changes.splice(0)) {
+    for (const { change, isClients } of this.#changes.splice(0)) {
+      const { collection, namespace, name, revision, after: stored } = change;
       if (collection === 'events' || collection === 'events.events.k8s.io') continue;
       const id = `${collection} ${namespace}/${name}`;
       const before = this.#items.get(id);
@@ -126,10 +175,9 @@ export class SimulatedCluster {
       const after = object && {
         cluster: this.name,
         title: before?.title ?? titleIn(this.name, object.kind, object.metadata),
-        alias:
-          before?.alias ?? titleIn(this.name, object.kind, { namespace, name: this.aliases.note(object.metadata) }),
+        alias: before?.alias ?? titleIn(this.name, object.kind, { namespace, name: this.aliases.of(object.metadata) }),
         object,
-        madeBy: before?.madeBy ?? by,
+        madeBy: before?.madeBy ?? (isClients ? by : 'cluster'),
         script: isScripted ? [...(before?.script ?? []), edit] : (before?.script ?? []),
       };
       if (after) this.#items.set(id, after);

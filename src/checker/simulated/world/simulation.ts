@@ -25,6 +25,8 @@ import { NetworkState } from './network-state.ts';
 import { describeWrite } from '../../describe-write.ts';
 import { HiddenWrites } from './hidden-writes.ts';
 import { SimulatedFetch } from './simulated-fetch.ts';
+import { faultAtStart } from './pod-faults.ts';
+import { StandInTimers } from './stand-in-timers.ts';
 import type { StartingState } from './prepare.ts';
 import { OperatorProcess } from './process.ts';
 import { keyTitle, RunLog } from './run-log.ts';
@@ -39,6 +41,8 @@ export interface SimulationOptions {
   readonly traced: boolean;
   /** False if one of the operators is the garbage collector. */
   readonly collects: boolean;
+  /** Whether the simulation has settled only once its Jobs have ended. The default is false. */
+  readonly waitsForJobs?: boolean;
   readonly pass: Injector['pass'];
   /** Something has been written to an object, or a call to the outside has been answered. */
   readonly onWrite?: (subject: string, changes: readonly ItemChange[]) => void;
@@ -59,6 +63,7 @@ export class Simulation implements GlobalsProvider {
   readonly networks = new Map<string, NetworkState>();
   readonly trace: Trace | undefined;
   readonly runs: RunLog;
+  readonly standInTimers: StandInTimers;
   outside: Outside | undefined;
   /** Problems that end the trial at once. */
   readonly problems: Problem[] = [];
@@ -96,10 +101,11 @@ export class Simulation implements GlobalsProvider {
   #processCount = 0;
 
   constructor(options: SimulationOptions) {
-    const { prepared, seed, scenario } = options;
+    const { prepared, seed } = options;
     this.#options = options;
     this.timeline = new Timeline(prepared.time);
     this.world = new Actor(this.timeline);
+    this.standInTimers = new StandInTimers(this.world, options.waitsForJobs ?? false);
     this.random = seeded(seed, 'globals');
     this.trace = options.traced ? new Trace(this.timeline) : undefined;
     const network = seeded(seed, 'network');
@@ -115,7 +121,9 @@ export class Simulation implements GlobalsProvider {
         aliases: this.aliases,
         clock: this.world,
         random: seeded(seed, `server ${name}`),
-        standIns: scenario.options.standIns ?? true,
+        standIns: prepared.standIns,
+        after: this.standInTimers.after,
+        onPodStart: (pod, by) => faultAtStart(pod, this.cluster(name), by, options.pass),
         warn: (message) => this.warnings.add(message),
         onWrites: (changes, by) => this.#onWrites(name, changes, by),
       });

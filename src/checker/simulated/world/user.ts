@@ -25,7 +25,7 @@ export class User implements ScenarioUser {
   constructor(simulation: Simulation, fired: readonly Fault[]) {
     this.#fired = fired;
     this.#simulation = simulation;
-    this.readOnlyWorld = this.#world(({ read }) => ({ read, write: refuseWrite }));
+    this.readOnlyWorld = this.#world(({ read }) => ({ read, write: refuseWrite, setPodHealth: refuseWrite }));
   }
 
   /** Whether an object that is to be made again has yet to go. */
@@ -50,7 +50,12 @@ export class User implements ScenarioUser {
     const others = this.#simulation.items.filter(({ madeBy }) => madeBy !== 'user');
     let isDependent = false;
     let writes = 0;
-    const watched = ({ read, write }: Access): Access => ({
+    const watched = ({ read, write, setPodHealth }: Access): Access => ({
+      setPodHealth(rule) {
+        // Its effect depends on which Pods have started by now.
+        isDependent = true;
+        setPodHealth(rule);
+      },
       read(kind) {
         isDependent = true;
         return read(kind);
@@ -68,7 +73,10 @@ export class User implements ScenarioUser {
 
   /** Deletes an object, if it is there. */
   delete(item: Item | undefined): void {
-    if (item) this.#simulation.cluster(item.cluster).edit(editOf('delete', item, {}), 'user');
+    if (!item) return;
+    // As kubectl does. The server's default for a Job would leave its Pods behind.
+    const options = item.object.kind === 'Job' ? { propagationPolicy: 'Background' } : {};
+    this.#simulation.cluster(item.cluster).edit(editOf('delete', item, options), 'user');
   }
 
   /** Deletes an object, and writes it again as before once it has gone. */

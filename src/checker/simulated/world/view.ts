@@ -1,3 +1,4 @@
+import type { HealthRule } from '../../../apiserver/stand-ins/memory.ts';
 import { UsageError } from '../../../model/errors.ts';
 import { deepFreeze, isRecord, type JsonObject, member, textAt } from '../../../model/json.ts';
 import { parseExactJson } from '../../../model/json-text.ts';
@@ -8,13 +9,14 @@ import { idOf, type StoredObject } from '../../../model/object.ts';
 import { checkOptions } from '../../../model/options.ts';
 import { matchesLabels, parseLabels } from '../../../model/selector.ts';
 import type { SimulatedCluster } from './simulated-cluster.ts';
-import type { ClusterView } from '../../world.ts';
+import type { ClusterView, PodHealth, PodSelector } from '../../world.ts';
 import type { Edit } from '../../item.ts';
 
 /** The reads and writes that a ClusterView is built on. */
 export interface Access {
   readonly read: (kind: Kind<unknown>) => StoredObject[];
   readonly write: (edit: Edit) => string;
+  readonly setPodHealth: (rule: HealthRule) => void;
 }
 
 export function checkKind(kind: unknown): void {
@@ -59,14 +61,27 @@ export function deleting(...[kind, name, options = {}]: Parameters<ClusterView['
   return { verb: 'delete', kind, name, namespace: options.namespace, body: { propagationPolicy: options.propagation } };
 }
 
+/** The rule that a call of `setPodHealth` asks for. */
+export function healthRule(pods: string | PodSelector, health: PodHealth, home = 'default'): HealthRule {
+  if (typeof pods !== 'string' && !isRecord(pods))
+    throw new UsageError(`setPodHealth takes a Pod's name, or a selector such as { labels: { app: 'web' } }`);
+  const selector: PodSelector = typeof pods === 'string' ? { name: pods } : pods;
+  checkOptions('setPodHealth', selector, ['name', 'labels', 'image', 'namespace']);
+  if (!['healthy', 'unready', 'failing'].includes(health))
+    throw new UsageError(`a Pod's health must be 'healthy', 'unready' or 'failing'`);
+  const { name, labels, image, namespace = home } = selector;
+  return { namespace, name, image, labels: parseLabels(labels), health };
+}
+
 export function accessTo(cluster: SimulatedCluster): Access {
   return {
     read: (kind) => cluster.itemsOf(kind).map(({ object }) => object),
     write: (edit) => cluster.edit(edit, 'user'),
+    setPodHealth: (rule) => cluster.act((server) => server.setPodHealth(rule)),
   };
 }
 
-export function viewOf({ read, write }: Access): ClusterView {
+export function viewOf({ read, write, setPodHealth }: Access): ClusterView {
   // Invariants read the same objects after every write, and most are unchanged.
   const copies = new WeakMap<StoredObject, StoredObject>();
   const copyOf = (kind: Kind<unknown>, object: StoredObject): never => {
@@ -97,5 +112,6 @@ export function viewOf({ read, write }: Access): ClusterView {
     apply: (kind, object) => written(applying(kind, object)),
     patch: (kind, name, patch, options) => written(patching(kind, name, patch as never, options)),
     delete: (...args) => void write(deleting(...args)),
+    setPodHealth: (pods, health) => setPodHealth(healthRule(pods, health)),
   };
 }
