@@ -209,10 +209,10 @@ describe.skipIf(lacksControlPlane())('both servers', () => {
           versions.flatMap(({ version, resources = [] }) =>
             resources
               .filter(({ verbs }) => verbs.includes('update'))
-              .map(({ resource }) => `${metadata.name}/${version}/${resource}`),
+              .map(({ resource }) => [metadata.name, version, resource].join('/')),
           ),
         )
-        .sort();
+        .sort((a, b) => a.localeCompare(b));
     };
     expect(await storable(askEmbedded)).toEqual(await storable(askReal));
   });

@@ -11,7 +11,12 @@ const COLLECTIONS = [
 ];
 /** Bookkeeping, and what the controllers write for their own use. */
 const HIDDEN = new Set([
-  ...['resourceVersion', 'managedFields', 'creationTimestamp', 'lastProbeTime', 'lastUpdateTime', 'lastTransitionTime'],
+  'resourceVersion',
+  'managedFields',
+  'creationTimestamp',
+  'lastProbeTime',
+  'lastUpdateTime',
+  'lastTransitionTime',
   ...['desired-replicas', 'max-replicas', 'revision-history'].map((name) => `deployment.kubernetes.io/${name}`),
   'endpoints.kubernetes.io/last-change-trigger-time',
   'pv.kubernetes.io/bound-by-controller',

@@ -1,4 +1,4 @@
-import { ConfigMap } from 'evenkeel/kinds';
+import { ConfigMap, Pod } from 'evenkeel/kinds';
 import { check, defineScenario } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
 import { FAULT_TYPES } from '../../src/checker/faults/fault.ts';
@@ -7,7 +7,7 @@ import { runBaseline } from '../support/survey.ts';
 
 import { runTrial } from '../../src/checker/trial.ts';
 
-import { App, app, cloud, cloudClient, configMap, operatorOf } from './corpus/case.ts';
+import { App, app, cloud, cloudClient, configMap, operatorOf, pod } from './corpus/case.ts';
 
 const APPLY = 'apply ConfigMap default/shop';
 const POST = 'POST https://cloud.example';
@@ -25,6 +25,7 @@ const options = {
         await ctx.apply(ConfigMap, { metadata: { name: 'shop' }, data: { image: spec.image } });
         await cloudClient(fetch, ctx.signal).ensure('shop');
         await ctx.cluster({ secret: 'east-kubeconfig' }).apply(ConfigMap, { metadata: { name: 'copy' } });
+        await ctx.apply(Pod, pod({ name: 'shop' }));
       },
       async finalize(_, ctx) {
         await ctx.cluster({ secret: 'east-kubeconfig' }).delete(ConfigMap, 'copy');

@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import { timestamp } from '../../model/clock.ts';
-import { deepEqual, type JsonObject } from '../../model/json.ts';
+import { deepEqual, isList, type JsonObject } from '../../model/json.ts';
 import { matchesLabels } from '../../model/selector.ts';
 import { commit } from '../lifecycle/commit.ts';
 import { type DeleteOptions, deleteObject } from '../lifecycle/delete.ts';
 import { createObject, tracked, type Write } from '../lifecycle/write.ts';
 import { KINDS } from '../resources/built-in/built-in.ts';
 import { selectorAt } from '../resources/built-in/checks.ts';
+import { DEFAULTS } from '../resources/built-in/defaults.ts';
 import type { Resource } from '../resources/resource.ts';
 import { decodeBuiltIn } from '../schema/decode-built-in.ts';
 import type { ApiObject, Metadata } from '../schema/fields.ts';
@@ -17,6 +18,12 @@ import type { TimerSort } from './stand-in.ts';
 
 /** The field manager of the stand-ins' writes. */
 const MANAGER = 'stand-in';
+
+/** One top-level field of an object, as it is stored. */
+function decodeField({ schema, empty }: Resource, key: string, value: unknown): unknown {
+  if (isList(value) && value.length === 0) return empty[key];
+  return decodeBuiltIn(value, propertyOf(schema, key) ?? {}, { defaults: DEFAULTS });
+}
 
 /** What a stand-in can read and write while it handles one object. */
 export class Sync {
@@ -96,12 +103,15 @@ export class Sync {
 
   /** Replaces top-level fields of an object, if that changes it. */
   update(resource: Resource, old: ApiObject, fields: JsonObject): ApiObject {
-    const next = resource.decode({ ...old, ...fields });
-    if (deepEqual(next, old)) return old;
+    const changed = Object.entries(fields)
+      .filter(([key, value]) => !deepEqual(value, old[key]))
+      .map(([key, value]) => [key, decodeField(resource, key, value)] as const)
+      .filter(([key, value]) => !deepEqual(value, old[key]));
+    if (changed.length === 0) return old;
+    const next: ApiObject = { ...old, metadata: { ...old.metadata }, ...Object.fromEntries(changed) };
     const { generation } = old.metadata;
-    const isNewGeneration = generation && !deepEqual({ ...next, metadata: undefined }, { ...old, metadata: undefined });
-    if (isNewGeneration) next.metadata.generation = generation + 1;
-    return commit(this.state, resource, tracked(this.#write(resource, ''), next, old)).object;
+    if (generation && changed.some(([key]) => key !== 'metadata')) next.metadata.generation = generation + 1;
+    return this.#commit(resource, '', old, next);
   }
 
   setMetadata(resource: Resource, old: ApiObject, metadata: Metadata): ApiObject {
@@ -115,10 +125,10 @@ export class Sync {
   ): void {
     const { resource = this.#resource, object = this.#object } = of;
     const annotations = of.annotations ?? object.metadata.annotations;
-    const decoded = decodeBuiltIn(status, propertyOf(resource.schema, 'status') ?? {}, {});
+    const decoded = decodeField(resource, 'status', status);
     if (deepEqual(decoded, object.status) && deepEqual(annotations, object.metadata.annotations)) return;
     const next = { ...object, metadata: { ...object.metadata, annotations }, status: decoded };
-    commit(this.state, resource, tracked(this.#write(resource, 'status'), next, object));
+    this.#commit(resource, 'status', object, next);
   }
 
   delete(resource: Resource, object: ApiObject, options: DeleteOptions = { propagationPolicy: 'Background' }): void {
@@ -159,6 +169,16 @@ export class Sync {
   /** Whether the namespace is being deleted, so that nothing can be created in it. */
   get isNamespaceGoing(): boolean {
     return this.get(KINDS.namespaces, this.#object.metadata.namespace ?? '')?.metadata.deletionTimestamp !== undefined;
+  }
+
+  /** Stores an object whose changed fields have been decoded. Decoding all of it again would double the cost. */
+  #commit(resource: Resource, subresource: string, old: ApiObject, next: ApiObject): ApiObject {
+    const toStorage: Resource['toStorage'] = (object) => ({
+      object: { ...object, metadata: decodeField(resource, 'metadata', object.metadata) as Metadata },
+      schema: resource.schema,
+    });
+    return commit(this.state, { ...resource, toStorage }, tracked(this.#write(resource, subresource), next, old))
+      .object;
   }
 
   #namespaceFor({ namespaced }: Resource): string {
