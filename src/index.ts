@@ -5,9 +5,10 @@
  */
 
 export { ApiError } from './client/api-error.ts';
+export type { ExecResult } from './client/exec.ts';
 export type { Tunnel } from './client/transport.ts';
 export type { Fetch } from './client/node/outside-fetch.ts';
-export type { ClusterHandle, Context, Reads, StatusPatch, Writes } from './engine/context/context.ts';
+export type { ClusterHandle, Context, PodStreams, Reads, StatusPatch, Writes } from './engine/context/context.ts';
 export type {
   ApplyOptions,
   ClusterRef,
@@ -15,15 +16,19 @@ export type {
   CreateOptions,
   DeleteOptions,
   EventInput,
+  ExecOptions,
   GetOptions,
   ListOptions,
+  LogsOptions,
   MetadataOnly,
   PatchOptions,
+  PodOptions,
   PortForwardOptions,
   Preconditions,
   SecretRef,
   Selecting,
   StepOptions,
+  SubresourceOptions,
   UpdateOptions,
 } from './engine/context/options.ts';
 export { type Controller, type ControllerOptions, defineController } from './engine/define-controller.ts';
@@ -41,13 +46,16 @@ export type { AllowOptions } from './manager/fleet-options.ts';
 export type { ReplicaOptions } from './manager/leader-election/options.ts';
 export type { LogOptions } from './manager/log-sink.ts';
 export { type RunningOperator, start, type StartOptions } from './manager/start.ts';
+export type {
+  Counter,
+  Gauge,
+  Histogram,
+  MetricOptions,
+  OperatorMetrics,
+} from './manager/telemetry/operator-metrics.ts';
 export type { TelemetryOptions } from './manager/telemetry/telemetry.ts';
-export {
-  type AdmissionRequest,
-  defineWebhook,
-  type Webhook,
-  type WebhookOptions,
-} from './manager/webhooks/define-webhook.ts';
+export type { AdmissionRequest, UserInfo } from './manager/webhooks/admission-request.ts';
+export { defineWebhook, type Problems, type Webhook, type WebhookOptions } from './manager/webhooks/define-webhook.ts';
 export type { WebhookServerOptions } from './manager/webhooks/options.ts';
 export type { Cancel, Clock, Random } from './model/clock.ts';
 export {
@@ -65,7 +73,7 @@ export { kind, type Kind, type ObjectOf, type ServedKind } from './model/kind.ts
 export type { LogFields, Logger, LogLevel } from './model/log.ts';
 export type { Manifest, MergePatch } from './model/manifest.ts';
 export { defineIndex, type Index } from './model/object-index.ts';
-export type { KubeObject, ObjectMeta, OwnerReference } from './model/object.ts';
+export type { KubeObject, ObjectMeta, OwnerReference, ScaleObject } from './model/object.ts';
 export {
   type Column,
   type Converted,

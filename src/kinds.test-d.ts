@@ -2,12 +2,12 @@ import { expectTypeOf } from 'vitest';
 import type * as all from './kinds.ts';
 import { Deployment, Event, EventsV1Event, HorizontalPodAutoscaler, type PodTemplateSpec } from './kinds.ts';
 import type { Condition, Conditioned } from './model/condition.ts';
-import type { Frozen } from './model/json.ts';
+import type { Draft, Frozen } from './model/json.ts';
 import type { Kind, ObjectOf } from './model/kind.ts';
 import type { KubeObject, ObjectMeta } from './model/object.ts';
 import type { Labels } from './model/selector.ts';
 
-type AnyBuiltin = ObjectOf<(typeof all)[keyof typeof all]>;
+type AnyBuiltin = Draft<ObjectOf<(typeof all)[keyof typeof all]>>;
 type WithConditions<T> = T extends { status?: infer Status } ? ('conditions' extends keyof Status ? T : never) : never;
 
 expectTypeOf(Deployment).toEqualTypeOf<Kind<Deployment>>();

@@ -9,7 +9,9 @@ export { type CheckFinding, type CheckOptions, type CheckResult } from './checke
 export type { FaultType } from './checker/faults/fault.ts';
 export {
   defineScenario,
+  type ExecAnswer,
   type Outside,
+  type PodCall,
   type Scenario,
   type ScenarioCluster,
   type ScenarioObject,

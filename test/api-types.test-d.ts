@@ -1,4 +1,16 @@
-import { defineController, defineIndex, defineResource, type Frozen, kind, setCondition } from 'evenkeel';
+import {
+  type Context,
+  defineController,
+  defineIndex,
+  defineResource,
+  defineWebhook,
+  type Environment,
+  type Frozen,
+  kind,
+  type ObjectOf,
+  type ScaleObject,
+  setCondition,
+} from 'evenkeel';
 import { ConfigMap, Deployment, Pod } from 'evenkeel/kinds';
 import { expectTypeOf } from 'vitest';
 import { z } from 'zod';
@@ -52,3 +64,35 @@ defineController({
 });
 
 defineController({ name: 'site', for: Site, reconcile() {}, finalize: async () => 'done' });
+
+type Site = ObjectOf<typeof Site>;
+const count = (site: Site, ctx: Context<Site>) => ctx.status({ replicas: site.spec.hosts.length });
+
+defineController({
+  name: 'helped',
+  for: Site,
+  async reconcile(site, ctx) {
+    await count(site, ctx);
+    expectTypeOf(await ctx.need(Deployment, 'a', { subresource: 'scale' })).toEqualTypeOf<Frozen<ScaleObject>>();
+    await ctx.apply(Deployment, {}, { initial: { spec: { replicas: 1 } }, replace: { propagation: 'Orphan' } });
+    // @ts-expect-error The initial fields are those of the kind.
+    await ctx.apply(Deployment, {}, { initial: { spec: { replica: 1 } } });
+    // @ts-expect-error A command is a list.
+    await ctx.exec({ pod: 'a', command: 'ls -l' });
+  },
+});
+
+defineWebhook({
+  for: Site,
+  async validate(site, { get }) {
+    expectTypeOf(await get(ConfigMap, site.metadata.name)).toEqualTypeOf<Frozen<ConfigMap> | undefined>();
+  },
+  validateSubresource: { scale: ({ spec }, { old }) => (spec?.replicas === old?.spec?.replicas ? [] : ['no']) },
+});
+
+export function measure({ metrics }: Environment): void {
+  const total = metrics.counter({ name: 'a_total', help: 'A', labelNames: ['result'] });
+  total.inc({ result: 'ok' });
+  // @ts-expect-error There is no such label.
+  total.inc({ outcome: 'ok' });
+}

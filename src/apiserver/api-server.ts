@@ -2,6 +2,8 @@ import { ConnectionError, type Transport } from '../client/transport.ts';
 import type { Hooks } from '../manager/webhooks/hooks.ts';
 import type { Cancel, Clock, Random } from '../model/clock.ts';
 import { checkOptions } from '../model/options.ts';
+import { Admission, type OnWebhookRead } from './admission/admission.ts';
+import { type Requester, requesterNamed, untilAdmitted } from './admission/requester.ts';
 import { createCelCompiler } from './cel/compile.ts';
 import { runControllers } from './controllers/run-controllers.ts';
 import { Extensions } from './extensions.ts';
@@ -35,6 +37,8 @@ export interface ApiServerOptions {
   readonly warn?: (message: string) => void;
   /** Called for every write, including the server's own, before the request is answered. */
   readonly onChange?: (change: Change, isClients: boolean) => void;
+  /** Called for each request that a webhook sends. */
+  readonly onWebhookRead?: OnWebhookRead;
   /** The built-in kinds that discovery lists, here and in every copy. The default is all. */
   readonly lists?: (kind: Resource) => boolean;
 }
@@ -44,7 +48,9 @@ export interface ApiServer {
   /** A way to call it in process. Closing one leaves the others open. */
   connect(): Transport;
   /** Answers a request from a client that is already trusted. It throws a `ConnectionError` once the server is closed. */
-  handle(request: RawRequest): HttpResponse;
+  answer(request: RawRequest, username: string): HttpResponse | Promise<HttpResponse>;
+  /** One attempt at that. It throws `AdmissionPending` if a webhook is async. */
+  handle(request: RawRequest, requester?: Requester): HttpResponse;
   /** The kinds that it serves now, listed or not. */
   kinds(): readonly Resource[];
   /** The kind that it serves under a path. */
@@ -82,6 +88,7 @@ function open(
     'standInHooks',
     'warn',
     'onChange',
+    'onWebhookRead',
     'lists',
   ]);
   const { store, registry, compilers } = contents;
@@ -104,15 +111,22 @@ function open(
     standIns,
     warn,
     onChange: options.onChange,
+    admission: new Admission(() => connect(), options.onWebhookRead),
   };
   let closed = false;
-  const answer = (request: RawRequest): HttpResponse => {
+  const attempt = (request: RawRequest, requester = requesterNamed('admin')): HttpResponse => {
     if (closed) throw new ConnectionError('the embedded API server is closed', { fault: 'refused', sent: false });
-    return handle(state, request);
+    return handle(state, request, requester);
   };
+  const answer: ApiServer['answer'] = (request, username) => {
+    const requester = requesterNamed(request.headers['impersonate-user'] ?? username);
+    return untilAdmitted(() => attempt(request, requester));
+  };
+  const connect = (): Transport => connectInProcess((request) => answer(request, 'operator'));
   return {
-    connect: () => connectInProcess(answer),
-    handle: answer,
+    connect,
+    answer,
+    handle: attempt,
     kinds: () => registry.served(BUILT_IN_SERVED.values()),
     find: (group, version, plural) => registry.find(group, version, plural),
     extend: (hooks) => compilers.extensions.add(hooks),

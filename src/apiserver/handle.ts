@@ -1,4 +1,5 @@
 import { messageOf } from '../model/errors.ts';
+import { AdmissionPending, type Requester } from './admission/requester.ts';
 import { describeServer } from './discovery/describe-server.ts';
 import { runControllers } from './controllers/run-controllers.ts';
 import { BUILT_IN_SERVED } from './resources/built-in/built-in.ts';
@@ -20,7 +21,8 @@ function route(state: State, request: RawRequest, warn: (message: string) => voi
     warn(`embedded server: ${message}`);
     state.warn(message);
   };
-  if (request.headers['impersonate-user']) report('impersonation has no effect, because there is no authorization');
+  if (request.headers['impersonate-user'])
+    report('impersonation has no effect but on webhooks, because there is no authorization');
   const { segments, query } = splitPath(request.path);
   const target = parseRoute(segments);
   if (!target?.plural) {
@@ -67,16 +69,17 @@ function warningHeader(warnings: ReadonlySet<string>): string {
 }
 
 /** Answers one request, and then does whatever follows from it. */
-export function handle(state: State, request: RawRequest): HttpResponse {
+export function handle(state: State, request: RawRequest, requester: Requester): HttpResponse {
   const warnings = new Set<string>();
   let answer: HttpResponse;
   try {
     try {
-      answer = route(state, request, (message) => warnings.add(message));
+      answer = state.admission.as(requester, () => route(state, request, (message) => warnings.add(message)));
     } finally {
       runControllers(state);
     }
   } catch (error) {
+    if (error instanceof AdmissionPending) throw error;
     answer = refusal(asStatus(state, error));
   }
   return warnings.size === 0 ? answer : { ...answer, headers: { ...answer.headers, warning: warningHeader(warnings) } };

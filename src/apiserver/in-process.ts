@@ -3,7 +3,7 @@ import type { EventStream } from './wire/event-stream.ts';
 import type { HttpResponse, RawRequest } from './wire/exchange.ts';
 
 /** A transport that calls a server directly. `handle` throws a `ConnectionError` once the server is closed. */
-export function connectInProcess(handle: (request: RawRequest) => HttpResponse): Transport {
+export function connectInProcess(handle: (request: RawRequest) => HttpResponse | Promise<HttpResponse>): Transport {
   const streams = new Set<EventStream>();
   let closed = false;
 
@@ -33,7 +33,8 @@ export function connectInProcess(handle: (request: RawRequest) => HttpResponse):
   return {
     async send(request: Request): Promise<Reply> {
       checkOpen(request.signal, false);
-      const { status, headers, body } = handle(request);
+      const answer = handle(request);
+      const { status, headers, body } = answer instanceof Promise ? await answer : answer;
       if (typeof body !== 'string') attach(body, request.signal);
       return { status, headers, body: read(body, request.signal) };
     },

@@ -1,4 +1,5 @@
 import type { Clock, Random } from '../model/clock.ts';
+import type { Admission } from './admission/admission.ts';
 import type { Registry } from './resources/registry.ts';
 import type { Compilers } from './resources/resource.ts';
 import type { StandIns } from './stand-ins/stand-ins.ts';
@@ -13,6 +14,7 @@ export interface State {
   readonly store: Store;
   readonly registry: Registry;
   readonly compilers: Compilers;
+  readonly admission: Admission;
   /** Tells the server's owner, once, of something that it accepts and does not act on. */
   readonly warn: (message: string) => void;
   readonly onChange?: ((change: Change, isClients: boolean) => void) | undefined;

@@ -11,8 +11,8 @@ export interface ClusterDeps {
   readonly random: Random;
   readonly log: Logger;
   readonly activity: Activity;
-  /** The namespace that watches are narrowed to, or the empty string. */
-  readonly namespace: string;
+  /** The namespaces that watches are narrowed to, sorted. For all, it holds only the empty string. */
+  readonly namespaces: readonly string[];
   /** The cluster's name, unless it is our own. */
   readonly remote?: string;
   readonly kindPool?: KindPool;

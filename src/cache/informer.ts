@@ -169,7 +169,7 @@ export class Informer {
     this.#observers.add(observer);
     this.#users++;
     if (!metadataOnly) this.#wantWhole();
-    this.reflectors.home();
+    this.reflectors.homes();
     return () => {
       if (this.#observers.delete(observer)) this.#release();
     };

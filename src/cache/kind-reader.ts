@@ -249,7 +249,7 @@ export class KindReader {
   }
 }
 
-function byName({ object: { metadata: a } }: Entry, { object: { metadata: b } }: Entry): number {
+export function byName({ object: { metadata: a } }: Entry, { object: { metadata: b } }: Entry): number {
   if (a.namespace !== b.namespace) return (a.namespace ?? '') < (b.namespace ?? '') ? -1 : 1;
   return a.name < b.name ? -1 : 1;
 }

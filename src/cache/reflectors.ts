@@ -8,13 +8,13 @@ import { Reflector, type ReflectorOwner } from './reflector.ts';
 const MAX_OTHER_NAMESPACES = 4;
 
 /**
- * The reflectors of one kind. Usually there is one, the home reflector, for all namespaces or for the one that the
- * operator is narrowed to. A namespace gets its own only if the home reflector does not cover it, or is forbidden.
+ * The reflectors of one kind. Usually there is one home reflector, for all namespaces; or else one for each that the
+ * operator is narrowed to. Another namespace gets its own only if no home reflector covers it, or that is forbidden.
  */
 export class Reflectors {
   readonly #kind: ServedKind;
   readonly #owner: ReflectorOwner;
-  readonly #home: string;
+  readonly #homes: readonly string[];
   readonly #reflectors = new Map<string, Reflector>();
   /** Set while the home reflector stores only the namespaces of this replica's shards. */
   #inShards: ((namespace: string) => boolean) | undefined;
@@ -23,7 +23,7 @@ export class Reflectors {
   constructor(kind: ServedKind, owner: Omit<ReflectorOwner, 'keeps'>) {
     this.#kind = kind;
     this.#owner = { ...owner, keeps: (namespace) => this.#keeps(namespace) };
-    this.#home = kind.namespaced ? owner.deps.namespace : '';
+    this.#homes = kind.namespaced ? owner.deps.namespaces : [''];
     this.#inShards = kind.namespaced ? owner.deps.inShards : undefined;
   }
 
@@ -35,9 +35,14 @@ export class Reflectors {
     return this.#inShards !== undefined;
   }
 
-  /** The home reflector. It is started if it is not running. */
-  home(): Reflector {
-    return this.#start(this.#home);
+  /** The home reflectors. They are started if they are not running. */
+  homes(): Reflector[] {
+    return this.#homes.map((namespace) => this.#start(namespace));
+  }
+
+  /** Whether a home reflector is for this namespace. */
+  isHome(namespace: string): boolean {
+    return this.#homes[0] === '' || this.#homes.includes(namespace);
   }
 
   /** The reflector that covers a namespace, if one is running. */
@@ -57,8 +62,8 @@ export class Reflectors {
     }
     const own = this.#reflectors.get(namespace);
     if (own) return own;
-    if (this.#home !== '' || !this.#keeps(namespace)) return this.#start(namespace || this.#home);
-    const home = this.home();
+    if (this.#homes[0] !== '' || !this.#keeps(namespace)) return this.#start(namespace || (this.#homes[0] ?? ''));
+    const home = this.#start('');
     return home.state.is === 'forbidden' ? this.#start(namespace) : home;
   }
 
@@ -70,7 +75,7 @@ export class Reflectors {
   /** Stops the reflectors of single namespaces that are no longer needed. */
   prune(isNeeded: (namespace: string) => boolean): void {
     for (const [namespace, reflector] of this.#reflectors) {
-      if (namespace === this.#home || isNeeded(namespace)) continue;
+      if (this.#homes.includes(namespace) || isNeeded(namespace)) continue;
       this.#reflectors.delete(namespace);
       reflector.stop();
     }

@@ -243,7 +243,7 @@ export class Store {
   }
 }
 
-export function inNamespace(id: string, namespace: string): boolean {
+function inNamespace(id: string, namespace: string): boolean {
   return namespace === '' || (id.startsWith(namespace) && id[namespace.length] === '/');
 }
 

@@ -29,6 +29,8 @@ export interface Edit {
   readonly namespace?: string | undefined;
   readonly subresource?: string | undefined;
   readonly body: JsonObject;
+  /** Set for a fault and for the final deletion, which no webhook may deny. */
+  readonly skipsValidation?: boolean;
 }
 
 export interface ItemChange {

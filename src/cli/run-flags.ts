@@ -7,7 +7,11 @@ export function withRunFlags(command: Command): Command {
   return command
     .option('--kubeconfig <file>', "the kubeconfig (default: as kubectl finds it, or the Pod's account)", once)
     .option('--context <name>', 'the context in the kubeconfig (default: the current one)', once)
-    .option('-n, --namespace <name>', 'reconcile and watch only this namespace (default: all)', once)
+    .option(
+      '-n, --namespace <name>',
+      'reconcile and watch only this namespace; may be repeated (default: all)',
+      repeated,
+    )
     .option('--config <file>', 'a YAML or JSON file, given to an operator that is a function', once)
     .option('--install-crds', "install or update the operator's CRDs first")
     .option('--allow-crd-narrowing', 'let that, and -f, remove or narrow fields and versions, which prunes objects')

@@ -24,7 +24,7 @@ export interface RunFlags
     WebhookServerOptions {
   readonly kubeconfig?: string;
   readonly context?: string;
-  readonly namespace?: string;
+  readonly namespace?: readonly string[];
   readonly config?: string;
   readonly installCrds?: boolean;
   readonly allowCrdNarrowing?: boolean;

@@ -21,8 +21,12 @@ export interface ControllerOptions<T, Done = 'done' | Promise<'done'>> {
   finalize?(object: Frozen<T>, ctx: Context<T>): Done;
   /** Holds the object until `finalize` is done. The default is `evenkeel/NAME`; `false` holds nothing. */
   readonly finalizer?: string | false;
-  /** Only objects that match. One that stops matching keeps its finalizer, and is finalized. The default is all. */
+  /** Only objects that match. One that stops matching keeps its finalizer until it is deleted. The default is all. */
   readonly labels?: Labels;
+  /** Also finalizes an object as soon as it stops matching `labels`, and removes the finalizer. The default is false. */
+  readonly finalizeUnmatched?: boolean;
+  /** The cluster need not serve the kind. While it does not, the controller waits without a finding. The default is false. */
+  readonly optional?: boolean;
   /**
    * Reconciles the objects of every cluster whose kubeconfig is in a Secret that matches `labels`, under `key` (default
    * `value`). The default is those of our own cluster.
@@ -53,6 +57,8 @@ const OPTIONS = [
   'finalize',
   'finalizer',
   'labels',
+  'finalizeUnmatched',
+  'optional',
   'clusters',
   'concurrency',
   'timeout',
@@ -72,6 +78,8 @@ export class ControllerDefinition implements Controller {
   readonly finalize: Handler | undefined;
   readonly finalizer: string | undefined;
   readonly labels: readonly Requirement[];
+  readonly finalizeUnmatched: boolean;
+  readonly optional: boolean;
   readonly clusters: ClusterSelector | undefined;
   readonly concurrency: number;
   readonly timeout: number;
@@ -81,7 +89,12 @@ export class ControllerDefinition implements Controller {
   constructor(options: ControllerOptions<KubeObject>) {
     checkOptions('it', options ?? null, OPTIONS);
     const { name, finalizer, concurrency = 32, timeout = '60s', overlap = 'finalize', resync = '1h' } = options;
+    const { finalizeUnmatched = false, optional = false } = options;
     checkName(name);
+    ensure(
+      typeof finalizeUnmatched === 'boolean' && typeof optional === 'boolean',
+      '"finalizeUnmatched" and "optional" must be true or false',
+    );
     ensure(
       isKind(options.for) || typeof member(options.for, 'kinds') === 'function',
       '"for" must be a kind, or { kinds: a function }',
@@ -101,6 +114,13 @@ export class ControllerDefinition implements Controller {
     this.finalize = options.finalize?.bind(options);
     this.finalizer = this.finalize && finalizer !== false ? (finalizer ?? `evenkeel/${name}`) : undefined;
     this.labels = parseLabels(options.labels);
+    this.finalizeUnmatched = finalizeUnmatched;
+    this.optional = optional;
+    ensure(
+      !finalizeUnmatched || (this.finalizer !== undefined && this.labels.length > 0),
+      '"finalizeUnmatched" needs "labels", and a "finalize" function with a finalizer',
+    );
+    ensure(!optional || isKind(options.for), '"optional" needs one kind as "for"');
     this.clusters = options.clusters === undefined ? undefined : selectorOf(options.clusters);
     this.concurrency = concurrency;
     this.timeout = milliseconds(timeout);

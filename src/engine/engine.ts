@@ -73,7 +73,7 @@ export class Engine {
   load(): Load[] {
     return this.#controllers.map(({ controllerState: { controller, queue }, source }) => {
       const queued = { fresh: 0, backlog: 0 };
-      const parked = { object: 0, kind: 0, permission: 0, cluster: 0, list: 0, reconciler: 0 };
+      const parked = { object: 0, kind: 0, permission: 0, cluster: 0, list: 0, reconciler: 0, pause: 0 };
       const keys = source.listKeys();
       for (const { priority, parkedOn } of keys) {
         if (priority) queued[priority]++;

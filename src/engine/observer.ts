@@ -1,3 +1,4 @@
+import type { RequestLabel } from '../cache/tracking.ts';
 import type { Subject } from './report/findings.ts';
 import type { Causes } from './run/causes.ts';
 import type { Outcome } from './run/outcome.ts';
@@ -11,6 +12,8 @@ export interface Observer {
   began(key: Subject, run: Run): void;
   /** Wraps the run, for example in a tracing span. */
   surround?<T>(run: Run, call: () => T): T;
+  /** A run has made a call that sent no such request, but would in another state of the cluster. */
+  mayRequest?(request: RequestLabel): void;
   /** The run is retired, and the key's findings have been updated. */
   ended(key: Subject, run: Run, outcome: Outcome): void;
 }
@@ -24,6 +27,7 @@ export function combineObservers(...given: readonly (Observer | undefined)[]): O
     began: (key, run) => all.forEach((observer) => observer.began(key, run)),
     surround: (run, call) =>
       all.reduce((inner, observer) => () => (observer.surround ? observer.surround(run, inner) : inner()), call)(),
+    mayRequest: (request) => all.forEach((observer) => observer.mayRequest?.(request)),
     ended: (key, run, outcome) => all.forEach((observer) => observer.ended(key, run, outcome)),
   };
 }

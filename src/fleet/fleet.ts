@@ -1,5 +1,6 @@
 import type { Cluster } from '../cache/cluster.ts';
 import { KindReader } from '../cache/kind-reader.ts';
+import type { View } from '../cache/query.ts';
 import type { Reader } from '../cache/tracking.ts';
 import { KindPool } from '../client/kind-pool.ts';
 import type { Profile } from '../client/kubeconfig/profile.ts';
@@ -55,9 +56,9 @@ export class Fleet {
   async select({ labels, key }: ClusterSelector, reader: Reader): Promise<SecretAddress[]> {
     const home = this.#home;
     const kindReader = new KindReader(home, await home.open(SECRET, reader), reader);
-    const query = { namespace: home.deps.namespace, labels, fields: [] };
-    const entries = await kindReader.list(query, { metadataOnly: true, select: ({ metadata }) => metadata.name });
-    return entries.map(({ object: { metadata } }) => ({
+    const view: View = { metadataOnly: true, select: ({ metadata }) => metadata.name };
+    const lists = home.deps.namespaces.map((namespace) => kindReader.list({ namespace, labels, fields: [] }, view));
+    return (await Promise.all(lists)).flat().map(({ object: { metadata } }) => ({
       secret: metadata.name,
       namespace: metadata.namespace ?? '',
       key,
@@ -101,7 +102,7 @@ export class Fleet {
     const { clock, random, activity, log: common } = this.#home.deps;
     const log = loggerOf((level, message, fields) => common[level](message, { ...fields, cluster: name }));
     const remoteCluster = new RemoteCluster({
-      deps: { clock, random, activity, log, namespace: '', remote: name, kindPool: this.#kindPool },
+      deps: { clock, random, activity, log, namespaces: [''], remote: name, kindPool: this.#kindPool },
       source:
         'context' in address
           ? contextSource(address.context, contexts?.get(address.context))

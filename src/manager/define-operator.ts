@@ -6,6 +6,7 @@ import { isList, member } from '../model/json.ts';
 import { isKind, type Kind } from '../model/kind.ts';
 import { checkOptions } from '../model/options.ts';
 import { isResource, type Resource } from '../model/resource.ts';
+import type { OperatorMetrics } from './telemetry/operator-metrics.ts';
 import { checkOnePerKind, type Webhook, WebhookDefinition } from './webhooks/define-webhook.ts';
 
 /** An RBAC permission that an operator needs, for one kind or for a whole API group. */
@@ -40,8 +41,12 @@ export interface Operator {
 export interface Environment {
   /** The content of `--config`, unchecked; `undefined` without one. */
   readonly config: unknown;
-  /** The namespace that the operator is narrowed to; `undefined` if it sees all. */
+  /** The namespace that the operator is narrowed to, or the first of several; `undefined` if it sees all. */
   readonly namespace: string | undefined;
+  /** All the namespaces that it is narrowed to; `undefined` if it sees all. */
+  readonly namespaces: readonly string[] | undefined;
+  /** Defines metrics of the operator's own, which are served beside the runtime's. */
+  readonly metrics: OperatorMetrics;
   readonly clock: Clock;
   readonly random: Random;
   /** The standard `fetch`, which also takes `ca`, `cert` and `key`. */

@@ -20,6 +20,7 @@ import { FILE_MANAGER, INSTALLED_BY } from './install/names.ts';
 import { dropNulls } from './install/nulls.ts';
 import { dropRefusedRules } from './install/refused-rules.ts';
 import { removeNulls } from './install/remove-nulls.ts';
+import { patchWithout, retiredVersions } from './install/retired-versions.ts';
 import { WEBHOOK_CONFIGURATIONS } from './releases/kinds.ts';
 import type { Release } from './releases/release.ts';
 import { servesWebhook, webhooksOf } from './releases/unserved-webhooks.ts';
@@ -137,6 +138,8 @@ export class Installer {
     let existing = await getObject(http, target);
     const adjusted = existing ? adjust(wanted, existing) : wanted;
     if (!adjusted) return existing;
+    if (existing && manager !== FILE_MANAGER)
+      existing = await this.#dropRetiredVersions(target, existing, wanted, manager);
     const { body, kept, warnings } = this.#join(target.kind, adjusted, existing);
     const tell = (): void => {
       for (const { message, remedy } of warnings) log.warn(`${describe(target)} ${message}`, { remedy });
@@ -182,6 +185,27 @@ export class Installer {
         { cause: error },
       );
     }
+  }
+
+  /** Versions that another replica still converts stay, and are removed once it has stopped. */
+  async #dropRetiredVersions(
+    target: Target,
+    existing: WireObject,
+    wanted: JsonObject,
+    manager: string,
+  ): Promise<WireObject> {
+    const { http, log } = this.#cluster.deps;
+    const [group, name] = [textAt(wanted.spec, 'group'), textAt(member(wanted.spec, 'names'), 'kind')];
+    const converted = this.#options.replicas().flatMap(({ converts }) => converts);
+    const installed = { ...exactFormOf(existing) };
+    const retired = retiredVersions(installed, wanted).filter(
+      (version) => !converted.includes(kindId({ apiVersion: `${group}/${version}`, kind: name })),
+    );
+    if (retired.length === 0) return existing;
+    const body = patchWithout(installed, retired);
+    const reply = await sendWrite(http, { verb: 'patch', target, body, query: { fieldManager: manager } });
+    log.info(`removed ${retired.join(', ')} from ${describe(target)}`);
+    return wireObject(reply);
   }
 
   /** Adds the parts of the existing object that other releases still need. */

@@ -12,6 +12,8 @@ import { type ClusterReport, Fleet, type FleetOptions } from '../fleet/fleet.ts'
 import { type Clock, type Random, sleep } from '../model/clock.ts';
 import type { Finding } from '../model/finding.ts';
 import { isSecret } from '../model/kind.ts';
+import { converterFor } from '../model/resource.ts';
+import { StorageMigration } from './install/storage-migration.ts';
 import type { OperatorDefinition } from './define-operator.ts';
 import { type Installable, Installer } from './installing.ts';
 import { Election, type ElectionOptions } from './leader-election/election.ts';
@@ -27,20 +29,20 @@ export interface ManagerOptions {
   readonly clock: Clock;
   readonly random: Random;
   readonly log: BoundedLog;
-  /** The only namespace to reconcile, or the empty string. */
-  readonly namespace: string;
+  /** The only namespaces to reconcile, sorted. The default is all. */
+  readonly namespaces?: readonly string[] | undefined;
   /** The namespace of objects to install that name none. */
   readonly defaultNamespace: string;
   readonly installCrds: boolean;
   /** The default is false. */
   readonly allowCrdNarrowing?: boolean | undefined;
   readonly objects: readonly Installable[];
-  /** The default is to record nothing, and to check only what takes no request. */
+  /** The default is to record and migrate nothing, and to check only what takes no request. */
   readonly releases?: ReleaseOptions | undefined;
   /** Aborted by `stop`. */
   readonly life: AbortController;
   /** The default is to serve none. */
-  readonly webhooks?: Pick<WebhookServer, 'target' | 'certify'> | undefined;
+  readonly webhooks?: Pick<WebhookServer, 'target' | 'connect' | 'certify'> | undefined;
   /** The default is to be the only replica. */
   readonly election?: ElectionOptions | undefined;
   readonly observer?: Services['observer'];
@@ -68,10 +70,10 @@ export class Manager {
   #stopped: Promise<void> | undefined;
 
   constructor(options: ManagerOptions) {
-    const { transport, clock, random, log, namespace } = options;
+    const { transport, clock, random, log, namespaces = [''] } = options;
     const http = new Http(transport, clock, log.logger);
     const activity = new Activity(clock);
-    const deps = { http, clock, random, log: log.logger, activity, namespace };
+    const deps = { http, clock, random, log: log.logger, activity, namespaces };
     const election =
       options.election &&
       new Election(deps, options.election, {
@@ -86,6 +88,7 @@ export class Manager {
     const home = new Cluster({ ...deps, inShards: options.election?.shards ? election?.concerns : undefined });
     const fleet = new Fleet(home, options.fleet);
     const events = new Events();
+    options.webhooks?.connect(home);
     this.#options = options;
     this.#election = election;
     this.#services = {
@@ -106,7 +109,7 @@ export class Manager {
       releases: options.releases,
       target: options.webhooks?.target,
       installs: options.installCrds,
-      leads: () => election?.leases.some(({ held }) => held) ?? true,
+      leads: () => this.#leads,
     });
     this.started = activity.during(this.#start());
   }
@@ -205,6 +208,10 @@ export class Manager {
     return (this.#stopped ??= this.#stop());
   }
 
+  get #leads(): boolean {
+    return this.#election?.leases.some(({ held }) => held) ?? true;
+  }
+
   async #start(): Promise<void> {
     const {
       operators,
@@ -241,10 +248,14 @@ export class Manager {
     void activity.during(leftovers.start());
     log.logger.info('started', {
       controllers: controllers.map(({ name }) => name),
-      namespace: cluster.deps.namespace || undefined,
+      namespace: this.#options.namespaces?.join(),
     });
     const needed = operators.flatMap(({ permissions }) => permissions);
     void activity.during(reviewPermissions(cluster, needed, life.signal));
+    const versioned = this.#options.releases
+      ? operators.flatMap(({ resources }) => resources.filter(converterFor))
+      : [];
+    for (const resource of versioned) void new StorageMigration(cluster, resource, life.signal).run(() => this.#leads);
   }
 
   async #install(operator: OperatorDefinition, installer: Installer): Promise<void> {

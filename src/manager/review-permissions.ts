@@ -11,8 +11,8 @@ export async function reviewPermissions(
   permissions: readonly Permission[],
   signal: AbortSignal,
 ): Promise<void> {
-  const { log, namespace } = cluster.deps;
-  for (const needed of permissions) {
+  const { log, namespaces } = cluster.deps;
+  for (const [needed, namespace] of permissions.flatMap((each) => namespaces.map((one) => [each, one] as const))) {
     const review = async (target: Omit<Access, 'verb'>): Promise<void> => {
       for (const verb of needed.verbs) {
         const { message, remedy } = forbidden({ ...target, verb });

@@ -34,8 +34,8 @@ export interface StartOptions extends LogOptions, AllowOptions, ReplicaOptions, 
   readonly kubeconfig?: string;
   /** The default is the kubeconfig's current context. */
   readonly context?: string;
-  /** Reconcile and watch only this namespace. The default is all. */
-  readonly namespace?: string;
+  /** Reconcile and watch only this namespace, or only these. The default is all. */
+  readonly namespace?: string | readonly string[];
   /** Given to an operator that is a function. */
   readonly config?: unknown;
   /** Install or update the operator's CRDs first. One that it did not install is left as it is. The default is false. */
@@ -56,6 +56,8 @@ export interface LaunchOptions extends StartOptions {
   readonly signal?: AbortSignal;
   /** False for a command that is no operator, and must leave no Lease of releases behind. The default is true. */
   readonly recordsRelease?: boolean;
+  /** Wraps the connection to the operator's own cluster. */
+  readonly intercept?: (transport: Transport) => Transport;
 }
 
 /** An operator that runs in this process. */
@@ -159,7 +161,6 @@ export async function launch(
   const {
     kubeconfig,
     context,
-    namespace,
     config,
     installCrds = false,
     allowCrdNarrowing = false,
@@ -167,11 +168,8 @@ export async function launch(
     random = Math.random,
     signal = new AbortController().signal,
   } = options;
-  if (namespace !== undefined && !isNamespace(namespace)) {
-    throw new UsageError(
-      `${JSON.stringify(namespace)} is not the name of a namespace; give one, or leave it out to watch all`,
-    );
-  }
+  const given = namespacesOf(options.namespace);
+  const [namespace, namespaces] = [given?.[0], given && [...new Set(given)].toSorted()];
   if (config !== undefined && !exports.some((exported) => typeof exported === 'function')) {
     throw new UsageError(
       'a config was given, but the operator takes none; export a function of { config } that returns the operator',
@@ -207,15 +205,18 @@ export async function launch(
     const environment = {
       config,
       namespace,
+      namespaces,
+
       clock,
       random,
       fetch: options.fetch ?? outside.fetch,
       signal: life.signal,
     };
-    const operators = await untilAborted(
-      Promise.all(exports.map((exported) => operatorOf(exported, environment))),
-      signal,
-    );
+    const load = async (exported: OperatorExport): Promise<OperatorDefinition> =>
+      typeof exported === 'function'
+        ? operatorOf(exported, { ...environment, metrics: await telemetry.operatorMetrics() })
+        : asDefinition(exported);
+    const operators = await untilAborted(Promise.all(exports.map(load)), signal);
     const controllers = operators.flatMap((operator) => operator.controllers);
     checkDistinct(controllers);
     const fleet = await untilAborted(fleetOptionsOf(options, clock, log.logger.warn), signal);
@@ -223,15 +224,14 @@ export async function launch(
       ? { transport: inProcess.transport, server: 'https://embedded', namespace: 'default' }
       : await untilAborted(connect({ kubeconfig, context, clock, warn: log.logger.warn }), signal);
 
-    const namespaces = { namespace: namespace ?? '', defaultNamespace: namespace ?? connection.namespace };
     const id = operators
       .map(({ name }) => name)
       .toSorted()
       .join('.');
     const election = electionOf(options, { id, namespace: connection.namespace });
     await telemetry.open(options, controllers, connection.transport);
-    const hooks = new Hooks(operators);
-    const serving = webhookServingOf(options, connection.namespace);
+    const hooks = new Hooks(operators, namespaces);
+    const serving = webhookServingOf(options, connection.namespace, namespaces);
 
     const setting = { serving, operators, hooks, secret: `${id}-webhook-cert`, meterFor: telemetry.meterFor };
     webhooks = await openWebhooks(setting, inProcess !== undefined, { clock, log: log.logger });
@@ -242,13 +242,17 @@ export async function launch(
     const releases = { namespace: election?.namespace ?? connection.namespace, identity: randomUUID(), address };
     const started = new Manager({
       operators,
-      transport: telemetry.counted(connection.transport, new URL(connection.server).host),
+      transport: telemetry.counted(
+        options.intercept?.(connection.transport) ?? connection.transport,
+        new URL(connection.server).host,
+      ),
       // All other clusters share one `host` label, to bound the metrics' cardinality.
       fleet: { ...fleet, dial: async (profile) => telemetry.counted(await fleet.dial(profile), 'other-clusters') },
       clock,
       random,
       log,
-      ...namespaces,
+      namespaces,
+      defaultNamespace: namespace ?? connection.namespace,
       installCrds,
       allowCrdNarrowing,
       objects,
@@ -269,6 +273,16 @@ export async function launch(
   }
 }
 
+function namespacesOf(option: StartOptions['namespace']): readonly string[] | undefined {
+  if (option === undefined) return undefined;
+  const names = [option].flat();
+  const wrong = names.length === 0 ? option : names.find((name) => !isNamespace(name));
+  if (wrong === undefined) return names;
+  throw new UsageError(
+    `${JSON.stringify(wrong)} is not the name of a namespace; give one, or leave it out to watch all`,
+  );
+}
+
 /** The operator that a module's export stands for. */
 export async function operatorOf(exported: OperatorExport, environment: Environment): Promise<OperatorDefinition> {
   let operator: unknown;
@@ -277,6 +291,10 @@ export async function operatorOf(exported: OperatorExport, environment: Environm
   } catch (error) {
     throw new UsageError(`the operator's function failed: ${messageOf(error)}`, { cause: error });
   }
+  return asDefinition(operator);
+}
+
+function asDefinition(operator: unknown): OperatorDefinition {
   if (operator instanceof OperatorDefinition) return operator;
   throw new UsageError('that is not an operator; give the result of defineOperator, or a function that returns one');
 }

@@ -1,4 +1,5 @@
 import { UsageError } from './errors.ts';
+import type { Frozen } from './json.ts';
 import type { KubeObject } from './object.ts';
 
 /** Names a kind of object, and carries the type of its objects. */
@@ -9,8 +10,8 @@ export interface Kind<T = KubeObject> {
   readonly '~object'?: T;
 }
 
-/** The type of a kind's objects: `ObjectOf<typeof Website>`. */
-export type ObjectOf<K> = K extends Kind<infer T> ? T : never;
+/** The type of a kind's objects, as a reconciler gets them: `ObjectOf<typeof Website>`. `Draft` makes it writable. */
+export type ObjectOf<K> = K extends Kind<infer T> ? Frozen<T> : never;
 
 /** A kind that a server serves, as its discovery describes it. It can be passed wherever a kind is expected. */
 export interface ServedKind extends Kind {

@@ -80,3 +80,9 @@ export function compareVersions(a: string, b: string): number {
   if (!DIGITS.test(a) || !DIGITS.test(b)) return Number.NaN;
   return a.length - b.length || (a < b ? -1 : a > b ? 1 : 0);
 }
+
+/** What the `scale` subresource of any kind holds. The server leaves out a count of 0. */
+export interface ScaleObject extends KubeObject {
+  spec: { replicas?: number };
+  status: { replicas?: number; selector?: string };
+}

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import * as mini from 'zod/mini';
 import type { CustomResourceDefinitionSpec } from '../kinds.ts';
 import type { Condition, Conditioned } from './condition.ts';
-import type { Frozen } from './json.ts';
+import type { Draft, Frozen } from './json.ts';
 import type { Kind, ObjectOf } from './kind.ts';
 import type { ObjectMeta } from './object.ts';
 import { defineResource, type Resource } from './resource.ts';
@@ -11,7 +11,7 @@ import { defineResource, type Resource } from './resource.ts';
 const names = { apiVersion: 'example.com/v1', kind: 'Website' };
 const spec = z.object({ image: z.string(), replicas: z.int().default(1), tag: z.string().optional() });
 const Website = defineResource({ ...names, spec, status: z.object({ url: z.string() }) });
-type Website = ObjectOf<typeof Website>;
+type Website = Draft<ObjectOf<typeof Website>>;
 
 expectTypeOf<Website['spec']>().toEqualTypeOf<{ image: string; replicas: number; tag?: string | undefined }>();
 expectTypeOf<Website['metadata']>().toEqualTypeOf<ObjectMeta>();
@@ -23,7 +23,7 @@ expectTypeOf(Website).toExtend<Resource>();
 expectTypeOf(Website.crd.spec).toExtend<Frozen<CustomResourceDefinitionSpec>>();
 
 const Bare = defineResource({ ...names, spec: mini.object({ size: mini.int() }) });
-expectTypeOf<ObjectOf<typeof Bare>['spec']>().toEqualTypeOf<{ size: number }>();
+expectTypeOf<ObjectOf<typeof Bare>['spec']>().toEqualTypeOf<{ readonly size: number }>();
 expectTypeOf<keyof NonNullable<ObjectOf<typeof Bare>['status']>>().toEqualTypeOf<'conditions'>();
 
 // @ts-expect-error A spec is an object.

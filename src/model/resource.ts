@@ -96,13 +96,10 @@ export function defineResource<Spec extends object, Status extends object = obje
     const { group, version } = splitApiVersion(options.apiVersion);
     const older = olderVersions(options.versions ?? {}, version);
     const crd = crdOf({ ...options, versions: undefined }, spec, status);
-    for (const [name, { spec: oldSpec, status: oldStatus = status }] of older)
-      addVersion(
-        crd,
-        splitApiVersion(`${group}/${name}`).version,
-        oldSpec as ZodSchema,
-        oldStatus as ZodSchema | undefined,
-      );
+    for (const [name, each] of older) {
+      const schemas = { spec: each.spec as ZodSchema, status: (each.status as ZodSchema | undefined) ?? status };
+      addVersion(crd, splitApiVersion(`${group}/${name}`).version, { ...schemas, deprecated: each.deprecated });
+    }
     return Object.freeze({
       ...(older.size > 0 && { convert: converterOf(group, version, older) }),
       apiVersion: options.apiVersion,
@@ -127,7 +124,17 @@ export function converterFor(resource: Resource<unknown>): Converter | undefined
   return member(resource, 'convert') as Converter | undefined;
 }
 
-function addVersion({ spec: crd }: Crd, name: string, spec: ZodSchema, status: ZodSchema | undefined): void {
+/** Whether a resource has CEL rules, and older versions that clients could write at to get around them. */
+export function hasRulesForOlderVersions({ crd }: Resource<unknown>): boolean {
+  const [current, older] = crd.spec.versions;
+  return older !== undefined && JSON.stringify(current?.schema).includes('"x-kubernetes-validations":');
+}
+
+function addVersion(
+  { spec: crd }: Crd,
+  name: string,
+  { spec, status, deprecated }: { spec: ZodSchema; status: ZodSchema | undefined; deprecated?: boolean | string },
+): void {
   const root = rootSchema(spec, status);
   ensureSpec(root);
   crd.conversion = { strategy: 'Webhook', webhook: { conversionReviewVersions: ['v1'], clientConfig: NO_ADDRESS } };
@@ -135,6 +142,8 @@ function addVersion({ spec: crd }: Crd, name: string, spec: ZodSchema, status: Z
     name,
     served: true,
     storage: false,
+    ...(deprecated && { deprecated: true }),
+    ...(typeof deprecated === 'string' && { deprecationWarning: deprecated }),
     schema: { openAPIV3Schema: root },
     subresources: { status: {} },
     additionalPrinterColumns: printerColumns(root, []),

@@ -16,3 +16,8 @@ export function decodeBase64(encoded: string): string | undefined {
   if (compact.length % 4 !== 0 || !/^[A-Za-z\d+/]*={0,2}$/.test(compact)) return undefined;
   return new TextDecoder().decode(Uint8Array.from(atob(compact), (character) => character.charCodeAt(0)));
 }
+
+/** A limit for a message, such as `1 MiB` or `500 bytes`. */
+export function formatSize(bytes: number): string {
+  return bytes % 2 ** 20 === 0 ? `${bytes / 2 ** 20} MiB` : `${bytes} bytes`;
+}

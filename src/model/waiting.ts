@@ -1,8 +1,8 @@
 import { type Duration, milliseconds } from './duration.ts';
 import type { Diagnosis } from './finding.ts';
 
-/** What sort of thing is waited for. `reconciler` is a reason of its own, given to `ctx.wait`. */
-export type WaitCause = 'object' | 'kind' | 'permission' | 'cluster' | 'list' | 'reconciler';
+/** What sort of thing is waited for. `reconciler` is a reason of its own, given to `ctx.wait`. `pause` is the annotation `evenkeel/paused`. */
+export type WaitCause = 'object' | 'kind' | 'permission' | 'cluster' | 'list' | 'reconciler' | 'pause';
 
 /** The options of `ctx.wait` and of `new Waiting`. */
 export interface WaitOptions {

@@ -99,7 +99,7 @@ describe.skipIf(lacksControlPlane())('portForward, through a real API server', (
   it('names a port that nothing listens on, a Pod that is missing, and a wrong argument', async () => {
     const { forward } = await stage({});
     await expect(forward('a', 81, read)).rejects.toThrow(/cannot forward to port 81 of Pod .*: nothing listens on 81/);
-    await expect(forward('b', 81, read, 'ghost')).rejects.toMatchObject({ name: 'ApiError', code: 404 });
+    await expect(forward('b', 81, read, 'ghost')).rejects.toMatchObject({ name: 'Waiting', on: 'object' });
     await expect(forward('c', 0, read)).rejects.toThrow('from 1 to 65535');
   });
 

@@ -93,7 +93,7 @@ describe('evenkeel manifests', () => {
     expect(await ended).toMatchObject({ status: 0, stderr: expect.not.stringMatching(/"level":"(?:warn|error)"/) });
   });
 
-  it('simulates nothing for an operator with only webhooks, and grants it no Events', async () => {
+  it('grants an operator with only webhooks no Events', async () => {
     const operator = `
       import { defineOperator, defineWebhook } from 'evenkeel';
       import { Secret } from 'evenkeel/kinds';
@@ -103,7 +103,7 @@ describe('evenkeel manifests', () => {
     const alone = await evenkeel(args);
     expect(alone).toEqual({ status: 0, stdout: expect.stringContaining('kind: ValidatingWebhookC'), stderr: '' });
     const input = JSON.stringify({ ...Secret, metadata: { name: 'sample' } });
-    expect(await evenkeel([...args, '-f', '-'], { input })).toEqual(alone);
+    expect(await evenkeel([...args, '-f', '-', '--runs', '3'], { input })).toEqual(alone);
     expect(alone.stdout).not.toContain('- events');
   });
 

@@ -88,5 +88,5 @@ export async function deployment(server?: Endpoint) {
     };
   }
 
-  return { w, name: operatorName, group: `${operatorName}.example.com`, start };
+  return { w, name: operatorName, group: `${operatorName}.example.com`, start, during };
 }

@@ -218,10 +218,10 @@ describe.skipIf(lacksControlPlane())('What an earlier release leaves behind', ()
     expect(second.findings()[0].remedy).toMatch(/^first find out/);
   });
 
-  it('is a finding, if it is a conversion', async () => {
+  it('is a finding, if it is a conversion and the release does not install its CRDs', async () => {
     const { w, start, definition, Thing } = await things();
     const first = await start({ resources: [defineResource({ ...definition, versions: alphaOf(definition) })] });
-    const second = await start({ resources: [Thing] });
+    const second = await start({ resources: [Thing] }, { installCrds: false });
     await w.pass(60_000);
     expect(second.findings()).toEqual([]);
     await first.stop();

@@ -6,15 +6,31 @@ import { serveOnLoopback } from './connection.ts';
 
 /**
  * Speaks a kubelet's side of port-forwarding over WebSockets. `ports` maps `NAMESPACE/POD:PORT` to a port on loopback;
- * for any other, it reports a failure on the error channel.
+ * for any other, it reports a failure on the error channel. `pods.exec` and `pods.logs` answer those requests.
  */
-export async function standInKubelet(ports: Record<string, number>) {
-  const server = createServer(await issueCertificate('kubelet'));
+export async function standInKubelet(ports: Record<string, number>, pods = {}) {
+  const server = createServer(await issueCertificate('kubelet'), (request, response) =>
+    pods.logs(new URL(request.url, 'https://kubelet'), response),
+  );
   const handleProtocols = (offered) => offered.has('v4.channel.k8s.io') && 'v4.channel.k8s.io';
   new WebSocketServer({ server, handleProtocols }).on('connection', (client, request) => {
     const url = new URL(request.url, 'https://kubelet');
     const port = Number(url.searchParams.get('port'));
     const send = (channel, bytes) => client.send(Buffer.concat([Buffer.of(channel), bytes]));
+    if (url.pathname.startsWith('/exec/')) {
+      const [namespace, pod, container] = url.pathname.split('/').slice(2);
+      const exit = (code) => {
+        const causes = [{ reason: 'ExitCode', message: String(code) }];
+        send(
+          3,
+          Buffer.from(JSON.stringify(code === 0 ? { status: 'Success' } : { status: 'Failure', details: { causes } })),
+        );
+        client.close();
+      };
+      const print = (text, channel = 1) => send(channel, Buffer.from(text));
+      const command = url.searchParams.getAll('command');
+      return pods.exec({ namespace, pod, container, command, print, exit, client });
+    }
     for (const channel of [0, 1]) send(channel, Buffer.of(port % 256, port >> 8));
     const target = ports[`${url.pathname.replace('/portForward/', '')}:${port}`];
     if (!target) {

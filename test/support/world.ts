@@ -194,7 +194,7 @@ export class World extends Admin {
       clock,
       random: seeded(seed),
       log,
-      namespace,
+      namespaces: namespace === '' ? undefined : [namespace].flat().toSorted(),
       defaultNamespace: this.namespace,
       installCrds: false,
       objects: [],

@@ -28,7 +28,7 @@ describe('Webhooks on the embedded server', () => {
     expect([spec, metadata.annotations]).toEqual([{ size: 3, color: 'red' }, undefined]);
     await expect(admin.patch(OldShop, 'a', { spec: { count: 1 } })).rejects.toThrow('spec.size may not shrink');
     await expect(admin.create(Shop, 'b', { spec: { size: 1, mood: 'throws' } })).rejects.toThrow('denied the request');
-    await expect(admin.create(Shop, 'b', { spec: { size: 1, mood: 'hangs' } })).rejects.toThrow('it is async');
+    await expect(admin.create(Shop, 'b', { spec: { size: 1, mood: 'waits' } })).rejects.toThrow('it waited');
     await admin.create(Shop, 'beast', { spec: { size: 666 } });
     await expect(admin.get(OldShop, 'beast')).rejects.toThrow('that size has no count');
     await running.settled();

@@ -55,5 +55,8 @@ export async function relay(
   if (!body) return send(response, refusal(bodyTooLarge()));
   if (request.socket.destroyed) return;
   const headers = Object.fromEntries(Object.entries(request.headers).map(([name, value]) => [name, String(value)]));
-  return send(response, server.handle({ method: request.method ?? '', path: request.url ?? '', headers, body }));
+  return send(
+    response,
+    await server.answer({ method: request.method ?? '', path: request.url ?? '', headers, body }, 'admin'),
+  );
 }

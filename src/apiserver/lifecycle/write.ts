@@ -130,9 +130,23 @@ export function updateObject(write: Write, old: ApiObject, proposed: ApiObject):
 }
 
 function admitted(phase: Phase, write: Write, object: ApiObject, old?: ApiObject): ApiObject {
-  if (write.subresource !== '') return object;
-  const result = write.state.compilers.extensions.admit(phase, write, object, old);
+  // Webhooks see a write to the scale as a Scale.
+  if (write.subresource === 'scale') return object;
+  if (phase === 'validate') validateAtCurrentVersion(write, object, old);
+  const result = write.state.admission.admit(phase, write, object, old);
   return result === object ? object : write.resource.decode(result);
+}
+
+/** Does the work of the webhook that holds writes at an older version to the current version's CEL rules. */
+function validateAtCurrentVersion(write: Write, object: ApiObject, old: ApiObject | undefined): void {
+  const { state, resource } = write;
+  const { extensions } = state.compilers;
+  const apiVersion = resource.custom ? extensions.rulesVersionFor(resource) : undefined;
+  const current = state.registry.custom(resource.id)?.served.find((each) => each.apiVersion === apiVersion);
+  if (!current || current === resource) return;
+  const converted = (each: ApiObject): ApiObject => current.decode(extensions.convert(each, current.apiVersion));
+  const next = converted(object);
+  validate(current, next, prepare({ ...write, resource: current }, next, old && converted(old)));
 }
 
 /**

@@ -2,6 +2,8 @@ import type { Cancel } from '../../model/clock.ts';
 import { deepEqual, isList } from '../../model/json.ts';
 import { UsageError } from '../../model/errors.ts';
 import { isKind, type Kind } from '../../model/kind.ts';
+import { REVIEW_DEADLINE } from '../../manager/webhooks/review.ts';
+import { AdmissionPending, type Requester, requesterNamed } from '../admission/requester.ts';
 import { KINDS } from '../resources/built-in/built-in.ts';
 import type { Resource } from '../resources/resource.ts';
 import { type ApiObject, at } from '../schema/fields.ts';
@@ -75,6 +77,8 @@ export class StandIns {
   /** The queue of each stand-in that runs. */
   readonly #queues: ReadonlyMap<StandIn, Map<string, Task>>;
   readonly #timers = new Map<string, Timer>();
+  /** The tasks that have met an async webhook, with its answers so far. */
+  readonly #admissions = new Map<string, Requester>();
   readonly #hooks: Required<Pick<StandInHooks, 'after'>> & StandInHooks;
   readonly #onDue: () => void;
 
@@ -196,15 +200,29 @@ export class StandIns {
     const isLeft = takenOver.has(uid) && takenOver.get(uid) === generation && !deletionTimestamp;
     if (!object || isLeft) return this.#setTimer(task, undefined, 0);
     const sync = new Sync(state, standIn.resource, object);
+    const requester = this.#admissions.get(idOf(task)) ?? requesterNamed('system:kube-controller-manager');
+    this.#admissions.delete(idOf(task));
     try {
-      standIn.sync(object, sync);
+      state.admission.as(requester, () => standIn.sync(object, sync));
     } catch (error) {
+      if (error instanceof AdmissionPending) return this.#awaitWebhook(task, requester, error, sync.now);
       if (!(error instanceof StatusError || error instanceof StandInError)) throw error;
       if (!sync.isNamespaceGoing) sync.report(`cannot go on: ${error.message}`);
       if (error instanceof StandInError) takenOver.set(uid, generation);
       else sync.passed(sync.now + RETRY, 'schedule');
     }
     this.#setTimer(task, sync.timer, sync.now);
+  }
+
+  /** Handles the task again when the webhook has answered. The timer is for a copy of the server, which never hears that. */
+  #awaitWebhook(task: Task, requester: Requester, { answered }: AdmissionPending, now: number): void {
+    this.#admissions.set(idOf(task), requester);
+    this.#setTimer(task, { at: now + REVIEW_DEADLINE, sort: 'work' }, now);
+    const retry = (): void => {
+      this.#enqueue(task);
+      this.#onDue();
+    };
+    void answered.then(() => this.#hooks.after(0, retry, 'work'));
   }
 
   #setTimer(task: Task, wanted: Pick<Timer, 'at' | 'sort'> | undefined, now: number): void {

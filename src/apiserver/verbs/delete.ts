@@ -49,7 +49,9 @@ function optionsOf(call: Call): DeleteOptions {
 export function remove(call: Call): HttpResponse {
   const { state, resource, name } = call;
   const options = optionsOf(call);
-  const { object, gone } = deleteObject(state, resource, existing(call).object, options);
+  const stored = existing(call).object;
+  state.admission.admit('delete', { ...call, dryRun: options.dryRun !== undefined }, stored);
+  const { object, gone } = deleteObject(state, resource, stored, options);
   if (!gone || resource.rules.returnsDeleted) {
     return answerObject(call, !gone && options.orphanDependents === false ? 202 : 200, unstored(object, resource));
   }
@@ -61,6 +63,8 @@ export function remove(call: Call): HttpResponse {
 export function removeAll(call: Call): HttpResponse {
   const options = optionsOf(call);
   const { items, metadata } = page(call);
+  for (const { object } of items)
+    call.state.admission.admit('delete', { ...call, dryRun: options.dryRun !== undefined }, object);
   for (const { object } of items) deleteObject(call.state, call.resource, object, options);
   return answerList(call, items, metadata);
 }

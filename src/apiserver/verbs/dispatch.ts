@@ -2,7 +2,7 @@ import { unstored } from '../lifecycle/commit.ts';
 import { tracked } from '../lifecycle/write.ts';
 import { KINDS } from '../resources/built-in/built-in.ts';
 import type { HttpResponse } from '../wire/exchange.ts';
-import { methodNotAllowed, noSuchPath, notFound } from '../wire/status.ts';
+import { methodNotAllowed, noSuchPath, notFound, StatusError } from '../wire/status.ts';
 import { type Call, decodeInput, flag, readBody, writeOf } from './call.ts';
 import { remove, removeAll } from './delete.ts';
 import { evict } from './eviction.ts';
@@ -68,6 +68,8 @@ export function dispatch(call: Call): HttpResponse {
   const { resource, namespace, name, subresource, query } = call;
   const verb = verbOf(call);
   if (resource.namespaced ? name && !namespace : namespace) throw noSuchPath();
+  if (resource === KINDS.pods && ['exec', 'log', 'attach', 'portforward'].includes(subresource))
+    throw new StatusError(404, 'NotFound', `the embedded server runs no containers, so a Pod has no ${subresource}`);
   if (subresource && !resource.subresources.includes(subresource))
     throw resource.custom ? notFound(resource, name) : noSuchPath();
   const verbs = subresource ? SUBRESOURCE_VERBS[subresource] : resource.verbs;

@@ -59,6 +59,7 @@ export function evict(call: Call): HttpResponse {
   if (eviction.metadata.name !== name) throw badRequest('name in URL does not match name in Eviction object');
   const options: DeleteOptions = { ...(write.dryRun && { dryRun: ['All'] }), ...recordAt(eviction, 'deleteOptions') };
   checkDeleteOptions(options);
+  state.admission.admit('validate', write, { ...eviction, metadata: { ...eviction.metadata, namespace } });
   let pod = existing(call).object;
   const budget = budgetToSpend(
     pod,

@@ -46,6 +46,8 @@ function rescale(call: Call, paths: ScalePaths, old: ApiObject): ApiObject {
     ]);
   }
 
+  const before = scaleOf(call, paths, old);
+  call.state.admission.admit('validate', write, { ...before, spec: { replicas } }, before);
   const { apiVersion, kind } = resource;
   const { resourceVersion = old.metadata.resourceVersion } = wanted.metadata;
   const base = applies

@@ -13,7 +13,7 @@ import type { Plan } from '../faults/plans.ts';
 /** The number of starting states that the trials are spread over. */
 const VARIANTS = 16;
 
-/** Calls each operator's function once in an empty simulation, to learn which CRDs the operator needs. */
+/** Calls each operator's function once in an empty simulation, to learn its CRDs and webhooks. */
 async function loadOperators(
   scenario: ScenarioDefinition,
   session: GlobalsSession,
@@ -28,6 +28,18 @@ async function loadOperators(
     traced: false,
     collects: false,
     pass: () => undefined,
+    // These operators' webhooks serve every trial, so they need the globals, which belong to the trial that is running.
+    environment: {
+      fetch: (url, init) => fetch(url, init),
+      random: () => Math.random(),
+      clock: {
+        now: () => Date.now(),
+        after(delay, callback) {
+          const timer = setTimeout(callback, delay);
+          return () => clearTimeout(timer);
+        },
+      },
+    },
   });
   session.provider = simulation;
   simulation.start();

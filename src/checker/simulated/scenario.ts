@@ -1,4 +1,6 @@
 import { checkStandIns } from '../../apiserver/stand-ins/stand-ins.ts';
+import type { ExecResult } from '../../client/exec.ts';
+import type { Tunnel } from '../../client/transport.ts';
 import type { Environment, Operator, OperatorExport } from '../../manager/define-operator.ts';
 import { OperatorDefinition } from '../../manager/define-operator.ts';
 import type { Installable } from '../../manager/installing.ts';
@@ -22,10 +24,29 @@ export interface ScenarioObject {
   readonly [field: string]: unknown;
 }
 
+/** The container that an operator calls into. `cluster` is `home`, or a name from the scenario's `clusters`. */
+export interface PodCall {
+  readonly cluster: string;
+  readonly namespace: string;
+  readonly pod: string;
+  readonly container: string;
+}
+
+/** What a command prints, and its exit status. A string is its standard output. The default is a silent success. */
+export type ExecAnswer = string | Partial<ExecResult> | void;
+
 /** Stands in for all that is not Kubernetes. It may have any other members, for steps, invariants and the goal. */
 export interface Outside {
   /** Answers the operator's `fetch`, the global one too. By default a call is a `nondeterministic` finding. */
   fetch?(request: Request): Response | Promise<Response>;
+  /** Answers `ctx.exec` for a Pod that is running. By default a call is a `nondeterministic` finding. */
+  exec?(
+    call: PodCall & { readonly command: readonly string[]; readonly stdin: string },
+  ): ExecAnswer | Promise<ExecAnswer>;
+  /** Answers `ctx.logs` with a container's whole log. By default a call is a `nondeterministic` finding. */
+  logs?(call: PodCall & { readonly previous: boolean }): string | Promise<string>;
+  /** Serves one connection of `ctx.portForward`, which is closed when it returns. By default the answer is 404. */
+  portForward?(call: PodCall & { readonly port: number }, connection: Tunnel): void | Promise<void>;
   /** What exists there now, as JSON. The oracles treat it as they do the objects. By default they do not look. */
   state?(): unknown;
 }

@@ -3,7 +3,7 @@ import type { Request } from '../../client/transport.ts';
 import type { OperatorDefinition } from '../../manager/define-operator.ts';
 import { listAt, member } from '../../model/json.ts';
 import { groupOf, isKind, type Kind } from '../../model/kind.ts';
-import { isResource } from '../../model/resource.ts';
+import { hasRulesForOlderVersions, isResource } from '../../model/resource.ts';
 import type { Grant } from './rbac.ts';
 
 /** The verbs that an operator uses on a resource of its own cluster, in any namespace. */
@@ -22,7 +22,10 @@ function accessTo(kind: Kind<unknown>, verbs: readonly string[], pluralOf: Plura
 /**
  * The RBAC access that an operator's definition implies: its `permissions`, and the kinds that its controllers are for.
  */
-export function declaredAccess({ controllers, permissions }: OperatorDefinition, pluralOf: PluralOf): Access[] {
+export function declaredAccess(
+  { controllers, permissions, resources }: OperatorDefinition,
+  pluralOf: PluralOf,
+): Access[] {
   const own = controllers.flatMap(({ for: kind, clusters, finalizer }): Access[] => {
     if (clusters) return [{ group: '', resource: 'secrets', verbs: READ }];
     if (!isKind(kind)) return [];
@@ -36,7 +39,16 @@ export function declaredAccess({ controllers, permissions }: OperatorDefinition,
       ? accessTo(item.kind, item.verbs, pluralOf, item.subresource)
       : { group: item.group, resource: '*', verbs: item.verbs },
   );
-  return [...own, ...listed];
+  // A write at an older version is checked by a dry run.
+  const dryRuns = resources
+    .filter(hasRulesForOlderVersions)
+    .flatMap((resource) => [
+      accessTo(resource, ['create'], pluralOf),
+      accessTo(resource, ['patch'], pluralOf, 'status'),
+    ]);
+  // Objects are patched to migrate them, and again by the release that drops a version, which may be any.
+  const migrations = resources.map((resource) => accessTo(resource, ['get', 'list', 'patch'], pluralOf));
+  return [...own, ...dryRuns, ...migrations, ...listed];
 }
 
 /** The RBAC access that a request needs, including the requests that the runtime may send in its place. */
@@ -54,7 +66,9 @@ export function requestedAccess(request: Request, pluralOf: PluralOf): Access[] 
   ];
 }
 
-function verbsOf({ method, headers }: Request, name: string, subresource: string): readonly string[] {
+function verbsOf({ method, headers, upgrade }: Request, name: string, subresource: string): readonly string[] {
+  // A WebSocket begins with a GET. From Kubernetes 1.35 it needs `create` too, as kubectl's POST always has.
+  if (upgrade) return ['get', 'create'];
   switch (method) {
     case 'GET':
       return name === '' ? READ : ['get'];

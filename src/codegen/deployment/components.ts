@@ -88,7 +88,9 @@ export function webhooks(installation: Installation, operator: OperatorDefinitio
         names: [name],
         verbs,
       })),
-      ...(converted.length > 0 ? [crds] : []),
+      ...(converted.length > 0
+        ? [crds, { ...crds, resource: 'customresourcedefinitions/status', verbs: ['patch'] }]
+        : []),
     ],
     args: [`--webhook-service=${namespace}/${target.service}`],
     ports: [{ name: 'webhooks', containerPort: 9443 }],

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
-import { defineController, defineOperator, defineResource, kind } from '../../index.ts';
+import { defineController, defineOperator, defineResource, defineWebhook, kind } from '../../index.ts';
 import { CertificateSigningRequest, ConfigMap, Node, Pod, Secret, Service } from '../../kinds.ts';
 import { ScenarioDefinition } from '../../checker/simulated/scenario.ts';
 import { manifestsFor } from './manifests.ts';
@@ -11,9 +11,12 @@ const goose = { apiVersion: 'example.com/v1', kind: 'Goose', metadata: { name: '
 const READ = 'get list watch';
 
 /** The roles that an operator gets, as the verbs of each resource by namespace; and the notes. */
-async function granted(reconcile, { controller = {}, permissions = [], scenario = {}, runs = 1, ...options } = {}) {
+async function granted(
+  reconcile,
+  { controller = {}, permissions = [], webhooks = [], scenario = {}, runs = 1, ...options } = {},
+) {
   const controllers = [defineController({ name: 'goose', for: Goose, reconcile, ...controller })];
-  const operator = defineOperator({ name: 'goose', controllers, permissions });
+  const operator = defineOperator({ name: 'goose', controllers, permissions, webhooks });
   const observed = await observe(new ScenarioDefinition({ operator, objects: [goose], ...scenario }), [operator], {
     runs,
   });
@@ -53,6 +56,26 @@ describe('The RBAC of an operator', () => {
     });
   });
 
+  it('has exec, what a webhook reads, and the deletions that no trial had to send', async () => {
+    const reconcile = async (_, ctx) => {
+      await ctx.delete(Service, 'optional', { ifExists: true });
+      await ctx.apply(
+        Pod,
+        { metadata: { name: 'a' }, spec: { containers: [{ name: 'a', image: 'a' }] } },
+        { replace: true },
+      );
+      await ctx.exec({ pod: 'a', command: ['true'] });
+    };
+    const webhooks = [defineWebhook({ for: Goose, validate: (_, { get }) => get(Secret, 'absent') })];
+    const { cluster } = await granted(reconcile, { webhooks, scenario: { outside: () => ({ exec() {} }) } });
+    expect(cluster).toMatchObject({
+      services: `${READ} delete`,
+      pods: `${READ} create patch delete`,
+      'pods/exec': 'get create',
+      secrets: 'get',
+    });
+  });
+
   it('has what it does only after a fault', async () => {
     const reconcile = (_, ctx) =>
       ctx.apply(ConfigMap, { metadata: { name: 'made' } }).catch(async (error) => {
@@ -79,7 +102,12 @@ describe('The RBAC of an operator', () => {
       { kind: kind('other.example.com/v1', 'Proxy'), verbs: ['delete'] },
     ];
     expect(await granted(() => undefined, { permissions, scenario: { objects: [] } })).toMatchObject({
-      cluster: { geese: READ, 'pods/eviction': 'create', certificatesigningrequests: 'get', proxies: 'delete' },
+      cluster: {
+        geese: `${READ} patch`,
+        'pods/eviction': 'create',
+        certificatesigningrequests: 'get',
+        proxies: 'delete',
+      },
       notes: [expect.stringContaining('controller goose never ran'), expect.stringContaining('taken to be proxies')],
     });
   });
@@ -101,7 +129,7 @@ describe('The RBAC of an operator', () => {
       subjectaccessreviews: 'create',
       tokenreviews: 'create',
     });
-    expect(pond).toEqual({ events: 'create patch', geese: READ, 'geese/status': 'patch', secrets: READ });
+    expect(pond).toEqual({ events: 'create patch', geese: `${READ} patch`, 'geese/status': 'patch', secrets: READ });
   });
 
   it('lets shards delete their Leases', async () => {

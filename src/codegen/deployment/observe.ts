@@ -52,11 +52,15 @@ export async function observe(
   const seen = new Map<string, Access>();
   const idle = new Set(operator.controllers.map(({ name }) => name));
   const reconciles = operator.controllers.length > 0;
-  if (reconciles && hasObjects(scenario)) {
+  if (hasObjects(scenario)) {
     scenario.spy = {
       onRun: (controller) => void idle.delete(controller),
-      onRequest(cluster, request) {
-        if (cluster !== HOME) return;
+      onPossibleRequest({ cluster, kind: { group, plural }, verb }) {
+        if (cluster === undefined) seen.set(`${verb} ${group} ${plural}`, { group, resource: plural, verbs: [verb] });
+      },
+      onRequest(cluster, request, webhook) {
+        const isOwn = !webhook || operator.webhooks.some((own) => groupKind(own.for) === groupKind(webhook.for));
+        if (cluster !== HOME || !isOwn) return;
         for (const access of requestedAccess(request, pluralOf)) seen.set(JSON.stringify(access), access);
       },
     };

@@ -5,13 +5,15 @@ import { protocolError } from '../../client/http.ts';
 import { sendWrite } from '../../client/write.ts';
 import { describe } from '../../client/target.ts';
 import { UsageError } from '../../model/errors.ts';
-import { deepFreeze, isRecord, type JsonObject, listAt, member, textAt } from '../../model/json.ts';
+import { deepFreeze, isRecord, jsonCopy, type JsonObject, listAt, member, textAt } from '../../model/json.ts';
 import { groupKind, isSecret, type Kind } from '../../model/kind.ts';
 import { exactCopy } from '../../model/large-integers.ts';
 import { normalize } from '../../model/manifest.ts';
 import { checkSegment, idOf, nameOf, type ObjectName } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import { mayBeClash, takeOverClashes } from './clashes.ts';
+import { withInitialFields } from './initial-fields.ts';
+import { deleteToReplace, replacingOf } from './replace.ts';
 import { appliedWithNextGeneration } from './observed-generation.ts';
 import type { ApplyOptions, CreateOptions } from './options.ts';
 import { ownershipPreconditions, type Ownership, ownerReferenceTo, sharedManager } from './ownership.ts';
@@ -30,18 +32,21 @@ export async function apply(
   object: unknown,
   options: ApplyOptions & ViewOptions = {},
 ): Promise<unknown> {
-  checkOptions('ctx.apply', options, [...CREATE_OPTIONS, 'force', 'adopt']);
+  checkOptions('ctx.apply', options, [...CREATE_OPTIONS, 'force', 'adopt', 'initial', 'replace']);
   const kindReader = await scope.open(kind);
   const { informer } = kindReader;
   const { body, namespace } = filledIn(scope, kindReader, object, informer.kind);
   const name = scope.nameFor(kindReader, body.metadata.name, namespace || undefined);
   const { ownership, manager } = addOwner(scope, kindReader, body, options);
+  const initial = options.initial === undefined ? undefined : initialOf(scope, informer.kind, options.initial);
+  const replacing = replacingOf(options, isItself(scope, informer.kind, name));
+  if (replacing) scope.mayRequest('delete', informer.kind);
   if (informer.kind.subresources.status && body.status !== undefined) {
     scope.log.warn(`ctx.apply does not write the status of a ${kind.kind}; use ctx.update with subresource: 'status'`);
     delete body.status;
   }
   const { uid, resourceVersion, ...metadata } = body.metadata;
-  const desired = { body: { ...body, metadata }, manager };
+  const given: Body = { ...body, metadata };
   const view = viewFrom(options);
   const subscription = kindReader.subscribe(idOf(name), view);
   const target = { kind: informer.kind, ...name };
@@ -53,10 +58,14 @@ export async function apply(
     const own = isItself(scope, informer.kind, name) ? { uid: scope.object.metadata.uid } : undefined;
     const guard =
       own ?? (ownership && ownershipPreconditions(scope.object, ownership, options.adopt ?? false, existing?.object));
+    const desired = { body: initial ? withInitialFields(given, initial, existing, manager) : given, manager };
     if (existing && changesNothing(existing, desired)) return scope.recordAndProject(kindReader, name, existing, view);
     const restamped = existing && appliedWithNextGeneration(informer.kind, existing.object, desired.body);
-    const version = restamped && { resourceVersion: versionOf(existing) };
-    const guarded = { ...(restamped ?? body), metadata: { ...guard, ...version, ...body.metadata } };
+    // These bodies depend on what was read. Version 1 says that no object is expected.
+    const dependsOnRead = restamped || (initial && (!existing || desired.body !== given));
+    const version = dependsOnRead && { resourceVersion: existing ? versionOf(existing) : '1' };
+    const preconditions = { ...guard, ...version, ...jsonCopy({ uid, resourceVersion }) };
+    const guarded = { ...(restamped ?? desired.body), metadata: { ...desired.body.metadata, ...preconditions } };
     try {
       const { entry } = await send(scope, kindReader, { verb: 'apply', target, body: guarded, query });
       if (!entry) throw protocolError('no object in reply to an apply');
@@ -69,6 +78,10 @@ export async function apply(
         const isController = ownership === 'controller';
         const applying = { scope, kindReader, target, uid: existing.object.metadata.uid, desired, isController };
         if (await takeOverClashes(applying, error)) continue;
+      }
+      if (existing && replacing && mayBeClash(error) && !isGuarded) {
+        const created = initial ? withInitialFields(given, initial, undefined, manager) : given;
+        if (await deleteToReplace(scope, kindReader, existing.object, created, replacing)) continue;
       }
       // If the precondition that we added failed, the cache is fresh now and a retry can succeed. A precondition that
       // the caller gave would fail again.
@@ -173,6 +186,14 @@ function filledIn(
   const body = { apiVersion: type.apiVersion, kind: type.kind, ...copy, metadata };
   normalize(body, isSecret(type));
   return { body, namespace };
+}
+
+function initialOf(scope: CallScope, kind: Kind, given: unknown): JsonObject {
+  if (!isRecord(given) || given.status !== undefined)
+    throw new UsageError('"initial" must be a part of a manifest with no status, such as { spec: { replicas: 3 } }');
+  const initial = exactCopy(given, scope.run.integers);
+  normalize(initial, isSecret(kind));
+  return initial;
 }
 
 function isItself({ object, otherCluster }: CallScope, kind: Kind, name: ObjectName): boolean {

@@ -3,7 +3,7 @@ import type { Entry } from '../../cache/entry.ts';
 import { project, type View } from '../../cache/query.ts';
 import { KindReader } from '../../cache/kind-reader.ts';
 import { UsageError } from '../../model/errors.ts';
-import { isKind, type Kind } from '../../model/kind.ts';
+import { isKind, type Kind, type ServedKind } from '../../model/kind.ts';
 import type { Logger } from '../../model/log.ts';
 import { checkSegment, type ObjectName, type StoredObject } from '../../model/object.ts';
 import type { Subject } from '../report/findings.ts';
@@ -123,6 +123,11 @@ export class CallScope implements RunInputs {
   nameFor(kindReader: KindReader, name: unknown, namespace: string | undefined): ObjectName {
     checkSegment(`name of the ${kindReader.informer.kind.kind}`, name);
     return { namespace: this.oneNamespaceFor(kindReader, namespace), name };
+  }
+
+  /** Notes a request that was not needed this time, so that `evenkeel manifests` grants it all the same. */
+  mayRequest(verb: string, kind: ServedKind): void {
+    this.deps.observer?.mayRequest?.({ verb, kind, namespace: '', cluster: this.cluster.deps.remote });
   }
 
   /** Records that the run has seen this object, and returns it as `select` projects it. */

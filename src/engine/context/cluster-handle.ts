@@ -8,7 +8,7 @@ import { checkSegment } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import { ClusterClient } from './cluster-client.ts';
 import type { ClusterHandle } from './context.ts';
-import { portForward } from './port-forward.ts';
+
 import type { ClusterRef } from './options.ts';
 import { type RunInputs, CallScope } from './call-scope.ts';
 
@@ -77,9 +77,6 @@ class RemoteSession {
 
 export function createHandle(inputs: RunInputs, address: Address): ClusterHandle {
   const session = new RemoteSession(inputs, address);
-  const own: Pick<ClusterHandle, 'health' | 'portForward'> = {
-    health: () => session.health(),
-    portForward: (to, use) => session.perform((scope) => portForward(scope, to, use)),
-  };
+  const own: Pick<ClusterHandle, 'health'> = { health: () => session.health() };
   return Object.assign(new ClusterClient((work) => session.perform(work)), own) as ClusterHandle;
 }

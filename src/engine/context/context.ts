@@ -1,3 +1,4 @@
+import type { ExecResult } from '../../client/exec.ts';
 import type { Tunnel } from '../../client/transport.ts';
 import type { ClusterHealth } from '../../fleet/health.ts';
 import type { ConditionInput } from '../../model/condition.ts';
@@ -6,7 +7,7 @@ import type { Draft, Frozen } from '../../model/json.ts';
 import type { Kind, ServedKind } from '../../model/kind.ts';
 import type { Logger } from '../../model/log.ts';
 import type { Manifest, MergePatch } from '../../model/manifest.ts';
-import type { KubeObject } from '../../model/object.ts';
+import type { KubeObject, ScaleObject } from '../../model/object.ts';
 import type { WaitOptions } from '../../model/waiting.ts';
 import type { Trigger } from '../trigger.ts';
 import type {
@@ -16,8 +17,11 @@ import type {
   CreateOptions,
   DeleteOptions,
   EventInput,
+  ExecOptions,
   GetOptions,
   ListOptions,
+  LogsOptions,
+  SubresourceOptions,
   MetadataOnly,
   PatchOptions,
   SecretRef,
@@ -29,6 +33,13 @@ import type {
 
 /** The reads of one cluster. Each is tracked: the key runs again when its answer would change. */
 export interface Reads {
+  /** A subresource of an object, such as its Scale. It is read from the server, and any change of the object wakes the key. */
+  get(
+    kind: Kind<unknown>,
+    name: string,
+    options: SubresourceOptions<'scale'>,
+  ): Promise<Frozen<ScaleObject> | undefined>;
+  get<R = unknown>(kind: Kind<unknown>, name: string, options: SubresourceOptions): Promise<Frozen<R> | undefined>;
   /** The object, or `undefined` if it does not exist and for no other reason. */
   get<T, R = Frozen<T>>(
     kind: Kind<T>,
@@ -41,6 +52,8 @@ export interface Reads {
     options: GetOptions & MetadataOnly<R>,
   ): Promise<NoInfer<R> | undefined>;
 
+  need(kind: Kind<unknown>, name: string, options: SubresourceOptions<'scale'>): Promise<Frozen<ScaleObject>>;
+  need<R = unknown>(kind: Kind<unknown>, name: string, options: SubresourceOptions): Promise<Frozen<R>>;
   /** Returns the object, or parks the key until the object exists. */
   need<T, R = Frozen<T>>(kind: Kind<T>, name: string, options?: GetOptions & Selecting<T, R>): Promise<NoInfer<R>>;
   need<R = Frozen<KubeObject>>(
@@ -66,7 +79,7 @@ export interface Writes {
   apply<T, R = Frozen<T>>(
     kind: Kind<T>,
     object: Manifest<NoInfer<T>>,
-    options?: ApplyOptions & Selecting<T, R>,
+    options?: ApplyOptions<NoInfer<T>> & Selecting<T, R>,
   ): Promise<NoInfer<R>>;
 
   /** Posts to a subresource of the object that `metadata.name` names, such as a Pod's `eviction`, and gives the reply. */
@@ -117,17 +130,23 @@ export interface Writes {
   delete(kind: Kind<unknown>, name: string, options?: DeleteOptions): Promise<{ readonly gone: boolean }>;
 }
 
+/** Calls into the Pods of one cluster. What they give is not tracked. Each parks the key until its Pod exists. */
+export interface PodStreams {
+  /** Runs a command in a container, and gives its output. */
+  exec(options: ExecOptions): Promise<ExecResult>;
+  /** A container's log, as it is now. */
+  logs(options: LogsOptions): Promise<string>;
+  /** Forwards a port of a Pod until `use` returns, and returns its result. */
+  portForward<T>(to: PortForwardOptions, use: (tunnel: Tunnel) => Promise<T>): Promise<T>;
+}
+
 /**
  * Another cluster, for one run. The namespace defaults to `default`, and nothing gets an owner. A call parks while the
  * cluster has no valid kubeconfig or is down.
  */
-export interface ClusterHandle extends Reads, Writes {
+export interface ClusterHandle extends Reads, Writes, PodStreams {
   /** Whether it can be used, and if not, why. This is tracked, and never parks. */
   health(): Promise<ClusterHealth>;
-  /**
-   * Forwards a port of a Pod until `use` returns, and returns its result. The data that passes through is not tracked.
-   */
-  portForward<T>(to: PortForwardOptions, use: (tunnel: Tunnel) => Promise<T>): Promise<T>;
 }
 
 /** The argument of `ctx.status` and `ctx.report`: a merge patch of the status, without its conditions. */
@@ -136,7 +155,7 @@ export type StatusPatch<T> = T extends { status?: infer Status }
   : Readonly<Record<string, unknown>>;
 
 /** All that one run of a reconciler can do. `T` is the type of the reconciled object. */
-export interface Context<T = KubeObject> extends Reads, Writes {
+export interface Context<T = KubeObject> extends Reads, Writes, PodStreams {
   /** Aborts at the deadline, when the object's deletion begins, and at shutdown. Pass it to whatever is slow. */
   readonly signal: AbortSignal;
   /** A logger whose lines name the controller, the object and the run. */
@@ -148,7 +167,7 @@ export interface Context<T = KubeObject> extends Reads, Writes {
    * Our own cluster. With `clusters`, the namespace defaults to that of the kubeconfig's Secret, and nothing gets an
    * owner; otherwise these are the reads and writes of `ctx` itself.
    */
-  readonly home: Reads & Writes;
+  readonly home: Reads & Writes & PodStreams;
   /** With `clusters`, the Secret of the cluster that the reconciled object is in; otherwise `undefined`. */
   readonly clusterRef: Required<SecretRef> | undefined;
 

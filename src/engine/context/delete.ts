@@ -2,7 +2,7 @@ import { uidOf } from '../../cache/entry.ts';
 import type { View } from '../../cache/query.ts';
 import { hasCode, isAbsence } from '../../client/api-error.ts';
 import type { Kind } from '../../model/kind.ts';
-import { idOf } from '../../model/object.ts';
+import { idOf, isDeleting } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import type { DeleteOptions } from './options.ts';
 import type { CallScope } from './call-scope.ts';
@@ -11,13 +11,15 @@ import { send } from './send-write.ts';
 /** `ctx.delete` returns only whether the object is gone, so no other change wakes the key. */
 const EXISTENCE: View = { metadataOnly: true, select: ({ metadata }) => metadata.uid };
 
+export const PROPAGATIONS = [undefined, 'Background', 'Foreground', 'Orphan'];
+
 export async function remove(
   scope: CallScope,
   kind: Kind<unknown>,
   given: string,
   options: DeleteOptions = {},
 ): Promise<{ gone: boolean }> {
-  checkOptions('ctx.delete', options, ['namespace', 'preconditions', 'propagation', 'gracePeriodSeconds']);
+  checkOptions('ctx.delete', options, ['namespace', 'preconditions', 'propagation', 'gracePeriodSeconds', 'ifExists']);
   checkOptions('"preconditions"', options.preconditions, ['uid', 'resourceVersion']);
   const kindReader = await scope.open(kind);
   const { informer } = kindReader;
@@ -27,7 +29,15 @@ export async function remove(
   const body = { preconditions: { ...options.preconditions, uid }, propagationPolicy, gracePeriodSeconds };
   const subscription = kindReader.subscribe(idOf(name), EXISTENCE);
   try {
-    await scope.run.interruptible(kindReader.ready(name.namespace));
+    const reflector = await scope.run.interruptible(kindReader.ready(name.namespace));
+    // If the cache lags and the object does exist, the subscription wakes the key. After `finalize` there is no later run.
+    const mayWake = scope.run.subject?.mode === 'reconcile' && informer.isWatchable && reflector.trusted;
+    const cached = informer.cached(idOf(name));
+    if (options.ifExists && mayWake && (!cached || isDeleting(cached.object))) {
+      scope.run.observations.add(kindReader, name, EXISTENCE, cached ? [cached] : []);
+      scope.mayRequest('delete', informer.kind);
+      return { gone: !cached };
+    }
     const { ended, entry } = await send(scope, kindReader, {
       verb: 'delete',
       target: { kind: informer.kind, ...name },

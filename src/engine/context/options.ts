@@ -1,5 +1,7 @@
+import type { Duration } from '../../model/duration.ts';
 import type { Frozen } from '../../model/json.ts';
 import type { Kind } from '../../model/kind.ts';
+import type { Manifest } from '../../model/manifest.ts';
 import type { Index } from '../../model/object-index.ts';
 import type { KubeObject } from '../../model/object.ts';
 import type { Fields, Labels } from '../../model/selector.ts';
@@ -23,6 +25,14 @@ export interface GetOptions {
   readonly namespace?: string;
   /** Ask the server, not the cache. The read is tracked all the same. The default is false. */
   readonly live?: boolean;
+}
+
+/** The options of `get` and `need` for a subresource. */
+export interface SubresourceOptions<Name extends string = string> {
+  /** Such as `scale`. */
+  readonly subresource: Name;
+  /** The default is the reconciled object's. */
+  readonly namespace?: string;
 }
 
 /** The options of `list`. An object must match all that are given. */
@@ -50,11 +60,18 @@ export interface CreateOptions {
 }
 
 /** The options of `apply`. */
-export interface ApplyOptions extends CreateOptions {
+export interface ApplyOptions<T = unknown> extends CreateOptions {
   /** Take over fields that another manager owns. The default is true. */
   readonly force?: boolean;
   /** Become the owner of an existing object that has no controller. The default is false: that throws. */
   readonly adopt?: boolean;
+  /** Fields that are set only when the object is created, and are left to other writers afterwards. The default is none. */
+  readonly initial?: Manifest<T>;
+  /**
+   * Delete the object and make it again, if the server refuses to change it but would accept it as a new object. The
+   * default is false: that throws. With `true`, the propagation is the server's default.
+   */
+  readonly replace?: boolean | Pick<DeleteOptions, 'propagation'>;
 }
 
 /** The options of `update`. */
@@ -95,6 +112,11 @@ export interface DeleteOptions {
   readonly propagation?: 'Background' | 'Foreground' | 'Orphan';
   /** The default is the object's own. */
   readonly gracePeriodSeconds?: number;
+  /**
+   * In `reconcile`, send nothing while the cache shows the object as absent or already deleting. The key runs again if
+   * it appears. The default is false.
+   */
+  readonly ifExists?: boolean;
 }
 
 /** The options of `confirm`. */
@@ -152,10 +174,46 @@ export interface EventInput {
   readonly message: string;
 }
 
-/** The Pod and port that `portForward` connects to. */
-export interface PortForwardOptions {
+/** Names a Pod. */
+export interface PodOptions {
   readonly pod: string;
-  readonly port: number;
-  /** The default is `default`. */
+  /** The default is the reconciled object's, and in another cluster `default`. */
   readonly namespace?: string;
+}
+
+/** The options of `exec`. */
+export interface ExecOptions extends PodOptions {
+  /** The default is the Pod's only container. */
+  readonly container?: string;
+  /** The program and its arguments. No shell reads them. They appear in the API server's audit log. */
+  readonly command: readonly string[];
+  /** The default is no input. */
+  readonly stdin?: string | Uint8Array;
+  /** When to stop waiting for it. The default is 30 s. */
+  readonly timeout?: Duration;
+  /** More output than this is an error. The default is 1 MiB. */
+  readonly maxBytes?: number;
+  /** Give the result also if the exit status is not 0. The default is false: that throws. */
+  readonly allowFailure?: boolean;
+}
+
+/** The options of `logs`. */
+export interface LogsOptions extends PodOptions {
+  /** The default is the Pod's only container. */
+  readonly container?: string;
+  /** The log from before the container's last restart. The default is false. */
+  readonly previous?: boolean;
+  /** Only this many of the last lines. The default is all. */
+  readonly tailLines?: number;
+  /** Only lines that are at most this old. The default is all. */
+  readonly since?: Duration;
+  /** Begin each line with its time. The default is false. */
+  readonly timestamps?: boolean;
+  /** A longer log is an error. The default is 1 MiB. */
+  readonly maxBytes?: number;
+}
+
+/** The options of `portForward`. */
+export interface PortForwardOptions extends PodOptions {
+  readonly port: number;
 }

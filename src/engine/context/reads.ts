@@ -12,6 +12,7 @@ import type { GetOptions, ListOptions } from './options.ts';
 import { type CallScope, viewFrom, type ViewOptions } from './call-scope.ts';
 
 const GET_OPTIONS = ['namespace', 'live', 'select', 'metadataOnly'];
+const ONE_OPTIONS = [...GET_OPTIONS, 'subresource'];
 const LIST_OPTIONS = [...GET_OPTIONS, 'labels', 'fields', 'allNamespaces', 'owned', 'index', 'value'];
 
 export function waitingForObject({ informer: { kind }, cluster }: KindReader, name: ObjectName): Waiting {
@@ -27,7 +28,7 @@ export async function get(
   given: string,
   options: GetOptions & ViewOptions = {},
 ): Promise<unknown> {
-  checkOptions(`ctx.${verb}`, options, GET_OPTIONS);
+  checkOptions(`ctx.${verb}`, options, ONE_OPTIONS);
   const kindReader = await scope.open(kind);
   const name = scope.nameFor(kindReader, given, options.namespace);
   const view = viewFrom(options);
@@ -57,12 +58,14 @@ export async function list(
 ): Promise<unknown[]> {
   checkOptions('ctx.list', options, LIST_OPTIONS);
   const kindReader = await scope.open(kind);
-  const query = queryOf(scope, kindReader, options);
   const view = viewFrom(options);
-  const entries = await scope.run.interruptible(kindReader.list(query, view, options.live));
-  scope.run.observations.add(kindReader, query, view, entries);
-  scope.run.noteObjects(entries);
-  return entries.map((entry) => project(entry, view));
+  const lists = queriesOf(scope, kindReader, options).map(async (query) => {
+    const entries = await scope.run.interruptible(kindReader.list(query, view, options.live));
+    scope.run.observations.add(kindReader, query, view, entries);
+    scope.run.noteObjects(entries);
+    return entries.map((entry) => project(entry, view));
+  });
+  return lists.length === 1 && lists[0] ? lists[0] : ([] as unknown[]).concat(...(await Promise.all(lists)));
 }
 
 export async function kinds({ run, cluster }: CallScope): Promise<readonly ServedKind[]> {
@@ -75,21 +78,28 @@ export async function kinds({ run, cluster }: CallScope): Promise<readonly Serve
   return served;
 }
 
-function queryOf(scope: CallScope, kindReader: KindReader, options: ListOptions): Query {
-  const { index, value, allNamespaces, owned } = options;
+/** One query, or one for each namespace that the operator is narrowed to. */
+function queriesOf(scope: CallScope, kindReader: KindReader, options: ListOptions): Query[] {
   const { kind } = kindReader.informer;
+  const selectors = selectorsOf(kind, options);
+  const owner = options.owned ? scope.ownerFor('owned').metadata.uid : undefined;
+  const given = options.allNamespaces ? '' : scope.namespaceFor(kindReader, options.namespace);
+  const namespaces = kind.namespaced && given === '' ? scope.cluster.deps.namespaces : [given];
+  return namespaces.map((namespace) => ({ namespace, ...selectors, owner }));
+}
+
+/** Checks the options of a list, and gives those that look at the objects. */
+export function selectorsOf(kind: Kind<unknown>, options: ListOptions): Omit<Query, 'namespace' | 'owner'> {
+  const { index, value, allNamespaces } = options;
   if (allNamespaces && options.namespace !== undefined)
     throw new UsageError('ctx.list takes "namespace" or "allNamespaces", not both');
   if ((index === undefined) !== (typeof value !== 'string'))
     throw new UsageError('ctx.list takes "index" together with a string as "value"');
   if (index && kindId(index.kind) !== kindId(kind))
     throw new UsageError(`an index of ${kindId(index.kind)} cannot list ${kindId(kind)}`);
-  const given = allNamespaces ? '' : scope.namespaceFor(kindReader, options.namespace);
   return {
-    namespace: kind.namespaced ? given || scope.cluster.deps.namespace : '',
     labels: parseLabels(options.labels),
     fields: parseFields(options.fields),
-    owner: owned ? scope.ownerFor('owned').metadata.uid : undefined,
     index: index && value !== undefined ? { index, value } : undefined,
   };
 }

@@ -5,6 +5,7 @@ import { KindReader } from '../../cache/kind-reader.ts';
 import { isDeleting, type ObjectName, type StoredObject } from '../../model/object.ts';
 import { isResource } from '../../model/resource.ts';
 import { matchesLabels } from '../../model/selector.ts';
+import { Waiting } from '../../model/waiting.ts';
 import { createContext } from '../context/create-context.ts';
 import { ReconciledObject } from '../context/reconciled-object.ts';
 import { CallScope } from '../context/call-scope.ts';
@@ -41,10 +42,19 @@ export interface RunnableKey extends Subject {
   finalizing: FinalizeProgress | undefined;
 }
 
+const PAUSED = 'evenkeel/paused';
+
+function isPaused({ metadata }: StoredObject): boolean {
+  return (metadata.annotations?.[PAUSED] ?? 'false') !== 'false';
+}
+
 /** What a controller has to do for an object, if anything. */
 export function modeFor(controller: ControllerDefinition, object: StoredObject): 'reconcile' | 'finalize' | undefined {
   const { labels, finalizers } = object.metadata;
-  if (!isDeleting(object)) return matchesLabels(controller.labels, labels) ? 'reconcile' : undefined;
+  if (!isDeleting(object)) {
+    if (matchesLabels(controller.labels, labels)) return 'reconcile';
+    if (!controller.finalizeUnmatched) return undefined;
+  }
   if (!controller.finalize) return undefined;
   const isOurs = controller.finalizer
     ? finalizers?.includes(controller.finalizer)
@@ -72,8 +82,10 @@ export async function executeRun(
           kindReader.peek(key.name, !controller.metadataOnly, required?.late || hasLostDependent(key, run)),
         ));
     const subject = chooseSubject(controller, entry, required);
-    if (required && subject?.mode !== 'finalize') key.finalizing = undefined;
+    if (subject?.mode === 'reconcile' || (required && !subject)) key.finalizing = undefined;
     if (!subject) return FINISHED;
+    // An object that is gone cannot be unpaused, so its `finalize` is not held.
+    if (entry && isPaused(entry.object)) throw new Waiting(`somebody to remove the annotation ${PAUSED}`, 'pause');
     run.subject = subject;
     if (entry) {
       run.observations.add(kindReader, key.name, { metadataOnly: controller.metadataOnly }, [entry]);
@@ -113,9 +125,10 @@ function chooseSubject(
   required: FinalizeProgress | undefined,
 ): Run['subject'] {
   const object = entry && viewOf(entry, controller.metadataOnly);
-  if (required && (!entry || uidOf(entry) === required.object.metadata.uid))
-    return { object: object ?? required.object, mode: 'finalize' };
   const mode = object && modeFor(controller, object);
+  // With `finalizeUnmatched`, an object that was finalized may match again.
+  if (required && mode !== 'reconcile' && (!entry || uidOf(entry) === required.object.metadata.uid))
+    return { object: object ?? required.object, mode: 'finalize' };
   return object && mode ? { object, mode } : undefined;
 }
 

@@ -1,7 +1,7 @@
 import { uidOf, versionOf } from '../../cache/entry.ts';
 import type { Informer } from '../../cache/informer.ts';
 import { listBlocker } from '../../cache/kind-reader.ts';
-import { inNamespace } from '../../cache/store.ts';
+
 import type { Change, Dependency, Reader } from '../../cache/tracking.ts';
 import type { Cancel } from '../../model/clock.ts';
 import type { Kind } from '../../model/kind.ts';
@@ -86,29 +86,34 @@ export class KindSource implements KeySource, Subject, Source {
   async #attach(reader: Reader): Promise<void> {
     const cluster = await this.#targetCluster.connect(reader);
     const informer = await cluster.open(this.#kind, reader).catch((error: unknown) => {
-      if (error instanceof Waiting && error.diagnosis?.finding === 'unknown-kind') this.#markNotServed();
-      throw error;
+      if (!(error instanceof Waiting) || error.diagnosis?.finding !== 'unknown-kind') throw error;
+      this.#markNotServed();
+      if (!this.controllerState.controller.optional) throw error;
     });
-    if (this.#repeatedRead.stopped) return;
+    if (!informer || this.#repeatedRead.stopped) return;
     const hasKeys = (): boolean => this.served && this.origin?.informer === informer;
     if (this.#observing?.informer !== informer) {
       this.#observing?.cancel();
       const observer = (change: Change): void => {
         const key = hasKeys() ? this.#keyFor(change.id, change.after?.object) : undefined;
-        // The objects of a newly acquired shard get low priority, like those of the initial list.
-        const isBacklog =
-          !change.before && informer.reflectors.isSharded && informer.reflectors.home().state.is === 'listing';
+        // The objects of a newly acquired shard, or of a namespace that is listed later than the others, get low priority
+        // like those of the initial list.
+        const reflector = change.before ? undefined : informer.reflectors.find(nameFromId(change.id).namespace);
+        const isBacklog = reflector?.state.is === 'listing' && (informer.reflectors.isSharded || !reflector.hasSynced);
         if (isBacklog) key?.queueInBacklog();
         else key?.objectChanged(change);
       };
       this.#observing = { informer, cancel: informer.observe(observer, this.controllerState.controller.metadataOnly) };
     }
-    const reflector = informer.reflectors.home();
-    reader.track(reflector.changed.follow(reader.listener));
-    if (reflector.hasSynced && !hasKeys())
+    const homes = informer.reflectors.homes();
+    for (const { changed } of homes) reader.track(changed.follow(reader.listener));
+    // One namespace that cannot be listed must not hold up the others.
+    if (homes.some(({ hasSynced }) => hasSynced) && !hasKeys())
       this.#createKeysFrom({ targetCluster: this.#targetCluster, cluster, informer });
-    const blocker =
-      listBlocker(reflector, cluster.deps) ?? (hasKeys() ? undefined : new Waiting('the first list', 'list'));
+    const blockers = homes.flatMap(
+      (home) => listBlocker(home, cluster.deps) ?? (home.hasSynced ? [] : new Waiting('the first list', 'list')),
+    );
+    const blocker = blockers.find(({ diagnosis }) => !diagnosis) ?? blockers[0];
     if (blocker) throw blocker;
   }
 
@@ -144,11 +149,12 @@ export class KindSource implements KeySource, Subject, Source {
 
   #keyFor(id: string, object: StoredObject | undefined): Key | undefined {
     let key = this.#keys.get(id);
-    const home = this.origin?.informer.reflectors.home().target.namespace ?? '';
+
     const { controller, deps } = this.controllerState;
     if (this.origin) deps.onObject?.(this.origin, id);
     if (key || !object || (deps.leadership && !deps.leadership.heldLeaseFor(this.shardNamespaceOf(id)))) return key;
-    if (inNamespace(id, home) && modeFor(controller, object)) this.#keys.set(id, (key = new Key(this, id)));
+    const isWatched = this.origin?.informer.reflectors.isHome(object.metadata.namespace ?? '') ?? true;
+    if (isWatched && modeFor(controller, object)) this.#keys.set(id, (key = new Key(this, id)));
     return key;
   }
 }

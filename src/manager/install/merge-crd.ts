@@ -77,7 +77,7 @@ function checkVersions(installed: JsonObject, wanted: JsonObject, allowNarrowing
   if (lacking === '') return;
   throw new UsageError(
     `the CRD ${textAt(installed.metadata, 'name')} stores objects at ${lacking}, which this definition lacks; ` +
-      `keep ${lacking} in "versions" beside ${storage} until every object has been written again and the CRD's ` +
+      `keep ${lacking} in "versions" beside ${storage} until the operator has migrated them, and the CRD's ` +
       `status.storedVersions lists only ${storage}; or, if none of its objects is needed, delete the CRD`,
   );
 }

@@ -6,3 +6,5 @@ export const FILE_MANAGER = 'evenkeel';
 export const CA_MANAGER = 'evenkeel/ca';
 /** Lists the definitions that were installed in a CRD. */
 export const DEFINITIONS = 'evenkeel/definitions';
+/** The field manager of the writes that move objects to a new version. They change no field. */
+export const MIGRATION_MANAGER = 'evenkeel/migration';

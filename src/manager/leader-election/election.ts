@@ -68,7 +68,7 @@ export class Election implements Leadership {
     this.#names = new LeaseNames(options.id, options.shards);
     this.#ownName = this.#names.replica(Math.floor(random() * 2 ** 48).toString(16));
     const { namespace } = options;
-    this.#cluster = new Cluster({ http, clock, random, log, activity: new Activity(clock), namespace });
+    this.#cluster = new Cluster({ http, clock, random, log, activity: new Activity(clock), namespaces: [namespace] });
     activity.set(this, true);
   }
 

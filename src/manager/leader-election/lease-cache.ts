@@ -37,12 +37,16 @@ export class LeaseCache {
       const name = (after ?? before)?.object.metadata.name ?? '';
       if (isRelevant(name)) this.#note(name);
     }, false);
-    const listing = informer.reflectors.home().changed.follow({ wake: onChange });
+    const listing = informer.reflectors.for(this.#namespace).changed.follow({ wake: onChange });
     this.#cancels = [stopObserving, () => listing.cancel()];
   }
 
   get listed(): boolean {
-    return this.#informer.reflectors.home().hasSynced;
+    return this.#informer.reflectors.for(this.#namespace).hasSynced;
+  }
+
+  get #namespace(): string {
+    return this.#cluster.deps.namespaces[0] ?? '';
   }
 
   /** The names of the Leases that exist, and of those that were deleted before they expired. */
@@ -51,7 +55,7 @@ export class LeaseCache {
   }
 
   get(name: string): Frozen<Lease> | undefined {
-    const id = idOf({ namespace: this.#cluster.deps.namespace, name });
+    const id = idOf({ namespace: this.#namespace, name });
     return this.#informer.cached(id)?.object as Frozen<Lease> | undefined;
   }
 
@@ -66,7 +70,7 @@ export class LeaseCache {
 
   /** Lists the Leases again from the server. */
   refresh(): Promise<void> {
-    return this.#informer.fetchAll({ namespace: this.#cluster.deps.namespace, labels: [], fields: [] }, true);
+    return this.#informer.fetchAll({ namespace: this.#namespace, labels: [], fields: [] }, true);
   }
 
   /** Creates a Lease, or changes it unless somebody else has since we last saw it. */
@@ -87,7 +91,7 @@ export class LeaseCache {
   }
 
   async #send(verb: Write['verb'], name: string | undefined, body: object): Promise<void> {
-    const target = { kind: this.#informer.kind, namespace: this.#cluster.deps.namespace, name };
+    const target = { kind: this.#informer.kind, namespace: this.#namespace, name };
     const write = { verb, target, body, timeout: WRITE_TIMEOUT };
     await this.#cluster.deps.http.throttle.prioritize(() => writeThrough(this.#cluster, this.#informer, write, this));
   }

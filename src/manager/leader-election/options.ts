@@ -21,7 +21,7 @@ const ID = /^[a-z\d](?:[-a-z\d.]{0,198}[a-z\d])?$/;
 
 /** The election that the options ask for, if any. Fails with a `UsageError`. */
 export function electionOf(
-  options: ReplicaOptions & { readonly namespace?: string },
+  options: ReplicaOptions & { readonly namespace?: unknown },
   defaults: { readonly id: string; readonly namespace: string },
 ): ElectionOptions | undefined {
   const { shards, leaderElect = shards !== undefined, leaderElectionId, leaderElectionNamespace } = options;
@@ -35,7 +35,7 @@ export function electionOf(
   if (shards !== undefined && !(Number.isInteger(shards) && shards >= 1 && shards <= MAX_SHARDS))
     throw new UsageError(`--shards must be a whole number from 1 to ${MAX_SHARDS}`);
   if (shards !== undefined && options.namespace !== undefined)
-    throw new UsageError('--shards shares out namespaces, and --namespace leaves only one; use --leader-elect');
+    throw new UsageError('--shards shares out all namespaces, and --namespace names some; use --leader-elect');
   const [id, namespace] = [leaderElectionId ?? defaults.id, leaderElectionNamespace ?? defaults.namespace];
   if (!ID.test(id))
     throw new UsageError('--leader-election-id must be up to 200 lower-case letters, digits, dots and dashes');

@@ -49,11 +49,11 @@ export class Leftovers {
 
   constructor(services: Services, options: LeftoversOptions) {
     const { operators, releases, target, installs } = options;
-    const { http, namespace } = services.home.deps;
+    const { http, namespaces } = services.home.deps;
     const recorded = operators.flatMap((operator) => {
       if (!releases) return [];
       const { address, ...where } = releases;
-      const release = releaseOf(operator, namespace, address);
+      const release = releaseOf(operator, namespaces.join(), address);
       const leads = (): boolean => options.leads();
       return {
         operator,

@@ -1,9 +1,11 @@
 import { hasCode } from '../../client/api-error.ts';
 import type { Services } from '../../engine/services.ts';
 import { messageOf } from '../../model/errors.ts';
+import { converterFor } from '../../model/resource.ts';
 import type { OperatorDefinition } from '../define-operator.ts';
 import { INSTALLED_BY } from '../install/names.ts';
 import { abandonedFields } from './abandoned-fields.ts';
+import { DroppedVersions } from './dropped-versions.ts';
 import { FindingSet } from './finding-set.ts';
 import { CRDS, ifAllowed, listAll } from './kinds.ts';
 import type { ReleaseLease } from './release-lease.ts';
@@ -30,6 +32,7 @@ export class ReleaseChecks {
   readonly #options: ReleaseChecksOptions;
   readonly #webhooks: UnservedWebhooks;
   readonly #retiredKinds: RetiredKinds;
+  readonly #droppedVersions: DroppedVersions;
   readonly #callFindings: FindingSet;
   readonly #fieldFindings: FindingSet;
   #calls: Calls | undefined;
@@ -47,6 +50,7 @@ export class ReleaseChecks {
     this.#options = options;
     this.#webhooks = new UnservedWebhooks(services.home, lease, options);
     this.#retiredKinds = new RetiredKinds(services, options.controllers, lease, options.finalizers);
+    this.#droppedVersions = new DroppedVersions(services.home);
     this.#callFindings = new FindingSet(services.findings);
     this.#fieldFindings = new FindingSet(services.findings);
   }
@@ -68,7 +72,9 @@ export class ReleaseChecks {
   async checkDepartures(): Promise<void> {
     if (!this.reliesOnReplicas) return;
     await this.lease.read();
-    if (this.lease.replicas.length !== this.#replicasAtCheck) await this.#checkCalls(this.#calls?.dependent ?? []);
+    if (this.lease.replicas.length === this.#replicasAtCheck) return;
+    await this.#checkCalls(this.#calls?.dependent ?? []);
+    await this.#mendDroppedVersions();
   }
 
   /**
@@ -113,6 +119,7 @@ export class ReleaseChecks {
       await this.#scan();
       this.#surveyed = { round: this.#round, of };
     } else await this.#checkCalls(this.#calls?.dependent ?? []);
+    if (this.#round === 2) await this.#mendDroppedVersions();
     this.checkFields();
   }
 
@@ -162,6 +169,24 @@ export class ReleaseChecks {
     await this.#retiredKinds.scan(
       [...crds].filter((name) => !reconciled.some(({ crd }) => crd.metadata.name === name)),
     );
+    await this.#mendDroppedVersions();
+  }
+
+  /** Only a resource that some release has converted can have lost a version. */
+  async #mendDroppedVersions(): Promise<void> {
+    for (const resource of this.#options.operator.resources) {
+      const { name } = resource.crd.metadata;
+      if (!this.lease.traces.has(artifactId({ type: 'conversion', crd: name }))) continue;
+      // A list may need this release's own conversion, which the API server cannot reach yet in the first round.
+      if (this.#round === 1 && converterFor(resource)) continue;
+      await this.#droppedVersions.mend(resource).catch((error: unknown) => {
+        if (this.#services.home.closed) return;
+        this.#services.log.logger.warn(`the managedFields of ${name} were not checked for dropped versions`, {
+          cause: messageOf(error),
+          remedy: 'fix the cause; it is tried again every 5 min, and an apply to an object that names one fails',
+        });
+      });
+    }
   }
 
   /**

@@ -25,7 +25,7 @@ export type Artifact =
 
 /** What one replica of an operator serves. */
 export interface Release {
-  /** The only namespace that it reconciles, or the empty string. */
+  /** The namespaces that it reconciles, joined by commas; or the empty string for all. */
   readonly namespace: string;
   /** The IDs of its artifacts. */
   readonly traces: readonly string[];

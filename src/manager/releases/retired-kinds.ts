@@ -65,7 +65,7 @@ export class RetiredKinds {
       const informer =
         (isNeeded || (inUse && recorded.some((artifact) => this.#isRunning(artifact)))) && home.find(kind);
       if (informer) wanted.push(informer);
-      if (!inUse || home.deps.namespace !== '') continue;
+      if (!inUse || !home.deps.namespaces.includes('')) continue;
       for (const artifact of recorded)
         if (!inUse.has(artifact.finalizer) && !this.#isRunning(artifact)) await this.#lease.forget(artifact);
     }
@@ -93,14 +93,11 @@ export class RetiredKinds {
   }
 
   async #finalizersOn(kind: ServedKind): Promise<Set<string>> {
-    const { http, namespace } = this.#services.home.deps;
+    const { http, namespaces } = this.#services.home.deps;
     const found = new Set<string>();
-    for await (const { items } of listPages(
-      http,
-      { kind, namespace: kind.namespaced ? namespace : '' },
-      { metadataOnly: true },
-    ))
-      for (const { metadata } of items) for (const finalizer of metadata.finalizers ?? []) found.add(finalizer);
+    for (const namespace of kind.namespaced ? namespaces : [''])
+      for await (const { items } of listPages(http, { kind, namespace }, { metadataOnly: true }))
+        for (const { metadata } of items) for (const finalizer of metadata.finalizers ?? []) found.add(finalizer);
     return found;
   }
 

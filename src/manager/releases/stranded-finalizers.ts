@@ -244,7 +244,9 @@ export class StrandedFinalizers {
       all
         .flatMap(({ replicas }) => replicas)
         .filter((replica) => ids.some((id) => replica.traces.includes(id)))
-        .filter((replica) => replica.namespace === '' || namespace === '' || replica.namespace === namespace);
+        .filter(
+          (replica) => replica.namespace === '' || namespace === '' || replica.namespace.split(',').includes(namespace),
+        );
     const traceIn = ({ traces }: Pick<Releases, 'traces'>) =>
       ids.map((id) => traces.get(id)).find((artifact) => artifact?.type === 'finalizer');
 

@@ -2,10 +2,12 @@ import type { Cluster } from '../../cache/cluster.ts';
 import { hasCode } from '../../client/api-error.ts';
 import { entriesOf } from '../../client/managed-text.ts';
 import { getObject } from '../../client/requests.ts';
-import type { WireObject } from '../../client/wire-object.ts';
+import { type WireObject, wireObject } from '../../client/wire-object.ts';
 import { sendWrite } from '../../client/write.ts';
 import { isRecord, type JsonObject, listAt, member, textAt } from '../../model/json.ts';
 import { kindId, type ServedKind } from '../../model/kind.ts';
+import { exactFormOf } from '../../model/large-integers.ts';
+import { patchWithout, retiredVersions } from '../install/retired-versions.ts';
 import type { OperatorDefinition } from '../define-operator.ts';
 import { CA_MANAGER, INSTALLED_BY } from '../install/names.ts';
 import {
@@ -237,6 +239,14 @@ export class UnservedWebhooks {
       await this.#isServed((release) => isReachedAt(release, address) && unknownTo(release).length === 0, caller, calls)
     )
       return;
+    const definition = operator.resources.find(({ crd }) => crd.metadata.name === caller.name)?.crd;
+    const installed = { ...exactFormOf(stored) };
+    const retired = installs && isOurs && definition ? retiredVersions(installed, definition) : [];
+    if (retired.length > 0) {
+      const changed = await this.#patch(caller, stored, patchWithout(installed, retired));
+      this.#cluster.deps.log.info(`removed ${retired.join(', ')} from ${caller.name}, which no running release served`);
+      return this.#checkConversion(caller, wireObject(changed), calls);
+    }
     const release = here.get(operator.name);
     const unknown = release ? unknownTo(release) : needed;
     const converts = target && unknown.length < needed.length;
@@ -246,7 +256,7 @@ export class UnservedWebhooks {
       this.#cluster.deps.log.info(`took over the conversion of ${caller.name}, which no running release served`);
       if (unknown.length === 0) return;
     }
-    const own = operator.resources.find(({ crd }) => crd.metadata.name === caller.name)?.crd.spec.versions ?? [];
+    const own = definition?.spec.versions ?? [];
     const missing = unknown.filter((version) => !own.some(({ name }) => name === version)).join(', ');
     calls.leftovers.push({
       identity: { controller: operator.name, kind: CRDS.kind, name: caller.name },
@@ -254,7 +264,7 @@ export class UnservedWebhooks {
         ? `it converts ${missing} through a webhook, and no running release knows that version, so requests that need the conversion fail`
         : `it converts its versions through a webhook at ${address}, where no running release serves, so requests that need a conversion fail`,
       remedy: missing
-        ? `run a release that has ${missing} in "versions"; to drop a version, first store every object at another, and then pass --install-crds --allow-crd-narrowing`
+        ? `run a release that has ${missing} in "versions"; to drop a version, let that release migrate the stored objects, and then install the CRD without it`
         : 'serve the conversion with --webhook-service, --webhook-url or --webhook-cert-path, and give the CRD that address',
     });
   }

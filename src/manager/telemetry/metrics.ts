@@ -11,10 +11,12 @@ import { describeState } from './state-metrics.ts';
 /** The metrics of one manager, in a registry of their own. */
 export class Metrics {
   readonly observer: Observer;
-  readonly #registry = new Registry();
+  readonly #registry: Registry;
   readonly #requests: Counter;
 
-  constructor(clock: Clock, controllers: readonly ControllerDefinition[]) {
+  /** The registry may hold the operators' own metrics. */
+  constructor(clock: Clock, controllers: readonly ControllerDefinition[], registry = new Registry()) {
+    this.#registry = registry;
     const registers = [this.#registry];
     this.observer = observeRuns(this.#registry, clock, controllers);
     this.#requests = new Counter({

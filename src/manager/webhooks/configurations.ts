@@ -1,17 +1,24 @@
 import { type Frozen, member, textAt } from '../../model/json.ts';
 import { groupKind, groupOf } from '../../model/kind.ts';
 import type { Crd, Resource } from '../../model/resource.ts';
+import type { Requirement } from '../../model/selector.ts';
 import type { OperatorDefinition } from '../define-operator.ts';
 import type { Installable } from '../installing.ts';
-import type { Phase, WebhookDefinition } from './define-webhook.ts';
+import { type Phase, PHASES, type WebhookDefinition } from './define-webhook.ts';
+import { versionRulesOf } from './version-rules.ts';
 
-/** How the API server reaches the webhooks, and the namespace that the operator keeps its own objects in. */
-export type WebhookTarget = { readonly namespace: string } & ({ readonly url: string } | { readonly service: string });
+/** How the API server reaches the webhooks. */
+export type WebhookTarget = ({ readonly url: string } | { readonly service: string }) & {
+  /** Where the operator keeps its own objects. */
+  readonly namespace: string;
+  /** The namespaces whose objects are guarded. The default is all. */
+  readonly watched?: readonly string[] | undefined;
+};
 
 export const CONVERT_PATH = '/convert';
 /** The address of a server that cannot tell where it is reached, such as one with a certificate from elsewhere. */
 export const ANY_ADDRESS = '*';
-const PHASES = ['default', 'validate'] as const;
+const NAME_LABEL = 'kubernetes.io/metadata.name';
 const KINDS = { default: 'MutatingWebhookConfiguration', validate: 'ValidatingWebhookConfiguration' } as const;
 
 /**
@@ -36,26 +43,33 @@ export function pathOf(clientConfig: unknown): string {
   return URL.canParse(url) ? new URL(url).pathname : textAt(member(clientConfig, 'service'), 'path');
 }
 
-/** The paths of an operator's admission webhooks. */
-export function pathsOf({ webhooks }: OperatorDefinition): string[] {
-  return webhooks.flatMap((webhook) => PHASES.filter((phase) => webhook[phase]).map((phase) => webhook.path(phase)));
+/** An operator's own admission webhooks, and those that the runtime adds for its resources. */
+export function admissionOf(operator: Pick<OperatorDefinition, 'webhooks' | 'resources'>): WebhookDefinition[] {
+  return [...operator.webhooks, ...versionRulesOf(operator.resources)];
 }
 
-/** Whether `webhookName` could have given this name. */
+export function pathsOf(operator: OperatorDefinition): string[] {
+  return admissionOf(operator).flatMap((webhook) => webhook.phases.map((phase) => webhook.path(phase)));
+}
+
+/** Whether a `WebhookDefinition` could have given this name. */
 export function isOwnWebhookName(name: string): boolean {
   return PHASES.some((phase) => name.startsWith(`${phase}.`));
 }
 
-/** What a webhook is called in the API server's messages. */
-export function webhookName({ plural, for: { apiVersion } }: WebhookDefinition, phase: Phase): string {
-  return `${phase}.${plural}.${groupOf(apiVersion) || 'core'}`;
+/** What a namespace must match for a webhook to guard it. */
+export function namespaceSelectorOf(webhook: WebhookDefinition, watched: readonly string[] | undefined): Requirement[] {
+  return [
+    ...webhook.namespaceSelector,
+    ...(watched ? [{ key: NAME_LABEL, operator: 'In', values: watched } as const] : []),
+  ];
 }
 
 /** An operator's webhook configurations, without the `caBundle`. They are named after the operator. */
 export function configurationsOf(operator: OperatorDefinition, target: WebhookTarget): Installable['object'][] {
   return PHASES.flatMap((phase) => {
-    const webhooks = operator.webhooks
-      .filter((webhook) => webhook[phase])
+    const webhooks = admissionOf(operator)
+      .filter((webhook) => webhook.phases.includes(phase))
       .map((webhook) => entryOf(webhook, phase, target));
     const configuration = {
       apiVersion: 'admissionregistration.k8s.io/v1',
@@ -69,28 +83,35 @@ export function configurationsOf(operator: OperatorDefinition, target: WebhookTa
 
 function entryOf(webhook: WebhookDefinition, phase: Phase, target: WebhookTarget): object {
   const { apiVersion } = webhook.for;
-  const rule = {
-    apiGroups: [groupOf(apiVersion)],
-    apiVersions: [apiVersion.split('/').at(-1)],
-    resources: [webhook.plural],
-    operations: ['CREATE', 'UPDATE'],
-    scope: '*',
+  const ruleFor = (resources: string[], operations: string[]): object[] => {
+    const [apiGroups, apiVersions] = [[groupOf(apiVersion)], [apiVersion.split('/').at(-1)]];
+    return resources.length * operations.length > 0
+      ? [{ apiGroups, apiVersions, resources, operations, scope: '*' }]
+      : [];
   };
+  const subresources = phase === 'validate' ? webhook.subresources.map((name) => `${webhook.plural}/${name}`) : [];
   const needed = 'service' in target ? [...NEEDED_TO_RUN, ...NEEDED_TO_DEPLOY] : NEEDED_TO_RUN;
-  const spared = needed.includes(groupKind(webhook.for)) && [...new Set(['kube-system', target.namespace])];
+  const namespaces = namespaceSelectorOf(webhook, target.watched);
+  if (needed.includes(groupKind(webhook.for)))
+    namespaces.push({ key: NAME_LABEL, operator: 'NotIn', values: [...new Set(['kube-system', target.namespace])] });
+  const { objectSelector, matchConditions, failurePolicy } = webhook;
   return {
-    name: webhookName(webhook, phase),
+    name: webhook.name(phase),
     admissionReviewVersions: ['v1'],
     clientConfig: clientConfigFor(target, webhook.path(phase)),
-    rules: [rule],
-    ...(spared && {
-      namespaceSelector: {
-        matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'NotIn', values: spared }],
-      },
-    }),
-    failurePolicy: 'Fail',
+    rules: [...ruleFor([webhook.plural], webhook.operations(phase)), ...ruleFor(subresources, ['*'])],
+    ...(namespaces.length > 0 && { namespaceSelector: labelSelectorOf(namespaces) }),
+    ...(objectSelector.length > 0 && { objectSelector: labelSelectorOf(objectSelector) }),
+    ...(matchConditions.length > 0 && { matchConditions }),
+    failurePolicy,
     sideEffects: 'None',
     timeoutSeconds: 10,
+  };
+}
+
+function labelSelectorOf(requirements: readonly Requirement[]): object {
+  return {
+    matchExpressions: requirements.map(({ values, ...rest }) => (values.length > 0 ? { ...rest, values } : rest)),
   };
 }
 

@@ -2,16 +2,26 @@ import type { Converter } from '../../model/crd/conversion.ts';
 import { groupKind, isKind, type Kind, kindId } from '../../model/kind.ts';
 import { converterFor } from '../../model/resource.ts';
 import type { OperatorDefinition } from '../define-operator.ts';
+import { admissionOf } from './configurations.ts';
 import { checkOnePerKind, type WebhookDefinition } from './define-webhook.ts';
 import { NotInThisRelease } from './other-releases.ts';
 
 /** The webhooks and conversions of the operators in this process. */
 export class Hooks {
   readonly webhooks: readonly WebhookDefinition[];
+  /** Those, and the webhooks that only a real API server needs. */
+  readonly served: readonly WebhookDefinition[];
+  /** The namespaces that the operators watch, or `undefined` for all. */
+  readonly namespaces: readonly string[] | undefined;
   readonly #converters = new Map<string, Converter>();
   readonly #versions = new Set<string>();
 
-  constructor(operators: readonly Pick<OperatorDefinition, 'webhooks' | 'resources'>[]) {
+  constructor(
+    operators: readonly Pick<OperatorDefinition, 'webhooks' | 'resources'>[],
+    namespaces?: readonly string[],
+  ) {
+    this.namespaces = namespaces;
+    this.served = operators.flatMap(admissionOf);
     this.webhooks = operators.flatMap(({ webhooks }) => webhooks);
     checkOnePerKind(this.webhooks);
     for (const resource of operators.flatMap(({ resources }) => resources)) {
@@ -35,6 +45,12 @@ export class Hooks {
   /** The webhook for a kind, at any of its versions. */
   webhookFor(kind: Kind<unknown>): WebhookDefinition | undefined {
     return this.webhooks.find((webhook) => groupKind(webhook.for) === groupKind(kind));
+  }
+
+  /** The `apiVersion` whose CEL rules hold for writes of a kind at every version, if it has such rules. */
+  rulesVersionFor(kind: Kind<unknown>): string | undefined {
+    return this.served.find((each) => !this.webhooks.includes(each) && groupKind(each.for) === groupKind(kind))?.for
+      .apiVersion;
   }
 
   converterFor(kind: Kind<unknown>): Converter | undefined {

@@ -26,7 +26,11 @@ export type WebhookServing = { readonly address: BindAddress } & (
  * Validates the webhook options. Returns `undefined` if they ask for no server, and throws a `UsageError` if they are
  * wrong.
  */
-export function webhookServingOf(options: WebhookServerOptions, ownNamespace: string): WebhookServing | undefined {
+export function webhookServingOf(
+  options: WebhookServerOptions,
+  ownNamespace: string,
+  watched?: readonly string[],
+): WebhookServing | undefined {
   const { webhookCertPath: certPath, webhookService: service, webhookUrl: url, webhookBindAddress } = options;
   const ways = [certPath, service, url].filter((way) => way !== undefined).length;
   if (ways > 1 || (ways === 0 && webhookBindAddress !== undefined))
@@ -36,8 +40,8 @@ export function webhookServingOf(options: WebhookServerOptions, ownNamespace: st
   const address = bindAddress('--webhook-bind-address', webhookBindAddress ?? ':9443');
   if (!address) return undefined;
   if (certPath !== undefined) return { address, certPath };
-  if (url !== undefined) return { address, target: { url: originOf(url), namespace: ownNamespace } };
-  return service === undefined ? undefined : { address, target: serviceTarget(service, ownNamespace) };
+  if (url !== undefined) return { address, target: { url: originOf(url), namespace: ownNamespace, watched } };
+  return service === undefined ? undefined : { address, target: { ...serviceTarget(service, ownNamespace), watched } };
 }
 
 function originOf(text: string): string {

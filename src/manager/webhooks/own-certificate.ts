@@ -6,7 +6,9 @@ import { hasCode, staleError } from '../../client/api-error.ts';
 import { keyPair } from '../../client/node/secrets.ts';
 import { getObject } from '../../client/requests.ts';
 import { sendWrite } from '../../client/write.ts';
-import type { WireObject } from '../../client/wire-object.ts';
+import { entriesOf } from '../../client/managed-text.ts';
+import type { Target } from '../../client/target.ts';
+import { type WireObject, wireObject } from '../../client/wire-object.ts';
 import { type JsonObject, listAt, member, textAt } from '../../model/json.ts';
 import { kind, type Kind } from '../../model/kind.ts';
 import { CA_MANAGER } from '../install/names.ts';
@@ -126,20 +128,32 @@ export class OwnCertificate {
       const callers = conversion ? [conversion] : listAt(stored, 'webhooks');
       const bundles = callers.map((caller) => textAt(member(caller, 'clientConfig'), 'caBundle'));
       const caBundle = encode(bundleFor(bundles.map((bundle) => Buffer.from(bundle, 'base64').toString()).join('')));
-      if (bundles.every((bundle) => bundle === caBundle)) return 'found';
+      if (bundles.every((bundle) => bundle === caBundle)) {
+        if (conversion) await this.#disown(target, stored);
+        return 'found';
+      }
       const webhooks = callers.map((caller) => ({
         ...(caller as JsonObject),
         clientConfig: { ...(member(caller, 'clientConfig') as JsonObject), caBundle },
       }));
       const patch = conversion ? { spec: { conversion: { webhook: webhooks[0] } } } : { webhooks };
-      await sendWrite(http, {
-        verb: 'patch',
-        target,
-        body: guarded(stored, patch),
-        query: { fieldManager: CA_MANAGER },
-      });
+      const query = { fieldManager: CA_MANAGER };
+      const reply = await sendWrite(http, { verb: 'patch', target, body: guarded(stored, patch), query });
+      if (conversion) await this.#disown(target, wireObject(reply));
       return 'injected';
     });
+  }
+
+  /**
+   * Gives up the ownership of a CRD's `caBundle`. Server-side apply keeps a field that another manager owns, and so
+   * could never remove the conversion webhook.
+   */
+  async #disown(target: Target, { metadata }: WireObject): Promise<void> {
+    const entries = entriesOf(metadata.managedFields);
+    const managedFields = entries.filter(({ manager }) => manager !== CA_MANAGER);
+    if (managedFields.length === entries.length) return;
+    const body = { metadata: { resourceVersion: metadata.resourceVersion, managedFields } };
+    await sendWrite(this.#cluster.deps.http, { verb: 'patch', target, body, query: { fieldManager: CA_MANAGER } });
   }
 }
 

@@ -1,38 +1,43 @@
 import { createContext, Script } from 'node:vm';
-import { type Clock, sleep } from '../../model/clock.ts';
+import type { Clock } from '../../model/clock.ts';
 import { messageOf } from '../../model/errors.ts';
 import { createJsonPatch } from '../../model/json-patch.ts';
 import { isList, isRecord, type JsonObject, member, textAt } from '../../model/json.ts';
 import { toJson } from '../../model/json-text.ts';
 import { isKind, kindId } from '../../model/kind.ts';
 import type { Logger } from '../../model/log.ts';
-import { CONVERT_PATH, webhookName } from './configurations.ts';
+import type { AdmissionRequest, UserInfo } from './admission-request.ts';
+import { CONVERT_PATH } from './configurations.ts';
 import type { Phase, WebhookDefinition } from './define-webhook.ts';
 import type { Hooks } from './hooks.ts';
-import { review, type AdmissionResult } from './review.ts';
+import { review } from './review.ts';
+import type { WebhookClient } from './webhook-reads.ts';
 
 /** Gives the response to a review's request, or `undefined` if that is malformed. */
 type Responder = (request: JsonObject) => Promise<JsonObject | undefined>;
 
-/** Below the API server's timeout of 10 s, so that the client gets our message and not a bare timeout. */
-const DEADLINE = 8000;
+interface HandlerDeps {
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly client: WebhookClient;
+}
 /** How long a webhook's synchronous code may block the event loop. */
 const LONGEST_BUSY = 2000;
 
 /** Handles AdmissionReviews and ConversionReviews. It responds in time even if a webhook throws or hangs. */
 export class ReviewHandler {
   readonly #hooks: Hooks;
-  readonly #deps: { readonly clock: Clock; readonly log: Logger };
+  readonly #deps: HandlerDeps;
   readonly #routes = new Map<string, { readonly type: object; readonly respond: Responder }>();
   readonly #sandbox = createContext();
   readonly #script = new Script('call()');
 
-  constructor(hooks: Hooks, deps: { readonly clock: Clock; readonly log: Logger }) {
+  constructor(hooks: Hooks, deps: HandlerDeps) {
     this.#hooks = hooks;
     this.#deps = deps;
     const type = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' };
-    for (const webhook of hooks.webhooks) {
-      for (const phase of (['default', 'validate'] as const).filter((each) => webhook[each]))
+    for (const webhook of hooks.served) {
+      for (const phase of webhook.phases)
         this.#routes.set(webhook.path(phase), { type, respond: (request) => this.#admit(webhook, phase, request) });
     }
     if (!hooks.converts) return;
@@ -55,38 +60,36 @@ export class ReviewHandler {
   }
 
   async #admit(webhook: WebhookDefinition, phase: Phase, request: JsonObject): Promise<JsonObject | undefined> {
-    const { object, oldObject, operation } = request;
-    if (operation === 'DELETE' || operation === 'CONNECT') return { allowed: true };
-    if (!isRecord(object) || !isKind(object) || kindId(object) !== kindId(webhook.for)) return undefined;
-    const input = { object, old: isRecord(oldObject) ? oldObject : undefined, dryRun: request.dryRun === true };
-    const verdict = await this.#inTime(() => review(webhook, phase, input));
-    const { warnings } = verdict;
-    if (!verdict.allowed) {
-      if (verdict.thrown)
-        this.#deps.log.warn(`the webhook ${webhookName(webhook, phase)} failed, and so denied a write`, {
-          cause: verdict.message,
-        });
-      return { allowed: false, warnings, status: { code: 403, reason: 'Forbidden', message: verdict.message } };
+    const operation = textAt(request, 'operation') as AdmissionRequest['operation'];
+    const subresource = textAt(request, 'subResource');
+    if (!webhook.handler(phase, operation, subresource)) return { allowed: true };
+    const object = operation === 'DELETE' ? request.oldObject : request.object;
+    if (!isRecord(object) || !isKind(object) || (!subresource && kindId(object) !== kindId(webhook.for)))
+      return undefined;
+    const input = {
+      operation,
+      subresource,
+      object,
+      old: isRecord(request.oldObject) ? request.oldObject : undefined,
+      name: textAt(request, 'name'),
+      namespace: textAt(request, 'namespace'),
+      userInfo: { username: '', groups: [], ...(request.userInfo as Partial<UserInfo>) },
+      dryRun: request.dryRun === true,
+    };
+    const verdict = await review(webhook, phase, input, {
+      ...this.#deps,
+      withTimeLimit: (call) => this.#withTimeLimit(call),
+    });
+    const { warnings, failure } = verdict;
+    if (failure !== undefined) {
+      const outcome = verdict.allowed ? 'its failurePolicy allowed the write' : 'so denied a write';
+      this.#deps.log.warn(`the webhook ${webhook.name(phase)} failed, and ${outcome}`, { cause: failure });
     }
+    if (!verdict.allowed)
+      return { allowed: false, warnings, status: { code: 403, reason: 'Forbidden', message: verdict.message } };
     const patch = createJsonPatch(object, verdict.object);
     const encoded = Buffer.from(toJson(patch)).toString('base64');
     return { allowed: true, warnings, ...(patch.length > 0 && { patchType: 'JSONPatch', patch: encoded }) };
-  }
-
-  async #inTime(call: () => AdmissionResult | Promise<AdmissionResult>): Promise<AdmissionResult> {
-    const denial = (message: string): AdmissionResult => ({ allowed: false, message, thrown: true, warnings: [] });
-    const over = new AbortController();
-    try {
-      const late = sleep(this.#deps.clock, DEADLINE, over.signal);
-      return await Promise.race([
-        this.#withTimeLimit(call),
-        late.then(() => denial(`it did not end within ${DEADLINE / 1000} s`)),
-      ]);
-    } catch (error) {
-      return denial(messageOf(error));
-    } finally {
-      over.abort();
-    }
   }
 
   #convert({ objects, desiredAPIVersion: to }: JsonObject): JsonObject | undefined {

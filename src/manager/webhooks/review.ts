@@ -1,23 +1,40 @@
+import type { Cancel, Clock } from '../../model/clock.ts';
 import { messageOf } from '../../model/errors.ts';
-import { deepEqual, deepFreeze, isList, jsonCopy, type JsonObject } from '../../model/json.ts';
-import { isSecret } from '../../model/kind.ts';
+import { deepEqual, deepFreeze, isList, jsonCopy, type JsonObject, member } from '../../model/json.ts';
+import { isKind, isSecret } from '../../model/kind.ts';
 import { exactCopy, IntegerSources, roundedCopy } from '../../model/large-integers.ts';
 import { secretTexts, withoutSecrets } from '../../model/redaction.ts';
+import type { AdmissionRequest } from './admission-request.ts';
 import type { Phase, WebhookDefinition } from './define-webhook.ts';
+import { type WebhookClient, WebhookReads } from './webhook-reads.ts';
 
-/** A write to admit or deny. Here and in the result, an integer beyond 2^53 is a bigint. */
-export interface AdmissionInput {
+/** A request to admit or deny. Here and in the result, an integer beyond 2^53 is a bigint. */
+export interface AdmissionInput extends Pick<
+  AdmissionRequest,
+  'operation' | 'userInfo' | 'name' | 'namespace' | 'dryRun'
+> {
+  /** Empty for the object itself. */
+  readonly subresource: string;
+  /** For a deletion, the stored object. */
   readonly object: JsonObject;
   readonly old: JsonObject | undefined;
-  readonly dryRun: boolean;
 }
 
-export type AdmissionResult = { readonly warnings: readonly string[] } & (
-  | { readonly allowed: true; readonly object: JsonObject }
-  /** `thrown`: the function failed, rather than found fault. */
-  | { readonly allowed: false; readonly message: string; readonly thrown: boolean }
-);
+export type AdmissionResult = {
+  readonly warnings: readonly string[];
+  /** Why the function failed, if it threw or hung. */
+  readonly failure?: string;
+} & ({ readonly allowed: true; readonly object: JsonObject } | { readonly allowed: false; readonly message: string });
 
+export interface ReviewDeps {
+  readonly clock: Clock;
+  readonly client: WebhookClient;
+  /** Runs the function's synchronous part, and throws if that takes too long. The default sets no limit. */
+  readonly withTimeLimit?: <T>(call: () => T) => T;
+}
+
+/** Below the API server's timeout of 10 s, so that the client gets our message and not a bare timeout. */
+export const REVIEW_DEADLINE = 8000;
 const MAX_MESSAGE = 4000;
 const MAX_WARNINGS = 20;
 
@@ -26,52 +43,77 @@ export function review(
   webhook: WebhookDefinition,
   phase: Phase,
   input: AdmissionInput,
+  { clock, client, withTimeLimit = (call) => call() }: ReviewDeps,
 ): AdmissionResult | Promise<AdmissionResult> {
-  const { object, old, dryRun } = input;
+  const { object, old, subresource, ...facts } = input;
   const warnings: string[] = [];
-  const call = webhook[phase];
-  if (!call || changesOnlyFinalizers(input)) return { allowed: true, object, warnings };
-  const clean = (text: string): string =>
-    withoutSecrets(text, isSecret(webhook.for) ? [object, old].flatMap(secretTexts) : []).slice(0, MAX_MESSAGE);
+  const call = webhook.handler(phase, input.operation, subresource);
+  if (!call || isExempt(phase, input)) return { allowed: true, object, warnings };
+  const reads = new WebhookReads(client, input.namespace);
+  const clean = (text: string): string => {
+    const objects = [object, old, ...reads.entries.map((entry) => entry.object)];
+    const secrets = objects.filter((each) => isKind(each) && isSecret(each));
+    return withoutSecrets(text, secrets.flatMap(secretTexts)).slice(0, MAX_MESSAGE);
+  };
   const warn = (message: unknown): void => {
     if (warnings.length < MAX_WARNINGS) warnings.push(clean(messageOf(message)));
   };
-  const fail = (error: unknown): AdmissionResult => ({
-    allowed: false,
-    message: clean(messageOf(error)),
-    thrown: true,
-    warnings,
-  });
+  const fail = (error: unknown): AdmissionResult => {
+    const failure = clean(messageOf(error));
+    if (webhook.failurePolicy === 'Fail') return { allowed: false, message: failure, failure, warnings };
+    return {
+      allowed: true,
+      object,
+      failure,
+      warnings: [...warnings, `${webhook.name(phase)} was skipped: ${failure}`],
+    };
+  };
   const draft = phase === 'default' ? roundedCopy(object) : deepFreeze(roundedCopy(object));
   const earlier = old && deepFreeze(roundedCopy(old));
   const integers = new IntegerSources().addDraft(draft).add(earlier);
 
   function conclude(result: unknown): AdmissionResult {
+    for (const entry of reads.entries) integers.add(entry.object);
     if (phase === 'default') return { allowed: true, object: exactCopy(draft, integers), warnings };
     const problems = result ?? [];
     if (!isList(problems) || !problems.every((problem) => typeof problem === 'string'))
       throw new Error('validate must return a list of problems as strings, or nothing');
     if (problems.length === 0) return { allowed: true, object, warnings };
-    return { allowed: false, message: clean(problems.join('; ')), thrown: false, warnings };
+    return { allowed: false, message: clean(problems.join('; ')), warnings };
+  }
+
+  async function inTime(result: Promise<unknown>): Promise<AdmissionResult> {
+    let cancel: Cancel | undefined;
+    const late = new Promise<never>((_, reject) => {
+      cancel = clock.after(REVIEW_DEADLINE, () => {
+        const [kind] = reads.pending;
+        const why = kind ? `, since the API server has not answered its read of ${kind}` : '';
+        reject(new Error(`it did not end within ${REVIEW_DEADLINE / 1000} s${why}`));
+      });
+    });
+    return Promise.race([result, late]).then(conclude).catch(fail).finally(cancel);
   }
 
   try {
-    const result = call(draft as never, { old: earlier, dryRun, warn } as never);
-    return result instanceof Promise ? result.then(conclude).catch(fail) : conclude(result);
+    const request = { ...facts, old: earlier, warn, get: reads.get, list: reads.list };
+    const result = withTimeLimit(() => call(draft as never, request as never, client));
+    return result instanceof Promise ? inTime(result) : conclude(result);
   } catch (error) {
     return fail(error);
   }
 }
 
-/** A change of finalizers alone is always allowed, so that an object that predates a rule can still be deleted. */
-function changesOnlyFinalizers({ object, old }: AdmissionInput): boolean {
-  const finalizersOf = ({ metadata }: JsonObject): unknown => (metadata as JsonObject | undefined)?.finalizers;
+/**
+ * An object that predates a rule must still be deleted, and migrated to a new storage version. So a change of
+ * finalizers alone is always allowed, and so is an update that changes nothing, though that still gets defaults.
+ */
+function isExempt(phase: Phase, { operation, object, old }: AdmissionInput): boolean {
+  if (operation !== 'UPDATE' || !old) return false;
   const restOf = (whole: JsonObject): unknown =>
     jsonCopy({
       ...whole,
       metadata: { ...(whole.metadata as object), finalizers: undefined, managedFields: undefined },
     });
-  return (
-    old !== undefined && !deepEqual(finalizersOf(object), finalizersOf(old)) && deepEqual(restOf(object), restOf(old))
-  );
+  const keepsFinalizers = deepEqual(member(object.metadata, 'finalizers'), member(old.metadata, 'finalizers'));
+  return (phase === 'validate' || !keepsFinalizers) && deepEqual(restOf(object), restOf(old));
 }

@@ -14,6 +14,7 @@ import type { Hooks } from './hooks.ts';
 import type { WebhookServing } from './options.ts';
 import { deferringToOtherReleases } from './other-releases.ts';
 import { OwnCertificate } from './own-certificate.ts';
+import { clientOf, type WebhookClient } from './webhook-reads.ts';
 
 export interface WebhookServerSetting {
   readonly serving: WebhookServing;
@@ -34,6 +35,10 @@ export class WebhookServer {
     headersTimeout: 10_000,
     keepAliveTimeout: 120_000,
   });
+  readonly #client: { -readonly [K in keyof WebhookClient]: WebhookClient[K] } = {
+    namespaces: [],
+    request: () => Promise.reject(new Error('the operator is still starting; try again')),
+  };
   #listener: Listener | undefined;
   #unfollow: Cancel | undefined;
 
@@ -55,7 +60,7 @@ export class WebhookServer {
       this.#server.setSecureContext(first);
       this.#unfollow = followKeyPair(read, first, deps, (pair) => this.#server.setSecureContext(pair));
     }
-    const answers = new ReviewHandler(hooks, deps);
+    const answers = new ReviewHandler(hooks, { ...deps, client: this.#client });
     const { answer } = new Endpoint(answers, meterFor(answers.paths));
     this.#listener = await listen(
       this.#server,
@@ -64,6 +69,11 @@ export class WebhookServer {
       'POST',
     );
     deps.log.info('serving the webhooks', { address: `https://${this.#listener.address}` });
+  }
+
+  /** Lets the webhooks read this cluster. */
+  connect(cluster: Cluster): void {
+    Object.assign(this.#client, clientOf(cluster));
   }
 
   /** Resolves once there is a certificate to serve, and keeps it current until the signal aborts. */

@@ -27,6 +27,8 @@ export interface OlderVersion<OldSpec, Spec, Status> {
   readonly spec: Schema<OldSpec>;
   /** The default is the current version's. */
   readonly status?: Schema<object>;
+  /** Makes the API server warn whoever uses it. A string is the warning's text. The default is false. */
+  readonly deprecated?: boolean | string;
   toCurrent(object: Convertible<NoInfer<OldSpec>, Record<string, unknown>>): Converted<Spec, Status>;
   fromCurrent(object: Convertible<Spec, Status>): Converted<NoInfer<OldSpec>, Record<string, unknown>>;
 }
@@ -41,7 +43,12 @@ export function olderVersions(given: unknown, current: string): Map<string, AnyV
   if (!isRecord(given)) refuse('versions', 'is not an object', 'give each version by its name, such as v1alpha1');
   for (const [name, version] of Object.entries(given)) {
     if (name === current) refuse(`versions.${name}`, 'is the current version', 'list only the older ones');
-    checkOptions(`versions.${name}`, version ?? null, ['spec', 'status', 'toCurrent', 'fromCurrent']);
+    checkOptions(`versions.${name}`, version ?? null, ['spec', 'status', 'deprecated', 'toCurrent', 'fromCurrent']);
+    const deprecated = member(version, 'deprecated') ?? false;
+    const isText =
+      typeof deprecated === 'string' && Buffer.byteLength(deprecated) <= 256 && /^\P{C}+$/u.test(deprecated);
+    if (typeof deprecated !== 'boolean' && !isText)
+      refuse(`versions.${name}.deprecated`, 'cannot be a warning', 'give true, or one line of up to 256 bytes');
     for (const direction of ['toCurrent', 'fromCurrent'])
       if (typeof member(version, direction) !== 'function')
         refuse(`versions.${name}.${direction}`, 'is not a function', 'give one');

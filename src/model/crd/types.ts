@@ -105,6 +105,8 @@ export interface Crd {
       name: string;
       served: boolean;
       storage: boolean;
+      deprecated?: boolean;
+      deprecationWarning?: string;
       schema: { openAPIV3Schema: CrdSchema };
       subresources: { status: Record<string, never>; scale?: ScalePaths };
       additionalPrinterColumns?: (Column & { type: string })[];

@@ -4,7 +4,8 @@ import { Http } from '../../../client/http.ts';
 import { connect } from '../../../client/node/connect.ts';
 import type { Fetch } from '../../../client/node/outside-fetch.ts';
 import { systemClock } from '../../../client/node/system-clock.ts';
-import { listPages } from '../../../client/requests.ts';
+import { getObject, listPages } from '../../../client/requests.ts';
+import type { Reply, Request as ApiRequest, Transport } from '../../../client/transport.ts';
 import { sendWrite } from '../../../client/write.ts';
 import type { OperatorExport } from '../../../manager/define-operator.ts';
 import { launch, type Launched, operatorOf } from '../../../manager/start.ts';
@@ -15,6 +16,7 @@ import type { StoredObject } from '../../../model/object.ts';
 import type { Outside, ScenarioDefinition } from '../scenario.ts';
 import { seeded } from '../../seeded.ts';
 import { HOME, Halt } from '../../problem.ts';
+import { answerFromOutside, podRequestOf, refusalFor } from '../world/pod-answers.ts';
 import { statusApart } from '../world/prepare.ts';
 import { problemOf } from '../world/simulation.ts';
 import type { Backend } from './backend.ts';
@@ -79,6 +81,19 @@ export async function real(scenario: ScenarioDefinition, seed: number, server: R
     });
   }
 
+  /** The stand-in answers the calls into Pods that it has a method for. The others go to the server. */
+  function answeringPods(inner: Transport): Transport {
+    const send = async (request: ApiRequest): Promise<Reply> => {
+      const call = podRequestOf(request);
+      if (!call || !outside?.[call.method]) return inner.send(request);
+      const kind = await served({ apiVersion: 'v1', kind: 'Pod' });
+      const pod = await getObject(http, { kind, namespace: call.namespace, name: call.pod });
+      const answering = { outside, cluster: HOME, run: queueMicrotask, deliver: queueMicrotask, onAnswer() {} };
+      return refusalFor(call, pod) ?? answerFromOutside(call, pod, answering);
+    };
+    return { send, dropIdle: () => inner.dropIdle(), close: () => inner.close() };
+  }
+
   async function begin(exported: typeof operator, index: number, install: typeof objects): Promise<void> {
     const extra = { clock: clock.userClock, outside };
     const made: OperatorExport = (environment) => operatorOf(exported as OperatorExport, { ...environment, ...extra });
@@ -87,6 +102,7 @@ export async function real(scenario: ScenarioDefinition, seed: number, server: R
       clock,
       config: index === 0 ? config : undefined,
       fetch: fetchOf(outside),
+      intercept: answeringPods,
       installCrds: true,
       logLevel: 'silent',
     } as const;

@@ -8,7 +8,7 @@ import { watchForEscapes } from '../time/escapes.ts';
 import { withVirtualGlobals } from '../time/virtual-globals.ts';
 import { Driver } from '../world/driver.ts';
 import { Simulation } from '../world/simulation.ts';
-import { accessTo } from '../world/view.ts';
+import { objectsIn } from '../world/view.ts';
 import type { Backend } from './backend.ts';
 
 /** A simulation without faults, which moves only when it is told to. */
@@ -42,24 +42,31 @@ export async function simulated(scenario: ScenarioDefinition, seed: number): Pro
     return simulation;
   }
 
-  const drive = (work: (driver: Driver) => Promise<void>): Promise<void> =>
+  const drive = <T>(work: (driver: Driver) => Promise<T>): Promise<T> =>
     withVirtualGlobals(async (session) => {
       const escapes = watchForEscapes((what) => simulation.escaped(what, ESCAPE_REMEDY));
       try {
-        await work(new Driver(open(), session, () => escapes.poll()));
+        return await work(new Driver(open(), session, () => escapes.poll()));
       } finally {
         escapes.stop();
       }
     });
 
+  await drive((driver) => driver.finish(simulation.userWrites.finished));
+  if (simulation.failure) throw simulation.failure.error;
+
   return {
     outside: simulation.outside,
     read: async (cluster, kind, namespace) =>
-      accessTo(open().cluster(cluster))
-        .read(open().cluster(cluster).need(kind))
-        .filter(({ metadata }) => (metadata.namespace ?? namespace) === namespace),
-    write: async (cluster, edit) => parseExactJson(open().cluster(cluster).edit(edit, 'user')),
-    setPodHealth: (cluster, rule) => accessTo(open().cluster(cluster)).setPodHealth(rule),
+      objectsIn(open().cluster(cluster), open().cluster(cluster).need(kind)).filter(
+        ({ metadata }) => (metadata.namespace ?? namespace) === namespace,
+      ),
+    write: (cluster, edit) =>
+      drive(async (driver) => parseExactJson(await driver.finish(open().cluster(cluster).edit(edit, 'user')))),
+    setPodHealth: (cluster, rule) =>
+      open()
+        .cluster(cluster)
+        .act((server) => server.setPodHealth(rule)),
     settle: () => drive((driver) => driver.settle()),
     advance: (duration) => drive((driver) => driver.advance(duration)),
     restart: async () => open().crash(),

@@ -1,7 +1,10 @@
+import type { Reply } from '../../../client/transport.ts';
 import type { Kind } from '../../../model/kind.ts';
 import type { Injector } from '../../faults/injector.ts';
 import type { Actor } from '../time/timeline.ts';
 import type { OperatorSpy } from '../operator-spy.ts';
+import type { PodRequest } from './pod-answers.ts';
+import type { SimulatedCluster } from './simulated-cluster.ts';
 import type { Author } from '../../item.ts';
 
 /** A process, as the simulated network sees it. */
@@ -13,6 +16,8 @@ export interface Caller {
   readonly pass: Injector['pass'];
   readonly crash: () => void;
   readonly onRequest: (kind: Kind<unknown>) => void;
+  /** Answers an exec, a log or a port-forward. */
+  readonly callPod: (cluster: SimulatedCluster, request: PodRequest) => Reply;
   readonly spy?: OperatorSpy | undefined;
   readonly onWatch: (cluster: string, plural: string) => void;
 }

@@ -1,9 +1,12 @@
+import { hasCode } from '../../../client/api-error.ts';
+import { REVIEW_DEADLINE } from '../../../manager/webhooks/review.ts';
 import type { Random } from '../../../model/clock.ts';
+import type { JsonObject } from '../../../model/json.ts';
 import type { OwnerReference, StoredObject } from '../../../model/object.ts';
 import { below } from '../../seeded.ts';
 import type { Actor } from '../time/timeline.ts';
 import { editOf, type SimulatedCluster } from './simulated-cluster.ts';
-import type { ItemChange, Item } from '../../item.ts';
+import type { Edit, ItemChange, Item } from '../../item.ts';
 
 const ORPHAN = 'orphan';
 const FOREGROUND = 'foregroundDeletion';
@@ -21,6 +24,9 @@ export class Collector {
   readonly #cluster: SimulatedCluster;
   readonly #actor: Actor;
   readonly #random: Random;
+  /** The objects whose write a webhook has denied, and those for which one has yet to answer. */
+  readonly #denied = new Set<Item>();
+  readonly #pending = new Set<Item>();
   #due = false;
 
   constructor(cluster: SimulatedCluster, actor: Actor, random: Random) {
@@ -36,7 +42,9 @@ export class Collector {
       after.object.metadata.deletionTimestamp !== undefined ||
       after.object.kind === 'CustomResourceDefinition' ||
       JSON.stringify(after.object.metadata.ownerReferences) !== JSON.stringify(before?.object.metadata.ownerReferences);
-    if (changes.some(matters)) this.#sweepSoon();
+    // Any change may be what a webhook that denied was waiting for.
+    if (changes.some(matters) || this.#denied.size > 0) this.#sweepSoon();
+    this.#denied.clear();
   }
 
   #sweepSoon(): void {
@@ -96,15 +104,32 @@ export class Collector {
     if (dependents.some((dependent) => isHeldFor(FOREGROUND, dependent))) {
       this.#patch(item, { ownerReferences: ownerReferences.map((owner) => ({ ...owner, blockOwnerDeletion: false })) });
     }
-    this.#cluster.edit(
-      editOf('delete', item, { propagationPolicy: dependents.length > 0 ? 'Foreground' : undefined }),
-      'collector',
-    );
-    return true;
+    return this.#write('delete', item, { propagationPolicy: dependents.length > 0 ? 'Foreground' : undefined });
   }
 
-  #patch(item: Item, metadata: object): true {
-    this.#cluster.edit(editOf('patch', item, { metadata }), 'collector');
-    return true;
+  #patch(item: Item, metadata: object): boolean {
+    return this.#write('patch', item, { metadata });
+  }
+
+  /** Returns whether the write has been made. */
+  #write(verb: Edit['verb'], item: Item, body: JsonObject): boolean {
+    if (this.#denied.has(item) || this.#pending.has(item)) return false;
+    try {
+      const reply = this.#cluster.edit(editOf(verb, item, body), 'collector');
+      if (!(reply instanceof Promise)) return true;
+      this.#pending.add(item);
+      const endWait = this.#actor.soon(REVIEW_DEADLINE);
+      void reply
+        .catch(() => this.#denied.add(item))
+        .finally(() => {
+          endWait();
+          this.#pending.delete(item);
+          this.#sweepSoon();
+        });
+    } catch (error) {
+      if (!hasCode(error, 403)) throw error;
+      this.#denied.add(item);
+    }
+    return false;
   }
 }

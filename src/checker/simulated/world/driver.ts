@@ -56,6 +56,19 @@ export class Driver {
     timeline.running = simulation.world;
   }
 
+  /** Fires timers until a write that waits for a webhook has been answered, and gives its result. */
+  async finish<T>(write: T | Promise<T>): Promise<T> {
+    let isPending = write instanceof Promise;
+    const end = (): void => void (isPending = false);
+    Promise.resolve(write).then(end, end);
+    while (isPending) {
+      await this.#session.drained();
+      if (isPending) this.#simulation.step();
+    }
+    this.#simulation.timeline.running = this.#simulation.world;
+    return write;
+  }
+
   /** Moves time on by exactly this much, with every timer that was asked for at its time. */
   async advance(duration: number): Promise<void> {
     const { timeline } = this.#simulation;

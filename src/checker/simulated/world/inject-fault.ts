@@ -1,7 +1,6 @@
-import { HOME } from '../../problem.ts';
 import type { ApiObject } from '../../../apiserver/schema/fields.ts';
 import { POD_FAILURE } from './pod-faults.ts';
-import { install, type StartingState } from './prepare.ts';
+import type { StartingState } from './prepare.ts';
 import type { Simulation } from './simulation.ts';
 import type { User } from './user.ts';
 import { type Fault, DURATIONS } from '../../faults/fault.ts';
@@ -38,7 +37,7 @@ export function injectFault(fault: Fault, simulation: Simulation, user: User, { 
   else if (fault.is === 'stale-cache' && fault.write.is === 'recreate')
     user.recreate(find(fault.write.target), { hidden: true });
   else if (fault.is === 'late-crd') {
-    world.soon(DURATIONS.lateCrd, () => withheld.forEach((object) => install(simulation.cluster(HOME), object)));
+    world.soon(DURATIONS.lateCrd, () => simulation.install(withheld));
     world.soon(DURATIONS.lateCrd + KIND_NOTICED);
   }
 }

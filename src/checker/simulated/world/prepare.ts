@@ -31,6 +31,8 @@ export interface StartingState {
   readonly clusters: readonly SimulatedCluster[];
   /** The CRD that a `late-crd` fault delays, and its objects. */
   readonly withheld: readonly Installable[];
+  /** The home cluster's objects from the first that an async webhook must admit. Each trial writes them as it starts. */
+  readonly unadmitted: readonly Installable[];
   /** The servers' warnings about fields that they accept but do not implement. */
   readonly warnings: readonly string[];
 }
@@ -49,17 +51,28 @@ export function statusApart(object: Installable['object'], hasSubresource: boole
   return { ...applying(object, object), verb: 'patch', subresource: 'status', body: { status } };
 }
 
-/** Applies an object of the scenario. A rejection is reported as an error in the scenario. */
-export function install(cluster: SimulatedCluster, { object, origin }: Installable, home = 'default'): void {
+/**
+ * Applies an object of the scenario. A rejection is reported as an error in the scenario. It gives a promise only if a
+ * webhook is async.
+ */
+export function install(cluster: SimulatedCluster, { object, origin }: Installable, home = 'default'): unknown {
+  const fail = (error: unknown): never => {
+    throw new UsageError(`${origin}: ${messageOf(error)}`, { cause: error });
+  };
   try {
     const edit = applying(object, object);
     const status = statusApart(object, cluster.need(object).subresources.includes('status'));
     const by = object.kind === CRD || origin === SETUP ? 'setup' : 'user';
     const namespace = edit.namespace ?? home;
-    cluster.edit({ ...edit, namespace, body: status ? { ...edit.body, status: undefined } : edit.body }, by);
-    if (status) cluster.edit({ ...status, namespace }, by);
+    const writeStatus = (): unknown => status && cluster.edit({ ...status, namespace }, by);
+    const reply = cluster.edit(
+      { ...edit, namespace, body: status ? { ...edit.body, status: undefined } : edit.body },
+      by,
+    );
+    const result = reply instanceof Promise ? reply.then(writeStatus) : writeStatus();
+    return result instanceof Promise ? result.catch(fail) : undefined;
   } catch (error) {
-    throw new UsageError(`${origin}: ${messageOf(error)}`, { cause: error });
+    return fail(error);
   }
 }
 
@@ -112,6 +125,7 @@ export function prepare(
   const time = EPOCH + variant * VARIANT_GAP;
   const warnings: string[] = [];
   const withheld = definedBy(lateCrd, objectsFor(HOME, scenario, operators));
+  const unadmitted: Installable[] = [];
   const clusters = [...scenario.objects.keys()].map((name) => {
     const options = {
       clock: { now: () => time, after: () => () => undefined },
@@ -133,9 +147,18 @@ export function prepare(
     for (let skipped = 0; skipped < variant * 101; skipped++) cluster.server.compact();
     const all = objectsFor(name, scenario, operators);
     const late = name === HOME ? definedBy(lateCrd, all) : [];
-    for (const installable of all)
-      if (!late.includes(installable)) install(cluster, installable, name === HOME ? scenario.namespace : undefined);
+    const early = all.filter((installable) => !late.includes(installable));
+    for (const [index, installable] of early.entries()) {
+      const pending = install(cluster, installable, name === HOME ? scenario.namespace : undefined);
+      if (!(pending instanceof Promise)) continue;
+      // No time passes here. The copy is safe from the pending write, which fails on the closed original.
+      const copy = cluster.copy(options);
+      cluster.server.close();
+      pending.catch(() => undefined);
+      unadmitted.push(...early.slice(index));
+      return copy;
+    }
     return cluster;
   });
-  return { time, standIns, clusters, withheld, warnings };
+  return { time, standIns, clusters, withheld, unadmitted, warnings };
 }

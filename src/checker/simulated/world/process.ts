@@ -4,6 +4,7 @@ import { BoundedLog, type LogSink } from '../../../engine/report/bounded-log.ts'
 import type { Environment, OperatorDefinition } from '../../../manager/define-operator.ts';
 import { Manager } from '../../../manager/manager.ts';
 import { operatorOf } from '../../../manager/start.ts';
+import { OperatorRegistry } from '../../../manager/telemetry/operator-metrics.ts';
 import type { Random } from '../../../model/clock.ts';
 import type { Setting } from '../scenario.ts';
 import type { Actor } from '../time/timeline.ts';
@@ -17,6 +18,8 @@ export interface ProcessOptions {
   readonly operator: Setting<unknown>['operator'];
   readonly config: unknown;
   readonly outside: unknown;
+  /** Replaces parts of what the operator's function gets. */
+  readonly environment?: Partial<Environment> | undefined;
   readonly caller: Caller;
   /** The network state of each cluster, by the cluster's name. */
   readonly networks: ReadonlyMap<string, NetworkState>;
@@ -56,17 +59,21 @@ export class OperatorProcess {
     for (const link of this.#links) link.sever();
   }
 
-  async #start({ operator, config, outside, caller, networks, random, sink, observer }: ProcessOptions): Promise<void> {
+  async #start(options: ProcessOptions): Promise<void> {
+    const { operator, config, outside, caller, networks, random, sink, observer } = options;
     const { actor: clock, fetch } = this;
     const life = new AbortController();
     const environment = {
       config,
       outside,
       namespace: undefined,
+      namespaces: undefined,
+      metrics: new OperatorRegistry().metrics,
       clock: clock.userClock,
       random,
       fetch,
       signal: life.signal,
+      ...options.environment,
     };
     this.definition = await operatorOf(operator as never, environment satisfies Environment);
     const linkTo = (network: NetworkState): SimulatedTransport => {
@@ -80,7 +87,7 @@ export class OperatorProcess {
       clock,
       random,
       log: new BoundedLog(sink, clock),
-      namespace: '',
+
       defaultNamespace: 'default',
       installCrds: false,
       objects: [],

@@ -9,7 +9,7 @@ import type { SimulatedCluster } from './simulated-cluster.ts';
 /** A request with a label that is the same in every trial. */
 export interface Labelled extends RequestFacts {
   /** Undefined for Events and access reviews. They get no faults, because no oracle looks at them. */
-  readonly sort: 'read' | 'write' | undefined;
+  readonly sort: 'read' | 'write' | 'call' | undefined;
   readonly label: string;
   readonly isWatch: boolean;
   /** The alias of the object that the request deletes or evicts. */
@@ -53,6 +53,8 @@ export function labelled(cluster: SimulatedCluster, request: Request): Labelled 
   const generateName = textAt(metadata, 'generateName');
   const alias = cluster.aliases.of({ name: name || textAt(metadata, 'name') || generateName, generateName });
   const title = titleIn(cluster.name, kind?.kind ?? plural, { namespace, name: alias });
+  // What runs in a Pod may change the outside world, as a `fetch` may.
+  if (request.upgrade) return as('call', `${subresource} in ${title}`);
   return as(
     method === 'GET' ? 'read' : 'write',
     `${verbOf(request)} ${subresource ? `the ${subresource} of ` : ''}${title}`,

@@ -1,3 +1,4 @@
+import type { RequestLabel } from '../../../cache/tracking.ts';
 import type { Observer } from '../../../engine/observer.ts';
 import type { Subject } from '../../../engine/report/findings.ts';
 import type { Outcome } from '../../../engine/run/outcome.ts';
@@ -24,6 +25,12 @@ function ending(run: Run, outcome: Outcome): string {
   return outcome.is === 'finished' ? 'finishes' : `fails: ${run.scrub(messageOf(outcome.error))}`;
 }
 
+interface RunHooks {
+  onBegin(key: string, controller: string): void;
+  onResyncWrite(): void;
+  onPossibleRequest(request: RequestLabel): void;
+}
+
 /** Records the operator's runs, across restarts. */
 export class RunLog implements Observer {
   /** How often each key has run since this was last cleared. */
@@ -39,14 +46,15 @@ export class RunLog implements Observer {
     { readonly key: string; readonly controller: string; readonly index: number; readonly entry: OpenEntry | undefined }
   >();
   readonly #trace: Trace | undefined;
-  readonly #hooks: { onBegin(key: string, controller: string): void; onResyncWrite(): void };
+  readonly #hooks: RunHooks;
 
-  constructor(
-    trace: Trace | undefined,
-    hooks: { onBegin(key: string, controller: string): void; onResyncWrite(): void },
-  ) {
+  constructor(trace: Trace | undefined, hooks: RunHooks) {
     this.#trace = trace;
     this.#hooks = hooks;
+  }
+
+  mayRequest(request: RequestLabel): void {
+    this.#hooks.onPossibleRequest(request);
   }
 
   /** The key whose run began last, of those that are under way. */

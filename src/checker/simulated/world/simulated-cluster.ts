@@ -1,3 +1,4 @@
+import { requesterNamed, untilAdmitted } from '../../../apiserver/admission/requester.ts';
 import type { ApiServer, ApiServerOptions } from '../../../apiserver/api-server.ts';
 import type { Resource } from '../../../apiserver/resources/resource.ts';
 import { type ApiObject, textAt } from '../../../apiserver/schema/fields.ts';
@@ -14,7 +15,10 @@ import { titleIn } from '../../problem.ts';
 import { Aliases } from '../../aliases.ts';
 import type { ItemChange, Author, Item, Edit } from '../../item.ts';
 
-export interface ClusterOptions extends Pick<ApiServerOptions, 'clock' | 'random' | 'standIns' | 'warn'> {
+export interface ClusterOptions extends Pick<
+  ApiServerOptions,
+  'clock' | 'random' | 'standIns' | 'warn' | 'onWebhookRead'
+> {
   /** Called with all changes of one request. Events are left out. */
   readonly onWrites?: (changes: readonly ItemChange[], by: Author) => void;
   /** Sets a timer of the stand-ins. By default none fires. */
@@ -30,6 +34,13 @@ const FORMS = {
   patch: ['PATCH', 'application/merge-patch+json', '&fieldValidation=Strict'],
   delete: ['DELETE', 'application/json', ''],
 } as const;
+
+/** The `userInfo.username` that a webhook sees, where it is not the author itself. */
+const USERNAMES: Partial<Record<Author, string>> = {
+  setup: 'admin',
+  user: 'admin',
+  collector: 'system:serviceaccount:kube-system:generic-garbage-collector',
+};
 
 /** An embedded API server, with a record of its objects and of who created each. */
 export class SimulatedCluster {
@@ -99,11 +110,17 @@ export class SimulatedCluster {
     return this.items.filter(({ object }) => object.kind === kind && groupOf(object.apiVersion) === group);
   }
 
-  handle(request: RawRequest, by: Author, edit?: Edit): HttpResponse {
-    this.#caller = by;
-    const answer = this.server.handle(request);
-    if (this.#changes.length > 0) this.#account(by, edit);
-    return answer;
+  /** It gives a promise only if a webhook is async. */
+  handle(request: RawRequest, by: Author, edit?: Edit): HttpResponse | Promise<HttpResponse> {
+    const requester = requesterNamed(USERNAMES[by] ?? by, edit?.skipsValidation);
+    return untilAdmitted(() => {
+      this.#caller = by;
+      try {
+        return this.server.handle(request, requester);
+      } finally {
+        if (this.#changes.length > 0) this.#account(by, edit);
+      }
+    });
   }
 
   /** Lets the server do something without a request, and records what it writes. */
@@ -122,8 +139,8 @@ export class SimulatedCluster {
     return last ? last.change.after?.object : this.item(resource, namespace, name)?.object;
   }
 
-  /** Makes a write, and gives the reply's text. A refusal is thrown as an `ApiError`. */
-  edit(edit: Edit, by: Author): string {
+  /** Makes a write, and gives the reply's text; or a promise, if a webhook is async. A refusal is an `ApiError`. */
+  edit(edit: Edit, by: Author): string | Promise<string> {
     const { verb, kind, name, namespace = 'default', subresource } = edit;
     const { group, plural, namespaced } = this.need(kind);
     checkSegment(`name of the ${kind.kind}`, name);
@@ -135,7 +152,7 @@ export class SimulatedCluster {
     ];
     const [method, type, query] = FORMS[verb];
     const path = `/${group ? 'apis' : 'api'}/${kind.apiVersion}/${segments.map(encodeURIComponent).join('/')}`;
-    const { status, body } = this.handle(
+    const answer = this.handle(
       {
         method,
         path: verb === 'delete' ? path : `${path}?fieldManager=${by}${query}`,
@@ -145,10 +162,13 @@ export class SimulatedCluster {
       by,
       edit,
     );
-    const text = typeof body === 'string' ? body : '';
-    if (status < 300 || (verb === 'delete' && status === 404)) return text;
-    const title = titleIn(this.name, kind.kind, { namespace: namespaced ? namespace : '', name });
-    throw apiError({ action: `${verb} ${title}`, confidential: isSecret(kind) }, status, JSON.parse(text));
+    const textOf = ({ status, body }: HttpResponse): string => {
+      const text = typeof body === 'string' ? body : '';
+      if (status < 300 || (verb === 'delete' && status === 404)) return text;
+      const title = titleIn(this.name, kind.kind, { namespace: namespaced ? namespace : '', name });
+      throw apiError({ action: `${verb} ${title}`, confidential: isSecret(kind) }, status, JSON.parse(text));
+    };
+    return answer instanceof Promise ? answer.then(textOf) : textOf(answer);
   }
 
   /** Teaches the aliases the parts of an object that differ from trial to trial. */

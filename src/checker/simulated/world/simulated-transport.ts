@@ -2,10 +2,12 @@ import { refusal } from '../../../apiserver/handle.ts';
 import type { HttpResponse } from '../../../apiserver/wire/exchange.ts';
 import { StatusError } from '../../../apiserver/wire/status.ts';
 import { ConnectionError, type Reply, type Request, type Transport } from '../../../client/transport.ts';
+import { REVIEW_DEADLINE } from '../../../manager/webhooks/review.ts';
 import type { Cancel } from '../../../model/clock.ts';
 import { DURATIONS, type RequestFault } from '../../faults/fault.ts';
 import type { Caller } from './caller.ts';
 import { type NetworkState, reset } from './network-state.ts';
+import { podRequestOf } from './pod-answers.ts';
 import { type Labelled, labelled } from './request-label.ts';
 import { SimulatedWatch } from './simulated-watch.ts';
 
@@ -17,6 +19,10 @@ const REFUSALS: Partial<Record<RequestFault['is'], ConstructorParameters<typeof 
   throttle: [429, 'TooManyRequests', 'Too many requests, please try again later.', { retryAfterSeconds: 1 }],
   error: [500, 'InternalError', 'Internal error occurred: etcdserver: leader changed'],
 };
+
+const NO_KUBELET = [500, 'InternalError', 'error dialing backend: connection refused'] as ConstructorParameters<
+  typeof StatusError
+>;
 
 async function* whole(text: string): AsyncIterable<string> {
   yield text;
@@ -32,6 +38,8 @@ export class SimulatedTransport implements Transport {
   readonly #watches = new Set<SimulatedWatch>();
   /** For each kind whose watch has just ended, a timer that keeps the simulation busy until the watch is reopened. */
   readonly #gaps = new Map<string, Cancel>();
+
+  #kubeletsDownUntil = 0;
 
   constructor(network: NetworkState, caller: Caller) {
     this.#network = network;
@@ -57,12 +65,25 @@ export class SimulatedTransport implements Transport {
         if (what.isWatch) this.#expectWatch(what.plural);
         if (network.isDown)
           return reject(new ConnectionError('the connection was refused', { fault: 'refused', sent: false }));
-        const refused = requestFault && REFUSALS[requestFault.is];
-        const answer: HttpResponse = refused
+        if (requestFault?.is === 'outage') this.#kubeletsDownUntil = actor.now() + DURATIONS.outage;
+        const podRequest = podRequestOf(request);
+        const isCutOff = podRequest && actor.now() < this.#kubeletsDownUntil;
+        const refused = isCutOff ? NO_KUBELET : requestFault && REFUSALS[requestFault.is];
+        if (podRequest && !refused) return reply(requestFault, this.#caller.callPod(network.cluster, podRequest));
+        const answer = refused
           ? refusal(new StatusError(...refused))
           : network.cluster.handle(request, this.#caller.author);
-        const { status, headers, body } = answer;
-        if (typeof body !== 'string') watch = this.#open(what.plural, body);
+        const send = ({ status, headers, body }: HttpResponse): void => {
+          if (typeof body !== 'string') watch = this.#open(what.plural, body);
+          reply(requestFault, { status, headers, body: watch ?? whole(body as string) });
+        };
+        if (!(answer instanceof Promise)) return send(answer);
+        // The process is busy for as long as a webhook may take.
+        const endWait = actor.soon(REVIEW_DEADLINE);
+        void answer.finally(endWait).then(send, reject);
+      };
+
+      const reply = (requestFault: RequestFault | undefined, answer: Reply): void => {
         if (requestFault?.is === 'crash') return this.#caller.crash();
         if (requestFault?.is === 'timeout') return leaveUnanswered();
         if (requestFault?.is === 'lost-reply') {
@@ -70,7 +91,7 @@ export class SimulatedTransport implements Transport {
           return after(latency(), () => reject(reset()));
         }
         after(requestFault?.is === 'slow' && requestFault.when === 'after' ? DURATIONS.slow : latency(), () =>
-          resolve({ status, headers, body: watch ?? whole(body as string) }),
+          resolve(answer),
         );
       };
 

@@ -1,6 +1,6 @@
 import type { Fetch } from '../../../client/node/outside-fetch.ts';
 import type { LogSink } from '../../../engine/report/bounded-log.ts';
-import type { OperatorDefinition } from '../../../manager/define-operator.ts';
+import type { Environment, OperatorDefinition } from '../../../manager/define-operator.ts';
 import type { Manager } from '../../../manager/manager.ts';
 import type { Cancel, Clock, Random } from '../../../model/clock.ts';
 import { messageOf, UsageError } from '../../../model/errors.ts';
@@ -27,7 +27,10 @@ import { HiddenWrites } from './hidden-writes.ts';
 import { SimulatedFetch } from './simulated-fetch.ts';
 import { faultAtStart } from './pod-faults.ts';
 import { StandInTimers } from './stand-in-timers.ts';
-import type { StartingState } from './prepare.ts';
+import { answerFromOutside, type PodRequest, refusalFor, statusReply } from './pod-answers.ts';
+import { install, type StartingState } from './prepare.ts';
+import { UserWrites } from './user-writes.ts';
+import type { Reply } from '../../../client/transport.ts';
 import { OperatorProcess } from './process.ts';
 import { keyTitle, RunLog } from './run-log.ts';
 import type { SimulatedCluster } from './simulated-cluster.ts';
@@ -44,6 +47,8 @@ export interface SimulationOptions {
   /** Whether the simulation has settled only once its Jobs have ended. The default is false. */
   readonly waitsForJobs?: boolean;
   readonly pass: Injector['pass'];
+  /** Replaces parts of what the operators' functions get. */
+  readonly environment?: Partial<Environment>;
   /** Something has been written to an object, or a call to the outside has been answered. */
   readonly onWrite?: (subject: string, changes: readonly ItemChange[]) => void;
 }
@@ -64,6 +69,7 @@ export class Simulation implements GlobalsProvider {
   readonly trace: Trace | undefined;
   readonly runs: RunLog;
   readonly standInTimers: StandInTimers;
+  readonly userWrites = new UserWrites();
   outside: Outside | undefined;
   /** Problems that end the trial at once. */
   readonly problems: Problem[] = [];
@@ -113,6 +119,7 @@ export class Simulation implements GlobalsProvider {
     this.#latency = () => 1 + below(network() < 0.15 ? 40 : 4, network);
     this.runs = new RunLog(this.trace, {
       onBegin: (key, controller) => this.#beforeRun(key, controller),
+      onPossibleRequest: (request) => options.scenario.spy?.onPossibleRequest(request),
       onResyncWrite: () => this.stalls.push(...this.findings.filter(({ finding }) => finding === 'stall')),
     });
     for (const original of prepared.clusters) {
@@ -126,6 +133,7 @@ export class Simulation implements GlobalsProvider {
         onPodStart: (pod, by) => faultAtStart(pod, this.cluster(name), by, options.pass),
         warn: (message) => this.warnings.add(message),
         onWrites: (changes, by) => this.#onWrites(name, changes, by),
+        onWebhookRead: (webhook, request) => options.scenario.spy?.onRequest(name, request, webhook),
       });
       this.clusters.set(name, cluster);
       this.networks.set(name, new NetworkState(cluster, this.world));
@@ -140,7 +148,11 @@ export class Simulation implements GlobalsProvider {
 
   readonly fetch: Fetch = (url, init) => {
     const process = this.#processes.find(({ actor }) => actor === this.timeline.running);
-    return process ? process.fetch(url, init) : Promise.reject(new UsageError('only an operator can call fetch here'));
+    if (process) return process.fetch(url, init);
+    // A webhook also runs for the writes of the user and of the cluster's own controllers. Those meet no fault.
+    const hasWebhooks = this.definitions?.some(({ webhooks }) => webhooks.length > 0) ?? true;
+    if (this.#line && hasWebhooks) return this.#line.fetchFor(this.#callerFor('neighbour', this.world))(url, init);
+    return Promise.reject(new UsageError('only an operator can call fetch here'));
   };
 
   get hasOutside(): boolean {
@@ -172,7 +184,12 @@ export class Simulation implements GlobalsProvider {
 
   /** Whether nothing is running or on its way. Parked keys and future timers do not count. */
   get atRest(): boolean {
-    return !this.world.busy && !this.#operator?.busy && !this.#neighbours.some(({ busy }) => busy);
+    return (
+      !this.world.busy &&
+      !this.userWrites.isWaiting &&
+      !this.#operator?.busy &&
+      !this.#neighbours.some(({ busy }) => busy)
+    );
   }
 
   /** When a timer is next due that a reconciler or a stand-in has asked for. */
@@ -192,14 +209,19 @@ export class Simulation implements GlobalsProvider {
     this.outside = outside?.({ clock: this.world.userClock, random: seeded(seed, 'outside') });
     this.#line = new SimulatedFetch(this.outside, this.world, {
       plain: (text) => this.aliases.plain(text),
-      onCall: (what, answer) => {
-        this.trace?.add('call', OUTSIDE, `${what} ${answer}`);
-        this.#options.onWrite?.(OUTSIDE, []);
-      },
+      onCall: (what, answer) => this.#onCall(`${what} ${answer}`),
       onUnanswerable: (what) => this.escaped(`calls ${what}${new CallSite().toString()}`, OUTSIDE_REMEDY),
     });
     this.#operator = this.#launch('operator', scenario.options.operator, 0);
     this.#neighbours = neighbours.map((neighbour) => this.#launch('neighbour', neighbour, 0));
+    this.install(this.#options.prepared.unadmitted);
+  }
+
+  /** Writes objects of the scenario to the home cluster. */
+  install(objects: StartingState['unadmitted']): void {
+    const { namespace } = this.#options.scenario;
+    const fail = (error: unknown): void => void (this.failure ??= { error });
+    for (const object of objects) this.userWrites.make(() => install(this.cluster(HOME), object, namespace), fail);
   }
 
   cluster(name: string): SimulatedCluster {
@@ -260,11 +282,11 @@ export class Simulation implements GlobalsProvider {
     return this.#operator ? [this.#operator, ...this.#neighbours] : [];
   }
 
-  #launch(author: Author, operator: Setting<unknown>['operator'], delay: number): OperatorProcess {
-    const { scenario, seed, pass } = this.#options;
+  #callerFor(author: Author, actor: Actor): Caller {
+    const { scenario, pass } = this.#options;
     const isJudged = author === 'operator';
-    const actor = new Actor(this.timeline);
-    const caller: Caller = {
+    return {
+      callPod: (cluster, request) => this.#callPod(actor, cluster, request),
       actor,
       author,
       latency: this.#latency,
@@ -279,6 +301,37 @@ export class Simulation implements GlobalsProvider {
       onRequest: (kind) => void this.asked.add(kind),
       spy: isJudged ? scenario.spy : undefined,
     };
+  }
+
+  #callPod(actor: Actor, cluster: SimulatedCluster, request: PodRequest): Reply {
+    const { outside = {} } = this;
+    const { method, namespace, pod: name } = request;
+    const pod = cluster.item(cluster.need({ apiVersion: 'v1', kind: 'Pod' }), namespace, name)?.object;
+    const refusal = refusalFor(request, pod);
+    if (refusal) return refusal;
+    if (method === 'portForward' && !outside.portForward)
+      return statusReply(404, 'NotFound', `nothing listens; give the scenario's "outside" a method portForward`);
+    if (!outside[method])
+      this.escaped(`calls ${method} on Pod ${namespace}/${name}`, `give the scenario's "outside" a method ${method}`);
+    return answerFromOutside(request, pod, {
+      outside,
+      cluster: cluster.name,
+      // As the world's actor, so that the command goes on after a crash of the caller.
+      run: (call) => void this.world.soon(0, call),
+      deliver: (send) => void actor.soon(1, send),
+      onAnswer: (what) => this.#onCall(what),
+    });
+  }
+
+  #onCall(text: string): void {
+    this.trace?.add('call', OUTSIDE, text);
+    this.#options.onWrite?.(OUTSIDE, []);
+  }
+
+  #launch(author: Author, operator: Setting<unknown>['operator'], delay: number): OperatorProcess {
+    const { scenario, seed, environment } = this.#options;
+    const isJudged = author === 'operator';
+    const caller = this.#callerFor(author, new Actor(this.timeline));
     const ownNetworks = [...this.clusters].map(
       ([name, cluster]) => [name, new NetworkState(cluster, this.world)] as const,
     );
@@ -290,6 +343,7 @@ export class Simulation implements GlobalsProvider {
       operator,
       config: isJudged ? scenario.options.config : undefined,
       outside: this.outside,
+      environment,
       caller,
       networks: isJudged ? this.networks : new Map(ownNetworks),
       fetch: (this.#line as SimulatedFetch).fetchFor(caller),

@@ -1,13 +1,13 @@
-import { UsageError } from '../../../model/errors.ts';
+import { messageOf, UsageError } from '../../../model/errors.ts';
 import { type Fault, DURATIONS, typesOf } from '../../faults/fault.ts';
 import { refuseAsync } from '../../oracles/invariants.ts';
-import { HOME } from '../../problem.ts';
+import { HOME, OPERATOR } from '../../problem.ts';
 import { editOf } from './simulated-cluster.ts';
 import type { Simulation } from './simulation.ts';
-import { type Access, accessTo, viewOf } from './view.ts';
+import { type Access, objectsIn, viewOf, WRITTEN_LATER } from './view.ts';
 import type { ScenarioUser } from '../../target.ts';
 import type { World, ClusterView } from '../../world.ts';
-import type { Item, ItemChange } from '../../item.ts';
+import type { Edit, Item, ItemChange } from '../../item.ts';
 
 function refuseWrite(): never {
   throw new UsageError('it may only read; write in a step');
@@ -56,7 +56,8 @@ export class User implements ScenarioUser {
         isDependent = true;
         setPodHealth(rule);
       },
-      read(kind) {
+      read: (kind) => {
+        if (writes > 0 && this.#simulation.userWrites.isWaiting) throw new UsageError(WRITTEN_LATER);
         isDependent = true;
         return read(kind);
       },
@@ -76,7 +77,7 @@ export class User implements ScenarioUser {
     if (!item) return;
     // As kubectl does. The server's default for a Job would leave its Pods behind.
     const options = item.object.kind === 'Job' ? { propagationPolicy: 'Background' } : {};
-    this.#simulation.cluster(item.cluster).edit(editOf('delete', item, options), 'user');
+    this.#write(item.cluster, { ...editOf('delete', item, options), skipsValidation: true });
   }
 
   /** Deletes an object, and writes it again as before once it has gone. */
@@ -95,16 +96,44 @@ export class User implements ScenarioUser {
     const gone = item && changes.find(({ before, after }) => !after && before?.title === item.title)?.before;
     if (!gone) return;
     this.#awaited = undefined;
-    const cluster = this.#simulation.cluster(gone.cluster);
-    const create = (): void => gone.script.forEach((edit) => cluster.edit(edit, 'user'));
+    const create = (): void =>
+      gone.script.forEach((edit) => this.#write(gone.cluster, { ...edit, skipsValidation: true }));
     this.#simulation.world.soon(absence, () => (hidden ? this.#simulation.hideFromCache(create) : create()));
+  }
+
+  #write(cluster: string, edit: Edit): string | undefined {
+    const simulation = this.#simulation;
+    return simulation.userWrites.make(
+      () => simulation.cluster(cluster).edit(edit, 'user'),
+      (error) => {
+        // As for a step that throws: without faults the scenario is wrong, and with them the operator is.
+        const message = `a write of a step fails: ${messageOf(error)}`;
+        if (this.#fired.length === 0) simulation.failure ??= { error: new UsageError(message) };
+        else
+          simulation.problems.push({
+            finding: 'goal',
+            object: OPERATOR,
+            message,
+            remedy: 'have the webhook admit it after faults too, or leave the fault out with "without"',
+          });
+      },
+    );
   }
 
   #world(adapt: (access: Access) => Access, onOutside?: () => void): World<unknown> {
     const simulation = this.#simulation;
     const views = new Map<string, ClusterView>();
     const cluster = (name: string): ClusterView => {
-      const view = views.get(name) ?? viewOf(adapt(accessTo(simulation.cluster(name))));
+      const simulated = simulation.cluster(name);
+      const view =
+        views.get(name) ??
+        viewOf(
+          adapt({
+            read: (kind) => objectsIn(simulated, kind),
+            write: (edit) => this.#write(name, edit),
+            setPodHealth: (rule) => simulated.act((server) => server.setPodHealth(rule)),
+          }),
+        );
       views.set(name, view);
       return view;
     };

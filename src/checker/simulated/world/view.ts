@@ -15,7 +15,8 @@ import type { Edit } from '../../item.ts';
 /** The reads and writes that a ClusterView is built on. */
 export interface Access {
   readonly read: (kind: Kind<unknown>) => StoredObject[];
-  readonly write: (edit: Edit) => string;
+  /** Gives the reply's text, or `undefined` if the write is made later. */
+  readonly write: (edit: Edit) => string | undefined;
   readonly setPodHealth: (rule: HealthRule) => void;
 }
 
@@ -73,13 +74,23 @@ export function healthRule(pods: string | PodSelector, health: PodHealth, home =
   return { namespace, name, image, labels: parseLabels(labels), health };
 }
 
-export function accessTo(cluster: SimulatedCluster): Access {
-  return {
-    read: (kind) => cluster.itemsOf(kind).map(({ object }) => object),
-    write: (edit) => cluster.edit(edit, 'user'),
-    setPodHealth: (rule) => cluster.act((server) => server.setPodHealth(rule)),
-  };
+export function objectsIn(cluster: SimulatedCluster, kind: Kind<unknown>): StoredObject[] {
+  return cluster.itemsOf(kind).map(({ object }) => object);
 }
+
+export const WRITTEN_LATER =
+  'a webhook is async, so a write of this step is made only after the step has returned; read in the next step';
+
+/** Stands for the result of a write that is made later. Using it throws. */
+const UNWRITTEN = new Proxy(
+  {},
+  {
+    get(_, key) {
+      if (typeof key === 'symbol' || key === 'then') return undefined;
+      throw new UsageError(WRITTEN_LATER);
+    },
+  },
+) as never;
 
 export function viewOf({ read, write, setPodHealth }: Access): ClusterView {
   // Invariants read the same objects after every write, and most are unchanged.
@@ -88,7 +99,10 @@ export function viewOf({ read, write, setPodHealth }: Access): ClusterView {
     if (copies.get(object)?.apiVersion !== kind.apiVersion) copies.set(object, handedOut(kind, object));
     return copies.get(object) as never;
   };
-  const written = (edit: Edit): never => handedOut(edit.kind, parseExactJson(write(edit)) as StoredObject);
+  const written = (edit: Edit): never => {
+    const text = write(edit);
+    return text === undefined ? UNWRITTEN : handedOut(edit.kind, parseExactJson(text) as StoredObject);
+  };
   return {
     get(kind, name, options = {}) {
       checkKind(kind);

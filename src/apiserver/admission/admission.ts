@@ -1,0 +1,142 @@
+import { Http } from '../../client/http.ts';
+import type { Request, Transport } from '../../client/transport.ts';
+import type { Phase, WebhookDefinition } from '../../manager/webhooks/define-webhook.ts';
+import { type AdmissionInput, type AdmissionResult, review } from '../../manager/webhooks/review.ts';
+import type { WebhookClient } from '../../manager/webhooks/webhook-reads.ts';
+import { UsageError } from '../../model/errors.ts';
+import { type JsonObject, member, textAt } from '../../model/json.ts';
+import { canonicalJson } from '../../model/json-text.ts';
+import { groupOf, kindId } from '../../model/kind.ts';
+import { loggerOf } from '../../model/log.ts';
+import { BUILT_IN_SERVED } from '../resources/built-in/built-in.ts';
+import type { Resource } from '../resources/resource.ts';
+import type { State } from '../state.ts';
+import { conflict, StatusError } from '../wire/status.ts';
+import { isMatched } from './matching.ts';
+import { AdmissionPending, type Requester, requesterNamed } from './requester.ts';
+
+/** One write, as admission sees it. */
+export interface Admitted {
+  readonly state: State;
+  readonly resource: Resource;
+  readonly subresource: string;
+  readonly dryRun: boolean;
+  readonly warn?: ((message: string) => void) | undefined;
+}
+
+export type OnWebhookRead = (webhook: WebhookDefinition, request: Request) => void;
+
+/** A write is given up if its object changes this often while a webhook looks at it. */
+const MAX_ANSWERS_FOR_ONE = 50;
+
+/** Calls the admission webhooks of the operators in this process, for one server. */
+export class Admission {
+  readonly #connect: () => Transport;
+  readonly #onRead: OnWebhookRead | undefined;
+  #requester = requesterNamed('system:apiserver');
+
+  constructor(connect: () => Transport, onRead: OnWebhookRead | undefined) {
+    this.#connect = connect;
+    this.#onRead = onRead;
+  }
+
+  /** Makes the writes of `work` count as this requester's. */
+  as<T>(requester: Requester, work: () => T): T {
+    const outer = this.#requester;
+    this.#requester = requester;
+    try {
+      return work();
+    } finally {
+      this.#requester = outer;
+    }
+  }
+
+  /**
+   * The object as the webhooks of a phase leave it: the very same if there are none. It throws a denial, or
+   * `AdmissionPending`. For a deletion, `given` is the stored object.
+   */
+  admit(phase: Phase | 'delete', write: Admitted, given: JsonObject, stored?: JsonObject): JsonObject {
+    const { state, resource, subresource, dryRun } = write;
+    const { extensions } = state.compilers;
+    const { userInfo, skipsValidation } = this.#requester;
+    const stage = phase === 'default' ? phase : 'validate';
+    const operation = phase === 'delete' ? 'DELETE' : stored ? 'UPDATE' : 'CREATE';
+    let object = given;
+    for (const hooks of stage === 'validate' && skipsValidation ? [] : extensions.all) {
+      const webhook = hooks.webhookFor(resource);
+      if (!webhook?.handler(stage, operation, subresource)) continue;
+      const converted = (each: JsonObject): JsonObject =>
+        each.kind === resource.kind ? extensions.convert(each, webhook.for.apiVersion) : each;
+      const [name, namespace] = [textAt(given.metadata, 'name'), textAt(given.metadata, 'namespace')];
+      const old = phase === 'delete' ? given : stored;
+      const facts = { operation, subresource, userInfo, dryRun, name, namespace } as const;
+      const input = { ...facts, object: converted(object), old: old && converted(old) };
+      if (!isMatched(state, webhook, hooks.namespaces, resource, input)) continue;
+      const result = this.#review(write, webhook, stage, input, hooks.namespaces ?? ['']);
+      for (const warning of result.warnings) write.warn?.(warning);
+      if (!result.allowed) {
+        const message = `admission webhook "${webhook.name(stage)}" denied the request: ${result.message}`;
+        throw new StatusError(403, 'Forbidden', message);
+      }
+      if (stage === 'default') object = extensions.convert(result.object, resource.apiVersion);
+    }
+    return object;
+  }
+
+  #review(
+    { state, resource }: Admitted,
+    webhook: WebhookDefinition,
+    phase: Phase,
+    input: AdmissionInput,
+    namespaces: readonly string[],
+  ): AdmissionResult {
+    const { answers } = this.#requester;
+    const known = answers.size > 0 ? answers.get(idOf(webhook, phase, input).join('\n')) : undefined;
+    if (known) return known;
+    const client = this.#clientFor(state, webhook, namespaces);
+    const result = review(webhook, phase, input, { clock: state.clock, client });
+    if (!(result instanceof Promise)) return result;
+    const [subject, version] = idOf(webhook, phase, input);
+    if ([...answers.keys()].filter((id) => id.startsWith(`${subject}\n`)).length === MAX_ANSWERS_FOR_ONE)
+      throw conflict(resource, input.name, 'the object has been modified each time that a webhook looked at it');
+    throw new AdmissionPending(result.then((answer) => answers.set(`${subject}\n${version}`, answer)));
+  }
+
+  #clientFor({ registry, clock }: State, webhook: WebhookDefinition, namespaces: readonly string[]): WebhookClient {
+    return {
+      namespaces,
+      request: async (kind, requests) => {
+        // The write that called the webhook must first be given up.
+        await Promise.resolve();
+        const served = registry.served(BUILT_IN_SERVED.values()).find((each) => kindId(each) === kindId(kind));
+        if (!served) throw new UsageError(`the cluster does not serve ${kind.kind} in ${kind.apiVersion}; add its CRD`);
+        const transport = this.#connect();
+        const send: Transport['send'] = (request) => {
+          this.#onRead?.(webhook, request);
+          return transport.send(request);
+        };
+        const http = new Http(
+          { ...transport, send },
+          clock,
+          loggerOf(() => undefined),
+        );
+        const { apiVersion, plural, namespaced, verbs } = served;
+        const names = { apiVersion, kind: served.kind, group: groupOf(apiVersion), plural, shortNames: [] };
+        return requests(http, { ...names, namespaced, verbs, subresources: {} });
+      },
+    };
+  }
+}
+
+/** What a review is about, and in which version. It leaves out what differs between attempts, such as a new UID. */
+function idOf(webhook: WebhookDefinition, phase: Phase, input: AdmissionInput): [subject: string, version: string] {
+  const { operation, subresource, namespace, name, object, old } = input;
+  const stem = old ? name : textAt(object.metadata, 'generateName') || name;
+  const metadata = { ...(object.metadata as JsonObject), managedFields: undefined };
+  return [
+    `${webhook.name(phase)} ${operation} ${subresource} ${namespace}/${stem}`,
+    phase === 'default' && !old
+      ? canonicalJson({ ...object, metadata })
+      : String(member(old?.metadata, 'resourceVersion')),
+  ];
+}

@@ -1,0 +1,61 @@
+import type { KindReader } from '../../cache/kind-reader.ts';
+import { ApiError, hasCode } from '../../client/api-error.ts';
+import { describe } from '../../client/target.ts';
+import { sendWrite } from '../../client/write.ts';
+import { UsageError } from '../../model/errors.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { isDeleting, nameOf, type StoredObject } from '../../model/object.ts';
+import { checkOptions } from '../../model/options.ts';
+import { Waiting } from '../../model/waiting.ts';
+import type { CallScope } from './call-scope.ts';
+import { confirm } from './confirm.ts';
+import { PROPAGATIONS, remove } from './delete.ts';
+import type { ApplyOptions, DeleteOptions } from './options.ts';
+
+export type Replacing = Pick<DeleteOptions, 'propagation'>;
+
+/** Checks the option `replace` of an apply. */
+export function replacingOf({ replace = false, owner }: ApplyOptions, isItself: boolean): Replacing | undefined {
+  if (replace === false) return undefined;
+  const replacing = replace === true ? {} : replace;
+  checkOptions('"replace"', replacing, ['propagation']);
+  if (!PROPAGATIONS.includes(replacing.propagation))
+    throw new UsageError(`the "propagation" of "replace" must be 'Background', 'Foreground' or 'Orphan'`);
+  if (isItself || owner === 'shared')
+    throw new UsageError('"replace" is for a child with one owner, not for a shared one or the reconciled object');
+  return replacing;
+}
+
+/**
+ * Deletes an object that cannot be changed to match its manifest, and parks the key until it is gone. It deletes
+ * nothing and returns false unless the server would accept the manifest as a new object.
+ */
+export async function deleteToReplace(
+  scope: CallScope,
+  kindReader: KindReader,
+  existing: StoredObject,
+  body: JsonObject,
+  { propagation }: Replacing,
+): Promise<boolean> {
+  const { kind } = kindReader.informer;
+  const { namespace, name } = nameOf(existing);
+  const title = describe({ kind, namespace, name });
+  if (!isDeleting(existing)) {
+    const write = { verb: 'create', target: { kind, namespace }, body, query: { dryRun: 'All' } } as const;
+    const refusal: unknown = await kindReader
+      .request('create', write.target, () => sendWrite(scope.cluster.deps.http, write))
+      .then(
+        () => undefined,
+        (error: unknown) => error,
+      );
+    // The server looks for the name only after validation and admission.
+    const isValid = refusal === undefined || (refusal instanceof ApiError && refusal.reason === 'AlreadyExists');
+    if (!isValid && hasCode(refusal, 400, 403, 422)) return false;
+    if (!isValid) throw refusal;
+    await confirm(scope);
+    scope.log.info(`deleting ${title} to replace it, since it cannot be changed to match its manifest`);
+  }
+  const options = { namespace: namespace || undefined, preconditions: { uid: existing.metadata.uid }, propagation };
+  if ((await remove(scope, kind, name, options)).gone) return true;
+  throw new Waiting(`${title} is being deleted, so that it can be made again`, 'object');
+}
