@@ -27,6 +27,8 @@ interface Judged {
 }
 
 const MAX_PROBLEMS = 5;
+/** A check with so many trials can afford all fault-free trials, to list what they exempt. */
+const LONG_CHECK = 50;
 
 function trialReportOf(seed: number, { result, problems }: Judged): TrialReport {
   const { entries, entriesAtEnd, fired, observed } = result;
@@ -119,11 +121,11 @@ export class Checker {
     return trialReportOf(seed, judged);
   }
 
-  /** Describes what a passing check with this many trials did not try. */
+  /** Describes what a passing check with this many trials did not try, or did not compare. */
   async gaps(runs: number): Promise<string[]> {
     const { singles, thoroughRuns } = this.planner;
     const tried = this.planner.tried(runs).map(({ fault }) => fault);
-    const gaps: string[] = [];
+    const gaps = await this.#references.exemptions(runs >= LONG_CHECK);
     const deletions = new Map(
       tried.flatMap((fault) => (fault.is === 'delete' ? [[fault.target, fault] as const] : [])),
     );
@@ -131,6 +133,11 @@ export class Checker {
       if (!(await this.#references.admits(deletion)))
         gaps.push(`deleting ${target} was left out, since the operator does not get over that even without a fault`);
     }
+    const recreated = new Set<string>();
+    for (const fault of tried)
+      if (fault.is === 'recreate' && (await this.#references.losesHistory(fault))) recreated.add(fault.target);
+    for (const target of recreated)
+      gaps.push(`making ${target} again after a wait was left out, since it would lack what came with that time`);
     if (tried.length === singles.length) return gaps;
     const types = new Set(tried.map(({ is }) => is));
     const untried = [...new Set(singles.map(({ fault }) => fault.is))].filter((type) => !types.has(type));
@@ -155,7 +162,7 @@ export class Checker {
     const action = result.fired.find(isAction);
     // After an early deletion, report the trial's own problems. A `leak` is clearer than a difference in the end state.
     if (!result.end || (action && result.problems.length > 0)) return { result, problems: result.problems };
-    const differences = await this.#references.differences(result.end, action);
+    const differences = await this.#references.differences(result.end, plan, result);
     return { result, problems: differences.length > 0 ? divergences(differences) : result.problems };
   }
 }

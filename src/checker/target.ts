@@ -72,6 +72,7 @@ export interface TrialEnvironment {
 
 /** Lets time pass. Each method throws a `Halt` if a problem shows meanwhile. */
 export interface TimeControl {
+  now(): number;
   /** Waits until nothing is running or in flight. */
   settle(): Promise<void>;
   /** Settles, and lets the timers fire that are due within this duration. It stops early once `isDone`. */

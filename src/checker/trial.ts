@@ -22,6 +22,8 @@ export interface TrialResult {
   readonly problems: readonly Problem[];
   /** Undefined if the trial failed before the teardown. */
   readonly end: EndState | undefined;
+  /** When the final wait ended. */
+  readonly endedAt: number;
   /** Empty unless it was traced. */
   readonly entries: readonly OpenEntry[];
   /** How many of the entries came before the deletion. */
@@ -62,6 +64,7 @@ class Trial {
   #hiddenInStep: number | 'all' | undefined;
   #firstDependent = Infinity;
   #end: EndState | undefined;
+  #endedAt = 0;
   #entriesAtEnd = 0;
   #parked: string[] = [];
 
@@ -101,6 +104,7 @@ class Trial {
     return {
       problems,
       end: this.#end,
+      endedAt: this.#endedAt,
       entries: environment.trace?.entries ?? [],
       entriesAtEnd: this.#entriesAtEnd,
       fired: this.#injector.fired,
@@ -119,6 +123,7 @@ class Trial {
   async #takeSteps(): Promise<void> {
     const [injector, time] = [this.#injector, this.#environment.time];
     const { steps } = this.#target.script;
+    const { linger, endAt, lateness = 0, skipsWaits } = this.#plan;
     this.#snapshots.push(this.#environment.items());
     this.#pass('start', 'the start');
     for (;;) {
@@ -130,10 +135,12 @@ class Trial {
         await time.follow(this.#target.resync, () => !this.#environment.user.isRecreating);
       const step = steps[injector.phase];
       if (step === undefined) break;
+      if (injector.phase === 0 && lateness > 0) await time.wait(lateness);
       this.#takeStep();
-      if (typeof step === 'number') await this.#wait(step);
+      if (typeof step === 'number' && !skipsWaits) await this.#wait(step);
     }
-    await this.#wait(this.#target.resync * this.#plan.linger);
+    await this.#wait(endAt === undefined ? this.#target.resync * linger : Math.max(0, endAt - time.now()));
+    this.#endedAt = time.now();
   }
 
   #takeStep(): void {

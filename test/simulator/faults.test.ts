@@ -194,3 +194,36 @@ describe('An object that is made again', () => {
     expect((await check(scenario)).findings).toEqual([]);
   });
 });
+
+describe('A short check', () => {
+  it('tries every type of fault', () => {
+    expect(new Set(checker.planner.tried(60).map(({ fault }) => fault.is))).toEqual(new Set(FAULT_TYPES));
+  });
+});
+
+describe('A call that a fault makes fail', () => {
+  it.each([
+    ['timeout', 'UND_ERR_HEADERS_TIMEOUT'],
+    ['lost-reply', 'UND_ERR_SOCKET'],
+    ['outage', 'ECONNREFUSED'],
+  ])("has undici's code for %s", async (is, code) => {
+    const operator = operatorOf({
+      timeout: '10m',
+      reconcile: () =>
+        fetch('https://cloud.example').then(
+          () => undefined,
+          (error) => console.log(error.cause.code),
+        ),
+    });
+    const own = await runBaseline(
+      defineScenario({ operator, objects: [app()], outside: () => ({ fetch: () => new Response() }) }),
+    );
+    const { fault, seed } = own.planner.singles.find(
+      (single) => single.fault.is === is && single.fault.at.sort === 'call',
+    );
+    const { entries } = await own.target.exclusively(() =>
+      runTrial(own.target, { seed, faults: [fault], linger: 1 }, true),
+    );
+    expect(entries.map(({ text }) => text)).toContain(`console: ${code}`);
+  });
+});

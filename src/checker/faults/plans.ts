@@ -5,6 +5,9 @@ import type { SingleFault } from './single-faults.ts';
 /** How many fault-free trials a check begins with. They have the seeds from 0. */
 export const BASELINE_TRIALS = 3;
 
+/** Trials start from so many states, which differ in time and UIDs. A trial's state is its seed modulo this number. */
+export const STARTING_STATES = 16;
+
 /** The last six digits of a seed are the trial's place in its series. */
 const SERIES = 1_000_000;
 const MOST_FAULTS = 5;
@@ -44,8 +47,30 @@ function fairShare(singles: readonly SingleFault[], most: number): SingleFault[]
   return singles.filter((single) => chosen.has(single));
 }
 
+/** The indexes below a length, in an order of which every beginning is spread evenly over all of them. */
+function spread(length: number): number[] {
+  const order = new Set<number>();
+  for (let parts = 1; order.size < length; parts *= 2)
+    for (let part = 0; part < parts; part++) order.add(Math.floor((part * length) / parts));
+  return [...order];
+}
+
+/**
+ * Orders faults so that even a short check tries every type. Every other one is the next of the likeliest to find
+ * something. The rest go round the types, each time to another part of the trial.
+ */
+function interleaved(singles: readonly SingleFault[]): SingleFault[] {
+  const types = [...new Set(singles.map(({ fault }) => fault.is))];
+  const sample = types
+    .map((type) => singles.filter(({ fault }) => fault.is === type))
+    .flatMap((group) => spread(group.length).map((index, round) => ({ single: group[index] as SingleFault, round })))
+    .sort((a, b) => a.round - b.round);
+  return [...new Set(singles.flatMap((single, index) => [single, sample[index]?.single ?? single]))];
+}
+
 /** Turns seeds into plans: first no fault, then each single one, then random combinations. */
 export class Planner {
+  /** In the order in which they are tried. */
   readonly singles: readonly SingleFault[];
   /** The default number of trials, including the fault-free one. */
   readonly usualRuns: number;
@@ -59,10 +84,10 @@ export class Planner {
   readonly #byType: readonly (readonly Fault[])[];
 
   constructor(singles: readonly SingleFault[]) {
-    this.singles = singles;
-    const first = new Set(fairShare(singles, MOST_SINGLES));
-    const combinations = Array.from({ length: COMBINATIONS }, () => undefined);
-    this.#order = [...first, ...combinations, ...singles.filter((single) => !first.has(single))];
+    const first = new Set(interleaved(fairShare(singles, MOST_SINGLES)));
+    const rest = singles.filter((single) => !first.has(single));
+    this.singles = [...first, ...rest];
+    this.#order = [...first, ...Array.from({ length: COMBINATIONS }, () => undefined), ...rest];
     this.usualRuns = 1 + first.size + COMBINATIONS;
     this.#combinable = singles.map(({ fault }) => fault).filter(({ is }) => is !== 'stale-cache');
     const types = new Set<FaultType>(this.#combinable.map(({ is }) => is));
@@ -114,4 +139,12 @@ export interface Plan {
   readonly faults: readonly Fault[];
   /** How many resync periods go by before the end state is taken. */
   readonly linger: number;
+  /** The time at which the final wait ends, in place of `linger`. */
+  readonly endAt?: number | undefined;
+  /** How long the user waits before the first step, in milliseconds. */
+  readonly lateness?: number;
+  /** From 0 to 3: how much sooner than usual a long wait begins to skip over timers. */
+  readonly haste?: number;
+  /** Leaves out the steps that are waits. */
+  readonly skipsWaits?: boolean;
 }

@@ -12,6 +12,8 @@ export interface Expectation {
   readonly children: ReadonlyMap<string, Expectation>;
   /** The children whose keys differ between trials, such as random names, merged into one node. */
   readonly others: Expectation | undefined;
+  /** Whether the trials differ anywhere in this node or below it. */
+  readonly isOpen: boolean;
 }
 
 /** One way in which an end state is not as expected. */
@@ -43,12 +45,15 @@ function agree(trees: readonly Tree[], depth: number): Expectation {
   const shared = new Set([...keys].filter((key) => depth === 0 || trees.every(({ children }) => children?.has(key))));
   const below = (key: string): Tree[] => trees.map(({ children }) => children?.get(key) ?? emptyTree());
   const others = shared.size < keys.size ? trees.map((tree) => othersOf(tree, shared)) : undefined;
-  return {
-    count: unanimous(trees.map(({ count }) => count)),
-    leaves: unanimous(trees.map(leavesOf)),
-    children: new Map([...shared].map((key) => [key, agree(below(key), depth + 1)])),
-    others: others && agree(others, depth + 1),
-  };
+  const count = unanimous(trees.map((tree) => tree.count));
+  const leaves = unanimous(trees.map(leavesOf));
+  const children = new Map([...shared].map((key) => [key, agree(below(key), depth + 1)]));
+  const isOpen =
+    count === undefined ||
+    leaves === undefined ||
+    others !== undefined ||
+    [...children.values()].some((child) => child.isOpen);
+  return { count, leaves, children, others: others && agree(others, depth + 1), isOpen };
 }
 
 /** What these end states have in common. */
@@ -56,15 +61,64 @@ export function expectationOf(trees: readonly Tree[]): Expectation {
   return agree(trees, 0);
 }
 
-const NOTHING: Expectation = { count: 0, leaves: '', children: new Map(), others: undefined };
+const NOTHING: Expectation = { count: 0, leaves: '', children: new Map(), others: undefined, isOpen: false };
+
+function placeOf([family = '', name = '', ...rest]: readonly string[]): Pick<Difference, 'object' | 'path'> {
+  return { object: titleOfMember(family, name), path: rest.reduce(pathTo, '') };
+}
+
+/** Whether two differences are at the same place, or one is inside the other. */
+export function overlaps(a: Difference, b: Difference): boolean {
+  return a.object === b.object && (a.path.startsWith(b.path) || b.path.startsWith(a.path));
+}
+
+/** Calls back for each node of an expectation, down to those with no fixed count, and gives the same node of a tree. */
+function walk(
+  tree: Tree,
+  expected: Expectation,
+  visit: (keys: string[], tree: Tree, expected: Expectation) => void,
+  keys: string[] = [],
+): void {
+  visit(keys, tree, expected);
+  if (expected.count === undefined) return;
+  for (const [key, child] of expected.children)
+    if (child.isOpen) walk(tree.children?.get(key) ?? emptyTree(), child, visit, [...keys, key]);
+  if (expected.others) walk(othersOf(tree, expected.children), expected.others, visit, [...keys, '*']);
+}
+
+/** An end state's counts at the places where the fault-free trials have different ones, in the same order for any state. */
+export function openCounts(tree: Tree, expectation: Expectation): { object: string; path: string; count: number }[] {
+  const found: { object: string; path: string; count: number }[] = [];
+  walk(tree, expectation, (keys, { count }, expected) => {
+    if (expected.count === undefined) found.push({ ...placeOf(keys), count });
+  });
+  return found;
+}
+
+/** One note for each object of which something is not compared, because the fault-free trials differ in it. */
+export function describeOpen(expectation: Expectation): string[] {
+  const parts = new Map<string, string[]>();
+  walk(emptyTree(), expectation, (keys, _, { count, leaves }) => {
+    const { object, path } = placeOf(keys);
+    const part =
+      count === undefined
+        ? `${path || 'all'} but ${path ? 'its' : 'the'} number, which is compared only where it depends on the time alone`
+        : leaves !== undefined
+          ? keys.at(-1) === '*' && (path ? `the keys at ${path}` : 'the name')
+          : path;
+    if (part) parts.set(object, [...(parts.get(object) ?? []), part]);
+  });
+  return [...parts].map(
+    ([object, all]) => `${object} differs among trials without faults, so this is exempt: ${all.join('; ')}`,
+  );
+}
 
 /** Where an end state departs from an expectation. */
 export function differences(tree: Tree, expectation: Expectation): Difference[] {
   const found: Difference[] = [];
   const keys: string[] = [];
   const note = (counts: Difference['counts']): void => {
-    const [family = '', name = '', ...rest] = keys;
-    found.push({ object: titleOfMember(family, name), path: rest.reduce(pathTo, ''), counts });
+    found.push({ ...placeOf(keys), counts });
   };
   const visit = (key: string, actual: Tree, expected: Expectation): void => {
     keys.push(key);

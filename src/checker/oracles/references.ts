@@ -1,11 +1,22 @@
+import { UsageError } from '../../model/errors.ts';
 import { member } from '../../model/json.ts';
-import type { Action, Fault, Point } from '../faults/fault.ts';
-import { faultFreePlan, BASELINE_TRIALS } from '../faults/plans.ts';
+import { type Action, type Fault, isAction, type Point } from '../faults/fault.ts';
+import { faultFreePlan, BASELINE_TRIALS, type Plan } from '../faults/plans.ts';
 import { type TrialResult, runTrial } from '../trial.ts';
 import type { Problem } from '../problem.ts';
 import { avoidableDeletions, blameStaleDeletion } from './stale-deletion.ts';
 import type { EndState } from './end-state.ts';
-import { type Difference, differences, type Expectation, expectationOf } from './expectation.ts';
+import {
+  type Difference,
+  differences,
+  type Expectation,
+  expectationOf,
+  describeOpen,
+  openCounts,
+  overlaps,
+} from './expectation.ts';
+import type { Tree } from './tree.ts';
+import { Twins } from './twins.ts';
 import type { Target } from '../target.ts';
 
 /**
@@ -36,12 +47,15 @@ export class References {
   readonly #target: Target;
   readonly #known = new Map<string, Reference | undefined>();
 
+  readonly #twins: Twins;
+  #waitsMatter: Promise<boolean> | undefined;
   readonly #keys: ReadonlySet<string>;
 
   /** `keys` are the objects that the operator reconciles. */
   constructor(target: Target, keys: ReadonlySet<string>) {
     this.#keys = keys;
     this.#target = target;
+    this.#twins = new Twins(target);
   }
 
   /**
@@ -51,18 +65,42 @@ export class References {
   async admits(action: UserAction): Promise<boolean> {
     if (action.is === 'hurry') return true;
     if (action.is === 'recreate' && !this.#keys.has(action.target)) return true;
+    if (await this.losesHistory(action)) return false;
     const phase = this.#target.script.steps.length;
     const deletion = moved({ is: 'delete', target: action.target, at: { ...action.at, phase } }, 'rest');
     return (await this.#reference(deletion, BASELINE_TRIALS)) !== undefined;
   }
 
   /**
+   * Whether an action recreates a reconciled object after a wait that changes the end state. The new object would lack
+   * what came with that time, such as its nightly Jobs, through no fault of the operator's.
+   */
+  async losesHistory(action: UserAction): Promise<boolean> {
+    const hasWaited = this.#target.script.steps.slice(0, action.at.phase).some((step) => typeof step === 'number');
+    if (action.is !== 'recreate' || !this.#keys.has(action.target) || !hasWaited) return false;
+    return (this.#waitsMatter ??= this.#differsWithoutWaits());
+  }
+
+  /** Says what the comparison leaves out by itself. Unless `isThorough`, it goes by the first few fault-free trials. */
+  async exemptions(isThorough: boolean): Promise<string[]> {
+    const plain = await this.#reference(undefined, isThorough ? THOROUGH : BASELINE_TRIALS);
+    return plain ? describeOpen(plain.expectation) : [];
+  }
+
+  /**
    * Returns where an end state differs from the fault-free trials with the same user action, whether the action came
    * early or late in them.
    */
-  async differences(end: EndState, action: UserAction | undefined): Promise<Difference[]> {
+  async differences(end: EndState, plan: Plan, result: TrialResult): Promise<Difference[]> {
+    const action = result.fired.find(isAction);
     const quick = await this.#differences(end, action, BASELINE_TRIALS);
-    return quick.length === 0 ? quick : this.#differences(end, action, THOROUGH);
+    const samples = quick.length === 0 ? BASELINE_TRIALS : THOROUGH;
+    const found = quick.length === 0 ? quick : await this.#differences(end, action, THOROUGH);
+    const plain = await this.#reference(undefined, samples);
+    if (!plain) return found;
+    const unexplained = await this.#twins.unexplained(found, plan, result, plain.expectation);
+    if (unexplained.length > 0 || action || result.fired.length === 0) return unexplained;
+    return this.#twins.miscounts(end.tree, plan, result, plain.expectation);
   }
 
   /**
@@ -109,9 +147,29 @@ export class References {
     }
     // After a deletion, the trials without that deletion are never the right comparison.
     if (action.is === 'delete') found = others[0] ?? [];
-    const overlaps = (a: Difference, b: Difference): boolean =>
-      a.object === b.object && (a.path.startsWith(b.path) || b.path.startsWith(a.path));
     return found.filter((one) => isRemade(one) || others.every((list) => list.some((other) => overlaps(one, other))));
+  }
+
+  async #differsWithoutWaits(): Promise<boolean> {
+    const [plain, hasty]: [Tree[], Tree[]] = [[], []];
+    try {
+      for (let seed = 0; seed < BASELINE_TRIALS; seed++) {
+        for (const trees of [plain, hasty]) {
+          const { end } = await runTrial(this.#target, { ...faultFreePlan(seed), skipsWaits: trees === hasty });
+          if (!end) return true;
+          trees.push(end.tree);
+        }
+      }
+    } catch (error) {
+      // A later step needs what the wait brings.
+      if (error instanceof UsageError) return true;
+      throw error;
+    }
+    const expectation = expectationOf(plain);
+    const counts = (tree: Tree | undefined): string => JSON.stringify(tree && openCounts(tree, expectation));
+    return hasty.some(
+      (tree, seed) => differences(tree, expectation).length > 0 || counts(tree) !== counts(plain[seed]),
+    );
   }
 
   async #reference(action: UserAction | undefined, samples: number): Promise<Reference | undefined> {

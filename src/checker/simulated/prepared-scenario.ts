@@ -8,10 +8,7 @@ import { Driver } from './world/driver.ts';
 import { prepare, type StartingState } from './world/prepare.ts';
 import { Simulation } from './world/simulation.ts';
 import { Halt } from '../problem.ts';
-import type { Plan } from '../faults/plans.ts';
-
-/** The number of starting states that the trials are spread over. */
-const VARIANTS = 16;
+import { type Plan, STARTING_STATES } from '../faults/plans.ts';
 
 /** Calls each operator's function once in an empty simulation, to learn its CRDs and webhooks. */
 async function loadOperators(
@@ -83,7 +80,7 @@ export function withStartingStates({
     standIns,
     startingStateFor({ seed, faults }: Plan): StartingState {
       const late = faults.find((fault) => fault.is === 'late-crd')?.name;
-      const variant = seed % VARIANTS;
+      const variant = seed % STARTING_STATES;
       const id = `${variant} ${late}`;
       const prepared = worlds.get(id) ?? prepare(scenario, operators, { variant, lateCrd: late, kinds, standIns });
       worlds.set(id, prepared);

@@ -122,7 +122,7 @@ export class SimulatedTarget implements Target {
       this.#surveyed?.atStart.push(...created.items);
       for (const warning of prepared.warnings) created.warnings.add(warning);
       if (traced) escapes = watchForEscapes((what) => created.escaped(what, ESCAPE_REMEDY));
-      return environmentOf(created, new Driver(created, session, () => escapes?.poll()), user, prepared);
+      return environmentOf(created, new Driver(created, session, () => escapes?.poll(), plan.haste), user, prepared);
     };
 
     // A trial creates many errors, and nobody reads the stacks of an untraced one.

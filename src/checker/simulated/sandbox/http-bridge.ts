@@ -51,7 +51,9 @@ export function serveHttp(stream: Duplex, protocol: string, simulation: GlobalsP
     cancel();
     answer(request, reply).catch((error: unknown) => {
       const cause = error instanceof Error ? (error.cause ?? error) : error;
-      const code = member(cause, 'code') === 'ECONNREFUSED' ? 'ECONNREFUSED' : 'ECONNRESET';
+      // A socket has the system's codes, and none of undici's.
+      const given = String(member(cause, 'code'));
+      const code = given.startsWith('E') ? given : 'ECONNRESET';
       hooks.onFailure(Object.assign(new Error(messageOf(cause)), { code }));
     });
   });

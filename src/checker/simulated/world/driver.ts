@@ -16,17 +16,21 @@ const MAX_RUNS = 20_000;
 const IDLE_ROUNDS = 6;
 /** After this many timers the steps double even if each causes a write, as with a heartbeat. */
 const EXACT_ROUNDS = 40;
+/** The steps stop growing at half an hour, or at this part of a long wait, so that they skip no hourly or nightly task. */
+const [LONGEST_STRIDE, LEAST_STRIDES] = [30 * 60_000, 60];
 
 /** Moves a simulation through time. */
 export class Driver {
   readonly #simulation: Simulation;
   readonly #session: GlobalsSession;
   readonly #poll: (() => void) | undefined;
+  readonly #haste: number;
   /** When the last fault began. SETTLE_TIMEOUT counts from then. */
   lastFault = 0;
 
-  /** `poll` is called between any two timers. */
-  constructor(simulation: Simulation, session: GlobalsSession, poll?: () => void) {
+  /** `poll` is called between any two timers. `haste` is that of the trial's plan. */
+  constructor(simulation: Simulation, session: GlobalsSession, poll?: () => void, haste = 0) {
+    this.#haste = haste;
     this.#simulation = simulation;
     this.#session = session;
     this.#poll = poll;
@@ -91,12 +95,19 @@ export class Driver {
       const { nextUserTimer, writes } = simulation;
       if (nextUserTimer > end) break;
       const wait = Math.max(1, nextUserTimer - timeline.now);
-      stride = idle < IDLE_ROUNDS && round < EXACT_ROUNDS ? wait : Math.max(wait, 2 * stride);
+      const isExact = idle < IDLE_ROUNDS - this.#haste && round < EXACT_ROUNDS - 5 * this.#haste;
+      stride = isExact
+        ? wait
+        : Math.max(wait, Math.min(2 * stride, Math.max(LONGEST_STRIDE, Math.ceil(duration / LEAST_STRIDES))));
       timeline.jumpTo(Math.min(end, timeline.now + stride));
       await this.settle();
       idle = simulation.writes === writes ? idle + 1 : 0;
     }
     return end;
+  }
+
+  now(): number {
+    return this.#simulation.timeline.now;
   }
 
   /** Lets this long go by. */

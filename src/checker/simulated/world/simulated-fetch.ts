@@ -6,6 +6,7 @@ import type { Outside } from '../scenario.ts';
 import { OUTSIDE } from '../../problem.ts';
 import type { Actor } from '../time/timeline.ts';
 import type { Caller } from './caller.ts';
+import { headersTimeout, noOutside, refused, socketClosed, thrownByStandIn } from './fetch-failures.ts';
 
 /** Node's `fetch` gives up on a silent server after this long. */
 const HEADERS_TIMEOUT = 300_000;
@@ -17,10 +18,6 @@ export interface OutsideHooks {
   onCall(what: string, answer: string): void;
   /** A call was made, and there is no stand-in to answer it. */
   onUnanswerable(what: string): void;
-}
-
-function failure(cause: string, code = 'ECONNRESET'): TypeError {
-  return new TypeError('fetch failed', { cause: Object.assign(new Error(cause), { code }) });
 }
 
 /** Carries the `fetch` calls of all processes to the scenario's `outside`. */
@@ -72,13 +69,11 @@ export class SimulatedFetch {
           this.#hooks.onCall(what, `is answered with ${result.status}`);
         } catch (error) {
           this.#hooks.onCall(what, `fails in the stand-in: ${messageOf(error)}`);
-          // The scenario's stand-in may throw this to act as a closed port.
-          const message = messageOf(error);
-          result = failure(message, message.includes('ECONNREFUSED') ? 'ECONNREFUSED' : undefined);
+          result = thrownByStandIn(error, request.url);
         }
         if (requestFault?.is === 'crash') caller.crash();
-        else if (requestFault?.is === 'timeout') end(HEADERS_TIMEOUT, failure('Headers Timeout Error'));
-        else if (requestFault?.is === 'lost-reply') end(latency(), failure('other side closed'));
+        else if (requestFault?.is === 'timeout') end(HEADERS_TIMEOUT, headersTimeout());
+        else if (requestFault?.is === 'lost-reply') end(latency(), socketClosed());
         else end(requestFault?.is === 'slow' ? DURATIONS.slow : latency(), result);
       };
       /** Run the stand-in as the world's actor, so that its timers survive a crash of the caller. */
@@ -89,20 +84,19 @@ export class SimulatedFetch {
         const label = `${request.method} ${this.#hooks.plain(origin)}`;
         const requestFault = caller.pass('call', label, undefined, request.method === 'DELETE' ? OUTSIDE : undefined);
         if (requestFault?.is === 'outage') this.#downUntil = actor.now() + DURATIONS.outage;
-        if (caller.author === 'operator' && actor.now() < this.#downUntil)
-          end(latency(), failure('connect ECONNREFUSED', 'ECONNREFUSED'));
+        if (caller.author === 'operator' && actor.now() < this.#downUntil) end(latency(), refused(request.url));
         else if (requestFault?.is === 'error') end(latency(), new Response('Internal Server Error', { status: 500 }));
         else if (requestFault?.is === 'throttle')
           end(latency(), new Response('Too Many Requests', { status: 429, headers: { 'retry-after': '1' } }));
         else if (!requestFault || !('when' in requestFault) || requestFault.when === 'after') handOver(requestFault);
         else if (requestFault.is === 'crash') caller.crash();
         else if (requestFault.is === 'slow') cancel = actor.soon(DURATIONS.slow, handOver);
-        else end(HEADERS_TIMEOUT, failure('Headers Timeout Error'));
+        else end(HEADERS_TIMEOUT, headersTimeout());
       };
 
       if (!this.#outside?.fetch) {
         this.#hooks.onUnanswerable(what);
-        return reject(failure('the simulation has no stand-in for the outside world'));
+        return reject(noOutside());
       }
       if (signal?.aborted) return abort();
       signal?.addEventListener('abort', abort);
