@@ -25,7 +25,7 @@ export interface ClusterView {
   list<T>(kind: Kind<T>, options?: { readonly namespace?: string; readonly labels?: Labels }): Frozen<T>[];
   /** A forced server-side apply. */
   apply<T>(kind: Kind<T>, object: Manifest<NoInfer<T>>): Frozen<T>;
-  /** A JSON merge patch, by default of the object itself. */
+  /** A JSON merge patch, by default of the object itself. A `status` in it is written too. */
   patch<T>(
     kind: Kind<T>,
     name: string,

@@ -16,7 +16,8 @@ import { App, app, operatorOf } from './corpus/case.ts';
 
 // The SDK must not read the settings of whoever runs the tests.
 beforeAll(() => {
-  for (const name of ['AWS_CONFIG_FILE', 'AWS_SHARED_CREDENTIALS_FILE']) vi.stubEnv(name, join(import.meta.dirname, 'absent'));
+  for (const name of ['AWS_CONFIG_FILE', 'AWS_SHARED_CREDENTIALS_FILE'])
+    vi.stubEnv(name, join(import.meta.dirname, 'absent'));
   return () => void vi.unstubAllEnvs();
 });
 

@@ -37,6 +37,18 @@ describe.each([
     expect([await cluster.list(App, { labels: 'tier=lead' }), await cluster.get(App, 'blog')]).toEqual([[], undefined]);
   });
 
+  test('writes the status in a patch or a manifest, which the server takes only at the subresource', async () => {
+    const cluster = await started(operatorOf({ reconcile: () => undefined }));
+    const applied = await cluster.apply(App, { metadata: { name: 'shop' }, spec: {}, status: { phase: 'One' } });
+    const patched = await cluster.patch(App, 'shop', { spec: { size: 2 }, status: { count: 1 } });
+    expect([applied.status, patched.spec.size, patched.status]).toEqual([
+      { phase: 'One' },
+      2,
+      { phase: 'One', count: 1 },
+    ]);
+    await expect(cluster.patch(App, 'shop', { status: { count: 'many' } })).rejects.toThrow('status.count');
+  });
+
   test('runs what comes due as the clock advances, and nothing sooner', async () => {
     const DAY = 86_400_000;
     async function reconcile({ status }, ctx) {

@@ -171,7 +171,7 @@ describe("A scenario that does a controller's work itself", () => {
     operatorOf({ reconcile: (_, ctx) => ctx.apply(kind, { metadata, spec: { selector, template: template() } }) });
 
   it('decides how a Job ends, and is told that the stand-in is off', async () => {
-    const steps = ['10m', (world) => world.patch(Job, 'shop', { status: { failed: 1 } }, { subresource: 'status' })];
+    const steps = ['10m', (world) => world.patch(Job, 'shop', { status: { failed: 1 } })];
     const goal = (world) => world.get(App, 'shop').status.phase === 'Failed' && world.list(Pod).length === 0;
     expect(
       await check(defineScenario({ operator: withJob, objects: [app()], steps, goal }), { runs: 1 }),

@@ -8,6 +8,7 @@ const SLOW = [
   'test/replicas/processes.test.ts',
   'test/webhooks/real.test.ts',
   'test/collector/same-end-state.test.ts',
+  'test/conformance/workloads.test.ts',
   'test/loops/generated.test.ts',
   'test/cli/check.test.ts',
   'test/generate/manifests.test.ts',

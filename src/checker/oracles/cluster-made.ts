@@ -13,7 +13,7 @@ const COUNTERS: Readonly<Record<string, readonly string[] | undefined>> = {
   'v1 Pod': ['metadata.labels.pod-template-generation', 'status.containerStatuses'],
 };
 
-/** Whether an end state leaves out an object that Kubernetes' own controllers have made. */
+/** Whether end states and traces leave out an object that Kubernetes' own controllers have made. */
 export function isMereRecord({ madeBy, object }: Item): boolean {
   return madeBy === 'cluster' && (RECORDS.has(object.kind) || object.metadata.labels?.['job-name'] !== undefined);
 }

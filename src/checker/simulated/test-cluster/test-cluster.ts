@@ -10,6 +10,7 @@ import type { Labels } from '../../../model/selector.ts';
 import { pendingReads } from '../sandbox/pending-reads.ts';
 import { ScenarioDefinition, type Setting, SETTING } from '../scenario.ts';
 import { HOME } from '../../problem.ts';
+import { droppedStatus } from '../world/dropped-status.ts';
 import { applying, checkKind, deleting, handedOut, healthRule, patching, viewOf } from '../world/view.ts';
 import type { Backend } from './backend.ts';
 import { simulated } from './simulated.ts';
@@ -36,7 +37,7 @@ export interface TestObjects {
   list<T>(kind: Kind<T>, options?: { readonly namespace?: string; readonly labels?: Labels }): Promise<Frozen<T>[]>;
   /** A forced server-side apply. */
   apply<T>(kind: Kind<T>, object: Manifest<NoInfer<T>>): Promise<Frozen<T>>;
-  /** A JSON merge patch, by default of the object itself. */
+  /** A JSON merge patch, by default of the object itself. A `status` in it is written too. */
   patch<T>(
     kind: Kind<T>,
     name: string,
@@ -79,7 +80,11 @@ export interface TestCluster<O = undefined> extends TestObjects {
 function objectsOf(backend: Backend, cluster: string, home: string): TestObjects {
   const write = (edit: Edit): Promise<unknown> =>
     backend.write(cluster, { ...edit, namespace: edit.namespace ?? home });
-  const written = async (edit: Edit): Promise<never> => handedOut(edit.kind, (await write(edit)) as StoredObject);
+  const written = async (edit: Edit): Promise<never> => {
+    const result = await write(edit);
+    const second = droppedStatus(edit, () => result);
+    return handedOut(edit.kind, (second ? await write(second) : result) as StoredObject);
+  };
   const view = async (kind: Kind<unknown>, namespace: string) => {
     checkKind(kind);
     const objects = await backend.read(cluster, kind, namespace);

@@ -16,6 +16,7 @@ import type { GlobalsProvider } from '../time/globals-provider.ts';
 import { CombinedSignals } from '../time/combined-signals.ts';
 import { below, seeded } from '../../seeded.ts';
 import { Actor, Timeline } from '../time/timeline.ts';
+import { isMereRecord } from '../../oracles/cluster-made.ts';
 import { Trace } from '../../trace.ts';
 import { HOME, OPERATOR, OUTSIDE, type Problem } from '../../problem.ts';
 import { Aliases } from '../../aliases.ts';
@@ -394,6 +395,8 @@ export class Simulation implements GlobalsProvider {
         this.networks.get(cluster)?.delayEventOf(change.revision);
       }
       const writer = change === changes[0] ? by : undefined;
+      // These would crowd the operator's own writes out of a story.
+      if (isMereRecord(item) && (!writer || writer === 'cluster' || writer === 'collector')) continue;
       this.trace?.add(
         writer === 'user' ? 'user' : 'write',
         item.title,

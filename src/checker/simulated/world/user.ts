@@ -1,7 +1,9 @@
 import { messageOf, UsageError } from '../../../model/errors.ts';
+import { parseExactJson } from '../../../model/json-text.ts';
 import { type Fault, DURATIONS, typesOf } from '../../faults/fault.ts';
 import { refuseAsync } from '../../oracles/invariants.ts';
 import { HOME, OPERATOR } from '../../problem.ts';
+import { droppedStatus } from './dropped-status.ts';
 import { editOf } from './simulated-cluster.ts';
 import type { Simulation } from './simulation.ts';
 import { type Access, objectsIn, viewOf, WRITTEN_LATER } from './view.ts';
@@ -103,8 +105,16 @@ export class User implements ScenarioUser {
 
   #write(cluster: string, edit: Edit): string | undefined {
     const simulation = this.#simulation;
+    const send = (one: Edit): string | Promise<string> => simulation.cluster(cluster).edit(one, 'user');
+    const finish = (text: string): string | Promise<string> => {
+      const second = droppedStatus(edit, () => parseExactJson(text));
+      return second ? send(second) : text;
+    };
     return simulation.userWrites.make(
-      () => simulation.cluster(cluster).edit(edit, 'user'),
+      () => {
+        const text = send(edit);
+        return typeof text === 'string' ? finish(text) : text.then(finish);
+      },
       (error) => {
         // As for a step that throws: without faults the scenario is wrong, and with them the operator is.
         const message = `a write of a step fails: ${messageOf(error)}`;
