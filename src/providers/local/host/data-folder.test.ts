@@ -14,8 +14,8 @@ describe.runIf(process.platform === 'linux')('The data folder', () => {
     expect(folders).toEqual(['/given', '/variable', '/share/evenkeel']);
   });
 
-  it('is made private, with its format; and programs may have come first', () => {
-    const scratch = scratchFolder({ 'early/programs/file': '' });
+  it('is made private, with its format; and programs and images may have come first', () => {
+    const scratch = scratchFolder({ 'early/programs/file': '', 'early/images/a.tar': '' });
     for (const name of ['new', 'new', 'early'])
       expect(JSON.parse(readFileSync(`${openDataFolder(scratch(name))}/format.json`, 'utf8'))).toEqual({ format: 1 });
     expect(statSync(scratch('new')).mode & 0o777).toBe(0o700);

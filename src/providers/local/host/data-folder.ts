@@ -27,7 +27,7 @@ export function openDataFolder(path: string): string {
     mkdirSync(path, { recursive: true, mode: 0o700 });
     const file = join(path, FORMAT_FILE);
     if (!existsSync(file)) {
-      if (readdirSync(path).some((name) => name !== PROGRAMS && !name.startsWith(FORMAT_FILE)))
+      if (readdirSync(path).some((name) => name !== PROGRAMS && name !== 'images' && !name.startsWith(FORMAT_FILE)))
         throw refusal('holds files that evenkeel did not make; choose an empty or a new one');
       writeJson(file, { format: FORMAT });
     }

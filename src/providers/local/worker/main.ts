@@ -1,9 +1,9 @@
-// The top process of a real worker. Its argument is a file with its Setup. When it ends, all the worker's processes
-// end.
-import { type ChildProcess, spawn, type StdioOptions } from 'node:child_process';
+// The top process of a real worker. Its arguments are a file with its Setup, and the address of the Service
+// `kubernetes`. When it ends, all the worker's processes end.
+import { type ChildProcess, execFileSync, spawn, type StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import type { Server } from 'node:net';
+import { isIPv4, type Server } from 'node:net';
 import { join } from 'node:path';
 import { readJson } from '../host/json-file.ts';
 import { listenAt, relay } from './relay.ts';
@@ -32,7 +32,26 @@ start(
   ['pipe', 'inherit', 'inherit'],
 );
 
-const command = [process.execPath, join(import.meta.dirname, 'inside.js'), JSON.stringify({ endpoint, kubelet })];
+// There is no kube-proxy, so the worker itself takes the Service's address.
+const serviceIP = process.argv[3] ?? '';
+const service = isIPv4(serviceIP) ? { host: serviceIP, port: 443 } : undefined;
+if (service)
+  execFileSync('nsenter', [
+    ...target,
+    join(mounts.runtime, 'bin/busybox'),
+    'ip',
+    'address',
+    'add',
+    `${serviceIP}/32`,
+    'dev',
+    'lo',
+  ]);
+
+const command = [
+  process.execPath,
+  join(import.meta.dirname, 'inside.js'),
+  JSON.stringify({ endpoint, kubelet, service }),
+];
 const inside = start('nsenter', [...target, ...command], ['ignore', 'inherit', 'inherit', 'ipc']);
 const [, theirs] = (await once(inside, 'message')) as [unknown, Server];
 relay(theirs, endpoint);

@@ -20,10 +20,15 @@ describe('A real worker whose plan was stored by an earlier installation', () =>
       boot: 'new',
       providerID: 'id',
       machine: { providerID: 'id' },
-      workload: { get: async () => undefined },
+      workload: { get: async () => undefined, need: async () => ({ spec: { clusterIP: '10.96.0.1' } }) },
     };
     await runWorker(host, { worker, node: { name: 'node' } }, { processesOf: async () => ({}) });
     const { program, args } = launch.mock.calls[0][2];
-    expect([existsSync(program), existsSync(args[0]), args[1]]).toEqual([true, true, worker.args[1]]);
+    expect([existsSync(program), existsSync(args[0]), ...args.slice(1)]).toEqual([
+      true,
+      true,
+      worker.args[1],
+      '10.96.0.1',
+    ]);
   });
 });

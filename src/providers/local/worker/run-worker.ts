@@ -1,5 +1,5 @@
 import { setCondition } from 'evenkeel';
-import { Node } from 'evenkeel/kinds';
+import { Node, Service } from 'evenkeel/kinds';
 import { lastError } from '../host/logs.ts';
 import type { ProcessMonitor } from '../host/process-monitor.ts';
 import { launch, pidsIn } from '../host/processes.ts';
@@ -20,8 +20,9 @@ export async function runWorker(host: Host, plan: Plan, monitor: ProcessMonitor)
   // Start the kubelet only once the Machine has the providerID. Cluster API needs that to delete the Node later.
   if (host.machine.providerID !== host.providerID) return ctx.condition(notReady('Preparing'));
   if (readProgress(folder).boot !== boot) {
+    const service = await workload.need(Service, 'kubernetes', { namespace: 'default' });
     ctx.signal.throwIfAborted();
-    if (!pidsIn(folder)[NAME]) await launch(folder, NAME, workerCommand(folder));
+    if (!pidsIn(folder)[NAME]) await launch(folder, NAME, workerCommand(folder, service.spec?.clusterIP));
     noteProgress(folder, { boot });
   }
   const pid = (await monitor.processesOf(ctx, folder, { [NAME]: async () => true }))[NAME]?.pid;

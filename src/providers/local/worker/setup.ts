@@ -121,7 +121,12 @@ conf_dir = "${inside('network')}"
       cniVersion: '0.4.0',
       name: 'pods',
       plugins: [
-        { type: 'bridge', bridge: 'cni0', isGateway: true, ipam: { type: 'host-local', subnet: '10.88.0.0/24' } },
+        {
+          type: 'bridge',
+          bridge: 'cni0',
+          isDefaultGateway: true,
+          ipam: { type: 'host-local', subnet: '10.88.0.0/24' },
+        },
       ],
     },
   };
@@ -158,13 +163,16 @@ conf_dir = "${inside('network')}"
   return workerCommand(folder);
 }
 
-/** The command that runs a worker. Call it for each start: a stored command names the files of an earlier installation. */
-export function workerCommand(folder: string): Command {
+/**
+ * The command that runs a worker. Call it for each start: a stored command names the files of an earlier installation.
+ * `serviceIP` is that of the Service `kubernetes`, at which Pods look for the API server.
+ */
+export function workerCommand(folder: string, serviceIP = ''): Command {
   // Use the built file, also when this module runs from its source.
   const main = join(PACKAGE_ROOT, 'dist/providers/local/worker/main.js');
   return {
     program: process.execPath,
-    args: [main, join(folder, SETUP_FILE)],
+    args: [main, join(folder, SETUP_FILE), serviceIP],
     env: { PATH: '/usr/sbin:/usr/bin:/sbin:/bin' },
   };
 }
