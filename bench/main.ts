@@ -3,6 +3,7 @@ import { benchClusterApi } from './cluster-api.ts';
 import { benchGrowth, benchPeers } from './compare/compare.ts';
 import { benchFaults } from './compare/faults.ts';
 import { benchCosts } from './costs/costs.ts';
+import { benchDev } from './dev.ts';
 import { benchmarkEmbedded } from './embedded.ts';
 import { benchFleet } from './fleet.ts';
 import { benchHandover } from './handover.ts';
@@ -20,6 +21,7 @@ const PARTS = new Map<string, () => Promise<unknown>>([
   ['growth', benchGrowth],
   ['faults', benchFaults],
   ['page', benchPage],
+  ['dev', benchDev],
   ['fleet', benchFleet],
   ['outages', benchOutages],
   ['handover', benchHandover],

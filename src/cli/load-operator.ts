@@ -2,7 +2,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { ModuleCache } from 'jiti';
+import type { ModuleCache, TransformOptions, TransformResult } from 'jiti';
 import * as evenkeel from '../index.ts';
 import * as kinds from '../kinds.ts';
 import type { OperatorExport } from '../manager/define-operator.ts';
@@ -14,11 +14,12 @@ import { BUILT_IN, BUILT_IN_NAMES } from './built-in-operators.ts';
 /** The modules that jiti has compiled, so that one which several operators import is evaluated once. */
 const LOADED: ModuleCache = {};
 
-export type Rewrite = (source: string, file: string) => string;
+/** Compiles one module to JavaScript. The default does so in a thread of its own. */
+export type Transform = (options: TransformOptions) => TransformResult;
 
 /** A built-in operator, or the default export of an operator's module. */
-export async function loadOperator(given: string): Promise<OperatorExport> {
-  return (await loadCompiled(given)) ?? asOperator(given, await loadDefault(given), 'run');
+export async function loadOperator(given: string, transform?: Transform): Promise<OperatorExport> {
+  return (await loadCompiled(given)) ?? asOperator(given, await loadDefault(given, {}, transform), 'run');
 }
 
 function packageTypeIn(folder: string): unknown {
@@ -45,22 +46,21 @@ async function loadCompiled(given: string): Promise<OperatorExport | undefined> 
 
 /**
  * A built-in operator, or the default export of a module. Whatever is wrong with the module is one message, with its
- * place. `more` are further subpaths of this package, by name. `rewrite` changes each module that is compiled.
+ * place. `more` are further subpaths of this package, by name.
  */
 export async function loadDefault(
   given: string,
   more: Readonly<Record<string, object>> = {},
-  rewrite: Rewrite = (source) => source,
+  transform?: Transform,
 ): Promise<unknown> {
   const builtIn = BUILT_IN.get(given);
   if (builtIn) return (await builtIn()).default;
   checkIsModule(given);
   const [{ createJiti }, { createTranspiler }] = await Promise.all([import('jiti'), import('./transpiler.ts')]);
-  const transpile = createTranspiler();
   // The module must get this very instance of evenkeel, or the runtime would not recognize its definitions and errors.
   const jiti = createJiti(import.meta.url, {
     virtualModules: { evenkeel, 'evenkeel/kinds': kinds, ...more },
-    transform: (options) => transpile({ ...options, source: rewrite(options.source, options.filename ?? '') }),
+    transform: transform ?? createTranspiler(),
     fsCache: false,
     sourceMaps: true,
     interopDefault: false,

@@ -3,10 +3,11 @@ import { BUILT_IN_NAMES, checkConfigIsRead, COLLECTOR } from './built-in-operato
 import type { CheckFlags } from './check/check.ts';
 import { addClusterCommands } from './cluster/commands.ts';
 import { execute, rootCommand } from './command-line.ts';
+import type { DevFlags } from './dev/dev.ts';
 import { duration, once, wholeFrom } from './flag-values.ts';
 import { addGenerators } from './generate/commands.ts';
 import { loadOperator } from './load-operator.ts';
-import { withRunFlags } from './run-flags.ts';
+import { withDevFlags, withRunFlags } from './run-flags.ts';
 import { run, type RunFlags } from './run.ts';
 import type { WhyFlags } from './why.ts';
 
@@ -26,6 +27,11 @@ export async function main(args: readonly string[]): Promise<number> {
       const loaders = modules.map((module) => () => loadOperator(module));
       status = await run({ loaders, hasCollector: modules.includes(COLLECTOR), command: 'npx evenkeel' }, flags);
     });
+
+  withDevFlags(program.command('dev'))
+    .description('run operators on the embedded server, and reload them at each save')
+    .argument('<operator...>', `a .ts or .js module whose default export is an operator, or one of ${BUILT_IN_NAMES}`)
+    .action(async (modules: string[], flags: DevFlags) => (await import('./dev/dev.ts')).dev(modules, flags));
 
   program
     .command('check')

@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { LOG_FORMATS, LOG_LEVELS } from '../manager/log-sink.ts';
 import { duration, once, repeated, wholeFrom } from './flag-values.ts';
 
@@ -47,4 +47,20 @@ export function withRunFlags(command: Command): Command {
     .addOption(
       new Option('--log-format <format>', '(default: text on a terminal, otherwise json)').choices(LOG_FORMATS),
     );
+}
+
+const DEV_FLAGS = ['filename', 'config', 'namespace', 'standIns', 'writeKubeconfig', 'logLevel', 'logFormat'];
+
+/** Adds the flags of `evenkeel dev`, most of which are those of `run`. */
+export function withDevFlags(command: Command): Command {
+  for (const option of withRunFlags(new Command()).options) {
+    if (DEV_FLAGS.includes(option.attributeName())) command.addOption(option);
+    // `dev` always does these two, so a command line that was written for `run` may keep them.
+    if (['embedded', 'installCrds'].includes(option.attributeName())) command.addOption(option.hideHelp());
+  }
+  return command.option(
+    '--debug-bind-address <address>',
+    'where to serve the live page (default: a free port on loopback)',
+    once,
+  );
 }

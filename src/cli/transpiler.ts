@@ -1,12 +1,6 @@
-import {
-  isMainThread,
-  MessageChannel,
-  type MessagePort,
-  receiveMessageOnPort,
-  Worker,
-  workerData,
-} from 'node:worker_threads';
+import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker, workerData } from 'node:worker_threads';
 import type { TransformOptions, TransformResult } from 'jiti';
+import { member } from '../model/json.ts';
 
 interface Line {
   readonly port: MessagePort;
@@ -47,7 +41,8 @@ export function createTranspiler(): (options: TransformOptions) => TransformResu
   };
 }
 
-if (!isMainThread) {
+// The thread of `dev` loads this module too, to use it.
+if (member(workerData, 'done')) {
   const { port, done } = workerData as Line;
   const { createJiti } = await import('jiti');
   const { transform } = createJiti(import.meta.url).options;

@@ -34,6 +34,8 @@ export interface ManagerOptions {
   /** The namespace of objects to install that name none. */
   readonly defaultNamespace: string;
   readonly installCrds: boolean;
+  /** As for `launch`. */
+  readonly isInstallImplied?: boolean | undefined;
   /** The default is false. */
   readonly allowCrdNarrowing?: boolean | undefined;
   readonly objects: readonly Installable[];
@@ -263,7 +265,7 @@ export class Manager {
     const { name, resources } = operator;
     const target = webhooks?.target;
     const configurations = target ? configurationsOf(operator, target) : [];
-    if (resources.length + configurations.length === 0)
+    if (resources.length + configurations.length === 0 && !this.#options.isInstallImplied)
       log.logger.warn(`${name} defines no resources, so there are no CRDs to install`);
     for (const resource of resources) await installer.installCrd(name, crdFor(resource, target), target !== undefined);
     await installer.applyAll(configurations.map((object) => ({ object, origin: '--install-crds' })));

@@ -56,6 +56,10 @@ export interface LaunchOptions extends StartOptions {
   readonly signal?: AbortSignal;
   /** False for a command that is no operator, and must leave no Lease of releases behind. The default is true. */
   readonly recordsRelease?: boolean;
+  /** Whether `installCrds` was not the user's choice, so that having no CRD is no cause for a warning. The default is false. */
+  readonly isInstallImplied?: boolean;
+  /** The token in the address of the live page. The default is a new one. */
+  readonly debugToken?: string;
   /** Wraps the connection to the operator's own cluster. */
   readonly intercept?: (transport: Transport) => Transport;
 }
@@ -254,6 +258,7 @@ export async function launch(
       namespaces,
       defaultNamespace: namespace ?? connection.namespace,
       installCrds,
+      isInstallImplied: options.isInstallImplied,
       allowCrdNarrowing,
       objects,
       releases: options.recordsRelease === false ? undefined : releases,
@@ -273,7 +278,7 @@ export async function launch(
   }
 }
 
-function namespacesOf(option: StartOptions['namespace']): readonly string[] | undefined {
+export function namespacesOf(option: StartOptions['namespace']): readonly string[] | undefined {
   if (option === undefined) return undefined;
   const names = [option].flat();
   const wrong = names.length === 0 ? option : names.find((name) => !isNamespace(name));

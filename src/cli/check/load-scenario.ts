@@ -4,7 +4,7 @@ import { ScenarioDefinition } from '../../checker/simulated/scenario.ts';
 import * as testing from '../../testing.ts';
 import { asOperator } from '../as-operator.ts';
 import { BUILT_IN, checkConfigIsRead } from '../built-in-operators.ts';
-import { loadDefault, type Rewrite } from '../load-operator.ts';
+import { loadDefault, type Transform } from '../load-operator.ts';
 
 /** What the command line says to check, in a form that can be sent to another process. */
 export interface Subject {
@@ -16,7 +16,7 @@ export interface Subject {
 /** The module's scenario, or the one that its operator and the objects make. */
 export async function loadScenario(
   { module, objects, config }: Subject,
-  rewrite?: Rewrite,
+  transform?: Transform,
 ): Promise<ScenarioDefinition> {
   if (module === 'local-provider')
     throw new UsageError(
@@ -25,7 +25,7 @@ export async function loadScenario(
   if (config !== undefined) checkConfigIsRead([module]);
   const subpaths: Record<string, object> = { 'evenkeel/testing': testing };
   for (const [name, load] of BUILT_IN) subpaths[`evenkeel/${name}`] = await load();
-  const exported = await loadDefault(module, subpaths, rewrite);
+  const exported = await loadDefault(module, subpaths, transform);
   const options =
     exported instanceof ScenarioDefinition ? exported.options : { operator: asOperator(module, exported, 'check') };
   return new ScenarioDefinition(config === undefined ? options : { ...options, config }, objects);

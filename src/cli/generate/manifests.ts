@@ -68,7 +68,7 @@ export async function manifests(module: string, flags: ManifestsFlags): Promise<
       objects: documents.map(({ object, file, line }) => ({ object, origin: `${file}:${line}` })),
       config: config === undefined ? undefined : parseDocument(config, flags.config ?? '')?.value,
     },
-    coverage.instrument,
+    coverage.transform,
   );
   if (runs !== undefined && !hasObjects(scenario))
     throw new UsageError('--runs limits the simulation, which has no object; give one with -f, or leave it out');

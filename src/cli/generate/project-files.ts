@@ -55,6 +55,7 @@ export async function projectFiles(project: Project, own: OwnPackage, tarball: s
     type: 'module',
     scripts: {
       start: 'evenkeel run src/operator.ts --embedded --install-crds -f sample.yaml --until-settled',
+      dev: 'evenkeel dev src/operator.ts -f sample.yaml --write-kubeconfig dev.kubeconfig',
       test: 'tsc && vitest run && npm run check',
       check: 'evenkeel check src/scenario.ts',
       build: 'evenkeel build src/operator.ts',

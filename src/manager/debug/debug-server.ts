@@ -73,8 +73,8 @@ function isOurHost({ headers, socket }: IncomingMessage, bound: string): boolean
 export async function serveDebug(
   address: BindAddress,
   look: () => Snapshot | undefined,
+  token = randomBytes(16).toString('base64url'),
 ): Promise<Listener & { url: string }> {
-  const token = randomBytes(16).toString('base64url');
   const { host = '127.0.0.1' } = address;
 
   async function answer(path: string, request: IncomingMessage): Promise<Answer> {

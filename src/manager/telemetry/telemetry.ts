@@ -51,7 +51,11 @@ export class Telemetry {
   }
 
   /** Begins to listen. A taken port or a missing certificate fails with a `UsageError`. */
-  async open(options: TelemetryOptions, controllers: readonly ControllerDefinition[], home: Transport): Promise<void> {
+  async open(
+    options: TelemetryOptions & { readonly debugToken?: string },
+    controllers: readonly ControllerDefinition[],
+    home: Transport,
+  ): Promise<void> {
     const { clock, log } = this.#deps;
     const endpoint = metricsEndpointOf(options, log);
     const probes = bindAddress('--health-probe-bind-address', options.healthProbeBindAddress);
@@ -70,7 +74,11 @@ export class Telemetry {
       this.#serving('the metrics', endpoint.secure ? 'https' : 'http', listener);
     }
     const tracing = OPENTELEMETRY in globalThis ? (await import('./tracing.ts')).traceRuns() : undefined;
-    this.observer = combineObservers(this.#metrics?.observer, tracing, debug && (await this.#record(debug)));
+    this.observer = combineObservers(
+      this.#metrics?.observer,
+      tracing,
+      debug && (await this.#record(debug, options.debugToken)),
+    );
   }
 
   counted(transport: Transport, host: string): Transport {
@@ -88,7 +96,7 @@ export class Telemetry {
     await Promise.all(this.#listeners.splice(0).map((listener) => listener.close()));
   }
 
-  async #record(address: BindAddress): Promise<Observer> {
+  async #record(address: BindAddress, token: string | undefined): Promise<Observer> {
     const { clock, log } = this.#deps;
     const [{ Recorder }, { Snapshot }, { serveDebug }] = await Promise.all([
       import('../debug/recorder.ts'),
@@ -99,6 +107,7 @@ export class Telemetry {
     const listener = await serveDebug(
       address,
       () => this.#manager && new Snapshot(this.#manager, recorder, clock.now()),
+      token,
     );
     this.#listeners.push(listener);
     this.debugUrl = listener.url;

@@ -1,5 +1,7 @@
 import nodeModule, { type LoadFnOutput } from 'node:module';
 import { relative } from 'node:path';
+import type { Transform } from '../../load-operator.ts';
+import { createTranspiler } from '../../transpiler.ts';
 import { instrument, REPORTER, type Reporter } from './instrument.ts';
 import { instrumented } from './module-hooks.ts';
 
@@ -9,8 +11,8 @@ type RegisterHooks = (hooks: {
 }) => void;
 
 export interface CallCoverage {
-  /** To be applied to each module that the TypeScript loader compiles. */
-  readonly instrument: (source: string, file: string) => string;
+  /** For the TypeScript loader. */
+  readonly transform: Transform;
   /** The calls that have not been made so far, each as `FILE:LINE: CALL`. */
   unreached(): string[];
 }
@@ -36,5 +38,8 @@ export function followCalls(): CallCoverage {
       .filter(({ start }) => !reached.has(`${start} ${file}`))
       .toSorted((a, b) => a.start - b.start)
       .map(({ line, text }) => `${relative('.', file)}:${line}: ${text}`);
-  return { instrument, unreached: () => [...declared.keys()].toSorted().flatMap(unreachedIn) };
+  const transpile = createTranspiler();
+  const transform: Transform = (options) =>
+    transpile({ ...options, source: instrument(options.source, options.filename ?? '') });
+  return { transform, unreached: () => [...declared.keys()].toSorted().flatMap(unreachedIn) };
 }
