@@ -4,12 +4,12 @@ import { defineOperator, type Environment, type Operator } from 'evenkeel';
 import { z } from 'zod';
 import { LABEL } from './api/names.ts';
 import { clusterController } from './core/cluster/controller.ts';
+import type { Settings } from './core/common/settings.ts';
 import { healthCheckController } from './core/health-check/controller.ts';
 import { machineDeploymentController } from './core/machine-deployment/controller.ts';
 import { machinePoolController } from './core/machine-pool/controller.ts';
 import { machineSetController } from './core/machine-set/controller.ts';
 import { machineController } from './core/machine/controller.ts';
-import type { Cryptography } from './core/pki/certificates.ts';
 import { AddOns } from './core/resource-set/add-ons.ts';
 import { bindingController } from './core/resource-set/binding-controller.ts';
 import { resourceSetController } from './core/resource-set/controller.ts';
@@ -17,22 +17,16 @@ import { deliveryController } from './core/resource-set/delivery.ts';
 import { coreWebhooks } from './core/webhooks/webhooks.ts';
 import { kubeadmConfigController } from './kubeadm/bootstrap/controller.ts';
 import { controlPlaneController } from './kubeadm/control-plane/controller.ts';
-import { permissions } from './permissions.ts';
 import { kubeadmWebhooks } from './kubeadm/webhooks/index.ts';
-
-/** What the operator needs besides the runtime's `Environment`. */
-export interface ClusterApiDependencies {
-  /** Generates keys and tokens. Simulations pass a deterministic implementation that uses no other thread. */
-  readonly cryptography: Cryptography;
-}
+import { permissions } from './permissions.ts';
 
 /** All operators in one process share one config, so this operator reads only the `clusterApi` section. */
 const Config = z.looseObject({ clusterApi: z.strictObject({ watchFilter: z.string().min(1).optional() }).optional() });
 
-/** Builds the Cluster API operator from explicit dependencies. Throws if the config is invalid. */
+/** Builds the operator, or throws if the config is invalid. A simulation passes a `cryptography` that uses no threads. */
 export function createClusterApiOperator(
   { config, random, fetch, clock }: Environment,
-  { cryptography }: ClusterApiDependencies,
+  { cryptography }: Pick<Settings, 'cryptography'>,
 ): Operator {
   const parsed = Config.safeParse(config ?? {});
   if (!parsed.success) throw new Error(`the config of cluster-api is invalid: ${z.prettifyError(parsed.error)}`);

@@ -1,22 +1,8 @@
 import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
-import {
-  conditionColumn,
-  CORE,
-  count,
-  counters,
-  fields,
-  gates,
-  keyedBy,
-  observed,
-  opaque,
-  optional,
-  PAUSED_COLUMN,
-  PHASE_COLUMN,
-  reference,
-  text,
-  textMap,
-} from './parts.ts';
+import { conditionColumn, PAUSED_COLUMN, PHASE_COLUMN } from './columns.ts';
+import { CORE, counters, gates, observed, reference } from './parts.ts';
+import { count, fields, keyedBy, opaque, optional, text, textMap } from './schema.ts';
 
 const port = z.int32().min(1).max(65_535);
 const ranges = fields({ cidrBlocks: z.array(text) });
@@ -57,3 +43,9 @@ export const Cluster = defineResource({
   ],
 });
 export type Cluster = Frozen<ObjectOf<typeof Cluster>>;
+
+/** The `controlPlaneEndpoint` of a Cluster or of a provider's object, once it has both a host and a port. */
+export function endpointOf({ spec }: { readonly spec?: Pick<Cluster['spec'], 'controlPlaneEndpoint'> }) {
+  const { host, port } = spec?.controlPlaneEndpoint ?? {};
+  return host && port ? { host, port } : undefined;
+}

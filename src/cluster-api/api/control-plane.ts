@@ -1,37 +1,19 @@
 import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
+import { conditionColumn, PAUSED_COLUMN } from './columns.ts';
 import { kubeadmConfigSpec } from './kubeadm-config.ts';
 import { machineDeletion } from './machine.ts';
-import {
-  conditionColumn,
-  CORE,
-  count,
-  counters,
-  countOrPercent,
-  fields,
-  gates,
-  observed,
-  opaque,
-  optional,
-  PAUSED_COLUMN,
-  reference,
-  text,
-  textMap,
-  time,
-} from './parts.ts';
+import { CORE, counters, gates, objectMeta, observed, reference, SCALE } from './parts.ts';
+import { count, countOrPercent, fields, opaque, optional, text, time } from './schema.ts';
 
 export const ODD_REPLICAS = 'spec.replicas must be odd, unless etcd is external';
 export const SOME_REPLICAS = 'spec.replicas must be at least 1';
 
-const machineTemplate = fields(
-  {
-    spec: fields(
-      { infrastructureRef: reference },
-      { readinessGates: gates, deletion: machineDeletion, taints: z.array(opaque) },
-    ),
-  },
-  { metadata: optional({ labels: textMap, annotations: textMap }) },
+const machineSpec = fields(
+  { infrastructureRef: reference },
+  { readinessGates: gates, deletion: machineDeletion, taints: z.array(opaque) },
 );
+const machineTemplate = fields({ spec: machineSpec }, { metadata: objectMeta });
 
 const IS_EXTERNAL = 'self.?kubeadmConfigSpec.?clusterConfiguration.?etcd.?external.hasValue()';
 
@@ -69,11 +51,7 @@ export const KubeadmControlPlane = defineResource({
     initialization: optional({ controlPlaneInitialized: z.boolean() }),
     lastRemediation: fields({ machine: text, time, retryCount: count }),
   }),
-  scale: {
-    specReplicasPath: '.spec.replicas',
-    statusReplicasPath: '.status.replicas',
-    labelSelectorPath: '.status.selector',
-  },
+  scale: SCALE,
   columns: [
     { name: 'Cluster', jsonPath: '.metadata.ownerReferences[?(@.kind=="Cluster")].name', type: 'string' },
     conditionColumn('Available'),

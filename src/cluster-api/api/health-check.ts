@@ -1,17 +1,8 @@
 import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
-import {
-  CLUSTER_COLUMN,
-  CORE,
-  count,
-  countOrPercent,
-  fields,
-  observed,
-  optional,
-  PAUSED_COLUMN,
-  selector,
-  text,
-} from './parts.ts';
+import { CLUSTER_COLUMN, PAUSED_COLUMN } from './columns.ts';
+import { CORE, observed, selector } from './parts.ts';
+import { count, countOrPercent, fields, optional, text } from './schema.ts';
 
 const machineConditions = z.array(
   fields({ type: text.max(316), status: z.enum(['True', 'False', 'Unknown']), timeoutSeconds: count }),

@@ -1,7 +1,9 @@
 import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
+import { conditionColumn, PAUSED_COLUMN } from './columns.ts';
 import { clusterConfiguration, initConfiguration, joinConfiguration } from './kubeadm-settings.ts';
-import { conditionColumn, CORE, fields, observed, optional, PAUSED_COLUMN, text, textMap } from './parts.ts';
+import { CORE, objectMeta, observed } from './parts.ts';
+import { fields, optional, text, texts } from './schema.ts';
 
 /** kubeadm's default. */
 export const CERTIFICATES_DIR = '/etc/kubernetes/pki';
@@ -12,7 +14,6 @@ const BOOTSTRAP = {
   labels: { 'cluster.x-k8s.io/v1beta2': 'v1beta2' },
 } as const;
 
-const texts = z.array(text);
 const source = fields({ secret: fields({ name: text, key: text }) });
 
 const file = fields(
@@ -102,8 +103,6 @@ export type KubeadmConfig = Frozen<ObjectOf<typeof KubeadmConfig>>;
 export const KubeadmConfigTemplate = defineResource({
   ...BOOTSTRAP,
   kind: 'KubeadmConfigTemplate',
-  spec: fields({
-    template: optional({ metadata: optional({ labels: textMap, annotations: textMap }), spec: kubeadmConfigSpec }),
-  }),
+  spec: fields({ template: optional({ metadata: objectMeta, spec: kubeadmConfigSpec }) }),
 });
 export type KubeadmConfigTemplate = Frozen<ObjectOf<typeof KubeadmConfigTemplate>>;

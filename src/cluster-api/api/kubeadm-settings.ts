@@ -1,9 +1,8 @@
 // The schemas of kubeadm's configuration as the CRDs hold it. kubeadm-file.ts converts it to kubeadm's own format.
 
 import { z } from 'zod';
-import { count, countOrPercent, fields, optional, text, textMap, time } from './parts.ts';
+import { count, countOrPercent, fields, optional, text, textMap, texts, time } from './schema.ts';
 
-const texts = z.array(text);
 const args = z.array(fields({ name: text, value: z.string() }));
 const keyIn = fields({ key: z.string() }, { name: z.string(), optional: z.boolean() });
 

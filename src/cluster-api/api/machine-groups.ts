@@ -1,21 +1,9 @@
 import { type Column, defineResource, type Frozen, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
+import { CLUSTER_COLUMN, PAUSED_COLUMN, PHASE_COLUMN } from './columns.ts';
 import { initialization, machineTemplate } from './machine.ts';
-import {
-  CLUSTER_COLUMN,
-  CORE,
-  count,
-  counters,
-  countOrPercent,
-  fields,
-  observed,
-  optional,
-  PAUSED_COLUMN,
-  PHASE_COLUMN,
-  selector,
-  text,
-  time,
-} from './parts.ts';
+import { CORE, counters, observed, SCALE, selector } from './parts.ts';
+import { count, countOrPercent, fields, optional, text, time } from './schema.ts';
 
 const group = { clusterName: text.max(63), template: machineTemplate };
 const setOptions = {
@@ -23,7 +11,6 @@ const setOptions = {
   machineNaming: optional({ template: text }),
   deletion: optional({ order: z.enum(['Random', 'Newest', 'Oldest']) }),
 };
-const scale = { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' };
 const columns: Column[] = [
   CLUSTER_COLUMN,
   { name: 'Desired', jsonPath: '.spec.replicas' },
@@ -42,7 +29,7 @@ export const MachineSet = defineResource({
   shortNames: ['ms'],
   spec: fields({ ...group, selector }, setOptions),
   status: optional({ ...observed, ...counters, selector: text }),
-  scale: { ...scale, labelSelectorPath: '.status.selector' },
+  scale: SCALE,
   columns,
 });
 export type MachineSet = Frozen<ObjectOf<typeof MachineSet>>;
@@ -73,7 +60,7 @@ export const MachineDeployment = defineResource({
     selector: text,
     phase: z.enum(['ScalingUp', 'ScalingDown', 'Running', 'Failed', 'Unknown']),
   }),
-  scale: { ...scale, labelSelectorPath: '.status.selector' },
+  scale: SCALE,
   columns: [...columns, PHASE_COLUMN],
 });
 export type MachineDeployment = Frozen<ObjectOf<typeof MachineDeployment>>;
@@ -112,7 +99,7 @@ export const MachinePool = defineResource({
       'Unknown',
     ]),
   }),
-  scale,
+  scale: { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' },
   columns: [...columns, PHASE_COLUMN],
 });
 export type MachinePool = Frozen<ObjectOf<typeof MachinePool>>;

@@ -15,7 +15,7 @@ export function randomSuffix(random: () => number): string {
  */
 export interface NewName {
   readonly name: string;
-  readonly generateName: string | undefined;
+  readonly generateName?: string;
 }
 
 /** Ends a name with a random suffix, and cuts it to fit a label. */

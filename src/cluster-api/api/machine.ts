@@ -1,23 +1,8 @@
 import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
-import {
-  CLUSTER_COLUMN,
-  conditionColumn,
-  CORE,
-  count,
-  fields,
-  gates,
-  observed,
-  opaque,
-  optional,
-  PAUSED_COLUMN,
-  PHASE_COLUMN,
-  reference,
-  selector,
-  text,
-  textMap,
-  time,
-} from './parts.ts';
+import { CLUSTER_COLUMN, conditionColumn, PAUSED_COLUMN, PHASE_COLUMN } from './columns.ts';
+import { CORE, gates, objectMeta, observed, reference, selector } from './parts.ts';
+import { count, fields, opaque, optional, text, time } from './schema.ts';
 
 export const machineDeletion = optional({
   nodeDrainTimeoutSeconds: count,
@@ -43,10 +28,7 @@ const machineSpec = fields(
 );
 export type MachineSpec = Frozen<z.infer<typeof machineSpec>>;
 
-export const machineTemplate = fields(
-  { spec: machineSpec },
-  { metadata: optional({ labels: textMap, annotations: textMap }) },
-);
+export const machineTemplate = fields({ spec: machineSpec }, { metadata: objectMeta });
 export type MachineTemplate = Frozen<z.infer<typeof machineTemplate>>;
 
 export const initialization = optional({

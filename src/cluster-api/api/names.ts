@@ -1,3 +1,5 @@
+import type { Context, Frozen, KubeObject } from 'evenkeel';
+
 /** The labels that Cluster API and its providers agree on. */
 export const LABEL = {
   clusterName: 'cluster.x-k8s.io/cluster-name',
@@ -92,11 +94,7 @@ export const TAINT = {
 } as const;
 
 /** A child gets its owner's watch filter unless the template names one. Otherwise the operator could not see it. */
-export function watchFilterOf({
-  metadata,
-}: {
-  readonly metadata: { readonly labels?: Readonly<Record<string, string>> };
-}): Record<string, string> {
+export function watchFilterOf({ metadata }: Frozen<KubeObject>): Record<string, string> {
   const value = metadata.labels?.[LABEL.watchFilter];
   return value === undefined ? {} : { [LABEL.watchFilter]: value };
 }
@@ -116,4 +114,10 @@ export function labelValueOf(name: string): string {
   const bytes = Buffer.alloc(4);
   bytes.writeUInt32BE(fnv(name));
   return `hash_${bytes.toString('base64url')}_z`;
+}
+
+/** Sets annotations of an object, and removes those that are null. It fails if another object has taken the name. */
+export async function annotate(ctx: Context, object: Frozen<KubeObject>, annotations: Record<string, string | null>) {
+  const { name, uid } = object.metadata;
+  await ctx.patch(object, name, { metadata: { annotations } }, { preconditions: { uid } });
 }

@@ -1,17 +1,8 @@
 import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
-import {
-  CLUSTER_COLUMN,
-  conditionColumn,
-  CORE,
-  fields,
-  observed,
-  optional,
-  PAUSED_COLUMN,
-  selector,
-  text,
-  time,
-} from './parts.ts';
+import { CLUSTER_COLUMN, conditionColumn, PAUSED_COLUMN } from './columns.ts';
+import { CORE, observed, selector } from './parts.ts';
+import { fields, optional, text, time } from './schema.ts';
 
 const ADD_ONS = { ...CORE, apiVersion: 'addons.cluster.x-k8s.io/v1beta2' };
 const source = { kind: z.enum(['Secret', 'ConfigMap']), name: text };

@@ -22,3 +22,9 @@ export function isOtherRelease(actual: string | undefined, wanted: string | unde
   const [a, b] = [parseVersion(actual), parseVersion(wanted)];
   return a !== undefined && b !== undefined && a.compareMain(b) !== 0;
 }
+
+/** How many minor versions `version` is ahead of `other`. It is NaN if either is invalid. */
+export function minorsAhead(version: string | undefined, other: string | undefined): number {
+  const [a, b] = [parseVersion(version), parseVersion(other)];
+  return a && b ? (a.major - b.major) * 1000 + a.minor - b.minor : Number.NaN;
+}

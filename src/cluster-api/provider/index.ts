@@ -8,8 +8,15 @@
 export { Cluster } from '../api/cluster.ts';
 export { MachinePool } from '../api/machine-groups.ts';
 export { Machine } from '../api/machine.ts';
-export { type ActiveCluster, activeCluster, type ActiveMachine, activeMachine } from './active.ts';
-export { type BootstrapData, needBootstrapData } from './bootstrap-data.ts';
+export {
+  type ActiveCluster,
+  activeCluster,
+  type ActiveMachine,
+  activeMachine,
+  isPaused,
+  waitWhilePaused,
+} from './active.ts';
+export { type BootstrapData, needBootstrapData, clusterSecret, kubeconfigSecretName } from './secrets.ts';
 export {
   CLUSTER_NAME_LABEL,
   clusterNameOf,
@@ -18,9 +25,7 @@ export {
   isExternallyManaged,
   ownerName,
 } from './metadata.ts';
-export { isPaused, waitWhilePaused } from './pause.ts';
 export { PendingCreates, type PendingCreatesOptions } from './pending-creates.ts';
 export { contractSchemas, providerApi, READY_COLUMNS } from './resources.ts';
-export { clusterSecret, kubeconfigSecretName } from './secrets.ts';
 export { missingPrerequisite, notReady, updateSpec } from './status.ts';
 export { compareVersions } from '../api/version.ts';

@@ -1,6 +1,7 @@
 import type { Context, Frozen, KubeObject } from 'evenkeel';
+import { annotate } from '../api/names.ts';
+import { isPaused } from './active.ts';
 import { clusterNameOf } from './metadata.ts';
-import { isPaused } from './pause.ts';
 
 /** `clusterctl move` pauses the Cluster, and then waits until no object has this annotation. */
 const BLOCK_MOVE = 'clusterctl.cluster.x-k8s.io/block-move';
@@ -96,9 +97,7 @@ export class PendingCreates {
   }
 }
 
-async function setBlockMove(object: Frozen<KubeObject>, ctx: Context, isBlocked: boolean): Promise<void> {
-  const { name, uid } = object.metadata;
+function setBlockMove(object: Frozen<KubeObject>, ctx: Context, isBlocked: boolean): Promise<void> {
   // The runtime does not send a patch that would change nothing.
-  const metadata = { annotations: { [BLOCK_MOVE]: isBlocked ? 'true' : null } };
-  await ctx.patch(object, name, { metadata }, { preconditions: { uid } });
+  return annotate(ctx, object, { [BLOCK_MOVE]: isBlocked ? 'true' : null });
 }

@@ -2,9 +2,8 @@
 
 import type { Column } from 'evenkeel';
 import { z } from 'zod';
+import { text, textMap } from '../api/schema.ts';
 
-const text = z.string().min(1);
-const textMap = z.record(z.string(), z.string());
 const initialization = z.object({ provisioned: z.boolean() });
 const failureDomains = z.array(
   z.object({ name: text, controlPlane: z.boolean().optional(), attributes: textMap.optional() }),

@@ -1,53 +1,45 @@
 import type { Context } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
-import type { Cryptography } from '../pki/certificates.ts';
-import { adminKubeconfig } from '../pki/kubeconfig.ts';
-import type { Cluster } from '../../api/cluster.ts';
+import { type Cluster, endpointOf } from '../../api/cluster.ts';
 import { LABEL, SECRET_TYPE } from '../../api/names.ts';
-import { readPair } from '../pki/cluster-certificates.ts';
 import { kubeconfigOf, workloadOf } from '../common/cluster-facts.ts';
-import { conditionOf, conditionFalse, type ConditionState, conditionTrue } from '../common/conditions.ts';
-import { referenceTo } from '../common/owners.ts';
-import { messageOf } from '../common/error-message.ts';
+import { conditionFalse, conditionOf, type ConditionState, conditionTrue } from '../common/conditions.ts';
+import { referenceTo } from '../common/metadata.ts';
+import { CONTINUE } from '../common/steps.ts';
+import type { Cryptography } from '../pki/certificates.ts';
+import { adminKubeconfig, readPair } from '../pki/cluster-certificates.ts';
+import { isProvisioned, type Observed } from './status.ts';
 
 /** An outage that is shorter is not reported. */
 const GRACE = 50_000;
 
-/** The `RemoteConnectionProbe` condition. */
-export async function probe(ctx: Context, cluster: Cluster): Promise<ConditionState> {
+/** Creates the kubeconfig if no control plane does, and returns the `RemoteConnectionProbe` condition. */
+export async function connect(ctx: Context, observed: Observed, cryptography: Cryptography): Promise<ConditionState> {
+  const { cluster, controlPlane } = observed;
+  const blocker = !controlPlane && (await ctx.step(CONTINUE, () => ensureKubeconfig(ctx, cluster, cryptography)));
+  if (blocker) return conditionFalse('ProbeFailed', blocker);
+  if (!isProvisioned(observed)) return conditionFalse('ProbeFailed', 'waiting for the infrastructure');
+
   const health = await workloadOf(ctx, cluster.metadata.name).health();
-  if (health.state === 'up') return conditionTrue('ProbeSucceeded');
   const wasUp = conditionOf(cluster, 'RemoteConnectionProbe')?.status === 'True';
-  return wasUp && !ctx.passed(health.since + GRACE)
-    ? conditionTrue('ProbeSucceeded')
-    : conditionFalse('ProbeFailed', health.message);
+  if (health.state === 'up' || (wasUp && !ctx.passed(health.since + GRACE))) return conditionTrue('ProbeSucceeded');
+  return conditionFalse('ProbeFailed', health.message);
 }
 
 /**
  * Creates the kubeconfig Secret from the cluster's certificate authority, unless it exists. Returns a message if that
  * is not possible.
  */
-export async function ensureKubeconfig(
-  ctx: Context,
-  cluster: Cluster,
-  cryptography: Cryptography,
-): Promise<string | undefined> {
+async function ensureKubeconfig(ctx: Context, cluster: Cluster, cryptography: Cryptography) {
   const { name } = cluster.metadata;
-  const { host, port } = cluster.spec.controlPlaneEndpoint ?? {};
-  if (!host || !port || (await ctx.exists(Secret, kubeconfigOf(name)))) return undefined;
+  const endpoint = endpointOf(cluster);
+  if (!endpoint || (await ctx.exists(Secret, kubeconfigOf(name)))) return undefined;
   const authority = await readPair(ctx, name, 'ca');
   if (!authority) return `neither Secret ${kubeconfigOf(name)} nor Secret ${name}-ca exists`;
-  let value: string;
-  try {
-    value = await adminKubeconfig({ name, host, port }, authority, ctx.now(), cryptography);
-  } catch (error) {
-    return `Secret ${name}-ca cannot be used: ${messageOf(error)}`;
-  }
-  const metadata = {
-    name: kubeconfigOf(name),
-    labels: { [LABEL.clusterName]: name },
-    ownerReferences: [referenceTo(cluster)],
-  };
+  const { value, problem } = await adminKubeconfig({ name, ...endpoint }, authority, ctx.now(), cryptography);
+  if (value === undefined) return problem;
+  const labels = { [LABEL.clusterName]: name };
+  const metadata = { name: kubeconfigOf(name), labels, ownerReferences: [referenceTo(cluster)] };
   await ctx.create(Secret, { metadata, type: SECRET_TYPE, stringData: { value } }, { owner: false });
   return undefined;
 }

@@ -1,19 +1,18 @@
 import { type Context, type Controller, defineController } from 'evenkeel';
-import type { Cryptography } from '../pki/certificates.ts';
-import { Cluster } from '../../api/cluster.ts';
+import { Cluster, endpointOf } from '../../api/cluster.ts';
 import { FINALIZER } from '../../api/names.ts';
 import { factsOf } from '../common/cluster-facts.ts';
-import { conditionFalse, setConditions, type ConditionState, conditionTrue } from '../common/conditions.ts';
-import { waitInDeletionStage, waitWhilePaused, isPaused } from '../common/preconditions.ts';
-import { summarizeNames } from '../common/merge-conditions.ts';
-import { asController, referenceTo } from '../common/owners.ts';
+import { conditionTrue, setConditions, summarizeNames } from '../common/conditions.ts';
+import { asController, referenceTo } from '../common/metadata.ts';
+import { isPaused, waitInDeletionStage, waitWhilePaused } from '../common/preconditions.ts';
 import type { Settings } from '../common/settings.ts';
-import { stepForEach, CONTINUE } from '../common/steps.ts';
-import { adopt, adoptIfFinalized, type Claim, getExternal, deleteExternalAndWait } from '../contract/external.ts';
+import { CONTINUE, stepForEach } from '../common/steps.ts';
+import { adopt, adoptIfFinalized, type Claim, deleteExternalAndWait, getExternal } from '../contract/external.ts';
 import { controlPlane, infraCluster } from '../contract/roles.ts';
-import { ensureKubeconfig, probe } from './connection.ts';
+import type { Cryptography } from '../pki/certificates.ts';
+import { connect } from './connection.ts';
 import { membersOf } from './members.ts';
-import { hasEndpoint, isProvisioned, type Observed, reportCluster } from './status.ts';
+import { type Observed, reportCluster } from './status.ts';
 
 export function clusterController({ labels, cryptography }: Settings): Controller {
   return defineController({
@@ -83,21 +82,6 @@ async function observe(ctx: Context, cluster: Cluster): Promise<Observed> {
 async function withEndpoint(ctx: Context, observed: Observed): Promise<Cluster> {
   const { cluster } = observed;
   const source = [observed.infrastructure?.view, observed.controlPlane?.view].find((it) => it?.isDone && it.endpoint);
-  if (hasEndpoint(cluster) || !source) return cluster;
+  if (endpointOf(cluster) || !source) return cluster;
   return ctx.update(Cluster, cluster, ({ spec }) => void (spec.controlPlaneEndpoint = source.endpoint));
-}
-
-async function connect(
-  ctx: Context,
-  observed: Observed,
-
-  cryptography: Cryptography,
-): Promise<ConditionState> {
-  const blocker = observed.controlPlane
-    ? undefined
-    : await ctx.step(CONTINUE, () => ensureKubeconfig(ctx, observed.cluster, cryptography));
-  if (blocker) return conditionFalse('ProbeFailed', blocker);
-  return isProvisioned(observed)
-    ? probe(ctx, observed.cluster)
-    : conditionFalse('ProbeFailed', 'waiting for the infrastructure');
 }

@@ -1,76 +1,38 @@
-import type { Context, Frozen, Kind, KubeObject } from 'evenkeel';
+import type { Context, Frozen, KubeObject } from 'evenkeel';
 import type { Cluster } from '../../api/cluster.ts';
 import { MachineDeployment, MachinePool, MachineSet } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
 import { LABEL } from '../../api/names.ts';
-import { isDeleting, type ConditionStates, conditionStatesOf } from '../common/conditions.ts';
-import { type Replica, replicaOf, type VersionCount } from '../common/replicas.ts';
+import { conditionStatesOf } from '../common/conditions.ts';
+import { isDeleting, titleOf } from '../common/metadata.ts';
+import { replicaOf } from '../common/replicas.ts';
 
-/** An object that has the Cluster's label. */
-export interface Member {
-  readonly kind: Kind;
-  readonly name: string;
-  readonly title: string;
-  readonly deleting: boolean;
-  /** True if the Cluster must delete the object itself, because the Cluster is its owner or it has no owner. */
-  readonly isDirect: boolean;
-}
+export type Members = Awaited<ReturnType<typeof membersOf>>;
 
-export interface Counts {
-  readonly desiredReplicas?: number | undefined;
-  readonly replicas?: number | undefined;
-  readonly readyReplicas?: number | undefined;
-  readonly availableReplicas?: number | undefined;
-  readonly upToDateReplicas?: number | undefined;
-  readonly versions?: readonly VersionCount[] | null | undefined;
-}
-
-export interface Group extends Member {
-  readonly counts: Counts;
-  readonly conditions: ConditionStates;
-}
-
-export interface MemberMachine extends Member, Replica {
-  readonly role: 'control-plane' | 'pool' | 'worker';
-  readonly hasNode: boolean;
-}
-
-export interface Members {
-  readonly deployments: readonly Group[];
-  readonly sets: readonly Group[];
-  readonly pools: readonly Group[];
-  readonly machines: readonly MemberMachine[];
-}
-
-/** Lists the objects of a Cluster, with only the fields that the Cluster's status and deletion need. */
-export async function membersOf(ctx: Context, cluster: Cluster): Promise<Members> {
+/** Lists the objects that have a Cluster's label, with only the fields that the Cluster's status and deletion need. */
+export async function membersOf(ctx: Context, cluster: Cluster) {
   const labels = { [LABEL.clusterName]: cluster.metadata.name };
-  const member = (object: Frozen<KubeObject>): Member => {
+  const member = (object: Frozen<KubeObject>) => {
     const { name, ownerReferences = [] } = object.metadata;
     return {
       kind: { apiVersion: object.apiVersion, kind: object.kind },
       name,
-      title: `${object.kind} ${name}`,
+      title: titleOf(object),
       deleting: isDeleting(object),
+      /** True if the Cluster must delete the object itself, because the Cluster is its owner or it has no owner. */
       isDirect: ownerReferences.length === 0 || ownerReferences.some(({ uid }) => uid === cluster.metadata.uid),
     };
   };
-  const group = (object: MachineDeployment | MachineSet | MachinePool): Group => {
+  const group = (object: MachineDeployment | MachineSet | MachinePool) => {
     const { replicas, readyReplicas, availableReplicas, upToDateReplicas, versions } = object.status ?? {};
+    const desiredReplicas = object.spec.replicas;
     return {
       ...member(object),
-      counts: {
-        desiredReplicas: object.spec.replicas,
-        replicas,
-        readyReplicas,
-        availableReplicas,
-        upToDateReplicas,
-        versions,
-      },
+      counts: { desiredReplicas, replicas, readyReplicas, availableReplicas, upToDateReplicas, versions },
       conditions: conditionStatesOf(object, ['Available', 'RollingOut', 'ScalingUp', 'ScalingDown']),
     };
   };
-  const machine = (object: Machine): MemberMachine => ({
+  const machine = (object: Machine) => ({
     ...member(object),
     ...replicaOf(object),
     role: roleOf(object),
@@ -85,7 +47,7 @@ export async function membersOf(ctx: Context, cluster: Cluster): Promise<Members
   return { deployments, sets, pools, machines };
 }
 
-function roleOf({ metadata: { labels = {} } }: Machine): MemberMachine['role'] {
+function roleOf({ metadata: { labels = {} } }: Machine): 'control-plane' | 'pool' | 'worker' {
   if (LABEL.controlPlane in labels) return 'control-plane';
   return LABEL.poolName in labels ? 'pool' : 'worker';
 }

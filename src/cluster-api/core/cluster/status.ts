@@ -1,18 +1,19 @@
 import type { Context, StatusPatch } from 'evenkeel';
 import { sum } from '../../api/amount.ts';
-import type { Cluster } from '../../api/cluster.ts';
+import { type Cluster, endpointOf } from '../../api/cluster.ts';
 import {
-  conditionOf,
-  isDeleting,
+  aggregate,
   conditionFalse,
-  setConditions,
-  conditionUnknown,
+  conditionOf,
   type ConditionState,
   type ConditionStates,
   conditionStatesOf,
   conditionTrue,
+  conditionUnknown,
+  setConditions,
+  summary,
 } from '../common/conditions.ts';
-import { aggregate, summary } from '../common/merge-conditions.ts';
+import { isDeleting } from '../common/metadata.ts';
 import {
   countersOf,
   joinVersions,
@@ -20,11 +21,12 @@ import {
   machinesUpToDate,
   remediating,
   type Replica,
+  type VersionCount,
 } from '../common/replicas.ts';
-import { mirror, type ExternalObject } from '../contract/external.ts';
+import { type ExternalObject, mirror } from '../contract/external.ts';
 import type { ControlPlane, InfraCluster } from '../contract/roles.ts';
-import type { Counts, Members } from './members.ts';
-import { NO_TOPOLOGY } from '../webhooks/unsupported.ts';
+import { NO_TOPOLOGY } from '../webhooks/problems.ts';
+import type { Members } from './members.ts';
 
 /**
  * The inputs of a Cluster's status, apart from the connection probe. A provider is undefined if the spec does not refer
@@ -46,10 +48,6 @@ const AVAILABLE = [
 ];
 const COUNTS = ['desiredReplicas', 'replicas', 'readyReplicas', 'availableReplicas', 'upToDateReplicas'] as const;
 
-export function hasEndpoint({ spec }: Cluster): boolean {
-  return Boolean(spec.controlPlaneEndpoint?.host && spec.controlPlaneEndpoint.port);
-}
-
 export function isProvisioned({ cluster, infrastructure }: Observed): boolean {
   if (cluster.status?.initialization?.infrastructureProvisioned) return true;
   return infrastructure ? infrastructure.view?.isDone === true : !awaitsTopology(cluster);
@@ -68,9 +66,11 @@ function isInitialized({ cluster, controlPlane, members }: Observed): boolean {
 
 function phaseOf(observed: Observed): 'Deleting' | 'Provisioned' | 'Provisioning' | 'Pending' {
   if (isDeleting(observed.cluster)) return 'Deleting';
-  if (isProvisioned(observed) && hasEndpoint(observed.cluster)) return 'Provisioned';
+  if (isProvisioned(observed) && endpointOf(observed.cluster)) return 'Provisioned';
   return (observed.infrastructure ?? observed.controlPlane) ? 'Provisioning' : 'Pending';
 }
+
+type Counts = Partial<Record<(typeof COUNTS)[number], number>> & { versions?: readonly VersionCount[] | null };
 
 function total(parts: readonly Counts[]): NonNullable<StatusPatch<Cluster>['workers']> {
   const isCounted = (field: (typeof COUNTS)[number]): boolean => parts.some((part) => part[field] !== undefined);

@@ -1,28 +1,15 @@
-import type { ClusterHandle, Context, OwnerReference } from 'evenkeel';
+import type { ClusterHandle, Context } from 'evenkeel';
 import { Cluster } from '../../api/cluster.ts';
-import type { Reference } from '../../api/parts.ts';
-import { isDeleting, trueSince } from './conditions.ts';
-import { referenceTo } from './owners.ts';
+import { trueSince } from './conditions.ts';
+import { isDeleting, referenceTo } from './metadata.ts';
+
+export type ClusterFacts = Readonly<ReturnType<typeof factsOf>>;
 
 /**
  * The fields of a Cluster that its Machines and sets need. The counters are left out, so that their frequent changes
  * wake no key.
  */
-export interface ClusterFacts {
-  readonly name: string;
-  readonly owner: OwnerReference;
-  readonly labels: Readonly<Record<string, string>> | undefined;
-  readonly paused: boolean;
-  readonly deleting: boolean;
-  readonly hasTopology: boolean;
-  readonly controlPlaneRef: Reference | undefined;
-  readonly infrastructureReadyAt: number | undefined;
-  readonly initializedAt: number | undefined;
-  /** When RemoteConnectionProbe last became true. */
-  readonly reachableAt: number | undefined;
-}
-
-export function factsOf(cluster: Cluster): ClusterFacts {
+export function factsOf(cluster: Cluster) {
   return {
     name: cluster.metadata.name,
     owner: referenceTo(cluster),
@@ -33,6 +20,7 @@ export function factsOf(cluster: Cluster): ClusterFacts {
     controlPlaneRef: cluster.spec.controlPlaneRef,
     infrastructureReadyAt: trueSince(cluster, 'InfrastructureReady'),
     initializedAt: trueSince(cluster, 'ControlPlaneInitialized'),
+    /** When RemoteConnectionProbe last became true. */
     reachableAt: trueSince(cluster, 'RemoteConnectionProbe'),
   };
 }

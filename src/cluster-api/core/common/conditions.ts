@@ -1,4 +1,4 @@
-import { type Condition, type Context, type Frozen, type KubeObject, removeCondition, setCondition } from 'evenkeel';
+import { type Condition, type Context, type Draft, type Frozen, removeCondition, setCondition } from 'evenkeel';
 import { Machine } from '../../api/machine.ts';
 
 /** A condition's status, reason and message. */
@@ -51,32 +51,78 @@ export async function setMachineConditions(ctx: Context, machine: Machine, state
     return !isCurrent || (['status', 'reason', 'message'] as const).some((field) => stored[field] !== wanted[field]);
   });
   if (changes.length === 0) return machine;
-  return ctx.update(
-    Machine,
-    machine,
-    (draft) => {
-      for (const [type, condition] of changes) {
-        if (condition) setCondition(draft, { type, ...condition }, ctx.now());
-        else removeCondition(draft, type);
-      }
-    },
-    { subresource: 'status' },
-  );
+  const change = (draft: Draft<Machine>): void => {
+    for (const [type, condition] of changes) {
+      if (condition) setCondition(draft, { type, ...condition }, ctx.now());
+      else removeCondition(draft, type);
+    }
+  };
+  return ctx.update(Machine, machine, change, { subresource: 'status' });
 }
 
-/** Formats a time as RFC 3339 with whole seconds, as Kubernetes stores it. */
-export function timestamp(time: number): string {
-  return new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
+/** One input of a merge: a condition of this object, or of another. */
+export interface MergeInput {
+  readonly name: string;
+  readonly condition: ConditionState | undefined;
+  /** Set for a condition with negative polarity, such as Deleting, where True is the bad value. */
+  readonly negative?: boolean;
 }
 
-export function isDeleting({ metadata }: Frozen<KubeObject>): boolean {
-  return metadata.deletionTimestamp !== undefined;
+const NEGATIVE = new Set(['Deleting', 'Updating', 'RollingOut', 'ScalingUp', 'ScalingDown']);
+const NAMED = 3;
+
+/** Names a few, and counts the rest. */
+export function summarizeNames(names: readonly string[]): string {
+  return names.slice(0, NAMED).join(', ') + (names.length > NAMED ? ` and ${names.length - NAMED} more` : '');
 }
 
-export function hasAnnotation({ metadata }: Frozen<KubeObject>, key: string): boolean {
-  return metadata.annotations?.[key] !== undefined;
+function explain(parts: readonly MergeInput[]): string {
+  const names = new Map<string, string[]>();
+  for (const { name, condition } of parts) {
+    const why = condition ? condition.message || condition.reason : 'not yet reported';
+    const all = names.get(why) ?? [];
+    names.set(why, all);
+    all.push(name);
+  }
+  const lines = [...names].map(([why, all]) => `${summarizeNames(all)}: ${why}`);
+  return lines.slice(0, NAMED).join('; ') + (lines.length > NAMED ? '; and more' : '');
 }
 
-export function createdAt({ metadata }: Frozen<KubeObject>): number {
-  return Date.parse(metadata.creationTimestamp);
+/**
+ * Merges conditions into one. The result is bad if any input is bad, otherwise Unknown if any is Unknown or missing,
+ * and otherwise good. The reason is `Word`, `NotWord` or `WordUnknown`.
+ */
+export function merge(word: string, parts: readonly MergeInput[]): ConditionState {
+  const bad = parts.filter(({ condition, negative }) => condition?.status === (negative ? 'True' : 'False'));
+  const unsure = parts.filter(({ condition }) => (condition?.status ?? 'Unknown') === 'Unknown');
+  if (bad.length === 0 && unsure.length > 0) return conditionUnknown(`${word}Unknown`, explain(unsure));
+  const holds = bad.length > 0 === NEGATIVE.has(word);
+  return holds ? conditionTrue(word, explain(bad)) : conditionFalse(`Not${word}`, explain(bad));
+}
+
+/** Aggregates one type of condition over several objects. */
+export function aggregate(
+  type: string,
+  objects: readonly { readonly title: string; readonly conditions: ConditionStates }[],
+): ConditionState {
+  const negative = NEGATIVE.has(type);
+  const inputs = objects.map(({ title, conditions }) => ({ name: title, condition: conditions[type], negative }));
+  return merge(type, inputs);
+}
+
+/** Summarizes several conditions of one object. `gates` are the further conditions that its spec names. */
+export function summary(
+  word: string,
+  conditions: ConditionStates,
+  types: readonly string[],
+  gates: Machine['spec']['readinessGates'] = [],
+): ConditionState {
+  const negatives = new Map(types.map((type) => [type, NEGATIVE.has(type)]));
+  for (const { conditionType, polarity } of gates) {
+    // A summary that was part of itself would never become true.
+    if (![word, 'Available'].includes(conditionType) && !negatives.has(conditionType))
+      negatives.set(conditionType, polarity === 'Negative');
+  }
+  const inputs = [...negatives].map(([name, negative]) => ({ name, negative, condition: conditions[name] }));
+  return merge(word, inputs);
 }

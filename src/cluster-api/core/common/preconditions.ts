@@ -1,29 +1,25 @@
 // Checks that end a run early: the object is paused, is invalid, or has no Cluster.
 
 import { ApiError, type Context, type Frozen, type KubeObject, TerminalError, Waiting } from 'evenkeel';
+import type { MachineHealthCheck } from '../../api/health-check.ts';
+import type { MachineDeployment, MachinePool, MachineSet } from '../../api/machine-groups.ts';
+import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION, LABEL } from '../../api/names.ts';
+import { NO_TAINTS } from '../webhooks/problems.ts';
 import { type ClusterFacts, findCluster } from './cluster-facts.ts';
-import {
-  hasAnnotation,
-  conditionFalse,
-  setConditions,
-  conditionUnknown,
-  type ConditionStates,
-  conditionTrue,
-} from './conditions.ts';
-import { addOwner } from './owners.ts';
+import { conditionFalse, type ConditionStates, conditionTrue, conditionUnknown, setConditions } from './conditions.ts';
+import { addOwner, hasAnnotation } from './metadata.ts';
 
-type Part = Frozen<KubeObject> & { readonly spec: { readonly clusterName: string } };
+type Part = Machine | MachineSet | MachineDeployment | MachinePool | MachineHealthCheck;
 
 /** Sets the `Paused` condition, and returns whether the object is paused. */
 export function isPaused(ctx: Context, object: Frozen<KubeObject>, cluster?: Pick<ClusterFacts, 'paused'>): boolean {
   const why = [
-    ...(cluster?.paused ? ['the Cluster has spec.paused'] : []),
-    ...(hasAnnotation(object, ANNOTATION.paused) ? [`it has the annotation ${ANNOTATION.paused}`] : []),
-  ];
-  setConditions(ctx, {
-    Paused: why.length > 0 ? conditionTrue('Paused', why.join(', and ')) : conditionFalse('NotPaused'),
-  });
+    cluster?.paused && 'the Cluster has spec.paused',
+    hasAnnotation(object, ANNOTATION.paused) && `it has the annotation ${ANNOTATION.paused}`,
+  ].filter(Boolean);
+  const Paused = why.length > 0 ? conditionTrue('Paused', why.join(', and ')) : conditionFalse('NotPaused');
+  setConditions(ctx, { Paused });
   return why.length > 0;
 }
 
@@ -31,12 +27,7 @@ export function isPaused(ctx: Context, object: Frozen<KubeObject>, cluster?: Pic
  * Returns an object's Cluster. If there is none, sets the `summaryType` condition to say so, sets the `others`, and
  * parks the key.
  */
-export async function needCluster(
-  ctx: Context,
-  { spec }: Part,
-  summaryType: string,
-  others: ConditionStates = {},
-): Promise<ClusterFacts> {
+export async function needCluster(ctx: Context, { spec }: Part, summaryType: string, others: ConditionStates = {}) {
   const cluster = await findCluster(ctx, spec.clusterName);
   if (cluster) return cluster;
   const message = `Cluster ${spec.clusterName} does not exist`;
@@ -59,26 +50,33 @@ export function failIfInvalid(
   throw new TerminalError(problems.join('; '));
 }
 
-/** Like `failIfInvalid`, but first labels the object so that deleting its Cluster still deletes it. */
-export async function labelAndFailIfInvalid(
+/**
+ * Makes all the checks, and returns the object's Cluster, or undefined while it is paused. An invalid object is labelled
+ * before the run fails, so that deleting its Cluster still deletes it.
+ */
+export async function checkPreconditions<T extends Part>(
   ctx: Context,
-  part: Part,
-  cluster: ClusterFacts,
+  part: T,
   summaryType: string,
-  problems: readonly string[],
-): Promise<void> {
-  if (problems.length === 0) return;
+  problemsOf: (part: T) => readonly string[],
+): Promise<ClusterFacts | undefined> {
+  const cluster = await needCluster(ctx, part, summaryType);
+  if (isPaused(ctx, part, cluster)) return undefined;
+  const problems = problemsOf(part);
   try {
-    await ctx.update<KubeObject>(part, part, (draft) => {
-      (draft.metadata.labels ??= {})[LABEL.clusterName] = cluster.name;
-      // A Cluster deletes the other kinds by their label.
-      if (part.kind === 'MachineHealthCheck') addOwner(draft, cluster.owner);
-    });
+    if (problems.length > 0)
+      await ctx.update<KubeObject>(part, part, (draft) => {
+        (draft.metadata.labels ??= {})[LABEL.clusterName] = cluster.name;
+        // A Cluster deletes the other kinds by their label.
+        if (part.kind === 'MachineHealthCheck') addOwner(draft, cluster.owner);
+      });
   } catch (error) {
     // A webhook that was installed later rejects every write to the invalid object.
     if (!(error instanceof ApiError) || ![400, 403, 422].includes(error.code)) throw error;
   }
   failIfInvalid(ctx, summaryType, problems);
+  if ('template' in part.spec && part.spec.template.spec.taints?.length) ctx.log.warn(NO_TAINTS);
+  return cluster;
 }
 
 /** Parks a deletion until something that the run read changes, and shows the stage in the `Deleting` condition. */
@@ -88,10 +86,6 @@ export function waitInDeletionStage(ctx: Context, stage: string, message: string
 }
 
 /** Parks a deletion while the object is paused. */
-export function waitWhilePaused(
-  ctx: Context,
-  object: Frozen<KubeObject>,
-  cluster?: Pick<ClusterFacts, 'paused'>,
-): void {
+export function waitWhilePaused(ctx: Context, object: Frozen<KubeObject>, cluster?: ClusterFacts): void {
   if (isPaused(ctx, object, cluster)) ctx.wait('it is paused', { retry: false });
 }

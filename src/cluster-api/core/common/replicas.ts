@@ -1,40 +1,33 @@
 // The counters and conditions that a group derives from its Machines.
 
 import type { Context } from 'evenkeel';
+import type { z } from 'zod';
 import type { Machine } from '../../api/machine.ts';
+import type { counters } from '../../api/parts.ts';
 import { compareVersions, withV } from '../../api/version.ts';
 import {
-  createdAt,
-  isDeleting,
+  aggregate,
   conditionFalse,
   type ConditionState,
   type ConditionStates,
   conditionStatesOf,
   conditionTrue,
+  summarizeNames,
 } from './conditions.ts';
-import { aggregate, summarizeNames } from './merge-conditions.ts';
+import { createdAt, isDeleting, titleOf } from './metadata.ts';
 
 /** A Machine, as far as its group's status depends on it. */
-export interface Replica {
-  readonly title: string;
-  readonly created: number;
-  readonly deleting: boolean;
-  readonly version: string | undefined;
-  readonly conditions: ConditionStates;
-}
+export type Replica = Readonly<ReturnType<typeof replicaOf>>;
 
-export interface VersionCount {
-  readonly version: string;
-  readonly replicas?: number;
-}
+export type VersionCount = z.infer<typeof counters.versions>[number];
 
 const COUNTED = ['Ready', 'Available', 'UpToDate', 'HealthCheckSucceeded', 'OwnerRemediated'];
 /** A new Machine without an UpToDate condition is left out of MachinesUpToDate for this long. */
 const SETTLING = 10_000;
 
-export function replicaOf(machine: Machine): Replica {
+export function replicaOf(machine: Machine) {
   return {
-    title: `Machine ${machine.metadata.name}`,
+    title: titleOf(machine),
     created: createdAt(machine),
     deleting: isDeleting(machine),
     version: machine.spec.version,

@@ -1,11 +1,12 @@
-// Compares a MachineSet's revision and template with those of its MachineDeployment.
+// Compares the revision and the template of a MachineSet, or of its Machine, with those of its MachineDeployment.
 
 import type { Context } from 'evenkeel';
-import type { MachineDeployment, MachineSet } from '../../api/machine-groups.ts';
+import { MachineDeployment, MachinePool, MachineSet } from '../../api/machine-groups.ts';
+import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION, OWN_ANNOTATION } from '../../api/names.ts';
 import type { Reference } from '../../api/parts.ts';
 import { withV } from '../../api/version.ts';
-import { createdAt } from './conditions.ts';
+import { controllerNamed, createdAt } from './metadata.ts';
 
 /** The fields of a template that a Machine cannot change in place, by their paths. */
 type Identity = Readonly<Record<string, string | undefined>>;
@@ -44,4 +45,39 @@ export function outdatedBy(
   const changed = Object.keys(identity).filter((field) => identity[field] !== set.identity[field]);
   const isDue = after !== undefined && set.made < Date.parse(after) && ctx.passed(after);
   return [...changed.map((field) => `${field} has changed`), ...(isDue ? ['rollout.after has passed'] : [])];
+}
+
+/** How a Machine compares with the template of its MachineDeployment or MachinePool. */
+export interface RevisionStatus {
+  /** Why it is to be replaced. */
+  readonly outdatedBy: readonly string[];
+  /** A later revision has begun. */
+  readonly superseded: boolean;
+  /** What its kubelet should run. */
+  readonly version: string | undefined;
+}
+
+export async function revisionStatusOf(ctx: Context, machine: Machine): Promise<RevisionStatus | undefined> {
+  const poolName = controllerNamed(machine, 'MachinePool');
+  if (poolName) {
+    const select = ({ spec }: MachinePool) => ({
+      outdatedBy: [],
+      superseded: false,
+      version: spec.template.spec.version,
+    });
+    return ctx.get(MachinePool, poolName, { select });
+  }
+  const setName = controllerNamed(machine, 'MachineSet');
+  if (!setName) return undefined;
+  const set = await ctx.get(MachineSet, setName, {
+    select: (it) => ({ ...setRevisionInfo(it), deployment: controllerNamed(it, 'MachineDeployment') }),
+  });
+  const deployment =
+    set?.deployment && (await ctx.get(MachineDeployment, set.deployment, { select: deploymentRevisionInfo }));
+  if (!set || !deployment) return undefined;
+  return {
+    outdatedBy: outdatedBy(ctx, set, deployment),
+    superseded: set.revision < deployment.revision,
+    version: machine.spec.version,
+  };
 }

@@ -1,16 +1,23 @@
-import { type Context, type Frozen, type OwnerReference, Waiting, type StepOptions, selectNothing } from 'evenkeel';
+import {
+  type Context,
+  type Frozen,
+  type KubeObject,
+  type OwnerReference,
+  selectNothing,
+  type StepOptions,
+  Waiting,
+} from 'evenkeel';
 import { LABEL } from '../../api/names.ts';
 import type { Reference } from '../../api/parts.ts';
 import {
-  isDeleting,
   conditionFalse,
-  setConditions,
-  conditionUnknown,
   type ConditionState,
   conditionTrue,
+  conditionUnknown,
+  setConditions,
 } from '../common/conditions.ts';
+import { addOwner, controllerOf, isDeleting, isSameOwner } from '../common/metadata.ts';
 import { waitInDeletionStage } from '../common/preconditions.ts';
-import { addOwner, controllerOf, isSameOwner } from '../common/owners.ts';
 import { type Contract, isName, resolveKind } from './resolve.ts';
 import type { ProviderObject, Role } from './roles.ts';
 
@@ -40,9 +47,12 @@ export function isMissingKindOrPermission(error: unknown): error is Waiting {
   return error instanceof Waiting && (error.on === 'kind' || error.on === 'permission');
 }
 
-/** For `ctx.step`: shows a missing kind or permission in the condition, and no other error. */
-export const explainMissingKindOrPermission: StepOptions['explain'] = (error) =>
-  isMissingKindOrPermission(error) ? { status: 'Unknown', reason: 'InternalError' } : undefined;
+/** For `ctx.step`: shows a missing kind or permission in this condition, and no other error. */
+export function showMissingKindOrPermission(condition: string) {
+  const explain: StepOptions['explain'] = (error) =>
+    isMissingKindOrPermission(error) ? { status: 'Unknown', reason: 'InternalError' } : undefined;
+  return { condition, successReason: false, explain } as const;
+}
 
 /** Reads a provider's object, and wakes when what `view` makes of it changes. */
 export async function getExternal<T>(
@@ -77,10 +87,7 @@ export interface Claim {
 }
 
 /** Marks an object as `taken` if it has a controller that the claim cannot replace. */
-export function unlessTaken<T extends Pick<Role, 'object'>>(
-  external: Claimed<T>,
-  { owner, yields }: Claim,
-): Claimed<T> {
+export function unlessTaken<T extends Role>(external: Claimed<T>, { owner, yields }: Claim): Claimed<T> {
   const rival = external.view && controllerOf(external.view.object);
   if (!owner.controller || !rival || isSameOwner(rival, owner) || yields?.(rival)) return external;
   const message = `${external.title} is controlled by ${rival.kind} ${rival.name}; refer to another one`;
@@ -88,26 +95,18 @@ export function unlessTaken<T extends Pick<Role, 'object'>>(
 }
 
 /** Makes a core object the owner of a provider's, which lets the provider begin. */
-export async function adopt(
-  ctx: Context,
-  given: Claimed<Pick<Role, 'object'>> | undefined,
-  claim: Claim,
-): Promise<void> {
+export async function adopt(ctx: Context, given: Claimed<Role> | undefined, claim: Claim): Promise<void> {
   const { owner, cluster, yields } = claim;
   const external = given && unlessTaken(given, claim);
   if (external?.is === 'taken') throw external.waiting;
   const object = viewOrWait(external)?.object;
   if (!object) return;
-  await ctx.update(
-    object,
-    object,
-    (draft) => {
-      draft.metadata.ownerReferences = draft.metadata.ownerReferences?.filter((other) => !yields?.(other));
-      addOwner(draft, owner);
-      (draft.metadata.labels ??= {})[LABEL.clusterName] = cluster;
-    },
-    { metadataOnly: true, select: selectNothing },
-  );
+  const change = (draft: KubeObject): void => {
+    draft.metadata.ownerReferences = draft.metadata.ownerReferences?.filter((other) => !yields?.(other));
+    addOwner(draft, owner);
+    (draft.metadata.labels ??= {})[LABEL.clusterName] = cluster;
+  };
+  await ctx.update(object, object, change, { metadataOnly: true, select: selectNothing });
 }
 
 /**

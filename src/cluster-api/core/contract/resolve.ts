@@ -1,14 +1,9 @@
-import { type Context, type Frozen, kind, type Kind, Waiting } from 'evenkeel';
+import { type Context, type Frozen, kind, Waiting } from 'evenkeel';
 import { CustomResourceDefinition } from 'evenkeel/kinds';
 import type { Reference } from '../../api/parts.ts';
 
 /** The version of Cluster API's provider contract. It decides which fields a provider's objects have. */
 export type Contract = 'v1beta2' | 'v1beta1';
-
-export interface ProviderKind {
-  readonly kind: Kind;
-  readonly contract: Contract;
-}
 
 const CONTRACTS: readonly Contract[] = ['v1beta2', 'v1beta1'];
 const STAGES = ['alpha', 'beta', undefined];
@@ -41,7 +36,7 @@ export function isName(text: string): boolean {
 }
 
 /** The kind that a reference means. It parks the key until its provider is installed. */
-export async function resolveKind(ctx: Context, ref: Pick<Reference, 'apiGroup' | 'kind'>): Promise<ProviderKind> {
+export async function resolveKind(ctx: Context, ref: Pick<Reference, 'apiGroup' | 'kind'>) {
   const read = (plural: string) =>
     ctx.get(CustomResourceDefinition, `${plural}.${ref.apiGroup}`, {
       metadataOnly: true,
@@ -55,11 +50,13 @@ export async function resolveKind(ctx: Context, ref: Pick<Reference, 'apiGroup' 
   }
   if (crd?.declared)
     return { kind: kind(`${ref.apiGroup}/${crd.declared.version}`, ref.kind), contract: crd.declared.contract };
-  const [message, remedy] = crd
-    ? [
-        `the CRD ${crd.name} has no contract label`,
-        'label it cluster.x-k8s.io/v1beta2 or v1beta1, with its API version',
-      ]
-    : [`there is no CRD for ${ref.kind}.${ref.apiGroup}`, 'install its provider, or correct the reference'];
-  throw new Waiting({ finding: 'unknown-kind', message, remedy }, 'kind');
+  const unknownKind = (message: string, remedy: string) =>
+    new Waiting({ finding: 'unknown-kind', message, remedy }, 'kind');
+  if (!crd)
+    throw unknownKind(
+      `there is no CRD for ${ref.kind}.${ref.apiGroup}`,
+      'install its provider, or correct the reference',
+    );
+  const remedy = 'label it cluster.x-k8s.io/v1beta2 or v1beta1, with its API version';
+  throw unknownKind(`the CRD ${crd.name} has no contract label`, remedy);
 }

@@ -1,14 +1,15 @@
 // Projections of a provider's objects, one for each role. They hide the differences between the two contract versions.
 
 import type { Frozen, KubeObject } from 'evenkeel';
-import type { Cluster } from '../../api/cluster.ts';
+import { type Cluster, endpointOf } from '../../api/cluster.ts';
 import type { Machine } from '../../api/machine.ts';
-import { isDeleting, conditionUnknown, type ConditionState, type ConditionStates } from '../common/conditions.ts';
+import { type ConditionState, type ConditionStates, conditionUnknown } from '../common/conditions.ts';
+import { isDeleting } from '../common/metadata.ts';
 import type { VersionCount } from '../common/replicas.ts';
 import type { Contract } from './resolve.ts';
 
 type FailureDomain = NonNullable<NonNullable<Cluster['status']>['failureDomains']>[number];
-type TheirConditions = { type: string; status?: string; reason?: string; message?: string }[];
+type ProviderCondition = { type: string; status?: string; reason?: string; message?: string };
 
 /** The fields of all roles. */
 export type ProviderObject = Frozen<
@@ -26,8 +27,8 @@ export type ProviderObject = Frozen<
       initialization?: { provisioned?: boolean; controlPlaneInitialized?: boolean; dataSecretCreated?: boolean };
       ready?: boolean;
       initialized?: boolean;
-      conditions?: TheirConditions;
-      v1beta2?: { conditions?: TheirConditions };
+      conditions?: ProviderCondition[];
+      v1beta2?: { conditions?: ProviderCondition[] };
       failureDomains?: FailureDomain[] | Record<string, Omit<FailureDomain, 'name'>>;
       replicas?: number;
       readyReplicas?: number;
@@ -55,24 +56,14 @@ export interface Role {
   readonly conditions: ConditionStates;
 }
 
-function providerCondition({
-  type,
-  status,
-  reason = '',
-  message = '',
-}: Frozen<TheirConditions[number]>): ConditionState {
+function providerCondition({ type, status, reason = '', message = '' }: ProviderCondition): ConditionState {
+  const invalid = `the status of its ${type} condition is not True, False or Unknown`;
   if (status !== 'True' && status !== 'False' && status !== 'Unknown')
-    return conditionUnknown(
-      'InvalidConditionReported',
-      `the status of its ${type} condition is not True, False or Unknown`,
-    );
+    return conditionUnknown('InvalidConditionReported', invalid);
   // v1beta1 conditions may have an empty reason or any text, which is not valid in a v1beta2 condition.
   if (/^[A-Za-z](?:[\w,:]*\w)?$/.test(reason)) return { status, reason, message };
-  return {
-    status,
-    reason: status === 'True' ? type : 'NoReasonReported',
-    message: [reason, message].filter(Boolean).join(': '),
-  };
+  const text = [reason, message].filter(Boolean).join(': ');
+  return { status, reason: status === 'True' ? type : 'NoReasonReported', message: text };
 }
 
 function role(object: ProviderObject, isDone: boolean | undefined): Role {
@@ -83,11 +74,6 @@ function role(object: ProviderObject, isDone: boolean | undefined): Role {
 
 function isProvisioned({ status }: ProviderObject, contract: Contract): boolean | undefined {
   return contract === 'v1beta2' ? status?.initialization?.provisioned : status?.ready;
-}
-
-function endpointOf({ spec }: ProviderObject): { host: string; port: number } | undefined {
-  const { host, port } = spec?.controlPlaneEndpoint ?? {};
-  return host && port ? { host, port } : undefined;
 }
 
 export function infraCluster(object: ProviderObject, contract: Contract) {
@@ -171,7 +157,6 @@ export function infraPool(object: ProviderObject) {
 
 export type InfraCluster = ReturnType<typeof infraCluster>;
 export type ControlPlane = ReturnType<typeof controlPlane>;
-export type ControlPlaneFacts = ReturnType<typeof controlPlaneFacts>;
 export type InfraMachine = ReturnType<typeof infraMachine>;
 export type BootstrapConfig = ReturnType<typeof bootstrapConfig>;
 export type InfraPool = ReturnType<typeof infraPool>;

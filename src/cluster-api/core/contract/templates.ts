@@ -3,7 +3,7 @@ import type { NewName } from '../../api/machine-naming.ts';
 import type { MachineSpec } from '../../api/machine.ts';
 import { ANNOTATION, LABEL } from '../../api/names.ts';
 import type { ClusterFacts } from '../common/cluster-facts.ts';
-import { addOwner, groupOf } from '../common/owners.ts';
+import { addOwner, groupOf } from '../common/metadata.ts';
 import { getExternal } from './external.ts';
 import type { ProviderObject } from './roles.ts';
 

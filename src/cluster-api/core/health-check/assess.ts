@@ -1,13 +1,14 @@
 import { type Context, parseSelector } from 'evenkeel';
 import { Node } from 'evenkeel/kinds';
-import { healthCheckProblems } from '../webhooks/problems.ts';
 import { MachineHealthCheck } from '../../api/health-check.ts';
 import { Machine } from '../../api/machine.ts';
 import { ANNOTATION, LABEL } from '../../api/names.ts';
 import { type ClusterFacts, workloadOf } from '../common/cluster-facts.ts';
-import { hasAnnotation, isDeleting, conditionFalse, type ConditionState, conditionTrue } from '../common/conditions.ts';
+import { conditionFalse, type ConditionState, conditionTrue } from '../common/conditions.ts';
+import { hasAnnotation, isDeleting } from '../common/metadata.ts';
 import { statesOf } from '../common/nodes.ts';
-import { type Health, checkHealth, type Target, toleranceOf } from './check-health.ts';
+import { healthCheckProblems } from '../webhooks/problems.ts';
+import { checkHealth, type Health, type Target, toleranceOf } from './check-health.ts';
 
 export interface CheckedMachine {
   readonly machine: Machine;
@@ -16,12 +17,7 @@ export interface CheckedMachine {
   readonly condition: ConditionState | undefined;
 }
 
-export interface Assessment {
-  readonly checked: readonly CheckedMachine[];
-  readonly healthy: number;
-  /** How many more may fail; `undefined` if remediation is not allowed. */
-  readonly remediationsAllowed: number | undefined;
-}
+export type Assessment = Awaited<ReturnType<typeof assess>>;
 
 /**
  * Lists the Machines with their Nodes. It parks the key while the workload cluster is down, so that an outage marks no
@@ -49,18 +45,13 @@ async function targetsOf(ctx: Context, { spec }: MachineHealthCheck, cluster: Cl
 async function othersOf(ctx: Context, check: MachineHealthCheck) {
   const all = await ctx.list(MachineHealthCheck, {
     labels: { [LABEL.clusterName]: check.spec.clusterName },
-    select: (it) => ({
-      name: it.metadata.name,
-      spec: it.spec,
-      isIdle: isDeleting(it) || hasAnnotation(it, ANNOTATION.paused),
-    }),
+    select: (it) =>
+      isDeleting(it) || hasAnnotation(it, ANNOTATION.paused) ? [] : [{ name: it.metadata.name, spec: it.spec }],
   });
-  return all
-    .filter((other) => other.name !== check.metadata.name && !other.isIdle && healthCheckProblems(other).length === 0)
-    .map(({ name, spec }) => ({ name, checks: spec.checks, covers: parseSelector(spec.selector).matches }));
+  return all.flat().filter((other) => other.name !== check.metadata.name && healthCheckProblems(other).length === 0);
 }
 
-export async function assess(ctx: Context, check: MachineHealthCheck, cluster: ClusterFacts): Promise<Assessment> {
+export async function assess(ctx: Context, check: MachineHealthCheck, cluster: ClusterFacts) {
   const [targets, others] = await Promise.all([targetsOf(ctx, check, cluster), othersOf(ctx, check)]);
   const now = ctx.now();
   const checked = targets.map((target): CheckedMachine => {
@@ -68,8 +59,9 @@ export async function assess(ctx: Context, check: MachineHealthCheck, cluster: C
     const health = checkHealth(target, check.spec.checks, cluster, now);
     // Overlapping checks share one condition on the Machine. So that they do not fight, a failure wins over success,
     // and the first name wins among failures.
-    const yields = others.some(({ name, checks, covers }) => {
-      const theirs = covers(machine.metadata.labels) ? checkHealth(target, checks, cluster, now).is : 'healthy';
+    const yields = others.some(({ name, spec }) => {
+      const covers = parseSelector(spec.selector).matches(machine.metadata.labels);
+      const theirs = covers ? checkHealth(target, spec.checks, cluster, now).is : 'healthy';
       return health.is === 'failed' ? theirs === 'failed' && name < check.metadata.name : theirs !== 'healthy';
     });
     const condition =
@@ -78,9 +70,7 @@ export async function assess(ctx: Context, check: MachineHealthCheck, cluster: C
   });
   const healthy = checked.filter(({ health }) => health.is === 'healthy').length;
   const [unhealthy, { least, most }] = [checked.length - healthy, toleranceOf(check.spec.remediation, checked.length)];
-  return {
-    checked,
-    healthy,
-    remediationsAllowed: least <= unhealthy && unhealthy <= most ? most - unhealthy : undefined,
-  };
+  // How many more Machines may fail. It is undefined if remediation is not allowed.
+  const remediationsAllowed = least <= unhealthy && unhealthy <= most ? most - unhealthy : undefined;
+  return { checked, healthy, remediationsAllowed };
 }

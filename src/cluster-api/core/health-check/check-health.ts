@@ -1,18 +1,12 @@
-import { NODE_STARTUP_SECONDS } from '../webhooks/defaults.ts';
 import { amountOf } from '../../api/amount.ts';
 import type { MachineHealthCheck } from '../../api/health-check.ts';
 import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION, LABEL } from '../../api/names.ts';
 import type { ClusterFacts } from '../common/cluster-facts.ts';
-import {
-  conditionOf,
-  createdAt,
-  hasAnnotation,
-  isDeleting,
-  trueSince,
-  type ConditionStates,
-} from '../common/conditions.ts';
-import { type NodeStates, nodeConditions } from '../common/nodes.ts';
+import { conditionOf, type ConditionStates, trueSince } from '../common/conditions.ts';
+import { createdAt, hasAnnotation, isDeleting } from '../common/metadata.ts';
+import { nodeConditions, type NodeStates } from '../common/nodes.ts';
+import { NODE_STARTUP_SECONDS } from '../webhooks/defaults.ts';
 
 type Spec = MachineHealthCheck['spec'];
 
@@ -42,17 +36,13 @@ function machineCountdowns({ machine, node }: Target, checks: Spec['checks']): C
   return (checks?.unhealthyMachineConditions ?? []).flatMap(({ type, status, timeoutSeconds }) => {
     const condition = conditionOf(machine, type);
     // A Machine's copy of a Node condition may date from an outage, so it counts only if the Node agrees.
-    if (
-      condition?.status !== status ||
-      condition.reason === 'ConnectionDown' ||
-      (fromNode[type]?.status ?? status) !== status
-    )
-      return [];
-    const message = `its condition ${type} has been ${status} for ${timeoutSeconds} s`;
+    if (condition?.status !== status || condition.reason === 'ConnectionDown') return [];
+    if ((fromNode[type]?.status ?? status) !== status) return [];
+    const due = Date.parse(condition.lastTransitionTime) + timeoutSeconds * 1000;
     return {
-      due: Date.parse(condition.lastTransitionTime) + timeoutSeconds * 1000,
+      due,
       reason: 'UnhealthyMachine',
-      message,
+      message: `its condition ${type} has been ${status} for ${timeoutSeconds} s`,
     };
   });
 }
@@ -67,11 +57,10 @@ function nodeCountdowns({ machine, node }: Target, checks: Spec['checks'], clust
     });
   }
   const name = machine.status?.nodeRef?.name;
-  if (name)
-    return node === 'absent'
-      ? [{ due: -Infinity, reason: 'NodeDeleted', message: `Node ${name} has been deleted` }]
-      : [];
+  if (name && node === 'unseen') return [];
+  if (name) return [{ due: -Infinity, reason: 'NodeDeleted', message: `Node ${name} has been deleted` }];
   const seconds = checks?.nodeStartupTimeoutSeconds ?? NODE_STARTUP_SECONDS;
+  if (seconds === 0) return [];
   const began = Math.max(
     createdAt(machine),
     cluster.initializedAt ?? 0,
@@ -80,20 +69,17 @@ function nodeCountdowns({ machine, node }: Target, checks: Spec['checks'], clust
     // No Node could join a cluster that was down.
     node === 'absent' ? (cluster.reachableAt ?? Infinity) : 0,
   );
-  return seconds === 0
-    ? []
-    : [{ due: began + seconds * 1000, reason: 'NodeStartupTimeout', message: `it has had no Node for ${seconds} s` }];
+  return [
+    { due: began + seconds * 1000, reason: 'NodeStartupTimeout', message: `it has had no Node for ${seconds} s` },
+  ];
 }
 
 export function checkHealth(target: Target, checks: Spec['checks'], cluster: ClusterTimes, now: number): Health {
   const { machine, node } = target;
   if (isDeleting(machine)) return { is: 'pending', due: Infinity };
-  if (hasAnnotation(machine, ANNOTATION.remediateMachine))
-    return {
-      is: 'failed',
-      reason: 'HasRemediateAnnotation',
-      message: `it has the annotation ${ANNOTATION.remediateMachine}`,
-    };
+  const request = ANNOTATION.remediateMachine;
+  if (hasAnnotation(machine, request))
+    return { is: 'failed', reason: 'HasRemediateAnnotation', message: `it has the annotation ${request}` };
   const isWorker = machine.metadata.labels?.[LABEL.controlPlane] === undefined;
   const canWork = cluster.infrastructureReadyAt !== undefined && (!isWorker || cluster.initializedAt !== undefined);
   const countdowns = canWork ? [...machineCountdowns(target, checks), ...nodeCountdowns(target, checks, cluster)] : [];

@@ -1,32 +1,31 @@
 import { type Context, type Controller, defineController } from 'evenkeel';
-import { labelWithCluster } from '../webhooks/defaults.ts';
-import { healthCheckProblems } from '../webhooks/problems.ts';
+import { Node } from 'evenkeel/kinds';
 import { MachineHealthCheck } from '../../api/health-check.ts';
+import { Machine } from '../../api/machine.ts';
 import {
-  conditionOf,
   conditionFalse,
-  setConditions,
-  setMachineConditions,
+  conditionOf,
   type ConditionState,
   conditionTrue,
+  setConditions,
+  setMachineConditions,
 } from '../common/conditions.ts';
-import { isPaused, needCluster, labelAndFailIfInvalid } from '../common/preconditions.ts';
-import { addOwner } from '../common/owners.ts';
+import { addOwner } from '../common/metadata.ts';
+import { checkPreconditions } from '../common/preconditions.ts';
 import type { Settings } from '../common/settings.ts';
 import { stepForEach } from '../common/steps.ts';
+import { labelWithCluster } from '../webhooks/defaults.ts';
+import { healthCheckProblems } from '../webhooks/problems.ts';
 import { assess, type Assessment, type CheckedMachine } from './assess.ts';
 import { request, withdraw } from './external.ts';
-import { Machine } from '../../api/machine.ts';
-import { Node } from 'evenkeel/kinds';
 
 export function healthCheckController({ labels }: Settings): Controller {
   return defineController({ name: 'machinehealthcheck', for: MachineHealthCheck, labels, reconcile });
 }
 
 async function reconcile(given: MachineHealthCheck, ctx: Context<MachineHealthCheck>): Promise<void> {
-  const cluster = await needCluster(ctx, given, 'RemediationAllowed');
-  if (isPaused(ctx, given, cluster)) return;
-  await labelAndFailIfInvalid(ctx, given, cluster, 'RemediationAllowed', healthCheckProblems(given));
+  const cluster = await checkPreconditions(ctx, given, 'RemediationAllowed', healthCheckProblems);
+  if (!cluster) return;
   const check = await ctx.update(MachineHealthCheck, given, (draft) => {
     labelWithCluster(draft);
     addOwner(draft, cluster.owner);
@@ -67,13 +66,10 @@ function report(ctx: Context<MachineHealthCheck>, { checked, healthy, remediatio
     remediationsAllowed: remediationsAllowed ?? 0,
   });
   const message = `${checked.length - healthy} of ${checked.length} Machines are not healthy, which spec.remediation.triggerIf does not allow`;
-  setConditions(ctx, {
-    RemediationAllowed:
-      remediationsAllowed === undefined
-        ? conditionFalse('TooManyUnhealthy', message)
-        : conditionTrue('RemediationAllowed'),
-  });
-  if (remediationsAllowed === undefined && checked.some(({ health }) => health.is === 'failed'))
+  if (remediationsAllowed !== undefined)
+    return setConditions(ctx, { RemediationAllowed: conditionTrue('RemediationAllowed') });
+  setConditions(ctx, { RemediationAllowed: conditionFalse('TooManyUnhealthy', message) });
+  if (checked.some(({ health }) => health.is === 'failed'))
     ctx.event({ type: 'Warning', reason: 'RemediationRestricted', message });
 }
 

@@ -3,8 +3,8 @@
 import { type Context, kind, Waiting } from 'evenkeel';
 import type { MachineHealthCheck } from '../../api/health-check.ts';
 import type { Machine } from '../../api/machine.ts';
-import { isDeleting, conditionFalse, type ConditionState } from '../common/conditions.ts';
-import { referenceTo } from '../common/owners.ts';
+import { conditionFalse, type ConditionState } from '../common/conditions.ts';
+import { isDeleting, referenceTo } from '../common/metadata.ts';
 import { CONTINUE } from '../common/steps.ts';
 import { isMissingKindOrPermission } from '../contract/external.ts';
 import { clone, cloneKind } from '../contract/templates.ts';
@@ -14,25 +14,18 @@ export type TemplateRef = NonNullable<NonNullable<MachineHealthCheck['spec']['re
 /** Makes the request unless it exists, and gives the Machine's `ExternallyRemediated` condition. */
 export async function request(ctx: Context, ref: TemplateRef, machine: Machine): Promise<ConditionState> {
   const { name } = machine.metadata;
-  const createRequest = async (): Promise<void> => {
-    if (await ctx.exists(cloneKind(ref), name)) return;
-    const template = await ctx.need(kind(ref.apiVersion, ref.kind), ref.name);
-    await clone(ctx, template, {
-      name: { name, generateName: undefined },
-      cluster: machine.spec.clusterName,
-      owner: referenceTo(machine),
-    });
-  };
   // A step sets conditions only on the reconciled object, and this condition belongs on the Machine.
   let condition = conditionFalse('WaitingForRemediation');
   const explain = (error: Error): undefined => {
     const isMissing = error instanceof Waiting && (error.on === 'object' || error.on === 'kind');
-    condition = conditionFalse(
-      isMissing ? 'RemediationTemplateNotFound' : 'RemediationRequestCreationFailed',
-      error.message,
-    );
+    const reason = isMissing ? 'RemediationTemplateNotFound' : 'RemediationRequestCreationFailed';
+    condition = conditionFalse(reason, error.message);
   };
-  await ctx.step({ ...CONTINUE, explain }, createRequest);
+  await ctx.step({ ...CONTINUE, explain }, async () => {
+    if (await ctx.exists(cloneKind(ref), name)) return;
+    const template = await ctx.need(kind(ref.apiVersion, ref.kind), ref.name);
+    await clone(ctx, template, { name: { name }, cluster: machine.spec.clusterName, owner: referenceTo(machine) });
+  });
   return condition;
 }
 

@@ -1,22 +1,21 @@
 import { type Context, type Controller, defineController, parseSelector, type Random, Waiting } from 'evenkeel';
-import { machineDeploymentProblems } from '../webhooks/problems.ts';
 import { MachineDeployment, MachineSet } from '../../api/machine-groups.ts';
-import { ANNOTATION, FINALIZER } from '../../api/names.ts';
-import { storeDefaults, type Completed, adoptOrphans } from '../common/adoption.ts';
+import { Machine } from '../../api/machine.ts';
+import { annotate, ANNOTATION, FINALIZER } from '../../api/names.ts';
 import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
-import { conditionOf, isDeleting, conditionFalse, setConditions, conditionTrue } from '../common/conditions.ts';
-import { deleteChildrenAndWait } from '../common/delete-children.ts';
-import { waitWhilePaused, isPaused, needCluster, labelAndFailIfInvalid } from '../common/preconditions.ts';
-import { countersOf, groupConditions, rollingOut, type Replica, replicaOf } from '../common/replicas.ts';
+import { conditionFalse, conditionOf, conditionTrue, setConditions } from '../common/conditions.ts';
+import { adoptOrphans, type Completed, deleteChildrenAndWait, storeDefaults } from '../common/groups.ts';
+import { isDeleting } from '../common/metadata.ts';
+import { checkPreconditions, waitWhilePaused } from '../common/preconditions.ts';
+import { countersOf, groupConditions, type Replica, replicaOf, rollingOut } from '../common/replicas.ts';
 import { revisionOf } from '../common/revisions.ts';
 import type { Settings } from '../common/settings.ts';
 import { CONTINUE, stepForEach } from '../common/steps.ts';
-import { findTemplates, adoptTemplates } from '../contract/templates.ts';
+import { adoptTemplates, findTemplates } from '../contract/templates.ts';
+import { machineDeploymentProblems } from '../webhooks/problems.ts';
+import { machinesOfSets, readSets, type SetsState } from './sets-state.ts';
 import { applySet, newSet, nextRevision, type SetIdentity } from './sets.ts';
 import { boundsOf, NO_SET, onDelete, rollingUpdate, type Sizes, whilePaused } from './strategies.ts';
-import { readSets, type SetsState, machinesOfSets } from './sets-state.ts';
-import { Machine } from '../../api/machine.ts';
-import { NO_TAINTS } from '../webhooks/unsupported.ts';
 
 type Deployment = Completed<MachineDeployment>;
 
@@ -32,10 +31,8 @@ export function machineDeploymentController({ labels, random }: Settings): Contr
 }
 
 async function reconcile(given: MachineDeployment, ctx: Context<MachineDeployment>, random: Random): Promise<void> {
-  const cluster = await needCluster(ctx, given, 'Available');
-  if (isPaused(ctx, given, cluster)) return;
-  await labelAndFailIfInvalid(ctx, given, cluster, 'Available', machineDeploymentProblems(given));
-  if (given.spec.template.spec.taints?.length) ctx.log.warn(NO_TAINTS);
+  const cluster = await checkPreconditions(ctx, given, 'Available', machineDeploymentProblems);
+  if (!cluster) return;
   const deployment = await storeDefaults(ctx, given, cluster);
   await adoptOrphans(ctx, MachineSet, deployment);
   const templates = await findTemplates(ctx, deployment.spec.template.spec);
@@ -43,41 +40,24 @@ async function reconcile(given: MachineDeployment, ctx: Context<MachineDeploymen
 
   const sets = await readSets(ctx, deployment);
   const outage = await outageOf(ctx, cluster, sets);
-  const sizes = nextSizes(
-    deployment,
-    { ...sets, areCountsUncertain: sets.areCountsUncertain || outage !== undefined },
-    mayCreateSet,
-  );
+  const areCountsUncertain = sets.areCountsUncertain || outage !== undefined;
+  const sizes = nextSizes(deployment, { ...sets, areCountsUncertain }, mayCreateSet);
   // Confirm before any set but the very first is created or resized. With no old set, the Machines decide nothing.
   const hasHadSet = sets.all.length > 0 || revisionOf(deployment) > 0;
   if (sets.current ? isChange(sets, sizes) : mayCreateSet && hasHadSet)
     await ctx.confirm({ kinds: sets.old.length > 0 ? [MachineSet, Machine] : [MachineSet] });
 
-  const members = await replicasOf(ctx, deployment, sets);
-  report(
-    ctx,
-    deployment,
-    members,
-    templates instanceof Waiting ? templates.message : await scaleUpBlocker(ctx, sets),
-    outage,
-  );
+  const members = await machinesOfSets(ctx, deployment, sets.all, replicaOf);
+  const blocker = templates instanceof Waiting ? templates.message : await scaleUpBlocker(ctx, sets);
+  report(ctx, deployment, members, blocker, outage);
   if (!(templates instanceof Waiting)) await ctx.step(CONTINUE, () => adoptTemplates(ctx, templates, cluster));
 
   const bounds = boundsOf(deployment.spec.replicas, deployment.spec.rollout);
   const current = sets.current?.set ?? (mayCreateSet ? await unusedSet(ctx, deployment, random) : undefined);
   if (current) {
-    const revision = nextRevision(
-      sets.current?.set,
-      sets.old.map(({ set }) => set),
-    );
+    const revision = nextRevision(sets);
     await applySet(ctx, deployment, current, { replicas: sizes.current, bounds, revision });
-    const metadata = { annotations: { [ANNOTATION.revision]: String(revision) } };
-    await ctx.patch(
-      MachineDeployment,
-      given.metadata.name,
-      { metadata },
-      { preconditions: { uid: given.metadata.uid } },
-    );
+    await annotate(ctx, given, { [ANNOTATION.revision]: String(revision) });
   }
   await stepForEach(ctx, [...sets.old.entries()], async ([index, { set, replicas, machines }]) => {
     if (isDeleting(set)) return;
@@ -92,18 +72,14 @@ async function reconcile(given: MachineDeployment, ctx: Context<MachineDeploymen
 
 async function finalize(deployment: MachineDeployment, ctx: Context<MachineDeployment>): Promise<'done'> {
   waitWhilePaused(ctx, deployment, await findCluster(ctx, deployment.spec.clusterName));
-  const sets = await readSets(ctx, deployment);
-  const replicas = await replicasOf(ctx, deployment, sets);
+  const { all } = await readSets(ctx, deployment);
+  const replicas = await machinesOfSets(ctx, deployment, all, replicaOf);
   ctx.report({ ...countersOf(replicas), phase: 'ScalingDown' });
   setConditions(ctx, {
     Available: conditionFalse('NotAvailable', 'it is being deleted'),
     ...groupConditions(ctx, replicas, 0),
   });
-  return deleteChildrenAndWait(
-    ctx,
-    deployment,
-    sets.all.map(({ set }) => set),
-  );
+  return deleteChildrenAndWait(ctx, deployment, all);
 }
 
 /**
@@ -116,11 +92,8 @@ async function outageOf(ctx: Context, cluster: ClusterFacts, { old }: SetsState)
   return (await workloadOf(ctx, cluster.name).health()).message;
 }
 
-function nextSizes(
-  { spec }: Deployment,
-  { current, old, areCountsUncertain }: SetsState,
-  mayCreateSet: boolean,
-): Sizes {
+function nextSizes({ spec }: Deployment, sets: SetsState, mayCreateSet: boolean): Sizes {
+  const { current, old, areCountsUncertain } = sets;
   const bounds = boundsOf(spec.replicas, spec.rollout);
   const isRolling = spec.rollout?.strategy?.type !== 'OnDelete';
   if (spec.paused) return whilePaused(bounds, current, old, isRolling);
@@ -138,15 +111,6 @@ function isChange({ current, old }: SetsState, sizes: Sizes): boolean {
 function isComplete({ spec }: Deployment, members: readonly Replica[]): boolean {
   const { replicas, upToDateReplicas, availableReplicas } = countersOf(members);
   return [replicas, upToDateReplicas, availableReplicas].every((count) => count === spec.replicas);
-}
-
-function replicasOf(ctx: Context, deployment: MachineDeployment, { all }: SetsState): Promise<Replica[]> {
-  return machinesOfSets(
-    ctx,
-    deployment,
-    all.map(({ set }) => set),
-    replicaOf,
-  );
 }
 
 /** Why the current set cannot create Machines, if it cannot. */

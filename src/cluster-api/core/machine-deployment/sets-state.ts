@@ -2,10 +2,9 @@ import type { Context } from 'evenkeel';
 import { type MachineDeployment, MachineSet } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
 import { LABEL } from '../../api/names.ts';
-import { isControlledBy } from '../common/adoption.ts';
-import { conditionOf, createdAt, isDeleting } from '../common/conditions.ts';
-import { controllerOf } from '../common/owners.ts';
-import { deploymentRevisionInfo, outdatedBy, setRevisionInfo, revisionOf } from '../common/revisions.ts';
+import { conditionOf } from '../common/conditions.ts';
+import { controllerOf, createdAt, isControlledBy, isDeleting } from '../common/metadata.ts';
+import { deploymentRevisionInfo, outdatedBy, revisionOf, setRevisionInfo } from '../common/revisions.ts';
 import type { SetState } from './strategies.ts';
 
 /** A set with the counts of its Machines. They are counted here, because a set's own status lags behind them. */
@@ -17,20 +16,17 @@ export interface SetsState {
   readonly current: SetWithCounts | undefined;
   /** The oldest first, with those that are being deleted. */
   readonly old: readonly SetWithCounts[];
-  readonly all: readonly SetWithCounts[];
+  readonly all: readonly MachineSet[];
   /** Some set has yet to act on its last size, or the state of some Machine is not known. */
   readonly areCountsUncertain: boolean;
-}
-
-/** Whether the set's controller has acted on its current generation. Every run sets `Paused`, even a run that fails. */
-function hasCaughtUp(set: MachineSet): boolean {
-  return conditionOf(set, 'Paused')?.observedGeneration === set.metadata.generation;
 }
 
 /** Leaves out the status and the resourceVersion, which change with every Machine and decide nothing in a rollout. */
 function rolloutView(set: MachineSet): { set: MachineSet; hasCaughtUp: boolean } {
   const { status: _, ...rest } = set;
-  return { set: { ...rest, metadata: { ...set.metadata, resourceVersion: '' } }, hasCaughtUp: hasCaughtUp(set) };
+  // Whether the set's controller has acted on its current generation. Every run sets `Paused`, even a run that fails.
+  const hasCaughtUp = conditionOf(set, 'Paused')?.observedGeneration === set.metadata.generation;
+  return { set: { ...rest, metadata: { ...set.metadata, resourceVersion: '' } }, hasCaughtUp };
 }
 
 /** Lists the Machines of these sets, as `select` projects them. */
@@ -64,19 +60,19 @@ export async function readSets(ctx: Context, deployment: MachineDeployment): Pro
     };
   });
 
-  const all = sets.map((set) => {
+  const counted = sets.map((set) => {
     const members = machines.filter((machine) => machine.set === set.metadata.uid);
     const available = isDeleting(set) ? 0 : members.filter(({ isAvailable }) => isAvailable).length;
     const replicas = isDeleting(set) ? 0 : (set.spec.replicas ?? members.length);
     return { set, replicas, machines: members.length, available };
   });
   const revisionInfo = deploymentRevisionInfo(deployment);
-  const [current] = all
+  const [current] = counted
     .filter(({ set }) => !isDeleting(set) && outdatedBy(ctx, setRevisionInfo(set), revisionInfo).length === 0)
     .sort((a, b) => b.replicas - a.replicas);
-  const old = all.filter((each) => each !== current);
+  const old = counted.filter((each) => each !== current);
   const areCountsUncertain =
     controlled.some((view) => !view.hasCaughtUp) ||
     old.some(({ set }) => machines.some((machine) => machine.set === set.metadata.uid && machine.isUnseen));
-  return { current, old, all, areCountsUncertain };
+  return { current, old, all: sets, areCountsUncertain };
 }

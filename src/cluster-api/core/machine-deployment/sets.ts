@@ -2,9 +2,9 @@ import { type Context, type Manifest, parseSelector, type Random } from 'evenkee
 import { type MachineDeployment, MachineSet } from '../../api/machine-groups.ts';
 import { randomSuffix, suffixed } from '../../api/machine-naming.ts';
 import { ANNOTATION, FINALIZER, fnv, LABEL, OWN_ANNOTATION, watchFilterOf } from '../../api/names.ts';
-import type { Completed } from '../common/adoption.ts';
+import { fixedFields, inPlaceFields } from '../common/machines.ts';
 import { revisionOf } from '../common/revisions.ts';
-import { fixedFields, inPlaceFields } from '../machine-set/machines.ts';
+import type { SetsState } from './sets-state.ts';
 import type { Bounds } from './strategies.ts';
 
 /** The same field manager as upstream's, so that our apply can remove the fields that upstream applied. */
@@ -36,11 +36,7 @@ export interface SetTarget {
 }
 
 /** A set for the deployment's present template. */
-export function newSet(
-  ctx: Pick<Context, 'passed'>,
-  { metadata, spec }: MachineDeployment,
-  random: Random,
-): SetIdentity {
+export function newSet(ctx: Context, { metadata, spec }: MachineDeployment, random: Random): SetIdentity {
   const suffix = randomSuffix(random);
   const hash = `${fnv(JSON.stringify(fixedFields(spec.template.spec)))}-${suffix}`;
   const after = spec.rollout?.after;
@@ -61,15 +57,11 @@ export function newSet(
 }
 
 /** The revision of the current set: above that of every other. */
-export function nextRevision(current: MachineSet | undefined, old: readonly MachineSet[]): number {
-  return Math.max(current ? revisionOf(current) : 0, ...old.map((set) => revisionOf(set) + 1), 1);
+export function nextRevision({ current, old }: SetsState): number {
+  return Math.max(current ? revisionOf(current.set) : 0, ...old.map(({ set }) => revisionOf(set) + 1), 1);
 }
 
-function annotationsFor(
-  deployment: MachineDeployment,
-  set: SetIdentity,
-  { bounds, revision }: SetTarget,
-): Record<string, string | undefined> {
+function annotationsFor(deployment: MachineDeployment, set: SetIdentity, { bounds, revision }: SetTarget) {
   const own = set.metadata.annotations ?? {};
   const passedOn = Object.entries(deployment.metadata.annotations ?? {}).filter(
     ([key]) => !NOT_PASSED_ON.includes(key),
@@ -104,11 +96,7 @@ function selectorFor({ metadata: { name } }: MachineDeployment, { spec: { select
 /**
  * Returns the deployment's template labels, unless the set's selector would not match them. The set then keeps its own.
  */
-function labelsFor(
-  { spec }: MachineDeployment,
-  set: SetIdentity,
-  selector: Selector,
-): Readonly<Record<string, string>> {
+function labelsFor({ spec }: MachineDeployment, set: SetIdentity, selector: Selector) {
   const labels = { ...spec.template.metadata?.labels, ...selector.matchLabels };
   return parseSelector(selector).matches(labels)
     ? labels
@@ -116,12 +104,7 @@ function labelsFor(
 }
 
 /** Makes a set, or brings it in step with its deployment. */
-export function applySet(
-  ctx: Context,
-  deployment: Completed<MachineDeployment>,
-  set: SetIdentity,
-  place: SetTarget,
-): Promise<MachineSet> {
+export function applySet(ctx: Context, deployment: MachineDeployment, set: SetIdentity, target: SetTarget) {
   const { name, generateName, uid, finalizers } = set.metadata;
   const { clusterName, deletion, machineNaming, template } = deployment.spec;
   const selector = selectorFor(deployment, set);
@@ -133,11 +116,11 @@ export function applySet(
       uid,
       finalizers: finalizers?.includes(FINALIZER.machineSet) ? [FINALIZER.machineSet] : undefined,
       labels: { ...watchFilterOf(deployment), ...labels, [LABEL.deploymentName]: deployment.metadata.name },
-      annotations: annotationsFor(deployment, set, place),
+      annotations: annotationsFor(deployment, set, target),
     },
     spec: {
       clusterName,
-      replicas: place.replicas,
+      replicas: target.replicas,
       selector,
       deletion,
       machineNaming,

@@ -1,9 +1,9 @@
 // The arithmetic of a rollout. Each function returns the next size of every set. The bounds hold even if only some of
 // those sizes are written.
 
-import { ROLLING_UPDATE } from '../webhooks/defaults.ts';
 import { amountOf, sum } from '../../api/amount.ts';
 import type { MachineDeployment } from '../../api/machine-groups.ts';
+import { ROLLING_UPDATE } from '../webhooks/defaults.ts';
 
 export interface SetState {
   /** How many Machines it is to have. */
@@ -58,20 +58,18 @@ export function rollingUpdate(bounds: Bounds, current: SetState, old: readonly S
   const all = [{ ...current, replicas: size }, ...old];
   const leaving = sum(all, ({ replicas, machines }) => Math.max(0, machines - replicas));
   let budget = sum(old, ({ replicas }) => replicas) + Math.min(size, current.available) - leaving - bounds.least;
-  let unusedClone = sum(all, surelyAvailable) - bounds.least;
+  let spare = sum(all, surelyAvailable) - bounds.least;
 
   const sets = old.map((set) => ({ replicas: set.replicas, available: surelyAvailable(set) }));
   for (const round of ['unavailable', 'any']) {
     for (const set of sets) {
       const wanted = Math.min(budget, round === 'any' ? set.replicas : set.replicas - set.available);
-      const cut = Math.max(0, set.available <= Math.max(0, unusedClone) ? wanted : Math.min(wanted, unusedClone));
+      const cut = Math.max(0, set.available <= Math.max(0, spare) ? wanted : Math.min(wanted, spare));
       const lost = Math.min(cut, set.available);
-      [set.replicas, set.available, budget, unusedClone] = [
-        set.replicas - cut,
-        set.available - lost,
-        budget - cut,
-        unusedClone - lost,
-      ];
+      set.replicas -= cut;
+      set.available -= lost;
+      budget -= cut;
+      spare -= lost;
     }
   }
 

@@ -1,24 +1,21 @@
 import { type Context, type Controller, defineController } from 'evenkeel';
 import { Node } from 'evenkeel/kinds';
-import { defaultReplicas, labelWithCluster } from '../webhooks/defaults.ts';
-import { templateProblems } from '../webhooks/problems.ts';
 import { MachinePool } from '../../api/machine-groups.ts';
-import { Machine } from '../../api/machine.ts';
 import { FINALIZER } from '../../api/names.ts';
 import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
-import { isDeleting } from '../common/conditions.ts';
-import { waitWhilePaused, isPaused, needCluster, labelAndFailIfInvalid } from '../common/preconditions.ts';
-import { withOwnerAnnotations, updateNodeMetadata } from '../common/node-metadata.ts';
-import { deleteNodesOrGiveUp } from '../common/nodes.ts';
-import { addOwner, asController } from '../common/owners.ts';
+import { deleteAll } from '../common/groups.ts';
+import { addOwner, asController } from '../common/metadata.ts';
+import { deleteNodesOrGiveUp, type NodeMetadata, updateNodeMetadata, withOwnerAnnotations } from '../common/nodes.ts';
+import { checkPreconditions, waitWhilePaused } from '../common/preconditions.ts';
 import type { Settings } from '../common/settings.ts';
-import { stepForEach, CONTINUE } from '../common/steps.ts';
-import { adopt, getExternal, deleteExternal, unlessTaken } from '../contract/external.ts';
+import { CONTINUE, stepForEach } from '../common/steps.ts';
+import { adopt, deleteExternal, getExternal, unlessTaken } from '../contract/external.ts';
 import { bootstrapConfig, infraPool } from '../contract/roles.ts';
+import { defaultReplicas, labelWithCluster } from '../webhooks/defaults.ts';
+import { templateProblems } from '../webhooks/problems.ts';
 import { machinesOf, reconcileMachines } from './machines.ts';
-import { nodesWith, deleteRetiredNodes } from './nodes.ts';
+import { deleteRetiredNodes, nodesWith } from './nodes.ts';
 import { type Observed, reportPool } from './status.ts';
-import { NO_TAINTS } from '../webhooks/unsupported.ts';
 
 export function machinePoolController({ labels }: Settings): Controller {
   return defineController({
@@ -32,11 +29,8 @@ export function machinePoolController({ labels }: Settings): Controller {
 }
 
 async function reconcile(given: MachinePool, ctx: Context<MachinePool>): Promise<void> {
-  const cluster = await needCluster(ctx, given, 'InfrastructureReady');
-  if (isPaused(ctx, given, cluster)) return;
-  await labelAndFailIfInvalid(ctx, given, cluster, 'InfrastructureReady', templateProblems(given));
-  if (given.spec.template.spec.taints?.length) ctx.log.warn(NO_TAINTS);
-
+  const cluster = await checkPreconditions(ctx, given, 'InfrastructureReady', templateProblems);
+  if (!cluster) return;
   const { bootstrap, infrastructure } = await observe(ctx, given);
   const hosts = infrastructure.view?.isDone ? infrastructure.view : undefined;
   const pool = await ctx.update(MachinePool, given, (draft) => {
@@ -50,7 +44,7 @@ async function reconcile(given: MachinePool, ctx: Context<MachinePool>): Promise
       draft.spec.providerIDList = hosts.providerIDs.length > 0 ? [...hosts.providerIDs] : undefined;
   });
   const observed = { pool, bootstrap, infrastructure };
-  reportPool(ctx, observed, undefined);
+  reportPool(ctx, observed);
 
   const { machineKind } = infrastructure.view ?? {};
   await stepForEach(ctx, [bootstrap, infrastructure], (it) =>
@@ -67,14 +61,12 @@ async function finalize(pool: MachinePool, ctx: Context<MachinePool>): Promise<'
   const cluster = await findCluster(ctx, pool.spec.clusterName);
   waitWhilePaused(ctx, pool, cluster);
   const observed = await observe(ctx, pool);
-  reportPool(ctx, observed, undefined);
+  reportPool(ctx, observed);
 
   const machines = await machinesOf(ctx, pool);
   const own = [observed.bootstrap, observed.infrastructure].filter((external) => external?.is !== 'taken');
   const gone = await Promise.all(own.map((external) => deleteExternal(ctx, external)));
-  await Promise.all(
-    machines.filter((machine) => !isDeleting(machine)).map(({ metadata }) => ctx.delete(Machine, metadata.name)),
-  );
+  await deleteAll(ctx, machines);
   if (gone.includes(false) || machines.length > 0)
     ctx.wait("its Machines and its provider's objects to go", { retry: false });
 
@@ -91,14 +83,11 @@ async function finalize(pool: MachinePool, ctx: Context<MachinePool>): Promise<'
 }
 
 async function observe(ctx: Context, pool: MachinePool): Promise<Observed> {
-  const {
-    bootstrap: { configRef },
-    infrastructureRef,
-  } = pool.spec.template.spec;
+  const { bootstrap, infrastructureRef } = pool.spec.template.spec;
   const claim = { owner: asController(pool), cluster: pool.spec.clusterName };
   return {
     pool,
-    bootstrap: configRef && unlessTaken(await getExternal(ctx, configRef, bootstrapConfig), claim),
+    bootstrap: bootstrap.configRef && unlessTaken(await getExternal(ctx, bootstrap.configRef, bootstrapConfig), claim),
     infrastructure: unlessTaken(await getExternal(ctx, infrastructureRef, infraPool), claim),
   };
 }
@@ -111,13 +100,9 @@ async function reconcileNodes(ctx: Context<MachinePool>, observed: Observed, clu
   const workload = workloadOf(ctx, cluster.name);
   const nodes = await nodesWith(workload, providerIDList);
   reportPool(ctx, observed, nodes);
-  await Promise.all(
-    nodes.map((node) =>
-      updateNodeMetadata(workload, node, (marks) =>
-        withOwnerAnnotations(marks, { name: cluster.name, namespace }, { kind: pool.kind, name }),
-      ),
-    ),
-  );
+  const withPool = (metadata: NodeMetadata) =>
+    withOwnerAnnotations(metadata, { name: cluster.name, namespace }, { kind: pool.kind, name });
+  await Promise.all(nodes.map((node) => updateNodeMetadata(workload, node, withPool)));
   // Keep the Nodes that have a Machine. That Machine drains and deletes its Node itself.
   const ofMachines = (await machinesOf(ctx, pool)).map(({ spec }) => spec.providerID);
   await deleteRetiredNodes(workload, pool, [...providerIDList, ...ofMachines]);

@@ -2,11 +2,11 @@ import type { Context, Manifest } from 'evenkeel';
 import type { MachinePool } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
 import { FINALIZER, LABEL, labelValueOf, watchFilterOf } from '../../api/names.ts';
-import { isDeleting } from '../common/conditions.ts';
+import { inPlaceFields } from '../common/machines.ts';
+import { isDeleting } from '../common/metadata.ts';
 import { stepForEach } from '../common/steps.ts';
-import { explainMissingKindOrPermission } from '../contract/external.ts';
+import { showMissingKindOrPermission } from '../contract/external.ts';
 import { resolveKind } from '../contract/resolve.ts';
-import { inPlaceFields } from '../machine-set/machines.ts';
 
 function labelsOf({ metadata, spec }: MachinePool): Record<string, string> {
   return { [LABEL.clusterName]: spec.clusterName, [LABEL.poolName]: labelValueOf(metadata.name) };
@@ -20,10 +20,8 @@ export function machinesOf(ctx: Context, pool: MachinePool): Promise<Machine[]> 
 export async function reconcileMachines(ctx: Context, pool: MachinePool, machineKind: string): Promise<void> {
   const { clusterName, template } = pool.spec;
   const { apiGroup } = template.spec.infrastructureRef;
-  const { kind } = await ctx.step(
-    { condition: 'InfrastructureReady', successReason: false, explain: explainMissingKindOrPermission },
-    () => resolveKind(ctx, { apiGroup, kind: machineKind }),
-  );
+  const shown = showMissingKindOrPermission('InfrastructureReady');
+  const { kind } = await ctx.step(shown, () => resolveKind(ctx, { apiGroup, kind: machineKind }));
   const hosts = await ctx.list(kind, {
     labels: labelsOf(pool),
     select: (host) => ({ name: host.metadata.name, deleting: isDeleting(host) }),

@@ -2,17 +2,13 @@ import { type ClusterHandle, defineIndex, type Frozen } from 'evenkeel';
 import { Node } from 'evenkeel/kinds';
 import type { MachinePool } from '../../api/machine-groups.ts';
 import { ANNOTATION } from '../../api/names.ts';
-import { nodeMetadataOf } from '../common/node-metadata.ts';
-import { byProviderID, statesOf } from '../common/nodes.ts';
+import { byProviderID, nodeMetadataOf, statesOf } from '../common/nodes.ts';
 
 /** Indexes Nodes by the pool annotations that we put on them, so a pool finds its Nodes even if its status is lost. */
-const byPool = defineIndex(Node, ({ metadata: { annotations = {} } }) =>
-  annotations[ANNOTATION.ownerKind] === 'MachinePool'
-    ? [
-        `${annotations[ANNOTATION.clusterNamespace]}/${annotations[ANNOTATION.clusterName]}/${annotations[ANNOTATION.ownerName]}`,
-      ]
-    : [],
-);
+const byPool = defineIndex(Node, ({ metadata: { annotations = {} } }) => {
+  const keys = [ANNOTATION.clusterNamespace, ANNOTATION.clusterName, ANNOTATION.ownerName];
+  return annotations[ANNOTATION.ownerKind] === 'MachinePool' ? [keys.map((key) => annotations[key]).join('/')] : [];
+});
 
 function poolNode(node: Frozen<Node>) {
   const { Ready } = statesOf(node);
@@ -22,7 +18,7 @@ function poolNode(node: Frozen<Node>) {
     providerID: node.spec?.providerID,
     readySince: Ready?.status === 'True' ? (Ready.since ?? 0) : undefined,
     version: node.status?.nodeInfo?.kubeletVersion,
-    marks: nodeMetadataOf(node),
+    metadata: nodeMetadataOf(node),
   };
 }
 export type PoolNode = ReturnType<typeof poolNode>;

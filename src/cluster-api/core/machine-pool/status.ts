@@ -2,9 +2,10 @@ import type { Context } from 'evenkeel';
 import type { MachinePool } from '../../api/machine-groups.ts';
 import { ANNOTATION } from '../../api/names.ts';
 import { isOtherRelease } from '../../api/version.ts';
-import { hasAnnotation, isDeleting, setConditions, conditionTrue } from '../common/conditions.ts';
+import { conditionTrue, setConditions } from '../common/conditions.ts';
+import { hasAnnotation, isDeleting } from '../common/metadata.ts';
 import { joinVersions } from '../common/replicas.ts';
-import { mirror, type Claimed } from '../contract/external.ts';
+import { type Claimed, mirror } from '../contract/external.ts';
 import type { BootstrapConfig, InfraPool } from '../contract/roles.ts';
 import type { PoolNode } from './nodes.ts';
 
@@ -27,29 +28,19 @@ function phaseOf(pool: MachinePool, has: { data: boolean; hosts: boolean; ready:
 }
 
 /** Sets the pool's status. Without `nodes`, the fields about Nodes keep their stored values. */
-export function reportPool(
-  ctx: Context<MachinePool>,
-  observed: Observed,
-  nodes: readonly PoolNode[] | undefined,
-): void {
+export function reportPool(ctx: Context<MachinePool>, observed: Observed, nodes?: readonly PoolNode[]): void {
   const { pool, bootstrap, infrastructure } = observed;
-  const {
-    version,
-    minReadySeconds = 0,
-    bootstrap: { dataSecretName },
-  } = pool.spec.template.spec;
-  const data = dataSecretName !== undefined;
+  const { spec } = pool.spec.template;
+  const { version, minReadySeconds = 0 } = spec;
+  const data = spec.bootstrap.dataSecretName !== undefined;
   const hosts = infrastructure.view?.isDone === true || pool.status?.initialization?.infrastructureProvisioned === true;
   const readyTimes = nodes?.flatMap(({ readySince }) => readySince ?? []);
+  const flags = { bootstrapDataSecretCreated: data || undefined, infrastructureProvisioned: hosts || undefined };
+  const provided = infrastructure.view?.isDone ? infrastructure.view : undefined;
   ctx.report({
     phase: phaseOf(pool, { data, hosts, ready: readyTimes?.length ?? pool.status?.readyReplicas }),
-    initialization:
-      data || hosts
-        ? { bootstrapDataSecretCreated: data || undefined, infrastructureProvisioned: hosts || undefined }
-        : undefined,
-    replicas: infrastructure.view?.isDone
-      ? (infrastructure.view.replicas ?? infrastructure.view.providerIDs.length)
-      : undefined,
+    initialization: data || hosts ? flags : undefined,
+    replicas: provided?.replicas ?? provided?.providerIDs.length,
   });
   if (nodes && readyTimes) {
     ctx.report({

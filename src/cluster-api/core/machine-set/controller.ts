@@ -1,38 +1,22 @@
-import {
-  type Context,
-  type Controller,
-  defineController,
-  parseSelector,
-  type Random,
-  Waiting,
-  ApiError,
-} from 'evenkeel';
-import { machineSetProblems } from '../webhooks/problems.ts';
+import { type Context, type Controller, defineController, parseSelector, type Random, Waiting } from 'evenkeel';
 import { MachineSet } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
 import { ANNOTATION, FINALIZER, LABEL, OWN_ANNOTATION } from '../../api/names.ts';
-import { storeDefaults, type Completed, isControlledBy, adoptOrphans } from '../common/adoption.ts';
 import { findCluster } from '../common/cluster-facts.ts';
-import {
-  isDeleting,
-  conditionFalse,
-  setConditions,
-  setMachineConditions,
-  conditionTrue,
-} from '../common/conditions.ts';
-import { deleteChildrenAndWait } from '../common/delete-children.ts';
-import { waitWhilePaused, isPaused, needCluster, labelAndFailIfInvalid } from '../common/preconditions.ts';
-import { controllerOf } from '../common/owners.ts';
-import { groupConditions, countersOf, replicaOf } from '../common/replicas.ts';
+import { conditionFalse, conditionTrue, setConditions, setMachineConditions } from '../common/conditions.ts';
+import { adoptOrphans, type Completed, deleteChildrenAndWait, storeDefaults } from '../common/groups.ts';
+import { controlledMachines, reuseOrDeleteClones } from '../common/machines.ts';
+import { controllerOf, isControlledBy, isDeleting } from '../common/metadata.ts';
+import { checkPreconditions, waitWhilePaused } from '../common/preconditions.ts';
+import { countersOf, groupConditions, replicaOf } from '../common/replicas.ts';
 import type { Settings } from '../common/settings.ts';
-import { stepForEach, CONTINUE } from '../common/steps.ts';
-import { adoptTemplates, type Templates } from '../contract/templates.ts';
+import { CONTINUE, stepForEach } from '../common/steps.ts';
+import { adoptTemplates, findTemplates, type Templates } from '../contract/templates.ts';
+import { machineSetProblems } from '../webhooks/problems.ts';
 import { surplusOf } from './deletion-order.ts';
-import { makeMachine, newName, propagate, reuseOrDeleteClones, findUnusedClones } from './machines.ts';
-import { planRemediation } from './remediation.ts';
-import { type ScalingInputs, readScalingInputs } from './scaling-inputs.ts';
-import { NO_TAINTS } from '../webhooks/unsupported.ts';
-import { messageOf } from '../common/error-message.ts';
+import { listClones, makeMachine, propagate } from './machines.ts';
+import { preflightChecks } from './preflight.ts';
+import { planRemediation, readLimits } from './remediation.ts';
 
 type ReadySet = Completed<MachineSet>;
 
@@ -53,24 +37,25 @@ export function machineSetController({ labels, random }: Settings): Controller {
 }
 
 async function reconcile(given: MachineSet, ctx: Context<MachineSet>, random: Random): Promise<void> {
-  const cluster = await needCluster(ctx, given, 'MachinesReady');
-  if (isPaused(ctx, given, cluster)) return;
-  await labelAndFailIfInvalid(ctx, given, cluster, 'MachinesReady', machineSetProblems(given));
-  if (given.spec.template.spec.taints?.length) ctx.log.warn(NO_TAINTS);
+  const cluster = await checkPreconditions(ctx, given, 'MachinesReady', machineSetProblems);
+  if (!cluster) return;
   const set = await storeDefaults(ctx, given, cluster);
-  const inputs = await readScalingInputs(ctx, set, cluster);
-  const { templates, isSuperseded } = inputs;
+  const limits = await readLimits(ctx, set);
+  const templates = await findTemplates(ctx, set.spec.template.spec);
+  const blocker =
+    templates instanceof Waiting ? templates.message : await preflightChecks(ctx, set, cluster, templates);
 
   await adoptOrphans(ctx, Machine, set);
-  await confirmShortfall(ctx, set, inputs);
-  const machines = await machinesOf(ctx, set);
+  await confirmShortfall(ctx, set, blocker);
+  // A Machine that no longer matches the selector still counts, or it would be replaced and left running.
+  const machines = await controlledMachines(ctx, set);
   const surplus = surplusOf(machines, set.spec.replicas, set.spec.deletion?.order);
   const leaving = new Set(surplus);
   const staying = machines.filter((machine) => !leaving.has(machine));
-  const remedies = new Map(planRemediation(staying, inputs).map((decision) => [decision.machine, decision]));
+  const remedies = new Map(planRemediation(staying, { ...limits, blocker }).map((it) => [it.machine, it]));
   if (surplus.length > 0 || [...remedies.values()].some(({ deletes }) => deletes))
     await ctx.confirm({ kinds: [Machine] });
-  report(ctx, set, machines, inputs.blocker);
+  report(ctx, set, machines, blocker);
 
   // The precondition makes the run choose again if the Machine has changed, for example by becoming available.
   await stepForEach(ctx, surplus, ({ metadata: { name, resourceVersion } }) =>
@@ -83,12 +68,10 @@ async function reconcile(given: MachineSet, ctx: Context<MachineSet>, random: Ra
   });
 
   if (templates instanceof Waiting) {
-    if (!isSuperseded) throw templates;
+    if (!limits.isSuperseded) throw templates;
   } else {
     if (!controllerOf(set)) await ctx.step(CONTINUE, () => adoptTemplates(ctx, templates, cluster));
-    await ctx.step(CONTINUE, () =>
-      scaleUp(ctx, set, { machines, templates, shortfall: shortfallOf(set, machines.length, inputs) }, random),
-    );
+    await scaleUp(ctx, set, { machines, templates, shortfall: shortfallOf(set, machines.length, blocker) }, random);
   }
   ctx.throwIfStepFailed();
   ctx.report({ observedGeneration: set.metadata.generation });
@@ -96,8 +79,7 @@ async function reconcile(given: MachineSet, ctx: Context<MachineSet>, random: Ra
 
 async function finalize(set: MachineSet, ctx: Context<MachineSet>): Promise<'done'> {
   waitWhilePaused(ctx, set, await findCluster(ctx, set.spec.clusterName));
-  const owned = await ctx.list(Machine, { owned: true, labels: { [LABEL.clusterName]: set.spec.clusterName } });
-  const machines = owned.filter((machine) => isControlledBy(machine, set));
+  const machines = await controlledMachines(ctx, set, { [LABEL.clusterName]: set.spec.clusterName });
   ctx.report(countersOf(machines.map(replicaOf)));
   setConditions(ctx, groupConditions(ctx, machines.map(replicaOf), 0));
 
@@ -105,14 +87,8 @@ async function finalize(set: MachineSet, ctx: Context<MachineSet>): Promise<'don
   return deleteChildrenAndWait(ctx, set, machines);
 }
 
-/** The set's Machines. One that no longer matches the selector still counts, or it would be replaced and left running. */
-async function machinesOf(ctx: Context, set: MachineSet): Promise<Machine[]> {
-  const owned = await ctx.list(Machine, { owned: true });
-  return owned.filter((machine) => isControlledBy(machine, set));
-}
-
 /** How many Machines to create. `count` includes deleting Machines, so a replacement never runs beside the old Machine. */
-function shortfallOf(set: ReadySet, count: number, { blocker }: ScalingInputs): number {
+function shortfallOf(set: ReadySet, count: number, blocker: string | undefined): number {
   const mayMake = blocker === undefined && set.metadata.annotations?.[ANNOTATION.disableMachineCreate] !== 'true';
   return mayMake ? Math.max(0, set.spec.replicas - count) : 0;
 }
@@ -121,11 +97,11 @@ function shortfallOf(set: ReadySet, count: number, { blocker }: ScalingInputs): 
  * The cache has every Machine that this operator created. But a set that was moved or restored may have Machines that
  * the cache lacks, and those must not be created twice. Only their number is confirmed, since their status keeps changing.
  */
-async function confirmShortfall(ctx: Context, set: ReadySet, inputs: ScalingInputs): Promise<void> {
+async function confirmShortfall(ctx: Context, set: ReadySet, blocker: string | undefined): Promise<void> {
   const maker = set.metadata.annotations?.[OWN_ANNOTATION.madeBy];
   if (maker !== undefined && maker === controllerOf(set)?.uid) return;
   const own = await ctx.list(Machine, { labels: set.spec.selector, select: (it) => isControlledBy(it, set) });
-  if (shortfallOf(set, own.filter(Boolean).length, inputs) > 0) await ctx.confirm({ kinds: [Machine] });
+  if (shortfallOf(set, own.filter(Boolean).length, blocker) > 0) await ctx.confirm({ kinds: [Machine] });
 }
 
 /** Creates the missing Machines, and shows any error in the set's conditions. */
@@ -136,26 +112,20 @@ async function scaleUp(
   random: Random,
 ): Promise<void> {
   const all = [...machines];
-  try {
-    const unusedClones = await findUnusedClones(ctx, set, templates, machines);
-    const { names, fit } = await reuseOrDeleteClones(ctx, unusedClones, templates, shortfall);
+  const explain = (error: Error) => void report(ctx, set, all, error.message);
+  await ctx.step({ ...CONTINUE, explain }, async () => {
+    const reusable = await reuseOrDeleteClones(ctx, await listClones(ctx, set, templates, machines), shortfall);
+    const names = [...new Set(reusable.map(({ name }) => name))];
     const until = ctx.now() + BATCH_TIME;
-    for (let made = 0; made < Math.min(shortfall, BATCH) && ctx.now() < until; made++)
-      all.push(await makeMachine(ctx, set, templates, names[made] ?? newName(set, random), fit));
-  } catch (error) {
-    if (!ApiError.isStale(error)) report(ctx, set, all, messageOf(error));
-    throw error;
-  }
-  if (shortfall > 0) report(ctx, set, all, undefined);
+    for (let made = 0; made < Math.min(shortfall, BATCH) && ctx.now() < until; made++) {
+      const clones = reusable.filter(({ name }) => name === names[made]);
+      all.push(await makeMachine(ctx, set, templates, clones, random));
+    }
+    if (shortfall > 0) report(ctx, set, all);
+  });
 }
 
-function report(
-  ctx: Context<MachineSet>,
-  set: ReadySet,
-  machines: readonly Machine[],
-  blocker: string | undefined,
-): void {
-  const { spec } = set;
+function report(ctx: Context<MachineSet>, { spec }: ReadySet, machines: readonly Machine[], blocker?: string): void {
   const replicas = machines.map(replicaOf);
   ctx.report({ ...countersOf(replicas), selector: parseSelector(spec.selector).text });
   setConditions(ctx, {

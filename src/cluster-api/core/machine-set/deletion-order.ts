@@ -3,7 +3,8 @@
 import type { MachineSet } from '../../api/machine-groups.ts';
 import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION } from '../../api/names.ts';
-import { conditionOf, createdAt, hasAnnotation, isDeleting } from '../common/conditions.ts';
+import { conditionOf } from '../common/conditions.ts';
+import { createdAt, hasAnnotation, isDeleting } from '../common/metadata.ts';
 
 type Order = NonNullable<MachineSet['spec']['deletion']>['order'];
 

@@ -1,19 +1,34 @@
+import type { Context } from 'evenkeel';
+import type { MachineSet } from '../../api/machine-groups.ts';
 import type { MachineSpec } from '../../api/machine.ts';
-import { PREFLIGHT_CHECKS, type PreflightCheck } from '../../api/preflight-checks.ts';
-import { compareVersions, parseVersion } from '../../api/version.ts';
-import type { ControlPlaneFacts } from '../contract/roles.ts';
+import { PREFLIGHT_CHECKS, type PreflightCheck, skippedChecks } from '../../api/preflight-checks.ts';
+import { compareVersions, minorsAhead } from '../../api/version.ts';
+import type { ClusterFacts } from '../common/cluster-facts.ts';
+import { getExternal } from '../contract/external.ts';
+import { controlPlaneFacts } from '../contract/roles.ts';
+import type { Templates } from '../contract/templates.ts';
 
 const MOST_MINORS_BEHIND = 3;
 
+/** Why the set could not create a Machine now, or undefined if it could. */
+export async function preflightChecks(ctx: Context, set: MachineSet, cluster: ClusterFacts, templates: Templates) {
+  if (cluster.deleting) return 'the Cluster is being deleted';
+  if (!cluster.controlPlaneRef) return undefined;
+  const controlPlane = await getExternal(ctx, cluster.controlPlaneRef, controlPlaneFacts);
+  if (controlPlane.is === 'unreadable') return controlPlane.waiting.message;
+  if (controlPlane.is === 'missing') return `${controlPlane.title} does not exist`;
+  const skipped = [set, templates.bootstrap].flatMap((object) => skippedChecks(object?.metadata.annotations));
+  return preflightFailure(set.spec.template.spec, controlPlane.view, { skipped, hasTopology: cluster.hasTopology });
+}
+
 /** Why a Machine of this spec could not join this control plane now; `undefined` if it could. */
-export function preflightFailure(
+function preflightFailure(
   { version, bootstrap: { configRef } }: MachineSpec,
-  { wanted, running }: Pick<ControlPlaneFacts, 'wanted' | 'running'>,
+  { wanted, running }: ReturnType<typeof controlPlaneFacts>,
   { skipped, hasTopology }: { readonly skipped: readonly string[]; readonly hasTopology: boolean },
 ): string | undefined {
   if (!wanted) return undefined;
-  const [theirs, ours] = [parseVersion(wanted), parseVersion(version)];
-  const behind = theirs && ours ? (theirs.major - ours.major) * 1000 + theirs.minor - ours.minor : 0;
+  const behind = minorsAhead(wanted, version) || 0;
   const usesKubeadm =
     configRef?.kind === 'KubeadmConfigTemplate' && configRef.apiGroup === 'bootstrap.cluster.x-k8s.io';
   const isUpgrading = running.some((each) => compareVersions(wanted, each) > 0);

@@ -1,15 +1,12 @@
+import type { Context } from 'evenkeel';
+import { amountOf, isAmount } from '../../api/amount.ts';
+import { MachineDeployment, type MachineSet } from '../../api/machine-groups.ts';
 import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION } from '../../api/names.ts';
-import {
-  conditionOf,
-  createdAt,
-  hasAnnotation,
-  isDeleting,
-  conditionFalse,
-  type ConditionState,
-  conditionStatesOf,
-} from '../common/conditions.ts';
+import { conditionFalse, conditionOf, type ConditionState, conditionStatesOf } from '../common/conditions.ts';
+import { controllerNamed, createdAt, hasAnnotation, isDeleting } from '../common/metadata.ts';
 import { awaitsRemediation } from '../common/replicas.ts';
+import { revisionOf } from '../common/revisions.ts';
 import { byName } from './deletion-order.ts';
 
 /** The limits on a set's remediation of unhealthy Machines. */
@@ -26,6 +23,19 @@ export interface RemediationDecision {
   /** Its `OwnerRemediated` condition from now on, if it is to have one. */
   readonly condition: ConditionState | undefined;
   readonly deletes: boolean;
+}
+
+/** Reads the limits that the set's MachineDeployment puts on remediation. */
+export async function readLimits(ctx: Context, set: MachineSet): Promise<Omit<RemediationLimits, 'blocker'>> {
+  const name = controllerNamed(set, 'MachineDeployment');
+  if (name === undefined) return { isSuperseded: false, maxInFlight: Infinity };
+  const select = (deployment: MachineDeployment) => {
+    const { replicas = 1, remediation: { maxInFlight = Infinity } = {} } = deployment.spec;
+    const isSuperseded = revisionOf(set) < revisionOf(deployment);
+    return { isSuperseded, maxInFlight: isAmount(maxInFlight) ? amountOf(maxInFlight, replicas, 'up') : 0 };
+  };
+  // If the deployment is not in the cache yet, remediate nothing, since it may have a limit.
+  return (await ctx.get(MachineDeployment, name, { select })) ?? { isSuperseded: false, maxInFlight: 0 };
 }
 
 function isChosen(machine: Machine): boolean {
@@ -47,19 +57,19 @@ export function planRemediation(
   );
   const recovered = marked.filter((machine) => conditionOf(machine, 'HealthCheckSucceeded')?.status === 'True');
   const budget = maxInFlight - machines.filter((machine) => isDeleting(machine) && isChosen(machine)).length;
-  const refusal = (place: number): ConditionState | undefined => {
+  const refusal = (position: number): ConditionState | undefined => {
     if (isSuperseded)
       return conditionFalse('CannotBeRemediated', 'it belongs to an old revision, which the rollout removes');
-    if (place >= budget) return conditionFalse('RemediationDeferred', `only ${maxInFlight} may be replaced at once`);
+    if (position >= budget) return conditionFalse('RemediationDeferred', `only ${maxInFlight} may be replaced at once`);
     return blocker === undefined ? undefined : conditionFalse('RemediationDeferred', blocker);
   };
   const remedies = marked
     .filter((machine) => awaitsRemediation(conditionStatesOf(machine)))
     .sort((a, b) => rankOf(b) - rankOf(a) || createdAt(b) - createdAt(a) || byName(a, b))
-    .map((machine, place) => ({
+    .map((machine, position) => ({
       machine,
-      condition: refusal(place) ?? conditionFalse('MachineDeleting'),
-      deletes: !refusal(place),
+      condition: refusal(position) ?? conditionFalse('MachineDeleting'),
+      deletes: !refusal(position),
     }));
   return [...recovered.map((machine) => ({ machine, condition: undefined, deletes: false })), ...remedies];
 }

@@ -1,29 +1,29 @@
 import { type Context, type Controller, defineController, type Draft } from 'evenkeel';
-import { labelWithCluster } from '../webhooks/defaults.ts';
 import { Machine } from '../../api/machine.ts';
 import { FINALIZER, LABEL } from '../../api/names.ts';
 import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
-import { isDeleting, conditionFalse } from '../common/conditions.ts';
-import { waitWhilePaused, isPaused, needCluster } from '../common/preconditions.ts';
-import { updateNodeMetadata } from '../common/node-metadata.ts';
-import { addOwner, asController, controllerOf, groupOf } from '../common/owners.ts';
+import { conditionFalse } from '../common/conditions.ts';
+import { addOwner, asController, controllerOf, groupOf, isDeleting } from '../common/metadata.ts';
+import { type NodeMetadata, updateNodeMetadata } from '../common/nodes.ts';
+import { isPaused, needCluster, waitWhilePaused } from '../common/preconditions.ts';
+import { revisionStatusOf } from '../common/revisions.ts';
 import type { Settings } from '../common/settings.ts';
-import { stepForEach, CONTINUE } from '../common/steps.ts';
+import { CONTINUE, stepForEach } from '../common/steps.ts';
 import {
   adopt,
   adoptIfFinalized,
   type Claim,
-  getExternal,
   type ExternalObject,
+  getExternal,
   unlessTaken,
 } from '../contract/external.ts';
 import { bootstrapConfig, infraMachine, type Role } from '../contract/roles.ts';
-import { revisionStatusOf } from './revision-status.ts';
-import { desiredNodeMetadata } from './node-metadata.ts';
-import { lookForNode } from './node-lookup.ts';
-import { type Observed, reportMachine } from './status.ts';
+import { labelWithCluster } from '../webhooks/defaults.ts';
+import { NO_TAINTS } from '../webhooks/problems.ts';
 import { tearDown } from './deletion.ts';
-import { NO_TAINTS } from '../webhooks/unsupported.ts';
+import { lookForNode } from './node-lookup.ts';
+import { desiredNodeMetadata } from './node-metadata.ts';
+import { type Observed, reportMachine } from './status.ts';
 
 const GROUP_LABELS = [LABEL.setName, LABEL.poolName, LABEL.controlPlaneName];
 
@@ -37,21 +37,14 @@ async function reconcile(given: Machine, ctx: Context<Machine>): Promise<void> {
   if (given.spec.taints?.length) ctx.log.warn(NO_TAINTS);
 
   const observed = await observe(ctx, given, cluster);
-  const { machine, bootstrap, infrastructure, nodeLookup, revisionStatus } = observed;
+  const { machine, bootstrap, infrastructure, nodeLookup } = observed;
   reportMachine(ctx, observed);
 
   await stepForEach(ctx, [bootstrap, infrastructure], (external) => adopt(ctx, external, claimOf(machine, cluster)));
   if (nodeLookup.is === 'unseen') throw nodeLookup.waiting;
   if (nodeLookup.is === 'found') {
-    const traits = {
-      outdated: revisionStatus?.superseded ?? false,
-      interruptible: infrastructure.view?.interruptible ?? false,
-    };
-    await ctx.step(CONTINUE, () =>
-      updateNodeMetadata(workloadOf(ctx, cluster.name), nodeLookup.node, (marks) =>
-        desiredNodeMetadata(machine, traits, marks),
-      ),
-    );
+    const change = (metadata: NodeMetadata) => desiredNodeMetadata(observed, metadata);
+    await ctx.step(CONTINUE, () => updateNodeMetadata(workloadOf(ctx, cluster.name), nodeLookup.node, change));
   }
   ctx.throwIfStepFailed();
   ctx.report({ observedGeneration: machine.metadata.generation });
@@ -94,16 +87,11 @@ function unlessReplaced<T extends Role>(host: ExternalObject<T>, machine: Machin
  * Reads the objects that a Machine refers to, and copies the providerID and the bootstrap Secret's name into its spec.
  */
 async function observe(ctx: Context, given: Machine, cluster: ClusterFacts | undefined): Promise<Observed> {
-  const {
-    bootstrap: { configRef },
-    infrastructureRef,
-  } = given.spec;
+  const { configRef } = given.spec.bootstrap;
   const claim = claimOf(given, cluster);
   const bootstrap = configRef && unlessTaken(await getExternal(ctx, configRef, bootstrapConfig), claim);
-  const infrastructure = unlessTaken(
-    unlessReplaced(await getExternal(ctx, infrastructureRef, infraMachine), given),
-    claim,
-  );
+  const host = await getExternal(ctx, given.spec.infrastructureRef, infraMachine);
+  const infrastructure = unlessTaken(unlessReplaced(host, given), claim);
   const isAlone = !controllerOf(given) && !GROUP_LABELS.some((label) => given.metadata.labels?.[label] !== undefined);
   const complete = (draft: Draft<Machine>): void => {
     labelWithCluster(draft);

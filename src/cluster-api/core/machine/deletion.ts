@@ -3,13 +3,13 @@ import { Node } from 'evenkeel/kinds';
 import { Machine } from '../../api/machine.ts';
 import { ANNOTATION, HOOK, LABEL } from '../../api/names.ts';
 import { type ClusterFacts, workloadOf } from '../common/cluster-facts.ts';
-import { hasAnnotation, isDeleting, setConditions, timestamp, conditionTrue } from '../common/conditions.ts';
-import { waitInDeletionStage } from '../common/preconditions.ts';
-import { summarizeNames } from '../common/merge-conditions.ts';
+import { conditionTrue, setConditions, summarizeNames } from '../common/conditions.ts';
+import { hasAnnotation, isDeleting, timestamp } from '../common/metadata.ts';
 import { deleteNodesOrGiveUp } from '../common/nodes.ts';
-import { getExternal, viewOrWait, deleteExternalAndWait } from '../contract/external.ts';
+import { waitInDeletionStage } from '../common/preconditions.ts';
+import { deleteExternalAndWait, getExternal, viewOrWait } from '../contract/external.ts';
 import { controlPlaneFacts } from '../contract/roles.ts';
-import { drain, isUnreachable, type DrainScope } from './drain.ts';
+import { drain, type DrainScope, isUnreachable } from './drain.ts';
 import type { Observed } from './status.ts';
 import { attachedVolumes } from './volumes.ts';
 
@@ -43,11 +43,7 @@ const DETACH: NodeStage = {
 };
 
 /** Takes a Machine through the stages of its deletion, as far as it can go now. */
-export async function tearDown(
-  ctx: Context<Machine>,
-  observed: Observed,
-  cluster: ClusterFacts | undefined,
-): Promise<'done'> {
+export async function tearDown(ctx: Context<Machine>, observed: Observed, cluster?: ClusterFacts): Promise<'done'> {
   const { machine, nodeLookup, infrastructure, bootstrap } = observed;
   const clusterToDrain = cluster && (await shouldDeleteNode(ctx, observed, cluster)) ? cluster : undefined;
 
@@ -76,11 +72,7 @@ export async function tearDown(
 /**
  * Whether to drain and delete the Node. That is skipped if there is no Node, or if the control plane is going away too.
  */
-async function shouldDeleteNode(
-  ctx: Context,
-  { machine, nodeLookup }: Observed,
-  cluster: ClusterFacts,
-): Promise<boolean> {
+async function shouldDeleteNode(ctx: Context, { machine, nodeLookup }: Observed, cluster: ClusterFacts) {
   if (cluster.deleting || (nodeLookup.is === 'absent' && !machine.status?.nodeRef)) return false;
   const external = cluster.controlPlaneRef && (await getExternal(ctx, cluster.controlPlaneRef, controlPlaneFacts));
   if (external?.is === 'unreadable')
@@ -99,25 +91,15 @@ function startTimeOf(ctx: Context<Machine>, { status }: Machine, field: StartTim
   return Date.parse(time);
 }
 
-function awaitHooks(
-  ctx: Context<Machine>,
-  machine: Machine,
-  prefix: string,
-  reason: string,
-  startTime: StartTime,
-): void {
+function awaitHooks(ctx: Context<Machine>, machine: Machine, prefix: string, reason: string, startTime: StartTime) {
   const hooks = Object.keys(machine.metadata.annotations ?? {}).filter((key) => key.startsWith(prefix));
   if (hooks.length === 0) return;
   startTimeOf(ctx, machine, startTime);
   waitInDeletionStage(ctx, reason, `waiting for the annotation ${summarizeNames(hooks.sort())} to be removed`);
 }
 
-async function runNodeStage(
-  ctx: Context<Machine>,
-  stage: NodeStage,
-  { machine, nodeLookup }: Observed,
-  cluster: ClusterFacts,
-): Promise<void> {
+async function runNodeStage(ctx: Context<Machine>, stage: NodeStage, observed: Observed, cluster: ClusterFacts) {
+  const { machine, nodeLookup } = observed;
   if (nodeLookup.is === 'absent' || hasAnnotation(machine, stage.exclusion)) return;
   const [began, seconds] = [startTimeOf(ctx, machine, stage.startTime), machine.spec.deletion?.[stage.limit]];
   if (seconds && ctx.passed(began + seconds * 1000)) return;

@@ -1,8 +1,8 @@
-import { type Frozen, parseSelector } from 'evenkeel';
+import { type Frozen, type LabelSelector, parseSelector } from 'evenkeel';
 import type { Pod } from 'evenkeel/kinds';
 import type { MachineDrainRule } from '../../api/machine.ts';
 import { LABEL } from '../../api/names.ts';
-import { controllerOf } from '../common/owners.ts';
+import { controllerOf } from '../common/metadata.ts';
 
 type Labels = Readonly<Record<string, string>> | undefined;
 type Rule = MachineDrainRule['spec'];
@@ -34,17 +34,17 @@ export interface Treatment {
   readonly order: number;
 }
 
-export function appliesTo(
-  { machines = [] }: Rule,
-  labels: { readonly machine: Labels; readonly cluster: Labels },
-): boolean {
-  return (
-    machines.length === 0 ||
-    machines.some(
-      ({ selector, clusterSelector }) =>
-        parseSelector(selector).matches(labels.machine) && parseSelector(clusterSelector).matches(labels.cluster),
-    )
-  );
+export function appliesTo({ machines }: Rule, { machine, cluster }: Record<'machine' | 'cluster', Labels>): boolean {
+  return anyMatches(machines, (it) => matches(it.selector, machine) && matches(it.clusterSelector, cluster));
+}
+
+function matches(selector: LabelSelector | undefined, labels: Labels): boolean {
+  return parseSelector(selector).matches(labels);
+}
+
+/** An empty list in a rule matches everything. */
+function anyMatches<Entry>(entries: readonly Entry[] = [], isMatch: (entry: Entry) => boolean): boolean {
+  return entries.length === 0 || entries.some(isMatch);
 }
 
 /**
@@ -59,14 +59,11 @@ export function treatmentOf(
   const label = pod.labels?.[LABEL.drain]?.toLowerCase();
   if (label === 'skip') return { behavior: 'Skip', order: 0 };
   if (label === 'wait-completed') return { behavior: 'WaitCompleted', order: 0 };
-  const rule = context.rules.find(
-    ({ pods = [] }) =>
-      pods.length === 0 ||
-      pods.some(
-        ({ selector, namespaceSelector }) =>
-          parseSelector(selector).matches(pod.labels) &&
-          parseSelector(namespaceSelector).matches(context.namespaceLabels),
-      ),
+  const rule = context.rules.find(({ pods }) =>
+    anyMatches(
+      pods,
+      (it) => matches(it.selector, pod.labels) && matches(it.namespaceSelector, context.namespaceLabels),
+    ),
   );
   const { behavior = 'Drain', order = 0 } = rule?.drain ?? {};
   return { behavior, order: behavior === 'Drain' ? order : 0 };

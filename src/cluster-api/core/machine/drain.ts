@@ -1,9 +1,9 @@
-import { ApiError, type ClusterHandle, type Context, Waiting, selectNothing } from 'evenkeel';
+import { ApiError, type ClusterHandle, type Context, selectNothing, Waiting } from 'evenkeel';
 import { DaemonSet, Namespace, Node, Pod, PodDisruptionBudget } from 'evenkeel/kinds';
-import { drainSelectorProblems } from '../webhooks/problems.ts';
 import { type Machine, MachineDrainRule } from '../../api/machine.ts';
 import type { ClusterFacts } from '../common/cluster-facts.ts';
-import { summarizeNames } from '../common/merge-conditions.ts';
+import { summarizeNames } from '../common/conditions.ts';
+import { drainSelectorProblems } from '../webhooks/problems.ts';
 import { appliesTo, currentRound, podFacts, type PodFacts, type Treatment, treatmentOf } from './drain-plan.ts';
 import type { NodeFacts } from './node-lookup.ts';
 

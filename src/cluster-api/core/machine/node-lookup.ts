@@ -3,17 +3,16 @@ import { Node } from 'evenkeel/kinds';
 import type { Machine } from '../../api/machine.ts';
 import { type ClusterFacts, workloadOf } from '../common/cluster-facts.ts';
 import {
-  conditionOf,
-  isDeleting,
   conditionFalse,
-  conditionUnknown,
+  conditionOf,
   type ConditionState,
   type ConditionStates,
   conditionStatesOf,
+  conditionUnknown,
+  summarizeNames,
 } from '../common/conditions.ts';
-import { summarizeNames } from '../common/merge-conditions.ts';
-import { nodeMetadataOf } from '../common/node-metadata.ts';
-import { byProviderID, nodeConditions, statesOf } from '../common/nodes.ts';
+import { isDeleting } from '../common/metadata.ts';
+import { byProviderID, nodeConditions, nodeMetadataOf, statesOf } from '../common/nodes.ts';
 
 /** How long the conditions of a Node that cannot be seen are kept. */
 const GRACE = 300_000;
@@ -28,7 +27,7 @@ export function nodeFacts(node: Frozen<Node>) {
     info: status?.nodeInfo,
     cordoned: spec?.unschedulable === true,
     volumes: status?.volumesAttached?.map(({ name }) => name) ?? [],
-    marks: nodeMetadataOf(node),
+    metadata: nodeMetadataOf(node),
   };
 }
 export type NodeFacts = ReturnType<typeof nodeFacts>;
@@ -42,29 +41,13 @@ export type NodeLookup =
       readonly is: 'unseen';
       readonly node?: undefined;
       readonly waiting: Waiting;
-      readonly condition: ConditionState | undefined;
+      readonly condition?: ConditionState;
     };
 
-export async function lookForNode(
-  ctx: Context,
-  machine: Machine,
-  cluster: ClusterFacts | undefined,
-): Promise<NodeLookup> {
+export async function lookForNode(ctx: Context, machine: Machine, cluster?: ClusterFacts): Promise<NodeLookup> {
   const { providerID } = machine.spec;
   const hadNode = machine.status?.nodeRef !== undefined;
-  const absent = (message: string): NodeLookup => {
-    if (hadNode)
-      return {
-        is: 'absent',
-        condition: conditionFalse('NodeDeleted', `Node ${machine.status?.nodeRef?.name} has been deleted`),
-      };
-    return {
-      is: 'absent',
-      condition: isDeleting(machine)
-        ? conditionUnknown('NodeDoesNotExist')
-        : conditionUnknown('InspectionFailed', message),
-    };
-  };
+  const absent = (message: string): NodeLookup => ({ is: 'absent', condition: absenceOf(machine, message) });
   if (!providerID) return absent('waiting for a providerID');
   if (!cluster || (cluster.deleting && isDeleting(machine))) return unseen(new Waiting('the Cluster is being deleted'));
 
@@ -91,16 +74,18 @@ export async function lookForNode(
   }
 }
 
+/** The condition of a Machine without a Node. `awaited` says what a Machine that never had one is waiting for. */
+function absenceOf(machine: Machine, awaited: string): ConditionState {
+  const { nodeRef } = machine.status ?? {};
+  if (nodeRef) return conditionFalse('NodeDeleted', `Node ${nodeRef.name} has been deleted`);
+  return isDeleting(machine) ? conditionUnknown('NodeDoesNotExist') : conditionUnknown('InspectionFailed', awaited);
+}
+
 function unseen(waiting: Waiting, condition?: ConditionState): NodeLookup {
   return { is: 'unseen', waiting, condition };
 }
 
-async function nodesOf(
-  ctx: Context,
-  workload: ClusterHandle,
-  machine: Machine,
-  providerID: string,
-): Promise<NodeFacts[]> {
+async function nodesOf(ctx: Context, workload: ClusterHandle, machine: Machine, providerID: string) {
   const name = machine.status?.nodeRef?.name;
   const findByProviderID = () => workload.list(Node, { index: byProviderID, value: providerID, select: nodeFacts });
   const found =

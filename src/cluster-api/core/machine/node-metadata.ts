@@ -1,7 +1,7 @@
-import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION, LABEL, TAINT } from '../../api/names.ts';
-import { withOwnerAnnotations, isTaint, type NodeMetadata } from '../common/node-metadata.ts';
-import { controllerOf } from '../common/owners.ts';
+import { controllerOf } from '../common/metadata.ts';
+import { isTaint, type NodeMetadata, withOwnerAnnotations } from '../common/nodes.ts';
+import type { Observed } from './status.ts';
 
 const COPIED_LABEL =
   /^(?:node-role\.kubernetes\.io|(?:[^/]+\.)?(?:node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io))(?:\/|$)/;
@@ -13,53 +13,32 @@ type Entries = NodeMetadata['labels'];
  * Replaces the entries that were copied earlier with the matching entries of `from`. Also returns the copied keys, for
  * the next time.
  */
-function copy(from: Entries = {}, pattern: RegExp, onto: Entries, listed = ''): [Entries, keys: string] {
+function copy(from: Entries = {}, pattern: RegExp, onto: Entries, listed = ''): { entries: Entries; keys: string } {
   const earlier = listed.split(',');
   const kept = Object.entries(onto).filter(([key]) => !earlier.includes(key));
   const copied = Object.entries(from).filter(([key]) => pattern.test(key));
-  return [
-    Object.fromEntries([...kept, ...copied]),
-    copied
-      .map(([key]) => key)
-      .sort()
-      .join(),
-  ];
+  const keys = copied.map(([key]) => key).sort();
+  return { entries: Object.fromEntries([...kept, ...copied]), keys: keys.join() };
 }
 
 /** Returns the labels, annotations and taints that a Machine's Node should have. */
-export function desiredNodeMetadata(
-  machine: Machine,
-  { outdated, interruptible }: { outdated: boolean; interruptible: boolean },
-  given: NodeMetadata,
-): NodeMetadata {
+export function desiredNodeMetadata({ machine, infrastructure, revisionStatus }: Observed, given: NodeMetadata) {
   const { metadata, spec } = machine;
-  const marks = withOwnerAnnotations(
-    given,
-    { name: spec.clusterName, namespace: metadata.namespace },
-    controllerOf(machine),
-  );
-  const [labels, labelKeys] = copy(
-    metadata.labels,
-    COPIED_LABEL,
-    marks.labels,
-    marks.annotations[ANNOTATION.labelsFromMachine],
-  );
-  const [annotations, annotationKeys] = copy(
-    metadata.annotations,
-    COPIED_ANNOTATION,
-    marks.annotations,
-    marks.annotations[ANNOTATION.annotationsFromMachine],
-  );
-  const others = marks.taints.filter((taint) => !isTaint(taint, TAINT.outdated));
-  const isTainted = others.length < marks.taints.length;
+  const cluster = { name: spec.clusterName, namespace: metadata.namespace };
+  const node = withOwnerAnnotations(given, cluster, controllerOf(machine));
+  const { [ANNOTATION.labelsFromMachine]: labelKeys, [ANNOTATION.annotationsFromMachine]: keys } = node.annotations;
+  const labels = copy(metadata.labels, COPIED_LABEL, node.labels, labelKeys);
+  const annotations = copy(metadata.annotations, COPIED_ANNOTATION, node.annotations, keys);
+  const others = node.taints.filter((taint) => !isTaint(taint, TAINT.outdated));
+  const isTainted = others.length < node.taints.length;
   return {
-    labels: interruptible ? { ...labels, [LABEL.interruptible]: '' } : labels,
+    labels: infrastructure.view?.interruptible ? { ...labels.entries, [LABEL.interruptible]: '' } : labels.entries,
     annotations: {
-      ...annotations,
+      ...annotations.entries,
       [ANNOTATION.machine]: metadata.name,
-      [ANNOTATION.labelsFromMachine]: labelKeys,
-      [ANNOTATION.annotationsFromMachine]: annotationKeys,
+      [ANNOTATION.labelsFromMachine]: labels.keys,
+      [ANNOTATION.annotationsFromMachine]: annotations.keys,
     },
-    taints: !outdated ? others : isTainted ? marks.taints : [...others, TAINT.outdated],
+    taints: !revisionStatus?.superseded ? others : isTainted ? node.taints : [...others, TAINT.outdated],
   };
 }

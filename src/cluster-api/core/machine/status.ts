@@ -1,24 +1,23 @@
 import type { Context } from 'evenkeel';
 import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION, LABEL } from '../../api/names.ts';
-import { time } from '../../api/parts.ts';
-import { isOtherRelease } from '../../api/version.ts';
+import { time } from '../../api/schema.ts';
 import {
-  isDeleting,
   conditionFalse,
-  setConditions,
-  timestamp,
-  trueSince,
-  conditionUnknown,
   type ConditionState,
   type ConditionStates,
   conditionStatesOf,
   conditionTrue,
+  conditionUnknown,
+  setConditions,
+  summary,
+  trueSince,
 } from '../common/conditions.ts';
-import { summary } from '../common/merge-conditions.ts';
+import { upToDate } from '../common/machines.ts';
+import { isDeleting, timestamp } from '../common/metadata.ts';
+import type { RevisionStatus } from '../common/revisions.ts';
 import { type Claimed, mirror } from '../contract/external.ts';
 import type { BootstrapConfig, InfraMachine } from '../contract/roles.ts';
-import type { RevisionStatus } from './revision-status.ts';
 import { type NodeLookup, nodeLookupConditions } from './node-lookup.ts';
 
 /** The inputs of a Machine's status. */
@@ -33,11 +32,8 @@ export interface Observed {
 
 const READY = ['Deleting', 'Updating', 'BootstrapConfigReady', 'InfrastructureReady', 'NodeHealthy'];
 
-function hasData({ machine }: Observed): boolean {
-  return (
-    machine.spec.bootstrap.dataSecretName !== undefined ||
-    machine.status?.initialization?.bootstrapDataSecretCreated === true
-  );
+function hasData({ machine: { spec, status } }: Observed): boolean {
+  return spec.bootstrap.dataSecretName !== undefined || status?.initialization?.bootstrapDataSecretCreated === true;
 }
 
 function isProvisioned({ machine, infrastructure }: Observed): boolean {
@@ -73,15 +69,6 @@ function bootstrapReady(observed: Observed): ConditionState {
   return mirror(bootstrap, 'Ready', hasData(observed));
 }
 
-function upToDate({ machine, revisionStatus, nodeLookup }: Observed): ConditionState | undefined {
-  if (!revisionStatus) return undefined;
-  if (revisionStatus.outdatedBy.length > 0) return conditionFalse('NotUpToDate', revisionStatus.outdatedBy.join(', '));
-  const kubelet = (nodeLookup.node?.info ?? machine.status?.nodeInfo)?.kubeletVersion;
-  return isOtherRelease(kubelet, revisionStatus.version)
-    ? conditionFalse('Updating', `its kubelet is at ${kubelet}`)
-    : conditionTrue('UpToDate');
-}
-
 function available(ctx: Context<Machine>, machine: Machine, ready: ConditionState): ConditionState {
   if (ready.status !== 'True') return conditionFalse('NotReady');
   const { minReadySeconds = 0 } = machine.spec;
@@ -91,7 +78,7 @@ function available(ctx: Context<Machine>, machine: Machine, ready: ConditionStat
 }
 
 export function reportMachine(ctx: Context<Machine>, observed: Observed): void {
-  const { machine, infrastructure, nodeLookup } = observed;
+  const { machine, infrastructure, nodeLookup, revisionStatus } = observed;
   const { status } = machine;
   const [data, provisioned, phase] = [hasData(observed), isProvisioned(observed), phaseOf(observed)];
   const flags = { bootstrapDataSecretCreated: data || undefined, infrastructureProvisioned: provisioned || undefined };
@@ -107,8 +94,9 @@ export function reportMachine(ctx: Context<Machine>, observed: Observed): void {
     certificatesExpiryDate: certificatesExpiry(observed),
   });
 
+  const kubelet = (nodeLookup.node?.info ?? status?.nodeInfo)?.kubeletVersion;
   const conditions: ConditionStates = {
-    UpToDate: upToDate(observed),
+    UpToDate: revisionStatus && upToDate(revisionStatus.outdatedBy.join(', '), kubelet, revisionStatus.version),
     BootstrapConfigReady: bootstrapReady(observed),
     InfrastructureReady: mirror(infrastructure, 'Ready', provisioned),
     ...nodeLookupConditions(machine, nodeLookup),

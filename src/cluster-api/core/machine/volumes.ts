@@ -1,7 +1,7 @@
 import { defineIndex } from 'evenkeel';
-import { PersistentVolume, PersistentVolumeClaim, VolumeAttachment, Node } from 'evenkeel/kinds';
-import { summarizeNames } from '../common/merge-conditions.ts';
-import { isUnreachable, podsOn, type DrainScope } from './drain.ts';
+import { Node, PersistentVolume, PersistentVolumeClaim, VolumeAttachment } from 'evenkeel/kinds';
+import { summarizeNames } from '../common/conditions.ts';
+import { type DrainScope, isUnreachable, podsOn } from './drain.ts';
 
 const byAttachedNode = defineIndex(VolumeAttachment, ({ spec, status }) => (status?.attached ? [spec.nodeName] : []));
 

@@ -95,8 +95,7 @@ async function issueAuthority(algorithm: KeyAlgorithm, { from, until }: Validity
   return { cert: `${certificate.toString('pem')}\n`, key: privatePem(keys) };
 }
 
-/** A new client certificate that an authority has signed, and its key. */
-export async function issueClient(authority: KeyPair, { user, group, from, until }: ClientIdentity): Promise<KeyPair> {
+async function issueClient(authority: KeyPair, { user, group, from, until }: ClientIdentity): Promise<KeyPair> {
   const signingKey = await signerOf(authority);
   const [x509, keys] = await Promise.all([loadX509(), generateKeys('ECDSA-P256')]);
   const certificate = await x509.X509CertificateGenerator.create({

@@ -1,10 +1,12 @@
-// The Secrets that hold a cluster's certificate authorities and its service-account keys.
+// The Secrets that hold a cluster's certificate authorities, its service-account keys and its kubeconfig.
 
+import { isIPv6 } from 'node:net';
 import { ApiError, type Context, type Frozen, type OwnerReference, secretText } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
-import { BACKDATED, type Cryptography, type KeyPair } from './certificates.ts';
 import type { ClusterConfiguration } from '../../api/kubeadm-config.ts';
 import { LABEL, SECRET_TYPE } from '../../api/names.ts';
+import { messageOf } from '../common/steps.ts';
+import { BACKDATED, type Cryptography, type KeyPair } from './certificates.ts';
 
 /** What a key pair is for. Its Secret is called `CLUSTER-PURPOSE`. */
 export type Purpose = 'ca' | 'sa' | 'proxy' | 'etcd' | 'apiserver-etcd-client';
@@ -16,7 +18,7 @@ export interface ClusterCertificates {
   readonly problems: readonly string[];
 }
 
-const DAY = 86_400_000;
+export const DAY = 86_400_000;
 const GENERATED: readonly Purpose[] = ['ca', 'sa', 'proxy', 'etcd'];
 
 /** The key pairs that a control plane needs. */
@@ -38,11 +40,7 @@ export function readPair(ctx: Context, cluster: string, purpose: Purpose): Promi
 }
 
 /** Reads all key pairs of a cluster. */
-export function readCertificates(
-  ctx: Context,
-  cluster: string,
-  configuration: ClusterConfiguration | undefined,
-): Promise<ClusterCertificates> {
+export function readCertificates(ctx: Context, cluster: string, configuration: ClusterConfiguration | undefined) {
   return gather(cluster, configuration, (purpose) => readPair(ctx, cluster, purpose));
 }
 
@@ -98,4 +96,31 @@ async function gather(
 
 function isPem(text: string): boolean {
   return text.includes('-----BEGIN ');
+}
+
+function base64(text: string): string {
+  return Buffer.from(text).toString('base64');
+}
+
+/** The kubeconfig of a cluster's administrator, with a new certificate that lasts a year from `now`; or the problem. */
+export async function adminKubeconfig(
+  { name, host, port }: { readonly name: string; readonly host: string; readonly port: number },
+  authority: KeyPair,
+  now: number,
+  cryptography: Cryptography,
+): Promise<{ value?: string; problem?: string }> {
+  const identity = { user: 'kubernetes-admin', group: 'system:masters', from: now - BACKDATED, until: now + 365 * DAY };
+  const client = await cryptography.client(authority, identity).catch(messageOf);
+  if (typeof client === 'string') return { problem: `Secret ${name}-ca cannot be used: ${client}` };
+  const { cert, key } = client;
+  const [user, server] = [`${name}-admin`, `https://${isIPv6(host) ? `[${host}]` : host}:${port}`];
+  const config = {
+    apiVersion: 'v1',
+    kind: 'Config',
+    clusters: [{ name, cluster: { server, 'certificate-authority-data': base64(authority.cert) } }],
+    users: [{ name: user, user: { 'client-certificate-data': base64(cert), 'client-key-data': base64(key) } }],
+    contexts: [{ name: `${user}@${name}`, context: { cluster: name, user } }],
+    'current-context': `${user}@${name}`,
+  };
+  return { value: `${JSON.stringify(config, undefined, 2)}\n` };
 }

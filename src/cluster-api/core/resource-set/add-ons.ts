@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { type Context, type Frozen, type ManifestObject, parseManifests } from 'evenkeel';
 import { ConfigMap, Secret } from 'evenkeel/kinds';
-import type { ClusterResourceSet } from '../../api/resource-set.ts';
-import { messageOf } from '../common/error-message.ts';
+import type { ClusterResourceSet, ResourceRecord } from '../../api/resource-set.ts';
+import { messageOf } from '../common/steps.ts';
+import { isAbout } from './binding.ts';
 
 const SECRET_TYPE = 'addons.cluster.x-k8s.io/resource-set';
 /** These kinds are applied first, in this order, because other objects may depend on them. */
@@ -81,4 +82,16 @@ export class AddOns {
     this.#parsed.set(holder, content);
     return { source, title, is: 'found', holder, ...content };
   }
+}
+
+export type Strategy = ClusterResourceSet['spec']['strategy'];
+
+/** The add-ons that have yet to be applied to a Cluster with these records. */
+export function dueAddOns(wanted: readonly AddOn[], records: readonly ResourceRecord[], strategy: Strategy) {
+  return wanted.flatMap((addOn) => {
+    const record = records.find((each) => isAbout(each, addOn.source));
+    return addOn.is === 'found' && (!record?.applied || (strategy === 'Reconcile' && record.hash !== addOn.hash))
+      ? addOn
+      : [];
+  });
 }

@@ -2,7 +2,7 @@ import { type Context, type Controller, defineController, type Frozen, type Kind
 import { Cluster } from '../../api/cluster.ts';
 import { ANNOTATION } from '../../api/names.ts';
 import { ClusterResourceSet, ClusterResourceSetBinding } from '../../api/resource-set.ts';
-import { hasAnnotation, isDeleting } from '../common/conditions.ts';
+import { hasAnnotation, isDeleting } from '../common/metadata.ts';
 import { removeEntry, setsIn } from './binding.ts';
 
 /** Removes deleted sets from a binding. Deletes the binding when its last set or its Cluster is deleted. */
@@ -15,15 +15,10 @@ export function bindingController(): Controller {
       const sets = setsIn(binding);
       const going: string[] = [];
       for (const set of sets) if (await isGoing(ctx, ClusterResourceSet, set, isBeingDeleted)) going.push(set);
-      if (
-        (going.length > 0 && going.length === sets.length) ||
-        (await isGoing(ctx, Cluster, binding.spec.clusterName, isDeleting))
-      )
-        await ctx.delete(ClusterResourceSetBinding, name, { preconditions: { uid, resourceVersion } });
-      else
-        await ctx.update(ClusterResourceSetBinding, binding, (draft) =>
-          going.forEach((set) => removeEntry(draft, set)),
-        );
+      const isEmptied = going.length > 0 && going.length === sets.length;
+      if (isEmptied || (await isGoing(ctx, Cluster, binding.spec.clusterName, isDeleting)))
+        return ctx.delete(ClusterResourceSetBinding, name, { preconditions: { uid, resourceVersion } });
+      return ctx.update(ClusterResourceSetBinding, binding, (draft) => going.forEach((set) => removeEntry(draft, set)));
     },
   });
 }
@@ -34,12 +29,7 @@ function isBeingDeleted(set: Frozen<KubeObject>): boolean {
 }
 
 /** Whether an object is gone, or `select` says that it soon will be. */
-async function isGoing(
-  ctx: Context,
-  kind: Kind<KubeObject>,
-  name: string,
-  select: typeof isBeingDeleted,
-): Promise<boolean> {
+async function isGoing(ctx: Context, kind: Kind, name: string, select: typeof isBeingDeleted): Promise<boolean> {
   const going = await ctx.get(kind, name, { select });
   // Deleting a binding by mistake would apply the ApplyOnce resources again.
   if (going === undefined) await ctx.confirm({ kinds: [kind] });

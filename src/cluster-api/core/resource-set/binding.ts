@@ -4,7 +4,8 @@ import { defineIndex, type Draft, type Frozen, type OwnerReference } from 'evenk
 import { z } from 'zod';
 import { OWN_ANNOTATION } from '../../api/names.ts';
 import { ClusterResourceSetBinding, type ResourceRecord } from '../../api/resource-set.ts';
-import { addOwner } from '../common/owners.ts';
+import { parseJson } from '../../api/schema.ts';
+import { addOwner } from '../common/metadata.ts';
 
 const problem = z.object({ reason: z.enum(['NotApplied', 'InternalError']), message: z.string() });
 /** Why a set is not applied to a Cluster. The binding's schema has no place for that, so it is in an annotation. */
@@ -28,17 +29,10 @@ export function isAbout(record: ResourceRecord, source: Pick<ResourceRecord, 'ki
   return record.kind === source.kind && record.name === source.name;
 }
 
+/** A damaged annotation counts as empty. The next run that meets a problem writes it anew. */
 export function problemsOf({ metadata }: Binding): Map<string, Problem> {
-  try {
-    return new Map(
-      Object.entries(
-        z.record(z.string(), problem).parse(JSON.parse(metadata.annotations?.[OWN_ANNOTATION.addOnProblems] ?? '{}')),
-      ),
-    );
-  } catch {
-    // The next run that meets a problem writes it anew.
-    return new Map();
-  }
+  const problems = parseJson(z.record(z.string(), problem), metadata.annotations?.[OWN_ANNOTATION.addOnProblems]);
+  return new Map(Object.entries(problems ?? {}));
 }
 
 function setProblem(draft: Draft<ClusterResourceSetBinding>, set: string, found: Problem | undefined): void {
@@ -50,11 +44,13 @@ function setProblem(draft: Draft<ClusterResourceSetBinding>, set: string, found:
   else delete draft.metadata.annotations?.[OWN_ANNOTATION.addOnProblems];
 }
 
-export function setEntry(
-  draft: Draft<ClusterResourceSetBinding>,
-  set: Frozen<OwnerReference>,
-  outcome: { readonly records: readonly ResourceRecord[]; readonly problem: Problem | undefined },
-): void {
+/** What a binding records of one set. */
+export interface Outcome {
+  readonly records: readonly ResourceRecord[];
+  readonly problem: Problem | undefined;
+}
+
+export function setEntry(draft: Draft<ClusterResourceSetBinding>, set: Frozen<OwnerReference>, outcome: Outcome): void {
   const entries = (draft.spec.bindings ??= []);
   const index = setsIn(draft).indexOf(set.name);
   const resources = outcome.records.length > 0 ? [...outcome.records] : undefined;

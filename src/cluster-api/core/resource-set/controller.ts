@@ -1,16 +1,20 @@
 import { type Context, type Controller, defineController, removeCondition } from 'evenkeel';
-import { resourceSetProblems } from '../webhooks/problems.ts';
 import { Cluster } from '../../api/cluster.ts';
 import { FINALIZER } from '../../api/names.ts';
 import { ClusterResourceSet, ClusterResourceSetBinding } from '../../api/resource-set.ts';
-import { isDeleting, conditionFalse, setConditions, type ConditionState, conditionTrue } from '../common/conditions.ts';
-import { waitWhilePaused, isPaused, failIfInvalid } from '../common/preconditions.ts';
-import { summarizeNames } from '../common/merge-conditions.ts';
-import { addOwner, referenceTo } from '../common/owners.ts';
+import {
+  conditionFalse,
+  type ConditionState,
+  conditionTrue,
+  setConditions,
+  summarizeNames,
+} from '../common/conditions.ts';
+import { addOwner, isDeleting, referenceTo } from '../common/metadata.ts';
+import { failIfInvalid, isPaused, waitWhilePaused } from '../common/preconditions.ts';
 import type { Settings } from '../common/settings.ts';
-import type { AddOn, AddOns } from './add-ons.ts';
-import { bySet, isAbout, problemsOf, recordsOf } from './binding.ts';
-import { isDue } from './delivery.ts';
+import { resourceSetProblems } from '../webhooks/problems.ts';
+import { type AddOn, type AddOns, dueAddOns } from './add-ons.ts';
+import { bySet, problemsOf, recordsOf } from './binding.ts';
 
 /**
  * Makes a set an owner of its ConfigMaps and Secrets, and reports whether they are applied. delivery.ts applies them.
@@ -52,19 +56,12 @@ export function resourceSetController({ labels }: Settings, addOns: AddOns): Con
 
 function faultIn(wanted: readonly AddOn[]): ConditionState | undefined {
   const problems = wanted.flatMap(({ problem }) => problem ?? []);
-  if (problems.length === 0) return undefined;
-  return conditionFalse(
-    wanted.some(({ is }) => is === 'wrong-type') ? 'WrongSecretType' : 'NotApplied',
-    summarizeNames(problems),
-  );
+  const reason = wanted.some(({ is }) => is === 'wrong-type') ? 'WrongSecretType' : 'NotApplied';
+  return problems.length > 0 ? conditionFalse(reason, summarizeNames(problems)) : undefined;
 }
 
 /** Returns the ResourcesApplied condition, or undefined while no Cluster matches. */
-async function deliveryOf(
-  ctx: Context,
-  { metadata: { name }, spec }: ClusterResourceSet,
-  wanted: readonly AddOn[],
-): Promise<ConditionState | undefined> {
+async function deliveryOf(ctx: Context, { metadata: { name }, spec }: ClusterResourceSet, wanted: readonly AddOn[]) {
   const matching = await ctx.list(Cluster, {
     labels: spec.clusterSelector,
     select: (it) => (isDeleting(it) ? [] : [it.metadata.name]),
@@ -77,23 +74,10 @@ async function deliveryOf(
     }),
   );
   const clusters = matching.flat();
-  const lacking = clusters.filter((cluster) => {
-    const { records = [] } = bindings.get(cluster) ?? {};
-    return wanted.some(
-      (addOn) =>
-        addOn.is === 'found' &&
-        isDue(
-          addOn,
-          records.find((record) => isAbout(record, addOn.source)),
-          spec.strategy,
-        ),
-    );
-  });
+  const lacking = clusters.filter((it) => dueAddOns(wanted, bindings.get(it)?.records ?? [], spec.strategy).length > 0);
   if (lacking.length === 0) return clusters.length > 0 ? conditionTrue('Applied') : undefined;
   const problems = lacking.map((cluster) => ({ cluster, ...bindings.get(cluster)?.problem }));
   const reason = problems.every((problem) => problem.reason === 'InternalError') ? 'InternalError' : 'NotApplied';
-  return conditionFalse(
-    reason,
-    summarizeNames(problems.map(({ cluster, message = 'it is on its way' }) => `Cluster ${cluster}: ${message}`)),
-  );
+  const messages = problems.map(({ cluster, message = 'it is on its way' }) => `Cluster ${cluster}: ${message}`);
+  return conditionFalse(reason, summarizeNames(messages));
 }

@@ -1,23 +1,15 @@
 import { type Context, type Controller, defineController, parseSelector, Waiting } from 'evenkeel';
-import { resourceSetProblems } from '../webhooks/problems.ts';
 import { Cluster } from '../../api/cluster.ts';
 import { ANNOTATION } from '../../api/names.ts';
 import { ClusterResourceSet, ClusterResourceSetBinding, type ResourceRecord } from '../../api/resource-set.ts';
 import { workloadOf } from '../common/cluster-facts.ts';
-import { hasAnnotation, isDeleting, timestamp } from '../common/conditions.ts';
-import { referenceTo } from '../common/owners.ts';
+import { hasAnnotation, isDeleting, referenceTo, timestamp } from '../common/metadata.ts';
 import type { Settings } from '../common/settings.ts';
 import { CONTINUE } from '../common/steps.ts';
-import type { AddOn, AddOns } from './add-ons.ts';
-import { isAbout, type Problem, recordsOf, setEntry } from './binding.ts';
+import { resourceSetProblems } from '../webhooks/problems.ts';
+import { type AddOn, type AddOns, dueAddOns, type Strategy } from './add-ons.ts';
+import { isAbout, type Outcome, type Problem, recordsOf, setEntry } from './binding.ts';
 import { install } from './install.ts';
-
-type Strategy = ClusterResourceSet['spec']['strategy'];
-
-interface Outcome {
-  readonly records: readonly ResourceRecord[];
-  readonly problem: Problem | undefined;
-}
 
 /** Applies the sets to the Clusters. Its key is the Cluster, so that one which is slow or dead delays no other's add-ons. */
 export function deliveryController({ labels }: Settings, addOns: AddOns): Controller {
@@ -44,21 +36,13 @@ export function deliveryController({ labels }: Settings, addOns: AddOns): Contro
         const existing = await ctx.get(ClusterResourceSetBinding, name);
         // A move pauses the Cluster, and brings its binding later. Without that record, everything would be applied again.
         if (!existing && cluster.spec.paused) break;
-        const before =
-          existing ??
-          (await ctx.create(
-            ClusterResourceSetBinding,
-            {
-              metadata: { name, ownerReferences: [owner] },
-              spec: { clusterName: name, bindings: [{ clusterResourceSetName: owner.name }] },
-            },
-            { owner: false },
-          ));
-        const outcome = await deliver(ctx, cluster, {
-          wanted,
-          strategy: spec.strategy,
-          earlier: recordsOf(before, owner.name),
-        });
+        const empty = {
+          metadata: { name, ownerReferences: [owner] },
+          spec: { clusterName: name, bindings: [{ clusterResourceSetName: owner.name }] },
+        };
+        const before = existing ?? (await ctx.create(ClusterResourceSetBinding, empty, { owner: false }));
+        const earlier = recordsOf(before, owner.name);
+        const outcome = await deliver(ctx, cluster, { wanted, strategy: spec.strategy, earlier });
         // Read the binding again. Applying may have taken minutes, and a conflict here would lose the record of what
         // was applied.
         const binding = await ctx.need(ClusterResourceSetBinding, name);
@@ -72,18 +56,13 @@ function isActive(set: ClusterResourceSet): boolean {
   return !isDeleting(set) && !hasAnnotation(set, ANNOTATION.paused) && resourceSetProblems(set).length === 0;
 }
 
-export function isDue({ hash }: { hash: string }, record: ResourceRecord | undefined, strategy: Strategy): boolean {
-  return !record?.applied || (strategy === 'Reconcile' && record.hash !== hash);
-}
-
 /** Applies those of one set's add-ons that are due. */
 async function deliver(
   ctx: Context,
   cluster: Cluster,
   { wanted, strategy, earlier }: { wanted: readonly AddOn[]; strategy: Strategy; earlier: readonly ResourceRecord[] },
 ): Promise<Outcome> {
-  const recordOf = ({ source }: AddOn) => earlier.find((record) => isAbout(record, source));
-  const due = wanted.flatMap((addOn) => (addOn.is === 'found' && isDue(addOn, recordOf(addOn), strategy) ? addOn : []));
+  const due = dueAddOns(wanted, earlier, strategy);
   if (due.length === 0) return { records: earlier, problem: undefined };
   const workload = workloadOf(ctx, cluster.metadata.name);
   const down = cluster.status?.initialization?.infrastructureProvisioned
@@ -97,10 +76,7 @@ async function deliver(
   const records = [...earlier];
   let problem: Problem | undefined;
   for (const addOn of due) {
-    const {
-      source: { kind, name },
-      hash,
-    } = addOn;
+    const { source, hash } = addOn;
     let applied = addOn.problem === undefined;
     // The error is shown in the binding, since a step can set conditions only on the reconciled Cluster.
     const explain = (error: Error): undefined => {
@@ -112,10 +88,11 @@ async function deliver(
       );
       applied &&= isInstalled === true;
     }
-    const before = recordOf(addOn);
+    const before = earlier.find((record) => isAbout(record, source));
     // A retry that fails again changes nothing, not even the time.
     if (before?.hash === hash && before.applied === applied) continue;
-    const index = records.findIndex((record) => isAbout(record, addOn.source));
+    const index = records.findIndex((record) => isAbout(record, source));
+    const { kind, name } = source;
     records[index < 0 ? records.length : index] = { kind, name, hash, applied, lastAppliedTime: timestamp(ctx.now()) };
   }
   return { records, problem };

@@ -1,7 +1,5 @@
 import { ApiError, type ClusterHandle, type KubeObject, type ManifestObject, selectNothing } from 'evenkeel';
-import type { ClusterResourceSet } from '../../api/resource-set.ts';
-
-type Strategy = ClusterResourceSet['spec']['strategy'];
+import type { Strategy } from './add-ons.ts';
 
 /**
  * The result of a write counts as a read. This ignores it, so that later changes to an add-on's objects do not wake the

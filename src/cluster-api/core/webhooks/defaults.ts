@@ -27,10 +27,7 @@ export function defaultReplicas({ metadata: { annotations } }: Group, earlier: n
 }
 
 /** Adds the labels to the selector and the template that make the selector match only this object's Machines. */
-export function completeSelector(
-  { kind, metadata, spec }: Draft<MachineSet | MachineDeployment>,
-  withCluster: boolean,
-): void {
+export function completeSelector({ kind, metadata, spec }: Draft<MachineSet | MachineDeployment>, withCluster = true) {
   const matchLabels = (spec.selector.matchLabels ??= {});
   const isEmpty = Object.keys(matchLabels).length === 0 && !spec.selector.matchExpressions?.length;
   const added = {
@@ -67,7 +64,7 @@ export function defaultMachineSet(draft: Draft<MachineSet>, old: MachineSet | un
 export function defaultMachineDeployment(draft: Draft<MachineDeployment>, old: MachineDeployment | undefined): void {
   defaultGroup(draft, old);
   draft.spec.selector ??= {};
-  if (draft.metadata.name) completeSelector(draft, true);
+  if (draft.metadata.name) completeSelector(draft);
   const strategy = ((draft.spec.rollout ??= {}).strategy ??= {});
   if ((strategy.type ??= 'RollingUpdate') === 'RollingUpdate')
     strategy.rollingUpdate = { ...ROLLING_UPDATE, ...strategy.rollingUpdate };

@@ -1,6 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type AdmissionRequest, defineWebhook, type Draft, type Frozen, type Resource, type Webhook } from 'evenkeel';
-import { unknownFields } from './unknown-fields.ts';
+import {
+  type AdmissionRequest,
+  type CrdSchema,
+  defineWebhook,
+  type Draft,
+  type Frozen,
+  type Resource,
+  type Webhook,
+} from 'evenkeel';
 
 /** The defaulting and validation of one kind. */
 export interface KindWebhookOptions<T extends { spec: object }> {
@@ -10,6 +17,17 @@ export interface KindWebhookOptions<T extends { spec: object }> {
   readonly problems?: (object: Frozen<T>, request: AdmissionRequest<T>) => string[];
   /** The fields of the spec that cannot change once they are set. The default is none. */
   readonly immutable?: readonly (keyof T['spec'] & string)[];
+}
+
+/** The paths in a value that its schema does not have. The server keeps such fields, so a misspelt one needs a warning. */
+export function unknownFields(value: unknown, schema: Frozen<CrdSchema> | undefined, path: string): string[] {
+  if (Array.isArray(value))
+    return value.flatMap((item, index) => unknownFields(item, schema?.items, `${path}[${index}]`));
+  const { properties = {} } = schema ?? {};
+  if (typeof value !== 'object' || value === null || Object.keys(properties).length === 0) return [];
+  return Object.entries(value).flatMap(([key, item]) =>
+    Object.hasOwn(properties, key) ? unknownFields(item, properties[key], `${path}.${key}`) : `${path}.${key}`,
+  );
 }
 
 function specOf(object: unknown): Record<string, unknown> | undefined {

@@ -2,7 +2,6 @@
 // stored without them.
 
 import { type LabelSelector, parseSelector } from 'evenkeel';
-import { isRange, unless } from '../../api/validation.ts';
 import { type Amount, isAmount } from '../../api/amount.ts';
 import type { Cluster } from '../../api/cluster.ts';
 import type { MachineHealthCheck } from '../../api/health-check.ts';
@@ -12,11 +11,23 @@ import type { Machine, MachineDrainRule, MachineSpec, MachineTemplate } from '..
 import { ANNOTATION, isLabelValue, LABEL } from '../../api/names.ts';
 import { PREFLIGHT_CHECKS, skippedChecks } from '../../api/preflight-checks.ts';
 import type { ClusterResourceSet } from '../../api/resource-set.ts';
+import { isRange, unless } from '../../api/validation.ts';
 import { parseVersion } from '../../api/version.ts';
 import { ownLabelProblems } from './selector.ts';
 
 const KEY = /^(?:[a-z0-9](?:[-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?$/;
 const LABEL_NAME = 'metadata.name must be a label value: up to 63 letters, digits, -, _ or .';
+
+/** The message for a Cluster that has `spec.topology`, which is stored and not acted on. */
+export const NO_TOPOLOGY =
+  'ClusterClass is not supported, so spec.topology has no effect; set infrastructureRef and controlPlaneRef';
+/** The message for a Machine spec that has `taints`. */
+export const NO_TAINTS = 'taints are not supported; remove them, and taint the Node through its bootstrap config';
+
+/** Returns a problem if the Machine spec at `path` has taints. */
+export function taintProblems(path: string, { taints }: Pick<MachineSpec, 'taints'>): string[] {
+  return unless(!taints?.length, `${path}: ${NO_TAINTS}`);
+}
 
 function selectorProblems(path: string, selector: LabelSelector | undefined, mayBeEmpty = true): string[] {
   try {
@@ -61,10 +72,8 @@ export function machineProblems({ metadata, spec }: Machine): string[] {
   return machineSpecProblems('spec', spec, !metadata.ownerReferences?.some(({ kind }) => kind === 'MachinePool'));
 }
 
-export function metadataProblems(
-  path: string,
-  { labels = {}, annotations = {} }: MachineTemplate['metadata'] = {},
-): string[] {
+export function metadataProblems(path: string, metadata: MachineTemplate['metadata']): string[] {
+  const { labels = {}, annotations = {} } = metadata ?? {};
   const badLabels = Object.entries(labels).filter(([key, value]) => !KEY.test(key) || !isLabelValue(value));
   const badAnnotations = Object.keys(annotations).filter((key) => !KEY.test(key.toLowerCase()));
   return [
@@ -126,6 +135,7 @@ export function machineDeploymentProblems(deployment: MachineDeployment): string
 }
 
 export function healthCheckProblems({ spec }: Pick<MachineHealthCheck, 'spec'>): string[] {
+  const { triggerIf } = spec.remediation ?? {};
   const startup = spec.checks?.nodeStartupTimeoutSeconds;
   return [
     ...selectorProblems('spec.selector', spec.selector, false),
@@ -134,10 +144,7 @@ export function healthCheckProblems({ spec }: Pick<MachineHealthCheck, 'spec'>):
       'spec.selector names another cluster than spec.clusterName',
     ),
     ...unless(!startup || startup >= 30, 'spec.checks.nodeStartupTimeoutSeconds must be 0, or at least 30'),
-    ...amountProblems(
-      'spec.remediation.triggerIf.unhealthyLessThanOrEqualTo',
-      spec.remediation?.triggerIf?.unhealthyLessThanOrEqualTo,
-    ),
+    ...amountProblems('spec.remediation.triggerIf.unhealthyLessThanOrEqualTo', triggerIf?.unhealthyLessThanOrEqualTo),
   ];
 }
 

@@ -11,6 +11,7 @@ import {
   defaultMachinePool,
   defaultMachineSet,
 } from './defaults.ts';
+import { defineKindWebhook } from './define-kind-webhook.ts';
 import {
   clusterProblems,
   drainRuleProblems,
@@ -18,11 +19,11 @@ import {
   machineDeploymentProblems,
   machineProblems,
   machineSetProblems,
+  NO_TOPOLOGY,
   resourceSetProblems,
+  taintProblems,
   templateProblems,
 } from './problems.ts';
-import { defineKindWebhook } from './define-kind-webhook.ts';
-import { NO_TOPOLOGY, taintProblems } from './unsupported.ts';
 
 function templateTaints({ spec }: MachineSet | MachineDeployment | MachinePool): string[] {
   return taintProblems('spec.template.spec', spec.template.spec);

@@ -4,7 +4,9 @@ import { yamlText } from './yaml-text.ts';
 
 export type File = NonNullable<KubeadmConfigSpec['files']>[number];
 type User = NonNullable<KubeadmConfigSpec['users']>[number];
-type Partition = NonNullable<NonNullable<KubeadmConfigSpec['diskSetup']>['partitions']>[number];
+type DiskSetup = Required<NonNullable<KubeadmConfigSpec['diskSetup']>>;
+type Partition = DiskSetup['partitions'][number];
+type Filesystem = DiskSetup['filesystems'][number];
 
 const CONFIG_PATH = { init: '/run/kubeadm/kubeadm.yaml', join: '/run/kubeadm/kubeadm-join-config.yaml' };
 /** sfdisk's partition type codes. cloud-init converts them for sgdisk, and passes a GUID unchanged. */
@@ -53,14 +55,7 @@ export function cloudInit(spec: KubeadmConfigSpec, verb: 'init' | 'join', kubead
   const kubeadm = `kubeadm ${verb} --config ${CONFIG_PATH[verb]}${verbosity === undefined ? '' : ` --v ${verbosity}`}`;
   const partitions = filled(diskSetup?.partitions);
   return `## template: jinja\n#cloud-config\n${yamlText({
-    write_files: files.map(({ path, owner, permissions, encoding, append, content }) => ({
-      path,
-      owner,
-      permissions,
-      encoding,
-      append,
-      content,
-    })),
+    write_files: files.map(fileOf),
     bootcmd: filled(spec.bootCommands),
     runcmd: [
       ...(spec.preKubeadmCommands ?? []),
@@ -70,17 +65,7 @@ export function cloudInit(spec: KubeadmConfigSpec, verb: 'init' | 'join', kubead
     ntp: ntp && { enabled: ntp.enabled, servers: filled(ntp.servers) },
     users: filled(spec.users)?.map(userOf),
     disk_setup: partitions && Object.fromEntries(partitions.map((partition) => [partition.device, diskOf(partition)])),
-    fs_setup: filled(diskSetup?.filesystems)?.map(
-      ({ replaceFS, extraOpts, device, filesystem, label, partition, overwrite }) => ({
-        device,
-        filesystem,
-        label,
-        partition,
-        overwrite,
-        replace_fs: replaceFS,
-        extra_opts: filled(extraOpts),
-      }),
-    ),
+    fs_setup: filled(diskSetup?.filesystems)?.map(filesystemOf),
     mounts: filled(spec.mounts),
   })}`;
 }
@@ -96,6 +81,14 @@ export function leftOutOfCloudInit({ users = [] }: KubeadmConfigSpec): string[] 
 /** cloud-init refuses an empty list. */
 function filled<T>(list: readonly T[] | undefined): readonly T[] | undefined {
   return list?.length ? list : undefined;
+}
+
+function fileOf({ path, owner, permissions, encoding, append, content }: File): object {
+  return { path, owner, permissions, encoding, append, content };
+}
+
+function filesystemOf({ device, filesystem, label, partition, overwrite, replaceFS, extraOpts }: Filesystem): object {
+  return { device, filesystem, label, partition, overwrite, replace_fs: replaceFS, extra_opts: filled(extraOpts) };
 }
 
 function userOf(user: User): object {

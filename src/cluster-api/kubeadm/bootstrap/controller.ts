@@ -1,19 +1,20 @@
 import { type Context, type Controller, defineController, TerminalError, Waiting } from 'evenkeel';
-import type { Cryptography } from '../../core/pki/certificates.ts';
-import { kubeadmConfigProblems } from '../webhooks/kubeadm-config.ts';
-import { unless } from '../../api/validation.ts';
+import { Cluster } from '../../api/cluster.ts';
 import { KubeadmConfig } from '../../api/kubeadm-config.ts';
+import { unless } from '../../api/validation.ts';
 import {
-  conditionOf,
   conditionFalse,
-  setConditions,
+  conditionOf,
   type ConditionState,
   conditionTrue,
+  setConditions,
 } from '../../core/common/conditions.ts';
 import { isPaused } from '../../core/common/preconditions.ts';
 import type { Settings } from '../../core/common/settings.ts';
+import type { Cryptography } from '../../core/pki/certificates.ts';
+import { kubeadmConfigProblems } from '../webhooks/kubeadm-config.ts';
 import { writeData } from './data.ts';
-import { findOwner, hasData, type ConfigScope, viewCluster } from './scope.ts';
+import { clusterViewOf, type ConfigScope, findOwner, hasData } from './scope.ts';
 import { refreshToken } from './tokens.ts';
 
 export function kubeadmConfigController({ labels, cryptography }: Settings): Controller {
@@ -25,16 +26,12 @@ export function kubeadmConfigController({ labels, cryptography }: Settings): Con
   });
 }
 
-async function reconcile(
-  config: KubeadmConfig,
-  ctx: Context<KubeadmConfig>,
-  cryptography: Cryptography,
-): Promise<void> {
+async function reconcile(config: KubeadmConfig, ctx: Context<KubeadmConfig>, cryptography: Cryptography) {
   const owner = await findOwner(ctx, config);
-  const cluster = owner && (await viewCluster(ctx, owner.clusterName));
+  const cluster = owner && (await ctx.get(Cluster, owner.clusterName, { select: clusterViewOf }));
   if (!owner || !cluster || isPaused(ctx, config, cluster) || owner.deleting || cluster.deleting) return;
 
-  const scope = { config, owner, cluster };
+  const scope = { config, owner, cluster, cryptography };
   const existing = existingData(scope);
   if (existing) {
     const stored = conditionOf(config, 'DataSecretAvailable');
@@ -43,7 +40,7 @@ async function reconcile(
   // A pool's hosts come at any time, so its data is kept up to date. A Machine's is made once.
   const isDue = owner.role === 'pool' ? !existing || cluster.initialized : !existing;
   let latest = config;
-  if (isDue) latest = await produce(ctx, scope, cryptography);
+  if (isDue) latest = await produce(ctx, scope);
   else if (owner.role !== 'pool' && !owner.hasNode && (await refreshToken(ctx, scope)) === 'missing') {
     const message = `the bootstrap token is gone from the workload cluster, so ${owner.title} cannot join; replace it`;
     ctx.event({ type: 'Warning', reason: 'TokenGone', message });
@@ -62,11 +59,7 @@ function existingData({ config, owner }: ConfigScope): string | undefined {
   return owner.role === 'pool' && owner.dataSecretName !== config.metadata.name ? undefined : owner.dataSecretName;
 }
 
-async function produce(
-  ctx: Context<KubeadmConfig>,
-  scope: ConfigScope,
-  cryptography: Cryptography,
-): Promise<KubeadmConfig> {
+async function produce(ctx: Context<KubeadmConfig>, scope: ConfigScope): Promise<KubeadmConfig> {
   const { config, owner, cluster } = scope;
   const { spec, metadata } = config;
   const problems = [
@@ -90,7 +83,7 @@ async function produce(
         ctx.wait("waiting for the cluster's infrastructure", { retry: false });
       // A stale cache must not cause a Machine's data to be generated twice.
       if (owner.role !== 'pool') await ctx.confirm({ kinds: [KubeadmConfig] });
-      const written = await writeData(ctx, scope, cryptography);
+      const written = await writeData(ctx, scope);
       const fields = written.leftOut.map((path) => `spec.${path}`).join(', ');
       const message = fields && `left out, since kubeadm ${owner.version} or cloud-init has no such setting: ${fields}`;
       if (message && !hasData(config)) ctx.event({ type: 'Warning', reason: 'FieldsLeftOut', message });

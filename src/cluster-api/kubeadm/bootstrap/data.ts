@@ -2,30 +2,24 @@
 
 import type { Context } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
-import type { Cryptography } from '../../core/pki/certificates.ts';
-import type { KubeadmConfig } from '../../api/kubeadm-config.ts';
 import { LABEL, SECRET_TYPE } from '../../api/names.ts';
+import { conditionTrue, conditionUnknown, setConditions } from '../../core/common/conditions.ts';
+import { controllerOf } from '../../core/common/metadata.ts';
 import { ensureCertificates, readCertificates, readPair } from '../../core/pki/cluster-certificates.ts';
-import { setConditions, conditionUnknown, conditionTrue } from '../../core/common/conditions.ts';
-import { controllerOf } from '../../core/common/owners.ts';
 import { certificateFiles, cloudInit, type File, leftOutOfCloudInit } from './cloud-init.ts';
 import { discoveryFiles, pinsOf, withDiscovery } from './discovery.ts';
-import { waitIfInitStarted, releaseInitLock, takeInitLock } from './init-lock.ts';
+import { releaseInitLock, takeInitLock, waitIfInitStarted } from './init-lock.ts';
 import { initFile, joinFile, kubeadmApiOf } from './kubeadm-file.ts';
 import type { ConfigScope } from './scope.ts';
 import { resolveSources } from './sources.ts';
 
-export interface Written {
-  /** The config, with the discovery settings that were saved in its spec. */
-  readonly config: KubeadmConfig;
-  /** The fields of the spec that have no effect on this host. */
-  readonly leftOut: readonly string[];
-}
-
 const CLUSTER_SECRETS = ['kubeconfig', 'ca', 'sa', 'proxy', 'etcd', 'apiserver-etcd-client'];
 
-/** Writes the Secret: for `kubeadm init` until the cluster is initialized, and then for `kubeadm join`. */
-export async function writeData(ctx: Context, scope: ConfigScope, cryptography: Cryptography): Promise<Written> {
+/**
+ * Writes the Secret: for `kubeadm init` until the cluster is initialized, and then for `kubeadm join`. Returns the
+ * config with the discovery settings that were saved in it, and the fields of its spec that have no effect on this host.
+ */
+export async function writeData(ctx: Context, scope: ConfigScope) {
   const { owner, cluster } = scope;
   const { version } = owner;
   const verb = cluster.initialized ? 'join' : 'init';
@@ -35,7 +29,7 @@ export async function writeData(ctx: Context, scope: ConfigScope, cryptography: 
     ctx.wait(`${owner.title} needs a version, of v1.22.0 or later`, { retry: false });
   if (verb === 'init') await waitIfInitStarted(ctx, scope);
   await needOwnSecret(ctx, scope);
-  const { authority, keyFiles } = await needCertificates(ctx, scope, cryptography);
+  const { authority, keyFiles } = await needCertificates(ctx, scope);
   const { files, users } = await resolveSources(ctx, scope);
 
   // The lock and the token come last, so that a config which cannot be used holds neither.
@@ -43,7 +37,7 @@ export async function writeData(ctx: Context, scope: ConfigScope, cryptography: 
   if (verb === 'init') await takeInitLock(ctx, scope);
   else {
     await releaseInitLock(ctx, cluster.name);
-    config = await withDiscovery(ctx, scope, authority, cryptography);
+    config = await withDiscovery(ctx, scope, authority);
   }
   const { spec, metadata } = config;
   const kubeadm =
@@ -64,27 +58,18 @@ export async function writeData(ctx: Context, scope: ConfigScope, cryptography: 
  */
 async function needOwnSecret(ctx: Context, { config, cluster }: ConfigScope): Promise<void> {
   const { name, uid } = config.metadata;
+  const refuse = (problem: string) => ctx.wait(`Secret ${name} ${problem}`, { retry: false });
   if (CLUSTER_SECRETS.some((purpose) => name === `${cluster.name}-${purpose}`))
-    ctx.wait(`Secret ${name} is the Cluster's own; give the KubeadmConfig another name`, { retry: false });
-  const found = await ctx.get(Secret, name, {
-    select: (secret) => ({ type: secret.type, rival: controllerOf(secret) }),
-  });
-  if (!found) return;
-  if (found.rival && found.rival.uid !== uid)
-    ctx.wait(
-      `Secret ${name} is controlled by ${found.rival.kind} ${found.rival.name}; delete it, or use another name`,
-      { retry: false },
-    );
-  if (found.type !== SECRET_TYPE)
-    ctx.wait(`Secret ${name} has another type than ${SECRET_TYPE}; delete it, or use another name`, { retry: false });
+    refuse("is the Cluster's own; give the KubeadmConfig another name");
+  const found = await ctx.get(Secret, name, { select: (it) => ({ type: it.type, rival: controllerOf(it) }) });
+  if (found?.rival && found.rival.uid !== uid)
+    refuse(`is controlled by ${found.rival.kind} ${found.rival.name}; delete it, or use another name`);
+  if (found && found.type !== SECRET_TYPE)
+    refuse(`has another type than ${SECRET_TYPE}; delete it, or use another name`);
 }
 
 /** A worker needs only the certificate of the cluster's authority, and a control plane all the key pairs. */
-async function needCertificates(
-  ctx: Context,
-  { config: { spec }, owner, cluster }: ConfigScope,
-  cryptography: Cryptography,
-): Promise<{ authority: string; keyFiles: File[] }> {
+async function needCertificates(ctx: Context, { config: { spec }, owner, cluster, cryptography }: ConfigScope) {
   const fail = (message: string): never => {
     setConditions(ctx, { CertificatesAvailable: conditionUnknown('InternalError', message) });
     return ctx.wait(message, { retry: false });

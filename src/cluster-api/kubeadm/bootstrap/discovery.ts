@@ -2,7 +2,6 @@
 
 import { createHash, X509Certificate } from 'node:crypto';
 import type { Context } from 'evenkeel';
-import type { Cryptography } from '../../core/pki/certificates.ts';
 import { KubeadmConfig, type KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
 import { type File, rootFile } from './cloud-init.ts';
 import type { ConfigScope } from './scope.ts';
@@ -26,19 +25,14 @@ function needEndpoint(ctx: Context, { name, endpoint }: ConfigScope['cluster']):
 }
 
 /** Fills in what discovery by token lacks, and saves that in the spec, so that a token is made only once. */
-export async function withDiscovery(
-  ctx: Context,
-  scope: ConfigScope,
-  authority: string,
-  cryptography: Cryptography,
-): Promise<KubeadmConfig> {
+export async function withDiscovery(ctx: Context, scope: ConfigScope, authority: string): Promise<KubeadmConfig> {
   const { config, owner, cluster } = scope;
   const { file, bootstrapToken: given } = config.spec.joinConfiguration?.discovery ?? {};
   if (file) return config;
   const apiServerEndpoint = given?.apiServerEndpoint ?? needEndpoint(ctx, cluster);
   const caCertHashes = given?.caCertHashes?.length ? [...given.caCertHashes] : pinsOf(authority);
   const kept = owner.role === 'pool' && (await refreshToken(ctx, scope)) !== 'valid' ? undefined : given?.token;
-  const token = kept ?? (await issueToken(ctx, scope, cryptography));
+  const token = kept ?? (await issueToken(ctx, scope));
   return ctx.update(KubeadmConfig, config, ({ spec }) => {
     const discovery = ((spec.joinConfiguration ??= {}).discovery ??= {});
     discovery.bootstrapToken = { ...discovery.bootstrapToken, apiServerEndpoint, caCertHashes, token };
@@ -56,11 +50,7 @@ export function discoveryFiles(ctx: Context, { config, cluster }: ConfigScope, a
 type Discovery = NonNullable<NonNullable<KubeadmConfigSpec['joinConfiguration']>['discovery']>;
 type Described = NonNullable<NonNullable<Discovery['file']>['kubeConfig']>;
 
-function kubeconfigText(
-  { cluster = {}, user: { authProvider, exec } }: Described,
-  server: string,
-  authority: string,
-): string {
+function kubeconfigText({ cluster = {}, user: { authProvider, exec } }: Described, server: string, authority: string) {
   const ours = cluster.insecureSkipTLSVerify ? undefined : Buffer.from(authority).toString('base64');
   const reach = {
     server,

@@ -1,22 +1,17 @@
 // Only one Machine of a cluster may run `kubeadm init`. It is the one whose config creates the lock ConfigMap.
 
-import { ApiError, type Context, type Frozen } from 'evenkeel';
+import { ApiError, type Context } from 'evenkeel';
 import { ConfigMap } from 'evenkeel/kinds';
+import { z } from 'zod';
 import { Cluster } from '../../api/cluster.ts';
 import { Machine } from '../../api/machine.ts';
 import { LABEL } from '../../api/names.ts';
+import { parseJson } from '../../api/schema.ts';
 import type { ConfigScope } from './scope.ts';
 
 const KEY = 'lock-information';
 
-function holderOf({ data }: Frozen<ConfigMap>): string | undefined {
-  try {
-    const { machineName } = JSON.parse(data?.[KEY] ?? '') as { machineName?: unknown };
-    return typeof machineName === 'string' && /^[a-z\d][a-z\d.-]*$/.test(machineName) ? machineName : undefined;
-  } catch {
-    return undefined;
-  }
-}
+const Lock = z.object({ machineName: z.string().regex(/^[a-z\d][a-z\d.-]*$/) });
 
 /**
  * Parks the key if another control-plane Machine has bootstrap data already. The lock cannot show that, because it is
@@ -37,7 +32,7 @@ export async function takeInitLock(ctx: Context, scope: ConfigScope): Promise<vo
   const { owner, cluster } = scope;
   const name = `${cluster.name}-lock`;
   const lock = await ctx.get(ConfigMap, name);
-  const holder = lock && holderOf(lock);
+  const holder = parseJson(Lock, lock?.data?.[KEY])?.machineName;
   if (lock && !holder) ctx.wait(`ConfigMap ${name} names no Machine in ${KEY}; delete it`, { retry: false });
   if (holder && holder !== owner.name && (await ctx.exists(Machine, holder)))
     ctx.wait(`waiting for Machine ${holder} to initialize the control plane`, { retry: false });

@@ -2,69 +2,48 @@
 
 import { isIPv6 } from 'node:net';
 import type { Context } from 'evenkeel';
-import { Cluster } from '../../api/cluster.ts';
+import type { Cluster } from '../../api/cluster.ts';
 import type { KubeadmConfig } from '../../api/kubeadm-config.ts';
 import { MachinePool } from '../../api/machine-groups.ts';
-import { Machine } from '../../api/machine.ts';
+import { Machine, type MachineSpec } from '../../api/machine.ts';
 import { LABEL } from '../../api/names.ts';
 import { CORE } from '../../api/parts.ts';
 import { withV } from '../../api/version.ts';
-import { type ClusterFacts, factsOf } from '../../core/common/cluster-facts.ts';
-import { isDeleting } from '../../core/common/conditions.ts';
-import { groupOf } from '../../core/common/owners.ts';
-import type { ClusterOutline } from './kubeadm-file.ts';
+import { factsOf } from '../../core/common/cluster-facts.ts';
+import { groupOf, isDeleting, titleOf } from '../../core/common/metadata.ts';
+import type { Cryptography } from '../../core/pki/certificates.ts';
 
 /** The Machine or MachinePool that a config is for. */
-export interface Owner {
-  readonly name: string;
-  readonly title: string;
-  readonly role: 'control-plane' | 'worker' | 'pool';
-  readonly clusterName: string;
-  readonly version: string | undefined;
-  readonly dataSecretName: string | undefined;
-  readonly hasNode: boolean;
-  readonly deleting: boolean;
-}
-
-export interface ClusterView
-  extends ClusterOutline, Pick<ClusterFacts, 'owner' | 'paused' | 'deleting' | 'controlPlaneRef'> {
-  readonly provisioned: boolean;
-  readonly initialized: boolean;
-}
+export type Owner = ReturnType<typeof ownerOf>;
+type Role = 'control-plane' | 'worker' | 'pool';
 
 export interface ConfigScope {
   readonly config: KubeadmConfig;
   readonly owner: Owner;
-  readonly cluster: ClusterView;
+  readonly cluster: ReturnType<typeof clusterViewOf>;
+  readonly cryptography: Cryptography;
+}
+
+function ownerOf(object: Machine | MachinePool, spec: MachineSpec, role: Role, hasNode: boolean) {
+  return {
+    name: object.metadata.name,
+    title: titleOf(object),
+    role,
+    clusterName: object.spec.clusterName,
+    version: spec.version && withV(spec.version),
+    dataSecretName: spec.bootstrap.dataSecretName,
+    hasNode,
+    deleting: isDeleting(object),
+  };
 }
 
 function ofMachine(machine: Machine): Owner {
-  const { metadata, spec, status } = machine;
-  return {
-    name: metadata.name,
-    title: `Machine ${metadata.name}`,
-    role: metadata.labels?.[LABEL.controlPlane] === undefined ? 'worker' : 'control-plane',
-    clusterName: spec.clusterName,
-    version: spec.version && withV(spec.version),
-    dataSecretName: spec.bootstrap.dataSecretName,
-    hasNode: status?.nodeRef !== undefined,
-    deleting: isDeleting(machine),
-  };
+  const role = machine.metadata.labels?.[LABEL.controlPlane] === undefined ? 'worker' : 'control-plane';
+  return ownerOf(machine, machine.spec, role, machine.status?.nodeRef !== undefined);
 }
 
 function ofPool(pool: MachinePool): Owner {
-  const { metadata, spec, status } = pool;
-  const { version, bootstrap } = spec.template.spec;
-  return {
-    name: metadata.name,
-    title: `MachinePool ${metadata.name}`,
-    role: 'pool',
-    clusterName: spec.clusterName,
-    version: version && withV(version),
-    dataSecretName: bootstrap.dataSecretName,
-    hasNode: Boolean(status?.nodeRefs?.length),
-    deleting: isDeleting(pool),
-  };
+  return ownerOf(pool, pool.spec.template.spec, 'pool', Boolean(pool.status?.nodeRefs?.length));
 }
 
 export async function findOwner(ctx: Context, { metadata }: KubeadmConfig): Promise<Owner | undefined> {
@@ -76,7 +55,7 @@ export async function findOwner(ctx: Context, { metadata }: KubeadmConfig): Prom
   return undefined;
 }
 
-function viewOf(cluster: Cluster): ClusterView {
+export function clusterViewOf(cluster: Cluster) {
   const { name, owner, paused, deleting, controlPlaneRef, initializedAt } = factsOf(cluster);
   const { host, port } = cluster.spec.controlPlaneEndpoint ?? {};
   const { serviceDomain, pods, services } = cluster.spec.clusterNetwork ?? {};
@@ -95,10 +74,6 @@ function viewOf(cluster: Cluster): ClusterView {
       serviceSubnet: services?.cidrBlocks.join(','),
     },
   };
-}
-
-export function viewCluster(ctx: Context, name: string): Promise<ClusterView | undefined> {
-  return ctx.get(Cluster, name, { select: viewOf });
 }
 
 export function hasData({ status }: KubeadmConfig): boolean {

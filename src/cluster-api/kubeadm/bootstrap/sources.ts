@@ -3,7 +3,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { Context } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
-import type { KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
 import { withV } from '../../api/version.ts';
 import { getExternal, viewOrWait } from '../../core/contract/external.ts';
 import { isName } from '../../core/contract/resolve.ts';
@@ -14,10 +13,7 @@ import type { ConfigScope } from './scope.ts';
 const VERSION = /\{\{\s*\.controlPlane\.version\s*\}\}/g;
 
 /** The spec's files and users, with their text in place. It parks the key while a source is missing. */
-export async function resolveSources(
-  ctx: Context,
-  scope: ConfigScope,
-): Promise<Required<Pick<KubeadmConfigSpec, 'files' | 'users'>>> {
+export async function resolveSources(ctx: Context, scope: ConfigScope) {
   const { spec } = scope.config;
   const [files, users] = [[...(spec.files ?? [])], [...(spec.users ?? [])]];
   for (const [index, given] of files.entries()) {
@@ -48,12 +44,10 @@ function holding(file: File, bytes: Buffer): File {
 }
 
 async function expand(ctx: Context, { owner, cluster }: ConfigScope, path: string, file: File): Promise<File> {
-  if (file.encoding)
-    ctx.wait(`${path}: a Template must be plain text; remove its encoding or its contentFormat`, { retry: false });
+  const refuse = (rule: string) => ctx.wait(`${path}: a Template ${rule}`, { retry: false });
+  if (file.encoding) refuse('must be plain text; remove its encoding or its contentFormat');
   if (file.content?.replaceAll(VERSION, '').includes('{{'))
-    ctx.wait(`${path}: a Template may use only {{ .controlPlane.version }}; for Jinja, set contentFormat to Raw`, {
-      retry: false,
-    });
+    refuse('may use only {{ .controlPlane.version }}; for Jinja, set contentFormat to Raw');
   const controlPlane =
     cluster.controlPlaneRef && viewOrWait(await getExternal(ctx, cluster.controlPlaneRef, controlPlaneFacts));
   const version = withV(controlPlane?.wanted ?? owner.version ?? '');

@@ -2,9 +2,8 @@
 
 import { type Context, secretText } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
-import type { Cryptography } from '../../core/pki/certificates.ts';
 import { workloadOf } from '../../core/common/cluster-facts.ts';
-import { timestamp } from '../../core/common/conditions.ts';
+import { timestamp } from '../../core/common/metadata.ts';
 import type { ConfigScope } from './scope.ts';
 
 const MINUTE = 60_000;
@@ -13,11 +12,7 @@ const EXTEND_WITHIN = 12.5 * MINUTE;
 const REPLACE_WITHIN = 7.5 * MINUTE;
 const namespace = 'kube-system';
 
-export async function issueToken(
-  ctx: Context,
-  { config, cluster }: ConfigScope,
-  cryptography: Cryptography,
-): Promise<string> {
+export async function issueToken(ctx: Context, { config, cluster, cryptography }: ConfigScope): Promise<string> {
   const [id, secret] = [cryptography.secret(6), cryptography.secret(16)];
   await workloadOf(ctx, cluster.name).create(Secret, {
     metadata: { name: `bootstrap-token-${id}`, namespace },

@@ -2,20 +2,15 @@
 
 import { type ClusterHandle, type Frozen, type Kind, selectNothing } from 'evenkeel';
 import { ConfigMap, DaemonSet, Deployment } from 'evenkeel/kinds';
-import { configurationOf } from '../webhooks/control-plane.ts';
 import { ANNOTATION, OWN_ANNOTATION } from '../../api/names.ts';
 import { compareVersions, withV } from '../../api/version.ts';
 import { workloadOf } from '../../core/common/cluster-facts.ts';
-import {
-  conditionOf,
-  hasAnnotation,
-  conditionFalse,
-  setConditions,
-  conditionTrue,
-} from '../../core/common/conditions.ts';
+import { conditionFalse, conditionOf, conditionTrue, setConditions } from '../../core/common/conditions.ts';
+import { hasAnnotation } from '../../core/common/metadata.ts';
+import { configurationOf } from '../webhooks/control-plane.ts';
 import { corefileProblem, releaseOf } from './coredns.ts';
-import type { ControlPlaneScope } from './scope.ts';
 import { KUBE_SYSTEM } from './inspect.ts';
+import type { ControlPlaneScope } from './scope.ts';
 
 const REGISTRY = 'registry.k8s.io';
 /** Kubernetes' earlier registry, which gets no new images. */
@@ -63,17 +58,13 @@ function pendingChange(
 }
 
 async function setImage(workload: ClusterHandle, object: Frozen<DaemonSet | Deployment>, image: string): Promise<void> {
-  await workload.update<DaemonSet | Deployment, null>(
-    object,
-    object,
-    ({ metadata, spec }) => {
-      const container = spec?.template.spec?.containers.find(({ name }) => name === metadata.name);
-      if (!container?.image) return;
-      metadata.annotations = { ...metadata.annotations, [OWN_ANNOTATION.previousImage]: container.image };
-      container.image = image;
-    },
-    { select: selectNothing },
-  );
+  const change = ({ metadata, spec }: DaemonSet | Deployment): void => {
+    const container = spec?.template.spec?.containers.find(({ name }) => name === metadata.name);
+    if (!container?.image) return;
+    metadata.annotations = { ...metadata.annotations, [OWN_ANNOTATION.previousImage]: container.image };
+    container.image = image;
+  };
+  await workload.update<DaemonSet | Deployment, null>(object, object, change, { select: selectNothing });
 }
 
 async function updateKubeProxy(workload: ClusterHandle, { controlPlane }: ControlPlaneScope): Promise<void> {
@@ -92,10 +83,7 @@ function coreDnsRepository(repository: string | undefined, tag: string | undefin
 }
 
 /** Updates CoreDNS's image. Returns the reason if the image must stay as it is. */
-async function updateCoreDns(
-  workload: ClusterHandle,
-  { controlPlane }: ControlPlaneScope,
-): Promise<string | undefined> {
+async function updateCoreDns(workload: ClusterHandle, { controlPlane }: ControlPlaneScope) {
   const { imageRepository, dns } = configurationOf(controlPlane);
   const [repository, tag] = [dns?.imageRepository ?? imageRepository, dns?.imageTag];
   if (!repository && !tag) return undefined;

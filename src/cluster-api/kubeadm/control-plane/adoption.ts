@@ -1,29 +1,28 @@
 // Reads and adopts a control plane's Machines in the management cluster.
 
-import { configurationOf, minorsAhead } from '../webhooks/control-plane.ts';
 import { isStacked, KubeadmControlPlane } from '../../api/control-plane.ts';
 import { CERTIFICATES_DIR, type ClusterConfiguration, KubeadmConfig } from '../../api/kubeadm-config.ts';
 import { Machine } from '../../api/machine.ts';
 import { ANNOTATION } from '../../api/names.ts';
-import { isControlledBy } from '../../core/common/adoption.ts';
-import { hasAnnotation } from '../../core/common/conditions.ts';
+import { minorsAhead } from '../../api/version.ts';
+import { controlledMachines } from '../../core/common/machines.ts';
+import {
+  addOwner,
+  asController,
+  controllerOf,
+  groupOf,
+  hasAnnotation,
+  isControlledBy,
+} from '../../core/common/metadata.ts';
 import { failIfInvalid } from '../../core/common/preconditions.ts';
-import { addOwner, asController, controllerOf, groupOf } from '../../core/common/owners.ts';
 import { isName, resolveKind } from '../../core/contract/resolve.ts';
+import { configurationOf } from '../webhooks/control-plane.ts';
 import { formOf } from './configs.ts';
 import type { MachineWithSources } from './outdated.ts';
-import { selectorOf, type ControlPlaneScope } from './scope.ts';
+import { type ControlPlaneScope, selectorOf } from './scope.ts';
 
-export interface MachineWithHistory extends MachineWithSources {
-  /** It has joined a cluster, or has been seen to serve one. */
-  readonly hasServed: boolean;
-}
-
-export function configNameOf({
-  spec: {
-    bootstrap: { configRef },
-  },
-}: Machine): string | undefined {
+export function configNameOf({ spec }: Machine): string | undefined {
+  const { configRef } = spec.bootstrap;
   const isKubeadm = configRef?.kind === KubeadmConfig.kind && configRef.apiGroup === groupOf(KubeadmConfig);
   return isKubeadm && isName(configRef.name) ? configRef.name : undefined;
 }
@@ -42,32 +41,20 @@ function adoptionProblems(machine: Machine, controlPlane: KubeadmControlPlane): 
  * adopted.
  */
 export async function claimMachines({ ctx, controlPlane, cluster }: ControlPlaneScope): Promise<Machine[]> {
-  const selector = selectorOf(cluster.name);
-  const [matching, owned] = await Promise.all([
-    ctx.list(Machine, { labels: selector }),
-    ctx.list(Machine, { owned: true }),
+  const [matching, controlled] = await Promise.all([
+    ctx.list(Machine, { labels: selectorOf(cluster.name) }),
+    controlledMachines(ctx, controlPlane),
   ]);
   const listed = new Set(matching.map(({ metadata }) => metadata.name));
-  const all = [
-    ...matching,
-    ...owned.filter((machine) => !listed.has(machine.metadata.name) && isControlledBy(machine, controlPlane)),
-  ];
+  const all = [...matching, ...controlled.filter(({ metadata }) => !listed.has(metadata.name))];
   const others = all.filter((machine) => !isControlledBy(machine, controlPlane));
   if (others.length === 0) return all;
-  failIfInvalid(
-    ctx,
-    'Available',
-    others.flatMap((machine) => adoptionProblems(machine, controlPlane)),
-  );
+  const problems = others.flatMap((machine) => adoptionProblems(machine, controlPlane));
+  failIfInvalid(ctx, 'Available', problems);
   // The control plane may have been deleted with the `orphan` policy, and the cache may not show that yet.
   await ctx.confirm({ kinds: [KubeadmControlPlane] });
-  return Promise.all(
-    all.map(async (machine) =>
-      others.includes(machine)
-        ? ctx.update(Machine, machine, (draft) => addOwner(draft, asController(controlPlane)))
-        : machine,
-    ),
-  );
+  const adopt = (machine: Machine) => ctx.update(Machine, machine, (it) => addOwner(it, asController(controlPlane)));
+  return Promise.all(all.map(async (machine) => (others.includes(machine) ? adopt(machine) : machine)));
 }
 
 /** Returns the immutable settings in which the control plane's spec differs from what a Machine was created with. */
@@ -93,9 +80,7 @@ async function immutableChanges({ ctx, controlPlane }: ControlPlaneScope, machin
  */
 export async function failOnImmutableChanges(scope: ControlPlaneScope, machines: readonly Machine[]): Promise<void> {
   const breaches = new Set((await Promise.all(machines.map((machine) => immutableChanges(scope, machine)))).flat());
-  const problems = [...breaches].map(
-    (breach) => `spec.kubeadmConfigSpec.clusterConfiguration.${breach}; change it back`,
-  );
+  const problems = [...breaches].map((it) => `spec.kubeadmConfigSpec.clusterConfiguration.${it}; change it back`);
   failIfInvalid(scope.ctx, 'Available', problems);
 }
 
@@ -106,7 +91,7 @@ function configFacts(config: KubeadmConfig) {
 }
 
 /** Reads what a Machine was made from. */
-export async function readMachineSources({ ctx }: ControlPlaneScope, machine: Machine): Promise<MachineWithHistory> {
+export async function readMachineSources({ ctx }: ControlPlaneScope, machine: Machine): Promise<MachineWithSources> {
   const [name, ref] = [configNameOf(machine), machine.spec.infrastructureRef];
   const { kind } = await resolveKind(ctx, ref);
   const [config, host] = await Promise.all([

@@ -2,8 +2,8 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import type { Draft } from 'evenkeel';
-import { minorsAhead } from '../webhooks/control-plane.ts';
 import type { KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
+import { minorsAhead } from '../../api/version.ts';
 
 export type Form = 'init' | 'join';
 

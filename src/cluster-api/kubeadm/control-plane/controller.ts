@@ -1,27 +1,27 @@
-import { ApiError, type Context, type Controller, defineController, type Environment, Waiting } from 'evenkeel';
-import { controlPlaneProblems, maxSurgeOf, minorsAhead } from '../webhooks/control-plane.ts';
-import { NO_TAINTS } from '../../core/webhooks/unsupported.ts';
+import { type Context, type Controller, defineController, type Environment, Waiting } from 'evenkeel';
 import { KubeadmControlPlane } from '../../api/control-plane.ts';
 import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION, FINALIZER } from '../../api/names.ts';
-import { conditionFalse, setConditions, conditionUnknown } from '../../core/common/conditions.ts';
-import { isPaused, failIfInvalid } from '../../core/common/preconditions.ts';
+import { minorsAhead } from '../../api/version.ts';
+import { conditionFalse, conditionUnknown, setConditions } from '../../core/common/conditions.ts';
+import { failIfInvalid, isPaused } from '../../core/common/preconditions.ts';
 import type { Settings } from '../../core/common/settings.ts';
-import { messageOf } from '../../core/common/error-message.ts';
-import { explainMissingKindOrPermission } from '../../core/contract/external.ts';
+import { showMissingKindOrPermission } from '../../core/contract/external.ts';
+import { NO_TAINTS } from '../../core/webhooks/problems.ts';
+import { controlPlaneProblems, maxSurgeOf } from '../webhooks/control-plane.ts';
 import { performAction, setConditionsOnMachines, storeRecord } from './actions.ts';
 import { updateAddOns } from './add-ons.ts';
+import { claimMachines, failOnImmutableChanges } from './adoption.ts';
 import { finalize } from './deletion.ts';
 import { EtcdAccess } from './etcd-access.ts';
-import { type Prerequisites, reconcilePrerequisites } from './prerequisites.ts';
+import { etcdPollDelay } from './inspect-etcd.ts';
+import { inspectControlPlane } from './inspect.ts';
 import { deleteUnusedClones, noteExpiry, propagate } from './machines.ts';
-import { etcdPollDelay } from './etcd-polling.ts';
-import { type Plan, plan } from './plan.ts';
-import { parseRecord } from './remediation-record.ts';
-import { claimMachines, failOnImmutableChanges } from './adoption.ts';
-import { findOwnerCluster, ownerOf, type ControlPlaneScope } from './scope.ts';
+import { plan } from './plan.ts';
+import { type Prerequisites, reconcilePrerequisites } from './prerequisites.ts';
+import { parseRecord } from './remediation.ts';
+import { type ControlPlaneScope, findOwnerCluster, ownerOf } from './scope.ts';
 import { reportControlPlane } from './status.ts';
-import { type InspectionResult, inspectControlPlane } from './inspect.ts';
 
 export function controlPlaneController(settings: Settings, world: Pick<Environment, 'fetch' | 'clock'>): Controller {
   const access = new EtcdAccess(world, settings.cryptography);
@@ -34,14 +34,7 @@ export function controlPlaneController(settings: Settings, world: Pick<Environme
     concurrency: 100,
     timeout: '3m',
     reconcile: (controlPlane, ctx) =>
-      ctx.step(
-        {
-          condition: 'Available',
-          successReason: false,
-          explain: explainMissingKindOrPermission,
-        },
-        () => reconcile(controlPlane, ctx, settings, access),
-      ),
+      ctx.step(showMissingKindOrPermission('Available'), () => reconcile(controlPlane, ctx, settings, access)),
     finalize,
   });
 }
@@ -57,56 +50,45 @@ async function reconcile(
   if (!cluster) {
     const owner = ownerOf(given);
     const message = owner ? `Cluster ${owner} does not exist` : 'no Cluster names it in spec.controlPlaneRef';
-    setConditions(ctx, {
-      Available: owner ? conditionUnknown('InternalError', message) : conditionFalse('NotAvailable', message),
-    });
+    const Available = owner ? conditionUnknown('InternalError', message) : conditionFalse('NotAvailable', message);
+    setConditions(ctx, { Available });
     throw new Waiting(message, 'object');
   }
   failIfInvalid(ctx, 'Available', controlPlaneProblems(given));
   if (given.spec.machineTemplate.spec.taints?.length) ctx.log.warn(NO_TAINTS);
   const controlPlane = await ctx.update(KubeadmControlPlane, given, ({ spec }) => void (spec.replicas ??= 1));
-  const scope = { ctx, controlPlane, cluster };
+  const scope = { ctx, controlPlane, cluster, cryptography, random };
 
   const claimed = await claimMachines(scope);
   await failOnImmutableChanges(scope, claimed);
-  const prerequisites = await reconcilePrerequisites(scope, claimed, { cryptography, access });
+  const prerequisites = await reconcilePrerequisites(scope, claimed, access);
   const machines = await Promise.all(claimed.map((machine) => propagate(scope, machine)));
 
   const { observed, next } = await assess(scope, machines, prerequisites);
   const { step } = next;
   if (step && step.is !== 'wait') await ctx.confirm();
-  reportControlPlane(scope, observed, {
-    certificateProblem: prerequisites.certificateProblem,
-    held: step?.is === 'wait' ? step.why : prerequisites.blocker,
-  });
+  const { certificateProblem, blocker, template } = prerequisites;
+  reportControlPlane(scope, observed, certificateProblem, step?.is === 'wait' ? step.why : blocker);
   const delay = etcdPollDelay(observed.state, observed.machines, ctx.now());
   if (delay !== undefined) ctx.wakeAfter(delay);
 
   const seen = { ...observed, machines: await setConditionsOnMachines(scope, observed, next) };
   await storeRecord(scope, next);
   if (step && step.is !== 'wait') {
-    await performAction(scope, seen, step, next, { ...prerequisites, random }).catch((error: unknown) => {
-      if (!ApiError.isStale(error))
-        reportControlPlane(scope, seen, {
-          certificateProblem: prerequisites.certificateProblem,
-          held: messageOf(error),
-        });
-      throw error;
-    });
+    const explain = (error: Error) => void reportControlPlane(scope, seen, certificateProblem, error.message);
+    await ctx.step({ explain }, () => performAction(scope, seen, step, next, prerequisites));
   }
   if (seen.isInitialized) await Promise.all(seen.machines.map((machine) => noteExpiry(scope, machine)));
-  if (!step) await cleanUpAndUpdateAddOns(scope, seen, prerequisites);
+  // Clean up and update the add-ons only when no Machine needs to change.
+  if (!step && template) await deleteUnusedClones(scope, template);
+  if (!step && seen.state.inspectionError === undefined && !cluster.deleting) await updateAddOns(scope);
   if (prerequisites.waiting) throw prerequisites.waiting;
   ctx.report({ observedGeneration: controlPlane.metadata.generation });
 }
 
-async function assess(
-  scope: ControlPlaneScope,
-  machines: readonly Machine[],
-  { dial, blocker }: Prerequisites,
-): Promise<{ observed: InspectionResult; next: Plan }> {
+async function assess(scope: ControlPlaneScope, machines: readonly Machine[], { openEtcd, blocker }: Prerequisites) {
   const { ctx, controlPlane, cluster } = scope;
-  const observed = await inspectControlPlane(scope, machines, { dial });
+  const observed = await inspectControlPlane(scope, machines, openEtcd);
   const next = plan(observed.state, {
     replicas: controlPlane.spec.replicas ?? 1,
     maxSurge: maxSurgeOf(controlPlane),
@@ -127,14 +109,4 @@ async function assess(
 function skewOf({ controlPlane }: ControlPlaneScope, machines: readonly Machine[]): string | undefined {
   const behind = machines.find(({ spec }) => minorsAhead(controlPlane.spec.version, spec.version) > 1);
   return behind && `spec.version is over one minor version ahead of Machine ${behind.metadata.name}; go through each`;
-}
-
-/** Deletes unused clones and updates the add-ons. It runs only when no Machine needs to change. */
-async function cleanUpAndUpdateAddOns(
-  scope: ControlPlaneScope,
-  { state }: InspectionResult,
-  { template }: Prerequisites,
-): Promise<void> {
-  if (template) await deleteUnusedClones(scope, template);
-  if (state.inspectionError === undefined && !scope.cluster.deleting) await updateAddOns(scope);
 }

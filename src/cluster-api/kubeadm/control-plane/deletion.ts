@@ -2,34 +2,24 @@ import type { Context } from 'evenkeel';
 import type { KubeadmControlPlane } from '../../api/control-plane.ts';
 import { MachinePool } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
-import { KUBEADM_HOOK, LABEL } from '../../api/names.ts';
-import { isControlledBy } from '../../core/common/adoption.ts';
-import {
-  hasAnnotation,
-  isDeleting,
-  conditionFalse,
-  setConditions,
-  conditionTrue,
-} from '../../core/common/conditions.ts';
+import { annotate, KUBEADM_HOOK, LABEL } from '../../api/names.ts';
+import { conditionFalse, conditionTrue, setConditions, summarizeNames } from '../../core/common/conditions.ts';
+import { controlledMachines } from '../../core/common/machines.ts';
+import { hasAnnotation, isDeleting, leavesOrphans, titleOf } from '../../core/common/metadata.ts';
 import { waitInDeletionStage, waitWhilePaused } from '../../core/common/preconditions.ts';
-import { summarizeNames } from '../../core/common/merge-conditions.ts';
-import { leavesOrphans } from '../../core/common/owners.ts';
 import { replicaOf } from '../../core/common/replicas.ts';
 import { findOwnerCluster, ownerOf } from './scope.ts';
 import { reportReplicas } from './status.ts';
 
 export async function removeDeletionHook(ctx: Context, machine: Machine): Promise<void> {
-  if (!hasAnnotation(machine, KUBEADM_HOOK)) return;
-  const { name, uid } = machine.metadata;
-  await ctx.patch(Machine, name, { metadata: { annotations: { [KUBEADM_HOOK]: null } } }, { preconditions: { uid } });
+  if (hasAnnotation(machine, KUBEADM_HOOK)) await annotate(ctx, machine, { [KUBEADM_HOOK]: null });
 }
 
 async function workersOf(ctx: Context, cluster: string): Promise<string[]> {
-  const select = ({ kind, metadata }: Machine | MachinePool): string => `${kind} ${metadata.name}`;
   const ofCluster = `${LABEL.clusterName}=${cluster}`;
   const lists = await Promise.all([
-    ctx.list(MachinePool, { labels: ofCluster, select }),
-    ctx.list(Machine, { labels: `${ofCluster},!${LABEL.controlPlane}`, select }),
+    ctx.list(MachinePool, { labels: ofCluster, select: titleOf }),
+    ctx.list(Machine, { labels: `${ofCluster},!${LABEL.controlPlane}`, select: titleOf }),
   ]);
   return lists.flat();
 }
@@ -40,10 +30,9 @@ async function workersOf(ctx: Context, cluster: string): Promise<string[]> {
  */
 export async function finalize(controlPlane: KubeadmControlPlane, ctx: Context<KubeadmControlPlane>): Promise<'done'> {
   waitWhilePaused(ctx, controlPlane, await findOwnerCluster(ctx, controlPlane));
-  const owned = await ctx.list(Machine, { owned: true });
-  const machines = owned.filter((machine) => isControlledBy(machine, controlPlane));
+  const machines = await controlledMachines(ctx, controlPlane);
   setConditions(ctx, { Available: conditionFalse('NotAvailable', 'it is being deleted') });
-  reportReplicas({ ctx }, machines.map(replicaOf), 0);
+  reportReplicas(ctx, machines.map(replicaOf), 0);
 
   // No controller would remove our hook from an orphaned Machine.
   if (leavesOrphans(controlPlane)) await Promise.all(machines.map((machine) => removeDeletionHook(ctx, machine)));
@@ -58,8 +47,8 @@ export async function finalize(controlPlane: KubeadmControlPlane, ctx: Context<K
         if (!isDeleting(machine)) await ctx.delete(Machine, machine.metadata.name);
       }),
     );
-    const titles = machines.map(({ metadata }) => `Machine ${metadata.name}`);
-    waitInDeletionStage(ctx, 'WaitingForMachineDeletion', `waiting for ${summarizeNames(titles)} to go`);
+
+    waitInDeletionStage(ctx, 'WaitingForMachineDeletion', `waiting for ${summarizeNames(machines.map(titleOf))} to go`);
   }
   setConditions(ctx, { Deleting: conditionTrue('DeletionCompleted') });
   return 'done';

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import type { Environment } from 'evenkeel';
-import { BACKDATED, type Cryptography, type KeyPair } from '../../core/pki/certificates.ts';
 import { etcdAt, type EtcdClient, etcdThrough, type EtcdTls } from '../../../etcd-client/index.ts';
 import { OWN_ANNOTATION } from '../../api/names.ts';
 import { workloadOf } from '../../core/common/cluster-facts.ts';
-import { DAY } from './outdated.ts';
+import { BACKDATED, type Cryptography, type KeyPair } from '../../core/pki/certificates.ts';
+import { DAY } from '../../core/pki/cluster-certificates.ts';
 import type { ControlPlaneScope } from './scope.ts';
 
 /** How to connect to one Machine's etcd member. */
@@ -16,6 +16,9 @@ export interface Route {
 
 /** Connects to a member. `limit` is the timeout for all calls in `use` together. */
 export type Dial = <T>(route: Route, limit: number, use: (client: EtcdClient) => Promise<T>) => Promise<T>;
+
+/** Returns the function that connects to etcd, or a message if there are no usable credentials. */
+export type OpenEtcd = () => Promise<Dial | string>;
 
 /** Reaches the members of each cluster's etcd. A client certificate is kept for a day, and lasts two. */
 export class EtcdAccess {
@@ -56,12 +59,8 @@ export class EtcdAccess {
     const kept = this.#issued.get(id);
     if (kept && now < kept.until) return kept.tls;
     for (const [key, { until }] of this.#issued) if (until <= now) this.#issued.delete(key);
-    const identity = {
-      user: 'cluster-api.x-k8s.io',
-      group: 'cluster-api',
-      from: now - BACKDATED,
-      until: now + 2 * DAY,
-    };
+    const validity = { from: now - BACKDATED, until: now + 2 * DAY };
+    const identity = { user: 'cluster-api.x-k8s.io', group: 'cluster-api', ...validity };
     const tls = { ca: authority.cert, ...(await this.#cryptography.client(authority, identity)) };
     this.#issued.set(id, { tls, until: now + DAY });
     return tls;

@@ -4,12 +4,13 @@ import type { Frozen } from 'evenkeel';
 import type { Node, Pod } from 'evenkeel/kinds';
 import {
   conditionFalse,
-  conditionUnknown,
   type ConditionState,
   type ConditionStates,
   conditionTrue,
+  conditionUnknown,
 } from '../../core/common/conditions.ts';
-import { type Component, COMPONENTS, type Etcd, gateTypes, memberOf, podTypes } from './state.ts';
+import { memberOf } from './members.ts';
+import { type Component, COMPONENTS, type Etcd, gateTypes, podTypes } from './state.ts';
 
 /** Both the label and the taint of a control-plane Node. */
 export const ROLE = 'node-role.kubernetes.io/control-plane';

@@ -1,10 +1,13 @@
 // Lists etcd's members and checks the health of each.
 
 import { Waiting } from 'evenkeel';
-import type { EtcdMember, EtcdStatus } from '../../../etcd-client/index.ts';
-import { messageOf } from '../../core/common/error-message.ts';
-import type { Etcd } from './state.ts';
+import type { EtcdClient, EtcdMember, EtcdStatus } from '../../../etcd-client/index.ts';
+import type { Machine } from '../../api/machine.ts';
+import { createdAt } from '../../core/common/metadata.ts';
+import { messageOf } from '../../core/common/steps.ts';
 import type { Dial, Route } from './etcd-access.ts';
+import { machinesWithoutMember } from './members.ts';
+import type { ControlPlaneState, Etcd } from './state.ts';
 
 /** A member that does not answer a status request within this time counts as unhealthy. */
 const STATUS_TIMEOUT = 5000;
@@ -44,15 +47,11 @@ export async function inspectEtcd(dial: Dial, routes: readonly Route[], signal: 
     ? 'it has no leader'
     : (answers[0]?.silence ?? 'no Machine has a Node');
   // The leader's list is the latest. Alarms are read through a quorum, which shows that the member is not cut off.
-  for (const { route, leader, clusterId } of led.sort(
-    (a, b) => Number(b.id === b.leader) - Number(a.id === a.leader),
-  )) {
+  led.sort((a, b) => Number(b.id === b.leader) - Number(a.id === a.leader));
+  const survey = async (client: EtcdClient) => ({ alarms: await client.alarms(), all: await client.members() });
+  for (const { route, leader, clusterId } of led) {
     try {
-      const [alarms, all] = await dial(
-        route,
-        STATUS_TIMEOUT,
-        async (client) => [await client.alarms(), await client.members()] as const,
-      );
+      const { alarms, all } = await dial(route, STATUS_TIMEOUT, survey);
       const members = all.map((member) => {
         const { id, name, isLearner } = member;
         const raised = alarms.filter((alarm) => alarm.id === id).map(({ alarm }) => alarm);
@@ -67,4 +66,25 @@ export async function inspectEtcd(dial: Dial, routes: readonly Route[], signal: 
     }
   }
   return { is: 'unseen', why: `etcd cannot be inspected: ${why}` };
+}
+
+const [SOONEST, AT_REST] = [500, 60_000];
+
+function isSettled(state: ControlPlaneState): boolean {
+  if (state.etcd.is !== 'seen' || machinesWithoutMember(state).some(({ node }) => node !== undefined)) return false;
+  return state.etcd.members.every(({ fault, isLearner }) => fault === undefined && !isLearner);
+}
+
+/**
+ * Returns the delay until etcd is polled again, since it cannot be watched. While it is unhealthy, the delay is a
+ * quarter of the time since a Machine last changed.
+ */
+export function etcdPollDelay(state: ControlPlaneState, machines: readonly Machine[], now: number): number | undefined {
+  if (state.etcd.is === 'external' || state.inspectionError !== undefined) return undefined;
+  if (isSettled(state)) return AT_REST;
+  const times = machines.flatMap((machine) => [
+    createdAt(machine),
+    ...(machine.status?.conditions ?? []).map(({ lastTransitionTime }) => Date.parse(lastTransitionTime) || 0),
+  ]);
+  return Math.min(AT_REST, Math.max(SOONEST, Math.round((now - Math.max(0, ...times)) / 4)));
 }

@@ -5,14 +5,13 @@ import type { ClusterHandle } from 'evenkeel';
 import { ClusterRoleBinding, ConfigMap } from 'evenkeel/kinds';
 import { parse, stringify } from 'yaml';
 import { z } from 'zod';
-import { minorsAhead } from '../webhooks/control-plane.ts';
 import type { ClusterConfiguration } from '../../api/kubeadm-config.ts';
-import { withV } from '../../api/version.ts';
+import { minorsAhead, withV } from '../../api/version.ts';
 import { workloadOf } from '../../core/common/cluster-facts.ts';
 import { kubeadmClusterConfiguration } from '../bootstrap/kubeadm-file.ts';
 import { configFor } from './configs.ts';
-import type { ControlPlaneScope } from './scope.ts';
 import { KUBE_SYSTEM, KUBEADM_CONFIG } from './inspect.ts';
+import type { ControlPlaneScope } from './scope.ts';
 
 /** The fields of the ClusterConfiguration that follow the control plane's spec. The others never change. */
 const FOLLOWED = [
@@ -64,11 +63,8 @@ async function ensureBindings(workload: ClusterHandle): Promise<void> {
   for (const { name, role, subject } of BINDINGS) {
     if (await workload.exists(ClusterRoleBinding, name)) continue;
     const roleRef = { apiGroup: RBAC, kind: 'ClusterRole', name: role };
-    await workload.create(ClusterRoleBinding, {
-      metadata: { name },
-      roleRef,
-      subjects: [{ apiGroup: RBAC, ...subject }],
-    });
+    const subjects = [{ apiGroup: RBAC, ...subject }];
+    await workload.create(ClusterRoleBinding, { metadata: { name }, roleRef, subjects });
   }
 }
 
@@ -79,10 +75,6 @@ export async function prepareJoin({ ctx, controlPlane, cluster }: ControlPlaneSc
   // If the cached copy needs no change, no update is sent that could conflict.
   await ctx.confirm({ kinds: [ConfigMap] });
   const text = updatedConfiguration(stored.data?.ClusterConfiguration ?? '', clusterConfiguration, version);
-  await workload.update(
-    ConfigMap,
-    stored,
-    (draft) => void (draft.data = { ...draft.data, ClusterConfiguration: text }),
-  );
+  await workload.update(ConfigMap, stored, (draft) => void ((draft.data ??= {}).ClusterConfiguration = text));
   if (minorsAhead(version, 'v1.38.0') < 0) await ensureBindings(workload);
 }

@@ -1,11 +1,10 @@
 // Making a control plane's Machines, and keeping them in step with its template.
 
 import { isDeepStrictEqual } from 'node:util';
-import { type Frozen, type Kind, type KubeObject, type Manifest, type Random, selectNothing } from 'evenkeel';
-import { certificateDays } from '../webhooks/control-plane.ts';
+import { type Frozen, type Kind, type KubeObject, type Manifest, selectNothing } from 'evenkeel';
 import { isStacked } from '../../api/control-plane.ts';
 import { KubeadmConfig, type KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
-import { machineName, type NewName, randomSuffix } from '../../api/machine-naming.ts';
+import { machineName, randomSuffix } from '../../api/machine-naming.ts';
 import { Machine } from '../../api/machine.ts';
 import {
   ANNOTATION,
@@ -17,18 +16,26 @@ import {
   watchFilterOf,
 } from '../../api/names.ts';
 import { withV } from '../../api/version.ts';
-import { createdAt, hasAnnotation, isDeleting, timestamp } from '../../core/common/conditions.ts';
-import { groupOf, referenceTo } from '../../core/common/owners.ts';
+import {
+  applyMetadata,
+  asClone,
+  fixedFields,
+  keptMetadata,
+  reuseOrDeleteClones,
+  timeoutsFor,
+} from '../../core/common/machines.ts';
+import { createdAt, groupOf, hasAnnotation, isDeleting, referenceTo, timestamp } from '../../core/common/metadata.ts';
 import { isName, resolveKind } from '../../core/contract/resolve.ts';
 import type { ProviderObject } from '../../core/contract/roles.ts';
 import { clone, cloneKind } from '../../core/contract/templates.ts';
-import { fixedFields } from '../../core/machine-set/machines.ts';
-import { gateTypes } from './state.ts';
-import { configFor, type Form } from './configs.ts';
-import { DAY, isCloneOf } from './outdated.ts';
-import type { RemediationRecord } from './remediation-record.ts';
+import { DAY } from '../../core/pki/cluster-certificates.ts';
+import { certificateDays } from '../webhooks/control-plane.ts';
 import { configNameOf } from './adoption.ts';
+import { configFor, type Form } from './configs.ts';
+import { isCloneOf } from './outdated.ts';
+import type { RemediationRecord } from './remediation.ts';
 import type { ControlPlaneScope } from './scope.ts';
+import { gateTypes } from './state.ts';
 
 /** The same field managers as upstream's, so that our apply can remove the fields that upstream applied. */
 const MANAGER = 'capi-kubeadmcontrolplane';
@@ -63,27 +70,8 @@ function inPlaceFields({ controlPlane }: ControlPlaneScope) {
   return { readinessGates: [...own.map((conditionType) => ({ conditionType })), ...theirs], deletion };
 }
 
-async function passMetadata(scope: ControlPlaneScope, kind: Kind<unknown>, name: string): Promise<void> {
-  const { ctx } = scope;
-  const uid = await ctx.get<KubeObject, string | undefined>(kind as Kind, name, {
-    select: (object) => (isDeleting(object) ? undefined : object.metadata.uid),
-  });
-  if (!uid) return;
-  const select = ({ metadata }: Frozen<KubeObject>): unknown => [metadata.labels, metadata.annotations];
-  const options = { owner: false, fieldManager: METADATA_MANAGER, select } as const;
-  await ctx.apply<KubeObject, unknown>(kind as Kind, { metadata: { name, uid, ...metadataFrom(scope) } }, options);
-}
-
-/** Copies the deletion timeouts to a deleting Machine. Changing them is how a user ends a stuck deletion. */
-export function passLimits(
-  { ctx, controlPlane }: Pick<ControlPlaneScope, 'ctx' | 'controlPlane'>,
-  machine: Machine,
-): Promise<Machine> {
-  const { deletion } = controlPlane.spec.machineTemplate.spec;
-  const { nodeDeletionTimeoutSeconds } = machine.spec.deletion ?? {};
-  return ctx.update(Machine, machine, ({ spec }) => {
-    spec.deletion = nodeDeletionTimeoutSeconds === undefined ? deletion : { nodeDeletionTimeoutSeconds, ...deletion };
-  });
+function passMetadata(scope: ControlPlaneScope, kind: Kind, name: string): Promise<void> {
+  return applyMetadata(scope.ctx, kind, { name, ...metadataFrom(scope) }, METADATA_MANAGER);
 }
 
 /**
@@ -91,14 +79,15 @@ export function passLimits(
  * objects.
  */
 export async function propagate(scope: ControlPlaneScope, machine: Machine): Promise<Machine> {
-  if (isDeleting(machine)) return passLimits(scope, machine);
-  const { ctx } = scope;
+  const { ctx, controlPlane } = scope;
+  if (isDeleting(machine)) {
+    const deletion = timeoutsFor(machine, controlPlane.spec.machineTemplate.spec);
+    return ctx.update(Machine, machine, ({ spec }) => void (spec.deletion = deletion));
+  }
   for (const ref of [machine.spec.bootstrap.configRef, machine.spec.infrastructureRef]) {
     if (ref && isName(ref.name)) await passMetadata(scope, (await resolveKind(ctx, ref)).kind, ref.name);
   }
-  const { name, generateName, uid, finalizers, annotations } = machine.metadata;
-  const held = finalizers?.includes(FINALIZER.machine) ? [FINALIZER.machine] : undefined;
-  const metadata = { name, generateName, uid, finalizers: held, ...machineMetadata(scope, annotations) };
+  const metadata = { ...keptMetadata(machine), ...machineMetadata(scope, machine.metadata.annotations) };
   const spec = { ...fixedFields(machine.spec), ...inPlaceFields(scope) };
   return ctx.apply(Machine, { metadata, spec }, { fieldManager: MANAGER });
 }
@@ -122,45 +111,23 @@ export async function noteExpiry({ ctx }: ControlPlaneScope, machine: Machine): 
   await ctx.patch(KubeadmConfig, name, { metadata }, { preconditions: { uid: lacking.uid }, select: selectNothing });
 }
 
-/** A clone or a config whose Machine was never made. */
-interface UnusedClone {
-  readonly kind: Kind<unknown>;
-  readonly name: NewName;
-  /** True if the next Machine can use the object as it is. */
-  readonly fits: boolean;
-}
-
-async function findUnusedClones(
-  { ctx, controlPlane, cluster }: ControlPlaneScope,
-  template: ProviderObject,
-  config: KubeadmConfigSpec | undefined,
-): Promise<UnusedClone[]> {
-  const unusedClone = (kind: Kind<unknown>, object: Frozen<KubeObject>, fits: boolean): UnusedClone[] => {
-    const { name, generateName } = object.metadata;
-    return isDeleting(object) ? [] : [{ kind, name: { name, generateName }, fits }];
-  };
+/** The infrastructure machines and the configs that the control plane still owns. A config fits if it equals `config`. */
+async function listClones(scope: ControlPlaneScope, template: ProviderObject, config?: KubeadmConfigSpec) {
+  const { ctx, controlPlane, cluster } = scope;
   const [hostKind, ref] = [cloneKind(template), controlPlane.spec.machineTemplate.spec.infrastructureRef];
   const options = { owned: true, labels: { [LABEL.clusterName]: cluster.name } };
-  const candidates = await Promise.all([
-    ctx.list(hostKind, {
-      ...options,
-      select: (it) => unusedClone(hostKind, it, isCloneOf(ref, it.metadata.annotations)),
-    }),
-    ctx.list(KubeadmConfig, {
-      ...options,
-      select: (it) => unusedClone(KubeadmConfig, it, isDeepStrictEqual(it.spec ?? {}, config)),
-    }),
+  const asHost = (it: Frozen<KubeObject>) => asClone(hostKind, it, isCloneOf(ref, it.metadata.annotations));
+  const asConfig = (it: KubeadmConfig) => asClone(KubeadmConfig, it, isDeepStrictEqual(it.spec ?? {}, config));
+  const lists = await Promise.all([
+    ctx.list(hostKind, { ...options, select: asHost }),
+    ctx.list(KubeadmConfig, { ...options, select: asConfig }),
   ]);
-  const unusedClones: UnusedClone[] = [];
-  for (const each of candidates.flat(2)) if (!(await ctx.exists(Machine, each.name.name))) unusedClones.push(each);
-  if (unusedClones.length > 0) await ctx.confirm({ kinds: [Machine] });
-  return unusedClones;
+  return lists.flat(2);
 }
 
 /** Deletes the clones and configs that were created for a Machine that is no longer needed. */
 export async function deleteUnusedClones(scope: ControlPlaneScope, template: ProviderObject): Promise<void> {
-  for (const { kind, name } of await findUnusedClones(scope, template, undefined))
-    await scope.ctx.delete(kind as Kind, name.name);
+  await reuseOrDeleteClones(scope.ctx, await listClones(scope, template), 0);
 }
 
 export interface NewMachine {
@@ -174,25 +141,17 @@ export interface NewMachine {
  * Creates a Machine. It first creates its infrastructure machine and its config, unless an earlier attempt left
  * suitable ones.
  */
-export async function makeMachine(
-  scope: ControlPlaneScope,
-  { form, failureDomain, template, replaces }: NewMachine,
-  random: Random,
-): Promise<Machine> {
-  const { ctx, controlPlane, cluster } = scope;
+export async function makeMachine(scope: ControlPlaneScope, { form, failureDomain, template, replaces }: NewMachine) {
+  const { ctx, controlPlane, cluster, random } = scope;
   const { kubeadmConfigSpec = {}, machineNaming, rollout: { after } = {} } = controlPlane.spec;
   const [version, hostKind, owner] = [withV(controlPlane.spec.version), cloneKind(template), referenceTo(controlPlane)];
   const config = configFor(form, kubeadmConfigSpec, version);
-  const unusedClones = await findUnusedClones(scope, template, config);
+  const left = await reuseOrDeleteClones(ctx, await listClones(scope, template, config), 1);
   const names = { owner: 'kubeadmControlPlane', set: controlPlane.metadata.name, cluster: cluster.name } as const;
-  const name =
-    unusedClones.find((one) => unusedClones.every((other) => other.fits || other.name.name !== one.name.name))?.name ??
-    machineName(machineNaming?.template ?? NAMING, names, randomSuffix(random));
-  const kept = unusedClones.filter((unusedClone) => unusedClone.name.name === name.name);
-  for (const unusedClone of unusedClones)
-    if (!kept.includes(unusedClone)) await ctx.delete(unusedClone.kind as Kind, unusedClone.name.name);
-
-  const isLeft = ({ kind }: Kind<unknown>): boolean => kept.some((unusedClone) => unusedClone.kind.kind === kind);
+  const name = left[0]
+    ? { name: left[0].name, generateName: left[0].generateName }
+    : machineName(machineNaming?.template ?? NAMING, names, randomSuffix(random));
+  const isLeft = ({ kind }: Kind): boolean => left.some((each) => each.kind.kind === kind);
   if (!isLeft(hostKind)) await clone(ctx, template, { name, cluster: cluster.name, owner });
   await passMetadata(scope, hostKind, name.name);
   if (!isLeft(KubeadmConfig)) {

@@ -3,21 +3,25 @@
 
 import { HOOK, KUBEADM_HOOK } from '../../api/names.ts';
 import {
+  isMemberHealthy,
+  machineOfMember,
+  machinesWithoutMember,
+  memberOf,
+  membersWithoutMachine,
+  titleOf,
+} from './members.ts';
+import { componentsRisk, quorumRisk } from './safety.ts';
+import {
   type ControlPlaneState,
   isBeingDeleted,
   isOutdated,
   isReleased,
-  type Member,
-  memberOf,
-  ranked,
   type MachineState,
-  machineOfMember,
+  type Member,
   type NextStep,
-  titleOf,
-  membersWithoutMachine,
+  ranked,
   wait,
 } from './state.ts';
-import { componentsRisk, isMemberHealthy, quorumRisk } from './safety.ts';
 
 /** Returns the Machines with another healthy member, the best candidate for leader first. */
 function successorsOf(member: Member, state: ControlPlaneState): MachineState[] {
@@ -61,10 +65,9 @@ export function deleteMachineStep(machineState: MachineState, state: ControlPlan
 
 /** Removes an etcd member that has no Machine, once it is certain that no Machine will turn out to be its host. */
 export function removeOrphanMemberStep(state: ControlPlaneState): NextStep | undefined {
-  const staying = state.machineStates.filter((machineState) => !isBeingDeleted(machineState));
-  const haveNodes = staying.every(({ node }) => node !== undefined);
+  const haveNodes = state.machineStates.every((it) => isBeingDeleted(it) || it.node !== undefined);
   // kubeadm registers the Node first, and its member has no name until it starts.
-  const haveMembers = staying.every((machineState) => memberOf(machineState, state.etcd));
+  const haveMembers = machinesWithoutMember(state).length === 0;
   const steps = membersWithoutMachine(state)
     .filter(({ name }) => (name ? haveNodes : haveMembers))
     .map((member) => removeMemberStep(member, state));

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { upToDate } from '../../core/common/machines.ts';
 import { configChanges, configFor } from './configs.ts';
-import { outdatedBy, upToDate } from './outdated.ts';
+import { outdatedBy } from './outdated.ts';
 
 const V = 'v1.30.0';
 const named = (name: string) => ({ nodeRegistration: { name } });
@@ -119,8 +120,7 @@ describe('A Machine is outdated', () => {
   });
 
   it('and one whose kubelet lags is only updating', () => {
-    const at = (kubeletVersion: string) => ({ spec: { version: V }, status: { nodeInfo: { kubeletVersion } } });
-    const conditions = [upToDate(at(V), []), upToDate(at('v1.29.0'), []), upToDate(at('v1.29.0'), ['why'])];
+    const conditions = [upToDate('', V, V), upToDate('', 'v1.29.0', V), upToDate('why', 'v1.29.0', V)];
     expect(conditions.map(({ reason }) => reason)).toEqual(['UpToDate', 'Updating', 'NotUpToDate']);
   });
 });

@@ -3,11 +3,10 @@ import type { KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
 import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION, OWN_ANNOTATION } from '../../api/names.ts';
 import type { Reference } from '../../api/parts.ts';
-import { isOtherRelease, withV } from '../../api/version.ts';
-import { createdAt, conditionFalse, type ConditionState, conditionTrue } from '../../core/common/conditions.ts';
+import { withV } from '../../api/version.ts';
+import { createdAt } from '../../core/common/metadata.ts';
+import { DAY } from '../../core/pki/cluster-certificates.ts';
 import { configChanges } from './configs.ts';
-
-export const DAY = 86_400_000;
 
 /**
  * A Machine with its config and its infrastructure machine. If one of those is missing, it is taken to be up to date.
@@ -17,6 +16,8 @@ export interface MachineWithSources {
   readonly config: KubeadmConfigSpec | undefined;
   /** The annotations of its infrastructure machine. */
   readonly host: Readonly<Record<string, string>> | undefined;
+  /** It has joined a cluster, or has been seen to serve one. */
+  readonly hasServed: boolean;
 }
 
 export function isCloneOf(template: Reference, annotations: MachineWithSources['host'] = {}): boolean {
@@ -45,12 +46,4 @@ export function outdatedBy(
     predates && passed(after) && 'spec.rollout.after has passed',
     expiry && days && passed(Date.parse(expiry) - days * DAY) && `its certificates expire at ${expiry}`,
   ].filter((reason) => typeof reason === 'string');
-}
-
-export function upToDate({ spec, status }: Machine, reasons: readonly string[]): ConditionState {
-  if (reasons.length > 0) return conditionFalse('NotUpToDate', reasons.join('; '));
-  const kubelet = status?.nodeInfo?.kubeletVersion;
-  return isOtherRelease(kubelet, spec.version)
-    ? conditionFalse('Updating', `its kubelet is at ${kubelet}`)
-    : conditionTrue('UpToDate');
 }

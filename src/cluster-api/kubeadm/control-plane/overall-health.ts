@@ -1,18 +1,16 @@
 // The conditions that sum up a control plane's health.
 
-import { conditionFalse, conditionUnknown, type ConditionState, conditionTrue } from '../../core/common/conditions.ts';
-import { merge, type MergeInput, summarizeNames } from '../../core/common/merge-conditions.ts';
 import {
-  type ControlPlaneState,
-  isHealthy,
-  isBeingDeleted,
-  memberOf,
-  podTypes,
-  type MachineState,
-  titleOf,
-  membersWithoutMachine,
-} from './state.ts';
-import { isMajority, isMemberHealthy } from './safety.ts';
+  conditionFalse,
+  type ConditionState,
+  conditionTrue,
+  conditionUnknown,
+  merge,
+  type MergeInput,
+  summarizeNames,
+} from '../../core/common/conditions.ts';
+import { isMajority, isMemberHealthy, machinesWithoutMember, membersWithoutMachine, titleOf } from './members.ts';
+import { type ControlPlaneState, isHealthy, type MachineState, podTypes } from './state.ts';
 
 /** What these conditions need besides the ControlPlaneState. */
 export interface NodeSummary {
@@ -24,12 +22,7 @@ export interface NodeSummary {
   readonly isNew: (machineState: MachineState) => boolean;
 }
 
-function sumUp(
-  { machineStates }: ControlPlaneState,
-  types: readonly string[],
-  hostless: readonly string[],
-  extras: string[],
-): ConditionState {
+function sumUp({ machineStates }: ControlPlaneState, types: string[], hostless: readonly string[], extras: string[]) {
   const parts: MergeInput[] = machineStates.flatMap(({ name, conditions }) =>
     types
       .map((type) => ({ name: `Machine ${name}`, condition: conditions[type] }))
@@ -59,15 +52,11 @@ export function etcdHealthy(state: ControlPlaneState, { hostless }: NodeSummary)
 }
 
 function etcdFaults(state: ControlPlaneState, { isNew }: NodeSummary): string[] {
-  const { machineStates, etcd } = state;
+  const { etcd } = state;
   if (etcd.is !== 'seen') return etcd.is === 'unseen' ? [etcd.why] : [];
-  const lacking = machineStates.filter(
-    (machineState) => !isBeingDeleted(machineState) && !memberOf(machineState, etcd),
-  );
+  const lacking = machinesWithoutMember(state);
   const joining = lacking.filter((machineState) => machineState.node === undefined || isNew(machineState));
-  const overdue = lacking
-    .filter((machineState) => !joining.includes(machineState))
-    .map(({ name }) => `Machine ${name}`);
+  const overdue = lacking.filter((it) => !joining.includes(it)).map(({ name }) => `Machine ${name}`);
   const strays = joining.length > 0 ? [] : membersWithoutMachine(state).map(titleOf);
   const voters = etcd.members.filter(({ isLearner }) => !isLearner);
   // etcd has just shown that it has a quorum, so while a Machine is joining, a voter without a Machine counts as
@@ -83,11 +72,7 @@ function etcdFaults(state: ControlPlaneState, { isNew }: NodeSummary): string[] 
 
 /** The Available condition of a control plane that is initialized, has its certificates, and could be inspected. */
 export function available(state: ControlPlaneState, nodeSummary: NodeSummary): ConditionState {
-  const faults = [
-    ...etcdFaults(state, nodeSummary),
-    ...(state.machineStates.some((machineState) => isHealthy(machineState, state))
-      ? []
-      : ['no Machine is fully healthy']),
-  ];
+  const faults = etcdFaults(state, nodeSummary);
+  if (!state.machineStates.some((it) => isHealthy(it, state))) faults.push('no Machine is fully healthy');
   return faults.length === 0 ? conditionTrue('Available') : conditionFalse('NotAvailable', faults.join('; '));
 }

@@ -1,7 +1,7 @@
 // Where a Machine is added, and which is taken away.
 
 import { ANNOTATION } from '../../api/names.ts';
-import { type ControlPlaneState, isHealthy, isBeingDeleted, isOutdated, ranked, type MachineState } from './state.ts';
+import { type ControlPlaneState, isBeingDeleted, isHealthy, isOutdated, type MachineState, ranked } from './state.ts';
 
 function countIn(machineStates: readonly MachineState[], domain: string | undefined): number {
   return machineStates.filter(({ failureDomain }) => failureDomain === domain).length;
@@ -18,10 +18,7 @@ export function domainForNew(machineStates: readonly MachineState[], domains: re
  * Chooses the Machine to delete: annotated ones first, then outdated ones, then the oldest in the fullest failure
  * domain.
  */
-export function selectMachineForScaleDown(
-  state: Pick<ControlPlaneState, 'machineStates' | 'etcd'>,
-  domains: readonly string[],
-): MachineState | undefined {
+export function selectMachineForScaleDown(state: ControlPlaneState, domains: readonly string[]) {
   const { machineStates } = state;
   const isOffered = ({ annotations }: MachineState): boolean => ANNOTATION.deleteMachine in annotations;
   const outdated = machineStates.filter(isOutdated);

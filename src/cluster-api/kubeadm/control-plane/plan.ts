@@ -1,6 +1,11 @@
 // Decides the next action for a control plane. These functions are pure.
 
 import type { ConditionState } from '../../core/common/conditions.ts';
+import { deleteMachineStep, deletingMachinesStep, removeOrphanMemberStep } from './member-removal.ts';
+import { isMajority, isMemberHealthy } from './members.ts';
+import { domainForNew, selectMachineForScaleDown } from './placement.ts';
+import { isSpent, planRemediation, type RemediationInputs, type RemediationRecord } from './remediation.ts';
+import { additionRisk, leavingWith, removalRisk } from './safety.ts';
 import {
   type ControlPlaneState,
   healthTypes,
@@ -10,11 +15,6 @@ import {
   type NextStep,
   wait,
 } from './state.ts';
-import { deletingMachinesStep, deleteMachineStep, removeOrphanMemberStep } from './member-removal.ts';
-import { domainForNew, selectMachineForScaleDown } from './placement.ts';
-import type { RemediationRecord } from './remediation-record.ts';
-import { isSpent, planRemediation, type RemediationInputs } from './remediation.ts';
-import { additionRisk, isMajority, isMemberHealthy, leavingWith, removalRisk } from './safety.ts';
 
 /** A Machine without an etcd member may still be joining until it is this old. */
 const JOINING = 300_000;
@@ -42,10 +42,8 @@ export interface Plan {
  * The preflight checks before scaling: every Machine other than `except` has a Node and is healthy. Returns the first
  * failure.
  */
-function preflightChecks(
-  { machineStates, etcd, inspectionError }: ControlPlaneState,
-  except?: MachineState,
-): string | undefined {
+function preflightChecks(state: ControlPlaneState, except?: MachineState): string | undefined {
+  const { machineStates, etcd, inspectionError } = state;
   if (inspectionError) return inspectionError;
   for (const machineState of machineStates.filter((other) => other !== except)) {
     if (machineState.node === undefined) return `Machine ${machineState.name} has no Node yet`;
@@ -91,10 +89,8 @@ export function plan(state: ControlPlaneState, given: PlanInputs): Plan {
   const { machineStates } = state;
   const isRolling = machineStates.some(isOutdated);
   const wanted = given.replicas + (isRolling ? given.maxSurge : 0);
-  const record =
-    given.remediationInProgress && !isSpent(given.remediationInProgress, machineStates, wanted)
-      ? given.remediationInProgress
-      : undefined;
+  const stored = given.remediationInProgress;
+  const record = stored && !isSpent(stored, machineStates, wanted) ? stored : undefined;
   const inputs = { ...given, remediationInProgress: record };
   const { conditions: remedies, chosen } = planRemediation(state, inputs);
 
@@ -102,12 +98,7 @@ export function plan(state: ControlPlaneState, given: PlanInputs): Plan {
   const urgent = stray && stray.is !== 'wait' ? stray : deletingMachinesStep(state, inputs.waitsForOtherHooks);
   const step = urgent ?? (chosen && deleteMachineStep(chosen.machineState, state));
   if (chosen && step?.is === 'delete')
-    return {
-      step,
-      record:
-        given.remediationInProgress?.machine === chosen.machineState.name ? given.remediationInProgress : chosen.record,
-      remedies,
-    };
+    return { step, record: stored?.machine === chosen.machineState.name ? stored : chosen.record, remedies };
   if (step)
     return { step, record, remedies: new Map([...remedies].filter(([name]) => name !== chosen?.machineState.name)) };
   if (machineStates.length < wanted) return { step: scaleUp(state, inputs), record, remedies };

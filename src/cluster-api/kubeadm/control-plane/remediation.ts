@@ -1,20 +1,32 @@
 // Which unhealthy Machine is replaced, and why the others are not.
 
+import { z } from 'zod';
+import type { KubeadmControlPlane } from '../../api/control-plane.ts';
 import { ANNOTATION } from '../../api/names.ts';
-import { conditionFalse, timestamp, type ConditionState } from '../../core/common/conditions.ts';
+import { count, parseJson, text, time } from '../../api/schema.ts';
+import { conditionFalse, type ConditionState } from '../../core/common/conditions.ts';
+import { timestamp } from '../../core/common/metadata.ts';
 import { awaitsRemediation } from '../../core/common/replicas.ts';
-import { type ControlPlaneState, gateTypes, holds, isBeingDeleted, ranked, type MachineState } from './state.ts';
-import { parseRecord, type RemediationRecord } from './remediation-record.ts';
 import { removalRisk } from './safety.ts';
+import { type ControlPlaneState, gateTypes, holds, isBeingDeleted, type MachineState, ranked } from './state.ts';
 
 const MIN_HEALTHY_SECONDS = 3600;
 
+const schema = z.object({ machine: text, timestamp: time, retryCount: count });
+
+/**
+ * The record of a remediation. It is an annotation on the control plane until the replacement exists, and then on that
+ * Machine.
+ */
+export type RemediationRecord = Readonly<z.infer<typeof schema>>;
+
+/** Parses the annotation. Returns undefined if it is absent or invalid. */
+export function parseRecord(annotation: string | undefined): RemediationRecord | undefined {
+  return parseJson(schema, annotation);
+}
+
 export interface RemediationInputs {
-  readonly limits: {
-    readonly maxRetry?: number;
-    readonly retryPeriodSeconds?: number;
-    readonly minHealthyPeriodSeconds?: number;
-  };
+  readonly limits: NonNullable<KubeadmControlPlane['spec']['remediation']>;
   /** The remediation that has begun, and whose replacement is not made yet. */
   readonly remediationInProgress: RemediationRecord | undefined;
   /** Why no Machine could be made now. */
@@ -36,10 +48,7 @@ export function isMarked(machineState: MachineState): boolean {
   return !isBeingDeleted(machineState) && awaitsRemediation(machineState.conditions);
 }
 
-export function inRemediationOrder({
-  machineStates,
-  etcd,
-}: Pick<ControlPlaneState, 'machineStates' | 'etcd'>): MachineState[] {
+function inRemediationOrder({ machineStates, etcd }: ControlPlaneState): MachineState[] {
   return ranked(machineStates.filter(isMarked), (machineState) => [
     !(ANNOTATION.remediateMachine in machineState.annotations),
     machineState.node !== undefined,
@@ -61,11 +70,7 @@ function retriesOf(machineState: MachineState, { limits, passed }: RemediationIn
   return refused(`spec.remediation.maxRetry is ${maxRetry}, and has been reached; fix the cause, and delete it`);
 }
 
-function remediationBlocker(
-  machineState: MachineState,
-  state: ControlPlaneState,
-  { blocker }: RemediationInputs,
-): ConditionState | undefined {
+function remediationBlocker(machineState: MachineState, state: ControlPlaneState, { blocker }: RemediationInputs) {
   const { machineStates, etcd, inspectionError, mayHaveRun } = state;
   if (mayHaveRun && machineStates.length === 1) return refused('it is the only Machine of the control plane');
   if (blocker) return deferred(`no replacement could be made: ${blocker}`);
@@ -81,12 +86,8 @@ function remediationBlocker(
 export function planRemediation(state: ControlPlaneState, inputs: RemediationInputs): Remediation {
   const conditions = new Map<string, ConditionState | undefined>();
   for (const machineState of state.machineStates) {
-    if (
-      !isBeingDeleted(machineState) &&
-      machineState.conditions.OwnerRemediated &&
-      holds(machineState, 'HealthCheckSucceeded')
-    )
-      conditions.set(machineState.name, undefined);
+    const hasRecovered = machineState.conditions.OwnerRemediated && holds(machineState, 'HealthCheckSucceeded');
+    if (hasRecovered && !isBeingDeleted(machineState)) conditions.set(machineState.name, undefined);
   }
   const { remediationInProgress } = inputs;
   for (const machineState of inRemediationOrder(state)) {
@@ -103,11 +104,8 @@ export function planRemediation(state: ControlPlaneState, inputs: RemediationInp
 }
 
 /** Whether a remediation is finished or obsolete. `wanted` is the current target number of Machines. */
-export function isSpent(
-  { machine, timestamp: time }: RemediationRecord,
-  machineStates: readonly MachineState[],
-  wanted: number,
-) {
+export function isSpent(record: RemediationRecord, machineStates: readonly MachineState[], wanted: number): boolean {
+  const { machine, timestamp: time } = record;
   const victim = machineStates.find(({ name }) => name === machine);
   // If the Machine is not being deleted, we crashed after storing the record. Choose again.
   if (victim) return !isBeingDeleted(victim);

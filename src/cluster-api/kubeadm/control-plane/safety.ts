@@ -2,41 +2,21 @@
 // it is safe.
 
 import {
-  type ControlPlaneState,
-  holds,
-  isBeingDeleted,
-  isReleased,
-  type Member,
+  isMajority,
+  isMemberHealthy,
+  machinesWithoutMember,
   memberOf,
-  podTypes,
-  type MachineState,
-  machineOfMember,
-  titleOf,
   membersWithoutMachine,
-} from './state.ts';
-
-export function isMemberHealthy(member: Member, { machineStates }: Pick<ControlPlaneState, 'machineStates'>): boolean {
-  const machineState = machineOfMember(member, machineStates);
-  return !member.isLearner && member.fault === undefined && machineState !== undefined && !isReleased(machineState);
-}
-
-export function isMajority(healthy: number, voters: number): boolean {
-  return healthy > voters / 2;
-}
+  titleOf,
+} from './members.ts';
+import { type ControlPlaneState, holds, type MachineState, type Member, podTypes } from './state.ts';
 
 /** Some Machine must go on serving the API. */
-export function componentsRisk(
-  { machineStates, etcd, inspectionError }: ControlPlaneState,
-  without?: MachineState,
-): string | undefined {
-  const serves = (machineState: MachineState): boolean =>
-    podTypes(etcd.is !== 'external').every((type) => holds(machineState, type));
-  if (
-    inspectionError === undefined &&
-    machineStates.some((machineState) => machineState !== without && serves(machineState))
-  )
-    return undefined;
-  return inspectionError ?? 'no Machine whose components are all healthy would remain';
+export function componentsRisk(state: ControlPlaneState, without?: MachineState): string | undefined {
+  if (state.inspectionError !== undefined) return state.inspectionError;
+  const types = podTypes(state.etcd.is !== 'external');
+  const isServed = state.machineStates.some((other) => other !== without && types.every((type) => holds(other, type)));
+  return isServed ? undefined : 'no Machine whose components are all healthy would remain';
 }
 
 /** A majority of etcd's members must be healthy after the change, even if a newly added member fails at once. */
@@ -64,9 +44,7 @@ export function quorumRisk(
 export function leavingWith(machineState: MachineState, state: ControlPlaneState): Member[] {
   const own = memberOf(machineState, state.etcd);
   if (own) return [own];
-  const isOnlyOneLacking = state.machineStates.every(
-    (other) => other === machineState || isBeingDeleted(other) || memberOf(other, state.etcd),
-  );
+  const isOnlyOneLacking = machinesWithoutMember(state).every((other) => other === machineState);
   return isOnlyOneLacking ? membersWithoutMachine(state) : [];
 }
 

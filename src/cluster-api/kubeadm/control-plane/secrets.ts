@@ -1,26 +1,23 @@
 // The Secrets that a control plane looks after: the certificate authorities, and the administrator's kubeconfig.
 
 import { X509Certificate } from 'node:crypto';
-import { type Frozen, secretText } from 'evenkeel';
+import { secretText } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import type { Cryptography, KeyPair } from '../../core/pki/certificates.ts';
-import { adminKubeconfig } from '../../core/pki/kubeconfig.ts';
-import { configurationOf } from '../webhooks/control-plane.ts';
 import { KubeadmConfig } from '../../api/kubeadm-config.ts';
 import { LABEL, SECRET_TYPE } from '../../api/names.ts';
-import { isControlledBy } from '../../core/common/adoption.ts';
+import { kubeconfigOf } from '../../core/common/cluster-facts.ts';
+import { addOwner, asController, controllerOf, isControlledBy } from '../../core/common/metadata.ts';
+import type { KeyPair } from '../../core/pki/certificates.ts';
 import {
-  type ClusterCertificates,
+  adminKubeconfig,
+  DAY,
   ensureCertificates,
   purposesOf,
   readCertificates,
 } from '../../core/pki/cluster-certificates.ts';
-import { kubeconfigOf } from '../../core/common/cluster-facts.ts';
-import { addOwner, asController, controllerOf } from '../../core/common/owners.ts';
-import { messageOf } from '../../core/common/error-message.ts';
-import { DAY } from './outdated.ts';
+import { configurationOf } from '../webhooks/control-plane.ts';
 import type { ControlPlaneScope } from './scope.ts';
 
 const RENEWAL = 182.5 * DAY;
@@ -33,10 +30,7 @@ const Kubeconfig = z.object({
 const decode = (data = ''): string => Buffer.from(data, 'base64').toString();
 
 /** Adopts a Secret that Cluster API generated, unless it has a controller that is not a KubeadmConfig. */
-async function adoptSecret(
-  { ctx, controlPlane }: ControlPlaneScope,
-  name: string,
-): Promise<Frozen<Secret> | undefined> {
+async function adoptSecret({ ctx, controlPlane }: ControlPlaneScope, name: string) {
   const secret = await ctx.get(Secret, name);
   const rival = secret && controllerOf(secret);
   if (secret?.type !== SECRET_TYPE || (rival && rival.kind !== KubeadmConfig.kind)) return secret;
@@ -47,12 +41,8 @@ async function adoptSecret(
 }
 
 /** Adopts and reads the certificate Secrets. If one is missing and `mayMake` agrees, generates it. */
-export async function reconcileCertificates(
-  scope: ControlPlaneScope,
-  cryptography: Cryptography,
-  mayMake: () => Promise<boolean>,
-): Promise<ClusterCertificates> {
-  const { ctx, controlPlane, cluster } = scope;
+export async function reconcileCertificates(scope: ControlPlaneScope, mayMake: () => Promise<boolean>) {
+  const { ctx, controlPlane, cluster, cryptography } = scope;
   const configuration = configurationOf(controlPlane);
   const secrets = await Promise.all(
     purposesOf(configuration).map((purpose) => adoptSecret(scope, `${cluster.name}-${purpose}`)),
@@ -65,12 +55,9 @@ export async function reconcileCertificates(
 /** When a kubeconfig is to be made again, which is at once if it is broken or trusts another authority. */
 export function renewalOf(kubeconfig: string, authority: KeyPair): number {
   try {
-    const {
-      clusters: [{ cluster }],
-      users: [{ user }],
-    } = Kubeconfig.parse(parse(kubeconfig, { logLevel: 'error' }));
-    if (decode(cluster['certificate-authority-data']).trim() !== authority.cert.trim()) return 0;
-    return Date.parse(new X509Certificate(decode(user['client-certificate-data'])).validTo) - RENEWAL;
+    const { clusters, users } = Kubeconfig.parse(parse(kubeconfig, { logLevel: 'error' }));
+    if (decode(clusters[0].cluster['certificate-authority-data']).trim() !== authority.cert.trim()) return 0;
+    return Date.parse(new X509Certificate(decode(users[0].user['client-certificate-data'])).validTo) - RENEWAL;
   } catch {
     return 0;
   }
@@ -80,26 +67,16 @@ export function renewalOf(kubeconfig: string, authority: KeyPair): number {
  * Creates the kubeconfig Secret, or renews it if the control plane controls it. Returns a message if that is not
  * possible.
  */
-export async function reconcileKubeconfig(
-  scope: ControlPlaneScope,
-  authority: KeyPair | undefined,
-  cryptography: Cryptography,
-): Promise<string | undefined> {
-  const { ctx, controlPlane, cluster } = scope;
+export async function reconcileKubeconfig(scope: ControlPlaneScope, authority: KeyPair | undefined) {
+  const { ctx, controlPlane, cluster, cryptography } = scope;
   if (!authority || !cluster.endpoint) return undefined;
   const name = kubeconfigOf(cluster.name);
   const secret = await adoptSecret(scope, name);
-  if (
-    secret &&
-    !(isControlledBy(secret, controlPlane) && ctx.passed(renewalOf(secretText(secret, 'value') ?? '', authority)))
-  )
-    return undefined;
-  let value: string;
-  try {
-    value = await adminKubeconfig({ name: cluster.name, ...cluster.endpoint }, authority, ctx.now(), cryptography);
-  } catch (error) {
-    return `Secret ${cluster.name}-ca cannot be used: ${messageOf(error)}`;
-  }
+  if (secret && !isControlledBy(secret, controlPlane)) return undefined;
+  if (secret && !ctx.passed(renewalOf(secretText(secret, 'value') ?? '', authority))) return undefined;
+  const server = { name: cluster.name, ...cluster.endpoint };
+  const { value, problem } = await adminKubeconfig(server, authority, ctx.now(), cryptography);
+  if (value === undefined) return problem;
   const data = { value: Buffer.from(value).toString('base64') };
   const metadata = { name, labels: { [LABEL.clusterName]: cluster.name } };
   await (secret

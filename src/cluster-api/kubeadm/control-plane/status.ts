@@ -1,25 +1,26 @@
-import { isStacked } from '../../api/control-plane.ts';
+import type { Context } from 'evenkeel';
+import { isStacked, type KubeadmControlPlane } from '../../api/control-plane.ts';
 import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION } from '../../api/names.ts';
 import {
-  conditionOf,
   conditionFalse,
-  setConditions,
-  trueSince,
-  conditionUnknown,
+  conditionOf,
   type ConditionState,
   conditionTrue,
+  conditionUnknown,
+  setConditions,
+  trueSince,
 } from '../../core/common/conditions.ts';
 import { countersOf, groupConditions, type Replica, replicaOf, rollingOut } from '../../core/common/replicas.ts';
+import { type InspectionResult, STARTING } from './inspect.ts';
 import { available, componentsHealthy, etcdHealthy } from './overall-health.ts';
 import { NO_MACHINES } from './plan.ts';
-import { parseRecord } from './remediation-record.ts';
-import { selectorOf, type ControlPlaneScope } from './scope.ts';
-import { STARTING, type InspectionResult } from './inspect.ts';
+import { parseRecord } from './remediation.ts';
+import { type ControlPlaneScope, selectorOf } from './scope.ts';
 
 /** Sets the counters and the conditions about replicas. `held` says what the next step is waiting for. */
 export function reportReplicas(
-  { ctx }: Pick<ControlPlaneScope, 'ctx'>,
+  ctx: Context<KubeadmControlPlane>,
   replicas: readonly Replica[],
   desired: number,
   held?: string,
@@ -71,7 +72,8 @@ function lastRemediation({ controlPlane }: ControlPlaneScope, machines: readonly
 export function reportControlPlane(
   scope: ControlPlaneScope,
   seen: InspectionResult,
-  { certificateProblem, held }: { certificateProblem: string | undefined; held: string | undefined },
+  certificateProblem: string | undefined,
+  held: string | undefined,
 ): void {
   const { ctx, controlPlane, cluster } = scope;
   const { state, machines, isInitialized, nodeSummary, conditionWhileUninspected } = seen;
@@ -79,22 +81,19 @@ export function reportControlPlane(
     ...replicaOf(machine),
     conditions: state.machineStates[index]?.conditions ?? {},
   }));
-  const isBlind = state.inspectionError !== undefined;
+  const ifInspected = (healthOf: typeof etcdHealthy) =>
+    state.inspectionError === undefined ? healthOf(state, nodeSummary) : conditionWhileUninspected;
   setConditions(ctx, {
     Available: availability(scope, seen, certificateProblem),
     Initialized: isInitialized ? conditionTrue('Initialized') : conditionFalse('NotInitialized'),
     CertificatesAvailable: certificateProblem
       ? conditionFalse('NotAvailable', certificateProblem)
       : conditionTrue('Available'),
-    ControlPlaneComponentsHealthy: isBlind ? conditionWhileUninspected : componentsHealthy(state, nodeSummary),
-    EtcdClusterHealthy: isStacked(controlPlane)
-      ? isBlind
-        ? conditionWhileUninspected
-        : etcdHealthy(state, nodeSummary)
-      : undefined,
+    ControlPlaneComponentsHealthy: ifInspected(componentsHealthy),
+    EtcdClusterHealthy: isStacked(controlPlane) ? ifInspected(etcdHealthy) : undefined,
     Deleting: conditionFalse('NotDeleting'),
   });
-  reportReplicas(scope, replicas, controlPlane.spec.replicas ?? 1, held);
+  reportReplicas(ctx, replicas, controlPlane.spec.replicas ?? 1, held);
   ctx.report({
     selector: selectorOf(cluster.name),
     initialization: isInitialized ? { controlPlaneInitialized: true } : undefined,

@@ -4,10 +4,10 @@ import type { Draft } from 'evenkeel';
 import { isStacked, type KubeadmControlPlane, ODD_REPLICAS, SOME_REPLICAS } from '../../api/control-plane.ts';
 import type { ClusterConfiguration } from '../../api/kubeadm-config.ts';
 import { namingProblems } from '../../api/machine-naming.ts';
-import { parseVersion, withV } from '../../api/version.ts';
-import { kubeadmConfigProblems } from './kubeadm-config.ts';
 import { unless } from '../../api/validation.ts';
+import { minorsAhead, parseVersion, withV } from '../../api/version.ts';
 import { metadataProblems } from '../../core/webhooks/problems.ts';
+import { kubeadmConfigProblems } from './kubeadm-config.ts';
 
 const CERTIFICATE_DAYS = 365;
 const AUTHORITY_DAYS = 3650;
@@ -91,12 +91,6 @@ export function controlPlaneProblems(controlPlane: KubeadmControlPlane): string[
       cluster: 'cluster',
     }),
   ];
-}
-
-/** How many minor versions `version` is ahead of `other`. It is NaN if either is invalid. */
-export function minorsAhead(version: string | undefined, other: string | undefined): number {
-  const [a, b] = [parseVersion(version), parseVersion(other)];
-  return a && b ? (a.major - b.major) * 1000 + a.minor - b.minor : Number.NaN;
 }
 
 export function controlPlaneChangeProblems(controlPlane: KubeadmControlPlane, old: KubeadmControlPlane): string[] {

@@ -2,7 +2,7 @@ import type { Webhook } from 'evenkeel';
 import { KubeadmControlPlane } from '../../api/control-plane.ts';
 import { KubeadmConfig, KubeadmConfigTemplate } from '../../api/kubeadm-config.ts';
 import { defineKindWebhook } from '../../core/webhooks/define-kind-webhook.ts';
-import { taintProblems } from '../../core/webhooks/unsupported.ts';
+import { taintProblems } from '../../core/webhooks/problems.ts';
 import { controlPlaneChangeProblems, controlPlaneProblems, defaultControlPlane } from './control-plane.ts';
 import { kubeadmConfigProblems } from './kubeadm-config.ts';
 
@@ -14,12 +14,10 @@ export const kubeadmWebhooks: readonly Webhook[] = [
   }),
   defineKindWebhook(KubeadmControlPlane, {
     defaults: defaultControlPlane,
-    problems(controlPlane, { old }) {
-      return [
-        ...controlPlaneProblems(controlPlane),
-        ...taintProblems('spec.machineTemplate.spec', controlPlane.spec.machineTemplate.spec),
-        ...(old ? controlPlaneChangeProblems(controlPlane, old) : []),
-      ];
-    },
+    problems: (controlPlane, { old }) => [
+      ...controlPlaneProblems(controlPlane),
+      ...taintProblems('spec.machineTemplate.spec', controlPlane.spec.machineTemplate.spec),
+      ...(old ? controlPlaneChangeProblems(controlPlane, old) : []),
+    ],
   }),
 ];

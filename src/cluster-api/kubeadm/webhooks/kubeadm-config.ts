@@ -1,3 +1,4 @@
+import { sum } from '../../api/amount.ts';
 import type { KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
 import { unless } from '../../api/validation.ts';
 
@@ -24,21 +25,15 @@ export function kubeadmConfigProblems(path: string, spec: KubeadmConfigSpec): st
     ...(diskSetup?.partitions ?? []).flatMap(({ layout, diskLayout }, index) =>
       [
         ...unless((layout === undefined) !== (diskLayout === undefined), ' needs either layout or diskLayout'),
-        ...unless(
-          (diskLayout ?? []).reduce((sum, { percentage }) => sum + percentage, 0) <= 100,
-          '.diskLayout adds up to more than 100 percent',
-        ),
+        ...unless(sum(diskLayout ?? [], (it) => it.percentage) <= 100, '.diskLayout adds up to more than 100 percent'),
       ].map((problem) => `diskSetup.partitions[${index}]${problem}`),
     ),
     ...repeatedArguments(spec),
   ].map((problem) => `${path}.${problem}`);
 }
 
-function repeatedArguments({
-  clusterConfiguration: cluster,
-  initConfiguration,
-  joinConfiguration,
-}: KubeadmConfigSpec): string[] {
+function repeatedArguments(spec: KubeadmConfigSpec): string[] {
+  const { clusterConfiguration: cluster, initConfiguration, joinConfiguration } = spec;
   const lists = {
     'clusterConfiguration.apiServer.extraArgs': cluster?.apiServer?.extraArgs,
     'clusterConfiguration.controllerManager.extraArgs': cluster?.controllerManager?.extraArgs,

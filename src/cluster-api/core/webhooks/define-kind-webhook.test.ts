@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { Machine } from '../../api/machine.ts';
-import { unknownFields } from './unknown-fields.ts';
+import { unknownFields } from './define-kind-webhook.ts';
 
 it('gives the path of each field that the schema lacks, at any depth', () => {
   const schema = Machine.crd.spec.versions[0].schema.openAPIV3Schema.properties.spec;

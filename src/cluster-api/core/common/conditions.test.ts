@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { aggregate, summary } from './merge-conditions.ts';
+import { aggregate, summary } from './conditions.ts';
 
 const status = fc.constantFrom('True', 'False', 'Unknown', undefined);
 const condition = (value) => value && { status: value, reason: 'Theirs', message: '' };

@@ -1,22 +1,48 @@
+// Reads and edits an object's metadata: its owners, its annotations and its times.
+
 import type { Frozen, KubeObject, OwnerReference } from 'evenkeel';
 import { CORE } from '../../api/parts.ts';
 
-type Owned = Frozen<KubeObject>;
+/** Formats a time as RFC 3339 with whole seconds, as Kubernetes stores it. */
+export function timestamp(time: number): string {
+  return new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
+}
 
-export function referenceTo({ apiVersion, kind, metadata: { name, uid } }: Owned): OwnerReference {
+/** How messages name an object, such as `Machine a`. */
+export function titleOf({ kind, metadata }: Frozen<KubeObject>): string {
+  return `${kind} ${metadata.name}`;
+}
+
+export function isDeleting({ metadata }: Frozen<KubeObject>): boolean {
+  return metadata.deletionTimestamp !== undefined;
+}
+
+export function hasAnnotation({ metadata }: Frozen<KubeObject>, key: string): boolean {
+  return metadata.annotations?.[key] !== undefined;
+}
+
+export function createdAt({ metadata }: Frozen<KubeObject>): number {
+  return Date.parse(metadata.creationTimestamp);
+}
+
+export function referenceTo({ apiVersion, kind, metadata: { name, uid } }: Frozen<KubeObject>): OwnerReference {
   return { apiVersion, kind, name, uid };
 }
 
-export function asController(owner: Owned): OwnerReference {
+export function asController(owner: Frozen<KubeObject>): OwnerReference {
   return { ...referenceTo(owner), controller: true, blockOwnerDeletion: true };
 }
 
-export function controllerOf({ metadata }: Owned): Frozen<OwnerReference> | undefined {
+export function controllerOf({ metadata }: Frozen<KubeObject>): Frozen<OwnerReference> | undefined {
   return metadata.ownerReferences?.find(({ controller }) => controller);
 }
 
+export function isControlledBy(object: Frozen<KubeObject>, owner: Frozen<KubeObject>): boolean {
+  return controllerOf(object)?.uid === owner.metadata.uid;
+}
+
 /** The name of an object's controller, if that is of this core kind. */
-export function controllerNamed(object: Owned, kind: string): string | undefined {
+export function controllerNamed(object: Frozen<KubeObject>, kind: string): string | undefined {
   const owner = controllerOf(object);
   return owner?.kind === kind && groupOf(owner) === groupOf(CORE) ? owner.name : undefined;
 }
@@ -38,6 +64,6 @@ export function addOwner({ metadata }: KubeObject, owner: Frozen<OwnerReference>
 }
 
 /** Whether the object is being deleted with the `orphan` propagation policy. */
-export function leavesOrphans({ metadata }: Owned): boolean {
+export function leavesOrphans({ metadata }: Frozen<KubeObject>): boolean {
   return metadata.finalizers?.includes('orphan') ?? false;
 }
