@@ -41,6 +41,9 @@ export async function finalize(controlPlane: KubeadmControlPlane, ctx: Context<K
     const workers = cluster === undefined ? [] : await workersOf(ctx, cluster);
     if (workers.length > 0)
       waitInDeletionStage(ctx, 'WaitingForWorkersDeletion', `waiting for ${summarizeNames(workers)} to go`);
+    // The cache may lack a worker that was just created, and no worker can be drained once the control plane is gone.
+    if (machines.some((machine) => !isDeleting(machine) || hasAnnotation(machine, KUBEADM_HOOK)))
+      await ctx.confirm({ kinds: [MachinePool, Machine] });
     await Promise.all(
       machines.map(async (machine) => {
         await removeDeletionHook(ctx, machine);
