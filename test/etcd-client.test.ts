@@ -19,7 +19,7 @@ describe('The etcd client', () => {
       const [first, second] = members.map(({ url }) => etcdAt(url, { fetch, tls, clock: systemClock, signal }));
       await expect(first.members()).rejects.toThrow(/cannot reach etcd at .*ECONNREFUSED/);
       launch(0);
-      await expect.poll(() => first.isHealthy()).toBe(true);
+      await succeeds(() => first.alarms());
       const { id, leader } = await first.status();
       expect([leader, await first.alarms()]).toEqual([id, []]);
 

@@ -1,8 +1,16 @@
 // Assembles the operator. This module is not public: users call the default export of index.ts.
 
-import { defineOperator, type Environment, type Operator } from 'evenkeel';
+import { defineOperator, type Environment, type Operator, type Permission } from 'evenkeel';
+import { ConfigMap, CustomResourceDefinition, Secret } from 'evenkeel/kinds';
 import { z } from 'zod';
+import { Cluster } from './api/cluster.ts';
+import { KubeadmControlPlane } from './api/control-plane.ts';
+import { MachineHealthCheck } from './api/health-check.ts';
+import { KubeadmConfig } from './api/kubeadm-config.ts';
+import { MachineDeployment, MachinePool, MachineSet } from './api/machine-groups.ts';
+import { Machine, MachineDrainRule } from './api/machine.ts';
 import { LABEL } from './api/names.ts';
+import { ClusterResourceSet, ClusterResourceSetBinding } from './api/resource-set.ts';
 import { clusterController } from './core/cluster/controller.ts';
 import type { Settings } from './core/common/settings.ts';
 import { healthCheckController } from './core/health-check/controller.ts';
@@ -17,13 +25,35 @@ import { deliveryController } from './core/resource-set/delivery.ts';
 import { coreWebhooks } from './core/webhooks/webhooks.ts';
 import { kubeadmConfigController } from './kubeadm/bootstrap/controller.ts';
 import { controlPlaneController } from './kubeadm/control-plane/controller.ts';
-import { kubeadmWebhooks } from './kubeadm/webhooks/index.ts';
-import { permissions } from './permissions.ts';
+import { controlPlaneWebhook } from './kubeadm/webhooks/control-plane.ts';
+import { kubeadmConfigWebhooks } from './kubeadm/webhooks/kubeadm-config.ts';
 
 /** All operators in one process share one config, so this operator reads only the `clusterApi` section. */
 const Config = z.looseObject({ clusterApi: z.strictObject({ watchFilter: z.string().min(1).optional() }).optional() });
 
-/** Builds the operator, or throws if the config is invalid. A simulation passes a `cryptography` that uses no threads. */
+const READ = ['get', 'list', 'watch'];
+const MANAGE = [...READ, 'create', 'patch', 'delete'];
+const OWNERS = [Cluster, Machine, MachineSet, MachineDeployment, MachinePool, ClusterResourceSet, KubeadmControlPlane];
+
+/**
+ * The RBAC permissions that core needs in the management cluster. A provider outside the usual three groups needs a
+ * role of its own.
+ */
+const permissions: readonly Permission[] = [
+  ...[Machine, MachineSet, ClusterResourceSetBinding, ConfigMap].map((kind) => ({ kind, verbs: MANAGE })),
+  ...[MachineDeployment, MachinePool].map((kind) => ({ kind, verbs: [...READ, 'patch', 'delete'] })),
+  ...[Cluster, MachineHealthCheck, ClusterResourceSet].map((kind) => ({ kind, verbs: [...READ, 'patch'] })),
+  ...OWNERS.map((kind) => ({ kind, subresource: 'finalizers', verbs: ['update'] })),
+  ...[MachineDrainRule, CustomResourceDefinition].map((kind) => ({ kind, verbs: READ })),
+  { kind: KubeadmConfig, subresource: 'finalizers', verbs: ['update'] },
+  { kind: Secret, verbs: [...READ, 'create', 'patch'] },
+  ...['infrastructure', 'bootstrap', 'controlplane'].map((role) => ({
+    group: `${role}.cluster.x-k8s.io`,
+    verbs: MANAGE,
+  })),
+];
+
+/** Builds the operator, or throws if the config is invalid. A simulation passes a `cryptography` without threads. */
 export function createClusterApiOperator(
   { config, random, fetch, clock }: Environment,
   { cryptography }: Pick<Settings, 'cryptography'>,
@@ -48,7 +78,7 @@ export function createClusterApiOperator(
       deliveryController(settings, addOns),
       bindingController(),
     ],
-    webhooks: [...coreWebhooks, ...kubeadmWebhooks],
+    webhooks: [...coreWebhooks, ...kubeadmConfigWebhooks, controlPlaneWebhook],
     permissions,
   });
 }

@@ -1,10 +1,10 @@
 import type { Clock } from 'evenkeel';
 import { z } from 'zod';
 
-/** Sends one request to a member's JSON gateway. It is a GET if it has no body. */
+/** Posts one request to a member's JSON gateway. */
 export type EtcdRoute = (
   path: string,
-  body: string | undefined,
+  body: string,
   signal: AbortSignal,
 ) => Promise<{ readonly status: number; readonly text: string }>;
 
@@ -30,12 +30,11 @@ const member = z
     clientURLs: urls,
     isLearner: z.boolean().default(false),
   })
-  .transform(({ ID, name, peerURLs, clientURLs, isLearner }) => ({
+  .transform(({ ID, peerURLs, clientURLs, ...rest }) => ({
     id: ID,
-    name,
     peerUrls: peerURLs,
     clientUrls: clientURLs,
-    isLearner,
+    ...rest,
   }));
 const members = z.object({ members: z.array(member).min(1) });
 const status = z.object({
@@ -51,15 +50,8 @@ const refusal = z.object({ code: z.int(), message: z.string() });
 /** A member that has never started has no name. */
 export type EtcdMember = z.infer<typeof member>;
 
-export interface EtcdStatus {
-  readonly id: string;
-  readonly clusterId: string;
-  /** `undefined` while there is none. */
-  readonly leader: string | undefined;
-  readonly version: string;
-  readonly isLearner: boolean;
-  readonly errors: readonly string[];
-}
+/** What a member says of itself. `leader` is undefined while there is none. */
+export type EtcdStatus = Readonly<Awaited<ReturnType<EtcdClient['status']>>>;
 
 /**
  * An error that etcd returned. `code` is the gRPC code: 9 is FailedPrecondition, as for a learner that is behind, and
@@ -94,7 +86,7 @@ export class EtcdClient {
     return (await this.#call('cluster/member/list', { linearizable: true }, members)).members;
   }
 
-  async status(): Promise<EtcdStatus> {
+  async status() {
     const { header, leader, ...rest } = await this.#call('maintenance/status', {}, status);
     return { id: header.member_id, clusterId: header.cluster_id, leader, ...rest };
   }
@@ -103,12 +95,6 @@ export class EtcdClient {
   async alarms(): Promise<{ id: string; alarm: string }[]> {
     const reply = await this.#call('maintenance/alarm', { action: 'GET' }, alarms);
     return reply.alarms.filter(({ alarm }) => alarm !== 'NONE').map(({ memberID, alarm }) => ({ id: memberID, alarm }));
-  }
-
-  /** Whether it has a leader and no alarm, and can read through a quorum. It throws if the member does not answer. */
-  async isHealthy(): Promise<boolean> {
-    const { text } = await this.#send('/health', undefined);
-    return z.object({ health: z.literal('true') }).safeParse(parseOrNothing(text)).success;
   }
 
   /** Gives all members, the new one too. */
@@ -147,7 +133,7 @@ export class EtcdClient {
     throw new EtcdError(`${this.#title} answers ${what} with something that is not etcd's reply`);
   }
 
-  async #send(path: string, body: string | undefined): ReturnType<EtcdRoute> {
+  async #send(path: string, body: string): ReturnType<EtcdRoute> {
     const { clock, signal, timeout = TIMEOUT } = this.#limits;
     signal.throwIfAborted();
     // Use a separate signal for each call. Node keeps a signal from `AbortSignal.any` alive while it has a listener,

@@ -14,22 +14,16 @@ export interface EtcdTls {
   readonly key: string;
 }
 
+type DirectOptions = EtcdLimits & { readonly fetch: Fetch; readonly tls?: EtcdTls; readonly untrusted?: boolean };
+
 const CLIENT_PORT = 2379;
 const MAX_REPLY = 2 ** 20;
 
 /** The member at an address. Without `tls`, the usual authorities are trusted and no certificate is shown. `untrusted` is as for `fetch`. */
-export function etcdAt(
-  url: string,
-  {
-    fetch,
-    tls,
-    untrusted,
-    ...limits
-  }: EtcdLimits & { readonly fetch: Fetch; readonly tls?: EtcdTls; readonly untrusted?: boolean },
-): EtcdClient {
+export function etcdAt(url: string, { fetch, tls, untrusted, ...limits }: DirectOptions): EtcdClient {
   const title = `etcd at ${new URL(url).origin}`;
   const route: EtcdRoute = async (path, body, signal) => {
-    const init = { ...tls, untrusted, method: body ? 'POST' : 'GET', body, signal, redirect: 'error' } as const;
+    const init = { ...tls, untrusted, method: 'POST', body, signal, redirect: 'error' } as const;
     const reply = await fetch(new URL(path, url), init).catch((error: unknown) => failed(title, error));
     return { status: reply.status, text: await textOf(reply.body ?? []) };
   };
@@ -47,7 +41,7 @@ export function etcdThrough(
     workload.portForward({ pod, namespace, port: CLIENT_PORT }, async (tunnel) => {
       const secure = connect({ ...tls, socket: streamOf(tunnel), servername: 'localhost' });
       try {
-        const options = { createConnection: () => secure, method: body ? 'POST' : 'GET', path, signal };
+        const options = { createConnection: () => secure, method: 'POST', path, signal };
         // An error after the response has begun is thrown when its body is read.
         const pending = request(options).on('error', () => undefined);
         const [reply] = (await once(pending.end(body), 'response')) as [IncomingMessage];

@@ -4,45 +4,17 @@ import type { Context, Frozen } from 'evenkeel';
 import { PersistentVolumeClaim, Pod } from 'evenkeel/kinds';
 import type { EtcdCluster } from './kind.ts';
 import { ANNOTATION, ROLE } from './names.ts';
-import type { Security } from './desired-state.ts';
 
-export interface ClaimFacts {
-  readonly name: string;
-  readonly template: string | undefined;
-  readonly isDeleting: boolean;
-}
-
-export interface PodFacts extends ClaimFacts {
-  readonly version: string;
-  readonly image: string | undefined;
-  readonly security: Security;
-  /** Its label `ROLE`, which a Pod from an earlier release lacks. */
-  readonly role: string | undefined;
-  /** An `ended` one never runs again. */
-  readonly phase: 'pending' | 'running' | 'ended';
-  readonly isReady: boolean;
-  /** Since when it has been ready, or has not. */
-  readonly since: number;
-  readonly createdAt: number;
-  readonly hasRestarted: boolean;
-  /** Why the kubelet does not run etcd now, as in `CrashLoopBackOff`. */
-  readonly waiting: string | undefined;
-  /** When its present container started, or else its last one. */
-  readonly startedAt: number | undefined;
-  /** True if the current or last container ran a different image from the one in the Pod's spec. */
-  readonly ranOtherImage: boolean;
-  /** What Kubernetes says is wrong with it. */
-  readonly podError: string | undefined;
-}
+export type PodFacts = Readonly<ReturnType<typeof podFacts>>;
 
 export interface Children {
   readonly pods: readonly PodFacts[];
-  readonly claims: readonly ClaimFacts[];
+  readonly claims: readonly ReturnType<typeof claimFacts>[];
 }
 
 const MAX_MESSAGE = 300;
 
-function claimFacts({ metadata }: Frozen<PersistentVolumeClaim | Pod>): ClaimFacts {
+function claimFacts({ metadata }: Frozen<PersistentVolumeClaim | Pod>) {
   const { name, annotations, deletionTimestamp } = metadata;
   return { name, template: annotations?.[ANNOTATION.template], isDeleting: deletionTimestamp !== undefined };
 }
@@ -66,29 +38,41 @@ function tagOf(image = ''): string | undefined {
   return image.startsWith('sha256:') ? undefined : /^[^@]*:([^:/@]+)(?:@|$)/.exec(image)?.[1];
 }
 
-export function podFacts(pod: Frozen<Pod>): PodFacts {
+/** An `ended` Pod never runs again. */
+function phaseOf(phase = 'Pending'): 'pending' | 'running' | 'ended' {
+  if (phase === 'Failed' || phase === 'Succeeded') return 'ended';
+  return phase === 'Pending' ? 'pending' : 'running';
+}
+
+export function podFacts(pod: Frozen<Pod>) {
   const { metadata, spec, status = {} } = pod;
   const { command = [], image } = spec?.containers.find(({ name }) => name === 'etcd') ?? {};
   const isSecure = (port: string) => command.some((word) => word.startsWith(`--listen-${port}-urls=https:`));
   const ready = status.conditions?.find(({ type }) => type === 'Ready');
   const etcd = status.containerStatuses?.find(({ name }) => name === 'etcd');
-  const hasEnded = status.phase === 'Failed' || status.phase === 'Succeeded';
+  const phase = phaseOf(status.phase);
   const { startedAt } = etcd?.state?.running ?? etcd?.state?.terminated ?? etcd?.lastState?.terminated ?? {};
   const [wantedTag, lastTag] = [tagOf(image), tagOf(etcd?.image)];
   return {
     ...claimFacts(pod),
+    /** Its label `ROLE`, which a Pod from an earlier release lacks. */
     role: metadata.labels?.[ROLE],
     version: metadata.annotations?.[ANNOTATION.version] ?? '',
     image: metadata.annotations?.[ANNOTATION.image],
     security: { peer: isSecure('peer'), client: isSecure('client') },
-    phase: hasEnded ? 'ended' : (status.phase ?? 'Pending') === 'Pending' ? 'pending' : 'running',
-    isReady: ready?.status === 'True' && !hasEnded,
+    phase,
+    isReady: ready?.status === 'True' && phase !== 'ended',
+    /** Since when it has been ready, or has not. */
     since: Date.parse(ready?.lastTransitionTime ?? metadata.creationTimestamp),
     createdAt: Date.parse(metadata.creationTimestamp),
     hasRestarted: (etcd?.restartCount ?? 0) > 0,
+    /** Why the kubelet does not run etcd now, as in `CrashLoopBackOff`. */
     waiting: etcd?.state?.waiting?.reason,
+    /** When its present container started, or else its last one. */
     startedAt: startedAt ? Date.parse(startedAt) : undefined,
+    /** True if the current or last container ran a different image from the one in the Pod's spec. */
     ranOtherImage: wantedTag !== undefined && lastTag !== undefined && wantedTag !== lastTag,
+    /** What Kubernetes says is wrong with it. */
     podError: podProblem(status)?.slice(0, MAX_MESSAGE),
   };
 }

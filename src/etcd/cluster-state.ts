@@ -1,36 +1,14 @@
 // Derives the state of a cluster from its Pods and from etcd's answers. These functions are pure.
 
-import type { EtcdStatus } from '../etcd-client/index.ts';
 import semver from 'semver';
+import type { EtcdStatus } from '../etcd-client/index.ts';
+import type { Children, PodFacts } from './children.ts';
+import type { DesiredState } from './desired-state.ts';
+import type { EtcdInspection, MemberList } from './inspect-etcd.ts';
 import type { EtcdCluster } from './kind.ts';
 import { firstMemberName } from './names.ts';
-import type { Children, PodFacts } from './children.ts';
-import type { MemberList, EtcdInspection } from './inspect-etcd.ts';
-import type { DesiredState } from './desired-state.ts';
 
-export interface Member {
-  readonly id: string;
-  /** The name of its Pod, or its ID if somebody else added the member. */
-  readonly name: string;
-  readonly peerUrl: string;
-  readonly isLearner: boolean;
-  readonly isLeader: boolean;
-  readonly pod: PodFacts | undefined;
-  /** It has been added, and its Pod is yet to be made. */
-  readonly needsPod: boolean;
-  /** It answers, and has a leader. */
-  readonly isUp: boolean;
-  /** The version that it says it runs. */
-  readonly runs: string | undefined;
-  /** Why it is not healthy. */
-  readonly problem: string | undefined;
-  /** True if the member is not expected to recover, and should be replaced. */
-  readonly isDead: boolean;
-  /** Its Pod is for another version than the spec's. */
-  readonly needsUpgrade: boolean;
-  /** True if its Pod or claim was created from an earlier spec. */
-  readonly isOutdated: boolean;
-}
+export type Member = Readonly<ReturnType<typeof memberOf>>;
 
 export interface Quorum {
   readonly is: 'quorum';
@@ -57,7 +35,7 @@ export type ClusterState =
   | { readonly is: 'lost' | 'unknown'; readonly why: string; readonly held: readonly string[] };
 
 /** How long a member may be down before it is replaced. */
-export const MAX_DOWNTIME = 120_000;
+const MAX_DOWNTIME = 120_000;
 /** How long a starting member may be down. It may have to load a large database. */
 const MAX_STARTUP_TIME = 600_000;
 /** The least time from one Pod to its replacement. */
@@ -104,12 +82,8 @@ function deadlineOf({ phase, waiting, startedAt, since }: PodFacts, availableSin
   return from + (isLoading || phase === 'pending' ? MAX_STARTUP_TIME : MAX_DOWNTIME);
 }
 
-function memberOf(
-  { status: reported }: EtcdCluster,
-  entry: MemberList['members'][number],
-  memberList: MemberList,
-  observations: Observations,
-): Member {
+function memberOf(entry: MemberList['members'][number], { leader }: MemberList, observations: Observations) {
+  const reported = observations.cluster.status;
   const { children, inspection, desired, availableSince, passed } = observations;
   const { id, isLearner } = entry;
   const pod = children.pods.find(({ name }) => name === entry.pod);
@@ -144,17 +118,25 @@ function memberOf(
   };
   return {
     id,
+    /** The name of its Pod, or its ID if somebody else added the member. */
     name: entry.pod ?? id,
     peerUrl: entry.peerUrls[0] ?? '',
     isLearner,
-    isLeader: id === memberList.leader,
+    isLeader: id === leader,
     pod,
+    /** It has been added, and its Pod is yet to be made. */
     needsPod,
+    /** It answers, and has a leader. */
     isUp: !absence,
+    /** The version that it says it runs. */
     runs: status?.version,
+    /** Why it is not healthy. */
     problem: problem(),
+    /** True if the member is not expected to recover, and should be replaced. */
     isDead: isDead(),
+    /** Its Pod is for another version than the spec's. */
     needsUpgrade: pod !== undefined && pod.version !== desired.version,
+    /** True if its Pod or claim was created from an earlier spec. */
     isOutdated: isOutdated(entry.pod ?? id, children, desired),
   };
 }
@@ -163,28 +145,23 @@ function memberOf(
  * The state when the members cannot be listed. The quorum counts as lost only if too few Pods could still be working
  * members.
  */
-function withoutMemberList({ status }: EtcdCluster, observations: Observations): ClusterState {
-  const { children, inspection } = observations;
+function withoutMemberList(observations: Observations): ClusterState {
+  const { cluster, children, inspection } = observations;
+  const { status } = cluster;
   const { pods } = children;
   const possiblyWorking = pods.filter((pod) => {
     const answer = statusOf(pod.name, inspection);
     return answer ? answer.leader !== undefined && !answer.isLearner : pod.isReady;
   });
-  const known = [
-    ...(status?.members?.ready ?? []),
-    ...(status?.members?.unready ?? []),
-    ...pods.map(({ name }) => name),
-  ];
-  const absences = [...new Set(known)].sort().flatMap((name) => {
-    const absence = whyNotWorking(
-      pods.find((pod) => pod.name === name),
-      inspection,
-    );
+  const { ready = [], unready = [] } = status?.members ?? {};
+  const known = new Set([...ready, ...unready, ...pods.map(({ name }) => name)]);
+  const absences = [...known].sort().flatMap((name) => {
+    const pod = pods.find((each) => each.name === name);
+    const absence = whyNotWorking(pod, inspection);
     return absence ? `${name}: ${absence}` : [];
   });
-  const why = [...(inspection.memberList instanceof Error ? [inspection.memberList.message] : []), ...absences].join(
-    '; ',
-  );
+  if (inspection.memberList instanceof Error) absences.unshift(inspection.memberList.message);
+  const why = absences.join('; ');
   // The size in the status may be one removal behind.
   const least = Math.max(1, Math.ceil((status?.size ?? 0) / 2));
   const held = pods.filter((pod) => isHeld(pod, observations)).map(({ name }) => name);
@@ -192,6 +169,7 @@ function withoutMemberList({ status }: EtcdCluster, observations: Observations):
 }
 
 export interface Observations {
+  readonly cluster: EtcdCluster;
   readonly desired: DesiredState;
   readonly children: Children;
   readonly inspection: EtcdInspection;
@@ -200,8 +178,8 @@ export interface Observations {
   readonly passed: (time: number) => boolean;
 }
 
-export function clusterStateOf(cluster: EtcdCluster, observations: Observations): ClusterState {
-  const { children, inspection } = observations;
+export function clusterStateOf(observations: Observations): ClusterState {
+  const { cluster, children, inspection } = observations;
   const { memberList } = inspection;
   const { phase } = cluster.status ?? {};
   const names = new Set([...children.pods, ...children.claims].map(({ name }) => name));
@@ -214,8 +192,8 @@ export function clusterStateOf(cluster: EtcdCluster, observations: Observations)
       whyNotWorking(children.pods[0], inspection) ?? (memberList instanceof Error ? memberList.message : unready);
     return { is: 'bootstrapping', firstMember, problem, isHeld: isHeld(children.pods[0], observations) };
   }
-  if (!memberList || memberList instanceof Error) return withoutMemberList(cluster, observations);
-  const members = memberList.members.map((entry) => memberOf(cluster, entry, memberList, observations));
+  if (!memberList || memberList instanceof Error) return withoutMemberList(observations);
+  const members = memberList.members.map((entry) => memberOf(entry, memberList, observations));
   const working = children.pods.filter((pod) => !whyNotWorking(pod, inspection)).map(({ name }) => name);
   return { is: 'quorum', members, askedPod: memberList.askedPod, alarms: memberList.alarms, working };
 }

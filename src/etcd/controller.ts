@@ -1,23 +1,25 @@
 import { type Context, type Controller, defineController, type Environment } from 'evenkeel';
 import { Pod, Service } from 'evenkeel/kinds';
-import { type Scope, performStep } from './steps.ts';
+import { etcdAt } from '../etcd-client/index.ts';
+import { listChildren, podFacts } from './children.ts';
+import { type ClusterState, clusterStateOf, runningVersions } from './cluster-state.ts';
+import { desiredStateOf } from './desired-state.ts';
+import { type Dial, inspectEtcd } from './inspect-etcd.ts';
 import { EtcdCluster } from './kind.ts';
 import { clientService, peerService } from './manifests.ts';
-import { ROLE } from './names.ts';
-import { foreignMembersProblem, type ReadyState, pausedState, versionSkewProblem, specProblem } from './validation.ts';
-import { podFacts, listChildren } from './children.ts';
+import { hostOf, ROLE, urlOf } from './names.ts';
 import { plan, type Step } from './plan.ts';
-import { runningVersions, type ClusterState, clusterStateOf } from './cluster-state.ts';
 import { conditionOf, readyStateOf, report } from './status.ts';
-import { createDialer, inspectEtcd } from './inspect-etcd.ts';
+import { performStep, type Scope } from './steps.ts';
 import { readCredentials } from './tls.ts';
-import { desiredStateOf } from './desired-state.ts';
+import { foreignMembersProblem, pausedState, type ReadyState, specProblem, versionSkewProblem } from './validation.ts';
 
 /**
  * How often a healthy cluster is polled. Readiness probes wake the key on failures; polling finds the rest, such as a
  * member added by hand.
  */
 const HEALTHY_POLL_INTERVAL = '10m';
+const CALL_TIMEOUT = 5000;
 
 /** Shows in the Ready condition why Kubernetes rejects a request, such as a Pod that exceeds its quota. */
 const SHOW_FAILURE = { condition: 'Ready', reason: 'RequestFailed', successReason: false } as const;
@@ -42,11 +44,7 @@ function pollAgain({ reason, message }: ReadyState, { cluster, children, ctx }: 
  * Applies the Services and the role labels. This is done without a quorum too, because members need the peer Service to
  * find each other.
  */
-async function reconcileServices(
-  { cluster, children, ctx }: Scope,
-  clusterState: ClusterState,
-  step: Step,
-): Promise<void> {
+async function reconcileServices({ cluster, children, ctx }: Scope, clusterState: ClusterState, step: Step) {
   const isBootstrapping = clusterState.is === 'bootstrapping';
   if (cluster.spec.paused || foreignMembersProblem(children) || (isBootstrapping && step.is === 'blocked')) return;
   await ctx.apply(Service, peerService(cluster));
@@ -66,7 +64,7 @@ async function reconcileServices(
  * The controller of EtcdClusters. It has no finalizer: a cluster owns all its objects, and the garbage collector
  * deletes them.
  */
-export function etcdClusters(environment: Environment): Controller {
+export function etcdClusters({ fetch, clock, random }: Environment): Controller {
   return defineController({
     name: 'etcd',
     for: EtcdCluster,
@@ -75,8 +73,10 @@ export function etcdClusters(environment: Environment): Controller {
       const [children, { tls, problem }] = await ctx.step(SHOW_FAILURE, () =>
         Promise.all([listChildren(ctx), readCredentials(cluster, ctx)]),
       );
-      const dial = createDialer(cluster, environment, tls, ctx.signal);
-      const clusterState = clusterStateOf(cluster, {
+      const options = { fetch, clock, tls, signal: ctx.signal, timeout: CALL_TIMEOUT };
+      const dial: Dial = (pod) => etcdAt(urlOf(hostOf(cluster, pod.name), 'client', pod.security.client), options);
+      const clusterState = clusterStateOf({
+        cluster,
         desired,
         children,
         inspection: await inspectEtcd(cluster, children.pods, dial, ctx.signal),
@@ -92,7 +92,7 @@ export function etcdClusters(environment: Environment): Controller {
         versionSkewProblem(runningVersions(cluster, clusterState), desired.version);
       const step: Step = blocker ? { is: 'blocked', ...blocker } : plan(clusterState, children, desired);
       const readyState = readyStateOf(step);
-      const scope = { cluster, desired, children, dial, random: environment.random, ctx };
+      const scope = { cluster, desired, children, dial, random, ctx };
       report(scope, clusterState, step);
       ctx.condition({ type: 'Ready', status: step.is === 'none', ...readyState });
 

@@ -1,32 +1,20 @@
 import type { EtcdCluster } from './kind.ts';
 import { digest, REVIVE } from './names.ts';
 
-/** Which of a member's two ports speak TLS. */
-export interface Security {
-  readonly peer: boolean;
-  readonly client: boolean;
-}
-
 /** What the spec asks for, in the terms that Pods are compared in. */
-export interface DesiredState {
-  readonly size: number;
-  /** Without its `v`. */
-  readonly version: string;
-  readonly image: string;
-  /** A hash of the settings that only a new Pod can get. */
-  readonly template: string;
-  readonly security: Security;
-  readonly mayRevive: boolean;
-}
+export type DesiredState = Readonly<ReturnType<typeof desiredStateOf>>;
 
-export function desiredStateOf({ metadata, spec }: EtcdCluster): DesiredState {
+export function desiredStateOf({ metadata, spec }: EtcdCluster) {
   const version = spec.version.replace(/^v/, '');
   const member = spec.TLS?.static?.member;
   return {
     size: spec.size,
+    /** Without its `v`. */
     version,
     image: `${spec.repository}:v${version}`,
+    /** A hash of the settings that only a new Pod can get. */
     template: digest(JSON.stringify([spec.pod ?? {}, member ?? {}], inOrder)),
+    /** Which of a member's two ports speak TLS. */
     security: { peer: member?.peerSecret !== undefined, client: member?.serverSecret !== undefined },
     mayRevive: metadata.annotations?.[REVIVE] === 'true',
   };

@@ -1,10 +1,9 @@
 // Reads the members and their health from etcd. Nothing is remembered between runs.
 
-import type { Environment } from 'evenkeel';
-import { etcdAt, type EtcdClient, type EtcdMember, type EtcdStatus, type EtcdTls } from '../etcd-client/index.ts';
-import type { EtcdCluster } from './kind.ts';
-import { hostOf, podOfMember, urlOf } from './names.ts';
+import type { EtcdClient, EtcdMember, EtcdStatus } from '../etcd-client/index.ts';
 import type { PodFacts } from './children.ts';
+import type { EtcdCluster } from './kind.ts';
+import { podOfMember } from './names.ts';
 
 /** Returns a client for the member in a Pod. */
 export type Dial = (pod: PodFacts) => EtcdClient;
@@ -24,18 +23,6 @@ export interface EtcdInspection {
   readonly answers: ReadonlyMap<string, EtcdStatus | Error>;
   /** Undefined if no member knows of a leader. */
   readonly memberList: MemberList | Error | undefined;
-}
-
-const TIMEOUT = 5000;
-
-export function createDialer(
-  cluster: EtcdCluster,
-  { fetch, clock }: Environment,
-  tls: EtcdTls | undefined,
-  signal: AbortSignal,
-): Dial {
-  return ({ name, security }) =>
-    etcdAt(urlOf(hostOf(cluster, name), 'client', security.client), { fetch, tls, clock, signal, timeout: TIMEOUT });
 }
 
 /** Returns the result of a call to etcd, or its error. It throws only if the run is aborted. */

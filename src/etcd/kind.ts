@@ -49,11 +49,6 @@ const tls = z.object({
     .optional(),
 });
 
-const conditionColumn = (name: string, type: string, field: string) => ({
-  name,
-  jsonPath: `.status.conditions[?(@.type=="${type}")].${field}`,
-});
-
 /** A cluster of etcd, with a Pod for each member. */
 export const EtcdCluster = defineResource({
   apiVersion: 'etcd.database.coreos.com/v1beta2',
@@ -83,8 +78,8 @@ export const EtcdCluster = defineResource({
   columns: [
     { name: 'Size', jsonPath: '.status.size' },
     { name: 'Version', jsonPath: '.status.currentVersion' },
-    conditionColumn('Available', 'Available', 'status'),
-    conditionColumn('State', 'Ready', 'reason'),
+    { name: 'Available', jsonPath: '.status.conditions[?(@.type=="Available")].status' },
+    { name: 'State', jsonPath: '.status.conditions[?(@.type=="Ready")].reason' },
   ],
 });
 export type EtcdCluster = Frozen<ObjectOf<typeof EtcdCluster>>;

@@ -1,10 +1,10 @@
 // Chooses the next step for a cluster. These functions are pure.
 
+import type { Children } from './children.ts';
+import { type ClusterState, isOutdated, type Member, type Quorum, votersOf } from './cluster-state.ts';
+import type { DesiredState } from './desired-state.ts';
 import { REVIVE } from './names.ts';
 import type { ReadyState } from './validation.ts';
-import type { Children } from './children.ts';
-import { isOutdated, type Member, type Quorum, type ClusterState, votersOf } from './cluster-state.ts';
-import type { DesiredState } from './desired-state.ts';
 
 export type Step =
   /** Nothing is left to do. */
@@ -40,7 +40,7 @@ function waitFor(reason: string, members: readonly Member[]): Step {
 /** Returns the best member. The tests are compared in order, and passing a test ranks higher. */
 function firstBy(members: readonly Member[], ...tests: ((member: Member) => boolean)[]): Member | undefined {
   const order = (a: Member, b: Member) =>
-    tests.reduce((planBootstrap, test) => planBootstrap || Number(test(b)) - Number(test(a)), 0);
+    tests.reduce((difference, test) => difference || Number(test(b)) - Number(test(a)), 0);
   return members.toSorted(order)[0];
 }
 

@@ -1,13 +1,12 @@
 // Builds the status of an EtcdCluster.
 
-import type { ConditionInput, Context } from 'evenkeel';
-import type { Scope } from './steps.ts';
+import type { ConditionInput } from 'evenkeel';
+import { type ClusterState, type Quorum, votersOf } from './cluster-state.ts';
 import type { EtcdCluster } from './kind.ts';
 import { clientServiceOf, PORTS } from './names.ts';
-import type { ReadyState } from './validation.ts';
 import type { Step } from './plan.ts';
-import { type Quorum, type ClusterState, votersOf } from './cluster-state.ts';
-import type { DesiredState } from './desired-state.ts';
+import type { Scope } from './steps.ts';
+import type { ReadyState } from './validation.ts';
 
 export function conditionOf({ status }: EtcdCluster, type: string) {
   return status?.conditions?.find((condition) => condition.type === type);
@@ -59,13 +58,7 @@ function availability(clusterState: ClusterState): Omit<ConditionInput, 'type'> 
 }
 
 /** The size and the versions, which only a quorum can tell. */
-function reportProgress(
-  cluster: EtcdCluster,
-  { members }: Quorum,
-  desired: DesiredState,
-  step: Step,
-  ctx: Context<EtcdCluster>,
-): void {
+function reportProgress({ cluster, desired, ctx }: Scope, { members }: Quorum, step: Step): void {
   const voters = votersOf(members);
   const versions = new Set(voters.map(({ pod, problem }) => (problem ? undefined : pod?.version)));
   const currentVersion = (versions.size === 1 ? [...versions][0] : undefined) ?? cluster.status?.currentVersion;
@@ -89,7 +82,8 @@ function reportProgress(
 }
 
 /** Sets the whole status except the Ready condition, which the controller sets from the step's result. */
-export function report({ cluster, desired, children, ctx }: Scope, clusterState: ClusterState, step: Step): void {
+export function report(scope: Scope, clusterState: ClusterState, step: Step): void {
+  const { cluster, children, ctx } = scope;
   const available = availability(clusterState);
   ctx.condition({ type: 'Available', ...available });
   ctx.report({ controlPaused: cluster.spec.paused ? true : null });
@@ -112,7 +106,7 @@ export function report({ cluster, desired, children, ctx }: Scope, clusterState:
   ctx.report({ members: { ready: namesOf(true), unready: namesOf(false) } });
   ctx.report({ serviceName: clientServiceOf(cluster), clientPort: PORTS.client });
 
-  if (clusterState.is === 'quorum') return reportProgress(cluster, clusterState, desired, step, ctx);
+  if (clusterState.is === 'quorum') return reportProgress(scope, clusterState, step);
   for (const type of ['Scaling', 'Upgrading'])
     if (conditionOf(cluster, type)?.status === 'True') ctx.condition({ type, status: false, reason: available.reason });
 }

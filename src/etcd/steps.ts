@@ -2,14 +2,14 @@
 
 import { type Context, type Random, selectNothing } from 'evenkeel';
 import { PersistentVolumeClaim, Pod } from 'evenkeel/kinds';
+import { type Children, podFacts } from './children.ts';
+import type { Member } from './cluster-state.ts';
+import type { DesiredState } from './desired-state.ts';
+import { attempt, type Dial } from './inspect-etcd.ts';
 import type { EtcdCluster } from './kind.ts';
 import { claimOf, podOf, type Start } from './manifests.ts';
-import { hostOf, newMemberOf, ANNOTATION, urlOf } from './names.ts';
-import { type Children, podFacts } from './children.ts';
+import { ANNOTATION, hostOf, newMemberOf, urlOf } from './names.ts';
 import type { Change, Step } from './plan.ts';
-import type { Member } from './cluster-state.ts';
-import { attempt, type Dial } from './inspect-etcd.ts';
-import type { DesiredState } from './desired-state.ts';
 
 export interface Scope {
   readonly cluster: EtcdCluster;
@@ -45,19 +45,12 @@ async function discard(name: string, { children, ctx }: Scope): Promise<void> {
 }
 
 async function upgrade(name: string, { desired, ctx }: Scope): Promise<void> {
-  await ctx.update(
-    Pod,
-    await ctx.need(Pod, name),
-    ({ metadata, spec }) => {
-      metadata.annotations = {
-        ...metadata.annotations,
-        [ANNOTATION.version]: desired.version,
-        [ANNOTATION.image]: desired.image,
-      };
-      for (const container of spec?.containers ?? []) if (container.name === 'etcd') container.image = desired.image;
-    },
-    FACTS,
-  );
+  const setImage = ({ metadata, spec }: Pod): void => {
+    const annotations = { [ANNOTATION.version]: desired.version, [ANNOTATION.image]: desired.image };
+    metadata.annotations = { ...metadata.annotations, ...annotations };
+    for (const container of spec?.containers ?? []) if (container.name === 'etcd') container.image = desired.image;
+  };
+  await ctx.update(Pod, await ctx.need(Pod, name), setImage, FACTS);
   ctx.event({ reason: 'MemberUpgraded', message: `${name} restarts with ${desired.version}` });
 }
 

@@ -25,12 +25,7 @@ function parsed<T>(parse: () => T): T | undefined {
   }
 }
 
-function certificateProblem(
-  cluster: EtcdCluster,
-  stem: string,
-  tls: EtcdTls,
-  ctx: Context<EtcdCluster>,
-): string | undefined {
+function certificateProblem(cluster: EtcdCluster, stem: string, tls: EtcdTls, ctx: Context): string | undefined {
   const certificate = parsed(() => new X509Certificate(tls.cert));
   const key = parsed(() => createPrivateKey(tls.key));
   if (!certificate) return `${stem}.crt must be a certificate in PEM`;
@@ -47,12 +42,7 @@ function certificateProblem(
   return isNamed ? undefined : `${stem}.crt must have the DNS name ${hostOf(cluster, '*')}`;
 }
 
-async function read(
-  cluster: EtcdCluster,
-  stem: string,
-  name: string | undefined,
-  ctx: Context<EtcdCluster>,
-): Promise<Credentials> {
+async function read(cluster: EtcdCluster, stem: string, name: string | undefined, ctx: Context): Promise<Credentials> {
   if (name === undefined) return {};
   const files = [`${stem}.crt`, `${stem}.key`, `${stem}-ca.crt`];
   const data = await ctx.get(Secret, name, { select: (secret) => files.map((file) => secretText(secret, file) ?? '') });
@@ -60,15 +50,12 @@ async function read(
     const message = `Secret ${name} does not exist; create it with ${files.join(', ')}`;
     return { problem: { reason: 'TLSSecretMissing', message } };
   }
-  const invalid = (certificateError: string) => ({
-    reason: 'TLSSecretInvalid',
-    message: `Secret ${name}: ${certificateError}`,
-  });
+  const invalid = (why: string) => ({ problem: { reason: 'TLSSecretInvalid', message: `Secret ${name}: ${why}` } });
   const absent = files.filter((_, index) => !data[index]);
-  if (absent.length > 0) return { problem: invalid(`add ${absent.join(', ')}`) };
+  if (absent.length > 0) return invalid(`add ${absent.join(', ')}`);
   const [cert = '', key = '', ca = ''] = data;
   const certificateError = certificateProblem(cluster, stem, { cert, key, ca }, ctx);
-  return certificateError ? { problem: invalid(certificateError) } : { tls: { cert, key, ca } };
+  return certificateError ? invalid(certificateError) : { tls: { cert, key, ca } };
 }
 
 export async function readCredentials(cluster: EtcdCluster, ctx: Context<EtcdCluster>): Promise<Credentials> {

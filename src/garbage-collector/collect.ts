@@ -1,7 +1,8 @@
-import { type Context, type DeleteOptions, TerminalError, ApiError } from 'evenkeel';
+import { ApiError, type Context, type DeleteOptions, TerminalError } from 'evenkeel';
 import type { DeletedOwners } from './deleted-owners.ts';
-import { type Coverage, dependents, detach, kindOf } from './dependents.ts';
+import { type Coverage, dependents, detach, kindOf, updateMetadata } from './dependents.ts';
 import {
+  decide,
   groupOf,
   isWaiting,
   type Metadata,
@@ -9,7 +10,6 @@ import {
   ownPolicy,
   type Reference,
   stateOf,
-  decide,
 } from './policy.ts';
 
 /** Deletes an object whose owners are all gone. If some remain, removes only the references to the others. */
@@ -64,12 +64,8 @@ async function hasUnresolvableOwner(object: Metadata, ctx: Context): Promise<boo
 
 async function warnIfElsewhere(object: Metadata, reference: Reference, ctx: Context): Promise<void> {
   const select = ({ metadata }: Metadata): string | undefined => metadata.namespace;
-  const options = {
-    allNamespaces: true,
-    fields: { 'metadata.uid': reference.uid },
-    metadataOnly: true,
-    select,
-  } as const;
+  const fields = { 'metadata.uid': reference.uid };
+  const options = { allNamespaces: true, fields, metadataOnly: true, select } as const;
   // This list is only for a warning, so its failure must not block the deletion.
   const [namespace] = await ctx.list(kindOf(reference), options).catch(() => []);
   if (namespace === undefined || namespace === object.metadata.namespace) return;
@@ -78,14 +74,9 @@ async function warnIfElsewhere(object: Metadata, reference: Reference, ctx: Cont
 }
 
 function unblock(object: Metadata, ctx: Context): Promise<Metadata> {
-  return ctx.update(
-    kindOf(object),
-    object,
-    ({ metadata }) => {
-      for (const reference of metadata.ownerReferences ?? []) reference.blockOwnerDeletion &&= false;
-    },
-    { metadataOnly: true },
-  );
+  return updateMetadata(ctx, object, ({ ownerReferences = [] }) => {
+    for (const reference of ownerReferences) reference.blockOwnerDeletion &&= false;
+  });
 }
 
 /** Deletes the object, unless its owners have changed since it was examined. */

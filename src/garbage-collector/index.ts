@@ -7,8 +7,7 @@
 import { defineController, defineOperator, type Environment, type Operator, type ServedKind } from 'evenkeel';
 import { collect } from './collect.ts';
 import { DeletedOwners } from './deleted-owners.ts';
-import { isCollected } from './dependents.ts';
-import { release } from './release.ts';
+import { isCollected, release } from './dependents.ts';
 
 /** The garbage collector, for `start`. Narrowed to a namespace, it leaves cluster-scoped objects alone. */
 export default function garbageCollector({ namespace }: Environment): Operator {

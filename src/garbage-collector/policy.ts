@@ -45,9 +45,6 @@ export function ownPolicy({ metadata: { finalizers = [] } }: Metadata): DeleteOp
 }
 
 export function blocks(dependent: Metadata, owner: Metadata): boolean {
-  return (
-    dependent.metadata.ownerReferences?.some(
-      ({ uid, blockOwnerDeletion }) => uid === owner.metadata.uid && blockOwnerDeletion,
-    ) ?? false
-  );
+  const { ownerReferences = [] } = dependent.metadata;
+  return ownerReferences.some(({ uid, blockOwnerDeletion }) => uid === owner.metadata.uid && blockOwnerDeletion);
 }

@@ -1,3 +1,4 @@
+import { isIPv6 } from 'node:net';
 import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
 import { conditionColumn, PAUSED_COLUMN, PHASE_COLUMN } from './columns.ts';
@@ -48,4 +49,9 @@ export type Cluster = Frozen<ObjectOf<typeof Cluster>>;
 export function endpointOf({ spec }: { readonly spec?: Pick<Cluster['spec'], 'controlPlaneEndpoint'> }) {
   const { host, port } = spec?.controlPlaneEndpoint ?? {};
   return host && port ? { host, port } : undefined;
+}
+
+/** An endpoint as `host:port`, with an IPv6 address in brackets. */
+export function hostAndPort({ host, port }: { readonly host: string; readonly port: number }): string {
+  return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
 }

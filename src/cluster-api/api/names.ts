@@ -93,6 +93,21 @@ export const TAINT = {
   outdated: { key: 'node.cluster.x-k8s.io/outdated-revision', effect: 'PreferNoSchedule' },
 } as const;
 
+/** What is checked of the control plane before a MachineSet makes a Machine. */
+export const PREFLIGHT_CHECKS = [
+  'ControlPlaneIsStable',
+  'KubernetesVersionSkew',
+  'KubeadmVersionSkew',
+  'ControlPlaneVersionSkew',
+] as const;
+export type PreflightCheck = (typeof PREFLIGHT_CHECKS)[number];
+
+/** The checks that an object's annotation turns off. */
+export function skippedChecks(annotations: Readonly<Record<string, string>> | undefined): string[] {
+  const names = annotations?.[ANNOTATION.skipPreflight]?.split(',').map((name) => name.trim()) ?? [];
+  return names.flatMap((name) => (name === 'All' ? PREFLIGHT_CHECKS : name || []));
+}
+
 /** A child gets its owner's watch filter unless the template names one. Otherwise the operator could not see it. */
 export function watchFilterOf({ metadata }: Frozen<KubeObject>): Record<string, string> {
   const value = metadata.labels?.[LABEL.watchFilter];

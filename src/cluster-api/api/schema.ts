@@ -37,3 +37,8 @@ export function parseJson<T>(schema: z.ZodType<T>, json: string | undefined): T 
     return undefined;
   }
 }
+
+/** Formats a time as RFC 3339 with whole seconds, as Kubernetes stores it. */
+export function timestamp(time: number): string {
+  return new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
+}

@@ -63,7 +63,7 @@ export async function isPaused(object: Frozen<KubeObject>, ctx: Context): Promis
 }
 
 /** Sets the object's Paused condition, and returns whether the object is paused. */
-export async function ensurePausedCondition(object: Frozen<KubeObject>, ctx: Context): Promise<boolean> {
+async function ensurePausedCondition(object: Frozen<KubeObject>, ctx: Context): Promise<boolean> {
   const paused = await isPaused(object, ctx);
   ctx.condition({ type: 'Paused', status: paused, reason: paused ? 'Paused' : 'NotPaused' });
   return paused;

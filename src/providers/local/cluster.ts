@@ -1,34 +1,24 @@
 import { type Context, type Controller, defineController } from 'evenkeel';
 import {
-  Cluster,
-  Machine,
-  isExternallyManaged,
   activeCluster,
-  notReady,
+  Cluster,
   CLUSTER_NAME_LABEL,
+  isExternallyManaged,
+  Machine,
+  notReady,
 } from 'evenkeel/cluster-api/provider';
+import { endpointOf } from '../../cluster-api/api/cluster.ts';
+import { type Dependencies, hostControllerOptions } from './dependencies.ts';
 import { serve } from './endpoint/endpoint.ts';
-import { finalize } from './finalize.ts';
+import { HostError } from './host-error.ts';
 import { addressOf, API_PORT, type Endpoint, isLoopback } from './host/address.ts';
 import { LocalCluster, LocalMachine } from './kinds.ts';
-import { HostError, SHOW_HOST_ERRORS } from './host-error.ts';
-import type { Dependencies } from './dependencies.ts';
 
 export function clusterController(deps: Dependencies): Controller {
-  return defineController({
-    name: 'local-cluster',
-    for: LocalCluster,
-    overlap: 'never',
-    reconcile: (infrastructure, ctx) => ctx.step(SHOW_HOST_ERRORS, () => reconcile(infrastructure, ctx, deps)),
-    finalize: (infrastructure, ctx) => finalize(infrastructure, ctx, deps),
-  });
+  return defineController({ name: 'local-cluster', for: LocalCluster, ...hostControllerOptions(deps, reconcile) });
 }
 
-async function reconcile(
-  infrastructure: LocalCluster,
-  ctx: Context<LocalCluster>,
-  { folders, monitor }: Dependencies,
-): Promise<void> {
+async function reconcile(infrastructure: LocalCluster, ctx: Context<LocalCluster>, deps: Dependencies): Promise<void> {
   const cluster = !isExternallyManaged(infrastructure) && (await activeCluster(infrastructure, ctx, 'Cluster'));
   if (!cluster) return;
   const { name, uid } = infrastructure.metadata;
@@ -47,18 +37,13 @@ async function reconcile(
     );
   await ctx.patch(LocalCluster, name, { spec: { controlPlaneEndpoint: listen } }, { preconditions: { uid } });
 
-  const folder = await folders.make(infrastructure, ctx);
-  const running = await serve(folder, { listen, servers: await serversOf(cluster.name, ctx) }, monitor, ctx);
+  const folder = await deps.folders.make(infrastructure, ctx);
+  const running = await serve(folder, { listen, servers: await serversOf(cluster.name, ctx) }, deps.monitor, ctx);
   ctx.report({ folder, pid: running?.pid ?? null, failureDomains: failureDomains?.length ? failureDomains : null });
   if (!running) throw new HostError('ProcessEnded', `the endpoint's process has ended; see its log in ${folder}`);
   if (!running.ready) return ctx.condition(notReady('WaitingForProcess', 'the endpoint does not listen yet'));
   ctx.report({ initialization: { provisioned: true } });
   ctx.condition({ type: 'Ready', status: true, reason: 'Ready' });
-}
-
-function endpointOf({ spec }: Cluster): Endpoint | undefined {
-  const { host, port } = spec.controlPlaneEndpoint ?? {};
-  return host && port ? { host, port } : undefined;
 }
 
 /**

@@ -1,10 +1,9 @@
 import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
-import { z } from 'zod';
 import { contractSchemas, providerApi, READY_COLUMNS } from 'evenkeel/cluster-api/provider';
+import { z } from 'zod';
+import { count, text } from '../../cluster-api/api/schema.ts';
 
 const { endpoint, failureDomains, initialization } = contractSchemas;
-const text = z.string().min(1);
-const count = z.int32().min(0);
 
 /** The infrastructure of a Cluster: one process that passes connections on to its API servers. */
 export const LocalCluster = defineResource({
@@ -35,10 +34,7 @@ export const LocalMachine = defineResource({
   ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
   kind: 'LocalMachine',
   spec: hostSpec.extend({ providerID: text.optional() }),
-  status: z.object({
-    initialization,
-    addresses: z.array(z.object({ type: text, address: text })),
-    failureDomain: text,
+  status: contractSchemas.machineStatus.extend({
     standIn: z.boolean().describe('It is a Node and no process'),
     folder: text.describe('Where its files and logs are'),
     apiServer: endpoint,

@@ -1,14 +1,15 @@
 import { type Context, type Controller, defineController } from 'evenkeel';
 import {
-  Machine,
   activeMachine,
-  missingPrerequisite,
   kubeconfigSecretName,
+  Machine,
+  missingPrerequisite,
   notReady,
 } from 'evenkeel/cluster-api/provider';
 import { ClusterRoleBinding } from 'evenkeel/kinds';
 import { type Member, publishCluster } from './bootstrap/kubeadm.ts';
-import { finalize } from './finalize.ts';
+import { type Dependencies, hostControllerOptions } from './dependencies.ts';
+import { HostError } from './host-error.ts';
 import { addressOf, etcdUrls } from './host/address.ts';
 import { lastError } from './host/logs.ts';
 import { currentBoot } from './host/processes.ts';
@@ -18,22 +19,18 @@ import { completenessOf, readinessOf } from './member/readiness.ts';
 import { noteProgress, type Plan, readPlan, readProgress, writePlan } from './member/record.ts';
 import { type MemberState, runMember } from './member/run-member.ts';
 import { COMPONENTS, ETCD_ENDPOINT, POWER_ON } from './names.ts';
-import { HostError, SHOW_HOST_ERRORS } from './host-error.ts';
 import { addressesOf, nodeReadiness, reportLoss, reportNode } from './report/node.ts';
 import { releasePods, reportPods } from './report/pods.ts';
-import type { Dependencies } from './dependencies.ts';
 import { runWorker } from './worker/run-worker.ts';
+
+const STAND_IN_MESSAGE = 'It is a Node and no process, and runs no Pods';
 
 export function machineController(deps: Dependencies): Controller {
   return defineController({
     name: 'local-machine',
     for: LocalMachine,
-    // Otherwise a hung run could start a process while `finalize` is killing them. Runs do not hang here, since every
-    // wait takes the run's signal.
-    overlap: 'never',
     timeout: '3m',
-    reconcile: (infrastructure, ctx) => ctx.step(SHOW_HOST_ERRORS, () => reconcile(infrastructure, ctx, deps)),
-    finalize: (infrastructure, ctx) => finalize(infrastructure, ctx, deps),
+    ...hostControllerOptions(deps, reconcile),
   });
 }
 
@@ -77,13 +74,7 @@ async function reconcile(infrastructure: LocalMachine, ctx: Context<LocalMachine
 
   const state = plan.member && (await runMember(host, plan, plan.member, deps));
   if (state) reportProcesses(state, host, ctx);
-  else
-    ctx.condition({
-      type: 'Ready',
-      status: true,
-      reason: 'StandIn',
-      message: 'It is a Node and no process, and runs no Pods',
-    });
+  else ctx.condition({ type: 'Ready', status: true, reason: 'StandIn', message: STAND_IN_MESSAGE });
 
   // Register the Node only once the Machine has the providerID. Cluster API needs that to delete the Node later.
   if (machine.providerID === host.providerID) await actAsKubelet(host, plan, state);
@@ -91,12 +82,7 @@ async function reconcile(infrastructure: LocalMachine, ctx: Context<LocalMachine
 }
 
 /** Publishes the host's providerID and addresses, before any of its processes starts. */
-async function publishHost(
-  infrastructure: LocalMachine,
-  host: Host,
-  plan: Plan,
-  ctx: Context<LocalMachine>,
-): Promise<void> {
+async function publishHost(infrastructure: LocalMachine, host: Host, plan: Plan, ctx: Context<LocalMachine>) {
   const { name, uid } = infrastructure.metadata;
   const annotations = { [ETCD_ENDPOINT]: etcdUrls(host.address).client };
   const patch = { spec: { providerID: host.providerID }, ...(plan.member && { metadata: { annotations } }) };

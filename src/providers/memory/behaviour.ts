@@ -1,9 +1,9 @@
 import type { ConditionInput, Context, Frozen, KubeObject } from 'evenkeel';
 import {
-  type Machine,
-  notReady,
   type ActiveCluster,
+  type Machine,
   missingPrerequisite,
+  notReady,
   waitWhilePaused,
 } from 'evenkeel/cluster-api/provider';
 import { Secret } from 'evenkeel/kinds';
@@ -25,11 +25,7 @@ export function provisioningDelay(object: MemoryObject, ctx: Context): Condition
 }
 
 /** Like `missingPrerequisite`, but also waits for the bootstrap Secret itself, as a real host would. */
-export async function missingInput(
-  cluster: ActiveCluster,
-  spec: Machine['spec'],
-  ctx: Context,
-): Promise<ConditionInput | undefined> {
+export async function missingInput(cluster: ActiveCluster, spec: Machine['spec'], ctx: Context) {
   const name = spec.bootstrap.dataSecretName;
   const missing = missingPrerequisite(cluster, spec);
   if (missing || !name || (await ctx.exists(Secret, name))) return missing;

@@ -1,16 +1,16 @@
 import { type ConditionInput, type Context, type Controller, defineController } from 'evenkeel';
+import {
+  activeCluster,
+  type ActiveCluster,
+  clusterSecret,
+  kubeconfigSecretName,
+  missingPrerequisite,
+  notReady,
+} from 'evenkeel/cluster-api/provider';
 import { Secret } from 'evenkeel/kinds';
 import { provisioningDelay, readiness, release } from './behaviour.ts';
 import { MemoryControlPlane } from './kinds.ts';
 import { kubeconfigOf, portOf, type Servers } from './servers.ts';
-import {
-  activeCluster,
-  kubeconfigSecretName,
-  missingPrerequisite,
-  notReady,
-  type ActiveCluster,
-  clusterSecret,
-} from 'evenkeel/cluster-api/provider';
 
 const LOOPBACK = '127.0.0.1';
 
@@ -87,10 +87,8 @@ async function serve(servers: Servers, plane: MemoryControlPlane, cluster: Activ
   });
   const controlPlaneEndpoint = { host: LOOPBACK, port: portOf(front) };
   await ctx.patch(MemoryControlPlane, name, { spec: { controlPlaneEndpoint } }, { preconditions: { uid } });
-  await ctx.apply(
-    Secret,
-    clusterSecret(cluster.name, kubeconfigSecretName(cluster.name), { value: kubeconfigOf(cluster.name, front) }),
-  );
+  const value = kubeconfigOf(cluster.name, front);
+  await ctx.apply(Secret, clusterSecret(cluster.name, kubeconfigSecretName(cluster.name), { value }));
 }
 
 /** Sets both Ready and Available. Cluster API mirrors a control plane's Available condition. */

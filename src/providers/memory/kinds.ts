@@ -1,10 +1,9 @@
 import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
-import { z } from 'zod';
 import { contractSchemas, providerApi, READY_COLUMNS } from 'evenkeel/cluster-api/provider';
+import { z } from 'zod';
+import { count, text } from '../../cluster-api/api/schema.ts';
 
 const { endpoint, failureDomains, initialization } = contractSchemas;
-const text = z.string().min(1);
-const count = z.int32().min(0);
 
 const nodeReady = z.enum(['True', 'False', 'Unknown']).describe("The Node's Ready condition. The default is True");
 
@@ -23,7 +22,7 @@ export const MemoryCluster = defineResource({
   ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
   kind: 'MemoryCluster',
   spec: behaviour.extend({ failureDomains, controlPlaneEndpoint: endpoint }).partial(),
-  status: z.object({ initialization, failureDomains }),
+  status: contractSchemas.clusterStatus,
   columns: READY_COLUMNS,
 });
 export type MemoryCluster = Frozen<ObjectOf<typeof MemoryCluster>>;
@@ -64,11 +63,7 @@ export const MemoryMachine = defineResource({
   ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
   kind: 'MemoryMachine',
   spec: hostSpec.extend({ providerID: text.optional() }),
-  status: z.object({
-    initialization,
-    addresses: z.array(z.object({ type: text, address: text })),
-    failureDomain: text,
-  }),
+  status: contractSchemas.machineStatus,
   columns: READY_COLUMNS,
 });
 export type MemoryMachine = Frozen<ObjectOf<typeof MemoryMachine>>;

@@ -1,8 +1,80 @@
-import { type Context, kind, setCondition, selectNothing } from 'evenkeel';
-import { Namespace, Node } from 'evenkeel/kinds';
-import type { MemoryMachine, MemoryMachinePool } from './kinds.ts';
-import { type Host, nodeOf, readyCondition } from './node.ts';
+import { createHash } from 'node:crypto';
+import {
+  type ConditionInput,
+  type Context,
+  type Frozen,
+  type KubeObject,
+  type Manifest,
+  selectNothing,
+  setCondition,
+} from 'evenkeel';
 import { type ActiveCluster, kubeconfigSecretName } from 'evenkeel/cluster-api/provider';
+import { Namespace, Node } from 'evenkeel/kinds';
+import { annotate } from '../../cluster-api/api/names.ts';
+import type { MemoryMachine, MemoryMachinePool } from './kinds.ts';
+
+/** The version for a Machine that names none. It is the embedded API server's. */
+export const DEFAULT_VERSION = 'v1.34.0';
+
+/** A simulated host. */
+export interface Host {
+  readonly name: string;
+  readonly providerID: string;
+  readonly version: string;
+}
+
+export function providerIDOf({ metadata }: Frozen<KubeObject>, name = metadata.name): string {
+  return `memory://${metadata.namespace}/${name}`;
+}
+
+function digestOf({ providerID }: Host): Buffer {
+  return createHash('sha256').update(providerID).digest();
+}
+
+export function addressesOf(host: Host): { type: string; address: string }[] {
+  return [
+    { type: 'Hostname', address: host.name },
+    { type: 'InternalIP', address: [10, ...digestOf(host).subarray(0, 3)].join('.') },
+  ];
+}
+
+function readyCondition(status: 'True' | 'False' | 'Unknown'): ConditionInput {
+  const reasons = { True: 'KubeletReady', False: 'KubeletNotReady', Unknown: 'NodeStatusUnknown' };
+  return { type: 'Ready', status, reason: reasons[status], message: 'Set by a stand-in; no kubelet is running.' };
+}
+
+/** The Node that the host's kubelet would register. */
+function nodeOf(host: Host, ready: ConditionInput, now: number): Manifest<Node> {
+  const id = digestOf(host).toString('hex', 0, 16);
+  const conditioned = { metadata: {}, status: { conditions: [] } };
+  setCondition(conditioned, { type: 'MemoryPressure', status: false, reason: 'KubeletHasSufficientMemory' }, now);
+  setCondition(conditioned, { type: 'DiskPressure', status: false, reason: 'KubeletHasNoDiskPressure' }, now);
+  setCondition(conditioned, { type: 'PIDPressure', status: false, reason: 'KubeletHasSufficientPID' }, now);
+  setCondition(conditioned, ready, now);
+  return {
+    metadata: { name: host.name, labels: { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64' } },
+    spec: {
+      providerID: host.providerID,
+      taints: [{ key: 'node.cluster.x-k8s.io/uninitialized', effect: 'NoSchedule' }],
+    },
+    status: {
+      ...conditioned.status,
+      addresses: addressesOf(host),
+      nodeInfo: {
+        kubeletVersion: host.version,
+        kubeProxyVersion: host.version,
+        operatingSystem: 'linux',
+        architecture: 'amd64',
+        osImage: 'stand-in',
+        kernelVersion: '0.0.0',
+        containerRuntimeVersion: 'stand-in://0.0.0',
+        machineID: id,
+        systemUUID: id,
+        bootID: id,
+      },
+    },
+  };
+}
 
 /**
  * An annotation with the server's identity and the Nodes that were registered with it. It is not in the status, because
@@ -19,8 +91,7 @@ export async function runKubelets(
 ): Promise<void> {
   const workload = ctx.cluster({ secret: kubeconfigSecretName(cluster.name) });
   const server = await workload.need(Namespace, 'kube-system', { select: ({ metadata }) => metadata.uid });
-  const { name, uid, annotations } = owner.metadata;
-  const [lastServer, ...lastNames] = annotations?.[REGISTERED]?.split(',') ?? [];
+  const [lastServer, ...lastNames] = owner.metadata.annotations?.[REGISTERED]?.split(',') ?? [];
   const registered = new Set(lastServer === server ? lastNames : []);
   const ready = readyCondition(owner.spec.nodeReady ?? 'True');
 
@@ -36,11 +107,5 @@ export async function runKubelets(
     }
   }
 
-  const record = { [REGISTERED]: [server, ...hosts.map((host) => host.name)].join() };
-  await ctx.patch(
-    kind(owner.apiVersion, owner.kind),
-    name,
-    { metadata: { annotations: record } },
-    { preconditions: { uid } },
-  );
+  await annotate(ctx, owner, { [REGISTERED]: [server, ...hosts.map((host) => host.name)].join() });
 }

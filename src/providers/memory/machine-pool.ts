@@ -1,9 +1,8 @@
 import { defineController } from 'evenkeel';
-import { MachinePool, activeCluster, ownerName } from 'evenkeel/cluster-api/provider';
-import { provisioningDelay, readiness, release, missingInput } from './behaviour.ts';
+import { activeCluster, MachinePool, ownerName } from 'evenkeel/cluster-api/provider';
+import { missingInput, provisioningDelay, readiness, release } from './behaviour.ts';
 import { MemoryMachinePool } from './kinds.ts';
-import { runKubelets } from './kubelet.ts';
-import { DEFAULT_VERSION, type Host, providerIDOf } from './node.ts';
+import { DEFAULT_VERSION, type Host, providerIDOf, runKubelets } from './kubelet.ts';
 
 export const machinePool = defineController({
   name: 'memory-machine-pool',

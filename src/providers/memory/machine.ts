@@ -1,9 +1,8 @@
 import { defineController } from 'evenkeel';
 import { activeMachine } from 'evenkeel/cluster-api/provider';
-import { provisioningDelay, readiness, release, missingInput } from './behaviour.ts';
+import { missingInput, provisioningDelay, readiness, release } from './behaviour.ts';
 import { MemoryMachine } from './kinds.ts';
-import { runKubelets } from './kubelet.ts';
-import { addressesOf, DEFAULT_VERSION, providerIDOf } from './node.ts';
+import { addressesOf, DEFAULT_VERSION, providerIDOf, runKubelets } from './kubelet.ts';
 
 export const machine = defineController({
   name: 'memory-machine',

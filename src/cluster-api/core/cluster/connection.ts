@@ -2,13 +2,15 @@ import type { Context } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import { type Cluster, endpointOf } from '../../api/cluster.ts';
 import { LABEL, SECRET_TYPE } from '../../api/names.ts';
-import { kubeconfigOf, workloadOf } from '../common/cluster-facts.ts';
+import { kubeconfigSecretName } from '../../provider/secrets.ts';
+import { workloadOf } from '../common/cluster-facts.ts';
 import { conditionFalse, conditionOf, type ConditionState, conditionTrue } from '../common/conditions.ts';
 import { referenceTo } from '../common/metadata.ts';
 import { CONTINUE } from '../common/steps.ts';
 import type { Cryptography } from '../pki/certificates.ts';
 import { adminKubeconfig, readPair } from '../pki/cluster-certificates.ts';
-import { isProvisioned, type Observed } from './status.ts';
+import type { Observed } from './observe.ts';
+import { isProvisioned } from './status.ts';
 
 /** An outage that is shorter is not reported. */
 const GRACE = 50_000;
@@ -33,13 +35,13 @@ export async function connect(ctx: Context, observed: Observed, cryptography: Cr
 async function ensureKubeconfig(ctx: Context, cluster: Cluster, cryptography: Cryptography) {
   const { name } = cluster.metadata;
   const endpoint = endpointOf(cluster);
-  if (!endpoint || (await ctx.exists(Secret, kubeconfigOf(name)))) return undefined;
+  if (!endpoint || (await ctx.exists(Secret, kubeconfigSecretName(name)))) return undefined;
   const authority = await readPair(ctx, name, 'ca');
-  if (!authority) return `neither Secret ${kubeconfigOf(name)} nor Secret ${name}-ca exists`;
+  if (!authority) return `neither Secret ${kubeconfigSecretName(name)} nor Secret ${name}-ca exists`;
   const { value, problem } = await adminKubeconfig({ name, ...endpoint }, authority, ctx.now(), cryptography);
   if (value === undefined) return problem;
   const labels = { [LABEL.clusterName]: name };
-  const metadata = { name: kubeconfigOf(name), labels, ownerReferences: [referenceTo(cluster)] };
+  const metadata = { name: kubeconfigSecretName(name), labels, ownerReferences: [referenceTo(cluster)] };
   await ctx.create(Secret, { metadata, type: SECRET_TYPE, stringData: { value } }, { owner: false });
   return undefined;
 }

@@ -7,12 +7,11 @@ import { asController, referenceTo } from '../common/metadata.ts';
 import { isPaused, waitInDeletionStage, waitWhilePaused } from '../common/preconditions.ts';
 import type { Settings } from '../common/settings.ts';
 import { CONTINUE, stepForEach } from '../common/steps.ts';
-import { adopt, adoptIfFinalized, type Claim, deleteExternalAndWait, getExternal } from '../contract/external.ts';
-import { controlPlane, infraCluster } from '../contract/roles.ts';
+import { adopt, adoptIfFinalized, type Claim, deleteExternalAndWait } from '../contract/external.ts';
 import type { Cryptography } from '../pki/certificates.ts';
 import { connect } from './connection.ts';
-import { membersOf } from './members.ts';
-import { type Observed, reportCluster } from './status.ts';
+import { observe, type Observed } from './observe.ts';
+import { reportCluster } from './status.ts';
 
 export function clusterController({ labels, cryptography }: Settings): Controller {
   return defineController({
@@ -65,16 +64,6 @@ function claimOf(cluster: Cluster): Claim {
   return {
     owner: cluster.spec.topology ? asController(cluster) : referenceTo(cluster),
     cluster: cluster.metadata.name,
-  };
-}
-
-async function observe(ctx: Context, cluster: Cluster): Promise<Observed> {
-  const { infrastructureRef, controlPlaneRef } = cluster.spec;
-  return {
-    cluster,
-    infrastructure: infrastructureRef && (await getExternal(ctx, infrastructureRef, infraCluster)),
-    controlPlane: controlPlaneRef && (await getExternal(ctx, controlPlaneRef, controlPlane)),
-    members: await membersOf(ctx, cluster),
   };
 }
 

@@ -23,21 +23,9 @@ import {
   type Replica,
   type VersionCount,
 } from '../common/replicas.ts';
-import { type ExternalObject, mirror } from '../contract/external.ts';
-import type { ControlPlane, InfraCluster } from '../contract/roles.ts';
+import { mirror } from '../contract/external.ts';
 import { NO_TOPOLOGY } from '../webhooks/problems.ts';
-import type { Members } from './members.ts';
-
-/**
- * The inputs of a Cluster's status, apart from the connection probe. A provider is undefined if the spec does not refer
- * to one.
- */
-export interface Observed {
-  readonly cluster: Cluster;
-  readonly infrastructure: ExternalObject<InfraCluster> | undefined;
-  readonly controlPlane: ExternalObject<ControlPlane> | undefined;
-  readonly members: Members;
-}
+import type { Observed } from './observe.ts';
 
 const AVAILABLE = [
   'Deleting',
@@ -48,13 +36,10 @@ const AVAILABLE = [
 ];
 const COUNTS = ['desiredReplicas', 'replicas', 'readyReplicas', 'availableReplicas', 'upToDateReplicas'] as const;
 
-export function isProvisioned({ cluster, infrastructure }: Observed): boolean {
-  if (cluster.status?.initialization?.infrastructureProvisioned) return true;
-  return infrastructure ? infrastructure.view?.isDone === true : !awaitsTopology(cluster);
-}
-
-function awaitsTopology({ spec }: Cluster): boolean {
-  return spec.topology !== undefined && !spec.infrastructureRef && !spec.controlPlaneRef;
+export function isProvisioned({ cluster: { spec, status }, infrastructure }: Observed): boolean {
+  if (status?.initialization?.infrastructureProvisioned) return true;
+  const awaitsTopology = spec.topology !== undefined && !spec.controlPlaneRef;
+  return infrastructure ? infrastructure.view?.isDone === true : !awaitsTopology;
 }
 
 function isInitialized({ cluster, controlPlane, members }: Observed): boolean {

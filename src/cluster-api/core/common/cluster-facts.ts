@@ -1,5 +1,6 @@
 import type { ClusterHandle, Context } from 'evenkeel';
 import { Cluster } from '../../api/cluster.ts';
+import { kubeconfigSecretName } from '../../provider/secrets.ts';
 import { trueSince } from './conditions.ts';
 import { isDeleting, referenceTo } from './metadata.ts';
 
@@ -29,11 +30,7 @@ export function findCluster(ctx: Context, name: string): Promise<ClusterFacts | 
   return ctx.get(Cluster, name, { select: factsOf });
 }
 
-export function kubeconfigOf(cluster: string): string {
-  return `${cluster}-kubeconfig`;
-}
-
 /** Returns a handle on a Cluster's workload cluster. */
 export function workloadOf(ctx: Context, cluster: string): ClusterHandle {
-  return ctx.cluster({ secret: kubeconfigOf(cluster) });
+  return ctx.cluster({ secret: kubeconfigSecretName(cluster) });
 }

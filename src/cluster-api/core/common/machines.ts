@@ -1,4 +1,4 @@
-// What MachineSets and control planes both do with their Machines, and with the clones of templates that those refer to.
+// The handling of Machines and of their providers' objects that MachineSets and control planes share.
 
 import type { Context, Frozen, Kind, KubeObject, Labels, Manifest, ObjectMeta } from 'evenkeel';
 import { Machine, type MachineSpec } from '../../api/machine.ts';
@@ -42,7 +42,7 @@ export function keptMetadata({ metadata: { name, generateName, uid, finalizers }
   return { name, generateName, uid, finalizers: held };
 }
 
-/** The template's timeouts for a deleting Machine. It still gets them, since that is how a user ends a stuck deletion. */
+/** A deleting Machine still gets the template's timeouts, because changing them is how a user ends a stuck deletion. */
 export function timeoutsFor({ spec }: Machine, { deletion }: Pick<MachineSpec, 'deletion'>): MachineSpec['deletion'] {
   const { nodeDeletionTimeoutSeconds } = spec.deletion ?? {};
   return nodeDeletionTimeoutSeconds === undefined ? deletion : { nodeDeletionTimeoutSeconds, ...deletion };
@@ -50,7 +50,7 @@ export function timeoutsFor({ spec }: Machine, { deletion }: Pick<MachineSpec, '
 
 type Metadata = Manifest<ObjectMeta> & { readonly name: string };
 
-/** Applies labels and annotations to a provider's object. Without `metadata.uid`, it skips one that is gone or going. */
+/** Applies labels and annotations to a provider's object. Without a `uid`, it skips one that is missing or deleting. */
 export async function applyMetadata(ctx: Context, kind: Kind, metadata: Metadata, fieldManager: string): Promise<void> {
   const uidOf = (object: Frozen<KubeObject>) => (isDeleting(object) ? undefined : object.metadata.uid);
   const uid = metadata.uid ?? (await ctx.get(kind, metadata.name, { select: uidOf }));
@@ -67,7 +67,7 @@ export function asClone(kind: Kind, object: Frozen<KubeObject>, fits: boolean) {
   return isDeleting(object) ? [] : [{ kind, name, generateName, uid, fits }];
 }
 
-/** Deletes the clones whose Machine was never created, except those that `wanted` new Machines can use, and returns those. */
+/** Of the clones without a Machine, returns those that `wanted` new Machines can use, and deletes the others. */
 export async function reuseOrDeleteClones(ctx: Context, clones: readonly Clone[], wanted: number): Promise<Clone[]> {
   const unused: Clone[] = [];
   for (const clone of clones) if (!(await ctx.exists(Machine, clone.name))) unused.push(clone);

@@ -3,11 +3,6 @@
 import type { Frozen, KubeObject, OwnerReference } from 'evenkeel';
 import { CORE } from '../../api/parts.ts';
 
-/** Formats a time as RFC 3339 with whole seconds, as Kubernetes stores it. */
-export function timestamp(time: number): string {
-  return new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
-}
-
 /** How messages name an object, such as `Machine a`. */
 export function titleOf({ kind, metadata }: Frozen<KubeObject>): string {
   return `${kind} ${metadata.name}`;

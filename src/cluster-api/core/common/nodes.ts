@@ -3,9 +3,9 @@ import { type ClusterHandle, type Context, defineIndex, type Frozen, type KubeOb
 import { Node, type Taint } from 'evenkeel/kinds';
 import type { MachineSpec } from '../../api/machine.ts';
 import { annotate, ANNOTATION, OWN_ANNOTATION, TAINT } from '../../api/names.ts';
+import { timestamp } from '../../api/schema.ts';
 import { NODE_DELETION_SECONDS } from '../webhooks/defaults.ts';
 import { conditionFalse, type ConditionState, conditionTrue, conditionUnknown, merge } from './conditions.ts';
-import { timestamp } from './metadata.ts';
 import { messageOf } from './steps.ts';
 
 /** A Node's conditions by type, without their heartbeats. */

@@ -51,8 +51,8 @@ export function failIfInvalid(
 }
 
 /**
- * Makes all the checks, and returns the object's Cluster, or undefined while it is paused. An invalid object is labelled
- * before the run fails, so that deleting its Cluster still deletes it.
+ * Runs the checks above, and returns the object's Cluster, or undefined while the object is paused. An invalid object
+ * is labelled before the run fails, so that deleting its Cluster still deletes it.
  */
 export async function checkPreconditions<T extends Part>(
   ctx: Context,

@@ -155,8 +155,5 @@ export function infraPool(object: ProviderObject) {
   };
 }
 
-export type InfraCluster = ReturnType<typeof infraCluster>;
-export type ControlPlane = ReturnType<typeof controlPlane>;
 export type InfraMachine = ReturnType<typeof infraMachine>;
 export type BootstrapConfig = ReturnType<typeof bootstrapConfig>;
-export type InfraPool = ReturnType<typeof infraPool>;

@@ -2,22 +2,15 @@ import { type Context, type Controller, defineController } from 'evenkeel';
 import { Node } from 'evenkeel/kinds';
 import { MachineHealthCheck } from '../../api/health-check.ts';
 import { Machine } from '../../api/machine.ts';
-import {
-  conditionFalse,
-  conditionOf,
-  type ConditionState,
-  conditionTrue,
-  setConditions,
-  setMachineConditions,
-} from '../common/conditions.ts';
+import { conditionFalse, conditionOf, conditionTrue, setConditions } from '../common/conditions.ts';
 import { addOwner } from '../common/metadata.ts';
 import { checkPreconditions } from '../common/preconditions.ts';
 import type { Settings } from '../common/settings.ts';
 import { stepForEach } from '../common/steps.ts';
 import { labelWithCluster } from '../webhooks/defaults.ts';
 import { healthCheckProblems } from '../webhooks/problems.ts';
-import { assess, type Assessment, type CheckedMachine } from './assess.ts';
-import { request, withdraw } from './external.ts';
+import { assess, type Assessment } from './assess.ts';
+import { requestType, updateMachine } from './remediation.ts';
 
 export function healthCheckController({ labels }: Settings): Controller {
   return defineController({ name: 'machinehealthcheck', for: MachineHealthCheck, labels, reconcile });
@@ -45,10 +38,6 @@ async function reconcile(given: MachineHealthCheck, ctx: Context<MachineHealthCh
   ctx.report({ observedGeneration: check.metadata.generation });
 }
 
-function requestType({ spec }: MachineHealthCheck): string {
-  return spec.remediation?.templateRef ? 'ExternallyRemediated' : 'OwnerRemediated';
-}
-
 function marksNewMachineUnhealthy(check: MachineHealthCheck, { checked, remediationsAllowed }: Assessment): boolean {
   const types =
     remediationsAllowed === undefined ? ['HealthCheckSucceeded'] : ['HealthCheckSucceeded', requestType(check)];
@@ -71,25 +60,4 @@ function report(ctx: Context<MachineHealthCheck>, { checked, healthy, remediatio
   setConditions(ctx, { RemediationAllowed: conditionFalse('TooManyUnhealthy', message) });
   if (checked.some(({ health }) => health.is === 'failed'))
     ctx.event({ type: 'Warning', reason: 'RemediationRestricted', message });
-}
-
-/** Sets the Machine's conditions, and requests its remediation or withdraws the request. */
-async function updateMachine(
-  ctx: Context,
-  check: MachineHealthCheck,
-  { machine, health, condition }: CheckedMachine,
-  mayRemediate: boolean,
-): Promise<void> {
-  const { templateRef } = check.spec.remediation ?? {};
-  const conditions: Record<string, ConditionState | undefined> = condition ? { HealthCheckSucceeded: condition } : {};
-  const isNew = health.is === 'failed' && mayRemediate && conditionOf(machine, requestType(check))?.status !== 'False';
-  if (templateRef && health.is === 'failed' && mayRemediate) {
-    conditions.ExternallyRemediated = await request(ctx, templateRef, machine);
-  } else if (templateRef && condition?.status === 'True') {
-    await withdraw(ctx, templateRef, machine);
-    conditions.ExternallyRemediated = undefined;
-  } else if (isNew) conditions.OwnerRemediated = conditionFalse('WaitingForRemediation');
-  await setMachineConditions(ctx, machine, conditions);
-  if (isNew)
-    ctx.event({ reason: 'MachineMarkedUnhealthy', message: `Machine ${machine.metadata.name}: ${health.message}` });
 }

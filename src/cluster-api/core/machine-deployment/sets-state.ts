@@ -5,21 +5,8 @@ import { LABEL } from '../../api/names.ts';
 import { conditionOf } from '../common/conditions.ts';
 import { controllerOf, createdAt, isControlledBy, isDeleting } from '../common/metadata.ts';
 import { deploymentRevisionInfo, outdatedBy, revisionOf, setRevisionInfo } from '../common/revisions.ts';
-import type { SetState } from './strategies.ts';
 
-/** A set with the counts of its Machines. They are counted here, because a set's own status lags behind them. */
-export interface SetWithCounts extends SetState {
-  readonly set: MachineSet;
-}
-
-export interface SetsState {
-  readonly current: SetWithCounts | undefined;
-  /** The oldest first, with those that are being deleted. */
-  readonly old: readonly SetWithCounts[];
-  readonly all: readonly MachineSet[];
-  /** Some set has yet to act on its last size, or the state of some Machine is not known. */
-  readonly areCountsUncertain: boolean;
-}
+export type SetsState = Readonly<Awaited<ReturnType<typeof readSets>>>;
 
 /** Leaves out the status and the resourceVersion, which change with every Machine and decide nothing in a rollout. */
 function rolloutView(set: MachineSet): { set: MachineSet; hasCaughtUp: boolean } {
@@ -44,7 +31,7 @@ export async function machinesOfSets<R>(
 }
 
 /** Reads only what the sizes of the sets depend on, so that `ctx.confirm` passes while other fields keep changing. */
-export async function readSets(ctx: Context, deployment: MachineDeployment): Promise<SetsState> {
+export async function readSets(ctx: Context, deployment: MachineDeployment) {
   const labels = { [LABEL.clusterName]: deployment.spec.clusterName };
   const owned = await ctx.list(MachineSet, { owned: true, labels, select: rolloutView });
   const controlled = owned.filter(({ set }) => isControlledBy(set, deployment));
@@ -60,6 +47,7 @@ export async function readSets(ctx: Context, deployment: MachineDeployment): Pro
     };
   });
 
+  // The Machines are counted here, because a set's own status lags behind them.
   const counted = sets.map((set) => {
     const members = machines.filter((machine) => machine.set === set.metadata.uid);
     const available = isDeleting(set) ? 0 : members.filter(({ isAvailable }) => isAvailable).length;
@@ -70,7 +58,9 @@ export async function readSets(ctx: Context, deployment: MachineDeployment): Pro
   const [current] = counted
     .filter(({ set }) => !isDeleting(set) && outdatedBy(ctx, setRevisionInfo(set), revisionInfo).length === 0)
     .sort((a, b) => b.replicas - a.replicas);
+  // The oldest first, with those that are being deleted.
   const old = counted.filter((each) => each !== current);
+  // Some set has yet to act on its last size, or the state of some Machine is not known.
   const areCountsUncertain =
     controlled.some((view) => !view.hasCaughtUp) ||
     old.some(({ set }) => machines.some((machine) => machine.set === set.metadata.uid && machine.isUnseen));

@@ -9,13 +9,12 @@ import { deleteNodesOrGiveUp, type NodeMetadata, updateNodeMetadata, withOwnerAn
 import { checkPreconditions, waitWhilePaused } from '../common/preconditions.ts';
 import type { Settings } from '../common/settings.ts';
 import { CONTINUE, stepForEach } from '../common/steps.ts';
-import { adopt, deleteExternal, getExternal, unlessTaken } from '../contract/external.ts';
-import { bootstrapConfig, infraPool } from '../contract/roles.ts';
+import { adopt, deleteExternal } from '../contract/external.ts';
 import { defaultReplicas, labelWithCluster } from '../webhooks/defaults.ts';
 import { templateProblems } from '../webhooks/problems.ts';
 import { machinesOf, reconcileMachines } from './machines.ts';
 import { deleteRetiredNodes, nodesWith } from './nodes.ts';
-import { type Observed, reportPool } from './status.ts';
+import { observe, type Observed, reportPool } from './status.ts';
 
 export function machinePoolController({ labels }: Settings): Controller {
   return defineController({
@@ -80,16 +79,6 @@ async function finalize(pool: MachinePool, ctx: Context<MachinePool>): Promise<'
     });
   }
   return 'done';
-}
-
-async function observe(ctx: Context, pool: MachinePool): Promise<Observed> {
-  const { bootstrap, infrastructureRef } = pool.spec.template.spec;
-  const claim = { owner: asController(pool), cluster: pool.spec.clusterName };
-  return {
-    pool,
-    bootstrap: bootstrap.configRef && unlessTaken(await getExternal(ctx, bootstrap.configRef, bootstrapConfig), claim),
-    infrastructure: unlessTaken(await getExternal(ctx, infrastructureRef, infraPool), claim),
-  };
 }
 
 /** Annotates the Nodes of the listed hosts, and deletes the Nodes of hosts that are no longer listed. */

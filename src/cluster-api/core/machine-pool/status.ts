@@ -3,16 +3,23 @@ import type { MachinePool } from '../../api/machine-groups.ts';
 import { ANNOTATION } from '../../api/names.ts';
 import { isOtherRelease } from '../../api/version.ts';
 import { conditionTrue, setConditions } from '../common/conditions.ts';
-import { hasAnnotation, isDeleting } from '../common/metadata.ts';
+import { asController, hasAnnotation, isDeleting } from '../common/metadata.ts';
 import { joinVersions } from '../common/replicas.ts';
-import { type Claimed, mirror } from '../contract/external.ts';
-import type { BootstrapConfig, InfraPool } from '../contract/roles.ts';
+import { getExternal, mirror, unlessTaken } from '../contract/external.ts';
+import { bootstrapConfig, infraPool } from '../contract/roles.ts';
 import type { PoolNode } from './nodes.ts';
 
-export interface Observed {
-  readonly pool: MachinePool;
-  readonly bootstrap: Claimed<BootstrapConfig> | undefined;
-  readonly infrastructure: Claimed<InfraPool>;
+export type Observed = Readonly<Awaited<ReturnType<typeof observe>>>;
+
+/** Reads the provider's objects that a pool refers to. */
+export async function observe(ctx: Context, pool: MachinePool) {
+  const { bootstrap, infrastructureRef } = pool.spec.template.spec;
+  const claim = { owner: asController(pool), cluster: pool.spec.clusterName };
+  return {
+    pool,
+    bootstrap: bootstrap.configRef && unlessTaken(await getExternal(ctx, bootstrap.configRef, bootstrapConfig), claim),
+    infrastructure: unlessTaken(await getExternal(ctx, infrastructureRef, infraPool), claim),
+  };
 }
 
 type Phase = NonNullable<MachinePool['status']>['phase'];

@@ -112,7 +112,9 @@ async function scaleUp(
   random: Random,
 ): Promise<void> {
   const all = [...machines];
-  const explain = (error: Error) => void report(ctx, set, all, error.message);
+  const explain = (error: Error): undefined => {
+    report(ctx, set, all, error.message);
+  };
   await ctx.step({ ...CONTINUE, explain }, async () => {
     const reusable = await reuseOrDeleteClones(ctx, await listClones(ctx, set, templates, machines), shortfall);
     const names = [...new Set(reusable.map(({ name }) => name))];

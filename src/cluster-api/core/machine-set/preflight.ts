@@ -1,7 +1,7 @@
 import type { Context } from 'evenkeel';
 import type { MachineSet } from '../../api/machine-groups.ts';
 import type { MachineSpec } from '../../api/machine.ts';
-import { PREFLIGHT_CHECKS, type PreflightCheck, skippedChecks } from '../../api/preflight-checks.ts';
+import { PREFLIGHT_CHECKS, type PreflightCheck, skippedChecks } from '../../api/names.ts';
 import { compareVersions, minorsAhead } from '../../api/version.ts';
 import type { ClusterFacts } from '../common/cluster-facts.ts';
 import { getExternal } from '../contract/external.ts';

@@ -18,13 +18,6 @@ export interface RemediationLimits {
   readonly blocker: string | undefined;
 }
 
-export interface RemediationDecision {
-  readonly machine: Machine;
-  /** Its `OwnerRemediated` condition from now on, if it is to have one. */
-  readonly condition: ConditionState | undefined;
-  readonly deletes: boolean;
-}
-
 /** Reads the limits that the set's MachineDeployment puts on remediation. */
 export async function readLimits(ctx: Context, set: MachineSet): Promise<Omit<RemediationLimits, 'blocker'>> {
   const name = controllerNamed(set, 'MachineDeployment');
@@ -47,11 +40,14 @@ function rankOf(machine: Machine): number {
   return isChosen(machine) ? 2 : Number(hasAnnotation(machine, ANNOTATION.remediateMachine));
 }
 
-/** What to do about each Machine that a health check has marked. */
+/**
+ * Decides for each Machine that a health check has marked whether to delete it, and gives its new `OwnerRemediated`
+ * condition. That is undefined for a Machine that has recovered.
+ */
 export function planRemediation(
   machines: readonly Machine[],
   { isSuperseded, maxInFlight, blocker }: RemediationLimits,
-): RemediationDecision[] {
+) {
   const marked = machines.filter(
     (machine) => !isDeleting(machine) && conditionOf(machine, 'OwnerRemediated')?.status === 'False',
   );

@@ -53,11 +53,8 @@ export async function podsOn(scope: DrainScope): Promise<(PodFacts & Treatment)[
   const { workload, node } = scope;
   const rules = await rulesFor(scope);
   const needsNamespaces = rules.some(({ pods }) => pods?.some(({ namespaceSelector }) => namespaceSelector));
-  const pods = await workload.list(Pod, {
-    allNamespaces: true,
-    fields: { 'spec.nodeName': node.name },
-    select: podFacts,
-  });
+  const fields = { 'spec.nodeName': node.name };
+  const pods = await workload.list(Pod, { allNamespaces: true, fields, select: podFacts });
   return Promise.all(
     pods.map(async (pod) => {
       const { namespace, daemonSet } = pod;

@@ -1,7 +1,7 @@
 import type { Context } from 'evenkeel';
 import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION, LABEL } from '../../api/names.ts';
-import { time } from '../../api/schema.ts';
+import { time, timestamp } from '../../api/schema.ts';
 import {
   conditionFalse,
   type ConditionState,
@@ -14,7 +14,7 @@ import {
   trueSince,
 } from '../common/conditions.ts';
 import { upToDate } from '../common/machines.ts';
-import { isDeleting, timestamp } from '../common/metadata.ts';
+import { isDeleting } from '../common/metadata.ts';
 import type { RevisionStatus } from '../common/revisions.ts';
 import { type Claimed, mirror } from '../contract/external.ts';
 import type { BootstrapConfig, InfraMachine } from '../contract/roles.ts';

@@ -1,8 +1,8 @@
 // The Secrets that hold a cluster's certificate authorities, its service-account keys and its kubeconfig.
 
-import { isIPv6 } from 'node:net';
 import { ApiError, type Context, type Frozen, type OwnerReference, secretText } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
+import { hostAndPort } from '../../api/cluster.ts';
 import type { ClusterConfiguration } from '../../api/kubeadm-config.ts';
 import { LABEL, SECRET_TYPE } from '../../api/names.ts';
 import { messageOf } from '../common/steps.ts';
@@ -113,7 +113,7 @@ export async function adminKubeconfig(
   const client = await cryptography.client(authority, identity).catch(messageOf);
   if (typeof client === 'string') return { problem: `Secret ${name}-ca cannot be used: ${client}` };
   const { cert, key } = client;
-  const [user, server] = [`${name}-admin`, `https://${isIPv6(host) ? `[${host}]` : host}:${port}`];
+  const [user, server] = [`${name}-admin`, `https://${hostAndPort({ host, port })}`];
   const config = {
     apiVersion: 'v1',
     kind: 'Config',

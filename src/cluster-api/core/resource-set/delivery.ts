@@ -2,8 +2,9 @@ import { type Context, type Controller, defineController, parseSelector, Waiting
 import { Cluster } from '../../api/cluster.ts';
 import { ANNOTATION } from '../../api/names.ts';
 import { ClusterResourceSet, ClusterResourceSetBinding, type ResourceRecord } from '../../api/resource-set.ts';
+import { timestamp } from '../../api/schema.ts';
 import { workloadOf } from '../common/cluster-facts.ts';
-import { hasAnnotation, isDeleting, referenceTo, timestamp } from '../common/metadata.ts';
+import { hasAnnotation, isDeleting, referenceTo } from '../common/metadata.ts';
 import type { Settings } from '../common/settings.ts';
 import { CONTINUE } from '../common/steps.ts';
 import { resourceSetProblems } from '../webhooks/problems.ts';

@@ -1,15 +1,18 @@
-import type { Webhook } from 'evenkeel';
+import type { Draft, Webhook } from 'evenkeel';
 import { Cluster } from '../../api/cluster.ts';
 import { MachineHealthCheck } from '../../api/health-check.ts';
 import { MachineDeployment, MachinePool, MachineSet } from '../../api/machine-groups.ts';
-import { Machine, MachineDrainRule } from '../../api/machine.ts';
+import { Machine, MachineDrainRule, type MachineSpec } from '../../api/machine.ts';
 import { ClusterResourceSet, ClusterResourceSetBinding } from '../../api/resource-set.ts';
+import { withV } from '../../api/version.ts';
 import {
-  defaultHealthCheck,
-  defaultMachine,
-  defaultMachineDeployment,
-  defaultMachinePool,
-  defaultMachineSet,
+  completeSelector,
+  defaultReplicas,
+  type Group,
+  labelWithCluster,
+  NODE_DELETION_SECONDS,
+  NODE_STARTUP_SECONDS,
+  ROLLING_UPDATE,
 } from './defaults.ts';
 import { defineKindWebhook } from './define-kind-webhook.ts';
 import {
@@ -25,7 +28,17 @@ import {
   templateProblems,
 } from './problems.ts';
 
-function templateTaints({ spec }: MachineSet | MachineDeployment | MachinePool): string[] {
+function defaultVersion(spec: Draft<MachineSpec>): void {
+  if (spec.version) spec.version = withV(spec.version);
+}
+
+function defaultGroup(draft: Draft<Group>, old: Group | undefined): void {
+  labelWithCluster(draft);
+  defaultVersion(draft.spec.template.spec);
+  draft.spec.replicas ??= defaultReplicas(draft, old?.spec.replicas);
+}
+
+function templateTaints({ spec }: Group): string[] {
   return taintProblems('spec.template.spec', spec.template.spec);
 }
 
@@ -41,27 +54,49 @@ export const coreWebhooks: readonly Webhook[] = [
     },
   }),
   defineKindWebhook(Machine, {
-    defaults: defaultMachine,
+    defaults(draft) {
+      labelWithCluster(draft);
+      defaultVersion(draft.spec);
+      (draft.spec.deletion ??= {}).nodeDeletionTimeoutSeconds ??= NODE_DELETION_SECONDS;
+    },
     problems: (machine) => [...machineProblems(machine), ...taintProblems('spec', machine.spec)],
     immutable: ['clusterName'],
   }),
   defineKindWebhook(MachineSet, {
-    defaults: defaultMachineSet,
+    defaults(draft, old) {
+      defaultGroup(draft, old);
+      draft.spec.selector ??= {};
+      // A generated name is not known yet. The controller completes the selector then.
+      if (draft.metadata.name) completeSelector(draft, false);
+    },
     problems: (set) => [...machineSetProblems(set), ...templateTaints(set)],
     immutable: ['clusterName'],
   }),
   defineKindWebhook(MachineDeployment, {
-    defaults: defaultMachineDeployment,
+    defaults(draft, old) {
+      defaultGroup(draft, old);
+      draft.spec.selector ??= {};
+      if (draft.metadata.name) completeSelector(draft);
+      const strategy = ((draft.spec.rollout ??= {}).strategy ??= {});
+      if ((strategy.type ??= 'RollingUpdate') === 'RollingUpdate')
+        strategy.rollingUpdate = { ...ROLLING_UPDATE, ...strategy.rollingUpdate };
+    },
     problems: (deployment) => [...machineDeploymentProblems(deployment), ...templateTaints(deployment)],
     immutable: ['clusterName'],
   }),
   defineKindWebhook(MachinePool, {
-    defaults: defaultMachinePool,
+    defaults(draft, old) {
+      defaultGroup(draft, old);
+      (draft.spec.template.spec.deletion ??= {}).nodeDeletionTimeoutSeconds ??= NODE_DELETION_SECONDS;
+    },
     problems: (pool) => [...templateProblems(pool), ...templateTaints(pool)],
     immutable: ['clusterName'],
   }),
   defineKindWebhook(MachineHealthCheck, {
-    defaults: defaultHealthCheck,
+    defaults(draft) {
+      labelWithCluster(draft);
+      (draft.spec.checks ??= {}).nodeStartupTimeoutSeconds ??= NODE_STARTUP_SECONDS;
+    },
     problems: healthCheckProblems,
     immutable: ['clusterName'],
   }),

@@ -14,8 +14,8 @@ import type { Settings } from '../../core/common/settings.ts';
 import type { Cryptography } from '../../core/pki/certificates.ts';
 import { kubeadmConfigProblems } from '../webhooks/kubeadm-config.ts';
 import { writeData } from './data.ts';
+import { refreshToken } from './discovery.ts';
 import { clusterViewOf, type ConfigScope, findOwner, hasData } from './scope.ts';
-import { refreshToken } from './tokens.ts';
 
 export function kubeadmConfigController({ labels, cryptography }: Settings): Controller {
   return defineController({

@@ -2,10 +2,11 @@
 
 import type { Context } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
-import { LABEL, SECRET_TYPE } from '../../api/names.ts';
+import { SECRET_TYPE } from '../../api/names.ts';
 import { conditionTrue, conditionUnknown, setConditions } from '../../core/common/conditions.ts';
 import { controllerOf } from '../../core/common/metadata.ts';
 import { ensureCertificates, readCertificates, readPair } from '../../core/pki/cluster-certificates.ts';
+import { clusterSecret } from '../../provider/secrets.ts';
 import { certificateFiles, cloudInit, type File, leftOutOfCloudInit } from './cloud-init.ts';
 import { discoveryFiles, pinsOf, withDiscovery } from './discovery.ts';
 import { releaseInitLock, takeInitLock, waitIfInitStarted } from './init-lock.ts';
@@ -43,12 +44,10 @@ export async function writeData(ctx: Context, scope: ConfigScope) {
   const kubeadm =
     verb === 'init' ? initFile(spec, version, cluster) : joinFile(spec, version, owner.role === 'control-plane');
   const all = [...keyFiles, ...files, ...(verb === 'join' ? discoveryFiles(ctx, scope, authority) : [])];
-  const secret = {
-    metadata: { name: metadata.name, labels: { [LABEL.clusterName]: cluster.name } },
-    type: SECRET_TYPE,
-    stringData: { value: cloudInit({ ...spec, files: all, users }, verb, kubeadm.text), format: 'cloud-config' },
-  };
-  await ctx.apply(Secret, secret, { adopt: true });
+  const value = cloudInit({ ...spec, files: all, users }, verb, kubeadm.text);
+  await ctx.apply(Secret, clusterSecret(cluster.name, metadata.name, { value, format: 'cloud-config' }), {
+    adopt: true,
+  });
   return { config, leftOut: [...kubeadm.leftOut, ...leftOutOfCloudInit(spec)] };
 }
 

@@ -1,11 +1,14 @@
-// kubeadm's discovery settings: how a joining host finds the API server and verifies its certificate.
+// kubeadm's discovery settings: how a joining host finds the API server and verifies its certificate, and the
+// bootstrap token with which it joins.
 
 import { createHash, X509Certificate } from 'node:crypto';
-import type { Context } from 'evenkeel';
+import { type Context, secretText } from 'evenkeel';
+import { Secret } from 'evenkeel/kinds';
 import { KubeadmConfig, type KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
+import { timestamp } from '../../api/schema.ts';
+import { workloadOf } from '../../core/common/cluster-facts.ts';
 import { type File, rootFile } from './cloud-init.ts';
 import type { ConfigScope } from './scope.ts';
-import { issueToken, refreshToken } from './tokens.ts';
 import { yamlText } from './yaml-text.ts';
 
 /** Returns kubeadm's public key hash for each certificate in a bundle, or an empty list if any cannot be parsed. */
@@ -71,4 +74,58 @@ function kubeconfigText({ cluster = {}, user: { authProvider, exec } }: Describe
     contexts: [{ name: 'default', context: { cluster: 'default', user: 'default' } }],
     'current-context': 'default',
   });
+}
+
+const MINUTE = 60_000;
+const LIFETIME = 15 * MINUTE;
+const EXTEND_WITHIN = 12.5 * MINUTE;
+const REPLACE_WITHIN = 7.5 * MINUTE;
+const namespace = 'kube-system';
+
+async function issueToken(ctx: Context, { config, cluster, cryptography }: ConfigScope): Promise<string> {
+  const [id, secret] = [cryptography.secret(6), cryptography.secret(16)];
+  await workloadOf(ctx, cluster.name).create(Secret, {
+    metadata: { name: `bootstrap-token-${id}`, namespace },
+    type: 'bootstrap.kubernetes.io/token',
+    stringData: {
+      'token-id': id,
+      'token-secret': secret,
+      expiration: timestamp(ctx.now() + LIFETIME),
+      'usage-bootstrap-signing': 'true',
+      'usage-bootstrap-authentication': 'true',
+      'auth-extra-groups': 'system:bootstrappers:kubeadm:default-node-token',
+      description: `Made for KubeadmConfig ${config.metadata.name}`,
+    },
+  });
+  ctx.wakeAfter('5m');
+  return `${id}.${secret}`;
+}
+
+/**
+ * Extends a config's token until its owner has a Node. After that, a pool's token is no longer extended. The result is
+ * `needs-rotation` when it should be replaced. A token that never expires, or that Jinja fills in on the host, is left alone.
+ */
+export async function refreshToken(
+  ctx: Context,
+  { config, owner, cluster }: ConfigScope,
+): Promise<'valid' | 'needs-rotation' | 'missing'> {
+  const token = config.spec.joinConfiguration?.discovery?.bootstrapToken?.token;
+  const [, id] = /^([a-z\d]{6})\.[a-z\d]{16}$/.exec(token ?? '') ?? [];
+  if (!id) return 'valid';
+  const [workload, name] = [workloadOf(ctx, cluster.name), `bootstrap-token-${id}`];
+  const secret = await workload.get(Secret, name, { namespace });
+  if (!secret) {
+    await ctx.confirm({ kinds: [Secret] });
+    return 'missing';
+  }
+  const expires = Date.parse(secretText(secret, 'expiration') ?? '');
+  if (Number.isNaN(expires)) return 'valid';
+  if (owner.hasNode) return ctx.passed(expires - REPLACE_WITHIN) ? 'needs-rotation' : 'valid';
+
+  if (expires - ctx.now() <= EXTEND_WITHIN) {
+    const expiration = btoa(timestamp(ctx.now() + LIFETIME));
+    await workload.update(Secret, secret, (draft) => void (draft.data = { ...draft.data, expiration }));
+  }
+  ctx.wakeAfter('5m');
+  return 'valid';
 }

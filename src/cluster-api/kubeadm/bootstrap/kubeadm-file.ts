@@ -4,24 +4,11 @@ import type { CrdSchema, Frozen } from 'evenkeel';
 import { type ClusterConfiguration, KubeadmConfig, type KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
 import { TAINT } from '../../api/names.ts';
 import { parseVersion } from '../../api/version.ts';
+import type { ConfigScope } from './scope.ts';
 import { yamlText } from './yaml-text.ts';
 
 type Section = 'clusterConfiguration' | 'initConfiguration' | 'joinConfiguration';
 type Fields = Record<string, unknown>;
-
-/** The fields of the Cluster that go into kubeadm's configuration. */
-export interface ClusterOutline {
-  readonly name: string;
-  /** As `host:port`. */
-  readonly endpoint: string | undefined;
-  readonly networking: { readonly dnsDomain?: string; readonly podSubnet?: string; readonly serviceSubnet?: string };
-}
-
-export interface KubeadmFile {
-  readonly text: string;
-  /** The fields of the spec that this version of kubeadm does not have. */
-  readonly leftOut: readonly string[];
-}
 
 const SECTIONS = KubeadmConfig.crd.spec.versions[0]?.schema.openAPIV3Schema.properties?.spec?.properties;
 const ONLY_V1BETA4 = new Set(['extraEnvs', 'imagePullSerial', 'encryptionAlgorithm', 'certificateValidityPeriodDays']);
@@ -44,6 +31,7 @@ function seconds(count: number | undefined): string | undefined {
 
 /** Converts the sections of one spec for one version of kubeadm, and notes what that has no place for. */
 class Conversion {
+  /** The fields of the spec that this version of kubeadm does not have. */
   readonly leftOut: string[] = [];
   readonly isOld: boolean;
 
@@ -93,7 +81,7 @@ export function kubeadmClusterConfiguration(configuration: ClusterConfiguration 
 }
 
 /** The file for `kubeadm init`. */
-export function initFile(spec: KubeadmConfigSpec, version: string, cluster: ClusterOutline): KubeadmFile {
+export function initFile(spec: KubeadmConfigSpec, version: string, cluster: ConfigScope['cluster']) {
   const conversion = new Conversion(version);
   const whole = conversion.document('clusterConfiguration', spec.clusterConfiguration);
   whole.clusterName = cluster.name;
@@ -108,7 +96,7 @@ export function initFile(spec: KubeadmConfigSpec, version: string, cluster: Clus
 }
 
 /** The file for `kubeadm join`. */
-export function joinFile(spec: KubeadmConfigSpec, version: string, isControlPlane: boolean): KubeadmFile {
+export function joinFile(spec: KubeadmConfigSpec, version: string, isControlPlane: boolean) {
   const { controlPlane = {}, nodeRegistration, discovery, timeouts } = spec.joinConfiguration ?? {};
   const { key, effect } = TAINT.uninitialized;
   const others = nodeRegistration?.taints?.filter((taint) => taint.key !== key || taint.effect !== effect) ?? [];

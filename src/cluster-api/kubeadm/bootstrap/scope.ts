@@ -1,8 +1,7 @@
 // The fields that a KubeadmConfig needs from its owner and its Cluster. Changes to other fields do not wake its key.
 
-import { isIPv6 } from 'node:net';
 import type { Context } from 'evenkeel';
-import type { Cluster } from '../../api/cluster.ts';
+import { type Cluster, endpointOf, hostAndPort } from '../../api/cluster.ts';
 import type { KubeadmConfig } from '../../api/kubeadm-config.ts';
 import { MachinePool } from '../../api/machine-groups.ts';
 import { Machine, type MachineSpec } from '../../api/machine.ts';
@@ -57,7 +56,7 @@ export async function findOwner(ctx: Context, { metadata }: KubeadmConfig): Prom
 
 export function clusterViewOf(cluster: Cluster) {
   const { name, owner, paused, deleting, controlPlaneRef, initializedAt } = factsOf(cluster);
-  const { host, port } = cluster.spec.controlPlaneEndpoint ?? {};
+  const endpoint = endpointOf(cluster);
   const { serviceDomain, pods, services } = cluster.spec.clusterNetwork ?? {};
   return {
     name,
@@ -67,7 +66,7 @@ export function clusterViewOf(cluster: Cluster) {
     controlPlaneRef,
     provisioned: cluster.status?.initialization?.infrastructureProvisioned ?? false,
     initialized: initializedAt !== undefined,
-    endpoint: host && port ? `${isIPv6(host) ? `[${host}]` : host}:${port}` : undefined,
+    endpoint: endpoint && hostAndPort(endpoint),
     networking: {
       dnsDomain: serviceDomain,
       podSubnet: pods?.cidrBlocks.join(','),

@@ -11,12 +11,11 @@ import type { Dial } from './etcd-access.ts';
 import type { InspectionResult } from './inspect.ts';
 import { prepareJoin } from './join.ts';
 import { makeMachine } from './machines.ts';
-import { titleOf } from './members.ts';
 import type { Plan } from './plan.ts';
 import type { Prerequisites } from './prerequisites.ts';
 import { isMarked, parseRecord, refused } from './remediation.ts';
 import type { ControlPlaneScope } from './scope.ts';
-import { type Action, gateTypes, type MachineState } from './state.ts';
+import { type Action, gateTypes, type MachineState, titleOf } from './state.ts';
 
 const CALL = 15_000;
 /**

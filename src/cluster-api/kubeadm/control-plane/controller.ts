@@ -8,6 +8,7 @@ import { failIfInvalid, isPaused } from '../../core/common/preconditions.ts';
 import type { Settings } from '../../core/common/settings.ts';
 import { showMissingKindOrPermission } from '../../core/contract/external.ts';
 import { NO_TAINTS } from '../../core/webhooks/problems.ts';
+import { ownerName } from '../../provider/metadata.ts';
 import { controlPlaneProblems, maxSurgeOf } from '../webhooks/control-plane.ts';
 import { performAction, setConditionsOnMachines, storeRecord } from './actions.ts';
 import { updateAddOns } from './add-ons.ts';
@@ -20,7 +21,7 @@ import { deleteUnusedClones, noteExpiry, propagate } from './machines.ts';
 import { plan } from './plan.ts';
 import { type Prerequisites, reconcilePrerequisites } from './prerequisites.ts';
 import { parseRecord } from './remediation.ts';
-import { type ControlPlaneScope, findOwnerCluster, ownerOf } from './scope.ts';
+import { type ControlPlaneScope, findOwnerCluster } from './scope.ts';
 import { reportControlPlane } from './status.ts';
 
 export function controlPlaneController(settings: Settings, world: Pick<Environment, 'fetch' | 'clock'>): Controller {
@@ -48,7 +49,7 @@ async function reconcile(
   const cluster = await findOwnerCluster(ctx, given);
   if (isPaused(ctx, given, cluster)) return;
   if (!cluster) {
-    const owner = ownerOf(given);
+    const owner = ownerName(given, 'Cluster');
     const message = owner ? `Cluster ${owner} does not exist` : 'no Cluster names it in spec.controlPlaneRef';
     const Available = owner ? conditionUnknown('InternalError', message) : conditionFalse('NotAvailable', message);
     setConditions(ctx, { Available });
@@ -75,7 +76,9 @@ async function reconcile(
   const seen = { ...observed, machines: await setConditionsOnMachines(scope, observed, next) };
   await storeRecord(scope, next);
   if (step && step.is !== 'wait') {
-    const explain = (error: Error) => void reportControlPlane(scope, seen, certificateProblem, error.message);
+    const explain = (error: Error): undefined => {
+      reportControlPlane(scope, seen, certificateProblem, error.message);
+    };
     await ctx.step({ explain }, () => performAction(scope, seen, step, next, prerequisites));
   }
   if (seen.isInitialized) await Promise.all(seen.machines.map((machine) => noteExpiry(scope, machine)));

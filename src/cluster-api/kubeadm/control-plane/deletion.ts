@@ -8,7 +8,8 @@ import { controlledMachines } from '../../core/common/machines.ts';
 import { hasAnnotation, isDeleting, leavesOrphans, titleOf } from '../../core/common/metadata.ts';
 import { waitInDeletionStage, waitWhilePaused } from '../../core/common/preconditions.ts';
 import { replicaOf } from '../../core/common/replicas.ts';
-import { findOwnerCluster, ownerOf } from './scope.ts';
+import { ownerName } from '../../provider/metadata.ts';
+import { findOwnerCluster } from './scope.ts';
 import { reportReplicas } from './status.ts';
 
 export async function removeDeletionHook(ctx: Context, machine: Machine): Promise<void> {
@@ -37,7 +38,7 @@ export async function finalize(controlPlane: KubeadmControlPlane, ctx: Context<K
   // No controller would remove our hook from an orphaned Machine.
   if (leavesOrphans(controlPlane)) await Promise.all(machines.map((machine) => removeDeletionHook(ctx, machine)));
   else if (machines.length > 0) {
-    const cluster = ownerOf(controlPlane);
+    const cluster = ownerName(controlPlane, 'Cluster');
     const workers = cluster === undefined ? [] : await workersOf(ctx, cluster);
     if (workers.length > 0)
       waitInDeletionStage(ctx, 'WaitingForWorkersDeletion', `waiting for ${summarizeNames(workers)} to go`);

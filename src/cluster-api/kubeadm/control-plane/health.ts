@@ -9,8 +9,7 @@ import {
   conditionTrue,
   conditionUnknown,
 } from '../../core/common/conditions.ts';
-import { memberOf } from './members.ts';
-import { type Component, COMPONENTS, type Etcd, gateTypes, podTypes } from './state.ts';
+import { type Component, COMPONENTS, type Etcd, gateTypes, memberOf, podTypes } from './state.ts';
 
 /** Both the label and the taint of a control-plane Node. */
 export const ROLE = 'node-role.kubernetes.io/control-plane';

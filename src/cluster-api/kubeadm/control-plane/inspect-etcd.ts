@@ -6,8 +6,7 @@ import type { Machine } from '../../api/machine.ts';
 import { createdAt } from '../../core/common/metadata.ts';
 import { messageOf } from '../../core/common/steps.ts';
 import type { Dial, Route } from './etcd-access.ts';
-import { machinesWithoutMember } from './members.ts';
-import type { ControlPlaneState, Etcd } from './state.ts';
+import { type ControlPlaneState, type Etcd, machinesWithoutMember } from './state.ts';
 
 /** A member that does not answer a status request within this time counts as unhealthy. */
 const STATUS_TIMEOUT = 5000;

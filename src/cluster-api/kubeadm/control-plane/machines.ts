@@ -15,6 +15,7 @@ import {
   OWN_ANNOTATION,
   watchFilterOf,
 } from '../../api/names.ts';
+import { timestamp } from '../../api/schema.ts';
 import { withV } from '../../api/version.ts';
 import {
   applyMetadata,
@@ -24,7 +25,7 @@ import {
   reuseOrDeleteClones,
   timeoutsFor,
 } from '../../core/common/machines.ts';
-import { createdAt, groupOf, hasAnnotation, isDeleting, referenceTo, timestamp } from '../../core/common/metadata.ts';
+import { createdAt, groupOf, hasAnnotation, isDeleting, referenceTo } from '../../core/common/metadata.ts';
 import { isName, resolveKind } from '../../core/contract/resolve.ts';
 import type { ProviderObject } from '../../core/contract/roles.ts';
 import { clone, cloneKind } from '../../core/contract/templates.ts';
@@ -111,7 +112,7 @@ export async function noteExpiry({ ctx }: ControlPlaneScope, machine: Machine): 
   await ctx.patch(KubeadmConfig, name, { metadata }, { preconditions: { uid: lacking.uid }, select: selectNothing });
 }
 
-/** The infrastructure machines and the configs that the control plane still owns. A config fits if it equals `config`. */
+/** The infrastructure machines and configs that the control plane still owns. A config fits if it equals `config`. */
 async function listClones(scope: ControlPlaneScope, template: ProviderObject, config?: KubeadmConfigSpec) {
   const { ctx, controlPlane, cluster } = scope;
   const [hostKind, ref] = [cloneKind(template), controlPlane.spec.machineTemplate.spec.infrastructureRef];

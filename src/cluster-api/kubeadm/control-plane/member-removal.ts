@@ -2,24 +2,21 @@
 // until its member is removed. Upstream calls these steps `ForwardEtcdLeadership` and `RemoveEtcdMember`.
 
 import { HOOK, KUBEADM_HOOK } from '../../api/names.ts';
-import {
-  isMemberHealthy,
-  machineOfMember,
-  machinesWithoutMember,
-  memberOf,
-  membersWithoutMachine,
-  titleOf,
-} from './members.ts';
-import { componentsRisk, quorumRisk } from './safety.ts';
+import { componentsRisk, isMemberHealthy, quorumRisk } from './safety.ts';
 import {
   type ControlPlaneState,
   isBeingDeleted,
   isOutdated,
   isReleased,
+  machineOfMember,
   type MachineState,
+  machinesWithoutMember,
   type Member,
+  memberOf,
+  membersWithoutMachine,
   type NextStep,
   ranked,
+  titleOf,
   wait,
 } from './state.ts';
 

@@ -9,8 +9,16 @@ import {
   type MergeInput,
   summarizeNames,
 } from '../../core/common/conditions.ts';
-import { isMajority, isMemberHealthy, machinesWithoutMember, membersWithoutMachine, titleOf } from './members.ts';
-import { type ControlPlaneState, isHealthy, type MachineState, podTypes } from './state.ts';
+import { isMajority, isMemberHealthy } from './safety.ts';
+import {
+  type ControlPlaneState,
+  isHealthy,
+  type MachineState,
+  machinesWithoutMember,
+  membersWithoutMachine,
+  podTypes,
+  titleOf,
+} from './state.ts';
 
 /** What these conditions need besides the ControlPlaneState. */
 export interface NodeSummary {

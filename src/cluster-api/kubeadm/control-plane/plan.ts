@@ -1,18 +1,20 @@
 // Decides the next action for a control plane. These functions are pure.
 
+import { ANNOTATION } from '../../api/names.ts';
 import type { ConditionState } from '../../core/common/conditions.ts';
 import { deleteMachineStep, deletingMachinesStep, removeOrphanMemberStep } from './member-removal.ts';
-import { isMajority, isMemberHealthy } from './members.ts';
-import { domainForNew, selectMachineForScaleDown } from './placement.ts';
 import { isSpent, planRemediation, type RemediationInputs, type RemediationRecord } from './remediation.ts';
-import { additionRisk, leavingWith, removalRisk } from './safety.ts';
+import { additionRisk, isMajority, isMemberHealthy, leavingWith, removalRisk } from './safety.ts';
 import {
   type ControlPlaneState,
   healthTypes,
   holds,
+  isBeingDeleted,
+  isHealthy,
   isOutdated,
   type MachineState,
   type NextStep,
+  ranked,
   wait,
 } from './state.ts';
 
@@ -53,6 +55,39 @@ function preflightChecks(state: ControlPlaneState, except?: MachineState): strin
       return `Machine ${machineState.name} lacks ${type}${condition ? `: ${condition.message || condition.reason}` : ''}`;
   }
   return undefined;
+}
+
+function countIn(machineStates: readonly MachineState[], domain: string | undefined): number {
+  return machineStates.filter(({ failureDomain }) => failureDomain === domain).length;
+}
+
+/** The failure domain with the fewest up-to-date Machines, and then with the fewest of all. */
+function domainForNew(machineStates: readonly MachineState[], domains: readonly string[]): string | undefined {
+  const staying = machineStates.filter((machineState) => !isOutdated(machineState) && !isBeingDeleted(machineState));
+  const all = domains.map((name) => ({ name }));
+  return ranked(all, ({ name }) => [countIn(staying, name), countIn(machineStates, name)])[0]?.name;
+}
+
+/**
+ * Chooses the Machine to delete: annotated ones first, then outdated ones, then the oldest in the fullest failure
+ * domain.
+ */
+function selectMachineForScaleDown(state: ControlPlaneState, domains: readonly string[]) {
+  const { machineStates } = state;
+  const isOffered = ({ annotations }: MachineState): boolean => ANNOTATION.deleteMachine in annotations;
+  const outdated = machineStates.filter(isOutdated);
+  const candidates =
+    [
+      outdated.filter(isOffered),
+      machineStates.filter(isOffered),
+      outdated.filter((machineState) => !isHealthy(machineState, state)),
+      outdated,
+    ].find(({ length }) => length > 0) ?? machineStates;
+  return ranked(candidates, ({ failureDomain, created }) =>
+    failureDomain !== undefined && domains.includes(failureDomain)
+      ? [1, -countIn(candidates, failureDomain), -countIn(machineStates, failureDomain), created]
+      : [0, 0, 0, created],
+  )[0];
 }
 
 function scaleUp(state: ControlPlaneState, { blocker, domains, remediationInProgress }: PlanInputs): NextStep {

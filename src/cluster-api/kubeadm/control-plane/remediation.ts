@@ -3,9 +3,8 @@
 import { z } from 'zod';
 import type { KubeadmControlPlane } from '../../api/control-plane.ts';
 import { ANNOTATION } from '../../api/names.ts';
-import { count, parseJson, text, time } from '../../api/schema.ts';
+import { count, parseJson, text, time, timestamp } from '../../api/schema.ts';
 import { conditionFalse, type ConditionState } from '../../core/common/conditions.ts';
-import { timestamp } from '../../core/common/metadata.ts';
 import { awaitsRemediation } from '../../core/common/replicas.ts';
 import { removalRisk } from './safety.ts';
 import { type ControlPlaneState, gateTypes, holds, isBeingDeleted, type MachineState, ranked } from './state.ts';

@@ -2,14 +2,27 @@
 // it is safe.
 
 import {
-  isMajority,
-  isMemberHealthy,
+  type ControlPlaneState,
+  holds,
+  isReleased,
+  machineOfMember,
+  type MachineState,
   machinesWithoutMember,
+  type Member,
   memberOf,
   membersWithoutMachine,
+  podTypes,
   titleOf,
-} from './members.ts';
-import { type ControlPlaneState, holds, type MachineState, type Member, podTypes } from './state.ts';
+} from './state.ts';
+
+export function isMemberHealthy(member: Member, { machineStates }: ControlPlaneState): boolean {
+  const machineState = machineOfMember(member, machineStates);
+  return !member.isLearner && member.fault === undefined && machineState !== undefined && !isReleased(machineState);
+}
+
+export function isMajority(healthy: number, voters: number): boolean {
+  return healthy > voters / 2;
+}
 
 /** Some Machine must go on serving the API. */
 export function componentsRisk(state: ControlPlaneState, without?: MachineState): string | undefined {

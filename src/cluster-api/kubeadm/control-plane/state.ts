@@ -101,6 +101,27 @@ export function isReleased(machineState: MachineState): boolean {
   return isBeingDeleted(machineState) && !(KUBEADM_HOOK in machineState.annotations);
 }
 
+export function memberOf({ node }: Pick<MachineState, 'node'>, etcd: Etcd): Member | undefined {
+  return etcd.members?.find(({ name }) => name === node);
+}
+
+export function machineOfMember({ name }: Member, machineStates: readonly MachineState[]): MachineState | undefined {
+  return machineStates.find(({ node }) => node === name);
+}
+
+export function membersWithoutMachine({ machineStates, etcd }: ControlPlaneState): Member[] {
+  return etcd.members?.filter((member) => !machineOfMember(member, machineStates)) ?? [];
+}
+
+/** The Machines that are not being deleted, and that have no member. */
+export function machinesWithoutMember({ machineStates, etcd }: ControlPlaneState): MachineState[] {
+  return machineStates.filter((machineState) => !isBeingDeleted(machineState) && !memberOf(machineState, etcd));
+}
+
+export function titleOf({ id, name }: Member): string {
+  return `etcd member ${name || BigInt(id).toString(16)}`;
+}
+
 /** Sorts by several keys, the lowest first, and then by name. */
 export function ranked<T extends { readonly name: string }>(
   items: readonly T[],

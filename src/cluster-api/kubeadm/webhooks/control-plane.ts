@@ -1,12 +1,13 @@
 // The defaults of a KubeadmControlPlane, and what can be wrong with one.
 
 import type { Draft } from 'evenkeel';
-import { isStacked, type KubeadmControlPlane, ODD_REPLICAS, SOME_REPLICAS } from '../../api/control-plane.ts';
+import { isStacked, KubeadmControlPlane, ODD_REPLICAS, SOME_REPLICAS } from '../../api/control-plane.ts';
 import type { ClusterConfiguration } from '../../api/kubeadm-config.ts';
 import { namingProblems } from '../../api/machine-naming.ts';
 import { unless } from '../../api/validation.ts';
 import { minorsAhead, parseVersion, withV } from '../../api/version.ts';
-import { metadataProblems } from '../../core/webhooks/problems.ts';
+import { defineKindWebhook } from '../../core/webhooks/define-kind-webhook.ts';
+import { metadataProblems, taintProblems } from '../../core/webhooks/problems.ts';
 import { kubeadmConfigProblems } from './kubeadm-config.ts';
 
 const CERTIFICATE_DAYS = 365;
@@ -24,7 +25,7 @@ export function maxSurgeOf({ spec }: KubeadmControlPlane): number {
   return /^\d+$/.test(given) ? Number(given) : Number.NaN;
 }
 
-export function defaultControlPlane({ spec }: Draft<KubeadmControlPlane>): void {
+function defaultControlPlane({ spec }: Draft<KubeadmControlPlane>): void {
   spec.replicas ??= 1;
   spec.version = withV(spec.version);
   const strategy = ((spec.rollout ??= {}).strategy ??= {});
@@ -93,7 +94,7 @@ export function controlPlaneProblems(controlPlane: KubeadmControlPlane): string[
   ];
 }
 
-export function controlPlaneChangeProblems(controlPlane: KubeadmControlPlane, old: KubeadmControlPlane): string[] {
+function controlPlaneChangeProblems(controlPlane: KubeadmControlPlane, old: KubeadmControlPlane): string[] {
   const [now, before] = [configurationOf(controlPlane), configurationOf(old)];
   const fixed = ['controlPlaneEndpoint', 'certificatesDir', 'caCertificateValidityPeriodDays'] as const;
   return [
@@ -105,3 +106,12 @@ export function controlPlaneChangeProblems(controlPlane: KubeadmControlPlane, ol
     ...fixed.flatMap((field) => unless(now[field] === before[field], `${CLUSTER}.${field} cannot be changed`)),
   ];
 }
+
+export const controlPlaneWebhook = defineKindWebhook(KubeadmControlPlane, {
+  defaults: defaultControlPlane,
+  problems: (controlPlane, { old }) => [
+    ...controlPlaneProblems(controlPlane),
+    ...taintProblems('spec.machineTemplate.spec', controlPlane.spec.machineTemplate.spec),
+    ...(old ? controlPlaneChangeProblems(controlPlane, old) : []),
+  ],
+});

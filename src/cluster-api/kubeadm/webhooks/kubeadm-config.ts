@@ -1,6 +1,7 @@
 import { sum } from '../../api/amount.ts';
-import type { KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
+import { KubeadmConfig, type KubeadmConfigSpec, KubeadmConfigTemplate } from '../../api/kubeadm-config.ts';
 import { unless } from '../../api/validation.ts';
+import { defineKindWebhook } from '../../core/webhooks/define-kind-webhook.ts';
 
 /** Returns the validation errors of a KubeadmConfig's spec, wherever it stands. */
 export function kubeadmConfigProblems(path: string, spec: KubeadmConfigSpec): string[] {
@@ -46,3 +47,10 @@ function repeatedArguments(spec: KubeadmConfigSpec): string[] {
     unless(new Set(list.map(({ name }) => name)).size === list.length, `${path} may have each name only once`),
   );
 }
+
+export const kubeadmConfigWebhooks = [
+  defineKindWebhook(KubeadmConfig, { problems: ({ spec }) => kubeadmConfigProblems('spec', spec) }),
+  defineKindWebhook(KubeadmConfigTemplate, {
+    problems: ({ spec }) => kubeadmConfigProblems('spec.template.spec', spec.template.spec ?? {}),
+  }),
+];

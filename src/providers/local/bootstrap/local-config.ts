@@ -1,9 +1,15 @@
 import { join } from 'node:path';
+import { invalidData } from '../host-error.ts';
 import { API_PORT, etcdUrls, isLoopback } from '../host/address.ts';
 import type { Release } from '../host/programs.ts';
-import { invalidData } from '../host-error.ts';
+import type { Component } from '../names.ts';
 import { confined, under } from './confine.ts';
-import { type ClusterConfiguration, documentOf, type Instructions } from './instructions.ts';
+import {
+  type ClusterConfiguration,
+  type ComponentConfiguration,
+  documentOf,
+  type Instructions,
+} from './instructions.ts';
 
 /** kubeadm refuses to advertise a loopback address. It is given this one, which is replaced before anything starts. */
 export const PLACEHOLDER = '203.0.113.1';
@@ -27,19 +33,7 @@ export function pkiOf(folder: string, { certificatesDir }: ClusterConfiguration)
   return under(rootOf(folder), certificatesDir || '/etc/kubernetes/pki');
 }
 
-export interface KubeadmConfigs {
-  /** The config that generates this member's certificates and commands. */
-  readonly local: string;
-  /** The config with the user's unchanged ClusterConfiguration, to upload to the cluster. */
-  readonly shared: string;
-  readonly skipped: readonly string[];
-}
-
-export function kubeadmConfigs(
-  instructions: Instructions,
-  given: ClusterConfiguration,
-  location: HostLocation,
-): KubeadmConfigs {
+export function kubeadmConfigs(instructions: Instructions, given: ClusterConfiguration, location: HostLocation) {
   const { folder, address, release } = location;
   const { controlPlaneEndpoint = '', apiServer = {}, controllerManager = {}, scheduler = {}, etcd = {} } = given;
   if (!isLoopback(controlPlaneEndpoint.replace(/:\d+$/, '')))
@@ -57,28 +51,24 @@ export function kubeadmConfigs(
     'tls-cert-file': join(pki, 'apiserver.crt'),
     'tls-private-key-file': join(pki, 'apiserver.key'),
   };
-  const parts = {
-    etcd: confined(
-      'etcd',
-      etcd.local ?? {},
-      { 'listen-client-urls': urls.client, 'listen-metrics-urls': urls.metrics, 'pre-vote': 'true' },
-      root,
-    ),
+  const ourFlags: Record<Component, Record<string, string>> = {
+    etcd: { 'listen-client-urls': urls.client, 'listen-metrics-urls': urls.metrics, 'pre-vote': 'true' },
     // The Service "kubernetes" may not have a loopback endpoint.
-    apiServer: confined(
-      'kube-apiserver',
-      apiServer,
-      { 'bind-address': address, 'etcd-servers': urls.client, 'endpoint-reconciler-type': 'none' },
-      root,
-    ),
-    controllerManager: confined(
-      'kube-controller-manager',
-      controllerManager,
+    'kube-apiserver': { 'bind-address': address, 'etcd-servers': urls.client, 'endpoint-reconciler-type': 'none' },
+    'kube-controller-manager': {
+      ...serving,
+      'flex-volume-plugin-dir': join(folder, 'volume-plugins'),
       // We send no Node heartbeats, so the controller manager must never mark a Node as unreachable.
-      { ...serving, 'flex-volume-plugin-dir': join(folder, 'volume-plugins'), 'node-monitor-grace-period': '87600h' },
-      root,
-    ),
-    scheduler: confined('kube-scheduler', scheduler, serving, root),
+      'node-monitor-grace-period': '87600h',
+    },
+    'kube-scheduler': serving,
+  };
+  const confine = (name: Component, theirs: ComponentConfiguration) => confined(name, theirs, ourFlags[name], root);
+  const parts = {
+    etcd: confine('etcd', etcd.local ?? {}),
+    apiServer: confine('kube-apiserver', apiServer),
+    controllerManager: confine('kube-controller-manager', controllerManager),
+    scheduler: confine('kube-scheduler', scheduler),
   };
   const { RootlessControlPlane: makesUsers, ...featureGates } = given.featureGates ?? {};
   const withAddress = (names: readonly string[] = []): string[] => [...names, address];
@@ -109,7 +99,9 @@ export function kubeadmConfigs(
     nodeRegistration: { name: instructions.node.name, criSocket: 'unix:///dev/null' },
   });
   return {
+    /** The config that generates this member's certificates and commands. */
     local: init + documentOf('ClusterConfiguration', local),
+    /** The config with the user's unchanged ClusterConfiguration, to upload to the cluster. */
     shared: init + documentOf('ClusterConfiguration', shared),
     skipped: [
       ...Object.values(parts).flatMap(({ skipped }) => skipped),

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
+import { connect } from 'node:net';
 import { join, resolve } from 'node:path';
 import type { Context } from 'evenkeel';
-import type { Endpoint } from '../host/address.ts';
-import { readJson, writeJson } from '../host/json-file.ts';
-import type { ProcessMonitor, Running } from '../host/process-monitor.ts';
-import { killAll, launch, pidsIn } from '../host/processes.ts';
 import { HostError } from '../host-error.ts';
+import { type Endpoint, listenAt } from '../host/address.ts';
+import { readJson, writeJson } from '../host/json-file.ts';
+import type { ProcessMonitor } from '../host/process-monitor.ts';
+import { killAll, launch, pidsIn } from '../host/processes.ts';
 
 /** What the endpoint's process does. */
 export interface Routes {
@@ -19,12 +19,7 @@ const NAME = 'endpoint';
 const MAIN = resolve(import.meta.dirname, '../../../../dist/providers/local/endpoint/main.js');
 
 /** Keeps the endpoint's process running with these routes. It is a tracked read of that process. */
-export async function serve(
-  folder: string,
-  routes: Routes,
-  monitor: ProcessMonitor,
-  ctx: Context,
-): Promise<Running | undefined> {
+export async function serve(folder: string, routes: Routes, monitor: ProcessMonitor, ctx: Context) {
   const file = join(folder, 'routes.json');
   const [before, { host, port }] = [readJson<Routes>(file)?.listen, routes.listen];
   if (before && (before.host !== host || before.port !== port)) await killAll(folder);
@@ -37,9 +32,8 @@ export async function serve(
   return (await monitor.processesOf(ctx, folder, { [NAME]: () => accepts(routes.listen) }))[NAME];
 }
 
-async function checkIsFree({ host, port }: Endpoint): Promise<void> {
-  const server = createServer((client) => client.destroy());
-  await once(server.listen(port, host), 'listening').catch((error: Error) => {
+async function checkIsFree(endpoint: Endpoint): Promise<void> {
+  const server = await listenAt(endpoint).catch((error: Error) => {
     throw new HostError(
       'CannotListen',
       `${error.message}; free that port, or choose another spec.controlPlaneEndpoint`,

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { isIPv4 } from 'node:net';
+import { once } from 'node:events';
+import { createServer, isIPv4, type Server } from 'node:net';
 
 export interface Endpoint {
   readonly host: string;
@@ -18,10 +19,13 @@ export function isLoopback(host: string): boolean {
   return isIPv4(host) && host.startsWith('127.');
 }
 
-export function etcdUrls(address: string): {
-  readonly client: string;
-  readonly peer: string;
-  readonly metrics: string;
-} {
+export function etcdUrls(address: string): Readonly<Record<'client' | 'peer' | 'metrics', string>> {
   return { client: `https://${address}:2379`, peer: `https://${address}:2380`, metrics: `http://${address}:2381` };
+}
+
+/** Opens a listening socket that closes every connection. It tests a port, or is passed to another process. */
+export async function listenAt({ host, port }: Endpoint): Promise<Server> {
+  const server = createServer((client) => client.destroy());
+  await once(server.listen(port, host), 'listening');
+  return server;
 }

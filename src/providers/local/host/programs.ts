@@ -3,8 +3,8 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { compareVersions } from '../../../cluster-api/api/version.ts';
-import { type Component, COMPONENTS, forEachComponent } from '../names.ts';
 import { HostError } from '../host-error.ts';
+import { type Component, COMPONENTS, forEachComponent } from '../names.ts';
 import { PROGRAMS } from './data-folder.ts';
 import type { Command } from './processes.ts';
 
@@ -20,6 +20,11 @@ const SUGGESTED = 'v1.34.3';
 /** The oldest that is tested. 3.4.9 lacks a flag that kubeadm sets. */
 const OLDEST_ETCD = '3.4.16';
 
+function foldersInEnvironment(): string[] | undefined {
+  const folders = process.env.EVENKEEL_PROGRAMS?.split(delimiter).filter(Boolean);
+  return folders?.map((folder) => resolve(folder));
+}
+
 function binFoldersIn(parent: string): string[] {
   return existsSync(parent) ? readdirSync(parent).map((name) => join(parent, name, 'bin')) : [];
 }
@@ -31,18 +36,15 @@ export class Programs {
   readonly #versions = new Map<string, string>();
 
   /** `folders` take the place of the usual ones. */
-  constructor(dataFolder: string, folders = process.env.EVENKEEL_PROGRAMS?.split(delimiter).filter(Boolean)) {
+  constructor(dataFolder: string, folders = foldersInEnvironment()) {
     this.#dataFolder = dataFolder;
     this.#folders = folders?.map((folder) => resolve(folder));
   }
 
   /** The variables by which another process, in another working folder, finds the same programs. */
   static environment(): Record<string, string> {
-    const { EVENKEEL_PROGRAMS: named, KUBEBUILDER_ASSETS = '', PATH = '' } = process.env;
-    const folders = named
-      ?.split(delimiter)
-      .filter(Boolean)
-      .map((folder) => resolve(folder));
+    const { KUBEBUILDER_ASSETS = '', PATH = '' } = process.env;
+    const folders = foldersInEnvironment();
     return { KUBEBUILDER_ASSETS, PATH, ...(folders && { EVENKEEL_PROGRAMS: folders.join(delimiter) }) };
   }
 

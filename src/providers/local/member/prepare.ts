@@ -4,8 +4,8 @@ import { ConfigMap, Secret } from 'evenkeel/kinds';
 import { type Instance, parseYaml, readCloudConfig } from '../bootstrap/cloud-config.ts';
 import { clusterConfigurationOf, instructionsIn } from '../bootstrap/instructions.ts';
 import { makeMember } from '../bootstrap/kubeadm.ts';
-import { HostError } from '../host-error.ts';
 import type { Dependencies } from '../dependencies.ts';
+import { HostError } from '../host-error.ts';
 import { makeWorker } from '../worker/setup.ts';
 import type { Plan } from './record.ts';
 
@@ -36,23 +36,15 @@ export async function prepare(host: Host, { programs, dataFolder }: Dependencies
   if (!machine.version)
     throw new HostError('NoVersion', 'the Machine names no version to choose programs by; set its spec.version');
   const release = await programs.find(machine.version);
+  const location = { folder, address, release };
   if (role === 'worker') {
     const authority = await ctx.need(Secret, `${host.clusterName}-ca`);
     const given = { dataFolder, providerID: host.providerID, authority: secretText(authority, 'tls.crt') ?? '' };
-    return {
-      role,
-      node,
-      version: release.version,
-      worker: makeWorker({ folder, address, release }, instructions, given),
-      skipped,
-    };
+    const worker = makeWorker(location, instructions, given);
+    return { role, node, version: release.version, worker, skipped };
   }
   const cluster = instructions.cluster ?? (await storedConfiguration(host));
-  const member = await makeMember(
-    { folder, address, release },
-    { instructions, cluster, files: data.files },
-    ctx.signal,
-  );
+  const member = await makeMember(location, { instructions, cluster, files: data.files }, ctx.signal);
   return { role, node, version: release.version, member, skipped: [...skipped, ...member.skipped] };
 }
 

@@ -1,77 +1,52 @@
 import { existsSync } from 'node:fs';
 import { join as joinPath } from 'node:path';
-import { type Environment, ApiError } from 'evenkeel';
+import { ApiError } from 'evenkeel';
+import { CLUSTER_NAME_LABEL, Machine } from 'evenkeel/cluster-api/provider';
 import { etcdAt } from '../../../etcd-client/index.ts';
 import type { Member } from '../bootstrap/kubeadm.ts';
+import type { Dependencies } from '../dependencies.ts';
+import { HostError } from '../host-error.ts';
 import { etcdUrls, isLoopback } from '../host/address.ts';
-import type { ProcessMonitor, Running } from '../host/process-monitor.ts';
+import type { Running } from '../host/process-monitor.ts';
 import { launch, pidsIn } from '../host/processes.ts';
 import type { Programs } from '../host/programs.ts';
 import { LocalMachine } from '../kinds.ts';
 import { type Component, COMPONENTS, ETCD_ENDPOINT, forEachComponent } from '../names.ts';
-import { HostError } from '../host-error.ts';
 import { type EtcdMembership, joinAsLearner } from './join-etcd.ts';
 import type { Host } from './prepare.ts';
 import { credentials, probesOf } from './probes.ts';
 import { noteProgress, type Plan, readProgress } from './record.ts';
-import { decide, type ProcessStart } from './restarts.ts';
-import { CLUSTER_NAME_LABEL, Machine } from 'evenkeel/cluster-api/provider';
+import { decide } from './restarts.ts';
 
 /** A component, as it is now. */
-export interface Process {
-  /** Absent unless it runs. */
-  readonly pid: number | undefined;
-  readonly ready: boolean;
-  /** Absent until it has been started. */
-  readonly life: ProcessStart | undefined;
-}
+export type Process = MemberState['processes'][Component];
 
-export interface MemberState {
-  readonly processes: Readonly<Record<Component, Process>>;
-  readonly isDead: boolean;
-  /** While it has yet to vote in etcd, what it waits for. */
-  readonly joining: string | undefined;
-  /** Why a process cannot be started. */
-  readonly hostError: HostError | undefined;
-}
+export type MemberState = Readonly<Awaited<ReturnType<typeof runMember>>>;
 
 const LEAVING = 'its Machine is being deleted, so it does not join';
 
-export type MemberDependencies = Pick<Environment, 'fetch' | 'clock'> & {
-  readonly monitor: ProcessMonitor;
-  readonly programs: Programs;
-};
-
 /**
  * Starts those of the member's four processes that are due. It does not wait for them; the process monitor wakes the
- * key.
+ * key. In the result, `joining` says what a member without a vote in etcd waits for, and `hostError` why a process
+ * cannot be started.
  */
-export async function runMember(
-  host: Host,
-  plan: Plan,
-  member: Member,
-  dependencies: MemberDependencies,
-): Promise<MemberState> {
+export async function runMember(host: Host, plan: Plan, member: Member, deps: Dependencies) {
   const { ctx, folder, boot } = host;
-  const look = () => dependencies.monitor.processesOf(ctx, folder, probesOf(member, dependencies.fetch));
+  const look = () => deps.monitor.processesOf(ctx, folder, probesOf(member, deps.fetch));
   const { membership, joining } =
-    plan.role === 'join' && !readProgress(folder).hasJoined ? await join(host, plan, member, dependencies) : {};
+    plan.role === 'join' && !readProgress(folder).hasJoined ? await join(host, plan, member, deps) : {};
   if (joining && joining !== LEAVING) ctx.wakeAfter(500);
 
   let running: Partial<Record<Component, Running>> = await look();
   const progress = readProgress(folder);
   const before = (progress.boot === boot && progress.lives) || {};
   const wanted = COMPONENTS.slice(0, joining ? 1 : running['kube-apiserver']?.ready ? 4 : 2);
-  const decision = decide(
-    before,
-    COMPONENTS.filter((name) => running[name]),
-    wanted,
-    ctx.now(),
-  );
+  const alive = COMPONENTS.filter((name) => running[name]);
+  const decision = decide(before, alive, wanted, ctx.now());
   // Without a member entry or existing data, etcd would start a new cluster.
   const mayStart = decision.is === 'alive' && (membership || !joining || hasEtcdData(member));
   const hostError = mayStart
-    ? await start(decision.start, host, { plan, member, membership }, dependencies.programs)
+    ? await start(decision.start, host, { plan, member, membership }, deps.programs)
     : undefined;
   if (mayStart && !hostError) {
     noteProgress(folder, { boot, lives: decision.lives });
@@ -82,8 +57,10 @@ export async function runMember(
   }
   const lives = mayStart && !hostError ? decision.lives : before;
   const processes = forEachComponent((name) => ({
+    /** Undefined unless it runs. */
     pid: running[name]?.pid,
     ready: running[name]?.ready ?? false,
+    /** Undefined until it has been started. */
     life: lives[name],
   }));
   return { processes, isDead: decision.is === 'dead', joining, hostError };
@@ -123,7 +100,7 @@ async function join(
   host: Host,
   plan: Plan,
   member: Member,
-  { fetch, clock }: MemberDependencies,
+  { fetch, clock }: Dependencies,
 ): Promise<{ membership?: EtcdMembership; joining?: string }> {
   const { ctx, folder, address } = host;
   if (await host.isLeaving()) return { joining: LEAVING };

@@ -1,5 +1,6 @@
 import type { Frozen, Manifest } from 'evenkeel';
 import { Pod } from 'evenkeel/kinds';
+import { timestamp } from '../../../cluster-api/api/schema.ts';
 import type { Member } from '../bootstrap/kubeadm.ts';
 import type { Host } from '../member/prepare.ts';
 import type { MemberState, Process } from '../member/run-member.ts';
@@ -35,10 +36,6 @@ function mirrorOf(
       containers: [{ name: component, image, command: [component, ...args] }],
     },
   };
-}
-
-function timestamp(time: number): string {
-  return new Date(time).toISOString().replace(/\.\d+/, '');
 }
 
 /** What a Pod's status says of its process. Its timestamps are left out, so that two can be compared. */

@@ -2,8 +2,8 @@
 // and of the Service `kubernetes`.
 import { createServer, type Server } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Endpoint } from '../host/address.ts';
-import { listenAt, relay } from './relay.ts';
+import { type Endpoint, listenAt } from '../host/address.ts';
+import { relay } from './relay.ts';
 
 type Endpoints = { endpoint: Endpoint; kubelet: Endpoint; service?: Endpoint };
 const { endpoint, kubelet, service } = JSON.parse(process.argv[2] ?? '') as Endpoints;

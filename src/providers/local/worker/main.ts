@@ -5,8 +5,9 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { isIPv4, type Server } from 'node:net';
 import { join } from 'node:path';
+import { listenAt } from '../host/address.ts';
 import { readJson } from '../host/json-file.ts';
-import { listenAt, relay } from './relay.ts';
+import { relay } from './relay.ts';
 import { BOOT, HOLD } from './scripts.ts';
 import type { Setup } from './setup.ts';
 

@@ -2,11 +2,11 @@ import { chownSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs
 import { dirname, join, resolve } from 'node:path';
 import type { Instructions } from '../bootstrap/instructions.ts';
 import type { HostLocation } from '../bootstrap/local-config.ts';
+import { HostError, invalidData } from '../host-error.ts';
 import { type Endpoint, isLoopback } from '../host/address.ts';
 import { PROGRAMS } from '../host/data-folder.ts';
 import { writeJson } from '../host/json-file.ts';
 import type { Command } from '../host/processes.ts';
-import { invalidData, HostError } from '../host-error.ts';
 import { BUSYBOX_IMAGE, MOUNTS } from './scripts.ts';
 
 /** The configuration of a real worker's process. */
@@ -50,11 +50,7 @@ export function findRuntime(dataFolder: string, uid = process.geteuid?.()): stri
 export function makeWorker(
   { folder, address, release }: HostLocation,
   { node, discovery }: Instructions,
-  {
-    dataFolder,
-    providerID,
-    authority,
-  }: { readonly dataFolder: string; readonly providerID: string; readonly authority: string },
+  { dataFolder, providerID, authority }: Readonly<Record<'dataFolder' | 'providerID' | 'authority', string>>,
 ): Command {
   const [host = '', port] = discovery?.apiServerEndpoint?.split(':') ?? [];
   if (!discovery?.token || !isLoopback(host) || !Number(port))

@@ -37,13 +37,11 @@ export function ignoredMachineFields(path: string, { flavor, flavorID }: Machine
 
 function ignoredBalancerFields({ apiServerLoadBalancer }: ClusterSpec): string[] {
   const { enabled, ...rest } = apiServerLoadBalancer ?? {};
+  const unused = apiServerLoadBalancer?.subnets?.slice(1) ?? [];
+  const fields = Object.keys(rest).sort();
   const idle = enabled
-    ? (apiServerLoadBalancer?.subnets ?? [])
-        .map((_, index) => `subnets[${index}] has no effect after the first`)
-        .slice(1)
-    : Object.keys(rest)
-        .sort()
-        .map((field) => `${field} has no effect while it is not enabled`);
+    ? unused.map((_, index) => `subnets[${index + 1}] has no effect after the first`)
+    : fields.map((field) => `${field} has no effect while it is not enabled`);
   return idle.map((text) => `spec.apiServerLoadBalancer.${text}`);
 }
 
@@ -53,7 +51,7 @@ export function ignoredFields(spec: ClusterSpec): string[] {
     fields.flatMap((field) => unless(!when || !spec[field], `spec.${field} has no effect ${why}`));
   const isManaged = spec.managedSubnets?.length;
   const hasBalancer = spec.apiServerLoadBalancer?.enabled;
-  // An endpoint that was made from a field is equal to it.
+  // The controller copies apiServerFixedIP and apiServerPort to the endpoint, so warn only if they differ from it.
   const { host, port } = spec.controlPlaneEndpoint ?? {};
   const hasOtherHost = host && host !== spec.apiServerFixedIP;
   return [

@@ -26,12 +26,8 @@ export const webhooks: readonly Webhook[] = [
   defineWebhook({
     for: OpenStackCluster,
     validate({ spec }, { old, warn }) {
-      for (const warning of [
-        ...unsupportedIdentity('spec', spec),
-        ...unsupportedOfBastion(spec),
-        ...ignoredFields(spec),
-      ])
-        warn(warning);
+      const warnings = [...unsupportedIdentity('spec', spec), ...unsupportedOfBastion(spec), ...ignoredFields(spec)];
+      for (const warning of warnings) warn(warning);
       return [
         ...newOnes(clusterProblems(spec), old && clusterProblems(old.spec)),
         ...newOnes(bastionProblems(spec), old && bastionProblems(old.spec)),

@@ -1,23 +1,10 @@
 import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
-import { z } from 'zod';
-import { machineSpec, serverRecord } from './machine.ts';
-import {
-  CLUSTER_COLUMN,
-  fields,
-  flag,
-  identityRef,
-  INFRASTRUCTURE,
-  keyedBy,
-  neutronReference,
-  optional,
-  progress,
-  rules,
-  setOf,
-  string,
-  strings,
-  subnetReference,
-} from './parts.ts';
 import { READY_COLUMNS } from 'evenkeel/cluster-api/provider';
+import { z } from 'zod';
+import { keyedBy } from '../../../cluster-api/api/schema.ts';
+import { machineSpec, serverRecord } from './machine.ts';
+import { CLUSTER_COLUMN, identityRef, INFRASTRUCTURE, neutronReference, progress, subnetReference } from './parts.ts';
+import { fields, flag, optional, rules, setOf, string, strings } from './schema.ts';
 
 const role = z.enum(['bastion', 'controlplane', 'worker']);
 /** The role of the servers that a managed security group is for. */

@@ -1,24 +1,17 @@
 import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { READY_COLUMNS } from 'evenkeel/cluster-api/provider';
 import { z } from 'zod';
+import { keyedBy, text } from '../../../cluster-api/api/schema.ts';
 import {
   CLUSTER_COLUMN,
-  fields,
-  flag,
   identityRef,
   INFRASTRUCTURE,
-  keyedBy,
   neutronReference,
-  optional,
   progress,
   reference,
-  rules,
-  setOf,
-  string,
-  strings,
   subnetReference,
-  text,
 } from './parts.ts';
-import { READY_COLUMNS } from 'evenkeel/cluster-api/provider';
+import { fields, flag, optional, rules, setOf, string, strings } from './schema.ts';
 
 const volume = {
   type: string,

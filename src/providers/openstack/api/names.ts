@@ -1,5 +1,6 @@
-// A resource is found again by its name, and is ours only if it also has the marker that its create call gave it.
-// Neither may depend on a UID or on the status, which a move does not keep.
+// A cloud resource is found again by its name. It is ours only if it also has our marker: the description, tag or
+// metadata entry that the provider gives it to say which cluster or machine it was created for. Neither the name nor the
+// marker may depend on a UID or on the status, because `clusterctl move` keeps neither.
 
 import { createHash } from 'node:crypto';
 import type { Role } from './cluster.ts';
@@ -12,7 +13,7 @@ export const REGION = 'evenkeel/openstack-region';
  * Annotations which record that Cinder or Octavia may hold the object's resources. Deletion then requires that service.
  */
 export const USES = { Cinder: 'evenkeel/openstack-cinder', Octavia: 'evenkeel/openstack-octavia' };
-/** On an OpenStackCluster: the settings that the bastion was begun with, for as long as any part of it may exist. */
+/** On an OpenStackCluster: the settings that the bastion was created with, for as long as any part of it may exist. */
 export const BASTION = 'evenkeel/openstack-bastion';
 /** The metadata key that names the owner of a server or a volume, since their names do not include the cluster's. */
 export const OWNER_KEY = 'evenkeel-owner';
@@ -21,16 +22,16 @@ const MADE_FOR = 'Created by cluster-api-provider-openstack cluster';
 
 export type Names = ReturnType<typeof namesOf>;
 
-/** The names and the markers of what is made for a Cluster. */
+/** The names of a Cluster's cloud resources, and the descriptions, tag and metadata that mark them as ours. */
 export function namesOf(namespace: string | undefined, cluster: string) {
   const full = `${namespace}-${cluster}`;
   const balancer = `k8s-clusterapi-cluster-${full}-kubeapi`;
   return {
-    /** Of the network, its subnet and the router. */
+    /** The name of the network, of its subnet and of the router. */
     network: `k8s-clusterapi-cluster-${full}`,
     group: (role: Role) => `k8s-cluster-${full}-secgroup-${role}`,
     balancer,
-    /** Of a listener, its pool and its monitor. */
+    /** The name of a listener, of its pool and of its monitor. */
     listener: (port: number) => `${balancer}-${port}`,
     member: (port: number, machine: string) => `${balancer}-${port}-${machine}`,
     bastion: `${cluster}-bastion`,

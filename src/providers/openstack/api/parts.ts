@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { text } from '../../../cluster-api/api/schema.ts';
+import { fields, flag, optional, rules, setOf, string } from './schema.ts';
 
 /** The `defineResource` options that all kinds share. Core finds the version and its contract by the label. */
 export const INFRASTRUCTURE = {
@@ -9,36 +11,7 @@ export const INFRASTRUCTURE = {
 
 export const CLUSTER_COLUMN = { name: 'Cluster', jsonPath: '.metadata.labels.cluster\\.x-k8s\\.io/cluster-name' };
 
-export const text = z.string().min(1);
-export const string = z.string();
-export const flag = z.boolean();
-export const strings = z.array(string);
 const uuid = string.regex(/^[0-9a-f]{8}-?(?:[0-9a-f]{4}-?){3}[0-9a-f]{12}$/i);
-
-/** An object with some fields that are required, and others that are not. */
-export function fields<Required extends z.ZodRawShape, Optional extends z.ZodRawShape>(
-  required: Required,
-  others: Optional,
-) {
-  return z.object(others).partial().extend(required);
-}
-
-export function optional<Shape extends z.ZodRawShape>(shape: Shape) {
-  return z.object(shape).partial();
-}
-
-export function setOf<Item extends z.ZodType>(item: Item) {
-  return z.array(item).meta({ 'x-kubernetes-list-type': 'set' });
-}
-
-export function keyedBy<Item extends z.ZodType>(key: string, item: Item) {
-  return z.array(item).meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': [key] });
-}
-
-/** For `.meta()`: CEL rules, by their messages. */
-export function rules(byMessage: Record<string, string>) {
-  return { 'x-kubernetes-validations': Object.entries(byMessage).map(([message, rule]) => ({ rule, message })) };
-}
 
 /** Something that exists already: by its ID, or by a filter that matches nothing else. */
 export function reference<Filter extends z.ZodRawShape, Other extends z.ZodRawShape = Record<never, never>>(

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { Credentials } from './credentials.ts';
 import { CloudError } from './error.ts';
 import type { Token } from './keystone.ts';
@@ -19,11 +20,7 @@ export const VERSIONED = /(\/v\d+(?:\.\d+)?)(?:\/[^/]+)?$/;
 type Wanted = Pick<Credentials, 'region' | 'interface'>;
 
 /** The catalog's entry for a service: in the region that is named, or else in the only one. */
-export function offerOf(
-  service: Service,
-  { catalog }: Pick<Token, 'catalog'>,
-  wanted: Wanted,
-): { url: string; region: string } {
+export function offerOf(service: Service, { catalog }: Token, wanted: Wanted): { url: string; region: string } {
   const offered = SERVICES[service].types
     .flatMap((type) => catalog.filter((entry) => entry.type === type))
     .flatMap(({ endpoints }) => endpoints)
@@ -42,17 +39,34 @@ export function offerOf(
 }
 
 /** The address below which a service has its collections. */
-export function endpointOf(
-  service: Service,
-  { catalog, projectId }: Pick<Token, 'catalog' | 'projectId'>,
-  wanted: Wanted,
-): string {
+export function endpointOf(service: Service, token: Token, wanted: Wanted): string {
   const { version } = SERVICES[service];
-  const chosen = offerOf(service, { catalog }, wanted);
+  const chosen = offerOf(service, token, wanted);
   const url = URL.canParse(chosen.url) ? new URL(chosen.url) : undefined;
   if (!url || !/^https?:$/.test(url.protocol))
     throw new CloudError('unsupported', `the catalog's endpoint of ${service} is no HTTP address`);
   const path = url.pathname.replace(/\/$/, '');
   if (VERSIONED.test(path)) return url.origin + path;
-  return `${url.origin}${path}/${version}${service === 'Cinder' ? `/${encodeURIComponent(projectId)}` : ''}`;
+  return `${url.origin}${path}/${version}${service === 'Cinder' ? `/${encodeURIComponent(token.projectId)}` : ''}`;
+}
+
+/** The oldest Nova microversion that is used, 2.53. It can set a server's tags in the create call. */
+const OLDEST = 53;
+/**
+ * The newest Nova microversion that is used, 2.60. It allows multi-attach volumes. Later ones change responses that the
+ * client reads.
+ */
+const NEWEST = 60;
+
+const versionDocument = z.object({ version: z.object({ min_version: z.string(), version: z.string() }) });
+
+/** The newest of Nova's microversions that both sides speak. Where the document is hidden, our oldest is tried. */
+export function chooseMicroversion(document: unknown): string {
+  const range = versionDocument.safeParse(document).data?.version;
+  if (!range) return `2.${OLDEST}`;
+  const minor = (version: string): number => Number(/^2\.(\d+)$/.exec(version)?.[1] ?? 0);
+  const [min, max] = [minor(range.min_version), minor(range.version)];
+  if (max >= OLDEST && min <= NEWEST) return `2.${Math.min(max, NEWEST)}`;
+  const text = `Nova speaks the microversions 2.${min} to 2.${max}, and one from 2.${OLDEST} to 2.${NEWEST} is needed`;
+  throw new CloudError('unsupported', text);
 }

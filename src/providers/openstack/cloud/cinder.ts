@@ -41,11 +41,11 @@ interface VolumeFilter {
   readonly metadata?: string;
 }
 
-export interface Cinder {
-  /** Deleting a volume that is attached or busy is `invalid`. */
-  readonly volumes: Collection<Volume, VolumeFilter, NewVolume, Named>;
+export function cinder(call: Caller) {
+  return {
+    /** Deleting a volume that is attached or busy is `invalid`. */
+    volumes: new Collection<Volume, VolumeFilter, NewVolume, Named>(call, VOLUME),
+  };
 }
 
-export function cinder(call: Caller): Cinder {
-  return { volumes: new Collection(call, VOLUME) };
-}
+export type Cinder = ReturnType<typeof cinder>;

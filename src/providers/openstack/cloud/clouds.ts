@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
-import { type Cinder, cinder } from './cinder.ts';
+import { cinder, type Cinder } from './cinder.ts';
 import { type Identity, parseCredentials } from './credentials.ts';
-import { type Glance, glance } from './glance.ts';
-import { type Neutron, neutron } from './neutron.ts';
-import { type Nova, nova } from './nova.ts';
-import { type Octavia, octavia } from './octavia.ts';
-import { type Caller, Session } from './session.ts';
+import { glance, type Glance } from './glance.ts';
 import type { HttpDependencies } from './http.ts';
+import { neutron, type Neutron } from './neutron.ts';
+import { nova, type Nova } from './nova.ts';
+import { octavia, type Octavia } from './octavia.ts';
+import { type Caller, Session } from './session.ts';
 
 const MAX_SESSIONS = 256;
 

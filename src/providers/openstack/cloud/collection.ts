@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Service } from './catalog.ts';
-import { CloudError, isFault } from './error.ts';
+import { CloudError, ignoring, isFault } from './error.ts';
 import type { Caller } from './session.ts';
 
 const MAX_PAGES = 1000;
@@ -9,22 +9,14 @@ const MAX_PAGES = 1000;
 export type Query = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
 
 /** The endpoint and the schema of one type of OpenStack resource. */
-export interface Shape<T> {
+export type Shape<T> = ReturnType<typeof shape<T>>;
+
+interface ShapeOptions<T> {
   readonly to: Service;
   /** As messages call it, such as `security group`. */
   readonly noun: string;
   readonly path: string;
-  readonly listPath: string;
   /** The key around one resource in a body. */
-  readonly key: string;
-  readonly one: z.ZodType<T>;
-  readonly page: z.ZodType<{ items: T[]; next: string | undefined }>;
-}
-
-interface ShapeOptions<T> {
-  readonly to: Service;
-  readonly noun: string;
-  readonly path: string;
   readonly key: string;
   readonly item: z.ZodType<T>;
   /** The default is `path`. */
@@ -37,25 +29,15 @@ export function unwrapped<T>(key: string, schema: z.ZodType<T>): z.ZodType<T> {
   return z.object({ [key]: schema }).transform((body) => body[key] as T);
 }
 
-export function shape<T>({ to, noun, path, key, item, listPath = path, bare }: ShapeOptions<T>): Shape<T> {
+export function shape<T>({ to, noun, path, key, item, listPath = path, bare }: ShapeOptions<T>) {
   const links = z.array(z.object({ rel: z.string(), href: z.string() })).nullish();
   // Glance has `next`, and the others have links.
-  const page = z.object({ [`${key}s`]: z.array(item), [`${key}s_links`]: links, next: z.string().nullish() });
-  return {
-    to,
-    noun,
-    path,
-    listPath,
-    key,
-    one: bare ? item : unwrapped(key, item),
-    page: page.transform((body) => ({
-      items: body[`${key}s`] as T[],
-      next:
-        (body[`${key}s_links`] as z.infer<typeof links>)?.find(({ rel }) => rel === 'next')?.href ??
-        (body.next as string | null) ??
-        undefined,
-    })),
-  };
+  const body = z.object({ [`${key}s`]: z.array(item), [`${key}s_links`]: links, next: z.string().nullish() });
+  const page = body.transform((reply) => {
+    const link = (reply[`${key}s_links`] as z.infer<typeof links>)?.find(({ rel }) => rel === 'next');
+    return { items: reply[`${key}s`] as T[], next: link?.href ?? (reply.next as string | null | undefined) };
+  });
+  return { to, noun, path, listPath, key, one: bare ? item : unwrapped(key, item), page };
 }
 
 /** An ID may be a user's text, and must not lead to another path. */
@@ -95,12 +77,8 @@ export class Collection<T extends { id: string }, Filter extends object, New ext
   /** `undefined` if the service says that it does not exist, and for no other reason. */
   async get(id: string): Promise<T | undefined> {
     const { to, noun, one } = this.shape;
-    try {
-      return await this.call({ to, purpose: `show the ${noun} ${id}`, method: 'GET', path: this.at(id), reply: one });
-    } catch (error) {
-      if (isFault(error, 'not-found')) return undefined;
-      throw error;
-    }
+    const path = this.at(id);
+    return ignoring('not-found', this.call({ to, purpose: `show the ${noun} ${id}`, method: 'GET', path, reply: one }));
   }
 
   /** Creates a resource. It is not retried after an `unknown-outcome`; the caller must list first. */
@@ -119,11 +97,8 @@ export class Collection<T extends { id: string }, Filter extends object, New ext
   async delete(id: string, options: { readonly cascade?: boolean } = {}): Promise<void> {
     const { to, noun } = this.shape;
     const path = withQuery(this.at(id), options);
-    try {
-      await this.call({ to, purpose: `delete the ${noun} ${id}`, method: 'DELETE', path, reply: z.unknown() });
-    } catch (error) {
-      if (!isFault(error, 'not-found')) throw error;
-    }
+    const purpose = `delete the ${noun} ${id}`;
+    await ignoring('not-found', this.call({ to, purpose, method: 'DELETE', path, reply: z.unknown() }));
   }
 
   protected at(id: string): string {
@@ -136,8 +111,8 @@ export class Collection<T extends { id: string }, Filter extends object, New ext
   }
 
   /**
-   * Fetches all pages. Only the marker is taken from a `next` link, so the token is never sent to another host, and
-   * paging works behind a proxy.
+   * Fetches all pages. Only the `marker` parameter is taken from a `next` link, so the token is never sent to another
+   * host, and paging works behind a proxy.
    */
   async #pages(query: Query): Promise<T[]> {
     const { to, noun, listPath, page } = this.shape;

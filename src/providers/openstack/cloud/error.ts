@@ -17,26 +17,20 @@ export type CloudFault =
   /** No proper answer came to a write, which may have taken effect. Look before you try again. */
   | 'unknown-outcome';
 
-export interface CloudErrorDetails {
-  readonly status?: number;
-  /** Neutron's name for the error, such as `SecurityGroupRuleExists`. */
-  readonly type?: string;
-  /** Milliseconds until the cloud takes requests again. */
-  readonly retryAfter?: number;
-}
-
 /**
  * A failed call to the cloud. Its message is safe for a condition: it holds no credential, and does not vary between
  * retries.
  */
-export class CloudError extends Error implements CloudErrorDetails {
+export class CloudError extends Error {
   override readonly name = 'CloudError';
   readonly fault: CloudFault;
   readonly status: number | undefined;
+  /** Neutron's name for the error, such as `SecurityGroupRuleExists`. */
   readonly type: string | undefined;
+  /** Milliseconds until the cloud takes requests again. */
   readonly retryAfter: number | undefined;
 
-  constructor(fault: CloudFault, message: string, { status, type, retryAfter }: CloudErrorDetails = {}) {
+  constructor(fault: CloudFault, message: string, { status, type, retryAfter }: Partial<CloudError> = {}) {
     super(message);
     this.fault = fault;
     this.status = status;
@@ -47,4 +41,14 @@ export class CloudError extends Error implements CloudErrorDetails {
 
 export function isFault(error: unknown, ...faults: CloudFault[]): error is CloudError {
   return error instanceof CloudError && faults.includes(error.fault);
+}
+
+/** The result of a call, or undefined if it fails with this fault. */
+export async function ignoring<T>(fault: CloudFault, call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (isFault(error, fault)) return undefined;
+    throw error;
+  }
 }

@@ -21,10 +21,8 @@ class Images extends Collection<Image, ImageFilter, never, never> {
   }
 }
 
-export interface Glance {
-  readonly images: Pick<Images, 'list' | 'get'>;
-}
-
-export function glance(call: Caller): Glance {
+export function glance(call: Caller) {
   return { images: new Images(call, IMAGE) };
 }
+
+export type Glance = ReturnType<typeof glance>;

@@ -2,8 +2,8 @@ import type { Clock } from 'evenkeel';
 import { z } from 'zod';
 import type { Credentials } from './credentials.ts';
 import { CloudError } from './error.ts';
-import { refusal, parseReply } from './refusal.ts';
-import { type Message, unanswered, type CloudHttp } from './http.ts';
+import { type CloudHttp, type Message, unanswered } from './http.ts';
+import { parseReply, refusal } from './refusal.ts';
 
 const RENEWAL_MARGIN = 300_000;
 
@@ -24,22 +24,9 @@ const issued = z.object({
   }),
 });
 
-export type Catalog = z.infer<typeof catalog>;
+export type Token = Readonly<Awaited<ReturnType<typeof logIn>>>;
 
-export interface Token {
-  readonly text: string;
-  /** By our clock, which need not agree with Keystone's. */
-  readonly renewAt: number;
-  readonly projectId: string;
-  readonly catalog: Catalog;
-}
-
-export async function logIn(
-  http: CloudHttp,
-  credentials: Credentials,
-  clock: Clock,
-  signal: AbortSignal,
-): Promise<Token> {
+export async function logIn(http: CloudHttp, credentials: Credentials, clock: Clock, signal: AbortSignal) {
   const message: Message = {
     to: 'Keystone',
     purpose: 'issue a token',
@@ -64,6 +51,7 @@ export async function logIn(
   if (!text) throw unanswered(message, 'the reply has no token', status);
   if (!token.project) throw new CloudError('credentials', 'clouds.yaml names no project; add auth.project_id');
   const life = token.expires_at - token.issued_at;
+  // This is a time on our clock, which need not agree with Keystone's.
   const renewAt = asked + life - Math.min(RENEWAL_MARGIN, life / 2);
   return { text, renewAt, projectId: token.project.id, catalog: token.catalog };
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { Collection, type Query, type Shape, shape } from './collection.ts';
-import { isFault } from './error.ts';
+import { Collection, type Query, shape, type Shape } from './collection.ts';
+import { ignoring } from './error.ts';
 import type { Named } from './fields.ts';
 import * as is from './neutron-resources.ts';
 import type { Caller } from './session.ts';
@@ -43,11 +43,8 @@ class Routers extends Tagged<is.Router, is.NewRouter, is.NewRouter> {
 
   /** Removing one that is gone succeeds. */
   async removeInterface(id: string, subnetId: string): Promise<void> {
-    try {
-      await this.#act(id, 'remove_router_interface', subnetId, `take the router ${id} off the subnet ${subnetId}`);
-    } catch (error) {
-      if (!isFault(error, 'not-found')) throw error;
-    }
+    const purpose = `take the router ${id} off the subnet ${subnetId}`;
+    await ignoring('not-found', this.#act(id, 'remove_router_interface', subnetId, purpose));
   }
 
   #act(id: string, action: string, subnet_id: string, purpose: string): Promise<unknown> {
@@ -80,32 +77,23 @@ const PORT = neutronShape('port', is.port);
 const TRUNK = neutronShape('trunk', is.trunk);
 const FLOATING_IP = neutronShape('floating IP', is.floatingIp, 'floatingip');
 
-export interface Neutron {
-  readonly networks: Tagged<is.Network, is.NewNetwork, is.NewNetwork>;
-  readonly subnets: Tagged<is.Subnet, is.NewSubnet, is.SubnetChange, Ipv6Modes>;
-  readonly routers: Routers;
-  readonly securityGroups: Tagged<is.SecurityGroup, Named, Named>;
-  readonly securityGroupRules: Omit<Rules, 'update'>;
-  readonly ports: Tagged<is.Port, is.NewPort, is.PortChange>;
-  /** On a cloud without trunks, their list is `not-found`. */
-  readonly trunks: Tagged<is.Trunk, is.NewTrunk, Named>;
-  readonly floatingIps: Tagged<is.FloatingIp, is.NewFloatingIp, is.FloatingIpChange>;
-}
-
 interface Ipv6Modes {
   readonly ipv6_address_mode?: string;
   readonly ipv6_ra_mode?: string;
 }
 
-export function neutron(call: Caller): Neutron {
+export function neutron(call: Caller) {
   return {
-    networks: new Tagged(call, NETWORK),
-    subnets: new Tagged(call, SUBNET),
+    networks: new Tagged<is.Network, is.NewNetwork, is.NewNetwork>(call, NETWORK),
+    subnets: new Tagged<is.Subnet, is.NewSubnet, is.SubnetChange, Ipv6Modes>(call, SUBNET),
     routers: new Routers(call, ROUTER),
-    securityGroups: new Tagged(call, GROUP),
+    securityGroups: new Tagged<is.SecurityGroup, Named, Named>(call, GROUP),
     securityGroupRules: new Rules(call, RULE),
-    ports: new Tagged(call, PORT),
-    trunks: new Tagged(call, TRUNK),
-    floatingIps: new Tagged(call, FLOATING_IP),
+    ports: new Tagged<is.Port, is.NewPort, is.PortChange>(call, PORT),
+    /** On a cloud without trunks, their list is `not-found`. */
+    trunks: new Tagged<is.Trunk, is.NewTrunk, Named>(call, TRUNK),
+    floatingIps: new Tagged<is.FloatingIp, is.NewFloatingIp, is.FloatingIpChange>(call, FLOATING_IP),
   };
 }
+
+export type Neutron = ReturnType<typeof neutron>;

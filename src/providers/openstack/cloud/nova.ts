@@ -99,26 +99,21 @@ class Unfiltered<T extends { id: string }, New extends object> extends Collectio
   }
 }
 
-export interface Nova {
-  readonly servers: Pick<Servers, 'list' | 'get' | 'delete'> & { readonly create: Servers['boot'] };
-  readonly flavors: Pick<Unfiltered<Flavor, never>, 'list' | 'get'>;
-  readonly serverGroups: Omit<Unfiltered<ServerGroup, { name: string; policies: readonly [string] }>, 'update'>;
-  readonly zones: { list(): Promise<Zone[]> };
-}
-
-export function nova(call: Caller): Nova {
+export function nova(call: Caller) {
   const servers = new Servers(call, SERVER);
   return {
     servers: {
-      list: (filter) => servers.list(filter),
-      get: (serverId) => servers.get(serverId),
-      create: (fields) => servers.boot(fields),
-      delete: (serverId) => servers.delete(serverId),
+      list: (filter?: ByName) => servers.list(filter),
+      get: (serverId: string) => servers.get(serverId),
+      create: (fields: NewServer) => servers.boot(fields),
+      delete: (serverId: string) => servers.delete(serverId),
     },
-    flavors: new Unfiltered(call, FLAVOR),
-    serverGroups: new Unfiltered(call, GROUP),
+    flavors: new Unfiltered<Flavor, never>(call, FLAVOR),
+    serverGroups: new Unfiltered<ServerGroup, { name: string; policies: readonly [string] }>(call, GROUP),
     zones: {
       list: () => call({ to, purpose: 'list zones', method: 'GET', path: 'os-availability-zone', reply: ZONES }),
     },
   };
 }
+
+export type Nova = ReturnType<typeof nova>;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Collection, segment, type Shape, shape } from './collection.ts';
+import { Collection, segment, shape, type Shape } from './collection.ts';
 import { id, listOf, type Named, optional, text, texts } from './fields.ts';
 import type { Caller } from './session.ts';
 
@@ -100,30 +100,23 @@ const PROVIDER = octaviaShape('provider', provider);
 const FLAVOR = octaviaShape('flavor', flavor);
 
 type ByName = Pick<Named, 'name'>;
+type InProject = Named & { readonly project_id?: string };
 type Below = Named & { readonly loadbalancer_id?: string };
 
 /** After each write to a load balancer or a part of it, the next is a `conflict` until it is `ACTIVE` again. */
-export interface Octavia {
-  readonly loadBalancers: Collection<LoadBalancer, Named & { readonly project_id?: string }, NewLoadBalancer, Labelled>;
-  readonly listeners: Collection<Listener, Below, NewListener, ListenerChange>;
-  readonly pools: Collection<Pool, Below, NewPool, Labelled>;
-  readonly monitors: Collection<Monitor, ByName & { readonly pool_id?: string }, NewMonitor, MonitorChange>;
-  members(poolId: string): Collection<Member, ByName, NewMember, Labelled>;
-  readonly loadBalancerProviders: { list(): Promise<{ name: string }[]> };
-  readonly loadBalancerFlavors: { list(filter?: ByName): Promise<{ id: string; name: string }[]> };
-}
-
-export function octavia(call: Caller): Octavia {
+export function octavia(call: Caller) {
   return {
-    loadBalancers: new Collection(call, LOAD_BALANCER),
-    listeners: new Collection(call, LISTENER),
-    pools: new Collection(call, POOL),
-    monitors: new Collection(call, MONITOR),
-    members(poolId) {
+    loadBalancers: new Collection<LoadBalancer, InProject, NewLoadBalancer, Labelled>(call, LOAD_BALANCER),
+    listeners: new Collection<Listener, Below, NewListener, ListenerChange>(call, LISTENER),
+    pools: new Collection<Pool, Below, NewPool, Labelled>(call, POOL),
+    monitors: new Collection<Monitor, ByName & { pool_id?: string }, NewMonitor, MonitorChange>(call, MONITOR),
+    members(poolId: string) {
       const path = `lbaas/pools/${segment(poolId)}/members`;
-      return new Collection(call, { ...MEMBER, path, listPath: path });
+      return new Collection<Member, ByName, NewMember, Labelled>(call, { ...MEMBER, path, listPath: path });
     },
-    loadBalancerProviders: new Collection(call, PROVIDER),
-    loadBalancerFlavors: new Collection(call, FLAVOR),
+    loadBalancerProviders: new Collection<z.infer<typeof provider>, never, never, never>(call, PROVIDER),
+    loadBalancerFlavors: new Collection<z.infer<typeof flavor>, ByName, never, never>(call, FLAVOR),
   };
 }
+
+export type Octavia = ReturnType<typeof octavia>;

@@ -1,11 +1,10 @@
 import type { z } from 'zod';
-import { endpointOf, offerOf, type Service, VERSIONED } from './catalog.ts';
+import { chooseMicroversion, endpointOf, offerOf, type Service, VERSIONED } from './catalog.ts';
 import type { Credentials } from './credentials.ts';
 import { type CloudError, isFault } from './error.ts';
+import { CloudHttp, type HttpDependencies, type Message, type Reply, unlessAborted } from './http.ts';
 import { logIn, type Token } from './keystone.ts';
-import { chooseMicroversion } from './microversion.ts';
-import { refusal, parseReply } from './refusal.ts';
-import { type Message, type Reply, type HttpDependencies, unlessAborted, CloudHttp } from './http.ts';
+import { parseReply, refusal } from './refusal.ts';
 
 /** Keystone may lock a user out after a few wrong passwords, so many objects share one refusal for this long. */
 const REFUSAL_LASTS = 10_000;

@@ -33,16 +33,10 @@ export function allowedRanges(
   family: number,
 ): string[] {
   if (given.length === 0) return [];
-  const own = [
-    ...(network?.subnets ?? []).map(({ cidr }) => cidr),
-    ...(router?.ips ?? []),
-    bastion?.ip,
-    bastion?.floatingIP,
-  ];
-  const all = [
-    ...given,
-    ...own.filter((range = ''): range is string => isIP(range.replace(/\/.*/, '')) === family),
-  ].map((range) => (range.includes('/') ? range : `${range}/${range.includes(':') ? 128 : 32}`));
+  const subnets = (network?.subnets ?? []).map(({ cidr }) => cidr);
+  const isOfFamily = (range = ''): range is string => isIP(range.replace(/\/.*/, '')) === family;
+  const own = [...subnets, ...(router?.ips ?? []), bastion?.ip, bastion?.floatingIP].filter(isOfFamily);
+  const all = [...given, ...own].map((it) => (it.includes('/') ? it : `${it}/${it.includes(':') ? 128 : 32}`));
   return [...new Map(all.map((range) => [rangeKey(range), range])).values()].sort();
 }
 

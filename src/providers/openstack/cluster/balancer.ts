@@ -1,15 +1,13 @@
 import { isIP } from 'node:net';
-import type { Context } from 'evenkeel';
-import type { ClusterSpec, ClusterStatus, NetworkStatus, OpenStackCluster } from '../api/cluster.ts';
+import type { ClusterSpec, ClusterStatus, NetworkStatus } from '../api/cluster.ts';
 import type { LoadBalancer } from '../cloud/index.ts';
-import type { Scope } from '../common/cloud-access.ts';
+import type { ClusterScope, Scope } from '../common/cloud-access.ts';
 import { atMostOne, exactlyOne, noneIfAbsent, ours } from '../common/lookup.ts';
 import { inProgress } from '../common/steps.ts';
 import { allowedRanges, apiFloatingIpOf, apiPortsOf, hostAddressOf } from './addressing.ts';
 import { ensureFloatingIp } from './floating-ips.ts';
-import { ensureListener, pruneMembers } from './listeners.ts';
+import { BalancerWrites, ensureListener, pruneMembers } from './listeners.ts';
 import { findNetwork } from './network.ts';
-import { BalancerWrites } from './balancer-writes.ts';
 
 const PATH = 'spec.apiServerLoadBalancer';
 
@@ -17,13 +15,10 @@ export function findBalancers(scope: Scope): Promise<LoadBalancer[]> {
   return scope.cloud.loadBalancers.list(ours(scope, scope.names.balancer));
 }
 
-/** The API server's load balancer with all its parts, but for the members, which the machines add. */
-export async function ensureBalancer(
-  scope: Scope,
-  spec: ClusterSpec,
-  status: ClusterStatus,
-  ctx: Context<OpenStackCluster>,
-) {
+/** Creates the API server's load balancer with its listeners, pools and monitors. Each machine adds its own member. */
+export async function ensureBalancer(scope: ClusterScope, status: ClusterStatus) {
+  const { ctx, object } = scope;
+  const { spec } = object;
   const { apiServerLoadBalancer: wanted } = spec;
   const { network, apiServerLoadBalancer: before } = status;
   const own = wanted && (await findNetwork(scope, PATH, wanted, before?.loadBalancerNetwork));
@@ -41,7 +36,7 @@ export async function ensureBalancer(
 
   const ip = spec.disableAPIServerFloatingIP
     ? ''
-    : await ensureFloatingIp(scope, spec, {
+    : await ensureFloatingIp(scope, {
         external: status.externalNetwork?.id,
         port: balancer.vip_port_id,
         address: apiFloatingIpOf(spec),
@@ -50,8 +45,8 @@ export async function ensureBalancer(
   if (!status.ready) ctx.report({ apiServerLoadBalancer: { ip } });
   const allowedCIDRs = allowedRanges(wanted?.allowedCIDRs, status, isIP(balancer.vip_address));
   for (const port of apiPortsOf(spec)) {
-    const pool = await ensureListener(scope, writes, spec, port, allowedCIDRs);
-    await pruneMembers(scope, writes, pool, port, ctx);
+    const pool = await ensureListener(scope, writes, port, allowedCIDRs);
+    await pruneMembers(scope, writes, pool, port);
   }
   if (!status.ready) await writes.waitUntilActive();
 

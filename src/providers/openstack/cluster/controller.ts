@@ -1,21 +1,20 @@
 import { type Context, type Controller, defineController, selectNothing } from 'evenkeel';
 import {
   Cluster,
-  isDeletedForMove,
-  ownerName,
+  CLUSTER_NAME_LABEL,
+  clusterNameOf,
   isExternallyManaged,
   isPaused,
+  ownerName,
   updateSpec,
-  clusterNameOf,
-  CLUSTER_NAME_LABEL,
 } from 'evenkeel/cluster-api/provider';
 import { clusterProblems } from '../admission/problems.ts';
 import { ignoredFields } from '../admission/unsupported.ts';
-import { type ClusterSpec, type ClusterStatus, OpenStackCluster } from '../api/cluster.ts';
+import { type ClusterStatus, OpenStackCluster } from '../api/cluster.ts';
 import { OpenStackMachine } from '../api/machine.ts';
-import { type CloudAccess, ignoredKeys, type Scope } from '../common/cloud-access.ts';
+import { type CloudAccess, type ClusterScope, ignoredKeys } from '../common/cloud-access.ts';
 import { ours } from '../common/lookup.ts';
-import { checkSpec, CloudWait, setConditions, cloudStep } from '../common/steps.ts';
+import { checkSpec, cloudStep, CloudWait, setConditions } from '../common/steps.ts';
 import { apiPortOf } from './addressing.ts';
 import { deleteBalancer, ensureBalancer } from './balancer.ts';
 import { destroyBastion, reconcileBastion } from './bastion.ts';
@@ -46,13 +45,9 @@ export function clusterController(access: CloudAccess): Controller {
     name: 'openstack-cluster',
     for: OpenStackCluster,
     finalizer: 'openstackcluster.infrastructure.cluster.x-k8s.io',
-    timeout: '5m',
-    overlap: 'never',
+
     reconcile: (cluster, ctx) => reconcile(cluster, ctx, access),
-    async finalize(cluster, ctx) {
-      if (!isDeletedForMove(cluster)) await tearDown(cluster, ctx, access);
-      return access.release(cluster);
-    },
+    ...access.controllerOptions(tearDown),
   });
 }
 
@@ -65,18 +60,16 @@ async function reconcile(cluster: OpenStackCluster, ctx: Ctx, access: CloudAcces
     return access.connect(cluster, ctx, name, cluster.spec.identityRef);
   });
 
-  const status = { ...cluster.status, ...(await provideNetwork(scope, cluster, ctx)) };
+  const status = { ...cluster.status, ...(await provideNetwork(scope)) };
   if (cluster.spec.managedSecurityGroups) {
-    const groups = await cloudStep(ctx, GROUPS, 'SecurityGroupCreateFailed', () =>
-      ensureGroups(scope, cluster, status.network),
-    );
+    const groups = await cloudStep(ctx, GROUPS, 'SecurityGroupCreateFailed', () => ensureGroups(scope, status.network));
     ctx.report(groups);
     Object.assign(status, groups);
     setConditions(ctx, ['SecurityGroupsReady'], true, 'Ready', 'the managed groups have their rules');
   }
 
   const { host, apiServerLoadBalancer } = await cloudStep(ctx, ENDPOINT, 'APIEndpointConfigFailed', () =>
-    provideHost(scope, cluster.spec, status, ctx),
+    provideHost(scope, status),
   );
   const controlPlaneEndpoint = { host, port: apiPortOf(cluster.spec) };
   await updateSpec(cluster, ctx, { controlPlaneEndpoint });
@@ -91,7 +84,7 @@ async function reconcile(cluster: OpenStackCluster, ctx: Ctx, access: CloudAcces
 
   const provided = { ...cluster, spec: { ...cluster.spec, controlPlaneEndpoint } };
   await cloudStep(ctx, ['BastionReady'], 'BastionCreateFailed', () =>
-    reconcileBastion(scope, provided, { ...status, apiServerLoadBalancer }, ctx),
+    reconcileBastion({ ...scope, object: provided }, { ...status, apiServerLoadBalancer }),
   );
   ctx.wakeAfter('30m');
 }
@@ -105,27 +98,26 @@ async function isReplaced({ kind, metadata }: OpenStackCluster, name: string, ct
   return ref?.kind === kind && ref.name !== metadata.name;
 }
 
-async function provideNetwork(scope: Scope, cluster: OpenStackCluster, ctx: Ctx) {
+async function provideNetwork(scope: ClusterScope) {
+  const { ctx, object: cluster } = scope;
   const [managed] = cluster.spec.managedSubnets ?? [];
-  const external = await cloudStep(ctx, NETWORK, 'OpenStackError', () => findExternalNetwork(scope, cluster));
+  const external = await cloudStep(ctx, NETWORK, 'OpenStackError', () => findExternalNetwork(scope));
   const externalNetwork = external && noted(external);
   ctx.report({ externalNetwork: externalNetwork ?? null });
 
   let network;
   if (managed) {
-    const made = await cloudStep(ctx, NETWORK, 'NetworkCreateFailed', () => ensureNetwork(scope, cluster));
-    const subnet = await cloudStep(ctx, NETWORK, 'SubnetCreateFailed', () =>
-      ensureSubnet(scope, cluster, made.id, managed),
-    );
+    const made = await cloudStep(ctx, NETWORK, 'NetworkCreateFailed', () => ensureNetwork(scope));
+    const subnet = await cloudStep(ctx, NETWORK, 'SubnetCreateFailed', () => ensureSubnet(scope, made.id, managed));
     network = networkStatus(made, [subnet]);
-  } else network = await cloudStep(ctx, NETWORK, 'OpenStackError', () => findClusterNetwork(scope, cluster));
+  } else network = await cloudStep(ctx, NETWORK, 'OpenStackError', () => findClusterNetwork(scope));
   ctx.report({ network });
   setConditions(ctx, ['NetworkReady'], true, 'Ready', `the network is ${network.id}`);
 
-  const given = await cloudStep(ctx, ROUTER, 'OpenStackError', () => findRouter(scope, cluster));
+  const given = await cloudStep(ctx, ROUTER, 'OpenStackError', () => findRouter(scope));
   const router = await cloudStep(ctx, ROUTER, 'RouterCreateFailed', async () => {
     if (!managed) return given;
-    const chosen = given ?? (external && (await ensureRouter(scope, cluster, external.id)));
+    const chosen = given ?? (external && (await ensureRouter(scope, external.id)));
     if (chosen) await join(scope, chosen, network);
     return chosen;
   });
@@ -137,16 +129,17 @@ async function provideNetwork(scope: Scope, cluster: OpenStackCluster, ctx: Ctx)
 /**
  * Provides the endpoint's host. A host that is already set is kept, because certificates and kubeconfigs contain it.
  */
-async function provideHost(scope: Scope, spec: ClusterSpec, status: ClusterStatus, ctx: Ctx) {
+async function provideHost(scope: ClusterScope, status: ClusterStatus) {
+  const { spec } = scope.object;
   const host = spec.controlPlaneEndpoint?.host;
   if (spec.apiServerLoadBalancer?.enabled) {
-    const balancer = await ensureBalancer(scope, spec, status, ctx);
+    const balancer = await ensureBalancer(scope, status);
     return { host: host || balancer.ip || balancer.internalIP, apiServerLoadBalancer: balancer };
   }
   if (host) return { host };
   if (!spec.disableAPIServerFloatingIP) {
     const claim = { external: status.externalNetwork?.id, address: spec.apiServerFloatingIP || undefined };
-    return { host: await ensureFloatingIp(scope, spec, { ...claim, taken: [status.bastion?.floatingIP] }) };
+    return { host: await ensureFloatingIp(scope, { ...claim, taken: [status.bastion?.floatingIP] }) };
   }
   if (spec.apiServerFixedIP) return { host: spec.apiServerFixedIP };
   throw new CloudWait(
@@ -154,7 +147,7 @@ async function provideHost(scope: Scope, spec: ClusterSpec, status: ClusterStatu
   );
 }
 
-/** Deletes the cluster's resources. They are found by name and marker, because the status may be incomplete. */
+/** Deletes the cluster's resources. They are found by name and description, because the status may be incomplete. */
 async function tearDown(cluster: OpenStackCluster, ctx: Ctx, access: CloudAccess): Promise<void> {
   const { spec, status = {} } = cluster;
   const name = clusterNameOf(cluster);
@@ -171,11 +164,11 @@ async function tearDown(cluster: OpenStackCluster, ctx: Ctx, access: CloudAccess
     const scope = await access.connectToDelete(cluster, ctx, name, spec.identityRef);
     if (!scope) return;
 
-    await destroyBastion(scope, cluster, status, ctx);
+    await destroyBastion(scope, status);
     await deleteFloatingIps(scope, namedAddresses(spec));
     if (spec.apiServerLoadBalancer?.enabled || status.apiServerLoadBalancer) await deleteBalancer(scope, status);
     const networks = await scope.cloud.networks.list(ours(scope, scope.names.network));
-    await deleteRouter(scope, cluster, networks);
+    await deleteRouter(scope, networks);
     for (const network of networks) await deleteNetwork(scope, network);
     await deleteGroups(scope, 'bastion', 'controlplane', 'worker');
   });

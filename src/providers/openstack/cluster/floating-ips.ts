@@ -4,7 +4,7 @@
 
 import type { ClusterSpec } from '../api/cluster.ts';
 import type { FloatingIp } from '../cloud/index.ts';
-import type { Scope } from '../common/cloud-access.ts';
+import type { ClusterScope, Scope } from '../common/cloud-access.ts';
 import { noneIf, tagged } from '../common/lookup.ts';
 import { CloudWait } from '../common/steps.ts';
 
@@ -23,8 +23,9 @@ export function namedAddresses({ apiServerFloatingIP, bastion }: ClusterSpec): (
   return [apiServerFloatingIP, bastion?.floatingIP];
 }
 
-export async function ensureFloatingIp(scope: Scope, spec: ClusterSpec, claim: Claim): Promise<string> {
+export async function ensureFloatingIp(scope: ClusterScope, claim: Claim): Promise<string> {
   const { cloud, names } = scope;
+  const { spec } = scope.object;
   const { external, port, address } = claim;
   let ip = await findFloatingIp(scope, claim);
   if (ip && port && ip.port_id !== port) {
@@ -52,17 +53,14 @@ async function findFloatingIp(scope: Scope, { port, address, taken }: Claim): Pr
   const { cloud, project: project_id } = scope;
   if (address) return (await cloud.floatingIps.list({ project_id, floating_ip_address: address }))[0];
   const [attached] = port ? await cloud.floatingIps.list({ port_id: port }) : [];
-  return attached ?? (await markedFloatingIps(scope, taken)).find(({ port_id }) => !port || !port_id);
+  return attached ?? (await ourFloatingIps(scope, taken)).find(({ port_id }) => !port || !port_id);
 }
 
-async function markedFloatingIps({ cloud, project, names }: Scope, except: Claim['taken']): Promise<FloatingIp[]> {
-  const all = await noneIf(
-    'not-found',
-    cloud.floatingIps.list({ project_id: project, description: names.description }),
-  );
+async function ourFloatingIps({ cloud, project: project_id, names }: Scope, except: Claim['taken']) {
+  const all = await noneIf('not-found', cloud.floatingIps.list({ project_id, description: names.description }));
   return all.filter(({ floating_ip_address }) => !except.includes(floating_ip_address));
 }
 
 export async function deleteFloatingIps(scope: Scope, except: Claim['taken']): Promise<void> {
-  for (const { id } of await markedFloatingIps(scope, except)) await scope.cloud.floatingIps.delete(id);
+  for (const { id } of await ourFloatingIps(scope, except)) await scope.cloud.floatingIps.delete(id);
 }

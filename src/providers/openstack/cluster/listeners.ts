@@ -1,34 +1,62 @@
-// The parts of a load balancer need no marker of their own, since they are looked for only within ours.
+// The parts of a load balancer. They are found by name alone, because only our own load balancer is searched.
 
 import { isDeepStrictEqual } from 'node:util';
-import type { Context } from 'evenkeel';
-import type { ClusterSpec } from '../api/cluster.ts';
 import { OpenStackMachine } from '../api/machine.ts';
 import { isObjectName } from '../api/names.ts';
-import type { Scope } from '../common/cloud-access.ts';
+import type { LoadBalancer } from '../cloud/index.ts';
+import type { ClusterScope, Scope } from '../common/cloud-access.ts';
+import { CloudWait, inProgress } from '../common/steps.ts';
 import { rangeKey } from './addressing.ts';
-import type { BalancerWrites } from './balancer-writes.ts';
 
-/** The listener of a port, with its pool and that pool's monitor. It gives the pool's ID. */
+/** Serializes the writes to a load balancer and its parts. Octavia accepts one change at a time. */
+export class BalancerWrites {
+  readonly balancer: LoadBalancer;
+  readonly #scope: Scope;
+  /** The provisioning status. It is undefined after a write, until it is read again. */
+  #state: string | undefined;
+
+  constructor(scope: Scope, balancer: LoadBalancer) {
+    this.#scope = scope;
+    this.balancer = balancer;
+    this.#state = balancer.provisioning_status;
+  }
+
+  /** Parks the key unless the load balancer is ACTIVE. */
+  async waitUntilActive(): Promise<void> {
+    const { id } = this.balancer;
+    this.#state ??= (await this.#scope.cloud.loadBalancers.get(id))?.provisioning_status;
+    if (this.#state === 'ERROR')
+      throw new CloudWait(
+        `the load balancer ${id} is in ERROR; have it failed over, or delete it and it is made again`,
+      );
+    if (this.#state !== 'ACTIVE')
+      throw inProgress('WaitingForLoadBalancer', `waiting for the load balancer ${id} to be ACTIVE`);
+  }
+
+  async write<T>(change: () => Promise<T>): Promise<T> {
+    await this.waitUntilActive();
+    this.#state = undefined;
+    return change();
+  }
+}
+
+/** Creates or updates the listener of a port, its pool and the pool's monitor. Returns the pool's ID. */
 export async function ensureListener(
-  { cloud, names }: Scope,
+  scope: ClusterScope,
   writes: BalancerWrites,
-  { tags, apiServerLoadBalancer }: ClusterSpec,
   port: number,
-  allowed_cidrs: readonly string[],
-): Promise<string> {
+  allowed_cidrs: string[],
+) {
+  const { cloud, names } = scope;
+  const { tags, apiServerLoadBalancer } = scope.object.spec;
   const { id: loadbalancer_id, provider } = writes.balancer;
   const name = names.listener(port);
   const parts = { name, tags, protocol: 'TCP' } as const;
 
   let [listener] = await cloud.listeners.list({ loadbalancer_id, name });
+  const ranges = allowed_cidrs.length > 0 && { allowed_cidrs };
   listener ??= await writes.write(() =>
-    cloud.listeners.create({
-      ...parts,
-      loadbalancer_id,
-      protocol_port: port,
-      ...(allowed_cidrs.length > 0 && { allowed_cidrs }),
-    }),
+    cloud.listeners.create({ ...parts, loadbalancer_id, protocol_port: port, ...ranges }),
   );
   const { id: listener_id } = listener;
   if (!isDeepStrictEqual(new Set(listener.allowed_cidrs.map(rangeKey)), new Set(allowed_cidrs.map(rangeKey))))
@@ -56,13 +84,7 @@ export async function ensureListener(
 /**
  * Removes the members of deleted machines. A machine cannot remove its own member while the load balancer is in ERROR.
  */
-export async function pruneMembers(
-  { cloud, names }: Scope,
-  writes: BalancerWrites,
-  pool: string,
-  port: number,
-  ctx: Context,
-): Promise<void> {
+export async function pruneMembers({ ctx, cloud, names }: Scope, writes: BalancerWrites, pool: string, port: number) {
   const [members, prefix] = [cloud.members(pool), names.member(port, '')];
   for (const { id, name } of await members.list()) {
     const machine = name.startsWith(prefix) ? name.slice(prefix.length) : '';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ClusterSpec, ClusterStatus, NetworkStatus, OpenStackCluster } from '../api/cluster.ts';
+import type { ClusterSpec, ClusterStatus, NetworkStatus } from '../api/cluster.ts';
 import type { Network, Subnet } from '../cloud/index.ts';
-import type { Scope } from '../common/cloud-access.ts';
+import type { ClusterScope, Scope } from '../common/cloud-access.ts';
 import { atMostOne, ifResolvable, lookUp, type NeutronReference, ours, tagged } from '../common/lookup.ts';
 import { CloudWait } from '../common/steps.ts';
 import { deletePort } from '../server/ports.ts';
@@ -17,7 +17,7 @@ export function networkStatus(network: Network, subnets: readonly Subnet[]): Net
   return { ...noted(network), subnets: subnets.map((subnet) => ({ ...noted(subnet), cidr: subnet.cidr })) };
 }
 
-export async function findExternalNetwork({ cloud }: Scope, { spec, status }: OpenStackCluster) {
+export async function findExternalNetwork({ cloud, object: { spec, status } }: ClusterScope) {
   if (spec.disableExternalNetwork) return undefined;
   const [within, inUse] = [{ 'router:external': true }, status?.externalNetwork?.id];
   if (spec.externalNetwork)
@@ -26,7 +26,10 @@ export async function findExternalNetwork({ cloud }: Scope, { spec, status }: Op
   return atMostOne(await cloud.networks.list(within), what, inUse);
 }
 
-/** A network that exists already, with the subnets that are named, or else with all. Either part implies the other. */
+/**
+ * Finds an existing network and its subnets. If `given` names only the network, all its subnets are used. If it names
+ * only subnets, their network is used.
+ */
 export async function findNetwork(
   { cloud }: Scope,
   path: string,
@@ -55,13 +58,13 @@ export async function findNetwork(
   return networkStatus(network, chosen);
 }
 
-export async function findClusterNetwork(scope: Scope, { spec, status }: OpenStackCluster): Promise<NetworkStatus> {
-  const network = await findNetwork(scope, 'spec', spec, status?.network);
+export async function findClusterNetwork(scope: ClusterScope): Promise<NetworkStatus> {
+  const network = await findNetwork(scope, 'spec', scope.object.spec, scope.object.status?.network);
   if (!network) throw new CloudWait('spec needs managedSubnets, or else a network or subnets that exist');
   return network;
 }
 
-/** The cluster's network, for a deletion that may come before any status. It makes nothing. */
+/** Finds the cluster's network for a deletion, even if the status has not recorded it yet. It creates nothing. */
 export async function findNetworkForDeletion(
   scope: Scope,
   { spec, status }: { spec?: ClusterSpec; status?: ClusterStatus } = {},
@@ -72,8 +75,9 @@ export async function findNetworkForDeletion(
   return marked && !twin ? noted(marked) : undefined;
 }
 
-export async function ensureNetwork(scope: Scope, { spec, status }: OpenStackCluster): Promise<Network> {
+export async function ensureNetwork(scope: ClusterScope): Promise<Network> {
   const { cloud, names } = scope;
+  const { spec, status } = scope.object;
   const { network: name, description } = names;
   const inUse = status?.network?.id;
   let network = atMostOne(await cloud.networks.list(ours(scope, name)), `the network ${name}`, inUse);
@@ -92,29 +96,16 @@ export async function ensureNetwork(scope: Scope, { spec, status }: OpenStackClu
   return tagged(cloud.networks, network, spec.tags);
 }
 
-export async function ensureSubnet(
-  scope: Scope,
-  { spec }: OpenStackCluster,
-  network_id: string,
-  wanted: ManagedSubnet,
-) {
+export async function ensureSubnet(scope: ClusterScope, network_id: string, wanted: ManagedSubnet) {
   const { cloud, names } = scope;
   const { network: name, description } = names;
   const { cidr, dnsNameservers: dns_nameservers = [], allocationPools: allocation_pools } = wanted;
-  let subnet =
-    atMostOne(await cloud.subnets.list({ ...ours(scope, name), network_id }), `the subnet ${name}`) ??
-    (await cloud.subnets.create({
-      name,
-      description,
-      network_id,
-      cidr,
-      ip_version: 4,
-      dns_nameservers,
-      allocation_pools,
-    }));
+  let subnet = atMostOne(await cloud.subnets.list({ ...ours(scope, name), network_id }), `the subnet ${name}`);
+  const settings = { cidr, ip_version: 4, dns_nameservers, allocation_pools } as const;
+  subnet ??= await cloud.subnets.create({ name, description, network_id, ...settings });
   if (!isDeepStrictEqual(subnet.dns_nameservers, dns_nameservers))
     subnet = await cloud.subnets.update(subnet.id, { dns_nameservers });
-  return tagged(cloud.subnets, subnet, spec.tags);
+  return tagged(cloud.subnets, subnet, scope.object.spec.tags);
 }
 
 /** Deletes our unused ports, and then the network with its subnet. Neutron refuses while any other port remains. */

@@ -1,6 +1,6 @@
-import type { NetworkStatus, OpenStackCluster } from '../api/cluster.ts';
+import type { NetworkStatus } from '../api/cluster.ts';
 import type { Network, Router } from '../cloud/index.ts';
-import type { Scope } from '../common/cloud-access.ts';
+import type { ClusterScope, Scope } from '../common/cloud-access.ts';
 import { atMostOne, lookUp, matching, neutronFilter, noneIf, ours, tagged } from '../common/lookup.ts';
 import { noted } from './network.ts';
 
@@ -9,15 +9,12 @@ export function routerStatus(router: Router) {
   return { ...noted(router), ips: ips.sort() };
 }
 
-export async function findRouter({ cloud }: Scope, { spec, status }: OpenStackCluster): Promise<Router | undefined> {
+export async function findRouter({ cloud, object: { spec, status } }: ClusterScope): Promise<Router | undefined> {
   return spec.router && lookUp(cloud.routers, 'spec.router', spec.router, { inUse: status?.router?.id });
 }
 
-export async function ensureRouter(
-  scope: Scope,
-  { spec, status }: OpenStackCluster,
-  external: string,
-): Promise<Router> {
+export async function ensureRouter(scope: ClusterScope, external: string): Promise<Router> {
+  const { spec, status } = scope.object;
   const { cloud, names } = scope;
   const { network: name, description } = names;
   const found = atMostOne(await cloud.routers.list(ours(scope, name)), `the router ${name}`, status?.router?.id);
@@ -51,11 +48,8 @@ export async function join(scope: Scope, router: Router, { id, subnets = [] }: N
 }
 
 /** Deletes our router. A router that the user supplied only loses its interface to our subnet. */
-export async function deleteRouter(
-  scope: Scope,
-  { spec }: OpenStackCluster,
-  networks: readonly Network[],
-): Promise<void> {
+export async function deleteRouter(scope: ClusterScope, networks: readonly Network[]): Promise<void> {
+  const { spec } = scope.object;
   const { cloud, names } = scope;
   const own = await noneIf('not-found', cloud.routers.list(ours(scope, names.network)));
   const given =

@@ -1,6 +1,6 @@
-import type { NetworkStatus, OpenStackCluster, Role } from '../api/cluster.ts';
+import type { NetworkStatus, Role } from '../api/cluster.ts';
 import type { SecurityGroup } from '../cloud/index.ts';
-import type { Scope } from '../common/cloud-access.ts';
+import type { ClusterScope, Scope } from '../common/cloud-access.ts';
 import { atMostOne, noneIf, ours, tagged } from '../common/lookup.ts';
 import { ruleChanges, wantedRules } from './rules.ts';
 
@@ -16,7 +16,8 @@ function findGroups(scope: Scope, role: Role): Promise<SecurityGroup[]> {
   return scope.cloud.securityGroups.list(ours(scope, scope.names.group(role), scope.names.groupDescription));
 }
 
-export async function ensureGroups(scope: Scope, { spec, status }: OpenStackCluster, network: NetworkStatus) {
+export async function ensureGroups(scope: ClusterScope, network: NetworkStatus) {
+  const { spec, status } = scope.object;
   const { cloud, names } = scope;
   const roles: Role[] = spec.bastion?.enabled ? ['controlplane', 'worker', 'bastion'] : ['controlplane', 'worker'];
   const groups = new Map<Role, SecurityGroup>();

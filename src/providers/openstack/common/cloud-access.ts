@@ -1,17 +1,36 @@
 import { type Context, type Environment, type Frozen, secretText } from 'evenkeel';
+import { isDeletedForMove, PendingCreates } from 'evenkeel/cluster-api/provider';
 import { Secret } from 'evenkeel/kinds';
+import { annotate } from '../../../cluster-api/api/names.ts';
 import { unsupportedIdentity } from '../admission/unsupported.ts';
-import type { ClusterSpec } from '../api/cluster.ts';
+import type { ClusterSpec, OpenStackCluster } from '../api/cluster.ts';
+import type { OpenStackMachine } from '../api/machine.ts';
 import { isObjectName, type Names, namesOf, PROJECT, REGION, USES } from '../api/names.ts';
-import { type Cloud, CloudError, Clouds } from '../cloud/index.ts';
-import { hasSameNamedCluster, placeKey, MarkerClaims } from './name-collisions.ts';
-import { annotate, hasReachedCloud, type Subject } from './own-object.ts';
-import { checkSpec, CloudWait } from './steps.ts';
-import { PendingCreates } from 'evenkeel/cluster-api/provider';
 import { isFault } from '../cloud/error.ts';
+import { type Cloud, CloudError, Clouds } from '../cloud/index.ts';
+import { DescriptionClaims, descriptionKey, hasSameNamedCluster } from './name-collisions.ts';
+import { checkSpec, CloudWait } from './steps.ts';
 
-/** Where a cluster's resources are, and what they are called. */
-export interface Scope {
+type Subject = OpenStackCluster | OpenStackMachine;
+type IdentityRef = ClusterSpec['identityRef'];
+
+/** Status fields that show that provisioning has begun. At least one is set before or with the first cloud resource. */
+const PROVISIONING_FIELDS = ['ready', 'externalNetwork', 'network', 'bastion', 'resolved', 'resources', 'instanceID'];
+
+/**
+ * Whether the object's annotations, spec or status show that this operator or upstream's may have created cloud
+ * resources for it.
+ */
+export function hasReachedCloud({ metadata, spec, status = {} }: Subject): boolean {
+  const isSet = (field: string) => Boolean((status as Record<string, unknown>)[field]);
+  const address = 'image' in spec ? spec.providerID : spec.controlPlaneEndpoint?.host;
+  return Boolean(metadata.annotations?.[PROJECT] || address) || PROVISIONING_FIELDS.some(isSet);
+}
+
+/** One run: its object and context, the cloud that the cluster's resources are in, and their names. */
+export interface Scope<T extends Subject = Subject> {
+  readonly object: T;
+  readonly ctx: Context<T>;
   readonly cloud: Cloud;
   readonly project: string;
   readonly names: Names;
@@ -28,7 +47,9 @@ export interface Scope {
   readonly hasUsed: (service: keyof typeof USES) => boolean;
 }
 
-/** The project and the region that an object's annotations record. */
+export type ClusterScope = Scope<OpenStackCluster>;
+
+/** The project and the region that an object's annotations record. Unlike the status, they survive `clusterctl move`. */
 export function recordedLocationOf({ metadata: { annotations } }: Subject) {
   return { project: annotations?.[PROJECT], region: annotations?.[REGION] };
 }
@@ -37,7 +58,7 @@ export function recordedLocationOf({ metadata: { annotations } }: Subject) {
  * Parks the key if the credentials are for another project or region. The existing resources would seem gone, and be
  * created again or leaked.
  */
-function checkPlace(secret: string, what: 'project' | 'region', given: string, recorded: string | undefined): void {
+function checkLocation(secret: string, what: 'project' | 'region', given: string, recorded: string | undefined): void {
   if (recorded !== undefined && recorded !== given)
     throw new CloudWait(
       `the Secret ${secret} is for the ${what} ${given}, and the resources are in ${recorded}; give credentials for that one, or remove the annotation ${what === 'project' ? PROJECT : REGION} to abandon them`,
@@ -55,7 +76,7 @@ export class CloudAccess {
    * name.
    */
   readonly #isNarrowed: boolean;
-  readonly #markerClaims = new MarkerClaims();
+  readonly #descriptionClaims = new DescriptionClaims();
   readonly #pendingCreates = new PendingCreates({
     blockMove: false,
     listsLag: false,
@@ -72,13 +93,13 @@ export class CloudAccess {
    * Connects to an object's cloud. `inherited` is its cluster's project and region, for a machine that has recorded
    * none yet.
    */
-  async connect(
-    object: Subject,
-    ctx: Context,
+  async connect<T extends Subject>(
+    object: T,
+    ctx: Context<T>,
     cluster: string,
-    identity: ClusterSpec['identityRef'],
+    identity: IdentityRef,
     inherited?: ReturnType<typeof recordedLocationOf>,
-  ): Promise<Scope> {
+  ): Promise<Scope<T>> {
     const { namespace, annotations, deletionTimestamp } = object.metadata;
     const recorded = recordedLocationOf(object);
     await this.#pendingCreates.settle(object, ctx);
@@ -87,11 +108,11 @@ export class CloudAccess {
       this.#pendingCreates.track(object, ctx, create),
     );
     const project = await cloud.projectId();
-    checkPlace(identity.name, 'project', project, recorded.project ?? inherited?.project);
+    checkLocation(identity.name, 'project', project, recorded.project ?? inherited?.project);
     const region = await cloud.region();
-    checkPlace(identity.name, 'region', region, recorded.region ?? inherited?.region);
+    checkLocation(identity.name, 'region', region, recorded.region ?? inherited?.region);
     if (object.kind === 'OpenStackCluster' && !recorded.project)
-      await this.#markerClaims.take(ctx, object.metadata, placeKey(namespace, cluster, project, region));
+      await this.#descriptionClaims.take(ctx, object.metadata, descriptionKey(namespace, cluster, project, region));
     if (!deletionTimestamp && (recorded.project !== project || recorded.region !== region))
       await annotate(ctx, object, { [PROJECT]: project, [REGION]: region });
     const hasUsed: Scope['hasUsed'] = (service) => annotations?.[USES[service]] !== undefined;
@@ -99,6 +120,8 @@ export class CloudAccess {
       if (!hasUsed(service)) await annotate(ctx, object, { [USES[service]]: 'used' });
     };
     return {
+      object,
+      ctx,
       cloud,
       project,
       names: namesOf(namespace, cluster),
@@ -112,12 +135,7 @@ export class CloudAccess {
    * Like `connect`, for a deletion. Returns undefined if connecting fails and the object has never reached the cloud,
    * so there is nothing to delete.
    */
-  async connectToDelete(
-    object: Subject,
-    ctx: Context,
-    cluster: string,
-    identity: ClusterSpec['identityRef'],
-  ): Promise<Scope | undefined> {
+  async connectToDelete<T extends Subject>(object: T, ctx: Context<T>, cluster: string, identity: IdentityRef) {
     try {
       return await this.connect(object, ctx, cluster, identity);
     } catch (error) {
@@ -126,15 +144,19 @@ export class CloudAccess {
     }
   }
 
-  /** Frees what is kept for the object. Call it at the end of `finalize`. */
-  release(object: Subject): 'done' {
-    this.#pendingCreates.forget(object);
-    this.#markerClaims.release(object.metadata.uid);
-    return 'done';
+  /** The options that both controllers share. `tearDown` deletes an object's cloud resources. */
+  controllerOptions<T extends Subject>(tearDown: (object: T, ctx: Context<T>, access: CloudAccess) => Promise<void>) {
+    const finalize = async (object: T, ctx: Context<T>): Promise<'done'> => {
+      if (!isDeletedForMove(object)) await tearDown(object, ctx, this);
+      this.#pendingCreates.forget(object);
+      this.#descriptionClaims.release(object.metadata.uid);
+      return 'done';
+    };
+    return { timeout: '5m', overlap: 'never', finalize } as const;
   }
 }
 
-async function readIdentity(ctx: Context, identityRef: ClusterSpec['identityRef']) {
+async function readIdentity(ctx: Context, identityRef: IdentityRef) {
   checkSpec(unsupportedIdentity('spec', { identityRef }), [], 'UnsupportedField');
   const { name, cloudName, region } = identityRef;
   const select = (secret: Frozen<Secret>) => ({

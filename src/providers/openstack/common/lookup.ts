@@ -1,6 +1,7 @@
-// Finding what the user refers to, and what we have made.
+// Finds the cloud resources that a spec refers to, and those that the provider has created.
 
 import type { ClusterSpec } from '../api/cluster.ts';
+import { ignoring } from '../cloud/error.ts';
 import { type CloudFault, isFault } from '../cloud/index.ts';
 import type { Scope } from './cloud-access.ts';
 import { CloudWait } from './steps.ts';
@@ -32,11 +33,7 @@ export function exactlyOne<T extends Identified>(found: readonly T[], what: stri
 }
 
 /** All cloud resources that a reference matches. */
-export async function matching<T, Filter>(
-  source: Source<T, Filter>,
-  id: string | undefined,
-  filter: Filter,
-): Promise<T[]> {
+export async function matching<T, Filter>(source: Source<T, Filter>, id: string | undefined, filter: Filter) {
   if (id === undefined) return source.list(filter);
   const one = await source.get(id);
   return one ? [one] : [];
@@ -78,19 +75,14 @@ export async function lookUp<T extends Identified>(
   return one;
 }
 
-/** The filter for what we have made under a name. */
+/** The list filter for our resources of a name: those in our project that have our description. */
 export function ours({ project, names }: Scope, name: string, description = names.description) {
   return { project_id: project, name, description };
 }
 
 /** Returns an empty list if the call fails with this fault, as when the cloud lacks an extension. */
 export async function noneIf<T>(fault: CloudFault, list: Promise<T[]>): Promise<T[]> {
-  try {
-    return await list;
-  } catch (error) {
-    if (isFault(error, fault)) return [];
-    throw error;
-  }
+  return (await ignoring(fault, list)) ?? [];
 }
 
 /** Returns an empty list if the catalog lacks the service, unless we have used that service before. */

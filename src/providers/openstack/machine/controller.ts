@@ -1,12 +1,5 @@
 import { type Context, type Controller, defineController, defineIndex } from 'evenkeel';
-import {
-  Machine,
-  isDeletedForMove,
-  CLUSTER_NAME_LABEL,
-  isPaused,
-  updateSpec,
-  needBootstrapData,
-} from 'evenkeel/cluster-api/provider';
+import { CLUSTER_NAME_LABEL, isPaused, Machine, needBootstrapData, updateSpec } from 'evenkeel/cluster-api/provider';
 import { machineProblems } from '../admission/problems.ts';
 import { ignoredMachineFields, unsupportedOfMachine } from '../admission/unsupported.ts';
 import { OpenStackMachine } from '../api/machine.ts';
@@ -14,20 +7,17 @@ import { providerIDOf, serverIn } from '../api/names.ts';
 import type { Server } from '../cloud/index.ts';
 import { apiFloatingIpOf } from '../cluster/addressing.ts';
 import { findNetworkForDeletion } from '../cluster/network.ts';
-import { type CloudAccess, ignoredKeys, type Scope } from '../common/cloud-access.ts';
-import { hasReachedCloud } from '../common/own-object.ts';
-import { checkSpec, CloudWait, setConditions, cloudStep } from '../common/steps.ts';
-import { destroyServer } from '../server/destroy.ts';
-import { ensureServer, recognize } from '../server/ensure.ts';
+import { type CloudAccess, hasReachedCloud, ignoredKeys, type Scope } from '../common/cloud-access.ts';
+import { checkSpec, cloudStep, CloudWait, setConditions } from '../common/steps.ts';
+import { destroyServer, ensureServer, recognize } from '../server/lifecycle.ts';
 import type { ServerSpec } from '../server/server-spec.ts';
-import { addressesOf, type ApiFloatingIp } from './addresses.ts';
-import { joinPools, leavePools, takeFloatingIp } from './ingress.ts';
+import { addressesOf, type ApiFloatingIp, joinPools, leavePools, takeFloatingIp } from './ingress.ts';
 import { type Infrastructure, infrastructureOf, type Owner, ownerOf } from './owners.ts';
 
 type Ctx = Context<OpenStackMachine>;
 
 const INSTANCE = ['InstanceReady', 'Ready'];
-/** Upstream spells it so. */
+/** Upstream's name for this condition ends in `Condition`. */
 const INGRESS = 'APIServerIngressReadyCondition';
 const BY_ADDRESS = defineIndex(
   OpenStackMachine,
@@ -39,13 +29,9 @@ export function machineController(access: CloudAccess): Controller {
     name: 'openstack-machine',
     for: OpenStackMachine,
     finalizer: 'openstackmachine.infrastructure.cluster.x-k8s.io',
-    timeout: '5m',
-    overlap: 'never',
+
     reconcile: (machine, ctx) => reconcile(machine, ctx, access),
-    async finalize(machine, ctx) {
-      if (!isDeletedForMove(machine)) await tearDown(machine, ctx, access);
-      return access.release(machine);
-    },
+    ...access.controllerOptions(tearDown),
   });
 }
 
@@ -70,12 +56,10 @@ async function reconcile(machine: OpenStackMachine, ctx: Ctx, access: CloudAcces
   const scope = await cloudStep(ctx, INSTANCE, 'OpenStackError', () =>
     access.connect(machine, ctx, clusterName, identity, home),
   );
-  const serverSpec = { ...serverSpecOf(machine, cluster.status.network), zone: owner.failureDomain };
+  const serverSpec = { ...serverSpecOf(scope, cluster.status.network), zone: owner.failureDomain };
   const server = knownId
-    ? await cloudStep(ctx, INSTANCE, 'OpenStackError', () =>
-        recognize(scope, serverSpec, knownId, (record) => ctx.status(record)),
-      )
-    : await cloudStep(ctx, INSTANCE, 'InstanceCreateFailed', () => provide(scope, serverSpec, cluster, owner, ctx));
+    ? await cloudStep(ctx, INSTANCE, 'OpenStackError', () => recognize(scope, serverSpec, knownId))
+    : await cloudStep(ctx, INSTANCE, 'InstanceCreateFailed', () => provide(scope, serverSpec, cluster, owner));
   // Its disk is gone, and with it the Node's identity. The Machine's owner makes a new Machine.
   if (!server && knownId) return fail(ctx, 'InstanceDeleted', `the server ${knownId} no longer exists`, 'DELETED');
   if (!server) return setConditions(ctx, INSTANCE, false, 'InstanceNotReady', 'its ports are ready for a server');
@@ -84,7 +68,7 @@ async function reconcile(machine: OpenStackMachine, ctx: Ctx, access: CloudAcces
   if (server.status !== 'ACTIVE') return awaitServer(server, owner, ctx);
   setConditions(ctx, ['InstanceReady'], true, 'Ready', `the server ${server.id} is ACTIVE`);
 
-  const api = owner.isControlPlane ? await openIngress(scope, machine, cluster, server, ctx) : undefined;
+  const api = owner.isControlPlane ? await openIngress(scope, cluster, server) : undefined;
   const providerID = spec.providerID || providerIDOf(server.id, spec.identityRef?.region);
   await updateSpec(machine, ctx, { providerID });
   ctx.report({
@@ -101,18 +85,18 @@ function serverIdOf({ spec, status }: OpenStackMachine): string | undefined {
   return serverIn(spec.providerID) ?? (status?.instanceID || undefined);
 }
 
-function serverSpecOf(machine: OpenStackMachine, network: ServerSpec['network']): ServerSpec {
+function serverSpecOf({ ctx, object: machine }: Scope<OpenStackMachine>, network: ServerSpec['network']): ServerSpec {
   const { metadata, spec, status = {} } = machine;
-  return { name: metadata.name, path: 'spec', spec, record: status, knownId: serverIdOf(machine), network };
+  const save: ServerSpec['save'] = (record) => ctx.status(record);
+  return { name: metadata.name, path: 'spec', spec, record: status, save, knownId: serverIdOf(machine), network };
 }
 
-function provide(scope: Scope, serverSpec: ServerSpec, { spec, status }: Infrastructure, owner: Owner, ctx: Ctx) {
+function provide(scope: Scope, serverSpec: ServerSpec, { spec, status }: Infrastructure, owner: Owner) {
   return ensureServer(scope, serverSpec, {
     tags: spec.tags,
     group: (owner.isControlPlane ? status.controlPlaneSecurityGroup : status.workerSecurityGroup)?.id,
-    save: (record) => ctx.status(record),
     async userData() {
-      const { value } = await needBootstrapData(owner.dataSecretName, ctx);
+      const { value } = await needBootstrapData(owner.dataSecretName, scope.ctx);
       return value.toString('base64') || undefined;
     },
   });
@@ -131,28 +115,19 @@ async function awaitServer({ id, status, fault }: Server, owner: Owner, ctx: Ctx
     const hasNode = await ctx.get(Machine, owner.name, { select: ({ status }) => status?.nodeRef !== undefined });
     if (!hasNode) return fail(ctx, 'InstanceStateError', message, status);
     setConditions(ctx, INSTANCE, false, 'InstanceStateError', message);
-  } else
-    setConditions(
-      ctx,
-      INSTANCE,
-      status === 'BUILD' ? false : 'Unknown',
-      'InstanceNotReady',
-      `the server ${id} is ${status}`,
-    );
+  } else {
+    const isReady = status === 'BUILD' ? false : 'Unknown';
+    setConditions(ctx, INSTANCE, isReady, 'InstanceNotReady', `the server ${id} is ${status}`);
+  }
   ctx.wait(`the server ${id} to be ACTIVE`, { retry: status === 'BUILD' ? '5s' : '1m' });
 }
 
-async function openIngress(
-  scope: Scope,
-  { metadata }: OpenStackMachine,
-  cluster: Infrastructure,
-  server: Server,
-  ctx: Ctx,
-): Promise<ApiFloatingIp | undefined> {
+async function openIngress(scope: Scope, cluster: Infrastructure, server: Server): Promise<ApiFloatingIp | undefined> {
+  const { ctx } = scope;
   const types = [INGRESS, 'Ready'];
   let api;
   if (cluster.spec.apiServerLoadBalancer?.enabled)
-    await cloudStep(ctx, types, 'LoadBalancerMemberError', () => joinPools(scope, cluster, metadata.name, server));
+    await cloudStep(ctx, types, 'LoadBalancerMemberError', () => joinPools(scope, cluster, server));
   else {
     // This read wakes the machine when another gets the address, or goes and leaves it free.
     const value = apiFloatingIpOf(cluster.spec) ?? '';
@@ -180,8 +155,7 @@ async function tearDown(machine: OpenStackMachine, ctx: Ctx, access: CloudAccess
     const scope = await access.connectToDelete(machine, ctx, clusterName, identity);
     if (!scope) return;
     if (cluster?.spec.apiServerLoadBalancer?.enabled && (await ownerOf(machine, ctx))?.isControlPlane !== false)
-      await leavePools(scope, cluster, metadata.name);
-    const serverSpec = serverSpecOf(machine, await findNetworkForDeletion(scope, cluster));
-    await destroyServer(scope, serverSpec, (record) => ctx.status(record));
+      await leavePools(scope, cluster);
+    await destroyServer(scope, serverSpecOf(scope, await findNetworkForDeletion(scope, cluster)));
   });
 }

@@ -2,8 +2,8 @@ import { OWNER_KEY } from '../api/names.ts';
 import type { Port, Server } from '../cloud/index.ts';
 import type { Scope } from '../common/cloud-access.ts';
 import { CloudWait } from '../common/steps.ts';
-import type { ServerSpec } from './server-spec.ts';
 import { findPorts } from './ports.ts';
+import type { ServerSpec } from './server-spec.ts';
 
 export interface FoundResources {
   readonly servers: readonly Server[];
@@ -15,14 +15,15 @@ export function isGone({ status }: Server): boolean {
   return status === 'DELETED' || status === 'SOFT_DELETED';
 }
 
+/** Whether the server's metadata names this machine as its owner. */
 export function isMarked({ names }: Scope, { name }: ServerSpec, { metadata }: Server): boolean {
   return metadata[OWNER_KEY] === names.owner(name);
 }
 
 /**
- * Keeps the servers and ports that are ours. A server from upstream has no marker, and is ours if it has the name and
- * holds our port. `holders` are servers of another name that hold one of the ports; a port that a foreign server holds
- * is not ours.
+ * Keeps the servers and ports that are ours. A server from upstream has no owner in its metadata, and is ours if it has
+ * the name and holds our port. `holders` are servers of another name that hold one of the ports; a port that a foreign
+ * server holds is not ours.
  */
 export function keepOwnResources(
   owner: string,
@@ -51,7 +52,7 @@ export async function findServerAndPorts(scope: Scope, serverSpec: ServerSpec): 
   for (const id of new Set(ports.flat().map(({ device_id }) => device_id))) {
     const holder = id && !servers.some((server) => server.id === id) && (await scope.cloud.servers.get(id));
     if (!holder || isGone(holder)) continue;
-    // While its cell is down, it shows neither its name nor its marker.
+    // While the server's cell is down, Nova shows neither its name nor its metadata.
     if (holder.status === 'UNKNOWN') throw new CloudWait(`Nova does not know the state of the server ${id}`);
     holders.push(holder);
   }

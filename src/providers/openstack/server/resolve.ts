@@ -2,7 +2,7 @@ import type { Resolved, ResolvedPort } from '../api/machine.ts';
 import type { Scope } from '../common/cloud-access.ts';
 import { exactlyOne, lookUp, matching, type NeutronReference } from '../common/lookup.ts';
 import { CloudWait } from '../common/steps.ts';
-import { distinct, isOnClusterNetwork, type ServerSpec, portsOf } from './server-spec.ts';
+import { distinct, isOnClusterNetwork, type NamedPort, portsOf, type ServerSpec } from './server-spec.ts';
 
 /** The settings that a server inherits from its cluster. */
 export interface Inheritance {
@@ -52,7 +52,7 @@ async function resolvePorts(scope: Scope, serverSpec: ServerSpec, inherited: Inh
     const base = own.length === 0 && inherited.group ? [inherited.group] : own;
     ports.push({
       ...settings,
-      ...(await placeOf(scope, serverSpec, path, port)),
+      ...(await networkOf(scope, serverSpec, path, port)),
       description: port.description || scope.names.description,
       securityGroups: port.disablePortSecurity ? [] : distinct(base, ofAll),
       tags: distinct(spec.tags, inherited.tags, port.tags),
@@ -62,13 +62,8 @@ async function resolvePorts(scope: Scope, serverSpec: ServerSpec, inherited: Inh
   return ports;
 }
 
-/** A port's network, and its addresses there. */
-export async function placeOf(
-  { cloud }: Scope,
-  { network: home }: ServerSpec,
-  path: string,
-  port: ReturnType<typeof portsOf>[number],
-): Promise<Pick<ResolvedPort, 'networkID' | 'fixedIPs'>> {
+/** Resolves a port's network and its fixed IPs. The default is the cluster's network, with an address in each subnet. */
+export async function networkOf({ cloud }: Scope, { network: home }: ServerSpec, path: string, port: NamedPort) {
   let networkID = port.network && (await lookUp(cloud.networks, `${path}.network`, port.network)).id;
   const fixedIPs = [];
   for (const [index, { ipAddress, subnet: reference }] of (port.fixedIPs ?? []).entries()) {

@@ -1,6 +1,8 @@
 import type { NetworkStatus } from '../api/cluster.ts';
 import type { MachineSpec, PortSpec, Resolved } from '../api/machine.ts';
 
+export type NamedPort = PortSpec & { readonly name: string };
+
 /** What the status records while a server is created. If it is lost, all of it can be looked up again. */
 export interface ServerRecord {
   readonly resolved?: Resolved;
@@ -15,6 +17,8 @@ export interface ServerSpec {
   readonly path: string;
   readonly zone?: string;
   readonly record: ServerRecord;
+  /** Merges a change of the record into the status at once. */
+  readonly save: (record: ServerRecord) => Promise<unknown>;
   /** The server that the provider ID or the status names. */
   readonly knownId: string | undefined;
   /** The cluster's network. */
@@ -25,14 +29,12 @@ export interface ServerSpec {
  * The resolved ports in the status, or the spec's if there are none yet. Later edits of the spec do not change resolved
  * ports.
  */
-export function knownPortsOf(
-  serverSpec: ServerSpec,
-): readonly Pick<ReturnType<typeof portsOf>[number], 'name' | 'description' | 'trunk'>[] {
+export function knownPortsOf(serverSpec: ServerSpec): readonly Pick<NamedPort, 'name' | 'description' | 'trunk'>[] {
   return serverSpec.record.resolved?.ports ?? portsOf(serverSpec);
 }
 
 /** The ports that a server is to have, in order, each with its name. */
-export function portsOf({ name, spec }: ServerSpec): (PortSpec & { readonly name: string })[] {
+export function portsOf({ name, spec }: ServerSpec): NamedPort[] {
   const ports: readonly PortSpec[] = spec.ports?.length ? spec.ports : [{}];
   return ports.map((port, index) => ({ ...port, name: `${name}-${port.nameSuffix || index}` }));
 }

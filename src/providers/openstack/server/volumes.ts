@@ -35,11 +35,8 @@ type Wanted = ReturnType<typeof volumesOf>[number];
  * Finds a server's volumes. Upstream's have no owner in their metadata, so they count only if no other cluster has the
  * same name.
  */
-async function findVolumes(
-  { cloud, names, hasSameNamedCluster }: Scope,
-  serverSpec: ServerSpec,
-  { name, description }: Wanted,
-): Promise<Volume[]> {
+async function findVolumes(scope: Scope, serverSpec: ServerSpec, { name, description }: Wanted): Promise<Volume[]> {
+  const { cloud, names, hasSameNamedCluster } = scope;
   const owner = names.owner(serverSpec.name);
   const alike = (await cloud.volumes.list({ name })).filter((volume) => volume.description === description);
   const unowned = alike.filter(({ metadata }) => metadata[OWNER_KEY] === undefined);
@@ -50,11 +47,7 @@ async function findVolumes(
 /**
  * Creates missing volumes, and returns the block device mappings. Throws `CloudWait` until all volumes are available.
  */
-export async function ensureDisks(
-  scope: Scope,
-  serverSpec: ServerSpec,
-  image: string | undefined,
-): Promise<BlockDevice[]> {
+export async function ensureDisks(scope: Scope, serverSpec: ServerSpec, image?: string): Promise<BlockDevice[]> {
   const volumes: [Wanted, Volume][] = [];
   for (const wanted of volumesOf(serverSpec)) {
     const { name, description, sizeGiB, type, availabilityZone: zone, tag } = wanted;
@@ -88,7 +81,7 @@ export async function ensureDisks(
   return [disk('image', undefined, { destination_type: 'local', uuid: image }), ...others];
 }
 
-/** The one with no tag is the root. */
+/** A block device mapping. The one without a tag is the root disk. */
 function disk(
   source_type: BlockDevice['source_type'],
   tag: string | undefined,

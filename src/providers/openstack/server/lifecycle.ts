@@ -1,68 +1,58 @@
+// Creates and deletes a server with its ports and volumes, for a machine or for the bastion.
+
 import { isDeepStrictEqual } from 'node:util';
 import { OWNER_KEY } from '../api/names.ts';
 import { isFault, type Server } from '../cloud/index.ts';
 import type { Scope } from '../common/cloud-access.ts';
 import { atMostOne } from '../common/lookup.ts';
 import { CloudWait, inProgress } from '../common/steps.ts';
-import { distinct, type ServerSpec, type ServerRecord } from './server-spec.ts';
-import { ensurePort } from './ports.ts';
+import { findServerAndPorts, type FoundResources, isGone, isMarked } from './find.ts';
+import { deletePort, ensurePort } from './ports.ts';
 import { type Inheritance, resolve, resolveServer } from './resolve.ts';
-import { isGone, isMarked, type FoundResources, findServerAndPorts } from './find.ts';
-import { ensureDisks } from './volumes.ts';
+import { distinct, knownPortsOf, type ServerRecord, type ServerSpec } from './server-spec.ts';
+import { deleteVolumes, ensureDisks } from './volumes.ts';
 
 export interface CreateOptions extends Inheritance {
   /** Base64. It is asked for only when a server is about to be made. */
   readonly userData?: () => Promise<string | undefined>;
-  readonly save: (record: ServerRecord) => Promise<unknown>;
 }
 
 /**
  * Returns the server if it exists, and otherwise takes the next step to create it. Returns undefined after recording
  * the ports; that status write starts the next run.
  */
-export async function ensureServer(
-  scope: Scope,
-  serverSpec: ServerSpec,
-  options: CreateOptions,
-): Promise<Server | undefined> {
-  const { name, record } = serverSpec;
+export async function ensureServer(scope: Scope, serverSpec: ServerSpec, options: CreateOptions) {
+  const { name, record, save } = serverSpec;
   let found = await findServerAndPorts(scope, serverSpec);
   const server = atMostOne(found.servers, `the server ${name}`);
   if (server) {
-    if (!record.resources) await options.save(portsHeld(found, server));
+    if (!record.resources) await save(portsHeld(found, server));
     return server;
   }
 
   if (!record.resolved) {
     const resolved = await resolve(scope, serverSpec, options).catch(asInvalidSpec);
-    await options.save({ resolved });
+    await save({ resolved });
     serverSpec = { ...serverSpec, record: { ...record, resolved } };
-    found = {
-      ...found,
-      ports: found.ports.map((some, index) =>
-        some.filter(({ network_id }) => network_id === resolved.ports?.[index]?.networkID),
-      ),
-    };
+    const ports = found.ports.map((some, at) => some.filter((it) => it.network_id === resolved.ports?.[at]?.networkID));
+    found = { ...found, ports };
   }
 
   const ports = [];
   for (const [index, wanted] of (serverSpec.record.resolved?.ports ?? []).entries()) {
-    const existing = atMostOne(
-      found.ports[index] ?? [],
-      `the port ${wanted.name}`,
-      record.resources?.ports?.[index]?.id,
-    );
+    const inUse = record.resources?.ports?.[index]?.id;
+    const existing = atMostOne(found.ports[index] ?? [], `the port ${wanted.name}`, inUse);
     ports.push({ id: (await ensurePort(scope, wanted, existing)).id });
   }
   if (!isDeepStrictEqual(ports, record.resources?.ports)) {
-    await options.save({ resources: { ports } });
+    await save({ resources: { ports } });
     return undefined;
   }
 
   const { id } = await boot(scope, serverSpec, options).catch(async (error: unknown) => {
     // An image, a flavor or a group may have been replaced since it was resolved. The ports stay where they are.
     if (isFault(error, 'invalid', 'not-found'))
-      await options.save({
+      await save({
         resolved: { ...serverSpec.record.resolved, ...(await resolveServer(scope, serverSpec).catch(asInvalidSpec)) },
       });
     throw error;
@@ -76,12 +66,7 @@ export async function ensureServer(
  * Gets a machine's server by ID, or `undefined` if it is gone, and records its ports if needed. Throws `CloudWait` if
  * the server is not this machine's.
  */
-export async function recognize(
-  scope: Scope,
-  serverSpec: ServerSpec,
-  id: string,
-  save: CreateOptions['save'],
-): Promise<Server | undefined> {
+export async function recognize(scope: Scope, serverSpec: ServerSpec, id: string): Promise<Server | undefined> {
   const server = await scope.cloud.servers.get(id);
   if (!server || isGone(server)) return undefined;
   // Nova returns no metadata while the server's cell is down, so ownership cannot be checked.
@@ -90,7 +75,7 @@ export async function recognize(
   const found = await findServerAndPorts(scope, serverSpec);
   if (!isMarked(scope, serverSpec, server) && !found.servers.some((ours) => ours.id === id))
     throw new CloudWait(`the server ${id} was not made for this machine, so it is left alone`, 'InvalidMachineSpec');
-  await save(portsHeld(found, server));
+  await serverSpec.save(portsHeld(found, server));
   return server;
 }
 
@@ -129,4 +114,28 @@ async function boot(scope: Scope, serverSpec: ServerSpec, options: CreateOptions
     schedulerHints:
       serverGroupID || hints.length > 0 ? { group: serverGroupID, ...Object.fromEntries(hints) } : undefined,
   });
+}
+
+/**
+ * Deletes a server and its trunks, ports and volumes, even those that the status lacks. Throws `CloudWait` while the
+ * server or a volume remains.
+ */
+export async function destroyServer(scope: Scope, serverSpec: ServerSpec): Promise<void> {
+  const { cloud } = scope;
+  const { knownId, save } = serverSpec;
+  const { servers, ports } = await findServerAndPorts(scope, serverSpec);
+  // A list by name misses a renamed server, and one whose Nova cell is down, so also get it by ID.
+  const known = knownId && !servers.some(({ id }) => id === knownId) ? await cloud.servers.get(knownId) : undefined;
+  if (known?.status === 'UNKNOWN')
+    throw inProgress('Deleting', `Nova does not know the state of the server ${known.id}`);
+  const all = known && !isGone(known) && isMarked(scope, serverSpec, known) ? [...servers, known] : servers;
+  // Record the ports first. Once they are detached from the server, nothing else may show that they are ours.
+  if (all[0] && !serverSpec.record.resolved && !serverSpec.record.resources)
+    await save({ resources: { ports: ports.flat().map(({ id }) => ({ id })) } });
+  for (const server of all) if (server['OS-EXT-STS:task_state'] !== 'deleting') await cloud.servers.delete(server.id);
+  if (all[0]) throw inProgress('Deleting', `waiting for the server ${all[0].id} to go`);
+
+  for (const [index, { trunk = serverSpec.spec.trunk ?? false }] of knownPortsOf(serverSpec).entries())
+    for (const port of ports[index] ?? []) await deletePort(scope, port, trunk);
+  await deleteVolumes(scope, serverSpec);
 }

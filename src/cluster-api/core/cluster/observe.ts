@@ -6,11 +6,24 @@ import { LABEL } from '../../api/names.ts';
 import { conditionStatesOf } from '../common/conditions.ts';
 import { isDeleting, titleOf } from '../common/metadata.ts';
 import { replicaOf } from '../common/replicas.ts';
+import { getExternal } from '../contract/external.ts';
+import { controlPlane, infraCluster } from '../contract/roles.ts';
 
-export type Members = Awaited<ReturnType<typeof membersOf>>;
+export type Observed = Readonly<Awaited<ReturnType<typeof observe>>>;
+
+/** Reads the inputs of a Cluster's status. A provider's object is undefined if the spec does not refer to one. */
+export async function observe(ctx: Context, cluster: Cluster) {
+  const { infrastructureRef, controlPlaneRef } = cluster.spec;
+  return {
+    cluster,
+    infrastructure: infrastructureRef && (await getExternal(ctx, infrastructureRef, infraCluster)),
+    controlPlane: controlPlaneRef && (await getExternal(ctx, controlPlaneRef, controlPlane)),
+    members: await membersOf(ctx, cluster),
+  };
+}
 
 /** Lists the objects that have a Cluster's label, with only the fields that the Cluster's status and deletion need. */
-export async function membersOf(ctx: Context, cluster: Cluster) {
+async function membersOf(ctx: Context, cluster: Cluster) {
   const labels = { [LABEL.clusterName]: cluster.metadata.name };
   const member = (object: Frozen<KubeObject>) => {
     const { name, ownerReferences = [] } = object.metadata;
