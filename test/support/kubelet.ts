@@ -12,7 +12,8 @@ export async function standInKubelet(ports: Record<string, number>, pods = {}) {
   const server = createServer(await issueCertificate('kubelet'), (request, response) =>
     pods.logs(new URL(request.url, 'https://kubelet'), response),
   );
-  const handleProtocols = (offered) => offered.has('v4.channel.k8s.io') && 'v4.channel.k8s.io';
+  const handleProtocols = (offered) =>
+    ['v5.channel.k8s.io', 'v4.channel.k8s.io'].find((one) => offered.has(one)) ?? false;
   new WebSocketServer({ server, handleProtocols }).on('connection', (client, request) => {
     const url = new URL(request.url, 'https://kubelet');
     const port = Number(url.searchParams.get('port'));

@@ -5,6 +5,7 @@ const SLOW = [
   'test/cluster-api/real/acceptance.test.ts',
   'test/etcd/real/life.test.ts',
   'test/generate/new-project.test.ts',
+  'test/postgres/real.test.ts',
   'test/replicas/processes.test.ts',
   'test/webhooks/real.test.ts',
   'test/collector/same-end-state.test.ts',

@@ -78,13 +78,16 @@ function actionsAt({ sort, phase, isLate }: Point, result: TrialResult, { steps 
     ...(isLast && isFree && sort !== 'start' && sort !== 'run' ? made : []),
   ];
   // Do not recreate an object that owns other objects of the user, or has a finalizer of the user. Nothing would
-  // restore those objects or remove that finalizer. A claim does not even go while a Pod uses it.
+  // restore those objects or remove that finalizer. A claim does not even go while a Pod uses it, and one that is made while
+  // its StorageClass is away is bound at once by the stand-in, where a real cluster would wait.
   const owners = snapshots
     .flat()
     .flatMap(({ madeBy, object }) => (madeBy === 'user' && object.metadata.ownerReferences) || []);
   const hasPods = snapshots.some((items) => items.some(({ object }) => object.kind === 'Pod'));
+  const hasClaims = snapshots.some((items) => items.some(({ object }) => object.kind === 'PersistentVolumeClaim'));
   const canComeBack = (item: Item): boolean =>
     !(item.object.kind === 'PersistentVolumeClaim' && hasPods) &&
+    !(item.object.kind === 'StorageClass' && hasClaims) &&
     usersFinalizers(item).length === 0 &&
     !owners.some(({ uid }) => uid === item.object.metadata.uid);
   const canHurry = typeof steps[phase] === 'function' && phase + 1 < firstDependent && sort !== 'rest';

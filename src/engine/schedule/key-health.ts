@@ -23,16 +23,21 @@ const MAX_WAITS = 3;
 /** The findings that each run's outcome confirms or clears. */
 const OUTCOME_FINDINGS: readonly FindingType[] = ['failing', 'forbidden', 'unknown-kind', 'invalid'];
 
+/** What a parked key waits for. */
+export interface Parking {
+  readonly message: string;
+  readonly on: WaitCause | undefined;
+  /** The absent objects among that, each with the part of `message` that names it. */
+  readonly missing: readonly (readonly [string, MissingObject])[];
+}
+
 /**
  * Computes one key's retry backoff, like client-go's per-item exponential RateLimiter. It also raises and clears the
  * findings that follow from the outcomes of the key's runs.
  */
 export class KeyHealth {
-  /** What the key waits for, if it is parked. */
-  parked: string | undefined;
-  parkedOn: WaitCause | undefined;
-  /** The absent objects that it waits for, each with the part of `parked` that names it. */
-  missing: ReadonlyMap<string, MissingObject> | undefined;
+  /** What the key waits for, if it is parked. It keeps no `Waiting`, whose stack would keep the run in memory. */
+  parking: Parking | undefined;
   readonly #deps: Services;
   readonly #subject: Subject;
   #failures = 0;
@@ -53,17 +58,7 @@ export class KeyHealth {
   /** Records a run that has ended, and returns how long the next run must wait. */
   recordRun(run: Run, outcome: Outcome): number {
     if (outcome.is === 'interrupted') return 0;
-    this.parked =
-      outcome.is === 'parked'
-        ? run.scrub(
-            outcome.waits
-              .slice(0, MAX_WAITS)
-              .map(({ message }) => message)
-              .join('; '),
-          )
-        : undefined;
-    this.parkedOn = outcome.is === 'parked' ? outcome.waits[0]?.on : undefined;
-    this.missing = outcome.is === 'parked' ? missingObjects(outcome.waits.slice(0, MAX_WAITS)) : undefined;
+    this.parking = outcome.is === 'parked' ? parkingOf(run, outcome.waits.slice(0, MAX_WAITS)) : undefined;
     this.#staleRuns = outcome.is === 'stale' ? this.#staleRuns + 1 : 0;
     if (outcome.is !== 'stale') this.#failures = outcome.is === 'failed' ? this.#failures + 1 : 0;
     const retries = outcome.is === 'stale' ? this.#staleRuns - STALE_RUNS_WITHOUT_BACKOFF : this.#failures;
@@ -108,7 +103,7 @@ export class KeyHealth {
 
   #watchForStall({ subject, causes, writeRecord }: Run, outcome: Outcome): void {
     const { findings, clock } = this.#deps;
-    if (subject?.mode === 'finalize' && this.parked !== undefined) {
+    if (subject?.mode === 'finalize' && this.parking) {
       if (this.#stall?.of !== 'deletion') {
         this.#endStall();
         this.#stall = {
@@ -118,7 +113,7 @@ export class KeyHealth {
         };
       } else if (this.#stall.overdue) this.#reportParkedDeletion();
     } else if (this.#stall?.of === 'deletion') {
-      if (this.parked === undefined && this.#staleRuns === 0) this.#endStall();
+      if (!this.parking && this.#staleRuns === 0) this.#endStall();
     } else if (outcome.is === 'failed') {
       // A resync that fails may write that failure to a condition, which does not show a missed wake-up.
       return;
@@ -137,7 +132,7 @@ export class KeyHealth {
     if (this.#stall?.of === 'deletion') this.#stall.overdue = true;
     this.#deps.findings.raise(this.#subject, {
       finding: 'stall',
-      message: `its deletion has been parked for over 5 minutes, waiting: ${this.parked ?? 'for its next run'}`,
+      message: `its deletion has been parked for over 5 minutes, waiting: ${this.parking?.message ?? 'for its next run'}`,
       remedy: 'end what it waits for; removing the finalizer by hand skips the clean-up',
     });
   }
@@ -149,10 +144,12 @@ export class KeyHealth {
   }
 }
 
-function missingObjects(waits: readonly Waiting[]): Map<string, MissingObject> {
-  return new Map(
-    waits.filter((wait) => wait instanceof WaitingForObject).map(({ message, missing }) => [message, missing]),
-  );
+function parkingOf(run: Run, waits: readonly Waiting[]): Parking {
+  return {
+    message: run.scrub(waits.map(({ message }) => message).join('; ')),
+    on: waits[0]?.on,
+    missing: waits.filter((wait) => wait instanceof WaitingForObject).map(({ message, missing }) => [message, missing]),
+  };
 }
 
 function diagnose(run: Run, outcome: Outcome, retries: number): Diagnosis[] {

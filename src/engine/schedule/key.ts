@@ -142,15 +142,16 @@ export class Key implements Listener, QueueItem, GuardedKey, RunnableKey, Resync
 
   /** What it waits for, if it is parked. */
   get parked(): string | undefined {
-    return this.isIdle ? this.#health?.parked : undefined;
+    return this.isIdle ? this.#health?.parking?.message : undefined;
   }
 
-  get missing(): ReadonlyMap<string, MissingObject> | undefined {
-    return this.isIdle ? this.#health?.missing : undefined;
+  /** The absent object that a part of `parked` names. */
+  missing(part: string): MissingObject | undefined {
+    return this.isIdle ? this.#health?.parking?.missing.find(([message]) => message === part)?.[1] : undefined;
   }
 
   get parkedOn(): WaitCause | undefined {
-    return this.isIdle ? this.#health?.parkedOn : undefined;
+    return this.isIdle ? this.#health?.parking?.on : undefined;
   }
 
   /** When the key's delay ends, or if it has none, when its requeue timer fires. */

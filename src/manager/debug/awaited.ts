@@ -23,7 +23,7 @@ function namedIn(part: string, key: Key, self: ObjectNode, graph: ObjectGraph): 
   const named = readBy(key, self, words, graph).filter(
     ({ ref }) => (words.has(ref.name) || words.has(idOf(ref))) && (words.has(ref.kind) || words.has(`${ref.kind}s`)),
   );
-  const missing = key.missing?.get(part);
+  const missing = key.missing(part);
   if (!missing) return named;
   const { kind, id, cluster } = missing;
   const exactly = named.filter(({ ref }) => ref.cluster === cluster);
