@@ -25,16 +25,19 @@ const meddling = (call: string, meddle) => ({
     }),
 });
 
-function forget(world) {
-  world.patch(EtcdCluster, 'demo', { status: { phase: 'Creating' } }, { subresource: 'status' });
-  for (const kind of [Pod, PersistentVolumeClaim])
-    for (const { metadata } of world.list(kind)) world.delete(kind, metadata.name);
-}
+/** The phase is reset last, since the operator would set it again while a member still answers. */
+const forget = [
+  (world) => {
+    for (const kind of [Pod, PersistentVolumeClaim])
+      for (const { metadata } of world.list(kind)) world.delete(kind, metadata.name);
+  },
+  (world) => world.patch(EtcdCluster, 'demo', { status: { phase: 'Creating' } }, { subresource: 'status' }),
+];
 
 describe('Each invariant is found broken by an operator that breaks it', () => {
   const breaches = {
     'quorum is never lost by our own action': meddling('add', (body, send) => send({ ...body, isLearner: false })),
-    'a cluster that has let clients in is never begun again': { steps: [forget] },
+    'a cluster that has let clients in is never begun again': { steps: forget },
     'no member is added twice': meddling('add', (body, send) => send(body).then(() => send(body))),
     'a voter keeps its Pod and its claim until it is out': {
       steps: [(world) => world.delete(Pod, world.list(Pod)[0].metadata.name)],

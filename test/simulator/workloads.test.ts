@@ -187,6 +187,16 @@ describe("A scenario that does a controller's work itself", () => {
     expect((await check(scenario, { runs: 1 })).findings).toEqual([]);
   });
 
+  it("meets no fault of a Pod if it writes a Pod's status", async () => {
+    const unready = { status: { conditions: [{ type: 'Ready', status: 'False' }] } };
+    const steps = [(world) => world.patch(Pod, 'shop-0', unready, { subresource: 'status' })];
+    const { planner, notes } = await runBaseline(
+      defineScenario({ operator: maker(StatefulSet), objects: [app()], steps }),
+    );
+    expect(planner.singles.filter(({ fault }) => ['unready', 'pod-failure'].includes(fault.is))).toEqual([]);
+    expect(notes).toEqual([expect.stringContaining('no Pod is made to fail')]);
+  });
+
   it('has only those of its neighbour in a test cluster', async () => {
     const cluster = await clusterOf({
       operator: maker(StatefulSet),

@@ -17,7 +17,7 @@ import { controllerOf, referenceTo } from './owners.ts';
 import type { TimerSort } from './stand-in.ts';
 
 /** The field manager of the stand-ins' writes. */
-const MANAGER = 'stand-in';
+export const MANAGER = 'stand-in';
 
 /** One top-level field of an object, as it is stored. */
 function decodeField({ schema, empty }: Resource, key: string, value: unknown): unknown {

@@ -13,12 +13,12 @@ import { User } from './world/user.ts';
 import { ESCAPE_REMEDY } from './sandbox/refusals.ts';
 import { environmentOf } from './simulated-environment.ts';
 import type { Item, ItemChange } from '../item.ts';
-import { ALWAYS_ON, broughtBy, mayBringStandIns, standInsWithout } from './own-stand-ins.ts';
+import { ALWAYS_ON, bringsKubelet, broughtBy, mayBringStandIns, standInsWithout } from './own-stand-ins.ts';
 import { Driver } from './world/driver.ts';
 
 /** Runs an operator of this runtime on virtual time, against embedded API servers. */
 export class SimulatedTarget implements Target {
-  readonly script: Script;
+  script: Script;
   readonly resync: number;
   readonly notes: string[] = [];
   #full: PreparedScenario;
@@ -78,6 +78,12 @@ export class SimulatedTarget implements Target {
     this.#kindsInBaseline.clear();
     const brought = broughtBy(surveyed.atStart, surveyed.changes);
     this.#full = withStartingStates({ ...full, standIns: standInsWithout(brought) });
+    if (bringsKubelet(full.operators.slice(1), surveyed.changes)) {
+      this.script = { ...this.script, without: [...this.script.without, 'unready', 'pod-failure'] };
+      this.notes.push(
+        `no Pod is made to fail, since the scenario does a kubelet's work itself; to have that, list the kinds in "standIns"`,
+      );
+    }
     for (const { kind } of brought)
       this.notes.push(
         `the stand-in for ${kind}s is off, since the scenario does that work itself; to have it, list it in "standIns"`,
