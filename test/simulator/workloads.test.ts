@@ -187,11 +187,26 @@ describe("A scenario that does a controller's work itself", () => {
     expect((await check(scenario, { runs: 1 })).findings).toEqual([]);
   });
 
-  it("meets no fault of a Pod if it writes a Pod's status", async () => {
+  it('keeps the status that a step gives a Pod, whatever the faults', async () => {
     const unready = { status: { conditions: [{ type: 'Ready', status: 'False' }] } };
     const steps = [(world) => world.patch(Pod, 'shop-0', unready, { subresource: 'status' })];
+    const goal = (world) => !isReady(world.get(Pod, 'shop-0'));
+    const { findings } = await checkWithOnly(['pod-failure', 'delete'], {
+      operator: maker(StatefulSet),
+      objects: [app()],
+      steps,
+      goal,
+    });
+    expect(findings).toEqual([]);
+  });
+
+  it('meets no fault of a Pod if it has its own kubelet', async () => {
+    const kubelet = defineOperator({
+      name: 'own',
+      controllers: [defineController({ name: 'own', for: Pod, reconcile: () => undefined })],
+    });
     const { planner, notes } = await runBaseline(
-      defineScenario({ operator: maker(StatefulSet), objects: [app()], steps }),
+      defineScenario({ operator: maker(StatefulSet), neighbours: [kubelet], objects: [app()] }),
     );
     expect(planner.singles.filter(({ fault }) => ['unready', 'pod-failure'].includes(fault.is))).toEqual([]);
     expect(notes).toEqual([expect.stringContaining('no Pod is made to fail')]);

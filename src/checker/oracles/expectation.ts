@@ -102,7 +102,7 @@ export function describeOpen(expectation: Expectation): string[] {
     const { object, path } = placeOf(keys);
     const part =
       count === undefined
-        ? `${path || 'all'} but ${path ? 'its' : 'the'} number, which is compared only where it depends on the time alone`
+        ? `${path ? `all of ${path}` : 'all'} but the number, which is compared only where it depends on the time alone`
         : leaves !== undefined
           ? keys.at(-1) === '*' && (path ? `the keys at ${path}` : 'the name')
           : path;

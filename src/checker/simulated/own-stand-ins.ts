@@ -5,12 +5,12 @@ import type { ApiObject } from '../../apiserver/schema/fields.ts';
 import { selects } from '../../apiserver/stand-ins/owners.ts';
 import { hasSelector } from '../../apiserver/stand-ins/services.ts';
 import { STAND_IN_KINDS } from '../../apiserver/stand-ins/stand-ins.ts';
-import { MANAGER } from '../../apiserver/stand-ins/sync.ts';
 import type { OperatorDefinition } from '../../manager/define-operator.ts';
-import { deepEqual, listAt, member, textAt } from '../../model/json.ts';
+import { deepEqual, member } from '../../model/json.ts';
 import { isKind, type Kind } from '../../model/kind.ts';
 import type { Item, ItemChange } from '../item.ts';
 import type { ScenarioDefinition } from './scenario.ts';
+import { hasOthersStatus } from './world/pod-faults.ts';
 
 /** These stand-ins make no objects by themselves, and leave alone a status that somebody else writes. */
 export const ALWAYS_ON = STAND_IN_KINDS.filter(({ kind }) => kind === 'Pod' || kind === 'Deployment');
@@ -86,13 +86,8 @@ export function broughtBy(atStart: readonly Item[], changes: readonly ItemChange
 
 /** Whether a neighbour or a step does a kubelet's work. A fault of a Pod would overwrite the status that it gives. */
 export function bringsKubelet(neighbours: readonly OperatorDefinition[], changes: readonly ItemChange[]): boolean {
-  const isOthersStatus = (entry: unknown): boolean =>
-    member(entry, 'subresource') === 'status' && textAt(entry, 'manager') !== MANAGER;
   return (
     neighbours.some(({ controllers }) => controllers.some((one) => isKind(one.for) && one.for.kind === 'Pod')) ||
-    changes.some(
-      ({ after }) =>
-        after?.object.kind === 'Pod' && listAt(after.object.metadata, 'managedFields').some(isOthersStatus),
-    )
+    changes.some(({ after }) => after?.object.kind === 'Pod' && hasOthersStatus(after))
   );
 }

@@ -1,5 +1,5 @@
 import type { ApiObject } from '../../../apiserver/schema/fields.ts';
-import { POD_FAILURE } from './pod-faults.ts';
+import { hasOthersStatus, POD_FAILURE } from './pod-faults.ts';
 import type { StartingState } from './prepare.ts';
 import type { Simulation } from './simulation.ts';
 import type { User } from './user.ts';
@@ -14,7 +14,7 @@ const STUCK_REQUEST = 90_000;
 const KIND_NOTICED = 10_000;
 
 function failPod(pod: Item | undefined, simulation: Simulation): void {
-  if (!pod) return;
+  if (!pod || hasOthersStatus(pod)) return;
   simulation.cluster(pod.cluster).act((server) => server.disturbPod(pod.object as unknown as ApiObject, POD_FAILURE));
 }
 

@@ -1,9 +1,10 @@
-import { type ApiObject, at, numberAt } from '../../../apiserver/schema/fields.ts';
+import { type ApiObject, at, numberAt, recordsAt } from '../../../apiserver/schema/fields.ts';
 import { controllerOf } from '../../../apiserver/stand-ins/owners.ts';
 import type { Disturbance } from '../../../apiserver/stand-ins/stand-in.ts';
+import { MANAGER } from '../../../apiserver/stand-ins/sync.ts';
 import { DURATIONS } from '../../faults/fault.ts';
 import type { Injector } from '../../faults/injector.ts';
-import type { Author } from '../../item.ts';
+import type { Author, Item } from '../../item.ts';
 import { titleIn } from '../../problem.ts';
 import type { SimulatedCluster } from './simulated-cluster.ts';
 
@@ -12,6 +13,13 @@ const SAFE_DEADLINE = 600;
 
 export const POD_FAILURE: Disturbance = { health: 'failing', duration: DURATIONS.podTrouble };
 const UNREADY: Disturbance = { health: 'unready', duration: DURATIONS.podTrouble };
+
+/** Whether anyone but the stand-in has written a Pod's status, which a fault would overwrite. */
+export function hasOthersStatus({ object }: Item): boolean {
+  return recordsAt(object, 'metadata.managedFields').some(
+    ({ subresource, manager }) => subresource === 'status' && manager !== MANAGER,
+  );
+}
 
 /** Whether Kubernetes gets over a failure of this Pod. If it does not, another end state would be the right one. */
 function mayFail(pod: ApiObject, job: unknown): boolean {
