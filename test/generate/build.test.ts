@@ -1,4 +1,5 @@
 import { cpSync, existsSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
+import { SourceMap } from 'node:module';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { bundle } from '../../src/cli/build/bundle.ts';
@@ -48,6 +49,11 @@ describe('evenkeel build', () => {
       for (const folder of [projectRoot, project()])
         expect(readFileSync(project(`dist/${name}`)).includes(folder)).toBe(false);
 
+    // The file ends in the runtime's code, which must not pass for the operator's last line.
+    const [code, map] = ['', '.map'].map((ending) => readFileSync(project(`dist/operator.mjs${ending}`), 'utf8'));
+    const lastLine = code.split('\n').findLastIndex((line) => line.includes('builtMain('));
+    expect(new SourceMap(JSON.parse(map)).findEntry(lastLine, 0).originalSource).toBeUndefined();
+
     const disk = { apiVersion: 'example.com/v1', kind: 'Disk', metadata: { name: 'a' }, spec: { size: '1Ki' } };
     const image = scratchFolder({ 'config.yaml': 'name: disks', 'disk.json': JSON.stringify(disk) });
     cpSync(project('dist'), image('dist'), { recursive: true });
@@ -76,7 +82,7 @@ describe('evenkeel build', () => {
     expect(await node('--embeded').ended).toMatchObject({ status: 2, stderr: expect.stringContaining('--embedded?') });
   });
 
-  it('builds the built-in operators too', async () => {
+  it('builds the built-in operators too', { tags: ['long'] }, async () => {
     const path = scratchFolder();
     expect((await evenkeel(['build', 'etcd', 'garbage-collector', '-o', path('a.mjs')])).status).toBe(0);
     const node = (...args) => launch(process.execPath, ['a.mjs', ...args], { cwd: path() }).ended;
