@@ -11,7 +11,7 @@ const backup = {
   bucket: 'backups',
   credentials: 's3',
   everyHours: 1,
-  keep: 2,
+  keep: 1,
   deleteWithDatabase: true,
 };
 
@@ -39,8 +39,8 @@ export default defineScenario({
       spec: { replicas: 0, storage: { size: '1Gi', className: 'growing' }, backup },
     },
   ],
+  // Over an hour goes by after the last step, so a later backup is made and the first is pruned.
   steps: [
-    '1h',
     (world) =>
       world.patch(Database, 'shop', { spec: { replicas: 1, storage: { size: '2Gi' }, settings: { work_mem: '8MB' } } }),
   ],

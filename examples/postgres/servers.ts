@@ -33,7 +33,6 @@ export const servers = defineController({
       await ctx.apply(PodDisruptionBudget, { metadata: { name }, spec }, { select: selectNothing });
     } else await ctx.delete(PodDisruptionBudget, name, { ifExists: true });
 
-    await growVolumes(database, ctx);
     // A claim template is immutable. So a new size makes the StatefulSet again, and that adopts the running Pods.
     const { readyServers, isReady } = await ctx.apply(StatefulSet, statefulSet(database, secret.metadata.uid), {
       replace: { propagation: 'Orphan' },
@@ -42,6 +41,7 @@ export const servers = defineController({
     ctx.report({ readyServers });
     ctx.condition({ type: 'Ready', status: isReady, reason: isReady ? 'Running' : 'RollingOut' });
 
+    await growVolumes(database, ctx);
     await ctx.step('PasswordSet', () => setPassword(database, secret, ctx));
   },
 

@@ -94,6 +94,7 @@ describe.skipIf(lacksServer())('apply with replace', () => {
     await w.settle();
     const { metadata, spec } = await w.get(StatefulSet, 'db');
     expect([metadata.uid === before, spec.serviceName, w.complaints]).toEqual([false, 'two', []]);
+    expect(w.proxy.seen.filter(({ query }) => query.has('dryRun'))).toHaveLength(1);
   });
 
   it('deletes with the propagation that it is given, and parks until the child is gone', async () => {

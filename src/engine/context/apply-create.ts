@@ -9,11 +9,11 @@ import { deepFreeze, isRecord, jsonCopy, type JsonObject, listAt, member, textAt
 import { groupKind, isSecret, type Kind } from '../../model/kind.ts';
 import { exactCopy } from '../../model/large-integers.ts';
 import { normalize } from '../../model/manifest.ts';
-import { checkSegment, idOf, nameOf, type ObjectName } from '../../model/object.ts';
+import { checkSegment, idOf, isDeleting, nameOf, type ObjectName } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import { mayBeClash, takeOverClashes } from './clashes.ts';
 import { withInitialFields } from './initial-fields.ts';
-import { deleteToReplace, replacingOf } from './replace.ts';
+import { deleteToReplace, isImmutable, replacingOf, waitingForReplacement } from './replace.ts';
 import { appliedWithNextGeneration } from './observed-generation.ts';
 import type { ApplyOptions, CreateOptions } from './options.ts';
 import { ownershipPreconditions, type Ownership, ownerReferenceTo, sharedManager } from './ownership.ts';
@@ -59,6 +59,7 @@ export async function apply(
     const guard =
       own ?? (ownership && ownershipPreconditions(scope.object, ownership, options.adopt ?? false, existing?.object));
     const desired = { body: initial ? withInitialFields(given, initial, existing, manager) : given, manager };
+    if (existing && replacing && isDeleting(existing.object)) throw waitingForReplacement(kindReader, existing.object);
     if (existing && changesNothing(existing, desired)) return scope.recordAndProject(kindReader, name, existing, view);
     const restamped = existing && appliedWithNextGeneration(informer.kind, existing.object, desired.body);
     // These bodies depend on what was read. Version 1 says that no object is expected.
@@ -74,7 +75,13 @@ export async function apply(
       return scope.recordAndProject(kindReader, name, entry, view);
     } catch (error) {
       if (attempt === ATTEMPTS) throw error;
-      if (existing && query.force && mayBeClash(error) && resourceVersion === undefined) {
+      if (
+        existing &&
+        query.force &&
+        mayBeClash(error) &&
+        resourceVersion === undefined &&
+        !(replacing && isImmutable(error))
+      ) {
         const isController = ownership === 'controller';
         const applying = { scope, kindReader, target, uid: existing.object.metadata.uid, desired, isController };
         if (await takeOverClashes(applying, error)) continue;

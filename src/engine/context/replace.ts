@@ -4,7 +4,7 @@ import { describe } from '../../client/target.ts';
 import { sendWrite } from '../../client/write.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { JsonObject } from '../../model/json.ts';
-import { isDeleting, nameOf, type StoredObject } from '../../model/object.ts';
+import { nameOf, type StoredObject } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import { Waiting } from '../../model/waiting.ts';
 import type { CallScope } from './call-scope.ts';
@@ -26,6 +26,18 @@ export function replacingOf({ replace = false, owner }: ApplyOptions, isItself: 
   return replacing;
 }
 
+/** Whether the server's only objection is an immutable field. Removing other fields cannot help then. */
+export function isImmutable({ causes, serverMessage }: ApiError): boolean {
+  return causes.length === 1 && /immutable|may not change|updates to statefulset spec/.test(serverMessage);
+}
+
+export function waitingForReplacement({ informer: { kind } }: KindReader, existing: StoredObject): Waiting {
+  return new Waiting(
+    `${describe({ kind, ...nameOf(existing) })} is being deleted, so that it can be made again`,
+    'object',
+  );
+}
+
 /**
  * Deletes an object that cannot be changed to match its manifest, and parks the key until it is gone. It deletes
  * nothing and returns false unless the server would accept the manifest as a new object.
@@ -39,23 +51,23 @@ export async function deleteToReplace(
 ): Promise<boolean> {
   const { kind } = kindReader.informer;
   const { namespace, name } = nameOf(existing);
-  const title = describe({ kind, namespace, name });
-  if (!isDeleting(existing)) {
-    const write = { verb: 'create', target: { kind, namespace }, body, query: { dryRun: 'All' } } as const;
-    const refusal: unknown = await kindReader
-      .request('create', write.target, () => sendWrite(scope.cluster.deps.http, write))
-      .then(
-        () => undefined,
-        (error: unknown) => error,
-      );
-    // The server looks for the name only after validation and admission.
-    const isValid = refusal === undefined || (refusal instanceof ApiError && refusal.reason === 'AlreadyExists');
-    if (!isValid && hasCode(refusal, 400, 403, 422)) return false;
-    if (!isValid) throw refusal;
-    await confirm(scope);
-    scope.log.info(`deleting ${title} to replace it, since it cannot be changed to match its manifest`);
-  }
+
+  const write = { verb: 'create', target: { kind, namespace }, body, query: { dryRun: 'All' } } as const;
+  const refusal: unknown = await kindReader
+    .request('create', write.target, () => sendWrite(scope.cluster.deps.http, write))
+    .then(
+      () => undefined,
+      (error: unknown) => error,
+    );
+  // The server looks for the name only after validation and admission.
+  const isValid = refusal === undefined || (refusal instanceof ApiError && refusal.reason === 'AlreadyExists');
+  if (!isValid && hasCode(refusal, 400, 403, 422)) return false;
+  if (!isValid) throw refusal;
+  await confirm(scope);
+  scope.log.info(
+    `deleting ${describe({ kind, namespace, name })} to replace it, since it cannot be changed to match its manifest`,
+  );
   const options = { namespace: namespace || undefined, preconditions: { uid: existing.metadata.uid }, propagation };
   if ((await remove(scope, kind, name, options)).gone) return true;
-  throw new Waiting(`${title} is being deleted, so that it can be made again`, 'object');
+  throw waitingForReplacement(kindReader, existing);
 }

@@ -53,6 +53,8 @@ export function labelled(cluster: SimulatedCluster, request: Request): Labelled 
   const generateName = textAt(metadata, 'generateName');
   const alias = cluster.aliases.of({ name: name || textAt(metadata, 'name') || generateName, generateName });
   const title = titleIn(cluster.name, kind?.kind ?? plural, { namespace, name: alias });
+  // A dry run changes nothing, so it needs only the faults of a read.
+  if (query.includes('dryRun=')) return as('read', `a dry run for ${title}`);
   // What runs in a Pod may change the outside world, as a `fetch` may.
   if (request.upgrade) return as('call', `${subresource} in ${title}`);
   return as(
