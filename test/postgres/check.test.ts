@@ -4,9 +4,9 @@ import { edited } from './edited.ts';
 
 const SCENARIO = 'examples/postgres/scenario.ts';
 
-/** Each has the findings that may catch it. Only a fault shows the last four. */
+/** Each has the findings that may catch it. Only a fault shows it. */
 const BUGS = {
-  'finalize leaves the claims': [['leak'], ['servers.ts', '[Pod, PersistentVolumeClaim]', '[Pod]']],
+  'finalize leaves the claims': [['diverged'], ['servers.ts', '[Pod, PersistentVolumeClaim]', '[Pod]']],
   'the password counts as set before it is': [
     ['goal', 'diverged'],
     ['servers.ts', '  // Standard input keeps', '  ctx.report({ passwordVersion });\n$&'],
