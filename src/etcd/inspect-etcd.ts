@@ -1,6 +1,6 @@
 // Reads the members and their health from etcd. Nothing is remembered between runs.
 
-import type { EtcdClient, EtcdMember, EtcdStatus } from '../etcd-client/index.ts';
+import type { EtcdClient, EtcdStatus } from '../etcd-client/index.ts';
 import type { PodFacts } from './children.ts';
 import type { EtcdCluster } from './kind.ts';
 import { podOfMember } from './names.ts';
@@ -9,14 +9,7 @@ import { podOfMember } from './names.ts';
 export type Dial = (pod: PodFacts) => EtcdClient;
 
 /** The members, as a quorum has just confirmed them. */
-export interface MemberList {
-  /** The Pod that answered. It is the leader's if the leader is reachable. */
-  readonly askedPod: PodFacts;
-  readonly leader: string | undefined;
-  /** `pod` is the name of the Pod that a member belongs in. One that somebody else added has none. */
-  readonly members: readonly (EtcdMember & { readonly pod: string | undefined })[];
-  readonly alarms: readonly string[];
-}
+export type MemberList = Readonly<Awaited<ReturnType<typeof listMembers>>>;
 
 export interface EtcdInspection {
   /** What each running Pod says of itself, by its name. */
@@ -35,12 +28,11 @@ export async function attempt<T>(call: Promise<T>, signal: AbortSignal): Promise
   }
 }
 
-async function listMembers(
-  cluster: EtcdCluster,
-  askedPod: PodFacts,
-  { id, leader }: EtcdStatus,
-  dial: Dial,
-): Promise<MemberList> {
+/**
+ * Asks a Pod for the members, as a quorum has just confirmed them. A member's `pod` is the name of the Pod that it
+ * belongs in; one that somebody else added has none.
+ */
+async function listMembers(cluster: EtcdCluster, askedPod: PodFacts, { id, leader }: EtcdStatus, dial: Dial) {
   const etcd = dial(askedPod);
   // Listing alarms goes through Raft. That proves a quorum, and makes the member list below current even before etcd
   // 3.5.
@@ -69,7 +61,7 @@ export async function inspectEtcd(
     )
     .toSorted((a, b) => Number(b.answer.leader === b.answer.id) - Number(a.answer.leader === a.answer.id));
   let memberList: EtcdInspection['memberList'];
-  // A leader that has just been cut off does not know it yet.
+  // Ask the leader first, and then one other Pod: a leader that has just been cut off does not know it yet.
   for (const { pod, answer } of candidates.slice(0, 2)) {
     memberList = await attempt(listMembers(cluster, pod, answer, dial), signal);
     if (!(memberList instanceof Error)) break;

@@ -10,13 +10,13 @@ interface HasConditions {
   readonly status?: { readonly conditions?: readonly Frozen<Condition>[] };
 }
 
-export const conditionTrue = (reason: string, message = ''): ConditionState => ({ status: 'True', reason, message });
-export const conditionFalse = (reason: string, message = ''): ConditionState => ({ status: 'False', reason, message });
-export const conditionUnknown = (reason: string, message = ''): ConditionState => ({
-  status: 'Unknown',
-  reason,
-  message,
-});
+function withStatus(status: Condition['status']) {
+  return (reason: string, message = ''): ConditionState => ({ status, reason, message });
+}
+
+export const conditionTrue = withStatus('True');
+export const conditionFalse = withStatus('False');
+export const conditionUnknown = withStatus('Unknown');
 
 export function conditionOf(object: HasConditions, type: string): Frozen<Condition> | undefined {
   return object.status?.conditions?.find((condition) => condition.type === type);

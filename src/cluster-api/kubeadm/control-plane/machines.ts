@@ -32,11 +32,11 @@ import { clone, cloneKind } from '../../core/contract/templates.ts';
 import { DAY } from '../../core/pki/cluster-certificates.ts';
 import { certificateDays } from '../webhooks/control-plane.ts';
 import { configNameOf } from './adoption.ts';
-import { configFor, type Form } from './configs.ts';
+import { configFor } from './configs.ts';
 import { isCloneOf } from './outdated.ts';
 import type { RemediationRecord } from './remediation.ts';
 import type { ControlPlaneScope } from './scope.ts';
-import { gateTypes } from './state.ts';
+import { type Action, gateTypes } from './state.ts';
 
 /** The same field managers as upstream's, so that our apply can remove the fields that upstream applied. */
 const MANAGER = 'capi-kubeadmcontrolplane';
@@ -131,12 +131,7 @@ export async function deleteUnusedClones(scope: ControlPlaneScope, template: Pro
   await reuseOrDeleteClones(scope.ctx, await listClones(scope, template), 0);
 }
 
-export interface NewMachine {
-  readonly form: Form;
-  readonly failureDomain: string | undefined;
-  readonly template: ProviderObject;
-  readonly replaces: RemediationRecord | undefined;
-}
+type NewMachine = Extract<Action, { is: 'create' }> & { template: ProviderObject; replaces?: RemediationRecord };
 
 /**
  * Creates a Machine. It first creates its infrastructure machine and its config, unless an earlier attempt left

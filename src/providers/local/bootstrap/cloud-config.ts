@@ -12,12 +12,7 @@ export interface Instance {
 }
 
 /** The part of the bootstrap data that can be applied without running any command. */
-export interface CloudConfig {
-  /** By absolute path, with no `..` left in it. */
-  readonly files: ReadonlyMap<string, Buffer>;
-  /** Describes what was not applied. It never quotes a command, which may hold a secret. */
-  readonly skipped: readonly string[];
-}
+export type CloudConfig = Readonly<ReturnType<typeof readCloudConfig>>;
 
 const MAX_FILE = 16 * 2 ** 20;
 const File = z.looseObject({
@@ -34,7 +29,7 @@ const Data = z.looseObject({ write_files: z.array(File).nullish(), runcmd: z.arr
 const JINJA = /\{% *raw *%\}([^]*?)\{% *endraw *%\}|\{\{ *([\w.]+) *\}\}|\{[{%#]/g;
 const KUBEADM = /^kubeadm (?:init|join) --config /;
 
-export function readCloudConfig(text: string, instance: Instance): CloudConfig {
+export function readCloudConfig(text: string, instance: Instance) {
   const [, jinja] =
     /^(## *template: *jinja\s*\n)?#cloud-config\b/.exec(text) ?? refuse('it does not begin with #cloud-config');
   const unknown = new Set<string>();
@@ -42,6 +37,7 @@ export function readCloudConfig(text: string, instance: Instance): CloudConfig {
   if (!parsed.success) refuse(`${parsed.error.issues[0]?.path.join('.') || 'its top level'} is malformed`);
   const { write_files: entries, runcmd, ...rest } = parsed.data;
 
+  // By absolute path, with no `..` left in it.
   const files = new Map<string, Buffer>();
   for (const entry of entries ?? []) {
     const path = posix.resolve('/', entry.path);
@@ -49,6 +45,7 @@ export function readCloudConfig(text: string, instance: Instance): CloudConfig {
     files.set(path, earlier ? Buffer.concat([earlier, contentOf(entry)]) : contentOf(entry));
   }
   const commands = runcmd?.filter((command) => typeof command !== 'string' || !KUBEADM.test(command)).length ?? 0;
+  // Describes what is not applied. It never quotes a command, which may hold a secret.
   const skipped = [
     ...(commands > 0 ? [`${commands} shell command${commands === 1 ? '' : 's'} in runcmd`] : []),
     ...Object.keys(rest).filter((key) => rest[key] !== null),

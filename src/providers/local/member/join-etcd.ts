@@ -3,15 +3,10 @@ import type { EtcdClient, EtcdMember } from '../../../etcd-client/index.ts';
 type Peer = Pick<EtcdClient, 'members' | 'addLearner' | 'promote'>;
 
 /** A new member's entry in an existing etcd cluster. */
-export interface EtcdMembership {
-  /** The flags with which it starts for the first time. */
-  readonly flags: readonly string[];
-  /** Gives it a vote, unless it has one. etcd refuses until it has caught up. */
-  promote(): Promise<void>;
-}
+export type EtcdMembership = Awaited<ReturnType<typeof joinAsLearner>>;
 
 /** Finds the member with this peer URL, or adds it as a learner, which cannot cost the cluster its quorum. */
-export async function joinAsLearner(peers: readonly Peer[], name: string, peerUrl: string): Promise<EtcdMembership> {
+export async function joinAsLearner(peers: readonly Peer[], name: string, peerUrl: string) {
   const isOwn = ({ peerUrls }: EtcdMember): boolean => peerUrls.includes(peerUrl);
   if (peers.length === 0) throw new Error('no other member is ready');
   // A frozen member must not hold up the join, so the first to answer is used.
@@ -25,7 +20,9 @@ export async function joinAsLearner(peers: readonly Peer[], name: string, peerUr
     each.peerUrls.map((url) => `${each === own ? name : each.name || each.id}=${url}`),
   );
   return {
+    /** The flags with which it starts for the first time. */
     flags: [`--initial-cluster=${initial.join()}`, '--initial-cluster-state=existing'],
+    /** Gives it a vote, unless it has one. etcd refuses until it has caught up. */
     promote: async () => (own?.isLearner ? peer.promote(own.id) : undefined),
   };
 }

@@ -8,7 +8,7 @@ import { atMostOne } from '../common/lookup.ts';
 import { CloudWait, inProgress } from '../common/steps.ts';
 import { findServerAndPorts, type FoundResources, isGone, isMarked } from './find.ts';
 import { deletePort, ensurePort } from './ports.ts';
-import { type Inheritance, resolve, resolveServer } from './resolve.ts';
+import { type Inheritance, resolvePorts, resolveServer } from './resolve.ts';
 import { distinct, knownPortsOf, type ServerRecord, type ServerSpec } from './server-spec.ts';
 import { deleteVolumes, ensureDisks } from './volumes.ts';
 
@@ -31,7 +31,8 @@ export async function ensureServer(scope: Scope, serverSpec: ServerSpec, options
   }
 
   if (!record.resolved) {
-    const resolved = await resolve(scope, serverSpec, options).catch(asInvalidSpec);
+    const ids = await resolveServer(scope, serverSpec).catch(asInvalidSpec);
+    const resolved = { ...ids, ports: await resolvePorts(scope, serverSpec, options).catch(asInvalidSpec) };
     await save({ resolved });
     serverSpec = { ...serverSpec, record: { ...record, resolved } };
     const ports = found.ports.map((some, at) => some.filter((it) => it.network_id === resolved.ports?.[at]?.networkID));

@@ -1,4 +1,4 @@
-import type { Resolved, ResolvedPort } from '../api/machine.ts';
+import type { Resolved } from '../api/machine.ts';
 import type { Scope } from '../common/cloud-access.ts';
 import { exactlyOne, lookUp, matching, type NeutronReference } from '../common/lookup.ts';
 import { CloudWait } from '../common/steps.ts';
@@ -11,12 +11,7 @@ export interface Inheritance {
   readonly group: string | undefined;
 }
 
-/** Turns every reference of a spec into an ID. It makes nothing. */
-export async function resolve(scope: Scope, serverSpec: ServerSpec, inherited: Inheritance): Promise<Resolved> {
-  return { ...(await resolveServer(scope, serverSpec)), ports: await resolvePorts(scope, serverSpec, inherited) };
-}
-
-/** Like `resolve`, without the ports. */
+/** Turns the references to an image, a flavor and a server group into IDs. It creates nothing. */
 export async function resolveServer({ cloud }: Scope, { path, spec }: ServerSpec): Promise<Resolved> {
   const { image, flavor, flavorID, serverGroup } = spec;
   const images = await matching(cloud.images, image.id, {
@@ -41,7 +36,8 @@ async function groupIds({ cloud }: Scope, path: string, references: readonly Neu
   return ids;
 }
 
-async function resolvePorts(scope: Scope, serverSpec: ServerSpec, inherited: Inheritance): Promise<ResolvedPort[]> {
+/** Turns the references in the spec's ports into IDs, and adds what they inherit. It creates nothing. */
+export async function resolvePorts(scope: Scope, serverSpec: ServerSpec, inherited: Inheritance) {
   const { spec } = serverSpec;
   const ofAll = await groupIds(scope, serverSpec.path, spec.securityGroups);
   const ports = [];
