@@ -49,7 +49,7 @@ export function serversContract(newRig: NewRig): void {
       const group = await serverGroups.create({ name: 'apart', policies: ['soft-anti-affinity'] });
       const marks = { name: 'web', description: 'ours', metadata: { a: 'b' }, tags: ['x'] };
       const fields = { ...marks, ...(await bootable(rig)), networks: [{ port: port.id }], availability_zone: 'nova' };
-      const { id } = await servers.create({
+      const { id } = await servers.boot({
         ...fields,
         user_data: 'aGk=',
         config_drive: true,
@@ -66,7 +66,7 @@ export function serversContract(newRig: NewRig): void {
       });
       expect(await ports.get(port.id)).toMatchObject({ status: 'ACTIVE', device_id: id, device_owner: 'compute:nova' });
       expect(await serverGroups.list({ name: 'apart' })).toMatchObject([{ members: [id] }]);
-      expect(await outcome(servers.create(fields))).toBe('conflict');
+      expect(await outcome(servers.boot(fields))).toBe('conflict');
       expect(await outcome(trunks.delete(trunk.id))).toBe('conflict TrunkInUse');
 
       await servers.delete(id);
@@ -82,7 +82,7 @@ export function serversContract(newRig: NewRig): void {
       const [{ network_id }, boot] = [await newSubnet(rig), await bootable(rig)];
       const all = ['a.1', 'a.1', 'a.1+(x', 'ab1'];
       for (const name of all) {
-        const { id } = await servers.create({
+        const { id } = await servers.boot({
           name,
           ...boot,
           networks: [{ port: (await ports.create({ network_id })).id }],
@@ -119,12 +119,12 @@ export function serversContract(newRig: NewRig): void {
         { metadata: { 'a/b': 'c' } },
         { schedulerHints: { group: NO_SUCH_ID } },
       ])
-        expect([wrong, await outcome(servers.create({ ...sound, ...wrong }))]).toEqual([wrong, 'invalid']);
-      const tooLong = await servers.create({ ...sound, user_data: 'c2VjcmV0'.repeat(9000) }).catch((error) => error);
+        expect([wrong, await outcome(servers.boot({ ...sound, ...wrong }))]).toEqual([wrong, 'invalid']);
+      const tooLong = await servers.boot({ ...sound, user_data: 'c2VjcmV0'.repeat(9000) }).catch((error) => error);
       expect(tooLong.message).toMatch(/user_data\. Value: \*\*\*/);
       expect(tooLong.message).not.toContain('c2Vj');
       await rig.setQuota('servers', 0);
-      await expect(servers.create(sound)).rejects.toMatchObject({
+      await expect(servers.boot(sound)).rejects.toMatchObject({
         fault: 'quota',
         message: expect.stringContaining('Nova refuses to create the server: Quota exceeded for instances'),
       });

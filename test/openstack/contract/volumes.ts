@@ -22,7 +22,7 @@ export function volumesContract(newRig: NewRig): void {
         { ...device, uuid: root.id, boot_index: 0, delete_on_termination: true },
         { ...device, uuid: data.id, boot_index: -1 },
       ];
-      const { id } = await servers.create({
+      const { id } = await servers.boot({
         name: 's',
         flavorRef,
         networks: [{ port: port.id }],

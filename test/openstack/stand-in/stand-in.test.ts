@@ -44,7 +44,7 @@ async function booting(settings) {
   const port = standIn.create('ports', { name: 'p', network_id });
   const [[image], [flavor]] = [await cloud.images.list(), await cloud.flavors.list()];
   const boot = () =>
-    cloud.servers.create({ name: 's', imageRef: image.id, flavorRef: flavor.id, networks: [{ port: port.id }] });
+    cloud.servers.boot({ name: 's', imageRef: image.id, flavorRef: flavor.id, networks: [{ port: port.id }] });
   return { ...rig, boot, port };
 }
 

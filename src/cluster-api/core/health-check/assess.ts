@@ -4,18 +4,14 @@ import { MachineHealthCheck } from '../../api/health-check.ts';
 import { Machine } from '../../api/machine.ts';
 import { ANNOTATION, LABEL } from '../../api/names.ts';
 import { type ClusterFacts, workloadOf } from '../common/cluster-facts.ts';
-import { conditionFalse, type ConditionState, conditionTrue } from '../common/conditions.ts';
+import { conditionFalse, conditionTrue } from '../common/conditions.ts';
 import { hasAnnotation, isDeleting } from '../common/metadata.ts';
 import { statesOf } from '../common/nodes.ts';
 import { healthCheckProblems } from '../webhooks/problems.ts';
-import { checkHealth, type Health, type Target, toleranceOf } from './check-health.ts';
+import { checkHealth, type Target, toleranceOf } from './check-health.ts';
 
-export interface CheckedMachine {
-  readonly machine: Machine;
-  readonly health: Health;
-  /** The Machine's new `HealthCheckSucceeded` condition, or undefined to leave it unchanged. */
-  readonly condition: ConditionState | undefined;
-}
+/** A Machine with its health, and its new `HealthCheckSucceeded` condition, or undefined to leave that unchanged. */
+export type CheckedMachine = Assessment['checked'][number];
 
 export type Assessment = Awaited<ReturnType<typeof assess>>;
 
@@ -54,7 +50,7 @@ async function othersOf(ctx: Context, check: MachineHealthCheck) {
 export async function assess(ctx: Context, check: MachineHealthCheck, cluster: ClusterFacts) {
   const [targets, others] = await Promise.all([targetsOf(ctx, check, cluster), othersOf(ctx, check)]);
   const now = ctx.now();
-  const checked = targets.map((target): CheckedMachine => {
+  const checked = targets.map((target) => {
     const { machine } = target;
     const health = checkHealth(target, check.spec.checks, cluster, now);
     // Overlapping checks share one condition on the Machine. So that they do not fight, a failure wins over success,

@@ -7,25 +7,20 @@ const byAttachedNode = defineIndex(VolumeAttachment, ({ spec, status }) => (stat
 
 /** Returns a message that names the volumes which must still detach from the Node, or undefined if there are none. */
 export async function attachedVolumes(scope: DrainScope): Promise<string | undefined> {
-  if (isUnreachable(scope.node)) return undefined;
-  const pending = await volumesLeft(scope);
-  // The next stage deletes the host.
-  if (!pending) await scope.ctx.confirm({ kinds: [Node, VolumeAttachment] });
-  return pending;
-}
-
-async function volumesLeft(scope: DrainScope): Promise<string | undefined> {
-  const { workload, node } = scope;
+  const { ctx, workload, node } = scope;
+  if (isUnreachable(node)) return undefined;
   const attachments = await workload.list(VolumeAttachment, {
     index: byAttachedNode,
     value: node.name,
     select: ({ metadata, spec }) => spec.source.persistentVolumeName ?? metadata.name,
   });
   const attached = [...node.volumes, ...attachments];
-  if (attached.length === 0) return undefined;
-  const staying = await skippedVolumes(scope);
+  const staying = attached.length > 0 ? await skippedVolumes(scope) : [];
   const left = attached.filter((name) => !staying.includes(name));
-  return left.length > 0 ? `waiting for the volume ${summarizeNames(left)} to detach` : undefined;
+  if (left.length > 0) return `waiting for the volume ${summarizeNames(left)} to detach`;
+  // The next stage deletes the host.
+  await ctx.confirm({ kinds: [Node, VolumeAttachment] });
+  return undefined;
 }
 
 /**

@@ -5,7 +5,6 @@ import { ANNOTATION } from '../../api/names.ts';
 import {
   conditionFalse,
   conditionOf,
-  type ConditionState,
   conditionTrue,
   conditionUnknown,
   setConditions,
@@ -27,16 +26,11 @@ export function reportReplicas(
 ): void {
   const counters = countersOf(replicas);
   ctx.report({ ...counters, version: counters.versions?.[0]?.version ?? null });
-  const explain = (condition: ConditionState | undefined): ConditionState | undefined =>
-    held && condition?.status === 'True'
-      ? { ...condition, message: `${condition.message}, and held up: ${held}` }
-      : condition;
   const conditions = groupConditions(ctx, replicas, desired, held);
-  setConditions(ctx, {
-    ...conditions,
-    ScalingDown: explain(conditions.ScalingDown),
-    RollingOut: explain(rollingOut(replicas)),
-  });
+  let { ScalingDown } = conditions;
+  if (held && ScalingDown?.status === 'True')
+    ScalingDown = { ...ScalingDown, message: `${ScalingDown.message}, and held up: ${held}` };
+  setConditions(ctx, { ...conditions, ScalingDown, RollingOut: rollingOut(replicas, held) });
 }
 
 function availability(

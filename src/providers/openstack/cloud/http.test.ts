@@ -139,7 +139,7 @@ describe('An error', () => {
         return Response.json({ error: { message } }, { status });
       };
       rig.intercept = (request) => (request.url.includes('servers') ? quote(request) : undefined);
-      const ofNova = await failure(cloud.servers.create({ name: 's', user_data: 'c2VjcmV0' }));
+      const ofNova = await failure(cloud.servers.boot({ name: 's', user_data: 'c2VjcmV0' }));
       rig.intercept = quote;
       const ofKeystone = await failure(connect({ ...IDENTITY, region: 'RegionOne' }).projectId());
       expect(ofNova.message).toContain('Bad: *** {"server":{"name":"s","user_data":"***"}}');

@@ -76,7 +76,7 @@ interface ByName {
 }
 
 class Servers extends Collection<Server, ByName, never, never> {
-  /** Nova answers with the ID alone. */
+  /** Creates a server. Unlike the other services, Nova answers with the ID alone. */
   boot({ schedulerHints, ...fields }: NewServer): Promise<{ id: string }> {
     const body = { server: fields, 'os:scheduler_hints': schedulerHints };
     const purpose = 'create the server';
@@ -100,14 +100,8 @@ class Unfiltered<T extends { id: string }, New extends object> extends Collectio
 }
 
 export function nova(call: Caller) {
-  const servers = new Servers(call, SERVER);
   return {
-    servers: {
-      list: (filter?: ByName) => servers.list(filter),
-      get: (serverId: string) => servers.get(serverId),
-      create: (fields: NewServer) => servers.boot(fields),
-      delete: (serverId: string) => servers.delete(serverId),
-    },
+    servers: new Servers(call, SERVER),
     flavors: new Unfiltered<Flavor, never>(call, FLAVOR),
     serverGroups: new Unfiltered<ServerGroup, { name: string; policies: readonly [string] }>(call, GROUP),
     zones: {

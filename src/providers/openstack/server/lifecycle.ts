@@ -97,7 +97,7 @@ async function boot(scope: Scope, serverSpec: ServerSpec, options: CreateOptions
   const hints = (spec.schedulerHintAdditionalProperties ?? []).map(
     ({ name, value }) => [name, value.bool ?? value.number ?? value.string] as const,
   );
-  return scope.cloud.servers.create({
+  return scope.cloud.servers.boot({
     name,
     metadata: {
       ...Object.fromEntries((spec.serverMetadata ?? []).map(({ key, value }) => [key, value])),
