@@ -113,7 +113,11 @@ describe('Admission', () => {
     ];
     const warned = [];
     for (const [index, webhook] of openstack({}).webhooks.entries())
-      webhook.validate({ spec: specs[index] }, { warn: (text) => warned.push(text.split(/:? /)[0]) });
+      webhook.handler(
+        'validate',
+        'CREATE',
+        '',
+      )({ spec: specs[index] }, { warn: (text) => warned.push(text.split(/:? /)[0]) });
     expect(warned).toEqual([
       'spec.identityRef.type',
       'spec.network',
