@@ -57,6 +57,15 @@ describe("Calls into a Pod are answered by the scenario's outside", () => {
     ]);
   });
 
+  it('in a further cluster too', async () => {
+    const seen = [];
+    const reconcile = (_, ctx) => ctx.cluster({ secret: 'east-kubeconfig' }).exec({ pod: 'db', command: ['true'] });
+    const outside = () => ({ exec: ({ cluster, namespace }) => void seen.push([cluster, namespace]) });
+    const clusters = { east: { objects: [pod] } };
+    await (await started({ operator: operatorOf(reconcile), objects: [configMap('a')], clusters, outside })).settle();
+    expect(seen).toEqual([['east', 'default']]);
+  });
+
   const scenarioWith = (command, outside) =>
     defineScenario({
       operator: operatorOf(async ({ data }, ctx) => {

@@ -109,6 +109,22 @@ describe.each([
     await expect(cluster.settle()).rejects.toThrow(/^spin: .*status\.count/);
   });
 
+  test("answers exec from the outside's stand-in", async () => {
+    const reconcile = async (_, ctx) =>
+      ctx.status({ phase: (await ctx.exec({ pod: 'db', command: ['a', 'b'], stdin: 'c' })).stdout });
+    const pod = {
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { name: 'db' },
+      spec: { containers: [{ name: 'main', image: 'x' }] },
+      status: { phase: 'Running' },
+    };
+    const outside = () => ({ exec: ({ command, stdin }) => [...command, stdin].join('') });
+    const cluster = await started(operatorOf({ reconcile }), { objects: [pod, app()], outside });
+    await cluster.settle();
+    expect((await cluster.list(App))[0].status.phase).toBe('abc');
+  });
+
   test("passes on the server's refusal", async () => {
     const cluster = await started(operatorOf({ reconcile: () => undefined }));
     await expect(cluster.patch(App, 'absent', { spec: {} })).rejects.toMatchObject({ name: 'ApiError', code: 404 });

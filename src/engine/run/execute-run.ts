@@ -85,7 +85,7 @@ export async function executeRun(
     if (subject?.mode === 'reconcile' || (required && !subject)) key.finalizing = undefined;
     if (!subject) return FINISHED;
     // An object that is gone cannot be unpaused, so its `finalize` is not held.
-    if (entry && isPaused(entry.object)) throw new Waiting(`somebody to remove the annotation ${PAUSED}`, 'pause');
+    if (entry && isPaused(entry.object)) throw new Waiting(`it is paused by the annotation ${PAUSED}`, 'pause');
     run.subject = subject;
     if (entry) {
       run.observations.add(kindReader, key.name, { metadataOnly: controller.metadataOnly }, [entry]);
