@@ -101,14 +101,22 @@ export function runBaseline(target: Target): Promise<Checker | TrialReport> {
 }
 
 /** Checks a target. `strategy` decides how the trials are divided among processes. */
-export async function checkWith(target: Target, options: CheckOptions, strategy = inTurn): Promise<CheckResult> {
-  const { seed = 0, onProgress } = options;
+export async function checkWith(
+  target: Target,
+  options: CheckOptions & { readonly listsExemptions?: boolean },
+  strategy = inTurn,
+): Promise<CheckResult> {
+  const { seed = 0, onProgress, listsExemptions = true } = options;
   const checker = await runBaseline(target);
   if (!(checker instanceof Checker)) return resultOf(1, checker, target.notes);
   const { runs = checker.planner.usualRuns } = options;
   const failed = await strategy(runs, searcherOf(checker, seed), (done) => onProgress?.(done, runs));
   const last = failed ?? runs - 1;
   const account = await target.exclusively(() => checker.report(trialSeed(seed, last), failed !== undefined));
-  const gaps = failed === undefined && runs > 1 ? await target.exclusively(() => checker.gaps(runs)) : [];
+  const describeGaps = async (): Promise<string[]> => [
+    ...(listsExemptions ? await checker.exemptions(runs) : []),
+    ...(await checker.gaps(runs)),
+  ];
+  const gaps = failed === undefined && runs > 1 ? await target.exclusively(describeGaps) : [];
   return resultOf(last + 1, account, [...checker.notes, ...gaps]);
 }

@@ -77,7 +77,7 @@ export class Checker {
       const disagreement = firstDisagreement(result.entries, again.entries);
       const problems = disagreement ? [disagreement, ...result.problems] : result.problems;
       if (problems.length > 0) return trialReportOf(seed, { result, problems });
-      if (result.observed.keys.size === 0) {
+      if (target.reconciles && result.observed.keys.size === 0) {
         throw new UsageError(
           'no controller ran, so there is nothing to check; give it an object to reconcile, with -f or in the scenario',
         );
@@ -121,11 +121,16 @@ export class Checker {
     return trialReportOf(seed, judged);
   }
 
-  /** Describes what a passing check with this many trials did not try, or did not compare. */
+  /** Describes what a passing check with this many trials did not compare. */
+  exemptions(runs: number): Promise<string[]> {
+    return this.#references.exemptions(runs >= LONG_CHECK);
+  }
+
+  /** Describes what a passing check with this many trials did not try. */
   async gaps(runs: number): Promise<string[]> {
     const { singles, thoroughRuns } = this.planner;
     const tried = this.planner.tried(runs).map(({ fault }) => fault);
-    const gaps = await this.#references.exemptions(runs >= LONG_CHECK);
+    const gaps: string[] = [];
     const deletions = new Map(
       tried.flatMap((fault) => (fault.is === 'delete' ? [[fault.target, fault] as const] : [])),
     );

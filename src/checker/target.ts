@@ -18,6 +18,8 @@ export interface Target {
   readonly script: Script;
   /** The controller's longest resync period, in milliseconds. */
   readonly resync: number;
+  /** False if it has only webhooks, so that no run can be expected. */
+  readonly reconciles: boolean;
   /** Every call of `withEnvironment` is made inside `work`. `elapsed` gives the real milliseconds since `work` began. */
   exclusively<T>(work: (elapsed: () => number) => Promise<T>): Promise<T>;
   /** Sets up fresh clusters, calls `use`, and cleans up. It may discard a result and call `use` again. */

@@ -20,6 +20,7 @@ import { Driver } from './world/driver.ts';
 export class SimulatedTarget implements Target {
   script: Script;
   readonly resync: number;
+  readonly reconciles: boolean;
   readonly notes: string[] = [];
   #full: PreparedScenario;
   /** The same scenario, with only the kinds in discovery that the baseline used. That saves a tenth of a trial's work. */
@@ -33,7 +34,9 @@ export class SimulatedTarget implements Target {
     const { steps, options } = preparedScenario.scenario;
     const { invariants = {}, goal, exempt = [], without = [] } = options;
     this.script = { steps, invariants, goal, exempt, without };
-    this.resync = Math.max(...(preparedScenario.operators[0]?.controllers.map(({ resync }) => resync) ?? []));
+    const controllers = preparedScenario.operators[0]?.controllers ?? [];
+    this.resync = Math.max(0, ...controllers.map(({ resync }) => resync));
+    this.reconciles = controllers.length > 0;
     this.#full = preparedScenario;
   }
 

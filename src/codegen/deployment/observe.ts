@@ -65,7 +65,7 @@ export async function observe(
       },
     };
     const result = await SimulatedTarget.create(scenario)
-      .then((target) => checkWith(target, options))
+      .then((target) => checkWith(target, { ...options, listsExemptions: false }))
       .finally(() => (scenario.spy = undefined));
     const [first] = result.findings;
     const failure = first && `${first.finding}: ${first.message}`;
@@ -75,7 +75,7 @@ export async function observe(
       );
     }
     if (failure) notes.add(`the simulation ended early, at ${failure}; evenkeel check tells more`);
-    for (const note of result.notes) notes.add(note);
+    for (const note of reconciles ? result.notes : []) notes.add(note);
   }
 
   for (const { name, for: kind } of operator.controllers) {
