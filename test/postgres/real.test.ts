@@ -65,12 +65,11 @@ async function cluster() {
   await admin.patch(Node, 'a/status', {
     status: { addresses, daemonEndpoints: { kubeletEndpoint: { Port: kubelet.port } } },
   });
-  const s3 = await serveOnLoopback(
-    createServer(async (request, response) => {
-      const init = { method: request.method, body: (await text(request)) || undefined };
-      response.end(await (await world.fetch(new Request(`http://s3${request.url}`, init))).text());
-    }),
-  );
+  async function answer(request, response) {
+    const init = { method: request.method, body: (await text(request)) || undefined };
+    response.end(await (await world.fetch(new Request(`http://s3${request.url}`, init))).text());
+  }
+  const s3 = await serveOnLoopback(createServer((request, response) => void answer(request, response)));
   const flags = ['--leader-elect=false', '--secure-port=0', '--pvclaimbinder-sync-period=1s'];
   const controllers = `--controllers=${CONTROLLERS.map((name) => `${name}-controller`).join()}`;
   const runControllers = () =>

@@ -101,6 +101,18 @@ export function clusters(contract) {
     expect([await s.w.get(Machine, doomed.metadata.name), await s.w.names(MachinePool)]).toEqual([undefined, []]);
   });
 
+  it('deletes a worker that its lagging watch hides before the control plane', async () => {
+    const s = await stageWithCluster(contract);
+    s.w.proxy.lag('machinedeployments');
+    await s.w.aside.create(MachineDeployment, 'workers', {
+      metadata: { labels: { [CLUSTER_NAME]: 'prod' } },
+      spec: s.deploymentSpec(),
+    });
+    await s.w.delete(Cluster, 'prod');
+    await s.w.within(10_000, () => s.w.proxy.writes({ verb: 'delete' }).length > 0);
+    expect(s.w.proxy.writes({ verb: 'delete' })[0].plural).toBe('machinedeployments');
+  });
+
   it('is deleted workers first, then control plane, then infrastructure, and leaves nothing', async () => {
     const s = await stageWithCluster(contract);
     const [machine] = await s.addDeployment({ replicas: 2 });

@@ -1,5 +1,7 @@
 import { type Context, type Controller, defineController } from 'evenkeel';
 import { Cluster, endpointOf } from '../../api/cluster.ts';
+import { MachineDeployment, MachinePool, MachineSet } from '../../api/machine-groups.ts';
+import { Machine } from '../../api/machine.ts';
 import { FINALIZER } from '../../api/names.ts';
 import { factsOf } from '../common/cluster-facts.ts';
 import { conditionTrue, setConditions, summarizeNames } from '../common/conditions.ts';
@@ -54,6 +56,8 @@ async function finalize(cluster: Cluster, ctx: Context<Cluster>): Promise<'done'
     const message = `waiting for ${summarizeNames(workers.map(({ title }) => title))} to go`;
     waitInDeletionStage(ctx, 'WaitingForWorkersDeletion', message);
   }
+  // The cache may lack a worker that was just created, and that needs the control plane and the infrastructure to go.
+  await ctx.confirm({ kinds: [MachineDeployment, MachineSet, MachinePool, Machine] });
   await deleteExternalAndWait(ctx, 'WaitingForControlPlaneDeletion', observed.controlPlane);
   await deleteExternalAndWait(ctx, 'WaitingForInfrastructureDeletion', observed.infrastructure);
   setConditions(ctx, { Deleting: conditionTrue('DeletionCompleted') });
