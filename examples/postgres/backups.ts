@@ -1,6 +1,6 @@
 import { DeleteObjectCommand, ListObjectsV2Command, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { type Context, type Controller, defineController, type Environment, secretText } from 'evenkeel';
-import { Secret } from 'evenkeel/kinds';
+import { Namespace, Secret } from 'evenkeel/kinds';
 import { Database } from './database.ts';
 import { primaryOf } from './manifests.ts';
 import { needPrimary } from './servers.ts';
@@ -26,14 +26,16 @@ export function backups({ metrics }: Environment): Controller {
       const { backup } = database.spec;
       if (!backup) return lastBackup.remove(seriesOf(database));
       const period = backup.everyHours * HOUR;
-      const due = Math.floor(ctx.now() / period) * period;
-      ctx.passed(due + period);
+      const start = Math.floor(ctx.now() / period) * period;
+      ctx.passed(start + period);
+      // If the period has just been made longer, it may have begun before the last backup.
+      const due = Math.max(start, Date.parse(database.status?.lastBackup ?? '') || 0);
       await ctx.step('BackedUp', () => backUp(database, backup, new Date(due).toISOString(), ctx));
       lastBackup.set(seriesOf(database), due / 1000);
     },
     async finalize(database, ctx) {
       const { backup } = database.spec;
-      if (backup?.deleteWithDatabase) {
+      if (backup?.deleteWithDatabase && !(await hasLostCredentials(database, backup, ctx))) {
         const bucket = await openBucket(database, backup, ctx);
         for (const time of await bucket.list()) await bucket.delete(time);
       }
@@ -55,6 +57,14 @@ async function backUp(database: Database, backup: Backup, time: string, ctx: Con
   ctx.report({ lastBackup: time });
 }
 
+/** A namespace that is being deleted loses its Secrets first. The backups then stay, or the namespace would never go. */
+async function hasLostCredentials({ metadata }: Database, backup: Backup, ctx: Context<Database>): Promise<boolean> {
+  const namespace = await ctx.get(Namespace, metadata.namespace ?? '', { metadataOnly: true });
+  if (!namespace?.metadata.deletionTimestamp || (await ctx.exists(Secret, backup.credentials))) return false;
+  ctx.log.warn('its backups are not deleted, since its namespace has lost the credentials');
+  return true;
+}
+
 /** One Database's backups, by their times. */
 async function openBucket({ metadata }: Database, backup: Backup, ctx: Context<Database>) {
   const secret = await ctx.need(Secret, backup.credentials);
@@ -63,7 +73,8 @@ async function openBucket({ metadata }: Database, backup: Backup, ctx: Context<D
   );
   const { endpoint, region, bucket: Bucket } = backup;
   const s3 = new S3Client({ endpoint, region, forcePathStyle: true, credentials: { accessKeyId, secretAccessKey } });
-  const Prefix = `${metadata.namespace}/${metadata.name}/`;
+  // With the UID, a new and empty Database of the same name cannot overwrite or prune these backups.
+  const Prefix = `${metadata.namespace}/${metadata.name}/${metadata.uid}/`;
   const keyOf = (time: string) => `${Prefix}${time}.sql`;
   const options = { abortSignal: ctx.signal };
   return {

@@ -58,7 +58,7 @@ export default defineScenario({
       sizes.join() === '2Gi,2Gi' &&
       postgres.password === secretText(world.get(Secret, 'shop'), 'password') &&
       bucket.size <= backup.keep &&
-      [...bucket.keys()].some((key) => key.startsWith(`default/shop/${thisHour}`))
+      [...bucket.keys()].some((key) => key.includes(`/${thisHour}`))
     );
   },
 });

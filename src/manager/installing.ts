@@ -82,10 +82,15 @@ export class Installer {
   }
 
   /** Unless the CRD `isAddressed`, its conversion has only a placeholder, which must not replace a working address. */
-  async installCrd(operator: string, crd: Resource<unknown>['crd'], isAddressed: boolean): Promise<void> {
+  async installCrd(
+    operator: string,
+    crd: Resource<unknown>['crd'],
+    isAddressed: boolean,
+    origin: string,
+  ): Promise<void> {
     const object = { ...crd, metadata: { ...crd.metadata, annotations: { [INSTALLED_BY]: operator } } };
     const warn = (what: string): void => this.#cluster.deps.log.warn(`${CRD.kind} ${crd.metadata.name} ${what}`);
-    await this.#apply({ object, origin: '--install-crds' }, `evenkeel/${operator}`, (body, existing) => {
+    await this.#apply({ object, origin }, `evenkeel/${operator}`, (body, existing) => {
       if (existing.metadata.annotations?.[INSTALLED_BY] !== operator) {
         warn(`was not installed by ${operator}, so it is left as it is`);
         return undefined;

@@ -267,7 +267,11 @@ export class Manager {
     const configurations = target ? configurationsOf(operator, target) : [];
     if (resources.length + configurations.length === 0 && !this.#options.isInstallImplied)
       log.logger.warn(`${name} defines no resources, so there are no CRDs to install`);
-    for (const resource of resources) await installer.installCrd(name, crdFor(resource, target), target !== undefined);
+    const origin = this.#options.isInstallImplied
+      ? 'a CRD cannot be updated; for a new apiVersion or scope, restart'
+      : '--install-crds';
+    for (const resource of resources)
+      await installer.installCrd(name, crdFor(resource, target), target !== undefined, origin);
     await installer.applyAll(configurations.map((object) => ({ object, origin: '--install-crds' })));
   }
 

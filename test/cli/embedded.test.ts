@@ -48,6 +48,20 @@ describe('evenkeel run --embedded', () => {
     ]);
   });
 
+  it('reconciles each namespace that -n names, and no other', async () => {
+    const site = (namespace) =>
+      JSON.stringify({
+        apiVersion: 'example.com/v1',
+        kind: 'Website',
+        metadata: { name: 'a', namespace },
+        spec: { image: 'x', page: 'p' },
+      });
+    const flags = ['--embedded', '--install-crds', '-n', 'default', '-n', 'kube-public', '-f', '-', '--until-settled'];
+    const input = ['default', 'kube-public', 'kube-system'].map(site).join('');
+    const { stdout } = await evenkeel(['run', 'examples/website/operator.ts', ...flags], { input });
+    expect(stdout.match(/(?<=Website )[-a-z]+(?=\/a.* does not exist)/g)).toEqual(['default', 'kube-public']);
+  });
+
   it.each([[['examples/website/operator.ts', '--install-crds', '-n', 'kube-public']], [['garbage-collector']]])(
     'waits for the collector, and lists its findings, with %j',
     async (args) => {

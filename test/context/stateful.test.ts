@@ -1,5 +1,5 @@
 import { secretText } from 'evenkeel';
-import { ConfigMap, Deployment, Secret, StatefulSet } from 'evenkeel/kinds';
+import { ConfigMap, Deployment, Job, Secret, Service, StatefulSet } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { lacksServer, newKind, Widget, world } from '../support/world.ts';
 
@@ -25,7 +25,8 @@ describe.skipIf(lacksServer())('apply with initial', () => {
     await w.patch(Widget, 'a', { spec: { size: 9, image: 'two' } });
     expect((await w.get(Deployment, 'web')).spec).toMatchObject({ replicas: 3, ...workload('two') });
     await w.patch(Deployment, 'web', { spec: { replicas: 5 } }, 'autoscaler');
-    expect(sent(w, 'apply', 'deployments')).toHaveLength(2);
+    // Three to create it and hand the field over, and one for the image.
+    expect(sent(w, 'apply', 'deployments')).toHaveLength(4);
     await w.patch(Widget, 'a', { spec: { image: 'three' } });
     expect((await w.get(Deployment, 'web')).spec).toMatchObject({ replicas: 5, ...workload('three') });
   });
@@ -60,8 +61,36 @@ describe.skipIf(lacksServer())('apply with initial', () => {
     expect([seen.length > 1, [...new Set(seen)], sent(w, 'apply', 'secrets').length]).toEqual([
       true,
       ['password-0'],
-      1,
+      3,
     ]);
+  });
+
+  it('keeps a field that later applies no longer name, and takes over no item that another writer adds', async () => {
+    const w = await world();
+    await w.create(Widget, 'a');
+    const { selector, template } = workload();
+    await w.run(({ spec }, ctx) => {
+      const initial = { spec: { replicas: 3, template: { spec: template.spec } } };
+      const manifest = { metadata: { name: 'web' }, spec: { selector, template: { metadata: template.metadata } } };
+      return ctx.apply(Deployment, manifest, spec.size ? {} : { initial });
+    });
+    await w.create(
+      Deployment,
+      'web',
+      { spec: { template: { spec: { containers: [{ name: 'side', image: 'x' }] } } } },
+      'mesh',
+    );
+    await w.create(Deployment, 'web', {}, 'mesh');
+    await w.patch(Widget, 'a', { spec: { size: 1 } });
+    expect([(await w.get(Deployment, 'web')).spec, w.complaints]).toMatchObject([{ replicas: 3, ...workload() }, []]);
+  });
+
+  it('refuses a part of an atomic map', async () => {
+    const w = await world();
+    const spec = { selector: labels, ports: [{ port: 80 }] };
+    const split = (ctx) =>
+      ctx.apply(Service, { metadata: { name: 's' }, spec }, { initial: { spec: { selector: { b: 'c' } } } });
+    await expect(w.once(split)).rejects.toThrow('spec.selector is atomic');
   });
 
   it('refuses a field that the manifest sets too', async () => {
@@ -107,6 +136,31 @@ describe.skipIf(lacksServer())('apply with replace', () => {
     await w.patch(StatefulSet, 'db', { metadata: { finalizers: null } });
     await w.settle();
     expect((await w.get(StatefulSet, 'db')).spec.serviceName).toBe('two');
+  });
+
+  it("does not leave a Job's Pods behind, and neither does delete", async () => {
+    const w = await world();
+    await w.create(Widget, 'a', { spec: { image: 'one' } });
+    await w.run(({ spec: { image } }, ctx) => {
+      const template = { spec: { restartPolicy: 'Never', containers: [{ name: 'main', image }] } };
+      return image
+        ? ctx.apply(Job, { metadata: { name: 'j' }, spec: { template } }, { replace: true })
+        : ctx.delete(Job, 'j', { ifExists: true });
+    });
+    for (const image of ['two', null]) await w.patch(Widget, 'a', { spec: { image } });
+    expect(sent(w, 'delete', 'jobs').map(({ body }) => JSON.parse(body).propagationPolicy)).toEqual([
+      'Background',
+      'Background',
+    ]);
+  });
+
+  it("never deletes somebody else's object", async () => {
+    const w = await world();
+    await w.create(Secret, 's', { type: 'example.com/theirs' });
+    const ours = (ctx) =>
+      ctx.apply(Secret, { metadata: { name: 's' }, type: 'Opaque' }, { owner: false, replace: true });
+    await expect(w.once(ours)).rejects.toMatchObject({ code: 422 });
+    expect(sent(w, 'delete', 'secrets')).toEqual([]);
   });
 
   it.each([

@@ -156,10 +156,12 @@ describe.skipIf(lacksControlPlane() || lacks(asset('kube-controller-manager')))(
       await apply(classOf('growing', false));
       await admin.create(Secret, 's3', { stringData: { accessKeyId: 'dummy-id', secretAccessKey: 'dummy-key' } });
       const backup = { endpoint, bucket: 'backups', credentials: 's3', keep: 2, deleteWithDatabase: true };
-      for (const year of [2001, 2002]) world.bucket.set(`default/shop/${year}-01-01T00:00:00.000Z.sql`, 'old');
+
       await poll(() =>
         admin.create(OldDatabase, 'shop', { spec: { instances: 2, size: '1Gi', storageClass: 'growing', backup } }),
       ).toBeDefined();
+      const { uid } = (await admin.get(OldDatabase, 'shop')).metadata;
+      for (const year of [2001, 2002]) world.bucket.set(`default/shop/${uid}/${year}-01-01T00:00:00.000Z.sql`, 'old');
       real.runControllers();
 
       let operator = await deploy(real, both, second, webhookPort);

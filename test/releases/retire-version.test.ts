@@ -1,4 +1,5 @@
-import { defineController, defineResource } from 'evenkeel';
+import { defineController, defineResource, defineWebhook } from 'evenkeel';
+import { ConfigMap } from 'evenkeel/kinds';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { z } from 'zod';
 import { crdFor } from '../../src/manager/webhooks/configurations.ts';
@@ -7,6 +8,7 @@ import { asset, lacksControlPlane } from '../support/assets.ts';
 import { launch } from '../support/command.ts';
 import { startControlPlane } from '../support/control-plane.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
+import { uniqueName } from '../support/world.ts';
 import { deployment } from './deployment.ts';
 
 /** v1alpha1; then v1 beside it; then v1 alone. */
@@ -92,6 +94,31 @@ describe.skipIf(lacksControlPlane())('Retiring a version', () => {
     await all.w.aside.create(CRD, all.name, crdFor(all.kinds[2], undefined), manager.manager);
     await all.start(all.releases[2], { installCrds: false });
     await expectWhole(all);
+  });
+
+  it('admits many writes at the older version at once, though a webhook of its own reads', async () => {
+    const { w, group, start } = await deployment(plane);
+    const { kinds } = releasesIn(group);
+    const webhooks = [defineWebhook({ for: kinds[1], validate: (_, { get }) => get(ConfigMap, 'absent') })];
+    await start({ resources: [kinds[1]], webhooks });
+    const create = (name, count) => w.aside.create(kinds[0], name, { spec: { count } });
+    await expect.poll(() => create(uniqueName('probe'), 13).catch(String)).toContain('is unlucky');
+    expect(await Promise.all(Array.from({ length: 60 }, (_, index) => create(`shop-${index}`, 1)))).toHaveLength(60);
+  });
+
+  it('migrates only the namespaces that it watches, says what is left, and tries again', async () => {
+    const { w, group, start, during } = await deployment(plane);
+    const { kinds, releases, name } = releasesIn(group);
+    const other = await w.elsewhere();
+    const first = await start(releases[0]);
+    for (const admin of [w, other]) await admin.create(kinds[0], 'a', { spec: { count: 2 } });
+    await first.stop();
+    await start(releases[1], { namespace: w.namespace });
+    const stored = async () => (await w.get(CRD, name)).status.storedVersions;
+    await during(expect.poll(() => JSON.stringify(w.complaints)).toContain('watches no other namespace'));
+    expect(await stored()).toEqual(['v1alpha1', 'v1']);
+    await other.delete(kinds[1], 'a');
+    await during(expect.poll(stored).toEqual(['v1']));
   });
 
   it('warns of a deprecated version, and holds writes at it to the rules of the current one', async () => {

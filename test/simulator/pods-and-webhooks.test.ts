@@ -1,5 +1,5 @@
 import { defineController, defineOperator, defineResource, defineWebhook } from 'evenkeel';
-import { ConfigMap, Deployment, Pod, Secret } from 'evenkeel/kinds';
+import { ConfigMap, Deployment, Job, Pod, Secret } from 'evenkeel/kinds';
 import { check, defineScenario, startTestCluster } from 'evenkeel/testing';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { z } from 'zod';
@@ -32,7 +32,7 @@ describe("Calls into a Pod are answered by the scenario's outside", () => {
       seen = [
         await ctx.exec({ pod: 'db', command: ['psql', '-f', '-'], stdin: 'ü'.repeat(40_000) }),
         await ctx.exec({ pod: 'db', command: ['false'], allowFailure: true }),
-        await ctx.logs({ pod: 'db', tailLines: 2 }),
+        await ctx.logs({ pod: 'db', tailLines: 2, previous: false }),
         await ctx.portForward({ pod: 'db', port: 5432 }, async (tunnel) => {
           await tunnel.write(Buffer.from('ping'));
           for await (const bytes of tunnel) return Buffer.from(bytes).toString();
@@ -42,7 +42,7 @@ describe("Calls into a Pod are answered by the scenario's outside", () => {
     const outside = () => ({
       exec: ({ container, command, stdin }) =>
         stdin ? `${container} ${command.join()} ${stdin.length}` : { exitCode: 1, stderr: 'no' },
-      logs: () => 'a\nb\nc\n',
+      logs: ({ previous }) => (previous ? '' : 'a\nb\nc\n'),
       async portForward({ port }, connection) {
         for await (const bytes of connection)
           await connection.write(Buffer.from(`${Buffer.from(bytes).toString()} ${port}`));
@@ -55,6 +55,16 @@ describe("Calls into a Pod are answered by the scenario's outside", () => {
       'b\nc\n',
       'ping 5432',
     ]);
+  });
+
+  it('but not for a container that keeps crashing', async () => {
+    let result;
+    const reconcile = async (_, ctx) => (result = await ctx.exec({ pod: 'db', command: ['true'] }).catch(String));
+    const cluster = await started({ operator: operatorOf(reconcile), objects: [pod], outside: () => ({ exec() {} }) });
+    await cluster.setPodHealth('db', 'failing');
+    await cluster.apply(ConfigMap, configMap('a'));
+    await cluster.settle();
+    expect(result).toContain('container not found');
   });
 
   it('in a further cluster too', async () => {
@@ -185,6 +195,17 @@ describe('An async webhook in the simulator', () => {
     const { findings } = await check(defineScenario({ operator, objects: [configMap('a')] }), { runs: 1 });
     expect(findings).toMatchObject([{ finding: 'leak', object: 'Secret default/login' }]);
   });
+});
+
+it("The simulator's garbage collector deletes a Job's Pods with it", async () => {
+  const spec = { template: { spec: { ...pod.spec, restartPolicy: 'Never' } } };
+  const operator = operatorOf((_, ctx) => ctx.apply(Job, { metadata: { name: 'j' }, spec }));
+  const cluster = await started({ operator, objects: [configMap('a')] });
+  await cluster.settle();
+  expect(await cluster.list(Pod)).toHaveLength(1);
+  await cluster.delete(ConfigMap, 'a');
+  await cluster.settle();
+  expect(await cluster.list(Pod)).toEqual([]);
 });
 
 it('The rules of the current version hold at an older one in the simulator too', async () => {

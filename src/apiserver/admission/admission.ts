@@ -62,7 +62,8 @@ export class Admission {
     const stage = phase === 'default' ? phase : 'validate';
     const operation = phase === 'delete' ? 'DELETE' : stored ? 'UPDATE' : 'CREATE';
     let object = given;
-    for (const hooks of stage === 'validate' && skipsValidation ? [] : extensions.all) {
+    // A deletion is reviewed all the same, so that `evenkeel manifests` sees what its webhook reads.
+    for (const hooks of phase === 'validate' && skipsValidation ? [] : extensions.all) {
       const webhook = hooks.webhookFor(resource);
       if (!webhook?.handler(stage, operation, subresource)) continue;
       const converted = (each: JsonObject): JsonObject =>
@@ -74,6 +75,7 @@ export class Admission {
       if (!isMatched(state, webhook, hooks.namespaces, resource, input)) continue;
       const result = this.#review(write, webhook, stage, input, hooks.namespaces ?? ['']);
       for (const warning of result.warnings) write.warn?.(warning);
+      if (skipsValidation && phase === 'delete') continue;
       if (!result.allowed) {
         const message = `admission webhook "${webhook.name(stage)}" denied the request: ${result.message}`;
         throw new StatusError(403, 'Forbidden', message);

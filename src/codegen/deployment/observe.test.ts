@@ -66,13 +66,20 @@ describe('The RBAC of an operator', () => {
       );
       await ctx.exec({ pod: 'a', command: ['true'] });
     };
-    const webhooks = [defineWebhook({ for: Goose, validate: (_, { get }) => get(Secret, 'absent') })];
+    const webhooks = [
+      defineWebhook({
+        for: Goose,
+        validate: (_, { get }) => get(Secret, 'absent'),
+        validateDelete: (_, { list }) => list(Node),
+      }),
+    ];
     const { cluster } = await granted(reconcile, { webhooks, scenario: { outside: () => ({ exec() {} }) } });
     expect(cluster).toMatchObject({
       services: `${READ} delete`,
       pods: `${READ} create patch delete`,
       'pods/exec': 'get create',
       secrets: 'get',
+      nodes: READ,
     });
   });
 

@@ -12,8 +12,8 @@ import { normalize } from '../../model/manifest.ts';
 import { checkSegment, idOf, isDeleting, nameOf, type ObjectName } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import { mayBeClash, takeOverClashes } from './clashes.ts';
-import { withInitialFields } from './initial-fields.ts';
-import { deleteToReplace, isImmutable, replacingOf, waitingForReplacement } from './replace.ts';
+import { InitialFields } from './initial-fields.ts';
+import { deleteToReplace, isImmutable, isReplaceable, replacingOf, waitingForReplacement } from './replace.ts';
 import { appliedWithNextGeneration } from './observed-generation.ts';
 import type { ApplyOptions, CreateOptions } from './options.ts';
 import { ownershipPreconditions, type Ownership, ownerReferenceTo, sharedManager } from './ownership.ts';
@@ -38,7 +38,7 @@ export async function apply(
   const { body, namespace } = filledIn(scope, kindReader, object, informer.kind);
   const name = scope.nameFor(kindReader, body.metadata.name, namespace || undefined);
   const { ownership, manager } = addOwner(scope, kindReader, body, options);
-  const initial = options.initial === undefined ? undefined : initialOf(scope, informer.kind, options.initial);
+
   const replacing = replacingOf(options, isItself(scope, informer.kind, name));
   if (replacing) scope.mayRequest('delete', informer.kind);
   if (informer.kind.subresources.status && body.status !== undefined) {
@@ -47,23 +47,26 @@ export async function apply(
   }
   const { uid, resourceVersion, ...metadata } = body.metadata;
   const given: Body = { ...body, metadata };
+  const initial =
+    options.initial === undefined ? undefined : new InitialFields(scope, informer.kind, given, options.initial);
   const view = viewFrom(options);
   const subscription = kindReader.subscribe(idOf(name), view);
   const target = { kind: informer.kind, ...name };
   const query = { fieldManager: manager, force: options.force ?? true };
   const isGuarded = uid !== undefined || resourceVersion !== undefined;
   for (let attempt = 1; ; attempt++) {
-    const existing = await scope.run.interruptible(kindReader.peek(name, true, false, subscription));
+    let existing = await scope.run.interruptible(kindReader.peek(name, true, false, subscription));
     // An apply must not bring the reconciled object back after its deletion.
     const own = isItself(scope, informer.kind, name) ? { uid: scope.object.metadata.uid } : undefined;
     const guard =
       own ?? (ownership && ownershipPreconditions(scope.object, ownership, options.adopt ?? false, existing?.object));
-    const desired = { body: initial ? withInitialFields(given, initial, existing, manager) : given, manager };
+    const desired = { body: initial && !existing ? initial.created : given, manager };
     if (existing && replacing && isDeleting(existing.object)) throw waitingForReplacement(kindReader, existing.object);
+    if (existing && initial) existing = await initial.handOver(kindReader, existing, manager);
     if (existing && changesNothing(existing, desired)) return scope.recordAndProject(kindReader, name, existing, view);
     const restamped = existing && appliedWithNextGeneration(informer.kind, existing.object, desired.body);
     // These bodies depend on what was read. Version 1 says that no object is expected.
-    const dependsOnRead = restamped || (initial && (!existing || desired.body !== given));
+    const dependsOnRead = restamped || (initial && !existing);
     const version = dependsOnRead && { resourceVersion: existing ? versionOf(existing) : '1' };
     const preconditions = { ...guard, ...version, ...jsonCopy({ uid, resourceVersion }) };
     const guarded = { ...(restamped ?? desired.body), metadata: { ...desired.body.metadata, ...preconditions } };
@@ -72,6 +75,8 @@ export async function apply(
       if (!entry) throw protocolError('no object in reply to an apply');
       rememberResult(informer.cached(idOf(name)), entry, { body: restamped ?? desired.body, manager });
       kindReader.wrote(name);
+      // Hand the initial fields over at once, since the next run may not pass them.
+      if (initial && !existing && !isGuarded && attempt < ATTEMPTS) continue;
       return scope.recordAndProject(kindReader, name, entry, view);
     } catch (error) {
       if (attempt === ATTEMPTS) throw error;
@@ -86,9 +91,12 @@ export async function apply(
         const applying = { scope, kindReader, target, uid: existing.object.metadata.uid, desired, isController };
         if (await takeOverClashes(applying, error)) continue;
       }
-      if (existing && replacing && mayBeClash(error) && !isGuarded) {
-        const created = initial ? withInitialFields(given, initial, undefined, manager) : given;
-        if (await deleteToReplace(scope, kindReader, existing.object, created, replacing)) continue;
+      if (existing && replacing && mayBeClash(error) && !isGuarded && isReplaceable(scope, existing, manager)) {
+        await deleteToReplace(scope, kindReader, existing.object, initial?.created ?? given, {
+          ...replacing,
+          refusal: error,
+        });
+        continue;
       }
       // If the precondition that we added failed, the cache is fresh now and a retry can succeed. A precondition that
       // the caller gave would fail again.
@@ -193,14 +201,6 @@ function filledIn(
   const body = { apiVersion: type.apiVersion, kind: type.kind, ...copy, metadata };
   normalize(body, isSecret(type));
   return { body, namespace };
-}
-
-function initialOf(scope: CallScope, kind: Kind, given: unknown): JsonObject {
-  if (!isRecord(given) || given.status !== undefined)
-    throw new UsageError('"initial" must be a part of a manifest with no status, such as { spec: { replicas: 3 } }');
-  const initial = exactCopy(given, scope.run.integers);
-  normalize(initial, isSecret(kind));
-  return initial;
 }
 
 function isItself({ object, otherCluster }: CallScope, kind: Kind, name: ObjectName): boolean {

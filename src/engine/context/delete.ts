@@ -1,7 +1,7 @@
 import { uidOf } from '../../cache/entry.ts';
 import type { View } from '../../cache/query.ts';
 import { hasCode, isAbsence } from '../../client/api-error.ts';
-import type { Kind } from '../../model/kind.ts';
+import { groupKind, type Kind } from '../../model/kind.ts';
 import { idOf, isDeleting } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import type { DeleteOptions } from './options.ts';
@@ -10,6 +10,9 @@ import { send } from './send-write.ts';
 
 /** `ctx.delete` returns only whether the object is gone, so no other change wakes the key. */
 const EXISTENCE: View = { metadataOnly: true, select: ({ metadata }) => metadata.uid };
+
+/** By default the server leaves the Pods of these kinds running, with no owner. kubectl does not, and neither do we. */
+const ORPHANING = ['Job.batch', 'ReplicationController'];
 
 export const PROPAGATIONS = [undefined, 'Background', 'Foreground', 'Orphan'];
 
@@ -25,7 +28,8 @@ export async function remove(
   const { informer } = kindReader;
   const name = scope.nameFor(kindReader, given, options.namespace);
   const uid = options.preconditions?.uid ?? scope.run.observations.uidOf(kindReader, name);
-  const { propagation: propagationPolicy, gracePeriodSeconds } = options;
+  const { gracePeriodSeconds } = options;
+  const propagationPolicy = options.propagation ?? (ORPHANING.includes(groupKind(kind)) ? 'Background' : undefined);
   const body = { preconditions: { ...options.preconditions, uid }, propagationPolicy, gracePeriodSeconds };
   const subscription = kindReader.subscribe(idOf(name), EXISTENCE);
   try {

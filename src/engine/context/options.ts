@@ -69,7 +69,7 @@ export interface ApplyOptions<T = unknown> extends CreateOptions {
   readonly initial?: Manifest<T>;
   /**
    * Delete the object and make it again, if the server refuses to change it but would accept it as a new object. The
-   * default is false: that throws. With `true`, the propagation is the server's default.
+   * default is false: that throws. The default propagation is `Background`.
    */
   readonly replace?: boolean | Pick<DeleteOptions, 'propagation'>;
 }
@@ -108,7 +108,7 @@ export interface DeleteOptions {
   readonly namespace?: string;
   /** The default is the UID that the run read. If another object has the name, the one meant is gone, and that is success. */
   readonly preconditions?: Preconditions;
-  /** What becomes of the object's dependents. The default is the server's, which for most kinds is `Background`. */
+  /** What becomes of the object's dependents. The default is `Background`, unless a finalizer of the object says otherwise. */
   readonly propagation?: 'Background' | 'Foreground' | 'Orphan';
   /** The default is the object's own. */
   readonly gracePeriodSeconds?: number;

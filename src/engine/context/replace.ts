@@ -1,3 +1,4 @@
+import type { Entry } from '../../cache/entry.ts';
 import type { KindReader } from '../../cache/kind-reader.ts';
 import { ApiError, hasCode } from '../../client/api-error.ts';
 import { describe } from '../../client/target.ts';
@@ -26,6 +27,14 @@ export function replacingOf({ replace = false, owner }: ApplyOptions, isItself: 
   return replacing;
 }
 
+/** Whether an object is the reconciled object's child; or has no owner, and was applied by this field manager. */
+export function isReplaceable({ object: parent }: CallScope, { object, applied }: Entry, manager: string): boolean {
+  const { ownerReferences = [] } = object.metadata;
+  return ownerReferences.length > 0
+    ? ownerReferences.every(({ uid }) => uid === parent.metadata.uid)
+    : (applied?.has(manager) ?? false);
+}
+
 /** Whether the server's only objection is an immutable field. Removing other fields cannot help then. */
 export function isImmutable({ causes, serverMessage }: ApiError): boolean {
   return causes.length === 1 && /immutable|may not change|updates to statefulset spec/.test(serverMessage);
@@ -40,34 +49,36 @@ export function waitingForReplacement({ informer: { kind } }: KindReader, existi
 
 /**
  * Deletes an object that cannot be changed to match its manifest, and parks the key until it is gone. It deletes
- * nothing and returns false unless the server would accept the manifest as a new object.
+ * nothing, and throws the `refusal` of the change, unless the server would accept the manifest as a new object.
  */
 export async function deleteToReplace(
   scope: CallScope,
   kindReader: KindReader,
   existing: StoredObject,
   body: JsonObject,
-  { propagation }: Replacing,
-): Promise<boolean> {
+  { propagation = 'Background', refusal }: Replacing & { readonly refusal: ApiError },
+): Promise<void> {
   const { kind } = kindReader.informer;
   const { namespace, name } = nameOf(existing);
 
   const write = { verb: 'create', target: { kind, namespace }, body, query: { dryRun: 'All' } } as const;
-  const refusal: unknown = await kindReader
+  const objection: unknown = await kindReader
     .request('create', write.target, () => sendWrite(scope.cluster.deps.http, write))
     .then(
       () => undefined,
       (error: unknown) => error,
     );
   // The server looks for the name only after validation and admission.
-  const isValid = refusal === undefined || (refusal instanceof ApiError && refusal.reason === 'AlreadyExists');
-  if (!isValid && hasCode(refusal, 400, 403, 422)) return false;
-  if (!isValid) throw refusal;
+  const isValid = objection === undefined || (objection instanceof ApiError && objection.reason === 'AlreadyExists');
+  if (!isValid && !hasCode(objection, 400, 403, 422)) throw objection;
+  if (!isValid && objection instanceof ApiError) {
+    refusal.message += `; it is not replaced, since a dry run of a new one is refused too: ${objection.serverMessage}`;
+    throw refusal;
+  }
   await confirm(scope);
   scope.log.info(
     `deleting ${describe({ kind, namespace, name })} to replace it, since it cannot be changed to match its manifest`,
   );
   const options = { namespace: namespace || undefined, preconditions: { uid: existing.metadata.uid }, propagation };
-  if ((await remove(scope, kind, name, options)).gone) return true;
-  throw waitingForReplacement(kindReader, existing);
+  if (!(await remove(scope, kind, name, options)).gone) throw waitingForReplacement(kindReader, existing);
 }

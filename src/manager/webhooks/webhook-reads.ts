@@ -4,6 +4,7 @@
 import type { Cluster } from '../../cache/cluster.ts';
 import { type Entry, entryOf } from '../../cache/entry.ts';
 import { byName } from '../../cache/kind-reader.ts';
+import { deniedAccess, forbidden } from '../../cache/permissions.ts';
 import { matches, needsWhole, project } from '../../cache/query.ts';
 import type { Reader } from '../../cache/tracking.ts';
 import type { Http } from '../../client/http.ts';
@@ -29,17 +30,24 @@ const GET_OPTIONS = ['namespace', 'live', 'select', 'metadataOnly'];
 const LIST_OPTIONS = [...GET_OPTIONS, 'labels', 'fields', 'allNamespaces', 'index', 'value'];
 const UNTRACKED: Reader = { listener: { wake() {} }, track: (dependency) => dependency.cancel() };
 
-/** A review cannot wait, so what would park a key is thrown at once, with its remedy. */
+/**
+ * A review cannot wait, so what would park a key is thrown at once, with its remedy. Its requests join no queue: the
+ * writes that are ahead in one may themselves be waiting for a webhook.
+ */
 export function clientOf(cluster: Cluster): WebhookClient {
   return {
     namespaces: cluster.deps.namespaces,
     async request(kind, requests) {
       try {
-        const served = (await cluster.open(kind, UNTRACKED)).kind;
-        return await cluster.request(UNTRACKED, () => requests(cluster.deps.http, served), served);
+        const { outage } = cluster.reachability;
+        if (outage) throw new Error(`the operator cannot reach the API server: ${outage.message}`);
+        if (!cluster.serves(kind)) await cluster.rediscover();
+        return await requests(cluster.deps.http, (await cluster.open(kind, UNTRACKED)).kind);
       } catch (error) {
-        if (!(error instanceof Waiting) || !error.diagnosis) throw error;
-        throw new UsageError(`the operator cannot use ${kind.kind}: ${error.message}; ${error.diagnosis.remedy}`);
+        const denied = deniedAccess(error);
+        const diagnosis = denied ? forbidden(denied) : error instanceof Waiting && error.diagnosis;
+        if (!diagnosis) throw error;
+        throw new UsageError(`the operator cannot use ${kind.kind}: ${diagnosis.message}; ${diagnosis.remedy}`);
       }
     },
   };

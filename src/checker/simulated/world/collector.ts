@@ -104,7 +104,10 @@ export class Collector {
     if (dependents.some((dependent) => isHeldFor(FOREGROUND, dependent))) {
       this.#patch(item, { ownerReferences: ownerReferences.map((owner) => ({ ...owner, blockOwnerDeletion: false })) });
     }
-    return this.#write('delete', item, { propagationPolicy: dependents.length > 0 ? 'Foreground' : undefined });
+    // With no policy, the server follows the object's own finalizer; and without that it would orphan a Job's Pods.
+    const hasPolicy = item.object.metadata.finalizers?.some((name) => name === ORPHAN || name === FOREGROUND);
+    const propagationPolicy = dependents.length > 0 ? 'Foreground' : hasPolicy ? undefined : 'Background';
+    return this.#write('delete', item, { propagationPolicy });
   }
 
   #patch(item: Item, metadata: object): boolean {

@@ -54,6 +54,15 @@ export function refusalFor({ method, pod: name, query }: PodRequest, pod: unknow
       `a container name must be specified for pod ${name}, choose one of: [${main.join(' ')}]`,
     );
   const phase = textAt(member(pod, 'status'), 'phase');
+  const own = listAt(member(pod, 'status'), 'containerStatuses').find(
+    (each) => textAt(each, 'name') === (container ?? main[0]),
+  );
+  if (method === 'exec' && phase === 'Running' && own && !member(member(own, 'state'), 'running'))
+    return statusReply(
+      500,
+      'InternalError',
+      `unable to upgrade connection: container not found ("${textAt(own, 'name')}")`,
+    );
   if (method === 'logs' ? phase !== 'Pending' : phase === 'Running') return undefined;
   return statusReply(400, 'BadRequest', `pod ${name} is ${phase}, so it has no running container`);
 }
@@ -81,7 +90,9 @@ export function answerFromOutside(request: PodRequest, pod: unknown, answering: 
   if (method === 'logs') {
     const body = new Pipe<string>();
     const read = async (): Promise<void> => {
-      const lines = ((await outside.logs?.({ ...call, previous: query.has('previous') })) ?? '').split(/(?<=\n)/);
+      const lines = ((await outside.logs?.({ ...call, previous: query.get('previous') === 'true' })) ?? '').split(
+        /(?<=\n)/,
+      );
       const tail = lines.slice(Math.max(0, lines.length - Number(query.get('tailLines') ?? Infinity)));
       answering.deliver(() => [tail.join(''), null].forEach((chunk) => body.push(chunk)));
     };
