@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { Embedded } from '../../src/embedded/cluster.ts';
 import { asset, lacks, lacksControlPlane } from '../support/assets.ts';
@@ -226,6 +226,8 @@ describe
       await both.change('DaemonSet', {
         template: { spec: { containers: containers('web:3'), nodeSelector: { disk: 'ssd' } } },
       });
+      // The real status counts a Node's oldest Pod. Of two that were made in the same second, it takes either.
+      await setTimeout(1100);
       const surging = { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
       t.expect(
         (await both.change('DaemonSet', { ...image(UNREADY), updateStrategy: surging }))['pods/web-*'],

@@ -250,7 +250,7 @@ describe.skipIf(lacksControlPlane())('The probes', () => {
       () => ({ metricsBindAddress: '127.0.0.1:0', metricsCertPath: scratchFolder()() }),
       /^--metrics-cert-path must hold tls.crt/,
     ],
-    [() => ({ shards: 4 }), /--namespace leaves only one/],
+    [() => ({ shards: 4 }), /--namespace names some/],
     [() => ({ shards: 1000 }), /from 1 to 256/],
     [() => ({ leaderElectionId: 'a' }), /are for --leader-elect/],
     [() => ({ leaderElect: true, leaderElectionId: 'A/b' }), /lower-case letters/],
