@@ -1,4 +1,4 @@
-import type { Context, Frozen, KubeObject } from 'evenkeel';
+import type { Frozen, KubeObject } from 'evenkeel';
 
 /** The labels that Cluster API and its providers agree on. */
 export const LABEL = {
@@ -129,10 +129,4 @@ export function labelValueOf(name: string): string {
   const bytes = Buffer.alloc(4);
   bytes.writeUInt32BE(fnv(name));
   return `hash_${bytes.toString('base64url')}_z`;
-}
-
-/** Sets annotations of an object, and removes those that are null. It fails if another object has taken the name. */
-export async function annotate(ctx: Context, object: Frozen<KubeObject>, annotations: Record<string, string | null>) {
-  const { name, uid } = object.metadata;
-  await ctx.patch(object, name, { metadata: { annotations } }, { preconditions: { uid } });
 }

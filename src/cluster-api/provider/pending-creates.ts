@@ -1,5 +1,5 @@
 import type { Context, Frozen, KubeObject } from 'evenkeel';
-import { annotate } from '../api/names.ts';
+import { annotate } from '../api/annotate.ts';
 import { isPaused } from './active.ts';
 import { clusterNameOf } from './metadata.ts';
 

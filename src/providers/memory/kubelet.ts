@@ -10,7 +10,7 @@ import {
 } from 'evenkeel';
 import { type ActiveCluster, kubeconfigSecretName } from 'evenkeel/cluster-api/provider';
 import { Namespace, Node } from 'evenkeel/kinds';
-import { annotate } from '../../cluster-api/api/names.ts';
+import { annotate } from '../../cluster-api/api/annotate.ts';
 import type { MemoryMachine, MemoryMachinePool } from './kinds.ts';
 
 /** The version for a Machine that names none. It is the embedded API server's. */

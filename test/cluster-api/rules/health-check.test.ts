@@ -35,6 +35,13 @@ describe('A MachineHealthCheck', () => {
     expect([(await r.checkStatus()).targets, (await r.checkStatus()).expectedMachines]).toEqual([undefined, 0]);
   });
 
+  it('ignores a stray spec.template', async () => {
+    const r = await checked('a');
+    await r.check({ template: { kind: 'HostTemplate', name: 'stray' } });
+    expect((await r.get(MachineHealthCheck, 'check')).spec.template).toEqual({ kind: 'HostTemplate', name: 'stray' });
+    expect([await r.verdict('a'), (await r.checkStatus()).observedGeneration]).toEqual([HEALTHY, 1]);
+  });
+
   it.each([
     ['HasRemediateAnnotation', (r) => annotate(r, Machine, 'a', REMEDIATE)],
     ['NodeDeleted', (r) => r.workload.delete(Node, 'a')],

@@ -5,11 +5,12 @@ import { Machine } from '../../api/machine.ts';
 import { FINALIZER } from '../../api/names.ts';
 import { factsOf } from '../common/cluster-facts.ts';
 import { conditionTrue, setConditions, summarizeNames } from '../common/conditions.ts';
-import { asController, referenceTo } from '../common/metadata.ts';
+import { asController, isDeleting, referenceTo } from '../common/metadata.ts';
 import { isPaused, waitInDeletionStage, waitWhilePaused } from '../common/preconditions.ts';
 import type { Settings } from '../common/settings.ts';
 import { CONTINUE, stepForEach } from '../common/steps.ts';
-import { adopt, adoptIfFinalized, type Claim, deleteExternalAndWait } from '../contract/external.ts';
+import { adopt, adoptIfFinalized, type Claim, type Claimed, deleteExternalAndWait } from '../contract/external.ts';
+import type { Role } from '../contract/roles.ts';
 import type { Cryptography } from '../pki/certificates.ts';
 import { connect } from './connection.ts';
 import { observe, type Observed } from './observe.ts';
@@ -56,12 +57,17 @@ async function finalize(cluster: Cluster, ctx: Context<Cluster>): Promise<'done'
     const message = `waiting for ${summarizeNames(workers.map(({ title }) => title))} to go`;
     waitInDeletionStage(ctx, 'WaitingForWorkersDeletion', message);
   }
-  // The cache may lack a worker that was just created, and that needs the control plane and the infrastructure to go.
-  await ctx.confirm({ kinds: [MachineDeployment, MachineSet, MachinePool, Machine] });
-  await deleteExternalAndWait(ctx, 'WaitingForControlPlaneDeletion', observed.controlPlane);
-  await deleteExternalAndWait(ctx, 'WaitingForInfrastructureDeletion', observed.infrastructure);
+  await deleteAfterWorkers(ctx, 'WaitingForControlPlaneDeletion', observed.controlPlane);
+  await deleteAfterWorkers(ctx, 'WaitingForInfrastructureDeletion', observed.infrastructure);
   setConditions(ctx, { Deleting: conditionTrue('DeletionCompleted') });
   return 'done';
+}
+
+async function deleteAfterWorkers(ctx: Context, stage: string, external: Claimed<Role> | undefined): Promise<void> {
+  // The cache may lack a worker that was just created, and that needs the control plane and the infrastructure to go.
+  if (external?.is === 'found' && !isDeleting(external.view.object))
+    await ctx.confirm({ kinds: [MachineDeployment, MachineSet, MachinePool, Machine] });
+  await deleteExternalAndWait(ctx, stage, external);
 }
 
 function claimOf(cluster: Cluster): Claim {

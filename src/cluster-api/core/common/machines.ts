@@ -24,8 +24,10 @@ export function fixedFields({ clusterName, version, bootstrap, infrastructureRef
   };
 }
 
+type Versions = Readonly<Record<'kubelet' | 'wanted', string | undefined>>;
+
 /** A Machine's UpToDate condition. `outdatedBy` is empty unless the Machine is to be replaced. */
-export function upToDate(outdatedBy: string, kubelet: string | undefined, wanted: string | undefined): ConditionState {
+export function upToDate(outdatedBy: string, { kubelet, wanted }: Versions): ConditionState {
   if (outdatedBy) return conditionFalse('NotUpToDate', outdatedBy);
   if (isOtherRelease(kubelet, wanted)) return conditionFalse('Updating', `its kubelet is at ${kubelet}`);
   return conditionTrue('UpToDate');

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type ClusterHandle, type Context, defineIndex, type Frozen, type KubeObject } from 'evenkeel';
 import { Node, type Taint } from 'evenkeel/kinds';
+import { annotate } from '../../api/annotate.ts';
 import type { MachineSpec } from '../../api/machine.ts';
-import { annotate, ANNOTATION, OWN_ANNOTATION, TAINT } from '../../api/names.ts';
+import { ANNOTATION, OWN_ANNOTATION, TAINT } from '../../api/names.ts';
 import { timestamp } from '../../api/schema.ts';
 import { NODE_DELETION_SECONDS } from '../webhooks/defaults.ts';
 import { conditionFalse, type ConditionState, conditionTrue, conditionUnknown, merge } from './conditions.ts';
-import { messageOf } from './steps.ts';
+import { messageOf } from './error-message.ts';
 
 /** A Node's conditions by type, without their heartbeats. */
 export type NodeStates = Record<string, { status: string; message: string; since: number | undefined } | undefined>;

@@ -75,8 +75,13 @@ export async function checkPreconditions<T extends Part>(
     if (!(error instanceof ApiError) || ![400, 403, 422].includes(error.code)) throw error;
   }
   failIfInvalid(ctx, summaryType, problems);
-  if ('template' in part.spec && part.spec.template.spec.taints?.length) ctx.log.warn(NO_TAINTS);
+  if (hasTaints(part)) ctx.log.warn(NO_TAINTS);
   return cluster;
+}
+
+function hasTaints({ kind, spec }: Part): boolean {
+  // A MachineHealthCheck has no template, but the server keeps an unknown field of that name, whatever it holds.
+  return kind !== 'MachineHealthCheck' && 'template' in spec && Boolean(spec.template.spec.taints?.length);
 }
 
 /** Parks a deletion until something that the run read changes, and shows the stage in the `Deleting` condition. */

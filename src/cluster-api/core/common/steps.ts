@@ -7,8 +7,3 @@ export const CONTINUE = { continueOnError: true } as const;
 export async function stepForEach<T>(ctx: Context, items: readonly T[], work: (item: T) => unknown): Promise<void> {
   await Promise.all(items.map((item) => ctx.step(CONTINUE, () => work(item))));
 }
-
-/** Returns the message of a thrown value, for use in a condition. */
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

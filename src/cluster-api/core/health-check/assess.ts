@@ -44,7 +44,10 @@ async function othersOf(ctx: Context, check: MachineHealthCheck) {
     select: (it) =>
       isDeleting(it) || hasAnnotation(it, ANNOTATION.paused) ? [] : [{ name: it.metadata.name, spec: it.spec }],
   });
-  return all.flat().filter((other) => other.name !== check.metadata.name && healthCheckProblems(other).length === 0);
+  return all
+    .flat()
+    .filter((other) => other.name !== check.metadata.name && healthCheckProblems(other).length === 0)
+    .map(({ name, spec }) => ({ name, selector: parseSelector(spec.selector), checks: spec.checks }));
 }
 
 export async function assess(ctx: Context, check: MachineHealthCheck, cluster: ClusterFacts) {
@@ -55,9 +58,9 @@ export async function assess(ctx: Context, check: MachineHealthCheck, cluster: C
     const health = checkHealth(target, check.spec.checks, cluster, now);
     // Overlapping checks share one condition on the Machine. So that they do not fight, a failure wins over success,
     // and the first name wins among failures.
-    const yields = others.some(({ name, spec }) => {
-      const covers = parseSelector(spec.selector).matches(machine.metadata.labels);
-      const theirs = covers ? checkHealth(target, spec.checks, cluster, now).is : 'healthy';
+    const yields = others.some(({ name, selector, checks }) => {
+      const covers = selector.matches(machine.metadata.labels);
+      const theirs = covers ? checkHealth(target, checks, cluster, now).is : 'healthy';
       return health.is === 'failed' ? theirs === 'failed' && name < check.metadata.name : theirs !== 'healthy';
     });
     const condition =

@@ -1,7 +1,8 @@
 import { type Context, type Controller, defineController, parseSelector, type Random, Waiting } from 'evenkeel';
+import { annotate } from '../../api/annotate.ts';
 import { MachineDeployment, MachineSet } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
-import { annotate, ANNOTATION, FINALIZER } from '../../api/names.ts';
+import { ANNOTATION, FINALIZER } from '../../api/names.ts';
 import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
 import { conditionFalse, conditionOf, conditionTrue, setConditions } from '../common/conditions.ts';
 import { adoptOrphans, type Completed, deleteChildrenAndWait, storeDefaults } from '../common/groups.ts';

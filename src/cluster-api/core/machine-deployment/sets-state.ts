@@ -5,8 +5,21 @@ import { LABEL } from '../../api/names.ts';
 import { conditionOf } from '../common/conditions.ts';
 import { controllerOf, createdAt, isControlledBy, isDeleting } from '../common/metadata.ts';
 import { deploymentRevisionInfo, outdatedBy, revisionOf, setRevisionInfo } from '../common/revisions.ts';
+import type { SetState } from './strategies.ts';
 
-export type SetsState = Readonly<Awaited<ReturnType<typeof readSets>>>;
+/** A set with the counts of its Machines. They are counted here, because a set's own status lags behind them. */
+interface SetWithCounts extends SetState {
+  readonly set: MachineSet;
+}
+
+export interface SetsState {
+  readonly current: SetWithCounts | undefined;
+  /** The oldest first, with those that are being deleted. */
+  readonly old: readonly SetWithCounts[];
+  readonly all: readonly MachineSet[];
+  /** Some set has yet to act on its last size, or the state of some Machine is not known. */
+  readonly areCountsUncertain: boolean;
+}
 
 /** Leaves out the status and the resourceVersion, which change with every Machine and decide nothing in a rollout. */
 function rolloutView(set: MachineSet): { set: MachineSet; hasCaughtUp: boolean } {
@@ -31,7 +44,7 @@ export async function machinesOfSets<R>(
 }
 
 /** Reads only what the sizes of the sets depend on, so that `ctx.confirm` passes while other fields keep changing. */
-export async function readSets(ctx: Context, deployment: MachineDeployment) {
+export async function readSets(ctx: Context, deployment: MachineDeployment): Promise<SetsState> {
   const labels = { [LABEL.clusterName]: deployment.spec.clusterName };
   const owned = await ctx.list(MachineSet, { owned: true, labels, select: rolloutView });
   const controlled = owned.filter(({ set }) => isControlledBy(set, deployment));
@@ -47,7 +60,6 @@ export async function readSets(ctx: Context, deployment: MachineDeployment) {
     };
   });
 
-  // The Machines are counted here, because a set's own status lags behind them.
   const counted = sets.map((set) => {
     const members = machines.filter((machine) => machine.set === set.metadata.uid);
     const available = isDeleting(set) ? 0 : members.filter(({ isAvailable }) => isAvailable).length;
@@ -58,9 +70,7 @@ export async function readSets(ctx: Context, deployment: MachineDeployment) {
   const [current] = counted
     .filter(({ set }) => !isDeleting(set) && outdatedBy(ctx, setRevisionInfo(set), revisionInfo).length === 0)
     .sort((a, b) => b.replicas - a.replicas);
-  // The oldest first, with those that are being deleted.
   const old = counted.filter((each) => each !== current);
-  // Some set has yet to act on its last size, or the state of some Machine is not known.
   const areCountsUncertain =
     controlled.some((view) => !view.hasCaughtUp) ||
     old.some(({ set }) => machines.some((machine) => machine.set === set.metadata.uid && machine.isUnseen));

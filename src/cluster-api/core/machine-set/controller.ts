@@ -112,6 +112,7 @@ async function scaleUp(
   random: Random,
 ): Promise<void> {
   const all = [...machines];
+  // `explain` serves only to report the error as the blocker. The step has no condition of its own to set.
   const explain = (error: Error): undefined => {
     report(ctx, set, all, error.message);
   };

@@ -95,8 +95,9 @@ export function reportMachine(ctx: Context<Machine>, observed: Observed): void {
   });
 
   const kubelet = (nodeLookup.node?.info ?? status?.nodeInfo)?.kubeletVersion;
+  const versions = { kubelet, wanted: revisionStatus?.version };
   const conditions: ConditionStates = {
-    UpToDate: revisionStatus && upToDate(revisionStatus.outdatedBy.join(', '), kubelet, revisionStatus.version),
+    UpToDate: revisionStatus && upToDate(revisionStatus.outdatedBy.join(', '), versions),
     BootstrapConfigReady: bootstrapReady(observed),
     InfrastructureReady: mirror(infrastructure, 'Ready', provisioned),
     ...nodeLookupConditions(machine, nodeLookup),

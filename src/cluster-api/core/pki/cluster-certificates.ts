@@ -5,7 +5,7 @@ import { Secret } from 'evenkeel/kinds';
 import { hostAndPort } from '../../api/cluster.ts';
 import type { ClusterConfiguration } from '../../api/kubeadm-config.ts';
 import { LABEL, SECRET_TYPE } from '../../api/names.ts';
-import { messageOf } from '../common/steps.ts';
+import { messageOf } from '../common/error-message.ts';
 import { BACKDATED, type Cryptography, type KeyPair } from './certificates.ts';
 
 /** What a key pair is for. Its Secret is called `CLUSTER-PURPOSE`. */
@@ -110,8 +110,12 @@ export async function adminKubeconfig(
   cryptography: Cryptography,
 ): Promise<{ value?: string; problem?: string }> {
   const identity = { user: 'kubernetes-admin', group: 'system:masters', from: now - BACKDATED, until: now + 365 * DAY };
-  const client = await cryptography.client(authority, identity).catch(messageOf);
-  if (typeof client === 'string') return { problem: `Secret ${name}-ca cannot be used: ${client}` };
+  let client: KeyPair;
+  try {
+    client = await cryptography.client(authority, identity);
+  } catch (error) {
+    return { problem: `Secret ${name}-ca cannot be used: ${messageOf(error)}` };
+  }
   const { cert, key } = client;
   const [user, server] = [`${name}-admin`, `https://${hostAndPort({ host, port })}`];
   const config = {

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { type Context, type Frozen, type ManifestObject, parseManifests } from 'evenkeel';
 import { ConfigMap, Secret } from 'evenkeel/kinds';
 import type { ClusterResourceSet, ResourceRecord } from '../../api/resource-set.ts';
-import { messageOf } from '../common/steps.ts';
+import { messageOf } from '../common/error-message.ts';
 import { isAbout } from './binding.ts';
 
 const SECRET_TYPE = 'addons.cluster.x-k8s.io/resource-set';

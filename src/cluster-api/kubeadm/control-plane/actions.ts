@@ -5,7 +5,7 @@ import { isStacked, KubeadmControlPlane } from '../../api/control-plane.ts';
 import { Machine } from '../../api/machine.ts';
 import { ANNOTATION } from '../../api/names.ts';
 import { setMachineConditions } from '../../core/common/conditions.ts';
-import { messageOf } from '../../core/common/steps.ts';
+import { messageOf } from '../../core/common/error-message.ts';
 import { removeDeletionHook } from './deletion.ts';
 import type { Dial } from './etcd-access.ts';
 import type { InspectionResult } from './inspect.ts';
@@ -70,9 +70,9 @@ export async function performAction(
   const machineOf = ({ name }: MachineState): Machine =>
     seen.machines.find(({ metadata }) => metadata.name === name) ?? ctx.wait(`Machine ${name}`);
   const ask = async ({ node }: MachineState, call: Parameters<Dial>[2]): Promise<void> => {
-    const [dial, route] = [await openEtcd(), seen.routes.find((each) => each.node === node)];
-    if (typeof dial === 'string' || !route) return ctx.wait('a way to etcd');
-    await dial(route, CALL, call).catch((error: unknown) => {
+    const [connection, route] = [await openEtcd(), seen.routes.find((each) => each.node === node)];
+    if (connection.is !== 'open' || !route) return ctx.wait('a way to etcd');
+    await connection.dial(route, CALL, call).catch((error: unknown) => {
       if (error instanceof EtcdError && RETRYABLE_CODES.includes(error.code ?? 0))
         ctx.wait(error.message, { retry: '1s' });
       throw error;

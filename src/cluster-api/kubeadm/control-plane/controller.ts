@@ -69,15 +69,16 @@ async function reconcile(
   const { step } = next;
   if (step && step.is !== 'wait') await ctx.confirm();
   const { certificateProblem, blocker, template } = prerequisites;
-  reportControlPlane(scope, observed, certificateProblem, step?.is === 'wait' ? step.why : blocker);
+  reportControlPlane(scope, observed, { certificateProblem, held: step?.is === 'wait' ? step.why : blocker });
   const delay = etcdPollDelay(observed.state, observed.machines, ctx.now());
   if (delay !== undefined) ctx.wakeAfter(delay);
 
   const seen = { ...observed, machines: await setConditionsOnMachines(scope, observed, next) };
   await storeRecord(scope, next);
   if (step && step.is !== 'wait') {
+    // `explain` serves only to report the error as what holds the step up. The step has no condition of its own to set.
     const explain = (error: Error): undefined => {
-      reportControlPlane(scope, seen, certificateProblem, error.message);
+      reportControlPlane(scope, seen, { certificateProblem, held: error.message });
     };
     await ctx.step({ explain }, () => performAction(scope, seen, step, next, prerequisites));
   }

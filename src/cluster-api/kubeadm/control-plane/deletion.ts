@@ -1,8 +1,9 @@
 import type { Context } from 'evenkeel';
+import { annotate } from '../../api/annotate.ts';
 import type { KubeadmControlPlane } from '../../api/control-plane.ts';
 import { MachinePool } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
-import { annotate, KUBEADM_HOOK, LABEL } from '../../api/names.ts';
+import { KUBEADM_HOOK, LABEL } from '../../api/names.ts';
 import { conditionFalse, conditionTrue, setConditions, summarizeNames } from '../../core/common/conditions.ts';
 import { controlledMachines } from '../../core/common/machines.ts';
 import { hasAnnotation, isDeleting, leavesOrphans, titleOf } from '../../core/common/metadata.ts';

@@ -6,6 +6,7 @@ import { workloadOf } from '../../core/common/cluster-facts.ts';
 import { BACKDATED, type Cryptography, type KeyPair } from '../../core/pki/certificates.ts';
 import { DAY } from '../../core/pki/cluster-certificates.ts';
 import type { ControlPlaneScope } from './scope.ts';
+import type { Etcd } from './state.ts';
 
 /** How to connect to one Machine's etcd member. */
 export interface Route {
@@ -17,8 +18,10 @@ export interface Route {
 /** Connects to a member. `limit` is the timeout for all calls in `use` together. */
 export type Dial = <T>(route: Route, limit: number, use: (client: EtcdClient) => Promise<T>) => Promise<T>;
 
-/** Returns the function that connects to etcd, or a message if there are no usable credentials. */
-export type OpenEtcd = () => Promise<Dial | string>;
+/** The function that connects to etcd, or why etcd cannot be seen, such as unusable credentials. */
+export type EtcdConnection = { readonly is: 'open'; readonly dial: Dial } | Extract<Etcd, { is: 'unseen' }>;
+
+export type OpenEtcd = () => Promise<EtcdConnection>;
 
 /** Reaches the members of each cluster's etcd. A client certificate is kept for a day, and lasts two. */
 export class EtcdAccess {

@@ -3,8 +3,8 @@
 import { Waiting } from 'evenkeel';
 import type { EtcdClient, EtcdMember, EtcdStatus } from '../../../etcd-client/index.ts';
 import type { Machine } from '../../api/machine.ts';
+import { messageOf } from '../../core/common/error-message.ts';
 import { createdAt } from '../../core/common/metadata.ts';
-import { messageOf } from '../../core/common/steps.ts';
 import type { Dial, Route } from './etcd-access.ts';
 import { type ControlPlaneState, type Etcd, machinesWithoutMember } from './state.ts';
 

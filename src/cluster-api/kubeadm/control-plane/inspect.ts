@@ -18,12 +18,13 @@ import { createdAt, isDeleting } from '../../core/common/metadata.ts';
 import { awaitsRemediation } from '../../core/common/replicas.ts';
 import { readMachineSources } from './adoption.ts';
 import { formOf } from './configs.ts';
-import type { OpenEtcd, Route } from './etcd-access.ts';
+import type { EtcdConnection, OpenEtcd, Route } from './etcd-access.ts';
 import { hasRoleTaint, healthConditions, type Inspection, nodeFacts, podCondition, ROLE, uniformly } from './health.ts';
 import { inspectEtcd } from './inspect-etcd.ts';
 import { type MachineWithSources, outdatedBy } from './outdated.ts';
+import type { NodeSummary } from './overall-health.ts';
 import type { ControlPlaneScope } from './scope.ts';
-import { COMPONENTS, type Etcd, gateTypes, type MachineState, podTypes } from './state.ts';
+import { COMPONENTS, type ControlPlaneState, type Etcd, gateTypes, type MachineState, podTypes } from './state.ts';
 
 export const KUBE_SYSTEM = { namespace: 'kube-system' } as const;
 export const KUBEADM_CONFIG = 'kubeadm-config';
@@ -39,7 +40,15 @@ interface Obstacle {
   readonly condition: ConditionState | undefined;
 }
 
-export type InspectionResult = Awaited<ReturnType<typeof inspectControlPlane>>;
+export interface InspectionResult {
+  readonly state: ControlPlaneState;
+  readonly machines: readonly Machine[];
+  readonly isInitialized: boolean;
+  readonly nodeSummary: NodeSummary;
+  /** The health conditions while the cluster cannot be inspected. If undefined, they keep their stored values. */
+  readonly conditionWhileUninspected: ConditionState | undefined;
+  readonly routes: readonly Route[];
+}
 
 export function wasInitialized({ controlPlane, cluster }: ControlPlaneScope): boolean {
   return controlPlane.status?.initialization?.controlPlaneInitialized === true || cluster.initializedAt !== undefined;
@@ -83,7 +92,7 @@ function machineStateOf({ ctx, controlPlane }: ControlPlaneScope, made: MachineW
   const { machine } = made;
   const { name, annotations = {}, deletionTimestamp } = machine.metadata;
   const reasons = outdatedBy(made, controlPlane.spec, (time) => ctx.passed(time));
-  const UpToDate = upToDate(reasons.join('; '), machine.status?.nodeInfo?.kubeletVersion, machine.spec.version);
+  const versions = { kubelet: machine.status?.nodeInfo?.kubeletVersion, wanted: machine.spec.version };
   return {
     name,
     annotations,
@@ -91,12 +100,16 @@ function machineStateOf({ ctx, controlPlane }: ControlPlaneScope, made: MachineW
     deletingSince: deletionTimestamp === undefined ? undefined : Date.parse(deletionTimestamp),
     failureDomain: machine.spec.failureDomain,
     node: machine.status?.nodeRef?.name,
-    conditions: { ...conditionStatesOf(machine), ...health, UpToDate },
+    conditions: { ...conditionStatesOf(machine), ...health, UpToDate: upToDate(reasons.join('; '), versions) },
     outdatedBy: reasons,
   };
 }
 
-export async function inspectControlPlane(scope: ControlPlaneScope, machines: readonly Machine[], openEtcd: OpenEtcd) {
+export async function inspectControlPlane(
+  scope: ControlPlaneScope,
+  machines: readonly Machine[],
+  openEtcd: OpenEtcd,
+): Promise<InspectionResult> {
   const { ctx, controlPlane, cluster } = scope;
   const [workload, stacked] = [workloadOf(ctx, cluster.name), isStacked(controlPlane)];
   const sources = await Promise.all(machines.map((machine) => readMachineSources(scope, machine)));
@@ -113,8 +126,8 @@ export async function inspectControlPlane(scope: ControlPlaneScope, machines: re
       ]);
   let etcd: Etcd = { is: 'external' };
   if (stacked) {
-    const dial = obstacle?.message ?? (await openEtcd());
-    etcd = typeof dial === 'string' ? { is: 'unseen', why: dial } : await inspectEtcd(dial, routes, ctx.signal);
+    const connection: EtcdConnection = obstacle ? { is: 'unseen', why: obstacle.message } : await openEtcd();
+    etcd = connection.is === 'open' ? await inspectEtcd(connection.dial, routes, ctx.signal) : connection;
   }
 
   const healthOf = (machine: Machine, inspection: Inspection | undefined): ConditionStates => {

@@ -120,7 +120,8 @@ describe('A Machine is outdated', () => {
   });
 
   it('and one whose kubelet lags is only updating', () => {
-    const conditions = [upToDate('', V, V), upToDate('', 'v1.29.0', V), upToDate('why', 'v1.29.0', V)];
+    const [current, lagging] = [V, 'v1.29.0'].map((kubelet) => ({ kubelet, wanted: V }));
+    const conditions = [upToDate('', current), upToDate('', lagging), upToDate('why', lagging)];
     expect(conditions.map(({ reason }) => reason)).toEqual(['UpToDate', 'Updating', 'NotUpToDate']);
   });
 });

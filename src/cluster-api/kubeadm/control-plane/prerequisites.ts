@@ -2,7 +2,7 @@
 // certificate authorities and the administrator's kubeconfig.
 
 import { X509Certificate } from 'node:crypto';
-import { secretText } from 'evenkeel';
+import { secretText, type Waiting } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
 import { parse } from 'yaml';
 import { z } from 'zod';
@@ -11,9 +11,10 @@ import { KubeadmControlPlane } from '../../api/control-plane.ts';
 import { KubeadmConfig } from '../../api/kubeadm-config.ts';
 import { Machine } from '../../api/machine.ts';
 import { LABEL, SECRET_TYPE } from '../../api/names.ts';
+import { messageOf } from '../../core/common/error-message.ts';
 import { addOwner, asController, controllerOf, isControlledBy } from '../../core/common/metadata.ts';
-import { messageOf } from '../../core/common/steps.ts';
 import { getExternal } from '../../core/contract/external.ts';
+import type { ProviderObject } from '../../core/contract/roles.ts';
 import { adoptTemplates } from '../../core/contract/templates.ts';
 import type { KeyPair } from '../../core/pki/certificates.ts';
 import {
@@ -31,13 +32,22 @@ import type { ControlPlaneScope } from './scope.ts';
 
 const NO_INFRASTRUCTURE = "waiting for the Cluster's infrastructure";
 
-export type Prerequisites = Awaited<ReturnType<typeof reconcilePrerequisites>>;
+export interface Prerequisites {
+  readonly template: ProviderObject | undefined;
+  /** What is wrong with the certificates. */
+  readonly certificateProblem: string | undefined;
+  /** Why no Machine could be made now. */
+  readonly blocker: string | undefined;
+  /** Set if a missing CRD or permission makes the template unreadable. */
+  readonly waiting: Waiting | undefined;
+  readonly openEtcd: OpenEtcd;
+}
 
 export async function reconcilePrerequisites(
   scope: ControlPlaneScope,
   machines: readonly Machine[],
   access: EtcdAccess,
-) {
+): Promise<Prerequisites> {
   const { ctx, controlPlane, cluster } = scope;
   const template = await getExternal(ctx, controlPlane.spec.machineTemplate.spec.infrastructureRef, (object) => object);
   if (template.view) await adoptTemplates(ctx, { bootstrap: undefined, infrastructure: template.view }, cluster);
@@ -50,9 +60,7 @@ export async function reconcilePrerequisites(
   const isEarly = isBlank && !cluster.isProvisioned && problems.length > 0;
   const certificateProblem = isEarly ? NO_INFRASTRUCTURE : problems.join('; ') || unusable;
 
-  // A missing CRD or permission makes the template unreadable.
   const waiting = template.is === 'unreadable' ? template.waiting : undefined;
-  // Why no Machine could be made now.
   const blocker = [
     cluster.deleting && 'the Cluster is being deleted',
     !cluster.isProvisioned && NO_INFRASTRUCTURE,
@@ -62,9 +70,11 @@ export async function reconcilePrerequisites(
   ].find((each) => typeof each === 'string');
   const openEtcd: OpenEtcd = async () => {
     const problem = `etcd cannot be inspected: Secret ${cluster.name}-etcd cannot be used`;
-    return pairs.etcd
-      ? access.open(scope, pairs.etcd).catch((error: unknown) => `${problem}: ${messageOf(error)}`)
-      : problem;
+    if (!pairs.etcd) return { is: 'unseen', why: problem };
+    return access.open(scope, pairs.etcd).then(
+      (dial) => ({ is: 'open', dial }),
+      (error: unknown) => ({ is: 'unseen', why: `${problem}: ${messageOf(error)}` }),
+    );
   };
   return { template: template.view, certificateProblem, blocker, waiting, openEtcd };
 }

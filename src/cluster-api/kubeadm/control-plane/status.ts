@@ -62,12 +62,11 @@ function lastRemediation({ controlPlane }: ControlPlaneScope, machines: readonly
   return { machine: latest.machine, time: latest.timestamp, retryCount: latest.retryCount };
 }
 
-/** Sets the whole status. `certificateProblem` says what is wrong with the certificates, if anything. */
+/** Sets the whole status. `held` says what the next step is waiting for. */
 export function reportControlPlane(
   scope: ControlPlaneScope,
   seen: InspectionResult,
-  certificateProblem: string | undefined,
-  held: string | undefined,
+  { certificateProblem, held }: { readonly certificateProblem?: string; readonly held?: string },
 ): void {
   const { ctx, controlPlane, cluster } = scope;
   const { state, machines, isInitialized, nodeSummary, conditionWhileUninspected } = seen;

@@ -9,15 +9,11 @@ const Args = z.array(z.object({ name: z.string(), value: z.string().default('') 
 const Taint = z.object({ key: z.string(), value: z.string().optional(), effect: z.string() });
 const Listener = z.looseObject({ bindPort: z.int().min(0).max(65_535).optional() });
 const Discovery = z.object({ token: z.string(), apiServerEndpoint: z.string() }).partial();
-const NodeRegistration = z.looseObject({
-  name: z.string().optional(),
-  taints: z.array(Taint).nullish(),
-  kubeletExtraArgs: Args.nullish(),
-});
-
 const NodeConfiguration = z.looseObject({
   kind: z.string(),
-  nodeRegistration: NodeRegistration.optional(),
+  nodeRegistration: z
+    .looseObject({ name: z.string().optional(), taints: z.array(Taint).nullish(), kubeletExtraArgs: Args.nullish() })
+    .optional(),
   localAPIEndpoint: Listener.optional(),
   controlPlane: z.looseObject({ localAPIEndpoint: Listener.optional() }).nullish(),
   discovery: z.object({ bootstrapToken: Discovery.nullish() }).optional(),
@@ -70,9 +66,24 @@ export interface Instructions {
 
 const CONTROL_PLANE_ROLE = 'node-role.kubernetes.io/control-plane';
 /** The fields that are applied, or that need no action here. Any other field is reported as skipped. */
-const UNDERSTOOD = [...Object.keys(NodeConfiguration.shape), 'apiVersion', 'timeouts'];
-const IMAGE_AND_PREFLIGHT = ['imagePullPolicy', 'imagePullSerial', 'ignorePreflightErrors'];
-const UNDERSTOOD_OF_NODE = [...Object.keys(NodeRegistration.shape), ...IMAGE_AND_PREFLIGHT];
+const UNDERSTOOD = [
+  'apiVersion',
+  'kind',
+  'nodeRegistration',
+  'localAPIEndpoint',
+  'controlPlane',
+  'bootstrapTokens',
+  'discovery',
+  'timeouts',
+];
+const UNDERSTOOD_OF_NODE = [
+  'name',
+  'taints',
+  'kubeletExtraArgs',
+  'imagePullPolicy',
+  'imagePullSerial',
+  'ignorePreflightErrors',
+];
 
 /** Data with no kubeadm config makes a worker. */
 export function instructionsIn({ files }: CloudConfig, hostname: string): Instructions {

@@ -23,7 +23,7 @@ export function etcdUrls(address: string): Readonly<Record<'client' | 'peer' | '
   return { client: `https://${address}:2379`, peer: `https://${address}:2380`, metrics: `http://${address}:2381` };
 }
 
-/** Opens a listening socket that closes every connection. It tests a port, or is passed to another process. */
+/** Opens a listening socket, to test a port or to pass to another process. Until then it closes every connection. */
 export async function listenAt({ host, port }: Endpoint): Promise<Server> {
   const server = createServer((client) => client.destroy());
   await once(server.listen(port, host), 'listening');

@@ -21,8 +21,11 @@ class Images extends Collection<Image, ImageFilter, never, never> {
   }
 }
 
-export function glance(call: Caller) {
-  return { images: new Images(call, IMAGE) };
+/** Images are the user's, so we only read them. */
+export interface Glance {
+  readonly images: Pick<Images, 'list' | 'get'>;
 }
 
-export type Glance = ReturnType<typeof glance>;
+export function glance(call: Caller): Glance {
+  return { images: new Images(call, IMAGE) };
+}

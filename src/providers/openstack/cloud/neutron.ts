@@ -82,18 +82,27 @@ interface Ipv6Modes {
   readonly ipv6_ra_mode?: string;
 }
 
-export function neutron(call: Caller) {
-  return {
-    networks: new Tagged<is.Network, is.NewNetwork, is.NewNetwork>(call, NETWORK),
-    subnets: new Tagged<is.Subnet, is.NewSubnet, is.SubnetChange, Ipv6Modes>(call, SUBNET),
-    routers: new Routers(call, ROUTER),
-    securityGroups: new Tagged<is.SecurityGroup, Named, Named>(call, GROUP),
-    securityGroupRules: new Rules(call, RULE),
-    ports: new Tagged<is.Port, is.NewPort, is.PortChange>(call, PORT),
-    /** On a cloud without trunks, their list is `not-found`. */
-    trunks: new Tagged<is.Trunk, is.NewTrunk, Named>(call, TRUNK),
-    floatingIps: new Tagged<is.FloatingIp, is.NewFloatingIp, is.FloatingIpChange>(call, FLOATING_IP),
-  };
+export interface Neutron {
+  readonly networks: Tagged<is.Network, is.NewNetwork, is.NewNetwork>;
+  readonly subnets: Tagged<is.Subnet, is.NewSubnet, is.SubnetChange, Ipv6Modes>;
+  readonly routers: Routers;
+  readonly securityGroups: Tagged<is.SecurityGroup, Named, Named>;
+  readonly securityGroupRules: Omit<Rules, 'update'>;
+  readonly ports: Tagged<is.Port, is.NewPort, is.PortChange>;
+  /** On a cloud without trunks, their list is `not-found`. */
+  readonly trunks: Tagged<is.Trunk, is.NewTrunk, Named>;
+  readonly floatingIps: Tagged<is.FloatingIp, is.NewFloatingIp, is.FloatingIpChange>;
 }
 
-export type Neutron = ReturnType<typeof neutron>;
+export function neutron(call: Caller): Neutron {
+  return {
+    networks: new Tagged(call, NETWORK),
+    subnets: new Tagged(call, SUBNET),
+    routers: new Routers(call, ROUTER),
+    securityGroups: new Tagged(call, GROUP),
+    securityGroupRules: new Rules(call, RULE),
+    ports: new Tagged(call, PORT),
+    trunks: new Tagged(call, TRUNK),
+    floatingIps: new Tagged(call, FLOATING_IP),
+  };
+}

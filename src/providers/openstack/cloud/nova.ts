@@ -99,15 +99,21 @@ class Unfiltered<T extends { id: string }, New extends object> extends Collectio
   }
 }
 
-export function nova(call: Caller) {
+export interface Nova {
+  readonly servers: Pick<Servers, 'list' | 'get' | 'boot' | 'delete'>;
+  /** Flavors are the cloud's, so we only read them. */
+  readonly flavors: Pick<Unfiltered<Flavor, never>, 'list' | 'get'>;
+  readonly serverGroups: Omit<Unfiltered<ServerGroup, { name: string; policies: readonly [string] }>, 'update'>;
+  readonly zones: { list(): Promise<Zone[]> };
+}
+
+export function nova(call: Caller): Nova {
   return {
     servers: new Servers(call, SERVER),
-    flavors: new Unfiltered<Flavor, never>(call, FLAVOR),
-    serverGroups: new Unfiltered<ServerGroup, { name: string; policies: readonly [string] }>(call, GROUP),
+    flavors: new Unfiltered(call, FLAVOR),
+    serverGroups: new Unfiltered(call, GROUP),
     zones: {
       list: () => call({ to, purpose: 'list zones', method: 'GET', path: 'os-availability-zone', reply: ZONES }),
     },
   };
 }
-
-export type Nova = ReturnType<typeof nova>;

@@ -104,19 +104,27 @@ type InProject = Named & { readonly project_id?: string };
 type Below = Named & { readonly loadbalancer_id?: string };
 
 /** After each write to a load balancer or a part of it, the next is a `conflict` until it is `ACTIVE` again. */
-export function octavia(call: Caller) {
-  return {
-    loadBalancers: new Collection<LoadBalancer, InProject, NewLoadBalancer, Labelled>(call, LOAD_BALANCER),
-    listeners: new Collection<Listener, Below, NewListener, ListenerChange>(call, LISTENER),
-    pools: new Collection<Pool, Below, NewPool, Labelled>(call, POOL),
-    monitors: new Collection<Monitor, ByName & { pool_id?: string }, NewMonitor, MonitorChange>(call, MONITOR),
-    members(poolId: string) {
-      const path = `lbaas/pools/${segment(poolId)}/members`;
-      return new Collection<Member, ByName, NewMember, Labelled>(call, { ...MEMBER, path, listPath: path });
-    },
-    loadBalancerProviders: new Collection<z.infer<typeof provider>, never, never, never>(call, PROVIDER),
-    loadBalancerFlavors: new Collection<z.infer<typeof flavor>, ByName, never, never>(call, FLAVOR),
-  };
+export interface Octavia {
+  readonly loadBalancers: Collection<LoadBalancer, InProject, NewLoadBalancer, Labelled>;
+  readonly listeners: Collection<Listener, Below, NewListener, ListenerChange>;
+  readonly pools: Collection<Pool, Below, NewPool, Labelled>;
+  readonly monitors: Collection<Monitor, ByName & { readonly pool_id?: string }, NewMonitor, MonitorChange>;
+  members(poolId: string): Collection<Member, ByName, NewMember, Labelled>;
+  readonly loadBalancerProviders: { list(): Promise<{ name: string }[]> };
+  readonly loadBalancerFlavors: { list(filter?: ByName): Promise<{ id: string; name: string }[]> };
 }
 
-export type Octavia = ReturnType<typeof octavia>;
+export function octavia(call: Caller): Octavia {
+  return {
+    loadBalancers: new Collection(call, LOAD_BALANCER),
+    listeners: new Collection(call, LISTENER),
+    pools: new Collection(call, POOL),
+    monitors: new Collection(call, MONITOR),
+    members(poolId) {
+      const path = `lbaas/pools/${segment(poolId)}/members`;
+      return new Collection(call, { ...MEMBER, path, listPath: path });
+    },
+    loadBalancerProviders: new Collection(call, PROVIDER),
+    loadBalancerFlavors: new Collection(call, FLAVOR),
+  };
+}

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Frozen } from 'evenkeel';
 import { z } from 'zod';
-import { annotate } from '../../../cluster-api/api/names.ts';
+import { annotate } from '../../../cluster-api/api/annotate.ts';
 import { parseJson } from '../../../cluster-api/api/schema.ts';
 import { bastionProblems } from '../admission/problems.ts';
 import { unsupportedOfBastion } from '../admission/unsupported.ts';

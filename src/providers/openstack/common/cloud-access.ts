@@ -1,7 +1,7 @@
 import { type Context, type Environment, type Frozen, secretText } from 'evenkeel';
 import { isDeletedForMove, PendingCreates } from 'evenkeel/cluster-api/provider';
 import { Secret } from 'evenkeel/kinds';
-import { annotate } from '../../../cluster-api/api/names.ts';
+import { annotate } from '../../../cluster-api/api/annotate.ts';
 import { unsupportedIdentity } from '../admission/unsupported.ts';
 import type { ClusterSpec, OpenStackCluster } from '../api/cluster.ts';
 import type { OpenStackMachine } from '../api/machine.ts';
