@@ -113,6 +113,23 @@ export function clusters(contract) {
     expect(s.w.proxy.writes({ verb: 'delete' })[0].plural).toBe('machinedeployments');
   });
 
+  it('lists no workers while it waits for its control plane to go', async () => {
+    const s = await stageWithCluster(contract);
+    s.provider.holds.add('release');
+    await s.remove(Cluster, 'prod');
+    const runAgain = async (serviceDomain) => {
+      await s.edit(Cluster, 'prod', { spec: { clusterNetwork: { serviceDomain } } });
+      const { metadata, status } = await s.w.get(Cluster, 'prod');
+      expect(status.conditions.find(({ type }) => type === 'Deleting')).toMatchObject({
+        reason: 'WaitingForControlPlaneDeletion',
+        observedGeneration: metadata.generation,
+      });
+      return s.w.proxy.requests({ verb: 'list', plural: 'machinedeployments' }).length;
+    };
+    const lists = await runAgain('one.example');
+    expect(await runAgain('two.example')).toBe(lists);
+  });
+
   it('is deleted workers first, then control plane, then infrastructure, and leaves nothing', async () => {
     const s = await stageWithCluster(contract);
     const [machine] = await s.addDeployment({ replicas: 2 });
