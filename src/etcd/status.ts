@@ -14,32 +14,31 @@ export function conditionOf({ status }: EtcdCluster, type: string) {
 
 /** What a step is doing, for the Ready condition. */
 export function readyStateOf(step: Step): ReadyState {
-  const readyState = (reason: string, message: string) => ({ reason, message });
   switch (step.is) {
     case 'none':
-      return readyState('Ready', '');
+      return { reason: 'Ready', message: '' };
     case 'blocked':
     case 'wait':
-      return readyState(step.reason, step.message);
+      return { reason: step.reason, message: step.message };
     case 'bootstrap':
     case 'restart':
     case 'open':
-      return readyState('Creating', `starting ${step.name}`);
+      return { reason: 'Creating', message: `starting ${step.name}` };
     case 'discard':
-      return readyState('CleaningUp', `deleting what is left of ${step.names.join(', ')}`);
+      return { reason: 'CleaningUp', message: `deleting what is left of ${step.names.join(', ')}` };
     case 'revive':
-      return readyState('QuorumLost', `starting ${step.names.join(', ')} again from their claims`);
+      return { reason: 'QuorumLost', message: `starting ${step.names.join(', ')} again from their claims` };
     case 'add':
     case 'start':
-      return readyState('AddingMember', 'adding a learner');
+      return { reason: 'AddingMember', message: 'adding a learner' };
     case 'promote':
-      return readyState('AddingMember', `promoting ${step.member.name}`);
+      return { reason: 'AddingMember', message: `promoting ${step.member.name}` };
     case 'lead':
-      return readyState('MovingLeadership', `making ${step.member.name} the leader`);
+      return { reason: 'MovingLeadership', message: `making ${step.member.name} the leader` };
     case 'remove':
-      return readyState('RemovingMember', `removing ${step.member.name}`);
+      return { reason: 'RemovingMember', message: `removing ${step.member.name}` };
     case 'upgrade':
-      return readyState('UpgradingMember', `restarting ${step.member.name}`);
+      return { reason: 'UpgradingMember', message: `restarting ${step.member.name}` };
   }
 }
 

@@ -93,12 +93,9 @@ export function loadBalancersContract(newRig: NewRig): void {
 
     it('refuses bad input and what is over the quota', async () => {
       const rig = await newRig();
-      const { loadBalancers, loadBalancerProviders, loadBalancerFlavors } = rig.cloud;
+      const { loadBalancers, loadBalancerFlavors } = rig.cloud;
       const vip_subnet_id = (await newSubnet(rig)).subnet.id;
-      expect([names(await loadBalancerProviders.list()), await loadBalancerFlavors.list({ name: 'big' })]).toEqual([
-        ['noop'],
-        [],
-      ]);
+      expect(await loadBalancerFlavors.list({ name: 'big' })).toEqual([]);
       expect(await outcome(loadBalancers.create({ vip_subnet_id: NO_SUCH_ID }))).toBe('invalid');
       expect(await outcome(loadBalancers.create({ vip_subnet_id, provider: 'none' }))).toBe('invalid');
       await rig.setQuota('loadbalancers', 0);

@@ -54,9 +54,7 @@ export function octavia(store: Store, { method, path, url, body }: Call): Answer
   const { tables, settings } = store;
   const pool_id = path[2] === 'members' ? path[1] : undefined;
   if (pool_id && !tables.pools.has(pool_id)) refuse(404, 'NoPoolForMembers', `Pool ${pool_id} not found.`);
-  const [name, id] = (pool_id ? path.slice(2) : path) as [TableName | 'providers', string?];
-  if (name === 'providers')
-    return { status: 200, body: { providers: settings.providers.map((each) => ({ name: each })) } };
+  const [name, id] = (pool_id ? path.slice(2) : path) as [TableName, string?];
   if (name === 'flavors') return page(name, matching(settings.loadBalancerFlavors, url), url, settings.pageSize);
   if (!Object.hasOwn(PARTS, name)) noRoute();
   const key = name.slice(0, -1);

@@ -25,7 +25,7 @@ import { type ControlPlaneScope, findOwnerCluster } from './scope.ts';
 import { reportControlPlane } from './status.ts';
 
 export function controlPlaneController(settings: Settings, world: Pick<Environment, 'fetch' | 'clock'>): Controller {
-  const access = new EtcdAccess(world, settings.cryptography);
+  const access = new EtcdAccess(world);
   return defineController({
     name: 'kubeadmcontrolplane',
     for: KubeadmControlPlane,

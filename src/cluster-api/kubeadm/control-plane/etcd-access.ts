@@ -27,15 +27,13 @@ export type OpenEtcd = () => Promise<EtcdConnection>;
 export class EtcdAccess {
   readonly #issued = new Map<string, { readonly tls: EtcdTls; readonly until: number }>();
   readonly #world: Pick<Environment, 'fetch' | 'clock'>;
-  readonly #cryptography: Cryptography;
 
-  constructor(world: Pick<Environment, 'fetch' | 'clock'>, cryptography: Cryptography) {
+  constructor(world: Pick<Environment, 'fetch' | 'clock'>) {
     this.#world = world;
-    this.#cryptography = cryptography;
   }
 
-  async open({ ctx, cluster }: ControlPlaneScope, authority: KeyPair): Promise<Dial> {
-    const tls = await this.#credentials(authority, ctx.now());
+  async open({ ctx, cluster, cryptography }: ControlPlaneScope, authority: KeyPair): Promise<Dial> {
+    const tls = await this.#credentials(authority, ctx.now(), cryptography);
     const { fetch, clock } = this.#world;
     return async ({ node, endpoint }, limit, use) => {
       if (endpoint !== undefined && URL.parse(endpoint)?.protocol !== 'https:')
@@ -55,7 +53,7 @@ export class EtcdAccess {
     };
   }
 
-  async #credentials(authority: KeyPair, now: number): Promise<EtcdTls> {
+  async #credentials(authority: KeyPair, now: number, cryptography: Cryptography): Promise<EtcdTls> {
     // The cache key includes the private key. A certificate is public, so a tenant could copy another cluster's to get
     // its credentials.
     const id = createHash('sha256').update(authority.cert).update(authority.key).digest('base64');
@@ -64,7 +62,7 @@ export class EtcdAccess {
     for (const [key, { until }] of this.#issued) if (until <= now) this.#issued.delete(key);
     const validity = { from: now - BACKDATED, until: now + 2 * DAY };
     const identity = { user: 'cluster-api.x-k8s.io', group: 'cluster-api', ...validity };
-    const tls = { ca: authority.cert, ...(await this.#cryptography.client(authority, identity)) };
+    const tls = { ca: authority.cert, ...(await cryptography.client(authority, identity)) };
     this.#issued.set(id, { tls, until: now + DAY });
     return tls;
   }

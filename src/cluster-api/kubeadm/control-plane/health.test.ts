@@ -90,14 +90,15 @@ describe("A control plane's components, etcd and availability", () => {
 describe('The client certificate for etcd', () => {
   it('is made once a day for each authority, and never for one who has only its certificate', async () => {
     const signers = [];
-    const access = new EtcdAccess({}, { client: async ({ key }) => void signers.push(key) });
+    const cryptography = { client: async ({ key }) => void signers.push(key) };
+    const access = new EtcdAccess({});
     for (const [key, hours] of [
       ['ours', 0],
       ['ours', 23],
       ['theirs', 23],
       ['ours', 24],
     ])
-      await access.open({ ctx: { now: () => hours * 3_600_000 } }, { cert: 'public', key });
+      await access.open({ ctx: { now: () => hours * 3_600_000 }, cryptography }, { cert: 'public', key });
     expect(signers).toEqual(['ours', 'theirs', 'ours']);
   });
 });

@@ -43,12 +43,17 @@ export function isFault(error: unknown, ...faults: CloudFault[]): error is Cloud
   return error instanceof CloudError && faults.includes(error.fault);
 }
 
-/** The result of a call, or undefined if it fails with this fault. */
-export async function ignoring<T>(fault: CloudFault, call: Promise<T>): Promise<T | undefined> {
+/** The result of a call, or undefined if it fails with an error that `isExpected`. */
+export async function ignoringIf<T>(isExpected: (error: unknown) => boolean, call: Promise<T>): Promise<T | undefined> {
   try {
     return await call;
   } catch (error) {
-    if (isFault(error, fault)) return undefined;
+    if (isExpected(error)) return undefined;
     throw error;
   }
+}
+
+/** The result of a call, or undefined if it fails with this fault. */
+export function ignoring<T>(fault: CloudFault, call: Promise<T>): Promise<T | undefined> {
+  return ignoringIf((error) => isFault(error, fault), call);
 }

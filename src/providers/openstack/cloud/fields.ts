@@ -23,3 +23,4 @@ export interface Named {
   readonly name?: string;
   readonly description?: string;
 }
+export type ByName = Pick<Named, 'name'>;

@@ -1,4 +1,4 @@
-import type { Clock, Fetch, Random } from 'evenkeel';
+import type { Environment } from 'evenkeel';
 import type { Credentials } from './credentials.ts';
 import { CloudError } from './error.ts';
 
@@ -11,13 +11,7 @@ const MAX_TRIES = 4;
 const MAX_PAUSE = 10_000;
 const MAX_RETRY_AFTER = 3_600_000;
 
-export interface HttpDependencies {
-  readonly fetch: Fetch;
-  readonly clock: Clock;
-  readonly random: Random;
-  /** Aborts when the operator stops. */
-  readonly signal: AbortSignal;
-}
+export type HttpDependencies = Pick<Environment, 'fetch' | 'clock' | 'random' | 'signal'>;
 
 export interface Message {
   /** The service's name, such as `Neutron`. */

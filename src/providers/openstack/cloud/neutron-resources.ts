@@ -17,7 +17,6 @@ export type Network = z.infer<typeof network>;
 export interface NewNetwork extends Named {
   readonly mtu?: number;
   readonly port_security_enabled?: boolean;
-  readonly admin_state_up?: boolean;
 }
 
 export const subnet = z.object({
@@ -87,15 +86,13 @@ export const port = z.object({
   allowed_address_pairs: listOf(z.object({ ip_address: z.string(), mac_address: text })),
 });
 export type Port = z.infer<typeof port>;
-export interface PortChange extends Named {
+export interface NewPort extends Named {
+  readonly network_id: string;
   readonly admin_state_up?: boolean;
   readonly fixed_ips?: readonly WantedIp[];
   readonly security_groups?: readonly string[];
   readonly port_security_enabled?: boolean;
   readonly allowed_address_pairs?: readonly { readonly ip_address: string; readonly mac_address?: string }[];
-}
-export interface NewPort extends PortChange {
-  readonly network_id: string;
   readonly mac_address?: string;
   readonly propagate_uplink_status?: boolean;
   readonly 'binding:host_id'?: string;

@@ -14,9 +14,9 @@ export type NeutronFilter<T> = { readonly [K in keyof T as T[K] extends Scalar ?
   readonly [K in (typeof TAG_FILTERS)[number]]?: readonly string[];
 };
 
-class Tagged<T extends { id: string }, New extends object, Change extends object, More = object> extends Collection<
+class Tagged<T extends { id: string }, New extends object, Change extends object> extends Collection<
   T,
-  NeutronFilter<T> & More,
+  NeutronFilter<T>,
   New,
   Change
 > {
@@ -27,7 +27,7 @@ class Tagged<T extends { id: string }, New extends object, Change extends object
     await this.call({ to, purpose: `tag the ${noun} ${id}`, method: 'PUT', path, body: { tags }, reply: z.unknown() });
   }
 
-  protected override query(filter: NeutronFilter<T> & More): Query {
+  protected override query(filter: NeutronFilter<T>): Query {
     const tags = TAG_FILTERS.map((key) => [key, filter[key]?.join(',') || undefined] as const);
     return { ...super.query(filter), ...Object.fromEntries(tags) };
   }
@@ -77,18 +77,13 @@ const PORT = neutronShape('port', is.port);
 const TRUNK = neutronShape('trunk', is.trunk);
 const FLOATING_IP = neutronShape('floating IP', is.floatingIp, 'floatingip');
 
-interface Ipv6Modes {
-  readonly ipv6_address_mode?: string;
-  readonly ipv6_ra_mode?: string;
-}
-
 export interface Neutron {
   readonly networks: Tagged<is.Network, is.NewNetwork, is.NewNetwork>;
-  readonly subnets: Tagged<is.Subnet, is.NewSubnet, is.SubnetChange, Ipv6Modes>;
+  readonly subnets: Tagged<is.Subnet, is.NewSubnet, is.SubnetChange>;
   readonly routers: Routers;
   readonly securityGroups: Tagged<is.SecurityGroup, Named, Named>;
   readonly securityGroupRules: Omit<Rules, 'update'>;
-  readonly ports: Tagged<is.Port, is.NewPort, is.PortChange>;
+  readonly ports: Tagged<is.Port, is.NewPort, Named>;
   /** On a cloud without trunks, their list is `not-found`. */
   readonly trunks: Tagged<is.Trunk, is.NewTrunk, Named>;
   readonly floatingIps: Tagged<is.FloatingIp, is.NewFloatingIp, is.FloatingIpChange>;

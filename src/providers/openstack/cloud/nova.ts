@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Collection, type Query, shape, unwrapped } from './collection.ts';
-import { dictionary, id, listOf, type Named, optional, orElse, text, texts } from './fields.ts';
+import { type ByName, dictionary, id, listOf, type Named, optional, orElse, text, texts } from './fields.ts';
 import type { Caller } from './session.ts';
 
 const address = z.object({ addr: z.string(), version: z.number(), 'OS-EXT-IPS:type': text });
@@ -70,10 +70,6 @@ const FLAVOR = shape({ to, noun: 'flavor', path: 'flavors', listPath: 'flavors/d
 const GROUP = shape({ to, noun: 'server group', path: 'os-server-groups', key: 'server_group', item: serverGroup });
 const CREATED = unwrapped('server', z.object({ id }));
 const ZONES = unwrapped('availabilityZoneInfo', z.array(zone));
-
-interface ByName {
-  readonly name?: string;
-}
 
 class Servers extends Collection<Server, ByName, never, never> {
   /** Creates a server. Unlike the other services, Nova answers with the ID alone. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Collection, segment, shape, type Shape } from './collection.ts';
-import { id, listOf, type Named, optional, text, texts } from './fields.ts';
+import { type ByName, id, listOf, type Named, optional, text, texts } from './fields.ts';
 import type { Caller } from './session.ts';
 
 /** `provisioning_status` is `ACTIVE`, `ERROR`, `PENDING_CREATE`, `PENDING_UPDATE` or `PENDING_DELETE`. */
@@ -26,7 +26,6 @@ const loadBalancer = z.object({
 export type LoadBalancer = z.infer<typeof loadBalancer>;
 export interface NewLoadBalancer extends Labelled, Named {
   readonly vip_subnet_id?: string;
-  readonly vip_network_id?: string;
   readonly vip_address?: string;
   readonly provider?: string;
   readonly flavor_id?: string;
@@ -84,7 +83,6 @@ export interface NewMember extends Labelled {
   readonly subnet_id?: string;
 }
 
-const provider = z.object({ name: z.string() }).transform(({ name }) => ({ id: name, name }));
 const flavor = z.object({ id, name: text });
 
 function octaviaShape<T>(noun: string, item: z.ZodType<T>, key = noun.replace(' ', '')): Shape<T> {
@@ -96,10 +94,8 @@ const LISTENER = octaviaShape('listener', listener);
 const POOL = octaviaShape('pool', pool);
 const MONITOR = octaviaShape('health monitor', monitor);
 const MEMBER = octaviaShape('member', member);
-const PROVIDER = octaviaShape('provider', provider);
 const FLAVOR = octaviaShape('flavor', flavor);
 
-type ByName = Pick<Named, 'name'>;
 type InProject = Named & { readonly project_id?: string };
 type Below = Named & { readonly loadbalancer_id?: string };
 
@@ -110,7 +106,6 @@ export interface Octavia {
   readonly pools: Collection<Pool, Below, NewPool, Labelled>;
   readonly monitors: Collection<Monitor, ByName & { readonly pool_id?: string }, NewMonitor, MonitorChange>;
   members(poolId: string): Collection<Member, ByName, NewMember, Labelled>;
-  readonly loadBalancerProviders: { list(): Promise<{ name: string }[]> };
   readonly loadBalancerFlavors: { list(filter?: ByName): Promise<{ id: string; name: string }[]> };
 }
 
@@ -124,7 +119,6 @@ export function octavia(call: Caller): Octavia {
       const path = `lbaas/pools/${segment(poolId)}/members`;
       return new Collection(call, { ...MEMBER, path, listPath: path });
     },
-    loadBalancerProviders: new Collection(call, PROVIDER),
     loadBalancerFlavors: new Collection(call, FLAVOR),
   };
 }

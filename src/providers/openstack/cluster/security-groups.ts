@@ -34,8 +34,7 @@ export async function ensureGroups(scope: ClusterScope, network: NetworkStatus) 
   const result: GroupStatus = {};
   for (const [role, { id, name, security_group_rules }] of groups) {
     const { surplus, missing } = ruleChanges(security_group_rules, wantedRules(role, spec, ids, ranges));
-    if (missing.length > 0)
-      await cloud.securityGroupRules.createAll(missing.map((rule) => ({ ...rule, security_group_id: id })));
+    await cloud.securityGroupRules.createAll(missing.map((rule) => ({ ...rule, security_group_id: id })));
     // Delete old rules last, so that a rejected new rule cannot cut off the cluster's own traffic.
     for (const rule of surplus) await cloud.securityGroupRules.delete(rule.id);
     result[FIELDS[role]] = { id, name };

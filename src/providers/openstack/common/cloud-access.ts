@@ -6,8 +6,7 @@ import { unsupportedIdentity } from '../admission/unsupported.ts';
 import type { ClusterSpec, OpenStackCluster } from '../api/cluster.ts';
 import type { OpenStackMachine } from '../api/machine.ts';
 import { isObjectName, type Names, namesOf, PROJECT, REGION, USES } from '../api/names.ts';
-import { isFault } from '../cloud/error.ts';
-import { type Cloud, CloudError, Clouds } from '../cloud/index.ts';
+import { type Cloud, CloudError, Clouds, ignoringIf, isFault } from '../cloud/index.ts';
 import { DescriptionClaims, descriptionKey, hasSameNamedCluster } from './name-collisions.ts';
 import { checkSpec, CloudWait } from './steps.ts';
 
@@ -136,12 +135,9 @@ export class CloudAccess {
    * so there is nothing to delete.
    */
   async connectToDelete<T extends Subject>(object: T, ctx: Context<T>, cluster: string, identity: IdentityRef) {
-    try {
-      return await this.connect(object, ctx, cluster, identity);
-    } catch (error) {
-      if ((error instanceof CloudWait || error instanceof CloudError) && !hasReachedCloud(object)) return undefined;
-      throw error;
-    }
+    const connecting = this.connect(object, ctx, cluster, identity);
+    if (hasReachedCloud(object)) return connecting;
+    return ignoringIf((error) => error instanceof CloudWait || error instanceof CloudError, connecting);
   }
 
   /** The options that both controllers share. `tearDown` deletes an object's cloud resources. */

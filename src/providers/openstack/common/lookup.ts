@@ -1,8 +1,7 @@
 // Finds the cloud resources that a spec refers to, and those that the provider has created.
 
 import type { ClusterSpec } from '../api/cluster.ts';
-import { ignoring } from '../cloud/error.ts';
-import { type CloudFault, isFault } from '../cloud/index.ts';
+import { type CloudFault, ignoring, ignoringIf, isFault } from '../cloud/index.ts';
 import type { Scope } from './cloud-access.ts';
 import { CloudWait } from './steps.ts';
 
@@ -87,23 +86,14 @@ export async function noneIf<T>(fault: CloudFault, list: Promise<T[]>): Promise<
 
 /** Returns an empty list if the catalog lacks the service, unless we have used that service before. */
 export async function noneIfAbsent<T>(hasUsed: boolean, list: Promise<T[]>): Promise<T[]> {
-  try {
-    return await list;
-  } catch (error) {
-    // An HTTP status means that the service exists, and refused the call.
-    if (!hasUsed && isFault(error, 'unsupported') && error.status === undefined) return [];
-    throw error;
-  }
+  // An HTTP status means that the service exists, and refused the call.
+  const isAbsent = (error: unknown) => !hasUsed && isFault(error, 'unsupported') && error.status === undefined;
+  return (await ignoringIf(isAbsent, list)) ?? [];
 }
 
 /** The result of a look-up, or `undefined` if its reference has no match, has several, or is malformed. */
-export async function ifResolvable<T>(lookup: Promise<T>): Promise<T | undefined> {
-  try {
-    return await lookup;
-  } catch (error) {
-    if (error instanceof CloudWait || isFault(error, 'invalid')) return undefined;
-    throw error;
-  }
+export function ifResolvable<T>(lookup: Promise<T>): Promise<T | undefined> {
+  return ignoringIf((error) => error instanceof CloudWait || isFault(error, 'invalid'), lookup);
 }
 
 /** Adds missing tags. Tagging is a separate call after the create, so an existing resource may have none yet. */

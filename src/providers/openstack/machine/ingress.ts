@@ -57,10 +57,9 @@ export async function leavePools(scope: Scope, cluster: Infrastructure): Promise
     const pools = await cloud.pools.list({ loadbalancer_id: balancer.id });
     for (const port of apiPortsOf(cluster.spec)) {
       const pool = pools.find((one) => one.name === names.listener(port));
-      const [member] = pool
-        ? await cloud.members(pool.id).list({ name: names.member(port, object.metadata.name) })
-        : [];
-      if (!pool || !member) continue;
+      if (!pool) continue;
+      const [member] = await cloud.members(pool.id).list({ name: names.member(port, object.metadata.name) });
+      if (!member) continue;
       await writes.write(() => cloud.members(pool.id).delete(member.id));
       throw inProgress('Deleting', `waiting for the member ${member.name} to go`);
     }
