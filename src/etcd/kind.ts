@@ -1,4 +1,4 @@
-import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { defineResource, type ObjectOf } from 'evenkeel';
 import type {
   Affinity,
   EnvVar,
@@ -82,4 +82,4 @@ export const EtcdCluster = defineResource({
     { name: 'State', jsonPath: '.status.conditions[?(@.type=="Ready")].reason' },
   ],
 });
-export type EtcdCluster = Frozen<ObjectOf<typeof EtcdCluster>>;
+export type EtcdCluster = ObjectOf<typeof EtcdCluster>;

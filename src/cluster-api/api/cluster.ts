@@ -1,5 +1,5 @@
 import { isIPv6 } from 'node:net';
-import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { defineResource, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
 import { conditionColumn, PAUSED_COLUMN, PHASE_COLUMN } from './columns.ts';
 import { CORE, counters, gates, observed, reference } from './parts.ts';
@@ -43,7 +43,7 @@ export const Cluster = defineResource({
     PHASE_COLUMN,
   ],
 });
-export type Cluster = Frozen<ObjectOf<typeof Cluster>>;
+export type Cluster = ObjectOf<typeof Cluster>;
 
 /** The `controlPlaneEndpoint` of a Cluster or of a provider's object, once it has both a host and a port. */
 export function endpointOf({ spec }: { readonly spec?: Pick<Cluster['spec'], 'controlPlaneEndpoint'> }) {

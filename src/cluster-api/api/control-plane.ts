@@ -1,4 +1,4 @@
-import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { defineResource, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
 import { conditionColumn, PAUSED_COLUMN } from './columns.ts';
 import { kubeadmConfigSpec } from './kubeadm-config.ts';
@@ -64,7 +64,7 @@ export const KubeadmControlPlane = defineResource({
     { name: 'Version', jsonPath: '.spec.version' },
   ],
 });
-export type KubeadmControlPlane = Frozen<ObjectOf<typeof KubeadmControlPlane>>;
+export type KubeadmControlPlane = ObjectOf<typeof KubeadmControlPlane>;
 
 /** Whether each Machine runs a member of etcd. */
 export function isStacked({ spec }: Pick<KubeadmControlPlane, 'spec'>): boolean {

@@ -1,4 +1,4 @@
-import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { defineResource, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
 import { CLUSTER_COLUMN, PAUSED_COLUMN } from './columns.ts';
 import { CORE, observed, selector } from './parts.ts';
@@ -51,4 +51,4 @@ export const MachineHealthCheck = defineResource({
     PAUSED_COLUMN,
   ],
 });
-export type MachineHealthCheck = Frozen<ObjectOf<typeof MachineHealthCheck>>;
+export type MachineHealthCheck = ObjectOf<typeof MachineHealthCheck>;

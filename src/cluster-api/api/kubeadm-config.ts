@@ -97,7 +97,7 @@ export const KubeadmConfig = defineResource({
     { name: 'Data secret created', jsonPath: '.status.initialization.dataSecretCreated' },
   ],
 });
-export type KubeadmConfig = Frozen<ObjectOf<typeof KubeadmConfig>>;
+export type KubeadmConfig = ObjectOf<typeof KubeadmConfig>;
 
 /** What a MachineSet makes each KubeadmConfig from. */
 export const KubeadmConfigTemplate = defineResource({
@@ -105,4 +105,4 @@ export const KubeadmConfigTemplate = defineResource({
   kind: 'KubeadmConfigTemplate',
   spec: fields({ template: optional({ metadata: objectMeta, spec: kubeadmConfigSpec }) }),
 });
-export type KubeadmConfigTemplate = Frozen<ObjectOf<typeof KubeadmConfigTemplate>>;
+export type KubeadmConfigTemplate = ObjectOf<typeof KubeadmConfigTemplate>;

@@ -1,4 +1,4 @@
-import { type Column, defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { type Column, defineResource, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
 import { CLUSTER_COLUMN, PAUSED_COLUMN, PHASE_COLUMN } from './columns.ts';
 import { initialization, machineTemplate } from './machine.ts';
@@ -32,7 +32,7 @@ export const MachineSet = defineResource({
   scale: SCALE,
   columns,
 });
-export type MachineSet = Frozen<ObjectOf<typeof MachineSet>>;
+export type MachineSet = ObjectOf<typeof MachineSet>;
 
 /** Machines that are replaced, through MachineSets, when their template changes. */
 export const MachineDeployment = defineResource({
@@ -63,7 +63,7 @@ export const MachineDeployment = defineResource({
   scale: SCALE,
   columns: [...columns, PHASE_COLUMN],
 });
-export type MachineDeployment = Frozen<ObjectOf<typeof MachineDeployment>>;
+export type MachineDeployment = ObjectOf<typeof MachineDeployment>;
 
 const objectReference = optional({
   apiVersion: z.string(),
@@ -102,4 +102,4 @@ export const MachinePool = defineResource({
   scale: { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' },
   columns: [...columns, PHASE_COLUMN],
 });
-export type MachinePool = Frozen<ObjectOf<typeof MachinePool>>;
+export type MachinePool = ObjectOf<typeof MachinePool>;

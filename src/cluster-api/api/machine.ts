@@ -81,7 +81,7 @@ export const Machine = defineResource({
     { name: 'Version', jsonPath: '.spec.version' },
   ],
 });
-export type Machine = Frozen<ObjectOf<typeof Machine>>;
+export type Machine = ObjectOf<typeof Machine>;
 
 /** Says how some Pods are treated when some Machines are drained. */
 export const MachineDrainRule = defineResource({
@@ -99,4 +99,4 @@ export const MachineDrainRule = defineResource({
     { name: 'Order', jsonPath: '.spec.drain.order' },
   ],
 });
-export type MachineDrainRule = Frozen<ObjectOf<typeof MachineDrainRule>>;
+export type MachineDrainRule = ObjectOf<typeof MachineDrainRule>;

@@ -18,7 +18,7 @@ export const ClusterResourceSet = defineResource({
   status: optional(observed),
   columns: [conditionColumn('Applied', 'ResourcesApplied'), PAUSED_COLUMN],
 });
-export type ClusterResourceSet = Frozen<ObjectOf<typeof ClusterResourceSet>>;
+export type ClusterResourceSet = ObjectOf<typeof ClusterResourceSet>;
 
 const record = fields({ ...source, applied: z.boolean() }, { hash: text, lastAppliedTime: time });
 /** Whether and when one ConfigMap or Secret was applied to one Cluster. */
@@ -34,4 +34,4 @@ export const ClusterResourceSetBinding = defineResource({
   ),
   columns: [CLUSTER_COLUMN],
 });
-export type ClusterResourceSetBinding = Frozen<ObjectOf<typeof ClusterResourceSetBinding>>;
+export type ClusterResourceSetBinding = ObjectOf<typeof ClusterResourceSetBinding>;

@@ -1,4 +1,4 @@
-import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
+import { defineResource, type ObjectOf } from 'evenkeel';
 import { contractSchemas, providerApi, READY_COLUMNS } from 'evenkeel/cluster-api/provider';
 import { z } from 'zod';
 import { count, text } from '../../cluster-api/api/schema.ts';
@@ -20,7 +20,7 @@ export const LocalCluster = defineResource({
   status: z.object({ initialization, failureDomains, folder: text, pid: count }),
   columns: [...READY_COLUMNS, { name: 'Host', jsonPath: '.spec.controlPlaneEndpoint.host' }],
 });
-export type LocalCluster = Frozen<ObjectOf<typeof LocalCluster>>;
+export type LocalCluster = ObjectOf<typeof LocalCluster>;
 
 const hostSpec = z.object({
   realWorker: z
@@ -42,7 +42,7 @@ export const LocalMachine = defineResource({
   }),
   columns: [...READY_COLUMNS, { name: 'Stand-in', jsonPath: '.status.standIn' }],
 });
-export type LocalMachine = Frozen<ObjectOf<typeof LocalMachine>>;
+export type LocalMachine = ObjectOf<typeof LocalMachine>;
 
 /** What a control plane or a MachineSet makes its LocalMachines from. */
 export const LocalMachineTemplate = defineResource({
@@ -50,4 +50,4 @@ export const LocalMachineTemplate = defineResource({
   kind: 'LocalMachineTemplate',
   spec: contractSchemas.template(hostSpec),
 });
-export type LocalMachineTemplate = Frozen<ObjectOf<typeof LocalMachineTemplate>>;
+export type LocalMachineTemplate = ObjectOf<typeof LocalMachineTemplate>;

@@ -25,7 +25,7 @@ export const MemoryCluster = defineResource({
   status: contractSchemas.clusterStatus,
   columns: READY_COLUMNS,
 });
-export type MemoryCluster = Frozen<ObjectOf<typeof MemoryCluster>>;
+export type MemoryCluster = ObjectOf<typeof MemoryCluster>;
 
 /** A control plane that is an embedded API server in the provider's process. */
 export const MemoryControlPlane = defineResource({
@@ -54,7 +54,7 @@ export const MemoryControlPlane = defineResource({
     { name: 'Version', jsonPath: '.status.version' },
   ],
 });
-export type MemoryControlPlane = Frozen<ObjectOf<typeof MemoryControlPlane>>;
+export type MemoryControlPlane = ObjectOf<typeof MemoryControlPlane>;
 
 const hostSpec = behaviour.extend({ nodeReady }).partial();
 
@@ -66,7 +66,7 @@ export const MemoryMachine = defineResource({
   status: contractSchemas.machineStatus,
   columns: READY_COLUMNS,
 });
-export type MemoryMachine = Frozen<ObjectOf<typeof MemoryMachine>>;
+export type MemoryMachine = ObjectOf<typeof MemoryMachine>;
 
 /** What a MachineSet makes its MemoryMachines from. */
 export const MemoryMachineTemplate = defineResource({
@@ -74,7 +74,7 @@ export const MemoryMachineTemplate = defineResource({
   kind: 'MemoryMachineTemplate',
   spec: contractSchemas.template(hostSpec),
 });
-export type MemoryMachineTemplate = Frozen<ObjectOf<typeof MemoryMachineTemplate>>;
+export type MemoryMachineTemplate = ObjectOf<typeof MemoryMachineTemplate>;
 
 /** The hosts of a MachinePool. */
 export const MemoryMachinePool = defineResource({
@@ -84,7 +84,7 @@ export const MemoryMachinePool = defineResource({
   status: z.object({ initialization, ready: z.boolean(), replicas: count }),
   columns: [...READY_COLUMNS, { name: 'Replicas', jsonPath: '.status.replicas' }],
 });
-export type MemoryMachinePool = Frozen<ObjectOf<typeof MemoryMachinePool>>;
+export type MemoryMachinePool = ObjectOf<typeof MemoryMachinePool>;
 
 /** The bootstrap data of a Machine or a MachinePool. */
 export const MemoryConfig = defineResource({
@@ -94,7 +94,7 @@ export const MemoryConfig = defineResource({
   status: z.object({ initialization: z.object({ dataSecretCreated: z.boolean() }), dataSecretName: text }),
   columns: READY_COLUMNS,
 });
-export type MemoryConfig = Frozen<ObjectOf<typeof MemoryConfig>>;
+export type MemoryConfig = ObjectOf<typeof MemoryConfig>;
 
 /** What a MachineSet makes its MemoryConfigs from. */
 export const MemoryConfigTemplate = defineResource({
@@ -102,4 +102,4 @@ export const MemoryConfigTemplate = defineResource({
   kind: 'MemoryConfigTemplate',
   spec: contractSchemas.template(behaviour),
 });
-export type MemoryConfigTemplate = Frozen<ObjectOf<typeof MemoryConfigTemplate>>;
+export type MemoryConfigTemplate = ObjectOf<typeof MemoryConfigTemplate>;

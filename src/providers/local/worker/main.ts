@@ -36,23 +36,11 @@ start(
 // There is no kube-proxy, so the worker itself takes the Service's address.
 const serviceIP = process.argv[3] ?? '';
 const service = isIPv4(serviceIP) ? { host: serviceIP, port: 443 } : undefined;
-if (service)
-  execFileSync('nsenter', [
-    ...target,
-    join(mounts.runtime, 'bin/busybox'),
-    'ip',
-    'address',
-    'add',
-    `${serviceIP}/32`,
-    'dev',
-    'lo',
-  ]);
+const busybox = join(mounts.runtime, 'bin/busybox');
+if (service) execFileSync('nsenter', [...target, busybox, 'ip', 'address', 'add', `${serviceIP}/32`, 'dev', 'lo']);
 
-const command = [
-  process.execPath,
-  join(import.meta.dirname, 'inside.js'),
-  JSON.stringify({ endpoint, kubelet, service }),
-];
+const endpoints = JSON.stringify({ endpoint, kubelet, service });
+const command = [process.execPath, join(import.meta.dirname, 'inside.js'), endpoints];
 const inside = start('nsenter', [...target, ...command], ['ignore', 'inherit', 'inherit', 'ipc']);
 const [, theirs] = (await once(inside, 'message')) as [unknown, Server];
 relay(theirs, endpoint);

@@ -142,5 +142,5 @@ export const OpenStackCluster = defineResource({
     { name: 'Network', jsonPath: '.status.network.id', priority: 1 },
   ],
 });
-export type OpenStackCluster = Frozen<ObjectOf<typeof OpenStackCluster>>;
+export type OpenStackCluster = ObjectOf<typeof OpenStackCluster>;
 export type ClusterStatus = NonNullable<OpenStackCluster['status']>;

@@ -120,7 +120,7 @@ export const OpenStackMachine = defineResource({
     { name: 'Machine', jsonPath: '.metadata.ownerReferences[?(@.kind=="Machine")].name' },
   ],
 });
-export type OpenStackMachine = Frozen<ObjectOf<typeof OpenStackMachine>>;
+export type OpenStackMachine = ObjectOf<typeof OpenStackMachine>;
 
 /** What a MachineSet or a control plane makes its OpenStackMachines from. */
 export const OpenStackMachineTemplate = defineResource({
@@ -133,4 +133,4 @@ export const OpenStackMachineTemplate = defineResource({
     nodeInfo: optional({ operatingSystem: string }),
   }),
 });
-export type OpenStackMachineTemplate = Frozen<ObjectOf<typeof OpenStackMachineTemplate>>;
+export type OpenStackMachineTemplate = ObjectOf<typeof OpenStackMachineTemplate>;
