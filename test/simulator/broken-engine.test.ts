@@ -18,9 +18,10 @@ async function checkWithBroken(file, from, to, mended) {
     `import { CORPUS } from '../../test/simulator/corpus/corpus.ts';
      export default CORPUS.find(({ name }) => name === ${JSON.stringify(mended)}).mended();`,
   );
+  // Some defects show only under two faults at once, which the default number of random combinations may not draw.
   const { status, stdout } = await launch(
     process.execPath,
-    ['dist/cli/main.js', 'check', 'scenario.ts', '--json', '--jobs', '1'],
+    ['dist/cli/main.js', 'check', 'scenario.ts', '--json', '--jobs', '1', '--runs', '3000'],
     {
       cwd: folder,
     },
