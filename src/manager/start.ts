@@ -210,17 +210,16 @@ export async function launch(
       config,
       namespace,
       namespaces,
-
+      metrics: telemetry.operators.metrics,
       clock,
       random,
       fetch: options.fetch ?? outside.fetch,
       signal: life.signal,
     };
-    const load = async (exported: OperatorExport): Promise<OperatorDefinition> =>
-      typeof exported === 'function'
-        ? operatorOf(exported, { ...environment, metrics: await telemetry.operatorMetrics() })
-        : asDefinition(exported);
-    const operators = await untilAborted(Promise.all(exports.map(load)), signal);
+    const operators = await untilAborted(
+      Promise.all(exports.map((exported) => operatorOf(exported, environment))),
+      signal,
+    );
     const controllers = operators.flatMap((operator) => operator.controllers);
     checkDistinct(controllers);
     const fleet = await untilAborted(fleetOptionsOf(options, clock, log.logger.warn), signal);
@@ -296,10 +295,7 @@ export async function operatorOf(exported: OperatorExport, environment: Environm
   } catch (error) {
     throw new UsageError(`the operator's function failed: ${messageOf(error)}`, { cause: error });
   }
-  return asDefinition(operator);
-}
 
-function asDefinition(operator: unknown): OperatorDefinition {
   if (operator instanceof OperatorDefinition) return operator;
   throw new UsageError('that is not an operator; give the result of defineOperator, or a function that returns one');
 }

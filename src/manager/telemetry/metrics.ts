@@ -1,4 +1,4 @@
-import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 import type { Transport } from '../../client/transport.ts';
 import type { ControllerDefinition } from '../../engine/define-controller.ts';
 import type { Observer } from '../../engine/observer.ts';
@@ -15,7 +15,7 @@ export class Metrics {
   readonly #requests: Counter;
 
   /** The registry may hold the operators' own metrics. */
-  constructor(clock: Clock, controllers: readonly ControllerDefinition[], registry = new Registry()) {
+  constructor(clock: Clock, controllers: readonly ControllerDefinition[], registry: Registry) {
     this.#registry = registry;
     const registers = [this.#registry];
     this.observer = observeRuns(this.#registry, clock, controllers);

@@ -1,4 +1,5 @@
-import * as prometheus from 'prom-client';
+import { createRequire } from 'node:module';
+import type { Registry } from 'prom-client';
 import { messageOf, UsageError } from '../../model/errors.ts';
 import { checkOptions } from '../../model/options.ts';
 
@@ -46,25 +47,36 @@ export interface OperatorMetrics {
   ): Histogram<Label>;
 }
 
+const require = createRequire(import.meta.url);
+
+/** prom-client takes 12 MiB, so it is loaded only when the first metric is defined. */
+function prometheus(): typeof import('prom-client') {
+  return require('prom-client') as typeof import('prom-client');
+}
+
 /** The prefixes of the runtime's metrics. */
 const RESERVED = /^(?:controller_runtime|workqueue|rest_client|leader_election|process|evenkeel)_/;
 
 /** The metrics of the operators in one process. They work whether or not they are served. */
 export class OperatorRegistry {
-  readonly registry = new prometheus.Registry();
+  #registry: Registry | undefined;
   readonly metrics: OperatorMetrics = {
-    counter: (options) => this.#define(options, [], (all) => new prometheus.Counter(all)),
-    gauge: (options) => this.#define(options, [], (all) => new prometheus.Gauge(all)),
+    counter: (options) => this.#define(options, [], (all) => new (prometheus().Counter)(all)),
+    gauge: (options) => this.#define(options, [], (all) => new (prometheus().Gauge)(all)),
     histogram: (options) =>
       this.#define(options, ['buckets'], (all) => {
-        return new prometheus.Histogram({ ...all, ...(options.buckets && { buckets: [...options.buckets] }) });
+        return new (prometheus().Histogram)({ ...all, ...(options.buckets && { buckets: [...options.buckets] }) });
       }),
   };
+
+  get registry(): Registry {
+    return (this.#registry ??= new (prometheus().Registry)());
+  }
 
   #define<Label extends string, Metric>(
     options: MetricOptions<Label>,
     more: readonly string[],
-    create: (options: Required<MetricOptions<Label>> & { registers: prometheus.Registry[] }) => Metric,
+    create: (options: Required<MetricOptions<Label>> & { registers: Registry[] }) => Metric,
   ): Metric {
     checkOptions('a metric', options ?? null, ['name', 'help', 'labelNames', ...more]);
     const { name, help, labelNames = [] } = options;

@@ -10,7 +10,7 @@ import { type BindAddress, bindAddress, type Listener } from '../serving/listen.
 import type { MetricsEndpoint } from '../serving/metrics-endpoint.ts';
 import type { Meter } from '../webhooks/endpoint.ts';
 import type { Metrics } from './metrics.ts';
-import type { OperatorMetrics, OperatorRegistry } from './operator-metrics.ts';
+import { OperatorRegistry } from './operator-metrics.ts';
 
 /** What an operator serves about itself. By default it listens on nothing. */
 export interface TelemetryOptions {
@@ -34,20 +34,15 @@ export class Telemetry {
   observer: Observer | undefined;
   /** The address of the live page, with its token. */
   debugUrl: string | undefined;
+  /** The operators' own metrics. */
+  readonly operators = new OperatorRegistry();
   readonly #deps: { readonly clock: Clock; readonly log: Logger };
   readonly #listeners: Listener[] = [];
   #metrics: Metrics | undefined;
-  #operatorRegistry: Promise<OperatorRegistry> | undefined;
   #manager: Manager | undefined;
 
   constructor(clock: Clock, log: Logger) {
     this.#deps = { clock, log };
-  }
-
-  /** What the operators define their own metrics with. Call it before `open`. */
-  async operatorMetrics(): Promise<OperatorMetrics> {
-    this.#operatorRegistry ??= import('./operator-metrics.ts').then(({ OperatorRegistry }) => new OperatorRegistry());
-    return (await this.#operatorRegistry).metrics;
   }
 
   /** Begins to listen. A taken port or a missing certificate fails with a `UsageError`. */
@@ -69,7 +64,7 @@ export class Telemetry {
         await import('./metrics.ts'),
         await import('../serving/metrics-endpoint.ts'),
       ];
-      this.#metrics = new Metrics(clock, controllers, (await this.#operatorRegistry)?.registry);
+      this.#metrics = new Metrics(clock, controllers, this.operators.registry);
       const listener = await serveMetrics(endpoint, this.#metrics, { clock, log, http: new Http(home, clock, log) });
       this.#serving('the metrics', endpoint.secure ? 'https' : 'http', listener);
     }
