@@ -21,6 +21,8 @@ const REFUSAL_LIFETIME = 300_000;
  */
 export function changesNothing(entry: Entry, desired: DesiredWrite): boolean {
   if (isVisiblyApplied(entry, desired)) return true;
+  // Most objects have no remembered write, and a digest is costly.
+  if (!entry.rewritten) return false;
   const result = rememberedWrite(entry, digest(desired));
   return result !== undefined && result === resultOf(entry, desired);
 }
