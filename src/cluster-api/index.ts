@@ -11,6 +11,7 @@ import { createClusterApiOperator } from './operator.ts';
 export { Cluster } from './api/cluster.ts';
 export { KubeadmControlPlane } from './api/control-plane.ts';
 export { MachineHealthCheck } from './api/health-check.ts';
+export { IPAddress, IPAddressClaim } from './api/ipam.ts';
 export { KubeadmConfig, KubeadmConfigTemplate } from './api/kubeadm-config.ts';
 export { MachineDeployment, MachinePool, MachineSet } from './api/machine-groups.ts';
 export { Machine, MachineDrainRule } from './api/machine.ts';

@@ -6,6 +6,7 @@ import { z } from 'zod';
 import { Cluster } from './api/cluster.ts';
 import { KubeadmControlPlane } from './api/control-plane.ts';
 import { MachineHealthCheck } from './api/health-check.ts';
+import { IPAddressClaim } from './api/ipam.ts';
 import { KubeadmConfig } from './api/kubeadm-config.ts';
 import { MachineDeployment, MachinePool, MachineSet } from './api/machine-groups.ts';
 import { Machine, MachineDrainRule } from './api/machine.ts';
@@ -22,6 +23,7 @@ import { AddOns } from './core/resource-set/add-ons.ts';
 import { bindingController } from './core/resource-set/binding-controller.ts';
 import { resourceSetController } from './core/resource-set/controller.ts';
 import { deliveryController } from './core/resource-set/delivery.ts';
+import { ipamWebhooks } from './core/webhooks/ipam.ts';
 import { coreWebhooks } from './core/webhooks/webhooks.ts';
 import { kubeadmConfigController } from './kubeadm/bootstrap/controller.ts';
 import { controlPlaneController } from './kubeadm/control-plane/controller.ts';
@@ -46,6 +48,7 @@ const permissions: readonly Permission[] = [
   ...OWNERS.map((kind) => ({ kind, subresource: 'finalizers', verbs: ['update'] })),
   ...[MachineDrainRule, CustomResourceDefinition].map((kind) => ({ kind, verbs: READ })),
   { kind: KubeadmConfig, subresource: 'finalizers', verbs: ['update'] },
+  { kind: IPAddressClaim, verbs: ['get'] },
   { kind: Secret, verbs: [...READ, 'create', 'patch'] },
   ...['infrastructure', 'bootstrap', 'controlplane'].map((role) => ({
     group: `${role}.cluster.x-k8s.io`,
@@ -78,7 +81,7 @@ export function createClusterApiOperator(
       deliveryController(settings, addOns),
       bindingController(),
     ],
-    webhooks: [...coreWebhooks, ...kubeadmConfigWebhooks, controlPlaneWebhook],
+    webhooks: [...coreWebhooks, ...ipamWebhooks, ...kubeadmConfigWebhooks, controlPlaneWebhook],
     permissions,
   });
 }

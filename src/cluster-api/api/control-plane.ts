@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { conditionColumn, PAUSED_COLUMN } from './columns.ts';
 import { kubeadmConfigSpec } from './kubeadm-config.ts';
 import { machineDeletion } from './machine.ts';
-import { CORE, counters, gates, objectMeta, observed, reference, SCALE } from './parts.ts';
+import { counters, gates, KUBEADM, objectMeta, observed, reference, SCALE } from './parts.ts';
 import { count, countOrPercent, fields, opaque, optional, text, time } from './schema.ts';
 
 export const ODD_REPLICAS = 'spec.replicas must be odd, unless etcd is external';
@@ -19,11 +19,10 @@ const IS_EXTERNAL = 'self.?kubeadmConfigSpec.?clusterConfiguration.?etcd.?extern
 
 /** The control-plane Machines of a Cluster, which run kubeadm, and unless it is external, their etcd. */
 export const KubeadmControlPlane = defineResource({
-  ...CORE,
+  ...KUBEADM,
   apiVersion: 'controlplane.cluster.x-k8s.io/v1beta2',
   kind: 'KubeadmControlPlane',
   shortNames: ['kcp'],
-  labels: { 'cluster.x-k8s.io/v1beta2': 'v1beta2' },
   spec: fields(
     { version: text, machineTemplate },
     {

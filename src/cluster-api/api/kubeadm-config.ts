@@ -2,17 +2,13 @@ import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
 import { conditionColumn, PAUSED_COLUMN } from './columns.ts';
 import { clusterConfiguration, initConfiguration, joinConfiguration } from './kubeadm-settings.ts';
-import { CORE, objectMeta, observed } from './parts.ts';
+import { KUBEADM, objectMeta, observed } from './parts.ts';
 import { fields, optional, text, texts } from './schema.ts';
 
 /** kubeadm's default. */
 export const CERTIFICATES_DIR = '/etc/kubernetes/pki';
 
-const BOOTSTRAP = {
-  ...CORE,
-  apiVersion: 'bootstrap.cluster.x-k8s.io/v1beta2',
-  labels: { 'cluster.x-k8s.io/v1beta2': 'v1beta2' },
-} as const;
+const BOOTSTRAP = { ...KUBEADM, apiVersion: 'bootstrap.cluster.x-k8s.io/v1beta2' } as const;
 
 const source = fields({ secret: fields({ name: text, key: text }) });
 

@@ -2,7 +2,18 @@ import { z } from 'zod';
 import { count, fields, keyedBy, opaque, optional, text, textMap } from './schema.ts';
 
 /** The `defineResource` options that all core kinds share. */
-export const CORE = { apiVersion: 'cluster.x-k8s.io/v1beta2', categories: ['cluster-api'] } as const;
+export const CORE = {
+  apiVersion: 'cluster.x-k8s.io/v1beta2',
+  categories: ['cluster-api'],
+  // `clusterctl move` discovers only the CRDs that have this label.
+  labels: { 'clusterctl.cluster.x-k8s.io': '' },
+} as const;
+
+/** The same for the kubeadm kinds. They are a provider's, so their CRDs say which version meets which contract. */
+export const KUBEADM = {
+  ...CORE,
+  labels: { ...CORE.labels, 'cluster.x-k8s.io/v1beta1': 'v1beta1', 'cluster.x-k8s.io/v1beta2': 'v1beta2' },
+} as const;
 
 /** The labels and annotations of a template. */
 export const objectMeta = optional({ labels: textMap, annotations: textMap });

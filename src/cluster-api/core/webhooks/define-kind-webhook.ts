@@ -14,7 +14,7 @@ export interface KindWebhookOptions<T extends { spec: object }> {
   /** Fills in defaults. It is called only for an object that fits its schema. By default, nothing is filled in. */
   readonly defaults?: (draft: Draft<T>, old: Frozen<T> | undefined) => void;
   /** Returns the reasons to refuse the object. By default, there are none. */
-  readonly problems?: (object: Frozen<T>, request: AdmissionRequest<T>) => string[];
+  readonly problems?: (object: Frozen<T>, request: AdmissionRequest<T>) => string[] | Promise<string[]>;
   /** The fields of the spec that cannot change once they are set. The default is none. */
   readonly immutable?: readonly (keyof T['spec'] & string)[];
 }
@@ -58,7 +58,12 @@ export function defineKindWebhook<T extends { spec: object }>(
       const changed = immutable.filter(
         (field) => old?.[field] !== undefined && !isDeepStrictEqual(old[field], spec?.[field]),
       );
-      return [...(problems?.(object, request) ?? []), ...changed.map((field) => `spec.${field} cannot be changed`)];
+      const withChanged = (own: string[]): string[] => [
+        ...own,
+        ...changed.map((field) => `spec.${field} cannot be changed`),
+      ];
+      const own = problems?.(object, request) ?? [];
+      return Array.isArray(own) ? withChanged(own) : own.then(withChanged);
     },
   });
 }
