@@ -2,16 +2,16 @@ import { defineResource, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
 import { conditionColumn, PAUSED_COLUMN } from './columns.ts';
 import { kubeadmConfigSpec } from './kubeadm-config.ts';
-import { machineDeletion } from './machine.ts';
+import { machineDeletion, machineTaints } from './machine.ts';
 import { counters, gates, KUBEADM, objectMeta, observed, reference, SCALE } from './parts.ts';
-import { count, countOrPercent, fields, opaque, optional, text, time } from './schema.ts';
+import { count, countOrPercent, fields, optional, text, time } from './schema.ts';
 
 export const ODD_REPLICAS = 'spec.replicas must be odd, unless etcd is external';
 export const SOME_REPLICAS = 'spec.replicas must be at least 1';
 
 const machineSpec = fields(
   { infrastructureRef: reference },
-  { readinessGates: gates, deletion: machineDeletion, taints: z.array(opaque) },
+  { readinessGates: gates, deletion: machineDeletion, taints: machineTaints },
 );
 const machineTemplate = fields({ spec: machineSpec }, { metadata: objectMeta });
 

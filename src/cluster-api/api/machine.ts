@@ -2,13 +2,27 @@ import { defineResource, type Frozen, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
 import { CLUSTER_COLUMN, conditionColumn, PAUSED_COLUMN, PHASE_COLUMN } from './columns.ts';
 import { CORE, gates, objectMeta, observed, reference, selector } from './parts.ts';
-import { count, fields, opaque, optional, text, time } from './schema.ts';
+import { count, fields, optional, text, time } from './schema.ts';
 
 export const machineDeletion = optional({
   nodeDrainTimeoutSeconds: count,
   nodeVolumeDetachTimeoutSeconds: count,
   nodeDeletionTimeoutSeconds: count,
 });
+
+export const machineTaints = z
+  .array(
+    fields(
+      {
+        key: text,
+        effect: z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute']),
+        propagation: z.enum(['Always', 'OnInitialization']),
+      },
+      { value: text },
+    ),
+  )
+  .max(64)
+  .meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['key', 'effect'] });
 
 const machineSpec = fields(
   {
@@ -23,7 +37,7 @@ const machineSpec = fields(
     minReadySeconds: count,
     readinessGates: gates,
     deletion: machineDeletion,
-    taints: z.array(opaque),
+    taints: machineTaints,
   },
 );
 export type MachineSpec = Frozen<z.infer<typeof machineSpec>>;

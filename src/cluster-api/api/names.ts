@@ -32,6 +32,7 @@ export const ANNOTATION = {
   ownerName: 'cluster.x-k8s.io/owner-name',
   labelsFromMachine: 'cluster.x-k8s.io/labels-from-machine',
   annotationsFromMachine: 'cluster.x-k8s.io/annotations-from-machine',
+  taintsFromMachine: 'cluster.x-k8s.io/taints-from-machine',
   revision: 'machinedeployment.clusters.x-k8s.io/revision',
   revisionHistory: 'machinedeployment.clusters.x-k8s.io/revision-history',
   desiredReplicas: 'machinedeployment.clusters.x-k8s.io/desired-replicas',
@@ -129,4 +130,9 @@ export function labelValueOf(name: string): string {
   const bytes = Buffer.alloc(4);
   bytes.writeUInt32BE(fnv(name));
   return `hash_${bytes.toString('base64url')}_z`;
+}
+
+/** Whether it can be the key of a label or of a taint: a name, with an optional DNS prefix. */
+export function isLabelKey(key: string): boolean {
+  return /^(?:[a-z0-9](?:[-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?$/.test(key);
 }

@@ -1,3 +1,4 @@
+import { taintsOf } from '../rules/by-hand.ts';
 import { Cluster, Machine, MachineDeployment, MachineSet } from 'evenkeel/cluster-api';
 import { Node } from 'evenkeel/kinds';
 import { expect, it } from 'vitest';
@@ -140,6 +141,27 @@ export function deployments(contract) {
     });
   });
 
+  it('passes its taints on to the Node, and changes them without replacing the Machine', async () => {
+    const s = await stageWithCluster(contract);
+    const [gpu, warming] = [
+      { key: 'example.com/gpu', value: 'a', effect: 'NoSchedule' },
+      { key: 'warming', effect: 'NoExecute' },
+    ];
+    const taints = [
+      { ...gpu, propagation: 'Always' },
+      { ...warming, propagation: 'OnInitialization' },
+    ];
+    const [machine] = await s.addDeployment({ template: { spec: { taints } } });
+    const onNode = async () => taintsOf(await s.nodeOf(machine));
+    expect(await onNode()).toEqual([gpu, warming]);
+    await s.edit(MachineDeployment, 'workers', {
+      spec: { template: { spec: { taints: [{ ...taints[0], value: 'b' }] } } },
+    });
+    expect(await onNode()).toEqual([{ ...gpu, value: 'b' }, warming]);
+    await s.edit(MachineDeployment, 'workers', { spec: { template: { spec: { taints: null } } } });
+    expect([await onNode(), await s.w.names(Machine)]).toEqual([[warming], [nameOf(machine)]]);
+  });
+
   it("writes on the Node what is the Node's, and follows the template in place", async () => {
     const s = await stageWithCluster(contract);
     await s.w.patch(s.kinds.InfraTemplate, 'small', { spec: { template: { spec: { spot: true } } } });
@@ -162,6 +184,7 @@ export function deployments(contract) {
       'cluster.x-k8s.io/owner-name': (await s.w.names(MachineSet))[0],
       'cluster.x-k8s.io/labels-from-machine': `${zone},${role}`,
       'cluster.x-k8s.io/annotations-from-machine': note,
+      'cluster.x-k8s.io/taints-from-machine': '',
     });
     // The server itself put this one beside the provider's.
     expect(node.spec.taints).toEqual([{ key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' }]);

@@ -53,7 +53,14 @@ describe("A KubeadmControlPlane's webhook", () => {
     ['must hold {{ .random }}', { machineNaming: { template: 'a' } }],
     ['.kubeadmControlPlane.name', { machineNaming: { template: '{{ .machineSet.name }}{{ .random }}' } }],
     ['machineTemplate.metadata.labels', { machineTemplate: { metadata: { labels: { a: 'b c' } } } }],
-    ['taints are not supported', { machineTemplate: { spec: { taints: [{ key: 'a' }] } } }],
+    [
+      'is managed by Kubernetes',
+      {
+        machineTemplate: {
+          spec: { taints: [{ key: 'node.kubernetes.io/a', effect: 'NoSchedule', propagation: 'Always' }] },
+        },
+      },
+    ],
     [
       'above caCertificateValidityPeriodDays',
       settings({ certificateValidityPeriodDays: 9, caCertificateValidityPeriodDays: 8 }),

@@ -81,6 +81,7 @@ describe("A Machine's Node", () => {
     await annotate(r.workload, Node, name, null);
     expect((await r.workload.get(Node, name)).metadata.annotations).toEqual({
       [`${CAPI}cluster-name`]: 'demo',
+      [`${CAPI}taints-from-machine`]: '',
       [`${CAPI}cluster-namespace`]: 'default',
       [`${CAPI}machine`]: name,
       [`${CAPI}owner-kind`]: 'MachineSet',
@@ -119,9 +120,8 @@ describe("A Machine's Node", () => {
     expect(await keys()).toEqual([[copied[0], own].sort(), copied[0]]);
   });
 
-  it("loses the uninitialized taint and no other, and gets none from the Machine's spec", async () => {
-    const taints = [{ key: 'spec', effect: 'NoSchedule', propagation: 'Always' }];
-    const r = await oneMachine({ taints }, {}, { nodeless: true });
+  it('loses the uninitialized taint and no other', async () => {
+    const r = await oneMachine(...NODELESS);
     const other = { key: 'other', effect: 'NoSchedule' };
     await addNode(r, 'm', undefined, {
       taints: [{ key: 'node.cluster.x-k8s.io/uninitialized', effect: 'NoSchedule' }, other],

@@ -15,7 +15,7 @@ import { CLUSTER_LABEL, groupSpec, machineSpec, Plane, ref, rig, Site } from './
 
 const WEB = { matchLabels: { app: 'web' } };
 const BROKEN = { matchExpressions: [{ key: 'app', operator: 'In' }] };
-const TAINTS = [{ key: 'a', effect: 'NoSchedule', propagation: 'Always' }];
+const tainted = (key, value?) => ({ taints: [{ key, value, effect: 'NoSchedule', propagation: 'Always' }] });
 const RANGE = {
   'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size': '3',
   'cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size': '5',
@@ -108,7 +108,16 @@ describe('Validation', () => {
   const machineRows = [
     [{ bootstrap: { configRef: null } }, 'bootstrap'],
     [{ version: '1.34' }, 'version must be a semantic version'],
-    [{ taints: TAINTS }, 'taints are not supported'],
+  ];
+  const taintRows = [
+    [tainted('a b'), 'taints[0].key must be'],
+    [tainted('a', 'b c'), 'taints[0].value must be'],
+    [tainted('node.cluster.x-k8s.io/uninitialized'), 'is managed by Cluster API'],
+    [tainted('node.cluster.x-k8s.io/outdated-revision'), 'is managed by Cluster API'],
+    [tainted('node.kubernetes.io/not-ready'), 'is managed by Kubernetes'],
+    [tainted('node.cloudprovider.kubernetes.io/shutdown'), 'is managed by Kubernetes'],
+    [tainted('node-role.kubernetes.io/master'), 'is no longer used'],
+    [tainted('node-role.kubernetes.io/control-plane'), 'is only for control-plane Machines'],
   ];
 
   it.each([
@@ -123,7 +132,12 @@ describe('Validation', () => {
         [{ clusterNetwork: { services: { cidrBlocks: ['fd00::/64', '10.0.0.0'] } } }, 'services.cidrBlocks'],
       ],
     ),
-    ...each([Machine], machineRows),
+    ...each([Machine], [...machineRows, ...taintRows]),
+    ...each(
+      [MachineSet, MachineDeployment],
+      taintRows.map(([spec, problem]) => [template(spec), problem]),
+    ),
+    ...each([MachinePool], [[template(tainted('a')), 'a MachinePool cannot have taints']]),
     ...each(GROUPS, [
       ...machineRows.map(([spec, problem]) => [template(spec), problem]),
       [template({ clusterName: 'other' }), 'must equal spec.clusterName'],

@@ -8,8 +8,8 @@ import { conditionFalse, type ConditionState, conditionTrue } from './conditions
 import { isControlledBy, isDeleting } from './metadata.ts';
 
 /** The fields that change without a Machine being replaced. */
-export function inPlaceFields({ readinessGates, minReadySeconds, deletion }: MachineSpec) {
-  return { readinessGates, minReadySeconds, deletion };
+export function inPlaceFields({ readinessGates, minReadySeconds, deletion, taints }: MachineSpec) {
+  return { readinessGates, minReadySeconds, deletion, taints };
 }
 
 /** The fields that cannot change without the Machine being replaced. */

@@ -5,7 +5,6 @@ import type { MachineHealthCheck } from '../../api/health-check.ts';
 import type { MachineDeployment, MachinePool, MachineSet } from '../../api/machine-groups.ts';
 import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION, LABEL } from '../../api/names.ts';
-import { NO_TAINTS } from '../webhooks/problems.ts';
 import { type ClusterFacts, findCluster } from './cluster-facts.ts';
 import { conditionFalse, type ConditionStates, conditionTrue, conditionUnknown, setConditions } from './conditions.ts';
 import { addOwner, hasAnnotation } from './metadata.ts';
@@ -75,13 +74,7 @@ export async function checkPreconditions<T extends Part>(
     if (!(error instanceof ApiError) || ![400, 403, 422].includes(error.code)) throw error;
   }
   failIfInvalid(ctx, summaryType, problems);
-  if (hasTaints(part)) ctx.log.warn(NO_TAINTS);
   return cluster;
-}
-
-function hasTaints({ kind, spec }: Part): boolean {
-  // A MachineHealthCheck has no template, but the server keeps an unknown field of that name, whatever it holds.
-  return kind !== 'MachineHealthCheck' && 'template' in spec && Boolean(spec.template.spec.taints?.length);
 }
 
 /** Parks a deletion until something that the run read changes, and shows the stage in the `Deleting` condition. */

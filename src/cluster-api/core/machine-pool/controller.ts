@@ -12,6 +12,7 @@ import { CONTINUE, stepForEach } from '../common/steps.ts';
 import { adopt, deleteExternal } from '../contract/external.ts';
 import { defaultReplicas, labelWithCluster } from '../webhooks/defaults.ts';
 import { templateProblems } from '../webhooks/problems.ts';
+import { poolTaintProblems } from '../webhooks/taints.ts';
 import { machinesOf, reconcileMachines } from './machines.ts';
 import { deleteRetiredNodes, nodesWith } from './nodes.ts';
 import { observe, type Observed, reportPool } from './status.ts';
@@ -30,6 +31,7 @@ export function machinePoolController({ labels }: Settings): Controller {
 async function reconcile(given: MachinePool, ctx: Context<MachinePool>): Promise<void> {
   const cluster = await checkPreconditions(ctx, given, 'InfrastructureReady', templateProblems);
   if (!cluster) return;
+  for (const message of poolTaintProblems(given)) ctx.event({ type: 'Warning', reason: 'TaintsIgnored', message });
   const { bootstrap, infrastructure } = await observe(ctx, given);
   const hosts = infrastructure.view?.isDone ? infrastructure.view : undefined;
   const pool = await ctx.update(MachinePool, given, (draft) => {

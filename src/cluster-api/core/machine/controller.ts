@@ -19,7 +19,6 @@ import {
 } from '../contract/external.ts';
 import { bootstrapConfig, infraMachine, type Role } from '../contract/roles.ts';
 import { labelWithCluster } from '../webhooks/defaults.ts';
-import { NO_TAINTS } from '../webhooks/problems.ts';
 import { tearDown } from './deletion.ts';
 import { lookForNode } from './node-lookup.ts';
 import { desiredNodeMetadata } from './node-metadata.ts';
@@ -34,7 +33,6 @@ export function machineController({ labels }: Settings): Controller {
 async function reconcile(given: Machine, ctx: Context<Machine>): Promise<void> {
   const cluster = await needCluster(ctx, given, 'Ready', { Available: conditionFalse('NotReady') });
   if (isPaused(ctx, given, cluster)) return;
-  if (given.spec.taints?.length) ctx.log.warn(NO_TAINTS);
 
   const observed = await observe(ctx, given, cluster);
   const { machine, bootstrap, infrastructure, nodeLookup } = observed;

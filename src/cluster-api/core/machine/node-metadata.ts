@@ -2,6 +2,7 @@ import { ANNOTATION, LABEL, TAINT } from '../../api/names.ts';
 import { controllerOf } from '../common/metadata.ts';
 import { isTaint, type NodeMetadata, withOwnerAnnotations } from '../common/nodes.ts';
 import type { Observed } from './status.ts';
+import { withMachineTaints } from './taints.ts';
 
 const COPIED_LABEL =
   /^(?:node-role\.kubernetes\.io|(?:[^/]+\.)?(?:node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io))(?:\/|$)/;
@@ -25,7 +26,7 @@ function copy(from: Entries = {}, pattern: RegExp, onto: Entries, listed = ''): 
 export function desiredNodeMetadata({ machine, infrastructure, revisionStatus }: Observed, given: NodeMetadata) {
   const { metadata, spec } = machine;
   const cluster = { name: spec.clusterName, namespace: metadata.namespace };
-  const node = withOwnerAnnotations(given, cluster, controllerOf(machine));
+  const node = withMachineTaints(withOwnerAnnotations(given, cluster, controllerOf(machine)), spec.taints);
   const { [ANNOTATION.labelsFromMachine]: labelKeys, [ANNOTATION.annotationsFromMachine]: keys } = node.annotations;
   const labels = copy(metadata.labels, COPIED_LABEL, node.labels, labelKeys);
   const annotations = copy(metadata.annotations, COPIED_ANNOTATION, node.annotations, keys);

@@ -8,25 +8,18 @@ import type { MachineHealthCheck } from '../../api/health-check.ts';
 import type { MachineDeployment, MachinePool, MachineSet } from '../../api/machine-groups.ts';
 import { namingProblems } from '../../api/machine-naming.ts';
 import type { Machine, MachineDrainRule, MachineSpec, MachineTemplate } from '../../api/machine.ts';
-import { ANNOTATION, isLabelValue, LABEL, PREFLIGHT_CHECKS, skippedChecks } from '../../api/names.ts';
+import { ANNOTATION, isLabelKey, isLabelValue, LABEL, PREFLIGHT_CHECKS, skippedChecks } from '../../api/names.ts';
 import type { ClusterResourceSet } from '../../api/resource-set.ts';
 import { isRange, unless } from '../../api/validation.ts';
 import { parseVersion } from '../../api/version.ts';
 import { ownLabelProblems } from './selector.ts';
+import { taintProblems } from './taints.ts';
 
-const KEY = /^(?:[a-z0-9](?:[-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?$/;
 const LABEL_NAME = 'metadata.name must be a label value: up to 63 letters, digits, -, _ or .';
 
 /** The message for a Cluster that has `spec.topology`, which is stored and not acted on. */
 export const NO_TOPOLOGY =
   'ClusterClass is not supported, so spec.topology has no effect; set infrastructureRef and controlPlaneRef';
-/** The message for a Machine spec that has `taints`. */
-export const NO_TAINTS = 'taints are not supported; remove them, and taint the Node through its bootstrap config';
-
-/** Returns a problem if the Machine spec at `path` has taints. */
-export function taintProblems(path: string, { taints }: Pick<MachineSpec, 'taints'>): string[] {
-  return unless(!taints?.length, `${path}: ${NO_TAINTS}`);
-}
 
 function selectorProblems(path: string, selector: LabelSelector | undefined, mayBeEmpty = true): string[] {
   try {
@@ -68,13 +61,16 @@ function machineSpecProblems(path: string, { bootstrap, version }: MachineSpec, 
 }
 
 export function machineProblems({ metadata, spec }: Machine): string[] {
-  return machineSpecProblems('spec', spec, !metadata.ownerReferences?.some(({ kind }) => kind === 'MachinePool'));
+  return [
+    ...machineSpecProblems('spec', spec, !metadata.ownerReferences?.some(({ kind }) => kind === 'MachinePool')),
+    ...taintProblems('spec', spec, metadata.labels?.[LABEL.controlPlane] === undefined ? 'worker' : 'control-plane'),
+  ];
 }
 
 export function metadataProblems(path: string, metadata: MachineTemplate['metadata']): string[] {
   const { labels = {}, annotations = {} } = metadata ?? {};
-  const badLabels = Object.entries(labels).filter(([key, value]) => !KEY.test(key) || !isLabelValue(value));
-  const badAnnotations = Object.keys(annotations).filter((key) => !KEY.test(key.toLowerCase()));
+  const badLabels = Object.entries(labels).filter(([key, value]) => !isLabelKey(key) || !isLabelValue(value));
+  const badAnnotations = Object.keys(annotations).filter((key) => !isLabelKey(key.toLowerCase()));
   return [
     ...badLabels.map(([key]) => `${path}.labels: the key or the value of ${key} is not valid`),
     ...badAnnotations.map((key) => `${path}.annotations: ${key} is not a valid key`),
@@ -111,6 +107,7 @@ export function machineSetProblems(set: MachineSet | MachineDeployment): string[
   );
   return [
     ...templateProblems(set),
+    ...taintProblems('spec.template.spec', spec.template.spec, 'worker'),
     ...(badSelector.length > 0 ? badSelector : selectionProblems(set)),
     ...unknownChecks.map(
       (name) => `${ANNOTATION.skipPreflight}: ${name} is not All, or one of ${PREFLIGHT_CHECKS.join(', ')}`,

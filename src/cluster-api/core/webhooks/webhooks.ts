@@ -24,9 +24,9 @@ import {
   machineSetProblems,
   NO_TOPOLOGY,
   resourceSetProblems,
-  taintProblems,
   templateProblems,
 } from './problems.ts';
+import { poolTaintProblems } from './taints.ts';
 
 function defaultVersion(spec: Draft<MachineSpec>): void {
   if (spec.version) spec.version = withV(spec.version);
@@ -36,10 +36,6 @@ function defaultGroup(draft: Draft<Group>, old: Group | undefined): void {
   labelWithCluster(draft);
   defaultVersion(draft.spec.template.spec);
   draft.spec.replicas ??= defaultReplicas(draft, old?.spec.replicas);
-}
-
-function templateTaints({ spec }: Group): string[] {
-  return taintProblems('spec.template.spec', spec.template.spec);
 }
 
 /** The defaults and the validation of every core kind. */
@@ -59,7 +55,7 @@ export const coreWebhooks: readonly Webhook[] = [
       defaultVersion(draft.spec);
       (draft.spec.deletion ??= {}).nodeDeletionTimeoutSeconds ??= NODE_DELETION_SECONDS;
     },
-    problems: (machine) => [...machineProblems(machine), ...taintProblems('spec', machine.spec)],
+    problems: machineProblems,
     immutable: ['clusterName'],
   }),
   defineKindWebhook(MachineSet, {
@@ -69,7 +65,7 @@ export const coreWebhooks: readonly Webhook[] = [
       // A generated name is not known yet. The controller completes the selector then.
       if (draft.metadata.name) completeSelector(draft, false);
     },
-    problems: (set) => [...machineSetProblems(set), ...templateTaints(set)],
+    problems: machineSetProblems,
     immutable: ['clusterName'],
   }),
   defineKindWebhook(MachineDeployment, {
@@ -81,7 +77,7 @@ export const coreWebhooks: readonly Webhook[] = [
       if ((strategy.type ??= 'RollingUpdate') === 'RollingUpdate')
         strategy.rollingUpdate = { ...ROLLING_UPDATE, ...strategy.rollingUpdate };
     },
-    problems: (deployment) => [...machineDeploymentProblems(deployment), ...templateTaints(deployment)],
+    problems: machineDeploymentProblems,
     immutable: ['clusterName'],
   }),
   defineKindWebhook(MachinePool, {
@@ -89,7 +85,7 @@ export const coreWebhooks: readonly Webhook[] = [
       defaultGroup(draft, old);
       (draft.spec.template.spec.deletion ??= {}).nodeDeletionTimeoutSeconds ??= NODE_DELETION_SECONDS;
     },
-    problems: (pool) => [...templateProblems(pool), ...templateTaints(pool)],
+    problems: (pool) => [...templateProblems(pool), ...poolTaintProblems(pool)],
     immutable: ['clusterName'],
   }),
   defineKindWebhook(MachineHealthCheck, {

@@ -7,7 +7,6 @@ import { conditionFalse, conditionUnknown, setConditions } from '../../core/comm
 import { failIfInvalid, isPaused } from '../../core/common/preconditions.ts';
 import type { Settings } from '../../core/common/settings.ts';
 import { showMissingKindOrPermission } from '../../core/contract/external.ts';
-import { NO_TAINTS } from '../../core/webhooks/problems.ts';
 import { ownerName } from '../../provider/metadata.ts';
 import { controlPlaneProblems, maxSurgeOf } from '../webhooks/control-plane.ts';
 import { performAction, setConditionsOnMachines, storeRecord } from './actions.ts';
@@ -56,7 +55,6 @@ async function reconcile(
     throw new Waiting(message, 'object');
   }
   failIfInvalid(ctx, 'Available', controlPlaneProblems(given));
-  if (given.spec.machineTemplate.spec.taints?.length) ctx.log.warn(NO_TAINTS);
   const controlPlane = await ctx.update(KubeadmControlPlane, given, ({ spec }) => void (spec.replicas ??= 1));
   const scope = { ctx, controlPlane, cluster, cryptography, random };
 

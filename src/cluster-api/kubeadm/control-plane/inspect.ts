@@ -71,7 +71,8 @@ async function inspectMachine(workload: ClusterHandle, { machine, config }: Mach
   ]);
   const taints =
     config?.[formOf(config) === 'join' ? 'joinConfiguration' : 'initConfiguration']?.nodeRegistration?.taints;
-  return { nodeName, node, pods: Object.fromEntries(pods), wantsTaint: !taints || hasRoleTaint(taints) };
+  const wantsTaint = !taints || hasRoleTaint(taints) || hasRoleTaint(machine.spec.taints);
+  return { nodeName, node, pods: Object.fromEntries(pods), wantsTaint };
 }
 
 function routesOf(sources: readonly MachineWithSources[]): Route[] {

@@ -65,10 +65,10 @@ function machineMetadata(scope: ControlPlaneScope, from: Annotations = {}) {
 }
 
 function inPlaceFields({ controlPlane }: ControlPlaneScope) {
-  const { readinessGates = [], deletion } = controlPlane.spec.machineTemplate.spec;
+  const { readinessGates = [], deletion, taints } = controlPlane.spec.machineTemplate.spec;
   const own = gateTypes(isStacked(controlPlane));
   const theirs = readinessGates.filter(({ conditionType }) => !own.includes(conditionType));
-  return { readinessGates: [...own.map((conditionType) => ({ conditionType })), ...theirs], deletion };
+  return { readinessGates: [...own.map((conditionType) => ({ conditionType })), ...theirs], deletion, taints };
 }
 
 function passMetadata(scope: ControlPlaneScope, kind: Kind, name: string): Promise<void> {

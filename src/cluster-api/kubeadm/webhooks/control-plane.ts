@@ -7,7 +7,8 @@ import { namingProblems } from '../../api/machine-naming.ts';
 import { unless } from '../../api/validation.ts';
 import { minorsAhead, parseVersion, withV } from '../../api/version.ts';
 import { defineKindWebhook } from '../../core/webhooks/define-kind-webhook.ts';
-import { metadataProblems, taintProblems } from '../../core/webhooks/problems.ts';
+import { metadataProblems } from '../../core/webhooks/problems.ts';
+import { taintProblems } from '../../core/webhooks/taints.ts';
 import { kubeadmConfigProblems } from './kubeadm-config.ts';
 
 const CERTIFICATE_DAYS = 365;
@@ -86,6 +87,7 @@ export function controlPlaneProblems(controlPlane: KubeadmControlPlane): string[
     ...certificateProblems(controlPlane),
     ...kubeadmConfigProblems('spec.kubeadmConfigSpec', kubeadmConfigSpec),
     ...metadataProblems('spec.machineTemplate.metadata', machineTemplate.metadata),
+    ...taintProblems('spec.machineTemplate.spec', machineTemplate.spec, 'control-plane'),
     ...namingProblems(machineNaming?.template, {
       owner: 'kubeadmControlPlane',
       set: controlPlane.metadata.name || 'generated',
@@ -111,7 +113,6 @@ export const controlPlaneWebhook = defineKindWebhook(KubeadmControlPlane, {
   defaults: defaultControlPlane,
   problems: (controlPlane, { old }) => [
     ...controlPlaneProblems(controlPlane),
-    ...taintProblems('spec.machineTemplate.spec', controlPlane.spec.machineTemplate.spec),
     ...(old ? controlPlaneChangeProblems(controlPlane, old) : []),
   ],
 });
