@@ -26,6 +26,9 @@ const Bare = defineResource({ ...names, spec: mini.object({ size: mini.int() }) 
 expectTypeOf<ObjectOf<typeof Bare>['spec']>().toEqualTypeOf<{ readonly size: number }>();
 expectTypeOf<keyof NonNullable<ObjectOf<typeof Bare>['status']>>().toEqualTypeOf<'conditions'>();
 
+const Optional = defineResource({ ...names, spec: z.object({ size: z.int() }).optional() });
+expectTypeOf<ObjectOf<typeof Optional>['spec']>().toEqualTypeOf<{ readonly size: number } | undefined>();
+
 // @ts-expect-error A spec is an object.
 defineResource({ ...names, spec: z.string() });
 // @ts-expect-error A spec is a schema, not a shape.

@@ -137,6 +137,13 @@ describe.skipIf(lacksControlPlane())('a resource on a real API server', () => {
     expect((await installResource(server, easy)).object.spec).toEqual({ replicas: 2 });
   });
 
+  it('is stored without a spec if that is optional', async () => {
+    const resource = define({ kind: 'Bare', spec: z.object({ image: z.string() }).optional() });
+    const { object, attempt } = await installResource(server, resource);
+    expect([object.spec, resource.problems(object)]).toEqual([undefined, []]);
+    expect((await attempt({})).body.message).toContain('spec.image: Required value');
+  });
+
   it('takes conditions before any other status, and merges them by type', async () => {
     const resource = define({ kind: 'Conditioned' });
     const { path } = await installResource(server, resource, { image: 'a' });

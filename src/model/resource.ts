@@ -24,6 +24,7 @@ export interface ResourceOptions<Spec, Status, Older = object> {
   readonly apiVersion: string;
   /** In CamelCase, such as `Website`. */
   readonly kind: string;
+  /** With `.optional()`, an object may have no spec, and the server supplies none. */
   readonly spec: Schema<Spec>;
   /** The fields beside `conditions`, each of which becomes optional. The default is none. */
   readonly status?: Schema<Status>;
@@ -44,7 +45,9 @@ export interface ResourceOptions<Spec, Status, Older = object> {
   /** CEL rules that the API server enforces. The default is none. */
   readonly rules?: readonly Rule[];
   /** Older versions, by names such as `v1alpha1`. Serving them takes the webhook server. The default is none. */
-  readonly versions?: { readonly [Name in keyof Older]: OlderVersion<Older[Name], NoInfer<Spec>, NoInfer<Status>> };
+  readonly versions?: {
+    readonly [Name in keyof Older]: OlderVersion<Older[Name], NoInfer<NonNullable<Spec>>, NoInfer<Status>>;
+  };
 }
 
 /** An object of a kind that `defineResource` made. */
@@ -86,7 +89,7 @@ const NO_ADDRESS = { service: { namespace: 'system', name: 'webhook-service', pa
  * A kind of our own, from zod schemas: its types, its CRD and its validation. It throws a UsageError that names the
  * field or the option that a CRD cannot express.
  */
-export function defineResource<Spec extends object, Status extends object = object, Older = object>(
+export function defineResource<Spec extends object | undefined, Status extends object = object, Older = object>(
   options: ResourceOptions<Spec, Status, Older>,
 ): Resource<ResourceObject<Spec, Status>> {
   try {
@@ -136,7 +139,7 @@ function addVersion(
   { spec, status, deprecated }: { spec: ZodSchema; status: ZodSchema | undefined; deprecated?: boolean | string },
 ): void {
   const root = rootSchema(spec, status);
-  ensureSpec(root);
+  ensureSpec(root, spec);
   crd.conversion = { strategy: 'Webhook', webhook: { conversionReviewVersions: ['v1'], clientConfig: NO_ADDRESS } };
   crd.versions.push({
     name,
@@ -150,7 +153,11 @@ function addVersion(
   });
 }
 
-function crdOf(options: ResourceOptions<object, object>, spec: ZodSchema, status: ZodSchema | undefined): Crd {
+function crdOf(
+  options: ResourceOptions<object | undefined, object>,
+  spec: ZodSchema,
+  status: ZodSchema | undefined,
+): Crd {
   const { scope = 'Namespaced', shortNames = [], categories = [], labels, columns = [], rules = [], scale } = options;
   if (scope !== 'Namespaced' && scope !== 'Cluster') refuse('scope', 'is unknown', `use 'Namespaced' or 'Cluster'`);
   for (const [name, value] of Object.entries({ shortNames, categories, columns, rules })) {
@@ -162,7 +169,7 @@ function crdOf(options: ResourceOptions<object, object>, spec: ZodSchema, status
   const names = namesOf(group, options.kind, options.plural, { shortNames, categories });
   const root = rootSchema(spec, status);
   addRules(root, rules);
-  ensureSpec(root);
+  ensureSpec(root, spec);
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',

@@ -1,8 +1,9 @@
-import { defineOperator, defineWebhook } from 'evenkeel';
+import { defineOperator, defineResource, defineWebhook } from 'evenkeel';
 import { startEmbedded } from 'evenkeel/embedded';
 import { Secret } from 'evenkeel/kinds';
 import { check, defineScenario } from 'evenkeel/testing';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { z } from 'zod';
 import { Admin } from '../support/admin.ts';
 import shops, { keeper, OldShop, Shop } from './shop.ts';
 
@@ -46,6 +47,23 @@ describe('Webhooks on the embedded server', () => {
     await expect(admin.patch(Shop, 'a', { metadata: { labels: { a: 'b' } } })).rejects.toThrow('unlucky');
     await admin.delete(Shop, 'a');
     await expect.poll(() => admin.names(Shop)).toEqual([]);
+  });
+
+  it("are given no object without the spec that its type has, though somebody else's CRD allows that", async () => {
+    const names = { apiVersion: 'example.com/v1', kind: 'Box' };
+    const spec = z.object({ size: z.int() });
+    const Box = defineResource({ ...names, spec });
+    const validate = (box, { old }) => (box.spec.size < (old ? old.spec.size : 0) ? ['it shrinks'] : []);
+    const { cluster, admin } = await embedded();
+    await admin.install(defineResource({ ...names, spec: spec.optional() }));
+    await admin.create(Box, 'early');
+    await cluster.start(
+      defineOperator({ name: 'guard', controllers: [], webhooks: [defineWebhook({ for: Box, validate })] }),
+      { logLevel: 'error' },
+    );
+    await expect(admin.create(Box, 'late')).rejects.toThrow('denied the request: spec: expected');
+    await admin.patch(Box, 'early', { metadata: { labels: { a: 'b' } } });
+    expect((await admin.patch(Box, 'early', { spec: { size: 1 } })).spec).toEqual({ size: 1 });
   });
 
   it("guard a built-in kind until their operator stops, and keep a Secret's data out of the message", async () => {

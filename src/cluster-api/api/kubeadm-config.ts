@@ -85,7 +85,8 @@ export type ClusterConfiguration = NonNullable<KubeadmConfigSpec['clusterConfigu
 export const KubeadmConfig = defineResource({
   ...BOOTSTRAP,
   kind: 'KubeadmConfig',
-  spec: kubeadmConfigSpec,
+  // As upstream, it may have no spec. A default of `{}` could not be moved to upstream's CRD, which refuses that.
+  spec: kubeadmConfigSpec.optional(),
   status: optional({ ...observed, dataSecretName: text, initialization: optional({ dataSecretCreated: z.boolean() }) }),
   columns: [
     conditionColumn('Ready'),
@@ -99,6 +100,6 @@ export type KubeadmConfig = ObjectOf<typeof KubeadmConfig>;
 export const KubeadmConfigTemplate = defineResource({
   ...BOOTSTRAP,
   kind: 'KubeadmConfigTemplate',
-  spec: fields({ template: optional({ metadata: objectMeta, spec: kubeadmConfigSpec }) }),
+  spec: fields({ template: optional({ metadata: objectMeta, spec: kubeadmConfigSpec }) }).optional(),
 });
 export type KubeadmConfigTemplate = ObjectOf<typeof KubeadmConfigTemplate>;

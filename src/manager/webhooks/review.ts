@@ -4,6 +4,7 @@ import { deepEqual, deepFreeze, isList, jsonCopy, type JsonObject, member } from
 import { isKind, isSecret } from '../../model/kind.ts';
 import { exactCopy, IntegerSources, roundedCopy } from '../../model/large-integers.ts';
 import { secretTexts, withoutSecrets } from '../../model/redaction.ts';
+import { isResource } from '../../model/resource.ts';
 import type { AdmissionRequest } from './admission-request.ts';
 import type { Phase, WebhookDefinition } from './define-webhook.ts';
 import { type WebhookClient, WebhookReads } from './webhook-reads.ts';
@@ -49,6 +50,12 @@ export function review(
   const warnings: string[] = [];
   const call = webhook.handler(phase, input.operation, subresource);
   if (!call || isExempt(phase, input)) return { allowed: true, object, warnings };
+  // Somebody else's CRD may allow an object without the spec that the function counts on.
+  const lacking = phase === 'validate' && !subresource ? missingSpec(webhook, object) : undefined;
+  if (lacking)
+    return old && old.spec === undefined
+      ? { allowed: true, object, warnings }
+      : { allowed: false, message: lacking, warnings };
   const reads = new WebhookReads(client, input.namespace);
   const clean = (text: string): string => {
     const objects = [object, old, ...reads.entries.map((entry) => entry.object)];
@@ -69,7 +76,7 @@ export function review(
     };
   };
   const draft = phase === 'default' ? roundedCopy(object) : deepFreeze(roundedCopy(object));
-  const earlier = old && deepFreeze(roundedCopy(old));
+  const earlier = old && (subresource || !missingSpec(webhook, old)) ? deepFreeze(roundedCopy(old)) : undefined;
   const integers = new IntegerSources().addDraft(draft).add(earlier);
 
   function conclude(result: unknown): AdmissionResult {
@@ -101,6 +108,11 @@ export function review(
   } catch (error) {
     return fail(error);
   }
+}
+
+/** Returns the validation error of an object that has no spec, if its resource's schema demands one. */
+function missingSpec({ for: kind }: WebhookDefinition, object: JsonObject): string | undefined {
+  return object.spec === undefined && isResource(kind) ? kind.problems({})[0] : undefined;
 }
 
 /**

@@ -86,7 +86,7 @@ function step(object: JsonObject, convert: (given: Convertible<unknown, JsonObje
   return jsonCopy({
     ...object,
     metadata: { ...own, annotations: Object.keys(annotations).length > 0 ? annotations : undefined },
-    spec: converted.spec,
+    spec: object.spec === undefined && Object.keys(jsonCopy(result.spec)).length === 0 ? undefined : converted.spec,
     status: isRecord(converted.status) ? { ...converted.status, conditions } : object.status,
   });
 }

@@ -37,10 +37,13 @@ export function rootSchema(spec: ZodSchema, status: ZodSchema | undefined): CrdS
   });
 }
 
-/** The TypeScript type says that `spec` exists. So it defaults to `{}` if that is valid, and is required otherwise. */
-export function ensureSpec(root: CrdSchema): void {
+/**
+ * Unless its schema is optional, the TypeScript type says that `spec` exists. So it defaults to `{}` if that is valid,
+ * and is required otherwise.
+ */
+export function ensureSpec(root: CrdSchema, schema: ZodSchema): void {
   const spec = root.properties?.spec;
-  if (!spec || spec.default !== undefined) return;
+  if (!spec || spec.default !== undefined || schema._zod.optout === 'optional') return;
   const demanding = spec.required ?? spec.anyOf ?? spec.minProperties ?? spec['x-kubernetes-validations'];
   if (demanding) root.required = ['spec'];
   else spec.default = {};

@@ -92,6 +92,17 @@ export function definitions() {
     expect(ours).toEqual(theirs);
   });
 
+  it.each(CORE_KINDS.map((kind) => [kind.kind, kind]))("give %s no default that upstream's lacks", (_, kind) => {
+    const [ours, theirs] = [kind.crd, upstreamCrd(kind)].map(({ spec: { versions } }) => {
+      const root = versions.find(({ name }) => name === 'v1beta2').schema.openAPIV3Schema;
+      const defaults = [...fieldsOf(root)].filter(([, field]) => 'default' in field).map(([path]) => path);
+      return { defaults, needsSpec: root.required?.includes('spec') ?? false };
+    });
+    // A default for the spec is harmless where upstream demands one.
+    expect([...theirs.defaults, ...(theirs.needsSpec ? ['.spec'] : [])]).toEqual(expect.arrayContaining(ours.defaults));
+    expect(ours.needsSpec && !theirs.needsSpec).toBe(false);
+  });
+
   it('are installed where there are none, and keep fields that they do not model', async () => {
     const { admin } = await install(planes.workload);
     expect(await admin.names(CRD)).toEqual(expect.arrayContaining(CORE_KINDS.map(({ crd }) => crd.metadata.name)));
@@ -165,6 +176,7 @@ export function definitions() {
     await expect(admin.patch(MachineHealthCheck, 'check', { spec: { clusterName: 'other' } })).rejects.toThrow(
       'spec.clusterName cannot be changed',
     );
+    for (const kind of [KubeadmConfig, KubeadmConfigTemplate]) expect((await propose(kind)).kind).toBe(kind.kind);
     const files = [{ path: '/a' }, { path: '/a' }];
     expect((await propose(KubeadmConfig, { files })).message).toContain('denied the request: spec.files[1].path');
     const template = { spec: { format: 'ignition' } };

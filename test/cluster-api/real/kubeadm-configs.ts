@@ -99,6 +99,29 @@ export function kubeadmConfigs() {
     await expect.poll(groups).toContain('system:bootstrappers:kubeadm:default-node-token');
   });
 
+  it('need no spec, and neither does their template', async () => {
+    const stage = await emptyStage('v1beta2');
+    const { w, kinds, provider } = stage;
+    await stage.addCluster({ spec: { controlPlaneRef: null } });
+    await provider.supplyKubeconfig('prod');
+    await w.aside.create(KubeadmConfigTemplate, 'bare');
+    await w.aside.create(KubeadmConfig, 'first');
+    await w.aside.create(kinds.InfraMachine, 'first', { spec: {} });
+    const refs = {
+      bootstrap: { configRef: configRef('first') },
+      infrastructureRef: referenceTo(kinds.InfraMachine, 'first'),
+    };
+    await w.create(Machine, 'first', {
+      metadata: { labels: { 'cluster.x-k8s.io/control-plane': '' } },
+      spec: { clusterName: 'prod', version: NEW, ...refs },
+    });
+    await stage.addDeployment({
+      template: { spec: { bootstrap: { configRef: configRef('bare', 'KubeadmConfigTemplate') } } },
+    });
+    await stage.pass(5000);
+    expect((await w.list(Machine)).map(({ status }) => status.phase)).toEqual(['Running', 'Running']);
+  });
+
   it("are made by a KubeadmControlPlane, under its role and upstream's field managers", async () => {
     const stage = await emptyStage('v1beta2');
     const { w, kinds, provider } = stage;

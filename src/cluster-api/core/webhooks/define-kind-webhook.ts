@@ -10,7 +10,7 @@ import {
 } from 'evenkeel';
 
 /** The defaulting and validation of one kind. */
-export interface KindWebhookOptions<T extends { spec: object }> {
+export interface KindWebhookOptions<T extends { spec: object | undefined }> {
   /** Fills in defaults. It is called only for an object that fits its schema. By default, nothing is filled in. */
   readonly defaults?: (draft: Draft<T>, old: Frozen<T> | undefined) => void;
   /** Returns the reasons to refuse the object. By default, there are none. */
@@ -35,7 +35,7 @@ function specOf(object: unknown): Record<string, unknown> | undefined {
 }
 
 /** Defines the webhook of a Cluster API kind. The webhook also warns of each unknown field in the spec. */
-export function defineKindWebhook<T extends { spec: object }>(
+export function defineKindWebhook<T extends { spec: object | undefined }>(
   kind: Resource<T>,
   { defaults, problems, immutable = [] }: KindWebhookOptions<T>,
 ): Webhook {

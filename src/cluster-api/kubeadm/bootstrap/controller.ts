@@ -61,7 +61,7 @@ function existingData({ config, owner }: ConfigScope): string | undefined {
 
 async function produce(ctx: Context<KubeadmConfig>, scope: ConfigScope): Promise<KubeadmConfig> {
   const { config, owner, cluster } = scope;
-  const { spec, metadata } = config;
+  const { spec = {}, metadata } = config;
   const problems = [
     ...kubeadmConfigProblems('spec', spec),
     ...unless(

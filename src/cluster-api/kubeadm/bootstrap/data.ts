@@ -40,7 +40,7 @@ export async function writeData(ctx: Context, scope: ConfigScope) {
     await releaseInitLock(ctx, cluster.name);
     config = await withDiscovery(ctx, scope, authority);
   }
-  const { spec, metadata } = config;
+  const { spec = {}, metadata } = config;
   const kubeadm =
     verb === 'init' ? initFile(spec, version, cluster) : joinFile(spec, version, owner.role === 'control-plane');
   const all = [...keyFiles, ...files, ...(verb === 'join' ? discoveryFiles(ctx, scope, authority) : [])];
@@ -68,7 +68,7 @@ async function needOwnSecret(ctx: Context, { config, cluster }: ConfigScope): Pr
 }
 
 /** A worker needs only the certificate of the cluster's authority, and a control plane all the key pairs. */
-async function needCertificates(ctx: Context, { config: { spec }, owner, cluster, cryptography }: ConfigScope) {
+async function needCertificates(ctx: Context, { config: { spec = {} }, owner, cluster, cryptography }: ConfigScope) {
   const fail = (message: string): never => {
     setConditions(ctx, { CertificatesAvailable: conditionUnknown('InternalError', message) });
     return ctx.wait(message, { retry: false });

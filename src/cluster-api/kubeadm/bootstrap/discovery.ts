@@ -30,21 +30,21 @@ function needEndpoint(ctx: Context, { name, endpoint }: ConfigScope['cluster']):
 /** Fills in what discovery by token lacks, and saves that in the spec, so that a token is made only once. */
 export async function withDiscovery(ctx: Context, scope: ConfigScope, authority: string): Promise<KubeadmConfig> {
   const { config, owner, cluster } = scope;
-  const { file, bootstrapToken: given } = config.spec.joinConfiguration?.discovery ?? {};
+  const { file, bootstrapToken: given } = config.spec?.joinConfiguration?.discovery ?? {};
   if (file) return config;
   const apiServerEndpoint = given?.apiServerEndpoint ?? needEndpoint(ctx, cluster);
   const caCertHashes = given?.caCertHashes?.length ? [...given.caCertHashes] : pinsOf(authority);
   const kept = owner.role === 'pool' && (await refreshToken(ctx, scope)) !== 'valid' ? undefined : given?.token;
   const token = kept ?? (await issueToken(ctx, scope));
-  return ctx.update(KubeadmConfig, config, ({ spec }) => {
-    const discovery = ((spec.joinConfiguration ??= {}).discovery ??= {});
+  return ctx.update(KubeadmConfig, config, (draft) => {
+    const discovery = (((draft.spec ??= {}).joinConfiguration ??= {}).discovery ??= {});
     discovery.bootstrapToken = { ...discovery.bootstrapToken, apiServerEndpoint, caCertHashes, token };
   });
 }
 
 /** The file that `discovery.file.kubeConfig` describes, if there is one. */
 export function discoveryFiles(ctx: Context, { config, cluster }: ConfigScope, authority: string): File[] {
-  const { kubeConfigPath, kubeConfig } = config.spec.joinConfiguration?.discovery?.file ?? {};
+  const { kubeConfigPath, kubeConfig } = config.spec?.joinConfiguration?.discovery?.file ?? {};
   if (!kubeConfigPath || !kubeConfig) return [];
   const server = kubeConfig.cluster?.server ?? `https://${needEndpoint(ctx, cluster)}`;
   return [rootFile(kubeConfigPath, kubeconfigText(kubeConfig, server, authority))];
@@ -109,7 +109,7 @@ export async function refreshToken(
   ctx: Context,
   { config, owner, cluster }: ConfigScope,
 ): Promise<'valid' | 'needs-rotation' | 'missing'> {
-  const token = config.spec.joinConfiguration?.discovery?.bootstrapToken?.token;
+  const token = config.spec?.joinConfiguration?.discovery?.bootstrapToken?.token;
   const [, id] = /^([a-z\d]{6})\.[a-z\d]{16}$/.exec(token ?? '') ?? [];
   if (!id) return 'valid';
   const [workload, name] = [workloadOf(ctx, cluster.name), `bootstrap-token-${id}`];

@@ -14,7 +14,7 @@ const VERSION = /\{\{\s*\.controlPlane\.version\s*\}\}/g;
 
 /** The spec's files and users, with their text in place. It parks the key while a source is missing. */
 export async function resolveSources(ctx: Context, scope: ConfigScope) {
-  const { spec } = scope.config;
+  const { spec = {} } = scope.config;
   const [files, users] = [[...(spec.files ?? [])], [...(spec.users ?? [])]];
   for (const [index, given] of files.entries()) {
     const path = `spec.files[${index}]`;

@@ -2,6 +2,7 @@ import { sum } from '../../api/amount.ts';
 import { KubeadmConfig, type KubeadmConfigSpec, KubeadmConfigTemplate } from '../../api/kubeadm-config.ts';
 import { unless } from '../../api/validation.ts';
 import { defineKindWebhook } from '../../core/webhooks/define-kind-webhook.ts';
+import { metadataProblems } from '../../core/webhooks/problems.ts';
 
 /** Returns the validation errors of a KubeadmConfig's spec, wherever it stands. */
 export function kubeadmConfigProblems(path: string, spec: KubeadmConfigSpec): string[] {
@@ -49,8 +50,11 @@ function repeatedArguments(spec: KubeadmConfigSpec): string[] {
 }
 
 export const kubeadmConfigWebhooks = [
-  defineKindWebhook(KubeadmConfig, { problems: ({ spec }) => kubeadmConfigProblems('spec', spec) }),
+  defineKindWebhook(KubeadmConfig, { problems: ({ spec = {} }) => kubeadmConfigProblems('spec', spec) }),
   defineKindWebhook(KubeadmConfigTemplate, {
-    problems: ({ spec }) => kubeadmConfigProblems('spec.template.spec', spec.template.spec ?? {}),
+    problems: ({ spec }) => [
+      ...kubeadmConfigProblems('spec.template.spec', spec?.template.spec ?? {}),
+      ...metadataProblems('spec.template.metadata', spec?.template.metadata),
+    ],
   }),
 ];
