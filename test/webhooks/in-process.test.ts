@@ -50,20 +50,20 @@ describe('Webhooks on the embedded server', () => {
   });
 
   it("are given no object without the spec that its type has, though somebody else's CRD allows that", async () => {
-    const names = { apiVersion: 'example.com/v1', kind: 'Box' };
+    const names = { apiVersion: 'example.com/v1', kind: 'Crate' };
     const spec = z.object({ size: z.int() });
-    const Box = defineResource({ ...names, spec });
-    const validate = (box, { old }) => (box.spec.size < (old ? old.spec.size : 0) ? ['it shrinks'] : []);
+    const Crate = defineResource({ ...names, spec });
+    const validate = (crate, { old }) => (crate.spec.size < (old ? old.spec.size : 0) ? ['it shrinks'] : []);
     const { cluster, admin } = await embedded();
     await admin.install(defineResource({ ...names, spec: spec.optional() }));
-    await admin.create(Box, 'early');
+    await admin.create(Crate, 'early');
     await cluster.start(
-      defineOperator({ name: 'guard', controllers: [], webhooks: [defineWebhook({ for: Box, validate })] }),
+      defineOperator({ name: 'guard', controllers: [], webhooks: [defineWebhook({ for: Crate, validate })] }),
       { logLevel: 'error' },
     );
-    await expect(admin.create(Box, 'late')).rejects.toThrow('denied the request: spec: expected');
-    await admin.patch(Box, 'early', { metadata: { labels: { a: 'b' } } });
-    expect((await admin.patch(Box, 'early', { spec: { size: 1 } })).spec).toEqual({ size: 1 });
+    await expect(admin.create(Crate, 'late')).rejects.toThrow('denied the request: spec: expected');
+    await admin.patch(Crate, 'early', { metadata: { labels: { a: 'b' } } });
+    expect((await admin.patch(Crate, 'early', { spec: { size: 1 } })).spec).toEqual({ size: 1 });
   });
 
   it("guard a built-in kind until their operator stops, and keep a Secret's data out of the message", async () => {
