@@ -81,7 +81,7 @@ export const kubeadmConfigSpec = optional({
 export type KubeadmConfigSpec = Frozen<z.infer<typeof kubeadmConfigSpec>>;
 export type ClusterConfiguration = NonNullable<KubeadmConfigSpec['clusterConfiguration']>;
 
-/** How one Machine, or each of a MachinePool, runs kubeadm. It is turned into cloud-init data. */
+/** How one Machine, or each of a MachinePool, runs kubeadm. It is turned into data for cloud-init or Ignition. */
 export const KubeadmConfig = defineResource({
   ...BOOTSTRAP,
   kind: 'KubeadmConfig',

@@ -163,12 +163,34 @@ describe('A KubeadmConfig that joins', () => {
     expect(reasons()).toContain('FieldsLeftOut');
   });
 
+  it("gets Ignition's format with its Secrets in it, and is told of a key that has no effect", async () => {
+    const b = await runningBench();
+    await b.secret('files', { motd: 'hello' });
+    const ignition = { containerLinuxConfig: { additionalConfig: 'storage: { flies: [] }' } };
+    await b.worker('w', {
+      format: 'ignition',
+      ignition,
+      files: [{ path: '/etc/motd', contentFrom: from('files', 'motd') }],
+    });
+    const { format, value } = textsOf(await b.get(Secret, 'w'));
+    const [motd, , kubeadm] = JSON.parse(value).storage.files.map(({ contents }) => contents.source);
+    expect([format, motd, kubeadm]).toEqual(['ignition', 'data:,hello', expect.stringContaining(await b.token('w'))]);
+    expect(await b.why('w')).toMatch(
+      /or Ignition has no such setting: spec.ignition.*additionalConfig: storage.flies$/,
+    );
+  });
+
   it('says why it can have no data', async () => {
     const b = await runningBench();
     await b.secret('opaque', { a: 'b' });
     const encoded = { path: '/f', content: 'aGk=', encoding: 'base64', contentFormat: 'Template' };
     for (const [name, why, spec, machine] of [
-      ['ignition', 'Ignition is not supported', { format: 'ignition' }],
+      ['ignition', 'bootCommands is not supported', { format: 'ignition', bootCommands: ['true'] }],
+      [
+        'damaged',
+        'value must be base64',
+        { format: 'ignition', files: [{ path: '/f', contentFrom: from('opaque', 'a'), encoding: 'base64' }] },
+      ],
       ['worker', 'Machine worker is a worker', { joinConfiguration: { controlPlane: {} } }],
       ['encoded', 'a Template must be plain text', { files: [encoded] }],
       ['unversioned', 'needs a version', {}, { version: undefined }],

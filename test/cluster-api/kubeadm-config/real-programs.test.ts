@@ -1,48 +1,19 @@
 // The data goes the way that it does on a host: through cloud-init's Jinja and its YAML reader, and then to kubeadm.
 
-import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import fc from 'fast-check';
-import { afterAll, describe, expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { certificateFiles, cloudInit } from '../../../src/cluster-api/kubeadm/bootstrap/cloud-init.ts';
 import { initFile, joinFile } from '../../../src/cluster-api/kubeadm/bootstrap/kubeadm-file.ts';
-import { asset, lacks, projectRoot } from '../../support/assets.ts';
+import { asset, lacks } from '../../support/assets.ts';
 import { SAMPLE } from '../rules/stand-in-cryptography.ts';
 import { criSocket, EXTERNAL_ETCD, localAPIEndpoint, RICH } from './specs.ts';
+import { checkSchema, CLOUD_INIT, PYTHON, render, runOnFile } from './validators.ts';
 
-const PYTHON = '/usr/bin/python3';
-const CLOUD_INIT = join(projectRoot, '.assets/cloud-init/usr');
-const RENDER = `
-import json, sys
-from cloudinit import safeyaml
-from cloudinit.handlers.jinja_template import render_jinja_payload
-host = {"ds": {"meta_data": {"local-hostname": "host-1", "id": "007"}}}
-texts = [render_jinja_payload(text, "data", host) for text in json.load(sys.stdin)]
-json.dump([{"text": text, "data": safeyaml.load(text)} for text in texts], sys.stdout)
-`;
-const folder = mkdtempSync(join(tmpdir(), 'kubeadm-config-'));
-afterAll(() => rmSync(folder, { recursive: true }));
-
-function run(program, args, input?) {
-  const env = { PYTHONPATH: join(CLOUD_INIT, 'lib/python3/dist-packages'), PYTHONUTF8: '1', PATH: '/usr/bin' };
-  const { status, stdout, stderr } = spawnSync(program, args, { input, env, encoding: 'utf8' });
-  if (status !== 0) throw new Error(stdout + stderr);
-  return stdout;
-}
-function saved(text) {
-  writeFileSync(join(folder, 'file'), text);
-  return join(folder, 'file');
-}
-const render = (texts) => JSON.parse(run(PYTHON, ['-S', '-c', RENDER], JSON.stringify(texts)));
-const checkSchema = (text) =>
-  run(PYTHON, ['-S', join(CLOUD_INIT, 'bin/cloud-init'), 'schema', '--config-file', saved(text)]);
 function validate(text) {
   const old = text.includes('kubeadm.k8s.io/v1beta3') ? process.env.KUBEADM_1_30 : undefined;
   // Today's kubeadm still reads v1beta3, but refuses to install the versions that get it.
-  const file = saved(old ? text : text.replace('v1.30.0', 'v1.34.0'));
-  return run(old ?? asset('kubeadm'), ['config', 'validate', '--config', file]);
+  const config = old ? text : text.replace('v1.30.0', 'v1.34.0');
+  return runOnFile(old ?? asset('kubeadm'), ['config', 'validate', '--config'], config);
 }
 
 const CLUSTER = {

@@ -124,8 +124,7 @@ describe('A spec', () => {
     { name: 'v', value: '2' },
   ];
   it.each([
-    ['format: Ignition', { format: 'ignition' }],
-    ['format: Ignition', { ignition: {} }],
+    ['format must be ignition', { ignition: { containerLinuxConfig: { strict: true } } }],
     ['files[0] may have content or', { files: [{ path: '/a', content: 'a', contentFrom: source }] }],
     ['files[1].path', { files: [{ path: '/a' }, { path: '/a' }] }],
     ['users[0] may have passwd or', { users: [{ name: 'u', passwd: 'a', passwdFrom: source }] }],

@@ -179,9 +179,9 @@ export function definitions() {
     for (const kind of [KubeadmConfig, KubeadmConfigTemplate]) expect((await propose(kind)).kind).toBe(kind.kind);
     const files = [{ path: '/a' }, { path: '/a' }];
     expect((await propose(KubeadmConfig, { files })).message).toContain('denied the request: spec.files[1].path');
-    const template = { spec: { format: 'ignition' } };
+    const template = { spec: { format: 'ignition', bootCommands: ['true'] } };
     expect((await propose(KubeadmConfigTemplate, { template })).message).toContain(
-      'spec.template.spec.format: Ignition',
+      'spec.template.spec.bootCommands is not supported',
     );
     const topology = { classRef: { name: 'quick' }, version: 'v1.34.1' };
     expect(await propose(Cluster, { topology })).toMatchObject({ kind: 'Cluster', spec: { topology } });

@@ -1,5 +1,6 @@
 import { CERTIFICATES_DIR, type KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
 import type { ClusterCertificates } from '../../core/pki/cluster-certificates.ts';
+import { kubeadmCommand } from './kubeadm-file.ts';
 import { yamlText } from './yaml-text.ts';
 
 export type File = NonNullable<KubeadmConfigSpec['files']>[number];
@@ -46,13 +47,13 @@ export function certificateFiles(spec: KubeadmConfigSpec, pairs: ClusterCertific
 
 /** The data that runs kubeadm with this config. The spec's files and users must have had their Secrets resolved. */
 export function cloudInit(spec: KubeadmConfigSpec, verb: 'init' | 'join', kubeadmConfig: string): string {
-  const { diskSetup, ntp, verbosity } = spec;
+  const { diskSetup, ntp } = spec;
   const files = [
     ...(spec.files ?? []),
     rootFile(CONFIG_PATH[verb], kubeadmConfig),
     rootFile('/run/cluster-api/placeholder', 'This file makes the folder in which success is recorded.\n'),
   ];
-  const kubeadm = `kubeadm ${verb} --config ${CONFIG_PATH[verb]}${verbosity === undefined ? '' : ` --v ${verbosity}`}`;
+  const kubeadm = kubeadmCommand(spec, verb, CONFIG_PATH[verb]);
   const partitions = filled(diskSetup?.partitions);
   return `## template: jinja\n#cloud-config\n${yamlText({
     write_files: files.map(fileOf),

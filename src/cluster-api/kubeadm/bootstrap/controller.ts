@@ -83,12 +83,10 @@ async function produce(ctx: Context<KubeadmConfig>, scope: ConfigScope): Promise
         ctx.wait("waiting for the cluster's infrastructure", { retry: false });
       // A stale cache must not cause a Machine's data to be generated twice.
       if (owner.role !== 'pool') await ctx.confirm({ kinds: [KubeadmConfig] });
-      const written = await writeData(ctx, scope);
-      const fields = written.leftOut.map((path) => `spec.${path}`).join(', ');
-      const message = fields && `left out, since kubeadm ${owner.version} or cloud-init has no such setting: ${fields}`;
+      const { config: saved, leftOut: message } = await writeData(ctx, scope);
       if (message && !hasData(config)) ctx.event({ type: 'Warning', reason: 'FieldsLeftOut', message });
       reportData(ctx, metadata.name, message);
-      return written.config;
+      return saved;
     }),
   );
 }

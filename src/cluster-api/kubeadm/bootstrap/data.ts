@@ -2,6 +2,7 @@
 
 import type { Context } from 'evenkeel';
 import { Secret } from 'evenkeel/kinds';
+import type { KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
 import { SECRET_TYPE } from '../../api/names.ts';
 import { conditionTrue, conditionUnknown, setConditions } from '../../core/common/conditions.ts';
 import { controllerOf } from '../../core/common/metadata.ts';
@@ -9,16 +10,26 @@ import { ensureCertificates, readCertificates, readPair } from '../../core/pki/c
 import { clusterSecret } from '../../provider/secrets.ts';
 import { certificateFiles, cloudInit, type File, leftOutOfCloudInit } from './cloud-init.ts';
 import { discoveryFiles, pinsOf, withDiscovery } from './discovery.ts';
+import { additionalConfigOf } from './ignition/additional-config.ts';
+import { ignition } from './ignition/ignition.ts';
 import { releaseInitLock, takeInitLock, waitIfInitStarted } from './init-lock.ts';
 import { initFile, joinFile, kubeadmApiOf } from './kubeadm-file.ts';
 import type { ConfigScope } from './scope.ts';
 import { resolveSources } from './sources.ts';
 
 const CLUSTER_SECRETS = ['kubeconfig', 'ca', 'sa', 'proxy', 'etcd', 'apiserver-etcd-client'];
+const FORMATS = {
+  'cloud-config': { program: 'cloud-init', render: cloudInit, leftOut: leftOutOfCloudInit },
+  ignition: {
+    program: 'Ignition',
+    render: ignition,
+    leftOut: (spec: KubeadmConfigSpec) => additionalConfigOf(spec).unknown,
+  },
+};
 
 /**
  * Writes the Secret: for `kubeadm init` until the cluster is initialized, and then for `kubeadm join`. Returns the
- * config with the discovery settings that were saved in it, and the fields of its spec that have no effect on this host.
+ * config with the discovery settings that were saved in it, and a message about any fields that have no effect on this host.
  */
 export async function writeData(ctx: Context, scope: ConfigScope) {
   const { owner, cluster } = scope;
@@ -44,11 +55,15 @@ export async function writeData(ctx: Context, scope: ConfigScope) {
   const kubeadm =
     verb === 'init' ? initFile(spec, version, cluster) : joinFile(spec, version, owner.role === 'control-plane');
   const all = [...keyFiles, ...files, ...(verb === 'join' ? discoveryFiles(ctx, scope, authority) : [])];
-  const value = cloudInit({ ...spec, files: all, users }, verb, kubeadm.text);
-  await ctx.apply(Secret, clusterSecret(cluster.name, metadata.name, { value, format: 'cloud-config' }), {
-    adopt: true,
-  });
-  return { config, leftOut: [...kubeadm.leftOut, ...leftOutOfCloudInit(spec)] };
+  const { format = 'cloud-config' } = spec;
+  const value = FORMATS[format].render({ ...spec, files: all, users }, verb, kubeadm.text);
+  await ctx.apply(Secret, clusterSecret(cluster.name, metadata.name, { value, format }), { adopt: true });
+  const fields = [...kubeadm.leftOut, ...FORMATS[format].leftOut(spec)].map((path) => `spec.${path}`).join(', ');
+  return {
+    config,
+    leftOut:
+      fields && `left out, since kubeadm ${version} or ${FORMATS[format].program} has no such setting: ${fields}`,
+  };
 }
 
 /**

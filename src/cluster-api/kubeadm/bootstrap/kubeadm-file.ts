@@ -80,6 +80,11 @@ export function kubeadmClusterConfiguration(configuration: ClusterConfiguration 
   return new Conversion(version).document('clusterConfiguration', configuration);
 }
 
+/** The command line that runs kubeadm with the file at `path`. */
+export function kubeadmCommand({ verbosity }: KubeadmConfigSpec, verb: 'init' | 'join', path: string): string {
+  return `kubeadm ${verb} --config ${path}${verbosity === undefined ? '' : ` --v ${verbosity}`}`;
+}
+
 /** The file for `kubeadm init`. */
 export function initFile(spec: KubeadmConfigSpec, version: string, cluster: ConfigScope['cluster']) {
   const conversion = new Conversion(version);

@@ -7,6 +7,7 @@ import { withV } from '../../api/version.ts';
 import { getExternal, viewOrWait } from '../../core/contract/external.ts';
 import { isName } from '../../core/contract/resolve.ts';
 import { controlPlaneFacts } from '../../core/contract/roles.ts';
+import { isBase64 } from '../webhooks/ignition.ts';
 import type { File } from './cloud-init.ts';
 import type { ConfigScope } from './scope.ts';
 
@@ -19,6 +20,8 @@ export async function resolveSources(ctx: Context, scope: ConfigScope) {
   for (const [index, given] of files.entries()) {
     const path = `spec.files[${index}]`;
     const file = given.contentFrom ? holding(given, await read(ctx, `${path}.contentFrom`, given.contentFrom)) : given;
+    if (spec.format === 'ignition' && file.encoding && !isBase64(file.content ?? ''))
+      ctx.wait(`${path}.contentFrom: the Secret's value must be base64, as the encoding says`, { retry: false });
     files[index] = file.contentFormat === 'Template' ? await expand(ctx, scope, path, file) : file;
   }
   for (const [index, user] of users.entries()) {

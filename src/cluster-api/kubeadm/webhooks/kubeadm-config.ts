@@ -3,13 +3,14 @@ import { KubeadmConfig, type KubeadmConfigSpec, KubeadmConfigTemplate } from '..
 import { unless } from '../../api/validation.ts';
 import { defineKindWebhook } from '../../core/webhooks/define-kind-webhook.ts';
 import { metadataProblems } from '../../core/webhooks/problems.ts';
+import { ignitionProblems } from './ignition.ts';
 
 /** Returns the validation errors of a KubeadmConfig's spec, wherever it stands. */
 export function kubeadmConfigProblems(path: string, spec: KubeadmConfigSpec): string[] {
   const { files = [], users = [], diskSetup, joinConfiguration } = spec;
   const { authProvider, exec } = joinConfiguration?.discovery?.file?.kubeConfig?.user ?? {};
   return [
-    ...unless(spec.format !== 'ignition' && !spec.ignition, 'format: Ignition is not supported; use cloud-config'),
+    ...ignitionProblems(spec),
     ...files.flatMap((file, index) => [
       ...unless(!file.content || !file.contentFrom, `files[${index}] may have content or contentFrom, not both`),
       ...unless(
