@@ -4,7 +4,7 @@ import type { CheckFlags } from './check/check.ts';
 import { addClusterCommands } from './cluster/commands.ts';
 import { execute, rootCommand } from './command-line.ts';
 import type { DevFlags } from './dev/dev.ts';
-import { duration, once, wholeFrom } from './flag-values.ts';
+import { once, wholeFrom } from './flag-values.ts';
 import { addGenerators } from './generate/commands.ts';
 import { loadOperator } from './load-operator.ts';
 import { withDevFlags, withRunFlags } from './run-flags.ts';
@@ -73,7 +73,7 @@ export async function main(args: readonly string[]): Promise<number> {
     });
 
   addGenerators(program);
-  addClusterCommands(program, { once, wholeFrom, duration });
+  addClusterCommands(program);
 
   return (await execute(program, args)) ?? status;
 }

@@ -10,7 +10,7 @@ import { IPAddressClaim } from './api/ipam.ts';
 import { KubeadmConfig } from './api/kubeadm-config.ts';
 import { MachineDeployment, MachinePool, MachineSet } from './api/machine-groups.ts';
 import { Machine, MachineDrainRule } from './api/machine.ts';
-import { LABEL } from './api/names.ts';
+import { AGGREGATE_TO, LABEL } from './api/names.ts';
 import { ClusterResourceSet, ClusterResourceSetBinding } from './api/resource-set.ts';
 import { clusterController } from './core/cluster/controller.ts';
 import type { Settings } from './core/common/settings.ts';
@@ -83,5 +83,6 @@ export function createClusterApiOperator(
     ],
     webhooks: [...coreWebhooks, ...ipamWebhooks, ...kubeadmConfigWebhooks, controlPlaneWebhook],
     permissions,
+    aggregateRoles: AGGREGATE_TO.map((label) => ({ [label]: 'true' })),
   });
 }

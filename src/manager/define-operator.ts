@@ -2,7 +2,7 @@ import type { Fetch } from '../client/node/outside-fetch.ts';
 import { checkName, type Controller, ControllerDefinition } from '../engine/define-controller.ts';
 import type { Clock, Random } from '../model/clock.ts';
 import { UsageError } from '../model/errors.ts';
-import { isList, member } from '../model/json.ts';
+import { isList, isRecord, member } from '../model/json.ts';
 import { isKind, type Kind } from '../model/kind.ts';
 import { checkOptions } from '../model/options.ts';
 import { isResource, type Resource } from '../model/resource.ts';
@@ -30,6 +30,11 @@ export interface OperatorOptions {
   readonly resources?: readonly Resource<unknown>[];
   /** What it needs to be allowed. At the start, it warns of each that is missing. The default is none. */
   readonly permissions?: readonly Permission[];
+  /**
+   * Labels by which other programs grant it more: `evenkeel manifests` binds it to every ClusterRole that has all the
+   * labels of one entry. The default is none.
+   */
+  readonly aggregateRoles?: readonly Readonly<Record<string, string>>[];
 }
 
 /** Controllers that are run together. */
@@ -64,10 +69,18 @@ export class OperatorDefinition implements Operator {
   readonly webhooks: readonly WebhookDefinition[];
   readonly resources: readonly Resource<unknown>[];
   readonly permissions: readonly Permission[];
+  readonly aggregateRoles: readonly Readonly<Record<string, string>>[];
 
   constructor(options: OperatorOptions) {
-    checkOptions('it', options ?? null, ['name', 'controllers', 'webhooks', 'resources', 'permissions']);
-    const { name, controllers, webhooks = [], resources = [], permissions = [] } = options;
+    checkOptions('it', options ?? null, [
+      'name',
+      'controllers',
+      'webhooks',
+      'resources',
+      'permissions',
+      'aggregateRoles',
+    ]);
+    const { name, controllers, webhooks = [], resources = [], permissions = [], aggregateRoles = [] } = options;
     checkName(name);
     if (
       !isList(controllers) ||
@@ -82,6 +95,9 @@ export class OperatorDefinition implements Operator {
     if (!isList(resources) || !resources.every(isResource))
       throw new UsageError('"resources" must list results of defineResource');
     checkPermissions(permissions);
+    // An empty selector would match every role, that of the administrator too.
+    if (!isList(aggregateRoles) || !aggregateRoles.every(hasLabels))
+      throw new UsageError(`"aggregateRoles" must list labels, such as { 'example.com/aggregate-to-shop': 'true' }`);
     checkDistinct(controllers);
     this.name = name;
     this.controllers = [...controllers];
@@ -90,6 +106,7 @@ export class OperatorDefinition implements Operator {
       ...new Set([...[...controllers, ...webhooks].map((each) => each.for).filter(isResource), ...resources]),
     ];
     this.permissions = [...permissions];
+    this.aggregateRoles = [...aggregateRoles];
   }
 }
 
@@ -119,6 +136,11 @@ export function checkDistinct(controllers: readonly ControllerDefinition[]): voi
       }
     }
   }
+}
+
+function hasLabels(labels: unknown): boolean {
+  const values = isRecord(labels) ? Object.values(labels) : [];
+  return values.length > 0 && values.every((value) => typeof value === 'string');
 }
 
 function checkPermissions(permissions: readonly Permission[]): void {

@@ -97,7 +97,7 @@ export class Management {
       POD_IP: '127.0.0.1',
       DOCKER_HOST: `unix://${join(this.folder, 'no-docker.sock')}`,
     };
-    const log = openSync(this.#logFile(program), 'a');
+    const log = openSync(this.logFile(program), 'a');
     const child = spawn(command, [...args, ...flags], { env, stdio: ['ignore', log, log] });
     closeSync(log);
     this.#running.set(program, child);
@@ -121,7 +121,7 @@ export class Management {
 
   /** All that a program has logged. Ours log a line of JSON for each entry. */
   log(program: Program): string {
-    return existsSync(this.#logFile(program)) ? readFileSync(this.#logFile(program), 'utf8') : '';
+    return existsSync(this.logFile(program)) ? readFileSync(this.logFile(program), 'utf8') : '';
   }
 
   async close(): Promise<void> {
@@ -131,7 +131,7 @@ export class Management {
     rmSync(this.folder, { recursive: true, force: true });
   }
 
-  #logFile(program: Program): string {
+  logFile(program: Program): string {
     return join(this.#logs, `${program}-${new URL(this.server.url).port}.log`);
   }
 

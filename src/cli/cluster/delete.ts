@@ -6,12 +6,11 @@ import { Cluster } from '../../cluster-api/index.ts';
 import { screenFor } from '../screen/screen.ts';
 import { shellWord } from '../summary.ts';
 import { type ClusterFlags, type Management, managementOf, noSuchCluster, resume } from './management.ts';
+import { some } from './steps.ts';
 import { treeOf } from './tree.ts';
 import { userObjectsIn } from './user-objects.ts';
 import { viewOf } from '../../cluster-api/clusterctl/view.ts';
 import { kubeconfigFile } from '../../providers/local/management/index.ts';
-
-const NAMED = 5;
 
 /** `evenkeel cluster delete`. */
 export async function remove(name: string, flags: ClusterFlags): Promise<void> {
@@ -49,11 +48,10 @@ async function retireIfIdle(management: Management): Promise<void> {
     system: await ctx.need(Namespace, 'kube-system'),
   }));
   if (clusters.length > 0) return;
-  const kept = await userObjectsIn(own.kubeconfig, management.deadline);
+  const kept = await userObjectsIn(own.kubeconfig);
   if (kept.length > 0) {
-    const more = kept.length > NAMED ? ` and ${kept.length - NAMED} more` : '';
     process.stdout.write(
-      `No cluster is left. The management cluster stays, since it holds ${kept.slice(0, NAMED).join(', ')}${more}.\n` +
+      `No cluster is left. The management cluster stays, since it holds ${some(kept)}.\n` +
         `To remove it with all that it holds: evenkeel cluster purge --yes --data-dir ${shellWord(own.dataFolder)}\n`,
     );
     return;

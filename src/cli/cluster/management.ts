@@ -1,14 +1,10 @@
 import { existsSync } from 'node:fs';
-import { Discoverer } from '../../client/discovery.ts';
-import { Http } from '../../client/http.ts';
 import { isNamespace } from '../../client/kubeconfig/choose.ts';
-import { connect } from '../../client/node/connect.ts';
-import { systemClock } from '../../client/node/system-clock.ts';
 import type { Context } from '../../engine/context/context.ts';
 import { formatDuration } from '../../model/duration.ts';
 import { TerminalError, UsageError } from '../../model/errors.ts';
 import { groupKind, type Kind } from '../../model/kind.ts';
-import { loggerOf } from '../../model/log.ts';
+import { type ClusterAddress, DirectClient } from './api-client.ts';
 import { follow } from './follow.ts';
 import { dataFolderOf, openDataFolder, withLock, OwnManagement } from '../../providers/local/management/index.ts';
 import { createFetch } from '../../client/node/outside-fetch.ts';
@@ -26,6 +22,7 @@ export interface ClusterFlags {
 export interface Management {
   /** Absent if the user has named one. */
   readonly own: OwnManagement | undefined;
+  readonly address: ClusterAddress;
   readonly dataFolder: string;
   readonly namespace: string;
   readonly deadline: AbortSignal;
@@ -59,6 +56,7 @@ export async function managementOf(flags: ClusterFlags, needs: Needs): Promise<M
     const namespace = await checkServes({ kubeconfig, context }, needs.kinds);
     return {
       own: undefined,
+      address: { kubeconfig, context },
       dataFolder: path,
       namespace: flags.namespace ?? namespace,
       deadline,
@@ -70,6 +68,7 @@ export async function managementOf(flags: ClusterFlags, needs: Needs): Promise<M
   const check = (): void => own.check('etcd', 'kube-apiserver', 'operators');
   return {
     own,
+    address: { kubeconfig: own.kubeconfig },
     dataFolder: own.dataFolder,
     namespace: flags.namespace ?? 'default',
     deadline,
@@ -102,21 +101,13 @@ export function noSuchCluster(name: string, { namespace }: Management): Error {
 }
 
 /** Throws unless the cluster serves these kinds. Returns the context's namespace. */
-async function checkServes(
-  where: Pick<ClusterFlags, 'kubeconfig' | 'context'>,
-  wanted: readonly Kind<unknown>[],
-): Promise<string> {
-  const log = loggerOf(() => undefined);
-  const { transport, server, namespace } = await connect({ ...where, clock: systemClock, warn: log.warn });
-  const http = new Http(transport, systemClock, log);
-  try {
-    const served = (await new Discoverer(http).discover()).kinds.map(groupKind);
+function checkServes(address: ClusterAddress, wanted: readonly Kind<unknown>[]): Promise<string> {
+  return DirectClient.use(address, async (client) => {
+    const served = (await client.kinds()).map(groupKind);
     const missing = wanted.find((kind) => !served.includes(groupKind(kind)));
-    if (!missing) return namespace;
+    if (!missing) return client.namespace;
     throw new UsageError(
-      `${server} does not serve ${missing.kind}; keep this running for it: evenkeel run cluster-api local-provider --install-crds`,
+      `${client.server} does not serve ${missing.kind}; keep this running for it: evenkeel run cluster-api local-provider --install-crds`,
     );
-  } finally {
-    http.close();
-  }
+  });
 }

@@ -17,6 +17,7 @@ const VIEW = {
     spec: { replicas: 3, version: 'v1.34.3' },
   }),
   deployments: [],
+  pools: [],
   machines: [
     {
       machine: object('Machine', 'worker', ['Available/True/Available'], { phase: 'Running' }),
@@ -28,7 +29,8 @@ const VIEW = {
     },
   ],
 };
-const shown = (detail) => linesOf([treeOf(VIEW, detail)], {}).map((line) => line.replace(/(?<=\w) {2,}/, ' = '));
+const shown = (detail, view = VIEW) =>
+  linesOf([treeOf(view, detail)], {}).map((line) => line.replace(/(?<=\w) {2,}/, ' = '));
 
 describe('The tree of a cluster', () => {
   it('has the conditions that are not as they should be, each on one harmless line', () => {
@@ -40,6 +42,29 @@ describe('The tree of a cluster', () => {
       '│     └─ LocalMachine member = Dead',
       String.raw`│        └─ Ready = False, Dead: \u001b[2J`,
       '└─ Machine worker = Running, a stand-in',
+    ]);
+  });
+
+  it('shows a hosted control plane, a pool, and infrastructure that follows the older contract', () => {
+    const pool = object('MachinePool', 'spot', [], {
+      spec: { replicas: 1, template: { spec: {} } },
+      availableReplicas: 1,
+    });
+    const machine = object('Machine', 'a', [], { labels: { 'cluster.x-k8s.io/pool-name': 'spot' }, phase: 'Running' });
+    const view = {
+      cluster: object('Cluster', 'demo', ['ControlPlaneAvailable/True/Available'], { phase: 'Provisioned' }),
+      infrastructure: object('AWSCluster', 'demo', [], { ready: true }),
+      controlPlane: object('AWSManagedControlPlane', 'demo', ['Ready/True'], { spec: { version: 'v1.34' } }),
+      deployments: [],
+      pools: [pool],
+      machines: [{ machine }],
+    };
+    expect(shown('unusual', view)).toEqual([
+      'Cluster demo = Provisioned',
+      '├─ AWSCluster demo = Ready',
+      '├─ AWSManagedControlPlane demo = Available, v1.34',
+      '└─ MachinePool spot = 1 available of 1',
+      '   └─ Machine a = Running',
     ]);
   });
 

@@ -2,7 +2,7 @@ import { escapeControlCharacters } from '../../manager/log-sink.ts';
 import { branch, conditionOf, holds, ofGroup, ofMachine } from '../screen/branches.ts';
 import type { Branch } from '../screen/tree.ts';
 import type { Provided, View } from '../../cluster-api/clusterctl/view.ts';
-import { LABEL } from '../../cluster-api/api/names.ts';
+import { LABEL, labelValueOf } from '../../cluster-api/api/names.ts';
 
 /** Which conditions are shown below each object. */
 export type Detail = 'none' | 'unusual' | 'all';
@@ -10,24 +10,33 @@ export type Detail = 'none' | 'unusual' | 'all';
 /** The conditions whose normal value is False. */
 const ACTIVITIES = ['Paused', 'Deleting', 'RollingOut', 'ScalingUp', 'ScalingDown', 'Remediating', 'Updating'];
 
-function conditionsOf(object: Pick<Provided, 'status'> | undefined, detail: Detail): Branch[] {
+function conditionsOf(object: Parameters<typeof conditionOf>[0], detail: Detail): Branch[] {
   return (object?.status?.conditions ?? []).flatMap(({ type, status, reason, message }) => {
     const isActivity = ACTIVITIES.includes(type);
     const isUsual = status === (isActivity ? 'False' : 'True');
     if (detail === 'none' || (isUsual && detail === 'unusual')) return [];
-    const state = `${status}, ${reason}${message ? `: ${message.replaceAll(/\s*\n\s*/g, ' ')}` : ''}`;
+    const state = `${status}${reason ? `, ${reason}` : ''}${message ? `: ${message.replaceAll(/\s*\n\s*/g, ' ')}` : ''}`;
     const mood = isUsual ? 'good' : isActivity || status === 'Unknown' ? 'busy' : 'bad';
     return { name: type, state, mood, branches: [] } as const;
   });
 }
 
+/** A provider need have no Ready condition, and under the older contract a True one has no reason. */
 function ofHost(host: Provided, detail: Detail): Branch {
-  return branch(
-    host,
-    conditionOf(host, 'Ready')?.reason ?? 'Pending',
-    holds(host, 'Ready'),
-    conditionsOf(host, detail),
-  );
+  const ready = conditionOf(host, 'Ready');
+  const isReady = ready ? ready.status === 'True' : !!(host.status?.initialization?.provisioned ?? host.status?.ready);
+  return branch(host, ready?.reason ?? (isReady ? 'Ready' : 'Pending'), isReady, conditionsOf(host, detail));
+}
+
+/** The Cluster's status has the control plane's counts and availability, whichever contract that follows. */
+function ofControlPlane(plane: Provided, { cluster }: View, below: Branch[]): Branch {
+  const { replicas, version } = plane.spec ?? {};
+  const available = cluster.status?.controlPlane?.availableReplicas ?? 0;
+  const isAvailable = holds(cluster, 'ControlPlaneAvailable');
+  const size =
+    replicas === undefined ? (isAvailable ? 'Available' : 'Pending') : `${available} available of ${replicas}`;
+  const state = plane.metadata.deletionTimestamp ? 'Deleting' : [size, version].filter(Boolean).join(', ');
+  return branch(plane, state, isAvailable && available === (replicas ?? available), below);
 }
 
 function ofHosted({ machine, host }: View['machines'][number], detail: Detail): Branch {
@@ -54,7 +63,8 @@ function madeInert({ name, state, mood, branches }: Branch): Branch {
 }
 
 /** The Cluster and what belongs to it, each with its conditions. */
-export function treeOf({ cluster, infrastructure, controlPlane, deployments, machines }: View, detail: Detail): Branch {
+export function treeOf(view: View, detail: Detail): Branch {
+  const { cluster, infrastructure, controlPlane, deployments, pools, machines } = view;
   const left = new Set(machines);
   const take = (isOwn: (labels: Readonly<Record<string, string>>) => boolean): Branch[] =>
     machines
@@ -64,16 +74,14 @@ export function treeOf({ cluster, infrastructure, controlPlane, deployments, mac
   const branches = conditionsOf(cluster, detail);
   if (infrastructure) branches.push(ofHost(infrastructure, detail));
   if (controlPlane) {
-    const { metadata, spec, status } = controlPlane;
-    const [available, wanted] = [status?.availableReplicas ?? 0, spec?.replicas ?? 1];
-    const state = metadata.deletionTimestamp ? 'Deleting' : `${available} available of ${wanted}, ${spec?.version}`;
     const below = [...conditionsOf(controlPlane, detail), ...take((labels) => LABEL.controlPlane in labels)];
-    branches.push(branch(controlPlane, state, holds(controlPlane, 'Available') && available === wanted, below));
+    branches.push(ofControlPlane(controlPlane, view, below));
   }
-  for (const group of deployments) {
+  for (const group of [...deployments, ...pools]) {
+    const label = group.kind === 'MachinePool' ? LABEL.poolName : LABEL.deploymentName;
     const own = ofGroup(
       group,
-      take((labels) => labels[LABEL.deploymentName] === group.metadata.name),
+      take((labels) => labels[label] === labelValueOf(group.metadata.name)),
     );
     branches.push({ ...own, branches: [...conditionsOf(group, detail), ...own.branches] });
   }

@@ -1,15 +1,9 @@
 // What the user has put into the data folder's management cluster.
 
-import { Discoverer } from '../../client/discovery.ts';
-import { Http } from '../../client/http.ts';
-import { entriesOf } from '../../client/managed-text.ts';
-import { connect } from '../../client/node/connect.ts';
-import { systemClock } from '../../client/node/system-clock.ts';
-import { listPages } from '../../client/requests.ts';
-import { describe } from '../../client/target.ts';
+import { titleOf } from '../../cluster-api/clusterctl/api-client.ts';
 import { groupKind, type ServedKind } from '../../model/kind.ts';
-import { loggerOf } from '../../model/log.ts';
 import { OPERATORS } from '../../providers/local/management/index.ts';
+import { DirectClient } from './api-client.ts';
 
 interface Found {
   readonly title: string;
@@ -30,20 +24,14 @@ function isOwnManager({ kind }: ServedKind, manager: string | undefined = ''): b
   return SERVER.test(manager) || (kind === 'Namespace' && manager === 'evenkeel');
 }
 
-async function objectsOf(http: Http, kind: ServedKind, signal: AbortSignal): Promise<Found[]> {
-  const found: Found[] = [];
-  for await (const { items } of listPages(http, { kind, namespace: '' }, { metadataOnly: true, signal })) {
-    for (const { metadata } of items) {
-      const { name, namespace = '', uid, ownerReferences = [], deletionTimestamp, managedFields } = metadata;
-      const managers = entriesOf(managedFields).flatMap(({ manager, subresource }) =>
-        subresource === 'status' ? [] : [manager],
-      );
-      const isOwn = managers.length > 0 && managers.every((manager) => isOwnManager(kind, manager));
-      const owners = ownerReferences.map((owner) => owner.uid);
-      found.push({ title: describe({ kind, namespace, name }), uid, owners, isForeign: !isOwn && !deletionTimestamp });
-    }
-  }
-  return found;
+async function objectsOf(client: DirectClient, kind: ServedKind): Promise<Found[]> {
+  return (await client.list(kind, { metadataOnly: true })).map((object) => {
+    const { uid, ownerReferences = [], deletionTimestamp, managedFields = [] } = object.metadata;
+    const managers = managedFields.flatMap(({ manager, subresource }) => (subresource === 'status' ? [] : [manager]));
+    const isOwn = managers.length > 0 && managers.every((manager) => isOwnManager(kind, manager));
+    const owners = ownerReferences.map((owner) => owner.uid);
+    return { title: titleOf(object), uid, owners, isForeign: !isOwn && !deletionTimestamp };
+  });
 }
 
 /** Leaves out what the garbage collector is about to delete, since its owners are gone or will go. */
@@ -54,26 +42,18 @@ function withoutGarbage(objects: readonly Found[]): readonly Found[] {
 }
 
 /** Names each object that would be lost with the cluster. A kind that cannot be listed may have some, so it is named too. */
-export async function userObjectsIn(kubeconfig: string, signal: AbortSignal): Promise<string[]> {
-  const log = loggerOf(() => undefined);
-  const { transport } = await connect({ kubeconfig, clock: systemClock, warn: log.warn });
-  const http = new Http(transport, systemClock, log);
-  try {
-    const { kinds } = await new Discoverer(http).discover();
-    const stored = kinds.filter(
-      ({ kind, verbs }) => kind !== 'Event' && verbs.includes('list') && verbs.includes('delete'),
-    );
+export function userObjectsIn(kubeconfig: string): Promise<string[]> {
+  return DirectClient.use({ kubeconfig }, async (client) => {
+    const stored = (await client.kinds()).filter(({ kind }) => kind !== 'Event');
     const onceEach = new Map(stored.toReversed().map((kind) => [groupKind(kind), kind]));
     const unlisted: string[] = [];
     const lists = [...onceEach.values()].map((kind) =>
-      objectsOf(http, kind, signal).catch(() => {
+      objectsOf(client, kind).catch(() => {
         unlisted.push(`any ${kind.plural}, which cannot be listed`);
         return [];
       }),
     );
     const objects = withoutGarbage((await Promise.all(lists)).flat());
     return [...objects.flatMap(({ title, isForeign }) => (isForeign ? title : [])).sort(), ...unlisted];
-  } finally {
-    http.close();
-  }
+  });
 }

@@ -70,9 +70,11 @@ export function addGenerators(program: Command): void {
         'yaml',
         'kustomize',
         'helm',
+        'clusterctl',
       ]),
     )
-    .option('-o, --output <folder>', 'that folder (default: deploy/kustomize or deploy/helm)', once)
+    .option('-o, --output <folder>', 'that folder (default: deploy/FORMAT)', once)
+    .option('--provider-version <version>', 'its version for clusterctl (default: v1.14.0 for core, else v0.1.0)', once)
     .option('--runs <number>', 'the most trials of the simulation (default: as for check)', wholeFrom(1))
     .action(async (module: string, flags: ManifestsFlags) => (await import('./manifests.ts')).manifests(module, flags));
 }

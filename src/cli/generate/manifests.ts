@@ -1,6 +1,9 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { isNamespace } from '../../client/kubeconfig/choose.ts';
 import { readText } from '../../client/node/read-text.ts';
-import { MARK } from '../../codegen/deployment/folders/folder.ts';
+import { clusterctlRepository, type Release } from '../../codegen/deployment/folders/clusterctl.ts';
+import { type Folder, MARK } from '../../codegen/deployment/folders/folder.ts';
 import { helmChart } from '../../codegen/deployment/folders/helm.ts';
 import { kustomizeFolder } from '../../codegen/deployment/folders/kustomize.ts';
 import { manifestsFor } from '../../codegen/deployment/manifests.ts';
@@ -28,7 +31,8 @@ export interface ManifestsFlags {
   readonly config?: string;
   readonly namespace?: string;
   readonly watchNamespace?: readonly string[];
-  readonly format?: 'yaml' | 'kustomize' | 'helm';
+  readonly format?: 'yaml' | 'kustomize' | 'helm' | 'clusterctl';
+  readonly providerVersion?: string;
   readonly output?: string;
   readonly shards?: number;
   readonly runs?: number;
@@ -39,8 +43,7 @@ type Operators = [OperatorDefinition, ...OperatorDefinition[]];
 /** `evenkeel manifests`. It prints or writes all of them, or nothing. */
 export async function manifests(module: string, flags: ManifestsFlags): Promise<void> {
   const { image, filename = [], namespace, watchNamespace, shards, runs, format = 'yaml' } = flags;
-  if (image === undefined || !/^[a-z\d[][\w.:/@[\]-]*$/i.test(image) || image.includes('://'))
-    throw new UsageError("--image must name the operator's image, as in: --image registry.example.com/operator:1.0");
+  checkImage(image);
   for (const [flag, names = []] of Object.entries({ '--namespace': namespace, '--watch-namespace': watchNamespace })) {
     if (![names].flat().every(isNamespace))
       throw new UsageError(`${flag} must be the name of a namespace: up to 63 lower-case letters, digits and dashes`);
@@ -49,11 +52,17 @@ export async function manifests(module: string, flags: ManifestsFlags): Promise<
     throw new UsageError('--shards shares out all namespaces, and --watch-namespace names some; give one of the two');
   if (format === 'yaml' && flags.output !== undefined)
     throw new UsageError(
-      '--output is for --format kustomize and helm; add one of those, or redirect the YAML to a file',
+      '--output is for --format kustomize, helm and clusterctl; add one of those, or redirect the YAML to a file',
     );
   if (format === 'helm' && namespace !== undefined)
     throw new UsageError(
       "a chart runs in its release's namespace; give --namespace to helm install, and leave it out here",
+    );
+  if (format !== 'clusterctl' && flags.providerVersion !== undefined)
+    throw new UsageError('--provider-version is for --format clusterctl; add that, or leave it out');
+  if (format === 'clusterctl' && (namespace ?? watchNamespace) !== undefined)
+    throw new UsageError(
+      'clusterctl puts all objects in one namespace; leave out -n and --watch-namespace, and give it --target-namespace',
     );
   // What `run` would refuse in the Pod is refused now.
   electionOf({ shards }, { id: 'operator', namespace: 'default' });
@@ -93,15 +102,34 @@ export async function manifests(module: string, flags: ManifestsFlags): Promise<
   if (format === 'yaml') return void process.stdout.write(yamlText(manifestsIn(namespace)));
 
   const { output = `deploy/${format}` } = flags;
-  const folder = format === 'helm' ? helmChart(manifestsIn) : kustomizeFolder(manifestsIn(namespace));
-  await writeGenerated(output, { mark: MARK, ...folder });
   // Helm takes a path without a leading dot for a chart in a repository.
   const path = shellWord(/^\.{0,2}\//.test(output) ? output : `./${output}`);
-  const command =
-    format === 'helm'
-      ? `helm upgrade --install RELEASE ${path} --namespace NAMESPACE --create-namespace`
-      : `kubectl apply --server-side -k ${path}/overlays/production`;
-  process.stdout.write(`Wrote ${path}. To install it:\n\n  ${command}\n`);
+  const write = async (folder: Folder, command: string): Promise<void> => {
+    await writeGenerated(output, { mark: MARK, ...folder });
+    process.stdout.write(`Wrote ${path}. To install it:\n\n  ${command}\n`);
+  };
+  if (format === 'helm')
+    return write(
+      helmChart(manifestsIn),
+      `helm upgrade --install RELEASE ${path} --namespace NAMESPACE --create-namespace`,
+    );
+  if (format === 'kustomize')
+    return write(kustomizeFolder(manifestsIn(namespace)), `kubectl apply --server-side -k ${path}/overlays/production`);
+  const options = { folder: resolve(output), version: flags.providerVersion, existing: releasesIn(output) };
+  const repository = clusterctlRepository(operators[0], manifestsIn(undefined), options);
+  return write(repository, `clusterctl init --config ${path}/clusterctl.yaml${repository.initFlags}`);
+}
+
+export function checkImage(image: string | undefined): asserts image is string {
+  if (image === undefined || !/^[a-z\d[][\w.:/@[\]-]*$/i.test(image) || image.includes('://'))
+    throw new UsageError("--image must name the operator's image, as in: --image registry.example.com/operator:1.0");
+}
+
+/** The folders `LABEL/VERSION` of a clusterctl repository. */
+function releasesIn(folder: string): Release[] {
+  const subfolders = (path: string): string[] =>
+    statSync(path, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(path) : [];
+  return subfolders(folder).flatMap((label) => subfolders(join(folder, label)).map((version) => ({ label, version })));
 }
 
 /** With nothing to simulate, the operator's function is called as `run` calls it, and so may do real I/O. */

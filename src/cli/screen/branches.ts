@@ -1,6 +1,6 @@
 import type { Frozen } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
-import type { Machine, MachineDeployment, MachineSet } from '../../cluster-api/index.ts';
+import type { Machine, MachineDeployment, MachinePool, MachineSet } from '../../cluster-api/index.ts';
 import type { Branch } from './tree.ts';
 
 type Conditions = readonly {
@@ -37,10 +37,11 @@ export function ofMachine(machine: Machine): Branch {
   return branch(machine, phase, holds(machine, 'Available'));
 }
 
-export function ofGroup(group: MachineDeployment | MachineSet, branches: Branch[]): Branch {
+export function ofGroup(group: MachineDeployment | MachineSet | MachinePool, branches: Branch[]): Branch {
   if (group.metadata.deletionTimestamp) return branch(group, 'Deleting', false, branches);
   const { replicas, template } = group.spec;
   const available = group.status?.availableReplicas ?? 0;
   const isWhole = available === replicas && branches.every(({ mood }) => mood === 'good');
-  return branch(group, `${available} available of ${replicas}, ${template.spec.version}`, isWhole, branches);
+  const state = [`${available} available of ${replicas ?? 1}`, template.spec.version].filter(Boolean).join(', ');
+  return branch(group, state, isWhole, branches);
 }

@@ -12,6 +12,31 @@ export const LABEL = {
   watchFilter: 'cluster.x-k8s.io/watch-filter',
   drain: 'cluster.x-k8s.io/drain',
   interruptible: 'cluster.x-k8s.io/interruptible',
+  provider: 'cluster.x-k8s.io/provider',
+} as const;
+
+/** The labels and annotations of clusterctl. */
+export const CLUSTERCTL = {
+  /** The label on all that it installs. It is also its API group. */
+  installed: 'clusterctl.cluster.x-k8s.io',
+  core: 'clusterctl.cluster.x-k8s.io/core',
+  move: 'clusterctl.cluster.x-k8s.io/move',
+  moveHierarchy: 'clusterctl.cluster.x-k8s.io/move-hierarchy',
+  /** A move pauses the Cluster, and then waits until no object has this annotation. */
+  blockMove: 'clusterctl.cluster.x-k8s.io/block-move',
+  deleteForMove: 'clusterctl.cluster.x-k8s.io/delete-for-move',
+} as const;
+
+/** The labels of a ClusterRole by which a provider grants access to core, and to KubeadmControlPlane's controller. */
+export const AGGREGATE_TO = [
+  'cluster.x-k8s.io/aggregate-to-manager',
+  'kubeadm.controlplane.cluster.x-k8s.io/aggregate-to-manager',
+] as const;
+
+/** Labels that only this implementation knows. */
+export const OWN_LABEL = {
+  /** On a CRD whose objects are tied to their management cluster, so that a move is refused. */
+  immovable: 'evenkeel/immovable',
 } as const;
 
 /** The annotations that Cluster API and its providers agree on. */

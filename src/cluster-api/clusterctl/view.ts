@@ -1,12 +1,18 @@
 import { kind, type Condition, type Context, type Frozen, type KubeObject } from 'evenkeel';
 import { Cluster } from '../api/cluster.ts';
-import { MachineDeployment } from '../api/machine-groups.ts';
+import { MachineDeployment, MachinePool } from '../api/machine-groups.ts';
 import { Machine } from '../api/machine.ts';
-import { LABEL } from '../api/names.ts';
+import { LABEL, labelValueOf } from '../api/names.ts';
 
 interface Contract {
-  spec?: { replicas?: number; version?: string };
-  status?: { conditions?: Condition[]; availableReplicas?: number; standIn?: boolean };
+  spec?: { replicas?: number; version?: string; machineTemplate?: object };
+  status?: {
+    conditions?: Condition[];
+    initialization?: { provisioned?: boolean };
+    /** The older contract's form of that. */
+    ready?: boolean;
+    standIn?: boolean;
+  };
 }
 
 /** An object of any provider, as far as it is shown. */
@@ -18,7 +24,27 @@ export interface View {
   readonly infrastructure: Provided | undefined;
   readonly controlPlane: Provided | undefined;
   readonly deployments: readonly MachineDeployment[];
+  readonly pools: readonly MachinePool[];
   readonly machines: readonly { readonly machine: Machine; readonly host: Provided | undefined }[];
+}
+
+/** Whether the control plane is up, and every host that is asked for has joined. The Nodes need not be ready. */
+export function hasAllNodes({ cluster, controlPlane, deployments, pools, machines }: View): boolean {
+  const joined = (label: string, value?: string) =>
+    machines.filter(({ machine: { metadata, status } }) => {
+      const given = metadata.labels?.[label];
+      return status?.nodeRef && given !== undefined && given === (value ?? given);
+    }).length;
+  // A hosted control plane has no Machines.
+  const members = controlPlane?.spec?.machineTemplate ? (controlPlane.spec.replicas ?? 1) : 0;
+  return (
+    cluster.status?.initialization?.controlPlaneInitialized === true &&
+    joined(LABEL.controlPlane) >= members &&
+    deployments.every(
+      ({ metadata, spec }) => joined(LABEL.deploymentName, labelValueOf(metadata.name)) >= (spec.replicas ?? 1),
+    ) &&
+    pools.every(({ spec, status }) => (status?.nodeRefs?.length ?? 0) >= (spec.replicas ?? 1))
+  );
 }
 
 /** Reads a Cluster and its objects. Returns undefined if there is no such Cluster. */
@@ -31,6 +57,8 @@ export async function viewOf(ctx: Context, namespace: string, name: string): Pro
     return ref && served && ctx.get(kind<Contract>(served.apiVersion, served.kind), ref.name, { namespace });
   };
   const own = { namespace, labels: { [LABEL.clusterName]: name } };
+  // Without webhooks, a new group has no label until its controller has run.
+  const groups = { namespace, fields: { 'spec.clusterName': name } };
   const machines = (await ctx.list(Machine, own)).toSorted((a, b) =>
     (a.metadata.creationTimestamp ?? '').localeCompare(b.metadata.creationTimestamp ?? ''),
   );
@@ -38,7 +66,8 @@ export async function viewOf(ctx: Context, namespace: string, name: string): Pro
     cluster,
     infrastructure: await find(cluster.spec.infrastructureRef),
     controlPlane: await find(cluster.spec.controlPlaneRef),
-    deployments: await ctx.list(MachineDeployment, own),
+    deployments: await ctx.list(MachineDeployment, groups),
+    pools: kinds.some((each) => each.kind === 'MachinePool') ? await ctx.list(MachinePool, groups) : [],
     machines: await Promise.all(
       machines.map(async (machine) => ({ machine, host: await find(machine.spec.infrastructureRef) })),
     ),

@@ -1,7 +1,7 @@
 // What Cluster API and clusterctl tell a provider through the labels, annotations and owner references of its objects.
 
 import type { Frozen, KubeObject } from 'evenkeel';
-import { LABEL } from '../api/names.ts';
+import { CLUSTERCTL, LABEL } from '../api/names.ts';
 
 /** The label that holds the name of the Cluster that an object belongs to. */
 export const CLUSTER_NAME_LABEL = LABEL.clusterName;
@@ -25,7 +25,7 @@ export function clusterNameOf(object: Frozen<KubeObject>): string | undefined {
  * then keep the object's cloud resources, because the copy uses them.
  */
 export function isDeletedForMove(object: Frozen<KubeObject>): boolean {
-  return object.metadata.annotations?.['clusterctl.cluster.x-k8s.io/delete-for-move'] !== undefined;
+  return object.metadata.annotations?.[CLUSTERCTL.deleteForMove] !== undefined;
 }
 
 /** Whether the annotation `cluster.x-k8s.io/managed-by` tells the provider to leave the object to another system. */

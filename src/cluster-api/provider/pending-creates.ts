@@ -1,10 +1,8 @@
 import type { Context, Frozen, KubeObject } from 'evenkeel';
 import { annotate } from '../api/annotate.ts';
+import { CLUSTERCTL } from '../api/names.ts';
 import { isPaused } from './active.ts';
 import { clusterNameOf } from './metadata.ts';
-
-/** `clusterctl move` pauses the Cluster, and then waits until no object has this annotation. */
-const BLOCK_MOVE = 'clusterctl.cluster.x-k8s.io/block-move';
 
 /** The options of `PendingCreates`. */
 export interface PendingCreatesOptions {
@@ -43,7 +41,7 @@ export class PendingCreates {
     isOutcomeUnknown = () => true,
     listsLag = true,
     blockMove = true,
-    wasStarted = ({ metadata }) => !blockMove || metadata.annotations?.[BLOCK_MOVE] !== undefined,
+    wasStarted = ({ metadata }) => !blockMove || metadata.annotations?.[CLUSTERCTL.blockMove] !== undefined,
   }: PendingCreatesOptions = {}) {
     if (!(Number.isFinite(settleSeconds) && settleSeconds >= 0))
       throw new RangeError(`settleSeconds is ${settleSeconds}, and must be a number of seconds, 0 or more`);
@@ -99,5 +97,5 @@ export class PendingCreates {
 
 function setBlockMove(object: Frozen<KubeObject>, ctx: Context, isBlocked: boolean): Promise<void> {
   // The runtime does not send a patch that would change nothing.
-  return annotate(ctx, object, { [BLOCK_MOVE]: isBlocked ? 'true' : null });
+  return annotate(ctx, object, { [CLUSTERCTL.blockMove]: isBlocked ? 'true' : null });
 }

@@ -2,6 +2,7 @@
 
 import type { Column } from 'evenkeel';
 import { z } from 'zod';
+import { CLUSTERCTL } from '../api/names.ts';
 import { text, textMap } from '../api/schema.ts';
 
 const initialization = z.object({ provisioned: z.boolean() });
@@ -34,7 +35,8 @@ export const contractSchemas = {
 
 /**
  * Returns the `apiVersion`, `labels` and `categories` of a provider's kind, to spread into `defineResource`. Cluster
- * API refers to a provider's object without a version, and finds the version in this label of the CRD.
+ * API refers to a provider's object without a version, and finds the version in one label of the CRD. By the other,
+ * `clusterctl move` finds the kind.
  */
 export function providerApi(apiVersion: `${string}/${string}`): {
   apiVersion: string;
@@ -42,7 +44,8 @@ export function providerApi(apiVersion: `${string}/${string}`): {
   categories: string[];
 } {
   const version = apiVersion.slice(apiVersion.indexOf('/') + 1);
-  return { apiVersion, labels: { 'cluster.x-k8s.io/v1beta2': version }, categories: ['cluster-api'] };
+  const labels = { 'cluster.x-k8s.io/v1beta2': version, [CLUSTERCTL.installed]: '' };
+  return { apiVersion, labels, categories: ['cluster-api'] };
 }
 
 /** Columns for `kubectl get` that show the status and the reason of the Ready condition. */

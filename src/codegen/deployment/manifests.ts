@@ -1,6 +1,7 @@
 import type { OperatorDefinition } from '../../manager/define-operator.ts';
 import { crdFor } from '../../manager/webhooks/configurations.ts';
 import { UsageError } from '../../model/errors.ts';
+import { aggregatedRole, providerRole } from './aggregation.ts';
 import type { Observed } from './observe.ts';
 import { type Installation, labelName, type Component } from './component.ts';
 import { configuration, election, leftovers, metrics, reconciling, webhooks, webhookTarget } from './components.ts';
@@ -33,6 +34,8 @@ export function manifestsFor(operator: OperatorDefinition, observed: Observed, o
     metrics(installation),
     webhooks(installation, operator),
     leftovers(operator),
+    aggregatedRole(installation, operator),
+    providerRole(installation, operator),
     configuration(installation, options.config),
   ];
   const grants = parts.flatMap((part) => part.grants ?? []);

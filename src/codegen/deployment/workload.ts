@@ -69,6 +69,12 @@ export function partsOf({ spec }: Deployment): {
   return { spec, metadata, pod, container };
 }
 
+/** Kustomize and clusterctl change the namespace everywhere but in arguments. Without one, the Pod's own is taken. */
+export function dropNamespaceFromArgs(deployment: Deployment): void {
+  const { container } = partsOf(deployment);
+  container.args = container.args?.map((arg) => arg.replace(/(?<=^--webhook-service=).*\//, ''));
+}
+
 /** A budget under which a drain evicts one replica at a time. */
 export function disruptionBudget({ metadata, spec }: Deployment): Manifest<PodDisruptionBudget> {
   return {

@@ -44,7 +44,8 @@ export function webhookServingOf(
   return service === undefined ? undefined : { address, target: { ...serviceTarget(service, ownNamespace), watched } };
 }
 
-function originOf(text: string): string {
+/** Checks the value of `--webhook-url`. */
+export function originOf(text: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.protocol !== 'https:' || url.href !== `${url.origin}/`)
     throw new UsageError('--webhook-url must be like https://HOST:PORT, with no path');

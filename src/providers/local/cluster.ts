@@ -8,6 +8,7 @@ import {
   notReady,
 } from 'evenkeel/cluster-api/provider';
 import { endpointOf } from '../../cluster-api/api/cluster.ts';
+import { CLUSTERCTL } from '../../cluster-api/api/names.ts';
 import { type Dependencies, hostControllerOptions } from './dependencies.ts';
 import { serve } from './endpoint/endpoint.ts';
 import { HostError } from './host-error.ts';
@@ -35,7 +36,9 @@ async function reconcile(infrastructure: LocalCluster, ctx: Context<LocalCluster
       'EndpointDiffers',
       `the Cluster, its kubeconfig and its certificates name ${known.host}:${known.port}; set spec.controlPlaneEndpoint to that`,
     );
-  await ctx.patch(LocalCluster, name, { spec: { controlPlaneEndpoint: listen } }, { preconditions: { uid } });
+  // The annotation is never removed: clusterctl knows no other way to refuse a move.
+  const metadata = { annotations: { [CLUSTERCTL.blockMove]: 'a local cluster cannot be moved' } };
+  await ctx.patch(LocalCluster, name, { metadata, spec: { controlPlaneEndpoint: listen } }, { preconditions: { uid } });
 
   const folder = await deps.folders.make(infrastructure, ctx);
   const running = await serve(folder, { listen, servers: await serversOf(cluster.name, ctx) }, deps.monitor, ctx);

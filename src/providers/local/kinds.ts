@@ -1,13 +1,17 @@
 import { defineResource, type ObjectOf } from 'evenkeel';
 import { contractSchemas, providerApi, READY_COLUMNS } from 'evenkeel/cluster-api/provider';
 import { z } from 'zod';
+import { OWN_LABEL } from '../../cluster-api/api/names.ts';
 import { count, text } from '../../cluster-api/api/schema.ts';
 
 const { endpoint, failureDomains, initialization } = contractSchemas;
+const API = providerApi('infrastructure.cluster.x-k8s.io/v1alpha1');
 
 /** The infrastructure of a Cluster: one process that passes connections on to its API servers. */
 export const LocalCluster = defineResource({
-  ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
+  ...API,
+  // Its processes and files would be removed as soon as the object had left.
+  labels: { ...API.labels, [OWN_LABEL.immovable]: '' },
   kind: 'LocalCluster',
   spec: z
     .object({
@@ -31,7 +35,7 @@ const hostSpec = z.object({
 
 /** The host of a Machine: the processes of a control-plane member or a worker, or a stand-in for a worker. */
 export const LocalMachine = defineResource({
-  ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
+  ...API,
   kind: 'LocalMachine',
   spec: hostSpec.extend({ providerID: text.optional() }),
   status: contractSchemas.machineStatus.extend({
@@ -46,7 +50,7 @@ export type LocalMachine = ObjectOf<typeof LocalMachine>;
 
 /** What a control plane or a MachineSet makes its LocalMachines from. */
 export const LocalMachineTemplate = defineResource({
-  ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
+  ...API,
   kind: 'LocalMachineTemplate',
   spec: contractSchemas.template(hostSpec),
 });

@@ -1,7 +1,7 @@
 import type { Deployment } from '../../../kinds.ts';
 import { jsonCopy } from '../../../model/json.ts';
 import { yamlText } from '../../yaml-text.ts';
-import { disruptionBudget, partsOf } from '../workload.ts';
+import { disruptionBudget, dropNamespaceFromArgs, partsOf } from '../workload.ts';
 import { byFile, type Folder, kindOf, NOTICE } from './folder.ts';
 
 const KUSTOMIZATION = { apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization' };
@@ -14,8 +14,7 @@ export function kustomizeFolder(manifests: readonly object[]): Folder {
   const objects = jsonCopy([...manifests]);
   const deployment = objects.find((object) => kindOf(object) === 'Deployment') as Deployment;
   const { container } = partsOf(deployment);
-  // An overlay's `namespace` does not reach arguments. Without one, the Service is looked for beside the Pod.
-  container.args = container.args?.map((arg) => arg.replace(/(?<=^--webhook-service=).*\//, ''));
+  dropNamespaceFromArgs(deployment);
 
   const parts = byFile(objects);
   const resources = parts.filter(([, held]) => held.length > 0).map(([name]) => name);
