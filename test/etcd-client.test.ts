@@ -2,8 +2,11 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { createFetch } from '../src/client/node/outside-fetch.ts';
 import { systemClock } from '../src/client/node/system-clock.ts';
 import { etcdAt } from '../src/etcd-client/index.ts';
-import { lacksControlPlane } from './support/assets.ts';
+import { CURRENT_ETCD, lacks, lacksControlPlane } from './support/assets.ts';
+import { relayTo } from './support/connection.ts';
+import { freePorts } from './support/control-plane.ts';
 import { etcdMembers } from './support/etcd.ts';
+import { refusal, success } from './support/grpc.ts';
 import { ManualClock } from './support/manual-clock.ts';
 
 const { signal } = new AbortController();
@@ -37,6 +40,40 @@ describe('The etcd client', () => {
     },
   );
 
+  it.skipIf(lacks(CURRENT_ETCD))(
+    'reaches an etcd 3.6 that has listen-client-http-urls, over one connection',
+    async () => {
+      const { tls, members, launch } = await etcdMembers(1, CURRENT_ETCD);
+      const http = `https://127.0.0.1:${(await freePorts(1))[0]}`;
+      launch(0, { 'listen-client-http-urls': http });
+      const { fetch, close } = createFetch();
+      onTestFinished(close);
+      const relay = await relayTo(members[0].port);
+      const etcd = etcdAt(`https://127.0.0.1:${relay.port}`, { fetch, tls, clock: systemClock, signal });
+      await succeeds(() => etcd.alarms());
+      relay.accepted = 0;
+
+      // etcd's JSON gateway, which has moved to the other port, is the witness for what we decode.
+      const gateway = async (call, body) =>
+        (await fetch(`${http}/v3/${call}`, { ...tls, method: 'POST', body: JSON.stringify(body) })).json();
+      const { header, version } = await gateway('maintenance/status', {});
+      const id = header.member_id;
+      expect(await etcd.status()).toEqual({
+        id,
+        clusterId: header.cluster_id,
+        leader: id,
+        version,
+        isLearner: false,
+        errors: [],
+      });
+      await gateway('maintenance/alarm', { action: 'ACTIVATE', memberID: id, alarm: 'NOSPACE' });
+      expect(await etcd.alarms()).toEqual([{ id, alarm: 'NOSPACE' }]);
+      expect((await etcd.status()).errors).toEqual([expect.stringContaining('NOSPACE')]);
+      expect(await etcd.members()).toMatchObject([{ id, name: 'm0', clientUrls: [members[0].url] }]);
+      expect(relay.accepted).toBe(0);
+    },
+  );
+
   const answering = (fetch, clock = new ManualClock()) => etcdAt('https://etcd.test', { fetch, clock, signal });
 
   it('gives up after 15 s of silence', async () => {
@@ -53,22 +90,31 @@ describe('The etcd client', () => {
   });
 
   it.each([
-    ['no members', () => Response.json({}), "not etcd's reply"],
+    ['no members', (url) => success(url), "not etcd's reply"],
+    ['no status', (url) => new Response(success(url, { members: [{ id: '1' }] }).body), "not etcd's reply"],
+    [
+      'half a message',
+      () => new Response(Buffer.of(0, 0, 0, 0, 9, 18), { headers: { 'grpc-status': '0' } }),
+      "not etcd's reply",
+    ],
     ["a proxy's page", () => new Response('<html>', { status: 502 }), 'status 502'],
-    ['too much', () => new Response('x'.repeat(2 ** 21)), 'over 1 MiB'],
   ])('takes a reply with %s for a failure', async (_, reply, message) => {
-    await expect(answering(async () => reply()).members()).rejects.toThrow(message);
+    await expect(answering(async (url) => reply(url)).members()).rejects.toThrow(message);
   });
 
-  it('takes no 404 for a removal but that of the member', async () => {
-    const unknownPath = async () => Response.json({ code: 5, message: 'Not Found' }, { status: 404 });
-    await expect(answering(unknownPath).remove('1')).rejects.toThrow('Not Found');
+  it.each([
+    ['a 404', () => new Response('', { status: 404 }), 'status 404'],
+    ['an empty 200', () => new Response(''), "not etcd's reply"],
+    ['something else that is not found', () => refusal(5, 'Not Found'), 'Not Found'],
+  ])('does not take %s for a removal', async (_, reply, message) => {
+    await expect(answering(async () => reply()).remove('1')).rejects.toThrow(message);
   });
 
-  it('gives alarms with their IDs whole', async () => {
-    const alarms = [{ memberID: '18446744073709551615', alarm: 'NOSPACE' }, { memberID: '2' }];
-    expect(await answering(async () => Response.json({ alarms })).alarms()).toEqual([
+  it('gives alarms with their IDs whole, also of a type that it does not know', async () => {
+    const alarms = [{ id: '18446744073709551615', alarm: 'NOSPACE' }, { id: '2' }, { id: '3', alarm: 7 }];
+    expect(await answering(async (url) => success(url, { alarms })).alarms()).toEqual([
       { id: '18446744073709551615', alarm: 'NOSPACE' },
+      { id: '3', alarm: '7' },
     ]);
   });
 });

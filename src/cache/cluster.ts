@@ -1,5 +1,7 @@
 import { isUnserved } from '../client/api-error.ts';
+import type { ReusableTunnel } from '../client/reusable-tunnel.ts';
 import { WriteTimeouts } from '../client/write-timeouts.ts';
+import { IdlePool } from '../model/idle-pool.ts';
 import { type Cancel, sleep } from '../model/clock.ts';
 import { deepEqual } from '../model/json.ts';
 import { groupKind, kind, type Kind, kindId, type ServedKind } from '../model/kind.ts';
@@ -31,6 +33,8 @@ export class Cluster {
   readonly reachability: Reachability;
   readonly permissions: Permissions;
   readonly writeTimeouts: WriteTimeouts;
+  /** The port-forwards that are kept between runs. */
+  readonly tunnels: IdlePool<ReusableTunnel>;
   readonly #discovery: DiscoveryCache;
   readonly #informers = new Map<string, Informer>();
   readonly #capabilities = { streamsLists: true, pagedKinds: new Set<string>() };
@@ -41,6 +45,7 @@ export class Cluster {
   constructor(deps: ClusterDeps) {
     this.deps = deps;
     this.writeTimeouts = new WriteTimeouts(deps.clock, deps.http.limits.timeout);
+    this.tunnels = new IdlePool(deps.clock);
     this.reachability = new Reachability(deps);
     this.#remote = deps.remote === undefined ? undefined : new RemoteRequests(deps, this.reachability);
     this.#requests = this.#remote ?? new HomeRequests(deps.http.throttle);
@@ -55,6 +60,7 @@ export class Cluster {
         if (this.reachability.outage === undefined) return;
         for (const informer of this.#informers.values())
           for (const reflector of informer.reflectors.all) reflector.disconnect();
+        this.tunnels.clear();
         if (this.#remote) deps.http.abortAll(this.reachability.outage.message);
       },
     });
@@ -159,6 +165,7 @@ export class Cluster {
     for (const informer of this.#informers.values()) informer.close(cause);
     this.#informers.clear();
     this.reachability.close(cause);
+    this.tunnels.close();
     this.deps.http.close();
   }
 

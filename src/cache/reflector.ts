@@ -56,6 +56,8 @@ interface Attempt {
   readonly whole: boolean;
   /** The verb of its latest request, for the message after a 403. */
   verb: 'list' | 'watch';
+  /** Whether it resumes the watch of an earlier attempt, with no list. */
+  isResumed?: boolean;
 }
 
 /** A watch that lasts this long counts as a success, however it ends. */
@@ -192,6 +194,7 @@ export class Reflector {
 
   async #listAndWatch(attempt: Attempt): Promise<void> {
     if (this.#state.next === 'verify') await this.#verifyServer(attempt.signal);
+    attempt.isResumed = this.#state.next !== 'list';
     const hasWatched = this.#state.next === 'list' && (await this.#list(attempt));
     if (this.#canWatch && !hasWatched) await this.#watch(attempt, attempt.signal, undefined);
   }
@@ -364,6 +367,8 @@ export class Reflector {
       const version = event.type === 'BOOKMARK' ? event.resourceVersion : event.object.metadata.resourceVersion;
       // An aggregated API may send no versions.
       if (version && !(compareVersions(version, this.#lastVersion) < 0)) this.#lastVersion = version;
+      // We asked for the changes since a version, and got the present state, which does not show what was deleted.
+      if (event.type === 'BOOKMARK' && event.endsList && attempt.isResumed) this.invalidate();
       if (event.type === 'BOOKMARK' || !this.covers(event.object.metadata.namespace ?? '')) return;
       this.#owner.onDelivery(idOf(event.object.metadata));
       store.event(event.type, event.object, whole);

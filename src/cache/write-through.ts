@@ -57,7 +57,7 @@ export async function writeThrough(
     const reply = await cluster.writeTimeouts.limit(informer.kind, (timeout) =>
       sendWrite(cluster.deps.http, { timeout, ...write }, showsObject ? parseObject : parseJson),
     );
-    if (!showsObject) {
+    if (!showsObject || reply === undefined) {
       // The reply does not show the object, so any change to it during the request is attributed to this write.
       isOurs = true;
       await refresh(informer);

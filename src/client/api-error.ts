@@ -1,5 +1,5 @@
 import { truncate } from '../model/errors.ts';
-import { listAt, member, textAt } from '../model/json.ts';
+import { isRecord, listAt, member, textAt } from '../model/json.ts';
 import { withoutValues } from '../model/redaction.ts';
 import { ConnectionError } from './transport.ts';
 
@@ -94,6 +94,15 @@ export function apiError(purpose: Purpose, code: number, body: unknown, retryAft
     subject: textAt(details, 'name') ? { kind: shortAt(details, 'kind'), name: shortAt(details, 'name') } : undefined,
     retryAfter: Math.min(LONGEST_RETRY_AFTER, Math.max(retryAfter, seconds * 1000)),
   });
+}
+
+/**
+ * A server written in Go may send apimachinery's StatusError, which holds the Status in `ErrStatus`. This gives that
+ * Status if it is a failure with the reply's own code. Any other body is returned as it is.
+ */
+export function unwrapStatus(body: unknown, code: number): unknown {
+  const status = member(body, 'ErrStatus');
+  return isRecord(status) && status.status === 'Failure' && status.code === code ? { ...status, kind: 'Status' } : body;
 }
 
 export function hasCode(error: unknown, ...codes: number[]): error is ApiError {

@@ -3,7 +3,7 @@ import { formatDuration } from '../model/duration.ts';
 import { textAt } from '../model/json.ts';
 import type { Logger } from '../model/log.ts';
 import { withoutSecrets, withoutValues } from '../model/redaction.ts';
-import { ApiError, apiError, MAX_MESSAGE, type Purpose } from './api-error.ts';
+import { ApiError, apiError, MAX_MESSAGE, type Purpose, unwrapStatus } from './api-error.ts';
 import { parseLeavingManagers, parseOrNothing } from './managed-text.ts';
 import { Throttle } from './throttle.ts';
 import { ConnectionError, type Reply, type Request, type Transport } from './transport.ts';
@@ -59,7 +59,7 @@ export class Http {
 
   /** Sends a request. A successful reply is passed to `read`, and any other is thrown as an `ApiError`. */
   async exchange<T>(exchange: Exchange, read: (reply: Reply, alive: () => void) => Promise<T>): Promise<T> {
-    const { method, path, headers, body, upgrade, signal, timeout = this.limits.timeout } = exchange;
+    const { method, path, headers, body, upgrade, rawUpgrade, signal, timeout = this.limits.timeout } = exchange;
     const purpose = this.located(exchange.purpose);
     if (this.#closed) throw this.#closed;
     signal?.throwIfAborted();
@@ -83,12 +83,20 @@ export class Http {
     signal?.addEventListener('abort', abort);
     this.#open.add(controller);
     try {
-      const reply = await this.#transport.send({ method, path, headers, body, upgrade, signal: controller.signal });
+      const reply = await this.#transport.send({
+        method,
+        path,
+        headers,
+        body,
+        upgrade,
+        rawUpgrade,
+        signal: controller.signal,
+      });
       // A request for metadata sends no fields, and its API version was not the user's choice. So its warnings are of
       // no use.
       if (!headers.accept?.includes('PartialObjectMetadata')) this.#reportWarnings(reply, purpose);
       if (reply.status >= 300 && reply.status !== 304) {
-        const body = parseOrNothing(await this.textOf(reply, MAX_ERROR_BODY));
+        const body = unwrapStatus(parseOrNothing(await this.textOf(reply, MAX_ERROR_BODY)), reply.status);
         // A tenant may have named the address of an internal service. Quote only a Status, so that its replies do not
         // leak through our errors.
         const mayQuote = this.limits === OWN_CLUSTER || textAt(body, 'kind') === 'Status';

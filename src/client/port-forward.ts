@@ -1,4 +1,6 @@
-import { type Http, protocolError } from './http.ts';
+import { hasCode } from './api-error.ts';
+import { type Exchange, type Http, protocolError } from './http.ts';
+import { spdyTunnel } from './spdy-tunnel.ts';
 import { describe, pathOf, type Target } from './target.ts';
 import type { Tunnel } from './transport.ts';
 
@@ -10,37 +12,66 @@ const PROTOCOL = 'v4.channel.k8s.io';
 const [DATA, PORT_BYTES] = [0, 2];
 const MAX_REFUSAL = 500;
 
-/** Connects to a port of a Pod, through the API server and its kubelet. */
-export function forwardPort(http: Http, pod: Target, port: number, signal: AbortSignal | undefined): Promise<Tunnel> {
+/** How servers and proxies refuse an upgrade. RBAC too may refuse only one of the two, since their verbs differ. */
+const REFUSALS = [400, 403, 405, 426, 501, 502];
+
+/** Connects to a port of a Pod, through the API server and its kubelet: by WebSocket, or else by SPDY, as kubectl does. */
+export async function forwardPort(
+  http: Http,
+  pod: Target,
+  port: number,
+  signal: AbortSignal | undefined,
+): Promise<Tunnel> {
   const purpose = { action: `forward to port ${port} of ${describe(pod)}` };
-  const path = pathOf({ ...pod, subresource: 'portforward' }, { ports: port });
-  return http.exchange({ method: 'GET', path, headers: {}, upgrade: PROTOCOL, purpose, signal }, async (reply) => {
-    await http.textOf(reply, MAX_REFUSAL);
-    const { socket } = reply;
-    if (!socket) throw protocolError('a reply that is no WebSocket');
-    const data = dataOf(socket, http.located(purpose).action);
-    return {
-      [Symbol.asyncIterator]: () => data,
-      write(bytes) {
-        const message = new Uint8Array(bytes.length + 1);
-        message.set([DATA]);
-        message.set(bytes, 1);
-        return socket.write(message);
-      },
-      close: () => socket.close(),
-    };
-  });
+  const target = { ...pod, subresource: 'portforward' };
+  const failure = (text: Uint8Array): Error =>
+    new Error(`cannot ${http.located(purpose).action}: ${new TextDecoder().decode(text.subarray(0, MAX_REFUSAL))}`);
+  const upgrade = (request: Omit<Exchange, 'purpose'>, open: (socket: Tunnel) => Tunnel | Promise<Tunnel>) =>
+    http.exchange({ ...request, purpose, signal }, async (reply) => {
+      await http.textOf(reply, MAX_REFUSAL);
+      const { socket } = reply;
+      if (!socket) throw protocolError('a reply that upgrades nothing');
+      try {
+        return await open(socket);
+      } catch (error) {
+        socket.close();
+        throw error;
+      }
+    });
+
+  try {
+    const path = pathOf(target, { ports: port });
+    return await upgrade({ method: 'GET', path, headers: {}, upgrade: PROTOCOL }, (socket) =>
+      channelTunnel(socket, failure),
+    );
+  } catch (refusal) {
+    if (!hasCode(refusal, ...REFUSALS)) throw refusal;
+    const headers = { 'x-stream-protocol-version': 'portforward.k8s.io' };
+    const request = { method: 'POST', path: pathOf(target), headers, rawUpgrade: 'SPDY/3.1' } as const;
+    return upgrade(request, (socket) => spdyTunnel(socket, port, failure)).catch((error: unknown) => {
+      // A 400 may say only that WebSocket is unknown there. Any other refusal is the more telling one.
+      throw refusal.code !== 400 && hasCode(error, ...REFUSALS) ? refusal : error;
+    });
+  }
 }
 
-async function* dataOf(messages: Tunnel, action: string): AsyncGenerator<Uint8Array> {
+function channelTunnel(socket: Tunnel, failure: (text: Uint8Array) => Error): Tunnel {
+  const data = dataOf(socket, failure);
+  return {
+    [Symbol.asyncIterator]: () => data,
+    write: (bytes) => socket.write(Buffer.concat([Buffer.of(DATA), bytes])),
+    close: () => socket.close(),
+  };
+}
+
+async function* dataOf(messages: Tunnel, failure: (text: Uint8Array) => Error): AsyncGenerator<Uint8Array> {
   const begun = new Set<number | undefined>();
   for await (const message of messages) {
     const [channel] = message;
     const bytes = message.subarray(begun.has(channel) ? 1 : 1 + PORT_BYTES);
     begun.add(channel);
     if (bytes.length === 0) continue;
-    if (channel !== DATA)
-      throw new Error(`cannot ${action}: ${new TextDecoder().decode(bytes.subarray(0, MAX_REFUSAL))}`);
+    if (channel !== DATA) throw failure(bytes);
     yield bytes;
   }
 }

@@ -8,6 +8,8 @@ export interface Request {
   readonly body?: string;
   /** Asks for a WebSocket with this subprotocol. */
   readonly upgrade?: string;
+  /** Asks to switch to this protocol, such as `SPDY/3.1`. The reply's `socket` then carries plain bytes. */
+  readonly rawUpgrade?: string;
   /** Ends the request, or the reading of its body, with the signal's reason. */
   readonly signal: AbortSignal;
 }
@@ -18,7 +20,7 @@ export interface Reply {
   readonly headers: Readonly<Record<string, string | undefined>>;
   /** Text as it arrives. It throws a `ConnectionError` if it is cut short; leaving the loop closes the stream. */
   readonly body: AsyncIterable<string>;
-  /** The WebSocket, if one was asked for and granted. */
+  /** The upgraded connection, if one was asked for and granted. */
   readonly socket?: Tunnel;
 }
 

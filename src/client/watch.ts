@@ -1,8 +1,8 @@
 import { member } from '../model/json.ts';
 import { apiError } from './api-error.ts';
-import { type Http, parseObject, protocolError } from './http.ts';
-import { MAX_OBJECT } from './list-parser.ts';
+import { type Http, protocolError } from './http.ts';
 import { pathOf, purposeOf, type Target } from './target.ts';
+import { WatchParser } from './watch-parser.ts';
 import { accepting, type WireObject, wireObject } from './wire-object.ts';
 
 export type WatchEvent =
@@ -52,36 +52,28 @@ export function watch(http: Http, target: Target, options: WatchOptions): Promis
     timeout: SILENCE_LIMIT,
   } as const;
 
-  function deliver(line: string): void {
-    const event = parseObject(line, 'object');
+  function deliver(event: unknown, length: number): void {
     const [type, object] = [member(event, 'type'), member(event, 'object')];
     if (type === 'ADDED' || type === 'MODIFIED' || type === 'DELETED')
-      return options.onEvent({ type, object: wireObject(object) }, line.length);
+      return options.onEvent({ type, object: wireObject(object) }, length);
     if (type === 'ERROR') throw apiError(http.located(purpose), Number(member(object, 'code')) || 500, object);
     const metadata = member(object, 'metadata');
     const resourceVersion = member(metadata, 'resourceVersion');
     if (type !== 'BOOKMARK' || typeof resourceVersion !== 'string')
       throw protocolError('a line that is no watch event');
     const endsList = member(member(metadata, 'annotations'), 'k8s.io/initial-events-end') === 'true';
-    options.onEvent({ type, resourceVersion, endsList }, line.length);
+    options.onEvent({ type, resourceVersion, endsList }, length);
   }
 
   return http.exchange(exchange, async (reply, alive) => {
     options.onOpen();
-    let partial = '';
-    for await (const chunk of reply.body) {
-      const lines = chunk.split('\n');
-      const rest = lines.pop() ?? '';
-      for (const line of lines) {
-        signal.throwIfAborted();
-        if (partial !== '' || line.trim() !== '') deliver(partial + line);
-        partial = '';
-      }
-      partial += rest;
-      if (partial.length > MAX_OBJECT) throw protocolError(`an event of over ${MAX_OBJECT / 2 ** 20} MiB`);
-      // Only a complete line restarts the timeout, so a server cannot keep the watch open by sending single bytes.
-      if (lines.length > 0) alive();
-    }
-    if (partial.trim() !== '') deliver(partial);
+    const parser = new WatchParser((event, length) => {
+      signal.throwIfAborted();
+      // Only a complete event restarts the timeout, so a server cannot keep the watch open by sending single bytes.
+      alive();
+      deliver(event, length);
+    });
+    for await (const chunk of reply.body) parser.push(chunk);
+    parser.end();
   });
 }

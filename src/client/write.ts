@@ -30,7 +30,7 @@ const FORMS = {
   delete: ['DELETE', 'application/json'],
 } as const;
 
-/** Sends a write, once. */
+/** Sends a write, once. It gives `undefined` for a deletion that was answered with no body. */
 export function sendWrite(http: Http, write: Write, parse = parseJson): Promise<unknown> {
   const { verb, target, body, operations, query, signal, timeout = http.limits.timeout } = write;
   const [method, type] = FORMS[verb];
@@ -45,5 +45,5 @@ export function sendWrite(http: Http, write: Write, parse = parseJson): Promise<
     signal,
     timeout,
   };
-  return http.json(exchange, parse);
+  return http.json(exchange, (text) => (verb === 'delete' && text === '' ? undefined : parse(text)));
 }

@@ -1,12 +1,10 @@
+import { unescape } from 'node:querystring';
 import type { Clock } from 'evenkeel';
 import { z } from 'zod';
+import { decode, encode, type Method } from './messages.ts';
 
-/** Posts one request to a member's JSON gateway. */
-export type EtcdRoute = (
-  path: string,
-  body: string,
-  signal: AbortSignal,
-) => Promise<{ readonly status: number; readonly text: string }>;
+/** Sends one HTTP/2 request to a member. The reply's trailers are among its headers. */
+export type EtcdRoute = (path: string, init: RequestInit) => Promise<Response>;
 
 export interface EtcdLimits {
   readonly clock: Clock;
@@ -18,39 +16,36 @@ export interface EtcdLimits {
 const TIMEOUT = 15_000;
 const NOT_FOUND = 5;
 const MAX_MESSAGE = 300;
+const HEADERS = { 'content-type': 'application/grpc', te: 'trailers' };
 
-/** The gateway leaves out what is zero, false or empty. An ID has 64 bits, so it stays text. */
-const id = z.string().regex(/^\d+$/);
+/** Protobuf leaves out what is zero, false or empty. An ID has 64 bits, so it stays text. */
+const id = z.string();
 const urls = z.array(z.string()).default([]);
-const member = z
-  .object({
-    ID: id,
-    name: z.string().default(''),
-    peerURLs: urls,
-    clientURLs: urls,
-    isLearner: z.boolean().default(false),
-  })
-  .transform(({ ID, peerURLs, clientURLs, ...rest }) => ({
-    id: ID,
-    peerUrls: peerURLs,
-    clientUrls: clientURLs,
-    ...rest,
-  }));
+const member = z.object({
+  id,
+  name: z.string().default(''),
+  peerUrls: urls,
+  clientUrls: urls,
+  isLearner: z.boolean().default(false),
+});
 const members = z.object({ members: z.array(member).min(1) });
 const status = z.object({
-  header: z.object({ member_id: id, cluster_id: id }),
+  header: z.object({ memberId: id, clusterId: id }).optional(),
   leader: id.optional(),
-  version: z.string(),
+  version: z.string().default(''),
   isLearner: z.boolean().default(false),
   errors: z.array(z.string()).default([]),
 });
-const alarms = z.object({ alarms: z.array(z.object({ memberID: id, alarm: z.string().default('NONE') })).default([]) });
-const refusal = z.object({ code: z.int(), message: z.string() });
+/** An alarm of a type that we do not know is given as its number. */
+const alarms = z.object({ alarms: z.array(z.object({ id, alarm: z.coerce.string().default('NONE') })).default([]) });
 
 /** A member that has never started has no name. */
 export type EtcdMember = z.infer<typeof member>;
 
-/** What a member says of itself. `leader` is undefined while there is none. */
+/**
+ * What a member says of itself. `leader` is undefined while there is none, and `id` and `clusterId` are if its reply has
+ * no header.
+ */
 export type EtcdStatus = Readonly<Awaited<ReturnType<EtcdClient['status']>>>;
 
 /**
@@ -83,33 +78,33 @@ export class EtcdClient {
    * Lists the members. Before etcd 3.5, a member answers from its own data even if it has lost contact with the others.
    */
   async members(): Promise<EtcdMember[]> {
-    return (await this.#call('cluster/member/list', { linearizable: true }, members)).members;
+    return (await this.#call('Cluster/MemberList', { linearizable: true }, members)).members;
   }
 
   async status() {
-    const { header, leader, ...rest } = await this.#call('maintenance/status', {}, status);
-    return { id: header.member_id, clusterId: header.cluster_id, leader, ...rest };
+    const { header, leader, ...rest } = await this.#call('Maintenance/Status', {}, status);
+    return { id: header?.memberId, clusterId: header?.clusterId, leader, ...rest };
   }
 
   /** Lists the alarms of all members, such as `NOSPACE`. It needs a quorum. */
   async alarms(): Promise<{ id: string; alarm: string }[]> {
-    const reply = await this.#call('maintenance/alarm', { action: 'GET' }, alarms);
-    return reply.alarms.filter(({ alarm }) => alarm !== 'NONE').map(({ memberID, alarm }) => ({ id: memberID, alarm }));
+    const reply = await this.#call('Maintenance/Alarm', {}, alarms);
+    return reply.alarms.filter(({ alarm }) => alarm !== 'NONE');
   }
 
   /** Gives all members, the new one too. */
   async addLearner(peerUrl: string): Promise<EtcdMember[]> {
-    return (await this.#call('cluster/member/add', { peerURLs: [peerUrl], isLearner: true }, members)).members;
+    return (await this.#call('Cluster/MemberAdd', { peerUrls: [peerUrl], isLearner: true }, members)).members;
   }
 
-  async promote(ID: string): Promise<void> {
-    await this.#call('cluster/member/promote', { ID }, z.object({}));
+  async promote(id: string): Promise<void> {
+    await this.#call('Cluster/MemberPromote', { id }, z.object({}));
   }
 
   /** Removes a member. It succeeds if the member is gone already. */
-  async remove(ID: string): Promise<void> {
+  async remove(id: string): Promise<void> {
     try {
-      await this.#call('cluster/member/remove', { ID }, z.object({}));
+      await this.#call('Cluster/MemberRemove', { id }, z.object({}));
     } catch (error) {
       if (!(error instanceof EtcdError && error.code === NOT_FOUND && error.message.includes('member not found')))
         throw error;
@@ -117,23 +112,26 @@ export class EtcdClient {
   }
 
   /** Transfers the leadership. It must be called on the current leader. */
-  async moveLeader(targetID: string): Promise<void> {
-    await this.#call('maintenance/transfer-leadership', { targetID }, z.object({}));
+  async moveLeader(id: string): Promise<void> {
+    await this.#call('Maintenance/MoveLeader', { id }, z.object({}));
   }
 
-  async #call<T>(what: string, body: object, schema: z.ZodType<T>): Promise<T> {
-    const reply = await this.#send(`/v3/${what}`, JSON.stringify(body));
-    const value = parseOrNothing(reply.text);
-    if (reply.status !== 200) {
-      const { code, message = `status ${reply.status}` } = refusal.safeParse(value).data ?? {};
-      throw new EtcdError(`${this.#title} refuses ${what}: ${message.slice(0, MAX_MESSAGE)}`, code);
+  async #call<T>(method: Method, request: object, schema: z.ZodType<T>): Promise<T> {
+    const reply = await this.#send(`/etcdserverpb.${method}`, encode(method, 'requestType', request));
+    const [, name] = method.split('/');
+    const code = reply.headers.get('grpc-status');
+    if (code === null && !reply.ok) throw new EtcdError(`${this.#title} refuses ${name}: status ${reply.status}`);
+    if (code !== null && code !== '0') {
+      const message = unescape(reply.headers.get('grpc-message') ?? `code ${code}`);
+      throw new EtcdError(`${this.#title} refuses ${name}: ${message.slice(0, MAX_MESSAGE)}`, Number(code));
     }
-    const parsed = schema.safeParse(value);
+    // Only the status shows that the call has succeeded.
+    const parsed = schema.safeParse(code && decode(method, 'responseType', Buffer.from(await reply.arrayBuffer())));
     if (parsed.success) return parsed.data;
-    throw new EtcdError(`${this.#title} answers ${what} with something that is not etcd's reply`);
+    throw new EtcdError(`${this.#title} answers ${name} with something that is not etcd's reply`);
   }
 
-  async #send(path: string, body: string): ReturnType<EtcdRoute> {
+  async #send(path: string, body: Buffer): ReturnType<EtcdRoute> {
     const { clock, signal, timeout = TIMEOUT } = this.#limits;
     signal.throwIfAborted();
     // Use a separate signal for each call. Node keeps a signal from `AbortSignal.any` alive while it has a listener,
@@ -145,20 +143,12 @@ export class EtcdClient {
       call.abort(new Error(`${this.#title} was silent for ${timeout / 1000} s`)),
     );
     try {
-      return await this.#route(path, body, call.signal);
+      return await this.#route(path, { method: 'POST', headers: HEADERS, body, signal: call.signal });
     } catch (error) {
       throw call.signal.aborted ? call.signal.reason : error;
     } finally {
       cancel();
       signal.removeEventListener('abort', abort);
     }
-  }
-}
-
-function parseOrNothing(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

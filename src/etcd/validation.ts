@@ -19,10 +19,9 @@ const OLDEST = '3.4.0';
 /** Before this patch, 3.5 may keep a promoted learner as a learner, or a removed member, where 3.6 reads them. */
 const BEFORE_3_6 = '3.5.26';
 /**
- * Settings that users may not set, besides our own flags. They would override all flags, turn off the API that we call,
- * or split the cluster.
+ * Settings that users may not set, besides our own flags. They would override all flags, or split the cluster.
  */
-const SETTINGS = ['config-file', 'enable-grpc-gateway', 'force-new-cluster'];
+const SETTINGS = ['config-file', 'force-new-cluster'];
 
 export function pausedState({ spec }: EtcdCluster): ReadyState | undefined {
   return spec.paused ? { reason: 'Paused', message: 'nothing is changed until spec.paused is unset' } : undefined;

@@ -184,7 +184,7 @@ export async function launch(
     throw new UsageError('--allow-crd-narrowing is for --install-crds and -f; add one of those, or leave it out');
   const log = new BoundedLog(createLogSink(options, clock), clock);
   const life = new AbortController();
-  const outside = createFetch({ allowPlainHttp: options.allowPlainHttp });
+  const outside = createFetch({ allowPlainHttp: options.allowPlainHttp, clock });
   const telemetry = new Telemetry(clock, log.logger);
   let webhooks: WebhookServer | undefined;
   let retract: Cancel | undefined;

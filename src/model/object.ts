@@ -44,6 +44,11 @@ export interface ObjectName {
   readonly name: string;
 }
 
+/** Tells objects apart: by the UID, or by kind and name if the server gives objects no UID. */
+export function identityOf({ kind, metadata }: StoredObject): string {
+  return metadata.uid || `${kind} ${idOf(metadata)}`;
+}
+
 export function nameOf({ metadata }: StoredObject): ObjectName {
   return { namespace: metadata.namespace ?? '', name: metadata.name };
 }

@@ -135,7 +135,7 @@ describe('Scaling', () => {
 
   it('tells why etcd refuses, asks ever less often, and goes on within a minute', async () => {
     const { etcd, change, pass, condition, status, cluster } = await running(1);
-    etcd.refusals.set('add', 14);
+    etcd.refusals.set('MemberAdd', 14);
     await change({ size: 2 });
     expect(await condition()).toMatchObject({ reason: 'AddingMember', message: expect.stringContaining('not now') });
     await pass('10m');
@@ -165,7 +165,7 @@ describe('Scaling', () => {
         ...environment,
         async fetch(url, init) {
           const reply = await environment.fetch(url, init);
-          if (url.pathname.endsWith('/add')) throw new Error('other side closed');
+          if (url.pathname.endsWith('/MemberAdd')) throw new Error('other side closed');
           return reply;
         },
       });
@@ -221,7 +221,7 @@ describe('A member', () => {
   it('whose peer URL somebody changes is kept', async () => {
     const { etcd, pass, history, versions } = await running(3);
     const before = await versions();
-    for (const member of etcd.members) member.peerURLs = [member.peerURLs[0].replace('.svc', '.svc.cluster.local')];
+    for (const member of etcd.members) member.peerUrls = [member.peerUrls[0].replace('.svc', '.svc.cluster.local')];
     await pass('10m');
     expect([history(), await versions()]).toEqual([[], before]);
   });
@@ -429,7 +429,7 @@ describe('A cluster', () => {
 
   it('with an alarm is not available, and does not grow', async () => {
     const { etcd, change, history, condition } = await running(1);
-    etcd.alarms = [{ memberID: '1', alarm: 'NOSPACE' }];
+    etcd.alarms = [{ id: '1', alarm: 'NOSPACE' }];
     await change({ size: 3 });
     expect([history(), await condition('Available')]).toMatchObject([[], { status: 'False', reason: 'Alarm' }]);
   });

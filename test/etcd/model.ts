@@ -66,7 +66,7 @@ function boot(pod, etcd: ModelledEtcd, hasData: boolean): boolean {
   const version = pod.spec.containers[0].image.split(':v').at(-1);
   const state = flags['initial-cluster-state'] ?? pod.metadata.annotations['evenkeel/cluster-state'];
   const told = flags['initial-cluster'].split(',').map((entry) => entry.split('=')[1]);
-  const known = etcd.members.map(({ peerURLs }) => peerURLs[0]);
+  const known = etcd.members.map(({ peerUrls }) => peerUrls[0]);
   if (!hasData && state === 'new') etcd.found(flags.name, flags['initial-advertise-peer-urls'], version);
   else if (hasData || (told.length === known.length && known.every((url) => told.includes(url))))
     etcd.start(flags.name, version);

@@ -2,6 +2,7 @@ import etcd, { EtcdCluster } from 'evenkeel/etcd';
 import { PersistentVolumeClaim, Pod } from 'evenkeel/kinds';
 import { check, defineScenario } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
+import { replyFields, requestBody, requestFields, success } from '../support/grpc.ts';
 import { expectSampleToPass } from '../support/sample-trials.ts';
 import { options as one } from './scenario.ts';
 import { options as three } from './scenario-three.ts';
@@ -19,8 +20,9 @@ const meddling = (call: string, meddle) => ({
       ...environment,
       async fetch(url, init) {
         if (!url.pathname.endsWith(call)) return environment.fetch(url, init);
-        const send = async (body) => (await environment.fetch(url, { ...init, body: JSON.stringify(body) })).json();
-        return Response.json(await meddle(JSON.parse(init.body), send, environment.outside));
+        const send = async (body) =>
+          replyFields(url, await environment.fetch(url, { ...init, body: requestBody(url, body) }));
+        return success(url, await meddle(requestFields(url, init.body), send, environment.outside));
       },
     }),
 });
@@ -36,17 +38,19 @@ const forget = [
 
 describe('Each invariant is found broken by an operator that breaks it', () => {
   const breaches = {
-    'quorum is never lost by our own action': meddling('add', (body, send) => send({ ...body, isLearner: false })),
+    'quorum is never lost by our own action': meddling('MemberAdd', (body, send) =>
+      send({ ...body, isLearner: false }),
+    ),
     'a cluster that has let clients in is never begun again': { steps: forget },
-    'no member is added twice': meddling('add', (body, send) => send(body).then(() => send(body))),
+    'no member is added twice': meddling('MemberAdd', (body, send) => send(body).then(() => send(body))),
     'a voter keeps its Pod and its claim until it is out': {
       steps: [(world) => world.delete(Pod, world.list(Pod)[0].metadata.name)],
     },
-    'the leader hands over before it goes': meddling('status', async (body, send) => ({
+    'the leader hands over before it goes': meddling('Status', async (body, send) => ({
       ...(await send(body)),
       leader: '1',
     })),
-    'a quorum that holds is never reported lost': meddling('status', async (body, send, outside) => ({
+    'a quorum that holds is never reported lost': meddling('Status', async (body, send, outside) => ({
       ...(await send(body)),
       ...(outside.etcd.members.length > 1 ? { leader: undefined } : {}),
     })),

@@ -127,7 +127,7 @@ describe.skipIf(lacksControlPlane())('The spec of an EtcdCluster', () => {
           },
         },
         'ReservedField',
-        /ETCD_CONFIG_FILE in .*ETCD_ENABLE_GRPC_GATEWAY in .*ETCD_FORCE_NEW_CLUSTER in/,
+        /ETCD_CONFIG_FILE in spec.pod.etcdEnv, ETCD_FORCE_NEW_CLUSTER in/,
       ],
       [{ TLS: {} }, 'InvalidTLS', /names no Secret/],
       [{ TLS: { static: { operatorSecret: 'x' } } }, 'InvalidTLS', /both member.serverSecret and operatorSecret/],

@@ -86,7 +86,7 @@ describe('A claim that may hold the only good data is kept', () => {
 
   it('while etcd reports corruption', async () => {
     const { cluster, etcd, members, follower, pass, losses, condition } = await running();
-    etcd.alarms = [{ memberID: '1', alarm: 'CORRUPT' }];
+    etcd.alarms = [{ id: '1', alarm: 'CORRUPT' }];
     await cluster.delete(Pod, follower);
     await pass();
     expect([await losses(), (await condition()).reason]).toEqual([[[], members], 'Alarm']);

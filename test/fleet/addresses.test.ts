@@ -1,4 +1,5 @@
 import { createServer } from 'node:http';
+import { createServer as createHttp2Server } from 'node:http2';
 import { createServer as createSecureServer } from 'node:https';
 import { connect } from 'node:net';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
@@ -110,6 +111,14 @@ describe('The fetch of an operator', () => {
     expect(served.accepted).toBe(0);
     expect(await lenient(`${at('api.test')}away`, untrusted)).toContain(REFUSED);
     expect([await proxied(at('api.test'), untrusted), await strict(at('api.test'))]).toEqual(['here', 'here']);
+  });
+
+  it('follows the same rules over HTTP/2', async () => {
+    const proxy = await proxyTo((await serveOnLoopback(createHttp2Server((_, reply) => reply.end('here')))).port);
+    const fetch = fetchWith({ env: { HTTP_PROXY: proxy.url }, allowPlainHttp: true });
+    expect(await fetch('http://metadata.test', { http2: true, untrusted: true })).toContain(REFUSED);
+    expect(await fetch('http://api.test', { http2: true, untrusted: true })).toBe('here');
+    expect(proxy.asked).toEqual(['api.test:80']);
   });
 
   it('uses HTTPS_PROXY and HTTP_PROXY, except for what NO_PROXY lists', async () => {

@@ -1,13 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { createServer } from 'node:net';
 import { defineController, defineOperator, start } from 'evenkeel';
-import { ConfigMap, Namespace, Node, Pod, Secret } from 'evenkeel/kinds';
+import { ConfigMap, Namespace, Node, Pod, Role, RoleBinding, Secret } from 'evenkeel/kinds';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { AdvanceableClock } from '../../src/checker/simulated/test-cluster/advanceable-clock.ts';
 import { systemClock } from '../../src/client/node/system-clock.ts';
 import { etcdThrough } from '../../src/etcd-client/index.ts';
 import { Admin } from '../support/admin.ts';
 import { lacksControlPlane } from '../support/assets.ts';
-import { serveOnLoopback } from '../support/connection.ts';
+import { relayTo, serveOnLoopback } from '../support/connection.ts';
 import { startControlPlane } from '../support/control-plane.ts';
 import { etcdMembers } from '../support/etcd.ts';
 import { standInKubelet } from '../support/kubelet.ts';
@@ -18,11 +19,12 @@ let server;
 let count = 0;
 
 /** A Pod `app` whose ports lead to these on loopback, and an operator whose keys do what `run` is given. */
-async function stage(ports, kubeconfig = kubeconfigFor(server)) {
+async function stage(ports, kubeconfig = kubeconfigFor(server), { spdyOnly = false, clock = systemClock } = {}) {
   const namespace = `test-${++count}`;
   const admin = new Admin(server, namespace);
   const kubelet = await standInKubelet(
     Object.fromEntries(Object.entries(ports).map(([port, target]) => [`${namespace}/app:${port}`, target])),
+    { spdyOnly },
   );
   const addresses = [{ type: 'InternalIP', address: '127.0.0.1' }];
   await admin.create(Namespace, namespace);
@@ -46,8 +48,12 @@ async function stage(ports, kubeconfig = kubeconfigFor(server)) {
     reconcile,
     finalize: () => 'done',
   });
-  const options = { kubeconfig: server.kubeconfig, namespace, logLevel: 'silent' };
-  const operator = await start(defineOperator({ name: 'test', controllers: [controller] }), options);
+  const options = { kubeconfig: server.kubeconfig, namespace, logLevel: 'silent', clock };
+  let environment;
+  const operator = await start(
+    (given) => ((environment = given), defineOperator({ name: 'test', controllers: [controller] })),
+    options,
+  );
   onTestFinished(() => operator.stop());
   const run = (name, job) =>
     new Promise((resolve, reject) => {
@@ -56,7 +62,7 @@ async function stage(ports, kubeconfig = kubeconfigFor(server)) {
     });
   const forward = (name, port, use, pod = 'app') =>
     run(name, (workload) => workload.portForward({ pod, namespace, port }, use));
-  return { admin, namespace, kubelet, operator, run, forward };
+  return { admin, namespace, kubelet, operator, run, forward, fetch: environment.fetch };
 }
 
 async function read(tunnel, length = Infinity) {
@@ -65,42 +71,102 @@ async function read(tunnel, length = Infinity) {
   return all;
 }
 
+async function say(tunnel, text) {
+  await tunnel.write(Buffer.from(text));
+  return String(await read(tunnel, text.length));
+}
+
 const echo = () => serveOnLoopback(createServer((socket) => socket.pipe(socket)));
 
 describe.skipIf(lacksControlPlane())('portForward, through a real API server', () => {
   beforeAll(async () => void (server = await startControlPlane()));
   afterAll(() => server?.stop());
 
-  it('carries bytes both ways, and closes when its function ends', async () => {
-    const { forward, kubelet } = await stage({ 8080: (await echo()).port });
-    const sent = randomBytes(300_000);
-    const got = await forward(
-      'a',
-      8080,
-      async (tunnel) => (await Promise.all([read(tunnel, sent.length), tunnel.write(sent)]))[0],
-    );
-    expect(got.equals(sent)).toBe(true);
-    await expect.poll(() => [kubelet.accepted, kubelet.sockets.size]).toEqual([1, 0]);
-  });
+  describe.for([
+    ['WebSocket', false],
+    ['SPDY, where WebSocket is refused', true],
+  ])('by %s', ([, spdyOnly]) => {
+    /** A refused WebSocket takes a connection too. */
+    const perTunnel = spdyOnly ? 2 : 1;
 
-  it('reaches a real etcd, with TLS from end to end', async () => {
-    const { tls, members, launch } = await etcdMembers(1);
-    launch(0);
-    const { run, namespace } = await stage({ 2379: members[0].port });
-    const ask = (name, pem) =>
-      run(name, (workload, { signal }) =>
-        etcdThrough(workload, 'app', { tls: pem, namespace, clock: systemClock, signal }).members(),
+    it('carries bytes both ways, and closes when its function ends', async () => {
+      const { forward, kubelet } = await stage({ 8080: (await echo()).port }, undefined, { spdyOnly });
+      const sent = randomBytes(300_000);
+      const got = await forward(
+        'a',
+        8080,
+        async (tunnel) => (await Promise.all([read(tunnel, sent.length), tunnel.write(sent)]))[0],
       );
-    let tries = 0;
-    await expect.poll(() => ask(`try-${tries++}`, tls)).toMatchObject([{ name: 'm0', clientUrls: [members[0].url] }]);
-    await expect(ask('stranger', { ...tls, ca: server.ca })).rejects.toThrow(/cannot reach etcd in Pod .*certificate/);
+      expect(got.equals(sent)).toBe(true);
+      await expect.poll(() => [kubelet.accepted, kubelet.sockets.size]).toEqual([perTunnel, 0]);
+    });
+
+    it('reaches a real etcd over one connection, with TLS from end to end, and replaces one that has died', async () => {
+      const { tls, members, launch } = await etcdMembers(1);
+      launch(0);
+      const relay = await relayTo(members[0].port);
+      const clock = new AdvanceableClock(systemClock);
+      const { run, namespace, fetch } = await stage({ 2379: relay.port }, undefined, { spdyOnly, clock });
+      let runs = 0;
+      const ask = (pem = tls) =>
+        run(`run-${runs++}`, (workload, { signal }) =>
+          etcdThrough(workload, 'app', { tls: pem, namespace, fetch, clock: systemClock, signal }).members(),
+        );
+      await expect.poll(() => ask()).toMatchObject([{ name: 'm0', clientUrls: [members[0].url] }]);
+      relay.accepted = 0;
+      for (let call = 0; call < 5; call++) await ask();
+      expect([relay.accepted, relay.sockets.size]).toEqual([0, 1]);
+
+      for (const socket of relay.sockets) socket.unpipe().resume();
+      clock.jumpTo(clock.now() + 1000);
+      expect([(await ask()).length, relay.accepted]).toEqual([1, 1]);
+      await expect(ask({ ...tls, ca: server.ca })).rejects.toThrow(/cannot reach etcd in Pod .*certificate/);
+      await expect.poll(() => relay.sockets.size).toBe(0);
+    });
+
+    it('names a port that nothing listens on, a Pod that is missing, and a wrong argument', async () => {
+      const { forward } = await stage({}, undefined, { spdyOnly });
+      await expect(forward('a', 81, read)).rejects.toThrow(
+        /cannot forward to port 81 of Pod .*: nothing listens on 81/,
+      );
+      await expect(forward('b', 81, read, 'ghost')).rejects.toMatchObject({ name: 'Waiting', on: 'object' });
+      await expect(forward('c', 0, read)).rejects.toThrow('from 1 to 65535');
+    });
   });
 
-  it('names a port that nothing listens on, a Pod that is missing, and a wrong argument', async () => {
-    const { forward } = await stage({});
-    await expect(forward('a', 81, read)).rejects.toThrow(/cannot forward to port 81 of Pod .*: nothing listens on 81/);
-    await expect(forward('b', 81, read, 'ghost')).rejects.toMatchObject({ name: 'Waiting', on: 'object' });
-    await expect(forward('c', 0, read)).rejects.toThrow('from 1 to 65535');
+  it('needs only the verb create, as kubectl does', async () => {
+    const user = { token: server.token, as: 'creator' };
+    const { forward, admin } = await stage({ 8080: (await echo()).port }, kubeconfigFor(server, user));
+    await admin.create(Role, 'forward', {
+      rules: [{ apiGroups: [''], resources: ['pods/portforward'], verbs: ['create'] }],
+    });
+    const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'Role', name: 'forward' };
+    await admin.create(RoleBinding, 'forward', { roleRef, subjects: [{ kind: 'User', name: 'creator' }] });
+    let tries = 0;
+    await expect.poll(() => forward(`try-${tries++}`, 8080, (tunnel) => say(tunnel, 'hello'))).toBe('hello');
+  });
+
+  it('keeps a tunnel for the next run, until it is unused, its use fails, or the operator stops', async () => {
+    const clock = new AdvanceableClock(systemClock);
+    const { run, forward, namespace, kubelet, operator } = await stage({ 8080: (await echo()).port }, undefined, {
+      clock,
+    });
+    let runs = 0;
+    const keeping = (use = async (tunnel) => (await say(tunnel, 'hello'), tunnel)) =>
+      run(`run-${runs++}`, (workload) => workload.portForward({ pod: 'app', namespace, port: 8080, keep: '20s' }, use));
+    const allClosed = () => expect.poll(() => kubelet.sockets.size).toBe(0);
+    const first = await keeping();
+    expect(await forward('other', 8080, async (tunnel) => tunnel === first)).toBe(false);
+    expect(await keeping()).toBe(first);
+    await expect(keeping(() => Promise.reject(new Error('half said')))).rejects.toThrow('half said');
+    await allClosed();
+    await keeping();
+    clock.jumpTo(clock.now() + 20_000);
+    await expect.poll(() => kubelet.sockets.size, { timeout: 10_000 }).toBe(0);
+    await keeping();
+    await operator.stop();
+    await allClosed();
+    expect(kubelet.accepted).toBe(4);
   });
 
   it('parks without the permission, also for a user who is impersonated', async () => {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { AddressInfo, Server, Socket } from 'node:net';
+import { type AddressInfo, connect as connectTcp, createServer, type Server, type Socket } from 'node:net';
 import { onTestFinished } from 'vitest';
 import { connect, type ConnectOptions } from '../../src/client/node/connect.ts';
 import type { Request } from '../../src/client/transport.ts';
@@ -21,6 +21,19 @@ export async function serveOnLoopback(server: Server) {
   });
   state.port = (server.address() as AddressInfo).port;
   return state;
+}
+
+/** Like `serveOnLoopback`, for a relay to another port. After `unpipe`, one of its sockets passes nothing on. */
+export function relayTo(port: number) {
+  return serveOnLoopback(
+    createServer((socket) => {
+      const onward = connectTcp(port, '127.0.0.1').on('error', () => socket.destroy());
+      socket
+        .on('close', () => onward.destroy())
+        .pipe(onward)
+        .pipe(socket);
+    }),
+  );
 }
 
 /** A kubeconfig of one context, with one field on each line. */

@@ -7,7 +7,7 @@ import { freePorts } from './control-plane.ts';
 import { scratchFolder } from './scratch-folder.ts';
 
 /** Real members of etcd on loopback, which ask for a client certificate, until the current test ends. */
-export async function etcdMembers(count: number) {
+export async function etcdMembers(count: number, program = asset('etcd')) {
   const authority = await issueCertificate('etcd');
   const { cert, key } = await issueCertificate('member', authority);
   const tls = { ca: authority.cert, cert, key };
@@ -21,7 +21,7 @@ export async function etcdMembers(count: number) {
   }));
 
   /** Starts a member. Each but the first must have been added to those before it. */
-  function launch(index: number): void {
+  function launch(index: number, more = {}): void {
     const { name, url, peerUrl } = members[index];
     const flags = {
       name,
@@ -37,9 +37,10 @@ export async function etcdMembers(count: number) {
       'trusted-ca-file': path('ca'),
       'cert-file': path('cert'),
       'key-file': path('key'),
+      ...more,
     };
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${String(value)}`);
-    const child = spawn(asset('etcd'), args, { stdio: 'ignore' });
+    const child = spawn(program, args, { stdio: 'ignore' });
     const exited = once(child, 'exit');
     onTestFinished(async () => {
       child.kill('SIGKILL');

@@ -3,10 +3,12 @@ import { connect } from 'node:net';
 import { WebSocketServer } from 'ws';
 import { issueCertificate } from './certificates.ts';
 import { serveOnLoopback } from './connection.ts';
+import { serveSpdy } from './spdy.ts';
 
 /**
- * Speaks a kubelet's side of port-forwarding over WebSockets. `ports` maps `NAMESPACE/POD:PORT` to a port on loopback;
- * for any other, it reports a failure on the error channel. `pods.exec` and `pods.logs` answer those requests.
+ * Speaks a kubelet's side of port-forwarding over WebSockets and SPDY. `ports` maps `NAMESPACE/POD:PORT` to a port on loopback;
+ * for any other, it reports a failure on the error channel. `pods.exec` and `pods.logs` answer those requests. With
+ * `pods.spdyOnly`, it refuses WebSockets.
  */
 export async function standInKubelet(ports: Record<string, number>, pods = {}) {
   const server = createServer(await issueCertificate('kubelet'), (request, response) =>
@@ -14,7 +16,14 @@ export async function standInKubelet(ports: Record<string, number>, pods = {}) {
   );
   const handleProtocols = (offered) =>
     ['v5.channel.k8s.io', 'v4.channel.k8s.io'].find((one) => offered.has(one)) ?? false;
-  new WebSocketServer({ server, handleProtocols }).on('connection', (client, request) => {
+  const sockets = new WebSocketServer({ noServer: true, handleProtocols });
+  server.on('upgrade', (request, socket, head) => {
+    if (request.headers['x-stream-protocol-version'] === 'portforward.k8s.io')
+      serveSpdy(socket, (port) => ports[`${request.url.split('?')[0].replace('/portForward/', '')}:${port}`]);
+    else if (pods.spdyOnly) socket.end('HTTP/1.1 400 Bad Request\r\ncontent-length: 0\r\n\r\n');
+    else sockets.handleUpgrade(request, socket, head, (client) => sockets.emit('connection', client, request));
+  });
+  sockets.on('connection', (client, request) => {
     const url = new URL(request.url, 'https://kubelet');
     const port = Number(url.searchParams.get('port'));
     const send = (channel, bytes) => client.send(Buffer.concat([Buffer.of(channel), bytes]));

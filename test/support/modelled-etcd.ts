@@ -1,18 +1,22 @@
-// etcd behind its JSON gateway, at any URL whose first label is a host. Unlike the real one, it lets a caller break its quorum.
+// etcd's gRPC calls, at any URL whose first label is a host. Unlike the real one, it lets a caller break its quorum.
+
+import { methodOf, refusal as refuse, requestFields, success } from './grpc.ts';
 
 export const hostOf = (url: string) => /\/\/([^.]+)/.exec(url)[1];
-const refuse = (code: number, message: string) => Response.json({ code, message }, { status: code === 14 ? 503 : 400 });
 
 export class ModelledEtcd {
-  /** Each has `id`, `host`, `isLearner`, `peerURLs`, and once it has started, `name` and `version`. */
+  /** Each has `id`, `host`, `isLearner`, `peerUrls`, and once it has started, `name` and `version`. */
   members = [];
   /** The hosts on which etcd runs. */
   running = new Set();
   /** The hosts that take a request and never answer. */
   frozen = new Set();
-  /** The calls that are refused, by their last word, with the code. */
+  /** The calls that are refused, by names such as `MemberAdd`, with the code. */
   refusals = new Map();
+  /** Each has `id` and `alarm`. */
   alarms = [];
+  /** The hosts whose status has no header. Each maps to what else is different in its status. */
+  anonymous = new Map();
   leader = undefined;
   /** How often a cluster has been begun. */
   foundings = 0;
@@ -44,7 +48,7 @@ export class ModelledEtcd {
   }
 
   add(host: string, peerUrl = `https://${host}.test:2380`) {
-    this.members.push({ id: String(++this.#ids), host, isLearner: true, peerURLs: [peerUrl] });
+    this.members.push({ id: String(++this.#ids), host, isLearner: true, peerUrls: [peerUrl] });
   }
 
   start(host: string, version = '3.6.4') {
@@ -73,32 +77,35 @@ export class ModelledEtcd {
 
   async fetch(request: Request) {
     this.requests++;
-    const [host, call] = [hostOf(request.url), request.url.split('/').at(-1)];
-    const body = ['status', 'alarm', 'list'].includes(call) ? {} : await request.json();
+    const [host, call] = [hostOf(request.url), methodOf(request.url).split('/')[1]];
+    const reply = (fields?) => success(request.url, fields);
+    const body = ['Status', 'Alarm', 'MemberList'].includes(call)
+      ? {}
+      : requestFields(request.url, await request.arrayBuffer());
     if (this.frozen.has(host)) return new Promise(() => undefined);
     if (!this.running.has(host)) return refuse(14, 'connection refused');
     if (this.refusals.has(call)) return refuse(this.refusals.get(call), 'etcdserver: not now');
     const { id, isLearner, version } = this.memberOn(host);
-    if (call === 'status') {
+    if (call === 'Status') {
       const leader = this.memberOn(this.leader)?.id;
-      return Response.json({ header: { member_id: id, cluster_id: '1' }, version, leader, isLearner });
+      const header = this.anonymous.has(host) ? undefined : { memberId: id, clusterId: '1' };
+      return reply({ header, version, leader, isLearner, ...this.anonymous.get(host) });
     }
     if (isLearner || !this.hasQuorum()) return refuse(14, 'etcdserver: request timed out');
-    if (call === 'alarm') return Response.json({ alarms: this.alarms });
-    if (call === 'add') {
-      this.add(hostOf(body.peerURLs[0]), body.peerURLs[0]);
-      if (!body.isLearner) this.promote(hostOf(body.peerURLs[0]));
-      this.history.push(`add ${hostOf(body.peerURLs[0])}`);
+    if (call === 'Alarm') return reply({ alarms: this.alarms });
+    if (call === 'MemberAdd') {
+      this.add(hostOf(body.peerUrls[0]), body.peerUrls[0]);
+      if (!body.isLearner) this.promote(hostOf(body.peerUrls[0]));
+      this.history.push(`add ${hostOf(body.peerUrls[0])}`);
     }
-    if (call === 'list' || call === 'add')
-      return Response.json({ members: this.members.map((each) => ({ ...each, ID: each.id })) });
-    const target = this.members.find((member) => member.id === (body.ID ?? body.targetID));
+    if (call === 'MemberList' || call === 'MemberAdd') return reply({ members: this.members });
+    const target = this.members.find((member) => member.id === body.id);
     if (!target) return refuse(5, 'etcdserver: member not found');
-    if (call === 'remove') {
+    if (call === 'MemberRemove') {
       this.history.push(`remove ${target.host}`);
       this.members = this.members.filter((member) => member !== target);
       this.stop(target.host);
-    } else if (call === 'promote') {
+    } else if (call === 'MemberPromote') {
       if (!this.running.has(target.host)) return refuse(9, 'etcdserver: the learner is not in sync');
       this.history.push(`promote ${target.host}`);
       this.promote(target.host);
@@ -107,6 +114,6 @@ export class ModelledEtcd {
       this.history.push(`lead ${target.host}`);
       this.leader = target.host;
     }
-    return Response.json({});
+    return reply();
   }
 }

@@ -51,11 +51,19 @@ export class Management {
   }
 
   /** Runs kubectl as the administrator, and gives its output. It throws if kubectl fails. */
-  async kubectl(args: readonly string[], input = ''): Promise<string> {
-    const flags = [`--kubeconfig=${this.server.kubeconfig}`, `--cache-dir=${join(this.folder, 'kubectl')}`];
+  async kubectl(args: readonly string[], input = '', kubeconfig = this.server.kubeconfig): Promise<string> {
+    const flags = [`--kubeconfig=${kubeconfig}`, `--cache-dir=${join(this.folder, 'kubectl')}`];
     const run = promisify(execFile)(asset('kubectl'), [...flags, ...args], { maxBuffer: 2 ** 26 });
     run.child.stdin.on('error', () => undefined).end(input);
     return (await run).stdout;
+  }
+
+  /** Runs kubectl in the workload cluster of a Cluster in the namespace `default`. */
+  async workloadKubectl(cluster: string, args: readonly string[]): Promise<string> {
+    const { data } = await this.admin.get({ apiVersion: 'v1', kind: 'Secret' }, `${cluster}-kubeconfig`);
+    const kubeconfig = join(this.folder, `${cluster}-kubeconfig`);
+    writeFileSync(kubeconfig, atob(data.value), { mode: 0o600 });
+    return this.kubectl(args, '', kubeconfig);
   }
 
   /** Applies objects in order, on the server's side. */

@@ -1,6 +1,7 @@
 import type { ClientRequest, IncomingMessage } from 'node:http';
+import { type Duplex, Readable } from 'node:stream';
 import { messageOf } from '../../model/errors.ts';
-import { ConnectionError, type ConnectionFault, type Reply } from '../transport.ts';
+import { ConnectionError, type ConnectionFault, type Reply, type Tunnel } from '../transport.ts';
 import type { Dial } from './dial.ts';
 import { http } from './node-http.ts';
 import type { Pool, PoolRequest } from './pool.ts';
@@ -14,6 +15,8 @@ export interface Outgoing {
   /** Alternating names and values, which Node sends without building a map of them. */
   readonly headers: readonly string[];
   readonly body: Buffer | undefined;
+  /** Whether the headers ask to switch protocols. */
+  readonly isUpgrade: boolean;
 }
 
 /** One request on one connection, from the dial to the end of the reply. */
@@ -26,6 +29,7 @@ export class Exchange {
   #request: ClientRequest | undefined;
   #dial: Dial | undefined;
   #body: ReplyBody | undefined;
+  #upgraded: Duplex | undefined;
   #over = false;
 
   /** `ended` is called exactly once, however the exchange ends, and never during the constructor. */
@@ -48,8 +52,9 @@ export class Exchange {
           .request(options)
           .on('response', (message) => resolve(this.#receive(message)))
           .on('error', (error) => this.#break(error))
-          .on('close', () => this.#body ?? this.#break(undefined))
+          .on('close', () => this.#body ?? this.#upgraded ?? this.#break(undefined))
           .end(body);
+        if (outgoing.isUpgrade) this.#request.on('upgrade', (_, socket, head) => resolve(this.#switch(socket, head)));
       } catch (cause) {
         const message = `the request cannot be sent: ${messageOf(cause)}`;
         queueMicrotask(() => this.abort(new ConnectionError(message, { fault: 'protocol', sent: false, cause })));
@@ -74,6 +79,30 @@ export class Exchange {
     else this.#reject?.(reason);
     if (!this.sent) this.#dial?.cancel();
     this.#request?.destroy();
+    this.#upgraded?.destroy(reason instanceof Error ? reason : undefined);
+  }
+
+  /** The exchange lasts until the upgraded connection closes. */
+  #switch(socket: Duplex, head: Buffer): Reply {
+    // The tunnel's reader and writer get the errors.
+    this.#upgraded = socket.on('error', () => undefined).on('close', () => this.#finish());
+    socket.unshift(head);
+    let isClosed = false;
+    const tunnel: Tunnel = {
+      async *[Symbol.asyncIterator]() {
+        try {
+          yield* socket;
+        } catch (error) {
+          if (!isClosed) throw error;
+        }
+      },
+      write: (bytes) => new Promise((sent, failed) => socket.write(bytes, (error) => (error ? failed(error) : sent()))),
+      close: () => {
+        isClosed = true;
+        this.abort(undefined);
+      },
+    };
+    return { status: 101, headers: {}, body: Readable.from([]), socket: tunnel };
   }
 
   #receive(message: IncomingMessage): Reply {

@@ -1,5 +1,6 @@
 import type { LookupFunction, Socket } from 'node:net';
 import type * as Undici from 'undici';
+import type { Clock } from '../../model/clock.ts';
 import { isLinkLocal, LinkLocalError } from '../../model/link-local.ts';
 import { proxyFromEnvironment } from './choose-proxy.ts';
 import { dial } from './dial.ts';
@@ -14,10 +15,21 @@ export interface Route {
   readonly env?: Environment;
   /** The default is the system's resolver. */
   readonly lookup?: LookupFunction;
+  /** Times the HTTP/2 connections. The default is the system's. */
+  readonly clock?: Clock;
 }
 
 /** The same as undici's timeout for a direct connection. */
 const TUNNEL_TIMEOUT = 10_000;
+
+/** Throws if a tenant may not name this server. The addresses of a host name are checked when it is dialled. */
+export function checkUntrusted(server: URL, allowPlainHttp = false): void {
+  if (isLinkLocal(server.hostname)) throw new LinkLocalError(server.hostname);
+  if (server.protocol === 'http:' && !allowPlainHttp)
+    throw new Error(
+      `${server.origin} is plain HTTP; give an https:// URL, or run the operator with --allow-plain-http`,
+    );
+}
 
 /**
  * An agent that chooses a proxy by the same rules as the connection to the API server. It judges each connection, so the
@@ -45,11 +57,7 @@ export function routedAgent(
 
   async function connect(options: Undici.buildConnector.Options): Promise<Socket> {
     const server = new URL(`${options.protocol}//${options.host}`);
-    if (untrusted && isLinkLocal(server.hostname)) throw new LinkLocalError(server.hostname);
-    if (untrusted && server.protocol === 'http:' && !allowPlainHttp)
-      throw new Error(
-        `${server.origin} is plain HTTP; give an https:// URL, or run the operator with --allow-plain-http`,
-      );
+    if (untrusted) checkUntrusted(server, allowPlainHttp);
     const proxy = proxyFromEnvironment(server, env);
     const httpSocket = proxy && (await tunnelTo(server, proxy));
     if (httpSocket && server.protocol === 'http:') return httpSocket;

@@ -81,7 +81,7 @@ export class NodeTransport implements Transport {
   }
 
   #begin(
-    { method, path, headers: own, body: text, upgrade, signal }: Request,
+    { method, path, headers: own, body: text, upgrade, rawUpgrade, signal }: Request,
     credential: Credential,
   ): Exchange | Upgrade {
     this.#checkWanted(signal);
@@ -96,12 +96,13 @@ export class NodeTransport implements Transport {
     for (const [name, value] of Object.entries(own)) headers.push(name, value);
     if (credential.authorization !== undefined) headers.push('authorization', credential.authorization);
     if (body || method !== 'GET') headers.push('content-length', String(body?.length ?? 0));
+    if (rawUpgrade) headers.push('connection', 'Upgrade', 'upgrade', rawUpgrade);
     const abort = (): void => exchange.abort(signal.reason);
     const ended = (): void => {
       this.#exchanges.delete(exchange);
       signal.removeEventListener('abort', abort);
     };
-    const outgoing = { method, path: this.#prefix + path, headers, body };
+    const outgoing = { method, path: this.#prefix + path, headers, body, isUpgrade: rawUpgrade !== undefined };
     const exchange = upgrade
       ? new Upgrade(pool, this.#origin, outgoing, upgrade, ended)
       : new Exchange(pool, this.#origin, outgoing, ended);

@@ -42,11 +42,16 @@ export async function remove(
       scope.mayRequest('delete', informer.kind);
       return { gone: !cached };
     }
-    const { ended, entry } = await send(scope, kindReader, {
+    const { ended, entry, reply } = await send(scope, kindReader, {
       verb: 'delete',
       target: { kind: informer.kind, ...name },
       body,
     });
+    if (reply === undefined) {
+      // The reply had no body, so the object has been fetched again. If that failed, this read asks the server.
+      const left = await scope.run.interruptible(kindReader.peek(name, false, false, subscription));
+      return { gone: !left || (uid !== undefined && uidOf(left) !== uid) };
+    }
     // The reply may show an object that finalizers hold, although the watch has since reported it gone.
     const isHeld = ended === undefined && uidOf(informer.cached(idOf(name))) === uidOf(entry);
     return { gone: !isHeld };

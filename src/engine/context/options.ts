@@ -216,4 +216,9 @@ export interface LogsOptions extends PodOptions {
 /** The options of `portForward`. */
 export interface PortForwardOptions extends PodOptions {
   readonly port: number;
+  /**
+   * Leaves the tunnel open for this long after `use` has returned. The controller's next call with `keep` for this port
+   * is then given the same tunnel. By default it is closed at once.
+   */
+  readonly keep?: Duration;
 }

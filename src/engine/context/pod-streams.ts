@@ -5,13 +5,14 @@ import { isAbsence } from '../../client/api-error.ts';
 import { type ExecResult, finishExec, openExec } from '../../client/exec.ts';
 import { readLog } from '../../client/pod-logs.ts';
 import { forwardPort } from '../../client/port-forward.ts';
+import { reusable } from '../../client/reusable-tunnel.ts';
 import { describe, type Target } from '../../client/target.ts';
 import type { Tunnel } from '../../client/transport.ts';
 import { formatDuration, milliseconds } from '../../model/duration.ts';
 import { messageOf, UsageError } from '../../model/errors.ts';
 import { isList } from '../../model/json.ts';
 import { kind } from '../../model/kind.ts';
-import type { ObjectName } from '../../model/object.ts';
+import { idOf, type ObjectName } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import { withErrorHandler } from '../run/callbacks.ts';
 import type { CallScope } from './call-scope.ts';
@@ -70,18 +71,23 @@ export async function portForward<T>(
   options: PortForwardOptions,
   use: (tunnel: Tunnel) => Promise<T>,
 ): Promise<T> {
-  checkOptions('portForward', options ?? null, ['pod', 'port', 'namespace']);
+  checkOptions('portForward', options ?? null, ['pod', 'port', 'namespace', 'keep']);
   const { port } = options;
   if (!Number.isInteger(port) || port < 1 || port > 65_535 || typeof use !== 'function')
     throw new UsageError('portForward takes a "port" from 1 to 65535, and then a function that uses the tunnel');
-  const { run, cluster } = scope;
+  const keep = options.keep === undefined ? undefined : milliseconds(options.keep);
+  const { run, cluster, identity } = scope;
   const pod = await PodAccess.open(scope, options);
-  const tunnel = await pod.request('portforward', (signal) => forwardPort(cluster.deps.http, pod.target, port, signal));
+  // Another controller would not know what has been said in the tunnel.
+  const key = `${identity.controller} ${idOf(pod.target)}:${port}`;
+  const kept = keep === undefined ? undefined : cluster.tunnels.take(key);
+  const open = (signal: AbortSignal) => forwardPort(cluster.deps.http, pod.target, port, signal);
+  const tunnel = kept?.isOpen ? kept : reusable(await pod.request('portforward', open));
   const start = async (): Promise<T> => {
     run.throwIfRefused('work');
     return withErrorHandler(run.onCallbackError, () => use(tunnel));
   };
-  return pod.using(tunnel, start());
+  return pod.using(tunnel, start(), keep === undefined ? undefined : () => cluster.tunnels.put(key, tunnel, keep));
 }
 
 function maxBytesOf({ maxBytes = DEFAULT_MAX_BYTES }: { readonly maxBytes?: number }): number {
@@ -122,9 +128,14 @@ class PodAccess {
     }
   }
 
-  /** Awaits the use of a connection, and closes that. Whatever runs in the Pod may hang, and must not hold a worker. */
-  async using<T>(connection: Tunnel, use: Promise<T>): Promise<T> {
+  /**
+   * Awaits the use of a connection, and closes that, unless the use succeeds and there is `release`. Whatever runs in
+   * the Pod may hang, and must not hold a worker.
+   */
+  async using<T>(connection: Tunnel, use: Promise<T>, release = () => connection.close()): Promise<T> {
     const { run } = this.#scope;
-    return run.withoutWorker(run.interruptible(use).finally(() => connection.close()));
+    const used = run.interruptible(use);
+    used.then(release, () => connection.close());
+    return run.withoutWorker(used);
   }
 }

@@ -18,7 +18,7 @@ import {
   hasNullValue,
   patchChanges,
 } from '../../model/merge-patch.ts';
-import { idOf, type ObjectName, type StoredObject } from '../../model/object.ts';
+import { identityOf, idOf, type ObjectName, type StoredObject } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import { confirmAbsences } from './confirm.ts';
 import { subresourceOf } from './apply-create.ts';
@@ -30,6 +30,7 @@ import { send } from './send-write.ts';
 import { changesNothing, rememberResult } from './no-op-writes.ts';
 import type { CallType } from '../run/run-state.ts';
 
+const NOT_AS_READ = 'ctx.update takes an object as it was read, with its uid and resourceVersion';
 const UPDATE_OPTIONS = ['subresource', 'fieldManager', 'select', 'metadataOnly'];
 const ATTEMPTS = 5;
 
@@ -57,9 +58,8 @@ export async function update(
 ): Promise<unknown> {
   checkOptions('ctx.update', options, UPDATE_OPTIONS);
   const metadata = member(object, 'metadata');
-  const [uid, resourceVersion] = [textAt(metadata, 'uid'), textAt(metadata, 'resourceVersion')];
-  if (!uid || !resourceVersion)
-    throw new UsageError('ctx.update takes an object as it was read, with its uid and resourceVersion');
+  const [uid, resourceVersion] = [textAt(metadata, 'uid') || undefined, textAt(metadata, 'resourceVersion')];
+  if (!resourceVersion) throw new UsageError(NOT_AS_READ);
   const kindReader = await scope.open(kind);
   const name = scope.nameFor(kindReader, object.metadata.name, object.metadata.namespace);
   const { integers } = scope.run;
@@ -74,6 +74,8 @@ export async function update(
   const view = viewFrom(options);
   const subscription = kindReader.subscribe(idOf(name), view);
   const current = await scope.run.interruptible(kindReader.peek(name, !view.metadataOnly, false, subscription));
+  // Some servers give objects no UID, and then the version is the only precondition.
+  if (uid === undefined && uidOf(current) !== undefined) throw new UsageError(NOT_AS_READ);
   const stale = (): Error => staleError(`update ${describe({ kind: kindReader.informer.kind, ...name })}`);
   if (Object.keys(body).length === 0) {
     if (!current || uidOf(current) !== uid) throw stale();
@@ -88,7 +90,7 @@ export async function update(
   }
   const entry = await sendPatch(patching, before, body, { uid, resourceVersion });
   if (!entry) throw stale();
-  if (uid === scope.object.metadata.uid) scope.generation = entry.object.metadata.generation;
+  if (identityOf(entry.object) === identityOf(scope.object)) scope.generation = entry.object.metadata.generation;
   return scope.recordAndProject(kindReader, name, entry, view);
 }
 

@@ -2,6 +2,7 @@ import type { Change } from '../../cache/tracking.ts';
 import { entriesOf } from '../../client/managed-text.ts';
 import type { Clock } from '../../model/clock.ts';
 import { managerOf } from '../../model/managed-fields.ts';
+import { identityOf } from '../../model/object.ts';
 import { kindTitle, objectOf, objectTitle, pathsBetween } from '../run/fields.ts';
 import type { RecentCreations } from './recent-creations.ts';
 import { FeedbackDetector, LONGEST_DELETING_ROUND, LONGEST_ROUND } from './feedback-detector.ts';
@@ -85,7 +86,7 @@ export class FeedbackDetectors {
     const object = objectOf(change);
     if (!object) return '';
     const isPassing =
-      !change.before || !change.after || this.#recentCreations.byUid.get(object.metadata.uid)?.isOfSeries;
+      !change.before || !change.after || this.#recentCreations.byUid.get(identityOf(object))?.isOfSeries;
     return (isPassing ? kindTitle : objectTitle)(object, change.cluster);
   }
 }

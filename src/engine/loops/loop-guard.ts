@@ -1,7 +1,8 @@
 import type { Change } from '../../cache/tracking.ts';
 import type { Diagnosis } from '../../model/finding.ts';
+import { identityOf } from '../../model/object.ts';
 import type { Subject } from '../report/findings.ts';
-import { objectOf } from '../run/fields.ts';
+import { identityIn, objectOf } from '../run/fields.ts';
 import type { Run } from '../run/run.ts';
 import type { Author, WriteRecord } from '../run/write-record.ts';
 import type { RecentCreations } from './recent-creations.ts';
@@ -101,7 +102,7 @@ export class LoopGuard implements Responder {
     this.lastAt = this.#loopGuards.clock.now();
     this.lastTick = this.#loopGuards.tick();
     for (const change of causes.changes ?? []) {
-      if (change.before || !change.after || this.recentCreations.byUid.has(change.after.object.metadata.uid)) continue;
+      if (change.before || !change.after || this.recentCreations.byUid.has(identityOf(change.after.object))) continue;
       const creator = this.#loopGuards.writeRecordBehind(change);
       if (creator) creator.recordEarly(change.after.object, change.cluster);
       else this.#loopGuards.noteOutsideCreation(change.after.object);
@@ -127,12 +128,7 @@ export class LoopGuard implements Responder {
 
   /** Whether a write of this operator, or a rival's change, is only the next round of a loop that is being paced. */
   isPartOfLoop(change: Change | undefined, writeRecord: WriteRecord | undefined): boolean {
-    if (
-      writeRecord &&
-      this.isSpinning &&
-      this.spin.isPartOf(writeRecord.chain(change && objectOf(change)?.metadata.uid))
-    )
-      return true;
+    if (writeRecord && this.isSpinning && this.spin.isPartOf(writeRecord.chain(identityIn(change)))) return true;
     if (change && !writeRecord && this.spin.keepsCreating && this.history.isUpdateOfCreation(change)) return true;
     return change !== undefined && (this.#fight?.isPartOf(change) ?? false);
   }

@@ -1,7 +1,7 @@
 import { uidOf } from '../../cache/entry.ts';
 import type { Change } from '../../cache/tracking.ts';
 import type { Cancel, Clock } from '../../model/clock.ts';
-import type { StoredObject } from '../../model/object.ts';
+import { identityOf, type StoredObject } from '../../model/object.ts';
 import type { Findings } from '../report/findings.ts';
 import { WriteRecord } from '../run/write-record.ts';
 import { RecentCreations } from './recent-creations.ts';
@@ -69,8 +69,8 @@ export class LoopGuards {
   }
 
   /** Somebody else has created an object, perhaps in answer to a write of ours. */
-  noteOutsideCreation({ metadata }: StoredObject): void {
-    this.recentCreations.byUid.set(metadata.uid, { at: this.#ticks - 1, isRepeat: false, isOfSeries: false });
+  noteOutsideCreation(object: StoredObject): void {
+    this.recentCreations.byUid.set(identityOf(object), { at: this.#ticks - 1, isRepeat: false, isOfSeries: false });
   }
 
   noteChain(began: number): void {

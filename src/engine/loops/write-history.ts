@@ -2,7 +2,7 @@ import { uidOf } from '../../cache/entry.ts';
 import type { Change } from '../../cache/tracking.ts';
 import type { FieldChange } from '../../model/changed-fields.ts';
 import { member } from '../../model/json.ts';
-import type { StoredObject } from '../../model/object.ts';
+import { identityOf, type StoredObject } from '../../model/object.ts';
 import { familyTitle, kindTitle, objectTitle, type Field } from '../run/fields.ts';
 import type { RecentCreations } from './recent-creations.ts';
 import type { IncomingChains, Rank } from './chain.ts';
@@ -92,7 +92,7 @@ export class WriteHistory {
 
   created({ object, cluster, now, incoming }: WriteContext): RankedWrite {
     const { since } = incoming.deepest;
-    const { uid } = object.metadata;
+    const uid = identityOf(object);
     const [kind, family] = [kindTitle(object, cluster), familyOf(object, cluster)];
     const last = this.#creations.get(kind);
     const isInChain = last !== undefined && last.at >= since;
@@ -113,7 +113,7 @@ export class WriteHistory {
   }
 
   deleted({ object, cluster, now, incoming }: WriteContext): RankedWrite {
-    const { uid } = object.metadata;
+    const uid = identityOf(object);
     const field = { object: objectTitle(object, cluster), path: '' };
     const creationRecord = this.#recentCreations.since(incoming.deepest.since, uid);
     if (creationRecord) this.#recentCreations.deletedNames.set(familyOf(object, cluster), now);
@@ -124,9 +124,9 @@ export class WriteHistory {
 
   updated(write: WriteContext, changes: readonly FieldChange[]): RankedWrite[] {
     const { object, cluster, now, incoming, followsItself } = write;
-    const subject = write.subject?.metadata.uid;
+    const subject = write.subject && identityOf(write.subject);
     const criteria = { requestedCount: this.requestedCount, spec: member(write.subject, 'spec'), followsItself };
-    const { uid } = object.metadata;
+    const uid = identityOf(object);
     const { deepest, shallowest, began } = incoming;
     const title = objectTitle(object, cluster);
     const isFirstWrite = (this.#objects.get(uid)?.at ?? 0) < began;

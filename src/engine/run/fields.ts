@@ -4,7 +4,7 @@ import { type Entry, viewOf } from '../../cache/entry.ts';
 import { inCluster } from '../../cache/cluster-deps.ts';
 import type { Change } from '../../cache/tracking.ts';
 import { type FieldChange, fieldChanges } from '../../model/changed-fields.ts';
-import { idOf, type StoredObject } from '../../model/object.ts';
+import { identityOf, idOf, type StoredObject } from '../../model/object.ts';
 
 /** Such as `ConfigMap default/page`. */
 export function objectTitle({ kind, metadata }: StoredObject, cluster: Change['cluster']): string {
@@ -50,6 +50,12 @@ export function pathsBetween(before: Entry | undefined, after: Entry | undefined
 /** The object that a change is about, in its latest known state. */
 export function objectOf({ before, after }: Pick<Change, 'before' | 'after'>): StoredObject | undefined {
   return (after ?? before)?.object;
+}
+
+/** The identity of the object that has changed. */
+export function identityIn(change: Change | undefined): string | undefined {
+  const object = change && objectOf(change);
+  return object && identityOf(object);
 }
 
 /** The first three of some names, and how many more there are. */

@@ -1,9 +1,9 @@
-import { type Entry, uidOf } from '../../cache/entry.ts';
+import type { Entry } from '../../cache/entry.ts';
 import type { Informer } from '../../cache/informer.ts';
 import type { Query, View } from '../../cache/query.ts';
 import type { KindReader } from '../../cache/kind-reader.ts';
 import { groupKind } from '../../model/kind.ts';
-import { idOf, type ObjectName } from '../../model/object.ts';
+import { identityOf, idOf, type ObjectName } from '../../model/object.ts';
 
 /** The answer that a run got to one get or list, or as the result of one write. */
 export interface Observation {
@@ -70,7 +70,8 @@ export class Observations {
   /** Whether the run was given the object with this UID, by a read or as the result of a write. */
   has(uid: string | undefined): boolean {
     const seen = (this.#seen ??= new Set());
-    for (const { entries } of this.all.slice(this.#collected)) for (const entry of entries) seen.add(uidOf(entry));
+    for (const { entries } of this.all.slice(this.#collected))
+      for (const entry of entries) seen.add(identityOf(entry.object));
     this.#collected = this.all.length;
     return seen.has(uid);
   }

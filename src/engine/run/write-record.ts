@@ -1,7 +1,7 @@
 import { versionOf } from '../../cache/entry.ts';
 import type { Change } from '../../cache/tracking.ts';
 import type { FieldChange } from '../../model/changed-fields.ts';
-import type { StoredObject } from '../../model/object.ts';
+import { identityOf, type StoredObject } from '../../model/object.ts';
 import { advances, type IncomingChains, mergeChains, type Chain, higher, type Rank } from '../loops/chain.ts';
 import { type Revert, revertsOf } from '../loops/fight-detector.ts';
 import type { LoopGuard } from '../loops/loop-guard.ts';
@@ -119,7 +119,7 @@ export class WriteRecord {
     const { cluster, before, after, isOurs } = transition;
     const object = objectOf(transition);
     if (!object) return;
-    const { uid } = object.metadata;
+    const uid = identityOf(object);
     const title = objectTitle(object, cluster);
     const changes = changesBetween(before, after).filter(({ path }) => path === '' || isOurs(path));
     this.wrote.push(...changes.map(({ path }) => ({ object: title, path })));
@@ -148,7 +148,7 @@ export class WriteRecord {
   recordEarly(object: StoredObject, cluster: Change['cluster']): void {
     if (!this.#run) return;
     const write = this.#beginWrite(object, cluster);
-    this.#take(object.metadata.uid, this.#created(write));
+    this.#take(identityOf(object), this.#created(write));
   }
 
   seal(): void {

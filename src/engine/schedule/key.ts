@@ -11,7 +11,7 @@ import type { LoopGuards } from '../loops/loop-guards.ts';
 import type { HeldLease } from '../leadership.ts';
 import type { Subject } from '../report/findings.ts';
 import { Causes, type Urgency } from '../run/causes.ts';
-import { objectOf } from '../run/fields.ts';
+import { identityIn } from '../run/fields.ts';
 import type { Outcome } from '../run/outcome.ts';
 import { Run } from '../run/run.ts';
 import type { WriteRecord } from '../run/write-record.ts';
@@ -289,7 +289,7 @@ export class Key implements Listener, QueueItem, GuardedKey, RunnableKey, Resync
     const writeRecord = change ? loopGuards.writeRecordBehind(change) : chained;
     causes.fresh = true;
     causes.resync = false;
-    if (writeRecord) causes.addWrite(this, writeRecord, change && objectOf(change)?.metadata.uid);
+    if (writeRecord) causes.addWrite(this, writeRecord, identityIn(change));
     else if (change && this.guard?.history.isUpdateOfCreation(change)) causes.childUpdated = true;
     else causes.outside = true;
     if (current && change && !writeRecord) current.causes.changedDuringRun = true;

@@ -9,7 +9,8 @@ import {
   VolumeAttachment,
 } from 'evenkeel/kinds';
 import { expect, it } from 'vitest';
-import { stageWithCluster } from './stage.ts';
+import { Admin } from '../../support/admin.ts';
+import { emptyStage, stageWithCluster } from './stage.ts';
 import { conditionOf, conditionsOf, isDeleting, nameOf, timestamp } from './wire.ts';
 
 const PRE_DRAIN = 'pre-drain.delete.hook.machine.cluster.x-k8s.io/backup';
@@ -30,6 +31,15 @@ async function oneMachine(contract, deletion?) {
       return current ? conditionsOf(current).Deleting.replace('True/', '') : 'gone';
     },
   };
+}
+
+/** Leaves `pods/eviction` out of the workload cluster's discovery. */
+function hideEviction({ workload: { proxy } }) {
+  proxy.inject({ path: '/api' }, async ({ ask, reply }) => {
+    const without = (key, value) =>
+      key === 'subresources' ? value.filter(({ subresource }) => subresource !== 'eviction') : value;
+    reply(200, JSON.parse((await ask()).body, without));
+  });
 }
 
 /** Plays the disruption controller, for a budget over the one Pod that is labelled `guarded`. */
@@ -201,6 +211,47 @@ export function drain(contract) {
     await retire();
     await expect.poll(async () => (await s.pass(0), stage())).toBe('gone');
     expect((await s.workload.get(Pod, 'app')).metadata.deletionGracePeriodSeconds).toBe(1);
+  });
+
+  it('spares what looks like a static Pod only where nothing can be evicted, and waits there for any other Pod', async () => {
+    for (const canEvict of [true, false]) {
+      const s = await emptyStage(contract);
+      if (!canEvict) hideEviction(s);
+      await s.addCluster();
+      const [machine] = await s.addDeployment();
+      const node = machine.status.nodeRef.name;
+      const system = new Admin(s.workload.server, 'kube-system');
+      await system.create(Pod, `etcd-${node}`, {
+        spec: { nodeName: node, containers: [{ name: 'main', image: 'etcd' }] },
+      });
+      await s.addPod(`app-${node}`, machine);
+      await s.edit(MachineDeployment, 'workers', { spec: { replicas: 0 } });
+      if (canEvict) {
+        expect(s.evicted.sort()).toEqual([`app-${node}`, `etcd-${node}`]);
+        continue;
+      }
+      expect(conditionOf(await s.w.get(Machine, nameOf(machine)), 'Deleting').message).toMatch(
+        /^Pod [^ ]+\/app-[^ ]+ cannot be evicted, since its cluster has no pods\/eviction$/,
+      );
+      await s.workload.delete(Pod, `app-${node}`, { gracePeriodSeconds: 0 });
+      await s.settle();
+      expect([await s.w.get(Machine, nameOf(machine)), s.workload.proxy.writes({ plural: 'pods' })]).toEqual([
+        undefined,
+        [],
+      ]);
+      await system.delete(Pod, `etcd-${node}`, { gracePeriodSeconds: 0 });
+    }
+  });
+
+  it("does not take a proxy's 404 for an eviction, and tries again", async () => {
+    const { s, machine, retire, stage } = await oneMachine(contract);
+    await s.addPod('app', machine);
+    const mend = s.workload.proxy.inject({ subresource: 'eviction' }, ({ reply }) => reply(404, 'Page Not Found'));
+    await retire();
+    expect([await stage(), s.evicted]).toEqual(['DrainingNode', []]);
+    mend();
+    await s.pass(21_000);
+    expect([await stage(), s.evicted]).toEqual(['gone', ['app']]);
   });
 
   it('gives Pods their time on a Node that has recovered while its watch lags', async () => {

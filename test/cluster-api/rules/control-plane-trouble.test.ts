@@ -1,6 +1,7 @@
 import { Cluster, KubeadmConfig, KubeadmControlPlane, Machine } from 'evenkeel/cluster-api';
-import { Secret } from 'evenkeel/kinds';
+import { ConfigMap, Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
 import { Host, HostTemplate } from '../kubeadm-model/hosts.ts';
 import { cluster, ref, template } from '../kubeadm-model/objects.ts';
 import { CAPI } from './by-hand.ts';
@@ -68,7 +69,7 @@ describe('A KubeadmControlPlane in trouble', () => {
     const rig = await ofThree();
     const [a, b, c] = await rig.names();
     rig.etcd.add('stranger');
-    rig.etcd.alarms = [{ memberID: rig.etcd.memberOn(b).id, alarm: 'NOSPACE' }];
+    rig.etcd.alarms = [{ id: rig.etcd.memberOn(b).id, alarm: 'NOSPACE' }];
     rig.etcd.frozen.add(c);
     await rig.advance('2m');
     const members = () => Promise.all([a, b, c].map((name) => rig.machineSays(name, 'EtcdMemberHealthy')));
@@ -80,7 +81,7 @@ describe('A KubeadmControlPlane in trouble', () => {
 
     rig.etcd.alarms = [];
     rig.etcd.frozen.clear();
-    rig.etcd.refusals.set('list', 14);
+    rig.etcd.refusals.set('MemberList', 14);
     await rig.change({ replicas: 1 });
     expect(await rig.says('Available', 'EtcdClusterHealthy')).toBe('Unknown/InspectionFailed Unknown/InspectionFailed');
     await rig.change({ replicas: 3 }, '1s');
@@ -99,7 +100,7 @@ describe('A KubeadmControlPlane in trouble', () => {
     expect(await rig.names()).toEqual([a, b, c]);
 
     // etcd refuses a removal for some seconds after the last.
-    rig.etcd.refusals.set('remove', 14);
+    rig.etcd.refusals.set('MemberRemove', 14);
     await rig.patch(Secret, 'demo-kubeconfig', { data });
     await rig.advance('10s');
     expect([(await rig.get(Machine, a)).metadata.annotations[HOOK], await rig.message('ScalingDown')]).toEqual([
@@ -114,7 +115,7 @@ describe('A KubeadmControlPlane in trouble', () => {
   it('keeps an unhealthy Machine whose leadership cannot be moved, and releases it once its member is out, though nothing can be seen then', async () => {
     const rig = await ofThree();
     const [a] = await rig.names();
-    rig.etcd.refusals.set('transfer-leadership', 9);
+    rig.etcd.refusals.set('MoveLeader', 9);
     await rig.condemn(a);
     await rig.advance('5s');
     expect([await rig.machineSays(a, 'OwnerRemediated'), await rig.machineSays(a, 'Deleting')]).toEqual([
@@ -124,12 +125,54 @@ describe('A KubeadmControlPlane in trouble', () => {
 
     const stop = rig.etcd.stop.bind(rig.etcd);
     rig.etcd.stop = (host) => {
-      rig.etcd.refusals.set('status', 14);
+      rig.etcd.refusals.set('Status', 14);
       stop(host);
     };
     rig.etcd.refusals.clear();
     await rig.advance('3s');
     expect([rig.etcd.history.at(-1), await rig.get(Machine, a)]).toEqual([`remove ${a}`, undefined]);
+  });
+
+  it('accepts a status with no header, unless its leader shows that the member is of another cluster', async () => {
+    const rig = await ofThree();
+    const [a, b, c] = await rig.names();
+    for (const name of [a, b]) rig.etcd.anonymous.set(name, {});
+    rig.etcd.anonymous.set(c, { leader: '7' });
+    await rig.change({ replicas: 1 }, '2m');
+    expect([await rig.names(), await rig.message('EtcdClusterHealthy')]).toEqual([
+      [a, b, c],
+      expect.stringContaining(`the etcd on ${c} follows a leader that is no member`),
+    ]);
+    rig.etcd.anonymous.set(c, {});
+    await rig.advance('2m');
+    expect([await rig.names(), rig.etcd.names(), await rig.says('EtcdClusterHealthy')]).toEqual([
+      [c],
+      [c],
+      'True/Healthy',
+    ]);
+  });
+
+  it("fills an empty ClusterConfiguration with the Cluster's own values, and does not guess at a missing one", async () => {
+    const rig = await planeRig();
+    await rig.advance('30s');
+    const system = { namespace: 'kube-system' };
+    const store = (ClusterConfiguration) =>
+      rig.workload.patch(ConfigMap, 'kubeadm-config', { data: { ClusterConfiguration } }, system);
+    await rig.patch(Cluster, 'demo', { spec: { clusterNetwork: { services: { cidrBlocks: ['10.9.0.0/16'] } } } });
+    await store(null);
+    await rig.change({ replicas: 3 }, '5s');
+    expect(await rig.names()).toHaveLength(1);
+    await store('');
+    await rig.advance('2m');
+    expect(await rig.names()).toHaveLength(3);
+    expect(
+      parse((await rig.workload.get(ConfigMap, 'kubeadm-config', system)).data.ClusterConfiguration),
+    ).toMatchObject({
+      kind: 'ClusterConfiguration',
+      clusterName: 'demo',
+      controlPlaneEndpoint: 'demo.example.com:6443',
+      networking: { serviceSubnet: '10.9.0.0/16' },
+    });
   });
 
   it("port-forwards to a member's Pod unless its host names an endpoint, and sends its certificate over nothing but TLS", async () => {

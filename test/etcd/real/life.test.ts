@@ -39,7 +39,7 @@ describe.skipIf(lacksEtcd())('A cluster of real etcd, with TLS and under writes'
 
       await change({ version: newer });
       expect(await reaches(3, newer)).toEqual(members);
-      expect(new Set(calls())).toEqual(new Set(['transfer-leadership']));
+      expect(new Set(calls())).toEqual(new Set(['moveleader']));
       expect(members.map((name) => workers.get(name).restarts)).toEqual([1, 1, 1]);
       expect(await admin.names(PersistentVolumeClaim)).toEqual(members);
       expect(world.findings()).toEqual([]);

@@ -20,7 +20,7 @@ describe.skipIf(lacksEtcd())('A cluster of real etcd, without TLS', { tags: ['lo
     const { change, reaches, newer, members, changes } = await running(1);
     await change({ version: newer });
     expect(await reaches(1, newer)).not.toEqual(members);
-    expect(changes.map(({ call }) => call)).toEqual(['add', 'promote', 'transfer-leadership', 'remove']);
+    expect(changes.map(({ call }) => call)).toEqual(['add', 'promote', 'moveleader', 'remove']);
   });
 
   it('keeps a member whose process is killed', async () => {

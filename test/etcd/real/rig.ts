@@ -15,6 +15,7 @@ import { asset, lacks, lacksControlPlane, projectRoot } from '../../support/asse
 import { uniqueName } from '../../support/world.ts';
 import { conditionOf } from '../model.ts';
 import { issueSecrets } from '../secrets.ts';
+import { requestFields } from '../../support/grpc.ts';
 import { Host } from './host.ts';
 import { kubelet } from './kubelet.ts';
 
@@ -51,8 +52,9 @@ export async function rig({ isSecure }) {
   const changes = [];
   const recording = async (url, init) => {
     const reply = await fetch(url, init);
-    const [call] = /add$|promote$|remove$|transfer-leadership$/.exec(url.pathname) ?? [];
-    if (call && reply.ok) changes.push({ call, ...JSON.parse(init.body) });
+    const [call] = /Add$|Promote$|Remove$|MoveLeader$/.exec(url.pathname) ?? [];
+    if (call && reply.headers.get('grpc-status') === '0')
+      changes.push({ call: call.toLowerCase(), ...requestFields(url, init.body) });
     return reply;
   };
   const options = {

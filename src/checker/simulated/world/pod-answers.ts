@@ -16,13 +16,20 @@ export interface PodRequest {
   readonly namespace: string;
   readonly pod: string;
   readonly query: URLSearchParams;
+  readonly isSpdy: boolean;
 }
 
-export function podRequestOf({ path }: Request): PodRequest | undefined {
+export function podRequestOf({ path, rawUpgrade }: Request): PodRequest | undefined {
   if (!/^\/api\/v1\/namespaces\/[^/]+\/pods\/[^/]+\/(?:exec|log|portforward)(?:\?|$)/.test(path)) return undefined;
   const { segments, query } = splitPath(path);
   const { namespace = '', name = '', subresource = '' } = parseRoute(segments) ?? {};
-  return { method: ANSWERED_BY[subresource as keyof typeof ANSWERED_BY], namespace, pod: name, query };
+  return {
+    method: ANSWERED_BY[subresource as keyof typeof ANSWERED_BY],
+    namespace,
+    pod: name,
+    query,
+    isSpdy: rawUpgrade !== undefined,
+  };
 }
 
 /** How a Pod's answers are run. */
@@ -38,7 +45,7 @@ export interface PodAnswering {
 }
 
 /** The reply of a real cluster if the request cannot reach a container, given the Pod as it is stored. */
-export function refusalFor({ method, pod: name, query }: PodRequest, pod: unknown): Reply | undefined {
+export function refusalFor({ method, pod: name, query, isSpdy }: PodRequest, pod: unknown): Reply | undefined {
   if (!pod) return statusReply(404, 'NotFound', `pods "${name}" not found`, { name, kind: 'pods' });
   const spec = member(pod, 'spec');
   const [main = [], ...more] = ['containers', 'initContainers', 'ephemeralContainers'].map((list) =>
@@ -63,7 +70,8 @@ export function refusalFor({ method, pod: name, query }: PodRequest, pod: unknow
       'InternalError',
       `unable to upgrade connection: container not found ("${textAt(own, 'name')}")`,
     );
-  if (method === 'logs' ? phase !== 'Pending' : phase === 'Running') return undefined;
+  if (method === 'logs' ? phase !== 'Pending' : phase === 'Running')
+    return isSpdy ? statusReply(400, 'BadRequest', 'the simulator speaks only WebSocket') : undefined;
   return statusReply(400, 'BadRequest', `pod ${name} is ${phase}, so it has no running container`);
 }
 

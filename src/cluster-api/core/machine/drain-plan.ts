@@ -19,6 +19,7 @@ export function podFacts(pod: Frozen<Pod>) {
     deletionTimestamp,
     isMirror: annotations?.['kubernetes.io/config.mirror'] !== undefined,
     isFinished: pod.status?.phase === 'Succeeded' || pod.status?.phase === 'Failed',
+    isControlled: owner !== undefined,
     daemonSet: owner?.kind === 'DaemonSet' ? owner.name : undefined,
     claims:
       pod.spec?.volumes?.flatMap(
@@ -27,6 +28,13 @@ export function podFacts(pod: Frozen<Pod>) {
   };
 }
 export type PodFacts = ReturnType<typeof podFacts>;
+
+/**
+ * Whether a Pod has the name and the place of one of kubeadm's static Pods: a kubelet appends its Node's name to theirs.
+ */
+export function looksStatic({ name, namespace, isControlled }: PodFacts, node: string): boolean {
+  return namespace === 'kube-system' && !isControlled && name.endsWith(`-${node}`);
+}
 
 /** What a drain does with a Pod, and in which round. */
 export interface Treatment {

@@ -4,7 +4,15 @@ import { type Machine, MachineDrainRule } from '../../api/machine.ts';
 import type { ClusterFacts } from '../common/cluster-facts.ts';
 import { summarizeNames } from '../common/conditions.ts';
 import { drainSelectorProblems } from '../webhooks/problems.ts';
-import { appliesTo, currentRound, podFacts, type PodFacts, type Treatment, treatmentOf } from './drain-plan.ts';
+import {
+  appliesTo,
+  currentRound,
+  looksStatic,
+  podFacts,
+  type PodFacts,
+  type Treatment,
+  treatmentOf,
+} from './drain-plan.ts';
 import type { NodeFacts } from './node-lookup.ts';
 
 /** The Node to drain, with its Machine and its cluster. */
@@ -62,9 +70,17 @@ export async function podsOn(scope: DrainScope): Promise<(PodFacts & Treatment)[
       const namespaceLabels = needsNamespaces
         ? await workload.get(Namespace, namespace, { metadataOnly: true, select: ({ metadata }) => metadata.labels })
         : undefined;
-      return { ...pod, ...treatmentOf(pod, { hasDaemonSet, namespaceLabels, rules }) };
+      // Every kube-apiserver can evict. One that cannot has no real kubelets, which would have marked their static Pods.
+      const isMirror = pod.isMirror || (looksStatic(pod, node.name) && !(await canEvict(workload)));
+      return { ...pod, ...treatmentOf({ ...pod, isMirror }, { hasDaemonSet, namespaceLabels, rules }) };
     }),
   );
+}
+
+/** Whether the cluster's discovery lists `pods/eviction`. */
+async function canEvict(workload: ClusterHandle): Promise<boolean> {
+  const pods = (await workload.kinds()).find(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'Pod');
+  return pods === undefined || 'eviction' in pods.subresources;
 }
 
 /**
@@ -98,8 +114,14 @@ async function evict({ workload, node }: DrainScope, pod: PodFacts): Promise<str
     await workload.create(Pod, { metadata: { name, namespace }, deleteOptions }, { subresource: 'eviction' });
     return [];
   } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-    return error.code === 404 ? [] : [error.code === 429 ? `a disruption budget holds ${titleOf(pod)}` : error.message];
+    if (!(error instanceof ApiError)) {
+      if (error instanceof Waiting || (await canEvict(workload))) throw error;
+      // The Pod is not deleted instead, since that would ignore disruption budgets.
+      return [`${titleOf(pod)} cannot be evicted, since its cluster has no pods/eviction`];
+    }
+    // A 404 that does not name the Pod is a proxy's.
+    if (error.code === 404 && error.subject?.name === name) return [];
+    return [error.code === 429 ? `a disruption budget holds ${titleOf(pod)}` : error.message];
   }
 }
 

@@ -85,14 +85,25 @@ export function kubeadmCommand({ verbosity }: KubeadmConfigSpec, verb: 'init' | 
   return `kubeadm ${verb} --config ${path}${verbosity === undefined ? '' : ` --v ${verbosity}`}`;
 }
 
-/** The file for `kubeadm init`. */
-export function initFile(spec: KubeadmConfigSpec, version: string, cluster: ConfigScope['cluster']) {
-  const conversion = new Conversion(version);
-  const whole = conversion.document('clusterConfiguration', spec.clusterConfiguration);
+/** The ClusterConfiguration that `kubeadm init` is given: the spec's, with what the Cluster says. */
+export function initialConfiguration(
+  configuration: ClusterConfiguration | undefined,
+  version: string,
+  cluster: ConfigScope['cluster'],
+  conversion = new Conversion(version),
+): Fields {
+  const whole = conversion.document('clusterConfiguration', configuration);
   whole.clusterName = cluster.name;
   whole.kubernetesVersion = version;
   whole.controlPlaneEndpoint ??= cluster.endpoint;
   whole.networking = cluster.networking;
+  return whole;
+}
+
+/** The file for `kubeadm init`. */
+export function initFile(spec: KubeadmConfigSpec, version: string, cluster: ConfigScope['cluster']) {
+  const conversion = new Conversion(version);
+  const whole = initialConfiguration(spec.clusterConfiguration, version, cluster, conversion);
   const timeoutForControlPlane = seconds(spec.initConfiguration?.timeouts?.controlPlaneComponentHealthCheckSeconds);
   if (conversion.isOld && timeoutForControlPlane)
     whole.apiServer = { ...(whole.apiServer as Fields | undefined), timeoutForControlPlane };

@@ -40,12 +40,12 @@ export class EtcdAccess {
         throw new Error(`the annotation ${OWN_ANNOTATION.etcdEndpoint} of its host must be https://HOST:PORT`);
       const late = new AbortController();
       const cancel = clock.after(limit, () => late.abort(new Error(`etcd on ${node} is silent`)));
-      const options = { tls, clock, signal: AbortSignal.any([ctx.signal, late.signal]) };
+      const options = { tls, fetch, clock, signal: AbortSignal.any([ctx.signal, late.signal]) };
       try {
         return await use(
           endpoint === undefined
             ? etcdThrough(workloadOf(ctx, cluster.name), `etcd-${node}`, options)
-            : etcdAt(endpoint, { ...options, fetch, untrusted: true }),
+            : etcdAt(endpoint, { ...options, untrusted: true }),
         );
       } finally {
         cancel();

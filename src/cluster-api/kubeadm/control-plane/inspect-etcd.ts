@@ -17,9 +17,11 @@ interface Answer {
   readonly silence?: string;
 }
 
-function faultOf({ id }: EtcdMember, answer: Answer | undefined, clusterId: string): string | undefined {
+function faultOf({ id }: EtcdMember, answer: Answer | undefined, clusterId: string | undefined): string | undefined {
   if (!answer?.status) return answer?.silence ?? 'it has no Machine';
-  if (answer.status.clusterId !== clusterId || answer.status.id !== id) return 'another member answers in its place';
+  // A reply without a header does not say who sent it, and is taken for that of the member that was dialled.
+  const { id: ownId = id, clusterId: ownCluster = clusterId } = answer.status;
+  if (ownCluster !== clusterId || ownId !== id) return 'another member answers in its place';
   return answer.status.leader === undefined ? 'it sees no leader' : undefined;
 }
 
@@ -39,7 +41,9 @@ export async function inspectEtcd(dial: Dial, routes: readonly Route[], signal: 
   const led = answers.flatMap(({ route, status }) =>
     status?.leader && !status.isLearner ? { route, ...status, leader: status.leader } : [],
   );
-  if (new Set(led.map(({ clusterId }) => clusterId)).size > 1)
+  const clusterIds = new Set(led.flatMap(({ clusterId }) => clusterId ?? []));
+  const [clusterId] = clusterIds;
+  if (clusterIds.size > 1)
     return { is: 'unseen', why: 'the Machines run several etcd clusters; delete those that hold the wrong data' };
 
   let why = answers.some(({ status }) => status)
@@ -48,9 +52,16 @@ export async function inspectEtcd(dial: Dial, routes: readonly Route[], signal: 
   // The leader's list is the latest. Alarms are read through a quorum, which shows that the member is not cut off.
   led.sort((a, b) => Number(b.id === b.leader) - Number(a.id === a.leader));
   const survey = async (client: EtcdClient) => ({ alarms: await client.alarms(), all: await client.members() });
-  for (const { route, leader, clusterId } of led) {
+  for (const { route, leader } of led) {
     try {
       const { alarms, all } = await dial(route, STATUS_TIMEOUT, survey);
+      // Without a cluster ID, only its leader shows which cluster a member belongs to.
+      const stranger = led.find((each) => each.clusterId === undefined && !all.some(({ id }) => id === each.leader));
+      if (stranger)
+        return {
+          is: 'unseen',
+          why: `the etcd on ${stranger.route.node} follows a leader that is no member of this cluster`,
+        };
       const members = all.map((member) => {
         const { id, name, isLearner } = member;
         const raised = alarms.filter((alarm) => alarm.id === id).map(({ alarm }) => alarm);

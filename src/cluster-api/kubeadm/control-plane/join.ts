@@ -5,10 +5,12 @@ import type { ClusterHandle } from 'evenkeel';
 import { ClusterRoleBinding, ConfigMap } from 'evenkeel/kinds';
 import { parse, stringify } from 'yaml';
 import { z } from 'zod';
+import { Cluster } from '../../api/cluster.ts';
 import type { ClusterConfiguration } from '../../api/kubeadm-config.ts';
 import { minorsAhead, withV } from '../../api/version.ts';
 import { workloadOf } from '../../core/common/cluster-facts.ts';
-import { kubeadmClusterConfiguration } from '../bootstrap/kubeadm-file.ts';
+import { initialConfiguration, kubeadmClusterConfiguration } from '../bootstrap/kubeadm-file.ts';
+import { clusterViewOf } from '../bootstrap/scope.ts';
 import { configFor } from './configs.ts';
 import { KUBE_SYSTEM, KUBEADM_CONFIG } from './inspect.ts';
 import type { ControlPlaneScope } from './scope.ts';
@@ -74,7 +76,13 @@ export async function prepareJoin({ ctx, controlPlane, cluster }: ControlPlaneSc
   const stored = await workload.need(ConfigMap, KUBEADM_CONFIG, KUBE_SYSTEM);
   // If the cached copy needs no change, no update is sent that could conflict.
   await ctx.confirm({ kinds: [ConfigMap] });
-  const text = updatedConfiguration(stored.data?.ClusterConfiguration ?? '', clusterConfiguration, version);
+  let before = stored.data?.ClusterConfiguration;
+  // An empty text has nothing to keep. kubeadm would fill it with its defaults, so the Cluster's own values go in.
+  if (before?.trim() === '') {
+    const view = await ctx.need(Cluster, cluster.name, { select: clusterViewOf });
+    before = stringify(initialConfiguration(clusterConfiguration, version, view), { version: '1.1' });
+  }
+  const text = updatedConfiguration(before ?? '', clusterConfiguration, version);
   await workload.update(ConfigMap, stored, (draft) => void ((draft.data ??= {}).ClusterConfiguration = text));
   if (minorsAhead(version, 'v1.38.0') < 0) await ensureBindings(workload);
 }
