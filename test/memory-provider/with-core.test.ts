@@ -1,40 +1,14 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import clusterApi, { Cluster, Machine, MachineDeployment, MachinePool } from 'evenkeel/cluster-api';
-import { startEmbedded } from 'evenkeel/embedded';
+import { Cluster, Machine, MachineDeployment, MachinePool } from 'evenkeel/cluster-api';
 import { Node, Secret } from 'evenkeel/kinds';
-import memoryProvider, * as kinds from 'evenkeel/memory-provider';
+import * as kinds from 'evenkeel/memory-provider';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { Admin } from '../support/admin.ts';
 import { memoryCluster, memoryPool } from '../support/memory-cluster.ts';
 import { conditionOf, workloadOf } from './looking.ts';
+import { setUp } from './with-core.ts';
 
 const { MemoryCluster, MemoryConfig, MemoryControlPlane, MemoryMachine, MemoryMachinePool } = kinds;
-const OPTIONS = { installCrds: true, logLevel: 'error' } as const;
-
-async function setUp() {
-  const embedded = await startEmbedded();
-  onTestFinished(() => embedded.stop());
-  const core = await embedded.start(clusterApi, OPTIONS);
-  let provider = await embedded.start(memoryProvider, OPTIONS);
-  const home = new Admin(await embedded.serve(), 'default');
-  return {
-    home,
-    create: async (objects) => {
-      for (const object of objects) await home.create(object, object.metadata.name, object);
-    },
-    restart: async (meanwhile = async () => {}) => {
-      await provider.stop();
-      await meanwhile();
-      provider = await embedded.start(memoryProvider, OPTIONS);
-    },
-    settled: async () => {
-      await provider.settled();
-      await core.settled();
-      return [...core.findings(), ...provider.findings()];
-    },
-  };
-}
 
 /** The cluster east, with two Machines and a pool of two. */
 async function running() {

@@ -10,6 +10,7 @@ import { Secret } from 'evenkeel/kinds';
 import { cluster } from './cluster.ts';
 import { config } from './config.ts';
 import { controlPlane } from './control-plane.ts';
+import { EtcdMembers } from './etcd-members.ts';
 import { MemoryConfigTemplate, MemoryMachineTemplate } from './kinds.ts';
 import { machinePool } from './machine-pool.ts';
 import { machine } from './machine.ts';
@@ -27,9 +28,10 @@ export {
 
 /** The operator, for `start`. Its clusters end when it stops. */
 export default function memoryProvider(environment: Environment): Operator {
+  const servers = new Servers(environment);
   return defineOperator({
     name: 'memory-provider',
-    controllers: [cluster, controlPlane(new Servers(environment)), machine, machinePool, config],
+    controllers: [cluster(servers), controlPlane(servers), machine(new EtcdMembers(environment)), machinePool, config],
     resources: [MemoryMachineTemplate, MemoryConfigTemplate],
     permissions: [
       ...[Cluster, Machine, MachinePool].map((kind) => ({ kind, verbs: ['get', 'list', 'watch'] })),

@@ -17,7 +17,7 @@ const behaviour = z
 /** The delays and the failure that every kind takes. */
 export type Behaviour = Frozen<z.infer<typeof behaviour>>;
 
-/** The infrastructure of a Cluster, which is nothing but its failure domains. */
+/** The infrastructure of a Cluster: its failure domains, and under a KubeadmControlPlane its API server. */
 export const MemoryCluster = defineResource({
   ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
   kind: 'MemoryCluster',

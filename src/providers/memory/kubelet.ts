@@ -16,11 +16,14 @@ import type { MemoryMachine, MemoryMachinePool } from './kinds.ts';
 /** The version for a Machine that names none. It is the embedded API server's. */
 export const DEFAULT_VERSION = 'v1.34.0';
 
+const CONTROL_PLANE_ROLE = 'node-role.kubernetes.io/control-plane';
+
 /** A simulated host. */
 export interface Host {
   readonly name: string;
   readonly providerID: string;
   readonly version: string;
+  readonly isControlPlane?: boolean;
 }
 
 export function providerIDOf({ metadata }: Frozen<KubeObject>, name = metadata.name): string {
@@ -52,10 +55,19 @@ function nodeOf(host: Host, ready: ConditionInput, now: number): Manifest<Node> 
   setCondition(conditioned, { type: 'PIDPressure', status: false, reason: 'KubeletHasSufficientPID' }, now);
   setCondition(conditioned, ready, now);
   return {
-    metadata: { name: host.name, labels: { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64' } },
+    metadata: {
+      name: host.name,
+      labels: {
+        'kubernetes.io/os': 'linux',
+        'kubernetes.io/arch': 'amd64',
+        ...(host.isControlPlane && { [CONTROL_PLANE_ROLE]: '' }),
+      },
+    },
     spec: {
       providerID: host.providerID,
-      taints: [{ key: 'node.cluster.x-k8s.io/uninitialized', effect: 'NoSchedule' }],
+      taints: [
+        { key: host.isControlPlane ? CONTROL_PLANE_ROLE : 'node.cluster.x-k8s.io/uninitialized', effect: 'NoSchedule' },
+      ],
     },
     status: {
       ...conditioned.status,

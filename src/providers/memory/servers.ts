@@ -7,7 +7,7 @@ interface Server {
   front?: HttpsFront;
 }
 
-/** The embedded API servers of this process, by the UID of their control plane. A key has one run at a time, so they need no lock. */
+/** The embedded API servers of this process, by the UID of their owner. A key has one run at a time, so they need no lock. */
 export class Servers {
   readonly #running = new Map<string, Server>();
   readonly #clock: Environment['clock'];
