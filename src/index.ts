@@ -89,6 +89,7 @@ export {
   type ScalePaths,
   type Schema,
   type Validation,
+  withVersions,
 } from './model/resource.ts';
 export { selectNothing } from './model/select-nothing.ts';
 export { secretText } from './model/secret-text.ts';

@@ -1,9 +1,13 @@
 import type { Hooks } from '../manager/webhooks/hooks.ts';
 import type { Cancel } from '../model/clock.ts';
-import { messageOf } from '../model/errors.ts';
+import { conversionFailure } from '../model/crd/conversion.ts';
+import type { CrdLookup } from '../model/crd/crd-lookup.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Kind } from '../model/kind.ts';
+import type { Store } from './storage/store.ts';
 import { unclassified } from './wire/status.ts';
+
+const DEFINITIONS = 'customresourcedefinitions.apiextensions.k8s.io';
 
 /** The webhooks and conversions of the operators in this process, which the server calls as plain functions. */
 export class Extensions {
@@ -23,16 +27,15 @@ export class Extensions {
   }
 
   /** An object at another version. Where nobody converts its kind, it is given back as it is. */
-  convert(object: JsonObject, apiVersion: string): JsonObject {
+  convert(object: JsonObject, apiVersion: string, store: Store): JsonObject {
     if (this.#all.size === 0 || object.apiVersion === apiVersion) return object;
     const kind = { apiVersion, kind: String(object.kind) };
     const converter = [...this.#all].map((hooks) => hooks.converterFor(kind)).find(Boolean);
+    const crd: CrdLookup = (name) => store.collection(DEFINITIONS).get('', name)?.object.metadata;
     try {
-      return converter ? converter(object, apiVersion) : object;
+      return converter ? converter(object, apiVersion, crd) : object;
     } catch (error) {
-      throw unclassified(
-        `conversion webhook for ${kind.kind} failed: cannot convert to ${apiVersion}: ${messageOf(error)}`,
-      );
+      throw unclassified(`conversion webhook for ${kind.kind} failed: ${conversionFailure(object, apiVersion, error)}`);
     }
   }
 

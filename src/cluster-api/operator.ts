@@ -29,6 +29,7 @@ import { kubeadmConfigController } from './kubeadm/bootstrap/controller.ts';
 import { controlPlaneController } from './kubeadm/control-plane/controller.ts';
 import { controlPlaneWebhook } from './kubeadm/webhooks/control-plane.ts';
 import { kubeadmConfigWebhooks } from './kubeadm/webhooks/kubeadm-config.ts';
+import { VERSIONED_KINDS } from './versions/index.ts';
 
 /** All operators in one process share one config, so this operator reads only the `clusterApi` section. */
 const Config = z.looseObject({ clusterApi: z.strictObject({ watchFilter: z.string().min(1).optional() }).optional() });
@@ -82,6 +83,7 @@ export function createClusterApiOperator(
       bindingController(),
     ],
     webhooks: [...coreWebhooks, ...ipamWebhooks, ...kubeadmConfigWebhooks, controlPlaneWebhook],
+    resources: VERSIONED_KINDS,
     permissions,
     aggregateRoles: AGGREGATE_TO.map((label) => ({ [label]: 'true' })),
   });

@@ -5,7 +5,7 @@ import { UsageError } from '../model/errors.ts';
 import { isList, isRecord, member } from '../model/json.ts';
 import { isKind, type Kind } from '../model/kind.ts';
 import { checkOptions } from '../model/options.ts';
-import { isResource, type Resource } from '../model/resource.ts';
+import { baseOf, isResource, type Resource } from '../model/resource.ts';
 import type { OperatorMetrics } from './telemetry/operator-metrics.ts';
 import { checkOnePerKind, type Webhook, WebhookDefinition } from './webhooks/define-webhook.ts';
 
@@ -26,7 +26,7 @@ export interface OperatorOptions {
   readonly controllers: readonly Controller[];
   /** The default is none. */
   readonly webhooks?: readonly Webhook[];
-  /** Kinds of its own, beside those that its controllers and webhooks are for, for `--install-crds`. The default is none. */
+  /** Kinds of its own, beside those that its controllers and webhooks are for, for `--install-crds`; and results of `withVersions`. The default is none. */
   readonly resources?: readonly Resource<unknown>[];
   /** What it needs to be allowed. At the start, it warns of each that is missing. The default is none. */
   readonly permissions?: readonly Permission[];
@@ -102,9 +102,10 @@ export class OperatorDefinition implements Operator {
     this.name = name;
     this.controllers = [...controllers];
     this.webhooks = [...webhooks];
-    this.resources = [
-      ...new Set([...[...controllers, ...webhooks].map((each) => each.for).filter(isResource), ...resources]),
-    ];
+    const used = [...controllers, ...webhooks].map((each) => each.for).filter(isResource);
+    const withOlderVersions = (own: Resource<unknown>) =>
+      resources.find((each) => each !== own && baseOf(each) === own);
+    this.resources = [...new Set([...used, ...resources].map((own) => withOlderVersions(own) ?? own))];
     this.permissions = [...permissions];
     this.aggregateRoles = [...aggregateRoles];
   }

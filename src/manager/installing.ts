@@ -13,7 +13,7 @@ import { deepEqual, isRecord, jsonCopy, type JsonObject, listAt, member, textAt 
 import { isSecret, kind, type Kind, kindId, type ServedKind } from '../model/kind.ts';
 import { exactFormOf } from '../model/large-integers.ts';
 import { normalize } from '../model/manifest.ts';
-import type { Resource } from '../model/resource.ts';
+import { type Resource, unservedVersionsOf } from '../model/resource.ts';
 import { Waiting } from '../model/waiting.ts';
 import { mergeCrd, type Merged, listed, NARROW } from './install/merge-crd.ts';
 import { FILE_MANAGER, INSTALLED_BY } from './install/names.ts';
@@ -24,11 +24,14 @@ import { patchWithout, retiredVersions } from './install/retired-versions.ts';
 import { WEBHOOK_CONFIGURATIONS } from './releases/kinds.ts';
 import type { Release } from './releases/release.ts';
 import { servesWebhook, webhooksOf } from './releases/unserved-webhooks.ts';
+import { crdFor, type WebhookTarget } from './webhooks/configurations.ts';
 
 /** An object to apply before the operator starts, and where it was written, for messages. */
 export interface Installable {
   readonly object: Kind<unknown> & { readonly metadata: { readonly name: string; readonly namespace?: string } };
   readonly origin: string;
+  /** For an operator's CRD, the versions that it has and this process does not serve. The default is none. */
+  readonly unserved?: readonly string[];
 }
 
 const CRD = kind('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
@@ -81,28 +84,33 @@ export class Installer {
     this.#options = options;
   }
 
-  /** Unless the CRD `isAddressed`, its conversion has only a placeholder, which must not replace a working address. */
+  /** Without a `target`, a conversion has only a placeholder, which must not replace a working address. */
   async installCrd(
     operator: string,
-    crd: Resource<unknown>['crd'],
-    isAddressed: boolean,
+    resource: Resource<unknown>,
+    target: WebhookTarget | undefined,
     origin: string,
   ): Promise<void> {
+    const crd = crdFor(resource, target);
     const object = { ...crd, metadata: { ...crd.metadata, annotations: { [INSTALLED_BY]: operator } } };
     const warn = (what: string): void => this.#cluster.deps.log.warn(`${CRD.kind} ${crd.metadata.name} ${what}`);
-    await this.#apply({ object, origin }, `evenkeel/${operator}`, (body, existing) => {
-      if (existing.metadata.annotations?.[INSTALLED_BY] !== operator) {
-        warn(`was not installed by ${operator}, so it is left as it is`);
-        return undefined;
-      }
-      const [ours, theirs] = [body, existing].map(conversionWebhookOf);
-      if (isAddressed || !ours || !theirs || deepEqual(ours, theirs)) return body;
-      warn('has a conversion address, which is left as it is, since no --webhook-service or --webhook-url gives one');
-      return {
-        ...body,
-        spec: { ...(body.spec as JsonObject), conversion: member(member(existing, 'spec'), 'conversion') },
-      };
-    });
+    await this.#apply(
+      { object, origin, unserved: unservedVersionsOf(resource) },
+      `evenkeel/${operator}`,
+      (body, existing) => {
+        if (existing.metadata.annotations?.[INSTALLED_BY] !== operator) {
+          warn(`was not installed by ${operator}, so it is left as it is`);
+          return undefined;
+        }
+        const [ours, theirs] = [body, existing].map(conversionWebhookOf);
+        if (target || !ours || !theirs || deepEqual(ours, theirs)) return body;
+        warn('has a conversion address, which is left as it is, since no --webhook-service or --webhook-url gives one');
+        return {
+          ...body,
+          spec: { ...(body.spec as JsonObject), conversion: member(member(existing, 'spec'), 'conversion') },
+        };
+      },
+    );
   }
 
   /** Applies namespaces and CRDs first, so that their objects may come anywhere. */
@@ -111,7 +119,8 @@ export class Installer {
     for (const installable of all.toSorted((a, b) => rank(a) - rank(b))) await this.#apply(installable, FILE_MANAGER);
   }
 
-  async #apply({ object, origin }: Installable, manager: string, adjust: Adjust = (body) => body): Promise<void> {
+  async #apply(installable: Installable, manager: string, adjust: Adjust = (body) => body): Promise<void> {
+    const { object, origin } = installable;
     try {
       const stored = await retryUntilReachable(this.#cluster, object, this.#options.signal, async (served) => {
         const namespace = served.namespaced ? (object.metadata.namespace ?? this.#options.namespace) : '';
@@ -119,7 +128,7 @@ export class Installer {
         const body = this.#bodyOf(object, namespace, served.subresources.status !== undefined, origin);
         for (let attempt = 1; ; attempt++) {
           try {
-            return await this.#applyOnce(target, object, body, manager, adjust);
+            return await this.#applyOnce(target, installable, body, manager, adjust);
           } catch (error) {
             // Another replica is installing it too. Each conflict means that one replica succeeded, so the retries end.
             if (!hasCode(error, 409) || attempt === MAX_CONFLICTS) throw error;
@@ -134,7 +143,7 @@ export class Installer {
 
   async #applyOnce(
     target: Target & { readonly name: string },
-    manifest: object,
+    { object: manifest, unserved = [] }: Installable,
     wanted: JsonObject,
     manager: string,
     adjust: Adjust,
@@ -144,7 +153,7 @@ export class Installer {
     const adjusted = existing ? adjust(wanted, existing) : wanted;
     if (!adjusted) return existing;
     if (existing && manager !== FILE_MANAGER)
-      existing = await this.#dropRetiredVersions(target, existing, wanted, manager);
+      existing = await this.#dropRetiredVersions(target, existing, wanted, manager, unserved);
     const { body, kept, warnings } = this.#join(target.kind, adjusted, existing);
     const tell = (): void => {
       for (const { message, remedy } of warnings) log.warn(`${describe(target)} ${message}`, { remedy });
@@ -198,12 +207,13 @@ export class Installer {
     existing: WireObject,
     wanted: JsonObject,
     manager: string,
+    unserved: readonly string[],
   ): Promise<WireObject> {
     const { http, log } = this.#cluster.deps;
     const [group, name] = [textAt(wanted.spec, 'group'), textAt(member(wanted.spec, 'names'), 'kind')];
     const converted = this.#options.replicas().flatMap(({ converts }) => converts);
     const installed = { ...exactFormOf(existing) };
-    const retired = retiredVersions(installed, wanted).filter(
+    const retired = retiredVersions(installed, wanted, unserved).filter(
       (version) => !converted.includes(kindId({ apiVersion: `${group}/${version}`, kind: name })),
     );
     if (retired.length === 0) return existing;

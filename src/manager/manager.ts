@@ -19,7 +19,7 @@ import { type Installable, Installer } from './installing.ts';
 import { Election, type ElectionOptions } from './leader-election/election.ts';
 import { Leftovers, type ReleaseOptions } from './releases/leftovers.ts';
 import { reviewPermissions } from './review-permissions.ts';
-import { configurationsOf, crdFor } from './webhooks/configurations.ts';
+import { configurationsOf } from './webhooks/configurations.ts';
 import type { WebhookServer } from './webhooks/webhook-server.ts';
 
 export interface ManagerOptions {
@@ -270,8 +270,7 @@ export class Manager {
     const origin = this.#options.isInstallImplied
       ? 'a CRD cannot be updated; for a new apiVersion or scope, restart'
       : '--install-crds';
-    for (const resource of resources)
-      await installer.installCrd(name, crdFor(resource, target), target !== undefined, origin);
+    for (const resource of resources) await installer.installCrd(name, resource, target, origin);
     await installer.applyAll(configurations.map((object) => ({ object, origin: '--install-crds' })));
   }
 

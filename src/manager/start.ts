@@ -24,7 +24,7 @@ import { watchProcess } from './uncaught.ts';
 import { untilAborted } from './until-aborted.ts';
 import { addressOf, ANY_ADDRESS, clientConfigFor } from './webhooks/configurations.ts';
 import { Hooks } from './webhooks/hooks.ts';
-import { openWebhooks } from './webhooks/open-webhooks.ts';
+import { openWebhooks, withoutConversions } from './webhooks/open-webhooks.ts';
 import { type WebhookServerOptions, webhookServingOf } from './webhooks/options.ts';
 import type { WebhookServer } from './webhooks/webhook-server.ts';
 
@@ -244,7 +244,7 @@ export async function launch(
     const address = target ? addressOf(clientConfigFor(target, '')) : isServing ? ANY_ADDRESS : '';
     const releases = { namespace: election?.namespace ?? connection.namespace, identity: randomUUID(), address };
     const started = new Manager({
-      operators,
+      operators: inProcess || webhooks ? operators : withoutConversions(operators, log.logger),
       transport: telemetry.counted(
         options.intercept?.(connection.transport) ?? connection.transport,
         new URL(connection.server).host,

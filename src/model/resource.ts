@@ -2,6 +2,7 @@ import type { Condition } from './condition.ts';
 import { printerColumns } from './crd/columns.ts';
 import { type Converter, converterOf, type OlderVersion, olderVersions } from './crd/conversion.ts';
 import { namesOf, splitApiVersion } from './crd/names.ts';
+import { addVersions } from './crd/older-versions.ts';
 import { problemsOf } from './crd/problems.ts';
 import { refuse } from './crd/refusal.ts';
 import { ensureSpec, rootSchema } from './crd/root.ts';
@@ -10,7 +11,7 @@ import { scaleSubresource } from './crd/scale.ts';
 import type { Column, Crd, Rule, ScalePaths, Schema } from './crd/types.ts';
 import type { ZodSchema } from './crd/zod.ts';
 import { UsageError } from './errors.ts';
-import { deepFreeze, type Frozen, isList, isRecord, jsonCopy, member } from './json.ts';
+import { deepFreeze, type Frozen, isList, isRecord, jsonCopy, listAt, member } from './json.ts';
 import { isKind, type Kind } from './kind.ts';
 import type { KubeObject } from './object.ts';
 import { checkOptions } from './options.ts';
@@ -82,8 +83,8 @@ const OPTIONS = [
   'rules',
   'versions',
 ];
-/** Until the webhook's address is known, this fails a conversion, where no conversion at all would lose fields. */
-const NO_ADDRESS = { service: { namespace: 'system', name: 'webhook-service', path: '/convert', port: 443 } };
+/** The status schema of each resource, which is also that of an older version that has none of its own. */
+const STATUS_SCHEMAS = new WeakMap<object, ZodSchema | undefined>();
 
 /**
  * A kind of our own, from zod schemas: its types, its CRD and its validation. It throws a UsageError that names the
@@ -92,28 +93,70 @@ const NO_ADDRESS = { service: { namespace: 'system', name: 'webhook-service', pa
 export function defineResource<Spec extends object | undefined, Status extends object = object, Older = object>(
   options: ResourceOptions<Spec, Status, Older>,
 ): Resource<ResourceObject<Spec, Status>> {
-  try {
+  return naming('defineResource', options, () => {
     checkOptions('the definition', options ?? null, OPTIONS);
     const spec = options.spec as ZodSchema;
     const status = options.status as ZodSchema | undefined;
-    const { group, version } = splitApiVersion(options.apiVersion);
-    const older = olderVersions(options.versions ?? {}, version);
-    const crd = crdOf({ ...options, versions: undefined }, spec, status);
-    for (const [name, each] of older) {
-      const schemas = { spec: each.spec as ZodSchema, status: (each.status as ZodSchema | undefined) ?? status };
-      addVersion(crd, splitApiVersion(`${group}/${name}`).version, { ...schemas, deprecated: each.deprecated });
-    }
-    return Object.freeze({
-      ...(older.size > 0 && { convert: converterOf(group, version, older) }),
+    const resource: Resource<ResourceObject<Spec, Status>> = Object.freeze({
       apiVersion: options.apiVersion,
       kind: options.kind,
-      crd: deepFreeze(jsonCopy(crd)),
+      crd: deepFreeze(jsonCopy(crdOf({ ...options, versions: undefined }, spec, status))),
       problems: (object: unknown) => problemsOf(object, spec, status),
     });
+    STATUS_SCHEMAS.set(resource, status);
+    return Object.freeze(versioned(resource, options.versions ?? {}));
+  });
+}
+
+/**
+ * Adds older versions to a resource that was defined without any, for an operator's `resources`. Programs that only use
+ * the kind then need not load the conversions. These versions are served only where the operator serves its webhooks.
+ */
+export function withVersions<Spec, Status, Older = object>(
+  resource: Resource<ResourceObject<Spec, Status>>,
+  versions: { readonly [Name in keyof Older]: OlderVersion<Older[Name], NoInfer<NonNullable<Spec>>, NoInfer<Status>> },
+): Resource<ResourceObject<Spec, Status>> {
+  return naming('withVersions', resource, () => {
+    if (!isResource(resource) || converterFor(resource))
+      throw new UsageError('its first argument must be a result of defineResource that has no "versions"');
+    return Object.freeze({ ...versioned(resource, versions), base: resource });
+  });
+}
+
+/** The resource that `withVersions` was given. Any other resource is returned as it is. */
+export function baseOf(resource: Resource<unknown>): Resource<unknown> {
+  return (member(resource, 'base') as Resource<unknown> | undefined) ?? resource;
+}
+
+/** A result of `withVersions` without those versions. Any other resource is returned as it is. */
+export function withoutAddedVersions(resource: Resource<unknown>): Resource<unknown> {
+  const base = baseOf(resource);
+  const unserved = resource.crd.spec.versions.slice(1).map(({ name }) => name);
+  return base === resource ? resource : Object.freeze({ ...base, base, unserved });
+}
+
+/** The versions that `withoutAddedVersions` has taken from a resource. */
+export function unservedVersionsOf(resource: Resource<unknown>): string[] {
+  return listAt(resource, 'unserved').map(String);
+}
+
+function versioned<T>(resource: Resource<T>, versions: unknown): Resource<T> & { readonly convert?: Converter } {
+  const { group, version } = splitApiVersion(resource.apiVersion);
+  const older = olderVersions(versions, version);
+  if (older.size === 0) return resource;
+  const crd = jsonCopy(resource.crd) as Crd;
+  addVersions(crd, older, STATUS_SCHEMAS.get(resource));
+  return { ...resource, crd: deepFreeze(jsonCopy(crd)), convert: converterOf(group, version, older) };
+}
+
+/** Puts the function's name and the kind before the message of a UsageError. */
+function naming<T>(name: string, subject: unknown, define: () => T): T {
+  try {
+    return define();
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
-    const kind = member(options, 'kind');
-    throw new UsageError(`defineResource${typeof kind === 'string' ? ` ${kind}` : ''}: ${error.message}`);
+    const kind = member(subject, 'kind');
+    throw new UsageError(`${name}${typeof kind === 'string' ? ` ${kind}` : ''}: ${error.message}`);
   }
 }
 
@@ -131,26 +174,6 @@ export function converterFor(resource: Resource<unknown>): Converter | undefined
 export function hasRulesForOlderVersions({ crd }: Resource<unknown>): boolean {
   const [current, older] = crd.spec.versions;
   return older !== undefined && JSON.stringify(current?.schema).includes('"x-kubernetes-validations":');
-}
-
-function addVersion(
-  { spec: crd }: Crd,
-  name: string,
-  { spec, status, deprecated }: { spec: ZodSchema; status: ZodSchema | undefined; deprecated?: boolean | string },
-): void {
-  const root = rootSchema(spec, status);
-  ensureSpec(root, spec);
-  crd.conversion = { strategy: 'Webhook', webhook: { conversionReviewVersions: ['v1'], clientConfig: NO_ADDRESS } };
-  crd.versions.push({
-    name,
-    served: true,
-    storage: false,
-    ...(deprecated && { deprecated: true }),
-    ...(typeof deprecated === 'string' && { deprecationWarning: deprecated }),
-    schema: { openAPIV3Schema: root },
-    subresources: { status: {} },
-    additionalPrinterColumns: printerColumns(root, []),
-  });
 }
 
 function crdOf(

@@ -67,7 +67,7 @@ export class Admission {
       const webhook = hooks.webhookFor(resource);
       if (!webhook?.handler(stage, operation, subresource)) continue;
       const converted = (each: JsonObject): JsonObject =>
-        each.kind === resource.kind ? extensions.convert(each, webhook.for.apiVersion) : each;
+        each.kind === resource.kind ? extensions.convert(each, webhook.for.apiVersion, state.store) : each;
       const [name, namespace] = [textAt(given.metadata, 'name'), textAt(given.metadata, 'namespace')];
       const old = phase === 'delete' ? given : stored;
       const facts = { operation, subresource, userInfo, dryRun, name, namespace } as const;
@@ -80,7 +80,7 @@ export class Admission {
         const message = `admission webhook "${webhook.name(stage)}" denied the request: ${result.message}`;
         throw new StatusError(403, 'Forbidden', message);
       }
-      if (stage === 'default') object = extensions.convert(result.object, resource.apiVersion);
+      if (stage === 'default') object = extensions.convert(result.object, resource.apiVersion, state.store);
     }
     return object;
   }

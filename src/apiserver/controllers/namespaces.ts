@@ -11,7 +11,7 @@ const FINALIZER = 'kubernetes';
 /** Deletes the objects of a kind in a namespace, or in all. Their finalizers are honoured. */
 export function deleteAll(state: State, resource: Resource, namespace: string): void {
   for (const stored of state.store.collection(resource.id).list(namespace)) {
-    const { object } = resource.fromStorage(stored);
+    const { object } = resource.fromStorage(stored, state.store);
     if (!object.metadata.deletionTimestamp) deleteObject(state, resource, object, { propagationPolicy: 'Background' });
   }
 }

@@ -12,7 +12,7 @@ const MAX_STORED = 1.5 * 2 ** 20;
 /** An object in a resource's version, if it exists. */
 export function load({ store }: State, resource: Resource, namespace: string, name: string): Stored | undefined {
   const stored = store.collection(resource.id).get(namespace, name);
-  return stored && resource.fromStorage(stored);
+  return stored && resource.fromStorage(stored, store);
 }
 
 /** An object that is not stored, in the shape of one that is. */
@@ -37,12 +37,15 @@ export function commit(
   const before = store.collection(resource.id).get(namespace, name);
   const current = before?.object.metadata.resourceVersion;
   // The placeholder keeps the field's place among the others.
-  const { object, schema } = resource.toStorage({
-    ...next,
-    metadata: { ...next.metadata, resourceVersion: current ?? '0' },
-  });
+  const { object, schema } = resource.toStorage(
+    {
+      ...next,
+      metadata: { ...next.metadata, resourceVersion: current ?? '0' },
+    },
+    store,
+  );
   if (before && !residue && isSameButForTimes(object, before.object)) {
-    if (!before.residue) return resource.fromStorage(before);
+    if (!before.residue) return resource.fromStorage(before, store);
     object.metadata.managedFields = before.object.metadata.managedFields;
   }
   object.metadata.resourceVersion = dryRun ? current : String(store.revision + 1);
@@ -53,7 +56,7 @@ export function commit(
     for (const claim of resource.rules.claims?.(object) ?? []) store.claims.add(claim);
     store.write(resource.id, namespace, name, stored);
   }
-  return resource.fromStorage(stored);
+  return resource.fromStorage(stored, store);
 }
 
 /** Removes an object from the store. */

@@ -144,7 +144,8 @@ function validateAtCurrentVersion(write: Write, object: ApiObject, old: ApiObjec
   const apiVersion = resource.custom ? extensions.rulesVersionFor(resource) : undefined;
   const current = state.registry.custom(resource.id)?.served.find((each) => each.apiVersion === apiVersion);
   if (!current || current === resource) return;
-  const converted = (each: ApiObject): ApiObject => current.decode(extensions.convert(each, current.apiVersion));
+  const converted = (each: ApiObject): ApiObject =>
+    current.decode(extensions.convert(each, current.apiVersion, state.store));
   const next = converted(object);
   validate(current, next, prepare({ ...write, resource: current }, next, old && converted(old)));
 }

@@ -8,6 +8,7 @@ import type { ApiObject } from '../schema/fields.ts';
 import type { Matcher } from '../schema/patterns.ts';
 import type { Schema } from '../schema/schema.ts';
 import type { Stored } from '../storage/collection.ts';
+import type { Store } from '../storage/store.ts';
 import type { FieldError } from '../wire/field-error.ts';
 
 /** Caching compilers for CEL and regular expressions. They hold no objects, so copies of a server share them. */
@@ -110,7 +111,7 @@ export interface Resource {
   /** A fresh copy with defaults and without unknown fields. It throws a `DecodeError`. */
   decode(input: JsonObject, decoding?: CustomDecoding): ApiObject;
   /** A fresh copy in the version that is stored, and the schema of that version. */
-  toStorage(object: ApiObject): Omit<Stored, 'json'>;
+  toStorage(object: ApiObject, store: Store): Omit<Stored, 'json'>;
   /** A stored object in this version. */
-  fromStorage(stored: Stored): Stored;
+  fromStorage(stored: Stored, store: Store): Stored;
 }

@@ -87,7 +87,7 @@ export function page(call: Call): { items: Stored[]; metadata: ListMeta } {
 
   const items: Stored[] = [];
   for (let index = indexAfter(candidates, after); index < candidates.length; index++) {
-    const view = resource.fromStorage(candidates[index] as Stored);
+    const view = resource.fromStorage(candidates[index] as Stored, state.store);
     if (!matches(view.object)) continue;
     const remaining = candidates.length - index - 1;
     if (items.push(view) !== limit || remaining === 0) continue;

@@ -21,7 +21,7 @@ function lineFor(call: Call, { matches }: Selection, change: Change): string | u
   const { resource, namespace } = call;
   if (namespace !== '' && change.namespace !== namespace) return undefined;
   const [before, after] = [change.before, change.after].map((stored) => {
-    const view = stored && resource.fromStorage(stored);
+    const view = stored && resource.fromStorage(stored, call.state.store);
     return view && matches(view.object) ? view : undefined;
   });
   if (after) return line(call, before ? 'MODIFIED' : 'ADDED', after);
@@ -43,7 +43,7 @@ function* opening(
   end: string | undefined,
 ): Iterable<string> {
   for (const stored of objects) {
-    const view = call.resource.fromStorage(stored);
+    const view = call.resource.fromStorage(stored, call.state.store);
     if (selection.matches(view.object)) yield line(call, 'ADDED', view);
   }
   if (end) yield end;

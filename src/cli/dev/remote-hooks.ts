@@ -32,9 +32,7 @@ export function describeHooks(operators: readonly OperatorDefinition[], { webhoo
     })),
     converted: operators
       .flatMap(({ resources }) => resources.filter(converterFor))
-      .map((resource) =>
-        Object.fromEntries(Object.entries(resource).filter(([, value]) => typeof value !== 'function')),
-      ),
+      .map((resource) => ({ apiVersion: resource.apiVersion, kind: resource.kind, crd: resource.crd })),
   };
 }
 

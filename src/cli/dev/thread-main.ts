@@ -94,9 +94,9 @@ const methods: ThreadMethods = {
 
 const call = connectCalls<MainMethods>(port, methods);
 const connect = remoteTransports(call);
-serveConversions(conversions, (object, apiVersion) => {
+serveConversions(conversions, (object, apiVersion, crd) => {
   const convert = hooks?.converterFor({ apiVersion, kind: String(object.kind) });
-  return convert ? convert(object, apiVersion) : object;
+  return convert ? convert(object, apiVersion, crd) : object;
 });
 // The report of an uncaught exception is written straight to this descriptor, which a thread's stream does not name.
 Object.defineProperty(process.stderr, 'fd', { value: 2 });

@@ -14,27 +14,31 @@ const machineSpec = fields(
   { readinessGates: gates, deletion: machineDeletion, taints: machineTaints },
 );
 const machineTemplate = fields({ spec: machineSpec }, { metadata: objectMeta });
+/** The fields that a KubeadmControlPlane shares with its template. */
+const options = {
+  kubeadmConfigSpec,
+  machineNaming: optional({ template: text }),
+  remediation: optional({ maxRetry: z.int32(), retryPeriodSeconds: count, minHealthyPeriodSeconds: count }),
+  rollout: optional({
+    after: time,
+    before: optional({ certificatesExpiryDays: z.int32().min(7) }),
+    strategy: optional({ type: z.enum(['RollingUpdate']), rollingUpdate: optional({ maxSurge: countOrPercent }) }),
+  }),
+};
+const CONTROL_PLANE = { ...KUBEADM, apiVersion: 'controlplane.cluster.x-k8s.io/v1beta2' };
 
 const IS_EXTERNAL = 'self.?kubeadmConfigSpec.?clusterConfiguration.?etcd.?external.hasValue()';
 
 /** The control-plane Machines of a Cluster, which run kubeadm, and unless it is external, their etcd. */
 export const KubeadmControlPlane = defineResource({
-  ...KUBEADM,
-  apiVersion: 'controlplane.cluster.x-k8s.io/v1beta2',
+  ...CONTROL_PLANE,
   kind: 'KubeadmControlPlane',
   shortNames: ['kcp'],
   spec: fields(
     { version: text, machineTemplate },
     {
       replicas: z.int32(),
-      kubeadmConfigSpec,
-      machineNaming: optional({ template: text }),
-      remediation: optional({ maxRetry: z.int32(), retryPeriodSeconds: count, minHealthyPeriodSeconds: count }),
-      rollout: optional({
-        after: time,
-        before: optional({ certificatesExpiryDays: z.int32().min(7) }),
-        strategy: optional({ type: z.enum(['RollingUpdate']), rollingUpdate: optional({ maxSurge: countOrPercent }) }),
-      }),
+      ...options,
     },
   ),
   // No webhook is called for the scale subresource.
@@ -64,6 +68,20 @@ export const KubeadmControlPlane = defineResource({
   ],
 });
 export type KubeadmControlPlane = ObjectOf<typeof KubeadmControlPlane>;
+
+const templateMachine = optional({
+  metadata: objectMeta,
+  spec: optional({ deletion: machineDeletion, taints: machineTaints }),
+});
+
+/** What a ClusterClass makes a KubeadmControlPlane from. It is stored and converted, and nothing acts on it. */
+export const KubeadmControlPlaneTemplate = defineResource({
+  ...CONTROL_PLANE,
+  kind: 'KubeadmControlPlaneTemplate',
+  spec: fields({
+    template: optional({ metadata: objectMeta, spec: optional({ ...options, machineTemplate: templateMachine }) }),
+  }).optional(),
+});
 
 /** Whether each Machine runs a member of etcd. */
 export function isStacked({ spec }: Pick<KubeadmControlPlane, 'spec'>): boolean {

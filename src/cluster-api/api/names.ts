@@ -86,6 +86,8 @@ export const OWN_ANNOTATION = {
   nodeDeletionFailing: 'evenkeel/node-deletion-failing-since',
   /** On a ClusterResourceSetBinding: why each set is not applied. */
   addOnProblems: 'evenkeel/add-on-problems',
+  /** On an object that is read at an older version: the fields that could not be converted. It is never stored. */
+  conversionProblems: 'evenkeel/conversion-problems',
   /** On an infrastructure machine, from its provider: where its etcd is reached without a port-forward. */
   etcdEndpoint: 'evenkeel/etcd-endpoint',
   /** On the Deployment or DaemonSet of an add-on: its image before the last change. */

@@ -1,7 +1,7 @@
 import { hasCode } from '../../client/api-error.ts';
 import type { Services } from '../../engine/services.ts';
 import { messageOf } from '../../model/errors.ts';
-import { converterFor } from '../../model/resource.ts';
+import { baseOf, converterFor } from '../../model/resource.ts';
 import type { OperatorDefinition } from '../define-operator.ts';
 import { INSTALLED_BY } from '../install/names.ts';
 import { abandonedFields } from './abandoned-fields.ts';
@@ -164,7 +164,7 @@ export class ReleaseChecks {
     await this.#checkCalls([...(await this.#webhooks.configurations()), ...callers]);
     await this.#forgetWebhooks();
     const reconciled = operator.resources.filter((resource) =>
-      controllers.some((each) => each.for === resource && !each.clusters),
+      controllers.some((each) => each.for === baseOf(resource) && !each.clusters),
     );
     await this.#retiredKinds.scan(
       [...crds].filter((name) => !reconciled.some(({ crd }) => crd.metadata.name === name)),

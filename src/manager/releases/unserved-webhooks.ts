@@ -7,6 +7,7 @@ import { sendWrite } from '../../client/write.ts';
 import { isRecord, type JsonObject, listAt, member, textAt } from '../../model/json.ts';
 import { kindId, type ServedKind } from '../../model/kind.ts';
 import { exactFormOf } from '../../model/large-integers.ts';
+import { unservedVersionsOf } from '../../model/resource.ts';
 import { patchWithout, retiredVersions } from '../install/retired-versions.ts';
 import type { OperatorDefinition } from '../define-operator.ts';
 import { CA_MANAGER, INSTALLED_BY } from '../install/names.ts';
@@ -239,9 +240,10 @@ export class UnservedWebhooks {
       await this.#isServed((release) => isReachedAt(release, address) && unknownTo(release).length === 0, caller, calls)
     )
       return;
-    const definition = operator.resources.find(({ crd }) => crd.metadata.name === caller.name)?.crd;
+    const resource = operator.resources.find(({ crd }) => crd.metadata.name === caller.name);
     const installed = { ...exactFormOf(stored) };
-    const retired = installs && isOurs && definition ? retiredVersions(installed, definition) : [];
+    const retired =
+      installs && isOurs && resource ? retiredVersions(installed, resource.crd, unservedVersionsOf(resource)) : [];
     if (retired.length > 0) {
       const changed = await this.#patch(caller, stored, patchWithout(installed, retired));
       this.#cluster.deps.log.info(`removed ${retired.join(', ')} from ${caller.name}, which no running release served`);
@@ -256,7 +258,7 @@ export class UnservedWebhooks {
       this.#cluster.deps.log.info(`took over the conversion of ${caller.name}, which no running release served`);
       if (unknown.length === 0) return;
     }
-    const own = definition?.spec.versions ?? [];
+    const own = resource?.crd.spec.versions ?? [];
     const missing = unknown.filter((version) => !own.some(({ name }) => name === version)).join(', ');
     calls.leftovers.push({
       identity: { controller: operator.name, kind: CRDS.kind, name: caller.name },

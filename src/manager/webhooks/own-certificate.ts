@@ -14,9 +14,12 @@ import { kind, type Kind } from '../../model/kind.ts';
 import { CA_MANAGER } from '../install/names.ts';
 import type { KeyPair } from '../serving/certificate-folder.ts';
 import { BACKDATED, selfSigned } from '../serving/self-signed.ts';
+import { addressOf } from './configurations.ts';
 
 export interface OwnCertificateOptions {
   readonly host: string;
+  /** Where this operator is reached, as `addressOf` gives it. A conversion that is served elsewhere is left alone. */
+  readonly address: string;
   /** Where all replicas keep it. */
   readonly secret: { readonly namespace: string; readonly name: string };
   /** The webhook configurations and CRDs that must trust it. */
@@ -43,6 +46,7 @@ export class OwnCertificate {
   readonly #cluster: Cluster;
   readonly #options: OwnCertificateOptions;
   readonly #signal: AbortSignal;
+  readonly #lastRead = new Map<object, WireObject | undefined>();
   #trusted: { readonly cert: string; readonly since: number } | undefined;
 
   constructor(cluster: Cluster, options: OwnCertificateOptions, signal: AbortSignal) {
@@ -64,8 +68,9 @@ export class OwnCertificate {
     for (const caConsumer of this.#options.caConsumers) {
       const found = await this.#inject(caConsumer, bundleFor);
       wasInjected &&= found !== 'injected';
+      // A conversion is often about to be moved here, and fails from then until the next sync.
+      isInjected &&= found !== 'absent' && found !== 'elsewhere';
       if (found !== 'absent') continue;
-      isInjected = false;
       log.warn(`${caConsumer.kind.kind} ${caConsumer.name} does not exist, so its webhooks are not called`, {
         remedy: 'apply what "evenkeel manifests" prints, or pass --install-crds',
       });
@@ -118,13 +123,14 @@ export class OwnCertificate {
   #inject(
     caConsumer: OwnCertificateOptions['caConsumers'][number],
     bundleFor: (present: string) => string,
-  ): Promise<'absent' | 'found' | 'injected'> {
+  ): Promise<'absent' | 'elsewhere' | 'found' | 'injected'> {
     const { http } = this.#cluster.deps;
     return retryUntilReachable(this.#cluster, caConsumer.kind, this.#signal, async (served) => {
       const target = { kind: served, namespace: '', name: caConsumer.name };
-      const stored = await getObject(http, target);
+      const stored = await this.#read(caConsumer, target);
       if (!stored) return 'absent';
       const conversion = member(member(member(stored, 'spec'), 'conversion'), 'webhook');
+      if (conversion && addressOf(member(conversion, 'clientConfig')) !== this.#options.address) return 'elsewhere';
       const callers = conversion ? [conversion] : listAt(stored, 'webhooks');
       const bundles = callers.map((caller) => textAt(member(caller, 'clientConfig'), 'caBundle'));
       const caBundle = encode(bundleFor(bundles.map((bundle) => Buffer.from(bundle, 'base64').toString()).join('')));
@@ -142,6 +148,18 @@ export class OwnCertificate {
       if (conversion) await this.#disown(target, wireObject(reply));
       return 'injected';
     });
+  }
+
+  /** Reads the parts that hold a `caBundle`. A CRD can be large, so it is fetched whole only when it has changed. */
+  async #read(caConsumer: object, target: Target & { readonly name: string }): Promise<WireObject | undefined> {
+    const { http } = this.#cluster.deps;
+    const last = this.#lastRead.get(caConsumer);
+    if (last && (await getObject(http, target, true))?.metadata.resourceVersion === last.metadata.resourceVersion)
+      return last;
+    const stored = await getObject(http, target);
+    const parts = stored && { ...stored, spec: { conversion: member(member(stored, 'spec'), 'conversion') } };
+    this.#lastRead.set(caConsumer, parts);
+    return parts;
   }
 
   /**

@@ -1,6 +1,7 @@
 import { createContext, Script } from 'node:vm';
 import type { Clock } from '../../model/clock.ts';
-import { messageOf } from '../../model/errors.ts';
+import { conversionFailure } from '../../model/crd/conversion.ts';
+import { type KnownCrds, withKnownCrds } from '../../model/crd/crd-lookup.ts';
 import { createJsonPatch } from '../../model/json-patch.ts';
 import { isList, isRecord, type JsonObject, member, textAt } from '../../model/json.ts';
 import { toJson } from '../../model/json-text.ts';
@@ -8,6 +9,7 @@ import { isKind, kindId } from '../../model/kind.ts';
 import type { Logger } from '../../model/log.ts';
 import type { AdmissionRequest, UserInfo } from './admission-request.ts';
 import { CONVERT_PATH } from './configurations.ts';
+import { CrdCache } from './crd-cache.ts';
 import type { Phase, WebhookDefinition } from './define-webhook.ts';
 import type { Hooks } from './hooks.ts';
 import { review } from './review.ts';
@@ -28,6 +30,7 @@ const LONGEST_BUSY = 2000;
 export class ReviewHandler {
   readonly #hooks: Hooks;
   readonly #deps: HandlerDeps;
+  readonly #crds: CrdCache;
   readonly #routes = new Map<string, { readonly type: object; readonly respond: Responder }>();
   readonly #sandbox = createContext();
   readonly #script = new Script('call()');
@@ -35,6 +38,7 @@ export class ReviewHandler {
   constructor(hooks: Hooks, deps: HandlerDeps) {
     this.#hooks = hooks;
     this.#deps = deps;
+    this.#crds = new CrdCache(deps.client, deps.clock);
     const type = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' };
     for (const webhook of hooks.served) {
       for (const phase of webhook.phases)
@@ -43,7 +47,7 @@ export class ReviewHandler {
     if (!hooks.converts) return;
     this.#routes.set(CONVERT_PATH, {
       type: { apiVersion: 'apiextensions.k8s.io/v1', kind: 'ConversionReview' },
-      respond: async (request) => this.#convert(request),
+      respond: (request) => this.#convert(request),
     });
   }
 
@@ -92,20 +96,30 @@ export class ReviewHandler {
     return { allowed: true, warnings, ...(patch.length > 0 && { patchType: 'JSONPatch', patch: encoded }) };
   }
 
-  #convert({ objects, desiredAPIVersion: to }: JsonObject): JsonObject | undefined {
+  async #convert({ objects, desiredAPIVersion: to }: JsonObject): Promise<JsonObject | undefined> {
     if (!isList(objects) || typeof to !== 'string') return undefined;
     this.#hooks.requireVersions(objects, to);
-    const convert = (object: unknown): JsonObject => {
-      const converter = isRecord(object) && isKind(object) && this.#hooks.converterFor(object);
-      if (!converter) throw new Error('this operator converts no such kind');
-      return this.#withTimeLimit(() => converter(object, to));
-    };
-    try {
-      return { result: { status: 'Success' }, convertedObjects: objects.map(convert) };
-    } catch (error) {
-      const message = `cannot convert to ${to}: ${messageOf(error)}`.slice(0, 2000);
-      this.#deps.log.warn('a conversion failed', { cause: message });
-      return { result: { status: 'Failure', message } };
+    const known = this.#crds.recent();
+    const convertedObjects: JsonObject[] = [];
+    for (const object of objects) {
+      try {
+        convertedObjects.push(await this.#convertOne(object, to, known));
+      } catch (error) {
+        const message = conversionFailure(object, to, error).slice(0, 2000);
+        this.#deps.log.warn('a conversion failed', { cause: message });
+        return { result: { status: 'Failure', message } };
+      }
+    }
+    return { result: { status: 'Success' }, convertedObjects };
+  }
+
+  async #convertOne(object: unknown, to: string, known: KnownCrds): Promise<JsonObject> {
+    const converter = isRecord(object) && isKind(object) && this.#hooks.converterFor(object);
+    if (!converter) throw new Error('this operator converts no such kind');
+    for (;;) {
+      const attempt = withKnownCrds(known, (crd) => this.#withTimeLimit(() => converter(object, to, crd)));
+      if ('result' in attempt) return attempt.result;
+      known.set(attempt.needs, await this.#crds.read(attempt.needs));
     }
   }
 

@@ -1,6 +1,6 @@
 import { createServer, type Server } from 'node:https';
 import type { Cluster } from '../../cache/cluster.ts';
-import { addressOf } from '../../client/node/address.ts';
+import { addressOf as hostAndPortOf } from '../../client/node/address.ts';
 import { type Cancel, jittered, sleep } from '../../model/clock.ts';
 import { messageOf } from '../../model/errors.ts';
 import { converterFor } from '../../model/resource.ts';
@@ -8,7 +8,7 @@ import type { OperatorDefinition } from '../define-operator.ts';
 import { followKeyPair, type KeyPair, readKeyPair } from '../serving/certificate-folder.ts';
 import { listen, type Listener } from '../serving/listen.ts';
 import { ReviewHandler } from './review-handler.ts';
-import { configurationsOf, type WebhookTarget } from './configurations.ts';
+import { addressOf, clientConfigFor, configurationsOf, type WebhookTarget } from './configurations.ts';
 import { Endpoint, type Meter } from './endpoint.ts';
 import type { Hooks } from './hooks.ts';
 import type { WebhookServing } from './options.ts';
@@ -86,7 +86,8 @@ export class WebhookServer {
     const certificate = new OwnCertificate(
       cluster,
       {
-        host: 'url' in target ? addressOf(new URL(target.url)).host : `${target.service}.${target.namespace}.svc`,
+        host: 'url' in target ? hostAndPortOf(new URL(target.url)).host : `${target.service}.${target.namespace}.svc`,
+        address: addressOf(clientConfigFor(target, '')),
         secret: { name: secret, namespace: target.namespace },
         caConsumers: caConsumers.map(({ apiVersion, kind, metadata }) => ({
           kind: { apiVersion, kind },

@@ -24,7 +24,7 @@ const CONDITIONS: CrdSchema = {
 };
 
 /** The schema of a whole object. No part of it is shared, so a rule can be added to one field alone. */
-export function rootSchema(spec: ZodSchema, status: ZodSchema | undefined): CrdSchema {
+export function rootSchema(spec: ZodSchema, status: ZodSchema | undefined, hasOwnConditions = false): CrdSchema {
   return jsonCopy<CrdSchema>({
     type: 'object',
     properties: {
@@ -32,7 +32,7 @@ export function rootSchema(spec: ZodSchema, status: ZodSchema | undefined): CrdS
       kind: { type: 'string' },
       metadata: { type: 'object' },
       spec: specSchema(spec),
-      status: statusSchema(status),
+      status: statusSchema(status, hasOwnConditions),
     },
   });
 }
@@ -55,11 +55,12 @@ function specSchema(spec: ZodSchema): CrdSchema {
   return schema;
 }
 
-function statusSchema(status: ZodSchema | undefined): CrdSchema {
+function statusSchema(status: ZodSchema | undefined, hasOwnConditions: boolean): CrdSchema {
   const schema: CrdSchema = status === undefined ? { type: 'object' } : structuralSchema(status, 'status');
   if (status && (status._zod.def.type !== 'object' || schema.additionalProperties)) {
     refuse('status', 'is not an object with named fields', 'use z.object(), without .optional() or .default()');
   }
+  if (hasOwnConditions) return { ...schema, required: undefined };
   if (schema.properties?.conditions)
     refuse('status.conditions', 'is part of every status', 'remove it from the schema');
   // A condition may be written before any other field.

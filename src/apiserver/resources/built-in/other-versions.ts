@@ -84,7 +84,7 @@ export function asViewOf(stored: Resource, view: Resource, { toStored, fromStore
   return {
     ...view,
     id: stored.id,
-    toStorage: (object) => stored.toStorage(toStored(object) as ApiObject),
+    toStorage: (object, store) => stored.toStorage(toStored(object) as ApiObject, store),
     fromStorage({ object }) {
       const shown = view.decode(fromStored(object));
       return { object: shown, json: toJson(shown), schema: view.schema };

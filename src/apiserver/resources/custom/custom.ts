@@ -143,20 +143,23 @@ export function customKind({ metadata, spec }: Definition, extensions: Extension
         status: fieldSet('spec'),
       },
       decode,
-      toStorage: (object) => ({
-        object: storage.decode(extensions.convert(object, storage.apiVersion)),
+      toStorage: (object, store) => ({
+        object: storage.decode(extensions.convert(object, storage.apiVersion, store)),
         schema: storage.schema,
       }),
-      fromStorage(stored) {
+      fromStorage(stored, store) {
         if (stored.schema === schema) return stored;
         let view = views.get(stored);
         if (!view) {
           // Defaults are those of the version that the object was stored in, as that version is defined now.
           const written = forms.find((form) => form.apiVersion === stored.object.apiVersion) ?? storage;
-          const object = decode(extensions.convert(written.decode(stored.object), apiVersion), {
+          const object = decode(extensions.convert(written.decode(stored.object), apiVersion, store), {
             withoutDefaults: true,
           });
-          views.set(stored, (view = { object, json: toJson(object), schema }));
+          view = { object, json: toJson(object), schema };
+          // A conversion may read CRDs, which change, and differ between the copies of a server.
+          if (written.apiVersion === apiVersion || !extensions.converts({ apiVersion, kind: names.kind }))
+            views.set(stored, view);
         }
         return view;
       },

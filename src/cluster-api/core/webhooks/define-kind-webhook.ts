@@ -52,6 +52,10 @@ export function defineKindWebhook<T extends { spec: object | undefined }>(
         if (kind.problems({ ...draft, spec }).length === 0) defaults(draft, old);
       }),
     validate(object, request) {
+      // The API server has checked only the version that the client sent, and the older schemas accept more.
+      const before = request.old ? kind.problems(request.old) : [];
+      const misfits = kind.problems(object).filter((problem) => !before.includes(problem));
+      if (misfits.length > 0) return misfits.map((problem) => `as ${kind.apiVersion}, ${problem}`);
       const [spec, old] = [specOf(object), specOf(request.old)];
       for (const path of unknownFields(spec, schema, 'spec'))
         request.warn(`${path} is not a known field; it is kept, and has no effect`);

@@ -1,5 +1,7 @@
-import type { Draft, Webhook } from 'evenkeel';
+import type { Draft, Resource, Webhook } from 'evenkeel';
+import { ClusterClass } from '../../api/cluster-class.ts';
 import { Cluster } from '../../api/cluster.ts';
+import { ExtensionConfig } from '../../api/extension-config.ts';
 import { MachineHealthCheck } from '../../api/health-check.ts';
 import { MachineDeployment, MachinePool, MachineSet } from '../../api/machine-groups.ts';
 import { Machine, MachineDrainRule, type MachineSpec } from '../../api/machine.ts';
@@ -36,6 +38,15 @@ function defaultGroup(draft: Draft<Group>, old: Group | undefined): void {
   labelWithCluster(draft);
   defaultVersion(draft.spec.template.spec);
   draft.spec.replicas ??= defaultReplicas(draft, old?.spec.replicas);
+}
+
+function storedOnly<T extends { spec: object }>(kind: Resource<T>, warning: string): Webhook {
+  return defineKindWebhook(kind, {
+    problems(_, { warn }) {
+      warn(warning);
+      return [];
+    },
+  });
 }
 
 /** The defaults and the validation of every core kind. */
@@ -96,6 +107,8 @@ export const coreWebhooks: readonly Webhook[] = [
     problems: healthCheckProblems,
     immutable: ['clusterName'],
   }),
+  storedOnly(ClusterClass, 'ClusterClass is not supported, so this object has no effect'),
+  storedOnly(ExtensionConfig, 'the Runtime SDK is not supported, so this extension is never called'),
   defineKindWebhook(MachineDrainRule, { problems: drainRuleProblems }),
   defineKindWebhook(ClusterResourceSet, {
     defaults: ({ spec }) => void (spec.strategy ??= 'ApplyOnce'),
