@@ -11,17 +11,19 @@ function storageOf(crd: JsonObject): string {
 /**
  * The versions that the newest definition has dropped from an installed CRD, and that can go without a loss: they are
  * older than the storage version, no object is stored at them, and their conversion was the operator's. The
- * `unserved` ones can go even if the definition is not the newest, since it has them and only this process lacks them.
+ * `unserved` ones stay, since the operator has them and only this process lacks them.
  */
 export function retiredVersions(installed: JsonObject, wanted: JsonObject, unserved: readonly string[]): string[] {
   const storage = storageOf(wanted);
   const converts = member(member(installed.spec, 'conversion'), 'strategy') === 'Webhook';
-  if (!converts || storage !== storageOf(installed)) return [];
-  const { isOlder } = new History(installed, wanted);
-  const needed = [...listAt(wanted.spec, 'versions').map(nameOf), ...listAt(installed.status, 'storedVersions')];
+  if (!converts || storage !== storageOf(installed) || new History(installed, wanted).isOlder) return [];
+  const needed = [
+    ...listAt(wanted.spec, 'versions').map(nameOf),
+    ...unserved,
+    ...listAt(installed.status, 'storedVersions'),
+  ];
   return listAt(installed.spec, 'versions')
     .map(nameOf)
-    .filter((name) => !isOlder || unserved.includes(name))
     .filter((name) => !needed.includes(name) && compareVersionNames(storage, name) < 0);
 }
 

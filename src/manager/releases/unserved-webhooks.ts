@@ -242,8 +242,8 @@ export class UnservedWebhooks {
       return;
     const resource = operator.resources.find(({ crd }) => crd.metadata.name === caller.name);
     const installed = { ...exactFormOf(stored) };
-    const retired =
-      installs && isOurs && resource ? retiredVersions(installed, resource.crd, unservedVersionsOf(resource)) : [];
+    const unserved = resource ? unservedVersionsOf(resource) : [];
+    const retired = installs && isOurs && resource ? retiredVersions(installed, resource.crd, unserved) : [];
     if (retired.length > 0) {
       const changed = await this.#patch(caller, stored, patchWithout(installed, retired));
       this.#cluster.deps.log.info(`removed ${retired.join(', ')} from ${caller.name}, which no running release served`);
@@ -258,8 +258,8 @@ export class UnservedWebhooks {
       this.#cluster.deps.log.info(`took over the conversion of ${caller.name}, which no running release served`);
       if (unknown.length === 0) return;
     }
-    const own = resource?.crd.spec.versions ?? [];
-    const missing = unknown.filter((version) => !own.some(({ name }) => name === version)).join(', ');
+    const own = [...(resource?.crd.spec.versions.map(({ name }) => name) ?? []), ...unserved];
+    const missing = unknown.filter((version) => !own.includes(version)).join(', ');
     calls.leftovers.push({
       identity: { controller: operator.name, kind: CRDS.kind, name: caller.name },
       message: missing

@@ -53,7 +53,9 @@ describe.skipIf(lacksControlPlane()).for(['ours', "upstream's"])('v1beta1 on a r
     await run();
     const { spec } = await admin.get(CRD, Machine.crd.metadata.name);
     expect([spec.versions.map(({ name }) => name), spec.conversion]).toEqual([['v1beta2'], { strategy: 'None' }]);
-    expect(logs.filter(({ msg }) => msg.includes('v1beta1'))).toMatchObject([{ remedy: /--webhook-service/ }]);
+    expect(logs.filter(({ msg }) => msg.includes('v1beta1'))).toMatchObject([
+      { remedy: expect.stringContaining('--webhook-service') },
+    ]);
     await admin.create(Cluster, 'earlier', { spec: { paused: true } });
 
     await serve();
@@ -177,12 +179,17 @@ describe.skipIf(lacksControlPlane()).for(['ours', "upstream's"])('v1beta1 on a r
     await expect(admin.create(old(Machine), 'bad', { spec: machineSpec(spec) })).rejects.toThrow(message);
   });
 
-  it.runIf(whose === 'ours')('leaves its objects usable when the operator then runs without webhooks', async () => {
-    await run();
-    await expect
-      .poll(() => admin.create(MachineDeployment, 'web', { spec: { remediation: { maxInFlight: 3 } } }, 'tuner'), {
-        timeout: 20_000,
-      })
-      .toMatchObject({ spec: { replicas: 4 } });
-  });
+  it.runIf(whose === 'ours')(
+    'stays in the CRDs during a run without webhooks, which reports that it fails',
+    async () => {
+      const before = await conversionOf(Machine);
+      await run();
+      expect(await conversionOf(Machine)).toEqual(before);
+      await expect
+        .poll(() => operator.findings().find(({ name }) => name === Machine.crd.metadata.name)?.remedy, {
+          timeout: 10_000,
+        })
+        .toContain('serve the conversion with --webhook-service');
+    },
+  );
 });
