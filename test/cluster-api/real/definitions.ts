@@ -170,6 +170,11 @@ export function definitions() {
           template: { metadata: { labels }, spec: { version: 'v1.34.1' } },
         },
       });
+    // Many templates have this null. The server drops it from a create, but not from a server-side apply.
+    const applied = await admin.create(MachineDeployment, 'workers', {
+      spec: { ...deploymentSpec(), selector: { matchLabels: null } },
+    });
+    expect(applied.spec.selector.matchLabels).toEqual(labels);
     await admin.create(MachineHealthCheck, 'check', {
       spec: { clusterName: 'prod', selector: { matchLabels: { a: 'b' } } },
     });

@@ -30,6 +30,17 @@ export function unknownFields(value: unknown, schema: Frozen<CrdSchema> | undefi
   );
 }
 
+/** Deletes the known fields that are null. The server does so for most writes, but not for a server-side apply. */
+function dropNulls(value: unknown, schema: Frozen<CrdSchema> | undefined): void {
+  if (Array.isArray(value)) return value.forEach((item) => dropNulls(item, schema?.items));
+  if (typeof value !== 'object' || value === null) return;
+  const fields = value as Record<string, unknown>;
+  for (const [key, part] of Object.entries(schema?.properties ?? {})) {
+    if (fields[key] === null) delete fields[key];
+    else dropNulls(fields[key], part);
+  }
+}
+
 function specOf(object: unknown): Record<string, unknown> | undefined {
   return (object as { spec?: Record<string, unknown> } | undefined)?.spec;
 }
@@ -45,6 +56,7 @@ export function defineKindWebhook<T extends { spec: object | undefined }>(
     default:
       defaults &&
       ((draft, { old }) => {
+        dropNulls(specOf(draft), schema);
         // The API server checks the schema only after defaulting. A malformed object is left alone, because the
         // server's error names the field, and a TypeError from `defaults` would not. Only `spec.selector` may be
         // missing, since `defaults` adds it.
