@@ -12,7 +12,9 @@ const [OPEN_LIST, OPEN_MAP, CLOSE_MAP] = [0x5b, 0x7b, 0x7d];
  */
 export class WatchParser {
   readonly #onEvent: (event: unknown, length: number) => void;
-  #isLineByLine = true;
+  #framing: 'unknown' | 'lines' | 'braces' = 'unknown';
+  /** The text after `#partial` that has not been examined. */
+  #unread = '';
   /** The part of the current event that came in earlier chunks. The fields below describe its end. */
   #partial = '';
   #depth = 0;
@@ -27,12 +29,17 @@ export class WatchParser {
   }
 
   push(chunk: string): void {
-    this.#matchBraces(chunk, this.#isLineByLine ? this.#takeLines(chunk) : 0);
-    if (this.#partial.length > MAX_OBJECT) throw protocolError(`an event of over ${MAX_OBJECT / 2 ** 20} MiB`);
+    const rest = this.#framing === 'braces' ? chunk : chunk.slice(this.#takeLines(chunk));
+    this.#unread += rest;
+    // A server that sends lines will end this one too, so it is examined only if it may be whole already.
+    if (this.#framing !== 'lines' || rest.trimEnd().endsWith('}')) this.#matchBraces();
+    if (this.#partial.length + this.#unread.length > MAX_OBJECT)
+      throw protocolError(`an event of over ${MAX_OBJECT / 2 ** 20} MiB`);
   }
 
   /** Throws if the stream has ended within an event. */
   end(): void {
+    this.#matchBraces();
     if (this.#partial !== '') throw notJson();
   }
 
@@ -40,12 +47,12 @@ export class WatchParser {
   #takeLines(chunk: string): number {
     let from = 0;
     for (let end = chunk.indexOf('\n'); end >= 0; end = chunk.indexOf('\n', from)) {
-      const text = this.#partial + chunk.slice(from, end);
+      const text = this.#partial + this.#unread + chunk.slice(from, end);
       if (text !== '') {
         const event = parseLeavingManagers(text, 'object');
-        this.#isLineByLine = event !== undefined;
-        if (!this.#isLineByLine) break;
-        this.#partial = '';
+        this.#framing = event === undefined ? 'braces' : 'lines';
+        if (event === undefined) break;
+        this.#partial = this.#unread = '';
         this.#depth = 0;
         this.#inString = this.#escaped = false;
         this.#onEvent(event, text.length);
@@ -55,9 +62,11 @@ export class WatchParser {
     return from;
   }
 
-  #matchBraces(chunk: string, start: number): void {
-    let from = start;
-    for (let i = start; i < chunk.length; i++) {
+  #matchBraces(): void {
+    const chunk = this.#unread;
+    this.#unread = '';
+    let from = 0;
+    for (let i = 0; i < chunk.length; i++) {
       const code = chunk.charCodeAt(i);
       if (this.#inString) {
         if (code === NEWLINE) throw notJson();
