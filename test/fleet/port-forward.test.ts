@@ -40,6 +40,8 @@ async function stage(ports, kubeconfig = kubeconfigFor(server), { spdyOnly = fal
   const reconcile = async ({ metadata }, ctx) => {
     await jobs.get(metadata.name)?.(ctx.cluster({ secret: 'workload' }), ctx);
     jobs.delete(metadata.name);
+    // A cluster that nobody reads is closed, and its tunnels with it.
+    await ctx.cluster({ secret: 'workload' }).health();
   };
   const controller = defineController({
     name: 'test',
@@ -159,8 +161,7 @@ describe.skipIf(lacksControlPlane())('portForward, through a real API server', (
     expect(await forward('other', 8080, async (tunnel) => tunnel === first)).toBe(false);
     expect(await keeping()).toBe(first);
     await expect(keeping(() => Promise.reject(new Error('half said')))).rejects.toThrow('half said');
-    await allClosed();
-    await keeping();
+    expect(await keeping()).not.toBe(first);
     clock.jumpTo(clock.now() + 20_000);
     await expect.poll(() => kubelet.sockets.size, { timeout: 10_000 }).toBe(0);
     await keeping();
