@@ -4,6 +4,16 @@ import { machine, MANAGED, SMALL } from '../objects.ts';
 import { BALANCER, conditionsOf, MARKER, NETWORK, rig, rigWithCluster } from './rig.ts';
 
 const balanced = (apiServerLoadBalancer = {}, more = {}) => ({ ...MANAGED, apiServerLoadBalancer, ...more });
+const NAMED = { controlPlaneEndpoint: { host: 'api.example.org', port: 6443 } };
+
+/** Deletes the load balancer, does something before the provider notices, and lets it notice. */
+async function withoutBalancer(r, meanwhile) {
+  r.cloud.send('DELETE', `/load-balancer/v2/lbaas/loadbalancers/${r.one('loadbalancers', BALANCER).id}?cascade=true`);
+  await r.pass('10s');
+  const result = meanwhile();
+  await r.pass('32m');
+  return result;
+}
 
 describe('The load balancer', () => {
   it('gets a floating IP, and for each port a listener, a pool and a monitor; and goes with all of them', async () => {
@@ -132,6 +142,49 @@ describe('The load balancer', () => {
     await r.pass();
     expect(r.all('floatingips')).toMatchObject([{ id: ip.id, port_id: r.one('loadbalancers', BALANCER).vip_port_id }]);
     expect(r.names('members')).toEqual([`${BALANCER}-6443-cp`]);
+  });
+
+  it('behind a name keeps its fixed address when it is made again', async () => {
+    const r = await rigWithCluster(balanced({}, { ...NAMED, disableAPIServerFloatingIP: true }));
+    const { vip_address } = r.one('loadbalancers', BALANCER);
+    const squatter = await withoutBalancer(r, () =>
+      r.cloud.create('ports', { network_id: r.one('networks', NETWORK).id, fixed_ips: [{ ip_address: vip_address }] }),
+    );
+    expect((await r.conditions()).Ready).toMatch(/^False.*set spec.apiServerFixedIP/);
+    r.cloud.send('DELETE', `/network/v2.0/ports/${squatter.id}`);
+    await r.pass();
+    expect([r.one('loadbalancers', BALANCER).vip_address, (await r.conditions()).Ready]).toEqual([
+      vip_address,
+      expect.stringMatching(/^True/),
+    ]);
+  });
+
+  it('behind a name takes no other floating IP, unless the user attaches one', async () => {
+    const r = await rigWithCluster(balanced({}, NAMED));
+    const { ip } = (await r.land()).status.apiServerLoadBalancer;
+    await withoutBalancer(r, () => r.cloud.tables.floatingips.clear());
+    expect([(await r.conditions()).Ready, r.all('floatingips')]).toEqual([
+      expect.stringMatching(new RegExp(`^False.*${ip}.*attach another`)),
+      [],
+    ]);
+    const other = r.floatingIp({ port_id: r.one('loadbalancers', BALANCER).vip_port_id });
+    await r.pass();
+    expect((await r.land()).status.apiServerLoadBalancer.ip).toBe(other.floating_ip_address);
+  });
+
+  it('goes on without a monitor where its provider has none, and says so', async () => {
+    const r = await rig();
+    r.cloud.failures = [{ on: /POST .*healthmonitors/, status: 501, message: 'no health checks before OVN 2.12' }];
+    expect(conditionsOf(await r.addCluster(balanced())).Ready).toMatch(/^True.*no health monitor.*before OVN 2.12/);
+    expect((await r.addMachine('cp')).status.ready).toBe(true);
+  });
+
+  it.for(['POST', 'PUT'])('names allowedCIDRs if its provider refuses them in a %s', async (method) => {
+    const r = method === 'PUT' ? await rigWithCluster(balanced()) : await rig();
+    const message = 'OVN provider does not support allowed_cidrs option';
+    r.cloud.failures = [{ on: new RegExp(`${method} .*listeners`), status: 501, message }];
+    const { APIEndpointReady } = conditionsOf(await r.addCluster(balanced({ allowedCIDRs: ['192.0.2.7'] })));
+    expect(APIEndpointReady).toMatch(/^False.*allowed_cidrs option; remove spec.apiServerLoadBalancer.allowedCIDRs/);
   });
 
   it('is reported as missing on a cloud without Octavia, and does not hold up the deletion there', async () => {

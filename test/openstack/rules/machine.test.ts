@@ -454,3 +454,35 @@ describe("A machine's volumes", () => {
     expect(r.cloud.state()).toEqual(before);
   });
 });
+
+describe('A server that Nova soft-deletes', () => {
+  const rootVolume = { sizeGiB: 20 };
+
+  it('is deleted for good if it holds volumes, so that they go with the machine', async () => {
+    const r = await rigWithCluster(MANAGED, { softDeletes: true });
+    await r.addMachine('web', { rootVolume });
+    await r.addMachine('plain');
+    expect([await r.removeMachine('web'), await r.removeMachine('plain')]).toEqual([undefined, undefined]);
+    expect([r.names('volumes'), r.all('servers')]).toMatchObject([[], [{ name: 'plain', status: 'SOFT_DELETED' }]]);
+  });
+
+  it('leaves its volumes to go when it is reclaimed, where that is forbidden', async () => {
+    const r = await rigWithCluster(MANAGED, { softDeletes: true });
+    await r.addMachine('web', { rootVolume });
+    r.cloud.failures = [{ on: /POST .*action/, status: 403 }];
+    expect(await r.removeMachine('web')).toBeUndefined();
+    r.cloud.removeServer(r.one('servers', 'web').id);
+    await r.pass();
+    expect(r.names('volumes')).toEqual([]);
+  });
+
+  it("is left alone if it is a stranger's", async () => {
+    const r = await rigWithCluster(MANAGED, { softDeletes: true });
+    await r.addMachine('web', { rootVolume });
+    await r.addMachine('other');
+    const other = Object.assign(r.one('servers', 'other'), { status: 'SOFT_DELETED' });
+    r.one('volumes', 'web-root').attachments = [{ server_id: other.id }];
+    expect(conditionsOf(await r.removeMachine('web')).InstanceReady).toContain('waiting for the volume');
+    expect(r.one('servers', 'other').task).toBeNull();
+  });
+});

@@ -79,9 +79,13 @@ export function dropServer(store: Store, { id, volumes }: Row): void {
   }
 }
 
-export function deleteServer(store: Store, server: Row): void {
-  server.task = 'deleting';
-  store.later(() => dropServer(store, server));
+/** A soft-deleted server keeps its ports and its volumes. */
+export function deleteServer(store: Store, server: Row, isForced = false): void {
+  const isSoft = store.settings.softDeletes && !isForced && server.status === 'ACTIVE';
+  server.task = isSoft ? 'soft-deleting' : 'deleting';
+  store.later(() =>
+    isSoft ? Object.assign(server, { status: 'SOFT_DELETED', task: null }) : dropServer(store, server),
+  );
 }
 
 export function showServer({ tables }: Store, server: Row): Row {

@@ -2,12 +2,17 @@ import { type Answer, type Call, noRoute, page, refuse } from './http.ts';
 import { bootServer, deleteServer, showServer } from './nova-servers.ts';
 import type { Store } from './store.ts';
 
-function servers(store: Store, { method, path: [, id], url, body }: Call): Answer {
+function servers(store: Store, { method, path: [, id, action], url, body }: Call): Answer {
   const { tables, settings } = store;
+  if (action) {
+    if (!('forceDelete' in body)) noRoute();
+    deleteServer(store, tables.servers.need(id), true);
+    return { status: 202 };
+  }
   if (method === 'POST') return { status: 202, body: { server: { id: bootServer(store, body).id } } };
   if (id === 'detail') {
     const pattern = new RegExp(url.searchParams.get('name') ?? '');
-    const found = tables.servers.all().filter(({ name }) => pattern.test(name));
+    const found = tables.servers.all().filter(({ name, status }) => pattern.test(name) && status !== 'SOFT_DELETED');
     return page('servers', found.map((server) => showServer(store, server)).reverse(), url, settings.pageSize);
   }
   const server = tables.servers.need(id);

@@ -49,6 +49,8 @@ export class Settings {
   microversions = { min: 1, max: 93 };
   /** How long a server builds, a volume is created, a load balancer is pending, or any of them is deleted. */
   delay = 3000;
+  /** Whether Nova keeps a deleted server that has run, as it does for its `reclaim_instance_interval`. */
+  softDeletes = false;
   /** Those that end in their error state when they have been built. */
   broken: ('servers' | 'volumes' | 'loadbalancers')[] = [];
 }

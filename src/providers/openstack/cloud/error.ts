@@ -9,7 +9,7 @@ export type CloudFault =
   /** It is in use, exists already, or is busy with an earlier change. */
   | 'conflict'
   | 'invalid'
-  /** The cloud lacks the service or the version. */
+  /** The cloud lacks the service, the version or the feature. */
   | 'unsupported'
   | 'rate-limit'
   /** No proper answer came, and nothing was changed. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Collection, type Query, shape, unwrapped } from './collection.ts';
+import { ignoring } from './error.ts';
 import { type ByName, dictionary, id, listOf, type Named, optional, orElse, text, texts } from './fields.ts';
 import type { Caller } from './session.ts';
 
@@ -79,6 +80,13 @@ class Servers extends Collection<Server, ByName, never, never> {
     return this.call({ to, purpose, method: 'POST', path: 'servers', body, reply: CREATED, secret: fields.user_data });
   }
 
+  /** Deletes a server for good, even one that is soft-deleted. */
+  async forceDelete(id: string): Promise<void> {
+    const [purpose, path] = [`delete the server ${id} for good`, `${this.at(id)}/action`];
+    const body = { forceDelete: null };
+    await ignoring('not-found', this.call({ to, purpose, method: 'POST', path, body, reply: z.unknown() }));
+  }
+
   /**
    * Nova treats the name as a regular expression in its database's dialect. So punctuation becomes a wildcard, and
    * `list` filters exactly.
@@ -96,7 +104,7 @@ class Unfiltered<T extends { id: string }, New extends object> extends Collectio
 }
 
 export interface Nova {
-  readonly servers: Pick<Servers, 'list' | 'get' | 'boot' | 'delete'>;
+  readonly servers: Pick<Servers, 'list' | 'get' | 'boot' | 'delete' | 'forceDelete'>;
   /** Flavors are the cloud's, so we only read them. */
   readonly flavors: Pick<Unfiltered<Flavor, never>, 'list' | 'get'>;
   readonly serverGroups: Omit<Unfiltered<ServerGroup, { name: string; policies: readonly [string] }>, 'update'>;

@@ -22,6 +22,7 @@ const FAULTS: Readonly<Record<number, CloudFault>> = {
   405: 'unsupported',
   406: 'unsupported',
   409: 'conflict',
+  501: 'unsupported',
 };
 
 /** Matches quota errors. Neutron sends them with 409, Nova and Octavia with 403, and Cinder with 413. */
@@ -36,7 +37,9 @@ export function refusal(
   const said = errorBody.safeParse(body).data;
   const why = said ? quotable(said.message, secrets) : `status ${status}`;
   if (status < 400) return unanswered(message, 'it redirects, which is not followed; fix the address', status);
-  if (status >= 500 || status === 408) return unanswered(message, why, status);
+  // Octavia answers 501 for what its provider lacks, and has then changed nothing.
+  const isDefinite = status === 501 && said !== undefined;
+  if ((status >= 500 && !isDefinite) || status === 408) return unanswered(message, why, status);
   // A proxy without a backend answers 404 too. Treating that as "deleted" would leak the resource.
   if (status === 404 && !said) return unanswered({ ...message, writes: false }, 'a 404 that is not its own', status);
   const isQuota = [403, 409, 413].includes(status) && (said?.type === 'OverQuota' || OVER_QUOTA.test(why));

@@ -68,9 +68,11 @@ async function reconcile(cluster: OpenStackCluster, ctx: Ctx, access: CloudAcces
     setConditions(ctx, ['SecurityGroupsReady'], true, 'Ready', 'the managed groups have their rules');
   }
 
-  const { host, apiServerLoadBalancer } = await cloudStep(ctx, ENDPOINT, 'APIEndpointConfigFailed', () =>
-    provideHost(scope, status),
-  );
+  const {
+    host,
+    apiServerLoadBalancer,
+    notes = [],
+  } = await cloudStep(ctx, ENDPOINT, 'APIEndpointConfigFailed', () => provideHost(scope, status));
   const controlPlaneEndpoint = { host, port: apiPortOf(cluster.spec) };
   await updateSpec(cluster, ctx, { controlPlaneEndpoint });
   ctx.report({ apiServerLoadBalancer });
@@ -79,8 +81,8 @@ async function reconcile(cluster: OpenStackCluster, ctx: Ctx, access: CloudAcces
   const zones = await cloudStep(ctx, READY, 'OpenStackError', () => scope.cloud.zones.list());
   const failureDomains = failureDomainsOf(cluster.spec, zones, status.failureDomains);
   ctx.report({ failureDomains, ready: true, initialization: { provisioned: true } });
-  const notes = [...ignoredFields(cluster.spec), ...ignoredZones(cluster.spec, zones), ...ignoredKeys(scope)];
-  setConditions(ctx, READY, true, 'Ready', ['the infrastructure is in place', ...notes].join('; '));
+  const ignored = [...ignoredFields(cluster.spec), ...ignoredZones(cluster.spec, zones), ...ignoredKeys(scope)];
+  setConditions(ctx, READY, true, 'Ready', ['the infrastructure is in place', ...notes, ...ignored].join('; '));
 
   const provided = { ...cluster, spec: { ...cluster.spec, controlPlaneEndpoint } };
   await cloudStep(ctx, ['BastionReady'], 'BastionCreateFailed', () =>
@@ -133,8 +135,8 @@ async function provideHost(scope: ClusterScope, status: ClusterStatus) {
   const { spec } = scope.object;
   const host = spec.controlPlaneEndpoint?.host;
   if (spec.apiServerLoadBalancer?.enabled) {
-    const balancer = await ensureBalancer(scope, status);
-    return { host: host || balancer.ip || balancer.internalIP, apiServerLoadBalancer: balancer };
+    const { balancer, notes } = await ensureBalancer(scope, status);
+    return { host: host || balancer.ip || balancer.internalIP, apiServerLoadBalancer: balancer, notes };
   }
   if (host) return { host };
   if (!spec.disableAPIServerFloatingIP) {

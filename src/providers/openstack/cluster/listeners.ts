@@ -3,9 +3,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { OpenStackMachine } from '../api/machine.ts';
 import { isObjectName } from '../api/names.ts';
-import type { LoadBalancer } from '../cloud/index.ts';
+import { isFault, type LoadBalancer, type Pool } from '../cloud/index.ts';
 import type { ClusterScope, Scope } from '../common/cloud-access.ts';
-import { CloudWait, inProgress } from '../common/steps.ts';
+import { CloudWait, inProgress, withRemedy } from '../common/steps.ts';
 import { rangeKey } from './addressing.ts';
 
 /** Serializes the writes to a load balancer and its parts. Octavia accepts one change at a time. */
@@ -40,7 +40,7 @@ export class BalancerWrites {
   }
 }
 
-/** Creates or updates the listener of a port, its pool and the pool's monitor. Returns the pool's ID. */
+/** Creates or updates the listener of a port, its pool and the pool's monitor. Returns the pool's ID, and a note if the monitor is not as wanted. */
 export async function ensureListener(
   scope: ClusterScope,
   writes: BalancerWrites,
@@ -48,25 +48,34 @@ export async function ensureListener(
   allowed_cidrs: string[],
 ) {
   const { cloud, names } = scope;
-  const { tags, apiServerLoadBalancer } = scope.object.spec;
+  const { tags } = scope.object.spec;
   const { id: loadbalancer_id, provider } = writes.balancer;
   const name = names.listener(port);
   const parts = { name, tags, protocol: 'TCP' } as const;
 
   let [listener] = await cloud.listeners.list({ loadbalancer_id, name });
   const ranges = allowed_cidrs.length > 0 && { allowed_cidrs };
-  listener ??= await writes.write(() =>
+  // A listener that cannot be restricted is never opened to all instead.
+  const remedy = 'remove spec.apiServerLoadBalancer.allowedCIDRs, or use another provider';
+  const restrict = <T>(change: () => Promise<T>) =>
+    withRemedy(writes.write(change), ranges ? ['unsupported'] : [], remedy);
+  listener ??= await restrict(() =>
     cloud.listeners.create({ ...parts, loadbalancer_id, protocol_port: port, ...ranges }),
   );
   const { id: listener_id } = listener;
   if (!isDeepStrictEqual(new Set(listener.allowed_cidrs.map(rangeKey)), new Set(allowed_cidrs.map(rangeKey))))
-    await writes.write(() => cloud.listeners.update(listener_id, { allowed_cidrs }));
+    await restrict(() => cloud.listeners.update(listener_id, { allowed_cidrs }));
 
   let [pool] = await cloud.pools.list({ loadbalancer_id, name });
   const lb_algorithm = provider === 'ovn' ? 'SOURCE_IP_PORT' : 'ROUND_ROBIN';
   pool ??= await writes.write(() => cloud.pools.create({ ...parts, listener_id, lb_algorithm }));
-  const { id: pool_id, healthmonitor_id } = pool;
+  return { pool: pool.id, note: await ensureMonitor(scope, writes, pool) };
+}
 
+/** A load balancer works without a monitor, so a provider's refusal of one is only returned as a note. */
+async function ensureMonitor({ cloud, object }: ClusterScope, writes: BalancerWrites, pool: Pool) {
+  const { id: pool_id, name, healthmonitor_id } = pool;
+  const { tags, apiServerLoadBalancer } = object.spec;
   const { delay, timeout, maxRetries, maxRetriesDown } = apiServerLoadBalancer?.monitor ?? {};
   const timing = {
     delay: delay || 10,
@@ -75,10 +84,15 @@ export async function ensureListener(
     max_retries_down: maxRetriesDown || 3,
   };
   const monitor = healthmonitor_id && (await cloud.monitors.get(healthmonitor_id));
-  if (!monitor) await writes.write(() => cloud.monitors.create({ name, tags, pool_id, type: 'TCP', ...timing }));
-  else if (!isDeepStrictEqual(monitor, { ...monitor, ...timing }))
-    await writes.write(() => cloud.monitors.update(monitor.id, timing));
-  return pool_id;
+  try {
+    if (!monitor) await writes.write(() => cloud.monitors.create({ name, tags, pool_id, type: 'TCP', ...timing }));
+    else if (!isDeepStrictEqual(monitor, { ...monitor, ...timing }))
+      await writes.write(() => cloud.monitors.update(monitor.id, timing));
+    return undefined;
+  } catch (error) {
+    if (!isFault(error, 'unsupported')) throw error;
+    return monitor ? error.message : `the load balancer has no health monitor, since ${error.message}`;
+  }
 }
 
 /**

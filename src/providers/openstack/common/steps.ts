@@ -1,5 +1,5 @@
 import { type Context, type Duration, Waiting, type StepOptions } from 'evenkeel';
-import { CloudError } from '../cloud/index.ts';
+import { CloudError, type CloudFault, isFault } from '../cloud/index.ts';
 
 /** Messages are cut to this many characters, to stay under the limit of 10 KiB in upstream's CRDs. */
 const MAX_MESSAGE = 2000;
@@ -63,4 +63,11 @@ export function cloudStep<T>(
 export function checkSpec(unsupported: readonly string[], problems: readonly string[], reason: string): void {
   if (unsupported.length > 0) throw new CloudWait(unsupported.join('. '), 'UnsupportedField', '1h');
   if (problems.length > 0) throw new CloudWait(problems.join('. '), reason, '1h');
+}
+
+/** Turns the cloud's refusal of a call, if it has one of these faults, into a wait that also gives the remedy. */
+export function withRemedy<T>(call: Promise<T>, faults: readonly CloudFault[], remedy: string): Promise<T> {
+  return call.catch((error: unknown) => {
+    throw isFault(error, ...faults) ? new CloudWait(`${error.message}; ${remedy}`) : error;
+  });
 }

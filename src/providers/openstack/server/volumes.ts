@@ -1,8 +1,9 @@
 import { OWNER_KEY } from '../api/names.ts';
-import type { BlockDevice, Volume } from '../cloud/index.ts';
+import { type BlockDevice, ignoring, type Volume } from '../cloud/index.ts';
 import type { Scope } from '../common/cloud-access.ts';
 import { atMostOne, noneIf, noneIfAbsent } from '../common/lookup.ts';
 import { CloudWait, inProgress } from '../common/steps.ts';
+import { isMarked } from './find.ts';
 import type { ServerSpec } from './server-spec.ts';
 
 function descriptionsOf(server: string) {
@@ -98,10 +99,33 @@ export async function deleteVolumes(scope: Scope, serverSpec: ServerSpec): Promi
   const found = await markedVolumes(scope, serverSpec);
   for (const wanted of volumesOf(serverSpec))
     found.push(...(await noneIfAbsent(scope.hasUsed('Cinder'), findVolumes(scope, serverSpec, wanted))));
-  for (const { id, status } of new Map(found.map((volume) => [volume.id, volume])).values())
+  const volumes = [...new Map(found.map((volume) => [volume.id, volume])).values()];
+  for (const { id, status } of volumes)
     if (['available', 'error'].includes(status)) await scope.cloud.volumes.delete(id);
-  const [left] = found;
+  const kept = await reclaimServers(scope, serverSpec, volumes);
+  const left = volumes.find(({ attachments }) => !attachments.some(({ server_id }) => kept.includes(server_id)));
   if (left) throw inProgress('Deleting', `waiting for the volume ${left.id}, which is ${left.status}, to go`);
+}
+
+/**
+ * A soft-deleted server holds its volumes until Nova reclaims it, which may take days, and no list shows it. This
+ * deletes ours for good. It returns those for which the cloud forbids that; their volumes go when they do.
+ */
+async function reclaimServers(scope: Scope, serverSpec: ServerSpec, volumes: readonly Volume[]): Promise<string[]> {
+  const kept = [];
+  for (const id of new Set(volumes.flatMap(({ attachments }) => attachments.map(({ server_id }) => server_id)))) {
+    const server = id && (await scope.cloud.servers.get(id));
+    if (!server || server.status !== 'SOFT_DELETED' || server['OS-EXT-STS:task_state'] === 'deleting') continue;
+    const isOurs =
+      server.metadata[OWNER_KEY] === undefined ? id === serverSpec.knownId : isMarked(scope, serverSpec, server);
+    if (!isOurs) continue;
+    const isAccepted = await ignoring(
+      'forbidden',
+      scope.cloud.servers.forceDelete(id).then(() => true),
+    );
+    if (!isAccepted) kept.push(id);
+  }
+  return kept;
 }
 
 /**
