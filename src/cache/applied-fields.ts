@@ -1,11 +1,11 @@
 import { entriesOf, ManagedText } from '../client/managed-text.ts';
 import type { WireObject } from '../client/wire-object.ts';
 import type { JsonObject } from '../model/json.ts';
-import { FIRST_OWNER, type ManagedFields } from '../model/managed-fields.ts';
+import { BEFORE_FIRST_APPLY, FIRST_OWNER, type ManagedFields } from '../model/managed-fields.ts';
 
 /**
- * The fields of an object that each field manager owns through server-side apply. The UID of the object's first owner
- * is replaced by `FIRST_OWNER`, so that siblings can share one copy.
+ * The fields of an object that each field manager owns through server-side apply, and those of `BEFORE_FIRST_APPLY`. The
+ * UID of the object's first owner is replaced by `FIRST_OWNER`, so that siblings can share one copy.
  */
 export type AppliedFields = ReadonlyMap<string, JsonObject>;
 
@@ -50,7 +50,10 @@ export class AppliedFieldsPool {
 
 function appliedIn(entries: readonly ManagedFields[], apiVersion: string): [manager: string, fields: JsonObject][] {
   return entries
-    .filter(({ operation, subresource }) => operation === 'Apply' && !subresource)
+    .filter(
+      ({ manager, operation, subresource }) =>
+        (operation === 'Apply' || manager === BEFORE_FIRST_APPLY) && !subresource,
+    )
     .map((entry) => [entry.manager ?? '', entry.apiVersion === apiVersion ? (entry.fieldsV1 ?? {}) : INCOMPARABLE]);
 }
 

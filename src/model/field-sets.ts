@@ -1,6 +1,6 @@
 // Edits to `managedFields`. A step is `f:NAME` to a field, `k:KEY` to an item of a keyed list, or `v:VALUE` in a set.
 
-import { isRecord, type JsonObject } from './json.ts';
+import { isRecord, type JsonObject, member } from './json.ts';
 import { canonicalJson, parseExactJson } from './json-text.ts';
 import type { ManagedFields } from './managed-fields.ts';
 
@@ -34,6 +34,40 @@ export function takeOver(
     for (const path of paths) (isApplyOf(manager, entry) ? add : remove)(fieldsV1, path);
     return { ...entry, fieldsV1 };
   });
+}
+
+/**
+ * Changes the version of the entries to `apiVersion`, but for those that `isKept`. Their managers keep the fields that
+ * have the same path there. A manager has one entry of updates for each version, so some entries are joined.
+ */
+export function atVersion(
+  entries: readonly ManagedFields[],
+  apiVersion: string,
+  isKept: (entry: ManagedFields) => boolean,
+): ManagedFields[] {
+  const moved = new Map<string, ManagedFields>();
+  for (const given of entries) {
+    const entry = isKept(given) ? given : { ...given, apiVersion };
+    const id = JSON.stringify([entry.manager, entry.operation, entry.apiVersion, entry.subresource]);
+    const earlier = moved.get(id);
+    moved.set(id, earlier ? { ...entry, fieldsV1: joined(earlier.fieldsV1, entry.fieldsV1) } : entry);
+  }
+  return [...moved.values()];
+}
+
+function joined(first: unknown, second: unknown): JsonObject {
+  const steps = [first, second].flatMap((fields) => Object.keys(isRecord(fields) ? fields : {}));
+  return Object.fromEntries(steps.map((step) => [step, joined(member(first, step), member(second, step))]));
+}
+
+/** The fields less the `others`, and less each map or list item that held nothing else. */
+export function withoutFields(fields: unknown, others: unknown): JsonObject {
+  const kept = Object.entries(isRecord(fields) ? fields : {}).flatMap(([step, below]): [string, unknown][] => {
+    if (member(others, step) === undefined) return [[step, below]];
+    const rest = withoutFields(below, member(others, step));
+    return Object.keys(rest).some((each) => each !== '.') ? [[step, rest]] : [];
+  });
+  return Object.fromEntries(kept);
 }
 
 /** A node is itself owned if it is empty, or has the key `.`. */

@@ -14,6 +14,9 @@ export interface ManagedFields {
   readonly fieldsV1?: JsonObject;
 }
 
+/** The manager to which an apply gives all fields of an object that has no `managedFields`. */
+export const BEFORE_FIRST_APPLY = 'before-first-apply';
+
 /** Groups whose objects are Go structs, which store an empty list as no list. */
 const BUILT_IN_GROUP =
   /^(?:[a-z]*|(?:admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io)$/;

@@ -1,11 +1,11 @@
-import { versionOf } from '../../cache/entry.ts';
+import { uidOf, versionOf } from '../../cache/entry.ts';
 import type { KindReader } from '../../cache/kind-reader.ts';
 import { ApiError } from '../../client/api-error.ts';
 import { protocolError } from '../../client/http.ts';
 import { sendWrite } from '../../client/write.ts';
 import { describe } from '../../client/target.ts';
 import { UsageError } from '../../model/errors.ts';
-import { deepFreeze, isRecord, jsonCopy, type JsonObject, listAt, member, textAt } from '../../model/json.ts';
+import { deepFreeze, isList, isRecord, jsonCopy, type JsonObject, listAt, member, textAt } from '../../model/json.ts';
 import { groupKind, isSecret, type Kind } from '../../model/kind.ts';
 import { exactCopy } from '../../model/large-integers.ts';
 import { normalize } from '../../model/manifest.ts';
@@ -19,6 +19,7 @@ import type { ApplyOptions, CreateOptions } from './options.ts';
 import { ownershipPreconditions, type Ownership, ownerReferenceTo, sharedManager } from './ownership.ts';
 import { type CallScope, viewFrom, type ViewOptions } from './call-scope.ts';
 import { send } from './send-write.ts';
+import { mayBeFailedConversion, moveManagersToVersion, stopSharingFields, takeOverManagers } from './stale-managers.ts';
 import { changesNothing, rememberResult } from './no-op-writes.ts';
 
 const CREATE_OPTIONS = ['owner', 'fieldManager', 'select'];
@@ -32,13 +33,16 @@ export async function apply(
   object: unknown,
   options: ApplyOptions & ViewOptions = {},
 ): Promise<unknown> {
-  checkOptions('ctx.apply', options, [...CREATE_OPTIONS, 'force', 'adopt', 'initial', 'replace']);
+  checkOptions('ctx.apply', options, [...CREATE_OPTIONS, 'force', 'adopt', 'initial', 'replace', 'formerManagers']);
   const kindReader = await scope.open(kind);
   const { informer } = kindReader;
   const { body, namespace } = filledIn(scope, kindReader, object, informer.kind);
   const name = scope.nameFor(kindReader, body.metadata.name, namespace || undefined);
   const { ownership, manager } = addOwner(scope, kindReader, body, options);
 
+  const { formerManagers = [] } = options;
+  if (!isList(formerManagers) || formerManagers.some((each) => typeof each !== 'string'))
+    throw new UsageError('"formerManagers" must be a list of the names of field managers');
   const replacing = replacingOf(options, isItself(scope, informer.kind, name));
   if (replacing) scope.mayRequest('delete', informer.kind);
   if (informer.kind.subresources.status && body.status !== undefined) {
@@ -64,6 +68,8 @@ export async function apply(
     if (existing && replacing && isDeleting(existing.object)) throw waitingForReplacement(kindReader, existing.object);
     if (existing && initial) existing = await initial.handOver(kindReader, existing, manager);
     if (existing && changesNothing(existing, desired)) return scope.recordAndProject(kindReader, name, existing, view);
+    const isController = ownership === 'controller';
+    const applying = existing && { scope, kindReader, target, uid: uidOf(existing), desired, isController };
     const restamped = existing && appliedWithNextGeneration(informer.kind, existing.object, desired.body);
     // These bodies depend on what was read. Version 1 says that no object is expected.
     const dependsOnRead = restamped || (initial && !existing);
@@ -71,6 +77,8 @@ export async function apply(
     const preconditions = { ...guard, ...version, ...jsonCopy({ uid, resourceVersion }) };
     const guarded = { ...(restamped ?? desired.body), metadata: { ...desired.body.metadata, ...preconditions } };
     try {
+      if (applying && formerManagers.length > 0) await takeOverManagers(applying, formerManagers);
+      if (applying && existing) await stopSharingFields(applying, existing);
       const { entry } = await send(scope, kindReader, { verb: 'apply', target, body: guarded, query });
       if (!entry) throw protocolError('no object in reply to an apply');
       rememberResult(informer.cached(idOf(name)), entry, { body: restamped ?? desired.body, manager });
@@ -80,17 +88,16 @@ export async function apply(
       return scope.recordAndProject(kindReader, name, entry, view);
     } catch (error) {
       if (attempt === ATTEMPTS) throw error;
+      if (applying && mayBeFailedConversion(error) && (await moveManagersToVersion(applying))) continue;
       if (
-        existing &&
+        applying &&
         query.force &&
         mayBeClash(error) &&
         resourceVersion === undefined &&
-        !(replacing && isImmutable(error))
-      ) {
-        const isController = ownership === 'controller';
-        const applying = { scope, kindReader, target, uid: existing.object.metadata.uid, desired, isController };
-        if (await takeOverClashes(applying, error)) continue;
-      }
+        !(replacing && isImmutable(error)) &&
+        (await takeOverClashes(applying, error))
+      )
+        continue;
       if (existing && replacing && mayBeClash(error) && !isGuarded && isReplaceable(scope, existing, manager)) {
         await deleteToReplace(scope, kindReader, existing.object, initial?.created ?? given, {
           ...replacing,

@@ -119,7 +119,12 @@ async function areAllClashes(
  * Gets the object from the server, because the cache keeps only a part of `managedFields`. A 403 returns undefined, so
  * that the caller reports the original rejection.
  */
-async function fetchWithManagers({ scope, kindReader, target, uid }: ApplyRequest): Promise<WireObject | undefined> {
+export async function fetchWithManagers({
+  scope,
+  kindReader,
+  target,
+  uid,
+}: ApplyRequest): Promise<WireObject | undefined> {
   const get = (): Promise<WireObject | undefined> =>
     getObject(scope.cluster.deps.http, target).catch((error: unknown) =>
       hasCode(error, 403) ? undefined : Promise.reject(error),

@@ -65,6 +65,11 @@ export interface ApplyOptions<T = unknown> extends CreateOptions {
   readonly force?: boolean;
   /** Become the owner of an existing object that has no controller. The default is false: that throws. */
   readonly adopt?: boolean;
+  /**
+   * Field managers whose fields become this apply's own first, so that it removes those which the manifest lacks. The
+   * default is none.
+   */
+  readonly formerManagers?: readonly string[];
   /** Fields that are set only when the object is created, and are left to other writers afterwards. The default is none. */
   readonly initial?: Manifest<T>;
   /**

@@ -5,6 +5,7 @@ import { entriesOf } from '../../client/managed-text.ts';
 import { getObject, listPages } from '../../client/requests.ts';
 import type { WireObject } from '../../client/wire-object.ts';
 import { sendWrite } from '../../client/write.ts';
+import { atVersion } from '../../model/field-sets.ts';
 import { inParallel } from '../../model/in-parallel.ts';
 import { listAt, member, textAt } from '../../model/json.ts';
 import type { ServedKind } from '../../model/kind.ts';
@@ -49,7 +50,7 @@ export class DroppedVersions {
     const entries = entriesOf(metadata.managedFields);
     const isKnown = ({ apiVersion = '' }): boolean => versions.includes(apiVersion);
     if (entries.every(isKnown)) return;
-    const managedFields = entries.map((entry) => (isKnown(entry) ? entry : { ...entry, apiVersion: kind.apiVersion }));
+    const managedFields = atVersion(entries, kind.apiVersion, isKnown);
     const [target, query] = [{ kind, namespace, name }, { fieldManager: MIGRATION_MANAGER }];
     const body = { metadata: { resourceVersion, managedFields } };
     const { http } = this.#cluster.deps;
