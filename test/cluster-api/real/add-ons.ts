@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Cluster, ClusterResourceSet, ClusterResourceSetBinding } from 'evenkeel/cluster-api';
-import { ConfigMap, Secret } from 'evenkeel/kinds';
+import { ConfigMap, PersistentVolumeClaim, Secret } from 'evenkeel/kinds';
 import { expect, it } from 'vitest';
 import { call } from '../../support/server.ts';
+import { planes } from './planes.ts';
 import { stageWithCluster } from './stage.ts';
 import { conditionsOf, ownersOf } from './wire.ts';
 
@@ -59,6 +60,38 @@ export function addOns() {
     await s.remove(ClusterResourceSet, 'kept');
     expect([await s.w.names(ClusterResourceSet), await s.w.names(ClusterResourceSetBinding)]).toEqual([[], []]);
     expect(await applied()).toHaveLength(2);
+  });
+
+  it.for(['us', 'upstream'])('that %s made keep what the cluster filled in, and lose what they drop', async (maker) => {
+    const s = await stageWithCluster('v1beta2');
+    const { workload } = s;
+    const claim = (labels, more = {}) => ({
+      ...PersistentVolumeClaim,
+      metadata: { name: 'data', namespace: workload.namespace, labels },
+      spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } }, ...more },
+    });
+    const change = (...args) => s.edit(ConfigMap, 'store', { data: { manifest: JSON.stringify(claim(...args)) } });
+    const labels = async () => (await workload.get(PersistentVolumeClaim, 'data')).metadata.labels;
+    await addAddOn(s, 'store', { strategy: 'Reconcile' });
+    const path = `${workload.path(PersistentVolumeClaim)}?fieldManager=manager`;
+    await (maker === 'us'
+      ? change({ a: '1', b: '1' })
+      : call(planes.workload, 'POST', path, claim({ a: '1', b: '1' })));
+    const bound = {
+      metadata: { annotations: { 'pv.kubernetes.io/bind-completed': 'yes' } },
+      spec: { volumeName: 'pv' },
+    };
+    await workload.patch(PersistentVolumeClaim, 'data', bound, 'kube-controller-manager');
+
+    await change({ a: '2' });
+    expect(await labels()).toEqual({ a: '2' });
+    await change({ a: '3', c: '1' }, { ofALaterRelease: true });
+    expect(await labels()).toEqual({ a: '3', c: '1' });
+    await change({ a: '4' });
+    expect(await labels()).toEqual({ a: '4' });
+    expect(await workload.get(PersistentVolumeClaim, 'data')).toMatchObject(bound);
+    expect(await s.conditions(ClusterResourceSet, 'store')).toMatchObject({ ResourcesApplied: 'True/Applied' });
+    s.expectedWarnings.push(/ofALaterRelease/);
   });
 
   it('are applied to the end, though that takes more than a minute', async () => {

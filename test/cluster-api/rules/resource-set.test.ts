@@ -108,14 +108,15 @@ describe('A ClusterResourceSet', () => {
     expect(await pagesOf(r)).toEqual(['a', 'c']);
   });
 
-  it('removes under Reconcile the fields that a manifest lacks, but no finalizer and no object', async () => {
+  it('removes under Reconcile the fields that a manifest drops, but not those of others, and no object', async () => {
     const r = await delivered({ strategy: 'Reconcile' });
     const finalizers = ['example.com/keep'];
     await r.workload.patch(ConfigMap, 'a', { metadata: { labels: { by: 'hand' }, finalizers }, data: { w: '1' } });
+    await source(r, 'one', { all: page('a', { v: '1', old: '1' }) });
     const secret = (stringData) => text(Secret, { name: 's', namespace: 'default' }, { stringData });
     await source(r, 'one', { all: page('a', { v: '2' }), more: secret({ old: '1' }) });
     const { metadata, data } = await r.workload.get(ConfigMap, 'a');
-    expect([metadata.labels, metadata.finalizers, data]).toEqual([undefined, finalizers, { v: '2' }]);
+    expect([metadata.labels, metadata.finalizers, data]).toEqual([{ by: 'hand' }, finalizers, { v: '2', w: '1' }]);
     await source(r, 'one', { more: secret({ new: '2' }) });
     expect([await pagesOf(r), (await r.workload.get(Secret, 's')).data]).toEqual([['a'], { new: btoa('2') }]);
     expect(await verdictOf(r)).toBe('True/Applied');

@@ -10,12 +10,12 @@ import { CONTINUE } from '../common/steps.ts';
 import { resourceSetProblems } from '../webhooks/problems.ts';
 import { type AddOn, type AddOns, dueAddOns, type Strategy } from './add-ons.ts';
 import { isAbout, type Outcome, type Problem, recordsOf, setEntry } from './binding.ts';
-import { install } from './install.ts';
+import { DELIVERY, install } from './install.ts';
 
 /** Applies the sets to the Clusters. Its key is the Cluster, so that one which is slow or dead delays no other's add-ons. */
 export function deliveryController({ labels }: Settings, addOns: AddOns): Controller {
   return defineController({
-    name: 'clusterresourceset-delivery',
+    name: DELIVERY,
     for: Cluster,
     labels,
     // Each request has its own timeout. A short timeout for the run would restart a large add-on before it could

@@ -1,4 +1,4 @@
-import { ApiError, type ClusterHandle, type KubeObject, type ManifestObject, selectNothing } from 'evenkeel';
+import { ApiError, type ClusterHandle, type ManifestObject, selectNothing } from 'evenkeel';
 import type { Strategy } from './add-ons.ts';
 
 /**
@@ -6,6 +6,10 @@ import type { Strategy } from './add-ons.ts';
  * key.
  */
 const IGNORE_RESULT = { select: selectNothing };
+
+export const DELIVERY = 'clusterresourceset-delivery';
+/** The field managers of our own creates and patches, and of upstream's. */
+const FORMER_MANAGERS = [DELIVERY, 'manager'];
 
 /** Puts one object of an add-on into a cluster. */
 export async function install(workload: ClusterHandle, manifest: ManifestObject, strategy: Strategy): Promise<void> {
@@ -16,7 +20,7 @@ export async function install(workload: ClusterHandle, manifest: ManifestObject,
     await workload.create<unknown, null>(manifest, object, IGNORE_RESULT);
   } catch (error) {
     if (!(await existed(workload, manifest, error))) throw error;
-    if (strategy === 'Reconcile') await overwrite(workload, manifest);
+    if (strategy === 'Reconcile') await update(workload, manifest, object);
   }
 }
 
@@ -32,16 +36,17 @@ async function existed(workload: ClusterHandle, manifest: ManifestObject, error:
   return workload.exists(manifest, name, { namespace, live: true });
 }
 
-/** Makes an object that exists equal to its manifest, but for its status and for what the server keeps in its metadata. */
-async function overwrite(workload: ClusterHandle, manifest: ManifestObject): Promise<void> {
-  const { metadata, status: _, ...content } = manifest;
-  const { name, namespace, labels, annotations } = metadata as KubeObject['metadata'];
+/** Updates an object that exists. It loses the fields that an earlier manifest had, and keeps those of other writers. */
+async function update(workload: ClusterHandle, manifest: ManifestObject, object: object): Promise<void> {
+  const { name, namespace } = manifest.metadata;
+  const content = { ...object, status: undefined };
   // The server has just said that the object exists, and the cache may not have it yet.
-  const live = await workload.need<KubeObject>(manifest, name, { namespace, live: true });
-  const change = (draft: KubeObject & Record<string, unknown>): void => {
-    for (const field of Object.keys(draft)) if (field !== 'metadata' && field !== 'status') delete draft[field];
-    Object.assign(draft, content);
-    Object.assign(draft.metadata, { labels, annotations });
-  };
-  await workload.update<KubeObject & Record<string, unknown>, null>(manifest, live, change, IGNORE_RESULT);
+  await workload.need(manifest, name, { namespace, live: true, ...IGNORE_RESULT });
+  try {
+    await workload.apply<unknown, null>(manifest, content, { formerManagers: FORMER_MANAGERS, ...IGNORE_RESULT });
+  } catch (error) {
+    // Unlike a create, an apply fails on a field that the cluster does not know. A patch drops it, but removes nothing.
+    if (!(error instanceof ApiError && error.serverMessage.includes('typed patch object'))) throw error;
+    await workload.patch<unknown, null>(manifest, name, content, { namespace, ...IGNORE_RESULT });
+  }
 }
