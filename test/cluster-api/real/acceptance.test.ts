@@ -8,6 +8,7 @@ import { drain } from './drain.ts';
 import { faults } from './faults.ts';
 import { kubeadmConfigs } from './kubeadm-configs.ts';
 import { move } from './move.ts';
+import { olderManagers } from './older-managers.ts';
 import { CONTRACTS, startPlanes, stopPlanes, UPSTREAM } from './planes.ts';
 import { pools } from './pools.ts';
 import { remediation } from './remediation.ts';
@@ -31,6 +32,7 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))("Cluster API on real ser
     });
   describe('add-ons', addOns);
   describe('selectors', selectors);
+  describe('Machines and sets that were written at v1beta1', olderManagers);
   describe('a Cluster without a control plane object', clustersWithoutControlPlane);
   describe('KubeadmConfigs', kubeadmConfigs);
   describe('faults', faults);

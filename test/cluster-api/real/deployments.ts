@@ -7,6 +7,7 @@ import { OLD, stageWithCluster } from './stage.ts';
 import { allWell, CLUSTER_NAME, conditionsOf, nameOf, ownersOf, REVISION } from './wire.ts';
 
 const AT_REST = {
+  TemplatePropagated: 'True/Propagated',
   MachinesReady: 'True/Ready',
   MachinesUpToDate: 'True/UpToDate',
   ScalingUp: 'False/NotScalingUp',

@@ -1,5 +1,5 @@
 import { X509Certificate } from 'node:crypto';
-import { KubeadmConfig, KubeadmConfigTemplate, KubeadmControlPlane, Machine } from 'evenkeel/cluster-api';
+import { Cluster, KubeadmConfig, KubeadmConfigTemplate, KubeadmControlPlane, Machine } from 'evenkeel/cluster-api';
 import { ClusterRole, ClusterRoleBinding, ConfigMap, Secret } from 'evenkeel/kinds';
 import { expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
@@ -149,5 +149,30 @@ export function kubeadmConfigs() {
     ]);
     expect(unpack(textsOf(await w.get(Secret, machine.spec.bootstrap.dataSecretName)).value).verb).toBe('init');
     expect(w.proxy.requests({ status: 403 }).map(({ path }) => path)).toEqual([]);
+  });
+
+  it('have their data at once, though the endpoint is silent, as a load balancer without members is', async () => {
+    const stage = await emptyStage('v1beta2');
+    const { w, kinds, provider } = stage;
+    provider.holds.add('InfraMachine');
+    await stage.cutOff('is frozen');
+    const machineTemplate = { spec: { infrastructureRef: referenceTo(kinds.InfraTemplate, 'small') } };
+    await w.aside.create(KubeadmControlPlane, 'kubeadm', { spec: { version: NEW, machineTemplate } });
+    const controlPlaneRef = { apiGroup: 'controlplane.cluster.x-k8s.io', kind: 'KubeadmControlPlane', name: 'kubeadm' };
+    await w.aside.create(kinds.InfraCluster, 'land', { spec: {} });
+    await w.aside.create(kinds.InfraTemplate, 'small', { spec: { template: { spec: { size: 'small' } } } });
+    const infrastructureRef = referenceTo(kinds.InfraCluster, 'land');
+    await w.create(Cluster, 'prod', { spec: { controlPlaneRef, infrastructureRef } });
+    await w.settle();
+    // Unlike the one that the control plane would make, it leads through the proxy that is frozen.
+    await provider.supplyKubeconfig('prod');
+    for (let turn = 0; turn < 10; turn++) {
+      await provider.step();
+      await w.pass(100);
+    }
+    expect((await w.list(Machine)).map(({ spec }) => spec.bootstrap.dataSecretName)).toEqual([expect.any(String)]);
+    expect(await stage.conditions(KubeadmControlPlane, 'kubeadm')).toMatchObject({
+      CertificatesAvailable: 'True/Available',
+    });
   });
 }

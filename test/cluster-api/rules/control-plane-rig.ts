@@ -15,14 +15,14 @@ export const KCP = 'controlplane.cluster.x-k8s.io/';
 /** The Cluster `demo` with a KubeadmControlPlane, on simulated servers, with modelled hosts and etcd. It has just begun. */
 export async function planeRig(
   spec = {},
-  { objects = [cluster(), template('host')], cryptography = standInCryptography() } = {},
+  { objects = [cluster(), template('host')], cryptography = standInCryptography(), neighbours = [] } = {},
 ) {
   const test = await startTestCluster({
     operator: (environment) =>
       defineOperator({ ...createClusterApiOperator(environment, { cryptography }), webhooks: [] }),
     objects: [...crds, ...objects, controlPlane(spec)],
     outside,
-    neighbours: [hosts],
+    neighbours: [hosts, ...neighbours],
     clusters: { demo: {} },
     standIns: false,
   });

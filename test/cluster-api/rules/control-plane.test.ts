@@ -88,7 +88,7 @@ describe('A KubeadmControlPlane', () => {
         .sort()
         .join(' '),
     ).toBe(
-      'Available CertificatesAvailable ControlPlaneComponentsHealthy EtcdClusterHealthy Initialized MachinesReady MachinesUpToDate',
+      'Available CertificatesAvailable ControlPlaneComponentsHealthy EtcdClusterHealthy Initialized MachinesReady MachinesUpToDate TemplatePropagated',
     );
     expect(says(await rig.get(Cluster, 'demo'), 'Available')).toBe('True/Available');
 

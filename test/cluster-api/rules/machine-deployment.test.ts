@@ -57,6 +57,7 @@ describe('A MachineDeployment', () => {
     });
     expect(Object.fromEntries(deployment.status.conditions.map(({ type }) => [type, says(deployment, type)]))).toEqual({
       Paused: 'False/NotPaused',
+      TemplatePropagated: 'True/Propagated',
       Available: 'True/Available',
       RollingOut: 'False/NotRollingOut',
       MachinesReady: 'True/Ready',

@@ -42,6 +42,7 @@ describe('A MachineSet', () => {
       expect(ownersOf(object)).toEqual(['Cluster/demo']);
     expect(verdictsOf(set)).toEqual({
       Paused: 'False/NotPaused',
+      TemplatePropagated: 'True/Propagated',
       MachinesReady: 'True/Ready',
       MachinesUpToDate: 'True/NoReplicas',
       Remediating: 'False/NotRemediating',

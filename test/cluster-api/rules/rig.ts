@@ -88,6 +88,7 @@ export async function rig({
   webhooks = false,
   bare = false,
   objects = [],
+  neighbours = [],
   config,
   cryptography = standInCryptography(),
 } = {}) {
@@ -99,7 +100,7 @@ export async function rig({
     operator,
     config,
     objects,
-    neighbours: [provider],
+    neighbours: [provider, ...neighbours],
     clusters: { workload: {} },
     standIns: false,
   });

@@ -10,7 +10,7 @@ import { CONTINUE } from '../common/steps.ts';
 import type { Cryptography } from '../pki/certificates.ts';
 import { adminKubeconfig, readPair } from '../pki/cluster-certificates.ts';
 import type { Observed } from './observe.ts';
-import { isProvisioned } from './status.ts';
+import { isInitialized, isProvisioned } from './status.ts';
 
 /** An outage that is shorter is not reported. */
 const GRACE = 50_000;
@@ -21,6 +21,9 @@ export async function connect(ctx: Context, observed: Observed, cryptography: Cr
   const blocker = !controlPlane && (await ctx.step(CONTINUE, () => ensureKubeconfig(ctx, cluster, cryptography)));
   if (blocker) return conditionFalse('ProbeFailed', blocker);
   if (!isProvisioned(observed)) return conditionFalse('ProbeFailed', 'waiting for the infrastructure');
+  // A load balancer without members may not answer at all, and a probe would hold up the rest of the status.
+  if (controlPlane && !isInitialized(observed) && observed.members.machines.length === 0)
+    return conditionFalse('ProbeFailed', 'waiting for the control plane');
 
   const health = await workloadOf(ctx, cluster.metadata.name).health();
   const wasUp = conditionOf(cluster, 'RemoteConnectionProbe')?.status === 'True';

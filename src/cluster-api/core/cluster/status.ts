@@ -42,7 +42,7 @@ export function isProvisioned({ cluster: { spec, status }, infrastructure }: Obs
   return infrastructure ? infrastructure.view?.isDone === true : !awaitsTopology;
 }
 
-function isInitialized({ cluster, controlPlane, members }: Observed): boolean {
+export function isInitialized({ cluster, controlPlane, members }: Observed): boolean {
   if (cluster.status?.initialization?.controlPlaneInitialized) return true;
   if (conditionOf(cluster, 'ControlPlaneInitialized')?.status === 'True') return true;
   if (controlPlane) return controlPlane.view?.isDone === true;

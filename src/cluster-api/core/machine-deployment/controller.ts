@@ -6,8 +6,9 @@ import { ANNOTATION, FINALIZER } from '../../api/names.ts';
 import { type ClusterFacts, findCluster, workloadOf } from '../common/cluster-facts.ts';
 import { conditionFalse, conditionOf, conditionTrue, setConditions } from '../common/conditions.ts';
 import { adoptOrphans, type Completed, deleteChildrenAndWait, storeDefaults } from '../common/groups.ts';
-import { isDeleting } from '../common/metadata.ts';
+import { isDeleting, titleOf } from '../common/metadata.ts';
 import { checkPreconditions, waitWhilePaused } from '../common/preconditions.ts';
+import { PROPAGATED, Propagation } from '../common/propagation.ts';
 import { countersOf, groupConditions, type Replica, replicaOf, rollingOut } from '../common/replicas.ts';
 import { revisionOf } from '../common/revisions.ts';
 import type { Settings } from '../common/settings.ts';
@@ -15,7 +16,7 @@ import { CONTINUE, stepForEach } from '../common/steps.ts';
 import { adoptTemplates, findTemplates } from '../contract/templates.ts';
 import { machineDeploymentProblems } from '../webhooks/problems.ts';
 import { machinesOfSets, readSets, type SetsState } from './sets-state.ts';
-import { applySet, newSet, nextRevision, type SetIdentity } from './sets.ts';
+import { applySet, newSet, nextRevision, type SetIdentity, updateSet } from './sets.ts';
 import { boundsOf, NO_SET, onDelete, rollingUpdate, type Sizes, whilePaused } from './strategies.ts';
 
 type Deployment = Completed<MachineDeployment>;
@@ -54,18 +55,29 @@ async function reconcile(given: MachineDeployment, ctx: Context<MachineDeploymen
   if (!(templates instanceof Waiting)) await ctx.step(CONTINUE, () => adoptTemplates(ctx, templates, cluster));
 
   const bounds = boundsOf(deployment.spec.replicas, deployment.spec.rollout);
-  const current = sets.current?.set ?? (mayCreateSet ? await unusedSet(ctx, deployment, random) : undefined);
-  if (current) {
-    const revision = nextRevision(sets);
-    await applySet(ctx, deployment, current, { replicas: sizes.current, bounds, revision });
-    await annotate(ctx, given, { [ANNOTATION.revision]: String(revision) });
+  const propagation = await propagationOfSets(ctx, sets);
+  const target = { replicas: sizes.current, bounds, revision: nextRevision(sets) };
+  if (sets.current) await updateSet(ctx, deployment, sets.current.set, { ...target, propagation });
+  else if (mayCreateSet) {
+    // `explain` serves only to report the error as the blocker. The step has no condition of its own to set.
+    const explain = (error: Error): undefined => void report(ctx, deployment, members, error.message, error.message);
+    const set = await unusedSet(ctx, deployment, random);
+    await ctx.step({ explain }, () => applySet(ctx, deployment, set, target));
   }
+  if (sets.current || mayCreateSet) await annotate(ctx, given, { [ANNOTATION.revision]: String(target.revision) });
   await stepForEach(ctx, [...sets.old.entries()], async ([index, { set, replicas, machines }]) => {
     if (isDeleting(set)) return;
     if (sets.current && isComplete(deployment, members) && replicas + machines === 0)
       await ctx.delete(MachineSet, set.metadata.name);
-    else await applySet(ctx, deployment, set, { replicas: sizes.old[index] ?? replicas, bounds, revision: undefined });
+    else
+      await updateSet(ctx, deployment, set, {
+        replicas: sizes.old[index] ?? replicas,
+        bounds,
+        revision: undefined,
+        propagation,
+      });
   });
+  propagation.report();
   if (templates instanceof Waiting) throw templates;
   ctx.throwIfStepFailed();
   ctx.report({ observedGeneration: deployment.metadata.generation });
@@ -118,6 +130,17 @@ function isComplete({ spec }: Deployment, members: readonly Replica[]): boolean 
 async function scaleUpBlocker(ctx: Context, { current }: SetsState): Promise<string | undefined> {
   const select = (set: MachineSet) => conditionOf(set, 'ScaleUpBlocked')?.message || undefined;
   return current && ctx.get(MachineSet, current.set.metadata.name, { select });
+}
+
+/** Begins with the failures that the sets report of their Machines. */
+async function propagationOfSets(ctx: Context, { all }: SetsState): Promise<Propagation> {
+  const propagation = new Propagation(ctx);
+  const select = (set: MachineSet) => conditionOf(set, PROPAGATED)?.message || undefined;
+  for (const set of all) {
+    const cause = await ctx.get(MachineSet, set.metadata.name, { select });
+    if (cause) propagation.fail(titleOf(set), cause);
+  }
+  return propagation;
 }
 
 async function unusedSet(ctx: Context, deployment: Deployment, random: Random): Promise<SetIdentity> {

@@ -3,6 +3,8 @@ import { type MachineDeployment, MachineSet } from '../../api/machine-groups.ts'
 import { randomSuffix, suffixed } from '../../api/machine-naming.ts';
 import { ANNOTATION, FINALIZER, fnv, LABEL, OWN_ANNOTATION, watchFilterOf } from '../../api/names.ts';
 import { fixedFields, inPlaceFields } from '../common/machines.ts';
+import { titleOf } from '../common/metadata.ts';
+import type { Propagation } from '../common/propagation.ts';
 import { revisionOf } from '../common/revisions.ts';
 import type { SetsState } from './sets-state.ts';
 import type { Bounds } from './strategies.ts';
@@ -61,16 +63,16 @@ export function nextRevision({ current, old }: SetsState): number {
   return Math.max(current ? revisionOf(current.set) : 0, ...old.map(({ set }) => revisionOf(set) + 1), 1);
 }
 
-function annotationsFor(deployment: MachineDeployment, set: SetIdentity, { bounds, revision }: SetTarget) {
+function passedOn({ metadata }: MachineDeployment) {
+  return Object.fromEntries(Object.entries(metadata.annotations ?? {}).filter(([key]) => !NOT_PASSED_ON.includes(key)));
+}
+
+function rolloutAnnotations(deployment: MachineDeployment, set: SetIdentity, { bounds, revision }: SetTarget) {
   const own = set.metadata.annotations ?? {};
-  const passedOn = Object.entries(deployment.metadata.annotations ?? {}).filter(
-    ([key]) => !NOT_PASSED_ON.includes(key),
-  );
   const [earlier, history] = [own[ANNOTATION.revision], own[ANNOTATION.revisionHistory]];
   const isRenumbered = revision !== undefined && earlier !== undefined && earlier !== String(revision);
   const makesNone = revision === undefined && deployment.spec.rollout?.strategy?.type === 'OnDelete';
   return {
-    ...Object.fromEntries(passedOn),
     [ANNOTATION.revision]: revision?.toString() ?? earlier,
     [ANNOTATION.revisionHistory]: isRenumbered ? [history ?? [], earlier].flat().join() : history,
     [ANNOTATION.desiredReplicas]: String(bounds.replicas),
@@ -116,7 +118,7 @@ export function applySet(ctx: Context, deployment: MachineDeployment, set: SetId
       uid,
       finalizers: finalizers?.includes(FINALIZER.machineSet) ? [FINALIZER.machineSet] : undefined,
       labels: { ...watchFilterOf(deployment), ...labels, [LABEL.deploymentName]: deployment.metadata.name },
-      annotations: annotationsFor(deployment, set, target),
+      annotations: { ...passedOn(deployment), ...rolloutAnnotations(deployment, set, target) },
     },
     spec: {
       clusterName,
@@ -131,4 +133,18 @@ export function applySet(ctx: Context, deployment: MachineDeployment, set: SetId
     },
   };
   return ctx.apply(MachineSet, wanted, { fieldManager: MANAGER });
+}
+
+/** Brings an existing set in step. If that fails, it still gets its size and revision, so that the rollout goes on. */
+export async function updateSet(
+  ctx: Context,
+  deployment: MachineDeployment,
+  set: MachineSet,
+  { propagation, ...target }: SetTarget & { readonly propagation: Propagation },
+): Promise<void> {
+  if (await propagation.to(titleOf(set), () => applySet(ctx, deployment, set, target))) return;
+  const { name, uid } = set.metadata;
+  const annotations = rolloutAnnotations(deployment, set, target);
+  const patch = { metadata: { annotations }, spec: { replicas: target.replicas } };
+  await ctx.patch(MachineSet, name, patch, { preconditions: { uid }, fieldManager: MANAGER });
 }

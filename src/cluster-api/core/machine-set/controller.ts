@@ -6,8 +6,9 @@ import { findCluster } from '../common/cluster-facts.ts';
 import { conditionFalse, conditionTrue, setConditions, setMachineConditions } from '../common/conditions.ts';
 import { adoptOrphans, type Completed, deleteChildrenAndWait, storeDefaults } from '../common/groups.ts';
 import { controlledMachines, reuseOrDeleteClones } from '../common/machines.ts';
-import { controllerOf, isControlledBy, isDeleting } from '../common/metadata.ts';
+import { controllerOf, isControlledBy, isDeleting, titleOf } from '../common/metadata.ts';
 import { checkPreconditions, waitWhilePaused } from '../common/preconditions.ts';
+import { Propagation } from '../common/propagation.ts';
 import { countersOf, groupConditions, replicaOf } from '../common/replicas.ts';
 import type { Settings } from '../common/settings.ts';
 import { CONTINUE, stepForEach } from '../common/steps.ts';
@@ -61,11 +62,14 @@ async function reconcile(given: MachineSet, ctx: Context<MachineSet>, random: Ra
   await stepForEach(ctx, surplus, ({ metadata: { name, resourceVersion } }) =>
     ctx.delete(Machine, name, { preconditions: { resourceVersion } }),
   );
+  const propagation = new Propagation(ctx);
   await stepForEach(ctx, staying, async (machine) => {
     const decision = remedies.get(machine);
     if (decision) await setMachineConditions(ctx, machine, { OwnerRemediated: decision.condition });
-    await (decision?.deletes ? ctx.delete(Machine, machine.metadata.name) : propagate(ctx, set, machine));
+    if (decision?.deletes) await ctx.delete(Machine, machine.metadata.name);
+    else await propagation.to(titleOf(machine), () => propagate(ctx, set, machine));
   });
+  propagation.report();
 
   if (templates instanceof Waiting) {
     if (!limits.isSuperseded) throw templates;

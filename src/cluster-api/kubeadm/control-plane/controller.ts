@@ -16,7 +16,7 @@ import { finalize } from './deletion.ts';
 import { EtcdAccess } from './etcd-access.ts';
 import { etcdPollDelay } from './inspect-etcd.ts';
 import { inspectControlPlane } from './inspect.ts';
-import { deleteUnusedClones, noteExpiry, propagate } from './machines.ts';
+import { deleteUnusedClones, noteExpiry, propagateToAll } from './machines.ts';
 import { plan } from './plan.ts';
 import { type Prerequisites, reconcilePrerequisites } from './prerequisites.ts';
 import { parseRecord } from './remediation.ts';
@@ -61,7 +61,7 @@ async function reconcile(
   const claimed = await claimMachines(scope);
   await failOnImmutableChanges(scope, claimed);
   const prerequisites = await reconcilePrerequisites(scope, claimed, access);
-  const machines = await Promise.all(claimed.map((machine) => propagate(scope, machine)));
+  const machines = await propagateToAll(scope, claimed);
 
   const { observed, next } = await assess(scope, machines, prerequisites);
   const { step } = next;
@@ -88,9 +88,9 @@ async function reconcile(
   ctx.report({ observedGeneration: controlPlane.metadata.generation });
 }
 
-async function assess(scope: ControlPlaneScope, machines: readonly Machine[], { openEtcd, blocker }: Prerequisites) {
+async function assess(scope: ControlPlaneScope, machines: readonly Machine[], prerequisites: Prerequisites) {
   const { ctx, controlPlane, cluster } = scope;
-  const observed = await inspectControlPlane(scope, machines, openEtcd);
+  const observed = await inspectControlPlane(scope, machines, prerequisites);
   const next = plan(observed.state, {
     replicas: controlPlane.spec.replicas ?? 1,
     maxSurge: maxSurgeOf(controlPlane),
@@ -98,7 +98,7 @@ async function assess(scope: ControlPlaneScope, machines: readonly Machine[], { 
     waitsForOtherHooks: minorsAhead(controlPlane.spec.version, 'v1.31.0') >= 0,
     limits: controlPlane.spec.remediation ?? {},
     remediationInProgress: parseRecord(controlPlane.metadata.annotations?.[ANNOTATION.remediationInProgress]),
-    blocker: blocker ?? skewOf(scope, machines),
+    blocker: prerequisites.blocker ?? skewOf(scope, machines),
     now: ctx.now(),
     passed: (time) => ctx.passed(time),
   });

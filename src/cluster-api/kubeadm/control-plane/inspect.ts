@@ -81,9 +81,9 @@ function routesOf(sources: readonly MachineWithSources[]): Route[] {
   );
 }
 
-function obstacleOf(ctx: Context, isInitialized: boolean, health: ClusterHealth): Obstacle | undefined {
+function obstacleOf(ctx: Context, isInitialized: boolean, health?: ClusterHealth): Obstacle | undefined {
   const message = 'waiting for the control plane to be initialized';
-  if (!isInitialized) return { message, condition: conditionUnknown('InspectionFailed', message) };
+  if (!isInitialized || !health) return { message, condition: conditionUnknown('InspectionFailed', message) };
   if (health.state === 'up') return undefined;
   const condition = ctx.passed(health.since + GRACE) ? conditionUnknown('ConnectionDown', health.message) : undefined;
   return { message: `the workload cluster cannot be reached (${health.cause})`, condition };
@@ -109,14 +109,14 @@ function machineStateOf({ ctx, controlPlane }: ControlPlaneScope, made: MachineW
 export async function inspectControlPlane(
   scope: ControlPlaneScope,
   machines: readonly Machine[],
-  openEtcd: OpenEtcd,
+  { openEtcd, isTooEarly }: { readonly openEtcd: OpenEtcd; readonly isTooEarly: boolean },
 ): Promise<InspectionResult> {
   const { ctx, controlPlane, cluster } = scope;
   const [workload, stacked] = [workloadOf(ctx, cluster.name), isStacked(controlPlane)];
   const sources = await Promise.all(machines.map((machine) => readMachineSources(scope, machine)));
   const routes = routesOf(sources);
-  const health = await workload.health();
-  const isInitialized = wasInitialized(scope) || (health.state === 'up' && (await hasComeUp(workload, machines)));
+  const health = isTooEarly ? undefined : await workload.health();
+  const isInitialized = wasInitialized(scope) || (health?.state === 'up' && (await hasComeUp(workload, machines)));
   const obstacle = obstacleOf(ctx, isInitialized, health);
 
   const [nodes = [], inspections = []] = obstacle

@@ -25,7 +25,8 @@ import {
   reuseOrDeleteClones,
   timeoutsFor,
 } from '../../core/common/machines.ts';
-import { createdAt, groupOf, hasAnnotation, isDeleting, referenceTo } from '../../core/common/metadata.ts';
+import { createdAt, groupOf, hasAnnotation, isDeleting, referenceTo, titleOf } from '../../core/common/metadata.ts';
+import { Propagation } from '../../core/common/propagation.ts';
 import { isName, resolveKind } from '../../core/contract/resolve.ts';
 import type { ProviderObject } from '../../core/contract/roles.ts';
 import { clone, cloneKind } from '../../core/contract/templates.ts';
@@ -75,11 +76,25 @@ function passMetadata(scope: ControlPlaneScope, kind: Kind, name: string): Promi
   return applyMetadata(scope.ctx, kind, { name, ...metadataFrom(scope) }, METADATA_MANAGER);
 }
 
+/** Returns the Machines as they are afterwards. One that the template cannot be passed on to still gets the hook. */
+export async function propagateToAll(scope: ControlPlaneScope, machines: readonly Machine[]): Promise<Machine[]> {
+  const { ctx } = scope;
+  const propagation = new Propagation(ctx);
+  // Without the hook, the Machine could be deleted before its etcd member is removed.
+  const withHook = (machine: Machine) =>
+    isDeleting(machine)
+      ? machine
+      : ctx.update(Machine, machine, ({ metadata }) => void ((metadata.annotations ??= {})[KUBEADM_HOOK] ??= ''));
+  const results = await Promise.all(machines.map((it) => propagation.to(titleOf(it), () => propagate(scope, it))));
+  propagation.report();
+  return Promise.all(machines.map(async (machine, index) => results[index] ?? withHook(machine)));
+}
+
 /**
  * Copies the template's in-place fields to a Machine, and its labels and annotations to the Machine and its provider's
  * objects.
  */
-export async function propagate(scope: ControlPlaneScope, machine: Machine): Promise<Machine> {
+async function propagate(scope: ControlPlaneScope, machine: Machine): Promise<Machine> {
   const { ctx, controlPlane } = scope;
   if (isDeleting(machine)) {
     const deletion = timeoutsFor(machine, controlPlane.spec.machineTemplate.spec);

@@ -11,6 +11,7 @@ import { KubeadmControlPlane } from '../../api/control-plane.ts';
 import { KubeadmConfig } from '../../api/kubeadm-config.ts';
 import { Machine } from '../../api/machine.ts';
 import { LABEL, SECRET_TYPE } from '../../api/names.ts';
+import { conditionOf } from '../../core/common/conditions.ts';
 import { messageOf } from '../../core/common/error-message.ts';
 import { addOwner, asController, controllerOf, isControlledBy } from '../../core/common/metadata.ts';
 import { getExternal } from '../../core/contract/external.ts';
@@ -40,6 +41,8 @@ export interface Prerequisites {
   readonly blocker: string | undefined;
   /** Set if a missing CRD or permission makes the template unreadable. */
   readonly waiting: Waiting | undefined;
+  /** Whether the workload cluster cannot exist yet, so that nothing needs to wait for its endpoint. */
+  readonly isTooEarly: boolean;
   readonly openEtcd: OpenEtcd;
 }
 
@@ -55,7 +58,10 @@ export async function reconcilePrerequisites(
   // Generate certificates only while there are no Machines. A Machine may have the old ones even before the cluster is
   // seen to be initialized.
   const isBlank = machines.length === 0 && !wasInitialized(scope);
-  const { pairs, problems } = await reconcileCertificates(scope, isBlank && cluster.isProvisioned && !cluster.deleting);
+  const { pairs, problems, areNew } = await reconcileCertificates(
+    scope,
+    isBlank && cluster.isProvisioned && !cluster.deleting,
+  );
   const unusable = cluster.deleting ? undefined : await reconcileKubeconfig(scope, pairs.ca);
   const isEarly = isBlank && !cluster.isProvisioned && problems.length > 0;
   const certificateProblem = isEarly ? NO_INFRASTRUCTURE : problems.join('; ') || unusable;
@@ -76,7 +82,9 @@ export async function reconcilePrerequisites(
       (error: unknown) => ({ is: 'unseen', why: `${problem}: ${messageOf(error)}` }),
     );
   };
-  return { template: template.view, certificateProblem, blocker, waiting, openEtcd };
+  // With no status and old certificates, this may be a restore of a cluster that runs, and whose Machines come later.
+  const isTooEarly = isBlank && (areNew || conditionOf(controlPlane, 'Initialized')?.status === 'False');
+  return { template: template.view, certificateProblem, blocker, waiting, isTooEarly, openEtcd };
 }
 
 const RENEWAL = 182.5 * DAY;
@@ -106,9 +114,11 @@ async function reconcileCertificates(scope: ControlPlaneScope, mayGenerate: bool
   const secrets = await Promise.all(
     purposesOf(configuration).map((purpose) => adoptSecret(scope, `${cluster.name}-${purpose}`)),
   );
-  if (!mayGenerate || !secrets.includes(undefined)) return readCertificates(ctx, cluster.name, configuration);
+  if (!mayGenerate || !secrets.includes(undefined))
+    return { ...(await readCertificates(ctx, cluster.name, configuration)), areNew: false };
   await ctx.confirm({ kinds: [KubeadmControlPlane, Cluster, Machine] });
-  return ensureCertificates(ctx, cluster.name, configuration, { owner: asController(controlPlane), cryptography });
+  const options = { owner: asController(controlPlane), cryptography };
+  return { ...(await ensureCertificates(ctx, cluster.name, configuration, options)), areNew: true };
 }
 
 /** When a kubeconfig is to be made again, which is at once if it is broken or trusts another authority. */
