@@ -60,7 +60,9 @@ async function reconcile(given: MachineDeployment, ctx: Context<MachineDeploymen
   if (sets.current) await updateSet(ctx, deployment, sets.current.set, { ...target, propagation });
   else if (mayCreateSet) {
     // `explain` serves only to report the error as the blocker. The step has no condition of its own to set.
-    const explain = (error: Error): undefined => void report(ctx, deployment, members, error.message, error.message);
+    const explain = (error: Error): undefined => {
+      report(ctx, deployment, members, error.message, error.message);
+    };
     const set = await unusedSet(ctx, deployment, random);
     await ctx.step({ explain }, () => applySet(ctx, deployment, set, target));
   }
