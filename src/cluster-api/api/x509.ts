@@ -61,15 +61,17 @@ interface CertificateRequest {
   readonly validity?: Validity;
   /** Makes it the certificate of a server at this IP address. The default is that of a client. */
   readonly address?: string;
+  /** That of the new key. The default is ECDSA-P256. */
+  readonly algorithm?: KeyAlgorithm;
 }
 
 /** A new certificate that an authority has signed, and its key. */
 export async function issueCertificate(
   authority: KeyPair,
-  { subject, validity, address }: CertificateRequest,
+  { subject, validity, address, algorithm = 'ECDSA-P256' }: CertificateRequest,
 ): Promise<KeyPair> {
   const signingKey = await signerOf(authority);
-  const [x509, keys] = await Promise.all([loadX509(), generateKeys('ECDSA-P256')]);
+  const [x509, keys] = await Promise.all([loadX509(), generateKeys(algorithm)]);
   const issuer = new x509.X509Certificate(authority.cert);
   const certificate = await x509.X509CertificateGenerator.create({
     subject,

@@ -1,4 +1,4 @@
-import { uidOf, versionOf } from '../../cache/entry.ts';
+import { versionOf } from '../../cache/entry.ts';
 import type { KindReader } from '../../cache/kind-reader.ts';
 import { ApiError } from '../../client/api-error.ts';
 import { protocolError } from '../../client/http.ts';
@@ -69,7 +69,14 @@ export async function apply(
     if (existing && initial) existing = await initial.handOver(kindReader, existing, manager);
     if (existing && changesNothing(existing, desired)) return scope.recordAndProject(kindReader, name, existing, view);
     const isController = ownership === 'controller';
-    const applying = existing && { scope, kindReader, target, uid: uidOf(existing), desired, isController };
+    const applying = existing && {
+      scope,
+      kindReader,
+      target,
+      uid: existing.object.metadata.uid,
+      desired,
+      isController,
+    };
     const restamped = existing && appliedWithNextGeneration(informer.kind, existing.object, desired.body);
     // These bodies depend on what was read. Version 1 says that no object is expected.
     const dependsOnRead = restamped || (initial && !existing);

@@ -32,7 +32,7 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))("Cluster API on real ser
     });
   describe('add-ons', addOns);
   describe('selectors', selectors);
-  describe('Machines and sets that were written at v1beta1', olderManagers);
+  describe('Machines that upstream has written', olderManagers);
   describe('a Cluster without a control plane object', clustersWithoutControlPlane);
   describe('KubeadmConfigs', kubeadmConfigs);
   describe('faults', faults);

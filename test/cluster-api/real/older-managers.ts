@@ -1,8 +1,8 @@
-import { Machine, MachineDeployment, MachineSet } from 'evenkeel/cluster-api';
+import { Machine, MachineDeployment, MachinePool, MachineSet } from 'evenkeel/cluster-api';
 import { expect, it } from 'vitest';
 import { CRD, eventually } from '../../support/admin.ts';
 import { call } from '../../support/server.ts';
-import { NEW, stageWithCluster } from './stage.ts';
+import { NEW, OLD, stageWithCluster } from './stage.ts';
 import { nameOf } from './wire.ts';
 
 const V1BETA1 = 'cluster.x-k8s.io/v1beta1';
@@ -29,7 +29,7 @@ async function writtenAtV1beta1({ aside, server }, kind) {
 }
 
 export function olderManagers() {
-  it('still lose a label that the template drops, and roll', async () => {
+  it('at v1beta1 lose a label that the template drops, and roll', async () => {
     const s = await stageWithCluster('v1beta2');
     const labelled = (labels) => ({ template: { metadata: { labels } } });
     const before = await s.addDeployment({ replicas: 2, ...labelled({ old: 'yes' }) });
@@ -45,5 +45,19 @@ export function olderManagers() {
 
     await s.edit(MachineDeployment, 'workers', { spec: { template: { spec: { version: NEW } } } });
     expect((await s.w.list(Machine)).map(({ spec }) => spec.version)).toEqual([NEW, NEW]);
+  });
+
+  it("lose a label that upstream's pool gave them, and keep their kubelet's version", async () => {
+    const s = await stageWithCluster('v1beta2');
+    await s.addPool({ replicas: 1, withMachines: true, template: { metadata: { labels: { old: 'yes' } } } });
+    const [{ metadata }] = await s.w.list(Machine);
+    await s.w.stop();
+    const managedFields = metadata.managedFields.map((entry) =>
+      entry.operation === 'Apply' ? { ...entry, manager: 'machinepool-controller' } : entry,
+    );
+    await s.w.aside.patch(Machine, metadata.name, { metadata: { managedFields } });
+    await s.start();
+    await s.edit(MachinePool, 'pool', { spec: { template: { metadata: { labels: { old: null, new: 'yes' } } } } });
+    expect(await s.w.list(Machine, { labelSelector: 'new,!old' })).toMatchObject([{ spec: { version: OLD } }]);
   });
 }

@@ -50,4 +50,17 @@ describe("A KubeadmControlPlane's kubeconfig", () => {
     await rig.patch(Secret, 'demo-ca', { stringData: { 'tls.crt': authority.cert } });
     expect(await issued()).toBe(3);
   });
+
+  it('has a key of the encryptionAlgorithm that the spec asks for', async () => {
+    const [asked, stand] = [new Set(), standInCryptography()];
+    const client = (authority, { user, algorithm }) => {
+      if (user === 'kubernetes-admin') asked.add(algorithm);
+      return Promise.reject(new Error('no key is needed here'));
+    };
+    const kubeadmConfigSpec = { clusterConfiguration: { encryptionAlgorithm: 'RSA-4096' } };
+    const rig = await planeRig({ kubeadmConfigSpec }, { objects: [cluster()], cryptography: { ...stand, client } });
+    await rig.delete(Secret, 'demo-kubeconfig');
+    await rig.advance('1s');
+    expect([...asked]).toEqual(['RSA-4096']);
+  });
 });

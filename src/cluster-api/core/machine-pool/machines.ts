@@ -2,11 +2,20 @@ import type { Context, Manifest } from 'evenkeel';
 import type { MachinePool } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
 import { FINALIZER, LABEL, labelValueOf, watchFilterOf } from '../../api/names.ts';
+import { parseVersion, withV } from '../../api/version.ts';
 import { inPlaceFields } from '../common/machines.ts';
 import { isDeleting } from '../common/metadata.ts';
 import { stepForEach } from '../common/steps.ts';
 import { showMissingKindOrPermission } from '../contract/external.ts';
 import { resolveKind } from '../contract/resolve.ts';
+
+const UPSTREAM_MANAGER = 'machinepool-controller';
+
+/** A pool's hosts may be at several versions, so each Machine has that of its kubelet. */
+function versionOf({ spec, status }: Machine): string | undefined {
+  const running = status?.nodeInfo?.kubeletVersion;
+  return running && parseVersion(running) ? withV(running) : spec.version;
+}
 
 function labelsOf({ metadata, spec }: MachinePool): Record<string, string> {
   return { [LABEL.clusterName]: spec.clusterName, [LABEL.poolName]: labelValueOf(metadata.name) };
@@ -43,12 +52,13 @@ export async function reconcileMachines(ctx: Context, pool: MachinePool, machine
       },
       spec: {
         clusterName,
+        version: existing && versionOf(existing),
         bootstrap: { dataSecretName: '' },
         infrastructureRef: { apiGroup, kind: machineKind, name },
         ...inPlaceFields(template.spec),
       },
     };
-    await ctx.apply(Machine, wanted, { fieldManager: 'capi-machinepool' });
+    await ctx.apply(Machine, wanted, { fieldManager: 'capi-machinepool', formerManagers: [UPSTREAM_MANAGER] });
   });
 
   const hostNames = new Set(hosts.map(({ name }) => name));

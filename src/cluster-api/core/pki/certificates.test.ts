@@ -20,8 +20,9 @@ describe('The real cryptography', () => {
     expect({ from: Date.parse(authority.validFrom), until: Date.parse(authority.validTo) }).toEqual(VALIDITY);
     expect(authority.publicKey.asymmetricKeyDetails).toMatchObject(details);
     const client = new X509Certificate(
-      (await realCryptography.client(pair, { user: 'u', group: 'g', ...VALIDITY })).cert,
+      (await realCryptography.client(pair, { user: 'u', group: 'g', algorithm, ...VALIDITY })).cert,
     );
+    expect(client.publicKey.asymmetricKeyDetails).toMatchObject(details);
     expect([client.checkIssued(authority), client.verify(authority.publicKey)]).toEqual([true, true]);
 
     const { cert, key } = await realCryptography.signingKeys(algorithm);

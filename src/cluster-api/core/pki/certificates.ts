@@ -15,6 +15,8 @@ export type { KeyAlgorithm, KeyPair, Validity };
 export interface ClientIdentity extends Validity {
   readonly user: string;
   readonly group: string;
+  /** That of its key. The default is ECDSA-P256. */
+  readonly algorithm?: KeyAlgorithm;
 }
 
 /**
@@ -61,7 +63,7 @@ export const realCryptography: Cryptography = {
     const cert = KeyObject.from(keys.publicKey).export({ type: 'spki', format: 'pem' }).toString();
     return { cert, key: privatePem(keys) };
   },
-  client: (authority, { user, group, ...validity }) =>
-    issueCertificate(authority, { subject: [{ O: [group] }, { CN: [user] }], validity }),
+  client: (authority, { user, group, algorithm, ...validity }) =>
+    issueCertificate(authority, { subject: [{ O: [group] }, { CN: [user] }], validity, algorithm }),
   secret: (length) => Array.from({ length }, () => randomInt(36).toString(36)).join(''),
 };

@@ -6,7 +6,7 @@ import { hostAndPort } from '../../api/cluster.ts';
 import type { ClusterConfiguration } from '../../api/kubeadm-config.ts';
 import { LABEL, SECRET_TYPE } from '../../api/names.ts';
 import { messageOf } from '../common/error-message.ts';
-import { BACKDATED, type Cryptography, type KeyPair } from './certificates.ts';
+import { BACKDATED, type Cryptography, type KeyAlgorithm, type KeyPair } from './certificates.ts';
 
 /** What a key pair is for. Its Secret is called `CLUSTER-PURPOSE`. */
 export type Purpose = 'ca' | 'sa' | 'proxy' | 'etcd' | 'apiserver-etcd-client';
@@ -108,11 +108,12 @@ export async function adminKubeconfig(
   authority: KeyPair,
   now: number,
   cryptography: Cryptography,
+  algorithm?: KeyAlgorithm,
 ): Promise<{ value?: string; problem?: string }> {
   const identity = { user: 'kubernetes-admin', group: 'system:masters', from: now - BACKDATED, until: now + 365 * DAY };
   let client: KeyPair;
   try {
-    client = await cryptography.client(authority, identity);
+    client = await cryptography.client(authority, { ...identity, algorithm });
   } catch (error) {
     return { problem: `Secret ${name}-ca cannot be used: ${messageOf(error)}` };
   }

@@ -144,7 +144,8 @@ async function reconcileKubeconfig(scope: ControlPlaneScope, authority: KeyPair 
   if (secret && !isControlledBy(secret, controlPlane)) return undefined;
   if (secret && !ctx.passed(renewalOf(secretText(secret, 'value') ?? '', authority))) return undefined;
   const server = { name: cluster.name, ...cluster.endpoint };
-  const { value, problem } = await adminKubeconfig(server, authority, ctx.now(), cryptography);
+  const { encryptionAlgorithm } = configurationOf(controlPlane);
+  const { value, problem } = await adminKubeconfig(server, authority, ctx.now(), cryptography, encryptionAlgorithm);
   if (value === undefined) return problem;
   const data = { value: Buffer.from(value).toString('base64') };
   const metadata = { name, labels: { [LABEL.clusterName]: cluster.name } };
