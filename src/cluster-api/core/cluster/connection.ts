@@ -21,8 +21,8 @@ export async function connect(ctx: Context, observed: Observed, cryptography: Cr
   const blocker = !controlPlane && (await ctx.step(CONTINUE, () => ensureKubeconfig(ctx, cluster, cryptography)));
   if (blocker) return conditionFalse('ProbeFailed', blocker);
   if (!isProvisioned(observed)) return conditionFalse('ProbeFailed', 'waiting for the infrastructure');
-  // A load balancer without members may not answer at all, and a probe would hold up the rest of the status.
-  if (controlPlane && !isInitialized(observed) && observed.members.machines.length === 0)
+  // The first Machine waits for this flag, and a load balancer without members may not answer. So it is stored first.
+  if (!cluster.status?.initialization?.infrastructureProvisioned && !isInitialized(observed))
     return conditionFalse('ProbeFailed', 'waiting for the control plane');
 
   const health = await workloadOf(ctx, cluster.metadata.name).health();

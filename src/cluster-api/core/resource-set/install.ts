@@ -45,8 +45,13 @@ async function update(workload: ClusterHandle, manifest: ManifestObject, object:
   try {
     await workload.apply<unknown, null>(manifest, content, { formerManagers: FORMER_MANAGERS, ...IGNORE_RESULT });
   } catch (error) {
-    // Unlike a create, an apply fails on a field that the cluster does not know. A patch drops it, but removes nothing.
-    if (!(error instanceof ApiError && error.serverMessage.includes('typed patch object'))) throw error;
+    // An apply fails on a field that the cluster does not know, and where another writer's list item clashes with ours.
+    // A merge patch ignores the first, and replaces whole lists. But it removes no key from a map.
+    if (
+      !(error instanceof ApiError) ||
+      (error.reason !== 'Invalid' && !error.serverMessage.includes('typed patch object'))
+    )
+      throw error;
     await workload.patch<unknown, null>(manifest, name, content, { namespace, ...IGNORE_RESULT });
   }
 }
