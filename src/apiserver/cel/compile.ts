@@ -1,7 +1,7 @@
 import type { ASTNode, Environment } from '@marcbachmann/cel-js';
 import { messageOf } from '../../model/errors.ts';
 import { isList, isRecord } from '../../model/json.ts';
-import { lazy } from '../libraries.ts';
+import { lazy } from '../../validation/libraries.ts';
 import type { Matcher } from '../schema/patterns.ts';
 import { createEnvironment, MATCHES, MISSING } from './library.ts';
 

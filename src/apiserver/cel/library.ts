@@ -1,6 +1,6 @@
 import { BlockList, isIP } from 'node:net';
 import type { Environment } from '@marcbachmann/cel-js';
-import { library } from '../libraries.ts';
+import { library } from '../../validation/libraries.ts';
 import { isCidr, isUri } from '../schema/formats.ts';
 import type { Matcher } from '../schema/patterns.ts';
 import { parseQuantity, UNIT } from '../../model/quantity.ts';

@@ -1,6 +1,6 @@
 import { messageOf } from '../../model/errors.ts';
 import { deepEqual, isList, isRecord, member } from '../../model/json.ts';
-import { lazy } from '../libraries.ts';
+import { lazy } from '../../validation/libraries.ts';
 import { earlierItems } from '../schema/correlate.ts';
 import { childPath } from '../schema/fields.ts';
 import { type CelRule, memberOf, propertyOf, type Schema, valuesOf } from '../schema/schema.ts';

@@ -1,4 +1,4 @@
-import { library } from '../libraries.ts';
+import { library } from '../../validation/libraries.ts';
 
 /** Tests text against a regular expression. It throws if the expression is malformed. */
 export type Matcher = (pattern: string, text: string) => boolean;

@@ -1,9 +1,10 @@
+import { parseTemplate, TemplateError } from '../go-template/index.ts';
+
 export const DEFAULT_NAMING = '{{ .machineSet.name }}-{{ .random }}';
 /** The alphabet of generated names in Kubernetes. It has no vowels, so that a suffix cannot spell a word. */
 const ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
 const SUFFIX = 5;
 const LONGEST = 63;
-const FIELD = /\{\{\s*\.([\w.]+)\s*\}\}/g;
 const SUBDOMAIN = /^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:\.[a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$/;
 
 export function randomSuffix(random: () => number): string {
@@ -34,17 +35,14 @@ interface Names {
 }
 
 function expand(template: string, { cluster, set, owner = 'machineSet' }: Names, suffix: string): string {
-  const values = new Map([
-    [`${owner}.name`, set],
-    ['cluster.name', cluster],
-    ['random', suffix],
-  ]);
-  return template.replace(FIELD, (whole, field: string) => values.get(field) ?? whole);
+  const data = { cluster: { name: cluster }, [owner]: { name: set }, random: suffix };
+  return parseTemplate(template, { missingKey: 'error' }).render(data);
 }
 
 export function machineName(template: string, names: Names, suffix: string): NewName {
   const name = expand(template, names, suffix);
-  if (name.length > LONGEST) return suffixed(name, suffix);
+  // A template may leave out some suffixes only, and so pass `namingProblems`. Names must still be unique.
+  if (name.length > LONGEST || !name.includes(suffix)) return suffixed(name, suffix);
   const prefix = name.slice(0, -SUFFIX);
   return { name, generateName: name.endsWith(suffix) && /[^.]$/.test(prefix) ? prefix : undefined };
 }
@@ -52,10 +50,14 @@ export function machineName(template: string, names: Names, suffix: string): New
 export function namingProblems(template: string | undefined, names: Names): string[] {
   if (template === undefined) return [];
   const path = 'spec.machineNaming.template';
-  if (expand(template, names, '').includes('{{'))
-    return [`${path} may hold only {{ .cluster.name }}, {{ .${names.owner ?? 'machineSet'}.name }} and {{ .random }}`];
-  if (![...template.matchAll(FIELD)].some(([, field]) => field === 'random'))
-    return [`${path} must hold {{ .random }}`];
+  try {
+    if (!['bcdfg', 'xxxxx'].every((suffix) => expand(template, names, suffix).includes(suffix)))
+      return [`${path} must hold {{ .random }}`];
+  } catch (error) {
+    if (!(error instanceof TemplateError)) throw error;
+    const known = `.cluster.name, .${names.owner ?? 'machineSet'}.name and .random`;
+    return [`${path}: ${error.message}. It can use ${known}, and no function of Sprig`];
+  }
   const { name } = machineName(template, names, 'xxxxx');
   return SUBDOMAIN.test(name) ? [] : [`${path} must give a DNS subdomain: lower-case letters, digits, - and .`];
 }

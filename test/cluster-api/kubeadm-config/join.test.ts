@@ -138,8 +138,11 @@ describe('A KubeadmConfig that joins', () => {
     for (const [why, mend] of [
       ['Secret w is controlled by Site demo', () => b.patch(Secret, 'w', { metadata: { ownerReferences: null } })],
       ['demo-ca must exist, with a certificate', () => b.secret('demo-ca', { 'tls.crt': SAMPLE.cert })],
-      ['spec.files[0].contentFrom: Secret s does not exist', () => b.secret('s', { text: '{{ .other }}' })],
-      ['spec.files[0]: a Template may use only', put({ text: btoa('is {{ .controlPlane.version }}') })],
+      ['spec.files[0].contentFrom: Secret s does not exist', () => b.secret('s', { text: '{{ ds.other }}' })],
+      [
+        'spec.files[0]: a Template must be a Go template, but fails at line 1;',
+        put({ text: btoa('is {{ with .controlPlane }}{{ .version }}{{ end }}') }),
+      ],
       ['Secret s has no key bytes', put({ bytes: 'H4v/' })],
       ['spec.users[0].passwdFrom: Secret s has no key hash', put({ hash: btoa('$6$x\n') })],
       [

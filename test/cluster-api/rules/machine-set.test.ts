@@ -90,6 +90,8 @@ describe('A MachineSet', () => {
 
   it.each([
     ['{{ .cluster.name }}-{{.machineSet.name}}-{{ .random }}-x', /^demo-web-\w{5}-x$/],
+    ['{{ slice .cluster.name 0 2 }}{{ if eq .machineSet.name "web" }}-w{{ end }}-{{ .random }}', /^de-w-\w{5}$/],
+    ['a-{{ if eq .random "bcdfg" "xxxxx" }}{{ .random }}{{ end }}', /^a-\w{5}$/],
     [`${'a'.repeat(70)}{{ .random }}`, /^a{58}[^a]{5}$/],
   ])('names its Machines after %s', async (template, pattern) => {
     const r = await rig();

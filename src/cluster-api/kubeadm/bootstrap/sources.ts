@@ -7,11 +7,10 @@ import { withV } from '../../api/version.ts';
 import { getExternal, viewOrWait } from '../../core/contract/external.ts';
 import { isName } from '../../core/contract/resolve.ts';
 import { controlPlaneFacts } from '../../core/contract/roles.ts';
+import { parseTemplate, TemplateError } from '../../go-template/index.ts';
 import { isBase64 } from '../webhooks/ignition.ts';
 import type { File } from './cloud-init.ts';
 import type { ConfigScope } from './scope.ts';
-
-const VERSION = /\{\{\s*\.controlPlane\.version\s*\}\}/g;
 
 /** The spec's files and users, with their text in place. It parks the key while a source is missing. */
 export async function resolveSources(ctx: Context, scope: ConfigScope) {
@@ -49,10 +48,16 @@ function holding(file: File, bytes: Buffer): File {
 async function expand(ctx: Context, { owner, cluster }: ConfigScope, path: string, file: File): Promise<File> {
   const refuse = (rule: string) => ctx.wait(`${path}: a Template ${rule}`, { retry: false });
   if (file.encoding) refuse('must be plain text; remove its encoding or its contentFormat');
-  if (file.content?.replaceAll(VERSION, '').includes('{{'))
-    refuse('may use only {{ .controlPlane.version }}; for Jinja, set contentFormat to Raw');
   const controlPlane =
     cluster.controlPlaneRef && viewOrWait(await getExternal(ctx, cluster.controlPlaneRef, controlPlaneFacts));
-  const version = withV(controlPlane?.wanted ?? owner.version ?? '');
-  return { ...file, content: file.content?.replaceAll(VERSION, () => version) };
+  const version = controlPlane?.wanted ?? owner.version;
+  const data = version ? { controlPlane: { version: withV(version) } } : {};
+  try {
+    return { ...file, content: file.content && parseTemplate(file.content).render(data) };
+  } catch (error) {
+    if (!(error instanceof TemplateError)) throw error;
+    // The reason may quote the template, which must not leave its Secret.
+    const reason = file.contentFrom ? `line ${error.line}` : error.message;
+    return refuse(`must be a Go template, but fails at ${reason}; for Jinja, set contentFormat to Raw`);
+  }
 }
