@@ -29,7 +29,7 @@ const FORMATS = {
 
 /**
  * Writes the Secret: for `kubeadm init` until the cluster is initialized, and then for `kubeadm join`. Returns the
- * config with the discovery settings that were saved in it, and a message about any fields that have no effect on this host.
+ * config with the discovery settings that were saved in it, and a message about any fields that have no effect.
  */
 export async function writeData(ctx: Context, scope: ConfigScope) {
   const { owner, cluster } = scope;

@@ -9,7 +9,7 @@ function unsupported(field: string, isSet: unknown, remedy = 'remove it'): strin
   return unless(!isSet, `${field} is not supported in the format ignition; ${remedy}`);
 }
 
-function absolute(field: string, path: string): string[] {
+function absolute(field: string, path = '/'): string[] {
   return unless(path.startsWith('/'), `${field} must be an absolute path`);
 }
 
@@ -17,6 +17,19 @@ function absolute(field: string, path: string): string[] {
 export function isBase64(text: string): boolean {
   const joined = text.replaceAll(/\s/g, '');
   return joined.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(joined);
+}
+
+/** The paths at which key pairs and the discovery file are written. */
+function generatedFileProblems({ clusterConfiguration, joinConfiguration }: KubeadmConfigSpec): string[] {
+  const { external } = clusterConfiguration?.etcd ?? {};
+  const { file } = joinConfiguration?.discovery ?? {};
+  return [
+    ...absolute('clusterConfiguration.certificatesDir', clusterConfiguration?.certificatesDir),
+    ...(['caFile', 'certFile', 'keyFile'] as const).flatMap((field) =>
+      absolute(`clusterConfiguration.etcd.external.${field}`, external?.[field]),
+    ),
+    ...absolute('joinConfiguration.discovery.file.kubeConfigPath', file?.kubeConfig && file.kubeConfigPath),
+  ];
 }
 
 function diskProblems({ partitions, filesystems }: NonNullable<KubeadmConfigSpec['diskSetup']>): string[] {
@@ -71,6 +84,7 @@ export function ignitionProblems(spec: KubeadmConfigSpec): string[] {
         ' may have no line break, and no part that ends with a backslash',
       ),
     ]),
+    ...generatedFileProblems(spec),
     ...diskProblems(spec.diskSetup ?? {}),
     ...additionalConfigOf(spec).problems,
   ];

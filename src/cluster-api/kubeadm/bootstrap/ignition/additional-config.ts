@@ -23,14 +23,20 @@ interface AdditionalConfig {
 
 /** Leaves scalars as text, and drops nulls, which mean the same as no value. */
 function parseYaml(text: string): unknown {
-  const documents = parseAllDocuments(text, { schema: 'failsafe', customTags: ['null', 'binary'], merge: true });
+  const documents = parseAllDocuments(text, {
+    schema: 'failsafe',
+    customTags: ['null', 'binary'],
+    merge: true,
+    logLevel: 'error',
+  });
+  const endsWithBreak = text.includes('\n', text.trimEnd().length);
   const values = documents.map((document) => {
     // The rest of the message quotes the text, which may hold a password.
     if (document.errors[0]) throw new Error(document.errors[0].message.replace(/:?\n.*/s, ''));
     // The library ends a block with a line break even where the text ends without one.
     visit(document, {
       Scalar(_, node) {
-        const isCut = node.type === 'BLOCK_LITERAL' && node.range?.[1] === text.length && !/\n\s*$/.test(text);
+        const isCut = node.type === 'BLOCK_LITERAL' && node.range?.[1] === text.length && !endsWithBreak;
         if (isCut && typeof node.value === 'string') node.value = node.value.replace(/\n$/, '');
       },
     });

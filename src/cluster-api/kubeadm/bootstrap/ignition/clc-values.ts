@@ -55,6 +55,7 @@ export function endingWith(...endings: string[]) {
 
 /** A size such as `1GiB512MiB`, in MiB. `GB` also counts in powers of 1024. */
 export const mebibytes = text
+  .max(64, 'is too long for a size')
   .transform((given) => {
     if (given !== '0' && given.replaceAll(AMOUNT, '') !== '') return Number.NaN;
     const amounts = [...given.matchAll(AMOUNT)].map(
