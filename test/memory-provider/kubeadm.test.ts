@@ -1,4 +1,4 @@
-import { Cluster, KubeadmControlPlane, Machine } from 'evenkeel/cluster-api';
+import { Cluster, KubeadmControlPlane, Machine, MachineHealthCheck } from 'evenkeel/cluster-api';
 import { Node, Pod, Secret } from 'evenkeel/kinds';
 import { MemoryCluster, MemoryMachine, MemoryMachineTemplate } from 'evenkeel/memory-provider';
 import { describe, expect, it } from 'vitest';
@@ -6,6 +6,7 @@ import { SAMPLE } from '../cluster-api/rules/stand-in-cryptography.ts';
 import { conditionOf, workloadOf } from './looking.ts';
 import { setUp } from './with-core.ts';
 
+const CONTROL_PLANE = { 'cluster.x-k8s.io/control-plane': '' };
 const ref = ({ apiVersion, kind }) => ({ apiGroup: apiVersion.split('/')[0], kind, name: 'east' });
 const object = ({ apiVersion, kind }, spec, metadata = {}) => ({
   apiVersion,
@@ -37,10 +38,20 @@ async function expectMembers(home, count, version) {
 }
 
 describe('The memory provider, under a KubeadmControlPlane', () => {
-  it('takes it through scaling, an upgrade, a restart and deletion', async () => {
+  it('takes it through remediation, scaling, an upgrade, a restart and deletion', async () => {
     const { home, create, restart, settled } = await setUp();
     await create(withControlPlane(3));
     await expectMembers(home, 3, 'v1.33.0');
+    const [sick] = await home.names(Machine);
+    const checks = { unhealthyNodeConditions: [{ type: 'Ready', status: 'False', timeoutSeconds: 0 }] };
+    await create([
+      object(MachineHealthCheck, { clusterName: 'east', selector: { matchLabels: CONTROL_PLANE }, checks }),
+    ]);
+    await home.patch(MemoryMachine, sick, { spec: { nodeReady: 'False' } });
+    await expect.poll(() => home.names(Machine), { interval: 200 }).not.toContain(sick);
+    await home.delete(MachineHealthCheck, 'east');
+    await expectMembers(home, 3, 'v1.33.0');
+
     await home.patch(KubeadmControlPlane, 'east', { spec: { replicas: 1 } });
     await expectMembers(home, 1, 'v1.33.0');
     await home.patch(KubeadmControlPlane, 'east', { spec: { version: 'v1.34.0' } });
@@ -89,7 +100,7 @@ describe('The memory provider, under a KubeadmControlPlane', () => {
       object(MemoryCluster, {}),
       object(MemoryMachine, {}),
       object(Cluster, { infrastructureRef: ref(MemoryCluster) }),
-      object(Machine, spec, { labels: { 'cluster.x-k8s.io/control-plane': '' } }),
+      object(Machine, spec, { labels: CONTROL_PLANE }),
     ]);
     await expect
       .poll(async () => conditionOf(await home.get(Cluster, 'east'), 'ControlPlaneInitialized'))

@@ -7,7 +7,7 @@ import { issueCertificate, type KeyPair } from '../../cluster-api/api/x509.ts';
 import { EtcdCluster } from './etcd-cluster.ts';
 import { LOOPBACK } from './serving.ts';
 
-/** One member: its name, the UID of the host that it runs on, and its cluster's name and authority. */
+/** One member: its name, the UID of the host that it runs on, and its cluster's UID and authority. */
 export interface MemberSpec {
   readonly name: string;
   readonly host: string;
