@@ -4,7 +4,7 @@ import type { AdmissionInput } from '../../manager/webhooks/review.ts';
 import { messageOf } from '../../model/errors.ts';
 import { type JsonObject, member } from '../../model/json.ts';
 import { matchesLabels } from '../../model/selector.ts';
-import { toCel } from '../cel/values.ts';
+import { toCel } from '../../validation/cel/values.ts';
 import type { Resource } from '../resources/resource.ts';
 import type { State } from '../state.ts';
 import { StatusError } from '../wire/status.ts';

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../model/json.ts';
 import type { Resource } from '../resources/resource.ts';
 import { builtInSchema, OBJECT_META } from '../schema/built-in-schemas.ts';
-import { type Schema, valuesOf } from '../schema/schema.ts';
+import { type Schema, valuesOf } from '../../validation/schema.ts';
 import { patchTypes } from '../verbs/patch.ts';
 
 const PACKAGES: Readonly<Record<string, string>> = {

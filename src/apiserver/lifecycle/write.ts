@@ -9,7 +9,7 @@ import type { Admission, Resource } from '../resources/resource.ts';
 import { type ApiObject, at, withValueAt } from '../schema/fields.ts';
 import type { State } from '../state.ts';
 import type { Stored } from '../storage/collection.ts';
-import { invalid } from '../wire/field-error.ts';
+import { invalid } from '../../validation/field-error.ts';
 import { alreadyExists, conflict, invalidObject, notFound, refused } from '../wire/status.ts';
 import { type Commit, commit, erase, load, unstored } from './commit.ts';
 import { newName, newUid } from './identity.ts';

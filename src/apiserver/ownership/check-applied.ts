@@ -1,6 +1,6 @@
 import { isList, isRecord, member } from '../../model/json.ts';
 import { toJson } from '../../model/json-text.ts';
-import { type Schema, valuesOf } from '../schema/schema.ts';
+import { type Schema, valuesOf } from '../../validation/schema.ts';
 import { describeStep } from './field-set.ts';
 import { namedField, stepToItem } from './parts.ts';
 

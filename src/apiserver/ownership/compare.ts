@@ -1,5 +1,5 @@
 import { deepEqual, isList, isRecord } from '../../model/json.ts';
-import type { Schema } from '../schema/schema.ts';
+import type { Schema } from '../../validation/schema.ts';
 import { type Fields, type FieldSet, LEAF, node, union } from './field-set.ts';
 import { Duplicates, indexParts, isDivisible, namedField, schemaAt } from './parts.ts';
 

@@ -1,7 +1,7 @@
 import { member } from '../../model/json.ts';
 import { canonicalJson, parseExactJson } from '../../model/json-text.ts';
 import type { ApiObject } from '../schema/fields.ts';
-import type { Schema } from '../schema/schema.ts';
+import type { Schema } from '../../validation/schema.ts';
 import { claimedFields, compare } from './compare.ts';
 import { difference, type Fields, union } from './field-set.ts';
 

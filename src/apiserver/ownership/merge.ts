@@ -1,5 +1,5 @@
 import { isList, isRecord } from '../../model/json.ts';
-import type { Schema } from '../schema/schema.ts';
+import type { Schema } from '../../validation/schema.ts';
 import { claimedFields } from './compare.ts';
 import { difference, type Fields, type FieldSet, hasRoot, intersection, LEAF, node, union } from './field-set.ts';
 import { assemble, Duplicates, indexParts, isDivisible, namedField, partsOf, schemaAt } from './parts.ts';

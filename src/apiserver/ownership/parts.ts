@@ -1,7 +1,7 @@
 import { isList, isRecord, member } from '../../model/json.ts';
 import { canonicalJson, toJson } from '../../model/json-text.ts';
 import { OBJECT_META } from '../schema/built-in-schemas.ts';
-import { isResourceMember, propertyOf, type Schema, valuesOf } from '../schema/schema.ts';
+import { isResourceMember, propertyOf, type Schema, valuesOf } from '../../validation/schema.ts';
 
 const STRING: Schema = { type: 'string' };
 

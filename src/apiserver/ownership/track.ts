@@ -1,6 +1,6 @@
 import { deepEqual } from '../../model/json.ts';
 import type { ApiObject, ManagedFieldsEntry } from '../schema/fields.ts';
-import type { Schema } from '../schema/schema.ts';
+import type { Schema } from '../../validation/schema.ts';
 import { StatusError } from '../wire/status.ts';
 import { type Changes, claimedFields, compare } from './compare.ts';
 import { describePaths, difference, type Fields, fieldSet, intersection, LEAF, outside, union } from './field-set.ts';

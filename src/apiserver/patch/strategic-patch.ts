@@ -1,6 +1,6 @@
 import { isList, isRecord, type JsonObject, member, setMember } from '../../model/json.ts';
 import { canonicalJson, toJson } from '../../model/json-text.ts';
-import { memberOf, type Schema } from '../schema/schema.ts';
+import { memberOf, type Schema } from '../../validation/schema.ts';
 import { badRequest, unclassified } from '../wire/status.ts';
 
 const ORDER = '$setElementOrder/';

@@ -1,6 +1,6 @@
 import { deepEqual } from '../../model/json.ts';
 import { type ApiObject, at, type Metadata } from '../schema/fields.ts';
-import { type FieldError, forbidden, invalid, required, tooLong } from '../wire/field-error.ts';
+import { type FieldError, forbidden, invalid, required, tooLong } from '../../validation/field-error.ts';
 import { checkLabelValue, checkQualifiedName, checkSubdomain, type NameCheck } from './names.ts';
 import type { Resource } from './resource.ts';
 

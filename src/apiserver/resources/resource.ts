@@ -1,15 +1,15 @@
 import type { Random } from '../../model/clock.ts';
 import type { JsonObject } from '../../model/json.ts';
-import type { CelCompiler } from '../cel/compile.ts';
+import type { CelCompiler } from '../../validation/cel/compile.ts';
 import type { Extensions } from '../extensions.ts';
 import type { Fields } from '../ownership/field-set.ts';
 import type { CustomDecoding } from '../schema/decode-custom.ts';
 import type { ApiObject } from '../schema/fields.ts';
-import type { Matcher } from '../schema/patterns.ts';
-import type { Schema } from '../schema/schema.ts';
+import type { Matcher } from '../../validation/patterns.ts';
+import type { Schema } from '../../validation/schema.ts';
 import type { Stored } from '../storage/collection.ts';
 import type { Store } from '../storage/store.ts';
-import type { FieldError } from '../wire/field-error.ts';
+import type { FieldError } from '../../validation/field-error.ts';
 
 /** Caching compilers for CEL and regular expressions. They hold no objects, so copies of a server share them. */
 export interface Compilers {

@@ -1,5 +1,5 @@
 import { BUILT_IN_TYPES } from './built-in-types.generated.ts';
-import type { Schema } from './schema.ts';
+import type { Schema } from '../../validation/schema.ts';
 
 const PRIMITIVES: Readonly<Record<string, Schema>> = {
   string: { type: 'string' },

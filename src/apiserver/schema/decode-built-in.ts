@@ -2,10 +2,10 @@ import { timestamp } from '../../model/clock.ts';
 import { isList, isRecord, type JsonObject, member, setMember } from '../../model/json.ts';
 import { toJson } from '../../model/json-text.ts';
 import { builtInSchema } from './built-in-schemas.ts';
-import { childPath } from './fields.ts';
-import { isBase64, isDateTime } from './formats.ts';
+import { childPath } from '../../validation/field-error.ts';
+import { isBase64, isDateTime } from '../../validation/formats.ts';
 import { formatQuantity, parseQuantity } from '../../model/quantity.ts';
-import { type Schema, valuesOf } from './schema.ts';
+import { type Schema, valuesOf } from '../../validation/schema.ts';
 
 /** A value that cannot be held by the Go type of its field. */
 export class DecodeError extends Error {

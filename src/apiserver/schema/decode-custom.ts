@@ -2,8 +2,8 @@ import { isList, isRecord, type JsonObject, member, setMember } from '../../mode
 import { isRounded } from '../../model/json-text.ts';
 import { OBJECT_META } from './built-in-schemas.ts';
 import { decodeBuiltIn, type Decoding } from './decode-built-in.ts';
-import { childPath } from './fields.ts';
-import { memberOf, type Schema } from './schema.ts';
+import { childPath } from '../../validation/field-error.ts';
+import { memberOf, type Schema } from '../../validation/schema.ts';
 
 const ANYTHING: Schema = { 'x-kubernetes-preserve-unknown-fields': true, nullable: true };
 

@@ -85,8 +85,3 @@ export function withValueAt(target: unknown, path: string, value: unknown): Json
 export function fill(target: JsonObject, defaults: JsonObject): void {
   for (const key in defaults) target[key] ??= defaults[key];
 }
-
-/** The path of a member, as error messages write it. */
-export function childPath(path: string, key: string): string {
-  return path === '' ? key : `${path}.${key}`;
-}

@@ -11,7 +11,7 @@ import { DEFAULTS } from '../resources/built-in/defaults.ts';
 import type { Resource } from '../resources/resource.ts';
 import { decodeBuiltIn } from '../schema/decode-built-in.ts';
 import type { ApiObject, Metadata } from '../schema/fields.ts';
-import { propertyOf } from '../schema/schema.ts';
+import { propertyOf } from '../../validation/schema.ts';
 import type { State } from '../state.ts';
 import { controllerOf, referenceTo } from './owners.ts';
 import type { TimerSort } from './stand-in.ts';

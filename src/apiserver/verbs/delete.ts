@@ -3,7 +3,7 @@ import { type DeleteOptions, deleteObject } from '../lifecycle/delete.ts';
 import { builtInSchema } from '../schema/built-in-schemas.ts';
 import { decodeBuiltIn } from '../schema/decode-built-in.ts';
 import { type HttpResponse, jsonResponse } from '../wire/exchange.ts';
-import { type FieldError, invalid, unsupported } from '../wire/field-error.ts';
+import { type FieldError, invalid, unsupported } from '../../validation/field-error.ts';
 import { detailsOf } from '../wire/status.ts';
 import { type Call, checkDryRun, checkOptions, flag, integer, readBody } from './call.ts';
 import { answerList, answerObject } from './present.ts';

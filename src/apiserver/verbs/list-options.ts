@@ -2,7 +2,7 @@ import { messageOf } from '../../model/errors.ts';
 import { member } from '../../model/json.ts';
 import { matchesFields, matchesLabels, parseFields, parseLabels, type Requirement } from '../../model/selector.ts';
 import type { ApiObject } from '../schema/fields.ts';
-import { type FieldError, forbidden, invalid, unsupported } from '../wire/field-error.ts';
+import { type FieldError, forbidden, invalid, unsupported } from '../../validation/field-error.ts';
 import { badRequest, invalidObject } from '../wire/status.ts';
 import { type Call, checkOptions, flag } from './call.ts';
 

@@ -9,11 +9,11 @@ import { applyJsonPatch } from '../patch/json-patch.ts';
 import { applyStrategicPatch } from '../patch/strategic-patch.ts';
 import { DecodeError } from '../schema/decode-built-in.ts';
 import { type ApiObject, at, textAt } from '../schema/fields.ts';
-import type { Schema } from '../schema/schema.ts';
+import type { Schema } from '../../validation/schema.ts';
 import type { Stored } from '../storage/collection.ts';
 import { mediaTypeOf, parseJson, parseYaml, textOf } from '../wire/body.ts';
 import type { HttpResponse } from '../wire/exchange.ts';
-import { invalid } from '../wire/field-error.ts';
+import { invalid } from '../../validation/field-error.ts';
 import {
   badRequest,
   conflict,

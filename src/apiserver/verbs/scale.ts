@@ -8,7 +8,7 @@ import { selectorAt } from '../resources/built-in/checks.ts';
 import type { ScalePaths } from '../resources/resource.ts';
 import { type ApiObject, at, numberAt, textAt, withValueAt } from '../schema/fields.ts';
 import type { HttpResponse } from '../wire/exchange.ts';
-import { invalid } from '../wire/field-error.ts';
+import { invalid } from '../../validation/field-error.ts';
 import { invalidObject, StatusError } from '../wire/status.ts';
 import { type Call, checkAddress, decodeInput, readBody, writeOf } from './call.ts';
 import { applied, configurationIn, isApply, patched } from './patch.ts';

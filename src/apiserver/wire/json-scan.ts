@@ -1,5 +1,5 @@
 import { endOfString } from '../../model/json-text.ts';
-import { childPath } from '../schema/fields.ts';
+import { childPath } from '../../validation/field-error.ts';
 
 interface Level {
   /** The keys so far, for an object. */

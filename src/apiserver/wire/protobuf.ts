@@ -1,6 +1,6 @@
 import { timestamp } from '../../model/clock.ts';
 import { type JsonObject, setMember } from '../../model/json.ts';
-import { type Schema, valuesOf } from '../schema/schema.ts';
+import { type Schema, valuesOf } from '../../validation/schema.ts';
 import { MAX_DEPTH, parseJson } from './body.ts';
 import { badRequest, type StatusError } from './status.ts';
 

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../model/json.ts';
-import { aggregate, type FieldError } from './field-error.ts';
+import { aggregate, asCause, type FieldError } from '../../validation/field-error.ts';
 
 /** The names of a kind, for an error's message and details. */
 export interface Named {
@@ -53,7 +53,7 @@ export function badRequest(message: string): StatusError {
 export function refused(of: Named, name: string, why: string, causes?: readonly FieldError[]): StatusError {
   return new StatusError(403, 'Forbidden', `${describe(of, name)} is forbidden: ${why}`, {
     ...detailsOf(of, name),
-    causes,
+    causes: causes?.map(asCause),
   });
 }
 
@@ -112,7 +112,12 @@ export function unsupportedMediaType(accepted: readonly string[]): StatusError {
 /** 422. */
 export function invalidObject(of: Omit<Named, 'plural'>, name: string, causes: readonly FieldError[]): StatusError {
   const reasons = aggregate(causes.map(({ field, message }) => `${field}: ${message}`));
-  const details = { name: name || undefined, group: of.group || undefined, kind: of.kind || undefined, causes };
+  const details = {
+    name: name || undefined,
+    group: of.group || undefined,
+    kind: of.kind || undefined,
+    causes: causes.map(asCause),
+  };
   return new StatusError(422, 'Invalid', `${qualified(of.kind, of.group)} "${name}" is invalid: ${reasons}`, details);
 }
 

@@ -64,6 +64,7 @@ export class Dict {
 export function fromJson(json: unknown, depth = 0): Value {
   if (depth > LIMITS.depth) fail(`the data has lists that are nested more than ${LIMITS.depth} deep`);
   if (typeof json === 'string') return toBytes(json);
+  if (typeof json === 'bigint') return Number(json);
   if (typeof json === 'number' || typeof json === 'boolean') return json;
   if (typeof json !== 'object' || json === null) return null;
   if (Array.isArray(json)) return new List(json.map((item) => fromJson(item, depth + 1)));

@@ -1,7 +1,7 @@
 import { parseLabels, type Requirement } from '../../../model/selector.ts';
 import { at, numberAt, recordAt, recordsAt, textAt, textsAt } from '../../schema/fields.ts';
 import { parseQuantity } from '../../../model/quantity.ts';
-import { type FieldError, forbidden, invalid, required } from '../../wire/field-error.ts';
+import { type FieldError, forbidden, invalid, required } from '../../../validation/field-error.ts';
 import { named, validateLabels } from '../metadata.ts';
 import { checkLabelValue, checkQualifiedName } from '../names.ts';
 

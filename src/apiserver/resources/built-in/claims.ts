@@ -1,6 +1,6 @@
 import { deepEqual, type JsonObject } from '../../../model/json.ts';
 import { type ApiObject, at, recordAt, textAt, textsAt, withValueAt } from '../../schema/fields.ts';
-import { type FieldError, forbidden, invalid, required, unsupported } from '../../wire/field-error.ts';
+import { type FieldError, forbidden, invalid, required, unsupported } from '../../../validation/field-error.ts';
 import { refused } from '../../wire/status.ts';
 import { named } from '../metadata.ts';
 import { checkSubdomain } from '../names.ts';

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../../model/json.ts';
 import { at, numberAt, recordAt, recordsAt, textAt, textsAt } from '../../schema/fields.ts';
 import { parseQuantity } from '../../../model/quantity.ts';
-import { duplicate, type FieldError, forbidden, invalid, missing, required } from '../../wire/field-error.ts';
+import { duplicate, type FieldError, forbidden, invalid, missing, required } from '../../../validation/field-error.ts';
 import { named, validateAnnotations, validateLabels } from '../metadata.ts';
 import { checkDataKey, checkDnsLabel, checkPortName, checkSubdomain } from '../names.ts';
 

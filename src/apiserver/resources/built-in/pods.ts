@@ -1,6 +1,6 @@
 import { deepEqual, type JsonObject } from '../../../model/json.ts';
 import { type ApiObject, at, fill, numberAt, recordAt, recordsAt, textAt } from '../../schema/fields.ts';
-import { forbidden } from '../../wire/field-error.ts';
+import { forbidden } from '../../../validation/field-error.ts';
 import type { Admission, Strategy } from '../resource.ts';
 import { validatePodSpec } from './pod-spec.ts';
 

@@ -1,6 +1,6 @@
 import { deepEqual, member } from '../../../model/json.ts';
 import { type ApiObject, at, recordAt, recordsAt, textAt, textsAt } from '../../schema/fields.ts';
-import { type FieldError, forbidden, invalid, required, tooLong } from '../../wire/field-error.ts';
+import { type FieldError, forbidden, invalid, required, tooLong } from '../../../validation/field-error.ts';
 import { DEFINITION_RULES } from '../custom/definition-rules.ts';
 import { immutable, named } from '../metadata.ts';
 import { checkDataKey, checkDnsLabel, checkPathSegment } from '../names.ts';

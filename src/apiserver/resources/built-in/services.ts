@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../../model/json.ts';
 import { type ApiObject, fill, numberAt, recordAt, recordsAt, textAt, textsAt } from '../../schema/fields.ts';
-import { duplicate, type FieldError, invalid, required } from '../../wire/field-error.ts';
+import { duplicate, type FieldError, invalid, required } from '../../../validation/field-error.ts';
 import { unclassified } from '../../wire/status.ts';
 import { checkDns1035Label } from '../names.ts';
 import type { Admission, Strategy } from '../resource.ts';

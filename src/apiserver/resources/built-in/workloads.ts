@@ -1,7 +1,7 @@
 import { deepEqual, type JsonObject } from '../../../model/json.ts';
 import { matchesLabels } from '../../../model/selector.ts';
 import { type ApiObject, at, numberAt, recordAt, recordsAt, textAt } from '../../schema/fields.ts';
-import { type FieldError, forbidden, invalid, required, unsupported } from '../../wire/field-error.ts';
+import { type FieldError, forbidden, invalid, required, unsupported } from '../../../validation/field-error.ts';
 import { immutable, named } from '../metadata.ts';
 import { checkDnsLabel } from '../names.ts';
 import type { Admission, Strategy } from '../resource.ts';

@@ -1,13 +1,13 @@
 import { toJson } from '../../../model/json-text.ts';
-import { createRuleValidator } from '../../cel/validate-rules.ts';
+import { createRuleValidator } from '../../../validation/cel/validate-rules.ts';
 import type { Extensions } from '../../extensions.ts';
 import { fieldSet } from '../../ownership/field-set.ts';
 import { decodeCustom } from '../../schema/decode-custom.ts';
 import { type ApiObject, at } from '../../schema/fields.ts';
-import type { Schema } from '../../schema/schema.ts';
-import { validateSchema } from '../../schema/validate.ts';
+import type { Schema } from '../../../validation/schema.ts';
+import { validateSchema } from '../../../validation/validate.ts';
 import type { Stored } from '../../storage/collection.ts';
-import { invalid } from '../../wire/field-error.ts';
+import { invalid } from '../../../validation/field-error.ts';
 import { qualified } from '../../wire/status.ts';
 import { AGE, age } from '../age.ts';
 import type { Column, Resource, Strategy, ScalePaths } from '../resource.ts';

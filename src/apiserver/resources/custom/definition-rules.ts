@@ -1,8 +1,9 @@
 import { deepEqual } from '../../../model/json.ts';
-import { checkRules } from '../../cel/check-rules.ts';
-import { FORMATS } from '../../schema/formats.ts';
-import { schemaNodes, validateStructure } from '../../schema/structural.ts';
-import { type FieldError, invalid, required, unsupported } from '../../wire/field-error.ts';
+import { checkRules } from '../../../validation/cel/check-rules.ts';
+import { checkDefault } from '../../schema/check-default.ts';
+import { FORMATS } from '../../../validation/formats.ts';
+import { schemaNodes, validateStructure } from '../../../validation/structural.ts';
+import { type FieldError, invalid, required, unsupported } from '../../../validation/field-error.ts';
 import { immutable, named } from '../metadata.ts';
 import { checkDns1035Label, checkSubdomain } from '../names.ts';
 import type { Admission, Strategy } from '../resource.ts';
@@ -68,7 +69,8 @@ function* validateVersions(versions: readonly Version[], { compilers, report }: 
     yield invalid('spec.versions', names, 'must have exactly one version marked as storage version');
   for (const [path, part] of placesOf(versions, 'schema', 'validation')) {
     const nodes = part?.openAPIV3Schema ? [...schemaNodes(part.openAPIV3Schema, `${path}.openAPIV3Schema`)] : [];
-    const errors = validateStructure(nodes, compilers.matches);
+    const structural = validateStructure(nodes, compilers.matches);
+    const errors = structural.length > 0 ? structural : nodes.flatMap((node) => checkDefault(node, compilers.matches));
     yield* errors.length > 0 ? errors : nodes.flatMap((node) => [...checkRules(node, compilers.compileCel, report)]);
     for (const {
       schema: { type, format },

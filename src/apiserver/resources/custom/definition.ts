@@ -1,5 +1,5 @@
 import type { ApiObject } from '../../schema/fields.ts';
-import type { Schema } from '../../schema/schema.ts';
+import type { Schema } from '../../../validation/schema.ts';
 
 /** The names of a custom kind. */
 export interface Names {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { CRDS, embedded, widgetDefinition } from '../../../test/support/embedded.ts';
+import { CRDS, embedded, widgetDefinition } from '../../../../test/support/embedded.ts';
 
 function withRule(schema, rule) {
   const { call, warnings } = embedded();

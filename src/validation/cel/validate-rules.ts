@@ -1,24 +1,19 @@
 import { messageOf } from '../../model/errors.ts';
 import { deepEqual, isList, isRecord, member } from '../../model/json.ts';
-import { lazy } from '../../validation/libraries.ts';
-import { earlierItems } from '../schema/correlate.ts';
-import { childPath } from '../schema/fields.ts';
-import { type CelRule, memberOf, propertyOf, type Schema, valuesOf } from '../schema/schema.ts';
-import type { Place } from '../schema/validate.ts';
-import { duplicate, type FieldError, forbidden, invalid, required } from '../wire/field-error.ts';
-import { notEvaluated } from './check-rules.ts';
+import { lazy } from '../libraries.ts';
+import { earlierItems } from '../correlate.ts';
+import { type CelRule, memberOf, propertyOf, type Schema, valuesOf } from '../schema.ts';
+import type { Place } from '../validate.ts';
+import { childPath, duplicate, type Violation, forbidden, invalid, required } from '../field-error.ts';
+import { notEvaluated, type Report } from './check-rules.ts';
 import type { Bindings, CelCompiler } from './compile.ts';
 import { toCel } from './values.ts';
 
 /** Evaluates the CEL rules of a schema on an object. A rule that cannot run here is reported. */
-export type RuleValidator = (
-  place: Place,
-  compile: CelCompiler,
-  report: (message: string) => void,
-) => Iterable<FieldError>;
+export type RuleValidator = (place: Place, compile: CelCompiler, report: Report) => Iterable<Violation>;
 
-/** The validator for a schema, or `undefined` if it has no rules. */
-export function createRuleValidator(root: Schema): RuleValidator | undefined {
+/** The validator for a schema, or `undefined` if it has no rules. By default it skips values that have not changed. */
+export function createRuleValidator(root: Schema, { ratchets = true } = {}): RuleValidator | undefined {
   const ruled = new Set<Schema>();
   const mark = (schema: Schema | undefined): boolean => {
     if (!schema) return false;
@@ -29,10 +24,10 @@ export function createRuleValidator(root: Schema): RuleValidator | undefined {
   if (!mark(root)) return undefined;
 
   return (start, compile, report) => {
-    function* visit(place: Place, inUnchanged: boolean): Iterable<FieldError> {
+    function* visit(place: Place, inUnchanged: boolean): Iterable<Violation> {
       const { value, old, schema, path } = place;
       if (!ruled.has(schema) || value === null || value === undefined) return;
-      const unchanged = inUnchanged || deepEqual(value, old);
+      const unchanged = inUnchanged || (ratchets && deepEqual(value, old));
       yield* evaluate(place, unchanged, compile, report);
       if (isList(value) && schema.items) {
         const earlier = earlierItems(schema, old);
@@ -52,12 +47,7 @@ export function createRuleValidator(root: Schema): RuleValidator | undefined {
   };
 }
 
-function* evaluate(
-  place: Place,
-  unchanged: boolean,
-  compile: CelCompiler,
-  report: (message: string) => void,
-): Iterable<FieldError> {
+function* evaluate(place: Place, unchanged: boolean, compile: CelCompiler, report: Report): Iterable<Violation> {
   const { value, schema, path } = place;
   const old = place.old ?? undefined;
   const self = lazy(() => toCel(value, schema, compile));
@@ -65,7 +55,7 @@ function* evaluate(
   for (const rule of schema['x-kubernetes-validations'] ?? []) {
     const program = compile(rule.rule);
     if (program.state !== 'ready') {
-      report(notEvaluated(rule.rule, program.why));
+      report(notEvaluated(rule.rule, program.why), program.why);
       continue;
     }
     // A transition rule needs an old value. Other rules are skipped for an unchanged value (validation ratcheting).
@@ -76,7 +66,11 @@ function* evaluate(
       if (program.run(bindings) !== true) yield violation(rule, place, messageFor(rule, bindings, compile));
     } catch (error) {
       const why = (messageOf(error).split('\n')[0] ?? '').replace(/^No such key/, 'no such key');
-      yield invalid(path, schema.type ?? '', `${why} evaluating rule: ${(rule.message ?? rule.rule).trim()}`);
+      const failed = (cause: string) =>
+        invalid(path, schema.type ?? '', `${cause} evaluating rule: ${(rule.message ?? rule.rule).trim()}`);
+      // The cause may quote the value, unless it only names a field of the rule.
+      const isSafe = why.startsWith('no such key: ') && rule.rule.includes(`.${why.slice('no such key: '.length)}`);
+      yield { ...failed(why), withoutValue: failed(isSafe ? why : 'an error in').withoutValue };
     }
   }
 }
@@ -99,7 +93,7 @@ function messageFor({ rule, message, messageExpression }: CelRule, bindings: Bin
   }
 }
 
-function violation({ reason, fieldPath = '' }: CelRule, { schema, path }: Place, message: string): FieldError {
+function violation({ reason, fieldPath = '' }: CelRule, { schema, path }: Place, message: string): Violation {
   const field = (path + fieldPath.replaceAll(/\['(.*?)'\]/g, '[$1]')).replace(/^\./, '');
   if (reason === 'FieldValueForbidden') return forbidden(field, message);
   if (reason === 'FieldValueRequired') return required(field, message);

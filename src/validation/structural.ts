@@ -1,10 +1,8 @@
-import { messageOf } from '../../model/errors.ts';
-import { isList, isRecord, member } from '../../model/json.ts';
-import { type FieldError, forbidden, invalid, required, unsupported } from '../wire/field-error.ts';
-import { decodeCustom } from './decode-custom.ts';
+import { messageOf } from '../model/errors.ts';
+import { isList, isRecord, member } from '../model/json.ts';
+import { type Violation, forbidden, invalid, required, unsupported } from './field-error.ts';
 import type { Matcher } from './patterns.ts';
 import { memberOf, propertyOf, type Schema, valuesOf } from './schema.ts';
-import { validateSchema } from './validate.ts';
 
 /** A schema within a CRD's schema. */
 export interface SchemaNode {
@@ -13,6 +11,12 @@ export interface SchemaNode {
   readonly level: 'root' | 'field' | 'item';
   /** Whether its earlier value can be found, which it cannot inside a list that has no keys. */
   readonly correlatable: boolean;
+}
+
+interface Checks {
+  readonly matches: Matcher;
+  /** Only a CRD's schema starts at the level `root`. That of a single value may use `uniqueItems`. */
+  readonly isOfCrd: boolean;
 }
 
 const TYPES = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
@@ -42,24 +46,23 @@ export function* schemaNodes(
   }
 }
 
-/** Why Kubernetes would not accept this schema for a CRD, apart from its CEL rules. */
-export function validateStructure(nodes: readonly SchemaNode[], matches: Matcher): FieldError[] {
-  const errors = nodes.flatMap((node) => [
-    ...checkKeywords(node.schema, node.path, matches),
+/** Why Kubernetes would not accept this schema for a CRD, apart from its defaults and its CEL rules. */
+export function validateStructure(nodes: readonly SchemaNode[], matches: Matcher): Violation[] {
+  const checks = { matches, isOfCrd: nodes[0]?.level === 'root' };
+  return nodes.flatMap((node) => [
+    ...checkKeywords(node.schema, node.path, checks),
     ...checkShape(node),
     ...checkListType(node),
-    ...checkBranches(node.schema, node.schema, node.path, matches),
+    ...checkBranches(node.schema, node.schema, node.path, checks),
   ]);
-  // A default can be judged only by a schema that is sound.
-  return errors.length > 0 ? errors : nodes.flatMap((node) => checkDefault(node, matches));
 }
 
-function* checkKeywords(schema: Schema, path: string, matches: Matcher): Iterable<FieldError> {
+function* checkKeywords(schema: Schema, path: string, { matches, isOfCrd }: Checks): Iterable<Violation> {
   for (const key of UNSUPPORTED) {
     if (member(schema, key) !== undefined) yield forbidden(`${path}.${key}`, `${key} is not supported`);
   }
   if (schema.type && !TYPES.includes(schema.type)) yield unsupported(`${path}.type`, schema.type, TYPES);
-  if (schema.uniqueItems) {
+  if (schema.uniqueItems && isOfCrd) {
     yield forbidden(
       `${path}.uniqueItems`,
       'uniqueItems cannot be set to true since the runtime complexity becomes quadratic',
@@ -83,7 +86,7 @@ function* checkKeywords(schema: Schema, path: string, matches: Matcher): Iterabl
   }
 }
 
-function* checkShape({ schema, path, level }: SchemaNode): Iterable<FieldError> {
+function* checkShape({ schema, path, level }: SchemaNode): Iterable<Violation> {
   const preserves = schema['x-kubernetes-preserve-unknown-fields'];
   if (schema['x-kubernetes-embedded-resource']) {
     const detail = 'must be object if x-kubernetes-embedded-resource is true';
@@ -113,7 +116,7 @@ function* checkShape({ schema, path, level }: SchemaNode): Iterable<FieldError> 
   }
 }
 
-function* checkListType({ schema, path }: SchemaNode): Iterable<FieldError> {
+function* checkListType({ schema, path }: SchemaNode): Iterable<Violation> {
   const { 'x-kubernetes-list-type': list, 'x-kubernetes-list-map-keys': keys, 'x-kubernetes-map-type': map } = schema;
   const items = schema.items ?? {};
   if (map && map !== 'atomic' && map !== 'granular')
@@ -165,19 +168,19 @@ function* checkListType({ schema, path }: SchemaNode): Iterable<FieldError> {
 }
 
 /** Branches may only constrain values: what fields exist, and their types, must be said outside them. */
-function* checkBranches(schema: Schema, outer: Schema, path: string, matches: Matcher): Iterable<FieldError> {
+function* checkBranches(schema: Schema, outer: Schema, path: string, checks: Checks): Iterable<Violation> {
   for (const junctor of ['allOf', 'anyOf', 'oneOf'] as const) {
     const branches = schema[junctor] ?? [];
     const isIntOrString = junctor === 'anyOf' && branches.map(({ type }) => type).join() === 'integer,string';
     if (isIntOrString) continue;
     for (const [index, branch] of branches.entries())
-      yield* checkBranch(branch, outer, `${path}.${junctor}[${index}]`, matches);
+      yield* checkBranch(branch, outer, `${path}.${junctor}[${index}]`, checks);
   }
-  if (schema.not) yield* checkBranch(schema.not, outer, `${path}.not`, matches);
+  if (schema.not) yield* checkBranch(schema.not, outer, `${path}.not`, checks);
 }
 
-function* checkBranch(branch: Schema, outer: Schema, path: string, matches: Matcher): Iterable<FieldError> {
-  yield* checkKeywords(branch, path, matches);
+function* checkBranch(branch: Schema, outer: Schema, path: string, checks: Checks): Iterable<Violation> {
+  yield* checkKeywords(branch, path, checks);
   const demands = {
     type: 'empty',
     description: 'empty',
@@ -190,19 +193,8 @@ function* checkBranch(branch: Schema, outer: Schema, path: string, matches: Matc
     if (member(branch, key) !== undefined) yield forbidden(`${path}.${key}`, `must be ${demand} to be structural`);
   }
   for (const [key, child] of Object.entries(branch.properties ?? {})) {
-    yield* checkBranch(child, memberOf(outer, key) ?? {}, `${path}.properties[${key}]`, matches);
+    yield* checkBranch(child, memberOf(outer, key) ?? {}, `${path}.properties[${key}]`, checks);
   }
-  if (isRecord(branch.items)) yield* checkBranch(branch.items, outer.items ?? {}, `${path}.items`, matches);
-  yield* checkBranches(branch, outer, path, matches);
-}
-
-function checkDefault({ schema, path }: SchemaNode, matches: Matcher): FieldError[] {
-  if (schema.default === undefined) return [];
-  const unknown: string[] = [];
-  decodeCustom(schema.default, schema, { unknown });
-  if (unknown.length > 0) return [invalid(`${path}.default`, schema.default, 'must not have unknown fields')];
-  return validateSchema({ value: schema.default, schema, path: '' }, matches).map((error) => ({
-    ...error,
-    field: error.field === '<nil>' ? `${path}.default` : `${path}.default.${error.field}`,
-  }));
+  if (isRecord(branch.items)) yield* checkBranch(branch.items, outer.items ?? {}, `${path}.items`, checks);
+  yield* checkBranches(branch, outer, path, checks);
 }

@@ -1,8 +1,8 @@
 import { BlockList, isIP } from 'node:net';
 import type { Environment } from '@marcbachmann/cel-js';
-import { library } from '../../validation/libraries.ts';
-import { isCidr, isUri } from '../schema/formats.ts';
-import type { Matcher } from '../schema/patterns.ts';
+import { lazy, library } from '../libraries.ts';
+import { isCidr, isUri } from '../formats.ts';
+import type { Matcher } from '../patterns.ts';
 import { parseQuantity, UNIT } from '../../model/quantity.ts';
 
 /**
@@ -118,13 +118,6 @@ function listFunctions(equal: (a: unknown, b: unknown) => boolean): Functions {
   };
 }
 
-function findAll(text: string, pattern: string, limit = -1n): string[] {
-  const matcher = library('re2js').RE2JS.compile(pattern).matcher(text);
-  const found: string[] = [];
-  while (found.length !== Number(limit) && matcher.find()) found.push(matcher.group() ?? '');
-  return found;
-}
-
 function replace(text: string, from: string, to: string, limit = -1n): string {
   let left = Number(limit);
   return text.replaceAll(from, () => (left-- === 0 ? ((left = 0), from) : to));
@@ -139,7 +132,7 @@ function format(template: string, values: unknown[]): string {
     const isPlain =
       typeof value === 'string' || typeof value === 'bigint' || typeof value === 'boolean' || typeof value === 'number';
     if (isPlain && (verb === 's' || verb === 'd')) return String(value);
-    throw new Error(`the embedded server cannot format this value with %${verb}`);
+    throw new Error(`this value cannot be formatted with %${verb} here`);
   });
 }
 
@@ -148,10 +141,17 @@ const STRINGS: Functions = {
   'string.replace(string, string): string': replace,
   'string.replace(string, string, int): string': replace,
   'string.format(list): string': format,
-  'string.find(string): string': (text: string, pattern: string) => findAll(text, pattern, 1n)[0] ?? '',
-  'string.findAll(string): list<string>': findAll,
-  'string.findAll(string, int): list<string>': findAll,
 };
+
+function patternFunctions(matches: Matcher): Functions {
+  const findAll = (text: string, pattern: string, limit = -1n) => matches.findAll(pattern, text, Number(limit));
+  return {
+    [`string.${MATCHES}(string): bool`]: (text: string, pattern: string) => matches(pattern, text),
+    'string.find(string): string': (text: string, pattern: string) => findAll(text, pattern, 1n)[0] ?? '',
+    'string.findAll(string): list<string>': findAll,
+    'string.findAll(string, int): list<string>': findAll,
+  };
+}
 
 const QUANTITIES: Functions = {
   'isQuantity(string): bool': (text: string) => parseQuantity(text) !== undefined,
@@ -210,14 +210,15 @@ export function createEnvironment(matches: Matcher): Environment {
   environment.registerOperator('IP == IP', (a: Address, b: Address) =>
     new Subnet(`${a.text}/${a.family === 'ipv4' ? 32 : 128}`).has(b),
   );
+  const comparison = lazy(() => environment.parse('self == oldSelf'));
   const equal = (self: unknown, oldSelf: unknown): boolean =>
-    typeof self === 'object' ? environment.evaluate('self == oldSelf', { self, oldSelf }) === true : self === oldSelf;
+    typeof self === 'object' ? comparison()({ self, oldSelf }) === true : self === oldSelf;
   const functions: Functions = {
     ...listFunctions(equal),
     ...STRINGS,
     ...QUANTITIES,
     ...NETWORKS,
-    [`string.${MATCHES}(string): bool`]: (text: string, pattern: string) => matches(pattern, text),
+    ...patternFunctions(matches),
   };
   for (const [signature, handler] of Object.entries(functions)) {
     environment.registerFunction(signature, handler as (...values: unknown[]) => unknown);

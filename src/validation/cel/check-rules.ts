@@ -1,13 +1,15 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
-import { type Schema, valuesOf } from '../schema/schema.ts';
-import type { SchemaNode } from '../schema/structural.ts';
-import { type FieldError, invalid, required } from '../wire/field-error.ts';
-import { type CelCompiler, childrenOf } from './compile.ts';
+import { type Schema, valuesOf } from '../schema.ts';
+import type { SchemaNode } from '../structural.ts';
+import { type Violation, invalid, required } from '../field-error.ts';
+import type { CelCompiler } from './compile.ts';
+import { childrenOf, COMPREHENSIONS } from './syntax.ts';
 import { namesInCel, visibleField } from './values.ts';
 
 type Scope = ReadonlyMap<string, Schema | undefined>;
 
-const COMPREHENSIONS = ['all', 'exists', 'exists_one', 'filter', 'map'];
+/** Takes the warning for a rule that cannot run here, and the cause alone. */
+export type Report = (warning: string, cause: string) => void;
 
 /** The warning for a rule that this server cannot evaluate. */
 export function notEvaluated(rule: string, why: string): string {
@@ -38,11 +40,11 @@ function follow(node: ASTNode, scope: Scope, undefinedFields: string[]): Schema 
 
 /** Why Kubernetes would not accept the CEL rules of a schema. Those that cannot run here are reported. */
 export function* checkRules(
-  { schema, path, correlatable }: SchemaNode,
+  { schema, path, level, correlatable }: SchemaNode,
   compile: CelCompiler,
-  report: (message: string) => void,
-): Iterable<FieldError> {
-  const self = path.endsWith('openAPIV3Schema') ? { ...schema, 'x-kubernetes-embedded-resource': true } : schema;
+  report: Report,
+): Iterable<Violation> {
+  const self = level === 'root' ? { ...schema, 'x-kubernetes-embedded-resource': true } : schema;
   const scope = new Map([
     ['self', self],
     ['oldSelf', self],
@@ -57,9 +59,9 @@ export function* checkRules(
       const source = rule[key];
       if (!source?.trim()) continue;
       const compiled = compile(source);
-      const fails = (why: string): FieldError => invalid(`${here}.${key}`, source, why);
+      const fails = (why: string): Violation => invalid(`${here}.${key}`, source, why);
       if (compiled.state === 'malformed') yield fails(`compilation failed: ${compiled.why}`);
-      if (compiled.state === 'unsupported') report(notEvaluated(source, compiled.why));
+      if (compiled.state === 'unsupported') report(notEvaluated(source, compiled.why), compiled.why);
       if (compiled.state !== 'ready') continue;
       const undefinedFields: string[] = [];
       follow(compiled.ast, scope, undefinedFields);

@@ -1,17 +1,17 @@
-import { deepEqual, isList, isRecord, type JsonObject, member } from '../../model/json.ts';
-import { canonicalJson, parseExactJson } from '../../model/json-text.ts';
+import { deepEqual, isList, isRecord, type JsonObject, member } from '../model/json.ts';
+import { canonicalJson, parseExactJson } from '../model/json-text.ts';
 import {
+  childPath,
   duplicate,
-  type FieldError,
+  type Violation,
   invalid,
   required,
   tooLong,
   tooMany,
   unsupported,
   wrongType,
-} from '../wire/field-error.ts';
+} from './field-error.ts';
 import { earlierItems, identityOf } from './correlate.ts';
-import { childPath } from './fields.ts';
 import { FORMATS } from './formats.ts';
 import type { Matcher } from './patterns.ts';
 import { memberOf, type Schema } from './schema.ts';
@@ -28,7 +28,7 @@ export interface Place {
  * Checks a value against every constraint of its schema but the CEL rules. A part that has not changed passes, so that
  * an object stays editable after its schema has become stricter.
  */
-export function validateSchema(place: Place, matches: Matcher): FieldError[] {
+export function validateSchema(place: Place, matches: Matcher): Violation[] {
   const { value, old, schema, path } = place;
   if (old !== undefined && deepEqual(value, old)) return [];
   if (value === null && schema.nullable) return [];
@@ -52,7 +52,7 @@ function typeOf(value: unknown): string {
   return value === null ? 'null' : isList(value) ? 'array' : typeof value;
 }
 
-function checkType({ value, schema, path }: Place): FieldError[] {
+function checkType({ value, schema, path }: Place): Violation[] {
   const found = typeOf(value);
   const wanted = schema['x-kubernetes-int-or-string'] ? 'integer,string' : schema.type;
   if (!wanted || wanted === found || (wanted === 'number' && found === 'integer')) return [];
@@ -60,26 +60,25 @@ function checkType({ value, schema, path }: Place): FieldError[] {
   return [wrongType(path, found, `${path} in body must be of type ${wanted}: "${found}"`)];
 }
 
-function breaks({ path }: Place, value: unknown, rule: string): FieldError {
+function breaks({ path }: Place, value: unknown, rule: string): Violation {
   return invalid(path, value, `${path} in body ${rule}`);
 }
 
-function checkString(text: string, place: Place, matches: Matcher): FieldError[] {
+function checkString(text: string, place: Place, matches: Matcher): Violation[] {
   const { maxLength = Infinity, minLength = 0, pattern, format } = place.schema;
   const length = text.length - (text.match(/[\u{10000}-\u{10ffff}]/gu)?.length ?? 0);
-  const errors: FieldError[] = [];
+  const errors: Violation[] = [];
   if (length > maxLength) errors.push(tooLong(place.path, maxLength));
   else if (length < minLength) errors.push(breaks(place, text, `should be at least ${minLength} chars long`));
   else if (pattern && !matches(pattern, text)) errors.push(breaks(place, text, `should match '${pattern}'`));
   if (format && FORMATS.get(format.replaceAll('-', ''))?.(text) === false) {
-    errors.push(
-      wrongType(place.path, text, `${place.path} in body must be of type ${format}: ${JSON.stringify(text)}`),
-    );
+    const error = wrongType(place.path, text, `${place.path} in body must be of type ${format}`);
+    errors.push({ ...error, message: `${error.message}: ${JSON.stringify(text)}` });
   }
   return errors;
 }
 
-function checkNumber(value: number | bigint, place: Place): FieldError[] {
+function checkNumber(value: number | bigint, place: Place): Violation[] {
   const number = Number(value);
   const { minimum = -Infinity, maximum = Infinity, exclusiveMinimum, exclusiveMaximum, multipleOf } = place.schema;
   const rules: string[] = [];
@@ -101,7 +100,7 @@ function isMultiple(value: number | bigint, divisor: number): boolean {
   return Math.abs(quotient - Math.round(quotient)) <= 1e-9;
 }
 
-function* checkList(list: readonly unknown[], place: Place, matches: Matcher): Iterable<FieldError> {
+function* checkList(list: readonly unknown[], place: Place, matches: Matcher): Iterable<Violation> {
   const { schema, path } = place;
   const { minItems = 0, maxItems = Infinity, items } = schema;
   if (items) {
@@ -112,7 +111,7 @@ function* checkList(list: readonly unknown[], place: Place, matches: Matcher): I
   }
   if (list.length < minItems) yield breaks(place, list.length, `should have at least ${minItems} items`);
   if (list.length > maxItems) yield tooMany(path, list.length, maxItems);
-  if ((schema['x-kubernetes-list-type'] ?? 'atomic') === 'atomic') return;
+  if ((schema['x-kubernetes-list-type'] ?? 'atomic') === 'atomic' && !schema.uniqueItems) return;
   const counts = new Map<string, number>();
   for (const [index, item] of list.entries()) {
     const identity = identityOf(item, schema);
@@ -122,7 +121,7 @@ function* checkList(list: readonly unknown[], place: Place, matches: Matcher): I
   }
 }
 
-function* checkObject(object: JsonObject, place: Place, matches: Matcher): Iterable<FieldError> {
+function* checkObject(object: JsonObject, place: Place, matches: Matcher): Iterable<Violation> {
   const { schema, path } = place;
   const { minProperties = 0, maxProperties = Infinity } = schema;
   const keys = Object.keys(object).filter((key) => object[key] !== undefined);
@@ -139,11 +138,11 @@ function* checkObject(object: JsonObject, place: Place, matches: Matcher): Itera
   for (const key of schema.required ?? []) if (member(object, key) === undefined) yield required(childPath(path, key));
 }
 
-function* checkJunctors(place: Place, matches: Matcher): Iterable<FieldError> {
+function* checkJunctors(place: Place, matches: Matcher): Iterable<Violation> {
   const { allOf, anyOf, oneOf, not } = place.schema;
-  const check = (schema: Schema): FieldError[] => validateSchema({ ...place, schema }, matches);
-  const passing = (results: FieldError[][]): number => results.filter((errors) => errors.length === 0).length;
-  const fails = (rule: string): FieldError => invalid('', '', `"${place.path}" ${rule}`);
+  const check = (schema: Schema): Violation[] => validateSchema({ ...place, schema }, matches);
+  const passing = (results: Violation[][]): number => results.filter((errors) => errors.length === 0).length;
+  const fails = (rule: string): Violation => invalid('', '', `"${place.path}" ${rule}`);
   if (anyOf) {
     const results = anyOf.map(check);
     if (passing(results) === 0) yield* [fails('must validate at least one schema (anyOf)'), ...(results[0] ?? [])];

@@ -1,7 +1,7 @@
 import { isList, isRecord, member } from '../../model/json.ts';
 import { canonicalJson } from '../../model/json-text.ts';
-import { earlierItems, identityOf } from '../schema/correlate.ts';
-import { isResourceMember, propertyOf, type Schema, valuesOf } from '../schema/schema.ts';
+import { earlierItems, identityOf } from '../correlate.ts';
+import { isResourceMember, propertyOf, type Schema, valuesOf } from '../schema.ts';
 import type { CelCompiler } from './compile.ts';
 
 const RESERVED =

@@ -1,9 +1,11 @@
 import type { ASTNode, Environment } from '@marcbachmann/cel-js';
 import { messageOf } from '../../model/errors.ts';
-import { isList, isRecord } from '../../model/json.ts';
-import { lazy } from '../../validation/libraries.ts';
-import type { Matcher } from '../schema/patterns.ts';
+import { lazy } from '../libraries.ts';
+import type { Matcher } from '../patterns.ts';
+import type { Meter } from '../meter.ts';
 import { createEnvironment, MATCHES, MISSING } from './library.ts';
+import { Metering } from './metering.ts';
+import { nodesOf } from './syntax.ts';
 
 /** The values that an expression sees. */
 export interface Bindings {
@@ -25,25 +27,18 @@ export type Compiled =
 /** Compiles an expression, once. */
 export type CelCompiler = (source: string) => Compiled;
 
-function isNode(value: unknown): value is ASTNode {
-  return isRecord(value) && 'op' in value;
-}
-
-/** The operands of a node. */
-export function childrenOf(node: ASTNode): ASTNode[] {
-  const collect = (part: unknown): ASTNode[] => (isList(part) ? part.flatMap(collect) : isNode(part) ? [part] : []);
-  return node.op === 'value' ? [] : collect(node.args);
-}
-
-function nodesOf(node: ASTNode): ASTNode[] {
-  return [node, ...childrenOf(node).flatMap(nodesOf)];
-}
+const STEPS_PER_CHARACTER = 20;
 
 function firstLine(error: unknown): string {
   return messageOf(error).split('\n')[0] ?? '';
 }
 
-function compile(environment: Environment, functions: ReadonlySet<string>, source: string): Compiled {
+function compile(
+  environment: Environment,
+  functions: ReadonlySet<string>,
+  source: string,
+  metering?: Metering,
+): Compiled {
   let ast: ASTNode;
   try {
     ast = environment.parse(source).ast;
@@ -62,7 +57,11 @@ function compile(environment: Environment, functions: ReadonlySet<string>, sourc
 
   const program = environment.parse(rewritten);
   const { valid, type = 'dyn', error } = program.check();
-  if (valid) return { state: 'ready', ast, type, usesOldSelf: names.includes('oldSelf'), run: program };
+  if (valid) {
+    const run = metering ? metering.program(program.ast, rewritten) : program;
+    if (!run) return { state: 'unsupported', why: 'it is nested too deeply' };
+    return { state: 'ready', ast, type, usesOldSelf: names.includes('oldSelf'), run };
+  }
   const hasTwoVariables = nodes.some(
     ({ op, args }) => op === 'rcall' && /^(?:all|exists)/.test(args[0]) && args[2].length === 3,
   );
@@ -74,9 +73,10 @@ function compile(environment: Environment, functions: ReadonlySet<string>, sourc
   return { state: error?.code === 'unknown_variable' ? 'malformed' : 'unsupported', why: firstLine(error) };
 }
 
-/** A compiler that loads CEL when it meets its first expression. */
-export function createCelCompiler(matches: Matcher): CelCompiler {
+/** A compiler that loads CEL when it meets its first expression. Without a meter, cost has no limit. */
+export function createCelCompiler(matches: Matcher, meter?: Meter): CelCompiler {
   const environment = lazy(() => createEnvironment(matches));
+  const metering = lazy(() => meter && new Metering(environment().clone(), meter));
   const functions = lazy(
     () =>
       new Set(
@@ -87,7 +87,8 @@ export function createCelCompiler(matches: Matcher): CelCompiler {
   );
   const known = new Map<string, Compiled>();
   return (source) => {
-    const compiled = known.get(source) ?? compile(environment(), functions(), source);
+    if (!known.has(source)) meter?.spend(500 + source.length * STEPS_PER_CHARACTER);
+    const compiled = known.get(source) ?? compile(environment(), functions(), source, metering());
     known.set(source, compiled);
     return compiled;
   };

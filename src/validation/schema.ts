@@ -1,4 +1,4 @@
-import type { FieldFacts } from './type-facts.ts';
+import type { FieldFacts } from './field-facts.ts';
 
 /** An entry of `x-kubernetes-validations`. */
 export interface CelRule {
@@ -20,6 +20,7 @@ export interface Schema {
   readonly items?: Schema;
   readonly required?: readonly string[];
   readonly default?: unknown;
+  readonly example?: unknown;
   readonly nullable?: boolean;
   readonly enum?: readonly unknown[];
   readonly pattern?: string;

@@ -1,5 +1,5 @@
-import { isList, member } from '../../model/json.ts';
-import { canonicalJson } from '../../model/json-text.ts';
+import { isList, member } from '../model/json.ts';
+import { canonicalJson } from '../model/json-text.ts';
 import type { Schema } from './schema.ts';
 
 /** The key of an item in a set or a keyed list. */
