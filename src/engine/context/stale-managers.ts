@@ -41,8 +41,11 @@ export async function stopSharingFields(applying: ApplyRequest, { applied }: Ent
 /** Gives the fields of other managers to that of the apply, as kubectl does when it goes over to server-side apply. */
 export async function takeOverManagers(applying: ApplyRequest, former: readonly string[]): Promise<void> {
   const { manager } = applying.desired;
-  const isFormer = (entry: ManagedFields): boolean => former.includes(entry.manager ?? '') && !entry.subresource;
   await rewriteManagers(applying, (entries) => {
+    // Once the object is ours, another manager of a former name is a writer like any other.
+    const isOurs = entries.some((entry) => entry.manager === manager && !entry.subresource);
+    const names = former.filter((name) => !isOurs || name === manager);
+    const isFormer = (entry: ManagedFields): boolean => names.includes(entry.manager ?? '') && !entry.subresource;
     const renamed = entries.map((entry) => (isFormer(entry) ? { ...entry, manager, operation: 'Apply' } : entry));
     if (deepEqual(renamed, entries)) return renamed;
     return atVersion(renamed, applying.target.kind.apiVersion, (entry) => !isApplyOf(manager, entry));
