@@ -4,7 +4,7 @@ import type { Frozen } from '../model/json.ts';
 import type * as kinds from '../model/builtin/index.generated.ts';
 import * as schemas from './index.ts';
 
-type Names = Exclude<keyof typeof schemas, 'parseQuantity' | 'compareQuantities'>;
+type Names = Exclude<keyof typeof schemas, 'parseQuantity' | 'compareQuantities' | 'createValidator'>;
 type Output<Name extends Names> = z.output<(typeof schemas)[Name]>;
 
 expectTypeOf<Output<'ResourceRequirements'>>().toEqualTypeOf<kinds.ResourceRequirements>();

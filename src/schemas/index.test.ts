@@ -6,7 +6,7 @@ import { call } from '../../test/support/server.ts';
 import { defineResource } from '../model/resource.ts';
 import * as exported from './index.ts';
 
-const { parseQuantity, compareQuantities, ...schemas } = exported;
+const { parseQuantity, compareQuantities, createValidator, ...schemas } = exported;
 const resourceOf = (kind: string, shape: object, rules = []) =>
   defineResource({ apiVersion: 'schemas.example.com/v1', kind, spec: z.object(shape), rules });
 

@@ -70,6 +70,8 @@ export const RUNAWAYS = [
   ['parentheses', `{{ ${'('.repeat(5000)}1${')'.repeat(5000)} }}`, DEPTH],
   ['blocks', '{{ if 1 }}'.repeat(5000), DEPTH],
   ['a chain of else', `{{ if 1 }}${'{{ else if 1 }}'.repeat(4000)}{{ end }}`, DEPTH],
+  ['a long name', `{{ $${'a'.repeat(600)} := 1 }}`, 'longer than 512 bytes'],
+  ['a long name of a template', `{{ template "${'a'.repeat(600)}" }}`, 'longer than 512 bytes'],
   ['tokens', '{{ 1 }}'.repeat(10_001), 'more than 20000 tokens'],
   ['a long template', 'a'.repeat(2 ** 20 + 1), SIZE],
 ];

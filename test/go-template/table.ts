@@ -103,6 +103,7 @@ export const TABLE = [
     "&lt;a&amp;&#39;&gt; \\u003C\\'é\\u000A a+b%2F%C3%A9",
   ],
   // Strings
+  ['{{ trunc 2 "日本" }}', '\ufffd\ufffd'],
   [
     '{{ .v | replace "." "-" | upper }} {{ lower "ÀB" }} {{ upper "ß" }} {{ title "a b-c_d" }} {{ replace "" "-" "aé" }}',
     'V1-30-2 àb ß A B-C_d -a-é-',

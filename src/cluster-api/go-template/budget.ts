@@ -4,6 +4,8 @@ export const LIMITS = {
   /** Of the template, of any string, and of the output. */
   bytes: 2 ** 20,
   tokens: 20_000,
+  /** Of a field, a variable or a template. Looking one up costs the same for any length. */
+  name: 512,
   /** Of blocks, parentheses, calls of templates, and values. */
   depth: 100,
   steps: 100_000,
@@ -72,6 +74,10 @@ export class Budget {
     }
     return replaced + text.slice(end);
   }
+}
+
+export function checkedName(name: string): string {
+  return name.length > LIMITS.name ? fail(`a name is longer than ${LIMITS.name} bytes; shorten it`) : name;
 }
 
 export function checkSize(length: number): void {

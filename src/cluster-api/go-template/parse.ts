@@ -1,3 +1,4 @@
+import { checkedName } from './budget.ts';
 import { fail, withLine } from './errors.ts';
 import type { Functions } from './functions/signature.ts';
 import { unquote } from './literals.ts';
@@ -111,7 +112,9 @@ class Parser {
 }
 
 function nameIn([keyword, name]: readonly Token[]): string {
-  return name && /^["`]/.test(name.text) ? unquote(name.text) : fail(`${keyword?.text} needs a name in quotes`);
+  return name && /^["`]/.test(name.text)
+    ? checkedName(unquote(name.text))
+    : fail(`${keyword?.text} needs a name in quotes`);
 }
 
 export function parse(source: string, functions: Functions): Program {

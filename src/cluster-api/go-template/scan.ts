@@ -1,6 +1,6 @@
 // Splits a template into text and actions, and each action into tokens. Comments and trim markers end here.
 
-import { LIMITS } from './budget.ts';
+import { checkedName, LIMITS } from './budget.ts';
 import { fail, withLine } from './errors.ts';
 import { fromBytes } from './text.ts';
 
@@ -73,7 +73,7 @@ class Scanner {
     const word = this.#take(WORD);
     if (word !== undefined && this.#peek(AFTER_WORD) !== undefined) {
       if (!/^[.$]?[\p{L}\p{Nd}_]*$/u.test(fromBytes(word))) fail(`${word} is not a name`);
-      return word;
+      return checkedName(word);
     }
     const next = this.#source.charAt(this.#offset);
     if (!next) fail('an action is not closed; end it with }}');

@@ -1,6 +1,8 @@
 // Go measures, cuts and compares strings by their bytes. So inside this folder a string holds UTF-8, one byte in each
 // character.
 
+import { isUtf8 } from 'node:buffer';
+
 const BEYOND_ASCII = /[^\0-\x7f]/;
 const TAIL = '[\\x80-\\xbf]';
 /** The source of a pattern for one character beyond ASCII, or for one byte that is not valid UTF-8. */
@@ -10,13 +12,24 @@ export const WIDE = [
   `(?:\\xf0[\\x90-\\xbf]|[\\xf1-\\xf3]${TAIL}|\\xf4[\\x80-\\x8f])${TAIL}{2}`,
   '[\\x80-\\xff]',
 ].join('|');
+export const WIDE_CHARACTER = new RegExp(WIDE, 'g');
 const CHARACTER = new RegExp(`${WIDE}|[^]`, 'y');
-export const REPLACEMENT = 0xfffd;
+const REPLACEMENT = 0xfffd;
 
 export const toBytes = (text: string): string =>
   BEYOND_ASCII.test(text) ? Buffer.from(text).toString('latin1') : text;
-export const fromBytes = (text: string): string =>
-  BEYOND_ASCII.test(text) ? Buffer.from(text, 'latin1').toString() : text;
+
+/** As in Go, each byte that is not valid UTF-8 becomes one replacement character. */
+export function fromBytes(text: string): string {
+  if (!BEYOND_ASCII.test(text)) return text;
+  const bytes = Buffer.from(text, 'latin1');
+  if (isUtf8(bytes)) return bytes.toString();
+  // A decoder gives one replacement for a whole broken sequence, but one for each 0xff.
+  return Buffer.from(
+    text.replace(WIDE_CHARACTER, (each) => (isInvalid(each) ? '\xff' : each)),
+    'latin1',
+  ).toString();
+}
 
 /** The bytes of the character that starts at an offset, or nothing at the end. */
 export function characterAt(text: string, offset: number): string {

@@ -1,5 +1,5 @@
 import type { Budget } from '../budget.ts';
-import { WIDE } from '../text.ts';
+import { WIDE_CHARACTER } from '../text.ts';
 
 /** One `%` directive of printf. */
 export interface Directive {
@@ -11,8 +11,6 @@ export interface Directive {
   /** `%#v`: as Go's source. */
   readonly isSource?: boolean;
 }
-
-const WIDE_CHARACTER = new RegExp(WIDE, 'g');
 
 /** Pads to the width, which counts characters. */
 export function pad(text: string, { width, flags }: Directive, budget: Budget, filler?: string): string {

@@ -8,15 +8,15 @@ import { fixed, variadic } from './signature.ts';
 
 const ASCII_RUN_OR_WIDE = new RegExp(`[\\0-\\x7f]+|${WIDE}`, 'g');
 const CHARACTER = new RegExp(`${WIDE}|[^]`, 'g');
-/** Go changes case one character at a time, and never into two. */
-const ONE_FOR_ONE = new Map([['\u0130', 'i']]);
+/** Go never changes one character into two. Where JavaScript would, Go keeps it, except for this one. */
+const DOTTED_I = '\u0130';
 
 function changeCase(text: string, method: 'toUpperCase' | 'toLowerCase', budget: Budget): string {
   return budget.replace(text, ASCII_RUN_OR_WIDE, (part) => {
     if (part < '\x80') return part[method]();
     const character = String.fromCodePoint(codeOf(part));
     const changed = character[method]();
-    const single = /^.$/su.test(changed) ? changed : (ONE_FOR_ONE.get(character) ?? character);
+    const single = /^.$/su.test(changed) ? changed : character === DOTTED_I ? 'i' : character;
     return characterOf(single.codePointAt(0) ?? 0);
   });
 }
