@@ -7,7 +7,7 @@ import { isKind, type Kind, type ServedKind } from '../model/kind.ts';
 import type { KubeObject, StoredObject } from '../model/object.ts';
 import { checkOptions } from '../model/options.ts';
 import { type Labels, parseLabels, type Requirement } from '../model/selector.ts';
-import type { Context } from './context/context.ts';
+import type { Context, StatusPatch } from './context/context.ts';
 
 /** The options of `defineController`. */
 export interface ControllerOptions<T, Done = 'done' | Promise<'done'>> {
@@ -19,6 +19,12 @@ export interface ControllerOptions<T, Done = 'done' | Promise<'done'>> {
   reconcile(object: Frozen<T>, ctx: Context<T>): unknown;
   /** Runs for a deleting object, in place of `reconcile`, until it returns `'done'`. By default nothing runs for one. */
   finalize?(object: Frozen<T>, ctx: Context<T>): Done;
+  /**
+   * Returns the status fields that follow from the rest of the object, such as a summary for older clients. It gets the
+   * object as each write of `ctx.status`, `ctx.report` or `ctx.condition` will leave it, and its result is sent in that
+   * same request. It must be pure. The default is to add nothing.
+   */
+  deriveStatus?(object: Frozen<T>, now: number): StatusPatch<T>;
   /** Holds the object until `finalize` is done. The default is `evenkeel/NAME`; `false` holds nothing. */
   readonly finalizer?: string | false;
   /** Only objects that match. One that stops matching keeps its finalizer until it is deleted. The default is all. */
@@ -55,6 +61,7 @@ const OPTIONS = [
   'for',
   'reconcile',
   'finalize',
+  'deriveStatus',
   'finalizer',
   'labels',
   'finalizeUnmatched',
@@ -76,6 +83,7 @@ export class ControllerDefinition implements Controller {
   readonly for: ControllerOptions<KubeObject>['for'];
   readonly reconcile: Handler;
   readonly finalize: Handler | undefined;
+  readonly deriveStatus: ((object: StoredObject, now: number) => unknown) | undefined;
   readonly finalizer: string | undefined;
   readonly labels: readonly Requirement[];
   readonly finalizeUnmatched: boolean;
@@ -101,6 +109,7 @@ export class ControllerDefinition implements Controller {
     );
     ensure(typeof options.reconcile === 'function', '"reconcile" must be a function');
     ensure(['undefined', 'function'].includes(typeof options.finalize), '"finalize" must be a function');
+    ensure(['undefined', 'function'].includes(typeof options.deriveStatus), '"deriveStatus" must be a function');
     ensure(!finalizer || options.finalize !== undefined, 'a "finalizer" needs a "finalize" function');
     ensure(
       finalizer === undefined || finalizer === false || (typeof finalizer === 'string' && FINALIZER.test(finalizer)),
@@ -112,6 +121,7 @@ export class ControllerDefinition implements Controller {
     this.for = options.for;
     this.reconcile = options.reconcile.bind(options);
     this.finalize = options.finalize?.bind(options);
+    this.deriveStatus = options.deriveStatus?.bind(options);
     this.finalizer = this.finalize && finalizer !== false ? (finalizer ?? `evenkeel/${name}`) : undefined;
     this.labels = parseLabels(options.labels);
     this.finalizeUnmatched = finalizeUnmatched;

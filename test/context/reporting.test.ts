@@ -34,6 +34,24 @@ describe.skipIf(lacksServer())('Reporting', () => {
     expect([(await w.get(Widget, 'a')).status, w.proxy.writes().length]).toEqual([{ phase: 'On' }, 1]);
   });
 
+  it('adds what deriveStatus makes of the result to each write, and writes nothing more', async () => {
+    const w = await world();
+    await w.create(Widget, 'a');
+    await w.patch(Widget, 'a/status', { status: { theirs: 1 } });
+    const deriveStatus = ({ status }) => ({ summary: `${status.theirs} ${status.phase} ${status.conditions?.length}` });
+    const summaries = [];
+    await w.run(
+      async (_widget, ctx) => {
+        summaries.push((await ctx.status({ phase: 'On' })).status.summary);
+        ctx.condition(ready);
+      },
+      { deriveStatus },
+    );
+    await w.settle();
+    expect([summaries[0], (await w.get(Widget, 'a')).status.summary]).toEqual(['1 On undefined', '1 On 1']);
+    expect(w.proxy.writes()).toHaveLength(2);
+  });
+
   it('refuses conditions in a report', async () => {
     const w = await world();
     await expect(w.once((ctx) => ctx.report({ conditions: [] }))).rejects.toThrow('use ctx.condition');

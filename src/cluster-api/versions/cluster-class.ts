@@ -41,8 +41,9 @@ const PATCH = table({
   'external.validateExtension': 'external.validateTopologyExtension',
   definitions: listOf(
     table({
-      'selector.matchResources.controlPlane': UNLESS_ZERO,
-      'selector.matchResources.infrastructureCluster': UNLESS_ZERO,
+      selector: table({
+        matchResources: always({}, table({ controlPlane: UNLESS_ZERO, infrastructureCluster: UNLESS_ZERO })),
+      }),
       jsonPatches: listOf(table({ value: VERBATIM })),
     }),
   ),

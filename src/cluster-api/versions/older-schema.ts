@@ -22,7 +22,9 @@ function byType(schema: CrdSchema): z.ZodType {
       if (!properties) return opaque;
       const shape = Object.entries(properties).map(([key, property]) => {
         const field = olderSchema(property);
-        return [key, required?.includes(key) ? field : field.optional()] as const;
+        // A conversion leaves out an empty object or list.
+        const isRequired = required?.includes(key) && property.type !== 'object' && property.type !== 'array';
+        return [key, isRequired ? field : field.optional()] as const;
       });
       return z.object(Object.fromEntries(shape));
     }

@@ -3,9 +3,9 @@ import type { KindReader } from '../../cache/kind-reader.ts';
 import { staleError } from '../../client/api-error.ts';
 import { checkCondition, type Conditioned, type ConditionInput, setCondition } from '../../model/condition.ts';
 import { UsageError } from '../../model/errors.ts';
-import { deepEqual, isRecord, type JsonObject, listAt, member } from '../../model/json.ts';
-import { exactCopy } from '../../model/large-integers.ts';
-import { joinMergePatches } from '../../model/merge-patch.ts';
+import { deepEqual, deepFreeze, isRecord, type JsonObject, listAt, member } from '../../model/json.ts';
+import { exactCopy, roundedCopy } from '../../model/large-integers.ts';
+import { applyMergePatch, joinMergePatches } from '../../model/merge-patch.ts';
 import { nameOf, type StoredObject } from '../../model/object.ts';
 import { isResource } from '../../model/resource.ts';
 import type { ControllerDefinition } from '../define-controller.ts';
@@ -78,8 +78,8 @@ export class ReconciledObject {
   async status(patch: unknown): Promise<StoredObject> {
     const { object, run, identity } = this.#scope;
     const status = statusPatch(this.#scope, 'ctx.status', patch);
-    const body = Object.keys(status).length > 0 ? { status: this.#asObserved(status) } : undefined;
-    const entry = await patchByUid(this.#statusPatching('record'), object.metadata.uid, true, () => body);
+    const patchFor = (latest: StoredObject) => this.#withDerived(latest, this.#asObserved(status) ?? {});
+    const entry = await patchByUid(this.#statusPatching('record'), object.metadata.uid, true, patchFor);
     if (entry) return viewOf(entry, this.#controller.metadataOnly);
     // `finalize` can run after the object is gone. There is no status to write then.
     if (run.subject?.mode === 'finalize') return object;
@@ -108,9 +108,21 @@ export class ReconciledObject {
     this.#conditions = this.#report = undefined;
     await patchByUid(this.#statusPatching('closing'), this.#scope.object.metadata.uid, true, (latest) => {
       const conditions = inputs.length > 0 ? this.#mergedConditions(latest, inputs) : undefined;
-      const status = { ...this.#asObserved(report), ...(conditions && { conditions }) };
-      return Object.keys(status).length > 0 ? { status } : undefined;
+      return this.#withDerived(latest, { ...this.#asObserved(report), ...(conditions && { conditions }) });
     });
+  }
+
+  /** The patch for a change of the status, with the fields that the controller derives from the result. */
+  #withDerived(latest: StoredObject, change: JsonObject): JsonObject | undefined {
+    const { deriveStatus } = this.#controller;
+    let status = change;
+    if (deriveStatus) {
+      const result = deepFreeze(roundedCopy(applyMergePatch(latest, { status }) as StoredObject));
+      const derived = deriveStatus(result, this.#scope.deps.clock.now());
+      // `change` is used again after a conflict, and joining changes its first argument.
+      status = joinMergePatches(structuredClone(change), statusPatch(this.#scope, 'deriveStatus', derived));
+    }
+    return Object.keys(status).length > 0 ? { status } : undefined;
   }
 
   /**

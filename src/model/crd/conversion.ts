@@ -117,11 +117,13 @@ function step(
   );
   const converted = exactCopy({ spec: result.spec, status: result.status }, integers);
   const carried = hasOwnConditions(version) ? {} : { conditions: member(object.status, 'conditions') };
+  const newStatus = isRecord(converted.status) ? jsonCopy({ ...converted.status, ...carried }) : undefined;
   return jsonCopy({
     ...object,
     metadata: { ...own, labels, annotations },
     spec: object.spec === undefined ? unlessEmpty(jsonCopy(converted.spec ?? {})) : converted.spec,
-    status: isRecord(converted.status) ? unlessEmpty(jsonCopy({ ...converted.status, ...carried })) : object.status,
+    // A CRD from elsewhere may refuse to update an object that was stored with an empty status.
+    status: newStatus && direction === 'toCurrent' ? unlessEmpty(newStatus) : (newStatus ?? object.status),
   });
 }
 

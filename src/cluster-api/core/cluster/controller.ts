@@ -11,6 +11,7 @@ import type { Settings } from '../common/settings.ts';
 import { CONTINUE, stepForEach } from '../common/steps.ts';
 import { adopt, adoptIfFinalized, type Claim, type Claimed, deleteExternalAndWait } from '../contract/external.ts';
 import type { Role } from '../contract/roles.ts';
+import { deprecatedClusterStatus } from '../deprecated/status.ts';
 import type { Cryptography } from '../pki/certificates.ts';
 import { connect } from './connection.ts';
 import { observe, type Observed } from './observe.ts';
@@ -20,6 +21,7 @@ export function clusterController({ labels, cryptography }: Settings): Controlle
   return defineController({
     name: 'cluster',
     for: Cluster,
+    deriveStatus: deprecatedClusterStatus,
     labels,
     finalizer: FINALIZER.cluster,
     reconcile: (cluster, ctx) => reconcile(cluster, ctx, cryptography),

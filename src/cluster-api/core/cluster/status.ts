@@ -24,6 +24,7 @@ import {
   type VersionCount,
 } from '../common/replicas.ts';
 import { mirror } from '../contract/external.ts';
+import { providerFailure } from '../deprecated/failure.ts';
 import { NO_TOPOLOGY } from '../webhooks/problems.ts';
 import type { Observed } from './observe.ts';
 
@@ -109,6 +110,7 @@ export function reportCluster(ctx: Context<Cluster>, observed: Observed, probe: 
   const theirs = controlPlane?.view && [{ ...controlPlane.view.counters, versions: controlPlane.view.versions }];
   ctx.report({
     phase: phaseOf(observed),
+    deprecated: providerFailure(infrastructure, controlPlane),
     initialization: provisioned || initialized ? flags : undefined,
     failureDomains: domains?.length === 0 ? null : domains,
     controlPlane: total(controlPlane ? (theirs ?? []) : countsOf(controlPlaneMachines)),

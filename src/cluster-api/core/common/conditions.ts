@@ -1,5 +1,5 @@
-import { type Condition, type Context, type Draft, type Frozen, removeCondition, setCondition } from 'evenkeel';
-import { Machine } from '../../api/machine.ts';
+import type { Condition, Context, Frozen } from 'evenkeel';
+import type { Machine } from '../../api/machine.ts';
 
 /** A condition's status, reason and message. */
 export type ConditionState = Readonly<Pick<Condition, 'status' | 'reason' | 'message'>>;
@@ -40,24 +40,6 @@ export function trueSince(object: HasConditions, type: string): number | undefin
 /** Sets conditions of the reconciled object. An undefined entry leaves that condition unchanged. */
 export function setConditions(ctx: Pick<Context, 'condition'>, states: ConditionStates): void {
   for (const [type, condition] of Object.entries(states)) if (condition) ctx.condition({ type, ...condition });
-}
-
-/** Sets conditions on a Machine that is not the reconciled object. An undefined entry removes that condition. */
-export async function setMachineConditions(ctx: Context, machine: Machine, states: ConditionStates): Promise<Machine> {
-  const changes = Object.entries(states).filter(([type, wanted]) => {
-    const stored = conditionOf(machine, type);
-    if (!stored || !wanted) return stored !== wanted;
-    const isCurrent = stored.observedGeneration === machine.metadata.generation;
-    return !isCurrent || (['status', 'reason', 'message'] as const).some((field) => stored[field] !== wanted[field]);
-  });
-  if (changes.length === 0) return machine;
-  const change = (draft: Draft<Machine>): void => {
-    for (const [type, condition] of changes) {
-      if (condition) setCondition(draft, { type, ...condition }, ctx.now());
-      else removeCondition(draft, type);
-    }
-  };
-  return ctx.update(Machine, machine, change, { subresource: 'status' });
 }
 
 /** One input of a merge: a condition of this object, or of another. */

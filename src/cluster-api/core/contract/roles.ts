@@ -9,6 +9,7 @@ import type { VersionCount } from '../common/replicas.ts';
 import type { Contract } from './resolve.ts';
 
 type FailureDomain = NonNullable<NonNullable<Cluster['status']>['failureDomains']>[number];
+type Failure = { failureReason?: unknown; failureMessage?: unknown };
 type ProviderCondition = { type: string; status?: string; reason?: string; message?: string };
 
 /** The fields of all roles. */
@@ -23,7 +24,8 @@ export type ProviderObject = Frozen<
       failureDomain?: string;
       template?: { metadata?: Pick<KubeObject['metadata'], 'labels' | 'annotations'>; spec?: unknown };
     };
-    status?: {
+    status?: Failure & {
+      deprecated?: { v1beta1?: Failure };
       initialization?: { provisioned?: boolean; controlPlaneInitialized?: boolean; dataSecretCreated?: boolean };
       ready?: boolean;
       initialized?: boolean;

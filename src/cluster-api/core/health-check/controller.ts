@@ -7,13 +7,20 @@ import { addOwner } from '../common/metadata.ts';
 import { checkPreconditions } from '../common/preconditions.ts';
 import type { Settings } from '../common/settings.ts';
 import { stepForEach } from '../common/steps.ts';
+import { deprecatedHealthCheckStatus } from '../deprecated/status.ts';
 import { labelWithCluster } from '../webhooks/defaults.ts';
 import { healthCheckProblems } from '../webhooks/problems.ts';
 import { assess, type Assessment } from './assess.ts';
 import { requestType, updateMachine } from './remediation.ts';
 
 export function healthCheckController({ labels }: Settings): Controller {
-  return defineController({ name: 'machinehealthcheck', for: MachineHealthCheck, labels, reconcile });
+  return defineController({
+    name: 'machinehealthcheck',
+    for: MachineHealthCheck,
+    deriveStatus: deprecatedHealthCheckStatus,
+    labels,
+    reconcile,
+  });
 }
 
 async function reconcile(given: MachineHealthCheck, ctx: Context<MachineHealthCheck>): Promise<void> {

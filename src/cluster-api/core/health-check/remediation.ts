@@ -4,7 +4,8 @@
 import { type Context, kind, Waiting } from 'evenkeel';
 import type { MachineHealthCheck } from '../../api/health-check.ts';
 import type { Machine } from '../../api/machine.ts';
-import { conditionFalse, conditionOf, type ConditionState, setMachineConditions } from '../common/conditions.ts';
+import { conditionFalse, conditionOf, type ConditionState } from '../common/conditions.ts';
+import { setMachineConditions } from '../common/machine-conditions.ts';
 import { isDeleting, referenceTo } from '../common/metadata.ts';
 import { CONTINUE } from '../common/steps.ts';
 import { isMissingKindOrPermission } from '../contract/external.ts';

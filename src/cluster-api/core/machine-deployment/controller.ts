@@ -14,6 +14,7 @@ import { revisionOf } from '../common/revisions.ts';
 import type { Settings } from '../common/settings.ts';
 import { CONTINUE, stepForEach } from '../common/steps.ts';
 import { adoptTemplates, findTemplates } from '../contract/templates.ts';
+import { deprecatedDeploymentStatus } from '../deprecated/status.ts';
 import { machineDeploymentProblems } from '../webhooks/problems.ts';
 import { machinesOfSets, readSets, type SetsState } from './sets-state.ts';
 import { applySet, newSet, nextRevision, type SetIdentity, updateSet } from './sets.ts';
@@ -25,6 +26,7 @@ export function machineDeploymentController({ labels, random }: Settings): Contr
   return defineController({
     name: 'machinedeployment',
     for: MachineDeployment,
+    deriveStatus: deprecatedDeploymentStatus,
     labels,
     finalizer: FINALIZER.machineDeployment,
     reconcile: (deployment, ctx) => reconcile(deployment, ctx, random),

@@ -10,6 +10,7 @@ import { checkPreconditions, waitWhilePaused } from '../common/preconditions.ts'
 import type { Settings } from '../common/settings.ts';
 import { CONTINUE, stepForEach } from '../common/steps.ts';
 import { adopt, deleteExternal } from '../contract/external.ts';
+import { deprecatedPoolStatus } from '../deprecated/status.ts';
 import { defaultReplicas, labelWithCluster } from '../webhooks/defaults.ts';
 import { templateProblems } from '../webhooks/problems.ts';
 import { poolTaintProblems } from '../webhooks/taints.ts';
@@ -21,6 +22,7 @@ export function machinePoolController({ labels }: Settings): Controller {
   return defineController({
     name: 'machinepool',
     for: MachinePool,
+    deriveStatus: deprecatedPoolStatus,
     labels,
     finalizer: FINALIZER.machinePool,
     reconcile,

@@ -7,6 +7,7 @@ import { asController, hasAnnotation, isDeleting } from '../common/metadata.ts';
 import { joinVersions } from '../common/replicas.ts';
 import { getExternal, mirror, unlessTaken } from '../contract/external.ts';
 import { bootstrapConfig, infraPool } from '../contract/roles.ts';
+import { providerFailure } from '../deprecated/failure.ts';
 import type { PoolNode } from './nodes.ts';
 
 export type Observed = Readonly<Awaited<ReturnType<typeof observe>>>;
@@ -47,6 +48,7 @@ export function reportPool(ctx: Context<MachinePool>, observed: Observed, nodes?
   ctx.report({
     phase: phaseOf(pool, { data, hosts, ready: readyTimes?.length ?? pool.status?.readyReplicas }),
     initialization: data || hosts ? flags : undefined,
+    deprecated: providerFailure(infrastructure, bootstrap),
     replicas: provided?.replicas ?? provided?.providerIDs.length,
   });
   if (nodes && readyTimes) {

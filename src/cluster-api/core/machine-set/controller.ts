@@ -3,7 +3,8 @@ import { MachineSet } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
 import { ANNOTATION, FINALIZER, LABEL, OWN_ANNOTATION } from '../../api/names.ts';
 import { findCluster } from '../common/cluster-facts.ts';
-import { conditionFalse, conditionTrue, setConditions, setMachineConditions } from '../common/conditions.ts';
+import { conditionFalse, conditionTrue, setConditions } from '../common/conditions.ts';
+import { setMachineConditions } from '../common/machine-conditions.ts';
 import { adoptOrphans, type Completed, deleteChildrenAndWait, storeDefaults } from '../common/groups.ts';
 import { controlledMachines, reuseOrDeleteClones } from '../common/machines.ts';
 import { controllerOf, isControlledBy, isDeleting, titleOf } from '../common/metadata.ts';
@@ -13,6 +14,7 @@ import { countersOf, groupConditions, replicaOf } from '../common/replicas.ts';
 import type { Settings } from '../common/settings.ts';
 import { CONTINUE, stepForEach } from '../common/steps.ts';
 import { adoptTemplates, findTemplates, type Templates } from '../contract/templates.ts';
+import { deprecatedSetStatus } from '../deprecated/status.ts';
 import { machineSetProblems } from '../webhooks/problems.ts';
 import { surplusOf } from './deletion-order.ts';
 import { listClones, makeMachine, propagate } from './machines.ts';
@@ -30,6 +32,7 @@ export function machineSetController({ labels, random }: Settings): Controller {
   return defineController({
     name: 'machineset',
     for: MachineSet,
+    deriveStatus: deprecatedSetStatus,
     labels,
     finalizer: FINALIZER.machineSet,
     reconcile: (set, ctx) => reconcile(set, ctx, random),

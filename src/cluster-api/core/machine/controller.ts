@@ -18,6 +18,7 @@ import {
   unlessTaken,
 } from '../contract/external.ts';
 import { bootstrapConfig, infraMachine, type Role } from '../contract/roles.ts';
+import { deprecatedMachineStatus } from '../deprecated/machine.ts';
 import { labelWithCluster } from '../webhooks/defaults.ts';
 import { tearDown } from './deletion.ts';
 import { lookForNode } from './node-lookup.ts';
@@ -27,7 +28,15 @@ import { type Observed, reportMachine } from './status.ts';
 const GROUP_LABELS = [LABEL.setName, LABEL.poolName, LABEL.controlPlaneName];
 
 export function machineController({ labels }: Settings): Controller {
-  return defineController({ name: 'machine', for: Machine, labels, finalizer: FINALIZER.machine, reconcile, finalize });
+  return defineController({
+    name: 'machine',
+    for: Machine,
+    deriveStatus: deprecatedMachineStatus,
+    labels,
+    finalizer: FINALIZER.machine,
+    reconcile,
+    finalize,
+  });
 }
 
 async function reconcile(given: Machine, ctx: Context<Machine>): Promise<void> {

@@ -18,6 +18,7 @@ import { isDeleting } from '../common/metadata.ts';
 import type { RevisionStatus } from '../common/revisions.ts';
 import { type Claimed, mirror } from '../contract/external.ts';
 import type { BootstrapConfig, InfraMachine } from '../contract/roles.ts';
+import { providerFailure } from '../deprecated/failure.ts';
 import { type NodeLookup, nodeLookupConditions } from './node-lookup.ts';
 
 /** The inputs of a Machine's status. */
@@ -85,6 +86,7 @@ export function reportMachine(ctx: Context<Machine>, observed: Observed): void {
   const host = infrastructure.view?.isDone ? infrastructure.view : undefined;
   ctx.report({
     phase,
+    deprecated: providerFailure(infrastructure, observed.bootstrap),
     lastUpdated: phase === status?.phase && status.lastUpdated ? undefined : timestamp(ctx.now()),
     initialization: data || provisioned ? flags : undefined,
     addresses: host?.addresses.length === 0 ? null : host?.addresses,

@@ -12,6 +12,7 @@ import {
 import { addOwner, isDeleting, referenceTo } from '../common/metadata.ts';
 import { failIfInvalid, isPaused, waitWhilePaused } from '../common/preconditions.ts';
 import type { Settings } from '../common/settings.ts';
+import { deprecatedResourceSetStatus } from '../deprecated/status.ts';
 import { resourceSetProblems } from '../webhooks/problems.ts';
 import { type AddOn, type AddOns, dueAddOns } from './add-ons.ts';
 import { bySet, problemsOf, recordsOf } from './binding.ts';
@@ -23,6 +24,7 @@ export function resourceSetController({ labels }: Settings, addOns: AddOns): Con
   return defineController({
     name: 'clusterresourceset',
     for: ClusterResourceSet,
+    deriveStatus: deprecatedResourceSetStatus,
     labels,
     finalizer: FINALIZER.resourceSet,
     async reconcile(set, ctx) {

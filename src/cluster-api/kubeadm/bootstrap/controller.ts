@@ -11,6 +11,7 @@ import {
 } from '../../core/common/conditions.ts';
 import { isPaused } from '../../core/common/preconditions.ts';
 import type { Settings } from '../../core/common/settings.ts';
+import { deprecatedConfigStatus } from '../../core/deprecated/status.ts';
 import type { Cryptography } from '../../core/pki/certificates.ts';
 import { kubeadmConfigProblems } from '../webhooks/kubeadm-config.ts';
 import { writeData } from './data.ts';
@@ -21,6 +22,7 @@ export function kubeadmConfigController({ labels, cryptography }: Settings): Con
   return defineController({
     name: 'kubeadmconfig',
     for: KubeadmConfig,
+    deriveStatus: deprecatedConfigStatus,
     labels,
     reconcile: (config, ctx) => reconcile(config, ctx, cryptography),
   });

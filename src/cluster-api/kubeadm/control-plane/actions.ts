@@ -4,7 +4,7 @@ import { EtcdError } from '../../../etcd-client/index.ts';
 import { isStacked, KubeadmControlPlane } from '../../api/control-plane.ts';
 import { Machine } from '../../api/machine.ts';
 import { ANNOTATION } from '../../api/names.ts';
-import { setMachineConditions } from '../../core/common/conditions.ts';
+import { setMachineConditions } from '../../core/common/machine-conditions.ts';
 import { messageOf } from '../../core/common/error-message.ts';
 import { removeDeletionHook } from './deletion.ts';
 import type { Dial } from './etcd-access.ts';

@@ -7,6 +7,7 @@ import { conditionFalse, conditionUnknown, setConditions } from '../../core/comm
 import { failIfInvalid, isPaused } from '../../core/common/preconditions.ts';
 import type { Settings } from '../../core/common/settings.ts';
 import { showMissingKindOrPermission } from '../../core/contract/external.ts';
+import { deprecatedControlPlaneStatus } from '../../core/deprecated/status.ts';
 import { ownerName } from '../../provider/metadata.ts';
 import { controlPlaneProblems, maxSurgeOf } from '../webhooks/control-plane.ts';
 import { performAction, setConditionsOnMachines, storeRecord } from './actions.ts';
@@ -28,6 +29,7 @@ export function controlPlaneController(settings: Settings, world: Pick<Environme
   return defineController({
     name: 'kubeadmcontrolplane',
     for: KubeadmControlPlane,
+    deriveStatus: deprecatedControlPlaneStatus,
     labels: settings.labels,
     finalizer: FINALIZER.controlPlane,
     // A run keeps its worker while it calls an etcd member directly, and an unresponsive member takes seconds.
