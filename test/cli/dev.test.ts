@@ -128,7 +128,7 @@ describe('evenkeel dev', () => {
         versions: { v1alpha1: {
           spec: z.object({ count: z.int() }),
           toCurrent: ({ spec }) => ({ spec: { size: spec.count * ${limit} } }),
-          fromCurrent: ({ spec }) => ({ spec: { count: spec.size / ${limit} } }),
+          fromCurrent: ({ spec, crd }) => ({ spec: { count: crd('disks.example.com') && spec.size / ${limit} } }),
         } },
       });
       const webhook = defineWebhook({

@@ -25,6 +25,13 @@ function configured(config: object): string[] {
 }
 
 describe('evenkeel crds', () => {
+  it('leaves out the versions that withVersions adds, since it has no address for their conversion', async () => {
+    const { stdout } = await evenkeel(['crds', 'cluster-api']);
+    expect(new Set(stdout.match(/strategy: [A-Z]\w+|name: v1\w+/g))).toEqual(
+      new Set(['strategy: None', 'name: v1beta2']),
+    );
+  });
+
   it('prints each CRD once', async () => {
     const { status, stdout } = await evenkeel(['crds', WEBSITE, WEBSITE]);
     expect([status, parse(stdout)]).toEqual([0, Website.crd]);

@@ -2,6 +2,7 @@ import { yamlText } from '../../codegen/yaml-text.ts';
 import type { Crd } from '../../model/crd/types.ts';
 import { UsageError } from '../../model/errors.ts';
 import { deepEqual } from '../../model/json.ts';
+import { baseOf } from '../../model/resource.ts';
 import { loadOperator } from '../load-operator.ts';
 import { readConfig } from '../manifests/read.ts';
 import { definitionOf } from './definition.ts';
@@ -25,7 +26,7 @@ export async function crdsOf(modules: readonly string[], flags: CrdsFlags): Prom
   for (const module of modules) {
     const exported = await loadOperator(module);
     isConfigUsed ||= typeof exported === 'function';
-    for (const { crd } of (await definitionOf(exported, config)).resources) {
+    for (const { crd } of (await definitionOf(exported, config)).resources.map(baseOf)) {
       const { name } = crd.metadata;
       if (!deepEqual(found.get(name) ?? crd, crd))
         throw new UsageError(`${module}: ${name} is defined twice, and differently; share one defineResource`);

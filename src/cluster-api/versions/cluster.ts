@@ -47,4 +47,5 @@ export const CLUSTER: Differences = {
     PHASE_COLUMN,
     { name: 'Version', jsonPath: '.spec.topology.version' },
   ],
+  dropped: "topology.rolloutAfter, and a variable's definitionFrom",
 };

@@ -1,4 +1,4 @@
-import { defineOperator, setCondition } from 'evenkeel';
+import { setCondition } from 'evenkeel';
 import { KubeadmControlPlane, Machine } from 'evenkeel/cluster-api';
 import { Node } from 'evenkeel/kinds';
 import { startTestCluster } from 'evenkeel/testing';
@@ -6,7 +6,7 @@ import { onTestFinished } from 'vitest';
 import { createClusterApiOperator } from '../../../src/cluster-api/operator.ts';
 import { hosts, nodeConditions, outside } from '../kubeadm-model/hosts.ts';
 import { cluster, controlPlane, crds, template } from '../kubeadm-model/objects.ts';
-import { conditionOf, nameOf, says } from './rig.ts';
+import { conditionOf, nameOf, says, withoutWebhooks } from './rig.ts';
 import { standInCryptography } from './stand-in-cryptography.ts';
 
 export const HOOK = 'pre-terminate.delete.hook.machine.cluster.x-k8s.io/kcp-cleanup';
@@ -18,8 +18,7 @@ export async function planeRig(
   { objects = [cluster(), template('host')], cryptography = standInCryptography(), neighbours = [] } = {},
 ) {
   const test = await startTestCluster({
-    operator: (environment) =>
-      defineOperator({ ...createClusterApiOperator(environment, { cryptography }), webhooks: [] }),
+    operator: (environment) => withoutWebhooks(createClusterApiOperator(environment, { cryptography })),
     objects: [...crds, ...objects, controlPlane(spec)],
     outside,
     neighbours: [hosts, ...neighbours],

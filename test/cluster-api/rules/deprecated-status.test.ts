@@ -31,7 +31,7 @@ const HEALTHY = allTrue('Ready BootstrapReady InfrastructureReady NodeHealthy');
 
 describe('status.deprecated', () => {
   it('follows a MachineDeployment, and is what a v1beta1 client reads', async () => {
-    const r = await rig();
+    const r = await rig({ webhooks: true });
     await r.deployment(2);
     const [[set], [machine]] = [await r.list(MachineSet), await r.list(Machine)];
     const counters = { readyReplicas: 2, availableReplicas: 2 };

@@ -5,6 +5,7 @@ import { startTestCluster } from 'evenkeel/testing';
 import { onTestFinished } from 'vitest';
 import { z } from 'zod';
 import { createClusterApiOperator } from '../../../src/cluster-api/operator.ts';
+import { baseOf } from '../../../src/model/resource.ts';
 import { standInCryptography } from './stand-in-cryptography.ts';
 
 export const GROUP = 'provider.example.com';
@@ -48,6 +49,11 @@ export function groupSpec(replicas, more = {}, machine = {}) {
 
 const NO_PRESSURE = ['MemoryPressure', 'DiskPressure', 'PIDPressure'].map((type) => ({ type, status: 'False' }));
 const timeOf = (time: number) => new Date(time).toISOString().replace(/\.\d+/, '');
+
+/** The operator as it runs with no webhook flag, and so with no older versions. */
+export function withoutWebhooks(operator) {
+  return defineOperator({ ...operator, webhooks: [], resources: operator.resources.map(baseOf) });
+}
 
 /** Answers at once, unless an object has `spec.manual`; then the test writes its status. */
 const provider = defineOperator({
@@ -94,7 +100,7 @@ export async function rig({
 } = {}) {
   const operator = (environment) => {
     const whole = createClusterApiOperator(environment, { cryptography });
-    return webhooks ? whole : defineOperator({ ...whole, webhooks: [] });
+    return webhooks ? whole : withoutWebhooks(whole);
   };
   const test = await startTestCluster({
     operator,
