@@ -54,14 +54,23 @@ export function olderVersion<Spec, Status>(
     };
   }
 
+  /** What a trip to the older version and back makes of an object, or `undefined` if it would be refused. */
+  function roundTrip(object: Parts, given: Given): Parts | undefined {
+    try {
+      // The version in a reference does not come back, so no CRD is needed.
+      return convert('up', convert('down', object, { ...given, crd: () => undefined }), given);
+    } catch {
+      return undefined;
+    }
+  }
+
   function toCurrent(given: Given): Parts & { annotations: Fields } {
     const annotations = { [CONVERSION_DATA]: undefined, [OWN_ANNOTATION.conversionProblems]: undefined };
     const data = given.metadata.annotations?.[CONVERSION_DATA];
     let result = convert('up', given, given);
-    if (data !== undefined) {
-      const saved = decodeData(data);
-      // The version in a reference does not come back, so no CRD is needed.
-      const unedited = convert('up', convert('down', saved, { ...given, crd: () => undefined }), given);
+    const saved = data === undefined ? undefined : decodeData(data);
+    const unedited = saved && roundTrip(saved, given);
+    if (saved && unedited) {
       result = {
         spec: restore(result.spec, unedited.spec, saved.spec),
         status: restore(result.status, unedited.status, saved.status),
@@ -74,7 +83,7 @@ export function olderVersion<Spec, Status>(
     const problems: string[] = [];
     const result = convert('down', given, given, problems);
     const current = { spec: isEmpty(given.spec) ? undefined : given.spec, status: given.status };
-    const isNeeded = !isDataOptional || !isDeepStrictEqual(convert('up', result, given), current);
+    const isNeeded = !isDataOptional || !isDeepStrictEqual(roundTrip(current, given), current);
     const own = given.metadata.annotations ?? {};
     const room = roomIn(own, CONVERSION_DATA) - OWN_ANNOTATION.conversionProblems.length - 3 * MAX_PROBLEMS_LENGTH;
     const data = isNeeded ? encodeData({ kind, apiVersion, ...current }, room) : undefined;

@@ -58,7 +58,7 @@ function versionOf(group: string, kind: string, { crd, path, problems }: Field):
 /** A reference to a provider's object. v1beta2 has only its group, and the version is the one that its CRD declares. */
 export const PROVIDER_REFERENCE = objectReference(
   (value, field) => withApiGroup.up(withoutUnused.up(value, field), field),
-  ({ apiGroup: group, ...rest }, field) => {
+  ({ apiGroup: group, apiVersion: _, ...rest }, field) => {
     // Server-side apply converts parts of objects, so any field may be absent.
     const { kind } = rest;
     const version =

@@ -71,7 +71,9 @@ export function table(moves: Moves, added: readonly string[] = []): Codec {
       rest = withoutValue(rest, row[from]);
       return { path: row[to], value: row.codec[direction](value, inside(field, row.step)) };
     });
-    rest = mapFields(direction === 'up' ? rest : addedPaths.reduce(withoutValue, rest), withoutEmpty);
+    // A field that was stored under its older name has no effect, and must not seem to have one.
+    if (direction === 'down') rest = [...addedPaths, ...rows.map(({ older }) => older)].reduce(withoutValue, rest);
+    rest = mapFields(rest, withoutEmpty);
     return moved.reduceRight((all, { path, value }) => (value === undefined ? all : withValue(all, path, value)), rest);
   }
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { createMatcher } from '../../../src/apiserver/schema/patterns.ts';
-import { validateSchema } from '../../../src/apiserver/schema/validate.ts';
+import { createMatcher } from '../../../src/validation/patterns.ts';
+import { validateSchema } from '../../../src/validation/validate.ts';
 import { VERSIONED_KINDS } from '../../../src/cluster-api/versions/index.ts';
 import { converterFor } from '../../../src/model/resource.ts';
 import { providerCrd, randomObject, upstreamCrdOf } from './random-objects.ts';
@@ -118,6 +118,20 @@ describe('A conversion', () => {
       /^spec\.topology\.controlPlane\.nodeDrainTimeout is left out/,
     );
     expect(convert(older, 'v1beta2')).toEqual(objectOf('Cluster', 'v1beta2', spec, undefined));
+  });
+
+  it.for([
+    { nodeDrainTimeout: 'ten' },
+    { nodeDrainTimeout: '10m' },
+    { infrastructureRef: { apiGroup: 'a.example.com', apiVersion: 'a/b/c', kind: 'Host' } },
+    { infrastructureRef: { apiGroup: 'a.example.com/v1', kind: 'Host' } },
+  ])('reads a stored object with the mistake %j, and lets a v1beta1 client correct it', (mistake) => {
+    const infrastructureRef = { apiVersion: 'b.example.com/v1', kind: 'Host' };
+    const { template } = edited('MachineSet', { template: { spec: mistake } }, ({ template: { spec } }) => {
+      expect(spec.nodeDrainTimeout).toBeUndefined();
+      spec.infrastructureRef = infrastructureRef;
+    });
+    expect([template.spec.infrastructureRef.apiGroup, template.spec.deletion]).toEqual(['b.example.com', undefined]);
   });
 
   it('stays within the limit of annotations, and restores what it has room for', () => {
