@@ -1,11 +1,5 @@
-import { readdirSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
 import { isNamespace } from '../../client/kubeconfig/choose.ts';
 import { readText } from '../../client/node/read-text.ts';
-import { clusterctlRepository, type Release } from '../../codegen/deployment/folders/clusterctl.ts';
-import { type Folder, MARK } from '../../codegen/deployment/folders/folder.ts';
-import { helmChart } from '../../codegen/deployment/folders/helm.ts';
-import { kustomizeFolder } from '../../codegen/deployment/folders/kustomize.ts';
 import { manifestsFor } from '../../codegen/deployment/manifests.ts';
 import { hasObjects, observe } from '../../codegen/deployment/observe.ts';
 import { yamlText } from '../../codegen/yaml-text.ts';
@@ -16,11 +10,11 @@ import { parseDocument } from '../../model/yaml/parse.ts';
 import type { ScenarioDefinition } from '../../checker/simulated/scenario.ts';
 import { loadScenario } from '../check/load-scenario.ts';
 import { progressOn } from '../check/progress.ts';
+import { loadOperator } from '../load-operator.ts';
 import { readManifests } from '../manifests/read.ts';
-import { shellWord } from '../summary.ts';
 import { followCalls } from './coverage/call-coverage.ts';
 import { definitionOf } from './definition.ts';
-import { writeGenerated } from './generated-files.ts';
+import { writeFolder } from './manifest-folders.ts';
 import { divertConsole, note, noteList } from './output.ts';
 import { SimulatedTarget } from '../../checker/simulated/simulated-target.ts';
 import { withLineFeeds } from '../../model/text.ts';
@@ -38,11 +32,15 @@ export interface ManifestsFlags {
   readonly runs?: number;
 }
 
+/** Their clusters are on the loopback of the machine that runs them, so they cannot run in a Pod. */
+const HOST_PROVIDERS = ['memory-provider', 'local-provider'];
+
 type Operators = [OperatorDefinition, ...OperatorDefinition[]];
 
 /** `evenkeel manifests`. It prints or writes all of them, or nothing. */
 export async function manifests(module: string, flags: ManifestsFlags): Promise<void> {
   const { image, filename = [], namespace, watchNamespace, shards, runs, format = 'yaml' } = flags;
+  if (format === 'clusterctl' && HOST_PROVIDERS.includes(module)) return writeHostProvider(module, flags);
   checkImage(image);
   for (const [flag, names = []] of Object.entries({ '--namespace': namespace, '--watch-namespace': watchNamespace })) {
     if (![names].flat().every(isNamespace))
@@ -100,36 +98,21 @@ export async function manifests(module: string, flags: ManifestsFlags): Promise<
   const manifestsIn = (home: string | undefined): object[] =>
     manifestsFor(operators[0], observed, { image, namespace: home, watchNamespaces: watchNamespace, shards, config });
   if (format === 'yaml') return void process.stdout.write(yamlText(manifestsIn(namespace)));
+  await writeFolder(operators[0], manifestsIn, { ...flags, format });
+}
 
-  const { output = `deploy/${format}` } = flags;
-  // Helm takes a path without a leading dot for a chart in a repository.
-  const path = shellWord(/^\.{0,2}\//.test(output) ? output : `./${output}`);
-  const write = async (folder: Folder, command: string): Promise<void> => {
-    await writeGenerated(output, { mark: MARK, ...folder });
-    process.stdout.write(`Wrote ${path}. To install it:\n\n  ${command}\n`);
-  };
-  if (format === 'helm')
-    return write(
-      helmChart(manifestsIn),
-      `helm upgrade --install RELEASE ${path} --namespace NAMESPACE --create-namespace`,
-    );
-  if (format === 'kustomize')
-    return write(kustomizeFolder(manifestsIn(namespace)), `kubectl apply --server-side -k ${path}/overlays/production`);
-  const options = { folder: resolve(output), version: flags.providerVersion, existing: releasesIn(output) };
-  const repository = clusterctlRepository(operators[0], manifestsIn(undefined), options);
-  return write(repository, `clusterctl init --config ${path}/clusterctl.yaml${repository.initFlags}`);
+/** clusterctl installs only the CRDs of such a provider, which its user runs beside the management cluster. */
+async function writeHostProvider(module: string, flags: ManifestsFlags): Promise<void> {
+  const operator = await definitionOf(await loadOperator(module), undefined);
+  const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: `${operator.name}-system` } };
+  const objects = [namespace, ...operator.resources.map(({ crd }) => crd)];
+  await writeFolder(operator, () => objects, { ...flags, format: 'clusterctl' });
+  note(`it has no Deployment; keep this running beside core: evenkeel run ${module}`);
 }
 
 export function checkImage(image: string | undefined): asserts image is string {
   if (image === undefined || !/^[a-z\d[][\w.:/@[\]-]*$/i.test(image) || image.includes('://'))
     throw new UsageError("--image must name the operator's image, as in: --image registry.example.com/operator:1.0");
-}
-
-/** The folders `LABEL/VERSION` of a clusterctl repository. */
-function releasesIn(folder: string): Release[] {
-  const subfolders = (path: string): string[] =>
-    statSync(path, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(path) : [];
-  return subfolders(folder).flatMap((label) => subfolders(join(folder, label)).map((version) => ({ label, version })));
 }
 
 /** With nothing to simulate, the operator's function is called as `run` calls it, and so may do real I/O. */

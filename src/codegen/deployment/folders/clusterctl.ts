@@ -41,8 +41,6 @@ const CORE = 'cluster-api';
 const CORE_VERSION = 'v1.14.0';
 /** Upstream's series of the same contract. clusterctl needs that of the release that it replaces. */
 const UPSTREAM_SERIES = ['v1.11.0', 'v1.12.0', 'v1.13.0', CORE_VERSION];
-/** Their clusters are on the loopback of the machine that runs them, so they are run by hand there. */
-const HOST_PROVIDERS = ['memory-provider', 'local-provider'];
 
 const labelOf = ({ role, name }: Provider): string => (role === 'core' ? name : `${role}-${name}`);
 
@@ -74,10 +72,7 @@ export function clusterctlRepository(
   if (!version.startsWith('v') || !parseVersion(version))
     throw new UsageError(`${JSON.stringify(version)} is not a version for clusterctl; write it like ${CORE_VERSION}`);
 
-  const objects = jsonCopy([...manifests]).filter(
-    (object) =>
-      !HOST_PROVIDERS.includes(operator.name) || /^(?:Namespace|CustomResourceDefinition)$/.test(kindOf(object)),
-  );
+  const objects = jsonCopy([...manifests]);
   for (const object of objects) if (kindOf(object) === 'Deployment') dropNamespaceFromArgs(object as Deployment);
   const kubeadm = (['bootstrap', 'control-plane'] as const).map((role) => ({
     provider: { role, name: 'kubeadm' },
