@@ -86,7 +86,7 @@ describe.skipIf(lacksUpstream('clusterctl'))("Upstream's clusterctl", () => {
     const [machines, uids] = [await machinesIn(from), await nodes()];
     await expect
       .poll(() => clusterctl('describe', 'cluster', 'prod', '-n', 'team', ...on(source)))
-      .toMatch(/MachineDeployment\/prod-workers +2\/2/);
+      .toMatch(/MachineDeployment team\/prod-workers, v1.34.0 +2\/2/);
 
     await clusterctl('move', '-n', 'team', ...on(source), '--to-kubeconfig', target.server.kubeconfig);
     await expect.poll(() => machinesIn(to)).toEqual(machines);

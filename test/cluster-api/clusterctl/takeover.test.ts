@@ -65,7 +65,7 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))('evenkeel cluster takeov
     const command = launch(process.execPath, [EVENKEEL, ...args('--webhook-url', `https://${address}`, '--yes')]);
     await expect
       .poll(() => command.output.stdout)
-      .toContain(`evenkeel run cluster-api --webhook-url https://${address}`);
+      .toContain(`evenkeel run cluster-api --webhook-url 'https://${address}'`);
     const stopOurs = await runOperators(plane, undefined, {
       installCrds: false,
       webhookUrl: `https://${address}`,
