@@ -96,3 +96,4 @@ export { secretText } from './model/secret-text.ts';
 export { type Fields, type Labels, type LabelSelector, parseSelector, type Selector } from './model/selector.ts';
 export { type WaitCause, Waiting, type WaitOptions } from './model/waiting.ts';
 export { type ManifestObject, parseManifests } from './model/yaml/objects.ts';
+export { parseYaml } from './model/yaml/parse.ts';

@@ -8,8 +8,10 @@ import type { Environment, Operator } from 'evenkeel';
 import { realCryptography } from './core/pki/certificates.ts';
 import { createClusterApiOperator } from './operator.ts';
 
+export { ClusterClass } from './api/cluster-class.ts';
 export { Cluster } from './api/cluster.ts';
-export { KubeadmControlPlane } from './api/control-plane.ts';
+export { KubeadmControlPlane, KubeadmControlPlaneTemplate } from './api/control-plane.ts';
+export { ExtensionConfig } from './api/extension-config.ts';
 export { MachineHealthCheck } from './api/health-check.ts';
 export { IPAddress, IPAddressClaim } from './api/ipam.ts';
 export { KubeadmConfig, KubeadmConfigTemplate } from './api/kubeadm-config.ts';

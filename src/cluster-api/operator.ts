@@ -1,10 +1,12 @@
 // Assembles the operator. This module is not public: users call the default export of index.ts.
 
 import { defineOperator, type Environment, type Operator, type Permission } from 'evenkeel';
-import { ConfigMap, CustomResourceDefinition, Secret } from 'evenkeel/kinds';
+import { ConfigMap, CustomResourceDefinition, Namespace, Secret } from 'evenkeel/kinds';
 import { z } from 'zod';
+import { ClusterClass } from './api/cluster-class.ts';
 import { Cluster } from './api/cluster.ts';
 import { KubeadmControlPlane } from './api/control-plane.ts';
+import { ExtensionConfig } from './api/extension-config.ts';
 import { MachineHealthCheck } from './api/health-check.ts';
 import { IPAddressClaim } from './api/ipam.ts';
 import { KubeadmConfig } from './api/kubeadm-config.ts';
@@ -27,8 +29,10 @@ import { ipamWebhooks } from './core/webhooks/ipam.ts';
 import { coreWebhooks } from './core/webhooks/webhooks.ts';
 import { kubeadmConfigController } from './kubeadm/bootstrap/controller.ts';
 import { controlPlaneController } from './kubeadm/control-plane/controller.ts';
-import { controlPlaneWebhook } from './kubeadm/webhooks/control-plane.ts';
+import { controlPlaneWebhooks } from './kubeadm/webhooks/control-plane.ts';
 import { kubeadmConfigWebhooks } from './kubeadm/webhooks/kubeadm-config.ts';
+import { topologyControllers } from './topology/controllers.ts';
+import { topologyWebhooks } from './topology/webhooks/webhooks.ts';
 import { VERSIONED_KINDS } from './versions/index.ts';
 
 /** All operators in one process share one config, so this operator reads only the `clusterApi` section. */
@@ -43,11 +47,11 @@ const OWNERS = [Cluster, Machine, MachineSet, MachineDeployment, MachinePool, Cl
  * role of its own.
  */
 const permissions: readonly Permission[] = [
-  ...[Machine, MachineSet, ClusterResourceSetBinding, ConfigMap].map((kind) => ({ kind, verbs: MANAGE })),
-  ...[MachineDeployment, MachinePool].map((kind) => ({ kind, verbs: [...READ, 'patch', 'delete'] })),
-  ...[Cluster, MachineHealthCheck, ClusterResourceSet].map((kind) => ({ kind, verbs: [...READ, 'patch'] })),
+  ...[Machine, MachineSet, MachineDeployment, MachinePool].map((kind) => ({ kind, verbs: MANAGE })),
+  ...[MachineHealthCheck, ClusterResourceSetBinding, ConfigMap].map((kind) => ({ kind, verbs: MANAGE })),
+  ...[Cluster, ClusterClass, ExtensionConfig, ClusterResourceSet].map((kind) => ({ kind, verbs: [...READ, 'patch'] })),
   ...OWNERS.map((kind) => ({ kind, subresource: 'finalizers', verbs: ['update'] })),
-  ...[MachineDrainRule, CustomResourceDefinition].map((kind) => ({ kind, verbs: READ })),
+  ...[MachineDrainRule, CustomResourceDefinition, Namespace].map((kind) => ({ kind, verbs: READ })),
   { kind: KubeadmConfig, subresource: 'finalizers', verbs: ['update'] },
   { kind: IPAddressClaim, verbs: ['get'] },
   { kind: Secret, verbs: [...READ, 'create', 'patch'] },
@@ -59,7 +63,7 @@ const permissions: readonly Permission[] = [
 
 /** Builds the operator, or throws if the config is invalid. A simulation passes a `cryptography` without threads. */
 export function createClusterApiOperator(
-  { config, random, fetch, clock }: Environment,
+  { config, random, fetch, clock, signal }: Environment,
   { cryptography }: Pick<Settings, 'cryptography'>,
 ): Operator {
   const parsed = Config.safeParse(config ?? {});
@@ -81,8 +85,15 @@ export function createClusterApiOperator(
       resourceSetController(settings, addOns),
       deliveryController(settings, addOns),
       bindingController(),
+      ...topologyControllers(settings, { fetch, clock, signal }),
     ],
-    webhooks: [...coreWebhooks, ...ipamWebhooks, ...kubeadmConfigWebhooks, controlPlaneWebhook],
+    webhooks: [
+      ...coreWebhooks,
+      ...ipamWebhooks,
+      ...topologyWebhooks,
+      ...kubeadmConfigWebhooks,
+      ...controlPlaneWebhooks,
+    ],
     resources: VERSIONED_KINDS,
     permissions,
     aggregateRoles: AGGREGATE_TO.map((label) => ({ [label]: 'true' })),

@@ -14,7 +14,7 @@ export const AGGREGATED_DISCOVERY = {
 };
 
 export function pluralOf({ kind, plural }: Kind<unknown> & { plural?: string }): string {
-  return plural ?? `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
+  return plural ?? `${kind.toLowerCase().replace(/y$/, 'ie').replace(/ss$/, 'sse')}s`;
 }
 
 /** Told of each write before it is sent, and then of its reply, so that it can wait for the news to arrive. */

@@ -1,11 +1,12 @@
 import { type Command, Option } from 'commander';
-import { duration, once, wholeFrom } from '../flag-values.ts';
+import { duration, once, repeated, wholeFrom } from '../flag-values.ts';
 import type { CreateFlags } from './create.ts';
 import type { DescribeFlags } from './describe.ts';
 import type { GenerateFlags } from './generate.ts';
 import type { KubeconfigFlags } from './kubeconfig.ts';
 import type { ClusterFlags } from './management.ts';
 import type { MoveFlags } from './move.ts';
+import type { PlanFlags } from './plan.ts';
 import type { PurgeFlags } from './purge.ts';
 import type { TakeoverFlags } from './takeover.ts';
 
@@ -75,12 +76,23 @@ function addClusterctlCommands(cluster: Command): void {
     .option('--list-variables', 'list the variables, and which of them are set')
     .action(async (name: string, flags: GenerateFlags) => (await import('./generate.ts')).generate(name, flags));
 
-  const command = (name: string, description: string, undo: string): Command =>
+  const connected = (name: string, description: string): Command =>
     cluster
       .command(name)
       .description(description)
       .option('--kubeconfig <file>', 'the management cluster (default: as kubectl finds it)', once)
-      .option('--context <name>', 'its context (default: the current one)', once)
+      .option('--context <name>', 'its context (default: the current one)', once);
+
+  connected('plan', 'show what a changed class, template or Cluster would do, and which Machines it would replace')
+    .requiredOption('-f, --filename <path>', 'the changed objects: a file, a folder or -; may be repeated', repeated)
+    .option('-n, --namespace <name>', "for objects that name none (default: the context's)", once)
+    .option('--field-manager <name>', 'who will apply them (default: kubectl)', once)
+    .option('--timeout <duration>', 'how long it may take (default: 2m)', duration)
+    .option('--json', 'print one JSON object')
+    .action(async (flags: PlanFlags) => (await import('./plan.ts')).plan(flags));
+
+  const command = (name: string, description: string, undo: string): Command =>
+    connected(name, description)
       .option('--timeout <duration>', 'how long each wait may last (default: 5m)', duration)
       .option('--dry-run', 'check, and show the plan, but write nothing')
       .addOption(new Option('--undo', undo).conflicts('dryRun'));

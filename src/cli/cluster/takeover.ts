@@ -1,4 +1,5 @@
 import { createInterface } from 'node:readline/promises';
+import { plansOf } from '../../cluster-api/clusterctl/plan/plan.ts';
 import type { Scope } from '../../cluster-api/clusterctl/takeover/flags.ts';
 import type { Plan } from '../../cluster-api/clusterctl/takeover/plan.ts';
 import { type Manifest, planTakeover, type Replacement } from '../../cluster-api/clusterctl/takeover/takeover.ts';
@@ -15,6 +16,7 @@ import { definitionOf } from '../generate/definition.ts';
 import { checkImage } from '../generate/manifests.ts';
 import { shellWord } from '../summary.ts';
 import { type ClusterAddress, DirectClient } from './api-client.ts';
+import { withPlanning } from './planning.ts';
 import { failure, printedProgress, say } from './steps.ts';
 
 export interface TakeoverFlags extends ClusterAddress {
@@ -88,13 +90,17 @@ async function confirm(): Promise<void> {
 }
 
 /** Our operator, as the flags say to run it. */
-export async function replacementOf({ image, webhookUrl }: TakeoverFlags): Promise<Replacement> {
+export async function replacementOf(flags: TakeoverFlags): Promise<Replacement> {
+  const { image, webhookUrl } = flags;
   const operator = await definitionOf(clusterApi, undefined);
   const { resources } = operator;
+  const foretell: Replacement['foretell'] = (clusters) =>
+    withPlanning(flags, (planning) => plansOf(planning, clusters, []));
   if (webhookUrl !== undefined) {
     const url = originOf(webhookUrl);
     return {
       resources,
+      foretell,
       async manifests(namespace, { watchNamespace }) {
         const target = { url, namespace, watched: watchNamespace ? [watchNamespace] : undefined };
         return [...resources.map((each) => crdFor(each, target)), ...configurationsOf(operator, target)] as Manifest[];
@@ -104,6 +110,7 @@ export async function replacementOf({ image, webhookUrl }: TakeoverFlags): Promi
   checkImage(image);
   return {
     resources,
+    foretell,
     async manifests(namespace, { watchNamespace, watchFilter }) {
       const observed = await observe(
         await loadScenario({ module: 'cluster-api', objects: [], config: undefined }),

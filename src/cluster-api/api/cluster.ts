@@ -3,7 +3,8 @@ import { defineResource, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
 import { conditionColumn, PAUSED_COLUMN, PHASE_COLUMN } from './columns.ts';
 import { CORE, counters, gates, observed, reference } from './parts.ts';
-import { count, fields, keyedBy, opaque, optional, text, textMap } from './schema.ts';
+import { count, fields, keyedBy, optional, text, textMap } from './schema.ts';
+import { topology } from './topology.ts';
 
 const port = z.int32().min(1).max(65_535);
 const ranges = fields({ cidrBlocks: z.array(text) });
@@ -21,7 +22,7 @@ export const Cluster = defineResource({
     controlPlaneRef: reference,
     infrastructureRef: reference,
     availabilityGates: gates,
-    topology: opaque,
+    topology,
   }),
   status: optional({
     ...observed,
@@ -32,6 +33,7 @@ export const Cluster = defineResource({
     workers: group,
   }),
   columns: [
+    { name: 'ClusterClass', jsonPath: '.spec.topology.classRef.name' },
     conditionColumn('Available'),
     { name: 'CP Desired', jsonPath: '.status.controlPlane.desiredReplicas' },
     { name: 'CP Available', jsonPath: '.status.controlPlane.availableReplicas' },
@@ -41,6 +43,7 @@ export const Cluster = defineResource({
     { name: 'W Up-to-date', jsonPath: '.status.workers.upToDateReplicas' },
     PAUSED_COLUMN,
     PHASE_COLUMN,
+    { name: 'Version', jsonPath: '.spec.topology.version' },
   ],
 });
 export type Cluster = ObjectOf<typeof Cluster>;

@@ -74,7 +74,7 @@ const templateMachine = optional({
   spec: optional({ deletion: machineDeletion, taints: machineTaints }),
 });
 
-/** What a ClusterClass makes a KubeadmControlPlane from. It is stored and converted, and nothing acts on it. */
+/** What a ClusterClass makes a KubeadmControlPlane from. */
 export const KubeadmControlPlaneTemplate = defineResource({
   ...CONTROL_PLANE,
   kind: 'KubeadmControlPlaneTemplate',
@@ -82,6 +82,7 @@ export const KubeadmControlPlaneTemplate = defineResource({
     template: optional({ metadata: objectMeta, spec: optional({ ...options, machineTemplate: templateMachine }) }),
   }).optional(),
 });
+export type KubeadmControlPlaneTemplate = ObjectOf<typeof KubeadmControlPlaneTemplate>;
 
 /** Whether each Machine runs a member of etcd. */
 export function isStacked({ spec }: Pick<KubeadmControlPlane, 'spec'>): boolean {

@@ -1,12 +1,26 @@
 import { defineResource, type ObjectOf } from 'evenkeel';
 import { z } from 'zod';
 import { CLUSTER_COLUMN, PAUSED_COLUMN } from './columns.ts';
-import { CORE, observed, selector } from './parts.ts';
+import { CORE, observed, selector, templateReference } from './parts.ts';
 import { count, countOrPercent, fields, optional, text } from './schema.ts';
 
 const machineConditions = z.array(
   fields({ type: text.max(316), status: z.enum(['True', 'False', 'Unknown']), timeoutSeconds: count }),
 );
+
+export const checks = optional({
+  nodeStartupTimeoutSeconds: count,
+  unhealthyNodeConditions: z.array(fields({ type: text, status: text, timeoutSeconds: count })),
+  unhealthyMachineConditions: machineConditions.max(100),
+});
+
+export const remediation = {
+  templateRef: templateReference,
+  triggerIf: optional({
+    unhealthyInRange: z.string().regex(/^\[\d+-\d+\]$/),
+    unhealthyLessThanOrEqualTo: countOrPercent,
+  }),
+};
 
 /** Marks the unhealthy Machines of a Cluster, for their owners or a provider to replace. */
 export const MachineHealthCheck = defineResource({
@@ -16,18 +30,8 @@ export const MachineHealthCheck = defineResource({
   spec: fields(
     { clusterName: text.max(63), selector },
     {
-      checks: optional({
-        nodeStartupTimeoutSeconds: count,
-        unhealthyNodeConditions: z.array(fields({ type: text, status: text, timeoutSeconds: count })),
-        unhealthyMachineConditions: machineConditions.max(100),
-      }),
-      remediation: optional({
-        templateRef: fields({ apiVersion: text, kind: text, name: text }),
-        triggerIf: optional({
-          unhealthyInRange: z.string().regex(/^\[\d+-\d+\]$/),
-          unhealthyLessThanOrEqualTo: countOrPercent,
-        }),
-      }),
+      checks,
+      remediation: optional(remediation),
     },
   ),
   status: optional({

@@ -5,11 +5,17 @@ import { initialization, machineTemplate } from './machine.ts';
 import { CORE, counters, observed, SCALE, selector } from './parts.ts';
 import { count, countOrPercent, fields, optional, text, time } from './schema.ts';
 
+export const deletionOrder = z.enum(['Random', 'Newest', 'Oldest']);
+export const rolloutStrategy = optional({
+  type: z.enum(['RollingUpdate', 'OnDelete']),
+  rollingUpdate: optional({ maxSurge: countOrPercent, maxUnavailable: countOrPercent }),
+});
+
 const group = { clusterName: text.max(63), template: machineTemplate };
 const setOptions = {
   replicas: count,
   machineNaming: optional({ template: text }),
-  deletion: optional({ order: z.enum(['Random', 'Newest', 'Oldest']) }),
+  deletion: optional({ order: deletionOrder }),
 };
 const columns: Column[] = [
   CLUSTER_COLUMN,
@@ -47,10 +53,7 @@ export const MachineDeployment = defineResource({
       remediation: optional({ maxInFlight: countOrPercent }),
       rollout: optional({
         after: time,
-        strategy: optional({
-          type: z.enum(['RollingUpdate', 'OnDelete']),
-          rollingUpdate: optional({ maxSurge: countOrPercent, maxUnavailable: countOrPercent }),
-        }),
+        strategy: rolloutStrategy,
       }),
     },
   ),

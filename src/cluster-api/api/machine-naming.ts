@@ -5,7 +5,7 @@ export const DEFAULT_NAMING = '{{ .machineSet.name }}-{{ .random }}';
 const ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
 const SUFFIX = 5;
 const LONGEST = 63;
-const SUBDOMAIN = /^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:\.[a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$/;
+export const SUBDOMAIN = /^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:\.[a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$/;
 
 export function randomSuffix(random: () => number): string {
   return Array.from({ length: SUFFIX }, () => ALPHABET[Math.floor(random() * ALPHABET.length)]).join('');
@@ -42,7 +42,12 @@ function expand(template: string, { cluster, set, owner = 'machineSet' }: Names,
 export function machineName(template: string, names: Names, suffix: string): NewName {
   const name = expand(template, names, suffix);
   // A template may leave out some suffixes only, and so pass `namingProblems`. Names must still be unique.
-  if (name.length > LONGEST || !name.includes(suffix)) return suffixed(name, suffix);
+  return name.includes(suffix) ? newName(name, suffix) : suffixed(name, suffix);
+}
+
+/** What a naming template has given, cut to fit a label. */
+export function newName(name: string, suffix: string): NewName {
+  if (name.length > LONGEST) return suffixed(name, suffix);
   const prefix = name.slice(0, -SUFFIX);
   return { name, generateName: name.endsWith(suffix) && /[^.]$/.test(prefix) ? prefix : undefined };
 }

@@ -15,6 +15,25 @@ export const LABEL = {
   provider: 'cluster.x-k8s.io/provider',
 } as const;
 
+/** The labels and annotations of managed topologies. */
+export const TOPOLOGY = {
+  owned: 'topology.cluster.x-k8s.io/owned',
+  deploymentName: 'topology.cluster.x-k8s.io/deployment-name',
+  poolName: 'topology.cluster.x-k8s.io/pool-name',
+  deferUpgrade: 'topology.cluster.x-k8s.io/defer-upgrade',
+  holdUpgradeSequence: 'topology.cluster.x-k8s.io/hold-upgrade-sequence',
+  upgradeConcurrency: 'topology.cluster.x-k8s.io/upgrade-concurrency',
+  /** A provider's webhook lets a dry run with this annotation change a template. */
+  dryRun: 'topology.cluster.x-k8s.io/dry-run',
+  /** On a Cluster that is upgrading: the version that its control plane is to have now. */
+  upgradeStep: 'topology.internal.cluster.x-k8s.io/upgrade-step',
+  /** The prefix of a Cluster's annotations that keep an upgrade from beginning. */
+  beforeUpgrade: 'before-upgrade.hook.cluster.cluster.x-k8s.io',
+  pendingHooks: 'runtime.cluster.x-k8s.io/pending-hooks',
+  okToDelete: 'runtime.cluster.x-k8s.io/ok-to-delete',
+  injectCa: 'runtime.cluster.x-k8s.io/inject-ca-from-secret',
+} as const;
+
 /** The labels and annotations of clusterctl. */
 export const CLUSTERCTL = {
   /** The label on all that it installs. It is also its API group. */
@@ -84,6 +103,10 @@ export const OWN_ANNOTATION = {
   madeBy: 'evenkeel/made-by',
   /** On a Machine or MachinePool: when deleting a Node first failed. */
   nodeDeletionFailing: 'evenkeel/node-deletion-failing-since',
+  /** On a Cluster with a topology: the kinds of its templates and of its pools' objects, so that unused ones are found. */
+  templateKinds: 'evenkeel/template-kinds',
+  /** On a topology's template: a hash of its spec together with the spec from which the server's defaults made it. */
+  templateHash: 'evenkeel/template-hash',
   /** On a ClusterResourceSetBinding: why each set is not applied. */
   addOnProblems: 'evenkeel/add-on-problems',
   /** On an object that is read at an older version: the fields that could not be converted. It is never stored. */

@@ -22,6 +22,10 @@ export const objectMeta = optional({ labels: textMap, annotations: textMap });
 export const reference = fields({ apiGroup: text, kind: text, name: text });
 export type Reference = Readonly<z.infer<typeof reference>>;
 
+/** A template, which is read at this version. */
+export const templateReference = fields({ apiVersion: text, kind: text, name: text });
+export type TemplateReference = Readonly<z.infer<typeof templateReference>>;
+
 export const selector = optional({
   matchLabels: textMap,
   matchExpressions: z.array(fields({ key: z.string(), operator: z.string() }, { values: z.array(z.string()) })),

@@ -11,12 +11,16 @@ export const LIMITS = {
   steps: 100_000,
 } as const;
 
-const BYTES_PER_STEP = 128;
+export const BYTES_PER_STEP = 128;
 
 /** Counts the work of one rendering. Work is paid for before it is done, so no limit depends on a clock. */
 export class Budget {
   #left: number = LIMITS.steps;
   #depth = 0;
+
+  get spent(): number {
+    return LIMITS.steps - this.#left;
+  }
 
   /** Fails unless so many steps are left. */
   require(steps: number): void {

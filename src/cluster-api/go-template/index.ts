@@ -1,11 +1,13 @@
 // Go's text/template, with the functions of Sprig 3.3. See docs/cluster-class-templates.md.
 
+import { Budget } from './budget.ts';
 import { BUILT_IN } from './functions/built-in.ts';
 import { SPRIG } from './functions/sprig.ts';
 import { parse } from './parse.ts';
 import { render } from './render.ts';
 import { fromBytes, toBytes } from './text.ts';
 
+export { BYTES_PER_STEP } from './budget.ts';
 export { TemplateError } from './errors.ts';
 
 export interface TemplateOptions {
@@ -16,8 +18,11 @@ export interface TemplateOptions {
 }
 
 export interface Template {
-  /** Renders JSON data, in which every number is a float64. It never changes the data. It throws `TemplateError`. */
-  render(data: unknown): string;
+  /**
+   * Renders JSON data, in which every number is a float64. It never changes the data. It throws `TemplateError`.
+   * `onSpent` is told the steps that it took, for a caller that limits many renderings together.
+   */
+  render(data: unknown, onSpent?: (steps: number) => void): string;
 }
 
 const WITH_SPRIG = new Map([...BUILT_IN, ...SPRIG]);
@@ -26,5 +31,12 @@ const WITH_SPRIG = new Map([...BUILT_IN, ...SPRIG]);
 export function parseTemplate(text: string, options: TemplateOptions = {}): Template {
   const program = parse(toBytes(text), options.sprig ? WITH_SPRIG : BUILT_IN);
   const isStrict = options.missingKey === 'error';
-  return { render: (data) => fromBytes(render(program, data, isStrict)) };
+  return {
+    render(data, onSpent) {
+      const budget = new Budget();
+      const output = fromBytes(render(program, data, isStrict, budget));
+      onSpent?.(budget.spent);
+      return output;
+    },
+  };
 }

@@ -1,6 +1,6 @@
 // Runs the statements of a template.
 
-import { Budget, checkSize } from './budget.ts';
+import { type Budget, checkSize } from './budget.ts';
 import { fail, withLine } from './errors.ts';
 import { evaluate, lookUp, type Scope } from './evaluate.ts';
 import { show } from './format/value.ts';
@@ -107,8 +107,8 @@ function* itemsOf(value: Value, budget: Budget): Iterable<[key: Value, item: Val
   else if (value !== undefined) fail(`cannot range over ${typeOf(value)}`);
 }
 
-export function render({ main, defined }: Program, data: unknown, isStrict: boolean): string {
+export function render({ main, defined }: Program, data: unknown, isStrict: boolean, budget: Budget): string {
   const renderer = new Renderer(defined);
-  withLine(renderer, () => renderer.template(main, fromJson(data) ?? undefined, { budget: new Budget(), isStrict }));
+  withLine(renderer, () => renderer.template(main, fromJson(data) ?? undefined, { budget, isStrict }));
   return renderer.output;
 }

@@ -12,6 +12,7 @@ import { normalize } from '../../model/manifest.ts';
 import { checkSegment, idOf, isDeleting, nameOf, type ObjectName } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import { mayBeClash, takeOverClashes } from './clashes.ts';
+import { dryRun } from './dry-run.ts';
 import { InitialFields } from './initial-fields.ts';
 import { deleteToReplace, isImmutable, isReplaceable, replacingOf, waitingForReplacement } from './replace.ts';
 import { appliedWithNextGeneration } from './observed-generation.ts';
@@ -33,7 +34,19 @@ export async function apply(
   object: unknown,
   options: ApplyOptions & ViewOptions = {},
 ): Promise<unknown> {
-  checkOptions('ctx.apply', options, [...CREATE_OPTIONS, 'force', 'adopt', 'initial', 'replace', 'formerManagers']);
+  checkOptions('ctx.apply', options, [
+    ...CREATE_OPTIONS,
+    'force',
+    'adopt',
+    'initial',
+    'replace',
+    'formerManagers',
+    'dryRun',
+  ]);
+  if (options.dryRun && (options.initial ?? options.replace ?? options.formerManagers))
+    throw new UsageError(
+      '"dryRun" cannot be combined with "initial", "replace" or "formerManagers", which take several writes',
+    );
   const kindReader = await scope.open(kind);
   const { informer } = kindReader;
   const { body, namespace } = filledIn(scope, kindReader, object, informer.kind);
@@ -83,10 +96,16 @@ export async function apply(
     const version = dependsOnRead && { resourceVersion: existing ? versionOf(existing) : '1' };
     const preconditions = { ...guard, ...version, ...jsonCopy({ uid, resourceVersion }) };
     const guarded = { ...(restamped ?? desired.body), metadata: { ...desired.body.metadata, ...preconditions } };
+    const write = { verb: 'apply', target, body: guarded, query } as const;
+    if (options.dryRun) {
+      // The outcome depends on the stored object, so the key runs again when that changes.
+      if (existing) scope.recordAndProject(kindReader, name, existing, view);
+      return dryRun(scope, kindReader, write, options);
+    }
     try {
       if (applying && formerManagers.length > 0) await takeOverManagers(applying, formerManagers);
       if (applying && existing) await stopSharingFields(applying, existing);
-      const { entry } = await send(scope, kindReader, { verb: 'apply', target, body: guarded, query });
+      const { entry } = await send(scope, kindReader, write);
       if (!entry) throw protocolError('no object in reply to an apply');
       rememberResult(informer.cached(idOf(name)), entry, { body: restamped ?? desired.body, manager });
       kindReader.wrote(name);

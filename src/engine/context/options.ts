@@ -77,6 +77,8 @@ export interface ApplyOptions<T = unknown> extends CreateOptions {
    * default is false: that throws. The default propagation is `Background`.
    */
   readonly replace?: boolean | Pick<DeleteOptions, 'propagation'>;
+  /** Store nothing: give the object as the server would store it, or throw its refusal. The default is false. */
+  readonly dryRun?: boolean;
 }
 
 /** The options of `update`. */

@@ -99,3 +99,8 @@ function offsetOf(root: unknown, path: Path, offsets: JsonBuilder['offsets']): n
   }
   return offset;
 }
+
+/** The value of one YAML or JSON document, read as Kubernetes reads YAML. It is null if the text is empty. */
+export function parseYaml(text: string, source: string): unknown {
+  return parseDocument(text, source)?.value ?? null;
+}

@@ -11,18 +11,27 @@ import { cluster } from './cluster.ts';
 import { config } from './config.ts';
 import { controlPlane } from './control-plane.ts';
 import { EtcdMembers } from './etcd-members.ts';
-import { MemoryConfigTemplate, MemoryMachineTemplate } from './kinds.ts';
+import {
+  MemoryClusterTemplate,
+  MemoryConfigTemplate,
+  MemoryControlPlaneTemplate,
+  MemoryMachinePoolTemplate,
+  MemoryMachineTemplate,
+} from './kinds.ts';
 import { machinePool } from './machine-pool.ts';
 import { machine } from './machine.ts';
 import { Servers } from './servers.ts';
 
 export {
   MemoryCluster,
+  MemoryClusterTemplate,
   MemoryConfig,
   MemoryConfigTemplate,
   MemoryControlPlane,
+  MemoryControlPlaneTemplate,
   MemoryMachine,
   MemoryMachinePool,
+  MemoryMachinePoolTemplate,
   MemoryMachineTemplate,
 } from './kinds.ts';
 
@@ -32,7 +41,13 @@ export default function memoryProvider(environment: Environment): Operator {
   return defineOperator({
     name: 'memory-provider',
     controllers: [cluster(servers), controlPlane(servers), machine(new EtcdMembers(environment)), machinePool, config],
-    resources: [MemoryMachineTemplate, MemoryConfigTemplate],
+    resources: [
+      MemoryClusterTemplate,
+      MemoryControlPlaneTemplate,
+      MemoryMachineTemplate,
+      MemoryMachinePoolTemplate,
+      MemoryConfigTemplate,
+    ],
     permissions: [
       ...[Cluster, Machine, MachinePool].map((kind) => ({ kind, verbs: ['get', 'list', 'watch'] })),
       { kind: Secret, verbs: ['get', 'list', 'watch', 'create', 'patch', 'delete'] },

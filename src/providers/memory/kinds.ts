@@ -17,26 +17,36 @@ const behaviour = z
 /** The delays and the failure that every kind takes. */
 export type Behaviour = Frozen<z.infer<typeof behaviour>>;
 
+const clusterSpec = behaviour.extend({ failureDomains, controlPlaneEndpoint: endpoint }).partial();
+
 /** The infrastructure of a Cluster: its failure domains, and under a KubeadmControlPlane its API server. */
 export const MemoryCluster = defineResource({
   ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
   kind: 'MemoryCluster',
-  spec: behaviour.extend({ failureDomains, controlPlaneEndpoint: endpoint }).partial(),
+  spec: clusterSpec,
   status: contractSchemas.clusterStatus,
   columns: READY_COLUMNS,
 });
 export type MemoryCluster = ObjectOf<typeof MemoryCluster>;
 
+/** What a ClusterClass makes its MemoryClusters from. */
+export const MemoryClusterTemplate = defineResource({
+  ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
+  kind: 'MemoryClusterTemplate',
+  spec: contractSchemas.template(clusterSpec),
+});
+export type MemoryClusterTemplate = ObjectOf<typeof MemoryClusterTemplate>;
+
+const controlPlaneSpec = behaviour.extend({
+  down: z.boolean().optional().describe('Closes its port. Its objects are kept'),
+  controlPlaneEndpoint: endpoint.optional(),
+});
+
 /** A control plane that is an embedded API server in the provider's process. */
 export const MemoryControlPlane = defineResource({
   ...providerApi('controlplane.cluster.x-k8s.io/v1alpha1'),
   kind: 'MemoryControlPlane',
-  spec: behaviour.extend({
-    version: text,
-    replicas: count.default(1),
-    down: z.boolean().optional().describe('Closes its port. Its objects are kept'),
-    controlPlaneEndpoint: endpoint.optional(),
-  }),
+  spec: controlPlaneSpec.extend({ version: text, replicas: count.default(1) }),
   status: z.object({
     initialization: z.object({ controlPlaneInitialized: z.boolean() }),
     externalManagedControlPlane: z.boolean(),
@@ -55,6 +65,14 @@ export const MemoryControlPlane = defineResource({
   ],
 });
 export type MemoryControlPlane = ObjectOf<typeof MemoryControlPlane>;
+
+/** What a ClusterClass makes its MemoryControlPlanes from. The topology gives the version and the replicas. */
+export const MemoryControlPlaneTemplate = defineResource({
+  ...providerApi('controlplane.cluster.x-k8s.io/v1alpha1'),
+  kind: 'MemoryControlPlaneTemplate',
+  spec: contractSchemas.template(controlPlaneSpec),
+});
+export type MemoryControlPlaneTemplate = ObjectOf<typeof MemoryControlPlaneTemplate>;
 
 const hostSpec = behaviour.extend({ nodeReady }).partial();
 
@@ -85,6 +103,14 @@ export const MemoryMachinePool = defineResource({
   columns: [...READY_COLUMNS, { name: 'Replicas', jsonPath: '.status.replicas' }],
 });
 export type MemoryMachinePool = ObjectOf<typeof MemoryMachinePool>;
+
+/** What a ClusterClass makes its MemoryMachinePools from. */
+export const MemoryMachinePoolTemplate = defineResource({
+  ...providerApi('infrastructure.cluster.x-k8s.io/v1alpha1'),
+  kind: 'MemoryMachinePoolTemplate',
+  spec: contractSchemas.template(hostSpec),
+});
+export type MemoryMachinePoolTemplate = ObjectOf<typeof MemoryMachinePoolTemplate>;
 
 /** The bootstrap data of a Machine or a MachinePool. */
 export const MemoryConfig = defineResource({

@@ -205,7 +205,7 @@ export function clustersWithoutControlPlane() {
     expect([await s.w.names(Cluster), s.provider.released]).toEqual([[], ['InfraMachine', 'InfraCluster']]);
   });
 
-  it('is told that its topology is not reconciled', async () => {
+  it('can be deleted though its class is missing', async () => {
     const s = await emptyStage('v1beta2');
     await s.w.create(Cluster, 'prod', { spec: { topology: { classRef: { name: 'quick' }, version: 'v1.34.1' } } });
     await s.settle();

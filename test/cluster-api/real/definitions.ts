@@ -20,7 +20,7 @@ import { referenceTo } from './provider-kinds.ts';
 import { CLUSTER_NAME } from './wire.ts';
 
 /** The parts that we keep as they are, and do not look into. */
-const OPAQUE = /^\.(?:spec\.topology|status\.deprecated|status\.nodeInfo)\./;
+const OPAQUE = /^\.(?:status\.deprecated|status\.nodeInfo)\./;
 
 /** Each field of a schema, with its own schema. */
 function* fieldsOf(schema, path = '') {

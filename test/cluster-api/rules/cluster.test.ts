@@ -156,12 +156,15 @@ describe('A Cluster', () => {
     expect(await told(r)).toMatchObject({ ControlPlaneInitialized: 'True/Initialized', Available: 'True/Available' });
   });
 
-  it('with a topology says that it is not supported, and waits for references', async () => {
+  it('with a topology waits for its class', async () => {
     const topology = { classRef: { name: 'quick' }, version: 'v1.34.0' };
     const r = await newCluster({ infrastructureRef: undefined, controlPlaneRef: undefined, topology });
     const { phase, initialization } = await statusOf(r);
     expect([phase, initialization]).toEqual(['Pending', undefined]);
-    expect(await told(r)).toMatchObject({ TopologyReconciled: 'False/NotSupported', Available: 'False/NotAvailable' });
+    expect(await told(r)).toMatchObject({
+      TopologyReconciled: 'False/ReconcileFailed',
+      Available: 'False/NotAvailable',
+    });
     await r.patch(Cluster, 'demo', { spec: { topology: null, infrastructureRef: ref(Site, 'demo') } });
     expect([(await told(r)).TopologyReconciled, (await statusOf(r)).phase]).toEqual([
       'True/NoTopology',

@@ -126,7 +126,7 @@ describe('Validation', () => {
       [
         [
           { infrastructureRef: null, controlPlaneRef: null, paused: true },
-          'needs an infrastructureRef or a controlPlaneRef',
+          'needs an infrastructureRef, a controlPlaneRef or a topology',
         ],
         [{ clusterNetwork: { pods: { cidrBlocks: ['10.0.0.0/33'] } } }, 'pods.cidrBlocks'],
         [{ clusterNetwork: { services: { cidrBlocks: ['fd00::/64', '10.0.0.0'] } } }, 'services.cidrBlocks'],

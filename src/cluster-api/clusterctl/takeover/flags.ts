@@ -14,7 +14,7 @@ const KNOWN =
   /^(?:namespace|watch-filter|feature-gates|v|vmodule|sync-period|health-addr)$|^(?:leader-elect|diagnostics-|insecure-diagnostics|profiler-|contention-|webhook-|tls-|kube-api-|clustercache-|log|skip-crd-migration)|-concurrency$/;
 
 /** The feature gates that are off by default, and that we have no counterpart of. */
-const UNSUPPORTED_GATES = ['RuntimeSDK', 'InPlaceUpdates'];
+const UNSUPPORTED_GATES = ['InPlaceUpdates'];
 
 function flagsOf({ spec }: Deployment): Map<string, string> {
   const { command = [], args = [] } = spec?.template.spec?.containers.find(({ name }) => name === 'manager') ?? {};

@@ -1,10 +1,9 @@
 // Hands a management cluster from upstream's managers to ours.
 
-import type { Resource } from 'evenkeel';
 import type { CustomResourceDefinition } from 'evenkeel/kinds';
 import { CLUSTERCTL, LABEL } from '../../api/names.ts';
 import { type ApiClient, CRD, type Progress, Refusal, titleOf } from '../api-client.ts';
-import { objectProblems } from './checks.ts';
+import { checkObjects, type Rules } from './checks.ts';
 import { carryOver, type Scope } from './flags.ts';
 import {
   deleteAll,
@@ -25,8 +24,7 @@ import { OURS, readInstalled, readUpstream } from './upstream.ts';
 export type Manifest = Reference & { readonly metadata: { readonly labels?: object } };
 
 /** Our operator. */
-export interface Replacement {
-  readonly resources: readonly Resource<unknown>[];
+export interface Replacement extends Rules {
   /** Its objects, with its CRDs. They include a Deployment unless the user runs it. */
   manifests(namespace: string, scope: Scope): Promise<readonly Manifest[]>;
 }
@@ -44,7 +42,9 @@ export async function planTakeover(client: ApiClient, ours: Replacement, progres
   const { scope, problems, notes } = carryOver(now.deployments);
   // Once our webhooks are there, the cluster may no longer show upstream's installation whole.
   const resumed = now.hasOurWebhooks ? earlier : undefined;
-  if (!resumed) problems.push(...(await objectProblems(client, ours.resources, scope.watchNamespace)));
+  const checked = resumed ? undefined : await checkObjects(client, ours, scope);
+  problems.push(...(checked?.problems ?? []));
+  notes.push(...(checked?.notes ?? []));
   if (problems.length > 0) throw new Refusal(problems);
 
   // A second installation of ours would have another Lease, and run beside the first.

@@ -2,10 +2,10 @@ import { type Context, type Controller, defineController } from 'evenkeel';
 import { Cluster, endpointOf } from '../../api/cluster.ts';
 import { MachineDeployment, MachinePool, MachineSet } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
-import { FINALIZER } from '../../api/names.ts';
+import { FINALIZER, TOPOLOGY } from '../../api/names.ts';
 import { factsOf } from '../common/cluster-facts.ts';
 import { conditionTrue, setConditions, summarizeNames } from '../common/conditions.ts';
-import { asController, isDeleting, referenceTo } from '../common/metadata.ts';
+import { asController, hasAnnotation, isDeleting, referenceTo } from '../common/metadata.ts';
 import { isPaused, waitInDeletionStage, waitWhilePaused } from '../common/preconditions.ts';
 import type { Settings } from '../common/settings.ts';
 import { CONTINUE, stepForEach } from '../common/steps.ts';
@@ -48,6 +48,8 @@ async function finalize(cluster: Cluster, ctx: Context<Cluster>): Promise<'done'
   waitWhilePaused(ctx, cluster, factsOf(cluster));
   const observed = await observe(ctx, cluster);
   reportCluster(ctx, observed, undefined);
+  if (cluster.spec.topology && !hasAnnotation(cluster, TOPOLOGY.okToDelete))
+    waitInDeletionStage(ctx, 'WaitingForBeforeDeleteHook', 'waiting for the BeforeClusterDelete hook');
   for (const it of [observed.controlPlane, observed.infrastructure]) await adoptIfFinalized(ctx, it, claimOf(cluster));
 
   const { pools, deployments, sets, machines } = observed.members;

@@ -1,4 +1,5 @@
 import type { Context, Frozen, KubeObject } from 'evenkeel';
+import { ClusterClass } from '../../api/cluster-class.ts';
 import type { Cluster } from '../../api/cluster.ts';
 import { MachineDeployment, MachinePool, MachineSet } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
@@ -6,7 +7,7 @@ import { LABEL } from '../../api/names.ts';
 import { conditionStatesOf } from '../common/conditions.ts';
 import { isDeleting, titleOf } from '../common/metadata.ts';
 import { replicaOf } from '../common/replicas.ts';
-import { getExternal } from '../contract/external.ts';
+import { getExternal, isMissingKindOrPermission } from '../contract/external.ts';
 import { controlPlane, infraCluster } from '../contract/roles.ts';
 
 export type Observed = Readonly<Awaited<ReturnType<typeof observe>>>;
@@ -19,7 +20,19 @@ export async function observe(ctx: Context, cluster: Cluster) {
     infrastructure: infrastructureRef && (await getExternal(ctx, infrastructureRef, infraCluster)),
     controlPlane: controlPlaneRef && (await getExternal(ctx, controlPlaneRef, controlPlane)),
     members: await membersOf(ctx, cluster),
+    gates: await gatesOf(ctx, cluster),
   };
+}
+
+/** A Cluster's availability gates, or else its class's. A missing class must not hold the Cluster up. */
+async function gatesOf(ctx: Context, { spec: { availabilityGates, topology } }: Cluster) {
+  if (availabilityGates || !topology) return availabilityGates;
+  const { name, namespace } = topology.classRef;
+  const select = ({ spec }: ClusterClass) => spec.availabilityGates;
+  return ctx.get(ClusterClass, name, { namespace, select }).catch((error: unknown) => {
+    if (isMissingKindOrPermission(error)) return undefined;
+    throw error;
+  });
 }
 
 /** Lists the objects that have a Cluster's label, with only the fields that the Cluster's status and deletion need. */

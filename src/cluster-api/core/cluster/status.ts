@@ -25,7 +25,6 @@ import {
 } from '../common/replicas.ts';
 import { mirror } from '../contract/external.ts';
 import { providerFailure } from '../deprecated/failure.ts';
-import { NO_TOPOLOGY } from '../webhooks/problems.ts';
 import type { Observed } from './observe.ts';
 
 const AVAILABLE = [
@@ -118,8 +117,9 @@ export function reportCluster(ctx: Context<Cluster>, observed: Observed, probe: 
   });
 
   const byMachines = initialized ? conditionTrue('Available') : conditionFalse('NotAvailable', 'it is not initialized');
-  const unneeded = provisioned ? conditionTrue('Ready') : conditionFalse('ObjectDoesNotExist', NO_TOPOLOGY);
-  const hadTopology = conditionOf(cluster, 'TopologyReconciled') !== undefined;
+  const unneeded = provisioned
+    ? conditionTrue('Ready')
+    : conditionFalse('ObjectDoesNotExist', 'its topology has yet to make it');
   const conditions: ConditionStates = {
     InfrastructureReady: infrastructure ? mirror(infrastructure, 'Ready', provisioned) : unneeded,
     ControlPlaneInitialized: initialization(observed, initialized),
@@ -133,17 +133,19 @@ export function reportCluster(ctx: Context<Cluster>, observed: Observed, probe: 
     WorkerMachinesUpToDate: machinesUpToDate(ctx, workers),
     Remediating: remediating([...controlPlaneMachines, ...workers]),
     ...scalingConditions(observed),
-    TopologyReconciled: cluster.spec.topology
-      ? conditionFalse('NotSupported', NO_TOPOLOGY)
-      : hadTopology
-        ? conditionTrue('NoTopology')
-        : undefined,
   };
   const Deleting = isDeleting(cluster)
     ? conditionTrue('Deleting', 'it is being deleted')
     : conditionFalse('NotDeleting');
   const all = { ...conditionStatesOf(cluster), ...conditions, Deleting };
-  const Available = summary('Available', all, AVAILABLE, cluster.spec.availabilityGates);
+  // An upgrade or a hook makes that condition False too, and leaves the Cluster available.
+  const hasFailed = cluster.spec.topology && conditionOf(cluster, 'TopologyReconciled')?.reason === 'ReconcileFailed';
+  const Available = summary(
+    'Available',
+    all,
+    hasFailed ? [...AVAILABLE, 'TopologyReconciled'] : AVAILABLE,
+    observed.gates,
+  );
   // During a deletion, each stage sets the Deleting condition itself.
   setConditions(ctx, { Available, ...conditions, Deleting: isDeleting(cluster) ? undefined : Deleting });
 }

@@ -19,12 +19,14 @@ function byPreference(a: string, b: string): number {
   return second.map((rank, index) => rank - (first[index] ?? 0)).find(Boolean) ?? (a < b ? -1 : 1);
 }
 
-/** The newest contract that a CRD's labels declare, and the highest of the API versions that follow it. */
+/** The newest contract that a CRD's labels declare, and the highest of the API versions that follow it, or `only`. */
 export function contractOf(
   labels: Frozen<Record<string, string>> = {},
+  only?: string,
 ): { contract: Contract; version: string } | undefined {
   for (const contract of CONTRACTS) {
-    const [version] = labels[`cluster.x-k8s.io/${contract}`]?.split('_').filter(Boolean).sort(byPreference) ?? [];
+    const versions = labels[`cluster.x-k8s.io/${contract}`]?.split('_') ?? [];
+    const [version] = versions.filter((each) => each && each === (only ?? each)).sort(byPreference);
     if (version) return { contract, version };
   }
   return undefined;
@@ -35,12 +37,15 @@ export function isName(text: string): boolean {
   return !/^\.{0,2}$|[/%]/.test(text);
 }
 
-/** The kind that a reference means. It parks the key until its provider is installed. */
-export async function resolveKind(ctx: Context, ref: Pick<Reference, 'apiGroup' | 'kind'>) {
+/**
+ * The kind that a reference means, at its newest version or the one that is asked for. It parks the key until its
+ * provider is installed.
+ */
+export async function resolveKind(ctx: Context, ref: Pick<Reference, 'apiGroup' | 'kind'>, version?: string) {
   const read = (plural: string) =>
     ctx.get(CustomResourceDefinition, `${plural}.${ref.apiGroup}`, {
       metadataOnly: true,
-      select: ({ metadata }) => ({ name: metadata.name, declared: contractOf(metadata.labels) }),
+      select: ({ metadata }) => ({ name: metadata.name, declared: contractOf(metadata.labels, version) }),
     });
   // `ctx.kinds` wakes the key whenever any CRD is added, so use it only if the usual plural is not found.
   let crd = isName(`${ref.kind}.${ref.apiGroup}`) ? await read(`${ref.kind.toLowerCase()}s`) : undefined;
@@ -58,5 +63,5 @@ export async function resolveKind(ctx: Context, ref: Pick<Reference, 'apiGroup' 
       'install its provider, or correct the reference',
     );
   const remedy = 'label it cluster.x-k8s.io/v1beta2 or v1beta1, with its API version';
-  throw unknownKind(`the CRD ${crd.name} has no contract label`, remedy);
+  throw unknownKind(`the CRD ${crd.name} has no contract label${version ? ` for ${version}` : ''}`, remedy);
 }

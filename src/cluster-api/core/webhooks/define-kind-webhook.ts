@@ -12,9 +12,11 @@ import {
 /** The defaulting and validation of one kind. */
 export interface KindWebhookOptions<T extends { spec: object | undefined }> {
   /** Fills in defaults. It is called only for an object that fits its schema. By default, nothing is filled in. */
-  readonly defaults?: (draft: Draft<T>, old: Frozen<T> | undefined) => void;
+  readonly defaults?: (draft: Draft<T>, old: Frozen<T> | undefined, request: AdmissionRequest<T>) => unknown;
   /** Returns the reasons to refuse the object. By default, there are none. */
   readonly problems?: (object: Frozen<T>, request: AdmissionRequest<T>) => string[] | Promise<string[]>;
+  /** Returns the reasons to refuse its deletion. By default, no webhook is called for that. */
+  readonly deletionProblems?: (object: Frozen<T>, request: AdmissionRequest<T>) => Promise<string[]>;
   /** The fields of the spec that cannot change once they are set. The default is none. */
   readonly immutable?: readonly (keyof T['spec'] & string)[];
 }
@@ -48,21 +50,22 @@ function specOf(object: unknown): Record<string, unknown> | undefined {
 /** Defines the webhook of a Cluster API kind. The webhook also warns of each unknown field in the spec. */
 export function defineKindWebhook<T extends { spec: object | undefined }>(
   kind: Resource<T>,
-  { defaults, problems, immutable = [] }: KindWebhookOptions<T>,
+  { defaults, problems, deletionProblems, immutable = [] }: KindWebhookOptions<T>,
 ): Webhook {
   const schema = kind.crd.spec.versions[0]?.schema.openAPIV3Schema.properties?.spec;
   return defineWebhook({
     for: kind,
     default:
       defaults &&
-      ((draft, { old }) => {
+      (async (draft, request) => {
         dropNulls(specOf(draft), schema);
         // The API server checks the schema only after defaulting. A malformed object is left alone, because the
         // server's error names the field, and a TypeError from `defaults` would not. Only `spec.selector` may be
         // missing, since `defaults` adds it.
         const spec = { ...specOf(draft), selector: specOf(draft)?.selector ?? {} };
-        if (kind.problems({ ...draft, spec }).length === 0) defaults(draft, old);
+        if (kind.problems({ ...draft, spec }).length === 0) await defaults(draft, request.old, request);
       }),
+    validateDelete: deletionProblems,
     validate(object, request) {
       // The API server has checked only the version that the client sent, and the older schemas accept more.
       const before = request.old ? kind.problems(request.old) : [];

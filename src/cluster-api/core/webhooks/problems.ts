@@ -17,10 +17,6 @@ import { taintProblems } from './taints.ts';
 
 const LABEL_NAME = 'metadata.name must be a label value: up to 63 letters, digits, -, _ or .';
 
-/** The message for a Cluster that has `spec.topology`, which is stored and not acted on. */
-export const NO_TOPOLOGY =
-  'ClusterClass is not supported, so spec.topology has no effect; set infrastructureRef and controlPlaneRef';
-
 function selectorProblems(path: string, selector: LabelSelector | undefined, mayBeEmpty = true): string[] {
   try {
     return unless(parseSelector(selector).text !== '' || mayBeEmpty, `${path} is empty; give it a label to match`);
@@ -33,7 +29,10 @@ function amountProblems(path: string, amount: Amount | undefined): string[] {
   return unless(isAmount(amount ?? 0), `${path} must be a number from 0, or a percentage such as 25%`);
 }
 
-export function clusterProblems({ metadata, spec }: Cluster): string[] {
+export function clusterProblems({ metadata, spec }: Cluster, old: Cluster | undefined): string[] {
+  const removed = (['infrastructureRef', 'controlPlaneRef'] as const).filter(
+    (field) => old?.spec[field] && !spec[field],
+  );
   const ranges = (['pods', 'services'] as const).flatMap((field) =>
     unless(
       spec.clusterNetwork?.[field]?.cidrBlocks.every(isRange) ?? true,
@@ -44,9 +43,10 @@ export function clusterProblems({ metadata, spec }: Cluster): string[] {
     ...unless(isLabelValue(metadata.name), LABEL_NAME),
     ...unless(
       spec.infrastructureRef ?? spec.controlPlaneRef ?? spec.topology,
-      'spec needs an infrastructureRef or a controlPlaneRef',
+      'spec needs an infrastructureRef, a controlPlaneRef or a topology',
     ),
     ...ranges,
+    ...removed.map((field) => `spec.${field} cannot be removed`),
   ];
 }
 
@@ -116,31 +116,54 @@ export function machineSetProblems(set: MachineSet | MachineDeployment): string[
   ];
 }
 
-export function machineDeploymentProblems(deployment: MachineDeployment): string[] {
-  const { rollout, remediation } = deployment.spec;
+/** `maxInFlight` is given with its own path. */
+export function rolloutProblems(
+  parent: string,
+  rollout: MachineDeployment['spec']['rollout'],
+  maxInFlight: [path: string, Amount | undefined],
+): string[] {
   const { maxSurge, maxUnavailable } = rollout?.strategy?.rollingUpdate ?? {};
-  const path = 'spec.rollout.strategy.rollingUpdate';
+  const path = `${parent}.rollout.strategy.rollingUpdate`;
   return [
-    ...machineSetProblems(deployment),
-    ...unless(isLabelValue(deployment.metadata.name), LABEL_NAME),
     ...amountProblems(`${path}.maxSurge`, maxSurge),
     ...amountProblems(`${path}.maxUnavailable`, maxUnavailable),
     ...unless(maxSurge !== 0 || maxUnavailable !== 0, `${path}: maxSurge and maxUnavailable may not both be 0`),
-    ...amountProblems('spec.remediation.maxInFlight', remediation?.maxInFlight),
+    ...amountProblems(...maxInFlight),
+  ];
+}
+
+export function machineDeploymentProblems(deployment: MachineDeployment): string[] {
+  const { rollout, remediation } = deployment.spec;
+  return [
+    ...machineSetProblems(deployment),
+    ...unless(isLabelValue(deployment.metadata.name), LABEL_NAME),
+    ...rolloutProblems('spec', rollout, ['spec.remediation.maxInFlight', remediation?.maxInFlight]),
+  ];
+}
+
+/** What can be wrong with a health check's settings, wherever they stand. */
+export function checkProblems(
+  path: string,
+  { checks, remediation }: Pick<MachineHealthCheck['spec'], 'checks' | 'remediation'>,
+): string[] {
+  const startup = checks?.nodeStartupTimeoutSeconds;
+  return [
+    ...unless(!startup || startup >= 30, `${path}.checks.nodeStartupTimeoutSeconds must be 0, or at least 30`),
+    ...amountProblems(
+      `${path}.remediation.triggerIf.unhealthyLessThanOrEqualTo`,
+      remediation?.triggerIf?.unhealthyLessThanOrEqualTo,
+    ),
   ];
 }
 
 export function healthCheckProblems({ spec }: Pick<MachineHealthCheck, 'spec'>): string[] {
-  const { triggerIf } = spec.remediation ?? {};
-  const startup = spec.checks?.nodeStartupTimeoutSeconds;
   return [
     ...selectorProblems('spec.selector', spec.selector, false),
     ...unless(
       (spec.selector.matchLabels?.[LABEL.clusterName] ?? spec.clusterName) === spec.clusterName,
       'spec.selector names another cluster than spec.clusterName',
     ),
-    ...unless(!startup || startup >= 30, 'spec.checks.nodeStartupTimeoutSeconds must be 0, or at least 30'),
-    ...amountProblems('spec.remediation.triggerIf.unhealthyLessThanOrEqualTo', triggerIf?.unhealthyLessThanOrEqualTo),
+    ...checkProblems('spec', spec),
   ];
 }
 

@@ -1,7 +1,4 @@
-import type { Draft, Resource, Webhook } from 'evenkeel';
-import { ClusterClass } from '../../api/cluster-class.ts';
-import { Cluster } from '../../api/cluster.ts';
-import { ExtensionConfig } from '../../api/extension-config.ts';
+import type { Draft, Webhook } from 'evenkeel';
 import { MachineHealthCheck } from '../../api/health-check.ts';
 import { MachineDeployment, MachinePool, MachineSet } from '../../api/machine-groups.ts';
 import { Machine, MachineDrainRule, type MachineSpec } from '../../api/machine.ts';
@@ -18,13 +15,11 @@ import {
 } from './defaults.ts';
 import { defineKindWebhook } from './define-kind-webhook.ts';
 import {
-  clusterProblems,
   drainRuleProblems,
   healthCheckProblems,
   machineDeploymentProblems,
   machineProblems,
   machineSetProblems,
-  NO_TOPOLOGY,
   resourceSetProblems,
   templateProblems,
 } from './problems.ts';
@@ -40,26 +35,8 @@ function defaultGroup(draft: Draft<Group>, old: Group | undefined): void {
   draft.spec.replicas ??= defaultReplicas(draft, old?.spec.replicas);
 }
 
-function storedOnly<T extends { spec: object }>(kind: Resource<T>, warning: string): Webhook {
-  return defineKindWebhook(kind, {
-    problems(_, { warn }) {
-      warn(warning);
-      return [];
-    },
-  });
-}
-
-/** The defaults and the validation of every core kind. */
+/** The defaults and the validation of every core kind but the Cluster, whose webhook is the topology's. */
 export const coreWebhooks: readonly Webhook[] = [
-  defineKindWebhook(Cluster, {
-    problems(cluster, { old, warn }) {
-      if (cluster.spec.topology) warn(NO_TOPOLOGY);
-      const removed = (['infrastructureRef', 'controlPlaneRef'] as const).filter(
-        (field) => old?.spec[field] && !cluster.spec[field],
-      );
-      return [...clusterProblems(cluster), ...removed.map((field) => `spec.${field} cannot be removed`)];
-    },
-  }),
   defineKindWebhook(Machine, {
     defaults(draft) {
       labelWithCluster(draft);
@@ -107,8 +84,6 @@ export const coreWebhooks: readonly Webhook[] = [
     problems: healthCheckProblems,
     immutable: ['clusterName'],
   }),
-  storedOnly(ClusterClass, 'ClusterClass is not supported, so this object has no effect'),
-  storedOnly(ExtensionConfig, 'the Runtime SDK is not supported, so this extension is never called'),
   defineKindWebhook(MachineDrainRule, { problems: drainRuleProblems }),
   defineKindWebhook(ClusterResourceSet, {
     defaults: ({ spec }) => void (spec.strategy ??= 'ApplyOnce'),

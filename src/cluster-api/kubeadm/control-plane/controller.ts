@@ -3,6 +3,7 @@ import { KubeadmControlPlane } from '../../api/control-plane.ts';
 import type { Machine } from '../../api/machine.ts';
 import { ANNOTATION, FINALIZER } from '../../api/names.ts';
 import { minorsAhead } from '../../api/version.ts';
+import { awaitedVersion } from '../../core/common/cluster-facts.ts';
 import { conditionFalse, conditionUnknown, setConditions } from '../../core/common/conditions.ts';
 import { failIfInvalid, isPaused } from '../../core/common/preconditions.ts';
 import type { Settings } from '../../core/common/settings.ts';
@@ -100,7 +101,10 @@ async function assess(scope: ControlPlaneScope, machines: readonly Machine[], pr
     waitsForOtherHooks: minorsAhead(controlPlane.spec.version, 'v1.31.0') >= 0,
     limits: controlPlane.spec.remediation ?? {},
     remediationInProgress: parseRecord(controlPlane.metadata.annotations?.[ANNOTATION.remediationInProgress]),
-    blocker: prerequisites.blocker ?? skewOf(scope, machines),
+    blocker:
+      prerequisites.blocker ??
+      skewOf(scope, machines) ??
+      (machines.length > 0 ? awaitedVersion(cluster, controlPlane.spec.version) : undefined),
     now: ctx.now(),
     passed: (time) => ctx.passed(time),
   });

@@ -1,7 +1,14 @@
 // The defaults of a KubeadmControlPlane, and what can be wrong with one.
 
+import { isDeepStrictEqual } from 'node:util';
 import type { Draft } from 'evenkeel';
-import { isStacked, KubeadmControlPlane, ODD_REPLICAS, SOME_REPLICAS } from '../../api/control-plane.ts';
+import {
+  isStacked,
+  KubeadmControlPlane,
+  KubeadmControlPlaneTemplate,
+  ODD_REPLICAS,
+  SOME_REPLICAS,
+} from '../../api/control-plane.ts';
 import type { ClusterConfiguration } from '../../api/kubeadm-config.ts';
 import { namingProblems } from '../../api/machine-naming.ts';
 import { unless } from '../../api/validation.ts';
@@ -21,7 +28,7 @@ export function configurationOf({ spec }: Pick<KubeadmControlPlane, 'spec'>): Cl
   return spec.kubeadmConfigSpec?.clusterConfiguration ?? {};
 }
 
-export function maxSurgeOf({ spec }: KubeadmControlPlane): number {
+export function maxSurgeOf({ spec }: Pick<KubeadmControlPlane, 'spec'>): number {
   const given = String(spec.rollout?.strategy?.rollingUpdate?.maxSurge ?? 1);
   return /^\d+$/.test(given) ? Number(given) : Number.NaN;
 }
@@ -47,7 +54,7 @@ export function certificateDays(asked: number | undefined, version: string | und
   return minorsAhead(version, 'v1.31.0') < 0 ? CERTIFICATE_DAYS : (asked ?? CERTIFICATE_DAYS);
 }
 
-function certificateProblems(controlPlane: KubeadmControlPlane): string[] {
+function certificateProblems(controlPlane: Pick<KubeadmControlPlane, 'metadata' | 'spec'>): string[] {
   const { certificateValidityPeriodDays: days, caCertificateValidityPeriodDays = AUTHORITY_DAYS } =
     configurationOf(controlPlane);
   const lasting = certificateDays(days, controlPlane.spec.version);
@@ -63,7 +70,7 @@ function certificateProblems(controlPlane: KubeadmControlPlane): string[] {
   ];
 }
 
-export function controlPlaneProblems(controlPlane: KubeadmControlPlane): string[] {
+export function controlPlaneProblems(controlPlane: Pick<KubeadmControlPlane, 'metadata' | 'spec'>): string[] {
   const { replicas = 1, version, kubeadmConfigSpec = {}, machineTemplate, machineNaming } = controlPlane.spec;
   const [configuration, surge] = [configurationOf(controlPlane), maxSurgeOf(controlPlane)];
   const [init, join] = [kubeadmConfigSpec.initConfiguration, kubeadmConfigSpec.joinConfiguration].map(
@@ -109,10 +116,39 @@ function controlPlaneChangeProblems(controlPlane: KubeadmControlPlane, old: Kube
   ];
 }
 
-export const controlPlaneWebhook = defineKindWebhook(KubeadmControlPlane, {
+/** A template is held to the rules of a control plane that has it, and three replicas. */
+function templateProblems({ metadata, spec: given }: KubeadmControlPlaneTemplate): string[] {
+  const template = given?.template;
+  const { machineTemplate, ...options } = template?.spec ?? {};
+  const infrastructureRef = { apiGroup: 'example.com', kind: 'Template', name: 'template' };
+  const spec = {
+    ...options,
+    replicas: 3,
+    version: 'v1.34.0',
+    machineTemplate: { ...machineTemplate, spec: { ...machineTemplate?.spec, infrastructureRef } },
+  };
+  return [
+    ...controlPlaneProblems({ metadata, spec }).map((problem) => problem.replace(/^spec/, 'spec.template.spec')),
+    ...metadataProblems('spec.template.metadata', template?.metadata),
+  ];
+}
+
+const templateWebhook = defineKindWebhook(KubeadmControlPlaneTemplate, {
+  problems: (template, { old }) => [
+    ...templateProblems(template),
+    ...unless(
+      !old || isDeepStrictEqual(old.spec?.template.spec, template.spec?.template.spec),
+      'spec.template.spec cannot be changed; create another template, and name that in the class',
+    ),
+  ],
+});
+
+const controlPlaneWebhook = defineKindWebhook(KubeadmControlPlane, {
   defaults: defaultControlPlane,
   problems: (controlPlane, { old }) => [
     ...controlPlaneProblems(controlPlane),
     ...(old ? controlPlaneChangeProblems(controlPlane, old) : []),
   ],
 });
+
+export const controlPlaneWebhooks = [controlPlaneWebhook, templateWebhook];

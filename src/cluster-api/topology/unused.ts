@@ -1,0 +1,92 @@
+// Deletes the copies of templates, and the objects of pools, that nothing refers to any more.
+
+import type { Context, Frozen, KubeObject } from 'evenkeel';
+import type { Cluster } from '../api/cluster.ts';
+import { MachineDeployment, MachinePool, MachineSet } from '../api/machine-groups.ts';
+import { ANNOTATION, LABEL, OWN_ANNOTATION } from '../api/names.ts';
+import type { Reference } from '../api/parts.ts';
+import { isDeleting } from '../core/common/metadata.ts';
+import { isMissingKindOrPermission } from '../core/contract/external.ts';
+import { resolveKind } from '../core/contract/resolve.ts';
+import type { Blueprint } from './blueprint.ts';
+import { type Current, ownedLabels } from './current.ts';
+import { referenceFor } from './objects.ts';
+
+/** Upstream holds a MachineDeployment or MachineSet by these until it has deleted their templates. */
+const UPSTREAM_FINALIZER = /^machine(?:deployment|set)\.topology\.cluster\.x-k8s\.io$/;
+
+const kindId = ({ kind, apiGroup }: Omit<Reference, 'name'>): string => `${kind}.${apiGroup}`;
+const idOf = (ref: Reference): string => `${kindId(ref)}/${ref.name}`;
+
+/**
+ * The kinds to look through, for the Cluster's annotation. One stays there when the class stops using it, since an old
+ * MachineSet may keep its copy for long.
+ */
+export function templateKindsOf(
+  { cluster, controlPlaneMachine, workers }: Blueprint,
+  current: Current,
+): string | undefined {
+  const wanted = workers.flatMap(({ kind, bootstrap, infrastructure }) =>
+    [bootstrap, infrastructure].map((each) =>
+      kind === 'MachinePool' ? { ...each, kind: each.kind.replace(/Template$/, '') } : each,
+    ),
+  );
+  const refs = [
+    ...[...wanted, controlPlaneMachine].map((each) => each && referenceFor(each, '')),
+    ...current.workers.flatMap(({ bootstrap, infrastructure }) => [bootstrap, infrastructure]),
+  ];
+  const known = cluster.metadata.annotations?.[OWN_ANNOTATION.templateKinds]?.split(',') ?? [];
+  return [...new Set([...known, ...refs.flatMap((ref) => (ref ? kindId(ref) : []))])].toSorted().join(',') || undefined;
+}
+
+/** `current` must have been read after the run's writes. */
+export async function deleteUnused(ctx: Context, cluster: Cluster, current: Current): Promise<void> {
+  // A Machine's own objects can be of the same kinds and have the same labels, but they have other owners.
+  const select = ({ metadata }: Frozen<KubeObject>) => {
+    const isOurs =
+      metadata.ownerReferences?.every(({ uid }) => uid === cluster.metadata.uid) &&
+      metadata.annotations?.[ANNOTATION.clonedFromName];
+    return isOurs && !metadata.deletionTimestamp ? [metadata.name] : [];
+  };
+  const refsOf = ({ spec: { template } }: MachineSet | MachineDeployment | MachinePool) => [
+    template.spec.infrastructureRef,
+    template.spec.bootstrap.configRef,
+  ];
+  const holders = { labels: { [LABEL.clusterName]: cluster.metadata.name }, select: refsOf };
+  const refs = [
+    [current.controlPlane?.machineTemplate, cluster.spec?.infrastructureRef, cluster.spec?.controlPlaneRef],
+    ...(await ctx.list(MachineDeployment, holders)),
+    ...(await ctx.list(MachineSet, holders)),
+    ...(await ctx.list(MachinePool, holders)),
+  ];
+  const used = new Set(refs.flat().flatMap((ref) => (ref ? idOf(ref) : [])));
+
+  for (const id of cluster.metadata.annotations?.[OWN_ANNOTATION.templateKinds]?.split(',') ?? []) {
+    const [kind = '', ...group] = id.split('.');
+    const ref = { kind, apiGroup: group.join('.') };
+    const served = await resolveKind(ctx, ref).catch((error: unknown) => {
+      // Its provider has been removed, and its objects with it.
+      if (!isMissingKindOrPermission(error)) throw error;
+    });
+    if (!served) continue;
+    const names = (await ctx.list(served.kind, { labels: ownedLabels(cluster), select })).flat();
+    for (const name of names.filter((each) => !used.has(idOf({ ...ref, name: each })))) {
+      await ctx.confirm({ kinds: [MachineDeployment, MachineSet, MachinePool], self: false });
+      await ctx.delete(served.kind, name);
+      ctx.event({ reason: 'TopologyDelete', message: `Deleted ${kind} ${name}` });
+    }
+  }
+}
+
+/** Takes upstream's finalizers off the objects that are being deleted. `deleteUnused` does their work. */
+export async function releaseUpstreamFinalizers(ctx: Context, cluster: Cluster): Promise<void> {
+  const select = (object: Frozen<KubeObject>) =>
+    isDeleting(object) && object.metadata.finalizers?.some((name) => UPSTREAM_FINALIZER.test(name)) ? [object] : [];
+  for (const kind of [MachineDeployment, MachineSet])
+    for (const object of (
+      await ctx.list<KubeObject, Frozen<KubeObject>[]>(kind, { labels: ownedLabels(cluster), select })
+    ).flat())
+      await ctx.update<KubeObject>(object, object, ({ metadata }) => {
+        metadata.finalizers = metadata.finalizers?.filter((name) => !UPSTREAM_FINALIZER.test(name));
+      });
+}
