@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { type Context, kind, parseManifests } from 'evenkeel';
-import { Cluster, MachineDeployment } from 'evenkeel/cluster-api';
+import { Cluster } from 'evenkeel/cluster-api';
 import { MemoryMachine } from 'evenkeel/memory-provider';
 import { holds } from '../../src/cli/screen/branches.ts';
 import { look, NAMESPACE, type View } from './look.ts';
@@ -16,8 +16,9 @@ export interface Step {
 
 export const STEPS: readonly Step[] = [
   {
-    title: 'Create a cluster with three workers',
+    title: 'Create a cluster with three workers, from a class',
     async begin(ctx) {
+      await applyFile(ctx, 'class.yaml');
       await applyFile(ctx, 'cluster.yaml');
       return isWhole;
     },
@@ -39,10 +40,9 @@ export const STEPS: readonly Step[] = [
     },
   },
   {
-    title: `Roll the workers to ${NEW_VERSION}`,
+    title: `Upgrade it to ${NEW_VERSION}, by changing one field`,
     async begin(ctx) {
-      const spec = { template: { spec: { version: NEW_VERSION } } };
-      await ctx.patch(MachineDeployment, 'workers', { spec }, NAMESPACE);
+      await ctx.patch(Cluster, 'demo', { spec: { topology: { version: NEW_VERSION } } }, NAMESPACE);
       return (view) =>
         isWhole(view) &&
         view.sets.length === 1 &&

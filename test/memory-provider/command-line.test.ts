@@ -16,7 +16,7 @@ function run(...more: string[]) {
 }
 
 async function expectLifeOfExample(home: Admin, { child, ended }: ReturnType<typeof run>) {
-  await expect.poll(async () => (await home.get(MachineDeployment, 'workers'))?.status?.availableReplicas).toBe(3);
+  await expect.poll(async () => (await home.get(MachineDeployment, 'demo-workers'))?.status?.availableReplicas).toBe(3);
   await expect.poll(async () => conditionOf(await home.get(Cluster, 'demo'), 'Available')).toBe('True/Available');
   const workload = await workloadOf(home, 'demo', 'kube-system');
   await expect.poll(() => workload.names(Deployment)).toEqual(['dns']);

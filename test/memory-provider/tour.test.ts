@@ -47,7 +47,7 @@ describe('npm start', () => {
     expect(stdout).toMatch(/^The live page: http:\/\/127\.0\.0\.1:\d+\/\S+\/$/m);
     expect(stdout.match(/(?<=^\d\. ).*/gm)).toEqual(TITLES);
     const [, create, install, lose, roll, remove] = stdout.split(/^\d\. .*/m);
-    expect(create).toContain('MachineDeployment workers: 3 available of 3, v1.33.0');
+    expect(create).toContain('MachineDeployment demo-workers: 3 available of 3, v1.33.0');
     expect(install).toContain('Deployment dns: 2 ready');
     expect(lose).toMatch(/Machine (\S+): Node unreachable\n[^]*Machine \1: gone\n[^]*: Running\n/);
     expect(roll.match(/Machine \S+: gone/g)).toHaveLength(3);
@@ -59,21 +59,21 @@ describe('npm start', () => {
     const output = terminal(40);
     await tour(STEPS, liveScreen(output, TITLES));
     const shown = output.frames.map((frame) => frame.replaceAll(/-\w{5}\b|(?<=port )\d+/g, '').replaceAll(/ +/g, ' '));
-    expect(shown).toContain(`✓ Create a cluster with three workers
+    expect(shown).toContain(`✓ Create a cluster with three workers, from a class
 ✓ Install an add-on
 ▸ Lose a Node, and have it replaced
- Roll the workers to v1.34.0
+ Upgrade it to v1.34.0, by changing one field
  Delete the cluster
 
 Cluster demo Available
-├─ MemoryControlPlane demo Serving on port , v1.34.0
+├─ MemoryControlPlane demo Serving on port , v1.33.0
 ├─ ClusterResourceSet dns Applied
 │ └─ Deployment dns 2 ready, in the new cluster
-└─ MachineDeployment workers 3 available of 3, v1.33.0
- └─ MachineSet workers 3 available of 3, v1.33.0
- ├─ Machine workers Running
- ├─ Machine workers Running
- └─ Machine workers Running`);
+└─ MachineDeployment demo-workers 3 available of 3, v1.33.0
+ └─ MachineSet demo-workers 3 available of 3, v1.33.0
+ ├─ Machine demo-workers Running
+ ├─ Machine demo-workers Running
+ └─ Machine demo-workers Running`);
     expect(shown.at(-1)).toBe(TITLES.map((title) => `✓ ${title}`).join('\n'));
   });
 
@@ -95,7 +95,7 @@ Cluster demo Available
     const file = join(folder, 'cluster.yaml');
     writeFileSync(file, readFileSync(file, 'utf8').replace('replicas: 3', 'replicas: -3'));
     const { status, stdout, stderr } = await launch('node_modules/.bin/jiti', [join(folder, 'main.ts')]).ended;
-    expect([status, stderr]).toEqual([1, expect.stringMatching(/"Create a cluster.*" failed: .*spec.replicas/)]);
+    expect([status, stderr]).toEqual([1, expect.stringMatching(/"Create a cluster.*" failed: .*replicas/)]);
     expect(stdout).not.toContain('Done');
   });
 

@@ -8,12 +8,12 @@ import { defineOperator, type Environment, type Operator } from 'evenkeel';
 import { Cluster, Machine } from 'evenkeel/cluster-api/provider';
 import { Namespace, Secret } from 'evenkeel/kinds';
 import { clusterController } from './cluster.ts';
-import { LocalMachineTemplate } from './kinds.ts';
+import { LocalClusterTemplate, LocalMachineTemplate } from './kinds.ts';
 import { machineController } from './machine.ts';
 import { createDependencies } from './dependencies.ts';
 import { sweeper } from './sweeper.ts';
 
-export { LocalCluster, LocalMachine, LocalMachineTemplate } from './kinds.ts';
+export { LocalCluster, LocalClusterTemplate, LocalMachine, LocalMachineTemplate } from './kinds.ts';
 
 /** The operator, for `start`. Its clusters go on when it stops. It reads `localProvider` in its config. */
 export default function localProvider(environment: Environment): Operator {
@@ -23,7 +23,7 @@ export default function localProvider(environment: Environment): Operator {
   return defineOperator({
     name: 'local-provider',
     controllers: [clusterController(deps), machineController(deps), ...sweepers],
-    resources: [LocalMachineTemplate],
+    resources: [LocalClusterTemplate, LocalMachineTemplate],
     permissions: [Cluster, Machine, Namespace, Secret].map((kind) => ({ kind, verbs: ['get', 'list', 'watch'] })),
   });
 }

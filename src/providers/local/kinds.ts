@@ -7,24 +7,32 @@ import { count, text } from '../../cluster-api/api/schema.ts';
 const { endpoint, failureDomains, initialization } = contractSchemas;
 const API = providerApi('infrastructure.cluster.x-k8s.io/v1alpha1');
 
+const clusterSpec = z
+  .object({
+    controlPlaneEndpoint: endpoint.describe('An address in 127.0.0.0/8. The default is one of its own, with port 6443'),
+    failureDomains,
+  })
+  .partial();
+
 /** The infrastructure of a Cluster: one process that passes connections on to its API servers. */
 export const LocalCluster = defineResource({
   ...API,
   // Its processes and files would be removed as soon as the object had left.
   labels: { ...API.labels, [OWN_LABEL.immovable]: '' },
   kind: 'LocalCluster',
-  spec: z
-    .object({
-      controlPlaneEndpoint: endpoint.describe(
-        'An address in 127.0.0.0/8. The default is one of its own, with port 6443',
-      ),
-      failureDomains,
-    })
-    .partial(),
+  spec: clusterSpec,
   status: z.object({ initialization, failureDomains, folder: text, pid: count }),
   columns: [...READY_COLUMNS, { name: 'Host', jsonPath: '.spec.controlPlaneEndpoint.host' }],
 });
 export type LocalCluster = ObjectOf<typeof LocalCluster>;
+
+/** What a ClusterClass makes its LocalClusters from. */
+export const LocalClusterTemplate = defineResource({
+  ...API,
+  kind: 'LocalClusterTemplate',
+  spec: contractSchemas.template(clusterSpec),
+});
+export type LocalClusterTemplate = ObjectOf<typeof LocalClusterTemplate>;
 
 const hostSpec = z.object({
   realWorker: z

@@ -144,3 +144,12 @@ export const OpenStackCluster = defineResource({
 });
 export type OpenStackCluster = ObjectOf<typeof OpenStackCluster>;
 export type ClusterStatus = NonNullable<OpenStackCluster['status']>;
+
+/** What a ClusterClass makes its OpenStackClusters from. */
+export const OpenStackClusterTemplate = defineResource({
+  ...INFRASTRUCTURE,
+  kind: 'OpenStackClusterTemplate',
+  shortNames: ['osct'],
+  spec: z.object({ template: z.object({ spec }) }),
+});
+export type OpenStackClusterTemplate = ObjectOf<typeof OpenStackClusterTemplate>;
