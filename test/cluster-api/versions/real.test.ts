@@ -129,7 +129,7 @@ describe.skipIf(lacksControlPlane()).for(['ours', "upstream's"])('v1beta1 on a r
     const cells = Object.fromEntries(
       body.columnDefinitions.map(({ name }, index) => [name, body.rows[0].cells[index]]),
     );
-    expect(cells).toMatchObject({ Cluster: 'demo', Desired: 4, Unavailable: 0 });
+    expect(cells).toMatchObject({ Cluster: 'demo', Desired: 4, Updated: 0 });
   });
 
   it('keeps what it has no field for when a client writes back what it read', async () => {
