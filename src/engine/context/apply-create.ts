@@ -21,7 +21,7 @@ import { ownershipPreconditions, type Ownership, ownerReferenceTo, sharedManager
 import { type CallScope, viewFrom, type ViewOptions } from './call-scope.ts';
 import { send } from './send-write.ts';
 import { mayBeFailedConversion, moveManagersToVersion, stopSharingFields, takeOverManagers } from './stale-managers.ts';
-import { changesNothing, rememberResult } from './no-op-writes.ts';
+import { changesNothing, isSameResult, rememberResult } from './no-op-writes.ts';
 
 const CREATE_OPTIONS = ['owner', 'fieldManager', 'select'];
 const ATTEMPTS = 3;
@@ -100,7 +100,11 @@ export async function apply(
     if (options.dryRun) {
       // The outcome depends on the stored object, so the key runs again when that changes.
       if (existing) scope.recordAndProject(kindReader, name, existing, view);
-      return dryRun(scope, kindReader, write, options);
+      const result = await dryRun(scope, kindReader, write);
+      // The server has shown that the real apply would change nothing, so that need not be sent.
+      if (existing && !restamped && isSameResult(existing, result, manager))
+        rememberResult(informer.cached(idOf(name)), existing, desired);
+      return options.select ? options.select(result.object as never) : result.object;
     }
     try {
       if (applying && formerManagers.length > 0) await takeOverManagers(applying, formerManagers);

@@ -35,6 +35,12 @@ export function rememberResult(holder: Entry | undefined, written: Entry, desire
   if (holder && !isVisiblyApplied(written, desired)) rememberWrite(holder, digest(desired), resultOf(written, desired));
 }
 
+/** Whether two entries have the same object, in which a manager owns the same fields. */
+export function isSameResult(before: Entry, after: Entry, manager: string): boolean {
+  const [was, is] = [before, after].map(({ object, applied }) => [exactFormOf(object), applied?.get(manager) ?? null]);
+  return digest(was) === digest(is);
+}
+
 /**
  * Remembers for five minutes that no removal of fields makes this manifest valid for this generation, so that the dry
  * runs are not repeated.

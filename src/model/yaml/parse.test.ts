@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { UsageError } from '../errors.ts';
-import { parseDocument, parseDocuments } from './parse.ts';
+import { parseDocument, parseDocuments, parseYaml } from './parse.ts';
 
 const values = (text) => [...parseDocuments(text, 'f')].map(({ value }) => value);
 
@@ -127,5 +127,25 @@ describe('the limits', () => {
 
   it('refuse a document of too many tokens', () => {
     expect(() => values(`[${'1,'.repeat(600_000)}]`)).toThrow('more than 1000000 tokens');
+  });
+});
+
+describe('parseYaml', () => {
+  it.for([
+    ['', null],
+    ['# nothing\n', null],
+    ['false', false],
+    ['yes', true],
+    ['"true"', 'true'],
+    ['0644', 420],
+    ['1.30', 1.3],
+    ['1e+06', 1_000_000],
+    ['a: [b, { c: 0 }]', { a: ['b', { c: 0 }] }],
+  ])('reads %j as Kubernetes does', ([text, value]) => {
+    expect(parseYaml(text, 'the output')).toEqual(value);
+  });
+
+  it.for(['a: [', 'a: 1\n---\nb: 2'])('refuses %j, and names the source', (text) => {
+    expect(() => parseYaml(text, 'the output')).toThrow(/the output/);
   });
 });
