@@ -6,7 +6,7 @@ import { eventually } from './waiting.ts';
 export { eventually, times } from './waiting.ts';
 
 const CLUSTER_SCOPED =
-  /^(?:Namespace|Node|ClusterRole\w*|PersistentVolume|VolumeAttachment|CustomResourceDefinition|APIService|\w+WebhookConfiguration)$/;
+  /^(?:Namespace|Node|ClusterRole\w*|PersistentVolume|VolumeAttachment|CustomResourceDefinition|APIService|ExtensionConfig|\w+WebhookConfiguration)$/;
 export const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
 /** The headers that ask for it. Before Kubernetes 1.30 it is in beta. */
 export const AGGREGATED_DISCOVERY = {

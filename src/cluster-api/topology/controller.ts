@@ -65,11 +65,16 @@ export function topologyController({ labels }: Settings, extensions: Extensions)
       if (!topology) return report(ctx, conditionOf(cluster, 'TopologyReconciled') && conditionTrue('NoTopology'));
       if (isPaused(cluster)) return report(ctx, conditionFalse('Paused', 'the Cluster is paused'));
       await releaseUpstreamFinalizers(ctx, cluster);
-      await ctx.step(REPORTED, () => reconcile(cluster, topology, ctx, extensions));
+      const blocks = await ctx.step({ ...REPORTED, continueOnError: true }, () =>
+        reconcile(cluster, topology, ctx, extensions),
+      );
+      // This needs no class, so old copies also go while the class or a variable is wrong.
+      await deleteUnused(ctx, cluster);
+      waitOut(ctx, blocks);
     },
     async finalize(cluster, ctx) {
       if (cluster.spec?.topology && cluster.metadata.finalizers?.length && !isPaused(cluster))
-        await ctx.step(REPORTED, () => allowDeletion(cluster, ctx, extensions));
+        waitOut(ctx, await ctx.step(REPORTED, () => allowDeletion(cluster, ctx, extensions)));
       // The MachineSets go one after the other, so this goes on watching them for as long as the Cluster exists.
       if (cluster.spec?.topology && cluster.metadata.finalizers?.length)
         ctx.wait('the Cluster to go', { retry: false });
@@ -86,12 +91,18 @@ function report(ctx: Context, TopologyReconciled: ConditionState | undefined): v
   setConditions(ctx, { TopologyReconciled });
 }
 
+/** Parks the key, so that `evenkeel why` names what blocks. It comes after the step, which would report a failure. */
+function waitOut(ctx: Context, blocks: readonly string[] = []): void {
+  if (blocks.length > 0) ctx.wait(`its hooks: ${blocks.join('; ')}`, { retry: false });
+}
+
+/** Returns what the lifecycle hooks block. */
 async function reconcile(
   given: Cluster,
   stored: Topology,
   ctx: Context<Cluster>,
   extensions: Extensions,
-): Promise<void> {
+): Promise<readonly string[]> {
   const clusterClass = await needClass(ctx, given, stored, []);
   const topology = withDefaults(stored, clusterClass);
   const problems = await variableProblems(topology, clusterClass);
@@ -106,8 +117,10 @@ async function reconcile(
   const current = await readCurrent(ctx, cluster);
   const hooks = new LifecycleHooks(ctx, extensions, cluster);
   if (!cluster.spec?.infrastructureRef && !cluster.spec?.controlPlaneRef) {
-    if (!(await hooks.call('BeforeClusterCreate')))
-      return report(ctx, conditionFalse('ClusterCreating', hooks.blocks.join('; ')));
+    if (!(await hooks.call('BeforeClusterCreate'))) {
+      report(ctx, conditionFalse('ClusterCreating', hooks.blocks.join('; ')));
+      return hooks.blocks;
+    }
     hooks.mark({ AfterControlPlaneInitialized: true });
   }
   if (conditionOf(cluster, 'ControlPlaneInitialized')?.status === 'True')
@@ -131,7 +144,6 @@ async function reconcile(
     metadata.annotations = merged(metadata.annotations, own as Record<string, string>);
   });
   await carryOut(ctx, changes);
-  await deleteUnused(ctx, cluster, await readCurrent(ctx, cluster));
 
   const stepsOf = (steps: readonly string[]) => (steps.length > 0 ? steps.map((version) => ({ version })) : null);
   ctx.report({
@@ -139,6 +151,7 @@ async function reconcile(
     workers: { upgradePlan: stepsOf(versions.plan.workers) },
   });
   report(ctx, topologyReconciled(blueprint, current, versions, hooks));
+  return hooks.blocks;
 }
 
 /** A new version, and a new group of Machines, must not rest on a cache that is behind. */
@@ -166,10 +179,15 @@ async function carryOut(ctx: Context, { writes, removals }: Changes): Promise<vo
 }
 
 /** It needs no class, so a Cluster whose class is gone can still be deleted. */
-async function allowDeletion(cluster: Cluster, ctx: Context<Cluster>, extensions: Extensions): Promise<void> {
+async function allowDeletion(
+  cluster: Cluster,
+  ctx: Context<Cluster>,
+  extensions: Extensions,
+): Promise<readonly string[]> {
   await releaseUpstreamFinalizers(ctx, cluster);
   const hooks = new LifecycleHooks(ctx, extensions, cluster);
   if (!hasAnnotation(cluster, TOPOLOGY.okToDelete) && (await hooks.call('BeforeClusterDelete')))
     await annotate(ctx, cluster, { [TOPOLOGY.okToDelete]: '' });
   report(ctx, conditionFalse('Deleting', hooks.blocks.join('; ') || 'the Cluster is being deleted'));
+  return hooks.blocks;
 }

@@ -77,9 +77,17 @@ function workerOf(group: MachineDeployment | MachinePool): CurrentWorker {
   };
 }
 
+/** The control plane's kind, and its state if it exists. Undefined if the Cluster names none yet. */
+export async function readControlPlane(ctx: Context, { metadata: { namespace }, spec }: Cluster) {
+  const ref = spec?.controlPlaneRef;
+  if (!ref) return undefined;
+  const { kind } = await resolveKind(ctx, ref);
+  return { kind, view: await ctx.get(kind, ref.name, { namespace, select: controlPlaneOf }) };
+}
+
 export async function readCurrent(ctx: Context, cluster: Cluster): Promise<Current> {
   const labels = ownedLabels(cluster);
-  const [{ namespace }, ref] = [cluster.metadata, cluster.spec.controlPlaneRef];
+  const { namespace } = cluster.metadata;
   const groups = [
     ...(await ctx.list(MachineDeployment, { namespace, labels, select: workerOf })),
     ...(await ctx.list(MachinePool, { namespace, labels, select: workerOf })),
@@ -107,7 +115,5 @@ export async function readCurrent(ctx: Context, cluster: Cluster): Promise<Curre
       isUpgrading: machines.some((it) => it.entry === entry && (it.version !== version || it.isKubeletBehind)),
     };
   });
-  const controlPlane =
-    ref && (await ctx.get((await resolveKind(ctx, ref)).kind, ref.name, { namespace, select: controlPlaneOf }));
-  return { controlPlane, workers };
+  return { controlPlane: (await readControlPlane(ctx, cluster))?.view, workers };
 }

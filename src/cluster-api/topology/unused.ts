@@ -9,7 +9,7 @@ import { isDeleting } from '../core/common/metadata.ts';
 import { isMissingKindOrPermission } from '../core/contract/external.ts';
 import { resolveKind } from '../core/contract/resolve.ts';
 import type { Blueprint } from './blueprint.ts';
-import { type Current, ownedLabels } from './current.ts';
+import { type Current, ownedLabels, readControlPlane } from './current.ts';
 import { referenceFor } from './objects.ts';
 
 /** Upstream holds a MachineDeployment or MachineSet by these until it has deleted their templates. */
@@ -39,8 +39,11 @@ export function templateKindsOf(
   return [...new Set([...known, ...refs.flatMap((ref) => (ref ? kindId(ref) : []))])].toSorted().join(',') || undefined;
 }
 
-/** `current` must have been read after the run's writes. */
-export async function deleteUnused(ctx: Context, cluster: Cluster, current: Current): Promise<void> {
+/** It comes after the run's other writes, whether they have failed or not. */
+export async function deleteUnused(ctx: Context, cluster: Cluster): Promise<void> {
+  const plane = await readControlPlane(ctx, cluster);
+  // One that is being restored may still need its copy.
+  if (!plane?.view) return;
   // A Machine's own objects can be of the same kinds and have the same labels, but they have other owners.
   const select = ({ metadata }: Frozen<KubeObject>) => {
     const isOurs =
@@ -54,7 +57,7 @@ export async function deleteUnused(ctx: Context, cluster: Cluster, current: Curr
   ];
   const holders = { labels: { [LABEL.clusterName]: cluster.metadata.name }, select: refsOf };
   const refs = [
-    [current.controlPlane?.machineTemplate, cluster.spec?.infrastructureRef, cluster.spec?.controlPlaneRef],
+    [plane.view.machineTemplate, cluster.spec?.infrastructureRef, cluster.spec?.controlPlaneRef],
     ...(await ctx.list(MachineDeployment, holders)),
     ...(await ctx.list(MachineSet, holders)),
     ...(await ctx.list(MachinePool, holders)),
@@ -71,7 +74,7 @@ export async function deleteUnused(ctx: Context, cluster: Cluster, current: Curr
     if (!served) continue;
     const names = (await ctx.list(served.kind, { labels: ownedLabels(cluster), select })).flat();
     for (const name of names.filter((each) => !used.has(idOf({ ...ref, name: each })))) {
-      await ctx.confirm({ kinds: [MachineDeployment, MachineSet, MachinePool], self: false });
+      await ctx.confirm({ kinds: [MachineDeployment, MachineSet, MachinePool, plane.kind], self: false });
       await ctx.delete(served.kind, name);
       ctx.event({ reason: 'TopologyDelete', message: `Deleted ${kind} ${name}` });
     }

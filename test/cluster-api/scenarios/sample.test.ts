@@ -6,9 +6,10 @@ import { inBounds, madeOnce } from './invariants.ts';
 import { pool } from './pool.ts';
 import { remediation } from './remediation.ts';
 import { rollout } from './rollout.ts';
+import { topology } from './topology.ts';
 
 describe('Cluster API, in trials from all over the long check', () => {
-  it.for(Object.entries({ rollout, drain, remediation, pool }))('passes %s', async ([, options]) => {
+  it.for(Object.entries({ rollout, drain, remediation, pool, topology }))('passes %s', async ([, options]) => {
     await expectSampleToPass(options, 1);
   });
 });

@@ -4,7 +4,7 @@ import type { KubeadmControlPlane } from '../../api/control-plane.ts';
 import { KubeadmConfig } from '../../api/kubeadm-config.ts';
 import { type MachineDeployment, MachineSet } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
-import { LABEL } from '../../api/names.ts';
+import { LABEL, TOPOLOGY } from '../../api/names.ts';
 import type { Cluster } from '../../api/cluster.ts';
 import { controllerNamed, controllerOf, isDeleting } from '../../core/common/metadata.ts';
 import { deploymentRevisionInfo, outdatedBy, setRevisionInfo } from '../../core/common/revisions.ts';
@@ -67,9 +67,14 @@ export async function fatesOf(
     }
     if (write.desired.kind === 'KubeadmControlPlane')
       return { is: 'replaced', reasons: await ofMember(machine, result as KubeadmControlPlane) };
+    // A pool's bootstrap config and infrastructure are updated in place, so the pool itself may stay as it is.
+    const pool = write.desired.metadata.labels?.[TOPOLOGY.poolName];
+    const changed = writes
+      .filter((each) => each === write || (pool && each.desired.metadata.labels?.[TOPOLOGY.poolName] === pool))
+      .filter(changesSomething);
     return {
       is: 'uncertain',
-      reasons: changesSomething(write) ? [`${write.desired.kind} ${write.desired.metadata.name} changes`] : [],
+      reasons: changed.map(({ desired }) => `${desired.kind} ${desired.metadata.name} changes`),
     };
   }
 

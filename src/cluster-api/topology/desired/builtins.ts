@@ -1,5 +1,6 @@
 // The variable `builtin`, which patches read. It does no I/O.
 
+import { OWN_ANNOTATION } from '../../api/names.ts';
 import type { Blueprint } from '../blueprint.ts';
 import { type Fields, type Metadata, NOT_PASSED_ON, unlessEmpty, without } from '../objects.ts';
 
@@ -9,7 +10,9 @@ export function asJson(fields: Fields): Fields {
 }
 
 export function builtinMetadata({ labels, annotations }: Metadata): Metadata | undefined {
-  return unlessEmpty({ labels: unlessEmpty(labels), annotations: without(annotations, NOT_PASSED_ON) });
+  // Ours is added after the first copies are made, and would replace those that a patch has given all annotations.
+  const hidden = [...NOT_PASSED_ON, OWN_ANNOTATION.templateKinds];
+  return unlessEmpty({ labels: unlessEmpty(labels), annotations: without(annotations, hidden) });
 }
 
 /** The part that every template sees. */

@@ -16,6 +16,8 @@ export const CALLING = 'CallingExtension';
 export interface Call {
   /** Who asks, and whom. A later call with the same ID replaces the earlier one. */
   readonly id: string;
+  /** What is called, for messages. */
+  readonly title: string;
   readonly url: string;
   readonly ca: string | undefined;
   readonly timeoutSeconds: number;
@@ -41,6 +43,8 @@ interface Entry {
   readonly hash: string;
   readonly abort: AbortController;
   readonly failures: number;
+  /** The outcome of the same call's last try, if that failed or blocked. It holds until there is a new one. */
+  readonly earlier: Outcome | undefined;
   outcome?: Outcome;
   /** When to ask again. */
   until: number;
@@ -73,12 +77,15 @@ export class Calls {
     else if (known.outcome) {
       const isFinal = isSuccess(known.outcome) && !known.outcome.reply?.retryAfterSeconds;
       if (isFinal ? ctx.now() < known.until : !ctx.passed(known.until)) return known.outcome;
-      this.#start(call, hash, isSuccess(known.outcome) ? 0 : known.failures + 1);
+      this.#start(call, hash, isSuccess(known.outcome) ? 0 : known.failures + 1, isFinal ? undefined : known.outcome);
     }
-    throw new Waiting('an extension to answer', { retry: false, reason: CALLING });
+    // Otherwise a run that needs several slow handlers would always find one of them being asked again.
+    const earlier = this.#entries.get(id)?.earlier;
+    if (earlier) return earlier;
+    throw new Waiting(`${call.title} to answer`, { retry: false, reason: CALLING });
   }
 
-  #start(call: Call, hash: string, failures: number): void {
+  #start(call: Call, hash: string, failures: number, earlier?: Outcome): void {
     const { clock } = this.#environment;
     this.#entries.get(call.id)?.abort.abort();
     this.#entries.delete(call.id);
@@ -86,7 +93,7 @@ export class Calls {
       if (until + KEEP > clock.now()) break;
       this.#entries.delete(id);
     }
-    const entry: Entry = { hash, failures, abort: new AbortController(), until: clock.now() + KEEP };
+    const entry: Entry = { hash, failures, earlier, abort: new AbortController(), until: clock.now() + KEEP };
     this.#entries.set(call.id, entry);
     void this.#send(call, entry.abort).then((outcome) => {
       const retry = Math.min(FIRST_RETRY * 2 ** failures, LAST_RETRY);

@@ -64,6 +64,7 @@ export function extensionController({ labels }: Settings, calls: Calls): Control
       ctx.wakeAfter('10m');
       const call = {
         id: metadata.uid,
+        title: 'the extension',
         ...addressOf(spec, 'discovery'),
         timeoutSeconds: 10,
         request: { kind: 'DiscoveryRequest' },

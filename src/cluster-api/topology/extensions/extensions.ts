@@ -4,6 +4,7 @@ import { type Context, type Frozen, type KubeObject, parseSelector, Waiting } fr
 import { Namespace } from 'evenkeel/kinds';
 import type { z } from 'zod';
 import { ExtensionConfig, type ExtensionHandler } from '../../api/extension-config.ts';
+import { ANNOTATION } from '../../api/names.ts';
 import type { TextMap } from '../objects.ts';
 import { type Call, type Calls, HOOKS_VERSION, type Reply } from './calls.ts';
 
@@ -46,11 +47,11 @@ export class Extensions {
 
   /** The handlers of a hook that serve an object's namespace. It waits for an extension that is yet to be discovered. */
   async handlers(ctx: Context, { metadata }: Frozen<KubeObject>, hook: string): Promise<Registered[]> {
-    const select = ({ metadata: { name }, spec, status }: ExtensionConfig) => ({
+    const select = ({ metadata: { name, annotations = {} }, spec, status }: ExtensionConfig) => ({
       name,
       spec,
       handlers: status?.handlers,
-      isNew: !status?.conditions?.some(({ type }) => type === 'Discovered'),
+      isNew: !(ANNOTATION.paused in annotations) && !status?.conditions?.some(({ type }) => type === 'Discovered'),
     });
     const found: Registered[] = [];
     const configs = await ctx.list(ExtensionConfig, { select }).catch((error: unknown) => {
@@ -85,6 +86,7 @@ export class Extensions {
       throw new Waiting(`an ExtensionConfig with the ${hook} handler ${name}, for this namespace`, { retry: false });
     const { reply, problem } = this.#calls.outcome(ctx, {
       id: `${object.metadata.uid} ${name} ${asker}`,
+      title: `the ${hook} handler ${name}`,
       ...addressOf(handler.config, `${hook}/${name.slice(0, name.indexOf('.'))}`),
       timeoutSeconds: handler.timeoutSeconds || DEFAULT_TIMEOUT,
       request: { kind: `${hook}Request`, settings: { ...handler.config.settings, ...settings }, ...request },

@@ -138,6 +138,9 @@ async function passesHooks(
   const after = (hook: Hook) =>
     hooks.callIfPending(hook, { kubernetesVersion: version, ...(hook !== 'AfterClusterUpgrade' && plans) });
 
+  // A step is noted before it is taken, and the run may have ended in between.
+  if (plan.controlPlane.includes(cluster.metadata.annotations?.[TOPOLOGY.upgradeStep] ?? ''))
+    hooks.mark({ AfterControlPlaneUpgrade: false });
   if (!(await after('AfterControlPlaneUpgrade')) || step.is === 'wait') return false;
   if (step.is === 'workers') {
     if (

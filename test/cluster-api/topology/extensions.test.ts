@@ -1,0 +1,238 @@
+import { Cluster, ClusterClass, ExtensionConfig, MachineDeployment } from 'evenkeel/cluster-api';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { LIFECYCLE_HOOKS } from '../../../src/cluster-api/topology/extensions/lifecycle.ts';
+import { conditionOf } from '../rules/rig.ts';
+import { cluster, clusterClass, entry, size, v } from '../scenarios/topology-objects.ts';
+import { Plane, ServerTemplate, Site } from '../scenarios/topology-provider.ts';
+import { extension, extensionConfig, hang } from './extension.ts';
+import { topologyRig } from './rig.ts';
+
+async function withExtension(handlers, objects, options = {}) {
+  const outside = extension(handlers);
+  const test = await topologyRig({
+    outside,
+    objects: [extensionConfig({ settings: { a: '1', b: '1' } }), ...objects],
+    ...options,
+  });
+  onTestFinished(() => test.stop());
+  return { ...test, calls: outside.calls };
+}
+
+const everyHook = (answer) => Object.fromEntries(LIFECYCLE_HOOKS.map((hook) => [hook.toLowerCase(), { hook, answer }]));
+const titleOf = ({ kind, toKubernetesVersion, kubernetesVersion }) =>
+  `${kind.replace(/Request$/, '')} ${toKubernetesVersion ?? kubernetesVersion ?? ''}`.trim();
+
+describe('Lifecycle hooks', () => {
+  it('are called in order, and each blocks what follows it', async () => {
+    const allowed = new Set();
+    const answer = (body) => (allowed.has(titleOf(body)) ? {} : { retryAfterSeconds: 20, message: 'not yet' });
+    const test = await withExtension(everyHook(answer), [clusterClass(), cluster()]);
+    /** Expects this hook to block, with these steps taken since the last one, and lets it pass. */
+    async function pass(title: string, reason: string, steps = []) {
+      const [hook] = title.split(' ');
+      expect([titleOf(test.calls.at(-1).body), test.steps.splice(0)]).toEqual([title, steps]);
+      expect(await test.says()).toContain(`${reason} the ${hook} handler ${hook.toLowerCase()}.ext blocks: not yet`);
+      allowed.add(title);
+      const { length } = test.calls;
+      await test.advance('10s');
+      expect(test.calls).toHaveLength(length);
+      while (test.calls.length === length) await test.advance('2s');
+      await test.settle();
+    }
+
+    expect(test.writes).toEqual([]);
+    await pass('BeforeClusterCreate', 'ClusterCreating');
+    // It cannot block.
+    expect([titleOf(test.calls.at(-1).body), await test.says()]).toEqual([
+      'AfterControlPlaneInitialized',
+      'ReconcileSucceeded',
+    ]);
+
+    const { length } = test.calls;
+    const annotations = { 'before-upgrade.hook.cluster.cluster.x-k8s.io/backup': '' };
+    await test.put(cluster({ version: v(32) }, { annotations }));
+    expect([await test.says(), test.calls.length]).toEqual([
+      expect.stringContaining('/backup holds the upgrade'),
+      length,
+    ]);
+    await test.put(cluster({ version: v(32) }));
+    const { body } = test.calls.at(-1);
+    expect(body).toMatchObject({
+      apiVersion: 'hooks.runtime.cluster.x-k8s.io/v1alpha1',
+      settings: { a: '1' },
+      cluster: { kind: 'Cluster', metadata: { name: 'demo' } },
+      fromKubernetesVersion: v(30),
+      controlPlaneUpgrades: [{ version: v(31) }, { version: v(32) }],
+      workersUpgrades: [{ version: v(32) }],
+    });
+    expect(body.cluster).not.toHaveProperty('status');
+    await pass('BeforeClusterUpgrade v1.32.0', 'ClusterUpgrading');
+    await pass('BeforeControlPlaneUpgrade v1.31.0', 'ClusterUpgrading');
+    await test.restart();
+    await test.advance('3s');
+    await pass('AfterControlPlaneUpgrade v1.31.0', 'ClusterUpgrading', ['plane v1.31.0']);
+    await pass('BeforeControlPlaneUpgrade v1.32.0', 'ClusterUpgrading');
+    await pass('AfterControlPlaneUpgrade v1.32.0', 'ClusterUpgrading', ['plane v1.32.0']);
+    await pass('BeforeWorkersUpgrade v1.32.0', 'ClusterUpgrading');
+    await pass('AfterWorkersUpgrade v1.32.0', 'ClusterUpgrading', ['a v1.32.0']);
+    await pass('AfterClusterUpgrade v1.32.0', 'ClusterUpgrading');
+    expect(await test.says()).toBe('ReconcileSucceeded');
+
+    await test.delete(Cluster, 'demo');
+    await test.settle();
+    expect((await test.own(MachineDeployment)).map(({ metadata }) => metadata.deletionTimestamp)).toEqual([undefined]);
+    await pass('BeforeClusterDelete', 'Deleting');
+    expect([await test.list(Cluster), await test.own(ServerTemplate)]).toEqual([[], []]);
+  });
+
+  it('do not announce a step whose write has failed', async () => {
+    let refusals = 1;
+    const admit = ({ kind, spec }, { dryRun }) => {
+      if (!dryRun && kind === 'Plane' && spec.version === v(31) && refusals-- > 0) throw new Error('not now');
+    };
+    const test = await withExtension(everyHook(undefined), [clusterClass(), cluster({ entries: [] })], { admit });
+    await test.put(cluster({ entries: [], version: v(31) }));
+    await test.advance('1m');
+    expect(refusals).toBeLessThan(0);
+    expect(test.calls.map(({ body }) => titleOf(body)).slice(2)).toEqual([
+      'BeforeClusterUpgrade v1.31.0',
+      'BeforeControlPlaneUpgrade v1.31.0',
+      'AfterControlPlaneUpgrade v1.31.0',
+      'AfterClusterUpgrade v1.31.0',
+    ]);
+  });
+
+  it('pass several slow handlers whose failure is to be ignored, but never one that says Failure', async () => {
+    const ignored = { hook: 'BeforeClusterCreate', failurePolicy: 'Ignore', timeoutSeconds: 30, answer: hang };
+    let answer = { status: 'Failure', message: 'no budget' };
+    const last = { ...ignored, answer: () => answer };
+    const test = await withExtension({ a: ignored, b: ignored, c: ignored, last }, [clusterClass(), cluster()]);
+    await test.advance('2m');
+    expect([await test.says(), test.writes]).toEqual([
+      expect.stringMatching(/^ReconcileFailed .*last\.ext.*no budget/),
+      [],
+    ]);
+    answer = new Response('', { status: 500 });
+    await test.advance('31s');
+    expect(await test.says()).toBe('ReconcileSucceeded');
+  });
+});
+
+describe('An extension', () => {
+  const encoded = (patch) => btoa(JSON.stringify(patch));
+  const disk = { name: 'disk', required: false, schema: { openAPIV3Schema: { type: 'integer', default: 10 } } };
+
+  it('declares variables, patches, validates and plans an upgrade', async () => {
+    const diskOf = ({ variables }) => variables.find(({ name }) => name === 'disk').value;
+    const patchFor = (body, { uid, object: { kind } }) => {
+      const add = [{ op: 'add', path: '/spec/template/spec/disk', value: diskOf(body) }];
+      if (kind === 'ServerTemplate') return { uid, patchType: 'JSONPatch', patch: encoded(add) };
+      const merge = { spec: { template: { spec: { region: body.settings.a + body.settings.b } } } };
+      return kind === 'SiteTemplate' ? { uid, patchType: 'JSONMergePatch', patch: encoded(merge) } : [];
+    };
+    const steps = (...minors) => minors.map((minor) => ({ version: v(minor) }));
+    const isTooBig = ({ items }) => items.some(({ object }) => object.spec.template.spec.disk > 99);
+    const handlers = {
+      variables: { hook: 'DiscoverVariables', answer: () => ({ variables: [disk] }) },
+      patches: {
+        hook: 'GeneratePatches',
+        answer: (body) => ({ items: body.items.flatMap((item) => patchFor(body, item)) }),
+      },
+      check: {
+        hook: 'ValidateTopology',
+        answer: (body) => isTooBig(body) && { status: 'Failure', message: 'too big' },
+      },
+      plan: {
+        hook: 'GenerateUpgradePlan',
+        answer: ({ fromControlPlaneKubernetesVersion: plane, fromWorkersKubernetesVersion: workers }) => ({
+          controlPlaneUpgrades: steps(31, 32).filter(({ version }) => version > plane),
+          workersUpgrades: steps(31, 32).filter(({ version }) => version > workers),
+        }),
+      },
+      newer: { hook: 'CanUpdateMachine' },
+    };
+    const external = {
+      discoverVariablesExtension: 'variables.ext',
+      generatePatchesExtension: 'patches.ext',
+      validateTopologyExtension: 'check.ext',
+      settings: { b: '2' },
+    };
+    const patches = [...clusterClass().spec.patches, { name: 'disks', external }];
+    const upgrade = { external: { generateUpgradePlanExtension: 'plan.ext' } };
+    const test = await withExtension(handlers, [clusterClass({ patches, upgrade }), cluster()]);
+
+    const config = await test.get(ExtensionConfig, 'ext');
+    expect(config.status.handlers[0]).toMatchObject({
+      name: 'variables.ext',
+      timeoutSeconds: 10,
+      failurePolicy: 'Fail',
+    });
+    expect(conditionOf(config, 'Discovered')).toMatchObject({
+      status: 'True',
+      message: expect.stringContaining('CanUpdateMachine'),
+    });
+    expect((await test.get(ClusterClass, 'standard')).status.variables).toMatchObject([
+      { name: 'disk', definitions: [{ from: 'disks' }] },
+      { name: 'size', definitions: [{ from: 'inline' }] },
+    ]);
+    const servers = async () => (await test.own(ServerTemplate)).map(({ spec }) => spec.template.spec);
+    expect([await servers(), (await test.own(Site))[0].spec.region]).toEqual([[{ size: 'small', disk: 10 }], '12']);
+    const { body } = test.calls.find(({ name }) => name === 'patches');
+    expect(body.variables.map(({ name }) => name)).toEqual(['disk', 'builtin']);
+    expect(body.items.at(-1).holderReference).toMatchObject({
+      kind: 'MachineDeployment',
+      fieldPath: 'spec.template.spec.infrastructureRef',
+    });
+
+    test.writes.length = 0;
+    await test.put(cluster({ variables: [...size('large'), { name: 'disk', value: 100 }] }));
+    expect([await test.says(), test.writes]).toEqual([
+      expect.stringMatching(/^ReconcileFailed .*check\.ext.*too big/),
+      [],
+    ]);
+
+    await test.put(cluster({ version: v(32), variables: [...size('large'), { name: 'disk', value: 20 }] }));
+    expect(test.steps).toEqual(['plane v1.31.0', 'a v1.31.0', 'plane v1.32.0', 'a v1.32.0']);
+    expect([await test.says(), await servers()]).toEqual(['ReconcileSucceeded', [{ size: 'large', disk: 20 }]]);
+  });
+
+  it('that hangs or is down parks its own 40 Clusters, and no other', async () => {
+    let answer = hang;
+    const slow = clusterClass(
+      { patches: [{ name: 'slow', external: { generatePatchesExtension: 'patches.ext' } }] },
+      'slow',
+    );
+    const test = await withExtension({ patches: { hook: 'GeneratePatches', answer: (...args) => answer(...args) } }, [
+      clusterClass(),
+      slow,
+    ]);
+    const names = Array.from({ length: 40 }, (_, index) => `slow-${index}`);
+    await test.put(...names.map((name) => cluster({ classRef: { name: 'slow' }, entries: [] }, { name })));
+    const start = test.now();
+    await test.put(cluster({ entries: [entry('a')] }));
+    expect([await test.says(), (await test.list(Plane)).length, test.calls.length]).toEqual([
+      'ReconcileSucceeded',
+      1,
+      40,
+    ]);
+    expect(test.now() - start).toBeLessThan(1000);
+
+    answer = () => new Response('', { status: 503 });
+    await test.advance('10s');
+    expect(await test.says('slow-39')).toMatch(/^ReconcileFailed .*patches\.ext.*no answer within 10 s/);
+    answer = (body) => (JSON.stringify(body).includes('"slow-39"') ? {} : new Response('', { status: 503 }));
+    await test.advance('1500ms');
+    expect([await test.says('slow-0'), await test.says('slow-39')]).toEqual([
+      expect.stringContaining('503'),
+      'ReconcileSucceeded',
+    ]);
+  });
+
+  it('that is paused before its first discovery holds up no Cluster', async () => {
+    const paused = extensionConfig();
+    paused.metadata.annotations = { 'cluster.x-k8s.io/paused': '' };
+    const test = await topologyRig({ objects: [paused, clusterClass(), cluster({ entries: [] })] });
+    onTestFinished(() => test.stop());
+    expect(await test.says()).toBe('ReconcileSucceeded');
+  });
+});
