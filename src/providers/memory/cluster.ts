@@ -6,13 +6,14 @@ import {
   CLUSTER_NAME_LABEL,
   CONTROL_PLANE_LABEL,
   isExternallyManaged,
+  kubeconfigSecretName,
   Machine,
 } from 'evenkeel/cluster-api/provider';
 import { Secret } from 'evenkeel/kinds';
 import { provisioningDelay, readiness, release } from './behaviour.ts';
 import { MemoryCluster } from './kinds.ts';
 import type { Servers } from './servers.ts';
-import { kubeconfigOwner, serve, stopServing } from './serving.ts';
+import { secretOwner, serve, stopServing } from './serving.ts';
 
 export function cluster(servers: Servers): Controller {
   return defineController({
@@ -26,7 +27,7 @@ export function cluster(servers: Servers): Controller {
       if (pending) return ctx.condition(pending);
 
       // This comes before the report, since a control plane would then write a kubeconfig of its own.
-      const kubeconfig = await kubeconfigOwner(ctx, infrastructure, cluster);
+      const kubeconfig = await secretOwner(ctx, infrastructure, kubeconfigSecretName(cluster.name));
       if (kubeconfig === 'ours' || (!kubeconfig && (await needsServer(ctx, infrastructure, cluster))))
         await serve(ctx, servers, infrastructure, cluster, (problem) => ctx.condition(problem));
 

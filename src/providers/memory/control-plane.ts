@@ -1,9 +1,16 @@
 import { type ConditionInput, type Context, type Controller, defineController } from 'evenkeel';
-import { activeCluster, kubeconfigSecretName, missingPrerequisite, notReady } from 'evenkeel/cluster-api/provider';
+import {
+  activeCluster,
+  clusterSecret,
+  kubeconfigSecretName,
+  missingPrerequisite,
+  notReady,
+} from 'evenkeel/cluster-api/provider';
+import { Secret } from 'evenkeel/kinds';
 import { provisioningDelay, readiness, release } from './behaviour.ts';
 import { MemoryControlPlane } from './kinds.ts';
 import type { Servers } from './servers.ts';
-import { kubeconfigOwner, LOOPBACK, serve, stopServing } from './serving.ts';
+import { LOOPBACK, secretOwner, serve, stopServing } from './serving.ts';
 
 export function controlPlane(servers: Servers): Controller {
   return defineController({
@@ -15,7 +22,7 @@ export function controlPlane(servers: Servers): Controller {
 
       const { uid } = plane.metadata;
       const { version, replicas, down, controlPlaneEndpoint: endpoint } = plane.spec;
-      const kubeconfig = await kubeconfigOwner(ctx, plane, cluster);
+      const kubeconfig = await secretOwner(ctx, plane, kubeconfigSecretName(cluster.name));
       const isMade = kubeconfig === 'ours' || plane.status?.initialization?.controlPlaneInitialized;
       const pending = !isMade && (missingPrerequisite(cluster) ?? provisioningDelay(plane, ctx));
       if (pending) return setReadyAndAvailable(ctx, pending);
@@ -31,7 +38,11 @@ export function controlPlane(servers: Servers): Controller {
         const message = `The endpoint is not on ${LOOPBACK}; supply its kubeconfig in Secret ${kubeconfigSecretName(cluster.name)}`;
         problem = notReady('WaitingForKubeconfig', message);
       } else {
-        await serve(ctx, servers, plane, cluster, (condition) => setReadyAndAvailable(ctx, condition));
+        const authority = await serve(ctx, servers, plane, cluster, (it) => setReadyAndAvailable(ctx, it));
+        // A worker's KubeadmConfig needs this certificate.
+        const name = `${cluster.name}-ca`;
+        if ((await secretOwner(ctx, plane, name)) !== 'theirs')
+          await ctx.apply(Secret, clusterSecret(cluster.name, name, { 'tls.crt': authority }));
       }
 
       const ready = problem ?? readiness(plane);

@@ -10,9 +10,9 @@ export const LOOPBACK = '127.0.0.1';
 
 type Owner = MemoryCluster | MemoryControlPlane;
 
-/** Whose the cluster's kubeconfig is, or undefined if there is none. */
-export function kubeconfigOwner(ctx: Context, { metadata: { uid } }: Owner, cluster: ActiveCluster) {
-  return ctx.get(Secret, kubeconfigSecretName(cluster.name), {
+/** Whose a Secret is, or undefined if there is none. */
+export function secretOwner(ctx: Context, { metadata: { uid } }: Owner, name: string) {
+  return ctx.get(Secret, name, {
     metadataOnly: true,
     select: ({ metadata }) => (metadata.ownerReferences?.some((owner) => owner.uid === uid) ? 'ours' : 'theirs'),
   });
@@ -21,6 +21,7 @@ export function kubeconfigOwner(ctx: Context, { metadata: { uid } }: Owner, clus
 /**
  * Starts the server, and publishes its endpoint and kubeconfig. The port is stored first, so that it stays the same
  * after a restart. An endpoint that is not on loopback is left as it is, and only the kubeconfig leads to the server.
+ * Returns the certificate of the server's authority.
  */
 export async function serve(
   ctx: Context,
@@ -28,7 +29,7 @@ export async function serve(
   owner: Owner,
   cluster: ActiveCluster,
   show: (problem: ConditionInput) => void,
-): Promise<void> {
+): Promise<string> {
   const { name, uid } = owner.metadata;
   const { host = LOOPBACK, port } = owner.spec.controlPlaneEndpoint ?? {};
   const front = await servers.listen(uid, host === LOOPBACK ? port : undefined).catch((error: unknown) => {
@@ -40,15 +41,14 @@ export async function serve(
   if (host === LOOPBACK) await ctx.patch(owner, name, { spec }, { preconditions: { uid } });
   const value = kubeconfigOf(cluster.name, front);
   await ctx.apply(Secret, clusterSecret(cluster.name, kubeconfigSecretName(cluster.name), { value }));
+  return front.ca;
 }
 
-/** The kubeconfig goes first, so that those who use it do not take the server's end for an outage. */
+/** The Secrets go first, so that the kubeconfig's users do not take the server's end for an outage. */
 export async function stopServing(ctx: Context, servers: Servers, owner: Owner): Promise<'done'> {
-  const [kubeconfig] = await ctx.list(Secret, { owned: true, metadataOnly: true });
-  if (kubeconfig) {
-    await ctx.delete(Secret, kubeconfig.metadata.name);
-    ctx.wait('its kubeconfig to be deleted');
-  }
+  const secrets = await ctx.list(Secret, { owned: true, metadataOnly: true });
+  for (const { metadata } of secrets) await ctx.delete(Secret, metadata.name);
+  if (secrets.length > 0) ctx.wait('its kubeconfig to be deleted');
   await servers.stop(owner.metadata.uid);
   return 'done';
 }

@@ -165,12 +165,12 @@ describe('Ignition data', () => {
     expect(networkd).toEqual({ units: [{ name: 'a.network', contents: '[Match]\nName=eth0' }] });
   });
 
-  it.skipIf(lacksIgnition())("passes Ignition's validator", () => {
+  it.skipIf(lacksIgnition())("passes Ignition's validator", async () => {
     const texts = [{}, { ...FLATCAR, ...withAdditional(ADDITIONAL) }].map((spec) => ignition(spec, 'init', KUBEADM));
-    const warnings = texts.map((text) => checkIgnition(text).match(/^[A-Z].*/gm));
+    const warnings = (await Promise.all(texts.map(checkIgnition))).map((said) => said.match(/^[A-Z].*/gm));
     // Ignition reads that key. Its validator overlooks it, in upstream's data too.
     expect(warnings).toEqual([null, ['Config has unrecognized key: tls']]);
-    expect(() => checkIgnition(texts[1].replace('"/etc/motd"', '"motd"'))).toThrow('path not absolute');
+    await expect(checkIgnition(texts[1].replace('"/etc/motd"', '"motd"'))).rejects.toThrow('path not absolute');
   });
 });
 

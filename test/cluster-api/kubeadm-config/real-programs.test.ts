@@ -49,29 +49,29 @@ function dataOf(role, spec, version) {
 const kubeadmOf = ({ data }) => data.write_files.find(({ path }) => path.startsWith('/run/kubeadm/')).content;
 
 describe.skipIf(lacks(asset('kubeadm'), PYTHON, CLOUD_INIT))('Bootstrap data', () => {
-  it.each(['v1.34.0', 'v1.30.0'])('for %s has configs that kubeadm accepts', (version) => {
+  it.each(['v1.34.0', 'v1.30.0'])('for %s has configs that kubeadm accepts', async (version) => {
     const external = { ...PLAIN, clusterConfiguration: { etcd: EXTERNAL_ETCD, future: 1 } };
     const cases = ['first', 'member', 'worker'].flatMap((role) =>
       [PLAIN, RICH].map((spec) => dataOf(role, spec, version)),
     );
-    const configs = render([...cases, dataOf('first', external, version)]).map(kubeadmOf);
-    for (const config of configs) expect(validate(config)).toBe('ok\n');
+    const configs = (await render([...cases, dataOf('first', external, version)])).map(kubeadmOf);
+    for (const config of configs) expect(await validate(config)).toBe('ok\n');
     expect(configs[1]).toMatch(/host-1[^]*farm:\/\/007/);
-    expect(() => validate(`${configs[0]}future: 1\n`)).toThrow('unknown field');
+    await expect(validate(`${configs[0]}future: 1\n`)).rejects.toThrow('unknown field');
   });
 
-  it("passes cloud-init's schema check", () => {
+  it("passes cloud-init's schema check", async () => {
     const empty = { ...PLAIN, users: [], mounts: [], bootCommands: [], diskSetup: { partitions: [], filesystems: [] } };
-    const all = render([
+    const all = await render([
       dataOf('first', RICH, 'v1.34.0'),
       dataOf('member', RICH, 'v1.30.0'),
       dataOf('worker', empty, 'v1.34.0'),
     ]);
-    for (const { text } of all) expect(checkSchema(text)).toContain('Valid cloud-config');
-    expect(() => checkSchema(all[0].text.replace('lock_passwd', 'lockPassword'))).toThrow('schema errors');
+    for (const { text } of all) expect(await checkSchema(text)).toContain('Valid cloud-config');
+    await expect(checkSchema(all[0].text.replace('lock_passwd', 'lockPassword'))).rejects.toThrow('schema errors');
   });
 
-  it('keeps text as it is, but for whole Jinja tags', () => {
+  it('keeps text as it is, but for whole Jinja tags', async () => {
     const pieces = [
       '\n',
       '\n',
@@ -112,7 +112,7 @@ describe.skipIf(lacks(asset('kubeadm'), PYTHON, CLOUD_INIT))('Bootstrap data', (
       [...same, ...Object.values(tags)],
     ];
     const spec = { bootCommands: given, files: given.map((content) => ({ path: '/f', content })) };
-    const [{ data }] = render([cloudInit(spec, 'join', '')]);
+    const [{ data }] = await render([cloudInit(spec, 'join', '')]);
     expect(data.bootcmd).toEqual(wanted);
     expect(data.write_files.slice(0, -2).map(({ content }) => content)).toEqual(wanted);
   });

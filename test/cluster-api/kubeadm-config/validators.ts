@@ -1,9 +1,10 @@
 // The programs that read bootstrap data on a host.
 
-import { spawnSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { projectRoot } from '../../support/assets.ts';
 import { upstreamPath } from '../../upstream/programs.ts';
 
@@ -18,26 +19,27 @@ texts = [render_jinja_payload(text, "data", host) for text in json.load(sys.stdi
 json.dump([{"text": text, "data": safeyaml.load(text)} for text in texts], sys.stdout)
 `;
 
-function run(program, args, input?) {
+/** It does not block, since an operator in this process may have to answer a webhook meanwhile. */
+async function run(program, args, input?) {
   const env = { PYTHONPATH: join(CLOUD_INIT, 'lib/python3/dist-packages'), PYTHONUTF8: '1', PATH: '/usr/bin' };
-  const { status, stdout, stderr } = spawnSync(program, args, { input, env, encoding: 'utf8' });
-  if (status !== 0) throw new Error(stdout + stderr);
-  return stdout;
+  const running = promisify(execFile)(program, args, { env, maxBuffer: 2 ** 24 });
+  running.child.stdin.on('error', () => undefined).end(input);
+  return (await running.catch(({ stdout, stderr }) => Promise.reject(new Error(stdout + stderr)))).stdout;
 }
 
 /** Runs a program whose last argument is a file with this text. It throws what the program says if that fails. */
-export function runOnFile(program, args, text) {
+export async function runOnFile(program, args, text) {
   const folder = mkdtempSync(join(tmpdir(), 'kubeadm-config-'));
   try {
     writeFileSync(join(folder, 'file'), text);
-    return run(program, [...args, join(folder, 'file')]);
+    return await run(program, [...args, join(folder, 'file')]);
   } finally {
     rmSync(folder, { recursive: true });
   }
 }
 
 /** Takes each text through cloud-init's Jinja and its YAML reader. */
-export const render = (texts) => JSON.parse(run(PYTHON, ['-S', '-c', RENDER], JSON.stringify(texts)));
+export const render = async (texts) => JSON.parse(await run(PYTHON, ['-S', '-c', RENDER], JSON.stringify(texts)));
 export const checkSchema = (text) =>
   runOnFile(PYTHON, ['-S', join(CLOUD_INIT, 'bin/cloud-init'), 'schema', '--config-file'], text);
 

@@ -58,6 +58,12 @@ describe.skipIf(lacksControlPlane() || lacks(FOLDER, PYTHON, CLOUD_INIT))(
       expect(templates).toEqual(expect.arrayContaining(SAMPLE));
     });
 
+    it('needs no spec in its KubeadmConfigTemplate', async () => {
+      await new Admin(management.plane, 'bare').create(Namespace, 'bare');
+      await management.apply('bare', parseManifests(textOf('../cases/bootstrap-template-without-spec.yaml'), 'case'));
+      await expect.poll(async () => (await management.hosts('bare')).counts.workers, SLOWLY).toBe(1);
+    });
+
     for (const name of templates)
       it(`gets its Machines and their data: ${name}`, { tags: SAMPLE.includes(name) ? [] : ['long'] }, async () => {
         const namespace = name.replaceAll(/\W/g, '-');
@@ -76,8 +82,8 @@ describe.skipIf(lacksControlPlane() || lacks(FOLDER, PYTHON, CLOUD_INIT))(
         expect(new Set(data.map((each) => each.format))).toEqual(new Set([format]));
         const texts = data.map(({ value }) => value);
         if (format === 'cloud-config')
-          for (const { text } of render(texts)) expect(checkSchema(text)).toContain('Valid cloud-config');
-        else if (hasIgnition) for (const text of texts) expect(checkIgnition(text)).toBe('');
+          for (const { text } of await render(texts)) expect(await checkSchema(text)).toContain('Valid cloud-config');
+        else if (hasIgnition) for (const text of texts) expect(await checkIgnition(text)).toBe('');
 
         const sets = async () =>
           (await admin.list(ClusterResourceSet)).map((set) => conditionOf(set, 'ResourcesApplied'));
