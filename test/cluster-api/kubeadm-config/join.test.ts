@@ -122,6 +122,18 @@ describe('A KubeadmConfig that joins', () => {
     expect([await b.workload.list(Secret, SYSTEM), b.findings()]).toEqual([[], []]);
   });
 
+  it('owns its Secret again after a restore has dropped that, unless another controls it', async () => {
+    const b = await runningBench();
+    await b.worker('w');
+    const before = await b.get(Secret, 'w');
+    await b.patch(Secret, 'w', { metadata: { ownerReferences: null } });
+    const { metadata, data } = await b.get(Secret, 'w');
+    expect([metadata.ownerReferences, data]).toEqual([before.metadata.ownerReferences, before.data]);
+    const { ownerReferences } = ownedBy(await b.get(Site, 'demo'));
+    await b.patch(Secret, 'w', { metadata: { ownerReferences } });
+    expect((await b.get(Secret, 'w')).metadata.ownerReferences).toEqual(ownerReferences);
+  });
+
   it('waits for each thing that it lacks, names it, and goes on when it is there', async () => {
     const b = await runningBench();
     await b.patch(Site, 'demo', { spec: { controlPlaneEndpoint: null } });

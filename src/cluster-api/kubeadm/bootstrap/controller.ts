@@ -14,7 +14,7 @@ import type { Settings } from '../../core/common/settings.ts';
 import { deprecatedConfigStatus } from '../../core/deprecated/status.ts';
 import type { Cryptography } from '../../core/pki/certificates.ts';
 import { kubeadmConfigProblems } from '../webhooks/kubeadm-config.ts';
-import { writeData } from './data.ts';
+import { adoptData, writeData } from './data.ts';
 import { refreshToken } from './discovery.ts';
 import { clusterViewOf, type ConfigScope, findOwner, hasData } from './scope.ts';
 
@@ -39,6 +39,7 @@ async function reconcile(config: KubeadmConfig, ctx: Context<KubeadmConfig>, cry
     const stored = conditionOf(config, 'DataSecretAvailable');
     reportData(ctx, existing, stored?.status === 'True' ? stored.message : '');
   }
+  if (existing === config.metadata.name) await adoptData(ctx, scope);
   // A pool's hosts come at any time, so its data is kept up to date. A Machine's is made once.
   const isDue = owner.role === 'pool' ? !existing || cluster.initialized : !existing;
   let latest = config;

@@ -5,7 +5,7 @@ import { Secret } from 'evenkeel/kinds';
 import type { KubeadmConfigSpec } from '../../api/kubeadm-config.ts';
 import { SECRET_TYPE } from '../../api/names.ts';
 import { conditionTrue, conditionUnknown, setConditions } from '../../core/common/conditions.ts';
-import { controllerOf } from '../../core/common/metadata.ts';
+import { addOwner, asController, controllerOf, isSameOwner } from '../../core/common/metadata.ts';
 import { ensureCertificates, readCertificates, readPair } from '../../core/pki/cluster-certificates.ts';
 import { clusterSecret } from '../../provider/secrets.ts';
 import { certificateFiles, cloudInit, type File, leftOutOfCloudInit } from './cloud-init.ts';
@@ -67,14 +67,28 @@ export async function writeData(ctx: Context, scope: ConfigScope) {
 }
 
 /**
+ * Makes the config the controller of its Secret again. A restore from a backup drops owners, and the Secret would then
+ * outlive its Machine, and be left behind by a move.
+ */
+export async function adoptData(ctx: Context, { config, cluster }: ConfigScope): Promise<void> {
+  const { name } = config.metadata;
+  const secret = await ctx.get(Secret, name);
+  if (secret?.type !== SECRET_TYPE || isClustersOwn(name, cluster.name)) return;
+  const [owner, rival] = [asController(config), controllerOf(secret)];
+  if (!rival || isSameOwner(rival, owner)) await ctx.update(Secret, secret, (draft) => addOwner(draft, owner));
+}
+
+const isClustersOwn = (name: string, cluster: string) =>
+  CLUSTER_SECRETS.some((purpose) => name === `${cluster}-${purpose}`);
+
+/**
  * The data is written to a Secret with the config's name. Parks the key if a Secret of that name is used for something
  * else.
  */
 async function needOwnSecret(ctx: Context, { config, cluster }: ConfigScope): Promise<void> {
   const { name, uid } = config.metadata;
   const refuse = (problem: string) => ctx.wait(`Secret ${name} ${problem}`, { retry: false });
-  if (CLUSTER_SECRETS.some((purpose) => name === `${cluster.name}-${purpose}`))
-    refuse("is the Cluster's own; give the KubeadmConfig another name");
+  if (isClustersOwn(name, cluster.name)) refuse("is the Cluster's own; give the KubeadmConfig another name");
   const found = await ctx.get(Secret, name, { select: (it) => ({ type: it.type, rival: controllerOf(it) }) });
   if (found?.rival && found.rival.uid !== uid)
     refuse(`is controlled by ${found.rival.kind} ${found.rival.name}; delete it, or use another name`);
