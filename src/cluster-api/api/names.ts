@@ -96,11 +96,6 @@ export const ANNOTATION = {
 export const OWN_ANNOTATION = {
   /** On a MachineSet or a control-plane Machine: the `rollout.after` that had passed when it was made. */
   rolloutAfter: 'evenkeel/rollout-after',
-  /**
-   * On a MachineSet: the UID of the MachineDeployment that created it. After a move or a restore, the deployment has a
-   * different UID.
-   */
-  madeBy: 'evenkeel/made-by',
   /** On a Machine or MachinePool: when deleting a Node first failed. */
   nodeDeletionFailing: 'evenkeel/node-deletion-failing-since',
   /** On a Cluster with a topology: the kinds of its templates and of its pools' objects, so that unused ones are found. */
@@ -170,7 +165,7 @@ export function isLabelValue(text: string): boolean {
 }
 
 /** The 32-bit FNV-1a hash. */
-export function fnv(text: string): number {
+function fnv(text: string): number {
   return Buffer.from(text).reduce((hash, byte) => Math.imul(hash ^ byte, 0x01_00_01_93), 0x81_1c_9d_c5) >>> 0;
 }
 
@@ -185,4 +180,12 @@ export function labelValueOf(name: string): string {
 /** Whether it can be the key of a label or of a taint: a name, with an optional DNS prefix. */
 export function isLabelKey(key: string): boolean {
   return /^(?:[a-z0-9](?:[-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?$/.test(key);
+}
+
+/**
+ * How the label `machine-template-hash` begins on the sets that the MachineDeployment with this UID creates. After a
+ * move or a restore, the deployment has another UID.
+ */
+export function makerPrefix(uid: string): string {
+  return `${fnv(uid)}-`;
 }

@@ -42,7 +42,6 @@ describe('A MachineDeployment', () => {
       [`${NOTE}desired-replicas`]: '2',
       [`${NOTE}max-replicas`]: '3',
       'cluster.x-k8s.io/disable-machine-create': 'false',
-      'evenkeel/made-by': deployment.metadata.uid,
     });
     expect(revisionOf(deployment)).toBe(1);
     expect(deployment.status).toMatchObject({

@@ -1,7 +1,7 @@
 import { type Context, type Manifest, parseSelector, type Random } from 'evenkeel';
 import { type MachineDeployment, MachineSet } from '../../api/machine-groups.ts';
 import { randomSuffix, suffixed } from '../../api/machine-naming.ts';
-import { ANNOTATION, FINALIZER, fnv, LABEL, OWN_ANNOTATION, watchFilterOf } from '../../api/names.ts';
+import { ANNOTATION, FINALIZER, LABEL, makerPrefix, OWN_ANNOTATION, watchFilterOf } from '../../api/names.ts';
 import { fixedFields, inPlaceFields } from '../common/machines.ts';
 import { titleOf } from '../common/metadata.ts';
 import type { Propagation } from '../common/propagation.ts';
@@ -40,16 +40,13 @@ export interface SetTarget {
 /** A set for the deployment's present template. */
 export function newSet(ctx: Context, { metadata, spec }: MachineDeployment, random: Random): SetIdentity {
   const suffix = randomSuffix(random);
-  const hash = `${fnv(JSON.stringify(fixedFields(spec.template.spec)))}-${suffix}`;
+  const hash = makerPrefix(metadata.uid) + suffix;
   const after = spec.rollout?.after;
   return {
     metadata: {
       ...suffixed(`${metadata.name}-`, suffix),
       finalizers: [FINALIZER.machineSet],
-      annotations: {
-        [OWN_ANNOTATION.madeBy]: metadata.uid,
-        ...(after && ctx.passed(after) && { [OWN_ANNOTATION.rolloutAfter]: after }),
-      },
+      annotations: after && ctx.passed(after) ? { [OWN_ANNOTATION.rolloutAfter]: after } : {},
     },
     spec: {
       selector: { ...spec.selector, matchLabels: { ...spec.selector.matchLabels, [LABEL.templateHash]: hash } },
@@ -78,7 +75,6 @@ function rolloutAnnotations(deployment: MachineDeployment, set: SetIdentity, { b
     [ANNOTATION.desiredReplicas]: String(bounds.replicas),
     [ANNOTATION.maxReplicas]: String(bounds.most),
     [ANNOTATION.disableMachineCreate]: String(makesNone),
-    [OWN_ANNOTATION.madeBy]: own[OWN_ANNOTATION.madeBy],
     [OWN_ANNOTATION.rolloutAfter]: own[OWN_ANNOTATION.rolloutAfter],
   };
 }

@@ -1,7 +1,7 @@
 import { type Context, type Controller, defineController, parseSelector, type Random, Waiting } from 'evenkeel';
 import { MachineSet } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
-import { ANNOTATION, FINALIZER, LABEL, OWN_ANNOTATION } from '../../api/names.ts';
+import { ANNOTATION, FINALIZER, LABEL, makerPrefix } from '../../api/names.ts';
 import { findCluster } from '../common/cluster-facts.ts';
 import { conditionFalse, conditionTrue, setConditions } from '../common/conditions.ts';
 import { setMachineConditions } from '../common/machine-conditions.ts';
@@ -105,8 +105,8 @@ function shortfallOf(set: ReadySet, count: number, blocker: string | undefined):
  * the cache lacks, and those must not be created twice. Only their number is confirmed, since their status keeps changing.
  */
 async function confirmShortfall(ctx: Context, set: ReadySet, blocker: string | undefined): Promise<void> {
-  const maker = set.metadata.annotations?.[OWN_ANNOTATION.madeBy];
-  if (maker !== undefined && maker === controllerOf(set)?.uid) return;
+  const owner = controllerOf(set);
+  if (owner && set.spec.selector.matchLabels?.[LABEL.templateHash]?.startsWith(makerPrefix(owner.uid))) return;
   const own = await ctx.list(Machine, { labels: set.spec.selector, select: (it) => isControlledBy(it, set) });
   if (shortfallOf(set, own.filter(Boolean).length, blocker) > 0) await ctx.confirm({ kinds: [Machine] });
 }
