@@ -1,4 +1,4 @@
-import { titleOf } from '../../cluster-api/clusterctl/api-client.ts';
+import { isDeployedByTool, titleOf } from '../../cluster-api/clusterctl/api-client.ts';
 import { isCluster } from '../../cluster-api/clusterctl/move/kinds.ts';
 import { isPaused, isPausedByMove } from '../../cluster-api/clusterctl/move/marks.ts';
 import { Move, type MovePlan } from '../../cluster-api/clusterctl/move/move.ts';
@@ -65,6 +65,9 @@ function printPlan({ nodes, leftovers }: MovePlan): void {
     'These are copied, and also stay, since others may use them:': titles(nodes.filter(({ isShared }) => isShared)),
     'These were paused before, and stay paused:': titles(
       nodes.filter((node) => isCluster(node) && isPaused(node) && !isPausedByMove(node)),
+    ),
+    'Flux, Argo CD or Helm deploys these. Stop that first, or it creates them again in the source:': titles(
+      nodes.filter((node) => isCluster(node) && isDeployedByTool(node.object.metadata)),
     ),
     'These stay behind, and lose the owners that move:': titles(leftovers.filter((it) => it.movingOwners.length > 0)),
     'These stay behind; to take one along, give it the label clusterctl.cluster.x-k8s.io/move:': titles(

@@ -96,3 +96,8 @@ export async function namespaceUid(client: ApiClient, name: string): Promise<str
   if (!found) throw new Refusal([`${client.server} has no namespace ${name}; name another with -n`]);
   return found.metadata.uid;
 }
+
+/** Whether Flux, Argo CD or Helm has marked an object as its own. */
+export function isDeployedByTool({ labels, annotations }: Pick<Stored['metadata'], 'labels' | 'annotations'>): boolean {
+  return Object.keys({ ...labels, ...annotations }).some((key) => /(?:fluxcd\.io|argoproj\.io|helm\.sh)\//.test(key));
+}

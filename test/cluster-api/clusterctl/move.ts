@@ -234,6 +234,32 @@ export function move() {
     expect(await source.names(ConfigMap)).toContain('late');
   });
 
+  it("takes no other cluster's object of the same name for a copy", async () => {
+    const clients = await bothClients();
+    const { namespace, source, target } = await estate();
+    await wasKilled(run(dyingAfter(14, clients), namespace));
+    for (const side of [source, target]) await addCluster(side, 'late');
+    await expect(run(clients, namespace)).rejects.toThrow(`Cluster ${namespace}/late has no copy in the target`);
+    expect(await source.names(Cluster)).toContain('late');
+  });
+
+  it('refuses a Cluster whose owner would stay, and create it again', async () => {
+    const clients = await bothClients();
+    const { namespace, source, target } = await estate();
+    await source.patch(Cluster, 'prod', { metadata: ownedBy(await source.get(ConfigMap, 'notes')) });
+    await expect(run(clients, namespace)).rejects.toThrow(`ConfigMap notes owns Cluster ${namespace}/prod`);
+    await source.patch(ConfigMap, 'notes', { metadata: { labels: { 'clusterctl.cluster.x-k8s.io/move': '' } } });
+    await run(clients, namespace);
+    expect((await target.get(Cluster, 'prod')).metadata).toMatchObject(ownedBy(await target.get(ConfigMap, 'notes')));
+  });
+
+  it('names a Cluster that Flux would create again', async () => {
+    const { namespace, source } = await estate();
+    await source.patch(Cluster, 'prod', { metadata: { labels: { 'kustomize.toolkit.fluxcd.io/name': 'fleet' } } });
+    const { stdout } = await moveCommand(namespace, '--dry-run');
+    expect(stdout).toContain(`creates them again in the source:\n  Cluster ${namespace}/prod\n`);
+  });
+
   it('hands a running cluster from one set of controllers to the other', async () => {
     const namespace = uniqueName('live');
     const [source, target] = [new Admin(planes.source, namespace), new Admin(planes.target, namespace)];

@@ -124,6 +124,28 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))('evenkeel cluster takeov
       }
     });
 
+  it("remembers upstream's replicas if it is run again after it has stopped them", async () => {
+    const client = await clientOf(plane);
+    await carryOut((await planTakeover(client, ours, quietProgress())).steps.slice(0, 2));
+    await takeOver(client);
+    await goBack(client);
+    expect(await installationOf(plane)).toEqual(original);
+  });
+
+  it('refuses to run a second one of ours beside the first', async () => {
+    const client = await clientOf(plane);
+    const outside = await replacementOf({ webhookUrl: 'https://127.0.0.1:1' });
+    for (const [first, second] of [
+      [ours, outside],
+      [outside, ours],
+    ]) {
+      await carryOut((await planTakeover(client, first, quietProgress())).steps.slice(0, -1));
+      const refusal = await planTakeover(client, second, quietProgress()).catch((error) => error);
+      await goBack(client);
+      expect(refusal.message).toContain('go back with --undo first');
+    }
+  });
+
   it.each(['has a Pod left', 'runs outside the cluster'])('installs nothing while a manager %s', async (how) => {
     const [client, admin] = [await clientOf(plane), new Admin(plane, 'capi-system')];
     const { template } = (await admin.get(Deployment, 'capi-controller-manager')).spec;
@@ -153,14 +175,25 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))('evenkeel cluster takeov
       '--watch-filter=blue',
       '--additional-sync-machine-labels=team',
       '--machine-concurrency=5',
+      '--feature-gates=MachinePool=true,MachineSetPreflightChecks=false',
     ]);
     onTestFinished(() => setArgs([]));
     const [client, admin] = [await clientOf(plane), new Admin(plane, 'capi-system')];
     const { notes } = await planTakeover(client, ours, quietProgress());
     expect(notes).toContain(
-      'Deployment capi-system/capi-controller-manager runs with --additional-sync-machine-labels, which will have no effect',
+      'Deployment capi-system/capi-controller-manager runs with --additional-sync-machine-labels, MachineSetPreflightChecks=false, which will have no effect',
     );
     await takeOver(client);
+    // The command is run again, for another image, after the user has deleted upstream's Deployments.
+    const deleted = [];
+    for (const { prefix } of MANAGERS) {
+      const there = new Admin(plane, `${prefix}-system`);
+      deleted.push([there, await there.get(Deployment, `${prefix}-controller-manager`)]);
+      await there.delete(Deployment, `${prefix}-controller-manager`);
+    }
+    await takeOver(client);
+    for (const [there, { metadata, spec }] of deleted)
+      await there.create(Deployment, metadata.name, { metadata: { labels: metadata.labels }, spec });
     expect((await admin.get(Deployment, 'cluster-api')).spec.template.spec.containers[0].args).toContain(
       '--namespace=default',
     );

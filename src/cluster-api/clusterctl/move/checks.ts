@@ -41,6 +41,26 @@ export function sourceProblems(nodes: readonly Node[]): string[] {
   });
 }
 
+/** An owner that stays would make its Cluster anew, and both would then manage the same hosts. */
+export function ownerProblems(nodes: readonly Node[]): string[] {
+  const moving = new Set(nodes.flatMap(({ object, isShared }) => (isShared ? [] : object.metadata.uid)));
+  return nodes
+    .filter(isCluster)
+    .flatMap(({ object }) =>
+      (object.metadata.ownerReferences ?? [])
+        .filter(({ uid }) => !moving.has(uid))
+        .map(
+          ({ kind, name }) =>
+            `${kind} ${name} owns ${titleOf(object)}, and would stay and create it again; give it the label ${CLUSTERCTL.move}, or delete it with --cascade=orphan`,
+        ),
+    );
+}
+
+/** Whether an equal object in the target can stand for this one. A second Cluster or Machine would be managed twice. */
+export function canBeShared({ kind, isOfCluster }: Node): boolean {
+  return !isOfCluster || groupOf(kind) === '';
+}
+
 /** The providers that the target lacks, or has in an older release. */
 export async function providerProblems(
   source: ApiClient,
@@ -88,15 +108,14 @@ export async function findNamesakes(target: ApiClient, nodes: readonly Node[], i
 
   const reused = new Map<string, string>();
   const problems: string[] = [];
-  for (const { kind, object, isOfCluster } of nodes) {
+  for (const node of nodes) {
+    const { kind, object } = node;
     const other = existing.get(`${groupOf(kind)} ${titleOf(object)}`);
     const mark = other?.metadata.labels?.[COPY_LABEL];
     if (!other || mark === id) continue;
-    // A second Cluster or Machine would be managed twice, however alike the two are.
-    const canBeShared = !isOfCluster || groupOf(kind) === '';
     const isSame = !other.metadata.deletionTimestamp && isDeepStrictEqual(contentOf(other), contentOf(object));
     if (mark !== undefined) problems.push(`the target's ${titleOf(other)} belongs to another move; let that one end`);
-    else if (canBeShared && isSame) reused.set(object.metadata.uid, other.metadata.uid);
+    else if (canBeShared(node) && isSame) reused.set(object.metadata.uid, other.metadata.uid);
     else problems.push(`the target has a different ${titleOf(other)}; delete it there, or move to another cluster`);
   }
   return { reused, problems };

@@ -13,7 +13,7 @@ import { z } from 'zod';
 import { CLUSTERCTL } from '../../api/names.ts';
 import { type ApiClient, groupOf, namespaceUid, type Progress, Refusal, titleOf } from '../api-client.ts';
 import { SavedState } from '../saved-state.ts';
-import { contentOf, findNamesakes, providerProblems, sourceProblems } from './checks.ts';
+import { canBeShared, contentOf, findNamesakes, ownerProblems, providerProblems, sourceProblems } from './checks.ts';
 import { createCopies, discard, findCopies } from './copies.ts';
 import type { Node } from './graph.ts';
 import { isCluster, isRootKind, movableKinds } from './kinds.ts';
@@ -134,6 +134,7 @@ export class Move {
     const problems = [
       ...(arriving ? [`${titleOf(arriving.object)} is still being moved here; finish or undo that move first`] : []),
       ...sourceProblems(nodes),
+      ...ownerProblems(nodes),
       ...lacking,
       ...(namesakes?.problems ?? []),
     ];
@@ -206,9 +207,13 @@ export class Move {
     for (const node of moving.filter((each) => isCluster(each) && !isPaused(each)))
       await source.patch(node.kind, node.object.metadata, pausePatch(node, true));
     const problems: string[] = [];
-    for (const { kind, object } of moving)
-      if (!(await target.get(kind, object.metadata)))
-        problems.push(`${titleOf(object)} has no copy in the target; create it there, or remove it from the source`);
+    for (const node of moving) {
+      const there = await target.get(node.kind, node.object.metadata);
+      if (there && (canBeShared(node) || there.metadata.labels?.[COPY_LABEL] === this.#id)) continue;
+      problems.push(
+        `${titleOf(node.object)} has no copy in the target; create it there with the label ${COPY_LABEL}=${this.#id}, or remove it from the source`,
+      );
+    }
     if (problems.length > 0) throw new Refusal(problems);
   }
 

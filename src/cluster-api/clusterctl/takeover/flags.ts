@@ -1,20 +1,19 @@
 // Carries the flags of upstream's managers over to ours. It does no I/O.
 
 import type { Deployment } from 'evenkeel/kinds';
-import { titleOf } from '../api-client.ts';
+import { z } from 'zod';
+import { isDeployedByTool, titleOf } from '../api-client.ts';
 
 /** Which objects the managers handle. */
-export interface Scope {
-  readonly watchNamespace: string | undefined;
-  readonly watchFilter: string | undefined;
-}
+export const Scope = z.object({ watchNamespace: z.string().optional(), watchFilter: z.string().optional() });
+export type Scope = z.infer<typeof Scope>;
 
 /** The flags that are carried over, and those that concern the process and not what it does to clusters. */
 const KNOWN =
   /^(?:namespace|watch-filter|feature-gates|v|vmodule|sync-period|health-addr)$|^(?:leader-elect|diagnostics-|insecure-diagnostics|profiler-|contention-|webhook-|tls-|kube-api-|clustercache-|log|skip-crd-migration)|-concurrency$/;
 
-/** The feature gates that are off by default, and that we have no counterpart of. */
-const UNSUPPORTED_GATES = ['InPlaceUpdates'];
+/** The settings of feature gates that change what happens to clusters, and that we have no counterpart of. */
+const UNSUPPORTED_GATES = ['InPlaceUpdates=true', 'MachinePool=false', 'MachineSetPreflightChecks=false'];
 
 function flagsOf({ spec }: Deployment): Map<string, string> {
   const { command = [], args = [] } = spec?.template.spec?.containers.find(({ name }) => name === 'manager') ?? {};
@@ -39,18 +38,18 @@ export function carryOver(deployments: readonly Deployment[]): { scope: Scope; p
   };
   const scope = { watchNamespace: common('namespace'), watchFilter: common('watch-filter') };
   for (const deployment of deployments) {
-    const { ownerReferences: [owner] = [], labels, annotations } = deployment.metadata;
+    const { ownerReferences: [owner] = [] } = deployment.metadata;
     const [title, flags] = [titleOf(deployment), flagsOf(deployment)];
     if (owner)
       problems.push(
         `${owner.kind} ${owner.name} owns ${title}, and would start it again; delete that with --cascade=orphan`,
       );
-    if (Object.keys({ ...labels, ...annotations }).some((key) => /(?:fluxcd\.io|argoproj\.io|helm\.sh)\//.test(key)))
+    if (isDeployedByTool(deployment.metadata))
       notes.push(`${title} is deployed by Flux, Argo CD or Helm. Make sure that this does not start it again`);
     const gates = flags.get('feature-gates')?.split(',') ?? [];
     const lost = [
       ...[...flags.keys()].flatMap((flag) => (KNOWN.test(flag) ? [] : `--${flag}`)),
-      ...UNSUPPORTED_GATES.filter((gate) => gates.includes(`${gate}=true`)),
+      ...UNSUPPORTED_GATES.filter((gate) => gates.includes(gate)),
     ];
     if (lost.length > 0) notes.push(`${title} runs with ${lost.join(', ')}, which will have no effect`);
   }

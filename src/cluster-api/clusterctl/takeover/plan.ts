@@ -16,7 +16,7 @@ import {
   titleOf,
 } from '../api-client.ts';
 import { SavedState } from '../saved-state.ts';
-import type { Scope } from './flags.ts';
+import { Scope } from './flags.ts';
 import { pendingPods } from './probes.ts';
 import { INJECT_CA, Name, Upstream } from './upstream.ts';
 
@@ -41,7 +41,11 @@ export const STATE_NAME = { namespace: 'kube-system', name: 'evenkeel-takeover' 
 
 /** Upstream's installation as it was, and the objects of ours. */
 export function savedState(client: ApiClient) {
-  return new SavedState(client, STATE_NAME, z.object({ upstream: Upstream, installed: z.array(Reference) }));
+  return new SavedState(
+    client,
+    STATE_NAME,
+    z.object({ upstream: Upstream, scope: Scope, installed: z.array(Reference) }),
+  );
 }
 
 export function deploymentTitle(metadata: ObjectName): string {

@@ -2,7 +2,7 @@
 
 import type { CustomResourceDefinition } from 'evenkeel/kinds';
 import { CLUSTERCTL, LABEL } from '../../api/names.ts';
-import { type ApiClient, CRD, type Progress, Refusal, titleOf } from '../api-client.ts';
+import { type ApiClient, CRD, DEPLOYMENT, type Progress, Refusal, titleOf } from '../api-client.ts';
 import { checkObjects, type Rules } from './checks.ts';
 import { carryOver, type Scope } from './flags.ts';
 import {
@@ -39,7 +39,8 @@ export async function planTakeover(client: ApiClient, ours: Replacement, progres
   const now = await readInstalled(client);
   if (!earlier && now.deployments.length + now.webhooks.length === 0)
     throw new Refusal([`${client.server} has none of upstream's managers; install ours with "evenkeel manifests"`]);
-  const { scope, problems, notes } = carryOver(now.deployments);
+  const { scope: flagged, problems, notes } = carryOver(now.deployments);
+  const scope = earlier && now.deployments.length === 0 ? earlier.scope : flagged;
   // Once our webhooks are there, the cluster may no longer show upstream's installation whole.
   const resumed = now.hasOurWebhooks ? earlier : undefined;
   const checked = resumed ? undefined : await checkObjects(client, ours, scope);
@@ -52,12 +53,17 @@ export async function planTakeover(client: ApiClient, ours: Replacement, progres
   const manifests = await ours.manifests(home?.metadata.namespace ?? STATE_NAME.namespace, scope);
   const crds = manifests.filter(({ kind }) => kind === CRD.kind);
   const objects = manifests.filter(({ kind }) => kind !== CRD.kind);
+  const isDeployed = (some: readonly Reference[]) => some.some(({ kind }) => kind === DEPLOYMENT.kind);
+  if (resumed && isDeployed(resumed.installed) !== isDeployed(objects))
+    throw new Refusal([
+      `it was taken over with ${isDeployed(objects) ? '--webhook-url' : '--image'}, and two of ours would run; go back with --undo first`,
+    ]);
   const conversions = new Map(
     (crds as CustomResourceDefinition[]).flatMap(({ metadata, spec: { conversion } }) =>
       conversion?.webhook ? [[metadata.name, conversion]] : [],
     ),
   );
-  const upstream = resumed?.upstream ?? (await readUpstream(client, now, [...conversions.keys()]));
+  const upstream = resumed?.upstream ?? (await readUpstream(client, now, [...conversions.keys()], earlier?.upstream));
   const installed = new Map(
     [...(earlier?.installed ?? []), ...objects].map((object) => [titleOf(object), Reference.parse(object)]),
   );
@@ -73,7 +79,7 @@ export async function planTakeover(client: ApiClient, ours: Replacement, progres
     {
       text: 'Save what is needed to go back',
       objects: [titleOf({ kind: 'ConfigMap', metadata: STATE_NAME })],
-      run: () => saved.write({ upstream, installed: [...installed.values()] }),
+      run: () => saved.write({ upstream, scope, installed: [...installed.values()] }),
     },
     {
       text: "Stop upstream's managers. From here to the last step, Cluster API's objects cannot be written",

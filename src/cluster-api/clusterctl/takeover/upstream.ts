@@ -51,14 +51,18 @@ export async function readUpstream(
   client: ApiClient,
   { deployments, webhooks }: Installed,
   converted: readonly string[],
+  earlier: Upstream | undefined,
 ): Promise<Upstream> {
   const crds = await Promise.all(converted.map((name) => client.get<CustomResourceDefinition>(CRD, { name })));
+  // An interrupted takeover may have stopped the managers.
+  const savedReplicas = (namespace: string | undefined, name: string) =>
+    earlier?.deployments.find((each) => each.namespace === namespace && each.name === name)?.replicas;
   return {
     // Somebody who has stopped a manager by hand wants it to run after going back.
     deployments: deployments.map(({ metadata: { namespace, name }, spec }) => ({
       namespace,
       name,
-      replicas: spec?.replicas || 1,
+      replicas: spec?.replicas || savedReplicas(namespace, name) || 1,
     })),
     webhooks: webhooks.map(({ metadata: { name, labels, annotations }, ...rest }) => ({
       ...rest,
