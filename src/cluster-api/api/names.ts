@@ -187,5 +187,5 @@ export function isLabelKey(key: string): boolean {
  * move or a restore, the deployment has another UID.
  */
 export function makerPrefix(uid: string): string {
-  return `${fnv(uid)}-`;
+  return `${uid}-`;
 }

@@ -34,7 +34,7 @@ describe('A MachineDeployment', () => {
     await r.deployment(2);
     const [[set], deployment] = [await r.list(MachineSet), await r.get(MachineDeployment, 'web')];
     const hash = set.metadata.labels['machine-template-hash'];
-    expect(hash).toMatch(new RegExp(`^\\d+-${/^web-(\w{5})$/.exec(nameOf(set))[1]}$`));
+    expect(hash).toBe(`${deployment.metadata.uid}-${/^web-(\w{5})$/.exec(nameOf(set))[1]}`);
     const labels = { app: 'web', ...CLUSTER_LABEL, 'machine-template-hash': hash };
     expect([set.spec.selector.matchLabels, set.spec.template.metadata.labels]).toEqual([labels, labels]);
     expect(set.metadata.annotations).toEqual({
