@@ -201,6 +201,24 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))('evenkeel cluster takeov
     await goBack(client);
   });
 
+  it('goes back in the middle of an upgrade, and leaves no hook owed that upstream would never call', async () => {
+    const [client, admin] = [await clientOf(plane), new Admin(plane, 'default')];
+    const annotations = { 'runtime.cluster.x-k8s.io/pending-hooks': 'AfterClusterUpgrade,BeforeWorkersUpgrade' };
+    await admin.create(Cluster, 'upgrading', { metadata: { annotations }, spec: { paused: true } });
+    onTestFinished(() => admin.delete(Cluster, 'upgrading'));
+    const annotationsAfter = async (gates) => {
+      const containers = [{ name: 'manager', image: 'example.org/manager', args: [`--feature-gates=${gates}`] }];
+      await new Admin(plane, 'capi-system').patch(Deployment, 'capi-controller-manager', {
+        spec: { template: { spec: { containers } } },
+      });
+      await wasKilled(takeOver(dyingAfter(2, [client])[0]));
+      await goBack(client);
+      return (await admin.get(Cluster, 'upgrading')).metadata.annotations;
+    };
+    expect(await annotationsAfter('ClusterTopology=true,RuntimeSDK=true')).toEqual(annotations);
+    expect(await annotationsAfter('ClusterTopology=true,RuntimeSDK=false')).toBeUndefined();
+  });
+
   it('refuses a cluster with a Machine that it would replace, or with a topology', async () => {
     const admin = new Admin(plane, 'default');
     const controlledBy = ({ apiVersion, kind, metadata: { name, uid } }) => ({

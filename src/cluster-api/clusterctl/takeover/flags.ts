@@ -27,6 +27,11 @@ function flagsOf({ spec }: Deployment): Map<string, string> {
   );
 }
 
+/** `setting` is such as `RuntimeSDK=true`. */
+export function hasGate(deployment: Deployment, setting: string): boolean {
+  return flagsOf(deployment).get('feature-gates')?.split(',').includes(setting) ?? false;
+}
+
 /** The scope that ours is to have, the reasons to refuse, and what else the user should know. */
 export function carryOver(deployments: readonly Deployment[]): { scope: Scope; problems: string[]; notes: string[] } {
   const [problems, notes]: [string[], string[]] = [[], []];
@@ -46,10 +51,9 @@ export function carryOver(deployments: readonly Deployment[]): { scope: Scope; p
       );
     if (isDeployedByTool(deployment.metadata))
       notes.push(`${title} is deployed by Flux, Argo CD or Helm. Make sure that this does not start it again`);
-    const gates = flags.get('feature-gates')?.split(',') ?? [];
     const lost = [
       ...[...flags.keys()].flatMap((flag) => (KNOWN.test(flag) ? [] : `--${flag}`)),
-      ...UNSUPPORTED_GATES.filter((gate) => gates.includes(gate)),
+      ...UNSUPPORTED_GATES.filter((gate) => hasGate(deployment, gate)),
     ];
     if (lost.length > 0) notes.push(`${title} runs with ${lost.join(', ')}, which will have no effect`);
   }

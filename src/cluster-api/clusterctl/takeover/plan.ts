@@ -80,7 +80,7 @@ export async function deleteAll(client: ApiClient, objects: readonly Reference[]
   for (const object of objects) await client.delete(await kindOf(client, object), object.metadata);
 }
 
-export async function kindOf(client: ApiClient, { apiVersion, kind }: Reference): Promise<ApiKind> {
+export async function kindOf(client: ApiClient, { apiVersion, kind }: Omit<Reference, 'metadata'>): Promise<ApiKind> {
   const found = (await client.kinds()).find((each) => each.apiVersion === apiVersion && each.kind === kind);
   if (!found) throw new Refusal([`${client.server} does not serve ${kind} at ${apiVersion}`]);
   return found;

@@ -1,7 +1,10 @@
 // Hands a management cluster back to upstream's managers.
 
+import { Cluster } from '../../api/cluster.ts';
+import { TOPOLOGY } from '../../api/names.ts';
+import { pendingHooksOf } from '../../topology/extensions/lifecycle.ts';
 import { type ApiClient, DEPLOYMENT, type Progress, Refusal, titleOf } from '../api-client.ts';
-import { carryOver } from './flags.ts';
+import { carryOver, hasGate, type Scope } from './flags.ts';
 import {
   deleteAll,
   deploymentTitle,
@@ -14,6 +17,14 @@ import {
 } from './plan.ts';
 import { pendingAnswers, pendingSilence } from './probes.ts';
 import { readInstalled } from './upstream.ts';
+
+/** Without its Runtime SDK, upstream never calls the hook that ends an upgrade, and refuses a new version while it is owed. */
+async function dropOwedHooks(client: ApiClient, { watchNamespace }: Scope): Promise<void> {
+  const kind = await kindOf(client, Cluster);
+  for (const cluster of await client.list<Cluster>(kind, { namespace: watchNamespace }))
+    if (pendingHooksOf(cluster).includes('AfterClusterUpgrade'))
+      await client.patch(kind, cluster.metadata, { metadata: { annotations: { [TOPOLOGY.pendingHooks]: null } } });
+}
 
 /** Throws a `Refusal` if there is no way back. */
 export async function planUndo(client: ApiClient, progress: Progress): Promise<Plan> {
@@ -55,6 +66,7 @@ export async function planUndo(client: ApiClient, progress: Progress): Promise<P
         for (const { replicas, ...name } of upstream.deployments)
           await client.patch(DEPLOYMENT, name, { spec: { replicas } });
         await progress.until(() => pendingAnswers(client, scope));
+        if (!now.deployments.some((each) => hasGate(each, 'RuntimeSDK=true'))) await dropOwedHooks(client, scope);
         await saved.remove();
       },
     },
