@@ -14,7 +14,9 @@ import { componentObjects } from './components.ts';
 import { assertOnlyLoopback, type Component, COMPONENTS, upstreamPath } from './programs.ts';
 
 /** Upstream's programs, and our built-in operators. */
-type Program = Component | 'cluster-api' | 'garbage-collector' | 'memory-provider';
+type Program = Component | 'test-extension' | 'cluster-api' | 'garbage-collector' | 'memory-provider';
+
+const GATES = '--feature-gates=ClusterTopology=true,KubeadmBootstrapFormatIgnition=true';
 
 /** A real management cluster, and the programs that run against it. Each keeps its webhook's port across restarts. */
 export class Management {
@@ -145,9 +147,10 @@ export class Management {
 
   #commandLine(program: Program, webhooks: URL, health: string): string[] {
     const kubeconfig = `--kubeconfig=${this.server.kubeconfig}`;
-    if (program in COMPONENTS) {
+    if (program in COMPONENTS || program === 'test-extension') {
       const serving = [`--webhook-port=${webhooks.port}`, `--webhook-cert-dir=${this.folder}`];
-      return [upstreamPath(program), kubeconfig, ...serving, `--health-addr=${health}`, '--diagnostics-address=0'];
+      const others = [`--health-addr=${health}`, '--diagnostics-address=0', GATES];
+      return [upstreamPath(program), kubeconfig, ...serving, ...others];
     }
     const serving =
       program === 'cluster-api' ? [`--webhook-url=${webhooks.origin}`, `--webhook-bind-address=${webhooks.host}`] : [];

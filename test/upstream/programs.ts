@@ -21,7 +21,7 @@ export function upstreamPath(...names: string[]): string {
 }
 
 /** Whether tests that need these programs must be skipped. It says so. Unlike other components, CI may lack them. */
-export function lacksUpstream(...programs: (Component | 'clusterctl')[]): boolean {
+export function lacksUpstream(...programs: (Component | 'clusterctl' | 'test-extension')[]): boolean {
   const absent = process.env.CLUSTER_API_PROGRAMS
     ? ['source', ...programs].map((name) => upstreamPath(name)).filter((path) => !existsSync(path))
     : ['CLUSTER_API_PROGRAMS'];
