@@ -71,7 +71,9 @@ export class Management {
   /** Applies objects in order, on the server's side. */
   async apply(items: readonly object[], manager = 'kubectl'): Promise<void> {
     const list = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
-    await this.kubectl(['apply', '--server-side', '--force-conflicts', `--field-manager=${manager}`, '-f', '-'], list);
+    // The server checks the fields. For its own check kubectl would fetch the OpenAPI document, which is slow to build.
+    const flags = ['--server-side', '--force-conflicts', '--validate=false', `--field-manager=${manager}`];
+    await this.kubectl(['apply', ...flags, '-f', '-'], list);
   }
 
   /**

@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Cluster } from 'evenkeel/cluster-api';
-import { Namespace } from 'evenkeel/kinds';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { Admin, CRD } from '../support/admin.ts';
@@ -102,7 +101,7 @@ async function create(admin, [paths, topology]): Promise<void> {
   // Upstream's CRD refuses the `files: []` that vSphere's class gives its workers, so that one definition is left out.
   const { patches } = objects.find(({ kind }) => kind === 'ClusterClass').spec;
   patches?.find(({ name }) => name === 'createEmptyArrays')?.definitions.pop();
-  await admin.create(Namespace, admin.namespace);
+  await apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: admin.namespace } });
   for (const object of objects.filter(({ kind }) => /Template$|^ClusterClass$/.test(kind))) await apply(object);
   // Upstream makes an entry only beside a control plane that is new or running. So it must see all entries at once,
   // and gets a new Cluster if its first pass has failed half way.
