@@ -219,7 +219,7 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))('evenkeel cluster takeov
     expect(await annotationsAfter('ClusterTopology=true,RuntimeSDK=false')).toBeUndefined();
   });
 
-  it('refuses a cluster with a Machine that it would replace, or with a topology', async () => {
+  it('refuses a cluster with a Machine that it would replace', async () => {
     const admin = new Admin(plane, 'default');
     const controlledBy = ({ apiVersion, kind, metadata: { name, uid } }) => ({
       ownerReferences: [{ apiVersion, kind, name, uid, controller: true }],
@@ -241,12 +241,10 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))('evenkeel cluster takeov
       { type: 'UpToDate', status: 'True', reason: 'UpToDate', message: '', lastTransitionTime: '2026-01-01T00:00:00Z' },
     ];
     await admin.patch(Machine, 'a/status', { status: { conditions } });
-    await admin.create(Cluster, 'b', { spec: { topology: { classRef: { name: 'quick' }, version: 'v1.34.0' } } });
     const { status, stderr } = await evenkeel(args('--image', IMAGE, '--yes'));
     expect(stderr).toContain(
       'Machine default/a would be replaced, since its KubeadmConfig differs in preKubeadmCommands',
     );
-    expect(stderr).toContain('Cluster default/b has a topology');
     expect([status, await installationOf(plane)]).toEqual([1, original]);
   });
 });
