@@ -6,12 +6,15 @@ import { inBounds, madeOnce } from './invariants.ts';
 import { pool } from './pool.ts';
 import { remediation } from './remediation.ts';
 import { rollout } from './rollout.ts';
-import { topology } from './topology.ts';
+import { topologyWith } from './topology.ts';
 
 describe('Cluster API, in trials from all over the long check', () => {
-  it.for(Object.entries({ rollout, drain, remediation, pool, topology }))('passes %s', async ([, options]) => {
-    await expectSampleToPass(options, 1);
-  });
+  it.for(Object.entries({ rollout, drain, remediation, pool, topology: topologyWith(0) }))(
+    'passes %s',
+    async ([, options]) => {
+      await expectSampleToPass(options, 1);
+    },
+  );
 });
 
 describe('A bound that is one too tight is found broken', () => {

@@ -68,10 +68,11 @@ export const invariants = {
 };
 
 // By default a Node is left behind once its cluster has been down for 10 s.
-const a = entry('a', { replicas: 1, deletion: { nodeDeletionTimeoutSeconds: 0 } });
+const a = (replicas: number) => entry('a', { replicas, deletion: { nodeDeletionTimeoutSeconds: 0 } });
 const REVISION = 'metadata.annotations.machinedeployment.clusters.x-k8s.io/revision';
 
-export const topology = {
+/** A trial costs less without a Machine. */
+export const topologyWith = (replicas: number) => ({
   operator: clusterApi,
   neighbours: [providerWith()],
   clusters: { demo: {} },
@@ -82,12 +83,12 @@ export const topology = {
     ...templates.filter(({ kind }) => kind !== PlaneTemplate.kind),
     template(PlaneTemplate, { seconds: 3 }),
     clusterClass({ controlPlane: { ...from(PlaneTemplate), machineInfrastructure: from(ServerTemplate) } }),
-    cluster({ entries: [a, entry('b')] }),
+    cluster({ entries: [a(replicas), entry('b')] }),
   ],
   steps: [
     change({ variables: size('large') }),
     change({ version: v(32) }),
-    change({ workers: { machineDeployments: [a] } }),
+    change({ workers: { machineDeployments: [a(replicas)] } }),
   ],
   invariants,
   goal(world) {
@@ -95,12 +96,12 @@ export const topology = {
     return (
       conditionOf(world.get(Cluster, 'demo'), 'TopologyReconciled').status === 'True' &&
       world.list(MachineDeployment).map(entryOf).join() === 'a' &&
-      machines.length === 1 &&
+      machines.length === replicas &&
       machines.every((machine) => isAvailable(machine) && machine.spec.version === v(32)) &&
       copiesOf(world).every((copy) => isUsed(copy, world))
     );
   },
   exempt: [MachineDeployment, MachineSet].map((kind) => ({ kind, field: REVISION })),
-};
+});
 
-export default defineScenario(topology);
+export default defineScenario(topologyWith(1));

@@ -196,7 +196,7 @@ describe('An extension', () => {
     expect([await test.says(), await servers()]).toEqual(['ReconcileSucceeded', [{ size: 'large', disk: 20 }]]);
   });
 
-  it('that hangs or is down parks its own 40 Clusters, and no other', async () => {
+  it('that hangs or is down parks its own 40 Clusters, and no other', { tags: 'long' }, async () => {
     let answer = hang;
     const slow = clusterClass(
       { patches: [{ name: 'slow', external: { generatePatchesExtension: 'patches.ext' } }] },

@@ -100,7 +100,7 @@ describe('The order of an upgrade', () => {
 });
 
 describe('The topology controller', () => {
-  it('goes from 1.30 to 1.35, and writes nothing to an entry that waits', async () => {
+  it('goes from 1.30 to 1.35, and writes nothing to an entry that waits', { tags: 'long' }, async () => {
     const test = await topologyRig({ objects: [clusterClass(), cluster({ entries: [entry('a'), entry('b')] })] });
     onTestFinished(() => test.stop());
     const sizes = async () =>
