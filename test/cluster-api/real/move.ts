@@ -17,6 +17,7 @@ async function picture(s) {
   const entries = (await everything(s)).map(({ kind, object }) => {
     const { labels, annotations, finalizers } = object.metadata;
     const { conditions: _, observedGeneration: __, lastUpdated: ___, ...status } = object.status ?? {};
+    for (const condition of status.deprecated?.v1beta1?.conditions ?? []) delete condition.lastTransitionTime;
     const facts = { labels, annotations, finalizers, owners: ownersOf(object), spec: object.spec, status };
     return [`${kind.kind}/${nameOf(object)}`, { ...facts, conditions: conditionsOf(object) }];
   });
