@@ -69,7 +69,12 @@ function addClusterctlCommands(cluster: Command): void {
     .description("print a cluster's manifests, from a template and its variables")
     .requiredOption('--from <template>', FROM, once)
     .option('--config <file>', VARIABLES, once)
-    .option('-n, --target-namespace <name>', 'the namespace of its objects (default: default)', once)
+    .option('-n, --namespace <name>', 'the namespace of its objects (default: default)', once)
+    .addOption(
+      new Option('--target-namespace <name>', "the same, under clusterctl's name")
+        .argParser(once)
+        .conflicts('namespace'),
+    )
     .option('--kubernetes-version <version>', 'such as v1.34.3', once)
     .option('--control-plane-machine-count <number>', 'how many members (default: 1)', wholeFrom(1))
     .option('--worker-machine-count <number>', 'how many workers (default: 0)', wholeFrom(0))

@@ -3,6 +3,7 @@ import { say } from './steps.ts';
 import { objectsIn, readTemplate, type Template, type TemplateFlags, variablesIn } from './template.ts';
 
 export interface GenerateFlags extends Omit<TemplateFlags, 'members' | 'workers'> {
+  readonly namespace?: string;
   readonly targetNamespace?: string;
   readonly controlPlaneMachineCount?: number;
   readonly workerMachineCount?: number;
@@ -12,7 +13,7 @@ export interface GenerateFlags extends Omit<TemplateFlags, 'members' | 'workers'
 /** `evenkeel cluster generate`. It asks no cluster. */
 export async function generate(name: string, flags: GenerateFlags): Promise<void> {
   const { targetNamespace = 'default', controlPlaneMachineCount: members, workerMachineCount: workers } = flags;
-  const template = await readTemplate(name, targetNamespace, { ...flags, members, workers });
+  const template = await readTemplate(name, flags.namespace ?? targetNamespace, { ...flags, members, workers });
   if (flags.listVariables) printVariables(template);
   else process.stdout.write(yamlText(objectsIn(template)));
 }

@@ -8,6 +8,7 @@ import { electionOf } from '../../manager/leader-election/options.ts';
 import { UsageError } from '../../model/errors.ts';
 import { parseDocument } from '../../model/yaml/parse.ts';
 import type { ScenarioDefinition } from '../../checker/simulated/scenario.ts';
+import { BUILT_IN } from '../built-in-operators.ts';
 import { loadScenario } from '../check/load-scenario.ts';
 import { progressOn } from '../check/progress.ts';
 import { loadOperator } from '../load-operator.ts';
@@ -87,7 +88,8 @@ export async function manifests(module: string, flags: ManifestsFlags): Promise<
     onProgress: (done, total) => progress.update(done, total),
   }).finally(() => progress.end());
 
-  for (const text of observed.notes) note(text);
+  // A built-in operator lists all its permissions, so it needs no simulation.
+  for (const text of BUILT_IN.has(module) && !hasObjects(scenario) ? [] : observed.notes) note(text);
   const unreached = coverage.unreached();
   if (unreached.length > 0) {
     const remedy = 'add a step that reaches them, or list what they need in "permissions"';

@@ -1,4 +1,4 @@
-import { Cluster, Machine, MachineDeployment } from 'evenkeel/cluster-api';
+import { Cluster, ClusterClass, Machine, MachineDeployment } from 'evenkeel/cluster-api';
 import { ConfigMap, Namespace, Secret, Service } from 'evenkeel/kinds';
 import { expect, it, onTestFinished } from 'vitest';
 import { Move } from '../../../src/cluster-api/clusterctl/move/move.ts';
@@ -206,6 +206,34 @@ export function move() {
     await run(await bothClients(), namespace);
     for (const admin of [from, new Admin(planes.target, from.namespace)])
       expect((await admin.get(Secret, 'keys')).metadata).toMatchObject(ownedBy(await admin.get(Identity, 'account')));
+  });
+
+  it('takes a class along with its templates, and leaves one that another namespace uses', async () => {
+    const { namespace, source, target } = await estate();
+    const other = new Admin(planes.source, uniqueName('other'));
+    await other.create(Namespace, other.namespace);
+    const templateRef = { apiVersion: Host.apiVersion, kind: 'HostTemplate', name: 'a' };
+    const spec = { infrastructure: { templateRef }, controlPlane: { templateRef } };
+    for (const [admin, name] of [
+      [source, 'own'],
+      [source, 'lent'],
+      [other, 'borrowed'],
+    ])
+      await admin.create(Host, name, { metadata: ownedBy(await admin.create(ClusterClass, name, { spec })) });
+    const using = (name, where) => ({ topology: { classRef: { name, namespace: where }, version: 'v1.34.0' } });
+    await addCluster(source, 'a', using('own', namespace));
+    await addCluster(source, 'b', using('borrowed', other.namespace));
+    await addCluster(other, 'c', using('lent', namespace));
+    await run(await bothClients(), namespace);
+    const held = async (admin) =>
+      [await admin.names(ClusterClass), await admin.names(Host), await admin.names(Cluster)].join(' ');
+    expect(await Promise.all([source, other, target, new Admin(planes.target, other.namespace)].map(held))).toEqual([
+      'lent lent ',
+      'borrowed borrowed c',
+      'lent,own lent,one,own a,b,prod',
+      'borrowed borrowed ',
+    ]);
+    expect((await target.get(ClusterClass, 'own')).metadata.annotations).toBeUndefined();
   });
 
   it('waits for block-move and for the pause, and undoes itself if they do not come', async () => {

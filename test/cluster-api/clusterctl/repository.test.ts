@@ -17,6 +17,7 @@ describe('evenkeel manifests --format clusterctl', () => {
     await write('cluster-api', path('repo'), '--config', path('config'), '--provider-version', 'v1.15.0');
     await write('cluster-api', path('repo'), '--provider-version', 'v1.16.1');
     expect(await write('local-provider', path('other'))).toMatchObject({ status: 0 });
+    expect((await write('openstack', path('other'))).stderr).toBe('');
     expect((await write('memory-provider', path('repo'))).stdout).toContain('clusterctl.yaml --infrastructure memory');
 
     expect(parse(read('clusterctl.yaml')).providers).toEqual([

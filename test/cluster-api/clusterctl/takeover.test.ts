@@ -1,4 +1,4 @@
-import { Cluster, KubeadmConfig, KubeadmControlPlane, Machine } from 'evenkeel/cluster-api';
+import { Cluster, ClusterClass, KubeadmConfig, KubeadmControlPlane, Machine } from 'evenkeel/cluster-api';
 import { ConfigMap, Deployment, Pod } from 'evenkeel/kinds';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { replacementOf } from '../../../src/cli/cluster/takeover.ts';
@@ -241,7 +241,13 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))('evenkeel cluster takeov
       { type: 'UpToDate', status: 'True', reason: 'UpToDate', message: '', lastTransitionTime: '2026-01-01T00:00:00Z' },
     ];
     await admin.patch(Machine, 'a/status', { status: { conditions } });
+    const templateRef = { apiVersion: 'example.com/v1', kind: 'PartTemplate', name: 'a' };
+    const variables = [{ name: 'a.b', required: true, schema: { openAPIV3Schema: { type: 'string' } } }];
+    await admin.create(ClusterClass, 'a', {
+      spec: { infrastructure: { templateRef }, controlPlane: { templateRef }, variables },
+    });
     const { status, stderr } = await evenkeel(args('--image', IMAGE, '--yes'));
+    expect(stderr).toContain('ClusterClass default/a: spec.variables[a.b].name');
     expect(stderr).toContain(
       'Machine default/a would be replaced, since its KubeadmConfig differs in preKubeadmCommands',
     );

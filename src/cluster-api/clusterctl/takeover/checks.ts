@@ -2,6 +2,7 @@
 
 import type { Frozen, KubeObject, Resource } from 'evenkeel';
 import type { CustomResourceDefinition } from 'evenkeel/kinds';
+import { ClusterClass } from '../../api/cluster-class.ts';
 import { Cluster } from '../../api/cluster.ts';
 import { KubeadmControlPlane } from '../../api/control-plane.ts';
 import { KubeadmConfig } from '../../api/kubeadm-config.ts';
@@ -12,6 +13,7 @@ import { messageOf } from '../../core/common/error-message.ts';
 import { controllerOf } from '../../core/common/metadata.ts';
 import { deploymentRevisionInfo, outdatedBy, setRevisionInfo } from '../../core/common/revisions.ts';
 import { outdatedBy as memberOutdatedBy } from '../../kubeadm/control-plane/outdated.ts';
+import { definitionProblems } from '../../topology/variables/index.ts';
 import { type ApiClient, CRD, titleOf } from '../api-client.ts';
 import type { ClusterPlan } from '../plan/plan.ts';
 import type { Scope } from './flags.ts';
@@ -55,6 +57,9 @@ export async function checkObjects(
   if (invalid.length > 0) return { problems: invalid, notes: [] };
   const all = (({ kind }) => objects.get(kind) ?? []) as ObjectsOf;
   const problems = replacements(all);
+  for (const clusterClass of all(ClusterClass))
+    for (const problem of await definitionProblems(clusterClass.spec.variables ?? [], 'spec.variables'))
+      problems.push(`${titleOf(clusterClass)}: ${problem}`);
   const notes: string[] = [];
   // An upgrade that is under way replaces Machines under either.
   const settled = all(Cluster).filter((cluster) => conditionOf(cluster, 'TopologyReconciled')?.status === 'True');
