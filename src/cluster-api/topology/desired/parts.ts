@@ -50,7 +50,9 @@ function keptName(current: Reference | undefined, template: Template, fresh: () 
     throw new TerminalError(
       `${current.kind} ${current.name} cannot become a ${kind}; use a class with a template of its kind`,
     );
-  return current ? { name: current.name } : fresh();
+  // The reference is stored first, so the object may be yet to be made, with its `generateName`.
+  const own = fresh();
+  return current && current.name !== own.name ? { name: current.name } : own;
 }
 
 /** The name that a Cluster's infrastructure or control plane gets when this Cluster creates it. */
