@@ -12,7 +12,7 @@ export function topologyControllers(
   environment: Pick<Environment, 'fetch' | 'clock' | 'signal'>,
 ): Controller[] {
   const calls = new Calls(environment);
-  const extensions = new Extensions(calls);
+  const extensions = new Extensions(calls, settings.labels);
   return [
     classController(settings, extensions),
     topologyController(settings, extensions),

@@ -103,7 +103,9 @@ async function keeping(ctx: Context, { desired, existing }: Write): Promise<Writ
 export async function copyWrite(ctx: Context, { current, candidate, make }: Copy): Promise<Write> {
   const desired = current && make({ name: current.name });
   if (desired && isDeepStrictEqual(referenceFor(desired, current.name), { ...current })) {
-    const kept = await keeping(ctx, await writeOf(ctx, desired));
+    const write = await writeOf(ctx, desired);
+    // A copy that somebody has deleted gets its name again, since a new name would replace its Machines.
+    const kept = write.existing && !isDeleting(write.existing) ? await keeping(ctx, write) : write;
     if (kept) return kept;
   }
   // A run that was interrupted may have made the new copy, or one with a spec that is no longer wanted.

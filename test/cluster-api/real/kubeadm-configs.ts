@@ -18,7 +18,9 @@ const DAY = 86_400_000;
 async function restartUnderRoles(stage) {
   const { w, kinds } = stage;
   const { stdout } = await evenkeel(['manifests', 'cluster-api', '--image', 'a:1']);
-  const rules = parseAllDocuments(stdout).flatMap((it) => (it.get('kind') === 'ClusterRole' ? it.toJS().rules : []));
+  const rules = parseAllDocuments(stdout).flatMap((it) =>
+    it.get('kind') === 'ClusterRole' ? (it.toJS().rules ?? []) : [],
+  );
   const [name, apiGroup] = [w.namespace, 'rbac.authorization.k8s.io'];
   await w.stop();
   await w.aside.create(ClusterRole, name, { rules });

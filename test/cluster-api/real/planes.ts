@@ -46,7 +46,11 @@ export async function startPlanes() {
   ]);
   for (const contract of CONTRACTS) planes.providers[contract] = providerKinds(contract);
   const kinds = [
-    ...CORE_KINDS.map((kind) => ({ apiVersion: kind.apiVersion, kind: kind.kind, crd: upstreamCrd(kind) })),
+    ...[...CORE_KINDS, core.ClusterClass].map((kind) => ({
+      apiVersion: kind.apiVersion,
+      kind: kind.kind,
+      crd: upstreamCrd(kind),
+    })),
     ...Object.values(planes.providers).flatMap(Object.values),
   ];
   const admin = new Admin(planes.management, '');

@@ -228,6 +228,15 @@ describe('An extension', () => {
     ]);
   });
 
+  it('that is outside the watch filter holds up no Cluster', async () => {
+    const watched = [clusterClass(), cluster({ entries: [] })];
+    for (const { metadata } of watched) metadata.labels = { 'cluster.x-k8s.io/watch-filter': 'blue' };
+    const config = { clusterApi: { watchFilter: 'blue' } };
+    const test = await topologyRig({ objects: [extensionConfig(), ...watched], config });
+    onTestFinished(() => test.stop());
+    expect(await test.says()).toBe('ReconcileSucceeded');
+  });
+
   it('that is paused before its first discovery holds up no Cluster', async () => {
     const paused = extensionConfig();
     paused.metadata.annotations = { 'cluster.x-k8s.io/paused': '' };

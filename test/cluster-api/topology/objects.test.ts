@@ -268,3 +268,14 @@ describe('All these Clusters', () => {
     expect([test.writes, test.findings()]).toEqual([[], []]);
   });
 });
+
+it('makes a deleted copy of a template again under its name, so that no Machine is replaced', async () => {
+  const test = await topologyRig({ objects: [clusterClass(), cluster()] });
+  onTestFinished(() => test.stop());
+  const [{ spec }] = await test.list(MachineDeployment);
+  const { name } = spec.template.spec.infrastructureRef;
+  await test.delete(ServerTemplate, name);
+  await test.settle();
+  expect((await test.list(MachineDeployment))[0].spec).toEqual(spec);
+  expect(await test.get(ServerTemplate, name)).toBeDefined();
+});

@@ -14,7 +14,7 @@ import { BootTemplate, crds, Plane, providerWith, ServerTemplate, Site } from '.
 const WRITTEN = [Site, Plane, ServerTemplate, BootTemplate, MachineDeployment, MachinePool, MachineHealthCheck];
 
 /** Cluster API on simulated servers, with a provider and its templates, and without the webhooks that refuse bad input. */
-export async function topologyRig({ objects = [], neighbours = [], outside = {}, admit } = {}) {
+export async function topologyRig({ objects = [], neighbours = [], outside = {}, admit, config } = {}) {
   const cryptography = standInCryptography();
   /** Each write of a topology's object that is no dry run, also one that changes nothing. */
   const writes = [];
@@ -44,6 +44,7 @@ export async function topologyRig({ objects = [], neighbours = [], outside = {},
   };
   const test = await startTestCluster({
     operator: (environment) => withoutWebhooks(createClusterApiOperator(environment, { cryptography })),
+    config,
     objects: [...crds, ...templates, ...objects],
     neighbours: [providerWith(WRITTEN, spy), observer, ...neighbours],
     outside: () => outside,

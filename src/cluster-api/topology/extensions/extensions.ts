@@ -40,9 +40,12 @@ export function addressOf(
 
 export class Extensions {
   readonly #calls: Calls;
+  readonly #labels: TextMap | undefined;
 
-  constructor(calls: Calls) {
+  /** Only the ExtensionConfigs with these labels are used. The default is all. */
+  constructor(calls: Calls, labels?: TextMap) {
     this.#calls = calls;
+    this.#labels = labels;
   }
 
   /** The handlers of a hook that serve an object's namespace. It waits for an extension that is yet to be discovered. */
@@ -54,7 +57,7 @@ export class Extensions {
       isNew: !(ANNOTATION.paused in annotations) && !status?.conditions?.some(({ type }) => type === 'Discovered'),
     });
     const found: Registered[] = [];
-    const configs = await ctx.list(ExtensionConfig, { select }).catch((error: unknown) => {
+    const configs = await ctx.list(ExtensionConfig, { labels: this.#labels, select }).catch((error: unknown) => {
       if (error instanceof Waiting && error.on === 'kind') return [];
       throw error;
     });
