@@ -7,7 +7,7 @@ import {
   MachinePool,
   MachineSet,
 } from 'evenkeel/cluster-api';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { crdOf, GROUP } from '../scenarios/provider.ts';
 import {
   cluster,
