@@ -62,7 +62,7 @@ export function deployments(contract) {
     const [set, ...others] = await s.w.list(MachineSet);
     const hash = set.metadata.labels['machine-template-hash'];
     const labels = { team: 'plough', [CLUSTER_NAME]: 'prod', 'machine-template-hash': hash };
-    expect([others, hash]).toEqual([[], expect.stringMatching(/^\d+-[a-z0-9]{5}$/)]);
+    expect([others, hash]).toEqual([[], expect.stringMatching(/^[-\da-f]{36}-[a-z0-9]{5}$/)]);
     expect(set).toMatchObject({
       metadata: {
         name: `workers-${hash.slice(-5)}`,
