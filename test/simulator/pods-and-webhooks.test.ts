@@ -152,6 +152,21 @@ describe('An async webhook in the simulator', () => {
     await expect(check(scenarioWith([step]), { runs: 1 })).rejects.toThrow('no such login');
   });
 
+  it('may deny an object until a late CRD is there, and the user then writes it again', async () => {
+    const Plan = defineResource({ apiVersion: 'example.com/v1', kind: 'Plan', spec: z.object({}) });
+    const validate = async (_, { get }) => ((await get(Plan, 'gold')) ? [] : ['no such plan']);
+    const scenario = defineScenario({
+      operator: operatorOf((_, ctx) => ctx.get(Plan, 'gold').then(() => {}), {
+        resources: [Plan],
+        webhooks: [defineWebhook({ for: ConfigMap, validate })],
+      }),
+      objects: [{ apiVersion: Plan.apiVersion, kind: 'Plan', metadata: { name: 'gold' }, spec: {} }, configMap('a')],
+      without: ['delete', 'recreate', 'stale-cache'],
+      goal: (world) => world.list(ConfigMap).length === 1,
+    });
+    expect(await check(scenario)).toMatchObject({ findings: [] });
+  });
+
   it('keeps a step from reading what it has written, and says so', async () => {
     await expect(check(scenarioWith([(world) => twoWrites(world).data]), { runs: 1 })).rejects.toThrow(
       'read in the next step',

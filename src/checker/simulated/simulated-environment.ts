@@ -32,7 +32,7 @@ export function environmentOf(
     outsideState: () => simulation.outside?.state?.(),
     inject(fault) {
       driver.lastFault = simulation.timeline.now;
-      injectFault(fault, simulation, user, prepared);
+      injectFault(fault, simulation, user);
     },
     endFaults() {
       simulation.ticks = 0;

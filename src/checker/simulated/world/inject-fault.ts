@@ -1,6 +1,5 @@
 import type { ApiObject } from '../../../apiserver/schema/fields.ts';
 import { hasOthersStatus, POD_FAILURE } from './pod-faults.ts';
-import type { StartingState } from './prepare.ts';
 import type { Simulation } from './simulation.ts';
 import type { User } from './user.ts';
 import { type Fault, DURATIONS } from '../../faults/fault.ts';
@@ -22,7 +21,7 @@ function failPod(pod: Item | undefined, simulation: Simulation): void {
  * Applies a fault to the simulation. A fault of one request or call is not applied here, but by the transport that
  * carries it.
  */
-export function injectFault(fault: Fault, simulation: Simulation, user: User, { withheld }: StartingState): void {
+export function injectFault(fault: Fault, simulation: Simulation, user: User): void {
   const { world, timeline } = simulation;
   const find = (alias: string): Item | undefined => simulation.items.find((item) => item.alias === alias);
   const isDelay = fault.is === 'timeout' || fault.is === 'slow';
@@ -37,7 +36,7 @@ export function injectFault(fault: Fault, simulation: Simulation, user: User, { 
   else if (fault.is === 'stale-cache' && fault.write.is === 'recreate')
     user.recreate(find(fault.write.target), { hidden: true });
   else if (fault.is === 'late-crd') {
-    world.soon(DURATIONS.lateCrd, () => simulation.install(withheld));
+    world.soon(DURATIONS.lateCrd, () => simulation.installWithheld());
     world.soon(DURATIONS.lateCrd + KIND_NOTICED);
   }
 }

@@ -1,6 +1,7 @@
 import type { Fetch } from '../../../client/node/outside-fetch.ts';
 import type { LogSink } from '../../../engine/report/bounded-log.ts';
 import type { Environment, OperatorDefinition } from '../../../manager/define-operator.ts';
+import type { Installable } from '../../../manager/installing.ts';
 import type { Manager } from '../../../manager/manager.ts';
 import type { Cancel, Clock, Random } from '../../../model/clock.ts';
 import { messageOf, UsageError } from '../../../model/errors.ts';
@@ -99,6 +100,8 @@ export class Simulation implements GlobalsProvider {
   hiddenWrites: HiddenWrites | undefined;
   #isHiding = false;
   readonly #options: SimulationOptions;
+  /** The objects that were refused while a CRD was withheld. */
+  readonly #refused: Installable[] = [];
   readonly #latency: () => number;
   readonly #collectors = new Map<string, Collector>();
   readonly #atExit = new Map<() => void, Actor | undefined>();
@@ -215,14 +218,22 @@ export class Simulation implements GlobalsProvider {
     });
     this.#operator = this.#launch('operator', scenario.options.operator, 0);
     this.#neighbours = neighbours.map((neighbour) => this.#launch('neighbour', neighbour, 0));
-    this.install(this.#options.prepared.unadmitted);
+    const { unadmitted, withheld } = this.#options.prepared;
+    this.#install(unadmitted, withheld.length > 0 ? this.#refused : undefined);
   }
 
-  /** Writes objects of the scenario to the home cluster. */
-  install(objects: StartingState['unadmitted']): void {
+  /** Installs the late CRD and its objects. The user then tries again what a webhook refused without them. */
+  installWithheld(): void {
+    this.#install([...this.#options.prepared.withheld, ...this.#refused]);
+  }
+
+  /** Writes objects of the scenario to the home cluster. A refusal fails the trial, unless `refused` collects it. */
+  #install(objects: readonly Installable[], refused?: Installable[]): void {
     const { namespace } = this.#options.scenario;
-    const fail = (error: unknown): void => void (this.failure ??= { error });
-    for (const object of objects) this.userWrites.make(() => install(this.cluster(HOME), object, namespace), fail);
+    for (const object of objects) {
+      const fail = (error: unknown): void => void (refused ? refused.push(object) : (this.failure ??= { error }));
+      this.userWrites.make(() => install(this.cluster(HOME), object, namespace), fail);
+    }
   }
 
   cluster(name: string): SimulatedCluster {
