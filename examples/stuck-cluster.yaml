@@ -1,5 +1,5 @@
-# A cluster that never gets its worker, for trying `evenkeel why`. The worker is to join with kubeadm, and this control
-# plane makes no certificate authority for that.
+# A cluster that never gets its worker, for trying `evenkeel why`. A file of the worker comes from a Secret that
+# nobody has made.
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata: { name: prod }
@@ -35,4 +35,7 @@ spec: {}
 apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
 kind: KubeadmConfig
 metadata: { name: worker }
-spec: {}
+spec:
+  files:
+    - path: /etc/registry/login
+      contentFrom: { secret: { name: registry, key: login } }

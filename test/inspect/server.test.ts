@@ -114,7 +114,7 @@ describe('evenkeel why', () => {
     await expect.poll(() => output.stderr).toMatch(/"url".*\n/);
     const { url } = JSON.parse(output.stderr.split('\n').find((line) => line.includes('"url"')));
     const chain =
-      'Cluster default/prod owns Machine default/worker, which owns KubeadmConfig default/worker, which waits for Secret default/prod-ca, which does not exist';
+      'Cluster default/prod owns Machine default/worker, which owns KubeadmConfig default/worker, which waits for Secret default/registry, which does not exist';
     await expect.poll(() => ask(url, 'cl/prod').catch(String), { interval: 200 }).toContain(chain);
 
     const told = await evenkeel(['why', 'clusters', 'prod', '-n', 'default', '--address', url]);
