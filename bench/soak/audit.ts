@@ -60,6 +60,7 @@ async function auditCluster(objects: ReadonlyMap<string, Seen>, wanted: Wanted):
     ),
     ...sets.map(({ metadata }) => `MachineSet ${metadata.name}`),
     `Secret ${name}-kubeconfig`,
+    `Secret ${name}-ca`,
   ];
   const [pool, secret] = [objects.get(`MachinePool ${name}-pool`), objects.get(`Secret ${name}-kubeconfig`)];
   const hosts = [...machines.map(({ spec }) => spec?.providerID), ...(pool?.spec?.providerIDList ?? [])];

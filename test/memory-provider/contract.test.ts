@@ -74,9 +74,9 @@ async function setUp() {
   };
 }
 
-it('labels each of its CRDs with the contract', () => {
+it('labels each of its CRDs with the contract, and for clusterctl', () => {
   const labels = Object.values(kinds).flatMap((kind) => kind.crd?.metadata.labels ?? []);
-  expect(labels).toEqual(Array(7).fill({ 'cluster.x-k8s.io/v1beta2': 'v1alpha1' }));
+  expect(labels).toEqual(Array(10).fill({ 'cluster.x-k8s.io/v1beta2': 'v1alpha1', 'clusterctl.cluster.x-k8s.io': '' }));
 });
 
 describe.each(CASES)('$title', ({ kind, owner, spec }) => {

@@ -3,6 +3,11 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 /** These take a minute or more, much of it in waiting. One that began last would leave the other workers idle. */
 const SLOW = [
   'test/cluster-api/real/acceptance.test.ts',
+  'test/cluster-api/scenarios/sample.test.ts',
+  'test/cluster-api/clusterctl/takeover.test.ts',
+  'test/cluster-api/clusterctl/commands.test.ts',
+  'test/cluster-api/topology/life.test.ts',
+  'test/cluster-api/versions/real.test.ts',
   'test/etcd/real/life.test.ts',
   'test/generate/new-project.test.ts',
   'test/postgres/real.test.ts',
