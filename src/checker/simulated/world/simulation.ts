@@ -231,7 +231,10 @@ export class Simulation implements GlobalsProvider {
   #install(objects: readonly Installable[], refused?: Installable[]): void {
     const { namespace } = this.#options.scenario;
     for (const object of objects) {
-      const fail = (error: unknown): void => void (refused ? refused.push(object) : (this.failure ??= { error }));
+      const fail = (error: unknown): void => {
+        if (refused) refused.push(object);
+        else this.failure ??= { error };
+      };
       this.userWrites.make(() => install(this.cluster(HOME), object, namespace), fail);
     }
   }
