@@ -80,6 +80,7 @@ describe.skipIf(lacksServer())('5. No spin, on a cluster that is never quiet', (
 describe.skipIf(lacksServer())('5. No spin, through creates and deletes', () => {
   it.each([
     ['generated', () => ({ generateName: 'job-' })],
+    ['generated but digitless', (n) => ({ name: `job-bcd${'fghjklmn'[n >> 3]}${'fghjklmn'[n % 8]}` })],
     ['made-up', (n) => ({ name: `job-${(n * 7919) % 10_007}` })],
   ])('paces a key that makes a child with a %s name in each run, and never looks at one', async (_, metadata) => {
     const w = await world();

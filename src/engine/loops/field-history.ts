@@ -7,6 +7,8 @@ import { isList } from '../../model/json.ts';
 const REMEMBERED_VALUES = 8;
 /** A phase or a reason: `ScalingUp`, `SCALING_UP` or `scaling-up`. A time, a hash or a random text has another form. */
 const PHASE = /^(?:(?=.*[a-z]{3})(?:[A-Z]+[a-z]+)+[A-Z]*\d{0,2}|[A-Z]{2,}(?:[-_][A-Z]+)*|[a-z]{2,}(?:[-_][a-z]+)*)$/;
+/** The suffix that `generateName` adds. It has no vowels, and one in five has no digit either. */
+const GENERATED = /[bcdfghjklmnpqrstvwxz]{5}$/;
 const LONGEST_PHASE = 63;
 /** The smallest even increase that counts as paging through work. A smaller one looks like a counter in a loop. */
 const SHORTEST_PAGE = 10;
@@ -93,7 +95,7 @@ export class FieldHistory {
 }
 
 function isPhase(text: string): boolean {
-  return text.length <= LONGEST_PHASE && PHASE.test(text);
+  return text.length <= LONGEST_PHASE && PHASE.test(text) && !GENERATED.test(text);
 }
 
 function countOf(value: unknown): number | undefined {
