@@ -237,6 +237,21 @@ describe('An extension', () => {
     expect(await test.says()).toBe('ReconcileSucceeded');
   });
 
+  it('that is not up yet holds its Clusters, and none of its hooks is skipped', async () => {
+    let isUp = false;
+    const up = extension({ first: { hook: 'BeforeClusterCreate', answer: () => ({}) } });
+    const outside = { fetch: (...args) => (isUp ? up.fetch(...args) : new Response('', { status: 503 })) };
+    const objects = [extensionConfig(), clusterClass(), cluster({ entries: [] })];
+    const test = await topologyRig({ outside, objects });
+    onTestFinished(() => test.stop());
+    await test.advance('5s');
+    expect([await test.says(), await test.list(Plane)]).toEqual([expect.stringContaining('ExtensionConfig ext'), []]);
+
+    isUp = true;
+    await test.advance('1m');
+    expect([await test.says(), up.calls.at(-1).name]).toEqual(['ReconcileSucceeded', 'first']);
+  });
+
   it('that is paused before its first discovery holds up no Cluster', async () => {
     const paused = extensionConfig();
     paused.metadata.annotations = { 'cluster.x-k8s.io/paused': '' };

@@ -54,7 +54,10 @@ export class Extensions {
       name,
       spec,
       handlers: status?.handlers,
-      isNew: !(ANNOTATION.paused in annotations) && !status?.conditions?.some(({ type }) => type === 'Discovered'),
+      isNew:
+        !(ANNOTATION.paused in annotations) &&
+        !status?.handlers?.length &&
+        !status?.conditions?.some((each) => each.type === 'Discovered' && each.status === 'True'),
     });
     const found: Registered[] = [];
     const configs = await ctx.list(ExtensionConfig, { labels: this.#labels, select }).catch((error: unknown) => {
