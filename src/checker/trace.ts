@@ -11,6 +11,8 @@ export interface TraceEntry {
   /** The object that the entry is about, or a name such as `the operator`. */
   readonly subject: string;
   readonly text: string;
+  /** Set on a write or a call that took effect, and was then hit by the fault that follows it. */
+  readonly isHit?: true;
 }
 
 /** An entry that may yet be completed. */
@@ -26,6 +28,7 @@ export class Trace {
   readonly entries: OpenEntry[] = [];
   readonly #timeline: { readonly now: number };
   readonly #start: number;
+  readonly #faults = new Map<object, OpenEntry>();
 
   constructor(timeline: { readonly now: number }) {
     this.#timeline = timeline;
@@ -41,15 +44,39 @@ export class Trace {
     this.entries.push(entry);
     return entry;
   }
+
+  /** Records a fault as its request arrives. If it strikes only after the request, call `tookEffect` then. */
+  addFault(fault: object, text: string): void {
+    this.#faults.set(fault, this.add('fault', 'faults', text));
+  }
+
+  /** The request that a fault was planned for has taken effect. Moves the fault behind what the request wrote. */
+  tookEffect(fault: object): void {
+    const entry = this.#faults.get(fault);
+    if (!entry) return;
+    const index = this.entries.lastIndexOf(entry);
+    const effects = this.entries.slice(index).filter(({ type }) => type === 'write' || type === 'call');
+    const hit = effects.find(({ subject }) => entry.text.includes(subject)) ?? effects[0];
+    if (hit) hit.isHit = true;
+    entry.at = this.elapsed;
+    this.entries.push(...this.entries.splice(index, 1));
+  }
+}
+
+/** Whether an entry's subject is the object of a finding, in whose name a `*` stands for a generated part. */
+export function isAbout(subject: string, object: string): boolean {
+  const [start = '', ...rest] = object.split('*');
+  return rest.length > 0 ? subject.startsWith(start) && subject.endsWith(rest.at(-1) ?? '') : subject === object;
 }
 
 /** Entries as they may be shown: without what was written, and without the data of any Secret of the trial. */
 export function published(entries: readonly OpenEntry[], secrets: Iterable<SecretText>): TraceEntry[] {
-  return entries.map(({ at, until, type, subject, text }) => ({
+  return entries.map(({ at, until, type, subject, text, isHit }) => ({
     at,
     ...(until !== undefined && { until }),
     type,
     subject,
     text: withoutSecrets(text, secrets).slice(0, MAX_TEXT),
+    ...(isHit && { isHit }),
   }));
 }

@@ -263,7 +263,7 @@ class Trial {
   }
 
   #onFault(fault: Fault): void {
-    this.#environment.trace?.add('fault', 'faults', describeFault(fault));
+    this.#environment.trace?.addFault(fault, describeFault(fault));
     this.#environment.inject(fault);
     const write = fault.is === 'stale-cache' ? fault.write : undefined;
     if (write && write.is !== 'recreate') this.#hiddenInStep = write.is === 'step' ? write.index : 'all';

@@ -1,8 +1,8 @@
-import { readFileSync, symlinkSync } from 'node:fs';
+import { readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { projectRoot } from '../support/assets.ts';
-import { evenkeel, launch } from '../support/command.ts';
+import { EVENKEEL, evenkeel, launch } from '../support/command.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
 
 const OBJECTS = `
@@ -89,7 +89,7 @@ describe('evenkeel check', () => {
     const { status, stdout } = await check('scenario.ts');
     expect(status).toBe(1);
     expect(stdout).toMatch(
-      /^goal: Note default\/one: all is quiet, and the goal is not reached\n.*\n\nIt takes 1 fault, marked with !:\n.* ! the operator crashes after "patch the status of Note default\/one"\n.* the operator writes status\.phase of Note default\/one\n/,
+      /^goal: Note default\/one: all is quiet, and the goal is not reached\n.*\n\nIt takes 1 fault, marked with !:\n.* the operator writes status\.phase of Note default\/one\n.* ! the operator crashes after "patch the status of Note default\/one"\n/,
     );
     const [, seed] = /^Replay: npx evenkeel check scenario\.ts -f 'my notes\.yaml' --seed (\d+) --runs 1$/m.exec(
       stdout,
@@ -97,6 +97,21 @@ describe('evenkeel check', () => {
     expect((await check('scenario.ts', '--seed', seed, '--runs', '1')).stdout).toBe(
       stdout.replace(/trial \d+\n$/, 'trial 1\n'),
     );
+  });
+
+  it.each([
+    ['standard input', '-f - < "my notes.yaml"'],
+    ['a pipe', '-f <(cat "my notes.yaml")'],
+  ])('saves what came from %s, for the user alone, so that the replay has its input', async (_, input) => {
+    const { path } = folder();
+    const shell = (args) =>
+      launch('bash', ['-c', `"$0" "$1" ${args}`, process.execPath, EVENKEEL], { cwd: path(), env: { TMPDIR: path() } })
+        .ended;
+    const { stdout } = await shell(`check scenario.ts ${input}`);
+    const [, args, saved] = /^Replay: npx evenkeel (.* -f (\S+) .*)$/m.exec(stdout);
+    expect(await shell(args)).toMatchObject({ status: 1, stdout: expect.stringContaining(stdout.split('\n')[0]) });
+    expect(statSync(saved).mode & 0o077).toBe(0);
+    expect(stdout).toContain(`is saved in ${saved}`);
   });
 
   it('gives the same trace for the same seed, byte for byte, in another process', async () => {

@@ -116,6 +116,11 @@ export const DURATIONS = {
   tick: 1100,
 } as const;
 
+/** Whether a fault lets its request take effect, and strikes only then. */
+export function strikesAfterwards(fault: RequestFault | undefined): fault is RequestFault {
+  return fault !== undefined && ('when' in fault ? fault.when === 'after' : fault.is === 'lost-reply');
+}
+
 export function isAction(fault: Fault): fault is Fault & Action {
   return fault.is === 'delete' || fault.is === 'recreate' || fault.is === 'hurry';
 }

@@ -1,5 +1,5 @@
 import { formatDuration } from '../../model/duration.ts';
-import type { TraceEntry } from '../trace.ts';
+import { isAbout, type TraceEntry } from '../trace.ts';
 
 const MAX_LINES = 18;
 
@@ -9,18 +9,17 @@ export function offset(at: number): string {
 }
 
 /**
- * The few lines of a trace that explain a finding about an object: the faults, what came right after each, the latest
- * writes to that object, and as much else as there is room for.
+ * The few lines of a trace that explain a finding about an object: the faults, the writes that they hit, what came
+ * right after each, the latest writes to that object, and as much else as there is room for.
  */
 export function storyOf(trace: readonly TraceEntry[], object: string): string[] {
   const events = trace.filter(({ type }) => type !== 'run' && type !== 'log');
-  const [prefix = object] = object.split('*');
-  const concerns = ({ subject }: TraceEntry): boolean =>
-    object.includes('*') ? subject.startsWith(prefix) : subject === object;
+  const concerns = ({ subject }: TraceEntry): boolean => isAbout(subject, object);
   const nearFault = (distance: number): TraceEntry[] =>
     events.filter((_, index) => events[index - distance]?.type === 'fault');
   const byWorth = [
     ...nearFault(0),
+    ...events.filter(({ isHit }) => isHit),
     ...nearFault(1),
     ...events.filter(concerns).slice(-4),
     ...events.slice(-2),

@@ -1,15 +1,16 @@
 // The timeline of the simulator's report, and of the live page. It runs in browsers too.
 
-import type { TraceEntry } from '../trace.ts';
+import { OPERATOR } from '../problem.ts';
+import { isAbout, type TraceEntry } from '../trace.ts';
 import { type Markup, markup } from './markup.ts';
 
 export interface TimelineOptions {
-  /** The subjects to point out. */
+  /** The objects to point out. Each gets a lane, even if nothing happens to it. */
   readonly blamed: readonly string[];
   readonly label: (at: number) => string;
   /** Returns the link to an entry's details. By default entries have no link. */
   readonly link?: (index: number) => string;
-  /** The legend. The default is that of a trial. */
+  /** What the marks mean. The legend has those that are drawn. The default is for a trial. */
   readonly meanings?: Readonly<Partial<Record<TraceEntry['type'], string>>>;
 }
 
@@ -23,6 +24,7 @@ const MEANINGS = {
   call: 'call to the outside',
   failure: 'failed run',
   fault: 'fault',
+  note: 'step of the check',
 };
 
 /**
@@ -34,9 +36,14 @@ export function lanes(
   { blamed, label, link, meanings = MEANINGS }: TimelineOptions,
 ): Markup {
   const shown = entries.filter(({ type }) => type !== 'log');
-  const subjects = [...new Set(shown.map(({ subject }) => subject))];
+  const seen = [...new Set(shown.map(({ subject }) => subject))];
+  const absent = [...new Set(blamed)].filter(
+    (object) => object !== OPERATOR && !seen.some((subject) => isAbout(subject, object)),
+  );
+  const subjects = [...seen, ...absent];
+  const isBlamed = (subject: string): boolean => blamed.some((object) => isAbout(subject, object));
   const cells = shown.map((entry, index) => {
-    const { at, until = Infinity, type, subject, text } = entry;
+    const { at, until = Infinity, type, subject, text, isHit } = entry;
     const column = index + 2;
     const last =
       type === 'run'
@@ -50,14 +57,21 @@ export function lanes(
         ? markup`<span class="time" style="grid-area: 1 / ${column} / 2 / span ${LABEL_WIDTH}">${label(at)}</span>`
         : '',
       type === 'fault' ? markup`<span class="strike" style="grid-area: 2 / ${column} / -1"></span>` : '',
-      markup`<a class="mark ${type}" ${link ? markup` href="${link(entries.indexOf(entry))}"` : ''} title="${label(at)} ${text}" style="grid-area: ${subjects.indexOf(subject) + 2} / ${column} / auto / ${Math.max(last, index) + 3}"></a>`,
+      markup`<a class="mark ${type}${isHit ? ' hit' : ''}" ${link ? markup` href="${link(entries.indexOf(entry))}"` : ''} title="${label(at)} ${text}" style="grid-area: ${subjects.indexOf(subject) + 2} / ${column} / auto / ${Math.max(last, index) + 3}"></a>`,
     ];
   });
   const rows = subjects.map(
     (subject, index) =>
-      markup`<span class="lane${blamed.includes(subject) ? ' blamed' : ''}" style="grid-row: ${index + 2}" title="${subject}">${subject}</span><span class="track" style="grid-row: ${index + 2}"></span>`,
+      markup`<span class="lane${isBlamed(subject) ? ' blamed' : ''}" style="grid-row: ${index + 2}" title="${subject}">${subject}</span><span class="track" style="grid-row: ${index + 2}">${absent.includes(subject) ? 'never written in this trial' : ''}</span>`,
   );
+  const legend = [
+    ...Object.entries(meanings).filter(([type]) => shown.some((entry) => entry.type === type)),
+    ...(shown.some(({ isHit }) => isHit) ? [['hit', 'took effect, and then a fault struck'] as const] : []),
+  ].map(([type, meaning]) => markup`<span><span class="mark ${type}"></span>${meaning}</span>`);
+  const blame = subjects.some(isBlamed)
+    ? markup`<span><span class="blamed">Red name</span>: has the finding</span>`
+    : '';
   const grid = `grid-template: repeat(${subjects.length + 1}, auto) / max-content repeat(${shown.length + LABEL_WIDTH}, minmax(18px, 1fr))`;
   return markup`<div class="scroll"><div class="lanes" style="${grid}"><span class="lane" style="grid-row: 1"></span>${rows}${cells}</div></div>
-<div class="key">${Object.entries(meanings).map(([type, meaning]) => markup`<span><span class="mark ${type}"></span>${meaning}</span>`)}</div>`;
+<div class="key">${legend}${blame}</div>`;
 }

@@ -10,6 +10,7 @@ import { readConfig, readManifests } from '../manifests/read.ts';
 import { shellWord } from '../summary.ts';
 import { inParallel } from './in-parallel.ts';
 import { loadScenario } from './load-scenario.ts';
+import { PipedInputs } from './piped-inputs.ts';
 import { progressOn } from './progress.ts';
 import { verdictText } from './verdict.ts';
 import { SimulatedTarget } from '../../checker/simulated/simulated-target.ts';
@@ -36,8 +37,16 @@ function checkWritable(file: string): void {
   }
 }
 
-function replayCommand(module: string, { filename = [], config }: CheckFlags, seed: number): string {
-  const inputs = [...filename.flatMap((path) => ['-f', path]), ...(config === undefined ? [] : ['--config', config])];
+function replayCommand(
+  module: string,
+  { filename = [], config }: CheckFlags,
+  seed: number,
+  piped: PipedInputs,
+): string {
+  const inputs = [
+    ...filename.flatMap((path) => ['-f', piped.pathOf(path)]),
+    ...(config === undefined ? [] : ['--config', piped.pathOf(config)]),
+  ];
   return `npx evenkeel check ${[module, ...inputs].map(shellWord).join(' ')} --seed ${seed} --runs 1`;
 }
 
@@ -45,22 +54,25 @@ function replayCommand(module: string, { filename = [], config }: CheckFlags, se
 export async function check(module: string, flags: CheckFlags): Promise<number> {
   const { filename, runs, seed = 0, jobs, json, report } = flags;
   if (report !== undefined) checkWritable(report);
-  const documents = filename ? await readManifests(filename, process.stdin) : [];
+  const piped = new PipedInputs();
+  const documents = filename ? await readManifests(filename, process.stdin, piped.onRead) : [];
   const subject = {
     module,
     objects: documents.map(({ object, file, line }) => ({ object, origin: `${file}:${line}` })),
-    config: flags.config === undefined ? undefined : await readConfig(flags.config),
+    config: flags.config === undefined ? undefined : await readConfig(flags.config, piped.onRead),
   };
   const scenario = await loadScenario(subject);
 
   const progress = progressOn(process.stderr, () => performance.now());
-  const result = await checkWith(
+  const checked = await checkWith(
     await SimulatedTarget.create(scenario),
     { runs, seed, onProgress: (done, total) => progress.update(done, total) },
     inParallel({ subject, seed }, jobs ?? availableParallelism(), jobs !== undefined),
   ).finally(() => progress.end());
 
-  const replay = replayCommand(module, flags, result.seed);
+  const showsReplay = report !== undefined || (!json && checked.findings.length > 0);
+  const replay = showsReplay ? replayCommand(module, flags, checked.seed, piped) : '';
+  const result = { ...checked, notes: [...checked.notes, ...piped.notes] };
   if (json) {
     const findings = result.findings.map(({ finding, seed: own, message }) => ({ finding, seed: own, message }));
     // `escapeControlCharacters` produces valid JSON escapes, so the output still parses to the same text.

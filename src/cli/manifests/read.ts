@@ -18,6 +18,7 @@ export class NoObjectsError extends UsageError {}
 export async function readManifests(
   sources: readonly string[],
   stdin: NodeJS.ReadableStream,
+  onRead?: (source: string, text: string) => void,
 ): Promise<ManifestDocument[]> {
   if (sources.indexOf('-') !== sources.lastIndexOf('-')) {
     throw new UsageError('standard input can be read only once; give "-f -" once');
@@ -26,6 +27,7 @@ export async function readManifests(
   for (const source of sources) {
     for (const file of source === '-' ? [STDIN] : await filesOf(source)) {
       const text = await readText(file, source === '-' ? stdin : undefined);
+      onRead?.(source, text);
       for (const document of parseDocuments(text, file)) found.push(objectsOf(document, file));
     }
   }
@@ -38,6 +40,8 @@ export async function readManifests(
 }
 
 /** The one YAML or JSON document of a file, or `undefined` if it is empty. Fails with a `UsageError`. */
-export async function readConfig(file: string): Promise<unknown> {
-  return parseDocument(await readText(file), file)?.value;
+export async function readConfig(file: string, onRead?: (source: string, text: string) => void): Promise<unknown> {
+  const text = await readText(file);
+  onRead?.(file, text);
+  return parseDocument(text, file)?.value;
 }

@@ -71,6 +71,7 @@ export class SimulatedFetch {
           this.#hooks.onCall(what, `fails in the stand-in: ${messageOf(error)}`);
           result = thrownByStandIn(error, request.url);
         }
+        caller.tookEffect(requestFault);
         if (requestFault?.is === 'crash') caller.crash();
         else if (requestFault?.is === 'timeout') end(HEADERS_TIMEOUT, headersTimeout());
         else if (requestFault?.is === 'lost-reply') end(latency(), socketClosed());

@@ -69,12 +69,14 @@ export class SimulatedTransport implements Transport {
         const podRequest = podRequestOf(request);
         const isCutOff = podRequest && actor.now() < this.#kubeletsDownUntil;
         const refused = isCutOff ? NO_KUBELET : requestFault && REFUSALS[requestFault.is];
-        if (podRequest && !refused) return reply(requestFault, this.#caller.callPod(network.cluster, podRequest));
+        if (podRequest && !refused)
+          return reply(requestFault, this.#caller.callPod(network.cluster, podRequest, requestFault));
         const answer = refused
           ? refusal(new StatusError(...refused))
           : network.cluster.handle(request, this.#caller.author);
         const send = ({ status, headers, body }: HttpResponse): void => {
           if (typeof body !== 'string') watch = this.#open(what.plural, body);
+          this.#caller.tookEffect(requestFault);
           reply(requestFault, { status, headers, body: watch ?? whole(body as string) });
         };
         if (!(answer instanceof Promise)) return send(answer);

@@ -8,7 +8,7 @@ import { messageOf, UsageError } from '../../../model/errors.ts';
 import type { Finding } from '../../../model/finding.ts';
 import { isSecret, type Kind } from '../../../model/kind.ts';
 import { isWorthHiding, type SecretText, secretTexts } from '../../../model/redaction.ts';
-import { DURATIONS } from '../../faults/fault.ts';
+import { DURATIONS, type RequestFault, strikesAfterwards } from '../../faults/fault.ts';
 import type { Injector } from '../../faults/injector.ts';
 import { CallSite } from '../sandbox/call-site.ts';
 import { OUTSIDE_REMEDY } from '../sandbox/sockets.ts';
@@ -301,7 +301,8 @@ export class Simulation implements GlobalsProvider {
     const { scenario, pass } = this.#options;
     const isJudged = author === 'operator';
     return {
-      callPod: (cluster, request) => this.#callPod(actor, cluster, request),
+      callPod: (cluster, request, fault) => this.#callPod(actor, cluster, request, fault),
+      tookEffect: (fault) => this.#tookEffect(fault),
       actor,
       author,
       latency: this.#latency,
@@ -318,7 +319,12 @@ export class Simulation implements GlobalsProvider {
     };
   }
 
-  #callPod(actor: Actor, cluster: SimulatedCluster, request: PodRequest): Reply {
+  #tookEffect(fault: RequestFault | undefined): void {
+    if (strikesAfterwards(fault)) this.trace?.tookEffect(fault);
+  }
+
+  #callPod(actor: Actor, cluster: SimulatedCluster, request: PodRequest, fault: RequestFault | undefined): Reply {
+    const sentAt = this.timeline.now;
     const { outside = {} } = this;
     const { method, namespace, pod: name } = request;
     const pod = cluster.item(cluster.need({ apiVersion: 'v1', kind: 'Pod' }), namespace, name)?.object;
@@ -334,7 +340,11 @@ export class Simulation implements GlobalsProvider {
       // As the world's actor, so that the command goes on after a crash of the caller.
       run: (call) => void this.world.soon(0, call),
       deliver: (send) => void actor.soon(1, send),
-      onAnswer: (what) => this.#onCall(what),
+      onAnswer: (what) => {
+        this.#onCall(what);
+        // A command that takes time ends after the fault has struck.
+        if (this.timeline.now === sentAt) this.#tookEffect(fault);
+      },
     });
   }
 
