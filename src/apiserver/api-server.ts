@@ -20,6 +20,9 @@ import { type StandInChoice, StandIns } from './stand-ins/stand-ins.ts';
 import type { State } from './state.ts';
 import type { Change } from './storage/collection.ts';
 import { Store } from './storage/store.ts';
+import type { CallWebhook } from './webhooks/call-webhook.ts';
+import { ConversionWebhooks } from './webhooks/conversion-webhooks.ts';
+import { repeatable } from './webhooks/repeatable.ts';
 import type { HttpResponse, RawRequest } from './wire/exchange.ts';
 
 /** What an embedded API server is given. */
@@ -39,6 +42,11 @@ export interface ApiServerOptions {
   readonly onChange?: (change: Change, isClients: boolean) => void;
   /** Called for each request that a webhook sends. */
   readonly onWebhookRead?: OnWebhookRead;
+  /**
+   * Makes the server call the webhooks that stored configurations and CRDs name. Requests must then go through `answer`
+   * or `connect`. By default none is called.
+   */
+  readonly callWebhook?: CallWebhook;
   /** The built-in kinds that discovery lists, here and in every copy. The default is all. */
   readonly lists?: (kind: Resource) => boolean;
 }
@@ -89,6 +97,7 @@ function open(
     'warn',
     'onChange',
     'onWebhookRead',
+    'callWebhook',
     'lists',
   ]);
   const { store, registry, compilers } = contents;
@@ -104,6 +113,10 @@ function open(
   };
   const copied = original && { standIns: original, now: options.clock.now() };
   const standIns = new StandIns(options.standIns ?? false, hooks, () => runControllers(state, false), copied);
+  const { callWebhook: call } = options;
+  const admission = new Admission(() => connect(), options.onWebhookRead, call);
+  const conversions = call && new ConversionWebhooks({ call, store, admission });
+  if (conversions) compilers.extensions.webhooks.set(store, conversions);
   const state: State = {
     ...contents,
     clock: options.clock,
@@ -111,16 +124,18 @@ function open(
     standIns,
     warn,
     onChange: options.onChange,
-    admission: new Admission(() => connect(), options.onWebhookRead),
+    admission,
+    conversions,
   };
   let closed = false;
-  const attempt = (request: RawRequest, requester = requesterNamed('admin')): HttpResponse => {
+  const attempt = (request: RawRequest, requester = requesterNamed('admin'), view = state): HttpResponse => {
     if (closed) throw new ConnectionError('the embedded API server is closed', { fault: 'refused', sent: false });
-    return handle(state, request, requester);
+    return handle(state, request, requester, view);
   };
   const answer: ApiServer['answer'] = (request, username) => {
     const requester = requesterNamed(request.headers['impersonate-user'] ?? username);
-    return untilAdmitted(() => attempt(request, requester));
+    const view = call && repeatable(state, request);
+    return untilAdmitted(() => attempt(request, requester, view?.()));
   };
   const connect = (): Transport => connectInProcess((request) => answer(request, 'operator'));
   return {

@@ -68,13 +68,13 @@ function warningHeader(warnings: ReadonlySet<string>): string {
     .join(', ');
 }
 
-/** Answers one request, and then does whatever follows from it. */
-export function handle(state: State, request: RawRequest, requester: Requester): HttpResponse {
+/** Answers one request, which sees the state as `view`, and then does whatever follows from it. */
+export function handle(state: State, request: RawRequest, requester: Requester, view = state): HttpResponse {
   const warnings = new Set<string>();
   let answer: HttpResponse;
   try {
     try {
-      answer = state.admission.as(requester, () => route(state, request, (message) => warnings.add(message)));
+      answer = state.admission.as(requester, () => route(view, request, (message) => warnings.add(message)));
     } finally {
       runControllers(state);
     }

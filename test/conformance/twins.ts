@@ -43,16 +43,16 @@ export async function parse({ status, headers, body }) {
  * unless the replies are equal, apart from what `Aliases` hides. With `exactTimes`, `managedFields` must agree in
  * their times and order too: the embedded server's clock follows the times in the real one's replies.
  */
-export async function twins({ real = inject('server'), exactTimes = false } = {}) {
+export async function twins({ real = inject('server'), exactTimes = false, ...options } = {}) {
   const id = `c${randomUUID().slice(0, 8)}`;
   let now = Date.now() - 1000;
   let differed = false;
   const clock = { now: () => now, after: () => () => {} };
-  const server = createApiServer({ clock, random: seeded(id) });
+  const server = createApiServer({ clock, random: seeded(id), ...options });
   onTestFinished(() => server.close());
   const [theirs, ours] = [new Aliases(exactTimes), new Aliases(exactTimes)];
   const askReal = async (...parts) => parse(await sendReal(real, theirs.resolve(requestOf(...parts))));
-  const askEmbedded = (...parts) => parse(server.handle(ours.resolve(requestOf(...parts))));
+  const askEmbedded = async (...parts) => parse(await server.answer(ours.resolve(requestOf(...parts)), 'admin'));
 
   /** `view` picks the part of the bodies that must be equal; `warnings: false` leaves out the Warning header. */
   async function send(method, path, body, { headers, view = (whole) => whole, warnings = true } = {}) {
@@ -117,7 +117,7 @@ export async function twins({ real = inject('server'), exactTimes = false } = {}
     async watch(path, headers) {
       await untilCached(path.split('?')[0]);
       const asked = requestOf('GET', path, undefined, headers);
-      const replies = [await sendReal(real, theirs.resolve(asked)), server.handle(ours.resolve(asked))];
+      const replies = [await sendReal(real, theirs.resolve(asked)), await server.answer(ours.resolve(asked), 'admin')];
       onTestFinished(() => void replies[0].body.destroy());
       const [expected, actual] = replies.map(({ body }) => eventsIn(body));
       return {

@@ -1,5 +1,6 @@
 import { Http } from '../../client/http.ts';
 import type { Request, Transport } from '../../client/transport.ts';
+import { namespaceSelectorOf } from '../../manager/webhooks/configurations.ts';
 import type { Phase, WebhookDefinition } from '../../manager/webhooks/define-webhook.ts';
 import { type AdmissionInput, type AdmissionResult, review } from '../../manager/webhooks/review.ts';
 import type { WebhookClient } from '../../manager/webhooks/webhook-reads.ts';
@@ -11,6 +12,8 @@ import { loggerOf } from '../../model/log.ts';
 import { BUILT_IN_SERVED } from '../resources/built-in/built-in.ts';
 import type { Resource } from '../resources/resource.ts';
 import type { State } from '../state.ts';
+import type { CallWebhook } from '../webhooks/call-webhook.ts';
+import { mutate, validate } from '../webhooks/stored-webhooks.ts';
 import { conflict, StatusError } from '../wire/status.ts';
 import { isMatched } from './matching.ts';
 import { AdmissionPending, type Requester, requesterNamed } from './requester.ts';
@@ -29,13 +32,17 @@ export type OnWebhookRead = (webhook: WebhookDefinition, request: Request) => vo
 /** A write is given up if its object changes this often while a webhook looks at it. */
 const MAX_ANSWERS_FOR_ONE = 50;
 
-/** Calls the admission webhooks of the operators in this process, for one server. */
+/** Calls the admission webhooks of the operators in this process, and with `call` the stored ones, for one server. */
 export class Admission {
   readonly #connect: () => Transport;
   readonly #onRead: OnWebhookRead | undefined;
-  #requester = requesterNamed('system:apiserver');
+  readonly #call: CallWebhook | undefined;
+  /** The server's own follow-up of a write cannot be given up and tried again, so it meets no stored webhook. */
+  readonly #server = requesterNamed('system:apiserver');
+  #requester = this.#server;
 
-  constructor(connect: () => Transport, onRead: OnWebhookRead | undefined) {
+  constructor(connect: () => Transport, onRead: OnWebhookRead | undefined, call: CallWebhook | undefined) {
+    this.#call = call;
     this.#connect = connect;
     this.#onRead = onRead;
   }
@@ -61,6 +68,11 @@ export class Admission {
     const { userInfo, skipsValidation } = this.#requester;
     const stage = phase === 'default' ? phase : 'validate';
     const operation = phase === 'delete' ? 'DELETE' : stored ? 'UPDATE' : 'CREATE';
+    const old = phase === 'delete' ? given : stored;
+    const facts = (): Omit<AdmissionInput, 'object' | 'old'> => {
+      const [name, namespace] = [textAt(given.metadata, 'name'), textAt(given.metadata, 'namespace')];
+      return { operation, subresource, userInfo, dryRun, name, namespace };
+    };
     let object = given;
     // A deletion is reviewed all the same, so that `evenkeel manifests` sees what its webhook reads.
     for (const hooks of phase === 'validate' && skipsValidation ? [] : extensions.all) {
@@ -68,11 +80,11 @@ export class Admission {
       if (!webhook?.handler(stage, operation, subresource)) continue;
       const converted = (each: JsonObject): JsonObject =>
         each.kind === resource.kind ? extensions.convert(each, webhook.for.apiVersion, state.store) : each;
-      const [name, namespace] = [textAt(given.metadata, 'name'), textAt(given.metadata, 'namespace')];
-      const old = phase === 'delete' ? given : stored;
-      const facts = { operation, subresource, userInfo, dryRun, name, namespace } as const;
-      const input = { ...facts, object: converted(object), old: old && converted(old) };
-      if (!isMatched(state, webhook, hooks.namespaces, resource, input)) continue;
+      const input = { ...facts(), object: converted(object), old: old && converted(old) };
+      const { objectSelector, matchConditions, failurePolicy } = webhook;
+      const namespaceSelector = namespaceSelectorOf(webhook, hooks.namespaces);
+      const filters = { namespaceSelector, objectSelector, matchConditions, failurePolicy };
+      if (!isMatched(state, filters, { sent: resource, seen: webhook.for }, input)) continue;
       const result = this.#review(write, webhook, stage, input, hooks.namespaces ?? ['']);
       for (const warning of result.warnings) write.warn?.(warning);
       if (skipsValidation && phase === 'delete') continue;
@@ -82,7 +94,40 @@ export class Admission {
       }
       if (stage === 'default') object = extensions.convert(result.object, resource.apiVersion, state.store);
     }
+    if (!this.#call || this.#requester === this.#server || (skipsValidation && phase !== 'default')) return object;
+    const passage = { write, input: { ...facts(), object, old }, call: this.#call };
+    if (phase !== 'validate') object = mutate(passage);
+    if (phase !== 'default') validate(passage);
     return object;
+  }
+
+  /** What `ask` gave in an earlier attempt at this request. Else it asks, and throws `AdmissionPending` for a promise. */
+  awaited<T>(question: string, ask: () => T | Promise<T>): T {
+    const { answers } = this.#requester;
+    if (answers.has(question)) return answers.get(question) as T;
+    const result = ask();
+    if (!(result instanceof Promise)) return result;
+    throw new AdmissionPending(result.then((answer) => answers.set(question, answer)));
+  }
+
+  /** Like `awaited`, for a webhook's answer to a write. It is asked again if the object has changed meanwhile. */
+  answerTo<T>(
+    resource: Resource,
+    webhook: string,
+    isMutating: boolean,
+    input: AdmissionInput,
+    ask: () => T | Promise<T>,
+  ): T {
+    const { answers } = this.#requester;
+    // Most webhooks answer at once, and then nothing is worked out to remember the answer by.
+    const first = answers.size === 0 ? ask() : undefined;
+    if (first !== undefined && !(first instanceof Promise)) return first;
+    const [subject, version] = idOf(webhook, isMutating, input);
+    return this.awaited(`${subject}\n${version}`, () => {
+      if ([...answers.keys()].filter((id) => id.startsWith(`${subject}\n`)).length === MAX_ANSWERS_FOR_ONE)
+        throw conflict(resource, input.name, 'the object has been modified each time that a webhook looked at it');
+      return first ?? ask();
+    });
   }
 
   #review(
@@ -92,16 +137,9 @@ export class Admission {
     input: AdmissionInput,
     namespaces: readonly string[],
   ): AdmissionResult {
-    const { answers } = this.#requester;
-    const known = answers.size > 0 ? answers.get(idOf(webhook, phase, input).join('\n')) : undefined;
-    if (known) return known;
-    const client = this.#clientFor(state, webhook, namespaces);
-    const result = review(webhook, phase, input, { clock: state.clock, client });
-    if (!(result instanceof Promise)) return result;
-    const [subject, version] = idOf(webhook, phase, input);
-    if ([...answers.keys()].filter((id) => id.startsWith(`${subject}\n`)).length === MAX_ANSWERS_FOR_ONE)
-      throw conflict(resource, input.name, 'the object has been modified each time that a webhook looked at it');
-    throw new AdmissionPending(result.then((answer) => answers.set(`${subject}\n${version}`, answer)));
+    return this.answerTo(resource, webhook.name(phase), phase === 'default', input, () =>
+      review(webhook, phase, input, { clock: state.clock, client: this.#clientFor(state, webhook, namespaces) }),
+    );
   }
 
   #clientFor({ registry, clock }: State, webhook: WebhookDefinition, namespaces: readonly string[]): WebhookClient {
@@ -131,14 +169,12 @@ export class Admission {
 }
 
 /** What a review is about, and in which version. It leaves out what differs between attempts, such as a new UID. */
-function idOf(webhook: WebhookDefinition, phase: Phase, input: AdmissionInput): [subject: string, version: string] {
+function idOf(webhook: string, isMutating: boolean, input: AdmissionInput): [subject: string, version: string] {
   const { operation, subresource, namespace, name, object, old } = input;
   const stem = old ? name : textAt(object.metadata, 'generateName') || name;
   const metadata = { ...(object.metadata as JsonObject), managedFields: undefined };
   return [
-    `${webhook.name(phase)} ${operation} ${subresource} ${namespace}/${stem}`,
-    phase === 'default' && !old
-      ? canonicalJson({ ...object, metadata })
-      : String(member(old?.metadata, 'resourceVersion')),
+    `${webhook} ${operation} ${subresource} ${namespace}/${stem}`,
+    isMutating && !old ? canonicalJson({ ...object, metadata }) : String(member(old?.metadata, 'resourceVersion')),
   ];
 }

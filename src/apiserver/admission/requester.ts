@@ -2,12 +2,11 @@
 // changed anything. When the webhook has answered, the write is tried again, and finds the answer in its Requester.
 
 import type { UserInfo } from '../../manager/webhooks/admission-request.ts';
-import type { AdmissionResult } from '../../manager/webhooks/review.ts';
 
 /** Who makes a write, and what async webhooks have answered in its earlier attempts. */
 export interface Requester {
   readonly userInfo: UserInfo;
-  readonly answers: Map<string, AdmissionResult>;
+  readonly answers: Map<string, unknown>;
   /** Set for the checker's own writes, which no webhook may deny. */
   readonly skipsValidation?: boolean | undefined;
 }
@@ -26,6 +25,22 @@ export class AdmissionPending extends Error {
 export function requesterNamed(username: string, skipsValidation?: boolean): Requester {
   const userInfo = { username, groups: ['system:masters', 'system:authenticated'] };
   return { userInfo, answers: new Map(), skipsValidation };
+}
+
+/** Like `map`, but the webhooks that the items wait for are all called before the attempt is given up. */
+export function together<T, R>(items: readonly T[], each: (item: T) => R): R[] {
+  const results: R[] = [];
+  const pending: Promise<unknown>[] = [];
+  for (const item of items) {
+    try {
+      results.push(each(item));
+    } catch (error) {
+      if (!(error instanceof AdmissionPending)) throw error;
+      pending.push(error.answered);
+    }
+  }
+  if (pending.length > 0) throw new AdmissionPending(Promise.all(pending));
+  return results;
 }
 
 /** Repeats an attempt until no webhook is pending. It gives a promise only if one was. */

@@ -11,8 +11,13 @@ const FINALIZER = 'kubernetes';
 /** Deletes the objects of a kind in a namespace, or in all. Their finalizers are honoured. */
 export function deleteAll(state: State, resource: Resource, namespace: string): void {
   for (const stored of state.store.collection(resource.id).list(namespace)) {
-    const { object } = resource.fromStorage(stored, state.store);
-    if (!object.metadata.deletionTimestamp) deleteObject(state, resource, object, { propagationPolicy: 'Background' });
+    // This cannot wait for a conversion webhook. It changes only metadata, which is the same at every version.
+    const as: Resource =
+      resource.custom && state.conversions
+        ? { ...resource, fromStorage: (same) => same, toStorage: (object) => ({ object, schema: stored.schema }) }
+        : resource;
+    const { object } = as.fromStorage(stored, state.store);
+    if (!object.metadata.deletionTimestamp) deleteObject(state, as, object, { propagationPolicy: 'Background' });
   }
 }
 

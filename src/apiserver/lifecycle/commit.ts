@@ -28,7 +28,7 @@ export interface Commit {
 
 /** Stores an object under a new version, unless that would change nothing, and gives what a read would now give. */
 export function commit(
-  { store }: State,
+  { store, conversions }: State,
   resource: Resource,
   next: ApiObject,
   { dryRun, residue }: Commit = {},
@@ -51,6 +51,8 @@ export function commit(
   object.metadata.resourceVersion = dryRun ? current : String(store.revision + 1);
   const stored = { ...unstored(object, { schema }), residue };
   if (stored.json.length > MAX_STORED) throw unclassified('etcdserver: request is too large');
+  // The attempt can be given up for a conversion webhook only until it has written.
+  if (conversions) resource.fromStorage(stored, store);
   if (!dryRun) {
     for (const claim of (before && resource.rules.claims?.(before.object)) ?? []) store.claims.delete(claim);
     for (const claim of resource.rules.claims?.(object) ?? []) store.claims.add(claim);

@@ -188,6 +188,7 @@ function prepare(
     report,
     isClaimed: (claim: string) => store.claims.has(claim),
     all: (id: string) => store.collection(id).objectsIn(''),
+    callsWebhooks: state.conversions !== undefined,
     provisionsClaims: state.standIns.has(KINDS.claims),
   };
   const { metadata } = object;

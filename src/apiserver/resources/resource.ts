@@ -28,6 +28,8 @@ export interface Admission {
   readonly isClaimed: (claim: string) => boolean;
   /** The objects of a collection, such as `storageclasses.storage.k8s.io`. */
   readonly all: (id: string) => ApiObject[];
+  /** Whether the server calls the webhooks that configurations and CRDs name. */
+  readonly callsWebhooks: boolean;
   /** Whether a stand-in provisions volumes for claims. */
   readonly provisionsClaims: boolean;
   /** Reports input that this server accepts but, unlike kube-apiserver, does not act on. */

@@ -59,7 +59,8 @@ export function evict(call: Call): HttpResponse {
   if (eviction.metadata.name !== name) throw badRequest('name in URL does not match name in Eviction object');
   const options: DeleteOptions = { ...(write.dryRun && { dryRun: ['All'] }), ...recordAt(eviction, 'deleteOptions') };
   checkDeleteOptions(options);
-  state.admission.admit('validate', write, { ...eviction, metadata: { ...eviction.metadata, namespace } });
+  const asked = { ...eviction, metadata: { ...eviction.metadata, namespace } };
+  state.admission.admit('validate', write, state.admission.admit('default', write, asked));
   let pod = existing(call).object;
   const budget = budgetToSpend(
     pod,

@@ -1,4 +1,5 @@
 import { member } from '../../model/json.ts';
+import { together } from '../admission/requester.ts';
 import { load } from '../lifecycle/commit.ts';
 import { keyOf, type Stored } from '../storage/collection.ts';
 import { parseJson } from '../wire/body.ts';
@@ -75,6 +76,12 @@ function indexAfter(sorted: readonly Stored[], key: string): number {
   return low;
 }
 
+/** Makes one review of the objects that a conversion webhook has to convert, where each would have its own. */
+export function convertTogether({ state, resource }: Call, objects: () => readonly (Stored | undefined)[]): void {
+  if (state.conversions?.webhookFor(resource))
+    together(objects(), (stored) => stored && resource.fromStorage(stored, state.store));
+}
+
 /** One page of the objects that a request selects. Every page of a list shows the same moment. */
 export function page(call: Call): { items: Stored[]; metadata: ListMeta } {
   const { state, resource, namespace, query } = call;
@@ -82,11 +89,14 @@ export function page(call: Call): { items: Stored[]; metadata: ListMeta } {
   const { matches, isEverything } = selectionOf(call);
   const limit = integer(query, 'limit') ?? 0;
   const { rv: wanted, after } = startOf(call, limit);
-  const rv = wanted < 0 ? state.store.revision : wanted;
-  const candidates = state.store.collection(resource.id).list(namespace, rv);
+  const collection = state.store.collection(resource.id);
+  const rv = wanted < 0 ? Math.max(state.listsAt ?? state.store.revision, collection.oldest, versionOf(call)) : wanted;
+  const candidates = collection.list(namespace, rv);
+  const start = indexAfter(candidates, after);
+  convertTogether(call, () => candidates.slice(start, isEverything && limit > 0 ? start + limit : undefined));
 
   const items: Stored[] = [];
-  for (let index = indexAfter(candidates, after); index < candidates.length; index++) {
+  for (let index = start; index < candidates.length; index++) {
     const view = resource.fromStorage(candidates[index] as Stored, state.store);
     if (!matches(view.object)) continue;
     const remaining = candidates.length - index - 1;

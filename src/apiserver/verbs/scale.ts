@@ -9,7 +9,7 @@ import type { ScalePaths } from '../resources/resource.ts';
 import { type ApiObject, at, numberAt, textAt, withValueAt } from '../schema/fields.ts';
 import type { HttpResponse } from '../wire/exchange.ts';
 import { invalid } from '../../validation/field-error.ts';
-import { invalidObject, StatusError } from '../wire/status.ts';
+import { internalError, invalidObject } from '../wire/status.ts';
 import { type Call, checkAddress, decodeInput, readBody, writeOf } from './call.ts';
 import { applied, configurationIn, isApply, patched } from './patch.ts';
 import { answerObject } from './present.ts';
@@ -39,15 +39,17 @@ function rescale(call: Call, paths: ScalePaths, old: ApiObject): ApiObject {
     checkAddress(call, wanted);
   } else wanted = applies ? configurationIn(call, SCALE) : patched(call, SCALE, scaleOf(call, paths, old));
   checkUid(call, wanted.metadata.uid, old.metadata.uid);
-  const replicas = numberAt(wanted, 'spec.replicas');
+  const before = scaleOf(call, paths, old);
+  const { admission } = call.state;
+  const asked = { ...before, spec: { replicas: numberAt(wanted, 'spec.replicas') } };
+  const replicas = numberAt(admission.admit('default', write, asked, before), 'spec.replicas');
   if (replicas < 0 && !resource.custom) {
     throw invalidObject({ group: 'autoscaling', kind: 'Scale' }, call.name, [
       invalid('spec.replicas', replicas, 'must be greater than or equal to 0'),
     ]);
   }
 
-  const before = scaleOf(call, paths, old);
-  call.state.admission.admit('validate', write, { ...before, spec: { replicas } }, before);
+  admission.admit('validate', write, { ...before, spec: { replicas } }, before);
   const { apiVersion, kind } = resource;
   const { resourceVersion = old.metadata.resourceVersion } = wanted.metadata;
   const base = applies
@@ -74,10 +76,8 @@ function rescale(call: Call, paths: ScalePaths, old: ApiObject): ApiObject {
 export function scale(call: Call, paths: ScalePaths): HttpResponse {
   const old = existing(call).object;
   const isRead = call.request.method === 'GET';
-  if (isRead && at(old, paths.replicas) === undefined) {
-    const message = `the spec replicas field ".${paths.replicas}" does not exist`;
-    throw new StatusError(500, 'InternalError', `Internal error occurred: ${message}`, { causes: [{ message }] });
-  }
+  if (isRead && at(old, paths.replicas) === undefined)
+    throw internalError(`the spec replicas field ".${paths.replicas}" does not exist`);
   const scaled = scaleOf(call, paths, isRead ? old : rescale(call, paths, old));
   // A Scale has no columns of its own.
   return answerObject({ ...call, form: { ...call.form, as: '' } }, 200, unstored(scaled, SCALE));

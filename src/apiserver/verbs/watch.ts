@@ -8,6 +8,8 @@ import { expired, type StatusError, versionTooLarge } from '../wire/status.ts';
 import { type Call, flag, integer } from './call.ts';
 import { checkListOptions, type Selection, selectionOf, versionOf } from './list-options.ts';
 import { renderObject } from './present.ts';
+import { convertTogether } from './read.ts';
+import { endWithError, senderAtOnce, senderInTurn } from './watch-senders.ts';
 
 /** How often a watch that allows bookmarks gets one. */
 export const BOOKMARK_INTERVAL = 60_000;
@@ -16,11 +18,15 @@ function line(call: Call, type: string, stored: Stored): string {
   return `{"type":"${type}","object":${renderObject(call, stored)}}\n`;
 }
 
+/** The object before and after a change, if that is in the namespace which is watched. */
+function versionsIn({ namespace }: Call, change: Change): (Stored | undefined)[] {
+  return namespace === '' || change.namespace === namespace ? [change.before, change.after] : [];
+}
+
 /** The event for a change. An object that enters the selection is added, and one that leaves it is deleted. */
 function lineFor(call: Call, { matches }: Selection, change: Change): string | undefined {
-  const { resource, namespace } = call;
-  if (namespace !== '' && change.namespace !== namespace) return undefined;
-  const [before, after] = [change.before, change.after].map((stored) => {
+  const { resource } = call;
+  const [before, after] = versionsIn(call, change).map((stored) => {
     const view = stored && resource.fromStorage(stored, call.state.store);
     return view && matches(view.object) ? view : undefined;
   });
@@ -58,8 +64,8 @@ function streaming(body: EventStream): HttpResponse {
 }
 
 function failing(error: StatusError): HttpResponse {
-  const stream = new EventStream([`${JSON.stringify({ type: 'ERROR', object: error })}\n`]);
-  stream.end('finished');
+  const stream = new EventStream([]);
+  endWithError(stream, error);
   return streaming(stream);
 }
 
@@ -82,11 +88,19 @@ export function watch(call: Call): HttpResponse {
   if (from < collection.oldest) return failing(expired(`too old resource version: ${from} (${collection.oldest})`));
 
   const end = asksForInitial && bookmarks ? bookmark(call, { 'k8s.io/initial-events-end': 'true' }) : undefined;
-  const stream = new EventStream(
-    opening(call, selection, sendsInitial ? collection.list(call.namespace) : [], collection.since(from), end),
-  );
+  const [objects, missed] = [sendsInitial ? collection.list(call.namespace) : [], collection.since(from)];
+  const first = (): Iterable<string> => opening(call, selection, objects, missed, end);
+  const isConverted = state.conversions?.webhookFor(resource) !== undefined;
+  const stream = new EventStream(isConverted ? [] : first());
+  const send = isConverted ? senderInTurn(state, stream) : senderAtOnce(stream);
+  if (isConverted)
+    send(() => {
+      convertTogether(call, () => [...objects, ...missed.flatMap((change) => versionsIn(call, change))]);
+      for (const text of first()) stream.push(text);
+    });
   const mark = (): void => {
-    if (bookmarks && store.revision >= from) stream.push(bookmark(call));
+    const text = bookmarks && store.revision >= from ? bookmark(call) : undefined;
+    if (text) send(() => stream.push(text));
   };
   let cancelBookmark: Cancel | undefined;
   const scheduleBookmark = (delay: number): void => {
@@ -100,19 +114,17 @@ export function watch(call: Call): HttpResponse {
   if (bookmarks) scheduleBookmark(seconds > 2 && seconds < 10 ? (seconds - 2) * 1000 : BOOKMARK_INTERVAL);
   const finish = (): void => {
     mark();
-    stream.end('finished');
+    send(() => stream.end('finished'));
   };
   const cancelTimeout = seconds > 0 ? clock.after(seconds * 1000, finish) : undefined;
   const stop = collection.observe({
     changed(change) {
-      try {
-        const text = change.revision > from ? lineFor(call, selection, change) : undefined;
+      if (change.revision <= from) return;
+      send(() => {
+        if (isConverted) convertTogether(call, () => versionsIn(call, change));
+        const text = lineFor(call, selection, change);
         if (text) stream.push(text);
-      } catch (error) {
-        // A conversion that fails for one watcher is not the writer's failure.
-        stream.push(`${JSON.stringify({ type: 'ERROR', object: error })}\n`);
-        stream.end('finished');
-      }
+      });
     },
     ended: () => stream.end('finished'),
   });

@@ -121,6 +121,11 @@ export function invalidObject(of: Omit<Named, 'plural'>, name: string, causes: r
   return new StatusError(422, 'Invalid', `${qualified(of.kind, of.group)} "${name}" is invalid: ${reasons}`, details);
 }
 
+/** 500. */
+export function internalError(message: string): StatusError {
+  return new StatusError(500, 'InternalError', `Internal error occurred: ${message}`, { causes: [{ message }] });
+}
+
 /** 500 with no reason, which is how Kubernetes answers an error that it has not classified. */
 export function unclassified(message: string): StatusError {
   return new StatusError(500, undefined, message);

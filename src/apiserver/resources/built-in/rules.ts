@@ -133,7 +133,13 @@ function withoutEffect(rules: Strategy, consequence: string): Strategy {
   };
 }
 
-const WEBHOOK_RULES = withoutEffect({ generation: true, updateNeedsVersion: true }, 'its webhooks are not called');
+const WEBHOOK_RULES: Strategy = {
+  generation: true,
+  updateNeedsVersion: true,
+  prepare({ kind }, { callsWebhooks, report }) {
+    if (!callsWebhooks) report(`a ${kind} is stored, but its webhooks are not called`);
+  },
+};
 
 const statusIgnores = ['metadata.labels', 'metadata.annotations'];
 const POLICY_RULES = withoutEffect({ generation: true, statusIgnores, updateNeedsVersion: true }, 'it is not enforced');

@@ -149,7 +149,9 @@ export function customKind({ metadata, spec }: Definition, extensions: Extension
       }),
       fromStorage(stored, store) {
         if (stored.schema === schema) return stored;
-        let view = views.get(stored);
+        // Other copies of the server share the views, and may call other webhooks or none.
+        const isShared = stored.object.apiVersion === apiVersion || !extensions.webhooks.has(store);
+        let view = isShared ? views.get(stored) : undefined;
         if (!view) {
           // Defaults are those of the version that the object was stored in, as that version is defined now.
           const written = forms.find((form) => form.apiVersion === stored.object.apiVersion) ?? storage;
@@ -158,7 +160,7 @@ export function customKind({ metadata, spec }: Definition, extensions: Extension
           });
           view = { object, json: toJson(object), schema };
           // A conversion may read CRDs, which change, and differ between the copies of a server.
-          if (written.apiVersion === apiVersion || !extensions.converts({ apiVersion, kind: names.kind }))
+          if (isShared && (written.apiVersion === apiVersion || !extensions.converts({ apiVersion, kind: names.kind })))
             views.set(stored, view);
         }
         return view;

@@ -116,7 +116,11 @@ function* validate(definition: Definition, admission: Admission): Iterable<Field
       );
     }
     const kind = { apiVersion: `${spec.group}/`, kind: spec.names.kind };
-    if (spec.conversion.strategy === 'Webhook' && !admission.compilers.extensions.converts(kind)) {
+    if (
+      spec.conversion.strategy === 'Webhook' &&
+      !admission.callsWebhooks &&
+      !admission.compilers.extensions.converts(kind)
+    ) {
       admission.report(
         `the conversion webhook of ${definition.metadata.name} is not called; its versions differ only in apiVersion and by pruning`,
       );
