@@ -8,7 +8,8 @@ import type { ExecOptions, LogsOptions, PortForwardOptions, SubresourceOptions }
 import { exec, logs, portForward } from './pod-streams.ts';
 import { getSubresource } from './subresource-read.ts';
 import { remove } from './delete.ts';
-import { apply, create } from './apply-create.ts';
+import { apply } from './apply.ts';
+import { create } from './create.ts';
 import { exists, get, kinds, list } from './reads.ts';
 import type { CallScope } from './call-scope.ts';
 

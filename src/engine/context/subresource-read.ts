@@ -4,7 +4,7 @@ import { UsageError } from '../../model/errors.ts';
 import { deepFreeze, isRecord } from '../../model/json.ts';
 import type { Kind } from '../../model/kind.ts';
 import { checkOptions } from '../../model/options.ts';
-import { subresourceOf } from './apply-create.ts';
+import { subresourceOf } from './create.ts';
 import type { CallScope } from './call-scope.ts';
 import type { SubresourceOptions } from './options.ts';
 import { waitingForObject } from './reads.ts';

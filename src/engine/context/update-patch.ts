@@ -21,7 +21,7 @@ import {
 import { identityOf, idOf, type ObjectName, type StoredObject } from '../../model/object.ts';
 import { checkOptions } from '../../model/options.ts';
 import { confirmAbsences } from './confirm.ts';
-import { subresourceOf } from './apply-create.ts';
+import { subresourceOf } from './create.ts';
 import { nextRunsPatch, onlyStatusRaisesGeneration, withNextGeneration } from './observed-generation.ts';
 import type { PatchOptions, Preconditions, UpdateOptions } from './options.ts';
 import { waitingForObject } from './reads.ts';
