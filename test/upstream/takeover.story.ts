@@ -1,24 +1,15 @@
 import { Cluster, KubeadmControlPlane, Machine, MachineDeployment } from 'evenkeel/cluster-api';
-import { describe, expect, it, onTestFinished } from 'vitest';
-import { evenkeel } from '../support/command.ts';
-import { imageOf, runDeployments } from './deployments.ts';
+import { describe, expect, it } from 'vitest';
+import { imageOf } from './deployments.ts';
 import { inMemoryCluster, machinesOf } from './in-memory-cluster.ts';
-import { Management } from './management.ts';
-import { lacksUpstream, MANAGERS } from './programs.ts';
+import { lacksUpstream } from './programs.ts';
+import { PROGRAMS, underUpstream } from './takeover.ts';
 
-const ALL = [...MANAGERS, 'test-provider'] as const;
 const CLUSTERS = ['v1beta1', 'v1beta2'];
 
-describe.skipIf(lacksUpstream(...ALL))('evenkeel cluster takeover', () => {
+describe.skipIf(lacksUpstream(...PROGRAMS))('evenkeel cluster takeover', () => {
   it("takes upstream's clusters over, upgrades them, and gives them back, and replaces no other Machine", async () => {
-    const management = await Management.create();
-    onTestFinished(() => management.close());
-    const { admin, server } = management;
-    await management.install(ALL, { all: true });
-    await management.start('garbage-collector');
-    runDeployments(management);
-    const takeover = (...flags) =>
-      evenkeel(['cluster', 'takeover', '--kubeconfig', server.kubeconfig, '--yes', ...flags]);
+    const { management, admin, takeover } = await underUpstream();
     const machines = async () => (await Promise.all(CLUSTERS.map((name) => machinesOf(admin, name)))).flat();
     const untilReady = (version) =>
       expect.poll(machines, { timeout: 900_000 }).toMatchObject(Array(10).fill({ ready: true, version }));

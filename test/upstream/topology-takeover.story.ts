@@ -1,24 +1,14 @@
 import { Cluster, Machine } from 'evenkeel/cluster-api';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { lacks } from '../support/assets.ts';
-import { evenkeel } from '../support/command.ts';
-import { imageOf, runDeployments } from './deployments.ts';
-import { Management } from './management.ts';
-import { lacksUpstream, MANAGERS } from './programs.ts';
+import { imageOf } from './deployments.ts';
+import { lacksUpstream } from './programs.ts';
+import { PROGRAMS, underUpstream } from './takeover.ts';
 import { deleteCluster, IN_MEMORY, objectsOf, TEMPLATES, untilRunning } from './topologies.ts';
 
-const ALL = [...MANAGERS, 'test-provider'] as const;
-
-describe.skipIf(lacksUpstream(...ALL) || lacks(TEMPLATES))('evenkeel cluster takeover', () => {
+describe.skipIf(lacksUpstream(...PROGRAMS) || lacks(TEMPLATES))('evenkeel cluster takeover', () => {
   it("takes a cluster of upstream's class over, upgrades it, and gives it back, and replaces no other Machine", async () => {
-    const management = await Management.create();
-    onTestFinished(() => management.close());
-    const { admin, server } = management;
-    await management.install(ALL, { all: true });
-    await management.start('garbage-collector');
-    runDeployments(management);
-    const takeover = (...flags) =>
-      evenkeel(['cluster', 'takeover', '--kubeconfig', server.kubeconfig, '--yes', ...flags]);
+    const { management, admin, takeover } = await underUpstream();
     const copies = () =>
       management.kubectl([
         'get',
