@@ -1,5 +1,6 @@
 import openstack, { OpenStackCluster, OpenStackMachine, OpenStackMachineTemplate } from 'evenkeel/openstack';
 import { describe, expect, it } from 'vitest';
+import { templateChangeProblems } from '../../../src/providers/openstack/admission/changes.ts';
 import { identityRef, MANAGED, SMALL } from '../objects.ts';
 import { rig } from './rig.ts';
 
@@ -29,6 +30,16 @@ async function judge(kind, base, cases, status?) {
 }
 
 describe('Admission', () => {
+  it("lets a topology compare a template's spec with another, by a dry run only", () => {
+    const [old, spec] = [SMALL, { ...SMALL, flavor: 'large' }].map((each) => ({ template: { spec: each } }));
+    const problems = (annotations, dryRun) =>
+      templateChangeProblems({ metadata: { annotations }, spec }, { spec: old }, dryRun);
+    const marked = { 'topology.cluster.x-k8s.io/dry-run': '' };
+    expect([problems(marked, true), problems(marked, false), problems({}, true)].map(({ length }) => length)).toEqual([
+      0, 1, 1,
+    ]);
+  });
+
   it("keeps a machine's spec sound, and fixed but for its identity and its first provider ID", () =>
     judge(OpenStackMachine, SMALL, [
       [{}, { providerID: 'openstack:///a', identityRef }],

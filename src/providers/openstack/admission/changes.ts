@@ -2,9 +2,10 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import type { Draft } from 'evenkeel';
+import { TOPOLOGY } from '../../../cluster-api/api/names.ts';
 import { unless } from '../../../cluster-api/api/validation.ts';
 import type { ClusterSpec, OpenStackCluster } from '../api/cluster.ts';
-import type { MachineSpec } from '../api/machine.ts';
+import type { MachineSpec, OpenStackMachineTemplate } from '../api/machine.ts';
 
 function changed<Spec extends object>(path: string, now: Spec, old: Spec, free: readonly (keyof Spec)[]): string[] {
   const fields = Object.keys({ ...old, ...now }) as (keyof Spec & string)[];
@@ -17,8 +18,15 @@ export function machineChangeProblems(now: MachineSpec, old: MachineSpec): strin
   return changed('spec', now, old, old.providerID ? ['identityRef'] : ['identityRef', 'providerID']);
 }
 
-export function templateChangeProblems(now: MachineSpec, old: MachineSpec): string[] {
-  return changed('spec.template.spec', now, old, []).map((problem) => `${problem}; make a new template`);
+export function templateChangeProblems(
+  now: OpenStackMachineTemplate,
+  old: OpenStackMachineTemplate,
+  isDryRun: boolean,
+): string[] {
+  // A topology finds out in this way whether a spec differs by more than defaults.
+  if (isDryRun && now.metadata.annotations?.[TOPOLOGY.dryRun] !== undefined) return [];
+  const problems = changed('spec.template.spec', now.spec.template.spec, old.spec.template.spec, []);
+  return problems.map((problem) => `${problem}; make a new template`);
 }
 
 /** Whether a step is stuck, in a cluster that has never been ready. */

@@ -47,8 +47,9 @@ export const webhooks: readonly Webhook[] = [
   }),
   defineWebhook({
     for: OpenStackMachineTemplate,
-    validate({ spec: { template } }, { old, warn }) {
-      if (old) return templateChangeProblems(template.spec, old.spec.template.spec);
+    validate(object, { old, warn, dryRun }) {
+      if (old) return templateChangeProblems(object, old, dryRun);
+      const { template } = object.spec;
       for (const warning of machineWarnings('spec.template.spec', template.spec)) warn(warning);
       return [
         ...machineProblems('spec.template.spec', template.spec),
