@@ -17,7 +17,7 @@ export interface PlanFlags extends ClusterAddress {
 const HEADINGS: Record<MachineFate['is'], string> = {
   replaced: 'Machines that are replaced',
   deleted: 'Machines that are deleted',
-  outdated: 'Machines that become outdated, and are not replaced until you delete them or unpause their deployment',
+  outdated: 'Machines that become outdated, and are not replaced until you delete them or unpause their owner',
   uncertain: 'Machines that their provider may replace',
 };
 
@@ -46,9 +46,12 @@ function print({
   machines,
   upgrade,
   waiting,
+  skipped,
   problem,
 }: ClusterPlan & { problem: string | undefined }): void {
   const title = `Cluster ${namespace}/${name}`;
+  if (skipped === 'deleting') return say(`${title} is being deleted: no change.`);
+  if (skipped) return say(`${title} is paused: no change until it is resumed.`);
   if (problem) return say(`${title} would stop, with nothing changed:`, [problem]);
   const lines = [
     ...(upgrade.controlPlane.length > 0

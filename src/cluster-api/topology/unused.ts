@@ -9,6 +9,7 @@ import { isDeleting } from '../core/common/metadata.ts';
 import { isMissingKindOrPermission } from '../core/contract/external.ts';
 import { resolveKind } from '../core/contract/resolve.ts';
 import type { Blueprint } from './blueprint.ts';
+import type { Changes, Removal } from './changes.ts';
 import { type Current, ownedLabels, readControlPlane } from './current.ts';
 import { referenceFor } from './objects.ts';
 
@@ -39,18 +40,45 @@ export function templateKindsOf(
   return [...new Set([...known, ...refs.flatMap((ref) => (ref ? kindId(ref) : []))])].toSorted().join(',') || undefined;
 }
 
+/** A Machine's own objects can be of the same kinds and have the same labels, but they have other owners. */
+function isDeletable({ metadata }: Frozen<KubeObject>, cluster: Cluster): boolean {
+  const isOurs = metadata.ownerReferences?.every(({ uid }) => uid === cluster.metadata.uid) === true;
+  return isOurs && !!metadata.annotations?.[ANNOTATION.clonedFromName] && !metadata.deletionTimestamp;
+}
+
+/** What is in use now, and is deleted once these changes have been rolled out. */
+export async function unusedAfter(
+  ctx: Context,
+  cluster: Cluster,
+  { controlPlane, workers }: Current,
+  { controlPlaneRef, writes, removals }: Changes,
+): Promise<Reference[]> {
+  const written = writes.map(({ desired }) => referenceFor(desired, desired.metadata.name));
+  const holders = [
+    { ...controlPlaneRef, refs: [controlPlane?.machineTemplate] },
+    ...workers.map((worker) => ({ ...worker, refs: [worker.bootstrap, worker.infrastructure] })),
+  ];
+  const isChanged = (holder: Removal) =>
+    [...written, ...removals].some(({ kind, name }) => kind === holder.kind && name === holder.name);
+  const refsOf = (some: typeof holders) => some.flatMap(({ refs }) => refs.flatMap((ref) => ref ?? []));
+  const used = new Set([...written, ...refsOf(holders.filter((holder) => !isChanged(holder)))].map(idOf));
+  const { namespace } = cluster.metadata;
+  const unused: Reference[] = [];
+  for (const holder of holders) {
+    // A pool owns its objects, and takes them along.
+    const select = (object: Frozen<KubeObject>) => holder.kind === 'MachinePool' || isDeletable(object, cluster);
+    for (const ref of refsOf([holder]).filter((each) => !used.has(idOf(each))))
+      if (await ctx.get((await resolveKind(ctx, ref)).kind, ref.name, { namespace, select })) unused.push(ref);
+  }
+  return unused;
+}
+
 /** It comes after the run's other writes, whether they have failed or not. */
 export async function deleteUnused(ctx: Context, cluster: Cluster): Promise<void> {
   const plane = await readControlPlane(ctx, cluster);
   // One that is being restored may still need its copy.
   if (!plane?.view) return;
-  // A Machine's own objects can be of the same kinds and have the same labels, but they have other owners.
-  const select = ({ metadata }: Frozen<KubeObject>) => {
-    const isOurs =
-      metadata.ownerReferences?.every(({ uid }) => uid === cluster.metadata.uid) &&
-      metadata.annotations?.[ANNOTATION.clonedFromName];
-    return isOurs && !metadata.deletionTimestamp ? [metadata.name] : [];
-  };
+  const select = (object: Frozen<KubeObject>) => (isDeletable(object, cluster) ? [object.metadata.name] : []);
   const refsOf = ({ spec: { template } }: MachineSet | MachineDeployment | MachinePool) => [
     template.spec.infrastructureRef,
     template.spec.bootstrap.configRef,

@@ -79,6 +79,7 @@ describe('evenkeel cluster plan', () => {
       "Cluster default/demo:
         create BootTemplate demo-a-*
         update MachineDeployment demo-a-*: spec.template.spec.bootstrap.configRef.name
+        delete BootTemplate demo-a-*
         Machines that are replaced:
           demo-a-*: bootstrap has changed
       Cluster default/other: no change.
@@ -95,6 +96,8 @@ describe('evenkeel cluster plan', () => {
         create ServerTemplate demo-b-*
         create MachineDeployment demo-b-*
         delete MachineDeployment demo-a-*
+        delete BootTemplate demo-a-*
+        delete ServerTemplate demo-a-*
         Machines that are deleted:
           demo-a-*: MachineDeployment demo-a-* is deleted
       Cluster team/far would stop, with nothing changed:

@@ -1,4 +1,4 @@
-import { KubeadmControlPlaneTemplate, Machine } from 'evenkeel/cluster-api';
+import { Cluster, KubeadmControlPlaneTemplate, Machine, MachineDeployment } from 'evenkeel/cluster-api';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { Host, hosts, HostTemplate, outside } from '../kubeadm-model/hosts.ts';
@@ -83,6 +83,10 @@ async function expectForetold(rounds): Promise<number[]> {
   });
   onTestFinished(() => test.stop());
   const machines = async () => (await test.list(Machine)).map(({ metadata }) => metadata.name).sort();
+  const copies = async () =>
+    (await Promise.all([BootTemplate, ServerTemplate, HostTemplate].map((type) => test.own(type))))
+      .flat()
+      .map(({ kind, metadata }) => `${kind} ${metadata.name}`);
   async function atRest() {
     for (let before; ; await test.advance('30s')) {
       const now = await machines();
@@ -101,8 +105,15 @@ async function expectForetold(rounds): Promise<number[]> {
     test.writes.length = 0;
     const plans = await test.plan(...changed);
     expect([test.writes, plans.flatMap(({ problem }) => problem ?? [])]).toEqual([[], []]);
+    const earlier = await copies();
     await test.put(...changed);
-    const after = await atRest();
+    const [after, later] = [await atRest(), await copies()];
+    const deleted = plans.flatMap(({ objects }) =>
+      objects.flatMap(({ action, kind, name }) =>
+        action === 'delete' && kind.endsWith('Template') ? `${kind} ${name}` : [],
+      ),
+    );
+    expect(new Set(deleted)).toEqual(new Set(earlier.filter((title) => !later.includes(title))));
     const foretold = plans.flatMap((plan) => plan.machines.map(({ name }) => name)).sort();
     expect(foretold, `${JSON.stringify(edits)}, then ${await test.says()}`).toEqual(
       before.filter((name) => !after.includes(name)),
@@ -155,5 +166,61 @@ describe('The plan', () => {
     expect(await test.plan(template(FarmTemplate, { image: 'new' }))).toMatchObject([
       { machines: [{ name: 'member', is: 'uncertain', reasons: [expect.stringMatching(/^Farm demo-p-\w+ changes/)] }] },
     ]);
+    const [{ objects: gone }] = await test.plan(cluster({ entries: [] }));
+    expect(gone.map(({ action, kind: of }) => `${action} ${of}`)).toEqual([
+      'delete MachinePool',
+      'delete Boot',
+      'delete Farm',
+    ]);
+  });
+
+  it('replaces no Machine of what is paused or is being deleted', async () => {
+    const demo = cluster({ entries: [entry('a', { replicas: 1 })] }, { finalizers: ['example.com/hold'] });
+    const test = await topologyRig({ objects: [clusterClass(), demo] });
+    onTestFinished(() => test.stop());
+    const edited = template(BootTemplate, { script: 'new' });
+    const paused = { metadata: { annotations: { 'cluster.x-k8s.io/paused': '' } } };
+    await test.patch(MachineDeployment, (await test.own(MachineDeployment))[0].metadata.name, paused);
+    expect(await test.plan(edited)).toMatchObject([{ machines: [{ is: 'outdated' }] }]);
+
+    await test.patch(Cluster, 'demo', { spec: { paused: true } });
+    expect(await test.plan(edited)).toMatchObject([{ skipped: 'paused', objects: [], machines: [] }]);
+    const resumed = { ...demo, spec: { ...demo.spec, paused: false } };
+    expect(await test.plan(edited, resumed)).toMatchObject([{ machines: [{ is: 'outdated' }] }]);
+    await test.delete(Cluster, 'demo');
+    expect(await test.plan(edited)).toMatchObject([{ skipped: 'deleting', objects: [], machines: [] }]);
+  });
+
+  it('checks a Cluster against the class that comes with it, and passes on every other refusal', async () => {
+    const test = await topologyRig({ webhooks: true });
+    onTestFinished(() => test.stop());
+    await test.put(clusterClass());
+    await test.put(cluster());
+    const patches = [
+      setting('team', BootTemplate, 'team', { template: '{{ .builtin.cluster.metadata.labels.team }}' }),
+    ];
+    const machineDeployments = [workerClass(), workerClass({ class: 'new' })];
+    const wider = clusterClass({ workers: { machineDeployments } });
+    const entries = [entry('a'), entry('b', { class: 'new' })];
+    const created = async (...objects) =>
+      (await test.plan(...objects))[0].objects.flatMap(({ action, name }) =>
+        action === 'create' ? name.slice(0, -6) : [],
+      );
+
+    expect(await created(wider, cluster({ entries }))).toEqual(['demo-b', 'demo-b', 'demo-b']);
+    expect(await created(wider, cluster({ entries }, { name: 'more' }))).toContain('more-b');
+    expect(await test.plan(wider, cluster({ entries, version: v(29) }))).toContain('cannot be lowered');
+    expect(await test.plan(wider, cluster({ entries: [entry('a', { replicas: 'two' })] }))).toContain('replicas');
+    const misrouted = cluster({ entries });
+    misrouted.spec.clusterNetwork = { pods: { cidrBlocks: ['everywhere'] } };
+    expect(await test.plan(wider, misrouted)).toContain('cidrBlocks must be ranges');
+    expect(
+      await test.plan(wider, cluster({ entries: [entry('b', { class: 'new', deletion: { order: 'Any' } })] })),
+    ).toContain('deletion.order');
+
+    await test.put(clusterClass({ patches }));
+    await test.put(cluster({}, { labels: { team: 'red' } }));
+    wider.spec.patches = patches;
+    expect(await created(wider, cluster({ entries }, { labels: { team: 'blue' } }))).toContain('demo-a');
   });
 });

@@ -1,4 +1,4 @@
-import { defineController, defineOperator } from 'evenkeel';
+import { defineController, defineOperator, TerminalError } from 'evenkeel';
 import { Cluster, MachineDeployment, MachineHealthCheck, MachinePool } from 'evenkeel/cluster-api';
 import { ConfigMap } from 'evenkeel/kinds';
 import { startTestCluster } from 'evenkeel/testing';
@@ -13,8 +13,20 @@ import { BootTemplate, crds, Plane, providerWith, ServerTemplate, Site } from '.
 
 const WRITTEN = [Site, Plane, ServerTemplate, BootTemplate, MachineDeployment, MachinePool, MachineHealthCheck];
 
-/** Cluster API on simulated servers, with a provider and its templates, and without the webhooks that refuse bad input. */
-export async function topologyRig({ objects = [], neighbours = [], outside = {}, admit, config } = {}) {
+function unlessWaiting(error): string {
+  if (!(error instanceof TerminalError)) throw error;
+  return error.message;
+}
+
+/** Cluster API on simulated servers, with a provider and its templates, and by default without the webhooks that refuse bad input. */
+export async function topologyRig({
+  objects = [],
+  neighbours = [],
+  outside = {},
+  admit,
+  config,
+  webhooks = false,
+} = {}) {
   const cryptography = standInCryptography();
   /** Each write of a topology's object that is no dry run, also one that changes nothing. */
   const writes = [];
@@ -37,16 +49,19 @@ export async function topologyRig({ objects = [], neighbours = [], outside = {},
       for: ConfigMap,
       async reconcile(_, ctx) {
         const planning = { ctx, extensions, atCurrentVersion: (object) => object };
-        if (asked) asked.plans ??= await planChange(planning, asked.objects, 'user');
+        if (asked) asked.plans ??= await planChange(planning, asked.objects, 'user').catch(unlessWaiting);
       },
     });
     return defineOperator({ name: 'observer', controllers: [planner] });
   };
   const test = await startTestCluster({
-    operator: (environment) => withoutWebhooks(createClusterApiOperator(environment, { cryptography })),
+    operator(environment) {
+      const whole = createClusterApiOperator(environment, { cryptography });
+      return webhooks ? whole : withoutWebhooks(whole);
+    },
     config,
     objects: [...crds, ...templates, ...objects],
-    neighbours: [providerWith(WRITTEN, spy), observer, ...neighbours],
+    neighbours: [providerWith(webhooks ? [] : WRITTEN, spy), observer, ...neighbours],
     outside: () => outside,
     clusters: { demo: {} },
     standIns: false,
@@ -62,8 +77,9 @@ export async function topologyRig({ objects = [], neighbours = [], outside = {},
       for (const object of given) await test.apply(object, object);
       await test.settle();
     },
-    /** What `evenkeel cluster plan` says of these objects. */
+    /** What `evenkeel cluster plan` says of these objects: the plans, or why it refuses them. */
     async plan(...given) {
+      await test.settle();
       const namespaced = given.map((each) => ({ ...each, metadata: { namespace: 'default', ...each.metadata } }));
       const question = (asked = { objects: JSON.parse(JSON.stringify(namespaced)) });
       await test.apply(ConfigMap, { metadata: { name: 'plan' }, data: { count: String(++plans) } });

@@ -4,21 +4,28 @@ import type { KubeadmControlPlane } from '../../api/control-plane.ts';
 import { KubeadmConfig } from '../../api/kubeadm-config.ts';
 import { type MachineDeployment, MachineSet } from '../../api/machine-groups.ts';
 import { Machine } from '../../api/machine.ts';
-import { LABEL, TOPOLOGY } from '../../api/names.ts';
+import { ANNOTATION, LABEL, TOPOLOGY } from '../../api/names.ts';
 import type { Cluster } from '../../api/cluster.ts';
-import { controllerNamed, controllerOf, isDeleting } from '../../core/common/metadata.ts';
+import { controllerNamed, controllerOf, hasAnnotation, isDeleting } from '../../core/common/metadata.ts';
 import { deploymentRevisionInfo, outdatedBy, setRevisionInfo } from '../../core/common/revisions.ts';
 import { resolveKind } from '../../core/contract/resolve.ts';
 import { outdatedBy as memberOutdatedBy } from '../../kubeadm/control-plane/outdated.ts';
 import type { Changes } from '../../topology/changes.ts';
+import { valueAt } from '../../topology/objects.ts';
 import { changesSomething } from '../../topology/writes.ts';
 import type { Planning } from './proposal.ts';
 
 export interface MachineFate {
   readonly name: string;
-  /** `outdated` is replaced only when somebody deletes it. `uncertain` is left to a provider whose rules we do not know. */
+  /** `outdated` is replaced only when somebody deletes it, or ends a pause. `uncertain` is left to a provider whose rules we do not know. */
   readonly is: 'replaced' | 'outdated' | 'deleted' | 'uncertain';
   readonly reasons: readonly string[];
+}
+
+/** Whether an object is paused, for Cluster API or for the runtime. */
+export function isOnHold(object: Cluster | MachineDeployment | KubeadmControlPlane): boolean {
+  const isHeld = (object.metadata.annotations?.['evenkeel/paused'] ?? 'false') !== 'false';
+  return isHeld || hasAnnotation(object, ANNOTATION.paused) || valueAt(object.spec, ['paused']) === true;
 }
 
 /** The Machines that stay as they are, or that only a lower `replicas` may take, are left out. */
@@ -61,12 +68,14 @@ export async function fatesOf(
       const reasons = outdatedBy({ passed }, setRevisionInfo(set), deploymentRevisionInfo(deployment));
       if (deployment.spec.replicas === 0) return { is: 'deleted', reasons: ['no replica is wanted'] };
       return {
-        is: deployment.spec.rollout?.strategy?.type === 'OnDelete' || deployment.spec.paused ? 'outdated' : 'replaced',
+        is: deployment.spec.rollout?.strategy?.type === 'OnDelete' || isOnHold(deployment) ? 'outdated' : 'replaced',
         reasons,
       };
     }
-    if (write.desired.kind === 'KubeadmControlPlane')
-      return { is: 'replaced', reasons: await ofMember(machine, result as KubeadmControlPlane) };
+    if (write.desired.kind === 'KubeadmControlPlane') {
+      const plane = result as KubeadmControlPlane;
+      return { is: isOnHold(plane) ? 'outdated' : 'replaced', reasons: await ofMember(machine, plane) };
+    }
     // A pool's bootstrap config and infrastructure are updated in place, so the pool itself may stay as it is.
     const pool = write.desired.metadata.labels?.[TOPOLOGY.poolName];
     const changed = writes

@@ -1,20 +1,22 @@
 // What a change to a class, a template or a Cluster would do. It makes only dry runs.
 
 import { isDeepStrictEqual } from 'node:util';
-import { ApiError, type ManifestObject, TerminalError, Waiting } from 'evenkeel';
+import { type ManifestObject, TerminalError, Waiting } from 'evenkeel';
 import type { Cluster } from '../../api/cluster.ts';
 import { OWN_ANNOTATION } from '../../api/names.ts';
 import type { Topology } from '../../api/topology.ts';
+import { isDeleting } from '../../core/common/metadata.ts';
 import { CLASS_IS_BEHIND, needClass, type Proposed, readBlueprint } from '../../topology/blueprint.ts';
 import { changesOf } from '../../topology/changes.ts';
 import { variableProblems, withDefaults } from '../../topology/cluster-variables.ts';
 import { readCurrent } from '../../topology/current.ts';
 import { CALLING } from '../../topology/extensions/calls.ts';
 import { type Existing, isFields, without } from '../../topology/objects.ts';
+import { unusedAfter } from '../../topology/unused.ts';
 import type { UpgradePlan } from '../../topology/upgrade/plan.ts';
 import { finalVersions } from '../../topology/upgrade/versions.ts';
-import { fatesOf, type MachineFate } from './machines.ts';
-import { affectedClusters, type Planning, proposalOf } from './proposal.ts';
+import { fatesOf, isOnHold, type MachineFate } from './machines.ts';
+import { affectedClusters, isRefusal, type Planning, proposalOf } from './proposal.ts';
 
 export interface ObjectChange {
   readonly action: 'create' | 'update' | 'delete';
@@ -32,6 +34,8 @@ export interface ClusterPlan {
   readonly upgrade: UpgradePlan;
   /** The entries to which nothing is written, since they wait for a version. */
   readonly waiting: readonly string[];
+  /** Why the controller would not act on it. Nothing of it would change then. */
+  readonly skipped?: 'paused' | 'deleting';
   /** Why its topology would fail. Nothing of it would change then. */
   readonly problem?: unknown;
 }
@@ -72,11 +76,9 @@ async function planCluster(planning: Planning, cluster: Cluster, stored: Topolog
       return existing && fields.length === 0 ? [] : [{ action: existing ? 'update' : 'create', kind, name, fields }];
     },
   );
+  const deleted = [...changes.removals, ...(await unusedAfter(ctx, cluster, current, changes))];
   return {
-    objects: [
-      ...written,
-      ...changes.removals.map(({ kind, name }) => ({ action: 'delete', kind, name, fields: [] }) as const),
-    ],
+    objects: [...written, ...deleted.map(({ kind, name }) => ({ action: 'delete', kind, name, fields: [] }) as const)],
     machines: await fatesOf(planning, cluster, changes),
     upgrade: versions.plan,
     waiting: blueprint.workers.filter((worker) => versions.ofWorker(worker).isWaiting).map(({ entry }) => entry.name),
@@ -90,10 +92,21 @@ export async function planChange(
   fieldManager: string,
 ): Promise<ClusterPlan[]> {
   const proposed = await proposalOf(planning, objects, fieldManager);
-  return plansOf(planning, await affectedClusters(planning.ctx, proposed), proposed);
+  const plans: ClusterPlan[] = [];
+  for (const cluster of await affectedClusters(planning.ctx, proposed)) {
+    const skipped = isDeleting(cluster) ? 'deleting' : isOnHold(cluster) && 'paused';
+    plans.push(
+      ...(skipped ? [{ ...noChange(cluster), skipped } as const] : await plansOf(planning, [cluster], proposed)),
+    );
+  }
+  return plans;
 }
 
-/** One plan for each of these Clusters that has a topology. */
+function noChange({ metadata: { namespace = '', name } }: Cluster): ClusterPlan {
+  return { namespace, name, objects: [], machines: [], upgrade: { controlPlane: [], workers: [] }, waiting: [] };
+}
+
+/** One plan for each of these Clusters that has a topology. For one that is paused, it says what follows the pause. */
 export async function plansOf(
   planning: Planning,
   clusters: readonly Cluster[],
@@ -101,16 +114,13 @@ export async function plansOf(
 ): Promise<ClusterPlan[]> {
   const plans: ClusterPlan[] = [];
   for (const cluster of clusters) {
-    const {
-      metadata: { namespace = '', name },
-      spec: { topology },
-    } = cluster;
+    const { topology } = cluster.spec;
     if (!topology) continue;
     const outcome = await planCluster(planning, cluster, topology, proposed).catch((problem: unknown) => {
       if (!isLasting(problem)) throw problem;
-      return { objects: [], machines: [], upgrade: { controlPlane: [], workers: [] }, waiting: [], problem };
+      return { problem };
     });
-    plans.push({ namespace, name, ...outcome });
+    plans.push({ ...noChange(cluster), ...outcome });
   }
   return plans;
 }
@@ -121,8 +131,5 @@ function isLasting(error: unknown): boolean {
     return (
       ['object', 'kind', 'reconciler'].includes(error.on) && ![CALLING, CLASS_IS_BEHIND].includes(error.reason ?? '')
     );
-  return (
-    error instanceof TerminalError ||
-    (error instanceof ApiError && [400, 403, 422].includes(error.code) && !error.isStale)
-  );
+  return error instanceof TerminalError || isRefusal(error);
 }

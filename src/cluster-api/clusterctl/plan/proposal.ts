@@ -15,6 +15,7 @@ import { groupOf, titleOf } from '../../core/common/metadata.ts';
 import { classNameOf, findProposed, type Proposed, templateReferencesOf } from '../../topology/blueprint.ts';
 import { conflictsOf, variablesOf } from '../../topology/class/variables.ts';
 import type { Extensions } from '../../topology/extensions/extensions.ts';
+import { underProposedClass } from './refused-cluster.ts';
 
 export interface Planning {
   readonly ctx: Context;
@@ -27,39 +28,54 @@ const isOf =
   (type: { readonly apiVersion: string; readonly kind: string }) => (object: Pick<KubeObject, 'apiVersion' | 'kind'>) =>
     object.kind === type.kind && groupOf(object) === groupOf(type);
 
+/** Whether the server would refuse the same object again. To an apply that does not fit the schema, it answers 500. */
+export function isRefusal(error: unknown): error is ApiError {
+  if (!(error instanceof ApiError) || error.isStale) return false;
+  return [400, 403, 422].includes(error.code) || error.serverMessage.includes('typed patch object');
+}
+
 /** Each object as `kubectl apply --server-side --force-conflicts` would leave it. */
 export async function proposalOf(
-  planning: Planning,
+  { ctx, extensions, atCurrentVersion }: Planning,
   objects: readonly ManifestObject[],
   fieldManager: string,
 ): Promise<Proposed> {
-  const { ctx, extensions, atCurrentVersion } = planning;
+  const dryRun = (object: ManifestObject) =>
+    ctx.apply(kind(object.apiVersion, object.kind), object, { owner: false, fieldManager, dryRun: true });
   const proposed: Frozen<KubeObject>[] = [];
-  const changesClass = objects.some(isOf(ClusterClass));
-  for (const object of objects) {
-    const stored = await ctx
-      .apply(kind(object.apiVersion, object.kind), object, { owner: false, fieldManager, dryRun: true })
-      .catch(async (error: unknown) => {
-        if (!(error instanceof ApiError) || ![400, 403, 422].includes(error.code)) throw error;
-        // The webhook has checked the Cluster against the class as it is now. Its variables are checked again later.
-        const { name, namespace } = object.metadata;
-        const existing = changesClass && isOf(Cluster)(object) && (await ctx.get(Cluster, name, { namespace }));
-        const { topology } = (atCurrentVersion(object) as Partial<Cluster>).spec ?? {};
-        if (!existing || !topology) throw new TerminalError(error.message);
-        return { ...existing, spec: { ...existing.spec, topology } };
-      });
-    if (isOf(Cluster)(stored)) proposed.push(atCurrentVersion(stored));
-    else if (!isOf(ClusterClass)(stored)) proposed.push(stored);
-    else {
-      const clusterClass = atCurrentVersion(stored) as ClusterClass;
-      const variables = await variablesOf(ctx, extensions, clusterClass);
-      const conflicts = conflictsOf(variables);
-      if (conflicts) throw new TerminalError(`${titleOf(clusterClass)}: ${conflicts}`);
-      const withVariables: ClusterClass = { ...clusterClass, status: { variables } };
-      proposed.push(withVariables);
+  try {
+    for (const object of objects.filter((each) => !isOf(Cluster)(each))) {
+      const stored = await dryRun(object);
+      const isClass = isOf(ClusterClass)(stored);
+      proposed.push(isClass ? await withStatus(ctx, extensions, atCurrentVersion(stored) as ClusterClass) : stored);
     }
+    for (const object of objects.filter(isOf(Cluster)))
+      proposed.push(
+        await dryRun(object).then(atCurrentVersion, (refusal: unknown) =>
+          underProposedClass(ctx, atCurrentVersion(object), refusal, proposed, dryRun),
+        ),
+      );
+  } catch (error) {
+    throw isRefusal(error) ? new TerminalError(error.message) : error;
   }
   return proposed;
+}
+
+/** The class as its controller would leave it. */
+async function withStatus(ctx: Context, extensions: Extensions, clusterClass: ClusterClass): Promise<ClusterClass> {
+  const variables = await variablesOf(ctx, extensions, clusterClass);
+  const conflicts = conflictsOf(variables);
+  if (conflicts) throw new TerminalError(`${titleOf(clusterClass)}: ${conflicts}`);
+  const lastTransitionTime = new Date(ctx.now()).toISOString();
+  const ready = {
+    type: 'VariablesReady',
+    status: 'True',
+    reason: 'VariablesReady',
+    message: '',
+    lastTransitionTime,
+  } as const;
+  const observedGeneration = clusterClass.metadata.generation;
+  return { ...clusterClass, status: { variables, observedGeneration, conditions: [ready] } };
 }
 
 /** The Clusters that are proposed, or whose class or one of its templates is, as they would be. */

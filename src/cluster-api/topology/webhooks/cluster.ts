@@ -19,7 +19,7 @@ import { pendingHooksOf } from '../extensions/lifecycle.ts';
 import { fitProblems, incompatibilities, WORKER_LISTS } from './fit.ts';
 import { isAutoscaled, settingsProblems } from './settings.ts';
 
-type Request = AdmissionRequest<Cluster>;
+export type Request = Pick<AdmissionRequest<Cluster>, 'old' | 'namespace' | 'warn' | 'get' | 'list'>;
 
 const ALLOW_ADDING = 'unsafe.topology.cluster.x-k8s.io/disable-update-class-name-check';
 const ALLOW_VERSION = 'unsafe.topology.cluster.x-k8s.io/disable-update-version-check';
