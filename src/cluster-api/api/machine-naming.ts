@@ -34,9 +34,14 @@ interface Names {
   readonly owner?: 'machineSet' | 'kubeadmControlPlane';
 }
 
+/** A run may make thousands of names, so each gets few steps. */
+export function renderName(template: string, data: object): string {
+  return parseTemplate(template, { missingKey: 'error', steps: 1000 }).render(data);
+}
+
 function expand(template: string, { cluster, set, owner = 'machineSet' }: Names, suffix: string): string {
   const data = { cluster: { name: cluster }, [owner]: { name: set }, random: suffix };
-  return parseTemplate(template, { missingKey: 'error' }).render(data);
+  return renderName(template, data);
 }
 
 export function machineName(template: string, names: Names, suffix: string): NewName {

@@ -15,16 +15,21 @@ export const BYTES_PER_STEP = 128;
 
 /** Counts the work of one rendering. Work is paid for before it is done, so no limit depends on a clock. */
 export class Budget {
-  #left: number = LIMITS.steps;
+  readonly #steps: number;
+  #left: number;
   #depth = 0;
 
+  constructor(steps: number = LIMITS.steps) {
+    this.#steps = this.#left = steps;
+  }
+
   get spent(): number {
-    return LIMITS.steps - this.#left;
+    return this.#steps - this.#left;
   }
 
   /** Fails unless so many steps are left. */
   require(steps: number): void {
-    if (!(steps <= this.#left)) fail(`the template takes more than ${LIMITS.steps} steps; make it do less`);
+    if (!(steps <= this.#left)) fail(`the template takes more than ${this.#steps} steps; make it do less`);
   }
 
   spend(steps = 1): void {

@@ -15,6 +15,8 @@ export interface TemplateOptions {
   readonly sprig?: boolean;
   /** Makes a missing key an error. By default it is false in `if`, and prints `<no value>`. */
   readonly missingKey?: 'error';
+  /** The steps that one rendering may take. The default is 100,000. */
+  readonly steps?: number;
 }
 
 export interface Template {
@@ -33,7 +35,7 @@ export function parseTemplate(text: string, options: TemplateOptions = {}): Temp
   const isStrict = options.missingKey === 'error';
   return {
     render(data, onSpent) {
-      const budget = new Budget();
+      const budget = new Budget(options.steps);
       const output = fromBytes(render(program, data, isStrict, budget));
       onSpent?.(budget.spent);
       return output;

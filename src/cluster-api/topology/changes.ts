@@ -10,6 +10,7 @@ import { clusterBuiltin } from './desired/builtins.ts';
 import { ownName, partsOf } from './desired/parts.ts';
 import type { Extensions } from './extensions/extensions.ts';
 import { referenceFor } from './objects.ts';
+import { validateExternally } from './patches/external.ts';
 import { patchTemplates } from './patches/patch-templates.ts';
 import type { Versions } from './upgrade/versions.ts';
 import { type CheckedWrite, copyWrite, dryRun, type Write, writeOf } from './writes.ts';
@@ -28,6 +29,48 @@ export interface Changes {
   readonly removals: readonly Removal[];
 }
 
+/** A copy that is replaced takes two rounds, and one more for each other copy that is replaced because of its name. */
+const MAX_ROUNDS = 10;
+
+/**
+ * Patches can read the names of the copies, and a copy whose spec changes gets a new name. So they are applied again
+ * with the new names until none changes. The next run then makes the same specs, and replaces nothing.
+ */
+async function writesOf(
+  ctx: Context,
+  extensions: Extensions,
+  blueprint: Blueprint,
+  current: Current,
+  versions: Versions,
+): Promise<Write[]> {
+  const asking = { ctx, extensions, blueprint, builtin: clusterBuiltin(blueprint) };
+  const taken: string[] = [];
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const parts = partsOf(blueprint, current, versions, taken);
+    const uses = await patchTemplates(
+      asking,
+      parts.flatMap((part) => part.uses),
+    );
+    const patched = uses.map(({ template }) => template);
+    const [writes, takenBefore]: [Write[], number] = [[], taken.length];
+    for (const part of parts) {
+      const templates = patched.splice(0, part.uses.length);
+      if (part.healthCheck) writes.push(await writeOf(ctx, part.healthCheck));
+      if (part.isWaiting) continue;
+      for (const copy of part.copies(templates)) {
+        const write = await copyWrite(ctx, copy);
+        if (write) writes.push(write);
+        else taken.push(copy.id);
+      }
+      for (const object of part.objects(templates)) writes.push(await writeOf(ctx, object));
+    }
+    if (taken.length > takenBefore) continue;
+    for (const patch of blueprint.class.spec.patches ?? []) await validateExternally(asking, patch, uses);
+    return writes;
+  }
+  throw new TerminalError(`${MAX_ROUNDS} names for a new copy of a template are taken; delete the unused copies`);
+}
+
 export async function changesOf(
   ctx: Context,
   extensions: Extensions,
@@ -36,26 +79,7 @@ export async function changesOf(
   versions: Versions,
 ): Promise<Changes> {
   const { cluster } = blueprint;
-  const parts = partsOf(blueprint, current, versions);
-  const asking = { ctx, extensions, blueprint, builtin: clusterBuiltin(blueprint) };
-  const patched = (
-    await patchTemplates(
-      asking,
-      parts.flatMap(({ uses }) => uses),
-    )
-  ).map(({ template }) => template);
-
-  const writes: Write[] = [];
-  for (const part of parts) {
-    const templates = patched.splice(0, part.uses.length);
-    if (part.healthCheck) writes.push(await writeOf(ctx, part.healthCheck));
-    if (part.isWaiting) continue;
-    const copies: Write[] = [];
-    for (const copy of part.copies(templates)) copies.push(await copyWrite(ctx, copy));
-    writes.push(...copies);
-    const names = copies.map(({ desired }) => desired.metadata.name);
-    for (const object of part.objects(templates, names)) writes.push(await writeOf(ctx, object));
-  }
+  const writes = await writesOf(ctx, extensions, blueprint, current, versions);
   const titles = new Set<string>();
   for (const { desired } of writes) {
     const title = `${desired.kind} ${desired.metadata.name}`;

@@ -4,8 +4,7 @@
 import { createHash } from 'node:crypto';
 import { TerminalError } from 'evenkeel';
 import type { Cluster } from '../api/cluster.ts';
-import { type NewName, newName, randomSuffix, suffixed } from '../api/machine-naming.ts';
-import { parseTemplate } from '../go-template/index.ts';
+import { type NewName, newName, randomSuffix, renderName, suffixed } from '../api/machine-naming.ts';
 
 /** `key` tells the Cluster's objects apart. */
 export function suffixFor({ metadata }: Cluster, ...key: readonly (string | number)[]): string {
@@ -27,7 +26,7 @@ export function nameFrom(template: string | undefined, { cluster, entry }: Named
   if (template === undefined) return suffixed(entry ? `${cluster}-${entry.name}-` : `${cluster}-`, random);
   const data = { cluster: { name: cluster }, random, ...(entry && { [entry.variable]: { topologyName: entry.name } }) };
   try {
-    return newName(parseTemplate(template, { missingKey: 'error' }).render(data), random);
+    return newName(renderName(template, data), random);
   } catch (cause) {
     throw new TerminalError(`the naming template of ${entry?.name ?? 'the class'} fails`, { cause });
   }

@@ -99,19 +99,12 @@ async function keeping(ctx: Context, { desired, existing }: Write): Promise<Writ
   }
 }
 
-/** The write for a part's copy of a template: the copy in use if its spec stays, and otherwise a new one. */
-export async function copyWrite(ctx: Context, { current, candidate, make }: Copy): Promise<Write> {
-  const desired = current && make({ name: current.name });
-  if (desired && isDeepStrictEqual(referenceFor(desired, current.name), { ...current })) {
-    const write = await writeOf(ctx, desired);
-    // A copy that somebody has deleted gets its name again, since a new name would replace its Machines.
-    const kept = write.existing && !isDeleting(write.existing) ? await keeping(ctx, write) : write;
-    if (kept) return kept;
-  }
-  // A run that was interrupted may have made the new copy, or one with a spec that is no longer wanted.
-  for (let attempt = 0; ; attempt++) {
-    const write = await writeOf(ctx, make(candidate(attempt)));
-    const usable = write.existing ? await keeping(ctx, write) : write;
-    if (usable) return usable;
-  }
+/** The write for a part's copy of a template. Undefined if its name is taken by a copy with another spec or kind. */
+export async function copyWrite(ctx: Context, { desired, inUse }: Copy): Promise<Write | undefined> {
+  if (inUse && !isDeepStrictEqual(referenceFor(desired, inUse.name), { ...inUse })) return undefined;
+  const write = await writeOf(ctx, desired);
+  // A copy that somebody has deleted gets its name again, since a new name would replace its Machines.
+  if (!write.existing || (inUse && isDeleting(write.existing))) return write;
+  // A new name exists if a run was interrupted, which may have wanted another spec.
+  return keeping(ctx, write);
 }

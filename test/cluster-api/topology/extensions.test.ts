@@ -1,8 +1,14 @@
+import { defineOperator } from 'evenkeel';
 import { Cluster, ClusterClass, ExtensionConfig, MachineDeployment } from 'evenkeel/cluster-api';
+import { Namespace, Secret } from 'evenkeel/kinds';
+import { startTestCluster } from 'evenkeel/testing';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { Calls } from '../../../src/cluster-api/topology/extensions/calls.ts';
+import { extensionController } from '../../../src/cluster-api/topology/extensions/controller.ts';
 import { LIFECYCLE_HOOKS } from '../../../src/cluster-api/topology/extensions/lifecycle.ts';
 import { conditionOf } from '../rules/rig.ts';
 import { cluster, clusterClass, entry, size, v } from '../scenarios/topology-objects.ts';
+import { object } from '../scenarios/objects.ts';
 import { Plane, ServerTemplate, Site } from '../scenarios/topology-provider.ts';
 import { extension, extensionConfig, hang } from './extension.ts';
 import { topologyRig } from './rig.ts';
@@ -194,6 +200,71 @@ describe('An extension', () => {
     await test.put(cluster({ version: v(32), variables: [...size('large'), { name: 'disk', value: 20 }] }));
     expect(test.steps).toEqual(['plane v1.31.0', 'a v1.31.0', 'plane v1.32.0', 'a v1.32.0']);
     expect([await test.says(), await servers()]).toEqual(['ReconcileSucceeded', [{ size: 'large', disk: 20 }]]);
+  });
+
+  it("may patch a copy with the copy's own name", async () => {
+    const patchFor = ({ uid, variables: [{ value }] }) => ({
+      uid,
+      patchType: 'JSONMergePatch',
+      patch: encoded({ spec: { template: { spec: value.machineDeployment.infrastructureRef } } }),
+    });
+    const answer = ({ items }) => ({ items: [patchFor(items.at(-1))] });
+    const patches = [
+      ...clusterClass().spec.patches,
+      { name: 'own', external: { generatePatchesExtension: 'own.ext' } },
+    ];
+    const handlers = { own: { hook: 'GeneratePatches', answer } };
+    const test = await withExtension(handlers, [clusterClass({ patches }), cluster()]);
+    await test.put(cluster({ variables: size('large') }));
+    const [{ metadata, spec }, ...others] = await test.own(ServerTemplate);
+    expect([spec.template.spec, others]).toEqual([{ size: 'large', name: metadata.name }, []]);
+    // For the first copy, for that with the new size, and for the second copy.
+    expect(test.calls).toHaveLength(3);
+  });
+
+  it('serves only the namespaces that it selects, and keeps its handlers while discovery fails', async () => {
+    const up = extension({ gate: { hook: 'BeforeClusterCreate', answer: () => ({ retryAfterSeconds: 3600 }) } });
+    let isDown = false;
+    const fetch = (request) => (isDown ? new Response('', { status: 503 }) : up.fetch(request));
+    const config = extensionConfig({ namespaceSelector: { matchLabels: { gated: 'yes' } } });
+    const test = await topologyRig({ outside: { fetch }, objects: [config, clusterClass(), cluster({ entries: [] })] });
+    onTestFinished(() => test.stop());
+    expect([await test.says(), up.calls]).toEqual(['ReconcileSucceeded', []]);
+
+    isDown = true;
+    await test.put({ ...config, spec: { ...config.spec, clientConfig: { url: 'https://extension.test/moved' } } });
+    expect(conditionOf(await test.get(ExtensionConfig, 'ext'), 'Discovered')).toMatchObject({ status: 'False' });
+    await test.patch(Namespace, 'default', { metadata: { labels: { gated: 'yes' } } });
+    await test.put(cluster({ entries: [] }, { name: 'late' }));
+    expect([await test.says('late'), await test.own(Plane, 'late')]).toEqual([
+      expect.stringMatching(/BeforeClusterCreate handler gate\.ext.*503/),
+      [],
+    ]);
+  });
+
+  it('is reached by its Service, with the CA of the Secret that it names', async () => {
+    const asked = [];
+    const fetch = async (url, { ca }) => (asked.push([url, ca]), Response.json({ status: 'Success' }));
+    const operator = (environment) => {
+      const controller = extensionController({}, new Calls({ ...environment, fetch }));
+      return defineOperator({ name: 'extensions', resources: [ExtensionConfig], controllers: [controller] });
+    };
+    const service = { namespace: 'hooks', name: 'gate', port: 8443, path: '/base/' };
+    const config = extensionConfig({ clientConfig: { service } });
+    config.metadata.annotations = { 'runtime.cluster.x-k8s.io/inject-ca-from-secret': 'default/ca' };
+    const test = await startTestCluster({ operator, objects: [config], standIns: false });
+    onTestFinished(() => test.stop());
+    await test.settle();
+    const { message } = conditionOf(await test.get(ExtensionConfig, 'ext'), 'Discovered');
+    expect([message, asked]).toEqual([expect.stringMatching(/Secret.*ca/), []]);
+
+    const url = 'https://gate.hooks.svc:8443/base/hooks.runtime.cluster.x-k8s.io/v1alpha1/discovery?timeout=10s';
+    for (const ca of ['first', 'renewed']) {
+      await test.apply(Secret, object(Secret, 'ca', { data: { 'ca.crt': btoa(ca) } }));
+      await test.settle();
+      const { spec } = await test.get(ExtensionConfig, 'ext');
+      expect([spec.clientConfig.caBundle, asked.splice(0)]).toEqual([btoa(ca), [[url, ca]]]);
+    }
   });
 
   it('that hangs or is down parks its own 40 Clusters, and no other', { tags: 'long' }, async () => {

@@ -7,6 +7,8 @@ import {
   MachinePool,
   MachineSet,
 } from 'evenkeel/cluster-api';
+import { LocalCluster, LocalClusterTemplate } from 'evenkeel/local-provider';
+import { OpenStackCluster, OpenStackClusterTemplate } from 'evenkeel/openstack';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { crdOf, GROUP } from '../scenarios/provider.ts';
 import {
@@ -57,7 +59,13 @@ let test;
 beforeAll(async () => {
   test = await topologyRig({
     admit,
-    objects: [...oldCrds, template(OldTemplate), template(FarmTemplate), clusterClass()],
+    objects: [
+      ...oldCrds,
+      ...[LocalCluster, LocalClusterTemplate, OpenStackCluster, OpenStackClusterTemplate].map(({ crd }) => crd),
+      template(OldTemplate),
+      template(FarmTemplate),
+      clusterClass(),
+    ],
   });
 });
 afterAll(() => test.stop());
@@ -70,6 +78,7 @@ async function make(name: string, ofClass = {}, topology = {}) {
   return change;
 }
 
+const ALL_WORKERS = { machineDeploymentClass: { names: ['*'] } };
 const withMachines = (more = {}) => ({ ...from(PlaneTemplate), machineInfrastructure: from(ServerTemplate), ...more });
 const namesOf = (objects) => objects.map(({ metadata }) => metadata.name);
 
@@ -118,6 +127,15 @@ describe('A topology', () => {
     ]);
     await change({ variables: size('large'), version: v(31), pools: [] });
     for (const type of [MachinePool, Farm, Boot]) expect(await test.own(type, 'pooled')).toEqual([]);
+  });
+
+  it.for([
+    ['local', LocalClusterTemplate, LocalCluster, { failureDomains: [{ name: 'a', controlPlane: true }] }],
+    ['openstack', OpenStackClusterTemplate, OpenStackCluster, { identityRef: { name: 'cloud', cloudName: 'a' } }],
+  ])("makes the %s provider's cluster from its template", async ([name, ofTemplate, made, spec]) => {
+    await test.put(template(ofTemplate, spec));
+    await make(name, { infrastructure: from(ofTemplate) }, { entries: [] });
+    expect([await test.says(name), await test.own(made, name)]).toMatchObject(['ReconcileSucceeded', [{ spec }]]);
   });
 
   it('writes and reads a control plane under the v1beta1 contract', async () => {
@@ -170,8 +188,39 @@ describe('A topology', () => {
     const patches = [
       setting('tags', BootTemplate, 'tags', { template: '{{ .builtin.cluster.metadata.annotations | toJson }}' }),
     ];
-    await make('tagged', { patches });
-    expect((await test.own(BootTemplate, 'tagged')).map(({ spec }) => spec.template.spec)).toEqual([{ tags: null }]);
+    const change = await make('tagged', { patches });
+    const copies = await test.own(BootTemplate, 'tagged');
+    expect(copies.map(({ spec }) => spec.template.spec)).toEqual([{ tags: null }]);
+    await change({ version: v(31) });
+    expect([await test.says('tagged'), await test.own(BootTemplate, 'tagged')]).toEqual(['ReconcileSucceeded', copies]);
+  });
+
+  it('gives patches the names that the copies will have, and replaces each only once', async () => {
+    const ofPlane = { variable: 'builtin.controlPlane.machineTemplate.infrastructureRef.name' };
+    const patches = [
+      setting('size', ServerTemplate, 'size', { variable: 'size' }, { ...ALL_WORKERS, controlPlane: true }),
+      setting('own', ServerTemplate, 'server', { variable: 'builtin.machineDeployment.infrastructureRef.name' }),
+      setting('boot', ServerTemplate, 'boot', { variable: 'builtin.machineDeployment.bootstrap.configRef.name' }),
+      setting('server', BootTemplate, 'server', {
+        template: '{{ .builtin.machineDeployment.infrastructureRef.name }}',
+      }),
+      setting('plane', ServerTemplate, 'server', ofPlane, { controlPlane: true }),
+    ];
+    const change = await make('named', { controlPlane: withMachines(), patches });
+    test.writes.length = 0;
+    await change({ variables: size('large') });
+    const [boots, servers] = [await test.own(BootTemplate, 'named'), await test.own(ServerTemplate, 'named')];
+    expect(new Set(test.writes.filter((write) => write.includes('Template ')))).toHaveLength(3);
+    const server = namesOf(servers).find((name) => name.startsWith('named-a-'));
+    expect(boots).toMatchObject([{ spec: { template: { spec: { server } } } }]);
+    expect(servers.map(({ spec }) => spec.template.spec)).toEqual(
+      namesOf(servers).map((name) => ({
+        size: 'large',
+        disk: 10,
+        server: name,
+        boot: name === server ? boots[0].metadata.name : undefined,
+      })),
+    );
   });
 
   it('deletes an old copy also while its class is missing', async () => {
@@ -239,6 +288,12 @@ describe('Bad input is named in the condition, and nothing is half applied:', ()
       'odd',
       [rendering('{{ $x := "x" }}{{ range until 99 }}{{ $x = print $x $x }}{{ end }}')],
       /the patch odd fails/,
+    ],
+    [
+      'patches that make a template too large',
+      'odd',
+      ['first', 'second'].map((name) => rendering('{{ repeat 800000 "x" }}', name)),
+      /the patch second fails.*1\.5 MiB/,
     ],
     ['many templates that are each below the limit', 'odd', many, /the patch p[1-9]\d* fails.*steps together/],
   ])('%s', async ([, value, patches, problem]) => {

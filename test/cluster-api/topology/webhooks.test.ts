@@ -81,6 +81,7 @@ describe('A ClusterClass', () => {
       { infrastructure: { naming: { template: '{{ .machinePool.topologyName }}' } } },
       'spec.infrastructure.naming.template',
     ],
+    [workers({ naming: { template: 'a{{ range 5000 }}{{ end }}' } }), 'more than 1000 steps'],
     [workers({ naming: { template: 'A_{{ .random }}' } }), 'must give a DNS subdomain'],
     [workers({ metadata: { labels: { a: 'b c' } } }), 'machineDeployments[worker].metadata.labels'],
     [workers({ healthCheck: { checks: { nodeStartupTimeoutSeconds: 5 } } }), 'at least 30'],

@@ -1,8 +1,12 @@
 // The variable `builtin`, which patches read. It does no I/O.
 
-import { OWN_ANNOTATION } from '../../api/names.ts';
+import { OWN_ANNOTATION, TOPOLOGY } from '../../api/names.ts';
 import type { Blueprint } from '../blueprint.ts';
 import { type Fields, type Metadata, NOT_PASSED_ON, unlessEmpty, without } from '../objects.ts';
+
+/** The controller sets and removes these as it goes, which would replace the copies that have all annotations. */
+const OWN_NOTES = [OWN_ANNOTATION.templateKinds, TOPOLOGY.pendingHooks, TOPOLOGY.upgradeStep];
+const HIDDEN = [...NOT_PASSED_ON, ...OWN_NOTES];
 
 /** A copy with no undefined field, since a template must see such a field as missing. */
 export function asJson(fields: Fields): Fields {
@@ -10,9 +14,7 @@ export function asJson(fields: Fields): Fields {
 }
 
 export function builtinMetadata({ labels, annotations }: Metadata): Metadata | undefined {
-  // Ours is added after the first copies are made, and would replace those that a patch has given all annotations.
-  const hidden = [...NOT_PASSED_ON, OWN_ANNOTATION.templateKinds];
-  return unlessEmpty({ labels: unlessEmpty(labels), annotations: without(annotations, hidden) });
+  return unlessEmpty({ labels: unlessEmpty(labels), annotations: without(annotations, HIDDEN) });
 }
 
 /** The part that every template sees. */

@@ -1,6 +1,7 @@
 // Splits a topology into its parts: the infrastructure, the control plane, and each entry of the workers. It does no I/O.
 
 import { TerminalError } from 'evenkeel';
+import type { Cluster } from '../../api/cluster.ts';
 import { type NewName, suffixed } from '../../api/machine-naming.ts';
 import { LABEL } from '../../api/names.ts';
 import type { Reference } from '../../api/parts.ts';
@@ -17,14 +18,17 @@ import { cloneOf, copyOf, type Source } from './from-template.ts';
 import { healthCheckOf } from './health-check.ts';
 import { entryLabel, workerOf } from './workers.ts';
 
-/** A template of which a part has a copy of its own. When its spec changes, the copy is replaced. */
+/** A part's own copy of a template. When its spec changes, the copy is replaced. */
 export interface Copy {
-  /** The copy that is in use. */
-  readonly current: Reference | undefined;
-  /** The names for a new copy, in the order in which they are tried. */
-  readonly candidate: (attempt: number) => NewName;
-  readonly make: (name: NewName) => Desired;
+  /** Tells it from the Cluster's other copies. */
+  readonly id: string;
+  readonly desired: Desired;
+  /** What the part refers to now, if that has the same name. */
+  readonly inUse: Reference | undefined;
 }
+
+/** The ID of a copy, once for each of its names under which another spec is stored. */
+export type TakenNames = readonly string[];
 
 export interface Part {
   /** The name of its main object. */
@@ -36,8 +40,8 @@ export interface Part {
   readonly uses: readonly TemplateUse[];
   /** Both get the patched templates, in the order of `uses`. */
   copies(patched: readonly Template[]): Copy[];
-  /** Also gets the names of the copies. The main object comes last. */
-  objects(patched: readonly Template[], copies: readonly string[]): Desired[];
+  /** The main object comes last. */
+  objects(patched: readonly Template[]): Desired[];
 }
 
 const sourceOf = (original: Template, patched = original): Source => ({ original, patched });
@@ -53,6 +57,20 @@ function keptName(current: Reference | undefined, template: Template, fresh: () 
   // The reference is stored first, so the object may be yet to be made, with its `generateName`.
   const own = fresh();
   return current && current.name !== own.name ? { name: current.name } : own;
+}
+
+/** A copy gets the first name that is not taken: the one in use, and then one new name after the other. */
+function nameCopy(
+  cluster: Cluster,
+  prefix: string,
+  key: readonly string[],
+  current: Reference | undefined,
+  taken: TakenNames,
+) {
+  const id = key.join('/');
+  const attempt = taken.filter((each) => each === id).length - (current ? 1 : 0);
+  if (current && attempt < 0) return { id, inUse: current, name: { name: current.name } };
+  return { id, inUse: undefined, name: suffixed(prefix, suffixFor(cluster, ...key, current?.name ?? '', attempt)) };
 }
 
 /** The name that a Cluster's infrastructure or control plane gets when this Cluster creates it. */
@@ -92,13 +110,13 @@ function controlPlanePart(
   blueprint: Blueprint,
   current: Current,
   { controlPlane: { version, isWaiting } }: Versions,
+  taken: TakenNames,
 ): Part {
   const { cluster, topology, controlPlane: template, controlPlaneMachine: machine } = blueprint;
   const name = keptName(cluster.spec?.controlPlaneRef, template, () => ownName(blueprint, 'controlPlane'));
   const inUse = current.controlPlane?.machineTemplate;
-  const candidate = (attempt: number) =>
-    suffixed(`${cluster.metadata.name}-`, suffixFor(cluster, 'controlPlaneMachine', inUse?.name ?? '', attempt));
-  const machineTemplate = machine && (inUse ?? candidate(0)).name;
+  const copy = nameCopy(cluster, `${cluster.metadata.name}-`, ['controlPlaneMachine'], inUse, taken);
+  const machineTemplate = machine && copy.name.name;
   const { metadata } = controlPlaneOf(blueprint, sourceOf(template), { name, version, machineTemplate });
   const { replicas, variables, healthCheck } = topology.controlPlane ?? {};
   const builtin = asJson({
@@ -141,19 +159,26 @@ function controlPlanePart(
       ),
     uses: [
       { ...use, template, holder: ofCluster },
-      ...(machine ? [{ ...use, template: machine, holder: ofPlane }] : []),
+      ...(machine ? [{ ...use, template: machine, holder: ofPlane, copyName: machineTemplate }] : []),
     ],
     copies: ([, patched]) =>
-      machine ? [{ current: inUse, candidate, make: (each) => copyOf(cluster, sourceOf(machine, patched), each) }] : [],
-    objects: ([patched], [copy]) => [
-      controlPlaneOf(blueprint, sourceOf(template, patched), { name, version, machineTemplate: copy }),
+      machine ? [{ ...copy, desired: copyOf(cluster, sourceOf(machine, patched), copy.name) }] : [],
+    objects: ([patched]) => [
+      controlPlaneOf(blueprint, sourceOf(template, patched), { name, version, machineTemplate }),
     ],
   };
 }
 
 const ROLES = ['bootstrap', 'infrastructure'] as const;
+type Role = (typeof ROLES)[number];
 
-function workerPart({ cluster }: Blueprint, worker: Worker, current: Current, versions: Versions): Part {
+function workerPart(
+  { cluster }: Blueprint,
+  worker: Worker,
+  current: Current,
+  versions: Versions,
+  taken: TakenNames,
+): Part {
   const { kind, entry } = worker;
   const isPool = kind === 'MachinePool';
   const variable = isPool ? 'machinePool' : 'machineDeployment';
@@ -164,27 +189,20 @@ function workerPart({ cluster }: Blueprint, worker: Worker, current: Current, ve
     ? { name: existing.name }
     : nameFrom(worker.class.naming?.template, named, suffixFor(cluster, kind, entry.name));
   const labels = entryLabel(worker);
-  const candidate = (role: (typeof ROLES)[number]) => (attempt: number) =>
-    suffixed(
+  const copyFor = (role: Role) =>
+    nameCopy(
+      cluster,
       `${cluster.metadata.name}-${entry.name}-`,
-      suffixFor(cluster, kind, entry.name, role, existing?.[role]?.name ?? '', attempt),
+      [kind, entry.name, role],
+      isPool ? undefined : existing?.[role],
+      taken,
     );
-  const names = ROLES.map((role) =>
-    isPool
-      ? keptName(existing?.[role], worker[role], () => candidate(role)(0))
-      : (existing?.[role] ?? candidate(role)(0)),
-  );
-  const group = ([bootstrap = '', infrastructure = '']: readonly string[]): Desired => {
-    const typeOf = (template: Template) => (isPool ? madeOf(template) : template);
-    return workerOf(cluster, worker, {
-      name,
-      version,
-      bootstrap: referenceFor(typeOf(worker.bootstrap), bootstrap),
-      infrastructure: referenceFor(typeOf(worker.infrastructure), infrastructure),
-    });
-  };
-  const [bootstrap, infrastructure] = names.map((each) => ({ name: each.name }));
-  const { apiVersion, metadata } = group([]);
+  const nameFor = (role: Role) =>
+    isPool ? keptName(existing?.[role], worker[role], () => copyFor(role).name) : copyFor(role).name;
+  const refFor = (role: Role) => referenceFor(isPool ? madeOf(worker[role]) : worker[role], nameFor(role).name);
+  const [bootstrap, infrastructure] = [refFor('bootstrap'), refFor('infrastructure')];
+  const group = workerOf(cluster, worker, { name, version, bootstrap, infrastructure });
+  const { apiVersion, metadata } = group;
   const builtin = asJson({
     [variable]: {
       name: name.name,
@@ -193,8 +211,8 @@ function workerPart({ cluster }: Blueprint, worker: Worker, current: Current, ve
       version,
       replicas: entry.replicas,
       metadata: builtinMetadata(metadata),
-      bootstrap: { configRef: bootstrap },
-      infrastructureRef: infrastructure,
+      bootstrap: { configRef: { name: bootstrap.name } },
+      infrastructureRef: { name: infrastructure.name },
     },
   });
   return {
@@ -214,29 +232,28 @@ function workerPart({ cluster }: Blueprint, worker: Worker, current: Current, ve
         name: name.name,
         fieldPath: `spec.template.spec.${role === 'bootstrap' ? 'bootstrap.configRef' : 'infrastructureRef'}`,
       },
+      copyName: nameFor(role).name,
       overrides: entry.variables?.overrides ?? [],
       builtin,
     })),
     copies: (patched) =>
       (isPool ? [] : ROLES).map((role, index) => ({
-        current: existing?.[role],
-        candidate: candidate(role),
-        make: (each) => copyOf(cluster, sourceOf(worker[role], patched[index]), each, labels),
+        ...copyFor(role),
+        desired: copyOf(cluster, sourceOf(worker[role], patched[index]), nameFor(role), labels),
       })),
-    objects(patched, copies) {
-      if (!isPool) return [group(copies)];
-      const clones = ROLES.map((role, index) =>
-        cloneOf(cluster, sourceOf(worker[role], patched[index]), names[index] as NewName, labels),
-      );
-      return [...clones, group(clones.map((clone) => clone.metadata.name))];
-    },
+    objects: (patched) => [
+      ...(isPool ? ROLES : []).map((role, index) =>
+        cloneOf(cluster, sourceOf(worker[role], patched[index]), nameFor(role), labels),
+      ),
+      group,
+    ],
   };
 }
 
-export function partsOf(blueprint: Blueprint, current: Current, versions: Versions): Part[] {
+export function partsOf(blueprint: Blueprint, current: Current, versions: Versions, taken: TakenNames): Part[] {
   return [
     infrastructurePart(blueprint),
-    controlPlanePart(blueprint, current, versions),
-    ...blueprint.workers.map((worker) => workerPart(blueprint, worker, current, versions)),
+    controlPlanePart(blueprint, current, versions, taken),
+    ...blueprint.workers.map((worker) => workerPart(blueprint, worker, current, versions, taken)),
   ];
 }

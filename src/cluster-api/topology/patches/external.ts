@@ -56,7 +56,9 @@ export async function withExternalPatch(
   if (name === undefined) return uses;
   const { variables, items } = requestFor(asking, patch, uses);
   const request = { variables, items: items.map((item, index) => ({ uid: String(index), ...item })) };
-  const question = { name, hook: 'GeneratePatches', request, settings, answer: Answer, asker: patch.name };
+  // One run may ask with the names in use and then with new ones, and needs both answers.
+  const asker = [patch.name, ...uses.flatMap(({ copyName }) => copyName ?? [])].join(' ');
+  const question = { name, hook: 'GeneratePatches', request, settings, answer: Answer, asker };
   const answer = await asking.extensions.call(asking.ctx, asking.blueprint.cluster, question);
   const patched = [...uses];
   for (const { uid, patchType, patch: encoded } of answer?.items ?? []) {

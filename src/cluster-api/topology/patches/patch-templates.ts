@@ -4,22 +4,17 @@ import { TerminalError } from 'evenkeel';
 import { BYTES_PER_STEP, parseTemplate, type Template as GoTemplate } from '../../go-template/index.ts';
 import { definitionsOf } from '../cluster-variables.ts';
 import type { Fields } from '../objects.ts';
-import { type Asking, validateExternally, withExternalPatch } from './external.ts';
+import { type Asking, withExternalPatch } from './external.ts';
 import { operationsOf } from './inline.ts';
-import { withOperations } from './json-patch.ts';
+import { sizeOf, withOperations } from './json-patch.ts';
 import type { TemplateUse } from './uses.ts';
 
 /** Where a class's own variables are said to come from. */
 export const INLINE = 'inline';
 
-/** The most that a patched template may have, as JSON. No API server would store more. */
-const MAX_SIZE = 1.5 * 2 ** 20;
-
 /** The steps that all of a Cluster's inline patches may take together, and what each use of a template adds to that. */
 const STEPS = 1_000_000;
 const STEPS_FOR_EACH_USE = 1000;
-
-const sizeOf = (value: unknown): number => JSON.stringify(value).length;
 
 /** Counts the work of a Cluster's patches, since they run on the thread that serves all other Clusters. */
 class Work {
@@ -70,17 +65,14 @@ export async function patchTemplates(asking: Asking, given: readonly TemplateUse
           work.render(text, values, sizes[index] ?? 0),
         );
         if (operations.length === 0) return use;
-        let size = sizeOf(use.template);
-        for (const operation of operations)
-          if ((size += sizeOf(operation)) > MAX_SIZE) throw new Error('the template would grow beyond 1.5 MiB');
-        work.spend(operations.length + size / BYTES_PER_STEP);
-        return { ...use, template: withOperations(use.template, operations) };
+        const template = withOperations(use.template, operations);
+        work.spend(operations.length + (sizeOf(use.template) + sizeOf(operations)) / BYTES_PER_STEP);
+        return { ...use, template };
       } catch (cause) {
         throw new TerminalError(`the patch ${patch.name} fails for ${use.title}`, { cause });
       }
     };
     uses = patch.external ? await withExternalPatch(asking, patch, uses) : uses.map(withInline);
   }
-  for (const patch of patches) await validateExternally(asking, patch, uses);
   return uses;
 }

@@ -13,6 +13,8 @@ export interface TemplateUse {
   readonly title: string;
   /** The object that refers to what is made of the template, and its field. */
   readonly holder: Pick<Desired, 'apiVersion' | 'kind'> & { readonly name: string; readonly fieldPath: string };
+  /** The name of the Cluster's copy, or of the pool's object, that is made of it. */
+  readonly copyName?: string | undefined;
   readonly overrides: readonly VariableValue[];
   /** What this part adds to `builtin`. */
   readonly builtin: Fields;
