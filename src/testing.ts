@@ -4,7 +4,8 @@
  * @packageDocumentation
  */
 export { check } from './checker/simulated/check-scenario.ts';
-export type { Exemption } from './checker/script.ts';
+export type { ScenarioCluster, ScenarioObject } from './checker/clusters/scenario-objects.ts';
+export type { Exemption, ScriptOptions } from './checker/script.ts';
 export { type CheckFinding, type CheckOptions, type CheckResult } from './checker/check.ts';
 export type { FaultType } from './checker/faults/fault.ts';
 export {
@@ -13,8 +14,6 @@ export {
   type Outside,
   type PodCall,
   type Scenario,
-  type ScenarioCluster,
-  type ScenarioObject,
   type ScenarioOptions,
   type Setting,
 } from './checker/simulated/scenario.ts';

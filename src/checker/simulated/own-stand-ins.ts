@@ -10,7 +10,7 @@ import { deepEqual, member } from '../../model/json.ts';
 import { isKind, type Kind } from '../../model/kind.ts';
 import type { Item, ItemChange } from '../item.ts';
 import type { ScenarioDefinition } from './scenario.ts';
-import { hasOthersStatus } from './world/pod-faults.ts';
+import { hasOthersStatus } from '../clusters/pod-faults.ts';
 
 /** These stand-ins make no objects by themselves, and leave alone a status that somebody else writes. */
 export const ALWAYS_ON = STAND_IN_KINDS.filter(({ kind }) => kind === 'Pod' || kind === 'Deployment');
@@ -33,7 +33,7 @@ export function reconciledBy(operators: readonly OperatorDefinition[]): Kind<unk
 
 /** Whether a scenario leaves the choice of stand-ins open, and has anything that could do the work of one. */
 export function mayBringStandIns(
-  { options, objects, steps }: ScenarioDefinition,
+  { options, objects, script: { steps } }: ScenarioDefinition,
   operators: readonly OperatorDefinition[],
 ): boolean {
   if ((options.standIns ?? true) !== true) return false;

@@ -5,24 +5,13 @@ import type { Environment, Operator, OperatorExport } from '../../manager/define
 import { OperatorDefinition } from '../../manager/define-operator.ts';
 import type { Installable } from '../../manager/installing.ts';
 import type { Clock, Random } from '../../model/clock.ts';
-import { type Duration, milliseconds } from '../../model/duration.ts';
 import { UsageError } from '../../model/errors.ts';
-import { isList, isRecord, member, textAt } from '../../model/json.ts';
+import { isList } from '../../model/json.ts';
 import { isKind, type Kind } from '../../model/kind.ts';
 import { checkOptions } from '../../model/options.ts';
-import { FAULT_TYPES, type FaultType } from '../faults/fault.ts';
-import { HOME } from '../problem.ts';
 import type { OperatorSpy } from './operator-spy.ts';
-import type { Exemption } from '../script.ts';
-import type { World } from '../world.ts';
-
-/** An object as a manifest has it. One that names no namespace goes to `default`. */
-export interface ScenarioObject {
-  readonly apiVersion: string;
-  readonly kind: string;
-  readonly metadata: { readonly name: string; readonly namespace?: string; readonly [field: string]: unknown };
-  readonly [field: string]: unknown;
-}
+import { ensure, isFunction, type Script, SCRIPT_OPTIONS, scriptOf, type ScriptOptions } from '../script.ts';
+import { objectsByCluster, type ScenarioCluster, type ScenarioObject } from '../clusters/scenario-objects.ts';
 
 /** The container that an operator calls into. `cluster` is `home`, or a name from the scenario's `clusters`. */
 export interface PodCall {
@@ -51,16 +40,6 @@ export interface Outside {
   state?(): unknown;
 }
 
-/** A further cluster. The home cluster gets its kubeconfig, in the Secret `NAME-kubeconfig`. */
-export interface ScenarioCluster {
-  /** The labels of the kubeconfig Secret. The default is none. */
-  readonly labels?: Readonly<Record<string, string>>;
-  /** The namespace of the kubeconfig Secret. The default is `default`. */
-  readonly namespace?: string;
-  /** What the cluster holds at the start. The default is nothing. */
-  readonly objects?: readonly ScenarioObject[];
-}
-
 /** What a simulation starts with, in a scenario and in a test cluster. */
 export interface Setting<O = undefined> {
   /** The operator, as its module exports it. A function is called again at each restart, and also gets `outside`. */
@@ -87,18 +66,7 @@ export interface Setting<O = undefined> {
 }
 
 /** The options of `defineScenario`. */
-export interface ScenarioOptions<O = undefined> extends Setting<O> {
-  /** The user's steps. Each runs after the operator has settled. A duration is a wait. The default is none. */
-  readonly steps?: readonly (((world: World<O>) => void) | Duration)[];
-  /** What must hold after every write, by name. Each fails by returning false or by throwing. The default is none. */
-  readonly invariants?: Readonly<Record<string, (world: World<O>) => boolean | void>>;
-  /** What must hold at the end, before the teardown. It must return true. The default is none. */
-  readonly goal?: (world: World<O>) => boolean | undefined;
-  /** What may differ from a fault-free trial. By default, only what already differs between fault-free trials. */
-  readonly exempt?: readonly Exemption[];
-  /** Kinds of fault to leave out. The default is none. */
-  readonly without?: readonly FaultType[];
-}
+export interface ScenarioOptions<O = undefined> extends Setting<O>, ScriptOptions<O> {}
 
 /** An operator, a world for it, and what is to be true there. */
 export interface Scenario {
@@ -107,28 +75,9 @@ export interface Scenario {
 }
 
 export const SETTING = ['operator', 'config', 'objects', 'clusters', 'outside', 'neighbours', 'standIns', 'kinds'];
-const JUDGING = ['steps', 'invariants', 'goal', 'exempt', 'without'];
-
-function ensure(holds: boolean, otherwise: string): void {
-  if (!holds) throw new UsageError(otherwise);
-}
-
-function isFunction(value: unknown): boolean {
-  return typeof value === 'function';
-}
 
 function isOperator(value: unknown): boolean {
   return value instanceof OperatorDefinition || isFunction(value);
-}
-
-function installables(objects: readonly ScenarioObject[] | undefined = [], where: string): Installable[] {
-  ensure(isList(objects), `"${where}" must be a list of objects`);
-  return objects.map((object, index) => {
-    const origin = `${where}[${index}]`;
-    const isWhole = isKind(object) && textAt(member(object, 'metadata'), 'name') !== '';
-    ensure(isWhole, `${origin} needs an apiVersion, a kind and metadata.name`);
-    return { object, origin };
-  });
 }
 
 /** A scenario's options, checked and with their defaults. */
@@ -138,7 +87,7 @@ export class ScenarioDefinition implements Scenario {
   readonly namespace: string;
   /** The objects of each cluster, the home first. */
   readonly objects: ReadonlyMap<string, readonly Installable[]>;
-  readonly steps: readonly (((world: World<unknown>) => unknown) | number)[];
+  readonly script: Script;
   spy: OperatorSpy | undefined;
 
   /**
@@ -146,17 +95,8 @@ export class ScenarioDefinition implements Scenario {
    * cluster's objects.
    */
   constructor(options: ScenarioOptions<unknown>, more: readonly Installable[] = [], namespace = 'default') {
-    checkOptions('it', options ?? null, [...SETTING, ...JUDGING]);
-    const {
-      operator,
-      clusters = {},
-      neighbours = [],
-      steps = [],
-      invariants = {},
-      exempt = [],
-      without = [],
-    } = options;
-    const { kinds = [], standIns = true } = options;
+    checkOptions('it', options ?? null, [...SETTING, ...SCRIPT_OPTIONS]);
+    const { operator, neighbours = [], kinds = [], standIns = true } = options;
     ensure(isOperator(operator), '"operator" must be the result of defineOperator, or a function that returns one');
     ensure(
       options.config === undefined || isFunction(operator),
@@ -165,47 +105,11 @@ export class ScenarioDefinition implements Scenario {
     ensure(isList(neighbours) && neighbours.every(isOperator), '"neighbours" must be a list of operators');
     ensure(isList(kinds) && kinds.every(isKind), '"kinds" must be a list of kinds');
     checkStandIns(standIns);
-    ensure(isList(steps), '"steps" must be a list of functions and durations');
-    ensure(
-      isRecord(invariants) && Object.values(invariants).every(isFunction),
-      '"invariants" must map names to functions',
-    );
-    for (const name of ['outside', 'goal'] as const)
-      ensure(options[name] === undefined || isFunction(options[name]), `"${name}" must be a function`);
-    ensure(
-      isList(without) && without.every((type) => FAULT_TYPES.includes(type)),
-      `"without" must be a list of some of ${FAULT_TYPES.join(', ')}`,
-    );
-    ensure(isList(exempt), `"exempt" must list entries such as { kind: Website, field: 'status.attempts' }`);
-    for (const exemption of exempt) {
-      checkOptions(
-        'an exemption',
-        exemption ?? null,
-        exemption?.kind === 'outside' ? ['kind', 'field'] : ['kind', 'name', 'field'],
-      );
-      ensure(
-        exemption.kind === 'outside' || isKind(exemption.kind),
-        `an exemption's "kind" must be a kind, or 'outside'`,
-      );
-      ensure(
-        ['name', 'field'].every((key) => ['undefined', 'string'].includes(typeof member(exemption, key))),
-        `an exemption's "name" and "field" must each be one string`,
-      );
-    }
-    ensure(isRecord(clusters), '"clusters" must map names to clusters, as in { east: {} }');
-    const objects = new Map([[HOME, [...installables(options.objects, 'objects'), ...more]]]);
-    for (const [name, cluster] of Object.entries(clusters)) {
-      ensure(
-        name !== HOME && /^[a-z](?:[-a-z0-9]{0,50}[a-z0-9])?$/.test(name),
-        `a cluster cannot be named ${JSON.stringify(name)}; use lower-case letters, digits and dashes, and not "${HOME}"`,
-      );
-      checkOptions(`cluster ${name}`, cluster ?? null, ['labels', 'namespace', 'objects']);
-      objects.set(name, installables(cluster.objects, `clusters.${name}.objects`));
-    }
+    ensure(options.outside === undefined || isFunction(options.outside), '"outside" must be a function');
     this.options = options;
-    this.objects = objects;
+    this.objects = objectsByCluster(options, more);
     this.namespace = namespace;
-    this.steps = steps.map((step) => (typeof step === 'function' ? step : milliseconds(step)));
+    this.script = scriptOf(options);
   }
 }
 

@@ -1,6 +1,6 @@
 import { Simulation } from './world/simulation.ts';
 import { Driver } from './world/driver.ts';
-import { User } from './world/user.ts';
+import { User } from '../clusters/user.ts';
 import type { StartingState } from './world/prepare.ts';
 import type { TrialEnvironment, ControllerUnderTest } from '../target.ts';
 import { injectFault } from './world/inject-fault.ts';
@@ -25,7 +25,7 @@ export function environmentOf(
       runsPods: typeof standIns === 'boolean' ? standIns : standIns.some(({ kind }) => kind === 'Pod'),
       keys: simulation.runs.keys,
       watches: simulation.watched,
-      secrets: simulation.secrets,
+      secrets: simulation.secrets.texts,
       warnings: simulation.warnings,
     },
     items: () => simulation.items,

@@ -9,7 +9,7 @@ import { OperatorDefinition } from '../../manager/define-operator.ts';
 import type { Plan } from '../faults/plans.ts';
 import { Simulation } from './world/simulation.ts';
 import { watchForEscapes } from './time/escapes.ts';
-import { User } from './world/user.ts';
+import { User } from '../clusters/user.ts';
 import { ESCAPE_REMEDY } from './sandbox/refusals.ts';
 import { environmentOf } from './simulated-environment.ts';
 import type { Item, ItemChange } from '../item.ts';
@@ -31,9 +31,7 @@ export class SimulatedTarget implements Target {
   #session: GlobalsSession | undefined;
 
   private constructor(preparedScenario: PreparedScenario) {
-    const { steps, options } = preparedScenario.scenario;
-    const { invariants = {}, goal, exempt = [], without = [] } = options;
-    this.script = { steps, invariants, goal, exempt, without };
+    this.script = preparedScenario.scenario.script;
     const controllers = preparedScenario.operators[0]?.controllers ?? [];
     this.resync = Math.max(0, ...controllers.map(({ resync }) => resync));
     this.reconciles = controllers.length > 0;

@@ -21,7 +21,7 @@ export interface Observed {
 }
 
 /** Whether a scenario has anything that a controller could run for. */
-export function hasObjects({ objects, steps }: ScenarioDefinition): boolean {
+export function hasObjects({ objects, script: { steps } }: ScenarioDefinition): boolean {
   const given = [...objects.values()].flat();
   return steps.length > 0 || objects.size > 1 || given.some(({ object }) => object.kind !== 'CustomResourceDefinition');
 }

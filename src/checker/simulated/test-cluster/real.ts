@@ -17,7 +17,7 @@ import type { Outside, ScenarioDefinition } from '../scenario.ts';
 import { seeded } from '../../seeded.ts';
 import { HOME, Halt } from '../../problem.ts';
 import { answerFromOutside, podRequestOf, refusalFor } from '../world/pod-answers.ts';
-import { statusApart } from '../world/prepare.ts';
+import { statusApart } from '../../clusters/install.ts';
 import { problemOf } from '../world/simulation.ts';
 import type { Backend } from './backend.ts';
 import { AdvanceableClock } from './advanceable-clock.ts';

@@ -8,7 +8,7 @@ import { watchForEscapes } from '../time/escapes.ts';
 import { withVirtualGlobals } from '../time/virtual-globals.ts';
 import { Driver } from '../world/driver.ts';
 import { Simulation } from '../world/simulation.ts';
-import { objectsIn } from '../world/view.ts';
+import { objectsIn } from '../../clusters/view.ts';
 import type { Backend } from './backend.ts';
 
 /** A simulation without faults, which moves only when it is told to. */

@@ -5,7 +5,7 @@ import type { Injector } from '../../faults/injector.ts';
 import type { Actor } from '../time/timeline.ts';
 import type { OperatorSpy } from '../operator-spy.ts';
 import type { PodRequest } from './pod-answers.ts';
-import type { SimulatedCluster } from './simulated-cluster.ts';
+import type { SimulatedCluster } from '../../clusters/simulated-cluster.ts';
 import type { Author } from '../../item.ts';
 
 /** A process, as the simulated network sees it. */

@@ -1,7 +1,7 @@
 import type { ApiObject } from '../../../apiserver/schema/fields.ts';
-import { hasOthersStatus, POD_FAILURE } from './pod-faults.ts';
+import { hasOthersStatus, POD_FAILURE } from '../../clusters/pod-faults.ts';
 import type { Simulation } from './simulation.ts';
-import type { User } from './user.ts';
+import type { User } from '../../clusters/user.ts';
 import { type Fault, DURATIONS } from '../../faults/fault.ts';
 import type { Item } from '../../item.ts';
 

@@ -1,7 +1,7 @@
 import { ConnectionError } from '../../../client/transport.ts';
 import { type NetworkFault, DURATIONS } from '../../faults/fault.ts';
 import type { Actor } from '../time/timeline.ts';
-import type { SimulatedCluster } from './simulated-cluster.ts';
+import type { SimulatedCluster } from '../../clusters/simulated-cluster.ts';
 import type { SimulatedWatch } from './simulated-watch.ts';
 
 /** The runtime promises to notice a silent watch within 45 s, and a cluster's return within 5 s. Reconnecting takes 4 s. */

@@ -11,7 +11,7 @@ import type { Actor } from '../time/timeline.ts';
 import { HOME } from '../../problem.ts';
 import type { Caller } from './caller.ts';
 import type { NetworkState } from './network-state.ts';
-import { hostOf } from './kubeconfig.ts';
+import { hostOf } from '../../clusters/kubeconfig.ts';
 import { SimulatedTransport } from './simulated-transport.ts';
 
 export interface ProcessOptions {

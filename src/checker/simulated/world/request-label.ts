@@ -4,7 +4,7 @@ import { member, textAt } from '../../../model/json.ts';
 import type { Kind } from '../../../model/kind.ts';
 import type { RequestFacts } from '../../faults/fault.ts';
 import { titleIn } from '../../problem.ts';
-import type { SimulatedCluster } from './simulated-cluster.ts';
+import type { SimulatedCluster } from '../../clusters/simulated-cluster.ts';
 
 /** A request with a label that is the same in every trial. */
 export interface Labelled extends RequestFacts {

@@ -7,7 +7,7 @@ import { messageOf } from '../../../model/errors.ts';
 import { groupKind } from '../../../model/kind.ts';
 import type { OpenEntry, Trace } from '../../trace.ts';
 import { HOME, titleIn } from '../../problem.ts';
-import { clusterBehind } from './kubeconfig.ts';
+import { clusterBehind } from '../../clusters/kubeconfig.ts';
 import type { RunWrites } from '../../target.ts';
 import { fieldName } from '../../../engine/run/fields.ts';
 

@@ -4,6 +4,7 @@ import { StatusError } from '../../../apiserver/wire/status.ts';
 import { ConnectionError, type Reply, type Request, type Transport } from '../../../client/transport.ts';
 import { REVIEW_DEADLINE } from '../../../manager/webhooks/review.ts';
 import type { Cancel } from '../../../model/clock.ts';
+import { REFUSALS } from '../../clusters/refusals.ts';
 import { DURATIONS, type RequestFault } from '../../faults/fault.ts';
 import type { Caller } from './caller.ts';
 import { type NetworkState, reset } from './network-state.ts';
@@ -13,12 +14,6 @@ import { SimulatedWatch } from './simulated-watch.ts';
 
 /** Slightly more than the runtime's longest backoff before it reopens a watch. */
 const REOPENED = 4500;
-
-const REFUSALS: Partial<Record<RequestFault['is'], ConstructorParameters<typeof StatusError>>> = {
-  conflict: [409, 'Conflict', 'Operation cannot be fulfilled: the object has been modified; please try again'],
-  throttle: [429, 'TooManyRequests', 'Too many requests, please try again later.', { retryAfterSeconds: 1 }],
-  error: [500, 'InternalError', 'Internal error occurred: etcdserver: leader changed'],
-};
 
 const NO_KUBELET = [500, 'InternalError', 'error dialing backend: connection refused'] as ConstructorParameters<
   typeof StatusError

@@ -6,8 +6,8 @@ import type { Manager } from '../../../manager/manager.ts';
 import type { Cancel, Clock, Random } from '../../../model/clock.ts';
 import { messageOf, UsageError } from '../../../model/errors.ts';
 import type { Finding } from '../../../model/finding.ts';
-import { isSecret, type Kind } from '../../../model/kind.ts';
-import { isWorthHiding, type SecretText, secretTexts } from '../../../model/redaction.ts';
+import type { Kind } from '../../../model/kind.ts';
+import { SecretData } from '../../clusters/secret-data.ts';
 import { DURATIONS, type RequestFault, strikesAfterwards } from '../../faults/fault.ts';
 import type { Injector } from '../../faults/injector.ts';
 import { CallSite } from '../sandbox/call-site.ts';
@@ -17,25 +17,25 @@ import type { GlobalsProvider } from '../time/globals-provider.ts';
 import { CombinedSignals } from '../time/combined-signals.ts';
 import { below, seeded } from '../../seeded.ts';
 import { Actor, Timeline } from '../time/timeline.ts';
-import { isMereRecord } from '../../oracles/cluster-made.ts';
 import { Trace } from '../../trace.ts';
 import { HOME, OPERATOR, OUTSIDE, type Problem } from '../../problem.ts';
 import { Aliases } from '../../aliases.ts';
 import type { Caller } from './caller.ts';
-import { Collector } from './collector.ts';
+import { Collector } from '../../clusters/collector.ts';
 import { NetworkState } from './network-state.ts';
-import { describeWrite } from '../../describe-write.ts';
+import { traceWrites } from '../../describe-write.ts';
 import { HiddenWrites } from './hidden-writes.ts';
 import { SimulatedFetch } from './simulated-fetch.ts';
-import { faultAtStart } from './pod-faults.ts';
+import { faultAtStart } from '../../clusters/pod-faults.ts';
 import { StandInTimers } from './stand-in-timers.ts';
 import { answerFromOutside, type PodRequest, refusalFor, statusReply } from './pod-answers.ts';
-import { install, type StartingState } from './prepare.ts';
-import { UserWrites } from './user-writes.ts';
+import { install } from '../../clusters/install.ts';
+import type { StartingState } from './prepare.ts';
+import { UserWrites } from '../../clusters/user-writes.ts';
 import type { Reply } from '../../../client/transport.ts';
 import { OperatorProcess } from './process.ts';
 import { keyTitle, RunLog } from './run-log.ts';
-import type { SimulatedCluster } from './simulated-cluster.ts';
+import type { SimulatedCluster } from '../../clusters/simulated-cluster.ts';
 import type { LogFields } from '../../../model/log.ts';
 import type { ItemChange, Item, Author } from '../../item.ts';
 
@@ -78,9 +78,7 @@ export class Simulation implements GlobalsProvider {
   /** The `stall` findings of resyncs, which a later resync would clear. */
   readonly stalls: Problem[] = [];
   readonly warnings = new Set<string>();
-  /** The data of every Secret that there has been. */
-  readonly secrets = new Set<SecretText>();
-  readonly #secretWords = new Set<string>();
+  readonly secrets = new SecretData();
   readonly aliases = new Aliases();
   readonly signals = new CombinedSignals();
   readonly watched = new Map<string, { readonly cluster: string; readonly plural: string }>();
@@ -142,7 +140,7 @@ export class Simulation implements GlobalsProvider {
       this.clusters.set(name, cluster);
       this.networks.set(name, new NetworkState(cluster, this.world));
       if (options.collects) this.#collectors.set(name, new Collector(cluster, this.world, network));
-      for (const item of cluster.items) this.#noteSecret(item);
+      for (const item of cluster.items) this.secrets.note(item);
     }
   }
 
@@ -180,6 +178,10 @@ export class Simulation implements GlobalsProvider {
 
   get findings(): Problem[] {
     return this.manager?.findings().map(problemOf) ?? [];
+  }
+
+  get keys(): ReadonlySet<string> {
+    return this.runs.keys;
   }
 
   get items(): Item[] {
@@ -413,37 +415,14 @@ export class Simulation implements GlobalsProvider {
     this.writes++;
     for (const change of changes) {
       const item = (change.after ?? change.before) as Item;
-      this.#noteSecret(item);
+      this.secrets.note(item);
       if (this.#isHiding) {
         this.hiddenWrites?.add(change);
         this.networks.get(cluster)?.delayEventOf(change.revision);
       }
-      const writer = change === changes[0] ? by : undefined;
-      // These would crowd the operator's own writes out of a story.
-      if (isMereRecord(item) && (!writer || writer === 'cluster' || writer === 'collector')) continue;
-      this.trace?.add(
-        writer === 'user' ? 'user' : 'write',
-        item.title,
-        describeWrite(change, writer),
-        change.after?.object,
-      );
     }
+    if (this.trace) traceWrites(this.trace, changes, by);
     this.#collectors.get(cluster)?.notice(changes);
     this.#options.onWrite?.((changes[0]?.after ?? changes[0]?.before)?.title ?? HOME, changes);
-  }
-
-  #noteSecret({ object }: Item): void {
-    if (!isSecret(object)) return;
-    for (const text of secretTexts(object)) {
-      if (typeof text === 'string') {
-        // Reports show only the first line of a message, and URLs without their query. So those parts of a value must
-        // be redacted too.
-        const parts = [text, ...text.split('\n'), ...(URL.canParse(text) ? [text.replace(/[?#].*/s, '')] : [])];
-        for (const part of parts.map((each) => each.trim()).filter(isWorthHiding)) this.secrets.add(part);
-      } else if (!this.#secretWords.has(text.word)) {
-        this.#secretWords.add(text.word);
-        this.secrets.add(text);
-      }
-    }
   }
 }

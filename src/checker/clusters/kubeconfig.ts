@@ -1,4 +1,4 @@
-import type { ScenarioCluster, ScenarioObject } from '../scenario.ts';
+import type { ScenarioCluster, ScenarioObject } from './scenario-objects.ts';
 
 /** Uses the reserved `.invalid` domain, so that a kubeconfig from a simulation can never reach a real host. */
 export function hostOf(cluster: string): string {

@@ -1,32 +1,34 @@
-import { requesterNamed, untilAdmitted } from '../../../apiserver/admission/requester.ts';
-import type { ApiServer, ApiServerOptions } from '../../../apiserver/api-server.ts';
-import type { Resource } from '../../../apiserver/resources/resource.ts';
-import { type ApiObject, textAt } from '../../../apiserver/schema/fields.ts';
-import type { Disturbance, StandInHooks } from '../../../apiserver/stand-ins/stand-in.ts';
-import type { Change } from '../../../apiserver/storage/collection.ts';
-import type { HttpResponse, RawRequest } from '../../../apiserver/wire/exchange.ts';
-import { apiError } from '../../../client/api-error.ts';
-import { UsageError } from '../../../model/errors.ts';
-import type { JsonObject } from '../../../model/json.ts';
-import { toJson } from '../../../model/json-text.ts';
-import { isSecret, type Kind, groupOf } from '../../../model/kind.ts';
-import { checkSegment, type StoredObject } from '../../../model/object.ts';
-import { titleIn } from '../../problem.ts';
-import { Aliases } from '../../aliases.ts';
-import type { ItemChange, Author, Item, Edit } from '../../item.ts';
+import type { ApiServer } from '../../apiserver/api-server.ts';
+import type { Resource } from '../../apiserver/resources/resource.ts';
+import { textAt } from '../../apiserver/schema/fields.ts';
+import type { HttpResponse, RawRequest } from '../../apiserver/wire/exchange.ts';
+import { apiError } from '../../client/api-error.ts';
+import { UsageError } from '../../model/errors.ts';
+import type { JsonObject } from '../../model/json.ts';
+import { toJson } from '../../model/json-text.ts';
+import { isSecret, type Kind, groupOf } from '../../model/kind.ts';
+import { checkSegment, type StoredObject } from '../../model/object.ts';
+import { titleIn } from '../problem.ts';
+import { Aliases } from '../aliases.ts';
+import type { ItemChange, Author, Item, Edit } from '../item.ts';
 
-export interface ClusterOptions extends Pick<
-  ApiServerOptions,
-  'clock' | 'random' | 'standIns' | 'warn' | 'onWebhookRead'
-> {
+export interface TrackingOptions {
   /** Called with all changes of one request. Events are left out. */
   readonly onWrites?: (changes: readonly ItemChange[], by: Author) => void;
-  /** Sets a timer of the stand-ins. By default none fires. */
-  readonly after?: StandInHooks['after'];
-  /** Called as a Pod starts, with the author of the request that led to that. */
-  readonly onPodStart?: (pod: ApiObject, by: Author) => Disturbance | undefined;
   /** The aliases that all clusters of the trial share. By default the cluster has its own. */
   readonly aliases?: Aliases;
+}
+
+/** One write to a server's store. `isClients` is false if the server made it by itself. */
+export interface MadeChange {
+  readonly change: {
+    readonly collection: string;
+    readonly namespace: string;
+    readonly name: string;
+    readonly revision: number;
+    readonly after?: { readonly object: unknown } | undefined;
+  };
+  readonly isClients: boolean;
 }
 
 const FORMS = {
@@ -35,56 +37,40 @@ const FORMS = {
   delete: ['DELETE', 'application/json', ''],
 } as const;
 
-/** The `userInfo.username` that a webhook sees, where it is not the author itself. */
-const USERNAMES: Partial<Record<Author, string>> = {
-  setup: 'admin',
-  user: 'admin',
-  collector: 'system:serviceaccount:kube-system:generic-garbage-collector',
-};
+/** The path of an object, or of a collection if the name is empty. */
+export function pathOf(resource: Resource, namespace: string, name: string, subresource = ''): string {
+  const { group, apiVersion, plural, namespaced } = resource;
+  const segments = [...(namespaced && namespace ? ['namespaces', namespace] : []), plural, name, subresource];
+  return `/${group ? 'apis' : 'api'}/${apiVersion}/${segments.filter(Boolean).map(encodeURIComponent).join('/')}`;
+}
 
-/** An embedded API server, with a record of its objects and of who created each. */
-export class SimulatedCluster {
+/** A cluster of a trial, with a record of its objects and of who created each. */
+export abstract class TrackedCluster {
   readonly name: string;
-  readonly server: ApiServer;
   readonly aliases: Aliases;
+  /** Knows the kinds that the cluster serves. */
+  abstract readonly server: Pick<ApiServer, 'kinds' | 'find'>;
   readonly #items: Map<string, Item>;
-  readonly #onWrites: ClusterOptions['onWrites'];
-  readonly #changes: { readonly change: Change; readonly isClients: boolean }[] = [];
-  /** Whose request the server is handling. */
-  #caller: Author = 'setup';
+  readonly #onWrites: TrackingOptions['onWrites'];
 
-  constructor(
-    name: string,
-    { onWrites, after, onPodStart, aliases = new Aliases(), ...options }: ClusterOptions,
-    open: (options: ApiServerOptions) => ApiServer,
-    items: ReadonlyMap<string, Item> = new Map(),
-  ) {
+  /** It starts with the objects of `original`. */
+  constructor(name: string, { onWrites, aliases = new Aliases() }: TrackingOptions, original?: TrackedCluster) {
     this.name = name;
     this.aliases = aliases;
-    this.#items = new Map(items);
+    this.#items = new Map(original ? original.#items : []);
     this.#onWrites = onWrites;
-    for (const item of items.values()) this.#noteNames(item.object, item.madeBy !== 'cluster');
-    this.server = open({
-      ...options,
-      standInHooks: {
-        after: (delay, callback, sort) => after?.(delay, () => this.act(callback), sort) ?? (() => undefined),
-        onPodStart: (pod) => onPodStart?.(pod, this.#caller),
-      },
-      onChange: (change, isClients) => {
-        this.#changes.push({ change, isClients });
-        if (change.after) this.#noteNames(change.after.object as StoredObject, isClients, change.before !== undefined);
-      },
-    });
-    this.#account('setup', undefined);
+    for (const item of this.#items.values()) this.noteNames(item.object, item.madeBy !== 'cluster');
   }
+
+  /** Answers a request, and records what it changes. */
+  abstract handle(request: RawRequest, by: Author, edit?: Edit): HttpResponse | Promise<HttpResponse>;
+
+  /** Lets an embedded server do something without a request, and records what it writes. */
+  abstract act(work: (server: ApiServer) => void): void;
 
   /** The objects, in order of creation. */
   get items(): Item[] {
     return [...this.#items.values()];
-  }
-
-  copy(options: ClusterOptions): SimulatedCluster {
-    return new SimulatedCluster(this.name, options, (own) => this.server.copy(own), this.#items);
   }
 
   served({ apiVersion, kind }: Kind<unknown>): Resource | undefined {
@@ -110,48 +96,14 @@ export class SimulatedCluster {
     return this.items.filter(({ object }) => object.kind === kind && groupOf(object.apiVersion) === group);
   }
 
-  /** It gives a promise only if a webhook is async. */
-  handle(request: RawRequest, by: Author, edit?: Edit): HttpResponse | Promise<HttpResponse> {
-    const requester = requesterNamed(USERNAMES[by] ?? by, edit?.skipsValidation);
-    return untilAdmitted(() => {
-      this.#caller = by;
-      try {
-        return this.server.handle(request, requester);
-      } finally {
-        if (this.#changes.length > 0) this.#account(by, edit);
-      }
-    });
-  }
-
-  /** Lets the server do something without a request, and records what it writes. */
-  act(work: (server: ApiServer) => void): void {
-    this.#caller = 'cluster';
-    work(this.server);
-    this.#account('cluster', undefined);
-  }
-
-  /** The latest version of an object, even in the middle of the request that writes it. */
-  stored(kind: Kind<unknown>, namespace: string, name: string): unknown {
-    const resource = this.need(kind);
-    const last = this.#changes.findLast(
-      ({ change }) => change.collection === resource.id && change.namespace === namespace && change.name === name,
-    );
-    return last ? last.change.after?.object : this.item(resource, namespace, name)?.object;
-  }
-
   /** Makes a write, and gives the reply's text; or a promise, if a webhook is async. A refusal is an `ApiError`. */
   edit(edit: Edit, by: Author): string | Promise<string> {
     const { verb, kind, name, namespace = 'default', subresource } = edit;
-    const { group, plural, namespaced } = this.need(kind);
+    const resource = this.need(kind);
+    const { namespaced } = resource;
     checkSegment(`name of the ${kind.kind}`, name);
-    const segments = [
-      ...(namespaced ? ['namespaces', namespace] : []),
-      plural,
-      name,
-      ...(subresource ? [subresource] : []),
-    ];
     const [method, type, query] = FORMS[verb];
-    const path = `/${group ? 'apis' : 'api'}/${kind.apiVersion}/${segments.map(encodeURIComponent).join('/')}`;
+    const path = pathOf(resource, namespace, name, subresource);
     const answer = this.handle(
       {
         method,
@@ -172,7 +124,7 @@ export class SimulatedCluster {
   }
 
   /** Teaches the aliases the parts of an object that differ from trial to trial. */
-  #noteNames(object: StoredObject, isClients: boolean, isKnown = false): void {
+  protected noteNames(object: StoredObject, isClients: boolean, isKnown = false): void {
     const { kind, metadata } = object;
     if (kind === 'Event' || (kind === 'EndpointSlice' && !isClients)) return;
     if (!isKnown && !isClients && (kind === 'ReplicaSet' || kind === 'ControllerRevision'))
@@ -183,9 +135,10 @@ export class SimulatedCluster {
     if (address) this.aliases.noteAddress(address, `${kind} ${this.aliases.of(metadata)}`);
   }
 
-  #account(by: Author, edit: Edit | undefined): void {
+  /** Takes note of all changes of one request. */
+  protected record(made: readonly MadeChange[], by: Author, edit: Edit | undefined): void {
     const changes: ItemChange[] = [];
-    for (const { change, isClients } of this.#changes.splice(0)) {
+    for (const { change, isClients } of made) {
       const { collection, namespace, name, revision, after: stored } = change;
       if (collection === 'events' || collection === 'events.events.k8s.io') continue;
       const id = `${collection} ${namespace}/${name}`;

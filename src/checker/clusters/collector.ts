@@ -1,12 +1,12 @@
-import { hasCode } from '../../../client/api-error.ts';
-import { REVIEW_DEADLINE } from '../../../manager/webhooks/review.ts';
-import type { Random } from '../../../model/clock.ts';
-import type { JsonObject } from '../../../model/json.ts';
-import type { OwnerReference, StoredObject } from '../../../model/object.ts';
-import { below } from '../../seeded.ts';
-import type { Actor } from '../time/timeline.ts';
-import { editOf, type SimulatedCluster } from './simulated-cluster.ts';
-import type { Edit, ItemChange, Item } from '../../item.ts';
+import { hasCode } from '../../client/api-error.ts';
+import { REVIEW_DEADLINE } from '../../manager/webhooks/review.ts';
+import type { Random } from '../../model/clock.ts';
+import type { JsonObject } from '../../model/json.ts';
+import type { OwnerReference, StoredObject } from '../../model/object.ts';
+import { below } from '../seeded.ts';
+import { editOf, type TrackedCluster } from './tracked-cluster.ts';
+import type { Scheduler } from './scheduler.ts';
+import type { Edit, ItemChange, Item } from '../item.ts';
 
 const ORPHAN = 'orphan';
 const FOREGROUND = 'foregroundDeletion';
@@ -21,17 +21,17 @@ function isHeldFor(finalizer: string, { metadata }: StoredObject): boolean {
  * times slower. A test checks that both reach the same end states.
  */
 export class Collector {
-  readonly #cluster: SimulatedCluster;
-  readonly #actor: Actor;
+  readonly #cluster: TrackedCluster;
+  readonly #scheduler: Scheduler;
   readonly #random: Random;
   /** The objects whose write a webhook has denied, and those for which one has yet to answer. */
   readonly #denied = new Set<Item>();
   readonly #pending = new Set<Item>();
   #due = false;
 
-  constructor(cluster: SimulatedCluster, actor: Actor, random: Random) {
+  constructor(cluster: TrackedCluster, scheduler: Scheduler, random: Random) {
     this.#cluster = cluster;
-    this.#actor = actor;
+    this.#scheduler = scheduler;
     this.#random = random;
     this.#sweepSoon();
   }
@@ -50,7 +50,7 @@ export class Collector {
   #sweepSoon(): void {
     if (this.#due) return;
     this.#due = true;
-    this.#actor.soon(1 + below(LONGEST_DELAY, this.#random), () => {
+    this.#scheduler.soon(1 + below(LONGEST_DELAY, this.#random), () => {
       this.#due = false;
       const { items } = this.#cluster;
       const byUid = new Map(items.map((item) => [item.object.metadata.uid, item.object]));
@@ -121,7 +121,7 @@ export class Collector {
       const reply = this.#cluster.edit(editOf(verb, item, body), 'collector');
       if (!(reply instanceof Promise)) return true;
       this.#pending.add(item);
-      const endWait = this.#actor.soon(REVIEW_DEADLINE);
+      const endWait = this.#scheduler.soon(REVIEW_DEADLINE);
       void reply
         .catch(() => this.#denied.add(item))
         .finally(() => {

@@ -1,11 +1,11 @@
-import { type ApiObject, at, numberAt, recordsAt } from '../../../apiserver/schema/fields.ts';
-import { controllerOf } from '../../../apiserver/stand-ins/owners.ts';
-import type { Disturbance } from '../../../apiserver/stand-ins/stand-in.ts';
-import { MANAGER } from '../../../apiserver/stand-ins/sync.ts';
-import { DURATIONS } from '../../faults/fault.ts';
-import type { Injector } from '../../faults/injector.ts';
-import type { Author, Item } from '../../item.ts';
-import { titleIn } from '../../problem.ts';
+import { type ApiObject, at, numberAt, recordsAt } from '../../apiserver/schema/fields.ts';
+import { controllerOf } from '../../apiserver/stand-ins/owners.ts';
+import type { Disturbance } from '../../apiserver/stand-ins/stand-in.ts';
+import { MANAGER } from '../../apiserver/stand-ins/sync.ts';
+import { DURATIONS } from '../faults/fault.ts';
+import type { Injector } from '../faults/injector.ts';
+import type { Author, Item } from '../item.ts';
+import { titleIn } from '../problem.ts';
 import type { SimulatedCluster } from './simulated-cluster.ts';
 
 /** A Job with a shorter deadline could miss it because of a few faults. */

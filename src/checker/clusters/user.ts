@@ -1,15 +1,31 @@
-import { messageOf, UsageError } from '../../../model/errors.ts';
-import { parseExactJson } from '../../../model/json-text.ts';
-import { type Fault, DURATIONS, typesOf } from '../../faults/fault.ts';
-import { refuseAsync } from '../../oracles/invariants.ts';
-import { HOME, OPERATOR } from '../../problem.ts';
+import { messageOf, UsageError } from '../../model/errors.ts';
+import { parseExactJson } from '../../model/json-text.ts';
+import { type Fault, DURATIONS, typesOf } from '../faults/fault.ts';
+import { refuseAsync } from '../oracles/invariants.ts';
+import { HOME, OPERATOR, type Problem } from '../problem.ts';
 import { droppedStatus } from './dropped-status.ts';
-import { editOf } from './simulated-cluster.ts';
-import type { Simulation } from './simulation.ts';
+import type { Scheduler } from './scheduler.ts';
+import { editOf, type TrackedCluster } from './tracked-cluster.ts';
+import type { UserWrites } from './user-writes.ts';
 import { type Access, objectsIn, viewOf, WRITTEN_LATER } from './view.ts';
-import type { ScenarioUser } from '../../target.ts';
-import type { World, ClusterView } from '../../world.ts';
-import type { Edit, Item, ItemChange } from '../../item.ts';
+import type { ScenarioUser } from '../target.ts';
+import type { World, ClusterView } from '../world.ts';
+import type { Edit, Item, ItemChange } from '../item.ts';
+
+/** The parts of a trial that its user works with. */
+export interface UserScope {
+  readonly items: Item[];
+  /** The titles of the objects that are reconciled. */
+  readonly keys: ReadonlySet<string>;
+  readonly userWrites: UserWrites;
+  readonly world: Scheduler & { now(): number };
+  readonly outside: unknown;
+  readonly problems: Problem[];
+  failure: { readonly error: unknown } | undefined;
+  cluster(name: string): TrackedCluster;
+  /** Calls `write`, and delays the watch events of its changes. */
+  hideFromCache<T>(write: () => T): T;
+}
 
 function refuseWrite(): never {
   throw new UsageError('it may only read; write in a step');
@@ -19,14 +35,14 @@ function refuseWrite(): never {
 export class User implements ScenarioUser {
   /** The world for invariants and the goal, which may not write. */
   readonly readOnlyWorld: World<unknown>;
-  readonly #simulation: Simulation;
+  readonly #scope: UserScope;
   readonly #fired: readonly Fault[];
   #awaited: { readonly item: Item; readonly absence: number; readonly hidden: boolean } | undefined;
 
   /** `fired` grows as faults strike. */
-  constructor(simulation: Simulation, fired: readonly Fault[]) {
+  constructor(scope: UserScope, fired: readonly Fault[]) {
     this.#fired = fired;
-    this.#simulation = simulation;
+    this.#scope = scope;
     this.readOnlyWorld = this.#world(({ read }) => ({ read, write: refuseWrite, setPodHealth: refuseWrite }));
   }
 
@@ -37,11 +53,11 @@ export class User implements ScenarioUser {
 
   /** Namespaces are left out, because deleting one would hide the objects that leaked in it. */
   get createdObjects(): { reconciled: Item[]; used: Item[] } {
-    const { items, runs } = this.#simulation;
+    const { items, keys } = this.#scope;
     const mine = items.filter(({ madeBy }) => madeBy === 'user').reverse();
     return {
-      reconciled: mine.filter(({ title }) => runs.keys.has(title)),
-      used: mine.filter(({ title, object }) => !runs.keys.has(title) && object.kind !== 'Namespace'),
+      reconciled: mine.filter(({ title }) => keys.has(title)),
+      used: mine.filter(({ title, object }) => !keys.has(title) && object.kind !== 'Namespace'),
     };
   }
 
@@ -49,7 +65,7 @@ export class User implements ScenarioUser {
     step: (world: World<unknown>) => unknown,
     isHidden: (index: number) => boolean,
   ): { isDependent: boolean; writes: number } {
-    const others = this.#simulation.items.filter(({ madeBy }) => madeBy !== 'user');
+    const others = this.#scope.items.filter(({ madeBy }) => madeBy !== 'user');
     let isDependent = false;
     let writes = 0;
     const watched = ({ read, write, setPodHealth }: Access): Access => ({
@@ -59,7 +75,7 @@ export class User implements ScenarioUser {
         setPodHealth(rule);
       },
       read: (kind) => {
-        if (writes > 0 && this.#simulation.userWrites.isWaiting) throw new UsageError(WRITTEN_LATER);
+        if (writes > 0 && this.#scope.userWrites.isWaiting) throw new UsageError(WRITTEN_LATER);
         isDependent = true;
         return read(kind);
       },
@@ -67,7 +83,7 @@ export class User implements ScenarioUser {
         isDependent ||= others.some(
           ({ object }) => object.kind === edit.kind.kind && object.metadata.name === edit.name,
         );
-        return isHidden(writes++) ? this.#simulation.hideFromCache(() => write(edit)) : write(edit);
+        return isHidden(writes++) ? this.#scope.hideFromCache(() => write(edit)) : write(edit);
       },
     });
     refuseAsync('it', step(this.#world(watched, () => (isDependent = true))));
@@ -83,12 +99,12 @@ export class User implements ScenarioUser {
   }
 
   /** Deletes an object, and writes it again as before once it has gone. */
-  recreate(item: Item | undefined, { hidden = false } = {}): void {
+  recreate(item: Item | undefined, { hidden = false, absence = DURATIONS.absence as number } = {}): void {
     if (!item || item.object.metadata.deletionTimestamp) return;
     // Recreate a reconciled object at once, so that it meets what the old one left behind. Leave any other object
     // absent for a while, so that the operator notices.
-    const isKey = this.#simulation.runs.keys.has(item.title);
-    this.#awaited = { item, absence: isKey || hidden ? 0 : DURATIONS.absence, hidden };
+    const isKey = this.#scope.keys.has(item.title);
+    this.#awaited = { item, absence: isKey || hidden ? 0 : absence, hidden };
     this.delete(item);
   }
 
@@ -100,17 +116,17 @@ export class User implements ScenarioUser {
     this.#awaited = undefined;
     const create = (): void =>
       gone.script.forEach((edit) => this.#write(gone.cluster, { ...edit, skipsValidation: true }));
-    this.#simulation.world.soon(absence, () => (hidden ? this.#simulation.hideFromCache(create) : create()));
+    this.#scope.world.soon(absence, () => (hidden ? this.#scope.hideFromCache(create) : create()));
   }
 
   #write(cluster: string, edit: Edit): string | undefined {
-    const simulation = this.#simulation;
-    const send = (one: Edit): string | Promise<string> => simulation.cluster(cluster).edit(one, 'user');
+    const scope = this.#scope;
+    const send = (one: Edit): string | Promise<string> => scope.cluster(cluster).edit(one, 'user');
     const finish = (text: string): string | Promise<string> => {
       const second = droppedStatus(edit, () => parseExactJson(text));
       return second ? send(second) : text;
     };
-    return simulation.userWrites.make(
+    return scope.userWrites.make(
       () => {
         const text = send(edit);
         return typeof text === 'string' ? finish(text) : text.then(finish);
@@ -118,9 +134,9 @@ export class User implements ScenarioUser {
       (error) => {
         // As for a step that throws: without faults the scenario is wrong, and with them the operator is.
         const message = `a write of a step fails: ${messageOf(error)}`;
-        if (this.#fired.length === 0) simulation.failure ??= { error: new UsageError(message) };
+        if (this.#fired.length === 0) scope.failure ??= { error: new UsageError(message) };
         else
-          simulation.problems.push({
+          scope.problems.push({
             finding: 'goal',
             object: OPERATOR,
             message,
@@ -131,10 +147,10 @@ export class User implements ScenarioUser {
   }
 
   #world(adapt: (access: Access) => Access, onOutside?: () => void): World<unknown> {
-    const simulation = this.#simulation;
+    const scope = this.#scope;
     const views = new Map<string, ClusterView>();
     const cluster = (name: string): ClusterView => {
-      const simulated = simulation.cluster(name);
+      const simulated = scope.cluster(name);
       const view =
         views.get(name) ??
         viewOf(
@@ -150,11 +166,11 @@ export class User implements ScenarioUser {
     return {
       ...cluster(HOME),
       cluster,
-      now: () => simulation.timeline.now,
+      now: () => scope.world.now(),
       faults: () => this.#fired.flatMap(typesOf),
       get outside() {
         onOutside?.();
-        return simulation.outside;
+        return scope.outside;
       },
     };
   }

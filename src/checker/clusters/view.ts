@@ -1,16 +1,16 @@
-import type { HealthRule } from '../../../apiserver/stand-ins/memory.ts';
-import { UsageError } from '../../../model/errors.ts';
-import { deepFreeze, isRecord, type JsonObject, member, textAt } from '../../../model/json.ts';
-import { parseExactJson } from '../../../model/json-text.ts';
-import { isKind, isSecret, type Kind } from '../../../model/kind.ts';
-import { exactCopy, exactFormOf, roundedCopy } from '../../../model/large-integers.ts';
-import { normalize } from '../../../model/manifest.ts';
-import { idOf, type StoredObject } from '../../../model/object.ts';
-import { checkOptions } from '../../../model/options.ts';
-import { matchesLabels, parseLabels } from '../../../model/selector.ts';
-import type { SimulatedCluster } from './simulated-cluster.ts';
-import type { ClusterView, PodHealth, PodSelector } from '../../world.ts';
-import type { Edit } from '../../item.ts';
+import type { HealthRule } from '../../apiserver/stand-ins/memory.ts';
+import { UsageError } from '../../model/errors.ts';
+import { deepFreeze, isRecord, type JsonObject, member, textAt } from '../../model/json.ts';
+import { parseExactJson } from '../../model/json-text.ts';
+import { isKind, isSecret, type Kind } from '../../model/kind.ts';
+import { exactCopy, exactFormOf, roundedCopy } from '../../model/large-integers.ts';
+import { normalize } from '../../model/manifest.ts';
+import { idOf, type StoredObject } from '../../model/object.ts';
+import { checkOptions } from '../../model/options.ts';
+import { matchesLabels, parseLabels } from '../../model/selector.ts';
+import type { TrackedCluster } from './tracked-cluster.ts';
+import type { ClusterView, PodHealth, PodSelector } from '../world.ts';
+import type { Edit } from '../item.ts';
 
 /** The reads and writes that a ClusterView is built on. */
 export interface Access {
@@ -74,7 +74,7 @@ export function healthRule(pods: string | PodSelector, health: PodHealth, home =
   return { namespace, name, image, labels: parseLabels(labels), health };
 }
 
-export function objectsIn(cluster: SimulatedCluster, kind: Kind<unknown>): StoredObject[] {
+export function objectsIn(cluster: TrackedCluster, kind: Kind<unknown>): StoredObject[] {
   return cluster.itemsOf(kind).map(({ object }) => object);
 }
 

@@ -1,6 +1,6 @@
-import { deepEqual, member } from '../../../model/json.ts';
-import { patchChanges } from '../../../model/merge-patch.ts';
-import type { Edit } from '../../item.ts';
+import { deepEqual, member } from '../../model/json.ts';
+import { patchChanges } from '../../model/merge-patch.ts';
+import type { Edit } from '../item.ts';
 
 /**
  * A server ignores the status in a write to an object whose kind has a status subresource. Given such a write and its
