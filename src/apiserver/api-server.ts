@@ -43,8 +43,7 @@ export interface ApiServerOptions {
   /** Called for each request that a webhook sends. */
   readonly onWebhookRead?: OnWebhookRead;
   /**
-   * Makes the server call the webhooks that stored configurations and CRDs name. Requests must then go through `answer`
-   * or `connect`. By default none is called.
+   * Makes the server call the webhooks that stored configurations and CRDs name. By default none is called.
    */
   readonly callWebhook?: CallWebhook;
   /** The built-in kinds that discovery lists, here and in every copy. The default is all. */
@@ -57,7 +56,7 @@ export interface ApiServer {
   connect(): Transport;
   /** Answers a request from a client that is already trusted. It throws a `ConnectionError` once the server is closed. */
   answer(request: RawRequest, username: string): HttpResponse | Promise<HttpResponse>;
-  /** One attempt at that. It throws `AdmissionPending` if a webhook is async. */
+  /** One attempt at that. It throws `AdmissionPending` if a webhook is async; then repeat it with the same requester. */
   handle(request: RawRequest, requester?: Requester): HttpResponse;
   /** The kinds that it serves now, listed or not. */
   kinds(): readonly Resource[];
@@ -128,14 +127,15 @@ function open(
     conversions,
   };
   let closed = false;
-  const attempt = (request: RawRequest, requester = requesterNamed('admin'), view = state): HttpResponse => {
+  const views = new WeakMap<Requester, () => State>();
+  const attempt = (request: RawRequest, requester = requesterNamed('admin')): HttpResponse => {
     if (closed) throw new ConnectionError('the embedded API server is closed', { fault: 'refused', sent: false });
-    return handle(state, request, requester, view);
+    if (call && !views.has(requester)) views.set(requester, repeatable(state, request));
+    return handle(state, request, requester, views.get(requester)?.() ?? state);
   };
   const answer: ApiServer['answer'] = (request, username) => {
     const requester = requesterNamed(request.headers['impersonate-user'] ?? username);
-    const view = call && repeatable(state, request);
-    return untilAdmitted(() => attempt(request, requester, view?.()));
+    return untilAdmitted(() => attempt(request, requester));
   };
   const connect = (): Transport => connectInProcess((request) => answer(request, 'operator'));
   return {
