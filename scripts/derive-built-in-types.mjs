@@ -12,7 +12,8 @@ const SERVED = {
   v1: `configmaps endpoints events limitranges namespaces nodes persistentvolumeclaims persistentvolumes pods
     podtemplates replicationcontrollers resourcequotas secrets serviceaccounts services`,
   'apps/v1': 'controllerrevisions daemonsets deployments replicasets statefulsets',
-  'authorization.k8s.io/v1': 'selfsubjectaccessreviews',
+  'authentication.k8s.io/v1': 'tokenreviews',
+  'authorization.k8s.io/v1': 'selfsubjectaccessreviews subjectaccessreviews',
   'autoscaling/v2': 'horizontalpodautoscalers',
   'batch/v1': 'cronjobs jobs',
   'networking.k8s.io/v1': 'ingressclasses ingresses ipaddresses networkpolicies servicecidrs',
@@ -34,8 +35,14 @@ const SERVED = {
   'autoscaling/v1': 'horizontalpodautoscalers',
   'events.k8s.io/v1': 'events',
 };
-const SUBRESOURCES = ['eviction', 'finalize', 'scale', 'status'];
-const OTHER_TYPES = ['autoscaling.v1.Scale', 'policy.v1.Eviction', 'meta.v1.DeleteOptions', 'meta.v1.ListMeta'];
+const SUBRESOURCES = ['binding', 'eviction', 'finalize', 'scale', 'status'];
+const OTHER_TYPES = [
+  'autoscaling.v1.Scale',
+  'core.v1.Binding',
+  'policy.v1.Eviction',
+  'meta.v1.DeleteOptions',
+  'meta.v1.ListMeta',
+];
 
 const short = (name) => name.split('.').slice(-3).join('.');
 const models = new Map();

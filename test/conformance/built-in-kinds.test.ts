@@ -447,6 +447,25 @@ describe.skipIf(lacksControlPlane())('both servers', () => {
     expect((await both.get(both.core)).status).toBe(404);
   });
 
+  test('bind a Pod to a Node once', async () => {
+    const both = await twins();
+    const pods = both.in('v1', 'pods');
+    const spec = { containers: [{ name: 'web', image: 'web:1' }] };
+    const bind = async (name, target, metadata = {}) =>
+      (await both.post(`${pods}/${name}/binding`, { metadata: { name, ...metadata }, target })).status;
+    await both.post(pods, { metadata: { name: 'a' }, spec });
+    await both.post(pods, { metadata: { name: 'gated' }, spec: { ...spec, schedulingGates: [{ name: 'wait' }] } });
+    expect(await bind('a', { kind: 'Pod', name: 'n' })).toBe(500);
+    expect(await bind('a', {})).toBe(500);
+    expect(await bind('a', { name: 'n' }, { name: 'b' })).toBe(400);
+    expect(await bind('a', { name: 'n' }, { uid: 'other' })).toBe(409);
+    expect(await bind('absent', { name: 'n' })).toBe(404);
+    expect(await bind('gated', { name: 'n' })).toBe(409);
+    expect(await bind('a', { name: 'n' }, { annotations: { by: 'test' } })).toBe(201);
+    expect((await both.get(`${pods}/a`)).body.spec.nodeName).toBe('n');
+    expect(await bind('a', { name: 'm' })).toBe(409);
+  });
+
   test('allow what a SelfSubjectAccessReview asks', async () => {
     const both = await twins();
     const review = { spec: { resourceAttributes: { verb: 'list', resource: 'secrets' } } };

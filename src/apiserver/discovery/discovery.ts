@@ -7,6 +7,7 @@ import { SUBRESOURCE_VERBS } from '../verbs/dispatch.ts';
 export type Group = ReadonlyMap<string, readonly Resource[]>;
 
 const OTHER_KINDS: Readonly<Record<string, JsonObject>> = {
+  binding: { kind: 'Binding' },
   eviction: { group: 'policy', version: 'v1', kind: 'Eviction' },
   scale: { group: 'autoscaling', version: 'v1', kind: 'Scale' },
 };
@@ -32,7 +33,7 @@ function aggregatedResource(resource: Resource): JsonObject {
   const responseKind = resource.custom ? { group, version, kind } : { group: '', version: '', kind };
   const subresources = resource.subresources.map((subresource) => ({
     subresource,
-    responseKind: OTHER_KINDS[subresource] ?? responseKind,
+    responseKind: { ...responseKind, ...OTHER_KINDS[subresource] },
     verbs: SUBRESOURCE_VERBS[subresource],
   }));
   return {

@@ -732,6 +732,34 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
       rollingUpdate: { type: 'apps.v1.RollingUpdateStatefulSetStrategy', tag: [2], unset: 'absent' },
     },
   },
+  'authentication.v1.TokenReview': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'authentication.v1.TokenReviewSpec', tag: [2], unset: 'zero', required: true },
+      status: { type: 'authentication.v1.TokenReviewStatus', tag: [3], unset: 'zero' },
+    },
+  },
+  'authentication.v1.TokenReviewSpec': {
+    fields: { token: { type: 'string', tag: [1] }, audiences: { type: '[]string', tag: [2] } },
+  },
+  'authentication.v1.TokenReviewStatus': {
+    fields: {
+      authenticated: { type: 'boolean', tag: [1] },
+      user: { type: 'authentication.v1.UserInfo', tag: [2], unset: 'zero' },
+      audiences: { type: '[]string', tag: [4] },
+      error: { type: 'string', tag: [3] },
+    },
+  },
+  'authentication.v1.UserInfo': {
+    fields: {
+      username: { type: 'string', tag: [1] },
+      uid: { type: 'string', tag: [2] },
+      groups: { type: '[]string', tag: [3] },
+      extra: { type: '{}[]string', tag: [4] },
+    },
+  },
   'authorization.v1.FieldSelectorAttributes': {
     fields: {
       rawSelector: { type: 'string', tag: [1] },
@@ -773,6 +801,25 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
     fields: {
       resourceAttributes: { type: 'authorization.v1.ResourceAttributes', tag: [1], unset: 'absent' },
       nonResourceAttributes: { type: 'authorization.v1.NonResourceAttributes', tag: [2], unset: 'absent' },
+    },
+  },
+  'authorization.v1.SubjectAccessReview': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      spec: { type: 'authorization.v1.SubjectAccessReviewSpec', tag: [2], unset: 'zero', required: true },
+      status: { type: 'authorization.v1.SubjectAccessReviewStatus', tag: [3], unset: 'zero' },
+    },
+  },
+  'authorization.v1.SubjectAccessReviewSpec': {
+    fields: {
+      resourceAttributes: { type: 'authorization.v1.ResourceAttributes', tag: [1], unset: 'absent' },
+      nonResourceAttributes: { type: 'authorization.v1.NonResourceAttributes', tag: [2], unset: 'absent' },
+      user: { type: 'string', tag: [3] },
+      groups: { type: '[]string', tag: [4] },
+      extra: { type: '{}[]string', tag: [5] },
+      uid: { type: 'string', tag: [6] },
     },
   },
   'authorization.v1.SubjectAccessReviewStatus': {
@@ -1267,6 +1314,14 @@ export const BUILT_IN_TYPES: Readonly<Record<string, TypeFacts>> = {
       secretName: { type: 'string', tag: [1], unset: 'zero', required: true, default: '' },
       shareName: { type: 'string', tag: [2], unset: 'zero', required: true, default: '' },
       readOnly: { type: 'boolean', tag: [3] },
+    },
+  },
+  'core.v1.Binding': {
+    fields: {
+      kind: { type: 'string' },
+      apiVersion: { type: 'string' },
+      metadata: { type: 'meta.v1.ObjectMeta', tag: [1], unset: 'zero' },
+      target: { type: 'core.v1.ObjectReference', tag: [2], unset: 'zero', required: true },
     },
   },
   'core.v1.CSIPersistentVolumeSource': {

@@ -30,6 +30,13 @@ function canStart(pod: ApiObject, sync: Sync): boolean {
     .every((claim) => !claim || (at(claim, 'status.phase') === 'Bound' && !claim.metadata.deletionTimestamp));
 }
 
+/** Whether a Job controller waits for a Pod to end: the stand-in, or a real one, which puts its finalizer there. */
+function isTask(pod: ApiObject, { state }: Sync): boolean {
+  const isTracked =
+    state.standIns.has(KINDS.jobs) || pod.metadata.finalizers?.includes('batch.kubernetes.io/job-tracking');
+  return Boolean(isTracked) && controllerOf(pod)?.kind === 'Job';
+}
+
 /** The next state of a Pod of a Job, which ends after its run time unless it stays unready. */
 function stepOfTask(pod: ApiObject, memory: PodMemory, health: PodHealth, sync: Sync): PodMemory {
   const { state, endsAt = sync.now + RUN_TIME } = memory;
@@ -68,8 +75,7 @@ export const kubelet: StandIn = {
     if (!old) return;
     const isDisturbed = old.disturbed && !sync.passed(old.disturbed.until, 'work');
     const health = isDisturbed ? old.disturbed.health : standIns.memory.healthOf(pod);
-    const isTask = standIns.has(KINDS.jobs) && controllerOf(pod)?.kind === 'Job';
-    const next = isTask ? stepOfTask(pod, old, health, sync) : { ...old, state: stateOfServer(pod, health) };
+    const next = isTask(pod, sync) ? stepOfTask(pod, old, health, sync) : { ...old, state: stateOfServer(pod, health) };
     standIns.memory.pods.set(uid, next);
     if (next.state && (next.state !== old.state || next.endsAt !== old.endsAt))
       sync.setStatus(podStatus(pod, next.state, next.address, sync.stamp));

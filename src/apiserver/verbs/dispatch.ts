@@ -1,8 +1,10 @@
+import type { JsonObject } from '../../model/json.ts';
 import { unstored } from '../lifecycle/commit.ts';
 import { tracked } from '../lifecycle/write.ts';
 import { KINDS } from '../resources/built-in/built-in.ts';
 import type { HttpResponse } from '../wire/exchange.ts';
 import { methodNotAllowed, noSuchPath, notFound, StatusError } from '../wire/status.ts';
+import { bind } from './binding.ts';
 import { type Call, decodeInput, flag, readBody, writeOf } from './call.ts';
 import { remove, removeAll } from './delete.ts';
 import { evict } from './eviction.ts';
@@ -43,6 +45,7 @@ type Verb = keyof typeof VERBS;
 
 /** The verbs of each subresource. */
 export const SUBRESOURCE_VERBS: Readonly<Record<string, readonly string[]>> = {
+  binding: ['create'],
   eviction: ['create'],
   finalize: ['update'],
   scale: ['get', 'patch', 'update'],
@@ -56,11 +59,17 @@ function verbOf({ request: { method }, name, subresource, query }: Call): Verb |
   return !name ? undefined : method === 'PUT' ? 'update' : method === 'PATCH' ? 'patch' : undefined;
 }
 
-/** Answers an access review. This server has no authorization, so everything is allowed. */
-function review(call: Call): HttpResponse {
+/** The status of each kind of review. This server has no authorization and no accounts. */
+const REVIEWS: Readonly<Record<string, JsonObject | undefined>> = {
+  'selfsubjectaccessreviews.authorization.k8s.io': { allowed: true },
+  'subjectaccessreviews.authorization.k8s.io': { allowed: true },
+  'tokenreviews.authentication.k8s.io': { user: {}, error: 'invalid bearer token' },
+};
+
+function review(call: Call, status: JsonObject): HttpResponse {
   const { resource } = call;
   const asked = tracked(writeOf(call), decodeInput(call, resource, readBody(call, resource.schema)));
-  return answerObject(call, 201, unstored({ ...asked, status: { allowed: true } }, resource));
+  return answerObject(call, 201, unstored({ ...asked, status }, resource));
 }
 
 /** Carries out a request for a kind that is served. */
@@ -83,7 +92,9 @@ export function dispatch(call: Call): HttpResponse {
       call.report(`the parameter ${parameter} has no effect on a ${verb}`);
   }
   if (resource.deprecation) call.warn(resource.deprecation);
-  if (resource === KINDS.reviews) return review(call);
+  const verdict = REVIEWS[resource.id];
+  if (verdict) return review(call, verdict);
+  if (subresource === 'binding') return bind(call);
   if (subresource === 'scale' && resource.scale) return scale(call, resource.scale);
   return subresource === 'eviction' ? evict(call) : handle(call);
 }

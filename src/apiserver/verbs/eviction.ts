@@ -7,7 +7,7 @@ import { KINDS } from '../resources/built-in/built-in.ts';
 import { selectorAt } from '../resources/built-in/checks.ts';
 import { type ApiObject, at, numberAt, recordAt, recordsAt, textAt } from '../schema/fields.ts';
 import { type HttpResponse, jsonResponse } from '../wire/exchange.ts';
-import { badRequest, StatusError, unclassified } from '../wire/status.ts';
+import { badRequest, CREATED, StatusError, unclassified } from '../wire/status.ts';
 import { type Call, decodeInput, readBody, writeOf } from './call.ts';
 import { checkDeleteOptions } from './delete.ts';
 import { existing } from './read.ts';
@@ -95,5 +95,5 @@ export function evict(call: Call): HttpResponse {
     }
     deleteObject(state, resource, pod, { ...options, preconditions: undefined });
   }
-  return jsonResponse(201, { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', code: 201 });
+  return jsonResponse(201, CREATED);
 }

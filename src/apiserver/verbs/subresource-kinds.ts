@@ -4,7 +4,7 @@ import type { ApiObject } from '../schema/fields.ts';
 import type { Patchable } from './patch.ts';
 
 function unstoredKind(group: string, kind: string): Patchable {
-  const [apiVersion, schema] = [`${group}/v1`, builtInSchema(`${group}.v1.${kind}`)];
+  const [apiVersion, schema] = [group === 'core' ? 'v1' : `${group}/v1`, builtInSchema(`${group}.v1.${kind}`)];
   const decode: Patchable['decode'] = (input, decoding = {}) =>
     decodeBuiltIn({ ...input, apiVersion, kind }, schema, decoding) as ApiObject;
   return { apiVersion, kind, custom: false, schema, decode };
@@ -12,6 +12,9 @@ function unstoredKind(group: string, kind: string): Patchable {
 
 /** The kind of the `scale` subresource. */
 export const SCALE = unstoredKind('autoscaling', 'Scale');
+
+/** The kind of the `binding` subresource. */
+export const BINDING = unstoredKind('core', 'Binding');
 
 /** The kind of the `eviction` subresource. */
 export const EVICTION = unstoredKind('policy', 'Eviction');

@@ -1,13 +1,15 @@
 import { timestamp } from '../../model/clock.ts';
 import { type JsonObject, setMember } from '../../model/json.ts';
 import { type Schema, valuesOf } from '../../validation/schema.ts';
-import { MAX_DEPTH, parseJson } from './body.ts';
+import { builtInSchema } from '../schema/built-in-schemas.ts';
+import { checkDepth, MAX_DEPTH, parseJson } from './body.ts';
 import { badRequest, type StatusError } from './status.ts';
 
 /** The media type in which client-go sends built-in kinds. */
 export const PROTOBUF_TYPE = 'application/vnd.kubernetes.protobuf';
 
 const MAGIC = Buffer.from('k8s\0');
+const NESTED_SCHEMA = builtInSchema('apiextensions.v1.JSONSchemaProps');
 const NOTHING = Buffer.alloc(0);
 /** The range of years that RFC 3339 can write, in seconds since the epoch. */
 const [EARLIEST, LATEST] = [-62_135_596_800, 253_402_300_799];
@@ -108,7 +110,14 @@ function decodeValue(value: Value | undefined, schema: Schema, depth: number): u
     const number = asInteger(value);
     return typeof value === 'bigint' && !Number.isSafeInteger(number) ? BigInt.asIntN(64, value) : number;
   }
+  if (goType === 'double') {
+    if (asBytes(value).length !== 8) throw malformed('wrong wireType');
+    const number = asBytes(value).readDoubleLE();
+    checkDepth(number);
+    return number;
+  }
   const message = readMessage(asBytes(value));
+  const nested = (bytes: Value): unknown => decodeValue(bytes, NESTED_SCHEMA, depth + 1);
   if (schema.properties) return decodeStruct(message, schema, depth);
   switch (goType) {
     case 'Time':
@@ -118,6 +127,15 @@ function decodeValue(value: Value | undefined, schema: Schema, depth: number): u
       return bytesAt(message, 1).toString();
     case 'IntOrString':
       return integerAt(message, 1) === 0 ? integerAt(message, 2) : bytesAt(message, 3).toString();
+    case 'CustomResourceSubresourceStatus':
+      return {};
+    case 'JSONSchemaPropsOrArray':
+      return message.has(1) ? nested(bytesAt(message, 1)) : message.get(2)?.map(nested);
+    case 'JSONSchemaPropsOrStringArray':
+      return message.has(1) ? nested(bytesAt(message, 1)) : message.get(2)?.map((name) => asBytes(name).toString());
+    case 'JSONSchemaPropsOrBool':
+      return message.has(2) ? nested(bytesAt(message, 2)) : integerAt(message, 1) !== 0;
+    case 'JSON':
     case 'FieldsV1':
     case 'RawExtension':
       return parseJson(bytesAt(message, 1).toString() || 'null', 'proto');

@@ -30,6 +30,9 @@ export class StatusError extends Error {
   }
 }
 
+/** The reply to the POST of a subresource that stores no object. */
+export const CREATED = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', code: 201 };
+
 /** `deployments.apps`, or `pods` in the core group. */
 export function qualified(name: string, group: string): string {
   return group === '' ? name : `${name}.${group}`;

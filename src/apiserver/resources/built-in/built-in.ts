@@ -121,7 +121,6 @@ export const KINDS = {
   nodes: builtIn('nodes'),
   pods: builtIn('pods'),
   replicaSets: builtIn('replicasets.apps'),
-  reviews: builtIn('selfsubjectaccessreviews.authorization.k8s.io'),
   revisions: builtIn('controllerrevisions.apps'),
   services: builtIn('services'),
   slices: builtIn('endpointslices.discovery.k8s.io'),

@@ -5,6 +5,12 @@ import type { Admission, Strategy } from '../resource.ts';
 import { validatePodSpec } from './pod-spec.ts';
 
 const TOLERATED = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
+const GATED = {
+  type: 'PodScheduled',
+  status: 'False',
+  reason: 'SchedulingGated',
+  message: 'Scheduling is blocked due to non-empty scheduling gates',
+};
 const CHANGEABLE =
   'pod updates may not change fields other than `spec.containers[*].image`,`spec.initContainers[*].image`,`spec.activeDeadlineSeconds`,`spec.tolerations` (only additions to existing tolerations),`spec.terminationGracePeriodSeconds` (allow it to be set to 1 if it was previously negative)';
 
@@ -37,7 +43,13 @@ function prepare(pod: ApiObject, { old, subresource }: Admission): void {
     ...tolerations,
     ...lacking.map((key) => ({ key, operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 300 })),
   ];
-  if (!old) pod.status = { phase: 'Pending', qosClass: qosClass(spec) };
+  if (old) return;
+  const gated = { ...GATED, lastProbeTime: null, lastTransitionTime: pod.metadata.creationTimestamp };
+  pod.status = {
+    phase: 'Pending',
+    ...(recordsAt(spec, 'schedulingGates').length > 0 && { conditions: [gated] }),
+    qosClass: qosClass(spec),
+  };
 }
 
 function immutableSpec(pod: ApiObject): JsonObject {
