@@ -3,13 +3,14 @@
  *
  * @packageDocumentation
  */
-export { check } from './checker/simulated/check-scenario.ts';
+export { check } from './checker/scenarios/check-scenario.ts';
 export type { ScenarioCluster, ScenarioObject } from './checker/clusters/scenario-objects.ts';
+export { defineScenario } from './checker/scenarios/define-scenario.ts';
+export type { ProgramScenarioOptions } from './checker/external/program-scenario.ts';
 export type { Exemption, ScriptOptions } from './checker/script.ts';
 export { type CheckFinding, type CheckOptions, type CheckResult } from './checker/check.ts';
 export type { FaultType } from './checker/faults/fault.ts';
 export {
-  defineScenario,
   type ExecAnswer,
   type Outside,
   type PodCall,

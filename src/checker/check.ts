@@ -30,6 +30,8 @@ export interface CheckFinding {
   readonly remedy: string;
   /** The faults that cause the finding. It disappears if any one of them is left out. */
   readonly faults: readonly string[];
+  /** For a command: in how many of the trial's repeats it arose again. */
+  readonly recurrence?: { readonly times: number; readonly of: number };
   /** What happened, in a few lines. */
   readonly story: readonly string[];
 }
@@ -82,7 +84,11 @@ const inTurn: Strategy = async (runs, search, onProgress) => {
   return undefined;
 };
 
-function resultOf(runs: number, { seed, problems, faults, trace }: TrialReport, notes: readonly string[]): CheckResult {
+export function resultOf(
+  runs: number,
+  { seed, problems, faults, trace }: TrialReport,
+  notes: readonly string[],
+): CheckResult {
   const findings = problems.map(({ finding, object, message, remedy }) => ({
     finding,
     seed,

@@ -21,7 +21,7 @@ export interface TrialReport {
 }
 
 /** A trial's result, with its problems after the comparison with fault-free trials. */
-interface Judged {
+export interface Judged {
   readonly result: TrialResult;
   readonly problems: readonly Problem[];
 }
@@ -30,7 +30,7 @@ const MAX_PROBLEMS = 5;
 /** A check with so many trials can afford all fault-free trials, to list what they exempt. */
 const LONG_CHECK = 50;
 
-function trialReportOf(seed: number, { result, problems }: Judged): TrialReport {
+export function trialReportOf(seed: number, { result, problems }: Judged): TrialReport {
   const { entries, entriesAtEnd, fired, observed } = result;
   // A `diverged` finding is about the end state, so leave out the teardown that followed.
   const told = problems[0]?.finding === 'diverged' ? entries.slice(0, entriesAtEnd) : entries;
@@ -41,6 +41,14 @@ function trialReportOf(seed: number, { result, problems }: Judged): TrialReport 
     faults: fired.map(describeFault),
     trace: published(told, observed.secrets),
   };
+}
+
+/** Throws if the controller had nothing to do in a fault-free trial. */
+export function ensureWork(target: Target, { observed }: TrialResult): void {
+  if (!target.reconciles || observed.keys.size > 0) return;
+  throw new UsageError(
+    'no controller ran, so there is nothing to check; give it an object to reconcile, with -f or in the scenario',
+  );
 }
 
 /**
@@ -54,12 +62,13 @@ export class Checker {
 
   readonly #references: References;
 
-  private constructor(target: Target, baseline: readonly TrialResult[]) {
+  /** `baseline` has the fault-free trials, which have passed. */
+  constructor(target: Target, baseline: readonly TrialResult[], planner: Planner) {
     const { parked, observed } = baseline[0] as TrialResult;
     this.target = target;
     target.baselineEnded();
-    this.#references = new References(target, observed.keys);
-    this.planner = new Planner(singleFaultsOf(baseline, target.script));
+    this.#references = new References(target, baseline);
+    this.planner = planner;
     this.notes = [...new Set([...target.notes, ...parked, ...observed.warnings])];
   }
 
@@ -77,19 +86,15 @@ export class Checker {
       const disagreement = firstDisagreement(result.entries, again.entries);
       const problems = disagreement ? [disagreement, ...result.problems] : result.problems;
       if (problems.length > 0) return trialReportOf(seed, { result, problems });
-      if (target.reconciles && result.observed.keys.size === 0) {
-        throw new UsageError(
-          'no controller ran, so there is nothing to check; give it an object to reconcile, with -f or in the scenario',
-        );
-      }
+      ensureWork(target, result);
       baseline.push(result);
     }
-    return new Checker(target, baseline);
+    return new Checker(target, baseline, new Planner(singleFaultsOf(baseline, target.script)));
   }
 
   /** Whether the trial with this seed finds nothing. */
   async passes(seed: number): Promise<boolean> {
-    return (await this.#judge(await this.#planOf(seed), false)).problems.length === 0;
+    return (await this.judge(await this.planOf(seed), false)).problems.length === 0;
   }
 
   /**
@@ -97,8 +102,8 @@ export class Checker {
    * before.
    */
   async report(seed: number, failed: boolean): Promise<TrialReport> {
-    let plan = await this.#planOf(seed);
-    let judged = await this.#judge(plan, true);
+    const plan = await this.planOf(seed);
+    const judged = await this.judge(plan, true);
     const [problem] = judged.problems;
     if (!problem) {
       const message = 'a trial failed, and passed when it was repeated with the same seed';
@@ -110,15 +115,22 @@ export class Checker {
       } as const;
       return trialReportOf(seed, failed ? { ...judged, problems: [unrepeatable] } : judged);
     }
-    // Shrink the faults. Removing one may make another unnecessary, so start again after each removal.
-    plan = { ...plan, faults: judged.result.fired };
-    for (let index = 0; index < plan.faults.length; index++) {
+    return trialReportOf(seed, await this.shrink(plan, judged));
+  }
+
+  /** Leaves out the faults that a trial's first finding does not need, and gives the trial without them. */
+  async shrink(original: Plan, failed: Judged): Promise<Judged> {
+    let [plan, judged] = [{ ...original, faults: failed.result.fired }, failed];
+    // Real time is dear, and the trial without any fault has passed already.
+    const fewest = this.target.isRealTime ? 1 : 0;
+    // Removing one may make another unnecessary, so start again after each removal.
+    for (let index = 0; index < plan.faults.length && plan.faults.length > fewest; index++) {
       const fewer = { ...plan, faults: plan.faults.toSpliced(index, 1) };
-      const outcome = await this.#judge(fewer, true);
-      if (outcome.problems[0]?.finding !== problem.finding) continue;
+      const outcome = await this.judge(fewer, true);
+      if (outcome.problems[0]?.finding !== failed.problems[0]?.finding) continue;
       [plan, judged, index] = [{ ...fewer, faults: outcome.result.fired }, outcome, -1];
     }
-    return trialReportOf(seed, judged);
+    return judged;
   }
 
   /** Describes what a passing check with this many trials did not compare. */
@@ -153,14 +165,14 @@ export class Checker {
     ];
   }
 
-  async #planOf(seed: number): Promise<Plan> {
+  async planOf(seed: number): Promise<Plan> {
     const plan = this.planner.planOf(seed);
     const action = plan.faults.find(isAction);
     if (!action || (await this.#references.admits(action))) return plan;
     return { ...plan, faults: plan.faults.filter((fault) => fault !== action) };
   }
 
-  async #judge(plan: Plan, traced: boolean): Promise<Judged> {
+  async judge(plan: Plan, traced: boolean): Promise<Judged> {
     const result = await runTrial(this.target, plan, traced);
     const staleCache = result.fired.find(({ is }) => is === 'stale-cache');
     if (staleCache) return { result, problems: await this.#references.judgeStaleCache(result, staleCache, plan.seed) };

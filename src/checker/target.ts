@@ -1,5 +1,5 @@
 // What the checker needs from the controller under test and its clusters. Trials, faults and oracles use nothing else.
-// `simulated/` implements it with the production manager on virtual time.
+// `simulated/` implements it with the production manager on virtual time, and `external/` with a child process.
 
 import type { Script } from './script.ts';
 import type { Plan } from './faults/plans.ts';
@@ -10,20 +10,23 @@ import { Aliases } from './aliases.ts';
 import type { Item } from './item.ts';
 import type { StaleDecisions } from './oracles/stale-deletion.ts';
 import type { Problem } from './problem.ts';
+import type { TrialResult } from './trial.ts';
 import type { World } from './world.ts';
 import type { SecretText } from '../model/redaction.ts';
 
 /** A controller under test, with the objects that its clusters start with. */
 export interface Target {
   readonly script: Script;
-  /** The controller's longest resync period, in milliseconds. */
+  /** True if its trials take real time. They then run side by side, and a seed does not decide all that happens. */
+  readonly isRealTime: boolean;
+  /** The controller's longest resync period, in milliseconds; or 0 if that is not known. */
   readonly resync: number;
   /** False if it has only webhooks, so that no run can be expected. */
   readonly reconciles: boolean;
   /** Every call of `withEnvironment` is made inside `work`. `elapsed` gives the real milliseconds since `work` began. */
   exclusively<T>(work: (elapsed: () => number) => Promise<T>): Promise<T>;
   /** Sets up fresh clusters, calls `use`, and cleans up. It may discard a result and call `use` again. */
-  withEnvironment<T>(plan: Plan, traced: boolean, use: UseEnvironment<T>): Promise<T>;
+  withEnvironment(plan: Plan, traced: boolean, use: UseEnvironment): Promise<TrialResult>;
   /** Called once, before any other trial. The target may call `trial` to learn how the scenario behaves. */
   survey(trial: () => Promise<unknown>): Promise<void>;
   /** What the user should know about how the target is run. */
@@ -33,12 +36,14 @@ export interface Target {
 }
 
 /** Runs a trial. It calls `create` once, with its hooks. */
-export type UseEnvironment<T> = (create: (hooks: TrialHooks) => TrialEnvironment) => Promise<T>;
+export type UseEnvironment = (create: (hooks: TrialHooks) => TrialEnvironment) => Promise<TrialResult>;
 
 /** How an environment reports to its trial. */
 export interface TrialHooks {
   /** Called at each point where a fault can be injected. Returns the fault that the request or call must meet, if any. */
   readonly pass: Injector['pass'];
+  /** How many of the user's steps have begun, as in a `Point`. */
+  readonly phase: () => number;
   /** The faults that have been injected so far. */
   readonly fired: readonly Fault[];
   /** Called after each write to an object, and after each answered call to the outside world. */
@@ -79,31 +84,18 @@ export interface TimeControl {
   settle(): Promise<void>;
   /** Settles, and lets the timers fire that are due within this duration. It stops early once `isDone`. */
   follow(duration: number, isDone?: () => boolean): Promise<unknown>;
-  /** Lets the whole duration pass. */
-  wait(duration: number): Promise<void>;
-}
-
-/** What one run changed. */
-export interface RunWrites {
-  readonly key: string;
-  /** Such as `status.checkedAt of Website default/shop`. */
-  readonly fields: readonly string[];
-  /** Whether the periodic resync was the run's only cause. */
-  readonly resync: boolean;
+  /** Lets the whole duration pass. On real time, a wait with `isDone` ends as `follow` does. */
+  wait(duration: number, isDone?: () => boolean): Promise<void>;
 }
 
 export interface ControllerUnderTest {
   start(): void;
   /** Kills the controller, which then restarts. */
   crash(): void;
-  /** Reconciles every object once more. */
-  rerun(): void;
+  /** Makes it look at everything once more, which must change nothing. `outside` gives the outside world's state. */
+  judgeAtRest(outside: () => string): Promise<Problem[]>;
   /** The findings that the controller itself reports now. */
   findings(): Problem[];
-  /** The `stall` findings that its resyncs have raised at any time. */
-  stalls(): Problem[];
-  /** Every run that has written something, in order. */
-  runWrites(): readonly RunWrites[];
   /** Its keys, by the titles of their objects. `waitsFor` is set if the key is parked. */
   keys(): { readonly title: string; readonly waitsFor: string | undefined; readonly hasTimer: boolean }[];
 }

@@ -6,7 +6,6 @@ import type { Fault, Point } from './faults/fault.ts';
 import { Injector } from './faults/injector.ts';
 import { violationOf, brokenInvariants } from './oracles/invariants.ts';
 import { type EndState, endState, outsideTree } from './oracles/end-state.ts';
-import { judgeForcedRun } from './oracles/forced-run.ts';
 import { isStuck, leftovers } from './oracles/leaks.ts';
 import type { StaleDecisions } from './oracles/stale-deletion.ts';
 import type { Tree } from './oracles/tree.ts';
@@ -80,6 +79,7 @@ class Trial {
         }
         return this.#injector.pass(sort, label, request, deletes);
       },
+      phase: () => this.#injector.phase,
       fired: this.#injector.fired,
       onWrite: (subject) =>
         this.#environment.report(() =>
@@ -173,7 +173,7 @@ class Trial {
 
   async #wait(duration: number): Promise<void> {
     await this.#environment.time.settle();
-    this.#environment.trace?.add('note', 'the simulator', `${formatDuration(duration)} go by`);
+    if (duration > 0) this.#environment.trace?.add('note', 'the simulator', `${formatDuration(duration)} go by`);
     this.#injector.counts = 'writes';
     const { length } = this.#injector.fired;
     await this.#environment.time.wait(duration);
@@ -191,7 +191,7 @@ class Trial {
     const held = environment.controller.findings();
     const outside = (): string =>
       JSON.stringify(this.#outside(), (_, value: unknown) => (value instanceof Map ? [...value] : value));
-    const rewrites = await judgeForcedRun(environment, outside);
+    const rewrites = await environment.controller.judgeAtRest(outside);
     if (rewrites.length + held.length > 0) return rewrites.length > 0 ? rewrites : held;
 
     const parked = environment.controller.keys().filter(({ waitsFor }) => waitsFor !== undefined);
@@ -239,7 +239,7 @@ class Trial {
     const left = (): Problem[] =>
       leftovers(environment.items(), { before: outsideAtStart, after: this.#outside() }, exempt);
     // Wait once more. A timer may still delete the rest, or the runtime may report why it is stuck.
-    if (left().length > 0) await time.wait(Math.max(this.#target.resync, 2 * REST));
+    if (left().length > 0) await time.wait(Math.max(this.#target.resync, 2 * REST), () => left().length === 0);
     return environment.controller.findings().length > 0 ? environment.controller.findings() : left();
   }
 
@@ -267,11 +267,19 @@ class Trial {
     this.#environment.inject(fault);
     const write = fault.is === 'stale-cache' ? fault.write : undefined;
     if (write && write.is !== 'recreate') this.#hiddenInStep = write.is === 'step' ? write.index : 'all';
-    if (fault.is === 'hurry' || write?.is === 'hurry') this.#takeStep();
+    if (fault.is === 'hurry' || write?.is === 'hurry' || (fault.is === 'skip' && fault.hurries)) this.#takeStep();
   }
 }
 
 /** Runs one trial. A traced trial is slower, and records everything that happens. */
 export function runTrial(target: Target, plan: Plan, traced = false): Promise<TrialResult> {
   return target.withEnvironment(plan, traced, (createEnvironment) => new Trial(target, plan, createEnvironment).run());
+}
+
+/** Runs trials: side by side if they take real time, and otherwise in turn. */
+export async function runTrials(target: Target, plans: readonly Plan[]): Promise<TrialResult[]> {
+  if (target.isRealTime) return Promise.all(plans.map((plan) => runTrial(target, plan)));
+  const results: TrialResult[] = [];
+  for (const plan of plans) results.push(await runTrial(target, plan));
+  return results;
 }

@@ -1,4 +1,5 @@
 import { Command, CommanderError } from 'commander';
+import { ProgramError } from '../checker/external/program-error.ts';
 import { escapeControlCharacters } from '../manager/log-sink.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
 
@@ -18,7 +19,8 @@ export async function execute(program: Command, args: readonly string[]): Promis
     return undefined;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_USE;
-    process.stderr.write(`evenkeel: ${escapeControlCharacters(messageOf(error))}\n`);
+    const lines = error instanceof ProgramError ? error.message.split('\n') : [messageOf(error)];
+    process.stderr.write(`evenkeel: ${lines.map(escapeControlCharacters).join('\n')}\n`);
     return error instanceof UsageError ? WRONG_USE : 1;
   }
 }

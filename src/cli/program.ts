@@ -4,7 +4,7 @@ import type { CheckFlags } from './check/check.ts';
 import { addClusterCommands } from './cluster/commands.ts';
 import { execute, rootCommand } from './command-line.ts';
 import type { DevFlags } from './dev/dev.ts';
-import { once, wholeFrom } from './flag-values.ts';
+import { duration, once, repeated, wholeFrom } from './flag-values.ts';
 import { addGenerators } from './generate/commands.ts';
 import { loadOperator } from './load-operator.ts';
 import { withDevFlags, withRunFlags } from './run-flags.ts';
@@ -35,9 +35,9 @@ export async function main(args: readonly string[]): Promise<number> {
 
   program
     .command('check')
-    .description('simulate an operator under faults, and report what goes wrong')
+    .description('run an operator, or a controller in any language, under faults, and report what goes wrong')
     .argument(
-      '<module>',
+      '[module]',
       `a .ts or .js module whose default export is an operator or a scenario, or one of ${BUILT_IN_NAMES}`,
     )
     .option(
@@ -46,16 +46,22 @@ export async function main(args: readonly string[]): Promise<number> {
       (path, paths?: string[]) => [...(paths ?? []), path],
     )
     .option('--config <file>', 'a YAML or JSON file, given to an operator that is a function', once)
-    .option('--runs <number>', 'the most trials (default: each single fault, and 200 combinations)', wholeFrom(1))
+    .option('--exec <command>', 'a controller in any language, which finds its cluster through KUBECONFIG', once)
+    .option('--env <name[=value]>', 'a variable for the command; may be repeated', repeated)
+    .option('--role <path>', 'roles to compare with the RBAC that the command uses; may be repeated', repeated)
+    .option('--patience <duration>', 'how long the command may take to mend something (default: 65s)', duration)
+    .option('--real-server <folder>', 'run the command against the etcd and kube-apiserver in this folder', once)
+    .option('--no-sandbox', "let the command reach this machine's network, and so any real cluster or cloud")
+    .option('--runs <number>', 'the most trials (default: each single fault, and some combinations)', wholeFrom(1))
     .option('--seed <number>', 'decides the first trial and the combinations (default: 0)', wholeFrom(0))
     .option(
       '--jobs <number>',
-      'the most processes (default: one for each core, once a check proves long)',
+      'the most processes (default: one for each core, once a check proves long; 8 for each with a command)',
       wholeFrom(1),
     )
     .option('--json', 'print one JSON object')
     .option('--report <file>', "write the last trial's timeline as one HTML file", once)
-    .action(async (module: string, flags: CheckFlags) => {
+    .action(async (module: string | undefined, flags: CheckFlags) => {
       status = await (await import('./check/check.ts')).check(module, flags);
     });
 

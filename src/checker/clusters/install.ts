@@ -10,8 +10,14 @@ export const CRD = 'CustomResourceDefinition';
 /** The origin of objects that the simulator adds itself, such as namespaces and CRDs. */
 const SETUP = 'the simulator';
 
-function rank({ object }: Installable): number {
-  return object.kind === 'Namespace' || object.kind === CRD ? 0 : 1;
+/** Whether other objects need it to exist first. */
+export function isFoundation({ object }: Installable): boolean {
+  return object.kind === 'Namespace' || object.kind === CRD;
+}
+
+/** Whether an object belongs to the installation. The user of a trial never deletes those. */
+export function isSetup({ object, origin }: Installable): boolean {
+  return origin === SETUP || object.kind === CRD || /^(?:Mutating|Validating)WebhookConfiguration$/.test(object.kind);
 }
 
 /**
@@ -35,7 +41,7 @@ export function install(cluster: TrackedCluster, { object, origin }: Installable
   try {
     const edit = applying(object, object);
     const status = statusApart(object, cluster.need(object).subresources.includes('status'));
-    const by = object.kind === CRD || origin === SETUP ? 'setup' : 'user';
+    const by = isSetup({ object, origin }) ? 'setup' : 'user';
     const namespace = edit.namespace ?? home;
     const writeStatus = (): unknown => status && cluster.edit({ ...status, namespace }, by);
     const reply = cluster.edit(
@@ -69,7 +75,9 @@ export function withSetup(
       : [],
   );
   const added = [...homes, ...extra].filter(({ kind, metadata }) => !isGiven(kind, metadata.name));
-  return [...added.map((object) => ({ object, origin: SETUP })), ...given].toSorted((a, b) => rank(a) - rank(b));
+  return [...added.map((object) => ({ object, origin: SETUP })), ...given].toSorted(
+    (a, b) => Number(isFoundation(b)) - Number(isFoundation(a)),
+  );
 }
 
 /** The CRD of this name, and its objects. */

@@ -10,20 +10,27 @@ export function clusterBehind(address: string): string {
   return /\/(.+)-kubeconfig$/.exec(address)?.[1] ?? address;
 }
 
-/** The Secret through which the operator reaches a further cluster. */
-export function kubeconfigSecret(name: string, { labels, namespace = 'default' }: ScenarioCluster): ScenarioObject {
-  const kubeconfig = {
+function simulatedKubeconfig(name: string): string {
+  return JSON.stringify({
     apiVersion: 'v1',
     kind: 'Config',
     'current-context': name,
     contexts: [{ name, context: { cluster: name, user: name } }],
     clusters: [{ name, cluster: { server: `https://${hostOf(name)}` } }],
     users: [{ name, user: { token: 'no-real-token' } }],
-  };
+  });
+}
+
+/** The Secret through which the operator reaches a further cluster. */
+export function kubeconfigSecret(
+  name: string,
+  { labels, namespace = 'default' }: ScenarioCluster,
+  value = simulatedKubeconfig(name),
+): ScenarioObject {
   return {
     apiVersion: 'v1',
     kind: 'Secret',
     metadata: { name: `${name}-kubeconfig`, namespace, labels },
-    stringData: { value: JSON.stringify(kubeconfig) },
+    stringData: { value },
   };
 }

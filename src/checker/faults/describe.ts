@@ -30,9 +30,13 @@ export function describeFault(fault: Fault): string {
     case 'outage':
       return `the outside world is down for ${formatDuration(DURATIONS.outage)}, from ${what}`;
     case 'lag':
-      return `${fault.plural ? `the watch of ${fault.plural}` : 'every watch'} on ${where} lags by ${formatDuration(DURATIONS.lag)}, from ${what}`;
+      return `${fault.plural ? `the watch of ${fault.plural}` : 'every watch'} on ${where} lags by ${formatDuration(fault.duration ?? DURATIONS.lag)}, from ${what}`;
     case 'stale-cache':
       return `${describeHiddenWrite(fault, what)} reaches the operator's cache ${formatDuration(DURATIONS.lag)} late`;
+    case 'skip':
+      return `${fault.hurries ? 'the user takes the next step at once, and ' : ''}the watches skip to the last state of each object, from ${what}`;
+    case 'behind':
+      return 'when all is quiet again, the operator restarts against a server that is behind';
     case 'drop':
       return `the watches on ${where} are cut, before ${what}`;
     case 'silence':
@@ -41,7 +45,7 @@ export function describeFault(fault: Fault): string {
       return `the watches on ${where} are cut and their history expires, before ${what}`;
     case 'down':
     case 'frozen':
-      return `${where} is ${fault.is} for ${formatDuration(DURATIONS[fault.is])}, from ${what}`;
+      return `${where} is ${fault.is} for ${formatDuration(fault.duration ?? DURATIONS[fault.is])}, from ${what}`;
     case 'clock':
       return `the clock moves by ${formatDuration(DURATIONS.tick)} between runs, from ${what}`;
     case 'unready':
@@ -51,7 +55,7 @@ export function describeFault(fault: Fault): string {
         ? `the containers of ${fault.target} keep failing for ${formatDuration(DURATIONS.podTrouble)}, from ${what}`
         : `after ${what}, the Pod's containers fail`;
     case 'late-crd':
-      return `the CRD ${fault.name} and its objects arrive ${formatDuration(DURATIONS.lateCrd)} late`;
+      return `the CRD ${fault.name} and its objects arrive ${formatDuration(fault.duration ?? DURATIONS.lateCrd)} late`;
     case 'delete':
       return `the user deletes ${fault.target}, before ${what}`;
     case 'recreate':

@@ -58,7 +58,23 @@ export interface StaleCache {
     | { readonly is: 'step'; readonly index: number };
 }
 
+/** The watches bring only the last state of each object. With `hurries`, the user takes the next step meanwhile. */
+export interface Skip {
+  readonly is: 'skip';
+  readonly hurries?: true;
+}
+
+/**
+ * When all is quiet, the controller restarts against a server that is behind: at the moment after the step before the
+ * last, or after the deletion of a `recreate` fault at the same point.
+ */
+export interface Behind {
+  readonly is: 'behind';
+}
+
 export type Effect =
+  | Skip
+  | Behind
   | StaleCache
   | RequestFault
   | NetworkFault
@@ -68,7 +84,8 @@ export type Effect =
   | { readonly is: 'clock' }
   | { readonly is: 'late-crd'; readonly name: string };
 
-export type Fault = Effect & { readonly at: Point };
+/** `duration` is in milliseconds. The default is that of `DURATIONS`. */
+export type Fault = Effect & { readonly at: Point; readonly duration?: number };
 
 /** The kinds of fault. */
 export type FaultType = Effect['is'];
@@ -81,6 +98,8 @@ export const FAULT_TYPES: readonly FaultType[] = [
   'clock',
   'stale-cache',
   'lag',
+  'skip',
+  'behind',
   'delete',
   'recreate',
   'hurry',
@@ -132,6 +151,7 @@ export function isAction(fault: Fault): fault is Fault & Action {
  */
 export function typesOf(effect: Effect): FaultType[] {
   if (effect.is === 'pod-failure' && 'target' in effect) return [effect.is, 'delete'];
+  if (effect.is === 'skip' && effect.hurries) return [effect.is, 'hurry'];
   if (effect.is !== 'stale-cache') return [effect.is];
   return effect.write.is === 'step' ? [effect.is, 'lag'] : [effect.is, 'lag', effect.write.is];
 }

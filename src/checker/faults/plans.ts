@@ -10,9 +10,6 @@ export const STARTING_STATES = 16;
 
 /** The last six digits of a seed are the trial's place in its series. */
 const SERIES = 1_000_000;
-const MOST_FAULTS = 5;
-const MOST_SINGLES = 5000;
-const COMBINATIONS = 200;
 /**
  * How many resync periods a trial with faults waits at its end. It lies within the range of the fault-free trials, so
  * no timer fires only in a trial with faults.
@@ -68,6 +65,25 @@ function interleaved(singles: readonly SingleFault[]): SingleFault[] {
   return [...new Set(singles.flatMap((single, index) => [single, sample[index]?.single ?? single]))];
 }
 
+/** How much a check tries by default. */
+export interface Budget {
+  readonly singles: number;
+  readonly combinations: number;
+  /** The most faults in one combination. */
+  readonly faults: number;
+}
+
+const ON_VIRTUAL_TIME: Budget = { singles: 5000, combinations: 200, faults: 5 };
+
+/** These are only tried as single faults, as their oracles require. */
+function isCombinable({ is }: Fault): boolean {
+  return is !== 'stale-cache' && is !== 'skip' && is !== 'behind';
+}
+
+export function faultsOf({ fault, companion }: SingleFault): Fault[] {
+  return companion ? [fault, companion] : [fault];
+}
+
 /** Turns seeds into plans: first no fault, then each single one, then random combinations. */
 export class Planner {
   /** In the order in which they are tried. */
@@ -79,17 +95,20 @@ export class Planner {
    * come after the combinations.
    */
   readonly #order: readonly (SingleFault | undefined)[];
-  /** The faults that combinations are drawn from. A `stale-cache` fault is only tried alone, as its oracle requires. */
+  /** The faults that combinations are drawn from. */
   readonly #combinable: readonly Fault[];
   readonly #byType: readonly (readonly Fault[])[];
 
-  constructor(singles: readonly SingleFault[]) {
-    const first = new Set(interleaved(fairShare(singles, MOST_SINGLES)));
+  readonly #mostFaults: number;
+
+  constructor(singles: readonly SingleFault[], budget = ON_VIRTUAL_TIME) {
+    this.#mostFaults = budget.faults;
+    const first = new Set(interleaved(fairShare(singles, budget.singles)));
     const rest = singles.filter((single) => !first.has(single));
     this.singles = [...first, ...rest];
-    this.#order = [...first, ...Array.from({ length: COMBINATIONS }, () => undefined), ...rest];
-    this.usualRuns = 1 + first.size + COMBINATIONS;
-    this.#combinable = singles.map(({ fault }) => fault).filter(({ is }) => is !== 'stale-cache');
+    this.#order = [...first, ...Array.from({ length: budget.combinations }, () => undefined), ...rest];
+    this.usualRuns = 1 + first.size + budget.combinations;
+    this.#combinable = singles.map(({ fault }) => fault).filter(isCombinable);
     const types = new Set<FaultType>(this.#combinable.map(({ is }) => is));
     this.#byType = [...types].map((type) => this.#combinable.filter(({ is }) => is === type));
   }
@@ -109,14 +128,14 @@ export class Planner {
     if (place < 0) return faultFreePlan(seed);
     const single = this.#order[place];
     return single
-      ? { seed: single.seed, faults: single.crash ? [single.fault, single.crash] : [single.fault], linger: LINGER }
+      ? { seed: single.seed, faults: faultsOf(single), linger: LINGER }
       : { seed, faults: this.#combination(seed), linger: LINGER };
   }
 
   #combination(seed: number): Fault[] {
     const random = seeded(seed, 'plan');
     const faults: Fault[] = [];
-    for (let left = 2 + below(MOST_FAULTS - 1, random); left > 0; left--) {
+    for (let left = 2 + below(this.#mostFaults - 1, random); left > 0; left--) {
       // Half are drawn by type, so that a type with few points is not drowned out.
       const drawn = random() < 0.5 ? oneOf(oneOf(this.#byType, random) ?? [], random) : oneOf(this.#combinable, random);
       // A trial has at most one user action or late CRD, because each changes what the trial starts from or is compared
@@ -145,6 +164,8 @@ export interface Plan {
   readonly lateness?: number;
   /** From 0 to 3: how much sooner than usual a long wait begins to skip over timers. */
   readonly haste?: number;
+  /** On real time: wait as long as the user allows before a verdict, as when a failure is repeated. */
+  readonly isPatient?: boolean;
   /** Leaves out the steps that are waits. */
   readonly skipsWaits?: boolean;
 }

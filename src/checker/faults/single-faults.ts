@@ -10,8 +10,8 @@ import type { Item } from '../item.ts';
 export interface SingleFault {
   readonly fault: Fault;
   readonly seed: number;
-  /** A crash at the same point, so that a deletion meets the work half done. */
-  readonly crash?: Fault;
+  /** A second fault at the same point, such as a crash that makes a deletion meet the work half done. */
+  readonly companion?: Fault;
 }
 
 /** A periodic write, such as a heartbeat, gets faults only in this many of its first repetitions. */
@@ -171,7 +171,7 @@ export function singleFaultsOf(results: readonly TrialResult[], script: Script):
     const { at } = fault;
     const interrupts = fault.is === 'delete' && isUsers(fault.target) && (at.sort === 'write' || at.sort === 'call');
     const moments = interrupts && types.includes('crash') ? BOTH : [];
-    return [single, ...moments.map((when) => ({ ...single, crash: { is: 'crash', when, at } as const }))];
+    return [single, ...moments.map((when) => ({ ...single, companion: { is: 'crash', when, at } as const }))];
   };
   return types.flatMap((type) => singles.filter(({ fault }) => fault.is === type)).flatMap(withCrashes);
 }

@@ -8,7 +8,7 @@ import type { Item } from '../item.ts';
 import type { Exemption } from '../script.ts';
 
 const UID = /[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}/g;
-const TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)/g;
+export const TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)/g;
 /** Metadata that depends on the number and timing of writes, and so is not compared. */
 const BOOKKEEPING = { uid: undefined, resourceVersion: undefined, generation: undefined, managedFields: undefined };
 

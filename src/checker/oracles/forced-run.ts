@@ -1,12 +1,33 @@
 import { DURATIONS } from '../faults/fault.ts';
 import { OUTSIDE, type Problem, some } from '../problem.ts';
-import type { TrialEnvironment, RunWrites } from '../target.ts';
+import type { ControllerUnderTest, TrialEnvironment } from '../target.ts';
+
+/** What one run changed. */
+export interface RunWrites {
+  readonly key: string;
+  /** Such as `status.checkedAt of Website default/shop`. */
+  readonly fields: readonly string[];
+  /** Whether the periodic resync was the run's only cause. */
+  readonly resync: boolean;
+}
+
+/** A trial whose controller shows its runs, and can be told to run. */
+interface Forceable extends Pick<TrialEnvironment, 'time' | 'trace'> {
+  readonly controller: Pick<ControllerUnderTest, 'keys'> & {
+    /** Reconciles every object once more. */
+    rerun(): void;
+    /** The `stall` findings that its resyncs have raised at any time. */
+    stalls(): Problem[];
+    /** Every run that has written something, in order. */
+    runWrites(): readonly RunWrites[];
+  };
+}
 
 /**
  * Advances the clock a little, runs every key once more, and returns what was written. `outside` returns the outside
  * world's state as text.
  */
-async function force({ time, controller, trace }: TrialEnvironment, outside: () => string): Promise<RunWrites[]> {
+async function force({ time, controller, trace }: Forceable, outside: () => string): Promise<RunWrites[]> {
   await time.wait(DURATIONS.tick);
   const [before, earlier] = [outside(), controller.runWrites().length];
   trace?.add('note', 'the simulator', 'every key is run once more, though nothing has changed');
@@ -17,7 +38,7 @@ async function force({ time, controller, trace }: TrialEnvironment, outside: () 
 }
 
 /** Checks that a settled operator writes nothing when it is run again. Call it after a resync period has passed. */
-export async function judgeForcedRun(environment: TrialEnvironment, outside: () => string): Promise<Problem[]> {
+export async function judgeForcedRun(environment: Forceable, outside: () => string): Promise<Problem[]> {
   const first = await force(environment, outside);
   if (first.length === 0) return environment.controller.stalls();
 

@@ -2,7 +2,7 @@ import { UsageError } from '../../model/errors.ts';
 import { member } from '../../model/json.ts';
 import { type Action, type Fault, isAction, type Point } from '../faults/fault.ts';
 import { faultFreePlan, BASELINE_TRIALS, type Plan } from '../faults/plans.ts';
-import { type TrialResult, runTrial } from '../trial.ts';
+import { type TrialResult, runTrial, runTrials } from '../trial.ts';
 import type { Problem } from '../problem.ts';
 import { avoidableDeletions, blameStaleDeletion } from './stale-deletion.ts';
 import type { EndState } from './end-state.ts';
@@ -27,6 +27,13 @@ const THOROUGH = 16;
 
 type UserAction = Fault & Action;
 
+/** The fault-free trials with one user action, or with none. */
+interface Sample {
+  /** Undefined unless enough of them passed. */
+  readonly reference: Reference | undefined;
+  readonly problems: readonly Problem[];
+}
+
 interface Reference {
   readonly expectation: Expectation;
   readonly roots: EndState['roots'];
@@ -39,21 +46,36 @@ function moved(action: UserAction, sort: 'start' | 'rest'): UserAction {
   return { ...action, at };
 }
 
+function idOf(action: UserAction | undefined, samples: number): string {
+  return JSON.stringify([action?.is, member(action, 'target'), action?.at.phase, action?.at.sort, samples]);
+}
+
+function sampleOf(results: readonly TrialResult[]): Sample {
+  const ends = results.flatMap(({ end, problems }) => (end && problems.length === 0 ? [end] : []));
+  const [first] = ends;
+  const reference =
+    first && ends.length >= BASELINE_TRIALS
+      ? { expectation: expectationOf(ends.map(({ tree }) => tree)), roots: first.roots }
+      : undefined;
+  return { reference, problems: results.flatMap(({ problems }) => problems) };
+}
+
 /**
  * The end states that trials are compared with: those of fault-free trials, with and without each user action. They are
  * computed on demand.
  */
 export class References {
   readonly #target: Target;
-  readonly #known = new Map<string, Reference | undefined>();
+  readonly #known = new Map<string, Promise<Sample>>();
 
   readonly #twins: Twins;
   #waitsMatter: Promise<boolean> | undefined;
+  /** The objects that the operator reconciles. */
   readonly #keys: ReadonlySet<string>;
 
-  /** `keys` are the objects that the operator reconciles. */
-  constructor(target: Target, keys: ReadonlySet<string>) {
-    this.#keys = keys;
+  constructor(target: Target, baseline: readonly TrialResult[]) {
+    this.#keys = new Set(baseline[0]?.observed.keys);
+    this.#known.set(idOf(undefined, BASELINE_TRIALS), Promise.resolve(sampleOf(baseline)));
     this.#target = target;
     this.#twins = new Twins(target);
   }
@@ -68,7 +90,9 @@ export class References {
     if (await this.losesHistory(action)) return false;
     const phase = this.#target.script.steps.length;
     const deletion = moved({ is: 'delete', target: action.target, at: { ...action.at, phase } }, 'rest');
-    return (await this.#reference(deletion, BASELINE_TRIALS)) !== undefined;
+    const { reference, problems } = await this.#sample(deletion, BASELINE_TRIALS);
+    // A program that restores the object only when it restarts does not need it. It has missed the deletion.
+    return reference !== undefined || (this.#target.isRealTime && problems.some(({ finding }) => finding === 'stall'));
   }
 
   /**
@@ -97,7 +121,8 @@ export class References {
     const samples = quick.length === 0 ? BASELINE_TRIALS : THOROUGH;
     const found = quick.length === 0 ? quick : await this.#differences(end, action, THOROUGH);
     const plain = await this.#reference(undefined, samples);
-    if (!plain) return found;
+    // On real time, trials do not last long enough for scheduled work.
+    if (!plain || this.#target.isRealTime) return found;
     const unexplained = await this.#twins.unexplained(found, plan, result, plain.expectation);
     if (unexplained.length > 0 || action || result.fired.length === 0) return unexplained;
     return this.#twins.miscounts(end.tree, plan, result, plain.expectation);
@@ -173,19 +198,15 @@ export class References {
   }
 
   async #reference(action: UserAction | undefined, samples: number): Promise<Reference | undefined> {
-    const id = JSON.stringify([action?.is, member(action, 'target'), action?.at.phase, action?.at.sort, samples]);
-    if (this.#known.has(id)) return this.#known.get(id);
-    const ends: EndState[] = [];
-    for (let seed = 0; seed < samples; seed++) {
-      const { end, problems } = await runTrial(this.#target, faultFreePlan(seed, action ? [action] : []));
-      if (end && problems.length === 0) ends.push(end);
-    }
-    const [first] = ends;
-    const isSound = first !== undefined && ends.length >= Math.min(samples, BASELINE_TRIALS);
-    const reference = isSound
-      ? { expectation: expectationOf(ends.map(({ tree }) => tree)), roots: first.roots }
-      : undefined;
-    this.#known.set(id, reference);
-    return reference;
+    return (await this.#sample(action, samples)).reference;
+  }
+
+  #sample(action: UserAction | undefined, samples: number): Promise<Sample> {
+    const id = idOf(action, samples);
+    const plans = (): Plan[] =>
+      Array.from({ length: samples }, (_, seed) => faultFreePlan(seed, action ? [action] : []));
+    const sample = this.#known.get(id) ?? runTrials(this.#target, plans()).then(sampleOf);
+    this.#known.set(id, sample);
+    return sample;
   }
 }

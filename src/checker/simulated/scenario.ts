@@ -5,7 +5,6 @@ import type { Environment, Operator, OperatorExport } from '../../manager/define
 import { OperatorDefinition } from '../../manager/define-operator.ts';
 import type { Installable } from '../../manager/installing.ts';
 import type { Clock, Random } from '../../model/clock.ts';
-import { UsageError } from '../../model/errors.ts';
 import { isList } from '../../model/json.ts';
 import { isKind, type Kind } from '../../model/kind.ts';
 import { checkOptions } from '../../model/options.ts';
@@ -110,15 +109,5 @@ export class ScenarioDefinition implements Scenario {
     this.objects = objectsByCluster(options, more);
     this.namespace = namespace;
     this.script = scriptOf(options);
-  }
-}
-
-/** Defines a scenario, for `check` and as the default export of a module for `evenkeel check`. */
-export function defineScenario<O = undefined>(options: ScenarioOptions<O>): Scenario {
-  try {
-    return Object.freeze(new ScenarioDefinition(options as ScenarioOptions<unknown>));
-  } catch (error) {
-    if (!(error instanceof UsageError)) throw error;
-    throw new UsageError(`defineScenario: ${error.message}`);
   }
 }

@@ -3,6 +3,7 @@ import { Driver } from './world/driver.ts';
 import { User } from '../clusters/user.ts';
 import type { StartingState } from './world/prepare.ts';
 import type { TrialEnvironment, ControllerUnderTest } from '../target.ts';
+import { judgeForcedRun } from '../oracles/forced-run.ts';
 import { injectFault } from './world/inject-fault.ts';
 import { keyTitle } from './world/run-log.ts';
 
@@ -16,7 +17,7 @@ export function environmentOf(
   const { standIns } = prepared;
   return {
     time: driver,
-    controller: controllerOf(simulation),
+    controller: controllerOf(simulation, driver),
     user,
     trace: simulation.trace,
     aliases: simulation.aliases,
@@ -52,8 +53,8 @@ export function environmentOf(
   };
 }
 
-function controllerOf(simulation: Simulation): ControllerUnderTest {
-  return {
+function controllerOf(simulation: Simulation, time: Driver): ControllerUnderTest {
+  const controller = {
     start: () => simulation.start(),
     crash: () => simulation.crash(),
     rerun: () => simulation.manager?.rerun(),
@@ -64,5 +65,9 @@ function controllerOf(simulation: Simulation): ControllerUnderTest {
       simulation.manager
         ?.keys()
         .map((key) => ({ title: keyTitle(key), waitsFor: key.waitsFor, hasTimer: key.due.at < Infinity })) ?? [],
+  };
+  return {
+    ...controller,
+    judgeAtRest: (outside) => judgeForcedRun({ time, trace: simulation.trace, controller }, outside),
   };
 }

@@ -1,4 +1,5 @@
 import type { Target, UseEnvironment, TrialHooks, TrialEnvironment } from '../target.ts';
+import type { TrialResult } from '../trial.ts';
 import type { Script } from '../script.ts';
 import { type PreparedScenario, prepareScenario, withStartingStates, collects } from './prepared-scenario.ts';
 import type { Kind } from '../../model/kind.ts';
@@ -19,6 +20,7 @@ import { Driver } from './world/driver.ts';
 /** Runs an operator of this runtime on virtual time, against embedded API servers. */
 export class SimulatedTarget implements Target {
   script: Script;
+  readonly isRealTime = false;
   readonly resync: number;
   readonly reconciles: boolean;
   readonly notes: string[] = [];
@@ -57,7 +59,7 @@ export class SimulatedTarget implements Target {
     });
   }
 
-  async withEnvironment<T>(plan: Plan, traced: boolean, use: UseEnvironment<T>): Promise<T> {
+  async withEnvironment(plan: Plan, traced: boolean, use: UseEnvironment): Promise<TrialResult> {
     if (this.#reduced && !traced) {
       const { result, kinds } = await this.#simulate(this.#reduced, plan, false, use);
       if (!usesDiscovery(kinds)) return result;
@@ -97,12 +99,12 @@ export class SimulatedTarget implements Target {
   }
 
   /** A traced trial is slower, because it also watches for real I/O. */
-  async #simulate<T>(
+  async #simulate(
     preparedScenario: PreparedScenario,
     plan: Plan,
     traced: boolean,
-    use: UseEnvironment<T>,
-  ): Promise<{ result: T; kinds: Iterable<Kind<unknown>> }> {
+    use: UseEnvironment,
+  ): Promise<{ result: TrialResult; kinds: Iterable<Kind<unknown>> }> {
     const session = this.#session;
     if (!session) throw new Error('withEnvironment must be called inside exclusively');
     const prepared = preparedScenario.startingStateFor(plan);

@@ -8,7 +8,7 @@ import { groupKind } from '../../../model/kind.ts';
 import type { OpenEntry, Trace } from '../../trace.ts';
 import { HOME, titleIn } from '../../problem.ts';
 import { clusterBehind } from '../../clusters/kubeconfig.ts';
-import type { RunWrites } from '../../target.ts';
+import type { RunWrites } from '../../oracles/forced-run.ts';
 import { fieldName } from '../../../engine/run/fields.ts';
 
 type Identity = Subject['identity'];

@@ -1,0 +1,129 @@
+import type { Cancel } from '../../model/clock.ts';
+import type { Change } from './changes.ts';
+import { TIMING } from './timing.ts';
+
+/** What the program did in one second. */
+export interface Second {
+  /** How often it sent each request, by label. */
+  readonly requests: Map<string, number>;
+  logLines: number;
+  /** In milliseconds. */
+  cpu: number;
+  /** In how many ticks it was running, or waiting for a core. */
+  runnableTicks: number;
+}
+
+export const TICKS_PER_SECOND = 1000 / TIMING.tick;
+/** A change is no progress once it has come so often in one phase: by a timer, or in any way. */
+const [BY_TIMER, IN_ANY_WAY, OF_EXISTENCE] = [3, 25, 300];
+/** More CPU than this in one tick is work. The unit of the measurement is 10 ms. */
+const IDLE_CPU = 10;
+const KEPT_SECONDS = 30;
+
+function emptySecond(): Second {
+  return { requests: new Map(), logLines: 0, cpu: 0, runnableTicks: 0 };
+}
+
+/**
+ * Tells from outside whether a program is idle, and whether it makes progress. It counts ticks and not the wall clock,
+ * and leaves out those in which the program wants a core, so a busy machine only makes a trial slower.
+ */
+export class Activity {
+  /** For how many milliseconds nothing at all has happened. */
+  idleFor = 0;
+  /** For how many milliseconds nothing has changed, heartbeats apart. */
+  stillFor = 0;
+  /** The whole seconds since the last progress, the latest last. */
+  readonly seconds: Second[] = [];
+  /** The changes that have come too often to be progress, by object and fields. */
+  readonly repeated = new Map<string, Change>();
+  readonly #counts = new Map<string, { all: number; byTimer: number }>();
+  #second = emptySecond();
+  #ticks = 0;
+  #requests = 0;
+  #tasks = 0;
+  #hasStirred = false;
+  /** Whether the program woke up by itself, with no event, for what it is doing now. */
+  #isByTimer = false;
+
+  /** Whether the trial itself has work under way, such as a fault. */
+  get hasTasks(): boolean {
+    return this.#tasks > 0;
+  }
+
+  /** Whether a request or an event has come since the last tick. */
+  get hasStirred(): boolean {
+    return this.#hasStirred || this.#requests > 0;
+  }
+
+  beginRequest(label: string): Cancel {
+    this.#second.requests.set(label, (this.#second.requests.get(label) ?? 0) + 1);
+    if (this.idleFor >= TIMING.idle) this.#isByTimer = true;
+    this.#requests++;
+    this.stir();
+    return () => {
+      this.#requests--;
+      this.stir();
+    };
+  }
+
+  /** Begins work of the trial itself. The program is not at rest until a while after it has ended. */
+  beginTask(): Cancel {
+    let isOver = false;
+    this.#tasks++;
+    this.stir();
+    return () => {
+      if (!isOver) this.#tasks--;
+      isOver = true;
+      this.stillFor = 0;
+      this.stir();
+    };
+  }
+
+  /** Something has reached the program, or has come from it. */
+  stir(): void {
+    this.#hasStirred = true;
+    this.idleFor = 0;
+  }
+
+  noteLog(lines: number): void {
+    this.#second.logLines += lines;
+  }
+
+  noteChange(change: Change): void {
+    const id = `${change.item.alias} ${change.is} ${change.fields.join()}`;
+    const count = this.#counts.get(id) ?? { all: 0, byTimer: 0 };
+    this.#counts.set(id, count);
+    count.all++;
+    if (this.#isByTimer) count.byTimer++;
+    this.#isByTimer = false;
+    const isRepeated =
+      change.is === 'changed' ? count.byTimer > BY_TIMER || count.all > IN_ANY_WAY : count.all > OF_EXISTENCE;
+    if (isRepeated) this.repeated.set(id, change);
+    else this.#progress();
+  }
+
+  /** The user has acted or the program has restarted, so that what follows is new. */
+  beginAnew(): void {
+    this.#counts.clear();
+    this.#progress();
+    this.stir();
+  }
+
+  tick(cpu: number, isRunnable: boolean): void {
+    const isIdle = !this.hasStirred && !this.hasTasks && !isRunnable && cpu <= IDLE_CPU;
+    this.idleFor = isIdle ? this.idleFor + TIMING.tick : 0;
+    if (!isRunnable) this.stillFor += TIMING.tick;
+    this.#hasStirred = false;
+    this.#second.cpu += cpu;
+    if (isRunnable) this.#second.runnableTicks++;
+    if (++this.#ticks % TICKS_PER_SECOND > 0) return;
+    if (this.seconds.push(this.#second) > KEPT_SECONDS) this.seconds.shift();
+    this.#second = emptySecond();
+  }
+
+  #progress(): void {
+    this.stillFor = 0;
+    this.seconds.length = 0;
+  }
+}
