@@ -52,7 +52,11 @@ export function secretSource(
       return {
         is: 'blocked',
         cause: 'no-secret',
-        waiting: new WaitingForObject(`Secret ${idOf(name)} does not exist`, { kind: 'Secret', id: idOf(name) }),
+        waiting: new WaitingForObject(`Secret ${idOf(name)} does not exist`, {
+          group: '',
+          kind: 'Secret',
+          id: idOf(name),
+        }),
       };
     const read = (): Profile => {
       if (content === '')

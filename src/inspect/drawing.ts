@@ -7,6 +7,8 @@ export interface Box {
   readonly note?: string | undefined;
   readonly tone?: 'self' | 'bad' | undefined;
   readonly object?: ObjectRef | undefined;
+  /** Set if the box stands for the objects that are not drawn. */
+  readonly isRest?: boolean;
 }
 
 export interface Arrow {
@@ -23,7 +25,7 @@ export interface Drawing {
 
 /** The most children, and the most reads, that are drawn. The lists beside the graph have the rest. */
 const MAX_DRAWN = 6;
-const STUCK: readonly KeyState[] = ['failed', 'held', 'retrying', 'paced', 'parked'];
+const STUCK: readonly KeyState[] = ['failed', 'held', 'retrying', 'paced', 'parked', 'blocked'];
 
 function boxOf(read: Read): Box {
   if (read.is === 'list') return { title: read.title, note: `a list of ${read.count}` };
@@ -51,7 +53,7 @@ export function surroundingsOf({ object, causes, keys, children, moreChildren }:
     const fresh = all.filter(isFresh);
     const rest = Math.max(0, fresh.length - MAX_DRAWN) + unlisted;
     for (const box of fresh.slice(0, MAX_DRAWN)) draw(object.title, text, box);
-    if (rest > 0) draw(object.title, text, { title: `${rest} more that it ${text}` });
+    if (rest > 0) draw(object.title, text, { title: `${rest} more that it ${text}`, isRest: true });
   };
   const reads = keys.flatMap((key) => key.reads);
   const isChild = (read: Read): boolean => read.is === 'object' && read.isChild;

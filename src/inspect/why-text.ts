@@ -49,21 +49,21 @@ function formatKey(key: KeyDetail, now: number): string[] {
 }
 
 export function formatExplanation(explanation: Explanation): string[] {
-  const { now, causes, moreCauses, notices, waiters, keys } = explanation;
+  const { now, causes, moreCauses, notices, waiters, moreWaiters = 0, keys } = explanation;
   const waiting = waiters.map(({ object, controller }) => `${object.title} (${controller})`);
   const verdict =
     causes.length > 0 ? causes.map((chain) => chain.text + formatSimilar(chain)) : [formatHealthy(explanation)];
   return [
     ...verdict,
     ...(moreCauses > 0 ? [`and ${count(moreCauses, 'more cause')}`] : []),
-    ...field('Holds up', waiting),
+    ...field('Holds up', [...waiting, ...(moreWaiters > 0 ? [`and ${moreWaiters} more`] : [])]),
     ...notices.map((notice) => `Note: ${notice}`),
     ...keys.flatMap((key) => formatKey(key, now)),
   ];
 }
 
 export function formatUnsettled(unsettled: Unsettled): string[] {
-  const { findings, groups, moreGroups, notices } = unsettled;
+  const { findings, moreFindings = 0, groups, moreGroups, notices } = unsettled;
   return [
     headlineOf(unsettled),
     ...notices.map((notice) => `Note: ${notice}`),
@@ -72,6 +72,7 @@ export function formatUnsettled(unsettled: Unsettled): string[] {
       `Controller ${controller} has the finding ${finding}: ${message}`,
       `  To do: ${remedy}`,
     ]),
+    ...(moreFindings > 0 ? ['', `and ${count(moreFindings, 'more finding')}`] : []),
     ...groups.flatMap((group) => [
       '',
       `${count(group.count, 'key')}: ${group.cause}`,

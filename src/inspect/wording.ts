@@ -27,6 +27,7 @@ export const STATES: Record<KeyState, string> = {
   retrying: 'its last run failed, and it pauses before the next',
   paced: 'it goes round in circles, and is slowed down',
   parked: 'it waits for something, and uses no worker',
+  blocked: 'it has nothing to do, but its object is held up',
   running: 'a run is under way',
   queued: 'it waits for a worker',
   resting: 'it has nothing to do',
@@ -69,11 +70,11 @@ export function formatChanges({ object, how, fields = [], more, by }: FieldChang
 }
 
 /** Why a run came about, a line for each reason. */
-export function reasonsOf({ changes = [], hasMoreChanges, prompts }: RunReport): string[] {
+export function reasonsOf({ changes = [], moreChanges, prompts }: RunReport): string[] {
   const told = changes.map((change) => formatChanges({ ...change, by: change.by ?? 'somebody' }));
   return [
     ...new Set(told),
-    ...(hasMoreChanges ? ['and more changes'] : []),
+    ...(moreChanges ? [`and ${count(moreChanges, 'more change')}`] : []),
     ...prompts.map((prompt) => WAKE_REASONS[prompt]),
   ];
 }
@@ -82,8 +83,9 @@ export function writesOf({ wrote = [], moreWrites }: RunReport): string[] {
   return [...wrote.map(formatChanges), ...(moreWrites ? [`and ${count(moreWrites, 'more object')}`] : [])];
 }
 
-export function formatSimilar({ alike }: Chain): string {
-  return alike > 0 ? ` (and ${alike} like it)` : '';
+export function formatSimilar({ alike, waiters }: Chain): string {
+  if (alike > 0) return ` (and ${alike} like it)`;
+  return waiters ? ` (${waiters} objects wait for that)` : '';
 }
 
 export function formatOutcome({ mode, outcome, took }: RunReport): string {
@@ -107,9 +109,11 @@ export function formatNext({ state, next }: KeyDetail, now: number): string {
 }
 
 /** The summary of an object that nothing blocks. */
-export function formatHealthy({ object, exists, keys, notices }: Explanation): string {
-  if (keys.length === 0)
-    return `${object.title} ${exists ? 'exists, and is reconciled by no controller here' : 'does not exist'}`;
+export function formatHealthy({ object, exists, keys, waiters, notices }: Explanation): string {
+  if (exists === undefined && keys.length === 0)
+    return `${object.title} cannot be seen: the operator does not watch it now`;
+  if (!exists) return `${object.title} ${waiters.length > 0 ? 'does not exist' : 'is gone, or was never made'}`;
+  if (keys.length === 0) return `${object.title} exists, and is reconciled by no controller here`;
   if (notices.length > 0) return `${object.title} has nothing that holds it up, as far as can be seen`;
   const isAtWork = keys.some(({ state }) => state !== 'resting');
   return `${object.title} ${isAtWork ? 'is being worked on' : 'is settled'}, and nothing holds it or its children up`;

@@ -39,6 +39,7 @@ export class Waiting extends Error {
 
 /** An object that a run needs, and that does not exist. */
 export interface MissingObject {
+  readonly group: string;
   readonly kind: string;
   /** `namespace/name`, or the name alone. */
   readonly id: string;

@@ -95,7 +95,7 @@ describe.skipIf(lacksServer())('an answer of why', () => {
   it('looks at each object a few times at most, though all wait for their owner', async () => {
     const why = await family(40, (_, ctx) => ctx.get(Widget, 'a').then(() => ctx.wait('Widget a to be ready')));
     const looks = vi.spyOn(Snapshot.prototype, 'faultsOf');
-    expect(await why.text()).toMatch(/40 keys: ConfigMap ns\/c\d+ waits: Widget a to be ready/);
+    expect(await why.text()).toMatch(/41 keys: ConfigMap ns\/c\d+ waits: Widget a to be ready/);
     expect(looks.mock.calls.length).toBeLessThan(3 * 40);
     looks.mockRestore();
   });

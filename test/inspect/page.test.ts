@@ -1,67 +1,18 @@
-import { defineController, defineOperator, TerminalError } from 'evenkeel';
-import { ConfigMap, Secret } from 'evenkeel/kinds';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { Embedded } from '../../src/embedded/cluster.ts';
 import { lacks } from '../support/assets.ts';
-import { CHROMIUM, newPage } from '../support/browser.ts';
-import { Widget } from '../support/world.ts';
-
-const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
-
-let count = 0;
-const BEHAVIOURS = {
-  calm: () => undefined,
-  parent: (ctx) => ctx.apply(ConfigMap, { metadata: { name: 'settings', labels: { mounts: 'password' } } }),
-  spin: (ctx) => ctx.status({ count: count++ }),
-  fight: (ctx) => ctx.apply(ConfigMap, { metadata: { name: 'paint' }, data: { color: 'red' } }),
-  markup: () => Promise.reject(new TerminalError(MARKUP)),
-  remote: (ctx) => ctx.cluster({ secret: 'edge' }).list(ConfigMap),
-};
-
-const operator = defineOperator({
-  name: 'test',
-  controllers: [
-    defineController({ name: 'widget', for: Widget, reconcile: ({ spec }, ctx) => BEHAVIOURS[spec.does](ctx) }),
-    defineController({
-      name: 'mount',
-      for: ConfigMap,
-      labels: 'mounts',
-      reconcile: ({ metadata }, ctx) => ctx.need(Secret, metadata.labels.mounts),
-    }),
-  ],
-});
-
-/** The page of an operator with these Widgets. The test fails at any error in the browser, and at any foreign request. */
-async function opened(widgets: Record<string, keyof typeof BEHAVIOURS>) {
-  const embedded = await Embedded.open({ garbageCollector: false });
-  onTestFinished(() => embedded.stop());
-  const objects = Object.entries(widgets).map(([name, does]) => ({
-    object: { apiVersion: Widget.apiVersion, kind: Widget.kind, metadata: { name }, spec: { does } },
-    origin: name,
-  }));
-  const options = { installCrds: true, debugBindAddress: ':0', logDestination: { write: () => undefined } };
-  const { url, manager } = await embedded.launch([operator], options, objects);
-  await manager.started;
-  const page = await newPage();
-  const faults: string[] = [];
-  page.on('console', (message) => ['error', 'warning'].includes(message.type()) && faults.push(message.text()));
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
-  page.setDefaultTimeout(60_000);
-  await page.goto(url);
-  return { page, url, faults, embedded };
-}
+import { CHROMIUM } from '../support/browser.ts';
+import { MARKUP, opened } from './browsing.ts';
 
 describe.skipIf(lacks(CHROMIUM))('The live page', () => {
   it('leads by keyboard from a stuck key to its cause, and shows it clear when that is mended', async () => {
-    const { page, faults, embedded } = await opened({ blog: 'calm', shop: 'parent' });
+    const { page, faults, request } = await opened({ blog: 'calm', shop: 'parent' });
     const follow = async (name: string) => {
       const link = page.getByRole('link', { name }).first();
       await link.waitFor();
       while (!(await link.evaluate((it) => it === document.activeElement))) await page.keyboard.press('Tab');
       await page.keyboard.press('Enter');
     };
-    await page.getByText('1 key: Secret default/password does not exist').waitFor();
+    await page.getByText('2 keys: Secret default/password does not exist').waitFor();
     await page.keyboard.press('/');
     await page.getByText('1 to 3 of 3').waitFor();
     await page.keyboard.type('SHOP widget');
@@ -83,9 +34,7 @@ describe.skipIf(lacks(CHROMIUM))('The live page', () => {
     await page.goto('about:blank');
     await page.goto(shared);
     await page.getByText('does not exist').first().waitFor();
-    const headers = { 'content-type': 'application/json' };
-    const body = JSON.stringify({ metadata: { name: 'password' } });
-    embedded.server.handle({ method: 'POST', path: '/api/v1/namespaces/default/secrets', headers, body });
+    request('POST', '/api/v1/namespaces/default/secrets', { metadata: { name: 'password' } });
     await page.getByText('Widget default/shop is settled').waitFor();
     await page.getByRole('link', { name: 'Overview' }).click();
     await page.getByText('All is settled: 3 keys').waitFor();
@@ -103,8 +52,8 @@ describe.skipIf(lacks(CHROMIUM))('The live page', () => {
     ]);
     expect(await page.getByRole('region', { name: 'widget' }).locator('canvas').count()).toBe(2);
     await page.getByRole('link', { name: '120 resting' }).click();
-    await page.getByRole('link', { name: 'Next' }).click();
-    await page.getByText('101 to 120 of 120').waitFor();
+    await page.getByRole('link', { name: 'Next' }).first().click();
+    await page.getByText('101 to 120 of 120').first().waitFor();
 
     await page.goto(`${url}#/object?kind=widgets&name=top`);
     await page.getByRole('heading', { name: 'The loop' }).waitFor();
@@ -125,6 +74,7 @@ describe.skipIf(lacks(CHROMIUM))('The live page', () => {
 
     await page.getByRole('link', { name: 'Clusters' }).click();
     expect(await page.locator('details', { hasText: 'default/edge' }).innerText()).toMatch(/^down[^]*does not exist/);
+    await page.getByText('own cluster').click();
     expect(await page.getByRole('row', { name: 'widgets.test' }).innerText()).toMatch(/up to date\s+123/);
 
     const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
@@ -135,7 +85,7 @@ describe.skipIf(lacks(CHROMIUM))('The live page', () => {
     expect(faults).toEqual([]);
   });
 
-  it("draws a fight with its rival's name as text, and says when the operator has gone", async () => {
+  it("draws a fight with its rival's name as text", async () => {
     const { page, url, faults, embedded } = await opened({ wall: 'fight' });
     const path = '/api/v1/namespaces/default/configmaps/paint';
     const headers = { 'content-type': 'application/merge-patch+json' };
@@ -152,9 +102,5 @@ describe.skipIf(lacks(CHROMIUM))('The live page', () => {
     expect(await arrows.allTextContents()).toEqual(['changes data.color', 'wakes', 'puts it back']);
     expect(await page.locator('.lanes .mark.user').last().getAttribute('title')).toContain(MARKUP);
     expect([await page.locator('img, b').count(), faults]).toEqual([0, []]);
-
-    clearInterval(painting);
-    await embedded.stop();
-    await page.getByText('the operator does not answer').waitFor();
   });
 });

@@ -174,9 +174,7 @@ Controller test: resting (it has nothing to do)
     const { w, why } = await planted(({ spec }, ctx) =>
       ctx.condition({ type: 'Ready', status: spec.size > 1, reason: 'Size' }),
     );
-    expect(firstLine(await why.text('widget/a'))).toContain(
-      'Widget ns/a is not Ready, though no run of it waits or fails',
-    );
+    expect(firstLine(await why.text('widget/a'))).toContain('Widget ns/a is not Ready, for the reason Size');
     expect(await why.text('widget/a')).toContain('changed status.conditions[Ready] of Widget ns/a');
     expect(await why.text()).toContain('1 key: Widget ns/a is not Ready');
     await w.patch(Widget, 'a', { spec: { size: 2 } });

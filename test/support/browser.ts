@@ -8,5 +8,6 @@ export { CHROMIUM };
 export async function newPage(): Promise<Page> {
   const browser = await chromium.launch({ executablePath: CHROMIUM, args: ['--disable-gpu', '--disable-quic'] });
   onTestFinished(() => browser.close());
-  return browser.newPage({ viewport: { width: 1280, height: 900 } });
+  const context = await browser.newContext({ viewport: { width: 1280, height: 900 } });
+  return context.newPage();
 }

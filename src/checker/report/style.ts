@@ -3,8 +3,9 @@ export const TIMELINE_STYLE = `
 .scroll { overflow-x: auto; border: 1px solid var(--line); border-radius: 6px; }
 .lanes { display: grid; font-size: 13px; width: max-content; min-width: 100%; align-items: center; }
 .lanes > * { min-height: 0; }
-.lane { position: sticky; left: 0; z-index: 2; grid-column: 1; align-self: stretch; padding: .3rem .6rem; max-width: min(20rem, 32vw);
+.lane { position: sticky; left: 0; z-index: 2; grid-column: 1; align-self: stretch; padding: .3rem .6rem; max-width: min(20rem, 38vw);
   overflow-wrap: anywhere; line-height: 1.3; background: var(--panel); }
+.lane > span { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 3; overflow: hidden; }
 .lane.blamed, .key .blamed { color: var(--fault); font-weight: 600; }
 .track { grid-column: 2 / -1; align-self: stretch; align-content: center; padding-left: .5rem; color: var(--fault); font-style: italic; border-bottom: 1px solid var(--line); }
 .time { color: var(--dim); font-size: 11px; white-space: nowrap; padding-left: 3px; border-left: 1px solid var(--line); }
@@ -39,12 +40,12 @@ td:first-child { text-align: right; white-space: nowrap; font-variant-numeric: t
 td:nth-child(n + 3) { overflow-wrap: anywhere; }
 tr.fault { font-weight: 600; } tr.failure { color: var(--failure); } tr.user { color: var(--user); }
 td.blamed { color: var(--fault); font-weight: 600; } tr.hit, tr.fault { background: var(--panel); box-shadow: inset 3px 0 var(--fault); }
-th:first-child { text-align: right; }
-@media (max-width: 44rem) {
-  tr { display: grid; grid-template-columns: 5.5rem 1fr; padding: .25rem 0; border-bottom: 1px solid var(--line); }
+th:first-child { text-align: right; } .subject { min-width: 8rem; }
+@media (max-width: 36rem) {
+  tr { display: grid; grid-template-columns: 6.2rem 1fr; padding: .25rem 0; border-bottom: 1px solid var(--line); }
   td { padding: 0 .4rem; border: 0; } tr:has(th), .subject { display: none; }
   .type { font-size: 12px; } .text { grid-column: 2; } td:first-child { grid-row: span 2; }
-  tr:is(.run, .log) .subject { display: block; grid-column: 2; } tr:is(.run, .log) td:first-child { grid-row: span 3; }
+  tr.run .subject { display: block; grid-column: 2; } tr.run td:first-child { grid-row: span 3; }
 }
 tr:target { background: var(--panel); outline: 2px solid var(--user); }
 #runs:not(:checked) ~ table tr:is(.run, .log):not(:target) { display: none; }

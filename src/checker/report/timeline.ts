@@ -62,7 +62,7 @@ export function lanes(
   });
   const rows = subjects.map(
     (subject, index) =>
-      markup`<span class="lane${isBlamed(subject) ? ' blamed' : ''}" style="grid-row: ${index + 2}" title="${subject}">${subject}</span><span class="track" style="grid-row: ${index + 2}">${absent.includes(subject) ? 'never written in this trial' : ''}</span>`,
+      markup`<span class="lane${isBlamed(subject) ? ' blamed' : ''}" style="grid-row: ${index + 2}" title="${subject}"><span>${subject}</span></span><span class="track" style="grid-row: ${index + 2}">${absent.includes(subject) ? 'never written in this trial' : ''}</span>`,
   );
   const legend = [
     ...Object.entries(meanings).filter(([type]) => shown.some((entry) => entry.type === type)),

@@ -17,7 +17,7 @@ const LIST_OPTIONS = [...GET_OPTIONS, 'labels', 'fields', 'allNamespaces', 'owne
 
 export function waitingForObject({ informer: { kind }, cluster }: KindReader, name: ObjectName): Waiting {
   const { remote } = cluster.deps;
-  const missing = { kind: kind.kind, id: idOf(name), cluster: remote };
+  const missing = { group: kind.group, kind: kind.kind, id: idOf(name), cluster: remote };
   return new WaitingForObject(`${describe({ kind, ...name })} does not exist${inCluster(remote)}`, missing);
 }
 

@@ -90,6 +90,7 @@ export class ReconciledObject {
     checkCondition(input);
     const { run } = this.#scope;
     (this.#conditions ??= new Map()).set(input.type, { ...input, message: run.scrub(input.message ?? '') });
+    run.conditions = this.#conditions;
     run.flush ??= () => this.#writePendingStatus();
   }
 

@@ -26,6 +26,8 @@ export class Causes {
   urgency: Urgency = 'none';
   /** The first changes that were not the key's own. */
   changes: Change[] | undefined;
+  /** How many such changes there were in all. */
+  changeCount = 0;
   /** Set if a trigger was notified. */
   triggered = false;
   /** Set once the loop guard has delayed this run. A run is delayed only once. */
@@ -66,6 +68,7 @@ export class Causes {
   }
 
   addChange(change: Change): void {
+    this.changeCount++;
     if ((this.changes ??= []).length < MAX_CHANGES) this.changes.push(change);
   }
 
@@ -81,6 +84,7 @@ export class Causes {
     this.triggered ||= earlier.triggered;
     this.own ??= earlier.own;
     this.#writes = [...(earlier.#writes ?? []), ...(this.#writes ?? [])].slice(-MAX_WRITES);
+    this.changeCount += earlier.changeCount;
     this.changes = [...(earlier.changes ?? []), ...(this.changes ?? [])].slice(0, MAX_CHANGES);
   }
 }

@@ -1,7 +1,7 @@
 import type { Entry } from '../../cache/entry.ts';
 import type { Dependency, Listener, Reader } from '../../cache/tracking.ts';
 import type { Random } from '../../model/clock.ts';
-
+import type { ConditionInput } from '../../model/condition.ts';
 import { IntegerSources } from '../../model/large-integers.ts';
 import type { StoredObject } from '../../model/object.ts';
 import { Redactor } from '../../model/redaction.ts';
@@ -54,6 +54,8 @@ export class Run implements Reader {
   /** What the steps with `continueOnError` threw. */
   stepErrors: unknown[] | undefined;
 
+  /** The conditions that the run has set, by type. */
+  conditions: ReadonlyMap<string, ConditionInput> | undefined;
   /** Writes the pending `ctx.condition` and `ctx.report` values. */
   flush: (() => Promise<void>) | undefined;
   onRequest: Reader['onRequest'];

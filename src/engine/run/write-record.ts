@@ -46,7 +46,7 @@ export class WriteRecord {
   /** The highest rank among its writes. */
   rank: Rank = 'setup';
   /** Every field that it changed. */
-  readonly wrote: Field[] = [];
+  readonly wrote: (Field & { readonly apiVersion: string })[] = [];
   /** The objects that the run's writes removed. */
   removed: string[] | undefined;
   /** The writes that have the run's rank. */
@@ -122,7 +122,7 @@ export class WriteRecord {
     const uid = identityOf(object);
     const title = objectTitle(object, cluster);
     const changes = changesBetween(before, after).filter(({ path }) => path === '' || isOurs(path));
-    this.wrote.push(...changes.map(({ path }) => ({ object: title, path })));
+    this.wrote.push(...changes.map(({ path }) => ({ object: title, apiVersion: object.apiVersion, path })));
     if (!after) (this.removed ??= []).push(title);
     if (before && after && versionOf(before) === versionOf(after)) return;
 

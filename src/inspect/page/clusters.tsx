@@ -1,6 +1,5 @@
 import type { ClusterPage, ClusterRow } from '../../manager/debug/reports.ts';
-import { ago } from '../wording.ts';
-import { Live } from './live.tsx';
+import { Ago, Live, useIsStale } from './live.tsx';
 import { Pager, Search } from './parts.tsx';
 import type { Route } from './route.ts';
 
@@ -13,36 +12,44 @@ const WATCH_STATES: Record<ClusterRow['watches'][number]['state'], string> = {
   stopped: 'stopped',
 };
 
-function Cluster({ cluster, now }: { cluster: ClusterRow; now: number }) {
+function Cluster({ cluster, now, isAlone }: { cluster: ClusterRow; now: number; isAlone: boolean }) {
   const { name, state, message, lastSuccess, watches } = cluster;
+  const isStale = useIsStale();
   const ailing = watches.filter((watch) => watch.state !== 'current').length;
   return (
-    <details class="box" open={name === undefined}>
+    <details class="box" open={isAlone}>
       <summary>
-        <span class={`badge ${state}`}>{state}</span> <strong>{name ?? "The operator's own cluster"}</strong>{' '}
+        <span class={`badge ${state}`}>{isStale ? `was ${state}` : state}</span>{' '}
+        <strong>{name ?? "The operator's own cluster"}</strong>{' '}
         <span class="dim">
-          {lastSuccess === undefined ? 'has never answered' : `answered ${ago(lastSuccess, now)}`}; {watches.length}{' '}
-          {watches.length === 1 ? 'watch' : 'watches'}
+          {lastSuccess === undefined ? (
+            'has never answered'
+          ) : (
+            <>
+              answered <Ago time={lastSuccess} now={now} />
+            </>
+          )}
+          ; {watches.length} {watches.length === 1 ? 'watch' : 'watches'}
           {ailing > 0 && `, ${ailing} not up to date`}
         </span>
         {message && <p class="alarm">{message}</p>}
       </summary>
-      <table hidden={watches.length === 0}>
+      <table class="watches stacks" hidden={watches.length === 0}>
         <thead>
           <tr>
             <th>Watch of</th>
             <th>Namespace</th>
             <th>State</th>
-            <th>Objects of the kind</th>
+            <th title="Of this kind, in all namespaces">Objects</th>
           </tr>
         </thead>
         <tbody>
           {watches.map((watch) => (
             <tr key={`${watch.kind} ${watch.namespace}`}>
               <td>{watch.kind}</td>
-              <td>{watch.namespace || <span class="dim">all</span>}</td>
+              <td data-label="namespace:">{watch.namespace || <span class="dim">all</span>}</td>
               <td class={watch.state === 'current' ? undefined : 'alarm'}>{WATCH_STATES[watch.state]}</td>
-              <td>{watch.objects}</td>
+              <td data-label="objects:">{watch.objects}</td>
             </tr>
           ))}
         </tbody>
@@ -59,11 +66,11 @@ export function ClustersView({ route }: { route: Route }) {
         <Search route={route} hint='Part of a name, or "down"' />
       </div>
       <Live<ClusterPage> view="clusters" params={route.params}>
-        {({ now, total, clusters }) => (
+        {({ now, offset, total, clusters }) => (
           <>
-            <Pager route={route} total={total} />
+            <Pager route={route} offset={offset} total={total} />
             {clusters.map((cluster) => (
-              <Cluster key={cluster.name ?? ''} cluster={cluster} now={now} />
+              <Cluster key={cluster.name ?? ''} cluster={cluster} now={now} isAlone={total === 1} />
             ))}
           </>
         )}

@@ -1,7 +1,9 @@
 import { graphlib, layout } from '@dagrejs/dagre';
 import { useMemo } from 'preact/hooks';
 import type { Box, Drawing } from '../drawing.ts';
+import { Outline } from './outline.tsx';
 import { linkToObject } from './route.ts';
+import { useWindowWidth } from './window-width.ts';
 
 interface Point {
   readonly x: number;
@@ -12,6 +14,10 @@ type Placed = Point & { readonly width: number; readonly height: number };
 /** The font has one width, so text need not be measured. */
 const CHARACTER = 7.3;
 const MAX_CHARACTERS = 52;
+/** Below this, the text is too small to read. A wide window then scrolls the graph, and a narrow one gets a list. */
+const MIN_SCALE = 0.8;
+const NARROW = 800;
+const MARGINS = 50;
 
 function cut(text: string): string {
   return text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS - 1)}…` : text;
@@ -22,7 +28,7 @@ function widthOf(label: string): number {
 }
 
 function linesOf({ title, note, object }: Box): string[] {
-  const name = object ? [object.kind, title.slice(object.kind.length + 1)] : title.split(/ (?=on )|, (?=by )/);
+  const name = object ? title.split(/(?<=^\S+) /) : title.split(/ (?=on )|, (?=by )/);
   return [...name, ...(note ? [note] : [])].map(cut);
 }
 
@@ -47,8 +53,8 @@ function place({ boxes, arrows }: Drawing) {
   };
 }
 
-function Node({ box }: { box: Box & Placed }) {
-  const { x, y, width, height, title, note, tone = '', object } = box;
+function Node({ box, rest }: { box: Box & Placed; rest: string | undefined }) {
+  const { x, y, width, height, title, note, tone = '', object, isRest } = box;
   const lines = linesOf(box);
   const shape = (
     <g class={`node ${tone}`} transform={`translate(${x - width / 2} ${y - height / 2})`}>
@@ -61,16 +67,20 @@ function Node({ box }: { box: Box & Placed }) {
       ))}
     </g>
   );
-  return object ? <a href={linkToObject(object)}>{shape}</a> : shape;
+  const href = object ? linkToObject(object) : isRest && rest;
+  return href ? <a href={href}>{shape}</a> : shape;
 }
 
-export function Graph({ drawing, label }: { drawing: Drawing; label: string }) {
+/** `rest` leads to the objects that are not drawn. */
+export function Graph({ drawing, label, rest }: { drawing: Drawing; label: string; rest?: string | undefined }) {
   const { size, boxes, arrows } = useMemo(() => place(drawing), [JSON.stringify(drawing)]);
+  const room = useWindowWidth() - MARGINS;
+  if (room < MIN_SCALE * size.width && room < NARROW) return <Outline drawing={drawing} label={label} rest={rest} />;
   return (
     <div class="scroll graph" tabIndex={0} role="group" aria-label={label}>
       <svg
         viewBox={`0 0 ${size.width} ${size.height}`}
-        style={{ maxWidth: `${size.width}px`, minWidth: `${0.7 * size.width}px` }}
+        style={{ maxWidth: `${size.width}px`, minWidth: `${MIN_SCALE * size.width}px` }}
       >
         <marker id="head" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">
           <path d="M0 0L8 4L0 8z" />
@@ -85,7 +95,7 @@ export function Graph({ drawing, label }: { drawing: Drawing; label: string }) {
           </g>
         ))}
         {boxes.map((box) => (
-          <Node key={box.title} box={box} />
+          <Node key={box.title} box={box} rest={rest} />
         ))}
       </svg>
     </div>

@@ -2,7 +2,8 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { RunReport } from '../../manager/debug/reports.ts';
 import { lanes } from '../../checker/report/timeline.ts';
 import type { TraceEntry } from '../../checker/trace.ts';
-import { ago, reasonsOf, formatOutcome, formatChanges, timeOfDay, writesOf } from '../wording.ts';
+import { reasonsOf, formatOutcome, formatChanges, timeOfDay, writesOf } from '../wording.ts';
+import { Ago } from './live.tsx';
 
 const MEANINGS = { run: 'run', user: 'change that woke it', write: 'its write', failure: 'failed run' };
 
@@ -30,8 +31,17 @@ function Timeline({ runs, controller }: { runs: readonly RunReport[]; controller
   return <div ref={holder} class="timeline" dangerouslySetInnerHTML={{ __html: text }} />;
 }
 
+/** A field's path stays on one line if it fits, and else breaks after a dot. */
+function Path({ text }: { text: string }) {
+  return <span class="path">{text.split(/(?<=\.)/).map((part) => [part, <wbr />])}</span>;
+}
+
 export function Lines({ lines }: { lines: readonly string[] }) {
-  return lines.map((line, index) => <div key={index}>{line}</div>);
+  return lines.map((line, index) => (
+    <div key={index} class="line">
+      {line.split(/(\S+\.\S+)/).map((text, nth) => (nth % 2 === 1 ? <Path key={nth} text={text} /> : text))}
+    </div>
+  ));
 }
 
 export function History({ runs, controller, now }: { runs: readonly RunReport[]; controller: string; now: number }) {
@@ -41,12 +51,12 @@ export function History({ runs, controller, now }: { runs: readonly RunReport[];
         Its latest runs <span class="dim">in order, and not to scale</span>
       </h3>
       <Timeline runs={runs} controller={controller} />
-      <table class="runs">
+      <table class="runs stacks">
         <thead>
           <tr>
             <th>When</th>
             <th>Because</th>
-            <th>What came of it</th>
+            <th>Result</th>
             <th>Wrote</th>
           </tr>
         </thead>
@@ -54,16 +64,16 @@ export function History({ runs, controller, now }: { runs: readonly RunReport[];
           {runs.toReversed().map((run, index) => (
             <tr key={index}>
               <td class="tight" title={new Date(run.at).toISOString()}>
-                {ago(run.at, now)}
+                <Ago time={run.at} now={now} />
               </td>
-              <td>
+              <td data-label="Because">
                 <Lines lines={reasonsOf(run)} />
               </td>
-              <td>
+              <td data-label="Result">
                 {formatOutcome(run)}
                 {run.message && <div class="dim">{run.message}</div>}
               </td>
-              <td>
+              <td data-label="Wrote">
                 <Lines lines={writesOf(run)} />
               </td>
             </tr>

@@ -1,44 +1,56 @@
-import { KEY_STATES, type KeyPage, type KeyRow } from '../../manager/debug/reports.ts';
+import { KEY_STATES, type KeyPage, type KeyRow, PAGE_SIZE } from '../../manager/debug/reports.ts';
 import { STATES } from '../wording.ts';
 import { Live } from './live.tsx';
-import { ObjectLink, Pager, refilter, Search, State } from './parts.tsx';
-import { linkTo, type Route } from './route.ts';
+import { Notices, ObjectLink, Pager, refilter, Search, State } from './parts.tsx';
+import { linkTo, type Params, type Route, titleIn } from './route.ts';
 
-function Row({ object, controller, state, note, findings }: KeyRow) {
+function Row({ object, controller, state, note, cause, findings }: KeyRow) {
   return (
     <tr>
       <td>
         <ObjectLink object={object} />
       </td>
-      <td>{controller}</td>
-      <td>
+      <td class="controller">{controller}</td>
+      <td class="tight">
         <State state={state} />
       </td>
-      <td>
+      <td class="why">
         {findings.map((finding) => (
           <strong key={finding} class="alarm">
             {finding}:{' '}
           </strong>
         ))}
         {note}
+        {cause && (
+          <div>
+            {note && <span class="dim">Cause: </span>}
+            {cause}
+          </div>
+        )}
       </td>
     </tr>
   );
 }
 
+/** In words, the filter of a link that has no field here. */
+function scopeOf(params: Params): string | undefined {
+  if (params.relation === 'waiters') return `that wait for ${titleIn(params)}`;
+  if (params.relation === 'below') return `of ${titleIn(params)}, and of what it owns or waits for`;
+  if (params.cause) return 'that one cause holds up, or several that are alike';
+  return params.controller && `of the controller ${params.controller}`;
+}
+
 export function KeysView({ route }: { route: Route }) {
   const { params } = route;
+  const scope = scopeOf(params);
   return (
     <>
       <h1>Keys</h1>
       <div class="filters">
-        <Search route={route} hint="Part of a name, a kind or a message" />
+        <Search route={route} hint="A name, KIND/NAME or a message" />
         <label>
           State
-          <select
-            value={params.state ?? ''}
-            onChange={({ currentTarget }) => refilter(route, 'state', currentTarget.value)}
-          >
+          <select value={params.state ?? ''} onChange={({ currentTarget }) => refilter('state', currentTarget.value)}>
             <option value="">any</option>
             {KEY_STATES.map((state) => (
               <option key={state} value={state}>
@@ -48,17 +60,17 @@ export function KeysView({ route }: { route: Route }) {
           </select>
         </label>
       </div>
-      {params.controller && (
+      {scope && (
         <p>
-          Only those of <strong>{params.controller}</strong>.{' '}
-          <a href={linkTo('keys', { ...params, controller: undefined, offset: undefined })}>Show every controller</a>
+          Only those {scope}. <a href={linkTo('keys', { search: params.search, state: params.state })}>Show all</a>
         </p>
       )}
       <Live<KeyPage> view="keys" params={params}>
-        {({ total, keys }) => (
+        {({ offset, total, keys, notices }) => (
           <>
-            <Pager route={route} total={total} />
-            <table hidden={keys.length === 0}>
+            <Notices notices={notices} />
+            <Pager route={route} offset={offset} total={total} />
+            <table class="keys stacks" hidden={keys.length === 0}>
               <thead>
                 <tr>
                   <th>Object</th>
@@ -73,6 +85,7 @@ export function KeysView({ route }: { route: Route }) {
                 ))}
               </tbody>
             </table>
+            {total > PAGE_SIZE && <Pager route={route} offset={offset} total={total} />}
           </>
         )}
       </Live>

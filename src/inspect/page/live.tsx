@@ -1,25 +1,74 @@
-import type { ComponentChildren } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { type ComponentChildren, createContext } from 'preact';
+import { useContext, useEffect, useLayoutEffect, useState } from 'preact/hooks';
+import { ago, span, timeOfDay } from '../wording.ts';
+import { type Poll, poll } from './polling.ts';
 import { type Params, queryOf } from './route.ts';
+import { restoreScroll } from './scroll.ts';
 
-const INTERVAL = 1000;
-/** The page waits this many times as long as the last request took, which bounds its load on the operator. */
-const IDLE_FACTOR = 10;
-const TIMEOUT = 15_000;
+/** An answer that takes this long is worth a notice. */
+const SLOW = 1000;
 
-interface Answer<T> {
-  readonly data?: T | undefined;
-  readonly problem?: string;
+interface Shown<T> {
+  readonly last?: Poll<T>;
+  /** The latest data, which stays in view while no other comes. */
+  readonly answer?: { readonly data: T; readonly path: string; readonly at: number } | undefined;
 }
 
-async function ask<T>(path: string, last: T | undefined): Promise<Answer<T>> {
-  try {
-    const reply = await fetch(path, { signal: AbortSignal.timeout(TIMEOUT) });
-    const body = (await reply.json()) as T & { error?: string };
-    return body.error === undefined ? { data: body } : { problem: body.error };
-  } catch {
-    return { data: last, problem: 'the operator does not answer, so this may be out of date' };
-  }
+/** When any view last heard from the operator, by the browser's clock. */
+let lastHeard: number | undefined;
+
+const Stale = createContext(false);
+
+/** Whether the data in view may be out of date. */
+export function useIsStale(): boolean {
+  return useContext(Stale);
+}
+
+/** Such as `2 s ago`. In stale data that would be untrue, so it is the time of day there. */
+export function Ago({ time, now }: { time: number; now: number }) {
+  return <>{useIsStale() ? `at ${timeOfDay(time)}` : ago(time, now)}</>;
+}
+
+/** A time of day, and a count of the time since. Screen readers skip the count, which would be read out each second. */
+function Since({ time }: { time: number }) {
+  const [, setTick] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setTick((tick) => tick + 1), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  return (
+    <>
+      {timeOfDay(time)}
+      <span aria-hidden="true">, {ago(time, Date.now())}</span>
+    </>
+  );
+}
+
+function Notice<T>({ last, answer }: Shown<T>) {
+  if (!last || last.is === 'declined' || (last.is === 'answered' && last.took < SLOW)) return null;
+  const since = answer?.at ?? lastHeard;
+  const problem =
+    last.is === 'failed'
+      ? last.message
+      : last.is === 'late'
+        ? 'the operator is slow to answer'
+        : `the operator took ${span(last.took)} to answer`;
+  return (
+    <p class={`box sentence ${last.is === 'failed' ? 'bad' : 'warn'}`}>
+      <strong>{problem}.</strong>{' '}
+      {since !== undefined && (
+        <>
+          {answer ? 'What you see is from' : 'Its last answer came at'} <Since time={since} />.
+        </>
+      )}
+    </p>
+  );
+}
+
+function after<T>(shown: Shown<T>, last: Poll<T>, path: string): Shown<T> {
+  if (last.is === 'answered') return { last, answer: { data: last.data, path, at: Date.now() } };
+  if (last.is === 'declined') return { last };
+  return last.is === 'late' && shown.last?.is === 'failed' ? shown : { ...shown, last };
 }
 
 interface LiveProps<T> {
@@ -28,31 +77,33 @@ interface LiveProps<T> {
   readonly children: (data: T) => ComponentChildren;
 }
 
-/** Asks for a view again and again, one request at a time, and not while the page is hidden. */
+/** Shows a view's latest data. If that stops coming, it greys the data out under a notice that stays in sight. */
 export function Live<T>({ view, params = {}, children }: LiveProps<T>) {
-  const [{ data, problem }, setAnswer] = useState<Answer<T>>({});
+  const [shown, setShown] = useState<Shown<T>>({});
   const path = `api/${view}${queryOf(params)}`;
   useEffect(() => {
-    let isWanted = true;
-    async function poll(): Promise<void> {
-      for (let last: T | undefined, isFirst = true; isWanted; isFirst = false) {
-        const began = performance.now();
-        if (isFirst || !document.hidden) {
-          const answer = await ask<T>(path, last);
-          if (isWanted) setAnswer(answer);
-          last = answer.data;
-        }
-        const pause = Math.max(INTERVAL, IDLE_FACTOR * (performance.now() - began));
-        await new Promise((resolve) => setTimeout(resolve, pause));
-      }
-    }
-    void poll();
-    return () => void (isWanted = false);
+    const polling = new AbortController();
+    void poll<T>(path, polling.signal, (last) => {
+      if (last.is === 'answered' || last.is === 'declined') lastHeard = Date.now();
+      setShown((earlier) => after(earlier, last, path));
+    });
+    return () => polling.abort();
   }, [path]);
+  const { last, answer } = shown;
+  useLayoutEffect(() => {
+    if (answer?.path === path) restoreScroll();
+  });
+  const isStale = last?.is === 'late' || last?.is === 'failed';
   return (
     <>
-      <div role="status">{problem && <p class="box warn sentence">{problem}</p>}</div>
-      {data === undefined ? !problem && <p class="dim">Loading…</p> : children(data)}
+      <div role="status" class={answer && last?.is !== 'failed' ? 'status floating' : 'status'}>
+        <Notice {...shown} />
+        {last?.is === 'declined' && <p class="box warn sentence">{last.message}</p>}
+      </div>
+      {!last && <p class="dim">Loading…</p>}
+      <div class={isStale ? 'data stale' : 'data'}>
+        <Stale.Provider value={isStale}>{answer && children(answer.data)}</Stale.Provider>
+      </div>
     </>
   );
 }

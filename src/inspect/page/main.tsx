@@ -24,7 +24,13 @@ function ThemeSwitch() {
     localStorage.setItem('theme', other);
     setTheme(other);
   };
-  return <button onClick={choose}>Use the {other} theme</button>;
+  return (
+    <button onClick={choose}>
+      <span class="long">Use the </span>
+      {other}
+      <span class="long"> theme</span>
+    </button>
+  );
 }
 
 function goToSearch(event: KeyboardEvent): void {
@@ -43,7 +49,6 @@ function App() {
   useLayoutEffect(() => {
     document.title = `${main.current?.querySelector('h1')?.textContent} · evenkeel`;
     (main.current?.querySelector('input') ?? main.current)?.focus({ preventScroll: true });
-    scrollTo(0, 0);
   }, [route.view === 'object' ? location.hash : route.view]);
   useEffect(() => {
     addEventListener('keydown', goToSearch);

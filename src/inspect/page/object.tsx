@@ -1,15 +1,18 @@
 import type { ComponentChildren } from 'preact';
-import type { Chain, Explanation, KeyDetail } from '../../manager/debug/reports.ts';
+import { useRef } from 'preact/hooks';
+import { type Chain, CORE_GROUP, type Explanation, type KeyDetail } from '../../manager/debug/reports.ts';
 import { loopOf, surroundingsOf } from '../drawing.ts';
-import { ago, formatHealthy, count, span, STATES, formatSimilar, formatNext, formatRead } from '../wording.ts';
+import { formatHealthy, span, STATES, formatSimilar, formatNext, formatRead } from '../wording.ts';
 import { Graph } from './graph.tsx';
 import { History, Lines } from './history.tsx';
-import { Live } from './live.tsx';
-import { FindingBox, Notices, ObjectLink, State } from './parts.tsx';
-import type { Route } from './route.ts';
+import { Ago, Live } from './live.tsx';
+import { FindingBox, KeyLine, More, Notices, ObjectLink, State } from './parts.tsx';
+import { linkTo, paramsOf, type Route, titleIn } from './route.ts';
 
 function Cause(chain: Chain) {
-  const { start, links, end } = chain;
+  const { start, links, end, alike } = chain;
+  const similar = formatSimilar(chain).trim();
+  const [relation, object] = alike > 0 ? ['below', start] : ['waiters', links.at(-1)?.object ?? start];
   return (
     <p class="box warn cause">
       {start.title}{' '}
@@ -19,7 +22,12 @@ function Cause(chain: Chain) {
         </span>
       ))}
       <strong>{end}</strong>
-      {formatSimilar(chain)}
+      {similar && (
+        <>
+          {' '}
+          <a href={linkTo('keys', { relation, ...paramsOf(object) })}>{similar}</a>
+        </>
+      )}
     </p>
   );
 }
@@ -33,7 +41,8 @@ function Fact({ term, children }: { term: string; children: ComponentChildren })
   ) : null;
 }
 
-function Key({ detail, now }: { detail: KeyDetail; now: number }) {
+/** `rest` leads to the same view with its lists in full. It is undefined in that view. */
+function Key({ detail, now, rest }: { detail: KeyDetail; now: number; rest: string | undefined }) {
   const { controller, state, runningSince, waiting, lastError, findings, reads, moreReads, runs } = detail;
   const loop = loopOf(detail);
   return (
@@ -52,13 +61,20 @@ function Key({ detail, now }: { detail: KeyDetail; now: number }) {
           {runningSince !== undefined && `, for ${span(now - runningSince)}`}
         </Fact>
         <Fact term="Waiting">{waiting && `for ${span(now - waiting.since)}: ${waiting.reason}`}</Fact>
-        <Fact term="Last error">{lastError && `${ago(lastError.at, now)}: ${lastError.message}`}</Fact>
+        <Fact term="Last error">
+          {lastError && (
+            <>
+              <Ago time={lastError.at} now={now} />: {lastError.message}
+            </>
+          )}
+        </Fact>
         <Fact term="Next run">{formatNext(detail, now)}</Fact>
         <Fact term="Reads">
           {reads.length > 0 && (
-            <details open={reads.length <= 5}>
+            <details open={reads.length <= 5 || !rest}>
               <summary>{reads.length + moreReads} in all</summary>
               <Lines lines={reads.map(formatRead)} />
+              <More amount={moreReads} noun="earlier read" href={rest} />
             </details>
           )}
         </Fact>
@@ -68,42 +84,65 @@ function Key({ detail, now }: { detail: KeyDetail; now: number }) {
   );
 }
 
-function Details(explanation: Explanation) {
-  const { now, exists, causes, moreCauses, notices, waiters, keys } = explanation;
+function Children({ children, moreChildren }: Pick<Explanation, 'children' | 'moreChildren'>) {
+  return (
+    <>
+      <h2>It owns</h2>
+      <ul>
+        {children.map(({ object, state }) => (
+          <li key={object.title}>
+            {state && <State state={state} />} <ObjectLink object={object} />
+          </li>
+        ))}
+      </ul>
+      <More amount={moreChildren} noun="more object" href={undefined} />
+    </>
+  );
+}
+
+function Details({ explanation, showsAll }: { explanation: Explanation; showsAll: boolean }) {
+  const { now, object, exists, causes, moreCauses, notices, waiters, moreWaiters, keys, children } = explanation;
+  const rest = showsAll ? undefined : linkTo('object', { ...paramsOf(object), all: 'yes' });
+  const hasExisted = useRef(false);
+  hasExisted.current ||= exists === true;
+  const verdict =
+    hasExisted.current && exists === false
+      ? `${object.title} is gone: it has been deleted`
+      : formatHealthy(explanation);
   const drawing = surroundingsOf(explanation);
   return (
     <>
       {causes.map((chain) => (
         <Cause key={chain.text} {...chain} />
       ))}
-      {moreCauses > 0 && <p class="dim">and {count(moreCauses, 'more cause')}</p>}
+      <More amount={moreCauses} noun="more cause" href={rest} />
+      {causes.length === 0 && <p class={`box cause ${exists ? 'good' : waiters.length > 0 ? 'bad' : ''}`}>{verdict}</p>}
       <Notices notices={notices} />
-      {causes.length === 0 && <p class={`box cause ${exists ? 'good' : 'bad'}`}>{formatHealthy(explanation)}</p>}
       {waiters.length > 0 && <h2>It holds up</h2>}
-      {waiters.map(({ object, controller }) => (
-        <p key={controller + object.title}>
-          <ObjectLink object={object} /> <span class="dim">in {controller}</span>
-        </p>
-      ))}
+      <ul>
+        {waiters.map((row) => (
+          <KeyLine key={row.controller + row.object.title} row={row} />
+        ))}
+      </ul>
+      <More amount={moreWaiters} noun="more key" href={linkTo('keys', { relation: 'waiters', ...paramsOf(object) })} />
+      {showsAll && children.length > 0 && <Children {...explanation} />}
       {drawing.arrows.length > 0 && <h2>What it reads, owns and waits for</h2>}
-      {drawing.arrows.length > 0 && <Graph drawing={drawing} label="What it reads, owns and waits for" />}
+      {drawing.arrows.length > 0 && <Graph drawing={drawing} label="What it reads, owns and waits for" rest={rest} />}
       {keys.map((detail) => (
-        <Key key={detail.controller} detail={detail} now={now} />
+        <Key key={detail.controller} detail={detail} now={now} rest={rest} />
       ))}
     </>
   );
 }
 
 export function ObjectView({ route: { params } }: { route: Route }) {
-  const { kind = '', namespace, name, cluster } = params;
   return (
     <>
       <h1>
-        {kind.split('.')[0]} {namespace ? `${namespace}/${name}` : name}
-        {cluster && ` in cluster ${cluster}`}
+        {titleIn(params)} {params.group && params.group !== CORE_GROUP && <small class="dim">{params.group}</small>}
       </h1>
       <Live<Explanation> key={JSON.stringify(params)} view="why" params={params}>
-        {(data) => <Details {...data} />}
+        {(data) => <Details explanation={data} showsAll={Boolean(params.all)} />}
       </Live>
     </>
   );

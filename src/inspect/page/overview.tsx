@@ -1,9 +1,9 @@
 import { type Group, KEY_STATES, type Overview } from '../../manager/debug/reports.ts';
 import { count, headlineOf } from '../wording.ts';
 import { Live } from './live.tsx';
-import { FindingBox, Notices, ObjectLink, State } from './parts.tsx';
+import { FindingBox, KeyLine, More, Notices, ObjectLink } from './parts.tsx';
 import { Plot } from './plot.tsx';
-import { linkTo } from './route.ts';
+import { linkTo, type Route } from './route.ts';
 
 const RATE = [
   ['perSecond', 'all', '--user'],
@@ -14,20 +14,24 @@ const LATENCY = [
   ['longest', 'longest', '--failure'],
 ] as const;
 
-function Cause({ group: { cause, count: all, keys } }: { group: Group }) {
+function Cause({ group: { id, cause, count: all, keys } }: { group: Group }) {
   return (
     <div class="box warn">
       <p>
         <strong>{count(all, 'key')}:</strong> {cause}
       </p>
       <ul>
-        {keys.map(({ object, controller, state }) => (
-          <li key={controller + object.title}>
-            <State state={state} /> <ObjectLink object={object} /> <span class="dim">in {controller}</span>
-          </li>
-        ))}
-        {all > keys.length && <li class="dim">and {all - keys.length} more</li>}
+        {keys.map((row) => {
+          // The heading names only the largest of the causes that are alike.
+          const own = row.cause ?? row.note ?? '';
+          return (
+            <KeyLine key={row.controller + row.object.title} row={row}>
+              {!cause.includes(own) && <div class="dim own">{own}</div>}
+            </KeyLine>
+          );
+        })}
       </ul>
+      <More amount={all - keys.length} noun="more key" href={linkTo('keys', { cause: id })} />
     </div>
   );
 }
@@ -60,7 +64,8 @@ function Controller({ name, states, samples }: Overview['controllers'][number]) 
   );
 }
 
-function Summary({ now, unsettled, findings, moreFindings, controllers }: Overview) {
+function Summary({ now, unsettled, findings, moreFindings, controllers, showsAll }: Overview & { showsAll: boolean }) {
+  const rest = showsAll ? linkTo('keys') : linkTo('', { all: 'yes' });
   // What is listed as a finding need not be listed again.
   const isListed = ({ keys, count: all }: Group): boolean =>
     moreFindings === 0 && all === keys.length && keys.every((key) => key.findings.length > 0 && key.state !== 'parked');
@@ -82,12 +87,12 @@ function Summary({ now, unsettled, findings, moreFindings, controllers }: Overvi
           <span class="dim">in {finding.controller},</span>
         </FindingBox>
       ))}
-      {moreFindings > 0 && <a href={linkTo('keys')}>and {count(moreFindings, 'more finding')}</a>}
+      <More amount={moreFindings} noun="more finding" href={rest} />
       {groups.length > 0 && <h2>Held up, by cause</h2>}
       {groups.map((group) => (
-        <Cause key={group.cause} group={group} />
+        <Cause key={group.id ?? group.cause} group={group} />
       ))}
-      {unsettled.moreGroups > 0 && <a href={linkTo('keys')}>and {count(unsettled.moreGroups, 'rarer cause')}</a>}
+      <More amount={unsettled.moreGroups} noun="rarer cause" href={rest} />
       <h2>Controllers</h2>
       {controllers
         .filter((controller) => !keyless.includes(controller))
@@ -99,11 +104,13 @@ function Summary({ now, unsettled, findings, moreFindings, controllers }: Overvi
   );
 }
 
-export function OverviewView() {
+export function OverviewView({ route: { params } }: { route: Route }) {
   return (
     <>
       <h1>Overview</h1>
-      <Live<Overview> view="overview">{(data) => <Summary {...data} />}</Live>
+      <Live<Overview> view="overview" params={params}>
+        {(data) => <Summary {...data} showsAll={Boolean(params.all)} />}
+      </Live>
     </>
   );
 }

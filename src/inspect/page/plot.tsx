@@ -3,6 +3,7 @@ import UPlot from 'uplot';
 import type { Sample } from '../../manager/debug/reports.ts';
 
 import { timeOfDay } from '../wording.ts';
+import { useWindowWidth } from './window-width.ts';
 
 type Line = readonly [field: keyof Sample, label: string, colour: string];
 
@@ -35,6 +36,7 @@ function create(holder: HTMLElement, lines: readonly Line[]): UPlot {
 }
 
 export function Plot({ title, samples, lines }: { title: string; samples: readonly Sample[]; lines: readonly Line[] }) {
+  useWindowWidth();
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<UPlot | undefined>(undefined);
   useLayoutEffect(() => () => plot.current?.destroy(), []);

@@ -1,7 +1,8 @@
 // All that a view shows is decided by the address after `#`, so that it can be shared.
 
 import { useEffect, useState } from 'preact/hooks';
-import type { ObjectRef } from '../../manager/debug/reports.ts';
+import { CORE_GROUP, type ObjectRef } from '../../manager/debug/reports.ts';
+import { enterEntry } from './scroll.ts';
 
 export type Params = Readonly<Record<string, string | undefined>>;
 
@@ -9,6 +10,8 @@ export interface Route {
   readonly view: string;
   readonly params: Params;
 }
+
+const REPLACED = 'routereplace';
 
 export function queryOf(params: Params): string {
   const given = Object.entries(params).filter((entry): entry is [string, string] => Boolean(entry[1]));
@@ -19,8 +22,18 @@ export function linkTo(view: string, params: Params = {}): string {
   return `#/${view}${queryOf(params)}`;
 }
 
-export function linkToObject({ group, kind, namespace, name, cluster }: ObjectRef): string {
-  return linkTo('object', { kind: group ? `${kind}.${group}` : kind, namespace, name, cluster });
+/** The parameters that name exactly this object. */
+export function paramsOf({ group, kind, namespace, name, cluster }: ObjectRef): Params {
+  return { group: group || CORE_GROUP, kind, namespace, name, cluster };
+}
+
+export function linkToObject(object: ObjectRef): string {
+  return linkTo('object', paramsOf(object));
+}
+
+/** The object's name as the address gives it. */
+export function titleIn({ kind = '', namespace, name, cluster }: Params): string {
+  return `${kind.split('.')[0]} ${namespace ? `${namespace}/` : ''}${name ?? ''}${cluster ? ` in cluster ${cluster}` : ''}`;
 }
 
 function current(): Route {
@@ -28,13 +41,28 @@ function current(): Route {
   return { view, params: Object.fromEntries(new URLSearchParams(query)) };
 }
 
+/** Changes some parameters without a new history entry, so that Back leaves the view. */
+export function replaceParams(changes: Params): void {
+  const { view, params } = current();
+  history.replaceState(history.state, '', linkTo(view, { ...params, ...changes }));
+  dispatchEvent(new Event(REPLACED));
+}
+
 export function useRoute(): Route {
   const [route, setRoute] = useState(current);
   useEffect(() => {
     const follow = (): void => setRoute(current());
-    addEventListener('hashchange', follow);
-    follow();
-    return () => removeEventListener('hashchange', follow);
+    const enter = (): void => {
+      enterEntry();
+      follow();
+    };
+    addEventListener('hashchange', enter);
+    addEventListener(REPLACED, follow);
+    enter();
+    return () => {
+      removeEventListener('hashchange', enter);
+      removeEventListener(REPLACED, follow);
+    };
   }, []);
   return route;
 }

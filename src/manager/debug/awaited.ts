@@ -25,10 +25,10 @@ function namedIn(part: string, key: Key, self: ObjectNode, graph: ObjectGraph): 
   );
   const missing = key.missing(part);
   if (!missing) return named;
-  const { kind, id, cluster } = missing;
-  const exactly = named.filter(({ ref }) => ref.cluster === cluster);
+  const { group, kind, id, cluster } = missing;
+  const exactly = named.filter(({ ref }) => ref.cluster === cluster && ref.group === group);
   // The Secret of another cluster's kubeconfig is not among the key's own reads.
-  const informer = graph.cachesIn(cluster).find((each) => each.kind.kind === kind);
+  const informer = graph.informerOf({ group, kind, cluster });
   return exactly.length === 0 && informer ? [graph.at(informer, id)] : exactly;
 }
 
@@ -46,7 +46,7 @@ export function waitOf(
   if (key.parkedOn !== 'object' && key.parkedOn !== 'reconciler') return { reason, on: [], isGuess: false };
   const named = new Set(reason.split('; ').flatMap((part) => namedIn(part, key, self, graph)));
   if (named.size > 0) return { reason, on: [...named], isGuess: false };
-  const owners = graph.ownersOf(self);
+  const owners = graph.ownersOf([self]);
   const read = readBy(key, self, new Set(reason.match(WORD)), graph);
   return { reason, on: read.filter((node) => !owners.has(node) && hasProblem(node)), isGuess: true };
 }

@@ -7,7 +7,10 @@ import { type Answer, type BindAddress, listen, type Listener } from '../serving
 import { explain } from './explain.ts';
 import { findObject, type ObjectQuery } from './find-object.ts';
 import type { Snapshot } from './snapshot.ts';
-import { clusterPage, type Filter, keyPage, overview } from './overview.ts';
+import { clusterPage, type Filter, keyPage } from './lists.ts';
+import type { ObjectNode } from './object-graph.ts';
+import { overview } from './overview.ts';
+import { keysBelow, waitersOf } from './relatives.ts';
 import { readPageFile } from './page-files.ts';
 import { unsettled } from './unsettled.ts';
 
@@ -31,25 +34,35 @@ const MAX_CONNECTIONS = 64;
 function filterOf(query: URLSearchParams): Filter {
   const text = (name: string): string => query.get(name) ?? '';
   const offset = Math.max(0, Number.parseInt(text('offset'), 10) || 0);
-  return { search: text('search'), state: text('state'), controller: text('controller'), offset };
+  return { search: text('search'), state: text('state'), controller: text('controller'), cause: text('cause'), offset };
 }
 
 function placeOf(query: URLSearchParams): Pick<ObjectQuery, 'namespace' | 'cluster'> {
   return { namespace: query.get('namespace') || undefined, cluster: query.get('cluster') || undefined };
 }
 
-function why(snapshot: Snapshot, query: URLSearchParams): unknown {
+function objectOf(snapshot: Snapshot, query: URLSearchParams): ObjectNode {
   const [kind, name] = [query.get('kind'), query.get('name')];
   if (!kind || !name) throw new UsageError('give a kind and a name');
-  return explain(snapshot, findObject(snapshot, { kind, name, ...placeOf(query) }));
+  return findObject(snapshot, { kind, name, group: query.get('group') || undefined, ...placeOf(query) });
+}
+
+const RELATIONS = new Map([
+  ['waiters', waitersOf],
+  ['below', keysBelow],
+]);
+
+function keys(snapshot: Snapshot, query: URLSearchParams): unknown {
+  const related = RELATIONS.get(query.get('relation') ?? '');
+  return keyPage(snapshot, filterOf(query), related?.(snapshot, objectOf(snapshot, query)));
 }
 
 const VIEWS = new Map<string, (snapshot: Snapshot, query: URLSearchParams) => unknown>([
-  ['api/overview', overview],
+  ['api/overview', (snapshot, query) => overview(snapshot, { all: query.has('all') })],
   ['api/unsettled', (snapshot, query) => unsettled(snapshot, placeOf(query))],
-  ['api/keys', (snapshot, query) => keyPage(snapshot, filterOf(query))],
+  ['api/keys', keys],
   ['api/clusters', (snapshot, query) => clusterPage(snapshot, filterOf(query))],
-  ['api/why', why],
+  ['api/why', (snapshot, query) => explain(snapshot, objectOf(snapshot, query), { all: query.has('all') })],
 ]);
 
 function json(status: number, body: unknown): Answer {

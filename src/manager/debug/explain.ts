@@ -3,26 +3,25 @@
 import { inCluster } from '../../cache/cluster-deps.ts';
 import { describe } from '../../client/target.ts';
 import type { Key } from '../../engine/schedule/key.ts';
-import { chainsFrom } from './chains.ts';
+import { idOf } from '../../model/object.ts';
 import type { Snapshot } from './snapshot.ts';
-import { type Explanation, KEY_STATES, type KeyDetail, type KeyRow, type Read } from './reports.ts';
-import { type KeyRead, readsOf, refOf, type ObjectNode } from './object-graph.ts';
+import { type Explanation, KEY_STATES, type FieldChanges, type KeyDetail, MAX_LISTED, type Read } from './reports.ts';
+import { existsIn, type KeyRead, readsOf, type ObjectGraph, type ObjectNode } from './object-graph.ts';
+import { awaitedBy, waitersOf } from './relatives.ts';
+import { Verdicts } from './verdicts.ts';
 
-const MAX_CAUSES = 5;
-const MAX_READS = 100;
-const MAX_CHILDREN = 50;
+const USUAL = { causes: 5, reads: 100, children: 50 };
+const ALL = { causes: MAX_LISTED, reads: MAX_LISTED, children: MAX_LISTED };
 const MAX_WAITERS = 10;
 
 /** Only a selector's keys are shown, because its values may come from objects. */
-function toReport({ informer, subject }: KeyRead, reader: ObjectNode): Read {
-  const { kind, cluster, reflectors } = informer;
+function toReport({ informer, subject }: KeyRead, reader: ObjectNode, graph: ObjectGraph): Read {
+  const { kind, cluster } = informer;
   if (typeof subject === 'string') {
-    const object = refOf(kind, subject, cluster);
-    const isKnown = reflectors.find(object.namespace ?? '')?.hasSynced;
-    const cached = informer.cached(subject);
-    const owners = cached?.object.metadata.ownerReferences ?? [];
+    const object = graph.refOf(kind, subject, cluster);
+    const owners = informer.cached(subject)?.object.metadata.ownerReferences ?? [];
     const isChild = owners.some(({ uid }) => uid === reader.object?.metadata.uid);
-    return { is: 'object', object, exists: cached !== undefined || (isKnown ? false : undefined), isChild };
+    return { is: 'object', object, exists: existsIn(informer, subject), isChild };
   }
   const { namespace, labels, fields, owner, index } = subject;
   const filters = [
@@ -41,67 +40,66 @@ function nextOf(key: Key): KeyDetail['next'] {
   return due.at < resyncAt ? { at: due.at, for: 'timer' } : { at: resyncAt, for: 'resync' };
 }
 
-function awaitedBy(snapshot: Snapshot, key: Key, node: ObjectNode): readonly ObjectNode[] {
-  const wait = snapshot.waitOf(key, node);
-  return wait && !wait.isGuess ? wait.on : [];
-}
-
-function detailOf(snapshot: Snapshot, key: Key, node: ObjectNode): KeyDetail {
-  const past = snapshot.recorder.historyOf(key);
+function detailOf(snapshot: Snapshot, key: Key, node: ObjectNode, maxReads: number): Omit<KeyDetail, 'state'> {
+  const { graph, recorder } = snapshot;
+  const past = recorder.historyOf(key);
   const all = readsOf(key).filter(({ informer, subject }) => informer !== key.informer || subject !== key.id);
   // Keep the last reads. They belong to the latest run, and so include what it waits for.
   const reads = new Map(
     all
-      .slice(-MAX_READS)
-      .map((read) => toReport(read, node))
+      .slice(-maxReads)
+      .map((read) => toReport(read, node, graph))
       .map((read) => [JSON.stringify(read), read]),
   );
+  const qualify = (change: FieldChanges): FieldChanges => ({
+    ...change,
+    object: graph.qualify(change.object, change.group),
+  });
   return {
     controller: key.controllerName,
-    state: snapshot.stateOf(key),
     runningSince: past?.current?.at,
     waiting: past?.waiting && { ...past.waiting, on: awaitedBy(snapshot, key, node).map(({ ref }) => ref) },
     lastError: past?.lastError,
     next: nextOf(key),
     findings: snapshot.findingsOf(key, node),
     reads: [...reads.values()],
-    moreReads: Math.max(0, all.length - MAX_READS),
-    runs: snapshot.recorder.runsOf(key),
+    moreReads: Math.max(0, all.length - maxReads),
+    runs: recorder
+      .runsOf(key)
+      .map((run) => ({ ...run, changes: run.changes?.map(qualify), wrote: run.wrote?.map(qualify) })),
   };
 }
 
-function waitersOf(snapshot: Snapshot, node: ObjectNode): KeyRow[] {
-  const rows: KeyRow[] = [];
-  for (const other of snapshot.graph.reconciled) {
-    const mayWait = (key: Key): boolean => key.parked?.includes(node.ref.name) ?? false;
-    for (const key of other.keys.filter(mayWait))
-      if (awaitedBy(snapshot, key, other).includes(node)) rows.push(snapshot.rowOf(key, other));
-    if (rows.length >= MAX_WAITERS) break;
-  }
-  return rows;
-}
-
 /** A sort rank: the index in `KEY_STATES` of the object's worst key. An object without keys sorts last. */
-function rankOf(snapshot: Snapshot, { keys }: ObjectNode): number {
-  return Math.min(KEY_STATES.length, ...keys.map((key) => KEY_STATES.indexOf(snapshot.stateOf(key))));
+function rankOf(verdicts: Verdicts, node: ObjectNode): number {
+  return Math.min(KEY_STATES.length, ...node.keys.map((key) => KEY_STATES.indexOf(verdicts.stateOf(key, node))));
 }
 
-export function explain(snapshot: Snapshot, node: ObjectNode): Explanation {
-  const children = snapshot.childrenOf(node).map((child) => ({ object: child.ref, rank: rankOf(snapshot, child) }));
-  const causes = chainsFrom(node, snapshot);
+/** With `all`, the lists of causes, children and reads are as long as an answer allows. */
+export function explain(snapshot: Snapshot, node: ObjectNode, { all = false } = {}): Explanation {
+  const [verdicts, limits] = [new Verdicts(snapshot), all ? ALL : USUAL];
+  const causes = verdicts.chainsFrom(node);
+  const keys = node.keys.map((key) => ({
+    ...detailOf(snapshot, key, node, limits.reads),
+    state: verdicts.stateOf(key, node),
+  }));
+  const children = snapshot.childrenOf(node).map((child) => ({ object: child.ref, rank: rankOf(verdicts, child) }));
+  const waiters = waitersOf(snapshot, node);
+  const informer = snapshot.graph.informerOf(node.ref);
   return {
     now: snapshot.now,
     object: node.ref,
-    exists: node.object !== undefined,
-    waiters: waitersOf(snapshot, node),
-    causes: causes.slice(0, MAX_CAUSES),
-    moreCauses: Math.max(0, causes.length - MAX_CAUSES),
-    notices: snapshot.notices,
-    keys: node.keys.map((key) => detailOf(snapshot, key, node)),
+    exists: node.object !== undefined || (informer && existsIn(informer, idOf(node.ref))),
+    waiters: waiters.slice(0, MAX_WAITERS).map(([key, other]) => verdicts.rowOf(key, other)),
+    moreWaiters: Math.max(0, waiters.length - MAX_WAITERS),
+    causes: causes.slice(0, limits.causes),
+    moreCauses: Math.max(0, causes.length - limits.causes),
+    notices: verdicts.notices,
+    keys,
     children: children
       .sort((a, b) => a.rank - b.rank)
-      .slice(0, MAX_CHILDREN)
+      .slice(0, limits.children)
       .map(({ object, rank }) => ({ object, state: KEY_STATES[rank] })),
-    moreChildren: Math.max(0, children.length - MAX_CHILDREN),
+    moreChildren: Math.max(0, children.length - limits.children),
   };
 }

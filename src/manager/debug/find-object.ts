@@ -1,7 +1,8 @@
-import { nameFromId } from '../../model/object.ts';
+import { idOf, nameFromId } from '../../model/object.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { ServedKind } from '../../model/kind.ts';
 import type { Snapshot } from './snapshot.ts';
+import { CORE_GROUP } from './reports.ts';
 import { readsOf, type ObjectNode } from './object-graph.ts';
 
 const MAX_NAMED = 5;
@@ -10,15 +11,18 @@ const MAX_NAMED = 5;
 export interface ObjectQuery {
   /** A kind, plural or short name, in any case, with or without `.group` or `.version.group`. */
   readonly kind: string;
+  /** With a group, the query is exact, as in a link: what it leaves out, the object does not have. */
+  readonly group?: string | undefined;
   readonly name: string;
   readonly namespace?: string | undefined;
   readonly cluster?: string | undefined;
 }
 
-function matchesKind({ kind, plural, shortNames, group, apiVersion }: ServedKind, given: string): boolean {
+export function matchesKind({ kind, plural, shortNames, group, apiVersion }: ServedKind, given: string): boolean {
   const [word = '', ...rest] = given.toLowerCase().split('.');
   const [qualifier, version] = [rest.join('.'), apiVersion.replace(/.*\//, '')];
-  const isInGroup = ['', group, `${version}.${group}`].includes(qualifier) || group.startsWith(`${qualifier}.`);
+  const isInGroup =
+    ['', group || CORE_GROUP, `${version}.${group}`].includes(qualifier) || group.startsWith(`${qualifier}.`);
   return isInGroup && [kind.toLowerCase(), plural, ...shortNames].includes(word);
 }
 
@@ -48,11 +52,20 @@ function unreconciledObjects(snapshot: Snapshot, { kind, name, cluster }: Object
   return [...new Set([...cached, ...sought.filter(isWanted)])];
 }
 
+/** The object that a link names. It need not exist any more, nor its kind be watched. */
+function linkedObject({ graph }: Snapshot, { kind, group = '', name, namespace, cluster }: ObjectQuery): ObjectNode {
+  const ref = graph.refOf({ kind, group: group === CORE_GROUP ? '' : group }, idOf({ namespace, name }), cluster);
+  const informer = graph.informerOf(ref);
+  return informer ? graph.at(informer, idOf(ref)) : { ref, object: undefined, keys: [] };
+}
+
 /**
- * Finds the object that a user means. If they gave no namespace or cluster and several match, it prefers `default` in
- * the operator's own cluster.
+ * Finds the object that a user means. If they gave no namespace, cluster or group and several match, it prefers
+ * `default` in the operator's own cluster, and the core group.
  */
-export function findObject(snapshot: Snapshot, { kind, name, namespace, cluster }: ObjectQuery): ObjectNode {
+export function findObject(snapshot: Snapshot, query: ObjectQuery): ObjectNode {
+  if (query.group !== undefined) return linkedObject(snapshot, query);
+  const { kind, name, namespace, cluster } = query;
   const { reconciled } = snapshot.graph;
   const kinds = new Set(reconciled.flatMap(({ keys }) => keys[0]?.informer?.kind ?? []));
   const matching = new Set([...kinds].filter((served) => matchesKind(served, kind)));
@@ -66,21 +79,23 @@ export function findObject(snapshot: Snapshot, { kind, name, namespace, cluster 
   const usual = placed.filter(
     ({ ref }) => (namespace ?? 'default') === (ref.namespace ?? namespace ?? 'default') && ref.cluster === cluster,
   );
-  const [found, rival] = usual.length > 0 ? usual : placed;
+  const likely = usual.length > 0 ? usual : placed;
+  const core = likely.filter(({ ref }) => ref.group === '');
+  const [found, rival] = core.length > 0 ? core : likely;
   if (found && !rival) return found;
   if (found) {
-    const titles = placed.map(({ ref }) => `${ref.title}${ref.group && matching.size > 1 ? ` (${ref.group})` : ''}`);
+    const titles = placed.map(({ ref }) => ref.title);
     throw new UsageError(`that could be ${some(titles)}; give its namespace, its cluster, or its kind as KIND.GROUP`);
   }
   const troubles = snapshot.findings.filter((finding) => finding.name === undefined);
   const hints = [...snapshot.notices, ...troubles.map(({ controller, message }) => `${controller}: ${message}`)];
   const place = `${namespace ? ` in ${namespace}` : ''}${cluster ? ` in cluster ${cluster}` : ''}`;
-  let why = `it does not exist, or is in a namespace that is not watched`;
+  let why = 'it does not exist: it is gone, or was never made, or is in a namespace that is not watched';
   if (named.length > 0) why = `there is ${some(named.map(({ ref }) => ref.title))}`;
-  else if (matching.size === 0)
+  else if (matching.size === 0 && !snapshot.graph.cachesIn(cluster).some((it) => matchesKind(it.kind, kind)))
     why =
       kinds.size > 0
         ? `the kinds that have keys are ${some([...kinds].map((served) => served.kind))}`
-        : 'it has no keys at all';
+        : 'it watches no such kind';
   throw new UsageError([`this operator has no key for ${kind}/${name}${place}: ${why}`, ...hints].join('; '));
 }

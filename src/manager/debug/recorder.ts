@@ -7,6 +7,7 @@ import type { Clock } from '../../model/clock.ts';
 import type { KeyDetail, RunReport, Sample } from './reports.ts';
 import { type RunStart, reportOf } from './run-report.ts';
 import { Series } from './series.ts';
+import { type Reasons, reasonsAfter } from './unreadiness.ts';
 
 /** How many runs before its latest are kept: for one key, and for all together. */
 export interface HistoryLimits {
@@ -24,6 +25,7 @@ export class KeyHistory {
   current: RunStart | undefined;
   waiting: { readonly reason: string; readonly since: number } | undefined;
   lastError: KeyDetail['lastError'];
+  reasons: Reasons | undefined;
   /** The time for which the last run set a timer. */
   alarm: number | undefined;
 }
@@ -68,6 +70,7 @@ export class Recorder implements Observer {
     past.latest = JSON.stringify(report);
     past.outcome = outcome.is;
     past.current = undefined;
+    past.reasons = reasonsAfter(run, past.reasons);
     if (hasFailed) past.lastError = { at: now, message: report.message ?? '' };
     const reason = outcome.is === 'parked' ? report.message : undefined;
     if (outcome.is !== 'stale' && outcome.is !== 'interrupted' && reason !== past.waiting?.reason)

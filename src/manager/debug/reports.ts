@@ -11,17 +11,35 @@ export interface ObjectRef {
   readonly name: string;
   /** Absent for our own cluster. */
   readonly cluster?: string | undefined;
-  /** Such as `Website default/shop`. */
+  /** Such as `Website default/shop`. If another group has a kind of that name, it is `Website.example.com …`. */
   readonly title: string;
 }
 
-/** `failed` is not retried until something changes, and `held` waits for a run that hangs. */
-export const KEY_STATES = ['failed', 'held', 'retrying', 'paced', 'parked', 'running', 'queued', 'resting'] as const;
+/** What stands for the core group in a query, where an empty value means none. */
+export const CORE_GROUP = 'core';
+
+/**
+ * `failed` is not retried until something changes, and `held` waits for a run that hangs. A key that is `blocked` has
+ * nothing to do, while its object is held up.
+ */
+export const KEY_STATES = [
+  'failed',
+  'held',
+  'retrying',
+  'paced',
+  'parked',
+  'blocked',
+  'running',
+  'queued',
+  'resting',
+] as const;
 export type KeyState = (typeof KEY_STATES)[number];
 
 /** Some fields of one object. The list is cut short, and `more` says by how many. */
 export interface FieldChanges {
   readonly object: string;
+  /** Absent for the core group. */
+  readonly group?: string | undefined;
   readonly how: 'created' | 'changed' | 'deleted';
   readonly fields?: readonly string[] | undefined;
   readonly more?: number | undefined;
@@ -41,7 +59,7 @@ export interface RunReport {
   readonly message?: string | undefined;
   readonly prompts: readonly WakeReason[];
   readonly changes?: readonly FieldChanges[] | undefined;
-  readonly hasMoreChanges?: true | undefined;
+  readonly moreChanges?: number | undefined;
   readonly wrote?: readonly FieldChanges[] | undefined;
   readonly moreWrites?: number | undefined;
   /** The loop that the run is part of, if it only repeated earlier writes. */
@@ -88,6 +106,8 @@ export interface Chain {
   readonly end: string;
   /** How many more causes differ from it only in their names. */
   readonly alike: number;
+  /** How many objects lead to its last object, if several do. */
+  readonly waiters?: number | undefined;
   /** All of it as one sentence. */
   readonly text: string;
 }
@@ -95,12 +115,14 @@ export interface Chain {
 export interface Explanation {
   readonly now: number;
   readonly object: ObjectRef;
-  readonly exists: boolean;
+  /** Undefined if the operator does not watch where it would be. */
+  readonly exists: boolean | undefined;
   readonly causes: readonly Chain[];
   readonly moreCauses: number;
   readonly notices: readonly string[];
   /** The parked keys that wait for it. */
   readonly waiters: readonly KeyRow[];
+  readonly moreWaiters?: number;
   readonly keys: readonly KeyDetail[];
   /** Blocked children come first. A child that no controller reconciles has no state. */
   readonly children: readonly { readonly object: ObjectRef; readonly state: KeyState | undefined }[];
@@ -111,20 +133,31 @@ export interface KeyRow {
   readonly object: ObjectRef;
   readonly controller: string;
   readonly state: KeyState;
+  /** What it waits for, its error or its finding. */
   readonly note: string | undefined;
+  /** The root cause, if that says more than the note. */
+  readonly cause?: string | undefined;
   readonly findings: readonly Finding['finding'][];
 }
 
 /** How many keys or clusters one answer holds. */
 export const PAGE_SIZE = 100;
 
+/** How many items each list has at most, in an answer that was asked for `all`. */
+export const MAX_LISTED = 2000;
+
 export interface KeyPage {
+  /** Where the page starts. It is the last page if a later one was asked for. */
+  readonly offset: number;
   readonly total: number;
   readonly keys: readonly KeyRow[];
+  readonly notices: readonly string[];
 }
 
 /** Keys that have one root cause, or causes that differ only in their names. */
 export interface Group {
+  /** Selects the group's keys in the list of keys. */
+  readonly id?: string;
   readonly cause: string;
   readonly count: number;
   /** The first few. */
@@ -138,6 +171,7 @@ export interface Unsettled {
   readonly busy: number;
   /** Findings about a whole controller. */
   readonly findings: readonly Finding[];
+  readonly moreFindings?: number;
   readonly groups: readonly Group[];
   readonly moreGroups: number;
   /** Messages that explain why there are no keys or no progress, such as an outage. */
@@ -180,6 +214,7 @@ export interface ClusterRow {
 }
 
 export interface ClusterPage {
+  readonly offset: number;
   readonly now: number;
   readonly total: number;
   readonly clusters: readonly ClusterRow[];

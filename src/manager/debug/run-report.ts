@@ -4,13 +4,15 @@ import type { Change } from '../../cache/tracking.ts';
 import { entriesOf } from '../../client/managed-text.ts';
 import { titleOf } from '../../engine/report/findings.ts';
 import type { Causes } from '../../engine/run/causes.ts';
-import { objectTitle, pathsBetween, type Field } from '../../engine/run/fields.ts';
+import { objectTitle, pathsBetween } from '../../engine/run/fields.ts';
 import type { Outcome } from '../../engine/run/outcome.ts';
 import type { Run } from '../../engine/run/run.ts';
 import { type Author, WriteRecord } from '../../engine/run/write-record.ts';
 import { Key } from '../../engine/schedule/key.ts';
 import { messageOf } from '../../model/errors.ts';
+import { groupOf } from '../../model/kind.ts';
 import { managerOf } from '../../model/managed-fields.ts';
+import { groupBy } from './grouping.ts';
 import type { WakeReason, RunReport, FieldChanges, LoopEdge } from './reports.ts';
 
 const MAX_OBJECTS = 8;
@@ -26,8 +28,8 @@ export interface RunStart {
 }
 
 /** A message, cut to a length that a report can hold. */
-export function brief(message: string): string {
-  return message.length > MAX_MESSAGE ? `${message.slice(0, MAX_MESSAGE - 1)}…` : message;
+export function brief(message: string, length = MAX_MESSAGE): string {
+  return message.length > length ? `${message.slice(0, length - 1)}…` : message;
 }
 
 function fieldChanges(object: string, how: FieldChanges['how'], paths: readonly string[], by?: string): FieldChanges {
@@ -37,7 +39,7 @@ function fieldChanges(object: string, how: FieldChanges['how'], paths: readonly 
   const hasSibling = (item: string | undefined, index: number): boolean =>
     item === items[index - 1] || item === items[index + 1];
   const all = [...new Set(paths.map((path, index) => (hasSibling(items[index], index) && items[index]) || path))];
-  const fields = all.slice(0, MAX_FIELDS).map((path) => path.slice(0, MAX_PATH));
+  const fields = all.slice(0, MAX_FIELDS).map((path) => brief(path, MAX_PATH));
   return { object, how, fields, more: all.length - fields.length || undefined, by };
 }
 
@@ -58,7 +60,8 @@ function toReport({ before, after, cluster, origin, managers }: Change, key: Key
   const manager = (): string | undefined =>
     isOnRecord ? managerOf(entriesOf(managers), paths[0] ?? '', '') : undefined;
   const by = origin instanceof WriteRecord ? `controller ${nameOf(origin.author, key)}` : manager();
-  return [fieldChanges(objectTitle(object, cluster), how, paths, by)];
+  const group = groupOf(object.apiVersion) || undefined;
+  return [{ ...fieldChanges(objectTitle(object, cluster), how, paths, by), group }];
 }
 
 function wakeReasonsOf({ causes }: Run, isDue: boolean): WakeReason[] {
@@ -74,21 +77,13 @@ function defaultWakeReason({ outside, fresh }: Causes): WakeReason {
   return outside ? 'start' : 'retry';
 }
 
-/** The paths among some fields, by object. */
-function byObject(fields: readonly Field[]): [object: string, paths: string[]][] {
-  const objects = new Map<string, string[]>();
-  for (const { object, path } of fields) {
-    if (objects.has(object)) objects.get(object)?.push(path);
-    else objects.set(object, [path]);
-  }
-  return [...objects];
-}
-
 function writesOf(writeRecord: WriteRecord): Pick<RunReport, 'wrote' | 'moreWrites'> {
-  const all = byObject(writeRecord.wrote);
-  const wrote = all.slice(0, MAX_OBJECTS).map(([object, paths]) => {
-    if (!paths.includes('')) return fieldChanges(object, 'changed', paths);
-    return fieldChanges(object, writeRecord.removed?.includes(object) ? 'deleted' : 'created', []);
+  const all = groupBy(writeRecord.wrote, ({ object, apiVersion }) => `${object} ${groupOf(apiVersion)}`);
+  const wrote = all.slice(0, MAX_OBJECTS).map((fields) => {
+    const [{ object, apiVersion }] = fields;
+    const paths = fields.map(({ path }) => path);
+    const how = paths.includes('') ? (writeRecord.removed?.includes(object) ? 'deleted' : 'created') : 'changed';
+    return { ...fieldChanges(object, how, paths), group: groupOf(apiVersion) || undefined };
   });
   return { wrote, moreWrites: all.length - wrote.length || undefined };
 }
@@ -100,7 +95,7 @@ export function actorOf({ controllerName, identity }: Key): string {
 
 function loopOf(key: Key, writeRecord: WriteRecord, changes: readonly FieldChanges[]): LoopEdge[] | undefined {
   const self = actorOf(key);
-  const wording = (paths: readonly string[]): string => (paths[0] || 'its existence').slice(0, MAX_PATH);
+  const wording = (paths: readonly string[]): string => brief(paths[0] || 'its existence', MAX_PATH);
   const [putBack] = writeRecord.reverts;
   if (putBack) {
     const { object, path } = putBack.field;
@@ -110,11 +105,12 @@ function loopOf(key: Key, writeRecord: WriteRecord, changes: readonly FieldChang
       { from: self, to: object, text: 'puts it back' },
     ];
   }
-  const [repeated] = key.guard?.isSpinning ? byObject(writeRecord.decisive.map(({ field }) => field)) : [];
+  const [repeated] = key.guard?.isSpinning ? groupBy(writeRecord.decisive, ({ field }) => field.object) : [];
   if (!repeated) return undefined;
-  const [object, paths] = repeated;
+  const [{ object }, paths] = [repeated[0].field, repeated.map(({ field }) => field.path)];
   const others = writeRecord.guard.spin.others.filter((author) => author instanceof Key);
   const stops = [object, ...others.slice(0, MAX_OBJECTS).map(actorOf)];
+  if (others.length > MAX_OBJECTS) stops.push(`${others.length - MAX_OBJECTS} more of the loop's keys`);
   // The last of the other keys wakes this one through what it writes.
   const through = others.length > 0 ? changes[0]?.object : undefined;
   return [
@@ -143,7 +139,7 @@ export function reportOf(key: Key, run: Run, outcome: Outcome, { at, isDue }: Ru
     message: message && brief(run.scrub(message)),
     prompts: wakeReasonsOf(run, isDue),
     changes,
-    hasMoreChanges: (causes.changes?.length ?? 0) > MAX_OBJECTS || undefined,
+    moreChanges: Math.max(0, causes.changeCount - MAX_OBJECTS) || undefined,
     ...(writeRecord && writesOf(writeRecord)),
     loop: writeRecord && loopOf(key, writeRecord, changes ?? []),
   };

@@ -2,18 +2,17 @@ import { titleOf } from '../../engine/report/findings.ts';
 import type { Key } from '../../engine/schedule/key.ts';
 import { formatDuration } from '../../model/duration.ts';
 import type { Finding } from '../../model/finding.ts';
-import { listAt, member } from '../../model/json.ts';
 import { MultiMap } from '../../model/multi-map.ts';
 import { isDeleting } from '../../model/object.ts';
 import type { Manager } from '../manager.ts';
 import { waitOf } from './awaited.ts';
 import type { RootCause, Wait, Graph } from './chains.ts';
 import type { Recorder } from './recorder.ts';
-import type { KeyRow, KeyState, ObjectRef } from './reports.ts';
+import type { KeyState, ObjectRef } from './reports.ts';
 import { brief } from './run-report.ts';
 import { type ObjectNode, ObjectGraph } from './object-graph.ts';
+import { describeUnreadiness } from './unreadiness.ts';
 
-const READINESS = ['Ready', 'Available'];
 /** A run that has lasted this long is named as the reason why other keys are still queued. */
 const LONG_RUN = 1000;
 const MAX_NAMED = 3;
@@ -63,6 +62,7 @@ export class Snapshot implements Graph<ObjectNode> {
     ].filter((notice) => notice !== false);
   }
 
+  /** The key's state in the engine. `Verdicts` also knows whether its object is held up. */
   stateOf(key: Key): KeyState {
     const outcome = this.recorder.historyOf(key)?.outcome;
     if (key.isRunning) return 'running';
@@ -73,7 +73,7 @@ export class Snapshot implements Graph<ObjectNode> {
   }
 
   findingsOf(key: Key, { ref }: ObjectNode): Finding[] {
-    return this.findings.length > 0 ? [...this.#findingsByKey.get(`${key.controllerName} ${ref.title}`)] : [];
+    return this.findings.length > 0 ? [...this.#findingsByKey.get(`${key.controllerName} ${titleOf(ref)}`)] : [];
   }
 
   /** Whether the key is blocked or looping, as opposed to done or making progress. */
@@ -81,16 +81,10 @@ export class Snapshot implements Graph<ObjectNode> {
     return key.parked !== undefined || this.#isFailing(key) || this.findingsOf(key, node).length > 0;
   }
 
-  rowOf(key: Key, node: ObjectNode): KeyRow {
-    const findings = this.findingsOf(key, node);
+  /** The key's own finding, wait or error. */
+  noteOf(key: Key, node: ObjectNode): string | undefined {
     const error = this.#isFailing(key) ? this.recorder.historyOf(key)?.lastError?.message : undefined;
-    return {
-      object: node.ref,
-      controller: key.controllerName,
-      state: this.stateOf(key),
-      note: findings[0]?.message ?? (key.parked === undefined ? error : brief(key.parked)),
-      findings: findings.map(({ finding }) => finding),
-    };
+    return this.findingsOf(key, node)[0]?.message ?? (key.parked === undefined ? error : brief(key.parked));
   }
 
   /** What the key waits for, or `undefined` if it is not parked. */
@@ -141,29 +135,22 @@ export class Snapshot implements Graph<ObjectNode> {
     if (queued) return this.#starvationOf(queued);
     const { finalizers = [] } = object?.metadata ?? {};
     if (object && isDeleting(object) && finalizers.length > 0 && keys.every(({ isIdle: atRest }) => atRest)) {
-      const leftover = this.#leftovers.get(node.ref.title);
+      const leftover = this.#leftovers.get(titleOf(node.ref));
       const end = leftover
         ? `is being deleted, and ${leftover.message}; ${leftover.remedy}`
         : `is being deleted, and is held by the finalizer ${finalizers.join(', ')}`;
       return { is: 'waiting', end };
     }
-    return this.unreadinessOf(node);
+    return this.#unreadinessOf(node);
   }
 
-  /**
-   * Reports a false Ready condition. That is all the runtime knows when a reconciler sets one and returns without
-   * waiting.
-   */
-  unreadinessOf({ object, keys }: ObjectNode): RootCause | undefined {
-    const conditions = listAt(member(object, 'status'), 'conditions');
-    const type = READINESS.find((each) =>
-      conditions.some((it) => member(it, 'type') === each && member(it, 'status') !== 'True'),
+  #unreadinessOf({ object, keys }: ObjectNode): RootCause | undefined {
+    if (keys.length === 0 || keys.some(({ isIdle }) => !isIdle)) return undefined;
+    const end = describeUnreadiness(
+      object,
+      keys.map((key) => this.recorder.historyOf(key)?.reasons),
     );
-    if (!type || keys.length === 0 || keys.some(({ isIdle: atRest }) => !atRest)) return undefined;
-    return {
-      is: 'idle',
-      end: `is not ${type}, though no run of it waits or fails; kubectl describe shows its conditions`,
-    };
+    return end === undefined ? undefined : { is: 'idle', end };
   }
 
   describeIdle({ object, keys }: ObjectNode): RootCause | undefined {

@@ -1,107 +1,87 @@
-// Lists the blocked keys, grouped by root cause.
+// Lists the keys that are held up, grouped by root cause.
 
+import { createHash } from 'node:crypto';
 import type { Key } from '../../engine/schedule/key.ts';
-import { Budget, chainsFrom, type RootCause, groupKeyOf } from './chains.ts';
 import type { ObjectQuery } from './find-object.ts';
-import type { Snapshot } from './snapshot.ts';
-import type { Chain, KeyRow, Unsettled } from './reports.ts';
+import { groupBy, type Several, splitLarge, sumOf } from './grouping.ts';
 import type { ObjectNode } from './object-graph.ts';
+import { MAX_LISTED, type Unsettled } from './reports.ts';
+import type { Snapshot } from './snapshot.ts';
+import { type Root, Verdicts } from './verdicts.ts';
 
 const MAX_GROUPS = 50;
 const MAX_IN_GROUP = 5;
 export const MAX_FINDINGS = 20;
 
-interface Root {
-  readonly cause: string;
-  readonly likeness: string;
+interface HeldUp {
+  readonly key: Key;
+  readonly node: ObjectNode;
+  readonly root: Root;
 }
 
-function rootAt({ ref }: Pick<ObjectNode, 'ref'>, { end }: Pick<RootCause, 'end'>): Root {
-  return { cause: `${ref.title} ${end}`, likeness: groupKeyOf(ref, end) };
+/** The keys of one cause, or of several that are alike. The largest cause comes first. */
+type Causes = Several<Several<HeldUp>>;
+
+function sizeOf(causes: Causes): number {
+  return sumOf(causes, ({ length }) => length);
 }
 
-function rootOfChain(chain: Chain): Root {
-  const way = [chain.start, ...chain.links.map(({ object }) => object)];
-  const ref = way.at(-1) ?? chain.start;
-  if (chain.is !== 'cycle') return rootAt({ ref }, chain);
-  const members = way
-    .slice(way.indexOf(ref), -1)
-    .map(({ title }) => title)
-    .sort();
-  return { cause: `${members.join(' and ')} wait for each other, in a cycle`, likeness: members.join() };
+/** A short name for a URL. */
+function digestOf(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 12);
 }
 
-/** Finds root causes. Many keys may wait for one object, and that is searched once. */
-class Roots {
-  readonly #snapshot: Snapshot;
-  readonly #budget = new Budget();
-  readonly #known = new Map<ObjectNode, Root | undefined>();
-
-  constructor(snapshot: Snapshot) {
-    this.#snapshot = snapshot;
-  }
-
-  /** The root cause for one key, ignoring the object's other keys. `undefined` if the key is not blocked. */
-  of(key: Key, node: ObjectNode): Root | undefined {
-    const snapshot = this.#snapshot;
-    const [fault] = snapshot.faultsOfKey(key, node);
-    if (fault) return rootAt(node, fault);
-    const wait = snapshot.waitOf(key, node);
-    if (wait) {
-      const root = (wait.isGuess ? [] : wait.on).map((other) => this.#below(other)).find(Boolean);
-      return root ?? rootAt(node, { end: `waits: ${wait.reason}` });
-    }
-    // An object that is only not ready counts once, however many controllers it has.
-    if (key !== node.keys[0] || node.keys.some((each) => snapshot.isStuck(each, node))) return undefined;
-    const unreadiness = snapshot.unreadinessOf(node);
-    return unreadiness && (this.#below(node) ?? rootAt(node, unreadiness));
-  }
-
-  #below(node: ObjectNode): Root | undefined {
-    if (!this.#known.has(node)) {
-      const [chain] = chainsFrom(node, this.#snapshot, this.#budget);
-      const standing = this.#snapshot.describeIdle(node);
-      this.#known.set(node, chain ? rootOfChain(chain) : standing && rootAt(node, standing));
-    }
-    return this.#known.get(node);
-  }
+/** The groups of the keys that are held up, largest first. Each has an id that outlasts one answer. */
+export function groupsOf(keys: Snapshot['graph']['keys'], verdicts: Verdicts): { id: string; causes: Causes }[] {
+  const heldUp = keys.flatMap(([key, node]) => {
+    const root = verdicts.rootOf(key, node);
+    return root ? [{ key, node, root }] : [];
+  });
+  return groupBy(heldUp, ({ root }) => root.likeness)
+    .flatMap((alike) => {
+      const groups = splitLarge(
+        groupBy(alike, ({ root }) => root.cause),
+        ({ length }) => length,
+      );
+      return groups.map((causes, index) => {
+        const { likeness, title } = causes[0][0].root;
+        const isRest = index === groups.length - 1 && (causes.length > 1 || groups.length === 1);
+        return { id: [likeness, ...(isRest ? [] : [title])].map(digestOf).join('-'), causes };
+      });
+    })
+    .sort((a, b) => sizeOf(b.causes) - sizeOf(a.causes));
 }
 
 export function unsettled(
   snapshot: Snapshot,
-  { namespace, cluster }: Pick<ObjectQuery, 'namespace' | 'cluster'> = {},
+  { namespace, cluster, all: wantsAll }: Pick<ObjectQuery, 'namespace' | 'cluster'> & { all?: boolean } = {},
+  verdicts = new Verdicts(snapshot),
 ): Unsettled {
   const all = snapshot.graph.keys.filter(
     ([, { ref }]) => (namespace ?? ref.namespace) === ref.namespace && (cluster ?? ref.cluster) === ref.cluster,
   );
-  const roots = new Roots(snapshot);
-  const groups = new Map<string, { causes: Set<string>; count: number; keys: KeyRow[] }>();
-  let busy = 0;
-  for (const [key, node] of all) {
-    const root = roots.of(key, node);
-    if (!root) {
-      if (!key.isIdle) busy++;
-      continue;
-    }
-    const group = groups.get(root.likeness) ?? { causes: new Set(), count: 0, keys: [] };
-    groups.set(root.likeness, group);
-    group.causes.add(root.cause);
-    if (++group.count <= MAX_IN_GROUP) group.keys.push(snapshot.rowOf(key, node));
-  }
-  const largest = [...groups.values()].sort((a, b) => b.count - a.count).slice(0, MAX_GROUPS);
+  const groups = groupsOf(all, verdicts);
+  const largest = groups.slice(0, wantsAll ? MAX_LISTED : MAX_GROUPS);
+  const findings = snapshot.findings.filter(({ name, finding }) => name === undefined || finding === 'leftover');
+  const listed = findings.slice(0, wantsAll ? MAX_LISTED : MAX_FINDINGS);
   return {
     keys: all.length,
-    stuck: [...groups.values()].reduce((sum, { count }) => sum + count, 0),
-    busy,
-    findings: snapshot.findings
-      .filter(({ name, finding }) => name === undefined || finding === 'leftover')
-      .slice(0, MAX_FINDINGS),
-    groups: largest.map(({ causes: [first = '', ...like], count, keys }) => ({
-      cause: like.length > 0 ? `${first} (and ${like.length} like it)` : first,
-      count,
-      keys,
+    stuck: sumOf(groups, ({ causes }) => sizeOf(causes)),
+    busy: all.filter(([key, node]) => !key.isIdle && !verdicts.rootOf(key, node)).length,
+    findings: listed,
+    moreFindings: findings.length - listed.length,
+    groups: largest.map(({ id, causes }) => ({
+      id,
+      cause: causes[0][0].root.cause + (causes.length > 1 ? ` (and ${causes.length - 1} like it)` : ''),
+      count: sizeOf(causes),
+      // The keys that wait or fail come before those that they hold up.
+      keys: causes
+        .flat()
+        .sort((a, b) => Number(snapshot.isStuck(b.key, b.node)) - Number(snapshot.isStuck(a.key, a.node)))
+        .slice(0, MAX_IN_GROUP)
+        .map(({ key, node }) => verdicts.rowOf(key, node)),
     })),
-    moreGroups: groups.size - largest.length,
-    notices: snapshot.notices,
+    moreGroups: groups.length - largest.length,
+    notices: verdicts.notices,
   };
 }
