@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { defineController, defineOperator, type Operator, Waiting } from 'evenkeel';
 import clusterApi from 'evenkeel/cluster-api';
-import { startEmbedded } from 'evenkeel/embedded';
+import { type EmbeddedCluster, startEmbedded } from 'evenkeel/embedded';
 import { Namespace } from 'evenkeel/kinds';
 import memoryProvider from 'evenkeel/memory-provider';
 import type { Screen } from '../../src/cli/screen/screen.ts';
@@ -15,7 +15,7 @@ export interface TourOptions {
   /** Is given the address of Cluster API's live page, before the first step. */
   readonly onPage?: (url: string) => void;
   /** Is called after the last step. Everything keeps running until it resolves. */
-  readonly linger?: (() => Promise<unknown>) | undefined;
+  readonly linger?: ((management: EmbeddedCluster) => Promise<unknown>) | undefined;
 }
 
 /** Takes the steps on an embedded management cluster. It rejects if one fails or takes too long, and at any finding. */
@@ -42,7 +42,7 @@ export async function tour(
       if (Date.now() - progress.since > secondsForEach * 1000)
         throw new Error(`"${title}" is not done after ${secondsForEach} s`);
     }
-    await linger?.();
+    await linger?.(management);
   } finally {
     await management.stop();
   }

@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { MemoryCluster } from 'evenkeel/memory-provider';
@@ -6,7 +6,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { liveScreen, plainScreen } from '../../src/cli/screen/screen.ts';
 import { STEPS } from '../../examples/cluster-api/steps.ts';
 import { tour } from '../../examples/cluster-api/tour.ts';
-import { projectRoot } from '../support/assets.ts';
+import { asset, projectRoot } from '../support/assets.ts';
 import { ask } from '../inspect/asking.ts';
 import { launch } from '../support/command.ts';
 
@@ -29,14 +29,20 @@ function terminal(rows: number, hasColors = true) {
 
 describe('npm start', () => {
   it(
-    'with --keep, leaves the cluster up, and the live page whose address it has printed',
+    'with --keep, leaves the cluster up, with the live page, a kubeconfig and the way to delete it',
     { tags: ['long'] },
     async () => {
       const { child, output, ended } = launch('node_modules/.bin/jiti', ['examples/cluster-api/main.ts', '--keep']);
-      await expect.poll(() => output.stdout).toContain('until you press Ctrl-C');
+      await expect.poll(() => output.stdout).toContain('kubectl delete');
       expect(await ask(/live page: (\S+)/.exec(output.stdout)[1], 'cluster/demo')).toContain('Controller cluster');
+      const [, KUBECONFIG] = /KUBECONFIG='(.+)'/.exec(output.stdout);
+      const [, deletion] = /kubectl (delete .*?) +#/.exec(output.stdout);
+      expect(await launch(asset('kubectl'), deletion.split(' '), { env: { KUBECONFIG } }).ended).toMatchObject({
+        status: 0,
+      });
+      await expect.poll(() => output.stdout).toContain('Cluster demo: gone');
       child.kill('SIGINT');
-      expect((await ended).status).toBe(0);
+      expect([(await ended).status, existsSync(KUBECONFIG)]).toEqual([0, false]);
     },
   );
 
