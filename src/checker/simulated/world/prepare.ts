@@ -3,13 +3,15 @@ import type { StandInChoice } from '../../../apiserver/stand-ins/stand-ins.ts';
 import type { OperatorDefinition } from '../../../manager/define-operator.ts';
 import type { Installable } from '../../../manager/installing.ts';
 import { Hooks } from '../../../manager/webhooks/hooks.ts';
-import type { Kind } from '../../../model/kind.ts';
+import { toJson } from '../../../model/json-text.ts';
+import { type Kind, kindId } from '../../../model/kind.ts';
 import type { ScenarioDefinition } from '../scenario.ts';
 import { seeded } from '../../seeded.ts';
 import { HOME } from '../../problem.ts';
 import { CRD, definedBy, install, withSetup } from '../../clusters/install.ts';
 import { kubeconfigSecret } from '../../clusters/kubeconfig.ts';
-import { SimulatedCluster } from '../../clusters/simulated-cluster.ts';
+import { type ClusterOptions, SimulatedCluster } from '../../clusters/simulated-cluster.ts';
+import { definedCluster } from './defined-clusters.ts';
 
 const EPOCH = Date.UTC(2030, 0, 1);
 /** An odd number of days, hours, minutes and seconds, so that two variants share no part of a time. */
@@ -73,16 +75,32 @@ export function prepare(
       ((served: { kind: string; apiVersion: string }): boolean =>
         ALWAYS_LISTED.includes(served.kind) ||
         kinds.some(({ kind, apiVersion }) => kind === served.kind && apiVersion === served.apiVersion));
-    const cluster = new SimulatedCluster(name, options, (own) => createApiServer({ ...own, lists }));
     // The other clusters have the operator's CRDs, and so need its conversions. Admission webhooks apply only to the
     // home cluster.
-    cluster.server.extend(
-      new Hooks(operators.map(({ resources, webhooks }) => ({ resources, webhooks: name === HOME ? webhooks : [] }))),
+    const hooks = new Hooks(
+      operators.map(({ resources, webhooks }) => ({ resources, webhooks: name === HOME ? webhooks : [] })),
     );
-    for (let skipped = 0; skipped < variant * 101; skipped++) cluster.server.compact();
     const all = objectsFor(name, scenario, operators);
     const late = name === HOME ? definedBy(lateCrd, all) : [];
-    const early = all.filter((installable) => !late.includes(installable));
+    const present = all.filter((installable) => !late.includes(installable));
+    const definitions = hooks.isEmpty ? present.filter(({ object }) => ['Namespace', CRD].includes(object.kind)) : [];
+    const define = (given: ClusterOptions): SimulatedCluster => {
+      const made = new SimulatedCluster(name, given, (own) => createApiServer({ ...own, lists }));
+      made.server.extend(hooks);
+      for (let skipped = 0; skipped < variant * 101; skipped++) made.server.compact();
+      for (const definition of definitions) install(made, definition);
+      return made;
+    };
+    const key = () =>
+      toJson([
+        name,
+        variant,
+        typeof standIns === 'boolean' ? standIns : standIns.map(kindId),
+        kinds?.map(kindId),
+        definitions,
+      ]);
+    const cluster = hooks.isEmpty ? definedCluster(key(), options, define) : define(options);
+    const early = present.slice(definitions.length);
     for (const [index, installable] of early.entries()) {
       const pending = install(cluster, installable, name === HOME ? scenario.namespace : undefined);
       if (!(pending instanceof Promise)) continue;
