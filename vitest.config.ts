@@ -25,6 +25,18 @@ const ON_EMBEDDED = process.env.CI
   ? ['test/context/*.test.ts', 'test/guarantees/{01,02,04,10}-*.test.ts', 'test/cli/start.test.ts']
   : ['test/{guarantees,context}/*.test.ts', 'test/cli/{run,start}.test.ts', 'test/collector/safety.test.ts'];
 
+/**
+ * Where Node can strip types, it loads the modules itself. That takes far less CPU than Vite's runner, which turns each
+ * use of an import into a call. Mocks of modules need the runner.
+ */
+const NATIVE = Reflect.get(process.features, 'typescript')
+  ? {
+      experimental: { viteModuleRunner: false, nodeLoader: false },
+      execArgv: ['--min-semi-space-size=32'],
+      setupFiles: ['test/support/aliases.ts'],
+    }
+  : { setupFiles: [] };
+
 export default defineConfig({
   resolve: {
     alias: Object.entries(tsconfig.compilerOptions.paths).map(([name, [file]]) => ({
@@ -43,11 +55,12 @@ export default defineConfig({
     sequence: { sequencer: SlowFirst },
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 20 } },
+    expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 50 } },
     projects: [
       {
         extends: true,
         test: {
+          ...NATIVE,
           name: 'all',
           include: ['{src,test}/**/*.test.ts'],
           exclude: [...configDefaults.exclude, ...ISOLATED],
@@ -58,10 +71,11 @@ export default defineConfig({
       {
         extends: true,
         test: {
+          ...NATIVE,
           name: 'embedded',
           include: ON_EMBEDDED,
           globalSetup: 'test/support/embedded-setup.ts',
-          setupFiles: 'test/support/skip-real-only.ts',
+          setupFiles: [...NATIVE.setupFiles, 'test/support/skip-real-only.ts'],
         },
       },
     ],
