@@ -2,6 +2,7 @@ import garbageCollector from 'evenkeel/garbage-collector';
 import { ClusterRole, ConfigMap, Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { eventually, times } from '../support/admin.ts';
+import { sampled } from '../support/sampled.ts';
 import { lacksServer, newKind, uniqueName, Widget, world } from '../support/world.ts';
 
 const to = ({ apiVersion, kind, metadata: { name, uid } }, blockOwnerDeletion = true) => ({
@@ -26,28 +27,31 @@ async function collecting(w, ...groups: string[]) {
 }
 
 describe.skipIf(lacksServer())('The garbage collector', () => {
-  it('Unknown-kind loop: keeps 1,000 dependents with flat requests and logs, and collects within 2 s of the CRD appearing', async () => {
-    const w = await world();
-    const Gadget = newKind();
-    const owner = { apiVersion: Gadget.apiVersion, kind: 'Gadget', name: 'gone', uid: 'gone' };
-    await times(1000, (i) => w.aside.create(ConfigMap, `d${i}`, ownedBy(owner)));
-    const listenAgain = w.ignoreOthersKinds();
-    await collecting(w, Gadget.crd.spec.group);
-    const before = w.proxy.seen.length;
-    await w.pass(30_000);
-    const requests = w.proxy.seen.slice(before).filter(({ verb }) => verb !== 'watch');
-    expect([requests.length < 30, requests.filter(({ verb }) => verb !== 'other')]).toEqual([true, []]);
-    expect([(await w.names(ConfigMap)).length, w.logs.length < 10]).toEqual([1000, true]);
-    expect(w.logs.filter(({ finding, repeated }) => finding && !repeated)).toMatchObject([
-      { finding: 'unknown-kind', msg: expect.stringContaining('Gadget') },
-    ]);
+  sampled([150], [1000])(
+    'Unknown-kind loop: keeps %i dependents with flat requests and logs, and collects within 2 s of the CRD appearing',
+    async (count) => {
+      const w = await world();
+      const Gadget = newKind();
+      const owner = { apiVersion: Gadget.apiVersion, kind: 'Gadget', name: 'gone', uid: 'gone' };
+      await times(count, (i) => w.aside.create(ConfigMap, `d${i}`, ownedBy(owner)));
+      const listenAgain = w.ignoreOthersKinds();
+      await collecting(w, Gadget.crd.spec.group);
+      const before = w.proxy.seen.length;
+      await w.pass(30_000);
+      const requests = w.proxy.seen.slice(before).filter(({ verb }) => verb !== 'watch');
+      expect([requests.length < 30, requests.filter(({ verb }) => verb !== 'other')]).toEqual([true, []]);
+      expect([(await w.names(ConfigMap)).length, w.logs.length < 10]).toEqual([count, true]);
+      expect(w.logs.filter(({ finding, repeated }) => finding && !repeated)).toMatchObject([
+        { finding: 'unknown-kind', msg: expect.stringContaining('Gadget') },
+      ]);
 
-    listenAgain();
-    await w.install(Gadget);
-    await w.within(2000, () => w.proxy.writes({ verb: 'delete' }).length > 0);
-    await w.settle();
-    expect([await w.names(ConfigMap), w.findings]).toEqual([[], []]);
-  });
+      listenAgain();
+      await w.install(Gadget);
+      await w.within(2000, () => w.proxy.writes({ verb: 'delete' }).length > 0);
+      await w.settle();
+      expect([await w.names(ConfigMap), w.findings]).toEqual([[], []]);
+    },
+  );
 
   it('never takes a stale cache for absence', async () => {
     const w = await world();

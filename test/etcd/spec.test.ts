@@ -5,6 +5,7 @@ import { Event, PersistentVolumeClaim, Pod, Secret, Service } from 'evenkeel/kin
 import { describe, expect, it } from 'vitest';
 import { lacksControlPlane } from '../support/assets.ts';
 import { issueCertificate } from '../support/certificates.ts';
+import { sampled } from '../support/sampled.ts';
 import { CLAIM, etcdCluster, flagsOf } from './model.ts';
 import { modelled } from './modelled.ts';
 import { dataOf, issueSecrets, TLS } from './secrets.ts';
@@ -100,49 +101,52 @@ describe.skipIf(lacksControlPlane())('The spec of an EtcdCluster', () => {
     ]);
   });
 
-  it('gives a condition for each mistake, changes nothing, and recovers when mended', async () => {
-    const { cluster, create, change, condition, names, status } = await real();
-    await create({ size: 0, version: '3.5.20' });
-    expect(await condition()).toMatchObject(notReady('InvalidSize', /is 0; set it to between 1 and 7/));
-    expect([await names(), await names(Service)]).toEqual([[], []]);
-    await change({ size: 1 });
-    const before = await cluster.list(Pod);
-    const mended = { size: 1, version: '3.5.20', pod: null, TLS: null };
-    for (const [mistake, reason, message] of [
-      [{ size: 8 }, 'InvalidSize', /is 8/],
-      [{ version: 'latest' }, 'InvalidVersion', /3.4.0 or later/],
-      [{ version: '3.2.13' }, 'InvalidVersion', /3.4.0 or later/],
-      [{ version: '3.7.0' }, 'VersionSkew', /from 3.5.20 to 3.7.0; upgrade to 3.6 first/],
-      [{ version: '3.6.5' }, 'VersionSkew', /3.5.26 or a later patch first/],
-      [{ version: '3.4.16' }, 'VersionSkew', /set spec.version to 3.5/],
-      [{ pod: { labels: { app: 'x', etcd_node: 'x' } } }, 'ReservedField', /app in spec.pod.labels, etcd_node in/],
-      [{ pod: { annotations: { 'etcd.version': 'x' } } }, 'ReservedField', /etcd.version in spec.pod.annotations/],
-      [{ pod: { etcdEnv: [{ name: 'ETCD_DATA_DIR' }] } }, 'ReservedField', /ETCD_DATA_DIR in spec.pod.etcdEnv/],
-      [
-        {
-          pod: {
-            etcdEnv: ['CONFIG_FILE', 'ENABLE_GRPC_GATEWAY', 'FORCE_NEW_CLUSTER'].map((name) => ({
-              name: `ETCD_${name}`,
-            })),
+  sampled(['simulated'], ['real'])(
+    'gives a condition for each mistake, changes nothing, and recovers when mended, on a %s server',
+    async (server) => {
+      const { cluster, create, change, condition, names, status } = await modelled({ isReal: server === 'real' });
+      await create({ size: 0, version: '3.5.20' });
+      expect(await condition()).toMatchObject(notReady('InvalidSize', /is 0; set it to between 1 and 7/));
+      expect([await names(), await names(Service)]).toEqual([[], []]);
+      await change({ size: 1 });
+      const before = await cluster.list(Pod);
+      const mended = { size: 1, version: '3.5.20', pod: null, TLS: null };
+      for (const [mistake, reason, message] of [
+        [{ size: 8 }, 'InvalidSize', /is 8/],
+        [{ version: 'latest' }, 'InvalidVersion', /3.4.0 or later/],
+        [{ version: '3.2.13' }, 'InvalidVersion', /3.4.0 or later/],
+        [{ version: '3.7.0' }, 'VersionSkew', /from 3.5.20 to 3.7.0; upgrade to 3.6 first/],
+        [{ version: '3.6.5' }, 'VersionSkew', /3.5.26 or a later patch first/],
+        [{ version: '3.4.16' }, 'VersionSkew', /set spec.version to 3.5/],
+        [{ pod: { labels: { app: 'x', etcd_node: 'x' } } }, 'ReservedField', /app in spec.pod.labels, etcd_node in/],
+        [{ pod: { annotations: { 'etcd.version': 'x' } } }, 'ReservedField', /etcd.version in spec.pod.annotations/],
+        [{ pod: { etcdEnv: [{ name: 'ETCD_DATA_DIR' }] } }, 'ReservedField', /ETCD_DATA_DIR in spec.pod.etcdEnv/],
+        [
+          {
+            pod: {
+              etcdEnv: ['CONFIG_FILE', 'ENABLE_GRPC_GATEWAY', 'FORCE_NEW_CLUSTER'].map((name) => ({
+                name: `ETCD_${name}`,
+              })),
+            },
           },
-        },
-        'ReservedField',
-        /ETCD_CONFIG_FILE in spec.pod.etcdEnv, ETCD_FORCE_NEW_CLUSTER in/,
-      ],
-      [{ TLS: {} }, 'InvalidTLS', /names no Secret/],
-      [{ TLS: { static: { operatorSecret: 'x' } } }, 'InvalidTLS', /both member.serverSecret and operatorSecret/],
-      [{ TLS }, 'TLSChanged', /cannot be turned on for the peer port/],
-    ]) {
-      await change(Object.assign({ size: 3 }, mistake), '0s');
-      expect(await condition()).toMatchObject(notReady(reason, message));
-      expect(await condition('Available')).toMatchObject({ status: 'True' });
-      await change(mended, '0s');
-      expect(await condition()).toMatchObject({ status: 'True' });
-    }
-    expect([await cluster.list(Pod), cluster.findings()]).toEqual([before, []]);
-    await change({ size: 3 });
-    expect(await status()).toMatchObject({ size: 3 });
-  });
+          'ReservedField',
+          /ETCD_CONFIG_FILE in spec.pod.etcdEnv, ETCD_FORCE_NEW_CLUSTER in/,
+        ],
+        [{ TLS: {} }, 'InvalidTLS', /names no Secret/],
+        [{ TLS: { static: { operatorSecret: 'x' } } }, 'InvalidTLS', /both member.serverSecret and operatorSecret/],
+        [{ TLS }, 'TLSChanged', /cannot be turned on for the peer port/],
+      ]) {
+        await change(Object.assign({ size: 3 }, mistake), '0s');
+        expect(await condition()).toMatchObject(notReady(reason, message));
+        expect(await condition('Available')).toMatchObject({ status: 'True' });
+        await change(mended, '0s');
+        expect(await condition()).toMatchObject({ status: 'True' });
+      }
+      expect([await cluster.list(Pod), cluster.findings()]).toEqual([before, []]);
+      await change({ size: 3 });
+      expect(await status()).toMatchObject({ size: 3 });
+    },
+  );
 
   it('is refused under a name that makes no host name', async () => {
     const { cluster, create, condition, names } = await real();

@@ -1,6 +1,7 @@
 import { ConfigMap, Event, Namespace, Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { CRD, times } from '../support/admin.ts';
+import { sampled } from '../support/sampled.ts';
 import { lacksServer, newKind, uniqueName, Widget, world } from '../support/world.ts';
 
 const errorsOf = (w) => w.logs.filter(({ level }) => level === 'error');
@@ -205,22 +206,33 @@ describe.skipIf(lacksServer())('6. Waiting is not failing', () => {
     await w.within(5000, () => w.runs.length === 1 && w.findings.length === 0);
   });
 
-  it.each([
-    ['refuses connections', async (w) => (await w.proxy.close(), () => w.proxy.listen())],
-    ['is frozen', (w) => w.proxy.inject({}, ({ stall }) => stall())],
-    ['answers only 503', (w) => w.proxy.inject({}, ({ reply }) => reply(503))],
-  ])('has one probe while the cluster %s, and writes within 5 s of its return after an hour', async (_, breakDown) => {
+  const OUTAGES = {
+    'refuses connections': async (w) => (await w.proxy.close(), () => w.proxy.listen()),
+    'is frozen': (w) => w.proxy.inject({}, ({ stall }) => stall()),
+    'answers only 503': (w) => w.proxy.inject({}, ({ reply }) => reply(503)),
+  };
+  sampled(
+    [
+      ['refuses connections', 60],
+      ['is frozen', 10],
+      ['answers only 503', 10],
+    ],
+    [
+      ['is frozen', 60],
+      ['answers only 503', 60],
+    ],
+  )('has one probe while the cluster %s, and writes within 5 s of its return after %i min', async (how, minutes) => {
     const w = await world();
     await times(20, (i) => w.aside.create(Widget, `w${i}`));
     const due = w.clock.now() + 1000;
     await w.run((_widget, ctx) => ctx.passed(due) && ctx.status({ written: true }), { resync: '24h' });
-    const mend = await breakDown(w);
+    const mend = await OUTAGES[how](w);
     await w.pass(60_000);
     const [runs, requests] = [w.runs.length, w.proxy.seen.length];
-    await w.pass(3_600_000);
+    await w.pass(minutes * 60_000);
     expect([w.runs.length, w.parked.length, errorsOf(w)]).toEqual([runs, 20, []]);
     expect(w.proxy.seen.slice(requests).filter(({ path }) => path !== '/api/v1/namespaces/default')).toEqual([]);
-    expect(w.proxy.seen.length - requests).toBeLessThan(2400);
+    expect(w.proxy.seen.length - requests).toBeLessThan(minutes * 40);
 
     await mend();
     await w.within(5000, () => w.proxy.writes({ status: 200 }).length === 20);

@@ -1,6 +1,7 @@
 import { ConfigMap, Event, PersistentVolumeClaim, Pod, Secret } from 'evenkeel/kinds';
 import { describe, expect, it } from 'vitest';
 import { times } from '../support/admin.ts';
+import { sampled } from '../support/sampled.ts';
 import { gapsOf, gate, lacksServer, Widget, world } from '../support/world.ts';
 
 const PASSWORD = 'correct-horse-battery';
@@ -41,17 +42,20 @@ describe.skipIf(lacksServer())('11. Logs are bounded', () => {
     expect((await w.list(Event)).length).toBeLessThan(30);
   });
 
-  it('bounds even errors that all differ, and says that it drops some', async () => {
-    const w = await world();
-    const word = (n) => n.toString(26).replaceAll(/\d/g, (digit) => 'qrstuvwxyz'[digit]);
-    await times(300, (i) => w.aside.create(Widget, `w${i}`));
-    await w.run(() => Promise.reject(new Error(`fault ${word(w.runs.length)} ${'long '.repeat(5000)}`)));
-    await w.pass(60_000);
-    expect(w.runs.length).toBeGreaterThan(3000);
-    expect(w.logs.length).toBeLessThan(250);
-    expect(Math.max(...w.logs.map((line) => JSON.stringify(line).length))).toBeLessThan(8000);
-    expect(w.logs.map(({ msg }) => msg)).toContain('too many different error lines; some are dropped');
-  });
+  sampled([50], [300])(
+    'bounds even errors that all differ, of %i objects, and says that it drops some',
+    async (count) => {
+      const w = await world();
+      const word = (n) => n.toString(26).replaceAll(/\d/g, (digit) => 'qrstuvwxyz'[digit]);
+      await times(count, (i) => w.aside.create(Widget, `w${i}`));
+      await w.run(() => Promise.reject(new Error(`fault ${word(w.runs.length)} ${'long '.repeat(5000)}`)));
+      await w.pass(60_000);
+      expect(w.runs.length).toBeGreaterThan(count * 10);
+      expect(w.logs.length).toBeLessThan(250);
+      expect(Math.max(...w.logs.map((line) => JSON.stringify(line).length))).toBeLessThan(8000);
+      expect(w.logs.map(({ msg }) => msg)).toContain('too many different error lines; some are dropped');
+    },
+  );
 
   it.each([
     [

@@ -29,7 +29,7 @@ async function expectLifeOfExample(home: Admin, { child, ended }: ReturnType<typ
 }
 
 describe('evenkeel run cluster-api memory-provider', () => {
-  it('makes and deletes the example on the embedded server', async () => {
+  it('makes and deletes the example on the embedded server', { tags: ['long'] }, async () => {
     const file = scratchFolder()('kubeconfig');
     const running = run('cluster-api', '--embedded', '--write-kubeconfig', file);
     await expect.poll(() => existsSync(file)).toBe(true);

@@ -3,6 +3,7 @@ import { ConfigMap, Node, Secret } from 'evenkeel/kinds';
 import { check, defineScenario } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
 import { FAULT_TYPES } from '../../src/checker/faults/fault.ts';
+import { sampled } from '../support/sampled.ts';
 import { App, app, cloud, cloudClient, configMap, operatorOf, SHOP } from './corpus/case.ts';
 
 const scenario = (reconcile, more = {}) =>
@@ -107,19 +108,22 @@ describe('A scenario', () => {
     ]);
   });
 
-  it('is not failed for a step that stands in for another controller', async () => {
-    async function reconcile(_, ctx) {
-      await ctx.status({ phase: (await child(_, ctx)).data?.ready ? 'Ready' : 'Starting' });
-    }
-    const steps = [
-      (world) =>
-        world
-          .list(ConfigMap)
-          .forEach(({ metadata }) => world.patch(ConfigMap, metadata.name, { data: { ready: 'yes' } })),
-    ];
-    const goal = (world) => world.get(App, 'shop').status.phase === 'Ready';
-    expect((await check(scenario(reconcile, { steps, goal }))).findings).toEqual([]);
-  });
+  sampled([40], [undefined])(
+    'is not failed for a step that stands in for another controller, with runs: %s',
+    async (runs) => {
+      async function reconcile(_, ctx) {
+        await ctx.status({ phase: (await child(_, ctx)).data?.ready ? 'Ready' : 'Starting' });
+      }
+      const steps = [
+        (world) =>
+          world
+            .list(ConfigMap)
+            .forEach(({ metadata }) => world.patch(ConfigMap, metadata.name, { data: { ready: 'yes' } })),
+      ];
+      const goal = (world) => world.get(App, 'shop').status.phase === 'Ready';
+      expect((await check(scenario(reconcile, { steps, goal }), { runs })).findings).toEqual([]);
+    },
+  );
 
   it('is not failed for a step that would come while a slow finalizer holds up a recreation', async () => {
     const finalize = ({ metadata }, ctx) =>

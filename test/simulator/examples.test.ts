@@ -1,15 +1,19 @@
 import { describe, expect, it } from 'vitest';
 import { evenkeel } from '../support/command.ts';
+import { sampled } from '../support/sampled.ts';
+
+const EXAMPLES = [
+  'examples/website/operator.ts -f examples/website/site.yaml',
+  'examples/website/scenario.ts',
+  'examples/fleet/scenario.ts',
+  'examples/provider/scenario.ts',
+  'test/simulator/collector-scenario.ts',
+];
+const withRuns = (runs: string) => EXAMPLES.map((args) => [args, runs]);
 
 describe('evenkeel check passes', () => {
-  it.each([
-    'examples/website/operator.ts -f examples/website/site.yaml',
-    'examples/website/scenario.ts',
-    'examples/fleet/scenario.ts',
-    'examples/provider/scenario.ts',
-    'test/simulator/collector-scenario.ts',
-  ])('%s', async (args) => {
-    expect(await evenkeel(['check', ...args.split(' '), '--jobs', '1', '--runs', '40'])).toMatchObject({
+  sampled(withRuns('8'), withRuns('40'))('%s, in %s trials', async (args, runs) => {
+    expect(await evenkeel(['check', ...args.split(' '), '--jobs', '1', '--runs', runs])).toMatchObject({
       status: 0,
       stdout: expect.stringMatching(/^Passed: \d+ trials, no findings$/m),
     });

@@ -12,6 +12,7 @@ import { check, defineScenario, startTestCluster } from 'evenkeel/testing';
 import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { trialSeed } from '../../src/checker/faults/plans.ts';
 import { runBaseline } from '../support/survey.ts';
+import { sampled } from '../support/sampled.ts';
 import { App, app, operatorOf } from './corpus/case.ts';
 
 // The SDK must not read the settings of whoever runs the tests.
@@ -87,14 +88,18 @@ async function after(reconcile, prepare = (_outside) => undefined) {
 }
 
 describe("AWS's SDK, unmodified,", () => {
-  it.each([
-    ['its module', () => archiver(clientFor())],
-    ['its function, over TLS', () => () => archiver(clientFor({ endpoint: 'https://127.0.0.1:19555' }))],
-  ])('passes a check with a client that the operator makes in %s', async (_, operator) => {
-    expect((await check(defineScenario({ ...setting, operator: operator(), goal }), { runs: 60 })).findings).toEqual(
-      [],
-    );
-  });
+  const OPERATORS = {
+    'its module': () => archiver(clientFor()),
+    'its function, over TLS': () => () => archiver(clientFor({ endpoint: 'https://127.0.0.1:19555' })),
+  };
+  const withRuns = (runs: number) => Object.keys(OPERATORS).map((where) => [where, runs]);
+  sampled(withRuns(10), withRuns(60))(
+    'passes a check with a client that the operator makes in %s, in %i trials',
+    async (where, runs) => {
+      const { findings } = await check(defineScenario({ ...setting, operator: OPERATORS[where](), goal }), { runs });
+      expect(findings).toEqual([]);
+    },
+  );
 
   it('meets every fault of a call, and each seed gives the same trace whatever ran before', async () => {
     // A client has a quota of retries, so one in a module would carry that from trial to trial.

@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 
-/** Waits in real time, under a generous deadline, for something that a real process does. */
+/** Waits in real time, under a generous deadline, for something that a real process does. It asks less and less often. */
 export async function eventually(holds: () => unknown, what: string): Promise<void> {
-  for (const deadline = Date.now() + 60_000; !(await holds()); await delay(5)) {
-    if (Date.now() > deadline) throw new Error(`gave up waiting until ${what}`);
+  for (const began = Date.now(); !(await holds()); await delay(Math.min(5 + (Date.now() - began) / 10, 250))) {
+    if (Date.now() - began > 60_000) throw new Error(`gave up waiting until ${what}`);
   }
 }
 

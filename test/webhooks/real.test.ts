@@ -118,7 +118,7 @@ describe.skipIf(lacksControlPlane())('Webhooks on a real API server', () => {
       refusals.add(await unlucky());
       return ![first, fingerprintOf(aged.cert)].includes(await certificateAt(port));
     };
-    await expect.poll(isRotated, { timeout: 120_000, interval: 100 }).toBe(true);
+    await expect.poll(isRotated, { timeout: 120_000, interval: 1000 }).toBe(true);
     expect([...refusals]).toEqual([expect.stringContaining('must not be unlucky')]);
     const { data } = await admin.get(Secret, 'shops-webhook-cert');
     expect(await certificateAt(port)).toBe(fingerprintOf(atob(data['tls.crt'])));

@@ -1,15 +1,15 @@
 // Upstream's installation without its programs: its CRDs, and three Deployments whose webhooks allow everything.
 
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { Deployment, MutatingWebhookConfiguration, Namespace, ValidatingWebhookConfiguration } from 'evenkeel/kinds';
-import { parse } from 'yaml';
 import { Admin, CRD } from '../../support/admin.ts';
 import { issueCertificate } from '../../support/certificates.ts';
 import { call } from '../../support/server.ts';
+import { readCrd } from '../../support/upstream-crd.ts';
 import { UPSTREAM } from '../real/planes.ts';
 
 export const MANAGERS = [
@@ -70,7 +70,7 @@ export async function installStandIn(plane) {
       });
   }
   for (const file of readdirSync(UPSTREAM)) {
-    const crd = parse(readFileSync(join(UPSTREAM, file), 'utf8'));
+    const crd = readCrd(join(UPSTREAM, file));
     crd.metadata.annotations = annotations;
     crd.metadata.labels = { 'cluster.x-k8s.io/v1beta1': 'v1beta1', 'cluster.x-k8s.io/v1beta2': 'v1beta2' };
     crd.spec.conversion = {

@@ -68,7 +68,7 @@ export function clusters(contract) {
     expect(new Set(generations)).toEqual(new Set([cluster.metadata.generation]));
   });
 
-  it('does nothing while it is paused, deletion included, and catches up afterwards', async () => {
+  it('does nothing while it is paused, deletion included, and catches up afterwards', { tags: ['long'] }, async () => {
     const s = await stageWithCluster(contract);
     const [doomed] = await s.addDeployment({ replicas: 1 });
     await s.addPool({ replicas: 1 });

@@ -142,26 +142,30 @@ export function deployments(contract) {
     });
   });
 
-  it('passes its taints on to the Node, and changes them without replacing the Machine', async () => {
-    const s = await stageWithCluster(contract);
-    const [gpu, warming] = [
-      { key: 'example.com/gpu', value: 'a', effect: 'NoSchedule' },
-      { key: 'warming', effect: 'NoExecute' },
-    ];
-    const taints = [
-      { ...gpu, propagation: 'Always' },
-      { ...warming, propagation: 'OnInitialization' },
-    ];
-    const [machine] = await s.addDeployment({ template: { spec: { taints } } });
-    const onNode = async () => taintsOf(await s.nodeOf(machine));
-    expect(await onNode()).toEqual([gpu, warming]);
-    await s.edit(MachineDeployment, 'workers', {
-      spec: { template: { spec: { taints: [{ ...taints[0], value: 'b' }] } } },
-    });
-    expect(await onNode()).toEqual([{ ...gpu, value: 'b' }, warming]);
-    await s.edit(MachineDeployment, 'workers', { spec: { template: { spec: { taints: null } } } });
-    expect([await onNode(), await s.w.names(Machine)]).toEqual([[warming], [nameOf(machine)]]);
-  });
+  it(
+    'passes its taints on to the Node, and changes them without replacing the Machine',
+    { tags: ['long'] },
+    async () => {
+      const s = await stageWithCluster(contract);
+      const [gpu, warming] = [
+        { key: 'example.com/gpu', value: 'a', effect: 'NoSchedule' },
+        { key: 'warming', effect: 'NoExecute' },
+      ];
+      const taints = [
+        { ...gpu, propagation: 'Always' },
+        { ...warming, propagation: 'OnInitialization' },
+      ];
+      const [machine] = await s.addDeployment({ template: { spec: { taints } } });
+      const onNode = async () => taintsOf(await s.nodeOf(machine));
+      expect(await onNode()).toEqual([gpu, warming]);
+      await s.edit(MachineDeployment, 'workers', {
+        spec: { template: { spec: { taints: [{ ...taints[0], value: 'b' }] } } },
+      });
+      expect(await onNode()).toEqual([{ ...gpu, value: 'b' }, warming]);
+      await s.edit(MachineDeployment, 'workers', { spec: { template: { spec: { taints: null } } } });
+      expect([await onNode(), await s.w.names(Machine)]).toEqual([[warming], [nameOf(machine)]]);
+    },
+  );
 
   it("writes on the Node what is the Node's, and follows the template in place", async () => {
     const s = await stageWithCluster(contract);

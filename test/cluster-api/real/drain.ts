@@ -142,44 +142,49 @@ export function drain(contract) {
     ]);
   });
 
-  it('evicts in the order of the drain rules, and spares what they, a DaemonSet or a mirror spare', async () => {
-    const { s, machine, retire, stage } = await oneMachine(contract);
-    const matching = (matchLabels) => ({ matchLabels });
-    const rule = (name, app, how, machines = [{ selector: matching({ team: 'plough' }) }]) => {
-      const namespaceSelector = matching({ 'kubernetes.io/metadata.name': s.workload.namespace });
-      const pods = [{ selector: matching({ app }), namespaceSelector }];
-      return s.w.create(MachineDrainRule, name, { spec: { drain: how, machines, pods } });
-    };
-    await rule('a-other-cluster', 'plain', { behavior: 'Skip' }, [{ clusterSelector: matching({ tier: 'test' }) }]);
-    await rule('b-early', 'web', { behavior: 'Drain', order: -5 });
-    await rule('c-late', 'database', { behavior: 'Drain', order: 10 });
-    await rule('d-shadowed', 'database', { behavior: 'Skip' });
-    await rule('e-spared', 'monitor', { behavior: 'Skip' });
-    await rule('f-awaited', 'job', { behavior: 'WaitCompleted' });
-    for (const app of ['database', 'job', 'monitor', 'plain', 'web']) await s.addPod(app, machine, { labels: { app } });
-    const template = {
-      metadata: { labels: { app: 'agent' } },
-      spec: { containers: [{ name: 'main', image: 'agent' }] },
-    };
-    const { metadata } = await s.workload.create(DaemonSet, 'agent', {
-      spec: { selector: matching({ app: 'agent' }), template },
-    });
-    const owner = { apiVersion: 'apps/v1', kind: 'DaemonSet', name: 'agent', uid: metadata.uid, controller: true };
-    await s.addPod('agent', machine, { ownerReferences: [owner] });
-    await s.addPod('mirror', machine, { annotations: { 'kubernetes.io/config.mirror': 'hash' } });
+  it(
+    'evicts in the order of the drain rules, and spares what they, a DaemonSet or a mirror spare',
+    { tags: ['long'] },
+    async () => {
+      const { s, machine, retire, stage } = await oneMachine(contract);
+      const matching = (matchLabels) => ({ matchLabels });
+      const rule = (name, app, how, machines = [{ selector: matching({ team: 'plough' }) }]) => {
+        const namespaceSelector = matching({ 'kubernetes.io/metadata.name': s.workload.namespace });
+        const pods = [{ selector: matching({ app }), namespaceSelector }];
+        return s.w.create(MachineDrainRule, name, { spec: { drain: how, machines, pods } });
+      };
+      await rule('a-other-cluster', 'plain', { behavior: 'Skip' }, [{ clusterSelector: matching({ tier: 'test' }) }]);
+      await rule('b-early', 'web', { behavior: 'Drain', order: -5 });
+      await rule('c-late', 'database', { behavior: 'Drain', order: 10 });
+      await rule('d-shadowed', 'database', { behavior: 'Skip' });
+      await rule('e-spared', 'monitor', { behavior: 'Skip' });
+      await rule('f-awaited', 'job', { behavior: 'WaitCompleted' });
+      for (const app of ['database', 'job', 'monitor', 'plain', 'web'])
+        await s.addPod(app, machine, { labels: { app } });
+      const template = {
+        metadata: { labels: { app: 'agent' } },
+        spec: { containers: [{ name: 'main', image: 'agent' }] },
+      };
+      const { metadata } = await s.workload.create(DaemonSet, 'agent', {
+        spec: { selector: matching({ app: 'agent' }), template },
+      });
+      const owner = { apiVersion: 'apps/v1', kind: 'DaemonSet', name: 'agent', uid: metadata.uid, controller: true };
+      await s.addPod('agent', machine, { ownerReferences: [owner] });
+      await s.addPod('mirror', machine, { annotations: { 'kubernetes.io/config.mirror': 'hash' } });
 
-    s.provider.holds.add('kubelet');
-    await retire();
-    expect(s.evicted).toEqual(['web']);
-    s.provider.holds.clear();
-    await s.settle();
-    expect([await stage(), s.evicted]).toEqual(['DrainingNode', ['web', 'plain']]);
-    await s.workload.patch(Pod, 'job/status', { status: { phase: 'Succeeded' } });
-    await s.workload.delete(Pod, 'job');
-    await s.settle();
-    expect([await stage(), s.evicted]).toEqual(['gone', ['web', 'plain', 'database']]);
-    expect(await s.workload.names(Pod)).toEqual(['agent', 'mirror', 'monitor']);
-  });
+      s.provider.holds.add('kubelet');
+      await retire();
+      expect(s.evicted).toEqual(['web']);
+      s.provider.holds.clear();
+      await s.settle();
+      expect([await stage(), s.evicted]).toEqual(['DrainingNode', ['web', 'plain']]);
+      await s.workload.patch(Pod, 'job/status', { status: { phase: 'Succeeded' } });
+      await s.workload.delete(Pod, 'job');
+      await s.settle();
+      expect([await stage(), s.evicted]).toEqual(['gone', ['web', 'plain', 'database']]);
+      expect(await s.workload.names(Pod)).toEqual(['agent', 'mirror', 'monitor']);
+    },
+  );
 
   it('gives up on the drain, and then on the volumes, within 1 s of each timeout', async () => {
     const limits = { nodeDrainTimeoutSeconds: 25, nodeVolumeDetachTimeoutSeconds: 15 };
@@ -201,7 +206,7 @@ export function drain(contract) {
     expect(s.evicted).toEqual([]);
   });
 
-  it('waits for neither Pods nor volumes on a Node whose kubelet is gone', async () => {
+  it('waits for neither Pods nor volumes on a Node whose kubelet is gone', { tags: ['long'] }, async () => {
     const { s, machine, retire, stage } = await oneMachine(contract);
     const node = machine.status.nodeRef.name;
     await s.addPod('app', machine);

@@ -8,6 +8,7 @@ import {
 } from 'evenkeel/cluster-api';
 import { ConfigMap } from 'evenkeel/kinds';
 import { expect, it } from 'vitest';
+import { sampled } from '../../support/sampled.ts';
 import { addAddOn } from './add-ons.ts';
 import { allowDisruptions } from './drain.ts';
 import { emptyStage, stageWithCluster } from './stage.ts';
@@ -56,22 +57,25 @@ export function faults() {
     ]);
   });
 
-  it('Back-off build-up: an add-on is applied within 5 s of the server answering, after an hour', async () => {
-    const s = await emptyStage('v1beta1');
-    const restore = await s.cutOff('refuses');
-    await s.addCluster();
-    await addAddOn(s, 'network');
-    await s.w.pass(60 * MINUTE);
-    expect((await s.conditions(ClusterResourceSet, 'network')).ResourcesApplied).toMatch(/^False\//);
-    expect(await s.conditions(Cluster, 'prod')).toMatchObject({ RemoteConnectionProbe: 'False/ProbeFailed' });
-    expect([s.w.findings, s.w.complaints.filter(({ msg }) => /unreachable/.test(msg)).length]).toEqual([[], 1]);
+  sampled([10], [60])(
+    'Back-off build-up: an add-on is applied within 5 s of the server answering, after %i min',
+    async (minutes) => {
+      const s = await emptyStage('v1beta1');
+      const restore = await s.cutOff('refuses');
+      await s.addCluster();
+      await addAddOn(s, 'network');
+      await s.w.pass(minutes * MINUTE);
+      expect((await s.conditions(ClusterResourceSet, 'network')).ResourcesApplied).toMatch(/^False\//);
+      expect(await s.conditions(Cluster, 'prod')).toMatchObject({ RemoteConnectionProbe: 'False/ProbeFailed' });
+      expect([s.w.findings, s.w.complaints.filter(({ msg }) => /unreachable/.test(msg)).length]).toEqual([[], 1]);
 
-    await restore();
-    await s.w.within(5000, () => s.workload.proxy.writes({ plural: 'configmaps', status: 201 }).length > 0);
-    expect(await s.workload.names(ConfigMap)).toEqual(['network']);
-    expect(await s.conditions(ClusterResourceSet, 'network')).toMatchObject({ ResourcesApplied: 'True/Applied' });
-    expect(await s.conditions(Cluster, 'prod')).toMatchObject({ Available: 'True/Available' });
-  });
+      await restore();
+      await s.w.within(5000, () => s.workload.proxy.writes({ plural: 'configmaps', status: 201 }).length > 0);
+      expect(await s.workload.names(ConfigMap)).toEqual(['network']);
+      expect(await s.conditions(ClusterResourceSet, 'network')).toMatchObject({ ResourcesApplied: 'True/Applied' });
+      expect(await s.conditions(Cluster, 'prod')).toMatchObject({ Available: 'True/Available' });
+    },
+  );
 
   it("fails a Machine without a Node within 1 s of its startup timeout, counted from the server's stamp", async () => {
     // With the clock behind the server's, the Machine's creation is the latest of the times that count.
@@ -99,7 +103,7 @@ export function faults() {
     expect([(await s.w.names(Machine)).length, s.w.complaints]).toEqual([7, []]);
   });
 
-  it.each(['has just frozen', 'froze during a drain', 'was frozen when the operator started'])(
+  sampled(['froze during a drain'], ['has just frozen', 'was frozen when the operator started'])(
     'Hung worker: a Cluster whose API server %s is gone within 10 s',
     async (when) => {
       const s = await stageWithCluster('v1beta2');
@@ -118,10 +122,7 @@ export function faults() {
     },
   );
 
-  it.each([
-    ['refuses', 'runs on'],
-    ['is frozen', 'restarts'],
-  ])(
+  sampled([['is frozen', 'restarts']], [['refuses', 'runs on']])(
     'counts no Machine as unhealthy while the cluster %s and the operator %s, nor when it is back',
     async (how, operator) => {
       const s = await stageWithCluster('v1beta2');

@@ -1,6 +1,7 @@
 import { Cluster } from 'evenkeel/cluster-api';
 import { ConfigMap, Node, Secret } from 'evenkeel/kinds';
-import { expect, it } from 'vitest';
+import { expect } from 'vitest';
+import { sampled } from '../../support/sampled.ts';
 import { addAddOn } from './add-ons.ts';
 import { CORE_KINDS } from './planes.ts';
 import { stageWithCluster } from './stage.ts';
@@ -54,34 +55,34 @@ async function moveAll(s) {
 }
 
 export function move(contract) {
-  it.each([
-    ['without', false],
-    ['with', true],
-  ])('rebuilds all status, and creates and deletes nothing, with a pool %s Machines', async (_, withMachines) => {
-    const s = await stageWithCluster(contract);
-    await s.addDeployment({ replicas: 2 });
-    await s.addPool({ replicas: 2, withMachines });
-    await s.addCheck({ checks: { nodeStartupTimeoutSeconds: 30 } });
-    await addAddOn(s, 'network');
-    await s.workload.delete(ConfigMap, 'network');
-    await s.edit(Cluster, 'prod', { spec: { paused: false } });
-    const before = await picture(s);
+  sampled([['with', true]], [['without', false]])(
+    'rebuilds all status, and creates and deletes nothing, with a pool %s Machines',
+    async (_, withMachines) => {
+      const s = await stageWithCluster(contract);
+      await s.addDeployment({ replicas: 2 });
+      await s.addPool({ replicas: 2, withMachines });
+      await s.addCheck({ checks: { nodeStartupTimeoutSeconds: 30 } });
+      await addAddOn(s, 'network');
+      await s.workload.delete(ConfigMap, 'network');
+      await s.edit(Cluster, 'prod', { spec: { paused: false } });
+      const before = await picture(s);
 
-    const changes = s.recordComingsAndGoings();
-    await s.edit(Cluster, 'prod', { spec: { paused: true } });
-    await moveAll(s);
-    // The provider is slow to rebuild its own status: that of the hosts takes longer than a Node has to start.
-    s.provider.holds.add('Config').add('InfraMachine').add('InfraPool');
-    await s.edit(Cluster, 'prod', { spec: { paused: false } });
-    await s.pass(35_000);
-    expect(changes()).toEqual([]);
-    s.provider.holds.clear();
-    await s.settle();
-    expect(changes()).toEqual([]);
-    expect(await picture(s)).toEqual(before);
-  });
+      const changes = s.recordComingsAndGoings();
+      await s.edit(Cluster, 'prod', { spec: { paused: true } });
+      await moveAll(s);
+      // The provider is slow to rebuild its own status: that of the hosts takes longer than a Node has to start.
+      s.provider.holds.add('Config').add('InfraMachine').add('InfraPool');
+      await s.edit(Cluster, 'prod', { spec: { paused: false } });
+      await s.pass(35_000);
+      expect(changes()).toEqual([]);
+      s.provider.holds.clear();
+      await s.settle();
+      expect(changes()).toEqual([]);
+      expect(await picture(s)).toEqual(before);
+    },
+  );
 
-  it.each(['machines', 'machinesets'])(
+  sampled(['machines'], ['machinesets'])(
     'makes nothing twice while the watch of %s has yet to bring them',
     async (plural) => {
       const s = await stageWithCluster(contract);

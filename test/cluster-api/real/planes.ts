@@ -1,11 +1,10 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as core from 'evenkeel/cluster-api';
-import { parse } from 'yaml';
 import { Admin } from '../../support/admin.ts';
 import { projectRoot } from '../../support/assets.ts';
 import { issueCertificate } from '../../support/certificates.ts';
 import { startControlPlane } from '../../support/control-plane.ts';
+import { readCrd } from '../../support/upstream-crd.ts';
 import { providerKinds } from './provider-kinds.ts';
 
 export const UPSTREAM = join(projectRoot, '../shared/upstream/cluster-api');
@@ -32,7 +31,7 @@ export const planes = { management: undefined, workload: undefined, providers: {
 
 /** Upstream's CRD for one of our kinds, serving v1beta2 alone. */
 export function upstreamCrd({ crd: { metadata, spec } }) {
-  const crd = parse(readFileSync(join(UPSTREAM, `${spec.group}_${spec.names.plural}.yaml`), 'utf8'));
+  const crd = readCrd(join(UPSTREAM, `${spec.group}_${spec.names.plural}.yaml`));
   for (const version of crd.spec.versions) version.served = version.name === 'v1beta2';
   // Upstream adds a provider's contract label only when it builds a release.
   crd.metadata.labels = { ...crd.metadata.labels, ...metadata.labels };

@@ -85,34 +85,38 @@ export function pools(contract) {
       }
     });
 
-    it('follows its provider in scaling and rolling, and is deleted with its Nodes', async () => {
-      const s = await stageWithCluster(contract);
-      await s.addPool({ withMachines });
-      await expectHosts(s, withMachines, 1, OLD);
-      for (const [replicas, phase] of [
-        [3, 'ScalingUp'],
-        [2, 'ScalingDown'],
-      ]) {
-        await s.w.patch(MachinePool, 'pool/scale', { spec: { replicas } });
-        await s.w.settle();
-        expect((await s.w.get(MachinePool, 'pool')).status.phase).toBe(phase);
-        await s.settle();
-        await expectHosts(s, withMachines, replicas, OLD);
-      }
-      await s.edit(MachinePool, 'pool', { spec: { template: { spec: { version: NEW } } } });
-      await expectHosts(s, withMachines, 2, NEW);
+    it(
+      'follows its provider in scaling and rolling, and is deleted with its Nodes',
+      { tags: withMachines ? ['long'] : [] },
+      async () => {
+        const s = await stageWithCluster(contract);
+        await s.addPool({ withMachines });
+        await expectHosts(s, withMachines, 1, OLD);
+        for (const [replicas, phase] of [
+          [3, 'ScalingUp'],
+          [2, 'ScalingDown'],
+        ]) {
+          await s.w.patch(MachinePool, 'pool/scale', { spec: { replicas } });
+          await s.w.settle();
+          expect((await s.w.get(MachinePool, 'pool')).status.phase).toBe(phase);
+          await s.settle();
+          await expectHosts(s, withMachines, replicas, OLD);
+        }
+        await s.edit(MachinePool, 'pool', { spec: { template: { spec: { version: NEW } } } });
+        await expectHosts(s, withMachines, 2, NEW);
 
-      s.provider.holds.add('release');
-      await s.remove(MachinePool, 'pool');
-      expect((await s.w.get(MachinePool, 'pool')).status.phase).toBe('Deleting');
-      expect(await s.workload.names(Node)).toHaveLength(2);
-      s.provider.holds.clear();
-      await s.settle();
-      const left = [MachinePool, Machine, s.kinds.InfraPool, s.kinds.InfraMachine, s.kinds.Config].map((kind) =>
-        s.w.names(kind),
-      );
-      expect((await Promise.all([...left, s.workload.names(Node)])).flat()).toEqual([]);
-    });
+        s.provider.holds.add('release');
+        await s.remove(MachinePool, 'pool');
+        expect((await s.w.get(MachinePool, 'pool')).status.phase).toBe('Deleting');
+        expect(await s.workload.names(Node)).toHaveLength(2);
+        s.provider.holds.clear();
+        await s.settle();
+        const left = [MachinePool, Machine, s.kinds.InfraPool, s.kinds.InfraMachine, s.kinds.Config].map((kind) =>
+          s.w.names(kind),
+        );
+        expect((await Promise.all([...left, s.workload.names(Node)])).flat()).toEqual([]);
+      },
+    );
   });
 
   it('drains a Machine that is deleted, and gets another from its provider', async () => {

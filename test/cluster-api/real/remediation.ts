@@ -64,44 +64,52 @@ export function remediation(contract) {
     expect(await eventsOf(s)).toContain('Normal MachineMarkedUnhealthy');
   });
 
-  it('asks the provider for external remediation, and withdraws the request when the Machine recovers', async () => {
-    const s = await stageWithCluster(contract);
-    const { Remediation, RemediationTemplate } = s.kinds;
-    const machines = await s.addDeployment({ replicas: 2 });
-    await s.w.create(RemediationTemplate, 'reboot', { spec: { template: { spec: { action: 'reboot' } } } });
-    const templateRef = { apiVersion: RemediationTemplate.apiVersion, kind: RemediationTemplate.kind, name: 'reboot' };
-    await s.addCheck({ remediation: { templateRef } });
-    for (const machine of machines) await fail(s, machine);
-    await s.pass(31_000);
-    for (const name of machines.map(nameOf)) {
-      const request = await s.w.get(Remediation, name);
-      expect(request).toMatchObject({
-        metadata: {
-          labels: { [CLUSTER_NAME]: 'prod' },
-          annotations: { 'cluster.x-k8s.io/cloned-from-name': 'reboot' },
-        },
-        spec: { action: 'reboot' },
+  it(
+    'asks the provider for external remediation, and withdraws the request when the Machine recovers',
+    { tags: ['long'] },
+    async () => {
+      const s = await stageWithCluster(contract);
+      const { Remediation, RemediationTemplate } = s.kinds;
+      const machines = await s.addDeployment({ replicas: 2 });
+      await s.w.create(RemediationTemplate, 'reboot', { spec: { template: { spec: { action: 'reboot' } } } });
+      const templateRef = {
+        apiVersion: RemediationTemplate.apiVersion,
+        kind: RemediationTemplate.kind,
+        name: 'reboot',
+      };
+      await s.addCheck({ remediation: { templateRef } });
+      for (const machine of machines) await fail(s, machine);
+      await s.pass(31_000);
+      for (const name of machines.map(nameOf)) {
+        const request = await s.w.get(Remediation, name);
+        expect(request).toMatchObject({
+          metadata: {
+            labels: { [CLUSTER_NAME]: 'prod' },
+            annotations: { 'cluster.x-k8s.io/cloned-from-name': 'reboot' },
+          },
+          spec: { action: 'reboot' },
+        });
+        expect(request.metadata.ownerReferences).toMatchObject([{ kind: 'Machine', name }]);
+        const { HealthCheckSucceeded, ExternallyRemediated, OwnerRemediated } = await s.conditions(Machine, name);
+        expect([HealthCheckSucceeded, ExternallyRemediated, OwnerRemediated]).toEqual([
+          'False/UnhealthyNode',
+          'False/WaitingForRemediation',
+          undefined,
+        ]);
+      }
+
+      await recover(s, machines[0]);
+      await s.settle();
+      expect(await s.w.names(Remediation)).toEqual([nameOf(machines[1])]);
+      expect(await s.conditions(Machine, nameOf(machines[0]))).toMatchObject({
+        HealthCheckSucceeded: 'True/HealthCheckSucceeded',
+        Ready: 'True/Ready',
       });
-      expect(request.metadata.ownerReferences).toMatchObject([{ kind: 'Machine', name }]);
-      const { HealthCheckSucceeded, ExternallyRemediated, OwnerRemediated } = await s.conditions(Machine, name);
-      expect([HealthCheckSucceeded, ExternallyRemediated, OwnerRemediated]).toEqual([
-        'False/UnhealthyNode',
-        'False/WaitingForRemediation',
-        undefined,
-      ]);
-    }
+      expect(s.w.proxy.writes({ verb: 'delete', plural: 'machines' })).toEqual([]);
+    },
+  );
 
-    await recover(s, machines[0]);
-    await s.settle();
-    expect(await s.w.names(Remediation)).toEqual([nameOf(machines[1])]);
-    expect(await s.conditions(Machine, nameOf(machines[0]))).toMatchObject({
-      HealthCheckSucceeded: 'True/HealthCheckSucceeded',
-      Ready: 'True/Ready',
-    });
-    expect(s.w.proxy.writes({ verb: 'delete', plural: 'machines' })).toEqual([]);
-  });
-
-  it('gives verdicts and remediates nothing while too many are unhealthy', async () => {
+  it('gives verdicts and remediates nothing while too many are unhealthy', { tags: ['long'] }, async () => {
     const s = await stageWithCluster(contract);
     const [lost, sick] = await s.addDeployment({ replicas: 3 });
     await s.addCheck({ remediation: { triggerIf: { unhealthyLessThanOrEqualTo: '50%' } } });
@@ -136,7 +144,7 @@ export function remediation(contract) {
     });
   });
 
-  it('replaces no more Machines at once than maxInFlight', async () => {
+  it('replaces no more Machines at once than maxInFlight', { tags: ['long'] }, async () => {
     const s = await stageWithCluster(contract);
     const machines = await s.addDeployment({ replicas: 2, remediation: { maxInFlight: 1 } });
     await s.addCheck();

@@ -1,20 +1,23 @@
 import { Cluster, Machine, MachineDeployment, MachineSet } from 'evenkeel/cluster-api';
 import { Node } from 'evenkeel/kinds';
 import { expect, it } from 'vitest';
+import { sampled } from '../../support/sampled.ts';
 import { NEW, OLD, stageWithCluster } from './stage.ts';
 import { allWell, isDeleting, nameOf, OUTDATED, REVISION, UNINITIALIZED } from './wire.ts';
 
 const UPGRADE = { template: { spec: { version: NEW } } };
 
 export function rollouts(contract) {
-  it.each([
-    ['the default bounds', undefined, { most: 3, least: 2 }],
+  sampled(
+    [['the default bounds', undefined, { most: 3, least: 2 }]],
     [
-      'no surge',
-      { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: '50%' } },
-      { most: 2, least: 1 },
+      [
+        'no surge',
+        { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: '50%' } },
+        { most: 2, least: 1 },
+      ],
     ],
-  ])('rolls to a new version with %s, and uses them to the full', async (_, strategy, bounds) => {
+  )('rolls to a new version with %s, and uses them to the full', async (_, strategy, bounds) => {
     const s = await stageWithCluster(contract);
     await s.addDeployment({ replicas: 2, ...(strategy && { rollout: { strategy } }) });
     const seen = { most: 0, least: Infinity };
@@ -36,7 +39,7 @@ export function rollouts(contract) {
     expect(s.provider.hosts.size).toBe(4);
   });
 
-  it('rolls OnDelete only as Machines are deleted, and marks the old ones meanwhile', async () => {
+  it('rolls OnDelete only as Machines are deleted, and marks the old ones meanwhile', { tags: ['long'] }, async () => {
     const s = await stageWithCluster(contract);
     const [first, second] = await s.addDeployment({ replicas: 2, rollout: { strategy: { type: 'OnDelete' } } });
     const [oldSet] = await s.w.names(MachineSet);
@@ -62,20 +65,24 @@ export function rollouts(contract) {
     expect(taints.filter(({ key }) => [OUTDATED.key, UNINITIALIZED.key].includes(key))).toEqual([]);
   });
 
-  it('scales but does not roll under spec.paused, and does neither under the annotation', async () => {
-    const s = await stageWithCluster(contract);
-    const versions = async () => (await s.w.list(Machine)).map(({ spec }) => spec.version);
-    await s.addDeployment();
-    await s.edit(MachineDeployment, 'workers', { spec: { paused: true, replicas: 2, ...UPGRADE } });
-    expect([await versions(), (await s.w.names(MachineSet)).length]).toEqual([[OLD, OLD], 1]);
+  it(
+    'scales but does not roll under spec.paused, and does neither under the annotation',
+    { tags: ['long'] },
+    async () => {
+      const s = await stageWithCluster(contract);
+      const versions = async () => (await s.w.list(Machine)).map(({ spec }) => spec.version);
+      await s.addDeployment();
+      await s.edit(MachineDeployment, 'workers', { spec: { paused: true, replicas: 2, ...UPGRADE } });
+      expect([await versions(), (await s.w.names(MachineSet)).length]).toEqual([[OLD, OLD], 1]);
 
-    const paused = (value) => ({ annotations: { 'cluster.x-k8s.io/paused': value } });
-    await s.edit(MachineDeployment, 'workers', { metadata: paused(''), spec: { paused: false, replicas: 1 } });
-    expect([await versions(), (await s.conditions(MachineDeployment, 'workers')).Paused]).toEqual([
-      [OLD, OLD],
-      'True/Paused',
-    ]);
-    await s.edit(MachineDeployment, 'workers', { metadata: paused(null) });
-    expect(await versions()).toEqual([NEW]);
-  });
+      const paused = (value) => ({ annotations: { 'cluster.x-k8s.io/paused': value } });
+      await s.edit(MachineDeployment, 'workers', { metadata: paused(''), spec: { paused: false, replicas: 1 } });
+      expect([await versions(), (await s.conditions(MachineDeployment, 'workers')).Paused]).toEqual([
+        [OLD, OLD],
+        'True/Paused',
+      ]);
+      await s.edit(MachineDeployment, 'workers', { metadata: paused(null) });
+      expect(await versions()).toEqual([NEW]);
+    },
+  );
 }

@@ -1,3 +1,4 @@
+import { defineOperator } from 'evenkeel';
 import {
   Cluster,
   ClusterResourceSet,
@@ -9,9 +10,13 @@ import {
   MachinePool,
   MachineSet,
 } from 'evenkeel/cluster-api';
-import { describe, expect, it } from 'vitest';
+import { Namespace } from 'evenkeel/kinds';
+import { startTestCluster } from 'evenkeel/testing';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { createClusterApiOperator } from '../../../src/cluster-api/operator.ts';
 import { applyMergePatch } from '../../../src/model/merge-patch.ts';
-import { CLUSTER_LABEL, groupSpec, machineSpec, Plane, ref, rig, Site } from './rig.ts';
+import { CLUSTER_LABEL, groupSpec, machineSpec, Plane, ref, Site } from './rig.ts';
+import { standInCryptography } from './stand-in-cryptography.ts';
 
 const WEB = { matchLabels: { app: 'web' } };
 const BROKEN = { matchExpressions: [{ key: 'app', operator: 'In' }] };
@@ -37,13 +42,26 @@ const rollingUpdate = (amounts) => ({ rollout: { strategy: { rollingUpdate: amou
 /** The rows of a table for each of some kinds, with the kind's name first. */
 const each = (kinds, rows) => kinds.flatMap((kind) => rows.map(([...row]) => [kind.kind, ...row, kind]));
 
-/** Stores a valid object of a kind, with some changes. No controller acts on it. */
+// No controller runs, and each object has a namespace of its own, so all tests share one cluster.
+let test;
+let count = 0;
+beforeAll(async () => {
+  const operator = (environment) =>
+    defineOperator({
+      ...createClusterApiOperator(environment, { cryptography: standInCryptography() }),
+      controllers: [],
+    });
+  test = await startTestCluster({ operator, standIns: false });
+});
+afterAll(() => test.stop());
+
+/** Stores a valid object of a kind, with some changes. */
 async function store(kind, spec = {}, metadata = {}) {
-  const { aside } = await rig({ webhooks: true, bare: true });
-  const annotations = { 'cluster.x-k8s.io/paused': '', ...metadata.annotations };
-  const object = { metadata: { name: 'web', ...metadata, annotations }, spec: applyMergePatch(SPECS[kind.kind], spec) };
-  const stored = await aside.apply(kind, object);
-  return { stored, edit: (changes) => aside.patch(kind, 'web', { spec: changes }) };
+  const namespace = `case-${++count}`;
+  await test.apply(Namespace, { metadata: { name: namespace } });
+  const object = { metadata: { name: 'web', namespace, ...metadata }, spec: applyMergePatch(SPECS[kind.kind], spec) };
+  const stored = await test.apply(kind, object);
+  return { stored, edit: (changes) => test.patch(kind, 'web', { spec: changes }, { namespace }) };
 }
 
 describe('The defaults', () => {

@@ -1,6 +1,6 @@
 import { check, defineScenario } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
-import { expectSampleToPass } from '../../support/sample-trials.ts';
+import { expectManyFaultsToPass, expectSampleToPass } from '../../support/sample-trials.ts';
 import { drain } from './drain.ts';
 import { inBounds, madeOnce } from './invariants.ts';
 import { pool } from './pool.ts';
@@ -8,14 +8,16 @@ import { remediation } from './remediation.ts';
 import { rollout } from './rollout.ts';
 import { topologyWith } from './topology.ts';
 
-describe('Cluster API, in trials from all over the long check', () => {
-  it.for(Object.entries({ rollout, drain, remediation, pool, topology: topologyWith(0) }))(
-    'passes %s',
-    async ([, options]) => {
-      await expectSampleToPass(options, 1);
-    },
-  );
-});
+describe.each(Object.entries({ rollout, drain, remediation, pool, topology: topologyWith(0) }))(
+  'The scenario %s',
+  (_, options) => {
+    it('passes a trial with faults all along the way', async () => {
+      expect(await expectManyFaultsToPass(defineScenario(options), 1)).toBeGreaterThan(2);
+    });
+
+    it('passes a trial of the long check', { tags: ['long'] }, () => expectSampleToPass(options, 1));
+  },
+);
 
 describe('A bound that is one too tight is found broken', () => {
   it.for([

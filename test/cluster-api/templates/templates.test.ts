@@ -13,12 +13,8 @@ import { startManagement } from './management.ts';
 import { isInfrastructure, onMemory } from './on-memory.ts';
 
 const FOLDER = join(projectRoot, '../shared/templates');
-/** One of each provider: v1beta1 with a pool, Ignition, and add-ons. The others are tagged `long`. */
-const SAMPLE = [
-  'aws/cluster-template-machinepool.yaml',
-  'openstack/cluster-template-flatcar.yaml',
-  'vsphere/cluster-template.yaml',
-];
+/** v1beta1 with a pool; and Ignition, with OpenStack's own kinds. The others are tagged `long`. */
+const SAMPLE = ['aws/cluster-template-machinepool.yaml', 'openstack/cluster-template-flatcar.yaml'];
 const VARIABLES = {
   CLUSTER_NAME: 'demo',
   KUBERNETES_VERSION: 'v1.34.1',

@@ -14,7 +14,6 @@ import clusterApi, {
 import garbageCollector from 'evenkeel/garbage-collector';
 import memoryProvider, { MemoryCluster, MemoryMachinePool, MemoryMachineTemplate } from 'evenkeel/memory-provider';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { parse } from 'yaml';
 import { systemClock } from '../../../src/client/node/system-clock.ts';
 import { Admin } from '../../support/admin.ts';
 import { lacks, lacksControlPlane } from '../../support/assets.ts';
@@ -23,6 +22,7 @@ import { startControlPlane } from '../../support/control-plane.ts';
 import { FaultProxy } from '../../support/fault-proxy.ts';
 import { scratchFolder } from '../../support/scratch-folder.ts';
 import { kubeconfigFor } from '../../support/server.ts';
+import { readCrd } from '../../support/upstream-crd.ts';
 import { UPSTREAM } from '../real/planes.ts';
 
 const OBJECTS = parseManifests(readFileSync(join(import.meta.dirname, 'class.yaml'), 'utf8'), 'class.yaml');
@@ -42,7 +42,7 @@ function clusterWith({ name = 'standard', version = 'v1.32.0', a = {}, b = {}, .
 
 async function installUpstreamCrds(admin) {
   for (const file of readdirSync(UPSTREAM)) {
-    const crd = parse(readFileSync(join(UPSTREAM, file), 'utf8'));
+    const crd = readCrd(join(UPSTREAM, file));
     for (const version of crd.spec.versions) version.served = version.name === 'v1beta2';
     crd.metadata.labels = { 'cluster.x-k8s.io/v1beta2': 'v1beta2' };
     await admin.install({ apiVersion: `${crd.spec.group}/v1beta2`, kind: crd.spec.names.kind, crd });
