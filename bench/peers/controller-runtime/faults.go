@@ -146,7 +146,8 @@ func hungWorker(mgr ctrl.Manager, advised bool) {
 		}
 		if !deleting || !advised {
 			if err := remote.List(ctx, &corev1.NodeList{}); err != nil && !deleting {
-				return ctrl.Result{}, err
+				// To return the error would add the fault of backOff.
+				return poll, nil
 			}
 		}
 		if deleting {

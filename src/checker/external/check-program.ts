@@ -98,7 +98,7 @@ async function checkTarget(target: ExternalTarget, jobs: number, options: Progra
       `the seed ${seed} has a fault at a request that the program no longer sends; check it without the seed`,
     );
   };
-  onStage(`running ${runs} trials`);
+  onStage('running trials with faults');
   const notes: string[] = [];
   const onUnconfirmed = ({ problems: [problem], result }: Judged): void => {
     const faults = result.fired.map(describeFault).join('; ') || 'no fault';

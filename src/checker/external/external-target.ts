@@ -11,7 +11,7 @@ import { KnownStates, type Rested } from './known-states.ts';
 import { type OpenTrial, openTrial, type TrialOrder } from './open-trial.ts';
 import { Sandbox } from './process/sandbox.ts';
 import type { Program } from './program.ts';
-import { environmentOf, observeWrites, type Patience } from './program-environment.ts';
+import { environmentOf, observeWrites } from './program-environment.ts';
 import type { ProgramScenario } from './program-scenario.ts';
 import { type Knowledge, ProgramTrial } from './program-trial.ts';
 import type { Credentials } from './proxy/credentials.ts';
@@ -46,7 +46,6 @@ export class ExternalTarget implements Target {
   readonly #free: Sandbox[] = [];
   readonly #trials = new Map<ProgramTrial, Promise<unknown>>();
   #standIns: StandInChoice;
-  #patience: Patience;
   #isClosed = false;
 
   constructor(scenario: ProgramScenario, options: ExternalOptions) {
@@ -55,14 +54,20 @@ export class ExternalTarget implements Target {
     this.script = { ...scenario.script, exempt };
     this.#scenario = scenario;
     this.#options = options;
-    this.#knowledge = { states: new KnownStates(), exempt, startingWatches: new Set(), isBaselineOver: false };
-    this.#limit = pLimit(jobs);
-    this.#standIns = scenario.options.standIns ?? true;
-    this.#patience = {
+    const patience = {
       unknown: Math.min(TIMING.unknownState, full),
       expected: Math.min(TIMING.expectedState, full),
       full,
     };
+    this.#knowledge = {
+      patience,
+      states: new KnownStates(),
+      exempt,
+      startingWatches: new Set(),
+      isBaselineOver: false,
+    };
+    this.#limit = pLimit(jobs);
+    this.#standIns = scenario.options.standIns ?? true;
   }
 
   get notes(): string[] {
@@ -71,8 +76,8 @@ export class ExternalTarget implements Target {
 
   /** The program has proved slower than a first try allows, so every later trial waits as long as the user allows. */
   bePatient(): void {
-    const { full } = this.#patience;
-    this.#patience = { unknown: full, expected: full, full };
+    const { full } = this.#knowledge.patience;
+    this.#knowledge.patience = { unknown: full, expected: full, full };
   }
 
   exclusively<T>(work: (elapsed: () => number) => Promise<T>): Promise<T> {
@@ -96,7 +101,7 @@ export class ExternalTarget implements Target {
     return this.#withTrial(plan, {}, async (trial, opened) => {
       const rests = new Map<number, Rested>();
       const onVolatile = (change: Change): void => this.#exemptFields(change);
-      const options = { program: this.#options.program, patience: this.#patience, onVolatile, rests };
+      const options = { program: this.#options.program, onVolatile, rests };
       const result = await use((hooks) => environmentOf(trial, opened, hooks, options));
       if (result.problems.length === 0) this.#knowledge.states.learn(result.fired, rests);
       return result;
@@ -148,7 +153,7 @@ export class ExternalTarget implements Target {
       for (const [name, starting] of objects) trial.clusters.install(name, starting.objects);
       trial.start({ ...program, env: { ...env, ...program.env } });
       try {
-        await trial.rest.until({ stillFor: Math.min(TIMING.afterRestart, this.#patience.full) });
+        await trial.rest.until({ stillFor: Math.min(TIMING.afterRestart, this.#knowledge.patience.full) });
         look(trial);
       } catch (error) {
         if (!(error instanceof Halt || (error instanceof UsageError && hasConnected))) throw error;

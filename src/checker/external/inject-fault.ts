@@ -45,8 +45,8 @@ async function expire(trial: ProgramTrial, link: Link): Promise<void> {
 }
 
 async function behind({ trial, user, moments }: FaultScope, { at }: Fault): Promise<Problem | undefined> {
-  const isRecreation = trial.progress.fired.some(({ is }) => is === 'recreate');
   await trial.rest.sleep(TIMING.tick);
+  const isRecreation = trial.progress.fired.some(({ is }) => is === 'recreate');
   await trial.rest.sleep(TIMING.expectedState, () => !user.isRecreating && trial.isAsExpected());
   await trial.rest.sleep(TIMING.idle);
   const moment = isRecreation

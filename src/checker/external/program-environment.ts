@@ -16,18 +16,8 @@ import { LASTING } from './program-faults.ts';
 import type { ProgramTrial } from './program-trial.ts';
 import { TIMING } from './timing.ts';
 
-/** How long a trial waits for a change before it gives its verdict, in milliseconds. */
-export interface Patience {
-  /** Where no state is expected. */
-  readonly unknown: number;
-  readonly expected: number;
-  /** The most that the user allows. */
-  readonly full: number;
-}
-
 export interface EnvironmentOptions {
   readonly program: Program;
-  readonly patience: Patience;
   readonly onVolatile: (change: Change) => void;
   /** Gets the state at each rest, by phase. */
   readonly rests: Map<number, Rested>;
@@ -47,8 +37,9 @@ export function observeWrites(trial: ProgramTrial, changes: readonly ItemChange[
   }
 }
 
-function timeOf(trial: ProgramTrial, user: User, { patience, rests }: EnvironmentOptions): TimeControl {
+function timeOf(trial: ProgramTrial, user: User, { rests }: EnvironmentOptions): TimeControl {
   const { rest, clusters, progress, plan } = trial;
+  const { patience } = trial.knowledge;
   const deletesUsers = (fault: Fault): boolean => fault.is === 'delete' && clusters.keys.has(fault.target);
   const stillFor = (isTeardown: boolean): number => {
     // After a long outage, an informer waits up to a minute before it connects again.

@@ -4,7 +4,7 @@ import type { Plan } from '../faults/plans.ts';
 import { HOME, OPERATOR, type Problem } from '../problem.ts';
 import type { Exemption } from '../script.ts';
 import { Trace } from '../trace.ts';
-import { Activity } from './activity.ts';
+import { Activity, type Second } from './activity.ts';
 import type { KnownStates } from './known-states.ts';
 import { duplicateWatchOf, spinOf } from './oracles/spin.ts';
 import { CpuProbe } from './process/cpu-probe.ts';
@@ -28,6 +28,16 @@ export interface Knowledge {
   /** The labels of the watches that it opens even in an empty cluster. */
   readonly startingWatches: Set<string>;
   isBaselineOver: boolean;
+  patience: Patience;
+}
+
+/** How long a trial waits for a change before it gives its verdict, in milliseconds. */
+export interface Patience {
+  /** Where no state is expected. */
+  readonly unknown: number;
+  readonly expected: number;
+  /** The most that the user allows. */
+  readonly full: number;
 }
 
 /** For so many seconds a program must spin: at first, and when the trial is repeated. */
@@ -55,6 +65,8 @@ export class ProgramTrial {
   progress: { phase(): number; readonly fired: readonly Fault[] } = { phase: () => 0, fired: [] };
   /** Whether the present process has sent a request. */
   hasConnected = false;
+  seemsToSpin = false;
+  #judgedSecond: Second | undefined;
   readonly #sandbox: Sandbox;
   readonly #output = new ProgramOutput();
   readonly #requests = new Map<string, ApiRequest>();
@@ -217,19 +229,22 @@ export class ProgramTrial {
     const { activity, clusters } = this;
     if (!this.hasConnected) {
       const isOverdue =
-        activity.idleFor >= TIMING.connect ||
+        activity.idleFor >= Math.min(TIMING.connect, this.knowledge.patience.full) ||
         activity.stillFor >= 2 * TIMING.connect ||
         performance.now() - this.#startedAt > TIMING.connectAtMost;
       if (isOverdue && this.#process) clusters.failure ??= { error: this.#unusable('never connects to the cluster') };
       return;
     }
     const window = this.plan.isPatient ? PATIENT_SPIN : SPIN;
-    if (activity.seconds.length > window) {
-      const [seconds, repeated] = [activity.seconds.slice(-window), [...activity.repeated.values()]];
-      const lastLogLine = this.#output.lastLines.at(-1)?.slice(0, 200);
-      this.report(spinOf({ seconds, repeated, requests: this.#requests, keys: [...clusters.keys], lastLogLine }));
-    }
-    if (activity.hasStirred || activity.idleFor === 0)
-      this.report(duplicateWatchOf(this.openWatches, clusters.items.length));
+    // The first second began before the last progress.
+    const seconds = activity.seconds.slice(1).slice(-window);
+    if (seconds.at(-1) === this.#judgedSecond) return;
+    this.#judgedSecond = seconds.at(-1);
+    const [repeated, lastLogLine] = [[...activity.repeated.values()], this.#output.lastLines.at(-1)?.slice(0, 200)];
+    const spin =
+      seconds[0] && spinOf({ seconds, repeated, requests: this.#requests, keys: [...clusters.keys], lastLogLine });
+    this.seemsToSpin = spin !== undefined;
+    if (seconds.length === window) this.report(spin);
+    this.report(duplicateWatchOf(this.openWatches, clusters.items.length));
   }
 }

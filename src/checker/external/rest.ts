@@ -4,8 +4,12 @@ import type { Activity } from './activity.ts';
 import type { CpuProbe } from './process/cpu-probe.ts';
 import { TIMING } from './timing.ts';
 
-/** What ends a wait early. */
-export interface Verdict {
+/** What the waits of a trial need to know of it. */
+export interface TrialState {
+  readonly hasConnected: boolean;
+  readonly isReady: boolean;
+  /** Whether the program has begun to spin, and a few more seconds will tell if it goes on. */
+  readonly seemsToSpin: boolean;
   readonly problems: readonly Problem[];
   readonly failure: { readonly error: unknown } | undefined;
 }
@@ -32,18 +36,13 @@ const LONG_IDLE = 1000;
 /** The waits of one trial on real time. Each throws a `Halt` as soon as the trial has a problem. */
 export class Rest {
   readonly #activity: Activity;
-  readonly #trial: Verdict & { readonly isReady: boolean; readonly hasConnected: boolean };
+  readonly #trial: TrialState;
   readonly #waiters = new Set<Waiter>();
   readonly #timers = new Set<Cancel>();
   readonly #ticker: NodeJS.Timeout;
   #isStopped = false;
 
-  constructor(
-    activity: Activity,
-    probe: CpuProbe,
-    trial: Verdict & { readonly isReady: boolean; readonly hasConnected: boolean },
-    onTick: () => void,
-  ) {
+  constructor(activity: Activity, probe: CpuProbe, trial: TrialState, onTick: () => void) {
     this.#activity = activity;
     this.#trial = trial;
     this.#ticker = setInterval(() => {
@@ -95,7 +94,7 @@ export class Rest {
     const [activity, trial] = [this.#activity, this.#trial];
     return this.#wait(() => {
       onTick?.();
-      if (activity.hasTasks || !trial.hasConnected) return false;
+      if (activity.hasTasks || !trial.hasConnected || trial.seemsToSpin) return false;
       if (!trial.isReady) return activity.stillFor >= Math.max(stillFor, TIMING.expectedState);
       return activity.stillFor >= stillFor || (activity.idleFor >= idleFor && (isDone?.() ?? false));
     });

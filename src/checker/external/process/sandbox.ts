@@ -3,12 +3,12 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import type { Server, Socket } from 'node:net';
 import { tmpdir } from 'node:os';
-import { extname, join } from 'node:path';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageOf, UsageError } from '../../../model/errors.ts';
 import type { Answer, Order } from './supervisor.ts';
 
-const SUPERVISOR = fileURLToPath(new URL(`supervisor${extname(import.meta.url)}`, import.meta.url));
+const SUPERVISOR = fileURLToPath(new URL('supervisor.js', import.meta.url));
 const UNSHARE = ['unshare', '--user', '--map-root-user', '--net', '--pid', '--fork', '--mount-proc', '--kill-child'];
 /** `/run` has the sockets of Docker and of agents, and in a Pod the token of its account. */
 const PREPARE = 'ip link set lo up && mount -t tmpfs tmpfs /run && exec "$@"';
