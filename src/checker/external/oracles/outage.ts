@@ -37,14 +37,14 @@ export async function judgeOutage(trial: ProgramTrial, link: Link, duration: num
   let latest = 0;
   const note = ({ label, isInformers, sort }: ApiRequest): void => {
     if (isInformers || sort === 'background') return;
-    latest = performance.now();
+    latest = trial.rest.now();
     attempts.set(label, [...(attempts.get(label) ?? []).slice(-1000), latest]);
   };
   link.onRequest.add(note);
-  const [began, end] = [performance.now(), link.begin({ is: 'down' })];
-  await trial.rest.sleep(duration, () => latest - began > duration / 2 && performance.now() - latest > SAME_ATTEMPT);
+  const [began, end] = [trial.rest.now(), link.begin({ is: 'down' })];
+  await trial.rest.sleep(duration, () => latest - began > duration / 2 && trial.rest.now() - latest > SAME_ATTEMPT);
   end();
-  const back = performance.now();
+  const back = trial.rest.now();
   const [label, waits] =
     [...attempts].map(([one, times]) => [one, growingWaits(times)] as const).find(([, found]) => found) ?? [];
   if (waits) await trial.rest.sleep(RECOVERY, () => latest > back || trial.isAsExpected());
@@ -66,7 +66,7 @@ export async function judgeFrozenDeletion(
   duration: number,
 ): Promise<Problem | undefined> {
   const end = link.begin({ is: 'frozen' });
-  const began = performance.now();
+  const began = trial.rest.now();
   const oldest = (): [ApiRequest, { since: number }] | undefined =>
     [...link.unanswered].find(([{ isInformers }]) => !isInformers);
   await trial.rest.sleep(2000);
@@ -79,7 +79,7 @@ export async function judgeFrozenDeletion(
   return {
     finding: 'hang',
     object,
-    message: `its deletion is held up by "${first?.label}", which has had no answer for ${seconds(performance.now() - began)} and is never given up`,
+    message: `its deletion is held up by "${first?.label}", which has had no answer for ${seconds(trial.rest.now() - began)} and is never given up`,
     remedy:
       'give every run a time limit of 30 s or less, and do not let a deletion depend on a cluster that may be gone',
   };
