@@ -7,7 +7,7 @@ const { clusters: [{ cluster }], users: [{ user }] } = JSON.parse(fs.readFileSyn
 const ca = atob(cluster['certificate-authority-data']);
 const send = (method, path, body, onResponse) => {
   const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
-  const headers = { authorization: 'Bearer ' + user.token, 'content-type': type };
+  const headers = { authorization: 'bearer ' + user.token, 'content-type': type };
   return https.request(cluster.server + path, { method, ca, headers }, onResponse).end(body && JSON.stringify(body));
 };
 const call = (method, path, body) => new Promise((resolve, reject) =>

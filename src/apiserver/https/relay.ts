@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
-import { isSameToken } from '../../model/token.ts';
+import { hasBearerToken } from '../../model/token.ts';
 import type { ApiServer } from '../api-server.ts';
 import { refusal } from '../handle.ts';
 import { bodyTooLarge, MAX_BODY } from '../wire/body.ts';
@@ -13,8 +13,7 @@ function rejectionOf({ headers, socket }: IncomingMessage, token: string): Statu
   const hosts = [`127.0.0.1:${socket.localPort}`, `localhost:${socket.localPort}`];
   if (!hosts.includes(headers.host?.toLowerCase() ?? ''))
     return new StatusError(403, 'Forbidden', `the Host header must be ${hosts.join(' or ')}`);
-  if (!isSameToken(headers.authorization ?? '', `Bearer ${token}`))
-    return new StatusError(401, 'Unauthorized', 'Unauthorized');
+  if (!hasBearerToken(headers.authorization, token)) return new StatusError(401, 'Unauthorized', 'Unauthorized');
   return Number(headers['content-length']) > MAX_BODY ? bodyTooLarge() : undefined;
 }
 

@@ -1,22 +1,19 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { availableParallelism } from 'node:os';
 import { dirname } from 'node:path';
 import { escapeControlCharacters } from '../../manager/log-sink.ts';
 import { UsageError } from '../../model/errors.ts';
-import { type CheckResult, checkWith } from '../../checker/check.ts';
+import type { CheckResult } from '../../checker/check.ts';
 import { htmlReport } from '../../checker/report/html.ts';
 import { readConfig, readManifests } from '../manifests/read.ts';
 import { shellWord } from '../summary.ts';
-import { inParallel } from './in-parallel.ts';
-import { loadAnyScenario, type Subject } from './load-scenario.ts';
+import type { Subject } from './load-scenario.ts';
 import { accessLines, type AccessReport } from './access-report.ts';
 import { ScenarioDefinition } from '../../checker/simulated/scenario.ts';
 import { formatDuration } from '../../model/duration.ts';
 import { PipedInputs } from './piped-inputs.ts';
 import { type Progress, progressOn } from './progress.ts';
 import { verdictText } from './verdict.ts';
-import { SimulatedTarget } from '../../checker/simulated/simulated-target.ts';
 
 export interface CheckFlags {
   readonly filename?: string[];
@@ -80,20 +77,15 @@ async function outcomeOf(
   flags: CheckFlags,
   progress: Progress,
 ): Promise<Outcome> {
-  const { runs, seed = 0, jobs } = flags;
   const subject = { ...input, module: module ?? '' };
-  const scenario = module === undefined ? undefined : await loadAnyScenario(subject);
+  const scenario =
+    module === undefined ? undefined : await (await import('./load-scenario.ts')).loadAnyScenario(subject);
   if (!(scenario instanceof ScenarioDefinition))
     return (await import('./exec.ts')).checkCommand(scenario, input.objects, flags, progress);
   const [misplaced] = [...commandFlags(flags), ...(flags.role ? ['--role'] : [])];
   if (misplaced)
     throw new UsageError(`${misplaced} is for a command, and ${module} has an operator; leave out one of them`);
-  const result = await checkWith(
-    await SimulatedTarget.create(scenario),
-    { runs, seed, onProgress: (done, total) => progress.update(done, total) },
-    inParallel({ subject, seed }, jobs ?? availableParallelism(), jobs !== undefined),
-  );
-  return { result };
+  return { result: await (await import('./simulate.ts')).simulate(scenario, subject, flags, progress) };
 }
 
 /** `evenkeel check`. */

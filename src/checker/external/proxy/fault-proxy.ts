@@ -6,7 +6,7 @@ import { refusal } from '../../../apiserver/handle.ts';
 import type { HttpResponse, RawRequest } from '../../../apiserver/wire/exchange.ts';
 import { StatusError } from '../../../apiserver/wire/status.ts';
 import type { Cancel } from '../../../model/clock.ts';
-import { isSameToken } from '../../../model/token.ts';
+import { hasBearerToken } from '../../../model/token.ts';
 import { REFUSALS } from '../../clusters/refusals.ts';
 import type { RequestFault } from '../../faults/fault.ts';
 import { type ApiRequest, describeRequest } from './api-request.ts';
@@ -47,7 +47,7 @@ export class FaultProxy {
     this.#hooks = hooks;
     this.#listener = listener;
     const server = createServer({ cert, key, keepAliveTimeout: 0 }, (request, response) => {
-      if (isSameToken(request.headers.authorization ?? '', `Bearer ${token}`))
+      if (hasBearerToken(request.headers.authorization, token))
         this.#serve(request, response).catch(() => response.destroy());
       else send(response, refusal(UNAUTHORIZED));
     });
