@@ -45,7 +45,13 @@ async function after(wanted, label) {
   const { trace, problems } = await checker.target.exclusively(() => checker.report(trialSeed(0, index + 1), false));
   expect(problems).toEqual([]);
   const begins = trace.findIndex(({ type }) => type === 'fault');
-  const events = trace.slice(begins + 1).map(({ at, text }) => ({ at: at - trace[begins].at, text }));
+  // A fault that lets its request take effect is told right after that effect.
+  const comesAfter = wanted.when === 'after' || wanted.is === 'lost-reply';
+  expect(trace.flatMap(({ isHit }, place) => (isHit ? place : []))).toEqual(comesAfter ? [begins - 1] : []);
+  const events = trace
+    .toSpliced(begins, 1)
+    .slice(comesAfter ? begins - 1 : begins)
+    .map(({ at, text }) => ({ at: at - trace[begins].at, text }));
   /** In whole seconds; `undefined` if it never happens. */
   return (text) => {
     const event = events.find((one) => one.text.includes(text));

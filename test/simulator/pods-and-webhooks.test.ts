@@ -93,7 +93,9 @@ describe("Calls into a Pod are answered by the scenario's outside", () => {
   };
 
   it('with faults, which find a command that must not run twice', async () => {
-    expect((await check(scenarioWith('insert', database))).findings).toMatchObject([{ finding: 'diverged' }]);
+    const { findings, trace } = await check(scenarioWith('insert', database));
+    expect(findings).toMatchObject([{ finding: 'diverged' }]);
+    expect(trace[trace.findIndex(({ type }) => type === 'fault') - 1]).toMatchObject({ type: 'call', isHit: true });
     expect((await check(scenarioWith('upsert', database), { runs: 80 })).findings).toEqual([]);
   });
 
