@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { TerminalError } from '../../src/index.ts';
 import { surroundingsOf } from '../../src/inspect/drawing.ts';
 import { ConfigMap, Secret } from '../../src/kinds.ts';
 import { lacksServer, newKind, Widget, world } from '../support/world.ts';
@@ -81,6 +82,21 @@ describe.skipIf(lacksServer())('many keys that wait for two objects', () => {
 });
 
 describe.skipIf(lacksServer())('every view', () => {
+  it('names a rare finding though a common one fills the list, and counts the rest', async () => {
+    const w = await world();
+    for (let index = 10; index < 32; index++) await w.create(Widget, `w${index}`);
+    const fail = ({ metadata }) => Promise.reject(new TerminalError(metadata.name === 'w31' ? 'rare' : 'common'));
+    const why = await inspected(w, [w.controller(fail, { concurrency: 1 })]);
+    const { findings, moreFindings } = await why.view('overview');
+    expect([findings[0].message, findings[1].message, findings.length, moreFindings]).toEqual([
+      'common',
+      'rare',
+      20,
+      2,
+    ]);
+    expect(await why.view('overview?all=yes')).toMatchObject({ findings: { length: 22 }, moreFindings: 0 });
+  });
+
   it('says that an owner is held up by its child, and by what', async () => {
     const w = await world();
     await w.create(Widget, 'a');

@@ -27,9 +27,16 @@ function widthOf(label: string): number {
   return cut(label).length * CHARACTER;
 }
 
-function linesOf({ title, note, object }: Box): string[] {
+/** The first clause of a note, on two lines at most. */
+function noteLines({ note = '' }: Box): string[] {
+  const [, first = '', second = ''] = /^(.{1,32}(?=\s|$)|\S*)\s?(.*)/s.exec(note.split('; ')[0] ?? '') ?? [];
+  return [first, second].filter(Boolean);
+}
+
+function linesOf(box: Box): string[] {
+  const { title, object } = box;
   const name = object ? title.split(/(?<=^\S+) /) : title.split(/ (?=on )|, (?=by )/);
-  return [...name, ...(note ? [note] : [])].map(cut);
+  return [...name, ...noteLines(box)].map(cut);
 }
 
 function place({ boxes, arrows }: Drawing) {
@@ -61,7 +68,12 @@ function Node({ box, rest }: { box: Box & Placed; rest: string | undefined }) {
       <title>{note ? `${title}: ${note}` : title}</title>
       <rect width={width} height={height} rx={6} />
       {lines.map((line, index) => (
-        <text key={index} x={10} y={18 + 16 * index} class={note && index === lines.length - 1 ? 'note' : undefined}>
+        <text
+          key={index}
+          x={10}
+          y={18 + 16 * index}
+          class={index >= lines.length - noteLines(box).length ? 'note' : undefined}
+        >
           {line}
         </text>
       ))}

@@ -12,7 +12,7 @@ import { linkTo, paramsOf, type Route, titleIn } from './route.ts';
 function Cause(chain: Chain) {
   const { start, links, end, alike } = chain;
   const similar = formatSimilar(chain).trim();
-  const [relation, object] = alike > 0 ? ['below', start] : ['waiters', links.at(-1)?.object ?? start];
+  const search = alike > 0 ? undefined : links.at(-1)?.object.title;
   return (
     <p class="box warn cause">
       {start.title}{' '}
@@ -25,7 +25,7 @@ function Cause(chain: Chain) {
       {similar && (
         <>
           {' '}
-          <a href={linkTo('keys', { relation, ...paramsOf(object) })}>{similar}</a>
+          <a href={linkTo('keys', { relation: 'below', ...paramsOf(start), search })}>{similar}</a>
         </>
       )}
     </p>

@@ -3,7 +3,7 @@ import { count, headlineOf } from '../wording.ts';
 import { Live } from './live.tsx';
 import { FindingBox, KeyLine, More, Notices, ObjectLink } from './parts.tsx';
 import { Plot } from './plot.tsx';
-import { linkTo, type Route } from './route.ts';
+import { linkTo, type Route, titleIn } from './route.ts';
 
 const RATE = [
   ['perSecond', 'all', '--user'],
@@ -79,11 +79,11 @@ function Summary({ now, unsettled, findings, moreFindings, controllers, showsAll
       {findings.length > 0 && <h2>Findings</h2>}
       {findings.map((finding) => (
         <FindingBox
-          key={`${finding.controller} ${finding.finding} ${finding.object?.title}`}
+          key={`${finding.controller} ${finding.finding} ${finding.object?.title ?? titleIn({ ...finding })}`}
           finding={finding}
           now={now}
         >
-          {finding.object ? <ObjectLink object={finding.object} /> : finding.kind}{' '}
+          {finding.object ? <ObjectLink object={finding.object} /> : titleIn({ ...finding })}{' '}
           <span class="dim">in {finding.controller},</span>
         </FindingBox>
       ))}

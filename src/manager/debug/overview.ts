@@ -1,7 +1,9 @@
 // The overview. No response grows with the number of keys.
 
 import { causeOf } from '../../engine/report/cause.ts';
+import { titleOf } from '../../engine/report/findings.ts';
 import type { Finding } from '../../model/finding.ts';
+import { isDeleting } from '../../model/object.ts';
 import { groupBy, type Several } from './grouping.ts';
 import { type KeyState, MAX_LISTED, type Overview } from './reports.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -18,7 +20,13 @@ function linkedFindings(snapshot: Snapshot): Overview['findings'] {
   groups.sort((a, b) => rankOf(b) - rankOf(a));
   // One of each cause comes before the second of any, so that a cut hides no cause behind a large one.
   const ordered = [...groups.map(([first]) => first), ...groups.flatMap((group) => group.slice(1))];
-  return ordered.map((finding) => ({ ...finding, object: refs.get(finding) }));
+  // A `leftover` belongs to no key, and does not name its object's group.
+  const deleting = groupBy(
+    graph.tracked.filter(({ object }) => object && isDeleting(object)),
+    ({ ref }) => titleOf(ref),
+  );
+  const unique = new Map(deleting.filter(({ length }) => length === 1).map(([{ ref }]) => [titleOf(ref), ref]));
+  return ordered.map((finding) => ({ ...finding, object: refs.get(finding) ?? unique.get(titleOf(finding)) }));
 }
 
 /** With `all`, the lists of findings and causes are as long as an answer allows. */
