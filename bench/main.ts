@@ -5,6 +5,7 @@ import { benchFaults } from './compare/faults.ts';
 import { benchCosts } from './costs/costs.ts';
 import { benchDev } from './dev.ts';
 import { benchmarkEmbedded } from './embedded.ts';
+import { benchExec } from './exec.ts';
 import { benchFleet } from './fleet.ts';
 import { benchHandover } from './handover.ts';
 import { benchLocalClusters } from './local-clusters.ts';
@@ -26,6 +27,7 @@ const PARTS = new Map<string, () => Promise<unknown>>([
   ['outages', benchOutages],
   ['handover', benchHandover],
   ['simulator', benchSimulator],
+  ['exec', benchExec],
   ['cluster-api', benchClusterApi],
   ['local-clusters', benchLocalClusters],
 ]);

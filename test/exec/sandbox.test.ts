@@ -46,7 +46,7 @@ describe('A program under check', () => {
   it('has only loopback, an empty home and the variables that are asked for, and no shell runs it', async () => {
     const env = { AWS_SECRET_ACCESS_KEY: 'dummy', WANTED: 'from outside' };
     const seen = await seenWith(['--env', 'WANTED', '--env', 'GIVEN=a=b'], env);
-    expect(seen).toMatchObject({ reaches: false, home: [], interfaces: ['lo'], run: ['secrets'] });
+    expect(seen).toMatchObject({ reaches: false, home: [], interfaces: ['lo'], run: ['secrets', 'serving-certs'] });
     expect(seen.args).toEqual(['two words', '$HOME', ';', '*', '$(date)']);
     expect(seen.env).toEqual({
       WANTED: 'from outside',

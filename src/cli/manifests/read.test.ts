@@ -71,6 +71,8 @@ describe('reading manifests', () => {
     const read = (...sources) => readManifests(sources, Readable.from([]));
     await expect(read(path('absent.yaml'))).rejects.toThrow(`${path('absent.yaml')}: there is no such file`);
     await expect(read(path('top'))).rejects.toThrow('this folder has no .yaml, .yml or .json file');
+    const samples = scratchFolder({ 'kustomization.yaml': 'resources: [one.yaml]', 'one.yaml': map('one') })();
+    await expect(read(samples)).rejects.toThrow(`give -f <(kubectl kustomize ${samples})`);
     await expect(read('-', '-')).rejects.toThrow('only once');
     await expect(read('https://127.0.0.1/a.yaml')).rejects.toThrow('takes no URL');
   });

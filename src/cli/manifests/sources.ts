@@ -11,6 +11,10 @@ export async function filesOf(source: string): Promise<string[]> {
   const names = await readdir(source).catch((error: unknown) => {
     throw new UsageError(`${source}: ${fileProblem(error)}`);
   });
+  if (names.some((name) => /^kustomization\.ya?ml$/.test(name)))
+    throw new UsageError(
+      `${source}: -f does not build a kustomization; name the files, or give -f <(kubectl kustomize ${source})`,
+    );
   const files: string[] = [];
   for (const name of names.toSorted()) {
     const file = join(source, name);

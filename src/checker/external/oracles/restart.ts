@@ -6,8 +6,11 @@ import { type Change, changesBetween } from '../changes.ts';
 import type { ProgramTrial } from '../program-trial.ts';
 import { TIMING } from '../timing.ts';
 
-/** How long the events of the program's own writes are held back. Each is enough to change a time of whole seconds. */
-const ECHOES = [1100, 1700, 1300, 1500];
+/**
+ * How long the events of the program's own writes are held back. Each is enough to change a time of whole seconds, and
+ * no heartbeat can keep step with all.
+ */
+const ECHOES = [1100, 1100, 6000, 1100];
 
 async function restart(trial: ProgramTrial): Promise<Change[]> {
   const before = trial.clusters.items;
@@ -48,7 +51,10 @@ async function echoOf(trial: ProgramTrial, title: string): Promise<Problem | und
       await trial.rest.sleep(hold);
       if (fieldsSince(before).length > 0) return undefined;
       trial.home.release();
-      await trial.rest.settle();
+      await trial.rest.sleep(
+        TIMING.afterRestart,
+        () => fieldsSince(before).length > 0 || trial.activity.idleFor >= TIMING.idle,
+      );
       fields = fieldsSince(before);
       if (fields.length === 0) return undefined;
     }

@@ -33,7 +33,8 @@ export async function prepareFiles(
   // The sandbox has a `/run` of its own, so it can look like a Pod too.
   if (sandbox.isIsolated) {
     const account = { [`${ACCOUNT}/token`]: credentials.token, [`${ACCOUNT}/ca.crt`]: credentials.ca };
-    Object.assign(files, account, { [`${ACCOUNT}/namespace`]: 'default' });
+    const serving = { '/run/serving-certs/tls.crt': credentials.cert, '/run/serving-certs/tls.key': credentials.key };
+    Object.assign(files, account, serving, { [`${ACCOUNT}/namespace`]: 'default' });
     Object.assign(env, { KUBERNETES_SERVICE_HOST: '127.0.0.1', KUBERNETES_SERVICE_PORT: String(ports.get(HOME)) });
   }
   await sandbox.write(files);
