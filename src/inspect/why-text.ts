@@ -18,6 +18,7 @@ import {
 
 const MAX_READS = 12;
 const LABEL_WIDTH = 12;
+const WHERE_THE_REST_IS = ['', "The operator's live page lists what is left out here."];
 
 function field(label: string, values: readonly string[]): string[] {
   return values.map((value, index) => `  ${(index === 0 ? label : '').padEnd(LABEL_WIDTH)}${value}`);
@@ -51,6 +52,10 @@ function formatKey(key: KeyDetail, now: number): string[] {
 export function formatExplanation(explanation: Explanation): string[] {
   const { now, causes, moreCauses, notices, waiters, moreWaiters = 0, keys } = explanation;
   const waiting = waiters.map(({ object, controller }) => `${object.title} (${controller})`);
+  const isCut =
+    moreCauses + moreWaiters > 0 ||
+    causes.some(({ alike }) => alike > 0) ||
+    keys.some(({ reads, moreReads }) => reads.length + moreReads > MAX_READS);
   const verdict =
     causes.length > 0 ? causes.map((chain) => chain.text + formatSimilar(chain)) : [formatHealthy(explanation)];
   return [
@@ -59,11 +64,13 @@ export function formatExplanation(explanation: Explanation): string[] {
     ...field('Holds up', [...waiting, ...(moreWaiters > 0 ? [`and ${moreWaiters} more`] : [])]),
     ...notices.map((notice) => `Note: ${notice}`),
     ...keys.flatMap((key) => formatKey(key, now)),
+    ...(isCut ? WHERE_THE_REST_IS : []),
   ];
 }
 
 export function formatUnsettled(unsettled: Unsettled): string[] {
   const { findings, moreFindings = 0, groups, moreGroups, notices } = unsettled;
+  const isCut = moreFindings + moreGroups > 0 || groups.some((group) => group.count > group.keys.length);
   return [
     headlineOf(unsettled),
     ...notices.map((notice) => `Note: ${notice}`),
@@ -80,5 +87,6 @@ export function formatUnsettled(unsettled: Unsettled): string[] {
       ...(group.count > group.keys.length ? [`  and ${group.count - group.keys.length} more`] : []),
     ]),
     ...(moreGroups > 0 ? ['', `and ${count(moreGroups, 'rarer cause')}`] : []),
+    ...(isCut ? WHERE_THE_REST_IS : []),
   ];
 }

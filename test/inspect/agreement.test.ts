@@ -70,7 +70,7 @@ describe.skipIf(lacksServer())('many keys that wait for two objects', () => {
       expect.stringMatching(/Secret ns\/key-2, which does not exist \(12 objects wait for that\)$/),
       expect.stringMatching(/Secret ns\/key-1, which does not exist \(7 objects wait for that\)$/),
     ]);
-    expect(await why.text('secret/key-2')).toMatch(/\(mount\)\n +and 2 more\n/);
+    expect(await why.text('secret/key-2')).toMatch(/\(mount\)\n +and 2 more\n\n.*live page lists what is left out/);
     const secret = exactly({ group: '', kind: 'Secret', namespace: w.namespace, name: 'key-2' });
     expect((await why.view(`keys?relation=waiters&${secret}`)).total).toBe(12);
   });

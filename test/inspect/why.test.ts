@@ -242,6 +242,8 @@ ${'bcdef'
 
 1 key: Widget ns/a waits: a delivery
   Widget ns/a (test, parked)
+
+The operator's live page lists what is left out here.
 `);
     expect(await why.text(undefined, { namespace: 'other' })).toBe('All is settled: 0 keys\n');
   });
