@@ -4,6 +4,7 @@ import type { CheckFlags } from './check/check.ts';
 import { addClusterCommands } from './cluster/commands.ts';
 import { execute, rootCommand } from './command-line.ts';
 import type { DevFlags } from './dev/dev.ts';
+import { addDoctorCommand } from './doctor/commands.ts';
 import { duration, once, repeated, wholeFrom } from './flag-values.ts';
 import { addGenerators } from './generate/commands.ts';
 import { loadOperator } from './load-operator.ts';
@@ -67,17 +68,28 @@ export async function main(args: readonly string[]): Promise<number> {
 
   program
     .command('why')
-    .description('explain why an object is stuck, or list all that is not settled')
+    .description('explain why an object is stuck, under any controller, or list what an operator has not settled')
     .argument('[object]', 'KIND/NAME, with a kind, a plural or a short name')
     .argument('[name]', 'the name, if it is given apart from the kind')
-    .option('-n, --namespace <name>', 'its namespace (default: the only one that has it, or else default)', once)
+    .option(
+      '-n, --namespace <name>',
+      "its namespace (default: the context's; with --address, the only one that has it)",
+      once,
+    )
     .option('--cluster <name>', 'its cluster, for a controller with "clusters", as NAMESPACE/SECRET', once)
-    .option('--address <url>', 'the URL that "run --debug-bind-address" logs (default: $EVENKEEL_ADDRESS)', once)
+    .option(
+      '--address <url>',
+      'the URL that "run --debug-bind-address" logs (default: $EVENKEEL_ADDRESS, or else ask the cluster)',
+      once,
+    )
+    .option('--kubeconfig <file>', 'the kubeconfig of the cluster to ask (default: as for kubectl)', once)
+    .option('--context <name>', 'its context (default: the current one)', once)
     .option('--json', 'print one JSON object')
     .action(async (object: string | undefined, name: string | undefined, flags: WhyFlags) => {
       await (await import('./why.ts')).why(object, name, flags);
     });
 
+  addDoctorCommand(program, (given) => void (status = given));
   addGenerators(program);
   addClusterCommands(program);
 

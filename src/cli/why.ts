@@ -1,11 +1,11 @@
 import { formatExplanation, formatUnsettled } from '../inspect/why-text.ts';
 import type { Explanation, Unsettled } from '../manager/debug/reports.ts';
-import { escapeControlCharacters } from '../manager/log-sink.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
 import { isRecord, member, textAt } from '../model/json.ts';
+import { whyFromCluster } from './doctor/why-from-cluster.ts';
+import { type ClusterFlags, print } from './doctor/with-reader.ts';
 
-export interface WhyFlags {
-  readonly namespace?: string;
+export interface WhyFlags extends ClusterFlags {
   readonly cluster?: string;
   readonly address?: string;
   readonly json?: boolean;
@@ -15,7 +15,7 @@ const TIMEOUT = 10_000;
 const HOW_TO_SERVE = 'start the operator with --debug-bind-address :8082, and give the url that it logs as --address';
 
 /** The page's URL, less what a browser may have added to it. */
-function baseOf(address: string | undefined): URL {
+function baseOf(address: string): URL {
   if (!address) throw new UsageError(`no address was given; ${HOW_TO_SERVE}`);
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (!url || !['http:', 'https:'].includes(url.protocol))
@@ -60,12 +60,22 @@ function wantedOf(object: string, apart: string | undefined): { kind: string; na
 
 /** `evenkeel why`. */
 export async function why(object: string | undefined, name: string | undefined, flags: WhyFlags): Promise<void> {
-  const { namespace, cluster, address = process.env.EVENKEEL_ADDRESS, json } = flags;
   const wanted = object === undefined ? undefined : wantedOf(object, name);
+  const namesCluster = (flags.kubeconfig ?? flags.context) !== undefined;
+  if (namesCluster && flags.address !== undefined)
+    throw new UsageError('--address asks an operator, and --kubeconfig and --context a cluster; give one or the other');
+  const address = flags.address ?? (namesCluster ? undefined : process.env.EVENKEEL_ADDRESS || undefined);
+  if (address === undefined && flags.cluster !== undefined)
+    throw new UsageError("--cluster needs --address; without one, give that cluster's own kubeconfig");
+  const { answer, tell } = await (address === undefined
+    ? whyFromCluster(wanted, flags)
+    : whyFromPage(address, wanted, flags));
+  print(flags.json ? JSON.stringify(answer, undefined, 2).split('\n') : tell());
+}
+
+async function whyFromPage(address: string, wanted: object | undefined, { namespace, cluster }: WhyFlags) {
   const answer = await ask(baseOf(address), wanted ? 'why' : 'unsettled', { ...wanted, namespace, cluster });
   const tell = (): string[] =>
     wanted ? formatExplanation(answer as Explanation) : formatUnsettled(answer as Unsettled);
-  // `escapeControlCharacters` produces valid JSON escapes, so the output still parses to the same text.
-  const lines = json ? JSON.stringify(answer, undefined, 2).split('\n') : tell();
-  process.stdout.write(`${lines.map(escapeControlCharacters).join('\n')}\n`);
+  return { answer, tell };
 }

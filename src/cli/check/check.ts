@@ -1,11 +1,10 @@
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import { escapeControlCharacters } from '../../manager/log-sink.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { CheckResult } from '../../checker/check.ts';
 import { htmlReport } from '../../checker/report/html.ts';
 import { readConfig, readManifests } from '../manifests/read.ts';
+import { checkReportPath } from '../report-path.ts';
 import { shellWord } from '../summary.ts';
 import type { Subject } from './load-scenario.ts';
 import { accessLines, type AccessReport } from './access-report.ts';
@@ -35,18 +34,6 @@ export interface Outcome {
   readonly result: CheckResult;
   /** Only of a command. */
   readonly access?: AccessReport;
-}
-
-/** Checks the report's path first, so that a typo does not waste a long check. */
-function checkWritable(file: string): void {
-  if (!/\.html?$/i.test(file))
-    throw new UsageError(`--report ${file}: the report is a web page; end its name with .html`);
-  try {
-    if (statSync(file, { throwIfNoEntry: false })?.isDirectory()) throw new Error('a folder');
-    accessSync(existsSync(file) ? file : dirname(file), constants.W_OK);
-  } catch {
-    throw new UsageError(`--report ${file}: it cannot be written; name a file in a folder that exists and is yours`);
-  }
 }
 
 /** The flags that only a command takes. */
@@ -95,7 +82,7 @@ export async function check(module: string | undefined, flags: CheckFlags): Prom
     throw new UsageError(
       'there is nothing to check; name a module with an operator or a scenario, or a program with --exec',
     );
-  if (report !== undefined) checkWritable(report);
+  if (report !== undefined) checkReportPath(report);
   const piped = new PipedInputs();
   const documents = filename ? await readManifests(filename, process.stdin, piped.onRead) : [];
   const input = {

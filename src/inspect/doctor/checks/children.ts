@@ -1,0 +1,99 @@
+import { member } from '../../../model/json.ts';
+import { groupKind } from '../../../model/kind.ts';
+import type { Family } from '../observe/activity.ts';
+import { resourceOf } from '../observe/kinds.ts';
+import { WINDOW } from '../observe/rate.ts';
+import { type ObjectRecord, titleOf } from '../observe/record.ts';
+import { formatRate, some } from '../words.ts';
+import { joined, type Round, type Suspicion } from './check.ts';
+
+const LEAST_TURNS = 4;
+const LEAST_COPIES = 15;
+/** People and pipelines submit these in batches, with no owner. */
+const SUBMITTED = /^(?:Pod|Job|CertificateSigningRequest|Workflow|\w+Run)$/;
+/** Where an owner says how many children it wants. */
+const SIZES = [
+  ['spec', 'replicas'],
+  ['spec', 'completions'],
+  ['spec', 'parallelism'],
+  ['status', 'desiredNumberScheduled'],
+];
+
+/** Children that are made and deleted in turn, or made without limit. */
+export async function checkChildren(round: Round): Promise<Suspicion[]> {
+  const { inventory, now, loopSpan } = round;
+  const suspicions: Suspicion[] = [];
+  const growing: Family[] = [];
+  for (const family of inventory.activity.families.values()) {
+    const { example, copies, shortLived, lastDeletedAt } = family;
+    const isBatch = family.isGenerated && example.owners.length === 0 && SUBMITTED.test(example.kind.kind);
+    if (isBatch || !inventory.isExamined(example)) continue;
+    const isSteady = shortLived.sustained(now, loopSpan) > 0 || shortLived.sustained(now, 0.9 * WINDOW) > 0;
+    // A Job's Pods may well be brief, and it has a limit of its own.
+    if (isSteady && shortLived.count(now) >= LEAST_TURNS && example.owners[0]?.kind !== 'Job')
+      suspicions.push(inTurn(round, family));
+    else if (copies.count(now) >= LEAST_COPIES && copies.sustained(now, loopSpan) > 0 && lastDeletedAt < now - loopSpan)
+      growing.push(family);
+  }
+  const owners = growing.flatMap(({ example }) => ownerOf(round, example) ?? []);
+  const sizes = await round.evidence.many('size', owners, (owner) =>
+    Math.max(0, ...SIZES.map((path) => Number(path.reduce<unknown>(member, owner)) || 0)),
+  );
+  for (const family of growing) {
+    const owner = owners.find(({ uid }) => uid === family.example.owners[0]?.uid);
+    const size = owner ? sizes.get(owner) : 0;
+    // A rollout may surge to twice the size.
+    if (size !== undefined && family.copies.count(now) > 2 * size && owner?.kind.kind !== 'Job')
+      suspicions.push(withoutLimit(round, family));
+  }
+  return joined(suspicions);
+}
+
+function ownerOf({ inventory }: Round, { owners: [owner] }: ObjectRecord): ObjectRecord | undefined {
+  return owner && inventory.current(groupKind(owner))?.get(owner.uid);
+}
+
+/** The finding is about the owner, since the children come and go. */
+function subjectOf(round: Round, { example }: Family, pattern: string) {
+  const { kind, namespace, owners, writers } = example;
+  const subject = ownerOf(round, example) ?? example;
+  const makers = writers.ofOwners ? [writers.ofOwners] : writers.all;
+  return {
+    maker: some(makers) || 'somebody',
+    children: `${resourceOf(kind)}${subject === example ? (namespace ? ` in ${namespace}` : '') : ' for it'}`,
+    common: {
+      finding: 'spin',
+      cause: `children ${pattern} ${groupKind(kind)} ${owners[0]?.kind} ${makers.join()}`,
+      kind: subject.kind.kind,
+      objects: [titleOf(subject)],
+      isDue: true,
+    } as const,
+  };
+}
+
+function inTurn(round: Round, family: Family): Suspicion {
+  const { maker, children, common } = subjectOf(round, family, 'in turn');
+  const { example, shortLived } = family;
+  const often = formatRate(shortLived.perSecond(round.now));
+  const [owner] = example.owners;
+  const isOrphan = owner && round.inventory.current(groupKind(owner))?.has(owner.uid) === false;
+  return {
+    ...common,
+    since: shortLived.since,
+    message: `${maker} creates ${children}, such as ${example.name}, and each is deleted within seconds, ${often}`,
+    remedy: isOrphan
+      ? `The garbage collector deletes them, since their owner ${owner.kind} ${owner.name} does not exist with that UID in their namespace. Mend the owner reference`
+      : "Find the deleter in the audit log. If it is the same controller, mend its test of whether a child is up to date, which may trip over the server's defaults",
+  };
+}
+
+function withoutLimit(round: Round, family: Family): Suspicion {
+  const { maker, children, common } = subjectOf(round, family, 'without limit');
+  const { example, copies } = family;
+  return {
+    ...common,
+    since: copies.since,
+    message: `${maker} creates ${children}, such as ${example.name}, ${formatRate(copies.perSecond(round.now))}, and none is deleted`,
+    remedy: 'Stop it before etcd is full. Give the child a fixed name, or make the controller find those it has made',
+  };
+}

@@ -1,0 +1,141 @@
+import { member } from '../../../model/json.ts';
+import { groupKind, type ServedKind } from '../../../model/kind.ts';
+import { formatLabels, type Labels, parseLabels } from '../../../model/selector.ts';
+import { eventsOf, type ObjectEvent } from '../events.ts';
+import { EVENT, NAMESPACE } from '../observe/kinds.ts';
+import { titleOf } from '../observe/record.ts';
+import { outageOf } from '../services.ts';
+import { conditionsOf, isBad } from '../status.ts';
+import { some } from '../words.ts';
+import { type Cause, through, unknownKind } from './cause.ts';
+import type { Found, Objects } from './objects.ts';
+import { causesAbove } from './owners.ts';
+import { missingIn, type Reference, referencesIn, webhookIn } from './references.ts';
+import { claimsHealth, describeRemedy, type Symptom, symptomOf } from './symptoms.ts';
+
+const MAX_OBJECTS = 60;
+/** Of one owner's dependents of one kind, this many unwell ones are followed. */
+const MAX_SIBLINGS = 5;
+/** An older Event may be about something that is over. client-go repeats one every five minutes at the least. */
+const RECENT = 600_000;
+
+/** Follows owners, references, conditions and Events from an object down to what holds it up. */
+export class CauseSearch {
+  /** How many objects that are unwell were not followed. */
+  skipped = 0;
+  readonly #objects: Objects;
+  readonly #now: number;
+  readonly #visited = new Set<string>();
+
+  constructor(objects: Objects) {
+    this.#objects = objects;
+    this.#now = objects.reader.now();
+  }
+
+  async from(start: Found): Promise<Cause[]> {
+    const causes = await this.#visit(start, true);
+    return causes.length > 0 || !claimsHealth(start.object)
+      ? [...(await causesAbove(this.#objects, start)), ...causes]
+      : causes;
+  }
+
+  async #visit(found: Found, isStart = false): Promise<Cause[]> {
+    const { record, object } = found;
+    if (this.#visited.has(record.uid)) return [];
+    if (this.#visited.size >= MAX_OBJECTS) {
+      this.skipped++;
+      return [];
+    }
+    this.#visited.add(record.uid);
+    const symptom = symptomOf(record, object, this.#now) ?? (await this.#unserved(found));
+    if (!symptom && (claimsHealth(object) || !isStart)) return [];
+    if (symptom?.isCause) return [{ links: [], end: symptom.text, remedy: symptom.remedy }];
+    const warnings = await this.#warnings(found);
+    const messages = [...conditionsOf(object).filter(isBad), ...warnings].map(({ message }) => message);
+    const isDeleting = record.deletedAt !== undefined;
+    const references = [...(isDeleting ? [] : referencesIn(object)), ...messages.flatMap(missingIn)];
+    const below = [...(await this.#referenced(found, references, !!symptom)), ...(await this.#dependents(found))];
+    if (below.length > 0) return below;
+    const webhook = messages.map(webhookIn).find(Boolean);
+    if (webhook) return [{ links: [], end: `is held up because ${webhook}`, remedy: describeRemedy(record) }];
+    const reasons = some(warnings.flatMap(({ reason }) => reason ?? []));
+    const events = reasons && `Warning Events with the reason ${reasons}`;
+    if (symptom)
+      return [{ links: [], end: events ? `${symptom.text}, and ${events}` : symptom.text, remedy: symptom.remedy }];
+    return events ? [{ links: [], end: `has ${events}`, remedy: describeRemedy(record) }] : [];
+  }
+
+  async #warnings({ record }: Found): Promise<ObjectEvent[]> {
+    const kind = this.#objects.kinds.get(EVENT);
+    const events = kind && (await this.#objects.attempt(kind, () => eventsOf(this.#objects.reader, kind, record)));
+    return events?.filter(({ isWarning, at }) => isWarning && this.#now - at < RECENT) ?? [];
+  }
+
+  async #unserved({ record }: Found): Promise<Symptom | undefined> {
+    const { reader, kinds } = this.#objects;
+    if (groupKind(record.kind) !== 'Service') return undefined;
+    const outage = await this.#objects.attempt(record.kind, () => outageOf(reader, (name) => kinds.get(name), record));
+    return outage
+      ? { text: outage.problem, remedy: 'Start Pods that its selector matches', isCause: false }
+      : undefined;
+  }
+
+  async #referenced({ record }: Found, references: readonly Reference[], isUnwell: boolean): Promise<Cause[]> {
+    const causes = new Map<string, Cause[]>();
+    for (const reference of references.slice(0, MAX_OBJECTS)) {
+      const { path, name, group } = reference;
+      const [by, kind] = [path ? `refers in ${path} to` : 'waits for', this.#kindOf(reference, record.kind)];
+      if (!kind) {
+        const object = `${reference.kind} ${name}`;
+        if (path && group && isUnwell) causes.set(object, [unknownKind(this.#objects, { by, object }, group)]);
+        continue;
+      }
+      const address = { kind, name, namespace: kind.namespaced ? reference.namespace || record.namespace : '' };
+      const link = { by, object: titleOf(address), address };
+      if (causes.has(link.object) || (kind.namespaced && !address.namespace)) continue;
+      const target = await this.#objects.attempt(kind, () => this.#objects.get(address));
+      const missing = { links: [link], end: 'does not exist', remedy: 'Create it, or mend the reference' };
+      const deeper = typeof target === 'object' ? through(link, await this.#visit(target)) : [];
+      causes.set(link.object, target === 'absent' ? [missing] : deeper);
+    }
+    return [...causes.values()].flat();
+  }
+
+  /** A reference that gives no group most likely means the referrer's, or else the core group. */
+  #kindOf({ kind, group }: Reference, own: ServedKind): ServedKind | undefined {
+    const named = this.#objects.kindsNamed(kind);
+    if (group !== undefined) return named.find((it) => it.group === group);
+    return (
+      named.find((it) => it.group === '') ??
+      named.find((it) => it.group === own.group) ??
+      (named[1] ? undefined : named[0])
+    );
+  }
+
+  async #dependents({ record, object }: Found): Promise<Cause[]> {
+    const objects = this.#objects;
+    const [name, pods] = [groupKind(record.kind), objects.kinds.get('Pod')];
+    const selector =
+      name === 'Service' && formatLabels(parseLabels(member(member(object, 'spec'), 'selector') as Labels));
+    // What these own, such as a Node's Lease, is not worth a list of every kind.
+    if (name === 'Node' || name === 'Pod') return [];
+    const [by, records] =
+      selector && pods
+        ? ['selects', await objects.labelled(pods, record.namespace, selector)]
+        : name === NAMESPACE
+          ? ['holds', await objects.deletingIn(record.name)]
+          : ['owns', await objects.dependentsOf(record)];
+    // An object with no status and no deletion has nothing to tell. In a deletion, only other deletions count.
+    const telling = records.filter(
+      ({ kind, deletedAt }) =>
+        deletedAt !== undefined || ('status' in kind.subresources && record.deletedAt === undefined),
+    );
+    const isUnwell = (it: Found): boolean => symptomOf(it.record, it.object, this.#now) !== undefined;
+    const { kept, skipped } = await objects.whole(telling, MAX_SIBLINGS, isUnwell);
+    this.skipped += skipped;
+    const causes: Cause[] = [];
+    for (const found of kept)
+      causes.push(...through({ by, object: titleOf(found.record), address: found.record }, await this.#visit(found)));
+    return causes;
+  }
+}
