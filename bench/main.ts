@@ -4,6 +4,7 @@ import { benchGrowth, benchPeers } from './compare/compare.ts';
 import { benchFaults } from './compare/faults.ts';
 import { benchCosts } from './costs/costs.ts';
 import { benchDev } from './dev.ts';
+import { benchDoctor } from './doctor.ts';
 import { benchmarkEmbedded } from './embedded.ts';
 import { benchExec } from './exec.ts';
 import { benchFleet } from './fleet.ts';
@@ -23,6 +24,7 @@ const PARTS = new Map<string, () => Promise<unknown>>([
   ['faults', benchFaults],
   ['page', benchPage],
   ['dev', benchDev],
+  ['doctor', benchDoctor],
   ['fleet', benchFleet],
   ['outages', benchOutages],
   ['handover', benchHandover],

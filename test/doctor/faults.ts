@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { freePorts } from '../support/control-plane.ts';
 import { eventually } from '../support/waiting.ts';
@@ -40,7 +41,7 @@ export async function plantStalls(cluster: Cluster): Promise<void> {
     ...many(15, (index) =>
       gadget(`stuck/behind-${index}`, { metadata: { labels: { behind: 'yes' } }, spec: { size: 1 } }),
     ),
-    gadget('stuck/owner'),
+    gadget('stuck/owner', { spec: { size: 1 } }),
     lease('stuck/lapsed'),
     ...many(40, (index) => configMap(`stuck/member-${index}`, ownedBy(UNKNOWN))),
     // The garbage collector gives up at the unknown kind, so it leaves the other reference dangling.
@@ -69,8 +70,14 @@ export async function plantStalls(cluster: Cluster): Promise<void> {
     `patch gadget ${behind} -n stuck --subresource=status --field-manager=gadgets --type=merge -p {"status":{"observedGeneration":1}}`,
   );
   await cluster.kubectl(`patch gadget ${behind} -n stuck --type=merge -p {"spec":{"size":2}}`);
+  // Its controller writes after the change, and still reports the old generation.
+  await cluster.kubectl('patch gadget owner -n stuck --type=merge -p {"spec":{"size":2}}');
   await cluster.kubectl('delete configmap -n stuck -l held --wait=false');
   await cluster.kubectl('delete namespace doomed sealed --wait=false');
+  await delay(1000);
+  await cluster.kubectl(
+    'patch gadget owner -n stuck --subresource=status --field-manager=late --type=merge -p {"status":{"observedGeneration":1}}',
+  );
   cluster.keepWriting('create', 'prober', 2000, () => object('v1', 'Pod', 'dialled/probe', podTemplate('probe')));
 }
 
@@ -147,6 +154,7 @@ export const STALLS = [
   /^invalid 1 ClusterRole owned: .* set by kubectl, .* Gadget owner .* cannot have a namespaced owner/,
   /^stall 1 ConfigMap doomed\/last: .* example.com\/other \(set by kubectl\); that holds up the deletion of Namespace doomed$/,
   /^stall 1 ConfigMap stuck\/dangling: .* ConfigMap absent .* no such owner exists/,
+  /^stall 1 Gadget stuck\/owner: status.observedGeneration is 1 .* late has not/,
   /^stall 1 Lease stuck\/lapsed: kubectl has not renewed it for \d+ /,
   /^stall 1 Namespace sealed: .* held by secrets \(1\), with the finalizer example.com\/seal$/,
   /^stall 15 Gadget stuck\/behind-\d+: status.observedGeneration is 1 and its generation is 2: for \d+ \w+, gadgets has not/,

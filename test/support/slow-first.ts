@@ -8,6 +8,7 @@ const SLOW = [
   'test/cluster-api/clusterctl/commands.test.ts',
   'test/cluster-api/topology/life.test.ts',
   'test/cluster-api/versions/real.test.ts',
+  'test/doctor/findings.test.ts',
   'test/etcd/real/life.test.ts',
   'test/generate/new-project.test.ts',
   'test/postgres/real.test.ts',

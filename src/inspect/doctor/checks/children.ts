@@ -1,7 +1,7 @@
 import { member } from '../../../model/json.ts';
 import { groupKind } from '../../../model/kind.ts';
 import type { Family } from '../observe/activity.ts';
-import { resourceOf } from '../observe/kinds.ts';
+import { LEASE, resourceOf } from '../observe/kinds.ts';
 import { WINDOW } from '../observe/rate.ts';
 import { type ObjectRecord, titleOf } from '../observe/record.ts';
 import { formatRate, some } from '../words.ts';
@@ -9,13 +9,14 @@ import { joined, type Round, type Suspicion } from './check.ts';
 
 const LEAST_TURNS = 4;
 const LEAST_COPIES = 15;
-/** People and pipelines submit these in batches, with no owner. */
+/** Deletions a second. Objects with no owner and generated names may be requests, which go once they are served. */
+const REQUEST_RATE = 0.4;
+/** People and pipelines submit these in batches. As owners, they have many brief children, and an end. */
 const SUBMITTED = /^(?:Pod|Job|CertificateSigningRequest|Workflow|\w+Run)$/;
 /** Where an owner says how many children it wants. */
 const SIZES = [
   ['spec', 'replicas'],
-  ['spec', 'completions'],
-  ['spec', 'parallelism'],
+
   ['status', 'desiredNumberScheduled'],
 ];
 
@@ -27,11 +28,11 @@ export async function checkChildren(round: Round): Promise<Suspicion[]> {
   for (const family of inventory.activity.families.values()) {
     const { example, copies, shortLived, lastDeletedAt } = family;
     const isBatch = family.isGenerated && example.owners.length === 0 && SUBMITTED.test(example.kind.kind);
-    if (isBatch || !inventory.isExamined(example)) continue;
-    const isSteady = shortLived.sustained(now, loopSpan) > 0 || shortLived.sustained(now, 0.9 * WINDOW) > 0;
-    // A Job's Pods may well be brief, and it has a limit of its own.
-    if (isSteady && shortLived.count(now) >= LEAST_TURNS && example.owners[0]?.kind !== 'Job')
-      suspicions.push(inTurn(round, family));
+    const isStep = example.kind.kind === 'Pod' && SUBMITTED.test(example.owners[0]?.kind ?? '');
+    if (isBatch || isStep || groupKind(example.kind) === LEASE || !inventory.isExamined(example)) continue;
+    const rate = Math.max(shortLived.sustained(now, loopSpan), shortLived.sustained(now, 0.9 * WINDOW));
+    const leastRate = family.isGenerated && example.owners.length === 0 ? REQUEST_RATE : 0;
+    if (rate > leastRate && shortLived.count(now) >= LEAST_TURNS) suspicions.push(inTurn(round, family));
     else if (copies.count(now) >= LEAST_COPIES && copies.sustained(now, loopSpan) > 0 && lastDeletedAt < now - loopSpan)
       growing.push(family);
   }
@@ -43,8 +44,7 @@ export async function checkChildren(round: Round): Promise<Suspicion[]> {
     const owner = owners.find(({ uid }) => uid === family.example.owners[0]?.uid);
     const size = owner ? sizes.get(owner) : 0;
     // A rollout may surge to twice the size.
-    if (size !== undefined && family.copies.count(now) > 2 * size && owner?.kind.kind !== 'Job')
-      suspicions.push(withoutLimit(round, family));
+    if (size !== undefined && family.copies.count(now) > 2 * size) suspicions.push(withoutLimit(round, family));
   }
   return joined(suspicions);
 }

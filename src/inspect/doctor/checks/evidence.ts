@@ -1,5 +1,6 @@
+import { isTimeout } from '../../../client/api-error.ts';
 import type { WireObject } from '../../../client/wire-object.ts';
-import { messageOf } from '../../../model/errors.ts';
+
 import type { ServedKind } from '../../../model/kind.ts';
 import { resourceOf } from '../observe/kinds.ts';
 import type { Reader } from '../observe/reader.ts';
@@ -46,12 +47,14 @@ export class Evidence {
     if (known) return known.value as T;
     // Once a kind has failed, its other objects are not asked for in this round.
     if (this.failures.has(what)) return undefined;
+    // Nor is anything else after a timeout, since each request would wait as long.
+    const timeout = [...this.failures.values()].find(isTimeout);
     try {
-      const value = await read();
+      const value = await (timeout ? Promise.reject(timeout) : read());
       this.#remember(key, value);
       return value;
     } catch (error) {
-      this.failures.set(what, error instanceof Error ? error : new Error(messageOf(error)));
+      this.failures.set(what, error);
       return undefined;
     }
   }

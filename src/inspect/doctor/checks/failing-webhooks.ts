@@ -26,8 +26,13 @@ export function webhookCheck(): Check {
     }
     const byUrl = others.filter(({ service }) => !service).map(({ name }) => name);
     const reason = 'a URL is not dialled from here, so it shows only while the API server keeps failing to call it';
-    if (byUrl.length > 0) round.limits.push({ what: `the webhook ${some(byUrl)}`, reason });
-    if (others.length > 0) await calls.update(round);
+    if (byUrl.length > 0)
+      round.limits.push({ what: `the webhook${byUrl.length > 1 ? 's' : ''} ${some(byUrl)}`, reason });
+    if (others.length > 0)
+      await calls.update(
+        round,
+        others.map(({ name }) => name),
+      );
     const failing = others.filter(({ name }) => calls.failed(name) > 0);
     const causes = groupBy(failing, ({ service, record }) => `calls ${service ? serviceTitle(service) : record.uid}`);
     return [...suspicions, ...[...causes].map(([cause, group]) => unanswered(round, cause, group, calls))];

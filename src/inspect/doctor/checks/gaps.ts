@@ -39,11 +39,11 @@ export function gapsOf({ inventory, evidence, limits, now }: Round, suspicions: 
     isExplained: named.has(`CustomResourceDefinition ${what}`),
   });
   const gaps = new Map<string, Gap>();
-  for (const { kind, failure } of inventory.followers.values()) {
-    if (!failure) continue;
-    const gap = gapOf(resourceOf(kind), failure.error, failure.since);
+  for (const { kind, failure, currentSince } of inventory.followers.values()) {
+    if (!failure && currentSince !== undefined) continue;
+    const gap = gapOf(resourceOf(kind), failure?.error ?? new Error('it is being listed again'), failure?.since);
     const isOutside = inventory.namespace !== '' && !kind.namespaced && gap.isForbidden;
-    if (isOutside || hasCode(failure.error, 405)) limits.push({ what: gap.what, reason: gap.reason });
+    if (isOutside || hasCode(failure?.error, 405)) limits.push({ what: gap.what, reason: gap.reason });
     else gaps.set(gap.what, gap);
   }
   for (const [what, error] of evidence.failures) if (!gaps.has(what)) gaps.set(what, gapOf(what, error));

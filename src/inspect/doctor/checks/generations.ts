@@ -12,8 +12,12 @@ interface Lag {
   readonly observed: number;
   /** Whether a condition shows that its controller has seen this generation. */
   readonly isSeen: boolean;
+  /** Whether a condition says that work is under way. */
+  readonly isBusy: boolean;
   readonly condition: string | undefined;
 }
+
+const BUSY = /Reconciling|Progressing|Upgrading|Updating|RollingOut/;
 
 /** How far an object's status is behind, or `false`. */
 export function lagOf(object: WireObject): Lag | false {
@@ -22,7 +26,10 @@ export function lagOf(object: WireObject): Lag | false {
   const conditions = listAt(member(object, 'status'), 'conditions');
   const bad = conditionsOf(object).find(isBad);
   const isSeen = conditions.some((condition) => member(condition, 'observedGeneration') === generation);
-  return { generation, observed, isSeen, condition: bad && formatCondition(bad) };
+  const isBusy = conditionsOf(object).some(({ type, status }) =>
+    type === 'Ready' ? status === 'Unknown' : status === 'True' && BUSY.test(type),
+  );
+  return { generation, observed, isSeen, isBusy, condition: bad && formatCondition(bad) };
 }
 
 /**
@@ -40,7 +47,10 @@ export async function checkGenerations(round: Round): Promise<Suspicion[]> {
     specAt ?? Math.max(began, inventory.activity.writes.get(uid)?.lastAt ?? 0);
   const isStale = (record: ObjectRecord): boolean => record.statusAt < (record.specAt ?? 0);
   const candidates = [...inventory.examined()].filter(
-    (record) => record.writers.observer && mayLag(record) && now - changedAt(record) >= PATIENCE,
+    (record) =>
+      (record.writers.observer ?? record.writers.all.length === 0) &&
+      mayLag(record) &&
+      now - changedAt(record) >= PATIENCE,
   );
   const suspicions: Suspicion[] = [];
   for (const records of groupBy(candidates, ({ kind }) => groupKind(kind)).values()) {
@@ -58,9 +68,9 @@ export async function checkGenerations(round: Round): Promise<Suspicion[]> {
 }
 
 function behind(record: ObjectRecord, lag: Lag, since: number, now: number): Suspicion {
-  const { observer } = record.writers;
+  const { observer = 'its controller' } = record.writers;
   // Some controllers report a generation only when they have finished with it.
-  const isAtWork = lag.isSeen || record.statusAt > since;
+  const isAtWork = lag.isSeen || (record.statusAt > since && (lag.isBusy || now - record.statusAt < PATIENCE));
   const condition = lag.condition ? `; it has ${lag.condition}` : '';
   return {
     ...about([record]),

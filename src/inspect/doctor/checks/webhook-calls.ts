@@ -11,8 +11,8 @@ export interface CallCounts {
   readonly answered: ReadonlyMap<string, number>;
 }
 
-/** So they are read in every second round. */
-const INTERVAL = 12_000;
+/** The metrics have some MiB. They are read in every second round only while calls fail. */
+const [WHILE_FAILING, OTHERWISE] = [12_000, 300_000];
 const SAMPLE = /^apiserver_admission_webhook_(rejection_count|fail_open_count|request_total)\{(.*)\} (\S+)$/;
 
 /** Reads the API server's metrics. They are the only witness of a webhook whose address or certificate is wrong. */
@@ -60,8 +60,10 @@ export function failedCalls(readings: readonly CallCounts[], name: string): numb
 export class CallHistory {
   #readings: CallCounts[] = [];
 
-  async update({ reader, evidence, limits }: Round): Promise<void> {
-    const reading = await evidence.read('/metrics', 'metrics', INTERVAL, () =>
+  async update({ reader, evidence, limits }: Round, names: readonly string[]): Promise<void> {
+    const [last, earlier] = this.#readings.toReversed();
+    const isFailing = names.some((name) => (last?.failed.get(name) ?? 0) > (earlier?.failed.get(name) ?? 0));
+    const reading = await evidence.read('/metrics', 'metrics', isFailing ? WHILE_FAILING : OTHERWISE, () =>
       readCallCounts(reader).catch((error: unknown) =>
         hasCode(error, 403, 404) ? error.message : Promise.reject(error),
       ),

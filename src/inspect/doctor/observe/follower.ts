@@ -1,4 +1,5 @@
 import { hasCode, retryAfterOf } from '../../../client/api-error.ts';
+import { PageSize } from '../../../client/page-size.ts';
 import type { Target } from '../../../client/target.ts';
 import { watch, type WatchEvent, watchSeconds } from '../../../client/watch.ts';
 import { doubling, sleep } from '../../../model/clock.ts';
@@ -37,6 +38,7 @@ export class Follower {
   readonly #target: Target;
   readonly #deps: FollowerDeps;
   readonly #stopped = new AbortController();
+  readonly #pageSize = new PageSize();
   #version = '';
 
   constructor(target: Target, deps: FollowerDeps) {
@@ -83,6 +85,7 @@ export class Follower {
     } else {
       this.#version = await reader.list(this.#target, {
         metadataOnly: true,
+        size: this.#pageSize,
         signal,
         onItem: (item) => {
           const record = recorder.record(this.kind, item);
