@@ -1,7 +1,7 @@
 import { readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { describe, expect, inject, it } from 'vitest';
-import { ConfigMap, Namespace } from '../../src/kinds.ts';
+import { Lease, Namespace } from '../../src/kinds.ts';
 import { Admin } from '../support/admin.ts';
 import { asset, lacks, lacksControlPlane, projectRoot } from '../support/assets.ts';
 import { CHROMIUM, newPage } from '../support/browser.ts';
@@ -10,6 +10,7 @@ import { freePorts } from '../support/control-plane.ts';
 import { scratchFolder } from '../support/scratch-folder.ts';
 import { kubeconfigFor } from '../support/server.ts';
 import { uniqueName } from '../support/world.ts';
+import { lease } from './objects.ts';
 import { watching } from './watching.ts';
 
 const PROMTOOL = join(projectRoot, '.assets/promtool');
@@ -49,14 +50,16 @@ describe.skipIf(lacksControlPlane())('evenkeel doctor', () => {
       const server = inject('server');
       const admin = new Admin(server, uniqueName('doctor'));
       await admin.create(Namespace, admin.namespace);
-      // Its name would be markup, if it were not escaped.
-      const owner = {
-        apiVersion: `${admin.namespace}.example.com/v1`,
-        kind: 'Thing',
-        name: `<img src=x>${'long'.repeat(50)}`,
-        uid: '1',
-      };
-      for (const name of ['a', 'b']) await admin.create(ConfigMap, name, { metadata: { ownerReferences: [owner] } });
+      // It would be markup, if it were not escaped.
+      const manager = `<img src=x>${'long'.repeat(25)}`;
+      const lapse = (name: string) =>
+        admin.create(
+          Lease,
+          name,
+          lease(name, { renewTime: '2020-01-01T00:00:00.000000Z' }),
+          encodeURIComponent(manager),
+        );
+      await Promise.all(['a', 'b', 'c'].map(lapse));
       const doctor = await watching(server.kubeconfig, '-n', admin.namespace, '--metrics-bind-address', ':0');
       const [, pageUrl, metricsUrl] =
         /page is at (http:\/\/127.0.0.1\S+)[^]*metrics are at (http:\/\/127.0.0.1\S+)/.exec(doctor.output.stderr);
@@ -65,13 +68,11 @@ describe.skipIf(lacksControlPlane())('evenkeel doctor', () => {
       await page.setViewportSize({ width: 390, height: 400 });
       await page.goto(pageUrl);
 
-      const finding = page.locator('.finding', { hasText: 'unknown-kind' });
-      await finding.locator('summary').click({ timeout: 120_000 });
-      expect(await finding.textContent()).toContain(owner.name);
+      const finding = page.locator('.finding', { hasText: 'Lease' });
+      await finding.getByText('All 3 objects').click({ timeout: 120_000 });
+      expect(await finding.textContent()).toContain(manager);
       expect(await page.evaluate('[document.images.length, document.documentElement.scrollWidth]')).toEqual([0, 390]);
-      expect(await metrics()).toContain(
-        'evenkeel_doctor_affected_objects{finding="unknown-kind",kind="ConfigMap"} 2\n',
-      );
+      expect(await metrics()).toContain('evenkeel_doctor_affected_objects{finding="stall",kind="Lease"} 3\n');
       expect(await launch(PROMTOOL, ['check', 'metrics'], { input: await metrics() }).ended).toMatchObject({
         status: 0,
       });
@@ -83,8 +84,8 @@ describe.skipIf(lacksControlPlane())('evenkeel doctor', () => {
         status: 0,
       });
 
-      await admin.create(ConfigMap, 'c', { metadata: { ownerReferences: [owner] } });
-      await expect.poll(() => finding.locator('li:visible').count()).toBe(3);
+      await admin.delete(Lease, 'c');
+      await expect.poll(() => finding.locator('li:visible').count()).toBe(2);
 
       doctor.child.kill('SIGSTOP');
       await page.mouse.wheel(0, 2000);
@@ -95,7 +96,7 @@ describe.skipIf(lacksControlPlane())('evenkeel doctor', () => {
 
       const { status, last } = await doctor.stop();
       expect(status).toBe(1);
-      expect(last.findings).toContainEqual(expect.objectContaining({ finding: 'unknown-kind', count: 3 }));
+      expect(last.findings).toContainEqual(expect.objectContaining({ finding: 'stall', count: 2 }));
     },
   );
 });

@@ -71,6 +71,8 @@ describe.skipIf(lacksCluster())('On a real control plane with kube-controller-ma
       gadget('shop/back', refer('Gadget', 'front')),
       gadget('shop/alien', refer('Nothing', 'x')),
       gadget('shop/told'),
+      gadget('shop/both', { spec: { parts: ['left', 'right'].map((name) => refer('Gadget', name).spec) } }),
+      ...['left', 'right'].map((name) => gadget(`shop/${name}`, refer('Gadget', 'told'))),
       gadget('shop/well', refer('Gadget', 'back')),
     );
     const condition = (name: string, status: string, reason: string, message = VALUE) =>
@@ -83,6 +85,7 @@ describe.skipIf(lacksCluster())('On a real control plane with kube-controller-ma
       condition('alien', 'False', VALUE),
       condition('told', 'False', 'NoSettings', 'cannot start: configmaps "settings" not found'),
       condition('well', 'True', 'Ready'),
+      ...['left', 'right'].map((name) => condition(name, 'False', 'Waiting')),
     ]);
     await expect.poll(async () => (await cluster.call('GET', '/api/v1/namespaces/shop/pods')).items.length).toBe(12);
 
@@ -90,7 +93,7 @@ describe.skipIf(lacksCluster())('On a real control plane with kube-controller-ma
       /^Deployment shop\/web owns ReplicaSet shop\/web-\w+, which owns Pod shop\/web-\S+, which has the phase Pending \(and 4 like it\)[^]*Not examined: secrets: this account may not read it\nNote: 7 more/,
     );
     expect(await explain(cluster.server.kubeconfig, 'deploy/web', 'shop')).toMatch(
-      /^Deployment shop\/web owns ReplicaSet \S+, which owns Pod \S+, which refers in spec.containers\[\].env\[\].valueFrom.secretKeyRef to Secret shop\/db, which does not exist \(and 4 like it\)\n.*\n\nNote/,
+      /^Deployment shop\/web owns ReplicaSet \S+, which owns Pod \S+, which refers in spec.containers\[\].env\[\].valueFrom.secretKeyRef to Secret shop\/db, which does not exist\n.*\n\nNote/,
     );
     const answers = {
       'gadget/front shop': 'refers in spec.backendRef to Gadget shop/back, which has Ready=False (QuotaExceeded)\n',
@@ -111,6 +114,8 @@ describe.skipIf(lacksCluster())('On a real control plane with kube-controller-ma
       expect(text, question).toContain(answer);
       expect(text, question).not.toContain(VALUE);
     }
+    // Two ways lead to one cause, and neither of the objects between is taken for another.
+    expect(await why('gadget/both', 'shop')).toMatch(/^[^\n]* shop\/settings, which does not exist\n {2}To do: .*\n$/);
     await expect(why('deploy/none', 'shop')).rejects.toThrow('Deployment shop/none does not exist');
     await expect(why('nothing/none', 'shop')).rejects.toThrow('the server has no kind nothing');
   });

@@ -28,7 +28,8 @@ describe.skipIf(lacksControlPlane())('evenkeel why, with no address', () => {
       logDestination: { write: (line) => void (log += line) },
     });
     onTestFinished(() => operator.stop());
-    const port = Number(new URL(operator.debugUrl).port);
+    const url = new URL(operator.url);
+    const port = Number(url.port);
     const kubelet = await standInKubelet(
       { [`kube-public/shop-0:${port}`]: port },
       { logs: (_, response) => response.end(log) },
@@ -55,7 +56,7 @@ describe.skipIf(lacksControlPlane())('evenkeel why, with no address', () => {
       /^The operator in Pod kube-public\/shop-0:\n[^]*ConfigMap default\/shop \(shop, parked\)/,
     );
     expect(await why('ns/default')).not.toContain('shop-0');
-    expect(await why('cm/shop')).not.toContain(new URL(operator.debugUrl).pathname);
+    expect(await why('cm/shop')).not.toContain(url.pathname);
 
     log = '';
     expect(await why('cm/shop')).toMatch(

@@ -1,7 +1,7 @@
 import { groupKind } from '../../../model/kind.ts';
 import { span } from '../../wording.ts';
 import type { Inventory } from '../observe/inventory.ts';
-import { type ObjectRecord, type Owner, writtenAt } from '../observe/record.ts';
+import { type ObjectRecord, type Owner } from '../observe/record.ts';
 import { about, groupBy, PATIENCE, type Round, type Some, type Suspicion } from './check.ts';
 
 type Flaw = 'unknown kind' | 'unknown version' | 'namespaced owner' | 'other namespace' | 'dangling';
@@ -66,7 +66,9 @@ function suspicionOf(
   cause: string,
   group: Some<BadReference>,
 ): Suspicion {
-  const seenSince = ({ record, owner }: BadReference): number => evidence.seenSince(`${record.uid} ${owner.uid}`, now);
+  // When an owner went is not known. Any other flaw is taken to be as old as the reference.
+  const seenSince = ({ record, owner, flaw }: BadReference): number =>
+    Math.min(evidence.seenSince(`${record.uid} ${owner.uid}`, now), (flaw !== 'dangling' && record.ownersAt) || now);
   const aged = group.map((reference) => ({ ...reference, since: seenSince(reference) }));
   const [{ record, owner, flaw, since }] = aged.sort((a, b) => a.since - b.since) as Some<(typeof aged)[number]>;
   // While dependents still go, the garbage collector is at work on them.
@@ -76,9 +78,7 @@ function suspicionOf(
   );
   const isCollected = flaw === 'dangling';
   // An installation may create objects a moment before their owner's CRD.
-  const isDue = isCollected
-    ? now - Math.max(since, lastRemoval) >= PATIENCE
-    : now - since >= loopSpan || now - writtenAt(record) >= PATIENCE;
+  const isDue = isCollected ? now - Math.max(since, lastRemoval) >= PATIENCE : now - since >= loopSpan;
   const [what, remedy] = WORDS[flaw](owner);
   const setBy = record.writers.ofOwners ? `, set by ${record.writers.ofOwners},` : '';
   return {

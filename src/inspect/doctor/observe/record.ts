@@ -46,6 +46,8 @@ export interface ObjectRecord {
   readonly specAt: number | undefined;
   /** The last write to the status, or 0. */
   readonly statusAt: number;
+  /** The last write by a manager of its owner references, or 0. */
+  readonly ownersAt: number;
   readonly isPaused: boolean;
 }
 
@@ -109,6 +111,7 @@ export class Recorder {
       writers: this.#share(writersOf(entries, finalizers ?? NONE)),
       specAt: ofSpec.every(({ time }) => time) ? latestOf(ofSpec) || createdAt : undefined,
       statusAt: latestOf(ofStatus),
+      ownersAt: latestOf(entries.filter(({ fieldsV1 }) => member(member(fieldsV1, 'f:metadata'), 'f:ownerReferences'))),
       isPaused: pauseAnnotationOf(object) !== undefined,
     };
   }

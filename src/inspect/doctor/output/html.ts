@@ -8,7 +8,7 @@ const OWN_STYLE = `
 .finding { margin: .75rem 0; border-radius: 4px; }
 .finding h2 { margin: .2rem 0; font-weight: 600; overflow-wrap: anywhere; }
 .finding h2 strong { margin-right: .4rem; } .finding h2 span { font-weight: 400; }
-.good { color: var(--write); } .partial { color: var(--failure); }
+h1 span { display: inline-block; } .good { color: var(--write); } .partial { color: var(--failure); }
 ul { margin: .3rem 0; padding-left: 1.2rem; overflow-wrap: anywhere; }
 summary { cursor: pointer; color: var(--user); } details ul { max-height: 20rem; overflow-y: auto; }
 #notice { position: sticky; top: 0; z-index: 1; margin: 0 0 1rem; padding: .6rem 1rem; border-radius: 4px;

@@ -40,6 +40,9 @@ export function formatNews(before: Report | undefined, after: Report): string[] 
     ...without(after, before).flatMap((finding) =>
       formatFinding(finding).map((line, index) => (index === 0 ? `${after.at} ${line}` : line)),
     ),
-    ...without(before, after).flatMap(({ finding, object }) => [`${after.at} ended: ${finding}: ${object}`, '']),
+    ...without(before, after).flatMap(({ finding, object }) => [
+      `${after.at} ${after.complete ? 'ended' : 'ended, or can no longer be seen'}: ${finding}: ${object}`,
+      '',
+    ]),
   ];
 }

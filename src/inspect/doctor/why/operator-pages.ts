@@ -21,7 +21,7 @@ const TIMEOUT = 10_000;
 /** The page's address is in the first lines. */
 const LOG_BYTES = 2 ** 16;
 const MAX_ANSWER = 16 * 2 ** 20;
-const PAGE_URL = /serving the live page.*?http:\/\/\S*?:(\d+)\/([\w-]+)\//;
+const PAGE_URL = /^(?=.*serving the live page).*?http:\/\/\S*?:(\d+)\/([\w-]+)\//m;
 
 /**
  * The Pods of evenkeel operators that serve a page. Each operator keeps a labelled Lease in its namespace. For an
@@ -71,7 +71,7 @@ export async function askPod(reader: Reader, { container, ...pod }: OperatorPod,
     (reply) => reader.http.textOf(reply, MAX_ANSWER),
   );
   const [, port, token] = PAGE_URL.exec(log) ?? [];
-  if (!token) throw new Error('its log has been rotated, and no longer has the address of its page');
+  if (!token) throw new Error('its log lacks the address, as after a rotation or at a level above info');
   const tunnel = await forwardPort(reader.http, pod, Number(port), signal);
   try {
     const options = { path: `/${token}/${path}`, host: 'localhost', signal, createConnection: () => streamOf(tunnel) };

@@ -1,6 +1,7 @@
 import { member } from '../../../model/json.ts';
 import { groupKind, type ServedKind } from '../../../model/kind.ts';
 import { formatLabels, type Labels, parseLabels } from '../../../model/selector.ts';
+import { groupBy } from '../checks/check.ts';
 import { eventsOf, type ObjectEvent } from '../events.ts';
 import { EVENT, NAMESPACE } from '../observe/kinds.ts';
 import { titleOf } from '../observe/record.ts';
@@ -25,7 +26,8 @@ export class CauseSearch {
   skipped = 0;
   readonly #objects: Objects;
   readonly #now: number;
-  readonly #visited = new Set<string>();
+  /** By UID. An object whose search is under way has none, which ends a cycle. */
+  readonly #visited = new Map<string, Cause[]>();
 
   constructor(objects: Objects) {
     this.#objects = objects;
@@ -40,13 +42,23 @@ export class CauseSearch {
   }
 
   async #visit(found: Found, isStart = false): Promise<Cause[]> {
-    const { record, object } = found;
-    if (this.#visited.has(record.uid)) return [];
+    const { uid } = found.record;
+    const known = this.#visited.get(uid);
+    if (known) return known;
     if (this.#visited.size >= MAX_OBJECTS) {
       this.skipped++;
       return [];
     }
-    this.#visited.add(record.uid);
+    this.#visited.set(uid, []);
+    // Of several ways to one cause, the first is told.
+    const ways = groupBy(await this.#causesOf(found, isStart), ({ links, end }) => `${links.at(-1)?.object} ${end}`);
+    const causes = [...ways.values()].map(([first]) => first);
+    this.#visited.set(uid, causes);
+    return causes;
+  }
+
+  async #causesOf(found: Found, isStart: boolean): Promise<Cause[]> {
+    const { record, object } = found;
     const symptom = symptomOf(record, object, this.#now) ?? (await this.#unserved(found));
     if (!symptom && (claimsHealth(object) || !isStart)) return [];
     if (symptom?.isCause) return [{ links: [], end: symptom.text, remedy: symptom.remedy }];
