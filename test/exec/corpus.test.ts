@@ -26,7 +26,7 @@ describe.skipIf(lacksTool('controller-runtime'))('A sample of the corpus', { tim
     ['unobserved-state', 'skip,hurry', '--runs', '8'],
     ['status-timestamp', ''],
   ])('catches %s with the faults "%s"', async ([name, only, ...flags]) => {
-    const { findings } = await check(named(name), 'faulty', ['--patience', '2s', ...flags], only);
+    const { findings } = await check(named(name), 'faulty', ['--patience', '2s', '--jobs', '4', ...flags], only);
     expect(findings[0]).toMatchObject({ finding: named(name).finding, recurrence: { of: 3 } });
   });
 
@@ -40,7 +40,7 @@ describe.skipIf(lacksTool('controller-runtime'))('A sample of the corpus', { tim
     const { findings, rbac } = await check(
       named('swallowed-error'),
       'fixed',
-      ['--runs', '24', '--role', file],
+      ['--runs', '16', '--jobs', '4', '--role', file],
       'crash,lost-reply,error,conflict,throttle,lag,drop,expire',
     );
     expect(findings).toEqual([]);

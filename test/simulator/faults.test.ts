@@ -139,10 +139,13 @@ describe('The fault', () => {
   });
 });
 
+/** Only a command meets the other two. */
+const SIMULATED = FAULT_TYPES.filter((type) => type !== 'skip' && type !== 'behind');
+
 describe('A check', () => {
   it('tries every type of fault alone, each write with a crash before and after it, and then combinations', () => {
     const { singles } = checker.planner;
-    expect([...new Set(singles.map(({ fault }) => fault.is))]).toEqual(FAULT_TYPES);
+    expect([...new Set(singles.map(({ fault }) => fault.is))]).toEqual(SIMULATED);
     const writes = new Set(singles.map(({ fault }) => fault.at).filter(({ sort }) => sort === 'write'));
     expect(singles.filter(({ fault }) => fault.is === 'crash' && writes.has(fault.at))).toHaveLength(2 * writes.size);
     const faultsOf = (index) => checker.planner.planOf(trialSeed(7, index)).faults;
@@ -153,8 +156,8 @@ describe('A check', () => {
 
   it('leaves out the types of fault that a scenario does without', async () => {
     const { planner } = await runBaseline(defineScenario({ ...options, without: ['crash', 'lag'] }));
-    expect(new Set(planner.singles.flatMap(({ fault, crash }) => [fault.is, crash?.is ?? fault.is]))).toEqual(
-      new Set(FAULT_TYPES.filter((type) => !['crash', 'lag', 'stale-cache'].includes(type))),
+    expect(new Set(planner.singles.flatMap(({ fault, companion }) => [fault.is, companion?.is ?? fault.is]))).toEqual(
+      new Set(SIMULATED.filter((type) => !['crash', 'lag', 'stale-cache'].includes(type))),
     );
   });
 
@@ -203,7 +206,7 @@ describe('An object that is made again', () => {
 
 describe('A short check', () => {
   it('tries every type of fault', () => {
-    expect(new Set(checker.planner.tried(60).map(({ fault }) => fault.is))).toEqual(new Set(FAULT_TYPES));
+    expect(new Set(checker.planner.tried(60).map(({ fault }) => fault.is))).toEqual(new Set(SIMULATED));
   });
 });
 
