@@ -201,6 +201,8 @@ describe('The plan', () => {
     ];
     const machineDeployments = [workerClass(), workerClass({ class: 'new' })];
     const wider = clusterClass({ workers: { machineDeployments } });
+    // The Cluster keeps the default that it has stored.
+    wider.spec.variables[0].schema.openAPIV3Schema.default = 'large';
     const entries = [entry('a'), entry('b', { class: 'new' })];
     const created = async (...objects) =>
       (await test.plan(...objects))[0].objects.flatMap(({ action, name }) =>
