@@ -3,13 +3,17 @@ import { PersistentVolumeClaim, Pod } from 'evenkeel/kinds';
 import { check, defineScenario } from 'evenkeel/testing';
 import { describe, expect, it } from 'vitest';
 import { replyFields, requestBody, requestFields, success } from '../support/grpc.ts';
-import { expectSampleToPass } from '../support/sample-trials.ts';
+import { expectManyFaultsToPass, expectSampleToPass } from '../support/sample-trials.ts';
 import { options as one } from './scenario.ts';
 import { options as three } from './scenario-three.ts';
 
 describe('The etcd operator, in trials from all over the long check', () => {
-  it.for(Object.entries({ one, three }))('passes with a cluster of %s', async ([, options]) => {
-    await expectSampleToPass(options, 3);
+  it('passes with a cluster of one', () => expectSampleToPass(one, 3));
+
+  it('passes with a cluster of three', { tags: ['long'] }, () => expectSampleToPass(three, 3));
+
+  it('passes with a cluster of three that meets faults all along the way', async () => {
+    expect(await expectManyFaultsToPass(defineScenario(three), 1)).toBeGreaterThan(2);
   });
 });
 

@@ -103,20 +103,21 @@ export function move() {
         expect(kills * stride).toBeGreaterThan(how === 'undone' ? 12 : 34);
       });
 
-  it('ends an undo that is killed at any write', async () => {
-    const clients = await bothClients();
-    const { namespace, source, target } = await estate();
-    const before = await picture(source);
-    await wasKilled(run(dyingAfter(13, clients), namespace));
-    expect(Object.keys(await picture(target))).toHaveLength(5);
-    for (
-      let writes = 1;
-      await wasKilled(open(dyingAfter(writes, clients), namespace).then((it) => it.undo()));
-      writes++
-    )
-      expectSafe(before, [await picture(source), await picture(target)]);
-    expect([await picture(source), await picture(target)]).toEqual([before, {}]);
-  });
+  for (const { stride, which, options } of STRIDES)
+    it(`ends an undo that is killed at ${which}`, options, async () => {
+      const clients = await bothClients();
+      const { namespace, source, target } = await estate();
+      const before = await picture(source);
+      await wasKilled(run(dyingAfter(13, clients), namespace));
+      expect(Object.keys(await picture(target))).toHaveLength(5);
+      for (
+        let writes = 1;
+        await wasKilled(open(dyingAfter(writes, clients), namespace).then((it) => it.undo()));
+        writes += Math.min(stride, 4)
+      )
+        expectSafe(before, [await picture(source), await picture(target)]);
+      expect([await picture(source), await picture(target)]).toEqual([before, {}]);
+    });
 
   it('leaves the work to a second command that overtakes it', async () => {
     const clients = await bothClients();

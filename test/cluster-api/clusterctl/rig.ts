@@ -74,6 +74,6 @@ export async function runOperators({ kubeconfig }, namespace: string, options = 
 
 /** The writes at which a command is killed. CI takes a sample, and the long run all. */
 export const STRIDES = [
-  { stride: 11, which: 'some write', options: {} },
+  { stride: 7, which: 'some write', options: {} },
   { stride: 1, which: 'any write', options: { tags: ['long'] } },
 ];

@@ -8,6 +8,7 @@ import { Admin } from '../../support/admin.ts';
 import { lacks, lacksControlPlane } from '../../support/assets.ts';
 import { EVENKEEL, evenkeel, launch } from '../../support/command.ts';
 import { freePorts, startControlPlane } from '../../support/control-plane.ts';
+import { sampled } from '../../support/sampled.ts';
 import { UPSTREAM } from '../real/planes.ts';
 import { machinesIn, movableCluster } from './memory-cluster.ts';
 import { clientOf, dyingAfter, quietProgress, runOperators, STRIDES, wasKilled } from './rig.ts';
@@ -132,18 +133,14 @@ describe.skipIf(lacksControlPlane() || lacks(UPSTREAM))('evenkeel cluster takeov
     expect(await installationOf(plane)).toEqual(original);
   });
 
-  it('refuses to run a second one of ours beside the first', async () => {
+  sampled(['in a Pod'], ['outside'])('refuses to run a second one of ours beside one that runs %s', async (where) => {
     const client = await clientOf(plane);
     const outside = await replacementOf({ webhookUrl: 'https://127.0.0.1:1' });
-    for (const [first, second] of [
-      [ours, outside],
-      [outside, ours],
-    ]) {
-      await carryOut((await planTakeover(client, first, quietProgress())).steps.slice(0, -1));
-      const refusal = await planTakeover(client, second, quietProgress()).catch((error) => error);
-      await goBack(client);
-      expect(refusal.message).toContain('go back with --undo first');
-    }
+    const [first, second] = where === 'outside' ? [outside, ours] : [ours, outside];
+    await carryOut((await planTakeover(client, first, quietProgress())).steps.slice(0, -1));
+    const refusal = await planTakeover(client, second, quietProgress()).catch((error) => error);
+    await goBack(client);
+    expect(refusal.message).toContain('go back with --undo first');
   });
 
   it.each(['has a Pod left', 'runs outside the cluster'])('installs nothing while a manager %s', async (how) => {

@@ -1,10 +1,9 @@
 // Seeded random objects that fit the schemas of upstream's CRDs.
 
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse } from 'yaml';
 import { projectRoot } from '../../support/assets.ts';
 import { seeded } from '../../support/seeded.ts';
+import { readCrd } from '../../support/upstream-crd.ts';
 
 export const UPSTREAM_CRDS = join(projectRoot, '../shared/upstream/cluster-api');
 
@@ -23,7 +22,7 @@ export const providerCrd = (name: string) => PROVIDERS.find(({ plural, group }) 
 const crds = new Map();
 export function upstreamCrdOf({ crd: { spec } }) {
   const file = join(UPSTREAM_CRDS, `${spec.group}_${spec.names.plural}.yaml`);
-  if (!crds.has(file)) crds.set(file, parse(readFileSync(file, 'utf8')));
+  if (!crds.has(file)) crds.set(file, readCrd(file));
   return crds.get(file);
 }
 
