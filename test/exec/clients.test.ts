@@ -76,10 +76,10 @@ describe.skipIf(lacksTool('controller-runtime'))('Go', BUILDING, () => {
   });
 });
 
-test.skipIf(lacksTool('kopf'))('kopf reconciles, records Events and removes its finalizer', BUILDING, async () => {
+test.skipIf(lacksTool('kopf'))('kopf reconciles, records Events and removes its finalizers', BUILDING, async () => {
   const cluster = await runTwin('stuck-finalizer');
   const { admin } = cluster;
-  await expect.poll(async () => (await admin.get(Widget, 'sample')).metadata.finalizers).toHaveLength(1);
+  await expect.poll(async () => (await admin.get(Widget, 'sample')).metadata.finalizers).toHaveLength(2);
   await admin.delete(Widget, 'sample');
   await expect.poll(() => admin.get(Widget, 'sample')).toBeUndefined();
   expect(await admin.get(ConfigMap, 'sample')).toBeUndefined();

@@ -5,7 +5,9 @@ import sys
 import kopf
 
 import widgets
-from widgets import TIMEOUT, WIDGETS, core
+from widgets import GROUP, PLURAL, TIMEOUT, VERSION, WIDGETS, core
+
+FINALIZER = "corpus.example.com/child"
 
 
 def no_child_handler(fixed):
@@ -13,7 +15,7 @@ def no_child_handler(fixed):
     if fixed:
         widgets.keep_published()
     else:
-        widgets.on_widgets(widgets.publish_until_done)
+        widgets.on_widgets(widgets.until_done(widgets.publish))
 
 
 def unretried_event(fixed):
@@ -37,11 +39,14 @@ def create_twice(fixed):
 
 
 def stuck_finalizer(fixed):
-    """A finalizer deletes the ConfigMap. The faulty one fails for ever if that is gone already."""
+    """A finalizer deletes the ConfigMap. The faulty one fails for ever if that is gone already.
+
+    It does without `on.delete`, for which kopf keeps an annotation. If the reply to the patch that adds kopf's own
+    finalizer is lost, kopf writes that annotation only after the next event, and so the twin would have a finding too.
+    """
     widgets.keep_published()
 
-    @kopf.on.delete(*WIDGETS, backoff=1)
-    def delete(namespace, name, uid, **_):
+    def delete_child(namespace, name, uid):
         if not fixed:
             core.delete_namespaced_config_map(name, namespace, **TIMEOUT)
             return
@@ -50,6 +55,23 @@ def stuck_finalizer(fixed):
             with widgets.unless_absent():
                 options = {"preconditions": {"uid": child.metadata.uid}}
                 core.delete_namespaced_config_map(name, namespace, body=options, **TIMEOUT)
+
+    def finalize(namespace, name):
+        widget = widgets.read_widget(namespace, name)
+        if widget is None:
+            return
+        finalizers = widget["metadata"].setdefault("finalizers", [])
+        is_deleted = "deletionTimestamp" in widget["metadata"]
+        if is_deleted and FINALIZER in finalizers:
+            delete_child(namespace, name, widget["metadata"]["uid"])
+            finalizers.remove(FINALIZER)
+        elif not is_deleted and FINALIZER not in finalizers:
+            finalizers.append(FINALIZER)
+        else:
+            return
+        widgets.custom.replace_namespaced_custom_object(GROUP, VERSION, namespace, PLURAL, name, widget, **TIMEOUT)
+
+    kopf.on.event(*WIDGETS, id="finalizer")(widgets.until_done(finalize))
 
 
 CASES = {

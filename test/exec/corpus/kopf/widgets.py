@@ -33,6 +33,11 @@ def child_of(widget):
     return child
 
 
+def read_widget(namespace, name):
+    with unless_absent():
+        return custom.get_namespaced_custom_object(GROUP, VERSION, namespace, PLURAL, name, **TIMEOUT)
+
+
 def read_child(namespace, name):
     with unless_absent():
         return core.read_namespaced_config_map(name, namespace, **TIMEOUT)
@@ -45,9 +50,7 @@ def is_owner(uid, child):
 def publish(namespace, name):
     """Keeps a ConfigMap with the Widget's value, and then reports that value."""
     with one_at_a_time:
-        widget = None
-        with unless_absent():
-            widget = custom.get_namespaced_custom_object(GROUP, VERSION, namespace, PLURAL, name, **TIMEOUT)
+        widget = read_widget(namespace, name)
         if widget is None or "deletionTimestamp" in widget["metadata"]:
             return
         wanted, child = child_of(widget), read_child(namespace, name)
@@ -62,13 +65,18 @@ def publish(namespace, name):
             custom.replace_namespaced_custom_object_status(GROUP, VERSION, namespace, PLURAL, name, widget, **TIMEOUT)
 
 
-def publish_until_done(namespace, name, logger, **_):
-    while True:
-        try:
-            return publish(namespace, name)
-        except Exception as error:
-            logger.warning(f"Will try again: {error}")
-            time.sleep(0.5)
+def until_done(work):
+    """A handler that tries its work again after an error, which kopf does not do for `on.event`."""
+
+    def handler(namespace, name, logger, **_):
+        while True:
+            try:
+                return work(namespace, name)
+            except Exception as error:
+                logger.warning(f"Will try again: {error}")
+                time.sleep(1)
+
+    return handler
 
 
 def publish_once(namespace, name, **_):
@@ -85,6 +93,6 @@ def on_children(handler):
 
 def keep_published():
     """kopf gives no event for a child that was deleted while its watch was down, so a timer looks for that."""
-    on_widgets(publish_until_done)
-    on_children(publish_until_done)
+    on_widgets(until_done(publish))
+    on_children(until_done(publish))
     kopf.timer(*WIDGETS, id="timer", interval=3, initial_delay=3, backoff=3)(publish_once)
