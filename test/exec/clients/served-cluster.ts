@@ -8,9 +8,9 @@ import { onTestFailed, onTestFinished } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { createApiServer } from '../../../src/apiserver/api-server.ts';
 import { serve } from '../../../src/apiserver/https-front.ts';
-import { Sandbox } from '../../../src/checker/external/process/sandbox.ts';
 import { systemClock } from '../../../src/client/node/system-clock.ts';
 import { Admin } from '../../support/admin.ts';
+import { projectRoot } from '../../support/assets.ts';
 import { issueCertificate } from '../../support/certificates.ts';
 
 /** Where controller-runtime serves webhooks. */
@@ -21,6 +21,8 @@ const WEBHOOK_PORT = 9443;
  * has each request that the server could not understand, and `warnings` what it accepted and did not act on.
  */
 export async function servedCluster(options = {}) {
+  // Its first process is a file of the build.
+  const { Sandbox } = await import(join(projectRoot, 'dist/checker/external/process/sandbox.js'));
   const sandbox = await Sandbox.open(true);
   const identity = await issueCertificate('webhook');
   const [warnings, refusals] = [[], []];
