@@ -86,9 +86,16 @@ export class Cluster {
     this.every(interval, (turn) => [make(turn)].flat().forEach((object) => stdin.write(`${JSON.stringify(object)}\n`)));
   }
 
+  /** A turn is left out while the last is under way, so that a slow server is not buried. */
   every(interval: number, work: (turn: number) => unknown): void {
-    let turn = 0;
-    this.#timers.push(setInterval(() => void Promise.resolve(work(turn++)).catch(() => undefined), interval));
+    let [turn, isBusy] = [0, false];
+    const tick = async () => {
+      if (isBusy) return;
+      isBusy = true;
+      await Promise.resolve(work(turn++)).catch(() => undefined);
+      isBusy = false;
+    };
+    this.#timers.push(setInterval(() => void tick(), interval));
   }
 
   async call(method: string, path: string, body?: object) {

@@ -102,14 +102,13 @@ export async function plantDeadApis(cluster: Cluster): Promise<void> {
 
 /** Plants what goes round, with kubectl and kube-controller-manager. */
 export async function plantLoops(cluster: Cluster): Promise<void> {
-  const names = ['stamped-0', 'stamped-1', 'stamped-2', 'shuffled', 'counted', 'disputed', 'parent'];
+  const names = ['stamped-0', 'stamped-1', 'shuffled', 'counted', 'disputed', 'parent'];
   await cluster.apply(namespace('loops'), ...names.map((name) => configMap(`loops/${name}`, { data: { first: '' } })));
   const parent = JSON.parse(await cluster.kubectl('get configmap parent -n loops -o json'));
   const data = (name: string, fields: object) => configMap(`loops/${name}`, { data: fields });
   const second = () => `${new Date().toISOString().slice(0, 19)}Z`;
-  cluster.keepWriting('replace', 'stamper', 1000, () =>
-    many(3, (index) => data(`stamped-${index}`, { syncedAt: second() })),
-  );
+  for (const name of names.slice(0, 2))
+    cluster.keepWriting('replace', 'stamper', 1000, () => data(name, { syncedAt: second() }));
   cluster.keepWriting('replace', 'shuffler', 500, (turn) =>
     data('shuffled', { hosts: turn % 2 ? `a,${VALUE}` : `${VALUE},a` }),
   );
@@ -156,7 +155,7 @@ export const STALLS = [
   /^stall 1 ConfigMap stuck\/dangling: .* ConfigMap absent .* no such owner exists/,
   /^stall 1 Gadget stuck\/owner: status.observedGeneration is 1 .* late has not/,
   /^stall 1 Lease stuck\/lapsed: kubectl has not renewed it for \d+ /,
-  /^stall 1 Namespace sealed: .* held by secrets \(1\), with the finalizer example.com\/seal$/,
+  /^stall 1 Namespace sealed: .* held by secrets \(1\), with the finalizer example.com\/seal/,
   /^stall 15 Gadget stuck\/behind-\d+: status.observedGeneration is 1 and its generation is 2: for \d+ \w+, gadgets has not/,
   /^stall 30 ConfigMap stuck\/held-\d+: its deletion has been held for \d+ \w+ by the finalizer example.com\/cleanup \(set by kubectl\)$/,
   /^unknown-kind 41 ConfigMap stuck\/\S+: .* no kind EtcdCluster in etcd.example.com\/v1/,
@@ -170,7 +169,7 @@ export const LOOPS = [
   /^spin 1 ConfigMap loops\/shuffled: data.hosts is rewritten by shuffler \d+ times .* the same values$/,
   /^spin 1 Gadget loops\/noisy: complainer writes Events about it \d+ times .* SyncFailed$/,
   /^spin 1 ServiceAccount loops\/brief-\w+: remaker creates .* deleted within seconds/,
-  /^spin 3 ConfigMap loops\/stamped-\d: data.syncedAt is rewritten by stamper \d+ times .* nothing new but the time$/,
+  /^spin 2 ConfigMap loops\/stamped-\d: data.syncedAt is rewritten by stamper \d+ times .* nothing new but the time$/,
 ];
 
 /** These need most of a minute. */

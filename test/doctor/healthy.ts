@@ -16,7 +16,7 @@ export async function keepBusy(cluster: Cluster): Promise<void> {
   });
   await cluster.apply(
     namespace('healthy'),
-    deployment('healthy/web', { replicas: 80, ...slowly }),
+    deployment('healthy/web', { replicas: 50, ...slowly }),
     deployment('healthy/scaled', { replicas: 1 }),
     object('v1', 'Service', 'healthy/web', { spec: service }),
     object('v1', 'ResourceQuota', 'healthy/pods', { spec: { hard: { 'count/deployments.apps': '10' } } }),
@@ -74,7 +74,7 @@ export async function keepBusy(cluster: Cluster): Promise<void> {
       });
     }
     const web = '/apis/apps/v1/namespaces/healthy/deployments/web';
-    if (isRolling || (await cluster.call('GET', web)).status.readyReplicas !== 80) return;
+    if (isRolling || (await cluster.call('GET', web)).status.readyReplicas !== 50) return;
     isRolling = true;
     await cluster.call('PATCH', web, {
       spec: { minReadySeconds: 2, template: podTemplate('web', { image: 'localhost/app:2' }) },

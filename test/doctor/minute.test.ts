@@ -60,6 +60,8 @@ describe.skipIf(lacksCluster())('evenkeel doctor, in its usual minute', { tags: 
         REMOTE_KUBECONFIG: away,
         NAMESPACE: work,
         WORK: work,
+        // With client-go's pings, the call would hang for only 45 s, and the Item would be gone by the report.
+        HTTP2_READ_IDLE_TIMEOUT_SECONDS: '0',
       });
     }
     const item = (work: string) => `${itemsIn(work)}/item-0`;

@@ -16,7 +16,6 @@ const SUBMITTED = /^(?:Pod|Job|CertificateSigningRequest|Workflow|\w+Run)$/;
 /** Where an owner says how many children it wants. */
 const SIZES = [
   ['spec', 'replicas'],
-
   ['status', 'desiredNumberScheduled'],
 ];
 

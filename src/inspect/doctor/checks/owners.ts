@@ -2,15 +2,9 @@ import { groupKind } from '../../../model/kind.ts';
 import { span } from '../../wording.ts';
 import type { Inventory } from '../observe/inventory.ts';
 import { type ObjectRecord, type Owner } from '../observe/record.ts';
-import { about, groupBy, PATIENCE, type Round, type Some, type Suspicion } from './check.ts';
+import { about, joined, PATIENCE, type Round, type Suspicion } from './check.ts';
 
 type Flaw = 'unknown kind' | 'unknown version' | 'namespaced owner' | 'other namespace' | 'dangling';
-
-interface BadReference {
-  readonly record: ObjectRecord;
-  readonly owner: Owner;
-  readonly flaw: Flaw;
-}
 
 const WORDS: Record<Flaw, (owner: Owner) => readonly [what: string, remedy: string]> = {
   'unknown kind': ({ apiVersion, kind }) => [
@@ -50,41 +44,35 @@ function flawOf(inventory: Inventory, record: ObjectRecord, owner: Owner): Flaw 
 
 /** Owner references to a kind that is not served, to an object that does not exist, or to one that is not allowed. */
 export function checkOwners(round: Round): Promise<Suspicion[]> {
-  const references: BadReference[] = [];
+  const suspicions: Suspicion[] = [];
   for (const record of round.inventory.examined()) {
     for (const owner of record.owners) {
       const flaw = flawOf(round.inventory, record, owner);
-      if (flaw) references.push({ record, owner, flaw });
+      if (flaw) suspicions.push(suspicionOf(round, record, owner, flaw));
     }
   }
-  const causes = groupBy(references, ({ owner, flaw }) => `owner ${flaw} ${owner.apiVersion} ${owner.kind}`);
-  return Promise.resolve([...causes].map(([cause, group]) => suspicionOf(round, cause, group)));
+  return Promise.resolve(joined(suspicions));
 }
 
-function suspicionOf(
-  { inventory, evidence, now, loopSpan }: Round,
-  cause: string,
-  group: Some<BadReference>,
-): Suspicion {
+function suspicionOf(round: Round, record: ObjectRecord, owner: Owner, flaw: Flaw): Suspicion {
+  const { inventory, evidence, now, loopSpan } = round;
+  const isDangling = flaw === 'dangling';
   // When an owner went is not known. Any other flaw is taken to be as old as the reference.
-  const seenSince = ({ record, owner, flaw }: BadReference): number =>
-    Math.min(evidence.seenSince(`${record.uid} ${owner.uid}`, now), (flaw !== 'dangling' && record.ownersAt) || now);
-  const aged = group.map((reference) => ({ ...reference, since: seenSince(reference) }));
-  const [{ record, owner, flaw, since }] = aged.sort((a, b) => a.since - b.since) as Some<(typeof aged)[number]>;
-  // While dependents still go, the garbage collector is at work on them.
-  const lastRemoval = aged.reduce(
-    (last, it) => Math.max(last, inventory.activity.lastRemoval.get(it.owner.uid) ?? 0),
-    0,
+  const since = Math.min(
+    evidence.seenSince(`${record.uid} ${owner.uid}`, now),
+    (!isDangling && record.ownersAt) || now,
   );
-  const isCollected = flaw === 'dangling';
-  // An installation may create objects a moment before their owner's CRD.
-  const isDue = isCollected ? now - Math.max(since, lastRemoval) >= PATIENCE : now - since >= loopSpan;
+  // While an owner's dependents still go, the garbage collector is at work. And an installation may create objects a
+  // moment before their owner's CRD.
+  const isDue = isDangling
+    ? now - Math.max(since, inventory.activity.lastRemoval.get(owner.uid) ?? 0) >= PATIENCE
+    : now - since >= loopSpan;
   const [what, remedy] = WORDS[flaw](owner);
   const setBy = record.writers.ofOwners ? `, set by ${record.writers.ofOwners},` : '';
   return {
-    ...about([...new Set(aged.map((reference) => reference.record))] as Some<ObjectRecord>),
-    finding: flaw.startsWith('unknown') ? 'unknown-kind' : isCollected ? 'stall' : 'invalid',
-    cause,
+    ...about([record]),
+    finding: flaw.startsWith('unknown') ? 'unknown-kind' : isDangling ? 'stall' : 'invalid',
+    cause: `owner ${flaw} ${owner.apiVersion} ${owner.kind}`,
     since,
     isDue,
     message: `metadata.ownerReferences${setBy} has named ${owner.kind} ${owner.name} for at least ${span(now - since)}, but ${what}`,

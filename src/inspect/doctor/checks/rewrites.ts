@@ -93,5 +93,7 @@ async function judge(round: Round, alike: Some<Suspect>, crowdRate: number): Pro
     return [{ ...common, finding: 'fight', message, remedy }];
   }
   const [what, remedy] = WORDS[pattern];
-  return [{ ...common, finding: 'spin', message: `${some(paths)} is rewritten by ${names} ${often}, ${what}`, remedy }];
+  const together = first.share * rate < first.leastRate ? `; with the objects like it, ${formatRate(crowdRate)}` : '';
+  const message = `${some(paths)} is rewritten by ${names} ${often}, ${what}${together}`;
+  return [{ ...common, finding: 'spin', message, remedy }];
 }
