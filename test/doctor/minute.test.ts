@@ -35,7 +35,6 @@ describe.skipIf(lacksCluster())('evenkeel doctor, in its usual minute', { tags: 
     await plantDeadApis(cluster);
     await plantLoops(cluster);
     const { stdout } = await evenkeel(['doctor', '--kubeconfig', kubeconfig, '--json']);
-    if (process.env.DUMP) (await import('node:fs')).writeFileSync(process.env.DUMP, stdout);
     expectExactly(JSON.parse(stdout).findings, [...STALLS, ...LOOPS, ...SLOW]);
   });
 
