@@ -46,9 +46,10 @@ export class Sandbox {
     this.isIsolated = isIsolated;
     const supervisor = [process.execPath, SUPERVISOR, this.folder];
     const [file = '', ...args] = isIsolated ? [...UNSHARE, 'sh', '-c', PREPARE, 'sh', ...supervisor] : supervisor;
-    // It has a process group of its own, so that Ctrl-C leaves it the time to clean up.
     const env = { PATH: `${process.env.PATH}:/usr/sbin:/sbin` };
-    this.#child = spawn(file, args, { env, stdio: ['ignore', 'pipe', 'pipe', 'ipc'], detached: true });
+    // Without namespaces, only the supervisor can end the program, so it must survive a signal to our process group.
+    // With them it stays in our session, since Linux gives each session an equal share of the CPU.
+    this.#child = spawn(file, args, { env, stdio: ['ignore', 'pipe', 'pipe', 'ipc'], detached: !isIsolated });
     this.#child.stdout?.setEncoding('utf8').on('data', (text: string) => this.onOutput(text));
     this.#child.stderr?.setEncoding('utf8').on('data', (text: string) => (this.#complaint ||= text.trim()));
     this.#child.on('message', ({ id, text, error }: Answer, handle) => {

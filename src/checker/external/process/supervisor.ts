@@ -55,7 +55,7 @@ async function carryOut(order: Order): Promise<string | Server | Socket | void> 
     case 'kill':
       return kill();
     case 'run': {
-      program = spawn(order.file, order.args, { env: order.env, stdio: ['ignore', 1, 1], detached: true });
+      program = spawn(order.file, order.args, { env: order.env, stdio: ['ignore', 1, 1], detached: process.pid !== 1 });
       const [status, signal] = (await once(program, 'exit')) as [number | null, string | null];
       kill();
       program = undefined;
@@ -70,7 +70,7 @@ function end(): void {
   process.exit(0);
 }
 
-process.on('disconnect', end).on('SIGTERM', end).on('error', end);
+for (const event of ['disconnect', 'error', 'SIGINT', 'SIGTERM', 'SIGHUP']) process.on(event, end);
 process.on('message', ({ id, order }: { id: number; order: Order }) => {
   carryOut(order).then(
     (result) =>
