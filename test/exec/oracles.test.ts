@@ -61,6 +61,26 @@ describe('A program at rest', () => {
   });
 });
 
+describe('A program', () => {
+  it('that only lists is checked, and one that writes nothing gets a note', async () => {
+    const { args } = programWith(`await call('GET', MAPS); setInterval(() => call('GET', MAPS), 1000)`);
+    const { stdout } = await evenkeel([...args, '--runs', '1']);
+    expect(stdout).toMatch(/Note: the program wrote nothing.*\nPassed/);
+  });
+
+  it('has the data of Secrets kept out of the output, also where a line is cut', async () => {
+    const value = 'hunter2-correct-horse-battery-staple';
+    const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'login' }, stringData: { value } };
+    const { args, path } = programWith(
+      `watch(MAPS); setInterval(() => console.log('.'.repeat(180) + ' ${value}'), 10)`,
+      { 'secret.json': JSON.stringify(secret) },
+    );
+    const { stdout } = await evenkeel([...args, '-f', path('secret.json'), '--report', path('report.html')]);
+    expect(stdout).toMatch(/^spin: .* lines a second/);
+    expect(stdout + readFileSync(path('report.html'), 'utf8')).not.toContain('hunter2');
+  });
+});
+
 describe('A scenario with a command', () => {
   const scenarioOf = (command, more) => `
     import { ConfigMap } from 'evenkeel/kinds';

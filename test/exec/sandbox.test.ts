@@ -110,6 +110,11 @@ describe('A program that cannot be checked', () => {
     expect(await evenkeel(['check', ...args])).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
   });
 
+  it('is refused if its interpreter is missing', async () => {
+    const ended = await evenkeel(['check', '--exec', scratchFolder({ run: '#!/no/such/python' })('run')]);
+    expect(ended).toMatchObject({ status: 2, stderr: expect.stringContaining('its interpreter may be missing') });
+  });
+
   it.for([
     ['exits at once, with the status 3', 'process.exit(3)'],
     ['exits at once, with the status 0', `await call('GET', MAPS); process.exit(0)`],

@@ -10,7 +10,7 @@ import { programOf } from './program.ts';
 import { BUDGET, faultsOfSeed, programFaultsOf, seedOf } from './program-faults.ts';
 import type { ProgramScenario } from './program-scenario.ts';
 import { createCredentials } from './proxy/credentials.ts';
-import { type Confirmed, REPEATS, search } from './search.ts';
+import { confirm, type Confirmed, REPEATS, search } from './search.ts';
 import { embeddedClusters } from './servers.ts';
 import { TIMING } from './timing.ts';
 import type { UsedVerb } from './used-access.ts';
@@ -56,6 +56,15 @@ function failureOf(
   };
 }
 
+/** Takes note of a failure that did not come again. The program may be slow, so later trials wait longer. */
+function excuse(target: ExternalTarget, { problems: [problem], result }: Judged): void {
+  const faults = result.fired.map(describeFault).join('; ') || 'no fault';
+  target.note(
+    `one trial had the finding ${problem?.finding} for ${problem?.object}, and ${REPEATS} repeats that waited longer did not (${faults})`,
+  );
+  target.bePatient();
+}
+
 /** The fault-free trials, or the failure that they have even when they are repeated with full patience. */
 async function runBaseline(
   target: ExternalTarget,
@@ -66,7 +75,8 @@ async function runBaseline(
   await target.survey();
   onStage('running trials without faults');
   const first = await runTrials(target, plans);
-  if (first.every(({ problems }) => problems.length === 0)) return first;
+  const failed = first.find(({ problems }) => problems.length > 0);
+  if (!failed) return first;
   onStage('repeating a trial that failed');
   const repeats = await runTrials(
     target,
@@ -74,7 +84,7 @@ async function runBaseline(
   );
   const result = repeats.find(({ problems }) => problems.length > 0);
   if (!result) {
-    target.bePatient();
+    excuse(target, { result: failed, problems: failed.problems });
     return repeats;
   }
   const times = repeats.filter(({ problems }) => problems[0]?.finding === result.problems[0]?.finding).length;
@@ -87,6 +97,8 @@ async function checkTarget(target: ExternalTarget, jobs: number, options: Progra
   if (!Array.isArray(baseline)) return baseline;
   const [first] = baseline as [TrialResult];
   ensureWork(target, first);
+  if (!first.points.some(({ sort }) => sort === 'write'))
+    target.note('the program wrote nothing, so little was checked; are its objects in a namespace that it handles?');
   const planner = new Planner(programFaultsOf(baseline, target.script), BUDGET);
   const checker = new Checker(target, baseline, planner);
   const { runs = planner.usualRuns } = options;
@@ -99,33 +111,34 @@ async function checkTarget(target: ExternalTarget, jobs: number, options: Progra
     );
   };
   onStage('running trials with faults');
-  const notes: string[] = [];
-  const onUnconfirmed = ({ problems: [problem], result }: Judged): void => {
-    const faults = result.fired.map(describeFault).join('; ') || 'no fault';
-    notes.push(
-      `one trial had a ${problem?.finding} of ${problem?.object}, which ${REPEATS} longer repeats had not (${faults})`,
-    );
-    target.bePatient();
-  };
-  const judge = (plan: Plan): Promise<Judged> => {
+  let missed = 0;
+  const judge = async (plan: Plan): Promise<Judged> => {
     if (plan.isPatient) onStage('repeating a trial that failed');
-    return checker.judge(plan, true);
+    const judged = await checker.judge(plan, true);
+    if (!plan.isPatient && plan.faults.length > 0 && judged.result.fired.length === 0) missed++;
+    return judged;
   };
   const { done, last, confirmed } = await search({
     runs,
     jobs,
     planOf,
     judge,
-    onUnconfirmed,
+    onUnconfirmed: (failed) => excuse(target, failed),
     onProgress: (count) => onProgress?.(count, runs),
   });
+  const notes = (): string[] => [...new Set([...checker.notes, ...target.notes])];
   if (confirmed) {
-    const judged = await checker.shrink(confirmed.plan, confirmed.judged);
-    return failureOf(done, { ...confirmed, judged }, [...checker.notes, ...notes]);
+    const shrunk = await checker.shrink(confirmed.plan, confirmed.judged);
+    const fewer = shrunk === confirmed.judged ? undefined : await confirm(confirmed.plan, shrunk, judge);
+    return failureOf(done, fewer ?? confirmed, notes());
   }
+  if (missed > 0)
+    target.note(
+      `${missed} of the ${done} trials met no fault, since the program did not send the request at which it was to strike`,
+    );
   const gaps = runs > 1 ? [...(await checker.exemptions(0)), ...(await checker.gaps(runs))] : [];
   const shown = last ?? { result: first, problems: [] };
-  return resultOf(done, trialReportOf(seedOf(shown.result.fired), shown), [...checker.notes, ...notes, ...gaps]);
+  return resultOf(done, trialReportOf(seedOf(shown.result.fired), shown), [...notes(), ...gaps]);
 }
 
 /** Checks a program in any language, on real time. */

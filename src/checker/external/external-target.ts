@@ -40,7 +40,6 @@ export class ExternalTarget implements Target {
   readonly #scenario: ProgramScenario;
   readonly #options: ExternalOptions;
   readonly #knowledge: Knowledge;
-  readonly #notes = new Set<string>();
   readonly #limit: LimitFunction;
   readonly #sandboxes: Promise<Sandbox>[] = [];
   readonly #free: Sandbox[] = [];
@@ -64,6 +63,7 @@ export class ExternalTarget implements Target {
       states: new KnownStates(),
       exempt,
       startingWatches: new Set(),
+      notes: new Set(),
       isBaselineOver: false,
     };
     this.#limit = pLimit(jobs);
@@ -71,7 +71,11 @@ export class ExternalTarget implements Target {
   }
 
   get notes(): string[] {
-    return [...this.#notes];
+    return [...this.#knowledge.notes];
+  }
+
+  note(text: string): void {
+    this.#knowledge.notes.add(text);
   }
 
   /** The program has proved slower than a first try allows, so every later trial waits as long as the user allows. */
@@ -125,7 +129,9 @@ export class ExternalTarget implements Target {
         this.#knowledge.exempt.push({ kind, name: trial.clusters.aliases.of(object.metadata) });
       }
       if (own.length > 0)
-        this.#notes.add(`it makes ${some(own.map(({ alias }) => alias))} even in an empty cluster, so that is exempt`);
+        this.#knowledge.notes.add(
+          `it makes ${some(own.map(({ alias }) => alias))} even in an empty cluster, so that is exempt`,
+        );
     });
   }
 
@@ -139,7 +145,7 @@ export class ExternalTarget implements Target {
       const own = STAND_IN_KINDS.filter((kind) => kinds.has(home.cluster.served(kind)?.plural ?? ''));
       this.#standIns = STAND_IN_KINDS.filter((kind) => !own.includes(kind));
       for (const { kind } of own)
-        this.#notes.add(`the stand-in for ${kind}s is off, since the program writes their status`);
+        this.#knowledge.notes.add(`the stand-in for ${kind}s is off, since the program writes their status`);
     });
   }
 
@@ -166,7 +172,7 @@ export class ExternalTarget implements Target {
     const kind = { apiVersion: object.apiVersion, kind: object.kind };
     for (const field of fields) {
       this.#knowledge.exempt.push({ kind, field });
-      this.#notes.add(`${field} of ${alias} changes at every start or as a heartbeat, so it is exempt`);
+      this.#knowledge.notes.add(`${field} of ${alias} changes at every start or as a heartbeat, so it is exempt`);
     }
   }
 

@@ -51,7 +51,7 @@ async function behind({ trial, user, moments }: FaultScope, { at }: Fault): Prom
   await trial.rest.sleep(TIMING.idle);
   const moment = isRecreation
     ? moments.findLast(({ isDeletion }) => isDeletion)
-    : moments.findLast(({ phase }) => phase === at.phase - 1);
+    : moments.findLast(({ phase }) => phase < at.phase);
   return moment && judgeBehind(trial, moment);
 }
 

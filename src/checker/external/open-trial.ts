@@ -48,7 +48,7 @@ function proxyHooks(trial: ProgramTrial, opened: OpenTrial, { onAnswer }: TrialO
     isAlive: () => trial.isAlive,
     begin(request) {
       trial.noteRequest(request);
-      return request.sort === 'background' ? () => undefined : activity.beginRequest(request.label);
+      return request.sort === 'background' ? () => undefined : activity.beginRequest(request);
     },
     async pass(request) {
       if (request.sort === 'background') return undefined;
@@ -73,10 +73,7 @@ function proxyHooks(trial: ProgramTrial, opened: OpenTrial, { onAnswer }: TrialO
 function webhookCaller(trial: ProgramTrial, sandbox: Sandbox, ended: AbortSignal): CallWebhook {
   return async ({ clientConfig, body }) => {
     const address = webhookAddress(clientConfig, trial.clusters.items);
-    const [end, timeout] = [
-      trial.activity.beginRequest(`a call to ${address.path}`),
-      AbortSignal.timeout(WEBHOOK_PATIENCE),
-    ];
+    const [end, timeout] = [trial.activity.beginExchange(), AbortSignal.timeout(WEBHOOK_PATIENCE)];
     try {
       return await callProgram(sandbox, address, body, AbortSignal.any([ended, timeout]));
     } catch {

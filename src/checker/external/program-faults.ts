@@ -38,11 +38,12 @@ const SIMULATED_ONLY: readonly FaultType[] = [
 /** How often a request repeats depends on timing, so only its first few repetitions are points. */
 const REPETITIONS = 3;
 
-function durationOf(fault: Fault): number | undefined {
-  const { sort, label } = fault.at;
+function durationOf(fault: Fault, { steps }: Script): number | undefined {
+  const { sort, phase } = fault.at;
+  const isTeardown = phase > steps.length;
   if (fault.is === 'lag') return LASTING.lag;
-  if (fault.is === 'down' && sort === 'start') return LASTING.outage;
-  if (fault.is === 'frozen' && label.startsWith('the deletion of')) return LASTING.hang;
+  if (fault.is === 'down' && (sort === 'start' || (sort === 'step' && !isTeardown))) return LASTING.outage;
+  if (fault.is === 'frozen' && isTeardown && sort === 'step') return LASTING.hang;
   return ['down', 'frozen', 'late-crd'].includes(fault.is) ? LASTING.brief : undefined;
 }
 
@@ -82,7 +83,7 @@ export function programFaultsOf(baseline: readonly TrialResult[], script: Script
   );
   const timed = [...usual, ...own].map((single) => ({
     ...single,
-    fault: { ...single.fault, duration: durationOf(single.fault) },
+    fault: { ...single.fault, duration: durationOf(single.fault, script) },
   }));
   // The long ones begin first, so that they do not hold up the end.
   const isLong = ({ fault }: SingleFault): number => Number((fault.duration ?? 0) > LASTING.brief);

@@ -1,12 +1,13 @@
+import { messageOf, UsageError } from '../../model/errors.ts';
 import { withoutSecrets } from '../../model/redaction.ts';
 import type { Fault } from '../faults/fault.ts';
 import type { Plan } from '../faults/plans.ts';
-import { HOME, OPERATOR, type Problem } from '../problem.ts';
+import { Halt, HOME, OPERATOR, type Problem } from '../problem.ts';
 import type { Exemption } from '../script.ts';
 import { Trace } from '../trace.ts';
 import { Activity, type Second } from './activity.ts';
 import type { KnownStates } from './known-states.ts';
-import { duplicateWatchOf, spinOf } from './oracles/spin.ts';
+import { duplicateWatchOf, endlessChanges, spinOf } from './oracles/spin.ts';
 import { CpuProbe } from './process/cpu-probe.ts';
 import { ProgramOutput } from './process/program-output.ts';
 import { ProgramProcess } from './process/program-process.ts';
@@ -27,6 +28,8 @@ export interface Knowledge {
   readonly exempt: Exemption[];
   /** The labels of the watches that it opens even in an empty cluster. */
   readonly startingWatches: Set<string>;
+  /** What the user should know, and is no finding. */
+  readonly notes: Set<string>;
   isBaselineOver: boolean;
   patience: Patience;
 }
@@ -69,7 +72,6 @@ export class ProgramTrial {
   #judgedSecond: Second | undefined;
   readonly #sandbox: Sandbox;
   readonly #output = new ProgramOutput();
-  readonly #requests = new Map<string, ApiRequest>();
   /** The watches that the present process has yet to open, or to open again. */
   #missingWatches = new Set<string>();
   #process: ProgramProcess | undefined;
@@ -129,13 +131,22 @@ export class ProgramTrial {
   /** Whether the clusters are in a state in which the program has come to rest without faults. */
   isAsExpected(): boolean {
     const { states, exempt, isBaselineOver } = this.knowledge;
-    return isBaselineOver && states.includes(this.progress.phase(), this.progress.fired, this.clusters, exempt);
+    // The states after a user action come from impatient trials, which may have ended too soon.
+    const fired = this.plan.isPatient ? [] : this.progress.fired;
+    return isBaselineOver && states.includes(this.progress.phase(), fired, this.clusters, exempt);
   }
 
   start(program: Program): void {
     this.#process = new ProgramProcess(this.#sandbox, program, {
       onEnd: (how) => this.#onEnd(how),
-      onError: (error) => (this.clusters.failure ??= { error }),
+      onError: (error) => {
+        if (error instanceof Halt) return;
+        const unstartable = (): Error =>
+          this.#unusable(
+            `cannot be started (${messageOf(error)}): its interpreter may be missing, or it may lie under /run`,
+          );
+        this.clusters.failure ??= { error: error instanceof UsageError ? error : unstartable() };
+      },
     });
     this.#beginLife();
     this.#process.start();
@@ -159,10 +170,10 @@ export class ProgramTrial {
     if (problem && this.problems.length === 0) this.problems.push(problem);
   }
 
-  noteRequest(request: ApiRequest): void {
+  noteRequest({ cluster, plural, sort }: ApiRequest): void {
     if (!this.hasConnected) this.activity.beginAnew();
     this.hasConnected = true;
-    if (request.sort !== 'background') this.#requests.set(request.label, request);
+    if (sort === 'read') this.clusters.read.add(`${cluster} ${plural}`);
   }
 
   noteWatch({ label, cluster, plural }: ApiRequest): void {
@@ -235,14 +246,16 @@ export class ProgramTrial {
       if (isOverdue && this.#process) clusters.failure ??= { error: this.#unusable('never connects to the cluster') };
       return;
     }
+    if (activity.endless) this.report(endlessChanges(activity.endless));
     const window = this.plan.isPatient ? PATIENT_SPIN : SPIN;
     // The first second began before the last progress.
     const seconds = activity.seconds.slice(1).slice(-window);
     if (seconds.at(-1) === this.#judgedSecond) return;
     this.#judgedSecond = seconds.at(-1);
-    const [repeated, lastLogLine] = [[...activity.repeated.values()], this.#output.lastLines.at(-1)?.slice(0, 200)];
+    // Scrub it before it is cut, since a part of a value would not be recognised.
+    const lastLogLine = withoutSecrets(this.#output.lastLines.at(-1) ?? '', clusters.secrets.texts).slice(0, 200);
     const spin =
-      seconds[0] && spinOf({ seconds, repeated, requests: this.#requests, keys: [...clusters.keys], lastLogLine });
+      seconds[0] && spinOf({ seconds, repeated: activity.heartbeats, keys: [...clusters.keys], lastLogLine });
     this.seemsToSpin = spin !== undefined;
     if (seconds.length === window) this.report(spin);
     this.report(duplicateWatchOf(this.openWatches, clusters.items.length));

@@ -28,6 +28,8 @@ export class TrialClusters implements UserScope {
   failure: { readonly error: unknown } | undefined;
   /** The kinds that the program watches, as `CLUSTER PLURAL`. */
   readonly watched = new Map<string, { readonly cluster: string; readonly plural: string }>();
+  /** The kinds that it reads in any way, in the same form. */
+  readonly read = new Set<string>();
   /** How many requests have changed something. */
   changes = 0;
   readonly onProgramWrite = new Set<(change: ItemChange) => void>();
@@ -47,16 +49,16 @@ export class TrialClusters implements UserScope {
   }
 
   /**
-   * The user's objects that the program seems to reconcile: of the kinds that it watches, the custom resources and those
+   * The user's objects that the program seems to reconcile: of the kinds that it reads, the custom resources and those
    * that it has handled. If there are none, as for a program that copies Secrets, all of those kinds.
    */
   get keys(): Set<string> {
-    const watched = [...this.#users.values()].flatMap(({ cluster, object, title }) => {
+    const candidates = [...this.#users.values()].flatMap(({ cluster, object, title }) => {
       const kind = this.cluster(cluster).served(object);
-      return kind && this.watched.has(`${cluster} ${kind.plural}`) ? [{ title, isCustom: kind.custom }] : [];
+      return kind && this.read.has(`${cluster} ${kind.plural}`) ? [{ title, isCustom: kind.custom }] : [];
     });
-    const likely = watched.filter(({ title, isCustom }) => isCustom || this.#handled.has(title));
-    return new Set((likely.length > 0 ? likely : watched).map(({ title }) => title));
+    const likely = candidates.filter(({ title, isCustom }) => isCustom || this.#handled.has(title));
+    return new Set((likely.length > 0 ? likely : candidates).map(({ title }) => title));
   }
 
   add(cluster: TrackedCluster, seed: number): void {

@@ -205,8 +205,17 @@ export class References {
     const id = idOf(action, samples);
     const plans = (): Plan[] =>
       Array.from({ length: samples }, (_, seed) => faultFreePlan(seed, action ? [action] : []));
-    const sample = this.#known.get(id) ?? runTrials(this.#target, plans()).then(sampleOf);
+    const sample = this.#known.get(id) ?? this.#run(plans()).then(sampleOf);
     this.#known.set(id, sample);
     return sample;
+  }
+
+  /** On real time, a trial that fails where others pass may only have ended too soon, and is repeated. */
+  async #run(plans: readonly Plan[]): Promise<TrialResult[]> {
+    const results = await runTrials(this.#target, plans);
+    const passed = results.filter(({ problems }) => problems.length === 0);
+    if (!this.#target.isRealTime || passed.length === 0) return results;
+    const again = plans.slice(passed.length, BASELINE_TRIALS).map((plan) => ({ ...plan, isPatient: true }));
+    return [...results, ...(await runTrials(this.#target, again))];
   }
 }

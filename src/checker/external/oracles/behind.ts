@@ -48,6 +48,10 @@ export async function judgeBehind(trial: ProgramTrial, { revision, items }: Mome
   clusters.onProgramWrite.delete(note);
   home.behind = undefined;
   end();
+  if (!behind.hasServed)
+    trial.knowledge.notes.add(
+      'it never lists with resourceVersion=0, so a server that is behind cannot show it an old state',
+    );
   const [victim] = deleted;
   if (!victim || !behind.hasServed) return undefined;
   return {

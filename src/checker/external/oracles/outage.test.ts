@@ -12,7 +12,10 @@ function trialWith(onTick, items = []) {
       for (const end = now + duration; now < end && !isDone(); now += 100) onTick(now, link);
     },
   };
-  return [{ rest, clusters: { items }, firstKey: 'Item default/one', isAsExpected: () => false }, link];
+  return [
+    { rest, activity: { idleFor: 0 }, clusters: { items }, firstKey: 'Item default/one', isAsExpected: () => false },
+    link,
+  ];
 }
 
 function retrying(nextWait, request = {}) {

@@ -9,6 +9,8 @@ import type { Link } from '../proxy/link.ts';
 const SAME_ATTEMPT = 500;
 /** A program may take this long to notice that a cluster is back. */
 const RECOVERY = 15_000;
+/** A program that is idle for so long after a deletion has no need of the cluster. */
+const NO_REACTION = 1000;
 /** A wait that is so many times the one before has grown. */
 const GROWTH = 1.5;
 
@@ -66,13 +68,11 @@ export async function judgeFrozenDeletion(
   duration: number,
 ): Promise<Problem | undefined> {
   const end = link.begin({ is: 'frozen' });
-  const began = trial.rest.now();
-  const oldest = (): [ApiRequest, { since: number }] | undefined =>
-    [...link.unanswered].find(([{ isInformers }]) => !isInformers);
-  await trial.rest.sleep(2000);
-  const first = oldest()?.[0];
+  const oldest = (): ApiRequest | undefined => [...link.unanswered.keys()].find(({ isInformers }) => !isInformers);
+  await trial.rest.sleep(duration, () => oldest() !== undefined || trial.activity.idleFor >= NO_REACTION);
+  const [first, began] = [oldest(), trial.rest.now()];
   const stuck = (): string | undefined => trial.clusters.items.find(isStuck)?.title;
-  await trial.rest.sleep(duration - 2000, () => !first || !link.unanswered.has(first) || !stuck());
+  await trial.rest.sleep(duration, () => !first || !link.unanswered.has(first) || !stuck());
   const object = first && link.unanswered.has(first) ? stuck() : undefined;
   end();
   if (!object) return undefined;

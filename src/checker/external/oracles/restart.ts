@@ -75,10 +75,11 @@ function describe({ item, is, fields }: Change): string {
  * as a heartbeat, is given to `onVolatile`.
  */
 export async function judgeRestart(trial: ProgramTrial, onVolatile: (change: Change) => void): Promise<Problem[]> {
-  const [waited, before] = [trial.activity.stillFor, trial.clusters.items];
+  const { stillFor: waited, heartbeats } = trial.activity;
+  const before = trial.clusters.items;
   const first = await restart(trial);
   const written = rewritten(before, trial.clusters.items);
-  const again = [...trial.activity.repeated.values(), ...(first.length > 0 ? await restart(trial) : [])];
+  const again = [...heartbeats, ...(first.length > 0 ? await restart(trial) : [])];
   const mended: Change[] = [];
   for (const change of first) {
     const same = again.filter(({ item, is }) => item.alias === change.item.alias && is === change.is);

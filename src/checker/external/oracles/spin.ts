@@ -4,14 +4,12 @@ import type { Change } from '../changes.ts';
 import type { ApiRequest } from '../proxy/api-request.ts';
 
 /** What each second must have to count as spinning. Polling once a second stays well below. */
-const [REQUESTS, LOG_LINES, CPU] = [3, 20, 50];
+const [REQUESTS, REQUEST_TICKS, LOG_LINES, CPU] = [3, 4, 20, 50];
 const MOST_EQUAL_WATCHES = 20;
 
 /** What is known of a program that has made no progress for some seconds. */
 export interface Restlessness {
   readonly seconds: readonly Second[];
-  /** The latest request with each label. */
-  readonly requests: ReadonlyMap<string, ApiRequest>;
   readonly repeated: readonly Change[];
   /** The titles of the objects that it reconciles. */
   readonly keys: readonly string[];
@@ -24,13 +22,24 @@ function perSecond(counts: readonly number[]): number {
   return Math.round(counts.reduce((sum, count) => sum + count, 0) / counts.length);
 }
 
-function ofRequests({ seconds, requests, repeated, keys }: Restlessness, key: string): Problem | undefined {
-  const hot = [...requests.values()].flatMap((request) => {
-    const counts = seconds.map((second) => second.requests.get(request.label) ?? 0);
+/** The requests of a loop, the most frequent first. There are none unless every second is busy with them. */
+function hotRequests({ seconds, keys }: Restlessness): (ApiRequest & { readonly rate: number })[] {
+  const objects = Math.max(1, keys.length);
+  const all = [...(seconds.at(-1)?.requests.values() ?? [])].map(({ request }) => {
+    const counts = seconds.map((second) => second.requests.get(request.id)?.count ?? 0);
     // Each object may poll with the same list.
-    const limit = REQUESTS * (request.sort === 'write' ? 1 : Math.max(1, keys.length));
-    return counts.every((count) => count >= limit) ? [{ ...request, rate: perSecond(counts) }] : [];
+    const isHot = Math.min(...counts) >= REQUESTS * (request.sort === 'write' ? 1 : objects);
+    return { ...request, rate: perSecond(counts), isHot };
   });
+  const ticks = Math.min(...seconds.map(({ requestTicks }) => requestTicks));
+  // client-go allows 5 requests a second by default, which a loop may share among several different ones.
+  const hot = ticks >= REQUEST_TICKS * objects ? all : ticks >= REQUEST_TICKS ? all.filter(({ isHot }) => isHot) : [];
+  return hot.toSorted((a, b) => b.rate - a.rate);
+}
+
+function ofRequests(restlessness: Restlessness, key: string): Problem | undefined {
+  const { repeated, keys } = restlessness;
+  const hot = hotRequests(restlessness);
   const worst = hot.find(({ unserved }) => unserved) ?? hot.find(({ sort }) => sort === 'write') ?? hot[0];
   if (!worst) return undefined;
   const sends = `it sends "${worst.label}" ${worst.rate} times a second`;
@@ -67,6 +76,13 @@ export function spinOf(restlessness: Restlessness): Problem | undefined {
   if (seconds.every(({ cpu, runnableTicks }) => cpu >= CPU || (cpu > 0 && runnableTicks === TICKS_PER_SECOND)))
     return spin(`keeps using ${Math.ceil(perSecond(seconds.map(({ cpu }) => cpu)) / 10)}% of a core`);
   return undefined;
+}
+
+/** The finding for a program whose changes are all new, and have no end. */
+export function endlessChanges({ item, is, fields }: Change): Problem {
+  const message = `it never comes to rest: it keeps making new changes, and has just ${is === 'changed' ? `written ${some(fields)}` : `${is} this`}`;
+  const remedy = 'find what an earlier run has made, by a fixed name, an owner or a label, before you make more';
+  return { finding: 'spin', object: item.alias, message, remedy };
 }
 
 /** Finds a watch that has been opened again and again, and is still open each time. */

@@ -13,6 +13,8 @@ export interface ApiRequest extends RequestFacts {
   /** `background` is for Leases, Events and access reviews. They meet no fault, and no oracle looks at their objects. */
   readonly sort: 'read' | 'write' | 'background';
   readonly label: string;
+  /** Equal for two requests that ask the same of the same objects. */
+  readonly id: string;
   /** As RBAC names it. */
   readonly verb: string;
   readonly group: string;
@@ -66,6 +68,7 @@ export function describeRequest(cluster: TrackedCluster, request: RawRequest): A
     guarded: verb !== 'create' && textAt(sent, 'resourceVersion') !== '',
     sort: BACKGROUND.test(plural) ? 'background' : sort,
     label,
+    id: [cluster.name, verb, ...segments, query.get('labelSelector'), query.get('fieldSelector')].join(' '),
     verb,
     group,
     name,

@@ -91,7 +91,7 @@ export class FaultProxy {
   /** Rejects if the program gives up first. */
   async #untilThawed(request: ApiRequest, response: ServerResponse): Promise<void> {
     await new Promise<void>((resume, reject) => {
-      this.#link.unanswered.set(request, { since: performance.now(), resume });
+      this.#link.unanswered.set(request, resume);
       response.once('close', () => reject(new Error('the program has given up')));
     }).finally(() => this.#link.unanswered.delete(request));
   }

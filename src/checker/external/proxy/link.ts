@@ -13,8 +13,8 @@ interface Condition {
 export class Link {
   readonly cluster: TrackedCluster;
   readonly watches = new Set<ProxiedWatch>();
-  /** The requests that a frozen cluster has not answered and the program still waits for, and when each came. */
-  readonly unanswered = new Map<ApiRequest, { readonly since: number; readonly resume: () => void }>();
+  /** The requests that a frozen cluster has not answered and the program still waits for. Calling its function lets one go on. */
+  readonly unanswered = new Map<ApiRequest, () => void>();
   /** Set while the server is behind: the revision that it has reached, and whether it has served a list of that. */
   behind: { readonly revision: number; hasServed: boolean } | undefined;
   /** Called for every request, even if the cluster is down. */
@@ -45,7 +45,7 @@ export class Link {
     return () => {
       this.#conditions.delete(condition);
       for (const watch of this.watches) if (!this.holds(watch)) watch.release();
-      if (!this.is('frozen')) for (const { resume } of this.unanswered.values()) resume();
+      if (!this.is('frozen')) for (const resume of this.unanswered.values()) resume();
     };
   }
 }
