@@ -1,4 +1,4 @@
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, it, onTestFinished } from 'vitest';
 import { buildPeers, RIVAL } from '../../bench/compare/peers.ts';
 import { createItems, itemsIn, settle } from '../../bench/items.ts';
 import { Relay } from '../../bench/relay.ts';

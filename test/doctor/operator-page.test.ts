@@ -16,7 +16,9 @@ describe.skipIf(lacksControlPlane())('evenkeel why, with no address', () => {
     await admin.create(ConfigMap, 'shop');
     await expect(why()).rejects.toThrow('name an object, give --address, or run "evenkeel doctor"');
 
-    const reconcile = async (_, ctx) => void (await ctx.need(Secret, 'licence'));
+    const reconcile = async (_, ctx) => {
+      await ctx.need(Secret, 'licence');
+    };
     const controllers = [defineController({ name: 'shop', for: ConfigMap, reconcile })];
     let log = '';
     const operator = await start(defineOperator({ name: 'shop', controllers }), {

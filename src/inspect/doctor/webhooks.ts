@@ -46,6 +46,6 @@ export function conversionWebhooksOf(crd: WireObject): Webhook[] {
     ...listAt(member(crd, 'status'), 'storedVersions'),
   ]);
   if (!config || versions.size < 2) return [];
-  const guards = [`conversion between the versions of ${crd.metadata.name}`];
+  const guards = [`conversion of ${crd.metadata.name}`];
   return [{ name: '', service: serviceIn(config), blocks: true, guards, namespaceSelector: undefined }];
 }

@@ -19,6 +19,12 @@ export function webhookCheck(): Check {
     const suspicions: Suspicion[] = [];
     const others: Configured[] = [];
     const webhooks = await webhooksOf(round);
+    // The embedded server calls its operators directly, whatever Service a webhook names.
+    if (
+      webhooks.length === 0 ||
+      (await round.evidence.read('/version', 'embedded', Infinity, () => round.reader.isEmbedded()))
+    )
+      return [];
     for (const [key, group] of groupBy(webhooks, ({ service: it }) => (it ? `${serviceTitle(it)}:${it.port}` : ''))) {
       const suspicion = group[0].service && (await unserved(round, `webhook ${key}`, group[0].service, group));
       if (suspicion) suspicions.push(suspicion);

@@ -6,6 +6,7 @@ import { pathOf, purposeOf, type Target } from '../../../client/target.ts';
 import { ConnectionError, type Transport } from '../../../client/transport.ts';
 import type { WireObject } from '../../../client/wire-object.ts';
 import { type Clock, sleep } from '../../../model/clock.ts';
+import { member } from '../../../model/json.ts';
 import { loggerOf } from '../../../model/log.ts';
 import { ReadOnlyTransport, SECRET_TABLE } from './read-only-transport.ts';
 
@@ -71,6 +72,11 @@ export class Reader {
         (error: unknown) => (isAbsence(error, target.name) ? false : Promise.reject(error)),
       ),
     );
+  }
+
+  async isEmbedded(): Promise<boolean> {
+    const request = { method: 'GET', path: '/version', headers: {}, purpose: { action: 'get the version' } } as const;
+    return member(await this.#retrying(() => this.http.json(request)), 'platform') === 'embedded';
   }
 
   close(): void {
