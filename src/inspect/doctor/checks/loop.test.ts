@@ -35,6 +35,15 @@ describe('loopingFields', () => {
       (n) => ({ status: { phase: n % 2 ? 'A' : 'B', at: time(n) } }),
       'cycle status.phase by one from 0.4',
     ],
+    [
+      'a condition that flips while Machines are replaced, only if it is fast',
+      (n) => ({
+        status: {
+          conditions: [{ type: 'Healthy', reason: n % 2 ? 'A' : 'B', message: `machine-${Math.floor(n / 6)}` }],
+        },
+      }),
+      'cycle status.conditions[Healthy].reason by one from 2',
+    ],
     ['a counter', (n) => ({ status: { tries: n } }), 'drift status.tries by one from 0.4'],
     ['two managers', (n) => ({ manager: n % 2 ? 'a' : 'b', spec: { size: n % 2 } }), 'fight spec.size by a,b from 0'],
     [

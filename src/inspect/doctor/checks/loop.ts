@@ -47,6 +47,8 @@ const MIRRORS = ['Endpoints', 'EndpointSlice', 'ResourceQuota', 'PodDisruptionBu
 /** The fields that go round in these versions of an object, which are oldest first. Fights come first. */
 export function loopingFields(kind: string, versions: readonly WireObject[]): LoopingField[] {
   const writes = versions.slice(1).map((after, index) => changesOf(versions[index] as WireObject, after));
+  const states = new Set(versions.map(({ metadata: _, ...content }) => withoutTimes(content)));
+  const isRepeating = states.size <= Math.max(2, versions.length / 4);
   const fields = [...groupBy(writes.flat(), ({ path }) => path)].flatMap(([path, all]): LoopingField[] => {
     const changes = isFight(all) ? all : all.filter(({ isExplained }) => !isExplained);
     if (changes.length < LEAST_CHANGES) return [];
@@ -55,7 +57,9 @@ export function loopingFields(kind: string, versions: readonly WireObject[]): Lo
     if (isTally && pattern !== 'fight' && (pattern !== 'cycle' || MIRRORS.includes(kind))) return [];
     const isHeartbeat = HEARTBEAT.test(path);
     const isCommentary = pattern === 'drift' && /^status\.(?:.*conditions|.*message$)/i.test(path);
-    const usual = isHeartbeat || isCommentary ? HIGH_RATE : USUAL_RATE;
+    // A condition that sums up other objects flips with each of them in a rollout, while the rest of the status moves on.
+    const isSummary = pattern === 'cycle' && path.startsWith('status.') && !isRepeating;
+    const usual = isHeartbeat || isCommentary || isSummary ? HIGH_RATE : USUAL_RATE;
     const managers = [...new Set(changes.map(({ manager }) => manager))].sort();
     // A remover with no name may be the same controller, which takes a lock now and then.
     const leastRate = pattern === 'fight' && !managers.includes('') ? 0 : isTally ? TALLY_RATE : usual;
