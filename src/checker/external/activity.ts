@@ -43,6 +43,8 @@ export class Activity {
   idleFor = 0;
   /** For how many milliseconds nothing has changed, heartbeats apart. */
   stillFor = 0;
+  /** The milliseconds of CPU that it has used since the last progress. */
+  cpu = 0;
   /** The whole seconds since the last progress, the latest last. */
   readonly seconds: Second[] = [];
   /** The changes that have come too often to be progress, by object and fields. */
@@ -141,6 +143,7 @@ export class Activity {
     if (!isRunnable) this.stillFor += TIMING.tick;
     if (this.#hasRequested) this.#second.requestTicks++;
     this.#hasStirred = this.#hasRequested = false;
+    this.cpu += cpu;
     this.#second.cpu += cpu;
     if (isRunnable) this.#second.runnableTicks++;
     if (++this.#ticks % TICKS_PER_SECOND > 0) return;
@@ -150,6 +153,7 @@ export class Activity {
 
   #progress(): void {
     this.stillFor = 0;
+    this.cpu = 0;
     this.seconds.length = 0;
     this.#repeated.clear();
   }

@@ -151,7 +151,7 @@ export class ExternalTarget implements Target {
 
   /** Runs the program with no scenario. If it fails, it may need the user's objects, and the baseline will tell. */
   #runUntilStill(order: Partial<TrialOrder>, look: (trial: ProgramTrial) => void): Promise<void> {
-    return this.#withTrial(faultFreePlan(0), order, async (trial, { objects, env }) => {
+    return this.#withTrial({ ...faultFreePlan(0), isPatient: true }, order, async (trial, { objects, env }) => {
       const { program } = this.#options;
       let hasConnected = false;
       trial.home.onRequest.add(() => (hasConnected = true));

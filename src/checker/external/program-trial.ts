@@ -255,7 +255,8 @@ export class ProgramTrial {
     // Scrub it before it is cut, since a part of a value would not be recognised.
     const lastLogLine = withoutSecrets(this.#output.lastLines.at(-1) ?? '', clusters.secrets.texts).slice(0, 200);
     const spin =
-      seconds[0] && spinOf({ seconds, repeated: activity.heartbeats, keys: [...clusters.keys], lastLogLine });
+      seconds[0] &&
+      spinOf({ seconds, cpu: activity.cpu, repeated: activity.heartbeats, keys: [...clusters.keys], lastLogLine });
     this.seemsToSpin = spin !== undefined;
     if (seconds.length === window) this.report(spin);
     this.report(duplicateWatchOf(this.openWatches, clusters.items.length));

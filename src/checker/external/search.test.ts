@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { faultsOfSeed, seedOf } from './program-faults.ts';
-import { search } from './search.ts';
+import { confirm, search } from './search.ts';
 
 /** `findingOf` gets a trial's index, and which repeat it is, or 0 for the first try. */
 async function searched(findingOf) {
@@ -31,6 +31,14 @@ describe('A search', () => {
     expect(result).toMatchObject({ done: 40, unconfirmed: ['stall'] });
     expect(result.confirmed).toBeUndefined();
   });
+});
+
+it('a failure is not blamed on its faults if a trial without them has it too', async () => {
+  const failed = { result: { fired: [{ is: 'error' }] }, problems: [{ finding: 'diverged' }] };
+  expect(await confirm({}, failed, async () => failed)).toBeUndefined();
+  expect(
+    await confirm({}, failed, async ({ faults }) => (faults.length > 0 ? failed : { problems: [] })),
+  ).toMatchObject({ times: 3 });
 });
 
 it('a seed names its faults, whatever the order of the points', () => {

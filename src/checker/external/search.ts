@@ -29,7 +29,10 @@ export async function confirm(
   judge: SearchOptions['judge'],
 ): Promise<Confirmed | undefined> {
   const plan = { ...original, faults: failed.result.fired, isPatient: true };
-  const repeats = await Promise.all(Array.from({ length: REPEATS }, () => judge(plan)));
+  const running = Promise.all(Array.from({ length: REPEATS }, () => judge(plan)));
+  // If a trial without the faults now differs too, the cause is the time of day, as with a schedule.
+  const [repeats, control] = await Promise.all([running, plan.faults.length > 0 && judge({ ...plan, faults: [] })]);
+  if (control && control.problems[0]?.finding === 'diverged') return undefined;
   const findingOf = ({ problems }: Judged): string | undefined => problems[0]?.finding;
   const again = repeats.filter((one) => findingOf(one) !== undefined);
   // A failure that came only in the repeats must come in two of them.

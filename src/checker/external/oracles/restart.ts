@@ -4,6 +4,7 @@ import type { Item } from '../../item.ts';
 import { type Problem, some } from '../../problem.ts';
 import { type Change, changesBetween } from '../changes.ts';
 import type { ProgramTrial } from '../program-trial.ts';
+import type { ApiRequest } from '../proxy/api-request.ts';
 import { TIMING } from '../timing.ts';
 
 /**
@@ -37,6 +38,10 @@ async function echoOf(trial: ProgramTrial, title: string): Promise<Problem | und
     rewritten(before, trial.clusters.items).find((one) => one.title === title)?.fields ?? [];
   const end = trial.home.begin({ is: 'held' });
   let fields: string[] = [];
+  // Without its events, a heartbeat's write may meet a conflict. So it is the attempt that counts.
+  let attempts = 0;
+  const count = ({ sort, label }: ApiRequest): unknown => sort === 'write' && label.endsWith(title) && attempts++;
+  trial.home.onRequest.add(count);
   try {
     // The events that a new process needs to start are let through as they come.
     await trial.rest.sleep(ECHOES[0] ?? 0);
@@ -47,9 +52,9 @@ async function echoOf(trial: ProgramTrial, title: string): Promise<Problem | und
       onTick: () => fieldsSince(atStart).length === 0 && trial.home.release(),
     });
     for (const hold of ECHOES) {
-      const before = trial.clusters.items;
+      const [before, earlier] = [trial.clusters.items, attempts];
       await trial.rest.sleep(hold);
-      if (fieldsSince(before).length > 0) return undefined;
+      if (attempts > earlier || fieldsSince(before).length > 0) return undefined;
       trial.home.release();
       await trial.rest.sleep(
         TIMING.afterRestart,
@@ -59,6 +64,7 @@ async function echoOf(trial: ProgramTrial, title: string): Promise<Problem | und
       if (fields.length === 0) return undefined;
     }
   } finally {
+    trial.home.onRequest.delete(count);
     end();
   }
   const message = `every run rewrites ${some(fields)}, and that write causes the next run; once a round takes a second, it never comes to rest`;

@@ -4,7 +4,16 @@ import { spinOf } from './spin.ts';
 const LIST = { id: 'list', label: 'list pods', sort: 'read' };
 
 /** Four seconds. A list gives a value for each of them. By default each request has a tick of its own. */
-function findingOf({ requests = 0, requestTicks, logLines = 0, cpu = 0, runnableTicks = 0, keys = 1, request = LIST }) {
+function findingOf({
+  requests = 0,
+  requestTicks,
+  logLines = 0,
+  cpu = 0,
+  runnableTicks = 0,
+  total = 0,
+  keys = 1,
+  request = LIST,
+}) {
   const seconds = [0, 1, 2, 3].map((index) => {
     const count = requests[index] ?? requests;
     const sent = new Map([[request.id, { request, count }]]);
@@ -17,7 +26,7 @@ function findingOf({ requests = 0, requestTicks, logLines = 0, cpu = 0, runnable
     };
   });
   const titles = Array.from({ length: keys }, (_, index) => `Widget default/${index}`);
-  return spinOf({ seconds, repeated: [], keys: titles, lastLogLine: '' })?.finding;
+  return spinOf({ seconds, cpu: total, repeated: [], keys: titles, lastLogLine: '' })?.finding;
 }
 
 describe('A program that makes no progress', () => {
@@ -27,7 +36,7 @@ describe('A program that makes no progress', () => {
     [{ requests: 2, requestTicks: 5 }, 'spin'],
     [{ logLines: 50 }, 'spin'],
     [{ cpu: 100 }, 'spin'],
-    [{ cpu: 20, runnableTicks: 10 }, 'spin'],
+    [{ cpu: 20, runnableTicks: 10, total: 15_000 }, 'spin'],
   ])('is caught with %j in each second', ([rates, finding]) => {
     expect(findingOf(rates)).toBe(finding);
   });
@@ -38,6 +47,7 @@ describe('A program that makes no progress', () => {
     ['sends several requests in each poll', { requests: 6, requestTicks: 2 }],
     ['backs off', { requests: [8, 1, 1, 0] }],
     ['collects garbage once', { cpu: [0, 400, 0, 0] }],
+    ['makes a key', { cpu: 1000, runnableTicks: 10, total: 6000 }],
     ['only waits for a core', { runnableTicks: 10 }],
   ])('is not caught if it %s', ([, rates]) => {
     expect(findingOf(rates)).toBeUndefined();

@@ -5,11 +5,15 @@ import type { ApiRequest } from '../proxy/api-request.ts';
 
 /** What each second must have to count as spinning. Polling once a second stays well below. */
 const [REQUESTS, REQUEST_TICKS, LOG_LINES, CPU] = [3, 4, 20, 50];
+/** A program may compute for so many milliseconds of CPU without a pause, as when it makes an RSA key. */
+const LONGEST_COMPUTATION = 15_000;
 const MOST_EQUAL_WATCHES = 20;
 
 /** What is known of a program that has made no progress for some seconds. */
 export interface Restlessness {
   readonly seconds: readonly Second[];
+  /** In milliseconds, since the last progress. */
+  readonly cpu: number;
   readonly repeated: readonly Change[];
   /** The titles of the objects that it reconciles. */
   readonly keys: readonly string[];
@@ -73,7 +77,8 @@ export function spinOf(restlessness: Restlessness): Problem | undefined {
   });
   if (seconds.every(({ logLines }) => logLines >= LOG_LINES * Math.max(1, keys.length)))
     return spin(`logs ${perSecond(seconds.map(({ logLines }) => logLines))} lines a second, such as: ${lastLogLine}`);
-  if (seconds.every(({ cpu, runnableTicks }) => cpu >= CPU || (cpu > 0 && runnableTicks === TICKS_PER_SECOND)))
+  const neverSleeps = seconds.every(({ runnableTicks }) => runnableTicks >= TICKS_PER_SECOND - 1);
+  if (neverSleeps ? restlessness.cpu >= LONGEST_COMPUTATION : seconds.every(({ cpu }) => cpu >= CPU))
     return spin(`keeps using ${Math.ceil(perSecond(seconds.map(({ cpu }) => cpu)) / 10)}% of a core`);
   return undefined;
 }
