@@ -117,6 +117,17 @@ describe('A KubeadmControlPlane', () => {
     expect(await rig.message('Available')).toContain('Machine plain cannot be adopted without a KubeadmConfig');
   });
 
+  it("brings the version in its Secrets' owner references up to date", async () => {
+    const rig = await running();
+    const names = ['demo-ca', 'demo-kubeconfig'];
+    const referencesOf = async (name) => (await rig.get(Secret, name)).metadata.ownerReferences;
+    const [owner] = await referencesOf('demo-ca');
+    const ownerReferences = [{ ...owner, apiVersion: 'controlplane.cluster.x-k8s.io/v1beta1' }];
+    for (const name of names) await rig.patch(Secret, name, { metadata: { ownerReferences } });
+    await rig.settle();
+    for (const name of names) expect(await referencesOf(name)).toEqual([owner]);
+  });
+
   it('is deleted only after a MachinePool', async () => {
     const rig = await running();
     const spec = { clusterName: 'demo', template: { spec: byHand } };

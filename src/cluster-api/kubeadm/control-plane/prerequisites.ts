@@ -96,11 +96,15 @@ const Kubeconfig = z.object({
 
 const decode = (data = ''): string => Buffer.from(data, 'base64').toString();
 
-/** Adopts a Secret that Cluster API generated, unless it has a controller that is not a KubeadmConfig. */
+/**
+ * Adopts a Secret that Cluster API generated, unless it has another controller than a KubeadmConfig. A reference at an
+ * older version is renewed, since the garbage collector cannot follow it once that version has gone.
+ */
 async function adoptSecret({ ctx, controlPlane }: ControlPlaneScope, name: string) {
   const secret = await ctx.get(Secret, name);
   const rival = secret && controllerOf(secret);
-  if (secret?.type !== SECRET_TYPE || (rival && rival.kind !== KubeadmConfig.kind)) return secret;
+  const isOutdated = rival?.uid === controlPlane.metadata.uid && rival?.apiVersion !== KubeadmControlPlane.apiVersion;
+  if (secret?.type !== SECRET_TYPE || (rival && rival.kind !== KubeadmConfig.kind && !isOutdated)) return secret;
   return ctx.update(Secret, secret, (draft) => {
     draft.metadata.ownerReferences = draft.metadata.ownerReferences?.filter(({ controller }) => !controller);
     addOwner(draft, asController(controlPlane));
