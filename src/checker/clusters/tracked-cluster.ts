@@ -127,7 +127,9 @@ export abstract class TrackedCluster {
   protected noteNames(object: StoredObject, isClients: boolean, isKnown = false): void {
     const { kind, metadata } = object;
     if (kind === 'Event' || (kind === 'EndpointSlice' && !isClients)) return;
-    if (!isKnown && !isClients && (kind === 'ReplicaSet' || kind === 'ControllerRevision'))
+    // The program under test may be Kubernetes' own controller.
+    const isOfWorkload = !isClients || metadata.ownerReferences?.some(({ apiVersion }) => apiVersion === 'apps/v1');
+    if (!isKnown && isOfWorkload && (kind === 'ReplicaSet' || kind === 'ControllerRevision'))
       this.aliases.noteHash(metadata.name.slice(metadata.name.lastIndexOf('-') + 1));
     if (!isKnown) this.aliases.note(metadata);
     const address =

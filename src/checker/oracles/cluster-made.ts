@@ -5,9 +5,9 @@ const RECORDS = new Set(['ControllerRevision', 'EndpointSlice', 'Endpoints', 'Jo
 
 /** Fields in which Kubernetes counts its own attempts and rollouts. Faults change them, whatever the operator does. */
 const COUNTERS: Readonly<Record<string, readonly string[] | undefined>> = {
-  'apps/v1 DaemonSet': ['metadata.annotations.deprecated.daemonset.template.generation'],
-  'apps/v1 Deployment': ['metadata.annotations.deployment.kubernetes.io/revision'],
-  'apps/v1 StatefulSet': ['status.currentReplicas'],
+  'apps/v1 DaemonSet': ['metadata.annotations.deprecated.daemonset.template.generation', 'status.collisionCount'],
+  'apps/v1 Deployment': ['metadata.annotations.deployment.kubernetes.io/revision', 'status.collisionCount'],
+  'apps/v1 StatefulSet': ['status.currentReplicas', 'status.collisionCount'],
   'batch/v1 CronJob': ['status'],
   'batch/v1 Job': ['status.failed'],
   'v1 Pod': ['metadata.labels.pod-template-generation', 'status.containerStatuses'],

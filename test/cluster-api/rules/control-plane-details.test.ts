@@ -119,7 +119,7 @@ describe('A KubeadmControlPlane', () => {
 
   it("brings the version in its Secrets' owner references up to date", async () => {
     const rig = await running();
-    const names = ['demo-ca', 'demo-kubeconfig'];
+    const names = ['demo-ca', 'demo-sa'];
     const referencesOf = async (name) => (await rig.get(Secret, name)).metadata.ownerReferences;
     const [owner] = await referencesOf('demo-ca');
     const ownerReferences = [{ ...owner, apiVersion: 'controlplane.cluster.x-k8s.io/v1beta1' }];
