@@ -35,7 +35,11 @@ export class Cluster {
 
   /** Installs the tests' CRDs and doctor's role, starts kube-controller-manager, and gives a kubeconfig with that role. */
   async prepare(): Promise<string> {
-    await this.apply(crd('Gadget'), crd('Part', { versions: ['v1', 'v2'] }));
+    await this.apply(
+      crd('Gadget'),
+      crd('Source', { status: { observedGeneration: -1 } }),
+      crd('Part', { versions: ['v1', 'v2'] }),
+    );
     await this.kubectl('wait --for=condition=Established crd --all');
     this.startControllerManager();
     await this.apply(await this.role());

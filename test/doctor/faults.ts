@@ -42,6 +42,7 @@ export async function plantStalls(cluster: Cluster): Promise<void> {
       gadget(`stuck/behind-${index}`, { metadata: { labels: { behind: 'yes' } }, spec: { size: 1 } }),
     ),
     gadget('stuck/owner', { spec: { size: 1 } }),
+    object('example.com/v1', 'Source', 'stuck/unseen', { spec: { size: 1 } }),
     lease('stuck/lapsed'),
     ...many(40, (index) => configMap(`stuck/member-${index}`, ownedBy(UNKNOWN))),
     // The garbage collector gives up at the unknown kind, so it leaves the other reference dangling.
@@ -156,6 +157,7 @@ export const STALLS = [
   /^stall 1 Gadget stuck\/owner: status.observedGeneration is 1 .* late has not/,
   /^stall 1 Lease stuck\/lapsed: kubectl has not renewed it for \d+ /,
   /^stall 1 Namespace sealed: .* held by secrets \(1\), with the finalizer example.com\/seal/,
+  /^stall 1 Source stuck\/unseen: status.observedGeneration is -1 and its generation is 1: /,
   /^stall 15 Gadget stuck\/behind-\d+: status.observedGeneration is 1 and its generation is 2: for \d+ \w+, gadgets has not/,
   /^stall 30 ConfigMap stuck\/held-\d+: its deletion has been held for \d+ \w+ by the finalizer example.com\/cleanup \(set by kubectl\)$/,
   /^unknown-kind 41 ConfigMap stuck\/\S+: .* no kind EtcdCluster in etcd.example.com\/v1/,

@@ -93,7 +93,7 @@ describe.skipIf(lacksCluster())('On a real control plane with kube-controller-ma
       /^Deployment shop\/web owns ReplicaSet shop\/web-\w+, which owns Pod shop\/web-\S+, which has the phase Pending \(and 4 like it\)[^]*Not examined: secrets: this account may not read it\nNote: 7 more/,
     );
     expect(await explain(cluster.server.kubeconfig, 'deploy/web', 'shop')).toMatch(
-      /^Deployment shop\/web owns ReplicaSet \S+, which owns Pod \S+, which refers in spec.containers\[\].env\[\].valueFrom.secretKeyRef to Secret shop\/db, which does not exist\n.*\n\nNote/,
+      /^Deployment shop\/web owns ReplicaSet \S+, which owns Pod \S+, which has the phase Pending, and refers in spec.containers\[\].env\[\].valueFrom.secretKeyRef to Secret shop\/db, which does not exist\n.*\n\nNote/,
     );
     const answers = {
       'gadget/front shop': 'refers in spec.backendRef to Gadget shop/back, which has Ready=False (QuotaExceeded)\n',

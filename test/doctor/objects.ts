@@ -16,9 +16,11 @@ export function referenceTo({ apiVersion, kind, metadata: { name, uid } }) {
   return { apiVersion, kind, name, uid };
 }
 
-export function crd(kind: string, { versions = ['v1'], ...spec } = {}) {
+/** `status` is the default for that of its objects. */
+export function crd(kind: string, { versions = ['v1'], status, ...spec } = {}) {
   const plural = `${kind.toLowerCase()}s`;
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  const open = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  const schema = { openAPIV3Schema: { ...open, properties: status && { status: { ...open, default: status } } } };
   return object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${plural}.example.com`, {
     spec: {
       group: 'example.com',

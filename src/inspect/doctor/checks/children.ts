@@ -1,3 +1,4 @@
+import type { WireObject } from '../../../client/wire-object.ts';
 import { member } from '../../../model/json.ts';
 import { groupKind } from '../../../model/kind.ts';
 import type { Family } from '../observe/activity.ts';
@@ -11,6 +12,8 @@ const LEAST_TURNS = 4;
 const LEAST_COPIES = 15;
 /** Deletions a second. Objects with no owner and generated names may be requests, which go once they are served. */
 const REQUEST_RATE = 0.4;
+/** Creations or deletions a second, for objects that come in batches. A queue or a list of inputs rarely gives more. */
+const BATCH_RATE = 5;
 /** People and pipelines submit these in batches. As owners, they have many brief children, and an end. */
 const SUBMITTED = /^(?:Pod|Job|CertificateSigningRequest|Workflow|\w+Run)$/;
 /** Where an owner says how many children it wants. */
@@ -26,26 +29,37 @@ export async function checkChildren(round: Round): Promise<Suspicion[]> {
   const growing: Family[] = [];
   for (const family of inventory.activity.families.values()) {
     const { example, copies, shortLived, lastDeletedAt } = family;
-    const isBatch = family.isGenerated && example.owners.length === 0 && SUBMITTED.test(example.kind.kind);
     const isStep = example.kind.kind === 'Pod' && SUBMITTED.test(example.owners[0]?.kind ?? '');
-    if (isBatch || isStep || groupKind(example.kind) === LEASE || !inventory.isExamined(example)) continue;
+    if (isStep || groupKind(example.kind) === LEASE || !inventory.isExamined(example)) continue;
     const rate = Math.max(shortLived.sustained(now, loopSpan), shortLived.sustained(now, 0.9 * WINDOW));
-    const leastRate = family.isGenerated && example.owners.length === 0 ? REQUEST_RATE : 0;
+    const ownerlessRate = SUBMITTED.test(example.kind.kind) ? BATCH_RATE : REQUEST_RATE;
+    const leastRate = family.isGenerated && example.owners.length === 0 ? ownerlessRate : 0;
     if (rate > leastRate && shortLived.count(now) >= LEAST_TURNS) suspicions.push(inTurn(round, family));
     else if (copies.count(now) >= LEAST_COPIES && copies.sustained(now, loopSpan) > 0 && lastDeletedAt < now - loopSpan)
       growing.push(family);
   }
   const owners = growing.flatMap(({ example }) => ownerOf(round, example) ?? []);
-  const sizes = await round.evidence.many('size', owners, (owner) =>
-    Math.max(0, ...SIZES.map((path) => Number(path.reduce<unknown>(member, owner)) || 0)),
-  );
+  const sizes = await round.evidence.many('size', owners, sizeOf);
   for (const family of growing) {
     const owner = owners.find(({ uid }) => uid === family.example.owners[0]?.uid);
-    const size = owner ? sizes.get(owner) : 0;
-    // A rollout may surge to twice the size.
-    if (size !== undefined && family.copies.count(now) > 2 * size) suspicions.push(withoutLimit(round, family));
+    const size = owner ? sizes.get(owner) : 'none';
+    if (size !== undefined && family.copies.count(now) > mostCopies(family, size))
+      suspicions.push(withoutLimit(round, family));
   }
   return joined(suspicions);
+}
+
+function sizeOf(owner: WireObject): number | 'none' {
+  const sizes = SIZES.map((path) => path.reduce<unknown>(member, owner)).filter((size) => typeof size === 'number');
+  return sizes.length > 0 ? Math.max(...sizes) : 'none';
+}
+
+/** How many creations in a minute can be ordinary work. */
+function mostCopies({ example, isGenerated }: Family, size: number | 'none'): number {
+  // A rollout may surge to twice the size.
+  if (size !== 'none') return 2 * size;
+  // A controller that chooses the names most likely makes one child for each of its inputs.
+  return SUBMITTED.test(example.kind.kind) || !isGenerated ? (BATCH_RATE * WINDOW) / 1000 : 0;
 }
 
 function ownerOf({ inventory }: Round, { owners: [owner] }: ObjectRecord): ObjectRecord | undefined {

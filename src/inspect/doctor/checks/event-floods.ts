@@ -45,12 +45,18 @@ export function floodIn(events: readonly WireObject[], perSecond: number) {
 }
 
 /** Floods of Events. They often are the only trace of a controller that retries with no pause. */
-export async function checkEventFloods({ inventory, evidence, reader, now, loopSpan }: Round): Promise<Suspicion[]> {
+export async function checkEventFloods(round: Round): Promise<Suspicion[]> {
+  const { inventory, evidence, reader, now, loopSpan, limits } = round;
   const kind = inventory.kind(EVENT);
   if (!kind) return [];
   const busiest = [...inventory.activity.events.values()]
     .filter(({ writes }) => writes.count(now) > BURST && writes.sustained(now, loopSpan) >= LEAST_RATE / 2)
     .toSorted((a, b) => b.writes.count(now) - a.writes.count(now));
+  for (const { namespace, manager } of busiest.slice(MAX_STREAMS))
+    limits.push({
+      what: `the Events of ${manager || 'somebody'} in ${namespace}`,
+      reason: `only the ${MAX_STREAMS} busiest streams of Events are read; choose a namespace with -n`,
+    });
   const suspicions: Suspicion[] = [];
   for (const { namespace, manager, writes } of busiest.slice(0, MAX_STREAMS)) {
     const flood = await evidence.read('events', `flood ${namespace} ${manager}`, WINDOW / 3, async () => {

@@ -46,7 +46,9 @@ export function webhookCheck(): Check {
 }
 
 /** The webhooks that bear on what is examined. */
-async function webhooksOf({ inventory, evidence }: Round): Promise<Configured[]> {
+async function webhooksOf({ inventory, evidence, limits }: Round): Promise<Configured[]> {
+  if (inventory.namespace)
+    limits.push({ what: 'conversion webhooks', reason: 'their CRDs are in no namespace; run without -n' });
   const recordsOf = (kind: string): ObjectRecord[] => [...(inventory.current(kind)?.values() ?? [])];
   const found = await evidence.many('webhooks', WEBHOOK_CONFIGURATIONS.flatMap(recordsOf), admissionWebhooksOf);
   // A list of all CRDs is very large, so those that convert are read one by one.

@@ -36,38 +36,54 @@ export function lagOf(object: WireObject): Lag | false {
  * Without the status subresource, a write to the status begins a generation too. Only a kubelet reports a Pod's, so one
  * that has no Node is always behind.
  */
-export function mayLag({ kind, generation, deletedAt, isPaused }: ObjectRecord): boolean {
-  return generation > 1 && deletedAt === undefined && !isPaused && 'status' in kind.subresources && kind.kind !== 'Pod';
+export function mayLag(record: ObjectRecord): boolean {
+  const { kind, generation, deletedAt, isPaused } = record;
+  const isLive = deletedAt === undefined && !isPaused;
+  return (generation > 1 || hasDefaultStatus(record)) && isLive && 'status' in kind.subresources && kind.kind !== 'Pod';
+}
+
+/** Whether nobody has written its status, which then holds what its CRD gives as the default. */
+export function hasDefaultStatus({ kind, generation, statusAt, writers }: ObjectRecord): boolean {
+  return generation > 0 && statusAt === 0 && writers.all.length > 0 && !writers.observer && kind.group.includes('.');
+}
+
+/** A default of 0 may belong to a kind that has no controller. A negative one says that a report is expected. */
+export function expectsReport(record: ObjectRecord, { observed }: Lag): boolean {
+  return observed < 0 || !hasDefaultStatus(record);
 }
 
 /** Objects whose `observedGeneration` stays behind. */
-export async function checkGenerations(round: Round): Promise<Suspicion[]> {
-  const { inventory, evidence, now, began } = round;
-  const changedAt = ({ specAt, uid }: ObjectRecord): number =>
-    specAt ?? Math.max(began, inventory.activity.writes.get(uid)?.lastAt ?? 0);
-  const isStale = (record: ObjectRecord): boolean => record.statusAt < (record.specAt ?? 0);
-  const candidates = [...inventory.examined()].filter(
+export async function checkGenerations({ inventory, evidence, now }: Round): Promise<Suspicion[]> {
+  const all = [...inventory.examined()];
+  const reconciledKinds = new Set(all.filter(({ writers }) => writers.observer).map(({ kind }) => kind));
+  const isStale = (record: ObjectRecord): boolean => record.statusAt < record.generationAt && !hasDefaultStatus(record);
+  const candidates = all.filter(
     (record) =>
-      (record.writers.observer ?? record.writers.all.length === 0) &&
+      (record.writers.observer ?? (record.writers.all.length === 0 || hasDefaultStatus(record))) &&
       mayLag(record) &&
-      now - changedAt(record) >= PATIENCE,
+      now - record.generationAt >= PATIENCE,
   );
   const suspicions: Suspicion[] = [];
-  for (const records of groupBy(candidates, ({ kind }) => groupKind(kind)).values()) {
-    // The times in managedFields give away a status that is older than the spec. Any other is hardly ever behind, so
-    // the latest few decide whether all are read.
+  for (const records of groupBy(candidates, (it) => `${groupKind(it.kind)} ${hasDefaultStatus(it)}`).values()) {
+    const behindOf = async (suspects: readonly ObjectRecord[]): Promise<Suspicion[]> =>
+      [...(await evidence.many('lag', suspects, lagOf))].flatMap(([record, lag]) =>
+        lag && (expectsReport(record, lag) || reconciledKinds.has(record.kind)) ? [behind(record, lag, now)] : [],
+      );
+    // The times in managedFields give away a status that is older than the spec. Any other is hardly ever behind, and
+    // a default is the same for all, so the latest few decide whether all are read.
     const sample = records
       .filter((record) => !isStale(record))
-      .toSorted((a, b) => changedAt(b) - changedAt(a) || b.createdAt - a.createdAt)
+      .toSorted((a, b) => b.generationAt - a.generationAt || b.createdAt - a.createdAt)
       .slice(0, MAX_GETS);
-    const isSampleBehind = [...(await evidence.many('lag', sample, lagOf)).values()].some(Boolean);
-    for (const [record, lag] of await evidence.many('lag', isSampleBehind ? records : records.filter(isStale), lagOf))
-      if (lag) suspicions.push(behind(record, lag, changedAt(record), now));
+    const isSampleBehind = (await behindOf(sample)).length > 0;
+    for (const suspicion of await behindOf(isSampleBehind ? records : records.filter(isStale)))
+      suspicions.push(suspicion);
   }
   return joined(suspicions);
 }
 
-function behind(record: ObjectRecord, lag: Lag, since: number, now: number): Suspicion {
+function behind(record: ObjectRecord, lag: Lag, now: number): Suspicion {
+  const since = record.generationAt;
   const { observer = 'its controller' } = record.writers;
   // Some controllers report a generation only when they have finished with it.
   const isAtWork = lag.isSeen || (record.statusAt > since && (lag.isBusy || now - record.statusAt < PATIENCE));

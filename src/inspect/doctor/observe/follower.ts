@@ -88,7 +88,7 @@ export class Follower {
         size: this.#pageSize,
         signal,
         onItem: (item) => {
-          const record = recorder.record(this.kind, item);
+          const record = recorder.record(this.kind, item, reader.now(), this.records.get(item.metadata.uid));
           records.set(record.uid, record);
         },
       });
@@ -116,7 +116,8 @@ export class Follower {
     const from = this.#version;
     if (event.type === 'BOOKMARK') return void (this.#version = event.resourceVersion);
     const { reader, recorder, activity } = this.#deps;
-    const [record, now] = [recorder.record(this.kind, event.object), reader.now()];
+    const now = reader.now();
+    const record = recorder.record(this.kind, event.object, now, this.records.get(event.object.metadata.uid));
     this.#version = record.version;
     if (groupKind(this.kind) === EVENT) {
       if (event.type !== 'DELETED') activity.eventWritten(record, from, now);

@@ -44,6 +44,8 @@ export interface ObjectRecord {
   readonly writers: Writers;
   /** The last write to more than metadata and status; `undefined` if its entry has no time, as after a scale. */
   readonly specAt: number | undefined;
+  /** When `generation` last changed. If that was not seen and has no time, it is when the object was first seen. */
+  readonly generationAt: number;
   /** The last write to the status, or 0. */
   readonly statusAt: number;
   /** The last write by a manager of its owner references, or 0. */
@@ -81,7 +83,8 @@ export function digestOf({ metadata }: WireObject): string {
 export class Recorder {
   readonly #shared = new Map<string, unknown>();
 
-  record(kind: ServedKind, object: WireObject): ObjectRecord {
+  /** Whoever follows an object gives the time, and the record that this one replaces. */
+  record(kind: ServedKind, object: WireObject, now = 0, previous?: ObjectRecord): ObjectRecord {
     const { namespace = '', name, uid, finalizers, ownerReferences, ...metadata } = object.metadata;
     const entries = entriesOf(metadata.managedFields);
     const createdAt = Date.parse(metadata.creationTimestamp) || 0;
@@ -97,19 +100,24 @@ export class Recorder {
         name: textAt(owner, 'name'),
         uid: textAt(owner, 'uid'),
       }));
+    const generation = metadata.generation ?? 0;
+    const specAt = ofSpec.every(({ time }) => time) ? latestOf(ofSpec) || createdAt : undefined;
+    const knownAt = previous ? (previous.generation === generation ? previous.generationAt : undefined) : specAt;
     return {
       kind,
       namespace: this.#share(namespace),
       name,
       uid: uid || `${kind.apiVersion} ${kind.kind} ${namespace}/${name}`,
       version: metadata.resourceVersion,
-      generation: metadata.generation ?? 0,
+      generation,
       createdAt,
       deletedAt: Date.parse(metadata.deletionTimestamp ?? '') || undefined,
       finalizers: finalizers ? this.#share(finalizers) : NONE,
       owners: owners ?? NONE,
       writers: this.#share(writersOf(entries, finalizers ?? NONE)),
-      specAt: ofSpec.every(({ time }) => time) ? latestOf(ofSpec) || createdAt : undefined,
+      specAt,
+      // It is compared with the times in managedFields, which have whole seconds.
+      generationAt: knownAt ?? now - (now % 1000),
       statusAt: latestOf(ofStatus),
       ownersAt: latestOf(entries.filter(({ fieldsV1 }) => member(member(fieldsV1, 'f:metadata'), 'f:ownerReferences'))),
       isPaused: pauseAnnotationOf(object) !== undefined,

@@ -1,4 +1,4 @@
-import { hasCode } from '../../../client/api-error.ts';
+import { ApiError, apiError, hasCode } from '../../../client/api-error.ts';
 import { pathOf, purposeOf, type Target } from '../../../client/target.ts';
 import { WatchParser } from '../../../client/watch-parser.ts';
 import { accepting, type WireObject, wireObject } from '../../../client/wire-object.ts';
@@ -12,11 +12,17 @@ const MAX_BYTES = 8 * 2 ** 20;
 
 /**
  * The latest writes that a Rate has counted, as whole objects and oldest first. The server replays them to a watch
- * from an earlier version. If it has forgotten that version, the next few writes serve as well.
+ * from an earlier version. If it has forgotten that version, the next few writes serve as well. It throws if
+ * those are refused too.
  */
 export async function replay(reader: Reader, target: Target, writes: Rate, limit: number): Promise<WireObject[]> {
-  const past = await collect(reader, target, limit, writes.versionBefore(reader.now(), limit), writes.version);
-  return past ?? (await collect(reader, target, limit, writes.version, '')) ?? [];
+  try {
+    return await collect(reader, target, limit, writes.versionBefore(reader.now(), limit), writes.version);
+  } catch (error) {
+    // A server that asks for a pause gets one, until the next round.
+    if (!(error instanceof ApiError) || hasCode(error, 429)) throw error;
+    return collect(reader, target, limit, writes.version, '');
+  }
 }
 
 async function collect(
@@ -25,14 +31,16 @@ async function collect(
   limit: number,
   from: string,
   until: string,
-): Promise<WireObject[] | undefined> {
+): Promise<WireObject[]> {
   const objects: WireObject[] = [];
-  let [bytes, isDone, isRefused] = [0, false, false];
+  const purpose = purposeOf('watch', collection);
+  let [bytes, isDone] = [0, false];
   const parser = new WatchParser((event, length) => {
-    const type = member(event, 'type');
-    isRefused ||= type === 'ERROR';
-    if (isDone || (type !== 'ADDED' && type !== 'MODIFIED')) return;
-    const object = wireObject(member(event, 'object'));
+    const [type, body] = [member(event, 'type'), member(event, 'object')];
+    if (isDone) return;
+    if (type === 'ERROR') throw apiError(reader.http.located(purpose), Number(member(body, 'code')) || 500, body);
+    if (type !== 'ADDED' && type !== 'MODIFIED') return;
+    const object = wireObject(body);
     objects.push(object);
     bytes += length;
     isDone =
@@ -40,17 +48,11 @@ async function collect(
   });
   const fieldSelector = name && `metadata.name=${name.replaceAll(/[\\,=]/g, '\\$&')}`;
   const path = pathOf(collection, { watch: true, resourceVersion: from, timeoutSeconds: SECONDS, fieldSelector });
-  const request = { method: 'GET', path, headers: accepting(false), purpose: purposeOf('watch', collection) } as const;
-  try {
-    await reader.http.exchange(request, async ({ body }) => {
-      for await (const chunk of body) {
-        parser.push(chunk);
-        if (isDone) return;
-      }
-    });
-  } catch (error) {
-    if (!hasCode(error, 410)) throw error;
-    isRefused = true;
-  }
-  return isRefused ? undefined : objects;
+  await reader.http.exchange({ method: 'GET', path, headers: accepting(false), purpose }, async ({ body }) => {
+    for await (const chunk of body) {
+      parser.push(chunk);
+      if (isDone) return;
+    }
+  });
+  return objects;
 }

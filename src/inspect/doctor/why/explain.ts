@@ -60,7 +60,8 @@ export async function explainFromCluster(reader: Reader, wanted: Wanted): Promis
     throw new Error(`${object} exists, and nothing more of a Secret is read; ask about an object that uses it`);
   const search = new CauseSearch(objects);
   const causes = await search.from(start);
-  const notices = search.skipped > 0 ? [`${search.skipped} more objects are unwell, and were not followed`] : [];
+  const notices = [...search.notices];
+  if (search.skipped > 0) notices.push(`${search.skipped} more objects are unwell, and were not followed`);
   // An operator may know the object itself, or else only one on the way to its cause.
   const candidates = [address, ...(causes[0]?.links.flatMap((link) => link.address ?? []) ?? [])];
   const paths = candidates.map(
@@ -83,6 +84,7 @@ export async function unsettledFromCluster(reader: Reader, own: string, namespac
   const [objects, notices] = [new Objects(reader, await reader.discover()), [] as string[]];
   const path = `api/unsettled?${new URLSearchParams({ namespace: namespace ?? '' }).toString()}`;
   const operators = await askOperators<Unsettled>(objects, namespace ?? own, [path], notices);
+  for (const { what, reason } of objects.unexamined.values()) notices.push(`${what} could not be examined: ${reason}`);
   return { operators, notices };
 }
 

@@ -53,12 +53,12 @@ export class Objects {
   }
 
   /** Gives `undefined` if the read fails. */
-  async attempt<T>(kind: ServedKind, read: () => Promise<T>): Promise<T | undefined> {
+  async attempt<T>(kind: ServedKind, read: () => Promise<T>, what = resourceOf(kind)): Promise<T | undefined> {
     try {
       return await read();
     } catch (error) {
       if (hasCode(error, 401)) throw error;
-      this.unexamined.set(resourceOf(kind), { what: resourceOf(kind), reason: reasonOf(error) });
+      this.unexamined.set(what, { what, reason: reasonOf(error) });
       return undefined;
     }
   }

@@ -32,12 +32,13 @@ export async function operatorPods(objects: Objects, namespace: string): Promise
   if (!leases || !kind) return [];
   const namespaces = new Set<string>();
   const onLease = ({ metadata }: WireObject): void => void namespaces.add(metadata.namespace ?? '');
-  await objects.reader
-    .list(
-      { kind: leases, namespace: '' },
-      { metadataOnly: true, query: { labelSelector: RELEASES_LABEL }, onItem: onLease },
-    )
-    .catch(() => namespaces.add(namespace));
+  const labelled = { metadataOnly: true, query: { labelSelector: RELEASES_LABEL }, onItem: onLease };
+  const listed = await objects.attempt(
+    leases,
+    () => objects.reader.list({ kind: leases, namespace: '' }, labelled),
+    `operators' Leases outside the namespace ${namespace}`,
+  );
+  if (listed === undefined) namespaces.add(namespace);
   const pods: OperatorPod[] = [];
   const onItem = (pod: WireObject): void => {
     const container = listAt(member(pod, 'spec'), 'containers').find((each) =>

@@ -1,7 +1,7 @@
 // The other objects that an object names, in its spec or in messages about it.
 
 import { isList, isRecord, member, textAt } from '../../../model/json.ts';
-import { groupOf } from '../../../model/kind.ts';
+import { groupOf, type ServedKind } from '../../../model/kind.ts';
 
 export interface Reference {
   readonly kind: string;
@@ -48,6 +48,15 @@ function search(value: unknown, key: string, path: string, depth: number): Refer
   }
   if (!isRecord(value)) return [];
   return Object.entries(value).flatMap(([field, below]) => search(below, field, `${path}.${field}`, depth + 1));
+}
+
+/**
+ * Whether the controller of a custom kind may create this object itself. An input is mostly given as a reference or as
+ * a volume, and an output as a bare name.
+ */
+export function mayBeOutput({ path }: Reference, { group }: ServedKind): boolean {
+  const isCustom = group.includes('.') && !group.endsWith('.k8s.io');
+  return isCustom && !path.includes('.volumes[]') && /(?:secret|configMap)Name$|\.(?:write|output)[^.]*$/i.test(path);
 }
 
 /** The objects that a message says are missing, in the words of the API server: `secrets "db" not found`. */

@@ -11,10 +11,12 @@ import { some } from '../words.ts';
 import { type Cause, through, unknownKind } from './cause.ts';
 import type { Found, Objects } from './objects.ts';
 import { causesAbove } from './owners.ts';
-import { missingIn, type Reference, referencesIn, webhookIn } from './references.ts';
-import { claimsHealth, describeRemedy, type Symptom, symptomOf } from './symptoms.ts';
+import { mayBeOutput, missingIn, type Reference, referencesIn, webhookIn } from './references.ts';
+import { claimsHealth, describeRemedy, hasGoodPhase, type Symptom, symptomOf } from './symptoms.ts';
 
 const MAX_OBJECTS = 60;
+/** Of the objects that one object refers to, this many are read. */
+const MAX_REFERENCES = 60;
 /** Of one owner's dependents of one kind, this many unwell ones are followed. */
 const MAX_SIBLINGS = 5;
 /** An older Event may be about something that is over. client-go repeats one every five minutes at the least. */
@@ -24,6 +26,7 @@ const RECENT = 600_000;
 export class CauseSearch {
   /** How many objects that are unwell were not followed. */
   skipped = 0;
+  readonly notices: string[] = [];
   readonly #objects: Objects;
   readonly #now: number;
   /** By UID. An object whose search is under way has none, which ends a cycle. */
@@ -64,9 +67,9 @@ export class CauseSearch {
     if (symptom?.isCause) return [{ links: [], end: symptom.text, remedy: symptom.remedy }];
     const warnings = await this.#warnings(found);
     const messages = [...conditionsOf(object).filter(isBad), ...warnings].map(({ message }) => message);
-    const isDeleting = record.deletedAt !== undefined;
-    const references = [...(isDeleting ? [] : referencesIn(object)), ...messages.flatMap(missingIn)];
-    const below = [...(await this.#referenced(found, references, !!symptom)), ...(await this.#dependents(found))];
+    const needsNothing = record.deletedAt !== undefined || (!symptom && warnings.length === 0 && hasGoodPhase(object));
+    const references = [...messages.flatMap(missingIn), ...(needsNothing ? [] : referencesIn(object))];
+    const below = [...(await this.#referenced(found, references, symptom)), ...(await this.#dependents(found))];
     if (below.length > 0) return below;
     const webhook = messages.map(webhookIn).find(Boolean);
     if (webhook) return [{ links: [], end: `is held up because ${webhook}`, remedy: describeRemedy(record) }];
@@ -92,25 +95,38 @@ export class CauseSearch {
       : undefined;
   }
 
-  async #referenced({ record }: Found, references: readonly Reference[], isUnwell: boolean): Promise<Cause[]> {
-    const causes = new Map<string, Cause[]>();
-    for (const reference of references.slice(0, MAX_OBJECTS)) {
-      const { path, name, group } = reference;
-      const [by, kind] = [path ? `refers in ${path} to` : 'waits for', this.#kindOf(reference, record.kind)];
-      if (!kind) {
-        const object = `${reference.kind} ${name}`;
-        if (path && group && isUnwell) causes.set(object, [unknownKind(this.#objects, { by, object }, group)]);
+  async #referenced({ record }: Found, references: readonly Reference[], symptom?: Symptom): Promise<Cause[]> {
+    const targets = references.flatMap((reference) => {
+      const { name, namespace, path, group } = reference;
+      const kind = this.#kindOf(reference, record.kind);
+      const address = kind && { kind, name, namespace: kind.namespaced ? namespace || record.namespace : '' };
+      if (address ? address.kind.namespaced && !address.namespace : !(path && group && symptom)) return [];
+      return [{ reference, address, object: address ? titleOf(address) : `${reference.kind} ${name}` }];
+    });
+    const distinct = [...groupBy(targets, ({ object, address }) => `${object} ${address?.kind.group}`).values()];
+    if (distinct.length > MAX_REFERENCES)
+      this.notices.push(
+        `only ${MAX_REFERENCES} of the ${distinct.length} objects that ${titleOf(record)} refers to were read`,
+      );
+    const causes: Cause[] = [];
+    for (const mentions of distinct.slice(0, MAX_REFERENCES)) {
+      const { reference, address, object } = mentions.find((it) => it.reference.path) ?? mentions[0];
+      const by = reference.path ? `refers in ${reference.path} to` : 'waits for';
+      // Only a message proves that a missing object is the cause, so otherwise the symptom is told too.
+      const toMissing = symptom && mentions[0].reference.path ? `${symptom.text}, and ${by}` : by;
+      if (!address) {
+        causes.push(unknownKind(this.#objects, { by: toMissing, object }, reference.group ?? ''));
         continue;
       }
-      const address = { kind, name, namespace: kind.namespaced ? reference.namespace || record.namespace : '' };
-      const link = { by, object: titleOf(address), address };
-      if (causes.has(link.object) || (kind.namespaced && !address.namespace)) continue;
-      const target = await this.#objects.attempt(kind, () => this.#objects.get(address));
-      const missing = { links: [link], end: 'does not exist', remedy: 'Create it, or mend the reference' };
-      const deeper = typeof target === 'object' ? through(link, await this.#visit(target)) : [];
-      causes.set(link.object, target === 'absent' ? [missing] : deeper);
+      const target = await this.#objects.attempt(address.kind, () => this.#objects.get(address));
+      if (typeof target === 'object') causes.push(...through({ by, object, address }, await this.#visit(target)));
+      if (target !== 'absent') continue;
+      const links = [{ by: toMissing, object, address }];
+      if (mentions.every((it) => mayBeOutput(it.reference, record.kind)))
+        this.notices.push(`${titleOf(record)} ${by} ${object}, which does not exist, but may be its own output`);
+      else causes.push({ links, end: 'does not exist', remedy: 'Create it, or mend the reference' });
     }
-    return [...causes.values()].flat();
+    return causes;
   }
 
   /** A reference that gives no group most likely means the referrer's, or else the core group. */

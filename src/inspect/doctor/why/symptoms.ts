@@ -2,7 +2,7 @@ import type { WireObject } from '../../../client/wire-object.ts';
 import { listAt, member, textAt } from '../../../model/json.ts';
 import { groupKind } from '../../../model/kind.ts';
 import { span } from '../../wording.ts';
-import { lagOf, mayLag } from '../checks/generations.ts';
+import { expectsReport, hasDefaultStatus, lagOf, mayLag } from '../checks/generations.ts';
 import { termOf } from '../checks/leases.ts';
 import { deletionRemedy, formatHolder } from '../finalizers.ts';
 import { obstaclesOf } from '../namespace-status.ts';
@@ -20,6 +20,7 @@ export interface Symptom {
   readonly isCause: boolean;
 }
 
+const GOOD_PHASES = ['Bound', 'Available', 'Active', 'Running', 'Ready', 'Succeeded', 'Completed'];
 const BAD_PHASES = ['Pending', 'Failed', 'Lost', 'Unknown', 'Error'];
 
 /** What the object itself says is wrong with it. */
@@ -29,9 +30,10 @@ export function symptomOf(record: ObjectRecord, object: WireObject, now: number)
   const signs = signsOf(object);
   if (record.deletedAt !== undefined) return deletionOf(record, object, now, signs);
   const lag = mayLag(record) && lagOf(object);
-  if (lag && !lag.isSeen) {
+  if (lag && !lag.isSeen && expectsReport(record, lag)) {
     const controller = record.writers.observer ?? 'its controller';
-    const text = `has generation ${lag.generation}, and ${controller} has reported only on ${lag.observed}`;
+    const reported = hasDefaultStatus(record) ? 'never reported on it' : `reported only on ${lag.observed}`;
+    const text = `has generation ${lag.generation}, and ${controller} has ${reported}`;
     return { text, remedy: `Check that ${controller} runs, and search its log for this object`, isCause: true };
   }
   const term = groupKind(record.kind) === LEASE && termOf(object);
@@ -54,6 +56,11 @@ export function claimsHealth(object: WireObject): boolean {
   return conditionsOf(object).some(
     ({ type, status }) => /^(?:Ready|Available|Complete)$/.test(type) && status === 'True',
   );
+}
+
+/** Whether its phase says that it has got what it needed. */
+export function hasGoodPhase(object: WireObject): boolean {
+  return GOOD_PHASES.includes(textAt(member(object, 'status'), 'phase'));
 }
 
 function deletionOf(record: ObjectRecord, object: WireObject, now: number, signs: readonly string[]): Symptom {
