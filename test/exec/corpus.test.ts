@@ -11,7 +11,7 @@ const SCENARIO = join(import.meta.dirname, 'corpus/scenario.ts');
 const named = (name) => CASES.find((one) => one.name === name);
 
 /** `only` lists the types of fault. By default all are tried. */
-async function check(one, way, flags = [], only = undefined) {
+async function check(one, way, flags = [], only?: string) {
   const files = one.files.flatMap((file) => ['-f', file]);
   const args = ['check', SCENARIO, '--exec', joinWords(await commandOf(one, way)), ...files, '--json', ...flags];
   const { stdout, stderr } = await evenkeel(args, { env: { CASE: one.name, ONLY: only } });

@@ -74,25 +74,28 @@ describe('A program under check', () => {
     const ended = await evenkeel(args, { env: { PATH: scratchFolder(files)() } });
     expect(ended).toMatchObject({
       status: 2,
-      stderr: expect.stringMatching(`network of its own .*${cause}.*--no-sandbox`),
+      stderr: expect.stringMatching(`network of its own .*${String(cause)}.*--no-sandbox`),
     });
     expect(existsSync(path('ran'))).toBe(false);
   });
 
-  it.for([[[]], [['--no-sandbox']]])('does not outlive a check that is killed, with the flags %j', async ([flags]) => {
-    const { args, path } = programWith(`
+  it.for([{ flags: [] }, { flags: ['--no-sandbox'] }])(
+    'does not outlive a check that is killed, with $flags',
+    async ({ flags }) => {
+      const { args, path } = programWith(`
       import { spawn } from 'node:child_process';
       spawn('sh', ['-c', 'sleep 600; :', import.meta.url]).on('spawn', () =>
         fs.appendFileSync(new URL('homes', import.meta.url), process.env.HOME + '\\n'));
       setInterval(() => call('GET', MAPS), 500);`);
-    const { child } = launch(process.execPath, [EVENKEEL, ...args, '--patience', '1m', ...flags]);
-    await expect.poll(() => existsSync(path('homes')) && readFileSync(path('homes'), 'utf8')).toMatch(/\n/);
-    expect(processesWith(path()).length).toBeGreaterThan(2);
-    child.kill('SIGKILL');
-    await expect.poll(() => processesWith(path())).toEqual([]);
-    const [home] = readFileSync(path('homes'), 'utf8').split('\n');
-    await expect.poll(() => existsSync(dirname(home))).toBe(false);
-  });
+      const { child } = launch(process.execPath, [EVENKEEL, ...args, '--patience', '1m', ...flags]);
+      await expect.poll(() => existsSync(path('homes')) && readFileSync(path('homes'), 'utf8')).toMatch(/\n/);
+      expect(processesWith(path()).length).toBeGreaterThan(2);
+      child.kill('SIGKILL');
+      await expect.poll(() => processesWith(path())).toEqual([]);
+      const [home] = readFileSync(path('homes'), 'utf8').split('\n');
+      await expect.poll(() => existsSync(dirname(home))).toBe(false);
+    },
+  );
 });
 
 describe('A program that cannot be checked', () => {

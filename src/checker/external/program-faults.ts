@@ -68,7 +68,13 @@ export function programFaultsOf(baseline: readonly TrialResult[], script: Script
   const passed = baseline.map(({ points }) => new Set(points.map(pointId)));
   const isSteady = (point: Point): boolean =>
     point.nth < REPETITIONS && passed.filter((ids) => ids.has(pointId(point))).length > baseline.length / 2;
-  const results = baseline.map((result) => ({ ...result, points: result.points.filter(isSteady) }));
+  const results = baseline.map(({ points, snapshots: [atStart = [], ...later], ...result }) => {
+    // With a webhook or a real server, the user's objects arrive only after the start.
+    const arriving = later[0]?.filter(
+      ({ madeBy, title }) => madeBy === 'user' && !atStart.some((item) => item.title === title),
+    );
+    return { ...result, points: points.filter(isSteady), snapshots: [[...atStart, ...(arriving ?? [])], ...later] };
+  });
   const items = baseline.flatMap(({ snapshots }) => snapshots.flat());
   const isApt = ({ fault }: SingleFault): boolean => {
     // While its own cluster is away, a program can do nothing, and its library decides when it is back.

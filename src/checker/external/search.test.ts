@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { faultsOfSeed, seedOf } from './program-faults.ts';
+import { faultsOfSeed, programFaultsOf, seedOf } from './program-faults.ts';
 import { confirm, search } from './search.ts';
 
 /** `findingOf` gets a trial's index, and which repeat it is, or 0 for the first try. */
@@ -39,6 +39,19 @@ it('a failure is not blamed on its faults if a trial without them has it too', a
   expect(
     await confirm({}, failed, async ({ faults }) => (faults.length > 0 ? failed : { problems: [] })),
   ).toMatchObject({ times: 3 });
+});
+
+it('an object that a webhook admits only after the start is deleted and recreated too', () => {
+  const title = 'Widget default/one';
+  const item = { title, alias: title, madeBy: 'user', script: [], object: { kind: 'Widget', metadata: {} } };
+  const result = {
+    points: [{ phase: 0, nth: 0, sort: 'rest', label: 'the quiet afterwards' }],
+    snapshots: [[], [item]],
+    firstDependent: Infinity,
+    observed: { keys: new Set([title]), clusters: [] },
+  };
+  const types = programFaultsOf([result], { steps: [], without: [] }).map(({ fault }) => fault.is);
+  expect(types).toEqual(['delete', 'recreate', 'behind', 'skip']);
 });
 
 it('a seed names its faults, whatever the order of the points', () => {
