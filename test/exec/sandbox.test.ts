@@ -69,12 +69,12 @@ describe('A program under check', () => {
   it.for([
     ['refuses', { unshare: '#!/bin/sh\necho "unshare: write failed /proc/self/uid_map" >&2; exit 1' }, 'uid_map'],
     ['lacks unshare', {}, 'ENOENT'],
-  ])('is not started on a machine that %s', async ([, files, cause]) => {
+  ] as const)('is not started on a machine that %s', async ([, files, cause]) => {
     const { args, path } = programWith(`fs.writeFileSync(new URL('ran', import.meta.url), '')`);
     const ended = await evenkeel(args, { env: { PATH: scratchFolder(files)() } });
     expect(ended).toMatchObject({
       status: 2,
-      stderr: expect.stringMatching(`network of its own .*${String(cause)}.*--no-sandbox`),
+      stderr: expect.stringMatching(`network of its own .*${cause}.*--no-sandbox`),
     });
     expect(existsSync(path('ran'))).toBe(false);
   });
@@ -109,7 +109,7 @@ describe('A program that cannot be checked', () => {
     [['--exec', 'node', '--role', 'examples/website/site.yaml'], 'there is no Role or ClusterRole'],
     [['examples/website/operator.ts', '--exec', 'node'], '--exec is for a command'],
     [[], 'there is nothing to check'],
-  ])('is refused: %j', async ([args, message]) => {
+  ] as const)('is refused: %j', async ([args, message]) => {
     expect(await evenkeel(['check', ...args])).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
   });
 
