@@ -1,6 +1,7 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { STAND_IN_KINDS, type StandInChoice } from '../../apiserver/stand-ins/stand-ins.ts';
 import { UsageError } from '../../model/errors.ts';
+import { groupOf, kindId } from '../../model/kind.ts';
 import { faultFreePlan, type Plan } from '../faults/plans.ts';
 import { Halt, some } from '../problem.ts';
 import type { Script } from '../script.ts';
@@ -93,7 +94,7 @@ export class ExternalTarget implements Target {
   async survey(): Promise<void> {
     const hasWorkloads = [...this.#scenario.objects.values()]
       .flat()
-      .some(({ object }) => STAND_IN_KINDS.some(({ kind }) => kind === object.kind && kind !== 'Service'));
+      .some(({ object }) => STAND_IN_KINDS.some((kind) => kindId(kind) === kindId(object) && kind.kind !== 'Service'));
     await Promise.all([this.#surveyEmpty(), hasWorkloads && this.#standIns === true && this.#surveyStandIns()]);
   }
 
@@ -138,11 +139,13 @@ export class ExternalTarget implements Target {
   async #surveyStandIns(): Promise<void> {
     const kinds = new Set<string>();
     const standIns = STAND_IN_KINDS.filter(({ kind }) => kind === 'Pod');
-    const onAnswer: TrialOrder['onAnswer'] = ({ plural, subresource, sort }) => {
-      if (sort === 'write' && subresource === 'status') kinds.add(plural);
+    const onAnswer: TrialOrder['onAnswer'] = ({ group, plural, subresource, sort }) => {
+      if (sort === 'write' && subresource === 'status') kinds.add(`${group}/${plural}`);
     };
     await this.#runUntilStill({ standIns, onAnswer }, ({ home }) => {
-      const own = STAND_IN_KINDS.filter((kind) => kinds.has(home.cluster.served(kind)?.plural ?? ''));
+      const own = STAND_IN_KINDS.filter((kind) =>
+        kinds.has(`${groupOf(kind.apiVersion)}/${home.cluster.served(kind)?.plural}`),
+      );
       this.#standIns = STAND_IN_KINDS.filter((kind) => !own.includes(kind));
       for (const { kind } of own)
         this.#knowledge.notes.add(`the stand-in for ${kind}s is off, since the program writes their status`);

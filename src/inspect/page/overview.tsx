@@ -79,11 +79,11 @@ function Summary({ now, unsettled, findings, moreFindings, controllers, showsAll
       {findings.length > 0 && <h2>Findings</h2>}
       {findings.map((finding) => (
         <FindingBox
-          key={`${finding.controller} ${finding.finding} ${finding.object?.title ?? titleIn({ ...finding })}`}
+          key={`${finding.controller} ${finding.finding} ${finding.object?.title ?? titleIn(finding)}`}
           finding={finding}
           now={now}
         >
-          {finding.object ? <ObjectLink object={finding.object} /> : titleIn({ ...finding })}{' '}
+          {finding.object ? <ObjectLink object={finding.object} /> : titleIn(finding)}{' '}
           <span class="dim">in {finding.controller},</span>
         </FindingBox>
       ))}

@@ -32,7 +32,12 @@ export function linkToObject(object: ObjectRef): string {
 }
 
 /** The object's name as the address gives it. */
-export function titleIn({ kind = '', namespace, name, cluster }: Params): string {
+export function titleIn({
+  kind = '',
+  namespace,
+  name,
+  cluster,
+}: Partial<Record<'kind' | 'namespace' | 'name' | 'cluster', string>>): string {
   return `${kind.split('.')[0]} ${namespace ? `${namespace}/` : ''}${name ?? ''}${cluster ? ` in cluster ${cluster}` : ''}`;
 }
 
