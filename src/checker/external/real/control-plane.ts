@@ -2,7 +2,6 @@ import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import { type IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
-import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { RawRequest } from '../../../apiserver/wire/exchange.ts';
@@ -10,6 +9,7 @@ import { UsageError } from '../../../model/errors.ts';
 import { ProgramOutput } from '../process/program-output.ts';
 import { Sandbox } from '../process/sandbox.ts';
 import type { Credentials } from '../proxy/credentials.ts';
+import { freePorts } from './free-ports.ts';
 
 /** The paths of the two programs. */
 export interface Binaries {
@@ -25,14 +25,6 @@ export interface ControlPlane {
 }
 
 const [POLL, MOST_POLLS] = [200, 1500];
-
-async function freePorts(count: number): Promise<number[]> {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports;
-}
 
 /** Each program has a supervisor, so that it ends with the check, however that ends. */
 export async function startControlPlane(
